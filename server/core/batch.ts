@@ -1,0 +1,125 @@
+import { REJECT_REASONS, type RejectReason } from '../../shared/read.ts';
+import { MAX_BANDS } from '../../shared/rule.ts';
+import type { Gap } from '../../shared/status.ts';
+import { ByteWriter } from './byte-writer.ts';
+import { grown } from './columns.ts';
+import { Messages } from './messages.ts';
+
+/** The mark in `band` of a row that cannot be routed. It follows the bands, so one table can serve both. */
+export const REJECTED = MAX_BANDS;
+
+const FIRST_CAPACITY = 256;
+
+/**
+ * Consecutive readings of one partition: the source's bytes, and a column for each fact. The source fills `data` and
+ * `messages`, the reader adds a row for each reading, and routing fills `band`. Text that is not in the source as it
+ * stands, such as an unescaped key or a shaped record, is appended to `data`, so everything is a range of it.
+ */
+export class Batch {
+  readonly data = new ByteWriter();
+  readonly messages = new Messages();
+
+  partition = 0;
+  /** Where the partition goes on after this batch. */
+  next = 0;
+  /** Where the partition ends, as far as is known. */
+  sourceEnd = 0;
+  /** See `Cursor.mark`. */
+  mark = '';
+  /** What the source had to pass over before this batch. */
+  gap: Gap | undefined;
+  /** Whether positions count bytes, so that rows of one message have positions of their own. */
+  byteAddressed = false;
+
+  length = 0;
+  message = new Int32Array(FIRST_CAPACITY);
+  /** What is forwarded. A message with one row is forwarded whole; `start` is `ABSENT` for a tombstone. */
+  start = new Int32Array(FIRST_CAPACITY);
+  end = new Int32Array(FIRST_CAPACITY);
+  /** The key's trimmed UTF-8 text; an empty range if there is none. */
+  keyStart = new Int32Array(FIRST_CAPACITY);
+  keyEnd = new Int32Array(FIRST_CAPACITY);
+  /** The time field's trimmed text; an empty range if there is none. */
+  timeStart = new Int32Array(FIRST_CAPACITY);
+  timeEnd = new Int32Array(FIRST_CAPACITY);
+  /** The time field in epoch milliseconds, or NaN. See `timeOf`. */
+  time = new Float64Array(FIRST_CAPACITY);
+  /** Finite in every row that is not rejected, unless the pipeline has no rule and reads no value. */
+  value = new Float64Array(FIRST_CAPACITY);
+  band = new Uint8Array(FIRST_CAPACITY);
+  /** An index into `REJECT_REASONS`, where `band` is `REJECTED`. */
+  reason = new Uint8Array(FIRST_CAPACITY);
+  /** Ids from a `KeyTable`, filled only when a stage needs them. */
+  key = new Int32Array(FIRST_CAPACITY);
+  /** The table that `key` was filled from. */
+  keyedBy: object | undefined;
+  /** Rows, not rejected by the reader, that should have had a time and did not. */
+  untimed = 0;
+  /** More about why a row was rejected, where the reason alone does not say it. */
+  readonly details = new Map<number, string>();
+
+  clear(): void {
+    this.data.size = 0;
+    this.messages.length = 0;
+    this.length = 0;
+    this.untimed = 0;
+    this.gap = undefined;
+    this.keyedBy = undefined;
+    if (this.details.size > 0) this.details.clear();
+  }
+
+  /** Adds a row with no key and no time, and returns its index. May replace the columns. */
+  addRow(message: number, start: number, end: number): number {
+    if (this.length === this.start.length) this.grow();
+    const row = this.length++;
+    this.message[row] = message;
+    this.start[row] = start;
+    this.end[row] = end;
+    this.keyStart[row] = this.keyEnd[row] = this.timeStart[row] = this.timeEnd[row] = 0;
+    this.time[row] = Number.NaN;
+    this.band[row] = 0;
+    return row;
+  }
+
+  reject(row: number, reason: RejectReason, detail?: string): void {
+    this.band[row] = REJECTED;
+    this.reason[row] = REJECT_REASONS.indexOf(reason);
+    if (detail !== undefined) this.details.set(row, detail);
+  }
+
+  reasonOf(row: number): RejectReason {
+    return REJECT_REASONS[this.reason[row]!]!;
+  }
+
+  keyOf(row: number): string {
+    return this.data.bytes.toString('utf8', this.keyStart[row], this.keyEnd[row]);
+  }
+
+  positionOf(row: number): number {
+    const message = this.message[row]!;
+    const position = this.messages.position[message]!;
+    return this.byteAddressed ? position + this.start[row]! - this.messages.start[message]! : position;
+  }
+
+  /** The reading's own time, or else the source's stamp, or else NaN. */
+  timeOf(row: number): number {
+    const time = this.time[row]!;
+    return Number.isNaN(time) ? this.messages.timestamp[this.message[row]!]! : time;
+  }
+
+  private grow(): void {
+    const capacity = this.length * 2;
+    this.message = grown(this.message, capacity);
+    this.start = grown(this.start, capacity);
+    this.end = grown(this.end, capacity);
+    this.keyStart = grown(this.keyStart, capacity);
+    this.keyEnd = grown(this.keyEnd, capacity);
+    this.timeStart = grown(this.timeStart, capacity);
+    this.timeEnd = grown(this.timeEnd, capacity);
+    this.time = grown(this.time, capacity);
+    this.value = grown(this.value, capacity);
+    this.band = grown(this.band, capacity);
+    this.reason = grown(this.reason, capacity);
+    this.key = grown(this.key, capacity);
+  }
+}

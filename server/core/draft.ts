@@ -1,0 +1,16 @@
+import { type Draft, type Rule, ruleSchema, thresholdsOf } from '../../shared/rule.ts';
+import { SidestreamError } from './errors.ts';
+
+/** The rule that a draft stands for. */
+export function withDraft(current: Rule, draft: Draft): Rule {
+  const { threshold = current.threshold, equal = current.equal, keys = current.keys, watch = current.watch } = draft;
+  const { bands } = current;
+  if (thresholdsOf(threshold).length !== bands.length - 1) {
+    const message = `The bands (${bands.join(', ')}) cannot change while running: give ${bands.length - 1} threshold(s).`;
+    throw new SidestreamError('usage', 'bands_fixed', message);
+  }
+  const { data, error } = ruleSchema.safeParse({ threshold, bands, equal, keys, watch: watch ?? undefined });
+  if (data) return data;
+  const { path, message } = error.issues[0]!;
+  throw new SidestreamError('usage', 'invalid_rule', `${path.join('.')}: ${message}.`);
+}

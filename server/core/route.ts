@@ -1,0 +1,71 @@
+import { type Rule, thresholdsOf } from '../../shared/rule.ts';
+import { REJECTED } from './batch.ts';
+import { grown } from './columns.ts';
+import type { KeyTable } from './key-table.ts';
+
+/** The columns that routing works on: those of a batch, or of a window. */
+export interface Routable {
+  length: number;
+  /** Needed only if the rule `hasKeys`. */
+  key: Int32Array;
+  value: Float64Array;
+  band: Uint8Array;
+}
+
+/** A rule laid out for the key ids of one table. */
+export class CompiledRule {
+  readonly hasKeys: boolean;
+  readonly thresholdCount: number;
+  private readonly equalGoesUp: boolean;
+  /** `thresholdCount` numbers for each key id that is known; without `hasKeys`, one such row for all. */
+  private thresholds: Float64Array;
+  private knownKeys = 0;
+
+  constructor(
+    readonly rule: Rule,
+    readonly keys: KeyTable,
+  ) {
+    this.thresholds = Float64Array.from(thresholdsOf(rule.threshold));
+    this.thresholdCount = this.thresholds.length;
+    this.equalGoesUp = rule.equal === 'high';
+    this.hasKeys = Object.keys(rule.keys).length > 0;
+  }
+
+  /** Looks up the keys that the table has met since the last call. Must precede `bandOf` and `thresholdOf`. */
+  learnKeys(): void {
+    if (!this.hasKeys) return;
+    const { rule, keys, thresholdCount } = this;
+    const needed = keys.size * thresholdCount;
+    if (needed > this.thresholds.length) this.thresholds = grown(this.thresholds, needed * 2);
+    for (; this.knownKeys < keys.size; this.knownKeys++) {
+      const key = keys.textOf(this.knownKeys);
+      const threshold = Object.hasOwn(rule.keys, key) ? rule.keys[key]! : rule.threshold;
+      this.thresholds.set(thresholdsOf(threshold), this.knownKeys * thresholdCount);
+    }
+  }
+
+  /** The threshold between the bands `index` and `index + 1`. */
+  thresholdOf(key: number, index: number): number {
+    return this.thresholds[this.hasKeys ? key * this.thresholdCount + index : index]!;
+  }
+
+  isAbove(value: number, threshold: number): boolean {
+    return this.equalGoesUp ? value >= threshold : value > threshold;
+  }
+
+  bandOf(key: number, value: number): number {
+    let band = 0;
+    // Adding, not branching: real values fall on either side at random, which a processor cannot predict.
+    for (let index = 0; index < this.thresholdCount; index++)
+      band += +this.isAbove(value, this.thresholdOf(key, index));
+    return band;
+  }
+}
+
+/** Fills `band`. Rejected readings keep the mark that the reader gave them. */
+export function route({ length, key, value, band }: Routable, rule: CompiledRule): void {
+  rule.learnKeys();
+  for (let row = 0; row < length; row++) {
+    if (band[row] !== REJECTED) band[row] = rule.bandOf(key[row]!, value[row]!);
+  }
+}

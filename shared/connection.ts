@@ -1,0 +1,32 @@
+import { z } from 'zod';
+
+export const brokersSchema = z
+  .array(z.string().regex(/^(\[[^\]]+\]|[^\s:/,]+):\d{1,5}$/, 'Write a broker as host:port'))
+  .min(1)
+  .describe('Kafka brokers, as host:port');
+
+export const tlsSchema = z.strictObject({
+  ca: z.string().optional().describe('A PEM file with the certificates to trust'),
+  cert: z.string().optional().describe("A PEM file with this client's certificate"),
+  key: z.string().optional().describe("A PEM file with this client's private key"),
+  passphrase: z.string().optional(),
+});
+
+export const saslSchema = z.union([
+  z.strictObject({
+    mechanism: z.enum(['plain', 'scram-sha-256', 'scram-sha-512']),
+    username: z.string(),
+    password: z.string(),
+  }),
+  z.strictObject({
+    mechanism: z.literal('oauthbearer'),
+    tokenFile: z.string().describe('A file with the token, read again for each login'),
+  }),
+]);
+
+/** How to reach a Kafka cluster. */
+export interface Connection {
+  brokers: string[];
+  tls?: true | z.infer<typeof tlsSchema>;
+  sasl?: z.infer<typeof saslSchema>;
+}

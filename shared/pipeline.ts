@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { brokersSchema, saslSchema, tlsSchema } from './connection.ts';
+import { readSchema } from './read.ts';
+import { ruleSchema } from './rule.ts';
+
+const LEGAL_NAME = 'Use letters, digits, dots, _ and -';
+const topic = z.string().regex(/^(?!\.\.?$)[\w.-]{1,249}$/, LEGAL_NAME);
+const path = z.string().min(1);
+
+export const nameSchema = z.string().regex(/^(?!\.\.?$)[\w.-]{1,200}$/, LEGAL_NAME);
+
+export const sourceSchema = z.union([
+  z.strictObject({ kafka: topic.describe('The topic to read') }),
+  z.strictObject({
+    file: path,
+    follow: z.boolean().optional().describe('Keep reading as the file grows'),
+    speed: z.number().positive().optional().describe("Replay this many times as fast as the readings' own time"),
+  }),
+  z.strictObject({
+    generator: z.enum(['sensors', 'stocks']),
+    count: z.int().positive().optional().describe('Stop after this many readings'),
+    rate: z.number().positive().optional().describe('Readings a second'),
+    seed: z.int().optional(),
+  }),
+]);
+export type SourceConfig = z.infer<typeof sourceSchema>;
+
+export const sinkSchema = z.union([
+  z.literal('console'),
+  z.strictObject({ kafka: topic }),
+  z.strictObject({ file: path, mode: z.enum(['append', 'overwrite']).default('append') }),
+  z.strictObject({ webhook: z.url({ protocol: /^https?$/ }).describe('Receives the events of episodes') }),
+]);
+export type SinkConfig = z.infer<typeof sinkSchema>;
+
+export const outputSchema = z.strictObject({
+  takes: z
+    .union([z.string(), z.array(z.string()).min(1)])
+    .optional()
+    .describe('A band, rejected, a list of those, all, or episodes. Leave it out to be fed by the process function'),
+  main: z.boolean().default(false),
+  shape: z
+    .union([z.string(), z.record(z.string(), z.json())])
+    .optional()
+    .describe('A text template, or a map of JSON fields'),
+  to: z.array(sinkSchema).default([]),
+});
+export type OutputConfig = z.infer<typeof outputSchema>;
+
+export const pipelineSchema = z.strictObject({
+  name: nameSchema,
+  brokers: brokersSchema.optional(),
+  tls: z.union([z.literal(true), tlsSchema]).optional(),
+  sasl: saslSchema.optional(),
+  source: sourceSchema,
+  read: readSchema.default({}),
+  rule: ruleSchema.prefault({ threshold: [] }),
+  process: path.optional().describe('A module whose default export is a process function'),
+  outputs: z.record(nameSchema, outputSchema).default({}),
+  workers: z.int().min(1).max(64).optional(),
+  from: z.enum(['earliest', 'latest']).optional().describe('Where to start when no position is saved'),
+});
+export type PipelineInput = z.input<typeof pipelineSchema>;
+
+/** Checked and complete: paths are absolute, and the default output for rejected records is in `outputs`. */
+export type PipelineConfig = z.infer<typeof pipelineSchema>;

@@ -1,0 +1,132 @@
+import type { RejectReason } from './read.ts';
+import type { Revision } from './rule.ts';
+import type { PipelineInfo, Status } from './status.ts';
+
+/** Ties the browser's work to the clock instead of to Kafka's rate. */
+export const FRAME_INTERVAL_MS = 100;
+/** How far back live charts reach. */
+export const LIVE_SPAN_MS = 60_000;
+/** How many of its newest records are kept for each band, output and reason. */
+export const NEWEST_COUNT = 12;
+/** A tick with more readings than this holds a sample of them. */
+export const MAX_TICK_POINTS = 32;
+/** Longer texts and keys are cut for display. */
+export const MAX_SHOWN_BYTES = 2048;
+
+export interface ShownRecord {
+  partition: number;
+  /** A Kafka offset, a byte of a file, or a generator's step. */
+  offset: number;
+  /** When it was committed, in epoch milliseconds. */
+  at: number;
+  revision: number;
+  /** The original bytes as UTF-8. */
+  text: string;
+  /** The length of the original in bytes; above `MAX_SHOWN_BYTES`, `text` is only its start. */
+  size: number;
+}
+
+export interface Reading extends ShownRecord {
+  key: string;
+  /** The reading's own time in epoch milliseconds, if it has one. */
+  time: number | null;
+  value: number;
+}
+
+export interface Rejection extends ShownRecord {
+  reason: RejectReason;
+  /** More about the cause, such as what the process function threw. */
+  detail?: string;
+}
+
+/** Covers every reading of one band in a tick. */
+export interface Envelope {
+  count: number;
+  min: number;
+  max: number;
+  mean: number;
+}
+
+export type Point = [key: string, value: number, band: number];
+
+/** What was committed in one interval, on arrival time. */
+export interface Tick {
+  at: number;
+  /** By band, lowest first; null for a band that got nothing. */
+  bands: (Envelope | null)[];
+  /** In source order for each partition. */
+  points: Point[];
+  /** Whether `points` is only a sample, which cannot be joined into lines. */
+  sampled: boolean;
+  catchingUp: boolean;
+}
+
+/** Where the threshold line steps on a live chart. */
+export interface Step {
+  at: number;
+  revision: number;
+  thresholds: number[];
+}
+
+/** Each list has its newest entry first. */
+export interface Newest {
+  /** By band, lowest first. */
+  bands: Reading[][];
+  /** The newest for each reason. */
+  rejected: Rejection[];
+  /** The records of shaped outputs, as they were written. */
+  outputs: Record<string, string[]>;
+}
+
+export interface PipelineView {
+  info: PipelineInfo;
+  status: Status;
+  /** The newest revision, requested until `status.inForce` reaches it; null until the rule log is read. */
+  rule: Revision | null;
+  newest: Newest;
+  /** Oldest first; the first may lie before the live span. */
+  steps: Step[];
+}
+
+/** Sent on each connect, after `watch`, and to a page that missed frames. */
+export interface Snapshot extends PipelineView {
+  number: number;
+  /** The server's clock, in epoch milliseconds. */
+  now: number;
+  /** The live span, oldest first. */
+  ticks: Tick[];
+}
+
+/** Follows the snapshot or frame numbered one less. Parts that it leaves out are unchanged; `ticks` are new ones. */
+export interface Frame extends Partial<PipelineView> {
+  pipeline: string;
+  number: number;
+  now: number;
+  ticks: Tick[];
+}
+
+export interface PipelineListing {
+  name: string;
+  state: Status['state'];
+  /** Made in the page, and so can be stopped and removed there. */
+  managed: boolean;
+}
+
+export interface Overview {
+  pipelines: PipelineListing[];
+  canEdit: boolean;
+}
+
+export interface ServerEvents {
+  /** Sent on connect and whenever it changes. */
+  overview(overview: Overview): void;
+  snapshot(snapshot: Snapshot): void;
+  frame(frame: Frame): void;
+}
+
+export interface ClientEvents {
+  /** A page watches one pipeline: at first the one in the handshake's `auth.pipeline`, or else the first. */
+  watch(pipeline: string): void;
+  /** A page that falls far behind is sent nothing more until it answers, and then a snapshot. */
+  drawn(frameNumber: number): void;
+}

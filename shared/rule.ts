@@ -1,0 +1,109 @@
+import { z } from 'zod';
+
+export const MAX_BANDS = 8;
+export const MAX_KEY_THRESHOLDS = 200_000;
+
+/** Words that `takes` gives a meaning of its own, so no band may be called by them. */
+const RESERVED_NAMES = ['all', 'rejected', 'episodes'];
+
+const MILLISECONDS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
+
+const duration = z.string().regex(DURATION, 'Write a number and a unit, such as 90s, 60m, 2h or 1d');
+
+/** `90s` in milliseconds, or NaN if the text is no duration. */
+export function durationMs(text: string): number {
+  const match = DURATION.exec(text);
+  return match ? Number(match[1]) * MILLISECONDS[match[2] as keyof typeof MILLISECONDS] : Number.NaN;
+}
+
+const isRising = (values: number[]) => values.every((value, index) => index === 0 || value > values[index - 1]!);
+
+export const thresholdSchema = z
+  .union(
+    [
+      z.number(),
+      z
+        .array(z.number())
+        .max(MAX_BANDS - 1)
+        .refine(isRising, 'Thresholds must rise from left to right'),
+    ],
+    'Give a number, or a list of rising numbers',
+  )
+  .describe('A number, or a list of rising numbers');
+export type Threshold = z.infer<typeof thresholdSchema>;
+
+export const thresholdsOf = (threshold: Threshold): number[] => (Array.isArray(threshold) ? threshold : [threshold]);
+
+export const watchSchema = z.strictObject({
+  band: z.string().describe('The band whose stretches are episodes'),
+  deadband: z.number().min(0).default(0).describe('How far past the threshold a value must go to close an episode'),
+  hold: duration.default('0s').describe('How long an episode must last to count, such as 90s or 60m'),
+});
+export type Watch = z.infer<typeof watchSchema>;
+
+const keysSchema = z
+  .record(z.string(), thresholdSchema)
+  .refine((keys) => Object.keys(keys).length <= MAX_KEY_THRESHOLDS, `At most ${MAX_KEY_THRESHOLDS} keys`)
+  .describe('Thresholds for single keys');
+const equalSchema = z.enum(['low', 'high']).describe('Where a value equal to a threshold goes');
+
+const bandName = z
+  .string()
+  .regex(/^[\p{L}\p{N}][\p{L}\p{N}_-]{0,39}$/u, 'Use up to 40 letters, digits, _ and -')
+  .refine((name) => !RESERVED_NAMES.includes(name), `A band cannot be called ${RESERVED_NAMES.join(', ')}`);
+
+const DEFAULT_BANDS = [['readings'], ['low', 'high'], ['low', 'middle', 'high']];
+
+export const ruleSchema = z
+  .strictObject({
+    threshold: thresholdSchema,
+    bands: z.array(bandName).optional().describe('The names of the bands, lowest first'),
+    equal: equalSchema.default('low'),
+    keys: keysSchema.default({}),
+    watch: watchSchema.optional(),
+  })
+  .transform((rule) => ({ ...rule, bands: rule.bands ?? DEFAULT_BANDS[thresholdsOf(rule.threshold).length] ?? [] }))
+  .superRefine(({ threshold, bands, keys, watch }, context) => {
+    const refuse = (path: string[], message: string) => context.addIssue({ code: 'custom', path, message });
+    const count = thresholdsOf(threshold).length;
+    if (bands.length !== count + 1) refuse(['bands'], `Name ${count + 1} bands: one more than there are thresholds`);
+    if (new Set(bands).size < bands.length) refuse(['bands'], 'Give each band a name of its own');
+    if (watch && !bands.includes(watch.band)) refuse(['watch', 'band'], `Choose one of ${bands.join(', ')}`);
+    const odd = Object.keys(keys).find((key) => thresholdsOf(keys[key]!).length !== count);
+    if (odd !== undefined) refuse(['keys', odd], `Give this key as many thresholds as the rule has (${count})`);
+  });
+
+/** A pipeline without a rule has no thresholds and one band. */
+export type Rule = z.infer<typeof ruleSchema>;
+
+/** Laid over the current rule: an omitted field keeps its value, and `watch: null` removes the watch. */
+export const draftSchema = z.strictObject({
+  threshold: thresholdSchema.optional(),
+  keys: keysSchema.optional(),
+  equal: equalSchema.optional(),
+  watch: watchSchema.nullable().optional(),
+});
+export type Draft = z.infer<typeof draftSchema>;
+
+export interface Revision extends Rule {
+  /** Counts from 1. */
+  revision: number;
+  author: string;
+  /** ISO 8601, in UTC. */
+  time: string;
+  note: string;
+}
+
+/** The first position of a partition that a revision judged. */
+export interface Cutover {
+  partition: number;
+  offset: number;
+}
+
+export interface PublishedRevision extends Revision {
+  cutovers: Cutover[];
+}
+
+/** The episodes that a rule without a `watch` is previewed with. */
+export const watchOf = (rule: Rule): Watch => rule.watch ?? { band: rule.bands.at(-1)!, deadband: 0, hold: '0s' };

@@ -1,0 +1,117 @@
+import type { RejectReason } from './read.ts';
+
+/** What a pipeline is. Holds no secret and no folder of the server. */
+export interface PipelineInfo {
+  name: string;
+  source: {
+    kind: 'kafka' | 'file' | 'generator';
+    /** The topic, the file's base name or the generator. */
+    name: string;
+    /** A file read whole and at full speed, whose page opens on the readings' own time. */
+    wholeFile: boolean;
+  };
+  /** Labels for the fields in use; null until they are detected, or where there is none. */
+  read: { format: string | null; key: string | null; time: string | null; value: string | null; unit: string };
+  outputs: OutputInfo[];
+}
+
+export interface OutputInfo {
+  name: string;
+  main: boolean;
+  /** Band names, `rejected` or `episodes`. Empty when the process function feeds the output. */
+  takes: string[];
+  /** Whether its records differ from the source's. */
+  shaped: boolean;
+  sinks: { kind: 'kafka' | 'file' | 'console' | 'webhook'; name: string }[];
+}
+
+export type PipelineState = 'starting' | 'catching-up' | 'running' | 'retrying' | 'finished' | 'failed';
+
+export interface Problem {
+  /** Such as `broker_unreachable` or `topic_missing`. */
+  code: string;
+  /** Says what is wrong and what to do. */
+  message: string;
+}
+
+/** Always: in = all bands + rejected. */
+export interface Totals {
+  in: number;
+  bands: Record<string, number>;
+  rejected: number;
+}
+
+export interface Episode {
+  /** The same in the events that open and close it, and after a restart. */
+  id: string;
+  key: string;
+  band: string;
+  partition: number;
+  /** Epoch milliseconds, on the readings' own time. */
+  start: number;
+  durationMs: number;
+  /** The value furthest into the band. */
+  extreme: number;
+  open: boolean;
+}
+
+export interface OpenEpisodes {
+  /** Open episodes that have lasted long enough to count. */
+  count: number;
+  /** The longest of them, at most 50. */
+  longest: Episode[];
+  /** Episodes are not being opened, because a partition holds as many as it may. */
+  limitReached: boolean;
+}
+
+/** A stretch of the source that could not be read: retention removed it, or the source was replaced. */
+export interface Gap {
+  kind: 'skipped' | 'reset';
+  partition: number;
+  from: number;
+  to: number;
+  /** When it was noticed, in epoch milliseconds. */
+  at: number;
+}
+
+export interface WebhookStatus {
+  output: string;
+  waiting: number;
+  /** Why the last attempt failed; null while the receiver answers. */
+  failure: string | null;
+}
+
+export interface WorkerStatus {
+  name: string;
+  partitions: number[];
+  lag: number | null;
+}
+
+/** How a pipeline is doing, over all its workers and instances. Counts only what was committed. */
+export interface Status {
+  state: PipelineState;
+  /** Why the state is `retrying` or `failed`. */
+  problem: Problem | null;
+  /** The lowest revision over all partitions; 0 before any has one. */
+  inForce: number;
+  totals: Totals;
+  reasons: Partial<Record<RejectReason, number>>;
+  /** Readings whose time field could not be read. */
+  untimed: number;
+  /** Records written, by output. */
+  written: Record<string, number>;
+  /** Readings a second over the last few seconds; null until known. */
+  rate: Totals | null;
+  /** Offsets up to the last stable one; null without Kafka. */
+  lag: number | null;
+  /** The share of a finite source that is done, from 0 to 1. */
+  progress: number | null;
+  /** When the newest reading arrived, in epoch milliseconds. */
+  lastReadingAt: number | null;
+  partitions: number;
+  workers: WorkerStatus[];
+  /** Null unless the rule has a `watch`. */
+  episodes: OpenEpisodes | null;
+  webhooks: WebhookStatus[];
+  gaps: Gap[];
+}
