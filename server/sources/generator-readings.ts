@@ -1,0 +1,97 @@
+import { ByteWriter } from '../core/byte-writer.ts';
+import { chance, drift, spike } from './generator-noise.ts';
+
+/** Writes the message of one step. `elapsedMs` counts from the generator's start, and `time` from the epoch. */
+export type WriteReading = (data: ByteWriter, step: number, elapsedMs: number, time: number) => void;
+
+const ZERO = 0x30;
+const COMMA = 0x2c;
+const DOT = 0x2e;
+const CLOSING_BRACE = 0x7d;
+
+function literal(text: string): ByteWriter {
+  const bytes = new ByteWriter(64);
+  bytes.writeText(text);
+  return bytes;
+}
+
+const writeAll = (data: ByteWriter, part: ByteWriter) => data.writeRange(part, 0, part.size);
+
+function writeDigits(data: ByteWriter, whole: number): void {
+  const tens = Math.floor(whole / 10);
+  if (tens > 0) writeDigits(data, tens);
+  data.writeByte(ZERO + whole - tens * 10);
+}
+
+/** Works out each key's level once a millisecond, however many readings fall into it. */
+function levels(keys: number, levelOf: (key: number, seconds: number) => number) {
+  const level = new Float64Array(keys);
+  const knownAt = new Float64Array(keys).fill(-1);
+  return (key: number, elapsedMs: number) => {
+    if (knownAt[key] !== elapsedMs) level[key] = levelOf(key, elapsedMs / 1000);
+    knownAt[key] = elapsedMs;
+    return level[key]!;
+  };
+}
+
+const USUAL_CELSIUS = [32.5, 30.5, 29, 27, 31, 24.5];
+const DRIFT_CELSIUS = 7;
+const SPIKE_CELSIUS = 8;
+const JITTER_CELSIUS = 0.3;
+
+/** `sensor_1,1547718199000,35.8` */
+export function sensors(seed: number): WriteReading {
+  const count = USUAL_CELSIUS.length;
+  const names = USUAL_CELSIUS.map((_, sensor) => literal(`sensor_${sensor + 1},`));
+  const temperatureOf = levels(count, (sensor, seconds) => {
+    const stream = seed * count + sensor;
+    return USUAL_CELSIUS[sensor]! + DRIFT_CELSIUS * drift(stream, seconds) + SPIKE_CELSIUS * spike(stream, seconds);
+  });
+  const stamp = new ByteWriter(64);
+  let stampedAt = Number.NaN;
+
+  return (data, step, elapsedMs, time) => {
+    if (time !== stampedAt) {
+      stampedAt = time;
+      stamp.size = 0;
+      writeDigits(stamp, time);
+      stamp.writeByte(COMMA);
+    }
+    const sensor = step % count;
+    const tenths = Math.round((temperatureOf(sensor, elapsedMs) + JITTER_CELSIUS * (chance(seed, step) - 0.5)) * 10);
+    writeAll(data, names[sensor]!);
+    writeAll(data, stamp);
+    writeDigits(data, Math.floor(tenths / 10));
+    data.writeByte(DOT);
+    writeDigits(data, tenths % 10);
+  };
+}
+
+const BEFORE_NUMBER = literal('{"name":"stock-');
+const BEFORE_PRICE = literal('","price":');
+const HIGHEST_PRICE = 99;
+const USUAL_PRICES = [58, 50, 43, 53];
+const DRIFT_PRICE = 24;
+
+function writeStock(data: ByteWriter, number: number, price: number): void {
+  writeAll(data, BEFORE_NUMBER);
+  writeDigits(data, number);
+  writeAll(data, BEFORE_PRICE);
+  writeDigits(data, price);
+  data.writeByte(CLOSING_BRACE);
+}
+
+/** `{"name":"stock-7","price":42}`: a new stock at each step, at any price. */
+export function listedStocks(seed: number): WriteReading {
+  return (data, step) => writeStock(data, step, Math.floor(chance(seed, step) * (HIGHEST_PRICE + 1)));
+}
+
+/** The same few stocks again and again, at wandering prices. */
+export function tradedStocks(seed: number): WriteReading {
+  const count = USUAL_PRICES.length;
+  const priceOf = levels(count, (stock, seconds) => {
+    const price = USUAL_PRICES[stock]! + DRIFT_PRICE * drift(~(seed * count + stock), seconds);
+    return Math.min(HIGHEST_PRICE, Math.max(0, Math.round(price)));
+  });
+  return (data, step, elapsedMs) => writeStock(data, step % count, priceOf(step % count, elapsedMs));
+}

@@ -1,0 +1,59 @@
+import { expect, test } from 'vitest';
+import { openGenerator } from './generator.ts';
+
+const bytesOnly = { read() {}, field: () => () => undefined };
+
+async function textsOf(source, cursor, until?) {
+  const texts = [];
+  const options = { until: until && new Map([[0, until]]), signal: new AbortController().signal };
+  for await (const { data, messages } of source.read(new Map([[0, cursor]]), options)) {
+    for (let at = 0; at < messages.length; at++) {
+      texts.push(data.bytes.toString('utf8', messages.start[at], messages.end[at]));
+    }
+  }
+  return texts;
+}
+
+test('a hundred stocks come at once, numbered from 0, at prices on both sides of 50', async () => {
+  const source = openGenerator({ generator: 'stocks', count: 100 }, bytesOnly);
+  const stocks = (await textsOf(source, { position: 0, mark: '' })).map((text) => JSON.parse(text));
+  expect(stocks.map(({ name }) => name)).toEqual(Array.from({ length: 100 }, (_, index) => `stock-${index}`));
+  expect(stocks.every(({ price }) => Number.isInteger(price) && price >= 0 && price <= 99)).toBe(true);
+  expect(stocks.filter(({ price }) => price < 50).length).toBeGreaterThan(30);
+  expect(stocks.filter(({ price }) => price >= 50).length).toBeGreaterThan(30);
+});
+
+test.each([5, 24, 1_000_000])('at %d a second, the mark gives the same readings again from any step', async (rate) => {
+  const open = () => openGenerator({ generator: 'sensors', rate }, bytesOnly);
+  const mark = '1700000000000';
+  const whole = await textsOf(open(), { position: 0, mark }, 10_000);
+  expect(whole[0]).toMatch(/^sensor_1,1700000000000,\d+\.\d$/);
+  expect(await textsOf(open(), { position: 8191, mark }, 10_000)).toEqual(whole.slice(8191));
+});
+
+test('endless sensors have an hour behind them, in which each crosses 30 again and again without a jump', async () => {
+  const source = openGenerator({ generator: 'sensors' }, bytesOnly);
+  const [{ first, end, mark }] = await source.extents();
+  const rows = (await textsOf(source, { position: first, mark }, end)).map((text) => text.split(','));
+  expect(rows.at(-1)[1] - rows[0][1]).toBeGreaterThanOrEqual(3_600_000);
+  for (let sensor = 1; sensor <= 6; sensor++) {
+    const values = rows.filter(([key]) => key === `sensor_${sensor}`).map((row) => Number(row[2]));
+    const moves = values.slice(1).map((value, index) => [values[index], value]);
+    expect(moves.filter(([from, to]) => from > 30 !== to > 30).length).toBeGreaterThan(10);
+    expect(Math.max(...moves.map(([from, to]) => Math.abs(to - from)))).toBeLessThan(3);
+  }
+});
+
+test('a paced generator gives no reading before its time, and stops when asked', async () => {
+  const source = openGenerator({ generator: 'stocks', rate: 200 }, bytesOnly);
+  const [{ end, mark }] = await source.extents();
+  const stop = new AbortController();
+  let position = end;
+  for await (const { messages, next } of source.read(new Map([[0, { position, mark }]]), { signal: stop.signal })) {
+    expect(messages.position[0]).toBe(position);
+    expect(messages.timestamp[messages.length - 1]).toBeLessThanOrEqual(Date.now());
+    position = next;
+    if (position > end + 10) stop.abort();
+  }
+  expect(position).toBeGreaterThan(end + 10);
+});
