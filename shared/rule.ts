@@ -1,4 +1,7 @@
 import { z } from 'zod';
+import { DURATION, isRising, thresholdsOf } from './rule-parts.ts';
+
+export { durationMs, thresholdsOf, watchOf } from './rule-parts.ts';
 
 export const MAX_BANDS = 8;
 export const MAX_KEY_THRESHOLDS = 200_000;
@@ -6,18 +9,7 @@ export const MAX_KEY_THRESHOLDS = 200_000;
 /** Words that `takes` gives a meaning of its own, so no band may be called by them. */
 const RESERVED_NAMES = ['all', 'rejected', 'episodes'];
 
-const MILLISECONDS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
-
 const duration = z.string().regex(DURATION, 'Write a number and a unit, such as 90s, 60m, 2h or 1d');
-
-/** `90s` in milliseconds, or NaN if the text is no duration. */
-export function durationMs(text: string): number {
-  const match = DURATION.exec(text);
-  return match ? Number(match[1]) * MILLISECONDS[match[2] as keyof typeof MILLISECONDS] : Number.NaN;
-}
-
-const isRising = (values: number[]) => values.every((value, index) => index === 0 || value > values[index - 1]!);
 
 export const thresholdSchema = z
   .union(
@@ -32,8 +24,6 @@ export const thresholdSchema = z
   )
   .describe('A number, or a list of rising numbers');
 export type Threshold = z.infer<typeof thresholdSchema>;
-
-export const thresholdsOf = (threshold: Threshold): number[] => (Array.isArray(threshold) ? threshold : [threshold]);
 
 export const watchSchema = z.strictObject({
   band: z.string().describe('The band whose stretches are episodes'),
@@ -104,6 +94,3 @@ export interface Cutover {
 export interface PublishedRevision extends Revision {
   cutovers: Cutover[];
 }
-
-/** The episodes that a rule without a `watch` is previewed with. */
-export const watchOf = (rule: Rule): Watch => rule.watch ?? { band: rule.bands.at(-1)!, deadband: 0, hold: '0s' };

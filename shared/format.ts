@@ -1,0 +1,79 @@
+/** Stands for a number that is not known, which must never look like zero. */
+export const UNKNOWN = '–';
+
+const numbers = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat('en-US', options).format;
+const whole = numbers({ maximumFractionDigits: 0 });
+const compact = numbers({ notation: 'compact', maximumSignificantDigits: 3 });
+const tenths = numbers({ maximumFractionDigits: 1 });
+const sevenDigits = numbers({ maximumSignificantDigits: 7 });
+const scientific = numbers({ notation: 'scientific', maximumSignificantDigits: 4 });
+
+export const formatCount = (count: number | null | undefined) => (count == null ? UNKNOWN : whole(count));
+
+/** `1 key`, `1,200 keys` */
+export const formatCountOf = (count: number, noun: string) => `${whole(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+/** `12.4K/s` */
+export function formatRate(perSecond: number | null | undefined): string {
+  if (perSecond == null) return UNKNOWN;
+  if (perSecond > 0 && perSecond < 0.1) return '<0.1/s';
+  return `${perSecond < 10 ? tenths(perSecond) : compact(Math.round(perSecond))}/s`;
+}
+
+/** A reading's value, to seven digits. Thresholds are exact, and are written with `String`. */
+export function formatValue(value: number): string {
+  const size = Math.abs(value);
+  if (size >= 1e15 || (size > 0 && size < 1e-5)) return scientific(value).toLowerCase();
+  return size >= 1e7 ? whole(value) : sevenDigits(value + 0);
+}
+
+/** Only none is `0%`, and only all is `100%`. */
+export function formatShare(part: number, total: number): string {
+  if (total === 0) return UNKNOWN;
+  if (part === 0) return '0%';
+  if (part === total) return '100%';
+  const percent = (100 * part) / total;
+  if (percent < 0.1) return '<0.1%';
+  return percent > 99.9 ? '>99.9%' : `${percent.toFixed(1)}%`;
+}
+
+const UNITS = [
+  ['d', 86_400_000],
+  ['h', 3_600_000],
+  ['min', 60_000],
+  ['s', 1000],
+] as const;
+
+/** The two largest units: `4 min 10 s`. */
+export function formatDuration(ms: number): string {
+  if (ms < 1000) return ms <= 0 ? '0 s' : `${Math.floor(ms)} ms`;
+  const index = UNITS.findIndex(([, size]) => ms >= size);
+  const [unit, size] = UNITS[index]!;
+  const next = UNITS[index + 1];
+  const rest = next ? Math.floor((ms % size) / next[1]) : 0;
+  return `${whole(Math.floor(ms / size))} ${unit}${rest ? ` ${rest} ${next![0]}` : ''}`;
+}
+
+const pad = (part: number, digits = 2) => String(part).padStart(digits, '0');
+
+/** `14:02:54`. This and the other times are in the local zone. */
+export function formatClock(epochMs: number): string {
+  const time = new Date(epochMs);
+  return `${pad(time.getHours())}:${pad(time.getMinutes())}:${pad(time.getSeconds())}`;
+}
+
+/** `14:02:54.250` */
+export const formatFineClock = (epochMs: number) =>
+  `${formatClock(epochMs)}.${pad(new Date(epochMs).getMilliseconds(), 3)}`;
+
+/** `2014-02-19` */
+export function formatDate(epochMs: number): string {
+  const time = new Date(epochMs);
+  return `${time.getFullYear()}-${pad(time.getMonth() + 1)}-${pad(time.getDate())}`;
+}
+
+export const formatDateTime = (epochMs: number) => `${formatDate(epochMs)} ${formatClock(epochMs)}`;
+
+/** The time of day for today, and with its date otherwise, so that an old reading never passes for a new one. */
+export const formatTime = (epochMs: number, now = Date.now()) =>
+  formatDate(epochMs) === formatDate(now) ? formatFineClock(epochMs) : formatDateTime(epochMs);
