@@ -25,7 +25,8 @@ export interface OutputInfo {
   sinks: { kind: 'kafka' | 'file' | 'console' | 'webhook'; name: string }[];
 }
 
-export type PipelineState = 'starting' | 'catching-up' | 'running' | 'retrying' | 'finished' | 'failed';
+export const PIPELINE_STATES = ['starting', 'catching-up', 'running', 'retrying', 'finished', 'failed'] as const;
+export type PipelineState = (typeof PIPELINE_STATES)[number];
 
 export interface Problem {
   /** Such as `broker_unreachable` or `topic_missing`. */

@@ -1,0 +1,104 @@
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
+import { isIPv4 } from 'node:net';
+import { parse as parseCookies } from 'cookie';
+import type { RequestHandler } from 'express';
+import { SidestreamError } from '../core/errors.ts';
+import { Refusal } from './errors.ts';
+
+export interface AccessOptions {
+  host: string;
+  /** Lets its holder view and edit. Generated if one is needed and none is given. */
+  token?: string;
+  viewToken?: string;
+  /** Where a reverse proxy shows the dashboard. */
+  publicUrl?: URL;
+}
+
+export type Role = 'edit' | 'view';
+
+const isLoopback = (name: string) =>
+  ['localhost', '::1', '[::1]'].includes(name) || (isIPv4(name) && name.startsWith('127.'));
+
+const digest = (text: string) => createHash('sha256').update(text).digest();
+const matches = (given: string, token: string | undefined) => !!token && timingSafeEqual(digest(given), digest(token));
+
+/** Decides who may view and who may edit, alike for HTTP and for the socket. */
+export class Access {
+  /** Known to nobody yet, so it goes into the printed address. A token that was given is never shown. */
+  readonly generatedToken: string | undefined;
+  private readonly editToken: string | undefined;
+
+  constructor(private readonly options: AccessOptions) {
+    const { host, token, viewToken, publicUrl } = options;
+    if (token && token === viewToken) {
+      throw new SidestreamError('usage', 'same_tokens', 'The view token would allow editing. Make the two differ.');
+    }
+    const needsToken = !isLoopback(host) || publicUrl || viewToken;
+    this.generatedToken = needsToken && !token ? randomBytes(24).toString('base64url') : undefined;
+    this.editToken = token || this.generatedToken;
+  }
+
+  /** Throws the `Refusal` that the request is to get. */
+  admit(request: IncomingMessage): Role {
+    this.checkHostAndOrigin(request);
+    const { authorization = '', cookie = '' } = request.headers;
+    const bearer = /^Bearer +(.+)$/i.exec(authorization)?.[1];
+    return this.roleOf(bearer ?? parseCookies(cookie)[this.cookieName(request)] ?? '');
+  }
+
+  readonly viewers: RequestHandler = (request, _response, next) => {
+    this.admit(request);
+    next();
+  };
+
+  readonly editors: RequestHandler = (request, _response, next) => {
+    if (this.admit(request) === 'edit') return next();
+    throw new Refusal(403, 'read_only', 'This token only lets you view. Use the edit token to make changes.');
+  };
+
+  /** Moves `?token=` into a cookie that scripts cannot read, and out of the address bar. */
+  readonly signIn: RequestHandler = (request, response, next) => {
+    const query = new URL(request.url, 'http://localhost').searchParams;
+    const token = query.get('token');
+    if (token === null) return next();
+    this.checkHostAndOrigin(request);
+    this.roleOf(token);
+
+    const { publicUrl } = this.options;
+    response.cookie(this.cookieName(request), token, {
+      httpOnly: true,
+      // `strict` would withhold the cookie from the redirect when the link was followed from another site.
+      sameSite: 'lax',
+      secure: publicUrl?.protocol === 'https:',
+      path: publicUrl?.pathname,
+    });
+    query.delete('token');
+    response.redirect(303, query.size > 0 ? `./?${query}` : './');
+  };
+
+  private roleOf(token: string): Role {
+    if (!this.editToken || matches(token, this.editToken)) return 'edit';
+    if (matches(token, this.options.viewToken)) return 'view';
+    const remedy = 'Open the dashboard with ?token=TOKEN after its address, or send "Authorization: Bearer TOKEN".';
+    throw new Refusal(401, 'token_needed', `${token ? 'This token is not valid' : 'A token is needed'}. ${remedy}`);
+  }
+
+  private checkHostAndOrigin({ headers: { host = '', origin } }: IncomingMessage): void {
+    // Another site can point a name of its own at this machine, but that gets it no token.
+    if (!this.editToken && !isLoopback(URL.parse(`http://${host}`)?.hostname ?? '')) {
+      const remedy = 'Open it as localhost, or start it with --host or --public-url.';
+      throw new Refusal(403, 'host_refused', `The dashboard does not answer to this host name. ${remedy}`);
+    }
+    const own = [`http://${host}`, `https://${host}`, this.options.publicUrl?.origin];
+    if (origin !== undefined && !own.includes(origin)) {
+      const remedy = 'Behind a reverse proxy, give its address as --public-url.';
+      throw new Refusal(403, 'origin_refused', `Pages of other sites may not use the dashboard. ${remedy}`);
+    }
+  }
+
+  /** Browsers share cookies among ports, so two dashboards on one machine need two names. */
+  private cookieName(request: IncomingMessage): string {
+    return this.options.publicUrl ? 'sidestream' : `sidestream-${request.socket.localPort}`;
+  }
+}

@@ -1,0 +1,96 @@
+import { join } from 'node:path';
+import express, { type Express, type RequestHandler } from 'express';
+import { rateLimit } from 'express-rate-limit';
+import helmet from 'helmet';
+import type { PipelineState } from '../../shared/status.ts';
+import type { Log } from '../core/log.ts';
+import type { Pipeline } from '../pipeline/handle.ts';
+import type { Access } from './access.ts';
+import { Refusal, replyWithError } from './errors.ts';
+import { MAX_BODY_MB, MAX_REQUESTS, REQUEST_SPAN_MS } from './limits.ts';
+import { pipelineRoutes } from './pipeline-routes.ts';
+
+const CLIENT_FOLDER = join(import.meta.dirname, '../../client');
+const READY_STATES: PipelineState[] = ['catching-up', 'running', 'finished'];
+
+const securityHeaders = helmet({
+  contentSecurityPolicy: {
+    useDefaults: false,
+    directives: {
+      defaultSrc: ["'self'"],
+      // The build inlines small images and fonts.
+      imgSrc: ["'self'", 'data:'],
+      fontSrc: ["'self'", 'data:'],
+      objectSrc: ["'none'"],
+      baseUri: ["'none'"],
+      formAction: ["'self'"],
+      frameAncestors: ["'none'"],
+    },
+  },
+  referrerPolicy: { policy: 'same-origin' },
+  // These three need HTTPS, which is a reverse proxy's business.
+  strictTransportSecurity: false,
+  crossOriginOpenerPolicy: false,
+  originAgentCluster: false,
+});
+
+const limitRate = () =>
+  rateLimit({
+    limit: MAX_REQUESTS,
+    windowMs: REQUEST_SPAN_MS,
+    validate: false,
+    handler() {
+      const limit = `${MAX_REQUESTS} requests in ${REQUEST_SPAN_MS / 1000} seconds`;
+      throw new Refusal(429, 'too_many_requests', `This address has sent more than ${limit}. Wait, then try again.`);
+    },
+  });
+
+/** Whatever type a body declares, as `curl -d` declares a form. It is the Origin check that keeps real forms out. */
+const readJson: RequestHandler[] = [
+  express.json({ limit: `${MAX_BODY_MB}mb`, type: () => true }),
+  (request, _response, next) => {
+    request.body ??= {};
+    next();
+  },
+];
+
+export function createApp(pipelines: Map<string, Pipeline>, access: Access, log: Log): Express {
+  const app = express().set('etag', false).use(securityHeaders);
+
+  // Probes carry no token, and so are told no names.
+  app.get('/healthz', (_request, response) => response.json({ alive: true }));
+  app.get('/readyz', (_request, response) => {
+    if ([...pipelines.values()].every((pipeline) => READY_STATES.includes(pipeline.status().state))) {
+      return response.json({ ready: true });
+    }
+    throw new Refusal(503, 'not_ready', 'A pipeline is starting, retrying or failed. See /api/pipelines.');
+  });
+
+  app.use(limitRate());
+  app.get('/', access.signIn);
+  app.use(access.viewers);
+
+  app.get('/metrics', async (_request, response) => {
+    const { metricsOf } = await import('./metrics.ts');
+    const registry = metricsOf([...pipelines.values()].map((pipeline) => pipeline.view()));
+    response.type(registry.contentType).send(await registry.metrics());
+  });
+  app.use('/api', (_request, response, next) => {
+    response.set('Cache-Control', 'no-store');
+    next();
+  });
+  app.get('/api/openapi.json', async (_request, response) => {
+    const { describeApi } = await import('./openapi.ts');
+    response.json(describeApi());
+  });
+  app.use('/api/pipelines', readJson, pipelineRoutes(pipelines, access));
+
+  // The names of assets hold a hash of their content.
+  app.use('/assets', express.static(join(CLIENT_FOLDER, 'assets'), { immutable: true, maxAge: '1y' }));
+  app.use(express.static(CLIENT_FOLDER));
+
+  app.use(({ method, path }) => {
+    throw new Refusal(404, 'route_missing', `Nothing answers ${method} ${path}. /api/openapi.json lists what does.`);
+  });
+  return app.use(replyWithError(log));
+}

@@ -1,0 +1,74 @@
+import { request } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { io } from 'socket.io-client';
+import { onTestFinished } from 'vitest';
+import { SidestreamError } from '../core/errors.ts';
+import { startDashboard } from './server.ts';
+
+/** A pipeline whose commits the test makes by hand. */
+export function handDriven(name = 'plant') {
+  const ticks = [];
+  const revisions = [{ revision: 1, threshold: 30, bands: ['low', 'high'], keys: {}, cutovers: [] }];
+  const parts = { info: { name }, newest: { bands: [[], []], rejected: [], outputs: {} }, steps: [] };
+  const pipeline = {
+    state: 'running',
+    status: () => ({
+      state: pipeline.state,
+      inForce: 1,
+      totals: { in: ticks.length, bands: { low: ticks.length, high: 0 }, rejected: 0 },
+      reasons: {},
+      written: {},
+      lag: null,
+      workers: [],
+      webhooks: [],
+      gaps: [],
+    }),
+    view: () => ({ ...parts, status: pipeline.status(), rule: revisions[0] }),
+    ticksAfter: (at) => ticks.filter((tick) => tick.at > at),
+    history: () => ({ revisions }),
+    async changeRule({ basedOn, ...change }) {
+      if (basedOn !== revisions.length) throw new SidestreamError('conflict', 'stale_rule', 'The rule has changed.');
+      revisions.unshift({ ...revisions[0], ...change, revision: basedOn + 1 });
+      return revisions[0];
+    },
+    commit: (points = []) => ticks.push({ at: ticks.length + 1, points }),
+  };
+  return pipeline;
+}
+
+export async function serve(options = {}) {
+  const pipeline = handDriven();
+  const pipelines = new Map([['plant', pipeline]]);
+  const logged = [];
+  const note = (message) => logged.push(message);
+  const log = { info: note, warn: note, error: note };
+  const dashboard = await startDashboard(pipelines, { host: '127.0.0.1', port: 0, ...options }, log);
+  onTestFinished(() => dashboard.close());
+  const port = /:(\d+)/.exec(options.publicUrl ? logged[0] : dashboard.url)[1];
+  const origin = `http://127.0.0.1:${port}`;
+
+  /** Not `fetch`, which will not send a Host of the caller's choice. */
+  async function call(method, path, { body, headers } = {}) {
+    const reply = await new Promise((resolve, reject) => {
+      request(origin + path, { method, headers }, resolve)
+        .on('error', reject)
+        .end(typeof body === 'object' ? JSON.stringify(body) : body);
+    });
+    const content = await text(reply);
+    const isJson = reply.headers['content-type']?.includes('json');
+    return { status: reply.statusCode, headers: reply.headers, body: isJson ? JSON.parse(content) : content };
+  }
+
+  function connect(settings = {}) {
+    const socket = io(origin, { transports: ['websocket'], reconnection: false, forceNew: true, ...settings });
+    onTestFinished(() => socket.close());
+    const got = { overview: [], snapshot: [], frame: [] };
+    socket.onAny((event, payload) => got[event].push(payload));
+    const admitted = new Promise((resolve) => {
+      socket.on('snapshot', () => resolve(true)).on('connect_error', () => resolve(false));
+    });
+    return { socket, got, admitted };
+  }
+
+  return { url: dashboard.url, close: dashboard.close, origin, pipeline, pipelines, logged, call, connect };
+}

@@ -1,0 +1,60 @@
+import { FRAME_INTERVAL_MS, type Frame, type PipelineView, type Snapshot } from '../../shared/protocol.ts';
+import type { Pipeline } from '../pipeline/handle.ts';
+
+/** A little under the interval of commits, so that a frame which went out late does not hold up all that follow. */
+const TICKS_GAP_MS = FRAME_INTERVAL_MS * 0.85;
+/** While readings flow, other changes travel with them and need no frame of their own. */
+const CHANGES_GAP_MS = FRAME_INTERVAL_MS * 2;
+/** Lets a page tell an idle pipeline from a lost server. */
+const HEARTBEAT_MS = 1000;
+
+/** One pipeline's numbered frames, shared by every page that watches it. */
+export class Frames {
+  number = 0;
+  private sent: PipelineView;
+  private sentStatus: string;
+  private newestTickAt: number;
+  private sentAt = performance.now();
+  private lookedAt = this.sentAt;
+  private ticksSentAt = Number.NEGATIVE_INFINITY;
+
+  constructor(private readonly pipeline: Pipeline) {
+    this.sent = pipeline.view();
+    this.sentStatus = JSON.stringify(this.sent.status);
+    this.newestTickAt = pipeline.ticksAfter(0).at(-1)?.at ?? 0;
+  }
+
+  /** As of the last frame, so that the next one follows it with nothing missing or repeated. */
+  snapshot(): Snapshot {
+    const ticks = this.pipeline.ticksAfter(0).filter((tick) => tick.at <= this.newestTickAt);
+    return { ...this.sent, number: this.number, now: Date.now(), ticks };
+  }
+
+  /** The next frame, if one is due. Cheap enough to ask every few milliseconds. */
+  next(): Frame | undefined {
+    const clock = performance.now();
+    if (clock - this.ticksSentAt < TICKS_GAP_MS) return undefined;
+    const ticks = this.pipeline.ticksAfter(this.newestTickAt);
+    if (ticks.length > 0) {
+      this.ticksSentAt = clock;
+      this.newestTickAt = ticks.at(-1)!.at;
+    } else if (clock - this.lookedAt < CHANGES_GAP_MS) return undefined;
+
+    this.lookedAt = clock;
+    const changes = this.takeChanges();
+    if (ticks.length === 0 && Object.keys(changes).length === 0 && clock - this.sentAt < HEARTBEAT_MS) return undefined;
+    this.sentAt = clock;
+    return { ...changes, pipeline: this.sent.info.name, number: ++this.number, now: Date.now(), ticks };
+  }
+
+  private takeChanges(): Partial<PipelineView> {
+    const view = this.pipeline.view();
+    const status = JSON.stringify(view.status);
+    const changed = Object.entries(view).filter(([part, value]) =>
+      part === 'status' ? status !== this.sentStatus : value !== this.sent[part as keyof PipelineView],
+    );
+    this.sent = view;
+    this.sentStatus = status;
+    return Object.fromEntries(changed);
+  }
+}

@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import { ruleChangeSchema } from '../../shared/api.ts';
+import {
+  chartSchema,
+  episodesQuerySchema,
+  keysQuerySchema,
+  keyThresholdsSchema,
+  previewSchema,
+  readingsQuerySchema,
+  windowSchema,
+} from '../../shared/window.ts';
+
+type Operation = [method: string, path: string, summary: string, body?: z.ZodType];
+
+const PIPELINE = '/api/pipelines/{name}';
+const OPERATIONS: Operation[] = [
+  ['get', '/api/pipelines', 'Every running pipeline'],
+  ['get', PIPELINE, 'State, rule, totals and lag'],
+  ['put', `${PIPELINE}/rule`, 'Make a new revision; 409 with the current rule if basedOn is stale', ruleChangeSchema],
+  ['get', `${PIPELINE}/revisions`, 'Every revision with its cut-overs, oldest first'],
+  ['post', `${PIPELINE}/preview`, 'How a draft rule would split a window', previewSchema],
+  ['post', `${PIPELINE}/distribution`, 'The histogram and percentiles of a window', windowSchema],
+  ['post', `${PIPELINE}/key-thresholds`, "Each key's own percentile as a threshold", keyThresholdsSchema],
+  ['post', `${PIPELINE}/chart`, "A window's series, on the readings' own time", chartSchema],
+  ['post', `${PIPELINE}/keys`, 'A page of the keys in a window', keysQuerySchema],
+  ['post', `${PIPELINE}/episodes`, 'The episodes in a window', episodesQuerySchema],
+  ['post', `${PIPELINE}/episodes.csv`, 'The episodes in a window, as CSV', previewSchema],
+  ['post', `${PIPELINE}/readings.csv`, "One band's readings in a window, as CSV", readingsQuerySchema],
+  ['get', `${PIPELINE}/progress/{ticket}`, 'How much of a window has been read'],
+  ['get', '/healthz', 'The process is alive'],
+  ['get', '/readyz', 'Every pipeline is making progress or idle; otherwise 503'],
+  ['get', '/metrics', 'Prometheus metrics'],
+];
+
+const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
+
+const contentOf = (schema: z.ZodType) => ({ 'application/json': { schema: z.toJSONSchema(schema, { io: 'input' }) } });
+
+/** Request bodies are described by the very schemas that check them. */
+export function describeApi(): object {
+  const paths: Record<string, Record<string, object>> = {};
+  for (const [method, path, summary, body] of OPERATIONS) {
+    const names = path.match(/(?<=\{)\w+/g) ?? [];
+    paths[path] ??= {};
+    paths[path][method] = {
+      summary,
+      parameters: names.map((name) => ({ name, in: 'path', required: true, schema: { type: 'string' } })),
+      requestBody: body && { required: true, content: contentOf(body) },
+      responses: { '2XX': { description: 'Success' }, default: { $ref: '#/components/responses/error' } },
+    };
+  }
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Sidestream', version: '1' },
+    servers: [{ url: '..' }],
+    security: [{}, { token: [] }],
+    paths,
+    components: {
+      securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
+      responses: { error: { description: 'The message says what to do', content: contentOf(errorSchema) } },
+    },
+  };
+}
