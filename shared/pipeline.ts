@@ -9,48 +9,67 @@ const path = z.string().min(1);
 
 export const nameSchema = z.string().regex(/^(?!\.\.?$)[\w.-]{1,200}$/, LEGAL_NAME);
 
-export const sourceSchema = z.union([
-  z.strictObject({ kafka: topic.describe('The topic to read') }),
-  z.strictObject({
-    file: path,
-    follow: z.boolean().optional().describe('Keep reading as the file grows'),
-    speed: z.number().positive().optional().describe("Replay this many times as fast as the readings' own time"),
-  }),
-  z.strictObject({
-    generator: z.enum(['sensors', 'stocks']),
-    count: z.int().positive().optional().describe('Stop after this many readings'),
-    rate: z.number().positive().optional().describe('Readings a second'),
-    seed: z.int().optional(),
-  }),
-]);
+export const sourceSchema = z.union(
+  [
+    z.strictObject({ kafka: topic.describe('The topic to read') }),
+    z.strictObject({
+      file: path,
+      follow: z.boolean().optional().describe('Keep reading as the file grows'),
+      speed: z.number().positive().optional().describe("Replay this many times as fast as the readings' own time"),
+    }),
+    z.strictObject({
+      generator: z.enum(['sensors', 'stocks']),
+      count: z.int().positive().optional().describe('Stop after this many readings'),
+      rate: z.number().positive().optional().describe('Readings a second'),
+      seed: z.int().optional(),
+    }),
+  ],
+  'Write one of { kafka: TOPIC }, { file: PATH } or { generator: sensors }',
+);
 export type SourceConfig = z.infer<typeof sourceSchema>;
 
-export const sinkSchema = z.union([
-  z.literal('console'),
-  z.strictObject({ kafka: topic }),
-  z.strictObject({ file: path, mode: z.enum(['append', 'overwrite']).default('append') }),
-  z.strictObject({ webhook: z.url({ protocol: /^https?$/ }).describe('Receives the events of episodes') }),
-]);
+export const sinkSchema = z.union(
+  [
+    z.literal('console'),
+    z.strictObject({ kafka: topic }),
+    z.strictObject({
+      file: path,
+      mode: z.enum(['append', 'overwrite']).default('append').describe('overwrite empties the file on a fresh start'),
+      reasons: z.boolean().optional().describe('Write each rejected record as JSON, with its reason and origin'),
+    }),
+    z.strictObject({
+      webhook: z
+        .url({ protocol: /^https?$/, error: 'Write a URL that begins with http:// or https://' })
+        .describe('Receives the events of episodes'),
+    }),
+  ],
+  'Write one of console, { kafka: TOPIC }, { file: PATH } or { webhook: URL }',
+);
 export type SinkConfig = z.infer<typeof sinkSchema>;
+export type FileSinkConfig = Extract<SinkConfig, { file: string }>;
+
+export const isFileSink = (sink: SinkConfig) => sink !== 'console' && 'file' in sink;
+export const isKafkaSink = (sink: SinkConfig) => sink !== 'console' && 'kafka' in sink;
+export const isWebhookSink = (sink: SinkConfig) => sink !== 'console' && 'webhook' in sink;
 
 export const outputSchema = z.strictObject({
   takes: z
-    .union([z.string(), z.array(z.string()).min(1)])
+    .union([z.string(), z.array(z.string()).min(1)], 'Give a band, rejected, a list of those, all, or episodes')
     .optional()
     .describe('A band, rejected, a list of those, all, or episodes. Leave it out to be fed by the process function'),
-  main: z.boolean().default(false),
+  main: z.boolean().default(false).describe('Whether this is the main output; the others are side outputs'),
   shape: z
-    .union([z.string(), z.record(z.string(), z.json())])
+    .union([z.string(), z.record(z.string(), z.json())], 'Give a text template in quotes, or a map of JSON fields')
     .optional()
     .describe('A text template, or a map of JSON fields'),
-  to: z.array(sinkSchema).default([]),
+  to: z.array(sinkSchema).default([]).describe('Where the records are written'),
 });
 export type OutputConfig = z.infer<typeof outputSchema>;
 
 export const pipelineSchema = z.strictObject({
-  name: nameSchema,
+  name: nameSchema.describe('What positions and the rule are saved under'),
   brokers: brokersSchema.optional(),
-  tls: z.union([z.literal(true), tlsSchema]).optional(),
+  tls: z.union([z.literal(true), tlsSchema], 'Write true, or a map with ca, cert and key').optional(),
   sasl: saslSchema.optional(),
   source: sourceSchema,
   read: readSchema.default({}),
@@ -64,3 +83,6 @@ export type PipelineInput = z.input<typeof pipelineSchema>;
 
 /** Checked and complete: paths are absolute, and the default output for rejected records is in `outputs`. */
 export type PipelineConfig = z.infer<typeof pipelineSchema>;
+
+/** The sinks of all outputs. */
+export const sinksOf = ({ outputs }: PipelineConfig): SinkConfig[] => Object.values(outputs).flatMap(({ to }) => to);

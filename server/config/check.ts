@@ -1,0 +1,72 @@
+import { brokersSchema } from '../../shared/connection.ts';
+import { isFileSink, isKafkaSink, type PipelineConfig, pipelineSchema, sinksOf } from '../../shared/pipeline.ts';
+import { SidestreamError } from '../core/errors.ts';
+import { outputsMistakes } from './check-outputs.ts';
+import { pathMistakes, sinkMistakes } from './check-sinks.ts';
+import { InvalidPipeline, type Mistake, refuseAny } from './mistakes.ts';
+import { identityOf, makePathsAbsolute, unifySinkPaths } from './paths.ts';
+import { addRejectedOutput } from './rejected-output.ts';
+import { schemaMistakes, wordIssue } from './schema-mistakes.ts';
+
+function defaultBrokers(): string[] {
+  const listed = process.env.KAFKA_BROKERS;
+  const { data } = brokersSchema.safeParse(listed?.split(',').map((broker) => broker.trim()));
+  if (data) return data;
+  const message = listed
+    ? 'KAFKA_BROKERS cannot be read. Write it as host:port, with commas between brokers'
+    : 'A topic is named, but no Kafka broker. Give brokers: [host:port], --brokers or KAFKA_BROKERS';
+  throw new InvalidPipeline([{ path: ['brokers'], message }]);
+}
+
+function* settingMistakes({ source, tls }: PipelineConfig): Generator<Mistake> {
+  if ('file' in source && source.follow && source.speed) {
+    yield { path: ['source', 'speed'], message: 'A file is either followed or replayed. Remove follow or speed' };
+  }
+  if (typeof tls === 'object' && !tls.cert !== !tls.key) {
+    yield { path: ['tls'], message: 'A client certificate needs both cert and key. Give both or neither' };
+  }
+}
+
+/**
+ * Checks a pipeline from a file, flags or code, and completes it. Relative paths start at `folder`. Checking the
+ * result again changes nothing.
+ */
+export function checkPipeline(input: unknown, folder: string): PipelineConfig {
+  const { data: config, error } = pipelineSchema.safeParse(input, { error: wordIssue });
+  if (!config) throw new InvalidPipeline(schemaMistakes(error.issues));
+  makePathsAbsolute(config, folder);
+  refuseAny([...settingMistakes(config), ...outputsMistakes(config)]);
+  addRejectedOutput(config);
+  refuseAny([...pathMistakes(config)]);
+  unifySinkPaths(config);
+  refuseAny([...sinkMistakes(config)]);
+  if ('kafka' in config.source || sinksOf(config).some(isKafkaSink)) config.brokers ??= defaultBrokers();
+  return config;
+}
+
+/** Refuses pipelines that cannot share a process. */
+export function checkTogether(configs: PipelineConfig[]): void {
+  const names = new Set<string>();
+  const writers = new Map<string, string>();
+  for (const config of configs) {
+    const { name } = config;
+    // Names become folders, and some file systems ignore case.
+    if (names.has(name.toLowerCase())) {
+      throw new SidestreamError(
+        'usage',
+        'name_taken',
+        `Two pipelines are called ${name}. Give each a name of its own.`,
+      );
+    }
+    names.add(name.toLowerCase());
+    for (const { file } of sinksOf(config).filter(isFileSink)) {
+      const identity = identityOf(file);
+      const writer = writers.get(identity) ?? name;
+      if (writer !== name) {
+        const message = `The pipelines ${writer} and ${name} both write ${file}. Give each a file of its own.`;
+        throw new SidestreamError('usage', 'file_shared', message);
+      }
+      writers.set(identity, name);
+    }
+  }
+}

@@ -1,0 +1,105 @@
+import { readFile } from 'node:fs/promises';
+import { dirname, parse, resolve } from 'node:path';
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import type { PipelineConfig, PipelineInput } from '../../shared/pipeline.ts';
+import { SidestreamError } from '../core/errors.ts';
+import { checkPipeline } from './check.ts';
+import { InvalidPipeline, refuseAny, type SettingPath } from './mistakes.ts';
+import { Variables } from './variables.ts';
+
+type Settings = Record<string, unknown>;
+
+/** What is given beside the file. `read` and `rule` may be given in part. */
+export type Overrides = Partial<Omit<PipelineInput, 'rule'>> & { rule?: Partial<PipelineInput['rule']> };
+
+const isSettings = (value: unknown): value is Settings =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+function withOverrides(settings: Settings, overrides: Settings): Settings {
+  const merged = { ...settings };
+  for (const [key, value] of Object.entries(overrides)) {
+    if (value === undefined) continue;
+    const base = settings[key] ?? {};
+    if ((key !== 'read' && key !== 'rule') || !isSettings(value)) merged[key] = value;
+    else if (isSettings(base) && Object.values(value).some((part) => part !== undefined)) {
+      merged[key] = withOverrides(base, value);
+    }
+  }
+  return merged;
+}
+
+/** Whether the setting at `path` came from the overrides, and so has no line. */
+function isOverridden([key, part]: SettingPath, overrides: Settings): boolean {
+  const value = overrides[String(key)];
+  return (key === 'read' || key === 'rule') && isSettings(value)
+    ? value[String(part)] !== undefined
+    : value !== undefined;
+}
+
+/** Where a setting is written, or else the nearest setting around it. */
+function offsetOf(document: Document, path: SettingPath): number {
+  let node: unknown = document.contents;
+  let offset = document.contents?.range?.[0] ?? 0;
+  for (const step of path) {
+    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && String(key.value) === step) : undefined;
+    node = isSeq(node) ? node.get(step, true) : pair?.value;
+    const written = pair?.key ?? node;
+    if (isNode(written)) offset = written.range?.[0] ?? offset;
+  }
+  return offset;
+}
+
+async function readText(path: string): Promise<string> {
+  try {
+    return await readFile(path, 'utf8');
+  } catch (cause) {
+    const message = `The pipeline file ${path} cannot be read (${(cause as NodeJS.ErrnoException).code}). Name a YAML file.`;
+    throw new SidestreamError('usage', 'pipeline_unreadable', message, { cause });
+  }
+}
+
+function settingsOf(document: Document): Settings {
+  let settings: unknown;
+  try {
+    settings = document.toJS();
+    // An alias inside its own anchor makes a loop, which this refuses.
+    JSON.stringify(settings);
+  } catch {
+    const message =
+      'An alias (*name) has no anchor before it, or repeats without end. Put text that begins with * in quotes';
+    throw new InvalidPipeline([{ path: [], message }]);
+  }
+  if (isSettings(settings)) return settings;
+  throw new InvalidPipeline([
+    { path: [], message: 'This is no pipeline. Begin with a line such as source: { kafka: TOPIC }' },
+  ]);
+}
+
+/** Reads and checks a pipeline file. Each mistake is reported with its line. */
+export async function loadPipelineFile(path: string, overrides: Overrides = {}): Promise<PipelineConfig> {
+  const variables = new Variables();
+  const lineCounter = new LineCounter();
+  // Pretty errors would quote the file, passwords and all. Keys stay text, so that the key 007 is not 7.
+  const options = { lineCounter, prettyErrors: false, stringKeys: true, merge: true };
+  const document = parseDocument(variables.hide(await readText(path)), options);
+  const placeOf = (offset: number) => `${path}:${lineCounter.linePos(offset).line}`;
+
+  const [slip] = [...document.errors, ...document.warnings];
+  if (slip) {
+    const reason = slip.code.toLowerCase().replaceAll('_', ' ');
+    const message = `This is not valid YAML (${reason}). Check indentation and brackets, give each key once, and put quotes around text that has any of : # { [ ! *`;
+    throw new InvalidPipeline([{ path: [], message }], () => placeOf(slip.pos[0]));
+  }
+
+  try {
+    const name = parse(path).name.replace(/[^\w.-]+/g, '-');
+    const settings = variables.fill(settingsOf(document)) as Settings;
+    refuseAny(variables.mistakes.filter((mistake) => !isOverridden(mistake.path, overrides)));
+    return checkPipeline(withOverrides({ name, ...settings }, overrides), dirname(resolve(path)));
+  } catch (error) {
+    if (!(error instanceof InvalidPipeline)) throw error;
+    throw new InvalidPipeline(error.mistakes, (setting) =>
+      isOverridden(setting, overrides) ? `${path}, as overridden` : placeOf(offsetOf(document, setting)),
+    );
+  }
+}

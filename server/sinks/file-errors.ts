@@ -1,0 +1,24 @@
+import { messageOf, SidestreamError } from '../core/errors.ts';
+
+const NO_ROOM: Record<string, string> = {
+  ENOSPC: 'the disk is full',
+  EDQUOT: 'the disk quota is used up',
+  EFBIG: 'the file is as large as the system allows',
+};
+
+export function fileFailure(path: string, cause: unknown): SidestreamError {
+  if (cause instanceof SidestreamError) return cause;
+  const noRoom = NO_ROOM[(cause as NodeJS.ErrnoException).code ?? ''];
+  const [code, reason, remedy] = noRoom
+    ? ['disk_full', noRoom, 'Make room']
+    : ['file_unwritable', messageOf(cause), 'Check the path and its permissions'];
+  const message = `Cannot write ${path}: ${reason}. ${remedy}, then start again: the pipeline goes on from its last commit, and nothing is lost.`;
+  return new SidestreamError('fatal', code, message, { cause });
+}
+
+export function fileChanged(path: string, how: string): SidestreamError {
+  const message =
+    `${path} ${how}, so it no longer holds exactly what the pipeline wrote. Put it back as it was; ` +
+    'or name another file and go on with --resume; or start over with --reset.';
+  return new SidestreamError('fatal', 'file_changed', message);
+}

@@ -1,0 +1,21 @@
+import { isFileSink, type PipelineConfig, sinksOf } from '../../shared/pipeline.ts';
+import type { Sink, SinkState } from '../core/sink.ts';
+import { ConsoleSink } from './console.ts';
+import { FileSink } from './file.ts';
+
+/**
+ * One sink for each file, and one for the console. `saved` is undefined on a fresh start. The caller must flush and
+ * commit once before the first write: until then, no file that exists is changed.
+ */
+export async function openLocalSinks(config: PipelineConfig, saved: SinkState | undefined): Promise<Sink[]> {
+  const named = sinksOf(config);
+  const files = new Map(named.filter(isFileSink).map((sink) => [sink.file, sink]));
+  const sinks: Sink[] = named.includes('console') ? [new ConsoleSink(config)] : [];
+  try {
+    for (const file of files.values()) sinks.push(await FileSink.open(file, config, saved));
+  } catch (error) {
+    await Promise.all(sinks.map((sink) => sink.close()));
+    throw error;
+  }
+  return sinks;
+}
