@@ -57,6 +57,10 @@ export class KeyTable {
     return this.texts.bytes.toString('utf8', this.bounds[id], this.bounds[id + 1]);
   }
 
+  writeKey(id: number, to: ByteWriter): void {
+    to.writeRange(this.texts, this.bounds[id]!, this.bounds[id + 1]!);
+  }
+
   get byteLength(): number {
     return this.texts.bytes.length + this.bounds.byteLength + this.slots.byteLength;
   }

@@ -1,0 +1,181 @@
+import { type CloseReason, type EpisodeEvent, MAX_OPEN_EPISODES } from '../../shared/episode-event.ts';
+import { MAX_SHOWN_BYTES } from '../../shared/protocol.ts';
+import type { Episode, OpenEpisodes } from '../../shared/status.ts';
+import { Batch } from '../core/batch.ts';
+import { type EpisodeListener, episodeId, SHOWN_OPEN_EPISODES, trackEpisodes } from '../core/episodes.ts';
+import { decodeEpisodes, encodeEpisodes, type WatchedEpisodes } from '../core/episodes-snapshot.ts';
+import { EpisodeTable } from '../core/episodes-table.ts';
+import { KeyTable } from '../core/key-table.ts';
+import type { CompiledRule } from '../core/route.ts';
+import { Top } from '../core/top.ts';
+
+const NO_WATCH = '';
+const NOTHING_OPEN: OpenEpisodes = { count: 0, longest: [], limitReached: false };
+
+interface PartitionEpisodes extends WatchedEpisodes {
+  partition: number;
+  unsaved?: boolean;
+  shown?: OpenEpisodes;
+}
+
+/** Follows the episodes of a worker's partitions, and turns them into events. */
+export class LiveEpisodes implements EpisodeListener {
+  private readonly partitions = new Map<number, PartitionEpisodes>();
+  private readonly events = new Batch();
+  private time = new Float64Array(0);
+  private part = new Int32Array(0);
+
+  // What is being tracked, for the listener's methods.
+  private batch = this.events;
+  private current!: PartitionEpisodes;
+  private revision = 0;
+
+  constructor(
+    private readonly pipelineName: string,
+    private readonly emitsEvents: boolean,
+  ) {}
+
+  /** Replaces what is known of a partition with what `changes` gave. No bytes stand for no open episodes. */
+  restore(partition: number, bytes: Uint8Array): void {
+    if (bytes.length === 0) this.partitions.delete(partition);
+    else this.partitions.set(partition, { ...decodeEpisodes(bytes, new KeyTable()), partition });
+  }
+
+  /** Takes a batch that `rule` has routed, and returns its events, if there are any, in a batch that is reused. */
+  track(batch: Batch, rule: CompiledRule, revision: number): Batch | undefined {
+    const { partition } = batch;
+    const band = rule.rule.watch?.band ?? NO_WATCH;
+    const known = this.partitions.get(partition);
+    if (band === NO_WATCH && !known?.band) return undefined;
+
+    this.batch = batch;
+    this.revision = revision;
+    this.events.clear();
+    this.events.partition = partition;
+    this.events.next = batch.next;
+
+    if (known?.band !== band) {
+      if (known) this.closeAll(known, band === NO_WATCH ? 'watch_removed' : 'band_changed');
+      this.current = { band, table: new EpisodeTable(), keys: rule.keys, partition, unsaved: known !== undefined };
+    } else if (known.keys !== rule.keys) {
+      this.current = { ...known, ...decodeEpisodes(encodeEpisodes(known), rule.keys) };
+    } else {
+      this.current = known;
+    }
+    if (this.current !== known) this.partitions.set(partition, this.current);
+    if (band !== NO_WATCH) this.follow(batch, rule);
+    return this.events.length > 0 ? this.events : undefined;
+  }
+
+  /** The open episodes, if they changed since the last call: 41 bytes and a key each, so up to several megabytes. */
+  changes(partition: number): Uint8Array | undefined {
+    const episodes = this.partitions.get(partition);
+    if (!episodes?.unsaved) return undefined;
+    episodes.unsaved = false;
+    return encodeEpisodes(episodes);
+  }
+
+  open(partition: number): OpenEpisodes {
+    const episodes = this.partitions.get(partition);
+    if (!episodes) return NOTHING_OPEN;
+    episodes.shown ??= this.show(episodes);
+    return episodes.shown;
+  }
+
+  mayOpen(): boolean {
+    return this.current.table.size < MAX_OPEN_EPISODES;
+  }
+
+  opened(slot: number, row: number): void {
+    this.current.table.position[slot] = this.batch.positionOf(row);
+    this.current.table.part[slot] = this.part[row]!;
+  }
+
+  counts(slot: number, row: number): void {
+    if (this.emitsEvents) this.emit(this.current, slot, this.batch.positionOf(row));
+  }
+
+  closed(slot: number, row: number): void {
+    if (this.emitsEvents) this.emit(this.current, slot, this.batch.positionOf(row), 'recovered');
+  }
+
+  private follow(batch: Batch, rule: CompiledRule): void {
+    rule.keys.identify(batch);
+    const { length, key, value, band, message, byteAddressed } = batch;
+    if (this.time.length < length) {
+      this.time = new Float64Array(message.length);
+      this.part = new Int32Array(message.length);
+    }
+    const { time, part, current } = this;
+    for (let row = 0; row < length; row++) {
+      time[row] = batch.timeOf(row);
+      part[row] = !byteAddressed && row > 0 && message[row] === message[row - 1] ? part[row - 1]! + 1 : 0;
+    }
+    if (!trackEpisodes({ length, key, time, value, band }, rule, current.table, this)) return;
+    current.unsaved = true;
+    current.shown = undefined;
+  }
+
+  private closeAll(episodes: PartitionEpisodes, reason: CloseReason): void {
+    if (!this.emitsEvents) return;
+    const { messages, next } = this.batch;
+    const cutover = messages.length > 0 ? messages.position[0]! : next;
+    episodes.table.forEachCounting((slot) => this.emit(episodes, slot, cutover, reason));
+  }
+
+  private idOf({ partition, table }: PartitionEpisodes, slot: number): string {
+    return episodeId(this.pipelineName, partition, table.position[slot]!, table.part[slot]!);
+  }
+
+  private emit(episodes: PartitionEpisodes, slot: number, offset: number, reason?: CloseReason): void {
+    const { table, keys, band, partition } = episodes;
+    const event: EpisodeEvent = {
+      id: this.idOf(episodes, slot),
+      event: reason ? 'closed' : 'opened',
+      reason,
+      pipeline: this.pipelineName,
+      key: keys.textOf(table.key[slot]!),
+      band,
+      start: table.start[slot]!,
+      durationMs: table.durationMs[slot]!,
+      extreme: table.extreme[slot]!,
+      partition,
+      offset,
+      revision: this.revision,
+    };
+    const { events } = this;
+    const { data } = events;
+    const keyStart = data.size;
+    keys.writeKey(table.key[slot]!, data);
+    const start = data.size;
+    data.writeText(JSON.stringify(event));
+    const row = events.addRow(events.messages.add(start, data.size, offset, Number.NaN), start, data.size);
+    events.keyStart[row] = keyStart;
+    events.keyEnd[row] = start;
+    events.time[row] = table.start[slot]! + event.durationMs;
+    events.value[row] = event.extreme;
+  }
+
+  private show(episodes: PartitionEpisodes): OpenEpisodes {
+    const { table, keys, band, partition } = episodes;
+    const top = new Top<number>(SHOWN_OPEN_EPISODES, (one, other) => table.durationMs[other]! - table.durationMs[one]!);
+    let count = 0;
+    table.forEachCounting((slot) => {
+      count++;
+      top.add(slot);
+    });
+    const longest = top.best().map(
+      (slot): Episode => ({
+        id: this.idOf(episodes, slot),
+        key: keys.textOf(table.key[slot]!).slice(0, MAX_SHOWN_BYTES),
+        band,
+        partition,
+        start: table.start[slot]! || 0,
+        durationMs: table.durationMs[slot]!,
+        extreme: table.extreme[slot]!,
+        open: true,
+      }),
+    );
+    return { count, longest, limitReached: table.size >= MAX_OPEN_EPISODES };
+  }
+}
