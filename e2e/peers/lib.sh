@@ -1,0 +1,20 @@
+# Sourced by the scripts beside it. Jars and classes are cached outside the repository.
+PEERS=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+CACHE=${SIDESTREAM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/sidestream}/peers
+
+# classpath kafka|flink: downloads the jars and compiles the sources on first use.
+classpath() {
+  local dir=$CACHE/$1
+  if [ ! -e "$dir/.jars" ]; then
+    mkdir -p "$dir" && cp "$PEERS/$1/pom.xml" "$dir/"
+    mvn -q -B -f "$dir/pom.xml" dependency:copy-dependencies -DoutputDirectory="$dir" >&2 || return 1
+    touch "$dir/.jars"
+  fi
+  local sum; sum=$(cat "$PEERS/$1"/*.java | cksum)
+  if [ "$sum" != "$(cat "$dir/.compiled" 2>/dev/null)" ]; then
+    javac -nowarn -proc:none -cp "$dir/*" -d "$dir/classes" "$PEERS/$1"/*.java >&2 || return 1
+    echo "$sum" > "$dir/.compiled"
+  fi
+  echo "$dir/classes:$dir/*"
+}
+QUIET=-Dorg.slf4j.simpleLogger.defaultLogLevel=${LOG_LEVEL:-error}

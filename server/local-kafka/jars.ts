@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { SidestreamError } from '../core/errors.ts';
+import type { Log } from '../core/log.ts';
+import { execute, missingTool } from './java.ts';
+
+const pomOf = (version: string) => `<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>sidestream</groupId><artifactId>local-kafka</artifactId><version>1</version>
+  <dependencies>
+    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>${version}</version></dependency>
+    <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version></dependency>
+  </dependencies>
+</project>
+`;
+
+function cacheFolder(): string {
+  const { SIDESTREAM_CACHE, XDG_CACHE_HOME } = process.env;
+  return resolve(SIDESTREAM_CACHE || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'sidestream'));
+}
+
+async function download(version: string, folder: string): Promise<void> {
+  await writeFile(join(folder, 'pom.xml'), pomOf(version));
+  const args = ['--quiet', '--batch-mode', 'dependency:copy-dependencies', '-DoutputDirectory=.'];
+  // On Windows, Maven is a batch file.
+  await execute('mvn', args, { cwd: folder, shell: process.platform === 'win32' }).catch((cause) => {
+    if (cause.code === 'ENOENT') throw missingTool('maven_missing', 'Maven was not found (as "mvn").');
+    const [firstLine] = `${cause.stdout}${cause.stderr}`.trim().split('\n');
+    const message = `Maven could not fetch Kafka ${version}. Check the network and Maven's settings. ${firstLine}`;
+    throw new SidestreamError('fatal', 'kafka_not_fetched', message, { cause });
+  });
+}
+
+/** The class path of Apache Kafka's official jars, which are fetched on first use. */
+export async function kafkaClassPath(version: string, log: Log): Promise<string> {
+  const folder = join(cacheFolder(), `kafka-${version}`);
+  if (!existsSync(folder)) {
+    log.info(`Fetching Apache Kafka ${version} into ${folder}. This happens once.`);
+    await mkdir(cacheFolder(), { recursive: true });
+    // The folder appears whole or not at all, even if this is interrupted or another process does the same.
+    const partial = await mkdtemp(`${folder}.partial-`);
+    try {
+      await download(version, partial);
+      await rename(partial, folder);
+    } catch (error) {
+      await rm(partial, { recursive: true, force: true });
+      if (!existsSync(folder)) throw error;
+    }
+  }
+  return join(folder, '*');
+}
