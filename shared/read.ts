@@ -4,16 +4,86 @@ const field = z.union(
   [z.string().min(1), z.int().min(1)],
   'Give a column name, a column number from 1, or a dotted path',
 );
+export type Field = z.infer<typeof field>;
+
+/** As `key`: the Kafka record's own key. */
+export const KAFKA_KEY = 'kafka:key';
+
+export const FORMATS = ['csv', 'json', 'avro', 'protobuf'] as const;
+export type Format = (typeof FORMATS)[number];
+
+export const TIME_UNITS = ['s', 'ms', 'us', 'ns', 'excel'] as const;
+export const DEFAULT_ZONE = 'UTC';
+
+function isZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat('en', { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+const registrySchema = z.strictObject({
+  url: z.url({ protocol: /^https?$/, error: 'Write the address with http:// or https://' }),
+  username: z.string().optional(),
+  password: z.string().optional(),
+});
+export type RegistrySettings = z.infer<typeof registrySchema>;
 
 /** How to find readings in a source. What is left out is detected. */
 export const readSchema = z.strictObject({
-  format: z.enum(['csv', 'json']).optional(),
+  format: z.enum(FORMATS).optional(),
   value: field.optional().describe('The number that the rule judges'),
-  key: field.nullable().optional().describe('What a reading is about; null for none'),
-  time: field.nullable().optional().describe('When a reading was taken; null for none'),
+  key: field.nullable().optional().describe(`What a reading is about; ${KAFKA_KEY} for the Kafka key; null for none`),
+  time: z
+    .union([field, z.tuple([field, field])], 'Give a field, or a list of a date field and a time field')
+    .nullable()
+    .optional()
+    .describe('When a reading was taken: a field, or a date field and a time field; null for none'),
   unit: z.string().max(20).optional().describe('Shown beside values'),
+
+  encoding: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("A file's encoding, such as windows-1252, where it is guessed wrongly"),
+  delimiter: z
+    .string()
+    .regex(/^[\t !#-,/:-@\\^|~]$/, 'Give one character, such as a comma, a semicolon, a tab or a bar')
+    .optional()
+    .describe('What separates the cells of CSV'),
+  header: z.boolean().optional().describe('Whether a CSV file has a row of column names'),
+  skip: z.int().min(0).optional().describe('Rows of titles at the top of a CSV file, not counting blank ones'),
+  columns: z.array(z.string()).optional().describe('Names for the columns of CSV that has no header'),
+  rows: z.string().min(1).optional().describe('The path of an array of readings inside each record'),
+  registry: registrySchema.optional().describe('The schema registry for Avro and Protobuf'),
+
+  decimal: z.enum(['.', ',']).optional().describe('The decimal mark of numbers written as text'),
+  missing: z
+    .array(z.union([z.number(), z.string()]))
+    .optional()
+    .describe('Values that stand for no reading, such as -200'),
+  scale: z.int().min(0).max(100).optional().describe('The value is a Kafka Connect decimal with this many places'),
+
+  zone: z
+    .string()
+    .refine(isZone, 'Give a time zone such as UTC or Europe/Berlin')
+    .optional()
+    .describe(`The zone of times that carry no offset; ${DEFAULT_ZONE} by default`),
+  dateOrder: z.enum(['dmy', 'mdy']).optional().describe('Whether 03/04/2024 starts with the day or the month'),
+  timeUnit: z.enum(TIME_UNITS).optional().describe('The unit of times that are numbers; by default told by their size'),
 });
 export type ReadSettings = z.infer<typeof readSchema>;
+
+/** A field that was seen in sample records, with what it could serve as. */
+export interface Candidate {
+  field: Field;
+  label: string;
+  /** A few of its different values. */
+  examples: string[];
+  isNumber: boolean;
+  isTime: boolean;
+}
 
 /** Why a record could not be routed. */
 export const REJECT_REASONS = [

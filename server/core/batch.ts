@@ -30,6 +30,8 @@ export class Batch {
   gap: Gap | undefined;
   /** Whether positions count bytes, so that rows of one message have positions of their own. */
   byteAddressed = false;
+  /** Counts the uses of this batch, so that what was worked out about its bytes can be known to be stale. */
+  filling = 0;
 
   length = 0;
   message = new Int32Array(FIRST_CAPACITY);
@@ -59,6 +61,7 @@ export class Batch {
   readonly details = new Map<number, string>();
 
   clear(): void {
+    this.filling++;
     this.data.size = 0;
     this.messages.length = 0;
     this.length = 0;

@@ -1,0 +1,59 @@
+import type { ByteWriter } from '../core/byte-writer.ts';
+import { isWhitespace } from './ascii.ts';
+
+/** What a cell holds. `ESCAPED` is text with escapes that only the format's library undoes. */
+export const NOTHING = 0;
+export const TEXT = 1;
+export const ESCAPED = 2;
+/** A number in the format's own syntax, which no regional setting applies to. */
+export const NUMBER = 3;
+/** A boolean, an object or an array. */
+export const OTHER = 4;
+/** A number from a binary format, which has no text: it is in `decoded`. */
+export const DECODED = 5;
+
+/** Where the fields of one record lie in a batch's bytes. Text is given without its quotes. */
+export class Cells {
+  readonly kind: Uint8Array;
+  readonly start: Int32Array;
+  readonly end: Int32Array;
+  decoded = Number.NaN;
+
+  constructor(capacity: number) {
+    this.kind = new Uint8Array(capacity);
+    this.start = new Int32Array(capacity);
+    this.end = new Int32Array(capacity);
+  }
+
+  set(cell: number, kind: number, start: number, end: number): void {
+    this.kind[cell] = kind;
+    this.start[cell] = start;
+    this.end[cell] = end;
+  }
+
+  /** Gives a cell text that is not in the source as it stands. */
+  write(cell: number, kind: number, data: ByteWriter, text: string): void {
+    const start = data.size;
+    data.writeText(text);
+    this.set(cell, kind, start, data.size);
+  }
+
+  /** One cell at a time may hold a number. */
+  hold(cell: number, number: number): void {
+    this.kind[cell] = DECODED;
+    this.decoded = number;
+  }
+
+  trim(cell: number, bytes: Uint8Array): void {
+    let start = this.start[cell]!;
+    let end = this.end[cell]!;
+    while (start < end && isWhitespace(bytes[start]!)) start++;
+    while (start < end && isWhitespace(bytes[end - 1]!)) end--;
+    this.start[cell] = start;
+    this.end[cell] = end;
+  }
+
+  text(cell: number, bytes: Buffer): string {
+    return bytes.toString('utf8', this.start[cell], this.end[cell]);
+  }
+}

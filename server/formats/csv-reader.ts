@@ -1,0 +1,140 @@
+import type { Field, ReadSettings } from '../../shared/read.ts';
+import { type Batch, REJECTED } from '../core/batch.ts';
+import type { FieldReader } from '../core/source.ts';
+import { endOfLine, isDigit, isLineEnd, MINUS, OPEN_BRACE, QUOTE, skipBlanks, skipWhitespace } from './ascii.ts';
+import { CsvScanner, UNFINISHED, unescapeCell } from './csv-scanner.ts';
+import { Facts, factFields, VALUE } from './facts.ts';
+import { MAX_COLUMNS } from './limits.ts';
+import { columnOf } from './names.ts';
+import { skipByteOrderMark, TextReader } from './text-reader.ts';
+
+const BAD_QUOTE_HINT = 'A quote is not closed, or text follows the closing quote';
+const JSON_HINT = 'This is JSON, but the format is CSV';
+const SURPLUS_HINT = 'The row has more numbers than the header has columns: a cell with a delimiter needs quotes';
+
+export class CsvReader extends TextReader {
+  private readonly scanner: CsvScanner;
+  private readonly facts: Facts;
+  private columns: readonly string[] = [];
+  /** The cell at which a repeated header is first suspected, and its name. */
+  private headerCell = 0;
+  private headerName: Buffer | undefined;
+  /** The number of columns in a file's header. */
+  private width = MAX_COLUMNS;
+
+  constructor(private readonly settings: ReadSettings) {
+    super();
+    this.scanner = new CsvScanner(settings.delimiter ?? ',');
+    this.facts = new Facts(settings, unescapeCell);
+    this.useColumns(settings.columns ?? []);
+  }
+
+  /** Fields that were given by name follow their column. */
+  useColumns(columns: readonly string[]): void {
+    const { settings, facts } = this;
+    this.columns = columns;
+    factFields(settings).forEach((field, fact) => {
+      const column = field === undefined ? -1 : columnOf(field, columns);
+      facts.cellOf[fact] = column < 0 ? MAX_COLUMNS : Math.min(column, MAX_COLUMNS);
+    });
+    this.headerCell = settings.value === undefined ? 0 : facts.cellOf[VALUE]!;
+    const name = columns[this.headerCell];
+    this.headerName = name ? Buffer.from(name) : undefined;
+    this.width = settings.header && columns.length > 0 ? columns.length : MAX_COLUMNS;
+  }
+
+  protected readMessage(batch: Batch, message: number, start: number, end: number): boolean {
+    this.readRows(batch, message, start, end, true);
+    return true;
+  }
+
+  readChunk(batch: Batch, last: boolean): number {
+    return this.readRows(batch, 0, batch.messages.start[0]!, batch.messages.end[0]!, last);
+  }
+
+  field(name: Field): FieldReader {
+    const { scanner } = this;
+    let columns: readonly string[] | undefined;
+    let column = -1;
+    // Scanning a row again is cheaper than proving that the last scan was of the same bytes.
+    return ({ data, start, end }, row) => {
+      if (columns !== this.columns) {
+        columns = this.columns;
+        column = columnOf(name, columns);
+      }
+      if (column < 0 || start[row]! < 0) return undefined;
+      let at = skipByteOrderMark(data.bytes, start[row]!, end[row]!);
+      while (at < end[row]! && isLineEnd(data.bytes[at]!)) at++;
+      const found = scanner.scan(data, at, end[row]!) >= 0 && column < scanner.count;
+      return found ? scanner.textOf(column, data.bytes) : undefined;
+    };
+  }
+
+  private readRows(batch: Batch, message: number, at: number, end: number, last: boolean): number {
+    const { scanner, facts } = this;
+    const { data } = batch;
+    const hasValue = this.settings.value !== undefined;
+    while (at < end) {
+      const { bytes } = data;
+      if (isLineEnd(bytes[at]!)) {
+        at++;
+        continue;
+      }
+      const first = skipByteOrderMark(bytes, at, end);
+      const isJson = bytes[first] === OPEN_BRACE && bytes[skipBlanks(bytes, first + 1, end - 1)] === QUOTE;
+      const scanned = isJson ? -1 : scanner.scan(data, first, end);
+      // A row with a bad quote costs its first line only, so that it cannot swallow the rows after it.
+      const rowEnd = scanned < 0 ? endOfLine(bytes, at, end) : scanned;
+      if (!last && (rowEnd === end || scanned === UNFINISHED)) return at;
+
+      const row = batch.addRow(message, at, rowEnd);
+      if (scanned < 0) {
+        batch.reject(row, 'malformed', isJson ? JSON_HINT : BAD_QUOTE_HINT);
+      } else if (scanner.count > this.width && this.hasSurplusNumber(bytes)) {
+        batch.reject(row, 'malformed', SURPLUS_HINT);
+      } else {
+        const { untimed } = batch;
+        facts.fill(batch, row, scanner.cells, scanner.count);
+        if ((batch.band[row] === REJECTED || !hasValue) && this.sortOut(batch, row)) batch.untimed = untimed;
+      }
+      at = rowEnd + 1;
+    }
+    return end;
+  }
+
+  /** Drops a blank row, and a file's repeated header; rejects a header in a message. Tells whether it did either. */
+  private sortOut(batch: Batch, row: number): boolean {
+    const { bytes } = batch.data;
+    const isHeader = this.isHeader(bytes);
+    if (!isHeader && !this.isBlank(bytes)) return false;
+    if (batch.details.size > 0) batch.details.delete(row);
+    if (isHeader && !batch.byteAddressed) batch.reject(row, 'header');
+    else batch.length--;
+    return true;
+  }
+
+  private isBlank(bytes: Buffer): boolean {
+    const { cells, count } = this.scanner;
+    for (let cell = 0; cell < count; cell++) {
+      if (skipWhitespace(bytes, cells.start[cell]!, cells.end[cell]!) < cells.end[cell]!) return false;
+    }
+    return true;
+  }
+
+  private isHeader(bytes: Buffer): boolean {
+    const { scanner, headerCell, headerName, columns } = this;
+    if (headerName === undefined || headerCell >= scanner.count) return false;
+    if (bytes[scanner.cells.start[headerCell]!] !== headerName[0]) return false;
+    return columns.every((name, cell) => (cell < scanner.count ? scanner.textOf(cell, bytes) : '') === name);
+  }
+
+  /** An unquoted `1,234` or `Smith, J` moves numbers to the right, where the wrong one would be read. */
+  private hasSurplusNumber(bytes: Buffer): boolean {
+    const { cells, count } = this.scanner;
+    for (let cell = this.width; cell < count; cell++) {
+      const start = cells.start[cell]!;
+      if (start < cells.end[cell]! && (isDigit(bytes[start]!) || bytes[start] === MINUS)) return true;
+    }
+    return false;
+  }
+}

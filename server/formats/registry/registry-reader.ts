@@ -1,0 +1,131 @@
+import type { Field, Format, ReadSettings } from '../../../shared/read.ts';
+import type { Batch } from '../../core/batch.ts';
+import type { ByteWriter } from '../../core/byte-writer.ts';
+import { messageOf, SidestreamError } from '../../core/errors.ts';
+import type { FieldReader, Reader } from '../../core/source.ts';
+import { Cells, NOTHING, NUMBER, OTHER, TEXT } from '../cells.ts';
+import { FACT_COUNT, Facts, factFields, VALUE } from '../facts.ts';
+import { LastRow } from '../last-row.ts';
+import { isContainer, pick } from '../pick.ts';
+import { rejectUnreadable } from '../text-reader.ts';
+import { isFramed, PREFIX_BYTES, schemaIdAt } from '../wire-prefix.ts';
+import { Codecs } from './codecs.ts';
+
+const NO_PREFIX = 'The record does not start with the id of a schema';
+
+const pathOf = (field: Field) => String(field).split('.');
+
+/** A record that is just one number, as some serializers write, has it in the field `value`. */
+const asRecord = (decoded: unknown) => (isContainer(decoded) ? decoded : { value: decoded });
+
+/** Reads records of any schema in a registry. Each is decoded with the schema that it was written with. */
+export class RegistryReader implements Reader {
+  private readonly codecs: Codecs;
+  private readonly facts: Facts;
+  private readonly paths: (string[] | undefined)[];
+  private readonly cells = new Cells(FACT_COUNT);
+  private readonly lastRow = new LastRow();
+  private lastRecord: unknown;
+
+  constructor(read: ReadSettings) {
+    if (read.rows !== undefined) {
+      throw new SidestreamError('usage', 'rows_need_json', 'read.rows works with JSON only. Leave it out.');
+    }
+    this.codecs = new Codecs(read.registry);
+    this.facts = new Facts(read, String);
+    this.paths = factFields(read).map((field) => (field === undefined ? undefined : pathOf(field)));
+  }
+
+  /** Adds no row until every schema is at hand, so that an outage rejects nothing. */
+  read(batch: Batch): void | Promise<void> {
+    const ids = this.idsToLookUp(batch);
+    return ids.length === 0 ? this.addRows(batch) : this.codecs.lookUp(ids).then(() => this.addRows(batch));
+  }
+
+  field(name: Field): FieldReader {
+    const path = pathOf(name);
+    return (batch, row) => {
+      if (this.lastRow.moveTo(batch, row)) this.lastRecord = this.tryDecode(batch, batch.message[row]!);
+      return pick(this.lastRecord, path) ?? undefined;
+    };
+  }
+
+  /** The messages that can be decoded, for detection. */
+  async decodeSample(sample: Batch): Promise<{ format: Format; records: unknown[] }> {
+    await this.codecs.lookUp(this.idsToLookUp(sample));
+    const { messages, data } = sample;
+    const decoded = Array.from({ length: messages.length }, (_, message) => this.tryDecode(sample, message));
+    const formats = decoded.map((record, message) =>
+      record === undefined ? undefined : this.codecs.get(schemaIdAt(data.bytes, messages.start[message]!))?.format,
+    );
+    return { format: formats.includes('protobuf') ? 'protobuf' : 'avro', records: decoded.filter(isContainer) };
+  }
+
+  private idsToLookUp({ messages, data: { bytes } }: Batch): number[] {
+    const ids = new Set<number>();
+    for (let message = 0, last = -1; message < messages.length; message++) {
+      const start = messages.start[message]!;
+      const id = isFramed(bytes, start, messages.end[message]!) ? schemaIdAt(bytes, start) : last;
+      if (id !== last && this.codecs.needsLookup(id)) ids.add(id);
+      last = id;
+    }
+    return [...ids];
+  }
+
+  private addRows(batch: Batch): void {
+    const { messages, data } = batch;
+    for (let message = 0; message < messages.length; message++) {
+      if (rejectUnreadable(batch, message)) continue;
+      const start = messages.start[message]!;
+      const end = messages.end[message]!;
+      const row = batch.addRow(message, start, end);
+      if (!isFramed(data.bytes, start, end)) {
+        batch.reject(row, 'malformed', NO_PREFIX);
+        continue;
+      }
+      const id = schemaIdAt(data.bytes, start);
+      try {
+        const record = this.decode(data.bytes, start, end);
+        if (record === undefined) batch.reject(row, 'unknown_schema', this.codecs.whyNot(id));
+        else this.fill(batch, row, record);
+      } catch (error) {
+        const why = messageOf(error);
+        const isTooDeep = /call stack|depth/i.test(why);
+        batch.reject(row, isTooDeep ? 'too_deep' : 'malformed', `Schema ${id} does not read the record: ${why}`);
+      }
+    }
+  }
+
+  private decode(bytes: Buffer, start: number, end: number): unknown {
+    const codec = this.codecs.get(schemaIdAt(bytes, start));
+    return codec && asRecord(codec.decode(bytes.subarray(start + PREFIX_BYTES, end)));
+  }
+
+  private tryDecode({ messages, data: { bytes } }: Batch, message: number): unknown {
+    const start = messages.start[message]!;
+    const end = messages.end[message]!;
+    try {
+      return isFramed(bytes, start, end) ? this.decode(bytes, start, end) : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  private fill(batch: Batch, row: number, record: unknown): void {
+    for (let fact = 0; fact < FACT_COUNT; fact++) {
+      const path = this.paths[fact];
+      if (path) this.setCell(batch.data, fact, pick(record, path));
+    }
+    this.facts.fill(batch, row, this.cells, FACT_COUNT);
+  }
+
+  private setCell(data: ByteWriter, fact: number, value: unknown): void {
+    const { cells } = this;
+    if (value === undefined || value === null) cells.kind[fact] = NOTHING;
+    else if (typeof value === 'string') cells.write(fact, TEXT, data, value);
+    else if (typeof value === 'number' && fact === VALUE) cells.hold(fact, value);
+    else if (typeof value === 'number' || typeof value === 'bigint') cells.write(fact, NUMBER, data, String(value));
+    else if (value instanceof Uint8Array) cells.write(fact, OTHER, data, `0x${Buffer.from(value).toString('hex')}`);
+    else cells.write(fact, OTHER, data, typeof value === 'boolean' ? String(value) : '(nested)');
+  }
+}

@@ -1,0 +1,125 @@
+import { closeSync, createReadStream, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { basename } from 'node:path';
+import { pipeline, Readable } from 'node:stream';
+import Decoder from 'autodetect-decoder-stream';
+import { ByteWriter } from '../core/byte-writer.ts';
+import { messageOf, SidestreamError } from '../core/errors.ts';
+
+/** How much of a file its encoding is told from. */
+export const HEAD_BYTES = 32 * 1024;
+/** A file that is not UTF-8 is converted in memory. */
+const MAX_CONVERTED_BYTES = 512 * 1024 * 1024;
+/** No guess is this sure, so the library takes the encoding that it was given. */
+const NEVER_GUESS = 2;
+
+/** Text as UTF-8 bytes, which is what positions count. */
+export interface Text {
+  /** Appends up to `length` bytes from `position`. Fewer means that there are no more for now. */
+  append(to: ByteWriter, position: number, length: number): void | Promise<void>;
+  /** The size as far as it is known. */
+  size(): number;
+  close(): void;
+}
+
+export interface FileText extends Text {
+  append(to: ByteWriter, position: number, length: number): void;
+  /** Whether the path now leads to something that this text does not show. */
+  isStale(): boolean;
+}
+
+/** Strings of whatever encoding the bytes have. */
+export function decoded(bytes: Readable, encoding: string | undefined): Readable {
+  const options = {
+    consumeSize: HEAD_BYTES,
+    defaultEncoding: encoding,
+    minConfidence: encoding ? NEVER_GUESS : undefined,
+  };
+  return pipeline(bytes, new Decoder(options), () => {});
+}
+
+/** Whether bytes that start like this can be used as they are. */
+export async function isUtf8Already(head: Buffer, encoding: string | undefined): Promise<boolean> {
+  try {
+    const strings = await decoded(Readable.from([head]), encoding).toArray();
+    return head.toString().endsWith(strings.join(''));
+  } catch (cause) {
+    const message = `The text cannot be decoded (${messageOf(cause)}). Give --encoding, such as windows-1252.`;
+    throw new SidestreamError('usage', 'encoding_unknown', message, { cause });
+  }
+}
+
+const PROBLEMS: Record<string, string> = {
+  ENOENT: 'does not exist. Check the path',
+  ENOTDIR: 'does not exist. Check the path',
+  EACCES: 'may not be read. Check its permissions',
+};
+
+/** Fails with a usage error unless the path leads to something that has contents. */
+export function statReadable(path: string, label = basename(path)) {
+  const refuse = (code: string, problem: string) => new SidestreamError('usage', code, `The file ${label} ${problem}.`);
+  try {
+    const stats = statSync(path);
+    if (stats.isDirectory()) throw refuse('file_is_folder', 'is a folder. Name a file in it');
+    if (stats.isFile()) closeSync(openSync(path, 'r'));
+    return stats;
+  } catch (error) {
+    if (error instanceof SidestreamError) throw error;
+    const { code = '' } = error as NodeJS.ErrnoException;
+    throw refuse(code === 'ENOENT' ? 'file_missing' : 'file_unreadable', PROBLEMS[code] ?? `cannot be read (${code})`);
+  }
+}
+
+function inPlace(path: string, fd: number): FileText {
+  return {
+    // From the page cache, a chunk is copied in less time than it takes to ask another thread.
+    append(to, position, length) {
+      to.reserve(length);
+      for (let done = 0, count = 1; done < length && count > 0; done += count) {
+        count = readSync(fd, to.bytes, to.size, length - done, position + done);
+        to.size += count;
+      }
+    },
+    size: () => fstatSync(fd).size,
+    isStale() {
+      const named = statSync(path, { throwIfNoEntry: false });
+      return named !== undefined && named.ino !== fstatSync(fd).ino;
+    },
+    close: () => closeSync(fd),
+  };
+}
+
+async function converted(path: string, encoding: string | undefined): Promise<FileText> {
+  const { size, mtimeMs } = statSync(path);
+  if (size > MAX_CONVERTED_BYTES) {
+    const message = `${basename(path)} is not UTF-8, and is too large to convert in memory. Convert it first, as with iconv.`;
+    throw new SidestreamError('usage', 'file_too_large', message);
+  }
+  const text = new ByteWriter();
+  for await (const part of decoded(createReadStream(path), encoding)) text.writeText(part);
+  return {
+    append: (to, position, length) => to.writeBytes(text.written().subarray(position, position + length)),
+    size: () => text.size,
+    isStale() {
+      const named = statSync(path, { throwIfNoEntry: false });
+      return named !== undefined && (named.size !== size || named.mtimeMs !== mtimeMs);
+    },
+    close() {},
+  };
+}
+
+export async function openText(path: string, encoding: string | undefined): Promise<FileText> {
+  if (!statReadable(path).isFile()) {
+    const message = `${basename(path)} is a pipe or a device, which cannot be read twice. Save it to a file first.`;
+    throw new SidestreamError('usage', 'file_unreadable', message);
+  }
+  const file = inPlace(path, openSync(path, 'r'));
+  let isUsed = false;
+  try {
+    const head = new ByteWriter();
+    file.append(head, 0, HEAD_BYTES);
+    isUsed = await isUtf8Already(head.written(), encoding);
+    return isUsed ? file : await converted(path, encoding);
+  } finally {
+    if (!isUsed) file.close();
+  }
+}
