@@ -27,6 +27,17 @@ export function formatValue(value: number): string {
   return size >= 1e7 ? whole(value) : sevenDigits(value + 0);
 }
 
+/** For a column: padded with zeros, so that the decimal points line up. */
+export function formatValues(values: number[]): string[] {
+  const texts = values.map(formatValue);
+  if (texts.some((text) => text.includes('e'))) return texts;
+  const decimals = Math.max(0, ...texts.map((text) => text.split('.')[1]?.length ?? 0));
+  return texts.map((text) => {
+    const [integer, fraction = ''] = text.split('.');
+    return decimals ? `${integer}.${fraction.padEnd(decimals, '0')}` : text;
+  });
+}
+
 /** Only none is `0%`, and only all is `100%`. */
 export function formatShare(part: number, total: number): string {
   if (total === 0) return UNKNOWN;

@@ -1,0 +1,59 @@
+import './bands.css';
+import { type ReactNode, useState } from 'react';
+import type { Cursor } from '../charts/time-chart.tsx';
+import { Boundary } from '../controls/boundary.tsx';
+import { roleText, sinksText } from '../outputs/output-text.ts';
+import { usePipeline } from '../page/pipeline-context.ts';
+import { bandColour, bandSymbol } from '../theme/colours.ts';
+
+interface Props {
+  together: boolean;
+  /** What must be known to read the charts rightly. */
+  caption: ReactNode;
+  /** A band of null is all of them in one chart. */
+  chart(band: number | null, cursor: Cursor): ReactNode;
+  figures(band: number): ReactNode;
+  readings(band: number): ReactNode;
+}
+
+/** A panel for each band, the highest first. */
+export function BandGrid({ together, caption, chart, figures, readings }: Props) {
+  const { rule, info } = usePipeline();
+  const [share, move] = useState<number | null>(null);
+  const count = rule.bands.length;
+  return (
+    <div className="bands" data-count={count}>
+      <div className="bands-caption small muted">{caption}</div>
+      {together && (
+        <section className="card bands-together" aria-label="All bands">
+          <Boundary name="The chart">{chart(null, { share, move })}</Boundary>
+        </section>
+      )}
+      {[...rule.bands.entries()].reverse().map(([band, name]) => {
+        const outputs = info.outputs
+          .filter(({ takes }) => takes.includes(name))
+          .sort((a, b) => a.takes.length - b.takes.length);
+        const sinks = sinksText(outputs);
+        return (
+          <section key={name} className="card band" aria-label={name}>
+            <Boundary name={`The panel of ${name}`}>
+              <div className="band-head">
+                <h2 className="clipped" style={{ color: bandColour(band, count) }}>
+                  <span aria-hidden="true">{bandSymbol(band, count)} </span>
+                  {name}
+                </h2>
+                <span className="pill muted">{outputs[0] ? roleText(outputs[0]) : 'only watched'}</span>
+                <span className="band-sinks muted clipped" title={sinks}>
+                  {sinks && `→ ${sinks}`}
+                </span>
+                {figures(band)}
+              </div>
+              {!together && chart(band, { share, move })}
+              {readings(band)}
+            </Boundary>
+          </section>
+        );
+      })}
+    </div>
+  );
+}

@@ -1,0 +1,131 @@
+import { useMemo } from 'react';
+import type { Reading } from '../../shared/protocol.ts';
+import type { Episode } from '../../shared/status.ts';
+import type { Chart, EpisodePage, WindowSpec } from '../../shared/window.ts';
+import { MIN_EPISODE_PIXELS, PastLayer } from '../charts/past-layer.tsx';
+import { PastReadout } from '../charts/readout.tsx';
+import { Extent, type Plot, type Range } from '../charts/scale.ts';
+import { TimeChart } from '../charts/time-chart.tsx';
+import { useWindow } from '../connection/use-window.ts';
+import { WindowNote } from '../controls/window-note.tsx';
+import { rangeAround } from '../episodes/episode-table.tsx';
+import type { ShowDetail } from '../page/details.tsx';
+import { usePipeline } from '../page/pipeline-context.ts';
+import { useHeld } from '../page/use-held.ts';
+import type { ChangeView } from '../page/use-view.ts';
+import type { View } from '../page/view.ts';
+import { ReadingsTable } from '../records/readings-table.tsx';
+import { useDraft } from '../rule/use-draft.ts';
+import { bandColour } from '../theme/colours.ts';
+import { BandFigures } from './band-figures.tsx';
+import { BandGrid } from './band-grid.tsx';
+
+const NO_EPISODES: Episode[] = [];
+const NO_READINGS: Reading[] = [];
+
+const pixelMs = ({ time, width }: Plot) => (time[1] - time[0]) / width;
+
+function outlineOf(chart: Chart | undefined, zoom: Range | null) {
+  const extent = new Extent();
+  for (const { runs } of chart?.series ?? [])
+    for (const run of runs) for (let index = 1; index < run.length; index += 2) extent.add(run[index]!);
+  for (const step of chart?.steps ?? []) for (const threshold of step.thresholds) extent.add(threshold);
+  const [from, to] = [chart?.covered.from ?? 0, chart?.covered.to ?? 0];
+  // So that the first and the last reading are not cut in half.
+  const margin = (to - from) / 200 || 1;
+  return {
+    time: zoom ?? ([from - margin, to + margin] as Range),
+    values: extent.steadyRange(),
+    keys: [...new Set(chart?.series.flatMap(({ key }) => key ?? []))],
+  };
+}
+
+interface Props {
+  window: WindowSpec;
+  version: string;
+  view: View;
+  changeView: ChangeView;
+  show: ShowDetail;
+}
+
+/** A window of the source, on the readings' own time and on the side that each was sent to. */
+export function PastBands({ window, version, view, changeView, show }: Props) {
+  const { rule, keyColours, isReadable } = usePipeline();
+  const { drafted, changes, base, dragging } = useDraft();
+  const { together, zoom } = view;
+  const size = useMemo(
+    () => ({ columns: Math.min(Math.max(Math.round(innerWidth / (together ? 1 : 2)), 300), 2000) }),
+    [together],
+  );
+  const answer = useWindow<Chart>('chart', window, size, version);
+  const chart = useHeld(answer.data, dragging);
+  const { watch } = drafted;
+  const found = useWindow<EpisodePage>('episodes', window, watch ? changes : null, version).data;
+  const episodes = (watch && found?.rows) || NO_EPISODES;
+  const watched = rule.bands.indexOf(watch?.band ?? '');
+
+  const { time, values, keys } = useMemo(() => {
+    const outline = outlineOf(chart, zoom);
+    keyColours.separate(outline.keys);
+    return outline;
+  }, [chart, zoom, keyColours]);
+
+  const zoomToEpisode = (at: number, plot: Plot) => {
+    const slackMs = MIN_EPISODE_PIXELS * pixelMs(plot);
+    const episode = episodes.find(
+      ({ start, durationMs }) => at >= start - slackMs && at <= start + durationMs + slackMs,
+    );
+    if (episode) changeView({ zoom: rangeAround(episode, found!.covered) });
+  };
+  const whyEmpty = (band: number | null) => {
+    if (!chart) return answer.error ?? (isReadable ? 'Reading the source…' : 'There is nothing to read yet.');
+    if (chart.series.length === 0) return 'No readings in this range. Choose a wider one, or other keys.';
+    return (
+      band !== null &&
+      !chart.series.some((series) => series.band === band) &&
+      'No reading of this range went to this band.'
+    );
+  };
+
+  return (
+    <BandGrid
+      together={together}
+      caption={
+        <WindowNote answer={answer}>
+          {chart?.series.some(({ key }) => key === null) &&
+            'Too many keys to draw each: the chart spans their least and greatest values. '}
+          Drag to zoom{episodes.length > 0 && ', or click a shaded episode'}.
+        </WindowNote>
+      }
+      figures={(band) => (
+        <BandFigures band={rule.bands[band]!} totals={chart?.totals} remark="of this range" window={window} />
+      )}
+      readings={(band) => <ReadingsTable readings={chart?.newest[band] ?? NO_READINGS} band={band} show={show} />}
+      chart={(band, cursor) => {
+        const isWatched = band === null || band === watched;
+        return (
+          <TimeChart
+            label={`Chart of ${band === null ? 'all bands' : rule.bands[band]}`}
+            timeKind={chart?.covered.timed || (zoom && !chart) ? 'clock' : 'order'}
+            {...{ time, values, keys, cursor }}
+            message={whyEmpty(band)}
+            layer={(plot) =>
+              chart && (
+                <PastLayer
+                  {...{ chart, plot, band }}
+                  episodes={isWatched ? episodes : NO_EPISODES}
+                  episodeColour={base ? 'var(--draft)' : bandColour(watched, rule.bands.length)}
+                />
+              )
+            }
+            readout={(at, plot) =>
+              chart && <PastReadout chart={chart} time={at} reachMs={4 * pixelMs(plot)} band={band} />
+            }
+            onZoom={(range) => changeView({ zoom: range })}
+            onPick={isWatched ? zoomToEpisode : undefined}
+          />
+        );
+      }}
+    />
+  );
+}

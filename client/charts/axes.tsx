@@ -1,0 +1,52 @@
+import { memo } from 'react';
+import { CartesianGrid, LineChart, XAxis, YAxis } from 'recharts';
+import { type Area, PlotArea } from './plot-area.tsx';
+import { type Range, type Ticks, type TimeKind, timeTicks, valueTicks } from './scale.ts';
+
+const MARGIN = { top: 8, right: 14, bottom: 0, left: 0 };
+export const FILL = { width: '100%', height: '100%' };
+
+/** The props of a Recharts axis that shows exactly this range. */
+export const axisOf = (domain: Range, { values, label }: Ticks) =>
+  ({
+    type: 'number',
+    domain,
+    allowDataOverflow: true,
+    ticks: values,
+    tickFormatter: label,
+    interval: 'preserveStartEnd',
+    tick: { fill: 'var(--muted)' },
+    axisLine: false,
+    tickLine: false,
+  }) as const;
+
+export const remPixels = () => Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
+
+interface Props {
+  label: string;
+  time: Range;
+  timeKind: TimeKind;
+  values: Range;
+  /** As last reported. */
+  width: number;
+  onArea(area: Area): void;
+}
+
+/** Recharts is given no series: it would cost tens of milliseconds on each frame. These props seldom change. */
+export const Axes = memo(function Axes({ label, time, timeKind, values, width, onArea }: Props) {
+  const rem = remPixels();
+  const ticks = valueTicks(values, 5);
+  const longest = Math.max(2, ...ticks.values.map((value) => ticks.label(value).length));
+  return (
+    <LineChart responsive style={FILL} data={time.map((at) => ({ at }))} margin={MARGIN} aria-label={label}>
+      <CartesianGrid vertical={false} stroke="var(--border)" horizontalValues={ticks.values} />
+      <XAxis
+        {...axisOf(time, timeTicks(time, timeKind, Math.max(2, width / rem / 7)))}
+        dataKey="at"
+        height={1.5 * rem}
+      />
+      <YAxis {...axisOf(values, ticks)} width={Math.ceil((longest * 0.45 + 0.75) * rem)} />
+      <PlotArea onChange={onArea} />
+    </LineChart>
+  );
+});

@@ -1,0 +1,57 @@
+import { resolveColour } from '../theme/theme.ts';
+import type { Plot } from './scale.ts';
+
+const LINE_WIDTH = 1.5;
+
+/** Draws on a canvas in the plot's pixels and in CSS colours. Making one clears the canvas. */
+export class Pen {
+  private readonly context: CanvasRenderingContext2D;
+  private readonly density = devicePixelRatio;
+  private fill = '';
+
+  constructor(canvas: HTMLCanvasElement, { width, height }: Plot) {
+    canvas.width = Math.round(width * this.density);
+    canvas.height = Math.round(height * this.density);
+    this.context = canvas.getContext('2d')!;
+    this.context.scale(this.density, this.density);
+    Object.assign(this.context, { lineWidth: LINE_WIDTH, lineCap: 'round', lineJoin: 'round' });
+  }
+
+  /** `points` is x, y, x, y and so on. */
+  line(points: number[], colour: string, width = LINE_WIDTH): void {
+    const { context } = this;
+    context.strokeStyle = resolveColour(colour);
+    context.lineWidth = width;
+    context.beginPath();
+    for (let index = 0; index < points.length; index += 2) context.lineTo(points[index]!, points[index + 1]!);
+    context.stroke();
+  }
+
+  dot(x: number, y: number, radius: number, colour: string): void {
+    this.fillWith(colour);
+    this.context.beginPath();
+    this.context.arc(x, y, radius, 0, 2 * Math.PI);
+    this.context.fill();
+  }
+
+  /** The smallest mark, for the thousands in a sample. */
+  speck(x: number, y: number, colour: string): void {
+    this.fillWith(colour);
+    this.context.fillRect(x - 0.5, y - 0.5, 1, 1);
+  }
+
+  /** Goes behind what is already drawn, and on whole pixels so that neighbours leave no seams. */
+  backdrop(left: number, right: number, top: number, bottom: number, colour: string): void {
+    const { context, density } = this;
+    const x = Math.floor(left * density) / density;
+    this.fillWith(colour);
+    context.globalCompositeOperation = 'destination-over';
+    context.fillRect(x, top, Math.ceil(right * density) / density - x, bottom - top);
+    context.globalCompositeOperation = 'source-over';
+  }
+
+  private fillWith(colour: string): void {
+    if (colour !== this.fill) this.context.fillStyle = resolveColour(colour);
+    this.fill = colour;
+  }
+}

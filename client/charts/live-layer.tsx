@@ -1,0 +1,64 @@
+import { memo, useLayoutEffect, useMemo, useRef } from 'react';
+import { LIVE_SPAN_MS } from '../../shared/protocol.ts';
+import type { LiveStore } from '../connection/live-store.ts';
+import { useLive, whileVisible } from '../connection/use-live.ts';
+import { usePipeline } from '../page/pipeline-context.ts';
+import { Pen } from './canvas.ts';
+import { type Plot, xOf } from './scale.ts';
+import { StepLines } from './step-lines.tsx';
+import { TickPainter } from './tick-painter.ts';
+import { useMarkColours } from './use-mark-colours.ts';
+
+/** How long a strip lasts before it is drawn afresh. */
+const RENEW_MS = 15_000;
+const STRIP_MS = LIVE_SPAN_MS + RENEW_MS + 1000;
+
+const selectStart = ({ now }: LiveStore) => Math.floor(now / RENEW_MS) * RENEW_MS - LIVE_SPAN_MS;
+const selectGeneration = (store: LiveStore) => store.generation;
+const selectSteps = (store: LiveStore) => store.view.steps;
+
+interface Props {
+  store: LiveStore;
+  plot: Plot;
+  band: number | null;
+  only: ReadonlySet<string> | null;
+  joins: boolean;
+}
+
+/** A strip that is wider than the plot. A frame adds its ticks and slides the strip, with no work for React. */
+export const LiveLayer = memo(function LiveLayer({ store, plot, band, only, joins }: Props) {
+  const { inForce } = usePipeline();
+  const colours = useMarkColours();
+  const start = useLive(store, selectStart);
+  const generation = useLive(store, selectGeneration);
+  const steps = useLive(store, selectSteps);
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const slider = useRef<HTMLDivElement>(null);
+  const strip = useMemo(
+    (): Plot => ({
+      ...plot,
+      time: [start, start + STRIP_MS],
+      width: Math.round((plot.width * STRIP_MS) / LIVE_SPAN_MS),
+    }),
+    [plot, start],
+  );
+
+  // Also runs for a new generation, which replaces the ticks.
+  useLayoutEffect(() => {
+    const painter = new TickPainter(new Pen(canvas.current!, strip), strip, { band, only, joins, ...colours });
+    const draw = () => {
+      painter.paint(store.ticks);
+      const shift = Math.round(xOf(strip, store.now - LIVE_SPAN_MS) * devicePixelRatio) / devicePixelRatio;
+      slider.current!.style.transform = `translateX(${-shift}px)`;
+    };
+    draw();
+    return whileVisible(store, draw);
+  }, [store, generation, strip, band, only, joins, colours]);
+
+  return (
+    <div ref={slider} className="chart-strip" style={{ width: strip.width }}>
+      <canvas ref={canvas} />
+      <StepLines plot={strip} band={band} steps={steps.filter((step) => step.revision <= Math.max(inForce, 1))} />
+    </div>
+  );
+});

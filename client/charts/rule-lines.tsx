@@ -1,0 +1,68 @@
+import type { PointerEvent } from 'react';
+import { thresholdsOf } from '../../shared/rule-parts.ts';
+import { keyText } from '../controls/labels.tsx';
+import { usePipeline } from '../page/pipeline-context.ts';
+import { ownThresholds } from '../rule/rule-edits.ts';
+import { useDraft } from '../rule/use-draft.ts';
+import { clamp, type Plot, roundTo, stepOf, valueAt, yOf } from './scale.ts';
+
+/** Lines for more keys than this would bury the readings. */
+const MAX_KEY_LINES = 6;
+
+/** What lies over a chart's readings: thresholds to drag, the draft, and those of the keys on the chart. */
+export function RuleLines({ plot, keys }: { plot: Plot; keys: string[] }) {
+  const { rule, inForce, canChange, keyColours } = usePipeline();
+  const { editor, drafted } = useDraft();
+  const current = thresholdsOf(rule.threshold);
+  const topOf = (value: number) => clamp(yOf(plot, value), 0, plot.height);
+  const withOwn = keys.filter((key) => ownThresholds(drafted, key));
+
+  const drag = (index: number, event: PointerEvent<HTMLElement>) => {
+    if (!event.currentTarget.hasPointerCapture(event.pointerId)) return;
+    const { top } = event.currentTarget.parentElement!.getBoundingClientRect();
+    const value = valueAt(plot.values, clamp(1 - (event.clientY - top) / plot.height, 0, 1));
+    editor.drag(index, roundTo(value, stepOf(plot.values)));
+  };
+
+  return (
+    <>
+      {withOwn.length <= MAX_KEY_LINES &&
+        withOwn.flatMap((key) =>
+          ownThresholds(drafted, key)!.map((value, index) => {
+            const isDraft = value !== ownThresholds(rule, key)?.[index];
+            const color = isDraft ? 'var(--draft)' : keyColours.of(key);
+            return (
+              <div key={`${value} ${key}`} className="rule-line own" style={{ top: topOf(value), color }}>
+                <span className="clipped">
+                  {keyText(key)} {value}
+                </span>
+              </div>
+            );
+          }),
+        )}
+      {thresholdsOf(drafted.threshold).map((value, index) => {
+        const state = value !== current[index] ? 'draft' : rule.revision > inForce ? 'requested' : 'in force';
+        const beyond = value > plot.values[1] ? ' ↑' : value < plot.values[0] ? ' ↓' : '';
+        return (
+          <div
+            key={rule.bands[index]}
+            className={canChange ? 'rule-line draggable' : 'rule-line'}
+            data-state={state}
+            style={{ top: topOf(value) }}
+            onPointerDown={(event) => {
+              event.stopPropagation();
+              event.currentTarget.setPointerCapture(event.pointerId);
+            }}
+            onPointerMove={(event) => drag(index, event)}
+            onLostPointerCapture={() => editor.release()}
+          >
+            <span>
+              {state === 'in force' ? value : `${state} ${value}`}
+              {beyond}
+            </span>
+          </div>
+        );
+      })}
+    </>
+  );
+}

@@ -1,0 +1,47 @@
+import type { Step } from '../../shared/protocol.ts';
+import { usePipeline } from '../page/pipeline-context.ts';
+import { bandFill } from '../theme/colours.ts';
+import { clamp, type Plot, xOf, yOf } from './scale.ts';
+
+const LABEL_PIXELS = 80;
+
+/** The thresholds as they were at each time, and a tint on the band between them. */
+export function StepLines({ plot, band, steps }: { plot: Plot; band: number | null; steps: Step[] }) {
+  const { bands } = usePipeline().rule;
+  if (bands.length < 2 || steps.length === 0) return null;
+  const starts = steps.map(({ at }, index) => (index ? clamp(xOf(plot, at), 0, plot.width) : 0));
+  const ends = [...starts.slice(1), plot.width];
+  const heightOf = ({ thresholds }: Step, index: number) => {
+    const beyond = index < 0 ? Number.NEGATIVE_INFINITY : Number.POSITIVE_INFINITY;
+    return clamp(yOf(plot, thresholds[index] ?? beyond), -2, plot.height + 2);
+  };
+  const cornersOf = (index: number) =>
+    steps.flatMap((step, at) => [starts[at], ends[at]].map((x) => `${x},${heightOf(step, index)}`));
+  const tinted = band === null ? [...bands.keys()] : [band];
+
+  return (
+    <svg aria-hidden="true">
+      {tinted.map((index) => (
+        <polygon
+          key={index}
+          className="chart-tint"
+          points={[...cornersOf(index - 1), ...cornersOf(index).reverse()].join(' ')}
+          fill={bandFill(index, bands.length)}
+        />
+      ))}
+      {bands.slice(1).map((name, index) => (
+        <polyline key={name} className="chart-step" points={cornersOf(index).join(' ')} />
+      ))}
+      {steps.map((step, at) => {
+        if (starts[at] === 0 || ends[at]! - starts[at]! < LABEL_PIXELS) return null;
+        // On the side of the line that this band leaves empty.
+        const y = band ? heightOf(step, band - 1) + 14 : heightOf(step, 0) - 6;
+        return (
+          <text key={`${step.revision} ${step.at}`} x={starts[at]! + 5} y={clamp(y, 12, plot.height - 4)}>
+            revision {step.revision}
+          </text>
+        );
+      })}
+    </svg>
+  );
+}

@@ -1,0 +1,106 @@
+import { FRAME_INTERVAL_MS, type Tick } from '../../shared/protocol.ts';
+import type { Pen } from './canvas.ts';
+import { type Plot, xOf, yOf } from './scale.ts';
+
+/** Readings this close are joined. Slower keys are joined once they have shown their pace. */
+const SHORT_GAP_MS = 1500;
+/** A silence this many times a key's last one breaks its line. */
+const OUTAGE_FACTOR = 3;
+/** A sampled tick this soon after another continues its envelope. */
+const ENVELOPE_REACH_MS = 1000;
+/** A backlog may arrive in a single tick, which must still be seen. */
+const LONE_TICK_PIXELS = 5;
+
+export interface PaintStyle {
+  /** The only band to draw, or null for all. */
+  band: number | null;
+  /** The only keys to draw, or null for all. */
+  only: ReadonlySet<string> | null;
+  /** Whether there are few enough keys for lines. */
+  joins: boolean;
+  keyColour(key: string, band: number): string;
+  bandColour(band: number): string;
+  bandFill(band: number): string;
+}
+
+interface Mark {
+  at: number;
+  gapMs: number;
+  band: number;
+  y: number;
+}
+
+/** Draws each tick once, in order, so that a frame costs the same however much is on the chart. */
+export class TickPainter {
+  private previous: Tick | undefined;
+  private readonly marks = new Map<string, Mark>();
+
+  constructor(
+    private readonly pen: Pick<Pen, 'line' | 'dot' | 'speck' | 'backdrop'>,
+    private readonly plot: Plot,
+    private readonly style: PaintStyle,
+  ) {}
+
+  /** Draws those of `ticks` that it has not drawn yet. */
+  paint(ticks: Tick[]): void {
+    const first = this.previous ? ticks.lastIndexOf(this.previous) + 1 : 0;
+    for (const tick of ticks.slice(first)) {
+      const right = xOf(this.plot, tick.at);
+      const follows = this.previous && tick.at - this.previous.at <= ENVELOPE_REACH_MS;
+      const left = follows ? xOf(this.plot, this.previous!.at) : right - LONE_TICK_PIXELS;
+      if (tick.sampled) this.paintSample(tick, left, right);
+      else this.paintReadings(tick);
+      if (tick.catchingUp) this.pen.backdrop(left, right, 0, this.plot.height, 'var(--raised-more)');
+      this.previous = tick;
+    }
+  }
+
+  private shows(band: number, key?: string): boolean {
+    const { band: shown, only } = this.style;
+    return (shown === null || shown === band) && (!only || (key !== undefined && only.has(key)));
+  }
+
+  private paintReadings({ at: closedAt, points }: Tick): void {
+    const { pen, plot, style, marks } = this;
+    points.forEach(([key, value, band], index) => {
+      const at = closedAt - FRAME_INTERVAL_MS * (1 - (index + 1) / points.length);
+      const y = yOf(plot, value);
+      const last = marks.get(key);
+      const gapMs = last ? at - last.at : 0;
+      // Also kept for bands that are not shown: a line must not bridge the time that its key spent there.
+      if (style.joins) marks.set(key, { at, gapMs, band, y });
+      if (!this.shows(band, key)) return;
+      const colour = style.keyColour(key, band);
+      if (last?.band === band && gapMs <= Math.max(SHORT_GAP_MS, last.gapMs * OUTAGE_FACTOR))
+        pen.line([xOf(plot, last.at), last.y, xOf(plot, at), y], colour);
+      else pen.dot(xOf(plot, at), y, style.joins ? 1.6 : 2, colour);
+    });
+  }
+
+  private paintSample({ bands, points }: Tick, left: number, right: number): void {
+    const { pen, plot, style } = this;
+    this.marks.clear();
+    points.forEach(([key, value, band], index) => {
+      if (!this.shows(band, key)) return;
+      const x = left + ((right - left) * (index + 0.5)) / points.length;
+      if (style.only) pen.dot(x, yOf(plot, value), 1.2, style.keyColour(key, band));
+      else pen.speck(x, yOf(plot, value), style.joins ? style.keyColour(key, band) : fade(style.bandFill(band), 55));
+    });
+    bands.forEach((envelope, band) => {
+      if (!envelope || !this.shows(band)) return;
+      const colour = style.bandColour(band);
+      const mean = yOf(plot, envelope.mean);
+      const before = right - left < LONE_TICK_PIXELS ? this.previous?.bands[band] : null;
+      pen.backdrop(
+        left,
+        right,
+        yOf(plot, envelope.max) - 1,
+        yOf(plot, envelope.min) + 1,
+        fade(style.bandFill(band), 26),
+      );
+      pen.line([left, before ? yOf(plot, before.mean) : mean, right, mean], colour);
+    });
+  }
+}
+
+const fade = (colour: string, percent: number) => `color-mix(in srgb, ${colour} ${percent}%, var(--surface))`;

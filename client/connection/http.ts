@@ -1,0 +1,41 @@
+import type { ErrorReply } from '../../shared/api.ts';
+
+/** The server's refusal, whose message says what to do. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    readonly reply: ErrorReply,
+  ) {
+    super(reply.error.message);
+  }
+}
+
+/** Relative, so that it holds behind a reverse proxy. */
+export const pipelineUrl = (pipeline: string, path: string) => `api/pipelines/${encodeURIComponent(pipeline)}/${path}`;
+
+export interface CallOptions {
+  /** POST if there is a body, else GET. */
+  method?: string;
+  body?: object;
+  signal?: AbortSignal;
+}
+
+async function send(url: string, { body, method = body ? 'POST' : 'GET', signal }: CallOptions): Promise<Response> {
+  const headers = body && { 'content-type': 'application/json' };
+  const response = await fetch(url, { method, headers, body: JSON.stringify(body), signal }).catch((cause) => {
+    throw new Error('The server did not answer. Check that Sidestream is running.', { cause });
+  });
+  if (response.ok) return response;
+  // A proxy in between may answer with a page of its own.
+  const reply = await response.json().catch(() => null);
+  const error = { code: 'http', message: `The server answered with status ${response.status}. Try again shortly.` };
+  throw new Refusal(response.status, reply?.error?.message ? reply : { error });
+}
+
+export const call = async <T>(url: string, options: CallOptions = {}): Promise<T> => (await send(url, options)).json();
+
+export async function download(url: string, body: object, fileName: string): Promise<void> {
+  const href = URL.createObjectURL(await (await send(url, { body })).blob());
+  Object.assign(document.createElement('a'), { href, download: fileName }).click();
+  URL.revokeObjectURL(href);
+}

@@ -1,0 +1,67 @@
+import { type Frame, LIVE_SPAN_MS, type PipelineView, type Snapshot, type Tick } from '../../shared/protocol.ts';
+
+/** One pipeline as the frames describe it. It lives outside React, so that a frame costs only those who listen. */
+export class LiveStore {
+  view: PipelineView;
+  /** Oldest first. */
+  ticks: Tick[];
+  /** The server's clock. */
+  now: number;
+  /** Counts snapshots: after one, whatever was drawn must be drawn again. */
+  generation = 0;
+  private number: number;
+  private clockOffset: number;
+  private readonly listeners = new Set<() => void>();
+
+  constructor({ number, now, ticks, ...view }: Snapshot) {
+    this.view = view;
+    this.ticks = ticks;
+    this.now = now;
+    this.number = number;
+    this.clockOffset = now - performance.now();
+  }
+
+  replace({ number, now, ticks, ...view }: Snapshot): void {
+    this.view = view;
+    this.ticks = ticks;
+    this.generation++;
+    this.reach(number, now);
+  }
+
+  /** Returns false if a frame was missed, and a snapshot is needed. */
+  add({ pipeline: _, number, now, ticks, ...changes }: Frame): boolean {
+    if (number !== this.number + 1) return false;
+    this.view = { ...this.view, ...changes };
+    this.ticks.push(...ticks);
+    this.reach(number, now);
+    return true;
+  }
+
+  /** Lets time pass when no frames come. */
+  idle(afterMs: number): void {
+    const now = performance.now() + this.clockOffset;
+    if (now - this.now >= afterMs) this.announce(now);
+  }
+
+  /** A copy that never changes, for a paused view. */
+  frozen(): LiveStore {
+    return new LiveStore({ ...this.view, number: this.number, now: this.now, ticks: [...this.ticks] });
+  }
+
+  subscribe(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => void this.listeners.delete(listener);
+  }
+
+  private reach(number: number, now: number): void {
+    this.number = number;
+    this.clockOffset = now - performance.now();
+    this.announce(now);
+  }
+
+  private announce(now: number): void {
+    this.now = now;
+    while (this.ticks[0] && this.ticks[0].at < now - LIVE_SPAN_MS) this.ticks.shift();
+    for (const listener of this.listeners) listener();
+  }
+}

@@ -1,0 +1,81 @@
+import { useEffect, useRef, useState } from 'react';
+import { io, type Socket } from 'socket.io-client';
+import type { ClientEvents, Overview, ServerEvents } from '../../shared/protocol.ts';
+import { LiveStore } from './live-store.ts';
+
+const IDLE_BEAT_MS = 250;
+const RETRY_MS = 2000;
+
+export type Feed =
+  | { status: 'connecting' }
+  | { status: 'unreachable'; refusal: string | null }
+  | { status: 'empty'; overview: Overview }
+  | { status: 'live'; overview: Overview; store: LiveStore }
+  | { status: 'stale'; overview: Overview; store: LiveStore; since: number };
+
+/** Owns the socket. Follows the pipeline that is wanted, or the first if there is none of that name. */
+export function useFeed(wanted: string | null): Feed {
+  const [overview, setOverview] = useState<Overview>();
+  const [store, setStore] = useState<LiveStore>();
+  const [loss, setLoss] = useState<{ since: number; refusal: string | null }>();
+  const socketRef = useRef<Socket<ServerEvents, ClientEvents>>(null);
+
+  const listed = overview?.pipelines.find(({ name }) => name === wanted) ?? overview?.pipelines[0];
+  const name = listed?.name ?? wanted;
+  const watched = useRef(name);
+
+  useEffect(() => {
+    const socket: Socket<ServerEvents, ClientEvents> = io({
+      path: new URL('socket.io', document.baseURI).pathname,
+      transports: ['websocket'],
+      auth: (send) => send({ pipeline: watched.current ?? undefined }),
+      reconnectionDelay: 500,
+      reconnectionDelayMax: RETRY_MS,
+    });
+    socketRef.current = socket;
+    let current: LiveStore | undefined;
+    let awaitsSnapshot = false;
+    let retry: number | undefined;
+
+    const lose = (refusal: string | null) => {
+      setLoss((earlier) => ({ since: earlier?.since ?? Date.now(), refusal }));
+      // Socket.IO gives up when it was the server that refused or closed.
+      if (!socket.active) retry = window.setTimeout(() => socket.connect(), RETRY_MS);
+    };
+    socket.on('disconnect', () => lose(null));
+    socket.on('connect_error', (error) => lose(socket.active ? null : error.message));
+    socket.on('connect', () => setLoss(undefined));
+    socket.on('overview', setOverview);
+    socket.on('snapshot', (snapshot) => {
+      awaitsSnapshot = false;
+      if (current?.view.info.name === snapshot.info.name) current.replace(snapshot);
+      else current = new LiveStore(snapshot);
+      setStore(current);
+      socket.emit('drawn', snapshot.number);
+    });
+    socket.on('frame', (frame) => {
+      if (awaitsSnapshot || frame.pipeline !== current?.view.info.name) return;
+      awaitsSnapshot = !current.add(frame);
+      if (awaitsSnapshot) socket.emit('watch', watched.current ?? frame.pipeline);
+      else socket.emit('drawn', frame.number);
+    });
+    const beat = setInterval(() => socket.connected && current?.idle(IDLE_BEAT_MS), IDLE_BEAT_MS);
+
+    return () => {
+      clearInterval(beat);
+      clearTimeout(retry);
+      socket.off().close();
+    };
+  }, []);
+
+  useEffect(() => {
+    if (name === null || name === watched.current) return;
+    watched.current = name;
+    socketRef.current?.emit('watch', name);
+  }, [name]);
+
+  if (overview && store && listed)
+    return loss ? { status: 'stale', overview, store, since: loss.since } : { status: 'live', overview, store };
+  if (loss) return { status: 'unreachable', refusal: loss.refusal };
+  return overview && !listed ? { status: 'empty', overview } : { status: 'connecting' };
+}

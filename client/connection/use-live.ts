@@ -1,0 +1,49 @@
+import { useMemo, useSyncExternalStore } from 'react';
+import type { LiveStore } from './live-store.ts';
+
+/** Numbers that changed faster than this could not be read. */
+export const TEXT_PACE_MS = 500;
+
+/** Calls `listener` on each frame while the page can be seen, and when it comes back into sight. */
+export function whileVisible(store: LiveStore, listener: () => void): () => void {
+  const ifVisible = () => document.hidden || listener();
+  const unsubscribe = store.subscribe(ifVisible);
+  document.addEventListener('visibilitychange', ifVisible);
+  return () => {
+    unsubscribe();
+    document.removeEventListener('visibilitychange', ifVisible);
+  };
+}
+
+/**
+ * A part of the store, which changes at most once in each `paceMs`. All users count those from the same clock, so
+ * that totals agree across the page. `select` must keep its identity, and return `previous` to say "no change".
+ */
+export function useLive<T>(store: LiveStore, select: (store: LiveStore, previous?: T) => T, paceMs = 0): T {
+  const { subscribe, read } = useMemo(() => {
+    let value = select(store);
+    let changedInBeat = Number.NaN;
+    const subscribe = (onChange: () => void) => {
+      const check = () => {
+        const beat = paceMs ? Math.floor(store.now / paceMs) : Number.NaN;
+        if (beat === changedInBeat) return;
+        const next = select(store, value);
+        if (Object.is(next, value)) return;
+        value = next;
+        changedInBeat = beat;
+        onChange();
+      };
+      check();
+      return whileVisible(store, check);
+    };
+    return { subscribe, read: () => value };
+  }, [store, select, paceMs]);
+  return useSyncExternalStore(subscribe, read);
+}
+
+const selectStatus = (store: LiveStore) => store.view.status;
+export const useStatus = (store: LiveStore) => useLive(store, selectStatus, TEXT_PACE_MS);
+
+/** For selectors of small values: keeps the previous one if the next is equal to it. */
+export const unlessEqual = <T>(next: T, previous: T | undefined): T =>
+  JSON.stringify(next) === JSON.stringify(previous) ? (previous as T) : next;

@@ -1,0 +1,23 @@
+import { Component, type ReactNode } from 'react';
+
+/** Keeps a fault in one part of the screen from taking the others with it. */
+export class Boundary extends Component<{ name: string; children: ReactNode }, { error: Error | null }> {
+  override state: { error: Error | null } = { error: null };
+
+  static getDerivedStateFromError(error: Error) {
+    return { error };
+  }
+
+  override render() {
+    if (!this.state.error) return this.props.children;
+    return (
+      <div className="card row" role="alert">
+        <b className="failure">{this.props.name} could not be shown.</b>
+        <span className="muted">Routing is not affected. {this.state.error.message}</span>
+        <button type="button" className="button" onClick={() => this.setState({ error: null })}>
+          Try again
+        </button>
+      </div>
+    );
+  }
+}

@@ -1,0 +1,38 @@
+import './dialog.css';
+import { type ReactNode, useEffect, useId, useRef } from 'react';
+import { Boundary } from './boundary.tsx';
+import { IconButton } from './icon-button.tsx';
+
+interface Props {
+  title: string;
+  wide?: boolean;
+  onClose(): void;
+  children: ReactNode;
+}
+
+/** A modal dialog, open for as long as it is rendered. The browser keeps the focus inside, and gives it back. */
+export function Dialog({ title, wide, onClose, children }: Props) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
+  useEffect(() => dialog.current?.showModal(), []);
+  return (
+    <dialog
+      ref={dialog}
+      className={wide ? 'dialog wide' : 'dialog'}
+      aria-labelledby={titleId}
+      closedby="any"
+      onClose={onClose}
+    >
+      <div className="dialog-head row">
+        <h2 id={titleId} className="clipped">
+          {title}
+        </h2>
+        <span className="pushed" />
+        <IconButton icon="close" label="Close" onClick={() => dialog.current?.close()} />
+      </div>
+      <div className="stack">
+        <Boundary name={title}>{children}</Boundary>
+      </div>
+    </dialog>
+  );
+}

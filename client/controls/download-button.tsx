@@ -1,0 +1,29 @@
+import { download, pipelineUrl } from '../connection/http.ts';
+import { usePipeline } from '../page/pipeline-context.ts';
+import { IconButton } from './icon-button.tsx';
+import { Failure } from './notice.tsx';
+import { useAction } from './use-action.ts';
+
+interface Props {
+  /** What the file holds; part of its name. */
+  subject: string;
+  path: string;
+  body: object;
+}
+
+export function DownloadButton({ subject, path, body }: Props) {
+  const { info, isReadable } = usePipeline();
+  const { busy, error, run } = useAction();
+  const save = () => download(pipelineUrl(info.name, path), body, `${info.name}-${subject}.csv`);
+  return (
+    <>
+      <Failure message={error} />
+      <IconButton
+        icon="download"
+        label={`Download ${subject} as CSV`}
+        disabled={busy || !isReadable}
+        onClick={() => run(save)}
+      />
+    </>
+  );
+}

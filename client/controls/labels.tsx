@@ -1,0 +1,20 @@
+import { usePipeline } from '../page/pipeline-context.ts';
+import { bandColour } from '../theme/colours.ts';
+
+export function BandName({ band }: { band: number }) {
+  const { bands } = usePipeline().rule;
+  return <b style={{ color: bandColour(band, bands.length) }}>{bands[band]}</b>;
+}
+
+export const keyText = (key: string) => key || '(no key)';
+
+/** A key, with the colour that it has on the charts. */
+export function KeyName({ name }: { name: string }) {
+  const { keyColours } = usePipeline();
+  return (
+    <>
+      <span className="dot" style={{ color: keyColours.of(name) }} />
+      <bdi>{keyText(name)}</bdi>
+    </>
+  );
+}

@@ -1,0 +1,40 @@
+import type { ReactNode } from 'react';
+import { formatCountOf, formatDateTime } from '../../shared/format.ts';
+import type { Coverage } from '../../shared/window.ts';
+import type { Answer } from '../connection/window-query.ts';
+import { Failure } from './notice.tsx';
+
+const CUT_SHORT = {
+  memory: 'Cut short: no more readings fit in memory. Choose a narrower range.',
+  source: 'Cut short: the source no longer holds the earlier readings.',
+};
+
+interface Props {
+  answer: Answer<{ covered: Coverage }> & { isCurrent: boolean };
+  children?: ReactNode;
+}
+
+/** Which readings an answer covers, or how far the reading of them has come. */
+export function WindowNote({ answer: { data, error, progress, isCurrent }, children }: Props) {
+  if (error) return <Failure message={error} />;
+  if (!data || !isCurrent)
+    return (
+      <span className="row">
+        Reading the source… {progress && formatCountOf(progress.readings, 'reading')}
+        {progress?.share != null && <progress aria-label="Read so far" value={progress.share} />}
+      </span>
+    );
+  const { readings, from, to, timed, cutShort } = data.covered;
+  const span =
+    from === null || to === null
+      ? ''
+      : timed
+        ? ` from ${formatDateTime(from)} to ${formatDateTime(to)}`
+        : ', in their order since they carry no time';
+  return (
+    <span>
+      {formatCountOf(readings, 'reading')}
+      {span}. {cutShort && <b className="caution">{CUT_SHORT[cutShort]}</b>} {children}
+    </span>
+  );
+}

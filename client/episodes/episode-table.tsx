@@ -1,0 +1,68 @@
+import { formatCount, formatDateTime, formatDuration, formatValue, UNKNOWN } from '../../shared/format.ts';
+import type { Episode } from '../../shared/status.ts';
+import type { Coverage } from '../../shared/window.ts';
+import type { Range } from '../charts/scale.ts';
+import { KeyName } from '../controls/labels.tsx';
+import { usePipeline } from '../page/pipeline-context.ts';
+
+/** An episode with some of what came before and after it: at least a few readings, at the window's usual pace. */
+export function rangeAround({ start, durationMs }: Episode, covered?: Coverage): Range {
+  const paceMs = covered?.readings ? ((covered.to ?? 0) - (covered.from ?? 0)) / covered.readings : 0;
+  const margin = Math.ceil(Math.max(durationMs / 2, paceMs * 10, covered?.timed === false ? 1 : 1000));
+  return [start - margin, start + durationMs + margin];
+}
+
+interface Props {
+  label: string;
+  episodes: Episode[];
+  covered: Coverage | undefined;
+  onZoom(range: Range): void;
+}
+
+export function EpisodeTable({ label, episodes, covered, onZoom }: Props) {
+  const { unit } = usePipeline().info.read;
+  const hasKeys = episodes.some(({ key }) => key);
+  const timed = covered?.timed ?? true;
+  if (episodes.length === 0) return null;
+  return (
+    <div className="table-scroller">
+      <table className="table" aria-label={label}>
+        <thead>
+          <tr>
+            {hasKeys && <th>Key</th>}
+            <th>Start</th>
+            <th className="number">Duration</th>
+            <th className="number">Extreme {unit}</th>
+            <th className="number">State</th>
+          </tr>
+        </thead>
+        <tbody>
+          {episodes.map((episode) => (
+            <tr key={episode.id}>
+              {hasKeys && (
+                <td className="clipped">
+                  <KeyName name={episode.key} />
+                </td>
+              )}
+              <td>
+                <button
+                  type="button"
+                  className="link number"
+                  title="Zoom to this episode"
+                  onClick={() => onZoom(rangeAround(episode, covered))}
+                >
+                  {timed ? formatDateTime(episode.start) : `reading ${formatCount(episode.start)}`}
+                </button>
+              </td>
+              <td className="number">{timed ? formatDuration(episode.durationMs) : UNKNOWN}</td>
+              <td className="number">
+                <b>{formatValue(episode.extreme)}</b>
+              </td>
+              <td className={episode.open ? 'number caution' : 'number muted'}>{episode.open ? 'open' : 'closed'}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}

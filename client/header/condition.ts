@@ -1,0 +1,43 @@
+import type { Status } from '../../shared/status.ts';
+
+/** A source that has been silent for this long is idle. */
+const IDLE_MS = 5000;
+
+const PROBLEMS: Record<string, string> = { topic_missing: 'Topic missing', broker_unreachable: 'Broker lost' };
+
+export interface Condition {
+  label: string;
+  tone: 'good' | 'muted' | 'caution' | 'failure';
+}
+
+export const LOST_SERVER: Condition = { label: 'Server lost', tone: 'failure' };
+
+/** A pipeline's state in a word or two. `now` is on the server's clock. */
+export function conditionOf({ state, problem, lastReadingAt }: Status, now: number): Condition {
+  switch (state) {
+    case 'starting':
+      return { label: 'Starting', tone: 'muted' };
+    case 'catching-up':
+      return { label: 'Catching up', tone: 'caution' };
+    case 'finished':
+      return { label: 'Finished', tone: 'good' };
+    case 'failed':
+      return { label: 'Failed', tone: 'failure' };
+    case 'retrying':
+      return {
+        label: PROBLEMS[problem?.code ?? ''] ?? 'Retrying',
+        tone: problem?.code === 'broker_unreachable' ? 'failure' : 'caution',
+      };
+    case 'running':
+      return lastReadingAt !== null && now - lastReadingAt < IDLE_MS
+        ? { label: 'Live', tone: 'good' }
+        : { label: 'Idle', tone: 'muted' };
+  }
+}
+
+/** How long ago the last reading came, in whole seconds; null while they keep coming, or if none has. */
+export function silenceMs({ lastReadingAt }: Status, now: number): number | null {
+  return lastReadingAt === null || now - lastReadingAt < IDLE_MS
+    ? null
+    : Math.floor((now - lastReadingAt) / 1000) * 1000;
+}

@@ -1,0 +1,104 @@
+import { useEffect } from 'react';
+import { formatCount, formatCountOf, formatDuration, formatRate, formatShare } from '../../shared/format.ts';
+import type { PipelineView } from '../../shared/protocol.ts';
+import type { LiveStore } from '../connection/live-store.ts';
+import { TEXT_PACE_MS, useLive, useStatus } from '../connection/use-live.ts';
+import type { ShowDetail } from '../page/details.tsx';
+import { conditionOf, LOST_SERVER, silenceMs } from './condition.ts';
+
+const SOURCES = { kafka: 'Kafka topic', file: 'File', generator: 'Generated' };
+
+const selectSilence = ({ view, now }: LiveStore) => silenceMs(view.status, now);
+
+function sourceText({ info: { source }, status }: PipelineView): string {
+  const parts = [`${SOURCES[source.kind]} ${source.name}`];
+  if (source.kind === 'kafka' && status.partitions > 0)
+    parts.push(formatCountOf(status.partitions, 'partition'), formatCountOf(status.workers.length, 'worker'));
+  return parts.join(' · ');
+}
+
+/** Also while the tab is hidden, which is when its title matters. */
+function useTitle(store: LiveStore, isLost: boolean): void {
+  useEffect(() => {
+    const update = () => {
+      const { info, status } = store.view;
+      const { label, tone } = isLost ? LOST_SERVER : conditionOf(status, store.now);
+      const open = status.episodes?.count ? `(${formatCount(status.episodes.count)} open) ` : '';
+      const title = `${tone === 'failure' ? `${label} · ` : open}${info.name} · Sidestream`;
+      if (title !== document.title) document.title = title;
+    };
+    update();
+    return store.subscribe(update);
+  }, [store, isLost]);
+}
+
+function Figure({ value, name, tone = '', onClick }: { value: string; name: string; tone?: string; onClick?(): void }) {
+  const content = (
+    <>
+      <b className={`number ${tone}`}>{value}</b>{' '}
+      <span className="small muted">
+        {name}
+        {onClick && ' ›'}
+      </span>
+    </>
+  );
+  return (
+    <li>
+      {onClick ? (
+        <button type="button" onClick={onClick}>
+          {content}
+        </button>
+      ) : (
+        content
+      )}
+    </li>
+  );
+}
+
+/** The state and the totals. */
+export function Vitals({ store, isLost, show }: { store: LiveStore; isLost: boolean; show: ShowDetail }) {
+  const status = useStatus(store);
+  const silence = useLive(store, selectSilence, TEXT_PACE_MS);
+  useTitle(store, isLost);
+  const { totals, episodes, progress, state } = status;
+  const { label, tone } = isLost ? LOST_SERVER : conditionOf(status, store.now);
+  const isFinished = state === 'finished';
+  return (
+    <>
+      <div className="header-state">
+        <b className={tone} role="status">
+          <span className="dot" />
+          {label}
+        </b>
+        {progress !== null && !isFinished && <span className="number">{formatShare(progress, 1)}</span>}
+        {silence !== null && !isFinished && (
+          <span className="number muted clipped">last reading {formatDuration(silence)} ago</span>
+        )}
+        <button type="button" className="link muted clipped" onClick={() => show({ kind: 'workers' })}>
+          {sourceText(store.view)}
+        </button>
+      </div>
+      <ul className="header-figures" aria-label="Totals">
+        <Figure name="readings in" value={formatCount(totals.in)} />
+        <Figure name="rate" value={formatRate(isLost || isFinished ? null : status.rate?.in)} />
+        {store.view.info.source.kind === 'kafka' && (
+          <Figure name="lag" value={formatCount(isLost ? null : status.lag)} />
+        )}
+        {episodes && (
+          <Figure
+            name="open episodes"
+            value={formatCount(episodes.count)}
+            tone={episodes.count ? 'caution' : ''}
+            onClick={() => show({ kind: 'episodes' })}
+          />
+        )}
+        <Figure
+          name="rejected"
+          value={formatCount(totals.rejected)}
+          tone={totals.rejected ? 'failure' : ''}
+          onClick={() => show({ kind: 'rejected' })}
+        />
+      </ul>
+    </>
+  );
+}

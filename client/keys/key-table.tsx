@@ -1,0 +1,128 @@
+import type { z } from 'zod';
+import { formatCount, formatShare, formatTime, formatValue } from '../../shared/format.ts';
+import { isRising, thresholdsOf } from '../../shared/rule-parts.ts';
+import type { KeyPage, keysQuerySchema } from '../../shared/window.ts';
+import { KeyName, keyText } from '../controls/labels.tsx';
+import { NumberField } from '../controls/parsed-field.tsx';
+import { usePipeline } from '../page/pipeline-context.ts';
+import { toggled } from '../page/view.ts';
+import { ownThresholds, withThreshold } from '../rule/rule-edits.ts';
+import { useDraft } from '../rule/use-draft.ts';
+
+export type Order = Pick<z.infer<typeof keysQuerySchema>, 'sort' | 'band' | 'descending'>;
+
+const VALUES = { last: 'Last', min: 'Min', mean: 'Mean', max: 'Max' } as const;
+const VALUE_COLUMNS = Object.keys(VALUES) as (keyof typeof VALUES)[];
+
+interface Props {
+  page: KeyPage;
+  order: Order;
+  onOrder(order: Order): void;
+  chosen: string[];
+  onChoose(keys: string[]): void;
+}
+
+export function KeyTable({ page, order, onOrder, chosen, onChoose }: Props) {
+  const { bands } = usePipeline().rule;
+  const shares = bands.length > 1 ? [...bands.entries()].reverse() : [];
+  const heading = (label: string, sort: Order['sort'], band = 0) => {
+    const isSorted = order.sort === sort && order.band === band;
+    return (
+      <th
+        key={`${sort} ${band}`}
+        className={sort === 'key' ? undefined : 'number'}
+        aria-sort={isSorted ? (order.descending ? 'descending' : 'ascending') : undefined}
+      >
+        <button
+          type="button"
+          className="link"
+          onClick={() => onOrder({ sort, band, descending: isSorted ? !order.descending : sort !== 'key' })}
+        >
+          {label}
+          {isSorted && <span aria-hidden="true">{order.descending ? ' ↓' : ' ↑'}</span>}
+        </button>
+      </th>
+    );
+  };
+  return (
+    <div className="table-scroller">
+      <table className="table roomy" aria-label="Keys">
+        <thead>
+          <tr>
+            {heading('Key', 'key')}
+            {heading('Count', 'count')}
+            {VALUE_COLUMNS.map((column) => heading(VALUES[column], column))}
+            {shares.map(([band, name]) => heading(`In ${name}`, 'share', band))}
+            {heading('Last seen', 'lastSeen')}
+            {shares.length > 0 && <th className="number">Its own threshold</th>}
+          </tr>
+        </thead>
+        <tbody>
+          {page.rows.map((row) => (
+            <tr key={row.key}>
+              <th scope="row" className="clipped" title={row.key}>
+                <label>
+                  <input
+                    type="checkbox"
+                    checked={chosen.includes(row.key)}
+                    onChange={() => onChoose(toggled(chosen, row.key))}
+                  />{' '}
+                  <KeyName name={row.key} />
+                </label>
+              </th>
+              <td className="number">{formatCount(row.count)}</td>
+              {VALUE_COLUMNS.map((column) => (
+                <td key={column} className="number">
+                  {formatValue(column === 'mean' ? Number(row.mean.toPrecision(5)) : row[column])}
+                </td>
+              ))}
+              {shares.map(([band, name]) => (
+                <td key={name} className="number">
+                  {formatShare(row.bands[band] ?? 0, row.count)}
+                </td>
+              ))}
+              <td className="number muted">
+                {row.quiet && (
+                  <span className="pill caution" title="Silent for much longer than is usual for this key">
+                    quiet
+                  </span>
+                )}{' '}
+                {page.covered.timed ? formatTime(row.lastSeen) : `reading ${formatCount(row.lastSeen)}`}
+              </td>
+              {shares.length > 0 && (
+                <td className="number compact">
+                  <OwnThresholds name={row.key} />
+                </td>
+              )}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+/** Empty while the key follows the rule's thresholds, and emptying a field makes it do so again. */
+function OwnThresholds({ name }: { name: string }) {
+  const { rule, canChange } = usePipeline();
+  const { editor, drafted } = useDraft();
+  const own = ownThresholds(drafted, name);
+  const withValue = (index: number, value: number) =>
+    withThreshold(own ? drafted.keys[name]! : drafted.threshold, index, value);
+  return thresholdsOf(drafted.threshold).map((shared, index) => (
+    <NumberField
+      key={rule.bands[index]}
+      label={`Own threshold of ${keyText(name)}${rule.bands.length > 2 ? ` for ${rule.bands[index + 1]}` : ''}`}
+      className={own?.[index] === ownThresholds(rule, name)?.[index] ? '' : 'drafted'}
+      placeholder={String(shared)}
+      minChars={5}
+      value={own?.[index]}
+      disabled={!canChange}
+      allows={(value) => isRising(thresholdsOf(withValue(index, value)))}
+      onChange={(value) => editor.edit({ keys: { ...drafted.keys, [name]: withValue(index, value) } })}
+      onClear={() =>
+        editor.edit({ keys: Object.fromEntries(Object.entries(drafted.keys).filter(([key]) => key !== name)) })
+      }
+    />
+  ));
+}

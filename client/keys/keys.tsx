@@ -1,0 +1,89 @@
+import { useMemo, useState } from 'react';
+import { formatCount, formatCountOf } from '../../shared/format.ts';
+import type { KeyPage, WindowSpec } from '../../shared/window.ts';
+import { useWindow } from '../connection/use-window.ts';
+import { WindowNote } from '../controls/window-note.tsx';
+import { usePipeline } from '../page/pipeline-context.ts';
+import { KeyTable, type Order } from './key-table.tsx';
+import { OwnPercentiles } from './own-percentiles.tsx';
+
+const PAGE_SIZE = 25;
+
+interface Props {
+  window: WindowSpec;
+  version: string;
+  chosen: string[];
+  onChoose(keys: string[]): void;
+  onDone(): void;
+}
+
+/** The server searches, sorts and pages, so the page holds a few rows however many keys there are. */
+export function Keys({ window, version, chosen, onChoose, onDone }: Props) {
+  const { rule, canEdit } = usePipeline();
+  const [query, setQuery] = useState({ search: '', skip: 0, sort: 'key' as Order['sort'], band: 0, descending: false });
+  const details = useMemo(() => ({ ...query, take: PAGE_SIZE }), [query]);
+  const answer = useWindow<KeyPage>('keys', window, details, version);
+  const page = answer.data;
+  const { skip } = query;
+  return (
+    <>
+      <div className="row">
+        <input
+          className="field"
+          type="search"
+          aria-label="Search keys"
+          placeholder="Search keys…"
+          maxLength={200}
+          value={query.search}
+          onChange={(event) => setQuery({ ...query, search: event.target.value, skip: 0 })}
+        />
+        {page && (
+          <span className="muted">
+            {formatCountOf(page.total, 'key')}
+            {page.quiet > 0 && <span className="caution">, {formatCount(page.quiet)} gone quiet</span>}
+          </span>
+        )}
+        {canEdit && rule.bands.length > 1 && <OwnPercentiles window={window} pin={page?.covered.pin} onDone={onDone} />}
+      </div>
+      {page && (
+        <KeyTable
+          page={page}
+          order={query}
+          onOrder={(order) => setQuery({ ...query, ...order, skip: 0 })}
+          chosen={chosen}
+          onChoose={onChoose}
+        />
+      )}
+      {page?.matching === 0 && <p className="muted">No key in this range matches.</p>}
+      <div className="row compact">
+        <span className="small muted">
+          <WindowNote answer={answer}>Tick keys to chart only them.</WindowNote>
+        </span>
+        {page && page.matching > PAGE_SIZE && (
+          <span className="row pushed">
+            <span className="number muted">
+              {formatCount(skip + 1)}–{formatCount(Math.min(skip + PAGE_SIZE, page.matching))} of{' '}
+              {formatCount(page.matching)}
+            </span>
+            <button
+              type="button"
+              className="button"
+              disabled={skip === 0}
+              onClick={() => setQuery({ ...query, skip: skip - PAGE_SIZE })}
+            >
+              Previous
+            </button>
+            <button
+              type="button"
+              className="button"
+              disabled={skip + PAGE_SIZE >= page.matching}
+              onClick={() => setQuery({ ...query, skip: skip + PAGE_SIZE })}
+            >
+              Next
+            </button>
+          </span>
+        )}
+      </div>
+    </>
+  );
+}

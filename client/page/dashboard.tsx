@@ -1,0 +1,112 @@
+import { useMemo, useState } from 'react';
+import type { Revision } from '../../shared/rule.ts';
+import { LiveBands } from '../bands/live-bands.tsx';
+import { PastBands } from '../bands/past-bands.tsx';
+import type { LiveStore } from '../connection/live-store.ts';
+import { unlessEqual, useLive } from '../connection/use-live.ts';
+import { Boundary } from '../controls/boundary.tsx';
+import { Outputs } from '../outputs/outputs.tsx';
+import { RuleBar } from '../rule/rule-bar.tsx';
+import { DraftContext, useDraftEditor } from '../rule/use-draft.ts';
+import { KeyColours } from '../theme/colours.ts';
+import { Toolbar } from '../toolbar/toolbar.tsx';
+import { type Detail, Details, type ShowDetail } from './details.tsx';
+import { recall, remember } from './memory.ts';
+import { PipelineContext } from './pipeline-context.ts';
+import { useVersion } from './use-version.ts';
+import type { ChangeView } from './use-view.ts';
+import { type View, windowOf } from './view.ts';
+import { Waiting } from './waiting.tsx';
+
+interface Props {
+  store: LiveStore;
+  canEdit: boolean;
+  isConnected: boolean;
+  view: View;
+  changeView: ChangeView;
+  detail: Detail | null;
+  show: ShowDetail;
+}
+
+const selectRule = ({ view }: LiveStore) => view.rule;
+const selectInfo = ({ view }: LiveStore) => view.info;
+
+interface Health {
+  inForce: number;
+  isDown: boolean;
+  hasReadings: boolean;
+}
+const selectHealth = ({ view: { status } }: LiveStore, previous?: Health): Health => {
+  const isDown = status.state === 'retrying' || status.state === 'failed';
+  return unlessEqual({ inForce: status.inForce, isDown, hasReadings: status.totals.in > 0 }, previous);
+};
+
+export function Dashboard(props: Props) {
+  const rule = useLive(props.store, selectRule);
+  // A server that has just started again knows no rule yet, and a draft should outlast that.
+  const [known, setKnown] = useState(rule);
+  if (rule && rule !== known) setKnown(rule);
+  return known ? <Parts key={known.bands.join()} {...props} newestRule={known} /> : <Waiting reason="rule" />;
+}
+
+function Parts({
+  store,
+  newestRule,
+  canEdit,
+  isConnected,
+  view,
+  changeView,
+  detail,
+  show,
+}: Props & { newestRule: Revision }) {
+  const info = useLive(store, selectInfo);
+  const { inForce, isDown, hasReadings } = useLive(store, selectHealth);
+  const draft = useDraftEditor(info.name, newestRule);
+  const [paused, setPaused] = useState<LiveStore | null>(null);
+  const [keyColours] = useState(() => {
+    const name = `key-colours.${info.name}`;
+    return new KeyColours(recall(name, []), (owners) => remember(name, owners));
+  });
+
+  const { rule } = draft;
+  const isUp = isConnected && !isDown;
+  const facts = useMemo(
+    () => ({ info, rule, inForce, canEdit, canChange: canEdit && isUp, isReadable: isUp && hasReadings, keyColours }),
+    [info, rule, inForce, canEdit, isUp, hasReadings, keyColours],
+  );
+
+  const { zoom, keys } = view;
+  const preset = view.preset ?? (info.source.wholeFile ? 'all' : 'live');
+  const isLive = preset === 'live' && !zoom;
+  const range = useMemo(() => windowOf(preset, zoom), [preset, zoom]);
+  const window = useMemo(() => (keys.length ? { ...range, only: keys } : range), [range, keys]);
+  const isHeld = draft.dragging || !!(draft.base || detail || paused);
+  const version = `${useVersion(store, isLive, isHeld)} ${rule.revision} ${inForce}`;
+  const shown = paused ?? store;
+
+  return (
+    <PipelineContext value={facts}>
+      <DraftContext value={draft}>
+        <Boundary name="The rule">
+          <RuleBar {...{ window, version, isLive, show }} />
+        </Boundary>
+        <Toolbar
+          {...{ view, changeView, preset, range, version, show }}
+          isPaused={!!paused}
+          onPause={() => setPaused(paused ? null : store.frozen())}
+        />
+        <Boundary name="The charts">
+          {isLive ? (
+            <LiveBands store={shown} isStill={!!paused || !isConnected} {...{ view, window, show }} />
+          ) : (
+            <PastBands {...{ window, version, view, changeView, show }} />
+          )}
+        </Boundary>
+        <Boundary name="The outputs">
+          <Outputs store={shown} />
+        </Boundary>
+        {detail && <Details {...{ detail, store, range, window, version, view, changeView, show }} />}
+      </DraftContext>
+    </PipelineContext>
+  );
+}

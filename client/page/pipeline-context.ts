@@ -1,0 +1,22 @@
+import { createContext, use } from 'react';
+import type { Revision } from '../../shared/rule.ts';
+import type { PipelineInfo } from '../../shared/status.ts';
+import type { KeyColours } from '../theme/colours.ts';
+
+/** What every part of the screen needs to know, and what seldom changes. */
+export interface PipelineFacts {
+  info: PipelineInfo;
+  /** The newest revision, which is only requested until `inForce` reaches it. */
+  rule: Revision;
+  inForce: number;
+  /** Whether this page has the right to change the rule. */
+  canEdit: boolean;
+  /** Whether it has that right, and a change could reach the pipeline now. */
+  canChange: boolean;
+  /** Whether the source can be read again for a window now. */
+  isReadable: boolean;
+  keyColours: KeyColours;
+}
+
+export const PipelineContext = createContext<PipelineFacts | null>(null);
+export const usePipeline = () => use(PipelineContext)!;

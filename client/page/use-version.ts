@@ -1,0 +1,19 @@
+import type { LiveStore } from '../connection/live-store.ts';
+import { useLive } from '../connection/use-live.ts';
+import { useHeld } from './use-held.ts';
+
+const LIVE_PACE_MS = 5000;
+/** A range of the past may be long, and slow to read again. */
+const PAST_PACE_MS = 15_000;
+
+const selectCount = ({ view }: LiveStore) => view.status.totals.in;
+/** Changes often while there is little, so that the first readings show at once. */
+const selectMagnitude = ({ view }: LiveStore) =>
+  `${Math.floor(Math.log2(view.status.totals.in))} ${view.status.state === 'finished'}`;
+
+/** A text that changes when windows are worth reading again: calmly, only if readings came, and never while held. */
+export function useVersion(store: LiveStore, isLive: boolean, isHeld: boolean): string {
+  const count = useLive(store, selectCount, isLive ? LIVE_PACE_MS : PAST_PACE_MS);
+  const magnitude = useLive(store, selectMagnitude, 1000);
+  return useHeld(`${count} ${magnitude}`, isHeld && count > 0);
+}

@@ -1,0 +1,68 @@
+import './readings-table.css';
+import { memo, useState } from 'react';
+import { formatCount, formatTime, formatValues, UNKNOWN } from '../../shared/format.ts';
+import type { Reading } from '../../shared/protocol.ts';
+import { KeyName } from '../controls/labels.tsx';
+import type { ShowDetail } from '../page/details.tsx';
+import { usePipeline } from '../page/pipeline-context.ts';
+import { useHeld } from '../page/use-held.ts';
+import { POSITIONS } from './record-text.tsx';
+
+/** Rows are places that readings pass through, so an update changes only text. */
+const ROWS = [0, 1, 2, 3, 4, 5];
+
+interface Props {
+  /** Newest first. */
+  readings: Reading[];
+  band: number;
+  show: ShowDetail;
+}
+
+export const ReadingsTable = memo(function ReadingsTable({ readings, band, show }: Props) {
+  const { source, read } = usePipeline().info;
+  const [isPointedAt, setPointedAt] = useState(false);
+  // Or else the row that is clicked would not be the one that was aimed at.
+  const shown = useHeld(readings, isPointedAt);
+  const values = formatValues(shown.map(({ value }) => value));
+  const isKafka = source.kind === 'kafka';
+  const hasKeys = read.key !== null || shown.some(({ key }) => key);
+  return (
+    <div className="readings" onPointerEnter={() => setPointedAt(true)} onPointerLeave={() => setPointedAt(false)}>
+      <table className="table" aria-label="Newest readings">
+        <thead>
+          <tr>
+            <th className="readings-time">Time</th>
+            {hasKeys && <th>Key</th>}
+            <th className="number">{read.unit || 'Value'}</th>
+            <th className="number readings-origin">{isKafka ? 'Partition / offset' : POSITIONS[source.kind]}</th>
+          </tr>
+        </thead>
+        <tbody>
+          {ROWS.map((row) => {
+            const reading = shown[row];
+            if (!reading) return null;
+            const time = reading.time ?? reading.at;
+            return (
+              <tr key={row}>
+                <td className="muted readings-time">
+                  <button type="button" onClick={() => show({ kind: 'record', reading, band })}>
+                    {time ? formatTime(time) : UNKNOWN}
+                  </button>
+                </td>
+                {hasKeys && (
+                  <td className="clipped">
+                    <KeyName name={reading.key} />
+                  </td>
+                )}
+                <td className="number clipped">
+                  <b>{values[row]}</b>
+                </td>
+                <td className="number muted readings-origin">{`${isKafka ? `${reading.partition} / ` : ''}${formatCount(reading.offset)}`}</td>
+              </tr>
+            );
+          })}
+        </tbody>
+      </table>
+    </div>
+  );
+});

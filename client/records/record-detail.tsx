@@ -1,0 +1,46 @@
+import { formatDate, formatFineClock, UNKNOWN } from '../../shared/format.ts';
+import type { Reading } from '../../shared/protocol.ts';
+import { useRevisions } from '../connection/use-revisions.ts';
+import { BandName, KeyName } from '../controls/labels.tsx';
+import { usePipeline } from '../page/pipeline-context.ts';
+import { ownThresholds, thresholdText } from '../rule/rule-edits.ts';
+import { originText, RecordText } from './record-text.tsx';
+
+const fullTime = (time: number | null) => (time ? `${formatDate(time)} ${formatFineClock(time)}` : UNKNOWN);
+
+export function RecordDetail({ reading, band }: { reading: Reading; band: number }) {
+  const { source, read } = usePipeline().info;
+  const judge = useRevisions().revisions?.find(({ revision }) => revision === reading.revision);
+  const own = judge && ownThresholds(judge, reading.key);
+  const threshold = judge && thresholdText(own ?? judge.threshold);
+  return (
+    <>
+      <RecordText record={reading} />
+      <dl className="facts">
+        <dt>Key</dt>
+        <dd>
+          <KeyName name={reading.key} />
+        </dd>
+        <dt>Value</dt>
+        <dd>
+          {reading.value} {read.unit}
+        </dd>
+        <dt>Its own time</dt>
+        <dd>{fullTime(reading.time)}</dd>
+        <dt>Origin</dt>
+        <dd>
+          {source.name}, {originText(source.kind, reading)}
+        </dd>
+        <dt>Sent to</dt>
+        <dd>
+          <BandName band={band} />
+        </dd>
+        <dt>Judged by</dt>
+        <dd>
+          revision {reading.revision}
+          {threshold && `, with ${own ? "this key's own " : ''}threshold ${threshold}`}
+        </dd>
+      </dl>
+    </>
+  );
+}

@@ -1,0 +1,37 @@
+import type { RejectReason } from '../../shared/read.ts';
+import type { Status } from '../../shared/status.ts';
+
+export const REASONS: Record<RejectReason, { title: string; fix: string }> = {
+  tombstone: {
+    title: 'The message has no value',
+    fix: 'A compacted topic marks deletions this way, and that needs no fix.',
+  },
+  empty: { title: 'The message is empty', fix: 'Look for a producer that sends blank lines.' },
+  header: {
+    title: 'The record is a header row',
+    fix: 'A file was probably sent with its header, and that needs no fix.',
+  },
+  malformed: {
+    title: 'The record is not in the expected format',
+    fix: 'Check --format (read.format) against the examples.',
+  },
+  value_missing: {
+    title: 'The value field is missing or blank',
+    fix: 'Name the field that holds the number with --value (read.value).',
+  },
+  value_not_a_number: {
+    title: 'The value is not a number',
+    fix: 'Check that --value (read.value) names the field that holds the number.',
+  },
+  too_large: { title: 'The record is too large', fix: 'Have the producer send smaller records.' },
+  too_deep: { title: 'The record is nested too deeply', fix: 'Have the producer send flatter records.' },
+  unknown_schema: {
+    title: 'The schema is unknown',
+    fix: 'Check that the pipeline names the registry that the producer uses.',
+  },
+  damaged_batch: { title: 'The batch is damaged', fix: "Check the producer's compression and the broker's log." },
+  process_failed: { title: 'The process function threw', fix: 'The examples show what it threw.' },
+};
+
+export const commonestFirst = (counts: Status['reasons']) =>
+  (Object.keys(counts) as RejectReason[]).filter((reason) => counts[reason]).sort((a, b) => counts[b]! - counts[a]!);

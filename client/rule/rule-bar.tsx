@@ -1,0 +1,123 @@
+import './rule-bar.css';
+import { useState } from 'react';
+import { thresholdsOf } from '../../shared/rule-parts.ts';
+import type { Distribution, Preview, WindowSpec } from '../../shared/window.ts';
+import { NO_DETAILS, useWindow } from '../connection/use-window.ts';
+import type { ShowDetail } from '../page/details.tsx';
+import { usePipeline } from '../page/pipeline-context.ts';
+import { ApplyButtons, ApplyTrouble, ReleaseSwitch, Signature } from './apply-controls.tsx';
+import { Histogram, histogramRange, Marker } from './histogram.tsx';
+import { PercentilePicker } from './percentile-picker.tsx';
+import { PreviewFacts } from './preview-facts.tsx';
+import { thresholdText } from './rule-edits.ts';
+import { RuleSentence } from './rule-sentence.tsx';
+import { ThresholdSlider } from './threshold-slider.tsx';
+import { useDraft } from './use-draft.ts';
+import { WatchFields } from './watch-fields.tsx';
+
+interface Props {
+  window: WindowSpec;
+  version: string;
+  isLive: boolean;
+  show: ShowDetail;
+}
+
+export function RuleBar({ window, version, isLive, show }: Props) {
+  const { rule, inForce, canEdit, canChange } = usePipeline();
+  const { editor, drafted, changes, base } = useDraft();
+  const distribution = useWindow<Distribution>('distribution', window, NO_DETAILS, version);
+  const preview = useWindow<Preview>('preview', window, changes, version);
+  const [hasInvalidText, setInvalidText] = useState(false);
+  const [lastMoved, setLastMoved] = useState<number>();
+
+  const current = thresholdsOf(rule.threshold);
+  const thresholds = thresholdsOf(drafted.threshold);
+  const bins = distribution.data?.histogram ?? null;
+  const range = useSteadyRange(bins, current);
+  const state = rule.revision > inForce ? 'requested' : 'in force';
+  const hasRule = thresholds.length > 0;
+  const compares = !!base && Object.keys(preview.details ?? {}).length > 0;
+  const emptied = rule.bands.filter((band) => compares && preview.data?.in && preview.data.bands[band] === 0);
+  const remark = emptied.length
+    ? `With this draft, none of these readings would go to ${emptied.join(' or ')}.`
+    : (distribution.error ?? preview.error);
+
+  return (
+    <section className="card rule-bar" aria-label="Rule">
+      <div className="rule-head row">
+        <RuleSentence onShowKeys={() => show({ kind: 'keys' })} onInvalidText={setInvalidText} />
+        {hasRule && (
+          <div className="row pushed">
+            <span className="muted rule-state" role="status">
+              {current.length < 4 && thresholdText(current)} {state} · revision {rule.revision}
+            </span>
+            <button type="button" className="button" onClick={() => show({ kind: 'revisions' })}>
+              History
+            </button>
+            {canEdit && <ApplyButtons blocked={hasInvalidText} />}
+          </div>
+        )}
+      </div>
+      <div className="rule-body">
+        <Histogram bins={bins} range={range} thresholds={current} draft={thresholds}>
+          {thresholds.map((value, index) => {
+            const was = current[index]!;
+            const isLabelled = value !== was || (index === 0 && !changes.threshold);
+            return (
+              <div key={rule.bands[index]}>
+                <Marker
+                  range={range}
+                  value={was}
+                  kind={state}
+                  side={isLabelled ? (value > was ? 'left' : 'right') : null}
+                />
+                {value !== was && (
+                  <Marker range={range} value={value} kind="draft" side={value > was ? 'right' : 'left'} />
+                )}
+                <ThresholdSlider
+                  label={`Split between ${rule.bands[index]} and ${rule.bands[index + 1]}`}
+                  range={range}
+                  thresholds={thresholds}
+                  index={index}
+                  isDraft={value !== was}
+                  disabled={!canChange}
+                  onDrag={(next) => {
+                    setLastMoved(index);
+                    editor.drag(index, next);
+                  }}
+                  onRelease={() => editor.release()}
+                />
+              </div>
+            );
+          })}
+          {remark && <p className="rule-remark caution">{remark}</p>}
+          {!remark && !bins && <p className="rule-remark muted">The distribution appears with the first readings.</p>}
+        </Histogram>
+        <PreviewFacts preview={preview.data} compares={compares} isNewest={isLive} />
+      </div>
+      {hasRule && (
+        <div className="rule-tools row compact">
+          {canEdit && (
+            <PercentilePicker
+              percentiles={distribution.data?.percentiles ?? []}
+              index={lastMoved ?? thresholds.length - 1}
+            />
+          )}
+          <WatchFields onInvalidText={setInvalidText} />
+          {canEdit && <Signature />}
+          {canEdit && <ReleaseSwitch />}
+        </div>
+      )}
+      <ApplyTrouble />
+    </section>
+  );
+}
+
+/** The axis must not move under the pointer, nor twitch with each refresh. */
+function useSteadyRange(bins: Distribution['histogram'], thresholds: number[]) {
+  const { dragging } = useDraft();
+  const [range, setRange] = useState(() => histogramRange(bins, thresholds));
+  const next = dragging ? range : histogramRange(bins, thresholds, range);
+  if (next.join() !== range.join()) setRange(next);
+  return range;
+}
