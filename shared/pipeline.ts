@@ -5,7 +5,10 @@ import { ruleSchema } from './rule.ts';
 
 const LEGAL_NAME = 'Use letters, digits, dots, _ and -';
 const topic = z.string().regex(/^(?!\.\.?$)[\w.-]{1,249}$/, LEGAL_NAME);
-const path = z.string().min(1);
+const path = z
+  .string()
+  .min(1)
+  .regex(/(?<![/\\])$/, 'This is a folder. Name a file');
 
 export const nameSchema = z.string().regex(/^(?!\.\.?$)[\w.-]{1,200}$/, LEGAL_NAME);
 

@@ -37,7 +37,8 @@ export interface Context<Main = unknown> {
  * Called once for each reading that was routed, and again if a crash undoes its commit, so it must keep no state. A
  * throw discards what it emitted for the reading, and rejects the reading.
  */
-export type ProcessFunction<Main = unknown> = (reading: Reading, context: Context<Main>) => undefined;
+// biome-ignore lint/suspicious/noConfusingVoidType: `void` alone would let an async function compile.
+export type ProcessFunction<Main = unknown> = (reading: Reading, context: Context<Main>) => void | undefined;
 
 /**
  * Without a `format`, text and bytes are written as they are, the reading itself is forwarded untouched, and anything

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import { constants, truncateSync } from 'node:fs';
+import { statSync, truncateSync } from 'node:fs';
 import { type FileHandle, mkdir, open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { FileSinkConfig } from '../../shared/pipeline.ts';
 import { fileChanged, fileFailure } from './file-errors.ts';
+import { type LockedFile, openLocked } from './file-lock.ts';
 import { LINE_FEED } from './line.ts';
 import { Spool } from './spool.ts';
 
@@ -23,7 +24,6 @@ interface Measure {
 }
 
 const ENDING_BYTES = 1024;
-const { O_APPEND, O_CREAT, O_RDWR } = constants;
 
 async function endingOf(handle: FileHandle, length: number): Promise<Buffer> {
   const count = Math.min(length, ENDING_BYTES);
@@ -62,7 +62,7 @@ export class CommittedFile {
 
   private constructor(
     readonly path: string,
-    private readonly handle: FileHandle,
+    private readonly file: LockedFile,
     private state: FileState,
     private lacksLineFeed: boolean,
   ) {
@@ -75,21 +75,25 @@ export class CommittedFile {
     saved: FileState | undefined,
     isFresh: boolean,
   ): Promise<CommittedFile> {
-    let handle: FileHandle | undefined;
+    let locked: LockedFile | undefined;
     try {
-      if (saved) verify(file, await measure(file), saved, saved.closed ? saved.length : Number.POSITIVE_INFINITY);
+      // Nothing is lost with a file that was never written to, so it may be made anew.
+      const expected = saved?.length === 0 && !statSync(file, { throwIfNoEntry: false })?.size ? undefined : saved;
+      if (expected) await measure(file);
       else await mkdir(dirname(file), { recursive: true });
-      handle = await open(file, O_RDWR | O_APPEND | O_CREAT);
-      if (!saved) await Promise.all([handle.datasync(), syncFolder(dirname(file))]);
+      locked = await openLocked(file);
+      const { handle } = locked;
 
-      const { size, inode } = await measure(file);
-      const length = saved?.length ?? (isFresh && mode === 'overwrite' ? 0 : size);
+      const found = await measure(file);
+      if (expected) verify(file, found, expected, expected.closed ? expected.length : Number.POSITIVE_INFINITY);
+      else await Promise.all([handle.datasync(), syncFolder(dirname(file))]);
+      const length = expected?.length ?? (isFresh && mode === 'overwrite' ? 0 : found.size);
       const ending = await endingOf(handle, length);
-      const state = { length, inode, ending: digestOf(ending), closed: false };
-      if (saved && saved.ending !== state.ending) throw fileChanged(file, 'was replaced or edited');
-      return new CommittedFile(file, handle, state, length > 0 && ending.at(-1) !== LINE_FEED);
+      const state = { length, inode: found.inode, ending: digestOf(ending), closed: false };
+      if (expected && expected.ending !== state.ending) throw fileChanged(file, 'was replaced or edited');
+      return new CommittedFile(file, locked, state, length > 0 && ending.at(-1) !== LINE_FEED);
     } catch (error) {
-      await handle?.close();
+      await locked?.close();
       throw fileFailure(file, error);
     }
   }
@@ -122,8 +126,8 @@ export class CommittedFile {
     if (length === this.state.length && !closed) return this.state;
     try {
       await this.spool.sent();
-      await this.handle.datasync();
-      const state = { ...this.state, length, ending: digestOf(await endingOf(this.handle, length)) };
+      await this.file.handle.datasync();
+      const state = { ...this.state, length, ending: digestOf(await endingOf(this.file.handle, length)) };
       verify(this.path, await measure(this.path), state, this.base + this.spool.size);
       this.state = state;
       return { ...state, closed };
@@ -135,12 +139,12 @@ export class CommittedFile {
   /** Waits for writes under way, so that none can land after the next run has cut the file back. */
   async close(): Promise<void> {
     await this.spool.sent().catch(() => {});
-    await this.handle.close();
+    await this.file.close();
   }
 
   private async append(bytes: Buffer): Promise<void> {
     try {
-      for (let at = 0; at < bytes.length; ) at += (await this.handle.write(bytes, at)).bytesWritten;
+      for (let at = 0; at < bytes.length; ) at += (await this.file.handle.write(bytes, at)).bytesWritten;
     } catch (error) {
       throw fileFailure(this.path, error);
     }

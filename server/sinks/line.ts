@@ -2,8 +2,10 @@ import { isUtf8 } from 'node:buffer';
 import type { Batch } from '../core/batch.ts';
 import type { ByteWriter } from '../core/byte-writer.ts';
 import { ABSENT } from '../core/messages.ts';
+import { isFramed, PREFIX_BYTES } from '../formats/wire-prefix.ts';
 
 export const LINE_FEED = 0x0a;
+const OPEN_BRACE = 0x7b;
 const WORD_BYTES = 4;
 
 function hasLineFeed({ bytes, view }: ByteWriter, start: number, end: number): boolean {
@@ -17,25 +19,41 @@ function hasLineFeed({ bytes, view }: ByteWriter, start: number, end: number): b
   return false;
 }
 
-/** In JSON, a line break is only ever layout. Anywhere else, such as in a quoted CSV field, it is content. */
-function unfolded(record: Buffer): Buffer {
+/** The record on one line, if it is JSON, in which a line break is only ever layout. */
+function unfoldedJson(record: Buffer): Buffer | undefined {
   // Latin-1 keeps every byte as it is.
   const text = record.toString('latin1');
   try {
     JSON.parse(text);
   } catch {
-    return record;
+    return undefined;
   }
   return Buffer.from(text.replace(/[\r\n][\r\n\t ]*/g, ''), 'latin1');
 }
 
+/** Binary records could not be told apart again in a file of lines, so they become base64. */
+function registryRecordAsText(record: Buffer): Buffer {
+  const content = record.subarray(PREFIX_BYTES);
+  return (content[0] === OPEN_BRACE && unfoldedJson(content)) || Buffer.from(record.toString('base64'));
+}
+
+function writeContent(out: ByteWriter, data: ByteWriter, start: number, end: number): void {
+  const { bytes } = data;
+  const textEnd = end > start && bytes[end - 1] === LINE_FEED ? end - 1 : end;
+  if (isFramed(bytes, start, end)) {
+    out.writeBytes(registryRecordAsText(bytes.subarray(start, end)));
+  } else if (hasLineFeed(data, start, textEnd)) {
+    // Outside JSON, such as in a quoted CSV field, a line break is content.
+    const record = bytes.subarray(start, textEnd);
+    out.writeBytes(unfoldedJson(record) ?? record);
+  } else {
+    out.writeRange(data, start, textEnd);
+  }
+}
+
 /** Appends a record and ends its line, unless it brings its own ending. A tombstone is an empty line. */
 export function writeLine(out: ByteWriter, data: ByteWriter, start: number, end: number): void {
-  if (start !== ABSENT) {
-    const textEnd = end > start && data.bytes[end - 1] === LINE_FEED ? end - 1 : end;
-    if (hasLineFeed(data, start, textEnd)) out.writeBytes(unfolded(data.bytes.subarray(start, textEnd)));
-    else out.writeRange(data, start, textEnd);
-  }
+  if (start !== ABSENT) writeContent(out, data, start, end);
   out.writeByte(LINE_FEED);
 }
 
