@@ -1,0 +1,108 @@
+import { SidestreamError } from '../core/errors.ts';
+import { Code, check, hasCode, retrying } from './broker-error.ts';
+import { createTopics, describeConfigs, listOffsets } from './calls.ts';
+import { type Cluster, leaderOf, type Topic } from './cluster.ts';
+import { READ_COMMITTED } from './own-calls.ts';
+
+const TOPIC_RESOURCE = 2;
+/** What a topic answers with for a moment after it has been created, or after its leader has changed. */
+export const SETTLING = [Code.unknownTopic, Code.leaderNotAvailable, Code.notLeader];
+
+const OFFSET_QUERIES = {
+  first: { timestamp: -2, isolationLevel: READ_COMMITTED },
+  stable: { timestamp: -1, isolationLevel: READ_COMMITTED },
+  /** Includes transactions that are still open. */
+  written: { timestamp: -1, isolationLevel: 0 },
+};
+
+export const partitionsOf = (topic: Topic): number[] => topic.leaders.map((_, partition) => partition);
+
+export function byLeader(topic: Topic, partitions: Iterable<number>): Map<string, number[]> {
+  const groups = new Map<string, number[]>();
+  for (const partition of partitions) {
+    const leader = leaderOf(topic, partition);
+    groups.set(leader, [...(groups.get(leader) ?? []), partition]);
+  }
+  return groups;
+}
+
+export async function offsetsOf(
+  cluster: Cluster,
+  topic: Topic,
+  which: keyof typeof OFFSET_QUERIES,
+  partitions = partitionsOf(topic),
+): Promise<Map<number, number>> {
+  const { timestamp, isolationLevel } = OFFSET_QUERIES[which];
+  const replies = await Promise.all(
+    [...byLeader(topic, partitions)].map(([leader, own]) => {
+      const topics = [{ topic: topic.name, partitions: own.map((partition) => ({ partition, timestamp })) }];
+      return cluster.link(leader).send(listOffsets({ isolationLevel, topics }));
+    }),
+  );
+  const answers = replies.flatMap(({ responses }) => responses[0]!.partitions);
+  for (const { errorCode } of answers) check('ListOffsets', errorCode, topic.name);
+  return new Map(answers.map(({ partition, offset }) => [partition, Number(offset)]));
+}
+
+export interface TopicPlan {
+  name: string;
+  partitions: number;
+  settings?: Record<string, string | number>;
+  /** Asked for, but left to the cluster where its policy forbids it. */
+  maxMessageBytes?: number;
+}
+
+/** Creates the topic if it is missing, with the cluster's default replication, and waits until it can be used. */
+export async function ensureTopic(cluster: Cluster, plan: TopicPlan): Promise<Topic> {
+  try {
+    return await cluster.topic(plan.name);
+  } catch (error) {
+    if (!hasCode(error, Code.unknownTopic)) throw error;
+  }
+  await create(cluster, plan);
+  return retrying(SETTLING, async () => {
+    const topic = await cluster.topic(plan.name);
+    await offsetsOf(cluster, topic, 'written');
+    return topic;
+  });
+}
+
+async function create(cluster: Cluster, plan: TopicPlan): Promise<void> {
+  const { name, partitions, maxMessageBytes } = plan;
+  const settings = { ...plan.settings, ...(maxMessageBytes && { 'max.message.bytes': maxMessageBytes }) };
+  const configEntries = Object.entries(settings).map(([name, value]) => ({ name, value: String(value) }));
+  const topics = [{ topic: name, numPartitions: partitions, configEntries }];
+  const { errorCode, errorMessage } = (await cluster.controllerLink().send(createTopics({ topics }))).topicErrors[0]!;
+
+  if (errorCode === Code.policyViolation || errorCode === Code.invalidConfig) {
+    if (maxMessageBytes) return create(cluster, { ...plan, maxMessageBytes: undefined });
+    throw new SidestreamError('fatal', 'topic_refused', `Kafka would not create ${name} (${errorMessage}). Create it yourself.`);
+  }
+  if (errorCode !== Code.topicExists) check('CreateTopics', errorCode, name);
+}
+
+/** Kafka 4's defaults stand in where the client may not read a topic's settings. */
+const DEFAULT_SETTINGS = {
+  'max.message.bytes': '1048588',
+  'message.timestamp.after.max.ms': '3600000',
+  'message.timestamp.before.max.ms': 'Infinity',
+};
+
+/** What a topic accepts. */
+export interface TopicLimits {
+  maxBatchBytes: number;
+  maxMsAhead: number;
+  maxMsBehind: number;
+}
+
+export async function limitsOf(cluster: Cluster, name: string): Promise<TopicLimits> {
+  const resources = [{ type: TOPIC_RESOURCE, name, configNames: Object.keys(DEFAULT_SETTINGS) }];
+  const { configEntries } = (await cluster.askAny(describeConfigs({ resources }))).resources[0]!;
+  const setting = (key: keyof typeof DEFAULT_SETTINGS) =>
+    Number(configEntries.find(({ configName }) => configName === key)?.configValue ?? DEFAULT_SETTINGS[key]);
+  return {
+    maxBatchBytes: setting('max.message.bytes'),
+    maxMsAhead: setting('message.timestamp.after.max.ms'),
+    maxMsBehind: setting('message.timestamp.before.max.ms'),
+  };
+}

@@ -1,0 +1,132 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type ErrorKind, SidestreamError } from '../core/errors.ts';
+import { errorName } from './kafkajs.ts';
+
+export const Code = {
+  offsetOutOfRange: 1,
+  unknownTopic: 3,
+  leaderNotAvailable: 5,
+  notLeader: 6,
+  messageTooLarge: 10,
+  coordinatorLoading: 14,
+  coordinatorNotAvailable: 15,
+  notCoordinator: 16,
+  invalidTopic: 17,
+  recordListTooLarge: 18,
+  unknownMember: 25,
+  invalidSessionTimeout: 26,
+  rebalancing: 27,
+  topicRefused: 29,
+  groupRefused: 30,
+  clusterRefused: 31,
+  topicExists: 36,
+  invalidConfig: 40,
+  policyViolation: 44,
+  concurrentTransactions: 51,
+  transactionRefused: 53,
+  operationNotAttempted: 55,
+  nameTaken: 82,
+  invalidRecord: 87,
+  unstableOffsets: 88,
+} as const;
+
+const RIGHTS: Record<string, string> = {
+  Fetch: 'Read',
+  Produce: 'Write',
+  AddPartitionsToTxn: 'Write',
+  CreateTopics: 'Create',
+  JoinGroup: 'Read',
+  InitProducerId: 'Write',
+  TxnOffsetCommit: 'Read',
+  AddOffsetsToTxn: 'Read',
+};
+
+function explain(api: string, code: number, subject: string): [ErrorKind, string, string] {
+  const refused = (resource: string): [ErrorKind, string, string] => [
+    'fatal',
+    'not_authorized',
+    `Kafka refused ${api}. Grant this user ${RIGHTS[api] ?? 'Describe'} on ${resource} ${subject}.`,
+  ];
+  switch (code) {
+    case Code.topicRefused:
+    case Code.clusterRefused:
+      return refused('topic');
+    case Code.groupRefused:
+      return refused('group');
+    case Code.transactionRefused:
+      return refused('transactional id');
+    case Code.unknownTopic:
+      return ['transient', 'topic_missing', `Topic ${subject} does not exist. Create it, or check its name.`];
+    case Code.rebalancing:
+      return ['transient', 'rebalancing', 'The workers are sharing out the partitions again.'];
+    case Code.nameTaken:
+      return [
+        'fatal',
+        'name_taken',
+        "Another instance has taken this worker's name. Give each instance a state folder of its own, not a copy.",
+      ];
+    case Code.messageTooLarge:
+    case Code.recordListTooLarge:
+      return [
+        'fatal',
+        'record_too_large',
+        `A record is too large for topic ${subject}. Raise the topic's max.message.bytes and start again; nothing is lost.`,
+      ];
+    case Code.invalidRecord:
+      return [
+        'fatal',
+        'record_refused',
+        `Topic ${subject} refused a record. A compacted topic takes only records with a key: choose another topic.`,
+      ];
+    case Code.invalidTopic:
+      return ['fatal', 'invalid_topic', `Kafka does not accept the topic name ${subject}. Choose another.`];
+    case Code.invalidSessionTimeout:
+      return ['fatal', 'session_timeout', "Set the brokers' group.min.session.timeout.ms to 6000 or less."];
+    case Code.coordinatorNotAvailable:
+      return [
+        'transient',
+        'coordinator_unavailable',
+        'Kafka has no coordinator for groups or transactions. If this lasts, check that there are as many brokers as ' +
+          'offsets.topic.replication.factor and transaction.state.log.replication.factor ask for.',
+      ];
+    default:
+      return [
+        'transient',
+        'broker_error',
+        `Kafka answered ${api} for ${subject} with error ${code} (${errorName(code)}). If this lasts, check the brokers.`,
+      ];
+  }
+}
+
+export class BrokerError extends SidestreamError {
+  constructor(
+    api: string,
+    readonly errorCode: number,
+    /** The topic, group or transactional id that the request was about. */
+    subject: string,
+  ) {
+    super(...explain(api, errorCode, subject));
+  }
+}
+
+export function check(api: string, errorCode: number, subject: string): void {
+  if (errorCode !== 0) throw new BrokerError(api, errorCode, subject);
+}
+
+export const hasCode = (error: unknown, ...codes: number[]): boolean =>
+  error instanceof BrokerError && codes.includes(error.errorCode);
+
+const LONGEST_PAUSE_MS = 100;
+
+/** Repeats a call while it meets errors that pass by themselves. Quickly at first: most are gone within milliseconds. */
+export async function retrying<Result>(codes: number[], call: () => Promise<Result>, forMs = 5000): Promise<Result> {
+  const deadline = performance.now() + forMs;
+  for (let pauseMs = 2; ; pauseMs = Math.min(pauseMs * 1.5, LONGEST_PAUSE_MS)) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!hasCode(error, ...codes) || performance.now() > deadline) throw error;
+    }
+    await sleep(pauseMs);
+  }
+}

@@ -1,0 +1,124 @@
+import { isIPv6 } from 'node:net';
+import type { Connection } from '../../shared/connection.ts';
+import { SidestreamError } from '../core/errors.ts';
+import { BrokerError, Code, check, retrying } from './broker-error.ts';
+import { findCoordinator } from './calls.ts';
+import type { Exchange } from './kafkajs.ts';
+import { Link } from './link.ts';
+import { metadata } from './own-calls.ts';
+
+export interface Topic {
+  name: string;
+  id: string;
+  /** The address of each partition's leader; undefined while it has none. */
+  leaders: (string | undefined)[];
+  rights: number;
+}
+
+/** Traffic that must not wait behind other traffic. */
+export type Lane = 'control' | 'data' | 'group';
+
+const COORDINATOR_TYPES = { group: 0, transaction: 1 };
+
+/** How long a broker may keep us waiting before the next one is asked as well. */
+const PATIENCE_MS = 1000;
+
+const addressOf = ({ host, port }: { host: string; port: number }) => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+
+export function leaderOf(topic: Topic, partition: number): string {
+  const leader = topic.leaders[partition];
+  if (!leader) throw new BrokerError('Metadata', Code.leaderNotAvailable, topic.name);
+  return leader;
+}
+
+/** Finds brokers and keeps links to them. Closing it ends every call that is under way. */
+export class Cluster {
+  private readonly links = new Map<string, Link>();
+  /** The one that answered last comes first. */
+  private addresses: string[];
+  private controller: string | undefined;
+  private closed = false;
+
+  constructor(readonly connection: Connection) {
+    this.addresses = connection.brokers;
+  }
+
+  link(address: string, lane: Lane = 'control'): Link {
+    if (this.closed) throw new SidestreamError('transient', 'disconnected', 'The connection to Kafka was closed.');
+    const key = `${lane} ${address}`;
+    let link = this.links.get(key);
+    if (!link || link.isBroken) {
+      link = new Link(address, this.connection);
+      this.links.set(key, link);
+    }
+    return link;
+  }
+
+  /** For calls that any broker can answer, and that may be repeated. */
+  askAny<Reply>(exchange: Exchange<Reply>): Promise<Reply> {
+    const candidates = [...this.addresses];
+    return new Promise((resolve, reject) => {
+      const failures: unknown[] = [];
+      let asked = 0;
+      let answered = false;
+      let timer: NodeJS.Timeout | undefined;
+      const askNext = async () => {
+        clearTimeout(timer);
+        const address = candidates[asked];
+        if (answered || !address) return;
+        if (++asked < candidates.length) timer = setTimeout(askNext, PATIENCE_MS);
+        try {
+          resolve(await this.link(address).send(exchange));
+          if (!answered) this.addresses = [...new Set([address, ...this.addresses])];
+          answered = true;
+          clearTimeout(timer);
+        } catch (error) {
+          if (failures.push(error) === candidates.length) reject(failures[0]);
+          else askNext();
+        }
+      };
+      askNext();
+    });
+  }
+
+  async topic(name: string): Promise<Topic> {
+    const { brokers, controller, topics } = await this.askAny(metadata([name]));
+    const addresses = new Map(brokers.map((broker) => [broker.nodeId, addressOf(broker)]));
+    this.addresses = [...new Set([...this.addresses, ...addresses.values()])];
+    this.controller = addresses.get(controller);
+
+    const { errorCode, id, partitions, rights } = topics[0]!;
+    check('Metadata', errorCode, name);
+    const leaders = partitions.sort((a, b) => a.partition - b.partition).map(({ leader }) => addresses.get(leader));
+    return { name, id, leaders, rights };
+  }
+
+  /** The topics that this client may see. */
+  async topicNames(): Promise<string[]> {
+    const { topics } = await this.askAny(metadata(null));
+    return topics.map(({ name }) => name).sort();
+  }
+
+  controllerLink(): Link {
+    return this.link(this.controller ?? this.addresses[0]!);
+  }
+
+  /** The address of the broker in charge of a group or a transactional id. */
+  coordinator(type: keyof typeof COORDINATOR_TYPES, id: string): Promise<string> {
+    return retrying([Code.coordinatorNotAvailable, Code.coordinatorLoading], async () => {
+      const reply = await this.askAny(findCoordinator({ groupId: id, coordinatorType: COORDINATOR_TYPES[type] }));
+      check('FindCoordinator', reply.errorCode, id);
+      return addressOf(reply.coordinator);
+    });
+  }
+
+  /** Another cluster object that shares what this one knows, but no socket. */
+  fork(): Cluster {
+    return new Cluster({ ...this.connection, brokers: this.addresses });
+  }
+
+  close(): void {
+    this.closed = true;
+    for (const link of this.links.values()) link.close();
+  }
+}

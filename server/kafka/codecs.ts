@@ -1,0 +1,125 @@
+import { gunzipSync } from 'node:zlib';
+import lz4 from 'lz4-napi';
+
+export const MAX_INFLATED_BYTES = 128 << 20;
+
+export const Codec = { none: 0, gzip: 1, snappy: 2, lz4: 3, zstd: 4 } as const;
+
+export class TooLargeError extends Error {
+  constructor() {
+    super(`it inflates to more than ${MAX_INFLATED_BYTES >> 20} MiB`);
+  }
+}
+
+/** The native codecs take no limit, so each format's headers are asked first how much there could be. */
+function refuseAbove(bytes: number): void {
+  if (bytes > MAX_INFLATED_BYTES) throw new TooLargeError();
+}
+
+function inflateGzip(bytes: Buffer): Buffer {
+  try {
+    return gunzipSync(bytes, { maxOutputLength: MAX_INFLATED_BYTES, chunkSize: 1 << 17 });
+  } catch (error) {
+    throw error instanceof RangeError ? new TooLargeError() : error;
+  }
+}
+
+const LZ4_MAX_RATIO = 255;
+
+function lz4Bound(bytes: Buffer): number {
+  const flags = bytes[4]!;
+  const maxBlockBytes = 1 << (8 + 2 * ((bytes[5]! >> 4) & 7));
+  const [sizeField, dictionaryField, blockChecksum] = [flags & 8, (flags & 1) * 4, (flags & 16) >> 2];
+  let bound = 0;
+  for (let at = 7 + sizeField + dictionaryField; at + 4 <= bytes.length; ) {
+    const blockBytes = bytes.readUInt32LE(at) & 0x7fffffff;
+    bound += Math.min(maxBlockBytes, blockBytes * LZ4_MAX_RATIO);
+    at += 4 + blockBytes + blockChecksum;
+  }
+  return bound;
+}
+
+function inflateLz4(bytes: Buffer): Buffer {
+  if (bytes.length * LZ4_MAX_RATIO > MAX_INFLATED_BYTES) refuseAbove(lz4Bound(bytes));
+  return lz4.decompressFrameSync(bytes);
+}
+
+const ZSTD_MAGIC = 0xfd2fb528;
+const ZSTD_MAX_BLOCK_BYTES = 1 << 17;
+const ZSTD_REPEATED_BYTE = 1;
+
+function zstdBound(bytes: Buffer): number {
+  let bound = 0;
+  for (let at = 0; at < bytes.length; ) {
+    if (bytes.readUInt32LE(at) !== ZSTD_MAGIC) throw new Error('it holds something that is not a zstd frame');
+    const flags = bytes[at + 4]!;
+    const singleSegment = (flags >> 5) & 1;
+    const [windowField, dictionaryField] = [1 - singleSegment, [0, 1, 2, 4][flags & 3]!];
+    at += 5 + windowField + dictionaryField + [singleSegment, 2, 4, 8][flags >> 6]!;
+    for (let isLast = 0; !isLast; bound += ZSTD_MAX_BLOCK_BYTES) {
+      const header = bytes.readUIntLE(at, 3);
+      isLast = header & 1;
+      at += 3 + (((header >> 1) & 3) === ZSTD_REPEATED_BYTE ? 1 : header >> 3);
+    }
+    const checksumField = flags & 4;
+    at += checksumField;
+  }
+  return bound;
+}
+
+const XERIAL_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
+const XERIAL_HEADER_BYTES = 16;
+
+/** Java wraps snappy in chunks; other clients send it raw. */
+function snappyChunks(bytes: Buffer): Buffer[] {
+  if (!bytes.subarray(0, XERIAL_MAGIC.length).equals(XERIAL_MAGIC)) return [bytes];
+  const chunks = [];
+  for (let at = XERIAL_HEADER_BYTES; at < bytes.length; ) {
+    const end = at + 4 + bytes.readUInt32BE(at);
+    chunks.push(bytes.subarray(at + 4, end));
+    at = end;
+  }
+  return chunks;
+}
+
+function snappySize(chunk: Buffer): number {
+  let size = 0;
+  for (let at = 0; at < 5; at++) {
+    size += (chunk.readUInt8(at) & 127) * 128 ** at;
+    if (chunk[at]! < 128) break;
+  }
+  return size;
+}
+
+let snappy: typeof import('snappy') | undefined;
+let zstd: typeof import('@mongodb-js/zstd') | undefined;
+
+/** Loads the codecs that are not needed for writing. A failure here is the installation's, not a batch's. */
+export async function loadCodecs(): Promise<void> {
+  snappy ??= await import('snappy');
+  zstd ??= await import('@mongodb-js/zstd');
+}
+
+/** Gives the records of a batch in one or more pieces, and fails if they are damaged or too large. */
+export function inflate(codec: number, bytes: Buffer): Buffer[] | Promise<Buffer[]> {
+  switch (codec) {
+    case Codec.none:
+      return [bytes];
+    case Codec.gzip:
+      return [inflateGzip(bytes)];
+    case Codec.lz4:
+      return [inflateLz4(bytes)];
+    case Codec.snappy: {
+      const chunks = snappyChunks(bytes);
+      refuseAbove(chunks.reduce((size, chunk) => size + snappySize(chunk), 0));
+      return chunks.map((chunk) => snappy!.uncompressSync(chunk) as Buffer);
+    }
+    case Codec.zstd:
+      refuseAbove(zstdBound(bytes));
+      return zstd!.decompress(bytes).then((records) => [records]);
+    default:
+      throw new Error(`its codec ${codec} is unknown`);
+  }
+}
+
+export const compressLz4 = (records: Buffer): Buffer => lz4.compressFrameSync(records);

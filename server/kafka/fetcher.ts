@@ -1,0 +1,79 @@
+import { byLeader } from './admin.ts';
+import { check } from './broker-error.ts';
+import type { Cluster, Topic } from './cluster.ts';
+import { fetch } from './own-calls.ts';
+import { committedBatches, type RecordBatch } from './record-batch.ts';
+
+/** A broker answers as soon as it has records, so this only sets how often an idle topic is asked. */
+const MAX_WAIT_MS = 2000;
+
+export interface Fetched {
+  partition: number;
+  /** The first and last batch may reach outside the range from `from` to `next`. */
+  batches: RecordBatch[];
+  from: number;
+  next: number;
+  lastStableOffset: number;
+}
+
+/**
+ * Fetches committed records from all leaders at once, and asks for more while the last reply is being worked on.
+ * Yields whenever a partition's position or end has moved.
+ */
+export async function* fetchTopic(
+  shared: Cluster,
+  topic: Topic,
+  start: ReadonlyMap<number, number>,
+  { until, signal }: { until?: ReadonlyMap<number, number>; signal: AbortSignal },
+): AsyncGenerator<Fetched, void> {
+  const cluster = shared.fork();
+  const hangUp = () => cluster.close();
+  const limitOf = (partition: number) => until?.get(partition) ?? Number.POSITIVE_INFINITY;
+  const ends = new Map<number, number>();
+  const replies = new Map<string, Promise<[string, Map<number, number>, Fetched[]]>>();
+
+  async function fetchOnce(leader: string, positions: Map<number, number>): Promise<Fetched[]> {
+    const reply = await cluster.link(leader, 'data').send(fetch(topic.name, positions, MAX_WAIT_MS));
+    check('Fetch', reply.errorCode, topic.name);
+    return reply.partitions.flatMap((fetched) => {
+      const { partition, lastStableOffset } = fetched;
+      check('Fetch', fetched.errorCode, topic.name);
+      const from = positions.get(partition)!;
+      const [batches, reached] = committedBatches(fetched, from);
+      if (reached === from && lastStableOffset === ends.get(partition)) return [];
+      ends.set(partition, lastStableOffset);
+      const next = Math.min(reached, limitOf(partition));
+      // Those that were served go to the back, so that a full reply starves none.
+      if (next > from) positions.delete(partition);
+      positions.set(partition, next);
+      return [{ partition, batches, from, next, lastStableOffset }];
+    });
+  }
+
+  function ask(leader: string, positions: Map<number, number>): void {
+    for (const [partition, position] of positions) if (position >= limitOf(partition)) positions.delete(partition);
+    if (positions.size === 0) return;
+    const reply = fetchOnce(leader, positions);
+    replies.set(leader, reply.then((fetched) => [leader, positions, fetched]));
+    replies.get(leader)!.catch(() => {});
+  }
+
+  signal.addEventListener('abort', hangUp);
+  try {
+    if (signal.aborted) return;
+    for (const [leader, partitions] of byLeader(topic, start.keys())) {
+      ask(leader, new Map(partitions.map((partition) => [partition, start.get(partition)!])));
+    }
+    while (replies.size > 0) {
+      const [leader, positions, fetched] = await Promise.race(replies.values());
+      replies.delete(leader);
+      ask(leader, positions);
+      for (const part of fetched) if (!signal.aborted) yield part;
+    }
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  } finally {
+    signal.removeEventListener('abort', hangUp);
+    hangUp();
+  }
+}

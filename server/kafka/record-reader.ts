@@ -1,0 +1,109 @@
+import type { RejectReason } from '../../shared/read.ts';
+import type { Batch } from '../core/batch.ts';
+import { messageOf } from '../core/errors.ts';
+import { ABSENT } from '../core/messages.ts';
+import { inflate, TooLargeError } from './codecs.ts';
+import type { RecordBatch } from './record-batch.ts';
+
+/** Reads zigzag varints. A field instead of a returned pair, so that no object is made for each number. */
+export class VarintCursor {
+  constructor(
+    private readonly bytes: Buffer,
+    public at: number,
+  ) {}
+
+  int(): number {
+    const { bytes } = this;
+    let byte = bytes[this.at++]!;
+    let zigzag = byte & 127;
+    for (let shift = 7; byte > 127 && shift < 35; shift += 7) {
+      byte = bytes[this.at++]!;
+      zigzag |= (byte & 127) << shift;
+    }
+    return (zigzag >>> 1) ^ -(zigzag & 1);
+  }
+
+  long(): number {
+    const start = this.at;
+    const int = this.int();
+    if (this.at - start < 5) return int;
+    let zigzag = 0;
+    this.at = start;
+    for (let scale = 1, byte = 128; byte > 127 && this.at - start < 10; scale *= 128) {
+      byte = this.bytes[this.at++]!;
+      zigzag += (byte & 127) * scale;
+    }
+    return zigzag % 2 === 0 ? zigzag / 2 : -(zigzag + 1) / 2;
+  }
+}
+
+/** Adds a message for each record that lies in `batch.data` from `start` on, if its offset is in the range. */
+function indexRecords(batch: Batch, start: number, records: RecordBatch, from: number, until: number): void {
+  const { messages, data } = batch;
+  const { baseOffset, baseTimestamp, hasAppendTime } = records;
+  const cursor = new VarintCursor(data.bytes, start);
+  for (let left = records.count; left > 0; left--) {
+    const recordEnd = cursor.int() + cursor.at;
+    const _attributes = cursor.at++;
+    const delta = cursor.long();
+    const offset = baseOffset + cursor.int();
+    const recordStart = cursor.at;
+    const keyBytes = cursor.int();
+    const keyStart = cursor.at;
+    if (keyBytes > 0) cursor.at += keyBytes;
+    const valueBytes = cursor.int();
+    const valueStart = cursor.at;
+    const valueEnd = valueBytes < 0 ? valueStart : valueStart + valueBytes;
+    if (!(valueEnd < recordEnd && recordEnd <= data.size)) throw new Error('a record runs past its end');
+    cursor.at = recordEnd;
+    if (offset < from || offset >= until) continue;
+
+    const timestamp = hasAppendTime ? baseTimestamp : baseTimestamp + delta;
+    const stamp = timestamp < 0 ? Number.NaN : timestamp;
+    const message = valueBytes < 0 ? messages.add(ABSENT, ABSENT, offset, stamp) : messages.add(valueStart, valueEnd, offset, stamp);
+    if (keyBytes >= 0) messages.keyStart[message] = keyStart;
+    messages.keyEnd[message] = keyStart + keyBytes;
+    messages.recordStart[message] = recordStart;
+    messages.recordEnd[message] = recordEnd;
+  }
+  if (cursor.at !== data.size) throw new Error('it holds more than its header says');
+}
+
+export interface Damage {
+  reason: RejectReason;
+  detail: string;
+}
+
+/**
+ * Adds the records from offset `from` up to `until` to a batch as messages. If they cannot be read it adds none, and
+ * says why. Only zstd makes it wait.
+ */
+export function addRecords(
+  batch: Batch,
+  records: RecordBatch,
+  from: number,
+  until: number,
+): Damage | undefined | Promise<Damage | undefined> {
+  const start = batch.data.size;
+  const messageCount = batch.messages.length;
+  const add = (pieces: Buffer[]) => {
+    for (const piece of pieces) batch.data.writeBytes(piece);
+    indexRecords(batch, start, records, from, until);
+    return undefined;
+  };
+  const undo = (error: unknown): Damage => {
+    batch.data.size = start;
+    batch.messages.length = messageCount;
+    return {
+      reason: error instanceof TooLargeError ? 'too_large' : 'damaged_batch',
+      detail: `The record batch of offsets ${records.baseOffset} to ${records.nextOffset - 1}: ${messageOf(error)}`,
+    };
+  };
+  try {
+    if (!records.isIntact) throw new Error('its checksum is wrong, or its format is older than Kafka 0.11');
+    const pieces = inflate(records.codec, records.body);
+    return Array.isArray(pieces) ? add(pieces) : pieces.then(add).catch(undo);
+  } catch (error) {
+    return undo(error);
+  }
+}

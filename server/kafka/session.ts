@@ -1,0 +1,63 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Share } from './assignor.ts';
+import { Code, check, retrying } from './broker-error.ts';
+import { heartbeat, type MemberIdentity } from './calls.ts';
+import type { Cluster } from './cluster.ts';
+import { stableOffsets } from './own-calls.ts';
+import { type GroupPositions, TRANSACTION_TIMEOUT_MS, Transactions, takeEpoch } from './transactions.ts';
+
+/** Also how long it can take to notice a rebalance. */
+const HEARTBEAT_MS = 500;
+/** A broker looks for transactions that have timed out every ten seconds. */
+const LONGEST_PENDING_MS = TRANSACTION_TIMEOUT_MS + 15_000;
+
+/** One share of the partitions under one generation and one epoch. Any doubt ends it. */
+export class Session {
+  transactions!: Transactions;
+  private readonly closing = new AbortController();
+  private readonly ending = new AbortController();
+  /** Aborts, with the cause, when the partitions must be handed back. A commit is still accepted during a rebalance. */
+  readonly ended = this.ending.signal;
+
+  constructor(
+    readonly cluster: Cluster,
+    private readonly coordinator: string,
+    readonly member: MemberIdentity,
+    private readonly topic: string,
+    readonly share: Share,
+  ) {
+    this.beat().catch((error) => this.ending.abort(error));
+  }
+
+  async begin(transactionalId: string): Promise<void> {
+    const { cluster, member, share, topic } = this;
+    this.transactions = new Transactions(cluster, ...(await takeEpoch(cluster, transactionalId)));
+    if (share.partitions.length === 0) return;
+    const awaitStableOffsets = async () => {
+      this.ended.throwIfAborted();
+      const request = stableOffsets(member.groupId, topic, share.partitions);
+      check('OffsetFetch', (await cluster.link(this.coordinator).send(request)).errorCode, member.groupId);
+    };
+    await retrying([Code.unstableOffsets, Code.coordinatorLoading], awaitStableOffsets, LONGEST_PENDING_MS);
+  }
+
+  /** Positions as the group records them, under the generation that this session was given. */
+  groupPositions(positions: ReadonlyMap<number, number>): GroupPositions {
+    return { coordinator: this.coordinator, member: this.member, topic: this.topic, positions };
+  }
+
+  close(): void {
+    this.closing.abort();
+    this.cluster.close();
+  }
+
+  private async beat(): Promise<void> {
+    const { member } = this;
+    const request = heartbeat({ ...member, groupGenerationId: member.generationId });
+    for (;;) {
+      await sleep(HEARTBEAT_MS, undefined, { signal: this.closing.signal });
+      const { errorCode } = await this.cluster.link(this.coordinator, 'group').send(request);
+      check('Heartbeat', errorCode, member.groupId);
+    }
+  }
+}
