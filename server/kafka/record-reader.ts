@@ -23,6 +23,11 @@ export class VarintCursor {
     return (zigzag >>> 1) ^ -(zigzag & 1);
   }
 
+  skipField(): void {
+    const length = this.int();
+    if (length > 0) this.at += length;
+  }
+
   long(): number {
     const start = this.at;
     const int = this.int();

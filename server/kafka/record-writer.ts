@@ -5,8 +5,9 @@ import { VarintCursor } from './record-reader.ts';
 /** Large enough to compress well, and small enough to stay in the processor's cache. */
 const BATCH_BYTES = 512 << 10;
 /** The most that a record's length, attributes and two deltas can take. */
-export const MAX_PREFIX_BYTES = 21;
+const MAX_PREFIX_BYTES = 21;
 const MAX_SHORT_DELTA = 2 ** 30;
+const MAX_ONE_BYTE_COUNT = 63;
 
 const zigzag = (value: number) => (value << 1) ^ (value >> 31);
 const varintBytes = (value: number) => (((31 - Math.clz32(zigzag(value) | 1)) / 7) | 0) + 1;
@@ -40,16 +41,42 @@ export class RecordBody extends ByteWriter {
   }
 
   textField(text: string | null): void {
+    if (text !== null && this.shortAscii(text)) return;
     this.count(text === null ? -1 : Buffer.byteLength(text));
     if (text !== null) this.writeText(text);
   }
 
-  /** Copies a record's headers, which begin with their count, and adds more. */
-  headers(source: ByteWriter, start: number, end: number, added: [string, string][]): void {
-    const cursor = new VarintCursor(source.bytes, start);
-    this.count((start < end ? cursor.int() : 0) + added.length);
-    if (cursor.at < end) this.writeRange(source, cursor.at, end);
-    for (const text of added.flat()) this.textField(text);
+  /** Half of a topic may be rejected, and calls into native code would then cost more than all else. */
+  private shortAscii(text: string): boolean {
+    if (text.length > MAX_ONE_BYTE_COUNT) return false;
+    this.reserve(text.length + 1);
+    const { bytes, size } = this;
+    for (let at = 0; at < text.length; at++) {
+      const code = text.charCodeAt(at);
+      if (code > 127) return false;
+      bytes[size + 1 + at] = code;
+    }
+    bytes[size] = zigzag(text.length);
+    this.size += text.length + 1;
+    return true;
+  }
+
+  /** Copies the headers of the record in a range, if there is one, and announces that `added` more will follow. */
+  headers(source: ByteWriter, recordStart: number, recordEnd: number, added: number): void {
+    if (recordStart < 0) {
+      this.count(added);
+      return;
+    }
+    const cursor = new VarintCursor(source.bytes, recordStart);
+    cursor.skipField();
+    cursor.skipField();
+    this.count(cursor.int() + added);
+    this.writeRange(source, Math.min(cursor.at, recordEnd), recordEnd);
+  }
+
+  header(name: string, value: string): void {
+    this.textField(name);
+    this.textField(value);
   }
 }
 

@@ -1,0 +1,77 @@
+import type { RejectReason } from '../../shared/read.ts';
+import type { Cutover } from '../../shared/rule.ts';
+import type { Gap } from '../../shared/status.ts';
+import type { SinkState } from './sink.ts';
+import type { Cursor } from './source.ts';
+
+export interface Counts {
+  /** By band, lowest first. */
+  bands: number[];
+  reasons: Partial<Record<RejectReason, number>>;
+  untimed: number;
+  /** By output. */
+  written: Record<string, number>;
+}
+
+/** Where one partition of the source stands, and all that it has counted. */
+export interface Checkpoint extends Cursor {
+  partition: number;
+  /** Rises with every commit, whichever worker makes it. */
+  sequence: number;
+  worker: string;
+  /** The partition's end, as last seen. */
+  end: number;
+  behind: boolean;
+  finished: boolean;
+  revision: number;
+  /** Cut-overs of earlier revisions lie in a source that has since been replaced. */
+  firstRevision: number;
+  counts: Counts;
+  lastReadingAt: number | null;
+  gaps: Gap[];
+}
+
+export interface RevisionCutover extends Cutover {
+  revision: number;
+}
+
+/** All that a pipeline has committed, or the part of it that one commit changes. */
+export interface Progress {
+  checkpoints: Record<number, Checkpoint>;
+  /** By partition and revision. */
+  cutovers: Record<string, RevisionCutover>;
+  /** Each partition's open episodes, in base64. */
+  episodes: Record<number, string>;
+  /** Undefined before the first commit. */
+  sinks?: SinkState;
+}
+
+export const noProgress = (): Progress => ({ checkpoints: {}, cutovers: {}, episodes: {} });
+
+export function advance(progress: Progress, changes: Partial<Progress>): Progress {
+  Object.assign(progress.checkpoints, changes.checkpoints);
+  Object.assign(progress.cutovers, changes.cutovers);
+  Object.assign(progress.episodes, changes.episodes);
+  progress.sinks = changes.sinks ?? progress.sinks;
+  return progress;
+}
+
+export const noCounts = (bandCount: number): Counts => ({
+  bands: new Array(bandCount).fill(0),
+  reasons: {},
+  untimed: 0,
+  written: {},
+});
+
+/** Names are users' own, so `constructor` must count like any other. */
+export function addCount(counts: Partial<Record<string, number>>, name: string, count: number): void {
+  counts[name] = (Object.hasOwn(counts, name) ? counts[name]! : 0) + count;
+}
+
+export function addCounts(sum: Counts, counts: Counts): Counts {
+  for (const [band, count] of counts.bands.entries()) sum.bands[band]! += count;
+  for (const [reason, count] of Object.entries(counts.reasons)) addCount(sum.reasons, reason, count);
+  for (const [output, count] of Object.entries(counts.written)) addCount(sum.written, output, count);
+  sum.untimed += counts.untimed;
+  return sum;
+}

@@ -1,0 +1,15 @@
+import { connectionOf, type PipelineConfig } from '../../shared/pipeline.ts';
+import type { Detection } from '../formats/detect.ts';
+
+/** Completes a pipeline's `read` from its source. Undefined while the source holds nothing that can be read. */
+export async function detectSource(config: PipelineConfig): Promise<Detection | undefined> {
+  const { source, read, rule } = config;
+  const needsValue = rule.bands.length > 1;
+  if ('generator' in source) {
+    const { GENERATOR_READ } = await import('./generator.ts');
+    return { read: { ...GENERATOR_READ[source.generator], ...read }, settled: true };
+  }
+  if ('file' in source) return (await import('./file.ts')).detectFile(source.file, read, needsValue);
+  const [{ sampleTopic }, { detect }] = await Promise.all([import('./kafka-sample.ts'), import('../formats/detect.ts')]);
+  return detect(await sampleTopic(connectionOf(config), source.kafka), read, needsValue);
+}
