@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { brokersSchema, saslSchema, tlsSchema } from './connection.ts';
+import { brokersSchema, type Connection, saslSchema, tlsSchema } from './connection.ts';
 import { readSchema } from './read.ts';
 import { ruleSchema } from './rule.ts';
 
@@ -89,3 +89,13 @@ export type PipelineConfig = z.infer<typeof pipelineSchema>;
 
 /** The sinks of all outputs. */
 export const sinksOf = ({ outputs }: PipelineConfig): SinkConfig[] => Object.values(outputs).flatMap(({ to }) => to);
+
+/** The topic, the file's path or the generator. */
+export const sourceNameOf = (source: SourceConfig): string =>
+  'kafka' in source ? source.kafka : 'file' in source ? source.file : source.generator;
+
+/** A file that is read once and at full speed. */
+export const isWholeFile = (source: SourceConfig): boolean => 'file' in source && !source.follow && !source.speed;
+
+/** Only for a pipeline that names a topic: the others may have no brokers. */
+export const connectionOf = ({ brokers = [], tls, sasl }: Partial<Connection>): Connection => ({ brokers, tls, sasl });

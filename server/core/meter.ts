@@ -77,7 +77,7 @@ export class Meter {
   }
 
   /** Ends the interval. */
-  take(at: number): Sighting {
+  take(at = Date.now()): Sighting {
     const { count, sum, min, max, points, newest } = this;
     const bands = newest.bands.map((_, band) => {
       if (count[band] === 0) return null;

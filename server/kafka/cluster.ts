@@ -122,3 +122,8 @@ export class Cluster {
     for (const link of this.links.values()) link.close();
   }
 }
+
+export async function withCluster<Result>(connection: Connection, use: (cluster: Cluster) => Promise<Result>): Promise<Result> {
+  const cluster = new Cluster(connection);
+  return use(cluster).finally(() => cluster.close());
+}

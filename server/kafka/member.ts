@@ -2,7 +2,7 @@ import type { Connection } from '../../shared/connection.ts';
 import { assign, decodeShare, encodeApplication, type Share } from './assignor.ts';
 import { Code, check, retrying } from './broker-error.ts';
 import { joinGroup, leaveGroup, syncGroup } from './calls.ts';
-import { Cluster } from './cluster.ts';
+import { Cluster, withCluster } from './cluster.ts';
 import { Session } from './session.ts';
 import { takeEpoch } from './transactions.ts';
 
@@ -62,13 +62,8 @@ export class Member {
   async leave(): Promise<void> {
     if (!this.memberId) return;
     const { connection, groupId, name } = this.plan;
-    const cluster = new Cluster(connection);
-    try {
-      const members = [{ memberId: this.memberId, groupInstanceId: name }];
-      await cluster.link(await cluster.coordinator('group', groupId)).send(leaveGroup({ groupId, members }));
-    } finally {
-      cluster.close();
-    }
+    const request = leaveGroup({ groupId, members: [{ memberId: this.memberId, groupInstanceId: name }] });
+    await withCluster(connection, async (cluster) => cluster.link(await cluster.coordinator('group', groupId)).send(request));
   }
 
   private async rebalance(cluster: Cluster, coordinator: string, partitions: number) {

@@ -1,0 +1,118 @@
+import { availableParallelism } from 'node:os';
+import { isWholeFile, type PipelineConfig } from '../../shared/pipeline.ts';
+import type { Revision } from '../../shared/rule.ts';
+import type { Log } from '../core/log.ts';
+import type { Summary } from '../core/summary.ts';
+import { commitPointOf, needsOneWorker } from '../state/store.ts';
+import type { SummaryFeed } from '../state/summary-feed.ts';
+import { Board } from './board.ts';
+import { LiveView } from './live-view.ts';
+import type { Prepared } from './prepare.ts';
+import { Supervisor } from './supervisor.ts';
+
+/** More than this is rarely faster than the brokers, and each costs memory. */
+const MAX_DEFAULT_WORKERS = 4;
+
+export interface CrewHost {
+  config: PipelineConfig;
+  instance: string;
+  folder: string;
+  log: Log;
+  finished(): void;
+  failed(error: unknown): void;
+}
+
+/** This instance's workers, and what they and the other instances' workers have committed. */
+export class Crew {
+  readonly board: Board;
+  readonly live: LiveView;
+  readonly supervisors: Supervisor[] = [];
+  private feed: SummaryFeed | undefined;
+
+  constructor(
+    private readonly host: CrewHost,
+    private readonly prepared: Prepared,
+  ) {
+    const { rule, source } = host.config;
+    this.board = new Board(rule.bands, prepared.partitions, 'kafka' in source);
+    this.live = new LiveView(rule.bands);
+    const { checkpoints, cutovers } = prepared.progress;
+    this.board.accept({ checkpoints, cutovers });
+  }
+
+  async start(): Promise<void> {
+    const { config, instance, folder, log, failed } = this.host;
+    const { job, ruleLog, settler, partitions } = this.prepared;
+    if (commitPointOf(config) === 'kafka') {
+      let isPast = true;
+      const summary = (summary: Summary) => this.accept(summary, isPast ? Math.min(summary.at, Date.now()) : Date.now());
+      this.feed = (await import('./kafka-setup.ts')).openSummaryFeed(config, job.run, { summary, failed });
+      // The recent past is a comfort, and no reason to keep the workers waiting.
+      await this.feed.catchUp().catch(() => {});
+      isPast = false;
+    }
+
+    const wanted = config.workers ?? Math.min(availableParallelism(), MAX_DEFAULT_WORKERS);
+    const count = needsOneWorker(config) ? 1 : Math.min(wanted, partitions);
+    for (let number = 1; number <= count; number++) {
+      const supervisor = new Supervisor({
+        log,
+        plan: () => ({ name: `${instance}.${number}`, config, job, folder, revision: ruleLog.current!, detection: settler.detection }),
+        detect: () => settler.detect(),
+        summary: (summary) => this.acceptOwn(summary),
+      });
+      supervisor.ended.catch(failed);
+      this.supervisors.push(supervisor);
+    }
+  }
+
+  get hasStarted(): boolean {
+    return this.supervisors.length > 0 && this.supervisors.every(({ hasStarted }) => hasStarted) && this.board.inForce > 0;
+  }
+
+  /** A source that is replayed at a pace is meant to be far from its end. */
+  get isCatchingUp(): boolean {
+    const { source } = this.host.config;
+    const isReplayed = 'file' in source ? source.speed : 'generator' in source && source.count && source.rate;
+    return !isReplayed && this.board.isBehind;
+  }
+
+  /** A watched file was sent nowhere, so a new rule can split all of it again. */
+  get startsOverOnRevision(): boolean {
+    const { config } = this.host;
+    return commitPointOf(config) === 'none' && isWholeFile(config.source);
+  }
+
+  adopt(revision: Revision): void {
+    for (const supervisor of this.supervisors) supervisor.adopt(revision);
+  }
+
+  async stop(): Promise<void> {
+    await Promise.allSettled(this.supervisors.map((supervisor) => supervisor.stop()));
+    await this.feed?.close();
+  }
+
+  private acceptOwn(summary: Summary): void {
+    for (const { gaps, partition } of Object.values(summary.checkpoints)) this.tellGaps(partition, gaps);
+    this.accept(summary, Math.min(summary.at, Date.now()));
+    this.feed?.publish(summary);
+    if (this.board.isFinished) this.host.finished();
+  }
+
+  private tellGaps(partition: number, gaps: Summary['checkpoints'][number]['gaps']): void {
+    const told = this.board.checkpoints.find((checkpoint) => checkpoint.partition === partition)?.gaps.at(-1)?.at ?? 0;
+    for (const { kind, from, to } of gaps.filter(({ at }) => at > told)) {
+      if (kind === 'reset') this.host.log.warn(`The source was replaced: partition ${partition} goes on at ${to} instead of ${from}.`);
+      else this.host.log.error(`Offsets ${from} to ${to - 1} of partition ${partition} were deleted before they could be read. Raise the topic's retention.`);
+    }
+  }
+
+  private accept(summary: Summary, at: number): void {
+    const { board, live } = this;
+    const wasCatchingUp = this.isCatchingUp;
+    board.accept(summary);
+    live.accept(summary, at, wasCatchingUp || this.isCatchingUp);
+    const inForce = this.prepared.ruleLog.revisions[board.inForce - 1];
+    if (inForce) live.step(inForce, at);
+  }
+}

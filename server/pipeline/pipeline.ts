@@ -1,0 +1,162 @@
+import { basename, resolve } from 'node:path';
+import type { RuleChange } from '../../shared/api.ts';
+import { isWholeFile, type PipelineConfig, sourceNameOf } from '../../shared/pipeline.ts';
+import type { PipelineView, Tick } from '../../shared/protocol.ts';
+import type { Revision } from '../../shared/rule.ts';
+import type { PipelineInfo, Problem, Status } from '../../shared/status.ts';
+import { describeOutputs } from '../config/describe.ts';
+import { persist } from '../core/backoff.ts';
+import { failureOf, SidestreamError } from '../core/errors.ts';
+import type { Log } from '../core/log.ts';
+import { noNewest } from '../core/summary.ts';
+import { labelsOf } from '../formats/detect.ts';
+import { claimInstance, type Instance } from '../state/instance.ts';
+import { commitPointOf } from '../state/store.ts';
+import { Crew } from './crew.ts';
+import { differences } from './fingerprint.ts';
+import type { History, Pipeline, RunOptions } from './handle.ts';
+import { type Prepared, prepare } from './prepare.ts';
+import { changeRule, describeRevision } from './rules.ts';
+import { statusOf } from './status.ts';
+
+/** Takes a pipeline from its preparation to its end, and answers for it meanwhile. */
+class RunningPipeline implements Pipeline {
+  readonly done: Promise<void>;
+  private settle!: { resolve(): void; reject(error: unknown): void };
+  private readonly stopping = new AbortController();
+  /** Starting, starting over and stopping happen one after another. */
+  private steps: Promise<void>;
+  private prepared: Prepared | undefined;
+  private crew: Crew | undefined;
+  private waiting: Problem | undefined;
+  private failure: Problem | undefined;
+  private described: { read: unknown; info: PipelineInfo } | undefined;
+  private readonly nothingYet: Pick<PipelineView, 'newest' | 'steps'>;
+
+  constructor(
+    readonly config: PipelineConfig,
+    private readonly options: RunOptions & { folder: string },
+    private readonly instance: Instance,
+    private readonly log: Log,
+  ) {
+    this.nothingYet = { newest: noNewest(config.rule.bands.length), steps: [] };
+    this.done = new Promise((resolve, reject) => {
+      this.settle = { resolve, reject };
+    });
+    this.done.catch(() => {});
+    this.steps = this.start().catch((error) => this.fail(error));
+  }
+
+  status(): Status {
+    const { config, crew, waiting, failure } = this;
+    return statusOf(config, { crew, waiting, failure, rule: this.prepared?.ruleLog.current });
+  }
+
+  view(): PipelineView {
+    const { newest, steps } = this.crew?.live ?? this.nothingYet;
+    return { info: this.info(), status: this.status(), rule: this.prepared?.ruleLog.current ?? null, newest, steps };
+  }
+
+  ticksAfter(at: number): Tick[] {
+    return this.crew?.live.ticksAfter(at) ?? [];
+  }
+
+  history(): History {
+    const { config, prepared, crew } = this;
+    const cutovers = crew?.board.cutoversByRevision();
+    return {
+      config,
+      read: prepared?.settler.detection?.read,
+      revisions: prepared?.ruleLog.revisions.map((revision) => ({ ...revision, cutovers: cutovers?.get(revision.revision) ?? [] })) ?? [],
+      cursors: crew?.board.checkpoints.map(({ partition, position, mark }) => ({ partition, position, mark })) ?? [],
+    };
+  }
+
+  async changeRule(change: RuleChange): Promise<Revision> {
+    if (this.prepared && !this.stopping.signal.aborted) return changeRule(this.prepared.ruleLog, change);
+    const cause = (this.failure ?? this.waiting)?.message ?? 'Try again in a moment.';
+    throw new SidestreamError('transient', 'not_running', `The pipeline is not running. ${cause}`);
+  }
+
+  stop(): Promise<void> {
+    if (this.stopping.signal.aborted) return this.steps;
+    this.stopping.abort();
+    this.steps = this.steps.then(async () => {
+      await this.crew?.stop();
+      await this.prepared?.ruleLog.close();
+      this.instance.release();
+      this.settle.resolve();
+    });
+    return this.steps;
+  }
+
+  private async start(): Promise<void> {
+    const { config, options, log } = this;
+    const { signal } = this.stopping;
+    const prepared = await persist(
+      () => prepare(config, options, log, signal),
+      signal,
+      ({ code, message }) => {
+        if (code === 'starting_together') options.reset = false;
+        else if (message !== this.waiting?.message) log.warn(message);
+        this.waiting = { code, message };
+      },
+    );
+    const { ruleLog, job } = prepared;
+    [this.prepared, this.waiting] = [prepared, undefined];
+    if (config.rule.bands.length > 1) log.info(describeRevision(ruleLog.current!, config.rule));
+
+    ruleLog.on('failed', (error) => this.fail(error));
+    ruleLog.on('revision', (revision) => this.adopt(revision));
+    ruleLog.on('job', ({ run, fingerprint }) => {
+      if (commitPointOf(config) !== 'none' && run === job.run && differences(fingerprint, job.fingerprint).length === 0) return;
+      this.fail(new SidestreamError('fatal', 'superseded', 'Another instance has reset or changed this pipeline. Start this one again to join it.'));
+    });
+    await this.startCrew();
+  }
+
+  private async startCrew(): Promise<void> {
+    if (this.stopping.signal.aborted) return;
+    const { config, log, options, instance, settle } = this;
+    const host = { config, log, folder: options.folder, instance: instance.name };
+    this.crew = new Crew({ ...host, finished: settle.resolve, failed: (error) => this.fail(error) }, this.prepared!);
+    await this.crew.start();
+  }
+
+  private adopt(revision: Revision): void {
+    this.log.info(`Revision ${revision.revision} by ${revision.author}: threshold ${revision.threshold}.`);
+    if (!this.crew?.startsOverOnRevision) {
+      this.crew?.adopt(revision);
+      return;
+    }
+    this.steps = this.steps.then(() => this.crew?.stop()).then(() => this.startCrew());
+  }
+
+  private fail(error: unknown): void {
+    if (this.failure || (this.stopping.signal.aborted && !(error instanceof SidestreamError))) return;
+    const { code, message } = failureOf(error);
+    this.failure = { code, message };
+    this.settle.reject(error);
+    this.stop();
+  }
+
+  private info(): PipelineInfo {
+    const { config } = this;
+    const { name, source } = config;
+    const read = this.prepared?.settler.detection?.read ?? config.read;
+    if (this.described?.read !== read) {
+      const kind = 'kafka' in source ? 'kafka' : 'file' in source ? 'file' : 'generator';
+      const shown = { kind, name: basename(sourceNameOf(source)), wholeFile: isWholeFile(source) } as const;
+      this.described = { read, info: { name, source: shown, read: labelsOf(read), outputs: describeOutputs(config) } };
+    }
+    return this.described.info;
+  }
+}
+
+/** Resolves at once: a broker or topic that is missing is waited for, and `done` tells of what cannot be mended. */
+export async function startPipeline(config: PipelineConfig, options: RunOptions, log: Log): Promise<Pipeline> {
+  const folder = resolve(options.state, config.name);
+  const named = (level: keyof Log) => (message: string) => log[level](`${config.name}: ${message}`);
+  const ownLog = { info: named('info'), warn: named('warn'), error: named('error') };
+  return new RunningPipeline(config, { ...options, folder }, await claimInstance(config, folder), ownLog);
+}

@@ -1,0 +1,35 @@
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import type { Revision } from '../../shared/rule.ts';
+import type { WebhookStatus } from '../../shared/status.ts';
+import type { Failure } from '../core/errors.ts';
+import type { Summary } from '../core/summary.ts';
+import type { Detection } from '../formats/detect.ts';
+import type { Job } from '../state/rule-log.ts';
+
+/** A worker that has not said `alive` for a few of these is stuck. */
+export const ALIVE_INTERVAL_MS = 2000;
+
+export interface WorkerPlan {
+  name: string;
+  config: PipelineConfig;
+  job: Job;
+  /** The pipeline's folder in the state folder. */
+  folder: string;
+  revision: Revision;
+  detection: Detection | undefined;
+}
+
+export type ToWorker =
+  | { type: 'revision'; revision: Revision }
+  | { type: 'detection'; detection: Detection | undefined; failure?: Failure }
+  | { type: 'stop' };
+
+export type FromWorker =
+  | { type: 'summary'; summary: Summary }
+  | { type: 'webhooks'; webhooks: WebhookStatus[] }
+  /** Asks for a `detection`. */
+  | { type: 'detect' }
+  | { type: 'alive' }
+  | { type: 'retrying'; failure: Failure }
+  /** The last message: with a failure that no retry can mend, or after `stop`. */
+  | { type: 'ended'; failure?: Failure };

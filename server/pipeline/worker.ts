@@ -1,0 +1,135 @@
+import { EventEmitter, once } from 'node:events';
+import { sinksOf } from '../../shared/pipeline.ts';
+import type { Revision } from '../../shared/rule.ts';
+import { describeOutputs } from '../config/describe.ts';
+import { type Backoff, persist } from '../core/backoff.ts';
+import { SidestreamError } from '../core/errors.ts';
+import { firstCheckpoint, Ledger } from '../core/ledger.ts';
+import { Meter } from '../core/meter.ts';
+import type { Sink } from '../core/sink.ts';
+import type { Source } from '../core/source.ts';
+import type { Summary } from '../core/summary.ts';
+import type { Detection } from '../formats/detect.ts';
+import { openLocalSinks } from '../sinks/local.ts';
+import { openSource } from '../sources/open.ts';
+import { checkpointFileIn, LocalStore } from '../state/local-store.ts';
+import { type Claim, commitPointOf, type Store } from '../state/store.ts';
+import { DetectingReader } from './detecting-reader.ts';
+import { LiveEpisodes } from './live-episodes.ts';
+import { type Outputs, openOutputs } from './outputs.ts';
+import { WorkerLoop } from './worker-loop.ts';
+import { ALIVE_INTERVAL_MS, type FromWorker, type ToWorker, type WorkerPlan } from './worker-messages.ts';
+
+/** Wires the stages together for one claim after another. */
+export class Worker {
+  private readonly stopping = new AbortController();
+  private readonly inbox = new EventEmitter();
+  private revision: Revision;
+  private loop: WorkerLoop | undefined;
+
+  constructor(
+    private readonly plan: WorkerPlan,
+    private readonly post: (message: FromWorker) => void,
+  ) {
+    this.revision = plan.revision;
+    setInterval(() => (this.loop?.blockedMs ?? 0) < ALIVE_INTERVAL_MS && post({ type: 'alive' }), ALIVE_INTERVAL_MS);
+  }
+
+  receive(message: ToWorker): void {
+    if (message.type === 'stop') this.stopping.abort();
+    if (message.type === 'revision') {
+      this.revision = message.revision;
+      this.loop?.adopt(message.revision);
+    }
+    this.inbox.emit(message.type, message);
+  }
+
+  async run(): Promise<void> {
+    const { config, detection } = this.plan;
+    const { signal } = this.stopping;
+    const detecting = 'kafka' in config.source && !detection?.settled ? new DetectingReader(() => this.detect()) : undefined;
+    const { source, reader } = await openSource(config, detection?.read ?? config.read, detecting);
+    const [outputs, store] = await Promise.all([openOutputs(config, reader), this.openStore(source)]);
+    try {
+      await persist(
+        async (backoff) => {
+          const claim = await store.claim(signal);
+          await this.work(claim, source, outputs, backoff).finally(() => claim.close());
+        },
+        signal,
+        // One failure is a rebalance or a leader that moved, and is over before anyone could read about it.
+        (failure, earlier) => earlier > 0 && failure.code !== 'rebalancing' && this.post({ type: 'retrying', failure }),
+      );
+    } catch (error) {
+      if (error !== signal.reason && (error as Error).name !== 'AbortError') throw error;
+    } finally {
+      await store.leave().catch(() => {});
+    }
+  }
+
+  private async openStore(source: Source): Promise<Store> {
+    const { config, name, job, folder } = this.plan;
+    const commitPoint = commitPointOf(config);
+    if (commitPoint === 'kafka') return new (await import('../state/kafka-store.ts')).KafkaStore(config, name, job);
+    return new LocalStore(source, name, job.run, commitPoint === 'file' ? checkpointFileIn(folder) : undefined);
+  }
+
+  private async work(claim: Claim, source: Source, outputs: Outputs, backoff: Backoff): Promise<void> {
+    const { config, name } = this.plan;
+    const { signal } = this.stopping;
+    const ledger = await this.openLedger(claim, source);
+    // Another instance may have gone ahead with a revision that has yet to reach this one.
+    while ([...ledger.checkpoints.values()].some(({ revision }) => revision > this.revision.revision)) {
+      await once(this.inbox, 'revision', { signal });
+    }
+
+    const described = describeOutputs(config);
+    const episodes = new LiveEpisodes(config.name, described.some(({ takes }) => takes.includes('episodes')));
+    for (const partition of claim.partitions) episodes.restore(partition, Buffer.from(claim.saved.episodes[partition] ?? '', 'base64'));
+    const meter = new Meter(config.rule.bands.length, described);
+    const since = Date.now();
+    const publish = (summary: Summary) => this.post({ type: 'summary', summary });
+
+    const sinks: Sink[] = [];
+    try {
+      await this.openSinks(claim, sinks);
+      this.loop = new WorkerLoop({ claim, source, episodes, outputs, sinks, meter, ledger, publish }, this.revision);
+      await this.loop.run(signal);
+    } finally {
+      this.loop = undefined;
+      // A claim that is lost at once each time is no recovery.
+      if (Date.now() - since > ALIVE_INTERVAL_MS) backoff.failures = 0;
+      await Promise.all(sinks.map((sink) => sink.close()));
+    }
+  }
+
+  private async openLedger({ partitions, total, saved }: Claim, source: Source): Promise<Ledger> {
+    const { config, job, name } = this.plan;
+    const extents = await source.extents();
+    if (extents.length !== total) throw new SidestreamError('transient', 'topic_changed', 'The source has new partitions.');
+    const checkpoints = partitions.map((partition) => {
+      const { first, mark } = extents[partition]!;
+      const start = job.start[partition] ?? { position: first, mark };
+      return saved.checkpoints[partition] ?? firstCheckpoint(partition, start, config.rule.bands.length);
+    });
+    return new Ledger(name, checkpoints, extents);
+  }
+
+  /** Fills `sinks` as it goes, so that the caller can close those that were opened before a failure. */
+  private async openSinks({ saved, kafka, total }: Claim, sinks: Sink[]): Promise<void> {
+    const { config } = this.plan;
+    sinks.push(...(await openLocalSinks(config, saved.sinks)));
+    if (kafka) sinks.push(await (await import('../sinks/kafka.ts')).KafkaSink.open(config, total, kafka.cluster, kafka.producer));
+    if (sinksOf(config).some((sink) => typeof sink === 'object' && 'webhook' in sink)) {
+      const { openWebhooks } = await import('../sinks/webhook.ts');
+      sinks.push(openWebhooks(config, saved.sinks ?? {}, (webhooks) => this.post({ type: 'webhooks', webhooks }))!);
+    }
+  }
+
+  private async detect(): Promise<Detection | undefined> {
+    this.post({ type: 'detect' });
+    const [{ detection, failure }] = await once(this.inbox, 'detection', { signal: this.stopping.signal });
+    if (failure) throw SidestreamError.from(failure);
+    return detection;
+  }
+}

@@ -1,0 +1,119 @@
+import { connectionOf, type PipelineConfig } from '../../shared/pipeline.ts';
+import { advance, noProgress, type Progress } from '../core/checkpoint.ts';
+import { SidestreamError } from '../core/errors.ts';
+import { offsetsOf, partitionsOf } from '../kafka/admin.ts';
+import type { Cluster, Topic } from '../kafka/cluster.ts';
+import { Member } from '../kafka/member.ts';
+import type { SealedBatch } from '../kafka/producer.ts';
+import { RecordWriter } from '../kafka/record-writer.ts';
+import type { Session } from '../kafka/session.ts';
+import { readTexts } from '../kafka/text-topic.ts';
+import type { Job } from './rule-log.ts';
+import { type Claim, needsOneWorker, type Store } from './store.ts';
+import { fromStored, toStored } from './stored.ts';
+import { groupOf, ownTopicsOf } from './topics.ts';
+
+/** Reads the state topic up to given offsets, which waits for transactions that are still open below them. */
+async function readProgress(cluster: Cluster, topic: Topic, job: Job, until: Map<number, number>, signal: AbortSignal) {
+  const start = await offsetsOf(cluster, topic, 'first', [...until.keys()]);
+  const newest = new Map<string | null, string>();
+  for await (const { records } of readTexts(cluster, topic, start, { until, signal })) {
+    for (const { key, value } of records) if (key?.startsWith(job.run)) newest.set(key, value);
+  }
+  signal.throwIfAborted();
+  const progress = advance(noProgress(), job.inherited ?? {});
+  for (const value of newest.values()) advance(progress, fromStored<Progress>(value, `Topic ${topic.name}`) ?? {});
+  return progress;
+}
+
+/** What has been committed for all partitions, without waiting for any worker. */
+export async function peekProgress(cluster: Cluster, config: PipelineConfig, job: Job, signal: AbortSignal) {
+  const topic = await cluster.topic(ownTopicsOf(config).state.name);
+  return readProgress(cluster, topic, job, await offsetsOf(cluster, topic, 'stable'), signal);
+}
+
+/** One record for each item, so that compaction keeps the newest of each. */
+function toBatches(topic: Topic, run: string, { sinks, ...sections }: Progress): SealedBatch[] {
+  const batches: SealedBatch[] = [];
+  const writers: RecordWriter[] = [];
+  const write = (sourcePartition: number, key: string, changes: Partial<Progress>) => {
+    const partition = sourcePartition % topic.leaders.length;
+    writers[partition] ??= new RecordWriter(Number.POSITIVE_INFINITY, (bytes) => batches.push({ topic, partition, bytes }));
+    writers[partition].appendText(`${run}/${key}`, toStored(changes));
+  };
+  for (const [section, items] of Object.entries(sections)) {
+    for (const [key, item] of Object.entries(items)) {
+      write(Number.parseInt(key, 10), `${section}/${key}`, { [section]: { [key]: item } });
+    }
+  }
+  if (sinks && Object.keys(sinks).length > 0) write(0, 'sinks', { sinks });
+  for (const writer of writers) writer?.seal();
+  return batches;
+}
+
+/** Commits outputs, checkpoints and group offsets in one Kafka transaction. */
+export class KafkaStore implements Store {
+  private readonly member: Member;
+  private readonly stateTopic: string;
+
+  constructor(
+    private readonly config: PipelineConfig,
+    worker: string,
+    private readonly job: Job,
+  ) {
+    this.stateTopic = ownTopicsOf(config).state.name;
+    this.member = new Member({
+      connection: connectionOf(config),
+      groupId: groupOf(config),
+      name: worker,
+      // Other sources have no offsets, but committing some is what fences a worker that has been replaced.
+      topic: 'kafka' in config.source ? config.source.kafka : this.stateTopic,
+      exclusive: needsOneWorker(config),
+    });
+  }
+
+  async claim(signal: AbortSignal): Promise<Claim> {
+    const session = await this.member.join(signal);
+    try {
+      return await this.claimIn(session, AbortSignal.any([signal, session.ended]));
+    } catch (error) {
+      session.close();
+      throw error;
+    }
+  }
+
+  leave(): Promise<void> {
+    return this.member.leave();
+  }
+
+  private async claimIn(session: Session, signal: AbortSignal): Promise<Claim> {
+    const { config, job } = this;
+    const { cluster, transactions } = session;
+    const fromKafka = 'kafka' in config.source;
+    if (needsOneWorker(config) && session.share.partitions.length === 0) {
+      const message = `Another instance is already running the pipeline ${config.name}, which can have only one. Stop it first.`;
+      throw new SidestreamError('usage', 'already_running', message);
+    }
+    const share = fromKafka ? session.share : { ...session.share, partitions: [0], total: 1 };
+    const topic = await cluster.topic(this.stateTopic);
+    const own = partitionsOf(topic).filter((own) => share.partitions.some((it) => it % topic.leaders.length === own));
+    // A commit's markers reach the group's offsets and this topic at different moments, so stable offsets are not enough.
+    const saved = await readProgress(cluster, topic, job, await offsetsOf(cluster, topic, 'written', own), signal);
+    const positions = new Map<number, number>();
+
+    const closeTransaction = (changes: Progress) => {
+      for (const { partition, position } of Object.values(changes.checkpoints)) positions.set(partition, fromKafka ? position : 0);
+      return { batches: toBatches(topic, job.run, changes), group: session.groupPositions(positions) };
+    };
+    return {
+      ...share,
+      saved,
+      ended: session.ended,
+      kafka: { cluster, producer: transactions },
+      commit: async (changes) => {
+        if (share.partitions.length > 0) await transactions.commit(changes.then(closeTransaction));
+      },
+      close: () => session.close(),
+    };
+  }
+}

@@ -1,0 +1,54 @@
+import { readFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { advance, noProgress, type Progress } from '../core/checkpoint.ts';
+import { SidestreamError } from '../core/errors.ts';
+import type { Source } from '../core/source.ts';
+import type { Claim, Store } from './store.ts';
+import { fromStored, stateFolderError, toStored } from './stored.ts';
+
+export const checkpointFileIn = (folder: string): string => join(folder, 'checkpoint.json');
+
+export async function readProgressFile(path: string, run: string): Promise<Progress> {
+  const text = await readFile(path, 'utf8').catch((error) => {
+    if (error.code !== 'ENOENT') throw stateFolderError(dirname(path), error);
+  });
+  if (text === undefined) return noProgress();
+  const stored = fromStored<Progress & { run: string }>(text, path);
+  if (!stored) throw new SidestreamError('fatal', 'state_damaged', `${path} is damaged. Restore it, or remove it and start afresh with --reset.`);
+  return stored.run === run ? advance(noProgress(), stored) : noProgress();
+}
+
+/** Commits to a file that is replaced atomically, or without a path only to memory. */
+export class LocalStore implements Store {
+  private progress = noProgress();
+
+  constructor(
+    private readonly source: Source,
+    private readonly worker: string,
+    private readonly run: string,
+    private readonly path?: string,
+  ) {}
+
+  async claim(): Promise<Claim> {
+    const { path, run } = this;
+    if (path) this.progress = await readProgressFile(path, run);
+    const partitions = (await this.source.extents()).map(({ partition }) => partition);
+    return {
+      partitions,
+      total: partitions.length,
+      members: [this.worker],
+      saved: this.progress,
+      commit: async (changes) => {
+        advance(this.progress, await changes);
+        if (!path) return;
+        await writeFileAtomic(path, toStored({ run, ...this.progress })).catch((error) => {
+          throw stateFolderError(dirname(path), error);
+        });
+      },
+      close() {},
+    };
+  }
+
+  async leave(): Promise<void> {}
+}

@@ -1,0 +1,77 @@
+import { randomUUID } from 'node:crypto';
+import type { Connection } from '../../shared/connection.ts';
+import { persist } from '../core/backoff.ts';
+import type { Summary } from '../core/summary.ts';
+import { fromStored, toStored } from './stored.ts';
+import { TopicTail } from './topic-tail.ts';
+
+/** About a minute of two workers' summaries, so that a page on a new instance shows the recent past. */
+const BACKLOG = 1200;
+const MAX_UNSENT = 200;
+
+/** Shares summaries between the instances of a pipeline, so that any of them shows the whole. */
+export class SummaryFeed {
+  private readonly tail: TopicTail;
+  private readonly sender = randomUUID();
+  private readonly closing = new AbortController();
+  private unsent: Summary[] = [];
+  private sending: Promise<void> | undefined;
+
+  constructor(
+    connection: Connection,
+    topic: string,
+    private readonly run: string,
+    private readonly listener: { summary(summary: Summary): void; failed(error: unknown): void },
+  ) {
+    this.tail = new TopicTail(connection, topic, BACKLOG, {
+      record: ({ key, value }) => {
+        const summary = key === this.sender ? undefined : fromStored<Summary & { run: string }>(value, `Topic ${topic}`);
+        if (summary?.run === run) listener.summary(summary);
+      },
+      failed: (error) => listener.failed(error),
+    });
+  }
+
+  catchUp(): Promise<void> {
+    return this.tail.catchUp();
+  }
+
+  publish(summary: Summary): void {
+    if (this.unsent.push(summary) > MAX_UNSENT) this.dropOldest();
+    this.sending ??= persist(() => this.send(), this.closing.signal).catch((error) => {
+      if (!this.closing.signal.aborted) this.listener.failed(error);
+    });
+  }
+
+  /** Waits for what is being sent, but does not try again. */
+  async close(): Promise<void> {
+    this.closing.abort();
+    await this.sending;
+    this.tail.close();
+  }
+
+  /** Keeps its counts and cut-overs. */
+  private dropOldest(): void {
+    const { checkpoints, cutovers, episodes } = this.unsent.shift()!;
+    const next = this.unsent[0]!;
+    this.unsent[0] = {
+      ...next,
+      checkpoints: { ...checkpoints, ...next.checkpoints },
+      cutovers: { ...cutovers, ...next.cutovers },
+      episodes: { ...episodes, ...next.episodes },
+    };
+  }
+
+  private async send(): Promise<void> {
+    while (this.unsent.length > 0) {
+      const summaries = this.unsent.splice(0);
+      try {
+        await this.tail.append(summaries.map((summary) => ({ key: this.sender, value: toStored({ run: this.run, ...summary }) })));
+      } catch (error) {
+        this.unsent = [...summaries, ...this.unsent];
+        throw error;
+      }
+    }
+    this.sending = undefined;
+  }
+}

@@ -1,0 +1,92 @@
+import { EventEmitter, once } from 'node:events';
+import type { Connection } from '../../shared/connection.ts';
+import { persist } from '../core/backoff.ts';
+import { SidestreamError } from '../core/errors.ts';
+import { offsetsOf } from '../kafka/admin.ts';
+import { Cluster, type Topic } from '../kafka/cluster.ts';
+import { REQUEST_TIMEOUT_MS } from '../kafka/link.ts';
+import { appendTexts, readTexts, type TextRecord } from '../kafka/text-topic.ts';
+
+interface TailListener {
+  record(record: TextRecord): void;
+  failed(error: unknown): void;
+}
+
+/** Follows a topic of one partition through any outage, and appends to it. */
+export class TopicTail {
+  private readonly cluster: Cluster;
+  private readonly closing = new AbortController();
+  private readonly moves = new EventEmitter().setMaxListeners(0);
+  private topic: Topic | undefined;
+  private position = 0;
+
+  /** `backlog` is how many of the records that are already there to read. */
+  constructor(
+    connection: Connection,
+    private readonly name: string,
+    private readonly backlog: number,
+    listener: TailListener,
+  ) {
+    this.cluster = new Cluster(connection);
+    const { signal } = this.closing;
+    persist(() => this.follow(listener), signal).catch((error) => {
+      if (signal.aborted) return;
+      this.closing.abort(error);
+      listener.failed(error);
+    });
+  }
+
+  /** Resolves to the offset that follows a single record. */
+  async append(records: TextRecord[]): Promise<number> {
+    const topic = this.topic ?? (await this.cluster.topic(this.name));
+    return (await appendTexts(this.cluster, topic, records)) + 1;
+  }
+
+  async catchUp(): Promise<void> {
+    const ends = await offsetsOf(this.cluster, await this.cluster.topic(this.name), 'stable');
+    await this.reach(ends.get(0)!);
+  }
+
+  /** Resolves when all records before an offset have been passed to the listener. */
+  async reach(offset: number): Promise<void> {
+    const { signal } = this.closing;
+    const patience = new AbortController();
+    const timer = setTimeout(() => patience.abort(), REQUEST_TIMEOUT_MS);
+    try {
+      for (; this.position < offset; timer.refresh()) {
+        await once(this.moves, 'move', { signal: AbortSignal.any([signal, patience.signal]) });
+      }
+    } catch {
+      if (signal.reason instanceof SidestreamError) throw signal.reason;
+      throw new SidestreamError('transient', 'broker_unreachable', `Topic ${this.name} cannot be read just now. Try again.`);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  close(): void {
+    this.closing.abort();
+    this.cluster.close();
+  }
+
+  private async follow(listener: TailListener): Promise<void> {
+    const { cluster } = this;
+    const topic = await cluster.topic(this.name);
+    if (this.topic && this.topic.id !== topic.id) {
+      throw new SidestreamError('fatal', 'state_replaced', `Topic ${this.name} was deleted while in use. Start again.`);
+    }
+    this.topic = topic;
+    const [firsts, ends] = await Promise.all([offsetsOf(cluster, topic, 'first'), offsetsOf(cluster, topic, 'stable')]);
+    this.moveTo(Math.max(this.position, firsts.get(0)!, ends.get(0)! - this.backlog));
+    const start = new Map([[0, this.position]]);
+    for await (const { records, next } of readTexts(cluster, topic, start, { signal: this.closing.signal })) {
+      for (const record of records) listener.record(record);
+      this.moveTo(next);
+    }
+  }
+
+  private moveTo(position: number): void {
+    this.position = position;
+    this.moves.emit('move');
+  }
+}
