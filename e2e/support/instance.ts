@@ -3,7 +3,7 @@ import type { PublishedRevision, Revision } from '../../shared/rule.ts';
 import type { Child, Ending } from './child.ts';
 import { waitFor } from './wait-for.ts';
 
-const ADDRESS = /https?:\/\/\S+(?=\s)/;
+const ADDRESS = /(?<=Dashboard: )\S+(?=\s)/;
 
 /** The built command with its dashboard, used only as a user can. Without a name, calls go to its first pipeline. */
 export class Instance {
@@ -31,8 +31,8 @@ export class Instance {
   async restart(): Promise<this> {
     await this.child?.kill();
     this.child = this.launch(this.url ? new URL(this.url).port : '0');
-    await waitFor(() => ADDRESS.test(this.stdout) || !this.child.isRunning);
-    this.url = ADDRESS.exec(this.stdout)?.[0] ?? '';
+    await waitFor(() => ADDRESS.test(this.stdout + this.stderr) || !this.child.isRunning);
+    this.url = ADDRESS.exec(this.stdout + this.stderr)?.[0] ?? '';
     if (!this.url) throw new Error(`sidestream ended without printing its address:\n${this.stderr}`);
     this.token = new URL(this.url).searchParams.get('token') ?? this.token;
     return this;

@@ -10,7 +10,8 @@ import { mergeNewest, noNewest, type Sighting } from './summary.ts';
 /** The last places of a value in a column, last first. */
 function lastPlaces(column: Uint8Array | Int32Array, length: number, value: number, count: number): number[] {
   const places = [];
-  for (let at = length; places.length < Math.min(count, NEWEST_COUNT); places.push(at)) at = column.lastIndexOf(value, at - 1);
+  for (let at = length; places.length < Math.min(count, NEWEST_COUNT); places.push(at))
+    at = column.lastIndexOf(value, at - 1);
   return places;
 }
 
@@ -52,7 +53,9 @@ export class Meter {
     for (let band = 0; band < this.bandCount; band++) {
       counts.bands[band]! += inBatch[band]!;
       this.count[band]! += inBatch[band]!;
-      newest.bands[band] = lastPlaces(bands, length, band, inBatch[band]!).map((row) => shownReading(batch, row, revision, now));
+      newest.bands[band] = lastPlaces(bands, length, band, inBatch[band]!).map((row) =>
+        shownReading(batch, row, revision, now),
+      );
     }
     if (inBatch[REJECTED]! > 0) {
       this.count[REJECTED]! += inBatch[REJECTED]!;
@@ -71,7 +74,9 @@ export class Meter {
       if (written[index] === 0) continue;
       addCount(counts.written, name, written[index]!);
       if (!shaped) continue;
-      const texts = lastPlaces(output, length, index, written[index]!).map((at) => shownText(batch, start[at]!, end[at]!));
+      const texts = lastPlaces(output, length, index, written[index]!).map((at) =>
+        shownText(batch, start[at]!, end[at]!),
+      );
       this.newest = mergeNewest({ ...noNewest(this.bandCount), outputs: { [name]: texts } }, this.newest);
     }
   }
@@ -109,7 +114,8 @@ export class Meter {
     for (let row = length - 1; row >= 0; row--) {
       if (band[row] === REJECTED && byReason[reason[row]!]!++ < NEWEST_COUNT) newest.push(row);
     }
-    for (const [index, count] of byReason.entries()) if (count > 0) addCount(counts.reasons, REJECT_REASONS[index]!, count);
+    for (const [index, count] of byReason.entries())
+      if (count > 0) addCount(counts.reasons, REJECT_REASONS[index]!, count);
     return newest;
   }
 

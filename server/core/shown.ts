@@ -5,12 +5,20 @@ import type { Batch } from './batch.ts';
 export const shownText = ({ data }: Batch, start: number, end: number): string =>
   start < 0 ? '' : data.bytes.toString('utf8', start, Math.min(end, start + MAX_SHOWN_BYTES));
 
-export const shownKey = (batch: Batch, row: number): string => shownText(batch, batch.keyStart[row]!, batch.keyEnd[row]!);
+export const shownKey = (batch: Batch, row: number): string =>
+  shownText(batch, batch.keyStart[row]!, batch.keyEnd[row]!);
 
 function shownRecord(batch: Batch, row: number, revision: number, at: number): ShownRecord {
   const [start, end] = [batch.start[row]!, batch.end[row]!];
   const size = start < 0 ? 0 : end - start;
-  return { partition: batch.partition, offset: batch.positionOf(row), at, revision, text: shownText(batch, start, end), size };
+  return {
+    partition: batch.partition,
+    offset: batch.positionOf(row),
+    at,
+    revision,
+    text: shownText(batch, start, end),
+    size,
+  };
 }
 
 export function shownReading(batch: Batch, row: number, revision: number, at: number): Reading {

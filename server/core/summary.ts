@@ -36,7 +36,9 @@ const newestOf = <Item>(newer: Item[], older: Item[]) =>
 
 function newestOfEachReason(rejections: Rejection[]): Rejection[] {
   const counts = new Map<string, number>();
-  return rejections.filter(({ reason }) => counts.set(reason, (counts.get(reason) ?? 0) + 1).get(reason)! <= NEWEST_COUNT);
+  return rejections.filter(
+    ({ reason }) => counts.set(reason, (counts.get(reason) ?? 0) + 1).get(reason)! <= NEWEST_COUNT,
+  );
 }
 
 export function mergeNewest(newer: Newest, older: Newest): Newest {
@@ -64,7 +66,8 @@ export function mergeTicks(earlier: Tick, later: Tick): Tick {
   return {
     at: later.at,
     bands: earlier.bands.map((envelope, band) => mergeEnvelopes(envelope, later.bands[band]!)),
-    points: step === 1 ? points : Array.from({ length: MAX_TICK_POINTS }, (_, index) => points[Math.floor(index * step)]!),
+    points:
+      step === 1 ? points : Array.from({ length: MAX_TICK_POINTS }, (_, index) => points[Math.floor(index * step)]!),
     sampled: earlier.sampled || later.sampled || step > 1,
     catchingUp: earlier.catchingUp || later.catchingUp,
   };

@@ -76,7 +76,11 @@ async function create(cluster: Cluster, plan: TopicPlan): Promise<void> {
 
   if (errorCode === Code.policyViolation || errorCode === Code.invalidConfig) {
     if (maxMessageBytes) return create(cluster, { ...plan, maxMessageBytes: undefined });
-    throw new SidestreamError('fatal', 'topic_refused', `Kafka would not create ${name} (${errorMessage}). Create it yourself.`);
+    throw new SidestreamError(
+      'fatal',
+      'topic_refused',
+      `Kafka would not create ${name} (${errorMessage}). Create it yourself.`,
+    );
   }
   if (errorCode !== Code.topicExists) check('CreateTopics', errorCode, name);
 }

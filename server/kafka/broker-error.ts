@@ -100,7 +100,7 @@ function explain(api: string, code: number, subject: string): [ErrorKind, string
 
 export class BrokerError extends SidestreamError {
   constructor(
-    api: string,
+    readonly api: string,
     readonly errorCode: number,
     /** The topic, group or transactional id that the request was about. */
     subject: string,

@@ -39,7 +39,10 @@ export const listOffsets = stockCall<
 >('ListOffsets', 3);
 
 export const createTopics = stockCall<
-  { topics: { topic: string; numPartitions: number; configEntries: { name: string; value: string }[] }[] },
+  {
+    topics: { topic: string; numPartitions: number; configEntries: { name: string; value: string }[] }[];
+    validateOnly?: boolean;
+  },
   { topicErrors: (Coded & { errorMessage: string | null })[] }
 >('CreateTopics', 3);
 

@@ -123,7 +123,10 @@ export class Cluster {
   }
 }
 
-export async function withCluster<Result>(connection: Connection, use: (cluster: Cluster) => Promise<Result>): Promise<Result> {
+export async function withCluster<Result>(
+  connection: Connection,
+  use: (cluster: Cluster) => Promise<Result>,
+): Promise<Result> {
   const cluster = new Cluster(connection);
   return use(cluster).finally(() => cluster.close());
 }

@@ -54,7 +54,10 @@ export async function* fetchTopic(
     for (const [partition, position] of positions) if (position >= limitOf(partition)) positions.delete(partition);
     if (positions.size === 0) return;
     const reply = fetchOnce(leader, positions);
-    replies.set(leader, reply.then((fetched) => [leader, positions, fetched]));
+    replies.set(
+      leader,
+      reply.then((fetched) => [leader, positions, fetched]),
+    );
     replies.get(leader)!.catch(() => {});
   }
 

@@ -40,8 +40,9 @@ export class Member {
     try {
       const { leaders } = await cluster.topic(topic);
       const coordinator = await cluster.coordinator('group', groupId);
-      const { member, share, departed } = await retrying([Code.rebalancing, Code.unknownMember, Code.coordinatorLoading], () =>
-        this.rebalance(cluster, coordinator, leaders.length),
+      const { member, share, departed } = await retrying(
+        [Code.rebalancing, Code.unknownMember, Code.coordinatorLoading],
+        () => this.rebalance(cluster, coordinator, leaders.length),
       );
       session = new Session(cluster, coordinator, member, topic, share);
       // Otherwise their open transactions would hide the outputs from readers until they time out.
@@ -63,7 +64,9 @@ export class Member {
     if (!this.memberId) return;
     const { connection, groupId, name } = this.plan;
     const request = leaveGroup({ groupId, members: [{ memberId: this.memberId, groupInstanceId: name }] });
-    await withCluster(connection, async (cluster) => cluster.link(await cluster.coordinator('group', groupId)).send(request));
+    await withCluster(connection, async (cluster) =>
+      cluster.link(await cluster.coordinator('group', groupId)).send(request),
+    );
   }
 
   private async rebalance(cluster: Cluster, coordinator: string, partitions: number) {

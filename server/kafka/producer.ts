@@ -16,7 +16,11 @@ export interface SealedBatch {
 export const destinationOf = ({ topic, partition }: SealedBatch): string => `${topic.name}/${partition}`;
 
 /** Sends signed batches, at most one for each partition, to their leaders. Resolves to the offsets that they got. */
-export async function sendBatches(cluster: Cluster, transactionalId: string | null, batches: SealedBatch[]): Promise<number[]> {
+export async function sendBatches(
+  cluster: Cluster,
+  transactionalId: string | null,
+  batches: SealedBatch[],
+): Promise<number[]> {
   const leaders = batches.map(({ topic, partition }) => leaderOf(topic, partition));
   const replies = await Promise.all(
     [...new Set(leaders)].map((leader) => {
@@ -40,6 +44,7 @@ export class Producer {
   /** The batches of the last step, while it has not begun. */
   private gathering: SealedBatch[] | undefined;
   private queuedBytes = 0;
+  private hasFailed = false;
 
   constructor(protected readonly cluster: Cluster) {}
 
@@ -51,14 +56,16 @@ export class Producer {
         if (this.gathering === batches) this.gathering = undefined;
         await this.write(batches);
         for (const { bytes } of batches) this.queuedBytes -= bytes.length;
-      }).catch(() => {});
+      }).catch(() => {
+        this.hasFailed = true;
+      });
       this.gathering = batches;
     }
     this.gathering.push(batch);
   }
 
   async ready(): Promise<void> {
-    if (this.queuedBytes > MAX_QUEUED_BYTES) await this.steps;
+    if (this.hasFailed || this.queuedBytes > MAX_QUEUED_BYTES) await this.steps;
   }
 
   /** Runs a step after all that was sent so far, and before all that is sent later. */

@@ -65,7 +65,8 @@ function indexRecords(batch: Batch, start: number, records: RecordBatch, from: n
 
     const timestamp = hasAppendTime ? baseTimestamp : baseTimestamp + delta;
     const stamp = timestamp < 0 ? Number.NaN : timestamp;
-    const message = valueBytes < 0 ? messages.add(ABSENT, ABSENT, offset, stamp) : messages.add(valueStart, valueEnd, offset, stamp);
+    const message =
+      valueBytes < 0 ? messages.add(ABSENT, ABSENT, offset, stamp) : messages.add(valueStart, valueEnd, offset, stamp);
     if (keyBytes >= 0) messages.keyStart[message] = keyStart;
     messages.keyEnd[message] = keyStart + keyBytes;
     messages.recordStart[message] = recordStart;

@@ -29,7 +29,8 @@ export async function* readTexts(
     for (const recordBatch of batches) {
       batch.clear();
       const damage = await addRecords(batch, recordBatch, from, next);
-      if (damage) throw new SidestreamError('fatal', 'state_damaged', `Topic ${topic.name} is damaged. ${damage.detail}.`);
+      if (damage)
+        throw new SidestreamError('fatal', 'state_damaged', `Topic ${topic.name} is damaged. ${damage.detail}.`);
       const { messages, data } = batch;
       for (let message = 0; message < messages.length; message++) {
         const text = (starts: Int32Array, ends: Int32Array) =>

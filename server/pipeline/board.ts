@@ -8,7 +8,11 @@ const sum = (numbers: number[]) => numbers.reduce((total, number) => total + num
 const lagOf = (checkpoints: Checkpoint[]) => sum(checkpoints.map(({ end, position }) => Math.max(0, end - position)));
 
 export function totalsOf(names: string[], bands: number[], rejected: number): Totals {
-  return { in: sum(bands) + rejected, bands: Object.fromEntries(names.map((name, band) => [name, bands[band]!])), rejected };
+  return {
+    in: sum(bands) + rejected,
+    bands: Object.fromEntries(names.map((name, band) => [name, bands[band]!])),
+    rejected,
+  };
 }
 
 /** The latest checkpoint of every partition, whichever worker or instance it came from. */
@@ -26,7 +30,9 @@ export class Board {
 
   accept(news: Pick<Summary, 'checkpoints' | 'cutovers'> & Partial<Summary>): void {
     const checkpoints = Object.values(news.checkpoints);
-    const newer = checkpoints.filter(({ partition, sequence }) => sequence >= (this.latest.get(partition)?.sequence ?? 0));
+    const newer = checkpoints.filter(
+      ({ partition, sequence }) => sequence >= (this.latest.get(partition)?.sequence ?? 0),
+    );
     for (const checkpoint of newer) {
       const { partition } = checkpoint;
       this.latest.set(partition, checkpoint);
@@ -55,7 +61,9 @@ export class Board {
 
   cutoversByRevision(): Map<number, Cutover[]> {
     const byRevision = new Map<number, Cutover[]>();
-    for (const { revision, partition, offset } of Object.values(this.cutovers).sort((a, b) => a.partition - b.partition)) {
+    for (const { revision, partition, offset } of Object.values(this.cutovers).sort(
+      (a, b) => a.partition - b.partition,
+    )) {
       if (revision < (this.latest.get(partition)?.firstRevision ?? 0)) continue;
       byRevision.set(revision, [...(byRevision.get(revision) ?? []), { partition, offset }]);
     }
@@ -68,7 +76,9 @@ export class Board {
 
   figures() {
     const { checkpoints, hasLag } = this;
-    const { bands, reasons, untimed, written } = checkpoints.map(({ counts }) => counts).reduce(addCounts, noCounts(this.bands.length));
+    const { bands, reasons, untimed, written } = checkpoints
+      .map(({ counts }) => counts)
+      .reduce(addCounts, noCounts(this.bands.length));
     return {
       inForce: this.inForce,
       totals: totalsOf(this.bands, bands, sum(Object.values(reasons))),

@@ -36,6 +36,7 @@ export class CommitClock {
   private setDue(at: number): void {
     this.dueAt = at;
     clearTimeout(this.timer);
-    if (this.wake && at !== Number.POSITIVE_INFINITY) this.timer = setTimeout(this.wake, Math.max(0, at - performance.now()));
+    if (this.wake && at !== Number.POSITIVE_INFINITY)
+      this.timer = setTimeout(this.wake, Math.max(0, at - performance.now()));
   }
 }

@@ -45,7 +45,8 @@ export class Crew {
     const { job, ruleLog, settler, partitions } = this.prepared;
     if (commitPointOf(config) === 'kafka') {
       let isPast = true;
-      const summary = (summary: Summary) => this.accept(summary, isPast ? Math.min(summary.at, Date.now()) : Date.now());
+      const summary = (summary: Summary) =>
+        this.accept(summary, isPast ? Math.min(summary.at, Date.now()) : Date.now());
       this.feed = (await import('./kafka-setup.ts')).openSummaryFeed(config, job.run, { summary, failed });
       // The recent past is a comfort, and no reason to keep the workers waiting.
       await this.feed.catchUp().catch(() => {});
@@ -57,7 +58,14 @@ export class Crew {
     for (let number = 1; number <= count; number++) {
       const supervisor = new Supervisor({
         log,
-        plan: () => ({ name: `${instance}.${number}`, config, job, folder, revision: ruleLog.current!, detection: settler.detection }),
+        plan: () => ({
+          name: `${instance}.${number}`,
+          config,
+          job,
+          folder,
+          revision: ruleLog.current!,
+          detection: settler.detection,
+        }),
         detect: () => settler.detect(),
         summary: (summary) => this.acceptOwn(summary),
       });
@@ -67,7 +75,9 @@ export class Crew {
   }
 
   get hasStarted(): boolean {
-    return this.supervisors.length > 0 && this.supervisors.every(({ hasStarted }) => hasStarted) && this.board.inForce > 0;
+    return (
+      this.supervisors.length > 0 && this.supervisors.every(({ hasStarted }) => hasStarted) && this.board.inForce > 0
+    );
   }
 
   /** A source that is replayed at a pace is meant to be far from its end. */
@@ -102,8 +112,12 @@ export class Crew {
   private tellGaps(partition: number, gaps: Summary['checkpoints'][number]['gaps']): void {
     const told = this.board.checkpoints.find((checkpoint) => checkpoint.partition === partition)?.gaps.at(-1)?.at ?? 0;
     for (const { kind, from, to } of gaps.filter(({ at }) => at > told)) {
-      if (kind === 'reset') this.host.log.warn(`The source was replaced: partition ${partition} goes on at ${to} instead of ${from}.`);
-      else this.host.log.error(`Offsets ${from} to ${to - 1} of partition ${partition} were deleted before they could be read. Raise the topic's retention.`);
+      if (kind === 'reset')
+        this.host.log.warn(`The source was replaced: partition ${partition} goes on at ${to} instead of ${from}.`);
+      else
+        this.host.log.error(
+          `Offsets ${from} to ${to - 1} of partition ${partition} were deleted before they could be read. Raise the topic's retention.`,
+        );
     }
   }
 

@@ -8,7 +8,10 @@ function rejectAll(batch: Batch): void {
   const { length, start, end } = batch.messages;
   for (let message = 0; message < length; message++) {
     const row = batch.addRow(message, start[message]!, end[message]!);
-    batch.reject(row, start[message] === ABSENT ? 'tombstone' : start[message] === end[message] ? 'empty' : 'malformed');
+    batch.reject(
+      row,
+      start[message] === ABSENT ? 'tombstone' : start[message] === end[message] ? 'empty' : 'malformed',
+    );
   }
 }
 

@@ -16,7 +16,10 @@ export function fingerprintOf({ source, read, rule, process, outputs }: Pipeline
     ['source', `${kind} ${sourceNameOf(source)}${count}`],
     ['the number of bands', rule.bands.length],
     ['process', process],
-    ...Object.entries(reading).map(([name, value]): [string, unknown] => [`read.${name}`, withoutAddresses(name, value)]),
+    ...Object.entries(reading).map(([name, value]): [string, unknown] => [
+      `read.${name}`,
+      withoutAddresses(name, value),
+    ]),
     ...Object.entries(outputs).flatMap(([output, { takes, shape, to }]): [string, unknown][] => [
       [`outputs.${output}.takes`, takes],
       [`outputs.${output}.shape`, shape],
@@ -40,10 +43,14 @@ export function checkFingerprint(name: string, saved: Fingerprint, given: Finger
   if (differing.length === 0 || (resume && canResume)) return;
   const lines = [
     `The name ${name} is saved for a different pipeline:`,
-    ...differing.map((setting) => `  ${setting} was ${saved[setting] ?? 'not set'}, and is now ${given[setting] ?? 'not set'}`),
+    ...differing.map(
+      (setting) => `  ${setting} was ${saved[setting] ?? 'not set'}, and is now ${given[setting] ?? 'not set'}`,
+    ),
     'Choose one:',
     '  --name OTHER  run this as a pipeline of its own',
-    canResume ? '  --resume      go on from the saved positions, with the saved rule' : '  (--resume needs the same number of bands)',
+    canResume
+      ? '  --resume      go on from the saved positions, with the saved rule'
+      : '  (--resume needs the same number of bands)',
     '  --reset       forget positions and rule, and start afresh',
   ];
   throw new SidestreamError('usage', 'pipeline_changed', lines.join('\n'));

@@ -8,7 +8,13 @@ import type { Log } from '../core/log.ts';
 import type { Extent } from '../core/source.ts';
 import type { Job, RuleEntry } from '../state/rule-log.ts';
 import { commitPointOf } from '../state/store.ts';
-import { type CommitPoint, openFileCommitPoint, openWatchersCommitPoint, ruleFileIn, watchersRuleFile } from './commit-point.ts';
+import {
+  type CommitPoint,
+  openFileCommitPoint,
+  openWatchersCommitPoint,
+  ruleFileIn,
+  watchersRuleFile,
+} from './commit-point.ts';
 import { checkFingerprint, differences, fingerprintOf } from './fingerprint.ts';
 import type { RunOptions } from './handle.ts';
 
@@ -37,7 +43,8 @@ function startOf(config: PipelineConfig, extents: Extent[]): Job['start'] {
 const isFinished = ({ checkpoints }: Progress) => checkpoints[0]?.finished === true;
 
 const wouldDeliverTwice = (config: PipelineConfig) =>
-  'file' in config.source && sinksOf(config).some((sink) => isKafkaSink(sink) || (isFileSink(sink) && sink.mode === 'append'));
+  'file' in config.source &&
+  sinksOf(config).some((sink) => isKafkaSink(sink) || (isFileSink(sink) && sink.mode === 'append'));
 
 interface Predecessor {
   job?: Job;
@@ -49,7 +56,9 @@ interface Predecessor {
 async function predecessorOf(config: PipelineConfig, folder: string, resume: boolean): Promise<Predecessor> {
   const hadFiles = commitPointOf(config) === 'kafka' && existsSync(ruleFileIn(folder));
   if (!hadFiles && !(resume && existsSync(watchersRuleFile(config, folder)))) return { entries: [] };
-  const { ruleLog, progress } = await (hadFiles ? openFileCommitPoint(folder) : openWatchersCommitPoint(config, folder));
+  const { ruleLog, progress } = await (hadFiles
+    ? openFileCommitPoint(folder)
+    : openWatchersCommitPoint(config, folder));
   await ruleLog.close();
   const { job, entries } = ruleLog;
   return { job, entries, progress: job && (await progress(job)) };
@@ -79,10 +88,12 @@ export async function settleJob(
     const committed = predecessor?.progress ?? (await progress(saved));
     const job = { ...saved, fingerprint, inherited: predecessor?.progress ?? saved.inherited };
     if (!isFinished(committed) || wouldDeliverTwice(config)) outcome = { job, progress: committed };
-    if (isFinished(outcome.progress)) log.info('This file has been delivered, so only what was added is read. --reset delivers all of it again.');
+    if (isFinished(outcome.progress))
+      log.info('This file has been delivered, so only what was added is read. --reset delivers all of it again.');
   }
 
-  const isSaved = ruleLog.job?.run === outcome.job.run && differences(ruleLog.job.fingerprint, fingerprint).length === 0;
+  const isSaved =
+    ruleLog.job?.run === outcome.job.run && differences(ruleLog.job.fingerprint, fingerprint).length === 0;
   if (!isSaved && !(await ruleLog.proposeJob(outcome.job, !reset))) {
     throw new SidestreamError('transient', 'starting_together', 'Another instance is starting under the same name.');
   }

@@ -13,10 +13,16 @@ import type { CommitPoint } from './commit-point.ts';
 /** A record that only fitted its source because it was compressed well must still fit the output. */
 const OUTPUT_MESSAGE_BYTES = 8 << 20;
 
-export async function openKafkaCommitPoint(config: PipelineConfig, partitions: number, signal: AbortSignal): Promise<CommitPoint> {
+export async function openKafkaCommitPoint(
+  config: PipelineConfig,
+  partitions: number,
+  signal: AbortSignal,
+): Promise<CommitPoint> {
   const connection = connectionOf(config);
   const topics = ownTopicsOf(config, partitions);
-  await withCluster(connection, (cluster) => Promise.all(Object.values(topics).map((plan) => ensureTopic(cluster, plan))));
+  await withCluster(connection, (cluster) =>
+    Promise.all(Object.values(topics).map((plan) => ensureTopic(cluster, plan))),
+  );
   const { name } = topics.rules;
   return {
     ruleLog: await RuleLog.open(`Topic ${name}`, (listener) => openKafkaJournal(connection, name, listener)),
@@ -33,6 +39,10 @@ export function createSinkTopics(config: PipelineConfig, partitions: number): Pr
   });
 }
 
-export function openSummaryFeed(config: PipelineConfig, run: string, listener: ConstructorParameters<typeof SummaryFeed>[3]) {
+export function openSummaryFeed(
+  config: PipelineConfig,
+  run: string,
+  listener: ConstructorParameters<typeof SummaryFeed>[3],
+) {
   return new SummaryFeed(connectionOf(config), ownTopicsOf(config).summaries.name, run, listener);
 }

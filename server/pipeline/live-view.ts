@@ -50,7 +50,12 @@ export class LiveView {
   step({ revision, threshold }: Revision, at: number): void {
     if (revision <= (this.steps.at(-1)?.revision ?? 0)) return;
     const steps = [...this.steps, { at, revision, thresholds: thresholdsOf(threshold) }];
-    this.steps = steps.slice(Math.max(0, steps.findLastIndex((step) => step.at < at - LIVE_SPAN_MS)));
+    this.steps = steps.slice(
+      Math.max(
+        0,
+        steps.findLastIndex((step) => step.at < at - LIVE_SPAN_MS),
+      ),
+    );
   }
 
   rate(): Totals | null {

@@ -67,7 +67,11 @@ class RunningPipeline implements Pipeline {
     return {
       config,
       read: prepared?.settler.detection?.read,
-      revisions: prepared?.ruleLog.revisions.map((revision) => ({ ...revision, cutovers: cutovers?.get(revision.revision) ?? [] })) ?? [],
+      revisions:
+        prepared?.ruleLog.revisions.map((revision) => ({
+          ...revision,
+          cutovers: cutovers?.get(revision.revision) ?? [],
+        })) ?? [],
       cursors: crew?.board.checkpoints.map(({ partition, position, mark }) => ({ partition, position, mark })) ?? [],
     };
   }
@@ -109,8 +113,15 @@ class RunningPipeline implements Pipeline {
     ruleLog.on('failed', (error) => this.fail(error));
     ruleLog.on('revision', (revision) => this.adopt(revision));
     ruleLog.on('job', ({ run, fingerprint }) => {
-      if (commitPointOf(config) !== 'none' && run === job.run && differences(fingerprint, job.fingerprint).length === 0) return;
-      this.fail(new SidestreamError('fatal', 'superseded', 'Another instance has reset or changed this pipeline. Start this one again to join it.'));
+      if (commitPointOf(config) !== 'none' && run === job.run && differences(fingerprint, job.fingerprint).length === 0)
+        return;
+      this.fail(
+        new SidestreamError(
+          'fatal',
+          'superseded',
+          'Another instance has reset or changed this pipeline. Start this one again to join it.',
+        ),
+      );
     });
     await this.startCrew();
   }
@@ -144,7 +155,7 @@ class RunningPipeline implements Pipeline {
     const { config } = this;
     const { name, source } = config;
     const read = this.prepared?.settler.detection?.read ?? config.read;
-    if (this.described?.read !== read) {
+    if (!this.described || this.described.read !== read) {
       const kind = 'kafka' in source ? 'kafka' : 'file' in source ? 'file' : 'generator';
       const shown = { kind, name: basename(sourceNameOf(source)), wholeFile: isWholeFile(source) } as const;
       this.described = { read, info: { name, source: shown, read: labelsOf(read), outputs: describeOutputs(config) } };

@@ -1,5 +1,4 @@
-import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { isWholeFile } from '../../shared/pipeline.ts';
+import { isWholeFile, type PipelineConfig } from '../../shared/pipeline.ts';
 import type { Progress } from '../core/checkpoint.ts';
 import { SidestreamError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
@@ -27,15 +26,25 @@ async function extentsOf(config: PipelineConfig, settler: ReadSettler): Promise<
   // A topic's partitions are known without reading it, and it may still be empty.
   const detection = 'kafka' in config.source ? { read: config.read } : await settler.detect();
   if (!detection) {
-    if (isWholeFile(config.source)) throw new SidestreamError('usage', 'no_readings', 'The file holds no readings. Check its path, and --format.');
-    throw new SidestreamError('transient', 'no_readings', 'The file holds no readings yet. They will be read as soon as they are written.');
+    if (isWholeFile(config.source))
+      throw new SidestreamError('usage', 'no_readings', 'The file holds no readings. Check its path, and --format.');
+    throw new SidestreamError(
+      'transient',
+      'no_readings',
+      'The file holds no readings yet. They will be read as soon as they are written.',
+    );
   }
   const unused = 'kafka' in config.source ? new DetectingReader(() => settler.detect()) : undefined;
   const { source } = await openSource(config, detection.read, unused);
   return source.extents().finally(() => source.close());
 }
 
-export async function prepare(config: PipelineConfig, options: RunOptions & { folder: string }, log: Log, signal: AbortSignal): Promise<Prepared> {
+export async function prepare(
+  config: PipelineConfig,
+  options: RunOptions & { folder: string },
+  log: Log,
+  signal: AbortSignal,
+): Promise<Prepared> {
   const kind = commitPointOf(config);
   const settler = new ReadSettler(config, log);
   const extents = await extentsOf(config, settler);
@@ -46,8 +55,7 @@ export async function prepare(config: PipelineConfig, options: RunOptions & { fo
     // A name is saved only for a pipeline that can be read, so that adding the missing --value is no mismatch.
     if (!ruleLog.job || options.reset) await settler.detect();
     const { job, progress } = await settleJob(config, options, commitPoint, extents, log);
-    // A file may be replaced by one with other columns, and its own header says how to read it.
-    if (kind !== 'none' && 'kafka' in config.source) settler.ruleLog = ruleLog;
+    if (kind !== 'none') settler.ruleLog = ruleLog;
     await settler.detect();
     await adoptGivenRule(ruleLog, config.rule);
     if (kind === 'kafka') await (await import('./kafka-setup.ts')).createSinkTopics(config, partitions);

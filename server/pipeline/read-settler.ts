@@ -1,8 +1,14 @@
 import type { PipelineConfig } from '../../shared/pipeline.ts';
+import type { ReadSettings } from '../../shared/read.ts';
 import type { Log } from '../core/log.ts';
 import { type Detection, labelsOf } from '../formats/detect.ts';
 import { detectSource } from '../sources/detect.ts';
 import type { RuleLog } from '../state/rule-log.ts';
+
+export function describeRead(read: ReadSettings): string {
+  const { format, key, time, value } = labelsOf(read);
+  return `${format} with key ${key ?? 'none'}, time ${time ?? 'none'} and value ${value ?? 'none'}`;
+}
 
 /** Detects how to read a source, and has all workers and instances agree once there is enough to be sure. */
 export class ReadSettler {
@@ -33,8 +39,7 @@ export class ReadSettler {
 
   private tell(): void {
     if (!this.detection || 'generator' in this.config.source) return;
-    const { format, key, time, value } = labelsOf(this.detection.read);
-    const message = `Reading ${format} with key ${key ?? 'none'}, time ${time ?? 'none'} and value ${value ?? 'none'}.`;
+    const message = `Reading ${describeRead(this.detection.read)}.`;
     if (message !== this.told) this.log.info(message);
     this.told = message;
   }

@@ -16,7 +16,10 @@ export async function adoptGivenRule(ruleLog: RuleLog, rule: Rule): Promise<void
   }
 }
 
-export async function changeRule(ruleLog: RuleLog, { basedOn, note = '', author = 'API', ...draft }: RuleChange): Promise<Revision> {
+export async function changeRule(
+  ruleLog: RuleLog,
+  { basedOn, note = '', author = 'API', ...draft }: RuleChange,
+): Promise<Revision> {
   // The change may have been made from a revision that came through another instance a moment ago.
   if (basedOn > ruleLog.revisions.length) await ruleLog.catchUp();
   const current = ruleLog.current!;
@@ -29,6 +32,9 @@ export async function changeRule(ruleLog: RuleLog, { basedOn, note = '', author 
 
 export function describeRevision({ revision, threshold, author }: Revision, given: Rule): string {
   const [inForce, asGiven] = [threshold, given.threshold].map((each) => thresholdsOf(each).join(', '));
-  const tuned = inForce === asGiven ? '' : `, set by ${author}. The ${asGiven} given at start-up has not changed, so it is not applied again`;
+  const tuned =
+    inForce === asGiven
+      ? ''
+      : `, set by ${author}. The ${asGiven} given at start-up has not changed, so it is not applied again`;
   return `Revision ${revision} is in force, with threshold ${inForce}${tuned}.`;
 }

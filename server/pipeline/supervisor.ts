@@ -65,7 +65,10 @@ export class Supervisor {
       const failure = await this.runThread();
       if (!failure || (signal.aborted && failure.code === 'internal')) return;
       if (failure.code !== 'internal' || this.backoff.failures >= MAX_CRASHES) throw SidestreamError.from(failure);
-      this.report({ code: 'worker_crashed', message: `A worker crashed and is being started again: ${failure.message}` });
+      this.report({
+        code: 'worker_crashed',
+        message: `A worker crashed and is being started again: ${failure.message}`,
+      });
       await this.backoff.wait(signal);
     }
   }
@@ -75,7 +78,9 @@ export class Supervisor {
     this.thread = thread;
     this.heardAt = performance.now();
     const failure = await new Promise<Failure | undefined>((resolve) => {
-      thread.on('message', (message: FromWorker) => (message.type === 'ended' ? resolve(message.failure) : this.receive(message)));
+      thread.on('message', (message: FromWorker) =>
+        message.type === 'ended' ? resolve(message.failure) : this.receive(message),
+      );
       thread.on('error', (error) => resolve(failureOf(error)));
       thread.on('exit', (code) => resolve(failureOf(`Its thread exited with code ${code}.`)));
     });

@@ -127,7 +127,10 @@ export class WorkerLoop {
     const summary: Summary = { ...meter.take(), ...changes, members: claim.members, episodes: {} };
     for (const { partition } of Object.values(changes.checkpoints)) {
       const changed = episodes.changes(partition);
-      if (changed) changes.episodes[partition] = Buffer.from(changed.buffer, changed.byteOffset, changed.length).toString('base64');
+      if (changed)
+        changes.episodes[partition] = Buffer.from(changed.buffer, changed.byteOffset, changed.length).toString(
+          'base64',
+        );
       summary.episodes[partition] = episodes.open(partition);
     }
     const flushed = Promise.all(sinks.map((sink) => sink.flush(isLast)));
@@ -145,7 +148,9 @@ export class WorkerLoop {
   /** A source that fails ends the claim, but what it gave before is whole and can still be committed. */
   private async *read(): AsyncGenerator<Batch, void> {
     const { source, ledger } = this.stages;
-    const cursors = new Map([...ledger.checkpoints].map(([partition, { position, mark }]) => [partition, { position, mark }]));
+    const cursors = new Map(
+      [...ledger.checkpoints].map(([partition, { position, mark }]) => [partition, { position, mark }]),
+    );
     try {
       if (cursors.size > 0) yield* source.read(cursors, { signal: this.ending.signal });
     } catch (error) {

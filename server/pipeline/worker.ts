@@ -47,7 +47,8 @@ export class Worker {
   async run(): Promise<void> {
     const { config, detection } = this.plan;
     const { signal } = this.stopping;
-    const detecting = 'kafka' in config.source && !detection?.settled ? new DetectingReader(() => this.detect()) : undefined;
+    const detecting =
+      'kafka' in config.source && !detection?.settled ? new DetectingReader(() => this.detect()) : undefined;
     const { source, reader } = await openSource(config, detection?.read ?? config.read, detecting);
     const [outputs, store] = await Promise.all([openOutputs(config, reader), this.openStore(source)]);
     try {
@@ -84,8 +85,12 @@ export class Worker {
     }
 
     const described = describeOutputs(config);
-    const episodes = new LiveEpisodes(config.name, described.some(({ takes }) => takes.includes('episodes')));
-    for (const partition of claim.partitions) episodes.restore(partition, Buffer.from(claim.saved.episodes[partition] ?? '', 'base64'));
+    const episodes = new LiveEpisodes(
+      config.name,
+      described.some(({ takes }) => takes.includes('episodes')),
+    );
+    for (const partition of claim.partitions)
+      episodes.restore(partition, Buffer.from(claim.saved.episodes[partition] ?? '', 'base64'));
     const meter = new Meter(config.rule.bands.length, described);
     const since = Date.now();
     const publish = (summary: Summary) => this.post({ type: 'summary', summary });
@@ -106,7 +111,8 @@ export class Worker {
   private async openLedger({ partitions, total, saved }: Claim, source: Source): Promise<Ledger> {
     const { config, job, name } = this.plan;
     const extents = await source.extents();
-    if (extents.length !== total) throw new SidestreamError('transient', 'topic_changed', 'The source has new partitions.');
+    if (extents.length !== total)
+      throw new SidestreamError('transient', 'topic_changed', 'The source has new partitions.');
     const checkpoints = partitions.map((partition) => {
       const { first, mark } = extents[partition]!;
       const start = job.start[partition] ?? { position: first, mark };
@@ -119,7 +125,10 @@ export class Worker {
   private async openSinks({ saved, kafka, total }: Claim, sinks: Sink[]): Promise<void> {
     const { config } = this.plan;
     sinks.push(...(await openLocalSinks(config, saved.sinks)));
-    if (kafka) sinks.push(await (await import('../sinks/kafka.ts')).KafkaSink.open(config, total, kafka.cluster, kafka.producer));
+    if (kafka)
+      sinks.push(
+        await (await import('../sinks/kafka.ts')).KafkaSink.open(config, total, kafka.cluster, kafka.producer),
+      );
     if (sinksOf(config).some((sink) => typeof sink === 'object' && 'webhook' in sink)) {
       const { openWebhooks } = await import('../sinks/webhook.ts');
       sinks.push(openWebhooks(config, saved.sinks ?? {}, (webhooks) => this.post({ type: 'webhooks', webhooks }))!);

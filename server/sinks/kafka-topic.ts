@@ -84,7 +84,15 @@ export class TopicWriter {
     return writers[partitionOfKey(data.view, keyStart, keyEnd, writers.length)]!;
   }
 
-  private layOut(batch: Batch, row: number, keyStart: number, keyEnd: number, start: number, end: number, isExplained: boolean): void {
+  private layOut(
+    batch: Batch,
+    row: number,
+    keyStart: number,
+    keyEnd: number,
+    start: number,
+    end: number,
+    isExplained: boolean,
+  ): void {
     const { body } = this;
     const { messages, data } = batch;
     // A rejected record must not stop the pipeline, and its origin leads to the whole of it.

@@ -7,7 +7,11 @@ import type { Producer } from '../kafka/producer.ts';
 import { TopicWriter } from './kafka-topic.ts';
 
 export const sinkTopicsOf = (config: PipelineConfig): string[] => [
-  ...new Set(sinksOf(config).filter(isKafkaSink).map(({ kafka }) => kafka)),
+  ...new Set(
+    sinksOf(config)
+      .filter(isKafkaSink)
+      .map(({ kafka }) => kafka),
+  ),
 ];
 
 /** Writes every output that goes to a topic. What it sends becomes durable with the producer's next commit. */
@@ -28,7 +32,10 @@ export class KafkaSink implements Sink {
   }
 
   static async open(config: PipelineConfig, sourcePartitions: number, cluster: Cluster, producer: Producer) {
-    const origin = { name: sourceNameOf(config.source), partitions: 'kafka' in config.source ? sourcePartitions : undefined };
+    const origin = {
+      name: sourceNameOf(config.source),
+      partitions: 'kafka' in config.source ? sourcePartitions : undefined,
+    };
     const writers = sinkTopicsOf(config).map(async (name) => {
       const [topic, limits] = await Promise.all([cluster.topic(name), limitsOf(cluster, name)]);
       return [name, new TopicWriter(topic, limits, origin, producer)] as const;

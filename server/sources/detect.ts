@@ -10,6 +10,9 @@ export async function detectSource(config: PipelineConfig): Promise<Detection | 
     return { read: { ...GENERATOR_READ[source.generator], ...read }, settled: true };
   }
   if ('file' in source) return (await import('./file.ts')).detectFile(source.file, read, needsValue);
-  const [{ sampleTopic }, { detect }] = await Promise.all([import('./kafka-sample.ts'), import('../formats/detect.ts')]);
+  const [{ sampleTopic }, { detect }] = await Promise.all([
+    import('./kafka-sample.ts'),
+    import('../formats/detect.ts'),
+  ]);
   return detect(await sampleTopic(connectionOf(config), source.kafka), read, needsValue);
 }

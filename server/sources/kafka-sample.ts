@@ -18,7 +18,10 @@ function copyMessages({ messages, data }: Batch, sample: Batch): void {
   for (let at = 0; at < messages.length && sample.data.size < SAMPLE_BYTES; at++) {
     const value = copy(messages.start[at]!, messages.end[at]!);
     const message = sample.messages.add(...value, messages.position[at]!, messages.timestamp[at]!);
-    [sample.messages.keyStart[message], sample.messages.keyEnd[message]] = copy(messages.keyStart[at]!, messages.keyEnd[at]!);
+    [sample.messages.keyStart[message], sample.messages.keyEnd[message]] = copy(
+      messages.keyStart[at]!,
+      messages.keyEnd[at]!,
+    );
   }
 }
 
@@ -29,7 +32,8 @@ export async function sampleTopic(connection: Connection, topic: string): Promis
   const add = async (extents: Extent[]) => {
     const from = new Map(extents.map(({ partition, first, mark }) => [partition, { position: first, mark }]));
     const until = new Map(extents.map(({ partition, end }) => [partition, end]));
-    for await (const batch of source.read(from, { until, signal: new AbortController().signal })) copyMessages(batch, sample);
+    for await (const batch of source.read(from, { until, signal: new AbortController().signal }))
+      copyMessages(batch, sample);
   };
   try {
     const extents = (await source.extents()).filter(({ first, end }) => first < end);

@@ -48,7 +48,14 @@ export class KafkaSource implements Source {
       if (!cursor) continue;
       const gap = await this.gapBefore(cursor, extent, topic);
       start.set(extent.partition, gap?.to ?? cursor.position);
-      if (gap) yield Object.assign(batch, { partition: gap.partition, next: gap.to, sourceEnd: extent.end, mark: topic.id, gap });
+      if (gap)
+        yield Object.assign(batch, {
+          partition: gap.partition,
+          next: gap.to,
+          sourceEnd: extent.end,
+          mark: topic.id,
+          gap,
+        });
     }
 
     const changed = new AbortController();
@@ -78,7 +85,10 @@ export class KafkaSource implements Source {
   }
 
   /** Turns one partition's share of a fetch into batches. The last of them reaches its end, even if it is empty. */
-  private async *fill(batch: Batch, { partition, batches, from, next, lastStableOffset }: Fetched): AsyncGenerator<Batch> {
+  private async *fill(
+    batch: Batch,
+    { partition, batches, from, next, lastStableOffset }: Fetched,
+  ): AsyncGenerator<Batch> {
     const finish = async (position: number) => {
       await this.reader.read(batch);
       batch.next = Math.min(position, next);
@@ -122,7 +132,11 @@ export class KafkaSource implements Source {
     }));
   }
 
-  private async gapBefore({ position, mark }: Cursor, { partition, first, end }: Extent, topic: Topic): Promise<Gap | undefined> {
+  private async gapBefore(
+    { position, mark }: Cursor,
+    { partition, first, end }: Extent,
+    topic: Topic,
+  ): Promise<Gap | undefined> {
     const gap = (kind: Gap['kind'], to: number) => ({ kind, partition, from: position, to, at: Date.now() });
     if (mark !== topic.id) return gap('reset', first);
     if (position < first) return gap('skipped', first);
@@ -135,7 +149,11 @@ export class KafkaSource implements Source {
   private async checkTopic(known: Topic): Promise<void> {
     const { id, leaders } = await this.cluster.topic(this.name);
     if (id !== known.id || leaders.length !== known.leaders.length) {
-      throw new SidestreamError('transient', 'topic_changed', `Topic ${this.name} has been replaced or has new partitions.`);
+      throw new SidestreamError(
+        'transient',
+        'topic_changed',
+        `Topic ${this.name} has been replaced or has new partitions.`,
+      );
     }
   }
 }

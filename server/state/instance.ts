@@ -18,7 +18,9 @@ export interface Instance {
 async function nameIn(path: string): Promise<string> {
   const saved = fromStored<{ name: string }>(await readFile(path, 'utf8').catch(() => ''), path);
   if (saved) return saved.name;
-  const name = `${hostname().replace(/[^\w-]/g, '-').slice(0, 24)}-${randomBytes(3).toString('hex')}`;
+  const name = `${hostname()
+    .replace(/[^\w-]/g, '-')
+    .slice(0, 24)}-${randomBytes(3).toString('hex')}`;
   await writeFileAtomic(path, toStored({ name }));
   return name;
 }
@@ -45,7 +47,11 @@ export async function claimInstance(config: PipelineConfig, folder: string): Pro
     for (; !(await take(`${place} ${slot}`)); slot++) {
       if (needsOneWorker(config)) throw refuse(`running the pipeline ${config.name}`);
     }
-    for (const file of new Set(sinksOf(config).filter(isFileSink).map((sink) => sink.file))) {
+    for (const file of new Set(
+      sinksOf(config)
+        .filter(isFileSink)
+        .map((sink) => sink.file),
+    )) {
       if (!(await take(file))) throw refuse(`writing ${file}`);
     }
     return { name: commitPoint === 'kafka' ? await nameIn(join(folder, `instance-${slot}.json`)) : 'local', release };

@@ -38,7 +38,9 @@ function toBatches(topic: Topic, run: string, { sinks, ...sections }: Progress):
   const writers: RecordWriter[] = [];
   const write = (sourcePartition: number, key: string, changes: Partial<Progress>) => {
     const partition = sourcePartition % topic.leaders.length;
-    writers[partition] ??= new RecordWriter(Number.POSITIVE_INFINITY, (bytes) => batches.push({ topic, partition, bytes }));
+    writers[partition] ??= new RecordWriter(Number.POSITIVE_INFINITY, (bytes) =>
+      batches.push({ topic, partition, bytes }),
+    );
     writers[partition].appendText(`${run}/${key}`, toStored(changes));
   };
   for (const [section, items] of Object.entries(sections)) {
@@ -102,7 +104,8 @@ export class KafkaStore implements Store {
     const positions = new Map<number, number>();
 
     const closeTransaction = (changes: Progress) => {
-      for (const { partition, position } of Object.values(changes.checkpoints)) positions.set(partition, fromKafka ? position : 0);
+      for (const { partition, position } of Object.values(changes.checkpoints))
+        positions.set(partition, fromKafka ? position : 0);
       return { batches: toBatches(topic, job.run, changes), group: session.groupPositions(positions) };
     };
     return {

@@ -15,7 +15,12 @@ export async function readProgressFile(path: string, run: string): Promise<Progr
   });
   if (text === undefined) return noProgress();
   const stored = fromStored<Progress & { run: string }>(text, path);
-  if (!stored) throw new SidestreamError('fatal', 'state_damaged', `${path} is damaged. Restore it, or remove it and start afresh with --reset.`);
+  if (!stored)
+    throw new SidestreamError(
+      'fatal',
+      'state_damaged',
+      `${path} is damaged. Restore it, or remove it and start afresh with --reset.`,
+    );
   return stored.run === run ? advance(noProgress(), stored) : noProgress();
 }
 

@@ -49,7 +49,10 @@ export class RuleLog extends EventEmitter<{ revision: [Revision]; job: [Job]; fa
   private readonly proposals = new Map<string, boolean>();
   private journal!: Journal;
 
-  static async open(place: string, openJournal: (listener: JournalListener) => Journal | Promise<Journal>): Promise<RuleLog> {
+  static async open(
+    place: string,
+    openJournal: (listener: JournalListener) => Journal | Promise<Journal>,
+  ): Promise<RuleLog> {
     const log = new RuleLog();
     log.journal = await openJournal({
       line: (line) => log.read(fromStored<Line>(line, place)),

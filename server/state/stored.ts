@@ -24,6 +24,13 @@ export function fromStored<Value>(text: string, place: string): Value | undefine
 export function stateFolderError(path: string, cause: unknown): SidestreamError {
   if (cause instanceof SidestreamError) return cause;
   const isFull = (cause as NodeJS.ErrnoException).code === 'ENOSPC';
-  const remedy = isFull ? 'The disk is full: free some space and start again; nothing is lost' : 'Choose another folder with --state';
-  return new SidestreamError('fatal', 'state_unusable', `Cannot keep state in ${path} (${messageOf(cause)}). ${remedy}.`, { cause });
+  const remedy = isFull
+    ? 'The disk is full: free some space and start again; nothing is lost'
+    : 'Choose another folder with --state';
+  return new SidestreamError(
+    'fatal',
+    'state_unusable',
+    `Cannot keep state in ${path} (${messageOf(cause)}). ${remedy}.`,
+    { cause },
+  );
 }

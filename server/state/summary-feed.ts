@@ -25,7 +25,8 @@ export class SummaryFeed {
   ) {
     this.tail = new TopicTail(connection, topic, BACKLOG, {
       record: ({ key, value }) => {
-        const summary = key === this.sender ? undefined : fromStored<Summary & { run: string }>(value, `Topic ${topic}`);
+        const summary =
+          key === this.sender ? undefined : fromStored<Summary & { run: string }>(value, `Topic ${topic}`);
         if (summary?.run === run) listener.summary(summary);
       },
       failed: (error) => listener.failed(error),
@@ -66,7 +67,9 @@ export class SummaryFeed {
     while (this.unsent.length > 0) {
       const summaries = this.unsent.splice(0);
       try {
-        await this.tail.append(summaries.map((summary) => ({ key: this.sender, value: toStored({ run: this.run, ...summary }) })));
+        await this.tail.append(
+          summaries.map((summary) => ({ key: this.sender, value: toStored({ run: this.run, ...summary }) })),
+        );
       } catch (error) {
         this.unsent = [...summaries, ...this.unsent];
         throw error;

@@ -58,7 +58,11 @@ export class TopicTail {
       }
     } catch {
       if (signal.reason instanceof SidestreamError) throw signal.reason;
-      throw new SidestreamError('transient', 'broker_unreachable', `Topic ${this.name} cannot be read just now. Try again.`);
+      throw new SidestreamError(
+        'transient',
+        'broker_unreachable',
+        `Topic ${this.name} cannot be read just now. Try again.`,
+      );
     } finally {
       clearTimeout(timer);
     }

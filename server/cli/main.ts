@@ -1,0 +1,39 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { failureOf } from '../core/errors.ts';
+import { checkCommand } from './check.ts';
+import { demoCommand } from './demo.ts';
+import { feedCommand } from './feed.ts';
+import { runCommand } from './run.ts';
+import { splitCommand } from './split.ts';
+
+const EXIT = { done: 0, failure: 1, wrongCall: 2 };
+
+const program = new Command('sidestream')
+  .description('Split readings at a threshold, exactly once, and tune the threshold live in the browser.')
+  .showHelpAfterError('See --help for the options and some examples.')
+  .exitOverride()
+  .addHelpText(
+    'after',
+    `
+Examples:
+  sidestream                                             the demo; needs only Node
+  sidestream run --brokers localhost:9092 --topic sensor --threshold 30
+  sidestream run pipeline.yaml
+  sidestream split readings.csv --threshold 30 --out sides`,
+  );
+
+for (const command of [demoCommand(), runCommand(), splitCommand(), feedCommand(), checkCommand()]) {
+  program.addCommand(command.copyInheritedSettings(program), { isDefault: command.name() === 'demo' });
+}
+
+function exitCodeOf(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.wrongCall;
+  const { kind, code, message } = failureOf(error);
+  process.stderr.write(`${code === 'internal' && error instanceof Error ? error.stack : message}\n`);
+  return kind === 'usage' ? EXIT.wrongCall : EXIT.failure;
+}
+
+const exitCode = await program.parseAsync().then(() => EXIT.done, exitCodeOf);
+// A pipe takes its time, and sockets that are still closing must not keep the command waiting.
+process.stdout.write('', () => process.stderr.write('', () => process.exit(exitCode)));

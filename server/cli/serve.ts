@@ -1,0 +1,56 @@
+import { once } from 'node:events';
+import { type PipelineConfig, sinksOf } from '../../shared/pipeline.ts';
+import { checkTogether } from '../config/check.ts';
+import { failureOf, SidestreamError } from '../core/errors.ts';
+import type { Log } from '../core/log.ts';
+import type { Pipeline } from '../pipeline/handle.ts';
+import { startPipeline } from '../pipeline/pipeline.ts';
+import type { Dashboard } from '../web/server.ts';
+import { interrupted } from './interrupted.ts';
+import type { RunFlags } from './run-options.ts';
+
+/**
+ * Resolves when all pipelines are done, to whether any failed. One failure leaves the others running; it rejects when
+ * none is left, or when one turns out to have been called wrongly before it began.
+ */
+async function outcomeOf(pipelines: Pipeline[], log: Log): Promise<boolean> {
+  let failures = 0;
+  const watch = (pipeline: Pipeline) =>
+    pipeline.done.catch((error) => {
+      const { kind, message } = failureOf(error);
+      if (++failures === pipelines.length || (kind === 'usage' && pipeline.status().inForce === 0)) throw error;
+      log.error(`${pipeline.config.name}: ${message}`);
+    });
+  await Promise.all(pipelines.map(watch));
+  return failures > 0;
+}
+
+/** Runs pipelines until they end or the user interrupts, and then lets them commit and leave. */
+export async function serve(
+  configs: PipelineConfig[],
+  flags: RunFlags,
+  log: Log,
+  signal = interrupted(),
+): Promise<void> {
+  checkTogether(configs);
+  const pipelines = new Map<string, Pipeline>();
+  let dashboard: Dashboard | undefined;
+  try {
+    for (const config of configs) pipelines.set(config.name, await startPipeline(config, flags, log));
+    const outcome = outcomeOf([...pipelines.values()], log);
+    outcome.catch(() => {});
+    if (flags.dashboard) {
+      dashboard = await (await import('../web/server.ts')).startDashboard(pipelines, flags, log);
+      // Where an output goes to the console, stdout holds its records and nothing else.
+      const stream = configs.flatMap(sinksOf).includes('console') ? process.stderr : process.stdout;
+      stream.write(`Dashboard: ${dashboard.url}\n`);
+    }
+
+    const stopped = signal.aborted ? Promise.resolve(false) : once(signal, 'abort').then(() => false);
+    const anyFailed = await Promise.race([stopped, dashboard ? outcome.then(() => stopped) : outcome]);
+    if (anyFailed) throw new SidestreamError('fatal', 'pipeline_failed', 'A pipeline failed; the log says why.');
+  } finally {
+    await Promise.all([...pipelines.values()].map((pipeline) => pipeline.stop()));
+    await dashboard?.close();
+  }
+}
