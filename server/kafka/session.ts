@@ -17,7 +17,7 @@ export class Session {
   private readonly closing = new AbortController();
   private readonly ending = new AbortController();
   /** Aborts, with the cause, when the partitions must be handed back. A commit is still accepted during a rebalance. */
-  readonly ended = this.ending.signal;
+  readonly ended: AbortSignal = this.ending.signal;
 
   constructor(
     readonly cluster: Cluster,

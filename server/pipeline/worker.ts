@@ -76,7 +76,7 @@ export class Worker {
   }
 
   private async work(claim: Claim, source: Source, outputs: Outputs, backoff: Backoff): Promise<void> {
-    const { config, name } = this.plan;
+    const { config } = this.plan;
     const { signal } = this.stopping;
     const ledger = await this.openLedger(claim, source);
     // Another instance may have gone ahead with a revision that has yet to reach this one.
