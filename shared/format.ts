@@ -27,6 +27,9 @@ export function formatValue(value: number): string {
   return size >= 1e7 ? whole(value) : sevenDigits(value + 0);
 }
 
+/** A mean's last digits say nothing. */
+export const formatMean = (mean: number) => formatValue(Math.abs(mean) < 1e5 ? Number(mean.toPrecision(5)) : mean);
+
 /** For a column: padded with zeros, so that the decimal points line up. */
 export function formatValues(values: number[]): string[] {
   const texts = values.map(formatValue);

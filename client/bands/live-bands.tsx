@@ -69,7 +69,7 @@ export function LiveBands({ store, isStill, view, window, show }: Props) {
         const isFilled = band === null ? outline.filled.includes(true) : outline.filled[band];
         return (
           <TimeChart
-            label={`Live chart of ${band === null ? 'all bands' : rule.bands[band]}`}
+            band={band}
             timeKind={isStill ? 'clock' : 'age'}
             keys={outline.keys ?? []}
             {...{ time, values, cursor }}

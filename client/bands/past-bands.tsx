@@ -105,7 +105,7 @@ export function PastBands({ window, version, view, changeView, show }: Props) {
         const isWatched = band === null || band === watched;
         return (
           <TimeChart
-            label={`Chart of ${band === null ? 'all bands' : rule.bands[band]}`}
+            band={band}
             timeKind={chart?.covered.timed || (zoom && !chart) ? 'clock' : 'order'}
             {...{ time, values, keys, cursor }}
             message={whyEmpty(band)}

@@ -1,5 +1,5 @@
-import type { ReactNode } from 'react';
-import { formatCount, formatDateTime, formatFineClock, formatValue } from '../../shared/format.ts';
+import { Children, type ReactNode } from 'react';
+import { formatCount, formatDateTime, formatFineClock, formatMean, formatValue } from '../../shared/format.ts';
 import type { Tick } from '../../shared/protocol.ts';
 import type { Chart } from '../../shared/window.ts';
 import { BandName, KeyName } from '../controls/labels.tsx';
@@ -17,6 +17,7 @@ function Lines({
   values: Map<string | null, number>;
   children?: ReactNode;
 }) {
+  if (values.size === 0 && Children.toArray(children).length === 0) return null;
   const sorted = [...values].sort(([, a], [, b]) => b - a);
   return (
     <>
@@ -56,7 +57,7 @@ export function LiveReadout({ ticks, time, band, only }: TicksProps) {
           envelope &&
           shows(index) && (
             <div key={index} className="number">
-              {formatCount(envelope.count)} <BandName band={index} />, mean {formatValue(envelope.mean)}
+              {formatCount(envelope.count)} <BandName band={index} />, mean {formatMean(envelope.mean)}
               <br />
               {formatValue(envelope.min)} to {formatValue(envelope.max)}
             </div>

@@ -5,12 +5,13 @@ import { usePipeline } from '../page/pipeline-context.ts';
 import { ownThresholds } from '../rule/rule-edits.ts';
 import { useDraft } from '../rule/use-draft.ts';
 import { clamp, type Plot, roundTo, stepOf, valueAt, yOf } from './scale.ts';
+import { borders } from './step-lines.tsx';
 
 /** Lines for more keys than this would bury the readings. */
 const MAX_KEY_LINES = 6;
 
 /** What lies over a chart's readings: thresholds to drag, the draft, and those of the keys on the chart. */
-export function RuleLines({ plot, keys }: { plot: Plot; keys: string[] }) {
+export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | null; keys: string[] }) {
   const { rule, inForce, canChange, keyColours } = usePipeline();
   const { editor, drafted } = useDraft();
   const current = thresholdsOf(rule.threshold);
@@ -29,6 +30,7 @@ export function RuleLines({ plot, keys }: { plot: Plot; keys: string[] }) {
       {withOwn.length <= MAX_KEY_LINES &&
         withOwn.flatMap((key) =>
           ownThresholds(drafted, key)!.map((value, index) => {
+            if (!borders(band, index)) return null;
             const isDraft = value !== ownThresholds(rule, key)?.[index];
             const color = isDraft ? 'var(--draft)' : keyColours.of(key);
             return (
@@ -41,6 +43,7 @@ export function RuleLines({ plot, keys }: { plot: Plot; keys: string[] }) {
           }),
         )}
       {thresholdsOf(drafted.threshold).map((value, index) => {
+        if (!borders(band, index)) return null;
         const state = value !== current[index] ? 'draft' : rule.revision > inForce ? 'requested' : 'in force';
         const beyond = value > plot.values[1] ? ' ↑' : value < plot.values[0] ? ' ↓' : '';
         return (

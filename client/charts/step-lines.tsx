@@ -5,6 +5,9 @@ import { clamp, type Plot, xOf, yOf } from './scale.ts';
 
 const LABEL_PIXELS = 80;
 
+/** A band's chart shows only the thresholds at its edges. */
+export const borders = (band: number | null, index: number) => band === null || index === band || index === band - 1;
+
 /** The thresholds as they were at each time, and a tint on the band between them. */
 export function StepLines({ plot, band, steps }: { plot: Plot; band: number | null; steps: Step[] }) {
   const { bands } = usePipeline().rule;
@@ -29,9 +32,12 @@ export function StepLines({ plot, band, steps }: { plot: Plot; band: number | nu
           fill={bandFill(index, bands.length)}
         />
       ))}
-      {bands.slice(1).map((name, index) => (
-        <polyline key={name} className="chart-step" points={cornersOf(index).join(' ')} />
-      ))}
+      {bands
+        .slice(1)
+        .map(
+          (name, index) =>
+            borders(band, index) && <polyline key={name} className="chart-step" points={cornersOf(index).join(' ')} />,
+        )}
       {steps.map((step, at) => {
         if (starts[at] === 0 || ends[at]! - starts[at]! < LABEL_PIXELS) return null;
         // On the side of the line that this band leaves empty.

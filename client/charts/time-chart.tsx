@@ -1,5 +1,6 @@
 import './chart.css';
 import { type PointerEvent, type ReactNode, useMemo, useState } from 'react';
+import { usePipeline } from '../page/pipeline-context.ts';
 import { Axes } from './axes.tsx';
 import type { Area } from './plot-area.tsx';
 import { RuleLines } from './rule-lines.tsx';
@@ -16,7 +17,8 @@ export interface Cursor {
 }
 
 interface Props {
-  label: string;
+  /** Null for all bands together. */
+  band: number | null;
   time: Range;
   timeKind: TimeKind;
   values: Range;
@@ -32,7 +34,7 @@ interface Props {
 }
 
 export function TimeChart({
-  label,
+  band,
   time,
   timeKind,
   values,
@@ -44,6 +46,8 @@ export function TimeChart({
   onZoom,
   onPick,
 }: Props) {
+  const { bands } = usePipeline().rule;
+  const label = `Chart of ${band === null ? 'all bands' : bands[band]}`;
   const [area, setArea] = useState<Area>();
   const [anchor, setAnchor] = useState<number | null>(null);
   const plot = useMemo(() => area && { time, values, width: area.width, height: area.height }, [area, time, values]);
@@ -81,7 +85,7 @@ export function TimeChart({
         >
           <div className="chart-layers">{layer(plot)}</div>
           {message && <div className="chart-message">{message}</div>}
-          <RuleLines plot={plot} keys={keys} />
+          <RuleLines plot={plot} band={band} keys={keys} />
           {share !== null && (
             <div
               className="chart-cursor"

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { formatCount, formatShare, formatTime, formatValue } from '../../shared/format.ts';
+import { formatCount, formatMean, formatShare, formatTime, formatValue } from '../../shared/format.ts';
 import { isRising, thresholdsOf } from '../../shared/rule-parts.ts';
 import type { KeyPage, keysQuerySchema } from '../../shared/window.ts';
 import { KeyName, keyText } from '../controls/labels.tsx';
@@ -73,7 +73,7 @@ export function KeyTable({ page, order, onOrder, chosen, onChoose }: Props) {
               <td className="number">{formatCount(row.count)}</td>
               {VALUE_COLUMNS.map((column) => (
                 <td key={column} className="number">
-                  {formatValue(column === 'mean' ? Number(row.mean.toPrecision(5)) : row[column])}
+                  {(column === 'mean' ? formatMean : formatValue)(row[column])}
                 </td>
               ))}
               {shares.map(([band, name]) => (

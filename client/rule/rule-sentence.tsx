@@ -47,9 +47,9 @@ export function RuleSentence({ onShowKeys, onInvalidText }: Props) {
             onEnter={() => editor.apply()}
             onInvalidText={onInvalidText}
           />
+          {unit && index === thresholds.length - 1 && <span>{unit}</span>}
         </span>
       ))}
-      {unit && <span>{unit}</span>}
       {(key || exceptions > 0) && (
         <button type="button" className="link muted" onClick={onShowKeys}>
           {exceptions ? `except for ${formatCountOf(exceptions, 'key')}` : 'for all keys'}
