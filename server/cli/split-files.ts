@@ -4,9 +4,11 @@ import { extname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { type Batch, REJECTED } from '../core/batch.ts';
 import { messageOf, SidestreamError } from '../core/errors.ts';
-import { CARRIAGE_RETURN, isWhitespace, LINE_FEED } from '../formats/ascii.ts';
+import { ascii } from '../formats/ascii.ts';
 import { writeLine } from '../sinks/line.ts';
 import { Spool } from '../sinks/spool.ts';
+
+const { CARRIAGE_RETURN, isWhitespace, LINE_FEED } = ascii;
 
 const TEXT_EXTENSIONS = /^\.(?:csv|tsv|tab|txt|dat|log|psv)$/i;
 

@@ -1,53 +1,92 @@
-export const TAB = 0x09;
-export const LINE_FEED = 0x0a;
-export const CARRIAGE_RETURN = 0x0d;
-export const SPACE = 0x20;
-export const QUOTE = 0x22;
-export const PLUS = 0x2b;
-export const COMMA = 0x2c;
-export const MINUS = 0x2d;
-export const POINT = 0x2e;
-export const ZERO = 0x30;
-export const COLON = 0x3a;
-export const OPEN_BRACKET = 0x5b;
-export const BACKSLASH = 0x5c;
-export const CLOSE_BRACKET = 0x5d;
-export const OPEN_BRACE = 0x7b;
-export const CLOSE_BRACE = 0x7d;
+const TAB = 0x09;
+const LINE_FEED = 0x0a;
+const CARRIAGE_RETURN = 0x0d;
+const SPACE = 0x20;
+const QUOTE = 0x22;
+const PLUS = 0x2b;
+const COMMA = 0x2c;
+const MINUS = 0x2d;
+const POINT = 0x2e;
+const ZERO = 0x30;
+const COLON = 0x3a;
+const OPEN_BRACKET = 0x5b;
+const BACKSLASH = 0x5c;
+const CLOSE_BRACKET = 0x5d;
+const OPEN_BRACE = 0x7b;
+const CLOSE_BRACE = 0x7d;
 
-export const isDigit = (byte: number): boolean => (byte - ZERO) >>> 0 < 10;
-export const isExponent = (byte: number): boolean => (byte | 0x20) === 0x65;
-export const isBlank = (byte: number): boolean => byte === SPACE || byte === TAB;
-export const isLineEnd = (byte: number): boolean => byte === LINE_FEED || byte === CARRIAGE_RETURN;
-export const isWhitespace = (byte: number): boolean => byte <= SPACE && (isBlank(byte) || isLineEnd(byte));
+const isDigit = (byte: number): boolean => (byte - ZERO) >>> 0 < 10;
+const isExponent = (byte: number): boolean => (byte | 0x20) === 0x65;
+const isBlank = (byte: number): boolean => byte === SPACE || byte === TAB;
+const isLineEnd = (byte: number): boolean => byte === LINE_FEED || byte === CARRIAGE_RETURN;
+const isWhitespace = (byte: number): boolean => byte <= SPACE && (isBlank(byte) || isLineEnd(byte));
 
-export function skipBlanks(bytes: Uint8Array, at: number, end: number): number {
+function skipBlanks(bytes: Uint8Array, at: number, end: number): number {
   while (at < end && isBlank(bytes[at]!)) at++;
   return at;
 }
 
-export function skipWhitespace(bytes: Uint8Array, at: number, end: number): number {
+function skipWhitespace(bytes: Uint8Array, at: number, end: number): number {
   while (at < end && isWhitespace(bytes[at]!)) at++;
   return at;
 }
 
 /** Where the line that holds `at` ends, before its line ending. */
-export function endOfLine(bytes: Uint8Array, at: number, end: number): number {
+function endOfLine(bytes: Uint8Array, at: number, end: number): number {
   while (at < end && !isLineEnd(bytes[at]!)) at++;
   return at;
 }
 
-export function hasDigit(bytes: Uint8Array, at: number, end: number): boolean {
+function hasDigit(bytes: Uint8Array, at: number, end: number): boolean {
   while (at < end && !isDigit(bytes[at]!)) at++;
   return at < end;
 }
 
 // The scanners search four bytes at a time. A search sets the top bit of the bytes of a little-endian word that
-// match. Only the first such mark is reliable, because a borrow may spill into the bytes after it.
+// match. Only the first such mark is reliable, because a carry or a borrow may spill into the bytes after it.
 
-export const WORD_BYTES = 4;
+const WORD_BYTES = 4;
 
-export const repeated = (byte: number): number => Math.imul(byte, 0x01010101);
-export const marksBelow = (word: number, limits: number): number => (word - limits) & ~word & 0x80808080;
-export const marksEqual = (word: number, wanted: number): number => marksBelow(word ^ wanted, 0x01010101);
-export const firstMark = (marks: number): number => (31 - Math.clz32(marks & -marks)) >> 3;
+const repeated = (byte: number): number => Math.imul(byte, 0x01010101);
+const marksBelow = (word: number, limits: number): number => (word - limits) & ~word & 0x80808080;
+const marksEqual = (word: number, wanted: number): number => marksBelow(word ^ wanted, 0x01010101);
+const marksNonDigit = (word: number): number => (((word ^ 0x30303030) + 0x76767676) | word) & 0x80808080;
+const firstMark = (marks: number): number => (31 - Math.clz32(marks & -marks)) >> 3;
+
+/**
+ * Taken apart into local constants by each user. V8 compiles those into the hot loops, but loads an imported or
+ * exported name anew on every use.
+ */
+export const ascii = {
+  TAB,
+  LINE_FEED,
+  CARRIAGE_RETURN,
+  SPACE,
+  QUOTE,
+  PLUS,
+  COMMA,
+  MINUS,
+  POINT,
+  ZERO,
+  COLON,
+  OPEN_BRACKET,
+  BACKSLASH,
+  CLOSE_BRACKET,
+  OPEN_BRACE,
+  CLOSE_BRACE,
+  isDigit,
+  isExponent,
+  isBlank,
+  isLineEnd,
+  isWhitespace,
+  skipBlanks,
+  skipWhitespace,
+  endOfLine,
+  hasDigit,
+  WORD_BYTES,
+  repeated,
+  marksBelow,
+  marksEqual,
+  marksNonDigit,
+  firstMark,
+};

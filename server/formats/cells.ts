@@ -1,16 +1,21 @@
 import type { ByteWriter } from '../core/byte-writer.ts';
-import { isWhitespace } from './ascii.ts';
+import { ascii } from './ascii.ts';
+
+const { isWhitespace } = ascii;
 
 /** What a cell holds. `ESCAPED` is text with escapes that only the format's library undoes. */
-export const NOTHING = 0;
-export const TEXT = 1;
-export const ESCAPED = 2;
+const NOTHING = 0;
+const TEXT = 1;
+const ESCAPED = 2;
 /** A number in the format's own syntax, which no regional setting applies to. */
-export const NUMBER = 3;
+const NUMBER = 3;
 /** A boolean, an object or an array. */
-export const OTHER = 4;
+const OTHER = 4;
 /** A number from a binary format, which has no text: it is in `decoded`. */
-export const DECODED = 5;
+const DECODED = 5;
+
+/** An object for the same reason as `ascii`. */
+export const cellKinds = { NOTHING, TEXT, ESCAPED, NUMBER, OTHER, DECODED };
 
 /** Where the fields of one record lie in a batch's bytes. Text is given without its quotes. */
 export class Cells {
@@ -23,6 +28,11 @@ export class Cells {
     this.kind = new Uint8Array(capacity);
     this.start = new Int32Array(capacity);
     this.end = new Int32Array(capacity);
+  }
+
+  clear(): void {
+    const { kind } = this;
+    for (let cell = 0; cell < kind.length; cell++) kind[cell] = NOTHING;
   }
 
   set(cell: number, kind: number, start: number, end: number): void {

@@ -1,12 +1,16 @@
 import type { Field, ReadSettings } from '../../shared/read.ts';
 import { type Batch, REJECTED } from '../core/batch.ts';
 import type { FieldReader } from '../core/source.ts';
-import { endOfLine, isDigit, isLineEnd, MINUS, OPEN_BRACE, QUOTE, skipBlanks, skipWhitespace } from './ascii.ts';
+import { ascii } from './ascii.ts';
+import { PlainCsv } from './csv-plain.ts';
 import { CsvScanner, UNFINISHED, unescapeCell } from './csv-scanner.ts';
-import { Facts, factFields, VALUE } from './facts.ts';
+import { Facts, factFields, factOrder } from './facts.ts';
 import { MAX_COLUMNS } from './limits.ts';
 import { columnOf } from './names.ts';
 import { skipByteOrderMark, TextReader } from './text-reader.ts';
+
+const { endOfLine, isDigit, isLineEnd, MINUS, OPEN_BRACE, QUOTE, skipBlanks, skipWhitespace } = ascii;
+const { VALUE } = factOrder;
 
 const BAD_QUOTE_HINT = 'A quote is not closed, or text follows the closing quote';
 const JSON_HINT = 'This is JSON, but the format is CSV';
@@ -21,6 +25,7 @@ export class CsvReader extends TextReader {
   private headerName: Buffer | undefined;
   /** The number of columns in a file's header. */
   private width = MAX_COLUMNS;
+  private plain: PlainCsv | undefined;
 
   constructor(private readonly settings: ReadSettings) {
     super();
@@ -41,6 +46,8 @@ export class CsvReader extends TextReader {
     const name = columns[this.headerCell];
     this.headerName = name ? Buffer.from(name) : undefined;
     this.width = settings.header && columns.length > 0 ? columns.length : MAX_COLUMNS;
+    const [value, key, time] = facts.cellOf;
+    this.plain = PlainCsv.suits(settings) ? new PlainCsv(settings, value!, key!, time!, this.width) : undefined;
   }
 
   protected readMessage(batch: Batch, message: number, start: number, end: number): boolean {
@@ -71,35 +78,41 @@ export class CsvReader extends TextReader {
   }
 
   private readRows(batch: Batch, message: number, at: number, end: number, last: boolean): number {
-    const { scanner, facts } = this;
-    const { data } = batch;
-    const hasValue = this.settings.value !== undefined;
+    const { plain } = this;
     while (at < end) {
-      const { bytes } = data;
-      if (isLineEnd(bytes[at]!)) {
-        at++;
-        continue;
-      }
-      const first = skipByteOrderMark(bytes, at, end);
-      const isJson = bytes[first] === OPEN_BRACE && bytes[skipBlanks(bytes, first + 1, end - 1)] === QUOTE;
-      const scanned = isJson ? -1 : scanner.scan(data, first, end);
-      // A row with a bad quote costs its first line only, so that it cannot swallow the rows after it.
-      const rowEnd = scanned < 0 ? endOfLine(bytes, at, end) : scanned;
-      if (!last && (rowEnd === end || scanned === UNFINISHED)) return at;
-
-      const row = batch.addRow(message, at, rowEnd);
-      if (scanned < 0) {
-        batch.reject(row, 'malformed', isJson ? JSON_HINT : BAD_QUOTE_HINT);
-      } else if (scanner.count > this.width && this.hasSurplusNumber(bytes)) {
-        batch.reject(row, 'malformed', SURPLUS_HINT);
-      } else {
-        const { untimed } = batch;
-        facts.fill(batch, row, scanner.cells, scanner.count);
-        if ((batch.band[row] === REJECTED || !hasValue) && this.sortOut(batch, row)) batch.untimed = untimed;
-      }
+      if (plain !== undefined) at = plain.read(batch, message, at, end, last);
+      if (at === end) break;
+      const rowEnd = isLineEnd(batch.data.bytes[at]!) ? at : this.readRow(batch, message, at, end, last);
+      if (rowEnd < 0) return at;
       at = rowEnd + 1;
     }
     return end;
+  }
+
+  /** Returns where the row ends, or -1 if it may go on after `end`. */
+  private readRow(batch: Batch, message: number, at: number, end: number, last: boolean): number {
+    const { scanner } = this;
+    const { data, untimed } = batch;
+    const { bytes } = data;
+    const first = skipByteOrderMark(bytes, at, end);
+    const isJson =
+      bytes[first] === OPEN_BRACE && first + 1 < end && bytes[skipBlanks(bytes, first + 1, end - 1)] === QUOTE;
+    const scanned = isJson ? -1 : scanner.scan(data, first, end);
+    // A row with a bad quote costs its first line only, so that it cannot swallow the rows after it.
+    const rowEnd = scanned < 0 ? endOfLine(bytes, at, end) : scanned;
+    if (!last && (rowEnd === end || scanned === UNFINISHED)) return -1;
+
+    const row = batch.addRow(message, at, rowEnd);
+    if (scanned < 0) {
+      batch.reject(row, 'malformed', isJson ? JSON_HINT : BAD_QUOTE_HINT);
+    } else if (scanner.count > this.width && this.hasSurplusNumber(bytes)) {
+      batch.reject(row, 'malformed', SURPLUS_HINT);
+    } else {
+      this.facts.fill(batch, row, scanner.cells, scanner.count);
+      const mayBeNoReading = batch.band[row] === REJECTED || this.settings.value === undefined;
+      if (mayBeNoReading && this.sortOut(batch, row)) batch.untimed = untimed;
+    }
+    return rowEnd;
   }
 
   /** Drops a blank row, and a file's repeated header; rejects a header in a message. Tells whether it did either. */

@@ -1,6 +1,10 @@
 import { parse } from 'csv-parse/sync';
 import type { ByteWriter } from '../core/byte-writer.ts';
-import {
+import { ascii } from './ascii.ts';
+import { Cells, cellKinds } from './cells.ts';
+import { MAX_COLUMNS, MAX_QUOTED_LINES } from './limits.ts';
+
+const {
   CARRIAGE_RETURN,
   firstMark,
   isBlank,
@@ -12,9 +16,8 @@ import {
   repeated,
   SPACE,
   WORD_BYTES,
-} from './ascii.ts';
-import { Cells, ESCAPED, TEXT } from './cells.ts';
-import { MAX_COLUMNS, MAX_QUOTED_LINES } from './limits.ts';
+} = ascii;
+const { ESCAPED, TEXT } = cellKinds;
 
 /** Results of a scan that are no position. `UNFINISHED`: the bytes ended inside quotes. */
 export const BAD_QUOTES = -1;

@@ -2,17 +2,21 @@ import { type Field, KAFKA_KEY, type ReadSettings } from '../../shared/read.ts';
 import { type Batch, REJECTED } from '../core/batch.ts';
 import type { ByteWriter } from '../core/byte-writer.ts';
 import { ABSENT } from '../core/messages.ts';
-import { SPACE } from './ascii.ts';
-import { Cells, DECODED, ESCAPED, NOTHING, TEXT } from './cells.ts';
+import { ascii } from './ascii.ts';
+import { Cells, cellKinds } from './cells.ts';
 import { TimeReader } from './time-reader.ts';
 import { ValueReader } from './value-reader.ts';
 
+const { SPACE } = ascii;
+const { DECODED, ESCAPED, NOTHING, TEXT } = cellKinds;
+
 /** The fields that make a reading, in the order of `factFields`. `CLOCK` is the second of two time fields. */
-export const VALUE = 0;
-export const KEY = 1;
-export const TIME = 2;
-export const CLOCK = 3;
-export const FACT_COUNT = 4;
+const VALUE = 0;
+const KEY = 1;
+const TIME = 2;
+const CLOCK = 3;
+const FACT_COUNT = 4;
+export const factOrder = { VALUE, KEY, TIME, CLOCK, FACT_COUNT };
 
 export function factFields({ value, key, time }: ReadSettings): (Field | undefined)[] {
   const [date, clock] = Array.isArray(time) ? time : [time ?? undefined];

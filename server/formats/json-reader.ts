@@ -1,7 +1,16 @@
 import type { Field, ReadSettings } from '../../shared/read.ts';
 import type { Batch } from '../core/batch.ts';
 import type { FieldReader } from '../core/source.ts';
-import {
+import { ascii } from './ascii.ts';
+import { cellKinds } from './cells.ts';
+import { Facts, factFields, factOrder } from './facts.ts';
+import { JsonFields, skipPrefix } from './json-fields.ts';
+import { unescapeString } from './json-paths.ts';
+import { JsonScanner, MALFORMED, NESTED_TOO_DEEP, UNFINISHED } from './json-scanner.ts';
+import { TOO_DEEP } from './limits.ts';
+import { skipByteOrderMark, TextReader } from './text-reader.ts';
+
+const {
   CLOSE_BRACE,
   CLOSE_BRACKET,
   COMMA,
@@ -12,14 +21,9 @@ import {
   OPEN_BRACKET,
   skipBlanks,
   skipWhitespace,
-} from './ascii.ts';
-import { NOTHING, OTHER } from './cells.ts';
-import { FACT_COUNT, Facts, factFields, KEY } from './facts.ts';
-import { JsonFields, skipPrefix } from './json-fields.ts';
-import { unescapeString } from './json-paths.ts';
-import { JsonScanner, MALFORMED, NESTED_TOO_DEEP, UNFINISHED } from './json-scanner.ts';
-import { TOO_DEEP } from './limits.ts';
-import { skipByteOrderMark, TextReader } from './text-reader.ts';
+} = ascii;
+const { NOTHING, OTHER } = cellKinds;
+const { FACT_COUNT, KEY } = factOrder;
 
 /** The cell, after those of the facts, that holds the array named by `read.rows`. */
 const ROWS = FACT_COUNT;

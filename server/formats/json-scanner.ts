@@ -1,63 +1,45 @@
 import type { Field } from '../../shared/read.ts';
 import type { ByteWriter } from '../core/byte-writer.ts';
-import {
-  BACKSLASH,
-  CLOSE_BRACE,
-  CLOSE_BRACKET,
-  COLON,
-  COMMA,
-  firstMark,
-  isDigit,
-  isExponent,
-  isWhitespace,
-  MINUS,
-  marksBelow,
-  marksEqual,
-  OPEN_BRACE,
-  OPEN_BRACKET,
-  PLUS,
-  POINT,
-  QUOTE,
-  repeated,
-  SPACE,
-  WORD_BYTES,
-  ZERO,
-} from './ascii.ts';
-import { Cells, ESCAPED, NOTHING, NUMBER, OTHER, TEXT } from './cells.ts';
+import { ascii } from './ascii.ts';
+import { Cells, cellKinds } from './cells.ts';
+import { type Frame, framesOf, type Leaf } from './json-layout.ts';
+import { LeafScanner } from './json-leaves.ts';
 import { childNamed, childWithEscapedName, elementOf, type PathStep, pathTree } from './json-paths.ts';
 import { MAX_DEPTH } from './limits.ts';
+
+const { CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, isWhitespace, OPEN_BRACE, OPEN_BRACKET, QUOTE } = ascii;
+const { ESCAPED, NOTHING, OTHER, TEXT } = cellKinds;
 
 /** Results of a scan that are no position. `UNFINISHED`: the bytes ended inside the value. */
 export const MALFORMED = -1;
 export const UNFINISHED = -2;
 export const NESTED_TOO_DEEP = -3;
 
-const QUOTES = repeated(QUOTE);
-const BACKSLASHES = repeated(BACKSLASH);
-const ABOVE_CONTROLS = repeated(SPACE);
-const LETTER_U = 0x75;
-const NULL = Buffer.from('null');
-const TRUE = Buffer.from('true');
-const FALSE = Buffer.from('false');
-const byteSet = (members: string) => new Uint8Array(256).map((_, byte) => +members.includes(String.fromCharCode(byte)));
-const ESCAPES = byteSet('"\\/bfnrt');
-const HEX_DIGITS = byteSet('0123456789abcdefABCDEF');
+/** Learning a layout costs several scans, so one that does not fit is replaced only now and then. */
+const MISSES_BEFORE_LEARNING = 256;
+const MAX_LAYOUT_BYTES = 16 * 1024;
 
-function skipSpace(bytes: Buffer, at: number): number {
+const skipSpace = (bytes: Buffer, at: number): number => {
   while (isWhitespace(bytes[at]!)) at++;
   return at;
-}
+};
 
-/** Checks the whole syntax of a JSON value, as `JSON.parse` does, and notes where the wanted fields lie. */
+/**
+ * Checks the whole syntax of a JSON value, as `JSON.parse` does, and notes where the wanted fields lie. Records of one
+ * producer differ only in their leaves, so it first tries the layout of an earlier record.
+ */
 export class JsonScanner {
   readonly cells: Cells;
   private readonly root: PathStep;
+  private readonly leaves = new LeafScanner();
   private bytes: Buffer = Buffer.alloc(0);
   private view: DataView = new DataView(new ArrayBuffer(0));
   private end = 0;
   private scans = 0;
-  /** The kind of the string that was scanned last. */
-  private stringKind = TEXT;
+  private frames: Frame[] = [];
+  private missesLeft = 0;
+  /** Collects the leaves of a record whose layout is being learned. */
+  private learning: Leaf[] | undefined;
 
   constructor(fields: readonly (Field | undefined)[]) {
     this.cells = new Cells(fields.length);
@@ -66,17 +48,44 @@ export class JsonScanner {
 
   /** Fills `cells` from the value that starts at `at`, and returns where it ends. */
   scan({ bytes, view }: ByteWriter, at: number, end: number): number {
-    const { kind } = this.cells;
-    for (let cell = 0; cell < kind.length; cell++) kind[cell] = NOTHING;
+    // JSON has no zero byte, so one at the end stops every loop without a test of its own.
+    const covered = bytes[end]!;
+    bytes[end] = 0;
+    let result = this.followFrames(bytes, view, at, end);
+    if (result < 0) result = this.scanInFull(bytes, view, at, end);
+    bytes[end] = covered;
+    return result;
+  }
+
+  private followFrames(bytes: Buffer, view: DataView, at: number, end: number): number {
+    const { frames, leaves } = this;
+    this.cells.clear();
+    for (let index = 0; index < frames.length; index++) {
+      const frame = frames[index]!;
+      const start = at + frame.length;
+      if (start > end || !frame.isAt(bytes, view, at)) break;
+      if (index === frames.length - 1) return start;
+      at = leaves.scan(bytes, view, start);
+      if (at < 0) break;
+      if (frame.step !== undefined) this.note(frame.step, leaves.kind, start, at);
+    }
+    return -1;
+  }
+
+  private scanInFull(bytes: Buffer, view: DataView, at: number, end: number): number {
+    this.cells.clear();
     this.bytes = bytes;
     this.view = view;
     this.end = end;
     this.scans = (this.scans + 1) & 0x3fffffff;
-    // JSON has no zero byte, so one at the end stops every loop below without a test of its own.
-    const covered = bytes[end]!;
-    bytes[end] = 0;
+    const learns = this.missesLeft-- === 0;
+    this.learning = learns ? [] : undefined;
     const result = this.value(at, this.root, 0);
-    bytes[end] = covered;
+    if (learns) {
+      this.missesLeft = result < 0 ? 1 : MISSES_BEFORE_LEARNING;
+      const isUseful = result >= 0 && result - at <= MAX_LAYOUT_BYTES;
+      if (this.learning && isUseful) this.frames = framesOf(bytes, at, result, this.learning);
+    }
     return result;
   }
 
@@ -86,42 +95,35 @@ export class JsonScanner {
 
   private value(at: number, step: PathStep | undefined, depth: number): number {
     const first = this.bytes[at]!;
-    let end: number;
-    let kind = OTHER;
-    if (first === QUOTE) {
-      end = this.string(at + 1);
-      if (step !== undefined) this.note(step, this.stringKind, at + 1, end - 1);
+    if (first !== OPEN_BRACE && first !== OPEN_BRACKET) {
+      const end = this.leaves.scan(this.bytes, this.view, at);
+      if (end < 0) return this.fail(~end);
+      if (step !== undefined) this.note(step, this.leaves.kind, at, end);
+      this.learning?.push({ start: at, end, step });
       return end;
     }
-    if (isDigit(first) || first === MINUS) {
-      end = this.number(at);
-      kind = NUMBER;
-    } else if (first === OPEN_BRACE) {
-      end = depth < MAX_DEPTH ? this.object(at + 1, step, depth + 1) : NESTED_TOO_DEEP;
-    } else if (first === OPEN_BRACKET) {
-      end = depth < MAX_DEPTH ? this.array(at + 1, step, depth + 1) : NESTED_TOO_DEEP;
-    } else if (first === NULL[0]) {
-      end = this.literal(at, NULL);
-      kind = NOTHING;
-    } else {
-      end = this.literal(at, first === TRUE[0] ? TRUE : FALSE);
+    if (depth === MAX_DEPTH) return NESTED_TOO_DEEP;
+    const end = first === OPEN_BRACE ? this.object(at + 1, step, depth + 1) : this.array(at + 1, step, depth + 1);
+    if (step !== undefined && step.cells.length > 0) {
+      this.note(step, OTHER, at, end);
+      this.learning = undefined;
     }
-    if (step !== undefined) this.note(step, kind, at, end);
     return end;
   }
 
   private note({ cells }: PathStep, kind: number, start: number, end: number): void {
-    for (let index = 0; index < cells.length; index++) this.cells.set(cells[index]!, kind, start, end);
+    const quote = kind === TEXT || kind === ESCAPED ? 1 : 0;
+    for (let index = 0; index < cells.length; index++) this.cells.set(cells[index]!, kind, start + quote, end - quote);
   }
 
   private object(at: number, step: PathStep | undefined, depth: number): number {
-    const { bytes } = this;
+    const { bytes, view } = this;
     at = skipSpace(bytes, at);
     if (bytes[at] === CLOSE_BRACE) return at + 1;
     for (;;) {
       if (bytes[at] !== QUOTE) return this.fail(at);
-      const nameEnd = this.string(at + 1);
-      if (nameEnd < 0) return nameEnd;
+      const nameEnd = this.leaves.string(bytes, view, at + 1);
+      if (nameEnd < 0) return this.fail(~nameEnd);
       const child = step === undefined ? undefined : this.enter(step, at + 1, nameEnd - 1);
       at = skipSpace(bytes, nameEnd);
       if (bytes[at] !== COLON) return this.fail(at);
@@ -148,65 +150,16 @@ export class JsonScanner {
 
   /** The step for the name that was just scanned, if it leads to a wanted field. */
   private enter(step: PathStep, start: number, end: number): PathStep | undefined {
-    const { bytes, stringKind } = this;
+    const { bytes, leaves } = this;
     const child =
-      stringKind === TEXT ? childNamed(step, bytes, start, end) : childWithEscapedName(step, bytes, start, end);
+      leaves.kind === TEXT ? childNamed(step, bytes, start, end) : childWithEscapedName(step, bytes, start, end);
     if (child === undefined) return undefined;
-    // Of two equal names the last counts, so what the first one gave is forgotten.
-    if (child.lastScan === this.scans) this.forget(child);
+    if (child.lastScan === this.scans) {
+      // Of two equal names the last counts, so what the first one gave is forgotten.
+      for (const cell of child.allCells) this.cells.kind[cell] = NOTHING;
+      this.learning = undefined;
+    }
     child.lastScan = this.scans;
     return child;
-  }
-
-  private forget(step: PathStep): void {
-    for (const cell of step.allCells) this.cells.kind[cell] = NOTHING;
-  }
-
-  private string(at: number): number {
-    const { bytes, view } = this;
-    this.stringKind = TEXT;
-    for (;;) {
-      const word = view.getInt32(at, true);
-      const marks = marksEqual(word, QUOTES) | marksEqual(word, BACKSLASHES) | marksBelow(word, ABOVE_CONTROLS);
-      if (marks === 0) {
-        at += WORD_BYTES;
-        continue;
-      }
-      at += firstMark(marks);
-      if (bytes[at] === QUOTE) return at + 1;
-      at = this.escape(at);
-      if (at < 0) return at;
-    }
-  }
-
-  private escape(at: number): number {
-    const { bytes } = this;
-    if (bytes[at] !== BACKSLASH) return this.fail(at);
-    this.stringKind = ESCAPED;
-    const letter = bytes[++at]!;
-    if (letter !== LETTER_U) return ESCAPES[letter] ? at + 1 : this.fail(at);
-    for (const last = at + 4; at < last; ) if (!HEX_DIGITS[bytes[++at]!]) return this.fail(at);
-    return at + 1;
-  }
-
-  private number(at: number): number {
-    const { bytes } = this;
-    if (bytes[at] === MINUS) at++;
-    at = bytes[at] === ZERO ? at + 1 : this.digits(at);
-    if (at >= 0 && bytes[at] === POINT) at = this.digits(at + 1);
-    if (at < 0 || !isExponent(bytes[at]!)) return at;
-    return this.digits(bytes[at + 1] === PLUS || bytes[at + 1] === MINUS ? at + 2 : at + 1);
-  }
-
-  private digits(start: number): number {
-    const { bytes } = this;
-    let at = start;
-    while (isDigit(bytes[at]!)) at++;
-    return at > start ? at : this.fail(at);
-  }
-
-  private literal(at: number, word: Buffer): number {
-    for (let index = 0; index < word.length; index++, at++) if (this.bytes[at] !== word[index]) return this.fail(at);
-    return at;
   }
 }

@@ -1,4 +1,6 @@
-import { isDigit, isExponent, MINUS, PLUS, POINT, ZERO } from './ascii.ts';
+import { ascii } from './ascii.ts';
+
+const { isDigit, isExponent, MINUS, PLUS, POINT, ZERO } = ascii;
 
 /** The powers of ten that a double holds exactly. */
 const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));

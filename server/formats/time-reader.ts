@@ -1,8 +1,10 @@
 import { DEFAULT_ZONE, type ReadSettings } from '../../shared/read.ts';
 import type { ByteWriter } from '../core/byte-writer.ts';
-import { COLON, COMMA, hasDigit, isDigit, MINUS, PLUS, POINT, SPACE, WORD_BYTES, ZERO } from './ascii.ts';
+import { ascii } from './ascii.ts';
 import { DAY_MS, MINUTE_MS, spelledTimeParser, wallClockOf } from './calendar.ts';
 import { scanNumber } from './numbers.ts';
+
+const { COLON, COMMA, hasDigit, isDigit, MINUS, PLUS, POINT, SPACE, WORD_BYTES, ZERO } = ascii;
 
 const LETTER_T = 0x54;
 const LETTER_Z = 0x5a;

@@ -1,8 +1,11 @@
 import type { ReadSettings } from '../../shared/read.ts';
 import type { Batch } from '../core/batch.ts';
-import { COMMA, hasDigit, POINT } from './ascii.ts';
-import { NUMBER, TEXT } from './cells.ts';
+import { ascii } from './ascii.ts';
+import { cellKinds } from './cells.ts';
 import { type DecimalMark, parseSpelledNumber, scanNumber, unscale } from './numbers.ts';
+
+const { COMMA, hasDigit, POINT } = ascii;
+const { NUMBER, TEXT } = cellKinds;
 
 const EQUALS = 0x3d;
 const BASE64 = /^(?:[\w+/]{4})*(?:[\w+/]{2}==|[\w+/]{3}=)?$/;

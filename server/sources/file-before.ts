@@ -1,8 +1,10 @@
 import { Batch } from '../core/batch.ts';
 import { ByteWriter } from '../core/byte-writer.ts';
-import { endOfLine } from '../formats/ascii.ts';
+import { ascii } from '../formats/ascii.ts';
 import { CHUNK_BYTES, type FileRows } from './file-rows.ts';
 import type { FileText } from './file-text.ts';
+
+const { endOfLine } = ascii;
 
 /**
  * A line may start inside a quoted cell or an indented record. Reading from there goes wrong for that one record and

@@ -1,13 +1,15 @@
 import type { ReadSettings } from '../../shared/read.ts';
 import { Batch, REJECTED } from '../core/batch.ts';
 import { SidestreamError } from '../core/errors.ts';
-import { endOfLine, skipWhitespace } from '../formats/ascii.ts';
+import { ascii } from '../formats/ascii.ts';
 import { CsvReader } from '../formats/csv-reader.ts';
 import { topOf } from '../formats/detection/csv-survey.ts';
 import { MAX_RECORD_BYTES, TOO_LARGE } from '../formats/limits.ts';
 import { createTextReader } from '../formats/reader.ts';
 import type { TextReader } from '../formats/text-reader.ts';
 import type { Text } from './file-text.ts';
+
+const { endOfLine, skipWhitespace } = ascii;
 
 /** Small enough for a chunk and its columns to stay in the processor's cache. */
 export const CHUNK_BYTES = 256 * 1024;

@@ -3,13 +3,16 @@ import type { Batch } from '../../core/batch.ts';
 import type { ByteWriter } from '../../core/byte-writer.ts';
 import { messageOf, SidestreamError } from '../../core/errors.ts';
 import type { FieldReader, Reader } from '../../core/source.ts';
-import { Cells, NOTHING, NUMBER, OTHER, TEXT } from '../cells.ts';
-import { FACT_COUNT, Facts, factFields, VALUE } from '../facts.ts';
+import { Cells, cellKinds } from '../cells.ts';
+import { Facts, factFields, factOrder } from '../facts.ts';
 import { LastRow } from '../last-row.ts';
 import { isContainer, pick } from '../pick.ts';
 import { rejectUnreadable } from '../text-reader.ts';
 import { isFramed, PREFIX_BYTES, schemaIdAt } from '../wire-prefix.ts';
 import { Codecs } from './codecs.ts';
+
+const { NOTHING, NUMBER, OTHER, TEXT } = cellKinds;
+const { FACT_COUNT, VALUE } = factOrder;
 
 const NO_PREFIX = 'The record does not start with the id of a schema';
 
