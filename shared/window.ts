@@ -69,6 +69,8 @@ export const keyThresholdsSchema = windowSchema.extend({
 });
 export interface KeyThresholds {
   keys: NonNullable<z.infer<typeof draftSchema>['keys']>;
+  /** Keys that were left out, because their percentile would pass a neighbouring threshold. */
+  skipped: number;
   covered: Coverage;
 }
 
@@ -127,9 +129,13 @@ export interface KeyPage {
 
 /** `POST episodes`, under the draft if one is given. */
 export const episodesQuerySchema = previewSchema.extend({ take: z.int().min(1).max(5000).default(500) });
+export interface EpisodeRow extends Episode {
+  /** `start` plus the duration; where the readings carry no time, the place of the closing one in their order. */
+  end: number;
+}
 export interface EpisodePage extends EpisodeCount {
   /** Newest first. Beyond `take`, the longest are kept. */
-  rows: Episode[];
+  rows: EpisodeRow[];
   /** Some key's readings lie in several partitions, which live tracking cannot join. */
   keysSpread: boolean;
   covered: Coverage;

@@ -1,0 +1,33 @@
+import { chart } from './chart.ts';
+import { episodesCsv, readingsCsv } from './csv.ts';
+import { distribution, keyThresholds } from './distribution.ts';
+import { keyPage } from './keys.ts';
+import { currentRule, type Past, Replay } from './past.ts';
+import { listEpisodes, preview } from './preview.ts';
+import type { Query } from './query.ts';
+import type { Window } from './window.ts';
+
+const json = (reply: object) => [JSON.stringify(reply)];
+
+/** The body of the reply, in parts. */
+export function answer({ kind, body }: Query, window: Window, past: Past): Iterable<string> {
+  const rule = currentRule(past);
+  switch (kind) {
+    case 'preview':
+      return json(preview(window, rule, body));
+    case 'distribution':
+      return json(distribution(window));
+    case 'key-thresholds':
+      return json(keyThresholds(window, rule, body.percentile, body.index));
+    case 'chart':
+      return json(chart(window, past, body.columns, body.only?.length ?? 0));
+    case 'keys':
+      return json(keyPage(window, Replay.of(window, past), rule.bands.length, body));
+    case 'episodes':
+      return json(listEpisodes(window, rule, body).page(past.config.name, body.take));
+    case 'episodes.csv':
+      return episodesCsv(window, listEpisodes(window, rule, body), past.config.name);
+    case 'readings.csv':
+      return readingsCsv(window, past, body.band);
+  }
+}

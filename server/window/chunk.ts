@@ -1,0 +1,99 @@
+import { type Batch, REJECTED } from '../core/batch.ts';
+import { ByteWriter } from '../core/byte-writer.ts';
+import type { KeyTable } from '../core/key-table.ts';
+import { ABSENT } from '../core/messages.ts';
+import { firstIndex } from './search.ts';
+
+/** What the objects around the columns weigh, which matters when a quiet source gives many small chunks. */
+const OVERHEAD_BYTES = 2048;
+
+/** A lasting copy of the readings at the positions `from` to `to` of one partition. It never changes. */
+export class Chunk {
+  readonly partition: number;
+  readonly length: number;
+  readonly key: Int32Array;
+  readonly value: Float64Array;
+  /** `REJECTED`, or 0. */
+  readonly band: Uint8Array;
+  readonly position: Float64Array;
+  /** The time that episodes run on, as in live tracking. */
+  readonly time: Float64Array;
+  /**
+   * Where a reading lies on a chart. It is NaN where the time field cannot be read, since the source's stamp may be
+   * years from the other readings; it is the position where there is no time at all.
+   */
+  readonly clock: Float64Array;
+  readonly earliest: number;
+  readonly latest: number;
+  readonly bytes: number;
+  private readonly texts: ByteWriter;
+  private readonly textEnd: Int32Array;
+
+  constructor(
+    batch: Batch,
+    readonly from: number,
+    readonly to: number,
+    keys: KeyTable,
+    hasTimeField: boolean,
+  ) {
+    let { length } = batch;
+    while (length > 0 && batch.positionOf(length - 1) >= to) length--;
+    keys.identify(batch);
+    this.partition = batch.partition;
+    this.length = length;
+    this.key = batch.key.slice(0, length);
+    this.value = batch.value.slice(0, length);
+    this.band = batch.band.slice(0, length);
+    this.position = new Float64Array(length);
+    this.time = new Float64Array(length);
+    this.textEnd = new Int32Array(length);
+
+    const clock = new Float64Array(length);
+    let earliest = Number.POSITIVE_INFINITY;
+    let latest = Number.NEGATIVE_INFINITY;
+    let clockIsTime = true;
+    let textBytes = 0;
+    for (let row = 0; row < length; row++) {
+      const isRejected = this.band[row] === REJECTED;
+      const time = batch.timeOf(row);
+      this.position[row] = batch.positionOf(row);
+      this.time[row] = time;
+      let at = Number.isNaN(time) ? this.position[row]! : time;
+      if (hasTimeField) at = isRejected ? Number.NaN : batch.time[row]!;
+      clock[row] = at;
+      if (at < earliest) earliest = at;
+      if (at > latest) latest = at;
+      if (at !== time) clockIsTime = false;
+      if (batch.start[row] !== ABSENT) textBytes += batch.end[row]! - batch.start[row]!;
+      this.textEnd[row] = textBytes;
+    }
+    this.clock = clockIsTime ? this.time : clock;
+    this.earliest = earliest;
+    this.latest = latest;
+    this.texts = textsOf(batch, length, textBytes);
+
+    const columns = new Set([this.key, this.value, this.band, this.position, this.time, this.clock, this.textEnd]);
+    this.bytes = [...columns].reduce((sum, column) => sum + column.byteLength, textBytes + OVERHEAD_BYTES);
+  }
+
+  /** False when no reading has a place on the clock. */
+  get hasClock(): boolean {
+    return this.earliest <= this.latest;
+  }
+
+  /** The original bytes, not copied. */
+  textOf(row: number): Buffer {
+    return this.texts.bytes.subarray(this.textEnd[row - 1] ?? 0, this.textEnd[row]);
+  }
+
+  /** Which of the readings at its position this one is. */
+  partOf(row: number): number {
+    return row - firstIndex(row, (other) => this.position[other]! >= this.position[row]!);
+  }
+}
+
+function textsOf({ data, start, end }: Batch, length: number, bytes: number): ByteWriter {
+  const texts = new ByteWriter(bytes + 8);
+  for (let row = 0; row < length; row++) if (start[row] !== ABSENT) texts.writeRange(data, start[row]!, end[row]!);
+  return texts;
+}

@@ -1,0 +1,68 @@
+import type { Distribution } from '../../shared/window.ts';
+import { firstIndex } from './search.ts';
+
+const MOST_BINS = 100;
+/** A value is an outlier when it lies this many times the width of the bulk outside the bulk. */
+const FENCE = 1.5;
+/** The bulk leaves out this many percent at each end: the first of these that leaves it any width. */
+const BULK_MARGINS = [5, 1, 0];
+/** Edges are rounded to this many digits, so that 3 × 0.1 is 0.3. */
+const DIGITS = 15;
+/** Much below this, numbers lose their digits. */
+const NARROWEST_BIN = 1e-300;
+
+/** By nearest rank: the least value that `percent` of the values do not exceed. So it is always a real reading. */
+export function percentileOf(sorted: Float64Array, percent: number): number {
+  const rank = Math.ceil(rounded((percent * sorted.length) / 100));
+  return sorted[Math.max(0, rank - 1)]!;
+}
+
+const rounded = (value: number) => Number(value.toPrecision(DIGITS));
+const powerOfTenUpTo = (value: number) => 10 ** Math.floor(Math.log10(value));
+const countBelow = (sorted: Float64Array, edge: number) => firstIndex(sorted.length, (at) => sorted[at]! >= edge);
+
+function withoutOutliers(sorted: Float64Array): Float64Array {
+  for (const margin of BULK_MARGINS) {
+    const [low, high] = [percentileOf(sorted, margin), percentileOf(sorted, 100 - margin)];
+    if (low === high) continue;
+    const reach = (high - low) * FENCE;
+    const end = firstIndex(sorted.length, (at) => sorted[at]! > high + reach);
+    return sorted.subarray(countBelow(sorted, low - reach), end);
+  }
+  return sorted;
+}
+
+/** 1, 2 or 5 times a power of ten, and no finer than the values are, which would leave every other bin empty. */
+function binWidthOf(sorted: Float64Array): number {
+  const [low, high] = [sorted[0]!, sorted.at(-1)!];
+  if (low === high) return Math.max(NARROWEST_BIN, powerOfTenUpTo(Math.abs(low) || 10) / 10);
+  let grain = high - low;
+  for (let at = 1; at < sorted.length; at++) {
+    const step = sorted[at]! - sorted[at - 1]!;
+    if (step > 0 && step < grain) grain = step;
+  }
+  // A few values far apart say nothing about how fine the readings are.
+  const finest = sorted.length > MOST_BINS ? powerOfTenUpTo(grain * 1.001) : 0;
+  const least = Math.max(high / MOST_BINS - low / MOST_BINS, finest, Math.abs(high) * 10 ** (3 - DIGITS), NARROWEST_BIN);
+  const power = powerOfTenUpTo(least);
+  return [1, 2, 5, 10].map((factor) => factor * power).find((width) => rounded(width) >= rounded(least))!;
+}
+
+export function histogramOf(sorted: Float64Array): Distribution['histogram'] {
+  if (sorted.length === 0) return null;
+  const shown = withoutOutliers(sorted);
+  const width = binWidthOf(shown);
+  const binOf = (value: number) => Math.floor(rounded(value / width));
+  const first = binOf(shown[0]!);
+  const edges = Array.from({ length: binOf(shown.at(-1)!) - first + 2 }, (_, bin) => rounded((first + bin) * width));
+  // Values at the very ends of what a number can hold leave no room for edges.
+  if (edges.length < 2 || !edges.every(Number.isFinite)) return null;
+  const before = edges.map((edge) => countBelow(sorted, edge));
+  return {
+    from: edges[0]!,
+    to: edges.at(-1)!,
+    counts: before.slice(1).map((count, bin) => count - before[bin]!),
+    below: before[0]!,
+    above: sorted.length - before.at(-1)!,
+  };
+}

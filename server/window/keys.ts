@@ -1,0 +1,131 @@
+import type { z } from 'zod';
+import type { KeyPage, KeyRow, keysQuerySchema } from '../../shared/window.ts';
+import { REJECTED } from '../core/batch.ts';
+import { Top } from '../core/top.ts';
+import type { Replay } from './past.ts';
+import type { Window } from './window.ts';
+
+type KeysQuery = z.infer<typeof keysQuerySchema>;
+
+/** A key is quiet when it has been silent for longer than each of these, and has enough readings to tell. */
+const QUIET = { meanIntervals: 10, longestIntervals: 2, ms: 5000, leastReadings: 4 };
+
+/** Puts `sensor_2` before `sensor_10`. */
+const byName = new Intl.Collator('en', { numeric: true }).compare;
+
+/** Figures for each key of a window, by key id. */
+class KeyFigures {
+  /** The keys that have a reading. */
+  readonly ids: number[] = [];
+  readonly quietCount: number;
+  private readonly count: Float64Array;
+  private readonly last: Float64Array;
+  private readonly min: Float64Array;
+  private readonly max: Float64Array;
+  private readonly sum: Float64Array;
+  private readonly firstSeen: Float64Array;
+  private readonly lastSeen: Float64Array;
+  private readonly longestInterval: Float64Array;
+  private readonly inBand: Int32Array;
+  private readonly names: string[];
+
+  constructor(
+    private readonly window: Window,
+    band: Uint8Array,
+    private readonly bandCount: number,
+  ) {
+    const { length, key, value, clock, keys } = window;
+    const column = (initial = 0) => new Float64Array(keys.size).fill(initial);
+    this.count = column();
+    this.last = column();
+    this.sum = column();
+    this.longestInterval = column();
+    this.min = column(Number.POSITIVE_INFINITY);
+    this.max = column(Number.NEGATIVE_INFINITY);
+    this.firstSeen = column(Number.POSITIVE_INFINITY);
+    this.lastSeen = column(Number.NEGATIVE_INFINITY);
+    this.inBand = new Int32Array(keys.size * bandCount);
+    this.names = new Array(keys.size);
+
+    const { count, last, sum, longestInterval, min, max, firstSeen, lastSeen, inBand } = this;
+    for (let row = 0; row < length; row++) {
+      if (band[row] === REJECTED) continue;
+      const id = key[row]!;
+      const reading = value[row]!;
+      const time = clock[row]!;
+      if (count[id]!++ === 0) this.ids.push(id);
+      else longestInterval[id] = Math.max(longestInterval[id]!, time - lastSeen[id]!);
+      last[id] = reading;
+      sum[id]! += reading;
+      min[id] = Math.min(min[id]!, reading);
+      max[id] = Math.max(max[id]!, reading);
+      firstSeen[id] = Math.min(firstSeen[id]!, time);
+      lastSeen[id] = Math.max(lastSeen[id]!, time);
+      inBand[id * bandCount + band[row]!]!++;
+    }
+    this.quietCount = this.ids.filter((id) => this.isQuiet(id)).length;
+  }
+
+  nameOf(id: number): string {
+    this.names[id] ??= this.window.keys.textOf(id);
+    return this.names[id];
+  }
+
+  /** Rising. */
+  comparer({ sort, band }: KeysQuery): (one: number, other: number) => number {
+    if (sort === 'key') return (one, other) => byName(this.nameOf(one), this.nameOf(other));
+    let figureOf = (id: number) =>
+      band < this.bandCount ? this.inBand[id * this.bandCount + band]! / this.count[id]! : 0;
+    if (sort === 'mean') figureOf = (id) => this.meanOf(id);
+    else if (sort !== 'share') figureOf = (id) => this[sort][id]!;
+    return (one, other) => figureOf(one) - figureOf(other);
+  }
+
+  rowOf(id: number): KeyRow {
+    return {
+      key: this.nameOf(id),
+      count: this.count[id]!,
+      last: this.last[id]!,
+      min: this.min[id]!,
+      mean: this.meanOf(id),
+      max: this.max[id]!,
+      bands: [...this.inBand.subarray(id * this.bandCount, (id + 1) * this.bandCount)],
+      lastSeen: this.lastSeen[id]!,
+      quiet: this.isQuiet(id),
+    };
+  }
+
+  private meanOf(id: number): number {
+    return this.sum[id]! / this.count[id]!;
+  }
+
+  /** Silence is measured up to the newest reading of the window, so an old file does not make every key quiet. */
+  private isQuiet(id: number): boolean {
+    const { to, timed } = this.window.covered;
+    if (!timed || this.count[id]! < QUIET.leastReadings) return false;
+    const mean = (this.lastSeen[id]! - this.firstSeen[id]!) / (this.count[id]! - 1);
+    const usual = Math.max(mean * QUIET.meanIntervals, this.longestInterval[id]! * QUIET.longestIntervals, QUIET.ms);
+    return to! - this.lastSeen[id]! > usual;
+  }
+}
+
+export function keyPage(window: Window, replay: Replay, bandCount: number, query: KeysQuery): KeyPage {
+  const figures = window.remember('keys', replay, () => new KeyFigures(window, replay.band, bandCount));
+  const search = query.search.toLowerCase();
+  const matching = search ? figures.ids.filter((id) => figures.nameOf(id).toLowerCase().includes(search)) : figures.ids;
+
+  const rising = figures.comparer(query);
+  const direction = query.descending ? -1 : 1;
+  const top = new Top<number>(query.skip + query.take, (one, other) => direction * rising(one, other) || one - other);
+  for (const id of matching) top.add(id);
+  return {
+    rows: top
+      .best()
+      .slice(query.skip)
+      .map((id) => figures.rowOf(id)),
+    matching: matching.length,
+    total: figures.ids.length,
+    quiet: figures.quietCount,
+    covered: window.covered,
+  };
+}

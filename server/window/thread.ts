@@ -1,0 +1,102 @@
+import { on } from 'node:events';
+import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
+import type { WindowProgress } from '../../shared/window.ts';
+import { messageOf, SidestreamError } from '../core/errors.ts';
+import type { Pipeline } from '../pipeline/handle.ts';
+import { IDLE_THREAD_MS, MAX_DOWNLOADS, MAX_QUERIES } from './limits.ts';
+import { isDownload, type Query, type Reply } from './query.ts';
+import type { Order } from './thread-main.ts';
+
+interface Running {
+  query: Query;
+  progress: WindowProgress;
+}
+
+/** Answers a pipeline's window queries in a thread, which starts with the first and ends when it has been idle. */
+export class WindowThread {
+  private thread: { worker: Worker; knownRevisions: Set<number> } | undefined;
+  private crash: unknown;
+  private readonly running = new Set<Running>();
+  private idleTimer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly pipeline: Pipeline) {}
+
+  progressOf(ticket: string): WindowProgress | undefined {
+    return [...this.running].find(({ query }) => query.body.ticket === ticket)?.progress;
+  }
+
+  /** Yields the body of the reply, and asks for each further part only when the last has been taken. */
+  async *ask(query: Query, signal: AbortSignal): AsyncGenerator<string, void> {
+    this.admit(query);
+    const port = this.send(query);
+    const running: Running = { query, progress: { readings: 0, share: null } };
+    this.running.add(running);
+    clearTimeout(this.idleTimer);
+    try {
+      for await (const [message] of on(port, 'message', { signal, close: ['close'] })) {
+        const reply: Reply = message;
+        if ('failure' in reply) throw SidestreamError.from(reply.failure);
+        if ('progress' in reply) {
+          running.progress = reply.progress;
+        } else {
+          yield reply.part;
+          if (reply.isLast) return;
+          port.postMessage('more');
+        }
+      }
+      const cause = this.crash ? ` (${messageOf(this.crash)})` : '';
+      throw new SidestreamError('transient', 'window_failed', `Reading the window stopped${cause}. Try again.`);
+    } finally {
+      port.close();
+      this.running.delete(running);
+      if (this.running.size === 0) this.idleTimer = setTimeout(() => this.release(), IDLE_THREAD_MS).unref();
+    }
+  }
+
+  private admit({ kind }: Query): void {
+    const refuse = (limit: string) =>
+      new SidestreamError('busy', 'windows_busy', `This pipeline serves ${limit} at a time. Try again in a moment.`);
+    if (this.running.size >= MAX_QUERIES) throw refuse(`${MAX_QUERIES} window queries`);
+    const downloads = [...this.running].filter(({ query }) => isDownload(query.kind));
+    if (isDownload(kind) && downloads.length >= MAX_DOWNLOADS) throw refuse(`${MAX_DOWNLOADS} downloads`);
+  }
+
+  private send(query: Query): MessagePort {
+    const { config, read, cursors, revisions } = this.pipeline.history();
+    if (revisions.length === 0) {
+      throw new SidestreamError(
+        'transient',
+        'starting',
+        'The pipeline has not read its rule yet. Try again in a moment.',
+      );
+    }
+    this.thread ??= { worker: this.start(config), knownRevisions: new Set() };
+    const { worker, knownRevisions } = this.thread;
+    const newRevisions = revisions.filter(({ revision }) => !knownRevisions.has(revision));
+    for (const { revision } of newRevisions) knownRevisions.add(revision);
+    const cutovers = revisions
+      .toSorted((one, other) => one.revision - other.revision)
+      .map(({ revision, cutovers }): Order['cutovers'][number] => [revision, cutovers]);
+
+    const { port1, port2 } = new MessageChannel();
+    worker.postMessage({ query, port: port2, read, cursors, newRevisions, cutovers } satisfies Order, [port2]);
+    return port1;
+  }
+
+  private start(config: Pipeline['config']): Worker {
+    const worker = new Worker(new URL('./thread-main.js', import.meta.url), { workerData: config });
+    this.crash = undefined;
+    const forget = (error?: unknown) => {
+      if (this.thread?.worker !== worker) return;
+      this.thread = undefined;
+      if (error instanceof Error) this.crash = error;
+    };
+    worker.on('error', forget).on('exit', forget).unref();
+    return worker;
+  }
+
+  private release(): void {
+    void this.thread?.worker.terminate();
+    this.thread = undefined;
+  }
+}

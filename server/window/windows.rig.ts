@@ -1,0 +1,53 @@
+import { ruleSchema } from '../../shared/rule.ts';
+import { batchOf } from '../pipeline/live-episodes.rig.ts';
+import { detectFile, openFile } from '../sources/file.ts';
+import { answer } from './answer.ts';
+import { isDownload, QUERY_SCHEMAS } from './query.ts';
+import { Windows } from './windows.ts';
+
+export const revisionOf = (revision, rule, cutovers = []) => ({
+  revision: { ...ruleSchema.parse(rule), revision },
+  cutovers,
+});
+
+function asking(windows, past) {
+  return async (kind, input = {}, errand = {}) => {
+    const body = QUERY_SCHEMAS[kind].parse(input);
+    const window = await windows.get(body, past, { signal: new AbortController().signal, onProgress() {}, ...errand });
+    const text = [...answer({ kind, body }, window, past)].join('');
+    return isDownload(kind) ? text : JSON.parse(text);
+  };
+}
+
+/** Windows over a topic in memory, with a list of `[key, time, value]` for each partition. */
+export function topicRig(partitions, rule = { threshold: 30 }, { windowBytes, batchSize = 100 } = {}) {
+  const topic = { first: 0, mark: 'first topic', readingsRead: 0 };
+  const source = {
+    extents: async () =>
+      partitions.map(({ length }, partition) => ({ partition, first: topic.first, end: length, mark: topic.mark })),
+    before: async (_, { position }, readings) => Math.max(topic.first, position - readings),
+    async *read(from, { until, signal }) {
+      for (const [partition, { position }] of from) {
+        for (let at = position; at < until.get(partition) && !signal.aborted; at += batchSize) {
+          const readings = partitions[partition].slice(at, Math.min(at + batchSize, until.get(partition)));
+          topic.readingsRead += readings.length;
+          yield batchOf(readings, at, partition);
+        }
+      }
+    },
+    async close() {},
+  };
+  const config = { name: 'plant', source: { kafka: 'in' }, outputs: {} };
+  const past = { config, read: { time: 2 }, cursors: [], revisions: [revisionOf(1, rule)] };
+  return { topic, past, ask: asking(new Windows(async () => ({ source }), windowBytes), past) };
+}
+
+export async function fileRig(source, rule, given = {}) {
+  const { read } = await detectFile(source.file, given, true);
+  const past = { config: { name: 'plant', source, outputs: {} }, read, cursors: [], revisions: [revisionOf(1, rule)] };
+  return { past, ask: asking(new Windows(() => openFile(source, read)), past) };
+}
+
+/** `count` readings of one key, a second apart. */
+export const series = (count, valueAt = (index) => index, key = 'a') =>
+  Array.from({ length: count }, (_, index) => [key, index * 1000, valueAt(index)]);
