@@ -4,6 +4,7 @@ import { failureOf, SidestreamError } from '../core/errors.ts';
 import type { Pipeline } from '../pipeline/handle.ts';
 import type { Access } from './access.ts';
 import { Refusal } from './errors.ts';
+import { windowRoutes } from './window-routes.ts';
 
 function replyOf(pipeline: Pipeline): PipelineReply {
   const { info, status, rule } = pipeline.view();
@@ -32,6 +33,7 @@ export function pipelineRoutes(pipelines: Map<string, Pipeline>, access: Access)
           .revisions.toSorted((a, b) => a.revision - b.revision),
       );
     })
+    .use('/:name', windowRoutes(pipelineOf))
     .put('/:name/rule', access.editors, async (request, response) => {
       const pipeline = pipelineOf(request);
       const change = ruleChangeSchema.parse(request.body);

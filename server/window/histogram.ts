@@ -43,7 +43,12 @@ function binWidthOf(sorted: Float64Array): number {
   }
   // A few values far apart say nothing about how fine the readings are.
   const finest = sorted.length > MOST_BINS ? powerOfTenUpTo(grain * 1.001) : 0;
-  const least = Math.max(high / MOST_BINS - low / MOST_BINS, finest, Math.abs(high) * 10 ** (3 - DIGITS), NARROWEST_BIN);
+  const least = Math.max(
+    high / MOST_BINS - low / MOST_BINS,
+    finest,
+    Math.abs(high) * 10 ** (3 - DIGITS),
+    NARROWEST_BIN,
+  );
   const power = powerOfTenUpTo(least);
   return [1, 2, 5, 10].map((factor) => factor * power).find((width) => rounded(width) >= rounded(least))!;
 }
