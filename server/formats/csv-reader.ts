@@ -1,5 +1,6 @@
 import type { Field, ReadSettings } from '../../shared/read.ts';
 import { type Batch, REJECTED } from '../core/batch.ts';
+import { SidestreamError } from '../core/errors.ts';
 import type { FieldReader } from '../core/source.ts';
 import { ascii } from './ascii.ts';
 import { PlainCsv } from './csv-plain.ts';
@@ -15,6 +16,14 @@ const { VALUE } = factOrder;
 const BAD_QUOTE_HINT = 'A quote is not closed, or text follows the closing quote';
 const JSON_HINT = 'This is JSON, but the format is CSV';
 const SURPLUS_HINT = 'The row has more numbers than the header has columns: a cell with a delimiter needs quotes';
+
+/** No row can have such a field, so going on would leave it empty in every record. */
+function noSuchColumn(name: Field, columns: readonly string[]): SidestreamError {
+  const remedy =
+    columns.length > 0 ? `The columns are ${columns.join(', ')}` : 'Give a column number, or names in read.columns';
+  const message = `A shape or the process function asks for the column ${name}, and there is none. ${remedy}.`;
+  return new SidestreamError('usage', 'no_such_column', message);
+}
 
 export class CsvReader extends TextReader {
   private readonly scanner: CsvScanner;
@@ -66,10 +75,11 @@ export class CsvReader extends TextReader {
     // Scanning a row again is cheaper than proving that the last scan was of the same bytes.
     return ({ data, start, end }, row) => {
       if (columns !== this.columns) {
+        column = columnOf(name, this.columns);
+        if (column < 0) throw noSuchColumn(name, this.columns);
         columns = this.columns;
-        column = columnOf(name, columns);
       }
-      if (column < 0 || start[row]! < 0) return undefined;
+      if (start[row]! < 0) return undefined;
       let at = skipByteOrderMark(data.bytes, start[row]!, end[row]!);
       while (at < end[row]! && isLineEnd(data.bytes[at]!)) at++;
       const found = scanner.scan(data, at, end[row]!) >= 0 && column < scanner.count;

@@ -36,6 +36,12 @@ test('a template has key, time, value, band, columns and braces, and a rejected 
   ]);
 });
 
+test('a column that no row can have stops the pipeline', async () => {
+  const read = { format: 'csv', columns: ['site', 'celsius'], value: 'celsius' };
+  expect(await shaped('{site}', ['north,1'], { read })).toEqual(['north']);
+  await expect(shaped('{stie}', ['north,1'], { read })).rejects.toThrow('The columns are site, celsius.');
+});
+
 test('a leading dot reaches a field whose name is taken', async () => {
   const message = '{"id":"a","at":1,"n":2,"band":"FM","site":{"floor":3,"tags":["x"]}}';
   expect(await shaped('{band} {.band} {site.floor} {site.tags}', [message], { read: JSON_READ })).toEqual([

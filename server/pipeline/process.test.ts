@@ -71,6 +71,7 @@ test.each([
   [withSide(`return Promise.reject(new Error('late'));`), 'returned a promise'],
   [withSide(`try { context.output(outputTag('sdie'), 1); } catch {}`), 'emitted to sdie, which is not among'],
   [withSide(`context.output('side', 1);`), 'no tag'],
+  [withSide(`reading.field('site');`), 'asks for the column site'],
 ])('a fault of the program stops the pipeline, and rejects nothing: %s', async (module, message) => {
   await expect(processed(module, ['a,1,1'])).rejects.toMatchObject({
     kind: 'usage',

@@ -56,6 +56,7 @@ export class Processor implements Context {
         this.refuse('returned a promise. Make it synchronous: it must emit before it returns.');
       }
     } catch (error) {
+      if (error instanceof SidestreamError && error.kind === 'usage') this.misuse ??= error;
       records.length = recordsBefore;
       batch.reject(row, 'process_failed', messageOf(error).slice(0, LONGEST_DETAIL));
     }

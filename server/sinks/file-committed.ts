@@ -3,8 +3,8 @@ import { statSync, truncateSync } from 'node:fs';
 import { type FileHandle, mkdir, open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { FileSinkConfig } from '../../shared/pipeline.ts';
-import { fileChanged, fileFailure } from './file-errors.ts';
-import { type LockedFile, openLocked } from './file-lock.ts';
+import { tryLock } from '../state/lock.ts';
+import { fileChanged, fileFailure, fileInUse } from './file-errors.ts';
 import { LINE_FEED } from './line.ts';
 import { Spool } from './spool.ts';
 
@@ -62,7 +62,8 @@ export class CommittedFile {
 
   private constructor(
     readonly path: string,
-    private readonly file: LockedFile,
+    private readonly handle: FileHandle,
+    private readonly unlock: () => void,
     private state: FileState,
     private lacksLineFeed: boolean,
   ) {
@@ -75,14 +76,18 @@ export class CommittedFile {
     saved: FileState | undefined,
     isFresh: boolean,
   ): Promise<CommittedFile> {
-    let locked: LockedFile | undefined;
+    let handle: FileHandle | undefined;
+    let unlock: (() => void) | undefined;
     try {
       // Nothing is lost with a file that was never written to, so it may be made anew.
       const expected = saved?.length === 0 && !statSync(file, { throwIfNoEntry: false })?.size ? undefined : saved;
       if (expected) await measure(file);
       else await mkdir(dirname(file), { recursive: true });
-      locked = await openLocked(file);
-      const { handle } = locked;
+      handle = await open(file, 'a+');
+      // By inode, since another pipeline may know the file by another path.
+      const { dev, ino } = await handle.stat({ bigint: true });
+      unlock = await tryLock(`inode ${dev} ${ino}`);
+      if (!unlock) throw fileInUse(file);
 
       const found = await measure(file);
       if (expected) verify(file, found, expected, expected.closed ? expected.length : Number.POSITIVE_INFINITY);
@@ -91,9 +96,10 @@ export class CommittedFile {
       const ending = await endingOf(handle, length);
       const state = { length, inode: found.inode, ending: digestOf(ending), closed: false };
       if (expected && expected.ending !== state.ending) throw fileChanged(file, 'was replaced or edited');
-      return new CommittedFile(file, locked, state, length > 0 && ending.at(-1) !== LINE_FEED);
+      return new CommittedFile(file, handle, unlock, state, length > 0 && ending.at(-1) !== LINE_FEED);
     } catch (error) {
-      await locked?.close();
+      unlock?.();
+      await handle?.close();
       throw fileFailure(file, error);
     }
   }
@@ -126,8 +132,8 @@ export class CommittedFile {
     if (length === this.state.length && !closed) return this.state;
     try {
       await this.spool.sent();
-      await this.file.handle.datasync();
-      const state = { ...this.state, length, ending: digestOf(await endingOf(this.file.handle, length)) };
+      await this.handle.datasync();
+      const state = { ...this.state, length, ending: digestOf(await endingOf(this.handle, length)) };
       verify(this.path, await measure(this.path), state, this.base + this.spool.size);
       this.state = state;
       return { ...state, closed };
@@ -139,12 +145,12 @@ export class CommittedFile {
   /** Waits for writes under way, so that none can land after the next run has cut the file back. */
   async close(): Promise<void> {
     await this.spool.sent().catch(() => {});
-    await this.file.close();
+    await this.handle.close().finally(this.unlock);
   }
 
   private async append(bytes: Buffer): Promise<void> {
     try {
-      for (let at = 0; at < bytes.length; ) at += (await this.file.handle.write(bytes, at)).bytesWritten;
+      for (let at = 0; at < bytes.length; ) at += (await this.handle.write(bytes, at)).bytesWritten;
     } catch (error) {
       throw fileFailure(this.path, error);
     }

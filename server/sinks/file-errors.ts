@@ -22,3 +22,8 @@ export function fileChanged(path: string, how: string): SidestreamError {
     'or name another file and go on with --resume; or start over with --reset.';
   return new SidestreamError('fatal', 'file_changed', message);
 }
+
+export function fileInUse(path: string): SidestreamError {
+  const message = `Another instance is already writing ${path}. Stop it, or write to another file.`;
+  return new SidestreamError('usage', 'already_running', message);
+}

@@ -148,7 +148,7 @@ test('overwrite never empties a file on resuming, even one that is new to the pi
 test('a second pipeline cannot open a file that is being written', async () => {
   const run = await start();
   run.write('a');
-  await expect(open({}, toOut('overwrite'))).rejects.toMatchObject({ kind: 'usage', code: 'file_in_use' });
+  await expect(open({}, toOut('overwrite'))).rejects.toMatchObject({ kind: 'usage', code: 'already_running' });
   await run.stop();
   await writeAndStop(['b']);
   expect(content()).toBe('a\nb\n');

@@ -1,4 +1,4 @@
-import { type FileSinkConfig, isFileSink, type PipelineConfig } from '../../shared/pipeline.ts';
+import { type FileSinkConfig, isFileSink, type PipelineConfig, sourceNameOf } from '../../shared/pipeline.ts';
 import { type Batch, REJECTED } from '../core/batch.ts';
 import type { Records, Sink, SinkState } from '../core/sink.ts';
 import { CommittedFile, type FileState } from './file-committed.ts';
@@ -25,7 +25,7 @@ export class FileSink implements Sink {
       if (!sink) return NOT_AT_ALL;
       return sink.reasons ? WITH_REASONS : AS_IT_IS;
     });
-    this.sourceName = 'kafka' in source ? source.kafka : 'file' in source ? source.file : source.generator;
+    this.sourceName = sourceNameOf(source);
   }
 
   static async open(sink: FileSinkConfig, config: PipelineConfig, saved: SinkState | undefined): Promise<FileSink> {

@@ -1,0 +1,126 @@
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../support/public-data.ts';
+import { describe, expect, test } from '../support/vitest.ts';
+import { waitFor } from '../support/wait-for.ts';
+import { linesIn, linesOf } from './files.rig.ts';
+
+const ROOT = join(import.meta.dirname, '../..');
+const EXAMPLES = join(ROOT, 'docs/examples');
+
+/** Copies the examples out of the project, and gives the arguments that run one with topics of this test's own. */
+function example(rig, name) {
+  const copy = join(rig.folder, name.replace(/\W/g, '-'));
+  cpSync(EXAMPLES, copy, { recursive: true });
+  const path = join(copy, name);
+  const own = (_, setting, word) => `${setting}${rig.name(word)}`;
+  writeFileSync(path, readFileSync(path, 'utf8').replace(/(^name: |kafka: )([\w-]+)/gm, own));
+  return { args: ['run', path, '--brokers', rig.brokers, '--no-dashboard'], beside: (file) => join(path, '..', file) };
+}
+
+/** What a pipeline prints, from its start until it has printed `count` lines and is stopped. */
+async function printed(rig, args, count) {
+  const child = rig.sidestream(args);
+  await waitFor(() => linesOf(child.stdout).length >= count || !child.isRunning);
+  child.signal('SIGTERM');
+  return child.output();
+}
+
+describe.each(['sensors.yaml', 'code/sensors.yaml'])('%s', (name) => {
+  async function expectFlinksBytes(rig, input, expected) {
+    const readings = linesIn(input);
+    const topic = await rig.topic('sensor');
+    await rig.judge.send(topic, readings);
+    const { args } = example(rig, name);
+    expect(await printed(rig, args, readings.length)).toBe(readFileSync(expected, 'utf8'));
+    return { topic, args };
+  }
+
+  test('prints the bytes that Flink prints, and goes on where it stopped', async ({ rig }) => {
+    const golden = join(import.meta.dirname, 'golden/sensor-edges');
+    const { topic, args } = await expectFlinksBytes(rig, `${golden}.txt`, `${golden}.expected`);
+    await rig.judge.send(topic, ['sensor_6, 1547718201, 15.4']);
+    expect(await printed(rig, args, 1)).toBe('low> (sensor_6,1547718201,15.4)\n');
+  });
+
+  test("prints the same for the original program's data", async ({ rig, skip }) => {
+    skip(!hasPublicData, NO_PUBLIC_DATA);
+    await expectFlinksBytes(rig, publicFile('data/flink_sensor.txt'), publicFile('golden/flink_sensor.expected'));
+  });
+});
+
+function expectSplitAt50(stocks, beside) {
+  expect(stocks).toEqual(
+    Array.from({ length: 100 }, (_, n) => expect.stringMatching(`^\\{"name":"stock-${n}","price":\\d\\d?\\}$`)),
+  );
+  const isLow = (stock) => JSON.parse(stock).price < 50;
+  expect(linesIn(beside('result1'))).toEqual(stocks.filter(isLow));
+  expect(linesIn(beside('result2'))).toEqual(stocks.filter((stock) => !isLow(stock)));
+}
+
+test.for(['stocks.yaml', 'code/stocks.yaml'])(
+  '%s sends all to the topic and overwrites a file for each side, and the consumer prints them',
+  async (name, { rig }) => {
+    const { args, beside } = example(rig, name);
+    const stocksInTopic = async () => (await rig.judge.read(rig.name('STOCK'))).map(({ value }) => value);
+    writeFileSync(beside('result1'), 'from an earlier run\n');
+
+    await rig.sidestream(args).output();
+    expectSplitAt50(await stocksInTopic(), beside);
+    await rig.sidestream(args).output();
+    const stocks = await stocksInTopic();
+    expectSplitAt50(stocks.slice(100), beside);
+
+    const consumed = await printed(rig, example(rig, 'stocks-consumer.yaml').args, 200);
+    expect(linesOf(consumed)).toEqual(stocks.map((stock) => `stocks> ${stock}`));
+  },
+);
+
+test('a program starts the stocks pipeline itself, and ends with it', async ({ rig }) => {
+  const output = await rig.spawn(process.execPath, [join(EXAMPLES, 'code/start.js')]).output();
+  const lines = linesOf(output);
+  expectSplitAt50(
+    lines.slice(0, 100).map((line) => line.replace('all> ', '')),
+    (file) => join(rig.folder, file),
+  );
+  expect(lines[100]).toMatch(/^\{ in: 100, bands: \{ low: \d+, high: \d+ \}, rejected: 0 \}$/);
+});
+
+test('a program serves the dashboard, and its process function sees the threshold change', async ({ rig }) => {
+  rig.file('f.mjs', 'export default (reading, context) => context.emit(context.threshold);');
+  const program = rig.file(
+    'program.mjs',
+    `import { setTimeout } from 'node:timers/promises';
+    import { start } from '${pathToFileURL(join(ROOT, 'dist/server/index.js'))}';
+    const outputs = { main: { main: true, to: [{ file: 'seen' }] } };
+    const settings = { name: 'p', source: { generator: 'sensors' }, rule: { threshold: 30 }, process: 'f.mjs', outputs };
+    const pipeline = await start(settings, { dashboard: { port: 0 } });
+    const until = async (accept) => { while (!accept(pipeline.status())) await setTimeout(20); };
+
+    await until(({ totals }) => totals.in > 0);
+    await pipeline.changeRule({ threshold: 'hot' }).catch(({ code }) => console.log(code));
+    await pipeline.changeRule({ threshold: 25 });
+    await until(({ inForce }) => inForce === 2);
+    const before = pipeline.status().totals.in;
+    await until(({ totals }) => totals.in > before);
+    console.log((await (await fetch(pipeline.url + '/api/pipelines/p')).json()).rule.threshold);
+    await pipeline.stop();`,
+  );
+  expect(await rig.spawn(process.execPath, [program]).output()).toBe('invalid_rule\n25\n');
+  expect(readFileSync(join(rig.folder, 'seen'), 'utf8')).toMatch(/^(30\n)+(25\n)+$/);
+});
+
+test('a reading that the process function throws on is kept, with the reason, and the rest go on', async ({ rig }) => {
+  const topic = await rig.topic('sensor');
+  await rig.judge.send(topic, ['a,1,31', 'b,soon,31', 'c,3,29']);
+  const { args } = example(rig, 'code/sensors.yaml');
+  const bad = rig.name('bad');
+  writeFileSync(args[1], `  bad: { takes: rejected, to: [{ kafka: ${bad} }] }\n`, { flag: 'a' });
+  expect(await printed(rig, args, 2)).toBe('high> SensorReading(a,1,31.0)\nlow> (c,3,29.0)\n');
+  const [rejected, ...others] = await rig.judge.read(bad);
+  expect([rejected.value, others]).toEqual(['b,soon,31', []]);
+  expect(rejected.headers.map(([, value]) => value)).toEqual(
+    expect.arrayContaining(['process_failed', expect.stringContaining('soon')]),
+  );
+});

@@ -1,0 +1,88 @@
+import { fileURLToPath } from 'node:url';
+import { isMainThread } from 'node:worker_threads';
+import { type RuleChange, ruleChangeSchema } from '../shared/api.ts';
+import type { PipelineConfig, PipelineInput } from '../shared/pipeline.ts';
+import type { Revision } from '../shared/rule.ts';
+import type { Status } from '../shared/status.ts';
+import { createLog } from './cli/log.ts';
+import { checkPipeline } from './config/check.ts';
+import { loadPipelineFile } from './config/load.ts';
+import { SidestreamError } from './core/errors.ts';
+import type { Log } from './core/log.ts';
+import type { Pipeline, RunOptions } from './pipeline/handle.ts';
+import { startPipeline } from './pipeline/pipeline.ts';
+import type { Dashboard, DashboardOptions } from './web/server.ts';
+
+/** As in a pipeline file, with paths relative to the working folder. */
+export type PipelineSettings = Omit<PipelineInput, 'process'> & { process?: string | URL };
+
+export interface StartOptions extends Partial<RunOptions> {
+  /** Off by default. */
+  dashboard?: boolean | Partial<DashboardOptions>;
+  /** Standard error by default. */
+  log?: Log;
+}
+
+export interface StartedPipeline {
+  /** Resolves when a finite source ends or the pipeline is stopped, and rejects when it fails for good. */
+  readonly done: Promise<void>;
+  /** The dashboard's address, if there is one. */
+  readonly url: string | undefined;
+  status(): Status;
+  /** Based on the current revision, unless the change says otherwise. */
+  changeRule(change: Partial<RuleChange>): Promise<Revision>;
+  /** Commits, and closes the dashboard. Without a dashboard, this happens by itself before `done`. */
+  stop(): Promise<void>;
+}
+
+const pathOf = (place: string | URL) => (place instanceof URL ? fileURLToPath(place) : place);
+
+async function configOf(pipeline: PipelineSettings | string | URL): Promise<PipelineConfig> {
+  if (typeof pipeline === 'string' || pipeline instanceof URL) return loadPipelineFile(pathOf(pipeline));
+  if (typeof pipeline.process === 'function') {
+    const message =
+      'A process function runs in worker threads. Make it the default export of a module, and give its path.';
+    throw new SidestreamError('usage', 'process_invalid', message);
+  }
+  return checkPipeline({ ...pipeline, process: pipeline.process && pathOf(pipeline.process) }, '.');
+}
+
+async function changeRule(pipeline: Pipeline, change: Partial<RuleChange>): Promise<Revision> {
+  const { data, error } = ruleChangeSchema.safeParse({ basedOn: pipeline.view().rule?.revision ?? 1, ...change });
+  if (data) return pipeline.changeRule(data);
+  const { path, message } = error.issues[0]!;
+  throw new SidestreamError('usage', 'invalid_rule', `${path.join('.') || 'The change'}: ${message}.`);
+}
+
+async function serve(pipeline: Pipeline, options: Partial<DashboardOptions>, log: Log): Promise<Dashboard> {
+  try {
+    const { startDashboard } = await import('./web/server.ts');
+    const pipelines = new Map([[pipeline.config.name, pipeline]]);
+    return await startDashboard(pipelines, { ...options, host: options.host ?? '127.0.0.1' }, log);
+  } catch (error) {
+    await pipeline.stop();
+    throw error;
+  }
+}
+
+export async function start(
+  settings: PipelineSettings | string | URL,
+  { state = '.sidestream', resume, reset, dashboard: served, log = createLog() }: StartOptions = {},
+): Promise<StartedPipeline> {
+  if (!isMainThread) {
+    // A module that is both the program and its process function would start pipelines without end.
+    const message = 'Call start in the main thread, and from another module than the process function.';
+    throw new SidestreamError('usage', 'wrong_call', message);
+  }
+  const pipeline = await startPipeline(await configOf(settings), { state, resume, reset }, log);
+  const dashboard = served ? await serve(pipeline, served === true ? {} : served, log) : undefined;
+  const stop = () => pipeline.stop().finally(() => dashboard?.close());
+  return {
+    // Not caught here: a failure that the program ignores must not pass in silence.
+    done: pipeline.done.finally(() => (dashboard ? undefined : stop())),
+    url: dashboard?.url,
+    status: () => pipeline.status(),
+    changeRule: (change) => changeRule(pipeline, change),
+    stop,
+  };
+}
