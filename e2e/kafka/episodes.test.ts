@@ -1,0 +1,111 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { startReceiver } from '../../server/sinks/webhook.rig.ts';
+import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../support/public-data.ts';
+import { expect, test } from '../support/vitest.ts';
+
+const KILLS = 4;
+
+/** Writes a pipeline file, as JSON is YAML too. */
+function start(rig, topic, { read, rule }, to) {
+  const pipeline = { name: topic, brokers: rig.brokers.split(','), source: { kafka: topic }, read, rule };
+  const outputs = { alarms: { takes: 'episodes', to } };
+  return rig.start(['run', rig.file('pipeline.yaml', JSON.stringify({ ...pipeline, outputs }))]);
+}
+
+/** Sends the lines in parts, and kills the pipeline after each part but the last. */
+async function sendWithKills(rig, app, topic, lines) {
+  const size = Math.ceil(lines.length / (KILLS + 1));
+  for (let sent = 0; sent < lines.length; sent += size) {
+    const part = lines.slice(sent, sent + size);
+    await rig.judge.send(topic, part.slice(0, size / 2));
+    await app.waitFor(({ totals }) => totals.in > sent);
+    await rig.judge.send(topic, part.slice(size / 2));
+    if (sent + size < lines.length) await app.restart();
+  }
+  return app.waitFor(({ totals }) => totals.in === lines.length);
+}
+
+/** The events must be those of the episodes that a preview finds: each once, and no others. */
+async function expectEventsOfPreview(app, events) {
+  const { rows } = await app.call('POST', 'episodes', { all: true, take: 5000 });
+  const facts = (list, names) => list.map((item) => names.map((name) => item[name]).join()).sort();
+  const [opened, closed] = ['opened', 'closed'].map((kind) => events.filter(({ event }) => event === kind));
+  const ended = rows.filter(({ open }) => !open);
+  expect(facts(opened, ['id', 'key', 'start'])).toEqual(facts(rows, ['id', 'key', 'start']));
+  expect(facts(closed, ['id', 'durationMs', 'extreme'])).toEqual(facts(ended, ['id', 'durationMs', 'extreme']));
+  expect((await app.status()).episodes.count).toBe(rows.length - ended.length);
+  return rows;
+}
+
+const eventsIn = async (rig, topic) => (await rig.judge.read(topic)).map(({ value }) => JSON.parse(value));
+
+test("a machine's readings give the same 7 episodes through a topic, with kill -9", async ({ rig, skip }) => {
+  skip(!hasPublicData, NO_PUBLIC_DATA);
+  const lines = readFileSync(publicFile('data/nab_machine_temperature.csv'), 'utf8').trim().split('\n').slice(1);
+  const [topic, alarms] = [await rig.topic('machine'), rig.name('alarms')];
+  const read = { format: 'csv', key: null, time: 1, value: 2 };
+  const rule = { threshold: 52, watch: { band: 'low', deadband: 5, hold: '60m' } };
+  const app = await start(rig, topic, { read, rule }, [{ kafka: alarms }]);
+  await sendWithKills(rig, app, topic, lines);
+  expect(await expectEventsOfPreview(app, await eventsIn(rig, alarms))).toHaveLength(7);
+});
+
+const WAVES = {
+  read: { format: 'csv', key: 1, time: 2, value: 3 },
+  rule: { threshold: 30, keys: { pump_7: 25 }, watch: { band: 'high', deadband: 2, hold: '30s' } },
+};
+const waves = (count) =>
+  Array.from({ length: count }, (_, step) => {
+    const pump = step % 20;
+    return `pump_${pump},${1_700_000_000_000 + step * 100},${(30 + 10 * Math.sin(step / (60 + pump * 20))).toFixed(1)}`;
+  });
+
+test.for([['kafka'], ['file'], ['kafka', 'file']].map((kinds) => ({ kinds })))(
+  'kill -9 neither repeats nor drops an event, in $kinds',
+  async ({ kinds }, { rig }) => {
+    const topic = await rig.topic('pumps');
+    const places = { kafka: rig.name('alarms'), file: join(rig.folder, 'alarms.jsonl') };
+    const to = kinds.map((kind) => ({ [kind]: places[kind] }));
+    const app = await start(rig, topic, WAVES, to);
+    await sendWithKills(rig, app, topic, waves(20_000));
+
+    const inFile = () => readFileSync(places.file, 'utf8').trim().split('\n');
+    for (const kind of kinds) {
+      const events = kind === 'kafka' ? await eventsIn(rig, places.kafka) : inFile().map((line) => JSON.parse(line));
+      expect((await expectEventsOfPreview(app, events)).length).toBeGreaterThan(100);
+    }
+  },
+);
+
+test('removing the watch closes open episodes at the cut-over of an idle topic', async ({ rig }) => {
+  const [topic, alarms] = [await rig.topic('pumps'), rig.name('alarms')];
+  await rig.judge.send(topic, ['pump_1,1700000000000,40', 'pump_1,1700000060000,41']);
+  const app = await start(rig, topic, WAVES, [{ kafka: alarms }]);
+  await app.waitFor(({ episodes }) => episodes?.count === 1);
+  const { revision } = await app.putRule({ watch: null });
+  await expect
+    .poll(() => eventsIn(rig, alarms))
+    .toMatchObject([{ event: 'opened' }, { event: 'closed', reason: 'watch_removed', offset: 2, revision }]);
+  expect((await rig.judge.read(alarms)).map(({ key }) => key)).toEqual(['pump_1', 'pump_1']);
+});
+
+test('a dead receiver holds nothing up, and gets its alarms when it is back, even after kill -9', async ({ rig }) => {
+  const receiver = Object.assign(await startReceiver(), { answer: 'reset' });
+  const topic = await rig.topic('pumps');
+  const now = Date.now();
+  await rig.judge.send(topic, [`pump_1,${now - 60_000},40`, `pump_1,${now},41`]);
+  const app = await start(rig, topic, WAVES, [{ webhook: receiver.url }]);
+  await app.waitFor(({ webhooks }) => webhooks[0]?.failure);
+
+  await rig.judge.send(topic, [`pump_1,${now + 1000},20`]);
+  const status = await app.waitFor(({ totals, webhooks }) => totals.in === 3 && webhooks[0].waiting === 2);
+  expect(JSON.stringify(status) + app.stdout + app.stderr).not.toContain('s3cret');
+
+  await app.kill();
+  receiver.answer = 200;
+  await app.restart();
+  await expect.poll(() => receiver.bodies.map(({ event }) => event)).toEqual(['opened', 'closed']);
+  expect(receiver.bodies[0].text).toContain('`pump_1` is high for 1 min');
+  await app.waitFor(({ webhooks }) => webhooks[0]?.waiting === 0 && webhooks[0].failure === null);
+});
