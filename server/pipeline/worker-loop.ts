@@ -125,6 +125,8 @@ export class WorkerLoop {
     const { claim, sinks, ledger, meter, episodes, publish } = this.stages;
     const changes: Progress = { ...ledger.takeChanges(), episodes: {} };
     const summary: Summary = { ...meter.take(), ...changes, members: claim.members, episodes: {} };
+    // The last owner may have committed a cut-over without living to tell of it.
+    if (!this.hasCommitted) summary.cutovers = { ...claim.saved.cutovers, ...changes.cutovers };
     for (const { partition } of Object.values(changes.checkpoints)) {
       const changed = episodes.changes(partition);
       if (changed)
@@ -152,7 +154,8 @@ export class WorkerLoop {
       [...ledger.checkpoints].map(([partition, { position, mark }]) => [partition, { position, mark }]),
     );
     try {
-      if (cursors.size > 0) yield* source.read(cursors, { signal: this.ending.signal });
+      const { signal } = this.ending;
+      if (cursors.size > 0 && !signal.aborted) yield* source.read(cursors, { signal });
     } catch (error) {
       this.ending.abort(error);
     }
