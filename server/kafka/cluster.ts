@@ -1,4 +1,5 @@
 import { isIPv6 } from 'node:net';
+import { isDeepStrictEqual } from 'node:util';
 import type { Connection } from '../../shared/connection.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { BrokerError, Code, check, retrying } from './broker-error.ts';
@@ -81,8 +82,10 @@ export class Cluster {
     });
   }
 
-  async topic(name: string): Promise<Topic> {
-    const { brokers, controller, topics } = await this.askAny(metadata([name]));
+  /** As the broker at `address` knows it, or else as any does. */
+  async topic(name: string, address?: string): Promise<Topic> {
+    const request = metadata([name]);
+    const { brokers, controller, topics } = await (address ? this.link(address).send(request) : this.askAny(request));
     const addresses = new Map(brokers.map((broker) => [broker.nodeId, addressOf(broker)]));
     this.addresses = [...new Set([...this.addresses, ...addresses.values()])];
     this.controller = addresses.get(controller);
@@ -91,6 +94,14 @@ export class Cluster {
     check('Metadata', errorCode, name);
     const leaders = partitions.sort((a, b) => a.partition - b.partition).map(({ leader }) => addresses.get(leader));
     return { name, id, leaders, rights };
+  }
+
+  /** Fails if any broker that answers knows the topic by another id or with other leaders. */
+  async confirm({ name, id, leaders }: Topic): Promise<void> {
+    const views = await Promise.all(this.addresses.map((address) => this.topic(name, address).catch(() => undefined)));
+    if (views.some((view) => view && (view.id !== id || !isDeepStrictEqual(view.leaders, leaders)))) {
+      throw new BrokerError('Metadata', Code.notLeader, name);
+    }
   }
 
   /** The topics that this client may see. */

@@ -1,11 +1,13 @@
+import { SidestreamError } from '../core/errors.ts';
 import { byLeader } from './admin.ts';
-import { check } from './broker-error.ts';
+import { BrokerError, Code, check } from './broker-error.ts';
 import type { Cluster, Topic } from './cluster.ts';
 import { fetch } from './own-calls.ts';
 import { committedBatches, type RecordBatch } from './record-batch.ts';
 
 /** A broker answers as soon as it has records, so this only sets how often an idle topic is asked. */
 const MAX_WAIT_MS = 2000;
+const TOPIC_CHECK_MS = 2000;
 
 export interface Fetched {
   partition: number;
@@ -16,9 +18,20 @@ export interface Fetched {
   lastStableOffset: number;
 }
 
+/** A broker that no longer leads a partition goes on serving it without an error, however far behind it falls. */
+async function requireUnchanged(cluster: Cluster, known: Topic, partitions: number[]): Promise<void> {
+  const { name, id, leaders } = await cluster.topic(known.name);
+  if (id !== known.id || leaders.length !== known.leaders.length) {
+    throw new SidestreamError('transient', 'topic_changed', `Topic ${name} has been replaced or has new partitions.`);
+  }
+  if (partitions.some((partition) => leaders[partition] !== known.leaders[partition])) {
+    throw new BrokerError('Fetch', Code.notLeader, name);
+  }
+}
+
 /**
  * Fetches committed records from all leaders at once, and asks for more while the last reply is being worked on.
- * Yields whenever a partition's position or end has moved.
+ * Yields whenever a partition's position or end has moved, and fails when the topic or its leaders have changed.
  */
 export async function* fetchTopic(
   shared: Cluster,
@@ -61,6 +74,16 @@ export async function* fetchTopic(
     replies.get(leader)!.catch(() => {});
   }
 
+  let change: unknown;
+  const checking = setInterval(async () => {
+    try {
+      await requireUnchanged(cluster, topic, [...start.keys()]);
+    } catch (error) {
+      change ??= error;
+      hangUp();
+    }
+  }, TOPIC_CHECK_MS);
+
   signal.addEventListener('abort', hangUp);
   try {
     if (signal.aborted) return;
@@ -74,8 +97,9 @@ export async function* fetchTopic(
       for (const part of fetched) if (!signal.aborted) yield part;
     }
   } catch (error) {
-    if (!signal.aborted) throw error;
+    if (!signal.aborted) throw change ?? error;
   } finally {
+    clearInterval(checking);
     signal.removeEventListener('abort', hangUp);
     hangUp();
   }

@@ -2,7 +2,6 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Connection } from '../../shared/connection.ts';
 import type { Gap } from '../../shared/status.ts';
 import { Batch } from '../core/batch.ts';
-import { SidestreamError } from '../core/errors.ts';
 import type { Cursor, Extent, Reader, ReadOptions, Source } from '../core/source.ts';
 import { offsetsOf, partitionsOf } from '../kafka/admin.ts';
 import { Cluster, type Topic } from '../kafka/cluster.ts';
@@ -16,7 +15,6 @@ const BATCH_BYTES = 256 << 10;
 const KEPT_BATCH_BYTES = 16 << 20;
 /** The longest that sockets and timers wait for their turn. */
 const TURN_MS = 4;
-const TOPIC_CHECK_MS = 2000;
 
 /** A topic, read committed. The mark is the topic's id. */
 export class KafkaSource implements Source {
@@ -47,6 +45,8 @@ export class KafkaSource implements Source {
       const cursor = from.get(extent.partition);
       if (!cursor) continue;
       const gap = await this.gapBefore(cursor, extent, topic);
+      // Going back on the word of a broker that has been deposed, and does not know it yet, would repeat records.
+      if (gap?.kind === 'reset') await this.cluster.confirm(topic);
       start.set(extent.partition, gap?.to ?? cursor.position);
       if (gap)
         yield Object.assign(batch, {
@@ -58,25 +58,17 @@ export class KafkaSource implements Source {
         });
     }
 
-    const changed = new AbortController();
-    const timer = setInterval(() => this.checkTopic(topic).catch((error) => changed.abort(error)), TOPIC_CHECK_MS);
     let turnEnds = 0;
-    try {
-      const options = { until, signal: AbortSignal.any([signal, changed.signal]) };
-      for await (const fetched of fetchTopic(this.cluster, topic, start, options)) {
-        batch.mark = topic.id;
-        for await (const filled of this.fill(batch, fetched)) {
-          if (signal.aborted) return;
-          yield filled;
-          if (performance.now() < turnEnds) continue;
-          await nextTurn();
-          turnEnds = performance.now() + TURN_MS;
-        }
-        if (batch.data.bytes.length > KEPT_BATCH_BYTES) batch = new Batch();
+    for await (const fetched of fetchTopic(this.cluster, topic, start, { until, signal })) {
+      batch.mark = topic.id;
+      for await (const filled of this.fill(batch, fetched)) {
+        if (signal.aborted) return;
+        yield filled;
+        if (performance.now() < turnEnds) continue;
+        await nextTurn();
+        turnEnds = performance.now() + TURN_MS;
       }
-      if (!signal.aborted) changed.signal.throwIfAborted();
-    } finally {
-      clearInterval(timer);
+      if (batch.data.bytes.length > KEPT_BATCH_BYTES) batch = new Batch();
     }
   }
 
@@ -144,16 +136,5 @@ export class KafkaSource implements Source {
     // An unclean leader election has cut the log short.
     const written = (await offsetsOf(this.cluster, topic, 'written', [partition])).get(partition)!;
     return position > written ? gap('reset', end) : undefined;
-  }
-
-  private async checkTopic(known: Topic): Promise<void> {
-    const { id, leaders } = await this.cluster.topic(this.name);
-    if (id !== known.id || leaders.length !== known.leaders.length) {
-      throw new SidestreamError(
-        'transient',
-        'topic_changed',
-        `Topic ${this.name} has been replaced or has new partitions.`,
-      );
-    }
   }
 }
