@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { isWholeFile, type PipelineConfig } from '../../shared/pipeline.ts';
 import type { Revision } from '../../shared/rule.ts';
+import { persist } from '../core/backoff.ts';
 import type { Log } from '../core/log.ts';
 import type { Summary } from '../core/summary.ts';
 import { commitPointOf, needsOneWorker } from '../state/store.ts';
@@ -12,6 +13,9 @@ import { Supervisor } from './supervisor.ts';
 
 /** More than this is rarely faster than the brokers, and each costs memory. */
 const MAX_DEFAULT_WORKERS = 4;
+
+/** Leaves the processor to workers that are starting or recovering. */
+const REREAD_DELAY_MS = 3000;
 
 export interface CrewHost {
   config: PipelineConfig;
@@ -27,7 +31,9 @@ export class Crew {
   readonly board: Board;
   readonly live: LiveView;
   readonly supervisors: Supervisor[] = [];
+  private readonly stopping = new AbortController();
   private feed: SummaryFeed | undefined;
+  private rereading: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly host: CrewHost,
@@ -47,7 +53,8 @@ export class Crew {
       let isPast = true;
       const summary = (summary: Summary) =>
         this.accept(summary, isPast ? Math.min(summary.at, Date.now()) : Date.now());
-      this.feed = (await import('./kafka-setup.ts')).openSummaryFeed(config, job.run, { summary, failed });
+      const skipped = () => this.rereadProgress();
+      this.feed = (await import('./kafka-setup.ts')).openSummaryFeed(config, job.run, { summary, skipped, failed });
       // The recent past is a comfort, and no reason to keep the workers waiting.
       await this.feed.catchUp().catch(() => {});
       isPast = false;
@@ -98,8 +105,21 @@ export class Crew {
   }
 
   async stop(): Promise<void> {
+    this.stopping.abort();
     await Promise.allSettled(this.supervisors.map((supervisor) => supervisor.stop()));
     await this.feed?.close();
+  }
+
+  /** Makes up for summaries that were missed. */
+  private rereadProgress(): void {
+    const { signal } = this.stopping;
+    const reread = () =>
+      persist(this.prepared.readProgress, signal).then(
+        ({ checkpoints, cutovers }) => this.board.accept({ checkpoints, cutovers }),
+        (error) => signal.aborted || this.host.failed(error),
+      );
+    clearTimeout(this.rereading);
+    this.rereading = setTimeout(reread, REREAD_DELAY_MS).unref();
   }
 
   private acceptOwn(summary: Summary): void {

@@ -6,7 +6,7 @@ import { sinkTopicsOf } from '../sinks/kafka.ts';
 import { openKafkaJournal } from '../state/kafka-journal.ts';
 import { peekProgress } from '../state/kafka-store.ts';
 import { RuleLog } from '../state/rule-log.ts';
-import { SummaryFeed } from '../state/summary-feed.ts';
+import { SummaryFeed, type SummaryListener } from '../state/summary-feed.ts';
 import { ownTopicsOf } from '../state/topics.ts';
 import type { CommitPoint } from './commit-point.ts';
 
@@ -39,10 +39,6 @@ export function createSinkTopics(config: PipelineConfig, partitions: number): Pr
   });
 }
 
-export function openSummaryFeed(
-  config: PipelineConfig,
-  run: string,
-  listener: ConstructorParameters<typeof SummaryFeed>[3],
-) {
+export function openSummaryFeed(config: PipelineConfig, run: string, listener: SummaryListener) {
   return new SummaryFeed(connectionOf(config), ownTopicsOf(config).summaries.name, run, listener);
 }

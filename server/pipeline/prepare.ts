@@ -19,6 +19,8 @@ export interface Prepared {
   settler: ReadSettler;
   job: Job;
   progress: Progress;
+  /** What has been committed by now. */
+  readProgress(): Promise<Progress>;
   partitions: number;
 }
 
@@ -59,7 +61,7 @@ export async function prepare(
     await settler.detect();
     await adoptGivenRule(ruleLog, config.rule);
     if (kind === 'kafka') await (await import('./kafka-setup.ts')).createSinkTopics(config, partitions);
-    return { ruleLog, settler, job, progress, partitions };
+    return { ruleLog, settler, job, progress, readProgress: () => commitPoint.progress(job), partitions };
   } catch (error) {
     await ruleLog.close();
     throw error;

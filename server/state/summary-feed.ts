@@ -9,6 +9,13 @@ import { TopicTail } from './topic-tail.ts';
 const BACKLOG = 1200;
 const MAX_UNSENT = 200;
 
+export interface SummaryListener {
+  summary(summary: Summary): void;
+  /** Some summaries will never be heard, and their cut-overs are in no later one. */
+  skipped(): void;
+  failed(error: unknown): void;
+}
+
 /** Shares summaries between the instances of a pipeline, so that any of them shows the whole. */
 export class SummaryFeed {
   private readonly tail: TopicTail;
@@ -21,7 +28,7 @@ export class SummaryFeed {
     connection: Connection,
     topic: string,
     private readonly run: string,
-    private readonly listener: { summary(summary: Summary): void; failed(error: unknown): void },
+    private readonly listener: SummaryListener,
   ) {
     this.tail = new TopicTail(connection, topic, BACKLOG, {
       record: ({ key, value }) => {
@@ -29,6 +36,7 @@ export class SummaryFeed {
           key === this.sender ? undefined : fromStored<Summary & { run: string }>(value, `Topic ${topic}`);
         if (summary?.run === run) listener.summary(summary);
       },
+      skipped: () => listener.skipped(),
       failed: (error) => listener.failed(error),
     });
   }

@@ -9,6 +9,8 @@ import { appendTexts, readTexts, type TextRecord } from '../kafka/text-topic.ts'
 
 interface TailListener {
   record(record: TextRecord): void;
+  /** Records were passed over, because they lay before the backlog or have been deleted. */
+  skipped?(): void;
   failed(error: unknown): void;
 }
 
@@ -81,7 +83,11 @@ export class TopicTail {
     }
     this.topic = topic;
     const [firsts, ends] = await Promise.all([offsetsOf(cluster, topic, 'first'), offsetsOf(cluster, topic, 'stable')]);
-    this.moveTo(Math.max(this.position, firsts.get(0)!, ends.get(0)! - this.backlog));
+    const oldest = Math.max(firsts.get(0)!, ends.get(0)! - this.backlog);
+    if (oldest > this.position) {
+      this.moveTo(oldest);
+      listener.skipped?.();
+    }
     const start = new Map([[0, this.position]]);
     for await (const { records, next } of readTexts(cluster, topic, start, { signal: this.closing.signal })) {
       for (const record of records) listener.record(record);
