@@ -7,7 +7,7 @@ export default defineConfig({
       {
         test: {
           name: 'kafka',
-          include: ['e2e/kafka/**/*.test.ts'],
+          include: ['e2e/{kafka,faults}/**/*.test.ts'],
           globalSetup: 'e2e/support/global-setup.ts',
           // Each file runs several processes, which on a small machine would starve those of another.
           fileParallelism: false,

@@ -1,0 +1,135 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { waitFor } from '../support/wait-for.ts';
+import { BROKER_SESSION_MS } from './brokers.ts';
+import { nameOf, PIPELINE, requireAlive, type Seat } from './fleet.ts';
+import type { Random } from './random.ts';
+import type { Stage } from './stage.ts';
+import type { Api } from './wire.ts';
+
+const COMMIT_STEPS: Api[] = ['AddPartitionsToTxn', 'Produce', 'AddOffsetsToTxn', 'TxnOffsetCommit', 'EndTxn'];
+const CUT_REPLIES: Api[] = [...COMMIT_STEPS, 'Fetch', 'Heartbeat', 'Metadata'];
+/** Past the session time-out of six seconds, and on both sides of the eight after which a request is given up. */
+const PAUSE_MS = [6800, 9000] as const;
+
+interface Scene extends Stage {
+  random: Random;
+  /** The victim, for faults that strike an instance. */
+  seat: Seat;
+}
+
+export interface Fault {
+  name: string;
+  /** Faults overlap, unless they strike the same instance or both strike a broker. */
+  strikes: 'instance' | 'broker' | 'wire' | 'group';
+  /** How often it occurs in a long run, compared with the others. */
+  weight: number;
+  /** Resolves when the fault has happened, and what it stopped has been started again. */
+  inject(scene: Scene): Promise<void>;
+}
+
+async function pause({ seat, random }: Scene, beforeWaking = () => {}): Promise<void> {
+  seat.instance.child.signal('SIGSTOP');
+  await sleep(random.between(...PAUSE_MS));
+  beforeWaking();
+  seat.instance.child.signal('SIGCONT');
+}
+
+/** The step reaches the broker only after the worker has been expelled. */
+const pauseBefore = (step: Api) => async (scene: Scene) => {
+  const held = await scene.brokers.wire.hold(step, nameOf(scene.seat));
+  await pause(scene, held.release);
+};
+
+/** At a step of a commit, whose reply the instance never sees. */
+async function kill({ brokers, seat, random }: Scene): Promise<void> {
+  const held = await brokers.wire.hold(random.pick(COMMIT_STEPS), nameOf(seat));
+  await seat.instance.kill();
+  held.release();
+}
+
+async function killAndRestart(scene: Scene): Promise<void> {
+  await kill(scene);
+  await scene.seat.instance.restart();
+}
+
+async function killForGood(scene: Scene): Promise<void> {
+  await kill(scene);
+  Object.assign(scene.seat, await scene.fleet.launch(scene.seat.workers));
+}
+
+async function twin({ fleet, seat }: Scene): Promise<void> {
+  const twins = [{ ...seat }, await fleet.launch(seat.workers, seat.state)];
+  const loser = (await waitFor(() => twins.find(({ instance }) => !instance.child.isRunning)))!;
+  if (!loser.instance.stderr.includes("taken this worker's name")) requireAlive(loser);
+  Object.assign(
+    seat,
+    twins.find((each) => each !== loser),
+  );
+}
+
+async function stopCleanly({ instance }: Seat): Promise<void> {
+  instance.child.signal('SIGTERM');
+  await instance.child.output();
+}
+
+async function leaveAndReturn({ seat, random }: Scene): Promise<void> {
+  await stopCleanly(seat);
+  await sleep(random.between(0, 1500));
+  await seat.instance.restart();
+}
+
+async function joinAndLeave({ fleet }: Scene): Promise<void> {
+  const guest = await fleet.launch(1);
+  await guest.instance.waitFor(({ workers }) => workers.some(({ name }) => name.startsWith(nameOf(guest))), PIPELINE);
+  await stopCleanly(guest);
+}
+
+/** A broker's role shows in the requests that it is sent. */
+async function brokerOf({ brokers }: Scene, api: Api) {
+  const held = await brokers.wire.hold(api);
+  held.release();
+  return brokers.nodes[held.node]!;
+}
+
+const loseBrokerOf = (api: Api) => async (scene: Scene) => {
+  const node = await brokerOf(scene, api);
+  await node.stop('SIGKILL');
+  await sleep(BROKER_SESSION_MS);
+  await node.start();
+  await scene.brokers.healed();
+};
+
+/** It wakes up believing that it still leads its partitions. */
+async function freezeBroker(scene: Scene): Promise<void> {
+  const node = await brokerOf(scene, scene.random.pick(COMMIT_STEPS));
+  node.freeze();
+  await sleep(BROKER_SESSION_MS + scene.random.between(2000, 8000));
+  node.thaw();
+  await scene.brokers.healed();
+}
+
+const cutResponse = ({ brokers, random }: Scene) =>
+  brokers.wire.cutReply(random.pick(CUT_REPLIES), random.between(10, 90) / 100);
+
+const fault = (name: string, strikes: Fault['strikes'], weight: number, inject: Fault['inject']): Fault => ({
+  name,
+  strikes,
+  weight,
+  inject,
+});
+
+export const FAULTS: Fault[] = [
+  fault('kill and restart', 'instance', 5, killAndRestart),
+  fault('kill for good', 'instance', 1, killForGood),
+  fault('pause', 'instance', 2, pause),
+  ...COMMIT_STEPS.map((step) => fault(`pause before ${step}`, 'instance', 2, pauseBefore(step))),
+  fault('twin', 'instance', 2, twin),
+  fault('leave and return', 'instance', 2, leaveAndReturn),
+  fault('join and leave', 'group', 2, joinAndLeave),
+  fault('leader lost', 'broker', 1, loseBrokerOf('Produce')),
+  fault('group coordinator lost', 'broker', 1, loseBrokerOf('Heartbeat')),
+  fault('transaction coordinator lost', 'broker', 1, loseBrokerOf('EndTxn')),
+  fault('frozen broker', 'broker', 1, freezeBroker),
+  fault('cut response', 'wire', 8, cutResponse),
+  fault('lost EndTxn reply', 'wire', 5, ({ brokers }) => brokers.wire.cutReply('EndTxn', 0)),
+];

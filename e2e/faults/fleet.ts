@@ -1,0 +1,64 @@
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Instance } from '../support/instance.ts';
+import type { Rig } from '../support/rig.ts';
+
+export const PIPELINE = 'faults';
+export const TOPICS = { source: 'readings', high: 'high', low: 'low' };
+export const PARTITIONS = 6;
+/** Of each instance. With one more instance joining, every worker still has a partition. */
+const WORKERS = [1, 1, 2];
+
+/** A place in the fleet, which a twin or a newcomer may take over. */
+export interface Seat {
+  instance: Instance;
+  /** The state folder. */
+  state: string;
+  workers: number;
+}
+
+/** The instances that share the pipeline. */
+export class Fleet {
+  seats: Seat[] = [];
+  private folders = 0;
+
+  constructor(
+    private readonly rig: Rig,
+    private readonly brokers: string[],
+  ) {}
+
+  get instances(): Instance[] {
+    return this.seats.map(({ instance }) => instance);
+  }
+
+  async start(): Promise<void> {
+    this.seats = await Promise.all(WORKERS.map((workers) => this.launch(workers)));
+    await this.running();
+  }
+
+  /** Starts an instance with a name of its own or, given a state folder to copy, a twin. */
+  async launch(workers: number, copyOf?: string): Promise<Seat> {
+    const state = join(this.rig.folder, `state-${++this.folders}`);
+    if (copyOf) cpSync(copyOf, state, { recursive: true });
+    const { source, high, low } = TOPICS;
+    const instance = await this.rig.start([
+      ...['run', '--name', PIPELINE, '--brokers', this.brokers.join(','), '--state', state, '--workers', workers],
+      ...['--topic', source, '--format', 'csv', '--key', 1, '--time', 2, '--value', 3],
+      ...['--threshold', 30, '--high', high, '--low', low],
+    ]);
+    return { instance, state, workers };
+  }
+
+  async running(): Promise<void> {
+    await Promise.all(this.instances.map((instance) => instance.waitFor(({ state }) => state === 'running', PIPELINE)));
+  }
+}
+
+/** What the transactional ids of an instance's workers contain. */
+export const nameOf = ({ state }: Seat): string =>
+  JSON.parse(readFileSync(join(state, PIPELINE, 'instance-1.json'), 'utf8')).name;
+
+/** No fault but a twin is a reason for an instance to end by itself. */
+export function requireAlive({ instance }: Seat): void {
+  if (!instance.child.isRunning) throw new Error(`An instance ended by itself:\n${instance.stderr.slice(-2000)}`);
+}

@@ -1,0 +1,55 @@
+import assert from 'node:assert/strict';
+import { isDeepStrictEqual } from 'node:util';
+import type { Revision } from '../../shared/rule.ts';
+import type { Totals } from '../../shared/status.ts';
+import { waitFor } from '../support/wait-for.ts';
+import { audit, NO_FLAWS } from './audit.ts';
+import { PIPELINE, TOPICS } from './fleet.ts';
+import type { Stage } from './stage.ts';
+
+export interface Verdict {
+  flaws: typeof NO_FLAWS;
+  /** As Kafka's Java client counted them. */
+  totals: Totals;
+  revisions: number;
+}
+
+/** Ends the load, and waits until all of it has been committed and can be read. */
+async function drain({ rig: { judge }, load }: Stage): Promise<void> {
+  assert(load.isRunning, `The load ended before the faults did. ${load.stderr}`);
+  await load.kill();
+  await waitFor(
+    async () => [
+      await judge.groupOffsets(`sidestream.${PIPELINE}`, TOPICS.source),
+      await judge.endOffsets(TOPICS.source),
+    ],
+    ([committed, ends]) => isDeepStrictEqual(committed, ends),
+  );
+}
+
+/** Throws unless the outputs, and what every instance says of them, are exactly right. */
+export async function judgeOutcome(stage: Stage, confirmed: Revision[]): Promise<Verdict> {
+  const { rig, fleet } = stage;
+  const newest = confirmed.at(-1)!.revision;
+  await drain(stage);
+  const source = await rig.judge.read(TOPICS.source);
+  for (const instance of fleet.instances) {
+    await instance.waitFor(({ inForce, totals }) => inForce >= newest && totals.in >= source.length, PIPELINE);
+  }
+
+  const [revisions = []] = await waitFor(
+    () => Promise.all(fleet.instances.map((instance) => instance.revisions(PIPELINE))),
+    (lists) => lists.every((list) => isDeepStrictEqual(list, lists[0])),
+  );
+  for (const revision of confirmed) {
+    const { cutovers: _, ...published } = revisions[revision.revision - 1]!;
+    assert.deepEqual(published, revision, 'A confirmed rule change was lost.');
+  }
+
+  const [high, low] = [await rig.judge.read(TOPICS.high), await rig.judge.read(TOPICS.low)];
+  const flaws = audit(source, { high, low }, revisions);
+  assert.deepEqual(flaws, NO_FLAWS);
+  const totals = { in: source.length, bands: { low: low.length, high: high.length }, rejected: 0 };
+  for (const instance of fleet.instances) assert.deepEqual((await instance.status(PIPELINE)).totals, totals);
+  return { flaws, totals, revisions: revisions.length };
+}

@@ -1,0 +1,71 @@
+import type { Cut, Request } from './proxy.ts';
+
+const API_KEYS = {
+  Produce: 0,
+  Fetch: 1,
+  Metadata: 3,
+  Heartbeat: 12,
+  AddPartitionsToTxn: 24,
+  AddOffsetsToTxn: 25,
+  EndTxn: 26,
+  TxnOffsetCommit: 28,
+};
+export type Api = keyof typeof API_KEYS;
+
+/** Other faults may keep a request from being sent for a while. */
+const PATIENCE_MS = 20_000;
+
+/** What a fault waited for did not come, so the fault did not happen. */
+export class Missed extends Error {}
+
+/** A request that has not reached its broker. */
+export interface Held {
+  /** The index of that broker. */
+  node: number;
+  release(cut?: Cut): void;
+}
+
+interface Trap {
+  matches(request: Request): boolean;
+  spring(held: Held): void;
+}
+
+function patiently<Result>(begin: (resolve: (result: Result) => void) => void): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Missed()), PATIENCE_MS).unref();
+    begin(resolve);
+  });
+}
+
+/** All traffic from the instances to the brokers, in which faults lie in wait for a request. */
+export class Wire {
+  private readonly traps = new Set<Trap>();
+
+  inspect(node: number, request: Request): Promise<Cut | undefined> | undefined {
+    const trap = [...this.traps].find(({ matches }) => matches(request));
+    if (!trap) return undefined;
+    this.traps.delete(trap);
+    return new Promise((release) => trap.spring({ node, release }));
+  }
+
+  /** Holds the next request of a kind that contains a text, such as the start of a transactional id. */
+  hold(api: Api, text = ''): Promise<Held> {
+    const matches = ({ apiKey, bytes }: Request) => apiKey === API_KEYS[api] && bytes.includes(text);
+    let trap: Trap;
+    return patiently<Held>((spring) => {
+      trap = { matches, spring };
+      this.traps.add(trap);
+    }).finally(() => this.traps.delete(trap));
+  }
+
+  /** Lets the broker act on the next such request, but ends the connection after a share of the reply. */
+  async cutReply(api: Api, share: number): Promise<void> {
+    const { release } = await this.hold(api);
+    await patiently<void>((resolve) =>
+      release((reply) => {
+        resolve();
+        return reply.subarray(0, Math.floor(reply.length * share));
+      }),
+    );
+  }
+}
