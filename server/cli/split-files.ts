@@ -8,7 +8,7 @@ import { ascii } from '../formats/ascii.ts';
 import { writeLine } from '../sinks/line.ts';
 import { Spool } from '../sinks/spool.ts';
 
-const { CARRIAGE_RETURN, isWhitespace, LINE_FEED } = ascii;
+const { CARRIAGE_RETURN, LINE_FEED } = ascii;
 
 const TEXT_EXTENSIONS = /^\.(?:csv|tsv|tab|txt|dat|log|psv)$/i;
 
@@ -93,7 +93,7 @@ export class BandFiles {
     const outs = this.spoolOf.map((spool) => spool.filling);
     for (let row = 0; row < length; row++) {
       const out = outs[band[row]!]!;
-      if (isJson && isWhitespace(data.bytes[start[row]! + 1]!)) {
+      if (isJson) {
         writeLine(out, data, start[row]!, end[row]!);
         continue;
       }

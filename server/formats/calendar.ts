@@ -29,22 +29,27 @@ function remembering<Key>(answer: (key: Key) => number): (key: Key) => number {
   };
 }
 
-/** Turns what a wall clock in the zone shows, counted as if it were UTC, into epoch milliseconds. */
+/**
+ * Turns what a wall clock in the zone shows, counted as if it were UTC, into epoch milliseconds. An hour that the
+ * clock shows twice is taken as the first.
+ */
 export function wallClockOf(zone: string): (wall: number) => number {
   if (zone.toUpperCase() === 'UTC') return (wall) => wall;
-  const exactly = (wall: number) =>
-    luxon().DateTime.fromMillis(wall, { zone: 'utc' }).setZone(zone, { keepLocalTime: true }).toMillis();
-  const offsetAtMidnight = remembering((day: number) => day * DAY_MS - exactly(day * DAY_MS));
+  const offsetAt = remembering((time: number) => luxon().DateTime.fromMillis(time, { zone }).offset * MINUTE_MS);
+  const offsetOnDay = remembering((day: number) => offsetAt(day * DAY_MS));
   return (wall) => {
     if (Number.isNaN(wall)) return wall;
     const day = Math.floor(wall / DAY_MS);
-    const offset = offsetAtMidnight(day);
-    return offset === offsetAtMidnight(day + 1) ? wall - offset : exactly(wall);
+    const before = offsetOnDay(day - 1);
+    const after = offsetOnDay(day + 2);
+    if (before === after) return wall - before;
+    const holds = (offset: number) => offsetAt(Math.floor((wall - offset) / MINUTE_MS) * MINUTE_MS) === offset;
+    return wall - (holds(before) || !holds(after) ? before : after);
   };
 }
 
 const CLOCK =
-  /(?:T|\b)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?(?:\s?([ap])\.?m\b\.?)?\s?(Z\b|UTC|GMT)?\s?(?:([-+])(\d\d?):?(\d\d)?)?(?:\s?(?:UTC|\[.+\]|\(.+\)))?/i;
+  /(?:T|(?<=\d{4}):|\b)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?(?:\s?([ap])\.?m\b\.?)?\s?(Z\b|UTC|GMT)?\s?(?:([-+])(\d\d?):?(\d\d)?)?(?:\s?(?:UTC|\[.+\]|\(.+\)))?/i;
 const COMPACT_CLOCK = /^(\d{8})[T _]?(\d\d)[.:]?(\d\d)[.:]?(\d\d)/;
 const DOTTED_CLOCK = /\s(\d\d?)\.(\d\d)\.(\d\d)$/;
 const WEEKDAY_OR_FILLER =

@@ -155,13 +155,12 @@ export async function propose(sample: Batch, given: ReadSettings, needsValue: bo
  */
 export async function detect(sample: Batch, given: ReadSettings, needsValue: boolean): Promise<Detection | undefined> {
   const { read, settled, notes, problem, records, candidates } = await propose(sample, given, needsValue);
-  if (records === 0 && (problem || candidates.length === 0)) {
-    if (!read.header || problem?.code !== 'field_unknown') return undefined;
-  }
+  const isHeaderWrong = read.header && problem?.code === 'field_unknown';
+  if (records === 0 && !isHeaderWrong && !(isWhole(sample) && read.header && !problem)) return undefined;
   if (!problem) return { read, settled, notes };
-  // The first few records may all be garbage, and what follows may be fine.
-  const mayClearUp = problem.code.endsWith('_unknown') && !isWhole(sample) && records < ENOUGH_RECORDS && !read.header;
-  if (mayClearUp) return undefined;
+  // What has come so far may all be garbage, and what follows may be fine.
+  const isTypical = isWhole(sample) || isHeaderWrong || (records >= ENOUGH_RECORDS && candidates.length > 1);
+  if (problem.code.endsWith('_unknown') && !isTypical) return undefined;
   throw new SidestreamError('usage', problem.code, problem.message);
 }
 

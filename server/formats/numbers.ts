@@ -38,6 +38,7 @@ function parseLongNumber(bytes: Buffer, start: number, end: number, mark: number
 export type DecimalMark = '.' | ',';
 
 const MAX_SPELLING_LENGTH = 400;
+const FULL_WIDTH = /[！-～]/g;
 const ORNAMENTS = /^([-+(]?)\p{Sc}\s?|\s?[\p{Sc}%](?=\)?$)/u;
 
 /** Groups have three digits, or two in the Indian style, where the last still has three. */
@@ -48,14 +49,15 @@ const spelling = (mark: string, groupMark: string) =>
   );
 const SPELLINGS = { '.': spelling('.', ','), ',': spelling(',', '.') };
 
-/** A number as people and spreadsheets write it, such as `1.234,5`, `−3`, `$12` or `(4.5)`; NaN for anything else. */
+/** A number as people and spreadsheets write it, such as `1.234,5`, `−3`, `$12`, `7-` or `(4.5)`; NaN for anything else. */
 export function parseSpelledNumber(text: string, mark: DecimalMark): number {
   if (text.length > MAX_SPELLING_LENGTH) return Number.NaN;
   const bare = text
     .trim()
+    .replace(FULL_WIDTH, (wide) => wide.normalize('NFKC'))
     .replace('−', '-')
     .replace(ORNAMENTS, '$1')
-    .replace(/^\((.+)\)$/, '-$1');
+    .replace(/^\((.+)\)$|^(.+)-$/, '-$1$2');
   const [, sign, whole = '', fraction = '', exponent = ''] = SPELLINGS[mark].exec(bare) ?? [];
   if (whole === '' && fraction === '') return Number.NaN;
   const number = Number(`${sign}${whole.replace(/\D/g, '')}.${fraction}${exponent}`);
@@ -65,6 +67,15 @@ export function parseSpelledNumber(text: string, mark: DecimalMark): number {
 /** The marks with which the text is a number. Two marks and two numbers, as for `1,234`, make it ambiguous. */
 export function marksOf(text: string): DecimalMark[] {
   return (['.', ','] as const).filter((mark) => !Number.isNaN(parseSpelledNumber(text, mark)));
+}
+
+/** A number that has one meaning, whichever mark it is written with; else NaN. A lone point is always the mark. */
+export function parseClearNumber(text: string): number {
+  const withPoint = parseSpelledNumber(text, '.');
+  if (!text.includes(',') && !Number.isNaN(withPoint)) return withPoint;
+  const withComma = parseSpelledNumber(text, ',');
+  if (Number.isNaN(withPoint)) return withComma;
+  return Number.isNaN(withComma) ? withPoint : Number.NaN;
 }
 
 /** A big-endian two's complement integer with `scale` decimal places, as Avro and Kafka Connect store decimals. */

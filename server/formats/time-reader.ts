@@ -2,9 +2,9 @@ import { DEFAULT_ZONE, type ReadSettings } from '../../shared/read.ts';
 import type { ByteWriter } from '../core/byte-writer.ts';
 import { ascii } from './ascii.ts';
 import { DAY_MS, MINUTE_MS, spelledTimeParser, wallClockOf } from './calendar.ts';
-import { scanNumber } from './numbers.ts';
+import { parseClearNumber, scanNumber } from './numbers.ts';
 
-const { COLON, COMMA, hasDigit, isDigit, MINUS, PLUS, POINT, SPACE, WORD_BYTES, ZERO } = ascii;
+const { COLON, hasDigit, isDigit, MINUS, PLUS, POINT, SPACE, WORD_BYTES, ZERO } = ascii;
 
 const LETTER_T = 0x54;
 const LETTER_Z = 0x5a;
@@ -62,16 +62,14 @@ function unitBySize(number: number): NonNullable<ReadSettings['timeUnit']> {
 /** Turns the text of a time into epoch milliseconds, or NaN. Numbers and ISO 8601 are read without making a string. */
 export class TimeReader {
   private readonly unit: ReadSettings['timeUnit'];
-  private readonly mark: number;
   private readonly fromWallClock: (wall: number) => number;
   private readonly parseSpelled: (text: string) => number;
   /** The last ISO date, as yyyymmdd, and its midnight in UTC. */
   private date = -1;
   private midnight = Number.NaN;
 
-  constructor({ zone = DEFAULT_ZONE, dateOrder, timeUnit, decimal }: ReadSettings) {
+  constructor({ zone = DEFAULT_ZONE, dateOrder, timeUnit }: ReadSettings) {
     this.unit = timeUnit;
-    this.mark = decimal === ',' ? COMMA : POINT;
     this.fromWallClock = wallClockOf(zone);
     this.parseSpelled = spelledTimeParser(dateOrder, this.fromWallClock);
   }
@@ -85,11 +83,11 @@ export class TimeReader {
     const { bytes } = data;
     const iso = end - start >= DATE_BYTES ? this.scanIso(data, start, end) : Number.NaN;
     if (!Number.isNaN(iso) || !hasDigit(bytes, start, end)) return iso;
-    let number = scanNumber(bytes, start, end, POINT);
-    if (Number.isNaN(number)) number = scanNumber(bytes, start, end, this.mark);
+    const number = scanNumber(bytes, start, end, POINT);
     if (!Number.isNaN(number) && (this.unit || !isCompactDate(number))) return this.fromNumber(number);
-    const spelled = this.parseSpelled(bytes.toString('utf8', start, end));
-    return Number.isNaN(spelled) ? this.fromNumber(number) : spelled;
+    const text = bytes.toString('utf8', start, end);
+    const spelled = this.parseSpelled(text);
+    return Number.isNaN(spelled) ? this.fromNumber(parseClearNumber(text)) : spelled;
   }
 
   private fromNumber(number: number): number {

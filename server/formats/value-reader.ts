@@ -2,12 +2,13 @@ import type { ReadSettings } from '../../shared/read.ts';
 import type { Batch } from '../core/batch.ts';
 import { ascii } from './ascii.ts';
 import { cellKinds } from './cells.ts';
-import { type DecimalMark, parseSpelledNumber, scanNumber, unscale } from './numbers.ts';
+import { type DecimalMark, parseClearNumber, parseSpelledNumber, scanNumber, unscale } from './numbers.ts';
 
 const { COMMA, hasDigit, POINT } = ascii;
 const { NUMBER, TEXT } = cellKinds;
 
 const EQUALS = 0x3d;
+const LAST_ASCII = 0x7f;
 const BASE64 = /^(?:[\w+/]{4})*(?:[\w+/]{2}==|[\w+/]{3}=)?$/;
 const MAX_BASE64_BYTES = 256;
 
@@ -57,7 +58,8 @@ export class ValueReader {
     const { bytes } = batch.data;
     const isPadded = bytes[end - 1] === EQUALS;
     // Words such as ERR are the common garbage, and are refused without making a string.
-    const isWord = this.scale === undefined && !isPadded && !hasDigit(bytes, start, end);
+    const isWord =
+      this.scale === undefined && !isPadded && bytes[end - 1]! <= LAST_ASCII && !hasDigit(bytes, start, end);
     const text = isWord && this.missingTexts.size === 0 ? '' : bytes.toString('utf8', start, end);
     const value = isWord ? Number.NaN : this.parse(text);
     if (text !== '' && this.missingTexts.has(text)) batch.reject(row, 'value_missing');
@@ -70,12 +72,7 @@ export class ValueReader {
       const isBase64 = text.length <= MAX_BASE64_BYTES && BASE64.test(text);
       return isBase64 ? unscale(Buffer.from(text, 'base64'), this.scale) : Number.NaN;
     }
-    if (this.decimal) return parseSpelledNumber(text, this.decimal);
-    const withPoint = parseSpelledNumber(text, '.');
-    if (!text.includes(',')) return withPoint;
-    const withComma = parseSpelledNumber(text, ',');
-    if (Number.isNaN(withPoint)) return withComma;
-    return Number.isNaN(withComma) ? withPoint : Number.NaN;
+    return this.decimal ? parseSpelledNumber(text, this.decimal) : parseClearNumber(text);
   }
 
   private hintFor(text: string): string | undefined {

@@ -9,7 +9,7 @@ export async function detectSource(config: PipelineConfig): Promise<Detection | 
     const { GENERATOR_READ } = await import('./generator.ts');
     return { read: { ...GENERATOR_READ[source.generator], ...read }, settled: true };
   }
-  if ('file' in source) return (await import('./file.ts')).detectFile(source.file, read, needsValue);
+  if ('file' in source) return (await import('./file.ts')).detectFile(source.file, read, needsValue, source.follow);
   const [{ sampleTopic }, { detect }] = await Promise.all([
     import('./kafka-sample.ts'),
     import('../formats/detect.ts'),

@@ -8,6 +8,7 @@ import { MAX_RECORD_BYTES, TOO_LARGE } from '../formats/limits.ts';
 import { createTextReader } from '../formats/reader.ts';
 import type { TextReader } from '../formats/text-reader.ts';
 import type { Text } from './file-text.ts';
+import { hasTotalsAsKey, rejectTotals } from './file-totals.ts';
 
 const { endOfLine, skipWhitespace } = ascii;
 
@@ -29,9 +30,10 @@ async function load(batch: Batch, text: Text, position: number, length: number):
 }
 
 /** The top of a text, for detection. */
-export async function sampleOf(text: Text, length = CHUNK_BYTES): Promise<Batch> {
+export async function sampleOf(text: Text, length = CHUNK_BYTES, mayGrow = false): Promise<Batch> {
   const sample = new Batch();
   await load(sample, text, 0, length);
+  if (mayGrow) sample.sourceEnd = Number.POSITIVE_INFINITY;
   return sample;
 }
 
@@ -49,6 +51,7 @@ export class FileRows {
   columns: string[] = [];
   /** The header as it stands in the file, without its line ending. */
   header: Buffer = Buffer.alloc(0);
+  private mayEndInTotals = false;
 
   constructor(
     private readonly read: ReadSettings,
@@ -62,17 +65,17 @@ export class FileRows {
   /** Takes the header from the text as it is now. False if a growing text does not have all of it yet. */
   async readTop(text: Text): Promise<boolean> {
     const { read, reader, mayGrow } = this;
-    if (!(reader instanceof CsvReader) || !(read.header || read.skip)) return true;
+    if (!(reader instanceof CsvReader)) return true;
     for (let length = CHUNK_BYTES; ; length *= 4) {
-      const sample = await sampleOf(text, length);
+      const sample = await sampleOf(text, length, mayGrow);
       const isAll = sample.data.size < length || length >= MAX_RECORD_BYTES;
-      if (mayGrow) sample.sourceEnd = Number.POSITIVE_INFINITY;
       const { columns, start, end, isComplete } = topOf(sample, read);
       if (!isComplete && !isAll) continue;
       if (!isComplete && mayGrow && length < MAX_RECORD_BYTES) return false;
       this.first = end;
       this.columns = columns;
       this.header = Buffer.from(sample.data.bytes.subarray(read.header && isComplete ? start : end, end));
+      this.mayEndInTotals = !mayGrow && !hasTotalsAsKey(sample, end);
       reader.useColumns(columns);
       return true;
     }
@@ -90,6 +93,7 @@ export class FileRows {
       batch.messages.end[0] = stop;
       batch.next = position + stop;
       if (sawEnd) batch.sourceEnd = batch.next;
+      if (sawEnd && this.mayEndInTotals) rejectTotals(batch, this.read.time != null);
       if (stop > 0 || sawEnd) return sawEnd;
       if (length > MAX_RECORD_BYTES) return this.rejectTooLarge(batch, text, position, isFinal);
     }

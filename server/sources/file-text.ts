@@ -12,6 +12,9 @@ const MAX_CONVERTED_BYTES = 512 * 1024 * 1024;
 /** No guess is this sure, so the library takes the encoding that it was given. */
 const NEVER_GUESS = 2;
 
+/** How gzip, zstd, xz, zip and xlsx, xls, Parquet and Avro files begin. */
+const PACKED = /^(?:1f8b|28b52ffd|fd377a58|504b0304|d0cf11e0|50415231|4f626a01)/;
+
 /** Text as UTF-8 bytes, which is what positions count. */
 export interface Text {
   /** Appends up to `length` bytes from `position`. Fewer means that there are no more for now. */
@@ -39,6 +42,10 @@ export function decoded(bytes: Readable, encoding: string | undefined): Readable
 
 /** Whether bytes that start like this can be used as they are. */
 export async function isUtf8Already(head: Buffer, encoding: string | undefined): Promise<boolean> {
+  if (PACKED.test(head.toString('hex', 0, 4))) {
+    const message = 'The input is compressed, a workbook or another binary file. Unpack it, or save it as CSV or JSON.';
+    throw new SidestreamError('usage', 'file_not_text', message);
+  }
   try {
     const strings = await decoded(Readable.from([head]), encoding).toArray();
     return head.toString().endsWith(strings.join(''));

@@ -3,7 +3,6 @@ import type { Batch } from '../core/batch.ts';
 import type { Cursor, Extent, Reader, ReadOptions, Source } from '../core/source.ts';
 import { CsvReader } from '../formats/csv-reader.ts';
 import { type Detection, detect, type Proposal, propose } from '../formats/detect.ts';
-import { isWhole } from '../formats/detection/sample.ts';
 import { MAX_RECORD_BYTES } from '../formats/limits.ts';
 import { lastLineEnd, positionBefore } from './file-before.ts';
 import { fits, markOf } from './file-mark.ts';
@@ -65,18 +64,28 @@ export async function openFile(
 }
 
 /** Looks at more of the text while what it has seen holds no record. */
-export async function detectText(text: Text, given: ReadSettings, needsValue: boolean): Promise<Detection | undefined> {
+export async function detectText(
+  text: Text,
+  given: ReadSettings,
+  needsValue: boolean,
+  mayGrow = false,
+): Promise<Detection | undefined> {
   refuseBinaryFormat(given);
   for (let length = CHUNK_BYTES; ; length *= 8) {
-    const sample = await sampleOf(text, length);
+    const sample = await sampleOf(text, length, mayGrow);
     const detection = await detect(sample, given, needsValue);
-    if (detection || isWhole(sample) || length >= MAX_RECORD_BYTES) return detection;
+    if (detection || sample.data.size < length || length >= MAX_RECORD_BYTES) return detection;
   }
 }
 
-/** Undefined while the file holds no reading. */
-export function detectFile(path: string, given: ReadSettings, needsValue: boolean): Promise<Detection | undefined> {
-  return withText(path, given, (text) => detectText(text, given, needsValue));
+/** Undefined while the file holds no reading. Of a file that is followed, a half-written line is left out. */
+export function detectFile(
+  path: string,
+  given: ReadSettings,
+  needsValue: boolean,
+  follow = false,
+): Promise<Detection | undefined> {
+  return withText(path, given, (text) => detectText(text, given, needsValue, follow));
 }
 
 /** For a wizard: what the top of a file shows, also where the value is ambiguous. */

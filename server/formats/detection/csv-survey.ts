@@ -5,6 +5,7 @@ import { factFields } from '../facts.ts';
 import { columnOf, plainName } from '../names.ts';
 import { marksOf } from '../numbers.ts';
 import { skipByteOrderMark } from '../text-reader.ts';
+import { hasTellingName } from './roles.ts';
 import { framedRows, type SampleRow } from './sample.ts';
 import { isDate, isNumber, isStandIn, SampledField, type Survey, spread } from './survey.ts';
 
@@ -75,7 +76,10 @@ function rowOfWords(rows: Row[], anywhere: boolean): number {
   const readings = typedRows.filter((row) => row.includes(true));
   const columns = Array.from({ length: Math.max(0, ...readings.map((row) => row.length)) }, (_, column) => column);
   const typed = columns.filter((column) => readings.filter((row) => row[column]).length * 2 > readings.length);
-  if (typed.length === 0) return -1;
+  const [only = []] = rows;
+  // With nothing to compare it to, a file's only row is a header if it is all words.
+  if (typed.length === 0)
+    return rows.length === 1 && only.length > 1 && !only.some(isTyped) && !only.some(isStandIn) ? 0 : -1;
 
   const firstReading = typedRows.findIndex((row) => typed.every((column) => row[column]));
   const readingRows = rows.filter((_, index) => typedRows[index]!.includes(true));
@@ -100,7 +104,9 @@ function headerAmong(rows: Row[], given: ReadSettings, inFile: boolean): number 
   const named = rowWithNames(candidates, given);
   if (named >= 0) return rows.indexOf(candidates[named]!);
   const worded = rowOfWords(rows.slice(from), !inFile);
-  if (worded >= 0 && (given.skip === undefined || worded === 0)) return from + worded;
+  // Among messages, words alone may as well be garbage.
+  const isCredible = inFile || rows[from + worded]?.some((name) => hasTellingName(new SampledField(name, name, [])));
+  if (worded >= 0 && isCredible && (given.skip === undefined || worded === 0)) return from + worded;
   return given.header && inFile && from < rows.length ? from : -1;
 }
 
@@ -142,7 +148,7 @@ export function surveyCsv(sample: Batch, given: ReadSettings): Survey {
     const name = columns[column] ?? '';
     const field = name !== '' && columnOf(name, columns) === column ? name : column + 1;
     const values = rows.map((row) => row[column] ?? '');
-    return new SampledField(field, name, values);
+    return new SampledField(field, name, values, column === 0 && header >= 0 && name === '');
   };
   const fields = Array.from({ length: Math.min(width, SURVEYED_COLUMNS) }, (_, column) => fieldAt(column));
   const widest = Math.max(width, ...rows.map((row) => row.length));

@@ -37,7 +37,7 @@ type Kind = 'csv' | 'json' | 'registered';
 
 /** What a record looks like, or undefined for garbage, which has no say. */
 function kindOf(text: string): Kind | undefined {
-  if (/^\s*(?:\{\s*(?:"|$)|\[\s*(?:[[{"\d-]|$))/.test(text) && !/^\[[^\],]*\]\s*[,;|\t]/.test(text)) return 'json';
+  if (/^\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[[\]{"\d-]|$))/.test(text) && !/^\[[^\],]*\]\s*[,;|\t]/.test(text)) return 'json';
   return text.split(/[,;|\t\r\n]/).some((cell) => isNumber(cell.replaceAll('"', ''))) ? 'csv' : undefined;
 }
 
@@ -68,7 +68,8 @@ export async function surveyOf(sample: Batch, given: ReadSettings): Promise<Surv
 
   const kinds = kindsIn(sample);
   const countOf = (kind: Kind) => kinds.filter((other) => other === kind).length;
-  const [first = 'csv', second] = [...new Set(kinds)].sort((a, b) => countOf(b) - countOf(a));
+  const weightOf = (kind: Kind) => countOf(kind) - (kind === 'registered' && !given.registry ? 0.5 : 0);
+  const [first = 'csv', second] = [...new Set(kinds)].sort((a, b) => weightOf(b) - weightOf(a));
   const survey = await surveys[first](sample, given);
   if (second === undefined || (second === 'registered' && !given.registry)) return survey;
 

@@ -3,7 +3,7 @@ import type { SampledField } from './survey.ts';
 /** Names that mark the value, the clearest first. */
 const VALUE_NAMES = [
   /^(?:value|val|v|reading|measurement)$/,
-  /^(?:temperature|temp|price)(?: (?:c|f|celsius|usd|eur))?$/,
+  /^(?:temperature|temp|price)(?: (?:°?[cf]|celsius|usd|eur))?$/,
 ];
 
 const KEY_NAMES = [
@@ -23,6 +23,9 @@ function rankIn(names: RegExp[], { words }: SampledField): number {
 /** Lower for a clearer name; infinite for a name that says nothing. */
 export const valueRank = (field: SampledField): number =>
   field.isMetadata ? Number.POSITIVE_INFINITY : rankIn(VALUE_NAMES, field);
+
+export const hasTellingName = (field: SampledField): boolean =>
+  field.hasTimeName || Number.isFinite(Math.min(valueRank(field), rankIn(KEY_NAMES, field)));
 
 /** The middle column of `id, time, value` lines without a header, whose times may also be small counts. */
 function timeByPlace(fields: SampledField[]): SampledField | undefined {

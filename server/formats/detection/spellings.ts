@@ -1,5 +1,5 @@
 import type { ReadSettings } from '../../../shared/read.ts';
-import { type DecimalMark, marksOf } from '../numbers.ts';
+import { type DecimalMark, marksOf, parseClearNumber } from '../numbers.ts';
 import type { SampledField } from './survey.ts';
 
 /** A setting that the sample shows, or why it does not. */
@@ -52,10 +52,10 @@ const EXCEL_DAYS = { from: 30_000, to: 60_000 };
 
 export function findTimeUnit(time: SampledField): Finding {
   const isDayCount = (value: unknown) => {
-    const days = Number(String(value).replace(',', '.'));
+    const days = parseClearNumber(String(value));
     return days > EXCEL_DAYS.from && days < EXCEL_DAYS.to;
   };
   if (!time.isNumber || !time.isMostly(isDayCount)) return {};
-  if (time.words.includes('date')) return { read: { timeUnit: 'excel' } };
+  if (/date|timestamp/.test(time.words)) return { read: { timeUnit: 'excel' } };
   return { doubt: `${time.label} is read as seconds. If it holds a spreadsheet's dates, give --time-unit excel.` };
 }

@@ -1,6 +1,6 @@
 import type { Field, ReadSettings } from '../../../shared/read.ts';
 import { ByteWriter } from '../../core/byte-writer.ts';
-import { marksOf } from '../numbers.ts';
+import { marksOf, parseClearNumber } from '../numbers.ts';
 import { TimeReader } from '../time-reader.ts';
 
 /** Text, or a number in the format's own syntax. */
@@ -43,7 +43,7 @@ export function isDate(value: Sampled): boolean {
 }
 
 function isEpoch(value: Sampled): boolean {
-  const number = typeof value === 'number' ? value : Number(value.replace(',', '.'));
+  const number = typeof value === 'number' ? value : parseClearNumber(value);
   return [1, 1e3, 1e6, 1e9].some((unit) => number > EPOCH_SECONDS.from * unit && number < EPOCH_SECONDS.to * unit);
 }
 
@@ -78,7 +78,7 @@ export class SampledField {
     /** Empty for a column without a name. */
     readonly name: string,
     values: Sampled[],
-    /** Part of an envelope: it can be chosen, but is never guessed. */
+    /** Part of an envelope, or a data frame's index: it can be chosen, but is never guessed. */
     readonly isMetadata = false,
   ) {
     this.values = values.filter((value) => !isStandIn(value));

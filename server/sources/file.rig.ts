@@ -1,0 +1,51 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { rowsOf } from '../formats/reading.rig.ts';
+import { detectFile, openFile } from './file.ts';
+
+export const START = { position: 0, mark: '' };
+
+/** A file in a folder of its own, which goes when the test ends. */
+export function fileOf(contents, name = 'readings.csv') {
+  const folder = mkdtempSync(join(tmpdir(), 'sidestream-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, name), contents);
+  return join(folder, name);
+}
+
+export async function opened(file, given = {}, settings = {}) {
+  const { read, notes } = await detectFile(file, given, true, settings.follow);
+  return { read, notes, ...(await openFile({ file, ...settings }, read)) };
+}
+
+/** Reads in the background, and gathers what comes. */
+export function tail(source, from = START, until = undefined) {
+  const controller = new AbortController();
+  const seen = { rows: [], outcomes: [], gaps: [], untimed: 0, cursor: from, sourceEnd: Number.NaN };
+  const options = { signal: controller.signal, until: until === undefined ? undefined : new Map([[0, until]]) };
+  seen.done = (async () => {
+    for await (const batch of source.read(new Map([[0, from]]), options)) {
+      for (const row of rowsOf(batch)) {
+        seen.rows.push(row);
+        seen.outcomes.push(row.outcome);
+      }
+      if (batch.gap) seen.gaps.push(batch.gap);
+      seen.untimed += batch.untimed;
+      seen.cursor = { position: batch.next, mark: batch.mark };
+      seen.sourceEnd = batch.sourceEnd;
+    }
+    return seen;
+  })();
+  onTestFinished(async () => {
+    controller.abort();
+    await seen.done;
+  });
+  return seen;
+}
+
+export async function readFile(contents, given = {}) {
+  const open = await opened(fileOf(contents), given);
+  return { ...open, ...(await tail(open.source).done) };
+}
