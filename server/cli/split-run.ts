@@ -6,9 +6,9 @@ import { Batch } from '../core/batch.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { KeyTable } from '../core/key-table.ts';
 import { CompiledRule, route } from '../core/route.ts';
-import { describeRead } from '../formats/detect.ts';
+import { describeRead, propose } from '../formats/detect.ts';
 import { detectText } from '../sources/file.ts';
-import { FileRows } from '../sources/file-rows.ts';
+import { FileRows, sampleOf } from '../sources/file-rows.ts';
 import { openStreamText } from '../sources/file-stream.ts';
 import { openText, statReadable, type Text } from '../sources/file-text.ts';
 import { readSettingsOf, ruleInputOf } from './read-options.ts';
@@ -47,9 +47,9 @@ async function detectRead(text: Text, given: ReadSettings): Promise<ReadSettings
   const detection = await detectText(text, { key: null, time: null, ...given }, true);
   for (const note of detection?.notes ?? []) console.error(`Note: ${note}`);
   if (!detection) {
-    // With no reading to go by, a lone header still has to be told from rows that must be rejected.
-    const layout = (await detectText(text, given, false))?.read;
-    return { ...given, ...layout, value: given.value ?? 1, key: null, time: null };
+    // With no reading to go by, a lone header or an empty array must still be told from rows to reject.
+    const layout = (await propose(await sampleOf(text), given, false)).read;
+    return { ...layout, value: given.value ?? 1, key: null, time: null };
   }
   const read = { ...detection.read, key: null, time: null };
   console.error(`Reading ${describeRead(read)}`);
