@@ -1,5 +1,5 @@
 import type { Coverage, WindowProgress, WindowSpec } from '../../shared/window.ts';
-import { call, pipelineUrl } from './http.ts';
+import { call, pipelineUrl, Refusal } from './http.ts';
 
 const PROGRESS_INTERVAL_MS = 400;
 const RETRY_MS = 3000;
@@ -75,7 +75,8 @@ export class WindowQuery<T extends { covered: Coverage }> {
       this.pinned = { version, pin: data.covered.pin };
       return { data, details };
     } catch (error) {
-      if (!this.waiting && !signal.aborted) this.askAgain(question);
+      const isHopeless = error instanceof Refusal && error.status === 400;
+      if (!this.waiting && !signal.aborted && !isHopeless) this.askAgain(question);
       return { error: (error as Error).message };
     } finally {
       settled = true;

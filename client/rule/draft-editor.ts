@@ -74,7 +74,7 @@ export class DraftEditor {
   }
 
   discard(): void {
-    this.set({ changes: NO_CHANGES, base: null, note: '', trouble: null });
+    this.set({ changes: NO_CHANGES, base: null, note: '', dragging: false, trouble: null });
   }
 
   async apply(): Promise<void> {

@@ -1,0 +1,109 @@
+import { once } from 'node:events';
+import { createServer, request } from 'node:http';
+import { connect } from 'node:net';
+import { pipeline } from 'node:stream';
+import {
+  applyThreshold,
+  button,
+  expect,
+  expectAccessible,
+  expectCounts,
+  panel,
+  risingReadings,
+  rowsOf,
+  test,
+  thresholdField,
+} from './screen.ts';
+
+/** Shows a dashboard under /under/path/ and nowhere else, as a reverse proxy would. */
+async function startProxy() {
+  const target = { host: '127.0.0.1', port: '' };
+  const pathOf = ({ url }) => url.replace(/^(\/under\/path)?/, (prefix) => (prefix ? '' : '/outside'));
+  const server = createServer((incoming, outgoing) => {
+    const options = { ...target, path: pathOf(incoming), method: incoming.method, headers: incoming.headers };
+    const forwarded = request(options, (reply) => reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers)));
+    pipeline(
+      incoming,
+      forwarded.on('error', () => outgoing.destroy()),
+      () => {},
+    );
+  }).on('upgrade', (incoming, socket) => {
+    const upstream = connect(target);
+    const headers = Object.entries(incoming.headers).map(([name, value]) => `${name}: ${value}\r\n`);
+    upstream.write(`GET ${pathOf(incoming)} HTTP/1.1\r\n${headers.join('')}\r\n`);
+    pipeline(socket, upstream, socket, () => {});
+  });
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  return { target, url: `http://127.0.0.1:${server.address().port}/under/path/` };
+}
+
+test('behind a proxy under a path, an editor edits and a viewer plainly cannot', async ({ page, context, rig }) => {
+  const proxy = await startProxy();
+  const elsewhere = [];
+  context.on('request', (sent) => sent.url().startsWith(proxy.url) || elsewhere.push(sent.url()));
+  const access = ['--token', 'to-edit', '--view-token', 'to-view', '--public-url', proxy.url];
+  const server = await rig.start([
+    'run',
+    '--file',
+    rig.file('in.csv', risingReadings(100)),
+    '--threshold',
+    30,
+    ...access,
+  ]);
+  const ports = () =>
+    [...server.stderr.matchAll(/127\.0\.0\.1:(\d+)/g)]
+      .map(([, port]) => port)
+      .filter((port) => port !== new URL(proxy.url).port);
+  await expect.poll(ports).not.toEqual([]);
+  proxy.target.port = ports()[0];
+
+  await page.goto(`${proxy.url}?token=to-edit`);
+  await applyThreshold(page, 40);
+
+  await page.goto(`${proxy.url}?token=to-view`);
+  await expectCounts(page, { high: 60, low: 40 });
+  await expect(page.getByText('Read-only')).toBeVisible();
+  await expect(thresholdField(page)).toBeDisabled();
+  await expect(page.getByRole('slider')).toBeDisabled();
+  await expectAccessible(page);
+  await button(page, 'History').click();
+  await expect(page.getByRole('dialog')).toContainText('threshold 30 → 40');
+  await expect(button(page, /^(Apply|Undo|Restore)/)).toHaveCount(0);
+  expect(elsewhere).toEqual([]);
+});
+
+test('markup in keys, records and notes stays text, and rejected records are explained', async ({ page, rig }) => {
+  const markup = '<img src=x onerror=alert(1)>';
+  const readings = [markup, '__proto__'].map((id) => ({ id, value: 35 }));
+  const rejects = [{ id: 'a', value: markup }, { id: 'b', value: markup }, { id: 'c' }];
+  const file = rig.file('in.jsonl', [...readings, ...rejects].map((row) => `${JSON.stringify(row)}\n`).join(''));
+  const server = await rig.start([
+    'run',
+    '--file',
+    file,
+    '--follow',
+    '--key',
+    'id',
+    '--value',
+    'value',
+    '--threshold',
+    30,
+  ]);
+  await server.putRule({ threshold: 31, note: markup, author: markup });
+  await page.goto(server.url);
+  await expect(rowsOf(panel(page, 'high'))).toContainText(['__proto__', markup]);
+  await expect(page.getByText(/Most records are rejected \(60.0%\).*not a number.*--value/)).toBeVisible();
+
+  const dialog = page.getByRole('dialog');
+  for (const name of ['Keys', 'History', 'Episodes', 'See examples']) {
+    await button(page, name).click();
+    await expect(dialog).toContainText(markup);
+    await expect(page.locator('main img')).toHaveCount(0);
+    if (name !== 'See examples') await button(dialog, 'Close').click();
+  }
+  await expect(dialog.getByRole('article')).toContainText([
+    /value_not_a_number2.*byte \d+/,
+    /value_missing1.*"id":"c"/,
+  ]);
+  await expectAccessible(page);
+});

@@ -1,0 +1,70 @@
+import {
+  button,
+  expect,
+  expectAccessible,
+  expectCounts,
+  expectDrawn,
+  panel,
+  pipelineState,
+  risingReadings,
+  ruleState,
+  test,
+  thresholdField,
+} from './screen.ts';
+
+const LOST_SERVER = /WebSocket connection to|ERR_CONNECTION_|ERR_EMPTY_RESPONSE/;
+
+test('a missing topic, an idle topic and a lost broker each say what they are, and pass', async ({
+  page,
+  rig,
+  tolerated,
+}) => {
+  // A window that is being read as the broker goes.
+  tolerated.push(/status of 503/);
+  const kafka = await rig.ownKafka();
+  await page.goto((await rig.start(['run', '--topic', 'later', '--threshold', 30])).url);
+  await expect(pipelineState(page)).toHaveText('Topic missing');
+  await expect(page.getByText(/Topic missing\..*later.*keeps trying/)).toBeVisible();
+  await expectAccessible(page);
+
+  await rig.judge.createTopic('later');
+  await expect(pipelineState(page)).toHaveText('Idle');
+  await expect(panel(page, 'high')).toContainText('nothing has come from later yet');
+  await rig.judge.send('later', ['a,1700000000,35', 'a,1700000001,10']);
+  await expectCounts(page, { high: 1, low: 1 });
+
+  await kafka.nodes[0].stop('SIGKILL');
+  await expect(pipelineState(page)).toHaveText('Broker lost');
+  await expect(page).toHaveTitle(/^Broker lost/);
+  await expect(thresholdField(page)).toBeDisabled();
+  await expectCounts(page, { high: 1, low: 1 });
+
+  await kafka.nodes[0].start();
+  await rig.judge.send('later', ['a,1700000002,36']);
+  await expectCounts(page, { high: 2, low: 1 });
+  await expect(thresholdField(page)).toBeEnabled();
+});
+
+test('a lost server leaves the data and the draft on screen, and the page finds it again', async ({
+  page,
+  rig,
+  tolerated,
+}) => {
+  tolerated.push(LOST_SERVER);
+  const server = await rig.start(['run', '--file', rig.file('in.csv', risingReadings(100)), '--threshold', 30]);
+  await page.goto(server.url);
+  await expectCounts(page, { high: 70, low: 30 });
+  await thresholdField(page).fill('45');
+
+  await server.kill();
+  await expect(pipelineState(page)).toHaveText('Server lost');
+  await expect(page.getByRole('alert')).toContainText('reconnects by itself');
+  await expect(thresholdField(page)).toBeDisabled();
+  await expectDrawn(panel(page, 'high'));
+
+  await server.restart();
+  await expect(pipelineState(page)).toHaveText('Finished');
+  await button(page, 'Apply 45').click();
+  await expect(ruleState(page)).toContainText('45 in force');
+  await expectCounts(page, { high: 55, low: 45 });
+});

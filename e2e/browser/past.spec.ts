@@ -1,0 +1,146 @@
+import { readFileSync } from 'node:fs';
+import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../support/public-data.ts';
+import {
+  button,
+  downloaded,
+  expect,
+  expectAccessible,
+  expectCounts,
+  expectDrawn,
+  inkOf,
+  panel,
+  pressAndMove,
+  previewed,
+  risingReadings,
+  rowsOf,
+  ruleState,
+  test,
+  thresholdField,
+} from './screen.ts';
+
+test('a zoomed view of chosen keys is shared by its address, and downloads', async ({ page, context, rig }) => {
+  await page.goto(
+    (await rig.start(['run', '--file', rig.file('in.csv', risingReadings(600)), '--threshold', 300])).url,
+  );
+  await expect(button(page, 'All')).toHaveAttribute('aria-pressed', 'true');
+  await expectCounts(page, { high: 300, low: 300 });
+
+  await page.getByRole('combobox', { name: 'Find a key' }).fill('b');
+  await page.getByRole('option', { name: /^b/ }).click();
+  await expectCounts(page, { high: 150, low: 150 });
+  await pressAndMove(page, panel(page, 'high').locator('.chart-plot'), [0.6, 0.9], [0.9, 0.9]);
+  await page.mouse.up();
+  await expect(panel(page, 'low')).toContainText('No reading of this range went to this band');
+  await button(page, 'Together').click();
+
+  const range = new URL(page.url()).searchParams;
+  const expected = risingReadings(600)
+    .split('\n')
+    .map((line) => line.split(','))
+    .filter(
+      ([key, time]) => key === 'b' && Date.parse(time) >= +range.get('from') && Date.parse(time) <= +range.get('to'),
+    );
+  expect(expected.length).toBeGreaterThan(80);
+  const shared = await context.newPage();
+  await shared.goto(page.url());
+  await expectCounts(shared, { high: expected.length, low: 0 });
+  await expectDrawn(panel(shared, 'All bands'));
+  expect(await downloaded(shared, 'Download high as CSV')).toHaveLength(expected.length + 1);
+
+  await page.goBack();
+  await page.goBack();
+  await expectCounts(page, { high: 150, low: 150 });
+});
+
+test('100,000 keys are searched, sorted and paged, and one gets its own threshold', async ({ page, rig }) => {
+  const keys = Array.from({ length: 100_000 }, (_, index) => `k${index + 1}`);
+  const server = await rig.start([
+    'run',
+    '--file',
+    rig.file('in.csv', risingReadings(keys.length, keys)),
+    '--key',
+    'id',
+    '--threshold',
+    50_000,
+  ]);
+  await page.goto(server.url);
+  await expectDrawn(panel(page, 'high'));
+  await button(page, 'Keys').click();
+  const dialog = page.getByRole('dialog');
+  await button(dialog, 'Max').click();
+  await button(dialog, 'Next').click();
+  await expect(dialog).toContainText('26–50 of 100,000');
+  await expect(rowsOf(dialog).first()).toContainText('k99975');
+
+  await dialog.getByRole('searchbox').fill('k77777');
+  await dialog.getByLabel('Own threshold of k77777').fill('80000');
+  await button(dialog, 'Review the draft').click();
+  await expect(previewed(page, 'Would change side')).toHaveText('1');
+  await button(page, 'Apply').click();
+  await expectCounts(page, { high: 49_999, low: 50_001 });
+});
+
+test.describe('on public data', () => {
+  test.skip(!hasPublicData, NO_PUBLIC_DATA);
+
+  test('each city gets its own 95th percentile', async ({ page, rig }) => {
+    const file = publicFile('data/noaa_weather.csv');
+    const server = await rig.start(['run', '--file', file, '--value', 'temp_max', '--threshold', 25]);
+    await page.goto(server.url);
+    await expectCounts(page, { high: 601, low: 2321 });
+    await button(page, 'for all keys').click();
+    await button(page, 'Give each key its own percentile').click();
+    await expect(page.getByLabel('Own threshold of New York')).toHaveValue('30.6');
+    await expect(page.getByLabel('Own threshold of Seattle')).toHaveValue('28.9');
+    await expectAccessible(page);
+    await button(page, 'Review the draft').click();
+    await button(page, 'Apply').click();
+    await expect(ruleState(page)).toContainText('in force · revision 2');
+
+    const limits = { 'New York': 30.6, Seattle: 28.9 };
+    expect((await server.status()).rule.keys).toEqual(limits);
+    const [header, ...rows] = readFileSync(file, 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => line.split(','));
+    const high = rows.filter(
+      (row) => +row[header.indexOf('temp_max')] > limits[row[header.indexOf('location')]],
+    ).length;
+    await expectCounts(page, { high, low: rows.length - high });
+  });
+
+  test('the NAB file opens whole with its dip, and deadband and hold leave 7 episodes of 30', async ({ page, rig }) => {
+    await page.goto(
+      (await rig.start(['run', '--file', publicFile('data/nab_machine_temperature.csv'), '--threshold', 50])).url,
+    );
+    await expectCounts(page, { high: 22_010, low: 685 });
+    // The next deepest dip, to 25, lies no more than four fifths of the way down.
+    await expect.poll(async () => (await inkOf(panel(page, 'low'))).lowest).toBeGreaterThan(0.88);
+
+    const episodes = previewed(page, 'Episodes in low').locator('b');
+    await page.getByLabel('Watched band').selectOption('low');
+    await expect(episodes).toHaveText('29');
+    await thresholdField(page).fill('52');
+    await expect(episodes).toHaveText('30');
+    await page.getByLabel('Deadband').fill('5');
+    await expect(episodes).toHaveText('8');
+    await page.getByLabel('Hold', { exact: true }).fill('60m');
+    await expect(episodes).toHaveText('7');
+
+    await button(page, 'Episodes').click();
+    const rows = rowsOf(page.getByRole('table', { name: 'Episodes in this range' }));
+    await expect(rows).toHaveCount(7);
+    expect(await downloaded(page, 'Download episodes as CSV')).toHaveLength(8);
+    await expectAccessible(page);
+    await rows.filter({ hasText: '2.0847' }).getByRole('button').click();
+    await expect(page.getByText(/readings from 2013-12-1\d \S+ to 2013-12-1\d/)).toBeVisible();
+
+    await button(page, 'Reset zoom').click();
+    await expect(page.getByText(/22,695 readings from/)).toBeVisible();
+    const shading = panel(page, 'low').locator('.chart-episodes');
+    await expect.poll(async () => (await shading.getAttribute('d')).match(/M/g)?.length).toBe(7);
+    const { x, y } = await shading.boundingBox();
+    await page.mouse.click(x + 1, y + 5);
+    await expect(button(page, 'Reset zoom')).toBeVisible();
+  });
+});

@@ -1,0 +1,88 @@
+import { readFileSync } from 'node:fs';
+import { AxeBuilder } from '@axe-core/playwright';
+import type { Locator, Page } from '@playwright/test';
+import { test as base, expect } from '../support/playwright.ts';
+
+export { expect };
+
+/** Any error or warning in the console fails a test, unless the test has pushed a pattern for it to `tolerated`. */
+export const test = base.extend<{ tolerated: RegExp[] }>({
+  tolerated: [
+    // After the rig, so that the check comes before its servers are ended.
+    async ({ context, rig: _ }, use) => {
+      const tolerated: RegExp[] = [];
+      const lines: string[] = [];
+      context.on('console', (line) => {
+        if (['error', 'warning'].includes(line.type())) lines.push(`${line.text()} ${line.location().url}`);
+      });
+      await use(tolerated);
+      expect(lines.filter((line) => !tolerated.some((pattern) => pattern.test(line)))).toEqual([]);
+    },
+    { auto: true },
+  ],
+});
+
+export const panel = (page: Page, band: string) => page.getByRole('region', { name: band, exact: true });
+export const button = (within: Page | Locator, name: string | RegExp) =>
+  within.getByRole('button', { name, exact: true });
+export const thresholdField = (page: Page) => page.getByRole('spinbutton', { name: 'Threshold', exact: true });
+export const ruleState = (page: Page) => panel(page, 'Rule').getByRole('status');
+export const pipelineState = (page: Page) => page.getByRole('banner').getByRole('status');
+export const rowsOf = (within: Locator) => within.locator('tbody tr');
+
+/** The figure beside a name in the preview. */
+export const previewed = (page: Page, name: string) =>
+  panel(page, 'Preview').locator('dl > div', { hasText: name }).getByRole('definition');
+
+export async function expectCounts(page: Page, counts: Record<string, number>): Promise<void> {
+  for (const [band, count] of Object.entries(counts))
+    await expect(panel(page, band).locator('.band-figures > b')).toHaveText(count.toLocaleString('en-US'));
+}
+
+export async function applyThreshold(page: Page, threshold: number): Promise<void> {
+  await thresholdField(page).fill(String(threshold));
+  await button(page, /^Apply/).click();
+  await expect(ruleState(page)).toContainText(`${threshold} in force`);
+}
+
+/** How many pixels a panel's series cover, and how far down its chart the lowest lies, from 0 to 1. */
+export const inkOf = (region: Locator) =>
+  region.locator('canvas').evaluate((canvas: HTMLCanvasElement) => {
+    // A copy, because the browser warns of a canvas that is read again and again.
+    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext('2d')!;
+    copy.drawImage(canvas, 0, 0);
+    const pixels = new Uint32Array(copy.getImageData(0, 0, canvas.width, canvas.height).data.buffer);
+    return { pixels: pixels.filter(Boolean).length, lowest: pixels.findLastIndex(Boolean) / pixels.length };
+  });
+
+export const expectDrawn = (region: Locator) =>
+  expect.poll(async () => (await inkOf(region)).pixels).toBeGreaterThan(0);
+
+/** Presses at one place in an element and moves to another, both given as shares of its size. Does not let go. */
+export async function pressAndMove(page: Page, element: Locator, from: [number, number], to: [number, number]) {
+  const { x, y, width, height } = (await element.boundingBox())!;
+  await page.mouse.move(x + from[0] * width, y + from[1] * height);
+  await page.mouse.down();
+  await page.mouse.move(x + to[0] * width, y + to[1] * height, { steps: 4 });
+}
+
+export async function downloaded(page: Page, name: string): Promise<string[]> {
+  const [file] = await Promise.all([page.waitForEvent('download'), button(page, name).click()]);
+  return readFileSync(await file.path(), 'utf8')
+    .trim()
+    .split(/\r?\n/);
+}
+
+export async function expectAccessible(page: Page): Promise<void> {
+  const { violations } = await new AxeBuilder({ page }).analyze();
+  expect(
+    violations.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`)),
+  ).toEqual([]);
+}
+
+/** A CSV file of one reading a minute, whose values are 1 to `count` and whose keys take turns. */
+export function risingReadings(count: number, keys = ['a', 'b']): string {
+  const row = (index: number) =>
+    `${keys[index % keys.length]},${new Date(Date.UTC(2024, 0, 1, 0, index)).toISOString()},${index + 1}\n`;
+  return `id,time,value\n${Array.from({ length: count }, (_, index) => row(index)).join('')}`;
+}

@@ -1,0 +1,68 @@
+// Remakes the pictures in docs/images from the running demo.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { MAIN, ROOT, setUp } from './set-up.js';
+import { chromiumOnPath, requireChromium } from './system.js';
+
+/** Twice this fills the live charts, with a change of rule in the middle. */
+const HALF_SPAN_MS = 31_000;
+
+await setUp();
+await requireChromium();
+const { chromium } = await import('@playwright/test');
+
+async function addressOf(demo) {
+  for await (const line of createInterface({ input: demo.stdout })) {
+    const [address] = /http:\S+/.exec(line) ?? [];
+    if (address) return address;
+  }
+  throw new Error('The demo ended without printing its address.');
+}
+
+async function photograph(page) {
+  const press = (name) => page.getByRole('button', { name }).click();
+  const threshold = page.getByRole('spinbutton', { name: 'Threshold' });
+  const save = async (name) => {
+    await page.mouse.move(0, 0);
+    await page.evaluate(() => document.activeElement.blur());
+    await page.waitForTimeout(1500);
+    await page.screenshot({ path: join(ROOT, 'docs/images', `${name}.png`) });
+  };
+
+  await threshold.fill('28');
+  await press(/^Apply/);
+  await page.waitForTimeout(HALF_SPAN_MS);
+  await threshold.fill('30');
+  await press(/^Apply/);
+  await page.waitForTimeout(HALF_SPAN_MS);
+  await threshold.fill('33.5');
+  await save('dashboard');
+
+  await page.emulateMedia({ colorScheme: 'light' });
+  await save('dashboard-light');
+  await press(/^Keys/);
+  await save('keys');
+}
+
+const state = mkdtempSync(join(tmpdir(), 'sidestream-screenshots-'));
+const browser = await chromium.launch({ executablePath: chromiumOnPath() });
+const demo = spawn(process.execPath, [MAIN, '--port', '0', '--state', state], { stdio: ['ignore', 'pipe', 'inherit'] });
+const ended = once(demo, 'exit');
+try {
+  const page = await browser.newPage({
+    viewport: { width: 1440, height: 900 },
+    deviceScaleFactor: 1.5,
+    colorScheme: 'dark',
+  });
+  await page.goto(await addressOf(demo));
+  await photograph(page);
+} finally {
+  await browser.close();
+  demo.kill();
+  await ended;
+  rmSync(state, { recursive: true });
+}
