@@ -7,6 +7,7 @@ import { waitFor } from '../support/wait-for.ts';
 import { linesIn, linesOf } from './files.rig.ts';
 
 const ROOT = join(import.meta.dirname, '../..');
+const PACKAGE = pathToFileURL(join(ROOT, 'dist/server/index.js'));
 const EXAMPLES = join(ROOT, 'docs/examples');
 
 /** Copies the examples out of the project, and gives the arguments that run one with topics of this test's own. */
@@ -92,7 +93,7 @@ test('a program serves the dashboard, and its process function sees the threshol
   const program = rig.file(
     'program.mjs',
     `import { setTimeout } from 'node:timers/promises';
-    import { start } from '${pathToFileURL(join(ROOT, 'dist/server/index.js'))}';
+    import { start } from '${PACKAGE}';
     const outputs = { main: { main: true, to: [{ file: 'seen' }] } };
     const settings = { name: 'p', source: { generator: 'sensors' }, rule: { threshold: 30 }, process: 'f.mjs', outputs };
     const pipeline = await start(settings, { dashboard: { port: 0 } });
@@ -109,6 +110,19 @@ test('a program serves the dashboard, and its process function sees the threshol
   );
   expect(await rig.spawn(process.execPath, [program]).output()).toBe('invalid_rule\n25\n');
   expect(readFileSync(join(rig.folder, 'seen'), 'utf8')).toMatch(/^(30\n)+(25\n)+$/);
+});
+
+test('a program that names itself as the process function is stopped, and told why', async ({ rig }) => {
+  const program = rig.file(
+    'program.mjs',
+    `import { start } from '${PACKAGE}';
+    export default () => {};
+    await (await start({ name: 'p', source: { generator: 'sensors' }, process: import.meta.url })).done;`,
+  );
+  expect(await rig.spawn(process.execPath, [program]).ended).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('from another module than the process function'),
+  });
 });
 
 test('a reading that the process function throws on is kept, with the reason, and the rest go on', async ({ rig }) => {

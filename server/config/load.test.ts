@@ -1,7 +1,9 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: pipeline files refer to variables in this way.
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
+import { parse } from 'yaml';
+import { z } from 'zod';
 import { folderWith } from './folder.rig.ts';
 import { editorSchema } from './json-schema.ts';
 import { loadPipelineFile } from './load.ts';
@@ -29,10 +31,16 @@ test('the schema for editors is current (update it with vitest -u)', async () =>
   await expect(`${JSON.stringify(editorSchema(), null, 2)}\n`).toMatchFileSnapshot(join(DOCS, 'pipeline.schema.json'));
 });
 
-test('every example loads', async () => {
+test('every example loads, and satisfies the schema for editors', async () => {
   const examples = readdirSync(join(DOCS, 'examples'), { recursive: true }).filter((name) => name.endsWith('.yaml'));
   expect(examples.length).toBeGreaterThanOrEqual(5);
-  for (const example of examples) await loadPipelineFile(join(DOCS, 'examples', example));
+  const editor = z.fromJSONSchema(editorSchema());
+  for (const path of examples.map((example) => join(DOCS, 'examples', example))) {
+    await loadPipelineFile(path);
+    editor.parse(parse(readFileSync(path, 'utf8')));
+  }
+  expect(editor.safeParse({ source: { kafka: 'a' }, workers: '${WORKERS}' }).success).toBe(true);
+  expect(editor.safeParse({ source: { kafka: 'a' }, workers: 'many' }).success).toBe(false);
 });
 
 test('the name and the paths come from where the file is', async () => {

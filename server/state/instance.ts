@@ -9,6 +9,10 @@ import { tryLock } from './lock.ts';
 import { commitPointOf, needsOneWorker } from './store.ts';
 import { fromStored, stateFolderError, toStored } from './stored.ts';
 
+// Node ignores this signal, so that a write past a limit on file size fails with an error. An atomic write in the
+// main thread listens for it briefly, after which it would end the process without a word.
+process.on('SIGXFSZ', () => {});
+
 export interface Instance {
   /** Survives restarts, and begins the names of its workers. */
   name: string;
