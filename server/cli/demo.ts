@@ -82,5 +82,5 @@ export function demoCommand(): Command {
     .description('watch generated sensors and stocks (the default command)')
     .option('--kafka', 'go through real Kafka: --brokers, or else a local one, which needs Java and Maven')
     .option('--rate <number>', 'sensor readings a second (default: 24)', positiveNumber);
-  return addRunOptions(command).allowExcessArguments().action(demo);
+  return addRunOptions(command).action(demo);
 }

@@ -24,7 +24,9 @@ Examples:
   );
 
 for (const command of [demoCommand(), runCommand(), splitCommand(), feedCommand(), checkCommand()]) {
-  program.addCommand(command.copyInheritedSettings(program), { isDefault: command.name() === 'demo' });
+  const isDefault = command.name() === 'demo';
+  // A mistyped command arrives as the default command's argument, which then says so.
+  program.addCommand(command.copyInheritedSettings(program).allowExcessArguments(isDefault), { isDefault });
 }
 
 function exitCodeOf(error: unknown): number {

@@ -82,7 +82,7 @@ export class Meter {
   }
 
   /** Ends the interval. */
-  take(at = Date.now()): Sighting {
+  take(at: number): Sighting {
     const { count, sum, min, max, points, newest } = this;
     const bands = newest.bands.map((_, band) => {
       if (count[band] === 0) return null;

@@ -68,10 +68,7 @@ export const syncGroup = stockCall<
 
 export const heartbeat = stockCall<MemberIdentity & { groupGenerationId: number }, Coded>('Heartbeat', 3);
 
-export const leaveGroup = stockCall<
-  { groupId: string; members: { memberId: string; groupInstanceId: string }[] },
-  Coded
->('LeaveGroup', 3);
+export const leaveGroup = stockCall<Omit<MemberIdentity, 'generationId'>, Coded>('LeaveGroup', 3);
 
 export const initProducerId = stockCall<
   { transactionalId: string; transactionTimeout: number },

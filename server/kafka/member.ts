@@ -65,7 +65,7 @@ export class Member {
   async leave(): Promise<void> {
     if (!this.memberId) return;
     const { connection, groupId, name } = this.plan;
-    const request = leaveGroup({ groupId, members: [{ memberId: this.memberId, groupInstanceId: name }] });
+    const request = leaveGroup({ groupId, memberId: this.memberId, groupInstanceId: name });
     await withCluster(connection, async (cluster) =>
       cluster.link(await cluster.coordinator('group', groupId)).send(request),
     );

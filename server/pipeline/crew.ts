@@ -9,6 +9,7 @@ import type { SummaryFeed } from '../state/summary-feed.ts';
 import { Board } from './board.ts';
 import { LiveView } from './live-view.ts';
 import type { Prepared } from './prepare.ts';
+import { opensOnRecentPast } from './recent-past.ts';
 import { Supervisor } from './supervisor.ts';
 
 /** More than this is rarely faster than the brokers, and each costs memory. */
@@ -89,9 +90,10 @@ export class Crew {
 
   /** A source that is replayed at a pace is meant to be far from its end. */
   get isCatchingUp(): boolean {
-    const { source } = this.host.config;
+    const { config } = this.host;
+    const { source } = config;
     const isReplayed = 'file' in source ? source.speed : 'generator' in source && source.count && source.rate;
-    return !isReplayed && this.board.isBehind;
+    return !isReplayed && !opensOnRecentPast(config) && this.board.isBehind;
   }
 
   /** A watched file was sent nowhere, so a new rule can split all of it again. */

@@ -17,6 +17,7 @@ import {
 } from './commit-point.ts';
 import { checkFingerprint, differences, fingerprintOf } from './fingerprint.ts';
 import type { RunOptions } from './handle.ts';
+import { opensOnRecentPast, RECENT_READINGS } from './recent-past.ts';
 
 /** Splits a number of readings among partitions; what a short one cannot take goes to the others. */
 function newestOf(extents: Extent[], readings: number): Job['start'] {
@@ -34,6 +35,7 @@ function newestOf(extents: Extent[], readings: number): Job['start'] {
 function startOf(config: PipelineConfig, extents: Extent[]): Job['start'] {
   const { source, from } = config;
   const isEndless = 'generator' in source && source.count === undefined;
+  if (opensOnRecentPast(config)) return newestOf(extents, RECENT_READINGS);
   // An endless generator's past is there to be previewed, not to be delivered.
   if (from === 'latest' || (isEndless && !from)) return newestOf(extents, 0);
   const isWatchedTopic = !from && 'kafka' in source && commitPointOf(config) === 'none';

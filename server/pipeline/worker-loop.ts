@@ -24,6 +24,8 @@ export interface Stages {
   sinks: Sink[];
   meter: Meter;
   ledger: Ledger;
+  /** Batches that come first, and are shown as of their own stamps. */
+  past?: AsyncIterable<Batch>;
   publish(summary: Summary): void;
 }
 
@@ -61,6 +63,10 @@ export class WorkerLoop {
     // Sinks have their starting point committed before anything is written to them.
     await this.commit().catch((error) => this.spoil(error));
     this.adopt(this.revision);
+    for await (const batch of this.stages.past ?? []) {
+      this.handle(batch);
+      await this.commit(false, batch.messages.timestamp[batch.messages.length - 1]);
+    }
     const committing = this.commitOnClock().catch((error) => this.spoil(error));
     try {
       for await (const batch of this.read()) {
@@ -121,10 +127,10 @@ export class WorkerLoop {
     this.stages.meter.measureOutputs(batch, records, checkpoint);
   }
 
-  private async commit(isLast = false): Promise<void> {
+  private async commit(isLast = false, at = Date.now()): Promise<void> {
     const { claim, sinks, ledger, meter, episodes, publish } = this.stages;
     const changes: Progress = { ...ledger.takeChanges(), episodes: {} };
-    const summary: Summary = { ...meter.take(), ...changes, members: claim.members, episodes: {} };
+    const summary: Summary = { ...meter.take(at), ...changes, members: claim.members, episodes: {} };
     // The last owner may have committed a cut-over without living to tell of it.
     if (!this.hasCommitted) summary.cutovers = { ...claim.saved.cutovers, ...changes.cutovers };
     for (const { partition } of Object.values(changes.checkpoints)) {

@@ -17,6 +17,7 @@ import { type Claim, commitPointOf, type Store } from '../state/store.ts';
 import { DetectingReader } from './detecting-reader.ts';
 import { LiveEpisodes } from './live-episodes.ts';
 import { type Outputs, openOutputs } from './outputs.ts';
+import { opensOnRecentPast, recentPast } from './recent-past.ts';
 import { WorkerLoop } from './worker-loop.ts';
 import { ALIVE_INTERVAL_MS, type FromWorker, type ToWorker, type WorkerPlan } from './worker-messages.ts';
 
@@ -95,10 +96,16 @@ export class Worker {
     const since = Date.now();
     const publish = (summary: Summary) => this.post({ type: 'summary', summary });
 
+    const isFirstDemoClaim = opensOnRecentPast(config) && !claim.saved.checkpoints[0];
+    const past = isFirstDemoClaim ? recentPast(source, ledger.checkpoints.get(0)!, signal) : undefined;
+
     const sinks: Sink[] = [];
     try {
       await this.openSinks(claim, sinks);
-      this.loop = new WorkerLoop({ claim, source, episodes, outputs, sinks, meter, ledger, publish }, this.revision);
+      this.loop = new WorkerLoop(
+        { claim, source, episodes, outputs, sinks, meter, ledger, past, publish },
+        this.revision,
+      );
       await this.loop.run(signal);
     } finally {
       this.loop = undefined;

@@ -1,0 +1,20 @@
+import { Batch } from './batch.ts';
+
+/** A batch as a reader would leave it. A reading is `[key, value]`; a null value is rejected. */
+export function batchOf(readings, { partition = 0, first = 0 } = {}) {
+  const batch = Object.assign(new Batch(), { partition, next: first + readings.length });
+  for (const [index, [key, value]] of readings.entries()) {
+    const start = batch.data.size;
+    batch.data.writeText(`${key},${value}`);
+    const row = batch.addRow(
+      batch.messages.add(start, batch.data.size, first + index, Number.NaN),
+      start,
+      batch.data.size,
+    );
+    batch.keyStart[row] = start;
+    batch.keyEnd[row] = start + Buffer.byteLength(key);
+    batch.value[row] = value ?? Number.NaN;
+    if (value === null) batch.reject(row, 'value_missing');
+  }
+  return batch;
+}

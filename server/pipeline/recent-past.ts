@@ -1,0 +1,27 @@
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import type { Batch } from '../core/batch.ts';
+import type { Cursor, Source } from '../core/source.ts';
+import { commitPointOf } from '../state/store.ts';
+
+/** A minute of the sensors, one round of them at a time. */
+export const RECENT_READINGS = 1440;
+const SLICE_READINGS = 6;
+
+/** The demo opens on full charts: it starts a minute back, and shows those readings at the times they were made. */
+export const opensOnRecentPast = (config: PipelineConfig): boolean => {
+  const { source, from } = config;
+  return 'generator' in source && !source.count && !source.rate && !from && commitPointOf(config) === 'none';
+};
+
+export async function* recentPast(
+  source: Source,
+  { position, mark }: Cursor,
+  signal: AbortSignal,
+): AsyncGenerator<Batch> {
+  for (let start = position; start < position + RECENT_READINGS; start += SLICE_READINGS) {
+    yield* source.read(new Map([[0, { position: start, mark }]]), {
+      until: new Map([[0, start + SLICE_READINGS]]),
+      signal,
+    });
+  }
+}

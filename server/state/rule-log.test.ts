@@ -1,0 +1,47 @@
+import { appendFileSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { FileJournal } from './file-journal.ts';
+import { RuleLog } from './rule-log.ts';
+
+function logFile() {
+  const folder = mkdtempSync(join(tmpdir(), 'sidestream-'));
+  const path = join(folder, 'rules.jsonl');
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const open = async () => {
+    const log = await RuleLog.open(path, (listener) => FileJournal.open(path, listener));
+    onTestFinished(() => log.close());
+    return log;
+  };
+  return { path, open };
+}
+
+const entry = (threshold) => ({ rule: { threshold }, author: 'test', note: '', time: '', atStartUp: false });
+const thresholdsIn = (log) => log.revisions.map(({ threshold }) => threshold);
+
+test('of writers that start from one revision, the first wins and all agree which', async () => {
+  const { open } = logFile();
+  const logs = await Promise.all([open(), open(), open()]);
+  const outcomes = await Promise.all(logs.map((log, index) => log.proposeRule(0, entry(index))));
+  const winners = outcomes.filter(Boolean);
+  expect(winners).toHaveLength(1);
+  for (const log of [...logs, await open()]) expect(log.revisions).toEqual(winners);
+});
+
+test('half a line from a crash loses no revision, before or after it', async () => {
+  const { path, open } = logFile();
+  await (await open()).proposeRule(0, entry(30));
+  appendFileSync(path, '{"version":1,"kind":"rule","basedOn":1,"ent');
+  await (await open()).proposeRule(1, entry(40));
+  expect(thresholdsIn(await open())).toEqual([30, 40]);
+});
+
+test('a new job keeps the revisions only if it says so', async () => {
+  const log = await logFile().open();
+  await log.proposeRule(0, entry(30));
+  await log.proposeJob({ run: 'again' }, true);
+  expect(thresholdsIn(log)).toEqual([30]);
+  await log.proposeJob({ run: 'reset' }, false);
+  expect(thresholdsIn(log)).toEqual([]);
+});
