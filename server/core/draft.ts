@@ -3,14 +3,16 @@ import { SidestreamError } from './errors.ts';
 
 /** The rule that a draft stands for. */
 export function withDraft(current: Rule, draft: Draft): Rule {
-  const { threshold = current.threshold, equal = current.equal, keys = current.keys, watch = current.watch } = draft;
+  const { threshold = current.threshold, equal = current.equal, keys, watch = current.watch } = draft;
   const { bands } = current;
   if (thresholdsOf(threshold).length !== bands.length - 1) {
     const message = `The bands (${bands.join(', ')}) cannot change while running: give ${bands.length - 1} threshold(s).`;
     throw new SidestreamError('usage', 'bands_fixed', message);
   }
-  const { data, error } = ruleSchema.safeParse({ threshold, bands, equal, keys, watch: watch ?? undefined });
-  if (data) return data;
+  // The current keys are known to be sound, and checking 100,000 of them again would make a drag stutter.
+  const rule = { threshold, bands, equal, keys, watch: watch ?? undefined };
+  const { data, error } = ruleSchema.safeParse(rule);
+  if (data) return keys ? data : { ...data, keys: current.keys };
   const { path, message } = error.issues[0]!;
   throw new SidestreamError('usage', 'invalid_rule', `${path.join('.')}: ${message}.`);
 }

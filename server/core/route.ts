@@ -20,15 +20,26 @@ export class CompiledRule {
   /** `thresholdCount` numbers for each key id that is known; without `hasKeys`, one such row for all. */
   private thresholds: Float64Array;
   private knownKeys = 0;
+  /** The known key ids that have no thresholds of their own. */
+  private commonKeys: number[] = [];
 
+  /** `earlier` saves looking every key up again, if it has the same table and the very same `rule.keys`. */
   constructor(
     readonly rule: Rule,
     readonly keys: KeyTable,
+    earlier?: CompiledRule,
   ) {
     this.thresholds = Float64Array.from(thresholdsOf(rule.threshold));
     this.thresholdCount = this.thresholds.length;
     this.equalGoesUp = rule.equal === 'high';
-    this.hasKeys = Object.keys(rule.keys).length > 0;
+    const isAlike = earlier?.keys === keys && earlier.rule.keys === rule.keys;
+    this.hasKeys = isAlike ? earlier.hasKeys : Object.keys(rule.keys).length > 0;
+    if (!isAlike || !this.hasKeys) return;
+    const common = this.thresholds;
+    this.thresholds = earlier.thresholds.slice();
+    this.knownKeys = earlier.knownKeys;
+    this.commonKeys = earlier.commonKeys.slice();
+    for (const key of this.commonKeys) this.thresholds.set(common, key * common.length);
   }
 
   /** Looks up the keys that the table has met since the last call. Must precede `bandOf` and `thresholdOf`. */
@@ -39,8 +50,9 @@ export class CompiledRule {
     if (needed > this.thresholds.length) this.thresholds = grown(this.thresholds, needed * 2);
     for (; this.knownKeys < keys.size; this.knownKeys++) {
       const key = keys.textOf(this.knownKeys);
-      const threshold = Object.hasOwn(rule.keys, key) ? rule.keys[key]! : rule.threshold;
-      this.thresholds.set(thresholdsOf(threshold), this.knownKeys * thresholdCount);
+      const hasOwn = Object.hasOwn(rule.keys, key);
+      if (!hasOwn) this.commonKeys.push(this.knownKeys);
+      this.thresholds.set(thresholdsOf(hasOwn ? rule.keys[key]! : rule.threshold), this.knownKeys * thresholdCount);
     }
   }
 

@@ -3,7 +3,7 @@ import { isRising, thresholdsOf } from '../../shared/rule-parts.ts';
 import type { Distribution, KeyThresholds } from '../../shared/window.ts';
 import { REJECTED } from '../core/batch.ts';
 import { SidestreamError } from '../core/errors.ts';
-import { CompiledRule } from '../core/route.ts';
+import { compile } from './compile.ts';
 import { histogramOf, percentileOf } from './histogram.ts';
 import type { Window } from './window.ts';
 
@@ -40,7 +40,7 @@ function valuesByKey(window: Window): { values: Float64Array; bounds: Int32Array
 }
 
 export function keyThresholds(window: Window, rule: Rule, percentile: number, index: number): KeyThresholds {
-  const compiled = new CompiledRule(rule, window.keys);
+  const compiled = compile(rule, window.keys);
   if (index >= compiled.thresholdCount) {
     const message = `The rule has ${compiled.thresholdCount} threshold(s), counted from 0. Give a lower index.`;
     throw new SidestreamError('usage', 'threshold_missing', message);

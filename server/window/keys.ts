@@ -13,10 +13,19 @@ const QUIET = { meanIntervals: 10, longestIntervals: 2, ms: 5000, leastReadings:
 /** Puts `sensor_2` before `sensor_10`. */
 const byName = new Intl.Collator('en', { numeric: true }).compare;
 
-/** Figures for each key of a window, by key id. */
+/** The keys that have a reading in a window, and for each key id its index among them. */
+function keysIn({ length, key, band, keys }: Window): { present: number[]; indexOf: Int32Array } {
+  const present: number[] = [];
+  const indexOf = new Int32Array(keys.size).fill(-1);
+  for (let row = 0; row < length; row++) {
+    if (band[row] !== REJECTED && indexOf[key[row]!] === -1) indexOf[key[row]!] = present.push(key[row]!) - 1;
+  }
+  return { present, indexOf };
+}
+
+/** Figures for each key of a window. They have ids of their own here, as the key table may know far more keys. */
 class KeyFigures {
-  /** The keys that have a reading. */
-  readonly ids: number[] = [];
+  readonly ids: number[];
   readonly quietCount: number;
   private readonly count: Float64Array;
   private readonly last: Float64Array;
@@ -27,6 +36,7 @@ class KeyFigures {
   private readonly lastSeen: Float64Array;
   private readonly longestInterval: Float64Array;
   private readonly inBand: Int32Array;
+  private readonly tableIds: number[];
   private readonly names: string[];
 
   constructor(
@@ -34,8 +44,11 @@ class KeyFigures {
     band: Uint8Array,
     private readonly bandCount: number,
   ) {
-    const { length, key, value, clock, keys } = window;
-    const column = (initial = 0) => new Float64Array(keys.size).fill(initial);
+    const { length, key, value, clock } = window;
+    const { present, indexOf } = keysIn(window);
+    this.tableIds = present;
+    this.ids = [...present.keys()];
+    const column = (initial = 0) => new Float64Array(present.length).fill(initial);
     this.count = column();
     this.last = column();
     this.sum = column();
@@ -44,17 +57,16 @@ class KeyFigures {
     this.max = column(Number.NEGATIVE_INFINITY);
     this.firstSeen = column(Number.POSITIVE_INFINITY);
     this.lastSeen = column(Number.NEGATIVE_INFINITY);
-    this.inBand = new Int32Array(keys.size * bandCount);
-    this.names = new Array(keys.size);
+    this.inBand = new Int32Array(present.length * bandCount);
+    this.names = new Array(present.length);
 
     const { count, last, sum, longestInterval, min, max, firstSeen, lastSeen, inBand } = this;
     for (let row = 0; row < length; row++) {
       if (band[row] === REJECTED) continue;
-      const id = key[row]!;
+      const id = indexOf[key[row]!]!;
       const reading = value[row]!;
       const time = clock[row]!;
-      if (count[id]!++ === 0) this.ids.push(id);
-      else longestInterval[id] = Math.max(longestInterval[id]!, time - lastSeen[id]!);
+      if (count[id]!++ > 0) longestInterval[id] = Math.max(longestInterval[id]!, time - lastSeen[id]!);
       last[id] = reading;
       sum[id]! += reading;
       min[id] = Math.min(min[id]!, reading);
@@ -67,7 +79,7 @@ class KeyFigures {
   }
 
   nameOf(id: number): string {
-    this.names[id] ??= this.window.keys.textOf(id);
+    this.names[id] ??= this.window.keys.textOf(this.tableIds[id]!);
     return this.names[id];
   }
 

@@ -2,9 +2,10 @@ import { type PipelineConfig, sinksOf } from '../../shared/pipeline.ts';
 import type { Cutover, Revision, Rule } from '../../shared/rule.ts';
 import type { Totals } from '../../shared/status.ts';
 import { REJECTED } from '../core/batch.ts';
-import { CompiledRule, route } from '../core/route.ts';
+import { type CompiledRule, route } from '../core/route.ts';
 import type { History } from '../pipeline/handle.ts';
 import type { Chunk } from './chunk.ts';
+import { compile } from './compile.ts';
 import { firstIndex } from './search.ts';
 import type { Window } from './window.ts';
 
@@ -55,7 +56,7 @@ export class Replay {
     this.band = window.column(Uint8Array, (chunk) => {
       const band = chunk.band.slice();
       this.eachReign(chunk, (revision, start, end) => {
-        if (!compiled.has(revision)) compiled.set(revision, new CompiledRule(revision, window.keys));
+        if (!compiled.has(revision)) compiled.set(revision, compile(revision, window.keys));
         const [key, value] = [chunk.key.subarray(start, end), chunk.value.subarray(start, end)];
         route({ length: end - start, key, value, band: band.subarray(start, end) }, compiled.get(revision)!);
       });

@@ -60,6 +60,18 @@ test('a preview equals really running the rule', async () => {
   await fc.assert(property, { seed: 5, numRuns: 200 });
 });
 
+test('one drag after another moves the common threshold, and leaves keys with their own alone', async () => {
+  const readings = [
+    ['own', 0, 20],
+    ['common', 0, 20],
+  ];
+  const { ask } = topicRig([readings], { threshold: 30, keys: { own: 10 } });
+  const highAt = async (threshold) => (await ask('preview', { threshold })).bands.high;
+  expect([await highAt(15), await highAt(25)]).toEqual([2, 1]);
+  readings.push(['new', 0, 20]);
+  expect([await highAt(25), await highAt(5)]).toEqual([1, 3]);
+});
+
 test('a key that is spread over partitions still has its true episodes', async () => {
   const readings = [10, 40, 41, 10, 10, 10, 50, 45].map((value, second) => ['a', second * 1000, value]);
   const { ask } = topicRig([0, 1, 2].map((at) => readings.filter((_, second) => second % 3 === at)));

@@ -1,29 +1,25 @@
 import type { Draft, Rule } from '../../shared/rule.ts';
 import type { Preview } from '../../shared/window.ts';
 import { withDraft } from '../core/draft.ts';
-import { CompiledRule, route } from '../core/route.ts';
+import { route } from '../core/route.ts';
+import { compile } from './compile.ts';
 import { WindowEpisodes } from './episodes.ts';
 import { totalsOf } from './past.ts';
 import type { Window } from './window.ts';
 
 /** Runs a rule over a window with the very functions that a pipeline uses. */
-function tryRule(window: Window, rule: CompiledRule, listsEpisodes = false) {
-  const { length, key, value } = window;
+function run(window: Window, rule: Rule, listsEpisodes: boolean) {
+  const { length, key, value, keys } = window;
+  const compiled = compile(rule, keys);
   const band = window.band.slice();
-  route({ length, key, value, band }, rule);
-  return {
-    rule,
-    band,
-    totals: totalsOf(band, rule.rule),
-    episodes: new WindowEpisodes(window, band, rule, listsEpisodes),
-  };
+  route({ length, key, value, band }, compiled);
+  return { band, episodes: new WindowEpisodes(window, band, compiled, listsEpisodes) };
 }
 
-const underCurrent = (window: Window, current: Rule) =>
-  window.remember('current', current, () => tryRule(window, new CompiledRule(current, window.keys)));
-
-const compileDraft = (window: Window, current: Rule, draft: Draft) =>
-  new CompiledRule(withDraft(current, draft), window.keys);
+function outcomeOf(window: Window, rule: Rule) {
+  const { band, episodes } = run(window, rule, false);
+  return { band, totals: totalsOf(band, rule), episodes: episodes.summary() };
+}
 
 function countChanged(one: Uint8Array, other: Uint8Array): number {
   let changed = 0;
@@ -32,16 +28,16 @@ function countChanged(one: Uint8Array, other: Uint8Array): number {
 }
 
 export function preview(window: Window, current: Rule, draft: Draft): Preview {
-  const after = tryRule(window, compileDraft(window, current, draft));
-  const before = underCurrent(window, current);
+  const after = outcomeOf(window, withDraft(current, draft));
+  const before = window.remember('current', current, () => outcomeOf(window, current));
   return {
     ...after.totals,
     changed: countChanged(before.band, after.band),
-    episodes: after.episodes.summary(),
-    current: { bands: before.totals.bands, episodes: before.episodes.summary() },
+    episodes: after.episodes,
+    current: { bands: before.totals.bands, episodes: before.episodes },
     covered: window.covered,
   };
 }
 
 export const listEpisodes = (window: Window, current: Rule, draft: Draft): WindowEpisodes =>
-  tryRule(window, compileDraft(window, current, draft), true).episodes;
+  run(window, withDraft(current, draft), true).episodes;

@@ -118,6 +118,13 @@ test('a query reports progress and can be cancelled, and the next one is whole',
   expect((await ask('preview', { all: true })).bands).toEqual({ low: 31, high: 49_969 });
 });
 
+test('a query that waits for its turn hears of the progress before it', async () => {
+  const { ask } = topicRig([series(500)]);
+  const heard = [];
+  await Promise.all([ask('preview'), ask('chart', {}, { onProgress: (progress) => heard.push(progress) })]);
+  expect(heard.at(-1)).toEqual({ readings: 500, share: 1 });
+});
+
 test.each([
   [{ last: 5, all: true }, /only one of/],
   [{ from: 2, to: 1 }, /not later than/],

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { ReadSettings } from '../../shared/read.ts';
-import type { WindowSpec } from '../../shared/window.ts';
+import type { WindowProgress, WindowSpec } from '../../shared/window.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { KeyTable } from '../core/key-table.ts';
 import type { Extent, Source } from '../core/source.ts';
@@ -40,6 +40,7 @@ export class Windows {
   private readonly pins = new Map<string, Pinned>();
   /** How each partition stood when it was last read. */
   private readonly extents = new Map<number, Extent>();
+  private readonly waiting = new Set<Errand>();
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -52,7 +53,14 @@ export class Windows {
     const pinned = this.pins.get(spec.pin ?? '');
     if (pinned && (range === pinned.range || range === NO_RANGE)) return this.use(pinned).narrowedTo(spec.only);
 
-    const loading = this.queue.then(() => this.load(spec, range, past, errand));
+    // A page asks several things about one window at once, so those that wait hear how the one before them is doing.
+    const onProgress = (progress: WindowProgress) => {
+      for (const waiting of this.waiting) waiting.onProgress(progress);
+    };
+    this.waiting.add(errand);
+    const loading = this.queue
+      .then(() => this.load(spec, range, past, { ...errand, onProgress }))
+      .finally(() => this.waiting.delete(errand));
     this.queue = loading.catch(() => {});
     return (await loading).narrowedTo(spec.only);
   }
