@@ -112,6 +112,16 @@ test('a program serves the dashboard, and its process function sees the threshol
   expect(readFileSync(join(rig.folder, 'seen'), 'utf8')).toMatch(/^(30\n)+(25\n)+$/);
 });
 
+test('a program given on the command line can start a pipeline file', async ({ rig }) => {
+  rig.file(
+    'two.yaml',
+    'source: { generator: stocks, count: 2 }\noutputs: { a: { takes: all, shape: "{key}", to: [console] } }',
+  );
+  const program = `import { start } from '${PACKAGE}'; await (await start('two.yaml')).done;`;
+  const output = await rig.spawn(process.execPath, ['--input-type=module', '--eval', program]).output();
+  expect(output).toBe('a> stock-0\na> stock-1\n');
+});
+
 test('a program that names itself as the process function is stopped, and told why', async ({ rig }) => {
   const program = rig.file(
     'program.mjs',

@@ -14,6 +14,9 @@ const STOP_PATIENCE_MS = 10_000;
 /** A worker that crashes this often with no progress between will not get better. */
 const MAX_CRASHES = 6;
 
+/** Threads inherit Node's flags, but none can start with the one that a program given by `--eval` needs. */
+const THREAD_FLAGS = process.execArgv.some((flag) => flag.startsWith('--input-type')) ? [] : undefined;
+
 const STUCK: Problem = {
   code: 'stuck',
   message: 'A worker has made no progress for some seconds. Check the brokers, the sinks and any process function.',
@@ -74,7 +77,10 @@ export class Supervisor {
   }
 
   private async runThread(): Promise<Failure | undefined> {
-    const thread = new Thread(new URL('./worker-thread.js', import.meta.url), { workerData: this.host.plan() });
+    const thread = new Thread(new URL('./worker-thread.js', import.meta.url), {
+      workerData: this.host.plan(),
+      execArgv: THREAD_FLAGS,
+    });
     this.thread = thread;
     this.heardAt = performance.now();
     const failure = await new Promise<Failure | undefined>((resolve) => {
