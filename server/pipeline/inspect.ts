@@ -1,4 +1,5 @@
 import { connectionOf, type PipelineConfig } from '../../shared/pipeline.ts';
+import { describeRead } from '../formats/detect.ts';
 import { Cluster } from '../kafka/cluster.ts';
 import { type Operation, testGroup, testTopic, testTransactions } from '../kafka/rights.ts';
 import { sinkTopicsOf } from '../sinks/kafka.ts';
@@ -6,7 +7,6 @@ import { detectSource } from '../sources/detect.ts';
 import { commitPointOf } from '../state/store.ts';
 import { groupOf, ownTopicsOf } from '../state/topics.ts';
 import { loadProcessFunction } from './process-module.ts';
-import { describeRead } from './read-settler.ts';
 
 /** Resolves to what was found to be in order, or fails with what is not. */
 export type Inspection = () => Promise<string>;

@@ -1,14 +1,8 @@
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import type { ReadSettings } from '../../shared/read.ts';
 import type { Log } from '../core/log.ts';
-import { type Detection, labelsOf } from '../formats/detect.ts';
+import { type Detection, describeRead } from '../formats/detect.ts';
 import { detectSource } from '../sources/detect.ts';
 import type { RuleLog } from '../state/rule-log.ts';
-
-export function describeRead(read: ReadSettings): string {
-  const { format, key, time, value } = labelsOf(read);
-  return `${format} with key ${key ?? 'none'}, time ${time ?? 'none'} and value ${value ?? 'none'}`;
-}
 
 /** Detects how to read a source, and has all workers and instances agree once there is enough to be sure. */
 export class ReadSettler {
@@ -16,6 +10,7 @@ export class ReadSettler {
   /** Where the outcome is saved. A pipeline that only watches has none. */
   ruleLog: RuleLog | undefined;
   private told = '';
+  private warned = '';
 
   constructor(
     private readonly config: PipelineConfig,
@@ -24,7 +19,10 @@ export class ReadSettler {
 
   async detect(): Promise<Detection | undefined> {
     const { config, ruleLog } = this;
-    if (!ruleLog?.detected && !this.detection?.settled) this.detection = await detectSource(config);
+    if (!ruleLog?.detected && !this.detection?.settled) {
+      this.detection = await detectSource(config);
+      this.warn(this.detection?.notes);
+    }
     if (ruleLog && !ruleLog.detected && this.detection?.settled) {
       const { registry: _mayHoldSecrets, ...read } = this.detection.read;
       await ruleLog.proposeDetected(read);
@@ -35,6 +33,12 @@ export class ReadSettler {
     }
     this.tell();
     return this.detection;
+  }
+
+  private warn(notes: string[] = []): void {
+    const message = notes.join(' ');
+    if (message !== '' && message !== this.warned) this.log.warn(message);
+    this.warned = message;
   }
 
   private tell(): void {
