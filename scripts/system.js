@@ -2,7 +2,14 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { attempt, fail } from './set-up.js';
 
-const PACKAGES = { javac: 'default-jdk-headless', mvn: 'maven', kcat: 'kcat', chromium: 'chromium' };
+const PACKAGES = {
+  javac: 'default-jdk-headless',
+  mvn: 'maven',
+  kcat: 'kcat',
+  chromium: 'chromium',
+  mawk: 'mawk',
+  mlr: 'miller',
+};
 const CHROMIUM_NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 
 const onPath = (name) =>

@@ -5,7 +5,8 @@ CACHE=${SIDESTREAM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/sidestream}/peers
 # classpath kafka|flink: downloads the jars and compiles the sources on first use.
 classpath() {
   local dir=$CACHE/$1
-  if [ ! -e "$dir/.jars" ]; then
+  if [ ! -e "$dir/.jars" ] || ! cmp -s "$PEERS/$1/pom.xml" "$dir/pom.xml"; then
+    rm -f "$dir/.jars" "$dir"/*.jar
     mkdir -p "$dir" && cp "$PEERS/$1/pom.xml" "$dir/"
     mvn -q -B -f "$dir/pom.xml" dependency:copy-dependencies -DoutputDirectory="$dir" >&2 || return 1
     touch "$dir/.jars"

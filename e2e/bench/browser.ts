@@ -1,0 +1,36 @@
+import { chromium, type Page } from '@playwright/test';
+import { chromiumOnPath, requireChromium } from '../../scripts/system.js';
+import { installProbe } from './probe.ts';
+
+/** A page in a new Chromium with an empty cache, while `work` lasts. */
+export async function withPage<T>(work: (page: Page) => Promise<T>): Promise<T> {
+  await requireChromium();
+  const browser = await chromium.launch({ executablePath: chromiumOnPath() });
+  try {
+    const page = await browser.newPage({ viewport: { width: 1440, height: 1000 } });
+    await page.addInitScript(installProbe);
+    return await work(page);
+  } finally {
+    await browser.close();
+  }
+}
+
+/** When a chart first had marks on the screen, in epoch milliseconds. */
+export async function firstPaint(page: Page): Promise<number> {
+  return (await page.waitForFunction(() => probe.paints[0]!)).evaluate(({ at }) => at);
+}
+
+/** The share of the time, in percent, that the page's main thread spends on tasks until `during` ends. */
+export async function busyPercent(page: Page, during: () => Promise<unknown>): Promise<number> {
+  const session = await page.context().newCDPSession(page);
+  await session.send('Performance.enable');
+  const read = async () => {
+    const { metrics } = await session.send('Performance.getMetrics');
+    const secondsOf = (metric: string) => metrics.find(({ name }) => name === metric)!.value;
+    return { busy: secondsOf('TaskDuration'), now: secondsOf('Timestamp') };
+  };
+  const before = await read();
+  await during();
+  const after = await read();
+  return ((after.busy - before.busy) / (after.now - before.now)) * 100;
+}

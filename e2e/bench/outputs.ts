@@ -1,0 +1,35 @@
+import { RUN_PEER } from '../support/judge.ts';
+import type { Rig } from '../support/rig.ts';
+import type { Input } from './inputs.ts';
+
+export const THRESHOLD = 30;
+
+export type Outputs = Record<'high' | 'low' | 'rejected', string>;
+
+export interface Expectation {
+  /** `own` is `ownThresholds`; with `any`, either side will do. */
+  rule?: 'own' | 'any';
+  isShaped?: boolean;
+}
+
+/** A threshold for each of `Load`'s sensors, as `Audit` expects them. */
+export const ownThresholds = (keys: number) =>
+  Object.fromEntries(Array.from({ length: keys }, (_, sensor) => [`sensor_${sensor}`, 25 + (sensor % 10)]));
+
+export async function createOutputs(rig: Rig, { partitions }: Input): Promise<Outputs> {
+  return {
+    high: await rig.topic('high', partitions),
+    low: await rig.topic('low', partitions),
+    rejected: await rig.topic('rejected', partitions),
+  };
+}
+
+/** Throws unless Kafka's Java client finds each reading once, on its side and in its key's order. */
+export async function audit(rig: Rig, input: Input, outputs: Outputs, expected: Expectation = {}): Promise<void> {
+  const { high, low, rejected } = outputs;
+  const format = expected.isShaped ? 'shaped' : input.format;
+  const args = ['Audit', rig.brokers, input.count, high, low, expected.rule ?? THRESHOLD, format, rejected];
+  const { code, stdout, stderr } = await rig.spawn(RUN_PEER, args).ended;
+  if (code !== 0) throw new Error(`The audit failed: ${stdout}${stderr}`);
+  console.error(`  Audited: ${stdout.trim()}`);
+}

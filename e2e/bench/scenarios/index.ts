@@ -1,0 +1,33 @@
+import type { Scenario } from '../bench.ts';
+import { apply, applyWithBacklog } from './apply.ts';
+import { idle } from './idle.ts';
+import { hour, live } from './live.ts';
+import { firstChart, openFile } from './opening.ts';
+import { preview } from './preview.ts';
+import { split } from './split.ts';
+import { avro, busy, csv, json, processFunction, protobuf, shapes } from './throughput.ts';
+import { VARIETY } from './variety.ts';
+
+export const GROUPS: Record<string, Record<string, Scenario>> = {
+  targets: {
+    csv,
+    json,
+    busy,
+    shapes,
+    process: processFunction,
+    avro,
+    protobuf,
+    split,
+    'live-100': live(100, { timesDrawing: true }),
+    'live-100k': live(100_000, { timesDrawing: true }),
+    'live-500k': live(500_000, { timesDrawing: false }),
+    hour,
+    apply,
+    'apply-backlog': applyWithBacklog,
+    idle,
+    'first-chart': firstChart,
+    'open-file': openFile,
+    preview,
+  },
+  variety: VARIETY,
+};
