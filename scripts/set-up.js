@@ -22,7 +22,7 @@ const PARTS = [
     outputs: ['dist/client'],
     command: ['node_modules/vite/bin/vite.js', 'build', '--logLevel', 'warn'],
   },
-].filter(({ name }) => name === 'server' || existsSync(join(ROOT, 'client/index.html')));
+];
 
 const inRoot = (path) => join(ROOT, path);
 const textOf = (path) => (existsSync(path) ? readFileSync(path, 'utf8') : undefined);
@@ -54,10 +54,14 @@ function digestOf({ inputs }) {
 const stampOf = ({ name }) => inRoot(`dist/.${name}-built`);
 const isStale = (part) => !part.outputs.map(inRoot).every(existsSync) || textOf(stampOf(part)) !== digestOf(part);
 
+/** Whether a package is missing, or not the version in the lock file. Tools count only when there is a build to do. */
 function needsInstall() {
-  const installed = statSync(inRoot('node_modules/.package-lock.json'), { throwIfNoEntry: false });
-  if (!installed || installed.mtimeMs < statSync(inRoot('package-lock.json')).mtimeMs) return true;
-  return PARTS.some((part) => !existsSync(inRoot(part.command[0])) && isStale(part));
+  const { packages } = JSON.parse(textOf(inRoot('package-lock.json')));
+  const versionAt = (path) => JSON.parse(textOf(inRoot(`${path}/package.json`)) ?? '{}').version;
+  const wrong = Object.entries(packages)
+    .filter(([path, { version, optional }]) => path && !optional && versionAt(path) !== version)
+    .map(([, locked]) => locked);
+  return wrong.some(({ dev, devOptional }) => !dev && !devOptional) || (wrong.length > 0 && PARTS.some(isStale));
 }
 
 function install() {
