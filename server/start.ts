@@ -54,7 +54,11 @@ async function changeRule(pipeline: Pipeline, change: Partial<RuleChange>): Prom
   throw new SidestreamError('usage', 'invalid_rule', `${path.join('.') || 'The change'}: ${message}.`);
 }
 
-async function serve(pipeline: Pipeline, options: Partial<DashboardOptions>, log: Log): Promise<Dashboard> {
+async function serve(
+  pipeline: Pipeline,
+  options: Partial<DashboardOptions> & { state: string },
+  log: Log,
+): Promise<Dashboard> {
   try {
     const { startDashboard } = await import('./web/server.ts');
     const pipelines = new Map([[pipeline.config.name, pipeline]]);
@@ -75,7 +79,7 @@ export async function start(
     throw new SidestreamError('usage', 'wrong_call', message);
   }
   const pipeline = await startPipeline(await configOf(settings), { state, resume, reset }, log);
-  const dashboard = served ? await serve(pipeline, served === true ? {} : served, log) : undefined;
+  const dashboard = served ? await serve(pipeline, { state, ...(served !== true && served) }, log) : undefined;
   const stop = () => pipeline.stop().finally(() => dashboard?.close());
   return {
     // Not caught here: a failure that the program ignores must not pass in silence.

@@ -35,7 +35,11 @@ async function send(url: string, { body, method = body ? 'POST' : 'GET', signal 
 export const call = async <T>(url: string, options: CallOptions = {}): Promise<T> => (await send(url, options)).json();
 
 export async function download(url: string, body: object, fileName: string): Promise<void> {
-  const href = URL.createObjectURL(await (await send(url, { body })).blob());
+  save(await (await send(url, { body })).blob(), fileName);
+}
+
+export function save(content: Blob, fileName: string): void {
+  const href = URL.createObjectURL(content);
   Object.assign(document.createElement('a'), { href, download: fileName }).click();
   URL.revokeObjectURL(href);
 }

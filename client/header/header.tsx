@@ -2,6 +2,7 @@ import './header.css';
 import type { Feed } from '../connection/use-feed.ts';
 import { IconButton } from '../controls/icon-button.tsx';
 import type { ShowDetail } from '../page/details.tsx';
+import { SetupButtons } from '../setup/setup-buttons.tsx';
 import { chooseTheme, useTheme } from '../theme/theme.ts';
 import { Vitals } from './vitals.tsx';
 
@@ -48,6 +49,14 @@ export function Header({ feed, onChoose, show }: Props) {
         </>
       )}
       <span className="header-theme">
+        {'overview' in feed && feed.overview.canEdit && (
+          <SetupButtons
+            pipelines={feed.overview.pipelines}
+            shown={'store' in feed ? feed.store.view.info.name : undefined}
+            disabled={feed.status === 'stale'}
+            onChoose={onChoose}
+          />
+        )}
         <IconButton
           icon={other === 'dark' ? 'moon' : 'sun'}
           label={`Use the ${other} theme`}

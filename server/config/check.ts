@@ -8,7 +8,7 @@ import { identityOf, makePathsAbsolute, unifySinkPaths } from './paths.ts';
 import { addRejectedOutput } from './rejected-output.ts';
 import { schemaMistakes, wordIssue } from './schema-mistakes.ts';
 
-function defaultBrokers(): string[] {
+export function defaultBrokers(): string[] {
   const listed = process.env.KAFKA_BROKERS;
   const { data } = brokersSchema.safeParse(listed?.split(',').map((broker) => broker.trim()));
   if (data) return data;

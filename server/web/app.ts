@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import express, { type Express, type RequestHandler } from 'express';
+import express, { type Express } from 'express';
 import { rateLimit } from 'express-rate-limit';
 import helmet from 'helmet';
 import type { PipelineState } from '../../shared/status.ts';
@@ -7,8 +7,11 @@ import type { Log } from '../core/log.ts';
 import type { Pipeline } from '../pipeline/handle.ts';
 import type { Access } from './access.ts';
 import { Refusal, replyWithError } from './errors.ts';
-import { MAX_BODY_MB, MAX_REQUESTS, REQUEST_SPAN_MS } from './limits.ts';
+import { MAX_REQUESTS, REQUEST_SPAN_MS } from './limits.ts';
 import { pipelineRoutes } from './pipeline-routes.ts';
+import { readJson } from './read-json.ts';
+import { setupRoutes } from './setup/routes.ts';
+import type { Wizard } from './setup/wizard.ts';
 
 const CLIENT_FOLDER = join(import.meta.dirname, '../../client');
 const READY_STATES: PipelineState[] = ['catching-up', 'running', 'finished'];
@@ -45,16 +48,7 @@ const limitRate = () =>
     },
   });
 
-/** Whatever type a body declares, as `curl -d` declares a form. It is the Origin check that keeps real forms out. */
-const readJson: RequestHandler[] = [
-  express.json({ limit: `${MAX_BODY_MB}mb`, type: () => true }),
-  (request, _response, next) => {
-    request.body ??= {};
-    next();
-  },
-];
-
-export function createApp(pipelines: Map<string, Pipeline>, access: Access, log: Log): Express {
+export function createApp(pipelines: Map<string, Pipeline>, wizard: Wizard, access: Access, log: Log): Express {
   const app = express().set('etag', false).use(securityHeaders);
 
   // Probes carry no token, and so are told no names.
@@ -84,6 +78,7 @@ export function createApp(pipelines: Map<string, Pipeline>, access: Access, log:
     response.json(describeApi());
   });
   app.use('/api/pipelines', readJson, pipelineRoutes(pipelines, access));
+  app.use('/api/setup', access.editors, setupRoutes(wizard));
 
   // The names of assets hold a hash of their content.
   app.use('/assets', express.static(join(CLIENT_FOLDER, 'assets'), { immutable: true, maxAge: '1y' }));

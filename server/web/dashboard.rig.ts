@@ -1,4 +1,7 @@
+import { mkdtempSync, rmSync } from 'node:fs';
 import { request } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { io } from 'socket.io-client';
 import { onTestFinished } from 'vitest';
@@ -11,6 +14,7 @@ export function handDriven(name = 'plant') {
   const revisions = [{ revision: 1, threshold: 30, bands: ['low', 'high'], keys: {}, cutovers: [] }];
   const parts = { info: { name }, newest: { bands: [[], []], rejected: [], outputs: {} }, steps: [] };
   const pipeline = {
+    config: { name, outputs: {} },
     state: 'running',
     status: () => ({
       state: pipeline.state,
@@ -42,7 +46,9 @@ export async function serve(options = {}) {
   const logged = [];
   const note = (message) => logged.push(message);
   const log = { info: note, warn: note, error: note };
-  const dashboard = await startDashboard(pipelines, { host: '127.0.0.1', port: 0, ...options }, log);
+  const state = mkdtempSync(join(tmpdir(), 'dashboard-'));
+  onTestFinished(() => rmSync(state, { recursive: true }));
+  const dashboard = await startDashboard(pipelines, { host: '127.0.0.1', port: 0, state, ...options }, log);
   onTestFinished(() => dashboard.close());
   const port = /:(\d+)/.exec(options.publicUrl ? logged[0] : dashboard.url)[1];
   const origin = `http://127.0.0.1:${port}`;
@@ -70,5 +76,5 @@ export async function serve(options = {}) {
     return { socket, got, admitted };
   }
 
-  return { url: dashboard.url, close: dashboard.close, origin, pipeline, pipelines, logged, call, connect };
+  return { url: dashboard.url, close: dashboard.close, origin, state, pipeline, pipelines, logged, call, connect };
 }

@@ -15,3 +15,11 @@ export const MAX_SOCKET_MESSAGES_A_SECOND = 200;
 export const MAX_UNDRAWN_FRAMES = 20;
 /** Packets queue only once the network's own buffers are full, so a page with this many has stalled. */
 export const MAX_QUEUED_PACKETS = 50;
+
+export const MAX_UPLOAD_MB = 500;
+export const MAX_UPLOADS_AT_ONCE = 4;
+/** Uploads that have not become a pipeline. */
+export const MAX_WAITING_UPLOADS = 8;
+export const UPLOAD_KEPT_MS = 86_400_000;
+export const MAX_SAMPLES_AT_ONCE = 8;
+export const MAX_STORED_PIPELINES = 20;

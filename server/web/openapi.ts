@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { ruleChangeSchema } from '../../shared/api.ts';
+import { newPipelineSchema, sampleRequestSchema } from '../../shared/setup.ts';
 import {
   chartSchema,
   episodesQuerySchema,
@@ -13,6 +14,7 @@ import {
 type Operation = [method: string, path: string, summary: string, body?: z.ZodType];
 
 const PIPELINE = '/api/pipelines/{name}';
+const STORED = '/api/setup/pipelines/{name}';
 const OPERATIONS: Operation[] = [
   ['get', '/api/pipelines', 'Every running pipeline'],
   ['get', PIPELINE, 'State, rule, totals and lag'],
@@ -27,6 +29,15 @@ const OPERATIONS: Operation[] = [
   ['post', `${PIPELINE}/episodes.csv`, 'The episodes in a window, as CSV', previewSchema],
   ['post', `${PIPELINE}/readings.csv`, "One band's readings in a window, as CSV", readingsQuerySchema],
   ['get', `${PIPELINE}/progress/{ticket}`, 'How much of a window has been read'],
+  ['get', '/api/setup', 'The cluster, the upload limit and the pipelines that were made in the page'],
+  ['get', '/api/setup/topics', "The cluster's topics"],
+  ['post', '/api/setup/uploads', 'Store the body as a file, called what ?name= says'],
+  ['post', '/api/setup/sample', 'How a topic or an upload would be read', sampleRequestSchema],
+  ['post', '/api/setup/pipelines', 'Store a new pipeline and start it', newPipelineSchema],
+  ['get', STORED, "A stored pipeline's YAML"],
+  ['post', `${STORED}/start`, 'Start a stored pipeline'],
+  ['post', `${STORED}/stop`, 'Stop a stored pipeline until it is started again'],
+  ['delete', STORED, 'Remove a stored pipeline with its upload and local state'],
   ['get', '/healthz', 'The process is alive'],
   ['get', '/readyz', 'Every pipeline is making progress or idle; otherwise 503'],
   ['get', '/metrics', 'Prometheus metrics'],

@@ -8,12 +8,13 @@ import type { Pipeline } from '../pipeline/handle.ts';
 import { Access, type AccessOptions } from './access.ts';
 import { createApp } from './app.ts';
 import { MAX_CONNECTIONS } from './limits.ts';
+import { Wizard, type WizardOptions } from './setup/wizard.ts';
 import { serveSockets } from './sockets.ts';
 
 const DEFAULT_PORT = 3000;
 const PORTS_TO_TRY = 100;
 
-export interface DashboardOptions extends AccessOptions {
+export interface DashboardOptions extends AccessOptions, WizardOptions {
   /** 0 is any free port. Left out, it is 3000 or the next that is free. */
   port?: number;
 }
@@ -53,7 +54,7 @@ function addressOf(host: string, port: number): string {
   return `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
 }
 
-/** Serves the page, the API and the socket. Pipelines may be added to the map and removed from it later. */
+/** Serves the page, the API and the socket. It runs the pipelines that were made in the page, and adds them to the map. */
 export async function startDashboard(
   pipelines: Map<string, Pipeline>,
   options: DashboardOptions,
@@ -61,9 +62,10 @@ export async function startDashboard(
 ): Promise<Dashboard> {
   const { host, publicUrl } = options;
   const access = new Access(options);
-  const server = createServer(createApp(pipelines, access, log).set('trust proxy', publicUrl ? 1 : false));
+  const wizard = new Wizard(pipelines, options, log);
+  const server = createServer(createApp(pipelines, wizard, access, log).set('trust proxy', publicUrl ? 1 : false));
   server.maxConnections = MAX_CONNECTIONS;
-  const io = serveSockets(server, pipelines, access, log);
+  const io = serveSockets(server, pipelines, wizard.stored, access, log);
   if (publicUrl) answerUnder(publicUrl.pathname, server);
 
   // The server's own `closeAllConnections` leaves WebSockets out.
@@ -74,12 +76,13 @@ export async function startDashboard(
 
   const local = addressOf(host, await listen(server, options));
   if (publicUrl) log.info(`The dashboard listens at ${local} for the reverse proxy.`);
+  await Promise.all([wizard.stored.resume(), wizard.uploads.prune()]);
   const address = publicUrl?.href ?? local;
   return {
     url: access.generatedToken ? new URL(`?token=${access.generatedToken}`, address).href : address,
     async close() {
       for (const connection of connections) connection.destroy();
-      await io.close();
+      await Promise.all([io.close(), wizard.stored.close()]);
     },
   };
 }

@@ -8,6 +8,7 @@ import type { Access } from './access.ts';
 import { Frames } from './frames.ts';
 import { MAX_SOCKET_MESSAGE_BYTES, MAX_SOCKETS } from './limits.ts';
 import { Page } from './page.ts';
+import type { StoredPipelines } from './setup/stored-pipelines.ts';
 
 /** How long a commit may wait to be noticed. `Frames` decides how often anything is sent. */
 const POLL_MS = 5;
@@ -25,6 +26,7 @@ class Audience {
   constructor(
     private readonly io: Io,
     private readonly pipelines: Map<string, Pipeline>,
+    private readonly stored: StoredPipelines,
     private readonly log: Log,
   ) {}
 
@@ -83,7 +85,11 @@ class Audience {
   }
 
   private listings(): PipelineListing[] {
-    return [...this.pipelines].map(([name, pipeline]) => ({ name, state: pipeline.status().state, managed: false }));
+    return [...this.pipelines].map(([name, pipeline]) => ({
+      name,
+      state: pipeline.status().state,
+      managed: this.stored.runs(name),
+    }));
   }
 
   /** An exception in a timer or a socket's handler would end the process, and routing with it. */
@@ -96,7 +102,13 @@ class Audience {
   }
 }
 
-export function serveSockets(server: HttpServer, pipelines: Map<string, Pipeline>, access: Access, log: Log): Io {
+export function serveSockets(
+  server: HttpServer,
+  pipelines: Map<string, Pipeline>,
+  stored: StoredPipelines,
+  access: Access,
+  log: Log,
+): Io {
   const io: Io = new Server(server, {
     transports: ['websocket'],
     serveClient: false,
@@ -116,7 +128,7 @@ export function serveSockets(server: HttpServer, pipelines: Map<string, Pipeline
       answer(message, false);
     },
   });
-  const audience = new Audience(io, pipelines, log);
+  const audience = new Audience(io, pipelines, stored, log);
   io.on('connection', (socket) => audience.add(new Page(socket, access.admit(socket.request) === 'edit')));
   return io;
 }

@@ -4,10 +4,8 @@ import type { Distribution, KeyThresholds } from '../../shared/window.ts';
 import { REJECTED } from '../core/batch.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { compile } from './compile.ts';
-import { histogramOf, percentileOf } from './histogram.ts';
+import { distributionOf, percentileOf } from './histogram.ts';
 import type { Window } from './window.ts';
-
-const STEPS_PER_PERCENT = 10;
 
 /** A pipeline without a rule may read no value. */
 export const hasValue = ({ band, value }: Window, row: number) => band[row] !== REJECTED && !Number.isNaN(value[row]);
@@ -20,12 +18,10 @@ function sortedValues(window: Window): Float64Array {
 }
 
 export function distribution(window: Window): Distribution {
-  return window.remember('distribution', null, () => {
-    const sorted = sortedValues(window);
-    const length = sorted.length > 0 ? 100 * STEPS_PER_PERCENT + 1 : 0;
-    const percentiles = Array.from({ length }, (_, step) => percentileOf(sorted, step / STEPS_PER_PERCENT));
-    return { histogram: histogramOf(sorted), percentiles, covered: window.covered };
-  });
+  return window.remember('distribution', null, () => ({
+    ...distributionOf(sortedValues(window)),
+    covered: window.covered,
+  }));
 }
 
 /** The values of key `id` lie from `bounds[id]` to `bounds[id + 1]`. */

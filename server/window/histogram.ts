@@ -2,6 +2,7 @@ import type { Distribution } from '../../shared/window.ts';
 import { firstIndex } from './search.ts';
 
 const MOST_BINS = 100;
+const STEPS_PER_PERCENT = 10;
 /** A value is an outlier when it lies this many times the width of the bulk outside the bulk. */
 const FENCE = 1.5;
 /** The bulk leaves out this many percent at each end: the first of these that leaves it any width. */
@@ -70,4 +71,10 @@ export function histogramOf(sorted: Float64Array): Distribution['histogram'] {
     below: before[0]!,
     above: sorted.length - before.at(-1)!,
   };
+}
+
+export function distributionOf(sorted: Float64Array): Omit<Distribution, 'covered'> {
+  const length = sorted.length > 0 ? 100 * STEPS_PER_PERCENT + 1 : 0;
+  const percentiles = Array.from({ length }, (_, step) => percentileOf(sorted, step / STEPS_PER_PERCENT));
+  return { histogram: histogramOf(sorted), percentiles };
 }

@@ -1,0 +1,55 @@
+import { type ComponentProps, useId } from 'react';
+
+export type Choice<T> = [value: T, text: string];
+
+interface SelectProps<T> {
+  label: string;
+  /** Compared by content, so that a list or null can be one. */
+  value: T;
+  choices: Choice<T>[];
+  /** Marks the field as one that has to be settled. */
+  isUnclear?: boolean;
+  onChange(value: T): void;
+}
+
+export function Select<T>({ label, value, choices, isUnclear, onChange }: SelectProps<T>) {
+  const id = useId();
+  const keys = choices.map(([choice]) => JSON.stringify(choice));
+  const chosen = keys.indexOf(JSON.stringify(value));
+  return (
+    <div className="setup-field">
+      <label htmlFor={id}>{label}</label>
+      <select
+        id={id}
+        className={isUnclear ? 'field drafted' : 'field'}
+        value={chosen}
+        onChange={({ target }) => onChange(choices[Number(target.value)]![0])}
+      >
+        {chosen < 0 && (
+          <option value={-1} disabled>
+            {value === undefined ? 'Choose…' : String(value)}
+          </option>
+        )}
+        {choices.map(([, text], index) => (
+          <option key={keys[index]} value={index}>
+            {text}
+          </option>
+        ))}
+      </select>
+    </div>
+  );
+}
+
+interface TextProps extends Omit<ComponentProps<'input'>, 'onChange'> {
+  label: string;
+  onChange(text: string): void;
+}
+
+export function TextField({ label, onChange, ...rest }: TextProps) {
+  return (
+    <label className="setup-field">
+      <span>{label}</span>
+      <input className="field" spellCheck={false} onChange={({ target }) => onChange(target.value)} {...rest} />
+    </label>
+  );
+}

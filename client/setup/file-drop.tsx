@@ -1,0 +1,66 @@
+import { useEffect, useRef, useState } from 'react';
+import { Failure } from '../controls/notice.tsx';
+import type { Chosen } from './chosen.ts';
+import { upload } from './upload.ts';
+
+const megabytes = (bytes: number) => `${Math.ceil(bytes / 1_000_000)} MB`;
+
+export function FileDrop({ maxBytes, onChoose }: { maxBytes: number; onChoose(chosen: Chosen): void }) {
+  const [state, setState] = useState<{ sending?: string; share?: number; error?: string }>({});
+  const [isOver, setOver] = useState(false);
+  const current = useRef<AbortController>(null);
+  useEffect(() => () => current.current?.abort(), []);
+
+  function send(file: File | undefined) {
+    if (!file) return;
+    current.current?.abort();
+    if (file.size > maxBytes) {
+      const error = `${file.name} has ${megabytes(file.size)}. For more than ${megabytes(maxBytes)}, use sidestream run --file.`;
+      return setState({ error });
+    }
+    current.current = new AbortController();
+    const { signal } = current.current;
+    setState({ sending: file.name, share: 0 });
+    upload(file, (share) => setState({ sending: file.name, share }), signal).then(
+      (id) => onChoose({ source: { upload: id }, label: file.name }),
+      (error: Error) => signal.aborted || setState({ error: error.message }),
+    );
+  }
+
+  return (
+    <section className="stack">
+      <h3>From a file</h3>
+      <label
+        className="setup-drop"
+        data-over={isOver}
+        onDragOver={(event) => {
+          event.preventDefault();
+          setOver(true);
+        }}
+        onDragLeave={() => setOver(false)}
+        onDrop={(event) => {
+          event.preventDefault();
+          setOver(false);
+          send(event.dataTransfer.files[0]);
+        }}
+      >
+        <input
+          type="file"
+          className="unseen"
+          onChange={({ target }) => {
+            send(target.files?.[0]);
+            // Or else the same file could not be chosen again after a failure.
+            target.value = '';
+          }}
+        />
+        <b className="clipped">{state.sending ?? 'Drop a file here, or choose one'}</b>
+        {state.sending ? (
+          <progress aria-label="Upload" value={state.share} />
+        ) : (
+          <span className="muted">CSV or JSON, up to {megabytes(maxBytes)}</span>
+        )}
+      </label>
+      <Failure message={state.error} />
+    </section>
+  );
+}

@@ -1,0 +1,145 @@
+import { useState } from 'react';
+import type { ReadSettings } from '../../shared/read.ts';
+import type { NewPipeline, Sample } from '../../shared/setup.ts';
+import { call } from '../connection/http.ts';
+import { Failure, Notice } from '../controls/notice.tsx';
+import { useAction } from '../controls/use-action.ts';
+import { type Chosen, suggestName } from './chosen.ts';
+import { type Choice, Select, TextField } from './fields.tsx';
+import { ReadFields } from './read-fields.tsx';
+import { SampleTable } from './sample-table.tsx';
+import { suggestThreshold } from './suggest-threshold.ts';
+import { ThresholdPicker } from './threshold-picker.tsx';
+import { useCall } from './use-call.ts';
+
+const PACES: Choice<number | undefined>[] = [
+  [undefined, 'Read it all at once'],
+  [1, 'Replay in real time'],
+  [60, 'Replay a minute a second'],
+  [3600, 'Replay an hour a second'],
+  [86_400, 'Replay a day a second'],
+];
+const OUTPUTS: Choice<boolean>[] = [
+  [false, 'Only watch'],
+  [true, 'Write to Kafka topics'],
+];
+
+/** The server's own advice for these names flags of the command line. */
+const ADVICE: Record<string, string> = {
+  value_ambiguous: 'Several fields hold numbers. Under Value, choose the one to split on.',
+  value_unknown: 'No field looks like a number. Choose one under Value, or change the format.',
+  decimal_ambiguous: 'These numbers could have decimals or grouped digits. Choose the decimal mark.',
+};
+
+interface Props {
+  chosen: Chosen;
+  /** The names of other pipelines. */
+  taken: string[];
+  hasCluster: boolean;
+  onBack(): void;
+  onCreated(name: string): void;
+}
+
+export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: Props) {
+  const { source } = chosen;
+  const isTopic = 'topic' in source;
+  const [given, setGiven] = useState<ReadSettings>({});
+  const { data: sample, error, isCurrent } = useCall<Sample>('api/setup/sample', { source, read: given });
+  const [unit, setUnit] = useState('');
+  const [picked, setPicked] = useState<{ threshold: number; value: ReadSettings['value'] }>();
+  const [name, setName] = useState(() => suggestName(chosen, taken));
+  const [speed, setSpeed] = useState<number>();
+  const [writes, setWrites] = useState(false);
+  const [renamed, setRenamed] = useState<Partial<NewPipeline['topics']>>({});
+  const creating = useAction();
+
+  // A threshold belongs to the field that it was picked for.
+  const threshold =
+    picked && picked.value === sample?.read.value ? picked.threshold : suggestThreshold(sample?.percentiles ?? []);
+  const topics = { high: `${name}-high`, low: `${name}-low`, ...renamed };
+  const canReplay = !isTopic && !!sample?.read.time;
+  const isReady = sample && isCurrent && !error && !sample.problem && threshold !== undefined;
+
+  async function create() {
+    const body: NewPipeline = {
+      name,
+      source,
+      read: { ...sample!.read, unit: unit.trim() || undefined },
+      threshold: threshold!,
+      speed: canReplay ? speed : undefined,
+      topics: writes ? topics : undefined,
+    };
+    await call('api/setup/pipelines', { body });
+    onCreated(name);
+  }
+
+  if (!sample && !error) return <p className="muted">Reading a sample…</p>;
+  return (
+    <>
+      <ReadFields {...{ sample, given, isTopic, unit }} onChange={setGiven} onUnit={setUnit} />
+      <div className="stack setup-notices" aria-live="polite">
+        {error && (
+          <Notice tone="failure" title="This cannot be read.">
+            {error}
+          </Notice>
+        )}
+        {sample?.problem && !error && (
+          <Notice tone="caution" title="Not ready yet.">
+            {ADVICE[sample.problem.code] ?? sample.problem.message}
+          </Notice>
+        )}
+        {sample && !sample.problem && sample.rejected * 2 > sample.in && (
+          <Notice tone="caution" title="Most records would be rejected.">
+            Check the value and the format against the records below.
+          </Notice>
+        )}
+        {sample?.notes.map((note) => (
+          <Notice key={note} tone="plain" title="Note.">
+            {note}
+          </Notice>
+        ))}
+      </div>
+      {!!sample?.records.length && <SampleTable records={sample.records} />}
+      {sample && threshold !== undefined && (
+        <ThresholdPicker
+          {...{ sample, isTopic, threshold, unit }}
+          onChange={(next) => setPicked({ threshold: next, value: sample.read.value })}
+        />
+      )}
+      <div className="setup-part setup-fields">
+        <TextField label="Name" value={name} onChange={setName} />
+        {canReplay && <Select label="Pace" value={speed} choices={PACES} onChange={setSpeed} />}
+        {hasCluster && <Select label="Outputs" value={writes} choices={OUTPUTS} onChange={setWrites} />}
+        {writes &&
+          (['high', 'low'] as const).map((band) => (
+            <TextField
+              key={band}
+              label={`Topic for ${band}`}
+              value={topics[band]}
+              onChange={(topic) => setRenamed({ ...renamed, [band]: topic })}
+            />
+          ))}
+      </div>
+      <div className="row setup-actions">
+        <button type="button" className="button" onClick={onBack}>
+          Back
+        </button>
+        <p className="muted">
+          <Failure message={creating.error} />
+          {!creating.error &&
+            (writes
+              ? `Writes the whole ${isTopic ? 'topic' : 'file'} from its start, and creates topics that are missing. Rejected records go to ${name}.rejected.`
+              : 'Nothing is written anywhere. The threshold can be changed later.')}
+        </p>
+        <button
+          type="button"
+          className="button primary"
+          disabled={!isReady || creating.busy}
+          onClick={() => creating.run(create)}
+        >
+          {creating.busy ? 'Starting…' : 'Start pipeline'}
+        </button>
+      </div>
+    </>
+  );
+}

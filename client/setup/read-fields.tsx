@@ -1,0 +1,111 @@
+import type { Candidate, Field, KAFKA_KEY, ReadSettings } from '../../shared/read.ts';
+import type { Sample } from '../../shared/setup.ts';
+import { type Choice, Select, TextField } from './fields.tsx';
+
+/** Spelled out, because importing its value would load the schemas. */
+const OF_KAFKA: typeof KAFKA_KEY = 'kafka:key';
+const ZONES = [...new Set(['UTC', ...Intl.supportedValuesOf('timeZone')])];
+const DELIMITERS = Object.entries({ ',': 'Comma', ';': 'Semicolon', '\t': 'Tab', '|': 'Bar' });
+const FORMATS = Object.entries({ csv: 'CSV', json: 'JSON' });
+const DECIMALS = Object.entries({ '.': 'Point: 1.5', ',': 'Comma: 1,5' });
+const DATE_ORDERS = Object.entries({ dmy: 'Day first', mdy: 'Month first' });
+const TIME_UNITS = Object.entries({
+  s: 'Seconds',
+  ms: 'Milliseconds',
+  us: 'Microseconds',
+  ns: 'Nanoseconds',
+  excel: 'Spreadsheet days',
+});
+const AUTOMATIC: Choice<undefined> = [undefined, 'Automatic'];
+const NONE: Choice<null> = [null, 'None'];
+
+/** Those that suit the role come first. */
+const choicesOf = (candidates: Candidate[], suits: (candidate: Candidate) => boolean): Choice<Field>[] =>
+  candidates
+    .toSorted((one, other) => Number(suits(other)) - Number(suits(one)))
+    .map(({ field, label, examples }) => [field, examples[0] ? `${label} · ${examples[0]}` : label]);
+
+const standInsOf = (text: string) =>
+  text.match(/\S+/g)?.map((word) => (Number.isFinite(Number(word)) ? Number(word) : word));
+
+interface Props {
+  sample: Sample | undefined;
+  /** What the user has chosen; the rest is detected. */
+  given: ReadSettings;
+  isTopic: boolean;
+  unit: string;
+  onChange(given: ReadSettings): void;
+  onUnit(unit: string): void;
+}
+
+export function ReadFields({ sample, given, isTopic, unit, onChange, onUnit }: Props) {
+  const read = { ...sample?.read, ...given };
+  const candidates = sample?.candidates ?? [];
+  const problem = sample?.problem?.code;
+  const change = (part: ReadSettings) => onChange({ ...given, ...part });
+  // Another layout has other fields.
+  const relayOut = (part: ReadSettings) => change({ value: undefined, key: undefined, time: undefined, ...part });
+  const select = (label: string, name: keyof ReadSettings, choices: Choice<unknown>[], apply = change) => (
+    <Select
+      label={label}
+      value={read[name]}
+      choices={choices}
+      isUnclear={problem?.startsWith(name)}
+      onChange={(value) => apply({ [name]: value })}
+    />
+  );
+  const pair = sample?.read.time;
+  const pairs: Choice<unknown>[] = Array.isArray(pair) ? [[pair, pair.join(' + ')]] : [];
+  const kafkaKey: Choice<unknown>[] = isTopic ? [[OF_KAFKA, "The Kafka record's key"]] : [];
+
+  return (
+    <>
+      <div className="setup-fields">
+        {select('Format', 'format', FORMATS, (part) => relayOut({ delimiter: undefined, header: undefined, ...part }))}
+        {select(
+          'Value',
+          'value',
+          choicesOf(candidates, ({ isNumber, isTime }) => isNumber && !isTime),
+        )}
+        {select('Key', 'key', [NONE, ...kafkaKey, ...choicesOf(candidates, ({ isNumber }) => !isNumber)])}
+        {select('Time', 'time', [NONE, ...pairs, ...choicesOf(candidates, ({ isTime }) => isTime)])}
+        <TextField label="Unit" placeholder="such as °C" maxLength={20} value={unit} onChange={onUnit} />
+      </div>
+      <details open={problem === 'decimal_ambiguous' || !!sample?.notes.length || undefined}>
+        <summary className="muted">More about the format</summary>
+        <div className="setup-fields">
+          {read.format === 'csv' && select('Separator', 'delimiter', DELIMITERS, relayOut)}
+          {read.format === 'csv' &&
+            !isTopic &&
+            select(
+              'First row',
+              'header',
+              [
+                [true, 'Column names'],
+                [false, 'A reading'],
+              ],
+              relayOut,
+            )}
+          {select('Decimal mark', 'decimal', [AUTOMATIC, ...DECIMALS])}
+          <TextField
+            label="Stands for no reading"
+            placeholder="such as -200 999"
+            onChange={(text) => change({ missing: standInsOf(text) })}
+          />
+          {read.time && (
+            <>
+              <Select
+                label="Zone of local times"
+                value={read.zone ?? ZONES[0]}
+                choices={ZONES.map((zone) => [zone, zone])}
+                onChange={(zone) => change({ zone })}
+              />
+              {select('Date order', 'dateOrder', [AUTOMATIC, ...DATE_ORDERS])}
+              {select('Numeric times', 'timeUnit', [AUTOMATIC, ...TIME_UNITS])}
+            </>
+          )}
+        </div>
+      </details>
+    </>
+  );
+}

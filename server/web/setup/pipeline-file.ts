@@ -1,0 +1,28 @@
+import { Document, isMap, visit } from 'yaml';
+import type { PipelineInput } from '../../../shared/pipeline.ts';
+import type { NewPipeline } from '../../../shared/setup.ts';
+import { SidestreamError } from '../../core/errors.ts';
+
+/** What the server, and not the page, has to say about a new pipeline. */
+export type Placement = Pick<PipelineInput, 'source' | 'brokers'>;
+
+/** An ordinary pipeline file. It holds no secret, since any editor can download it. */
+export function pipelineFileOf({ name, read, threshold, topics }: NewPipeline, { source, brokers }: Placement): string {
+  const outputs = topics && {
+    high: { takes: 'high', main: true, to: [{ kafka: topics.high }] },
+    low: { takes: 'low', to: [{ kafka: topics.low }] },
+  };
+  const document = new Document({ name, brokers, source, read, rule: { threshold }, outputs } satisfies PipelineInput);
+  visit(document, {
+    Collection(_key, node, parents) {
+      node.flow = !isMap(node) || parents.length > 3;
+    },
+  });
+  const text = document.toString({ lineWidth: 0 });
+  // Loading the file would put the server's environment in its place, where the page could then read it.
+  if (text.includes('${')) {
+    const message = 'A setting or a column name contains "${". Remove that, or write the pipeline file by hand.';
+    throw new SidestreamError('usage', 'variable_refused', message);
+  }
+  return text;
+}

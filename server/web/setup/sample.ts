@@ -1,0 +1,87 @@
+import { connectionOf, type PipelineConfig } from '../../../shared/pipeline.ts';
+import type { ReadSettings } from '../../../shared/read.ts';
+import type { Sample, SampleRecord } from '../../../shared/setup.ts';
+import { DEFAULT_WINDOW_READINGS } from '../../../shared/window.ts';
+import { type Batch, REJECTED } from '../../core/batch.ts';
+import { shownReading } from '../../core/shown.ts';
+import type { Cursor, Source } from '../../core/source.ts';
+import { type Proposal, propose } from '../../formats/detect.ts';
+import { proposeFile } from '../../sources/file.ts';
+import { sampleTopic } from '../../sources/kafka-sample.ts';
+import { openSource } from '../../sources/open.ts';
+import { distributionOf } from '../../window/histogram.ts';
+
+const SHOWN_RECORDS = 5;
+const MAX_SAMPLE_BYTES = 64_000_000;
+
+function recordOf(batch: Batch, row: number): SampleRecord {
+  const { text, key, time, value } = shownReading(batch, row, 0, 0);
+  if (batch.band[row] === REJECTED) return { text, key: '', time: null, value: null, reason: batch.reasonOf(row) };
+  return { text, key, time, value: Number.isNaN(value) ? null : value, reason: null };
+}
+
+/** A topic's newest records, or a file from its top. */
+async function stretchOf(source: Source, isTopic: boolean) {
+  const extents = (await source.extents()).filter(({ first, end }) => first < end);
+  const from = new Map<number, Cursor>();
+  const share = Math.ceil(DEFAULT_WINDOW_READINGS / extents.length);
+  for (const { partition, first, end, mark } of extents) {
+    const position = isTopic ? await source.before(partition, { position: end, mark }, share) : first;
+    from.set(partition, { position, mark });
+  }
+  const until = new Map(extents.map(({ partition, end }) => [partition, end]));
+  return { from, until, isWhole: extents.every(({ partition, first }) => from.get(partition)!.position === first) };
+}
+
+/** Reads with the pipeline's own reader, so that what the page shows is what a pipeline would do. */
+async function readSome(config: PipelineConfig, read: ReadSettings) {
+  const found = { records: [] as SampleRecord[], in: 0, rejected: 0, isWhole: false };
+  const values: number[] = [];
+  const { source } = await openSource(config, read);
+  try {
+    const { from, until, isWhole } = await stretchOf(source, 'kafka' in config.source);
+    found.isWhole = isWhole;
+    let bytes = 0;
+    for await (const batch of source.read(from, { until, signal: new AbortController().signal })) {
+      if (found.in >= DEFAULT_WINDOW_READINGS || bytes >= MAX_SAMPLE_BYTES) {
+        found.isWhole &&= batch.length === 0;
+        if (!found.isWhole) break;
+      }
+      bytes += batch.data.size;
+      for (let row = 0; row < batch.length; row++) {
+        const isRejected = batch.band[row] === REJECTED;
+        if (found.in++ < SHOWN_RECORDS || (isRejected && found.rejected === 0))
+          found.records.push(recordOf(batch, row));
+        if (isRejected) found.rejected++;
+        else if (read.value !== undefined) values.push(batch.value[row]!);
+      }
+    }
+  } finally {
+    await source.close();
+  }
+  return { ...found, ...distributionOf(Float64Array.from(values).sort()) };
+}
+
+async function proposalFor(config: PipelineConfig): Promise<Proposal> {
+  const { source, read } = config;
+  if ('file' in source) return proposeFile(source.file, read);
+  return propose(await sampleTopic(connectionOf(config), (source as { kafka: string }).kafka), read, true);
+}
+
+/** What the command line would detect in a topic or a file, and how its records read with that. */
+export async function takeSample(config: PipelineConfig): Promise<Sample> {
+  const { read, candidates, notes, problem = null, records } = await proposalFor(config);
+  // While something is unclear, the records are shown but no value is read from them.
+  const sample = {
+    read,
+    candidates,
+    notes,
+    ...(await readSome(config, problem ? { ...read, value: undefined } : read)),
+  };
+  if (records > 0) return { ...sample, problem };
+  const message =
+    sample.in > 0
+      ? 'None of these records can be read. Check the format.'
+      : 'There are no records to learn from. Choose a source that has some.';
+  return { ...sample, problem: { code: 'no_readings', message } };
+}

@@ -1,0 +1,108 @@
+import { basename, resolve } from 'node:path';
+import type { Connection } from '../../../shared/connection.ts';
+import { connectionOf, type PipelineConfig } from '../../../shared/pipeline.ts';
+import {
+  isInternalTopic,
+  type NewPipeline,
+  type Sample,
+  type SampleRequest,
+  type Setup,
+} from '../../../shared/setup.ts';
+import { checkPipeline, defaultBrokers } from '../../config/check.ts';
+import { SidestreamError } from '../../core/errors.ts';
+import type { Log } from '../../core/log.ts';
+import type { Pipeline } from '../../pipeline/handle.ts';
+import { MAX_SAMPLES_AT_ONCE } from '../limits.ts';
+import { StoredPipelines } from './stored-pipelines.ts';
+import { MAX_UPLOAD_BYTES, Uploads } from './uploads.ts';
+
+export interface WizardOptions {
+  /** The state folder. */
+  state: string;
+  brokers?: string[];
+}
+
+/** The server's side of "New pipeline". Its heavier parts are loaded when somebody first uses them. */
+export class Wizard {
+  readonly uploads: Uploads;
+  readonly stored: StoredPipelines;
+  /** Of the pipelines that the command was given. */
+  private readonly connections: Connection[];
+  private sampling = 0;
+
+  constructor(
+    pipelines: Map<string, Pipeline>,
+    private readonly options: WizardOptions,
+    log: Log,
+  ) {
+    this.connections = [...pipelines.values()].flatMap(({ config }) => (config.brokers ? [connectionOf(config)] : []));
+    // No pipeline's own folder can have an @ in its name.
+    this.uploads = new Uploads(resolve(options.state, '@uploads'));
+    this.stored = new StoredPipelines(
+      resolve(options.state, '@pipelines'),
+      pipelines,
+      (config) => this.logIn(config),
+      log,
+    );
+  }
+
+  async describe(): Promise<Setup> {
+    return { brokers: this.brokers() ?? [], maxUploadBytes: MAX_UPLOAD_BYTES, stored: await this.stored.list() };
+  }
+
+  async topics(): Promise<string[]> {
+    const { Cluster } = await import('../../kafka/cluster.ts');
+    const cluster = new Cluster(this.logIn({ brokers: this.requireBrokers() }));
+    const names = await cluster.topicNames().finally(() => cluster.close());
+    return names.filter((name) => !isInternalTopic(name));
+  }
+
+  async sample({ source, read }: SampleRequest): Promise<Sample> {
+    if (this.sampling >= MAX_SAMPLES_AT_ONCE) {
+      throw new SidestreamError('busy', 'samples_busy', 'Other samples are being read. Try again in a moment.');
+    }
+    this.sampling++;
+    try {
+      const placement =
+        'topic' in source
+          ? { source: { kafka: source.topic }, brokers: this.requireBrokers() }
+          : { source: { file: await this.uploads.pathOf(source.upload) } };
+      const { takeSample } = await import('./sample.ts');
+      return await takeSample(this.logIn(checkPipeline({ name: 'sample', read, ...placement }, '.')));
+    } finally {
+      this.sampling--;
+    }
+  }
+
+  async create(request: NewPipeline): Promise<void> {
+    const { name, source, speed, topics } = request;
+    const { pipelineFileOf } = await import('./pipeline-file.ts');
+    const brokers = topics || 'topic' in source ? this.requireBrokers() : undefined;
+    if ('topic' in source) {
+      if (speed) throw new SidestreamError('usage', 'invalid_request', 'Only a file can be replayed. Leave out speed.');
+      return this.stored.create(name, pipelineFileOf(request, { source: { kafka: source.topic }, brokers }));
+    }
+    const from = await this.uploads.pathOf(source.upload);
+    const to = `data/${basename(from)}`;
+    return this.stored.create(name, pipelineFileOf(request, { source: { file: to, speed }, brokers }), { from, to });
+  }
+
+  private brokers(): string[] | undefined {
+    return (
+      this.options.brokers ?? this.connections[0]?.brokers ?? (process.env.KAFKA_BROKERS ? defaultBrokers() : undefined)
+    );
+  }
+
+  private requireBrokers(): string[] {
+    const brokers = this.brokers();
+    if (brokers) return brokers;
+    const message = 'No Kafka cluster is configured. Start Sidestream with --brokers or KAFKA_BROKERS.';
+    throw new SidestreamError('usage', 'no_cluster', message);
+  }
+
+  /** A login goes only to the very brokers that it was given for. */
+  private logIn<Settings extends Pick<PipelineConfig, keyof Connection>>(settings: Settings): Settings {
+    const known = this.connections.find(({ brokers }) => brokers.join() === settings.brokers?.join());
+    return { ...settings, tls: settings.tls ?? known?.tls, sasl: settings.sasl ?? known?.sasl };
+  }
+}
