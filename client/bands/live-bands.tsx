@@ -77,9 +77,7 @@ export function LiveBands({ store, isStill, view, window, show }: Props) {
               !isFilled && <WhyEmpty store={store} isNarrowed={!!only} othersFilled={outline.filled.includes(true)} />
             }
             layer={(plot) => <LiveLayer {...{ store, plot, band, only }} joins={outline.keys !== null} />}
-            readout={(at) => (
-              <LiveReadout ticks={store.ticks} time={isStill ? at : store.now + at} band={band} only={only} />
-            )}
+            readout={(at) => <LiveReadout store={store} ageMs={at - time[1]} band={band} only={only} />}
           />
         );
       }}

@@ -2,7 +2,8 @@ import { useMemo } from 'react';
 import type { Reading } from '../../shared/protocol.ts';
 import type { Episode } from '../../shared/status.ts';
 import type { Chart, EpisodePage, WindowSpec } from '../../shared/window.ts';
-import { MIN_EPISODE_PIXELS, PastLayer } from '../charts/past-layer.tsx';
+import { episodeAt, episodeBoxes } from '../charts/episode-boxes.ts';
+import { PastLayer } from '../charts/past-layer.tsx';
 import { PastReadout } from '../charts/readout.tsx';
 import { Extent, type Plot, type Range } from '../charts/scale.ts';
 import { TimeChart } from '../charts/time-chart.tsx';
@@ -70,11 +71,9 @@ export function PastBands({ window, version, view, changeView, show }: Props) {
     return outline;
   }, [chart, zoom, keyColours]);
 
-  const zoomToEpisode = (at: number, plot: Plot) => {
-    const slackMs = MIN_EPISODE_PIXELS * pixelMs(plot);
-    const episode = episodes.find(
-      ({ start, durationMs }) => at >= start - slackMs && at <= start + durationMs + slackMs,
-    );
+  const episodeEdge = watched === 0 ? 'top' : 'bottom';
+  const zoomToEpisode = (x: number, y: number, plot: Plot) => {
+    const episode = episodeAt(episodeBoxes(episodes, plot, episodeEdge), x, y);
     if (episode) changeView({ zoom: rangeAround(episode, found!.covered) });
   };
   const whyEmpty = (band: number | null) => {
@@ -94,25 +93,33 @@ export function PastBands({ window, version, view, changeView, show }: Props) {
         <WindowNote answer={answer}>
           {chart?.series.some(({ key }) => key === null) &&
             'Too many keys to draw each: the chart spans their least and greatest values. '}
-          Drag to zoom{episodes.length > 0 && ', or click a shaded episode'}.
+          Drag to zoom{episodes.length > 0 && `, or click an episode marked in ${watch?.band}`}.
         </WindowNote>
       }
       figures={(band) => (
         <BandFigures band={rule.bands[band]!} totals={chart?.totals} remark="of this range" window={window} />
       )}
-      readings={(band) => <ReadingsTable readings={chart?.newest[band] ?? NO_READINGS} band={band} show={show} />}
+      readings={(band) => (
+        <ReadingsTable
+          readings={chart?.newest[band] ?? NO_READINGS}
+          isTimed={chart?.covered.timed}
+          band={band}
+          show={show}
+        />
+      )}
       chart={(band, cursor) => {
         const isWatched = band === null || band === watched;
         return (
           <TimeChart
             band={band}
-            timeKind={chart?.covered.timed || (zoom && !chart) ? 'clock' : 'order'}
+            timeKind={chart?.covered.timed === false ? 'order' : 'clock'}
             {...{ time, values, keys, cursor }}
+            isBlank={!chart?.series.length && !zoom}
             message={whyEmpty(band)}
             layer={(plot) =>
               chart && (
                 <PastLayer
-                  {...{ chart, plot, band }}
+                  {...{ chart, plot, band, episodeEdge }}
                   episodes={isWatched ? episodes : NO_EPISODES}
                   episodeColour={base ? 'var(--draft)' : bandColour(watched, rule.bands.length)}
                 />

@@ -3,7 +3,6 @@ import { CartesianGrid, LineChart, XAxis, YAxis } from 'recharts';
 import { type Area, PlotArea } from './plot-area.tsx';
 import { type Range, type Ticks, type TimeKind, timeTicks, valueTicks } from './scale.ts';
 
-const MARGIN = { top: 8, right: 14, bottom: 0, left: 0 };
 export const FILL = { width: '100%', height: '100%' };
 
 /** The props of a Recharts axis that shows exactly this range. */
@@ -38,10 +37,16 @@ export const Axes = memo(function Axes({ label, time, timeKind, values, width, o
   const ticks = valueTicks(values, 5);
   const longest = Math.max(2, ...ticks.values.map((value) => ticks.label(value).length));
   return (
-    <LineChart responsive style={FILL} data={time.map((at) => ({ at }))} margin={MARGIN} aria-label={label}>
+    <LineChart
+      responsive
+      style={FILL}
+      data={time.map((at) => ({ at }))}
+      margin={{ top: 8, right: 2.5 * rem, bottom: 0, left: 0 }}
+      aria-label={label}
+    >
       <CartesianGrid vertical={false} stroke="var(--border)" horizontalValues={ticks.values} />
       <XAxis
-        {...axisOf(time, timeTicks(time, timeKind, Math.max(2, width / rem / 7)))}
+        {...axisOf(time, timeTicks(time, timeKind, Math.max(2, width / rem / 5.5)))}
         dataKey="at"
         height={1.5 * rem}
       />

@@ -2,6 +2,8 @@ import { Children, type ReactNode } from 'react';
 import { formatCount, formatDateTime, formatFineClock, formatMean, formatValue } from '../../shared/format.ts';
 import type { Tick } from '../../shared/protocol.ts';
 import type { Chart } from '../../shared/window.ts';
+import type { LiveStore } from '../connection/live-store.ts';
+import { useLive } from '../connection/use-live.ts';
 import { BandName, KeyName } from '../controls/labels.tsx';
 
 const MAX_LINES = 7;
@@ -34,17 +36,21 @@ function Lines({
   );
 }
 
+const selectNow = ({ now }: LiveStore) => now;
+
 interface TicksProps {
-  ticks: Tick[];
-  time: number;
+  store: LiveStore;
+  /** Zero at the right edge, and negative before it. */
+  ageMs: number;
   band: number | null;
   only: ReadonlySet<string> | null;
 }
 
 /** Each key's reading nearest to the cursor, or the envelope there if the readings are only a sample. */
-export function LiveReadout({ ticks, time, band, only }: TicksProps) {
+export function LiveReadout({ store, ageMs, band, only }: TicksProps) {
+  const time = useLive(store, selectNow, 200) + ageMs;
   const distance = (tick: Tick) => Math.abs(tick.at - time);
-  const near = ticks.filter((tick) => distance(tick) <= REACH_MS).sort((a, b) => distance(b) - distance(a));
+  const near = store.ticks.filter((tick) => distance(tick) <= REACH_MS).sort((a, b) => distance(b) - distance(a));
   const shows = (other: number) => band === null || band === other;
   const nearest = near.at(-1);
   const envelopes = nearest?.sampled && !only ? [...nearest.bands.entries()].reverse() : [];
@@ -88,6 +94,6 @@ export function PastReadout({ chart, time, reachMs, band }: ChartProps) {
   }
   const shown = [...nearest].filter(([, point]) => band === null || point.band === band);
   const at = shown.length === 1 ? shown[0]![1].at : time;
-  const title = chart.covered.timed ? formatDateTime(at) : `reading ${formatCount(at)}`;
+  const title = chart.covered.timed ? formatDateTime(at) : `position ${formatCount(at)}`;
   return <Lines title={title} values={new Map(shown.map(([key, { value }]) => [key, value]))} />;
 }

@@ -1,4 +1,4 @@
-import type { PointerEvent } from 'react';
+import type { CSSProperties, PointerEvent } from 'react';
 import { thresholdsOf } from '../../shared/rule-parts.ts';
 import { keyText } from '../controls/labels.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
@@ -28,14 +28,18 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
   return (
     <>
       {withOwn.length <= MAX_KEY_LINES &&
-        withOwn.flatMap((key) =>
+        withOwn.flatMap((key, place) =>
           ownThresholds(drafted, key)!.map((value, index) => {
             if (!borders(band, index)) return null;
             const isDraft = value !== ownThresholds(rule, key)?.[index];
             const color = isDraft ? 'var(--draft)' : keyColours.of(key);
             return (
-              <div key={`${value} ${key}`} className="rule-line own" style={{ top: topOf(value), color }}>
-                <span className="clipped">
+              <div
+                key={`${value} ${key}`}
+                className="rule-line own"
+                style={{ top: topOf(value), color, '--column': place % 3 } as CSSProperties}
+              >
+                <span className="rule-line-name clipped">
                   {keyText(key)} {value}
                 </span>
               </div>
@@ -45,6 +49,7 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
       {thresholdsOf(drafted.threshold).map((value, index) => {
         if (!borders(band, index)) return null;
         const state = value !== current[index] ? 'draft' : rule.revision > inForce ? 'requested' : 'in force';
+        const name = state === 'in force' ? withOwn.length > 0 && 'other keys' : state;
         const beyond = value > plot.values[1] ? ' ↑' : value < plot.values[0] ? ' ↓' : '';
         return (
           <div
@@ -59,8 +64,9 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
             onPointerMove={(event) => drag(index, event)}
             onLostPointerCapture={() => editor.release()}
           >
-            <span>
-              {state === 'in force' ? value : `${state} ${value}`}
+            {name && <span className="rule-line-name">{name}</span>}
+            <span className="rule-line-value">
+              {value}
               {beyond}
             </span>
           </div>

@@ -1,5 +1,5 @@
 import { scaleLinear, scaleTime } from 'd3-scale';
-import { formatClock, formatCount, formatDate, formatFineClock, formatValue } from '../../shared/format.ts';
+import { formatClock, formatCount, formatFineClock, formatValue } from '../../shared/format.ts';
 
 export type Range = [from: number, to: number];
 
@@ -28,12 +28,13 @@ export class Extent {
   }
 
   /** A round range around the values. Keeps `previous` while that holds them and is not far too wide. */
-  steadyRange(previous?: Range): Range {
+  steadyRange(previous?: Range, slack = 0.04): Range {
     const { least, most } = this;
     if (least > most) return previous ?? [0, 100];
-    const margin = (most - least) * 0.04 || Math.abs(most) * 0.1 || 1;
-    const next = scaleLinear([least - margin, most + margin], [0, 1])
-      .nice(16)
+    const margin = (most - least) * slack || Math.abs(most) * 0.1 || 1;
+    const from = least > 0 ? Math.max(least - margin, 0) : least - margin;
+    const next = scaleLinear([from, most + margin], [0, 1])
+      .nice(20)
       .domain() as Range;
     if (!previous || least < previous[0] || most > previous[1]) return next;
     return next[1] - next[0] < (previous[1] - previous[0]) * 0.6 ? next : previous;
@@ -66,6 +67,7 @@ export function valueTicks(range: Range, count: number): Ticks {
 export type TimeKind = 'age' | 'clock' | 'order';
 
 const MONTH_AND_DAY = new Intl.DateTimeFormat('en-US', { month: 'short', day: 'numeric' });
+const MONTH_AND_YEAR = new Intl.DateTimeFormat('en-US', { month: 'short', year: 'numeric' });
 const DAY_MS = 86_400_000;
 
 export function timeTicks(range: Range, kind: TimeKind, count: number): Ticks {
@@ -78,7 +80,7 @@ export function timeTicks(range: Range, kind: TimeKind, count: number): Ticks {
   const stepMs = values.length > 1 ? values[1]! - values[0]! : range[1] - range[0];
   const label = (time: number) => {
     const clock = formatClock(time);
-    if (stepMs > 27 * DAY_MS) return formatDate(time).slice(0, 7);
+    if (stepMs > 27 * DAY_MS) return MONTH_AND_YEAR.format(time);
     if (clock === '00:00:00' && stepMs >= 60_000) return MONTH_AND_DAY.format(time);
     if (stepMs >= 60_000) return clock.slice(0, 5);
     return stepMs >= 1000 ? clock : formatFineClock(time);

@@ -10,7 +10,7 @@ export const borders = (band: number | null, index: number) => band === null || 
 
 /** The thresholds as they were at each time, and a tint on the band between them. */
 export function StepLines({ plot, band, steps }: { plot: Plot; band: number | null; steps: Step[] }) {
-  const { bands } = usePipeline().rule;
+  const { bands, keys } = usePipeline().rule;
   if (bands.length < 2 || steps.length === 0) return null;
   const starts = steps.map(({ at }, index) => (index ? clamp(xOf(plot, at), 0, plot.width) : 0));
   const ends = [...starts.slice(1), plot.width];
@@ -20,7 +20,8 @@ export function StepLines({ plot, band, steps }: { plot: Plot; band: number | nu
   };
   const cornersOf = (index: number) =>
     steps.flatMap((step, at) => [starts[at], ends[at]].map((x) => `${x},${heightOf(step, index)}`));
-  const tinted = band === null ? [...bands.keys()] : [band];
+  // Where keys have thresholds of their own, a band is no single stretch of the axis.
+  const tinted = Object.keys(keys).length > 0 ? [] : band === null ? [...bands.keys()] : [band];
 
   return (
     <svg aria-hidden="true">

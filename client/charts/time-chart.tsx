@@ -1,5 +1,5 @@
 import './chart.css';
-import { type PointerEvent, type ReactNode, useMemo, useState } from 'react';
+import { type KeyboardEvent, type PointerEvent, type ReactNode, useMemo, useState } from 'react';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { Axes } from './axes.tsx';
 import type { Area } from './plot-area.tsx';
@@ -8,6 +8,13 @@ import { clamp, type Plot, type Range, type TimeKind, valueAt } from './scale.ts
 
 /** A shorter drag is a click. */
 const MIN_DRAG_PIXELS = 6;
+/** The new range, in shares of the one on show. */
+const ZOOM_KEYS: Record<string, Range> = {
+  '+': [0.25, 0.75],
+  '-': [-0.5, 1.5],
+  ArrowLeft: [-0.25, 0.75],
+  ArrowRight: [0.25, 1.25],
+};
 
 /** Where the pointer is, on all charts at once. */
 export interface Cursor {
@@ -25,12 +32,15 @@ interface Props {
   /** The keys on the chart, if they are few. */
   keys: string[];
   cursor: Cursor;
+  /** There is nothing yet that the axes could measure. */
+  isBlank?: boolean;
   /** Why the chart is empty. */
   message?: ReactNode;
   layer(plot: Plot): ReactNode;
   readout(time: number, plot: Plot): ReactNode;
   onZoom?(time: Range): void;
-  onPick?(time: number, plot: Plot): void;
+  /** A click, in the plot's pixels. */
+  onPick?(x: number, y: number, plot: Plot): void;
 }
 
 export function TimeChart({
@@ -40,6 +50,7 @@ export function TimeChart({
   values,
   keys,
   cursor,
+  isBlank,
   message,
   layer,
   readout,
@@ -47,7 +58,7 @@ export function TimeChart({
   onPick,
 }: Props) {
   const { bands } = usePipeline().rule;
-  const label = `Chart of ${band === null ? 'all bands' : bands[band]}`;
+  const label = `Chart of ${band === null ? 'all bands' : bands[band]}${onZoom ? '. Plus and minus zoom; arrows pan' : ''}`;
   const [area, setArea] = useState<Area>();
   const [anchor, setAnchor] = useState<number | null>(null);
   const plot = useMemo(() => area && { time, values, width: area.width, height: area.height }, [area, time, values]);
@@ -57,6 +68,7 @@ export function TimeChart({
     const { left, width } = event.currentTarget.getBoundingClientRect();
     return clamp((event.clientX - left) / width, 0, 1);
   };
+  const zoomTo = ([from, to]: Range) => onZoom?.([Math.floor(valueAt(time, from)), Math.ceil(valueAt(time, to))]);
   const press = (event: PointerEvent) => {
     cursor.move(shareAt(event));
     if (!onZoom || event.button !== 0) return;
@@ -66,12 +78,17 @@ export function TimeChart({
   const lift = (event: PointerEvent) => {
     if (anchor === null || !plot) return;
     const [from, to] = [anchor, shareAt(event)].sort((a, b) => a - b) as Range;
-    if ((to - from) * plot.width < MIN_DRAG_PIXELS) onPick?.(valueAt(time, from), plot);
-    else onZoom?.([Math.floor(valueAt(time, from)), Math.ceil(valueAt(time, to))]);
+    if ((to - from) * plot.width < MIN_DRAG_PIXELS)
+      onPick?.(from * plot.width, event.clientY - event.currentTarget.getBoundingClientRect().top, plot);
+    else zoomTo([from, to]);
+  };
+  const type = (event: KeyboardEvent) => {
+    const shares = ZOOM_KEYS[event.key];
+    if (shares && !event.ctrlKey && !event.metaKey && !event.altKey) zoomTo(shares);
   };
 
   return (
-    <div className="chart">
+    <figure className="chart" data-blank={isBlank} onKeyDown={type}>
       <Axes label={label} time={time} timeKind={timeKind} values={values} width={area?.width ?? 0} onArea={setArea} />
       {plot && (
         <div
@@ -103,6 +120,6 @@ export function TimeChart({
           )}
         </div>
       )}
-    </div>
+    </figure>
   );
 }

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { formatCountOf, formatDateTime } from '../../shared/format.ts';
 import type { Coverage } from '../../shared/window.ts';
 import type { Answer } from '../connection/window-query.ts';
+import { usePipeline } from '../page/pipeline-context.ts';
 import { Failure } from './notice.tsx';
 
 const CUT_SHORT = {
@@ -16,11 +17,13 @@ interface Props {
 
 /** Which readings an answer covers, or how far the reading of them has come. */
 export function WindowNote({ answer: { data, error, progress, isCurrent }, children }: Props) {
+  const { isReadable } = usePipeline();
+  if (!isReadable && !isCurrent) return 'There is nothing to read just now.';
   if (error) return <Failure message={error} />;
   if (!data || !isCurrent)
     return (
       <span className="row">
-        Reading the source… {progress && formatCountOf(progress.readings, 'reading')}
+        Reading the source… {!!progress?.readings && formatCountOf(progress.readings, 'reading')}
         {progress?.share != null && <progress aria-label="Read so far" value={progress.share} />}
       </span>
     );

@@ -51,7 +51,7 @@ export function EpisodeTable({ label, episodes, covered, onZoom }: Props) {
                   title="Zoom to this episode"
                   onClick={() => onZoom(rangeAround(episode, covered))}
                 >
-                  {timed ? formatDateTime(episode.start) : `reading ${formatCount(episode.start)}`}
+                  {timed ? formatDateTime(episode.start) : `position ${formatCount(episode.start)}`}
                 </button>
               </td>
               <td className="number">{timed ? formatDuration(episode.durationMs) : UNKNOWN}</td>

@@ -24,6 +24,7 @@ function OpenNow({ store, onZoom }: Pick<Props, 'store' | 'onZoom'>) {
   if (!episodes)
     return <p className="muted">Nothing is watched live. Choose a band under Watch and apply it to get alarms.</p>;
   const { count, longest } = episodes;
+  if (count === 0) return <p className="muted">No episode is open now.</p>;
   return (
     <>
       <h3>

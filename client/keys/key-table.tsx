@@ -87,7 +87,7 @@ export function KeyTable({ page, order, onOrder, chosen, onChoose }: Props) {
                     quiet
                   </span>
                 )}{' '}
-                {page.covered.timed ? formatTime(row.lastSeen) : `reading ${formatCount(row.lastSeen)}`}
+                {page.covered.timed ? formatTime(row.lastSeen) : `position ${formatCount(row.lastSeen)}`}
               </td>
               {shares.length > 0 && (
                 <td className="number compact">

@@ -59,7 +59,7 @@ export function OwnPercentiles({ window, pin, onDone }: Props) {
         disabled={!canChange || Object.keys(drafted.keys).length === 0}
         onClick={() => editor.edit({ keys: {} })}
       >
-        Clear all
+        Clear own thresholds
       </button>
       <button type="button" className="button primary" disabled={!changes.keys} onClick={onDone}>
         Review the draft

@@ -1,6 +1,6 @@
 import './readings-table.css';
 import { memo, useState } from 'react';
-import { formatCount, formatTime, formatValues, UNKNOWN } from '../../shared/format.ts';
+import { formatCount, formatTime, formatValues } from '../../shared/format.ts';
 import type { Reading } from '../../shared/protocol.ts';
 import { KeyName } from '../controls/labels.tsx';
 import type { ShowDetail } from '../page/details.tsx';
@@ -14,11 +14,13 @@ const ROWS = [0, 1, 2, 3, 4, 5];
 interface Props {
   /** Newest first. */
   readings: Reading[];
+  /** False if nothing tells when they were taken or arrived. */
+  isTimed?: boolean;
   band: number;
   show: ShowDetail;
 }
 
-export const ReadingsTable = memo(function ReadingsTable({ readings, band, show }: Props) {
+export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = true, band, show }: Props) {
   const { source, read } = usePipeline().info;
   const [isPointedAt, setPointedAt] = useState(false);
   // Or else the row that is clicked would not be the one that was aimed at.
@@ -33,7 +35,7 @@ export const ReadingsTable = memo(function ReadingsTable({ readings, band, show 
           <tr>
             <th className="readings-time">Time</th>
             {hasKeys && <th>Key</th>}
-            <th className="number">{read.unit || 'Value'}</th>
+            <th className="number readings-value">{read.unit || 'Value'}</th>
             <th className="number readings-origin">{isKafka ? 'Partition / offset' : POSITIONS[source.kind]}</th>
           </tr>
         </thead>
@@ -41,12 +43,11 @@ export const ReadingsTable = memo(function ReadingsTable({ readings, band, show 
           {ROWS.map((row) => {
             const reading = shown[row];
             if (!reading) return null;
-            const time = reading.time ?? reading.at;
             return (
               <tr key={row}>
                 <td className="muted readings-time">
                   <button type="button" onClick={() => show({ kind: 'record', reading, band })}>
-                    {time ? formatTime(time) : UNKNOWN}
+                    {isTimed ? formatTime(reading.time ?? reading.at) : 'no time'}
                   </button>
                 </td>
                 {hasKeys && (

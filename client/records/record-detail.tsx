@@ -6,7 +6,7 @@ import { usePipeline } from '../page/pipeline-context.ts';
 import { ownThresholds, thresholdText } from '../rule/rule-edits.ts';
 import { originText, RecordText } from './record-text.tsx';
 
-const fullTime = (time: number | null) => (time ? `${formatDate(time)} ${formatFineClock(time)}` : UNKNOWN);
+const fullTime = (time: number | null) => (time !== null ? `${formatDate(time)} ${formatFineClock(time)}` : UNKNOWN);
 
 export function RecordDetail({ reading, band }: { reading: Reading; band: number }) {
   const { source, read } = usePipeline().info;

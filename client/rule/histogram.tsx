@@ -17,7 +17,7 @@ export function histogramRange(bins: Bins, thresholds: number[], previous?: Rang
   const extent = new Extent();
   const isNear = (value: number) => !bins || Math.abs(shareOf([bins.from, bins.to], value) - 0.5) < 2.5;
   for (const value of [...(bins ? [bins.from, bins.to] : []), ...thresholds.filter(isNear)]) extent.add(value);
-  return extent.steadyRange(previous);
+  return extent.steadyRange(previous, 0.001);
 }
 
 interface Props {

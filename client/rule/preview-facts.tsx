@@ -9,7 +9,7 @@ import { useDraft } from './use-draft.ts';
 function Fact({ name, was, is }: { name: ReactNode; was?: string | false; is: ReactNode }) {
   return (
     <div>
-      <dt className="clipped">{name}</dt>
+      <dt>{name}</dt>
       <dd className="number">
         {was && `${was} → `}
         <b>{is}</b>
@@ -62,7 +62,7 @@ export function PreviewFacts({ preview, compares, isNewest }: Props) {
               is={before ? <span className="drafted">{formatCount(preview.changed)}</span> : UNKNOWN}
             />
             <Fact
-              name={`Episodes in ${watched}`}
+              name={<span className="clipped">Episodes in {watched}</span>}
               was={before && formatCount(before.episodes.count)}
               is={formatCount(preview?.episodes.count)}
             />

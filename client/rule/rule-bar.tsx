@@ -23,7 +23,7 @@ interface Props {
 }
 
 export function RuleBar({ window, version, isLive, show }: Props) {
-  const { rule, inForce, canEdit, canChange } = usePipeline();
+  const { rule, inForce, canEdit, canChange, isReadable } = usePipeline();
   const { editor, drafted, changes, base } = useDraft();
   const distribution = useWindow<Distribution>('distribution', window, NO_DETAILS, version);
   const preview = useWindow<Preview>('preview', window, changes, version);
@@ -90,8 +90,15 @@ export function RuleBar({ window, version, isLive, show }: Props) {
               </div>
             );
           })}
+          {Object.keys(drafted.keys).length > 0 && (
+            <p className="rule-caveat muted">Colours ignore keys' own thresholds</p>
+          )}
           {remark && <p className="rule-remark caution">{remark}</p>}
-          {!remark && !bins && <p className="rule-remark muted">The distribution appears with the first readings.</p>}
+          {!remark && !bins && (
+            <p className="rule-remark muted">
+              {isReadable && !distribution.data ? 'Reading the source…' : 'No readings to show a distribution of.'}
+            </p>
+          )}
         </Histogram>
         <PreviewFacts preview={preview.data} compares={compares} isNewest={isLive} />
       </div>

@@ -40,6 +40,7 @@ export function RuleSentence({ onShowKeys, onInvalidText }: Props) {
             label={thresholds.length === 1 ? 'Threshold' : `Threshold for ${rule.bands[index + 1]}`}
             title={thresholds.length > 1 ? 'Each must be greater than the one before it' : undefined}
             className={threshold === thresholdsOf(rule.threshold)[index] ? '' : 'drafted'}
+            minChars={4}
             value={threshold}
             disabled={!canChange}
             allows={(next) => editor.allows(index, next)}

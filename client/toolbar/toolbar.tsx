@@ -21,7 +21,7 @@ interface Props {
 }
 
 export function Toolbar({ view, changeView, preset, range, version, isPaused, onPause, show }: Props) {
-  const { rule } = usePipeline();
+  const { rule, info } = usePipeline();
   const hasRule = rule.bands.length > 1;
   const choose = (keys: string[]) => changeView({ keys });
   return (
@@ -37,9 +37,11 @@ export function Toolbar({ view, changeView, preset, range, version, isPaused, on
           Reset zoom
         </button>
       )}
-      <button type="button" className="button" onClick={onPause}>
-        {isPaused ? 'Resume view' : 'Pause view'}
-      </button>
+      {!info.source.wholeFile && (
+        <button type="button" className="button" onClick={onPause}>
+          {isPaused ? 'Resume view' : 'Pause view'}
+        </button>
+      )}
       {isPaused && (
         <span className="caution" role="status">
           The view is paused; routing continues.

@@ -50,6 +50,8 @@ test('a zoomed view of chosen keys is shared by its address, and downloads', asy
   await page.goBack();
   await page.goBack();
   await expectCounts(page, { high: 150, low: 150 });
+  await page.getByRole('application', { name: /^Chart of high/ }).press('+');
+  await expectCounts(page, { high: 76, low: 76 });
 });
 
 test('100,000 keys are searched, sorted and paged, and one gets its own threshold', async ({ page, rig }) => {
@@ -137,9 +139,9 @@ test.describe('on public data', () => {
 
     await button(page, 'Reset zoom').click();
     await expect(page.getByText(/22,695 readings from/)).toBeVisible();
-    const shading = panel(page, 'low').locator('.chart-episodes');
-    await expect.poll(async () => (await shading.getAttribute('d')).match(/M/g)?.length).toBe(7);
-    const { x, y } = await shading.boundingBox();
+    const shading = panel(page, 'low').locator('.chart-episode');
+    await expect(shading).toHaveCount(7);
+    const { x, y } = await shading.first().boundingBox();
     await page.mouse.click(x + 1, y + 5);
     await expect(button(page, 'Reset zoom')).toBeVisible();
   });
