@@ -1,7 +1,19 @@
 import { z } from 'zod';
 
+const LAST_PORT = 65_535;
+
+export function endpointOf(address: string): { host: string; port: number } {
+  const colon = address.lastIndexOf(':');
+  return { host: address.slice(0, colon).replace(/^\[|\]$/g, ''), port: Number(address.slice(colon + 1)) };
+}
+
 export const brokersSchema = z
-  .array(z.string().regex(/^(\[[^\]]+\]|[^\s:/,]+):\d{1,5}$/, 'Write a broker as host:port'))
+  .array(
+    z
+      .string()
+      .regex(/^(\[[^\]]+\]|[^\s:/,]+):\d{1,5}$/, { error: 'Write a broker as host:port', abort: true })
+      .refine((address) => endpointOf(address).port <= LAST_PORT, `Give a port of at most ${LAST_PORT}`),
+  )
   .min(1)
   .describe('Kafka brokers, as host:port');
 
@@ -24,9 +36,14 @@ export const saslSchema = z.union([
   }),
 ]);
 
+export type Sasl = z.infer<typeof saslSchema>;
+
+/** The environment variable that stands in for a setting: KAFKA_SASL_TOKEN_FILE for `sasl.tokenFile`. */
+export const variableOf = (setting: string): string => `KAFKA_${setting.replace(/\.|(?=[A-Z])/g, '_').toUpperCase()}`;
+
 /** How to reach a Kafka cluster. */
 export interface Connection {
   brokers: string[];
   tls?: true | z.infer<typeof tlsSchema>;
-  sasl?: z.infer<typeof saslSchema>;
+  sasl?: Sasl;
 }

@@ -2,8 +2,7 @@ import { Command } from 'commander';
 import { type Failure, failureOf, SidestreamError } from '../core/errors.ts';
 import { brokersOption } from './run-options.ts';
 
-/** After any other failure, such as a login that is refused, every further test would only say the same. */
-const CODES_TO_GO_ON_AFTER = ['not_authorized', 'topic_missing'];
+const printOk = (finding: string) => process.stdout.write(`ok  ${finding}\n`);
 
 export function checkCommand(): Command {
   return new Command('check')
@@ -12,26 +11,22 @@ export function checkCommand(): Command {
     .addOption(brokersOption())
     .addHelpText('after', '\nExample:\n  sidestream check sensors.yaml')
     .action(async (paths: string[], flags: { brokers?: string[] }) => {
-      const [{ loadPipelineFile }, { inspectionsOf }] = await Promise.all([
+      const [{ loadPipelineFile }, { inspect }] = await Promise.all([
         import('../config/load.ts'),
         import('../pipeline/inspect.ts'),
       ]);
-      const failures = new Map<string, Failure>();
+      const failures: Failure[] = [];
       for (const path of paths) {
-        const config = await loadPipelineFile(path, flags);
-        process.stdout.write(`ok  ${path} is valid\n`);
-        for (const inspect of inspectionsOf(config)) {
-          try {
-            process.stdout.write(`ok  ${await inspect()}\n`);
-          } catch (error) {
-            const failure = failureOf(error);
-            failures.set(failure.message, failure);
-            if (!CODES_TO_GO_ON_AFTER.includes(failure.code)) break;
-          }
+        try {
+          const config = await loadPipelineFile(path, flags);
+          printOk(`${path} is valid`);
+          failures.push(...(await inspect(config, printOk)));
+        } catch (error) {
+          failures.push(failureOf(error));
         }
       }
-      if (failures.size === 0) return;
-      const kind = [...failures.values()].every(({ kind }) => kind === 'usage') ? 'usage' : 'fatal';
-      throw new SidestreamError(kind, 'check_failed', [...failures.keys()].join('\n'));
+      if (failures.length === 0) return;
+      const kind = failures.every(({ kind }) => kind === 'usage') ? 'usage' : 'fatal';
+      throw new SidestreamError(kind, 'check_failed', [...new Set(failures.map(({ message }) => message))].join('\n'));
     });
 }

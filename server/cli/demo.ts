@@ -56,6 +56,8 @@ async function demo(flags: Flags, command: Command): Promise<void> {
   const log = createLog();
   const needsBroker = flags.kafka && !flags.brokers && !process.env.KAFKA_BROKERS;
   const local = needsBroker ? await (await import('../local-kafka/broker.ts')).startLocalKafka({}, log) : undefined;
+  // The local broker is not the cluster that any KAFKA_TLS and KAFKA_SASL variables are meant for.
+  if (local) for (const name of Object.keys(process.env)) if (/^KAFKA_(TLS|SASL)/.test(name)) delete process.env[name];
   try {
     const demos = (['sensors', 'stocks'] as const).map((generator) =>
       demoPipeline(generator, { ...flags, brokers: local?.brokers ?? flags.brokers }),

@@ -1,22 +1,12 @@
-import { brokersSchema } from '../../shared/connection.ts';
 import { isFileSink, isKafkaSink, type PipelineConfig, pipelineSchema, sinksOf } from '../../shared/pipeline.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { outputsMistakes } from './check-outputs.ts';
 import { pathMistakes, sinkMistakes } from './check-sinks.ts';
+import { completeConnection } from './environment.ts';
 import { InvalidPipeline, type Mistake, refuseAny } from './mistakes.ts';
 import { identityOf, makePathsAbsolute, unifySinkPaths } from './paths.ts';
 import { addRejectedOutput } from './rejected-output.ts';
 import { schemaMistakes, wordIssue } from './schema-mistakes.ts';
-
-export function defaultBrokers(): string[] {
-  const listed = process.env.KAFKA_BROKERS;
-  const { data } = brokersSchema.safeParse(listed?.split(',').map((broker) => broker.trim()));
-  if (data) return data;
-  const message = listed
-    ? 'KAFKA_BROKERS cannot be read. Write it as host:port, with commas between brokers'
-    : 'A topic is named, but no Kafka broker. Give brokers: [host:port], --brokers or KAFKA_BROKERS';
-  throw new InvalidPipeline([{ path: ['brokers'], message }]);
-}
 
 function* settingMistakes({ source, tls }: PipelineConfig): Generator<Mistake> {
   if ('file' in source && source.follow && source.speed) {
@@ -40,7 +30,7 @@ export function checkPipeline(input: unknown, folder: string): PipelineConfig {
   refuseAny([...pathMistakes(config)]);
   unifySinkPaths(config);
   refuseAny([...sinkMistakes(config)]);
-  if ('kafka' in config.source || sinksOf(config).some(isKafkaSink)) config.brokers ??= defaultBrokers();
+  if ('kafka' in config.source || sinksOf(config).some(isKafkaSink)) completeConnection(config);
   return config;
 }
 

@@ -19,42 +19,42 @@ export const Code = {
   topicRefused: 29,
   groupRefused: 30,
   clusterRefused: 31,
+  unsupportedMechanism: 33,
+  illegalSaslState: 34,
   topicExists: 36,
   invalidConfig: 40,
   policyViolation: 44,
   concurrentTransactions: 51,
   transactionRefused: 53,
   operationNotAttempted: 55,
+  loginRefused: 58,
   nameTaken: 82,
   invalidRecord: 87,
   unstableOffsets: 88,
 } as const;
 
-const RIGHTS: Record<string, string> = {
+const TOPIC_RIGHTS: Record<string, string> = {
   Fetch: 'Read',
   Produce: 'Write',
   AddPartitionsToTxn: 'Write',
   CreateTopics: 'Create',
-  JoinGroup: 'Read',
-  InitProducerId: 'Write',
-  TxnOffsetCommit: 'Read',
-  AddOffsetsToTxn: 'Read',
 };
 
+const missingRight = (operation: string, resource: string): [ErrorKind, string, string] => [
+  'fatal',
+  'not_authorized',
+  `Kafka refuses this user. Grant it ${operation} on ${resource}.`,
+];
+
 function explain(api: string, code: number, subject: string): [ErrorKind, string, string] {
-  const refused = (resource: string): [ErrorKind, string, string] => [
-    'fatal',
-    'not_authorized',
-    `Kafka refused ${api}. Grant this user ${RIGHTS[api] ?? 'Describe'} on ${resource} ${subject}.`,
-  ];
   switch (code) {
     case Code.topicRefused:
     case Code.clusterRefused:
-      return refused('topic');
+      return missingRight(TOPIC_RIGHTS[api] ?? 'Describe', `topic ${subject}`);
     case Code.groupRefused:
-      return refused('group');
+      return missingRight('Read', `group ${subject}`);
     case Code.transactionRefused:
-      return refused('transactional id');
+      return missingRight('Write', `transactional id ${subject}`);
     case Code.unknownTopic:
       return ['transient', 'topic_missing', `Topic ${subject} does not exist. Create it, or check its name.`];
     case Code.rebalancing:

@@ -28,6 +28,17 @@ export const apiVersions = stockCall<
   { apiVersions: { apiKey: number; minVersion: number; maxVersion: number }[] }
 >('ApiVersions', 1);
 
+export const saslHandshake = stockCall<{ mechanism: string }, Coded & { enabledMechanisms: string[] }>(
+  'SaslHandshake',
+  1,
+);
+
+/** The bytes begin with their length, both ways. */
+export const saslAuthenticate = stockCall<
+  { authBytes: Buffer },
+  Coded & { authBytes: Buffer; sessionLifetimeMs: string }
+>('SaslAuthenticate', 1);
+
 export const findCoordinator = stockCall<
   { groupId: string; coordinatorType: number },
   Coded & { coordinator: { host: string; port: number } }

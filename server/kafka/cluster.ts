@@ -4,6 +4,7 @@ import type { Connection } from '../../shared/connection.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { BrokerError, Code, check, retrying } from './broker-error.ts';
 import { findCoordinator } from './calls.ts';
+import { diagnose } from './diagnosis.ts';
 import type { Exchange } from './kafkajs.ts';
 import { Link } from './link.ts';
 import { metadata } from './own-calls.ts';
@@ -13,7 +14,6 @@ export interface Topic {
   id: string;
   /** The address of each partition's leader; undefined while it has none. */
   leaders: (string | undefined)[];
-  rights: number;
 }
 
 /** Traffic that must not wait behind other traffic. */
@@ -74,7 +74,7 @@ export class Cluster {
           answered = true;
           clearTimeout(timer);
         } catch (error) {
-          if (failures.push(error) === candidates.length) reject(failures[0]);
+          if (failures.push(error) === candidates.length) reject(await diagnose(failures, this.connection));
           else askNext();
         }
       };
@@ -90,10 +90,10 @@ export class Cluster {
     this.addresses = [...new Set([...this.addresses, ...addresses.values()])];
     this.controller = addresses.get(controller);
 
-    const { errorCode, id, partitions, rights } = topics[0]!;
+    const { errorCode, id, partitions } = topics[0]!;
     check('Metadata', errorCode, name);
     const leaders = partitions.sort((a, b) => a.partition - b.partition).map(({ leader }) => addresses.get(leader));
-    return { name, id, leaders, rights };
+    return { name, id, leaders };
   }
 
   /** Fails if any broker that answers knows the topic by another id or with other leaders. */

@@ -37,10 +37,6 @@ export interface BrokerConnection {
   socket?: Socket;
   requestQueue: { pending: unknown[]; scheduleCheckPendingRequests(): void };
   connect(): Promise<unknown>;
-  authenticate(): Promise<void>;
-  isConnected(): boolean;
-  setVersions(versions: ApiVersions): void;
-  setSupportAuthenticationProtocol(supported: boolean): void;
   send<Reply>(exchange: Exchange<Reply> & { response: { parse(reply: Reply): Reply } }): Promise<Reply>;
 }
 
@@ -57,6 +53,7 @@ const Connection = load('kafkajs/src/network/connection.js');
 const { requests } = load('kafkajs/src/protocol/requests/index.js');
 const { errorCodes } = load('kafkajs/src/protocol/error.js');
 const { createLogger, LEVELS } = load('kafkajs/src/loggers/index.js');
+const { SCRAM, DIGESTS } = load('kafkajs/src/broker/saslAuthenticator/scram.js');
 const openSocket = load('kafkajs/src/network/socketFactory.js')();
 
 export const { MemberMetadata, MemberAssignment } = load('kafkajs/src/consumer/assignerProtocol.js') as {
@@ -64,7 +61,7 @@ export const { MemberMetadata, MemberAssignment } = load('kafkajs/src/consumer/a
   MemberAssignment: MemberCodec<{ assignment: Record<string, number[]>; userData: Buffer }>;
 };
 
-const needed = [Connection.prototype.setVersions, Encoder.prototype.writeUVarIntString, requests.EndTxn?.protocol];
+const needed = [SCRAM.prototype.authenticate, Encoder.prototype.writeUVarIntString, requests.EndTxn?.protocol];
 if (needed.some((part) => typeof part !== 'function')) {
   throw new Error('Sidestream needs exactly kafkajs 2.2.4. Remove any override of its version and install again.');
 }
@@ -75,7 +72,6 @@ export function createConnection(options: {
   host: string;
   port: number;
   ssl: object | undefined;
-  sasl: object | undefined;
   connectionTimeout: number;
 }): BrokerConnection {
   const connection: BrokerConnection = new Connection({
@@ -94,6 +90,22 @@ export function createConnection(options: {
     if (queue.pending.length > 0) schedule();
   };
   return connection;
+}
+
+interface ScramStep {
+  request: { encode(): Promise<Buffer> };
+  response: { decode(bytes: Buffer): Promise<unknown>; parse(decoded: unknown): Promise<unknown> };
+}
+
+/** Holds a SCRAM conversation through `say`, whose messages begin with their length. */
+export function speakScram(
+  user: { mechanism: string; username: string; password: string },
+  say: (message: Buffer) => Promise<Buffer>,
+): Promise<void> {
+  const step = async ({ request, response }: ScramStep) =>
+    response.parse(await response.decode(await say(await request.encode())));
+  const digest = user.mechanism.endsWith('512') ? DIGESTS.SHA512 : DIGESTS.SHA256;
+  return new SCRAM(user, '', 0, logger, step, digest).authenticate();
 }
 
 /** One of the requests that kafkajs encodes and decodes well. */

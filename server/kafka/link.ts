@@ -1,8 +1,9 @@
-import type { Connection } from '../../shared/connection.ts';
+import { type Connection, endpointOf } from '../../shared/connection.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { apiVersions } from './calls.ts';
 import { type ApiVersions, type BrokerConnection, createConnection, type Exchange } from './kafkajs.ts';
-import { explainSocketFailure, securityOf } from './security.ts';
+import { logIn } from './login.ts';
+import { explainSocketFailure, tlsOptionsOf } from './security.ts';
 
 /** Short, because a frozen broker costs this much each time it is met. */
 export const REQUEST_TIMEOUT_MS = 8000;
@@ -13,7 +14,11 @@ export const REQUEST_TIMEOUT_MS = 8000;
  */
 export class Link {
   private readonly socket: BrokerConnection;
-  private readonly opened: Promise<ApiVersions>;
+  /** Requests wait for this: for the connection, and for each login. */
+  private ready: Promise<ApiVersions>;
+  private lastReply: Promise<unknown> = Promise.resolve();
+  private nextLoginAt = Number.POSITIVE_INFINITY;
+  private hasServed = false;
   private readonly waiting = new Set<(error: Error) => void>();
   private failure: SidestreamError | undefined;
 
@@ -21,43 +26,68 @@ export class Link {
     private readonly address: string,
     private readonly connection: Connection,
   ) {
-    const { hostname, port } = new URL(`kafka://${address}`);
-    const host = hostname.replace(/^\[|\]$/g, '');
-    const connectionTimeout = REQUEST_TIMEOUT_MS;
-    this.socket = createConnection({ host, port: Number(port), connectionTimeout, ...securityOf(connection) });
-    this.opened = this.guarded(this.open(), REQUEST_TIMEOUT_MS);
-    this.opened.catch(() => {});
+    const ssl = tlsOptionsOf(connection);
+    this.socket = createConnection({ ...endpointOf(address), ssl, connectionTimeout: REQUEST_TIMEOUT_MS });
+    this.ready = this.guarded(this.open(), REQUEST_TIMEOUT_MS);
+    this.ready.catch(() => {});
   }
 
   get isBroken(): boolean {
     return this.failure !== undefined;
   }
 
-  async send<Reply>(exchange: Exchange<Reply>, timeoutMs = REQUEST_TIMEOUT_MS): Promise<Reply> {
+  send<Reply>(exchange: Exchange<Reply>, timeoutMs = REQUEST_TIMEOUT_MS): Promise<Reply> {
+    if (performance.now() > this.nextLoginAt) this.renewLogin();
+    const reply = this.ready.then((versions) => this.request(exchange, versions, timeoutMs));
+    this.lastReply = reply.then(
+      () => {
+        this.hasServed = true;
+      },
+      () => {},
+    );
+    return reply;
+  }
+
+  close(): void {
+    this.fail(new SidestreamError('transient', 'disconnected', 'The connection to Kafka was closed.'));
+  }
+
+  private async open(): Promise<ApiVersions> {
+    await this.socket.connect();
+    // Brokers drop idle sockets; the cluster then opens a new link instead of failing on this one. A turn later, so
+    // that a broker's last words, such as the refusal of a login, are heard first.
+    const lose = (cause: unknown) => setImmediate(() => this.fail(cause));
+    this.socket.socket?.once('error', lose).once('end', () => lose('Closed connection'));
+    const reply = await this.transmit(apiVersions());
+    await this.logIn();
+    return Object.fromEntries(reply.apiVersions.map((api) => [api.apiKey, api]));
+  }
+
+  private async logIn(): Promise<void> {
+    const { sasl } = this.connection;
+    if (!sasl) return;
+    const renewInMs = await logIn(sasl, this.address, (exchange) => this.transmit(exchange));
+    this.nextLoginAt = performance.now() + renewInMs;
+  }
+
+  /** A broker hangs up on any other request in the middle of a login, so earlier ones end first and later ones wait. */
+  private renewLogin(): void {
+    this.nextLoginAt = Number.POSITIVE_INFINITY;
+    this.ready = Promise.all([this.ready, this.lastReply]).then(async ([versions]) => {
+      if (!this.failure) await this.guarded(this.logIn(), REQUEST_TIMEOUT_MS);
+      return versions;
+    });
+  }
+
+  private request<Reply>(exchange: Exchange<Reply>, versions: ApiVersions, timeoutMs: number): Promise<Reply> {
     const { apiKey, apiName, apiVersion } = exchange.request;
-    const spoken = (await this.opened)[apiKey];
+    const spoken = versions[apiKey];
     if (this.failure) throw this.failure;
     if (!spoken || apiVersion < spoken.minVersion || apiVersion > spoken.maxVersion) {
       const message = `The broker at ${this.address} does not speak ${apiName} ${apiVersion}. Use Apache Kafka 3 or 4.`;
       throw new SidestreamError('fatal', 'broker_version', message);
     }
     return this.guarded(this.transmit(exchange), timeoutMs);
-  }
-
-  close(): void {
-    this.fail(new Error('Closed connection'));
-  }
-
-  private async open(): Promise<ApiVersions> {
-    await this.socket.connect();
-    // Brokers drop idle sockets; the cluster then opens a new link instead of failing on this one.
-    this.socket.socket?.once('error', (error) => this.fail(error)).once('end', () => this.close());
-    const reply = await this.transmit(apiVersions());
-    const versions = Object.fromEntries(reply.apiVersions.map((api) => [api.apiKey, api]));
-    this.socket.setVersions(versions);
-    this.socket.setSupportAuthenticationProtocol(true);
-    await this.socket.authenticate();
-    return versions;
   }
 
   private transmit<Reply>({ request, response }: Exchange<Reply>): Promise<Reply> {
@@ -84,7 +114,7 @@ export class Link {
   }
 
   private fail(cause: unknown): void {
-    this.failure ??= explainSocketFailure(cause, this.address, this.connection);
+    this.failure ??= explainSocketFailure(cause, this.address, this.hasServed);
     this.socket.socket?.destroy();
     for (const giveUp of this.waiting) giveUp(this.failure);
     this.waiting.clear();

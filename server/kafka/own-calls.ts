@@ -56,8 +56,6 @@ export interface TopicMetadata {
   /** Differs when a topic has been deleted and created again. */
   id: string;
   partitions: { partition: number; leader: number }[];
-  /** A bit for each ACL operation that this client may do. */
-  rights: number;
 }
 
 /** Metadata 10, the first with topic ids. Null asks for every topic. */
@@ -66,7 +64,7 @@ export function metadata(topics: string[] | null) {
   for (const topic of topics ?? []) {
     body.writeBuffer(Buffer.alloc(UUID_BYTES)).writeUVarIntString(topic).writeInt8(NO_TAGS);
   }
-  const [autoCreate, clusterRights, topicRights] = [0, 0, 1];
+  const [autoCreate, clusterRights, topicRights] = [0, 0, 0];
   body.writeInt8(autoCreate).writeInt8(clusterRights).writeInt8(topicRights).writeInt8(NO_TAGS);
 
   return exchange(['Metadata', 3, 10], body, (reply) => {
@@ -90,7 +88,9 @@ export function metadata(topics: string[] | null) {
       const name = reply.readUVarIntString()!;
       const id = reply.readBytes(UUID_BYTES)!.toString('base64url');
       const _isInternal = reply.forward(1);
-      return { errorCode, name, id, partitions: readStructures(reply, readPartition), rights: reply.readInt32() };
+      const partitions = readStructures(reply, readPartition);
+      const _rights = reply.readInt32();
+      return { errorCode, name, id, partitions };
     };
     return { brokers, controller, topics: readStructures(reply, readTopic) };
   });

@@ -1,77 +1,96 @@
+import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import type { Connection } from '../../shared/connection.ts';
+import { createSecureContext } from 'node:tls';
+import { type Connection, variableOf } from '../../shared/connection.ts';
 import { messageOf, SidestreamError } from '../core/errors.ts';
 
-function readSetting(setting: string, path: string): string {
+/** Settings as a message names them, since each may come from a pipeline file or from the environment. */
+export const named = (...settings: string[]): string =>
+  `${settings.join(' and ')} (${settings.map(variableOf).join(', ')})`;
+
+/** The path is not quoted: a token or a key may have been given in its place. */
+export function readSetting(setting: string, path: string): string {
   try {
     return readFileSync(path, 'utf8');
   } catch (error) {
-    throw new SidestreamError('usage', 'unreadable_file', `Cannot read the file of ${setting}: ${messageOf(error)}.`);
+    const message = `The file of ${named(setting)} cannot be read (${(error as NodeJS.ErrnoException).code}). Check its path and permissions.`;
+    throw new SidestreamError('usage', 'unreadable_file', message);
   }
 }
 
-/** Files are read for each new socket, so renewed certificates and tokens need no restart. */
-export function securityOf({ tls, sasl }: Connection): { ssl: object | undefined; sasl: object | undefined } {
-  const files = tls === true ? {} : tls;
-  return {
-    ssl: files && {
-      ca: files.ca && readSetting('tls.ca', files.ca),
-      cert: files.cert && readSetting('tls.cert', files.cert),
-      key: files.key && readSetting('tls.key', files.key),
-      passphrase: files.passphrase,
-    },
-    sasl:
-      sasl?.mechanism === 'oauthbearer'
-        ? {
-            ...sasl,
-            oauthBearerProvider: async () => ({ value: readSetting('sasl.tokenFile', sasl.tokenFile).trim() }),
-          }
-        : sasl && { ...sasl },
-  };
+/** Node takes an empty list of authorities for none at all, and would then trust the public ones instead. */
+function readCertificates(setting: string, path: string): string {
+  const text = readSetting(setting, path);
+  try {
+    new X509Certificate(text);
+  } catch {
+    throw new SidestreamError(
+      'usage',
+      'tls_file',
+      `The file of ${named(setting)} holds no certificate. Name a PEM file.`,
+    );
+  }
+  return text;
 }
 
-const UNTRUSTED = /self.signed|unable to (verify|get)|certificate has expired|altnames/i;
+/** Files are read for each new socket, so renewed certificates need no restart. */
+export function tlsOptionsOf({ tls }: Connection): object | undefined {
+  if (typeof tls !== 'object') return tls && {};
+  const ca = tls.ca && readCertificates('tls.ca', tls.ca);
+  const cert = tls.cert && readCertificates('tls.cert', tls.cert);
+  const key = tls.key && readSetting('tls.key', tls.key);
+  try {
+    return { secureContext: createSecureContext({ ca, cert, key, passphrase: tls.passphrase }) };
+  } catch (error) {
+    const message = /mismatch|different key types/.test(messageOf(error))
+      ? `The key does not belong to the certificate. Check ${named('tls.cert', 'tls.key')}.`
+      : `The key cannot be opened as PEM. Check ${named('tls.key', 'tls.passphrase')}.`;
+    throw new SidestreamError('usage', 'tls_file', message);
+  }
+}
+
+/** A broker hung up before it had served a request: it is starting or stopping, or a setting is wrong. */
+export class EarlyHangUp extends SidestreamError {
+  constructor(
+    readonly address: string,
+    cause: unknown,
+  ) {
+    const message = `The Kafka broker at ${address} closed the connection at once. If it is up, check the port, and the settings under tls and sasl.`;
+    super('transient', 'broker_unreachable', message, { cause });
+  }
+}
+
+const WRONG_HOST = /Hostname\/IP does not match/;
+const UNTRUSTED = /self.signed|unable to (verify|get)|certificate (has expired|is not yet valid|signature failure)/i;
 const CLIENT_CERTIFICATE = /alert (bad certificate|certificate \w+|unknown ca)/i;
-const UNUSABLE_KEY = /bad decrypt|key values mismatch|no start line|DECODER routines|bad password read/i;
+const HUNG_UP = /closed|reset|disconnected|not connected|EPIPE|SSL routines/i;
 
-/** Names the setting behind a socket's failure, where there is one. */
-export function explainSocketFailure(error: unknown, address: string, { tls, sasl }: Connection): SidestreamError {
-  if (error instanceof SidestreamError) return error;
-  const cause = messageOf(error);
-  const misconfigured = (code: string, message: string) =>
-    new SidestreamError('fatal', code, message, { cause: error });
-  const { name, type } = error as { name?: string; type?: string };
+/** Names the setting behind a socket's failure, where the failure alone tells it. */
+export function explainSocketFailure(cause: unknown, address: string, hasServed: boolean): SidestreamError {
+  if (cause instanceof SidestreamError) return cause;
+  const reason = messageOf(cause).replace('Connection error: ', '');
+  const misconfigured = (code: string, message: string) => new SidestreamError('fatal', code, message, { cause });
+  const unreachable = (message: string) => new SidestreamError('transient', 'broker_unreachable', message, { cause });
 
-  if (type === 'UNSUPPORTED_SASL_MECHANISM' || type === 'ILLEGAL_SASL_STATE') {
+  if (WRONG_HOST.test(reason)) {
+    const remedy = `Use a name that it lists, in ${named('brokers')} and in the brokers' advertised.listeners`;
     return misconfigured(
-      'login_failed',
-      `The broker at ${address} does not offer ${sasl?.mechanism}. Check sasl.mechanism.`,
+      'tls_wrong_host',
+      `The certificate of ${address} is for another host (${reason.trim()}). ${remedy}.`,
     );
   }
-  if (name === 'KafkaJSSASLAuthenticationError' && !/closed|connect/i.test(cause)) {
-    const settings =
-      sasl?.mechanism === 'oauthbearer' ? 'the token in sasl.tokenFile' : 'sasl.username and sasl.password';
-    return misconfigured('login_failed', `The broker at ${address} refused the login. Check ${settings}.`);
+  if (UNTRUSTED.test(reason)) {
+    const message = `The certificate of ${address} is not trusted (${reason}). Check ${named('tls.ca')}.`;
+    return misconfigured('tls_untrusted', message);
   }
-  if (UNTRUSTED.test(cause)) {
-    return misconfigured('tls_untrusted', `The certificate of ${address} is not trusted (${cause}). Check tls.ca.`);
+  if (CLIENT_CERTIFICATE.test(reason)) {
+    const message = `The broker at ${address} wants a client certificate that it trusts. Check ${named('tls.cert', 'tls.key')}.`;
+    return misconfigured('tls_refused', message);
   }
-  if (CLIENT_CERTIFICATE.test(cause)) {
-    return misconfigured(
-      'tls_refused',
-      `The broker at ${address} wants a client certificate that it trusts. Check tls.cert and tls.key.`,
-    );
+  if (!HUNG_UP.test(reason)) {
+    return unreachable(`No Kafka broker answered at ${address}. Start one, or check --brokers or KAFKA_BROKERS.`);
   }
-  if (UNUSABLE_KEY.test(cause)) {
-    return misconfigured('tls_key', `Check tls.cert, tls.key and tls.passphrase: ${cause}.`);
-  }
-  const hungUp = /closed|reset|disconnected|EPIPE|version number/i.test(cause);
-  const settings = [
-    tls ? 'that it speaks TLS and accepts tls.cert' : 'whether it needs tls',
-    ...(sasl ? [] : ['whether it needs sasl']),
-  ];
-  const message = hungUp
-    ? `The Kafka broker at ${address} closed the connection. If it is up, check ${settings.join(', and ')}.`
-    : `No Kafka broker answered at ${address}. Start one, or check --brokers or KAFKA_BROKERS.`;
-  return new SidestreamError('transient', 'broker_unreachable', message, { cause: error });
+  return hasServed
+    ? unreachable(`The Kafka broker at ${address} closed the connection. If this lasts, check the broker.`)
+    : new EarlyHangUp(address, cause);
 }

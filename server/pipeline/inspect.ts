@@ -1,41 +1,101 @@
 import { connectionOf, type PipelineConfig } from '../../shared/pipeline.ts';
+import { type Failure, failureOf, SidestreamError } from '../core/errors.ts';
 import { describeRead } from '../formats/detect.ts';
 import { Cluster } from '../kafka/cluster.ts';
-import { type Operation, testGroup, testTopic, testTransactions } from '../kafka/rights.ts';
+import { testCreate, testGroup, testRead, testTransactions, testWrite } from '../kafka/rights.ts';
 import { sinkTopicsOf } from '../sinks/kafka.ts';
 import { detectSource } from '../sources/detect.ts';
 import { commitPointOf } from '../state/store.ts';
 import { groupOf, ownTopicsOf } from '../state/topics.ts';
 import { loadProcessFunction } from './process-module.ts';
 
-/** Resolves to what was found to be in order, or fails with what is not. */
-export type Inspection = () => Promise<string>;
+/** After any other failure, such as a login that is refused, every further test would only say the same. */
+const CODES_TO_GO_ON_AFTER = ['not_authorized', 'topic_missing'];
 
-/** All that a pipeline needs from outside, tried without changing anything. */
-export function* inspectionsOf(config: PipelineConfig): Generator<Inspection> {
-  const { source, process } = config;
-  const cluster = new Cluster(connectionOf(config));
-  const topic = (name: string, needs: Operation[], isOurs: boolean) => async () => {
-    const partitions = await testTopic(cluster, name, needs, isOurs);
-    return partitions
-      ? `topic ${name} (${partitions} partitions): ${needs.join(' and ')}`
-      : `topic ${name} can be created`;
-  };
-  try {
-    if (process) yield () => loadProcessFunction(process).then(() => 'the process function loads');
-    if ('kafka' in source) yield topic(source.kafka, ['Read'], false);
-    yield async () => {
-      const detection = await detectSource(config);
-      return detection ? `reading ${describeRead(detection.read)}` : 'the source holds no readings yet';
-    };
-    if (commitPointOf(config) !== 'kafka') return;
+const TESTS = { Read: testRead, Write: testWrite };
 
-    const group = groupOf(config);
-    for (const name of sinkTopicsOf(config)) yield topic(name, ['Write'], true);
-    for (const { name } of Object.values(ownTopicsOf(config))) yield topic(name, ['Read', 'Write'], true);
-    yield () => testGroup(cluster, group).then(() => `group ${group}: Read`);
-    yield () => testTransactions(cluster, `${group}.`).then(() => `transactional ids ${group}.*: Write`);
-  } finally {
+/** Tries what a pipeline needs from outside, without changing anything. */
+class Inspection {
+  readonly failures: Failure[] = [];
+  private readonly cluster: Cluster;
+
+  constructor(
+    private readonly config: PipelineConfig,
+    private readonly report: (inOrder: string) => void = () => {},
+  ) {
+    this.cluster = new Cluster(connectionOf(config));
+  }
+
+  async ofCluster(): Promise<void> {
+    const { config, cluster } = this;
+    const { source } = config;
+    if ('kafka' in source && (await this.rightsOn(source.kafka, ['Read']))) {
+      await this.attempt(async () =>
+        describeTopic(source.kafka, 'Read', (await cluster.topic(source.kafka)).leaders.length),
+      );
+    }
+    if (commitPointOf(config) === 'kafka') {
+      const group = groupOf(config);
+      for (const name of sinkTopicsOf(config)) await this.ofWrittenTopic(name, ['Write']);
+      for (const { name } of Object.values(ownTopicsOf(config))) await this.ofWrittenTopic(name, ['Read', 'Write']);
+      await this.attempt(() => testGroup(cluster, group).then(() => `group ${group}: Read`));
+      await this.attempt(() =>
+        testTransactions(cluster, `${group}.`).then(() => `transactional ids ${group}.*: Write`),
+      );
+    }
     cluster.close();
   }
+
+  /** Resolves to whether the test passed. */
+  async attempt(test: () => Promise<unknown>): Promise<boolean> {
+    if (this.failures.some(({ code }) => !CODES_TO_GO_ON_AFTER.includes(code))) return false;
+    try {
+      const finding = await test();
+      if (typeof finding === 'string') this.report(finding);
+      return true;
+    } catch (error) {
+      this.failures.push(failureOf(error));
+      return false;
+    }
+  }
+
+  private async rightsOn(topic: string, needs: (keyof typeof TESTS)[]): Promise<boolean> {
+    const before = this.failures.length;
+    for (const operation of needs) await this.attempt(() => TESTS[operation](this.cluster, topic));
+    return this.failures.length === before;
+  }
+
+  private async ofWrittenTopic(topic: string, needs: (keyof typeof TESTS)[]): Promise<void> {
+    // Without a right on it, a user is not even told whether a topic exists.
+    if (!(await this.rightsOn(topic, needs))) return;
+    await this.attempt(async () => describeTopic(topic, needs.join(', '), await testCreate(this.cluster, topic)));
+  }
+}
+
+const describeTopic = (name: string, rights: string, partitions: number | undefined) =>
+  partitions === undefined
+    ? `topic ${name} (will be created): ${rights}, Create`
+    : `topic ${name} (${partitions} ${partitions === 1 ? 'partition' : 'partitions'}): ${rights}`;
+
+/** Reports each thing that is in order, and resolves to those that are not. */
+export async function inspect(config: PipelineConfig, report: (inOrder: string) => void): Promise<Failure[]> {
+  const inspection = new Inspection(config, report);
+  const { process } = config;
+  if (process) await inspection.attempt(() => loadProcessFunction(process).then(() => 'the process function loads'));
+  await inspection.ofCluster();
+  if (inspection.failures.length === 0) {
+    await inspection.attempt(async () => {
+      const detection = await detectSource(config);
+      return detection ? `reading ${describeRead(detection.read)}` : 'the source holds no readings yet';
+    });
+  }
+  return inspection.failures;
+}
+
+/** A pipeline stops at the first right that it lacks. This names them all, so that one grant is enough. */
+export async function withAllMissingRights(config: PipelineConfig, refusal: SidestreamError): Promise<SidestreamError> {
+  const inspection = new Inspection(config);
+  await inspection.ofCluster();
+  const missing = inspection.failures.filter(({ code }) => code === refusal.code).map(({ message }) => message);
+  return missing.length > 0 ? new SidestreamError(refusal.kind, refusal.code, missing.join('\n')) : refusal;
 }

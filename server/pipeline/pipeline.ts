@@ -40,8 +40,13 @@ class RunningPipeline implements Pipeline {
     private readonly log: Log,
   ) {
     this.nothingYet = { newest: noNewest(config.rule.bands.length), steps: [] };
-    this.done = new Promise((resolve, reject) => {
+    this.done = new Promise<void>((resolve, reject) => {
       this.settle = { resolve, reject };
+    }).catch(async (error) => {
+      if (failureOf(error).code !== 'not_authorized') throw error;
+      const refusal = await (await import('./inspect.ts')).withAllMissingRights(config, error);
+      this.failure = { code: refusal.code, message: refusal.message };
+      throw refusal;
     });
     this.done.catch(() => {});
     this.steps = this.start().catch((error) => this.fail(error));

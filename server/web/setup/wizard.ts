@@ -8,7 +8,8 @@ import {
   type SampleRequest,
   type Setup,
 } from '../../../shared/setup.ts';
-import { checkPipeline, defaultBrokers } from '../../config/check.ts';
+import { checkPipeline } from '../../config/check.ts';
+import { completeConnection, defaultBrokers } from '../../config/environment.ts';
 import { SidestreamError } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { Pipeline } from '../../pipeline/handle.ts';
@@ -52,7 +53,9 @@ export class Wizard {
 
   async topics(): Promise<string[]> {
     const { Cluster } = await import('../../kafka/cluster.ts');
-    const cluster = new Cluster(this.logIn({ brokers: this.requireBrokers() }));
+    const connection = { brokers: this.requireBrokers() };
+    completeConnection(connection);
+    const cluster = new Cluster(this.logIn(connection));
     const names = await cluster.topicNames().finally(() => cluster.close());
     return names.filter((name) => !isInternalTopic(name));
   }
