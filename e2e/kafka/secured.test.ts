@@ -31,6 +31,14 @@ const password = (mechanism, secret = PASSWORD) => ({ mechanism, username: 'admi
 const bearer = (token) => ({ mechanism: 'oauthbearer', tokenFile: kafka.write(token) });
 const as = (user) => ({ port: 'login', tls: trusting, sasl: bearer(tokenFor(user)) });
 
+const variables = () => ({
+  KAFKA_BROKERS: kafka.addresses.login,
+  KAFKA_TLS_CA: kafka.file('ca.crt'),
+  KAFKA_SASL_MECHANISM: 'SCRAM-SHA-512',
+  KAFKA_SASL_USERNAME: 'admin',
+  KAFKA_SASL_PASSWORD: PASSWORD,
+});
+
 function pipelineFile(name, { port, host = '127.0.0.1', ...settings }, routes = true) {
   const to = (band) => ({ takes: band, to: routes ? [{ kafka: `${name}.${band}` }] : [] });
   const pipeline = {
@@ -75,18 +83,26 @@ describe('routes', () => {
 
   test('with only flags and variables, what was fed the same way', async ({ rig }) => {
     const name = kafka.name();
-    const env = {
-      KAFKA_BROKERS: kafka.addresses.login,
-      KAFKA_TLS_CA: kafka.file('ca.crt'),
-      KAFKA_SASL_MECHANISM: 'SCRAM-SHA-512',
-      KAFKA_SASL_USERNAME: 'admin',
-      KAFKA_SASL_PASSWORD: PASSWORD,
-    };
+    const env = variables();
     const file = rig.file('readings.csv', [...HIGH, ...LOW].join('\n'));
     await rig.sidestream(['feed', file, '--topic', name, '--partitions', 1], { env }).output();
     const outputs = ['--high', `${name}.high`, '--low', `${name}.low`];
     rig.sidestream(['run', '--topic', name, '--value', 3, '--threshold', 30, ...outputs, '--no-dashboard'], { env });
     await expectRouted(name);
+  });
+
+  test('the demo, and a pipeline that is made in the page, with only variables', async ({ rig }) => {
+    const [demo, name] = [kafka.name(), kafka.name()];
+    const instance = await rig.start(['demo', '--kafka', '--name', demo, '--workers', 1], { env: variables() });
+    expect((await instance.request('GET', '/api/setup/topics')).body).toContain(SOURCE);
+    const topics = { high: `${name}.high`, low: `${name}.low` };
+    const pipeline = { name, source: { topic: SOURCE }, read: { value: 3 }, threshold: 30, topics };
+    expect((await instance.request('POST', '/api/setup/pipelines', pipeline)).status).toBeLessThan(300);
+    await expectRouted(name);
+    await kafka.judge.readAtLeast(`demo-${demo}-low`, 1);
+
+    const { status, body } = await instance.request('GET', `/api/setup/pipelines/${name}`);
+    expect([status, JSON.stringify(body)]).toEqual([200, expect.not.stringContaining(PASSWORD)]);
   });
 
   test('without a break while logins run out and the token is replaced', async ({ rig }) => {
