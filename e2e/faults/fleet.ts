@@ -59,6 +59,6 @@ export const nameOf = ({ state }: Seat): string =>
   JSON.parse(readFileSync(join(state, PIPELINE, 'instance-1.json'), 'utf8')).name;
 
 /** No fault but a twin is a reason for an instance to end by itself. */
-export function requireAlive({ instance }: Seat): void {
-  if (!instance.child.isRunning) throw new Error(`An instance ended by itself:\n${instance.stderr.slice(-2000)}`);
+export function requireAlive({ instance: { child } }: Seat): void {
+  if (!child.isRunning) throw new Error(`Process ${child.pid} ended with ${child.exit}:\n${child.stderr.slice(-2000)}`);
 }

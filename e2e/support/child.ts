@@ -46,6 +46,11 @@ export class Child {
     return this.process.pid!;
   }
 
+  /** The signal that ended it, or else its exit code. */
+  get exit(): string | number | null {
+    return this.process.signalCode ?? this.process.exitCode;
+  }
+
   signal(signal: NodeJS.Signals): void {
     this.process.kill(signal);
   }
