@@ -33,7 +33,9 @@ export class Fleet {
 
   async start(): Promise<void> {
     this.seats = await Promise.all(WORKERS.map((workers) => this.launch(workers)));
-    await this.running();
+    await this.running().catch((cause) => {
+      throw new Error(`The instances did not get going.\n${this.rig.logs()}`, { cause });
+    });
   }
 
   /** Starts an instance with a name of its own or, given a state folder to copy, a twin. */

@@ -1,5 +1,5 @@
 // Outputs stay exact through these faults anyway. What could stay wrong is what an instance knows and can do.
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { Rig } from '../support/rig.ts';
 import { waitFor } from '../support/wait-for.ts';
 import type { Brokers } from './brokers.ts';
@@ -19,6 +19,7 @@ beforeAll(async () => {
   for (const instance of fleet.instances) await instance.waitFor(({ lag, rate }) => lag === 0 && rate?.in === 0);
 });
 afterAll(() => rig.close());
+beforeEach(({ onTestFailed }) => onTestFailed(() => console.error(rig.logs())));
 
 async function expectCutoversEverywhere({ revision }) {
   for (const instance of fleet.instances) {

@@ -1,6 +1,7 @@
 import type { Child } from '../support/child.ts';
 import { LIGHT_JAVA, RUN_PEER } from '../support/judge.ts';
 import type { Rig } from '../support/rig.ts';
+import { waitFor } from '../support/wait-for.ts';
 import { Brokers } from './brokers.ts';
 import { Fleet, PARTITIONS, TOPICS } from './fleet.ts';
 
@@ -20,6 +21,10 @@ export async function setStage(rig: Rig, seed: number, kafkaVersion?: string): P
   await rig.judge.createTopic(TOPICS.source, PARTITIONS);
   const readings = ['csv', READINGS_A_SECOND * LONGEST_LOAD_SECONDS, 'lz4', seed, READINGS_A_SECOND];
   const load = rig.spawn(RUN_PEER, ['Load', rig.brokers, TOPICS.source, ...readings], { env: LIGHT_JAVA });
+  await waitFor(
+    () => rig.judge.endOffsets(TOPICS.source),
+    (ends) => ends.every(Boolean),
+  );
   const fleet = new Fleet(rig, brokers.proxied);
   await fleet.start();
   return { rig, brokers, fleet, load };

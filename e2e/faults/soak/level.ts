@@ -1,4 +1,6 @@
-export const TOLERATED_GROWTH = 0.1;
+export const TOLERATED_GROWTH = 0.05;
+/** In a shorter run, a worker's table of keys has not yet been full. */
+export const LEAST_MINUTES = 10;
 
 /**
  * How far the peak of a series' last third lies above that of its middle third, as a share. The first third is for

@@ -5,7 +5,7 @@ import { requireChromium } from '../../../scripts/system.js';
 import { wholeNumber } from '../../../server/cli/run-options.ts';
 import type { Rig } from '../../support/rig.ts';
 import { runScript } from '../script.ts';
-import { growthOf, TOLERATED_GROWTH } from './level.ts';
+import { growthOf, LEAST_MINUTES, TOLERATED_GROWTH } from './level.ts';
 import { openBrowserPages, SocketPage } from './pages.ts';
 import { feedNewKeys, KEYS_A_SECOND } from './readings.ts';
 
@@ -48,6 +48,10 @@ async function watchMemory(gauges: Gauges): Promise<boolean> {
     console.log(`Minute ${count / SAMPLES_A_MINUTE}: ${shown.join(', ')}`);
   }
 
+  if (minutes < LEAST_MINUTES) {
+    console.log(`Whether memory is level cannot be told in less than ${LEAST_MINUTES} minutes.`);
+    return true;
+  }
   const verdicts = series.map(({ name, samples }) => {
     const growth = growthOf(samples);
     const isLevel = growth <= TOLERATED_GROWTH;
@@ -67,7 +71,7 @@ await runScript(async (rig) => {
   console.log(
     `${chromiumPages} Chromium pages, ${lively.length} Socket.IO clients that keep up and 1 that has stalled.`,
   );
-  console.log(`${KEYS_A_SECOND} new keys a second for ${minutes} minutes.`);
+  console.log(`Up to ${KEYS_A_SECOND} new keys a second for ${minutes} minutes.`);
 
   const serverBytes = async () => 1024 * Number(await rig.spawn('ps', ['-o', 'rss=', '-p', app.child.pid]).output());
   const [readings, isLevel] = await Promise.all([
