@@ -13,12 +13,14 @@ export const opensOnRecentPast = (config: PipelineConfig): boolean => {
   return 'generator' in source && !source.count && !source.rate && !from && commitPointOf(config) === 'none';
 };
 
+/** Goes on up to the present, however long starting has taken. */
 export async function* recentPast(
   source: Source,
   { position, mark }: Cursor,
   signal: AbortSignal,
 ): AsyncGenerator<Batch> {
-  for (let start = position; start < position + RECENT_READINGS; start += SLICE_READINGS) {
+  for (let start = position; start + SLICE_READINGS <= (await source.extents())[0]!.end; start += SLICE_READINGS) {
+    if (signal.aborted) return;
     yield* source.read(new Map([[0, { position: start, mark }]]), {
       until: new Map([[0, start + SLICE_READINGS]]),
       signal,
