@@ -22,6 +22,7 @@ interface PartitionEpisodes extends WatchedEpisodes {
 export class LiveEpisodes implements EpisodeListener {
   private readonly partitions = new Map<number, PartitionEpisodes>();
   private readonly events = new Batch();
+  private keys = new KeyTable();
   private time = new Float64Array(0);
   private part = new Int32Array(0);
 
@@ -38,11 +39,20 @@ export class LiveEpisodes implements EpisodeListener {
   /** Replaces what is known of a partition with what `changes` gave. No bytes stand for no open episodes. */
   restore(partition: number, bytes: Uint8Array): void {
     if (bytes.length === 0) this.partitions.delete(partition);
-    else this.partitions.set(partition, { ...decodeEpisodes(bytes, new KeyTable()), partition });
+    else this.partitions.set(partition, { ...decodeEpisodes(bytes, this.keys), partition });
+  }
+
+  /** Moves every partition to another key table, so that not even an idle one keeps the old table alive. */
+  useKeys(keys: KeyTable): void {
+    if (keys === this.keys) return;
+    this.keys = keys;
+    for (const episodes of this.partitions.values())
+      Object.assign(episodes, decodeEpisodes(encodeEpisodes(episodes), keys));
   }
 
   /** Takes a batch that `rule` has routed, and returns its events, if there are any, in a batch that is reused. */
   track(batch: Batch, rule: CompiledRule, revision: number): Batch | undefined {
+    this.useKeys(rule.keys);
     const { partition } = batch;
     const band = rule.rule.watch?.band ?? NO_WATCH;
     const known = this.partitions.get(partition);
@@ -54,15 +64,13 @@ export class LiveEpisodes implements EpisodeListener {
     this.events.partition = partition;
     this.events.next = batch.next;
 
-    if (known?.band !== band) {
+    if (known?.band === band) {
+      this.current = known;
+    } else {
       if (known) this.closeAll(known, band === NO_WATCH ? 'watch_removed' : 'band_changed');
       this.current = { band, table: new EpisodeTable(), keys: rule.keys, partition, unsaved: known !== undefined };
-    } else if (known.keys !== rule.keys) {
-      this.current = { ...known, ...decodeEpisodes(encodeEpisodes(known), rule.keys) };
-    } else {
-      this.current = known;
+      this.partitions.set(partition, this.current);
     }
-    if (this.current !== known) this.partitions.set(partition, this.current);
     if (band !== NO_WATCH) this.follow(batch, rule);
     return this.events.length > 0 ? this.events : undefined;
   }

@@ -37,6 +37,7 @@ export class WorkerLoop {
   private readonly ending = new AbortController();
   private readonly clock = new CommitClock(this.ending.signal);
   private rule: CompiledRule;
+  private keyTableLimit = MAX_KEY_TABLE_BYTES;
   private hasCommitted = false;
   /** A failure that may have left a batch half written, after which nothing may be committed. */
   private spoiled: { by: unknown } | undefined;
@@ -109,7 +110,7 @@ export class WorkerLoop {
 
   private handle(batch: Batch): void {
     const { episodes, outputs, meter, ledger } = this.stages;
-    if (this.rule.keys.byteLength > MAX_KEY_TABLE_BYTES) this.rule = new CompiledRule(this.revision, new KeyTable());
+    if (this.rule.keys.byteLength > this.keyTableLimit) this.renewKeys();
     const { rule } = this;
     const checkpoint = ledger.pass(batch);
 
@@ -120,6 +121,13 @@ export class WorkerLoop {
     if (events) this.write(events, outputs.emitEvents(events), checkpoint);
     meter.measure(batch, checkpoint);
     this.clock.touch();
+  }
+
+  /** The keys of open episodes stay, and if they alone filled the table it would be begun anew for every batch. */
+  private renewKeys(): void {
+    this.rule = new CompiledRule(this.revision, new KeyTable());
+    this.stages.episodes.useKeys(this.rule.keys);
+    this.keyTableLimit = Math.max(MAX_KEY_TABLE_BYTES, this.rule.keys.byteLength * 2);
   }
 
   private write(batch: Batch, records: Records, checkpoint: Checkpoint): void {
