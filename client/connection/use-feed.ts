@@ -4,6 +4,8 @@ import type { ClientEvents, Overview, ServerEvents } from '../../shared/protocol
 import { LiveStore } from './live-store.ts';
 
 const IDLE_BEAT_MS = 250;
+/** The server speaks at least once a second. Counted in beats, so that a stall of this page is not blamed on it. */
+const MAX_SILENT_BEATS = 20;
 const RETRY_MS = 2000;
 
 export type Feed =
@@ -36,16 +38,25 @@ export function useFeed(wanted: string | null): Feed {
     let current: LiveStore | undefined;
     let awaitsSnapshot = false;
     let retry: number | undefined;
+    let silentBeats = 0;
 
     const lose = (refusal: string | null) => {
-      setLoss((earlier) => ({ since: earlier?.since ?? Date.now(), refusal }));
-      // Socket.IO gives up when it was the server that refused or closed.
+      const since = Date.now() - silentBeats * IDLE_BEAT_MS;
+      setLoss((earlier) => ({ since: earlier?.since ?? since, refusal }));
+      silentBeats = 0;
+      // Socket.IO gives up when either side refused or closed on purpose.
       if (!socket.active) retry = window.setTimeout(() => socket.connect(), RETRY_MS);
     };
     socket.on('disconnect', () => lose(null));
     socket.on('connect_error', (error) => lose(socket.active ? null : error.message));
     socket.on('connect', () => setLoss(undefined));
-    socket.on('overview', setOverview);
+    socket.onAny(() => {
+      silentBeats = 0;
+    });
+    socket.on('overview', (next) => {
+      if (next.pipelines.length === 0) current = undefined;
+      setOverview(next);
+    });
     socket.on('snapshot', (snapshot) => {
       awaitsSnapshot = false;
       if (current?.view.info.name === snapshot.info.name) current.replace(snapshot);
@@ -59,7 +70,12 @@ export function useFeed(wanted: string | null): Feed {
       if (awaitsSnapshot) socket.emit('watch', watched.current ?? frame.pipeline);
       else socket.emit('drawn', frame.number);
     });
-    const beat = setInterval(() => socket.connected && current?.idle(IDLE_BEAT_MS), IDLE_BEAT_MS);
+    const beat = setInterval(() => {
+      if (!socket.connected || !current) return;
+      // A frozen server or a cut cable closes nothing, and must not pass for an idle topic.
+      if (++silentBeats > MAX_SILENT_BEATS) socket.disconnect();
+      else current.idle(IDLE_BEAT_MS);
+    }, IDLE_BEAT_MS);
 
     return () => {
       clearInterval(beat);

@@ -20,15 +20,17 @@ export function useWindow<T extends { covered: Coverage }>(
   const [open, setOpen] = useState<{ query: WindowQuery<T>; window: WindowSpec }>();
 
   useEffect(() => {
+    if (!isReadable) return;
     const report = (change: Answer<T>) => setAnswer((old) => ({ ...old, ...change, ...(change.data && { window }) }));
     const query = new WindowQuery<T>(info.name, path, window, report);
     setOpen({ query, window });
     return () => query.close();
-  }, [info.name, path, window]);
+  }, [info.name, path, window, isReadable]);
 
   useEffect(() => {
-    if (details && isReadable && open?.window === window) open.query.ask({ details, version });
-  }, [open, window, details, version, isReadable]);
+    if (details && open?.window === window) open.query.ask({ details, version });
+  }, [open, window, details, version]);
 
-  return { ...answer, isCurrent: answer.window === window };
+  // While the source cannot be read, the notice at the top says why.
+  return { ...answer, error: isReadable ? answer.error : undefined, isCurrent: answer.window === window };
 }

@@ -6,6 +6,7 @@ import { Header } from '../header/header.tsx';
 import { Notices } from '../notices/notices.tsx';
 import { Dashboard } from './dashboard.tsx';
 import type { Detail } from './details.tsx';
+import { StatusDetails } from './status-details.tsx';
 import { useView } from './use-view.ts';
 import { Waiting } from './waiting.tsx';
 
@@ -29,6 +30,7 @@ export function App() {
               isConnected={feed.status === 'live'}
               {...{ view, changeView, detail, show }}
             />
+            <StatusDetails detail={detail} store={feed.store} onClose={() => show(null)} />
           </Boundary>
         ) : (
           <Waiting reason={feed.status} refusal={feed.status === 'unreachable' ? feed.refusal : null} />

@@ -5,9 +5,7 @@ import { Dialog } from '../controls/dialog.tsx';
 import { Episodes } from '../episodes/episodes.tsx';
 import { Keys } from '../keys/keys.tsx';
 import { RecordDetail } from '../records/record-detail.tsx';
-import { Rejected } from '../rejected/rejected.tsx';
 import { Revisions } from '../revisions/revisions.tsx';
-import { Workers } from '../workers/workers.tsx';
 import type { ChangeView } from './use-view.ts';
 import type { View } from './view.ts';
 
@@ -17,12 +15,10 @@ export type Detail =
   | { kind: 'record'; reading: Reading; band: number };
 export type ShowDetail = (detail: Detail | null) => void;
 
-const TITLES: Record<Detail['kind'], string> = {
+const TITLES = {
   keys: 'Keys',
   episodes: 'Episodes',
   revisions: 'History',
-  rejected: 'Rejected records',
-  workers: 'Source and workers',
   record: 'Record',
 };
 
@@ -40,6 +36,7 @@ interface Props {
 
 export function Details({ detail, store, range, window, version, view, changeView, show }: Props) {
   const { kind } = detail;
+  if (kind === 'rejected' || kind === 'workers') return null;
   const close = () => show(null);
   return (
     <Dialog key={kind} title={TITLES[kind]} wide={kind === 'keys'} onClose={close}>
@@ -62,8 +59,6 @@ export function Details({ detail, store, range, window, version, view, changeVie
         />
       )}
       {kind === 'revisions' && <Revisions />}
-      {kind === 'rejected' && <Rejected store={store} />}
-      {kind === 'workers' && <Workers store={store} />}
       {kind === 'record' && <RecordDetail reading={detail.reading} band={detail.band} />}
     </Dialog>
   );

@@ -2,7 +2,7 @@ const TEXTS = {
   connecting: ['Connecting…', 'Waiting for the Sidestream server.'],
   unreachable: ['The server cannot be reached', 'Check that Sidestream is running. This page keeps trying by itself.'],
   empty: ['No pipelines are running', 'Start one with: sidestream run --brokers B --topic T --threshold 30'],
-  rule: ['Waiting for the rule', 'The charts appear as soon as the pipeline has read its rule log.'],
+  rule: ['Nothing to show yet', 'The charts appear by themselves once the pipeline has started.'],
 };
 
 /** Stands in for the dashboard while there is nothing to show. */

@@ -3,14 +3,13 @@ import { formatCount, formatCountOf, formatShare, formatTime } from '../../share
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
 import { sinksText } from '../outputs/output-text.ts';
-import { usePipeline } from '../page/pipeline-context.ts';
 import { originText, RecordText } from '../records/record-text.tsx';
 import { commonestFirst, REASONS } from './reasons.ts';
 
 const EXAMPLE_COUNT = 3;
 
 export function Rejected({ store }: { store: LiveStore }) {
-  const { info } = usePipeline();
+  const { info } = store.view;
   const { totals, reasons, untimed } = useStatus(store);
   // Examples hold still so that they can be read; a reason that is new since then gets the newest.
   const [atOpening] = useState(store.view.newest.rejected);

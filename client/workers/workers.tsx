@@ -2,7 +2,6 @@ import { formatCount, formatDateTime, formatTime, UNKNOWN } from '../../shared/f
 import type { Gap } from '../../shared/status.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
-import { usePipeline } from '../page/pipeline-context.ts';
 import { originText } from '../records/record-text.tsx';
 
 const GAPS: Record<Gap['kind'], string> = {
@@ -11,7 +10,7 @@ const GAPS: Record<Gap['kind'], string> = {
 };
 
 export function Workers({ store }: { store: LiveStore }) {
-  const { source, read } = usePipeline().info;
+  const { source, read } = store.view.info;
   const { workers, gaps, lastReadingAt } = useStatus(store);
   const facts = {
     Source: source.name,

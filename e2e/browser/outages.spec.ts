@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import {
   button,
   expect,
@@ -45,7 +47,7 @@ test('a missing topic, an idle topic and a lost broker each say what they are, a
   await expect(thresholdField(page)).toBeEnabled();
 });
 
-test('a lost server leaves the data and the draft on screen, and the page finds it again', async ({
+test('a frozen or lost server leaves the data and the draft on screen, and the page finds it again', async ({
   page,
   rig,
   tolerated,
@@ -55,6 +57,11 @@ test('a lost server leaves the data and the draft on screen, and the page finds 
   await page.goto(server.url);
   await expectCounts(page, { high: 70, low: 30 });
   await thresholdField(page).fill('45');
+
+  server.child.signal('SIGSTOP');
+  await expect(pipelineState(page)).toHaveText('Server lost');
+  server.child.signal('SIGCONT');
+  await expect(pipelineState(page)).toHaveText('Finished');
 
   await server.kill();
   await expect(pipelineState(page)).toHaveText('Server lost');
@@ -67,4 +74,38 @@ test('a lost server leaves the data and the draft on screen, and the page finds 
   await button(page, 'Apply 45').click();
   await expect(ruleState(page)).toContainText('45 in force');
   await expectCounts(page, { high: 55, low: 45 });
+});
+
+test('a failed pipeline says why, beside one that runs, and returns once put right', async ({
+  page,
+  rig,
+  tolerated,
+}) => {
+  tolerated.push(LOST_SERVER);
+  rig.file('in.csv', risingReadings(10));
+  const pipeline = (name) =>
+    rig.file(
+      `${name}.yaml`,
+      `{name: ${name}, source: {file: in.csv, follow: true}, rule: {threshold: 3},
+      outputs: {kept: {takes: high, to: [{file: ${name}.out}]}}}`,
+    );
+  const server = await rig.start(['run', pipeline('broken'), pipeline('sound')]);
+  await page.goto(server.url);
+  await expectCounts(page, { high: 7, low: 3 });
+  await server.stop();
+  const written = readFileSync(join(rig.folder, 'broken.out'));
+
+  rig.file('broken.out', '');
+  await server.restart();
+  await expect(pipelineState(page)).toHaveText('Failed');
+  await expect(page.getByText(/The pipeline has stopped.*broken\.out.*Put it back/)).toBeVisible();
+  await expect(page.getByLabel('Pipeline', { exact: true }).getByRole('option')).toHaveText([
+    'broken (failed)',
+    'sound',
+  ]);
+
+  rig.file('broken.out', written);
+  await server.restart();
+  await expect(thresholdField(page)).toBeEnabled();
+  await expectCounts(page, { high: 7, low: 3 });
 });

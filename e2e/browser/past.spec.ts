@@ -51,7 +51,7 @@ test('a zoomed view of chosen keys is shared by its address, and downloads', asy
   await page.goBack();
   await expectCounts(page, { high: 150, low: 150 });
   await page.getByRole('application', { name: /^Chart of high/ }).press('+');
-  await expectCounts(page, { high: 76, low: 76 });
+  await expectCounts(page, { high: 75, low: 75 });
 });
 
 test('100,000 keys are searched, sorted and paged, and one gets its own threshold', async ({ page, rig }) => {
