@@ -62,10 +62,10 @@ export class Gathering {
 
   /** `losesPast`: a first position above 0 means that older readings are gone. */
   async run(losesPast: boolean): Promise<Stretch> {
-    const { source, spec, tails, errand } = this;
-    const inOrder = isTimeRange(spec) && (await this.isLarge());
+    const { spec, tails, errand } = this;
+    const inOrder = isTimeRange(spec) && (await Promise.all(tails.map((tail) => this.isLarge(tail)))).includes(true);
     if (inOrder && spec.to !== undefined) {
-      for (const tail of tails) tail.cursor = await seek(source, tail.extent, spec.to, errand.signal);
+      for (const tail of tails) await this.skipPast(tail, spec.to);
     }
     const goal = goalOf(spec, tails, inOrder);
     while (!this.isFull && (await this.round(goal))) errand.signal.throwIfAborted();
@@ -79,10 +79,23 @@ export class Gathering {
     };
   }
 
-  private async isLarge(): Promise<boolean> {
+  /** Whether a partition is too long to search whole. What is cached costs nothing to search, and is not counted. */
+  private async isLarge({ extent }: Tail): Promise<boolean> {
+    const scout = this.passCached(new Tail(extent), Number.NEGATIVE_INFINITY);
     const share = Math.ceil(SEARCHED_WHOLE_READINGS / this.tails.length);
-    const starts = await Promise.all(this.tails.map((tail) => this.before(tail, share)));
-    return this.tails.some(({ extent }, index) => starts[index]! > extent.first);
+    return !scout.isExhausted && (await this.before(scout, share)) > extent.first;
+  }
+
+  /** Moves a tail back over the cached chunks that have nothing up to `time`. */
+  private passCached(tail: Tail, time: number): Tail {
+    for (let chunk = this.cached(tail); chunk && chunk.earliest > time; chunk = this.cached(tail))
+      tail.cursor = chunk.from;
+    return tail;
+  }
+
+  private async skipPast(tail: Tail, time: number): Promise<void> {
+    if (this.cached(this.passCached(tail, time))) return;
+    tail.cursor = await seek(this.source, { ...tail.extent, end: tail.cursor }, time, this.errand.signal);
   }
 
   private before({ extent: { partition, mark }, cursor }: Tail, readings: number): Promise<number> {

@@ -89,7 +89,10 @@ test('a time range deep in a large source is found without reading what lies aft
   const { covered } = await ask('preview', { from: 123_456_000, to: 123_456_999 });
   expect(covered).toMatchObject({ readings: 1000, from: 123_456_000, cutShort: null });
   expect((await ask('preview', { spanMs: 99 })).in).toBe(100);
-  expect(topic.readingsRead).toBeLessThan(200_000);
+  const { readingsRead } = topic;
+  expect(readingsRead).toBeLessThan(200_000);
+  expect((await ask('preview', { from: length - 500, to: length - 401 })).in).toBe(100);
+  expect(topic.readingsRead).toBe(readingsRead);
 });
 
 test('a window says when memory or the source cuts it short, and keeps its newest end', async () => {
