@@ -30,7 +30,9 @@ async function photograph(page) {
     await page.mouse.move(0, 0);
     await page.evaluate(() => document.activeElement.blur());
     await page.waitForTimeout(1500);
-    await page.screenshot({ path: join(ROOT, 'docs/images', `${name}.png`) });
+    const { y, height } = await page.getByRole('region', { name: 'low', exact: true }).boundingBox();
+    const clip = { x: 0, y: 0, width: page.viewportSize().width, height: y + height + 11 };
+    await page.screenshot({ path: join(ROOT, 'docs/images', `${name}.png`), clip });
   };
 
   await threshold.fill('28');
@@ -44,8 +46,6 @@ async function photograph(page) {
 
   await page.emulateMedia({ colorScheme: 'light' });
   await save('dashboard-light');
-  await press(/^Keys/);
-  await save('keys');
 }
 
 const state = mkdtempSync(join(tmpdir(), 'sidestream-screenshots-'));

@@ -55,6 +55,7 @@ export function LiveBands({ store, isStill, view, window, show }: Props) {
     : 'Too fast to draw each reading: the area spans least to greatest, the line is the mean, and dots and rows are a sample.';
   const caption = [
     'The last minute, as it arrived.',
+    only && 'Counts and rates are of all keys.',
     outline.sampled && sample,
     outline.catchingUp && 'Grey marks catching up.',
   ];

@@ -9,6 +9,8 @@ import { borders } from './step-lines.tsx';
 
 /** Lines for more keys than this would bury the readings. */
 const MAX_KEY_LINES = 6;
+/** A longer handle would hide the newest readings. */
+const MAX_HANDLE_CHARS = 6;
 
 /** What lies over a chart's readings: thresholds to drag, the draft, and those of the keys on the chart. */
 export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | null; keys: string[] }) {
@@ -51,6 +53,8 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
         const state = value !== current[index] ? 'draft' : rule.revision > inForce ? 'requested' : 'in force';
         const name = state === 'in force' ? withOwn.length > 0 && 'other keys' : state;
         const beyond = value > plot.values[1] ? ' ↑' : value < plot.values[0] ? ' ↓' : '';
+        const text = `${value}${beyond}`;
+        const fits = text.length <= MAX_HANDLE_CHARS;
         return (
           <div
             key={rule.bands[index]}
@@ -64,11 +68,12 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
             onPointerMove={(event) => drag(index, event)}
             onLostPointerCapture={() => editor.release()}
           >
-            {name && <span className="rule-line-name">{name}</span>}
-            <span className="rule-line-value">
-              {value}
-              {beyond}
-            </span>
+            {(name || !fits) && (
+              <span className="rule-line-name">
+                {name} {!fits && text}
+              </span>
+            )}
+            <span className="rule-line-value">{fits ? text : '↕'}</span>
           </div>
         );
       })}

@@ -48,7 +48,7 @@ export class TickPainter {
       const right = xOf(this.plot, tick.at);
       const follows = this.previous && tick.at - this.previous.at <= ENVELOPE_REACH_MS;
       const left = follows ? xOf(this.plot, this.previous!.at) : right - LONE_TICK_PIXELS;
-      if (tick.sampled) this.paintSample(tick, left, right);
+      if (tick.sampled) this.paintSample(tick, left, right, follows ? this.previous : undefined);
       else this.paintReadings(tick);
       if (tick.catchingUp) this.pen.backdrop(left, right, 0, this.plot.height, 'var(--raised-more)');
       this.previous = tick;
@@ -77,7 +77,7 @@ export class TickPainter {
     });
   }
 
-  private paintSample({ bands, points }: Tick, left: number, right: number): void {
+  private paintSample({ bands, points }: Tick, left: number, right: number, neighbour?: Tick): void {
     const { pen, plot, style } = this;
     this.marks.clear();
     points.forEach(([key, value, band], index) => {
@@ -90,13 +90,13 @@ export class TickPainter {
       if (!envelope || !this.shows(band)) return;
       const colour = style.bandColour(band);
       const mean = yOf(plot, envelope.mean);
-      const before = right - left < LONE_TICK_PIXELS ? this.previous?.bands[band] : null;
+      const before = neighbour?.bands[band];
       pen.backdrop(
         left,
         right,
         yOf(plot, envelope.max) - 1,
         yOf(plot, envelope.min) + 1,
-        fade(style.bandFill(band), 26),
+        fade(style.bandFill(band), before ? 26 : 70),
       );
       pen.line([left, before ? yOf(plot, before.mean) : mean, right, mean], colour);
     });

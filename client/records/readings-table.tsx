@@ -35,7 +35,9 @@ export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = t
           <tr>
             <th className="readings-time">Time</th>
             {hasKeys && <th>Key</th>}
-            <th className="number readings-value">{read.unit || 'Value'}</th>
+            <th className="number" style={{ width: `${Math.max(10, ...values.map(({ length }) => length + 3))}ch` }}>
+              {read.unit || 'Value'}
+            </th>
             <th className="number readings-origin">{isKafka ? 'Partition / offset' : POSITIONS[source.kind]}</th>
           </tr>
         </thead>
@@ -55,7 +57,7 @@ export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = t
                     <KeyName name={reading.key} />
                   </td>
                 )}
-                <td className="number clipped">
+                <td className="number">
                   <b>{values[row]}</b>
                 </td>
                 <td className="number muted readings-origin">{`${isKafka ? `${reading.partition} / ` : ''}${formatCount(reading.offset)}`}</td>

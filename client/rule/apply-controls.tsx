@@ -17,7 +17,7 @@ export function ApplyButtons({ blocked }: { blocked: boolean }) {
       </button>
       <button
         type="button"
-        className="button primary rule-apply number"
+        className="button primary rule-apply number clipped"
         disabled={!base || applying || blocked || !canChange}
         // Leaving a field puts back its last valid text, which must not be applied by the same click.
         onMouseDown={(event) => blocked && event.preventDefault()}
