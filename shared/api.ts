@@ -15,6 +15,18 @@ export const ruleChangeSchema = draftSchema.extend({
 });
 export type RuleChange = z.infer<typeof ruleChangeSchema>;
 
+const MAX_DEMO_RATE = 1_000_000;
+
+/** `POST /api/pipelines/NAME/demo` */
+export const demoActionSchema = z.union(
+  [
+    z.strictObject({ rate: z.int().min(1).max(MAX_DEMO_RATE).describe('Readings a second') }),
+    z.strictObject({ inject: z.enum(['spike', 'bad-record']) }),
+  ],
+  `Send one of {"rate": 1 to ${MAX_DEMO_RATE}}, {"inject": "spike"} or {"inject": "bad-record"}`,
+);
+export type DemoAction = z.infer<typeof demoActionSchema>;
+
 export interface ErrorReply {
   error: Problem;
   /** With 409: the revision that came first. */

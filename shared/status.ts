@@ -13,6 +13,8 @@ export interface PipelineInfo {
   /** Labels for the fields in use; null until they are detected, or where there is none. */
   read: { format: string | null; key: string | null; time: string | null; value: string | null; unit: string };
   outputs: OutputInfo[];
+  /** Only where the source can be steered: its readings a second. */
+  demo?: { rate: number };
 }
 
 export interface OutputInfo {

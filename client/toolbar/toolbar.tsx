@@ -1,6 +1,7 @@
 import './toolbar.css';
 import type { WindowSpec } from '../../shared/window.ts';
 import { Segmented } from '../controls/segmented.tsx';
+import { DemoControls } from '../demo/demo-controls.tsx';
 import type { ShowDetail } from '../page/details.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
 import type { ChangeView } from '../page/use-view.ts';
@@ -49,6 +50,7 @@ export function Toolbar({ view, changeView, preset, range, version, isPaused, on
       )}
       <KeyFinder window={range} version={version} chosen={view.keys} onChoose={choose} />
       <ChosenKeys chosen={view.keys} onChoose={choose} />
+      {!isPaused && <DemoControls />}
       <div className="row toolbar-end">
         {hasRule && (
           <Segmented

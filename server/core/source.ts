@@ -1,3 +1,4 @@
+import type { DemoAction } from '../../shared/api.ts';
 import type { Batch } from './batch.ts';
 
 export interface Cursor {
@@ -35,6 +36,8 @@ export interface Source {
    * ends only when a finite source is done.
    */
   read(from: ReadonlyMap<number, Cursor>, options: ReadOptions): AsyncGenerator<Batch, void>;
+  /** Only a generator has it. Takes effect at one of the next readings, and is in the mark from then on. */
+  steer?(action: DemoAction): void;
   close(): Promise<void>;
 }
 

@@ -1,4 +1,4 @@
-import type { RuleChange } from '../../shared/api.ts';
+import type { DemoAction, RuleChange } from '../../shared/api.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { PipelineView, Tick } from '../../shared/protocol.ts';
 import type { ReadSettings } from '../../shared/read.ts';
@@ -37,6 +37,8 @@ export interface Pipeline {
   history(): History;
   /** Fails with a `conflict` if `basedOn` is stale. */
   changeRule(change: RuleChange): Promise<Revision>;
+  /** Fails unless `info.demo` is there. */
+  steer(action: DemoAction): void;
   /** Commits and leaves. */
   stop(): Promise<void>;
 }

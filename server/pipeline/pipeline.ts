@@ -1,5 +1,5 @@
 import { basename, resolve } from 'node:path';
-import type { RuleChange } from '../../shared/api.ts';
+import type { DemoAction, RuleChange } from '../../shared/api.ts';
 import { isWholeFile, type PipelineConfig, sourceNameOf } from '../../shared/pipeline.ts';
 import type { PipelineView, Tick } from '../../shared/protocol.ts';
 import type { Revision } from '../../shared/rule.ts';
@@ -13,6 +13,7 @@ import { labelsOf } from '../formats/detect.ts';
 import { claimInstance, type Instance } from '../state/instance.ts';
 import { commitPointOf } from '../state/store.ts';
 import { Crew } from './crew.ts';
+import { DemoControls } from './demo-controls.ts';
 import { differences } from './fingerprint.ts';
 import type { History, Pipeline, RunOptions } from './handle.ts';
 import { type Prepared, prepare } from './prepare.ts';
@@ -31,6 +32,7 @@ class RunningPipeline implements Pipeline {
   private waiting: Problem | undefined;
   private failure: Problem | undefined;
   private described: { read: unknown; info: PipelineInfo } | undefined;
+  private readonly demo: DemoControls;
   private readonly nothingYet: Pick<PipelineView, 'newest' | 'steps'>;
 
   constructor(
@@ -39,6 +41,7 @@ class RunningPipeline implements Pipeline {
     private readonly instance: Instance,
     private readonly log: Log,
   ) {
+    this.demo = new DemoControls(config);
     this.nothingYet = { newest: noNewest(config.rule.bands.length), steps: [] };
     this.done = new Promise<void>((resolve, reject) => {
       this.settle = { resolve, reject };
@@ -85,6 +88,10 @@ class RunningPipeline implements Pipeline {
     if (this.prepared && !this.stopping.signal.aborted) return changeRule(this.prepared.ruleLog, change);
     const cause = (this.failure ?? this.waiting)?.message ?? 'Try again in a moment.';
     throw new SidestreamError('transient', 'not_running', `The pipeline is not running. ${cause}`);
+  }
+
+  steer(action: DemoAction): void {
+    this.demo.steer(this.crew, action);
   }
 
   stop(): Promise<void> {
@@ -160,10 +167,12 @@ class RunningPipeline implements Pipeline {
     const { config } = this;
     const { name, source } = config;
     const read = this.prepared?.settler.detection?.read ?? config.read;
-    if (!this.described || this.described.read !== read) {
+    const rate = this.demo.rate(this.crew);
+    if (!this.described || this.described.read !== read || this.described.info.demo?.rate !== rate) {
       const kind = 'kafka' in source ? 'kafka' : 'file' in source ? 'file' : 'generator';
       const shown = { kind, name: basename(sourceNameOf(source)), wholeFile: isWholeFile(source) } as const;
       this.described = { read, info: { name, source: shown, read: labelsOf(read), outputs: describeOutputs(config) } };
+      if (rate) this.described.info.demo = { rate };
     }
     return this.described.info;
   }

@@ -1,4 +1,5 @@
 import { Worker as Thread } from 'node:worker_threads';
+import type { DemoAction } from '../../shared/api.ts';
 import type { Revision } from '../../shared/rule.ts';
 import type { Problem, WebhookStatus } from '../../shared/status.ts';
 import { Backoff } from '../core/backoff.ts';
@@ -53,6 +54,10 @@ export class Supervisor {
 
   adopt(revision: Revision): void {
     this.send({ type: 'revision', revision });
+  }
+
+  steer(action: DemoAction): void {
+    this.send({ type: 'steer', action });
   }
 
   async stop(): Promise<void> {

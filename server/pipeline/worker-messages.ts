@@ -1,3 +1,4 @@
+import type { DemoAction } from '../../shared/api.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { Revision } from '../../shared/rule.ts';
 import type { WebhookStatus } from '../../shared/status.ts';
@@ -22,6 +23,7 @@ export interface WorkerPlan {
 export type ToWorker =
   | { type: 'revision'; revision: Revision }
   | { type: 'detection'; detection: Detection | undefined; failure?: Failure }
+  | { type: 'steer'; action: DemoAction }
   | { type: 'stop' };
 
 export type FromWorker =

@@ -51,6 +51,7 @@ export class Worker {
     const detecting =
       'kafka' in config.source && !detection?.settled ? new DetectingReader(() => this.detect()) : undefined;
     const { source, reader } = await openSource(config, detection?.read ?? config.read, detecting);
+    this.inbox.on('steer', ({ action }) => source.steer?.(action));
     const [outputs, store] = await Promise.all([openOutputs(config, reader), this.openStore(source)]);
     try {
       await persist(

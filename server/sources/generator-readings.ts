@@ -4,6 +4,15 @@ import { chance, drift, spike } from './generator-noise.ts';
 /** Writes the message of one step. `elapsedMs` counts from the generator's start, and `time` from the epoch. */
 export type WriteReading = (data: ByteWriter, step: number, elapsedMs: number, time: number) => void;
 
+/** How far an injected spike has risen, from 0 to 1. It lifts the last key. */
+export type Injected = (elapsedMs: number) => number;
+
+/** A message whose value is no number. */
+export const BAD_RECORDS = {
+  sensors: (time: number) => `sensor_1,${time},overload`,
+  stocks: () => '{"name":"stock-0","price":"halted"}',
+};
+
 const ZERO = 0x30;
 const COMMA = 0x2c;
 const DOT = 0x2e;
@@ -24,11 +33,12 @@ function writeDigits(data: ByteWriter, whole: number): void {
 }
 
 /** Works out each key's level once a millisecond, however many readings fall into it. */
-function levels(keys: number, levelOf: (key: number, seconds: number) => number) {
+function levels(keys: number, levelOf: (key: number, seconds: number, lift: number) => number, injected: Injected) {
   const level = new Float64Array(keys);
   const knownAt = new Float64Array(keys).fill(-1);
   return (key: number, elapsedMs: number) => {
-    if (knownAt[key] !== elapsedMs) level[key] = levelOf(key, elapsedMs / 1000);
+    if (knownAt[key] !== elapsedMs)
+      level[key] = levelOf(key, elapsedMs / 1000, key === keys - 1 ? injected(elapsedMs) : 0);
     knownAt[key] = elapsedMs;
     return level[key]!;
   };
@@ -37,16 +47,19 @@ function levels(keys: number, levelOf: (key: number, seconds: number) => number)
 const USUAL_CELSIUS = [32.5, 30.5, 29, 27, 31, 24.5];
 const DRIFT_CELSIUS = 7;
 const SPIKE_CELSIUS = 8;
+const INJECTED_CELSIUS = 22;
 const JITTER_CELSIUS = 0.3;
 
 /** `sensor_1,1547718199000,35.8` */
-export function sensors(seed: number): WriteReading {
+export function sensors(seed: number, injected: Injected): WriteReading {
   const count = USUAL_CELSIUS.length;
   const names = USUAL_CELSIUS.map((_, sensor) => literal(`sensor_${sensor + 1},`));
-  const temperatureOf = levels(count, (sensor, seconds) => {
+  const levelOf = (sensor: number, seconds: number, lift: number) => {
     const stream = seed * count + sensor;
-    return USUAL_CELSIUS[sensor]! + DRIFT_CELSIUS * drift(stream, seconds) + SPIKE_CELSIUS * spike(stream, seconds);
-  });
+    const spikes = SPIKE_CELSIUS * spike(stream, seconds) + INJECTED_CELSIUS * lift;
+    return USUAL_CELSIUS[sensor]! + DRIFT_CELSIUS * drift(stream, seconds) + spikes;
+  };
+  const temperatureOf = levels(count, levelOf, injected);
   const stamp = new ByteWriter(64);
   let stampedAt = Number.NaN;
 
@@ -87,11 +100,12 @@ export function listedStocks(seed: number): WriteReading {
 }
 
 /** The same few stocks again and again, at wandering prices. */
-export function tradedStocks(seed: number): WriteReading {
+export function tradedStocks(seed: number, injected: Injected): WriteReading {
   const count = USUAL_PRICES.length;
-  const priceOf = levels(count, (stock, seconds) => {
+  const levelOf = (stock: number, seconds: number, lift: number) => {
     const price = USUAL_PRICES[stock]! + DRIFT_PRICE * drift(~(seed * count + stock), seconds);
-    return Math.min(HIGHEST_PRICE, Math.max(0, Math.round(price)));
-  });
+    return Math.min(HIGHEST_PRICE, Math.max(0, Math.round(price + (HIGHEST_PRICE - price) * lift)));
+  };
+  const priceOf = levels(count, levelOf, injected);
   return (data, step, elapsedMs) => writeStock(data, step % count, priceOf(step % count, elapsedMs));
 }

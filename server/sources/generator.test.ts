@@ -57,3 +57,37 @@ test('a paced generator gives no reading before its time, and stops when asked',
   }
   expect(position).toBeGreaterThan(end + 10);
 });
+
+test.each(['sensors', 'stocks'])('steered %s are read again from the mark as they were live', async (generator) => {
+  const open = () => openGenerator({ generator, rate: 200 }, bytesOnly);
+  const source = open();
+  const [{ end, mark: unsteered }] = await source.extents();
+  const actions = [{ inject: 'spike' }, { inject: 'bad-record' }, { inject: 'bad-record' }, { rate: 1000 }];
+  const { signal } = new AbortController();
+  const [live, times] = [[], []];
+  let mark = unsteered;
+  // Ten seconds back, so that the whole spike is due at once.
+  const from = { position: end - 2000, mark };
+  for (const action of actions) source.steer(action);
+  for await (const batch of source.read(new Map([[0, from]]), { signal })) {
+    const { data, messages } = batch;
+    for (let at = 0; at < messages.length; at++) {
+      live.push(data.bytes.toString('utf8', messages.start[at], messages.end[at]));
+      times.push(messages.timestamp[at]);
+    }
+    mark = batch.mark;
+    if (live.length > 9000) break;
+  }
+
+  const until = from.position + live.length;
+  const earlier = await textsOf(open(), { position: from.position - 50, mark: unsteered }, from.position);
+  expect(await textsOf(open(), { position: from.position - 50, mark }, until)).toEqual([...earlier, ...live]);
+  expect(await textsOf(open(), { position: from.position + 2, mark }, until)).toEqual(live.slice(2));
+  expect(live.flatMap((text, index) => (/overload|halted/.test(text) ? [index] : []))).toEqual([1, 2]);
+  expect([times[3] - times[0], times[1003] - times[3]]).toEqual([15, 1000]);
+
+  const peakOf = (texts) =>
+    Math.max(...texts.filter((text) => /sensor_6|stock-3/.test(text)).map((text) => /([\d.]+)\}?$/.exec(text)[1]));
+  const calm = await textsOf(open(), from, end);
+  expect(peakOf(live)).toBeGreaterThan(peakOf(calm) + 10);
+});

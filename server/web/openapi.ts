@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ruleChangeSchema } from '../../shared/api.ts';
+import { demoActionSchema, ruleChangeSchema } from '../../shared/api.ts';
 import { newPipelineSchema, sampleRequestSchema } from '../../shared/setup.ts';
 import {
   chartSchema,
@@ -29,6 +29,7 @@ const OPERATIONS: Operation[] = [
   ['post', `${PIPELINE}/episodes.csv`, 'The episodes in a window, as CSV', previewSchema],
   ['post', `${PIPELINE}/readings.csv`, "One band's readings in a window, as CSV", readingsQuerySchema],
   ['get', `${PIPELINE}/progress/{ticket}`, 'How much of a window has been read'],
+  ['post', `${PIPELINE}/demo`, "Set a watched generator's speed, or inject a spike or a bad record", demoActionSchema],
   ['get', '/api/setup', 'The cluster, the upload limit and the pipelines that were made in the page'],
   ['get', '/api/setup/topics', "The cluster's topics"],
   ['post', '/api/setup/uploads', 'Store the body as a file, called what ?name= says'],

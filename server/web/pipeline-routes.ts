@@ -1,5 +1,5 @@
 import { type Request, Router } from 'express';
-import { type PipelineReply, ruleChangeSchema } from '../../shared/api.ts';
+import { demoActionSchema, type PipelineReply, ruleChangeSchema } from '../../shared/api.ts';
 import { failureOf, SidestreamError } from '../core/errors.ts';
 import type { Pipeline } from '../pipeline/handle.ts';
 import type { Access } from './access.ts';
@@ -34,6 +34,11 @@ export function pipelineRoutes(pipelines: Map<string, Pipeline>, access: Access)
       );
     })
     .use('/:name', windowRoutes(pipelineOf))
+    .post('/:name/demo', access.editors, (request, response) => {
+      const action = demoActionSchema.parse(request.body);
+      pipelineOf(request).steer(action);
+      response.status(202).json(action);
+    })
     .put('/:name/rule', access.editors, async (request, response) => {
       const pipeline = pipelineOf(request);
       const change = ruleChangeSchema.parse(request.body);

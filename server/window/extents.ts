@@ -21,6 +21,8 @@ export async function isContinued(
 ): Promise<boolean> {
   if (now.end < earlier.end) return false;
   if (now.mark === earlier.mark) return true;
+  // Steering a generator adds to its mark, and leaves what came before as it was.
+  if ('generator' in config.source) return now.mark.startsWith(`${earlier.mark};`);
   if (!('file' in config.source)) return false;
   // A file's mark changes as it grows, so only reading on from the old one tells growth from replacement.
   const from = new Map([[now.partition, { position: earlier.end, mark: earlier.mark }]]);

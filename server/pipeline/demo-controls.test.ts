@@ -1,0 +1,27 @@
+import { expect, test } from 'vitest';
+import { checkPipeline } from '../config/check.ts';
+import { DemoControls, MAX_DEMO_ACTIONS } from './demo-controls.ts';
+
+function controlsOf(settings) {
+  const steered = [];
+  const crew = { hasStarted: true, board: { checkpoints: [] }, supervisors: [{ steer: (one) => steered.push(one) }] };
+  const controls = new DemoControls(checkPipeline({ name: 'p', rule: { threshold: 30 }, ...settings }, '.'));
+  return { steered, rate: controls.rate(crew), steer: () => controls.steer(crew, { inject: 'spike' }) };
+}
+
+test.each([
+  { source: { kafka: 'sensor' }, brokers: ['127.0.0.1:1'] },
+  { source: { generator: 'sensors', count: 100 } },
+  { source: { generator: 'sensors' }, outputs: { high: { takes: 'high', to: ['console'] } } },
+])('%j cannot be steered', (settings) => {
+  const { steered, rate, steer } = controlsOf(settings);
+  expect(steer).toThrow('Only an endless generator');
+  expect([steered, rate]).toEqual([[], undefined]);
+});
+
+test('a watched generator takes a bounded number of actions', () => {
+  const { steered, rate, steer } = controlsOf({ source: { generator: 'stocks' } });
+  for (let count = 0; count < MAX_DEMO_ACTIONS; count++) steer();
+  expect(steer).toThrow('Start it again');
+  expect([steered.length, rate]).toEqual([MAX_DEMO_ACTIONS, 12]);
+});
