@@ -19,6 +19,7 @@ test('the demo is live, applies on release, and switches pipelines', async ({ pa
   await page.goto((await rig.start([])).url);
   await expect(pipelineState(page)).toHaveText('Live');
   for (const band of ['high', 'low']) await expectDrawn(panel(page, band));
+  await expect(panel(page, 'high').getByRole('application')).toContainText(/−60 s.*now/);
   await page.getByRole('slider').press('Shift+ArrowRight');
   await expect(ruleState(page)).toContainText('in force · revision 2');
 

@@ -21,6 +21,7 @@ test('a missing topic, an idle topic and a lost broker each say what they are, a
   rig,
   tolerated,
 }) => {
+  test.slow(true, 'It starts Kafka twice.');
   // A window that is being read as the broker goes.
   tolerated.push(/status of 503/);
   const kafka = await rig.ownKafka();
