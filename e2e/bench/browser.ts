@@ -5,7 +5,8 @@ import { installProbe } from './probe.ts';
 /** A page in a new Chromium with an empty cache, while `work` lasts. */
 export async function withPage<T>(work: (page: Page) => Promise<T>): Promise<T> {
   await requireChromium();
-  const browser = await chromium.launch({ executablePath: chromiumOnPath() });
+  // Playwright's own handler would close the browser and let the benchmark go on.
+  const browser = await chromium.launch({ executablePath: chromiumOnPath(), handleSIGTERM: false });
   try {
     const page = await browser.newPage({ viewport: { width: 1440, height: 1000 } });
     await page.addInitScript(installProbe);

@@ -52,13 +52,15 @@ export function loadedInput(bench: Bench, plan: InputPlan = {}): Promise<Input> 
   const input = { ...content, topic: ['sidestream-bench', ...Object.values(content)].join('-') };
   return bench.withRig(async (rig) => {
     const { judge } = rig;
+    const isFull = async () => sum(await judge.endOffsets(input.topic)) === input.count;
     if ((await judge.topics()).includes(input.topic)) {
-      if (sum(await judge.endOffsets(input.topic)) === input.count) return input;
+      if (await isFull()) return input;
       await judge.deleteTopic(input.topic);
     }
     console.error(`  Loading ${input.topic}`);
     await judge.createTopic(input.topic, input.partitions, { 'retention.ms': -1 });
     await produce(rig, input);
+    if (!(await isFull())) throw new Error(`Something else wrote to ${input.topic}. Run one benchmark at a time.`);
     return input;
   });
 }
