@@ -11,7 +11,8 @@ import { SidestreamError } from './core/errors.ts';
 import type { Log } from './core/log.ts';
 import type { Pipeline, RunOptions } from './pipeline/handle.ts';
 import { startPipeline } from './pipeline/pipeline.ts';
-import type { Dashboard, DashboardOptions } from './web/server.ts';
+import type { DashboardOptions } from './web/options.ts';
+import type { Dashboard } from './web/server.ts';
 
 /** As in a pipeline file, with paths relative to the working folder. */
 export type PipelineSettings = Omit<PipelineInput, 'process'> & { process?: string | URL };

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { DashboardOptions } from '../web/server.ts';
+import type { DashboardOptions } from '../web/options.ts';
 
 const MAX_PORT = 65_535;
 

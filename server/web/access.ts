@@ -5,15 +5,7 @@ import { parse as parseCookies } from 'cookie';
 import type { RequestHandler } from 'express';
 import { SidestreamError } from '../core/errors.ts';
 import { Refusal } from './errors.ts';
-
-export interface AccessOptions {
-  host: string;
-  /** Lets its holder view and edit. Generated if one is needed and none is given. */
-  token?: string;
-  viewToken?: string;
-  /** Where a reverse proxy shows the dashboard. */
-  publicUrl?: URL;
-}
+import type { AccessOptions } from './options.ts';
 
 export type Role = 'edit' | 'view';
 

@@ -5,19 +5,15 @@ import { hostname } from 'node:os';
 import { messageOf, SidestreamError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import type { Pipeline } from '../pipeline/handle.ts';
-import { Access, type AccessOptions } from './access.ts';
+import { Access } from './access.ts';
 import { createApp } from './app.ts';
 import { MAX_CONNECTIONS } from './limits.ts';
-import { Wizard, type WizardOptions } from './setup/wizard.ts';
+import type { DashboardOptions } from './options.ts';
+import { Wizard } from './setup/wizard.ts';
 import { serveSockets } from './sockets.ts';
 
 const DEFAULT_PORT = 3000;
 const PORTS_TO_TRY = 100;
-
-export interface DashboardOptions extends AccessOptions, WizardOptions {
-  /** 0 is any free port. Left out, it is 3000 or the next that is free. */
-  port?: number;
-}
 
 export interface Dashboard {
   /** The address to open, with the token if one was generated. */

@@ -14,14 +14,9 @@ import { SidestreamError } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { Pipeline } from '../../pipeline/handle.ts';
 import { MAX_SAMPLES_AT_ONCE } from '../limits.ts';
+import type { WizardOptions } from '../options.ts';
 import { StoredPipelines } from './stored-pipelines.ts';
 import { MAX_UPLOAD_BYTES, Uploads } from './uploads.ts';
-
-export interface WizardOptions {
-  /** The state folder. */
-  state: string;
-  brokers?: string[];
-}
 
 /** The server's side of "New pipeline". Its heavier parts are loaded when somebody first uses them. */
 export class Wizard {

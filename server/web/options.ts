@@ -1,0 +1,21 @@
+// Part of the package's public types, so it must not lead to Express, whose types a user does not have.
+
+export interface AccessOptions {
+  host: string;
+  /** Lets its holder view and edit. Generated if one is needed and none is given. */
+  token?: string;
+  viewToken?: string;
+  /** Where a reverse proxy shows the dashboard. */
+  publicUrl?: URL;
+}
+
+export interface WizardOptions {
+  /** The state folder. */
+  state: string;
+  brokers?: string[];
+}
+
+export interface DashboardOptions extends AccessOptions, WizardOptions {
+  /** 0 is any free port. Left out, it is 3000 or the next that is free. */
+  port?: number;
+}
