@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, parse, resolve } from 'node:path';
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Scalar, visit } from 'yaml';
 import type { PipelineConfig, PipelineInput } from '../../shared/pipeline.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { checkPipeline } from './check.ts';
@@ -75,16 +75,29 @@ function settingsOf(document: Document): Settings {
   ]);
 }
 
+/** The parser's own check compares every pair of keys, which takes minutes for the thresholds of 100,000. */
+function repeatedKeyIn(document: Document): { code: string; pos: [number] } | undefined {
+  let repeated: Scalar | undefined;
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set();
+      const keys = items.map(({ key }) => key).filter(isScalar);
+      repeated ??= keys.find(({ value }) => seen.size === seen.add(value).size);
+    },
+  });
+  return repeated && { code: 'DUPLICATE_KEY', pos: [repeated.range![0]] };
+}
+
 /** Reads and checks a pipeline file. Each mistake is reported with its line. */
 export async function loadPipelineFile(path: string, overrides: Overrides = {}): Promise<PipelineConfig> {
   const variables = new Variables();
   const lineCounter = new LineCounter();
   // Pretty errors would quote the file, passwords and all. Keys stay text, so that the key 007 is not 7.
-  const options = { lineCounter, prettyErrors: false, stringKeys: true, merge: true };
+  const options = { lineCounter, prettyErrors: false, stringKeys: true, merge: true, uniqueKeys: false };
   const document = parseDocument(variables.hide(await readText(path)), options);
   const placeOf = (offset: number) => `${path}:${lineCounter.linePos(offset).line}`;
 
-  const [slip] = [...document.errors, ...document.warnings];
+  const slip = document.errors[0] ?? document.warnings[0] ?? repeatedKeyIn(document);
   if (slip) {
     const reason = slip.code.toLowerCase().replaceAll('_', ' ');
     const message = `This is not valid YAML (${reason}). Check indentation and brackets, give each key once, and put quotes around text that has any of : # { [ ! *`;
