@@ -1,5 +1,5 @@
 /** Up to here, copying in JavaScript beats the call into native code. */
-const SHORT_COPY_BYTES = 192;
+const SHORT_COPY_BYTES = 384;
 const WORD_BYTES = 8;
 
 /** A growing buffer that is filled from the front. Growing replaces `bytes` and `view`, and keeps all offsets. */
@@ -51,8 +51,10 @@ export class ByteWriter {
       const from = source.view;
       const to = this.view;
       for (let read = start, write = this.size; read < end; read += WORD_BYTES, write += WORD_BYTES) {
-        to.setInt32(write, from.getInt32(read, true), true);
-        to.setInt32(write + 4, from.getInt32(read + 4, true), true);
+        // A double is the widest thing that JavaScript moves at once, and keeps its bits unless it is NaN.
+        const word = from.getFloat64(read, true);
+        if (Number.isNaN(word)) source.bytes.copy(this.bytes, write, read, read + WORD_BYTES);
+        else to.setFloat64(write, word, true);
       }
     }
     this.size += count;

@@ -31,6 +31,9 @@ export class Records {
   }
 }
 
+/** How a sink writes an output: with reasons, a rejected record says why it is, and where it came from. */
+export const MANNERS = { NOT_AT_ALL: 0, AS_IT_IS: 1, WITH_REASONS: 2 };
+
 /** What sinks need to go on after a crash, such as the lengths of files. Committed with the checkpoints, as JSON. */
 export type SinkState = Record<string, unknown>;
 

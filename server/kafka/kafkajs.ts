@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 
 export interface Encoder {
+  readonly buffer: Buffer;
   writeInt8(value: number): this;
   writeInt16(value: number): this;
   writeInt32(value: number): this;
@@ -27,7 +28,13 @@ export interface Decoder {
 
 /** A request, and how to read its reply. Error codes are left in the reply for the caller to judge. */
 export interface Exchange<Reply> {
-  request: { apiKey: number; apiVersion: number; apiName: string; encode(): Promise<Encoder> };
+  request: {
+    apiKey: number;
+    apiVersion: number;
+    apiName: string;
+    /** The body; in pieces where it is too large to be worth joining. */
+    encode(): Promise<Encoder | Buffer[]>;
+  };
   response: { decode(bytes: Buffer): Promise<Reply> };
 }
 
@@ -35,15 +42,22 @@ export type ApiVersions = Record<number, { minVersion: number; maxVersion: numbe
 
 export interface BrokerConnection {
   socket?: Socket;
-  requestQueue: { pending: unknown[]; scheduleCheckPendingRequests(): void };
+  requestQueue: {
+    pending: unknown[];
+    push(request: { entry: object; expectResponse: true; sendRequest(): void }): void;
+    maybeThrottle(ms: number | undefined): void;
+    scheduleCheckPendingRequests(): void;
+  };
   connect(): Promise<unknown>;
-  send<Reply>(exchange: Exchange<Reply> & { response: { parse(reply: Reply): Reply } }): Promise<Reply>;
+  nextCorrelationId(): number;
 }
 
 interface MemberCodec<Value> {
   encode(value: Value & { version: number }): Buffer;
   decode(bytes: Buffer): Value;
 }
+
+const CLIENT_ID = 'sidestream';
 
 const load = createRequire(import.meta.url);
 
@@ -77,7 +91,7 @@ export function createConnection(options: {
   const connection: BrokerConnection = new Connection({
     ...options,
     logger,
-    clientId: 'sidestream',
+    clientId: CLIENT_ID,
     socketFactory: (target: unknown) => openSocket(target).setNoDelay(true),
     // Its own time-outs poll ten times a second and leave the socket open; `Link` has better ones.
     enforceRequestTimeout: false,
@@ -106,6 +120,38 @@ export function speakScram(
     response.parse(await response.decode(await say(await request.encode())));
   const digest = user.mechanism.endsWith('512') ? DIGESTS.SHA512 : DIGESTS.SHA256;
   return new SCRAM(user, '', 0, logger, step, digest).authenticate();
+}
+
+/** As the connection's own `send`, but that copies a request three times into freshly zeroed buffers. */
+export async function transmit<Reply>(
+  connection: BrokerConnection,
+  { request, response }: Exchange<Reply>,
+): Promise<Reply> {
+  const { apiKey, apiVersion, apiName } = request;
+  const body = await request.encode();
+  const correlationId = connection.nextCorrelationId();
+  const header = new Encoder(32).writeInt32(0).writeInt16(apiKey).writeInt16(apiVersion).writeInt32(correlationId);
+  const pieces = [header.writeString(CLIENT_ID).buffer, ...(Array.isArray(body) ? body : [body.buffer])];
+  const sizeAfterItself = pieces.reduce((size, piece) => size + piece.length, -4);
+  pieces[0]!.writeInt32BE(sizeAfterItself);
+
+  const { socket, requestQueue } = connection;
+  const sendRequest = () => {
+    socket!.cork();
+    for (const piece of pieces) socket!.write(piece);
+    socket!.uncork();
+  };
+  const { payload } = await new Promise<{ payload: Buffer }>((resolve, reject) => {
+    if (!socket?.writable) throw new Error('Closed connection');
+    requestQueue.push({
+      entry: { apiKey, apiVersion, apiName, correlationId, resolve, reject },
+      expectResponse: true,
+      sendRequest,
+    });
+  });
+  const reply = await response.decode(payload);
+  requestQueue.maybeThrottle((reply as { clientSideThrottleTime?: number }).clientSideThrottleTime);
+  return reply;
 }
 
 /** One of the requests that kafkajs encodes and decodes well. */

@@ -1,7 +1,7 @@
 import { type Connection, endpointOf } from '../../shared/connection.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { apiVersions } from './calls.ts';
-import { type ApiVersions, type BrokerConnection, createConnection, type Exchange } from './kafkajs.ts';
+import { type ApiVersions, type BrokerConnection, createConnection, type Exchange, transmit } from './kafkajs.ts';
 import { logIn } from './login.ts';
 import { explainSocketFailure, tlsOptionsOf } from './security.ts';
 
@@ -58,7 +58,7 @@ export class Link {
     // that a broker's last words, such as the refusal of a login, are heard first.
     const lose = (cause: unknown) => setImmediate(() => this.fail(cause));
     this.socket.socket?.once('error', lose).once('end', () => lose('Closed connection'));
-    const reply = await this.transmit(apiVersions());
+    const reply = await transmit(this.socket, apiVersions());
     await this.logIn();
     return Object.fromEntries(reply.apiVersions.map((api) => [api.apiKey, api]));
   }
@@ -66,7 +66,7 @@ export class Link {
   private async logIn(): Promise<void> {
     const { sasl } = this.connection;
     if (!sasl) return;
-    const renewInMs = await logIn(sasl, this.address, (exchange) => this.transmit(exchange));
+    const renewInMs = await logIn(sasl, this.address, (exchange) => transmit(this.socket, exchange));
     this.nextLoginAt = performance.now() + renewInMs;
   }
 
@@ -87,11 +87,7 @@ export class Link {
       const message = `The broker at ${this.address} does not speak ${apiName} ${apiVersion}. Use Apache Kafka 3 or 4.`;
       throw new SidestreamError('fatal', 'broker_version', message);
     }
-    return this.guarded(this.transmit(exchange), timeoutMs);
-  }
-
-  private transmit<Reply>({ request, response }: Exchange<Reply>): Promise<Reply> {
-    return this.socket.send({ request, response: { decode: response.decode, parse: (reply) => reply } });
+    return this.guarded(transmit(this.socket, exchange), timeoutMs);
   }
 
   private guarded<Result>(work: Promise<Result>, timeoutMs: number): Promise<Result> {

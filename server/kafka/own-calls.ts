@@ -14,7 +14,7 @@ const MAX_FETCH_BYTES = 8 << 20;
 
 function exchange<Reply extends object>(
   [apiName, apiKey, apiVersion]: [string, number, number],
-  body: Encoder,
+  body: Encoder | Buffer[],
   read: (reply: Decoder) => Reply,
 ): Exchange<Reply> {
   return {
@@ -149,12 +149,13 @@ export interface OutgoingBatch {
 /** Produce 7 with ready-made batches, at most one for each partition. */
 export function produce(transactionalId: string | null, batches: OutgoingBatch[], timeoutMs: number) {
   const topics = new Set(batches.map(({ topic }) => topic));
-  const body = new Encoder(batches.reduce((size, { topic, bytes }) => size + topic.length + bytes.length + 16, 512));
-  body.writeString(transactionalId).writeInt16(ALL_REPLICAS).writeInt32(timeoutMs).writeInt32(topics.size);
+  const head = new Encoder().writeString(transactionalId).writeInt16(ALL_REPLICAS).writeInt32(timeoutMs);
+  const body = [head.writeInt32(topics.size).buffer];
   for (const topic of topics) {
     const own = batches.filter((batch) => batch.topic === topic);
-    body.writeString(topic).writeInt32(own.length);
-    for (const { partition, bytes } of own) body.writeInt32(partition).writeBytes(bytes);
+    body.push(new Encoder().writeString(topic).writeInt32(own.length).buffer);
+    for (const { partition, bytes } of own)
+      body.push(new Encoder(8).writeInt32(partition).writeInt32(bytes.length).buffer, bytes);
   }
 
   return exchange(['Produce', 0, 7], body, (reply) => {

@@ -10,7 +10,10 @@ const MAX_SHORT_DELTA = 2 ** 30;
 const MAX_ONE_BYTE_COUNT = 63;
 
 const zigzag = (value: number) => (value << 1) ^ (value >> 31);
-const varintBytes = (value: number) => (((31 - Math.clz32(zigzag(value) | 1)) / 7) | 0) + 1;
+function varintBytes(value: number): number {
+  const bits = zigzag(value) >>> 0;
+  return bits < 1 << 7 ? 1 : bits < 1 << 14 ? 2 : bits < 1 << 21 ? 3 : bits < 1 << 28 ? 4 : 5;
+}
 
 function putVarint(bytes: Buffer, start: number, value: number): number {
   let at = start;

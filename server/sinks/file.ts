@@ -1,13 +1,10 @@
 import { type FileSinkConfig, isFileSink, type PipelineConfig, sourceNameOf } from '../../shared/pipeline.ts';
 import { type Batch, REJECTED } from '../core/batch.ts';
-import type { Records, Sink, SinkState } from '../core/sink.ts';
+import { MANNERS, type Records, type Sink, type SinkState } from '../core/sink.ts';
 import { CommittedFile, type FileState } from './file-committed.ts';
 import { writeLine, writeRejection } from './line.ts';
 
-/** How an output is written to a file. */
-const NOT_AT_ALL = 0;
-const AS_IT_IS = 1;
-const WITH_REASONS = 2;
+const { NOT_AT_ALL, AS_IT_IS, WITH_REASONS } = MANNERS;
 
 const stateKeyOf = (path: string) => `file:${path}`;
 

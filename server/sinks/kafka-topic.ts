@@ -1,11 +1,13 @@
 import { type Batch, REJECTED } from '../core/batch.ts';
-import type { ByteWriter } from '../core/byte-writer.ts';
 import { ABSENT } from '../core/messages.ts';
+import { MANNERS, type Records } from '../core/sink.ts';
 import type { TopicLimits } from '../kafka/admin.ts';
 import type { Topic } from '../kafka/cluster.ts';
 import { partitionOfKey } from '../kafka/murmur2.ts';
 import type { Producer } from '../kafka/producer.ts';
 import { RecordBody, RecordWriter } from '../kafka/record-writer.ts';
+
+const { NOT_AT_ALL, WITH_REASONS } = MANNERS;
 
 /** Allows for the difference between our clock and the broker's. */
 const CLOCK_MARGIN_MS = 60_000;
@@ -19,19 +21,28 @@ export interface Origin {
   partitions: number | undefined;
 }
 
+/** A reading that was not a Kafka record is given its own key, so that each key keeps its order. */
+function keyStartOf({ messages, message, keyStart, keyEnd }: Batch, row: number): number {
+  if (messages.recordStart[message[row]!] !== ABSENT) return messages.keyStart[message[row]!]!;
+  return keyStart[row] === keyEnd[row] ? ABSENT : keyStart[row]!;
+}
+
+const keyEndOf = ({ messages, message, keyEnd }: Batch, row: number): number =>
+  messages.recordStart[message[row]!] === ABSENT ? keyEnd[row]! : messages.keyEnd[message[row]!]!;
+
 /** Turns rows into the records of one topic. */
 export class TopicWriter {
   private readonly writers: RecordWriter[];
   private readonly keepsPartition: boolean;
   private readonly body = new RecordBody();
-  private now = Number.NaN;
-  private earliest = Number.NaN;
-  private latest = Number.NaN;
+  private picked = new Int32Array(0);
 
   constructor(
     topic: Topic,
     private readonly limits: TopicLimits,
     private readonly origin: Origin,
+    /** By output. */
+    private readonly manners: Uint8Array,
     producer: Producer,
   ) {
     this.writers = topic.leaders.map(
@@ -40,36 +51,35 @@ export class TopicWriter {
     this.keepsPartition = this.writers.length === origin.partitions;
   }
 
-  /** Must precede each batch. */
-  setClock(now: number): void {
-    const { maxMsAhead, maxMsBehind } = this.limits;
-    this.now = now;
-    this.earliest = now - Math.max(0, maxMsBehind - CLOCK_MARGIN_MS);
-    this.latest = now + Math.max(0, maxMsAhead - CLOCK_MARGIN_MS);
-  }
+  /** Writes the records of the outputs that go to this topic. */
+  write(batch: Batch, records: Records): void {
+    const count = this.pick(records);
+    const { picked, manners, limits } = this;
+    const { data, message: messageOf, band } = batch;
+    const { start: valueStart, end: valueEnd, recordStart, recordEnd, timestamp: stamps } = batch.messages;
+    const { row: rowOf, start, end, output } = records;
+    const sameWriter = this.keepsPartition || this.writers.length === 1 ? this.writerOfPartition(batch) : undefined;
+    const now = Date.now();
+    const earliest = now - Math.max(0, limits.maxMsBehind - CLOCK_MARGIN_MS);
+    const latest = now + Math.max(0, limits.maxMsAhead - CLOCK_MARGIN_MS);
 
-  /** Writes a range of the batch as the value of a row's record. With `explains`, a rejected row says why it is. */
-  write(batch: Batch, row: number, start: number, end: number, explains: boolean): void {
-    const { messages, data } = batch;
-    const message = batch.message[row]!;
-    const recordStart = messages.recordStart[message]!;
-    // A reading that was not a Kafka record is given its own key, so that each key keeps its order.
-    const fromKafka = recordStart !== ABSENT;
-    const keyEnd = fromKafka ? messages.keyEnd[message]! : batch.keyEnd[row]!;
-    let keyStart = fromKafka ? messages.keyStart[message]! : batch.keyStart[row]!;
-    if (!fromKafka && keyStart === keyEnd) keyStart = ABSENT;
+    for (let at = 0; at < count; at++) {
+      const record = picked[at]!;
+      const row = rowOf[record]!;
+      const message = messageOf[row]!;
+      const writer = sameWriter ?? this.writerOfKey(batch, row);
+      // A stamp that the topic would refuse, or none, becomes the present.
+      const stamp = stamps[message]!;
+      const timestamp = stamp >= earliest && stamp <= latest ? stamp : now;
+      const isExplained = band[row] === REJECTED && manners[output[record]!] === WITH_REASONS;
+      const isWhole = start[record] === valueStart[message] && end[record] === valueEnd[message];
 
-    const writer = this.writerFor(batch.partition, data, keyStart, keyEnd);
-    // A stamp that the topic would refuse, or none, becomes the present.
-    const stamp = messages.timestamp[message]!;
-    const timestamp = stamp >= this.earliest && stamp <= this.latest ? stamp : this.now;
-    const isExplained = explains && batch.band[row] === REJECTED;
-
-    if (fromKafka && !isExplained && start === messages.start[message] && end === messages.end[message]) {
-      writer.append(data, recordStart, messages.recordEnd[message]!, timestamp);
-    } else {
-      this.layOut(batch, row, keyStart, keyEnd, start, end, isExplained);
-      writer.append(this.body, 0, this.body.size, timestamp);
+      if (isWhole && !isExplained && recordStart[message] !== ABSENT) {
+        writer.append(data, recordStart[message]!, recordEnd[message]!, timestamp);
+      } else {
+        this.layOut(batch, row, start[record]!, end[record]!, isExplained);
+        writer.append(this.body, 0, this.body.size, timestamp);
+      }
     }
   }
 
@@ -77,29 +87,36 @@ export class TopicWriter {
     for (const writer of this.writers) writer.seal();
   }
 
-  private writerFor(partition: number, data: ByteWriter, keyStart: number, keyEnd: number): RecordWriter {
-    const { writers } = this;
-    if (this.keepsPartition) return writers[partition]!;
-    if (keyStart === ABSENT || writers.length === 1) return writers[partition % writers.length]!;
-    return writers[partitionOfKey(data.view, keyStart, keyEnd, writers.length)]!;
+  /** Lists this topic's records in `picked` without a branch, which a processor would guess wrong half the time. */
+  private pick({ length, output }: Records): number {
+    if (this.picked.length <= length) this.picked = new Int32Array(length * 2);
+    const { picked, manners } = this;
+    let count = 0;
+    for (let record = 0; record < length; record++) {
+      picked[count] = record;
+      count += +(manners[output[record]!] !== NOT_AT_ALL);
+    }
+    return count;
   }
 
-  private layOut(
-    batch: Batch,
-    row: number,
-    keyStart: number,
-    keyEnd: number,
-    start: number,
-    end: number,
-    isExplained: boolean,
-  ): void {
+  private writerOfPartition({ partition }: Batch): RecordWriter {
+    return this.writers[partition % this.writers.length]!;
+  }
+
+  private writerOfKey(batch: Batch, row: number): RecordWriter {
+    const start = keyStartOf(batch, row);
+    if (start === ABSENT) return this.writerOfPartition(batch);
+    return this.writers[partitionOfKey(batch.data.view, start, keyEndOf(batch, row), this.writers.length)]!;
+  }
+
+  private layOut(batch: Batch, row: number, start: number, end: number, isExplained: boolean): void {
     const { body } = this;
     const { messages, data } = batch;
     // A rejected record must not stop the pipeline, and its origin leads to the whole of it.
     const room = Math.max(0, this.limits.maxBatchBytes - CUT_MARGIN_BYTES);
     const isCut = isExplained && end - start > room;
     body.size = 0;
-    body.field(data, keyStart, keyEnd);
+    body.field(data, keyStartOf(batch, row), keyEndOf(batch, row));
     body.field(data, start, isCut ? start + room : end);
 
     const added = isExplained ? 4 + Number(batch.details.has(row)) + Number(isCut) : 0;

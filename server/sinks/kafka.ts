@@ -1,6 +1,6 @@
 import { isKafkaSink, type PipelineConfig, sinksOf, sourceNameOf } from '../../shared/pipeline.ts';
 import type { Batch } from '../core/batch.ts';
-import type { Records, Sink, SinkState } from '../core/sink.ts';
+import { MANNERS, type Records, type Sink, type SinkState } from '../core/sink.ts';
 import { limitsOf } from '../kafka/admin.ts';
 import type { Cluster } from '../kafka/cluster.ts';
 import type { Producer } from '../kafka/producer.ts';
@@ -14,22 +14,20 @@ export const sinkTopicsOf = (config: PipelineConfig): string[] => [
   ),
 ];
 
+function mannersFor(topic: string, { outputs }: PipelineConfig): Uint8Array {
+  return Uint8Array.from(Object.values(outputs), ({ takes, to }) => {
+    if (!to.filter(isKafkaSink).some(({ kafka }) => kafka === topic)) return MANNERS.NOT_AT_ALL;
+    // An output that takes everything passes rejected records on untouched too.
+    return takes === 'all' ? MANNERS.AS_IT_IS : MANNERS.WITH_REASONS;
+  });
+}
+
 /** Writes every output that goes to a topic. What it sends becomes durable with the producer's next commit. */
 export class KafkaSink implements Sink {
-  /** By output. */
-  private readonly targets: TopicWriter[][];
-  /** By output: one that takes everything passes rejected records on untouched. */
-  private readonly explains: boolean[];
-
   private constructor(
-    config: PipelineConfig,
-    private readonly writers: Map<string, TopicWriter>,
+    private readonly writers: TopicWriter[],
     private readonly producer: Producer,
-  ) {
-    const outputs = Object.values(config.outputs);
-    this.targets = outputs.map(({ to }) => to.filter(isKafkaSink).map(({ kafka }) => writers.get(kafka)!));
-    this.explains = outputs.map(({ takes }) => takes !== 'all');
-  }
+  ) {}
 
   static async open(config: PipelineConfig, sourcePartitions: number, cluster: Cluster, producer: Producer) {
     const origin = {
@@ -38,22 +36,13 @@ export class KafkaSink implements Sink {
     };
     const writers = sinkTopicsOf(config).map(async (name) => {
       const [topic, limits] = await Promise.all([cluster.topic(name), limitsOf(cluster, name)]);
-      return [name, new TopicWriter(topic, limits, origin, producer)] as const;
+      return new TopicWriter(topic, limits, origin, mannersFor(name, config), producer);
     });
-    return new KafkaSink(config, new Map(await Promise.all(writers)), producer);
+    return new KafkaSink(await Promise.all(writers), producer);
   }
 
-  write(batch: Batch, { length, output, row, start, end }: Records): void {
-    const { targets, explains } = this;
-    const now = Date.now();
-    for (const writer of this.writers.values()) writer.setClock(now);
-    for (let record = 0; record < length; record++) {
-      const index = output[record]!;
-      const writers = targets[index]!;
-      for (let at = 0; at < writers.length; at++) {
-        writers[at]!.write(batch, row[record]!, start[record]!, end[record]!, explains[index]!);
-      }
-    }
+  write(batch: Batch, records: Records): void {
+    for (const writer of this.writers) writer.write(batch, records);
   }
 
   ready(): Promise<void> {
@@ -61,7 +50,7 @@ export class KafkaSink implements Sink {
   }
 
   async flush(): Promise<SinkState> {
-    for (const writer of this.writers.values()) writer.seal();
+    for (const writer of this.writers) writer.seal();
     return {};
   }
 
