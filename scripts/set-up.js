@@ -12,15 +12,18 @@ const LOCK = join(ROOT, '.set-up.lock');
 const PARTS = [
   {
     name: 'server',
-    inputs: ['server', 'shared', 'tsconfig.base.json', 'package-lock.json'],
+    inputs: ['server', 'shared', 'tsconfig.base.json', 'package-lock.json', 'rolldown.config.js'],
     outputs: ['dist/server', 'dist/shared'],
-    command: ['node_modules/typescript/bin/tsc', '-p', 'server', '--noCheck'],
+    commands: [
+      ['node_modules/typescript/bin/tsc', '-p', 'server', '--noCheck', '--emitDeclarationOnly'],
+      ['node_modules/rolldown/bin/cli.mjs', '--config'],
+    ],
   },
   {
     name: 'client',
     inputs: ['client', 'shared', 'tsconfig.base.json', 'package-lock.json', 'vite.config.ts'],
     outputs: ['dist/client'],
-    command: ['node_modules/vite/bin/vite.js', 'build', '--logLevel', 'warn'],
+    commands: [['node_modules/vite/bin/vite.js', 'build', '--logLevel', 'warn']],
   },
 ];
 
@@ -76,7 +79,8 @@ function compile(part) {
   const digest = digestOf(part);
   for (const path of [stampOf(part), ...part.outputs.map(inRoot)]) rmSync(path, { recursive: true, force: true });
   // Test runners set NODE_ENV, which would make Vite bundle React's slow development build.
-  const done = attempt(process.execPath, part.command, { env: { ...process.env, NODE_ENV: 'production' } });
+  const options = { env: { ...process.env, NODE_ENV: 'production' }, stdio: ['ignore', 'ignore', 2] };
+  const done = part.commands.every((command) => attempt(process.execPath, command, options));
   if (!done) fail(`The ${part.name} could not be built.`);
   if (existsSync(MAIN)) chmodSync(MAIN, 0o755);
   writeFileSync(stampOf(part), digest);

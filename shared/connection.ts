@@ -1,11 +1,7 @@
 import { z } from 'zod';
+import { endpointOf } from './pipeline-parts.ts';
 
 const LAST_PORT = 65_535;
-
-export function endpointOf(address: string): { host: string; port: number } {
-  const colon = address.lastIndexOf(':');
-  return { host: address.slice(0, colon).replace(/^\[|\]$/g, ''), port: Number(address.slice(colon + 1)) };
-}
 
 export const brokersSchema = z
   .array(
@@ -37,9 +33,6 @@ export const saslSchema = z.union([
 ]);
 
 export type Sasl = z.infer<typeof saslSchema>;
-
-/** The environment variable that stands in for a setting: KAFKA_SASL_TOKEN_FILE for `sasl.tokenFile`. */
-export const variableOf = (setting: string): string => `KAFKA_${setting.replace(/\.|(?=[A-Z])/g, '_').toUpperCase()}`;
 
 /** How to reach a Kafka cluster. */
 export interface Connection {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { brokersSchema, type Connection, saslSchema, tlsSchema } from './connection.ts';
+import { brokersSchema, saslSchema, tlsSchema } from './connection.ts';
 import { readSchema } from './read.ts';
 import { ruleSchema } from './rule.ts';
 
@@ -51,10 +51,6 @@ export const sinkSchema = z.union(
 export type SinkConfig = z.infer<typeof sinkSchema>;
 export type FileSinkConfig = Extract<SinkConfig, { file: string }>;
 
-export const isFileSink = (sink: SinkConfig) => sink !== 'console' && 'file' in sink;
-export const isKafkaSink = (sink: SinkConfig) => sink !== 'console' && 'kafka' in sink;
-export const isWebhookSink = (sink: SinkConfig) => sink !== 'console' && 'webhook' in sink;
-
 export const outputSchema = z.strictObject({
   takes: z
     .union([z.string(), z.array(z.string()).min(1)], 'Give a band, rejected, a list of those, all, or episodes')
@@ -86,16 +82,3 @@ export type PipelineInput = z.input<typeof pipelineSchema>;
 
 /** Checked and complete: paths are absolute, and the default output for rejected records is in `outputs`. */
 export type PipelineConfig = z.infer<typeof pipelineSchema>;
-
-/** The sinks of all outputs. */
-export const sinksOf = ({ outputs }: PipelineConfig): SinkConfig[] => Object.values(outputs).flatMap(({ to }) => to);
-
-/** The topic, the file's path or the generator. */
-export const sourceNameOf = (source: SourceConfig): string =>
-  'kafka' in source ? source.kafka : 'file' in source ? source.file : source.generator;
-
-/** A file that is read once and at full speed. */
-export const isWholeFile = (source: SourceConfig): boolean => 'file' in source && !source.follow && !source.speed;
-
-/** Only for a pipeline that names a topic: the others may have no brokers. */
-export const connectionOf = ({ brokers = [], tls, sasl }: Partial<Connection>): Connection => ({ brokers, tls, sasl });

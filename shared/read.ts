@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DEFAULT_ZONE, KAFKA_KEY, type REJECT_REASONS } from './read-parts.ts';
 
 const field = z.union(
   [z.string().min(1), z.int().min(1)],
@@ -6,14 +7,10 @@ const field = z.union(
 );
 export type Field = z.infer<typeof field>;
 
-/** As `key`: the Kafka record's own key. */
-export const KAFKA_KEY = 'kafka:key';
-
 export const FORMATS = ['csv', 'json', 'avro', 'protobuf'] as const;
 export type Format = (typeof FORMATS)[number];
 
 export const TIME_UNITS = ['s', 'ms', 'us', 'ns', 'excel'] as const;
-export const DEFAULT_ZONE = 'UTC';
 
 function isZone(timeZone: string): boolean {
   try {
@@ -85,18 +82,4 @@ export interface Candidate {
   isTime: boolean;
 }
 
-/** Why a record could not be routed. */
-export const REJECT_REASONS = [
-  'tombstone',
-  'empty',
-  'header',
-  'malformed',
-  'value_missing',
-  'value_not_a_number',
-  'too_large',
-  'too_deep',
-  'unknown_schema',
-  'damaged_batch',
-  'process_failed',
-] as const;
 export type RejectReason = (typeof REJECT_REASONS)[number];

@@ -16,3 +16,5 @@ export const thresholdsOf = (threshold: Threshold): number[] => (Array.isArray(t
 
 /** The episodes that a rule without a `watch` is previewed with. */
 export const watchOf = (rule: Rule): Watch => rule.watch ?? { band: rule.bands.at(-1)!, deadband: 0, hold: '0s' };
+
+export const MAX_BANDS = 8;

@@ -1,9 +1,6 @@
 import { z } from 'zod';
-import { DURATION, isRising, thresholdsOf } from './rule-parts.ts';
+import { DURATION, isRising, MAX_BANDS, thresholdsOf } from './rule-parts.ts';
 
-export { durationMs, thresholdsOf, watchOf } from './rule-parts.ts';
-
-export const MAX_BANDS = 8;
 export const MAX_KEY_THRESHOLDS = 200_000;
 
 /** Words that `takes` gives a meaning of its own, so no band may be called by them. */

@@ -1,4 +1,5 @@
-import type { Candidate, Field, KAFKA_KEY, ReadSettings } from '../../shared/read.ts';
+import type { Candidate, Field, ReadSettings } from '../../shared/read.ts';
+import type { KAFKA_KEY } from '../../shared/read-parts.ts';
 import type { Sample } from '../../shared/setup.ts';
 import { type Choice, Select, TextField } from './fields.tsx';
 

@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import { setFlagsFromString } from 'node:v8';
 import { Command, CommanderError } from 'commander';
 import { failureOf } from '../core/errors.ts';
 import { checkCommand } from './check.ts';
@@ -7,10 +6,6 @@ import { demoCommand } from './demo.ts';
 import { feedCommand } from './feed.ts';
 import { runCommand } from './run.ts';
 import { splitCommand } from './split.ts';
-
-// The loops over records are made of small functions, and run a sixth faster when V8 may inline all of them.
-setFlagsFromString('--max-inlined-bytecode-size=1500');
-setFlagsFromString('--max-inlined-bytecode-size-cumulative=4000');
 
 const EXIT = { done: 0, failure: 1, wrongCall: 2 };
 

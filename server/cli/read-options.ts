@@ -1,13 +1,6 @@
 import { type Command, InvalidArgumentError, Option, type OptionValues } from 'commander';
-import {
-  DEFAULT_ZONE,
-  type Field,
-  FORMATS,
-  KAFKA_KEY,
-  type ReadSettings,
-  readSchema,
-  TIME_UNITS,
-} from '../../shared/read.ts';
+import { type Field, FORMATS, type ReadSettings, readSchema, TIME_UNITS } from '../../shared/read.ts';
+import { DEFAULT_ZONE, KAFKA_KEY } from '../../shared/read-parts.ts';
 import type { Threshold } from '../../shared/rule.ts';
 import { SidestreamError } from '../core/errors.ts';
 

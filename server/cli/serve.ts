@@ -1,5 +1,6 @@
 import { once } from 'node:events';
-import { type PipelineConfig, sinksOf } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { sinksOf } from '../../shared/pipeline-parts.ts';
 import { checkTogether } from '../config/check.ts';
 import { failureOf, SidestreamError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';

@@ -6,6 +6,7 @@ import { Batch } from '../core/batch.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { KeyTable } from '../core/key-table.ts';
 import { CompiledRule, route } from '../core/route.ts';
+import { tuneEngine } from '../core/tune-engine.ts';
 import { describeRead, propose } from '../formats/detect.ts';
 import { detectText } from '../sources/file.ts';
 import { FileRows, sampleOf } from '../sources/file-rows.ts';
@@ -57,6 +58,7 @@ async function detectRead(text: Text, given: ReadSettings): Promise<ReadSettings
 }
 
 export async function split(file: string, options: OptionValues): Promise<void> {
+  tuneEngine();
   const rule = new CompiledRule(ruleOf(options), new KeyTable());
   const given = readSettingsOf(options);
   const { text, stats } = await openInput(file, given.encoding);

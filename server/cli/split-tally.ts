@@ -1,4 +1,4 @@
-import { REJECT_REASONS } from '../../shared/read.ts';
+import { REJECT_REASONS } from '../../shared/read-parts.ts';
 import type { Totals } from '../../shared/status.ts';
 import { type Batch, REJECTED } from '../core/batch.ts';
 

@@ -1,4 +1,5 @@
-import { isWebhookSink, type OutputConfig, type PipelineConfig } from '../../shared/pipeline.ts';
+import type { OutputConfig, PipelineConfig } from '../../shared/pipeline.ts';
+import { isWebhookSink } from '../../shared/pipeline-parts.ts';
 import { shapeMistakes } from '../formats/shape-template.ts';
 import type { Mistake } from './mistakes.ts';
 import { suggest } from './suggest.ts';

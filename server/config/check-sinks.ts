@@ -1,4 +1,5 @@
-import { isFileSink, isKafkaSink, type PipelineConfig, type SinkConfig } from '../../shared/pipeline.ts';
+import type { PipelineConfig, SinkConfig } from '../../shared/pipeline.ts';
+import { isFileSink, isKafkaSink } from '../../shared/pipeline-parts.ts';
 import type { Mistake, SettingPath } from './mistakes.ts';
 import { identityOf, inputFilesOf, inspect } from './paths.ts';
 

@@ -1,4 +1,5 @@
-import { isFileSink, isKafkaSink, type PipelineConfig, pipelineSchema, sinksOf } from '../../shared/pipeline.ts';
+import { type PipelineConfig, pipelineSchema } from '../../shared/pipeline.ts';
+import { isFileSink, isKafkaSink, sinksOf } from '../../shared/pipeline-parts.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { outputsMistakes } from './check-outputs.ts';
 import { pathMistakes, sinkMistakes } from './check-sinks.ts';

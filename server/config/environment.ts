@@ -1,6 +1,7 @@
 // The variables that say how to reach Kafka, for commands that have no pipeline file and for secrets that stay out of one.
 import { resolve } from 'node:path';
-import { brokersSchema, type Connection, type Sasl, saslSchema, variableOf } from '../../shared/connection.ts';
+import { brokersSchema, type Connection, type Sasl, saslSchema } from '../../shared/connection.ts';
+import { variableOf } from '../../shared/pipeline-parts.ts';
 import { InvalidPipeline } from './mistakes.ts';
 
 /** An empty variable counts as unset, since that is how container files leave one out. */

@@ -1,7 +1,8 @@
 import { lstatSync, readlinkSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { isFileSink, type PipelineConfig, sinksOf } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { isFileSink, sinksOf } from '../../shared/pipeline-parts.ts';
 import type { SettingPath } from './mistakes.ts';
 
 /** The same for all paths that lead to one file, through links of either kind, whether or not it exists yet. */

@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path';
-import { isFileSink, isKafkaSink, type PipelineConfig, type SinkConfig, sinksOf } from '../../shared/pipeline.ts';
+import type { PipelineConfig, SinkConfig } from '../../shared/pipeline.ts';
+import { isFileSink, isKafkaSink, sinksOf } from '../../shared/pipeline-parts.ts';
 
 const isDurable = (sink: SinkConfig) => isFileSink(sink) || isKafkaSink(sink);
 

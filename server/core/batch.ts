@@ -1,5 +1,6 @@
-import { REJECT_REASONS, type RejectReason } from '../../shared/read.ts';
-import { MAX_BANDS } from '../../shared/rule.ts';
+import type { RejectReason } from '../../shared/read.ts';
+import { REJECT_REASONS } from '../../shared/read-parts.ts';
+import { MAX_BANDS } from '../../shared/rule-parts.ts';
 import type { Gap } from '../../shared/status.ts';
 import { ByteWriter } from './byte-writer.ts';
 import { grown } from './columns.ts';

@@ -1,4 +1,5 @@
-import { type Draft, type Rule, ruleSchema, thresholdsOf } from '../../shared/rule.ts';
+import { type Draft, type Rule, ruleSchema } from '../../shared/rule.ts';
+import { thresholdsOf } from '../../shared/rule-parts.ts';
 import { SidestreamError } from './errors.ts';
 
 /** The rule that a draft stands for. */

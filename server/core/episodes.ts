@@ -1,4 +1,4 @@
-import { durationMs, watchOf } from '../../shared/rule.ts';
+import { durationMs, watchOf } from '../../shared/rule-parts.ts';
 import type { OpenEpisodes } from '../../shared/status.ts';
 import { REJECTED } from './batch.ts';
 import { type EpisodeTable, NONE } from './episodes-table.ts';

@@ -1,5 +1,5 @@
 import { MAX_TICK_POINTS, NEWEST_COUNT, type Newest, type Point } from '../../shared/protocol.ts';
-import { REJECT_REASONS } from '../../shared/read.ts';
+import { REJECT_REASONS } from '../../shared/read-parts.ts';
 import type { OutputInfo } from '../../shared/status.ts';
 import { type Batch, REJECTED } from './batch.ts';
 import { addCount, type Checkpoint, type Counts } from './checkpoint.ts';

@@ -1,4 +1,5 @@
-import { type Rule, thresholdsOf } from '../../shared/rule.ts';
+import type { Rule } from '../../shared/rule.ts';
+import { thresholdsOf } from '../../shared/rule-parts.ts';
 import { REJECTED } from './batch.ts';
 import { grown } from './columns.ts';
 import type { KeyTable } from './key-table.ts';

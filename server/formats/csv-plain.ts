@@ -1,4 +1,5 @@
-import { KAFKA_KEY, type ReadSettings } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read.ts';
+import { KAFKA_KEY } from '../../shared/read-parts.ts';
 import type { Batch } from '../core/batch.ts';
 import { ascii } from './ascii.ts';
 import { scanNumber } from './numbers.ts';

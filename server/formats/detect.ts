@@ -1,4 +1,5 @@
-import { type Candidate, DEFAULT_ZONE, type Field, KAFKA_KEY, type ReadSettings } from '../../shared/read.ts';
+import type { Candidate, Field, ReadSettings } from '../../shared/read.ts';
+import { DEFAULT_ZONE, KAFKA_KEY } from '../../shared/read-parts.ts';
 import type { PipelineInfo, Problem } from '../../shared/status.ts';
 import type { Batch } from '../core/batch.ts';
 import { SidestreamError } from '../core/errors.ts';

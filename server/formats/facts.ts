@@ -1,4 +1,5 @@
-import { type Field, KAFKA_KEY, type ReadSettings } from '../../shared/read.ts';
+import type { Field, ReadSettings } from '../../shared/read.ts';
+import { KAFKA_KEY } from '../../shared/read-parts.ts';
 import { type Batch, REJECTED } from '../core/batch.ts';
 import type { ByteWriter } from '../core/byte-writer.ts';
 import { ABSENT } from '../core/messages.ts';

@@ -1,4 +1,5 @@
-import { DEFAULT_ZONE, type ReadSettings } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read.ts';
+import { DEFAULT_ZONE } from '../../shared/read-parts.ts';
 import type { ByteWriter } from '../core/byte-writer.ts';
 import { ascii } from './ascii.ts';
 import { DAY_MS, MINUTE_MS, spelledTimeParser, wallClockOf } from './calendar.ts';

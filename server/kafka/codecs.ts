@@ -1,5 +1,5 @@
 import { gunzipSync } from 'node:zlib';
-import lz4 from 'lz4-napi';
+import { lz4, snappy, zstd } from './native.ts';
 
 export const MAX_INFLATED_BYTES = 128 << 20;
 
@@ -91,15 +91,6 @@ function snappySize(chunk: Buffer): number {
   return size;
 }
 
-let snappy: typeof import('snappy') | undefined;
-let zstd: typeof import('@mongodb-js/zstd') | undefined;
-
-/** Loads the codecs that are not needed for writing. A failure here is the installation's, not a batch's. */
-export async function loadCodecs(): Promise<void> {
-  snappy ??= await import('snappy');
-  zstd ??= await import('@mongodb-js/zstd');
-}
-
 /** Gives the records of a batch in one or more pieces, and fails if they are damaged or too large. */
 export function inflate(codec: number, bytes: Buffer): Buffer[] | Promise<Buffer[]> {
   switch (codec) {
@@ -112,11 +103,11 @@ export function inflate(codec: number, bytes: Buffer): Buffer[] | Promise<Buffer
     case Codec.snappy: {
       const chunks = snappyChunks(bytes);
       refuseAbove(chunks.reduce((size, chunk) => size + snappySize(chunk), 0));
-      return chunks.map((chunk) => snappy!.uncompressSync(chunk) as Buffer);
+      return chunks.map((chunk) => snappy.uncompressSync(chunk) as Buffer);
     }
     case Codec.zstd:
       refuseAbove(zstdBound(bytes));
-      return zstd!.decompress(bytes).then((records) => [records]);
+      return zstd.decompress(bytes).then((records) => [records]);
     default:
       throw new Error(`its codec ${codec} is unknown`);
   }

@@ -1,6 +1,14 @@
 // Every private part of kafkajs that we use. Its version is pinned, and the shapes are checked on loading.
-import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
+import scram from 'kafkajs/src/broker/saslAuthenticator/scram.js';
+import assignerProtocol from 'kafkajs/src/consumer/assignerProtocol.js';
+import loggers from 'kafkajs/src/loggers/index.js';
+import Connection from 'kafkajs/src/network/connection.js';
+import socketFactory from 'kafkajs/src/network/socketFactory.js';
+import StockDecoder from 'kafkajs/src/protocol/decoder.js';
+import StockEncoder from 'kafkajs/src/protocol/encoder.js';
+import errorTable from 'kafkajs/src/protocol/error.js';
+import requestTables from 'kafkajs/src/protocol/requests/index.js';
 
 export interface Encoder {
   readonly buffer: Buffer;
@@ -59,18 +67,15 @@ interface MemberCodec<Value> {
 
 const CLIENT_ID = 'sidestream';
 
-const load = createRequire(import.meta.url);
+export const Encoder: new (size?: number) => Encoder = StockEncoder;
+export const Decoder: new (bytes: Buffer) => Decoder = StockDecoder;
+const { requests } = requestTables;
+const { errorCodes } = errorTable;
+const { createLogger, LEVELS } = loggers;
+const { SCRAM, DIGESTS } = scram;
+const openSocket = socketFactory();
 
-export const Encoder: new (size?: number) => Encoder = load('kafkajs/src/protocol/encoder.js');
-export const Decoder: new (bytes: Buffer) => Decoder = load('kafkajs/src/protocol/decoder.js');
-const Connection = load('kafkajs/src/network/connection.js');
-const { requests } = load('kafkajs/src/protocol/requests/index.js');
-const { errorCodes } = load('kafkajs/src/protocol/error.js');
-const { createLogger, LEVELS } = load('kafkajs/src/loggers/index.js');
-const { SCRAM, DIGESTS } = load('kafkajs/src/broker/saslAuthenticator/scram.js');
-const openSocket = load('kafkajs/src/network/socketFactory.js')();
-
-export const { MemberMetadata, MemberAssignment } = load('kafkajs/src/consumer/assignerProtocol.js') as {
+export const { MemberMetadata, MemberAssignment } = assignerProtocol as {
   MemberMetadata: MemberCodec<{ topics: string[]; userData: Buffer }>;
   MemberAssignment: MemberCodec<{ assignment: Record<string, number[]>; userData: Buffer }>;
 };

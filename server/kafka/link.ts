@@ -1,4 +1,5 @@
-import { type Connection, endpointOf } from '../../shared/connection.ts';
+import type { Connection } from '../../shared/connection.ts';
+import { endpointOf } from '../../shared/pipeline-parts.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { apiVersions } from './calls.ts';
 import { type ApiVersions, type BrokerConnection, createConnection, type Exchange, transmit } from './kafkajs.ts';

@@ -4,43 +4,7 @@ import { messageOf } from '../core/errors.ts';
 import { ABSENT } from '../core/messages.ts';
 import { inflate, TooLargeError } from './codecs.ts';
 import type { RecordBatch } from './record-batch.ts';
-
-/** Reads zigzag varints. A field instead of a returned pair, so that no object is made for each number. */
-export class VarintCursor {
-  constructor(
-    private readonly bytes: Buffer,
-    public at: number,
-  ) {}
-
-  int(): number {
-    const { bytes } = this;
-    let byte = bytes[this.at++]!;
-    let zigzag = byte & 127;
-    for (let shift = 7; byte > 127 && shift < 35; shift += 7) {
-      byte = bytes[this.at++]!;
-      zigzag |= (byte & 127) << shift;
-    }
-    return (zigzag >>> 1) ^ -(zigzag & 1);
-  }
-
-  skipField(): void {
-    const length = this.int();
-    if (length > 0) this.at += length;
-  }
-
-  long(): number {
-    const start = this.at;
-    const int = this.int();
-    if (this.at - start < 5) return int;
-    let zigzag = 0;
-    this.at = start;
-    for (let scale = 1, byte = 128; byte > 127 && this.at - start < 10; scale *= 128) {
-      byte = this.bytes[this.at++]!;
-      zigzag += (byte & 127) * scale;
-    }
-    return zigzag % 2 === 0 ? zigzag / 2 : -(zigzag + 1) / 2;
-  }
-}
+import { VarintCursor } from './varints.ts';
 
 /** Adds a message for each record that lies in `batch.data` from `start` on, if its offset is in the range. */
 function indexRecords(batch: Batch, start: number, records: RecordBatch, from: number, until: number): void {

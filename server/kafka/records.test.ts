@@ -2,14 +2,12 @@ import { gzipSync } from 'node:zlib';
 import { compress } from '@mongodb-js/zstd';
 import fc from 'fast-check';
 import { compressSync } from 'snappy';
-import { beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { Batch } from '../core/batch.ts';
-import { Codec, compressLz4, inflate, loadCodecs, MAX_INFLATED_BYTES, TooLargeError } from './codecs.ts';
+import { Codec, compressLz4, inflate, MAX_INFLATED_BYTES, TooLargeError } from './codecs.ts';
 import { committedBatches, HEADER_BYTES, RecordBatch, signBatch } from './record-batch.ts';
 import { addRecords } from './record-reader.ts';
-import { RecordBody, RecordWriter } from './record-writer.ts';
-
-beforeAll(loadCodecs);
+import { RecordWriter } from './record-writer.ts';
 
 const CODEC_AT = 22;
 const COMPRESSORS = { none: (bytes) => bytes, gzip: gzipSync, snappy: compressSync, lz4: compressLz4, zstd: compress };
@@ -17,13 +15,7 @@ const COMPRESSORS = { none: (bytes) => bytes, gzip: gzipSync, snappy: compressSy
 function write(records, maxBatchBytes = 1 << 20) {
   const batches = [];
   const writer = new RecordWriter(maxBatchBytes, (bytes) => batches.push(bytes));
-  for (const { key, value, timestamp } of records) {
-    const body = new RecordBody();
-    body.textField(key);
-    body.textField(value);
-    body.count(0);
-    writer.append(body, 0, body.size, timestamp);
-  }
+  for (const { key, value, timestamp } of records) writer.appendText(key, value, timestamp);
   writer.seal();
   for (const bytes of batches) signBatch(bytes);
   return batches;

@@ -1,7 +1,8 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
-import { type Connection, variableOf } from '../../shared/connection.ts';
+import type { Connection } from '../../shared/connection.ts';
+import { variableOf } from '../../shared/pipeline-parts.ts';
 import { messageOf, SidestreamError } from '../core/errors.ts';
 
 /** Settings as a message names them, since each may come from a pipeline file or from the environment. */

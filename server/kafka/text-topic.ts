@@ -3,7 +3,6 @@ import { Batch } from '../core/batch.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { ABSENT } from '../core/messages.ts';
 import type { Cluster, Topic } from './cluster.ts';
-import { loadCodecs } from './codecs.ts';
 import { fetchTopic } from './fetcher.ts';
 import { sendBatches } from './producer.ts';
 import { signBatch } from './record-batch.ts';
@@ -22,7 +21,6 @@ export async function* readTexts(
   start: ReadonlyMap<number, number>,
   options: { until?: ReadonlyMap<number, number>; signal: AbortSignal },
 ): AsyncGenerator<{ records: TextRecord[]; next: number }, void> {
-  await loadCodecs();
   const batch = new Batch();
   for await (const { batches, from, next } of fetchTopic(cluster, topic, start, options)) {
     const records = [];

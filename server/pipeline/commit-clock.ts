@@ -1,4 +1,6 @@
-export const COMMIT_INTERVAL_MS = 100;
+const COMMIT_INTERVAL_MS = 100;
+/** Nobody is waiting for a backlog's records to the millisecond, and commits take time from working it off. */
+const BEHIND_INTERVAL_MS = 300;
 
 /** Says when to commit: soon after any change, at most once in an interval, and never while nothing happens. */
 export class CommitClock {
@@ -12,8 +14,9 @@ export class CommitClock {
     stopped.addEventListener('abort', () => this.hurry());
   }
 
-  touch(): void {
-    if (this.dueAt === Number.POSITIVE_INFINITY) this.setDue(this.lastStart + COMMIT_INTERVAL_MS);
+  touch(isBehind: boolean): void {
+    const dueAt = this.lastStart + (isBehind ? BEHIND_INTERVAL_MS : COMMIT_INTERVAL_MS);
+    if (dueAt < this.dueAt) this.setDue(dueAt);
   }
 
   /** For what someone is waiting to see, such as a new revision. */

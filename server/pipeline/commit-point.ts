@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { type PipelineConfig, sourceNameOf } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { sourceNameOf } from '../../shared/pipeline-parts.ts';
 import { noProgress, type Progress } from '../core/checkpoint.ts';
 import { FileJournal } from '../state/file-journal.ts';
 import { checkpointFileIn, readProgressFile } from '../state/local-store.ts';

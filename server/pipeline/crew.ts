@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
-import { isWholeFile, type PipelineConfig } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { isWholeFile } from '../../shared/pipeline-parts.ts';
 import type { Revision } from '../../shared/rule.ts';
 import { persist } from '../core/backoff.ts';
 import type { Log } from '../core/log.ts';

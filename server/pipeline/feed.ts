@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connectionOf, type PipelineConfig, type SourceConfig } from '../../shared/pipeline.ts';
+import type { PipelineConfig, SourceConfig } from '../../shared/pipeline.ts';
+import { connectionOf } from '../../shared/pipeline-parts.ts';
 import { checkPipeline } from '../config/check.ts';
 import { persist } from '../core/backoff.ts';
 import { SidestreamError } from '../core/errors.ts';

@@ -1,4 +1,5 @@
-import { type PipelineConfig, sourceNameOf } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { sourceNameOf } from '../../shared/pipeline-parts.ts';
 import { SidestreamError } from '../core/errors.ts';
 import type { Job } from '../state/rule-log.ts';
 

@@ -1,4 +1,5 @@
-import { connectionOf, type PipelineConfig } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { connectionOf } from '../../shared/pipeline-parts.ts';
 import { type Failure, failureOf, SidestreamError } from '../core/errors.ts';
 import { describeRead } from '../formats/detect.ts';
 import { Cluster } from '../kafka/cluster.ts';

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { isFileSink, isKafkaSink, type PipelineConfig, sinksOf } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { isFileSink, isKafkaSink, sinksOf } from '../../shared/pipeline-parts.ts';
 import { DEFAULT_WINDOW_READINGS } from '../../shared/window.ts';
 import { noProgress, type Progress } from '../core/checkpoint.ts';
 import { SidestreamError } from '../core/errors.ts';

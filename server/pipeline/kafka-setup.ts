@@ -1,5 +1,6 @@
 // What the main thread does on the cluster for a pipeline with a Kafka sink. Loaded only then, as kafkajs is large.
-import { connectionOf, type PipelineConfig } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { connectionOf } from '../../shared/pipeline-parts.ts';
 import { ensureTopic, limitsOf } from '../kafka/admin.ts';
 import { withCluster } from '../kafka/cluster.ts';
 import { sinkTopicsOf } from '../sinks/kafka.ts';

@@ -1,5 +1,6 @@
 import { FRAME_INTERVAL_MS, LIVE_SPAN_MS, type Newest, type Step, type Tick } from '../../shared/protocol.ts';
-import { type Revision, thresholdsOf } from '../../shared/rule.ts';
+import type { Revision } from '../../shared/rule.ts';
+import { thresholdsOf } from '../../shared/rule-parts.ts';
 import type { Totals } from '../../shared/status.ts';
 import { isEmpty, mergeNewest, mergeTicks, noNewest, type Sighting } from '../core/summary.ts';
 import { totalsOf } from './board.ts';

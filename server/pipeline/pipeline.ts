@@ -1,6 +1,7 @@
 import { basename, resolve } from 'node:path';
 import type { DemoAction, RuleChange } from '../../shared/api.ts';
-import { isWholeFile, type PipelineConfig, sourceNameOf } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { isWholeFile, sourceNameOf } from '../../shared/pipeline-parts.ts';
 import type { PipelineView, Tick } from '../../shared/protocol.ts';
 import type { Revision } from '../../shared/rule.ts';
 import type { PipelineInfo, Problem, Status } from '../../shared/status.ts';

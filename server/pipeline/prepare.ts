@@ -1,4 +1,5 @@
-import { isWholeFile, type PipelineConfig } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { isWholeFile } from '../../shared/pipeline-parts.ts';
 import type { Progress } from '../core/checkpoint.ts';
 import { SidestreamError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RuleChange } from '../../shared/api.ts';
-import { type Revision, type Rule, thresholdsOf } from '../../shared/rule.ts';
+import type { Revision, Rule } from '../../shared/rule.ts';
+import { thresholdsOf } from '../../shared/rule-parts.ts';
 import { withDraft } from '../core/draft.ts';
 import { SidestreamError } from '../core/errors.ts';
 import type { RuleLog } from '../state/rule-log.ts';

@@ -82,7 +82,7 @@ export class Supervisor {
   }
 
   private async runThread(): Promise<Failure | undefined> {
-    const thread = new Thread(new URL('./worker-thread.js', import.meta.url), {
+    const thread = new Thread(new URL('../pipeline/worker-thread.js', import.meta.url), {
       workerData: this.host.plan(),
       execArgv: THREAD_FLAGS,
     });

@@ -1,3 +1,4 @@
+import { EventEmitter, once } from 'node:events';
 import type { Revision } from '../../shared/rule.ts';
 import { Batch } from '../core/batch.ts';
 import type { Checkpoint, Progress } from '../core/checkpoint.ts';
@@ -39,6 +40,8 @@ export class WorkerLoop {
   private rule: CompiledRule;
   private keyTableLimit = MAX_KEY_TABLE_BYTES;
   private hasCommitted = false;
+  private committedRevision = 0;
+  private readonly commits = new EventEmitter();
   /** A failure that may have left a batch half written, after which nothing may be committed. */
   private spoiled: { by: unknown } | undefined;
   /** Since when each thing that the loop is waiting for has kept it waiting. */
@@ -74,9 +77,11 @@ export class WorkerLoop {
         if (signal.aborted) break;
         this.guard(() => this.handle(batch));
         for (const sink of this.stages.sinks) await this.timed(sink.ready());
+        // A new revision is in force once it is committed, which goes fastest with nothing else to do.
+        while (this.committedRevision < this.revision.revision) await once(this.commits, 'done', { signal });
       }
     } catch (error) {
-      this.spoil(error);
+      if ((error as Error).name !== 'AbortError') this.spoil(error);
     }
     if (!signal.aborted) ledger.finish();
     this.clock.hurry();
@@ -120,7 +125,7 @@ export class WorkerLoop {
     this.write(batch, outputs.emit(batch, rule), checkpoint);
     if (events) this.write(events, outputs.emitEvents(events), checkpoint);
     meter.measure(batch, checkpoint);
-    this.clock.touch();
+    this.clock.touch(checkpoint.behind && checkpoint.position < checkpoint.end);
   }
 
   /** The keys of open episodes stay, and if they alone filled the table it would be begun anew for every batch. */
@@ -137,6 +142,7 @@ export class WorkerLoop {
 
   private async commit(isLast = false, at = Date.now()): Promise<void> {
     const { claim, sinks, ledger, meter, episodes, publish } = this.stages;
+    const revision = this.hasCommitted ? this.revision.revision : 0;
     const changes: Progress = { ...ledger.takeChanges(), episodes: {} };
     const summary: Summary = { ...meter.take(at), ...changes, members: claim.members, episodes: {} };
     // The last owner may have committed a cut-over without living to tell of it.
@@ -153,6 +159,8 @@ export class WorkerLoop {
 
     await this.timed(claim.commit(flushed.then((states) => ({ ...changes, sinks: Object.assign({}, ...states) }))));
     this.hasCommitted = true;
+    this.committedRevision = revision;
+    this.commits.emit('done');
     for (const sink of sinks) sink.committed?.();
     publish(summary);
   }

@@ -1,5 +1,5 @@
 import { EventEmitter, once } from 'node:events';
-import { sinksOf } from '../../shared/pipeline.ts';
+import { sinksOf } from '../../shared/pipeline-parts.ts';
 import type { Revision } from '../../shared/rule.ts';
 import { describeOutputs } from '../config/describe.ts';
 import { type Backoff, persist } from '../core/backoff.ts';

@@ -1,4 +1,5 @@
-import { type FileSinkConfig, isFileSink, type PipelineConfig, sourceNameOf } from '../../shared/pipeline.ts';
+import type { FileSinkConfig, PipelineConfig } from '../../shared/pipeline.ts';
+import { isFileSink, sourceNameOf } from '../../shared/pipeline-parts.ts';
 import { type Batch, REJECTED } from '../core/batch.ts';
 import { MANNERS, type Records, type Sink, type SinkState } from '../core/sink.ts';
 import { CommittedFile, type FileState } from './file-committed.ts';

@@ -1,4 +1,5 @@
-import { isKafkaSink, type PipelineConfig, sinksOf, sourceNameOf } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { isKafkaSink, sinksOf, sourceNameOf } from '../../shared/pipeline-parts.ts';
 import type { Batch } from '../core/batch.ts';
 import { MANNERS, type Records, type Sink, type SinkState } from '../core/sink.ts';
 import { limitsOf } from '../kafka/admin.ts';

@@ -1,4 +1,5 @@
-import { isFileSink, type PipelineConfig, sinksOf } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { isFileSink, sinksOf } from '../../shared/pipeline-parts.ts';
 import type { Sink, SinkState } from '../core/sink.ts';
 import { ConsoleSink } from './console.ts';
 import { FileSink } from './file.ts';

@@ -1,5 +1,6 @@
 import type { EpisodeEvent } from '../../shared/episode-event.ts';
-import { isWebhookSink, type PipelineConfig } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { isWebhookSink } from '../../shared/pipeline-parts.ts';
 import type { WebhookStatus } from '../../shared/status.ts';
 import type { Batch } from '../core/batch.ts';
 import type { Records, Sink, SinkState } from '../core/sink.ts';

@@ -1,4 +1,5 @@
-import { connectionOf, type PipelineConfig } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { connectionOf } from '../../shared/pipeline-parts.ts';
 import type { Detection } from '../formats/detect.ts';
 
 /** Completes a pipeline's `read` from its source. Undefined while the source holds nothing that can be read. */

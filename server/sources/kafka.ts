@@ -5,7 +5,6 @@ import { Batch } from '../core/batch.ts';
 import type { Cursor, Extent, Reader, ReadOptions, Source } from '../core/source.ts';
 import { offsetsOf, partitionsOf } from '../kafka/admin.ts';
 import { Cluster, type Topic } from '../kafka/cluster.ts';
-import { loadCodecs } from '../kafka/codecs.ts';
 import { type Fetched, fetchTopic } from '../kafka/fetcher.ts';
 import { addRecords } from '../kafka/record-reader.ts';
 
@@ -38,7 +37,7 @@ export class KafkaSource implements Source {
   }
 
   async *read(from: ReadonlyMap<number, Cursor>, { until, signal }: ReadOptions): AsyncGenerator<Batch, void> {
-    const [topic] = await Promise.all([this.cluster.topic(this.name), loadCodecs()]);
+    const topic = await this.cluster.topic(this.name);
     const start = new Map<number, number>();
     let batch = new Batch();
     for (const extent of await this.extentsOf(topic)) {

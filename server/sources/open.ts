@@ -1,4 +1,5 @@
-import { connectionOf, type PipelineConfig } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { connectionOf } from '../../shared/pipeline-parts.ts';
 import type { ReadSettings } from '../../shared/read.ts';
 import type { Reader, Source } from '../core/source.ts';
 import { createReader } from '../formats/reader.ts';

@@ -1,4 +1,5 @@
-import { connectionOf, type PipelineConfig } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { connectionOf } from '../../shared/pipeline-parts.ts';
 import { advance, noProgress, type Progress } from '../core/checkpoint.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { offsetsOf, partitionsOf } from '../kafka/admin.ts';

@@ -1,4 +1,5 @@
-import { isKafkaSink, type PipelineConfig, sinksOf } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { isKafkaSink, sinksOf } from '../../shared/pipeline-parts.ts';
 import type { Progress } from '../core/checkpoint.ts';
 import type { Cluster } from '../kafka/cluster.ts';
 import type { Producer } from '../kafka/producer.ts';

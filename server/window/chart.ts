@@ -1,5 +1,5 @@
 import { MAX_SHOWN_BYTES, NEWEST_COUNT, type Reading } from '../../shared/protocol.ts';
-import { thresholdsOf } from '../../shared/rule.ts';
+import { thresholdsOf } from '../../shared/rule-parts.ts';
 import type { Chart, Series } from '../../shared/window.ts';
 import { REJECTED } from '../core/batch.ts';
 import { hasValue } from './distribution.ts';

@@ -1,4 +1,4 @@
-import { watchOf } from '../../shared/rule.ts';
+import { watchOf } from '../../shared/rule-parts.ts';
 import type { EpisodeCount, EpisodePage, EpisodeRow } from '../../shared/window.ts';
 import { REJECTED } from '../core/batch.ts';
 import { type EpisodeListener, episodeId, trackEpisodes } from '../core/episodes.ts';

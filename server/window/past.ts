@@ -1,4 +1,5 @@
-import { type PipelineConfig, sinksOf } from '../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { sinksOf } from '../../shared/pipeline-parts.ts';
 import type { Cutover, Revision, Rule } from '../../shared/rule.ts';
 import type { Totals } from '../../shared/status.ts';
 import { REJECTED } from '../core/batch.ts';

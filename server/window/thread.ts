@@ -84,7 +84,7 @@ export class WindowThread {
   }
 
   private start(config: Pipeline['config']): Worker {
-    const worker = new Worker(new URL('./thread-main.js', import.meta.url), { workerData: config });
+    const worker = new Worker(new URL('../window/thread-main.js', import.meta.url), { workerData: config });
     this.crash = undefined;
     const forget = (error?: unknown) => {
       if (this.thread?.worker !== worker) return;

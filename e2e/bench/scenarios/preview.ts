@@ -60,7 +60,8 @@ async function checkCount(rig: Rig, page: Page, panel: Locator, { topic }: Input
   const threshold = Number(await page.getByLabel('Threshold', { exact: true }).inputValue());
   const rows = (await rig.kcat(['-C', '-t', topic, '-e', '-q'])).split('\n');
   const high = formatCount(rows.filter((row) => Number(row.split(',')[2]) > threshold).length);
-  if (!shown.includes(`high ${high}\n`)) throw new Error(`${high} are above ${threshold}, but the page says: ${shown}`);
+  if (!new RegExp(`high\\s${high}\\s`).test(shown))
+    throw new Error(`${high} are above ${threshold}, but the page says: ${shown}`);
 }
 
 /** Watches a topic, chooses All, and drags the threshold across the histogram. */

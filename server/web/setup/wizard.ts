@@ -1,6 +1,7 @@
 import { basename, resolve } from 'node:path';
 import type { Connection } from '../../../shared/connection.ts';
-import { connectionOf, type PipelineConfig } from '../../../shared/pipeline.ts';
+import type { PipelineConfig } from '../../../shared/pipeline.ts';
+import { connectionOf } from '../../../shared/pipeline-parts.ts';
 import {
   isInternalTopic,
   type NewPipeline,
