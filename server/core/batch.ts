@@ -72,15 +72,27 @@ export class Batch {
     if (this.details.size > 0) this.details.clear();
   }
 
-  /** Adds a row with no key and no time, and returns its index. May replace the columns. */
-  addRow(message: number, start: number, end: number): number {
+  /** Adds a row, by default with no key and no time, and returns its index. May replace the columns. */
+  addRow(
+    message: number,
+    start: number,
+    end: number,
+    keyStart = 0,
+    keyEnd = 0,
+    timeStart = 0,
+    timeEnd = 0,
+    time = Number.NaN,
+  ): number {
     if (this.length === this.start.length) this.grow();
     const row = this.length++;
     this.message[row] = message;
     this.start[row] = start;
     this.end[row] = end;
-    this.keyStart[row] = this.keyEnd[row] = this.timeStart[row] = this.timeEnd[row] = 0;
-    this.time[row] = Number.NaN;
+    this.keyStart[row] = keyStart;
+    this.keyEnd[row] = keyEnd;
+    this.timeStart[row] = timeStart;
+    this.timeEnd[row] = timeEnd;
+    this.time[row] = time;
     this.band[row] = 0;
     return row;
   }

@@ -1,9 +1,9 @@
 import type { ReadSettings } from '../../shared/read.ts';
-import { KAFKA_KEY } from '../../shared/read-parts.ts';
 import type { Batch } from '../core/batch.ts';
 import { ascii } from './ascii.ts';
+import { MAX_RECORD_BYTES } from './limits.ts';
 import { scanNumber } from './numbers.ts';
-import { TimeReader } from './time-reader.ts';
+import { PlainRows } from './plain-rows.ts';
 
 const { COMMA, firstMark, isLineEnd, marksBelow, marksEqual, POINT, QUOTE, repeated, SPACE, WORD_BYTES } = ascii;
 
@@ -18,11 +18,7 @@ const BYTE_ORDER_MARK_START = 0xef;
 export class PlainCsv {
   private readonly delimiter: number;
   private readonly mark: number;
-  private readonly times: TimeReader | undefined;
-
-  static suits({ value, key, time, missing, scale }: ReadSettings): boolean {
-    return value !== undefined && key !== KAFKA_KEY && !Array.isArray(time) && !missing && scale === undefined;
-  }
+  private readonly rows: PlainRows;
 
   constructor(
     read: ReadSettings,
@@ -33,14 +29,30 @@ export class PlainCsv {
   ) {
     this.delimiter = (read.delimiter ?? ',').charCodeAt(0);
     this.mark = read.decimal === ',' ? COMMA : POINT;
-    this.times = read.time == null ? undefined : new TimeReader(read);
+    this.rows = new PlainRows(read);
+  }
+
+  /** Takes messages that are one plain row each, and returns the first that is not. */
+  readMessages(batch: Batch, first: number): number {
+    const { start: starts, end: ends, length } = batch.messages;
+    for (let message = first; message < length; message++) {
+      const start = starts[message]!;
+      const end = ends[message]!;
+      const { length: row, untimed } = batch;
+      if (start < 0 || end - start > MAX_RECORD_BYTES) return message;
+      const stop = this.read(batch, message, start, end, true);
+      if (stop === end && batch.length === row + 1 && batch.end[row]! - batch.start[row]! === end - start) continue;
+      batch.length = row;
+      batch.untimed = untimed;
+      return message;
+    }
+    return length;
   }
 
   /** Returns where the first row that it did not take starts, or `end`. A row that meets `end` needs `last`. */
   read(batch: Batch, message: number, at: number, end: number, last: boolean): number {
-    const { delimiter, valueColumn, keyColumn, timeColumn, times } = this;
-    const { data } = batch;
-    const { bytes, view } = data;
+    const { delimiter, valueColumn, keyColumn, timeColumn } = this;
+    const { bytes, view } = batch.data;
     const delimiters = repeated(delimiter);
     while (at < end) {
       const start = at;
@@ -93,18 +105,7 @@ export class PlainCsv {
 
       const value = scanNumber(bytes, valueStart, valueEnd, this.mark);
       if (Number.isNaN(value) || column >= this.width || (at === end && !last)) return start;
-      const row = batch.addRow(message, start, at++);
-      batch.value[row] = value;
-      if (keyEnd > keyStart) {
-        batch.keyStart[row] = keyStart;
-        batch.keyEnd[row] = keyEnd;
-      }
-      if (times === undefined) continue;
-      const time = times.read(data, timeStart, timeEnd);
-      batch.timeStart[row] = timeStart;
-      batch.timeEnd[row] = timeEnd;
-      batch.time[row] = time;
-      if (Number.isNaN(time)) batch.untimed++;
+      this.rows.add(batch, message, start, at++, value, keyStart, keyEnd, timeStart, timeEnd);
     }
     return end;
   }

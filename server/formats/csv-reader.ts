@@ -8,6 +8,7 @@ import { CsvScanner, UNFINISHED, unescapeCell } from './csv-scanner.ts';
 import { Facts, factFields, factOrder } from './facts.ts';
 import { MAX_COLUMNS } from './limits.ts';
 import { columnOf } from './names.ts';
+import { PlainRows } from './plain-rows.ts';
 import { skipByteOrderMark, TextReader } from './text-reader.ts';
 
 const { endOfLine, isDigit, isLineEnd, MINUS, OPEN_BRACE, QUOTE, skipBlanks, skipWhitespace } = ascii;
@@ -56,7 +57,11 @@ export class CsvReader extends TextReader {
     this.headerName = name ? Buffer.from(name) : undefined;
     this.width = settings.header && columns.length > 0 ? columns.length : MAX_COLUMNS;
     const [value, key, time] = facts.cellOf;
-    this.plain = PlainCsv.suits(settings) ? new PlainCsv(settings, value!, key!, time!, this.width) : undefined;
+    this.plain = PlainRows.suits(settings) ? new PlainCsv(settings, value!, key!, time!, this.width) : undefined;
+  }
+
+  protected override readPlainMessages(batch: Batch, first: number): number {
+    return this.plain?.readMessages(batch, first) ?? first;
   }
 
   protected readMessage(batch: Batch, message: number, start: number, end: number): boolean {

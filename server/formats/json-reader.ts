@@ -6,6 +6,7 @@ import { cellKinds } from './cells.ts';
 import { Facts, factFields, factOrder } from './facts.ts';
 import { JsonFields, skipPrefix } from './json-fields.ts';
 import { unescapeString } from './json-paths.ts';
+import { PlainJson } from './json-plain.ts';
 import { JsonScanner, MALFORMED, NESTED_TOO_DEEP, UNFINISHED } from './json-scanner.ts';
 import { TOO_DEEP } from './limits.ts';
 import { skipByteOrderMark, TextReader } from './text-reader.ts';
@@ -57,6 +58,7 @@ export class JsonReader extends TextReader {
   private readonly records: JsonScanner;
   private readonly elements: JsonScanner;
   private readonly facts: Facts;
+  private readonly plain: PlainJson | undefined;
   private readonly fields = new JsonFields();
   /** Whether rows were taken out of an array since this was last cleared. */
   private unpacked = false;
@@ -66,10 +68,15 @@ export class JsonReader extends TextReader {
     this.records = new JsonScanner([...factFields(read), read.rows]);
     this.elements = new JsonScanner(factFields(read));
     this.facts = new Facts(read, unescapeString);
+    this.plain = PlainJson.suits(read) ? new PlainJson(read) : undefined;
   }
 
   field(name: Field): FieldReader {
     return this.fields.reader(name);
+  }
+
+  protected override readPlainMessages(batch: Batch, first: number): number {
+    return this.plain?.read(batch, first, this.records.frames) ?? first;
   }
 
   protected readMessage(batch: Batch, message: number, start: number, end: number): boolean {

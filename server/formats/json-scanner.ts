@@ -2,7 +2,7 @@ import type { Field } from '../../shared/read.ts';
 import type { ByteWriter } from '../core/byte-writer.ts';
 import { ascii } from './ascii.ts';
 import { Cells, cellKinds } from './cells.ts';
-import { type Frame, framesOf, type Leaf } from './json-layout.ts';
+import { type Frame, framesOf, type Leaf, MAX_LAYOUT_BYTES } from './json-layout.ts';
 import { LeafScanner } from './json-leaves.ts';
 import { childNamed, childWithEscapedName, elementOf, type PathStep, pathTree } from './json-paths.ts';
 import { MAX_DEPTH } from './limits.ts';
@@ -17,7 +17,6 @@ export const NESTED_TOO_DEEP = -3;
 
 /** Learning a layout costs several scans, so one that does not fit is replaced only now and then. */
 const MISSES_BEFORE_LEARNING = 256;
-const MAX_LAYOUT_BYTES = 16 * 1024;
 
 const skipSpace = (bytes: Buffer, at: number): number => {
   while (isWhitespace(bytes[at]!)) at++;
@@ -30,13 +29,14 @@ const skipSpace = (bytes: Buffer, at: number): number => {
  */
 export class JsonScanner {
   readonly cells: Cells;
+  /** The layout of an earlier record. */
+  frames: Frame[] = [];
   private readonly root: PathStep;
   private readonly leaves = new LeafScanner();
   private bytes: Buffer = Buffer.alloc(0);
   private view: DataView = new DataView(new ArrayBuffer(0));
   private end = 0;
   private scans = 0;
-  private frames: Frame[] = [];
   private missesLeft = 0;
   /** Collects the leaves of a record whose layout is being learned. */
   private learning: Leaf[] | undefined;
@@ -63,7 +63,7 @@ export class JsonScanner {
     for (let index = 0; index < frames.length; index++) {
       const frame = frames[index]!;
       const start = at + frame.length;
-      if (start > end || !frame.isAt(bytes, view, at)) break;
+      if (start > end || !frame.isAt(view, at)) break;
       if (index === frames.length - 1) return start;
       at = leaves.scan(bytes, view, start);
       if (at < 0) break;

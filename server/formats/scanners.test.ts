@@ -196,3 +196,21 @@ test.each(['csv', 'json'])('any bytes give every %s message a row inside it, and
   };
   await fc.assert(fc.asyncProperty(fc.array(bytes, { maxLength: 4 }), holds), { ...SEEDED, numRuns: 300 });
 });
+
+test.each([
+  ['csv', { key: 1, time: 2, value: 3 }, ['a,1700000000,35.5', 'é b,2024-03-01T09:00:00Z,-1e3,x']],
+  ['json', { key: 'k', time: 't', value: 'v' }, ['{"k":"a","t":1700000000,"v":35.5,"on":true}', '{"v":"5", "k":7}\n']],
+])('the one-pass %s reader gives what the full one does', async (format, fields, samples) => {
+  const pieces = [...'{}[]":,\\ \n0-1.e\0é', 'null', '""'];
+  const messages = fc.constantFrom(...samples).chain((sample) => {
+    const variant = fc.oneof(fc.constant(sample), damaged(fc.constant(sample), pieces), fc.constant(null));
+    return fc.array(variant, { maxLength: 8 }).map((variants) => [sample, ...variants]);
+  });
+  const agree = async (sent) => {
+    const quick = await readWith({ format, ...fields }, sent);
+    // A stand-in that never occurs makes every record take the full path.
+    const full = await readWith({ format, ...fields, missing: ['never'] }, sent);
+    expect([quick.rows, quick.batch.untimed]).toEqual([full.rows, full.batch.untimed]);
+  };
+  await fc.assert(fc.asyncProperty(messages, agree), SEEDED);
+});

@@ -24,7 +24,8 @@ export abstract class TextReader implements Reader {
   read(batch: Batch): void {
     const { messages } = batch;
     for (let message = 0; message < messages.length; message++) {
-      if (rejectUnreadable(batch, message)) continue;
+      message = this.readPlainMessages(batch, message);
+      if (message === messages.length || rejectUnreadable(batch, message)) continue;
       const start = messages.start[message]!;
       const end = messages.end[message]!;
       const row = batch.length;
@@ -36,6 +37,11 @@ export abstract class TextReader implements Reader {
         batch.end[row] = end;
       }
     }
+  }
+
+  /** Lets a format take a run of messages in one pass. Returns the first that it left. */
+  protected readPlainMessages(_batch: Batch, first: number): number {
+    return first;
   }
 
   /** Adds the rows of a message. Returns false if they were taken out of something larger, such as an array. */
