@@ -1,5 +1,6 @@
 import type { ByteWriter } from '../core/byte-writer.ts';
 import { ascii } from './ascii.ts';
+import { writeNumber } from './digits.ts';
 
 const { isWhitespace } = ascii;
 
@@ -46,6 +47,12 @@ export class Cells {
     const start = data.size;
     data.writeText(text);
     this.set(cell, kind, start, data.size);
+  }
+
+  writeNumber(cell: number, data: ByteWriter, number: number): void {
+    const start = data.size;
+    writeNumber(data, number);
+    this.set(cell, NUMBER, start, data.size);
   }
 
   /** One cell at a time may hold a number. */

@@ -1,5 +1,6 @@
 import type { Batch } from '../core/batch.ts';
 import { ByteWriter } from '../core/byte-writer.ts';
+import { digitCount, writeNumber } from '../formats/digits.ts';
 import { writeCount, writeField, writeHeaders, writeTextField } from '../kafka/record-body.ts';
 
 /** Room for the key and the headers of a record whose value has to be cut. */
@@ -37,9 +38,9 @@ export class ReasonWriter {
     writeHeaders(data, messages.recordStart[message]!, messages.recordEnd[message]!, added);
     const opening = this.openingOf(batch, row);
     data.writeRange(opening, 0, opening.size);
-    const offset = String(batch.positionOf(row));
-    writeCount(data, offset.length);
-    data.writeText(offset);
+    const offset = batch.positionOf(row);
+    writeCount(data, digitCount(offset));
+    writeNumber(data, offset);
     if (detail !== undefined) writeHeader(data, 'detail', detail.slice(0, MAX_DETAIL_LENGTH));
     if (isCut) writeHeader(data, 'size', String(end - start));
   }

@@ -115,10 +115,10 @@ export function avroCodec({ text, references }: Schema): Codec {
   const type = avro.Type.forSchema(parseSchema(text), options);
   return {
     format: 'avro',
-    decode(payload) {
-      itemsLeft = payload.length + ITEMS_BEYOND_BYTES;
-      const { value, offset } = type.decode(payload);
-      if (offset !== payload.length) throw new Error('its length does not fit the schema');
+    decode(bytes, start, end) {
+      itemsLeft = end - start + ITEMS_BEYOND_BYTES;
+      const { value, offset } = type.decode(bytes, start);
+      if (offset !== end) throw new Error('its length does not fit the schema');
       return value;
     },
   };

@@ -3,7 +3,7 @@ import type { Format } from '../../../shared/read.ts';
 /** Decodes what follows the registry's prefix into plain values, and throws if it is damaged. */
 export interface Codec {
   format: Format;
-  decode(payload: Buffer): unknown;
+  decode(bytes: Buffer, start: number, end: number): unknown;
 }
 
 /** A schema's text, and those that it refers to, each after the ones that it needs. */

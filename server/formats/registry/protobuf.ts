@@ -94,10 +94,13 @@ export function protobufCodec({ text, references }: Schema): Codec {
   root.resolveAll();
 
   const converters = new Converters();
+  let reader = protobuf.Reader.create(Buffer.alloc(0));
   return {
     format: 'protobuf',
-    decode(payload) {
-      const reader = protobuf.Reader.create(payload);
+    decode(bytes, start, end) {
+      if (reader.buf !== bytes) reader = protobuf.Reader.create(bytes);
+      reader.pos = start;
+      reader.len = end;
       const type = readMessageType(reader, main!.declared);
       return converters.of(type)(type.decode(reader) as never);
     },

@@ -101,7 +101,7 @@ export class RegistryReader implements Reader {
 
   private decode(bytes: Buffer, start: number, end: number): unknown {
     const codec = this.codecs.get(schemaIdAt(bytes, start));
-    return codec && asRecord(codec.decode(bytes.subarray(start + PREFIX_BYTES, end)));
+    return codec && asRecord(codec.decode(bytes, start + PREFIX_BYTES, end));
   }
 
   private tryDecode({ messages, data: { bytes } }: Batch, message: number): unknown {
@@ -127,7 +127,8 @@ export class RegistryReader implements Reader {
     if (value === undefined || value === null) cells.kind[fact] = NOTHING;
     else if (typeof value === 'string') cells.write(fact, TEXT, data, value);
     else if (typeof value === 'number' && fact === VALUE) cells.hold(fact, value);
-    else if (typeof value === 'number' || typeof value === 'bigint') cells.write(fact, NUMBER, data, String(value));
+    else if (typeof value === 'number') cells.writeNumber(fact, data, value);
+    else if (typeof value === 'bigint') cells.write(fact, NUMBER, data, String(value));
     else if (value instanceof Uint8Array) cells.write(fact, OTHER, data, `0x${Buffer.from(value).toString('hex')}`);
     else cells.write(fact, OTHER, data, typeof value === 'boolean' ? String(value) : '(nested)');
   }
