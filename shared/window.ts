@@ -42,12 +42,17 @@ export interface EpisodeCount {
   longestMs: number;
 }
 
+export const draftQuerySchema = windowSchema.extend(draftSchema.shape);
+
 /** `POST preview` */
-export const previewSchema = windowSchema.extend(draftSchema.shape);
+export const previewSchema = draftQuerySchema.extend({
+  countsOnly: z.boolean().optional().describe("Leave out the draft's episodes, which take most of the time"),
+});
 export interface Preview extends Totals {
   /** Readings that the draft sends to another band than the current rule does. */
   changed: number;
-  episodes: EpisodeCount;
+  /** Null with `countsOnly`. */
+  episodes: EpisodeCount | null;
   /** The same under the current rule. */
   current: { bands: Totals['bands']; episodes: EpisodeCount };
   covered: Coverage;
@@ -128,7 +133,7 @@ export interface KeyPage {
 }
 
 /** `POST episodes`, under the draft if one is given. */
-export const episodesQuerySchema = previewSchema.extend({ take: z.int().min(1).max(5000).default(500) });
+export const episodesQuerySchema = draftQuerySchema.extend({ take: z.int().min(1).max(5000).default(500) });
 export interface EpisodeRow extends Episode {
   /** `start` plus the duration; where the readings carry no time, the place of the closing one in their order. */
   end: number;
@@ -141,5 +146,5 @@ export interface EpisodePage extends EpisodeCount {
   covered: Coverage;
 }
 
-/** `POST readings.csv`. `POST episodes.csv` takes `previewSchema`. */
+/** `POST readings.csv`. `POST episodes.csv` takes `draftQuerySchema`. */
 export const readingsQuerySchema = windowSchema.extend({ band: z.string() });

@@ -64,7 +64,7 @@ export function PreviewFacts({ preview, compares, isNewest }: Props) {
             <Fact
               name={<span className="clipped">Episodes in {watched}</span>}
               was={before && formatCount(before.episodes.count)}
-              is={formatCount(preview?.episodes.count)}
+              is={formatCount(preview?.episodes?.count)}
             />
             <Fact name="Longest" was={before && longest(before.episodes)} is={longest(preview?.episodes)} />
           </>

@@ -1,7 +1,7 @@
 import './rule-bar.css';
 import { useState } from 'react';
 import { thresholdsOf } from '../../shared/rule-parts.ts';
-import type { Distribution, Preview, WindowSpec } from '../../shared/window.ts';
+import type { Distribution, WindowSpec } from '../../shared/window.ts';
 import { NO_DETAILS, useWindow } from '../connection/use-window.ts';
 import type { ShowDetail } from '../page/details.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
@@ -13,6 +13,7 @@ import { thresholdText } from './rule-edits.ts';
 import { RuleSentence } from './rule-sentence.tsx';
 import { ThresholdSlider } from './threshold-slider.tsx';
 import { useDraft } from './use-draft.ts';
+import { usePreview } from './use-preview.ts';
 import { WatchFields } from './watch-fields.tsx';
 
 interface Props {
@@ -26,7 +27,7 @@ export function RuleBar({ window, version, isLive, show }: Props) {
   const { rule, inForce, canEdit, canChange, isReadable } = usePipeline();
   const { editor, drafted, changes, base } = useDraft();
   const distribution = useWindow<Distribution>('distribution', window, NO_DETAILS, version);
-  const preview = useWindow<Preview>('preview', window, changes, version);
+  const preview = usePreview(window, version, distribution.data?.covered.readings ?? 0);
   const [hasInvalidText, setInvalidText] = useState(false);
   const [lastMoved, setLastMoved] = useState<number>();
 

@@ -1,6 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium, type Page } from '@playwright/test';
 import { chromiumOnPath, requireChromium } from '../../scripts/system.js';
 import { installProbe } from './probe.ts';
+
+/** Chromium goes on starting its own processes after the launch, which a user's browser has long since done. */
+const START_UP_MS = 1500;
 
 /** A page in a new Chromium with an empty cache, while `work` lasts. */
 export async function withPage<T>(work: (page: Page) => Promise<T>): Promise<T> {
@@ -10,6 +14,7 @@ export async function withPage<T>(work: (page: Page) => Promise<T>): Promise<T> 
   try {
     const page = await browser.newPage({ viewport: { width: 1440, height: 1000 } });
     await page.addInitScript(installProbe);
+    await sleep(START_UP_MS);
     return await work(page);
   } finally {
     await browser.close();

@@ -6,8 +6,8 @@ import { fetch } from './own-calls.ts';
 import { committedBatches, type RecordBatch } from './record-batch.ts';
 
 /** A broker answers as soon as it has records, so this only sets how often an idle topic is asked. */
-const MAX_WAIT_MS = 2000;
-const TOPIC_CHECK_MS = 2000;
+const MAX_WAIT_MS = 4000;
+const TOPIC_CHECK_MS = 3000;
 
 export interface Fetched {
   partition: number;

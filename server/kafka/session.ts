@@ -6,8 +6,8 @@ import type { Cluster } from './cluster.ts';
 import { stableOffsets } from './own-calls.ts';
 import { type GroupPositions, TRANSACTION_TIMEOUT_MS, Transactions, takeEpoch } from './transactions.ts';
 
-/** Also how long it can take to notice a rebalance. */
-const HEARTBEAT_MS = 500;
+/** Also how long it can take to notice a rebalance. One is most likely just after another, as workers start. */
+const HEARTBEAT_MS = { first: 100, growth: 1.2, last: 1000 };
 /** A broker looks for transactions that have timed out every ten seconds. */
 const LONGEST_PENDING_MS = TRANSACTION_TIMEOUT_MS + 15_000;
 
@@ -54,8 +54,9 @@ export class Session {
   private async beat(): Promise<void> {
     const { member } = this;
     const request = heartbeat({ ...member, groupGenerationId: member.generationId });
-    for (;;) {
-      await sleep(HEARTBEAT_MS, undefined, { signal: this.closing.signal });
+    const { first, growth, last } = HEARTBEAT_MS;
+    for (let pauseMs = first; ; pauseMs = Math.min(last, pauseMs * growth)) {
+      await sleep(pauseMs, undefined, { signal: this.closing.signal });
       const { errorCode } = await this.cluster.link(this.coordinator, 'group').send(request);
       check('Heartbeat', errorCode, member.groupId);
     }

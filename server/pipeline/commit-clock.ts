@@ -1,6 +1,6 @@
 const COMMIT_INTERVAL_MS = 100;
 /** Nobody is waiting for a backlog's records to the millisecond, and commits take time from working it off. */
-const BEHIND_INTERVAL_MS = 300;
+const BEHIND_INTERVAL_MS = 500;
 
 /** Says when to commit: soon after any change, at most once in an interval, and never while nothing happens. */
 export class CommitClock {

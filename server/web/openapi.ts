@@ -3,6 +3,7 @@ import { demoActionSchema, ruleChangeSchema } from '../../shared/api.ts';
 import { newPipelineSchema, sampleRequestSchema } from '../../shared/setup.ts';
 import {
   chartSchema,
+  draftQuerySchema,
   episodesQuerySchema,
   keysQuerySchema,
   keyThresholdsSchema,
@@ -26,7 +27,7 @@ const OPERATIONS: Operation[] = [
   ['post', `${PIPELINE}/chart`, "A window's series, on the readings' own time", chartSchema],
   ['post', `${PIPELINE}/keys`, 'A page of the keys in a window', keysQuerySchema],
   ['post', `${PIPELINE}/episodes`, 'The episodes in a window', episodesQuerySchema],
-  ['post', `${PIPELINE}/episodes.csv`, 'The episodes in a window, as CSV', previewSchema],
+  ['post', `${PIPELINE}/episodes.csv`, 'The episodes in a window, as CSV', draftQuerySchema],
   ['post', `${PIPELINE}/readings.csv`, "One band's readings in a window, as CSV", readingsQuerySchema],
   ['get', `${PIPELINE}/progress/{ticket}`, 'How much of a window has been read'],
   ['post', `${PIPELINE}/demo`, "Set a watched generator's speed, or inject a spike or a bad record", demoActionSchema],

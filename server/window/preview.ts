@@ -8,17 +8,12 @@ import { totalsOf } from './past.ts';
 import type { Window } from './window.ts';
 
 /** Runs a rule over a window with the very functions that a pipeline uses. */
-function run(window: Window, rule: Rule, listsEpisodes: boolean) {
+function run(window: Window, rule: Rule) {
   const { length, key, value, keys } = window;
   const compiled = compile(rule, keys);
   const band = window.band.slice();
   route({ length, key, value, band }, compiled);
-  return { band, episodes: new WindowEpisodes(window, band, compiled, listsEpisodes) };
-}
-
-function outcomeOf(window: Window, rule: Rule) {
-  const { band, episodes } = run(window, rule, false);
-  return { band, totals: totalsOf(band, rule), episodes: episodes.summary() };
+  return { band, episodes: (listed: boolean) => new WindowEpisodes(window, band, compiled, listed) };
 }
 
 function countChanged(one: Uint8Array, other: Uint8Array): number {
@@ -27,17 +22,20 @@ function countChanged(one: Uint8Array, other: Uint8Array): number {
   return changed;
 }
 
-export function preview(window: Window, current: Rule, draft: Draft): Preview {
-  const after = outcomeOf(window, withDraft(current, draft));
-  const before = window.remember('current', current, () => outcomeOf(window, current));
+export function preview(window: Window, current: Rule, draft: Draft & { countsOnly?: boolean }): Preview {
+  const after = run(window, withDraft(current, draft));
+  const before = window.remember('current', current, () => {
+    const { band, episodes } = run(window, current);
+    return { band, outcome: { bands: totalsOf(band, current).bands, episodes: episodes(false).summary() } };
+  });
   return {
-    ...after.totals,
+    ...totalsOf(after.band, current),
     changed: countChanged(before.band, after.band),
-    episodes: after.episodes,
-    current: { bands: before.totals.bands, episodes: before.episodes },
+    episodes: draft.countsOnly ? null : after.episodes(false).summary(),
+    current: before.outcome,
     covered: window.covered,
   };
 }
 
 export const listEpisodes = (window: Window, current: Rule, draft: Draft): WindowEpisodes =>
-  run(window, withDraft(current, draft), true).episodes;
+  run(window, withDraft(current, draft)).episodes(true);

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import {
   chartSchema,
+  draftQuerySchema,
   episodesQuerySchema,
   keysQuerySchema,
   keyThresholdsSchema,
@@ -19,7 +20,7 @@ export const QUERY_SCHEMAS = {
   chart: chartSchema,
   keys: keysQuerySchema,
   episodes: episodesQuerySchema,
-  'episodes.csv': previewSchema,
+  'episodes.csv': draftQuerySchema,
   'readings.csv': readingsQuerySchema,
 };
 export type QueryKind = keyof typeof QUERY_SCHEMAS;

@@ -11,7 +11,7 @@ const PARALLEL_LOOKUPS = 8;
 async function compile(schema: Schema): Promise<Codec> {
   if (schema.type === 'AVRO') return (await import('./avro.ts')).avroCodec(schema);
   if (schema.type === 'PROTOBUF') return (await import('./protobuf.ts')).protobufCodec(schema);
-  return { format: 'json', decode: (payload) => JSON.parse(payload.toString()) };
+  return { format: 'json', decode: (bytes, start, end) => JSON.parse(bytes.toString('utf8', start, end)) };
 }
 
 /** The codecs of a registry's schemas, each fetched once. */
