@@ -113,4 +113,22 @@ export function inflate(codec: number, bytes: Buffer): Buffer[] | Promise<Buffer
   }
 }
 
-export const compressLz4 = (records: Buffer): Buffer => lz4.compressFrameSync(records);
+/** The magic number; independent blocks of up to 64 KiB with no checksums, as Java writes them; the header's checksum. */
+const LZ4_FRAME_START = Buffer.of(0x04, 0x22, 0x4d, 0x18, 0x60, 0x40, 0x82);
+const LZ4_FRAME_END = Buffer.alloc(4);
+const LZ4_BLOCK_BYTES = 1 << 16;
+const LZ4_NOT_COMPRESSED = 2 ** 31;
+
+/** An LZ4 frame in pieces. The library's own framing takes a fifth longer, and asks readers for 4 MiB buffers. */
+export function compressLz4(records: Buffer): Buffer[] {
+  const pieces: Buffer[] = [LZ4_FRAME_START];
+  for (let at = 0; at < records.length; at += LZ4_BLOCK_BYTES) {
+    const plain = records.subarray(at, at + LZ4_BLOCK_BYTES);
+    // The library puts the plain size in the four bytes where a frame has the block's size.
+    const block = lz4.compressSync(plain);
+    const isSmaller = block.length - 4 < plain.length;
+    block.writeUInt32LE(isSmaller ? block.length - 4 : plain.length + LZ4_NOT_COMPRESSED);
+    pieces.push(...(isSmaller ? [block] : [block.subarray(0, 4), plain]));
+  }
+  return [...pieces, LZ4_FRAME_END];
+}

@@ -24,6 +24,7 @@ const At = {
 } as const;
 
 const Flag = { codec: 7, appendTime: 8, transactional: 16, control: 32 } as const;
+const EMPTY_HEADER = Buffer.alloc(HEADER_BYTES);
 const MAGIC = 2;
 const SEQUENCE_RANGE = 2 ** 31;
 /** Compressing less than this gains nothing. */
@@ -109,19 +110,17 @@ export function committedBatches({ bytes, aborted }: FetchedPartition, from: num
 
 /** Puts a header before encoded records. The batch must still be signed. */
 export function sealBatch(records: Buffer, count: number, firstTimestamp: number, maxTimestamp: number): Buffer {
-  const compressed = records.length >= MIN_COMPRESSED_BYTES ? compressLz4(records) : records;
-  const body = compressed.length < records.length ? compressed : records;
-  const bytes = Buffer.allocUnsafe(HEADER_BYTES + body.length);
-  bytes.writeBigInt64BE(0n, At.baseOffset);
+  const compressed = records.length >= MIN_COMPRESSED_BYTES ? compressLz4(records) : [records];
+  const gains = compressed.reduce((size, piece) => size + piece.length, 0) < records.length;
+  const bytes = Buffer.concat([EMPTY_HEADER, ...(gains ? compressed : [records])]);
   bytes.writeInt32BE(bytes.length - At.leaderEpoch, At.length);
   bytes.writeInt32BE(-1, At.leaderEpoch);
   bytes[At.magic] = MAGIC;
-  bytes.writeInt16BE(body === records ? Codec.none : Codec.lz4, At.attributes);
+  bytes.writeInt16BE(gains ? Codec.lz4 : Codec.none, At.attributes);
   bytes.writeInt32BE(count - 1, At.lastOffsetDelta);
   bytes.writeBigInt64BE(BigInt(firstTimestamp), At.firstTimestamp);
   bytes.writeBigInt64BE(BigInt(maxTimestamp), At.maxTimestamp);
   bytes.writeInt32BE(count, At.count);
-  body.copy(bytes, HEADER_BYTES);
   return bytes;
 }
 

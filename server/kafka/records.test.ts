@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { compress } from '@mongodb-js/zstd';
 import fc from 'fast-check';
@@ -10,7 +11,13 @@ import { addRecords } from './record-reader.ts';
 import { RecordWriter } from './record-writer.ts';
 
 const CODEC_AT = 22;
-const COMPRESSORS = { none: (bytes) => bytes, gzip: gzipSync, snappy: compressSync, lz4: compressLz4, zstd: compress };
+const COMPRESSORS = {
+  none: (bytes) => bytes,
+  gzip: gzipSync,
+  snappy: compressSync,
+  lz4: (bytes) => Buffer.concat(compressLz4(bytes)),
+  zstd: compress,
+};
 
 function write(records, maxBatchBytes = 1 << 20) {
   const batches = [];
@@ -88,6 +95,12 @@ test.each(Object.keys(Codec))(
 test.each(['gzip', 'snappy', 'lz4', 'zstd'])('a %s batch that inflates past the limit is refused', async (codec) => {
   const bomb = await COMPRESSORS[codec](Buffer.alloc(MAX_INFLATED_BYTES + 1));
   await expect(async () => inflate(Codec[codec], bomb)).rejects.toThrow(TooLargeError);
+});
+
+test('an LZ4 frame holds blocks that compress beside blocks that do not', async () => {
+  const noise = createHash('shake256', { outputLength: 70_000 }).update('seed').digest();
+  const bytes = Buffer.concat([noise, Buffer.alloc(70_000), noise]);
+  expect((await inflate(Codec.lz4, COMPRESSORS.lz4(bytes)))[0].equals(bytes)).toBe(true);
 });
 
 test('the sequence wraps and keeps the remainder', () => {

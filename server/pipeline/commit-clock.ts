@@ -1,9 +1,10 @@
 const COMMIT_INTERVAL_MS = 100;
-/** Nobody is waiting for a backlog's records to the millisecond, and commits take time from working it off. */
-const BEHIND_INTERVAL_MS = 500;
+/** Commits take time from working off a backlog, so while there is one the interval doubles, up to this. */
+const LONGEST_INTERVAL_MS = 1000;
 
 /** Says when to commit: soon after any change, at most once in an interval, and never while nothing happens. */
 export class CommitClock {
+  private intervalMs = COMMIT_INTERVAL_MS / 2;
   private lastStart = Number.NEGATIVE_INFINITY;
   /** When the next commit is due. */
   private dueAt = Number.POSITIVE_INFINITY;
@@ -15,7 +16,8 @@ export class CommitClock {
   }
 
   touch(isBehind: boolean): void {
-    const dueAt = this.lastStart + (isBehind ? BEHIND_INTERVAL_MS : COMMIT_INTERVAL_MS);
+    if (!isBehind) this.intervalMs = COMMIT_INTERVAL_MS;
+    const dueAt = this.lastStart + this.intervalMs;
     if (dueAt < this.dueAt) this.setDue(dueAt);
   }
 
@@ -33,6 +35,7 @@ export class CommitClock {
     this.wake = undefined;
     this.dueAt = Number.POSITIVE_INFINITY;
     this.lastStart = performance.now();
+    this.intervalMs = Math.min(LONGEST_INTERVAL_MS, this.intervalMs * 2);
     return !this.stopped.aborted;
   }
 

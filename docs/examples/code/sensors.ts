@@ -2,7 +2,8 @@ import { javaDouble, outputTag, type ProcessFunction } from 'sidestream';
 
 interface SensorReading {
   id: string;
-  timestamp: bigint;
+  /** As in the source, since a JavaScript number cannot hold every Java long. */
+  timestamp: string;
   temperature: number;
 }
 
@@ -11,13 +12,12 @@ const high = outputTag<SensorReading>(
   'high',
   ({ id, timestamp, temperature }) => `SensorReading(${id},${timestamp},${javaDouble(temperature)})`,
 );
-const low = outputTag<[string, bigint, number]>(
+const low = outputTag<[string, string, number]>(
   'low',
   ([id, timestamp, temperature]) => `(${id},${timestamp},${javaDouble(temperature)})`,
 );
 
-const splitByTemperature: ProcessFunction = ({ key: id, timeText, value: temperature }, context) => {
-  const timestamp = BigInt(timeText);
+const splitByTemperature: ProcessFunction = ({ key: id, timeText: timestamp, value: temperature }, context) => {
   if (temperature > context.threshold) context.output(high, { id, timestamp, temperature });
   else context.output(low, [id, timestamp, temperature]);
 };

@@ -7,7 +7,8 @@ import { repeat } from '../rounds.ts';
 import { startSplit, untilCommitted } from '../sidestream.ts';
 import { usageOf } from '../usage.ts';
 
-const SETTLE_SECONDS = 5;
+/** V8 gives memory back once, some ten seconds after the work has stopped, and that is not the cost of idling. */
+const SETTLE_SECONDS = 15;
 const IDLE_SECONDS = 15;
 
 /** Kafka to Kafka with nothing left to read, and no page open. */
