@@ -224,3 +224,15 @@ test('a watcher starts at the newest 100,000 records, and --from says otherwise'
   expect(await totalOf([...watch, '--from', 'earliest'])).toBe(120_000);
   expect(await totalOf([...route, '--from', 'latest'])).toBe(0);
 });
+
+test('a flood of garbage at the end of a topic does not hide the format of what came before', async ({ rig }) => {
+  const { topic, route } = await routing(rig);
+  const readings = Array.from({ length: 300 }, (_, n) => `a,${1_700_000_000 + n},35`);
+  await rig.judge.send(
+    topic,
+    [null, null, null].map((value) => ({ key: 'a', value })),
+  );
+  await rig.judge.send(topic, [...readings, ...new Array(1000).fill('connection lost')]);
+  const app = await rig.start(route);
+  expect((await app.waitFor(counted(1303))).totals).toEqual(totals(300, 0, 1003));
+});

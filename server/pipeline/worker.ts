@@ -1,5 +1,5 @@
 import { EventEmitter, once } from 'node:events';
-import { sinksOf } from '../../shared/pipeline-parts.ts';
+import { isWebhookSink, sinksOf } from '../../shared/pipeline-parts.ts';
 import type { Revision } from '../../shared/rule.ts';
 import { describeOutputs } from '../config/describe.ts';
 import { type Backoff, persist } from '../core/backoff.ts';
@@ -21,19 +21,29 @@ import { opensOnRecentPast, recentPast } from './recent-past.ts';
 import { WorkerLoop } from './worker-loop.ts';
 import { ALIVE_INTERVAL_MS, type FromWorker, type ToWorker, type WorkerPlan } from './worker-messages.ts';
 
+/** A claim may have to wait for the session of a dead worker to time out. */
+const USUAL_CLAIM_MS = 7000;
+
 /** Wires the stages together for one claim after another. */
 export class Worker {
   private readonly stopping = new AbortController();
   private readonly inbox = new EventEmitter();
   private revision: Revision;
   private loop: WorkerLoop | undefined;
+  private claimingSince = performance.now();
 
   constructor(
     private readonly plan: WorkerPlan,
     private readonly post: (message: FromWorker) => void,
   ) {
     this.revision = plan.revision;
-    setInterval(() => (this.loop?.blockedMs ?? 0) < ALIVE_INTERVAL_MS && post({ type: 'alive' }), ALIVE_INTERVAL_MS);
+    setInterval(() => this.isBlocked || post({ type: 'alive' }), ALIVE_INTERVAL_MS);
+  }
+
+  private get isBlocked(): boolean {
+    return this.loop
+      ? this.loop.blockedMs > ALIVE_INTERVAL_MS
+      : performance.now() - this.claimingSince > USUAL_CLAIM_MS;
   }
 
   receive(message: ToWorker): void {
@@ -56,6 +66,7 @@ export class Worker {
     try {
       await persist(
         async (backoff) => {
+          this.claimingSince = performance.now();
           const claim = await store.claim(signal);
           await this.work(claim, source, outputs, backoff).finally(() => claim.close());
         },
@@ -133,11 +144,11 @@ export class Worker {
   private async openSinks({ saved, kafka, total }: Claim, sinks: Sink[]): Promise<void> {
     const { config } = this.plan;
     sinks.push(...(await openLocalSinks(config, saved.sinks)));
-    if (kafka)
-      sinks.push(
-        await (await import('../sinks/kafka.ts')).KafkaSink.open(config, total, kafka.cluster, kafka.producer),
-      );
-    if (sinksOf(config).some((sink) => typeof sink === 'object' && 'webhook' in sink)) {
+    if (kafka) {
+      const { KafkaSink } = await import('../sinks/kafka.ts');
+      sinks.push(await KafkaSink.open(config, total, kafka.cluster, kafka.producer));
+    }
+    if (sinksOf(config).some(isWebhookSink)) {
       const { openWebhooks } = await import('../sinks/webhook.ts');
       sinks.push(openWebhooks(config, saved.sinks ?? {}, (webhooks) => this.post({ type: 'webhooks', webhooks }))!);
     }

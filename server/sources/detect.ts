@@ -1,5 +1,5 @@
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { connectionOf } from '../../shared/pipeline-parts.ts';
+import { connectionOf, sinksOf } from '../../shared/pipeline-parts.ts';
 import type { Detection } from '../formats/detect.ts';
 
 /** Completes a pipeline's `read` from its source. Undefined while the source holds nothing that can be read. */
@@ -11,9 +11,10 @@ export async function detectSource(config: PipelineConfig): Promise<Detection | 
     return { read: { ...GENERATOR_READ[source.generator], ...read }, settled: true };
   }
   if ('file' in source) return (await import('./file.ts')).detectFile(source.file, read, needsValue, source.follow);
+  const startsAtFirst = config.from ? config.from === 'earliest' : sinksOf(config).length > 0;
   const [{ sampleTopic }, { detect }] = await Promise.all([
     import('./kafka-sample.ts'),
     import('../formats/detect.ts'),
   ]);
-  return detect(await sampleTopic(connectionOf(config), source.kafka), read, needsValue);
+  return detect(await sampleTopic(connectionOf(config), source.kafka, startsAtFirst), read, needsValue);
 }

@@ -25,8 +25,8 @@ function copyMessages({ messages, data }: Batch, sample: Batch): void {
   }
 }
 
-/** A topic's first few and newest messages, without rows, to detect its format from. */
-export async function sampleTopic(connection: Connection, topic: string): Promise<Batch> {
+/** A topic's newest messages and its first few, or as many of its first, without rows, to detect its format from. */
+export async function sampleTopic(connection: Connection, topic: string, startsAtFirst = false): Promise<Batch> {
   const source = new KafkaSource(connection, topic, { read() {} });
   const sample = new Batch();
   const add = async (extents: Extent[]) => {
@@ -39,7 +39,8 @@ export async function sampleTopic(connection: Connection, topic: string): Promis
     const extents = (await source.extents()).filter(({ first, end }) => first < end);
     if (extents.length === 0) return sample;
     const share = Math.ceil(SAMPLE_MESSAGES / extents.length);
-    const split = ({ first, end }: Extent) => Math.min(end, first + FIRST_MESSAGES);
+    const split = ({ first, end }: Extent) =>
+      Math.min(end, first + Math.max(FIRST_MESSAGES, startsAtFirst ? share : 0));
     await add(extents.map((extent) => ({ ...extent, end: split(extent) })));
     await add(extents.map((extent) => ({ ...extent, first: Math.max(split(extent), extent.end - share) })));
     return sample;
