@@ -9,7 +9,10 @@ export interface PipelineReply extends PipelineInfo, Status {
 
 /** `PUT /api/pipelines/NAME/rule`, which answers with the new `Revision`. */
 export const ruleChangeSchema = draftSchema.extend({
-  basedOn: z.int().min(1).describe('The revision that this change was made from'),
+  basedOn: z
+    .int('Give the number of the revision that you are changing, as in rule.revision')
+    .min(1)
+    .describe('The revision that this change was made from'),
   note: z.string().max(500).optional(),
   author: z.string().max(80).optional(),
 });

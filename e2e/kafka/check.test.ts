@@ -46,3 +46,13 @@ test('a missing topic exits with 1, and the rest is still checked', async ({ rig
   expect([code, stderr]).toEqual([1, `Topic ${source} does not exist. Create it, or check its name.\n`]);
   expect(stdout).toContain('ok  group sidestream.p: Read');
 });
+
+test('a topic none of whose messages can be read does not pass as empty', async ({ rig }) => {
+  const source = await rig.topic('prose');
+  await rig.judge.send(source, new Array(20).fill('not a reading'));
+  const file = rig.file('prose.yaml', `source: { kafka: ${source} }\nrule: { threshold: 30 }`);
+  expect(await rig.run(['check', file])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(`No message of ${source} is a reading so far`),
+  });
+});

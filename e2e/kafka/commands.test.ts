@@ -36,6 +36,37 @@ test('feed sends generated readings under their keys, and the rows of a file', a
   expect(valuesOf(await rig.judge.read(rows))).toEqual(['a,1700000000,35', 'a,1700000001,ERR', 'a,1700000002,5']);
 });
 
+test('feed leaves no topic behind when its file is missing', async ({ rig }) => {
+  const topic = rig.name('unfed');
+  expect((await rig.run(['feed', 'absent.csv', '--topic', topic])).code).toBe(2);
+  expect(await rig.judge.topics()).not.toContain(topic);
+});
+
+test('a file that is run to its end has its totals in the log', async ({ rig }) => {
+  const file = rig.file('rows.csv', 'id,value\na,35\na,ERR\na,5\na,6\n');
+  const { stderr } = await rig.run(['run', '--file', file, '--threshold', 30, '--no-dashboard']);
+  expect(stderr).toContain('rows: Finished: 4 in, 2 low, 1 high, 1 rejected.');
+});
+
+test('files given as --high and --low are pointed to split', async ({ rig }) => {
+  const args = ['run', '--file', rig.file('rows.csv', 'a,35\n'), '--threshold', 30, '--high', 'high.csv'];
+  expect(await rig.run(args, { env: { KAFKA_BROKERS: '' } })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('split with --out'),
+  });
+});
+
+test.for([[[]], [['demo']], [['run']], [['split']], [['feed']], [['check']]])(
+  'the help of %j shows examples',
+  async ([command], { rig }) => {
+    expect(await rig.sidestream([...command, '--help']).output()).toMatch(/^Examples?:\n {2}sidestream /m);
+  },
+);
+
+test('--version prints the version', async ({ rig }) => {
+  expect(await rig.sidestream(['--version']).output()).toMatch(/^\d+\.\d+\.\d+\s*$/);
+});
+
 test.for([
   [['run'], 'Say what to read'],
   [['run', '--topic', 't'], '--threshold'],
@@ -44,6 +75,9 @@ test.for([
   [['run', '--topic', 't', '--threshold', '30', '--brokers', 'nowhere'], 'host:port'],
   [['run', '--file', 'absent.csv', '--threshold', '30', '--no-dashboard'], 'absent.csv'],
   [['rnu'], 'There is no command rnu'],
+  [['--topic', 't', '--threshold', '30'], 'sidestream run --help'],
+  [['run', 'readings.csv', '--threshold', '30'], 'write --file before it'],
+  [['run', 'a.yaml', 'b.yaml', '--name', 'both'], '--name can name only one pipeline'],
 ])('%j is a wrong call', async ([args, message], { rig }) => {
   expect(await rig.run(args)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining(message) });
 });

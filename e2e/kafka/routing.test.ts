@@ -161,6 +161,16 @@ test('an empty topic is waited on, and one bad first record does not fix the for
   });
 });
 
+test('a value that the first few records lack is named in the log and in their rejection', async ({ rig }) => {
+  const { topic, rejected, route } = await routing(rig);
+  await rig.judge.send(topic, ['a,1700000000,35', 'a,1700000001,5']);
+  const app = await rig.start([...route, '--value', 'temperature']);
+  expect((await app.waitFor(counted(2))).totals).toEqual(totals(0, 0, 2));
+  expect(JSON.stringify(await rig.judge.readAtLeast(rejected, 2))).toContain('Check read.value');
+  const { stderr } = await app.stop();
+  expect(stderr.match(/is a reading so far.*temperature.*--columns/g)).toHaveLength(1);
+});
+
 test('a value that cannot be told is a wrong call, and naming it is no change of pipeline', async ({ rig }) => {
   const { topic, route } = await routing(rig);
   await rig.judge.send(topic, new Array(30).fill('{"id":"a","width":35.5,"height":5.5}'));

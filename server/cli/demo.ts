@@ -84,5 +84,14 @@ export function demoCommand(): Command {
     .description('watch generated sensors and stocks (the default command)')
     .option('--kafka', 'go through real Kafka: --brokers, or else a local one, which needs Java and Maven')
     .option('--rate <number>', 'sensor readings a second (default: 24)', positiveNumber);
-  return addRunOptions(command).action(demo);
+  return addRunOptions(command)
+    .addHelpText(
+      'after',
+      `
+Examples:
+  sidestream demo --rate 1000
+  sidestream demo --kafka
+  sidestream demo --kafka --brokers localhost:9092`,
+    )
+    .action(demo);
 }

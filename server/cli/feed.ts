@@ -20,7 +20,13 @@ export function feedCommand(): Command {
     .option('--partitions <count>', 'for a topic that is created (default: 4)', wholeNumber)
     .option('--rate <number>', 'readings a second (default: at once for a file or with --count)', positiveNumber)
     .option('--count <count>', 'stop after this many', wholeNumber)
-    .addHelpText('after', '\nExample:\n  sidestream feed sensors --brokers localhost:9092 --topic sensor --rate 1000')
+    .addHelpText(
+      'after',
+      `
+Examples:
+  sidestream feed sensors --brokers localhost:9092 --topic sensor --rate 1000
+  sidestream feed readings.csv --brokers localhost:9092 --topic sensor`,
+    )
     .action(async (what: string, { brokers, topic, rate, count, partitions }: Flags) => {
       const { createFedTopic, feed, feedPipeline } = await import('../pipeline/feed.ts');
       const isGenerated = what === 'sensors' || what === 'stocks';

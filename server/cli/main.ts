@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { failureOf } from '../core/errors.ts';
 import { checkCommand } from './check.ts';
@@ -7,10 +8,13 @@ import { feedCommand } from './feed.ts';
 import { runCommand } from './run.ts';
 import { splitCommand } from './split.ts';
 
+const { version } = createRequire(import.meta.url)('sidestream/package.json');
+
 const EXIT = { done: 0, failure: 1, wrongCall: 2 };
 
 const program = new Command('sidestream')
   .description('Split readings at a threshold, exactly once, and tune the threshold live in the browser.')
+  .version(version)
   .showHelpAfterError('See --help for the options and some examples.')
   .exitOverride()
   .addHelpText(
@@ -27,6 +31,11 @@ for (const command of [demoCommand(), runCommand(), splitCommand(), feedCommand(
   const isDefault = command.name() === 'demo';
   // A mistyped command arrives as the default command's argument, which then says so.
   program.addCommand(command.copyInheritedSettings(program).allowExcessArguments(isDefault), { isDefault });
+  // So do the flags of `run`, when that word is forgotten.
+  if (isDefault)
+    command.showHelpAfterError(
+      'For the demo, see sidestream demo --help. For your own topic or file, see sidestream run --help.',
+    );
 }
 
 function exitCodeOf(error: unknown): number {

@@ -1,4 +1,4 @@
-import { parse, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { Command, Option } from 'commander';
 import type { PipelineConfig, PipelineInput } from '../../shared/pipeline.ts';
 import { SidestreamError } from '../core/errors.ts';
@@ -14,6 +14,8 @@ interface Flags extends RunFlags {
   low?: string;
   rejected?: string;
 }
+
+const DATA_FILE = /\.(?:csv|tsv|jsonl|ndjson)$/i;
 
 const wrongCall = (message: string) => new SidestreamError('usage', 'wrong_call', message);
 
@@ -36,17 +38,20 @@ function outputsOf({ high, low, rejected }: Flags, bands: string[]): PipelineInp
 }
 
 async function pipelineOfFlags(flags: Flags): Promise<PipelineConfig> {
-  const { checkPipeline } = await import('../config/check.ts');
+  const [{ checkPipeline }, { nameOfFile }] = await Promise.all([
+    import('../config/check.ts'),
+    import('../config/paths.ts'),
+  ]);
   const settings = settingsOf(flags);
   if (!settings.source)
     throw wrongCall('Say what to read: a pipeline file, --topic or --file. See sidestream run --help.');
   if (settings.rule.threshold === undefined) throw wrongCall('Say where to split, for example with --threshold 30.');
-  const name =
-    flags.name ??
-    flags.topic ??
-    parse(flags.file!)
-      .name.replace(/[^\w.-]+/g, '-')
-      .slice(0, 200);
+  const { high, low, file, brokers } = flags;
+  if (file && (high || low) && !brokers && !process.env.KAFKA_BROKERS)
+    throw wrongCall(
+      '--high and --low name Kafka topics, so give --brokers. For files, use sidestream split with --out.',
+    );
+  const name = flags.name ?? flags.topic ?? nameOfFile(file!);
   const { rule } = checkPipeline({ ...settings, name }, '.');
   return checkPipeline({ ...settings, name, outputs: outputsOf(flags, rule.bands) }, '.');
 }
@@ -58,6 +63,10 @@ async function pipelinesOfFiles(paths: string[], flags: Flags): Promise<Pipeline
     throw wrongCall(
       'A pipeline file names its own outputs: edit them there, and leave out --high, --low and --rejected.',
     );
+  if (flags.name && paths.length > 1)
+    throw wrongCall('--name can name only one pipeline. Leave it out, and give each file a name: of its own.');
+  const data = paths.find((path) => DATA_FILE.test(path));
+  if (data) throw wrongCall(`${data} is no pipeline file. To read its readings, write --file before it.`);
   const settings = settingsOf(flags);
   const load = async (path: string) => {
     const config = await loadPipelineFile(path, settings);

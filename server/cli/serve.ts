@@ -10,6 +10,14 @@ import type { Dashboard } from '../web/server.ts';
 import { interrupted } from './interrupted.ts';
 import type { RunFlags } from './run-options.ts';
 
+/** Without the dashboard, this is the only place where rejected records show. */
+function tellTotals(pipeline: Pipeline, log: Log): void {
+  const { state, totals } = pipeline.status();
+  if (state !== 'finished') return;
+  const counts = [['in', totals.in], ...Object.entries(totals.bands), ['rejected', totals.rejected]];
+  log.info(`${pipeline.config.name}: Finished: ${counts.map(([name, count]) => `${count} ${name}`).join(', ')}.`);
+}
+
 /**
  * Resolves when all pipelines are done, to whether any failed. One failure leaves the others running; it rejects when
  * none is left, or when one turns out to have been called wrongly before it began.
@@ -17,11 +25,14 @@ import type { RunFlags } from './run-options.ts';
 async function outcomeOf(pipelines: Pipeline[], log: Log): Promise<boolean> {
   let failures = 0;
   const watch = (pipeline: Pipeline) =>
-    pipeline.done.catch((error) => {
-      const { kind, message } = failureOf(error);
-      if (++failures === pipelines.length || (kind === 'usage' && pipeline.status().inForce === 0)) throw error;
-      log.error(`${pipeline.config.name}: ${message}`);
-    });
+    pipeline.done.then(
+      () => tellTotals(pipeline, log),
+      (error) => {
+        const { kind, message } = failureOf(error);
+        if (++failures === pipelines.length || (kind === 'usage' && pipeline.status().inForce === 0)) throw error;
+        log.error(`${pipeline.config.name}: ${message}`);
+      },
+    );
   await Promise.all(pipelines.map(watch));
   return failures > 0;
 }

@@ -1,10 +1,11 @@
 import { readFile } from 'node:fs/promises';
-import { dirname, parse, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Scalar, visit } from 'yaml';
 import type { PipelineConfig, PipelineInput } from '../../shared/pipeline.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { checkPipeline } from './check.ts';
 import { InvalidPipeline, refuseAny, type SettingPath } from './mistakes.ts';
+import { nameOfFile } from './paths.ts';
 import { Variables } from './variables.ts';
 
 type Settings = Record<string, unknown>;
@@ -105,7 +106,7 @@ export async function loadPipelineFile(path: string, overrides: Overrides = {}):
   }
 
   try {
-    const name = parse(path).name.replace(/[^\w.-]+/g, '-');
+    const name = nameOfFile(path);
     const settings = variables.fill(settingsOf(document)) as Settings;
     refuseAny(variables.mistakes.filter((mistake) => !isOverridden(mistake.path, overrides)));
     return checkPipeline(withOverrides({ name, ...settings }, overrides), dirname(resolve(path)));

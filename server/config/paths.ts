@@ -1,5 +1,5 @@
 import { lstatSync, readlinkSync, realpathSync, type Stats, statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, parse, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { isFileSink, sinksOf } from '../../shared/pipeline-parts.ts';
@@ -60,3 +60,9 @@ export function unifySinkPaths(config: PipelineConfig): void {
     spellings.set(identity, sink.file);
   }
 }
+
+/** The name of a pipeline that is called after a file. */
+export const nameOfFile = (path: string): string =>
+  parse(path)
+    .name.replace(/[^\w.-]+/g, '-')
+    .slice(0, 200);

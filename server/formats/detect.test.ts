@@ -135,3 +135,14 @@ test('the description states the zone, and no secret', () => {
     'avro: value v, time t (in UTC where it has no offset)',
   );
 });
+
+test.each([
+  [[], {}, []],
+  [['', ''], {}, ['no_records']],
+  [times(20, () => 'not a reading'), {}, ['value_unknown']],
+  [['a,1700000000,35'], { value: 'temperature' }, ['field_unknown']],
+])('why %j with %j holds no reading is explained', async (messages, given, codes) => {
+  const doubts = [];
+  expect(await detect(batchOf(messages), given, true, ({ code }) => doubts.push(code))).toBeUndefined();
+  expect(doubts).toEqual(codes);
+});

@@ -14,6 +14,10 @@ import { columnOf } from './names.ts';
 const EXAMPLES = 5;
 const EXAMPLE_LENGTH = 60;
 const FIELDS_LISTED = 30;
+const NO_RECORDS: Problem = {
+  code: 'no_records',
+  message: 'The messages are empty, headers or undecodable. Check --format, and --registry for Avro or Protobuf.',
+};
 
 export interface Detection {
   read: ReadSettings;
@@ -152,17 +156,27 @@ export async function propose(sample: Batch, given: ReadSettings, needsValue: bo
 
 /**
  * `sample` holds messages and no rows. Gives undefined while nothing in it is a reading, and throws a usage error
- * that lists the candidates where the format or the value is ambiguous.
+ * that lists the candidates where the format or the value is ambiguous. `explain` is told why messages are no readings.
  */
-export async function detect(sample: Batch, given: ReadSettings, needsValue: boolean): Promise<Detection | undefined> {
+export async function detect(
+  sample: Batch,
+  given: ReadSettings,
+  needsValue: boolean,
+  explain?: (doubt: Problem) => void,
+): Promise<Detection | undefined> {
   const { read, settled, notes, problem, records, candidates } = await propose(sample, given, needsValue);
   const isHeaderWrong = read.header && problem?.code === 'field_unknown';
-  if (records === 0 && !isHeaderWrong && !(isWhole(sample) && read.header && !problem)) return undefined;
+  if (records === 0 && !isHeaderWrong && !(isWhole(sample) && read.header && !problem)) {
+    if (sample.messages.length > 0) explain?.(NO_RECORDS);
+    return undefined;
+  }
   if (!problem) return { read, settled, notes };
   // What has come so far may all be garbage, and what follows may be fine.
   const isTypical = isWhole(sample) || isHeaderWrong || (records >= ENOUGH_RECORDS && candidates.length > 1);
-  if (problem.code.endsWith('_unknown') && !isTypical) return undefined;
-  throw new SidestreamError('usage', problem.code, problem.message);
+  if (isTypical || !problem.code.endsWith('_unknown'))
+    throw new SidestreamError('usage', problem.code, problem.message);
+  explain?.(problem);
+  return undefined;
 }
 
 export function labelsOf(read: ReadSettings): PipelineInfo['read'] {

@@ -4,14 +4,15 @@ import type { FieldReader, Reader } from '../core/source.ts';
 import type { Detection } from '../formats/detect.ts';
 import { createReader } from '../formats/reader.ts';
 
+const NO_VALUE_YET = 'No value had been found in any message. Check read.value and read.format; the log says more';
+
 function rejectAll(batch: Batch): void {
   const { length, start, end } = batch.messages;
   for (let message = 0; message < length; message++) {
     const row = batch.addRow(message, start[message]!, end[message]!);
-    batch.reject(
-      row,
-      start[message] === ABSENT ? 'tombstone' : start[message] === end[message] ? 'empty' : 'malformed',
-    );
+    if (start[message] === ABSENT) batch.reject(row, 'tombstone');
+    else if (start[message] === end[message]) batch.reject(row, 'empty');
+    else batch.reject(row, 'malformed', NO_VALUE_YET);
   }
 }
 

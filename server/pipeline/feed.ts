@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { PipelineConfig, SourceConfig } from '../../shared/pipeline.ts';
 import { connectionOf } from '../../shared/pipeline-parts.ts';
+import type { ReadSettings } from '../../shared/read.ts';
 import { checkPipeline } from '../config/check.ts';
 import { persist } from '../core/backoff.ts';
 import { SidestreamError } from '../core/errors.ts';
@@ -29,7 +30,15 @@ export function feedPipeline(source: SourceConfig, topic: string, brokers: strin
   return { ...config, outputs: { all: config.outputs.all! } };
 }
 
+async function readOf(config: PipelineConfig): Promise<ReadSettings> {
+  const detection = await detectSource(config);
+  if (!detection) throw new SidestreamError('usage', 'no_readings', 'The file holds no readings. Check its path.');
+  return detection.read;
+}
+
 export async function createFedTopic(config: PipelineConfig, partitions = DEFAULT_PARTITIONS): Promise<void> {
+  // A mistyped file name must leave no topic behind.
+  await readOf(config);
   await withCluster(connectionOf(config), (cluster) =>
     ensureTopic(cluster, { name: sinkTopicsOf(config)[0]!, partitions }),
   );
@@ -39,9 +48,7 @@ const isEndless = ({ source }: PipelineConfig) => 'generator' in source && sourc
 
 async function pump(config: PipelineConfig, cluster: Cluster, options: FeedOptions): Promise<number> {
   const { signal, rate = Number.POSITIVE_INFINITY, count = Number.POSITIVE_INFINITY } = options;
-  const detection = await detectSource(config);
-  if (!detection) throw new SidestreamError('usage', 'no_readings', 'The file holds no readings. Check its path.');
-  const { source } = await openSource(config, detection.read);
+  const { source } = await openSource(config, await readOf(config));
   const producer = new Producer(cluster);
   const sink = await KafkaSink.open(config, 1, cluster, producer);
   const { first, end, mark } = (await source.extents())[0]!;

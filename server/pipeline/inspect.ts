@@ -86,7 +86,9 @@ export async function inspect(config: PipelineConfig, report: (inOrder: string) 
   await inspection.ofCluster();
   if (inspection.failures.length === 0) {
     await inspection.attempt(async () => {
-      const detection = await detectSource(config);
+      const detection = await detectSource(config, ({ code, message }) => {
+        throw new SidestreamError('usage', code, message);
+      });
       return detection ? `reading ${describeRead(detection.read)}` : 'the source holds no readings yet';
     });
   }

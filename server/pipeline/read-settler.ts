@@ -1,4 +1,5 @@
 import type { PipelineConfig } from '../../shared/pipeline.ts';
+import type { Problem } from '../../shared/status.ts';
 import type { Log } from '../core/log.ts';
 import { type Detection, describeRead } from '../formats/detect.ts';
 import { detectSource } from '../sources/detect.ts';
@@ -11,6 +12,8 @@ export class ReadSettler {
   ruleLog: RuleLog | undefined;
   private told = '';
   private warned = '';
+  /** By code, since the examples in a message change as records arrive. */
+  private readonly doubts = new Set<string>();
 
   constructor(
     private readonly config: PipelineConfig,
@@ -20,7 +23,7 @@ export class ReadSettler {
   async detect(): Promise<Detection | undefined> {
     const { config, ruleLog } = this;
     if (!ruleLog?.detected && !this.detection?.settled) {
-      this.detection = await detectSource(config);
+      this.detection = await detectSource(config, (doubt) => this.explain(doubt));
       this.warn(this.detection?.notes);
     }
     if (ruleLog && !ruleLog.detected && this.detection?.settled) {
@@ -33,6 +36,11 @@ export class ReadSettler {
     }
     this.tell();
     return this.detection;
+  }
+
+  private explain({ code, message }: Problem): void {
+    if (!this.doubts.has(code)) this.log.warn(message);
+    this.doubts.add(code);
   }
 
   private warn(notes: string[] = []): void {
