@@ -1,3 +1,6 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { Member } from '../../server/kafka/member.ts';
 import { FLAWLESS } from '../support/rig.ts';
 import { routing } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
@@ -78,4 +81,34 @@ test('instances share the partitions, each shows the whole, and one that is stop
   const status = await second.waitFor(({ totals, workers }) => totals.in >= 200_000 && workers.length === 1);
   expect(status).toMatchObject({ totals: { bands: sent }, workers: [{ partitions: [0, 1, 2, 3], lag: 0 }] });
   expect(await rig.audit(200_000, high, low)).toEqual({ ...sent, ...FLAWLESS });
+});
+
+test('of twins the later goes on, also when one of its workers loses its name meanwhile', async ({ rig }) => {
+  const { topic, high, route } = await routing(rig, 2);
+  const startIn = async (state) => {
+    const app = await rig.start([...route, '--workers', 2, '--state', state]);
+    return { app, ...(await app.waitFor(({ state, workers }) => state === 'running' && workers.length === 2)) };
+  };
+  const earlier = await startIn('original');
+  cpSync(join(rig.folder, 'original'), join(rig.folder, 'copy'), { recursive: true });
+  const later = await startIn('copy');
+  expect(await earlier.app.ended).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("taken this worker's name"),
+  });
+
+  // As the earlier twin's last attempt to join would.
+  const plan = {
+    connection: { brokers: rig.brokers.split(',') },
+    groupId: `sidestream.${topic}`,
+    topic,
+    exclusive: false,
+  };
+  (await new Member({ ...plan, name: later.workers[0].name }).join(new AbortController().signal)).close();
+  await rig.judge.send(
+    topic,
+    [0, 1].map((partition) => ({ value: 'a,1700000000,35', partition })),
+  );
+  await later.app.waitFor(({ totals }) => totals.in === 2);
+  expect(await rig.judge.read(high)).toHaveLength(2);
 });

@@ -1,6 +1,6 @@
 import type { Connection } from '../../shared/connection.ts';
 import { assign, decodeShare, encodeApplication, type Share } from './assignor.ts';
-import { BrokerError, Code, check, hasCode, retrying } from './broker-error.ts';
+import { Code, check, retrying } from './broker-error.ts';
 import { joinGroup, leaveGroup, syncGroup } from './calls.ts';
 import { Cluster, withCluster } from './cluster.ts';
 import { Session } from './session.ts';
@@ -23,8 +23,6 @@ export interface GroupPlan {
 /** One worker's place in the consumer group, over any number of sessions. */
 export class Member {
   private memberId = '';
-  /** The coordinator saves an id only with an assignment. */
-  private savedMemberId: string | undefined;
   private share: Share | undefined;
 
   constructor(private readonly plan: GroupPlan) {}
@@ -44,7 +42,7 @@ export class Member {
       const coordinator = await cluster.coordinator('group', groupId);
       const { member, share, departed } = await retrying(
         [Code.rebalancing, Code.unknownMember, Code.coordinatorLoading],
-        () => this.rebalance(cluster, coordinator, leaders.length).catch((error) => this.doubtTwin(error)),
+        () => this.rebalance(cluster, coordinator, leaders.length),
       );
       session = new Session(cluster, coordinator, member, topic, share);
       // Otherwise their open transactions would hide the outputs from readers until they time out.
@@ -69,16 +67,6 @@ export class Member {
     await withCluster(connection, async (cluster) =>
       cluster.link(await cluster.coordinator('group', groupId)).send(request),
     );
-  }
-
-  /**
-   * An id that was never saved may have lost the name to no twin, but to our own earlier id: one that a new coordinator
-   * has loaded, or that a late request was given. Twins still settle it, as the first to be assigned anything yields.
-   */
-  private doubtTwin(error: unknown): never {
-    if (!hasCode(error, Code.nameTaken) || this.memberId === this.savedMemberId) throw error;
-    this.memberId = '';
-    throw new BrokerError('JoinGroup', Code.unknownMember, this.plan.groupId);
   }
 
   private async rebalance(cluster: Cluster, coordinator: string, partitions: number) {
@@ -106,7 +94,6 @@ export class Member {
     const { groupAssignment, departed } = assign(topic, joined.members);
     const synced = await link.send(syncGroup({ ...member, groupAssignment }), waitMs);
     check('SyncGroup', synced.errorCode, groupId);
-    this.savedMemberId = joined.memberId;
     return { member, share: decodeShare(synced.memberAssignment), departed };
   }
 }

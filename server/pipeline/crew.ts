@@ -48,7 +48,7 @@ export class Crew {
     this.board.accept({ checkpoints, cutovers });
   }
 
-  async start(): Promise<void> {
+  async start(signal: AbortSignal): Promise<void> {
     const { config, instance, folder, log, failed } = this.host;
     const { job, ruleLog, settler, partitions } = this.prepared;
     if (commitPointOf(config) === 'kafka') {
@@ -57,6 +57,7 @@ export class Crew {
         this.accept(summary, isPast ? Math.min(summary.at, Date.now()) : Date.now());
       const skipped = () => this.rereadProgress();
       this.feed = (await import('./kafka-setup.ts')).openSummaryFeed(config, job.run, { summary, skipped, failed });
+      await persist(() => ruleLog.noteStart(instance), signal);
       // The recent past is a comfort, and no reason to keep the workers waiting.
       await this.feed.catchUp().catch(() => {});
       isPast = false;
@@ -76,6 +77,7 @@ export class Crew {
           detection: settler.detection,
         }),
         detect: () => settler.detect(),
+        ownsName: () => persist(() => ruleLog.startedLast(instance), this.stopping.signal),
         summary: (summary) => this.acceptOwn(summary),
       });
       supervisor.ended.catch(failed);

@@ -144,7 +144,7 @@ class RunningPipeline implements Pipeline {
     const { config, log, options, instance, settle } = this;
     const host = { config, log, folder: options.folder, instance: instance.name };
     this.crew = new Crew({ ...host, finished: settle.resolve, failed: (error) => this.fail(error) }, this.prepared!);
-    await this.crew.start();
+    await this.crew.start(this.stopping.signal);
   }
 
   private adopt(revision: Revision): void {

@@ -86,7 +86,7 @@ test('the examples compile, and a wrong type for a tag does not', () => {
     'tsconfig.json': JSON.stringify({
       extends: join(examples, 'tsconfig.json'),
       compilerOptions,
-      include: ['.', examples],
+      include: ['.', examples, join(ROOT, 'server/**/*.d.ts')],
     }),
     'wrong.mts': `import { outputTag, type ProcessFunction } from 'sidestream';
       const low = outputTag<[string, number]>('low');

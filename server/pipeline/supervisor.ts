@@ -28,6 +28,8 @@ export interface SupervisorHost {
   /** Asked for at every start, so that a new thread has the newest rule. */
   plan(): WorkerPlan;
   detect(): Promise<Detection | undefined>;
+  /** Whether no later process has been started under this instance's name. */
+  ownsName(): Promise<boolean>;
   summary(summary: Summary): void;
 }
 
@@ -72,6 +74,8 @@ export class Supervisor {
     while (!signal.aborted) {
       const failure = await this.runThread();
       if (!failure || (signal.aborted && failure.code === 'internal')) return;
+      // The name was lost to a twin that is about to yield, or to a late request of the worker's own.
+      if (failure.code === 'name_taken' && (await this.host.ownsName())) continue;
       if (failure.code !== 'internal' || this.backoff.failures >= MAX_CRASHES) throw SidestreamError.from(failure);
       this.report({
         code: 'worker_crashed',

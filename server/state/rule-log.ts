@@ -31,6 +31,7 @@ export interface RuleEntry {
 type Proposal =
   | { kind: 'job'; basedOn: string | null; job: Job; keepsRule: boolean }
   | { kind: 'detected'; basedOn: string | null; read: ReadSettings }
+  | { kind: 'start'; instance: string; process: string }
   | { kind: 'rule'; basedOn: number; entry: RuleEntry };
 type Line = Proposal & { id: string };
 
@@ -47,6 +48,9 @@ export class RuleLog extends EventEmitter<{ revision: [Revision]; job: [Job]; fa
   private jobId: string | null = null;
   /** Our own proposals under way, and whether they have won. */
   private readonly proposals = new Map<string, boolean>();
+  private readonly process = randomUUID();
+  /** By instance name: the process that started under it last. */
+  private readonly starts = new Map<string, string>();
   private journal!: Journal;
 
   static async open(
@@ -84,6 +88,16 @@ export class RuleLog extends EventEmitter<{ revision: [Revision]; job: [Job]; fa
     return this.propose({ kind: 'detected', basedOn: this.jobId, read });
   }
 
+  async noteStart(instance: string): Promise<void> {
+    await this.propose({ kind: 'start', instance, process: this.process });
+  }
+
+  /** Settles which of two processes with one name goes on, the same way for all their workers. */
+  async startedLast(instance: string): Promise<boolean> {
+    await this.catchUp();
+    return this.starts.get(instance) === this.process;
+  }
+
   catchUp(): Promise<void> {
     return this.journal.catchUp();
   }
@@ -108,6 +122,7 @@ export class RuleLog extends EventEmitter<{ revision: [Revision]; job: [Job]; fa
   }
 
   private accept(line: Line): boolean {
+    if (line.kind === 'start') return Boolean(this.starts.set(line.instance, line.process));
     if (line.basedOn !== (line.kind === 'rule' ? this.revisions.length : this.jobId)) return false;
     switch (line.kind) {
       case 'rule': {

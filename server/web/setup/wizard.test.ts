@@ -58,12 +58,8 @@ test('a sample of a long file says that it is only a part', async () => {
   expect(found.in).toBeLessThan(400_000);
 });
 
-test.each([
-  ['', 'no_readings'],
-  ['\n\n', 'no_readings'],
-  ['id,value\n', 'value_unknown'],
-])('the file %j has nothing to learn from', async (content, code) => {
-  expect((await (await withUpload(content)).sample()).problem.code).toBe(code);
+test.each(['', '\n\n', 'id,value\n'])('the file %j has nothing to learn from', async (content) => {
+  expect((await (await withUpload(content)).sample()).problem.code).toBe('no_readings');
 });
 
 const VARIABLE = ['$', '{HOME}'].join('');
