@@ -171,6 +171,16 @@ test('a value that the first few records lack is named in the log and in their r
   expect(stderr.match(/is a reading so far.*temperature.*--columns/g)).toHaveLength(1);
 });
 
+test('a value that was guessed from the first record, and then gives way, is warned of', async ({ rig }) => {
+  const { topic, watch } = await routing(rig);
+  await rig.judge.send(topic, ['{"id":"a","battery":99}']);
+  const app = await rig.start(watch);
+  await app.waitFor(counted(1));
+  await rig.judge.send(topic, new Array(12).fill('{"id":"a","battery":98,"temperature":5}'));
+  await app.waitFor(counted(13));
+  expect((await app.stop()).stderr).toContain('is now temperature, but the first readings were judged by battery');
+});
+
 test('a value that cannot be told is a wrong call, and naming it is no change of pipeline', async ({ rig }) => {
   const { topic, route } = await routing(rig);
   await rig.judge.send(topic, new Array(30).fill('{"id":"a","width":35.5,"height":5.5}'));

@@ -1,7 +1,8 @@
 import type { PipelineConfig } from '../../shared/pipeline.ts';
+import type { ReadSettings } from '../../shared/read.ts';
 import type { Problem } from '../../shared/status.ts';
 import type { Log } from '../core/log.ts';
-import { type Detection, describeRead } from '../formats/detect.ts';
+import { type Detection, describeRead, labelsOf } from '../formats/detect.ts';
 import { detectSource } from '../sources/detect.ts';
 import type { RuleLog } from '../state/rule-log.ts';
 
@@ -22,6 +23,7 @@ export class ReadSettler {
 
   async detect(): Promise<Detection | undefined> {
     const { config, ruleLog } = this;
+    const guess = this.detection?.read;
     if (!ruleLog?.detected && !this.detection?.settled) {
       this.detection = await detectSource(config, (doubt) => this.explain(doubt));
       this.warn(this.detection?.notes);
@@ -35,6 +37,7 @@ export class ReadSettler {
       this.detection = { read: { ...ruleLog.detected, unit, registry }, settled: true };
     }
     this.tell();
+    if (guess) this.warnOfChange(guess);
     return this.detection;
   }
 
@@ -47,6 +50,15 @@ export class ReadSettler {
     const message = notes.join(' ');
     if (message !== '' && message !== this.warned) this.log.warn(message);
     this.warned = message;
+  }
+
+  /** A topic's first readings cannot wait for more, so they are judged by a guess that may not hold. */
+  private warnOfChange(guess: ReadSettings): void {
+    const [was, is] = [labelsOf(guess).value, this.detection && labelsOf(this.detection.read).value];
+    if (!was || !is || was === is) return;
+    this.log.warn(
+      `The value is now ${is}, but the first readings were judged by ${was}. Give --value to rule that out.`,
+    );
   }
 
   private tell(): void {

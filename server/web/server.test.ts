@@ -42,7 +42,7 @@ test.each([
   ['GET', '/api/nothing', undefined, 404, 'route_missing', 'openapi.json'],
   ['GET', '/api/pipelines/%E0', undefined, 400, 'invalid_request', 'decode'],
   ['PUT', RULE, '{"threshold":', 400, 'invalid_json', 'JSON'],
-  ['PUT', RULE, undefined, 400, 'invalid_request', 'basedOn'],
+  ['PUT', RULE, undefined, 400, 'invalid_request', 'basedOn: Give the number of the revision'],
   ['PUT', RULE, { threshold: '40', basedOn: 1 }, 400, 'invalid_request', 'threshold: Give a number'],
   ['PUT', RULE, { treshold: 40, basedOn: 1 }, 400, 'invalid_request', 'treshold'],
 ])('%s %s with %j is refused with the cause', async (method, path, body, status, code, cause) => {
