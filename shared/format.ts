@@ -21,23 +21,25 @@ export function formatRate(perSecond: number | null | undefined): string {
 }
 
 /** A reading's value, to seven digits. Thresholds are exact, and are written with `String`. */
-export function formatValue(value: number): string {
+export function formatValue(value: number | null): string {
+  if (value === null) return UNKNOWN;
   const size = Math.abs(value);
   if (size >= 1e15 || (size > 0 && size < 1e-5)) return scientific(value).toLowerCase();
   return size >= 1e7 ? whole(value) : sevenDigits(value + 0);
 }
 
 /** A mean's last digits say nothing. */
-export const formatMean = (mean: number) => formatValue(Math.abs(mean) < 1e5 ? Number(mean.toPrecision(5)) : mean);
+export const formatMean = (mean: number | null) =>
+  formatValue(mean !== null && Math.abs(mean) < 1e5 ? Number(mean.toPrecision(5)) : mean);
 
 /** For a column: padded with zeros, so that the decimal points line up. */
-export function formatValues(values: number[]): string[] {
+export function formatValues(values: (number | null)[]): string[] {
   const texts = values.map(formatValue);
   if (texts.some((text) => text.includes('e'))) return texts;
   const decimals = Math.max(0, ...texts.map((text) => text.split('.')[1]?.length ?? 0));
   return texts.map((text) => {
     const [integer, fraction = ''] = text.split('.');
-    return decimals ? `${integer}.${fraction.padEnd(decimals, '0')}` : text;
+    return decimals && text !== UNKNOWN ? `${integer}.${fraction.padEnd(decimals, '0')}` : text;
   });
 }
 

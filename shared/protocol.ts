@@ -30,7 +30,8 @@ export interface Reading extends ShownRecord {
   key: string;
   /** The reading's own time in epoch milliseconds, if it has one. */
   time: number | null;
-  value: number;
+  /** Null in a pipeline that has no rule and reads no value. */
+  value: number | null;
 }
 
 export interface Rejection extends ShownRecord {

@@ -6,6 +6,9 @@ import { roleText, sinksText } from '../outputs/output-text.ts';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { bandColour, bandSymbol } from '../theme/colours.ts';
 
+const NO_VALUES =
+  'These readings have no value to chart. If a field holds a number, name it with --value or read.value.';
+
 interface Props {
   together: boolean;
   /** What must be known to read the charts rightly. */
@@ -18,13 +21,13 @@ interface Props {
 
 /** A panel for each band, the highest first. */
 export function BandGrid({ together, caption, chart, figures, readings }: Props) {
-  const { rule, info } = usePipeline();
+  const { rule, info, lacksValues } = usePipeline();
   const [share, move] = useState<number | null>(null);
   const count = rule.bands.length;
   return (
     <div className="bands" data-count={count}>
-      <div className="bands-caption small muted">{caption}</div>
-      {together && (
+      <div className="bands-caption small muted">{lacksValues ? NO_VALUES : caption}</div>
+      {together && !lacksValues && (
         <section className="card bands-together" aria-label="All bands">
           <Boundary name="The chart">{chart(null, { share, move })}</Boundary>
         </section>
@@ -48,7 +51,7 @@ export function BandGrid({ together, caption, chart, figures, readings }: Props)
                 </span>
                 {figures(band)}
               </div>
-              {!together && chart(band, { share, move })}
+              {!together && !lacksValues && chart(band, { share, move })}
               {readings(band)}
             </Boundary>
           </section>

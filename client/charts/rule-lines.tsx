@@ -12,6 +12,12 @@ const MAX_KEY_LINES = 6;
 /** A longer handle would hide the newest readings. */
 const MAX_HANDLE_CHARS = 6;
 
+/** Still exact: a round threshold of many digits fits its handle as `5e12`. */
+function shortText(value: number): string {
+  const [plain, power] = [String(value), value.toExponential().replace('+', '')];
+  return plain.length > MAX_HANDLE_CHARS && power.length <= MAX_HANDLE_CHARS ? power : plain;
+}
+
 /** What lies over a chart's readings: thresholds to drag, the draft, and those of the keys on the chart. */
 export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | null; keys: string[] }) {
   const { rule, inForce, canChange, keyColours } = usePipeline();
@@ -53,7 +59,7 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
         const state = value !== current[index] ? 'draft' : rule.revision > inForce ? 'requested' : 'in force';
         const name = state === 'in force' ? withOwn.length > 0 && 'other keys' : state;
         const beyond = value > plot.values[1] ? ' ↑' : value < plot.values[0] ? ' ↓' : '';
-        const text = `${value}${beyond}`;
+        const text = `${shortText(value)}${beyond}`;
         const fits = text.length <= MAX_HANDLE_CHARS;
         return (
           <div

@@ -55,6 +55,16 @@ test('a backlog in one tick is wide enough to see, and reaches extremes that its
   expect(drawn).toContainEqual(['backdrop', 45, 50, 50, 99]);
 });
 
+test("a backlog's slow ticks make one envelope, but separate bursts do not", () => {
+  const lastEnvelope = (at) => {
+    const { painter, drawn } = painterOf(LOW);
+    painter.paint([sample(5000), sample(at)]);
+    return drawn.findLast(([kind]) => kind === 'backdrop');
+  };
+  expect(lastEnvelope(6400)).toEqual(['backdrop', 50, 64, 50, 99]);
+  expect(lastEnvelope(9000)).toEqual(['backdrop', 85, 90, 50, 99]);
+});
+
 test('readings are not joined across a sample', () => {
   expect(kindsOf(LOW, [tick(100, 10), sample(200), tick(300, 10)]).at(-1)).toBe('dot');
 });

@@ -6,8 +6,10 @@ import { type Plot, xOf, yOf } from './scale.ts';
 const SHORT_GAP_MS = 1500;
 /** A silence this many times a key's last one breaks its line. */
 const OUTAGE_FACTOR = 3;
-/** A sampled tick this soon after another continues its envelope. */
+/** A tick this soon after another is taken to have begun there. */
 const ENVELOPE_REACH_MS = 1000;
+/** Under a backlog, commits are a second apart and may take as long again. */
+const BACKLOG_REACH_MS = 3000;
 /** A backlog may arrive in a single tick, which must still be seen. */
 const LONE_TICK_PIXELS = 5;
 
@@ -46,7 +48,9 @@ export class TickPainter {
     const first = this.previous ? ticks.lastIndexOf(this.previous) + 1 : 0;
     for (const tick of ticks.slice(first)) {
       const right = xOf(this.plot, tick.at);
-      const follows = this.previous && tick.at - this.previous.at <= ENVELOPE_REACH_MS;
+      const reachMs =
+        this.previous?.catchingUp || (this.previous?.sampled && tick.sampled) ? BACKLOG_REACH_MS : ENVELOPE_REACH_MS;
+      const follows = this.previous && tick.at - this.previous.at <= reachMs;
       const left = follows ? xOf(this.plot, this.previous!.at) : right - LONE_TICK_PIXELS;
       if (tick.sampled) this.paintSample(tick, left, right, follows ? this.previous : undefined);
       else this.paintReadings(tick);

@@ -5,13 +5,13 @@ import type { LiveStore } from './live-store.ts';
 export const TEXT_PACE_MS = 500;
 
 /** Calls `listener` on each frame while the page can be seen, and when it comes back into sight. */
-export function whileVisible(store: LiveStore, listener: () => void): () => void {
-  const ifVisible = () => document.hidden || listener();
-  const unsubscribe = store.subscribe(ifVisible);
-  document.addEventListener('visibilitychange', ifVisible);
+export function whileVisible(store: LiveStore, listener: (isBack: boolean) => void): () => void {
+  const onReturn = () => document.hidden || listener(true);
+  const unsubscribe = store.subscribe(() => document.hidden || listener(false));
+  document.addEventListener('visibilitychange', onReturn);
   return () => {
     unsubscribe();
-    document.removeEventListener('visibilitychange', ifVisible);
+    document.removeEventListener('visibilitychange', onReturn);
   };
 }
 
@@ -24,9 +24,9 @@ export function useLive<T>(store: LiveStore, select: (store: LiveStore, previous
     let value = select(store);
     let changedInBeat = Number.NaN;
     const subscribe = (onChange: () => void) => {
-      const check = () => {
+      const check = (isBack = false) => {
         const beat = paceMs ? Math.floor(store.now / paceMs) : Number.NaN;
-        if (beat === changedInBeat) return;
+        if (beat === changedInBeat && !isBack) return;
         const next = select(store, value);
         if (Object.is(next, value)) return;
         value = next;

@@ -12,9 +12,11 @@ export const keyText = (key: string) => key || '(no key)';
 export function KeyName({ name }: { name: string }) {
   const { keyColours } = usePipeline();
   return (
-    <>
+    <span className="key-name">
       <span className="dot" style={{ color: keyColours.of(name) }} />
-      <bdi>{keyText(name)}</bdi>
-    </>
+      <span className="clipped">
+        <bdi>{keyText(name)}</bdi>
+      </span>
+    </span>
   );
 }

@@ -1,11 +1,16 @@
 import { formatClock, formatCount, formatCountOf, formatShare } from '../../shared/format.ts';
-import type { Status } from '../../shared/status.ts';
+import type { Gap, Status } from '../../shared/status.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
 import { Notice } from '../controls/notice.tsx';
 import { conditionOf } from '../header/condition.ts';
 import type { ShowDetail } from '../page/details.tsx';
 import { commonestFirst, REASONS } from '../rejected/reasons.ts';
+
+const GAP_ADVICE: Record<Gap['kind'], string> = {
+  skipped: 'Records were removed before they could be read. If retention did that, lengthen it.',
+  reset: 'The source was replaced, so reading went back. Whatever the old one still held was not read.',
+};
 
 function Trouble({ status }: { status: Status }) {
   const { state, problem } = status;
@@ -63,7 +68,7 @@ export function Notices({ store, lostSince, show }: Props) {
           title={`${formatCountOf(gaps.length, 'gap')} in the source.`}
           action={{ label: 'See where', run: () => show({ kind: 'workers' }) }}
         >
-          Records were removed or replaced before they could be read. If retention did that, lengthen it.
+          {[...new Set(gaps.map(({ kind }) => GAP_ADVICE[kind]))].join(' ')}
         </Notice>
       )}
       {webhooks.map(

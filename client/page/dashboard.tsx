@@ -70,9 +70,19 @@ function Parts({
 
   const { rule } = draft;
   const isUp = isConnected && !isDown;
+  const lacksValues = hasReadings && rule.bands.length === 1 && info.read.value === null;
   const facts = useMemo(
-    () => ({ info, rule, inForce, canEdit, canChange: canEdit && isUp, isReadable: isUp && hasReadings, keyColours }),
-    [info, rule, inForce, canEdit, isUp, hasReadings, keyColours],
+    () => ({
+      info,
+      rule,
+      inForce,
+      canEdit,
+      canChange: canEdit && isUp,
+      isReadable: isUp && hasReadings,
+      lacksValues,
+      keyColours,
+    }),
+    [info, rule, inForce, canEdit, isUp, hasReadings, lacksValues, keyColours],
   );
 
   const { zoom, keys } = view;

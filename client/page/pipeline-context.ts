@@ -15,6 +15,8 @@ export interface PipelineFacts {
   canChange: boolean;
   /** Whether the source can be read again for a window now. */
   isReadable: boolean;
+  /** A pipeline without a rule may pass on readings that hold no number. */
+  lacksValues: boolean;
   keyColours: KeyColours;
 }
 

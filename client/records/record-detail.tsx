@@ -23,7 +23,7 @@ export function RecordDetail({ reading, band }: { reading: Reading; band: number
         </dd>
         <dt>Value</dt>
         <dd>
-          {reading.value} {read.unit}
+          {reading.value ?? UNKNOWN} {read.unit}
         </dd>
         <dt>Its own time</dt>
         <dd>{fullTime(reading.time)}</dd>

@@ -24,7 +24,7 @@ interface Props {
 }
 
 export function RuleBar({ window, version, isLive, show }: Props) {
-  const { rule, inForce, canEdit, canChange, isReadable } = usePipeline();
+  const { rule, inForce, canEdit, canChange, isReadable, lacksValues } = usePipeline();
   const { editor, drafted, changes, base } = useDraft();
   const distribution = useWindow<Distribution>('distribution', window, NO_DETAILS, version);
   const preview = usePreview(window, version, distribution.data?.covered.readings ?? 0);
@@ -59,11 +59,11 @@ export function RuleBar({ window, version, isLive, show }: Props) {
           </div>
         )}
       </div>
-      <div className="rule-body">
+      <div className="rule-body" hidden={lacksValues}>
         <Histogram bins={bins} range={range} thresholds={current} draft={thresholds}>
           {thresholds.map((value, index) => {
             const was = current[index]!;
-            const isLabelled = value !== was || (index === 0 && !changes.threshold);
+            const isLabelled = value !== was || (index === current.length - 1 && !changes.threshold);
             return (
               <div key={rule.bands[index]}>
                 <Marker

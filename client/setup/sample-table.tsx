@@ -32,7 +32,7 @@ export function SampleTable({ records }: { records: SampleRecord[] }) {
                   </td>
                   <td>{time === null ? UNKNOWN : formatDateTime(time)}</td>
                   <td className="number clipped">
-                    <b>{value === null ? UNKNOWN : formatValue(value)}</b>
+                    <b>{formatValue(value)}</b>
                   </td>
                 </>
               )}
