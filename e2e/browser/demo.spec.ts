@@ -40,9 +40,14 @@ test('both themes are accessible, the choice is kept, and nothing overflows at a
   await expectDrawn(panel(page, 'high'));
   await expectAccessible(page);
 
-  for (const width of [390, 1024, 2560]) {
+  for (const width of [390, 1024, 1440, 2560]) {
     await page.setViewportSize({ width, height: 900 });
     await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+    const [title, create] = [
+      await page.getByRole('heading', { level: 1 }).boundingBox(),
+      await button(page, 'New pipeline').boundingBox(),
+    ];
+    expect(create.y, 'the buttons share the first row').toBeLessThan(title.y + title.height);
   }
 });
 

@@ -6,6 +6,7 @@ import {
   expectAccessible,
   expectCounts,
   expectDrawn,
+  openFile,
   panel,
   pipelineState,
   risingReadings,
@@ -54,8 +55,7 @@ test('a frozen or lost server leaves the data and the draft on screen, and the p
   tolerated,
 }) => {
   tolerated.push(LOST_SERVER);
-  const server = await rig.start(['run', '--file', rig.file('in.csv', risingReadings(100)), '--threshold', 30]);
-  await page.goto(server.url);
+  const { server } = await openFile(page, rig, risingReadings(100), '--threshold', 30);
   await expectCounts(page, { high: 70, low: 30 });
   await thresholdField(page).fill('45');
 

@@ -8,6 +8,7 @@ import {
   expectCounts,
   expectDrawn,
   inkOf,
+  openFile,
   panel,
   pressAndMove,
   previewed,
@@ -19,9 +20,7 @@ import {
 } from './screen.ts';
 
 test('a zoomed view of chosen keys is shared by its address, and downloads', async ({ page, context, rig }) => {
-  await page.goto(
-    (await rig.start(['run', '--file', rig.file('in.csv', risingReadings(600)), '--threshold', 300])).url,
-  );
+  await openFile(page, rig, risingReadings(600), '--threshold', 300);
   await expect(button(page, 'All')).toHaveAttribute('aria-pressed', 'true');
   await expectCounts(page, { high: 300, low: 300 });
 
@@ -56,16 +55,7 @@ test('a zoomed view of chosen keys is shared by its address, and downloads', asy
 
 test('100,000 keys are searched, sorted and paged, and one gets its own threshold', async ({ page, rig }) => {
   const keys = Array.from({ length: 100_000 }, (_, index) => `k${index + 1}`);
-  const server = await rig.start([
-    'run',
-    '--file',
-    rig.file('in.csv', risingReadings(keys.length, keys)),
-    '--key',
-    'id',
-    '--threshold',
-    50_000,
-  ]);
-  await page.goto(server.url);
+  await openFile(page, rig, risingReadings(keys.length, keys), '--key', 'id', '--threshold', 50_000);
   await expectDrawn(panel(page, 'high'));
   await button(page, 'Keys').click();
   const dialog = page.getByRole('dialog');
@@ -80,6 +70,20 @@ test('100,000 keys are searched, sorted and paged, and one gets its own threshol
   await expect(previewed(page, 'Would change side')).toHaveText('1');
   await button(page, 'Apply').click();
   await expectCounts(page, { high: 49_999, low: 50_001 });
+});
+
+test("a week of one-minute readings from 8 keys reloads with each key's one spike", async ({ page, rig }) => {
+  const MINUTES = 7 * 24 * 60;
+  const rows = Array.from({ length: 8 * MINUTES }, (_, index) => {
+    const [key, minute] = [index % 8, Math.floor(index / 8)];
+    return `k${key},${1_700_000_000 + minute * 60},${minute === 1000 * (key + 1) ? 90 : 20 + (minute % 5)}\n`;
+  });
+  // All are low, so a spike has to outlast thinning among its neighbours.
+  await openFile(page, rig, `id,time,value\n${rows.join('')}`, '--threshold', 100);
+  await expectCounts(page, { high: 0, low: 8 * MINUTES });
+  await page.reload();
+  await expectCounts(page, { high: 0, low: 8 * MINUTES });
+  await expect.poll(async () => (await inkOf(panel(page, 'low'))).peaks).toBe(8);
 });
 
 test.describe('on public data', () => {

@@ -5,6 +5,7 @@ import {
   expect,
   expectAccessible,
   expectCounts,
+  openFile,
   panel,
   pressAndMove,
   previewed,
@@ -16,11 +17,9 @@ import {
 } from './screen.ts';
 
 async function openRising(page, rig, ...args) {
-  const file = rig.file('rising.csv', risingReadings(100));
-  const server = await rig.start(['run', '--file', file, ...(args.length ? args : ['--threshold', 30])]);
-  await page.goto(server.url);
+  const opened = await openFile(page, rig, risingReadings(100), ...(args.length ? args : ['--threshold', 30]));
   await expect(panel(page, 'Preview')).toContainText('100 readings');
-  return { server, file };
+  return opened;
 }
 
 test('dragging, keys and percentiles draft a threshold with an exact preview, and only Apply applies it', async ({

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { AxeBuilder } from '@axe-core/playwright';
 import type { Locator, Page } from '@playwright/test';
 import { test as base, expect } from '../support/playwright.ts';
+import type { Rig } from '../support/rig.ts';
 
 export { expect };
 
@@ -30,6 +31,14 @@ export const ruleState = (page: Page) => panel(page, 'Rule').getByRole('status')
 export const pipelineState = (page: Page) => page.getByRole('banner').getByRole('status');
 export const rowsOf = (within: Locator) => within.locator('tbody tr');
 
+/** Runs a file with this content, and shows its dashboard. */
+export async function openFile(page: Page, rig: Rig, content: string, ...args: (string | number)[]) {
+  const file = rig.file('in.csv', content);
+  const server = await rig.start(['run', '--file', file, ...args]);
+  await page.goto(server.url);
+  return { server, file };
+}
+
 /** The figure beside a name in the preview. */
 export const previewed = (page: Page, name: string) =>
   panel(page, 'Preview').locator('dl > div', { hasText: name }).getByRole('definition');
@@ -45,14 +54,22 @@ export async function applyThreshold(page: Page, threshold: number): Promise<voi
   await expect(ruleState(page)).toContainText(`${threshold} in force`);
 }
 
-/** How many pixels a panel's series cover, and how far down its chart the lowest lies, from 0 to 1. */
+/**
+ * How many pixels a panel's series cover, how far down its chart the lowest lies, from 0 to 1, and how many
+ * separate marks cross the line a quarter of the way down.
+ */
 export const inkOf = (region: Locator) =>
   region.locator('canvas').evaluate((canvas: HTMLCanvasElement) => {
     // A copy, because the browser warns of a canvas that is read again and again.
     const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext('2d')!;
     copy.drawImage(canvas, 0, 0);
     const pixels = new Uint32Array(copy.getImageData(0, 0, canvas.width, canvas.height).data.buffer);
-    return { pixels: pixels.filter(Boolean).length, lowest: pixels.findLastIndex(Boolean) / pixels.length };
+    const line = pixels.subarray(Math.floor(canvas.height / 4) * canvas.width).subarray(0, canvas.width);
+    return {
+      pixels: pixels.filter(Boolean).length,
+      lowest: pixels.findLastIndex(Boolean) / pixels.length,
+      peaks: line.filter((pixel, x) => pixel && !line[x - 1]).length,
+    };
   });
 
 export const expectDrawn = (region: Locator) =>

@@ -1,0 +1,82 @@
+import {
+  button,
+  expect,
+  expectCounts,
+  openFile,
+  panel,
+  previewed,
+  risingReadings,
+  ruleState,
+  test,
+  thresholdField,
+} from './screen.ts';
+
+const MAX_TAB_STOPS = 80;
+
+async function tabTo(page, control) {
+  const isFocused = () => control.evaluate((element) => element === document.activeElement);
+  for (let stop = 0; stop < MAX_TAB_STOPS && !(await isFocused()); stop++) await page.keyboard.press('Tab');
+  await expect(control).toBeFocused();
+}
+
+test('the keyboard alone changes and applies a threshold, and opens and closes each dialog', async ({ page, rig }) => {
+  await openFile(page, rig, risingReadings(100), '--threshold', 30);
+  await expectCounts(page, { high: 70, low: 30 });
+  await tabTo(page, thresholdField(page));
+  await page.keyboard.type('40');
+  await tabTo(page, button(page, 'Apply 40'));
+  await page.keyboard.press('Enter');
+  await expectCounts(page, { high: 60, low: 40 });
+
+  const openers = [
+    ['Keys', button(page, 'Keys')],
+    ['Episodes', button(page, 'Episodes')],
+    ['Record', panel(page, 'high').getByRole('table').getByRole('button').first()],
+    ['Source and workers', button(page, 'File in.csv')],
+    ['Rejected', button(page, /rejected/)],
+    ['New pipeline', button(page, 'New pipeline')],
+    ['History', button(page, 'History')],
+  ];
+  for (const [name, opener] of openers) {
+    const dialog = page.getByRole('dialog', { name });
+    await tabTo(page, opener);
+    await page.keyboard.press('Enter');
+    await expect(dialog.locator(':focus')).toBeVisible();
+    await page.keyboard.press('Escape');
+    await expect(dialog).toHaveCount(0);
+    await expect(opener).toBeFocused();
+  }
+});
+
+test.describe('on a phone', () => {
+  test.use({ hasTouch: true, isMobile: true, viewport: { width: 390, height: 800 } });
+
+  async function swipe(page, handle, across, down) {
+    await handle.scrollIntoViewIfNeeded();
+    const { x, y, width, height } = await handle.boundingBox();
+    // Playwright's own touchscreen can only tap.
+    const device = await page.context().newCDPSession(page);
+    const touch = (type, touchPoints) => device.send('Input.dispatchTouchEvent', { type, touchPoints });
+    const at = (share) => [{ x: x + width / 2 + across * share, y: y + height / 2 + down * share }];
+    await touch('touchStart', at(0));
+    for (const share of [0.25, 0.5, 0.75, 1]) await touch('touchMove', at(share));
+    await touch('touchEnd', []);
+  }
+
+  test('a finger drags the handles of the histogram and of a chart', async ({ page, rig }) => {
+    await openFile(page, rig, risingReadings(100), '--threshold', 30);
+    await expectCounts(page, { high: 70, low: 30 });
+    await expect(panel(page, 'Preview')).toContainText('100 readings');
+    const drafted = async () => Number(await thresholdField(page).inputValue());
+
+    await swipe(page, page.locator('.histogram-handle'), 120, 0);
+    await expect.poll(drafted).toBeGreaterThan(55);
+    await expect(previewed(page, 'Would change side')).not.toHaveText('–');
+    await button(page, /^Apply/).tap();
+    await expect(ruleState(page)).toContainText('in force · revision 2');
+
+    const applied = await drafted();
+    await swipe(page, panel(page, 'high').locator('.rule-line-value'), 0, 70);
+    await expect.poll(drafted).toBeLessThan(applied - 10);
+  });
+});
