@@ -36,16 +36,17 @@ export const PastLayer = memo(function PastLayer({ chart, plot, band, episodes, 
     }
   }, [chart, plot, band, colours]);
 
+  const boxes = episodeBoxes(episodes, plot, episodeEdge);
   return (
     <>
-      <svg aria-hidden="true">
-        {episodeBoxes(episodes, plot, episodeEdge).map(({ episode, lane, ...box }) => (
+      {/* Faded as a whole, or else episodes that overlap would add up and pass for readings. */}
+      <svg aria-hidden="true" opacity={boxes[0]?.lane ? 0.8 : 0.22}>
+        {boxes.map(({ episode, lane, ...box }) => (
           <rect
             key={episode.id}
             className="chart-episode"
             {...box}
             fill={lane ? colours.keyColour(lane, 0) : episodeColour}
-            opacity={lane ? 0.8 : 0.25}
           />
         ))}
       </svg>
