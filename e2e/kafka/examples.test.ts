@@ -138,7 +138,14 @@ test('a program that names itself as the process function is stopped, and told w
 test('a reading that the process function throws on is kept, with the reason, and the rest go on', async ({ rig }) => {
   const topic = await rig.topic('sensor');
   await rig.judge.send(topic, ['a,1,31', 'b,soon,31', 'c,3,29']);
-  const { args } = example(rig, 'code/sensors.yaml');
+  const { args, beside } = example(rig, 'code/sensors.yaml');
+  const strict = `import split from './sensors.ts';
+    export default (reading, context) => {
+      split(reading, context);
+      BigInt(reading.timeText);
+    };`;
+  writeFileSync(beside('strict.ts'), strict);
+  writeFileSync(args[1], readFileSync(args[1], 'utf8').replace('sensors.ts', 'strict.ts'));
   const bad = rig.name('bad');
   writeFileSync(args[1], `  bad: { takes: rejected, to: [{ kafka: ${bad} }] }\n`, { flag: 'a' });
   expect(await printed(rig, args, 2)).toBe('high> SensorReading(a,1,31.0)\nlow> (c,3,29.0)\n');
