@@ -1,5 +1,6 @@
 import { FRAME_INTERVAL_MS, type Tick } from '../../shared/protocol.ts';
 import type { Pen } from './canvas.ts';
+import { RecentTicks } from './recent-ticks.ts';
 import { type Plot, xOf, yOf } from './scale.ts';
 
 /** Readings this close are joined. Slower keys are joined once they have shown their pace. */
@@ -35,6 +36,9 @@ interface Mark {
 /** Draws each tick once, in order, so that a frame costs the same however much is on the chart. */
 export class TickPainter {
   private previous: Tick | undefined;
+  private readonly recent = new RecentTicks();
+  /** By band: where its line of means has got to. */
+  private means: (number | undefined)[] = [];
   private readonly marks = new Map<string, Mark>();
 
   constructor(
@@ -52,7 +56,9 @@ export class TickPainter {
         this.previous?.catchingUp || (this.previous?.sampled && tick.sampled) ? BACKLOG_REACH_MS : ENVELOPE_REACH_MS;
       const follows = this.previous && tick.at - this.previous.at <= reachMs;
       const left = follows ? xOf(this.plot, this.previous!.at) : right - LONE_TICK_PIXELS;
-      if (tick.sampled) this.paintSample(tick, left, right, follows ? this.previous : undefined);
+      this.recent.add(tick);
+      if (!follows || !tick.sampled) this.means = [];
+      if (tick.sampled) this.paintSample(tick, left, right);
       else this.paintReadings(tick);
       if (tick.catchingUp) this.pen.backdrop(left, right, 0, this.plot.height, 'var(--raised-more)');
       this.previous = tick;
@@ -81,7 +87,7 @@ export class TickPainter {
     });
   }
 
-  private paintSample({ bands, points }: Tick, left: number, right: number, neighbour?: Tick): void {
+  private paintSample({ bands, points }: Tick, left: number, right: number): void {
     const { pen, plot, style } = this;
     this.marks.clear();
     points.forEach(([key, value, band], index) => {
@@ -90,19 +96,21 @@ export class TickPainter {
       if (style.only) pen.dot(x, yOf(plot, value), 1.2, style.keyColour(key, band));
       else pen.speck(x, yOf(plot, value), style.joins ? style.keyColour(key, band) : fade(style.bandFill(band), 55));
     });
-    bands.forEach((envelope, band) => {
-      if (!envelope || !this.shows(band)) return;
+    this.means = bands.map((_, band) => {
+      const envelope = this.shows(band) && this.recent.envelopeOf(band);
+      if (!envelope) return undefined;
       const colour = style.bandColour(band);
       const mean = yOf(plot, envelope.mean);
-      const before = neighbour?.bands[band];
+      const before = this.means[band];
       pen.backdrop(
         left,
         right,
         yOf(plot, envelope.max) - 1,
         yOf(plot, envelope.min) + 1,
-        fade(style.bandFill(band), before ? 26 : 70),
+        fade(style.bandFill(band), before === undefined ? 70 : 26),
       );
-      pen.line([left, before ? yOf(plot, before.mean) : mean, right, mean], colour);
+      pen.line([left, before ?? mean, right, mean], colour);
+      return mean;
     });
   }
 }
