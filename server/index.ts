@@ -6,7 +6,7 @@ export type { Status } from '../shared/status.ts';
 export { SidestreamError } from './core/errors.ts';
 export type { Log } from './core/log.ts';
 export { type Context, type OutputTag, outputTag, type ProcessFunction, type Reading } from './core/process-api.ts';
-export { javaDouble } from './formats/shape-double.ts';
+export { javaDouble } from './formats/shape/shape-double.ts';
 export type { PipelineSettings, StartedPipeline, StartOptions } from './start.ts';
 
 /** Starts a pipeline from its settings, or from the path of a pipeline file. */

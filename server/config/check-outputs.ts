@@ -1,6 +1,6 @@
 import type { OutputConfig, PipelineConfig } from '../../shared/pipeline.ts';
 import { isWebhookSink } from '../../shared/pipeline-parts.ts';
-import { shapeMistakes } from '../formats/shape-template.ts';
+import { shapeMistakes } from '../formats/shape/shape-template.ts';
 import type { Mistake } from './mistakes.ts';
 import { suggest } from './suggest.ts';
 

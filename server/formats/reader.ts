@@ -1,7 +1,7 @@
 import type { ReadSettings } from '../../shared/read.ts';
 import type { Reader } from '../core/source.ts';
-import { CsvReader } from './csv-reader.ts';
-import { JsonReader } from './json-reader.ts';
+import { CsvReader } from './csv/csv-reader.ts';
+import { JsonReader } from './json/json-reader.ts';
 import type { TextReader } from './text-reader.ts';
 
 export const createTextReader = (read: ReadSettings): TextReader =>

@@ -1,9 +1,9 @@
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { CsvScanner } from './csv-scanner.ts';
+import { CsvScanner } from './csv/csv-scanner.ts';
 import { detect } from './detect.ts';
-import { JsonScanner } from './json-scanner.ts';
+import { JsonScanner } from './json/json-scanner.ts';
 import { parseSpelledNumber, scanNumber } from './numbers.ts';
 import { pick } from './pick.ts';
 import { batchOf, readWith, SEEDED } from './reading.rig.ts';

@@ -7,7 +7,7 @@ import { type Failure, failureOf, SidestreamError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import type { Summary } from '../core/summary.ts';
 import type { Detection } from '../formats/detect.ts';
-import { ALIVE_INTERVAL_MS, type FromWorker, type ToWorker, type WorkerPlan } from './worker-messages.ts';
+import { ALIVE_INTERVAL_MS, type FromWorker, type ToWorker, type WorkerPlan } from './worker/worker-messages.ts';
 
 const STUCK_MS = 3 * ALIVE_INTERVAL_MS;
 /** After this a worker that was asked to stop is ended by force; what it had not committed is read again. */

@@ -2,8 +2,8 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { failureOf } from '../core/errors.ts';
 import { tuneEngine } from '../core/tune-engine.ts';
-import { Worker } from './worker.ts';
-import type { FromWorker } from './worker-messages.ts';
+import { Worker } from './worker/worker.ts';
+import type { FromWorker } from './worker/worker-messages.ts';
 
 tuneEngine();
 

@@ -2,7 +2,7 @@ import type { ReadSettings } from '../../shared/read.ts';
 import { Batch, REJECTED } from '../core/batch.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { ascii } from '../formats/ascii.ts';
-import { CsvReader } from '../formats/csv-reader.ts';
+import { CsvReader } from '../formats/csv/csv-reader.ts';
 import { topOf } from '../formats/detection/csv-survey.ts';
 import { MAX_RECORD_BYTES, TOO_LARGE } from '../formats/limits.ts';
 import { createTextReader } from '../formats/reader.ts';

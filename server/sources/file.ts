@@ -1,7 +1,7 @@
 import type { ReadSettings } from '../../shared/read.ts';
 import type { Batch } from '../core/batch.ts';
 import type { Cursor, Extent, Reader, ReadOptions, Source } from '../core/source.ts';
-import { CsvReader } from '../formats/csv-reader.ts';
+import { CsvReader } from '../formats/csv/csv-reader.ts';
 import { type Detection, detect, type Proposal, propose } from '../formats/detect.ts';
 import { MAX_RECORD_BYTES } from '../formats/limits.ts';
 import { lastLineEnd, positionBefore } from './file-before.ts';

@@ -1,5 +1,5 @@
 import { ruleSchema } from '../../shared/rule.ts';
-import { batchOf } from '../pipeline/live-episodes.rig.ts';
+import { batchOf } from '../pipeline/worker/live-episodes.rig.ts';
 import { detectFile, openFile } from '../sources/file.ts';
 import { answer } from './answer.ts';
 import { isDownload, QUERY_SCHEMAS } from './query.ts';

@@ -1,6 +1,6 @@
 import type { Field, ReadSettings } from '../../../shared/read.ts';
 import type { Batch } from '../../core/batch.ts';
-import { CsvScanner } from '../csv-scanner.ts';
+import { CsvScanner } from '../csv/csv-scanner.ts';
 import { factFields } from '../facts.ts';
 import { columnOf, plainName } from '../names.ts';
 import { marksOf } from '../numbers.ts';

@@ -1,7 +1,7 @@
 import type { ReadSettings } from '../../../shared/read.ts';
 import type { Batch } from '../../core/batch.ts';
 import { SidestreamError } from '../../core/errors.ts';
-import { parseKeepingDigits, skipPrefix } from '../json-fields.ts';
+import { parseKeepingDigits, skipPrefix } from '../json/json-fields.ts';
 import { isContainer } from '../pick.ts';
 import { isFramed, PREFIX_BYTES } from '../wire-prefix.ts';
 import { surveyCsv } from './csv-survey.ts';

@@ -1,11 +1,11 @@
-import type { Field } from '../../shared/read.ts';
-import type { ByteWriter } from '../core/byte-writer.ts';
-import { ascii } from './ascii.ts';
-import { Cells, cellKinds } from './cells.ts';
+import type { Field } from '../../../shared/read.ts';
+import type { ByteWriter } from '../../core/byte-writer.ts';
+import { ascii } from '../ascii.ts';
+import { Cells, cellKinds } from '../cells.ts';
+import { MAX_DEPTH } from '../limits.ts';
 import { type Frame, framesOf, type Leaf, MAX_LAYOUT_BYTES } from './json-layout.ts';
 import { LeafScanner } from './json-leaves.ts';
 import { childNamed, childWithEscapedName, elementOf, type PathStep, pathTree } from './json-paths.ts';
-import { MAX_DEPTH } from './limits.ts';
 
 const { CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, isWhitespace, OPEN_BRACE, OPEN_BRACKET, QUOTE } = ascii;
 const { ESCAPED, NOTHING, OTHER, TEXT } = cellKinds;

@@ -1,8 +1,8 @@
 import { parse } from 'csv-parse/sync';
-import type { ByteWriter } from '../core/byte-writer.ts';
-import { ascii } from './ascii.ts';
-import { Cells, cellKinds } from './cells.ts';
-import { MAX_COLUMNS, MAX_QUOTED_LINES } from './limits.ts';
+import type { ByteWriter } from '../../core/byte-writer.ts';
+import { ascii } from '../ascii.ts';
+import { Cells, cellKinds } from '../cells.ts';
+import { MAX_COLUMNS, MAX_QUOTED_LINES } from '../limits.ts';
 
 const {
   CARRIAGE_RETURN,

@@ -1,4 +1,4 @@
-import type { ByteWriter } from '../core/byte-writer.ts';
+import type { ByteWriter } from '../../core/byte-writer.ts';
 
 const SPACE = 0x20;
 const QUOTE = 0x22;

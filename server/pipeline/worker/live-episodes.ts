@@ -1,13 +1,13 @@
-import { type CloseReason, type EpisodeEvent, MAX_OPEN_EPISODES } from '../../shared/episode-event.ts';
-import { MAX_SHOWN_BYTES } from '../../shared/protocol.ts';
-import type { Episode, OpenEpisodes } from '../../shared/status.ts';
-import { Batch } from '../core/batch.ts';
-import { type EpisodeListener, episodeId, SHOWN_OPEN_EPISODES, trackEpisodes } from '../core/episodes.ts';
-import { decodeEpisodes, encodeEpisodes, type WatchedEpisodes } from '../core/episodes-snapshot.ts';
-import { EpisodeTable } from '../core/episodes-table.ts';
-import { KeyTable } from '../core/key-table.ts';
-import type { CompiledRule } from '../core/route.ts';
-import { Top } from '../core/top.ts';
+import { type CloseReason, type EpisodeEvent, MAX_OPEN_EPISODES } from '../../../shared/episode-event.ts';
+import { MAX_SHOWN_BYTES } from '../../../shared/protocol.ts';
+import type { Episode, OpenEpisodes } from '../../../shared/status.ts';
+import { Batch } from '../../core/batch.ts';
+import { type EpisodeListener, episodeId, SHOWN_OPEN_EPISODES, trackEpisodes } from '../../core/episodes.ts';
+import { decodeEpisodes, encodeEpisodes, type WatchedEpisodes } from '../../core/episodes-snapshot.ts';
+import { EpisodeTable } from '../../core/episodes-table.ts';
+import { KeyTable } from '../../core/key-table.ts';
+import type { CompiledRule } from '../../core/route.ts';
+import { Top } from '../../core/top.ts';
 
 const NO_WATCH = '';
 const NOTHING_OPEN: OpenEpisodes = { count: 0, longest: [], limitReached: false };

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ByteWriter } from '../core/byte-writer.ts';
+import { ByteWriter } from '../../core/byte-writer.ts';
 import { javaDouble, writeJavaDouble } from './shape-double.ts';
 
 function written(value) {

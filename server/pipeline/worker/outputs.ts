@@ -1,11 +1,11 @@
-import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { type Batch, REJECTED } from '../core/batch.ts';
-import type { ProcessFunction } from '../core/process-api.ts';
-import type { CompiledRule } from '../core/route.ts';
-import { Records } from '../core/sink.ts';
-import type { Reader } from '../core/source.ts';
-import { takesOf } from '../core/takes.ts';
-import { Shape } from '../formats/shape.ts';
+import type { PipelineConfig } from '../../../shared/pipeline.ts';
+import { type Batch, REJECTED } from '../../core/batch.ts';
+import type { ProcessFunction } from '../../core/process-api.ts';
+import type { CompiledRule } from '../../core/route.ts';
+import { Records } from '../../core/sink.ts';
+import type { Reader } from '../../core/source.ts';
+import { takesOf } from '../../core/takes.ts';
+import { Shape } from '../../formats/shape/shape.ts';
 import { Processor } from './process.ts';
 
 /** Makes the records of a pipeline's outputs. What a method returns is valid until it is called again. */
@@ -92,6 +92,6 @@ export class Outputs {
 
 export async function openOutputs(config: PipelineConfig, reader: Reader): Promise<Outputs> {
   if (!config.process) return new Outputs(config, reader);
-  const { loadProcessFunction } = await import('./process-module.ts');
+  const { loadProcessFunction } = await import('../process-module.ts');
   return new Outputs(config, reader, await loadProcessFunction(config.process));
 }

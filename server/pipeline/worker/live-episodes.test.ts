@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MAX_OPEN_EPISODES } from '../../shared/episode-event.ts';
-import { mergeOpenEpisodes } from '../core/episodes.ts';
+import { MAX_OPEN_EPISODES } from '../../../shared/episode-event.ts';
+import { mergeOpenEpisodes } from '../../core/episodes.ts';
 import { liveRig } from './live-episodes.rig.ts';
 
 const LOW = { threshold: 52, watch: { band: 'low', deadband: 5 } };

@@ -1,11 +1,11 @@
-import type { DemoAction } from '../../shared/api.ts';
-import type { PipelineConfig } from '../../shared/pipeline.ts';
-import type { Revision } from '../../shared/rule.ts';
-import type { WebhookStatus } from '../../shared/status.ts';
-import type { Failure } from '../core/errors.ts';
-import type { Summary } from '../core/summary.ts';
-import type { Detection } from '../formats/detect.ts';
-import type { Job } from '../state/rule-log.ts';
+import type { DemoAction } from '../../../shared/api.ts';
+import type { PipelineConfig } from '../../../shared/pipeline.ts';
+import type { Revision } from '../../../shared/rule.ts';
+import type { WebhookStatus } from '../../../shared/status.ts';
+import type { Failure } from '../../core/errors.ts';
+import type { Summary } from '../../core/summary.ts';
+import type { Detection } from '../../formats/detect.ts';
+import type { Job } from '../../state/rule-log.ts';
 
 /** A worker that has not said `alive` for a few of these is stuck. */
 export const ALIVE_INTERVAL_MS = 2000;

@@ -1,12 +1,12 @@
-import type { PipelineConfig } from '../../shared/pipeline.ts';
-import type { Batch } from '../core/batch.ts';
-import { messageOf, SidestreamError } from '../core/errors.ts';
-import type { Context, OutputTag, ProcessFunction, Reading } from '../core/process-api.ts';
-import type { CompiledRule } from '../core/route.ts';
-import type { Records } from '../core/sink.ts';
-import type { Reader } from '../core/source.ts';
-import { takesOf } from '../core/takes.ts';
-import { jsonOf } from '../formats/shape-text.ts';
+import type { PipelineConfig } from '../../../shared/pipeline.ts';
+import type { Batch } from '../../core/batch.ts';
+import { messageOf, SidestreamError } from '../../core/errors.ts';
+import type { Context, OutputTag, ProcessFunction, Reading } from '../../core/process-api.ts';
+import type { CompiledRule } from '../../core/route.ts';
+import type { Records } from '../../core/sink.ts';
+import type { Reader } from '../../core/source.ts';
+import { takesOf } from '../../core/takes.ts';
+import { jsonOf } from '../../formats/shape/shape-text.ts';
 import { Readings } from './process-reading.ts';
 
 const LONGEST_DETAIL = 500;

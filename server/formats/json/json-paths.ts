@@ -1,4 +1,4 @@
-import type { Field } from '../../shared/read.ts';
+import type { Field } from '../../../shared/read.ts';
 
 /** Past this many steps, a dot in a path always separates two names. */
 const MAX_STEPS_WITH_DOTTED_NAMES = 6;

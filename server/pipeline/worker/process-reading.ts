@@ -1,7 +1,7 @@
-import type { Batch } from '../core/batch.ts';
-import { KeyTable } from '../core/key-table.ts';
-import type { Reading } from '../core/process-api.ts';
-import type { FieldReader, Reader } from '../core/source.ts';
+import type { Batch } from '../../core/batch.ts';
+import { KeyTable } from '../../core/key-table.ts';
+import type { Reading } from '../../core/process-api.ts';
+import type { FieldReader, Reader } from '../../core/source.ts';
 
 const MOST_KEPT_KEY_BYTES = 8 << 20;
 

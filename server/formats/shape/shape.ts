@@ -1,7 +1,7 @@
-import type { OutputConfig } from '../../shared/pipeline.ts';
-import type { Batch } from '../core/batch.ts';
-import { ByteWriter } from '../core/byte-writer.ts';
-import type { FieldReader, Reader } from '../core/source.ts';
+import type { OutputConfig } from '../../../shared/pipeline.ts';
+import type { Batch } from '../../core/batch.ts';
+import { ByteWriter } from '../../core/byte-writer.ts';
+import type { FieldReader, Reader } from '../../core/source.ts';
 import { writeJavaDouble } from './shape-double.ts';
 import { parseTemplate } from './shape-template.ts';
 import { escaped, isJsonNumber, jsonOf, textOf, writeEscaped, writeJsonString } from './shape-text.ts';

@@ -1,5 +1,5 @@
-import type { ByteWriter } from '../core/byte-writer.ts';
-import { digitCount, putDigits } from './digits.ts';
+import type { ByteWriter } from '../../core/byte-writer.ts';
+import { digitCount, putDigits } from '../digits.ts';
 
 const PLAIN_FROM = 1e-3;
 const PLAIN_BELOW = 1e7;

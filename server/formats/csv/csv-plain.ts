@@ -1,9 +1,9 @@
-import type { ReadSettings } from '../../shared/read.ts';
-import type { Batch } from '../core/batch.ts';
-import { ascii } from './ascii.ts';
-import { MAX_RECORD_BYTES } from './limits.ts';
-import { scanNumber } from './numbers.ts';
-import { PlainRows } from './plain-rows.ts';
+import type { ReadSettings } from '../../../shared/read.ts';
+import type { Batch } from '../../core/batch.ts';
+import { ascii } from '../ascii.ts';
+import { MAX_RECORD_BYTES } from '../limits.ts';
+import { scanNumber } from '../numbers.ts';
+import { PlainRows } from '../plain-rows.ts';
 
 const { COMMA, firstMark, isLineEnd, marksBelow, marksEqual, POINT, QUOTE, repeated, SPACE, WORD_BYTES } = ascii;
 

@@ -1,7 +1,7 @@
-import { ruleSchema } from '../../shared/rule.ts';
-import { Batch } from '../core/batch.ts';
-import { KeyTable } from '../core/key-table.ts';
-import { CompiledRule, route } from '../core/route.ts';
+import { ruleSchema } from '../../../shared/rule.ts';
+import { Batch } from '../../core/batch.ts';
+import { KeyTable } from '../../core/key-table.ts';
+import { CompiledRule, route } from '../../core/route.ts';
 import { LiveEpisodes } from './live-episodes.ts';
 
 /** A batch with one message for each `[key, time, value]`. A value that is no number is rejected. */

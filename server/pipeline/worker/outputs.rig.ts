@@ -1,8 +1,8 @@
-import { checkPipeline } from '../config/check.ts';
-import { Batch } from '../core/batch.ts';
-import { KeyTable } from '../core/key-table.ts';
-import { CompiledRule, route } from '../core/route.ts';
-import { createReader } from '../formats/reader.ts';
+import { checkPipeline } from '../../config/check.ts';
+import { Batch } from '../../core/batch.ts';
+import { KeyTable } from '../../core/key-table.ts';
+import { CompiledRule, route } from '../../core/route.ts';
+import { createReader } from '../../formats/reader.ts';
 import { openOutputs } from './outputs.ts';
 
 /** Reads, routes and emits messages as a worker does. The records come back as `OUTPUT> text`. */

@@ -1,23 +1,23 @@
 import { EventEmitter, once } from 'node:events';
-import { isWebhookSink, sinksOf } from '../../shared/pipeline-parts.ts';
-import type { Revision } from '../../shared/rule.ts';
-import { describeOutputs } from '../config/describe.ts';
-import { type Backoff, persist } from '../core/backoff.ts';
-import { SidestreamError } from '../core/errors.ts';
-import { firstCheckpoint, Ledger } from '../core/ledger.ts';
-import { Meter } from '../core/meter.ts';
-import type { Sink } from '../core/sink.ts';
-import type { Source } from '../core/source.ts';
-import type { Summary } from '../core/summary.ts';
-import type { Detection } from '../formats/detect.ts';
-import { openLocalSinks } from '../sinks/local.ts';
-import { openSource } from '../sources/open.ts';
-import { checkpointFileIn, LocalStore } from '../state/local-store.ts';
-import { type Claim, commitPointOf, type Store } from '../state/store.ts';
-import { DetectingReader } from './detecting-reader.ts';
+import { isWebhookSink, sinksOf } from '../../../shared/pipeline-parts.ts';
+import type { Revision } from '../../../shared/rule.ts';
+import { describeOutputs } from '../../config/describe.ts';
+import { type Backoff, persist } from '../../core/backoff.ts';
+import { SidestreamError } from '../../core/errors.ts';
+import { firstCheckpoint, Ledger } from '../../core/ledger.ts';
+import { Meter } from '../../core/meter.ts';
+import type { Sink } from '../../core/sink.ts';
+import type { Source } from '../../core/source.ts';
+import type { Summary } from '../../core/summary.ts';
+import type { Detection } from '../../formats/detect.ts';
+import { openLocalSinks } from '../../sinks/local.ts';
+import { openSource } from '../../sources/open.ts';
+import { checkpointFileIn, LocalStore } from '../../state/local-store.ts';
+import { type Claim, commitPointOf, type Store } from '../../state/store.ts';
+import { DetectingReader } from '../detecting-reader.ts';
+import { opensOnRecentPast, recentPast } from '../recent-past.ts';
 import { LiveEpisodes } from './live-episodes.ts';
 import { type Outputs, openOutputs } from './outputs.ts';
-import { opensOnRecentPast, recentPast } from './recent-past.ts';
 import { WorkerLoop } from './worker-loop.ts';
 import { ALIVE_INTERVAL_MS, type FromWorker, type ToWorker, type WorkerPlan } from './worker-messages.ts';
 
@@ -84,7 +84,7 @@ export class Worker {
   private async openStore(source: Source): Promise<Store> {
     const { config, name, job, folder } = this.plan;
     const commitPoint = commitPointOf(config);
-    if (commitPoint === 'kafka') return new (await import('../state/kafka-store.ts')).KafkaStore(config, name, job);
+    if (commitPoint === 'kafka') return new (await import('../../state/kafka-store.ts')).KafkaStore(config, name, job);
     return new LocalStore(source, name, job.run, commitPoint === 'file' ? checkpointFileIn(folder) : undefined);
   }
 
@@ -145,11 +145,11 @@ export class Worker {
     const { config } = this.plan;
     sinks.push(...(await openLocalSinks(config, saved.sinks)));
     if (kafka) {
-      const { KafkaSink } = await import('../sinks/kafka.ts');
+      const { KafkaSink } = await import('../../sinks/kafka.ts');
       sinks.push(await KafkaSink.open(config, total, kafka.cluster, kafka.producer));
     }
     if (sinksOf(config).some(isWebhookSink)) {
-      const { openWebhooks } = await import('../sinks/webhook.ts');
+      const { openWebhooks } = await import('../../sinks/webhook.ts');
       sinks.push(openWebhooks(config, saved.sinks ?? {}, (webhooks) => this.post({ type: 'webhooks', webhooks }))!);
     }
   }

@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { folderWith } from '../config/folder.rig.ts';
+import { folderWith } from '../../config/folder.rig.ts';
 import { emitted } from './outputs.rig.ts';
 
-const ROOT = join(import.meta.dirname, '../..');
+const ROOT = join(import.meta.dirname, '../../..');
 const outputs = { main: { main: true }, side: {}, copy: { takes: 'all' } };
 
 function processed(module, messages, { file = 'f.ts', ...settings } = {}) {

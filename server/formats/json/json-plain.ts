@@ -1,12 +1,12 @@
-import type { ReadSettings } from '../../shared/read.ts';
-import type { Batch } from '../core/batch.ts';
-import { ascii } from './ascii.ts';
-import { cellKinds } from './cells.ts';
-import { factOrder } from './facts.ts';
+import type { ReadSettings } from '../../../shared/read.ts';
+import type { Batch } from '../../core/batch.ts';
+import { ascii } from '../ascii.ts';
+import { cellKinds } from '../cells.ts';
+import { factOrder } from '../facts.ts';
+import { scanNumber } from '../numbers.ts';
+import { PlainRows } from '../plain-rows.ts';
 import { type Frame, MAX_LAYOUT_BYTES, NO_CELL, SEVERAL_CELLS } from './json-layout.ts';
 import { LeafScanner } from './json-leaves.ts';
-import { scanNumber } from './numbers.ts';
-import { PlainRows } from './plain-rows.ts';
 
 const { OPEN_BRACE, POINT, SPACE, skipWhitespace } = ascii;
 const { NUMBER, TEXT } = cellKinds;

@@ -1,15 +1,15 @@
-import type { Field, ReadSettings } from '../../shared/read.ts';
-import type { Batch } from '../core/batch.ts';
-import type { FieldReader } from '../core/source.ts';
-import { ascii } from './ascii.ts';
-import { cellKinds } from './cells.ts';
-import { Facts, factFields, factOrder } from './facts.ts';
+import type { Field, ReadSettings } from '../../../shared/read.ts';
+import type { Batch } from '../../core/batch.ts';
+import type { FieldReader } from '../../core/source.ts';
+import { ascii } from '../ascii.ts';
+import { cellKinds } from '../cells.ts';
+import { Facts, factFields, factOrder } from '../facts.ts';
+import { TOO_DEEP } from '../limits.ts';
+import { skipByteOrderMark, TextReader } from '../text-reader.ts';
 import { JsonFields, skipPrefix } from './json-fields.ts';
 import { unescapeString } from './json-paths.ts';
 import { PlainJson } from './json-plain.ts';
 import { JsonScanner, MALFORMED, NESTED_TOO_DEEP, UNFINISHED } from './json-scanner.ts';
-import { TOO_DEEP } from './limits.ts';
-import { skipByteOrderMark, TextReader } from './text-reader.ts';
 
 const {
   CLOSE_BRACE,

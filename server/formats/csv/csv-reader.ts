@@ -1,15 +1,15 @@
-import type { Field, ReadSettings } from '../../shared/read.ts';
-import { type Batch, REJECTED } from '../core/batch.ts';
-import { SidestreamError } from '../core/errors.ts';
-import type { FieldReader } from '../core/source.ts';
-import { ascii } from './ascii.ts';
+import type { Field, ReadSettings } from '../../../shared/read.ts';
+import { type Batch, REJECTED } from '../../core/batch.ts';
+import { SidestreamError } from '../../core/errors.ts';
+import type { FieldReader } from '../../core/source.ts';
+import { ascii } from '../ascii.ts';
+import { Facts, factFields, factOrder } from '../facts.ts';
+import { MAX_COLUMNS } from '../limits.ts';
+import { columnOf } from '../names.ts';
+import { PlainRows } from '../plain-rows.ts';
+import { skipByteOrderMark, TextReader } from '../text-reader.ts';
 import { PlainCsv } from './csv-plain.ts';
 import { CsvScanner, UNFINISHED, unescapeCell } from './csv-scanner.ts';
-import { Facts, factFields, factOrder } from './facts.ts';
-import { MAX_COLUMNS } from './limits.ts';
-import { columnOf } from './names.ts';
-import { PlainRows } from './plain-rows.ts';
-import { skipByteOrderMark, TextReader } from './text-reader.ts';
 
 const { endOfLine, isDigit, isLineEnd, MINUS, OPEN_BRACE, QUOTE, skipBlanks, skipWhitespace } = ascii;
 const { VALUE } = factOrder;

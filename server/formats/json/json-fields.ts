@@ -1,14 +1,14 @@
-import type { Field } from '../../shared/read.ts';
-import type { Batch } from '../core/batch.ts';
-import type { FieldReader } from '../core/source.ts';
-import { ascii } from './ascii.ts';
-import { cellKinds } from './cells.ts';
+import type { Field } from '../../../shared/read.ts';
+import type { Batch } from '../../core/batch.ts';
+import type { FieldReader } from '../../core/source.ts';
+import { ascii } from '../ascii.ts';
+import { cellKinds } from '../cells.ts';
+import { LastRow } from '../last-row.ts';
+import { scanNumber } from '../numbers.ts';
+import { skipByteOrderMark } from '../text-reader.ts';
+import { isFramed, PREFIX_BYTES } from '../wire-prefix.ts';
 import { unescapeString } from './json-paths.ts';
 import { JsonScanner } from './json-scanner.ts';
-import { LastRow } from './last-row.ts';
-import { scanNumber } from './numbers.ts';
-import { skipByteOrderMark } from './text-reader.ts';
-import { isFramed, PREFIX_BYTES } from './wire-prefix.ts';
 
 const { POINT, skipWhitespace } = ascii;
 const { ESCAPED, NUMBER, OTHER, TEXT } = cellKinds;

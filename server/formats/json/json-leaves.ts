@@ -1,5 +1,5 @@
-import { ascii } from './ascii.ts';
-import { cellKinds } from './cells.ts';
+import { ascii } from '../ascii.ts';
+import { cellKinds } from '../cells.ts';
 
 const { BACKSLASH, firstMark, isDigit, isExponent, MINUS, marksBelow, marksEqual, marksNonDigit } = ascii;
 const { PLUS, POINT, QUOTE, repeated, SPACE, WORD_BYTES, ZERO } = ascii;
