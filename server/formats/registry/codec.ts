@@ -1,9 +1,13 @@
 import type { Format } from '../../../shared/read.ts';
+import type { ByteWriter } from '../../core/byte-writer.ts';
+import type { Cells } from '../cells.ts';
 
 /** Decodes what follows the registry's prefix into plain values, and throws if it is damaged. */
 export interface Codec {
   format: Format;
   decode(bytes: Buffer, start: number, end: number): unknown;
+  /** Fills the cells of the facts without decoding the rest. False leaves the record to `decode`. */
+  readPlain?(data: ByteWriter, start: number, end: number, cells: Cells): boolean;
 }
 
 /** A schema's text, and those that it refers to, each after the ones that it needs. */

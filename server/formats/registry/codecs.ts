@@ -2,15 +2,16 @@ import type { RegistrySettings } from '../../../shared/read.ts';
 import { messageOf, SidestreamError } from '../../core/errors.ts';
 import { RegistryClient } from './client.ts';
 import type { Codec, Schema } from './codec.ts';
+import type { FactPaths } from './fact-cells.ts';
 
 /** A schema that is unknown now may be registered, or reach a replica, a moment later. */
 const UNKNOWN_FOR_MS = 5000;
 const MAX_UNKNOWN = 100_000;
 const PARALLEL_LOOKUPS = 8;
 
-async function compile(schema: Schema): Promise<Codec> {
+async function compile(schema: Schema, paths: FactPaths): Promise<Codec> {
   if (schema.type === 'AVRO') return (await import('./avro.ts')).avroCodec(schema);
-  if (schema.type === 'PROTOBUF') return (await import('./protobuf.ts')).protobufCodec(schema);
+  if (schema.type === 'PROTOBUF') return (await import('./protobuf.ts')).protobufCodec(schema, paths);
   return { format: 'json', decode: (bytes, start, end) => JSON.parse(bytes.toString('utf8', start, end)) };
 }
 
@@ -20,7 +21,10 @@ export class Codecs {
   private readonly known = new Map<number, Codec>();
   private readonly unknown = new Map<number, { why: string; until: number }>();
 
-  constructor(settings: RegistrySettings | undefined) {
+  constructor(
+    settings: RegistrySettings | undefined,
+    private readonly paths: FactPaths,
+  ) {
     if (!settings) {
       const message = 'Avro and Protobuf records need their schema registry. Give --registry URL (read.registry.url).';
       throw new SidestreamError('usage', 'registry_needed', message);
@@ -51,7 +55,7 @@ export class Codecs {
     const schema = await this.client.schema(id);
     let why = `The registry has no schema ${id}`;
     try {
-      if (schema) this.known.set(id, await compile(schema));
+      if (schema) this.known.set(id, await compile(schema, this.paths));
     } catch (error) {
       why = `Schema ${id} cannot be used: ${messageOf(error)}`;
     }

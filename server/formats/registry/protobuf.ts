@@ -1,69 +1,8 @@
 import protobuf from 'protobufjs';
-import { type Codec, compactLong, type Schema } from './codec.ts';
-
-type Message = Record<string, unknown>;
-type Convert = (value: never) => unknown;
-
-const WELL_KNOWN = '.google.protobuf.';
-const LONG_TYPE = /64$/;
-/** Below this, the upper half of a 64-bit integer leaves it exact as a number. */
-const SAFE_HIGH = 2 ** 20;
-
-function plainLong(long: protobuf.Long | number): number | bigint {
-  if (typeof long === 'number') return long;
-  const { low, high, unsigned } = long;
-  const upper = unsigned ? high >>> 0 : high;
-  if (Math.abs(upper) < SAFE_HIGH) return upper * 2 ** 32 + (low >>> 0);
-  return compactLong((BigInt(upper) << 32n) + BigInt(low >>> 0));
-}
-
-/** Turns decoded messages into plain values, in which a field that tracks its presence may be absent. */
-class Converters {
-  private readonly known = new Map<protobuf.Type, Convert>();
-
-  of(type: protobuf.Type): Convert {
-    if (!this.known.has(type)) this.known.set(type, this.build(type));
-    return this.known.get(type)!;
-  }
-
-  private build(type: protobuf.Type): Convert {
-    const fields = type.fieldsArray.map((field) => ({
-      name: field.name,
-      mayBeAbsent: Boolean(field.hasPresence),
-      convert: this.ofField(field),
-    }));
-    const toObject = (message: Message) => {
-      const plain: Message = {};
-      for (const { name, mayBeAbsent, convert } of fields) {
-        const value = mayBeAbsent && !Object.hasOwn(message, name) ? null : message[name];
-        plain[name] = value == null ? null : convert(value as never);
-      }
-      return plain;
-    };
-    if (type.fullName === `${WELL_KNOWN}Timestamp`) {
-      return (message: Message) => {
-        const { seconds, nanos } = toObject(message);
-        return Number(seconds) * 1000 + Math.floor(Number(nanos) / 1e6);
-      };
-    }
-    const isWrapper = type.fullName.startsWith(WELL_KNOWN) && fields.length === 1 && fields[0]!.name === 'value';
-    return isWrapper ? (message: Message) => toObject(message).value ?? type.fieldsArray[0]!.typeDefault : toObject;
-  }
-
-  private ofField(field: protobuf.Field): Convert {
-    const one = this.ofValue(field);
-    if (field.repeated) return (values: never[]) => values.map(one);
-    if (!field.map) return one;
-    return (map: Record<string, never>) =>
-      Object.fromEntries(Object.entries(map).map(([key, value]) => [key, one(value)]));
-  }
-
-  private ofValue({ resolvedType, type }: protobuf.Field): Convert {
-    if (resolvedType instanceof protobuf.Type) return (message) => this.of(resolvedType)(message);
-    if (resolvedType) return (number: number) => resolvedType.valuesById[number] ?? number;
-    return LONG_TYPE.test(type) ? plainLong : (value) => value;
-  }
-}
+import type { Codec, Schema } from './codec.ts';
+import type { FactPaths } from './fact-cells.ts';
+import { PlainProtobuf } from './protobuf-plain.ts';
+import { Converters } from './protobuf-values.ts';
 
 const messagesIn = (scope: protobuf.NamespaceBase) => scope.nestedArray.filter((one) => one instanceof protobuf.Type);
 
@@ -79,7 +18,7 @@ function readMessageType(reader: protobuf.Reader, declared: protobuf.Type[]): pr
   return type;
 }
 
-export function protobufCodec({ text, references }: Schema): Codec {
+export function protobufCodec({ text, references }: Schema, paths: FactPaths): Codec {
   const root = new protobuf.Root();
   const files = [text, ...references];
   const [main, ...others] = files.map((file, index) => {
@@ -94,15 +33,30 @@ export function protobufCodec({ text, references }: Schema): Codec {
   root.resolveAll();
 
   const converters = new Converters();
+  const plainReaders = new Map<protobuf.Type, PlainProtobuf>();
   let reader = protobuf.Reader.create(Buffer.alloc(0));
+
+  function open(bytes: Buffer, start: number, end: number): protobuf.Type {
+    if (reader.buf !== bytes) reader = protobuf.Reader.create(bytes);
+    reader.pos = start;
+    reader.len = end;
+    return readMessageType(reader, main!.declared);
+  }
+
   return {
     format: 'protobuf',
     decode(bytes, start, end) {
-      if (reader.buf !== bytes) reader = protobuf.Reader.create(bytes);
-      reader.pos = start;
-      reader.len = end;
-      const type = readMessageType(reader, main!.declared);
+      const type = open(bytes, start, end);
       return converters.of(type)(type.decode(reader) as never);
+    },
+    readPlain(data, start, end, cells) {
+      const type = open(data.bytes, start, end);
+      let plain = plainReaders.get(type);
+      if (!plain) {
+        plain = new PlainProtobuf(type, paths, converters);
+        plainReaders.set(type, plain);
+      }
+      return plain.read(reader, data, cells);
     },
   };
 }

@@ -3,29 +3,33 @@ import type { Batch } from '../../core/batch.ts';
 import type { ByteWriter } from '../../core/byte-writer.ts';
 import { messageOf, SidestreamError } from '../../core/errors.ts';
 import type { FieldReader, Reader } from '../../core/source.ts';
-import { Cells, cellKinds } from '../cells.ts';
+import { Cells } from '../cells.ts';
 import { Facts, factFields, factOrder } from '../facts.ts';
 import { LastRow } from '../last-row.ts';
 import { isContainer, pick } from '../pick.ts';
 import { rejectUnreadable } from '../text-reader.ts';
 import { isFramed, PREFIX_BYTES, schemaIdAt } from '../wire-prefix.ts';
+import type { Codec } from './codec.ts';
 import { Codecs } from './codecs.ts';
+import { type FactPaths, setCell } from './fact-cells.ts';
 
-const { NOTHING, NUMBER, OTHER, TEXT } = cellKinds;
-const { FACT_COUNT, VALUE } = factOrder;
+const { FACT_COUNT } = factOrder;
 
 const NO_PREFIX = 'The record does not start with the id of a schema';
 
 const pathOf = (field: Field) => String(field).split('.');
 
 /** A record that is just one number, as some serializers write, has it in the field `value`. */
-const asRecord = (decoded: unknown) => (isContainer(decoded) ? decoded : { value: decoded });
+function decode(codec: Codec, bytes: Buffer, start: number, end: number): unknown {
+  const decoded = codec.decode(bytes, start + PREFIX_BYTES, end);
+  return isContainer(decoded) ? decoded : { value: decoded };
+}
 
 /** Reads records of any schema in a registry. Each is decoded with the schema that it was written with. */
 export class RegistryReader implements Reader {
   private readonly codecs: Codecs;
   private readonly facts: Facts;
-  private readonly paths: (string[] | undefined)[];
+  private readonly paths: FactPaths;
   private readonly cells = new Cells(FACT_COUNT);
   private readonly lastRow = new LastRow();
   private lastRecord: unknown;
@@ -34,9 +38,9 @@ export class RegistryReader implements Reader {
     if (read.rows !== undefined) {
       throw new SidestreamError('usage', 'rows_need_json', 'read.rows works with JSON only. Leave it out.');
     }
-    this.codecs = new Codecs(read.registry);
     this.facts = new Facts(read, String);
     this.paths = factFields(read).map((field) => (field === undefined ? undefined : pathOf(field)));
+    this.codecs = new Codecs(read.registry, this.paths);
   }
 
   /** Adds no row until every schema is at hand, so that an outage rejects nothing. */
@@ -87,10 +91,14 @@ export class RegistryReader implements Reader {
         continue;
       }
       const id = schemaIdAt(data.bytes, start);
+      const codec = this.codecs.get(id);
+      if (!codec) {
+        batch.reject(row, 'unknown_schema', this.codecs.whyNot(id));
+        continue;
+      }
       try {
-        const record = this.decode(data.bytes, start, end);
-        if (record === undefined) batch.reject(row, 'unknown_schema', this.codecs.whyNot(id));
-        else this.fill(batch, row, record);
+        this.fillCells(codec, data, start, end);
+        this.facts.fill(batch, row, this.cells, FACT_COUNT);
       } catch (error) {
         const why = messageOf(error);
         const isTooDeep = /call stack|depth/i.test(why);
@@ -99,37 +107,24 @@ export class RegistryReader implements Reader {
     }
   }
 
-  private decode(bytes: Buffer, start: number, end: number): unknown {
-    const codec = this.codecs.get(schemaIdAt(bytes, start));
-    return codec && asRecord(codec.decode(bytes, start + PREFIX_BYTES, end));
-  }
-
   private tryDecode({ messages, data: { bytes } }: Batch, message: number): unknown {
     const start = messages.start[message]!;
     const end = messages.end[message]!;
+    const codec = isFramed(bytes, start, end) ? this.codecs.get(schemaIdAt(bytes, start)) : undefined;
     try {
-      return isFramed(bytes, start, end) ? this.decode(bytes, start, end) : undefined;
+      return codec && decode(codec, bytes, start, end);
     } catch {
       return undefined;
     }
   }
 
-  private fill(batch: Batch, row: number, record: unknown): void {
+  private fillCells(codec: Codec, data: ByteWriter, start: number, end: number): void {
+    const { cells, paths } = this;
+    if (codec.readPlain?.(data, start + PREFIX_BYTES, end, cells)) return;
+    const record = decode(codec, data.bytes, start, end);
     for (let fact = 0; fact < FACT_COUNT; fact++) {
-      const path = this.paths[fact];
-      if (path) this.setCell(batch.data, fact, pick(record, path));
+      const path = paths[fact];
+      if (path) setCell(cells, data, fact, pick(record, path));
     }
-    this.facts.fill(batch, row, this.cells, FACT_COUNT);
-  }
-
-  private setCell(data: ByteWriter, fact: number, value: unknown): void {
-    const { cells } = this;
-    if (value === undefined || value === null) cells.kind[fact] = NOTHING;
-    else if (typeof value === 'string') cells.write(fact, TEXT, data, value);
-    else if (typeof value === 'number' && fact === VALUE) cells.hold(fact, value);
-    else if (typeof value === 'number') cells.writeNumber(fact, data, value);
-    else if (typeof value === 'bigint') cells.write(fact, NUMBER, data, String(value));
-    else if (value instanceof Uint8Array) cells.write(fact, OTHER, data, `0x${Buffer.from(value).toString('hex')}`);
-    else cells.write(fact, OTHER, data, typeof value === 'boolean' ? String(value) : '(nested)');
   }
 }

@@ -1,0 +1,125 @@
+import protobuf from 'protobufjs';
+import type { ByteWriter } from '../../core/byte-writer.ts';
+import { type Cells, cellKinds } from '../cells.ts';
+import { pick } from '../pick.ts';
+import { type FactPaths, setCell, setNumber } from './fact-cells.ts';
+import { type Converters, isWellKnown } from './protobuf-values.ts';
+
+const { TEXT } = cellKinds;
+
+const NO_FACT = -1;
+const LENGTH_DELIMITED = 2;
+const LAST_ASCII = 0x7f;
+const CONTINUES = 0x80;
+const DOUBLE_BYTES = 8;
+/** Fields with a higher number are rare, and would make the table of tags sparse. */
+const MAX_FIELD_NUMBER = 1000;
+
+/** What to do at one tag. */
+interface Step {
+  /** The commonest types are read in place. Any other is left to `decode`, which makes a value of it. */
+  way: 'string' | 'double' | 'count' | 'library';
+  /** For a field that is read in place. */
+  fact: number;
+  /** A bit for each fact that lies in the field. */
+  facts: number;
+  decode(reader: protobuf.Reader, data: ByteWriter, cells: Cells): void;
+}
+
+const WAYS: Record<string, Step['way']> = { string: 'string', double: 'double', int64: 'count', uint64: 'count' };
+
+/** A varint as a number, or NaN unless it is certain to be exact and positive. */
+function readCount(reader: protobuf.Reader, bytes: Uint8Array): number {
+  let at = reader.pos;
+  let count = 0;
+  for (let worth = 1; at < reader.len && worth < Number.MAX_SAFE_INTEGER; worth *= CONTINUES) {
+    const byte = bytes[at++]!;
+    count += (byte & ~CONTINUES) * worth;
+    if (byte >= CONTINUES) continue;
+    reader.pos = at;
+    return count <= Number.MAX_SAFE_INTEGER ? count : Number.NaN;
+  }
+  return Number.NaN;
+}
+
+function isAscii(bytes: Uint8Array, start: number, end: number): boolean {
+  let all = 0;
+  for (let at = start; at < end; at++) all |= bytes[at]!;
+  return all <= LAST_ASCII;
+}
+
+/**
+ * Reads the messages that most Protobuf topics consist of, without making objects of them: each fact is there once,
+ * and texts are ASCII. It gives up on any other, and on lists and maps, which the library then decodes in full.
+ */
+export class PlainProtobuf {
+  private readonly stepByTag: (Step | undefined)[] = [];
+  private readonly allFacts: number;
+  private readonly suits: boolean;
+
+  constructor(
+    type: protobuf.Type,
+    private readonly paths: FactPaths,
+    private readonly converters: Converters,
+  ) {
+    this.allFacts = paths.reduce((bits, path, fact) => (path ? bits | (1 << fact) : bits), 0);
+    this.suits = !isWellKnown(type) && !type.fieldsArray.some((field) => field.required);
+    for (const field of type.fieldsArray) this.plan(field);
+  }
+
+  read(reader: protobuf.Reader, data: ByteWriter, cells: Cells): boolean {
+    if (!this.suits) return false;
+    const { bytes, view } = data;
+    const end = reader.len;
+    let found = 0;
+    while (reader.pos < end) {
+      const step = this.stepByTag[reader.tag()];
+      if (step === undefined || (found & step.facts) !== 0) return false;
+      found |= step.facts;
+      const { way, fact } = step;
+      if (way === 'string') {
+        const length = reader.size();
+        const start = reader.pos;
+        reader.pos += length;
+        if (reader.pos > end || !isAscii(bytes, start, reader.pos)) return false;
+        if (fact !== NO_FACT) cells.set(fact, TEXT, start, reader.pos);
+      } else if (way === 'double') {
+        if (reader.pos + DOUBLE_BYTES > end) return false;
+        if (fact !== NO_FACT) setNumber(cells, data, fact, view.getFloat64(reader.pos, true));
+        reader.pos += DOUBLE_BYTES;
+      } else if (way === 'count') {
+        const count = readCount(reader, bytes);
+        if (Number.isNaN(count)) return false;
+        if (fact !== NO_FACT) setNumber(cells, data, fact, count);
+      } else {
+        step.decode(reader, data, cells);
+      }
+    }
+    return found === this.allFacts;
+  }
+
+  private plan(field: protobuf.Field): void {
+    const { resolvedType } = field;
+    const inside = this.paths.flatMap((path, fact) => (path?.[0] === field.name ? { fact, rest: path.slice(1) } : []));
+    // What these hold depends on more than their own bytes.
+    const isUnsure = resolvedType instanceof protobuf.Enum || field.type === 'bytes' || field.partOf?.oneof[1];
+    if (field.repeated || field.map || field.delimited || field.id > MAX_FIELD_NUMBER) return;
+    if (inside.length > 0 && isUnsure) return;
+    const isMessage = resolvedType instanceof protobuf.Type;
+    if (!isMessage && (inside.length > 1 || inside[0]?.rest.length)) return;
+
+    const scalar = (resolvedType ? 'int32' : field.type) as keyof typeof protobuf.types.basic;
+    const convert = this.converters.ofField(field);
+    this.stepByTag[(field.id << 3) | (isMessage ? LENGTH_DELIMITED : protobuf.types.basic[scalar])] = {
+      way: WAYS[scalar] ?? 'library',
+      fact: inside[0]?.fact ?? NO_FACT,
+      facts: inside.reduce((bits, { fact }) => bits | (1 << fact), 0),
+      decode(reader, data, cells) {
+        const decoded = isMessage ? resolvedType.decode(reader, reader.size()) : reader[scalar]();
+        if (inside.length === 0) return;
+        const value = convert(decoded as never);
+        for (const { fact, rest } of inside) setCell(cells, data, fact, pick(value, rest));
+      },
+    };
+  }
+}
