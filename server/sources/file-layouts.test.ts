@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { MAX_QUOTED_LINES, MAX_RECORD_BYTES } from '../formats/limits.ts';
 import { fileOf, readFile } from './file.rig.ts';
 import { detectFile, openFile, proposeFile } from './file.ts';
+import { CHUNK_BYTES } from './file-rows.ts';
 
 const CLEAN = 'site,time,Temp °C\nZürich,2024-03-13 09:00:00,1234.5\nKöln,2024-03-14 09:00:00,-5\n';
 const READINGS = [
@@ -79,6 +80,12 @@ describe('nothing is skipped or misread silently', () => {
   test('a last row of totals, unless that is a key like any other', async () => {
     expect((await readFile('k,v\na,35\nb,5\nTotal,40\n')).outcomes).toEqual([35, 5, 'malformed']);
     expect((await readFile('k,v\ntotal,35\nb,5\ntotal,40\n')).outcomes).toEqual([35, 5, 40]);
+  });
+
+  test.each([0, 1, 2])('a last row of totals that ends %d bytes after a chunk', async (beyond) => {
+    const totals = 'Total,40\r\n';
+    const rows = `${'a,5\r\n'.repeat(50_000)}b`.padEnd(CHUNK_BYTES + beyond - totals.length - ',6\r\n'.length, 'b');
+    expect((await readFile(`k,v\r\n${rows},6\r\n${totals}`)).outcomes.slice(-2)).toEqual([6, 'malformed']);
   });
 
   test('a broken JSON record costs only itself', async () => {

@@ -8,7 +8,7 @@ import { MAX_RECORD_BYTES, TOO_LARGE } from '../formats/limits.ts';
 import { createTextReader } from '../formats/reader.ts';
 import type { TextReader } from '../formats/text-reader.ts';
 import type { Text } from './file-text.ts';
-import { hasTotalsAsKey, rejectTotals } from './file-totals.ts';
+import { endsInTotals, hasTotalsAsKey, rejectTotals } from './file-totals.ts';
 
 const { endOfLine, skipWhitespace } = ascii;
 
@@ -93,7 +93,11 @@ export class FileRows {
       batch.messages.end[0] = stop;
       batch.next = position + stop;
       if (sawEnd) batch.sourceEnd = batch.next;
-      if (sawEnd && this.mayEndInTotals) rejectTotals(batch, this.read.time != null);
+      if (this.mayEndInTotals && endsInTotals(batch)) {
+        if (sawEnd) rejectTotals(batch, this.read.time != null);
+        // Only a longer chunk shows whether it is the last row.
+        else if (length <= MAX_RECORD_BYTES) continue;
+      }
       if (stop > 0 || sawEnd) return sawEnd;
       if (length > MAX_RECORD_BYTES) return this.rejectTooLarge(batch, text, position, isFinal);
     }

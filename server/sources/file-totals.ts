@@ -11,12 +11,14 @@ export function hasTotalsAsKey({ data }: Batch, from: number): boolean {
 }
 
 /** A spreadsheet's last row may add up the others, and would pass for a very high reading. */
+export function endsInTotals({ length, band, start, end, data }: Batch): boolean {
+  const row = length - 1;
+  if (row < 0 || band[row] === REJECTED) return false;
+  return TOTALS.test(data.bytes.toString('latin1', start[row], Math.min(end[row]!, start[row]! + TOTALS_LABEL_BYTES)));
+}
+
 export function rejectTotals(batch: Batch, hasTime: boolean): void {
   const row = batch.length - 1;
-  if (row < 0 || batch.band[row] === REJECTED) return;
-  const start = batch.start[row]!;
-  if (!TOTALS.test(batch.data.bytes.toString('latin1', start, Math.min(batch.end[row]!, start + TOTALS_LABEL_BYTES))))
-    return;
   if (hasTime && Number.isNaN(batch.time[row])) batch.untimed--;
   batch.reject(row, 'malformed', 'A last row of totals is not a reading');
 }
