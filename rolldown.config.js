@@ -20,5 +20,6 @@ const bundle = (folder, entries) => ({
 export default defineConfig([
   bundle('cli', ['cli/main', 'index', 'local-kafka/broker']),
   bundle('pipeline', ['pipeline/worker-thread']),
+  bundle('split', ['cli/split-thread']),
   bundle('window', ['window/thread-main']),
 ]);

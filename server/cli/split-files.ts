@@ -1,12 +1,10 @@
 import { type Stats, statSync } from 'node:fs';
 import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { extname, join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
-import { type Batch, REJECTED } from '../core/batch.ts';
+import type { Batch } from '../core/batch.ts';
 import { messageOf, SidestreamError } from '../core/errors.ts';
 import { ascii } from '../formats/ascii.ts';
-import { writeLine } from '../sinks/line.ts';
-import { Spool } from '../sinks/spool.ts';
+import { BandWriter } from './split-writer.ts';
 
 const { CARRIAGE_RETURN, LINE_FEED } = ascii;
 
@@ -36,26 +34,18 @@ function refuseInput(path: string, { stats }: Input): void {
   throw new SidestreamError('usage', 'output_is_input', `${path} is the input. Give another folder with --out.`);
 }
 
-/** One file for each band, and one for rejects. Rows keep their bytes, and CSV keeps its line endings. */
+/** One file for each band, and one for rejects. */
 export class BandFiles {
-  /** By the mark in `Batch.band`. */
-  private readonly spoolOf: Spool[];
-  private readonly spools: Spool[];
-  private readonly isJson: boolean;
-  private readonly hasReturns: boolean;
+  readonly writer: BandWriter;
 
   private constructor(
     readonly paths: string[],
     private readonly handles: FileHandle[],
     input: Input,
   ) {
-    this.isJson = input.isJson;
-    this.hasReturns = endsLinesWithReturn(input);
-    this.spools = handles.map((handle, index) => new Spool((bytes) => append(handle, paths[index]!, bytes)));
-    this.spoolOf = Array.from({ length: REJECTED + 1 }, (_, band) => this.spools[band] ?? this.spools.at(-1)!);
-    if (input.header.length === 0) return;
-    const line = Buffer.concat([input.header, Buffer.from(this.hasReturns ? '\r\n' : '\n')]);
-    for (const spool of this.spools) spool.filling.writeBytes(line);
+    const files = handles.map(({ fd }, index) => ({ path: paths[index]!, descriptor: fd }));
+    this.writer = new BandWriter({ files, isJson: input.isJson, hasReturns: endsLinesWithReturn(input) });
+    this.writer.addHeader(input.header);
   }
 
   static async open(folder: string, bands: string[], input: Input): Promise<BandFiles> {
@@ -71,45 +61,7 @@ export class BandFiles {
     }
   }
 
-  async write(batch: Batch): Promise<void> {
-    this.copyRows(batch);
-    for (const spool of this.spools) spool.send();
-    // Reading does not give way by itself, and finished writes must be noticed for the next to start.
-    await setImmediate();
-    for (const spool of this.spools) await spool.ready();
-  }
-
   async close(): Promise<void> {
-    try {
-      for (const spool of this.spools) spool.send();
-      await Promise.all(this.spools.map((spool) => spool.sent()));
-    } finally {
-      await Promise.all(this.handles.map((handle) => handle.close()));
-    }
-  }
-
-  private copyRows({ data, length, band, start, end }: Batch): void {
-    const { isJson, hasReturns } = this;
-    const outs = this.spoolOf.map((spool) => spool.filling);
-    for (let row = 0; row < length; row++) {
-      const out = outs[band[row]!]!;
-      if (isJson) {
-        writeLine(out, data, start[row]!, end[row]!);
-        continue;
-      }
-      out.writeRange(data, start[row]!, end[row]!);
-      // A writer always has a spare word.
-      if (hasReturns) out.bytes[out.size++] = CARRIAGE_RETURN;
-      out.bytes[out.size++] = LINE_FEED;
-    }
-  }
-}
-
-async function append(handle: FileHandle, path: string, bytes: Buffer): Promise<void> {
-  try {
-    for (let done = 0; done < bytes.length; ) done += (await handle.write(bytes, done)).bytesWritten;
-  } catch (cause) {
-    const message = `Cannot write ${path} (${messageOf(cause)}), so the files are incomplete. Make room and split again.`;
-    throw new SidestreamError('fatal', 'file_unwritable', message, { cause });
+    await this.writer.flush().finally(() => Promise.all(this.handles.map((handle) => handle.close())));
   }
 }

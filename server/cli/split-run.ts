@@ -2,20 +2,18 @@ import { createReadStream, fstatSync, type Stats } from 'node:fs';
 import type { OptionValues } from 'commander';
 import type { ReadSettings } from '../../shared/read.ts';
 import { type Rule, ruleSchema } from '../../shared/rule.ts';
-import { Batch } from '../core/batch.ts';
 import { SidestreamError } from '../core/errors.ts';
-import { KeyTable } from '../core/key-table.ts';
-import { CompiledRule, route } from '../core/route.ts';
 import { tuneEngine } from '../core/tune-engine.ts';
 import { describeRead, propose } from '../formats/detect.ts';
 import { detectText } from '../sources/file.ts';
-import { FileRows, sampleOf } from '../sources/file-rows.ts';
+import { sampleOf } from '../sources/file-rows.ts';
 import { openStreamText } from '../sources/file-stream.ts';
 import { openText, statReadable, type Text } from '../sources/file-text.ts';
 import { readSettingsOf, ruleInputOf } from './read-options.ts';
 import { BandFiles } from './split-files.ts';
 import { Progress } from './split-progress.ts';
-import { Tally } from './split-tally.ts';
+import { LEAST_SHARED_BYTES, splitSections } from './split-sections.ts';
+import { Splitter } from './split-splitter.ts';
 
 const STANDARD_INPUT = '-';
 
@@ -59,33 +57,40 @@ async function detectRead(text: Text, given: ReadSettings): Promise<ReadSettings
 
 export async function split(file: string, options: OptionValues): Promise<void> {
   tuneEngine();
-  const rule = new CompiledRule(ruleOf(options), new KeyTable());
+  const rule = ruleOf(options);
   const given = readSettingsOf(options);
   const { text, stats } = await openInput(file, given.encoding);
-  const tally = new Tally(rule.rule.bands);
   const progress = new Progress(process.stderr);
+  let splitter: Splitter;
   let files: BandFiles | undefined;
   try {
     const read = await detectRead(text, given);
-    const rows = new FileRows(read, false);
-    await rows.readTop(text);
-    const batch = new Batch();
-    for (let sawEnd = false; !sawEnd; ) {
-      sawEnd = await rows.fill(batch, text, batch.next);
-      route(batch, rule);
-      tally.add(batch);
-      if (options.out !== undefined) {
-        const input = { file, stats, isJson: read.format === 'json', header: rows.header, firstBatch: batch };
-        files ??= await BandFiles.open(options.out, rule.rule.bands, input);
-        await files.write(batch);
-      }
-      progress.show(batch.next, batch.sourceEnd);
+    splitter = await Splitter.open(text, read, rule);
+    const showProgress = () => progress.show(splitter.next, text.size());
+
+    const firstBatch = await splitter.step();
+    const input = { file, stats, isJson: read.format === 'json', header: splitter.rows.header, firstBatch };
+    if (options.out !== undefined) files = await BandFiles.open(options.out, rule.bands, input);
+    const writer = files?.writer;
+    writer?.add(firstBatch);
+
+    // Each thread would make its own copy of a text that had to be converted.
+    if (file !== STANDARD_INPUT && stats.size >= LEAST_SHARED_BYTES && text.size() === stats.size) {
+      await writer?.flush();
+      await splitSections(splitter, { file, read, rule, targets: writer?.targets }, showProgress);
+    }
+    while (!splitter.sawEnd) {
+      await writer?.send();
+      const batch = await splitter.step();
+      writer?.add(batch);
+      showProgress();
     }
   } finally {
     progress.clear();
     text.close();
     await files?.close();
   }
+  const { tally } = splitter;
   for (const line of tally.explainRejects()) console.error(line);
   console.log(options.json ? JSON.stringify(tally.totals()) : await tally.table(files?.paths));
 }

@@ -4,6 +4,14 @@ import { type Batch, REJECTED } from '../core/batch.ts';
 
 const EXAMPLE_BYTES = 80;
 
+/** A tally as it passes between threads. */
+export interface Counted {
+  byBand: Float64Array;
+  byReason: Float64Array;
+  /** The first of each reason. */
+  examples: string[];
+}
+
 /** What `split` has counted, and how it says so. */
 export class Tally {
   private readonly byBand = new Float64Array(REJECTED + 1);
@@ -19,6 +27,23 @@ export class Tally {
       byBand[band[row]!]!++;
       if (band[row] === REJECTED && byReason[reason[row]!]!++ === 0)
         this.examples[reason[row]!] = exampleOf(batch, row);
+    }
+  }
+
+  /** Begins again from nothing. */
+  take(): Counted {
+    const counted = { byBand: this.byBand.slice(), byReason: this.byReason.slice(), examples: this.examples.splice(0) };
+    this.byBand.fill(0);
+    this.byReason.fill(0);
+    return counted;
+  }
+
+  /** Adds what was counted later in the file. */
+  absorb({ byBand, byReason, examples }: Counted): void {
+    for (const [band, count] of byBand.entries()) this.byBand[band]! += count;
+    for (const [reason, count] of byReason.entries()) {
+      this.byReason[reason]! += count;
+      if (count > 0) this.examples[reason] ??= examples[reason]!;
     }
   }
 

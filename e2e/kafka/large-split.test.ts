@@ -1,0 +1,45 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { LEAST_SHARED_BYTES } from '../../server/cli/split-sections.ts';
+import { expect, test } from '../support/vitest.ts';
+
+const NOTE = 'n'.repeat(500);
+const ROWS = Math.ceil(LEAST_SHARED_BYTES / NOTE.length);
+
+const digestOf = (bytes) => createHash('sha1').update(bytes).digest('hex');
+const readingOf = (row) => (row > ROWS / 2 && row % 1000 === 0 ? `ERR${'R'.repeat(row % 7)}` : row % 60);
+const bandOf = (value) => (typeof value === 'string' ? 'rejected' : value > 30 ? 'high' : 'low');
+
+test.for([
+  { kind: 'CSV', top: 'id,value,note\r\n', lineOf: (row, value) => `${row},${value},${NOTE}\r\n` },
+  {
+    kind: 'CSV in which later cells hold what looks like rows',
+    top: 'id,value,note\n',
+    lineOf: (row, value) => `${row},${value},"${NOTE}${row > ROWS / 3 ? '\n1,99,x\n2,99,x' : ''}"\n`,
+  },
+  { kind: 'JSON', top: '', lineOf: (id, value) => `${JSON.stringify({ id, value, note: NOTE })}\n` },
+])('a large file of $kind is split whole and in order', async ({ top, lineOf }, { rig }) => {
+  const lines = { all: [], low: [], high: [], rejected: [] };
+  for (let row = 0; row < ROWS; row++) {
+    const line = lineOf(row, readingOf(row));
+    lines.all.push(line);
+    lines[bandOf(readingOf(row))].push(line);
+  }
+  const text = top + lines.all.join('');
+  const file = rig.file(top ? 'large.csv' : 'large.jsonl', text);
+
+  const { stdout, stderr } = await rig.run(['split', file, '--value=value', '--threshold=30', '--out=out', '--json']);
+
+  const { low, high, rejected } = lines;
+  expect(JSON.parse(stdout)).toEqual({
+    in: ROWS,
+    bands: { low: low.length, high: high.length },
+    rejected: rejected.length,
+  });
+  expect(stderr).toContain(`first at byte ${text.indexOf(rejected[0])}:`);
+  for (const band of ['low', 'high', 'rejected']) {
+    const written = readFileSync(join(rig.folder, 'out', band + (top ? '.csv' : '.jsonl')));
+    expect(digestOf(written)).toBe(digestOf(top + lines[band].join('')));
+  }
+});
