@@ -3,7 +3,11 @@ import type { Status } from '../../shared/status.ts';
 /** A source that has been silent for this long is idle. */
 const IDLE_MS = 5000;
 
-const PROBLEMS: Record<string, string> = { topic_missing: 'Topic missing', broker_unreachable: 'Broker lost' };
+const PROBLEMS: Record<string, string> = {
+  topic_missing: 'Topic missing',
+  broker_unreachable: 'Broker lost',
+  awaiting_readings: 'Waiting',
+};
 
 export interface Condition {
   label: string;

@@ -171,14 +171,37 @@ test('a value that the first few records lack is named in the log and in their r
   expect(stderr.match(/is a reading so far.*temperature.*--columns/g)).toHaveLength(1);
 });
 
-test('a value that was guessed from the first record, and then gives way, is warned of', async ({ rig }) => {
-  const { topic, watch } = await routing(rig);
-  await rig.judge.send(topic, ['{"id":"a","battery":99}']);
-  const app = await rig.start(watch);
+test('a first record whose value would be a guess waits, also through a stop, for readings that agree', async ({
+  rig,
+}) => {
+  const { topic, high, low, rejected, route } = await routing(rig);
+  const [odd, reading] = ['{"id":"a","battery":99}', '{"id":"a","battery":98,"temperature":5}'];
+  await rig.judge.send(topic, [odd]);
+  const app = await rig.start(route);
+  expect(await app.waitFor(({ problem }) => problem?.code === 'awaiting_readings')).toMatchObject({
+    totals: totals(0, 0),
+  });
+  expect((await app.stop()).code).toBe(0);
+  await app.restart();
+  await app.waitFor(({ problem }) => problem?.code === 'awaiting_readings');
+  await rig.judge.send(topic, [reading, reading]);
+  expect(await app.waitFor(counted(3))).toMatchObject({ problem: null, read: { value: 'temperature' } });
+  const written = await Promise.all([high, low, rejected].map((name) => rig.judge.read(name)));
+  expect(written.map(valuesOf)).toEqual([[], [reading, reading], [odd]]);
+});
+
+test.for([
+  ['{"temperature":5,"value":77}', { format: 'json', value: 'temperature' }],
+  ['a,1700000000,5', { format: 'csv', value: 'column 3' }],
+])('after a lone reading that names its value and a crash, %s is read as %j', async ([later, read], { rig }) => {
+  const { topic, route } = await routing(rig);
+  await rig.judge.send(topic, ['{"temperature":35}']);
+  const app = await rig.start(route);
   await app.waitFor(counted(1));
-  await rig.judge.send(topic, new Array(12).fill('{"id":"a","battery":98,"temperature":5}'));
-  await app.waitFor(counted(13));
-  expect((await app.stop()).stderr).toContain('is now temperature, but the first readings were judged by battery');
+  await app.kill();
+  await rig.judge.send(topic, [later, later]);
+  await app.restart();
+  expect(await app.waitFor(counted(3))).toMatchObject({ totals: totals(1, 2), read });
 });
 
 test('a value that cannot be told is a wrong call, and naming it is no change of pipeline', async ({ rig }) => {

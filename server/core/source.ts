@@ -47,9 +47,9 @@ export type FieldReader = (batch: Batch, row: number) => unknown;
 export interface Reader {
   /**
    * Adds at least one row for every message, rejecting what it cannot read. Fails, with a transient error, only when
-   * something that it depends on is away.
+   * something that it depends on is away. `signal` ends any wait.
    */
-  read(batch: Batch): void | Promise<void>;
+  read(batch: Batch, signal?: AbortSignal): void | Promise<void>;
   /** By column name, column number from 1, or dotted path. */
   field(name: string | number): FieldReader;
 }

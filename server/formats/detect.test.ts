@@ -57,9 +57,31 @@ describe('one bad first record', () => {
     expect(await detectIn(['{"value":null,"battery":77}'])).toMatchObject({ read: { value: 'value' }, settled: false });
   });
 
-  test('a few records are not settled, and ten are', async () => {
-    expect((await detectIn(times(9, () => 'a,1700000000,35'))).settled).toBe(false);
-    expect((await detectIn(times(10, () => 'a,1700000000,35'))).settled).toBe(true);
+  const readings = ['a,1700000000,35', '{"id":"a","temperature":35}', '{"load":35}'];
+  const odd = ['{"id":"a","battery":99}', '{"note":"hi"}', '{"value":1}', 'boot;99', 'hello,1'];
+  const pairs = odd.flatMap((first) => readings.map((reading) => [first, reading]));
+
+  test.each(pairs)('%j holds back %j until a second one comes, and then has no say', async (first, reading) => {
+    expect(await detectIn([first, reading])).toMatchObject({ settled: false, doubt: { code: 'awaiting_readings' } });
+    const detection = await detectIn([first, reading, reading]);
+    // A lone `value` among records with no such name may be the very field that is meant.
+    if (first.includes('value') && reading.includes('load')) expect(detection.doubt.message).toContain('--value');
+    else expect(detection).toMatchObject({ settled: true, read: { value: (await detectIn([reading])).read.value } });
+  });
+
+  test.each([
+    ['{"id":"a","battery":99}', true],
+    ['hello,1', true],
+    ['{"id":"a","temperature":35,"battery":99}', false],
+    ['a,1700000000,35', false],
+    ['2013-12-02 21:15:00,73.9', false],
+  ])('%j alone is never final, and waits: %s', async (first, waits) => {
+    const { settled, doubt } = await detectIn([first]);
+    expect([settled, doubt !== undefined]).toEqual([false, waits]);
+  });
+
+  test('one record with the value that was given is final', async () => {
+    expect((await detectIn(['{"battery":99}'], { value: 'battery' })).settled).toBe(true);
   });
 });
 

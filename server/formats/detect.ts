@@ -4,8 +4,9 @@ import type { PipelineInfo, Problem } from '../../shared/status.ts';
 import type { Batch } from '../core/batch.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { ABSENT } from '../core/messages.ts';
+import { type Certainty, certaintyOf } from './detection/certainty.ts';
 import { ENOUGH_RECORDS, surveyOf } from './detection/format.ts';
-import { guessTime, likelyKey, namedKey, valueCandidates } from './detection/roles.ts';
+import { guessTime, likelyKey, namedKey, valueCandidates, withoutStrays } from './detection/roles.ts';
 import { isWhole } from './detection/sample.ts';
 import { type Finding, findDateOrder, findDecimal, findTimeUnit } from './detection/spellings.ts';
 import type { SampledField, Survey } from './detection/survey.ts';
@@ -19,16 +20,15 @@ const NO_RECORDS: Problem = {
   message: 'The messages are empty, headers or undecodable. Check --format, and --registry for Avro or Protobuf.',
 };
 
-export interface Detection {
+export interface Detection extends Certainty {
   read: ReadSettings;
-  /** False if there were too few records to trust it. */
-  settled: boolean;
   /** What the user should know, though it stops nothing: titles passed over, dates that are unclear. */
   notes?: string[];
 }
 
 /** All that a sample shows, also when that is not enough to run on. */
-export interface Proposal extends Required<Detection> {
+export interface Proposal extends Detection {
+  notes: string[];
   candidates: Candidate[];
   /** How many sample records could be read. */
   records: number;
@@ -57,6 +57,8 @@ class Proposer {
   readonly notes: string[];
   problem: Problem | undefined;
   value: SampledField | undefined;
+  /** The fields that could be the value. */
+  rivals: SampledField[] = [];
   private readonly taken = new Set<SampledField | undefined>();
 
   constructor(
@@ -74,7 +76,9 @@ class Proposer {
       [read.value, this.value] = this.resolve('value', given.value);
     } else if (needsValue) {
       const reserved = [given.key, given.time].flat().map((field) => (field ? survey.find(field) : undefined));
-      const candidates = valueCandidates(survey.fields, read.scale !== undefined).filter((f) => !reserved.includes(f));
+      const fields = this.sample.byteAddressed ? survey.fields : withoutStrays(survey.fields);
+      const candidates = valueCandidates(fields, read.scale !== undefined).filter((f) => !reserved.includes(f));
+      this.rivals = candidates;
       if (candidates.length === 1) {
         this.value = candidates[0]!;
         read.value = this.value.field;
@@ -147,11 +151,10 @@ export async function propose(sample: Batch, given: ReadSettings, needsValue: bo
   proposer.chooseValue(needsValue);
   proposer.chooseTime();
   proposer.chooseKey();
-  const { read, notes, problem, value } = proposer;
+  const { read, notes, problem, value, rivals } = proposer;
   const { records, fields } = survey;
-  const evidence = read.value === undefined ? records : (value?.values.length ?? 0);
-  const settled = sample.byteAddressed || evidence >= ENOUGH_RECORDS;
-  return { read, settled, notes, problem, records, candidates: fields.map(candidateOf) };
+  const certainty = certaintyOf(sample, survey, { given, read, needsValue, value, rivals });
+  return { read, ...certainty, notes, problem, records, candidates: fields.map(candidateOf) };
 }
 
 /**
@@ -164,13 +167,15 @@ export async function detect(
   needsValue: boolean,
   explain?: (doubt: Problem) => void,
 ): Promise<Detection | undefined> {
-  const { read, settled, notes, problem, records, candidates } = await propose(sample, given, needsValue);
+  const { problem, records, candidates, ...detection } = await propose(sample, given, needsValue);
+  const { read } = detection;
+  if (detection.doubt && problem?.code !== 'decimal_ambiguous') return detection;
   const isHeaderWrong = read.header && problem?.code === 'field_unknown';
   if (records === 0 && !isHeaderWrong && !(isWhole(sample) && read.header && !problem)) {
     if (sample.messages.length > 0) explain?.(NO_RECORDS);
     return undefined;
   }
-  if (!problem) return { read, settled, notes };
+  if (!problem) return detection;
   // What has come so far may all be garbage, and what follows may be fine.
   const isTypical = isWhole(sample) || isHeaderWrong || (records >= ENOUGH_RECORDS && candidates.length > 1);
   if (isTypical || !problem.code.endsWith('_unknown'))

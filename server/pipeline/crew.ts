@@ -76,7 +76,7 @@ export class Crew {
           revision: ruleLog.current!,
           detection: settler.detection,
         }),
-        detect: () => settler.detect(),
+        detect: () => settler.detectForWorker(),
         ownsName: () => persist(() => ruleLog.startedLast(instance), this.stopping.signal),
         summary: (summary) => this.acceptOwn(summary),
       });

@@ -89,6 +89,7 @@ export async function inspect(config: PipelineConfig, report: (inOrder: string) 
       const detection = await detectSource(config, ({ code, message }) => {
         throw new SidestreamError('usage', code, message);
       });
+      if (detection?.doubt) return detection.doubt.message;
       return detection ? `reading ${describeRead(detection.read)}` : 'the source holds no readings yet';
     });
   }

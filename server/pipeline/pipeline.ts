@@ -57,8 +57,9 @@ class RunningPipeline implements Pipeline {
   }
 
   status(): Status {
-    const { config, crew, waiting, failure } = this;
-    return statusOf(config, { crew, waiting, failure, rule: this.prepared?.ruleLog.current });
+    const { config, crew, prepared, failure } = this;
+    const waiting = this.waiting ?? prepared?.settler.doubt;
+    return statusOf(config, { crew, waiting, failure, rule: prepared?.ruleLog.current });
   }
 
   view(): PipelineView {

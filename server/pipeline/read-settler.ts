@@ -1,16 +1,22 @@
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { ReadSettings } from '../../shared/read.ts';
 import type { Problem } from '../../shared/status.ts';
+import { failureOf } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
-import { type Detection, describeRead, labelsOf } from '../formats/detect.ts';
+import { type Detection, describeRead } from '../formats/detect.ts';
+import { READINGS_TO_AGREE } from '../formats/detection/certainty.ts';
 import { detectSource } from '../sources/detect.ts';
 import type { RuleLog } from '../state/rule-log.ts';
+
+const withoutSecrets = ({ registry: _registry, ...read }: ReadSettings) => read;
 
 /** Detects how to read a source, and has all workers and instances agree once there is enough to be sure. */
 export class ReadSettler {
   detection: Detection | undefined;
   /** Where the outcome is saved. A pipeline that only watches has none. */
   ruleLog: RuleLog | undefined;
+  private first: ReadSettings | undefined;
+  private held: Problem | undefined;
   private told = '';
   private warned = '';
   /** By code, since the examples in a message change as records arrive. */
@@ -21,24 +27,52 @@ export class ReadSettler {
     private readonly log: Log,
   ) {}
 
+  /** Why a worker is holding records back. */
+  get doubt(): Problem | undefined {
+    return this.ruleLog?.detected || this.detection?.settled ? undefined : this.held;
+  }
+
+  /** For a worker that has records in hand. */
+  async detectForWorker(): Promise<Detection | undefined> {
+    const detection = await this.detect();
+    this.held = detection?.doubt;
+    if (this.held) this.explain(this.held);
+    else if (detection?.readings && !detection.settled) await this.keepFirst(withoutSecrets(detection.read));
+    return detection;
+  }
+
   async detect(): Promise<Detection | undefined> {
     const { config, ruleLog } = this;
-    const guess = this.detection?.read;
     if (!ruleLog?.detected && !this.detection?.settled) {
-      this.detection = await detectSource(config, (doubt) => this.explain(doubt));
+      this.detection = (await this.confirmFirst()) ?? (await detectSource(config, (doubt) => this.explain(doubt)));
       this.warn(this.detection?.notes);
     }
     if (ruleLog && !ruleLog.detected && this.detection?.settled) {
-      const { registry: _mayHoldSecrets, ...read } = this.detection.read;
-      await ruleLog.proposeDetected(read);
+      await ruleLog.proposeDetected(withoutSecrets(this.detection.read));
     }
     if (ruleLog?.detected) {
       const { unit = ruleLog.detected.unit, registry } = config.read;
       this.detection = { read: { ...ruleLog.detected, unit, registry }, settled: true };
     }
     this.tell();
-    if (guess) this.warnOfChange(guess);
     return this.detection;
+  }
+
+  /** Saved before that reading is sent anywhere. */
+  private async keepFirst(read: ReadSettings): Promise<void> {
+    this.first ??= read;
+    if (this.ruleLog && !this.ruleLog.first) await this.ruleLog.proposeDetected(read, 'first');
+  }
+
+  /** The way that a lone first reading was read stays, unless it can read none of those that follow. */
+  private async confirmFirst(): Promise<Detection | undefined> {
+    const { config } = this;
+    const first = this.ruleLog?.first ?? this.first;
+    if (!first) return undefined;
+    const detection = await detectSource({ ...config, read: { ...config.read, ...first } }).catch((error) => {
+      if (failureOf(error).kind !== 'usage') throw error;
+    });
+    return detection && (detection.readings ?? 0) >= READINGS_TO_AGREE ? detection : undefined;
   }
 
   private explain({ code, message }: Problem): void {
@@ -52,17 +86,8 @@ export class ReadSettler {
     this.warned = message;
   }
 
-  /** A topic's first readings cannot wait for more, so they are judged by a guess that may not hold. */
-  private warnOfChange(guess: ReadSettings): void {
-    const [was, is] = [labelsOf(guess).value, this.detection && labelsOf(this.detection.read).value];
-    if (!was || !is || was === is) return;
-    this.log.warn(
-      `The value is now ${is}, but the first readings were judged by ${was}. Give --value to rule that out.`,
-    );
-  }
-
   private tell(): void {
-    if (!this.detection || 'generator' in this.config.source) return;
+    if (!this.detection || this.detection.doubt || 'generator' in this.config.source) return;
     const message = `Reading ${describeRead(this.detection.read)}.`;
     if (message !== this.told) this.log.info(message);
     this.told = message;

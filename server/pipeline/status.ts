@@ -7,7 +7,7 @@ import type { Crew } from './crew.ts';
 interface Condition {
   crew: Crew | undefined;
   rule: Revision | undefined;
-  /** What the preparation is waiting for. */
+  /** What the preparation, or detection, is waiting for. */
   waiting: Problem | undefined;
   failure: Problem | undefined;
 }

@@ -60,7 +60,7 @@ export class KafkaSource implements Source {
     let turnEnds = 0;
     for await (const fetched of fetchTopic(this.cluster, topic, start, { until, signal })) {
       batch.mark = topic.id;
-      for await (const filled of this.fill(batch, fetched)) {
+      for await (const filled of this.fill(batch, fetched, signal)) {
         if (signal.aborted) return;
         yield filled;
         if (performance.now() < turnEnds) continue;
@@ -79,9 +79,10 @@ export class KafkaSource implements Source {
   private async *fill(
     batch: Batch,
     { partition, batches, from, next, lastStableOffset }: Fetched,
+    signal: AbortSignal,
   ): AsyncGenerator<Batch> {
     const finish = async (position: number) => {
-      await this.reader.read(batch);
+      await this.reader.read(batch, signal);
       batch.next = Math.min(position, next);
       return batch;
     };

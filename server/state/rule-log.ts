@@ -30,7 +30,7 @@ export interface RuleEntry {
 
 type Proposal =
   | { kind: 'job'; basedOn: string | null; job: Job; keepsRule: boolean }
-  | { kind: 'detected'; basedOn: string | null; read: ReadSettings }
+  | { kind: 'detected' | 'first'; basedOn: string | null; read: ReadSettings }
   | { kind: 'start'; instance: string; process: string }
   | { kind: 'rule'; basedOn: number; entry: RuleEntry };
 type Line = Proposal & { id: string };
@@ -43,6 +43,8 @@ export class RuleLog extends EventEmitter<{ revision: [Revision]; job: [Job]; fa
   job: Job | undefined;
   /** How the job's source turned out to be read. */
   detected: ReadSettings | undefined;
+  /** How its first reading was read, if that came alone. */
+  first: ReadSettings | undefined;
   entries: RuleEntry[] = [];
   revisions: Revision[] = [];
   private jobId: string | null = null;
@@ -84,8 +86,8 @@ export class RuleLog extends EventEmitter<{ revision: [Revision]; job: [Job]; fa
     return this.propose({ kind: 'job', basedOn: this.jobId, job, keepsRule });
   }
 
-  proposeDetected(read: ReadSettings): Promise<boolean> {
-    return this.propose({ kind: 'detected', basedOn: this.jobId, read });
+  proposeDetected(read: ReadSettings, kind: 'detected' | 'first' = 'detected'): Promise<boolean> {
+    return this.propose({ kind, basedOn: this.jobId, read });
   }
 
   async noteStart(instance: string): Promise<void> {
@@ -135,12 +137,13 @@ export class RuleLog extends EventEmitter<{ revision: [Revision]; job: [Job]; fa
       }
       case 'job':
         if (!line.keepsRule) [this.entries, this.revisions] = [[], []];
-        [this.jobId, this.job, this.detected] = [line.id, line.job, undefined];
+        [this.jobId, this.job, this.detected, this.first] = [line.id, line.job, undefined, undefined];
         this.emit('job', line.job);
         return true;
       case 'detected':
-        if (this.detected) return false;
-        this.detected = line.read;
+      case 'first':
+        if (this[line.kind]) return false;
+        this[line.kind] = line.read;
         return true;
     }
   }

@@ -44,7 +44,7 @@ function kindOf(text: string): Kind | undefined {
 /** How much of each record its kind is told from. */
 const GLANCE_BYTES = 2000;
 
-function kindsIn(sample: Batch): Kind[] {
+export function kindsIn(sample: Batch): Kind[] {
   const { bytes } = sample.data;
   const glance = (start: number, end: number) =>
     bytes.toString('utf8', skipPrefix(bytes, start, end), Math.min(end, start + GLANCE_BYTES));
@@ -73,6 +73,7 @@ export async function surveyOf(sample: Batch, given: ReadSettings): Promise<Surv
   const survey = await surveys[first](sample, given);
   if (second === undefined || (second === 'registered' && !given.registry)) return survey;
 
+  survey.isContested = true;
   if (given.value !== undefined) {
     if (survey.find(given.value)) return survey;
     const other = await surveys[second](sample, given);

@@ -49,6 +49,18 @@ export function valueCandidates(fields: SampledField[], scaled: boolean): Sample
   return measurements.length > 0 && named.length > 0 ? [...named, ...measurements] : measurements;
 }
 
+/** Whether a field is the value by its name or by its place after a time, and not just for want of another number. */
+export const isPlainValue = (field: SampledField, fields: SampledField[]): boolean =>
+  Number.isFinite(valueRank(field)) || (field.name === '' && fields[fields.indexOf(field) - 1]?.isTime === true);
+
+/** Leaves out the fields of one odd record, unless no other record has as clear a name for its value. */
+export function withoutStrays(fields: SampledField[]): SampledField[] {
+  const isNamed = (field: SampledField) => Number.isFinite(valueRank(field));
+  const common = fields.filter(({ occurrences }) => occurrences > 1);
+  const suffices = valueCandidates(common, false).length > 0 && (common.some(isNamed) || !fields.some(isNamed));
+  return suffices ? common : fields;
+}
+
 /** One field, or a date and a clock, or none. */
 export function guessTime(fields: SampledField[], value: SampledField | undefined): SampledField[] {
   const others = fields.filter((field) => field !== value && !field.isMetadata);

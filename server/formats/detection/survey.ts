@@ -13,6 +13,8 @@ export interface Survey {
   fields: SampledField[];
   /** How many records could be read. */
   records: number;
+  /** Whether some others look like readings in another format. */
+  isContested?: boolean;
   notes: string[];
   /** The field that a user means, however it was spelled. */
   find(field: Field): SampledField | undefined;
@@ -66,6 +68,8 @@ export function spread<T>(items: readonly T[], count: number): T[] {
 export class SampledField {
   /** Without blanks and stand-ins. */
   readonly values: Sampled[];
+  /** How many records have the field, with or without a value. */
+  readonly occurrences: number;
   readonly words: string;
   readonly isNumber: boolean;
   readonly isTime: boolean;
@@ -82,6 +86,7 @@ export class SampledField {
     readonly isMetadata = false,
   ) {
     this.values = values.filter((value) => !isStandIn(value));
+    this.occurrences = values.length;
     this.judged = spread(this.values, VALUES_TO_JUDGE);
     this.words = wordsOf(name);
     this.hasTimeName = TIME_NAME.test(this.words);
