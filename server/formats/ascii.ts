@@ -42,6 +42,11 @@ function hasDigit(bytes: Uint8Array, at: number, end: number): boolean {
   return at < end;
 }
 
+function isAscii(bytes: Uint8Array, at: number, end: number): boolean {
+  while (at < end && bytes[at]! < 0x80) at++;
+  return at === end;
+}
+
 // The scanners search four bytes at a time. A search sets the top bit of the bytes of a little-endian word that
 // match. Only the first such mark is reliable, because a carry or a borrow may spill into the bytes after it.
 
@@ -83,6 +88,7 @@ export const ascii = {
   skipWhitespace,
   endOfLine,
   hasDigit,
+  isAscii,
   WORD_BYTES,
   repeated,
   marksBelow,

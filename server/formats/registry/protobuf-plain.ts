@@ -1,15 +1,16 @@
 import protobuf from 'protobufjs';
 import type { ByteWriter } from '../../core/byte-writer.ts';
+import { ascii } from '../ascii.ts';
 import { type Cells, cellKinds } from '../cells.ts';
 import { pick } from '../pick.ts';
 import { type FactPaths, setCell, setNumber } from './fact-cells.ts';
 import { type Converters, isWellKnown } from './protobuf-values.ts';
 
+const { isAscii } = ascii;
 const { TEXT } = cellKinds;
 
 const NO_FACT = -1;
 const LENGTH_DELIMITED = 2;
-const LAST_ASCII = 0x7f;
 const CONTINUES = 0x80;
 const DOUBLE_BYTES = 8;
 /** Fields with a higher number are rare, and would make the table of tags sparse. */
@@ -40,12 +41,6 @@ function readCount(reader: protobuf.Reader, bytes: Uint8Array): number {
     return count <= Number.MAX_SAFE_INTEGER ? count : Number.NaN;
   }
   return Number.NaN;
-}
-
-function isAscii(bytes: Uint8Array, start: number, end: number): boolean {
-  let all = 0;
-  for (let at = start; at < end; at++) all |= bytes[at]!;
-  return all <= LAST_ASCII;
 }
 
 /**

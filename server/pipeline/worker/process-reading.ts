@@ -1,9 +1,9 @@
 import type { Batch } from '../../core/batch.ts';
-import { KeyTable } from '../../core/key-table.ts';
 import type { Reading } from '../../core/process-api.ts';
 import type { FieldReader, Reader } from '../../core/source.ts';
+import { ascii } from '../../formats/ascii.ts';
 
-const MOST_KEPT_KEY_BYTES = 8 << 20;
+const { isAscii } = ascii;
 
 /** Its fields are private to the language, so that spreading or printing a reading shows key, time and value alone. */
 class RowReading implements Reading {
@@ -18,19 +18,19 @@ class RowReading implements Reading {
     this.#readings = readings;
     this.#batch = batch;
     this.#row = row;
-    this.key = readings.keyOf(batch, row);
+    this.key = readings.textOf(batch, batch.keyStart[row]!, batch.keyEnd[row]!);
     this.time = batch.timeOf(row);
     this.value = batch.value[row]!;
   }
 
   get timeText(): string {
-    const { data, timeStart, timeEnd } = this.#batch;
-    return data.bytes.toString('utf8', timeStart[this.#row], timeEnd[this.#row]);
+    const batch = this.#batch;
+    return this.#readings.textOf(batch, batch.timeStart[this.#row]!, batch.timeEnd[this.#row]!);
   }
 
   get text(): string {
-    const { data, start, end } = this.#batch;
-    return data.bytes.toString('utf8', start[this.#row], end[this.#row]);
+    const batch = this.#batch;
+    return this.#readings.textOf(batch, batch.start[this.#row]!, batch.end[this.#row]!);
   }
 
   field(name: string | number): unknown {
@@ -40,27 +40,26 @@ class RowReading implements Reading {
 
 /** Makes rows into the readings that a process function sees. */
 export class Readings {
-  private keys = new KeyTable();
-  private keyTexts: string[] = [];
+  private batch: Batch | undefined;
+  private filling = 0;
+  /** The batch's bytes, one character for each. */
+  private characters = '';
   private readonly fields = new Map<string | number, FieldReader>();
 
   constructor(private readonly reader: Reader) {}
 
   at(batch: Batch, row: number): Reading {
+    if (batch !== this.batch || batch.filling !== this.filling) {
+      this.batch = batch;
+      this.filling = batch.filling;
+      this.characters = batch.data.written().toString('latin1');
+    }
     return new RowReading(this, batch, row);
   }
 
-  /** Keys repeat, and looking one up is cheaper than decoding it again. */
-  keyOf(batch: Batch, row: number): string {
-    const id = this.keys.idOf(batch.data, batch.keyStart[row]!, batch.keyEnd[row]!);
-    if (id < this.keyTexts.length) return this.keyTexts[id]!;
-    const key = batch.keyOf(row);
-    this.keyTexts.push(key);
-    if (this.keys.byteLength > MOST_KEPT_KEY_BYTES) {
-      this.keys = new KeyTable();
-      this.keyTexts = [];
-    }
-    return key;
+  /** Cutting a string is much cheaper than a call that decodes a few bytes. */
+  textOf({ data: { bytes } }: Batch, start: number, end: number): string {
+    return isAscii(bytes, start, end) ? this.characters.slice(start, end) : bytes.toString('utf8', start, end);
   }
 
   fieldReader(name: string | number): FieldReader {
