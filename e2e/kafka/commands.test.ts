@@ -81,3 +81,18 @@ test.for([
 ])('%j is a wrong call', async ([args, message], { rig }) => {
   expect(await rig.run(args)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining(message) });
 });
+
+test.for([
+  ['wind,rain\n1,20\n', [], '--value'],
+  ['id,value\na,1\n', ['--value', 'weight'], 'weight'],
+])('no address is printed when %j with %j is refused', async ([content, flags, cause], { rig }) => {
+  const args = ['run', '--file', rig.file('in.csv', content), '--threshold', 30, '--port', 0, ...flags];
+  expect(await rig.run(args)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining(cause) });
+});
+
+test('no address is printed when a topic is refused', async ({ rig }) => {
+  const topic = await rig.topic('in');
+  await rig.judge.send(topic, ['{"wind":1,"rain":20}']);
+  const ending = await rig.run(['run', '--topic', topic, '--threshold', 30, '--port', 0]);
+  expect(ending).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('--value') });
+});

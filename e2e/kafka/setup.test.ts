@@ -73,3 +73,17 @@ test('a second process leaves a stored pipeline to the first, and a damaged one 
   const { stored } = (await second.request('GET', '/api/setup')).body;
   expect(stored).toEqual([{ name: 'mine', state: 'stopped', problem: expect.stringContaining('YAML') }]);
 });
+
+test("a pipeline made on the demo's own Kafka follows it, and goes to no other", { timeout: 240_000 }, async ({
+  rig,
+}) => {
+  const app = await rig.start(['demo', '--kafka', '--state', 'state'], { env: { KAFKA_BROKERS: '' } });
+  await create(app, { name: 'mine', source: { topic: 'demo-sensors' }, topics: { high: 'hot', low: 'cold' } });
+  await app.stop();
+  await app.restart();
+  expect((await app.waitFor(({ totals }) => totals.bands.high > 0, 'mine')).problem).toBeNull();
+  await app.stop();
+
+  const { stored } = (await (await start(rig)).request('GET', '/api/setup')).body;
+  expect(stored).toEqual([{ name: 'mine', state: 'stopped', problem: expect.stringContaining('demo --kafka') }]);
+});

@@ -73,7 +73,7 @@ async function demo(flags: Flags, command: Command): Promise<void> {
         );
       }
     }
-    await serve(configs, flags, log, signal);
+    await serve(configs, { ...flags, demoBrokers: local?.brokers }, log, signal);
   } finally {
     await local?.stop();
   }

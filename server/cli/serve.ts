@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { sinksOf } from '../../shared/pipeline-parts.ts';
 import { checkTogether } from '../config/check.ts';
@@ -6,6 +7,8 @@ import { failureOf, SidestreamError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import type { Pipeline } from '../pipeline/handle.ts';
 import { startPipeline } from '../pipeline/pipeline.ts';
+import { trial } from '../pipeline/trial.ts';
+import type { WizardOptions } from '../web/options.ts';
 import type { Dashboard } from '../web/server.ts';
 import { interrupted } from './interrupted.ts';
 import type { RunFlags } from './run-options.ts';
@@ -40,7 +43,7 @@ async function outcomeOf(pipelines: Pipeline[], log: Log): Promise<boolean> {
 /** Runs pipelines until they end or the user interrupts, and then lets them commit and leave. */
 export async function serve(
   configs: PipelineConfig[],
-  flags: RunFlags,
+  flags: RunFlags & WizardOptions,
   log: Log,
   signal = interrupted(),
 ): Promise<void> {
@@ -49,16 +52,19 @@ export async function serve(
   let dashboard: Dashboard | undefined;
   try {
     for (const config of configs) pipelines.set(config.name, await startPipeline(config, flags, log));
-    const outcome = outcomeOf([...pipelines.values()], log);
+    const given = [...pipelines.values()];
+    const outcome = outcomeOf(given, log);
     outcome.catch(() => {});
+    const stopped = signal.aborted ? Promise.resolve(false) : once(signal, 'abort').then(() => false);
     if (flags.dashboard) {
       dashboard = await (await import('../web/server.ts')).startDashboard(pipelines, flags, log);
+      // No address is offered by a command that is about to exit. A failure needs a turn to reach `outcome`.
+      await Promise.race([outcome, stopped, Promise.allSettled(given.map(trial)).then(() => nextTurn())]);
       // Where an output goes to the console, stdout holds its records and nothing else.
       const stream = configs.flatMap(sinksOf).includes('console') ? process.stderr : process.stdout;
       stream.write(`Dashboard: ${dashboard.url}\n`);
     }
 
-    const stopped = signal.aborted ? Promise.resolve(false) : once(signal, 'abort').then(() => false);
     const anyFailed = await Promise.race([stopped, dashboard ? outcome.then(() => stopped) : outcome]);
     if (anyFailed) throw new SidestreamError('fatal', 'pipeline_failed', 'A pipeline failed; the log says why.');
   } finally {

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { lstatSync, readlinkSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join, parse, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -61,8 +62,10 @@ export function unifySinkPaths(config: PipelineConfig): void {
   }
 }
 
-/** The name of a pipeline that is called after a file. */
-export const nameOfFile = (path: string): string =>
-  parse(path)
-    .name.replace(/[^\w.-]+/g, '-')
-    .slice(0, 200);
+/** The name of a pipeline that is called after a file. Where a name cannot have its letters, a digest stands for them. */
+export function nameOfFile(path: string): string {
+  const { name } = parse(path);
+  const legal = name.replace(/[^\w.-]+/g, '-').slice(0, 200);
+  if (/[a-z]/i.test(legal) || (/\d/.test(legal) && !/\p{L}/u.test(name))) return legal;
+  return `file-${createHash('sha1').update(name.normalize()).digest('hex').slice(0, 8)}`;
+}

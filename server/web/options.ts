@@ -13,6 +13,8 @@ export interface WizardOptions {
   /** The state folder. */
   state: string;
   brokers?: string[];
+  /** The Kafka that the demo has started for itself. */
+  demoBrokers?: string[];
 }
 
 export interface DashboardOptions extends AccessOptions, WizardOptions {

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import writeFileAtomic from 'write-file-atomic';
 import type { PipelineConfig } from '../../../shared/pipeline.ts';
 import type { StoredPipeline } from '../../../shared/setup.ts';
@@ -10,20 +9,14 @@ import { messageOf, SidestreamError } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { Pipeline } from '../../pipeline/handle.ts';
 import { startPipeline } from '../../pipeline/pipeline.ts';
+import { trial } from '../../pipeline/trial.ts';
 import { tryLock } from '../../state/lock.ts';
 import { MAX_STORED_PIPELINES } from '../limits.ts';
 import { namesIn } from './uploads.ts';
 
 const PIPELINE_FILE = 'pipeline.yaml';
 const STOPPED_MARK = 'stopped';
-const TRIAL_MS = 5000;
-
-/** Rejects if the pipeline fails before it has its rule, so that it is refused instead of kept as a failure. */
-async function trial(pipeline: Pipeline): Promise<void> {
-  const isUndecided = () => pipeline.status().state === 'starting' && !pipeline.view().rule;
-  for (const end = Date.now() + TRIAL_MS; isUndecided() && Date.now() < end; ) await sleep(20);
-  if (pipeline.status().state === 'failed') await pipeline.done;
-}
+const DEMO_MARK = 'uses-demo-kafka';
 
 /** Gives a pipeline the login that the server has for its brokers. */
 type LogIn = (config: PipelineConfig) => PipelineConfig;
@@ -41,6 +34,8 @@ export class StoredPipelines {
     private readonly pipelines: Map<string, Pipeline>,
     private readonly logIn: LogIn,
     private readonly log: Log,
+    /** The demo's own Kafka, if it runs. It has another address at each start. */
+    private readonly demoBrokers?: string[],
   ) {}
 
   runs(name: string): boolean {
@@ -71,7 +66,7 @@ export class StoredPipelines {
   }
 
   /** `upload` is moved to the path that the file gives it, and back again if the pipeline is refused. */
-  create(name: string, file: string, upload?: { from: string; to: string }): Promise<void> {
+  create(name: string, file: string, usesDemoKafka: boolean, upload?: { from: string; to: string }): Promise<void> {
     return this.inTurn(async () => {
       const folder = await this.claim(name);
       try {
@@ -79,6 +74,7 @@ export class StoredPipelines {
           await mkdir(dirname(join(folder, upload.to)));
           await rename(upload.from, join(folder, upload.to));
         }
+        if (usesDemoKafka) await writeFile(join(folder, DEMO_MARK), '');
         await writeFileAtomic(join(folder, PIPELINE_FILE), file);
         await trial(await this.launch(name));
       } catch (error) {
@@ -156,10 +152,20 @@ export class StoredPipelines {
     throw new SidestreamError('conflict', 'runs_elsewhere', message);
   }
 
+  /** What was tried out on the demo's Kafka must not turn to a real cluster by itself. */
+  private brokersFor(folder: string): string[] | undefined {
+    if (!existsSync(join(folder, DEMO_MARK))) return undefined;
+    if (this.demoBrokers) return this.demoBrokers;
+    const message = "It was made on the demo's own Kafka. Start sidestream demo --kafka to run it, or remove it.";
+    throw new SidestreamError('usage', 'needs_demo_kafka', message);
+  }
+
   private async launch(name: string): Promise<Pipeline> {
     const folder = join(this.folder, name);
     const { loadPipelineFile } = await import('../../config/load.ts');
-    const config = this.logIn(await loadPipelineFile(join(folder, PIPELINE_FILE), { name }));
+    const config = this.logIn(
+      await loadPipelineFile(join(folder, PIPELINE_FILE), { name, brokers: this.brokersFor(folder) }),
+    );
     checkTogether([...[...this.pipelines.values()].map((other) => other.config), config]);
     const unlock = await this.lock(name);
     const pipeline = await startPipeline(config, { state: join(folder, 'state') }, this.log).catch((error) => {

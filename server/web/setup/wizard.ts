@@ -40,6 +40,7 @@ export class Wizard {
       pipelines,
       (config) => this.logIn(config),
       log,
+      options.demoBrokers,
     );
   }
 
@@ -76,14 +77,23 @@ export class Wizard {
   async create(request: NewPipeline): Promise<void> {
     const { name, source, speed, topics } = request;
     const { pipelineFileOf } = await import('./pipeline-file.ts');
-    const brokers = topics || 'topic' in source ? this.requireBrokers() : undefined;
+    const usesKafka = topics !== undefined || 'topic' in source;
+    const usesDemoKafka = usesKafka && this.options.demoBrokers !== undefined;
+    const brokers = usesKafka && !usesDemoKafka ? this.requireBrokers() : undefined;
     if ('topic' in source) {
       if (speed) throw new SidestreamError('usage', 'invalid_request', 'Only a file can be replayed. Leave out speed.');
-      return this.stored.create(name, pipelineFileOf(request, { source: { kafka: source.topic }, brokers }));
+      return this.stored.create(
+        name,
+        pipelineFileOf(request, { source: { kafka: source.topic }, brokers }),
+        usesDemoKafka,
+      );
     }
     const from = await this.uploads.pathOf(source.upload);
     const to = `data/${basename(from)}`;
-    return this.stored.create(name, pipelineFileOf(request, { source: { file: to, speed }, brokers }), { from, to });
+    return this.stored.create(name, pipelineFileOf(request, { source: { file: to, speed }, brokers }), usesDemoKafka, {
+      from,
+      to,
+    });
   }
 
   private brokers(): string[] | undefined {
