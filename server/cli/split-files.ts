@@ -4,11 +4,13 @@ import { extname, join } from 'node:path';
 import type { Batch } from '../core/batch.ts';
 import { messageOf, SidestreamError } from '../core/errors.ts';
 import { ascii } from '../formats/ascii.ts';
+import { isSameFile, refuseLeftovers } from './split-leftovers.ts';
 import { BandWriter } from './split-writer.ts';
 
 const { CARRIAGE_RETURN, LINE_FEED } = ascii;
 
 const TEXT_EXTENSIONS = /^\.(?:csv|tsv|tab|txt|dat|log|psv)$/i;
+const OUTPUT_EXTENSIONS = new RegExp(`${TEXT_EXTENSIONS.source}|^\\.jsonl$`, 'i');
 
 interface Input {
   file: string;
@@ -29,8 +31,7 @@ function endsLinesWithReturn({ isJson, firstBatch: { data, end, length } }: Inpu
 }
 
 function refuseInput(path: string, { stats }: Input): void {
-  const existing = statSync(path, { throwIfNoEntry: false });
-  if (existing?.ino !== stats.ino || existing.dev !== stats.dev) return;
+  if (!isSameFile(statSync(path, { throwIfNoEntry: false }), stats)) return;
   throw new SidestreamError('usage', 'output_is_input', `${path} is the input. Give another folder with --out.`);
 }
 
@@ -53,6 +54,7 @@ export class BandFiles {
     try {
       await mkdir(folder, { recursive: true });
       for (const path of paths) refuseInput(path, input);
+      refuseLeftovers(folder, paths, input.stats, OUTPUT_EXTENSIONS);
       return new BandFiles(paths, await Promise.all(paths.map((path) => open(path, 'w'))), input);
     } catch (cause) {
       if (cause instanceof SidestreamError) throw cause;

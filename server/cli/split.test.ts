@@ -102,6 +102,25 @@ describe('--out', () => {
     });
   });
 
+  test.each([
+    ['fewer bands', 'k,v\na,35\n', /: mid\.csv\. Move/],
+    ['another format', '{"v":35}', /: high\.csv, low\.csv, mid\.csv, rejected\.csv\. Move/],
+  ])('refuses to leave old files beside those of a run with %s, and changes nothing', async (_, next, message) => {
+    const file = fileOf('k,v\na,5\n');
+    const folder = join(dirname(file), 'out');
+    const bands = '--threshold 0,30 --bands low,mid,high';
+    const before = await filesOf(file, bands, folder);
+    await expect(filesOf(fileOf(next), '--threshold 30', folder)).rejects.toThrow(message);
+    for (const [name, text] of Object.entries(before)) expect(readFileSync(join(folder, name), 'utf8')).toBe(text);
+    expect(await filesOf(file, bands, folder)).toEqual(before);
+  });
+
+  test('replaces its own files beside the input', async () => {
+    const file = fileOf('k,v\na,35\n');
+    await filesOf(file, '--threshold 30', dirname(file));
+    expect(await filesOf(file, '--threshold 40', dirname(file))).toMatchObject({ 'low.csv': 'k,v\na,35\n' });
+  });
+
   test('never overwrites the input, under any name', async () => {
     const file = fileOf('k,v\na,35\n');
     linkSync(file, join(dirname(file), 'high.csv'));
