@@ -122,6 +122,17 @@ test('a program given on the command line can start a pipeline file', async ({ r
   expect(output).toBe('a> stock-0\na> stock-1\n');
 });
 
+test('a program given on the command line can answer a preview', async ({ rig }) => {
+  const program = `import { start } from '${PACKAGE}';
+    const settings = { name: 'p', source: { generator: 'stocks', count: 2 }, rule: { threshold: 50 } };
+    const { done, url, stop } = await start(settings, { dashboard: { port: 0 } });
+    await done;
+    console.log(await (await fetch(url + '/api/pipelines/p/preview', { method: 'POST' })).text());
+    await stop();`;
+  const output = await rig.spawn(process.execPath, ['--input-type=module', '--eval', program]).output();
+  expect(JSON.parse(output)).toMatchObject({ in: 2 });
+});
+
 test('a program that names itself as the process function is stopped, and told why', async ({ rig }) => {
   const program = rig.file(
     'program.mjs',

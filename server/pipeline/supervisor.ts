@@ -1,10 +1,11 @@
-import { Worker as Thread } from 'node:worker_threads';
+import type { Worker as Thread } from 'node:worker_threads';
 import type { DemoAction } from '../../shared/api.ts';
 import type { Revision } from '../../shared/rule.ts';
 import type { Problem, WebhookStatus } from '../../shared/status.ts';
 import { Backoff } from '../core/backoff.ts';
 import { type Failure, failureOf, SidestreamError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
+import { startThread } from '../core/start-thread.ts';
 import type { Summary } from '../core/summary.ts';
 import type { Detection } from '../formats/detect.ts';
 import { ALIVE_INTERVAL_MS, type FromWorker, type ToWorker, type WorkerPlan } from './worker/worker-messages.ts';
@@ -14,9 +15,6 @@ const STUCK_MS = 3 * ALIVE_INTERVAL_MS;
 const STOP_PATIENCE_MS = 10_000;
 /** A worker that crashes this often with no progress between will not get better. */
 const MAX_CRASHES = 6;
-
-/** Threads inherit Node's flags, but none can start with the one that a program given by `--eval` needs. */
-const THREAD_FLAGS = process.execArgv.some((flag) => flag.startsWith('--input-type')) ? [] : undefined;
 
 const STUCK: Problem = {
   code: 'stuck',
@@ -86,10 +84,7 @@ export class Supervisor {
   }
 
   private async runThread(): Promise<Failure | undefined> {
-    const thread = new Thread(new URL('../pipeline/worker-thread.js', import.meta.url), {
-      workerData: this.host.plan(),
-      execArgv: THREAD_FLAGS,
-    });
+    const thread = startThread(new URL('../pipeline/worker-thread.js', import.meta.url), this.host.plan());
     this.thread = thread;
     this.heardAt = performance.now();
     const failure = await new Promise<Failure | undefined>((resolve) => {

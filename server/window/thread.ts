@@ -1,7 +1,8 @@
 import { on } from 'node:events';
-import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
+import { MessageChannel, type MessagePort, type Worker } from 'node:worker_threads';
 import type { WindowProgress } from '../../shared/window.ts';
 import { messageOf, SidestreamError } from '../core/errors.ts';
+import { startThread } from '../core/start-thread.ts';
 import type { Pipeline } from '../pipeline/handle.ts';
 import { IDLE_THREAD_MS, MAX_DOWNLOADS, MAX_QUERIES } from './limits.ts';
 import { isDownload, type Query, type Reply } from './query.ts';
@@ -84,7 +85,7 @@ export class WindowThread {
   }
 
   private start(config: Pipeline['config']): Worker {
-    const worker = new Worker(new URL('../window/thread-main.js', import.meta.url), { workerData: config });
+    const worker = startThread(new URL('../window/thread-main.js', import.meta.url), config);
     this.crash = undefined;
     const forget = (error?: unknown) => {
       if (this.thread?.worker !== worker) return;
