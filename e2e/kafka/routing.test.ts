@@ -3,6 +3,7 @@ import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../support/public-dat
 import { FLAWLESS } from '../support/rig.ts';
 import { routing, valuesOf } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
+import { pipelineFile } from './files.rig.ts';
 
 const totals = (high, low, rejected = 0) => ({ in: high + low + rejected, bands: { high, low }, rejected });
 const counted = (count) => (status) => status.totals.in >= count;
@@ -136,6 +137,19 @@ test('what cannot be read is rejected whole, with reason and origin, and is neve
     'sidestream.offset': '3',
   });
   expect(valuesOf(await rig.judge.read(low))).toEqual(['a,1700000002,5', 'a,1700000005,0']);
+});
+
+test.for([
+  { takes: 'all', reason: undefined },
+  { takes: ['all'], reason: undefined },
+  { takes: ['all', 'rejected'], reason: 'value_not_a_number' },
+])('an output that takes $takes gives a rejected record the reason $reason', async ({ takes, reason }, { rig }) => {
+  const [topic, copy] = [await rig.topic('in'), rig.name('copy')];
+  await rig.judge.send(topic, ['a,1700000000,broken']);
+  const outputs = { copy: { takes, to: [{ kafka: copy }] } };
+  await rig.start(pipelineFile(rig, { name: topic, source: { kafka: topic }, outputs }).slice(0, -1));
+  const [{ headers }] = await rig.judge.readAtLeast(copy, 1);
+  expect(Object.fromEntries(headers)['sidestream.reason']).toBe(reason);
 });
 
 test('a message of several rows becomes a record for each', async ({ rig }) => {

@@ -170,3 +170,10 @@ test('the description of outputs holds no folder and no secret', () => {
   });
   expect(alerts.sinks).toEqual([{ kind: 'webhook', name: 'localhost:8443' }]);
 });
+
+test.for([{ takes: 'episodes' }, { takes: ['episodes'] }])(
+  'an output that takes $takes is shown as shaped',
+  (alerts) => {
+    expect(describeOutputs(check({ outputs: { alerts } }))).toMatchObject([{ shaped: true }]);
+  },
+);

@@ -17,7 +17,7 @@ export function describeOutputs({ outputs, rule }: PipelineConfig): OutputInfo[]
     name,
     main: output.main,
     takes: takesOf(output, rule.bands),
-    shaped: output.shape !== undefined || output.takes === undefined || output.takes === 'episodes',
+    shaped: output.shape !== undefined || output.takes === undefined || [output.takes].flat().includes('episodes'),
     sinks: output.to.map(describeSink),
   }));
 }

@@ -18,8 +18,8 @@ export const sinkTopicsOf = (config: PipelineConfig): string[] => [
 function mannersFor(topic: string, { outputs }: PipelineConfig): Uint8Array {
   return Uint8Array.from(Object.values(outputs), ({ takes, to }) => {
     if (!to.filter(isKafkaSink).some(({ kafka }) => kafka === topic)) return MANNERS.NOT_AT_ALL;
-    // An output that takes everything passes rejected records on untouched too.
-    return takes === 'all' ? MANNERS.AS_IT_IS : MANNERS.WITH_REASONS;
+    // An output that gets rejected records only by taking `all` passes them on untouched, like the rest.
+    return [takes].flat().includes('rejected') ? MANNERS.WITH_REASONS : MANNERS.AS_IT_IS;
   });
 }
 
