@@ -7,10 +7,10 @@ import { expect, test } from '../support/vitest.ts';
 const KILLS = 4;
 
 /** Writes a pipeline file, as JSON is YAML too. */
-function start(rig, topic, { read, rule }, to) {
+function start(rig, topic, { read, rule }, to, ...flags) {
   const pipeline = { name: topic, brokers: rig.brokers.split(','), source: { kafka: topic }, read, rule };
   const outputs = { alarms: { takes: 'episodes', to } };
-  return rig.start(['run', rig.file('pipeline.yaml', JSON.stringify({ ...pipeline, outputs }))]);
+  return rig.start(['run', rig.file('pipeline.yaml', JSON.stringify({ ...pipeline, outputs })), ...flags]);
 }
 
 /** Sends the lines in parts, and kills the pipeline after each part but the last. */
@@ -88,6 +88,25 @@ test('removing the watch closes open episodes at the cut-over of an idle topic',
     .poll(() => eventsIn(rig, alarms))
     .toMatchObject([{ event: 'opened' }, { event: 'closed', reason: 'watch_removed', offset: 2, revision }]);
   expect((await rig.judge.read(alarms)).map(({ key }) => key)).toEqual(['pump_1', 'pump_1']);
+});
+
+test("a restarted instance shows the open episodes of another's idle partition", async ({ rig }) => {
+  const [topic, alarms] = [await rig.topic('pumps', 2), rig.name('alarms')];
+  const opening = (partition) => ({ partition, value: `pump_${partition},0,40\npump_${partition},60,41` });
+  await rig.judge.send(topic, [opening(0), opening(1)]);
+  const startOne = (state) => start(rig, topic, WAVES, [{ kafka: alarms }], '--workers', 1, '--state', state);
+  const apps = [await startOne('one'), await startOne('two')];
+  const isShared = ({ workers }) => workers.length === 2 && workers.every(({ partitions }) => partitions.length === 1);
+  for (const app of apps) await app.waitFor(isShared);
+  const { episodes } = await apps[0].status();
+  expect(episodes.count).toBe(2);
+
+  await apps[1].kill();
+  const summaries = `sidestream.${topic}.summaries`;
+  await rig.judge.deleteRecords(summaries, 0, (await rig.judge.endOffsets(summaries))[0]);
+  await apps[1].restart();
+  const shown = (await apps[1].waitFor(({ state }) => state === 'running')).episodes;
+  expect([shown.count, new Set(shown.longest)]).toEqual([2, new Set(episodes.longest)]);
 });
 
 test('a dead receiver holds nothing up, and gets its alarms when it is back, even after kill -9', async ({ rig }) => {

@@ -3,6 +3,7 @@ import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { isWholeFile } from '../../shared/pipeline-parts.ts';
 import type { Revision } from '../../shared/rule.ts';
 import { persist } from '../core/backoff.ts';
+import type { Progress } from '../core/checkpoint.ts';
 import type { Log } from '../core/log.ts';
 import type { Summary } from '../core/summary.ts';
 import { commitPointOf, needsOneWorker } from '../state/store.ts';
@@ -12,6 +13,7 @@ import { LiveView } from './live-view.ts';
 import type { Prepared } from './prepare.ts';
 import { opensOnRecentPast } from './recent-past.ts';
 import { Supervisor } from './supervisor.ts';
+import { openEpisodesIn } from './worker/saved-episodes.ts';
 
 /** More than this is rarely faster than the brokers, and each costs memory. */
 const MAX_DEFAULT_WORKERS = 4;
@@ -44,8 +46,7 @@ export class Crew {
     const { rule, source } = host.config;
     this.board = new Board(rule.bands, prepared.partitions, 'kafka' in source);
     this.live = new LiveView(rule.bands);
-    const { checkpoints, cutovers } = prepared.progress;
-    this.board.accept({ checkpoints, cutovers });
+    this.acceptSaved(prepared.progress);
   }
 
   async start(signal: AbortSignal): Promise<void> {
@@ -119,12 +120,16 @@ export class Crew {
   private rereadProgress(): void {
     const { signal } = this.stopping;
     const reread = () =>
-      persist(this.prepared.readProgress, signal).then(
-        ({ checkpoints, cutovers }) => this.board.accept({ checkpoints, cutovers }),
-        (error) => signal.aborted || this.host.failed(error),
-      );
+      persist(this.prepared.readProgress, signal)
+        .then((progress) => this.acceptSaved(progress))
+        .catch((error) => signal.aborted || this.host.failed(error));
     clearTimeout(this.rereading);
     this.rereading = setTimeout(reread, REREAD_DELAY_MS).unref();
+  }
+
+  private acceptSaved(progress: Progress): void {
+    const { checkpoints, cutovers } = progress;
+    this.board.accept({ checkpoints, cutovers, episodes: openEpisodesIn(progress, this.host.config.name) });
   }
 
   private acceptOwn(summary: Summary): void {

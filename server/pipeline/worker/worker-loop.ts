@@ -13,6 +13,7 @@ import type { Claim } from '../../state/store.ts';
 import { CommitClock } from './commit-clock.ts';
 import type { LiveEpisodes } from './live-episodes.ts';
 import type { Outputs } from './outputs.ts';
+import { toSaved } from './saved-episodes.ts';
 
 /** A source may bring ever new keys, so past this size the table is begun anew. */
 const MAX_KEY_TABLE_BYTES = 48 << 20;
@@ -149,10 +150,7 @@ export class WorkerLoop {
     if (!this.hasCommitted) summary.cutovers = { ...claim.saved.cutovers, ...changes.cutovers };
     for (const { partition } of Object.values(changes.checkpoints)) {
       const changed = episodes.changes(partition);
-      if (changed)
-        changes.episodes[partition] = Buffer.from(changed.buffer, changed.byteOffset, changed.length).toString(
-          'base64',
-        );
+      if (changed) changes.episodes[partition] = toSaved(changed);
       summary.episodes[partition] = episodes.open(partition);
     }
     const flushed = Promise.all(sinks.map((sink) => sink.flush(isLast)));

@@ -18,6 +18,7 @@ import { DetectingReader } from '../detecting-reader.ts';
 import { opensOnRecentPast, recentPast } from '../recent-past.ts';
 import { LiveEpisodes } from './live-episodes.ts';
 import { type Outputs, openOutputs } from './outputs.ts';
+import { restoreEpisodes } from './saved-episodes.ts';
 import { WorkerLoop } from './worker-loop.ts';
 import { ALIVE_INTERVAL_MS, type FromWorker, type ToWorker, type WorkerPlan } from './worker-messages.ts';
 
@@ -102,8 +103,7 @@ export class Worker {
       config.name,
       described.some(({ takes }) => takes.includes('episodes')),
     );
-    for (const partition of claim.partitions)
-      episodes.restore(partition, Buffer.from(claim.saved.episodes[partition] ?? '', 'base64'));
+    restoreEpisodes(episodes, claim.saved, claim.partitions);
     const meter = new Meter(config.rule.bands.length, described);
     const since = Date.now();
     const publish = (summary: Summary) => this.post({ type: 'summary', summary });
