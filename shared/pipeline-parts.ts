@@ -1,6 +1,6 @@
 // What works on a pipeline that has been checked. Apart from its schema, so that a worker need not load zod.
 import type { Connection } from './connection.ts';
-import type { PipelineConfig, SinkConfig, SourceConfig } from './pipeline.ts';
+import type { GeneratorConfig, PipelineConfig, SinkConfig, SourceConfig } from './pipeline.ts';
 
 export const isFileSink = (sink: SinkConfig) => sink !== 'console' && 'file' in sink;
 
@@ -15,11 +15,24 @@ export const sinksOf = ({ outputs }: PipelineConfig): SinkConfig[] => Object.val
 export const sourceNameOf = (source: SourceConfig): string =>
   'kafka' in source ? source.kafka : 'file' in source ? source.file : source.generator;
 
+export const sourceKindOf = (source: SourceConfig): 'kafka' | 'file' | 'generator' =>
+  'kafka' in source ? 'kafka' : 'file' in source ? 'file' : 'generator';
+
+export const isEndlessGenerator = (source: SourceConfig): source is GeneratorConfig & { count?: undefined } =>
+  'generator' in source && source.count === undefined;
+
 /** A file that is read once and at full speed. */
 export const isWholeFile = (source: SourceConfig): boolean => 'file' in source && !source.follow && !source.speed;
 
+/** Nothing of a whole file that is only watched was sent anywhere, so each revision splits all of it again. */
+export const isSplitAgain = (config: PipelineConfig): boolean =>
+  isWholeFile(config.source) && sinksOf(config).length === 0;
+
 /** Only for a pipeline that names a topic: the others may have no brokers. */
 export const connectionOf = ({ brokers = [], tls, sasl }: Partial<Connection>): Connection => ({ brokers, tls, sasl });
+
+export const addressOf = ({ host, port }: { host: string; port: number }): string =>
+  `${host.includes(':') ? `[${host}]` : host}:${port}`;
 
 export function endpointOf(address: string): { host: string; port: number } {
   const colon = address.lastIndexOf(':');

@@ -30,6 +30,7 @@ export const sourceSchema = z.union(
   'Write one of { kafka: TOPIC }, { file: PATH } or { generator: sensors }',
 );
 export type SourceConfig = z.infer<typeof sourceSchema>;
+export type GeneratorConfig = Extract<SourceConfig, { generator: string }>;
 
 export const sinkSchema = z.union(
   [

@@ -1,6 +1,7 @@
 import { REJECT_REASONS } from '../../shared/read-parts.ts';
 import type { Totals } from '../../shared/status.ts';
 import { type Batch, REJECTED } from '../core/batch.ts';
+import { totalsOf } from '../core/totals.ts';
 
 const EXAMPLE_BYTES = 80;
 
@@ -48,9 +49,7 @@ export class Tally {
   }
 
   totals(): Totals {
-    const { byBand } = this;
-    const bands = Object.fromEntries(this.bands.map((name, band) => [name, byBand[band]!]));
-    return { in: byBand.reduce((sum, count) => sum + count), bands, rejected: byBand[REJECTED]! };
+    return totalsOf(this.bands, this.byBand, this.byBand[REJECTED]!);
   }
 
   /** `paths` are those of the bands, followed by that of the rejects. */

@@ -4,13 +4,17 @@ import { type Failure, failureOf } from './errors.ts';
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 1500;
 
+/** Ends early, and without an error, when the signal aborts. */
+export const pause = (ms: number, signal: AbortSignal): Promise<void> =>
+  sleep(ms, undefined, { signal }).catch(() => {});
+
 /** Waits ever longer between attempts. The jitter keeps workers from returning all at once. */
 export class Backoff {
   failures = 0;
 
   async wait(signal: AbortSignal): Promise<void> {
     const pauseMs = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** this.failures++);
-    await sleep(pauseMs * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => {});
+    await pause(pauseMs * (0.5 + Math.random() / 2), signal);
   }
 }
 

@@ -14,6 +14,7 @@ const BACKSLASH = 0x5c;
 const CLOSE_BRACKET = 0x5d;
 const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
+const LAST_ASCII = 0x7f;
 
 const isDigit = (byte: number): boolean => (byte - ZERO) >>> 0 < 10;
 const isExponent = (byte: number): boolean => (byte | 0x20) === 0x65;
@@ -79,6 +80,7 @@ export const ascii = {
   CLOSE_BRACKET,
   OPEN_BRACE,
   CLOSE_BRACE,
+  LAST_ASCII,
   isDigit,
   isExponent,
   isBlank,

@@ -1,6 +1,8 @@
 import type { ByteWriter } from '../core/byte-writer.ts';
+import { ascii } from './ascii.ts';
 
-const ZERO = 0x30;
+const { ZERO } = ascii;
+
 /** Nine digits are the most that always fit the 32-bit integers that V8 divides quickly. */
 const LOW_DIGITS = 9;
 const LOW_RANGE = 10 ** LOW_DIGITS;

@@ -4,11 +4,10 @@ import { ascii } from './ascii.ts';
 import { cellKinds } from './cells.ts';
 import { type DecimalMark, parseClearNumber, parseSpelledNumber, scanNumber, unscale } from './numbers.ts';
 
-const { COMMA, hasDigit, POINT } = ascii;
+const { COMMA, hasDigit, LAST_ASCII, POINT } = ascii;
 const { NUMBER, TEXT } = cellKinds;
 
 const EQUALS = 0x3d;
-const LAST_ASCII = 0x7f;
 const BASE64 = /^(?:[\w+/]{4})*(?:[\w+/]{2}==|[\w+/]{3}=)?$/;
 const MAX_BASE64_BYTES = 256;
 

@@ -6,7 +6,7 @@ import { READ_COMMITTED } from './own-calls.ts';
 
 const TOPIC_RESOURCE = 2;
 /** What a topic answers with for a moment after it has been created, or after its leader has changed. */
-export const SETTLING = [Code.unknownTopic, Code.leaderNotAvailable, Code.notLeader];
+const SETTLING = [Code.unknownTopic, Code.leaderNotAvailable, Code.notLeader];
 
 const OFFSET_QUERIES = {
   first: { timestamp: -2, isolationLevel: READ_COMMITTED },
@@ -52,13 +52,19 @@ export interface TopicPlan {
   maxMessageBytes?: number;
 }
 
+export async function findTopic(cluster: Cluster, name: string): Promise<Topic | undefined> {
+  try {
+    return await cluster.topic(name);
+  } catch (error) {
+    if (hasCode(error, Code.unknownTopic)) return undefined;
+    throw error;
+  }
+}
+
 /** Creates the topic if it is missing, with the cluster's default replication, and waits until it can be used. */
 export async function ensureTopic(cluster: Cluster, plan: TopicPlan): Promise<Topic> {
-  try {
-    return await cluster.topic(plan.name);
-  } catch (error) {
-    if (!hasCode(error, Code.unknownTopic)) throw error;
-  }
+  const existing = await findTopic(cluster, plan.name);
+  if (existing) return existing;
   await create(cluster, plan);
   return retrying(SETTLING, async () => {
     const topic = await cluster.topic(plan.name);

@@ -1,13 +1,13 @@
-import { isIPv6 } from 'node:net';
 import { isDeepStrictEqual } from 'node:util';
 import type { Connection } from '../../shared/connection.ts';
-import { SidestreamError } from '../core/errors.ts';
+import { addressOf } from '../../shared/pipeline-parts.ts';
 import { BrokerError, Code, check, retrying } from './broker-error.ts';
 import { findCoordinator } from './calls.ts';
 import { diagnose } from './diagnosis.ts';
 import type { Exchange } from './kafkajs.ts';
 import { Link } from './link.ts';
 import { metadata } from './own-calls.ts';
+import { closedByUs } from './socket-failure.ts';
 
 export interface Topic {
   name: string;
@@ -23,8 +23,6 @@ const COORDINATOR_TYPES = { group: 0, transaction: 1 };
 
 /** How long a broker may keep us waiting before the next one is asked as well. */
 const PATIENCE_MS = 1000;
-
-const addressOf = ({ host, port }: { host: string; port: number }) => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
 
 export function leaderOf(topic: Topic, partition: number): string {
   const leader = topic.leaders[partition];
@@ -45,7 +43,7 @@ export class Cluster {
   }
 
   link(address: string, lane: Lane = 'control'): Link {
-    if (this.closed) throw new SidestreamError('transient', 'disconnected', 'The connection to Kafka was closed.');
+    if (this.closed) throw closedByUs();
     const key = `${lane} ${address}`;
     let link = this.links.get(key);
     if (!link || link.isBroken) {

@@ -5,7 +5,8 @@ import { Code } from './broker-error.ts';
 import { saslHandshake } from './calls.ts';
 import { Link } from './link.ts';
 import { listMechanisms } from './login.ts';
-import { EarlyHangUp, named } from './security.ts';
+import { named } from './security.ts';
+import { EarlyHangUp } from './socket-failure.ts';
 
 /** What a port says to a client that names no mechanism, and sends no password or token. */
 async function greet(address: string, tls: Connection['tls']) {

@@ -4,7 +4,8 @@ import { SidestreamError } from '../core/errors.ts';
 import { apiVersions } from './calls.ts';
 import { type ApiVersions, type BrokerConnection, createConnection, type Exchange, transmit } from './kafkajs.ts';
 import { logIn } from './login.ts';
-import { explainSocketFailure, tlsOptionsOf } from './security.ts';
+import { tlsOptionsOf } from './security.ts';
+import { closedByUs, explainSocketFailure } from './socket-failure.ts';
 
 /** Short, because a frozen broker costs this much each time it is met. */
 export const REQUEST_TIMEOUT_MS = 8000;
@@ -50,7 +51,7 @@ export class Link {
   }
 
   close(): void {
-    this.fail(new SidestreamError('transient', 'disconnected', 'The connection to Kafka was closed.'));
+    this.fail(closedByUs());
   }
 
   private async open(): Promise<ApiVersions> {

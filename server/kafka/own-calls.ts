@@ -1,6 +1,7 @@
 // The requests that kafkajs lacks, or whose replies it decodes into an object for each record.
 import type { MemberIdentity, ProducerIdentity } from './calls.ts';
-import { Decoder, Encoder, type Exchange } from './kafkajs.ts';
+import { type Decoder, Encoder } from './kafkajs.ts';
+import { exchange, readInt64, readList, readStructures, skipPreamble } from './wire.ts';
 
 export const READ_COMMITTED = 1;
 const NONE = -1;
@@ -11,44 +12,6 @@ const NO_TAGS = 0;
 
 const MAX_PARTITION_BYTES = 1 << 20;
 const MAX_FETCH_BYTES = 8 << 20;
-
-function exchange<Reply extends object>(
-  [apiName, apiKey, apiVersion]: [string, number, number],
-  body: Encoder | Buffer[],
-  read: (reply: Decoder) => Reply,
-): Exchange<Reply> {
-  return {
-    request: { apiName, apiKey, apiVersion, encode: async () => body },
-    response: { decode: async (bytes) => read(new Decoder(bytes)) },
-  };
-}
-
-const readInt64 = (reply: Decoder) => Number(reply.readInt64().toString());
-
-function readList<Item>(reply: Decoder, readItem: () => Item): Item[] {
-  return Array.from({ length: Math.max(0, reply.readInt32()) }, readItem);
-}
-
-function skipTags(reply: Decoder): void {
-  for (let left = reply.readUVarInt(); left > 0; left--) {
-    reply.readUVarInt();
-    reply.forward(reply.readUVarInt());
-  }
-}
-
-function readStructures<Item>(reply: Decoder, readItem: () => Item): Item[] {
-  return Array.from({ length: Math.max(0, reply.readUVarInt() - 1) }, () => {
-    const item = readItem();
-    skipTags(reply);
-    return item;
-  });
-}
-
-/** Passes over a flexible reply's header and throttle time. */
-function skipPreamble(reply: Decoder): void {
-  skipTags(reply);
-  reply.readInt32();
-}
 
 export interface TopicMetadata {
   errorCode: number;
@@ -171,6 +134,19 @@ export function produce(transactionalId: string | null, batches: OutgoingBatch[]
   });
 }
 
+/** Reads a flexible reply's topics and their partitions, each of which ends in an error code. 0 if all are well. */
+function firstPartitionError(reply: Decoder, skipToCode: () => void): number {
+  skipPreamble(reply);
+  const errorCodes = readStructures(reply, () => {
+    const _topic = reply.readUVarIntString();
+    return readStructures(reply, () => {
+      skipToCode();
+      return reply.readInt16();
+    });
+  });
+  return errorCodes.flat().find(Boolean) ?? 0;
+}
+
 /** TxnOffsetCommit 3: with the generation, the broker can refuse a member that has been expelled. */
 export function commitOffsets(
   producer: ProducerIdentity,
@@ -190,15 +166,10 @@ export function commitOffsets(
   body.writeInt8(NO_TAGS).writeInt8(NO_TAGS);
 
   return exchange(['TxnOffsetCommit', 28, 3], body, (reply) => {
-    skipPreamble(reply);
-    const errorCodes = readStructures(reply, () => {
-      const _topic = reply.readUVarIntString();
-      return readStructures(reply, () => {
-        const _partition = reply.readInt32();
-        return reply.readInt16();
-      });
+    const errorCode = firstPartitionError(reply, () => {
+      const _partition = reply.readInt32();
     });
-    return { errorCode: errorCodes.flat().find(Boolean) ?? 0 };
+    return { errorCode };
   });
 }
 
@@ -212,15 +183,10 @@ export function stableOffsets(groupId: string, topic: string, partitions: number
   body.writeInt8(NO_TAGS).writeInt8(requireStable).writeInt8(NO_TAGS);
 
   return exchange(['OffsetFetch', 9, 7], body, (reply) => {
-    skipPreamble(reply);
-    const errorCodes = readStructures(reply, () => {
-      const _topic = reply.readUVarIntString();
-      return readStructures(reply, () => {
-        const _partitionOffsetAndEpoch = reply.forward(16);
-        const _note = reply.readUVarIntString();
-        return reply.readInt16();
-      });
+    const partitionError = firstPartitionError(reply, () => {
+      const _partitionOffsetAndEpoch = reply.forward(16);
+      const _note = reply.readUVarIntString();
     });
-    return { errorCode: reply.readInt16() || (errorCodes.flat().find(Boolean) ?? 0) };
+    return { errorCode: reply.readInt16() || partitionError };
   });
 }

@@ -1,6 +1,8 @@
 // Tests what a client may do. Each request is about something that does not exist, and so changes nothing: brokers
 // check the right first.
-import { Code, check, hasCode } from './broker-error.ts';
+
+import { findTopic } from './admin.ts';
+import { Code, check } from './broker-error.ts';
 import { createTopics, endTxn, heartbeat } from './calls.ts';
 import type { Cluster } from './cluster.ts';
 import { fetch, produce } from './own-calls.ts';
@@ -25,11 +27,8 @@ export async function testWrite(cluster: Cluster, topic: string): Promise<void> 
 
 /** Resolves to the topic's partition count, or to undefined if it is missing and may be created. */
 export async function testCreate(cluster: Cluster, topic: string): Promise<number | undefined> {
-  try {
-    return (await cluster.topic(topic)).leaders.length;
-  } catch (error) {
-    if (!hasCode(error, Code.unknownTopic)) throw error;
-  }
+  const existing = await findTopic(cluster, topic);
+  if (existing) return existing.leaders.length;
   const request = createTopics({ topics: [{ topic, numPartitions: 1, configEntries: [] }], validateOnly: true });
   const { errorCode } = (await cluster.controllerLink().send(request)).topicErrors[0]!;
   if (errorCode !== Code.topicExists) check('CreateTopics', errorCode, topic);

@@ -1,19 +1,11 @@
 import type { Cutover } from '../../shared/rule.ts';
-import type { OpenEpisodes, Status, Totals } from '../../shared/status.ts';
+import type { OpenEpisodes, Status } from '../../shared/status.ts';
 import { addCounts, type Checkpoint, noCounts, type Progress } from '../core/checkpoint.ts';
 import { mergeOpenEpisodes } from '../core/episodes.ts';
 import type { Summary } from '../core/summary.ts';
+import { sum, totalsOf } from '../core/totals.ts';
 
-const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);
 const lagOf = (checkpoints: Checkpoint[]) => sum(checkpoints.map(({ end, position }) => Math.max(0, end - position)));
-
-export function totalsOf(names: string[], bands: number[], rejected: number): Totals {
-  return {
-    in: sum(bands) + rejected,
-    bands: Object.fromEntries(names.map((name, band) => [name, bands[band]!])),
-    rejected,
-  };
-}
 
 /** The latest checkpoint of every partition, whichever worker or instance it came from. */
 export class Board {

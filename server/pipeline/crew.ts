@@ -1,6 +1,5 @@
 import { availableParallelism } from 'node:os';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { isWholeFile } from '../../shared/pipeline-parts.ts';
 import type { Revision } from '../../shared/rule.ts';
 import { persist } from '../core/backoff.ts';
 import type { Progress } from '../core/checkpoint.ts';
@@ -98,12 +97,6 @@ export class Crew {
     const { source } = config;
     const isReplayed = 'file' in source ? source.speed : 'generator' in source && source.count && source.rate;
     return !isReplayed && !opensOnRecentPast(config) && this.board.isBehind;
-  }
-
-  /** A watched file was sent nowhere, so a new rule can split all of it again. */
-  get startsOverOnRevision(): boolean {
-    const { config } = this.host;
-    return commitPointOf(config) === 'none' && isWholeFile(config.source);
   }
 
   adopt(revision: Revision): void {

@@ -1,5 +1,6 @@
 import type { DemoAction } from '../../shared/api.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { isEndlessGenerator } from '../../shared/pipeline-parts.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { Script } from '../sources/generator-script.ts';
 import { commitPointOf } from '../state/store.ts';
@@ -17,7 +18,7 @@ export class DemoControls {
   /** Readings a second as committed; undefined where there is nothing to steer. */
   rate(crew: Crew | undefined): number | undefined {
     const { source } = this.config;
-    if (!('generator' in source) || source.count || commitPointOf(this.config) !== 'none') return undefined;
+    if (!isEndlessGenerator(source) || commitPointOf(this.config) !== 'none') return undefined;
     return new Script(source, crew?.board.checkpoints[0]?.mark).rate;
   }
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { PipelineConfig, SourceConfig } from '../../shared/pipeline.ts';
-import { connectionOf } from '../../shared/pipeline-parts.ts';
+import { connectionOf, isEndlessGenerator } from '../../shared/pipeline-parts.ts';
 import type { ReadSettings } from '../../shared/read.ts';
 import { checkPipeline } from '../config/check.ts';
 import { persist } from '../core/backoff.ts';
@@ -44,8 +44,6 @@ export async function createFedTopic(config: PipelineConfig, partitions = DEFAUL
   );
 }
 
-const isEndless = ({ source }: PipelineConfig) => 'generator' in source && source.count === undefined;
-
 async function pump(config: PipelineConfig, cluster: Cluster, options: FeedOptions): Promise<number> {
   const { signal, rate = Number.POSITIVE_INFINITY, count = Number.POSITIVE_INFINITY } = options;
   const { source } = await openSource(config, await readOf(config));
@@ -57,9 +55,8 @@ async function pump(config: PipelineConfig, cluster: Cluster, options: FeedOptio
   const due = () => Math.min(count, Math.floor(((performance.now() - startedAt) / 1000) * rate) + 1);
   let sent = 0;
 
-  for await (const batch of source.read(new Map([[0, { position: isEndless(config) ? end : first, mark }]]), {
-    signal,
-  })) {
+  const position = isEndlessGenerator(config.source) ? end : first;
+  for await (const batch of source.read(new Map([[0, { position, mark }]]), { signal })) {
     for (let row = 0; row < batch.length && sent < count && !signal.aborted; ) {
       records.length = 0;
       for (const last = due(); row < batch.length && sent < last; row++, sent++)
@@ -78,5 +75,5 @@ async function pump(config: PipelineConfig, cluster: Cluster, options: FeedOptio
 /** Resolves to how many readings were sent. Only an endless feed goes on through an outage, as it can miss nothing. */
 export function feed(config: PipelineConfig, options: FeedOptions): Promise<number> {
   const attempt = () => withCluster(connectionOf(config), (cluster) => pump(config, cluster, options));
-  return isEndless(config) ? persist(attempt, options.signal) : attempt();
+  return isEndlessGenerator(config.source) ? persist(attempt, options.signal) : attempt();
 }

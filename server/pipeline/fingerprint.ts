@@ -1,5 +1,5 @@
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { sourceNameOf } from '../../shared/pipeline-parts.ts';
+import { sourceKindOf, sourceNameOf } from '../../shared/pipeline-parts.ts';
 import { SidestreamError } from '../core/errors.ts';
 import type { Job } from '../state/rule-log.ts';
 
@@ -11,7 +11,7 @@ const withoutAddresses = (key: string, value: unknown) => (key === 'webhook' || 
 /** The settings that decide what is written where. The rule is not among them: it has revisions. */
 export function fingerprintOf({ source, read, rule, process, outputs }: PipelineConfig): Fingerprint {
   const { unit: _onlyShown, ...reading } = read;
-  const kind = 'kafka' in source ? 'topic' : 'file' in source ? 'file' : 'generator';
+  const kind = sourceKindOf(source).replace('kafka', 'topic');
   const count = 'generator' in source && source.count ? ` (${source.count} readings)` : '';
   const settings: [string, unknown][] = [
     ['source', `${kind} ${sourceNameOf(source)}${count}`],

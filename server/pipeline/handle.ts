@@ -19,6 +19,7 @@ export interface History {
   config: PipelineConfig;
   /** The settings that were given, with those that were detected; undefined while there is nothing to detect from. */
   read: ReadSettings | undefined;
+  /** Oldest first. */
   revisions: PublishedRevision[];
   /** How far each partition is committed. A window over an endless generator or a replayed file ends there. */
   cursors: { partition: number; position: number; mark: string }[];

@@ -1,3 +1,4 @@
+import { formatCountOf } from '../../shared/format.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { connectionOf } from '../../shared/pipeline-parts.ts';
 import { type Failure, failureOf, SidestreamError } from '../core/errors.ts';
@@ -76,7 +77,7 @@ class Inspection {
 const describeTopic = (name: string, rights: string, partitions: number | undefined) =>
   partitions === undefined
     ? `topic ${name} (will be created): ${rights}, Create`
-    : `topic ${name} (${partitions} ${partitions === 1 ? 'partition' : 'partitions'}): ${rights}`;
+    : `topic ${name} (${formatCountOf(partitions, 'partition')}): ${rights}`;
 
 /** Reports each thing that is in order, and resolves to those that are not. */
 export async function inspect(config: PipelineConfig, report: (inOrder: string) => void): Promise<Failure[]> {

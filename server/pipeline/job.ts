@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { isFileSink, isKafkaSink, sinksOf } from '../../shared/pipeline-parts.ts';
+import { isEndlessGenerator, isFileSink, isKafkaSink, sinksOf } from '../../shared/pipeline-parts.ts';
 import { DEFAULT_WINDOW_READINGS } from '../../shared/window.ts';
 import { noProgress, type Progress } from '../core/checkpoint.ts';
 import { SidestreamError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
+import { shares } from '../core/shares.ts';
 import type { Extent } from '../core/source.ts';
 import type { Job, RuleEntry } from '../state/rule-log.ts';
 import { commitPointOf } from '../state/store.ts';
@@ -20,25 +21,20 @@ import { checkFingerprint, differences, fingerprintOf } from './fingerprint.ts';
 import type { RunOptions } from './handle.ts';
 import { opensOnRecentPast, RECENT_READINGS } from './recent-past.ts';
 
-/** Splits a number of readings among partitions; what a short one cannot take goes to the others. */
+/** Where each partition's share of the newest readings begins. */
 function newestOf(extents: Extent[], readings: number): Job['start'] {
-  let left = readings;
-  const shortestFirst = extents.toSorted((a, b) => a.end - a.first - (b.end - b.first));
+  const lengths = extents.map(({ first, end }) => end - first);
+  const taken = shares(readings, lengths);
   return Object.fromEntries(
-    shortestFirst.map(({ partition, first, end, mark }, index) => {
-      const share = Math.min(end - first, Math.ceil(left / (extents.length - index)));
-      left -= share;
-      return [partition, { position: end - share, mark }];
-    }),
+    extents.map(({ partition, end, mark }, at) => [partition, { position: end - taken[at]!, mark }]),
   );
 }
 
 function startOf(config: PipelineConfig, extents: Extent[]): Job['start'] {
   const { source, from } = config;
-  const isEndless = 'generator' in source && source.count === undefined;
   if (opensOnRecentPast(config)) return newestOf(extents, RECENT_READINGS);
   // An endless generator's past is there to be previewed, not to be delivered.
-  if (from === 'latest' || (isEndless && !from)) return newestOf(extents, 0);
+  if (from === 'latest' || (isEndlessGenerator(source) && !from)) return newestOf(extents, 0);
   const isWatchedTopic = !from && 'kafka' in source && commitPointOf(config) === 'none';
   return newestOf(extents, isWatchedTopic ? DEFAULT_WINDOW_READINGS : Number.POSITIVE_INFINITY);
 }

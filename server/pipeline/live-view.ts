@@ -3,7 +3,7 @@ import type { Revision } from '../../shared/rule.ts';
 import { thresholdsOf } from '../../shared/rule-parts.ts';
 import type { Totals } from '../../shared/status.ts';
 import { isEmpty, mergeNewest, mergeTicks, noNewest, type Sighting } from '../core/summary.ts';
-import { totalsOf } from './board.ts';
+import { totalsOf } from '../core/totals.ts';
 
 /** A little under a frame, so that a worker that commits on the same clock is never held for a second one. */
 const TICK_MS = FRAME_INTERVAL_MS * 0.8;
@@ -51,12 +51,8 @@ export class LiveView {
   step({ revision, threshold }: Revision, at: number): void {
     if (revision <= (this.steps.at(-1)?.revision ?? 0)) return;
     const steps = [...this.steps, { at, revision, thresholds: thresholdsOf(threshold) }];
-    this.steps = steps.slice(
-      Math.max(
-        0,
-        steps.findLastIndex((step) => step.at < at - LIVE_SPAN_MS),
-      ),
-    );
+    const lastBeforeSpan = steps.findLastIndex((step) => step.at < at - LIVE_SPAN_MS);
+    this.steps = steps.slice(Math.max(0, lastBeforeSpan));
   }
 
   rate(): Totals | null {
@@ -68,7 +64,7 @@ export class LiveView {
         if (arrival.at > now - spanMs) for (const [index, count] of arrival.counts.entries()) counts[index] += count;
       }
       const perSecond = counts.map((count) => (count * 1000) / Math.min(spanMs, now - this.since));
-      return totalsOf(this.bands, perSecond.slice(0, -1), perSecond.at(-1)!);
+      return totalsOf(this.bands, perSecond, perSecond.at(-1)!);
     };
     const long = over(RATE.longMs);
     return long.in >= RATE.steadyFrom ? over(RATE.shortMs) : long;

@@ -1,7 +1,7 @@
 import { basename, resolve } from 'node:path';
 import type { DemoAction, RuleChange } from '../../shared/api.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { isWholeFile, sourceNameOf } from '../../shared/pipeline-parts.ts';
+import { isSplitAgain, isWholeFile, sourceKindOf, sourceNameOf } from '../../shared/pipeline-parts.ts';
 import type { PipelineView, Tick } from '../../shared/protocol.ts';
 import type { Revision } from '../../shared/rule.ts';
 import type { PipelineInfo, Problem, Status } from '../../shared/status.ts';
@@ -150,11 +150,11 @@ class RunningPipeline implements Pipeline {
 
   private adopt(revision: Revision): void {
     this.log.info(`Revision ${revision.revision} by ${revision.author}: threshold ${revision.threshold}.`);
-    if (!this.crew?.startsOverOnRevision) {
+    if (this.crew && isSplitAgain(this.config)) {
+      this.steps = this.steps.then(() => this.crew?.stop()).then(() => this.startCrew());
+    } else {
       this.crew?.adopt(revision);
-      return;
     }
-    this.steps = this.steps.then(() => this.crew?.stop()).then(() => this.startCrew());
   }
 
   private fail(error: unknown): void {
@@ -171,8 +171,11 @@ class RunningPipeline implements Pipeline {
     const read = this.prepared?.settler.detection?.read ?? config.read;
     const rate = this.demo.rate(this.crew);
     if (!this.described || this.described.read !== read || this.described.info.demo?.rate !== rate) {
-      const kind = 'kafka' in source ? 'kafka' : 'file' in source ? 'file' : 'generator';
-      const shown = { kind, name: basename(sourceNameOf(source)), wholeFile: isWholeFile(source) } as const;
+      const shown = {
+        kind: sourceKindOf(source),
+        name: basename(sourceNameOf(source)),
+        wholeFile: isWholeFile(source),
+      };
       this.described = { read, info: { name, source: shown, read: labelsOf(read), outputs: describeOutputs(config) } };
       if (rate) this.described.info.demo = { rate };
     }

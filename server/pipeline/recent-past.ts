@@ -1,4 +1,5 @@
 import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { isEndlessGenerator } from '../../shared/pipeline-parts.ts';
 import type { Batch } from '../core/batch.ts';
 import type { Cursor, Source } from '../core/source.ts';
 import { commitPointOf } from '../state/store.ts';
@@ -10,7 +11,7 @@ const SLICE_READINGS = 6;
 /** The demo opens on full charts: it starts a minute back, and shows those readings at the times they were made. */
 export const opensOnRecentPast = (config: PipelineConfig): boolean => {
   const { source, from } = config;
-  return 'generator' in source && !source.count && !source.rate && !from && commitPointOf(config) === 'none';
+  return isEndlessGenerator(source) && !source.rate && !from && commitPointOf(config) === 'none';
 };
 
 /** Goes on up to the present, however long starting has taken. */

@@ -7,7 +7,8 @@ import type { Batch } from '../core/batch.ts';
 import { ByteWriter } from '../core/byte-writer.ts';
 import { SidestreamError } from '../core/errors.ts';
 import type { Records, Sink, SinkState } from '../core/sink.ts';
-import { LINE_FEED, writeLine } from './line.ts';
+import { ascii } from '../formats/ascii.ts';
+import { writeLine } from './line.ts';
 import { Spool } from './spool.ts';
 
 const STDOUT = 1;
@@ -75,7 +76,9 @@ export class ConsoleSink implements Sink {
     let rest = this.isTerminal ? forTerminal(lines) : lines;
     while (rest.length > 0) {
       const piece = rest.subarray(0, this.pieceBytes);
-      rest = rest.subarray(await this.printSome(piece.subarray(0, piece.lastIndexOf(LINE_FEED) + 1 || piece.length)));
+      rest = rest.subarray(
+        await this.printSome(piece.subarray(0, piece.lastIndexOf(ascii.LINE_FEED) + 1 || piece.length)),
+      );
     }
   }
 

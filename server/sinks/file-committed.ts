@@ -3,10 +3,12 @@ import { statSync, truncateSync } from 'node:fs';
 import { type FileHandle, mkdir, open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { FileSinkConfig } from '../../shared/pipeline.ts';
+import { ascii } from '../formats/ascii.ts';
 import { tryLock } from '../state/lock.ts';
 import { fileChanged, fileFailure, fileInUse } from './file-errors.ts';
-import { LINE_FEED } from './line.ts';
 import { Spool } from './spool.ts';
+
+const { LINE_FEED } = ascii;
 
 /** What is committed for one file. */
 export interface FileState {

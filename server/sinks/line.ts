@@ -2,11 +2,10 @@ import { isUtf8 } from 'node:buffer';
 import type { Batch } from '../core/batch.ts';
 import type { ByteWriter } from '../core/byte-writer.ts';
 import { ABSENT } from '../core/messages.ts';
+import { ascii } from '../formats/ascii.ts';
 import { isFramed, PREFIX_BYTES } from '../formats/wire-prefix.ts';
 
-export const LINE_FEED = 0x0a;
-const OPEN_BRACE = 0x7b;
-const WORD_BYTES = 4;
+const { LINE_FEED, OPEN_BRACE, WORD_BYTES } = ascii;
 
 function hasLineFeed({ bytes, view }: ByteWriter, start: number, end: number): boolean {
   let at = start;

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { EpisodeEvent } from '../../shared/episode-event.ts';
+import { pause } from '../core/backoff.ts';
 import { alarmBody, digestBody } from './webhook-body.ts';
 import { post } from './webhook-post.ts';
 
@@ -103,9 +103,9 @@ export class Outbox {
       await this.send(isDigest);
       if (this.failure === null) {
         retryMs = pace.firstRetryMs;
-        await this.pause(isDigest ? pace.afterDigestMs : pace.afterAlarmMs);
+        await pause(isDigest ? pace.afterDigestMs : pace.afterAlarmMs, closing.signal);
       } else {
-        await this.pause(retryMs);
+        await pause(retryMs, closing.signal);
         retryMs = Math.min(retryMs * 2, pace.longestRetryMs);
         if (closing.signal.aborted) break;
       }
@@ -118,7 +118,7 @@ export class Outbox {
     while (isOld(this.due.events.at(-1)!) && !this.closing.signal.aborted) {
       const waitMs = Math.min(deadline, this.lastDueAt + this.pace.settleMs) - Date.now();
       if (waitMs <= 0) return;
-      await this.pause(waitMs);
+      await pause(waitMs, this.closing.signal);
     }
   }
 
@@ -131,10 +131,5 @@ export class Outbox {
     if (this.failure !== null) this.due = joined(this.sending, this.due);
     this.sending = EMPTY;
     this.onChange();
-  }
-
-  private async pause(ms: number): Promise<void> {
-    // It fails only when closing, which is meant to end it.
-    await sleep(ms, undefined, { signal: this.closing.signal }).catch(() => {});
   }
 }

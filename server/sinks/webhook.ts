@@ -38,7 +38,7 @@ export function openWebhooks(
   saved: SinkState,
   report: (statuses: WebhookStatus[]) => void,
   pace = PACE,
-): Sink | undefined {
+): Sink {
   const reportAll = () =>
     report(webhooks.map(({ outputName, outbox: { waiting, failure } }) => ({ output: outputName, waiting, failure })));
 
@@ -49,7 +49,6 @@ export function openWebhooks(
       return { output, outputName, stateKey, outbox };
     }),
   );
-  if (webhooks.length === 0) return undefined;
   reportAll();
 
   const drain = async () => void (await Promise.all(webhooks.map(({ outbox }) => outbox.drain())));

@@ -1,4 +1,5 @@
 import { ByteWriter } from '../core/byte-writer.ts';
+import { ascii } from '../formats/ascii.ts';
 import { chance, drift, spike } from './generator-noise.ts';
 
 /** Writes the message of one step. `elapsedMs` counts from the generator's start, and `time` from the epoch. */
@@ -13,10 +14,7 @@ export const BAD_RECORDS = {
   stocks: () => '{"name":"stock-0","price":"halted"}',
 };
 
-const ZERO = 0x30;
-const COMMA = 0x2c;
-const DOT = 0x2e;
-const CLOSING_BRACE = 0x7d;
+const { CLOSE_BRACE, COMMA, POINT, ZERO } = ascii;
 
 function literal(text: string): ByteWriter {
   const bytes = new ByteWriter(64);
@@ -75,7 +73,7 @@ export function sensors(seed: number, injected: Injected): WriteReading {
     writeAll(data, names[sensor]!);
     writeAll(data, stamp);
     writeDigits(data, Math.floor(tenths / 10));
-    data.writeByte(DOT);
+    data.writeByte(POINT);
     writeDigits(data, tenths % 10);
   };
 }
@@ -91,7 +89,7 @@ function writeStock(data: ByteWriter, number: number, price: number): void {
   writeDigits(data, number);
   writeAll(data, BEFORE_PRICE);
   writeDigits(data, price);
-  data.writeByte(CLOSING_BRACE);
+  data.writeByte(CLOSE_BRACE);
 }
 
 /** `{"name":"stock-7","price":42}`: a new stock at each step, at any price. */

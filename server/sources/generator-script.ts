@@ -1,7 +1,5 @@
 import type { DemoAction } from '../../shared/api.ts';
-import type { SourceConfig } from '../../shared/pipeline.ts';
-
-export type GeneratorConfig = Extract<SourceConfig, { generator: string }>;
+import type { GeneratorConfig } from '../../shared/pipeline.ts';
 
 const DEFAULT_RATES = { sensors: 24, stocks: 12 };
 const SPIKE_MS = 10_000;

@@ -1,10 +1,12 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { DemoAction } from '../../shared/api.ts';
+import type { GeneratorConfig } from '../../shared/pipeline.ts';
 import type { ReadSettings } from '../../shared/read.ts';
+import { pause } from '../core/backoff.ts';
 import { Batch } from '../core/batch.ts';
 import type { Cursor, Extent, Reader, ReadOptions, Source } from '../core/source.ts';
 import { BAD_RECORDS, listedStocks, sensors, tradedStocks, type WriteReading } from './generator-readings.ts';
-import { elapsedMsAt, type GeneratorConfig, Script } from './generator-script.ts';
+import { elapsedMsAt, Script } from './generator-script.ts';
 
 export const GENERATOR_READ: Record<GeneratorConfig['generator'], ReadSettings> = {
   sensors: { format: 'csv', key: 1, time: 2, value: 3, unit: '°C' },
@@ -100,8 +102,7 @@ class GeneratorSource implements Source {
 
   private async waitFor(step: number, signal: AbortSignal): Promise<void> {
     const wait = this.script.start + this.script.elapsedMsAt(step) - Date.now();
-    // The only way for it to fail is the signal, which the caller's loop looks at.
-    await sleep(Math.min(LONGEST_WAIT_MS, Math.max(SHORTEST_WAIT_MS, wait)), undefined, { signal }).catch(() => {});
+    await pause(Math.min(LONGEST_WAIT_MS, Math.max(SHORTEST_WAIT_MS, wait)), signal);
   }
 
   private end(): number {

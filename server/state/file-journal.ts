@@ -6,7 +6,6 @@ import { stateFolderError } from './stored.ts';
 
 /** How often to look for lines from other processes. */
 const POLL_MS = 250;
-const NEWLINE = 10;
 
 export class FileJournal implements Journal {
   private position = 0;
@@ -61,7 +60,7 @@ export class FileJournal implements Journal {
     const { size } = await this.file.stat();
     const bytes = Buffer.alloc(Math.max(0, size - this.position));
     await this.file.read(bytes, 0, bytes.length, this.position);
-    const whole = bytes.lastIndexOf(NEWLINE) + 1;
+    const whole = bytes.lastIndexOf('\n') + 1;
     this.position += whole;
     this.endsInMidLine = whole < bytes.length;
     for (const line of bytes.toString('utf8', 0, whole).split('\n')) if (line) this.listener.line(line);

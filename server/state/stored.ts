@@ -1,7 +1,7 @@
 import { messageOf, SidestreamError } from '../core/errors.ts';
 
 /** Of every file and record that a pipeline keeps. */
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 
 export const toStored = (value: object): string => JSON.stringify({ version: FORMAT_VERSION, ...value });
 

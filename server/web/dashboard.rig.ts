@@ -27,13 +27,13 @@ export function handDriven(name = 'plant') {
       webhooks: [],
       gaps: [],
     }),
-    view: () => ({ ...parts, status: pipeline.status(), rule: revisions[0] }),
+    view: () => ({ ...parts, status: pipeline.status(), rule: revisions.at(-1) }),
     ticksAfter: (at) => ticks.filter((tick) => tick.at > at),
     history: () => ({ revisions }),
     async changeRule({ basedOn, ...change }) {
       if (basedOn !== revisions.length) throw new SidestreamError('conflict', 'stale_rule', 'The rule has changed.');
-      revisions.unshift({ ...revisions[0], ...change, revision: basedOn + 1 });
-      return revisions[0];
+      revisions.push({ ...revisions.at(-1), ...change, revision: basedOn + 1 });
+      return revisions.at(-1);
     },
     commit: (points = []) => ticks.push({ at: ticks.length + 1, points }),
   };

@@ -1,34 +1,30 @@
 import { z } from 'zod';
 import { demoActionSchema, ruleChangeSchema } from '../../shared/api.ts';
 import { newPipelineSchema, sampleRequestSchema } from '../../shared/setup.ts';
-import {
-  chartSchema,
-  draftQuerySchema,
-  episodesQuerySchema,
-  keysQuerySchema,
-  keyThresholdsSchema,
-  previewSchema,
-  readingsQuerySchema,
-  windowSchema,
-} from '../../shared/window.ts';
+import { QUERY_SCHEMAS, type QueryKind } from '../window/query.ts';
 
 type Operation = [method: string, path: string, summary: string, body?: z.ZodType];
 
 const PIPELINE = '/api/pipelines/{name}';
 const STORED = '/api/setup/pipelines/{name}';
+const QUERIES: Record<QueryKind, string> = {
+  preview: 'How a draft rule would split a window',
+  distribution: 'The histogram and percentiles of a window',
+  'key-thresholds': "Each key's own percentile as a threshold",
+  chart: "A window's series, on the readings' own time",
+  keys: 'A page of the keys in a window',
+  episodes: 'The episodes in a window',
+  'episodes.csv': 'The episodes in a window, as CSV',
+  'readings.csv': "One band's readings in a window, as CSV",
+};
 const OPERATIONS: Operation[] = [
   ['get', '/api/pipelines', 'Every running pipeline'],
   ['get', PIPELINE, 'State, rule, totals and lag'],
   ['put', `${PIPELINE}/rule`, 'Make a new revision; 409 with the current rule if basedOn is stale', ruleChangeSchema],
   ['get', `${PIPELINE}/revisions`, 'Every revision with its cut-overs, oldest first'],
-  ['post', `${PIPELINE}/preview`, 'How a draft rule would split a window', previewSchema],
-  ['post', `${PIPELINE}/distribution`, 'The histogram and percentiles of a window', windowSchema],
-  ['post', `${PIPELINE}/key-thresholds`, "Each key's own percentile as a threshold", keyThresholdsSchema],
-  ['post', `${PIPELINE}/chart`, "A window's series, on the readings' own time", chartSchema],
-  ['post', `${PIPELINE}/keys`, 'A page of the keys in a window', keysQuerySchema],
-  ['post', `${PIPELINE}/episodes`, 'The episodes in a window', episodesQuerySchema],
-  ['post', `${PIPELINE}/episodes.csv`, 'The episodes in a window, as CSV', draftQuerySchema],
-  ['post', `${PIPELINE}/readings.csv`, "One band's readings in a window, as CSV", readingsQuerySchema],
+  ...(Object.keys(QUERIES) as QueryKind[]).map(
+    (kind): Operation => ['post', `${PIPELINE}/${kind}`, QUERIES[kind], QUERY_SCHEMAS[kind]],
+  ),
   ['get', `${PIPELINE}/progress/{ticket}`, 'How much of a window has been read'],
   ['post', `${PIPELINE}/demo`, "Set a watched generator's speed, or inject a spike or a bad record", demoActionSchema],
   ['get', '/api/setup', 'The cluster, the upload limit and the pipelines that were made in the page'],

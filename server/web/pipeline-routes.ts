@@ -26,13 +26,7 @@ export function pipelineRoutes(pipelines: Map<string, Pipeline>, access: Access)
   return Router()
     .get('/', (_request, response) => response.json([...pipelines.values()].map(replyOf)))
     .get('/:name', (request, response) => response.json(replyOf(pipelineOf(request))))
-    .get('/:name/revisions', (request, response) => {
-      response.json(
-        pipelineOf(request)
-          .history()
-          .revisions.toSorted((a, b) => a.revision - b.revision),
-      );
-    })
+    .get('/:name/revisions', (request, response) => response.json(pipelineOf(request).history().revisions))
     .use('/:name', windowRoutes(pipelineOf))
     .post('/:name/demo', access.editors, (request, response) => {
       const action = demoActionSchema.parse(request.body);

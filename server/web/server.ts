@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
-import { type AddressInfo, isIPv6, type Socket } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import { hostname } from 'node:os';
+import { addressOf } from '../../shared/pipeline-parts.ts';
 import { messageOf, SidestreamError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import type { Pipeline } from '../pipeline/handle.ts';
@@ -45,9 +46,9 @@ function answerUnder(path: string, server: Server): void {
   server.prependListener('request', strip).prependListener('upgrade', strip);
 }
 
-function addressOf(host: string, port: number): string {
-  if (host === '0.0.0.0' || host === '::') return `http://${hostname()}:${port}`;
-  return `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+function localUrlOf(host: string, port: number): string {
+  const isEverywhere = host === '0.0.0.0' || host === '::';
+  return `http://${addressOf({ host: isEverywhere ? hostname() : host, port })}`;
 }
 
 /** Serves the page, the API and the socket. It runs the pipelines that were made in the page, and adds them to the map. */
@@ -70,7 +71,7 @@ export async function startDashboard(
     connections.add(connection.on('close', () => connections.delete(connection)));
   });
 
-  const local = addressOf(host, await listen(server, options));
+  const local = localUrlOf(host, await listen(server, options));
   if (publicUrl) log.info(`The dashboard listens at ${local} for the reverse proxy.`);
   await Promise.all([wizard.stored.resume(), wizard.uploads.prune()]);
   const address = publicUrl?.href ?? local;

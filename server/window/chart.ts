@@ -2,8 +2,9 @@ import { MAX_SHOWN_BYTES, NEWEST_COUNT, type Reading } from '../../shared/protoc
 import { thresholdsOf } from '../../shared/rule-parts.ts';
 import type { Chart, Series } from '../../shared/window.ts';
 import { REJECTED } from '../core/batch.ts';
+import { countBands } from './count-bands.ts';
 import { hasValue } from './distribution.ts';
-import { currentRule, type Past, Replay, totalsOf } from './past.ts';
+import { currentRule, type Past, Replay } from './past.ts';
 import { ThinnedLine } from './thinning.ts';
 import type { Window } from './window.ts';
 
@@ -99,7 +100,7 @@ export function chart(window: Window, past: Past, columns: number, chosenKeys: n
   return {
     series: seriesOf(window, replay.band, rule.bands.length, ids, columns),
     steps: stepsOf(window, replay, ids?.length === 1 ? window.keys.textOf(ids[0]!) : undefined),
-    totals: totalsOf(replay.band, rule),
+    totals: countBands(replay.band, rule),
     newest: newestOf(window, replay, rule.bands.length),
     covered: window.covered,
   };

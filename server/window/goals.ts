@@ -1,4 +1,5 @@
 import { DEFAULT_WINDOW_READINGS, type WindowSpec } from '../../shared/window.ts';
+import { shares } from '../core/shares.ts';
 import type { Extent } from '../core/source.ts';
 import type { Chunk } from './chunk.ts';
 
@@ -35,18 +36,6 @@ export interface Goal {
 }
 
 const ANY_TIME = { from: -ALL, to: ALL };
-
-/** Equal shares of `total`, except that what one has no room for goes to the others. */
-export function shares(total: number, room: number[]): number[] {
-  const given = room.map(() => 0);
-  const smallestFirst = [...room.keys()].sort((one, other) => room[one]! - room[other]! || one - other);
-  let left = total;
-  for (const [served, index] of smallestFirst.entries()) {
-    given[index] = Math.min(room[index]!, Math.floor(left / (room.length - served)));
-    left -= given[index];
-  }
-  return given;
-}
 
 function newestReadings(count: number, tails: Tail[]): Goal {
   const roomOf = (tail: Tail) => (tail.isExhausted ? tail.readings : ALL);

@@ -1,8 +1,5 @@
-import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { sinksOf } from '../../shared/pipeline-parts.ts';
-import type { Cutover, Revision, Rule } from '../../shared/rule.ts';
-import type { Totals } from '../../shared/status.ts';
-import { REJECTED } from '../core/batch.ts';
+import { isSplitAgain } from '../../shared/pipeline-parts.ts';
+import type { Cutover, Revision } from '../../shared/rule.ts';
 import { type CompiledRule, route } from '../core/route.ts';
 import type { History } from '../pipeline/handle.ts';
 import type { Chunk } from './chunk.ts';
@@ -23,12 +20,6 @@ export interface Past extends Pick<History, 'config' | 'read' | 'cursors'> {
 }
 
 export const currentRule = ({ revisions }: Past): Revision => revisions.at(-1)!.revision;
-
-/** Nothing of such a file was sent anywhere, so a new revision splits all of it again. */
-function isSplitAgain(config: PipelineConfig): boolean {
-  const { source } = config;
-  return 'file' in source && !source.follow && source.speed === undefined && sinksOf(config).length === 0;
-}
 
 function reignsOf(past: Past, partition: number): Reign[] {
   const reigns: Reign[] = [{ offset: 0, revision: past.revisions[0]!.revision }];
@@ -95,11 +86,4 @@ export class Replay {
       end = start;
     }
   }
-}
-
-export function totalsOf(band: Uint8Array, { bands }: Rule): Totals {
-  const counts = new Int32Array(REJECTED + 1);
-  for (let row = 0; row < band.length; row++) counts[band[row]!]!++;
-  const byName = Object.fromEntries(bands.map((name, index) => [name, counts[index]!]));
-  return { in: band.length, bands: byName, rejected: counts[REJECTED]! };
 }

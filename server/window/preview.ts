@@ -3,8 +3,8 @@ import type { Preview } from '../../shared/window.ts';
 import { withDraft } from '../core/draft.ts';
 import { route } from '../core/route.ts';
 import { compile } from './compile.ts';
+import { countBands } from './count-bands.ts';
 import { WindowEpisodes } from './episodes.ts';
-import { totalsOf } from './past.ts';
 import type { Window } from './window.ts';
 
 /** Runs a rule over a window with the very functions that a pipeline uses. */
@@ -26,10 +26,10 @@ export function preview(window: Window, current: Rule, draft: Draft & { countsOn
   const after = run(window, withDraft(current, draft));
   const before = window.remember('current', current, () => {
     const { band, episodes } = run(window, current);
-    return { band, outcome: { bands: totalsOf(band, current).bands, episodes: episodes(false).summary() } };
+    return { band, outcome: { bands: countBands(band, current).bands, episodes: episodes(false).summary() } };
   });
   return {
-    ...totalsOf(after.band, current),
+    ...countBands(after.band, current),
     changed: countChanged(before.band, after.band),
     episodes: draft.countsOnly ? null : after.episodes(false).summary(),
     current: before.outcome,

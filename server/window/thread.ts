@@ -75,9 +75,7 @@ export class WindowThread {
     const { worker, knownRevisions } = this.thread;
     const newRevisions = revisions.filter(({ revision }) => !knownRevisions.has(revision));
     for (const { revision } of newRevisions) knownRevisions.add(revision);
-    const cutovers = revisions
-      .toSorted((one, other) => one.revision - other.revision)
-      .map(({ revision, cutovers }): Order['cutovers'][number] => [revision, cutovers]);
+    const cutovers = revisions.map(({ revision, cutovers }): Order['cutovers'][number] => [revision, cutovers]);
 
     const { port1, port2 } = new MessageChannel();
     worker.postMessage({ query, port: port2, read, cursors, newRevisions, cutovers } satisfies Order, [port2]);

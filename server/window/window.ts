@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { Coverage } from '../../shared/window.ts';
 import { REJECTED } from '../core/batch.ts';
+import type { Column } from '../core/columns.ts';
 import type { KeyTable } from '../core/key-table.ts';
 import type { Chunk } from './chunk.ts';
 import type { Piece, Stretch } from './gather.ts';
 import { mergeByTime } from './merge.ts';
 import { firstIndex } from './search.ts';
 
-type Column = Uint8Array | Int32Array | Float64Array;
 type ColumnType<T> = new (length: number) => T;
 
 /** A piece, and where its rows start when all pieces are laid end to end. */

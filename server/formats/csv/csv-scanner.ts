@@ -20,7 +20,7 @@ const {
 const { ESCAPED, TEXT } = cellKinds;
 
 /** Results of a scan that are no position. `UNFINISHED`: the bytes ended inside quotes. */
-export const BAD_QUOTES = -1;
+const BAD_QUOTES = -1;
 export const UNFINISHED = -2;
 
 const ABOVE_LINE_ENDS = repeated(CARRIAGE_RETURN + 1);

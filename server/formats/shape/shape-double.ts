@@ -1,5 +1,8 @@
 import type { ByteWriter } from '../../core/byte-writer.ts';
+import { ascii } from '../ascii.ts';
 import { digitCount, putDigits } from '../digits.ts';
+
+const { MINUS, POINT } = ascii;
 
 const PLAIN_FROM = 1e-3;
 const PLAIN_BELOW = 1e7;
@@ -8,9 +11,6 @@ const PLAIN_BELOW = 1e7;
 const FAST_DECIMALS = 8;
 const FAST_SCALE = 10 ** FAST_DECIMALS;
 const LONGEST_FAST_BYTES = 17;
-
-const MINUS = 0x2d;
-const POINT = 0x2e;
 
 /** A number as Java's `Double.toString` writes it since JDK 19: `30.0`, `0.001`, `1.0E-4`, `1.5E21`. */
 export function javaDouble(value: number): string {

@@ -1,11 +1,7 @@
 import type { ByteWriter } from '../../core/byte-writer.ts';
+import { ascii } from '../ascii.ts';
 
-const SPACE = 0x20;
-const QUOTE = 0x22;
-const BACKSLASH = 0x5c;
-const LAST_ASCII = 0x7f;
-const ZERO = 0x30;
-const NINE = 0x39;
+const { BACKSLASH, isDigit, LAST_ASCII, QUOTE, SPACE, ZERO } = ascii;
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
 
 /** JSON for any value. A bigint keeps all its digits: as a number on its own, and as a string inside something else. */
@@ -43,7 +39,7 @@ export function writeEscaped(data: ByteWriter, start: number, end: number): void
 
 export function isJsonNumber({ bytes }: ByteWriter, start: number, end: number): boolean {
   let at = start;
-  while (at < end && bytes[at]! >= ZERO && bytes[at]! <= NINE) at++;
+  while (at < end && isDigit(bytes[at]!)) at++;
   if (at === end) return end - start === 1 || (end > start && bytes[start] !== ZERO);
   // Dates begin with digits too, and a number goes on only with a point or an exponent.
   if (at > start && !'.eE'.includes(String.fromCharCode(bytes[at]!))) return false;

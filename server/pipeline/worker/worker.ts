@@ -150,7 +150,7 @@ export class Worker {
     }
     if (sinksOf(config).some(isWebhookSink)) {
       const { openWebhooks } = await import('../../sinks/webhook.ts');
-      sinks.push(openWebhooks(config, saved.sinks ?? {}, (webhooks) => this.post({ type: 'webhooks', webhooks }))!);
+      sinks.push(openWebhooks(config, saved.sinks ?? {}, (webhooks) => this.post({ type: 'webhooks', webhooks })));
     }
   }
 
