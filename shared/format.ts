@@ -37,9 +37,11 @@ export function formatValues(values: (number | null)[]): string[] {
   const texts = values.map(formatValue);
   if (texts.some((text) => text.includes('e'))) return texts;
   const decimals = Math.max(0, ...texts.map((text) => text.split('.')[1]?.length ?? 0));
-  return texts.map((text) => {
+  return texts.map((text, index) => {
     const [integer, fraction = ''] = text.split('.');
-    return decimals && text !== UNKNOWN ? `${integer}.${fraction.padEnd(decimals, '0')}` : text;
+    const isExact = Number(text.replaceAll(',', '')) === values[index];
+    // Zeros after a large value that was rounded would pass for its digits.
+    return decimals && (fraction || isExact) ? `${integer}.${fraction.padEnd(decimals, '0')}` : text;
   });
 }
 

@@ -8,6 +8,7 @@ import { type LiveOutline, outlineOf } from '../charts/live-outline.ts';
 import { LiveReadout } from '../charts/readout.tsx';
 import type { Range } from '../charts/scale.ts';
 import { TimeChart } from '../charts/time-chart.tsx';
+import { breaksOf, SQUEEZED_NOTE } from '../charts/value-axis.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { TEXT_PACE_MS, useLive, useStatus } from '../connection/use-live.ts';
 import type { ShowDetail } from '../page/details.tsx';
@@ -57,6 +58,7 @@ export function LiveBands({ store, isStill, view, window, show }: Props) {
     'The last minute, as it arrived.',
     only && 'Counts and rates are of all keys.',
     outline.sampled && sample,
+    breaksOf(values).length > 0 && SQUEEZED_NOTE,
     outline.catchingUp && 'Grey marks catching up.',
   ];
 

@@ -4,9 +4,11 @@ import type { Episode } from '../../shared/status.ts';
 import type { Chart, EpisodePage, WindowSpec } from '../../shared/window.ts';
 import { episodeAt, episodeBoxes } from '../charts/episode-boxes.ts';
 import { PastLayer } from '../charts/past-layer.tsx';
+import type { Plot } from '../charts/plot.ts';
 import { PastReadout } from '../charts/readout.tsx';
-import { Extent, type Plot, type Range } from '../charts/scale.ts';
+import type { Range } from '../charts/scale.ts';
 import { TimeChart } from '../charts/time-chart.tsx';
+import { axisAround, breaksOf, SQUEEZED_NOTE } from '../charts/value-axis.ts';
 import { useWindow } from '../connection/use-window.ts';
 import { WindowNote } from '../controls/window-note.tsx';
 import { rangeAround } from '../episodes/episode-table.tsx';
@@ -27,16 +29,13 @@ const NO_READINGS: Reading[] = [];
 const pixelMs = ({ time, width }: Plot) => (time[1] - time[0]) / width;
 
 function outlineOf(chart: Chart | undefined, zoom: Range | null) {
-  const extent = new Extent();
-  for (const { runs } of chart?.series ?? [])
-    for (const run of runs) for (let index = 1; index < run.length; index += 2) extent.add(run[index]!);
-  for (const step of chart?.steps ?? []) for (const threshold of step.thresholds) extent.add(threshold);
+  const values = chart?.series.flatMap(({ runs }) => runs.flat().filter((_, index) => index % 2)) ?? [];
   const [from, to] = [chart?.covered.from ?? 0, chart?.covered.to ?? 0];
   // So that the first and the last reading are not cut in half.
   const margin = (to - from) / 200 || 1;
   return {
     time: zoom ?? ([from - margin, to + margin] as Range),
-    values: extent.steadyRange(),
+    values: axisAround(values, chart?.steps.flatMap((step) => step.thresholds) ?? []),
     keys: [...new Set(chart?.series.flatMap(({ key }) => key ?? []))],
   };
 }
@@ -93,6 +92,7 @@ export function PastBands({ window, version, view, changeView, show }: Props) {
         <WindowNote answer={answer}>
           {chart?.series.some(({ key }) => key === null) &&
             'Too many keys to draw each: the chart spans their least and greatest values. '}
+          {breaksOf(values).length > 0 && `${SQUEEZED_NOTE} `}
           Drag to zoom{episodes.length > 0 && `, or click an episode marked in ${watch?.band}`}.
         </WindowNote>
       }

@@ -1,7 +1,9 @@
 import { memo } from 'react';
 import { CartesianGrid, LineChart, XAxis, YAxis } from 'recharts';
 import { type Area, PlotArea } from './plot-area.tsx';
-import { type Range, type Ticks, type TimeKind, timeTicks, valueTicks } from './scale.ts';
+import type { Range } from './scale.ts';
+import { heightTicks, type Ticks, type TimeKind, timeTicks } from './ticks.ts';
+import { breaksOf, heightOf, type ValueAxis } from './value-axis.ts';
 
 export const FILL = { width: '100%', height: '100%' };
 
@@ -25,7 +27,7 @@ interface Props {
   label: string;
   time: Range;
   timeKind: TimeKind;
-  values: Range;
+  values: ValueAxis;
   /** As last reported. */
   width: number;
   onArea(area: Area): void;
@@ -34,8 +36,9 @@ interface Props {
 /** Recharts is given no series: it would cost tens of milliseconds on each frame. These props seldom change. */
 export const Axes = memo(function Axes({ label, time, timeKind, values, width, onArea }: Props) {
   const rem = remPixels();
-  const ticks = valueTicks(values, 5);
+  const ticks = heightTicks(values);
   const longest = Math.max(2, ...ticks.values.map((value) => ticks.label(value).length));
+  const breaks = breaksOf(values).map((value) => heightOf(values, value));
   return (
     <LineChart
       responsive
@@ -45,12 +48,19 @@ export const Axes = memo(function Axes({ label, time, timeKind, values, width, o
       aria-label={label}
     >
       <CartesianGrid vertical={false} stroke="var(--border)" horizontalValues={ticks.values} />
+      <CartesianGrid
+        vertical={false}
+        horizontal={breaks.length > 0}
+        stroke="var(--muted)"
+        strokeDasharray="1 4"
+        horizontalValues={breaks}
+      />
       <XAxis
         {...axisOf(time, timeTicks(time, timeKind, Math.max(2, width / rem / 5.5)))}
         dataKey="at"
         height={1.5 * rem}
       />
-      <YAxis {...axisOf(values, ticks)} width={Math.ceil((longest * 0.45 + 0.75) * rem)} />
+      <YAxis {...axisOf([0, 1], ticks)} width={Math.ceil((longest * 0.45 + 0.75) * rem)} />
       <PlotArea onChange={onArea} />
     </LineChart>
   );

@@ -1,5 +1,5 @@
 import { resolveColour } from '../theme/theme.ts';
-import type { Plot } from './scale.ts';
+import type { Plot } from './plot.ts';
 
 const LINE_WIDTH = 1.5;
 

@@ -1,6 +1,6 @@
 import type { Episode } from '../../shared/status.ts';
 import { KEY_COLOUR_COUNT } from '../theme/colours.ts';
-import { type Plot, xOf } from './scale.ts';
+import { type Plot, xOf } from './plot.ts';
 
 /** Even an episode of one reading can be seen and clicked. */
 const MIN_PIXELS = 3;

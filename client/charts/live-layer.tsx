@@ -4,7 +4,7 @@ import type { LiveStore } from '../connection/live-store.ts';
 import { useLive, whileVisible } from '../connection/use-live.ts';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { Pen } from './canvas.ts';
-import { type Plot, xOf } from './scale.ts';
+import { type Plot, xOf } from './plot.ts';
 import { StepLines } from './step-lines.tsx';
 import { TickPainter } from './tick-painter.ts';
 import { useMarkColours } from './use-mark-colours.ts';

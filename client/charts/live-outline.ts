@@ -1,13 +1,13 @@
 import type { LiveStore } from '../connection/live-store.ts';
 import { unlessEqual } from '../connection/use-live.ts';
-import { Extent, type Range } from './scale.ts';
+import { axisAround, type ValueAxis } from './value-axis.ts';
 
 /** More keys than this are drawn as dots, since their lines would only hide each other. */
 const MAX_LINES = 24;
 
 /** What the live charts share, and what must be said about them. */
 export interface LiveOutline {
-  values: Range;
+  values: ValueAxis;
   /** The keys on the charts; null if there are too many for lines. */
   keys: string[] | null;
   /** By band: whether there is anything to draw. */
@@ -21,11 +21,11 @@ export function outlineOf(
   only: ReadonlySet<string> | null,
   previous?: LiveOutline,
 ): LiveOutline {
-  const extent = new Extent();
+  const values: number[] = [];
   const keys = new Set<string>();
   const filled = view.rule?.bands.map(() => false) ?? [];
   const include = (value: number, band: number) => {
-    extent.add(value);
+    values.push(value);
     filled[band] = true;
   };
   for (const { bands, points } of ticks) {
@@ -38,10 +38,10 @@ export function outlineOf(
     });
     if (keys.size <= MAX_LINES) for (const [key] of points) keys.add(key);
   }
-  for (const step of view.steps) for (const threshold of step.thresholds) extent.add(threshold);
+  const thresholds = view.steps.flatMap((step) => step.thresholds);
   const shown = only ?? keys;
   const outline = {
-    values: extent.steadyRange(previous?.values),
+    values: axisAround(values, thresholds, previous?.values),
     keys: shown.size <= MAX_LINES ? [...shown].sort() : null,
     filled,
     sampled: ticks.some((tick) => tick.sampled),

@@ -3,7 +3,7 @@ import type { Episode } from '../../shared/status.ts';
 import type { Chart } from '../../shared/window.ts';
 import { Pen } from './canvas.ts';
 import { episodeBoxes } from './episode-boxes.ts';
-import { type Plot, xOf, yOf } from './scale.ts';
+import { type Plot, xOf, yOf } from './plot.ts';
 import { StepLines } from './step-lines.tsx';
 import { useMarkColours } from './use-mark-colours.ts';
 

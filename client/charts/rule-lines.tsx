@@ -4,13 +4,17 @@ import { keyText } from '../controls/labels.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { ownThresholds } from '../rule/rule-edits.ts';
 import { useDraft } from '../rule/use-draft.ts';
-import { clamp, type Plot, roundTo, stepOf, valueAt, yOf } from './scale.ts';
+import { remPixels } from './axes.tsx';
+import { type Plot, yOf } from './plot.ts';
+import { clamp, roundTo, spread, stepOf } from './scale.ts';
 import { borders } from './step-lines.tsx';
+import { coreValueAt } from './value-axis.ts';
 
 /** Lines for more keys than this would bury the readings. */
 const MAX_KEY_LINES = 6;
 /** A longer handle would hide the newest readings. */
 const MAX_HANDLE_CHARS = 6;
+const HANDLE_REM = 1.2;
 
 /** Still exact: a round threshold of many digits fits its handle as `5e12`. */
 function shortText(value: number): string {
@@ -25,12 +29,20 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
   const current = thresholdsOf(rule.threshold);
   const topOf = (value: number) => clamp(yOf(plot, value), 0, plot.height);
   const withOwn = keys.filter((key) => ownThresholds(drafted, key));
+  const highestFirst = [...thresholdsOf(drafted.threshold).entries()]
+    .filter(([index]) => borders(band, index))
+    .reverse();
+  const handleTops = spread(
+    highestFirst.map(([, value]) => topOf(value)),
+    HANDLE_REM * remPixels(),
+    plot.height,
+  );
 
   const drag = (index: number, event: PointerEvent<HTMLElement>) => {
     if (!event.currentTarget.hasPointerCapture(event.pointerId)) return;
     const { top } = event.currentTarget.parentElement!.getBoundingClientRect();
-    const value = valueAt(plot.values, clamp(1 - (event.clientY - top) / plot.height, 0, 1));
-    editor.drag(index, roundTo(value, stepOf(plot.values)));
+    const value = coreValueAt(plot.values, 1 - (event.clientY - top) / plot.height);
+    editor.drag(index, roundTo(value, stepOf(plot.values.core)));
   };
 
   return (
@@ -54,11 +66,10 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
             );
           }),
         )}
-      {thresholdsOf(drafted.threshold).map((value, index) => {
-        if (!borders(band, index)) return null;
+      {highestFirst.map(([index, value], place) => {
         const state = value !== current[index] ? 'draft' : rule.revision > inForce ? 'requested' : 'in force';
         const name = state === 'in force' ? withOwn.length > 0 && 'other keys' : state;
-        const beyond = value > plot.values[1] ? ' ↑' : value < plot.values[0] ? ' ↓' : '';
+        const beyond = value > plot.values.range[1] ? ' ↑' : value < plot.values.range[0] ? ' ↓' : '';
         const text = `${shortText(value)}${beyond}`;
         const fits = text.length <= MAX_HANDLE_CHARS;
         return (
@@ -66,7 +77,7 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
             key={rule.bands[index]}
             className={canChange ? 'rule-line draggable' : 'rule-line'}
             data-state={state}
-            style={{ top: topOf(value) }}
+            style={{ top: topOf(value), '--shift': `${handleTops[place]! - topOf(value)}px` } as CSSProperties}
             onPointerDown={(event) => {
               event.stopPropagation();
               event.currentTarget.setPointerCapture(event.pointerId);

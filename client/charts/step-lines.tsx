@@ -1,7 +1,8 @@
 import type { Step } from '../../shared/protocol.ts';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { bandFill } from '../theme/colours.ts';
-import { clamp, type Plot, xOf, yOf } from './scale.ts';
+import { type Plot, xOf, yOf } from './plot.ts';
+import { clamp } from './scale.ts';
 
 const LABEL_PIXELS = 80;
 

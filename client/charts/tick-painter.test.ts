@@ -3,7 +3,7 @@ import { TickPainter } from './tick-painter.ts';
 
 const [LOW, HIGH] = [0, 1];
 /** One pixel is 100 ms across and one unit up. */
-const plot = { time: [0, 100_000], values: [0, 100], width: 1000, height: 100 };
+const plot = { time: [0, 100_000], values: { range: [0, 100], core: [0, 100] }, width: 1000, height: 100 };
 const tick = (at, value, more = {}) => ({ at, points: [['a', value, +(value > 50)]], bands: [], ...more });
 
 function painterOf(band, style = {}) {

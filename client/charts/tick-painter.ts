@@ -1,7 +1,7 @@
 import { FRAME_INTERVAL_MS, type Tick } from '../../shared/protocol.ts';
 import type { Pen } from './canvas.ts';
+import { type Plot, xOf, yOf } from './plot.ts';
 import { RecentTicks } from './recent-ticks.ts';
-import { type Plot, xOf, yOf } from './scale.ts';
 
 /** Readings this close are joined. Slower keys are joined once they have shown their pace. */
 const SHORT_GAP_MS = 1500;

@@ -2,9 +2,12 @@ import './chart.css';
 import { type KeyboardEvent, type PointerEvent, type ReactNode, useMemo, useState } from 'react';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { Axes } from './axes.tsx';
+import type { Plot } from './plot.ts';
 import type { Area } from './plot-area.tsx';
 import { RuleLines } from './rule-lines.tsx';
-import { clamp, type Plot, type Range, type TimeKind, valueAt } from './scale.ts';
+import { clamp, type Range, valueAt } from './scale.ts';
+import type { TimeKind } from './ticks.ts';
+import type { ValueAxis } from './value-axis.ts';
 
 /** A shorter drag is a click. */
 const MIN_DRAG_PIXELS = 6;
@@ -28,7 +31,7 @@ interface Props {
   band: number | null;
   time: Range;
   timeKind: TimeKind;
-  values: Range;
+  values: ValueAxis;
   /** The keys on the chart, if they are few. */
   keys: string[];
   cursor: Cursor;

@@ -1,6 +1,8 @@
 import './demo.css';
 import type { DemoAction } from '../../shared/api.ts';
+import { formatCount } from '../../shared/format.ts';
 import { call, pipelineUrl } from '../connection/http.ts';
+import { Failure } from '../controls/notice.tsx';
 import { useAction } from '../controls/use-action.ts';
 import { usePipeline } from '../page/pipeline-context.ts';
 
@@ -24,7 +26,7 @@ export function DemoControls() {
       >
         {rates.map((rate) => (
           <option key={rate} value={rate}>
-            {rate.toLocaleString('en-US')}/s
+            {formatCount(rate)}/s
           </option>
         ))}
       </select>
@@ -39,7 +41,7 @@ export function DemoControls() {
       >
         Bad record
       </button>
-      {error && <span role="alert">{error}</span>}
+      <Failure message={error} />
     </fieldset>
   );
 }

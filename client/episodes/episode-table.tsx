@@ -2,6 +2,7 @@ import { formatCount, formatDateTime, formatDuration, formatValue, UNKNOWN } fro
 import type { Episode } from '../../shared/status.ts';
 import type { Coverage } from '../../shared/window.ts';
 import type { Range } from '../charts/scale.ts';
+import { FittedTable } from '../controls/fitted-table.tsx';
 import { KeyName } from '../controls/labels.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
 
@@ -25,44 +26,46 @@ export function EpisodeTable({ label, episodes, covered, onZoom }: Props) {
   const timed = covered?.timed ?? true;
   if (episodes.length === 0) return null;
   return (
-    <div className="table-scroller">
-      <table className="table" aria-label={label}>
-        <thead>
-          <tr>
-            {hasKeys && <th>Key</th>}
-            <th>Start</th>
-            <th className="number">Duration</th>
-            <th className="number">Extreme {unit}</th>
-            <th className="number">State</th>
+    <FittedTable label={label}>
+      <thead>
+        <tr>
+          {hasKeys && <th>Key</th>}
+          <th>Start</th>
+          <th className="number">Duration</th>
+          <th className="number">Extreme {unit}</th>
+          <th className="number">State</th>
+        </tr>
+      </thead>
+      <tbody>
+        {episodes.map((episode) => (
+          <tr key={episode.id}>
+            {hasKeys && (
+              <td className="key-cell" title={episode.key}>
+                <KeyName name={episode.key} />
+              </td>
+            )}
+            <td data-label="Start">
+              <button
+                type="button"
+                className="link number"
+                title="Zoom to this episode"
+                onClick={() => onZoom(rangeAround(episode, covered))}
+              >
+                {timed ? formatDateTime(episode.start) : `position ${formatCount(episode.start)}`}
+              </button>
+            </td>
+            <td className="number" data-label="Duration">
+              {timed ? formatDuration(episode.durationMs) : UNKNOWN}
+            </td>
+            <td className="number" data-label="Extreme">
+              <b>{formatValue(episode.extreme)}</b>
+            </td>
+            <td className={episode.open ? 'number caution' : 'number muted'} data-label="State">
+              {episode.open ? 'open' : 'closed'}
+            </td>
           </tr>
-        </thead>
-        <tbody>
-          {episodes.map((episode) => (
-            <tr key={episode.id}>
-              {hasKeys && (
-                <td className="clipped">
-                  <KeyName name={episode.key} />
-                </td>
-              )}
-              <td>
-                <button
-                  type="button"
-                  className="link number"
-                  title="Zoom to this episode"
-                  onClick={() => onZoom(rangeAround(episode, covered))}
-                >
-                  {timed ? formatDateTime(episode.start) : `position ${formatCount(episode.start)}`}
-                </button>
-              </td>
-              <td className="number">{timed ? formatDuration(episode.durationMs) : UNKNOWN}</td>
-              <td className="number">
-                <b>{formatValue(episode.extreme)}</b>
-              </td>
-              <td className={episode.open ? 'number caution' : 'number muted'}>{episode.open ? 'open' : 'closed'}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
+        ))}
+      </tbody>
+    </FittedTable>
   );
 }

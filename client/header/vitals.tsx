@@ -63,6 +63,8 @@ export function Vitals({ store, isLost, show }: { store: LiveStore; isLost: bool
   const { totals, episodes, progress, state } = status;
   const { label, tone } = isLost ? LOST_SERVER : conditionOf(status, store.now);
   const isFinished = state === 'finished';
+  // Cut off from the server or the broker, nobody knows what is arriving or waiting.
+  const isBlind = tone === 'failure';
   return (
     <>
       <div className="header-state">
@@ -80,9 +82,9 @@ export function Vitals({ store, isLost, show }: { store: LiveStore; isLost: bool
       </div>
       <ul className="header-figures" aria-label="Totals">
         <Figure name="readings in" value={formatCount(totals.in)} />
-        <Figure name="rate" value={formatRate(isLost || isFinished ? null : status.rate?.in)} />
+        <Figure name="rate" value={formatRate(isBlind || isFinished ? null : status.rate?.in)} />
         {store.view.info.source.kind === 'kafka' && (
-          <Figure name="lag" value={formatCount(isLost ? null : status.lag)} />
+          <Figure name="lag" value={formatCount(isBlind ? null : status.lag)} />
         )}
         {episodes && (
           <Figure

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { formatCount, formatMean, formatShare, formatTime, formatValue } from '../../shared/format.ts';
 import { isRising, thresholdsOf } from '../../shared/rule-parts.ts';
 import type { KeyPage, keysQuerySchema } from '../../shared/window.ts';
+import { FittedTable } from '../controls/fitted-table.tsx';
 import { KeyName, keyText } from '../controls/labels.tsx';
 import { NumberField } from '../controls/parsed-field.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
@@ -45,60 +46,60 @@ export function KeyTable({ page, order, onOrder, chosen, onChoose }: Props) {
     );
   };
   return (
-    <div className="table-scroller">
-      <table className="table roomy" aria-label="Keys">
-        <thead>
-          <tr>
-            {heading('Key', 'key')}
-            {heading('Count', 'count')}
-            {VALUE_COLUMNS.map((column) => heading(VALUES[column], column))}
-            {shares.map(([band, name]) => heading(`In ${name}`, 'share', band))}
-            {heading('Last seen', 'lastSeen')}
-            {shares.length > 0 && <th className="number">Its own threshold</th>}
-          </tr>
-        </thead>
-        <tbody>
-          {page.rows.map((row) => (
-            <tr key={row.key}>
-              <th scope="row" className="clipped" title={row.key}>
-                <label>
-                  <input
-                    type="checkbox"
-                    checked={chosen.includes(row.key)}
-                    onChange={() => onChoose(toggled(chosen, row.key))}
-                  />{' '}
-                  <KeyName name={row.key} />
-                </label>
-              </th>
-              <td className="number">{formatCount(row.count)}</td>
-              {VALUE_COLUMNS.map((column) => (
-                <td key={column} className="number">
-                  {(column === 'mean' ? formatMean : formatValue)(row[column])}
-                </td>
-              ))}
-              {shares.map(([band, name]) => (
-                <td key={name} className="number">
-                  {formatShare(row.bands[band] ?? 0, row.count)}
-                </td>
-              ))}
-              <td className="number muted">
-                {row.quiet && (
-                  <span className="pill caution" title="Silent for much longer than is usual for this key">
-                    quiet
-                  </span>
-                )}{' '}
-                {page.covered.timed ? formatTime(row.lastSeen) : `position ${formatCount(row.lastSeen)}`}
+    <FittedTable label="Keys">
+      <thead>
+        <tr className="key-headings">
+          {heading('Key', 'key')}
+          {heading('Count', 'count')}
+          {VALUE_COLUMNS.map((column) => heading(VALUES[column], column))}
+          {shares.map(([band, name]) => heading(`In ${name}`, 'share', band))}
+          {heading('Last seen', 'lastSeen')}
+          {shares.length > 0 && <th className="number">Its own threshold</th>}
+        </tr>
+      </thead>
+      <tbody>
+        {page.rows.map((row) => (
+          <tr key={row.key} className="key-row">
+            <th scope="row" className="key-cell" title={row.key}>
+              <label>
+                <input
+                  type="checkbox"
+                  checked={chosen.includes(row.key)}
+                  onChange={() => onChoose(toggled(chosen, row.key))}
+                />
+                <KeyName name={row.key} />
+              </label>
+            </th>
+            <td className="number" data-label="Count">
+              {formatCount(row.count)}
+            </td>
+            {VALUE_COLUMNS.map((column) => (
+              <td key={column} className="number" data-label={VALUES[column]}>
+                {(column === 'mean' ? formatMean : formatValue)(row[column])}
               </td>
-              {shares.length > 0 && (
-                <td className="number compact">
-                  <OwnThresholds name={row.key} />
-                </td>
-              )}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
+            ))}
+            {shares.map(([band, name]) => (
+              <td key={name} className="number" data-label={`In ${name}`}>
+                {formatShare(row.bands[band] ?? 0, row.count)}
+              </td>
+            ))}
+            <td className="number muted" data-label="Last seen">
+              {row.quiet && (
+                <span className="pill caution" title="Silent for much longer than is usual for this key">
+                  quiet
+                </span>
+              )}{' '}
+              {page.covered.timed ? formatTime(row.lastSeen) : `position ${formatCount(row.lastSeen)}`}
+            </td>
+            {shares.length > 0 && (
+              <td className="number compact" data-label="Its own threshold">
+                <OwnThresholds name={row.key} />
+              </td>
+            )}
+          </tr>
+        ))}
+      </tbody>
+    </FittedTable>
   );
 }
 
@@ -115,7 +116,7 @@ function OwnThresholds({ name }: { name: string }) {
       label={`Own threshold of ${keyText(name)}${rule.bands.length > 2 ? ` for ${rule.bands[index + 1]}` : ''}`}
       className={own?.[index] === ownThresholds(rule, name)?.[index] ? '' : 'drafted'}
       placeholder={String(shared)}
-      minChars={5}
+      minChars={Math.max(3, String(shared).length)}
       value={own?.[index]}
       disabled={!canChange}
       allows={(value) => isRising(thresholdsOf(withValue(index, value)))}

@@ -1,3 +1,4 @@
+import './keys.css';
 import { useMemo, useState } from 'react';
 import { formatCount, formatCountOf } from '../../shared/format.ts';
 import type { KeyPage, WindowSpec } from '../../shared/window.ts';

@@ -1,4 +1,3 @@
-import './keys.css';
 import { useState } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
 import type { KeyThresholds, WindowSpec } from '../../shared/window.ts';
@@ -32,7 +31,6 @@ export function OwnPercentiles({ window, pin, onDone }: Props) {
   };
   return (
     <>
-      {' '}
       <div className="row pushed">
         <Failure message={error} />
         <button type="button" className="button" disabled={busy || !canChange || !pin} onClick={() => run(give)}>

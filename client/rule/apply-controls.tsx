@@ -44,13 +44,13 @@ export function ReleaseSwitch() {
 
 /** Who and why. It keeps its place without a draft, so that nothing moves when a drag begins. */
 export function Signature() {
-  const { editor, base, note } = useDraft();
+  const { editor, note } = useDraft();
   const [author, setAuthor] = usePreference('author', '');
   useEffect(() => {
     editor.author = author.trim();
   }, [editor, author]);
   return (
-    <div className="rule-signature row" data-idle={!base}>
+    <div className="rule-signature row">
       <input
         className="field"
         aria-label="Note"

@@ -5,7 +5,8 @@ import { formatCount } from '../../shared/format.ts';
 import type { Distribution } from '../../shared/window.ts';
 import { axisOf, FILL, remPixels } from '../charts/axes.tsx';
 import { type Area, PlotArea } from '../charts/plot-area.tsx';
-import { clamp, Extent, type Range, shareOf, valueAt, valueTicks } from '../charts/scale.ts';
+import { clamp, type Range, shareOf, steadyRange, valueAt } from '../charts/scale.ts';
+import { valueTicks } from '../charts/ticks.ts';
 import { bandFill } from '../theme/colours.ts';
 
 type Bins = Distribution['histogram'];
@@ -14,10 +15,8 @@ const MARGIN = { top: 18, right: 14, bottom: 0, left: 14 };
 
 /** Holds the bins, and the thresholds unless they lie so far off that the bins would be squeezed. */
 export function histogramRange(bins: Bins, thresholds: number[], previous?: Range): Range {
-  const extent = new Extent();
   const isNear = (value: number) => !bins || Math.abs(shareOf([bins.from, bins.to], value) - 0.5) < 2.5;
-  for (const value of [...(bins ? [bins.from, bins.to] : []), ...thresholds.filter(isNear)]) extent.add(value);
-  return extent.steadyRange(previous, 0.001);
+  return steadyRange([...(bins ? [bins.from, bins.to] : []), ...thresholds.filter(isNear)], previous, 0.001);
 }
 
 interface Props {
@@ -27,7 +26,7 @@ interface Props {
   /** Values that these would send to another band than `thresholds` do are violet. */
   draft?: number[];
   /** Laid over the plot: see `Marker` and `ThresholdSlider`. */
-  children?: ReactNode;
+  children(width: number): ReactNode;
 }
 
 /** The bars take their colours from a gradient, so a drag recolours them to the pixel without rendering Recharts. */
@@ -58,7 +57,7 @@ export function Histogram({ bins, range, thresholds, draft = thresholds, childre
       <div className="histogram-plot" style={area} hidden={!area}>
         {!!bins?.below && <span className="histogram-outliers">← {formatCount(bins.below)} lower</span>}
         {!!bins?.above && <span className="histogram-outliers above">{formatCount(bins.above)} higher →</span>}
-        {children}
+        {children(area?.width ?? 0)}
       </div>
     </div>
   );
@@ -86,7 +85,8 @@ const Bars = memo(function Bars({ bins, range, fill, width, onArea }: BarsProps)
         height={1.75 * rem}
         tickMargin={rem / 2}
       />
-      <YAxis hide domain={[0, 'dataMax']} />
+      {/* The counts of outliers need a line above the bars. */}
+      <YAxis hide domain={[0, 'dataMax']} padding={{ top: bins?.below || bins?.above ? 1.25 * rem : 0 }} />
       <Bar
         dataKey="count"
         isAnimationActive={false}

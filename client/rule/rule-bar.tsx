@@ -6,12 +6,12 @@ import { NO_DETAILS, useWindow } from '../connection/use-window.ts';
 import type { ShowDetail } from '../page/details.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { ApplyButtons, ApplyTrouble, ReleaseSwitch, Signature } from './apply-controls.tsx';
-import { Histogram, histogramRange, Marker } from './histogram.tsx';
+import { Histogram, histogramRange } from './histogram.tsx';
 import { PercentilePicker } from './percentile-picker.tsx';
 import { PreviewFacts } from './preview-facts.tsx';
 import { thresholdText } from './rule-edits.ts';
 import { RuleSentence } from './rule-sentence.tsx';
-import { ThresholdSlider } from './threshold-slider.tsx';
+import { ThresholdMarkers } from './threshold-markers.tsx';
 import { useDraft } from './use-draft.ts';
 import { usePreview } from './use-preview.ts';
 import { WatchFields } from './watch-fields.tsx';
@@ -24,8 +24,8 @@ interface Props {
 }
 
 export function RuleBar({ window, version, isLive, show }: Props) {
-  const { rule, inForce, canEdit, canChange, isReadable, lacksValues } = usePipeline();
-  const { editor, drafted, changes, base } = useDraft();
+  const { rule, inForce, canEdit, isReadable, lacksValues } = usePipeline();
+  const { drafted, base } = useDraft();
   const distribution = useWindow<Distribution>('distribution', window, NO_DETAILS, version);
   const preview = usePreview(window, version, distribution.data?.covered.readings ?? 0);
   const [hasInvalidText, setInvalidText] = useState(false);
@@ -42,6 +42,11 @@ export function RuleBar({ window, version, isLive, show }: Props) {
   const remark = emptied.length
     ? `With this draft, none of these readings would go to ${emptied.join(' or ')}.`
     : (distribution.error ?? preview.error);
+  const whyEmpty = distribution.data
+    ? 'No readings to show a distribution of.'
+    : isReadable
+      ? 'Reading the source…'
+      : 'There is nothing to read just now.';
 
   return (
     <section className="card rule-bar" aria-label="Rule">
@@ -61,44 +66,15 @@ export function RuleBar({ window, version, isLive, show }: Props) {
       </div>
       <div className="rule-body" hidden={lacksValues}>
         <Histogram bins={bins} range={range} thresholds={current} draft={thresholds}>
-          {thresholds.map((value, index) => {
-            const was = current[index]!;
-            const isLabelled = value !== was || (index === current.length - 1 && !changes.threshold);
-            return (
-              <div key={rule.bands[index]}>
-                <Marker
-                  range={range}
-                  value={was}
-                  kind={state}
-                  side={isLabelled ? (value > was ? 'left' : 'right') : null}
-                />
-                {value !== was && (
-                  <Marker range={range} value={value} kind="draft" side={value > was ? 'right' : 'left'} />
-                )}
-                <ThresholdSlider
-                  label={`Split between ${rule.bands[index]} and ${rule.bands[index + 1]}`}
-                  range={range}
-                  thresholds={thresholds}
-                  index={index}
-                  isDraft={value !== was}
-                  disabled={!canChange}
-                  onDrag={(next) => {
-                    setLastMoved(index);
-                    editor.drag(index, next);
-                  }}
-                  onRelease={() => editor.release()}
-                />
-              </div>
-            );
-          })}
-          {Object.keys(drafted.keys).length > 0 && (
-            <p className="rule-caveat muted">Colours ignore keys' own thresholds</p>
-          )}
-          {remark && <p className="rule-remark caution">{remark}</p>}
-          {!remark && !bins && (
-            <p className="rule-remark muted">
-              {isReadable && !distribution.data ? 'Reading the source…' : 'No readings to show a distribution of.'}
-            </p>
+          {(width) => (
+            <>
+              <ThresholdMarkers {...{ range, width, state }} onMove={setLastMoved} />
+              {Object.keys(drafted.keys).length > 0 && (
+                <p className="rule-caveat muted">Colours ignore keys' own thresholds</p>
+              )}
+              {remark && <p className="rule-remark caution">{remark}</p>}
+              {!remark && !bins && <p className="rule-remark muted">{whyEmpty}</p>}
+            </>
           )}
         </Histogram>
         <PreviewFacts preview={preview.data} compares={compares} isNewest={isLive} />
@@ -112,8 +88,12 @@ export function RuleBar({ window, version, isLive, show }: Props) {
             />
           )}
           <WatchFields onInvalidText={setInvalidText} />
-          {canEdit && <Signature />}
-          {canEdit && <ReleaseSwitch />}
+          {canEdit && (
+            <div className="rule-closing" data-drafting={!!base}>
+              <Signature />
+              <ReleaseSwitch />
+            </div>
+          )}
         </div>
       )}
       <ApplyTrouble />

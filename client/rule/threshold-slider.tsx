@@ -1,5 +1,9 @@
 import { useEffect, useEffectEvent, useRef } from 'react';
-import { clamp, type Range, roundTo, shareOf, stepOf } from '../charts/scale.ts';
+import { clamp, type Range, roundTo, shareOf, spread, stepOf } from '../charts/scale.ts';
+
+/** As in the style sheet: the slider is this much wider than the plot. */
+const THUMB_PIXELS = 28;
+const HANDLE_PIXELS = 24;
 
 const STEPS_BY_KEY: Record<string, number> = {
   ArrowRight: 1,
@@ -13,6 +17,8 @@ const STEPS_BY_KEY: Record<string, number> = {
 interface Props {
   label: string;
   range: Range;
+  /** Of the histogram's plot, in pixels. */
+  width: number;
   /** All of them, since each slider takes the pointer only where its own is the nearest. */
   thresholds: number[];
   index: number;
@@ -23,13 +29,25 @@ interface Props {
 }
 
 /** A native slider as large as the histogram, unseen but for its handle. */
-export function ThresholdSlider({ label, range, thresholds, index, isDraft, disabled, onDrag, onRelease }: Props) {
+export function ThresholdSlider({
+  label,
+  range,
+  width,
+  thresholds,
+  index,
+  isDraft,
+  disabled,
+  onDrag,
+  onRelease,
+}: Props) {
   const input = useRef<HTMLInputElement>(null);
   const value = thresholds[index]!;
   const step = stepOf(range);
-  const percent = (at: number) => clamp(shareOf(range, at), 0, 1) * 100;
-  const left = percent((value + (thresholds[index - 1] ?? Number.NEGATIVE_INFINITY)) / 2);
-  const right = percent((value + (thresholds[index + 1] ?? Number.POSITIVE_INFINITY)) / 2);
+  const places = thresholds.map((threshold) => clamp(shareOf(range, threshold), 0, 1) * width);
+  const handles = spread(places, HANDLE_PIXELS, width);
+  const handle = handles[index]!;
+  const left = index > 0 ? (handles[index - 1]! + handle + THUMB_PIXELS) / 2 : 0;
+  const right = index + 1 < handles.length ? width - (handle + handles[index + 1]! - THUMB_PIXELS) / 2 : 0;
 
   // React has no name for the native `change`, which is also how a screen reader lets go.
   const release = useEffectEvent(onRelease);
@@ -45,7 +63,7 @@ export function ThresholdSlider({ label, range, thresholds, index, isDraft, disa
         ref={input}
         type="range"
         className="histogram-slider"
-        style={{ clipPath: `inset(0 ${100 - right}% 0 ${left}%)` }}
+        style={{ clipPath: `inset(0 ${right}px 0 ${left}px)` }}
         aria-label={label}
         aria-valuetext={String(value)}
         min={range[0]}
@@ -64,10 +82,7 @@ export function ThresholdSlider({ label, range, thresholds, index, isDraft, disa
         onPointerUp={onRelease}
         onBlur={onRelease}
       />
-      <span
-        className={isDraft ? 'histogram-handle drafted' : 'histogram-handle'}
-        style={{ left: `${percent(value)}%` }}
-      />
+      <span className={isDraft ? 'histogram-handle drafted' : 'histogram-handle'} style={{ left: handle }} />
     </>
   );
 }

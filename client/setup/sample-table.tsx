@@ -5,41 +5,39 @@ import { REASONS } from '../rejected/reasons.ts';
 /** Each record beside what is read from it, so that a misreading shows before anything runs. */
 export function SampleTable({ records }: { records: SampleRecord[] }) {
   return (
-    <div className="table-scroller">
-      <table className="table setup-sample" aria-label="Sample records">
-        <thead>
-          <tr>
-            <th>Record</th>
-            <th>Key</th>
-            <th>Time, in your zone</th>
-            <th className="number">Value</th>
-          </tr>
-        </thead>
-        <tbody>
-          {[...records.entries()].map(([place, { text, key, time, value, reason }]) => (
-            <tr key={place}>
-              <td className="clipped muted" title={text}>
-                <code>{text}</code>
+    <table className="table setup-sample" aria-label="Sample records">
+      <thead>
+        <tr>
+          <th>Record</th>
+          <th>Key</th>
+          <th>Time, in your zone</th>
+          <th className="number">Value</th>
+        </tr>
+      </thead>
+      <tbody>
+        {[...records.entries()].map(([place, { text, key, time, value, reason }]) => (
+          <tr key={place}>
+            <td className="clipped muted" title={text}>
+              <code>{text}</code>
+            </td>
+            {reason ? (
+              <td colSpan={3} className="clipped failure">
+                {REASONS[reason].title}
               </td>
-              {reason ? (
-                <td colSpan={3} className="clipped failure">
-                  {REASONS[reason].title}
+            ) : (
+              <>
+                <td className="clipped">
+                  <bdi>{key || UNKNOWN}</bdi>
                 </td>
-              ) : (
-                <>
-                  <td className="clipped">
-                    <bdi>{key || UNKNOWN}</bdi>
-                  </td>
-                  <td>{time === null ? UNKNOWN : formatDateTime(time)}</td>
-                  <td className="number clipped">
-                    <b>{formatValue(value)}</b>
-                  </td>
-                </>
-              )}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
+                <td>{time === null ? UNKNOWN : formatDateTime(time)}</td>
+                <td className="number clipped">
+                  <b>{formatValue(value)}</b>
+                </td>
+              </>
+            )}
+          </tr>
+        ))}
+      </tbody>
+    </table>
   );
 }

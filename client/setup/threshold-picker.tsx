@@ -42,16 +42,21 @@ export function ThresholdPicker({ sample, isTopic, threshold, unit, onChange }: 
         </p>
       </div>
       <Histogram bins={histogram} range={range} thresholds={[threshold]}>
-        <Marker range={range} value={threshold} kind="draft" side={null} />
-        <ThresholdSlider
-          label="Split between low and high"
-          range={range}
-          thresholds={[threshold]}
-          index={0}
-          isDraft
-          onDrag={onChange}
-          onRelease={() => {}}
-        />
+        {(width) => (
+          <>
+            <Marker range={range} value={threshold} kind="draft" side={null} />
+            <ThresholdSlider
+              label="Split between low and high"
+              range={range}
+              width={width}
+              thresholds={[threshold]}
+              index={0}
+              isDraft
+              onDrag={onChange}
+              onRelease={() => {}}
+            />
+          </>
+        )}
       </Histogram>
     </section>
   );

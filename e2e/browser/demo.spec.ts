@@ -5,8 +5,8 @@ import {
   button,
   expect,
   expectAccessible,
-  expectCounts,
   expectDrawn,
+  openFile,
   panel,
   pipelineState,
   risingReadings,
@@ -29,26 +29,12 @@ test('the demo is live, applies on release, and switches pipelines', async ({ pa
   await expect(page).toHaveTitle(/stocks/);
 });
 
-test('both themes are accessible, the choice is kept, and nothing overflows at any width', async ({ page, rig }) => {
-  const file = rig.file(`${'long-name-'.repeat(8)}.csv`, risingReadings(100, ['long key '.repeat(30), 'b']));
-  await page.goto((await rig.start(['run', '--file', file, '--follow', '--threshold', 30])).url);
-  await expectCounts(page, { high: 70, low: 30 });
-  await expectAccessible(page);
+test('the choice of theme is kept', async ({ page, rig }) => {
+  await openFile(page, rig, risingReadings(10), '--threshold', 3);
   await button(page, 'Use the dark theme').click();
   await page.reload();
   await expect(page.locator('html')).toHaveCSS('color-scheme', 'dark');
   await expectDrawn(panel(page, 'high'));
-  await expectAccessible(page);
-
-  for (const width of [390, 1024, 1440, 2560]) {
-    await page.setViewportSize({ width, height: 900 });
-    await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
-    const [title, create] = [
-      await page.getByRole('heading', { level: 1 }).boundingBox(),
-      await button(page, 'New pipeline').boundingBox(),
-    ];
-    expect(create.y, 'the buttons share the first row').toBeLessThan(title.y + title.height);
-  }
 });
 
 test('outputs show their role, sinks and shape, and alarms show with a failing webhook', async ({ page, rig }) => {

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { expectTidy } from './layout.ts';
 import {
   button,
   expect,
-  expectAccessible,
   expectCounts,
   expectDrawn,
   openFile,
@@ -29,7 +29,7 @@ test('a missing topic, an idle topic and a lost broker each say what they are, a
   await page.goto((await rig.start(['run', '--topic', 'later', '--threshold', 30])).url);
   await expect(pipelineState(page)).toHaveText('Topic missing');
   await expect(page.getByText(/Topic missing\..*later.*keeps trying/)).toBeVisible();
-  await expectAccessible(page);
+  await expectTidy(page, 'topic-missing');
 
   await rig.judge.createTopic('later');
   await expect(pipelineState(page)).toHaveText('Idle');
@@ -42,6 +42,8 @@ test('a missing topic, an idle topic and a lost broker each say what they are, a
   await expect(page).toHaveTitle(/^Broker lost/);
   await expect(thresholdField(page)).toBeDisabled();
   await expectCounts(page, { high: 1, low: 1 });
+  await expect(page.getByRole('list', { name: 'Totals' })).toContainText('– rate– lag');
+  await expectTidy(page, 'broker-lost');
 
   await kafka.nodes[0].start();
   await rig.judge.send('later', ['a,1700000002,36']);
@@ -69,6 +71,7 @@ test('a frozen or lost server leaves the data and the draft on screen, and the p
   await expect(page.getByRole('alert')).toContainText('reconnects by itself');
   await expect(thresholdField(page)).toBeDisabled();
   await expectDrawn(panel(page, 'high'));
+  await expectTidy(page, 'server-lost');
 
   await server.restart();
   await expect(pipelineState(page)).toHaveText('Finished');

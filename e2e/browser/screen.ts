@@ -91,7 +91,10 @@ export async function downloaded(page: Page, name: string): Promise<string[]> {
 }
 
 export async function expectAccessible(page: Page): Promise<void> {
-  const { violations } = await new AxeBuilder({ page }).analyze();
+  // The page has no frames, so axe can do without the second page that it would open to join their results.
+  const axe = new AxeBuilder({ page }).options({ resultTypes: ['violations'] }).setLegacyMode();
+  if (await page.getByRole('dialog').isVisible()) axe.include('dialog');
+  const { violations } = await axe.analyze();
   expect(
     violations.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`)),
   ).toEqual([]);

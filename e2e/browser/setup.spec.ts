@@ -1,3 +1,4 @@
+import { expectTidy } from './layout.ts';
 import {
   button,
   downloaded,
@@ -56,7 +57,7 @@ test('from a dropped file to charts, and then to its YAML, a stop and its remova
   await expect(thresholdField(dialog)).toHaveValue('90');
   await thresholdField(dialog).fill('75');
   await expect(dialog.getByRole('status')).toHaveText('About 25% of the 100 readings would go to high');
-  await expectAccessible(page);
+  await expectTidy(page, 'new-pipeline');
   await button(dialog, 'Start pipeline').click();
 
   await expectCounts(page, { high: 25, low: 75 });
@@ -73,6 +74,7 @@ test('from a dropped file to charts, and then to its YAML, a stop and its remova
   await button(dialog, 'Start').click();
   await expect(dialog.getByRole('listitem')).toContainText('finished');
   await button(dialog, 'Remove…').click();
+  await expectTidy(page, 'manage');
   await button(dialog, 'Remove for good').click();
   await expect(dialog).toContainText('There are none');
   await button(dialog, 'Close').click();

@@ -1,0 +1,25 @@
+import { type ReactNode, useLayoutEffect, useRef } from 'react';
+
+/** Whether it fits depends on the bands and the values as well as on the screen, so it has to be measured. */
+function fit(table: HTMLTableElement): void {
+  table.classList.remove('stacked');
+  table.classList.toggle('stacked', table.offsetWidth > table.parentElement!.clientWidth);
+}
+
+/** A table in a dialog that never scrolls sideways: if it is too wide, each row wraps and shows its cells' `data-label`. */
+export function FittedTable({ label, children }: { label: string; children: ReactNode }) {
+  const table = useRef<HTMLTableElement>(null);
+  useLayoutEffect(() => {
+    const refit = () => fit(table.current!);
+    refit();
+    addEventListener('resize', refit);
+    return () => removeEventListener('resize', refit);
+  });
+  return (
+    <div>
+      <table ref={table} className="table" aria-label={label}>
+        {children}
+      </table>
+    </div>
+  );
+}
