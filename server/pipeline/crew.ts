@@ -36,6 +36,8 @@ export class Crew {
   readonly supervisors: Supervisor[] = [];
   private readonly stopping = new AbortController();
   private feed: SummaryFeed | undefined;
+  /** Own summaries that wait until those of the past have been read. */
+  private early: Summary[] | undefined;
   private rereading: NodeJS.Timeout | undefined;
 
   constructor(
@@ -49,40 +51,24 @@ export class Crew {
   }
 
   async start(signal: AbortSignal): Promise<void> {
-    const { config, instance, folder, log, failed } = this.host;
-    const { job, ruleLog, settler, partitions } = this.prepared;
-    if (commitPointOf(config) === 'kafka') {
-      let isPast = true;
-      const summary = (summary: Summary) =>
-        this.accept(summary, isPast ? Math.min(summary.at, Date.now()) : Date.now());
-      const skipped = () => this.rereadProgress();
-      this.feed = (await import('./kafka-setup.ts')).openSummaryFeed(config, job.run, { summary, skipped, failed });
-      await persist(() => ruleLog.noteStart(instance), signal);
-      // The recent past is a comfort, and no reason to keep the workers waiting.
-      await this.feed.catchUp().catch(() => {});
-      isPast = false;
-    }
+    const { config, instance, failed } = this.host;
+    const { job, ruleLog } = this.prepared;
+    if (commitPointOf(config) !== 'kafka') return this.startWorkers();
 
-    const wanted = config.workers ?? Math.min(availableParallelism(), MAX_DEFAULT_WORKERS);
-    const count = needsOneWorker(config) ? 1 : Math.min(wanted, partitions);
-    for (let number = 1; number <= count; number++) {
-      const supervisor = new Supervisor({
-        log,
-        plan: () => ({
-          name: `${instance}.${number}`,
-          config,
-          job,
-          folder,
-          revision: ruleLog.current!,
-          detection: settler.detection,
-        }),
-        detect: () => settler.detectForWorker(),
-        ownsName: () => persist(() => ruleLog.startedLast(instance), this.stopping.signal),
-        summary: (summary) => this.acceptOwn(summary),
-      });
-      supervisor.ended.catch(failed);
-      this.supervisors.push(supervisor);
-    }
+    await persist(() => ruleLog.noteStart(instance), signal);
+    const { openSummaryFeed } = await import('./kafka-setup.ts');
+    // The recent past is a comfort, so the workers do not wait for it. What they tell must come after it, though.
+    const early: Summary[] = [];
+    this.early = early;
+    this.startWorkers();
+    this.feed = openSummaryFeed(config, job.run, {
+      summary: (summary) => this.accept(summary, this.early ? Math.min(summary.at, Date.now()) : Date.now()),
+      skipped: () => this.rereadProgress(),
+      failed,
+    });
+    await this.feed.catchUp().catch(() => {});
+    this.early = undefined;
+    for (const summary of early) this.acceptOwn(summary);
   }
 
   get hasStarted(): boolean {
@@ -107,6 +93,31 @@ export class Crew {
     this.stopping.abort();
     await Promise.allSettled(this.supervisors.map((supervisor) => supervisor.stop()));
     await this.feed?.close();
+  }
+
+  private startWorkers(): void {
+    const { config, instance, folder, log, failed } = this.host;
+    const { job, ruleLog, settler, partitions } = this.prepared;
+    const wanted = config.workers ?? Math.min(availableParallelism(), MAX_DEFAULT_WORKERS);
+    const count = needsOneWorker(config) ? 1 : Math.min(wanted, partitions);
+    for (let number = 1; number <= count; number++) {
+      const supervisor = new Supervisor({
+        log,
+        plan: () => ({
+          name: `${instance}.${number}`,
+          config,
+          job,
+          folder,
+          revision: ruleLog.current!,
+          detection: settler.detection,
+        }),
+        detect: () => settler.detectForWorker(),
+        ownsName: () => persist(() => ruleLog.startedLast(instance), this.stopping.signal),
+        summary: (summary) => (this.early ? this.early.push(summary) : this.acceptOwn(summary)),
+      });
+      supervisor.ended.catch(failed);
+      this.supervisors.push(supervisor);
+    }
   }
 
   /** Makes up for summaries that were missed. */
