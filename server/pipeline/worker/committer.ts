@@ -1,8 +1,10 @@
 import { EventEmitter, once } from 'node:events';
 import type { Progress } from '../../core/checkpoint.ts';
 import type { Summary } from '../../core/summary.ts';
+import { sum } from '../../core/totals.ts';
 import type { Claim } from '../../state/store.ts';
 import type { Stages } from './batch-handler.ts';
+import type { CommitClock } from './commit-clock.ts';
 import { toSaved } from './saved-episodes.ts';
 
 /** Commits what the stages have done under one claim, and only then tells of it. */
@@ -15,6 +17,7 @@ export class Committer {
   constructor(
     private readonly stages: Stages,
     private readonly claim: Claim,
+    private readonly clock: CommitClock,
     private readonly publish: (summary: Summary) => void,
   ) {}
 
@@ -22,6 +25,7 @@ export class Committer {
   async commit(revision: number, isLast: boolean, at: number): Promise<void> {
     const { sinks } = this.stages;
     const { changes, summary } = this.takeChanges(at);
+    this.clock.weigh(sum(Object.values(changes.episodes).map(({ length }) => length)));
     const flushed = Promise.all(sinks.map((sink) => sink.flush(isLast)));
     await this.claim.commit(flushed.then((states) => ({ ...changes, sinks: Object.assign({}, ...states) })));
 

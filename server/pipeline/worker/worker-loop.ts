@@ -31,7 +31,7 @@ export class WorkerLoop {
     private revision: Revision,
   ) {
     this.handler = new BatchHandler(work, this.clock, revision);
-    this.committer = new Committer(work, work.claim, work.publish);
+    this.committer = new Committer(work, work.claim, this.clock, work.publish);
   }
 
   /** Goes on, also after a finite source has ended, until `stop` aborts or the claim is lost. */

@@ -1,0 +1,35 @@
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { CommitClock } from './commit-clock.ts';
+
+beforeEach(() => vi.useFakeTimers());
+afterEach(() => vi.useRealTimers());
+
+/** The gaps between commits on the fake clock, with `between` called before each. */
+async function gapsOf(count, between) {
+  const clock = new CommitClock(new AbortController().signal);
+  const times = [];
+  while (times.length <= count) {
+    between(clock);
+    await Promise.all([clock.next(), vi.runAllTimersAsync()]);
+    times.push(performance.now());
+  }
+  return times.slice(1).map((time, index) => time - times[index]);
+}
+
+test('commits are 100 ms apart, and up to a second while behind', async () => {
+  expect(await gapsOf(2, (clock) => clock.touch(false))).toEqual([100, 100]);
+  expect(await gapsOf(6, (clock) => clock.touch(true))).toEqual([100, 200, 400, 800, 1000, 1000]);
+});
+
+test.each([
+  [50_000, 100],
+  [600_000, 300],
+  [9_000_000, 1000],
+])('%d bytes of open episodes put them %d ms apart, but do not hold up a revision', async (bytes, gapMs) => {
+  const change = (clock) => {
+    clock.weigh(bytes);
+    clock.touch(false);
+  };
+  expect(await gapsOf(1, change)).toEqual([gapMs]);
+  expect(await gapsOf(1, (clock) => [change(clock), clock.hurry()])).toEqual([0]);
+});
