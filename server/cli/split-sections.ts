@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
-import { Worker as Thread } from 'node:worker_threads';
+import type { Worker as Thread } from 'node:worker_threads';
 import { ByteWriter } from '../core/byte-writer.ts';
 import { SidestreamError } from '../core/errors.ts';
+import { startThread } from '../core/start-thread.ts';
 import { ascii } from '../formats/ascii.ts';
 import type { Text } from '../sources/file-text.ts';
 import type { Splitter } from './split-splitter.ts';
@@ -61,9 +62,8 @@ export async function splitSections(splitter: Splitter, plan: ThreadPlan, onProg
     }
   }
 
-  const threads = Array.from(
-    { length: Math.min(availableParallelism(), MAX_THREADS) },
-    () => new Thread(new URL('../cli/split-thread.js', import.meta.url), { workerData: plan }),
+  const threads = Array.from({ length: Math.min(availableParallelism(), MAX_THREADS) }, () =>
+    startThread(new URL('../cli/split-thread.js', import.meta.url), plan),
   );
   await Promise.all(threads.map(work)).finally(() => Promise.all(threads.map((thread) => thread.terminate())));
 }

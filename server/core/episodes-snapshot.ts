@@ -45,7 +45,7 @@ export function decodeEpisodes(snapshot: Uint8Array, keys: KeyTable): WatchedEpi
   const version = snapshot[HEADER.version];
   if (version !== FORMAT_VERSION) {
     const message = `The open episodes were saved in format ${version}, and this Sidestream reads format ${FORMAT_VERSION}. Upgrade it.`;
-    throw new SidestreamError('fatal', 'format_too_new', message);
+    throw new SidestreamError('fatal', 'newer_format', message);
   }
   const source = new ByteWriter();
   source.writeBytes(snapshot);

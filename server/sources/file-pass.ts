@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { setImmediate, setTimeout } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import type { ReadSettings } from '../../shared/read.ts';
 import type { Gap } from '../../shared/status.ts';
+import { pause } from '../core/backoff.ts';
 import { Batch } from '../core/batch.ts';
 import type { Cursor, ReadOptions } from '../core/source.ts';
 import { rowsBefore } from './file-before.ts';
@@ -139,6 +140,6 @@ export class FilePass {
 
   private async pause(ms: number): Promise<void> {
     const bounded = Math.min(Math.max(ms, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
-    await setTimeout(bounded, undefined, { signal: this.options.signal }).catch(() => {});
+    await pause(bounded, this.options.signal);
   }
 }
