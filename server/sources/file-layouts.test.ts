@@ -53,6 +53,18 @@ test('one column with decimal commas', async () => {
   expect((await readFile('Wert\n30,5\n7\n')).outcomes).toEqual([30.5, 7]);
 });
 
+test.each(['é', 'São Paulo', 'Tromsø', 'Größe', '20 °C'])('%s keeps its letters, however it is saved', async (key) => {
+  const text = `{"id":"a","ts":1700000000,"temperature":35.5}\n{"id":"${key}","ts":1700000001,"temperature":5}\n`;
+  const wide = () => Buffer.from(`\ufeff${text}`, 'utf16le');
+  for (const bytes of [text, `\ufeff${text}`, Buffer.from(text, 'latin1'), wide(), wide().swap16()])
+    expect((await readFile(bytes)).rows[1].key).toBe(key);
+});
+
+test('an encoding that is given holds also where the file begins as plain ASCII', async () => {
+  const bytes = Buffer.from(`k,v\n${'a,1\n'.repeat(10_000)}Größe,1\n`, 'latin1');
+  expect((await readFile(bytes, { encoding: 'windows-1252' })).rows.at(-1).key).toBe('Größe');
+});
+
 test('an encoding that is given replaces the guess', async () => {
   const { rows } = await readFile(Buffer.from('k,v\nGröße,1\n', 'latin1'), { encoding: 'windows-1252' });
   expect(rows[0].key).toBe('Größe');

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import type { ByteWriter } from '../core/byte-writer.ts';
-import { decoded, HEAD_BYTES, isUtf8Already, type Text } from './file-text.ts';
+import { decoderFor, HEAD_BYTES, type Text } from './file-text.ts';
 
 /** Text that comes once, as from a pipe. It forgets what lies before the last position that was asked for. */
 class StreamText implements Text {
@@ -44,10 +44,11 @@ export async function openStreamText(stream: Readable, encoding: string | undefi
   const source = stream[Symbol.asyncIterator]();
   const raw = new StreamText(source);
   const head = Buffer.concat(await raw.pull(HEAD_BYTES));
-  if (await isUtf8Already(head.subarray(0, HEAD_BYTES), encoding)) return raw;
+  const decode = await decoderFor(head.subarray(0, HEAD_BYTES), encoding);
+  if (!decode) return raw;
   async function* again() {
     yield head;
     yield* source;
   }
-  return new StreamText(decoded(Readable.from(again()), encoding)[Symbol.asyncIterator]());
+  return new StreamText(decode(Readable.from(again()))[Symbol.asyncIterator]());
 }

@@ -1,16 +1,17 @@
+import { isAscii } from 'node:buffer';
 import { closeSync, createReadStream, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
-import { pipeline, Readable } from 'node:stream';
-import Decoder from 'autodetect-decoder-stream';
+import { pipeline, type Readable } from 'node:stream';
 import { ByteWriter } from '../core/byte-writer.ts';
-import { messageOf, SidestreamError } from '../core/errors.ts';
+import { SidestreamError } from '../core/errors.ts';
 
 /** How much of a file its encoding is told from. */
 export const HEAD_BYTES = 32 * 1024;
 /** A file that is not UTF-8 is converted in memory. */
 const MAX_CONVERTED_BYTES = 512 * 1024 * 1024;
-/** No guess is this sure, so the library takes the encoding that it was given. */
-const NEVER_GUESS = 2;
+/** A table has too few letters to tell more code pages apart: each one added is mistaken for Windows-1252. */
+const GUESSED_ENCODINGS = ['ascii', 'utf-8', 'utf-16', 'windows-1252', 'windows-1251', 'cp932', 'gb18030'];
+const AS_IT_IS = /^(?:ascii|utf-?8(?:-sig)?)$/i;
 
 /** How gzip, zstd, xz, zip and xlsx, xls, Parquet and Avro files begin. */
 const PACKED = /^(?:1f8b|28b52ffd|fd377a58|504b0304|d0cf11e0|50415231|4f626a01)/;
@@ -30,29 +31,22 @@ export interface FileText extends Text {
   isStale(): boolean;
 }
 
-/** Strings of whatever encoding the bytes have. */
-export function decoded(bytes: Readable, encoding: string | undefined): Readable {
-  const options = {
-    consumeSize: HEAD_BYTES,
-    defaultEncoding: encoding,
-    minConfidence: encoding ? NEVER_GUESS : undefined,
-  };
-  return pipeline(bytes, new Decoder(options), () => {});
-}
+type Decode = (bytes: Readable) => AsyncIterable<string | Buffer>;
 
-/** Whether bytes that start like this can be used as they are. */
-export async function isUtf8Already(head: Buffer, encoding: string | undefined): Promise<boolean> {
+/** What turns bytes that start like this into strings. Undefined if they can be used as they are. */
+export async function decoderFor(head: Buffer, given: string | undefined): Promise<Decode | undefined> {
   if (PACKED.test(head.toString('hex', 0, 4))) {
     const message = 'The input is compressed, a workbook or another binary file. Unpack it, or save it as CSV or JSON.';
     throw new SidestreamError('usage', 'file_not_text', message);
   }
-  try {
-    const strings = await decoded(Readable.from([head]), encoding).toArray();
-    return head.toString().endsWith(strings.join(''));
-  } catch (cause) {
-    const message = `The text cannot be decoded (${messageOf(cause)}). Give --encoding, such as windows-1252.`;
-    throw new SidestreamError('usage', 'encoding_unknown', message, { cause });
-  }
+  // The detector takes a tenth of a second to load.
+  if (!given && isAscii(head)) return undefined;
+  const encoding = given ?? (await import('jschardet')).detect(head, { detectEncodings: GUESSED_ENCODINGS }).encoding;
+  if (!encoding || AS_IT_IS.test(encoding)) return undefined;
+  const { default: iconv } = await import('iconv-lite');
+  if (iconv.encodingExists(encoding)) return (bytes) => pipeline(bytes, iconv.decodeStream(encoding), () => {});
+  const message = `There is no encoding called ${encoding}. Give --encoding, such as windows-1252.`;
+  throw new SidestreamError('usage', 'encoding_unknown', message);
 }
 
 const PROBLEMS: Record<string, string> = {
@@ -95,14 +89,14 @@ function inPlace(path: string, fd: number): FileText {
   };
 }
 
-async function converted(path: string, encoding: string | undefined): Promise<FileText> {
+async function converted(path: string, decode: Decode): Promise<FileText> {
   const { size, mtimeMs } = statSync(path);
   if (size > MAX_CONVERTED_BYTES) {
     const message = `${basename(path)} is not UTF-8, and is too large to convert in memory. Convert it first, as with iconv.`;
     throw new SidestreamError('usage', 'file_too_large', message);
   }
   const text = new ByteWriter();
-  for await (const part of decoded(createReadStream(path), encoding)) text.writeText(part);
+  for await (const part of decode(createReadStream(path))) text.writeText(String(part));
   return {
     append: (to, position, length) => to.writeBytes(text.written().subarray(position, position + length)),
     size: () => text.size,
@@ -124,8 +118,9 @@ export async function openText(path: string, encoding: string | undefined): Prom
   try {
     const head = new ByteWriter();
     file.append(head, 0, HEAD_BYTES);
-    isUsed = await isUtf8Already(head.written(), encoding);
-    return isUsed ? file : await converted(path, encoding);
+    const decode = await decoderFor(head.written(), encoding);
+    isUsed = !decode;
+    return decode ? await converted(path, decode) : file;
   } finally {
     if (!isUsed) file.close();
   }
