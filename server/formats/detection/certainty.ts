@@ -11,7 +11,7 @@ export const READINGS_TO_AGREE = 2;
 const AWAITING: Problem = {
   code: 'awaiting_readings',
   message:
-    'Waiting for two readings that agree on the format and the value. Nothing is lost meanwhile. To go on without them, give --value (read.value).',
+    'The value would be a guess, so records stay in the topic until two readings agree on it. To go on at once, give --value (read.value).',
 };
 
 /** With neither `settled` nor `doubt`, the sample has no reading, or a lone one that itself shows which its value is. */
