@@ -1,16 +1,15 @@
 import { useCallback, useMemo } from 'react';
 import { formatRate } from '../../shared/format.ts';
 import { LIVE_SPAN_MS, type Reading } from '../../shared/protocol.ts';
-import type { Status } from '../../shared/status.ts';
 import type { WindowSpec } from '../../shared/window.ts';
 import { LiveLayer } from '../charts/live-layer.tsx';
-import { type LiveOutline, outlineOf } from '../charts/live-outline.ts';
+import { type LiveOutline, type Only, outlineSelector } from '../charts/live-outline.ts';
 import { LiveReadout } from '../charts/readout.tsx';
 import type { Range } from '../charts/scale.ts';
 import { TimeChart } from '../charts/time-chart.tsx';
 import { breaksOf, SQUEEZED_NOTE } from '../charts/value-axis.ts';
 import type { LiveStore } from '../connection/live-store.ts';
-import { TEXT_PACE_MS, useLive, useStatus } from '../connection/use-live.ts';
+import { LIST_PACE_MS, TEXT_PACE_MS, useLive, useStatus } from '../connection/use-live.ts';
 import type { ShowDetail } from '../page/details.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { useHeld } from '../page/use-held.ts';
@@ -19,13 +18,9 @@ import { ReadingsTable } from '../records/readings-table.tsx';
 import { useDraft } from '../rule/use-draft.ts';
 import { BandFigures } from './band-figures.tsx';
 import { BandGrid } from './band-grid.tsx';
+import { WhyEmpty } from './why-empty.tsx';
 
 const AGES: Range = [-LIVE_SPAN_MS, 0];
-/** A reading in a quiet band is listed at once; a busy band's list changes no faster than this. */
-const LIST_PACE_MS = 300;
-
-type Only = ReadonlySet<string> | null;
-
 interface Props {
   store: LiveStore;
   /** Paused or cut off, so the right edge is not "now". */
@@ -39,15 +34,15 @@ interface Props {
 export function LiveBands({ store, isStill, view, window, show }: Props) {
   const { rule, keyColours } = usePipeline();
   const only = useMemo(() => (view.keys.length ? new Set(view.keys) : null), [view.keys]);
-  const selectOutline = useCallback(
-    (from: LiveStore, previous?: LiveOutline) => {
-      const outline = outlineOf(from, only, previous);
+  const selectOutline = useMemo(() => {
+    const select = outlineSelector(only);
+    return (from: LiveStore, previous?: LiveOutline) => {
+      const outline = select(from, previous);
       if (outline !== previous && outline.keys) keyColours.separate(outline.keys);
       return outline;
-    },
-    [only, keyColours],
-  );
-  const outline = useLive(store, selectOutline, TEXT_PACE_MS);
+    };
+  }, [only, keyColours]);
+  const outline = useLive(store, selectOutline, LIST_PACE_MS);
   const values = useHeld(outline.values, useDraft().dragging);
   const time = useMemo((): Range => (isStill ? [store.now - LIVE_SPAN_MS, store.now] : AGES), [isStill, store]);
 
@@ -67,7 +62,7 @@ export function LiveBands({ store, isStill, view, window, show }: Props) {
       together={view.together}
       caption={caption.filter(Boolean).join(' ')}
       figures={(band) => <LiveFigures store={store} band={rule.bands[band]!} window={window} />}
-      readings={(band) => <LiveReadings {...{ store, band, only, show }} />}
+      readings={(band) => <LiveReadings {...{ store, band, only, show }} isSample={outline.sampled && !only} />}
       chart={(band, cursor) => {
         const isFilled = band === null ? outline.filled.includes(true) : outline.filled[band];
         return (
@@ -100,7 +95,16 @@ function LiveFigures({ store, band, window }: { store: LiveStore; band: string; 
   );
 }
 
-function LiveReadings({ store, band, only, show }: { store: LiveStore; band: number; only: Only; show: ShowDetail }) {
+interface ReadingsProps {
+  store: LiveStore;
+  band: number;
+  only: Only;
+  /** More come than could be listed at any pace. */
+  isSample: boolean;
+  show: ShowDetail;
+}
+
+function LiveReadings({ store, band, only, isSample, show }: ReadingsProps) {
   const select = useCallback(
     ({ view }: LiveStore, previous?: Reading[]) => {
       const readings = (view.newest.bands[band] ?? []).filter(({ key }) => !only || only.has(key));
@@ -111,30 +115,7 @@ function LiveReadings({ store, band, only, show }: { store: LiveStore; band: num
     },
     [band, only],
   );
-  return <ReadingsTable readings={useLive(store, select, LIST_PACE_MS)} band={band} show={show} />;
-}
-
-function whySilent({ state, totals, problem }: Status, source: string): string {
-  if (state === 'starting') return `Opening ${source}…`;
-  if (problem?.code === 'topic_missing') return `Waiting for the topic ${source} to be created.`;
-  if (state === 'retrying' || state === 'failed') return 'No readings can arrive: see the notice at the top.';
-  if (totals.in === 0)
-    return `Connected, but nothing has come from ${source} yet. Readings appear as soon as they are written.`;
-  if (totals.in === totals.rejected) return 'Every record so far was rejected: see the notice at the top.';
-  return `${state === 'finished' ? 'The source has ended' : 'No readings in the last minute'}. Choose All to see the past.`;
-}
-
-function WhyEmpty({
-  store,
-  isNarrowed,
-  othersFilled,
-}: {
-  store: LiveStore;
-  isNarrowed: boolean;
-  othersFilled: boolean;
-}) {
-  const status = useStatus(store);
-  if (othersFilled) return 'No reading fell in this band in the last minute.';
-  if (isNarrowed) return 'None of the chosen keys was seen in the last minute. Choose a range to see their past.';
-  return whySilent(status, store.view.info.source.name);
+  return (
+    <ReadingsTable readings={useLive(store, select, isSample ? TEXT_PACE_MS : LIST_PACE_MS)} band={band} show={show} />
+  );
 }

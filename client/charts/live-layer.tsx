@@ -4,6 +4,7 @@ import type { LiveStore } from '../connection/live-store.ts';
 import { useLive, whileVisible } from '../connection/use-live.ts';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { Pen } from './canvas.ts';
+import type { Only } from './live-outline.ts';
 import { type Plot, xOf } from './plot.ts';
 import { StepLines } from './step-lines.tsx';
 import { TickPainter } from './tick-painter.ts';
@@ -21,7 +22,7 @@ interface Props {
   store: LiveStore;
   plot: Plot;
   band: number | null;
-  only: ReadonlySet<string> | null;
+  only: Only;
   joins: boolean;
 }
 

@@ -1,9 +1,15 @@
+import type { Tick } from '../../shared/protocol.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { unlessEqual } from '../connection/use-live.ts';
 import { axisAround, type ValueAxis } from './value-axis.ts';
 
 /** More keys than this are drawn as dots, since their lines would only hide each other. */
 const MAX_LINES = 24;
+/** How long what has left the charts may go on shaping them. */
+const SURVEY_MS = 2000;
+
+/** The only keys to show, or null for all. */
+export type Only = ReadonlySet<string> | null;
 
 /** What the live charts share, and what must be said about them. */
 export interface LiveOutline {
@@ -16,36 +22,59 @@ export interface LiveOutline {
   catchingUp: boolean;
 }
 
-export function outlineOf(
-  { ticks, view }: LiveStore,
-  only: ReadonlySet<string> | null,
-  previous?: LiveOutline,
-): LiveOutline {
+/** The values of a tick that the axis must hold. */
+function visitValues({ bands, points }: Tick, only: Only, visit: (value: number, band: number) => void): void {
+  if (only) for (const [key, value, band] of points) only.has(key) && visit(value, band);
+  else
+    bands.forEach((envelope, band) => {
+      if (envelope) for (const value of [envelope.min, envelope.max]) visit(value, band);
+    });
+}
+
+function survey({ ticks, view }: LiveStore, only: Only, previous?: LiveOutline): LiveOutline {
   const values: number[] = [];
-  const keys = new Set<string>();
+  const keys = new Set(only);
   const filled = view.rule?.bands.map(() => false) ?? [];
   const include = (value: number, band: number) => {
     values.push(value);
     filled[band] = true;
   };
-  for (const { bands, points } of ticks) {
-    if (only) {
-      for (const [key, value, band] of points) if (only.has(key)) include(value, band);
-      continue;
-    }
-    bands.forEach((envelope, band) => {
-      if (envelope) for (const value of [envelope.min, envelope.max]) include(value, band);
-    });
-    if (keys.size <= MAX_LINES) for (const [key] of points) keys.add(key);
+  for (const tick of ticks) {
+    visitValues(tick, only, include);
+    if (!only && keys.size <= MAX_LINES) for (const [key] of tick.points) keys.add(key);
   }
   const thresholds = view.steps.flatMap((step) => step.thresholds);
-  const shown = only ?? keys;
-  const outline = {
+  return {
     values: axisAround(values, thresholds, previous?.values),
-    keys: shown.size <= MAX_LINES ? [...shown].sort() : null,
+    keys: keys.size <= MAX_LINES ? [...keys].sort() : null,
     filled,
     sampled: ticks.some((tick) => tick.sampled),
     catchingUp: ticks.some((tick) => tick.catchingUp),
   };
-  return unlessEqual(outline, previous);
+}
+
+function fits(tick: Tick, only: Only, { values, keys, filled, sampled, catchingUp }: LiveOutline): boolean {
+  let isWithin = true;
+  visitValues(tick, only, (value, band) => {
+    isWithin &&= !!filled[band] && value >= values.range[0] && value <= values.range[1];
+  });
+  const hasNewKey = !only && !!keys && tick.points.some(([key]) => !keys.includes(key));
+  return isWithin && !hasNewKey && (sampled || !tick.sampled) && (catchingUp || !tick.catchingUp);
+}
+
+/** A selector for `useLive`. It goes through the whole minute only now and then, or at once if news does not fit. */
+export function outlineSelector(only: Only) {
+  let last: { at: number; steps: unknown; newest: Tick | undefined } | undefined;
+  return (store: LiveStore, previous?: LiveOutline): LiveOutline => {
+    const { now, ticks, view } = store;
+    if (previous && last?.steps === view.steps && Math.abs(now - last.at) < SURVEY_MS) {
+      const news = ticks.slice(last.newest ? ticks.lastIndexOf(last.newest) + 1 : 0);
+      last.newest = ticks.at(-1);
+      if (news.every((tick) => fits(tick, only, previous))) return previous;
+    }
+    last = { at: now, steps: view.steps, newest: ticks.at(-1) };
+    const next = survey(store, only, previous);
+    // An axis that is the same object spares the charts from being drawn again.
+    return unlessEqual({ ...next, values: unlessEqual(next.values, previous?.values) }, previous);
+  };
 }

@@ -5,6 +5,7 @@ import type { Chart } from '../../shared/window.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useLive } from '../connection/use-live.ts';
 import { BandName, KeyName } from '../controls/labels.tsx';
+import type { Only } from './live-outline.ts';
 
 const MAX_LINES = 7;
 /** How far from the cursor a live reading may be. */
@@ -43,7 +44,7 @@ interface TicksProps {
   /** Zero at the right edge, and negative before it. */
   ageMs: number;
   band: number | null;
-  only: ReadonlySet<string> | null;
+  only: Only;
 }
 
 /** Each key's reading nearest to the cursor, or the envelope there if the readings are only a sample. */

@@ -1,8 +1,10 @@
 import { useMemo, useSyncExternalStore } from 'react';
 import type { LiveStore } from './live-store.ts';
 
-/** Numbers that changed faster than this could not be read. */
-export const TEXT_PACE_MS = 500;
+/** A reading in a quiet band is listed at once; a busy band's list changes no faster than this. */
+export const LIST_PACE_MS = 300;
+/** Numbers that changed faster could not be read. A multiple, so that they share a layout of the page with the lists. */
+export const TEXT_PACE_MS = 2 * LIST_PACE_MS;
 
 /** Calls `listener` on each frame while the page can be seen, and when it comes back into sight. */
 export function whileVisible(store: LiveStore, listener: (isBack: boolean) => void): () => void {

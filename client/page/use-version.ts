@@ -1,10 +1,10 @@
 import type { LiveStore } from '../connection/live-store.ts';
-import { useLive } from '../connection/use-live.ts';
+import { TEXT_PACE_MS, useLive } from '../connection/use-live.ts';
 import { useHeld } from './use-held.ts';
 
-const LIVE_PACE_MS = 5000;
+const LIVE_PACE_MS = 10 * TEXT_PACE_MS;
 /** A range of the past may be long, and slow to read again. */
-const PAST_PACE_MS = 15_000;
+const PAST_PACE_MS = 25 * TEXT_PACE_MS;
 
 const selectCount = ({ view }: LiveStore) => view.status.totals.in;
 /** Changes often while there is little, so that the first readings show at once. */
@@ -14,6 +14,6 @@ const selectMagnitude = ({ view }: LiveStore) =>
 /** A text that changes when windows are worth reading again: calmly, only if readings came, and never while held. */
 export function useVersion(store: LiveStore, isLive: boolean, isHeld: boolean): string {
   const count = useLive(store, selectCount, isLive ? LIVE_PACE_MS : PAST_PACE_MS);
-  const magnitude = useLive(store, selectMagnitude, 1000);
+  const magnitude = useLive(store, selectMagnitude, 2 * TEXT_PACE_MS);
   return useHeld(`${count} ${magnitude}`, isHeld && count > 0);
 }
