@@ -6,7 +6,7 @@ import { episodeAt, episodeBoxes } from '../charts/episode-boxes.ts';
 import { PastLayer } from '../charts/past-layer.tsx';
 import type { Plot } from '../charts/plot.ts';
 import { PastReadout } from '../charts/readout.tsx';
-import type { Range } from '../charts/scale.ts';
+import { clamp, type Range } from '../charts/scale.ts';
 import { TimeChart } from '../charts/time-chart.tsx';
 import { axisAround, breaksOf, SQUEEZED_NOTE } from '../charts/value-axis.ts';
 import { useWindow } from '../connection/use-window.ts';
@@ -53,10 +53,7 @@ export function PastBands({ window, version, view, changeView, show }: Props) {
   const { rule, keyColours, isReadable } = usePipeline();
   const { drafted, changes, base, dragging } = useDraft();
   const { together, zoom } = view;
-  const size = useMemo(
-    () => ({ columns: Math.min(Math.max(Math.round(innerWidth / (together ? 1 : 2)), 300), 2000) }),
-    [together],
-  );
+  const size = useMemo(() => ({ columns: clamp(Math.round(innerWidth / (together ? 1 : 2)), 300, 2000) }), [together]);
   const answer = useWindow<Chart>('chart', window, size, version);
   const chart = useHeld(answer.data, dragging);
   const { watch } = drafted;

@@ -47,13 +47,24 @@ export const LiveLayer = memo(function LiveLayer({ store, plot, band, only, join
   // Also runs for a new generation, which replaces the ticks.
   useLayoutEffect(() => {
     const painter = new TickPainter(new Pen(canvas.current!, strip), strip, { band, only, joins, ...colours });
+    // A paused animation, since a change of style would have the browser arrange all its layers on each frame.
+    const slide = slider.current!.animate(
+      { translate: ['0', `${-strip.width}px`] },
+      { duration: strip.width, fill: 'both' },
+    );
+    slide.pause();
+    // Tools that take screenshots finish every animation that has a speed.
+    slide.playbackRate = 0;
     const draw = () => {
       painter.paint(store.ticks);
-      const shift = Math.round(xOf(strip, store.now - LIVE_SPAN_MS) * devicePixelRatio) / devicePixelRatio;
-      slider.current!.style.transform = `translateX(${-shift}px)`;
+      slide.currentTime = Math.round(xOf(strip, store.now - LIVE_SPAN_MS) * devicePixelRatio) / devicePixelRatio;
     };
     draw();
-    return whileVisible(store, draw);
+    const stop = whileVisible(store, draw);
+    return () => {
+      stop();
+      slide.cancel();
+    };
   }, [store, generation, strip, band, only, joins, colours]);
 
   return (

@@ -1,4 +1,5 @@
 import type { Envelope, Tick } from '../../shared/protocol.ts';
+import { clamp } from './scale.ts';
 
 /** Long enough to hold a commit of every worker. */
 const EXTREMES_MS = 250;
@@ -24,7 +25,7 @@ export class RecentTicks {
     const all = this.within(MEAN_MS, band);
     const total = all.reduce((sum, { count }) => sum + count, 0);
     const mean = all.reduce((sum, { count, mean }) => sum + mean * (count / total), 0);
-    return { min, max, mean: Math.min(max, Math.max(min, mean)) };
+    return { min, max, mean: clamp(mean, min, max) };
   }
 
   private within(spanMs: number, band: number): Envelope[] {

@@ -1,5 +1,15 @@
 import { type Frame, LIVE_SPAN_MS, type PipelineView, type Snapshot, type Tick } from '../../shared/protocol.ts';
 
+/** Enough for a whole sample of keys that are 64 characters long. */
+const MAX_SAMPLE_CHARS = 2048;
+
+/** A minute of samples with long keys would be most of the page's memory, so those are made smaller. */
+function thinned(tick: Tick): Tick {
+  if (!tick.sampled) return tick;
+  const stride = Math.ceil(tick.points.reduce((sum, [key]) => sum + key.length, 0) / MAX_SAMPLE_CHARS);
+  return stride > 1 ? { ...tick, points: tick.points.filter((_, index) => index % stride === 0) } : tick;
+}
+
 /** One pipeline as the frames describe it. It lives outside React, so that a frame costs only those who listen. */
 export class LiveStore {
   view: PipelineView;
@@ -15,7 +25,7 @@ export class LiveStore {
 
   constructor({ number, now, ticks, ...view }: Snapshot) {
     this.view = view;
-    this.ticks = ticks;
+    this.ticks = ticks.map(thinned);
     this.now = now;
     this.number = number;
     this.clockOffset = now - performance.now();
@@ -23,7 +33,7 @@ export class LiveStore {
 
   replace({ number, now, ticks, ...view }: Snapshot): void {
     this.view = view;
-    this.ticks = ticks;
+    this.ticks = ticks.map(thinned);
     this.generation++;
     this.reach(number, now);
   }
@@ -32,7 +42,7 @@ export class LiveStore {
   add({ pipeline: _, number, now, ticks, ...changes }: Frame): boolean {
     if (number !== this.number + 1) return false;
     this.view = { ...this.view, ...changes };
-    this.ticks.push(...ticks);
+    this.ticks.push(...ticks.map(thinned));
     this.reach(number, now);
     return true;
   }
@@ -45,7 +55,7 @@ export class LiveStore {
 
   /** A copy that never changes, for a paused view. */
   frozen(): LiveStore {
-    return new LiveStore({ ...this.view, number: this.number, now: this.now, ticks: [...this.ticks] });
+    return new LiveStore({ ...this.view, number: this.number, now: this.now, ticks: this.ticks });
   }
 
   subscribe(listener: () => void): () => void {

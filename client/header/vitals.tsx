@@ -1,10 +1,10 @@
-import { useEffect } from 'react';
 import { formatCount, formatCountOf, formatDuration, formatRate, formatShare } from '../../shared/format.ts';
 import type { PipelineView } from '../../shared/protocol.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { TEXT_PACE_MS, useLive, useStatus } from '../connection/use-live.ts';
 import type { ShowDetail } from '../page/details.tsx';
 import { conditionOf, LOST_SERVER, silenceMs } from './condition.ts';
+import { useTitle } from './use-title.ts';
 
 const SOURCES = { kafka: 'Kafka topic', file: 'File', generator: 'Generated' };
 
@@ -15,21 +15,6 @@ function sourceText({ info: { source }, status }: PipelineView): string {
   if (source.kind === 'kafka' && status.partitions > 0)
     parts.push(formatCountOf(status.partitions, 'partition'), formatCountOf(status.workers.length, 'worker'));
   return parts.join(' · ');
-}
-
-/** Also while the tab is hidden, which is when its title matters. */
-function useTitle(store: LiveStore, isLost: boolean): void {
-  useEffect(() => {
-    const update = () => {
-      const { info, status } = store.view;
-      const { label, tone } = isLost ? LOST_SERVER : conditionOf(status, store.now);
-      const open = status.episodes?.count ? `(${formatCount(status.episodes.count)} open) ` : '';
-      const title = `${tone === 'failure' ? `${label} · ` : open}${info.name} · Sidestream`;
-      if (title !== document.title) document.title = title;
-    };
-    update();
-    return store.subscribe(update);
-  }, [store, isLost]);
 }
 
 function Figure({ value, name, tone = '', onClick }: { value: string; name: string; tone?: string; onClick?(): void }) {

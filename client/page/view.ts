@@ -4,7 +4,7 @@ export const PRESETS = { live: 'Live', '15m': '15 min', '1h': '1 h', '24h': '24 
 export type Preset = keyof typeof PRESETS;
 
 /** As many keys as a window can be narrowed to. */
-export const MAX_CHOSEN_KEYS = 100;
+const MAX_CHOSEN_KEYS = 100;
 
 const WINDOWS: Record<Preset, WindowSpec> = {
   live: {},

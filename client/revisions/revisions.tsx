@@ -15,7 +15,7 @@ const PAGE_SIZE = 30;
 export function Revisions() {
   const { info, inForce, canEdit, canChange } = usePipeline();
   const { editor } = useDraft();
-  const { revisions = [], error } = useRevisions();
+  const { data: revisions = [], error } = useRevisions();
   const [shownCount, setShownCount] = useState(PAGE_SIZE);
   const restoring = useAction();
   const newest = revisions.at(-1);

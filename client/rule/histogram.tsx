@@ -111,28 +111,3 @@ const Bars = memo(function Bars({ bins, range, fill, width, onArea }: BarsProps)
     </BarChart>
   );
 });
-
-interface MarkerProps {
-  range: Range;
-  value: number;
-  kind: 'in force' | 'requested' | 'draft';
-  /** The side of the line that its label is on; null for no label. */
-  side: 'left' | 'right' | null;
-}
-
-/** A threshold's line. One beyond the range stays at the edge. */
-export function Marker({ range, value, kind, side }: MarkerProps) {
-  const share = clamp(shareOf(range, value), 0, 1);
-  const inward = share > 0.92 ? 'left' : share < 0.08 ? 'right' : side;
-  return (
-    <div className="histogram-marker" data-kind={kind} style={{ left: `${share * 100}%` }}>
-      {side && (
-        <span data-side={inward}>
-          {value < range[0] && '← '}
-          {kind}
-          {value > range[1] && ' →'}
-        </span>
-      )}
-    </div>
-  );
-}

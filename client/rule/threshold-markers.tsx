@@ -1,7 +1,7 @@
 import { thresholdsOf } from '../../shared/rule-parts.ts';
 import type { Range } from '../charts/scale.ts';
 import { usePipeline } from '../page/pipeline-context.ts';
-import { Marker } from './histogram.tsx';
+import { Marker } from './marker.tsx';
 import { ThresholdSlider } from './threshold-slider.tsx';
 import { useDraft } from './use-draft.ts';
 

@@ -2,6 +2,7 @@ import { useState } from 'react';
 import type { ReadSettings } from '../../shared/read.ts';
 import type { NewPipeline, Sample } from '../../shared/setup.ts';
 import { call } from '../connection/http.ts';
+import { useCall } from '../connection/use-call.ts';
 import { Failure, Notice } from '../controls/notice.tsx';
 import { useAction } from '../controls/use-action.ts';
 import { type Chosen, suggestName } from './chosen.ts';
@@ -10,7 +11,6 @@ import { ReadFields } from './read-fields.tsx';
 import { SampleTable } from './sample-table.tsx';
 import { suggestThreshold } from './suggest-threshold.ts';
 import { ThresholdPicker } from './threshold-picker.tsx';
-import { useCall } from './use-call.ts';
 
 const PACES: Choice<number | undefined>[] = [
   [undefined, 'Read it all at once'],

@@ -2,6 +2,7 @@ import './setup.css';
 import { useState } from 'react';
 import type { PipelineListing } from '../../shared/protocol.ts';
 import type { Setup } from '../../shared/setup.ts';
+import { useCall } from '../connection/use-call.ts';
 import { Dialog } from '../controls/dialog.tsx';
 import { Failure } from '../controls/notice.tsx';
 import type { Chosen } from './chosen.ts';
@@ -9,7 +10,6 @@ import { FileDrop } from './file-drop.tsx';
 import { PipelineForm } from './pipeline-form.tsx';
 import { StoredList } from './stored-list.tsx';
 import { TopicList } from './topic-list.tsx';
-import { useCall } from './use-call.ts';
 
 interface Props {
   purpose: 'new' | 'manage';

@@ -1,7 +1,8 @@
 import { formatCount, formatCountOf } from '../../shared/format.ts';
 import type { Sample } from '../../shared/setup.ts';
 import { NumberField } from '../controls/parsed-field.tsx';
-import { Histogram, histogramRange, Marker } from '../rule/histogram.tsx';
+import { Histogram, histogramRange } from '../rule/histogram.tsx';
+import { Marker } from '../rule/marker.tsx';
 import { ThresholdSlider } from '../rule/threshold-slider.tsx';
 import { bandColour } from '../theme/colours.ts';
 

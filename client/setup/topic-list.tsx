@@ -1,8 +1,8 @@
 import { useState } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
+import { useCall } from '../connection/use-call.ts';
 import { Failure } from '../controls/notice.tsx';
 import type { Chosen } from './chosen.ts';
-import { useCall } from './use-call.ts';
 
 const MAX_LISTED = 200;
 

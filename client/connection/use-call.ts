@@ -1,8 +1,8 @@
 import { useEffect, useState } from 'react';
-import { call } from '../connection/http.ts';
+import { call } from './http.ts';
 
-/** The answer to a call, made again when its body changes. The last answer stays until the next has come. */
-export function useCall<T>(url: string, body?: object) {
+/** The answer to a call, made again when its body or `version` changes. The last answer stays until the next has come. */
+export function useCall<T>(url: string, body?: object, version = '') {
   const question = JSON.stringify(body ?? null);
   const [answer, setAnswer] = useState<{ question?: string; data?: T; error?: string }>({});
   useEffect(() => {
@@ -13,6 +13,6 @@ export function useCall<T>(url: string, body?: object) {
       (error: Error) => signal.aborted || setAnswer(({ data }) => ({ question, data, error: error.message })),
     );
     return () => asking.abort();
-  }, [url, question]);
+  }, [url, question, version]);
   return { data: answer.data, error: answer.error, isCurrent: answer.question === question };
 }
