@@ -20,6 +20,9 @@ test('the demo is live, applies on release, and switches pipelines', async ({ pa
   await expect(pipelineState(page)).toHaveText('Live');
   for (const band of ['high', 'low']) await expectDrawn(panel(page, band));
   await expect(panel(page, 'high').getByRole('application')).toContainText(/−60 s.*now/);
+  const canvasLeft = async () => (await panel(page, 'high').locator('canvas').boundingBox()).x;
+  const left = await canvasLeft();
+  await expect.poll(canvasLeft, 'the chart slides with time').not.toBe(left);
   await page.getByRole('slider').press('Shift+ArrowRight');
   await expect(ruleState(page)).toContainText('in force · revision 2');
 

@@ -34,6 +34,7 @@ test('a missing topic, an idle topic and a lost broker each say what they are, a
   await rig.judge.createTopic('later');
   await expect(pipelineState(page)).toHaveText('Idle');
   await expect(panel(page, 'high')).toContainText('nothing has come from later yet');
+  await expectTidy(page, 'no-data');
   await rig.judge.send('later', ['a,1700000000,35', 'a,1700000001,10']);
   await expectCounts(page, { high: 1, low: 1 });
 
