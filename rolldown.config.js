@@ -8,8 +8,8 @@ const OPTIONAL = /^(bufferutil|utf-8-validate)$/;
 const isPackage = (id) => !id.startsWith('.') && !id.startsWith('/') && !/^\w:\\/.test(id);
 
 /** Every chunk lies two folders below `dist`, as its sources do, so that paths from `import.meta.url` still hold. */
-const bundle = (folder, entries) => ({
-  input: Object.fromEntries(entries.map((entry) => [entry, `./server/${entry}.ts`])),
+const bundle = (folder, entries, root = './server') => ({
+  input: Object.fromEntries(entries.map((entry) => [entry, `${root}/${entry}.ts`])),
   platform: 'node',
   external: (id, importer) =>
     OPTIONAL.test(id) || (isPackage(id) && !importer?.includes('node_modules') && !BUNDLED.test(id)),
@@ -20,6 +20,6 @@ const bundle = (folder, entries) => ({
 export default defineConfig([
   bundle('cli', ['cli/main', 'index', 'local-kafka/broker']),
   bundle('pipeline', ['pipeline/worker-thread']),
-  bundle('split', ['cli/split-thread']),
+  bundle('split', ['split/thread-main'], './server/cli'),
   bundle('window', ['window/thread-main']),
 ]);

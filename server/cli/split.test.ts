@@ -1,11 +1,11 @@
-import { linkSync, readdirSync, readFileSync } from 'node:fs';
+import { linkSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../../e2e/support/public-data.ts';
 import { fileOf } from '../sources/file.rig.ts';
+import { Progress } from './split/progress.ts';
 import { splitCommand } from './split.ts';
-import { Progress } from './split-progress.ts';
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -119,6 +119,18 @@ describe('--out', () => {
     const file = fileOf('k,v\na,35\n');
     await filesOf(file, '--threshold 30', dirname(file));
     expect(await filesOf(file, '--threshold 40', dirname(file))).toMatchObject({ 'low.csv': 'k,v\na,35\n' });
+  });
+
+  test('runs again beside a file that was made from its results', async () => {
+    const file = fileOf('k,v\na,35\n');
+    const [summary, rejects] = ['summary.csv', 'rejected.csv'].map((name) => join(dirname(file), name));
+    await filesOf(file, '--threshold 30', dirname(file));
+    await vi.waitUntil(() => {
+      rmSync(summary, { force: true });
+      writeFileSync(summary, '1');
+      return statSync(summary).birthtimeMs > statSync(rejects).birthtimeMs;
+    });
+    expect(await filesOf(file, '--threshold 40', dirname(file))).toMatchObject({ 'summary.csv': '1' });
   });
 
   test('never overwrites the input, under any name', async () => {

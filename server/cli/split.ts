@@ -17,7 +17,7 @@ Examples:
   zcat readings.jsonl.gz | sidestream split - --threshold 30 --json`,
     )
     .action(async (file: string, options) => {
-      const { split } = await import('./split-run.ts');
+      const { split } = await import('./split/run.ts');
       await split(file, options);
     });
 }

@@ -1,7 +1,7 @@
-import { REJECT_REASONS } from '../../shared/read-parts.ts';
-import type { Totals } from '../../shared/status.ts';
-import { type Batch, REJECTED } from '../core/batch.ts';
-import { totalsOf } from '../core/totals.ts';
+import { REJECT_REASONS } from '../../../shared/read-parts.ts';
+import type { Totals } from '../../../shared/status.ts';
+import { type Batch, REJECTED } from '../../core/batch.ts';
+import { totalsOf } from '../../core/totals.ts';
 
 const EXAMPLE_BYTES = 80;
 
@@ -54,7 +54,7 @@ export class Tally {
 
   /** `paths` are those of the bands, followed by that of the rejects. */
   async table(paths: string[] = []): Promise<string> {
-    const { formatCount, formatShare } = await import('../../shared/format.ts');
+    const { formatCount, formatShare } = await import('../../../shared/format.ts');
     const { in: all, bands, rejected } = this.totals();
     const counts = [...this.bands.map((name) => [name, bands[name]!] as const), ['rejected', rejected] as const];
     const nameWidth = Math.max(...counts.map(([name]) => name.length));

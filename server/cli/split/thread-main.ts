@@ -1,13 +1,13 @@
 // The entry of a thread that splits some sections of a large file.
 import { on } from 'node:events';
 import { parentPort, workerData } from 'node:worker_threads';
-import type { ReadSettings } from '../../shared/read.ts';
-import type { Rule } from '../../shared/rule.ts';
-import { type Failure, failureOf } from '../core/errors.ts';
-import { openText } from '../sources/file-text.ts';
-import { Splitter } from './split-splitter.ts';
-import type { Counted } from './split-tally.ts';
-import { BandWriter, type Targets } from './split-writer.ts';
+import type { ReadSettings } from '../../../shared/read.ts';
+import type { Rule } from '../../../shared/rule.ts';
+import { type Failure, failureOf } from '../../core/errors.ts';
+import { openText } from '../../sources/file-text.ts';
+import { Splitter } from './splitter.ts';
+import type { Counted } from './tally.ts';
+import { BandWriter, type Targets } from './writer.ts';
 
 export interface ThreadPlan {
   file: string;

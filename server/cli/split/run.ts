@@ -1,19 +1,19 @@
 import { createReadStream, fstatSync, type Stats } from 'node:fs';
 import type { OptionValues } from 'commander';
-import type { ReadSettings } from '../../shared/read.ts';
-import { type Rule, ruleSchema } from '../../shared/rule.ts';
-import { SidestreamError } from '../core/errors.ts';
-import { tuneEngine } from '../core/tune-engine.ts';
-import { describeRead, propose } from '../formats/detect.ts';
-import { detectText } from '../sources/file.ts';
-import { sampleOf } from '../sources/file-rows.ts';
-import { openStreamText } from '../sources/file-stream.ts';
-import { openText, statReadable, type Text } from '../sources/file-text.ts';
-import { readSettingsOf, ruleInputOf } from './read-options.ts';
-import { BandFiles } from './split-files.ts';
-import { Progress } from './split-progress.ts';
-import { LEAST_SHARED_BYTES, splitSections } from './split-sections.ts';
-import { Splitter } from './split-splitter.ts';
+import type { ReadSettings } from '../../../shared/read.ts';
+import { type Rule, ruleSchema } from '../../../shared/rule.ts';
+import { SidestreamError } from '../../core/errors.ts';
+import { tuneEngine } from '../../core/tune-engine.ts';
+import { describeRead, propose } from '../../formats/detect.ts';
+import { detectText } from '../../sources/file.ts';
+import { sampleOf } from '../../sources/file-rows.ts';
+import { openStreamText } from '../../sources/file-stream.ts';
+import { openText, statReadable, type Text } from '../../sources/file-text.ts';
+import { readSettingsOf, ruleInputOf } from '../read-options.ts';
+import { BandFiles } from './files.ts';
+import { Progress } from './progress.ts';
+import { LEAST_SHARED_BYTES, splitSections } from './sections.ts';
+import { Splitter } from './splitter.ts';
 
 const STANDARD_INPUT = '-';
 

@@ -1,11 +1,11 @@
 import { writeFile } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { type Batch, REJECTED } from '../core/batch.ts';
-import { messageOf, SidestreamError } from '../core/errors.ts';
-import { ascii } from '../formats/ascii.ts';
-import { writeLine } from '../sinks/line.ts';
-import { Spool } from '../sinks/spool.ts';
+import { type Batch, REJECTED } from '../../core/batch.ts';
+import { messageOf, SidestreamError } from '../../core/errors.ts';
+import { ascii } from '../../formats/ascii.ts';
+import { writeLine } from '../../sinks/line.ts';
+import { Spool } from '../../sinks/spool.ts';
 
 const { CARRIAGE_RETURN, LINE_FEED } = ascii;
 

@@ -1,11 +1,11 @@
-import type { ReadSettings } from '../../shared/read.ts';
-import type { Rule } from '../../shared/rule.ts';
-import { Batch } from '../core/batch.ts';
-import { KeyTable } from '../core/key-table.ts';
-import { CompiledRule, route } from '../core/route.ts';
-import { CHUNK_BYTES, FileRows } from '../sources/file-rows.ts';
-import type { Text } from '../sources/file-text.ts';
-import { Tally } from './split-tally.ts';
+import type { ReadSettings } from '../../../shared/read.ts';
+import type { Rule } from '../../../shared/rule.ts';
+import { Batch } from '../../core/batch.ts';
+import { KeyTable } from '../../core/key-table.ts';
+import { CompiledRule, route } from '../../core/route.ts';
+import { CHUNK_BYTES, FileRows } from '../../sources/file-rows.ts';
+import type { Text } from '../../sources/file-text.ts';
+import { Tally } from './tally.ts';
 
 /** Reads, routes and counts a text, a chunk at a time. */
 export class Splitter {

@@ -1,11 +1,11 @@
 import { type Stats, statSync } from 'node:fs';
 import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { extname, join } from 'node:path';
-import type { Batch } from '../core/batch.ts';
-import { messageOf, SidestreamError } from '../core/errors.ts';
-import { ascii } from '../formats/ascii.ts';
-import { isSameFile, refuseLeftovers } from './split-leftovers.ts';
-import { BandWriter } from './split-writer.ts';
+import type { Batch } from '../../core/batch.ts';
+import { messageOf, SidestreamError } from '../../core/errors.ts';
+import { ascii } from '../../formats/ascii.ts';
+import { isSameFile, refuseLeftovers } from './leftovers.ts';
+import { BandWriter } from './writer.ts';
 
 const { CARRIAGE_RETURN, LINE_FEED } = ascii;
 
@@ -55,7 +55,9 @@ export class BandFiles {
       await mkdir(folder, { recursive: true });
       for (const path of paths) refuseInput(path, input);
       refuseLeftovers(folder, paths, input.stats, OUTPUT_EXTENSIONS);
-      return new BandFiles(paths, await Promise.all(paths.map((path) => open(path, 'w'))), input);
+      const handles = [];
+      for (const path of paths) handles.push(await open(path, 'w'));
+      return new BandFiles(paths, handles, input);
     } catch (cause) {
       if (cause instanceof SidestreamError) throw cause;
       const message = `Cannot write to the folder ${folder} (${messageOf(cause)}). Give another with --out.`;

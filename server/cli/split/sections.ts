@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import type { Worker as Thread } from 'node:worker_threads';
-import { ByteWriter } from '../core/byte-writer.ts';
-import { SidestreamError } from '../core/errors.ts';
-import { startThread } from '../core/start-thread.ts';
-import { ascii } from '../formats/ascii.ts';
-import type { Text } from '../sources/file-text.ts';
-import type { Splitter } from './split-splitter.ts';
-import type { Order, Reply, ThreadPlan } from './split-thread.ts';
+import { ByteWriter } from '../../core/byte-writer.ts';
+import { SidestreamError } from '../../core/errors.ts';
+import { startThread } from '../../core/start-thread.ts';
+import { ascii } from '../../formats/ascii.ts';
+import type { Text } from '../../sources/file-text.ts';
+import type { Splitter } from './splitter.ts';
+import type { Order, Reply, ThreadPlan } from './thread-main.ts';
 
 /** A smaller file is done before threads would be up to speed. */
 export const LEAST_SHARED_BYTES = 64 << 20;
@@ -63,7 +63,7 @@ export async function splitSections(splitter: Splitter, plan: ThreadPlan, onProg
   }
 
   const threads = Array.from({ length: Math.min(availableParallelism(), MAX_THREADS) }, () =>
-    startThread(new URL('../cli/split-thread.js', import.meta.url), plan),
+    startThread(new URL('../split/thread-main.js', import.meta.url), plan),
   );
   await Promise.all(threads.map(work)).finally(() => Promise.all(threads.map((thread) => thread.terminate())));
 }
