@@ -8,8 +8,8 @@ import { createInterface } from 'node:readline';
 import { MAIN, ROOT, setUp } from './set-up.js';
 import { chromiumOnPath, requireChromium } from './system.js';
 
-/** Twice this fills the live charts, with a change of rule in the middle. */
-const HALF_SPAN_MS = 31_000;
+/** After twice this, the first change of rule and its label have left the live charts, and the second is in the middle. */
+const HALF_SPAN_MS = 34_000;
 
 await setUp();
 await requireChromium();
