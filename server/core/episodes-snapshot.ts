@@ -1,5 +1,5 @@
 import { ByteWriter } from './byte-writer.ts';
-import { EpisodeTable, NONE } from './episodes-table.ts';
+import { EpisodeTable } from './episodes-table.ts';
 import { SidestreamError } from './errors.ts';
 import type { KeyTable } from './key-table.ts';
 
@@ -23,8 +23,7 @@ export function encodeEpisodes({ band, table, keys }: WatchedEpisodes): Uint8Arr
   out.writeByte(FORMAT_VERSION);
   out.writeByte(Buffer.byteLength(band));
   out.writeText(band);
-  for (let slot = 0; slot < table.end; slot++) {
-    if (table.key[slot] === NONE) continue;
+  table.forEach((slot) => {
     const at = out.size;
     out.reserve(EPISODE.size);
     out.size += EPISODE.size;
@@ -37,7 +36,7 @@ export function encodeEpisodes({ band, table, keys }: WatchedEpisodes): Uint8Arr
     view.setInt32(at + EPISODE.part, table.part[slot]!, true);
     view.setInt32(at + EPISODE.keyBytes, out.size - at - EPISODE.size, true);
     view.setUint8(at + EPISODE.counts, table.counts[slot]!);
-  }
+  });
   return out.written();
 }
 

@@ -1,9 +1,14 @@
 import { grown } from './columns.ts';
+import { CACHED_KEYS, keep } from './prefetch.ts';
 
 export const NONE = -1;
 
-const FIRST_CAPACITY = 16;
-const BUCKETS_PER_SLOT = 4;
+/** Slots are this far apart, because columns are woven together in fours, so that an episode lies in two cache lines. */
+const STEP = 4;
+const FIRST_LENGTH = 16 * STEP;
+
+const unwoven = <Column extends Int32Array | Float64Array>(woven: Column) =>
+  [0, 1, 2, 3].map((offset) => woven.subarray(offset)) as [Column, Column, Column, Column];
 
 /**
  * The open episodes, at most one for each key id, in numbered slots that are used again. Its size follows the number
@@ -11,24 +16,28 @@ const BUCKETS_PER_SLOT = 4;
  */
 export class EpisodeTable {
   size = 0;
-  /** No slot from here on has been used. */
-  end = 0;
   /** `NONE` in a free slot. */
-  key = new Int32Array(FIRST_CAPACITY);
+  key = new Int32Array(0);
   /** The time of the opening reading, or else of the first later one that has a time, or else NaN. */
-  start = new Float64Array(FIRST_CAPACITY);
-  durationMs = new Float64Array(FIRST_CAPACITY);
-  extreme = new Float64Array(FIRST_CAPACITY);
+  start = new Float64Array(0);
+  durationMs = this.start;
+  extreme = this.start;
   /** 1 once it has lasted long enough to count. */
-  counts = new Uint8Array(FIRST_CAPACITY);
+  counts = this.key;
   /** Where the opening reading is, and which of the readings at that position. */
-  position = new Float64Array(FIRST_CAPACITY);
-  part = new Int32Array(FIRST_CAPACITY);
+  position = this.start;
+  part = this.key;
 
-  private buckets = new Int32Array(FIRST_CAPACITY * BUCKETS_PER_SLOT).fill(NONE);
+  private buckets = this.key;
   /** The next slot in the same bucket, or the next free one. */
-  private next = new Int32Array(FIRST_CAPACITY);
+  private next = this.key;
   private firstFree = NONE;
+  /** No slot from here on has been used. */
+  private end = 0;
+
+  constructor() {
+    this.grow(FIRST_LENGTH);
+  }
 
   slotOf(key: number): number {
     let slot = this.buckets[key & (this.buckets.length - 1)]!;
@@ -36,12 +45,25 @@ export class EpisodeTable {
     return slot;
   }
 
+  prefetch(keys: Int32Array, from: number, to: number): void {
+    if (this.size <= CACHED_KEYS) return;
+    const { buckets, key, start } = this;
+    let read = 0;
+    for (let row = from; row < to; row++) {
+      const slot = buckets[keys[row]! & (buckets.length - 1)]!;
+      const slotOrFirst = slot & ~(slot >> 31);
+      read += key[slotOrFirst]! + start[slotOrFirst]!;
+    }
+    keep(read);
+  }
+
   /** Returns the slot, whose other columns the caller fills. May replace the columns. */
   add(key: number): number {
     let slot = this.firstFree;
     if (slot === NONE) {
-      if (this.end === this.key.length) this.grow();
-      slot = this.end++;
+      if (this.end === this.key.length) this.grow(this.end * 2);
+      slot = this.end;
+      this.end += STEP;
     } else {
       this.firstFree = this.next[slot]!;
     }
@@ -67,9 +89,13 @@ export class EpisodeTable {
     this.size--;
   }
 
+  forEach(visit: (slot: number) => void): void {
+    for (let slot = 0; slot < this.end; slot += STEP) if (this.key[slot] !== NONE) visit(slot);
+  }
+
   /** Visits the episodes that have lasted long enough to count. */
   forEachCounting(visit: (slot: number) => void): void {
-    for (let slot = 0; slot < this.end; slot++) if (this.key[slot] !== NONE && this.counts[slot]) visit(slot);
+    this.forEach((slot) => this.counts[slot] && visit(slot));
   }
 
   private link(slot: number): void {
@@ -78,17 +104,10 @@ export class EpisodeTable {
     this.buckets[bucket] = slot;
   }
 
-  private grow(): void {
-    const capacity = this.end * 2;
-    this.key = grown(this.key, capacity);
-    this.start = grown(this.start, capacity);
-    this.durationMs = grown(this.durationMs, capacity);
-    this.extreme = grown(this.extreme, capacity);
-    this.counts = grown(this.counts, capacity);
-    this.position = grown(this.position, capacity);
-    this.part = grown(this.part, capacity);
-    this.next = new Int32Array(capacity);
-    this.buckets = new Int32Array(capacity * BUCKETS_PER_SLOT).fill(NONE);
-    for (let slot = 0; slot < this.end; slot++) this.link(slot);
+  private grow(length: number): void {
+    [this.key, this.next, this.counts, this.part] = unwoven(grown(this.key, length));
+    [this.start, this.durationMs, this.extreme, this.position] = unwoven(grown(this.start, length));
+    this.buckets = new Int32Array(length).fill(NONE);
+    this.forEach((slot) => this.link(slot));
   }
 }

@@ -2,6 +2,7 @@ import { durationMs, watchOf } from '../../shared/rule-parts.ts';
 import type { OpenEpisodes } from '../../shared/status.ts';
 import { REJECTED } from './batch.ts';
 import { type EpisodeTable, NONE } from './episodes-table.ts';
+import { PREFETCHED_ROWS } from './prefetch.ts';
 import type { CompiledRule, Routable } from './route.ts';
 
 export const SHOWN_OPEN_EPISODES = 50;
@@ -76,6 +77,7 @@ export function trackEpisodes(
   const { index: watchedBand, holdMs } = watched;
   let changed = false;
   for (let row = 0; row < length; row++) {
+    if (row % PREFETCHED_ROWS === 0) open.prefetch(key, row, Math.min(length, row + PREFETCHED_ROWS));
     if (band[row] === REJECTED) continue;
     const inside = band[row] === watchedBand;
     let slot = open.slotOf(key[row]!);

@@ -1,4 +1,4 @@
-import { chromium } from '@playwright/test';
+import { type CDPSession, chromium } from '@playwright/test';
 import { io, type Socket } from 'socket.io-client';
 import { chromiumOnPath } from '../../../scripts/system.js';
 import type { ClientEvents, ServerEvents } from '../../../shared/protocol.ts';
@@ -30,7 +30,8 @@ export async function openBrowserPages(url: string, count: number) {
     await page.getByRole('region', { name: 'high' }).first().waitFor();
     return page.context().newCDPSession(page);
   };
-  const sessions = await Promise.all(Array.from({ length: count }, open));
+  const sessions: CDPSession[] = [];
+  while (sessions.length < count) sessions.push(await open());
 
   /** Of the largest page, after a collection. */
   async function heapBytes(): Promise<number> {
