@@ -14,6 +14,14 @@ export const isRising = (values: number[]) => values.every((value, index) => ind
 
 export const thresholdsOf = (threshold: Threshold): number[] => (Array.isArray(threshold) ? threshold : [threshold]);
 
+const keyCounts = new WeakMap<Rule['keys'], number>();
+
+/** How many keys have thresholds of their own. Remembered, since counting 100,000 takes longer than a frame. */
+export function ownKeyCount({ keys }: Pick<Rule, 'keys'>): number {
+  if (!keyCounts.has(keys)) keyCounts.set(keys, Object.keys(keys).length);
+  return keyCounts.get(keys)!;
+}
+
 /** The episodes that a rule without a `watch` is previewed with. */
 export const watchOf = (rule: Rule): Watch => rule.watch ?? { band: rule.bands.at(-1)!, deadband: 0, hold: '0s' };
 

@@ -36,3 +36,8 @@ test('only an end with far values is squeezed, and only while they are there', (
   expect(breaksOf(spiked)).toEqual([spiked.core[1]]);
   expect(breaksOf(axisAround(USUAL, [30], spiked))).toEqual([]);
 });
+
+test('the edges of two bands are no outliers, though half of them lie at the threshold', () => {
+  const edges = Array.from({ length: 9 }, (_, tick) => [-10 - tick, 31, 29, 60 + tick]).flat();
+  expect(breaksOf(axisAround([...edges, 29, 31], [30]))).toEqual([]);
+});

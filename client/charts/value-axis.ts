@@ -22,7 +22,8 @@ export const breaksOf = ({ range, core }: ValueAxis) => core.filter((value, end)
 
 /** The least and the greatest of the thresholds and of the values that are not outliers. */
 function usualExtent(sorted: Float64Array, thresholds: number[]): Range {
-  const [lower, upper] = [0.25, 0.75].map((share) => sorted[Math.round((sorted.length - 1) * share)]!) as Range;
+  // Not the quartiles: where the values are the edges of bands, half of them lie at a threshold.
+  const [lower, upper] = [0.1, 0.9].map((share) => sorted[Math.round((sorted.length - 1) * share)]!) as Range;
   const reach = 3 * (Math.max(upper, ...thresholds) - Math.min(lower, ...thresholds));
   const least = sorted.find((value) => value >= lower - reach)!;
   const most = sorted.findLast((value) => value <= upper + reach)!;

@@ -1,5 +1,6 @@
 import { useState } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
+import { ownKeyCount } from '../../shared/rule-parts.ts';
 import type { KeyThresholds, WindowSpec } from '../../shared/window.ts';
 import { call, pipelineUrl } from '../connection/http.ts';
 import { Failure } from '../controls/notice.tsx';
@@ -60,7 +61,7 @@ export function OwnPercentiles({ window, pin, onDone }: Props) {
         <button
           type="button"
           className="button"
-          disabled={!canChange || Object.keys(drafted.keys).length === 0}
+          disabled={!canChange || ownKeyCount(drafted) === 0}
           onClick={() => {
             editor.edit({ keys: {} });
             setSkipped(0);

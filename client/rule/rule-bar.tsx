@@ -1,6 +1,6 @@
 import './rule-bar.css';
 import { useState } from 'react';
-import { thresholdsOf } from '../../shared/rule-parts.ts';
+import { ownKeyCount, thresholdsOf } from '../../shared/rule-parts.ts';
 import type { Distribution, WindowSpec } from '../../shared/window.ts';
 import { NO_DETAILS, useWindow } from '../connection/use-window.ts';
 import type { ShowDetail } from '../page/details.tsx';
@@ -69,9 +69,7 @@ export function RuleBar({ window, version, isLive, show }: Props) {
           {(width) => (
             <>
               <ThresholdMarkers {...{ range, width, state }} onMove={setLastMoved} />
-              {Object.keys(drafted.keys).length > 0 && (
-                <p className="rule-caveat muted">Colours ignore keys' own thresholds</p>
-              )}
+              {ownKeyCount(drafted) > 0 && <p className="rule-caveat muted">Colours ignore keys' own thresholds</p>}
               {remark && <p className="rule-remark caution">{remark}</p>}
               {!remark && !bins && <p className="rule-remark muted">{whyEmpty}</p>}
             </>

@@ -1,5 +1,5 @@
 import { formatCountOf } from '../../shared/format.ts';
-import { thresholdsOf } from '../../shared/rule-parts.ts';
+import { ownKeyCount, thresholdsOf } from '../../shared/rule-parts.ts';
 import { BandName } from '../controls/labels.tsx';
 import { NumberField } from '../controls/parsed-field.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
@@ -14,7 +14,7 @@ export function RuleSentence({ onShowKeys, onInvalidText }: Props) {
   const { info, rule, canChange } = usePipeline();
   const { editor, drafted } = useDraft();
   const thresholds = thresholdsOf(drafted.threshold);
-  const exceptions = Object.keys(drafted.keys).length;
+  const exceptions = ownKeyCount(drafted);
   const { unit, value, key } = info.read;
   const above = drafted.equal === 'high' ? 'at least' : 'above';
   // A column that has only a number reads badly as the subject of a sentence.

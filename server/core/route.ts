@@ -1,5 +1,5 @@
 import type { Rule } from '../../shared/rule.ts';
-import { thresholdsOf } from '../../shared/rule-parts.ts';
+import { ownKeyCount, thresholdsOf } from '../../shared/rule-parts.ts';
 import { REJECTED } from './batch.ts';
 import { grown } from './columns.ts';
 import type { KeyTable } from './key-table.ts';
@@ -34,7 +34,7 @@ export class CompiledRule {
     this.thresholdCount = this.thresholds.length;
     this.equalGoesUp = rule.equal === 'high';
     const isAlike = earlier?.keys === keys && earlier.rule.keys === rule.keys;
-    this.hasKeys = isAlike ? earlier.hasKeys : Object.keys(rule.keys).length > 0;
+    this.hasKeys = ownKeyCount(rule) > 0;
     if (!isAlike || !this.hasKeys) return;
     const common = this.thresholds;
     this.thresholds = earlier.thresholds.slice();
