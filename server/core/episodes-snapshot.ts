@@ -23,7 +23,7 @@ export function encodeEpisodes({ band, table, keys }: WatchedEpisodes): Uint8Arr
   out.writeByte(FORMAT_VERSION);
   out.writeByte(Buffer.byteLength(band));
   out.writeText(band);
-  table.forEach((slot) => {
+  table.forEachOpen((slot) => {
     const at = out.size;
     out.reserve(EPISODE.size);
     out.size += EPISODE.size;

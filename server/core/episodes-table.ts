@@ -89,13 +89,13 @@ export class EpisodeTable {
     this.size--;
   }
 
-  forEach(visit: (slot: number) => void): void {
+  forEachOpen(visit: (slot: number) => void): void {
     for (let slot = 0; slot < this.end; slot += STEP) if (this.key[slot] !== NONE) visit(slot);
   }
 
   /** Visits the episodes that have lasted long enough to count. */
   forEachCounting(visit: (slot: number) => void): void {
-    this.forEach((slot) => this.counts[slot] && visit(slot));
+    this.forEachOpen((slot) => this.counts[slot] && visit(slot));
   }
 
   private link(slot: number): void {
@@ -108,6 +108,6 @@ export class EpisodeTable {
     [this.key, this.next, this.counts, this.part] = unwoven(grown(this.key, length));
     [this.start, this.durationMs, this.extreme, this.position] = unwoven(grown(this.start, length));
     this.buckets = new Int32Array(length).fill(NONE);
-    this.forEach((slot) => this.link(slot));
+    this.forEachOpen((slot) => this.link(slot));
   }
 }
