@@ -27,9 +27,15 @@ test.each([
   [9_000_000, 1000],
 ])('%d bytes of open episodes put them %d ms apart, but do not hold up a revision', async (bytes, gapMs) => {
   const change = (clock) => {
-    clock.weigh(bytes);
+    clock.weigh(0, bytes);
     clock.touch(false);
   };
   expect(await gapsOf(1, change)).toEqual([gapMs]);
   expect(await gapsOf(1, (clock) => [change(clock), clock.hurry()])).toEqual([0]);
+});
+
+test('commits that are slow again and again get a rest, but one slow commit does not', async () => {
+  const took = [5, 5, 400, 5, 80, 80, 900, 900, 5];
+  const change = (clock) => [clock.weigh(took.shift(), 0), clock.touch(false)];
+  expect(await gapsOf(8, change)).toEqual([100, 100, 100, 100, 240, 240, 1000, 100]);
 });

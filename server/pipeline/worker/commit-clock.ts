@@ -3,15 +3,19 @@ const COMMIT_INTERVAL_MS = 100;
 const LONGEST_INTERVAL_MS = 1000;
 /** A commit holds all open episodes of a partition, so very many of them stretch the interval too. */
 const EPISODE_BYTES_A_MS = 2000;
+/** So does a slow cluster, which commits without a rest between them would keep slow. */
+const INTERVAL_PER_COMMIT_TIME = 3;
 
 /** Says when to commit: soon after any change, at most once in an interval, and never while nothing happens. */
 export class CommitClock {
   private intervalMs = COMMIT_INTERVAL_MS / 2;
   private leastIntervalMs = 0;
+  private lastTookMs = 0;
   private lastStart = Number.NEGATIVE_INFINITY;
-  /** When the next commit is due. */
-  private dueAt = Number.POSITIVE_INFINITY;
+  private hasChanged = false;
+  private isUrgent = false;
   private timer: NodeJS.Timeout | undefined;
+  private timerDueAt = Number.NaN;
   private wake: (() => void) | undefined;
 
   constructor(private readonly stopped: AbortSignal) {
@@ -20,37 +24,45 @@ export class CommitClock {
 
   touch(isBehind: boolean): void {
     if (!isBehind) this.intervalMs = COMMIT_INTERVAL_MS;
-    const dueAt = this.lastStart + Math.max(this.intervalMs, this.leastIntervalMs);
-    if (dueAt < this.dueAt) this.setDue(dueAt);
-  }
-
-  /** Told by each commit as it begins. */
-  weigh(episodeBytes: number): void {
-    this.leastIntervalMs = Math.min(LONGEST_INTERVAL_MS, episodeBytes / EPISODE_BYTES_A_MS);
+    this.hasChanged = true;
+    this.setTimer();
   }
 
   /** For what someone is waiting to see, such as a new revision. */
   hurry(): void {
-    this.setDue(Number.NEGATIVE_INFINITY);
+    this.isUrgent = true;
+    this.setTimer();
+  }
+
+  /** Tells what the last commit cost. One slow commit alone changes nothing. */
+  weigh(tookMs: number, episodeBytes: number): void {
+    const restedMs = Math.min(tookMs, this.lastTookMs) * INTERVAL_PER_COMMIT_TIME;
+    this.leastIntervalMs = Math.min(LONGEST_INTERVAL_MS, Math.max(restedMs, episodeBytes / EPISODE_BYTES_A_MS));
+    this.lastTookMs = tookMs;
   }
 
   /** Resolves when a commit is due, with false once the clock has been stopped. */
   async next(): Promise<boolean> {
     await new Promise<void>((resolve) => {
       this.wake = resolve;
-      this.setDue(this.stopped.aborted ? Number.NEGATIVE_INFINITY : this.dueAt);
+      this.isUrgent ||= this.stopped.aborted;
+      this.setTimer();
     });
+    clearTimeout(this.timer);
     this.wake = undefined;
-    this.dueAt = Number.POSITIVE_INFINITY;
+    this.timerDueAt = Number.NaN;
+    this.hasChanged = this.isUrgent = false;
     this.lastStart = performance.now();
     this.intervalMs = Math.min(LONGEST_INTERVAL_MS, this.intervalMs * 2);
     return !this.stopped.aborted;
   }
 
-  private setDue(at: number): void {
-    this.dueAt = at;
+  private setTimer(): void {
+    if (!this.wake || !(this.hasChanged || this.isUrgent)) return;
+    const dueAt = this.isUrgent ? 0 : this.lastStart + Math.max(this.intervalMs, this.leastIntervalMs);
+    if (dueAt === this.timerDueAt) return;
+    this.timerDueAt = dueAt;
     clearTimeout(this.timer);
-    if (this.wake && at !== Number.POSITIVE_INFINITY)
-      this.timer = setTimeout(this.wake, Math.max(0, at - performance.now()));
+    this.timer = setTimeout(this.wake, Math.max(0, dueAt - performance.now()));
   }
 }

@@ -24,10 +24,11 @@ export class Committer {
   /** Covers exactly the batches that were handled before the call, as nothing is awaited until the claim has it. */
   async commit(revision: number, isLast: boolean, at: number): Promise<void> {
     const { sinks } = this.stages;
+    const began = performance.now();
     const { changes, summary } = this.takeChanges(at);
-    this.clock.weigh(sum(Object.values(changes.episodes).map(({ length }) => length)));
     const flushed = Promise.all(sinks.map((sink) => sink.flush(isLast)));
     await this.claim.commit(flushed.then((states) => ({ ...changes, sinks: Object.assign({}, ...states) })));
+    this.clock.weigh(performance.now() - began, sum(Object.values(changes.episodes).map(({ length }) => length)));
 
     // The first commit comes before any cut-over.
     if (this.hasCommitted) this.revision = revision;
