@@ -6,18 +6,19 @@ import { wholeNumber } from '../../../server/cli/run-options.ts';
 import type { Rig } from '../../support/rig.ts';
 import { runScript } from '../script.ts';
 import { growthOf, LEAST_MINUTES, TOLERATED_GROWTH } from './level.ts';
-import { openBrowserPages, SocketPage } from './pages.ts';
+import { openBrowserPages, stalledPage } from './pages.ts';
 import { feedNewKeys, KEYS_A_SECOND } from './readings.ts';
 
 const PAGES = 50;
+/** Measuring a heap takes a collection, which is too slow to do in all pages all the time. */
+const MEASURED_PAGES = 2;
 const SAMPLES_A_MINUTE = 4;
 
-const { minutes, chromiumPages } = new Command('npm run soak --')
+const { minutes } = new Command('npm run soak --')
   .description(`Runs a pipeline on ever new keys with ${PAGES} open pages, and tells whether memory stays level.`)
   .option('--minutes <count>', 'how long', wholeNumber, 30)
-  .option('--chromium-pages <count>', 'how many pages are real; the others are Socket.IO clients', wholeNumber, 2)
   .parse()
-  .opts<{ minutes: number; chromiumPages: number }>();
+  .opts<{ minutes: number }>();
 
 type Gauges = Record<string, () => Promise<number>>;
 
@@ -65,12 +66,10 @@ async function watchMemory(gauges: Gauges): Promise<boolean> {
 await runScript(async (rig) => {
   await requireChromium();
   const { topic, app } = await startPipeline(rig);
-  const browser = await openBrowserPages(app.url, chromiumPages);
-  const stalled = new SocketPage(app.url, true);
-  const lively = Array.from({ length: PAGES - chromiumPages - 1 }, () => new SocketPage(app.url));
-  console.log(
-    `${chromiumPages} Chromium pages, ${lively.length} Socket.IO clients that keep up and 1 that has stalled.`,
-  );
+  const browser = await openBrowserPages(app.url, MEASURED_PAGES);
+  const crowd = await openBrowserPages(app.url, PAGES - MEASURED_PAGES - 1);
+  const stalled = stalledPage(app.url);
+  console.log(`${PAGES - 1} pages are open in Chromium, and one more has stalled.`);
   console.log(`Up to ${KEYS_A_SECOND} new keys a second for ${minutes} minutes.`);
 
   const serverBytes = async () => 1024 * Number(await rig.spawn('ps', ['-o', 'rss=', '-p', app.child.pid]).output());
@@ -81,14 +80,12 @@ await runScript(async (rig) => {
 
   // Level memory means nothing unless all the work was done.
   const { episodes } = await app.waitFor(({ totals }) => totals.in === readings);
-  assert.deepEqual(browser.errors, []);
-  assert(
-    [stalled, ...lively].every(({ socket }) => socket.connected),
-    'A page lost its connection.',
-  );
-  const fewestFrames = Math.min(...lively.map(({ frames }) => frames));
+  assert.deepEqual([...browser.errors, ...crowd.errors], []);
+  assert(stalled.socket.connected, 'The stalled page lost its connection.');
+  const fewestFrames = Math.min(...browser.frames, ...crowd.frames);
   assert(fewestFrames > stalled.frames, 'A page that kept up was sent no more than the stalled one.');
   console.log(`${readings} readings were routed, and ${episodes?.count} episodes are open.`);
-  console.log(`Each client that kept up got at least ${fewestFrames} frames, and the stalled one ${stalled.frames}.`);
+  console.log(`Each page in Chromium got at least ${fewestFrames} frames, and the stalled one ${stalled.frames}.`);
+  console.log(`The largest heap of the other pages is ${((await crowd.heapBytes()) / 2 ** 20).toFixed(1)} MiB.`);
   return isLevel;
 });

@@ -3,27 +3,27 @@ import { io, type Socket } from 'socket.io-client';
 import { chromiumOnPath } from '../../../scripts/system.js';
 import type { ClientEvents, ServerEvents } from '../../../shared/protocol.ts';
 
-/** Speaks to the server as a page does. A stalled one stays connected, but draws nothing after its snapshot. */
-export class SocketPage {
-  frames = 0;
-  readonly socket: Socket<ServerEvents, ClientEvents>;
+/** The last pages open while the others keep the machine busy. */
+const OPENING_MS = 120_000;
 
-  constructor(url: string, isStalled = false) {
-    this.socket = io(url, { transports: ['websocket'], forceNew: true });
-    this.socket.on('snapshot', ({ number }) => this.socket.emit('drawn', number));
-    this.socket.on('frame', ({ number }) => {
-      this.frames++;
-      if (!isStalled) this.socket.emit('drawn', number);
-    });
-  }
+/** Speaks to the server as a page does and stays connected, but draws nothing after its snapshot. */
+export function stalledPage(url: string) {
+  const socket: Socket<ServerEvents, ClientEvents> = io(url, { transports: ['websocket'], forceNew: true });
+  const page = { socket, frames: 0 };
+  socket.on('snapshot', ({ number }) => socket.emit('drawn', number));
+  socket.on('frame', () => page.frames++);
+  return page;
 }
 
 /** The real page in Chromium, which ends with this process. */
 export async function openBrowserPages(url: string, count: number) {
   const browser = await chromium.launch({ executablePath: chromiumOnPath(), handleSIGINT: false });
   const errors: Error[] = [];
-  const open = async () => {
+  const frames = new Uint32Array(count);
+  const open = async (index: number) => {
     const page = await browser.newPage();
+    page.setDefaultTimeout(OPENING_MS);
+    page.on('websocket', (socket) => socket.on('framereceived', () => frames[index]!++));
     page.on('pageerror', (error) => errors.push(error));
     page.on('crash', () => errors.push(new Error('A page crashed.')));
     await page.goto(url);
@@ -31,7 +31,7 @@ export async function openBrowserPages(url: string, count: number) {
     return page.context().newCDPSession(page);
   };
   const sessions: CDPSession[] = [];
-  while (sessions.length < count) sessions.push(await open());
+  while (sessions.length < count) sessions.push(await open(sessions.length));
 
   /** Of the largest page, after a collection. */
   async function heapBytes(): Promise<number> {
@@ -41,5 +41,5 @@ export async function openBrowserPages(url: string, count: number) {
     });
     return Math.max(...(await Promise.all(sizes)));
   }
-  return { errors, heapBytes };
+  return { errors, frames, heapBytes };
 }
