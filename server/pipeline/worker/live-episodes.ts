@@ -14,8 +14,13 @@ const NOTHING_OPEN: OpenEpisodes = { count: 0, longest: [], limitReached: false 
 
 interface PartitionEpisodes extends WatchedEpisodes {
   partition: number;
-  unsaved?: boolean;
-  shown?: OpenEpisodes;
+  unsaved: boolean;
+  shown: OpenEpisodes | undefined;
+}
+
+/** All are made here, as objects of one layout keep V8 from compiling the loops again and again. */
+function ofPartition(partition: number, { band, table, keys }: WatchedEpisodes, unsaved = false): PartitionEpisodes {
+  return { band, table, keys, partition, unsaved, shown: undefined };
 }
 
 /** Follows the episodes of a worker's partitions, and turns them into events. */
@@ -39,7 +44,7 @@ export class LiveEpisodes implements EpisodeListener {
   /** Replaces what is known of a partition with what `changes` gave. No bytes stand for no open episodes. */
   restore(partition: number, bytes: Uint8Array): void {
     if (bytes.length === 0) this.partitions.delete(partition);
-    else this.partitions.set(partition, { ...decodeEpisodes(bytes, this.keys), partition });
+    else this.partitions.set(partition, ofPartition(partition, decodeEpisodes(bytes, this.keys)));
   }
 
   /** Moves every partition to another key table, so that not even an idle one keeps the old table alive. */
@@ -68,7 +73,7 @@ export class LiveEpisodes implements EpisodeListener {
       this.current = known;
     } else {
       if (known) this.closeAll(known, band === NO_WATCH ? 'watch_removed' : 'band_changed');
-      this.current = { band, table: new EpisodeTable(), keys: rule.keys, partition, unsaved: known !== undefined };
+      this.current = ofPartition(partition, { band, table: new EpisodeTable(), keys: rule.keys }, known !== undefined);
       this.partitions.set(partition, this.current);
     }
     if (band !== NO_WATCH) this.follow(batch, rule);
@@ -109,19 +114,25 @@ export class LiveEpisodes implements EpisodeListener {
 
   private follow(batch: Batch, rule: CompiledRule): void {
     rule.keys.identify(batch);
-    const { length, key, value, band, message, byteAddressed } = batch;
+    this.fillTimesAndParts(batch);
+    const { length, key, value, band } = batch;
+    const { time, current } = this;
+    if (!trackEpisodes({ length, key, time, value, band }, rule, current.table, this)) return;
+    current.unsaved = true;
+    current.shown = undefined;
+  }
+
+  private fillTimesAndParts(batch: Batch): void {
+    const { length, message, byteAddressed } = batch;
     if (this.time.length < length) {
       this.time = new Float64Array(message.length);
       this.part = new Int32Array(message.length);
     }
-    const { time, part, current } = this;
+    const { time, part } = this;
     for (let row = 0; row < length; row++) {
       time[row] = batch.timeOf(row);
       part[row] = !byteAddressed && row > 0 && message[row] === message[row - 1] ? part[row - 1]! + 1 : 0;
     }
-    if (!trackEpisodes({ length, key, time, value, band }, rule, current.table, this)) return;
-    current.unsaved = true;
-    current.shown = undefined;
   }
 
   private closeAll(episodes: PartitionEpisodes, reason: CloseReason): void {
