@@ -2,7 +2,9 @@ import avro from 'avsc';
 import { DAY_MS } from '../calendar.ts';
 import { unscale } from '../numbers.ts';
 import { isContainer } from '../pick.ts';
+import { PlainAvro } from './avro-plain.ts';
 import { type Codec, compactLong, type Schema } from './codec.ts';
+import type { FactPaths } from './fact-cells.ts';
 
 // avsc trusts the counts in a record, refuses long integers and wraps unions. The types below change that by
 // overriding `_read`, which it does not declare, so its version is pinned.
@@ -109,12 +111,17 @@ function typeHook(schema: unknown, options: Options): unknown {
 /** Defaults play no part in reading with the writer's schema, and some writers give ones that avsc would refuse. */
 const parseSchema = (text: string) => JSON.parse(text, (name, part) => (name === 'default' ? undefined : part));
 
-export function avroCodec({ text, references }: Schema): Codec {
+export function avroCodec({ text, references }: Schema, paths: FactPaths): Codec {
   const options = { registry: {}, typeHook, logicalTypes: { decimal: Decimal, date: Day } } as Options;
   for (const reference of references) avro.Type.forSchema(parseSchema(reference), options);
   const type = avro.Type.forSchema(parseSchema(text), options);
+  const plain = type instanceof avro.types.RecordType ? new PlainAvro(type, paths) : undefined;
   return {
     format: 'avro',
+    readPlain(data, start, end, cells) {
+      itemsLeft = end - start + ITEMS_BEYOND_BYTES;
+      return plain?.read(data, start, end, cells) ?? false;
+    },
     decode(bytes, start, end) {
       itemsLeft = end - start + ITEMS_BEYOND_BYTES;
       const { value, offset } = type.decode(bytes, start);

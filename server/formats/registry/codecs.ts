@@ -10,7 +10,7 @@ const MAX_UNKNOWN = 100_000;
 const PARALLEL_LOOKUPS = 8;
 
 async function compile(schema: Schema, paths: FactPaths): Promise<Codec> {
-  if (schema.type === 'AVRO') return (await import('./avro.ts')).avroCodec(schema);
+  if (schema.type === 'AVRO') return (await import('./avro.ts')).avroCodec(schema, paths);
   if (schema.type === 'PROTOBUF') return (await import('./protobuf.ts')).protobufCodec(schema, paths);
   return { format: 'json', decode: (bytes, start, end) => JSON.parse(bytes.toString('utf8', start, end)) };
 }

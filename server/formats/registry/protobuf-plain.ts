@@ -2,16 +2,14 @@ import protobuf from 'protobufjs';
 import type { ByteWriter } from '../../core/byte-writer.ts';
 import { ascii } from '../ascii.ts';
 import { type Cells, cellKinds } from '../cells.ts';
-import { pick } from '../pick.ts';
-import { type FactPaths, setCell, setNumber } from './fact-cells.ts';
+import { type FactPaths, factsIn, NO_FACT, setCells, setNumber } from './fact-cells.ts';
 import { type Converters, isWellKnown } from './protobuf-values.ts';
+import { readVarint } from './varint.ts';
 
 const { isAscii } = ascii;
 const { TEXT } = cellKinds;
 
-const NO_FACT = -1;
 const LENGTH_DELIMITED = 2;
-const CONTINUES = 0x80;
 const DOUBLE_BYTES = 8;
 /** Fields with a higher number are rare, and would make the table of tags sparse. */
 const MAX_FIELD_NUMBER = 1000;
@@ -28,20 +26,6 @@ interface Step {
 }
 
 const WAYS: Record<string, Step['way']> = { string: 'string', double: 'double', int64: 'count', uint64: 'count' };
-
-/** A varint as a number, or NaN unless it is certain to be exact and positive. */
-function readCount(reader: protobuf.Reader, bytes: Uint8Array): number {
-  let at = reader.pos;
-  let count = 0;
-  for (let worth = 1; at < reader.len && worth < Number.MAX_SAFE_INTEGER; worth *= CONTINUES) {
-    const byte = bytes[at++]!;
-    count += (byte & ~CONTINUES) * worth;
-    if (byte >= CONTINUES) continue;
-    reader.pos = at;
-    return count <= Number.MAX_SAFE_INTEGER ? count : Number.NaN;
-  }
-  return Number.NaN;
-}
 
 /**
  * Reads the messages that most Protobuf topics consist of, without making objects of them: each fact is there once,
@@ -83,7 +67,7 @@ export class PlainProtobuf {
         if (fact !== NO_FACT) setNumber(cells, data, fact, view.getFloat64(reader.pos, true));
         reader.pos += DOUBLE_BYTES;
       } else if (way === 'count') {
-        const count = readCount(reader, bytes);
+        const count = readVarint(reader, bytes);
         if (Number.isNaN(count)) return false;
         if (fact !== NO_FACT) setNumber(cells, data, fact, count);
       } else {
@@ -95,7 +79,7 @@ export class PlainProtobuf {
 
   private plan(field: protobuf.Field): void {
     const { resolvedType } = field;
-    const inside = this.paths.flatMap((path, fact) => (path?.[0] === field.name ? { fact, rest: path.slice(1) } : []));
+    const inside = factsIn(this.paths, field.name);
     // What these hold depends on more than their own bytes.
     const isUnsure = resolvedType instanceof protobuf.Enum || field.type === 'bytes' || field.partOf?.oneof[1];
     if (field.repeated || field.map || field.delimited || field.id > MAX_FIELD_NUMBER) return;
@@ -111,9 +95,7 @@ export class PlainProtobuf {
       facts: inside.reduce((bits, { fact }) => bits | (1 << fact), 0),
       decode(reader, data, cells) {
         const decoded = isMessage ? resolvedType.decode(reader, reader.size()) : reader[scalar]();
-        if (inside.length === 0) return;
-        const value = convert(decoded as never);
-        for (const { fact, rest } of inside) setCell(cells, data, fact, pick(value, rest));
+        if (inside.length > 0) setCells(cells, data, inside, convert(decoded as never));
       },
     };
   }

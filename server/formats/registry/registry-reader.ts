@@ -11,7 +11,7 @@ import { rejectUnreadable } from '../text-reader.ts';
 import { isFramed, PREFIX_BYTES, schemaIdAt } from '../wire-prefix.ts';
 import type { Codec } from './codec.ts';
 import { Codecs } from './codecs.ts';
-import { type FactPaths, setCell } from './fact-cells.ts';
+import { type FactPlace, factsIn, setCells } from './fact-cells.ts';
 
 const { FACT_COUNT } = factOrder;
 
@@ -29,7 +29,7 @@ function decode(codec: Codec, bytes: Buffer, start: number, end: number): unknow
 export class RegistryReader implements Reader {
   private readonly codecs: Codecs;
   private readonly facts: Facts;
-  private readonly paths: FactPaths;
+  private readonly places: FactPlace[];
   private readonly cells = new Cells(FACT_COUNT);
   private readonly lastRow = new LastRow();
   private lastRecord: unknown;
@@ -39,8 +39,9 @@ export class RegistryReader implements Reader {
       throw new SidestreamError('usage', 'rows_need_json', 'read.rows works with JSON only. Leave it out.');
     }
     this.facts = new Facts(read, String);
-    this.paths = factFields(read).map((field) => (field === undefined ? undefined : pathOf(field)));
-    this.codecs = new Codecs(read.registry, this.paths);
+    const paths = factFields(read).map((field) => (field === undefined ? undefined : pathOf(field)));
+    this.places = factsIn(paths);
+    this.codecs = new Codecs(read.registry, paths);
   }
 
   /** Adds no row until every schema is at hand, so that an outage rejects nothing. */
@@ -119,12 +120,7 @@ export class RegistryReader implements Reader {
   }
 
   private fillCells(codec: Codec, data: ByteWriter, start: number, end: number): void {
-    const { cells, paths } = this;
-    if (codec.readPlain?.(data, start + PREFIX_BYTES, end, cells)) return;
-    const record = decode(codec, data.bytes, start, end);
-    for (let fact = 0; fact < FACT_COUNT; fact++) {
-      const path = paths[fact];
-      if (path) setCell(cells, data, fact, pick(record, path));
-    }
+    if (codec.readPlain?.(data, start + PREFIX_BYTES, end, this.cells)) return;
+    setCells(this.cells, data, this.places, decode(codec, data.bytes, start, end));
   }
 }
