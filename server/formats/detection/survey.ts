@@ -50,7 +50,7 @@ function isEpoch(value: Sampled): boolean {
 }
 
 /** The last part of a name as lower-case words, without a unit in brackets: `data.sensorId` is `sensor id`. */
-export const wordsOf = (name: string): string =>
+const wordsOf = (name: string): string =>
   name
     .replace(/\s*[([].*[)\]]\s*$/, '')
     .replace(/^.*\.(?=.)/, '')

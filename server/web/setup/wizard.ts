@@ -49,11 +49,10 @@ export class Wizard {
   }
 
   async topics(): Promise<string[]> {
-    const { Cluster } = await import('../../kafka/cluster.ts');
+    const { withCluster } = await import('../../kafka/cluster.ts');
     const connection = { brokers: this.requireBrokers() };
     completeConnection(connection);
-    const cluster = new Cluster(this.logIn(connection));
-    const names = await cluster.topicNames().finally(() => cluster.close());
+    const names = await withCluster(this.logIn(connection), (cluster) => cluster.topicNames());
     return names.filter((name) => !isInternalTopic(name));
   }
 
