@@ -85,11 +85,12 @@ export function LiveBands({ store, isStill, view, window, show }: Props) {
 
 function LiveFigures({ store, band, window }: { store: LiveStore; band: string; window: WindowSpec }) {
   const { totals, rate } = useStatus(store);
+  const { isUp } = usePipeline();
   return (
     <BandFigures
       band={band}
       totals={totals}
-      remark={`· ${formatRate(rate && (rate.bands[band] ?? 0))}`}
+      remark={`· ${formatRate(isUp && rate ? (rate.bands[band] ?? 0) : null)}`}
       window={window}
     />
   );

@@ -77,6 +77,7 @@ function Parts({
       rule,
       inForce,
       canEdit,
+      isUp,
       canChange: canEdit && isUp,
       isReadable: isUp && hasReadings,
       lacksValues,

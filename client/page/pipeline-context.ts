@@ -9,6 +9,8 @@ export interface PipelineFacts {
   /** The newest revision, which is only requested until `inForce` reaches it. */
   rule: Revision;
   inForce: number;
+  /** Whether the page reaches the server, and the server the source. */
+  isUp: boolean;
   /** Whether this page has the right to change the rule. */
   canEdit: boolean;
   /** Whether it has that right, and a change could reach the pipeline now. */

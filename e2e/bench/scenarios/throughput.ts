@@ -63,9 +63,9 @@ export const shapes = shaped('Shapes', {
   shapes: { high: 'SensorReading({key},{time},{value})', low: '({key},{time},{value})' },
 });
 
-/** Flink does only the plain split of the same input. */
+/** Flink does only the plain split of the same input, whose first quarter lasts until the page has loaded. */
 export const busy: Scenario = async (bench) => {
-  const input = await loadedInput(bench, { keys: 100_000 });
+  const input = await loadedInput(bench, { keys: 100_000, count: 40_000_000 });
   const work = { rule: { keys: ownThresholds(input.keys), watch: { band: 'high' } } };
   const result = await withPage((page) => againstFlink(bench, input, { work, page, expected: { rule: 'own' } }));
   return lapRows('Page open, 100,000 own thresholds, episodes', result, { rate: atLeast(1.5, 2.5) });
