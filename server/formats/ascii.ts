@@ -44,7 +44,7 @@ function hasDigit(bytes: Uint8Array, at: number, end: number): boolean {
 }
 
 function isAscii(bytes: Uint8Array, at: number, end: number): boolean {
-  while (at < end && bytes[at]! < 0x80) at++;
+  while (at < end && bytes[at]! <= LAST_ASCII) at++;
   return at === end;
 }
 

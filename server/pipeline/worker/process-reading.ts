@@ -2,6 +2,7 @@ import type { Batch } from '../../core/batch.ts';
 import type { Reading } from '../../core/process-api.ts';
 import type { FieldReader, Reader } from '../../core/source.ts';
 import { ascii } from '../../formats/ascii.ts';
+import { LastRow } from '../../formats/last-row.ts';
 
 const { isAscii } = ascii;
 
@@ -40,8 +41,7 @@ class RowReading implements Reading {
 
 /** Makes rows into the readings that a process function sees. */
 export class Readings {
-  private batch: Batch | undefined;
-  private filling = 0;
+  private readonly lastBatch = new LastRow();
   /** The batch's bytes, one character for each. */
   private characters = '';
   private readonly fields = new Map<string | number, FieldReader>();
@@ -49,11 +49,8 @@ export class Readings {
   constructor(private readonly reader: Reader) {}
 
   at(batch: Batch, row: number): Reading {
-    if (batch !== this.batch || batch.filling !== this.filling) {
-      this.batch = batch;
-      this.filling = batch.filling;
-      this.characters = batch.data.written().toString('latin1');
-    }
+    // Always row 0, so that only another batch or filling counts as a move.
+    if (this.lastBatch.moveTo(batch, 0)) this.characters = batch.data.written().toString('latin1');
     return new RowReading(this, batch, row);
   }
 
