@@ -2,7 +2,7 @@ import avro from 'avsc';
 import type { ByteWriter } from '../../core/byte-writer.ts';
 import { ascii } from '../ascii.ts';
 import { type Cells, cellKinds } from '../cells.ts';
-import { type FactPaths, type FactPlace, factsIn, NO_FACT, setCells, setNumber } from './fact-cells.ts';
+import { type FactPaths, type FactPlace, factsInField, NO_FACT, setCells, setNumber } from './fact-cells.ts';
 import { type Place, readVarint } from './varint.ts';
 
 const { isAscii } = ascii;
@@ -48,7 +48,7 @@ export class PlainAvro implements Place {
   private readonly steps: Step[];
 
   constructor({ fields }: avro.types.RecordType, paths: FactPaths) {
-    this.steps = fields.map(({ name, type }) => stepOf(type, factsIn(paths, name)));
+    this.steps = fields.map(({ name, type }) => stepOf(type, factsInField(paths, name)));
   }
 
   read(data: ByteWriter, start: number, end: number, cells: Cells): boolean {

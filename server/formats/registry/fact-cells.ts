@@ -17,12 +17,11 @@ export interface FactPlace {
   rest: string[];
 }
 
-/** The facts that lie in a field of the record or, given no name, in the whole of it. */
-export const factsIn = (paths: FactPaths, name?: string): FactPlace[] =>
-  paths.flatMap((path, fact) => {
-    if (!path || name === undefined) return path ? { fact, rest: path } : [];
-    return path[0] === name ? { fact, rest: path.slice(1) } : [];
-  });
+export const factsInRecord = (paths: FactPaths): FactPlace[] =>
+  paths.flatMap((path, fact) => (path ? { fact, rest: path } : []));
+
+export const factsInField = (paths: FactPaths, name: string): FactPlace[] =>
+  paths.flatMap((path, fact) => (path?.[0] === name ? { fact, rest: path.slice(1) } : []));
 
 export function setNumber(cells: Cells, data: ByteWriter, fact: number, number: number): void {
   if (fact === VALUE) cells.hold(fact, number);

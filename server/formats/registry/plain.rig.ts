@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import { ByteWriter } from '../../core/byte-writer.ts';
 import { Cells, cellKinds } from '../cells.ts';
 import { SEEDED } from '../reading.rig.ts';
-import { factsIn, setCells } from './fact-cells.ts';
+import { factsInRecord, setCells } from './fact-cells.ts';
 
 export const word = fc.oneof({ arbitrary: fc.string(), weight: 9 }, fc.string({ unit: 'grapheme' }));
 
@@ -27,7 +27,7 @@ export function readsAlike(codecOf, paths, message) {
     });
   };
   const plain = factsBy((cells) => codec.readPlain(data, 0, end, cells));
-  const full = factsBy((cells) => setCells(cells, data, factsIn(paths), codec.decode(data.bytes, 0, end)));
+  const full = factsBy((cells) => setCells(cells, data, factsInRecord(paths), codec.decode(data.bytes, 0, end)));
   if (plain !== undefined) expect(plain).toEqual(full);
   return Array.isArray(plain);
 }

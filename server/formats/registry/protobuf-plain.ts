@@ -2,7 +2,7 @@ import protobuf from 'protobufjs';
 import type { ByteWriter } from '../../core/byte-writer.ts';
 import { ascii } from '../ascii.ts';
 import { type Cells, cellKinds } from '../cells.ts';
-import { type FactPaths, factsIn, NO_FACT, setCells, setNumber } from './fact-cells.ts';
+import { type FactPaths, factsInField, NO_FACT, setCells, setNumber } from './fact-cells.ts';
 import { type Converters, isWellKnown } from './protobuf-values.ts';
 import { readVarint } from './varint.ts';
 
@@ -79,7 +79,7 @@ export class PlainProtobuf {
 
   private plan(field: protobuf.Field): void {
     const { resolvedType } = field;
-    const inside = factsIn(this.paths, field.name);
+    const inside = factsInField(this.paths, field.name);
     // What these hold depends on more than their own bytes.
     const isUnsure = resolvedType instanceof protobuf.Enum || field.type === 'bytes' || field.partOf?.oneof[1];
     if (field.repeated || field.map || field.delimited || field.id > MAX_FIELD_NUMBER) return;

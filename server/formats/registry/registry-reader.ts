@@ -11,7 +11,7 @@ import { rejectUnreadable } from '../text-reader.ts';
 import { isFramed, PREFIX_BYTES, schemaIdAt } from '../wire-prefix.ts';
 import type { Codec } from './codec.ts';
 import { Codecs } from './codecs.ts';
-import { type FactPlace, factsIn, setCells } from './fact-cells.ts';
+import { type FactPlace, factsInRecord, setCells } from './fact-cells.ts';
 
 const { FACT_COUNT } = factOrder;
 
@@ -40,7 +40,7 @@ export class RegistryReader implements Reader {
     }
     this.facts = new Facts(read, String);
     const paths = factFields(read).map((field) => (field === undefined ? undefined : pathOf(field)));
-    this.places = factsIn(paths);
+    this.places = factsInRecord(paths);
     this.codecs = new Codecs(read.registry, paths);
   }
 
