@@ -21,9 +21,10 @@ export function refuseLeftovers(folder: string, outputs: string[], input: Stats,
         ? { name, born: stats.birthtimeMs }
         : [];
     });
+  const bornAt = new Map(files.map(({ name, born }) => [name, born]));
   const left = files.filter(({ name, born }) => {
-    const rejects = files.find((file) => file.name === `rejected${extname(name)}`);
-    const isOfRun = rejects && born <= rejects.born && born > rejects.born - TOGETHER_MS;
+    const runEnd = bornAt.get(`rejected${extname(name)}`);
+    const isOfRun = runEnd !== undefined && born <= runEnd && born > runEnd - TOGETHER_MS;
     return isOfRun && !outputs.includes(join(folder, name));
   });
   if (left.length === 0) return;
