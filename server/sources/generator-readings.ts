@@ -2,11 +2,11 @@ import { ByteWriter } from '../core/byte-writer.ts';
 import { ascii } from '../formats/ascii.ts';
 import { chance, drift, spike } from './generator-noise.ts';
 
-/** Writes the message of one step. `elapsedMs` counts from the generator's start, and `time` from the epoch. */
-export type WriteReading = (data: ByteWriter, step: number, elapsedMs: number, time: number) => void;
+/** Writes the message of one step. The values follow `waveMs`; `time` counts from the epoch. */
+export type WriteReading = (data: ByteWriter, step: number, waveMs: number, time: number) => void;
 
 /** How far an injected spike has risen, from 0 to 1. It lifts the last key. */
-export type Injected = (elapsedMs: number) => number;
+export type Injected = (time: number) => number;
 
 /** A message whose value is no number. */
 export const BAD_RECORDS = {
@@ -34,10 +34,9 @@ function writeDigits(data: ByteWriter, whole: number): void {
 function levels(keys: number, levelOf: (key: number, seconds: number, lift: number) => number, injected: Injected) {
   const level = new Float64Array(keys);
   const knownAt = new Float64Array(keys).fill(-1);
-  return (key: number, elapsedMs: number) => {
-    if (knownAt[key] !== elapsedMs)
-      level[key] = levelOf(key, elapsedMs / 1000, key === keys - 1 ? injected(elapsedMs) : 0);
-    knownAt[key] = elapsedMs;
+  return (key: number, waveMs: number, time: number) => {
+    if (knownAt[key] !== waveMs) level[key] = levelOf(key, waveMs / 1000, key === keys - 1 ? injected(time) : 0);
+    knownAt[key] = waveMs;
     return level[key]!;
   };
 }
@@ -61,7 +60,7 @@ export function sensors(seed: number, injected: Injected): WriteReading {
   const stamp = new ByteWriter(64);
   let stampedAt = Number.NaN;
 
-  return (data, step, elapsedMs, time) => {
+  return (data, step, waveMs, time) => {
     if (time !== stampedAt) {
       stampedAt = time;
       stamp.size = 0;
@@ -69,7 +68,7 @@ export function sensors(seed: number, injected: Injected): WriteReading {
       stamp.writeByte(COMMA);
     }
     const sensor = step % count;
-    const tenths = Math.round((temperatureOf(sensor, elapsedMs) + JITTER_CELSIUS * (chance(seed, step) - 0.5)) * 10);
+    const tenths = Math.round((temperatureOf(sensor, waveMs, time) + JITTER_CELSIUS * (chance(seed, step) - 0.5)) * 10);
     writeAll(data, names[sensor]!);
     writeAll(data, stamp);
     writeDigits(data, Math.floor(tenths / 10));
@@ -105,5 +104,5 @@ export function tradedStocks(seed: number, injected: Injected): WriteReading {
     return Math.min(HIGHEST_PRICE, Math.max(0, Math.round(price + (HIGHEST_PRICE - price) * lift)));
   };
   const priceOf = levels(count, levelOf, injected);
-  return (data, step, elapsedMs) => writeStock(data, step % count, priceOf(step % count, elapsedMs));
+  return (data, step, waveMs, time) => writeStock(data, step % count, priceOf(step % count, waveMs, time));
 }

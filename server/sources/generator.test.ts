@@ -91,3 +91,12 @@ test.each(['sensors', 'stocks'])('steered %s are read again from the mark as the
   const calm = await textsOf(open(), from, end);
   expect(peakOf(live)).toBeGreaterThan(peakOf(calm) + 10);
 });
+
+test('steered to a great speed, the newest readings still cover the usual range', async () => {
+  const source = openGenerator({ generator: 'sensors' }, bytesOnly);
+  const mark = '1700000000000;[0,{"rate":500000}]';
+  const rows = (await textsOf(source, { position: 0, mark }, 100_000)).map((text) => text.split(','));
+  expect(rows.at(-1)[1] - rows[0][1]).toBe(199);
+  const degrees = new Set(rows.map((row) => Math.floor(row[2])));
+  for (let degree = 22; degree <= 35; degree++) expect(degrees).toContain(degree);
+});

@@ -6,7 +6,7 @@ import { pause } from '../core/backoff.ts';
 import { Batch } from '../core/batch.ts';
 import type { Cursor, Extent, Reader, ReadOptions, Source } from '../core/source.ts';
 import { BAD_RECORDS, listedStocks, sensors, tradedStocks, type WriteReading } from './generator-readings.ts';
-import { elapsedMsAt, Script } from './generator-script.ts';
+import { elapsedMsAt, Script, waveMsAt } from './generator-script.ts';
 
 export const GENERATOR_READ: Record<GeneratorConfig['generator'], ReadSettings> = {
   sensors: { format: 'csv', key: 1, time: 2, value: 3, unit: '°C' },
@@ -35,7 +35,7 @@ class GeneratorSource implements Source {
     this.count = count ?? Number.POSITIVE_INFINITY;
     this.paced = count === undefined || rate !== undefined;
     const stocks = count === undefined ? tradedStocks : listedStocks;
-    this.write = (generator === 'sensors' ? sensors : stocks)(seed, (elapsedMs) => this.script.spikeAt(elapsedMs));
+    this.write = (generator === 'sensors' ? sensors : stocks)(seed, (time) => this.script.spikeAt(time));
 
     const unstarted = new Script(config);
     let pastMs = 0;
@@ -87,11 +87,10 @@ class GeneratorSource implements Source {
     const pace = script.paceAt(from);
     const badStep = script.isBad(from) ? from : -1;
     for (let step = from; step < to; step++) {
-      const elapsedMs = elapsedMsAt(pace, step);
-      const time = script.start + elapsedMs;
+      const time = script.start + elapsedMsAt(pace, step);
       const at = data.size;
       if (step === badStep) data.writeText(BAD_RECORDS[this.config.generator](time));
-      else this.write(data, step, elapsedMs, time);
+      else this.write(data, step, waveMsAt(pace, step), time);
       messages.add(at, data.size, step, time);
     }
     batch.next = to;
