@@ -5,12 +5,12 @@ import { Boundary } from '../controls/boundary.tsx';
 import { roleText, sinksText } from '../outputs/output-text.ts';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { bandColour, bandSymbol } from '../theme/colours.ts';
+import { Caption, type Viewing } from './caption.tsx';
 
 const NO_VALUES =
   'These readings have no value to chart. If a field holds a number, name it with --value or read.value.';
 
-interface Props {
-  together: boolean;
+interface Props extends Viewing {
   /** What must be known to read the charts rightly. */
   caption: ReactNode;
   /** A band of null is all of them in one chart. */
@@ -20,13 +20,14 @@ interface Props {
 }
 
 /** A panel for each band, the highest first. */
-export function BandGrid({ together, caption, chart, figures, readings }: Props) {
+export function BandGrid({ caption, chart, figures, readings, ...viewing }: Props) {
+  const { together } = viewing.view;
   const { rule, info, lacksValues } = usePipeline();
   const [share, move] = useState<number | null>(null);
   const count = rule.bands.length;
   return (
     <div className="bands" data-count={count}>
-      <div className="bands-caption small muted">{lacksValues ? NO_VALUES : caption}</div>
+      <Caption {...viewing}>{lacksValues ? NO_VALUES : caption}</Caption>
       {together && !lacksValues && (
         <section className="card bands-together" aria-label="All bands">
           <Boundary name="The chart">{chart(null, { share, move })}</Boundary>

@@ -13,25 +13,26 @@ import { LIST_PACE_MS, TEXT_PACE_MS, useLive, useStatus } from '../connection/us
 import type { ShowDetail } from '../page/details.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { useHeld } from '../page/use-held.ts';
-import type { View } from '../page/view.ts';
 import { ReadingsTable } from '../records/readings-table.tsx';
 import { useDraft } from '../rule/use-draft.ts';
 import { BandFigures } from './band-figures.tsx';
 import { BandGrid } from './band-grid.tsx';
+import type { Viewing } from './caption.tsx';
 import { WhyEmpty } from './why-empty.tsx';
 
 const AGES: Range = [-LIVE_SPAN_MS, 0];
-interface Props {
+
+interface Props extends Viewing {
   store: LiveStore;
   /** Paused or cut off, so the right edge is not "now". */
   isStill: boolean;
-  view: View;
   window: WindowSpec;
   show: ShowDetail;
 }
 
 /** The last minute, on arrival time. */
-export function LiveBands({ store, isStill, view, window, show }: Props) {
+export function LiveBands({ store, isStill, window, show, ...viewing }: Props) {
+  const { view } = viewing;
   const { rule, keyColours } = usePipeline();
   const only = useMemo(() => (view.keys.length ? new Set(view.keys) : null), [view.keys]);
   const selectOutline = useMemo(() => {
@@ -59,7 +60,7 @@ export function LiveBands({ store, isStill, view, window, show }: Props) {
 
   return (
     <BandGrid
-      together={view.together}
+      {...viewing}
       caption={caption.filter(Boolean).join(' ')}
       figures={(band) => <LiveFigures store={store} band={rule.bands[band]!} window={window} />}
       readings={(band) => <LiveReadings {...{ store, band, only, show }} isSample={outline.sampled && !only} />}

@@ -15,13 +15,12 @@ import { rangeAround } from '../episodes/episode-table.tsx';
 import type { ShowDetail } from '../page/details.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { useHeld } from '../page/use-held.ts';
-import type { ChangeView } from '../page/use-view.ts';
-import type { View } from '../page/view.ts';
 import { ReadingsTable } from '../records/readings-table.tsx';
 import { useDraft } from '../rule/use-draft.ts';
 import { bandColour } from '../theme/colours.ts';
 import { BandFigures } from './band-figures.tsx';
 import { BandGrid } from './band-grid.tsx';
+import type { Viewing } from './caption.tsx';
 
 const NO_EPISODES: Episode[] = [];
 const NO_READINGS: Reading[] = [];
@@ -40,16 +39,15 @@ function outlineOf(chart: Chart | undefined, zoom: Range | null) {
   };
 }
 
-interface Props {
+interface Props extends Viewing {
   window: WindowSpec;
   version: string;
-  view: View;
-  changeView: ChangeView;
   show: ShowDetail;
 }
 
 /** A window of the source, on the readings' own time and on the side that each was sent to. */
-export function PastBands({ window, version, view, changeView, show }: Props) {
+export function PastBands({ window, version, show, ...viewing }: Props) {
+  const { view, changeView } = viewing;
   const { rule, keyColours, isReadable } = usePipeline();
   const { drafted, changes, base, dragging } = useDraft();
   const { together, zoom } = view;
@@ -84,7 +82,7 @@ export function PastBands({ window, version, view, changeView, show }: Props) {
 
   return (
     <BandGrid
-      together={together}
+      {...viewing}
       caption={
         <WindowNote answer={answer}>
           {chart?.series.some(({ key }) => key === null) &&

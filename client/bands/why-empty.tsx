@@ -1,14 +1,16 @@
 import type { Status } from '../../shared/status.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
+import { isDown } from '../header/condition.ts';
 
 function whySilent({ state, totals, problem }: Status, source: string): string {
   if (state === 'starting') return `Opening ${source}…`;
   if (problem?.code === 'topic_missing') return `Waiting for the topic ${source} to be created.`;
-  if (state === 'retrying' || state === 'failed') return 'No readings can arrive: see the notice at the top.';
+  if (isDown({ state })) return 'No readings can arrive until the pipeline runs again.';
   if (totals.in === 0)
     return `Connected, but nothing has come from ${source} yet. Readings appear as soon as they are written.`;
-  if (totals.in === totals.rejected) return 'Every record so far was rejected: see the notice at the top.';
+  if (totals.in === totals.rejected)
+    return 'Every record so far was rejected. Choose “rejected” at the top to see why.';
   return `${state === 'finished' ? 'The source has ended' : 'No readings in the last minute'}. Choose All to see the past.`;
 }
 

@@ -5,7 +5,8 @@ import { bandFill } from '../theme/colours.ts';
 import { type Plot, xOf, yOf } from './plot.ts';
 import { clamp } from './scale.ts';
 
-const LABEL_PIXELS = 80;
+const LABEL_WIDTH = 80;
+const LABEL_HEIGHT = 18;
 
 /** A band's chart shows only the thresholds at its edges. */
 export const borders = (band: number | null, index: number) => band === null || index === band || index === band - 1;
@@ -42,11 +43,12 @@ export function StepLines({ plot, band, steps }: { plot: Plot; band: number | nu
             borders(band, index) && <polyline key={name} className="chart-step" points={cornersOf(index).join(' ')} />,
         )}
       {steps.map((step, at) => {
-        if (starts[at] === 0 || ends[at]! - starts[at]! < LABEL_PIXELS) return null;
-        // On the side of the line that this band leaves empty.
-        const y = band ? heightOf(step, band - 1) + 14 : heightOf(step, 0) - 6;
+        if (starts[at] === 0 || ends[at]! - starts[at]! < LABEL_WIDTH) return null;
+        // On the side of the line that this band leaves empty, if there is room.
+        const line = heightOf(step, band ? band - 1 : 0);
+        const isBelow = band ? line < plot.height - LABEL_HEIGHT : line < LABEL_HEIGHT;
         return (
-          <text key={`${step.revision} ${step.at}`} x={starts[at]! + 5} y={clamp(y, 12, plot.height - 4)}>
+          <text key={`${step.revision} ${step.at}`} x={starts[at]! + 5} y={line + (isBelow ? 14 : -6)}>
             revision {step.revision}
           </text>
         );

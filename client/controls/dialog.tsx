@@ -1,6 +1,7 @@
 import './dialog.css';
 import { type ReactNode, useEffect, useId, useRef } from 'react';
 import { Boundary } from './boundary.tsx';
+import { Dock } from './dock.tsx';
 import { IconButton } from './icon-button.tsx';
 
 interface Props {
@@ -31,7 +32,9 @@ export function Dialog({ title, wide, onClose, children }: Props) {
         <IconButton icon="close" label="Close" onClick={() => dialog.current?.close()} />
       </div>
       <div className="stack">
-        <Boundary name={title}>{children}</Boundary>
+        <Dock>
+          <Boundary name={title}>{children}</Boundary>
+        </Dock>
       </div>
     </dialog>
   );

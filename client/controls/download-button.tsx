@@ -1,7 +1,7 @@
 import { download, pipelineUrl } from '../connection/http.ts';
 import { usePipeline } from '../page/pipeline-context.ts';
+import { DockedNotice } from './dock.tsx';
 import { IconButton } from './icon-button.tsx';
-import { Failure } from './notice.tsx';
 import { useAction } from './use-action.ts';
 
 interface Props {
@@ -17,7 +17,11 @@ export function DownloadButton({ subject, path, body }: Props) {
   const save = () => download(pipelineUrl(info.name, path), body, `${info.name}-${subject}.csv`);
   return (
     <>
-      <Failure message={error} />
+      {error && (
+        <DockedNotice isAlert tone="failure" title="Not downloaded.">
+          {error}
+        </DockedNotice>
+      )}
       <IconButton
         icon="download"
         label={`Download ${subject} as CSV`}

@@ -1,7 +1,7 @@
 import './notice.css';
 import type { ReactNode } from 'react';
 
-interface Props {
+export interface NoticeProps {
   tone: 'plain' | 'caution' | 'failure';
   title: string;
   /** What to do about it. */
@@ -9,7 +9,7 @@ interface Props {
   action?: { label: string; run(): void };
 }
 
-export function Notice({ tone, title, children, action }: Props) {
+export function Notice({ tone, title, children, action }: NoticeProps) {
   return (
     <div className="notice" data-tone={tone}>
       <p>

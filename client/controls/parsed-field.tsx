@@ -26,6 +26,9 @@ export function ParsedField({
 }: Props) {
   const [typed, setTyped] = useState<{ text: string; valid: boolean } | null>(null);
   const text = typed?.text ?? value;
+  // It never shrinks, or what stands beside it would shake during a drag.
+  const [chars, setChars] = useState(minChars);
+  if (text.length > chars) setChars(text.length);
   const settle = () => {
     setTyped(null);
     onInvalidText?.(false);
@@ -34,7 +37,7 @@ export function ParsedField({
     <input
       {...rest}
       className={`field number ${className}`}
-      style={{ width: `calc(${Math.min(Math.max(text.length, minChars), 20)}ch + 1.75rem)` }}
+      style={{ width: `calc(${Math.min(chars, 20)}ch + 1.75rem)` }}
       aria-label={label}
       aria-invalid={typed?.valid === false}
       value={text}

@@ -22,8 +22,8 @@ export function WindowNote({ answer: { data, error, progress, isCurrent }, child
   if (error) return <Failure message={error} />;
   if (!data || !isCurrent)
     return (
-      <span className="row">
-        Reading the source… {!!progress?.readings && formatCountOf(progress.readings, 'reading')}
+      <span>
+        Reading the source… {!!progress?.readings && formatCountOf(progress.readings, 'reading')}{' '}
         {progress?.share != null && <progress aria-label="Read so far" value={progress.share} />}
       </span>
     );
@@ -36,8 +36,9 @@ export function WindowNote({ answer: { data, error, progress, isCurrent }, child
         : ', in their order since they carry no time';
   return (
     <span>
+      {cutShort && <b className="caution">{CUT_SHORT[cutShort]} </b>}
       {formatCountOf(readings, 'reading')}
-      {span}. {cutShort && <b className="caution">{CUT_SHORT[cutShort]}</b>} {children}
+      {span}. {children}
     </span>
   );
 }

@@ -2,7 +2,7 @@ import './demo.css';
 import type { DemoAction } from '../../shared/api.ts';
 import { formatCount } from '../../shared/format.ts';
 import { call, pipelineUrl } from '../connection/http.ts';
-import { Failure } from '../controls/notice.tsx';
+import { DockedNotice } from '../controls/dock.tsx';
 import { useAction } from '../controls/use-action.ts';
 import { usePipeline } from '../page/pipeline-context.ts';
 
@@ -41,7 +41,11 @@ export function DemoControls() {
       >
         Bad record
       </button>
-      <Failure message={error} />
+      {error && (
+        <DockedNotice isAlert tone="failure" title="The demo is unchanged.">
+          {error}
+        </DockedNotice>
+      )}
     </fieldset>
   );
 }

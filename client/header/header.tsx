@@ -4,6 +4,7 @@ import { IconButton } from '../controls/icon-button.tsx';
 import type { ShowDetail } from '../page/details.tsx';
 import { SetupButtons } from '../setup/setup-buttons.tsx';
 import { chooseTheme, useTheme } from '../theme/theme.ts';
+import { isDown } from './condition.ts';
 import { Vitals } from './vitals.tsx';
 
 interface Props {
@@ -33,7 +34,7 @@ export function Header({ feed, onChoose, show }: Props) {
               {feed.overview.pipelines.map(({ name, state }) => (
                 <option key={name} value={name}>
                   {name}
-                  {(state === 'failed' || state === 'retrying') && ` (${state})`}
+                  {isDown({ state }) && ` (${state})`}
                 </option>
               ))}
             </select>

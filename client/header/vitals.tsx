@@ -3,7 +3,7 @@ import type { PipelineView } from '../../shared/protocol.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { TEXT_PACE_MS, useLive, useStatus } from '../connection/use-live.ts';
 import type { ShowDetail } from '../page/details.tsx';
-import { conditionOf, LOST_SERVER, silenceMs } from './condition.ts';
+import { conditionOf, isDown, LOST_SERVER, silenceMs } from './condition.ts';
 import { useTitle } from './use-title.ts';
 
 const SOURCES = { kafka: 'Kafka topic', file: 'File', generator: 'Generated' };
@@ -17,7 +17,16 @@ function sourceText({ info: { source }, status }: PipelineView): string {
   return parts.join(' · ');
 }
 
-function Figure({ value, name, tone = '', onClick }: { value: string; name: string; tone?: string; onClick?(): void }) {
+interface FigureProps {
+  value: string;
+  name: string;
+  tone?: string;
+  /** It falls as well as rises. */
+  isGauge?: boolean;
+  onClick?(): void;
+}
+
+function Figure({ value, name, tone = '', isGauge, onClick }: FigureProps) {
   const content = (
     <>
       <b className={`number ${tone}`}>{value}</b>{' '}
@@ -28,7 +37,7 @@ function Figure({ value, name, tone = '', onClick }: { value: string; name: stri
     </>
   );
   return (
-    <li>
+    <li className={isGauge ? 'header-gauge' : undefined}>
       {onClick ? (
         <button type="button" onClick={onClick}>
           {content}
@@ -48,7 +57,8 @@ export function Vitals({ store, isLost, show }: { store: LiveStore; isLost: bool
   const { totals, episodes, progress, state } = status;
   const { label, tone } = isLost ? LOST_SERVER : conditionOf(status, store.now);
   const isFinished = state === 'finished';
-  // Cut off from the server or the broker, nobody knows what is arriving or waiting.
+  const isFlowing = !isLost && !isDown(status) && !isFinished;
+  // Cut off from the server or the broker, nobody knows what is waiting.
   const isBlind = tone === 'failure';
   return (
     <>
@@ -67,9 +77,9 @@ export function Vitals({ store, isLost, show }: { store: LiveStore; isLost: bool
       </div>
       <ul className="header-figures" aria-label="Totals">
         <Figure name="readings in" value={formatCount(totals.in)} />
-        <Figure name="rate" value={formatRate(isBlind || isFinished ? null : status.rate?.in)} />
+        <Figure name="rate" isGauge value={formatRate(isFlowing ? status.rate?.in : null)} />
         {store.view.info.source.kind === 'kafka' && (
-          <Figure name="lag" value={formatCount(isBlind ? null : status.lag)} />
+          <Figure name="lag" isGauge value={formatCount(isBlind ? null : status.lag)} />
         )}
         {episodes && (
           <Figure

@@ -2,6 +2,7 @@ import './page.css';
 import { useState } from 'react';
 import { useFeed } from '../connection/use-feed.ts';
 import { Boundary } from '../controls/boundary.tsx';
+import { Dock } from '../controls/dock.tsx';
 import { Header } from '../header/header.tsx';
 import { Notices } from '../notices/notices.tsx';
 import { Dashboard } from './dashboard.tsx';
@@ -21,20 +22,22 @@ export function App() {
         <Header feed={feed} onChoose={choose} show={show} />
       </Boundary>
       <main className="stack">
-        {'store' in feed ? (
-          <Boundary key={feed.store.view.info.name} name="The dashboard">
-            <Notices store={feed.store} lostSince={feed.status === 'stale' ? feed.since : null} show={show} />
-            <Dashboard
-              store={feed.store}
-              canEdit={feed.overview.canEdit}
-              isConnected={feed.status === 'live'}
-              {...{ view, changeView, detail, show }}
-            />
-            <StatusDetails detail={detail} store={feed.store} onClose={() => show(null)} />
-          </Boundary>
-        ) : (
-          <Waiting reason={feed.status} refusal={feed.status === 'unreachable' ? feed.refusal : null} />
-        )}
+        <Dock>
+          {'store' in feed ? (
+            <Boundary key={feed.store.view.info.name} name="The dashboard">
+              <Notices store={feed.store} lostSince={feed.status === 'stale' ? feed.since : null} show={show} />
+              <Dashboard
+                store={feed.store}
+                canEdit={feed.overview.canEdit}
+                isConnected={feed.status === 'live'}
+                {...{ view, changeView, detail, show }}
+              />
+              <StatusDetails detail={detail} store={feed.store} onClose={() => show(null)} />
+            </Boundary>
+          ) : (
+            <Waiting reason={feed.status} refusal={feed.status === 'unreachable' ? feed.refusal : null} />
+          )}
+        </Dock>
       </main>
     </div>
   );

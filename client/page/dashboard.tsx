@@ -5,6 +5,7 @@ import { PastBands } from '../bands/past-bands.tsx';
 import type { LiveStore } from '../connection/live-store.ts';
 import { unlessEqual, useLive } from '../connection/use-live.ts';
 import { Boundary } from '../controls/boundary.tsx';
+import { isDown } from '../header/condition.ts';
 import { Outputs } from '../outputs/outputs.tsx';
 import { RuleBar } from '../rule/rule-bar.tsx';
 import { DraftContext, useDraftEditor } from '../rule/use-draft.ts';
@@ -33,13 +34,11 @@ const selectInfo = ({ view }: LiveStore) => view.info;
 
 interface Health {
   inForce: number;
-  isDown: boolean;
+  isRunning: boolean;
   hasReadings: boolean;
 }
-const selectHealth = ({ view: { status } }: LiveStore, previous?: Health): Health => {
-  const isDown = status.state === 'retrying' || status.state === 'failed';
-  return unlessEqual({ inForce: status.inForce, isDown, hasReadings: status.totals.in > 0 }, previous);
-};
+const selectHealth = ({ view: { status } }: LiveStore, previous?: Health): Health =>
+  unlessEqual({ inForce: status.inForce, isRunning: !isDown(status), hasReadings: status.totals.in > 0 }, previous);
 
 export function Dashboard(props: Props) {
   const rule = useLive(props.store, selectRule);
@@ -60,7 +59,7 @@ function Parts({
   show,
 }: Props & { newestRule: Revision }) {
   const info = useLive(store, selectInfo);
-  const { inForce, isDown, hasReadings } = useLive(store, selectHealth);
+  const { inForce, isRunning, hasReadings } = useLive(store, selectHealth);
   const draft = useDraftEditor(info.name, newestRule);
   const [paused, setPaused] = useState<LiveStore | null>(null);
   const [keyColours] = useState(() => {
@@ -69,7 +68,7 @@ function Parts({
   });
 
   const { rule } = draft;
-  const isUp = isConnected && !isDown;
+  const isUp = isConnected && isRunning;
   const lacksValues = hasReadings && rule.bands.length === 1 && info.read.value === null;
   const facts = useMemo(
     () => ({
@@ -94,6 +93,7 @@ function Parts({
   const isHeld = draft.dragging || !!(draft.base || detail || paused);
   const version = `${useVersion(store, isLive, isHeld)} ${rule.revision} ${inForce}`;
   const shown = paused ?? store;
+  const viewing = { view, changeView, isPaused: !!paused };
 
   return (
     <PipelineContext value={facts}>
@@ -102,15 +102,14 @@ function Parts({
           <RuleBar {...{ window, version, isLive, show }} />
         </Boundary>
         <Toolbar
-          {...{ view, changeView, preset, range, version, show }}
-          isPaused={!!paused}
+          {...{ ...viewing, preset, range, version, show }}
           onPause={() => setPaused(paused ? null : store.frozen())}
         />
         <Boundary name="The charts">
           {isLive ? (
-            <LiveBands store={shown} isStill={!!paused || !isConnected} {...{ view, window, show }} />
+            <LiveBands store={shown} isStill={!!paused || !isConnected} {...{ ...viewing, window, show }} />
           ) : (
-            <PastBands {...{ window, version, view, changeView, show }} />
+            <PastBands {...{ ...viewing, window, version, show }} />
           )}
         </Boundary>
         <Boundary name="The outputs">

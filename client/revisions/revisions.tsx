@@ -45,9 +45,10 @@ export function Revisions() {
                   <h3>Revision {revision}</h3>
                   {revision > inForce && <span className="pill caution">requested</span>}
                   {revision === inForce && <span className="pill good">in force</span>}
-                  <span className="muted clipped">
-                    <bdi>{author}</bdi> · {formatDateTime(Date.parse(time))}
-                  </span>
+                  <span className="muted">{formatDateTime(Date.parse(time))}</span>
+                  <bdi className="muted revision-author clipped" title={author}>
+                    {author}
+                  </bdi>
                   {canEdit && target && (
                     <button
                       type="button"

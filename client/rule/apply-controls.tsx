@@ -1,5 +1,5 @@
 import { useEffect } from 'react';
-import { Notice } from '../controls/notice.tsx';
+import { DockedNotice } from '../controls/dock.tsx';
 import { Switch } from '../controls/switch.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { usePreference } from '../page/use-preference.ts';
@@ -76,26 +76,22 @@ export function ApplyTrouble() {
   if (!trouble) return null;
   if (trouble.kind === 'failure')
     return (
-      <div role="alert">
-        <Notice tone="failure" title="Not applied.">
-          {trouble.message} Your draft is kept.
-        </Notice>
-      </div>
+      <DockedNotice isAlert tone="failure" title="Not applied.">
+        {trouble.message} Your draft is kept.
+      </DockedNotice>
     );
   const { author, revision, note } = trouble.theirs;
   const changed = differences(trouble.before, trouble.theirs).join('; ') || 'the same rule';
   return (
-    <div role="alert">
-      <Notice tone="caution" title="Someone else changed the rule first.">
-        Revision {revision} by <bdi>{author}</bdi>: {changed}
-        {note && (
-          <>
-            {' '}
-            (“<bdi>{note}</bdi>”)
-          </>
-        )}
-        . Your draft is kept and is now compared with it. Apply it anyway, or discard it.
-      </Notice>
-    </div>
+    <DockedNotice key={revision} isAlert tone="caution" title="Someone else changed the rule first.">
+      Revision {revision} by <bdi>{author}</bdi>: {changed}
+      {note && (
+        <>
+          {' '}
+          (“<bdi>{note}</bdi>”)
+        </>
+      )}
+      . Your draft is kept and is now compared with it. Apply it anyway, or discard it.
+    </DockedNotice>
   );
 }

@@ -50,12 +50,16 @@ export function RuleBar({ window, version, isLive, show }: Props) {
 
   return (
     <section className="card rule-bar" aria-label="Rule">
-      <div className="rule-head row">
+      <div className="rule-head row" data-clauses={thresholds.length}>
         <RuleSentence onShowKeys={() => show({ kind: 'keys' })} onInvalidText={setInvalidText} />
         {hasRule && (
-          <div className="row pushed">
+          <div className="row rule-actions">
             <span className="muted rule-state" role="status">
-              {current.length < 4 && thresholdText(current)} {state} · revision {rule.revision}
+              <span className="clipped">
+                {current.length < 4 && thresholdText(current)} {state}
+              </span>
+              <span className="rule-state-dot"> · </span>
+              <span>revision {rule.revision}</span>
             </span>
             <button type="button" className="button" onClick={() => show({ kind: 'revisions' })}>
               History

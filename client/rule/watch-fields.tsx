@@ -1,4 +1,4 @@
-import { DURATION } from '../../shared/rule-parts.ts';
+import { DURATION, watchOf } from '../../shared/rule-parts.ts';
 import { NumberField, ParsedField } from '../controls/parsed-field.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { useDraft } from './use-draft.ts';
@@ -6,17 +6,16 @@ import { useDraft } from './use-draft.ts';
 export function WatchFields({ onInvalidText }: { onInvalidText(invalid: boolean): void }) {
   const { rule, canChange } = usePipeline();
   const { editor, drafted } = useDraft();
-  const { watch } = drafted;
-  const watchBand = (band: string) =>
-    editor.edit({ watch: band ? { band, deadband: watch?.deadband ?? 0, hold: watch?.hold ?? '0s' } : null });
-  const shared = { disabled: !canChange, onInvalidText, minChars: 2 };
+  const watch = watchOf(drafted);
+  const watchBand = (band: string) => editor.edit({ watch: band ? { ...watch, band } : null });
+  const shared = { disabled: !canChange || !drafted.watch, onInvalidText, minChars: 2 };
   return (
     <div className="row">
       <span className="muted">Watch</span>
       <select
         className="field"
         aria-label="Watched band"
-        value={watch?.band ?? ''}
+        value={drafted.watch?.band ?? ''}
         disabled={!canChange}
         onChange={(event) => watchBand(event.target.value)}
       >
@@ -25,30 +24,26 @@ export function WatchFields({ onInvalidText }: { onInvalidText(invalid: boolean)
           <option key={band}>{band}</option>
         ))}
       </select>
-      {watch && (
-        <>
-          <span className="muted">deadband</span>
-          <NumberField
-            {...shared}
-            label="Deadband"
-            title="How far past the threshold a value must go to close an episode"
-            value={watch.deadband}
-            allows={(deadband) => deadband >= 0}
-            onChange={(deadband) => editor.edit({ watch: { ...watch, deadband } })}
-          />
-          <span className="muted">hold</span>
-          <ParsedField
-            {...shared}
-            label="Hold"
-            title="How long an episode must last to count, such as 90s, 60m, 2h or 1d"
-            value={watch.hold}
-            accept={(hold) => {
-              if (DURATION.test(hold)) editor.edit({ watch: { ...watch, hold } });
-              return DURATION.test(hold);
-            }}
-          />
-        </>
-      )}
+      <span className="muted">deadband</span>
+      <NumberField
+        {...shared}
+        label="Deadband"
+        title="How far past the threshold a value must go to close an episode"
+        value={watch.deadband}
+        allows={(deadband) => deadband >= 0}
+        onChange={(deadband) => editor.edit({ watch: { ...watch, deadband } })}
+      />
+      <span className="muted">hold</span>
+      <ParsedField
+        {...shared}
+        label="Hold"
+        title="How long an episode must last to count, such as 90s, 60m, 2h or 1d"
+        value={watch.hold}
+        accept={(hold) => {
+          if (DURATION.test(hold)) editor.edit({ watch: { ...watch, hold } });
+          return DURATION.test(hold);
+        }}
+      />
     </div>
   );
 }

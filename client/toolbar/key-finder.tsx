@@ -2,19 +2,20 @@ import { type KeyboardEvent, useId, useMemo, useState } from 'react';
 import { formatCount, formatCountOf } from '../../shared/format.ts';
 import type { KeyPage, WindowSpec } from '../../shared/window.ts';
 import { useWindow } from '../connection/use-window.ts';
-import { KeyName, keyText } from '../controls/labels.tsx';
+import { KeyName } from '../controls/labels.tsx';
 import { toggled } from '../page/view.ts';
 
 const SUGGESTION_COUNT = 8;
-const MAX_CHIPS = 4;
 
-interface Choice {
+interface Props {
+  window: WindowSpec;
+  version: string;
   chosen: string[];
   onChoose(keys: string[]): void;
 }
 
 /** Searches the window's keys on the server, where there may be 100,000 of them. */
-export function KeyFinder({ window, version, chosen, onChoose }: Choice & { window: WindowSpec; version: string }) {
+export function KeyFinder({ window, version, chosen, onChoose }: Props) {
   /** Null while the list is closed. */
   const [search, setSearch] = useState<string | null>(null);
   const [active, setActive] = useState(0);
@@ -87,27 +88,4 @@ export function KeyFinder({ window, version, chosen, onChoose }: Choice & { wind
       </div>
     </div>
   );
-}
-
-export function ChosenKeys({ chosen, onChoose }: Choice) {
-  if (chosen.length > MAX_CHIPS)
-    return (
-      <button type="button" className="button" onClick={() => onChoose([])}>
-        Only {formatCountOf(chosen.length, 'key')} ×
-      </button>
-    );
-  return chosen.map((key) => (
-    <button
-      key={key}
-      type="button"
-      className="button key-chip"
-      aria-label={`Stop choosing ${keyText(key)}`}
-      onClick={() => onChoose(toggled(chosen, key))}
-    >
-      <span className="clipped">
-        <KeyName name={key} />
-      </span>{' '}
-      ×
-    </button>
-  ));
 }

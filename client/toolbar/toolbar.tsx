@@ -1,22 +1,19 @@
 import './toolbar.css';
 import type { WindowSpec } from '../../shared/window.ts';
+import type { Viewing } from '../bands/caption.tsx';
 import { Segmented } from '../controls/segmented.tsx';
 import { DemoControls } from '../demo/demo-controls.tsx';
 import type { ShowDetail } from '../page/details.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
-import type { ChangeView } from '../page/use-view.ts';
-import { PRESETS, type Preset, type View } from '../page/view.ts';
-import { ChosenKeys, KeyFinder } from './key-finder.tsx';
+import { PRESETS, type Preset } from '../page/view.ts';
+import { KeyFinder } from './key-finder.tsx';
 
 const LAYOUTS = { apart: 'Side by side', together: 'Together' };
 
-interface Props {
-  view: View;
-  changeView: ChangeView;
+interface Props extends Viewing {
   preset: Preset;
   range: WindowSpec;
   version: string;
-  isPaused: boolean;
   onPause(): void;
   show: ShowDetail;
 }
@@ -24,7 +21,6 @@ interface Props {
 export function Toolbar({ view, changeView, preset, range, version, isPaused, onPause, show }: Props) {
   const { rule, info } = usePipeline();
   const hasRule = rule.bands.length > 1;
-  const choose = (keys: string[]) => changeView({ keys });
   return (
     <div className="toolbar row">
       <Segmented
@@ -33,24 +29,13 @@ export function Toolbar({ view, changeView, preset, range, version, isPaused, on
         value={view.zoom ? null : preset}
         onChange={(next) => changeView({ preset: next, zoom: null })}
       />
-      {view.zoom && (
-        <button type="button" className="button" onClick={() => changeView({ zoom: null })}>
-          Reset zoom
-        </button>
-      )}
       {!info.source.wholeFile && (
-        <button type="button" className="button" onClick={onPause}>
+        <button type="button" className="button toolbar-pause" onClick={onPause}>
           {isPaused ? 'Resume view' : 'Pause view'}
         </button>
       )}
-      {isPaused && (
-        <span className="caution" role="status">
-          The view is paused; routing continues.
-        </span>
-      )}
-      <KeyFinder window={range} version={version} chosen={view.keys} onChoose={choose} />
-      <ChosenKeys chosen={view.keys} onChoose={choose} />
-      {!isPaused && <DemoControls />}
+      <KeyFinder window={range} version={version} chosen={view.keys} onChoose={(keys) => changeView({ keys })} />
+      <DemoControls />
       <div className="row toolbar-end">
         {hasRule && (
           <Segmented

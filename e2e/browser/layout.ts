@@ -59,7 +59,8 @@ function layoutFaults(): string[] {
     for (const b of boxes.slice(index + 1)) {
       const across = Math.min(a.right, b.right) - Math.max(a.left, b.left);
       const down = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top);
-      if (across > 1 && down > 1 && !a.element.contains(b.element))
+      const isSameLayer = a.element.closest('.dock') === b.element.closest('.dock');
+      if (across > 1 && down > 1 && isSameLayer && !a.element.contains(b.element))
         faults.push(`${nameOf(a.element)} overlaps ${nameOf(b.element)}`);
     }
   });

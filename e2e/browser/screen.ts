@@ -3,10 +3,14 @@ import { AxeBuilder } from '@axe-core/playwright';
 import type { Locator, Page } from '@playwright/test';
 import { test as base, expect } from '../support/playwright.ts';
 import type { Rig } from '../support/rig.ts';
+import { reportJumps } from './jumps.ts';
 
 export { expect };
 
-/** Any error or warning in the console fails a test, unless the test has pushed a pattern for it to `tolerated`. */
+/**
+ * Any error or warning in the console fails a test, unless the test has pushed a pattern for it to `tolerated`. A jump
+ * of the page is such an error.
+ */
 export const test = base.extend<{ tolerated: RegExp[] }>({
   tolerated: [
     // After the rig, so that the check comes before its servers are ended.
@@ -16,6 +20,7 @@ export const test = base.extend<{ tolerated: RegExp[] }>({
       context.on('console', (line) => {
         if (['error', 'warning'].includes(line.type())) lines.push(`${line.text()} ${line.location().url}`);
       });
+      await context.addInitScript(reportJumps);
       await use(tolerated);
       expect(lines.filter((line) => !tolerated.some((pattern) => pattern.test(line)))).toEqual([]);
     },

@@ -1,0 +1,55 @@
+import './caption.css';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { Dialog } from '../controls/dialog.tsx';
+import type { ChangeView } from '../page/use-view.ts';
+import type { View } from '../page/view.ts';
+import { ChosenKeys } from './chosen-keys.tsx';
+
+export interface Viewing {
+  view: View;
+  changeView: ChangeView;
+  isPaused: boolean;
+}
+
+/** What the charts show, and what narrows them. Its height is fixed, so a text that needs more opens in a dialog. */
+export function Caption({ view, changeView, isPaused, children }: Viewing & { children: ReactNode }) {
+  const text = useRef<HTMLDivElement>(null);
+  const [isCut, setCut] = useState(false);
+  const [isOpen, setOpen] = useState(false);
+  useEffect(() => {
+    const whole = text.current!;
+    const room = whole.parentElement!;
+    const observer = new ResizeObserver(() => setCut(whole.offsetHeight > room.offsetHeight));
+    for (const element of [whole, room]) observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
+
+  return (
+    <div className="caption row compact">
+      <div className="caption-text small muted">
+        <div ref={text}>
+          <span className="caution" role="status">
+            {isPaused && 'The view is paused; routing continues. '}
+          </span>
+          {children}
+        </div>
+      </div>
+      {isCut && (
+        <button type="button" className="button" onClick={() => setOpen(true)}>
+          More…
+        </button>
+      )}
+      <ChosenKeys chosen={view.keys} onChoose={(keys) => changeView({ keys })} />
+      {view.zoom && (
+        <button type="button" className="button" onClick={() => changeView({ zoom: null })}>
+          Reset zoom
+        </button>
+      )}
+      {isOpen && (
+        <Dialog title="About these charts" onClose={() => setOpen(false)}>
+          <p>{children}</p>
+        </Dialog>
+      )}
+    </div>
+  );
+}

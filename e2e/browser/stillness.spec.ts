@@ -1,0 +1,89 @@
+// Every browser test fails on a jump. These go, at each width, through the changes that are most likely to cause one.
+import { atEveryWidth, expectTidy } from './layout.ts';
+import {
+  button,
+  expect,
+  expectCounts,
+  expectDrawn,
+  openFile,
+  panel,
+  pressAndMove,
+  risingReadings,
+  ruleState,
+  test,
+  thresholdField,
+} from './screen.ts';
+
+async function chooseKey(page, key) {
+  await page.getByLabel('Find a key').fill(key);
+  await page.getByRole('option', { name: key }).click();
+}
+
+test('the charts hold still through all that is done in a demo', async ({ page, rig }) => {
+  await page.goto((await rig.start([])).url);
+  await expectDrawn(panel(page, 'low'));
+  await atEveryWidth(page, async () => {
+    for (const threshold of ['33.5', '28']) {
+      await thresholdField(page).fill(threshold);
+      await button(page, `Apply ${threshold}`).click();
+      await expect(ruleState(page)).toContainText(`${threshold} in force`);
+    }
+    await page.getByLabel('Watched band').selectOption('nothing');
+    await button(page, 'Discard').click();
+    await button(page, 'Pause view').click();
+    await expect(page.getByText('The view is paused; routing continues.')).toBeVisible();
+    await button(page, 'Resume view').click();
+
+    for (const key of ['sensor_1', 'sensor_2']) await chooseKey(page, key);
+    await button(page, '15 min').click();
+    await expect(page.getByText('Drag to zoom')).toBeVisible();
+    const plot = panel(page, 'high').locator('.chart-plot');
+    await plot.scrollIntoViewIfNeeded();
+    await pressAndMove(page, plot, [0.2, 0.95], [0.6, 0.95]);
+    await page.mouse.up();
+    await button(page, 'Reset zoom').click();
+    await button(page, 'Only 2 keys ×').click();
+    await button(page, 'Live').click();
+  });
+});
+
+test('a caption that outgrows its room opens in a dialog', async ({ page, rig }) => {
+  const key = 'compressor-inlet-temperature';
+  await openFile(page, rig, `${risingReadings(1000, [key, 'b'])}${key},2024-02-01T00:00:00Z,1e12\n`, '--threshold', 30);
+  await expectCounts(page, { high: 971 });
+  await expect(button(page, 'More…')).toHaveCount(0);
+  await chooseKey(page, key);
+  await page.setViewportSize({ width: 390, height: 844 });
+  await button(page, 'More…').click();
+  await expect(page.getByRole('dialog')).toContainText(/501 readings from .*Far values are squeezed.*Drag to zoom/);
+  await button(page, 'Close').click();
+  await expectTidy(page, 'long-caption');
+});
+
+test('notices lie at the foot of the screen, and can be scrolled clear or dismissed', async ({
+  page,
+  rig,
+  tolerated,
+}) => {
+  tolerated.push(/ERR_FAILED/);
+  await page.route(/readings\.csv$|\/rule$/, (route) => route.abort());
+  await openFile(page, rig, risingReadings(100), '--threshold', 30);
+  await expectCounts(page, { high: 70 });
+  await thresholdField(page).fill('45');
+  const notices = page.getByRole('alert');
+
+  await atEveryWidth(page, async () => {
+    await button(page, 'Download high as CSV').click();
+    await button(page, 'Apply 45').click();
+    await expect(notices).toContainText(['Not downloaded.', 'Not applied.']);
+    for (const notice of await notices.all()) await expect(notice).toBeInViewport({ ratio: 1 });
+
+    await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
+    const low = await panel(page, 'low').boundingBox();
+    expect((await notices.first().boundingBox()).y).toBeGreaterThan(low.y + low.height);
+    for (const count of [1, 0]) {
+      await button(notices.first(), 'Dismiss').click();
+      await expect(notices).toHaveCount(count);
+    }
+  });
+});
