@@ -29,8 +29,8 @@ export function formatValue(value: number | null): string {
 }
 
 /** A mean's last digits say nothing. */
-export const formatMean = (mean: number | null) =>
-  formatValue(mean !== null && Math.abs(mean) < 1e5 ? Number(mean.toPrecision(5)) : mean);
+export const roundMean = (mean: number | null) =>
+  mean !== null && Math.abs(mean) < 1e5 ? Number(mean.toPrecision(5)) : mean;
 
 /** For a column: padded with zeros, so that the decimal points line up. */
 export function formatValues(values: (number | null)[]): string[] {

@@ -1,4 +1,4 @@
-import { formatCount, formatDateTime, formatDuration, formatValue, UNKNOWN } from '../../shared/format.ts';
+import { formatCount, formatDateTime, formatDuration, formatValues, UNKNOWN } from '../../shared/format.ts';
 import type { Episode } from '../../shared/status.ts';
 import type { Coverage } from '../../shared/window.ts';
 import type { Range } from '../charts/scale.ts';
@@ -24,6 +24,7 @@ export function EpisodeTable({ label, episodes, covered, onZoom }: Props) {
   const { unit } = usePipeline().info.read;
   const hasKeys = episodes.some(({ key }) => key);
   const timed = covered?.timed ?? true;
+  const extremes = formatValues(episodes.map(({ extreme }) => extreme));
   if (episodes.length === 0) return null;
   return (
     <FittedTable label={label}>
@@ -37,7 +38,7 @@ export function EpisodeTable({ label, episodes, covered, onZoom }: Props) {
         </tr>
       </thead>
       <tbody>
-        {episodes.map((episode) => (
+        {episodes.map((episode, index) => (
           <tr key={episode.id}>
             {hasKeys && (
               <td className="key-cell" title={episode.key}>
@@ -58,7 +59,7 @@ export function EpisodeTable({ label, episodes, covered, onZoom }: Props) {
               {timed ? formatDuration(episode.durationMs) : UNKNOWN}
             </td>
             <td className="number" data-label="Extreme">
-              <b>{formatValue(episode.extreme)}</b>
+              <b>{extremes[index]}</b>
             </td>
             <td className={episode.open ? 'number caution' : 'number muted'} data-label="State">
               {episode.open ? 'open' : 'closed'}

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { formatCount, formatMean, formatShare, formatTime, formatValue } from '../../shared/format.ts';
+import { formatCount, formatShare, formatTime, formatValues, roundMean } from '../../shared/format.ts';
 import { isRising, thresholdsOf } from '../../shared/rule-parts.ts';
 import type { KeyPage, keysQuerySchema } from '../../shared/window.ts';
 import { FittedTable } from '../controls/fitted-table.tsx';
@@ -26,6 +26,9 @@ interface Props {
 export function KeyTable({ page, order, onOrder, chosen, onChoose }: Props) {
   const { bands } = usePipeline().rule;
   const shares = bands.length > 1 ? [...bands.entries()].reverse() : [];
+  const valueTexts = VALUE_COLUMNS.map((column) =>
+    formatValues(page.rows.map((row) => (column === 'mean' ? roundMean(row.mean) : row[column]))),
+  );
   const heading = (label: string, sort: Order['sort'], band = 0) => {
     const isSorted = order.sort === sort && order.band === band;
     return (
@@ -58,7 +61,7 @@ export function KeyTable({ page, order, onOrder, chosen, onChoose }: Props) {
         </tr>
       </thead>
       <tbody>
-        {page.rows.map((row) => (
+        {page.rows.map((row, rowIndex) => (
           <tr key={row.key} className="key-row">
             <th scope="row" className="key-cell" title={row.key}>
               <label>
@@ -73,9 +76,9 @@ export function KeyTable({ page, order, onOrder, chosen, onChoose }: Props) {
             <td className="number" data-label="Count">
               {formatCount(row.count)}
             </td>
-            {VALUE_COLUMNS.map((column) => (
+            {VALUE_COLUMNS.map((column, index) => (
               <td key={column} className="number" data-label={VALUES[column]}>
-                {(column === 'mean' ? formatMean : formatValue)(row[column])}
+                {valueTexts[index]![rowIndex]}
               </td>
             ))}
             {shares.map(([band, name]) => (

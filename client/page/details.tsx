@@ -6,12 +6,13 @@ import { Episodes } from '../episodes/episodes.tsx';
 import { Keys } from '../keys/keys.tsx';
 import { RecordDetail } from '../records/record-detail.tsx';
 import { Revisions } from '../revisions/revisions.tsx';
+import { DateRange } from '../toolbar/date-range.tsx';
 import type { ChangeView } from './use-view.ts';
 import type { View } from './view.ts';
 
 /** What is open in a dialog. */
 export type Detail =
-  | { kind: 'keys' | 'episodes' | 'revisions' | 'rejected' | 'workers' }
+  | { kind: 'keys' | 'episodes' | 'revisions' | 'dates' | 'rejected' | 'workers' }
   | { kind: 'record'; reading: Reading; band: number };
 export type ShowDetail = (detail: Detail | null) => void;
 
@@ -19,6 +20,7 @@ const TITLES = {
   keys: 'Keys',
   episodes: 'Episodes',
   revisions: 'History',
+  dates: 'Choose a range',
   record: 'Record',
 };
 
@@ -38,6 +40,10 @@ export function Details({ detail, store, range, window, version, view, changeVie
   const { kind } = detail;
   if (kind === 'rejected' || kind === 'workers') return null;
   const close = () => show(null);
+  const onZoom = (zoom: View['zoom']) => {
+    changeView({ zoom });
+    close();
+  };
   return (
     <Dialog key={kind} title={TITLES[kind]} wide={kind === 'keys'} onClose={close}>
       {kind === 'keys' && (
@@ -49,15 +55,8 @@ export function Details({ detail, store, range, window, version, view, changeVie
           onDone={close}
         />
       )}
-      {kind === 'episodes' && (
-        <Episodes
-          {...{ store, window, version }}
-          onZoom={(zoom) => {
-            changeView({ zoom });
-            close();
-          }}
-        />
-      )}
+      {kind === 'episodes' && <Episodes {...{ store, window, version, onZoom }} />}
+      {kind === 'dates' && <DateRange {...{ window, version, onZoom }} />}
       {kind === 'revisions' && <Revisions />}
       {kind === 'record' && <RecordDetail reading={detail.reading} band={detail.band} />}
     </Dialog>

@@ -1,6 +1,6 @@
 import type { WindowSpec } from '../../shared/window.ts';
 
-export const PRESETS = { live: 'Live', '15m': '15 min', '1h': '1 h', '24h': '24 h', all: 'All' };
+export const PRESETS = { live: 'Live', '15m': '15 min', '1h': '1 h', '24h': '24 h', '7d': '7 d', all: 'All' };
 export type Preset = keyof typeof PRESETS;
 
 /** As many keys as a window can be narrowed to. */
@@ -11,6 +11,7 @@ const WINDOWS: Record<Preset, WindowSpec> = {
   '15m': { spanMs: 900_000 },
   '1h': { spanMs: 3_600_000 },
   '24h': { spanMs: 86_400_000 },
+  '7d': { spanMs: 604_800_000 },
   all: { all: true },
 };
 

@@ -8,6 +8,9 @@ import { usePipeline } from '../page/pipeline-context.ts';
 import { PRESETS, type Preset } from '../page/view.ts';
 import { KeyFinder } from './key-finder.tsx';
 
+const RANGES = { ...PRESETS, dates: 'Dates' };
+/** The demo has no past week, and its controls need the room. */
+const { '7d': _, ...DEMO_RANGES } = PRESETS;
 const LAYOUTS = { apart: 'Side by side', together: 'Together' };
 
 interface Props extends Viewing {
@@ -23,11 +26,11 @@ export function Toolbar({ view, changeView, preset, range, version, isPaused, on
   const hasRule = rule.bands.length > 1;
   return (
     <div className="toolbar row">
-      <Segmented
+      <Segmented<Preset | 'dates'>
         label="Range"
-        choices={PRESETS}
-        value={view.zoom ? null : preset}
-        onChange={(next) => changeView({ preset: next, zoom: null })}
+        choices={info.demo ? DEMO_RANGES : RANGES}
+        value={view.zoom ? 'dates' : preset}
+        onChange={(next) => (next === 'dates' ? show({ kind: next }) : changeView({ preset: next, zoom: null }))}
       />
       {!info.source.wholeFile && (
         <button type="button" className="button toolbar-pause" onClick={onPause}>

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../support/public-data.ts';
+import { expectTidy } from './layout.ts';
 import {
   button,
   downloaded,
@@ -84,6 +85,29 @@ test("a week of one-minute readings from 8 keys reloads with each key's one spik
   await page.reload();
   await expectCounts(page, { high: 0, low: 8 * MINUTES });
   await expect.poll(async () => (await inkOf(panel(page, 'low'))).peaks).toBe(8);
+});
+
+test.describe('east of Greenwich', () => {
+  test.use({ timezoneId: 'Asia/Kolkata' });
+
+  test('the last week, or any dates, can be chosen', async ({ page, rig }) => {
+    await openFile(page, rig, risingReadings(20_000), '--threshold', 10_000);
+    await button(page, '7 d').click();
+    await expectCounts(page, { high: 10_000, low: 81 });
+
+    await button(page, 'Dates').click();
+    const [from, to] = [page.getByLabel('From'), page.getByLabel('To', { exact: true })];
+    await expect(to).toHaveValue('2024-01-15T02:49');
+    await expectTidy(page, 'dates');
+    await from.fill('2024-01-02T05:30');
+    await to.fill('2024-01-01T05:30');
+    await button(page, 'Show').click();
+    await expect(to).toBeFocused();
+    await to.fill('2024-01-03T05:30');
+    await button(page, 'Show').click();
+    await expectCounts(page, { high: 0, low: 1441 });
+    await expect(button(page, 'Dates')).toHaveAttribute('aria-pressed', 'true');
+  });
 });
 
 test.describe('on public data', () => {

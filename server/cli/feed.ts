@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { Command } from 'commander';
+import { formatCountOf } from '../../shared/format.ts';
 import { interrupted } from './interrupted.ts';
 import { brokersOption, positiveNumber, wholeNumber } from './run-options.ts';
 
@@ -37,6 +38,6 @@ Examples:
       );
       await createFedTopic(config, partitions);
       const sent = await feed(config, { signal: interrupted(), ...(!isGenerated && { rate, count }) });
-      process.stdout.write(`Sent ${sent} readings to ${topic}.\n`);
+      process.stdout.write(`Sent ${formatCountOf(sent, 'reading')} to ${topic}.\n`);
     });
 }

@@ -1,0 +1,46 @@
+import { type FormEvent, useState } from 'react';
+import { formatDateTime } from '../../shared/format.ts';
+import type { Distribution, WindowSpec } from '../../shared/window.ts';
+import type { Range } from '../charts/scale.ts';
+import { NO_DETAILS, useWindow } from '../connection/use-window.ts';
+
+const REST_OF_SECOND_MS = 999;
+
+const fieldText = (epochMs: number | null | undefined) =>
+  epochMs == null ? '' : formatDateTime(epochMs).replace(' ', 'T');
+
+interface Props {
+  /** The fields begin with its times. */
+  window: WindowSpec;
+  version: string;
+  onZoom(range: Range): void;
+}
+
+/** Chooses a range by its first and last second. */
+export function DateRange({ window, version, onZoom }: Props) {
+  const covered = useWindow<Distribution>('distribution', window, NO_DETAILS, version).data?.covered;
+  const [typed, setTyped] = useState<{ from?: string; to?: string }>({});
+  if (covered?.timed === false) return <p>These readings carry no time. Drag across a chart to zoom in on a part.</p>;
+
+  const { from = fieldText(window.from ?? covered?.from), to = fieldText(window.to ?? covered?.to) } = typed;
+  const submit = (event: FormEvent) => {
+    event.preventDefault();
+    onZoom([Date.parse(from), Date.parse(to) + REST_OF_SECOND_MS]);
+  };
+  const field = { className: 'field', type: 'datetime-local', step: 1, max: '9999-12-31T23:59', required: true };
+  return (
+    <form className="date-range row" onSubmit={submit}>
+      <label>
+        From <input {...field} value={from} onChange={({ target }) => setTyped({ ...typed, from: target.value })} />
+      </label>
+      <label>
+        To{' '}
+        <input {...field} min={from} value={to} onChange={({ target }) => setTyped({ ...typed, to: target.value })} />
+      </label>
+      <button type="submit" className="button primary">
+        Show
+      </button>
+      <p className="small muted">In this browser's time zone, {Intl.DateTimeFormat().resolvedOptions().timeZone}.</p>
+    </form>
+  );
+}
