@@ -3,7 +3,6 @@ import { watchOf } from '../../shared/rule-parts.ts';
 import type { EpisodePage, WindowSpec } from '../../shared/window.ts';
 import type { Range } from '../charts/scale.ts';
 import type { LiveStore } from '../connection/live-store.ts';
-import { useStatus } from '../connection/use-live.ts';
 import { useWindow } from '../connection/use-window.ts';
 import { DownloadButton } from '../controls/download-button.tsx';
 import { BandName } from '../controls/labels.tsx';
@@ -11,28 +10,13 @@ import { Notice } from '../controls/notice.tsx';
 import { WindowNote } from '../controls/window-note.tsx';
 import { useDraft } from '../rule/use-draft.ts';
 import { EpisodeTable } from './episode-table.tsx';
+import { OpenEpisodes } from './open-episodes.tsx';
 
 interface Props {
   store: LiveStore;
   window: WindowSpec;
   version: string;
   onZoom(range: Range): void;
-}
-
-function OpenNow({ store, onZoom }: Pick<Props, 'store' | 'onZoom'>) {
-  const { episodes } = useStatus(store);
-  if (!episodes)
-    return <p className="muted">Nothing is watched live. Choose a band under Watch and apply it to get alarms.</p>;
-  const { count, longest } = episodes;
-  if (count === 0) return <p className="muted">No episode is open now.</p>;
-  return (
-    <>
-      <h3>
-        {formatCount(count)} open now{count > longest.length && `; the longest ${longest.length}`}
-      </h3>
-      <EpisodeTable label="Open episodes" episodes={longest} covered={undefined} onZoom={onZoom} />
-    </>
-  );
 }
 
 export function Episodes({ store, window, version, onZoom }: Props) {
@@ -42,7 +26,7 @@ export function Episodes({ store, window, version, onZoom }: Props) {
   const { band, deadband, hold } = watchOf(drafted);
   return (
     <>
-      <OpenNow store={store} onZoom={onZoom} />
+      <OpenEpisodes store={store} onZoom={onZoom} />
       {page?.keysSpread && (
         <Notice tone="caution" title="Some keys lie in several partitions.">
           This list joins them, but live alarms follow each partition alone and may repeat. Have the producer use the

@@ -11,8 +11,9 @@ const EXAMPLE_COUNT = 3;
 export function Rejected({ store }: { store: LiveStore }) {
   const { info } = store.view;
   const { totals, reasons, untimed } = useStatus(store);
-  // Examples hold still so that they can be read; a reason that is new since then gets the newest.
-  const [atOpening] = useState(store.view.newest.rejected);
+  // Reasons and examples hold still so that they can be read; a reason that is new since then gets the newest.
+  const [atOpening] = useState(store.view);
+  const listed = new Set([atOpening.status.reasons, reasons].flatMap(commonestFirst));
   const sinks = sinksText(info.outputs.filter(({ takes }) => takes.includes('rejected')));
   return (
     <>
@@ -23,9 +24,9 @@ export function Rejected({ store }: { store: LiveStore }) {
         {untimed > 0 &&
           ` ${formatCountOf(untimed, 'reading')} had a time that could not be read, and went by value as usual.`}
       </p>
-      {commonestFirst(reasons).map((reason) => {
-        const [earlier, newest] = [atOpening, store.view.newest.rejected].map((list) =>
-          list.filter((record) => record.reason === reason),
+      {[...listed].map((reason) => {
+        const [earlier, newest] = [atOpening, store.view].map((view) =>
+          view.newest.rejected.filter((record) => record.reason === reason),
         );
         return (
           <article key={reason} className="card stack">

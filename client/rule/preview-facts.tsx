@@ -11,7 +11,7 @@ function Fact({ name, was, is }: { name: ReactNode; was?: string | false; is: Re
     <div>
       <dt>{name}</dt>
       <dd className="number">
-        {was && `${was} → `}
+        {was && (was !== UNKNOWN || is !== UNKNOWN) && `${was} → `}
         <b>{is}</b>
       </dd>
     </div>

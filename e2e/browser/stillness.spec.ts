@@ -1,4 +1,5 @@
 // Every browser test fails on a jump. These go, at each width, through the changes that are most likely to cause one.
+import { appendFileSync } from 'node:fs';
 import { atEveryWidth, expectTidy } from './layout.ts';
 import {
   button,
@@ -9,6 +10,7 @@ import {
   panel,
   pressAndMove,
   risingReadings,
+  rowsOf,
   ruleState,
   test,
   thresholdField,
@@ -86,4 +88,31 @@ test('notices lie at the foot of the screen, and can be scrolled clear or dismis
       await expect(notices).toHaveCount(count);
     }
   });
+});
+
+test('the lists in a dialog hold still while readings come', async ({ page, rig }) => {
+  const { server, file } = await openFile(page, rig, risingReadings(10), '--threshold', 30, '--follow');
+  await server.putRule({ watch: { band: 'high' } });
+  await server.waitFor(({ inForce }) => inForce === 2);
+  const append = (key, value, count = 1) =>
+    appendFileSync(file, `${key},2024-01-02T00:00:00Z,${value}\n`.repeat(count));
+  const [totals, dialog] = [page.locator('.header-figures'), page.getByRole('dialog')];
+  append('a', 99);
+  append('a', 'warm');
+  await expect(totals).toContainText('1 open episodes ›1 rejected');
+
+  await button(page, 'Episodes').click();
+  const open = rowsOf(dialog.getByRole('table', { name: 'Open episodes' }));
+  await expect(open).toHaveCount(1);
+  append('b', 99);
+  await expect(totals).toContainText('2 open episodes');
+  await expect(open).toHaveCount(1);
+  await button(dialog, 'Refresh').click();
+  await expect(open).toHaveCount(2);
+  await button(dialog, 'Close').click();
+
+  await button(page, /rejected/).click();
+  append('a', '', 2);
+  await expect(dialog.locator('code.pill')).toHaveText(['value_not_a_number', 'value_missing']);
+  await expect(dialog).toContainText('3 of 15 records');
 });
