@@ -32,7 +32,7 @@ export const sourceSchema = z.union(
 export type SourceConfig = z.infer<typeof sourceSchema>;
 export type GeneratorConfig = Extract<SourceConfig, { generator: string }>;
 
-export const sinkSchema = z.union(
+const sinkSchema = z.union(
   [
     z.literal('console'),
     z.strictObject({ kafka: topic }),
@@ -52,7 +52,7 @@ export const sinkSchema = z.union(
 export type SinkConfig = z.infer<typeof sinkSchema>;
 export type FileSinkConfig = Extract<SinkConfig, { file: string }>;
 
-export const outputSchema = z.strictObject({
+const outputSchema = z.strictObject({
   takes: z
     .union([z.string(), z.array(z.string()).min(1)], 'Give a band, rejected, a list of those, all, or episodes')
     .optional()

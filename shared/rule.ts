@@ -8,7 +8,7 @@ const RESERVED_NAMES = ['all', 'rejected', 'episodes'];
 
 const duration = z.string().regex(DURATION, 'Write a number and a unit, such as 90s, 60m, 2h or 1d');
 
-export const thresholdSchema = z
+const thresholdSchema = z
   .union(
     [
       z.number(),
@@ -22,7 +22,7 @@ export const thresholdSchema = z
   .describe('A number, or a list of rising numbers');
 export type Threshold = z.infer<typeof thresholdSchema>;
 
-export const watchSchema = z.strictObject({
+const watchSchema = z.strictObject({
   band: z.string().describe('The band whose stretches are episodes'),
   deadband: z.number().min(0).default(0).describe('How far past the threshold a value must go to close an episode'),
   hold: duration.default('0s').describe('How long an episode must last to count, such as 90s or 60m'),

@@ -61,7 +61,7 @@ interface Props {
 export function StoredList({ stored, running, onChange }: Props) {
   if (stored.length === 0) return <p className="muted">There are none.</p>;
   return (
-    <ul className="setup-stored">
+    <ul className="setup-stored stack">
       {stored.map((pipeline) => {
         const live = pipeline.state !== 'stopped' && running.find(({ name }) => name === pipeline.name);
         const newer = live && live.state !== pipeline.state && { state: live.state, problem: null };

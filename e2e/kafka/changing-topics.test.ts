@@ -1,9 +1,8 @@
-import { routing, valuesOf } from '../support/routing.ts';
+import { counted, routing, valuesOf } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
 import { waitFor } from '../support/wait-for.ts';
 
 const rows = (count, value) => Array.from({ length: count }, (_, n) => `a,${1_700_000_000 + n},${value}`);
-const counted = (count) => (status) => status.totals.in >= count;
 
 test.for(['route', 'watch'])(
   '%s: a topic that is missing, made, deleted and made again is followed',

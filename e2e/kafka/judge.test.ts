@@ -1,7 +1,6 @@
 import { FLAWLESS } from '../support/rig.ts';
+import { valuesOf } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
-
-const values = (records) => records.map(({ value }) => value);
 
 test.for(['none', 'gzip', 'snappy', 'lz4', 'zstd'])('every part of a record survives %s', async (codec, { rig }) => {
   const topic = await rig.topic('parts', 2);
@@ -25,7 +24,7 @@ test('only committed records are read, and kcat agrees', async ({ rig }) => {
   await kept.commit();
   expect(await rig.judge.read(topic)).toEqual([]);
   await undone.abort();
-  expect(values(await rig.judge.read(topic))).toEqual(['kept']);
+  expect(valuesOf(await rig.judge.read(topic))).toEqual(['kept']);
   expect(await rig.kcat(['-C', '-e', '-t', topic])).toBe('kept\n');
 });
 
@@ -35,7 +34,7 @@ test('topics can be grown, cut and deleted, and groups looked up', async ({ rig 
   await judge.send(topic, ['old', { value: Uint8Array.of(0, 255) }]);
   await judge.deleteRecords(topic, 0, 1);
   await judge.addPartitions(topic, 2);
-  expect(values(await judge.read(topic, 'hex'))).toEqual(['00ff']);
+  expect(valuesOf(await judge.read(topic, 'hex'))).toEqual(['00ff']);
   expect(await judge.endOffsets(topic)).toEqual([2, 0]);
   await rig.kcat(['-G', rig.name('group'), '-X', 'auto.offset.reset=earliest', '-c', 1, topic]);
   expect((await judge.groupOffsets(rig.name('group'), topic))[0]).toBe(2);
@@ -46,7 +45,7 @@ test('topics can be grown, cut and deleted, and groups looked up', async ({ rig 
 test('the audit passes a right split and finds each kind of fault', async ({ rig }) => {
   const [source, high, low] = [await rig.topic('in'), await rig.topic('high'), await rig.topic('low')];
   const expected = await rig.load(source, 200);
-  const lines = values(await rig.judge.read(source));
+  const lines = valuesOf(await rig.judge.read(source));
   const side = (isHigh) => lines.filter((line) => line.split(',')[2] > 30 === isHigh);
   await rig.judge.send(high, side(true));
   await rig.judge.send(low, side(false));

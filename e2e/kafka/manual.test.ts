@@ -91,7 +91,7 @@ const anchorsOf = (page) =>
     );
 
 test.for(pages)('%s: every relative link leads somewhere', (page) => {
-  const links = proseOf(page).match(/(?<=\]\()(?!\w+:)[^)\s]+/g) ?? [];
+  const links = proseOf(page).match(/(?<=\]\(| src(set)?=")(?!\w+:)[^)\s"]+/g) ?? [];
   const broken = links.filter((link) => {
     const [path, anchor] = link.split('#');
     const target = path ? join(dirname(page), path) : page;

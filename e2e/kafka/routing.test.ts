@@ -1,12 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../support/public-data.ts';
 import { FLAWLESS } from '../support/rig.ts';
-import { routing, valuesOf } from '../support/routing.ts';
+import { counted, routing, valuesOf } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
 import { pipelineFile } from './files.rig.ts';
 
 const totals = (high, low, rejected = 0) => ({ in: high + low + rejected, bands: { high, low }, rejected });
-const counted = (count) => (status) => status.totals.in >= count;
 
 test('machine temperatures sent by kcat are split at 50, byte for byte', async ({ rig, skip }) => {
   skip(!hasPublicData, NO_PUBLIC_DATA);

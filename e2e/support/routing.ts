@@ -9,3 +9,5 @@ export async function routing(rig: Rig, partitions = 1, config = {}) {
 }
 
 export const valuesOf = (records: { value: string | null }[]) => records.map(({ value }) => value);
+
+export const counted = (count: number) => (status: { totals: { in: number } }) => status.totals.in >= count;

@@ -3,7 +3,6 @@ import { type ErrorKind, SidestreamError } from '../core/errors.ts';
 import { errorName } from './kafkajs.ts';
 
 export const Code = {
-  offsetOutOfRange: 1,
   unknownTopic: 3,
   leaderNotAvailable: 5,
   notLeader: 6,

@@ -1,19 +1,12 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { folderWith } from '../config/folder.rig.ts';
 import { rowsOf } from '../formats/reading.rig.ts';
 import { detectFile, openFile } from './file.ts';
 
 export const START = { position: 0, mark: '' };
 
 /** A file in a folder of its own, which goes when the test ends. */
-export function fileOf(contents, name = 'readings.csv') {
-  const folder = mkdtempSync(join(tmpdir(), 'sidestream-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  writeFileSync(join(folder, name), contents);
-  return join(folder, name);
-}
+export const fileOf = (contents, name = 'readings.csv') => folderWith({ [name]: contents })(name);
 
 export async function opened(file, given = {}, settings = {}) {
   const { read, notes } = await detectFile(file, given, true, settings.follow);

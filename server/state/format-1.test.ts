@@ -1,8 +1,7 @@
 // What the first release stores. Every later one must read these very lines.
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+
+import { expect, test } from 'vitest';
+import { folderWith } from '../config/folder.rig.ts';
 import { FileJournal } from './file-journal.ts';
 import { readProgressFile } from './local-store.ts';
 import { RuleLog } from './rule-log.ts';
@@ -16,12 +15,7 @@ const RULE_LOG = `\
 
 const CHECKPOINTS = `{"version":1,"run":"r1","checkpoints":{"0":{"partition":0,"position":12,"mark":"m","sequence":3,"worker":"local.1","end":12,"behind":false,"finished":false,"revision":2,"firstRevision":0,"counts":{"bands":[4,7],"reasons":{"empty":1},"untimed":0,"written":{"high":7}},"lastReadingAt":1798790400000,"gaps":[]}},"cutovers":{"0/2":{"partition":0,"revision":2,"offset":5}},"episodes":{},"sinks":{}}`;
 
-function stored(text) {
-  const folder = mkdtempSync(join(tmpdir(), 'sidestream-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  writeFileSync(join(folder, 'stored'), text);
-  return join(folder, 'stored');
-}
+const stored = (text) => folderWith({ stored: text })('stored');
 
 test('a rule log opens whole', async () => {
   const path = stored(RULE_LOG);

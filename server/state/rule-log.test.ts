@@ -1,14 +1,11 @@
-import { appendFileSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { appendFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
+import { folderWith } from '../config/folder.rig.ts';
 import { FileJournal } from './file-journal.ts';
 import { RuleLog } from './rule-log.ts';
 
 function logFile() {
-  const folder = mkdtempSync(join(tmpdir(), 'sidestream-'));
-  const path = join(folder, 'rules.jsonl');
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const path = folderWith()('rules.jsonl');
   const open = async () => {
     const log = await RuleLog.open(path, (listener) => FileJournal.open(path, listener));
     onTestFinished(() => log.close());

@@ -1,10 +1,8 @@
-import { mkdtempSync, rmSync } from 'node:fs';
 import { request } from 'node:http';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { io } from 'socket.io-client';
 import { onTestFinished } from 'vitest';
+import { folderWith } from '../config/folder.rig.ts';
 import { SidestreamError } from '../core/errors.ts';
 import { startDashboard } from './server.ts';
 
@@ -46,8 +44,7 @@ export async function serve(options = {}) {
   const logged = [];
   const note = (message) => logged.push(message);
   const log = { info: note, warn: note, error: note };
-  const state = mkdtempSync(join(tmpdir(), 'dashboard-'));
-  onTestFinished(() => rmSync(state, { recursive: true }));
+  const state = folderWith()();
   const dashboard = await startDashboard(pipelines, { host: '127.0.0.1', port: 0, state, ...options }, log);
   onTestFinished(() => dashboard.close());
   const port = /:(\d+)/.exec(options.publicUrl ? logged[0] : dashboard.url)[1];

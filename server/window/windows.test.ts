@@ -1,17 +1,11 @@
-import { appendFileSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { appendFileSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { folderWith } from '../config/folder.rig.ts';
 import { SEARCHED_WHOLE_READINGS } from './limits.ts';
 import { fileRig, series, topicRig } from './windows.rig.ts';
 
-function scratchFile(content) {
-  const folder = mkdtempSync(join(tmpdir(), 'sidestream-window-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  writeFileSync(join(folder, 'in.csv'), content);
-  return join(folder, 'in.csv');
-}
+const scratchFile = (content) => folderWith({ 'in.csv': content })('in.csv');
 
 test('the newest readings are shared evenly, and what a short partition lacks goes to the others', async () => {
   const lengths = fc.array(fc.nat(900), { minLength: 1, maxLength: 5 });
