@@ -1,4 +1,4 @@
-// Remakes the pictures in docs/images from the running demo.
+// Remakes the README's pictures, one for each theme, in docs/images from the running demo.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
