@@ -22,7 +22,7 @@ test('feed sends generated readings under their keys, and the rows of a file', a
   const [sensors, rows] = [rig.name('sensors'), rig.name('rows')];
   expect(await rig.run(['feed', 'sensors', '--topic', sensors, '--count', 20_000])).toMatchObject({
     code: 0,
-    stdout: expect.stringContaining('20000'),
+    stdout: `Sent 20,000 readings to ${sensors}.\n`,
   });
   const records = await rig.judge.read(sensors);
   expect(records).toHaveLength(20_000);
