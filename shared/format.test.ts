@@ -31,6 +31,7 @@ test('a column of values lines up', () => {
   expect(formatValues([27, 16.95, -0.5])).toEqual(['27.00', '16.95', '-0.50']);
   expect(formatValues([123_456_789.4, 0.125, null])).toEqual(['123,456,789', '0.125', '–']);
   expect(formatValues([1.25, 1e21])).toEqual(['1.25', '1e21']);
+  expect(formatValues([4.2e12, 0.125])).toEqual(['4,200,000,000,000', '0.125']);
 });
 
 test('a duration has its two largest units', () => {

@@ -29,8 +29,8 @@ export function formatValue(value: number | null): string {
 }
 
 /** A mean's last digits say nothing. */
-export const roundMean = (mean: number | null) =>
-  mean !== null && Math.abs(mean) < 1e5 ? Number(mean.toPrecision(5)) : mean;
+export const formatMean = (mean: number | null) =>
+  formatValue(mean !== null && Math.abs(mean) < 1e5 ? Number(mean.toPrecision(5)) : mean);
 
 /** For a column: padded with zeros, so that the decimal points line up. */
 export function formatValues(values: (number | null)[]): string[] {
@@ -40,8 +40,10 @@ export function formatValues(values: (number | null)[]): string[] {
   return texts.map((text, index) => {
     const [integer, fraction = ''] = text.split('.');
     const isExact = Number(text.replaceAll(',', '')) === values[index];
-    // Zeros after a large value that was rounded would pass for its digits.
-    return decimals && (fraction || isExact) ? `${integer}.${fraction.padEnd(decimals, '0')}` : text;
+    // After a large value, zeros would pass for digits that were rounded away, or for another group of thousands.
+    return decimals && (fraction || (isExact && Math.abs(values[index]!) < 1e6))
+      ? `${integer}.${fraction.padEnd(decimals, '0')}`
+      : text;
   });
 }
 

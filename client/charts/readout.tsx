@@ -1,5 +1,5 @@
 import { Children, type ReactNode } from 'react';
-import { formatCount, formatDateTime, formatFineClock, formatValue, roundMean } from '../../shared/format.ts';
+import { formatCount, formatDateTime, formatFineClock, formatMean, formatValue } from '../../shared/format.ts';
 import type { Tick } from '../../shared/protocol.ts';
 import type { Chart } from '../../shared/window.ts';
 import type { LiveStore } from '../connection/live-store.ts';
@@ -64,7 +64,7 @@ export function LiveReadout({ store, ageMs, band, only }: TicksProps) {
           envelope &&
           shows(index) && (
             <div key={index} className="number">
-              {formatCount(envelope.count)} <BandName band={index} />, mean {formatValue(roundMean(envelope.mean))}
+              {formatCount(envelope.count)} <BandName band={index} />, mean {formatMean(envelope.mean)}
               <br />
               {formatValue(envelope.min)} to {formatValue(envelope.max)}
             </div>

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { formatCount, formatShare, formatTime, formatValues, roundMean } from '../../shared/format.ts';
+import { formatCount, formatMean, formatShare, formatTime, formatValues } from '../../shared/format.ts';
 import { isRising, thresholdsOf } from '../../shared/rule-parts.ts';
 import type { KeyPage, keysQuerySchema } from '../../shared/window.ts';
 import { FittedTable } from '../controls/fitted-table.tsx';
@@ -27,7 +27,9 @@ export function KeyTable({ page, order, onOrder, chosen, onChoose }: Props) {
   const { bands } = usePipeline().rule;
   const shares = bands.length > 1 ? [...bands.entries()].reverse() : [];
   const valueTexts = VALUE_COLUMNS.map((column) =>
-    formatValues(page.rows.map((row) => (column === 'mean' ? roundMean(row.mean) : row[column]))),
+    column === 'mean'
+      ? page.rows.map(({ mean }) => formatMean(mean))
+      : formatValues(page.rows.map((row) => row[column])),
   );
   const heading = (label: string, sort: Order['sort'], band = 0) => {
     const isSorted = order.sort === sort && order.band === band;

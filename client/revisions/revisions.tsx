@@ -45,10 +45,6 @@ export function Revisions() {
                   <h3>Revision {revision}</h3>
                   {revision > inForce && <span className="pill caution">requested</span>}
                   {revision === inForce && <span className="pill good">in force</span>}
-                  <span className="muted">{formatDateTime(Date.parse(time))}</span>
-                  <bdi className="muted revision-author clipped" title={author}>
-                    {author}
-                  </bdi>
                   {canEdit && target && (
                     <button
                       type="button"
@@ -63,6 +59,9 @@ export function Revisions() {
                     </button>
                   )}
                 </div>
+                <p className="small muted">
+                  {formatDateTime(Date.parse(time))} · <bdi>{author}</bdi>
+                </p>
                 <p>{changed.join('; ') || 'no change'}</p>
                 {note && (
                   <p className="muted">

@@ -58,6 +58,7 @@ test('a caption that outgrows its room opens in a dialog', async ({ page, rig })
   await page.setViewportSize({ width: 390, height: 844 });
   await button(page, 'More…').click();
   await expect(page.getByRole('dialog')).toContainText(/501 readings from .*Far values are squeezed.*Drag to zoom/);
+  await expectTidy(page, 'whole-caption');
   await button(page, 'Close').click();
   await expectTidy(page, 'long-caption');
 });
