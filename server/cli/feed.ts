@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
 import { Command } from 'commander';
-import { formatCountOf } from '../../shared/format.ts';
 import { interrupted } from './interrupted.ts';
 import { brokersOption, positiveNumber, wholeNumber } from './run-options.ts';
 
@@ -30,6 +29,7 @@ Examples:
     )
     .action(async (what: string, { brokers, topic, rate, count, partitions }: Flags) => {
       const { createFedTopic, feed, feedPipeline } = await import('../pipeline/feed.ts');
+      const { formatCountOf } = await import('../../shared/format.ts');
       const isGenerated = what === 'sensors' || what === 'stocks';
       const config = feedPipeline(
         isGenerated ? { generator: what, rate, count } : { file: resolve(what) },
