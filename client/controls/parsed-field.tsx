@@ -27,8 +27,9 @@ export function ParsedField({
   const [typed, setTyped] = useState<{ text: string; valid: boolean } | null>(null);
   const text = typed?.text ?? value;
   // It never shrinks, or what stands beside it would shake during a drag.
-  const [chars, setChars] = useState(minChars);
-  if (text.length > chars) setChars(text.length);
+  const needed = Math.max(text.length, minChars);
+  const [chars, setChars] = useState(needed);
+  if (needed > chars) setChars(needed);
   const settle = () => {
     setTyped(null);
     onInvalidText?.(false);
