@@ -62,19 +62,21 @@ test('four bands, thousands of long keys and extreme values fit every screen and
   }
 });
 
-test('the demo fits every screen, with and without a draft', async ({ page, rig }) => {
+test('the demo fits every screen, and a draft does not move its charts', async ({ page, rig }) => {
   await page.goto((await rig.start([])).url);
   await expectDrawn(panel(page, 'low'));
   await expectTidy(page, 'demo');
 
   const topOf = (element) => element.evaluate((found) => found.getBoundingClientRect().top + scrollY);
   await atEveryWidth(page, async (width) => {
+    const top = await topOf(panel(page, 'high'));
     if (width >= 1024) {
       expect(await topOf(button(page, 'Episodes'))).toBe(await topOf(button(page, 'Pause view')));
       expect(await topOf(page.locator('.rule-closing'))).toBe(await topOf(button(page, 'p5')));
     }
     await thresholdField(page).fill('33.5');
     await expect(page.getByLabel('Note')).toBeVisible();
+    expect(await topOf(panel(page, 'high')), `at ${width} pixels`).toBe(top);
     await button(page, 'Discard').click();
   });
   await button(page, 'Keys').click();
