@@ -6,7 +6,7 @@ import { isDown } from '../header/condition.ts';
 function whySilent({ state, totals, problem }: Status, source: string): string {
   if (state === 'starting') return `Opening ${source}…`;
   if (problem?.code === 'topic_missing') return `Waiting for the topic ${source} to be created.`;
-  if (isDown({ state })) return 'No readings can arrive until the pipeline runs again.';
+  if (isDown(state)) return 'No readings can arrive until the pipeline runs again.';
   if (totals.in === 0)
     return `Connected, but nothing has come from ${source} yet. Readings appear as soon as they are written.`;
   if (totals.in === totals.rejected)

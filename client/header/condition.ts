@@ -16,7 +16,7 @@ export interface Condition {
 
 export const LOST_SERVER: Condition = { label: 'Server lost', tone: 'failure' };
 
-export const isDown = ({ state }: Pick<Status, 'state'>) => state === 'retrying' || state === 'failed';
+export const isDown = (state: Status['state']) => state === 'retrying' || state === 'failed';
 
 /** A pipeline's state in a word or two. `now` is on the server's clock. */
 export function conditionOf({ state, problem, lastReadingAt }: Status, now: number): Condition {

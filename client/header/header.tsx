@@ -34,7 +34,7 @@ export function Header({ feed, onChoose, show }: Props) {
               {feed.overview.pipelines.map(({ name, state }) => (
                 <option key={name} value={name}>
                   {name}
-                  {isDown({ state }) && ` (${state})`}
+                  {isDown(state) && ` (${state})`}
                 </option>
               ))}
             </select>

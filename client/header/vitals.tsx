@@ -57,7 +57,7 @@ export function Vitals({ store, isLost, show }: { store: LiveStore; isLost: bool
   const { totals, episodes, progress, state } = status;
   const { label, tone } = isLost ? LOST_SERVER : conditionOf(status, store.now);
   const isFinished = state === 'finished';
-  const isFlowing = !isLost && !isDown(status) && !isFinished;
+  const isFlowing = !isLost && !isDown(state) && !isFinished;
   // Cut off from the server or the broker, nobody knows what is waiting.
   const isBlind = tone === 'failure';
   return (

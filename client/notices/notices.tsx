@@ -14,7 +14,7 @@ const GAP_ADVICE: Record<Gap['kind'], string> = {
 
 function Trouble({ status }: { status: Status }) {
   const { state, problem } = status;
-  if (!isDown(status)) return null;
+  if (!isDown(state)) return null;
   const { label, tone } = conditionOf(status, 0);
   return (
     <DockedNotice

@@ -38,7 +38,10 @@ interface Health {
   hasReadings: boolean;
 }
 const selectHealth = ({ view: { status } }: LiveStore, previous?: Health): Health =>
-  unlessEqual({ inForce: status.inForce, isRunning: !isDown(status), hasReadings: status.totals.in > 0 }, previous);
+  unlessEqual(
+    { inForce: status.inForce, isRunning: !isDown(status.state), hasReadings: status.totals.in > 0 },
+    previous,
+  );
 
 export function Dashboard(props: Props) {
   const rule = useLive(props.store, selectRule);

@@ -3,6 +3,7 @@ import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../support/public-dat
 import { expectTidy } from './layout.ts';
 import {
   button,
+  chooseKey,
   downloaded,
   expect,
   expectAccessible,
@@ -25,8 +26,7 @@ test('a zoomed view of chosen keys is shared by its address, and downloads', asy
   await expect(button(page, 'All')).toHaveAttribute('aria-pressed', 'true');
   await expectCounts(page, { high: 300, low: 300 });
 
-  await page.getByRole('combobox', { name: 'Find a key' }).fill('b');
-  await page.getByRole('option', { name: /^b/ }).click();
+  await chooseKey(page, 'b');
   await expectCounts(page, { high: 150, low: 150 });
   await pressAndMove(page, panel(page, 'high').locator('.chart-plot'), [0.6, 0.9], [0.9, 0.9]);
   await page.mouse.up();

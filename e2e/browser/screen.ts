@@ -59,6 +59,11 @@ export async function applyThreshold(page: Page, threshold: number): Promise<voi
   await expect(ruleState(page)).toContainText(`${threshold} in force`);
 }
 
+export async function chooseKey(page: Page, key: string): Promise<void> {
+  await page.getByRole('combobox', { name: 'Find a key' }).fill(key);
+  await page.getByRole('option', { name: new RegExp(`^${key}`) }).click();
+}
+
 /**
  * How many pixels a panel's series cover, how far down its chart the lowest lies, from 0 to 1, and how many
  * separate marks cross the line a quarter of the way down.

@@ -3,6 +3,7 @@ import { appendFileSync } from 'node:fs';
 import { atEveryWidth, expectTidy } from './layout.ts';
 import {
   button,
+  chooseKey,
   expect,
   expectCounts,
   expectDrawn,
@@ -15,11 +16,6 @@ import {
   test,
   thresholdField,
 } from './screen.ts';
-
-async function chooseKey(page, key) {
-  await page.getByLabel('Find a key').fill(key);
-  await page.getByRole('option', { name: key }).click();
-}
 
 test('the charts hold still through all that is done in a demo', async ({ page, rig }) => {
   await page.goto((await rig.start([])).url);
