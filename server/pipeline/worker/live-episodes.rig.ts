@@ -1,15 +1,24 @@
 import { ruleSchema } from '../../../shared/rule.ts';
-import { batchOf as untimedBatchOf } from '../../core/batch.rig.ts';
+import { Batch } from '../../core/batch.ts';
 import { KeyTable } from '../../core/key-table.ts';
 import { CompiledRule, route } from '../../core/route.ts';
 import { LiveEpisodes } from './live-episodes.ts';
 
 /** A batch with one message for each `[key, time, value]`. A value that is no number is rejected. */
 export function batchOf(readings, position = 0, partition = 0) {
-  const untimed = readings.map(([key, , value]) => [key, Number.isNaN(value) ? null : value]);
-  const batch = untimedBatchOf(untimed, { partition, first: position });
-  batch.time.set(readings.map(([, time]) => time));
-  return batch;
+  const batch = new Batch();
+  for (const [index, [key, time, value]] of readings.entries()) {
+    const start = batch.data.size;
+    batch.data.writeText(`${key},${time},${value}`);
+    const message = batch.messages.add(start, batch.data.size, position + index, Number.NaN);
+    const row = batch.addRow(message, start, batch.data.size);
+    batch.keyStart[row] = start;
+    batch.keyEnd[row] = start + Buffer.byteLength(key);
+    batch.time[row] = time;
+    batch.value[row] = value;
+    if (Number.isNaN(value)) batch.reject(row, 'value_not_a_number');
+  }
+  return Object.assign(batch, { partition, next: position + readings.length });
 }
 
 /** Does for one partition what a worker does. */
