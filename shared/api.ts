@@ -13,10 +13,21 @@ export const ruleChangeSchema = draftSchema.extend({
     .int('Give the number of the revision that you are changing, as in rule.revision')
     .min(1)
     .describe('The revision that this change was made from'),
+  id: z
+    .string()
+    .regex(/^[\w-]{1,64}$/, 'Use up to 64 letters, digits, _ and -')
+    .optional()
+    .describe('Any unique text. A change that is sent again under its id is made only once'),
   note: z.string().max(500).optional(),
   author: z.string().max(80).optional(),
 });
 export type RuleChange = z.infer<typeof ruleChangeSchema>;
+
+/** `POST /api/pipelines/NAME/changes/ID/settle`. A change that has not been made by then never will be, unless resent. */
+export interface SettledChange {
+  /** The number of the revision that the change made, if it made one. */
+  revision: number | null;
+}
 
 const MAX_DEMO_RATE = 1_000_000;
 

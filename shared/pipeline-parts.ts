@@ -11,6 +11,10 @@ export const isWebhookSink = (sink: SinkConfig) => sink !== 'console' && 'webhoo
 /** The sinks of all outputs. */
 export const sinksOf = ({ outputs }: PipelineConfig): SinkConfig[] => Object.values(outputs).flatMap(({ to }) => to);
 
+/** Whether records go to a topic or a file, where they must arrive exactly once. */
+export const keepsRecords = (config: PipelineConfig): boolean =>
+  sinksOf(config).some((sink) => isKafkaSink(sink) || isFileSink(sink));
+
 /** The topic, the file's path or the generator. */
 export const sourceNameOf = (source: SourceConfig): string =>
   'kafka' in source ? source.kafka : 'file' in source ? source.file : source.generator;

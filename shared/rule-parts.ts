@@ -1,5 +1,5 @@
 // Apart from the schemas, so that the page can use these without loading zod.
-import type { Rule, Threshold, Watch } from './rule.ts';
+import type { KeyChanges, Rule, Threshold, Watch } from './rule.ts';
 
 const MILLISECONDS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 export const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
@@ -20,6 +20,27 @@ const keyCounts = new WeakMap<Rule['keys'], number>();
 export function ownKeyCount({ keys }: Pick<Rule, 'keys'>): number {
   if (!keyCounts.has(keys)) keyCounts.set(keys, Object.keys(keys).length);
   return keyCounts.get(keys)!;
+}
+
+export const isSameThreshold = (a: Threshold, b: Threshold): boolean => String(a) === String(b);
+
+/** What `withKeyChanges` needs to make `after` of `before`. */
+export function keyChangesBetween(before: Rule['keys'], after: Rule['keys']): KeyChanges {
+  if (before === after) return {};
+  const removed = Object.keys(before).filter((key) => !Object.hasOwn(after, key));
+  const changed = Object.keys(after).filter(
+    (key) => !Object.hasOwn(before, key) || !isSameThreshold(before[key]!, after[key]!),
+  );
+  return Object.fromEntries([...removed.map((key) => [key, null]), ...changed.map((key) => [key, after[key]])]);
+}
+
+/** The very same object if there are no changes, so that revisions share their keys. */
+export function withKeyChanges(keys: Rule['keys'], changes: KeyChanges): Rule['keys'] {
+  const changed = Object.keys(changes);
+  if (changed.length === 0) return keys;
+  const result = { ...keys, ...changes };
+  for (const key of changed) if (changes[key] === null) delete result[key];
+  return result as Rule['keys'];
 }
 
 /** The episodes that a rule without a `watch` is previewed with. */

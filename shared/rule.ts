@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { DURATION, isRising, MAX_BANDS, thresholdsOf } from './rule-parts.ts';
 
 export const MAX_KEY_THRESHOLDS = 200_000;
+export const MAX_LISTED_KEYS = 1000;
 
 /** Words that `takes` gives a meaning of its own, so no band may be called by them. */
 const RESERVED_NAMES = ['all', 'rejected', 'episodes'];
@@ -64,10 +65,16 @@ export const ruleSchema = z
 /** A pipeline without a rule has no thresholds and one band. */
 export type Rule = z.infer<typeof ruleSchema>;
 
+const keyChangesSchema = z
+  .record(z.string(), thresholdSchema.nullable())
+  .describe("Changes single keys and leaves the others: a key's new thresholds, or null to remove its own");
+export type KeyChanges = z.infer<typeof keyChangesSchema>;
+
 /** Laid over the current rule: an omitted field keeps its value, and `watch: null` removes the watch. */
 export const draftSchema = z.strictObject({
   threshold: thresholdSchema.optional(),
   keys: keysSchema.optional(),
+  keyChanges: keyChangesSchema.optional(),
   equal: equalSchema.optional(),
   watch: watchSchema.nullable().optional(),
 });
@@ -76,6 +83,8 @@ export type Draft = z.infer<typeof draftSchema>;
 export interface Revision extends Rule {
   /** Counts from 1. */
   revision: number;
+  /** The id of the change that made it. */
+  id: string;
   author: string;
   /** ISO 8601, in UTC. */
   time: string;
@@ -88,6 +97,16 @@ export interface Cutover {
   offset: number;
 }
 
-export interface PublishedRevision extends Revision {
+/** A revision whose keys are told as a difference, so that its size follows what changed. */
+export interface RevisionChange extends Omit<Revision, 'keys'> {
+  /** From the revision before. */
+  keyChanges: KeyChanges;
+  keyCount: number;
+}
+
+/** `GET /api/pipelines/NAME/revisions` */
+export interface PublishedRevision extends RevisionChange {
+  /** Left out where there are more than `MAX_LISTED_KEYS`. */
+  keys?: Rule['keys'];
   cutovers: Cutover[];
 }

@@ -13,6 +13,7 @@ export interface PipelineInfo {
   /** Labels for the fields in use; null until they are detected, or where there is none. */
   read: { format: string | null; key: string | null; time: string | null; value: string | null; unit: string };
   outputs: OutputInfo[];
+  hasProcessFunction: boolean;
   /** Only where the source can be steered: its readings a second. */
   demo?: { rate: number };
 }
@@ -33,9 +34,13 @@ export type PipelineState = (typeof PIPELINE_STATES)[number];
 export interface Problem {
   /** Such as `broker_unreachable` or `topic_missing`. */
   code: string;
-  /** Says what is wrong and what to do. */
+  /** Says what is wrong and, unless there are `choices`, what to do. */
   message: string;
+  choices?: Choices;
 }
+
+/** Where a pipeline stops to ask: the ways to start it that are open, each with what it would do. */
+export type Choices = Partial<Record<'name' | 'resume' | 'reset', string>>;
 
 /** Always: in = all bands + rejected. */
 export interface Totals {
@@ -95,6 +100,10 @@ export interface Status {
   state: PipelineState;
   /** Why the state is `retrying` or `failed`. */
   problem: Problem | null;
+  /** What is wrong although the pipeline runs: `open_transaction`, `rejecting`. */
+  warnings: Problem[];
+  /** False until what was committed is known. Until then the figures below are placeholders, and must not be shown. */
+  counted: boolean;
   /** The lowest revision over all partitions; 0 before any has one. */
   inForce: number;
   totals: Totals;

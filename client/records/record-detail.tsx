@@ -11,7 +11,7 @@ const fullTime = (time: number | null) => (time !== null ? `${formatDate(time)} 
 export function RecordDetail({ reading, band }: { reading: Reading; band: number }) {
   const { source, read } = usePipeline().info;
   const judge = useRevisions().data?.find(({ revision }) => revision === reading.revision);
-  const own = judge && ownThresholds(judge, reading.key);
+  const own = judge && ownThresholds({ keys: {}, ...judge }, reading.key);
   const threshold = judge && thresholdText(own ?? judge.threshold);
   return (
     <>

@@ -38,7 +38,9 @@ export function Revisions() {
             const before = revisions[index - 1];
             const isUndo = entry === newest;
             const target = isUndo ? before : entry;
-            const changed = before ? differences(before, entry) : [`threshold ${thresholdText(entry.threshold)}`];
+            const changed = before
+              ? differences({ keys: {}, ...before }, { keys: {}, ...entry })
+              : [`threshold ${thresholdText(entry.threshold)}`];
             return (
               <li key={revision}>
                 <div className="row compact">

@@ -42,7 +42,7 @@ export class DraftEditor {
   edit(change: Draft): void {
     const { rule, base, applying } = this.state;
     const differs = ([field, value]: [string, unknown]) =>
-      JSON.stringify(value) !== JSON.stringify(rule[field as keyof Draft] ?? null);
+      JSON.stringify(value) !== JSON.stringify(rule[field as keyof Draft & keyof Revision] ?? null);
     // While a change is on its way, going back to the old value is a change too.
     const fields = Object.entries({ ...this.state.changes, ...change }).filter((field) => applying || differs(field));
     if (fields.length === 0) this.set({ changes: NO_CHANGES, base: null, trouble: null });

@@ -90,9 +90,9 @@ test('a rule log of a newer format is refused, in a topic and in a file', async 
       folder,
       readdirSync(folder).find((name) => name.endsWith('.jsonl')),
     ),
-    '{"version":2}\n',
+    '{"version":3}\n',
   );
-  await rig.judge.send(`sidestream.${topic}.rules`, ['{"version":2}']);
+  await rig.judge.send(`sidestream.${topic}.rules`, ['{"version":3}']);
   for (const args of [watch, route]) {
     expect(await rig.run([...args, '--state', 'state', '--no-dashboard'])).toMatchObject({
       code: 1,

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { type Failure, failureOf, SidestreamError } from '../core/errors.ts';
+import { type Failure, failureOf, SidestreamError, withFlags } from '../core/errors.ts';
 import { brokersOption } from './run-options.ts';
 
 const printOk = (finding: string) => process.stdout.write(`ok  ${finding}\n`);
@@ -27,6 +27,6 @@ export function checkCommand(): Command {
       }
       if (failures.length === 0) return;
       const kind = failures.every(({ kind }) => kind === 'usage') ? 'usage' : 'fatal';
-      throw new SidestreamError(kind, 'check_failed', [...new Set(failures.map(({ message }) => message))].join('\n'));
+      throw new SidestreamError(kind, 'check_failed', [...new Set(failures.map(withFlags))].join('\n'));
     });
 }

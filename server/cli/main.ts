@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
-import { failureOf } from '../core/errors.ts';
+import { failureOf, messageOf } from '../core/errors.ts';
 import { checkCommand } from './check.ts';
 import { demoCommand } from './demo.ts';
 import { feedCommand } from './feed.ts';
@@ -40,8 +40,8 @@ for (const command of [demoCommand(), runCommand(), splitCommand(), feedCommand(
 
 function exitCodeOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.wrongCall;
-  const { kind, code, message } = failureOf(error);
-  process.stderr.write(`${code === 'internal' && error instanceof Error ? error.stack : message}\n`);
+  const { kind, code } = failureOf(error);
+  process.stderr.write(`${code === 'internal' && error instanceof Error ? error.stack : messageOf(error)}\n`);
   return kind === 'usage' ? EXIT.wrongCall : EXIT.failure;
 }
 

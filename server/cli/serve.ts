@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { sinksOf } from '../../shared/pipeline-parts.ts';
 import { checkTogether } from '../config/check.ts';
-import { failureOf, SidestreamError } from '../core/errors.ts';
+import { failureOf, messageOf, SidestreamError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import type { Pipeline } from '../pipeline/handle.ts';
 import { startPipeline } from '../pipeline/pipeline.ts';
@@ -31,9 +31,9 @@ async function outcomeOf(pipelines: Pipeline[], log: Log): Promise<boolean> {
     pipeline.done.then(
       () => tellTotals(pipeline, log),
       (error) => {
-        const { kind, message } = failureOf(error);
+        const { kind } = failureOf(error);
         if (++failures === pipelines.length || (kind === 'usage' && pipeline.status().inForce === 0)) throw error;
-        log.error(`${pipeline.config.name}: ${message}`);
+        log.error(`${pipeline.config.name}: ${messageOf(error)}`);
       },
     );
   await Promise.all(pipelines.map(watch));

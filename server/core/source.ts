@@ -21,6 +21,11 @@ export interface Extent {
 export interface ReadOptions {
   /** Stop each partition here, and read as fast as possible whatever the source's pace. */
   until?: ReadonlyMap<number, number>;
+  /**
+   * Given when the rows go to a topic or a file, where none may arrive twice: a source that was edited behind the
+   * cursor then fails with choices. With `resume`, the user has chosen to go on from the cursor that `read` starts at.
+   */
+  delivery?: { resume: boolean };
   /** Ends the iteration promptly and without an error. */
   signal: AbortSignal;
 }

@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import type { Revision } from '../../shared/rule.ts';
+import type { RevisionChange } from '../../shared/rule.ts';
 import { persist } from '../core/backoff.ts';
 import type { Progress } from '../core/checkpoint.ts';
 import type { Log } from '../core/log.ts';
@@ -24,6 +24,7 @@ export interface CrewHost {
   config: PipelineConfig;
   instance: string;
   folder: string;
+  resume: boolean;
   log: Log;
   finished(): void;
   failed(error: unknown): void;
@@ -85,7 +86,7 @@ export class Crew {
     return !isReplayed && !opensOnRecentPast(config) && this.board.isBehind;
   }
 
-  adopt(revision: Revision): void {
+  adopt(revision: RevisionChange): void {
     for (const supervisor of this.supervisors) supervisor.adopt(revision);
   }
 
@@ -110,6 +111,7 @@ export class Crew {
           folder,
           revision: ruleLog.current!,
           detection: settler.detection,
+          resume: this.host.resume && !this.hasStarted,
         }),
         detect: () => settler.detectForWorker(),
         ownsName: () => persist(() => ruleLog.startedLast(instance), this.stopping.signal),
@@ -160,7 +162,7 @@ export class Crew {
     const wasCatchingUp = this.isCatchingUp;
     board.accept(summary);
     live.accept(summary, at, wasCatchingUp || this.isCatchingUp);
-    const inForce = this.prepared.ruleLog.revisions[board.inForce - 1];
+    const inForce = this.prepared.ruleLog.revisions.changes[board.inForce - 1];
     if (inForce) live.step(inForce, at);
   }
 }

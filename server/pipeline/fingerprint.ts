@@ -47,12 +47,11 @@ export function checkFingerprint(name: string, saved: Fingerprint, given: Finger
     ...differing.map(
       (setting) => `  ${setting} was ${saved[setting] ?? 'not set'}, and is now ${given[setting] ?? 'not set'}`,
     ),
-    'Choose one:',
-    '  --name OTHER  run this as a pipeline of its own',
-    canResume
-      ? '  --resume      go on from the saved positions, with the saved rule'
-      : '  (--resume needs the same number of bands)',
-    '  --reset       forget positions and rule, and start afresh',
   ];
-  throw new SidestreamError('usage', 'pipeline_changed', lines.join('\n'));
+  const choices = {
+    name: 'run this as a pipeline of its own',
+    ...(canResume && { resume: 'go on from the saved positions, with the saved rule' }),
+    reset: 'forget positions and rule, and start afresh',
+  };
+  throw new SidestreamError('usage', 'pipeline_changed', lines.join('\n'), { choices });
 }

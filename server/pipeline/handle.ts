@@ -2,8 +2,9 @@ import type { DemoAction, RuleChange } from '../../shared/api.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { PipelineView, Tick } from '../../shared/protocol.ts';
 import type { ReadSettings } from '../../shared/read.ts';
-import type { PublishedRevision, Revision } from '../../shared/rule.ts';
+import type { Cutover, Revision } from '../../shared/rule.ts';
 import type { Status } from '../../shared/status.ts';
+import type { Revisions } from '../core/revisions.ts';
 
 export interface RunOptions {
   /** The folder for rule logs and checkpoints. */
@@ -12,6 +13,8 @@ export interface RunOptions {
   resume?: boolean;
   /** Forget positions and rule. */
   reset?: boolean;
+  /** Ask, with `name_saved`, before going on from anything that is saved under the name. */
+  mustBeNew?: boolean;
 }
 
 /** All that is needed to read a pipeline's past again, in any thread. */
@@ -19,8 +22,9 @@ export interface History {
   config: PipelineConfig;
   /** The settings that were given, with those that were detected; undefined while there is nothing to detect from. */
   read: ReadSettings | undefined;
-  /** Oldest first. */
-  revisions: PublishedRevision[];
+  revisions: Revisions;
+  /** By revision. */
+  cutovers: Map<number, Cutover[]>;
   /** How far each partition is committed. A window over an endless generator or a replayed file ends there. */
   cursors: { partition: number; position: number; mark: string }[];
 }
@@ -38,6 +42,8 @@ export interface Pipeline {
   history(): History;
   /** Fails with a `conflict` if `basedOn` is stale. */
   changeRule(change: RuleChange): Promise<Revision>;
+  /** The revision that a change made. Any write of it that is still on its way is made void. */
+  settleChange(id: string): Promise<number | null>;
   /** Fails unless `info.demo` is there. */
   steer(action: DemoAction): void;
   /** Commits and leaves. */

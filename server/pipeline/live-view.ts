@@ -1,5 +1,5 @@
 import { FRAME_INTERVAL_MS, LIVE_SPAN_MS, type Newest, type Step, type Tick } from '../../shared/protocol.ts';
-import type { Revision } from '../../shared/rule.ts';
+import type { RevisionChange } from '../../shared/rule.ts';
 import { thresholdsOf } from '../../shared/rule-parts.ts';
 import type { Totals } from '../../shared/status.ts';
 import { isEmpty, mergeNewest, mergeTicks, noNewest, type Sighting } from '../core/summary.ts';
@@ -48,7 +48,7 @@ export class LiveView {
   }
 
   /** Steps the threshold line, if the revision is new. */
-  step({ revision, threshold }: Revision, at: number): void {
+  step({ revision, threshold }: RevisionChange, at: number): void {
     if (revision <= (this.steps.at(-1)?.revision ?? 0)) return;
     const steps = [...this.steps, { at, revision, thresholds: thresholdsOf(threshold) }];
     const lastBeforeSpan = steps.findLastIndex((step) => step.at < at - LIVE_SPAN_MS);

@@ -3,12 +3,13 @@ import type { DemoAction, RuleChange } from '../../shared/api.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { isSplitAgain, isWholeFile, sourceKindOf, sourceNameOf } from '../../shared/pipeline-parts.ts';
 import type { PipelineView, Tick } from '../../shared/protocol.ts';
-import type { Revision } from '../../shared/rule.ts';
+import type { Revision, RevisionChange } from '../../shared/rule.ts';
 import type { PipelineInfo, Problem, Status } from '../../shared/status.ts';
 import { describeOutputs } from '../config/describe.ts';
 import { persist } from '../core/backoff.ts';
-import { failureOf, SidestreamError } from '../core/errors.ts';
+import { failureOf, problemOf, SidestreamError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
+import { Revisions } from '../core/revisions.ts';
 import { noNewest } from '../core/summary.ts';
 import { labelsOf } from '../formats/detect.ts';
 import { claimInstance, type Instance } from '../state/instance.ts';
@@ -16,9 +17,10 @@ import { commitPointOf } from '../state/store.ts';
 import { Crew } from './crew.ts';
 import { DemoControls } from './demo-controls.ts';
 import { differences } from './fingerprint.ts';
+import { describeRevision } from './given-rule.ts';
 import type { History, Pipeline, RunOptions } from './handle.ts';
 import { type Prepared, prepare } from './prepare.ts';
-import { changeRule, describeRevision } from './rules.ts';
+import { RuleChanges } from './rules.ts';
 import { statusOf } from './status.ts';
 
 /** Takes a pipeline from its preparation to its end, and answers for it meanwhile. */
@@ -29,6 +31,7 @@ class RunningPipeline implements Pipeline {
   /** Starting, starting over and stopping happen one after another. */
   private steps: Promise<void>;
   private prepared: Prepared | undefined;
+  private changes: RuleChanges | undefined;
   private crew: Crew | undefined;
   private waiting: Problem | undefined;
   private failure: Problem | undefined;
@@ -73,23 +76,21 @@ class RunningPipeline implements Pipeline {
 
   history(): History {
     const { config, prepared, crew } = this;
-    const cutovers = crew?.board.cutoversByRevision();
     return {
       config,
       read: prepared?.settler.detection?.read,
-      revisions:
-        prepared?.ruleLog.revisions.map((revision) => ({
-          ...revision,
-          cutovers: cutovers?.get(revision.revision) ?? [],
-        })) ?? [],
+      revisions: prepared?.ruleLog.revisions ?? new Revisions(),
+      cutovers: crew?.board.cutoversByRevision() ?? new Map(),
       cursors: crew?.board.checkpoints.map(({ partition, position, mark }) => ({ partition, position, mark })) ?? [],
     };
   }
 
   async changeRule(change: RuleChange): Promise<Revision> {
-    if (this.prepared && !this.stopping.signal.aborted) return changeRule(this.prepared.ruleLog, change);
-    const cause = (this.failure ?? this.waiting)?.message ?? 'Try again in a moment.';
-    throw new SidestreamError('transient', 'not_running', `The pipeline is not running. ${cause}`);
+    return this.ruleChanges().make(change);
+  }
+
+  async settleChange(id: string): Promise<number | null> {
+    return this.ruleChanges().settle(id);
   }
 
   steer(action: DemoAction): void {
@@ -108,6 +109,12 @@ class RunningPipeline implements Pipeline {
     return this.steps;
   }
 
+  private ruleChanges(): RuleChanges {
+    if (this.changes && !this.stopping.signal.aborted) return this.changes;
+    const cause = (this.failure ?? this.waiting)?.message ?? 'Try again in a moment.';
+    throw new SidestreamError('transient', 'not_running', `The pipeline is not running. ${cause}`);
+  }
+
   private async start(): Promise<void> {
     const { config, options, log } = this;
     const { signal } = this.stopping;
@@ -121,7 +128,7 @@ class RunningPipeline implements Pipeline {
       },
     );
     const { ruleLog, job } = prepared;
-    [this.prepared, this.waiting] = [prepared, undefined];
+    [this.prepared, this.changes, this.waiting] = [prepared, new RuleChanges(ruleLog), undefined];
     if (config.rule.bands.length > 1) log.info(describeRevision(ruleLog.current!, config.rule));
 
     ruleLog.on('failed', (error) => this.fail(error));
@@ -143,12 +150,12 @@ class RunningPipeline implements Pipeline {
   private async startCrew(): Promise<void> {
     if (this.stopping.signal.aborted) return;
     const { config, log, options, instance, settle } = this;
-    const host = { config, log, folder: options.folder, instance: instance.name };
+    const host = { config, log, folder: options.folder, instance: instance.name, resume: options.resume === true };
     this.crew = new Crew({ ...host, finished: settle.resolve, failed: (error) => this.fail(error) }, this.prepared!);
     await this.crew.start(this.stopping.signal);
   }
 
-  private adopt(revision: Revision): void {
+  private adopt(revision: RevisionChange): void {
     this.log.info(`Revision ${revision.revision} by ${revision.author}: threshold ${revision.threshold}.`);
     if (this.crew && isSplitAgain(this.config)) {
       this.steps = this.steps.then(() => this.crew?.stop()).then(() => this.startCrew());
@@ -159,8 +166,7 @@ class RunningPipeline implements Pipeline {
 
   private fail(error: unknown): void {
     if (this.failure || (this.stopping.signal.aborted && !(error instanceof SidestreamError))) return;
-    const { code, message } = failureOf(error);
-    this.failure = { code, message };
+    this.failure = problemOf(error);
     this.settle.reject(error);
     this.stop();
   }
@@ -176,7 +182,9 @@ class RunningPipeline implements Pipeline {
         name: basename(sourceNameOf(source)),
         wholeFile: isWholeFile(source),
       };
-      this.described = { read, info: { name, source: shown, read: labelsOf(read), outputs: describeOutputs(config) } };
+      const outputs = describeOutputs(config);
+      const hasProcessFunction = config.process !== undefined;
+      this.described = { read, info: { name, source: shown, read: labelsOf(read), outputs, hasProcessFunction } };
       if (rate) this.described.info.demo = { rate };
     }
     return this.described.info;

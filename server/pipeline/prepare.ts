@@ -9,10 +9,10 @@ import type { Job, RuleLog } from '../state/rule-log.ts';
 import { commitPointOf } from '../state/store.ts';
 import { openCommitPoint } from './commit-point.ts';
 import { DetectingReader } from './detecting-reader.ts';
+import { adoptGivenRule } from './given-rule.ts';
 import type { RunOptions } from './handle.ts';
 import { settleJob } from './job.ts';
 import { ReadSettler } from './read-settler.ts';
-import { adoptGivenRule } from './rules.ts';
 
 /** All that must be agreed before a worker can start. */
 export interface Prepared {
@@ -60,7 +60,7 @@ export async function prepare(
     const { job, progress } = await settleJob(config, options, commitPoint, extents, log);
     if (kind !== 'none') settler.ruleLog = ruleLog;
     await settler.detect();
-    await adoptGivenRule(ruleLog, config.rule);
+    await adoptGivenRule(ruleLog, config.rule, undefined);
     if (kind === 'kafka') await (await import('./kafka-setup.ts')).createSinkTopics(config, partitions);
     return { ruleLog, settler, job, progress, readProgress: () => commitPoint.progress(job), partitions };
   } catch (error) {

@@ -1,41 +1,67 @@
-import { isDeepStrictEqual } from 'node:util';
+import { createHash, randomUUID } from 'node:crypto';
 import type { RuleChange } from '../../shared/api.ts';
-import type { Revision, Rule } from '../../shared/rule.ts';
-import { thresholdsOf } from '../../shared/rule-parts.ts';
+import { MAX_LISTED_KEYS, type PublishedRevision, type Revision, type Rule } from '../../shared/rule.ts';
+import { keyChangesBetween, ownKeyCount } from '../../shared/rule-parts.ts';
 import { withDraft } from '../core/draft.ts';
-import { SidestreamError } from '../core/errors.ts';
+import { failureOf, SidestreamError } from '../core/errors.ts';
+import { revisionOf } from '../core/revisions.ts';
 import type { RuleLog } from '../state/rule-log.ts';
+import type { History } from './handle.ts';
 
-const asStored = (rule: Rule): unknown => JSON.parse(JSON.stringify(rule));
+/** Makes revisions of the changes that come from the page and the APIs. */
+export class RuleChanges {
+  /** The ids that were given to changes without one, by their digest, for as long as their outcome is unknown. */
+  private readonly unknown = new Map<string, string>();
 
-/** The given rule becomes a revision only if it is new, so a restart keeps what was tuned and an edit takes effect. */
-export async function adoptGivenRule(ruleLog: RuleLog, rule: Rule): Promise<void> {
-  const isKnown = () => isDeepStrictEqual(ruleLog.entries.findLast(({ atStartUp }) => atStartUp)?.rule, asStored(rule));
-  while (!isKnown()) {
-    const entry = { rule, author: 'start-up', note: '', time: new Date().toISOString(), atStartUp: true };
-    await ruleLog.proposeRule(ruleLog.revisions.length, entry);
+  constructor(private readonly ruleLog: RuleLog) {}
+
+  async make(change: RuleChange): Promise<Revision> {
+    const digest = createHash('sha256').update(JSON.stringify(change)).digest('hex');
+    const id = change.id ?? this.unknown.get(digest) ?? randomUUID();
+    try {
+      const revision = await this.write(id, change);
+      this.unknown.delete(digest);
+      return revision;
+    } catch (error) {
+      const { kind, message } = failureOf(error);
+      if (kind !== 'transient') throw error;
+      if (!change.id) this.unknown.set(digest, id);
+      const advice = `Send it again, which cannot make it twice, or settle the change ${id}.`;
+      throw new SidestreamError(kind, 'outcome_unknown', `The change may or may not be made. ${advice} ${message}`);
+    }
+  }
+
+  async settle(id: string): Promise<number | null> {
+    await this.ruleLog.settle(id);
+    return this.ruleLog.madeBy(id) ?? null;
+  }
+
+  private async write(id: string, change: RuleChange): Promise<Revision> {
+    const { ruleLog } = this;
+    const { basedOn, note = '', author = 'API' } = change;
+    // The change may have been made from a revision that came through another instance a moment ago.
+    if (basedOn > ruleLog.entries.length) await ruleLog.catchUp();
+    const current = ruleLog.current!;
+    const { keys, ...settings } = withDraft(current, change);
+    // A write loses without a rival if it was settled through another instance a moment ago.
+    while (!ruleLog.madeBy(id) && basedOn === current.revision && basedOn === ruleLog.entries.length) {
+      const difference = { keyChanges: keyChangesBetween(current.keys, keys), keyCount: ownKeyCount({ keys }) };
+      const signature = { id, author, note, time: new Date().toISOString() };
+      await ruleLog.proposeRule(basedOn, { ...settings, ...difference, ...signature });
+    }
+    const made = ruleLog.madeBy(id);
+    if (made) return ruleLog.revisions.at(made, ruleLog.current);
+    const message = `The rule is at revision ${ruleLog.entries.length}, not ${basedOn}. Look at it, and base your change on it.`;
+    throw new SidestreamError('conflict', 'stale_revision', message);
   }
 }
 
-export async function changeRule(
-  ruleLog: RuleLog,
-  { basedOn, note = '', author = 'API', ...draft }: RuleChange,
-): Promise<Revision> {
-  // The change may have been made from a revision that came through another instance a moment ago.
-  if (basedOn > ruleLog.revisions.length) await ruleLog.catchUp();
-  const current = ruleLog.current!;
-  const entry = { rule: withDraft(current, draft), author, note, time: new Date().toISOString(), atStartUp: false };
-  const revision = basedOn === current.revision && (await ruleLog.proposeRule(basedOn, entry));
-  if (revision) return revision;
-  const message = `The rule is at revision ${ruleLog.revisions.length}, not ${basedOn}. Look at it, and base your change on it.`;
-  throw new SidestreamError('conflict', 'stale_revision', message);
-}
-
-export function describeRevision({ revision, threshold, author }: Revision, given: Rule): string {
-  const [inForce, asGiven] = [threshold, given.threshold].map((each) => thresholdsOf(each).join(', '));
-  const tuned =
-    inForce === asGiven
-      ? ''
-      : `, set by ${author}. The ${asGiven} given at start-up has not changed, so it is not applied again`;
-  return `Revision ${revision} is in force, with threshold ${inForce}${tuned}.`;
+/** Every revision as its difference, and with its keys too where they are few. */
+export function publishedRevisions({ revisions, cutovers }: History): PublishedRevision[] {
+  let keys: Rule['keys'] | undefined = {};
+  return revisions.changes.map((change) => {
+    if (change.keyCount > MAX_LISTED_KEYS) keys = undefined;
+    else keys = (keys ? revisionOf(keys, change) : revisions.at(change.revision)).keys;
+    return { ...change, keys, cutovers: cutovers.get(change.revision) ?? [] };
+  });
 }

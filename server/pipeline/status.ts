@@ -29,6 +29,8 @@ export function statusOf({ source, rule }: PipelineConfig, condition: Condition)
   return {
     state: stateOf(condition, problem),
     problem,
+    warnings: [],
+    counted: crew !== undefined,
     ...board.figures(),
     rate: crew?.live.rate() ?? null,
     progress: hasEnd && first ? (first.end > 0 ? first.position / first.end : 1) : null,

@@ -24,11 +24,12 @@ test('a rule log opens whole', async () => {
   expect(log).toMatchObject({
     job: { run: 'r1', start: { 0: { position: 0 } } },
     detected: { format: 'csv', value: 3 },
-    revisions: [
-      { revision: 1, threshold: 30 },
-      { revision: 2, threshold: 35, keys: { a: 9 }, author: 'API', note: 'summer' },
-    ],
+    given: { threshold: 30, keys: {} },
   });
+  expect([1, 2].map((number) => log.revisions.at(number))).toMatchObject([
+    { revision: 1, threshold: 30 },
+    { revision: 2, threshold: 35, keys: { a: 9 }, author: 'API', note: 'summer' },
+  ]);
 });
 
 test('a checkpoint file opens whole, and a newer or a damaged one is refused', async () => {
@@ -36,6 +37,6 @@ test('a checkpoint file opens whole, and a newer or a damaged one is refused', a
     checkpoints: { 0: { position: 12, revision: 2, counts: { bands: [4, 7], reasons: { empty: 1 } } } },
     cutovers: { '0/2': { offset: 5 } },
   });
-  await expect(readProgressFile(stored('{"version":2}'), 'r1')).rejects.toThrow('Upgrade Sidestream');
+  await expect(readProgressFile(stored('{"version":3}'), 'r1')).rejects.toThrow('Upgrade Sidestream');
   await expect(readProgressFile(stored(CHECKPOINTS.slice(0, 99)), 'r1')).rejects.toThrow('is damaged');
 });

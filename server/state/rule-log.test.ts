@@ -14,16 +14,15 @@ function logFile() {
   return { path, open };
 }
 
-const entry = (threshold) => ({ rule: { threshold }, author: 'test', note: '', time: '', atStartUp: false });
-const thresholdsIn = (log) => log.revisions.map(({ threshold }) => threshold);
+const entry = (threshold) => ({ id: `to-${threshold}`, threshold, keyChanges: {} });
+const thresholdsIn = (log) => log.revisions.changes.map(({ threshold }) => threshold);
 
 test('of writers that start from one revision, the first wins and all agree which', async () => {
   const { open } = logFile();
   const logs = await Promise.all([open(), open(), open()]);
   const outcomes = await Promise.all(logs.map((log, index) => log.proposeRule(0, entry(index))));
-  const winners = outcomes.filter(Boolean);
-  expect(winners).toHaveLength(1);
-  for (const log of [...logs, await open()]) expect(log.revisions).toEqual(winners);
+  expect(outcomes.filter(Boolean)).toHaveLength(1);
+  for (const log of [...logs, await open()]) expect(thresholdsIn(log)).toEqual([outcomes.indexOf(true)]);
 });
 
 test('half a line from a crash loses no revision, before or after it', async () => {

@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import type { ReadSettings } from '../../shared/read.ts';
-import type { Revision, Rule } from '../../shared/rule.ts';
+import type { KeyChanges, Revision, RevisionChange, Rule } from '../../shared/rule.ts';
+import { keyChangesBetween, ownKeyCount, withKeyChanges } from '../../shared/rule-parts.ts';
 import type { Progress } from '../core/checkpoint.ts';
+import { Revisions } from '../core/revisions.ts';
 import type { Cursor } from '../core/source.ts';
 import type { Journal, JournalListener } from './journal.ts';
 import { fromStored, toStored } from './stored.ts';
@@ -17,14 +19,19 @@ export interface Job {
   start: Record<number, Cursor>;
   /** What was committed to the state folder before the first Kafka sink was added. */
   inherited?: Progress;
+  /** The group's offsets when the run was made. Its first commit replaces them. */
+  offsetsBefore?: Record<number, number>;
 }
 
-export interface RuleEntry {
+/** One revision as it is stored. */
+export interface RuleEntry extends Omit<RevisionChange, 'revision'> {
+  /** Only if the command or the file made it: what they gave. Its `keyChanges` are the entry's own unless it has any. */
+  given?: Omit<Rule, 'keys'> & { keyChanges?: KeyChanges };
+}
+
+/** Format 1 stored each rule whole. */
+interface WholeEntry extends Pick<RuleEntry, 'author' | 'note' | 'time'> {
   rule: Rule;
-  author: string;
-  note: string;
-  time: string;
-  /** Whether it came from the command or the file, and not from the page or the API. */
   atStartUp: boolean;
 }
 
@@ -32,27 +39,35 @@ type Proposal =
   | { kind: 'job'; basedOn: string | null; job: Job; keepsRule: boolean }
   | { kind: 'detected' | 'first'; basedOn: string | null; read: ReadSettings }
   | { kind: 'start'; instance: string; process: string }
-  | { kind: 'rule'; basedOn: number; entry: RuleEntry };
+  | { kind: 'committed'; run: string }
+  | { kind: 'rule'; basedOn: number; entry: RuleEntry | WholeEntry; attempt?: number }
+  | { kind: 'settle'; change: string };
 type Line = Proposal & { id: string };
 
 /**
  * The revisions of a pipeline's rule, and the job that they belong to. Writers do not lock: each line names what it is
  * based on, the first one based on the present wins, and a writer reads back to learn whether that was its own.
  */
-export class RuleLog extends EventEmitter<{ revision: [Revision]; job: [Job]; failed: [unknown] }> {
+export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Job]; failed: [unknown] }> {
   job: Job | undefined;
   /** How the job's source turned out to be read. */
   detected: ReadSettings | undefined;
   /** How its first reading was read, if that came alone. */
   first: ReadSettings | undefined;
   entries: RuleEntry[] = [];
-  revisions: Revision[] = [];
+  revisions = new Revisions();
+  /** The rule as commands and files have given it, without what was tuned since. */
+  given: Rule | undefined;
+  /** The runs that must have checkpoints. */
+  readonly committedRuns = new Set<string>();
   private jobId: string | null = null;
   /** Our own proposals under way, and whether they have won. */
   private readonly proposals = new Map<string, boolean>();
   private readonly process = randomUUID();
   /** By instance name: the process that started under it last. */
   private readonly starts = new Map<string, string>();
+  /** By the id of a change: how often it was settled. A write from before the last time is void. */
+  private readonly attempts = new Map<string, number>();
   private journal!: Journal;
 
   static async open(
@@ -74,12 +89,22 @@ export class RuleLog extends EventEmitter<{ revision: [Revision]; job: [Job]; fa
   }
 
   get current(): Revision | undefined {
-    return this.revisions.at(-1);
+    return this.revisions.current;
   }
 
-  /** Resolves to the new revision, or to undefined if another was based on the same one first. */
-  async proposeRule(basedOn: number, entry: RuleEntry): Promise<Revision | undefined> {
-    return (await this.propose({ kind: 'rule', basedOn, entry })) ? this.revisions[basedOn] : undefined;
+  /** The number of the revision that a change made. */
+  madeBy(change: string): number | undefined {
+    return this.revisions.changes.findLast(({ id }) => id === change)?.revision;
+  }
+
+  /** Resolves to false if another was based on the same revision first. */
+  proposeRule(basedOn: number, entry: RuleEntry): Promise<boolean> {
+    return this.propose({ kind: 'rule', basedOn, entry, attempt: this.attempts.get(entry.id) });
+  }
+
+  /** Makes void any write of a change that is still on its way, so that `madeBy` is final. */
+  async settle(change: string): Promise<void> {
+    if (!this.madeBy(change)) await this.propose({ kind: 'settle', change });
   }
 
   proposeJob(job: Job, keepsRule: boolean): Promise<boolean> {
@@ -92,6 +117,10 @@ export class RuleLog extends EventEmitter<{ revision: [Revision]; job: [Job]; fa
 
   async noteStart(instance: string): Promise<void> {
     await this.propose({ kind: 'start', instance, process: this.process });
+  }
+
+  async noteCommitted(run: string): Promise<void> {
+    if (!this.committedRuns.has(run)) await this.propose({ kind: 'committed', run });
   }
 
   /** Settles which of two processes with one name goes on, the same way for all their workers. */
@@ -124,27 +153,55 @@ export class RuleLog extends EventEmitter<{ revision: [Revision]; job: [Job]; fa
   }
 
   private accept(line: Line): boolean {
-    if (line.kind === 'start') return Boolean(this.starts.set(line.instance, line.process));
-    if (line.basedOn !== (line.kind === 'rule' ? this.revisions.length : this.jobId)) return false;
     switch (line.kind) {
+      case 'start':
+        this.starts.set(line.instance, line.process);
+        return true;
+      case 'committed':
+        this.committedRuns.add(line.run);
+        return true;
+      case 'settle':
+        this.attempts.set(line.change, (this.attempts.get(line.change) ?? 0) + 1);
+        return true;
       case 'rule': {
-        const { rule, author, time, note } = line.entry;
-        const revision = { revision: line.basedOn + 1, ...rule, author, time, note };
-        this.entries.push(line.entry);
-        this.revisions.push(revision);
-        this.emit('revision', revision);
+        if (line.basedOn !== this.entries.length) return false;
+        const entry = 'rule' in line.entry ? this.fromWhole(line.id, line.entry) : line.entry;
+        if (line.attempt !== this.attempts.get(entry.id)) return false;
+        this.addRevision(entry);
         return true;
       }
       case 'job':
-        if (!line.keepsRule) [this.entries, this.revisions] = [[], []];
+        if (line.basedOn !== this.jobId) return false;
+        if (!line.keepsRule) [this.entries, this.revisions, this.given] = [[], new Revisions(), undefined];
         [this.jobId, this.job, this.detected, this.first] = [line.id, line.job, undefined, undefined];
         this.emit('job', line.job);
         return true;
       case 'detected':
       case 'first':
-        if (this[line.kind]) return false;
+        if (line.basedOn !== this.jobId || this[line.kind]) return false;
         this[line.kind] = line.read;
         return true;
     }
+  }
+
+  private addRevision(entry: RuleEntry): void {
+    const { given, ...rest } = entry;
+    if (given) {
+      const { keyChanges = entry.keyChanges, ...settings } = given;
+      this.given = { ...settings, keys: withKeyChanges(this.given?.keys ?? {}, keyChanges) };
+    }
+    const change = { revision: this.entries.push(entry), ...rest };
+    this.revisions.changes.push(change);
+    this.emit('revision', change);
+  }
+
+  private fromWhole(id: string, { rule, atStartUp, ...signature }: WholeEntry): RuleEntry {
+    const { keys, ...settings } = rule;
+    const from = (before: Rule | undefined) => ({
+      ...settings,
+      keyChanges: keyChangesBetween(before?.keys ?? {}, keys),
+    });
+    const given = atStartUp ? from(this.given) : undefined;
+    return { id, ...from(this.current), keyCount: ownKeyCount(rule), ...signature, given };
   }
 }

@@ -1,7 +1,7 @@
 import { messageOf, SidestreamError } from '../core/errors.ts';
 
 /** Of every file and record that a pipeline keeps. */
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 
 export const toStored = (value: object): string => JSON.stringify({ version: FORMAT_VERSION, ...value });
 

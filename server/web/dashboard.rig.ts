@@ -9,13 +9,15 @@ import { startDashboard } from './server.ts';
 /** A pipeline whose commits the test makes by hand. */
 export function handDriven(name = 'plant') {
   const ticks = [];
-  const revisions = [{ revision: 1, threshold: 30, bands: ['low', 'high'], keys: {}, cutovers: [] }];
+  const revisions = [{ revision: 1, threshold: 30, bands: ['low', 'high'], keys: {}, keyChanges: {}, keyCount: 0 }];
   const parts = { info: { name }, newest: { bands: [[], []], rejected: [], outputs: {} }, steps: [] };
   const pipeline = {
     config: { name, outputs: {} },
     state: 'running',
     status: () => ({
       state: pipeline.state,
+      warnings: [],
+      counted: true,
       inForce: 1,
       totals: { in: ticks.length, bands: { low: ticks.length, high: 0 }, rejected: 0 },
       reasons: {},
@@ -27,7 +29,7 @@ export function handDriven(name = 'plant') {
     }),
     view: () => ({ ...parts, status: pipeline.status(), rule: revisions.at(-1) }),
     ticksAfter: (at) => ticks.filter((tick) => tick.at > at),
-    history: () => ({ revisions }),
+    history: () => ({ revisions: { changes: revisions }, cutovers: new Map() }),
     async changeRule({ basedOn, ...change }) {
       if (basedOn !== revisions.length) throw new SidestreamError('conflict', 'stale_rule', 'The rule has changed.');
       revisions.push({ ...revisions.at(-1), ...change, revision: basedOn + 1 });

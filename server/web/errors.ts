@@ -2,6 +2,7 @@ import type { ErrorRequestHandler } from 'express';
 import { ZodError } from 'zod';
 import type { ErrorReply } from '../../shared/api.ts';
 import type { Revision } from '../../shared/rule.ts';
+import type { Choices } from '../../shared/status.ts';
 import { type ErrorKind, messageOf, SidestreamError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import { MAX_BODY_MB } from './limits.ts';
@@ -23,6 +24,7 @@ export class Refusal extends Error {
     readonly code: string,
     message: string,
     readonly rule?: Revision,
+    readonly choices?: Choices,
   ) {
     super(message);
   }
@@ -37,7 +39,10 @@ function explain({ issues }: ZodError): string {
 
 function refusalOf(error: unknown): Refusal | undefined {
   if (error instanceof Refusal) return error;
-  if (error instanceof SidestreamError) return new Refusal(STATUS_OF_KIND[error.kind], error.code, error.message);
+  if (error instanceof SidestreamError) {
+    const { code, message, choices } = error.problem;
+    return new Refusal(STATUS_OF_KIND[error.kind], code, message, undefined, choices);
+  }
   if (error instanceof ZodError) return new Refusal(400, 'invalid_request', explain(error));
 
   // Express and its body parser mark the errors that the request caused.
@@ -57,13 +62,13 @@ export function replyWithError(log: Log): ErrorRequestHandler {
     // A download that fails half-way must not look complete.
     if (response.headersSent) return void response.destroy();
 
-    const { status, code, message, rule } = refusal;
+    const { status, code, message, rule, choices } = refusal;
     if (status === 401) response.set('WWW-Authenticate', 'Bearer');
     if (status === 429 && !response.get('Retry-After')) response.set('Retry-After', '1');
     response.removeHeader('Content-Disposition');
     response
       .status(status)
       .type('json')
-      .json({ error: { code, message }, rule } satisfies ErrorReply);
+      .json({ error: { code, message, choices }, rule } satisfies ErrorReply);
   };
 }

@@ -1,7 +1,8 @@
 import { type Request, Router } from 'express';
-import { demoActionSchema, type PipelineReply, ruleChangeSchema } from '../../shared/api.ts';
+import { demoActionSchema, type PipelineReply, ruleChangeSchema, type SettledChange } from '../../shared/api.ts';
 import { failureOf, SidestreamError } from '../core/errors.ts';
 import type { Pipeline } from '../pipeline/handle.ts';
+import { publishedRevisions } from '../pipeline/rules.ts';
 import type { Access } from './access.ts';
 import { Refusal } from './errors.ts';
 import { windowRoutes } from './window-routes.ts';
@@ -26,12 +27,16 @@ export function pipelineRoutes(pipelines: Map<string, Pipeline>, access: Access)
   return Router()
     .get('/', (_request, response) => response.json([...pipelines.values()].map(replyOf)))
     .get('/:name', (request, response) => response.json(replyOf(pipelineOf(request))))
-    .get('/:name/revisions', (request, response) => response.json(pipelineOf(request).history().revisions))
+    .get('/:name/revisions', (request, response) => response.json(publishedRevisions(pipelineOf(request).history())))
     .use('/:name', windowRoutes(pipelineOf))
     .post('/:name/demo', access.editors, (request, response) => {
       const action = demoActionSchema.parse(request.body);
       pipelineOf(request).steer(action);
       response.status(202).json(action);
+    })
+    .post('/:name/changes/:id/settle', access.editors, async (request, response) => {
+      const id = ruleChangeSchema.shape.id.unwrap().parse(request.params.id);
+      response.json({ revision: await pipelineOf(request).settleChange(id) } satisfies SettledChange);
     })
     .put('/:name/rule', access.editors, async (request, response) => {
       const pipeline = pipelineOf(request);

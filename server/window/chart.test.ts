@@ -1,15 +1,18 @@
 import { expect, test } from 'vitest';
-import { revisionOf, series, topicRig } from './windows.rig.ts';
+import { revised, series, topicRig } from './windows.rig.ts';
 
 const valuesOf = (runs) => runs.map((run) => run.filter((_, index) => index % 2 === 1));
 
 test('past readings stay on the side that they were sent to, under a stepped line', async () => {
   const { ask, past } = topicRig([series(10, () => 35)]);
-  past.revisions = [
-    revisionOf(1, { threshold: 30 }, [{ partition: 0, offset: 2 }]),
-    revisionOf(2, { threshold: 40 }, [{ partition: 0, offset: 4 }]),
-    revisionOf(3, { threshold: 40, keys: { a: 20 } }),
-  ];
+  Object.assign(
+    past,
+    revised(
+      [{ threshold: 30 }, [{ partition: 0, offset: 2 }]],
+      [{ threshold: 40 }, [{ partition: 0, offset: 4 }]],
+      [{ threshold: 40, keys: { a: 20 } }],
+    ),
+  );
   past.cursors = [{ partition: 0, position: 9 }];
   const { totals, steps, newest } = await ask('chart');
   expect(totals.bands).toEqual({ low: 5, high: 5 });

@@ -49,17 +49,15 @@ function seriesOf(window: Window, band: Uint8Array, bandCount: number, ids: numb
 }
 
 /** A revision's step is where it first judged a reading. A chart of one key shows that key's own thresholds. */
-function stepsOf(window: Window, replay: Replay, soleKey: string | undefined): Chart['steps'] {
+function stepsOf(window: Window, past: Past, replay: Replay, soleKey: string | undefined): Chart['steps'] {
   const numbers = replay.revisionNumbers();
   const steps: Chart['steps'] = [];
   let newest = 0;
   for (let row = 0; row < window.length; row++) {
     if (numbers[row]! <= newest) continue;
     newest = numbers[row]!;
-    const { threshold, keys } = replay.revisionOf(row);
-    const own = soleKey !== undefined && Object.hasOwn(keys, soleKey) ? keys[soleKey]! : threshold;
     const at = steps.length > 0 ? Math.max(steps.at(-1)!.at, window.clock[row]!) : window.covered.from!;
-    steps.push({ at, revision: newest, thresholds: thresholdsOf(own) });
+    steps.push({ at, revision: newest, thresholds: thresholdsOf(past.revisions.thresholdOf(soleKey, newest)) });
   }
   return steps;
 }
@@ -73,7 +71,7 @@ function readingOf(window: Window, replay: Replay, row: number): Reading {
     offset: chunk.position[own]!,
     // When it was committed is not kept, and the place on the chart is the nearest thing.
     at: window.clock[row]!,
-    revision: replay.revisionOf(row).revision,
+    revision: replay.revisionOf(row),
     text: text.toString('utf8', 0, MAX_SHOWN_BYTES),
     size: text.length,
     key: window.keys.textOf(window.key[row]!).slice(0, MAX_SHOWN_BYTES),
@@ -99,7 +97,7 @@ export function chart(window: Window, past: Past, columns: number, chosenKeys: n
   const ids = fewKeys(window, Math.max(MOST_LINES, chosenKeys));
   return {
     series: seriesOf(window, replay.band, rule.bands.length, ids, columns),
-    steps: stepsOf(window, replay, ids?.length === 1 ? window.keys.textOf(ids[0]!) : undefined),
+    steps: stepsOf(window, past, replay, ids?.length === 1 ? window.keys.textOf(ids[0]!) : undefined),
     totals: countBands(replay.band, rule),
     newest: newestOf(window, replay, rule.bands.length),
     covered: window.covered,

@@ -42,7 +42,7 @@ export function readingsCsv(window: Window, past: Past, name: string): Generator
     for (let row = replay.band.indexOf(band); row >= 0; row = replay.band.indexOf(band, row + 1)) {
       const { chunk, row: own } = window.sourceOf(row);
       const read = [window.keys.textOf(window.key[row]!), isoTime(window.time[row]!), window.value[row]!];
-      const origin = [chunk.partition, chunk.position[own]!, replay.revisionOf(row).revision];
+      const origin = [chunk.partition, chunk.position[own]!, replay.revisionOf(row)];
       yield [...(band === REJECTED ? [null, null, null] : read), name, ...origin, chunk.textOf(own).toString()];
     }
   }

@@ -1,5 +1,5 @@
 import { isSplitAgain } from '../../shared/pipeline-parts.ts';
-import type { Cutover, Revision } from '../../shared/rule.ts';
+import type { Revision } from '../../shared/rule.ts';
 import { type CompiledRule, route } from '../core/route.ts';
 import type { History } from '../pipeline/handle.ts';
 import type { Chunk } from './chunk.ts';
@@ -10,28 +10,25 @@ import type { Window } from './window.ts';
 /** A revision judged a partition from `offset` up to the next reign. */
 interface Reign {
   offset: number;
-  revision: Revision;
+  revision: number;
 }
 
-/** A pipeline's history, with revisions that stay the same objects from one query to the next. */
-export interface Past extends Pick<History, 'config' | 'read' | 'cursors'> {
-  /** Oldest first; never empty. */
-  revisions: { revision: Revision; cutovers: Cutover[] }[];
-}
+export type Past = History;
 
-export const currentRule = ({ revisions }: Past): Revision => revisions.at(-1)!.revision;
+export const currentRule = ({ revisions }: Past): Revision => revisions.current!;
 
 function reignsOf(past: Past, partition: number): Reign[] {
-  const reigns: Reign[] = [{ offset: 0, revision: past.revisions[0]!.revision }];
-  const begin = (offset: number, revision: Revision) => {
+  const reigns: Reign[] = [{ offset: 0, revision: 1 }];
+  const begin = (offset: number, revision: number) => {
     while (reigns.length > 0 && reigns.at(-1)!.offset >= offset) reigns.pop();
     if (reigns.at(-1)?.revision !== revision) reigns.push({ offset, revision });
   };
-  for (const { revision, cutovers } of past.revisions) {
-    for (const cutover of cutovers) if (cutover.partition === partition) begin(cutover.offset, revision);
+  for (const { revision } of past.revisions.changes) {
+    const cutover = past.cutovers.get(revision)?.find((cutover) => cutover.partition === partition);
+    if (cutover) begin(cutover.offset, revision);
   }
   const committed = past.cursors.find((cursor) => cursor.partition === partition)?.position ?? 0;
-  begin(isSplitAgain(past.config) ? 0 : committed, currentRule(past));
+  begin(isSplitAgain(past.config) ? 0 : committed, currentRule(past).revision);
   return reigns;
 }
 
@@ -43,41 +40,49 @@ export class Replay {
   private constructor(
     private readonly window: Window,
     private readonly reigns: Map<number, Reign[]>,
+    revisions: Past['revisions'],
   ) {
-    const compiled = new Map<Revision, CompiledRule>();
-    this.band = window.column(Uint8Array, (chunk) => {
-      const band = chunk.band.slice();
-      this.eachReign(chunk, (revision, start, end) => {
-        if (!compiled.has(revision)) compiled.set(revision, compile(revision, window.keys));
-        const [key, value] = [chunk.key.subarray(start, end), chunk.value.subarray(start, end)];
-        route({ length: end - start, key, value, band: band.subarray(start, end) }, compiled.get(revision)!);
-      });
-      return band;
-    });
+    const bands = new Map<Chunk, Uint8Array>();
+    const stretches: { revision: number; chunk: Chunk; start: number; end: number }[] = [];
+    for (const chunk of new Set(window.pieces.map(({ chunk }) => chunk))) {
+      bands.set(chunk, chunk.band.slice());
+      this.eachReign(chunk, (revision, start, end) => stretches.push({ revision, chunk, start, end }));
+    }
+    // In the order of revisions, so that only one is held whole at a time.
+    let rule: CompiledRule | undefined;
+    let whole: Revision | undefined;
+    for (const { revision, chunk, start, end } of stretches.sort((a, b) => a.revision - b.revision)) {
+      if (whole?.revision !== revision) {
+        whole = revisions.at(revision, whole);
+        rule = compile(whole, window.keys);
+      }
+      const [key, value] = [chunk.key.subarray(start, end), chunk.value.subarray(start, end)];
+      route({ length: end - start, key, value, band: bands.get(chunk)!.subarray(start, end) }, rule!);
+    }
+    this.band = window.column(Uint8Array, (chunk) => bands.get(chunk)!);
   }
 
   static of(window: Window, past: Past): Replay {
     const partitions = new Set(window.pieces.map(({ chunk }) => chunk.partition));
     const reigns = new Map([...partitions].map((partition) => [partition, reignsOf(past, partition)]));
-    const version = [...reigns.values()].map((list) => list.map(({ offset, revision }) => [offset, revision.revision]));
-    return window.remember('replay', JSON.stringify(version), () => new Replay(window, reigns));
+    return window.remember('replay', JSON.stringify([...reigns]), () => new Replay(window, reigns, past.revisions));
   }
 
   /** The number of the revision that judged each reading. */
   revisionNumbers(): Int32Array {
     return this.window.column(Int32Array, (chunk) => {
       const numbers = new Int32Array(chunk.length);
-      this.eachReign(chunk, ({ revision }, start, end) => numbers.fill(revision, start, end));
+      this.eachReign(chunk, (revision, start, end) => numbers.fill(revision, start, end));
       return numbers;
     });
   }
 
-  revisionOf(windowRow: number): Revision {
+  revisionOf(windowRow: number): number {
     const { chunk, row } = this.window.sourceOf(windowRow);
     return this.reigns.get(chunk.partition)!.findLast(({ offset }) => offset <= chunk.position[row]!)!.revision;
   }
 
-  private eachReign(chunk: Chunk, visit: (revision: Revision, start: number, end: number) => void): void {
+  private eachReign(chunk: Chunk, visit: (revision: number, start: number, end: number) => void): void {
     let end = chunk.length;
     for (const { offset, revision } of this.reigns.get(chunk.partition)!.toReversed()) {
       if (end === 0) return;

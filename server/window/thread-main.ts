@@ -2,8 +2,9 @@
 import { once } from 'node:events';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import type { Cutover, Revision } from '../../shared/rule.ts';
+import type { RevisionChange } from '../../shared/rule.ts';
 import { failureOf } from '../core/errors.ts';
+import { Revisions } from '../core/revisions.ts';
 import { openSource } from '../sources/open.ts';
 import { answer } from './answer.ts';
 import type { Past } from './past.ts';
@@ -11,22 +12,20 @@ import { isDownload, type Query, type Reply } from './query.ts';
 import { Windows } from './windows.ts';
 
 /** The answer goes to `port`, and closing that cancels the query. */
-export interface Order extends Pick<Past, 'read' | 'cursors'> {
+export interface Order extends Pick<Past, 'read' | 'cursors' | 'cutovers'> {
   query: Query;
   port: MessagePort;
   /** A revision may hold many keys, so each is sent only once. */
-  newRevisions: Revision[];
-  cutovers: [revision: number, cutovers: Cutover[]][];
+  newRevisions: RevisionChange[];
 }
 
 const config: PipelineConfig = workerData;
 const windows = new Windows(openSource);
-const revisions = new Map<number, Revision>();
+const revisions = new Revisions();
 
 function pastOf({ read, cursors, newRevisions, cutovers }: Order): Past {
-  for (const revision of newRevisions) revisions.set(revision.revision, revision);
-  const published = cutovers.map(([number, cutovers]) => ({ revision: revisions.get(number)!, cutovers }));
-  return { config, read, cursors, revisions: published };
+  for (const change of newRevisions) revisions.changes.push(change);
+  return { config, read, cursors, revisions, cutovers };
 }
 
 async function serve(order: Order): Promise<void> {

@@ -15,7 +15,7 @@ interface Running {
 
 /** Answers a pipeline's window queries in a thread, which starts with the first and ends when it has been idle. */
 export class WindowThread {
-  private thread: { worker: Worker; knownRevisions: Set<number> } | undefined;
+  private thread: { worker: Worker; knownRevisions: number } | undefined;
   private crash: unknown;
   private readonly running = new Set<Running>();
   private idleTimer: NodeJS.Timeout | undefined;
@@ -63,19 +63,18 @@ export class WindowThread {
   }
 
   private send(query: Query): MessagePort {
-    const { config, read, cursors, revisions } = this.pipeline.history();
-    if (revisions.length === 0) {
+    const { config, read, cursors, revisions, cutovers } = this.pipeline.history();
+    if (revisions.changes.length === 0) {
       throw new SidestreamError(
         'transient',
         'starting',
         'The pipeline has not read its rule yet. Try again in a moment.',
       );
     }
-    this.thread ??= { worker: this.start(config), knownRevisions: new Set() };
+    this.thread ??= { worker: this.start(config), knownRevisions: 0 };
     const { worker, knownRevisions } = this.thread;
-    const newRevisions = revisions.filter(({ revision }) => !knownRevisions.has(revision));
-    for (const { revision } of newRevisions) knownRevisions.add(revision);
-    const cutovers = revisions.map(({ revision, cutovers }): Order['cutovers'][number] => [revision, cutovers]);
+    const newRevisions = revisions.changes.slice(knownRevisions);
+    this.thread.knownRevisions = revisions.changes.length;
 
     const { port1, port2 } = new MessageChannel();
     worker.postMessage({ query, port: port2, read, cursors, newRevisions, cutovers } satisfies Order, [port2]);

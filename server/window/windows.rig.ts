@@ -1,14 +1,23 @@
 import { ruleSchema } from '../../shared/rule.ts';
+import { keyChangesBetween } from '../../shared/rule-parts.ts';
+import { Revisions } from '../core/revisions.ts';
 import { batchOf } from '../pipeline/worker/live-episodes.rig.ts';
 import { detectFile, openFile } from '../sources/file.ts';
 import { answer } from './answer.ts';
 import { isDownload, QUERY_SCHEMAS } from './query.ts';
 import { Windows } from './windows.ts';
 
-export const revisionOf = (revision, rule, cutovers = []) => ({
-  revision: { ...ruleSchema.parse(rule), revision },
-  cutovers,
-});
+/** The revisions and cut-overs of a past, from a `[rule, cutovers]` for each revision. */
+export function revised(...steps) {
+  const past = { revisions: new Revisions(), cutovers: new Map() };
+  for (const [index, [rule, cutovers = []]] of steps.entries()) {
+    const { keys, ...settings } = ruleSchema.parse(rule);
+    const keyChanges = keyChangesBetween(past.revisions.current?.keys ?? {}, keys);
+    past.revisions.changes.push({ ...settings, revision: index + 1, keyChanges });
+    past.cutovers.set(index + 1, cutovers);
+  }
+  return past;
+}
 
 function asking(windows, past) {
   return async (kind, input = {}, errand = {}) => {
@@ -38,13 +47,13 @@ export function topicRig(partitions, rule = { threshold: 30 }, { windowBytes, ba
     async close() {},
   };
   const config = { name: 'plant', source: { kafka: 'in' }, outputs: {} };
-  const past = { config, read: { time: 2 }, cursors: [], revisions: [revisionOf(1, rule)] };
+  const past = { config, read: { time: 2 }, cursors: [], ...revised([rule]) };
   return { topic, past, ask: asking(new Windows(async () => ({ source }), windowBytes), past) };
 }
 
 export async function fileRig(source, rule, given = {}) {
   const { read } = await detectFile(source.file, given, true);
-  const past = { config: { name: 'plant', source, outputs: {} }, read, cursors: [], revisions: [revisionOf(1, rule)] };
+  const past = { config: { name: 'plant', source, outputs: {} }, read, cursors: [], ...revised([rule]) };
   return { past, ask: asking(new Windows(() => openFile(source, read)), past) };
 }
 

@@ -1,6 +1,6 @@
 import type { Revision } from '../../../shared/rule.ts';
 import type { Batch } from '../../core/batch.ts';
-import type { Source } from '../../core/source.ts';
+import type { ReadOptions, Source } from '../../core/source.ts';
 import type { Summary } from '../../core/summary.ts';
 import type { Claim } from '../../state/store.ts';
 import { BatchHandler, type Stages } from './batch-handler.ts';
@@ -10,6 +10,7 @@ import { Committer } from './committer.ts';
 interface Work extends Stages {
   claim: Claim;
   source: Source;
+  delivery: ReadOptions['delivery'];
   /** Batches that come first, and are shown as of their own stamps. */
   past?: AsyncIterable<Batch>;
   publish(summary: Summary): void;
@@ -85,13 +86,13 @@ export class WorkerLoop {
 
   /** A source that fails ends the claim, but what it gave before is whole and can still be committed. */
   private async *read(): AsyncGenerator<Batch, void> {
-    const { source, ledger } = this.work;
+    const { source, ledger, delivery } = this.work;
     const cursors = new Map(
       [...ledger.checkpoints].map(([partition, { position, mark }]) => [partition, { position, mark }]),
     );
     try {
       const { signal } = this.ending;
-      if (cursors.size > 0 && !signal.aborted) yield* source.read(cursors, { signal });
+      if (cursors.size > 0 && !signal.aborted) yield* source.read(cursors, { signal, delivery });
     } catch (error) {
       this.ending.abort(error);
     }

@@ -1,6 +1,6 @@
 import type { DemoAction } from '../../../shared/api.ts';
 import type { PipelineConfig } from '../../../shared/pipeline.ts';
-import type { Revision } from '../../../shared/rule.ts';
+import type { Revision, RevisionChange } from '../../../shared/rule.ts';
 import type { WebhookStatus } from '../../../shared/status.ts';
 import type { Failure } from '../../core/errors.ts';
 import type { Summary } from '../../core/summary.ts';
@@ -18,10 +18,12 @@ export interface WorkerPlan {
   folder: string;
   revision: Revision;
   detection: Detection | undefined;
+  /** Whether the user has asked to go on although something has changed. */
+  resume: boolean;
 }
 
 export type ToWorker =
-  | { type: 'revision'; revision: Revision }
+  | { type: 'revision'; revision: RevisionChange }
   | { type: 'detection'; detection: Detection | undefined; failure?: Failure }
   | { type: 'steer'; action: DemoAction }
   | { type: 'stop' };

@@ -1,11 +1,12 @@
 import { EventEmitter, once } from 'node:events';
-import { isWebhookSink, sinksOf } from '../../../shared/pipeline-parts.ts';
+import { isWebhookSink, keepsRecords, sinksOf } from '../../../shared/pipeline-parts.ts';
 import type { Revision } from '../../../shared/rule.ts';
 import { describeOutputs } from '../../config/describe.ts';
 import { type Backoff, persist } from '../../core/backoff.ts';
 import { SidestreamError } from '../../core/errors.ts';
 import { firstCheckpoint, Ledger } from '../../core/ledger.ts';
 import { Meter } from '../../core/meter.ts';
+import { revisionOf } from '../../core/revisions.ts';
 import type { Sink } from '../../core/sink.ts';
 import type { Source } from '../../core/source.ts';
 import type { Summary } from '../../core/summary.ts';
@@ -31,6 +32,8 @@ export class Worker {
   private readonly inbox = new EventEmitter();
   private revision: Revision;
   private loop: WorkerLoop | undefined;
+  /** A choice to resume is for the source as it was found at the start, and for no later change. */
+  private hasRead = false;
   private claimingSince = performance.now();
 
   constructor(
@@ -50,8 +53,8 @@ export class Worker {
   receive(message: ToWorker): void {
     if (message.type === 'stop') this.stopping.abort();
     if (message.type === 'revision') {
-      this.revision = message.revision;
-      this.loop?.adopt(message.revision);
+      this.revision = revisionOf(this.revision.keys, message.revision);
+      this.loop?.adopt(this.revision);
     }
     this.inbox.emit(message.type, message);
   }
@@ -106,16 +109,23 @@ export class Worker {
     restoreEpisodes(episodes, claim.saved, claim.partitions);
     const meter = new Meter(config.rule.bands.length, described);
     const since = Date.now();
-    const publish = (summary: Summary) => this.post({ type: 'summary', summary });
+    const publish = (summary: Summary) => {
+      this.hasRead ||= Object.values(summary.checkpoints).some(
+        ({ partition, mark }) => mark !== claim.saved.checkpoints[partition]?.mark,
+      );
+      this.post({ type: 'summary', summary });
+    };
 
     const isFirstDemoClaim = opensOnRecentPast(config) && !claim.saved.checkpoints[0];
     const past = isFirstDemoClaim ? recentPast(source, ledger.checkpoints.get(0)!, signal) : undefined;
+
+    const delivery = keepsRecords(config) ? { resume: this.plan.resume && !this.hasRead } : undefined;
 
     const sinks: Sink[] = [];
     try {
       await this.openSinks(claim, sinks);
       this.loop = new WorkerLoop(
-        { claim, source, episodes, outputs, sinks, meter, ledger, past, publish },
+        { claim, source, delivery, episodes, outputs, sinks, meter, ledger, past, publish },
         this.revision,
       );
       await this.loop.run(signal);
