@@ -23,14 +23,20 @@ interface Props {
 export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = true, band, show }: Props) {
   const { source, read } = usePipeline().info;
   const [isPointedAt, setPointedAt] = useState(false);
-  // Or else the row that is clicked would not be the one that was aimed at.
-  const shown = useHeld(readings, isPointedAt);
+  const [isFocused, setFocused] = useState(false);
+  // Or else the row that is opened would not be the one that was aimed at.
+  const shown = useHeld(readings, isPointedAt || isFocused);
   const values = formatValues(shown.map(({ value }) => value));
   const isKafka = source.kind === 'kafka';
   const hasKeys = read.key !== null || shown.some(({ key }) => key);
   return (
     <div className="readings" onPointerEnter={() => setPointedAt(true)} onPointerLeave={() => setPointedAt(false)}>
-      <table className="table" aria-label="Newest readings">
+      <table
+        className="table"
+        aria-label="Newest readings"
+        onFocus={({ target }) => setFocused(target.matches(':focus-visible'))}
+        onBlur={() => setFocused(false)}
+      >
         <thead>
           <tr>
             <th className="readings-time">Time</th>

@@ -3,15 +3,17 @@ import type { Reading } from '../../shared/protocol.ts';
 import { useRevisions } from '../connection/use-revisions.ts';
 import { BandName, KeyName } from '../controls/labels.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
-import { ownThresholds, thresholdText } from '../rule/rule-edits.ts';
+import { ownThresholdAt } from '../revisions/past-keys.ts';
+import { thresholdText } from '../rule/rule-edits.ts';
 import { originText, RecordText } from './record-text.tsx';
 
 const fullTime = (time: number | null) => (time !== null ? `${formatDate(time)} ${formatFineClock(time)}` : UNKNOWN);
 
 export function RecordDetail({ reading, band }: { reading: Reading; band: number }) {
   const { source, read } = usePipeline().info;
-  const judge = useRevisions().data?.find(({ revision }) => revision === reading.revision);
-  const own = judge && ownThresholds({ keys: {}, ...judge }, reading.key);
+  const revisions = useRevisions().data ?? [];
+  const judge = revisions.find(({ revision }) => revision === reading.revision);
+  const own = ownThresholdAt(revisions, reading.revision, reading.key) ?? undefined;
   const threshold = judge && thresholdText(own ?? judge.threshold);
   return (
     <>
