@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { type Failure, failureOf, SidestreamError, withFlags } from '../core/errors.ts';
 import { brokersOption } from './run-options.ts';
 
@@ -11,14 +12,18 @@ export function checkCommand(): Command {
     .addOption(brokersOption())
     .addHelpText('after', '\nExample:\n  sidestream check sensors.yaml')
     .action(async (paths: string[], flags: { brokers?: string[] }) => {
-      const [{ loadPipelineFile }, { inspect }] = await Promise.all([
+      const [{ loadPipelineFile }, { refuseCycles }, { inspect }] = await Promise.all([
         import('../config/load.ts'),
+        import('../config/cycles.ts'),
         import('../pipeline/inspect.ts'),
       ]);
       const failures: Failure[] = [];
+      const valid: PipelineConfig[] = [];
       for (const path of paths) {
         try {
           const config = await loadPipelineFile(path, flags);
+          refuseCycles([...valid, config]);
+          valid.push(config);
           printOk(`${path} is valid`);
           failures.push(...(await inspect(config, printOk)));
         } catch (error) {

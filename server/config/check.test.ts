@@ -152,6 +152,34 @@ test('pipelines of one process share neither a name nor a file', () => {
   expect(() => checkTogether([first, check({ name: 'q', ...low({ file: 'link/b' }) })])).not.toThrow();
 });
 
+describe('a cycle', () => {
+  const step = (name, source, sink, cluster = brokers) => check({ name, brokers: cluster, source, ...low(sink) });
+  const [x, y, z] = ['x', 'y', 'z'].map((kafka) => ({ kafka }));
+
+  test('of any length is refused, and only its members are named', () => {
+    const steps = [step('into', { kafka: 'w' }, x), step('a', x, y), step('b', y, z), step('c', z, x)];
+    expect(() => checkTogether(steps)).toThrow(
+      'for ever: a reads x and writes y; b reads y and writes z; c reads z and writes x.',
+    );
+  });
+
+  test('is found through links to files, rejected records and other spellings of the brokers', () => {
+    symlinkSync(at('out'), at('link'));
+    for (const steps of [
+      [step('a', x, { file: 'out/new' }), step('b', { file: 'link/new', follow: true }, x)],
+      [step('a', x, y), step('b', { kafka: 'a.rejected' }, x)],
+      [step('a', x, y, ['other:9092', 'LOCALHOST:9092']), step('b', y, x, ['127.0.0.1:9092'])],
+    ]) {
+      expect(() => checkTogether(steps)).toThrow('go round for ever');
+    }
+  });
+
+  test('is neither two ways to one topic, nor the same names on another cluster', () => {
+    expect(() => checkTogether([step('a', x, y), step('b', x, z), step('c', y, z)])).not.toThrow();
+    expect(() => checkTogether([step('a', x, y), step('b', y, x, ['other:9092'])])).not.toThrow();
+  });
+});
+
 test('the description of outputs holds no folder and no secret', () => {
   const outputs = {
     all: { takes: 'all', main: true, shape: '{key}', to: ['console', { file: 'out/a' }] },

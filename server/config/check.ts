@@ -3,6 +3,7 @@ import { isFileSink, isKafkaSink, sinksOf } from '../../shared/pipeline-parts.ts
 import { SidestreamError } from '../core/errors.ts';
 import { outputsMistakes } from './check-outputs.ts';
 import { pathMistakes, sinkMistakes } from './check-sinks.ts';
+import { refuseCycles } from './cycles.ts';
 import { completeConnection } from './environment.ts';
 import { InvalidPipeline, type Mistake, refuseAny } from './mistakes.ts';
 import { identityOf, makePathsAbsolute, unifySinkPaths } from './paths.ts';
@@ -60,4 +61,5 @@ export function checkTogether(configs: PipelineConfig[]): void {
       writers.set(identity, name);
     }
   }
+  refuseCycles(configs);
 }
