@@ -7,8 +7,7 @@ import { usePipeline } from '../page/pipeline-context.ts';
 import { bandColour, bandSymbol } from '../theme/colours.ts';
 import { Caption, type Viewing } from './caption.tsx';
 
-const NO_VALUES =
-  'These readings have no value to chart. If a field holds a number, name it with --value or read.value.';
+const NO_VALUES = 'These readings have no value to chart. If a field holds a number, name it in the value setting.';
 
 interface Props extends Viewing {
   /** What must be known to read the charts rightly. */

@@ -13,15 +13,15 @@ export const REASONS: Record<RejectReason, { title: string; fix: string }> = {
   },
   malformed: {
     title: 'The record is not in the expected format',
-    fix: 'Check --format (read.format) against the examples.',
+    fix: 'Check the format setting against the examples.',
   },
   value_missing: {
     title: 'The value field is missing or blank',
-    fix: 'Name the field that holds the number with --value (read.value).',
+    fix: 'Name the field that holds the number in the value setting.',
   },
   value_not_a_number: {
     title: 'The value is not a number',
-    fix: 'Check that --value (read.value) names the field that holds the number.',
+    fix: 'Check that the value setting names the field that holds the number.',
   },
   too_large: { title: 'The record is too large', fix: 'Have the producer send smaller records.' },
   too_deep: { title: 'The record is nested too deeply', fix: 'Have the producer send flatter records.' },

@@ -92,7 +92,7 @@ test('markup in keys, records and notes stays text, and rejected records are exp
   await server.putRule({ threshold: 31, note: markup, author: markup });
   await page.goto(server.url);
   await expect(rowsOf(panel(page, 'high'))).toContainText(['__proto__', markup]);
-  await expect(page.getByText(/Most records are rejected \(60.0%\).*not a number.*--value/)).toBeVisible();
+  await expect(page.getByText(/Most records are rejected \(60.0%\).*not a number.*the value setting/)).toBeVisible();
 
   const dialog = page.getByRole('dialog');
   for (const name of ['Keys', 'History', 'Episodes', 'See examples']) {

@@ -6,6 +6,7 @@ import type { Choices } from '../../shared/status.ts';
 import { type ErrorKind, messageOf, SidestreamError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import { MAX_BODY_MB } from './limits.ts';
+import { problemForPage } from './wording.ts';
 
 const STATUS_OF_KIND: Record<ErrorKind, number> = {
   usage: 400,
@@ -40,7 +41,7 @@ function explain({ issues }: ZodError): string {
 function refusalOf(error: unknown): Refusal | undefined {
   if (error instanceof Refusal) return error;
   if (error instanceof SidestreamError) {
-    const { code, message, choices } = error.problem;
+    const { code, message, choices } = problemForPage(error.problem);
     return new Refusal(STATUS_OF_KIND[error.kind], code, message, undefined, choices);
   }
   if (error instanceof ZodError) return new Refusal(400, 'invalid_request', explain(error));

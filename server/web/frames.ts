@@ -1,5 +1,6 @@
 import { FRAME_INTERVAL_MS, type Frame, type PipelineView, type Snapshot } from '../../shared/protocol.ts';
 import type { Pipeline } from '../pipeline/handle.ts';
+import { viewForPage } from './wording.ts';
 
 /** A little under the interval of commits, so that a frame which went out late does not hold up all that follow. */
 const TICKS_GAP_MS = FRAME_INTERVAL_MS * 0.85;
@@ -27,7 +28,7 @@ export class Frames {
   /** As of the last frame, so that the next one follows it with nothing missing or repeated. */
   snapshot(): Snapshot {
     const ticks = this.pipeline.ticksAfter(0).filter((tick) => tick.at <= this.newestTickAt);
-    return { ...this.sent, number: this.number, now: Date.now(), ticks };
+    return { ...viewForPage(this.sent), number: this.number, now: Date.now(), ticks };
   }
 
   /** The next frame, if one is due. Cheap enough to ask every few milliseconds. */
@@ -55,6 +56,6 @@ export class Frames {
     );
     this.sent = view;
     this.sentStatus = status;
-    return Object.fromEntries(changed);
+    return viewForPage(Object.fromEntries(changed));
   }
 }

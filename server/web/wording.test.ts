@@ -1,0 +1,43 @@
+import { expect, test } from 'vitest';
+import { serve } from './dashboard.rig.ts';
+import { textForPage } from './wording.ts';
+
+test.each([
+  ['Give --value one of: wind, rain.', 'Give the value setting one of: wind, rain.'],
+  ['To go on at once, give --value (read.value).', 'To go on at once, give the value setting.'],
+  ['--key: the records have no field "--key".', 'The key setting: the records have no field "--key".'],
+  ['Name it with --decimal . or --decimal , (read.decimal).', 'Name it with the decimal setting ("." or ",").'],
+  ['Use --date-order dmy or --date-order mdy.', 'Use the date order setting ("dmy" or "mdy").'],
+  ['If it holds dates, give --time-unit excel.', 'If it holds dates, give the time unit setting (excel).'],
+  ['Check --brokers or KAFKA_BROKERS.', 'Check the brokers setting or KAFKA_BROKERS.'],
+  ['/srv/state/checkpoint.json is damaged. Start afresh with --reset.', 'checkpoint.json is damaged. Start afresh.'],
+  ['It was /home/a b/in.csv and is now [{"file":"/srv/@x/out.csv"}]', 'It was in.csv and is now [{"file":"out.csv"}]'],
+  ["Cannot write C:\\My data\\a.csv: EIO, open 'C:\\My data\\a.csv'", "Cannot write a.csv: EIO, open 'a.csv'"],
+  ['/srv/p/pipeline.yaml:3: read.unit: Write m/s.', 'pipeline.yaml:3: read.unit: Write m/s.'],
+])('%s', (text, worded) => {
+  expect(textForPage(text)).toBe(worded);
+});
+
+test.each(['http://registry:8081/schemas/ids/1 did not answer.', '"03/04/2024" in a--b is unclear, and/or 1 / 2 / 3.'])(
+  '%s stays as it is',
+  (text) => {
+    expect(textForPage(text)).toBe(text);
+  },
+);
+
+test('snapshots and frames are worded for the page, and the status that programs read is not', async () => {
+  const { connect, pipeline, call } = await serve();
+  const { status } = pipeline;
+  const fail = (message) => {
+    pipeline.status = () => ({ ...status(), problem: { code: 'any', message } });
+  };
+  fail('Give --value (read.value).');
+  const { got, admitted } = connect();
+  await admitted;
+  expect(got.snapshot[0].status.problem.message).toBe('Give the value setting.');
+  fail('Cannot write /srv/out.csv.');
+  await expect
+    .poll(() => got.frame.map((frame) => frame.status?.problem.message), { timeout: 30_000 })
+    .toContain('Cannot write out.csv.');
+  expect((await call('GET', '/api/pipelines/plant')).body.problem.message).toBe('Cannot write /srv/out.csv.');
+});
