@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { nameSchema } from './pipeline.ts';
 import { type Candidate, type ReadSettings, type RejectReason, readSchema } from './read.ts';
-import type { PipelineState, Problem } from './status.ts';
+import type { Choices, PipelineState, Problem } from './status.ts';
 import type { Distribution } from './window.ts';
 
 // These schemas are all that a page can say about a new pipeline. They have no place for a path, a module, a webhook,
@@ -30,7 +30,31 @@ export interface StoredPipeline {
   state: PipelineState | 'stopped';
   /** Why it is not running as it should. */
   problem: string | null;
+  /** Where it has stopped to ask: the ways to start it. */
+  choices?: Choices;
 }
+
+/** `GET /api/setup/pipelines/NAME` */
+export interface StoredFiles {
+  name: string;
+  /** As it is stored. */
+  yaml: string;
+  /** The same for another machine, where it reads the file `upload` beside it. */
+  portableYaml: string;
+  /** What the uploaded file was called, if the pipeline reads one. */
+  upload: string | null;
+}
+
+const choiceShape = {
+  resume: z.boolean().optional().describe('Go on from what is saved under the name'),
+  reset: z.boolean().optional().describe('Forget what is saved under the name, and start afresh'),
+};
+const hasOneChoice = ({ resume, reset }: { resume?: boolean; reset?: boolean }) => !(resume && reset);
+const ONE_CHOICE = 'Give resume or reset, not both';
+
+/** `POST /api/setup/pipelines/NAME/start` */
+export const startChoiceSchema = z.strictObject(choiceShape).refine(hasOneChoice, ONE_CHOICE);
+export type StartChoice = z.infer<typeof startChoiceSchema>;
 
 /** `POST /api/setup/sample` */
 export const sampleRequestSchema = z.strictObject({
@@ -62,14 +86,18 @@ export interface Sample extends Omit<Distribution, 'covered'> {
 }
 
 /** `POST /api/setup/pipelines` */
-export const newPipelineSchema = sampleRequestSchema.extend({
-  name: nameSchema,
-  threshold: z.number(),
-  speed: z
-    .number()
-    .positive()
-    .optional()
-    .describe("Replay an upload this many times as fast as the readings' own time"),
-  topics: z.strictObject({ high: topic, low: topic }).optional().describe('Without these, the pipeline only watches'),
-});
+export const newPipelineSchema = sampleRequestSchema
+  .extend({
+    name: nameSchema,
+    threshold: z.number(),
+    speed: z
+      .number()
+      .positive()
+      .optional()
+      .describe("Replay an upload this many times as fast as the readings' own time"),
+    topics: z.strictObject({ high: topic, low: topic }).optional().describe('Without these, the pipeline only watches'),
+    fileName: z.string().max(255).optional().describe("What the user's own copy of an upload is called"),
+    ...choiceShape,
+  })
+  .refine(hasOneChoice, ONE_CHOICE);
 export type NewPipeline = z.infer<typeof newPipelineSchema>;

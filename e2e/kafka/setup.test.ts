@@ -16,7 +16,8 @@ async function upload(app) {
 }
 
 const create = (app, fields) => app.request('POST', '/api/setup/pipelines', { threshold: 1, ...fields });
-const act = (app, method, path) => app.request(method, `/api/setup/pipelines/${path}`);
+const act = (app, method, path, body) => app.request(method, `/api/setup/pipelines/${path}`, body);
+const storedIn = async (app) => (await app.request('GET', '/api/setup')).body.stored;
 const running = async (app) => (await app.request('GET', '/api/pipelines')).body.map(({ name }) => name);
 const finished = (app, name) => app.waitFor(({ state }) => state === 'finished', name);
 
@@ -70,8 +71,10 @@ test('a second process leaves a stored pipeline to the first, and a damaged one 
   await first.stop();
   writeFileSync(join(rig.folder, 'state/@pipelines/mine/pipeline.yaml'), 'source: [');
   await second.restart();
-  const { stored } = (await second.request('GET', '/api/setup')).body;
-  expect(stored).toEqual([{ name: 'mine', state: 'stopped', problem: expect.stringContaining('YAML') }]);
+  const stored = await storedIn(second);
+  expect(stored).toEqual([
+    { name: 'mine', state: 'stopped', problem: expect.stringMatching(/^pipeline\.yaml:1: .*YAML/) },
+  ]);
 });
 
 test("a pipeline made on the demo's own Kafka follows it, and goes to no other", { timeout: 240_000 }, async ({
@@ -84,6 +87,54 @@ test("a pipeline made on the demo's own Kafka follows it, and goes to no other",
   expect((await app.waitFor(({ totals }) => totals.bands.high > 0, 'mine')).problem).toBeNull();
   await app.stop();
 
-  const { stored } = (await (await start(rig)).request('GET', '/api/setup')).body;
-  expect(stored).toEqual([{ name: 'mine', state: 'stopped', problem: expect.stringContaining('demo --kafka') }]);
+  const stored = await storedIn(await start(rig));
+  expect(stored).toEqual([{ name: 'mine', state: 'stopped', problem: expect.stringContaining("demo's own Kafka") }]);
+});
+
+test('run and check refuse a cycle through topics and a file', async ({ rig }) => {
+  const [x, y] = [await rig.topic('x'), await rig.topic('y')];
+  rig.file('between.csv', READINGS);
+  const step = (name, source, sink) =>
+    rig.file(`${rig.name(name)}.yaml`, JSON.stringify({ source, outputs: { all: { takes: 'all', to: [sink] } } }));
+  const files = [
+    step('a', { kafka: x }, { kafka: y }),
+    step('b', { kafka: y }, { file: 'between.csv' }),
+    step('c', { file: 'between.csv', follow: true }, { kafka: x }),
+  ];
+  expect((await rig.run(['check', ...files.slice(0, 2)])).code).toBe(0);
+  for (const command of [['check'], ['run', '--no-dashboard']]) {
+    const refusal = { code: 2, stderr: expect.stringContaining('go round for ever') };
+    expect(await rig.run([...command, ...files])).toMatchObject(refusal);
+  }
+});
+
+test('a stopped pipeline is not started into a cycle', async ({ rig }) => {
+  const app = await start(rig);
+  const [x, y, there, back] = [await rig.topic('x'), await rig.topic('y'), rig.name('there'), rig.name('back')];
+  const route = (name, topic, high) => create(app, { name, source: { topic }, topics: { high, low: `${name}-low` } });
+  await route(there, x, y);
+  await act(app, 'POST', `${there}/stop`);
+  expect((await route(back, y, x)).status).toBe(201);
+  expect((await act(app, 'POST', `${there}/start`)).body.error?.code).toBe('pipeline_cycle');
+  await app.restart();
+  expect(await running(app)).toEqual(['own', back]);
+});
+
+test('each action can be sent twice at once, and to two processes', async ({ rig }) => {
+  const [first, second] = [await start(rig), await start(rig)];
+  const statuses = async (...replies) => (await Promise.all(replies)).map(({ status }) => status).sort();
+  const sources = [await upload(first), await upload(second)];
+  const made = [first, second].map((app, index) => create(app, { name: 'mine', source: sources[index] }));
+  expect(await statuses(...made)).toEqual([201, 409]);
+  const [owner, other] = (await made[0]).status === 201 ? [first, second] : [second, first];
+  expect((await finished(owner, 'mine')).totals.in).toBe(3);
+  expect(await storedIn(other)).toMatchObject([{ problem: expect.stringContaining('Another Sidestream') }]);
+
+  const twice = (...request) => statuses(act(owner, ...request), act(owner, ...request));
+  expect(await twice('POST', 'mine/stop')).toEqual([200, 200]);
+  expect(await twice('POST', 'mine/start', { reset: true })).toEqual([200, 409]);
+  expect(await twice('POST', 'mine/start')).toEqual([200, 200]);
+  expect(await twice('POST', 'mine/start', { reset: true, resume: true })).toEqual([400, 400]);
+  expect(await twice('DELETE', 'mine')).toEqual([200, 404]);
+  expect(await storedIn(other)).toEqual([]);
 });

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { demoActionSchema, ruleChangeSchema } from '../../shared/api.ts';
-import { newPipelineSchema, sampleRequestSchema } from '../../shared/setup.ts';
+import { newPipelineSchema, sampleRequestSchema, startChoiceSchema } from '../../shared/setup.ts';
 import { QUERY_SCHEMAS, type QueryKind } from '../window/query.ts';
 
 type Operation = [method: string, path: string, summary: string, body?: z.ZodType];
@@ -34,7 +34,8 @@ const OPERATIONS: Operation[] = [
   ['post', '/api/setup/sample', 'How a topic or an upload would be read', sampleRequestSchema],
   ['post', '/api/setup/pipelines', 'Store a new pipeline and start it', newPipelineSchema],
   ['get', STORED, "A stored pipeline's YAML"],
-  ['post', `${STORED}/start`, 'Start a stored pipeline'],
+  ['get', `${STORED}/upload`, 'The file that was uploaded for a stored pipeline'],
+  ['post', `${STORED}/start`, 'Start a stored pipeline, unless it is running', startChoiceSchema],
   ['post', `${STORED}/stop`, 'Stop a stored pipeline until it is started again'],
   ['delete', STORED, 'Remove a stored pipeline with its upload and local state'],
   ['get', '/healthz', 'The process is alive'],
@@ -42,7 +43,12 @@ const OPERATIONS: Operation[] = [
   ['get', '/metrics', 'Prometheus metrics'],
 ];
 
-const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
+const choicesSchema = z
+  .partialRecord(z.enum(['name', 'resume', 'reset']), z.string())
+  .describe('The ways to start a pipeline that are open, each with what it would do');
+const errorSchema = z.object({
+  error: z.object({ code: z.string(), message: z.string(), choices: choicesSchema.optional() }),
+});
 
 const contentOf = (schema: z.ZodType) => ({ 'application/json': { schema: z.toJSONSchema(schema, { io: 'input' }) } });
 
@@ -55,7 +61,7 @@ export function describeApi(): object {
     paths[path][method] = {
       summary,
       parameters: names.map((name) => ({ name, in: 'path', required: true, schema: { type: 'string' } })),
-      requestBody: body && { required: true, content: contentOf(body) },
+      requestBody: body && { required: body !== startChoiceSchema, content: contentOf(body) },
       responses: { '2XX': { description: 'Success' }, default: { $ref: '#/components/responses/error' } },
     };
   }

@@ -8,6 +8,10 @@ export type Placement = Pick<PipelineInput, 'source' | 'brokers'>;
 
 /** An ordinary pipeline file. It holds no secret, since any editor can download it. */
 export function pipelineFileOf({ name, read, threshold, topics }: NewPipeline, { source, brokers }: Placement): string {
+  if (topics && new Set([topics.high, topics.low, `${name}.rejected`]).size < 3) {
+    const message = 'High, low and rejected records would be mixed in one topic. Give each a topic of its own.';
+    throw new SidestreamError('usage', 'topic_shared', message);
+  }
   const outputs = topics && {
     high: { takes: 'high', main: true, to: [{ kafka: topics.high }] },
     low: { takes: 'low', to: [{ kafka: topics.low }] },

@@ -1,5 +1,6 @@
 import { Router } from 'express';
-import { newPipelineSchema, sampleRequestSchema } from '../../../shared/setup.ts';
+import { newPipelineSchema, sampleRequestSchema, startChoiceSchema } from '../../../shared/setup.ts';
+import { SidestreamError } from '../../core/errors.ts';
 import { readJson } from '../read-json.ts';
 import type { Wizard } from './wizard.ts';
 
@@ -11,26 +12,31 @@ export function setupRoutes(wizard: Wizard): Router {
       response.status(201).json({ upload: await uploads.receive(request, String(request.query.name ?? '')) });
     })
     .use(readJson)
-    .get('/', async (_request, response) => response.json(await wizard.describe()))
+    .get('/', (_request, response) => response.json(wizard.describe()))
     .get('/topics', async (_request, response) => response.json(await wizard.topics()))
     .post('/sample', async ({ body }, response) => response.json(await wizard.sample(sampleRequestSchema.parse(body))))
     .post('/pipelines', async ({ body }, response) => {
       await wizard.create(newPipelineSchema.parse(body));
-      response.status(201).json(await wizard.describe());
+      response.status(201).json(wizard.describe());
     })
-    .get('/pipelines/:name', async ({ params: { name } }, response) => {
-      response.json({ name, yaml: await stored.fileOf(name) });
+    .get('/pipelines/:name', async ({ params }, response) => response.json(await stored.find(params.name).read()))
+    .get('/pipelines/:name/upload', async ({ params }, response) => {
+      const folder = stored.find(params.name);
+      const [{ upload }, path] = await Promise.all([folder.read(), folder.uploadPath()]);
+      if (!upload || !path) throw new SidestreamError('missing', 'upload_missing', `${params.name} reads no upload.`);
+      // The state folder's own name begins with a dot.
+      response.download(path, upload, { dotfiles: 'allow', cacheControl: false });
     })
-    .post('/pipelines/:name/start', async ({ params }, response) => {
-      await stored.start(params.name);
-      response.json(await wizard.describe());
+    .post('/pipelines/:name/start', async ({ params, body }, response) => {
+      await stored.start(params.name, startChoiceSchema.parse(body));
+      response.json(wizard.describe());
     })
     .post('/pipelines/:name/stop', async ({ params }, response) => {
       await stored.stop(params.name);
-      response.json(await wizard.describe());
+      response.json(wizard.describe());
     })
     .delete('/pipelines/:name', async ({ params }, response) => {
       await stored.remove(params.name);
-      response.json(await wizard.describe());
+      response.json(wizard.describe());
     });
 }

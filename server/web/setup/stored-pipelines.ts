@@ -1,35 +1,50 @@
-import { existsSync } from 'node:fs';
-import { mkdir, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
+import { readdirSync } from 'node:fs';
+import { mkdir, realpath } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { PipelineConfig } from '../../../shared/pipeline.ts';
-import type { StoredPipeline } from '../../../shared/setup.ts';
+import type { StartChoice, StoredPipeline } from '../../../shared/setup.ts';
+import type { Problem } from '../../../shared/status.ts';
 import { checkTogether } from '../../config/check.ts';
-import { messageOf, SidestreamError } from '../../core/errors.ts';
+import { messageOf, problemOf, SidestreamError } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { Pipeline } from '../../pipeline/handle.ts';
 import { startPipeline } from '../../pipeline/pipeline.ts';
 import { trial } from '../../pipeline/trial.ts';
 import { tryLock } from '../../state/lock.ts';
 import { MAX_STORED_PIPELINES } from '../limits.ts';
-import { namesIn } from './uploads.ts';
+import { problemForPage } from '../wording.ts';
+import { type NewFiles, StoredFolder } from './stored-folder.ts';
 
-const PIPELINE_FILE = 'pipeline.yaml';
-const STOPPED_MARK = 'stopped';
-const DEMO_MARK = 'uses-demo-kafka';
+const BEGIN_POLL_MS = 50;
+const RUNS_ELSEWHERE: Problem = {
+  code: 'runs_elsewhere',
+  message: 'Another Sidestream with the same state folder has started this pipeline. While that runs, use its page.',
+};
 
 /** Gives a pipeline the login that the server has for its brokers. */
 type LogIn = (config: PipelineConfig) => PipelineConfig;
 
-/** The pipelines that were made in the page. Each has a folder with its file, its upload and its state. */
+interface Running {
+  pipeline: Pipeline;
+  /** Resolves once the folder says that the pipeline is no longer new, or the pipeline has ended before that. */
+  begun: Promise<void>;
+}
+
+/** Runs the pipelines that were made in the page. Actions on them happen one after another. */
 export class StoredPipelines {
-  private readonly running = new Map<string, { pipeline: Pipeline; unlock(): void }>();
-  private readonly problems = new Map<string, string>();
+  private readonly running = new Map<string, Running>();
+  /** Held while a pipeline runs or is acted on, since several processes may share a state folder. */
+  private readonly locks = new Map<string, () => unknown>();
+  /** Why a pipeline could not be started. */
+  private readonly problems = new Map<string, Problem>();
+  /** The pipeline of each action that is under way or waits. */
+  private readonly pending: string[] = [];
   private queue: Promise<unknown> = Promise.resolve();
   private closed = false;
 
   constructor(
-    private readonly folder: string,
+    private readonly root: string,
     /** All that the process runs. */
     private readonly pipelines: Map<string, Pipeline>,
     private readonly logIn: LogIn,
@@ -42,140 +57,160 @@ export class StoredPipelines {
     return this.running.has(name);
   }
 
-  async list(): Promise<StoredPipeline[]> {
-    return (await this.names()).map((name) => {
-      const status = this.running.get(name)?.pipeline.status();
-      return {
-        name,
-        state: status?.state ?? 'stopped',
-        problem: status?.problem?.message ?? this.problems.get(name) ?? null,
-      };
+  /** Looks at the folders each time, so that it shows what other processes have made or removed. */
+  list(): StoredPipeline[] {
+    return this.names().map((name) => {
+      const { state, problem } = this.running.get(name)?.pipeline.status() ?? this.statusAtRest(name);
+      const shown = problem && problemForPage(problem);
+      return { name, state, problem: shown?.message ?? null, choices: shown?.choices };
     });
   }
 
-  async fileOf(name: string): Promise<string> {
-    return readFile(join(await this.folderOf(name), PIPELINE_FILE), 'utf8');
+  /** Only a name that is listed becomes part of a path. */
+  find(name: string): StoredFolder {
+    if (this.names().includes(name)) return this.folderOf(name);
+    throw new SidestreamError('missing', 'pipeline_missing', `No pipeline called ${name} was made in the page.`);
   }
 
   /** Starts those that were running when the process last ended. One that cannot start stops no other. */
   async resume(): Promise<void> {
-    for (const name of await this.names()) {
-      if (existsSync(join(this.folder, name, STOPPED_MARK))) continue;
-      await this.start(name).catch((error) => this.log.warn(`${name} was not started: ${messageOf(error)}`));
-    }
+    const start = (name: string) =>
+      this.start(name).catch((error) => this.log.warn(`${name} was not started: ${messageOf(error)}`));
+    const names = this.names().filter((name) => !this.folderOf(name).has('stopped'));
+    await Promise.all(names.map(start));
   }
 
-  /** `upload` is moved to the path that the file gives it, and back again if the pipeline is refused. */
-  create(name: string, file: string, usesDemoKafka: boolean, upload?: { from: string; to: string }): Promise<void> {
-    return this.inTurn(async () => {
-      const folder = await this.claim(name);
+  /** Leaves nothing behind if the pipeline is refused, or asks what to do. */
+  create(name: string, files: NewFiles, choice: StartChoice): Promise<void> {
+    return this.inTurn(name, async () => {
+      this.checkNew(name);
+      await this.lock(name);
+      // Another process may have made and stopped it before the lock was taken.
+      this.checkNew(name);
+      const folder = this.folderOf(name);
       try {
-        if (upload) {
-          await mkdir(dirname(join(folder, upload.to)));
-          await rename(upload.from, join(folder, upload.to));
-        }
-        if (usesDemoKafka) await writeFile(join(folder, DEMO_MARK), '');
-        await writeFileAtomic(join(folder, PIPELINE_FILE), file);
-        await trial(await this.launch(name));
+        await folder.write(files);
+        const { pipeline, begun } = await this.launch(name, choice);
+        await trial(pipeline);
+        if (pipeline.view().rule) await begun;
       } catch (error) {
         await this.halt(name);
-        if (upload && !existsSync(upload.from)) await rename(join(folder, upload.to), upload.from).catch(() => {});
-        await rm(folder, { recursive: true, force: true });
+        await folder.discard(files);
         throw error;
       }
     });
   }
 
-  start(name: string): Promise<void> {
-    return this.inTurn(async () => {
-      const folder = await this.folderOf(name);
+  /** The choice holds for this start only. A pipeline that is running is left as it is. */
+  start(name: string, choice: StartChoice = {}): Promise<void> {
+    return this.change(name, async (folder) => {
+      const state = this.running.get(name)?.pipeline.status().state ?? 'failed';
+      // Or else two people who answer the same question would have everything delivered twice.
+      if (state !== 'failed' && (choice.resume || choice.reset)) {
+        throw new SidestreamError('conflict', 'already_started', `${name} has been started already. Stop it first.`);
+      }
+      if (state !== 'failed' && state !== 'finished') return;
       await this.halt(name);
-      await this.launch(name).catch((error) => {
-        this.problems.set(name, messageOf(error));
+      await this.launch(name, choice).catch((error) => {
+        this.problems.set(name, problemOf(error));
         throw error;
       });
-      await rm(join(folder, STOPPED_MARK), { force: true });
+      await folder.set('stopped', false);
     });
   }
 
   stop(name: string): Promise<void> {
-    return this.whileHalted(name, (folder) => writeFile(join(folder, STOPPED_MARK), ''));
+    return this.change(name, async (folder) => {
+      // Marked first, so that a crash while it stops does not start it again.
+      await folder.set('stopped', true).finally(() => this.halt(name));
+    });
   }
 
   /** Leaves topics alone. */
   remove(name: string): Promise<void> {
-    return this.whileHalted(name, (folder) => rm(folder, { recursive: true }));
+    return this.change(name, async (folder) => {
+      // A full disk must not prevent what would make room.
+      await folder.set('stopped', true).catch(() => {});
+      await this.halt(name);
+      await folder.remove();
+    });
   }
 
   /** Lets them commit and leave, to start again with the process. */
   async close(): Promise<void> {
     this.closed = true;
     await this.queue;
-    await Promise.all([...this.running.keys()].map((name) => this.halt(name)));
+    await Promise.all([...this.running.keys()].map((name) => this.halt(name).finally(() => this.unlock(name))));
   }
 
-  private async names(): Promise<string[]> {
-    return (await namesIn(this.folder)).filter((name) => existsSync(join(this.folder, name, PIPELINE_FILE))).sort();
+  private folderOf(name: string): StoredFolder {
+    return new StoredFolder(join(this.root, name));
   }
 
-  /** Only a name that is listed becomes part of a path. */
-  private async folderOf(name: string): Promise<string> {
-    if ((await this.names()).includes(name)) return join(this.folder, name);
-    throw new SidestreamError('missing', 'pipeline_missing', `No pipeline called ${name} was made in the page.`);
+  private names(): string[] {
+    try {
+      return readdirSync(this.root)
+        .filter((name) => this.folderOf(name).exists())
+        .sort();
+    } catch {
+      return [];
+    }
   }
 
-  private async claim(name: string): Promise<string> {
-    const stored = await this.names();
+  private statusAtRest(name: string): { state: StoredPipeline['state']; problem?: Problem } {
+    const problem = this.problems.get(name);
+    if (problem || this.folderOf(name).has('stopped')) return { state: 'stopped', problem };
+    return this.pending.includes(name) ? { state: 'starting' } : { state: 'stopped', problem: RUNS_ELSEWHERE };
+  }
+
+  private checkNew(name: string): void {
+    const stored = this.names();
     if ([...stored, ...this.pipelines.keys()].some((taken) => taken.toLowerCase() === name.toLowerCase())) {
-      throw new SidestreamError(
-        'conflict',
-        'name_taken',
-        `There is already a pipeline called ${name}. Choose another name.`,
-      );
+      const message = `There is already a pipeline called ${name}. Choose another name.`;
+      throw new SidestreamError('conflict', 'name_taken', message);
     }
     if (stored.length >= MAX_STORED_PIPELINES) {
       const message = `Up to ${MAX_STORED_PIPELINES} pipelines can be made in the page. Remove one first.`;
       throw new SidestreamError('usage', 'too_many_pipelines', message);
     }
-    // A crash may have left a folder that never got its file.
-    const folder = join(this.folder, name);
-    await rm(folder, { recursive: true, force: true });
-    await mkdir(folder, { recursive: true });
-    return folder;
   }
 
-  /** Several processes may share a state folder, and one must not remove what another runs. */
-  private async lock(name: string): Promise<() => void> {
-    const unlock = await tryLock(await realpath(join(this.folder, name)));
-    if (unlock) return unlock;
-    const message = 'Another Sidestream with the same state folder is running this pipeline. Use its page.';
-    throw new SidestreamError('conflict', 'runs_elsewhere', message);
+  private async lock(name: string): Promise<void> {
+    if (this.locks.has(name)) return;
+    // Outside the pipeline's folder, which is made and removed under this lock.
+    const folder = join(this.root, '..', '@locks');
+    await mkdir(folder, { recursive: true });
+    const unlock = await tryLock(join(await realpath(folder), name.toLowerCase()));
+    if (!unlock) throw new SidestreamError('conflict', RUNS_ELSEWHERE.code, RUNS_ELSEWHERE.message);
+    this.locks.set(name, unlock);
+  }
+
+  private async unlock(name: string): Promise<void> {
+    await this.locks.get(name)?.();
+    this.locks.delete(name);
   }
 
   /** What was tried out on the demo's Kafka must not turn to a real cluster by itself. */
-  private brokersFor(folder: string): string[] | undefined {
-    if (!existsSync(join(folder, DEMO_MARK))) return undefined;
+  private brokersFor(folder: StoredFolder): string[] | undefined {
+    if (!folder.has('uses-demo-kafka')) return undefined;
     if (this.demoBrokers) return this.demoBrokers;
-    const message = "It was made on the demo's own Kafka. Start sidestream demo --kafka to run it, or remove it.";
+    const message = "It was made on the demo's own Kafka, and runs only while the demo has started that Kafka.";
     throw new SidestreamError('usage', 'needs_demo_kafka', message);
   }
 
-  private async launch(name: string): Promise<Pipeline> {
-    const folder = join(this.folder, name);
+  private async launch(name: string, { resume, reset }: StartChoice): Promise<Running> {
+    const folder = this.folderOf(name);
     const { loadPipelineFile } = await import('../../config/load.ts');
-    const config = this.logIn(
-      await loadPipelineFile(join(folder, PIPELINE_FILE), { name, brokers: this.brokersFor(folder) }),
-    );
+    const config = this.logIn(await loadPipelineFile(folder.pipelineFile, { name, brokers: this.brokersFor(folder) }));
     checkTogether([...[...this.pipelines.values()].map((other) => other.config), config]);
-    const unlock = await this.lock(name);
-    const pipeline = await startPipeline(config, { state: join(folder, 'state') }, this.log).catch((error) => {
-      unlock();
-      throw error;
-    });
-    pipeline.done.catch((error) => this.log.error(`${name}: ${messageOf(error)}`));
-    this.running.set(name, { pipeline, unlock });
+    const mustBeNew = folder.has('new') && !resume && !reset;
+    const pipeline = await startPipeline(config, { state: folder.state, resume, reset, mustBeNew }, this.log);
+    const logFailure = (error: unknown) => this.log.error(`${name}: ${messageOf(error)}`);
+    pipeline.done.catch(logFailure);
+    const running = { pipeline, begun: unmarkOnceBegun(pipeline, folder).catch(logFailure) };
+    this.running.set(name, running);
     this.pipelines.set(name, pipeline);
-    return pipeline;
+    return running;
   }
 
   private async halt(name: string): Promise<void> {
@@ -184,24 +219,42 @@ export class StoredPipelines {
     if (!running) return;
     this.running.delete(name);
     this.pipelines.delete(name);
-    await running.pipeline.stop().finally(running.unlock);
+    await running.pipeline.stop();
+    await running.begun;
   }
 
-  private whileHalted(name: string, work: (folder: string) => Promise<void>): Promise<void> {
-    return this.inTurn(async () => {
-      const folder = await this.folderOf(name);
-      await this.halt(name);
-      const unlock = await this.lock(name);
-      await work(folder).finally(unlock);
+  private change(name: string, work: (folder: StoredFolder) => Promise<void>): Promise<void> {
+    return this.inTurn(name, async () => {
+      const folder = this.find(name);
+      await this.lock(name);
+      await work(folder);
     });
   }
 
-  private inTurn(work: () => Promise<void>): Promise<void> {
-    const done = this.queue.then(() => {
-      if (this.closed) throw new SidestreamError('transient', 'closing', 'Sidestream is stopping.');
-      return work();
-    });
+  private inTurn(name: string, work: () => Promise<void>): Promise<void> {
+    this.pending.push(name);
+    const done = this.queue
+      .then(() => {
+        if (this.closed) throw new SidestreamError('transient', 'closing', 'Sidestream is stopping.');
+        return work();
+      })
+      .finally(async () => {
+        this.pending.shift();
+        if (!this.running.has(name)) await this.unlock(name);
+      });
     this.queue = done.catch(() => {});
     return done;
   }
+}
+
+/** A pipeline that has its rule has settled what it goes on from. That can take as long as its broker is away. */
+async function unmarkOnceBegun(pipeline: Pipeline, folder: StoredFolder): Promise<void> {
+  if (!folder.has('new')) return;
+  let hasEnded = false;
+  const end = () => {
+    hasEnded = true;
+  };
+  pipeline.done.then(end, end);
+  while (!pipeline.view().rule && !hasEnded) await sleep(BEGIN_POLL_MS);
+  if (pipeline.view().rule) await folder.set('new', false);
 }

@@ -14,7 +14,8 @@ const KEPT_NAME_LENGTH = 60;
 /** Only a label: no folder, nothing hidden, and nothing that a file system or YAML gives a meaning to. */
 const plainName = (name: string) =>
   name
-    .replace(/[^\p{L}\p{N}._-]+/gu, '-')
+    .normalize()
+    .replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '-')
     .slice(-KEPT_NAME_LENGTH)
     .replace(/^[^\p{L}\p{N}]+|\.+$/gu, '') || 'upload';
 
@@ -30,7 +31,7 @@ export class Uploads {
   async receive(request: IncomingMessage, name: string): Promise<string> {
     // Node delivers no more than the declared length, so this one check is the limit.
     if (!(Number(request.headers['content-length']) <= MAX_UPLOAD_BYTES)) {
-      const remedy = 'For a larger one, use sidestream run --file.';
+      const remedy = 'Run a larger one from the command line.';
       throw new Refusal(413, 'too_large', `Send a file of a stated length, up to ${MAX_UPLOAD_MB} MB. ${remedy}`);
     }
     if (this.receiving >= MAX_UPLOADS_AT_ONCE) {

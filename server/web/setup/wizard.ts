@@ -1,4 +1,4 @@
-import { basename, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type { Connection } from '../../../shared/connection.ts';
 import type { PipelineConfig } from '../../../shared/pipeline.ts';
 import { connectionOf } from '../../../shared/pipeline-parts.ts';
@@ -16,8 +16,13 @@ import type { Log } from '../../core/log.ts';
 import type { Pipeline } from '../../pipeline/handle.ts';
 import { MAX_SAMPLES_AT_ONCE } from '../limits.ts';
 import type { WizardOptions } from '../options.ts';
+import type { Placement } from './pipeline-file.ts';
+import { sourcePathOf } from './stored-folder.ts';
 import { StoredPipelines } from './stored-pipelines.ts';
 import { MAX_UPLOAD_BYTES, Uploads } from './uploads.ts';
+
+/** A name that goes into a downloaded pipeline file must hold no folder, variable or line break. */
+const PORTABLE_FILE_NAME = /^[^/\\$\p{C}\p{Zl}\p{Zp}]+$/u;
 
 /** The server's side of "New pipeline". Its heavier parts are loaded when somebody first uses them. */
 export class Wizard {
@@ -44,8 +49,8 @@ export class Wizard {
     );
   }
 
-  async describe(): Promise<Setup> {
-    return { brokers: this.brokers() ?? [], maxUploadBytes: MAX_UPLOAD_BYTES, stored: await this.stored.list() };
+  describe(): Setup {
+    return { brokers: this.brokers() ?? [], maxUploadBytes: MAX_UPLOAD_BYTES, stored: this.stored.list() };
   }
 
   async topics(): Promise<string[]> {
@@ -74,25 +79,22 @@ export class Wizard {
   }
 
   async create(request: NewPipeline): Promise<void> {
-    const { name, source, speed, topics } = request;
+    const { name, source, speed, topics, fileName, resume, reset } = request;
     const { pipelineFileOf } = await import('./pipeline-file.ts');
+    if (speed && 'topic' in source) {
+      throw new SidestreamError('usage', 'invalid_request', 'Only a file can be replayed. Leave out speed.');
+    }
     const usesKafka = topics !== undefined || 'topic' in source;
     const usesDemoKafka = usesKafka && this.options.demoBrokers !== undefined;
     const brokers = usesKafka && !usesDemoKafka ? this.requireBrokers() : undefined;
-    if ('topic' in source) {
-      if (speed) throw new SidestreamError('usage', 'invalid_request', 'Only a file can be replayed. Leave out speed.');
-      return this.stored.create(
-        name,
-        pipelineFileOf(request, { source: { kafka: source.topic }, brokers }),
-        usesDemoKafka,
-      );
-    }
-    const from = await this.uploads.pathOf(source.upload);
-    const to = `data/${basename(from)}`;
-    return this.stored.create(name, pipelineFileOf(request, { source: { file: to, speed }, brokers }), usesDemoKafka, {
-      from,
-      to,
+    const files = (read: Placement['source']) => ({
+      yaml: pipelineFileOf(request, { source: read, brokers }),
+      usesDemoKafka,
     });
+    if ('topic' in source) return this.stored.create(name, files({ kafka: source.topic }), { resume, reset });
+    const path = await this.uploads.pathOf(source.upload);
+    const upload = { path, name: fileName && PORTABLE_FILE_NAME.test(fileName) ? fileName : undefined };
+    return this.stored.create(name, { ...files({ file: sourcePathOf(path), speed }), upload }, { resume, reset });
   }
 
   private brokers(): string[] | undefined {
@@ -104,7 +106,7 @@ export class Wizard {
   private requireBrokers(): string[] {
     const brokers = this.brokers();
     if (brokers) return brokers;
-    const message = 'No Kafka cluster is configured. Start Sidestream with --brokers or KAFKA_BROKERS.';
+    const message = 'No Kafka cluster is configured. Start Sidestream with the address of its brokers.';
     throw new SidestreamError('usage', 'no_cluster', message);
   }
 
