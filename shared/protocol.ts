@@ -1,5 +1,6 @@
 import type { RejectReason } from './read.ts';
 import type { Revision } from './rule.ts';
+import type { StoredPipeline } from './setup.ts';
 import type { PipelineInfo, Status } from './status.ts';
 
 /** Ties the browser's work to the clock instead of to Kafka's rate. */
@@ -115,6 +116,8 @@ export interface PipelineListing {
 
 export interface Overview {
   pipelines: PipelineListing[];
+  /** Those that were made in the page, running or not. */
+  stored: StoredPipeline[];
   canEdit: boolean;
 }
 

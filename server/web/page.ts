@@ -23,9 +23,9 @@ export class Page {
     this.evictWhenFlooding();
   }
 
-  show(pipelines: Overview['pipelines']): void {
-    const text = JSON.stringify(pipelines);
-    if (text !== this.shownOverview) this.socket.emit('overview', { pipelines, canEdit: this.canEdit });
+  show(listings: Omit<Overview, 'canEdit'>): void {
+    const text = JSON.stringify(listings);
+    if (text !== this.shownOverview) this.socket.emit('overview', { ...listings, canEdit: this.canEdit });
     this.shownOverview = text;
   }
 

@@ -1,6 +1,6 @@
 import type { Server as HttpServer } from 'node:http';
 import { Server } from 'socket.io';
-import type { ClientEvents, PipelineListing, ServerEvents } from '../../shared/protocol.ts';
+import type { ClientEvents, Overview, ServerEvents } from '../../shared/protocol.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import type { Pipeline } from '../pipeline/handle.ts';
@@ -84,12 +84,13 @@ class Audience {
     return this.watched.get(pipeline);
   }
 
-  private listings(): PipelineListing[] {
-    return [...this.pipelines].map(([name, pipeline]) => ({
+  private listings(): Omit<Overview, 'canEdit'> {
+    const pipelines = [...this.pipelines].map(([name, pipeline]) => ({
       name,
       state: pipeline.status().state,
       managed: this.stored.runs(name),
     }));
+    return { pipelines, stored: this.stored.list() };
   }
 
   /** An exception in a timer or a socket's handler would end the process, and routing with it. */
