@@ -11,18 +11,19 @@ const RETRY_MS = 2000;
 export type Feed =
   | { status: 'connecting' }
   | { status: 'unreachable'; refusal: string | null }
-  | { status: 'empty'; overview: Overview }
+  /** The pipeline does not run, or its first snapshot has yet to come. */
+  | { status: 'absent'; overview: Overview; isLost: boolean }
   | { status: 'live'; overview: Overview; store: LiveStore }
   | { status: 'stale'; overview: Overview; store: LiveStore; since: number };
 
-/** Owns the socket. Follows the pipeline that is wanted, or the first if there is none of that name. */
+/** Owns the socket. Follows the pipeline that is wanted, or the first if none is. */
 export function useFeed(wanted: string | null): Feed {
   const [overview, setOverview] = useState<Overview>();
   const [store, setStore] = useState<LiveStore>();
   const [loss, setLoss] = useState<{ since: number; refusal: string | null }>();
   const socketRef = useRef<Socket<ServerEvents, ClientEvents>>(null);
 
-  const listed = overview?.pipelines.find(({ name }) => name === wanted) ?? overview?.pipelines[0];
+  const listed = overview?.pipelines.find(({ name }) => wanted === null || name === wanted);
   const name = listed?.name ?? wanted;
   const watched = useRef(name);
 
@@ -90,8 +91,8 @@ export function useFeed(wanted: string | null): Feed {
     socketRef.current?.emit('watch', name);
   }, [name]);
 
-  if (overview && store && listed)
+  if (overview && store && store.view.info.name === listed?.name)
     return loss ? { status: 'stale', overview, store, since: loss.since } : { status: 'live', overview, store };
-  if (loss) return { status: 'unreachable', refusal: loss.refusal };
-  return overview && !listed ? { status: 'empty', overview } : { status: 'connecting' };
+  if (overview) return { status: 'absent', overview, isLost: !!loss };
+  return loss ? { status: 'unreachable', refusal: loss.refusal } : { status: 'connecting' };
 }

@@ -7,12 +7,14 @@ import { IconButton } from './icon-button.tsx';
 interface Props {
   title: string;
   wide?: boolean;
+  /** It holds something that closing would lose, so a click outside leaves it open. */
+  holdsInput?: boolean;
   onClose(): void;
   children: ReactNode;
 }
 
 /** A modal dialog, open for as long as it is rendered. The browser keeps the focus inside, and gives it back. */
-export function Dialog({ title, wide, onClose, children }: Props) {
+export function Dialog({ title, wide, holdsInput, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useEffect(() => dialog.current?.showModal(), []);
@@ -21,7 +23,7 @@ export function Dialog({ title, wide, onClose, children }: Props) {
       ref={dialog}
       className={wide ? 'dialog wide' : 'dialog'}
       aria-labelledby={titleId}
-      closedby="any"
+      closedby={holdsInput ? 'closerequest' : 'any'}
       onClose={onClose}
     >
       <div className="dialog-head row">

@@ -7,6 +7,7 @@ import { Header } from '../header/header.tsx';
 import { Notices } from '../notices/notices.tsx';
 import { Dashboard } from './dashboard.tsx';
 import type { Detail } from './details.tsx';
+import { NotRunning } from './not-running.tsx';
 import { StatusDetails } from './status-details.tsx';
 import { useView } from './use-view.ts';
 import { Waiting } from './waiting.tsx';
@@ -16,14 +17,18 @@ export function App() {
   const feed = useFeed(view.pipeline);
   const [detail, show] = useState<Detail | null>(null);
   const choose = (pipeline: string) => changeView({ pipeline, preset: null, zoom: null, keys: [] });
+  const name = 'store' in feed ? feed.store.view.info.name : view.pipeline;
+  const stored = 'overview' in feed ? feed.overview.stored.find((each) => each.name === name) : undefined;
+  // One that was made in the page is started again in the page, so the ways to do that take its dashboard's place.
+  const hasFailed = feed.status === 'live' && stored?.state === 'failed';
   return (
     <div className="page">
       <Boundary name="The header">
-        <Header feed={feed} onChoose={choose} show={show} />
+        <Header feed={feed} name={name} onChoose={choose} show={show} />
       </Boundary>
       <main className="stack">
         <Dock>
-          {'store' in feed ? (
+          {'store' in feed && !hasFailed ? (
             <Boundary key={feed.store.view.info.name} name="The dashboard">
               <Notices store={feed.store} lostSince={feed.status === 'stale' ? feed.since : null} show={show} />
               <Dashboard
@@ -34,6 +39,14 @@ export function App() {
               />
               <StatusDetails detail={detail} store={feed.store} onClose={() => show(null)} />
             </Boundary>
+          ) : 'overview' in feed ? (
+            <NotRunning
+              key={name}
+              {...{ name, stored }}
+              overview={feed.overview}
+              isLost={feed.status === 'absent' && feed.isLost}
+              onChoose={choose}
+            />
           ) : (
             <Waiting reason={feed.status} refusal={feed.status === 'unreachable' ? feed.refusal : null} />
           )}

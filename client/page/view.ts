@@ -32,7 +32,7 @@ export function parseView(search: string): View {
   const range = query.get('range') ?? '';
   const [from, to] = [Number.parseFloat(query.get('from') ?? ''), Number.parseFloat(query.get('to') ?? '')];
   return {
-    pipeline: query.get('pipeline'),
+    pipeline: query.get('pipeline') || null,
     preset: Object.hasOwn(PRESETS, range) ? (range as Preset) : null,
     zoom: Number.isFinite(to - from) && from < to ? [from, to] : null,
     together: query.get('layout') === 'together',

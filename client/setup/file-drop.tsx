@@ -15,7 +15,7 @@ export function FileDrop({ maxBytes, onChoose }: { maxBytes: number; onChoose(ch
     if (!file) return;
     current.current?.abort();
     if (file.size > maxBytes) {
-      const error = `${file.name} has ${megabytes(file.size)}. For more than ${megabytes(maxBytes)}, use sidestream run --file.`;
+      const error = `${file.name} has ${megabytes(file.size)}. Run a file of more than ${megabytes(maxBytes)} from the command line.`;
       return setState({ error });
     }
     current.current = new AbortController();

@@ -1,7 +1,8 @@
-import { useState } from 'react';
+import { useRef, useState } from 'react';
 import type { ReadSettings } from '../../shared/read.ts';
-import type { NewPipeline, Sample } from '../../shared/setup.ts';
-import { call } from '../connection/http.ts';
+import type { NewPipeline, Sample, StartChoice } from '../../shared/setup.ts';
+import type { Problem } from '../../shared/status.ts';
+import { call, Refusal } from '../connection/http.ts';
 import { useCall } from '../connection/use-call.ts';
 import { Failure, Notice } from '../controls/notice.tsx';
 import { useAction } from '../controls/use-action.ts';
@@ -9,6 +10,7 @@ import { type Chosen, suggestName } from './chosen.ts';
 import { type Choice, Select, TextField } from './fields.tsx';
 import { ReadFields } from './read-fields.tsx';
 import { SampleTable } from './sample-table.tsx';
+import { StartChoices } from './start-choices.tsx';
 import { suggestThreshold } from './suggest-threshold.ts';
 import { ThresholdPicker } from './threshold-picker.tsx';
 
@@ -24,7 +26,7 @@ const OUTPUTS: Choice<boolean>[] = [
   [true, 'Write to Kafka topics'],
 ];
 
-/** The server's own advice for these names flags of the command line. */
+/** In place of the server's advice, which does not know this form's fields. */
 const ADVICE: Record<string, string> = {
   value_ambiguous: 'Several fields hold numbers. Under Value, choose the one to split on.',
   value_unknown: 'No field looks like a number. Choose one under Value, or change the format.',
@@ -52,6 +54,9 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
   const [writes, setWrites] = useState(false);
   const [renamed, setRenamed] = useState<Partial<NewPipeline['topics']>>({});
   const creating = useAction();
+  const [sent, setSent] = useState<{ settings?: string; question?: Problem }>({});
+  const declined = useRef<string[]>([]);
+  const nameField = useRef<HTMLInputElement>(null);
 
   // A threshold belongs to the field that it was picked for.
   const threshold =
@@ -60,17 +65,37 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
   const canReplay = !isTopic && !!sample?.read.time;
   const isReady = sample && isCurrent && !error && !sample.problem && threshold !== undefined;
 
-  async function create() {
-    const body: NewPipeline = {
-      name,
-      source,
-      read: { ...sample!.read, unit: unit.trim() || undefined },
-      threshold: threshold!,
-      speed: canReplay ? speed : undefined,
-      topics: writes ? topics : undefined,
-    };
-    await call('api/setup/pipelines', { body });
-    onCreated(name);
+  const request: Partial<NewPipeline> = {
+    name,
+    source,
+    fileName: isTopic ? undefined : chosen.label,
+    read: { ...sample?.read, unit: unit.trim() || undefined },
+    threshold,
+    speed: canReplay ? speed : undefined,
+    topics: writes ? topics : undefined,
+  };
+  // What the server said holds only for the settings that it was asked about.
+  const settings = JSON.stringify(request);
+  const isAnswered = sent.settings === settings;
+  const question = isAnswered ? sent.question : undefined;
+  const failure = isAnswered ? creating.error : undefined;
+
+  const create = (choice?: StartChoice) =>
+    creating.run(async () => {
+      setSent({ settings });
+      try {
+        await call('api/setup/pipelines', { body: { ...request, ...choice } });
+        onCreated(name);
+      } catch (error) {
+        if (!(error instanceof Refusal && error.reply.error.choices)) throw error;
+        setSent({ settings, question: error.reply.error });
+      }
+    });
+
+  function chooseAnotherName() {
+    declined.current.push(name);
+    setName(suggestName(chosen, [...taken, ...declined.current]));
+    nameField.current?.focus();
   }
 
   if (!sample && !error) return <p className="muted">Reading a sample…</p>;
@@ -107,7 +132,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
         />
       )}
       <div className="setup-part setup-fields">
-        <TextField label="Name" value={name} onChange={setName} />
+        <TextField label="Name" ref={nameField} value={name} onChange={setName} />
         {canReplay && <Select label="Pace" value={speed} choices={PACES} onChange={setSpeed} />}
         {hasCluster && <Select label="Outputs" value={writes} choices={OUTPUTS} onChange={setWrites} />}
         {writes &&
@@ -121,12 +146,24 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
           ))}
       </div>
       <div className="row setup-actions">
+        {question?.choices && (
+          <div className="stack setup-question" role="alert">
+            <p className="problem-text">{question.message}</p>
+            <StartChoices
+              choices={question.choices}
+              disabled={!isReady}
+              onStart={create}
+              onRename={chooseAnotherName}
+            />
+          </div>
+        )}
         <button type="button" className="button" onClick={onBack}>
           Back
         </button>
         <p className="muted">
-          <Failure message={creating.error} />
-          {!creating.error &&
+          <Failure message={failure} />
+          {!failure &&
+            !question &&
             (writes
               ? `Writes the whole ${isTopic ? 'topic' : 'file'} from its start, and creates topics that are missing. Rejected records go to ${name}.rejected.`
               : 'Nothing is written anywhere. The threshold can be changed later.')}
@@ -134,8 +171,8 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
         <button
           type="button"
           className="button primary"
-          disabled={!isReady || creating.busy}
-          onClick={() => creating.run(create)}
+          disabled={!isReady || creating.busy || !!question}
+          onClick={() => create()}
         >
           {creating.busy ? 'Starting…' : 'Start pipeline'}
         </button>

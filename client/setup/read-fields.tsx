@@ -1,3 +1,4 @@
+import { useRef, useState } from 'react';
 import type { Candidate, Field, ReadSettings } from '../../shared/read.ts';
 import type { KAFKA_KEY } from '../../shared/read-parts.ts';
 import type { Sample } from '../../shared/setup.ts';
@@ -17,6 +18,13 @@ const TIME_UNITS = Object.entries({
   ns: 'Nanoseconds',
   excel: 'Spreadsheet days',
 });
+const FIRST_ROWS: Choice<boolean>[] = [
+  [true, 'Column names'],
+  [false, 'A reading'],
+];
+const FIELDS: (keyof ReadSettings)[] = ['value', 'key', 'time'];
+const CSV_LAYOUT: (keyof ReadSettings)[] = ['delimiter', 'header'];
+const LAYOUT = ['format', ...CSV_LAYOUT];
 const AUTOMATIC: Choice<undefined> = [undefined, 'Automatic'];
 const NONE: Choice<null> = [null, 'None'];
 
@@ -27,7 +35,11 @@ const choicesOf = (candidates: Candidate[], suits: (candidate: Candidate) => boo
     .map(({ field, label, examples }) => [field, examples[0] ? `${label} · ${examples[0]}` : label]);
 
 const standInsOf = (text: string) =>
-  text.match(/\S+/g)?.map((word) => (Number.isFinite(Number(word)) ? Number(word) : word));
+  text.match(/\S*[^\s,;]/g)?.map((word) => (Number.isFinite(Number(word)) ? Number(word) : word));
+
+/** A setting that is left to detection must not hide what was detected. */
+const withoutUnset = (read: ReadSettings): ReadSettings =>
+  Object.fromEntries(Object.entries(read).filter(([, value]) => value !== undefined));
 
 interface Props {
   sample: Sample | undefined;
@@ -43,16 +55,29 @@ export function ReadFields({ sample, given, isTopic, unit, onChange, onUnit }: P
   const read = { ...sample?.read, ...given };
   const candidates = sample?.candidates ?? [];
   const problem = sample?.problem?.code;
-  const change = (part: ReadSettings) => onChange({ ...given, ...part });
-  // Another layout has other fields.
-  const relayOut = (part: ReadSettings) => change({ value: undefined, key: undefined, time: undefined, ...part });
-  const select = (label: string, name: keyof ReadSettings, choices: Choice<unknown>[], apply = change) => (
+  const change = (part: ReadSettings) => onChange(withoutUnset({ ...given, ...part }));
+
+  // Another layout has other fields. What was chosen in one comes back with it.
+  const chosenByLayout = useRef(new Map<string, ReadSettings>());
+  function changeLayout(name: keyof ReadSettings, next: unknown) {
+    const dependent = [...FIELDS, ...(name === 'format' ? CSV_LAYOUT : [])];
+    const pick = (from: ReadSettings = {}) => Object.fromEntries(dependent.map((each) => [each, from[each]]));
+    chosenByLayout.current.set(`${name} ${read[name]}`, pick(given));
+    change({ ...pick(chosenByLayout.current.get(`${name} ${next}`)), [name]: next });
+  }
+
+  // Opens by itself when it holds the answer to a question, but only the user closes it.
+  const needsMore = problem === 'decimal_ambiguous' || !!sample?.notes.length;
+  const [hasNeededMore, setNeededMore] = useState(needsMore);
+  if (needsMore && !hasNeededMore) setNeededMore(true);
+
+  const select = (label: string, name: keyof ReadSettings, choices: Choice<unknown>[]) => (
     <Select
       label={label}
       value={read[name]}
       choices={choices}
       isUnclear={problem?.startsWith(name)}
-      onChange={(value) => apply({ [name]: value })}
+      onChange={(value) => (LAYOUT.includes(name) ? changeLayout(name, value) : change({ [name]: value }))}
     />
   );
   const pair = sample?.read.time;
@@ -62,7 +87,7 @@ export function ReadFields({ sample, given, isTopic, unit, onChange, onUnit }: P
   return (
     <>
       <div className="setup-fields">
-        {select('Format', 'format', FORMATS, (part) => relayOut({ delimiter: undefined, header: undefined, ...part }))}
+        {select('Format', 'format', FORMATS)}
         {select(
           'Value',
           'value',
@@ -72,21 +97,11 @@ export function ReadFields({ sample, given, isTopic, unit, onChange, onUnit }: P
         {select('Time', 'time', [NONE, ...pairs, ...choicesOf(candidates, ({ isTime }) => isTime)])}
         <TextField label="Unit" placeholder="such as °C" maxLength={20} value={unit} onChange={onUnit} />
       </div>
-      <details open={problem === 'decimal_ambiguous' || !!sample?.notes.length || undefined}>
+      <details open={hasNeededMore || undefined}>
         <summary className="muted">More about the format</summary>
         <div className="setup-fields">
-          {read.format === 'csv' && select('Separator', 'delimiter', DELIMITERS, relayOut)}
-          {read.format === 'csv' &&
-            !isTopic &&
-            select(
-              'First row',
-              'header',
-              [
-                [true, 'Column names'],
-                [false, 'A reading'],
-              ],
-              relayOut,
-            )}
+          {read.format === 'csv' && select('Separator', 'delimiter', DELIMITERS)}
+          {read.format === 'csv' && !isTopic && select('First row', 'header', FIRST_ROWS)}
           {select('Decimal mark', 'decimal', [AUTOMATIC, ...DECIMALS])}
           <TextField
             label="Stands for no reading"

@@ -1,21 +1,21 @@
 import { lazy, Suspense, useState } from 'react';
-import type { PipelineListing } from '../../shared/protocol.ts';
+import type { Overview } from '../../shared/protocol.ts';
 
 const SetupDialog = lazy(() => import('./setup-dialog.tsx'));
 
 interface Props {
-  pipelines: PipelineListing[];
+  overview: Overview;
   /** The one on the screen. */
-  shown: string | undefined;
+  shown: string | null;
   disabled: boolean;
   onChoose(pipeline: string): void;
 }
 
-export function SetupButtons({ pipelines, shown, disabled, onChoose }: Props) {
+export function SetupButtons({ overview, shown, disabled, onChoose }: Props) {
   const [purpose, setPurpose] = useState<'new' | 'manage'>();
   return (
     <>
-      {pipelines.some(({ name, managed }) => managed && name === shown) && (
+      {overview.stored.some(({ name }) => name === shown) && (
         <button type="button" className="button" disabled={disabled} onClick={() => setPurpose('manage')}>
           Manage
         </button>
@@ -27,7 +27,7 @@ export function SetupButtons({ pipelines, shown, disabled, onChoose }: Props) {
         {purpose && (
           <SetupDialog
             purpose={purpose}
-            pipelines={pipelines}
+            overview={overview}
             onChoose={onChoose}
             onClose={() => setPurpose(undefined)}
           />

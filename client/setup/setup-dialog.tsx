@@ -1,6 +1,6 @@
 import './setup.css';
-import { useState } from 'react';
-import type { PipelineListing } from '../../shared/protocol.ts';
+import { useEffect, useState } from 'react';
+import type { Overview } from '../../shared/protocol.ts';
 import type { Setup } from '../../shared/setup.ts';
 import { useCall } from '../connection/use-call.ts';
 import { Dialog } from '../controls/dialog.tsx';
@@ -13,53 +13,59 @@ import { TopicList } from './topic-list.tsx';
 
 interface Props {
   purpose: 'new' | 'manage';
-  /** Those that are running. */
-  pipelines: PipelineListing[];
+  overview: Overview;
   onChoose(pipeline: string): void;
   onClose(): void;
 }
 
 const STORED_TITLE = 'Pipelines made in this page';
 
-export default function SetupDialog({ purpose, pipelines, onChoose, onClose }: Props) {
-  const { data, error } = useCall<Setup>('api/setup');
-  const [changed, setChanged] = useState<Setup>();
+function NewPipelineDialog({ overview: { pipelines, stored }, onChoose, onClose }: Props) {
+  const { data: setup, error } = useCall<Setup>('api/setup');
   const [chosen, setChosen] = useState<Chosen>();
-  const setup = changed ?? data;
-  const stored = setup && <StoredList stored={setup.stored} running={pipelines} onChange={setChanged} />;
+  const [created, setCreated] = useState<string>();
+  const taken = [...pipelines, ...stored].map(({ name }) => name);
 
-  const content = () => {
-    if (!setup || purpose === 'manage') return stored;
-    if (chosen) {
-      const taken = [...pipelines, ...setup.stored].map(({ name }) => name);
-      const open = (name: string) => {
-        onChoose(name);
-        onClose();
-      };
-      const hasCluster = setup.brokers.length > 0;
-      return <PipelineForm {...{ chosen, taken, hasCluster }} onBack={() => setChosen(undefined)} onCreated={open} />;
-    }
-    return (
-      <>
+  // The reply can come before the overview, and until then the page would say that there is no such pipeline.
+  const opened = taken.find((name) => name === created);
+  useEffect(() => {
+    if (opened === undefined) return;
+    onChoose(opened);
+    onClose();
+  }, [opened]);
+
+  return (
+    <Dialog title={`New pipeline${chosen ? ` from ${chosen.label}` : ''}`} wide={!!chosen} holdsInput onClose={onClose}>
+      <Failure message={error} />
+      {setup && chosen && (
+        <PipelineForm
+          {...{ chosen, taken }}
+          hasCluster={setup.brokers.length > 0}
+          onBack={() => setChosen(undefined)}
+          onCreated={setCreated}
+        />
+      )}
+      {setup && !chosen && (
         <div className="setup-sources">
           <FileDrop maxBytes={setup.maxUploadBytes} onChoose={setChosen} />
           <TopicList brokers={setup.brokers} onChoose={setChosen} />
         </div>
-        {setup.stored.length > 0 && (
-          <>
-            <h3>{STORED_TITLE}</h3>
-            {stored}
-          </>
-        )}
-      </>
-    );
-  };
+      )}
+      {setup && !chosen && stored.length > 0 && (
+        <>
+          <h3>{STORED_TITLE}</h3>
+          <StoredList stored={stored} />
+        </>
+      )}
+    </Dialog>
+  );
+}
 
-  const title = purpose === 'manage' ? STORED_TITLE : `New pipeline${chosen ? ` from ${chosen.label}` : ''}`;
+export default function SetupDialog(props: Props) {
+  if (props.purpose === 'new') return <NewPipelineDialog {...props} />;
   return (
-    <Dialog title={title} wide={!!chosen} onClose={onClose}>
-      <Failure message={error} />
-      {content()}
+    <Dialog title={STORED_TITLE} onClose={props.onClose}>
+      <StoredList stored={props.overview.stored} />
     </Dialog>
   );
 }

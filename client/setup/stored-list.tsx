@@ -1,48 +1,61 @@
 import { useState } from 'react';
-import type { PipelineListing } from '../../shared/protocol.ts';
-import type { Setup, StoredPipeline } from '../../shared/setup.ts';
+import type { StoredFiles, StoredPipeline } from '../../shared/setup.ts';
 import { call, save } from '../connection/http.ts';
 import { Failure, Notice } from '../controls/notice.tsx';
 import { useAction } from '../controls/use-action.ts';
+import { StartChoices } from './start-choices.tsx';
+import { isAtRest, startStored, storedUrl } from './stored.ts';
 
-interface RowProps extends StoredPipeline {
-  onChange(setup: Setup): void;
-}
-
-function StoredRow({ name, state, problem, onChange }: RowProps) {
+function StoredRow({ pipeline }: { pipeline: StoredPipeline }) {
+  const { name, state, problem, choices } = pipeline;
   const [yaml, setYaml] = useState<string>();
+  const [downloaded, setDownloaded] = useState<StoredFiles>();
   const [isRemoving, setRemoving] = useState(false);
   const { busy, error, run } = useAction();
-  const url = `api/setup/pipelines/${encodeURIComponent(name)}`;
-  const readFile = async () => (await call<{ yaml: string }>(url)).yaml;
-  const change = async (method: string, path = '') => onChange(await call<Setup>(url + path, { method }));
+  const readFiles = () => call<StoredFiles>(storedUrl(name));
   const button = (label: string, action: () => Promise<unknown>) => (
     <button type="button" className="button" disabled={busy} onClick={() => run(action)}>
       {label}
     </button>
   );
-  const isDown = state === 'stopped' || state === 'failed';
+
+  async function download() {
+    const files = await readFiles();
+    save(new Blob([files.portableYaml]), `${name}.yaml`);
+    setDownloaded(files);
+  }
+
+  const remove = () => busy || run(() => call(storedUrl(name), { method: 'DELETE' }));
 
   return (
     <li className="stack" aria-label={name}>
       <div className="row">
-        <b className="clipped">{name}</b>
+        <b>{name}</b>
         <span className={state === 'failed' ? 'pill failure' : 'pill muted'}>{state.replace('-', ' ')}</span>
         <span className="row compact pushed">
-          {button(yaml ? 'Hide YAML' : 'View YAML', async () => setYaml(yaml ? undefined : await readFile()))}
-          {button('Download', async () => save(new Blob([await readFile()]), `${name}.yaml`))}
-          {isDown && button('Start', () => change('POST', '/start'))}
-          {state !== 'stopped' && button('Stop', () => change('POST', '/stop'))}
+          {button(yaml ? 'Hide YAML' : 'View YAML', async () => setYaml(yaml ? undefined : (await readFiles()).yaml))}
+          {button('Download', download)}
+          {isAtRest(pipeline) && button('Start', () => startStored(name))}
+          {state !== 'stopped' && button('Stop', () => call(storedUrl(name, '/stop'), { method: 'POST' }))}
           {button(isRemoving ? 'Keep' : 'Remove…', async () => setRemoving(!isRemoving))}
         </span>
       </div>
-      <Failure message={error ?? problem ?? undefined} />
+      {problem && <p className="problem-text">{problem}</p>}
+      {error !== problem && <Failure message={error} />}
+      {choices && (
+        <StartChoices choices={choices} disabled={busy} onStart={(choice) => run(() => startStored(name, choice))} />
+      )}
+      {downloaded?.upload && (
+        <Notice tone="plain" title={`Keep ${downloaded.upload} beside it.`}>
+          The downloaded pipeline reads that file. If you do not have it,{' '}
+          <a href={storedUrl(name, '/upload')} download>
+            download the data
+          </a>
+          .
+        </Notice>
+      )}
       {isRemoving && (
-        <Notice
-          tone="failure"
-          title={`Remove ${name}?`}
-          action={{ label: 'Remove for good', run: () => run(() => change('DELETE')) }}
-        >
+        <Notice tone="failure" title={`Remove ${name}?`} action={{ label: 'Remove for good', run: remove }}>
           Its YAML file, uploaded data and local state are deleted. Kafka topics stay.
         </Notice>
       )}
@@ -51,22 +64,13 @@ function StoredRow({ name, state, problem, onChange }: RowProps) {
   );
 }
 
-interface Props {
-  stored: StoredPipeline[];
-  /** From the socket, and so newer than `stored`. */
-  running: PipelineListing[];
-  onChange(setup: Setup): void;
-}
-
-export function StoredList({ stored, running, onChange }: Props) {
+export function StoredList({ stored }: { stored: StoredPipeline[] }) {
   if (stored.length === 0) return <p className="muted">There are none.</p>;
   return (
     <ul className="setup-stored stack">
-      {stored.map((pipeline) => {
-        const live = pipeline.state !== 'stopped' && running.find(({ name }) => name === pipeline.name);
-        const newer = live && live.state !== pipeline.state && { state: live.state, problem: null };
-        return <StoredRow key={pipeline.name} {...pipeline} {...newer} onChange={onChange} />;
-      })}
+      {stored.map((pipeline) => (
+        <StoredRow key={pipeline.name} pipeline={pipeline} />
+      ))}
     </ul>
   );
 }

@@ -28,12 +28,7 @@ function Topics({ onChoose }: Props) {
       <ul aria-label="Topics">
         {found.slice(0, MAX_LISTED).map((topic) => (
           <li key={topic}>
-            <button
-              type="button"
-              className="clipped"
-              title={topic}
-              onClick={() => onChoose({ source: { topic }, label: topic })}
-            >
+            <button type="button" onClick={() => onChoose({ source: { topic }, label: topic })}>
               {topic}
             </button>
           </li>
@@ -57,8 +52,7 @@ export function TopicList({ brokers, onChoose }: Props & { brokers: string[] }) 
         <Topics onChoose={onChoose} />
       ) : (
         <p className="muted">
-          No Kafka cluster is configured. To choose among its topics, start Sidestream with{' '}
-          <code>--brokers host:port</code>.
+          No Kafka cluster is configured. To choose among its topics, start Sidestream with the address of its brokers.
         </p>
       )}
     </section>

@@ -7,37 +7,18 @@ import {
   expectCounts,
   expectDrawn,
   panel,
+  risingReadings,
   rowsOf,
   test,
   thresholdField,
 } from './screen.ts';
+import { drop, expectPlainWords, openWizard } from './wizard.ts';
 
 /** Two columns of numbers, neither of which is named like a value. */
 const WEATHER = `station;time;wind;rain\n${Array.from(
   { length: 100 },
   (_, n) => `<b>roof</b>;${new Date(Date.UTC(2024, 0, 1, 0, n)).toISOString()};${n % 7};${n},5\n`,
 ).join('')}`;
-
-async function openWizard(page, rig, env = {}) {
-  const own = rig.file('own.csv', 'value\n1\n');
-  await page.goto((await rig.start(['run', '--file', own, '--threshold', 0], { env })).url);
-  await button(page, 'New pipeline').click();
-  return page.getByRole('dialog');
-}
-
-/** `size` is what the file claims to have. */
-async function drop(page, name, text, size = text.length) {
-  const dataTransfer = await page.evaluateHandle(
-    ([name, text, size]) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([text], name));
-      Object.defineProperty(transfer.files[0], 'size', { value: size });
-      return transfer;
-    },
-    [name, text, size],
-  );
-  await page.getByText('Drop a file here').dispatchEvent('drop', { dataTransfer });
-}
 
 test('from a dropped file to charts, and then to its YAML, a stop and its removal', async ({
   page,
@@ -78,6 +59,7 @@ test('from a dropped file to charts, and then to its YAML, a stop and its remova
   await button(dialog, 'Remove for good').click();
   await expect(dialog).toContainText('There are none');
   await button(dialog, 'Close').click();
+  await button(page, 'Open own').click();
   await expectCounts(page, { high: 1, low: 0 });
 });
 
@@ -106,4 +88,69 @@ test('from a chosen topic to live charts and two output topics', async ({ page, 
   await expectDrawn(panel(page, 'high'));
   const hot = await rig.judge.readAtLeast(rig.name('hot'), 2);
   expect(hot.map(({ value }) => value).sort()).toEqual([250, 300].map(reading));
+});
+
+const inUse = (dialog, label) => dialog.getByLabel(label, { exact: true }).locator('option:checked');
+
+test('the form says what is in use after the layout is changed and changed back', async ({ page, rig }) => {
+  const dialog = await openWizard(page, rig);
+  await drop(page, 'März.csv', 'station;time;wind;rain\nroof;25/03/2024 10:00;1;2,5\nroof;26/03/2024 10:00;2;3,5\n');
+  await expect.soft(dialog.getByLabel('Name', { exact: true })).toHaveValue('Marz');
+  await dialog.getByLabel('Value', { exact: true }).selectOption({ label: 'rain · 2,5' });
+  await dialog.getByText('More about the format').click();
+  await dialog.getByLabel('Zone of local times').selectOption('Europe/Berlin');
+
+  for (const [label, other, first] of [
+    ['Separator', 'Tab', 'Semicolon'],
+    ['First row', 'A reading', 'Column names'],
+    ['Format', 'JSON', 'CSV'],
+  ]) {
+    await dialog.getByLabel(label, { exact: true }).selectOption(other);
+    await expect(inUse(dialog, 'Value')).not.toContainText('rain');
+    await expectPlainWords(page, rig);
+    await dialog.getByLabel(label, { exact: true }).selectOption(first);
+    const shown = { Value: /^rain/, Key: /^station/, Time: /^time/, Separator: 'Semicolon', 'Date order': 'Day first' };
+    for (const [field, text] of Object.entries(shown)) await expect(inUse(dialog, field)).toHaveText(text);
+    await expect(inUse(dialog, 'Zone of local times')).toHaveText('Europe/Berlin');
+  }
+  await button(dialog, 'Start pipeline').click();
+  await expect(page).toHaveURL(/pipeline=Marz/);
+});
+
+test('a note names no flag, and answering it leaves its field in sight', async ({ page, rig }) => {
+  const dialog = await openWizard(page, rig);
+  await drop(page, 'days.csv', 'time,value\n03/04/2024 10:00,1\n04/04/2024 10:00,2\n');
+  await expect(dialog).toContainText('could start with the day or the month');
+  await expectPlainWords(page, rig);
+  await dialog.getByLabel('Date order').selectOption('Day first');
+  await expect(dialog).not.toContainText('could start with');
+  await expect(dialog.getByLabel('Date order')).toBeVisible();
+});
+
+test('a click outside the form discards nothing', async ({ page, rig }) => {
+  const dialog = await openWizard(page, rig);
+  await drop(page, 'ovens.csv', risingReadings(10));
+  await thresholdField(dialog).fill('4');
+  await page.mouse.click(3, 3);
+  await button(dialog, 'Start pipeline').click();
+  await expectCounts(page, { high: 6, low: 4 });
+});
+
+test('one topic for both sides is refused, and so is a cycle', async ({ page, rig, tolerated }) => {
+  const [x, y] = [await rig.topic('x'), await rig.topic('y')];
+  for (const topic of [x, y]) await rig.judge.send(topic, ['{"value":1}', '{"value":2}', '{"value":3}']);
+  await page.goto((await rig.start(['run', '--topic', x, '--threshold', 2, '--high', y])).url);
+  await button(page, 'New pipeline').click();
+  const dialog = page.getByRole('dialog');
+  await button(dialog, y).click();
+  await dialog.getByLabel('Outputs').selectOption('Write to Kafka topics');
+
+  tolerated.push(/400.*api\/setup\/pipelines/);
+  await dialog.getByLabel('Topic for high').fill(`${y}-low`);
+  await button(dialog, 'Start pipeline').click();
+  await expect(dialog.getByRole('alert')).toContainText('Give each a topic of its own');
+  await dialog.getByLabel('Topic for high').fill(x);
+  await expect(dialog.getByRole('alert')).toBeHidden();
+  await button(dialog, 'Start pipeline').click();
+  await expect(dialog.getByRole('alert')).toContainText(`${y} reads ${y} and writes ${x}`);
 });

@@ -1,0 +1,164 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expectTidy } from './layout.ts';
+import { button, downloaded, expect, expectCounts, panel, risingReadings, test } from './screen.ts';
+import { drop, expectPlainWords, openWizard, startServer, store } from './wizard.ts';
+
+const heading = (page, name) => page.getByRole('heading', { name, exact: true });
+const act = (server, method, path) => server.request(method, `/api/setup/pipelines/${path}`);
+
+function edit(rig, name, from, to) {
+  const file = join(rig.folder, 'state/@pipelines', name, 'pipeline.yaml');
+  writeFileSync(file, readFileSync(file, 'utf8').replace(from, to));
+}
+
+// Queries that are under way find the pipeline gone.
+test.beforeEach(({ tolerated }) => void tolerated.push(/(404|503).*api\/pipelines\//));
+
+test('an address shows its own pipeline, or says that it is stopped or gone', async ({ page, rig, tolerated }) => {
+  const server = await startServer(rig);
+  await store(server, { name: 'ovens' });
+  await page.goto(`${server.url}?pipeline=ovens`);
+  await expectCounts(page, { high: 2, low: 1 });
+
+  await act(server, 'POST', 'ovens/stop');
+  await expect(page.getByText('ovens is stopped')).toBeVisible();
+  await expect(panel(page, 'Rule')).toBeHidden();
+  await expect(page).toHaveTitle(/ovens is stopped/);
+  await expectTidy(page, 'stopped');
+
+  tolerated.push(/WebSocket|ERR_CONNECTION/);
+  await server.kill();
+  await expect(heading(page, 'The server cannot be reached')).toBeVisible();
+  await server.restart();
+  await button(page, 'Start').click();
+  await expectCounts(page, { high: 2, low: 1 });
+
+  await act(server, 'DELETE', 'ovens');
+  await expect(heading(page, 'There is no pipeline called ovens')).toBeVisible();
+  await page.reload();
+  await expect(heading(page, 'There is no pipeline called ovens')).toBeVisible();
+  await expectTidy(page, 'gone');
+  await store(server, { name: 'ovens', threshold: 2 });
+  await expectCounts(page, { high: 1, low: 2 });
+});
+
+test('a viewer is told that a pipeline is stopped, and is offered no Start', async ({ page, rig }) => {
+  const server = await startServer(rig, ['--view-token', 'to-view']);
+  await store(server, { name: 'ovens' });
+  await act(server, 'POST', 'ovens/stop');
+  await page.goto(new URL('?token=to-view&pipeline=ovens', server.url).href);
+  await expect(page.getByText('ovens is stopped')).toBeVisible();
+  await expect(button(page, 'Start')).toBeHidden();
+  await page.getByLabel('Pipeline').selectOption('own');
+  await expectCounts(page, { high: 1, low: 0 });
+});
+
+test('Manage follows what others do', async ({ page, rig }) => {
+  const server = await startServer(rig);
+  await store(server, { name: 'a' });
+  await page.goto(`${server.url}?pipeline=a`);
+  await button(page, 'Manage').click();
+  const rows = page.getByRole('dialog').getByRole('listitem');
+  await expect(rows).toHaveText([/^afinished/]);
+  await store(server, { name: 'b' });
+  await expect(rows).toHaveText([/^afinished/, /^bfinished/]);
+  await act(server, 'POST', 'b/stop');
+  await expect(rows).toHaveText([/^afinished/, /^bstopped/]);
+  await act(server, 'DELETE', 'a');
+  await expect(rows).toHaveText([/^bstopped/]);
+});
+
+test('a pipeline whose outputs were edited offers to go on or start afresh, once', async ({ page, rig, tolerated }) => {
+  const [name, topic] = [rig.name('ovens'), await rig.topic('in')];
+  const [high, low, moved, again] = ['high', 'low', 'moved', 'again'].map((word) => rig.name(word));
+  const valuesIn = async (output, count) => (await rig.judge.readAtLeast(output, count)).map(({ value }) => value);
+  await rig.judge.send(topic, ['a,1', 'a,2']);
+  const server = await startServer(rig);
+  await store(server, { name, source: { topic }, read: { value: 2 }, topics: { high, low } });
+  await page.goto(`${server.url}?pipeline=${name}`);
+  await expectCounts(page, { high: 1, low: 1 });
+
+  edit(rig, name, high, moved);
+  await button(page, 'Manage').click();
+  const dialog = page.getByRole('dialog');
+  await button(dialog, 'Stop').click();
+  await button(dialog, 'Start').click();
+  await expect(dialog).toContainText(moved);
+  await expectPlainWords(page, rig);
+  await expectTidy(page, 'manage-choices');
+  await button(dialog, 'Go on from before').click();
+  await button(dialog, 'Close').click();
+  await rig.judge.send(topic, ['a,3']);
+  expect(await valuesIn(moved, 1)).toEqual(['a,3']);
+
+  // The earlier answer is not given again, and the question outlasts a restart.
+  tolerated.push(/WebSocket|ERR_CONNECTION/);
+  edit(rig, name, moved, again);
+  await server.stop();
+  await server.restart();
+  await expect(page.getByText(`${name} needs a decision`)).toBeVisible();
+  await expectPlainWords(page, rig);
+  await expectTidy(page, 'choices');
+  await button(page, 'Start afresh').click();
+  await expectCounts(page, { high: 2, low: 1 });
+
+  await server.stop();
+  await server.restart();
+  await rig.judge.send(topic, ['a,4']);
+  expect(await valuesIn(again, 3)).toEqual(['a,2', 'a,3', 'a,4']);
+});
+
+test('a mistake in an edited file is told without its folder, and Start works once it is mended', async ({
+  page,
+  rig,
+  tolerated,
+}) => {
+  const server = await startServer(rig);
+  await store(server, { name: 'ovens' });
+  await page.goto(`${server.url}?pipeline=ovens`);
+  await button(page, 'Manage').click();
+  const dialog = page.getByRole('dialog');
+  edit(rig, 'ovens', 'threshold', 'treshold');
+  tolerated.push(/400.*\/start/);
+  await button(dialog, 'Stop').click();
+  await button(dialog, 'Start').click();
+  await expect(dialog).toContainText('Did you mean threshold?');
+  await expectPlainWords(page, rig);
+  edit(rig, 'ovens', 'treshold', 'threshold');
+  await button(dialog, 'Start').click();
+  await expect(dialog.getByRole('listitem')).toHaveText(/^ovensfinished.*Remove…$/);
+});
+
+test("a downloaded pipeline runs beside the user's own file, which can be downloaded too", async ({ page, rig }) => {
+  const [fileName, content] = ['März (2024), #1.csv', risingReadings(10)];
+  const dialog = await openWizard(page, rig);
+  await drop(page, fileName, content);
+  await button(dialog, 'Start pipeline').click();
+  await button(page, 'Manage').click();
+  rig.file(`desk/${fileName}`, content);
+  const yaml = rig.file('desk/copy.yaml', (await downloaded(page, 'Download')).join('\n'));
+  expect(await rig.run(['run', yaml, '--no-dashboard'])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('10 in'),
+  });
+
+  await expectTidy(page, 'downloaded');
+  const [data] = await Promise.all([page.waitForEvent('download'), dialog.getByRole('link').click()]);
+  expect([data.suggestedFilename(), readFileSync(await data.path(), 'utf8')]).toEqual([fileName, content]);
+});
+
+test('names that differ only at their ends look different on a phone', async ({ page, rig }) => {
+  const server = await startServer(rig);
+  const pairs = ['ovens', '2024-north-hall-oven-temperatures-by-the-minute'].map((name) => [name, `${name}-2`]);
+  for (const name of pairs.flat()) await store(server, { name });
+  await page.setViewportSize({ width: 360, height: 740 });
+  const pictureOf = async (name) => {
+    await page.goto(`${server.url}?pipeline=${name}`);
+    await expectCounts(page, { high: 2 });
+    await page.evaluate(() => document.fonts.ready);
+    return page.screenshot({ clip: await page.getByLabel('Pipeline').boundingBox() });
+  };
+  for (const [one, other] of pairs) expect((await pictureOf(one)).equals(await pictureOf(other))).toBe(false);
+  await expectTidy(page, 'long-name');
+});
