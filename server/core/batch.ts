@@ -29,6 +29,8 @@ export class Batch {
   mark = '';
   /** What the source had to pass over before this batch. */
   gap: Gap | undefined;
+  /** Whether positions have begun again at 0 with nothing lost, as after a file was rotated. */
+  rotated = false;
   /** Whether positions count bytes, so that rows of one message have positions of their own. */
   byteAddressed = false;
   /** Counts the uses of this batch, so that what was worked out about its bytes can be known to be stale. */
@@ -68,6 +70,7 @@ export class Batch {
     this.length = 0;
     this.untimed = 0;
     this.gap = undefined;
+    this.rotated = false;
     this.keyedBy = undefined;
     if (this.details.size > 0) this.details.clear();
   }

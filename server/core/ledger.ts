@@ -55,9 +55,9 @@ export class Ledger {
     const checkpoint = this.checkpoints.get(batch.partition)!;
     const { gap } = batch;
     if (gap) checkpoint.gaps = [...checkpoint.gaps, gap].slice(-GAPS_KEPT);
-    if (gap?.kind === 'reset') {
+    if (gap?.kind === 'reset' || batch.rotated) {
       checkpoint.firstRevision = checkpoint.revision;
-      this.cutOver(checkpoint, gap.to);
+      this.cutOver(checkpoint, gap?.to ?? 0);
       this.targets.set(batch.partition, { end: batch.sourceEnd, since: Date.now() });
     }
     checkpoint.position = batch.next;

@@ -5,7 +5,7 @@ export interface Cursor {
   position: number;
   /**
    * What the source needs beside the position to go on where it was, and to notice that it has been replaced: a
-   * topic's id, a file's identity, a generator's start. Only the source looks inside.
+   * topic's id, what was read of a file, a generator's start. Only the source looks inside.
    */
   mark: string;
 }

@@ -1,15 +1,17 @@
-import { existsSync } from 'node:fs';
+import type { Stats } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import type { ReadSettings } from '../../shared/read.ts';
-import type { Gap } from '../../shared/status.ts';
 import { pause } from '../core/backoff.ts';
 import { Batch } from '../core/batch.ts';
 import type { Cursor, ReadOptions } from '../core/source.ts';
 import { rowsBefore } from './file-before.ts';
-import { fits, markOf } from './file-mark.ts';
+import type { FileCursor } from './file-cursor.ts';
+import { placesOf } from './file-mark.ts';
 import { Pace } from './file-pace.ts';
-import { CHUNK_BYTES, cutBefore, FileRows } from './file-rows.ts';
-import { type FileText, openText } from './file-text.ts';
+import { RotatedFiles } from './file-rotation.ts';
+import { CHUNK_BYTES, cutBefore } from './file-rows.ts';
+import { type FileText, versionOf } from './file-text.ts';
+import { FileTracker, msUntilQuiet } from './file-tracker.ts';
 
 const POLL_MS = 100;
 const SHORTEST_PAUSE_MS = 20;
@@ -20,6 +22,8 @@ export interface FileSettings {
   file: string;
   follow?: boolean;
   speed?: number;
+  /** The files that the pipeline writes, which are never taken for rotated ones. */
+  sinks?: string[];
 }
 
 /** What a batch stopped at: its own size, a reading that is not due or not wanted, or the end of the file. */
@@ -28,118 +32,132 @@ type Stop = 'chunk' | 'held' | 'end';
 /** One reading of a file, from a cursor on. */
 export class FilePass {
   private readonly batch = new Batch();
-  private readonly rows: FileRows;
+  private readonly files: FileTracker;
   private readonly until: number;
   private readonly follows: boolean;
   private readonly pace: Pace | undefined;
+  private readonly signal: AbortSignal;
   private chunkBytes = CHUNK_BYTES;
-  private hasTop = false;
-  /** The file has been rotated away, so what it holds now is all of it. */
-  private isRetired = false;
-  private gap: Gap | undefined;
+  /** Whether the cursor is known to be in a file that holds what was read. */
+  private isPlaced = false;
+  private columns: string[] | undefined;
 
   constructor(
-    private text: FileText,
-    private cursor: Cursor,
-    private readonly settings: FileSettings,
+    text: FileText,
+    cursor: Cursor,
+    { file, follow = false, speed, sinks = [] }: FileSettings,
     private readonly read: ReadSettings,
-    private readonly options: ReadOptions,
+    { until, delivery, signal }: ReadOptions,
     private readonly onHeader: (columns: string[]) => void,
   ) {
-    this.rows = new FileRows(read, settings.follow === true);
-    this.until = options.until?.get(0) ?? Number.POSITIVE_INFINITY;
-    this.follows = settings.follow === true && !options.until;
-    this.pace = settings.speed && !options.until ? new Pace(settings.speed) : undefined;
+    this.until = until?.get(0) ?? Number.POSITIVE_INFINITY;
+    this.follows = follow && !until;
+    this.pace = speed && !until ? new Pace(speed) : undefined;
+    this.signal = signal;
+    const keeps = delivery ? 'checksum' : this.follows ? 'identity' : 'edges';
+    const rotated = this.follows ? new RotatedFiles(file, sinks, read.encoding) : undefined;
+    this.files = new FileTracker(
+      file,
+      text,
+      placesOf(cursor),
+      { read, mayGrow: follow, keeps, delivery, signal },
+      rotated,
+    );
   }
 
   async *batches(): AsyncGenerator<Batch, void> {
-    const { batch } = this;
+    const { batch, files, signal } = this;
     try {
-      for (let isFirst = true; !this.options.signal.aborted; isFirst = false) {
-        const size = this.text.size();
+      this.isPlaced = await files.locate(false);
+      for (let isFirst = true; !signal.aborted; isFirst = false) {
+        yield* this.lateBatches();
+        const { current } = files;
+        const { position } = current.place;
+        const before = current.text.stat();
         const stop = await this.fill();
-        // Checked after reading, so that a file which is rewritten meanwhile gives no mixed rows.
-        if (!fits(this.text, this.cursor.mark) || this.cursor.position > this.text.size()) {
-          await this.startOver();
+        if (this.isPlaced && !(await current.pass(batch))) {
+          this.isPlaced = await files.locate(false);
           continue;
         }
-        const moved = batch.next - this.cursor.position;
-        this.cursor = { position: batch.next, mark: batch.mark };
-        batch.gap = this.gap;
-        this.gap = undefined;
-        if (moved > 0 || isFirst || batch.gap) yield batch;
+        const moved = batch.next - position;
+        if (moved > 0 || isFirst || files.news.gap) yield this.finish(current);
 
-        if (this.cursor.position >= this.until || (stop === 'end' && !this.follows)) return;
+        if (batch.next >= this.until || (stop === 'end' && !this.follows)) return;
         if (this.pace) this.chunkBytes = Math.min(CHUNK_BYTES, Math.max(SMALLEST_PACED_CHUNK, moved * 2));
         if (this.pace && stop === 'held') await this.pause(this.pace.nextDueAt - performance.now());
-        else if (stop === 'end') await this.waitForMore(size);
+        else if (stop === 'end') await this.waitForMore(before);
         else await setImmediate();
       }
+    } catch (error) {
+      if (!signal.aborted) throw error;
     } finally {
-      this.text.close();
+      files.close();
     }
   }
 
   private async fill(): Promise<Stop> {
-    const { batch, rows, text, until } = this;
-    const { position } = this.cursor;
-    if (!this.hasTop) {
-      this.hasTop = await rows.readTop(text);
-      if (this.hasTop) this.onHeader(rows.columns);
-    }
-    let stop: Stop = 'end';
-    if (this.hasTop) {
-      if (!(await rows.fill(batch, text, position, this.chunkBytes, this.isRetired))) stop = 'chunk';
-      const allowed = this.pace?.admit(batch, performance.now()) ?? rowsBefore(batch, until);
-      if (allowed < batch.length) {
-        cutBefore(batch, allowed, this.read.time != null);
-        stop = 'held';
-      }
-    } else {
+    const { batch, files, pace } = this;
+    if (!this.isPlaced) {
       batch.clear();
-      batch.next = batch.sourceEnd = position;
+      batch.next = batch.sourceEnd = files.current.place.position;
+      return 'end';
     }
-    batch.mark = markOf(text, batch.next);
-    return stop;
+    if (files.current.place.position === 0) pace?.restart();
+    const sawEnd = await files.current.fill(batch, this.chunkBytes);
+    const allowed = pace?.admit(batch, performance.now()) ?? rowsBefore(batch, this.until);
+    if (allowed === batch.length) return sawEnd ? 'end' : 'chunk';
+    cutBefore(batch, allowed, this.read.time != null);
+    return 'held';
   }
 
-  private async startOver(): Promise<void> {
-    this.gap ??= { kind: 'reset', partition: 0, from: this.cursor.position, to: 0, at: Date.now() };
-    this.cursor = { position: 0, mark: '' };
-    this.pace?.restart();
-    await this.reopen();
-  }
-
-  private async waitForMore(size: number): Promise<void> {
-    const { text, cursor } = this;
-    if (this.isRetired) return this.reopen();
-    do await this.pause(POLL_MS);
-    while (!this.options.signal.aborted && text.size() === size && !text.isStale() && fits(text, cursor.mark));
-
-    if (text.size() === size && text.isStale()) {
-      const successor = await openText(this.settings.file, this.read.encoding);
-      this.isRetired = !fits(successor, markOf(text, size));
-      if (this.isRetired) successor.close();
-      else this.use(successor);
-    } else if (size === 0 && !text.isStale()) {
-      // The first bytes tell the encoding.
-      await this.reopen();
+  /** Lines that were added to rotated files. They move the mark, and not the position. */
+  private async *lateBatches(): AsyncGenerator<Batch, void> {
+    const { batch, files } = this;
+    for (const cursor of files.retired.toReversed()) {
+      const { text } = cursor;
+      await text.refresh();
+      // Keeping a deleted file open would keep its space in use.
+      const isGone = text.stat().nlink === 0 && msUntilQuiet(text) <= 0;
+      for (let sawEnd = false; !sawEnd && text.size() > cursor.place.position && !this.signal.aborted; ) {
+        sawEnd = await cursor.fill(batch, CHUNK_BYTES, msUntilQuiet(text) <= 0);
+        if (!(await cursor.pass(batch))) break;
+        batch.next = batch.sourceEnd = files.current.place.position;
+        if (batch.length > 0) yield this.finish(cursor);
+        await setImmediate();
+      }
+      if (isGone || !cursor.fits()) files.forget(cursor);
     }
   }
 
-  private async reopen(): Promise<void> {
-    const { file } = this.settings;
-    this.use(existsSync(file) ? await openText(file, this.read.encoding) : this.text);
+  private finish({ rows: { columns } }: FileCursor): Batch {
+    const { batch, files } = this;
+    if (columns !== this.columns && columns.length > 0) this.onHeader(columns);
+    this.columns = columns;
+    Object.assign(batch, files.news, { mark: files.mark });
+    files.news = {};
+    return batch;
   }
 
-  private use(text: FileText): void {
-    if (text !== this.text) this.text.close();
-    this.text = text;
-    this.hasTop = this.isRetired = false;
+  /** `before` is how the file stood before it was read to its end. */
+  private async waitForMore(before: Stats): Promise<void> {
+    const { files } = this;
+    const { current } = files;
+    const mustLook = () => (files.isAway || !this.isPlaced) && files.hasChanged;
+    const hasLateLines = () => files.retired.some(({ text, place }) => text.size() > place.position);
+    const isIdle = () => versionOf(current.text.stat()) === versionOf(before) && (!this.isPlaced || current.fits());
+    if (!mustLook()) {
+      do {
+        await this.pause(POLL_MS);
+        for (const { text } of files.retired) await text.refresh();
+      } while (!this.signal.aborted && isIdle() && !mustLook() && !hasLateLines());
+    }
+    await current.text.refresh();
+    const now = current.text.stat();
+    const isOverwritten = now.size === before.size && now.mtimeMs !== before.mtimeMs;
+    if (mustLook() || isOverwritten) this.isPlaced = await files.locate(this.isPlaced && now.size === before.size);
   }
 
   private async pause(ms: number): Promise<void> {
-    const bounded = Math.min(Math.max(ms, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
-    await pause(bounded, this.options.signal);
+    await pause(Math.min(Math.max(ms, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS), this.signal);
   }
 }

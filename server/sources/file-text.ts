@@ -1,13 +1,15 @@
 import { isAscii } from 'node:buffer';
-import { closeSync, createReadStream, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync, type Stats, statSync } from 'node:fs';
 import { basename } from 'node:path';
-import { pipeline, type Readable } from 'node:stream';
+import { pipeline, Readable } from 'node:stream';
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
 import { ByteWriter } from '../core/byte-writer.ts';
 import { SidestreamError } from '../core/errors.ts';
 
 /** How much of a file its encoding is told from. */
 export const HEAD_BYTES = 32 * 1024;
-/** A file that is not UTF-8 is converted in memory. */
+/** A file that is not UTF-8, or a rotated one that is compressed, is converted in memory. */
 const MAX_CONVERTED_BYTES = 512 * 1024 * 1024;
 /** A table has too few letters to tell more code pages apart: each one added is mistaken for Windows-1252. */
 const GUESSED_ENCODINGS = ['ascii', 'utf-8', 'utf-16', 'windows-1252', 'windows-1251', 'cp932', 'gb18030'];
@@ -23,12 +25,6 @@ export interface Text {
   /** The size as far as it is known. */
   size(): number;
   close(): void;
-}
-
-export interface FileText extends Text {
-  append(to: ByteWriter, position: number, length: number): void;
-  /** Whether the path now leads to something that this text does not show. */
-  isStale(): boolean;
 }
 
 type Decode = (bytes: Readable) => AsyncIterable<string | Buffer>;
@@ -70,58 +66,97 @@ export function statReadable(path: string, label = basename(path)) {
   }
 }
 
-function inPlace(path: string, fd: number): FileText {
-  return {
-    // From the page cache, a chunk is copied in less time than it takes to ask another thread.
-    append(to, position, length) {
-      to.reserve(length);
-      for (let done = 0, count = 1; done < length && count > 0; done += count) {
-        count = readSync(fd, to.bytes, to.size, length - done, position + done);
-        to.size += count;
-      }
-    },
-    size: () => fstatSync(fd).size,
-    isStale() {
-      const named = statSync(path, { throwIfNoEntry: false });
-      return named !== undefined && named.ino !== fstatSync(fd).ino;
-    },
-    close: () => closeSync(fd),
-  };
+/** An open file, whatever becomes of its name. UTF-8 is read in place, and anything else is converted in memory. */
+export class FileText implements Text {
+  readonly inode: number;
+  private converted: Buffer | undefined;
+  private loaded: Stats;
+
+  constructor(
+    private readonly fd: number,
+    private readonly name: string,
+    private readonly encoding: string | undefined,
+    private readonly isGzip: boolean,
+  ) {
+    this.loaded = this.stat();
+    this.inode = this.loaded.ino;
+  }
+
+  append(to: ByteWriter, position: number, length: number): void {
+    if (this.converted) to.writeBytes(this.converted.subarray(position, position + length));
+    else this.appendRaw(to, position, length);
+  }
+
+  size(): number {
+    return this.converted?.length ?? this.stat().size;
+  }
+
+  stat(): Stats {
+    return fstatSync(this.fd);
+  }
+
+  /** Converts the file again if it has changed. Of a file that was empty, the first bytes tell the encoding. */
+  async refresh(): Promise<void> {
+    if ((this.converted || this.loaded.size === 0) && versionOf(this.stat()) !== versionOf(this.loaded))
+      await this.load();
+  }
+
+  async load(): Promise<void> {
+    this.loaded = this.stat();
+    const unpacked = this.isGzip
+      ? await promisify(gunzip)(this.raw(), { maxOutputLength: MAX_CONVERTED_BYTES })
+      : undefined;
+    const decode = await decoderFor(unpacked?.subarray(0, HEAD_BYTES) ?? this.raw(HEAD_BYTES), this.encoding);
+    this.converted = decode ? await convert(unpacked ?? this.raw(), decode) : unpacked;
+  }
+
+  close(): void {
+    closeSync(this.fd);
+  }
+
+  private raw(length = this.loaded.size): Buffer {
+    if (length > MAX_CONVERTED_BYTES) {
+      const message = `${this.name} is not UTF-8, and is too large to convert in memory. Convert it first, as with iconv.`;
+      throw new SidestreamError('usage', 'file_too_large', message);
+    }
+    const bytes = new ByteWriter(length);
+    this.appendRaw(bytes, 0, length);
+    return bytes.written();
+  }
+
+  /** From the page cache, a chunk is copied in less time than it takes to ask another thread. */
+  private appendRaw(to: ByteWriter, position: number, length: number): void {
+    to.reserve(length);
+    for (let done = 0, count = 1; done < length && count > 0; done += count) {
+      count = readSync(this.fd, to.bytes, to.size, length - done, position + done);
+      to.size += count;
+    }
+  }
 }
 
-async function converted(path: string, decode: Decode): Promise<FileText> {
-  const { size, mtimeMs } = statSync(path);
-  if (size > MAX_CONVERTED_BYTES) {
-    const message = `${basename(path)} is not UTF-8, and is too large to convert in memory. Convert it first, as with iconv.`;
-    throw new SidestreamError('usage', 'file_too_large', message);
+/** Changes when a file is written or replaced. */
+export const versionOf = (stats: Stats | undefined): string => `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
+
+async function convert(bytes: Buffer, decode: Decode): Promise<Buffer> {
+  function* parts() {
+    for (let at = 0; at < bytes.length; at += HEAD_BYTES) yield bytes.subarray(at, at + HEAD_BYTES);
   }
   const text = new ByteWriter();
-  for await (const part of decode(createReadStream(path))) text.writeText(String(part));
-  return {
-    append: (to, position, length) => to.writeBytes(text.written().subarray(position, position + length)),
-    size: () => text.size,
-    isStale() {
-      const named = statSync(path, { throwIfNoEntry: false });
-      return named !== undefined && (named.size !== size || named.mtimeMs !== mtimeMs);
-    },
-    close() {},
-  };
+  for await (const part of decode(Readable.from(parts()))) text.writeText(String(part));
+  return text.written();
 }
 
-export async function openText(path: string, encoding: string | undefined): Promise<FileText> {
+export async function openText(path: string, encoding: string | undefined, isGzip = false): Promise<FileText> {
   if (!statReadable(path).isFile()) {
     const message = `${basename(path)} is a pipe or a device, which cannot be read twice. Save it to a file first.`;
     throw new SidestreamError('usage', 'file_unreadable', message);
   }
-  const file = inPlace(path, openSync(path, 'r'));
-  let isUsed = false;
+  const text = new FileText(openSync(path, 'r'), basename(path), encoding, isGzip);
   try {
-    const head = new ByteWriter();
-    file.append(head, 0, HEAD_BYTES);
-    const decode = await decoderFor(head.written(), encoding);
-    isUsed = !decode;
-    return decode ? await converted(path, decode) : file;
-  } finally {
-    if (!isUsed) file.close();
+    await text.load();
+    return text;
+  } catch (error) {
+    text.close();
+    throw error;
   }
 }

@@ -14,10 +14,14 @@ export async function opened(file, given = {}, settings = {}) {
 }
 
 /** Reads in the background, and gathers what comes. */
-export function tail(source, from = START, until = undefined) {
+export function tail(source, from = START, until = undefined, delivery = undefined) {
   const controller = new AbortController();
   const seen = { rows: [], outcomes: [], gaps: [], untimed: 0, cursor: from, sourceEnd: Number.NaN };
-  const options = { signal: controller.signal, until: until === undefined ? undefined : new Map([[0, until]]) };
+  const options = {
+    signal: controller.signal,
+    delivery,
+    until: until === undefined ? undefined : new Map([[0, until]]),
+  };
   seen.done = (async () => {
     for await (const batch of source.read(new Map([[0, from]]), options)) {
       for (const row of rowsOf(batch)) {
@@ -31,9 +35,17 @@ export function tail(source, from = START, until = undefined) {
     }
     return seen;
   })();
+  seen.stop = () => {
+    controller.abort();
+    return seen.done;
+  };
+  // A refusal is for the test to expect.
+  const ended = seen.done.catch((error) => {
+    if (error.code !== 'source_changed') throw error;
+  });
   onTestFinished(async () => {
     controller.abort();
-    await seen.done;
+    await ended;
   });
   return seen;
 }

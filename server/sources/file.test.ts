@@ -124,7 +124,7 @@ describe('a followed file', () => {
     appendFileSync(`${file}.1`, 'a,36\na,37');
     writeFileSync(file, 'v,k\n5,a\n');
     await outcomes([35, 36, 37, 5]);
-    expect(seen.gaps).toHaveLength(1);
+    expect(seen.gaps).toEqual([]);
   });
 
   test('goes on where it was when an editor saves it with more rows', async () => {

@@ -5,7 +5,7 @@ import { CsvReader } from '../formats/csv/csv-reader.ts';
 import { type Detection, detect, type Proposal, propose } from '../formats/detect.ts';
 import { MAX_RECORD_BYTES } from '../formats/limits.ts';
 import { lastLineEnd, positionBefore } from './file-before.ts';
-import { fits, markOf } from './file-mark.ts';
+import { edgesOf, fits, placesOf } from './file-mark.ts';
 import { FilePass, type FileSettings } from './file-pass.ts';
 import { CHUNK_BYTES, FileRows, refuseBinaryFormat, sampleOf } from './file-rows.ts';
 import { type FileText, openText, type Text } from './file-text.ts';
@@ -22,14 +22,15 @@ class FileSource implements Source {
   extents(): Promise<Extent[]> {
     return withText(this.settings.file, this.reading, (text) => {
       const end = this.settings.follow ? lastLineEnd(text) : text.size();
-      return [{ partition: 0, first: 0, end, mark: markOf(text, end) }];
+      return [{ partition: 0, first: 0, end, mark: edgesOf(text, end) }];
     });
   }
 
-  before(_partition: number, { position, mark }: Cursor, readings: number): Promise<number> {
+  before(_partition: number, cursor: Cursor, readings: number): Promise<number> {
+    const [{ position, edges }] = placesOf(cursor);
     return withText(this.settings.file, this.reading, async (text) => {
       const rows = new FileRows({ ...this.reading, key: null, time: null }, this.settings.follow === true);
-      return fits(text, mark) && (await rows.readTop(text)) ? positionBefore(rows, text, position, readings) : 0;
+      return fits(text, edges) && (await rows.readTop(text)) ? positionBefore(rows, text, position, readings) : 0;
     });
   }
 

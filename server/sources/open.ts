@@ -1,5 +1,5 @@
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { connectionOf } from '../../shared/pipeline-parts.ts';
+import { connectionOf, isFileSink, sinksOf } from '../../shared/pipeline-parts.ts';
 import type { ReadSettings } from '../../shared/read.ts';
 import type { Reader, Source } from '../core/source.ts';
 import { createReader } from '../formats/reader.ts';
@@ -11,7 +11,12 @@ export async function openSource(
   topicReader?: Reader,
 ): Promise<{ source: Source; reader: Reader }> {
   const { source } = config;
-  if ('file' in source) return (await import('./file.ts')).openFile(source, read);
+  if ('file' in source) {
+    const sinks = sinksOf(config)
+      .filter(isFileSink)
+      .map(({ file }) => file);
+    return (await import('./file.ts')).openFile({ ...source, sinks }, read);
+  }
   const reader = topicReader ?? (await createReader(read));
   if ('generator' in source) return { source: (await import('./generator.ts')).openGenerator(source, reader), reader };
   const { KafkaSource } = await import('./kafka.ts');

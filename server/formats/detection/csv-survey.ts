@@ -110,6 +110,12 @@ function headerAmong(rows: Row[], given: ReadSettings, inFile: boolean): number 
   return given.header && inFile && from < rows.length ? from : -1;
 }
 
+/** Whether a row that stands where a known header should has none of its names, and a number or a date in their place. */
+const isReading = (row: Row, columns: string[] | undefined) =>
+  row.length === columns?.length &&
+  row.some(isTyped) &&
+  !columns.some((name) => isTyped(name) || (name !== '' && row.includes(name)));
+
 export interface FileTop {
   columns: string[];
   /** Where the header, or else the last title, lies in the sample; 0 if there is neither. */
@@ -125,6 +131,9 @@ export function topOf(sample: Batch, read: ReadSettings): FileTop {
   const framed = rowsOf(sample, delimiter, skip + TOP_ROWS);
   const rows = framed.map(splitter(sample, delimiter));
   const named = header && rowWithNames(rows.slice(skip, skip + 1), read) < 0 ? rowWithNames(rows, read) : -1;
+  // Some writers put a header only in the first of their files.
+  if (header && named < 0 && isReading(rows[skip] ?? [], read.columns))
+    return { columns: read.columns!, start: 0, end: 0, isComplete: true };
   const last = named >= 0 ? named : skip - (header ? 0 : 1);
   const columns = header ? (rows[last] ?? []) : (read.columns ?? []);
   const { start = 0, end = 0 } = framed[Math.min(last, framed.length - 1)] ?? {};
