@@ -125,5 +125,5 @@ export interface Status {
   /** Null unless the rule has a `watch`. */
   episodes: OpenEpisodes | null;
   webhooks: WebhookStatus[];
-  gaps: Gap[];
+  gaps: (Gap & { message: string })[];
 }

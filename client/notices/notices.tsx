@@ -1,16 +1,11 @@
 import { formatClock, formatCount, formatCountOf, formatShare } from '../../shared/format.ts';
-import type { Gap, Status } from '../../shared/status.ts';
+import type { Status } from '../../shared/status.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
 import { DockedNotice } from '../controls/dock.tsx';
 import { conditionOf, isDown } from '../header/condition.ts';
 import type { ShowDetail } from '../page/details.tsx';
 import { commonestFirst, REASONS } from '../rejected/reasons.ts';
-
-const GAP_ADVICE: Record<Gap['kind'], string> = {
-  skipped: 'Records were removed before they could be read. If retention did that, lengthen it.',
-  reset: 'The source was replaced, so reading went back. Whatever the old one still held was not read.',
-};
 
 function Trouble({ status }: { status: Status }) {
   const { state, problem } = status;
@@ -67,7 +62,7 @@ export function Notices({ store, lostSince, show }: Props) {
           title={`${formatCountOf(gaps.length, 'gap')} in the source.`}
           action={{ label: 'See where', run: () => show({ kind: 'workers' }) }}
         >
-          {[...new Set(gaps.map(({ kind }) => GAP_ADVICE[kind]))].join(' ')}
+          {gaps.reduce((newest, gap) => (gap.at > newest.at ? gap : newest)).message}
         </DockedNotice>
       )}
       {webhooks.map(

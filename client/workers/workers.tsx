@@ -1,13 +1,6 @@
 import { formatCount, formatDateTime, formatTime, UNKNOWN } from '../../shared/format.ts';
-import type { Gap } from '../../shared/status.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
-import { originText } from '../records/record-text.tsx';
-
-const GAPS: Record<Gap['kind'], string> = {
-  skipped: 'Removed before it was read',
-  reset: 'The source was replaced, so reading went back',
-};
 
 export function Workers({ store }: { store: LiveStore }) {
   const { source, read } = store.view.info;
@@ -47,10 +40,9 @@ export function Workers({ store }: { store: LiveStore }) {
         </tbody>
       </table>
       {gaps.length > 0 && <h3>Gaps</h3>}
-      {gaps.map(({ kind, partition, from, to, at }) => (
+      {gaps.map(({ partition, from, at, message }) => (
         <p key={`${partition} ${from} ${at}`}>
-          <span className="caution">{GAPS[kind]}:</span> {originText(source.kind, { partition, offset: from })} to{' '}
-          {formatCount(to)}. <span className="muted">Noticed {formatDateTime(at)}.</span>
+          {message} <span className="muted">Noticed {formatDateTime(at)}.</span>
         </p>
       ))}
     </>

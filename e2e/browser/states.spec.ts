@@ -61,6 +61,6 @@ test('a quiet key, a key left without its percentile and a replaced file are eac
   await button(dialog, 'Close').click();
 
   rig.file('in.csv', risingReadings(1));
-  await expect(page.getByText(/1 gap in the source\. The source was replaced/)).toBeVisible();
+  await expect(page.getByText(/1 gap in the source\. The source was replaced.* may be lost/)).toBeVisible();
   await expectAccessible(page);
 });

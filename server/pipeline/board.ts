@@ -1,3 +1,4 @@
+import { describeGap } from '../../shared/gaps.ts';
 import type { Cutover } from '../../shared/rule.ts';
 import type { OpenEpisodes, Status } from '../../shared/status.ts';
 import { addCounts, type Checkpoint, noCounts, type Progress } from '../core/checkpoint.ts';
@@ -84,7 +85,7 @@ export class Board {
         const own = checkpoints.filter(({ worker }) => worker === name);
         return { name, partitions: own.map(({ partition }) => partition), lag: hasLag ? lagOf(own) : null };
       }),
-      gaps: checkpoints.flatMap(({ gaps }) => gaps),
+      gaps: checkpoints.flatMap(({ gaps }) => gaps).map((gap) => ({ ...gap, message: describeGap(gap, hasLag) })),
     } satisfies Partial<Status>;
   }
 }

@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { describeGap } from '../../shared/gaps.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { RevisionChange } from '../../shared/rule.ts';
 import { persist } from '../core/backoff.ts';
@@ -147,14 +148,8 @@ export class Crew {
 
   private tellGaps(partition: number, gaps: Summary['checkpoints'][number]['gaps']): void {
     const told = this.board.checkpoints.find((checkpoint) => checkpoint.partition === partition)?.gaps.at(-1)?.at ?? 0;
-    for (const { kind, from, to } of gaps.filter(({ at }) => at > told)) {
-      if (kind === 'reset')
-        this.host.log.warn(`The source was replaced: partition ${partition} goes on at ${to} instead of ${from}.`);
-      else
-        this.host.log.error(
-          `Offsets ${from} to ${to - 1} of partition ${partition} were deleted before they could be read. Raise the topic's retention.`,
-        );
-    }
+    for (const gap of gaps)
+      if (gap.at > told) this.host.log.error(describeGap(gap, 'kafka' in this.host.config.source));
   }
 
   private accept(summary: Summary, at: number): void {
