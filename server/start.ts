@@ -17,7 +17,7 @@ import type { Dashboard } from './web/server.ts';
 /** As in a pipeline file, with paths relative to the working folder. */
 export type PipelineSettings = Omit<PipelineInput, 'process'> & { process?: string | URL };
 
-export interface StartOptions extends Partial<RunOptions> {
+export interface StartOptions extends Partial<Pick<RunOptions, 'state' | 'resume' | 'reset'>> {
   /** Off by default. */
   dashboard?: boolean | Partial<DashboardOptions>;
   /** Standard error by default. */

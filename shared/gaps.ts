@@ -2,6 +2,8 @@ import type { Gap } from './status.ts';
 
 /** What a gap means and what to do about it, for the log, the status and the page alike. */
 export function describeGap({ kind, partition, from, to }: Gap, isTopic: boolean): string {
+  if (kind === 'moved')
+    return `The group's offsets were reset: partition ${partition} goes on at ${to} instead of ${from}, so records are ${to < from ? 'delivered again' : 'skipped'}.`;
   if (kind === 'skipped')
     return `Offsets ${from} to ${to - 1} of partition ${partition} were deleted before they could be read. Raise the topic's retention.`;
   return isTopic

@@ -1,6 +1,6 @@
 // What works on a pipeline that has been checked. Apart from its schema, so that a worker need not load zod.
 import type { Connection } from './connection.ts';
-import type { GeneratorConfig, PipelineConfig, SinkConfig, SourceConfig } from './pipeline.ts';
+import type { FileSinkConfig, GeneratorConfig, PipelineConfig, SinkConfig, SourceConfig } from './pipeline.ts';
 
 export const isFileSink = (sink: SinkConfig) => sink !== 'console' && 'file' in sink;
 
@@ -10,6 +10,11 @@ export const isWebhookSink = (sink: SinkConfig) => sink !== 'console' && 'webhoo
 
 /** The sinks of all outputs. */
 export const sinksOf = ({ outputs }: PipelineConfig): SinkConfig[] => Object.values(outputs).flatMap(({ to }) => to);
+
+/** One for each file, however many outputs share it. */
+export const fileSinksOf = (config: PipelineConfig): FileSinkConfig[] => [
+  ...new Map(sinksOf(config).flatMap((sink) => (isFileSink(sink) ? [[sink.file, sink]] : []))).values(),
+];
 
 /** Whether records go to a topic or a file, where they must arrive exactly once. */
 export const keepsRecords = (config: PipelineConfig): boolean =>
@@ -24,6 +29,9 @@ export const sourceKindOf = (source: SourceConfig): 'kafka' | 'file' | 'generato
 
 export const isEndlessGenerator = (source: SourceConfig): source is GeneratorConfig & { count?: undefined } =>
   'generator' in source && source.count === undefined;
+
+export const hasEnd = (source: SourceConfig): boolean =>
+  'file' in source ? !source.follow : 'generator' in source && source.count !== undefined;
 
 /** A file that is read once and at full speed. */
 export const isWholeFile = (source: SourceConfig): boolean => 'file' in source && !source.follow && !source.speed;

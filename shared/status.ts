@@ -31,6 +31,8 @@ export interface OutputInfo {
 export const PIPELINE_STATES = ['starting', 'catching-up', 'running', 'retrying', 'finished', 'failed'] as const;
 export type PipelineState = (typeof PIPELINE_STATES)[number];
 
+export const WARNING_CODES = ['open_transaction', 'rejecting'] as const;
+
 export interface Problem {
   /** Such as `broker_unreachable` or `topic_missing`. */
   code: string;
@@ -74,7 +76,7 @@ export interface OpenEpisodes {
 
 /** A stretch of the source that could not be read: retention removed it, or the source was replaced. */
 export interface Gap {
-  kind: 'skipped' | 'reset';
+  kind: 'skipped' | 'reset' | 'moved';
   partition: number;
   from: number;
   to: number;
@@ -100,7 +102,7 @@ export interface Status {
   state: PipelineState;
   /** Why the state is `retrying` or `failed`. */
   problem: Problem | null;
-  /** What is wrong although the pipeline runs: `open_transaction`, `rejecting`. */
+  /** What is wrong although the pipeline runs, with one of `WARNING_CODES`. */
   warnings: Problem[];
   /** False until what was committed is known. Until then the figures below are placeholders, and must not be shown. */
   counted: boolean;

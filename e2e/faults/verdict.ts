@@ -42,7 +42,12 @@ export async function judgeOutcome(stage: Stage, confirmed: Revision[]): Promise
     (lists) => lists.every((list) => isDeepStrictEqual(list, lists[0])),
   );
   for (const revision of confirmed) {
-    const { cutovers: _, ...published } = revisions[revision.revision - 1]!;
+    const {
+      cutovers: _cutovers,
+      keyChanges: _changes,
+      keyCount: _count,
+      ...published
+    } = revisions[revision.revision - 1]!;
     assert.deepEqual(published, revision, 'A confirmed rule change was lost.');
   }
 

@@ -73,6 +73,24 @@ export class Judge {
     return this.ask('deleteTopic', { topic });
   }
 
+  settings(topic: string): Promise<Record<string, string>> {
+    return this.ask('settings', { topic });
+  }
+
+  alterTopic(topic: string, config: Config): Promise<void> {
+    return this.ask('alterTopic', { topic, config });
+  }
+
+  /** The call that `kafka-consumer-groups.sh --reset-offsets` makes. */
+  resetOffset(group: string, topic: string, partition: number, offset: number): Promise<void> {
+    return this.ask('resetOffset', { group, topic, partition, offset });
+  }
+
+  /** As its offsets' expiry would. */
+  deleteGroup(group: string): Promise<void> {
+    return this.ask('deleteGroup', { group });
+  }
+
   addPartitions(topic: string, total: number): Promise<void> {
     return this.ask('addPartitions', { topic, partitions: total });
   }

@@ -1,17 +1,19 @@
 import { Command } from 'commander';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { type Failure, failureOf, SidestreamError, withFlags } from '../core/errors.ts';
-import { brokersOption } from './run-options.ts';
+import { brokersOption, stateOption } from './run-options.ts';
 
 const printOk = (finding: string) => process.stdout.write(`ok  ${finding}\n`);
+const warn = (doubt: string) => process.stdout.write(`?   ${doubt}\n`);
 
 export function checkCommand(): Command {
   return new Command('check')
-    .description('validate pipeline files, reach their brokers and test the rights, without changing anything')
+    .description('validate pipeline files, and test their brokers, rights and saved state, without changing anything')
     .argument('<pipelines...>', 'pipeline files in YAML')
     .addOption(brokersOption())
+    .addOption(stateOption())
     .addHelpText('after', '\nExample:\n  sidestream check sensors.yaml')
-    .action(async (paths: string[], flags: { brokers?: string[] }) => {
+    .action(async (paths: string[], { state, ...flags }: { brokers?: string[]; state: string }) => {
       const [{ loadPipelineFile }, { refuseCycles }, { inspect }] = await Promise.all([
         import('../config/load.ts'),
         import('../config/cycles.ts'),
@@ -25,7 +27,7 @@ export function checkCommand(): Command {
           refuseCycles([...valid, config]);
           valid.push(config);
           printOk(`${path} is valid`);
-          failures.push(...(await inspect(config, printOk)));
+          failures.push(...(await inspect(config, printOk, { state, warn })));
         } catch (error) {
           failures.push(failureOf(error));
         }

@@ -24,6 +24,8 @@ export const brokersOption = (): Option =>
     (text) => text.split(',').map((broker) => broker.trim()),
   );
 
+export const stateOption = (): Option => new Option('--state <folder>', 'where state is kept').default('.sidestream');
+
 /** The flags of every command that runs pipelines. */
 export function addRunOptions(command: Command): Command {
   return addDashboardOptions(
@@ -31,7 +33,7 @@ export function addRunOptions(command: Command): Command {
       .optionsGroup('Running:')
       .addOption(brokersOption())
       .option('--name <name>', "what positions and the rule are saved under (default: the topic's or file's name)")
-      .option('--state <folder>', 'where state is kept', '.sidestream')
+      .addOption(stateOption())
       .option('--workers <count>', 'worker threads (default: one for each core, up to 4)', wholeNumber)
       .addOption(
         new Option('--from <where>', 'where to start when no position is saved').choices(['earliest', 'latest']),

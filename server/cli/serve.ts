@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { sinksOf } from '../../shared/pipeline-parts.ts';
 import { checkTogether } from '../config/check.ts';
@@ -12,6 +12,9 @@ import type { WizardOptions } from '../web/options.ts';
 import type { Dashboard } from '../web/server.ts';
 import { interrupted } from './interrupted.ts';
 import type { RunFlags } from './run-options.ts';
+
+/** Within the 10 s that a container is given. Ending without a last commit is as safe as any crash. */
+const STOP_DEADLINE_MS = 7000;
 
 /** Without the dashboard, this is the only place where rejected records show. */
 function tellTotals(pipeline: Pipeline, log: Log): void {
@@ -68,7 +71,9 @@ export async function serve(
     const anyFailed = await Promise.race([stopped, dashboard ? outcome.then(() => stopped) : outcome]);
     if (anyFailed) throw new SidestreamError('fatal', 'pipeline_failed', 'A pipeline failed; the log says why.');
   } finally {
-    await Promise.all([...pipelines.values()].map((pipeline) => pipeline.stop()));
-    await dashboard?.close();
+    const stopping = Promise.all([...pipelines.values()].map((pipeline) => pipeline.stop())).then(() =>
+      dashboard?.close(),
+    );
+    await Promise.race([stopping, sleep(STOP_DEADLINE_MS, undefined, { ref: false })]);
   }
 }

@@ -25,6 +25,8 @@ export class Batch {
   next = 0;
   /** Where the partition ends, as far as is known. */
   sourceEnd = 0;
+  /** Positions past `sourceEnd` that wait behind an open transaction, where the source tells. */
+  held: number | undefined;
   /** See `Cursor.mark`. */
   mark = '';
   /** What the source had to pass over before this batch. */

@@ -1,6 +1,7 @@
 import type { RejectReason } from '../../shared/read.ts';
 import type { Cutover } from '../../shared/rule.ts';
 import type { Gap } from '../../shared/status.ts';
+import type { Rejections } from './rejections.ts';
 import type { SinkState } from './sink.ts';
 import type { Cursor } from './source.ts';
 
@@ -29,6 +30,9 @@ export interface Checkpoint extends Cursor {
   counts: Counts;
   lastReadingAt: number | null;
   gaps: Gap[];
+  /** See `Batch.held`. */
+  held?: number;
+  rejections?: Rejections;
 }
 
 export interface RevisionCutover extends Cutover {

@@ -11,6 +11,12 @@ export interface Failure extends Problem {
   kind: ErrorKind;
 }
 
+/** What two of the choices do, wherever they are offered. */
+export const CHOICES = {
+  name: 'run it as a new pipeline, which delivers everything: give it outputs of its own',
+  reset: 'forget positions and rule, and deliver everything again, also to outputs that already have it',
+};
+
 const FLAGS: Required<Choices> = { name: '--name OTHER', resume: '--resume', reset: '--reset' };
 
 /** A problem for the command line, where choices are flags. */

@@ -3,6 +3,7 @@ import { REJECT_REASONS } from '../../shared/read-parts.ts';
 import type { OutputInfo } from '../../shared/status.ts';
 import { type Batch, REJECTED } from './batch.ts';
 import { addCount, type Checkpoint, type Counts } from './checkpoint.ts';
+import { followRejections } from './rejections.ts';
 import { shownKey, shownReading, shownRejection, shownText } from './shown.ts';
 import type { Records } from './sink.ts';
 import { mergeNewest, noNewest, type Sighting } from './summary.ts';
@@ -35,7 +36,8 @@ export class Meter {
     this.reset();
   }
 
-  measure(batch: Batch, { counts, revision }: Checkpoint): void {
+  measure(batch: Batch, checkpoint: Checkpoint): void {
+    const { counts, revision } = checkpoint;
     const { inBatch, sum, min, max } = this;
     const { length, band: bands, value: values } = batch;
     inBatch.fill(0);
@@ -62,6 +64,8 @@ export class Meter {
       newest.rejected = this.countReasons(batch, counts).map((row) => shownRejection(batch, row, revision, now));
     }
     counts.untimed += batch.untimed;
+    checkpoint.held = batch.held ?? checkpoint.held;
+    checkpoint.rejections = followRejections(checkpoint.rejections, batch, inBatch[REJECTED]!);
     this.newest = mergeNewest(newest, this.newest);
     this.sample(batch);
   }

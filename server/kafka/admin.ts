@@ -5,6 +5,7 @@ import { type Cluster, leaderOf, type Topic } from './cluster.ts';
 import { READ_COMMITTED } from './own-calls.ts';
 
 const TOPIC_RESOURCE = 2;
+const SET_ON_TOPIC = 1;
 /** What a topic answers with for a moment after it has been created, or after its leader has changed. */
 const SETTLING = [Code.unknownTopic, Code.leaderNotAvailable, Code.notLeader];
 
@@ -29,10 +30,12 @@ export function byLeader(topic: Topic, partitions: Iterable<number>): Map<string
 export async function offsetsOf(
   cluster: Cluster,
   topic: Topic,
-  which: keyof typeof OFFSET_QUERIES,
+  /** With a time: the first record that is not older, or -1 if there is none. */
+  which: keyof typeof OFFSET_QUERIES | number,
   partitions = partitionsOf(topic),
 ): Promise<Map<number, number>> {
-  const { timestamp, isolationLevel } = OFFSET_QUERIES[which];
+  const { timestamp, isolationLevel } =
+    typeof which === 'number' ? { timestamp: which, isolationLevel: READ_COMMITTED } : OFFSET_QUERIES[which];
   const replies = await Promise.all(
     [...byLeader(topic, partitions)].map(([leader, own]) => {
       const topics = [{ topic: topic.name, partitions: own.map((partition) => ({ partition, timestamp })) }];
@@ -82,11 +85,9 @@ async function create(cluster: Cluster, plan: TopicPlan): Promise<void> {
 
   if (errorCode === Code.policyViolation || errorCode === Code.invalidConfig) {
     if (maxMessageBytes) return create(cluster, { ...plan, maxMessageBytes: undefined });
-    throw new SidestreamError(
-      'fatal',
-      'topic_refused',
-      `Kafka would not create ${name} (${errorMessage}). Create it yourself.`,
-    );
+    const wanted = [`${partitions} partition(s)`, ...configEntries.map(({ name, value }) => `${name}=${value}`)];
+    const message = `Kafka would not create ${name} (${errorMessage}). Create it yourself, with ${wanted.join(', ')}.`;
+    throw new SidestreamError('fatal', 'topic_refused', message);
   }
   if (errorCode !== Code.topicExists) check('CreateTopics', errorCode, name);
 }
@@ -105,14 +106,49 @@ export interface TopicLimits {
   maxMsBehind: number;
 }
 
+/** Empty where the client may not read them. */
+async function settingsOf(cluster: Cluster, name: string, configNames: string[]) {
+  const request = describeConfigs({ resources: [{ type: TOPIC_RESOURCE, name, configNames }] });
+  const { configEntries } = (await cluster.askAny(request)).resources[0]!;
+  return new Map(configEntries.map((entry) => [entry.configName, entry]));
+}
+
 export async function limitsOf(cluster: Cluster, name: string): Promise<TopicLimits> {
-  const resources = [{ type: TOPIC_RESOURCE, name, configNames: Object.keys(DEFAULT_SETTINGS) }];
-  const { configEntries } = (await cluster.askAny(describeConfigs({ resources }))).resources[0]!;
+  const settings = await settingsOf(cluster, name, Object.keys(DEFAULT_SETTINGS));
   const setting = (key: keyof typeof DEFAULT_SETTINGS) =>
-    Number(configEntries.find(({ configName }) => configName === key)?.configValue ?? DEFAULT_SETTINGS[key]);
+    Number(settings.get(key)?.configValue ?? DEFAULT_SETTINGS[key]);
   return {
     maxBatchBytes: setting('max.message.bytes'),
     maxMsAhead: setting('message.timestamp.after.max.ms'),
     maxMsBehind: setting('message.timestamp.before.max.ms'),
+  };
+}
+
+/** What a topic keeps. */
+export interface Retention {
+  /** Infinite where it deletes nothing for its age, or for its size. */
+  ms: number;
+  bytes: number;
+  compacts: boolean;
+  /** Whether a record's age counts from its arrival, whatever its own timestamp. */
+  restamps: boolean;
+  /** Whether all this is the cluster's default, which a new topic would get too. */
+  isDefault: boolean;
+}
+
+/** Undefined where the client may not read a topic's settings. */
+export async function retentionOf(cluster: Cluster, name: string): Promise<Retention | undefined> {
+  const names = ['cleanup.policy', 'retention.ms', 'retention.bytes', 'message.timestamp.type'];
+  const settings = await settingsOf(cluster, name, names);
+  const [policy, ms, bytes, stamps] = names.map((each) => settings.get(each)?.configValue);
+  if (policy === undefined) return undefined;
+  const limit = (text = '-1') =>
+    policy.includes('delete') && Number(text) >= 0 ? Number(text) : Number.POSITIVE_INFINITY;
+  return {
+    ms: limit(ms),
+    bytes: limit(bytes),
+    compacts: policy.includes('compact'),
+    restamps: stamps === 'LogAppendTime',
+    isDefault: [...settings.values()].every(({ configSource }) => configSource !== SET_ON_TOPIC),
   };
 }

@@ -59,8 +59,13 @@ export const createTopics = stockCall<
 
 export const describeConfigs = stockCall<
   { resources: { type: number; name: string; configNames: string[] }[] },
-  { resources: (Coded & { configEntries: { configName: string; configValue: string }[] })[] }
+  { resources: (Coded & { configEntries: { configName: string; configValue: string; configSource: number }[] })[] }
 >('DescribeConfigs', 2);
+
+export const describeGroups = stockCall<
+  { groupIds: string[] },
+  { groups: (Coded & { members: { memberId: string; clientHost: string }[] })[] }
+>('DescribeGroups', 2);
 
 export const joinGroup = stockCall<
   Omit<MemberIdentity, 'generationId'> & {

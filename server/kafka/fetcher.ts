@@ -2,12 +2,14 @@ import { SidestreamError } from '../core/errors.ts';
 import { byLeader } from './admin.ts';
 import { BrokerError, Code, check } from './broker-error.ts';
 import type { Cluster, Topic } from './cluster.ts';
-import { fetch } from './own-calls.ts';
+import { type FetchedPartition, fetch } from './own-calls.ts';
 import { committedBatches, type RecordBatch } from './record-batch.ts';
 
 /** A broker answers as soon as it has records, so this only sets how often an idle topic is asked. */
 const MAX_WAIT_MS = 4000;
 const TOPIC_CHECK_MS = 3000;
+/** A transaction that is open for less than this is its producer's usual pace. */
+const HELD_AFTER_MS = 3500;
 
 export interface Fetched {
   partition: number;
@@ -16,6 +18,20 @@ export interface Fetched {
   from: number;
   next: number;
   lastStableOffset: number;
+  /** Offsets that have been waiting for a while behind a transaction that is still open. */
+  held: number;
+}
+
+interface End extends Pick<Fetched, 'lastStableOffset' | 'held'> {
+  /** When a transaction was first seen to be open at this offset. */
+  openSince?: number;
+}
+
+function endOf({ lastStableOffset, highWatermark }: FetchedPartition, last: End | undefined): End {
+  if (highWatermark <= lastStableOffset) return { lastStableOffset, held: 0 };
+  const now = performance.now();
+  const openSince = (last?.lastStableOffset === lastStableOffset && last.openSince) || now;
+  return { lastStableOffset, openSince, held: now - openSince > HELD_AFTER_MS ? highWatermark - lastStableOffset : 0 };
 }
 
 /** A broker that no longer leads a partition goes on serving it without an error, however far behind it falls. */
@@ -42,7 +58,7 @@ export async function* fetchTopic(
   const cluster = shared.fork();
   const hangUp = () => cluster.close();
   const limitOf = (partition: number) => until?.get(partition) ?? Number.POSITIVE_INFINITY;
-  const ends = new Map<number, number>();
+  const ends = new Map<number, End>();
   const replies = new Map<string, Promise<[string, Map<number, number>, Fetched[]]>>();
 
   async function fetchOnce(leader: string, positions: Map<number, number>): Promise<Fetched[]> {
@@ -53,13 +69,15 @@ export async function* fetchTopic(
       check('Fetch', fetched.errorCode, topic.name);
       const from = positions.get(partition)!;
       const [batches, reached] = committedBatches(fetched, from);
-      if (reached === from && lastStableOffset === ends.get(partition)) return [];
-      ends.set(partition, lastStableOffset);
+      const last = ends.get(partition);
+      const end = endOf(fetched, last);
+      ends.set(partition, end);
+      if (reached === from && lastStableOffset === last?.lastStableOffset && end.held === last.held) return [];
       const next = Math.min(reached, limitOf(partition));
       // Those that were served go to the back, so that a full reply starves none.
       if (next > from) positions.delete(partition);
       positions.set(partition, next);
-      return [{ partition, batches, from, next, lastStableOffset }];
+      return [{ partition, batches, from, next, lastStableOffset, held: end.held }];
     });
   }
 

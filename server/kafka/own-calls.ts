@@ -62,6 +62,7 @@ export function metadata(topics: string[] | null) {
 export interface FetchedPartition {
   partition: number;
   errorCode: number;
+  highWatermark: number;
   lastStableOffset: number;
   aborted: { producerId: number; firstOffset: number }[];
   /** Record batches; the last may be cut off. */
@@ -85,12 +86,13 @@ export function fetch(topic: string, positions: ReadonlyMap<number, number>, max
     const readPartition = (): FetchedPartition => {
       const partition = reply.readInt32();
       const errorCode = reply.readInt16();
-      const _highWatermark = reply.forward(8);
+      const highWatermark = readInt64(reply);
       const lastStableOffset = readInt64(reply);
       const _logStart = reply.forward(8);
       const aborted = readList(reply, () => ({ producerId: readInt64(reply), firstOffset: readInt64(reply) }));
       const _preferredReplica = reply.readInt32();
-      return { partition, errorCode, lastStableOffset, aborted, bytes: reply.readBytes() ?? Buffer.alloc(0) };
+      const bytes = reply.readBytes() ?? Buffer.alloc(0);
+      return { partition, errorCode, highWatermark, lastStableOffset, aborted, bytes };
     };
     const clientSideThrottleTime = reply.readInt32();
     const errorCode = reply.readInt16();
@@ -134,17 +136,24 @@ export function produce(transactionalId: string | null, batches: OutgoingBatch[]
   });
 }
 
-/** Reads a flexible reply's topics and their partitions, each of which ends in an error code. 0 if all are well. */
-function firstPartitionError(reply: Decoder, skipToCode: () => void): number {
+/** Reads a flexible reply's topics and their partitions, each of which ends in an error code. */
+function readPartitions<Fields>(reply: Decoder, readFields: () => Fields) {
   skipPreamble(reply);
-  const errorCodes = readStructures(reply, () => {
+  const partitions = readStructures(reply, () => {
     const _topic = reply.readUVarIntString();
-    return readStructures(reply, () => {
-      skipToCode();
-      return reply.readInt16();
-    });
-  });
-  return errorCodes.flat().find(Boolean) ?? 0;
+    return readStructures(reply, () => ({
+      partition: reply.readInt32(),
+      ...readFields(),
+      errorCode: reply.readInt16(),
+    }));
+  }).flat();
+  return { partitions, errorCode: partitions.find(({ errorCode }) => errorCode !== 0)?.errorCode ?? 0 };
+}
+
+/** A consumer group's position in one partition. */
+export interface GroupOffset {
+  offset: number;
+  metadata: string | null;
 }
 
 /** TxnOffsetCommit 3: with the generation, the broker can refuse a member that has been expelled. */
@@ -152,41 +161,39 @@ export function commitOffsets(
   producer: ProducerIdentity,
   member: MemberIdentity,
   topic: string,
-  positions: ReadonlyMap<number, number>,
+  positions: ReadonlyMap<number, GroupOffset>,
 ) {
   const body = new Encoder().writeInt8(NO_TAGS).writeUVarIntString(producer.transactionalId);
   body.writeUVarIntString(member.groupId).writeInt64(producer.producerId).writeInt16(producer.producerEpoch);
   body.writeInt32(member.generationId).writeUVarIntString(member.memberId).writeUVarIntString(member.groupInstanceId);
   body.writeUVarInt(1 + 1).writeUVarIntString(topic);
   body.writeUVarInt(positions.size + 1);
-  for (const [partition, offset] of positions) {
-    const [leaderEpoch, note] = [NONE, null];
-    body.writeInt32(partition).writeInt64(offset).writeInt32(leaderEpoch).writeUVarIntString(note).writeInt8(NO_TAGS);
+  for (const [partition, { offset, metadata }] of positions) {
+    const leaderEpoch = NONE;
+    body.writeInt32(partition).writeInt64(offset).writeInt32(leaderEpoch);
+    body.writeUVarIntString(metadata).writeInt8(NO_TAGS);
   }
   body.writeInt8(NO_TAGS).writeInt8(NO_TAGS);
 
-  return exchange(['TxnOffsetCommit', 28, 3], body, (reply) => {
-    const errorCode = firstPartitionError(reply, () => {
-      const _partition = reply.readInt32();
-    });
-    return { errorCode };
-  });
+  return exchange(['TxnOffsetCommit', 28, 3], body, (reply) => readPartitions(reply, () => ({})));
 }
 
-/** OffsetFetch 7 with `require_stable`: it fails for as long as a transaction has offsets pending. */
-export function stableOffsets(groupId: string, topic: string, partitions: number[]) {
+/** OffsetFetch 7. With `requireStable`, it fails for as long as a transaction has offsets pending. */
+export function fetchOffsets(groupId: string, topic: string, partitions: number[], requireStable: boolean) {
   const body = new Encoder().writeInt8(NO_TAGS).writeUVarIntString(groupId);
   body.writeUVarInt(1 + 1).writeUVarIntString(topic);
   body.writeUVarInt(partitions.length + 1);
   for (const partition of partitions) body.writeInt32(partition);
-  const requireStable = 1;
-  body.writeInt8(NO_TAGS).writeInt8(requireStable).writeInt8(NO_TAGS);
+  body.writeInt8(NO_TAGS).writeInt8(Number(requireStable)).writeInt8(NO_TAGS);
 
   return exchange(['OffsetFetch', 9, 7], body, (reply) => {
-    const partitionError = firstPartitionError(reply, () => {
-      const _partitionOffsetAndEpoch = reply.forward(16);
-      const _note = reply.readUVarIntString();
+    const { partitions, errorCode } = readPartitions(reply, (): GroupOffset => {
+      const offset = readInt64(reply);
+      const _leaderEpoch = reply.readInt32();
+      return { offset, metadata: reply.readUVarIntString() };
     });
-    return { errorCode: reply.readInt16() || partitionError };
+    const committed = partitions.filter(({ offset }) => offset !== NONE);
+    const offsets = new Map<number, GroupOffset>(committed.map((each) => [each.partition, each]));
+    return { errorCode: reply.readInt16() || errorCode, offsets };
   });
 }

@@ -3,7 +3,7 @@ import type { Share } from './assignor.ts';
 import { Code, check, retrying } from './broker-error.ts';
 import { heartbeat, type MemberIdentity } from './calls.ts';
 import type { Cluster } from './cluster.ts';
-import { stableOffsets } from './own-calls.ts';
+import { fetchOffsets, type GroupOffset } from './own-calls.ts';
 import { type GroupPositions, TRANSACTION_TIMEOUT_MS, Transactions, takeEpoch } from './transactions.ts';
 
 /** Also how long it can take to notice a rebalance. One is most likely just after another, as workers start. */
@@ -14,6 +14,8 @@ const LONGEST_PENDING_MS = TRANSACTION_TIMEOUT_MS + 15_000;
 /** One share of the partitions under one generation and one epoch. Any doubt ends it. */
 export class Session {
   transactions!: Transactions;
+  /** What the group had committed for the share when the session began. */
+  offsets = new Map<number, GroupOffset>();
   private readonly closing = new AbortController();
   private readonly ending = new AbortController();
   /** Aborts, with the cause, when the partitions must be handed back. A commit is still accepted during a rebalance. */
@@ -35,14 +37,16 @@ export class Session {
     if (share.partitions.length === 0) return;
     const awaitStableOffsets = async () => {
       this.ended.throwIfAborted();
-      const request = stableOffsets(member.groupId, topic, share.partitions);
-      check('OffsetFetch', (await cluster.link(this.coordinator).send(request)).errorCode, member.groupId);
+      const request = fetchOffsets(member.groupId, topic, share.partitions, true);
+      const { errorCode, offsets } = await cluster.link(this.coordinator).send(request);
+      check('OffsetFetch', errorCode, member.groupId);
+      this.offsets = offsets;
     };
     await retrying([Code.unstableOffsets, Code.coordinatorLoading], awaitStableOffsets, LONGEST_PENDING_MS);
   }
 
   /** Positions as the group records them, under the generation that this session was given. */
-  groupPositions(positions: ReadonlyMap<number, number>): GroupPositions {
+  groupPositions(positions: ReadonlyMap<number, GroupOffset>): GroupPositions {
     return { coordinator: this.coordinator, member: this.member, topic: this.topic, positions };
   }
 

@@ -9,7 +9,7 @@ import {
 } from './calls.ts';
 import type { Cluster } from './cluster.ts';
 import type { Exchange } from './kafkajs.ts';
-import { commitOffsets } from './own-calls.ts';
+import { commitOffsets, type GroupOffset } from './own-calls.ts';
 import { destinationOf, Producer, type SealedBatch, sendBatches } from './producer.ts';
 import { signBatch } from './record-batch.ts';
 
@@ -34,7 +34,7 @@ export interface GroupPositions {
   coordinator: string;
   member: MemberIdentity;
   topic: string;
-  positions: ReadonlyMap<number, number>;
+  positions: ReadonlyMap<number, GroupOffset>;
 }
 
 /** A producer for one epoch. What it sends is hidden from readers until `end`. */

@@ -40,6 +40,10 @@ export class Board {
     return [...this.latest.values()].sort((a, b) => a.partition - b.partition);
   }
 
+  checkpointOf(partition: number): Checkpoint | undefined {
+    return this.latest.get(partition);
+  }
+
   get inForce(): number {
     return this.latest.size < this.partitions ? 0 : Math.min(...this.checkpoints.map(({ revision }) => revision));
   }

@@ -1,42 +1,69 @@
-import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { sourceNameOf } from '../../shared/pipeline-parts.ts';
-import { noProgress, type Progress } from '../core/checkpoint.ts';
+import type { Progress } from '../core/checkpoint.ts';
+import type { Log } from '../core/log.ts';
 import { FileJournal } from '../state/file-journal.ts';
-import { checkpointFileIn, readProgressFile } from '../state/local-store.ts';
+import type { GroupOffsets } from '../state/group-offsets.ts';
+import { readProgressFile } from '../state/local-store.ts';
 import { type Job, RuleLog } from '../state/rule-log.ts';
 import { commitPointOf } from '../state/store.ts';
+
+/** What a run leaves beside its job. */
+export interface Traces {
+  offsets: GroupOffsets;
+  /** Each in words. If there is one and no job, the rule log has been lost. */
+  signs: string[];
+}
 
 /** What a pipeline has saved, as the main thread reads it. */
 export interface CommitPoint {
   ruleLog: RuleLog;
-  progress(job: Job): Promise<Progress>;
+  /** For messages. */
+  places: { ruleLog: string; checkpoints: string };
+  /** Only where checkpoints are in a file. */
+  checkpointFile?: string;
+  /** Up to `written`, it waits for transactions that are open, and so misses no commit. */
+  progress(job: Job, upTo?: 'stable' | 'written'): Promise<Progress>;
+  traces(): Promise<Traces>;
+  /** The workers of all instances that no lock would keep out. */
+  members(): Promise<{ name: string; host: string }[]>;
+  /** Checks that output topics would keep the records from these positions on, and makes those that are missing. */
+  openOutputs(positions: ReadonlyMap<number, number>): Promise<void>;
 }
 
-const openFileLog = (path: string) => RuleLog.open(path, (listener) => FileJournal.open(path, listener));
-
-export const ruleFileIn = (folder: string): string => join(folder, 'rules.jsonl');
-
-/** Watchers are never refused, so those that judge different things must not share a rule. */
-export function watchersRuleFile({ source, read, rule }: PipelineConfig, folder: string): string {
-  const subject = JSON.stringify([sourceNameOf(source), read.value, rule.bands.length]);
-  return join(folder, `watch-${createHash('sha256').update(subject).digest('hex').slice(0, 8)}.jsonl`);
+export interface Opening {
+  folder: string;
+  partitions: number;
+  /** Makes no topic and no file. */
+  isReadOnly: boolean;
+  log: Pick<Log, 'warn'>;
+  signal: AbortSignal;
 }
 
-export async function openFileCommitPoint(folder: string): Promise<CommitPoint> {
+async function openFiles(logFile: string, checkpointFile: string, isReadOnly: boolean): Promise<CommitPoint> {
   return {
-    ruleLog: await openFileLog(ruleFileIn(folder)),
-    progress: ({ run }) => readProgressFile(checkpointFileIn(folder), run),
+    ruleLog: await (isReadOnly && !existsSync(logFile)
+      ? RuleLog.empty()
+      : RuleLog.open(logFile, (listener) => FileJournal.open(logFile, listener))),
+    places: { ruleLog: logFile, checkpoints: checkpointFile },
+    checkpointFile,
+    progress: ({ run }) => readProgressFile(checkpointFile, run),
+    traces: async () => ({ offsets: new Map(), signs: existsSync(checkpointFile) ? [`${checkpointFile} exists`] : [] }),
+    members: async () => [],
+    openOutputs: async () => {},
   };
 }
 
-export async function openWatchersCommitPoint(config: PipelineConfig, folder: string): Promise<CommitPoint> {
-  return { ruleLog: await openFileLog(watchersRuleFile(config, folder)), progress: async () => noProgress() };
-}
+export const openFileCommitPoint = (folder: string, isReadOnly: boolean): Promise<CommitPoint> =>
+  openFiles(join(folder, 'rules.jsonl'), join(folder, 'checkpoint.json'), isReadOnly);
 
-export async function openCommitPoint(config: PipelineConfig, folder: string, partitions: number, signal: AbortSignal) {
-  const kind = commitPointOf(config);
-  if (kind === 'kafka') return (await import('./kafka-setup.ts')).openKafkaCommitPoint(config, partitions, signal);
-  return kind === 'file' ? openFileCommitPoint(folder) : openWatchersCommitPoint(config, folder);
+export const openWatchersCommitPoint = (slot: string, isReadOnly: boolean): Promise<CommitPoint> =>
+  openFiles(`${slot}.jsonl`, `${slot}.checkpoint.json`, isReadOnly);
+
+/** Of a pipeline with sinks. */
+export async function openCommitPoint(config: PipelineConfig, opening: Opening): Promise<CommitPoint> {
+  if (commitPointOf(config) === 'kafka')
+    return (await import('./kafka-setup.ts')).openKafkaCommitPoint(config, opening);
+  return openFileCommitPoint(opening.folder, opening.isReadOnly);
 }

@@ -13,6 +13,7 @@ import { LiveView } from './live-view.ts';
 import type { Prepared } from './prepare.ts';
 import { opensOnRecentPast } from './recent-past.ts';
 import { Supervisor } from './supervisor.ts';
+import { warningsSince } from './warnings.ts';
 import { openEpisodesIn } from './worker/saved-episodes.ts';
 
 /** More than this is rarely faster than the brokers, and each costs memory. */
@@ -21,10 +22,12 @@ const MAX_DEFAULT_WORKERS = 4;
 /** Leaves the processor to workers that are starting or recovering. */
 const REREAD_DELAY_MS = 3000;
 
+/** A warning that comes and goes, or begins in many partitions at once, is logged once in this time. */
+const WARNING_INTERVAL_MS = 60_000;
+
 export interface CrewHost {
   config: PipelineConfig;
   instance: string;
-  folder: string;
   resume: boolean;
   log: Log;
   finished(): void;
@@ -40,6 +43,9 @@ export class Crew {
   private feed: SummaryFeed | undefined;
   /** Own summaries that wait until those of the past have been read. */
   private early: Summary[] | undefined;
+  private noting: Promise<void> | undefined;
+  /** By a warning's code. */
+  private readonly quietUntil = new Map<string, number>();
   private rereading: NodeJS.Timeout | undefined;
 
   constructor(
@@ -94,12 +100,12 @@ export class Crew {
   async stop(): Promise<void> {
     this.stopping.abort();
     await Promise.allSettled(this.supervisors.map((supervisor) => supervisor.stop()));
-    await this.feed?.close();
+    await Promise.all([this.feed?.close(), this.noting]);
   }
 
   private startWorkers(): void {
-    const { config, instance, folder, log, failed } = this.host;
-    const { job, ruleLog, settler, partitions } = this.prepared;
+    const { config, instance, log, failed } = this.host;
+    const { job, ruleLog, settler, partitions, checkpointFile } = this.prepared;
     const wanted = config.workers ?? Math.min(availableParallelism(), MAX_DEFAULT_WORKERS);
     const count = needsOneWorker(config) ? 1 : Math.min(wanted, partitions);
     for (let number = 1; number <= count; number++) {
@@ -109,7 +115,7 @@ export class Crew {
           name: `${instance}.${number}`,
           config,
           job,
-          folder,
+          checkpointFile,
           revision: ruleLog.current!,
           detection: settler.detection,
           resume: this.host.resume && !this.hasStarted,
@@ -141,6 +147,8 @@ export class Crew {
 
   private acceptOwn(summary: Summary): void {
     for (const { gaps, partition } of Object.values(summary.checkpoints)) this.tellGaps(partition, gaps);
+    this.tellWarnings(summary);
+    this.noteCommitted(summary);
     this.accept(summary, Math.min(summary.at, Date.now()));
     this.feed?.publish(summary);
     if (this.board.isFinished) this.host.finished();
@@ -150,6 +158,25 @@ export class Crew {
     const told = this.board.checkpoints.find((checkpoint) => checkpoint.partition === partition)?.gaps.at(-1)?.at ?? 0;
     for (const gap of gaps)
       if (gap.at > told) this.host.log.error(describeGap(gap, 'kafka' in this.host.config.source));
+  }
+
+  private tellWarnings({ checkpoints }: Summary): void {
+    for (const after of Object.values(checkpoints)) {
+      for (const { code, message } of warningsSince(this.board.checkpointOf(after.partition), after)) {
+        if (performance.now() < (this.quietUntil.get(code) ?? 0)) continue;
+        this.quietUntil.set(code, performance.now() + WARNING_INTERVAL_MS);
+        this.host.log.warn(message);
+      }
+    }
+  }
+
+  /** From now on, a start that finds no checkpoints knows that they were lost. */
+  private noteCommitted({ checkpoints }: Summary): void {
+    if (this.noting || commitPointOf(this.host.config) === 'none' || Object.keys(checkpoints).length === 0) return;
+    const { ruleLog, job } = this.prepared;
+    this.noting = persist(() => ruleLog.noteCommitted(job.run), this.stopping.signal).catch(
+      (error) => void (this.stopping.signal.aborted || this.host.failed(error)),
+    );
   }
 
   private accept(summary: Summary, at: number): void {

@@ -1,6 +1,5 @@
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { sourceKindOf, sourceNameOf } from '../../shared/pipeline-parts.ts';
-import { SidestreamError } from '../core/errors.ts';
 import type { Job } from '../state/rule-log.ts';
 
 type Fingerprint = Job['fingerprint'];
@@ -37,21 +36,11 @@ export function fingerprintOf({ source, read, rule, process, outputs }: Pipeline
 export const differences = (saved: Fingerprint, given: Fingerprint): string[] =>
   Object.keys({ ...saved, ...given }).filter((name) => saved[name] !== given[name]);
 
-/** Refuses a job that differs from the one saved under its name, unless it is to be resumed and can be. */
-export function checkFingerprint(name: string, saved: Fingerprint, given: Fingerprint, resume: boolean): void {
-  const differing = differences(saved, given);
-  const canResume = !differing.includes('the number of bands');
-  if (differing.length === 0 || (resume && canResume)) return;
-  const lines = [
-    `The name ${name} is saved for a different pipeline:`,
-    ...differing.map(
-      (setting) => `  ${setting} was ${saved[setting] ?? 'not set'}, and is now ${given[setting] ?? 'not set'}`,
-    ),
-  ];
-  const choices = {
-    name: 'run this as a pipeline of its own',
-    ...(canResume && { resume: 'go on from the saved positions, with the saved rule' }),
-    reset: 'forget positions and rule, and start afresh',
-  };
-  throw new SidestreamError('usage', 'pipeline_changed', lines.join('\n'), { choices });
-}
+/** Counts and cut-overs are by band, so nothing that is saved fits another number of them. */
+export const canResume = (saved: Fingerprint, given: Fingerprint): boolean =>
+  !differences(saved, given).includes('the number of bands');
+
+export const describeDifferences = (saved: Fingerprint, given: Fingerprint): string[] =>
+  differences(saved, given).map(
+    (setting) => `  ${setting} was ${saved[setting] ?? 'not set'}, and is now ${given[setting] ?? 'not set'}`,
+  );

@@ -15,6 +15,8 @@ export interface RunOptions {
   reset?: boolean;
   /** Ask, with `name_saved`, before going on from anything that is saved under the name. */
   mustBeNew?: boolean;
+  /** A replay that is only watched goes on where it was stopped, instead of beginning again. */
+  keepsPosition?: boolean;
 }
 
 /** All that is needed to read a pipeline's past again, in any thread. */

@@ -1,14 +1,21 @@
+import { resolve } from 'node:path';
 import { formatCountOf } from '../../shared/format.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { connectionOf } from '../../shared/pipeline-parts.ts';
+import { connectionOf, keepsRecords } from '../../shared/pipeline-parts.ts';
+import type { ReadSettings } from '../../shared/read.ts';
 import { type Failure, failureOf, SidestreamError } from '../core/errors.ts';
+import type { Log } from '../core/log.ts';
 import { describeRead } from '../formats/detect.ts';
 import { Cluster } from '../kafka/cluster.ts';
 import { testCreate, testGroup, testRead, testTransactions, testWrite } from '../kafka/rights.ts';
 import { sinkTopicsOf } from '../sinks/kafka.ts';
 import { detectSource } from '../sources/detect.ts';
+import { openSource } from '../sources/open.ts';
 import { commitPointOf } from '../state/store.ts';
 import { groupOf, ownTopicsOf } from '../state/topics.ts';
+import { openCommitPoint } from './commit-point.ts';
+import { DetectingReader } from './detecting-reader.ts';
+import { planOrAsk } from './job.ts';
 import { loadProcessFunction } from './process-module.ts';
 
 /** After any other failure, such as a login that is refused, every further test would only say the same. */
@@ -79,21 +86,57 @@ const describeTopic = (name: string, rights: string, partitions: number | undefi
     ? `topic ${name} (will be created): ${rights}, Create`
     : `topic ${name} (${formatCountOf(partitions, 'partition')}): ${rights}`;
 
+/** Decides as a start would, and tries the source where it would go on. */
+async function inspectState(config: PipelineConfig, read: ReadSettings, state: string, warn: Log['warn']) {
+  const folder = resolve(state, config.name);
+  const { signal } = new AbortController();
+  // A topic's positions are known without reading it.
+  const { source } = await openSource(
+    config,
+    read,
+    'kafka' in config.source ? new DetectingReader(async () => undefined) : undefined,
+  );
+  try {
+    const extents = await source.extents();
+    const opening = { folder, partitions: extents.length, isReadOnly: true, log: { warn }, signal };
+    const commitPoint = await openCommitPoint(config, opening);
+    const context = { config, options: { state, folder }, commitPoint, source, extents };
+    const { progress, positions } = await planOrAsk(context, undefined, signal).finally(() =>
+      commitPoint.ruleLog.close(),
+    );
+    await commitPoint.openOutputs(positions);
+    const cursor = progress.checkpoints[0];
+    if (cursor && 'file' in config.source && keepsRecords(config)) {
+      for await (const _first of source.read(new Map([[0, cursor]]), { signal, delivery: { resume: false } })) break;
+    }
+    return Object.keys(progress.checkpoints).length > 0 ? 'it goes on from its saved state' : 'it starts afresh';
+  } finally {
+    await source.close();
+  }
+}
+
 /** Reports each thing that is in order, and resolves to those that are not. */
-export async function inspect(config: PipelineConfig, report: (inOrder: string) => void): Promise<Failure[]> {
+export async function inspect(
+  config: PipelineConfig,
+  report: (inOrder: string) => void,
+  { state, warn }: { state: string; warn: Log['warn'] },
+): Promise<Failure[]> {
   const inspection = new Inspection(config, report);
   const { process } = config;
   if (process) await inspection.attempt(() => loadProcessFunction(process).then(() => 'the process function loads'));
   await inspection.ofCluster();
-  if (inspection.failures.length === 0) {
-    await inspection.attempt(async () => {
-      const detection = await detectSource(config, ({ code, message }) => {
-        throw new SidestreamError('usage', code, message);
-      });
-      if (detection?.doubt) return detection.doubt.message;
-      return detection ? `reading ${describeRead(detection.read)}` : 'the source holds no readings yet';
+  if (inspection.failures.length > 0) return inspection.failures;
+  let read = 'kafka' in config.source ? config.read : undefined;
+  await inspection.attempt(async () => {
+    const detection = await detectSource(config, ({ code, message }) => {
+      throw new SidestreamError('usage', code, message);
     });
-  }
+    read = detection?.read ?? read;
+    if (detection?.doubt) return detection.doubt.message;
+    return detection ? `reading ${describeRead(detection.read)}` : 'the source holds no readings yet';
+  });
+  if (commitPointOf(config) !== 'none')
+    await inspection.attempt(async () => read && inspectState(config, read, state, warn));
   return inspection.failures;
 }
 

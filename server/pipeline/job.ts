@@ -1,101 +1,90 @@
-import { randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { isEndlessGenerator, isFileSink, isKafkaSink, sinksOf } from '../../shared/pipeline-parts.ts';
-import { DEFAULT_WINDOW_READINGS } from '../../shared/window.ts';
-import { noProgress, type Progress } from '../core/checkpoint.ts';
-import { SidestreamError } from '../core/errors.ts';
-import type { Log } from '../core/log.ts';
-import { shares } from '../core/shares.ts';
-import type { Extent } from '../core/source.ts';
-import type { Job, RuleEntry } from '../state/rule-log.ts';
-import { commitPointOf } from '../state/store.ts';
-import {
-  type CommitPoint,
-  openFileCommitPoint,
-  openWatchersCommitPoint,
-  ruleFileIn,
-  watchersRuleFile,
-} from './commit-point.ts';
-import { checkFingerprint, differences, fingerprintOf } from './fingerprint.ts';
-import type { RunOptions } from './handle.ts';
-import { opensOnRecentPast, RECENT_READINGS } from './recent-past.ts';
+// Saves the job that a start was planned with, unless that would take the pipeline from an instance that runs it.
+import { createHash } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { pause } from '../core/backoff.ts';
+import { noProgress } from '../core/checkpoint.ts';
+import { problemOf, SidestreamError } from '../core/errors.ts';
+import { alreadyRunning } from '../state/instance.ts';
+import { needsOneWorker } from '../state/store.ts';
+import { differences } from './fingerprint.ts';
+import { isFinished, newJob, planStart, type StartContext, type StartPlan } from './start-plan.ts';
 
-/** Where each partition's share of the newest readings begins. */
-function newestOf(extents: Extent[], readings: number): Job['start'] {
-  const lengths = extents.map(({ first, end }) => end - first);
-  const taken = shares(readings, lengths);
-  return Object.fromEntries(
-    extents.map(({ partition, end, mark }, at) => [partition, { position: end - taken[at]!, mark }]),
-  );
-}
+/** A little over the session time-out, after which the workers of an instance that was killed are gone. */
+export const OWNER_PATIENCE_MS = 7500;
+const OWNER_POLL_MS = 250;
 
-function startOf(config: PipelineConfig, extents: Extent[]): Job['start'] {
-  const { source, from } = config;
-  if (opensOnRecentPast(config)) return newestOf(extents, RECENT_READINGS);
-  // An endless generator's past is there to be previewed, not to be delivered.
-  if (from === 'latest' || (isEndlessGenerator(source) && !from)) return newestOf(extents, 0);
-  const isWatchedTopic = !from && 'kafka' in source && commitPointOf(config) === 'none';
-  return newestOf(extents, isWatchedTopic ? DEFAULT_WINDOW_READINGS : Number.POSITIVE_INFINITY);
-}
+const startingTogether = () =>
+  new SidestreamError('transient', 'starting_together', 'Another instance is starting under the same name.');
 
-const isFinished = ({ checkpoints }: Progress) => checkpoints[0]?.finished === true;
-
-const wouldDeliverTwice = (config: PipelineConfig) =>
-  'file' in config.source &&
-  sinksOf(config).some((sink) => isKafkaSink(sink) || (isFileSink(sink) && sink.mode === 'append'));
-
-interface Predecessor {
-  job?: Job;
-  progress?: Progress;
-  entries: RuleEntry[];
-}
-
-/** What the name stood for in the state folder, before it had this commit point. */
-async function predecessorOf(config: PipelineConfig, folder: string, resume: boolean): Promise<Predecessor> {
-  const hadFiles = commitPointOf(config) === 'kafka' && existsSync(ruleFileIn(folder));
-  if (!hadFiles && !(resume && existsSync(watchersRuleFile(config, folder)))) return { entries: [] };
-  const { ruleLog, progress } = await (hadFiles
-    ? openFileCommitPoint(folder)
-    : openWatchersCommitPoint(config, folder));
-  await ruleLog.close();
-  const { job, entries } = ruleLog;
-  return { job, entries, progress: job && (await progress(job)) };
-}
-
-/** Decides whether a pipeline resumes, starts afresh or is refused, and saves the outcome under its name. */
-export async function settleJob(
-  config: PipelineConfig,
-  { resume = false, reset = false, folder }: RunOptions & { folder: string },
-  { ruleLog, progress }: CommitPoint,
-  extents: Extent[],
-  log: Log,
-): Promise<{ job: Job; progress: Progress }> {
-  const fingerprint = fingerprintOf(config);
-  const fresh: Job = { fingerprint, run: randomBytes(6).toString('hex'), start: startOf(config, extents) };
-  if (commitPointOf(config) === 'none') {
-    if (reset) await ruleLog.proposeJob(fresh, false);
-    return { job: fresh, progress: noProgress() };
+/** Fails if an instance other than `own` stays in the group. Resolves to whether it had to wait for one to go. */
+async function awaitNoOwner(
+  { config, commitPoint }: StartContext,
+  signal: AbortSignal,
+  { own, finding }: { own?: string; finding?: string },
+): Promise<boolean> {
+  const { job } = commitPoint.ruleLog;
+  const deadline = performance.now() + OWNER_PATIENCE_MS;
+  for (let hasWaited = false; ; hasWaited = true) {
+    const owners = (await commitPoint.members())
+      .map(({ name, host }) => ({ instance: name.replace(/\.\d+$/, ''), host }))
+      .filter(({ instance }) => instance !== own)
+      .map(({ instance, host }) => `${instance} at ${host}`);
+    if (owners.length === 0 || commitPoint.ruleLog.job !== job) return hasWaited || owners.length > 0;
+    if (performance.now() > deadline) throw alreadyRunning(config.name, [...new Set(owners)].join(', '), finding);
+    await pause(OWNER_POLL_MS, signal);
+    signal.throwIfAborted();
   }
+}
 
-  const predecessor = ruleLog.job || reset ? undefined : await predecessorOf(config, folder, resume);
-  const saved = reset ? undefined : (ruleLog.job ?? predecessor?.job);
-  if (saved) checkFingerprint(config.name, saved.fingerprint, fingerprint, resume);
+/** As `planStart`, but it offers no choice that would take over a running pipeline. */
+export async function planOrAsk(
+  context: StartContext,
+  own: string | undefined,
+  signal: AbortSignal,
+): Promise<StartPlan> {
+  return planStart(context).catch(async (error) => {
+    const { code, message: finding, choices } = problemOf(error);
+    if (choices && code !== 'state_missing') await awaitNoOwner(context, signal, { own, finding });
+    throw error;
+  });
+}
 
-  let outcome = { job: fresh, progress: noProgress() };
-  if (saved && saved.fingerprint.source === fingerprint.source) {
-    const committed = predecessor?.progress ?? (await progress(saved));
-    const job = { ...saved, fingerprint, inherited: predecessor?.progress ?? saved.inherited };
-    if (!isFinished(committed) || wouldDeliverTwice(config)) outcome = { job, progress: committed };
-    if (isFinished(outcome.progress))
-      log.info('This file has been delivered, so only what was added is read. --reset delivers all of it again.');
-  }
+export async function settleJob(context: StartContext, instance: string, signal: AbortSignal): Promise<StartPlan> {
+  const { config, options, commitPoint } = context;
+  const { ruleLog, checkpointFile } = commitPoint;
+  const saved = ruleLog.job;
+  const plan = await planOrAsk(context, instance, signal);
+  const { job, entries, positions } = plan;
+  const isSaved = saved?.run === job.run && differences(saved.fingerprint, job.fingerprint).length === 0;
+  // A worker under our own name is what a crash left, or else a twin, which only the same job may replace.
+  const hasWaited =
+    (!isSaved || needsOneWorker(config)) && (await awaitNoOwner(context, signal, isSaved ? { own: instance } : {}));
+  if (ruleLog.job !== saved) throw startingTogether();
+  // Those that have gone may have committed more.
+  if (hasWaited) return settleJob(context, instance, signal);
 
-  const isSaved =
-    ruleLog.job?.run === outcome.job.run && differences(ruleLog.job.fingerprint, fingerprint).length === 0;
-  if (!isSaved && !(await ruleLog.proposeJob(outcome.job, !reset))) {
-    throw new SidestreamError('transient', 'starting_together', 'Another instance is starting under the same name.');
-  }
-  for (const [basedOn, entry] of predecessor?.entries.entries() ?? []) await ruleLog.proposeRule(basedOn, entry);
-  return outcome;
+  await commitPoint.openOutputs(positions);
+  if (isSaved) return plan;
+  // Before the job, whose checkpoints may name them.
+  for (const [basedOn, entry] of entries.entries()) await ruleLog.proposeRule(basedOn, entry);
+  if (ruleLog.job !== saved || !(await ruleLog.proposeJob(job, !options.reset))) throw startingTogether();
+  if (options.reset && checkpointFile) await rm(checkpointFile, { force: true });
+  return plan;
+}
+
+/** A watcher starts afresh each time, unless it is a replay that is to keep its position. */
+export async function settleWatchersJob({ config, options, commitPoint, extents }: StartContext) {
+  const { ruleLog, checkpointFile } = commitPoint;
+  const job = newJob(config, extents);
+  if (options.reset) await ruleLog.proposeJob(job, false);
+  if (!(options.keepsPosition && 'file' in config.source && config.source.speed))
+    return { job, progress: noProgress() };
+
+  job.run = createHash('sha256').update(JSON.stringify(job.fingerprint)).digest('hex').slice(0, 12);
+  const progress = await commitPoint.progress(job).catch(noProgress);
+  const revision = progress.checkpoints[0]?.revision;
+  const goesOn =
+    !options.reset && !isFinished(progress) && revision !== undefined && revision <= ruleLog.entries.length;
+  if (!goesOn) await rm(checkpointFile!, { force: true });
+  return { job, progress: goesOn ? progress : noProgress(), checkpointFile };
 }

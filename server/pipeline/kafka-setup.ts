@@ -1,43 +1,65 @@
 // What the main thread does on the cluster for a pipeline with a Kafka sink. Loaded only then, as kafkajs is large.
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { connectionOf } from '../../shared/pipeline-parts.ts';
-import { ensureTopic, limitsOf } from '../kafka/admin.ts';
-import { withCluster } from '../kafka/cluster.ts';
-import { sinkTopicsOf } from '../sinks/kafka.ts';
+import { ensureTopic, findTopic, offsetsOf, partitionsOf } from '../kafka/admin.ts';
+import { type Cluster, withCluster } from '../kafka/cluster.ts';
+import { groupOffsetsOf, membersOf } from '../kafka/group.ts';
 import { openKafkaJournal } from '../state/kafka-journal.ts';
 import { peekProgress } from '../state/kafka-store.ts';
 import { RuleLog } from '../state/rule-log.ts';
 import { SummaryFeed, type SummaryListener } from '../state/summary-feed.ts';
-import { ownTopicsOf } from '../state/topics.ts';
-import type { CommitPoint } from './commit-point.ts';
+import { groupOf, ownTopicsOf } from '../state/topics.ts';
+import type { CommitPoint, Opening, Traces } from './commit-point.ts';
+import { checkOwnTopics, checkSinkTopics, createSinkTopics } from './topic-settings.ts';
 
-/** A record that only fitted its source because it was compressed well must still fit the output. */
-const OUTPUT_MESSAGE_BYTES = 8 << 20;
-
-export async function openKafkaCommitPoint(
-  config: PipelineConfig,
-  partitions: number,
-  signal: AbortSignal,
-): Promise<CommitPoint> {
-  const connection = connectionOf(config);
-  const topics = ownTopicsOf(config, partitions);
-  await withCluster(connection, (cluster) =>
-    Promise.all(Object.values(topics).map((plan) => ensureTopic(cluster, plan))),
-  );
-  const { name } = topics.rules;
-  return {
-    ruleLog: await RuleLog.open(`Topic ${name}`, (listener) => openKafkaJournal(connection, name, listener)),
-    progress: (job) => withCluster(connection, (cluster) => peekProgress(cluster, config, job, signal)),
+async function tracesOn(cluster: Cluster, config: PipelineConfig): Promise<Traces> {
+  const { source } = config;
+  const { rules, state } = ownTopicsOf(config);
+  const group = groupOf(config);
+  const hasMoved = async (name: string, which: 'first' | 'written') => {
+    const topic = await findTopic(cluster, name);
+    return topic !== undefined && [...(await offsetsOf(cluster, topic, which)).values()].some(Boolean);
   };
+  const readOffsets = async (topic: string) =>
+    groupOffsetsOf(cluster, group, topic, partitionsOf(await cluster.topic(topic)));
+  const [offsets, isCut, hasState] = await Promise.all([
+    'kafka' in source ? readOffsets(source.kafka) : new Map(),
+    hasMoved(rules.name, 'first'),
+    hasMoved(state.name, 'written'),
+  ]);
+  const signs = [
+    ...(offsets.size > 0 ? [`the group ${group} has offsets`] : []),
+    ...(isCut ? [`the first records of topic ${rules.name} were deleted`] : []),
+    ...(hasState ? [`topic ${state.name} has been written to`] : []),
+  ];
+  return { offsets, signs };
 }
 
-export function createSinkTopics(config: PipelineConfig, partitions: number): Promise<void> {
-  const { source } = config;
-  return withCluster(connectionOf(config), async (cluster) => {
-    const sourceBytes = 'kafka' in source ? (await limitsOf(cluster, source.kafka)).maxBatchBytes : 0;
-    const maxMessageBytes = Math.max(OUTPUT_MESSAGE_BYTES, sourceBytes);
-    await Promise.all(sinkTopicsOf(config).map((name) => ensureTopic(cluster, { name, partitions, maxMessageBytes })));
+export async function openKafkaCommitPoint(config: PipelineConfig, opening: Opening): Promise<CommitPoint> {
+  const { partitions, signal, log, isReadOnly } = opening;
+  const connection = connectionOf(config);
+  const onCluster = <Result>(use: (cluster: Cluster) => Promise<Result>) => withCluster(connection, use);
+  const topics = ownTopicsOf(config, partitions);
+  const { name } = topics.rules;
+  const hasLog = await onCluster(async (cluster) => {
+    if (!isReadOnly) await Promise.all(Object.values(topics).map((plan) => ensureTopic(cluster, plan)));
+    await checkOwnTopics(cluster, config, log);
+    return !isReadOnly || findTopic(cluster, name);
   });
+  return {
+    ruleLog: await (hasLog
+      ? RuleLog.open(`Topic ${name}`, (listener) => openKafkaJournal(connection, name, listener))
+      : RuleLog.empty()),
+    places: { ruleLog: `topic ${name}`, checkpoints: `topic ${topics.state.name}` },
+    progress: (job, upTo = 'stable') => onCluster((cluster) => peekProgress(cluster, config, job, upTo, signal)),
+    traces: () => onCluster((cluster) => tracesOn(cluster, config)),
+    members: () => onCluster((cluster) => membersOf(cluster, groupOf(config))),
+    openOutputs: (positions) =>
+      onCluster(async (cluster) => {
+        await checkSinkTopics(cluster, config, positions, log);
+        if (!isReadOnly) await createSinkTopics(cluster, config, partitions);
+      }),
+  };
 }
 
 export function openSummaryFeed(config: PipelineConfig, run: string, listener: SummaryListener) {

@@ -12,14 +12,15 @@ import type { Log } from '../core/log.ts';
 import { Revisions } from '../core/revisions.ts';
 import { noNewest } from '../core/summary.ts';
 import { labelsOf } from '../formats/detect.ts';
-import { claimInstance, type Instance } from '../state/instance.ts';
-import { commitPointOf } from '../state/store.ts';
+import { Markers } from '../sinks/file-marker.ts';
+import { claimInstance } from '../state/instance.ts';
+import { superseded } from '../state/stored.ts';
 import { Crew } from './crew.ts';
 import { DemoControls } from './demo-controls.ts';
 import { differences } from './fingerprint.ts';
 import { describeRevision } from './given-rule.ts';
 import type { History, Pipeline, RunOptions } from './handle.ts';
-import { type Prepared, prepare } from './prepare.ts';
+import { type Locks, type Prepared, prepare } from './prepare.ts';
 import { RuleChanges } from './rules.ts';
 import { statusOf } from './status.ts';
 
@@ -42,7 +43,7 @@ class RunningPipeline implements Pipeline {
   constructor(
     readonly config: PipelineConfig,
     private readonly options: RunOptions & { folder: string },
-    private readonly instance: Instance,
+    private readonly locks: Locks,
     private readonly log: Log,
   ) {
     this.demo = new DemoControls(config);
@@ -103,7 +104,7 @@ class RunningPipeline implements Pipeline {
     this.steps = this.steps.then(async () => {
       await this.crew?.stop();
       await this.prepared?.ruleLog.close();
-      this.instance.release();
+      await Promise.all([this.locks.markers.release(), this.locks.instance.release()]);
       this.settle.resolve();
     });
     return this.steps;
@@ -119,12 +120,15 @@ class RunningPipeline implements Pipeline {
     const { config, options, log } = this;
     const { signal } = this.stopping;
     const prepared = await persist(
-      () => prepare(config, options, log, signal),
+      () => prepare(config, options, this.locks, log, signal),
       signal,
       ({ code, message }) => {
-        if (code === 'starting_together') options.reset = false;
-        else if (message !== this.waiting?.message) log.warn(message);
-        this.waiting = { code, message };
+        if (code === 'starting_together') {
+          options.reset = false;
+        } else {
+          if (message !== this.waiting?.message) log.warn(message);
+          this.waiting = { code, message };
+        }
       },
     );
     const { ruleLog, job } = prepared;
@@ -134,23 +138,15 @@ class RunningPipeline implements Pipeline {
     ruleLog.on('failed', (error) => this.fail(error));
     ruleLog.on('revision', (revision) => this.adopt(revision));
     ruleLog.on('job', ({ run, fingerprint }) => {
-      if (commitPointOf(config) !== 'none' && run === job.run && differences(fingerprint, job.fingerprint).length === 0)
-        return;
-      this.fail(
-        new SidestreamError(
-          'fatal',
-          'superseded',
-          'Another instance has reset or changed this pipeline. Start this one again to join it.',
-        ),
-      );
+      if (run !== job.run || differences(fingerprint, job.fingerprint).length > 0) this.fail(superseded());
     });
     await this.startCrew();
   }
 
   private async startCrew(): Promise<void> {
     if (this.stopping.signal.aborted) return;
-    const { config, log, options, instance, settle } = this;
-    const host = { config, log, folder: options.folder, instance: instance.name, resume: options.resume === true };
+    const { config, log, options, locks, settle } = this;
+    const host = { config, log, instance: locks.instance.name, resume: options.resume === true };
     this.crew = new Crew({ ...host, finished: settle.resolve, failed: (error) => this.fail(error) }, this.prepared!);
     await this.crew.start(this.stopping.signal);
   }
@@ -196,5 +192,10 @@ export async function startPipeline(config: PipelineConfig, options: RunOptions,
   const folder = resolve(options.state, config.name);
   const named = (level: keyof Log) => (message: string) => log[level](`${config.name}: ${message}`);
   const ownLog = { info: named('info'), warn: named('warn'), error: named('error') };
-  return new RunningPipeline(config, { ...options, folder }, await claimInstance(config, folder), ownLog);
+  const instance = await claimInstance(config, folder);
+  const markers = await Markers.lock(config, ownLog).catch(async (error) => {
+    await instance.release();
+    throw error;
+  });
+  return new RunningPipeline(config, { ...options, folder }, { instance, markers }, ownLog);
 }

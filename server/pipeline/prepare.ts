@@ -1,18 +1,21 @@
+import { hostname } from 'node:os';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { isWholeFile } from '../../shared/pipeline-parts.ts';
 import type { Progress } from '../core/checkpoint.ts';
 import { SidestreamError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
-import type { Extent } from '../core/source.ts';
+import type { Markers } from '../sinks/file-marker.ts';
 import { openSource } from '../sources/open.ts';
+import type { Instance } from '../state/instance.ts';
 import type { Job, RuleLog } from '../state/rule-log.ts';
 import { commitPointOf } from '../state/store.ts';
-import { openCommitPoint } from './commit-point.ts';
+import { openCommitPoint, openWatchersCommitPoint } from './commit-point.ts';
 import { DetectingReader } from './detecting-reader.ts';
 import { adoptGivenRule } from './given-rule.ts';
 import type { RunOptions } from './handle.ts';
-import { settleJob } from './job.ts';
+import { settleJob, settleWatchersJob } from './job.ts';
 import { ReadSettler } from './read-settler.ts';
+import type { StartContext } from './start-plan.ts';
 
 /** All that must be agreed before a worker can start. */
 export interface Prepared {
@@ -20,12 +23,20 @@ export interface Prepared {
   settler: ReadSettler;
   job: Job;
   progress: Progress;
+  /** Where commits go, unless that is Kafka or memory. */
+  checkpointFile?: string;
   /** What has been committed by now. */
   readProgress(): Promise<Progress>;
   partitions: number;
 }
 
-async function extentsOf(config: PipelineConfig, settler: ReadSettler): Promise<Extent[]> {
+/** What a pipeline holds from its start to its end. */
+export interface Locks {
+  instance: Instance;
+  markers: Markers;
+}
+
+async function openSettledSource(config: PipelineConfig, settler: ReadSettler) {
   // A topic's partitions are known without reading it, and it may still be empty.
   const detection = 'kafka' in config.source ? { read: config.read } : await settler.detect();
   if (!detection) {
@@ -38,33 +49,51 @@ async function extentsOf(config: PipelineConfig, settler: ReadSettler): Promise<
     );
   }
   const unused = 'kafka' in config.source ? new DetectingReader(() => settler.detect()) : undefined;
-  const { source } = await openSource(config, detection.read, unused);
-  return source.extents().finally(() => source.close());
+  return (await openSource(config, detection.read, unused)).source;
+}
+
+async function settle(context: StartContext, { instance, markers }: Locks, log: Log, signal: AbortSignal) {
+  const { config, options, commitPoint } = context;
+  if (commitPointOf(config) === 'none') return settleWatchersJob(context);
+  const { job, progress, note } = await settleJob(context, instance.name, signal);
+  // They are done with, also if a later step has to be tried again.
+  options.reset = options.mustBeNew = false;
+  await markers.sign({ pipeline: config.name, run: job.run, place: `${options.folder} on ${hostname()}` });
+  if (note) log.info(note);
+  return { job, progress, checkpointFile: commitPoint.checkpointFile };
 }
 
 export async function prepare(
   config: PipelineConfig,
   options: RunOptions & { folder: string },
+  locks: Locks,
   log: Log,
   signal: AbortSignal,
 ): Promise<Prepared> {
-  const kind = commitPointOf(config);
+  const { instance } = locks;
+  const isWatcher = commitPointOf(config) === 'none';
   const settler = new ReadSettler(config, log);
-  const extents = await extentsOf(config, settler);
-  const partitions = extents.length;
-  const commitPoint = await openCommitPoint(config, options.folder, partitions, signal);
-  const { ruleLog } = commitPoint;
+  const source = await openSettledSource(config, settler);
+  let ruleLog: RuleLog | undefined;
   try {
+    const extents = await source.extents();
+    const partitions = extents.length;
+    const commitPoint = await (isWatcher
+      ? openWatchersCommitPoint(instance.slot, false)
+      : openCommitPoint(config, { folder: options.folder, partitions, isReadOnly: false, log, signal }));
+    ruleLog = commitPoint.ruleLog;
     // A name is saved only for a pipeline that can be read, so that adding the missing --value is no mismatch.
     if (!ruleLog.job || options.reset) await settler.detect();
-    const { job, progress } = await settleJob(config, options, commitPoint, extents, log);
-    if (kind !== 'none') settler.ruleLog = ruleLog;
+    const settled = await settle({ config, options, commitPoint, source, extents }, locks, log, signal);
+    if (!isWatcher) settler.ruleLog = ruleLog;
     await settler.detect();
-    await adoptGivenRule(ruleLog, config.rule, undefined);
-    if (kind === 'kafka') await (await import('./kafka-setup.ts')).createSinkTopics(config, partitions);
-    return { ruleLog, settler, job, progress, readProgress: () => commitPoint.progress(job), partitions };
+    await adoptGivenRule(ruleLog, config.rule, instance.given);
+    await instance.rememberGiven();
+    return { ...settled, ruleLog, settler, readProgress: () => commitPoint.progress(settled.job), partitions };
   } catch (error) {
-    await ruleLog.close();
+    await ruleLog?.close();
     throw error;
+  } finally {
+    await source.close();
   }
 }

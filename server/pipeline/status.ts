@@ -1,8 +1,10 @@
 import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { hasEnd } from '../../shared/pipeline-parts.ts';
 import type { Revision } from '../../shared/rule.ts';
 import type { PipelineState, Problem, Status } from '../../shared/status.ts';
 import { Board } from './board.ts';
 import type { Crew } from './crew.ts';
+import { warningsOf } from './warnings.ts';
 
 interface Condition {
   crew: Crew | undefined;
@@ -24,16 +26,15 @@ export function statusOf({ source, rule }: PipelineConfig, condition: Condition)
   const board = crew?.board ?? new Board(rule.bands, 0, false);
   const supervisors = crew?.supervisors ?? [];
   const problem = failure ?? waiting ?? supervisors.find(({ problem }) => problem)?.problem ?? null;
-  const hasEnd = 'file' in source ? !source.follow : 'generator' in source && source.count !== undefined;
   const [first] = board.checkpoints;
   return {
     state: stateOf(condition, problem),
     problem,
-    warnings: [],
+    warnings: warningsOf(board.checkpoints),
     counted: crew !== undefined,
     ...board.figures(),
     rate: crew?.live.rate() ?? null,
-    progress: hasEnd && first ? (first.end > 0 ? first.position / first.end : 1) : null,
+    progress: hasEnd(source) && first ? (first.end > 0 ? first.position / first.end : 1) : null,
     episodes: condition.rule?.watch ? board.openEpisodes() : null,
     webhooks: supervisors.flatMap(({ webhooks }) => webhooks),
   };

@@ -12,7 +12,7 @@ import { ALIVE_INTERVAL_MS, type FromWorker, type ToWorker, type WorkerPlan } fr
 
 const STUCK_MS = 3 * ALIVE_INTERVAL_MS;
 /** After this a worker that was asked to stop is ended by force; what it had not committed is read again. */
-const STOP_PATIENCE_MS = 10_000;
+const STOP_PATIENCE_MS = 6000;
 /** A worker that crashes this often with no progress between will not get better. */
 const MAX_CRASHES = 6;
 
@@ -105,10 +105,12 @@ export class Supervisor {
     switch (message.type) {
       case 'summary':
         if (message.summary.points.length > 0) this.backoff.failures = 0;
-        if (this.retrying) host.log.info('Working again.');
-        this.retrying = undefined;
         this.hasStarted = true;
         host.summary(message.summary);
+        break;
+      case 'working':
+        if (this.retrying) host.log.info('Working again.');
+        this.retrying = undefined;
         break;
       case 'retrying':
         this.report(message.failure);

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Pipeline } from './handle.ts';
+import { OWNER_PATIENCE_MS } from './job.ts';
 
-const TRIAL_MS = 5000;
+const TRIAL_MS = OWNER_PATIENCE_MS + 5000;
 
 /** Gives a pipeline a moment to begin, and rejects if it fails instead. One that waits for something has passed. */
 export async function trial(pipeline: Pipeline): Promise<void> {

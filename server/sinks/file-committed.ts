@@ -4,7 +4,7 @@ import { type FileHandle, mkdir, open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { FileSinkConfig } from '../../shared/pipeline.ts';
 import { ascii } from '../formats/ascii.ts';
-import { tryLock } from '../state/lock.ts';
+import { tryLockFile } from '../state/lock.ts';
 import { fileChanged, fileFailure, fileInUse } from './file-errors.ts';
 import { Spool } from './spool.ts';
 
@@ -55,6 +55,18 @@ function verify(path: string, found: Measure, { inode, length }: FileState, long
   if (found.size > longest) throw fileChanged(path, `grew from ${longest} to ${found.size} bytes`);
 }
 
+/** Nothing is lost with a file that was never written to, so it may be made anew. */
+export const expectedOf = (path: string, saved: FileState | undefined): FileState | undefined =>
+  saved?.length === 0 && !statSync(path, { throwIfNoEntry: false })?.size ? undefined : saved;
+
+/** Refuses a file that does not hold what was committed. */
+export async function verifyFile(path: string, expected: FileState): Promise<void> {
+  verify(path, await measure(path), expected, expected.closed ? expected.length : Number.POSITIVE_INFINITY);
+  const handle = await open(path);
+  const ending = await endingOf(handle, expected.length).finally(() => handle.close());
+  if (digestOf(ending) !== expected.ending) throw fileChanged(path, 'was replaced or edited');
+}
+
 /** A file of lines that holds, after any crash and restart, exactly what was committed. */
 export class CommittedFile {
   readonly spool = new Spool((bytes) => this.append(bytes));
@@ -65,7 +77,6 @@ export class CommittedFile {
   private constructor(
     readonly path: string,
     private readonly handle: FileHandle,
-    private readonly unlock: () => void,
     private state: FileState,
     private lacksLineFeed: boolean,
   ) {
@@ -79,28 +90,21 @@ export class CommittedFile {
     isFresh: boolean,
   ): Promise<CommittedFile> {
     let handle: FileHandle | undefined;
-    let unlock: (() => void) | undefined;
     try {
-      // Nothing is lost with a file that was never written to, so it may be made anew.
-      const expected = saved?.length === 0 && !statSync(file, { throwIfNoEntry: false })?.size ? undefined : saved;
-      if (expected) await measure(file);
+      const expected = expectedOf(file, saved);
+      if (expected) await verifyFile(file, expected);
       else await mkdir(dirname(file), { recursive: true });
       handle = await open(file, 'a+');
-      // By inode, since another pipeline may know the file by another path.
-      const { dev, ino } = await handle.stat({ bigint: true });
-      unlock = await tryLock(`inode ${dev} ${ino}`);
-      if (!unlock) throw fileInUse(file);
+      // The marker's lock does not reach a pipeline that knows the file by a hard link or a mount of its own.
+      if (!tryLockFile(handle)) throw fileInUse(file);
 
       const found = await measure(file);
-      if (expected) verify(file, found, expected, expected.closed ? expected.length : Number.POSITIVE_INFINITY);
-      else await Promise.all([handle.datasync(), syncFolder(dirname(file))]);
+      if (!expected) await Promise.all([handle.datasync(), syncFolder(dirname(file))]);
       const length = expected?.length ?? (isFresh && mode === 'overwrite' ? 0 : found.size);
       const ending = await endingOf(handle, length);
       const state = { length, inode: found.inode, ending: digestOf(ending), closed: false };
-      if (expected && expected.ending !== state.ending) throw fileChanged(file, 'was replaced or edited');
-      return new CommittedFile(file, handle, unlock, state, length > 0 && ending.at(-1) !== LINE_FEED);
+      return new CommittedFile(file, handle, state, length > 0 && ending.at(-1) !== LINE_FEED);
     } catch (error) {
-      unlock?.();
       await handle?.close();
       throw fileFailure(file, error);
     }
@@ -147,7 +151,7 @@ export class CommittedFile {
   /** Waits for writes under way, so that none can land after the next run has cut the file back. */
   async close(): Promise<void> {
     await this.spool.sent().catch(() => {});
-    await this.handle.close().finally(this.unlock);
+    await this.handle.close();
   }
 
   private async append(bytes: Buffer): Promise<void> {

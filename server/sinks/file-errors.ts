@@ -1,4 +1,4 @@
-import { messageOf, SidestreamError } from '../core/errors.ts';
+import { CHOICES, messageOf, SidestreamError } from '../core/errors.ts';
 
 const NO_ROOM: Record<string, string> = {
   ENOSPC: 'the disk is full',
@@ -17,13 +17,16 @@ export function fileFailure(path: string, cause: unknown): SidestreamError {
 }
 
 export function fileChanged(path: string, how: string): SidestreamError {
-  const message =
-    `${path} ${how}, so it no longer holds exactly what the pipeline wrote. Put it back as it was; ` +
-    'or name another file and go on with --resume; or start over with --reset.';
-  return new SidestreamError('fatal', 'file_changed', message);
+  const message = `${path} ${how}, so it no longer holds exactly what the pipeline wrote. To go on, put it back as it was.`;
+  const choices = {
+    resume: 'once the pipeline names another file: go on into that one',
+    reset: CHOICES.reset,
+  };
+  return new SidestreamError('fatal', 'file_changed', message, { choices });
 }
 
-export function fileInUse(path: string): SidestreamError {
-  const message = `Another instance is already writing ${path}. Stop it, or write to another file.`;
+export function fileInUse(path: string, writer?: { pipeline: string; place: string }): SidestreamError {
+  const who = writer ? `: the pipeline ${writer.pipeline}, with its state in ${writer.place}` : '';
+  const message = `Another instance is already writing ${path}${who}. Stop it, or write to another file.`;
   return new SidestreamError('usage', 'already_running', message);
 }

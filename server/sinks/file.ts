@@ -9,6 +9,9 @@ const { NOT_AT_ALL, AS_IT_IS, WITH_REASONS } = MANNERS;
 
 const stateKeyOf = (path: string) => `file:${path}`;
 
+export const fileStateIn = (saved: SinkState | undefined, path: string) =>
+  saved?.[stateKeyOf(path)] as FileState | undefined;
+
 /** Writes every output that goes to one file, a record to a line. */
 export class FileSink implements Sink {
   private readonly manners: Uint8Array;
@@ -27,7 +30,7 @@ export class FileSink implements Sink {
   }
 
   static async open(sink: FileSinkConfig, config: PipelineConfig, saved: SinkState | undefined): Promise<FileSink> {
-    const state = saved?.[stateKeyOf(sink.file)] as FileState | undefined;
+    const state = fileStateIn(saved, sink.file);
     return new FileSink(await CommittedFile.open(sink, state, saved === undefined), config);
   }
 

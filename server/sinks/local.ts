@@ -1,5 +1,5 @@
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { isFileSink, sinksOf } from '../../shared/pipeline-parts.ts';
+import { fileSinksOf, sinksOf } from '../../shared/pipeline-parts.ts';
 import type { Sink, SinkState } from '../core/sink.ts';
 import { ConsoleSink } from './console.ts';
 import { FileSink } from './file.ts';
@@ -9,11 +9,9 @@ import { FileSink } from './file.ts';
  * commit once before the first write: until then, no file that exists is changed.
  */
 export async function openLocalSinks(config: PipelineConfig, saved: SinkState | undefined): Promise<Sink[]> {
-  const named = sinksOf(config);
-  const files = new Map(named.filter(isFileSink).map((sink) => [sink.file, sink]));
-  const sinks: Sink[] = named.includes('console') ? [new ConsoleSink(config)] : [];
+  const sinks: Sink[] = sinksOf(config).includes('console') ? [new ConsoleSink(config)] : [];
   try {
-    for (const file of files.values()) sinks.push(await FileSink.open(file, config, saved));
+    for (const file of fileSinksOf(config)) sinks.push(await FileSink.open(file, config, saved));
   } catch (error) {
     await Promise.all(sinks.map((sink) => sink.close()));
     throw error;

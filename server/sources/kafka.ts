@@ -78,7 +78,7 @@ export class KafkaSource implements Source {
   /** Turns one partition's share of a fetch into batches. The last of them reaches its end, even if it is empty. */
   private async *fill(
     batch: Batch,
-    { partition, batches, from, next, lastStableOffset }: Fetched,
+    { partition, batches, from, next, lastStableOffset, held }: Fetched,
     signal: AbortSignal,
   ): AsyncGenerator<Batch> {
     const finish = async (position: number) => {
@@ -89,6 +89,7 @@ export class KafkaSource implements Source {
     batch.clear();
     batch.partition = partition;
     batch.sourceEnd = lastStableOffset;
+    batch.held = held;
 
     for (const records of batches) {
       if (records.baseOffset >= next) break;

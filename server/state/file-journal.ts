@@ -6,6 +6,7 @@ import { stateFolderError } from './stored.ts';
 
 /** How often to look for lines from other processes. */
 const POLL_MS = 250;
+const PIECE_BYTES = 1 << 20;
 
 export class FileJournal implements Journal {
   private position = 0;
@@ -58,11 +59,20 @@ export class FileJournal implements Journal {
 
   private async readNewLines(): Promise<void> {
     const { size } = await this.file.stat();
-    const bytes = Buffer.alloc(Math.max(0, size - this.position));
-    await this.file.read(bytes, 0, bytes.length, this.position);
-    const whole = bytes.lastIndexOf('\n') + 1;
-    this.position += whole;
-    this.endsInMidLine = whole < bytes.length;
-    for (const line of bytes.toString('utf8', 0, whole).split('\n')) if (line) this.listener.line(line);
+    let unfinished: Buffer[] = [];
+    // In pieces, as a log may be far larger than what is kept of it.
+    for (let at = this.position; at < size; at += PIECE_BYTES) {
+      const piece = Buffer.alloc(Math.min(PIECE_BYTES, size - at));
+      await this.file.read(piece, 0, piece.length, at);
+      const whole = piece.lastIndexOf('\n') + 1;
+      if (whole > 0) {
+        const text = Buffer.concat([...unfinished, piece.subarray(0, whole)]).toString();
+        unfinished = [];
+        this.position = at + whole;
+        for (const line of text.split('\n')) if (line) this.listener.line(line);
+      }
+      unfinished.push(piece.subarray(whole));
+    }
+    this.endsInMidLine = this.position < size;
   }
 }

@@ -1,12 +1,14 @@
-import { randomBytes } from 'node:crypto';
-import { mkdir, readFile, realpath } from 'node:fs/promises';
+import { createHash, randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, readFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { isFileSink, sinksOf } from '../../shared/pipeline-parts.ts';
-import { SidestreamError } from '../core/errors.ts';
-import { tryLock } from './lock.ts';
+import { sourceNameOf } from '../../shared/pipeline-parts.ts';
+import type { Rule } from '../../shared/rule.ts';
+import { CHOICES, SidestreamError } from '../core/errors.ts';
+import { holderOf, openLocked, tryLock } from './lock.ts';
 import { commitPointOf, needsOneWorker } from './store.ts';
 import { fromStored, stateFolderError, toStored } from './stored.ts';
 
@@ -14,54 +16,97 @@ import { fromStored, stateFolderError, toStored } from './stored.ts';
 // main thread listens for it briefly, after which it would end the process without a word.
 process.on('SIGXFSZ', () => {});
 
-export interface Instance {
+const LOCAL = 'local';
+
+interface Saved {
   /** Survives restarts, and begins the names of its workers. */
   name: string;
-  release(): void;
+  /** The rule that its command or file gave at its last start. */
+  given?: Rule;
 }
 
-async function nameIn(path: string): Promise<string> {
-  const saved = fromStored<{ name: string }>(await readFile(path, 'utf8').catch(() => ''), path);
-  if (saved) return saved.name;
-  const name = `${hostname()
-    .replace(/[^\w-]/g, '-')
-    .slice(0, 24)}-${randomBytes(3).toString('hex')}`;
-  await writeFileAtomic(path, toStored({ name }));
-  return name;
+/** One process's place among those that use a pipeline's folder. */
+export interface Instance extends Saved {
+  /** What the paths of its own files begin with. */
+  slot: string;
+  rememberGiven(): Promise<void>;
+  release(): Promise<void>;
 }
 
-/** Takes the first of the folder's instance names that no running process has, and the pipeline's file sinks. */
-export async function claimInstance(config: PipelineConfig, folder: string): Promise<Instance> {
-  const held: (() => void)[] = [];
-  const release = () => {
-    for (const unlock of held.splice(0)) unlock();
-  };
-  const take = async (name: string) => {
-    const unlock = await tryLock(name);
-    return unlock && held.push(unlock);
-  };
-  const refuse = (what: string) =>
-    new SidestreamError('usage', 'already_running', `Another instance is already ${what}. Stop it first.`);
+export function alreadyRunning(pipeline: string, owner: string, finding?: string): SidestreamError {
+  const running = `Another instance is already running the pipeline ${pipeline}: ${owner}.`;
+  if (!finding) return new SidestreamError('usage', 'already_running', `${running} Stop it first.`);
+  const choices = { name: CHOICES.name };
+  const message = `${finding}\n${running} To change it, stop all its instances first.`;
+  return new SidestreamError('usage', 'already_running', message, { choices });
+}
 
+/** Watchers are never refused, so each has a rule of its own, which it finds again by what it judges. */
+export function watcherSlot({ source, read, rule }: PipelineConfig, folder: string, number = 1): string {
+  const subject = JSON.stringify([sourceNameOf(source), read.value, rule.bands.length]);
+  const digest = createHash('sha256').update(subject).digest('hex').slice(0, 8);
+  return join(folder, number === 1 ? `watch-${digest}` : `watch-${digest}-${number}`);
+}
+
+function slotOf(config: PipelineConfig, folder: string, number: number): string {
   const commitPoint = commitPointOf(config);
-  if (commitPoint === 'none') return { name: 'local', release };
+  if (commitPoint === 'none') return watcherSlot(config, folder, number);
+  return join(folder, commitPoint === 'file' ? LOCAL : `instance-${number}`);
+}
+
+const savedIn = async (slot: string) =>
+  fromStored<Saved>(await readFile(`${slot}.json`, 'utf8').catch(() => ''), `${slot}.json`);
+
+const isSame = (one: Rule | undefined, other: Rule) => JSON.stringify(one) === JSON.stringify(other);
+
+/** First the slots that were last started with this very rule, so that instances do not swap places at a restart. */
+async function* slotsFor(config: PipelineConfig, folder: string): AsyncGenerator<string> {
+  const slot = (number: number) => slotOf(config, folder, number);
+  if (commitPointOf(config) !== 'none' && needsOneWorker(config)) return yield slot(1);
+  for (let number = 1; existsSync(`${slot(number)}.lock`); number++) {
+    if (isSame((await savedIn(slot(number)))?.given, config.rule)) yield slot(number);
+  }
+  for (let number = 1; ; number++) yield slot(number);
+}
+
+function newName(config: PipelineConfig): string {
+  if (commitPointOf(config) !== 'kafka') return LOCAL;
+  const host = hostname().replace(/[^\w-]/g, '-');
+  return `${host.slice(0, 24)}-${randomBytes(3).toString('hex')}`;
+}
+
+async function instanceIn(slot: string, config: PipelineConfig, release: () => Promise<void>): Promise<Instance> {
+  const save = (saved: Saved) => writeFileAtomic(`${slot}.json`, toStored(saved));
+  const saved = await savedIn(slot);
+  const name = saved?.name ?? newName(config);
+  if (!saved && name !== LOCAL) await save({ name });
+  const rememberGiven = async () => {
+    if (!isSame(saved?.given, config.rule)) await save({ name, given: config.rule });
+  };
+  return { name, given: saved?.given, slot, rememberGiven, release };
+}
+
+/** Takes a slot of the folder that no running process has. */
+export async function claimInstance(config: PipelineConfig, folder: string): Promise<Instance> {
+  let release: (() => Promise<void>) | undefined;
   try {
     await mkdir(folder, { recursive: true });
-    const place = await realpath(folder);
-    let slot = 1;
-    for (; !(await take(`${place} ${slot}`)); slot++) {
-      if (needsOneWorker(config)) throw refuse(`running the pipeline ${config.name}`);
+    for await (const slot of slotsFor(config, folder)) {
+      release = await tryLock(`${slot}.lock`);
+      if (release) return await instanceIn(slot, config, release);
     }
-    for (const file of new Set(
-      sinksOf(config)
-        .filter(isFileSink)
-        .map((sink) => sink.file),
-    )) {
-      if (!(await take(file))) throw refuse(`writing ${file}`);
-    }
-    return { name: commitPoint === 'kafka' ? await nameIn(join(folder, `instance-${slot}.json`)) : 'local', release };
+    throw alreadyRunning(config.name, await holderOf(`${slotOf(config, folder, 1)}.lock`));
   } catch (error) {
-    release();
+    await release?.();
     throw stateFolderError(folder, error);
   }
+}
+
+/** The process that is committing to the folder's own checkpoint file, if there is one. */
+export async function localOwnerOf(folder: string): Promise<string | undefined> {
+  const path = join(folder, `${LOCAL}.lock`);
+  if (!existsSync(path)) return undefined;
+  const file = await openLocked(path, true);
+  await file?.close();
+  return file ? undefined : holderOf(path);
 }

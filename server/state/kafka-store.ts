@@ -1,18 +1,21 @@
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { connectionOf } from '../../shared/pipeline-parts.ts';
+import { connectionOf, sourceNameOf } from '../../shared/pipeline-parts.ts';
 import { advance, noProgress, type Progress } from '../core/checkpoint.ts';
 import { SidestreamError } from '../core/errors.ts';
-import { offsetsOf, partitionsOf } from '../kafka/admin.ts';
-import type { Cluster, Topic } from '../kafka/cluster.ts';
+import { findTopic, offsetsOf, partitionsOf } from '../kafka/admin.ts';
+import { Code, hasCode } from '../kafka/broker-error.ts';
+import { type Cluster, type Topic, withCluster } from '../kafka/cluster.ts';
 import { Member } from '../kafka/member.ts';
+import type { GroupOffset } from '../kafka/own-calls.ts';
 import type { SealedBatch } from '../kafka/producer.ts';
 import { RecordWriter } from '../kafka/record-writer.ts';
 import type { Session } from '../kafka/session.ts';
 import { readTexts } from '../kafka/text-topic.ts';
+import { followResets, partitionsWithoutState, runOf, signedOffset } from './group-offsets.ts';
 import type { Job } from './rule-log.ts';
 import { type Claim, needsOneWorker, type Store } from './store.ts';
-import { fromStored, toStored } from './stored.ts';
-import { groupOf, ownTopicsOf } from './topics.ts';
+import { fromStored, lostWhileRunning, superseded, toStored } from './stored.ts';
+import { groupOf, ownTopicsOf, topicInUse } from './topics.ts';
 
 /** Reads the state topic up to given offsets, which waits for transactions that are still open below them. */
 async function readProgress(cluster: Cluster, topic: Topic, job: Job, until: Map<number, number>, signal: AbortSignal) {
@@ -27,10 +30,17 @@ async function readProgress(cluster: Cluster, topic: Topic, job: Job, until: Map
   return progress;
 }
 
-/** What has been committed for all partitions, without waiting for any worker. */
-export async function peekProgress(cluster: Cluster, config: PipelineConfig, job: Job, signal: AbortSignal) {
-  const topic = await cluster.topic(ownTopicsOf(config).state.name);
-  return readProgress(cluster, topic, job, await offsetsOf(cluster, topic, 'stable'), signal);
+/** What has been committed for all partitions. Up to the `stable` offsets, it waits for no worker but may miss some. */
+export async function peekProgress(
+  cluster: Cluster,
+  config: PipelineConfig,
+  job: Job,
+  upTo: 'stable' | 'written',
+  signal: AbortSignal,
+): Promise<Progress> {
+  const topic = await findTopic(cluster, ownTopicsOf(config).state.name);
+  if (!topic) return advance(noProgress(), job.inherited ?? {});
+  return readProgress(cluster, topic, job, await offsetsOf(cluster, topic, upTo), signal);
 }
 
 /** One record for each item, so that compaction keeps the newest of each. */
@@ -58,6 +68,7 @@ function toBatches(topic: Topic, run: string, { sinks, ...sections }: Progress):
 export class KafkaStore implements Store {
   private readonly member: Member;
   private readonly stateTopic: string;
+  private known: Topic | undefined;
 
   constructor(
     private readonly config: PipelineConfig,
@@ -76,7 +87,12 @@ export class KafkaStore implements Store {
   }
 
   async claim(signal: AbortSignal): Promise<Claim> {
-    const session = await this.member.join(signal);
+    const session = await this.member.join(signal).catch(async (error) => {
+      // The topic that is missing may be our own.
+      if (hasCode(error, Code.unknownTopic))
+        await withCluster(connectionOf(this.config), (cluster) => topicInUse(cluster, this.stateTopic, this.known));
+      throw error;
+    });
     try {
       return await this.claimIn(session, AbortSignal.any([signal, session.ended]));
     } catch (error) {
@@ -98,16 +114,20 @@ export class KafkaStore implements Store {
       throw new SidestreamError('usage', 'already_running', message);
     }
     const share = fromKafka ? session.share : { ...session.share, partitions: [0], total: 1 };
-    const topic = await cluster.topic(this.stateTopic);
+    const topic = await topicInUse(cluster, this.stateTopic, this.known);
+    this.known = topic;
     const own = partitionsOf(topic).filter((own) => share.partitions.some((it) => it % topic.leaders.length === own));
     // A commit's markers reach the group's offsets and this topic at different moments, so stable offsets are not enough.
     const saved = await readProgress(cluster, topic, job, await offsetsOf(cluster, topic, 'written', own), signal);
-    const positions = new Map<number, number>();
+    let moved = fromKafka ? await this.reconcile(saved, session) : {};
+    const positions = new Map<number, GroupOffset>();
 
     const closeTransaction = (changes: Progress) => {
       for (const { partition, position } of Object.values(changes.checkpoints))
-        positions.set(partition, fromKafka ? position : 0);
-      return { batches: toBatches(topic, job.run, changes), group: session.groupPositions(positions) };
+        positions.set(partition, signedOffset(job.run, fromKafka ? position : 0));
+      const batches = toBatches(topic, job.run, { ...changes, cutovers: { ...moved, ...changes.cutovers } });
+      moved = {};
+      return { batches, group: session.groupPositions(positions) };
     };
     return {
       ...share,
@@ -119,5 +139,16 @@ export class KafkaStore implements Store {
       },
       close: () => session.close(),
     };
+  }
+
+  /** Holds the checkpoints against the group's offsets, and returns the cut-overs that this has moved. */
+  private async reconcile(saved: Progress, { offsets, cluster }: Session): Promise<Progress['cutovers']> {
+    const { job } = this;
+    for (const [partition, offset] of offsets) {
+      if (saved.checkpoints[partition] && (runOf(offset) ?? job.run) !== job.run) throw superseded();
+    }
+    if (partitionsWithoutState(job, saved, offsets).length > 0) throw lostWhileRunning(`Topic ${this.stateTopic}`);
+    if ([...offsets.values()].every(runOf)) return {};
+    return followResets(saved, offsets, (await cluster.topic(sourceNameOf(this.config.source))).id);
   }
 }

@@ -1,13 +1,11 @@
 import { readFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { advance, noProgress, type Progress } from '../core/checkpoint.ts';
-import { SidestreamError } from '../core/errors.ts';
+import { CHOICES, SidestreamError } from '../core/errors.ts';
 import type { Source } from '../core/source.ts';
 import type { Claim, Store } from './store.ts';
 import { fromStored, stateFolderError, toStored } from './stored.ts';
-
-export const checkpointFileIn = (folder: string): string => join(folder, 'checkpoint.json');
 
 export async function readProgressFile(path: string, run: string): Promise<Progress> {
   const text = await readFile(path, 'utf8').catch((error) => {
@@ -15,18 +13,17 @@ export async function readProgressFile(path: string, run: string): Promise<Progr
   });
   if (text === undefined) return noProgress();
   const stored = fromStored<Progress & { run: string }>(text, path);
-  if (!stored)
-    throw new SidestreamError(
-      'fatal',
-      'state_damaged',
-      `${path} is damaged. Restore it, or remove it and start afresh with --reset.`,
-    );
+  if (!stored) {
+    const choices = { reset: CHOICES.reset };
+    throw new SidestreamError('fatal', 'state_damaged', `${path} is damaged. To go on, restore it.`, { choices });
+  }
   return stored.run === run ? advance(noProgress(), stored) : noProgress();
 }
 
 /** Commits to a file that is replaced atomically, or without a path only to memory. */
 export class LocalStore implements Store {
-  private progress = noProgress();
+  /** The file is read only once, so that losing it meanwhile cannot turn the pipeline back. */
+  private progress: Progress | undefined;
 
   constructor(
     private readonly source: Source,
@@ -37,17 +34,18 @@ export class LocalStore implements Store {
 
   async claim(): Promise<Claim> {
     const { path, run } = this;
-    if (path) this.progress = await readProgressFile(path, run);
+    this.progress ??= path ? await readProgressFile(path, run) : noProgress();
+    const { progress } = this;
     const partitions = (await this.source.extents()).map(({ partition }) => partition);
     return {
       partitions,
       total: partitions.length,
       members: [this.worker],
-      saved: this.progress,
+      saved: progress,
       commit: async (changes) => {
-        advance(this.progress, await changes);
+        advance(progress, await changes);
         if (!path) return;
-        await writeFileAtomic(path, toStored({ run, ...this.progress })).catch((error) => {
+        await writeFileAtomic(path, toStored({ run, ...progress })).catch((error) => {
           throw stateFolderError(dirname(path), error);
         });
       },

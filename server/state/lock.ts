@@ -1,42 +1,38 @@
-import { createHash } from 'node:crypto';
-import { once } from 'node:events';
-import { rm } from 'node:fs/promises';
-import { connect, createServer } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+// The system's own file locks: they hold between containers that share a volume, and are free once their holder dies.
+import { type FileHandle, open, readFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { tryLock as tryLockRange } from 'fs-native-extensions';
 
-/** Where the system has names that vanish with their process, those are used. */
-function addressOf(name: string): string {
-  const id = `sidestream-${createHash('sha256').update(name).digest('hex').slice(0, 32)}`;
-  if (process.platform === 'linux') return `\0${id}`;
-  return process.platform === 'win32' ? `\\\\.\\pipe\\${id}` : join(tmpdir(), id);
-}
+/** Windows keeps readers out of a locked range, so there it lies beyond any data. Elsewhere it is the whole file. */
+const [OFFSET, LENGTH] = process.platform === 'win32' ? [2 ** 50, 1] : [0, 0];
 
-async function isHeld(address: string): Promise<boolean> {
-  const socket = connect(address);
+/** The lock lasts until the file is closed. */
+export const tryLockFile = (file: FileHandle, shared = false): boolean =>
+  tryLockRange(file.fd, OFFSET, LENGTH, { shared });
+
+/** Opens a file for appending, and makes it if need be. Undefined if someone else has locked it. */
+export async function openLocked(path: string, shared = false): Promise<FileHandle | undefined> {
+  const file = await open(path, 'a+');
+  let isLocked = false;
   try {
-    await once(socket, 'connect');
-    return true;
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code !== 'ECONNREFUSED';
+    isLocked = tryLockFile(file, shared);
   } finally {
-    socket.destroy();
+    if (!isLocked) await file.close();
   }
+  return isLocked ? file : undefined;
 }
 
-/**
- * Takes a lock on this machine, and returns its release; undefined if it is taken. The lock is a listening socket, so
- * it is free the moment its holder dies, which no lock file can promise.
- */
-export async function tryLock(name: string): Promise<(() => void) | undefined> {
-  const address = addressOf(name);
-  if (address.startsWith('/') && !(await isHeld(address))) await rm(address, { force: true });
-  const server = createServer((socket) => socket.destroy()).unref();
-  try {
-    await once(server.listen(address), 'listening');
-    return () => server.close();
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'EADDRINUSE') return undefined;
-    throw error;
-  }
+export const thisProcess = (): string => `process ${process.pid} on ${hostname()}`;
+
+/** Takes a file that serves only as a lock, and returns its release; undefined if it is taken. */
+export async function tryLock(path: string): Promise<(() => Promise<void>) | undefined> {
+  const file = await openLocked(path);
+  // The name is only for messages, so a full disk must not cost the lock.
+  await file
+    ?.truncate()
+    .then(() => file.write(thisProcess()))
+    .catch(() => {});
+  return file && (() => file.close());
 }
+
+export const holderOf = async (path: string): Promise<string> => (await readFile(path, 'utf8')) || 'a new process';

@@ -58,6 +58,8 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
   revisions = new Revisions();
   /** The rule as commands and files have given it, without what was tuned since. */
   given: Rule | undefined;
+  /** Every run that a job has had. */
+  readonly runs = new Set<string>();
   /** The runs that must have checkpoints. */
   readonly committedRuns = new Set<string>();
   private jobId: string | null = null;
@@ -86,6 +88,12 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
       throw error;
     }
     return log;
+  }
+
+  /** Stands in for a log that does not exist, where none may be made. */
+  static empty(): Promise<RuleLog> {
+    const nothing = async () => {};
+    return RuleLog.open('', () => ({ append: nothing, catchUp: nothing, close: nothing }));
   }
 
   get current(): Revision | undefined {
@@ -174,6 +182,7 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
         if (line.basedOn !== this.jobId) return false;
         if (!line.keepsRule) [this.entries, this.revisions, this.given] = [[], new Revisions(), undefined];
         [this.jobId, this.job, this.detected, this.first] = [line.id, line.job, undefined, undefined];
+        this.runs.add(line.job.run);
         this.emit('job', line.job);
         return true;
       case 'detected':

@@ -21,6 +21,16 @@ export function fromStored<Value>(text: string, place: string): Value | undefine
   return stored as Value;
 }
 
+export function lostWhileRunning(place: string): SidestreamError {
+  const message = `${place} was deleted or emptied while in use. Start again, which says what can be done.`;
+  return new SidestreamError('fatal', 'state_replaced', message);
+}
+
+export function superseded(): SidestreamError {
+  const message = 'Another instance has reset or changed this pipeline. Start this one again to join it.';
+  return new SidestreamError('fatal', 'superseded', message);
+}
+
 export function stateFolderError(path: string, cause: unknown): SidestreamError {
   if (cause instanceof SidestreamError) return cause;
   const isFull = (cause as NodeJS.ErrnoException).code === 'ENOSPC';

@@ -6,6 +6,7 @@ import { offsetsOf } from '../kafka/admin.ts';
 import { Cluster, type Topic } from '../kafka/cluster.ts';
 import { REQUEST_TIMEOUT_MS } from '../kafka/link.ts';
 import { appendTexts, readTexts, type TextRecord } from '../kafka/text-topic.ts';
+import { topicInUse } from './topics.ts';
 
 interface TailListener {
   record(record: TextRecord): void;
@@ -77,10 +78,7 @@ export class TopicTail {
 
   private async follow(listener: TailListener): Promise<void> {
     const { cluster } = this;
-    const topic = await cluster.topic(this.name);
-    if (this.topic && this.topic.id !== topic.id) {
-      throw new SidestreamError('fatal', 'state_replaced', `Topic ${this.name} was deleted while in use. Start again.`);
-    }
+    const topic = await topicInUse(cluster, this.name, this.topic);
     this.topic = topic;
     const [firsts, ends] = await Promise.all([offsetsOf(cluster, topic, 'first'), offsetsOf(cluster, topic, 'stable')]);
     const oldest = Math.max(firsts.get(0)!, ends.get(0)! - this.backlog);

@@ -1,6 +1,6 @@
 import { Counter, collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import type { PipelineView } from '../../shared/protocol.ts';
-import { PIPELINE_STATES } from '../../shared/status.ts';
+import { PIPELINE_STATES, WARNING_CODES } from '../../shared/status.ts';
 
 interface Metric {
   name: string;
@@ -27,6 +27,13 @@ const METRICS: Metric[] = [
     help: '1 for the state that the pipeline is in',
     label: 'state',
     read: ({ status }) => Object.fromEntries(PIPELINE_STATES.map((state) => [state, Number(state === status.state)])),
+  },
+  {
+    name: 'warning',
+    help: '1 for each thing that is wrong although the pipeline runs',
+    label: 'code',
+    read: ({ status }) =>
+      Object.fromEntries(WARNING_CODES.map((code) => [code, Number(status.warnings.some((it) => it.code === code))])),
   },
   { name: 'lag_offsets', help: 'Offsets up to the last stable one', read: ({ status }) => status.lag },
   { name: 'revision', help: 'The newest revision of the rule', read: ({ rule }) => rule?.revision },
@@ -57,6 +64,8 @@ export function metricsOf(views: PipelineView[]): Registry {
     const settings = { name: `sidestream_${name}`, help, labelNames, registers: [registry] };
     const metric = name.endsWith('_total') ? new Counter(settings) : new Gauge(settings);
     for (const view of views) {
+      // A counter that began at 0 would look like a burst once the committed figures are known.
+      if (!view.status.counted && name !== 'state') continue;
       const found = read(view) ?? {};
       if (typeof found === 'number') metric.labels(view.info.name).inc(found);
       else for (const [value, count] of Object.entries(found)) metric.labels(view.info.name, value).inc(count);

@@ -5,10 +5,12 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.*;
 import java.util.concurrent.*;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.*;
 import org.apache.kafka.clients.consumer.*;
 import org.apache.kafka.clients.producer.*;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.serialization.*;
 
@@ -68,6 +70,19 @@ public class Judge {
       case "deleteTopic":
         admin.deleteTopics(List.of(topic)).all().get();
         return await(() -> !admin.listTopics().names().get().contains(topic));
+      case "settings":
+        var entries = admin.describeConfigs(List.of(resourceOf(topic))).all().get().get(resourceOf(topic)).entries();
+        return entries.stream().filter(entry -> entry.value() != null).collect(Collectors.toMap(ConfigEntry::name, ConfigEntry::value));
+      case "alterTopic":
+        var changes = request.config().entrySet().stream()
+            .map(entry -> new AlterConfigOp(new ConfigEntry(entry.getKey(), entry.getValue()), AlterConfigOp.OpType.SET)).toList();
+        admin.incrementalAlterConfigs(Map.of(resourceOf(topic), changes)).all().get();
+        var settings = new Request("settings", topic, null, null, null, null, null, null, null);
+        return await(() -> ((Map<?, ?>) answer(settings)).entrySet().containsAll(request.config().entrySet()));
+      case "resetOffset":
+        var offsets = Map.of(new TopicPartition(topic, request.partition()), new OffsetAndMetadata(request.offset()));
+        return admin.alterConsumerGroupOffsets(request.group(), offsets).all().get();
+      case "deleteGroup": return admin.deleteConsumerGroups(List.of(request.group())).all().get();
       case "deleteRecords":
         var before = RecordsToDelete.beforeOffset(request.offset());
         return admin.deleteRecords(Map.of(new TopicPartition(topic, request.partition()), before)).all().get();
@@ -98,6 +113,10 @@ public class Judge {
       }
     }
     throw new TimeoutException("The brokers did not take up the change");
+  }
+
+  static ConfigResource resourceOf(String topic) {
+    return new ConfigResource(ConfigResource.Type.TOPIC, topic);
   }
 
   List<TopicPartition> partitionsOf(String topic) throws Exception {

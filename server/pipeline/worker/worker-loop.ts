@@ -19,6 +19,8 @@ interface Work extends Stages {
 /** Works one claim: it handles batch after batch and commits on a clock. Reading goes on while a commit is under way. */
 export class WorkerLoop {
   private readonly ending = new AbortController();
+  /** Aborts, with the cause, when the loop begins to end. */
+  readonly ended: AbortSignal = this.ending.signal;
   private readonly clock = new CommitClock(this.ending.signal);
   private readonly handler: BatchHandler;
   private readonly committer: Committer;

@@ -14,8 +14,8 @@ export interface WorkerPlan {
   name: string;
   config: PipelineConfig;
   job: Job;
-  /** The pipeline's folder in the state folder. */
-  folder: string;
+  /** Where commits go, unless that is Kafka or memory. */
+  checkpointFile: string | undefined;
   revision: Revision;
   detection: Detection | undefined;
   /** Whether the user has asked to go on although something has changed. */
@@ -35,5 +35,7 @@ export type FromWorker =
   | { type: 'detect' }
   | { type: 'alive' }
   | { type: 'retrying'; failure: Failure }
+  /** The first commit of a claim has been made. */
+  | { type: 'working' }
   /** The last message: with a failure that no retry can mend, or after `stop`. */
   | { type: 'ended'; failure?: Failure };

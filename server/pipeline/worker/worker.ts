@@ -3,7 +3,7 @@ import { isWebhookSink, keepsRecords, sinksOf } from '../../../shared/pipeline-p
 import type { Revision } from '../../../shared/rule.ts';
 import { describeOutputs } from '../../config/describe.ts';
 import { type Backoff, persist } from '../../core/backoff.ts';
-import { SidestreamError } from '../../core/errors.ts';
+import { type Failure, failureOf, SidestreamError } from '../../core/errors.ts';
 import { firstCheckpoint, Ledger } from '../../core/ledger.ts';
 import { Meter } from '../../core/meter.ts';
 import { revisionOf } from '../../core/revisions.ts';
@@ -13,7 +13,7 @@ import type { Summary } from '../../core/summary.ts';
 import type { Detection } from '../../formats/detect.ts';
 import { openLocalSinks } from '../../sinks/local.ts';
 import { openSource } from '../../sources/open.ts';
-import { checkpointFileIn, LocalStore } from '../../state/local-store.ts';
+import { LocalStore } from '../../state/local-store.ts';
 import { type Claim, commitPointOf, type Store } from '../../state/store.ts';
 import { DetectingReader } from '../detecting-reader.ts';
 import { opensOnRecentPast, recentPast } from '../recent-past.ts';
@@ -75,8 +75,7 @@ export class Worker {
           await this.work(claim, source, outputs, backoff).finally(() => claim.close());
         },
         signal,
-        // One failure is a rebalance or a leader that moved, and is over before anyone could read about it.
-        (failure, earlier) => earlier > 0 && failure.code !== 'rebalancing' && this.post({ type: 'retrying', failure }),
+        (failure, earlier) => this.report(failure, earlier),
       );
     } catch (error) {
       if (error !== signal.reason && (error as Error).name !== 'AbortError') throw error;
@@ -85,11 +84,19 @@ export class Worker {
     }
   }
 
+  private report(failure: Failure, earlierFailures: number): void {
+    const { kind, code } = failure;
+    // These follow from other failures.
+    if (kind !== 'transient' || code === 'rebalancing' || code === 'disconnected') return;
+    // Any other first failure is a leader that moved, and is over before anyone could read about it.
+    if (earlierFailures > 0 || code === 'broker_unreachable') this.post({ type: 'retrying', failure });
+  }
+
   private async openStore(source: Source): Promise<Store> {
-    const { config, name, job, folder } = this.plan;
-    const commitPoint = commitPointOf(config);
-    if (commitPoint === 'kafka') return new (await import('../../state/kafka-store.ts')).KafkaStore(config, name, job);
-    return new LocalStore(source, name, job.run, commitPoint === 'file' ? checkpointFileIn(folder) : undefined);
+    const { config, name, job, checkpointFile } = this.plan;
+    if (commitPointOf(config) === 'kafka')
+      return new (await import('../../state/kafka-store.ts')).KafkaStore(config, name, job);
+    return new LocalStore(source, name, job.run, checkpointFile);
   }
 
   private async work(claim: Claim, source: Source, outputs: Outputs, backoff: Backoff): Promise<void> {
@@ -109,7 +116,10 @@ export class Worker {
     restoreEpisodes(episodes, claim.saved, claim.partitions);
     const meter = new Meter(config.rule.bands.length, described);
     const since = Date.now();
+    let isWorking = false;
     const publish = (summary: Summary) => {
+      if (!isWorking) this.post({ type: 'working' });
+      isWorking = true;
       this.hasRead ||= Object.values(summary.checkpoints).some(
         ({ partition, mark }) => mark !== claim.saved.checkpoints[partition]?.mark,
       );
@@ -128,6 +138,9 @@ export class Worker {
         { claim, source, delivery, episodes, outputs, sinks, meter, ledger, past, publish },
         this.revision,
       );
+      // At once, as the loop may spend another time-out on its last commit.
+      const { ended } = this.loop;
+      ended.addEventListener('abort', () => this.report(failureOf(ended.reason), 0));
       await this.loop.run(signal);
     } finally {
       this.loop = undefined;

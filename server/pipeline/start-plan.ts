@@ -1,0 +1,244 @@
+// Decides whether a pipeline goes on, starts afresh or must ask. It writes nothing, so `check` decides the same.
+import { randomBytes } from 'node:crypto';
+import { statSync } from 'node:fs';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { fileSinksOf, hasEnd, isEndlessGenerator, isKafkaSink, sinksOf } from '../../shared/pipeline-parts.ts';
+import { DEFAULT_WINDOW_READINGS } from '../../shared/window.ts';
+import { noProgress, type Progress } from '../core/checkpoint.ts';
+import { CHOICES, SidestreamError } from '../core/errors.ts';
+import { shares } from '../core/shares.ts';
+import type { Extent, Source } from '../core/source.ts';
+import { fileStateIn } from '../sinks/file.ts';
+import { expectedOf, verifyFile } from '../sinks/file-committed.ts';
+import { writersOf } from '../sinks/file-marker.ts';
+import { partitionsWithoutState, runOf } from '../state/group-offsets.ts';
+import { alreadyRunning, localOwnerOf, watcherSlot } from '../state/instance.ts';
+import type { Job, RuleEntry } from '../state/rule-log.ts';
+import { commitPointOf } from '../state/store.ts';
+import { type CommitPoint, openFileCommitPoint, openWatchersCommitPoint, type Traces } from './commit-point.ts';
+import { canResume, describeDifferences, fingerprintOf } from './fingerprint.ts';
+import type { RunOptions } from './handle.ts';
+import { opensOnRecentPast, RECENT_READINGS } from './recent-past.ts';
+
+export interface StartPlan {
+  job: Job;
+  progress: Progress;
+  /** Revisions to take over from what the name stood for in the state folder. */
+  entries: RuleEntry[];
+  /** By partition: where reading goes on. */
+  positions: Map<number, number>;
+  /** What the log should say of it. */
+  note?: string;
+}
+
+export interface StartContext {
+  config: PipelineConfig;
+  options: RunOptions & { folder: string };
+  commitPoint: CommitPoint;
+  source: Source;
+  extents: Extent[];
+}
+
+/** Where each partition's share of the newest readings begins. */
+function newestOf(extents: Extent[], readings: number): Job['start'] {
+  const lengths = extents.map(({ first, end }) => end - first);
+  const taken = shares(readings, lengths);
+  return Object.fromEntries(
+    extents.map(({ partition, end, mark }, at) => [partition, { position: end - taken[at]!, mark }]),
+  );
+}
+
+function startOf(config: PipelineConfig, extents: Extent[]): Job['start'] {
+  const { source, from } = config;
+  if (opensOnRecentPast(config)) return newestOf(extents, RECENT_READINGS);
+  // An endless generator's past is there to be previewed, not to be delivered.
+  if (from === 'latest' || (isEndlessGenerator(source) && !from)) return newestOf(extents, 0);
+  const isWatchedTopic = !from && 'kafka' in source && commitPointOf(config) === 'none';
+  return newestOf(extents, isWatchedTopic ? DEFAULT_WINDOW_READINGS : Number.POSITIVE_INFINITY);
+}
+
+export const newJob = (config: PipelineConfig, extents: Extent[]): Job => ({
+  fingerprint: fingerprintOf(config),
+  run: randomBytes(6).toString('hex'),
+  start: startOf(config, extents),
+});
+
+export const isFinished = ({ checkpoints }: Progress): boolean => checkpoints[0]?.finished === true;
+
+const wouldDeliverTwice = (config: PipelineConfig) =>
+  'file' in config.source &&
+  (sinksOf(config).some(isKafkaSink) || fileSinksOf(config).some(({ mode }) => mode === 'append'));
+
+class Planner {
+  /** Where the name's job is: with the first Kafka sink, that is still the state folder. */
+  private home: CommitPoint;
+  private entries: RuleEntry[] = [];
+
+  constructor(
+    private readonly context: StartContext,
+    private readonly traces: Traces,
+  ) {
+    this.home = context.commitPoint;
+  }
+
+  async plan(): Promise<StartPlan> {
+    const { config, options, commitPoint } = this.context;
+    if (options.reset) return this.afresh();
+    if (!commitPoint.ruleLog.job) {
+      if (this.traces.signs.length > 0) return this.withoutState(this.traces.signs, commitPoint.places.ruleLog);
+      await this.findPredecessor();
+    }
+    const saved = this.home.ruleLog.job;
+    const written = await this.signOfWrittenFile();
+    if (written) return this.withoutState([written], this.home.places.checkpoints);
+    if (!saved) return this.afresh();
+
+    let progress = await this.home.progress(saved);
+    const isSameSource = await this.isSameSource(saved, progress);
+    this.checkFingerprint(saved, isSameSource);
+    if (!isSameSource) return this.afresh({ fromOffsets: true });
+
+    // A commit may be hidden behind another worker's open transaction.
+    if (this.signOfLostCommits(saved, progress)) progress = await this.home.progress(saved, 'written');
+    const sign = this.signOfLostCommits(saved, progress);
+    if (sign) return this.withoutState([sign], this.home.places.checkpoints);
+    const lostRevision = await this.lostRevisionIn(progress);
+    if (lostRevision) return this.withoutState([`it has used revision ${lostRevision}`], this.home.places.ruleLog);
+
+    if (isFinished(progress) && !wouldDeliverTwice(config)) return this.afresh();
+    await this.verifyFiles(progress);
+    return this.goingOn(saved, progress);
+  }
+
+  private afresh({ fromOffsets, note }: { fromOffsets?: boolean; note?: string } = {}): StartPlan {
+    const { config, extents } = this.context;
+    const job = newJob(config, extents);
+    job.offsetsBefore = {};
+    for (const [partition, { offset }] of this.traces.offsets) {
+      job.offsetsBefore[partition] = offset;
+      if (fromOffsets) job.start[partition] = { position: offset, mark: extents[partition]!.mark };
+    }
+    const positions = new Map(Object.entries(job.start).map(([partition, { position }]) => [+partition, position]));
+    return { job, progress: noProgress(), entries: this.entries, positions, note };
+  }
+
+  private goingOn(saved: Job, progress: Progress): StartPlan {
+    const { config, commitPoint, extents } = this.context;
+    const inherited = this.home === commitPoint ? saved.inherited : progress;
+    const positionOf = (partition: number) => {
+      const [checkpoint, committed] = [progress.checkpoints[partition], this.traces.offsets.get(partition)];
+      if (checkpoint && committed && !runOf(committed)) return committed.offset;
+      return (checkpoint ?? saved.start[partition])?.position ?? 0;
+    };
+    const positions = new Map(extents.map(({ partition }) => [partition, positionOf(partition)]));
+    const note = isFinished(progress)
+      ? 'This file has been delivered, so only what was added is read. --reset delivers all of it again.'
+      : undefined;
+    const job = { ...saved, fingerprint: fingerprintOf(config), inherited };
+    return { job, progress, entries: this.entries, positions, note };
+  }
+
+  /** The group's offsets are committed with the outputs, so going on from them repeats and loses nothing in a topic. */
+  private withoutState(signs: string[], place: string): StartPlan {
+    const { config, options } = this.context;
+    const hasOffsets = this.traces.offsets.size > 0 && fileSinksOf(config).length === 0;
+    const lost = `totals and open episodes begin anew${this.home.ruleLog.job ? '' : ', and so does the rule'}`;
+    if (hasOffsets && options.resume) {
+      return this.afresh({ fromOffsets: true, note: `Going on from the group's offsets; ${lost}.` });
+    }
+    const message =
+      `The pipeline ${config.name} has run before: ${signs.join(', and ')}. ` +
+      `But its state is missing from ${place}. To go on exactly where it was, bring that state back.`;
+    const resume = `go on from the group's offsets, so that nothing is repeated or lost; ${lost}`;
+    const choices = { name: CHOICES.name, ...(hasOffsets && { resume }), reset: CHOICES.reset };
+    throw new SidestreamError('fatal', 'state_missing', message, { choices });
+  }
+
+  private async findPredecessor(): Promise<void> {
+    const { config, options } = this.context;
+    const files = commitPointOf(config) === 'kafka' ? await openFileCommitPoint(options.folder, true) : undefined;
+    await files?.ruleLog.close();
+    if (files?.ruleLog.job) {
+      const owner = await localOwnerOf(options.folder);
+      if (owner) throw alreadyRunning(config.name, owner);
+      [this.home, this.entries] = [files, files.ruleLog.entries];
+    } else if (options.resume) {
+      const { ruleLog } = await openWatchersCommitPoint(watcherSlot(config, options.folder), true);
+      await ruleLog.close();
+      this.entries = ruleLog.entries;
+    }
+  }
+
+  /** A file that holds what this pipeline wrote in a run that the rule log does not know. */
+  private async signOfWrittenFile(): Promise<string | undefined> {
+    const { config } = this.context;
+    for (const { file, mode } of fileSinksOf(config)) {
+      // All that it held is written anew.
+      if (mode === 'overwrite' && hasEnd(config.source)) continue;
+      const writer = (await writersOf(file)).findLast(({ pipeline }) => pipeline === config.name);
+      if (!writer || this.home.ruleLog.runs.has(writer.run) || !statSync(file, { throwIfNoEntry: false })?.size)
+        continue;
+      return `it wrote ${file}, with its state in ${writer.place}`;
+    }
+    return undefined;
+  }
+
+  /** A file that was moved, as with its whole folder, is known by its contents. */
+  private async isSameSource({ fingerprint }: Job, { checkpoints }: Progress): Promise<boolean> {
+    const { config, source } = this.context;
+    const checkpoint = checkpoints[0];
+    if (fingerprint.source === fingerprintOf(config).source) return true;
+    if (!('file' in config.source && fingerprint.source?.startsWith('file ') && checkpoint?.position)) return false;
+    return (await source.before(0, checkpoint, 0)) === checkpoint.position;
+  }
+
+  private checkFingerprint({ fingerprint: saved }: Job, isSameSource: boolean): void {
+    const { config, options } = this.context;
+    const given = fingerprintOf(config);
+    const differing = describeDifferences(saved, given);
+    const isOpen = canResume(saved, given);
+    if ((differing.length === 0 && !options.mustBeNew) || (options.resume && isOpen)) return;
+    const resume =
+      isSameSource || this.traces.offsets.size > 0
+        ? 'go on from the saved positions, with the saved rule; a new output gets only what follows'
+        : 'keep the saved rule, and deliver all of the new source';
+    const choices = { name: CHOICES.name, ...(isOpen && { resume }), reset: CHOICES.reset };
+    const finding =
+      differing.length > 0
+        ? [`The name ${config.name} is saved for a different pipeline:`, ...differing].join('\n')
+        : `A pipeline called ${config.name} has run before, and its positions and rule are saved.`;
+    throw new SidestreamError('usage', options.mustBeNew ? 'name_saved' : 'pipeline_changed', finding, { choices });
+  }
+
+  private signOfLostCommits(job: Job, progress: Progress): string | undefined {
+    const lost = partitionsWithoutState(job, progress, this.traces.offsets);
+    if (lost.length > 0) return `its group has offsets in partition ${lost.join(', ')}`;
+    const isEmpty = Object.keys(progress.checkpoints).length === 0;
+    return isEmpty && this.home.ruleLog.committedRuns.has(job.run) ? 'its rule log tells of commits' : undefined;
+  }
+
+  private async lostRevisionIn({ checkpoints }: Progress): Promise<number | undefined> {
+    const { ruleLog } = this.home;
+    const used = Math.max(0, ...Object.values(checkpoints).map(({ revision }) => revision));
+    if (used > ruleLog.entries.length) await this.context.commitPoint.ruleLog.catchUp();
+    return used > ruleLog.entries.length ? used : undefined;
+  }
+
+  /** Whatever another pipeline has appended since must not be cut off as the remains of a crash. */
+  private async verifyFiles({ sinks }: Progress): Promise<void> {
+    for (const { file } of fileSinksOf(this.context.config)) {
+      const expected = expectedOf(file, fileStateIn(sinks, file));
+      const last = (await writersOf(file)).at(-1);
+      const hasOtherWriter = last !== undefined && !this.home.ruleLog.runs.has(last.run);
+      if (expected) await verifyFile(file, { ...expected, closed: expected.closed || hasOtherWriter });
+    }
+  }
+}
+
+export async function planStart(context: StartContext): Promise<StartPlan> {
+  const { ruleLog, traces } = context.commitPoint;
+  // In this order, so that whatever another instance has done meanwhile is found in the log too.
+  const found = await traces();
+  await ruleLog.catchUp();
+  return new Planner(context, found).plan();
+}

@@ -1,0 +1,79 @@
+// Beside each file that a pipeline writes lies a marker: the file's lock, and a line for each run that wrote to it.
+// It outlives the state folder, and so tells a pipeline without state that the file is not new.
+import { existsSync, realpathSync } from 'node:fs';
+import { type FileHandle, mkdir, readFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { fileSinksOf } from '../../shared/pipeline-parts.ts';
+import type { Log } from '../core/log.ts';
+import { openLocked } from '../state/lock.ts';
+import { fromStored, toStored } from '../state/stored.ts';
+import { fileFailure, fileInUse } from './file-errors.ts';
+
+export interface Writer {
+  pipeline: string;
+  run: string;
+  /** The state folder, and the machine that it is on. */
+  place: string;
+}
+
+const NOT_WRITABLE = ['EACCES', 'EPERM', 'EROFS'];
+
+function markerOf(file: string): string {
+  const path = existsSync(file) ? realpathSync(file) : file;
+  return join(dirname(path), `.${basename(path)}.sidestream`);
+}
+
+/** Oldest first. */
+export async function writersOf(file: string): Promise<Writer[]> {
+  const marker = markerOf(file);
+  const text = await readFile(marker, 'utf8').catch(() => '');
+  return text.split('\n').flatMap((line) => fromStored<Writer>(line, marker) ?? []);
+}
+
+/** The markers of all files that a pipeline writes, locked. */
+export class Markers {
+  private readonly locked = new Map<string, FileHandle>();
+
+  static async lock(config: PipelineConfig, log: Log): Promise<Markers> {
+    const markers = new Markers();
+    try {
+      for (const { file } of fileSinksOf(config)) await markers.add(file, log);
+    } catch (error) {
+      await markers.release();
+      throw error;
+    }
+    return markers;
+  }
+
+  /** Must precede the first write to the files. */
+  async sign(writer: Writer): Promise<void> {
+    for (const [file, marker] of this.locked) {
+      if ((await writersOf(file)).at(-1)?.run === writer.run) continue;
+      try {
+        // The line break comes first, since a crash may have left half a line.
+        await marker.appendFile(`\n${toStored(writer)}`);
+        await marker.datasync();
+      } catch (error) {
+        throw fileFailure(markerOf(file), error);
+      }
+    }
+  }
+
+  async release(): Promise<void> {
+    await Promise.all([...this.locked.values()].map((marker) => marker.close()));
+  }
+
+  private async add(file: string, log: Log): Promise<void> {
+    try {
+      await mkdir(dirname(file), { recursive: true });
+      const marker = await openLocked(markerOf(file));
+      if (!marker) throw fileInUse(file, (await writersOf(file)).at(-1));
+      this.locked.set(file, marker);
+    } catch (error) {
+      const isFolderClosed = NOT_WRITABLE.includes((error as NodeJS.ErrnoException).code ?? '') && existsSync(file);
+      if (!isFolderClosed) throw fileFailure(file, error);
+      log.warn(`No marker can be kept beside ${file}, so a run without this state would write its records again.`);
+    }
+  }
+}
