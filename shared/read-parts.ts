@@ -18,4 +18,5 @@ export const REJECT_REASONS = [
   'unknown_schema',
   'damaged_batch',
   'process_failed',
+  'wrong_width',
 ] as const;

@@ -52,6 +52,13 @@ export const readSchema = z.strictObject({
   header: z.boolean().optional().describe('Whether a CSV file has a row of column names'),
   skip: z.int().min(0).optional().describe('Rows of titles at the top of a CSV file, not counting blank ones'),
   columns: z.array(z.string()).optional().describe('Names for the columns of CSV that has no header'),
+  width: z
+    .union(
+      [z.int().min(1), z.string().regex(/^(?:[1-9]\d*\+|any)$/)],
+      'Give a number of cells such as 3, or 3+, or any',
+    )
+    .optional()
+    .describe('The number of cells in a row of CSV that has no header; 3+ if text may follow the third; or any'),
   rows: z.string().min(1).optional().describe('The path of an array of readings inside each record'),
   registry: registrySchema.optional().describe('The schema registry for Avro and Protobuf'),
 

@@ -31,6 +31,10 @@ export const REASONS: Record<RejectReason, { title: string; fix: string }> = {
   },
   damaged_batch: { title: 'The batch is damaged', fix: "Check the producer's compression and the broker's log." },
   process_failed: { title: 'The process function threw', fix: 'The examples show what it threw.' },
+  wrong_width: {
+    title: 'The row has another number of cells',
+    fix: 'A column was probably added or removed. Set read.width, and the column numbers, to match the new rows.',
+  },
 };
 
 export const commonestFirst = (counts: Status['reasons']) =>

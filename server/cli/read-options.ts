@@ -31,6 +31,7 @@ export function addReadOptions(command: Command): Command {
     .option('--no-header', 'it has none')
     .option('--skip <rows>', 'rows of titles at the top of a CSV file', numberOf)
     .option('--columns <names>', 'names for CSV without a header, separated by commas', listOf)
+    .option('--width <cells>', 'the cells in a row of CSV without a header: 3, 3+ if text may follow, or any', fieldOf)
     .option('--rows <path>', 'an array of readings inside each record')
     .addOption(new Option('--decimal <mark>', 'the decimal mark').choices(['.', ',']))
     .option('--missing <value>', 'a value that stands for no reading, such as -200; may be repeated', collect)

@@ -146,7 +146,7 @@ class Proposer {
 
 /** Completes the given settings from a sample, as far as that takes no guess at the format or the value. */
 export async function propose(sample: Batch, given: ReadSettings, needsValue: boolean): Promise<Proposal> {
-  const survey = await surveyOf(sample, given);
+  const survey = await surveyOf(sample, given, needsValue);
   const proposer = new Proposer(sample, survey, given);
   proposer.chooseValue(needsValue);
   proposer.chooseTime();

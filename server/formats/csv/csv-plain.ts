@@ -25,7 +25,8 @@ export class PlainCsv {
     private readonly valueColumn: number,
     private readonly keyColumn: number,
     private readonly timeColumn: number,
-    private readonly width: number,
+    private readonly leastCells: number,
+    private readonly mostCells: number,
   ) {
     this.delimiter = (read.delimiter ?? ',').charCodeAt(0);
     this.mark = read.decimal === ',' ? COMMA : POINT;
@@ -104,7 +105,8 @@ export class PlainCsv {
       }
 
       const value = scanNumber(bytes, valueStart, valueEnd, this.mark);
-      if (Number.isNaN(value) || column >= this.width || (at === end && !last)) return start;
+      const isOtherWidth = column >= this.mostCells || column + 1 < this.leastCells;
+      if (Number.isNaN(value) || isOtherWidth || (at === end && !last)) return start;
       this.rows.add(batch, message, start, at++, value, keyStart, keyEnd, timeStart, timeEnd);
     }
     return end;

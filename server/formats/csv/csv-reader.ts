@@ -10,8 +10,9 @@ import { PlainRows } from '../plain-rows.ts';
 import { skipByteOrderMark, TextReader } from '../text-reader.ts';
 import { PlainCsv } from './csv-plain.ts';
 import { CsvScanner, UNFINISHED, unescapeCell } from './csv-scanner.ts';
+import { startsAsNumber, type Width, widthOf } from './csv-width.ts';
 
-const { endOfLine, isDigit, isLineEnd, MINUS, OPEN_BRACE, QUOTE, skipBlanks, skipWhitespace } = ascii;
+const { endOfLine, isLineEnd, OPEN_BRACE, QUOTE, skipBlanks, skipWhitespace } = ascii;
 const { VALUE } = factOrder;
 
 const BAD_QUOTE_HINT = 'A quote is not closed, or text follows the closing quote';
@@ -34,13 +35,16 @@ export class CsvReader extends TextReader {
   private headerCell = 0;
   private headerName: Buffer | undefined;
   /** The number of columns in a file's header. */
-  private width = MAX_COLUMNS;
+  private headerCells = MAX_COLUMNS;
+  /** Without a header, only the number of cells shows that columns have moved. */
+  private readonly width: Width | undefined;
   private plain: PlainCsv | undefined;
 
   constructor(private readonly settings: ReadSettings) {
     super();
     this.scanner = new CsvScanner(settings.delimiter ?? ',');
     this.facts = new Facts(settings, unescapeCell);
+    this.width = settings.header ? undefined : widthOf(settings.width);
     this.useColumns(settings.columns ?? []);
   }
 
@@ -55,9 +59,10 @@ export class CsvReader extends TextReader {
     this.headerCell = settings.value === undefined ? 0 : facts.cellOf[VALUE]!;
     const name = columns[this.headerCell];
     this.headerName = name ? Buffer.from(name) : undefined;
-    this.width = settings.header && columns.length > 0 ? columns.length : MAX_COLUMNS;
+    this.headerCells = settings.header && columns.length > 0 ? columns.length : MAX_COLUMNS;
     const [value, key, time] = facts.cellOf;
-    this.plain = PlainRows.suits(settings) ? new PlainCsv(settings, value!, key!, time!, this.width) : undefined;
+    const [least, most] = [this.width?.cells ?? 0, this.width?.cells ?? this.headerCells];
+    this.plain = PlainRows.suits(settings) ? new PlainCsv(settings, value!, key!, time!, least, most) : undefined;
   }
 
   protected override readPlainMessages(batch: Batch, first: number): number {
@@ -120,14 +125,34 @@ export class CsvReader extends TextReader {
     const row = batch.addRow(message, at, rowEnd);
     if (scanned < 0) {
       batch.reject(row, 'malformed', isJson ? JSON_HINT : BAD_QUOTE_HINT);
-    } else if (scanner.count > this.width && this.hasSurplusNumber(bytes)) {
+    } else if (this.hasNumberPast(this.headerCells, bytes)) {
       batch.reject(row, 'malformed', SURPLUS_HINT);
     } else {
       this.facts.fill(batch, row, scanner.cells, scanner.count);
       const mayBeNoReading = batch.band[row] === REJECTED || this.settings.value === undefined;
       if (mayBeNoReading && this.sortOut(batch, row)) batch.untimed = untimed;
+      else if (this.rejectOtherWidth(batch, row)) batch.untimed = untimed;
     }
     return rowEnd;
+  }
+
+  /** Tells whether it did. A short row that has no value keeps that as its reason. */
+  private rejectOtherWidth(batch: Batch, row: number): boolean {
+    const { width } = this;
+    const { count } = this.scanner;
+    if (width === undefined || count === width.cells) return false;
+    if (
+      count < width.cells
+        ? batch.band[row] === REJECTED
+        : width.allowsText && !this.hasNumberPast(width.cells, batch.data.bytes)
+    )
+      return false;
+    batch.reject(
+      row,
+      'wrong_width',
+      `The row has ${count} cells where ${width.cells} are expected, so its columns may have moved`,
+    );
+    return true;
   }
 
   /** Drops a blank row, and a file's repeated header; rejects a header in a message. Tells whether it did either. */
@@ -157,11 +182,10 @@ export class CsvReader extends TextReader {
   }
 
   /** An unquoted `1,234` or `Smith, J` moves numbers to the right, where the wrong one would be read. */
-  private hasSurplusNumber(bytes: Buffer): boolean {
+  private hasNumberPast(width: number, bytes: Buffer): boolean {
     const { cells, count } = this.scanner;
-    for (let cell = this.width; cell < count; cell++) {
-      const start = cells.start[cell]!;
-      if (start < cells.end[cell]! && (isDigit(bytes[start]!) || bytes[start] === MINUS)) return true;
+    for (let cell = width; cell < count; cell++) {
+      if (startsAsNumber(bytes, cells.start[cell], cells.end[cell])) return true;
     }
     return false;
   }

@@ -1,6 +1,7 @@
 import type { Field, ReadSettings } from '../../../shared/read.ts';
 import type { Batch } from '../../core/batch.ts';
 import { CsvScanner } from '../csv/csv-scanner.ts';
+import { widthOf } from '../csv/csv-width.ts';
 import { factFields } from '../facts.ts';
 import { columnOf, plainName } from '../names.ts';
 import { marksOf } from '../numbers.ts';
@@ -8,6 +9,7 @@ import { skipByteOrderMark } from '../text-reader.ts';
 import { hasTellingName } from './roles.ts';
 import { framedRows, type SampleRow } from './sample.ts';
 import { isDate, isNumber, isStandIn, SampledField, type Survey, spread } from './survey.ts';
+import { findWidth, hasWidth } from './width.ts';
 
 /** A comma comes last, because it also turns up in numbers and in text. */
 const DELIMITERS = ['\t', ';', '|', ','];
@@ -140,7 +142,7 @@ export function topOf(sample: Batch, read: ReadSettings): FileTop {
   return { columns, start, end, isComplete: last < framed.length };
 }
 
-export function surveyCsv(sample: Batch, given: ReadSettings): Survey {
+export function surveyCsv(sample: Batch, given: ReadSettings, readsValue: boolean): Survey {
   const inFile = sample.byteAddressed;
   const delimiter = given.delimiter ?? delimiterOf(sample);
   const split = splitter(sample, delimiter);
@@ -150,8 +152,16 @@ export function surveyCsv(sample: Batch, given: ReadSettings): Survey {
   const columns = top[header] ?? given.columns ?? [];
   const skip = !inFile ? 0 : header >= 0 ? header : (given.skip ?? 0);
 
-  const body = spread(framed.slice(inFile && header >= 0 ? header + 1 : skip), SURVEYED_ROWS).map(split);
-  const rows = body.filter((row) => row.length > 0 && row.join() !== columns.join());
+  const hasHeader = inFile && header >= 0;
+  const isBody = (row: Row) => row.length > 0 && row.join() !== columns.join();
+  const body = spread(framed.slice(hasHeader ? header + 1 : skip), SURVEYED_ROWS)
+    .map(split)
+    .filter(isBody);
+  // The sample is thinned, so the first rows are taken as they come.
+  const inOrder = framed.length > SURVEYED_ROWS ? [...top.slice(skip).filter(isBody), ...body] : body;
+  const rowWidth = hasHeader || !readsValue ? undefined : (given.width ?? findWidth(inOrder));
+  const fitting = body.filter((row) => hasWidth(row, rowWidth));
+  const rows = fitting.length > 0 ? fitting : body;
   const width = Math.max(columns.length, commonWidth(rows.filter((row) => row.some(isTyped))) || commonWidth(rows));
   const fieldAt = (column: number) => {
     const name = columns[column] ?? '';
@@ -167,6 +177,13 @@ export function surveyCsv(sample: Batch, given: ReadSettings): Survey {
   if (skip > 0) layout.skip = skip;
   if (columns.length > 0) layout.columns = columns;
   const notes = skip > 0 && given.skip === undefined ? [`Passed over ${skip} row(s) of titles above the header.`] : [];
+  if (rowWidth !== undefined) layout.width = rowWidth;
+  if (given.width === undefined && body.some((row) => !hasWidth(row, rowWidth) && row.some(isNumber))) {
+    const cells = widthOf(rowWidth)!.cells;
+    notes.push(
+      `Rows that do not have ${cells} cells are rejected. If their columns are in the same places, give --width any (read.width).`,
+    );
+  }
   const find = (field: Field) => {
     const column = columnOf(field, columns);
     return column < 0 || column >= widest ? undefined : (fields[column] ?? fieldAt(column));

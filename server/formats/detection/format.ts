@@ -61,8 +61,9 @@ export function kindsIn(sample: Batch): Kind[] {
 }
 
 /** Surveys a sample in the format that was given, or else in the one that most of its records have. */
-export async function surveyOf(sample: Batch, given: ReadSettings): Promise<Survey> {
-  const surveys = { csv: surveyCsv, json: surveyJson, registered: surveyRegistered };
+export async function surveyOf(sample: Batch, given: ReadSettings, needsValue: boolean): Promise<Survey> {
+  const csv = () => surveyCsv(sample, given, needsValue || given.value !== undefined);
+  const surveys = { csv, json: surveyJson, registered: surveyRegistered };
   if (given.format)
     return surveys[given.format === 'csv' || given.format === 'json' ? given.format : 'registered'](sample, given);
 
