@@ -15,6 +15,7 @@ export function DownloadButton({ subject, path, body }: Props) {
   const { info, isReadable } = usePipeline();
   const { busy, error, run } = useAction();
   const save = () => download(pipelineUrl(info.name, path), body, `${info.name}-${subject}.csv`);
+  const caveat = info.hasProcessFunction ? ', as if the process function had rejected nothing' : '';
   return (
     <>
       {error && (
@@ -24,7 +25,7 @@ export function DownloadButton({ subject, path, body }: Props) {
       )}
       <IconButton
         icon="download"
-        label={`Download ${subject} as CSV`}
+        label={`Download ${subject} as CSV${caveat}`}
         disabled={busy || !isReadable}
         onClick={() => run(save)}
       />

@@ -10,6 +10,8 @@ const CUT_SHORT = {
   source: 'Cut short: the source no longer holds the earlier readings.',
 };
 
+const WITHOUT_PROCESS = 'The process function is not run again, so any readings that it rejected count here.';
+
 interface Props {
   answer: Answer<{ covered: Coverage }> & { isCurrent: boolean };
   children?: ReactNode;
@@ -17,7 +19,7 @@ interface Props {
 
 /** Which readings an answer covers, or how far the reading of them has come. */
 export function WindowNote({ answer: { data, error, progress, isCurrent }, children }: Props) {
-  const { isReadable } = usePipeline();
+  const { isReadable, info } = usePipeline();
   if (!isReadable && !isCurrent) return 'There is nothing to read just now.';
   if (error) return <Failure message={error} />;
   if (!data || !isCurrent)
@@ -38,7 +40,8 @@ export function WindowNote({ answer: { data, error, progress, isCurrent }, child
     <span>
       {cutShort && <b className="caution">{CUT_SHORT[cutShort]} </b>}
       {formatCountOf(readings, 'reading')}
-      {span}. {children}
+      {span}. {info.hasProcessFunction && `${WITHOUT_PROCESS} `}
+      {children}
     </span>
   );
 }

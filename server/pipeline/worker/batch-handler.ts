@@ -42,8 +42,10 @@ export class BatchHandler {
 
     if (rule.hasKeys) rule.keys.identify(batch);
     route(batch, rule);
+    // Before episodes are tracked, since the process function may reject a row.
+    const records = outputs.emit(batch, rule);
     const events = episodes.track(batch, rule, checkpoint.revision);
-    this.write(batch, outputs.emit(batch, rule), checkpoint);
+    this.write(batch, records, checkpoint);
     if (events) this.write(events, outputs.emitEvents(events), checkpoint);
     meter.measure(batch, checkpoint);
     this.clock.touch(checkpoint.behind && checkpoint.position < checkpoint.end);
