@@ -10,6 +10,12 @@ import type { RuleLog } from '../state/rule-log.ts';
 
 const withoutSecrets = ({ registry: _registry, ...read }: ReadSettings) => read;
 
+/** Format 1 saved no width, and to guess one now could reject rows that have always been read. */
+const lacksWidth = ({ format, header, value, width }: ReadSettings) =>
+  format === 'csv' && !header && value !== undefined && width === undefined;
+const NO_WIDTH =
+  'Rows are read by place whatever their width, so an inserted column would go unnoticed. Give --width (read.width), and start once with --resume.';
+
 /** Detects how to read a source, and has all workers and instances agree once there is enough to be sure. */
 export class ReadSettler {
   detection: Detection | undefined;
@@ -53,6 +59,7 @@ export class ReadSettler {
     if (ruleLog?.detected) {
       const { unit = ruleLog.detected.unit, registry } = config.read;
       this.detection = { read: { ...ruleLog.detected, unit, registry }, settled: true };
+      if (lacksWidth(ruleLog.detected)) this.warn([NO_WIDTH]);
     }
     this.tell();
     return this.detection;
