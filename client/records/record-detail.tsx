@@ -6,11 +6,14 @@ import { usePipeline } from '../page/pipeline-context.ts';
 import { ownThresholdAt } from '../revisions/past-keys.ts';
 import { thresholdText } from '../rule/rule-edits.ts';
 import { originText, RecordText } from './record-text.tsx';
+import { onlyWatches, WATCHER_NOTE } from './watcher.ts';
 
 const fullTime = (time: number | null) => (time !== null ? `${formatDate(time)} ${formatFineClock(time)}` : UNKNOWN);
 
 export function RecordDetail({ reading, band }: { reading: Reading; band: number }) {
-  const { source, read } = usePipeline().info;
+  const { info } = usePipeline();
+  const { source, read, hasProcessFunction } = info;
+  const isWatcher = onlyWatches(info);
   const revisions = useRevisions().data ?? [];
   const judge = revisions.find(({ revision }) => revision === reading.revision);
   const own = ownThresholdAt(revisions, reading.revision, reading.key) ?? undefined;
@@ -33,16 +36,17 @@ export function RecordDetail({ reading, band }: { reading: Reading; band: number
         <dd>
           {source.name}, {originText(source.kind, reading)}
         </dd>
-        <dt>Sent to</dt>
+        <dt>{isWatcher || hasProcessFunction ? 'Band' : 'Sent to'}</dt>
         <dd>
           <BandName band={band} />
         </dd>
-        <dt>Judged by</dt>
+        <dt>{isWatcher ? 'Shown under' : 'Judged by'}</dt>
         <dd>
           revision {reading.revision}
           {threshold && `, with ${own ? "this key's own " : ''}threshold ${threshold}`}
         </dd>
       </dl>
+      {isWatcher && <p className="small muted">{WATCHER_NOTE}</p>}
     </>
   );
 }

@@ -1,4 +1,4 @@
-import { isSplitAgain } from '../../shared/pipeline-parts.ts';
+import { isSplitAgain, sinksOf } from '../../shared/pipeline-parts.ts';
 import type { Revision } from '../../shared/rule.ts';
 import { type CompiledRule, route } from '../core/route.ts';
 import type { History } from '../pipeline/handle.ts';
@@ -18,10 +18,11 @@ export type Past = History;
 export const currentRule = ({ revisions }: Past): Revision => revisions.current!;
 
 function reignsOf(past: Past, partition: number): Reign[] {
-  const reigns: Reign[] = [{ offset: 0, revision: 1 }];
+  // A watcher keeps no cut-overs over a restart, so the revision that it started with stands for all that came before.
+  const reigns: Reign[] = sinksOf(past.config).length > 0 ? [{ offset: 0, revision: 1 }] : [];
   const begin = (offset: number, revision: number) => {
     while (reigns.length > 0 && reigns.at(-1)!.offset >= offset) reigns.pop();
-    if (reigns.at(-1)?.revision !== revision) reigns.push({ offset, revision });
+    if (reigns.at(-1)?.revision !== revision) reigns.push({ offset: reigns.length > 0 ? offset : 0, revision });
   };
   for (const { revision } of past.revisions.changes) {
     const cutover = past.cutovers.get(revision)?.find((cutover) => cutover.partition === partition);
