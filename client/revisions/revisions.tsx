@@ -7,6 +7,7 @@ import { Failure } from '../controls/notice.tsx';
 import { useAction } from '../controls/use-action.ts';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { originText } from '../records/record-text.tsx';
+import { onlyWatches } from '../records/watcher.ts';
 import { differences, thresholdText } from '../rule/rule-edits.ts';
 import { putRule, useDraft } from '../rule/use-draft.ts';
 
@@ -72,7 +73,11 @@ export function Revisions() {
                 )}
                 {cutovers.length > 0 && (
                   <details className="small muted" open={cutovers.length === 1 || undefined}>
-                    <summary>{formatCountOf(cutovers.length, 'cut-over')}</summary>
+                    <summary>
+                      {onlyWatches(info)
+                        ? 'Shown since the last start; nothing was sent'
+                        : formatCountOf(cutovers.length, 'cut-over')}
+                    </summary>
                     <ul>
                       {cutovers.map((cutover) => (
                         <li key={`${cutover.partition} ${cutover.offset}`}>
