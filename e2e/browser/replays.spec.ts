@@ -1,0 +1,39 @@
+import { expectTidy } from './layout.ts';
+import { button, expect, expectCounts, panel, risingReadings, rowsOf, test } from './screen.ts';
+
+test('the page says that the past is shown without the process function', async ({ page, rig }) => {
+  rig.file('in.csv', risingReadings(40));
+  rig.file('check.js', "export default ({ value }) => { if (value === 35) throw new Error('Broken'); };");
+  const pipeline = '{source: {file: in.csv}, rule: {threshold: 30, watch: {band: high}}, process: check.js}';
+  await page.goto((await rig.start(['run', rig.file('job.yaml', pipeline)])).url);
+  const note = /The process function is not run again/;
+  await expect(page.getByText(note)).toBeVisible();
+  await expect(button(page, 'Download high as CSV, as if the process function had rejected nothing')).toBeVisible();
+  await expectTidy(page, 'process-function');
+  await button(page, /^Episodes/).click();
+  await expect(page.getByRole('dialog').getByText(note)).toBeVisible();
+  await expectTidy(page, 'process-function-episodes');
+});
+
+test('a watcher that was restarted does not say that old readings were judged anew', async ({ page, rig }) => {
+  const topic = await rig.topic('in');
+  await rig.judge.send(topic, risingReadings(40).trim().split('\n').slice(1));
+  const server = await rig.start(['run', '--topic', topic, '--threshold', 30]);
+  await server.putRule({ threshold: 35 });
+  await server.restart();
+  await server.waitFor(({ totals }) => totals.in === 40);
+  await page.goto(server.url);
+  await button(page, 'All').click();
+  await expectCounts(page, { high: 5 });
+
+  await rowsOf(panel(page, 'high')).first().getByRole('button').click();
+  const dialog = page.getByRole('dialog');
+  await expect(dialog).toContainText(/Shown under\s*revision 2/);
+  await expect(dialog).toContainText('has sent nothing anywhere');
+  await expect(dialog).not.toContainText(/Sent to|Judged by/);
+  await expectTidy(page, 'watcher-record');
+  await button(dialog, 'Close').click();
+  await button(page, 'History').click();
+  await expect(dialog).toContainText('Shown since the last start');
+  await expectTidy(page, 'watcher-history');
+});
