@@ -1,5 +1,5 @@
 import type { RejectReason } from './read.ts';
-import type { Revision } from './rule.ts';
+import type { Revision, RevisionChange } from './rule.ts';
 import type { StoredPipeline } from './setup.ts';
 import type { PipelineInfo, Status } from './status.ts';
 
@@ -102,6 +102,8 @@ export interface Snapshot extends PipelineView {
 /** Follows the snapshot or frame numbered one less. Parts that it leaves out are unchanged; `ticks` are new ones. */
 export interface Frame extends Partial<PipelineView> {
   pipeline: string;
+  /** Stands for a `rule` with more than `MAX_LISTED_KEYS` keys. Its `keyChanges` are from the rule that was sent last. */
+  ruleChange?: RevisionChange;
   number: number;
   now: number;
   ticks: Tick[];

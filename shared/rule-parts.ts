@@ -2,12 +2,16 @@
 import type { KeyChanges, Rule, Threshold, Watch } from './rule.ts';
 
 const MILLISECONDS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-export const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
+const AMOUNT = '(\\d+(?:\\.\\d+)?) ?(ms|s|m|h|d)';
+export const DURATION = new RegExp(`^${AMOUNT}(?: ?${AMOUNT})*$`);
 
-/** `90s` in milliseconds, or NaN if the text is no duration. */
+/** `90s` or `1h30m` in milliseconds, or NaN if the text is no duration. */
 export function durationMs(text: string): number {
-  const match = DURATION.exec(text);
-  return match ? Number(match[1]) * MILLISECONDS[match[2] as keyof typeof MILLISECONDS] : Number.NaN;
+  if (!DURATION.test(text)) return Number.NaN;
+  return [...text.matchAll(new RegExp(AMOUNT, 'g'))].reduce(
+    (sum, [, count, unit]) => sum + Number(count) * MILLISECONDS[unit as keyof typeof MILLISECONDS],
+    0,
+  );
 }
 
 export const isRising = (values: number[]) => values.every((value, index) => index === 0 || value > values[index - 1]!);
@@ -44,6 +48,7 @@ export function withKeyChanges(keys: Rule['keys'], changes: KeyChanges): Rule['k
 }
 
 /** The episodes that a rule without a `watch` is previewed with. */
-export const watchOf = (rule: Rule): Watch => rule.watch ?? { band: rule.bands.at(-1)!, deadband: 0, hold: '0s' };
+export const watchOf = (rule: Pick<Rule, 'watch' | 'bands'>): Watch =>
+  rule.watch ?? { band: rule.bands.at(-1)!, deadband: 0, hold: '0s' };
 
 export const MAX_BANDS = 8;

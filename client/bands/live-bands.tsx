@@ -85,12 +85,12 @@ export function LiveBands({ store, isStill, window, show, ...viewing }: Props) {
 }
 
 function LiveFigures({ store, band, window }: { store: LiveStore; band: string; window: WindowSpec }) {
-  const { totals, rate } = useStatus(store);
+  const { totals, rate, counted } = useStatus(store);
   const { isUp } = usePipeline();
   return (
     <BandFigures
       band={band}
-      totals={totals}
+      totals={counted ? totals : undefined}
       remark={`· ${formatRate(isUp && rate ? (rate.bands[band] ?? 0) : null)}`}
       window={window}
     />

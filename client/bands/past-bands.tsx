@@ -49,7 +49,7 @@ interface Props extends Viewing {
 export function PastBands({ window, version, show, ...viewing }: Props) {
   const { view, changeView } = viewing;
   const { rule, keyColours, isReadable } = usePipeline();
-  const { drafted, changes, base, dragging } = useDraft();
+  const { drafted, changes, hasChanges, dragging } = useDraft();
   const { together, zoom } = view;
   const size = useMemo(() => ({ columns: clamp(Math.round(innerWidth / (together ? 1 : 2)), 300, 2000) }), [together]);
   const answer = useWindow<Chart>('chart', window, size, version);
@@ -116,7 +116,7 @@ export function PastBands({ window, version, show, ...viewing }: Props) {
                 <PastLayer
                   {...{ chart, plot, band, episodeEdge }}
                   episodes={isWatched ? episodes : NO_EPISODES}
-                  episodeColour={base ? 'var(--draft)' : bandColour(watched, rule.bands.length)}
+                  episodeColour={hasChanges ? 'var(--draft)' : bandColour(watched, rule.bands.length)}
                 />
               )
             }

@@ -1,8 +1,8 @@
-import type { CSSProperties, PointerEvent } from 'react';
+import { type CSSProperties, type PointerEvent, useRef } from 'react';
 import { thresholdsOf } from '../../shared/rule-parts.ts';
 import { keyText } from '../controls/labels.tsx';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { ownThresholds } from '../rule/rule-edits.ts';
+import { ruleStateOf, usePipeline } from '../page/pipeline-context.ts';
+import { ownThresholds } from '../rule/settings.ts';
 import { useDraft } from '../rule/use-draft.ts';
 import { remPixels } from './axes.tsx';
 import { type Plot, yOf } from './plot.ts';
@@ -24,8 +24,11 @@ function shortText(value: number): string {
 
 /** What lies over a chart's readings: thresholds to drag, the draft, and those of the keys on the chart. */
 export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | null; keys: string[] }) {
-  const { rule, inForce, canChange, keyColours } = usePipeline();
+  const pipeline = usePipeline();
+  const { rule, isUp, keyColours } = pipeline;
   const { editor, drafted } = useDraft();
+  /** The pointer that is dragging. */
+  const held = useRef<number>(null);
   const current = thresholdsOf(rule.threshold);
   const topOf = (value: number) => clamp(yOf(plot, value), 0, plot.height);
   const withOwn = keys.filter((key) => ownThresholds(drafted, key));
@@ -38,8 +41,20 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
     plot.height,
   );
 
+  const press = (event: PointerEvent<HTMLElement>) => {
+    // A finger on the line itself is scrolling the page.
+    const isOnHandle = (event.target as Element).matches('.rule-line-value');
+    if (event.button !== 0 || (event.pointerType !== 'mouse' && !isOnHandle)) return;
+    event.stopPropagation();
+    event.currentTarget.setPointerCapture(event.pointerId);
+    held.current = event.pointerId;
+  };
+  const release = () => {
+    held.current = null;
+    editor.release();
+  };
   const drag = (index: number, event: PointerEvent<HTMLElement>) => {
-    if (!event.currentTarget.hasPointerCapture(event.pointerId)) return;
+    if (event.pointerId !== held.current) return;
     const { top } = event.currentTarget.parentElement!.getBoundingClientRect();
     const value = coreValueAt(plot.values, 1 - (event.clientY - top) / plot.height);
     editor.drag(index, roundTo(value, stepOf(plot.values.core)));
@@ -67,7 +82,7 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
           }),
         )}
       {highestFirst.map(([index, value], place) => {
-        const state = value !== current[index] ? 'draft' : rule.revision > inForce ? 'requested' : 'in force';
+        const state = value !== current[index] ? 'draft' : ruleStateOf(pipeline);
         const name = state === 'in force' ? withOwn.length > 0 && 'other keys' : state;
         const beyond = value > plot.values.range[1] ? ' ↑' : value < plot.values.range[0] ? ' ↓' : '';
         const text = `${shortText(value)}${beyond}`;
@@ -75,15 +90,12 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
         return (
           <div
             key={rule.bands[index]}
-            className={canChange ? 'rule-line draggable' : 'rule-line'}
+            className={isUp ? 'rule-line draggable' : 'rule-line'}
             data-state={state}
             style={{ top: topOf(value), '--shift': `${handleTops[place]! - topOf(value)}px` } as CSSProperties}
-            onPointerDown={(event) => {
-              event.stopPropagation();
-              event.currentTarget.setPointerCapture(event.pointerId);
-            }}
+            onPointerDown={press}
             onPointerMove={(event) => drag(index, event)}
-            onLostPointerCapture={() => editor.release()}
+            onLostPointerCapture={release}
           >
             {(name || !fits) && (
               <span className="rule-line-name">

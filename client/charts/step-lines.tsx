@@ -1,5 +1,4 @@
 import type { Step } from '../../shared/protocol.ts';
-import { ownKeyCount } from '../../shared/rule-parts.ts';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { bandFill } from '../theme/colours.ts';
 import { type Plot, xOf, yOf } from './plot.ts';
@@ -24,7 +23,7 @@ export function StepLines({ plot, band, steps }: { plot: Plot; band: number | nu
   const cornersOf = (index: number) =>
     steps.flatMap((step, at) => [starts[at], ends[at]].map((x) => `${x},${heightOf(step, index)}`));
   // Where keys have thresholds of their own, a band is no single stretch of the axis.
-  const tinted = ownKeyCount({ keys }) > 0 ? [] : band === null ? [...bands.keys()] : [band];
+  const tinted = keys.count > 0 ? [] : band === null ? [...bands.keys()] : [band];
 
   return (
     <svg aria-hidden="true">

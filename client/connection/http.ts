@@ -20,7 +20,10 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
-async function send(url: string, { body, method = body ? 'POST' : 'GET', signal }: CallOptions): Promise<Response> {
+export async function send(
+  url: string,
+  { body, method = body ? 'POST' : 'GET', signal }: CallOptions,
+): Promise<Response> {
   const headers = body && { 'content-type': 'application/json' };
   const response = await fetch(url, { method, headers, body: JSON.stringify(body), signal }).catch((cause) => {
     throw new Error('The server did not answer. Check that Sidestream is running.', { cause });

@@ -1,4 +1,6 @@
 import { type Frame, LIVE_SPAN_MS, type PipelineView, type Snapshot, type Tick } from '../../shared/protocol.ts';
+import type { Revision } from '../../shared/rule.ts';
+import { type LiveRule, OwnKeys } from './own-keys.ts';
 
 /** Enough for a whole sample of keys that are 64 characters long. */
 const MAX_SAMPLE_CHARS = 2048;
@@ -10,9 +12,15 @@ function thinned(tick: Tick): Tick {
   return stride > 1 ? { ...tick, points: tick.points.filter((_, index) => index % stride === 0) } : tick;
 }
 
+export interface LiveView extends Omit<PipelineView, 'rule'> {
+  rule: LiveRule | null;
+}
+
+const liveRule = (rule: Revision | null): LiveRule | null => rule && { ...rule, keys: new OwnKeys(rule.keys) };
+
 /** One pipeline as the frames describe it. It lives outside React, so that a frame costs only those who listen. */
 export class LiveStore {
-  view: PipelineView;
+  view: LiveView;
   /** Oldest first. */
   ticks: Tick[];
   /** The server's clock. */
@@ -24,7 +32,7 @@ export class LiveStore {
   private readonly listeners = new Set<() => void>();
 
   constructor({ number, now, ticks, ...view }: Snapshot) {
-    this.view = view;
+    this.view = { ...view, rule: liveRule(view.rule) };
     this.ticks = ticks.map(thinned);
     this.now = now;
     this.number = number;
@@ -32,16 +40,21 @@ export class LiveStore {
   }
 
   replace({ number, now, ticks, ...view }: Snapshot): void {
-    this.view = view;
+    this.view = { ...view, rule: liveRule(view.rule) };
     this.ticks = ticks.map(thinned);
     this.generation++;
     this.reach(number, now);
   }
 
   /** Returns false if a frame was missed, and a snapshot is needed. */
-  add({ pipeline: _, number, now, ticks, ...changes }: Frame): boolean {
+  add({ pipeline: _, number, now, ticks, rule, ruleChange, ...changes }: Frame): boolean {
     if (number !== this.number + 1) return false;
     this.view = { ...this.view, ...changes };
+    if (rule !== undefined) this.view.rule = liveRule(rule);
+    if (ruleChange) {
+      const { keyChanges, keyCount: _keyCount, ...revision } = ruleChange;
+      this.view.rule = { ...revision, keys: this.view.rule!.keys.with(keyChanges) };
+    }
     this.ticks.push(...ticks.map(thinned));
     this.reach(number, now);
     return true;
@@ -55,7 +68,8 @@ export class LiveStore {
 
   /** A copy that never changes, for a paused view. */
   frozen(): LiveStore {
-    return new LiveStore({ ...this.view, number: this.number, now: this.now, ticks: this.ticks });
+    const { view, number, now, ticks } = this;
+    return Object.assign(new LiveStore({ ...view, rule: null, number, now, ticks }), { view });
   }
 
   subscribe(listener: () => void): () => void {

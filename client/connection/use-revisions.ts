@@ -3,8 +3,13 @@ import { usePipeline } from '../page/pipeline-context.ts';
 import { pipelineUrl } from './http.ts';
 import { useCall } from './use-call.ts';
 
-/** Oldest first. Asks again for a new revision, and when its cut-overs are complete. */
+/**
+ * Oldest first, and undefined until the pipeline has read them. Asks again for a new revision, when its cut-overs are
+ * complete, and after an outage.
+ */
 export function useRevisions() {
-  const { info, rule, inForce } = usePipeline();
-  return useCall<PublishedRevision[]>(pipelineUrl(info.name, 'revisions'), undefined, `${rule.revision} ${inForce}`);
+  const { info, rule, inForce, isUp, isCounted } = usePipeline();
+  const version = `${rule.id} ${inForce} ${isUp} ${isCounted}`;
+  const { data, error } = useCall<PublishedRevision[]>(pipelineUrl(info.name, 'revisions'), undefined, version);
+  return { data: data?.length ? data : undefined, error };
 }

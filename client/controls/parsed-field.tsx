@@ -1,80 +1,93 @@
 import { type ComponentProps, useState } from 'react';
+import { isInvalid, parseNumber, type Typed } from './typed.ts';
 
-type InputProps = Omit<ComponentProps<'input'>, 'value' | 'onChange' | 'accept'>;
-
-interface Props extends InputProps {
+interface Props<T> extends Omit<ComponentProps<'input'>, 'value' | 'onChange'> {
   label: string;
-  value: string;
-  /** Takes the text if it is valid, and says whether it was. */
-  accept(text: string): boolean;
+  value: NoInfer<Typed<T>>;
+  parse(text: string): Typed<T>;
+  /** Called for each keystroke, also with text that is not valid. */
+  onChange(value: NoInfer<Typed<T>>): void;
   onEnter?(): void;
-  /** Told whether the field holds text that was not accepted. */
-  onInvalidText?(invalid: boolean): void;
+  /** Why the value is wrong although it can be read. */
+  problem?: string;
   minChars?: number;
 }
 
-/** A field that keeps what is being typed, valid or not, whatever happens to its value meanwhile. */
-export function ParsedField({
+/** A field that always shows what its owner holds. While it has the focus, a value keeps the spelling it was typed in. */
+export function ParsedField<T extends number | string | undefined>({
   label,
   value,
-  accept,
+  parse,
+  onChange,
   onEnter,
-  onInvalidText,
+  onKeyDown,
+  problem,
+  title,
   minChars = 3,
   className = '',
   ...rest
-}: Props) {
-  const [typed, setTyped] = useState<{ text: string; valid: boolean } | null>(null);
-  const text = typed?.text ?? value;
+}: Props<T>) {
+  const [spelling, setSpelling] = useState<string | null>(null);
+  const text = isInvalid(value)
+    ? value.text
+    : spelling !== null && parse(spelling) === value
+      ? spelling
+      : String(value ?? '');
+  const why = isInvalid(value) ? value.problem : problem;
   // It never shrinks, or what stands beside it would shake during a drag.
   const needed = Math.max(text.length, minChars);
   const [chars, setChars] = useState(needed);
   if (needed > chars) setChars(needed);
-  const settle = () => {
-    setTyped(null);
-    onInvalidText?.(false);
-  };
   return (
     <input
       {...rest}
       className={`field number ${className}`}
       style={{ width: `calc(${Math.min(chars, 20)}ch + 1.75rem)` }}
       aria-label={label}
-      aria-invalid={typed?.valid === false}
+      aria-invalid={why !== undefined}
+      title={why ?? title}
+      autoComplete="off"
+      autoCapitalize="off"
+      spellCheck={false}
       value={text}
       onChange={({ target }) => {
-        const valid = accept(target.value);
-        setTyped({ text: target.value, valid });
-        onInvalidText?.(!valid);
+        setSpelling(target.value);
+        onChange(parse(target.value));
       }}
-      onBlur={settle}
-      onKeyDown={({ key }) => {
-        if (key !== 'Enter' || typed?.valid === false) return;
-        settle();
-        onEnter?.();
+      onBlur={() => setSpelling(null)}
+      onKeyDown={(event) => {
+        if (event.key === 'Enter' && !event.repeat) onEnter?.();
+        onKeyDown?.(event);
       }}
     />
   );
 }
 
-interface NumberProps extends Omit<Props, 'value' | 'accept'> {
-  value: number | undefined;
-  allows?(value: number): boolean;
-  onChange(value: number): void;
-  /** Makes an empty field valid. */
-  onClear?(): void;
-}
+const STEPS_BY_KEY: Record<string, number> = { ArrowUp: 1, ArrowDown: -1 };
 
-export function NumberField({ value, allows = () => true, onChange, onClear, ...rest }: NumberProps) {
-  const accept = (text: string) => {
-    if (text === '') {
-      onClear?.();
-      return onClear !== undefined;
-    }
-    const number = Number(text);
-    const valid = Number.isFinite(number) && allows(number);
-    if (valid) onChange(number);
-    return valid;
-  };
-  return <ParsedField type="number" step="any" value={String(value ?? '')} accept={accept} {...rest} />;
+/**
+ * A text field, because `type="number"` drops the characters that it does not expect, and so reads `31,5` as 315.
+ * It asks for no numeric keypad, because that of iOS has no minus.
+ */
+export function NumberField<T extends number | undefined = number>({
+  parse = parseNumber as Props<T>['parse'],
+  ...props
+}: Omit<Props<T>, 'parse'> & Partial<Pick<Props<T>, 'parse'>>) {
+  const { value, onChange } = props;
+  return (
+    <ParsedField
+      {...props}
+      parse={parse}
+      role="spinbutton"
+      aria-valuenow={typeof value === 'number' ? value : undefined}
+      onKeyDown={(event) => {
+        const step = STEPS_BY_KEY[event.key];
+        if (!step || typeof value !== 'number') return;
+        event.preventDefault();
+        // Rounded, since 1.1 - 1 is 0.10000000000000009.
+        const next = parse((value + step).toFixed(10));
+        if (!isInvalid(next)) onChange(next);
+      }}
+    />
+  );
 }

@@ -20,7 +20,7 @@ interface Props {
 }
 
 export function Episodes({ store, window, version, onZoom }: Props) {
-  const { drafted, changes, base } = useDraft();
+  const { drafted, changes, hasChanges } = useDraft();
   const answer = useWindow<EpisodePage>('episodes', window, changes, version);
   const page = answer.data;
   const { band, deadband, hold } = watchOf(drafted);
@@ -38,7 +38,7 @@ export function Episodes({ store, window, version, onZoom }: Props) {
           {page ? formatCountOf(page.count, 'episode') : 'Episodes'} in <BandName band={drafted.bands.indexOf(band)} />
           {!!page?.count && page.covered.timed && `, the longest ${formatDuration(page.longestMs)}`}
         </h3>
-        {base && <span className="pill drafted">under the draft</span>}
+        {hasChanges && <span className="pill drafted">under the draft</span>}
         <span className="muted pushed">
           deadband {deadband}, hold {hold}
         </span>

@@ -1,4 +1,4 @@
-import type { Status } from '../../shared/status.ts';
+import type { Problem, Status } from '../../shared/status.ts';
 
 /** A source that has been silent for this long is idle. */
 const IDLE_MS = 5000;
@@ -8,6 +8,9 @@ const PROBLEMS: Record<string, string> = {
   broker_unreachable: 'Broker lost',
   awaiting_readings: 'Waiting',
 };
+
+const WARNINGS: Record<string, string> = { open_transaction: 'Held back', rejecting: 'Rejecting' };
+export const warningLabel = ({ code }: Problem) => WARNINGS[code] ?? 'Needs attention';
 
 export interface Condition {
   label: string;
@@ -19,7 +22,9 @@ export const LOST_SERVER: Condition = { label: 'Server lost', tone: 'failure' };
 export const isDown = (state: Status['state']) => state === 'retrying' || state === 'failed';
 
 /** A pipeline's state in a word or two. `now` is on the server's clock. */
-export function conditionOf({ state, problem, lastReadingAt }: Status, now: number): Condition {
+export function conditionOf({ state, problem, warnings, lastReadingAt }: Status, now: number): Condition {
+  if (warnings[0] && (state === 'running' || state === 'catching-up'))
+    return { label: warningLabel(warnings[0]), tone: 'caution' };
   switch (state) {
     case 'starting':
       return { label: 'Starting', tone: 'muted' };

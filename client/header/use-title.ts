@@ -10,7 +10,7 @@ export function useTitle(store: LiveStore, isLost: boolean): void {
       const { info, status } = store.view;
       const { label, tone } = isLost ? LOST_SERVER : conditionOf(status, store.now);
       const open = status.episodes?.count ? `(${formatCount(status.episodes.count)} open) ` : '';
-      const title = `${tone === 'failure' ? `${label} · ` : open}${info.name} · Sidestream`;
+      const title = `${tone === 'failure' || status.warnings.length > 0 ? `${label} · ` : open}${info.name} · Sidestream`;
       if (title !== document.title) document.title = title;
     };
     update();

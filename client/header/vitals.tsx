@@ -1,6 +1,5 @@
 import { formatCount, formatCountOf, formatDuration, formatRate, formatShare } from '../../shared/format.ts';
-import type { PipelineView } from '../../shared/protocol.ts';
-import type { LiveStore } from '../connection/live-store.ts';
+import type { LiveStore, LiveView } from '../connection/live-store.ts';
 import { TEXT_PACE_MS, useLive, useStatus } from '../connection/use-live.ts';
 import type { ShowDetail } from '../page/details.tsx';
 import { conditionOf, isDown, LOST_SERVER, silenceMs } from './condition.ts';
@@ -10,7 +9,7 @@ const SOURCES = { kafka: 'Kafka topic', file: 'File', generator: 'Generated' };
 
 const selectSilence = ({ view, now }: LiveStore) => silenceMs(view.status, now);
 
-function sourceText({ info: { source }, status }: PipelineView): string {
+function sourceText({ info: { source }, status }: LiveView): string {
   const parts = [`${SOURCES[source.kind]} ${source.name}`];
   if (source.kind === 'kafka' && status.partitions > 0)
     parts.push(formatCountOf(status.partitions, 'partition'), formatCountOf(status.workers.length, 'worker'));
@@ -54,12 +53,13 @@ export function Vitals({ store, isLost, show }: { store: LiveStore; isLost: bool
   const status = useStatus(store);
   const silence = useLive(store, selectSilence, TEXT_PACE_MS);
   useTitle(store, isLost);
-  const { totals, episodes, progress, state } = status;
+  const { totals, episodes, progress, state, counted } = status;
+  const countText = (count: number) => formatCount(counted ? count : null);
   const { label, tone } = isLost ? LOST_SERVER : conditionOf(status, store.now);
   const isFinished = state === 'finished';
-  const isFlowing = !isLost && !isDown(state) && !isFinished;
+  const isFlowing = counted && !isLost && !isDown(state) && !isFinished;
   // Cut off from the server or the broker, nobody knows what is waiting.
-  const isBlind = tone === 'failure';
+  const isBlind = tone === 'failure' || !counted;
   return (
     <>
       <div className="header-state">
@@ -67,7 +67,7 @@ export function Vitals({ store, isLost, show }: { store: LiveStore; isLost: bool
           <span className="dot" />
           {label}
         </b>
-        {progress !== null && !isFinished && <span className="number">{formatShare(progress, 1)}</span>}
+        {counted && progress !== null && !isFinished && <span className="number">{formatShare(progress, 1)}</span>}
         {silence !== null && !isFinished && (
           <span className="number muted clipped">last reading {formatDuration(silence)} ago</span>
         )}
@@ -76,7 +76,7 @@ export function Vitals({ store, isLost, show }: { store: LiveStore; isLost: bool
         </button>
       </div>
       <ul className="header-figures" aria-label="Totals">
-        <Figure name="readings in" value={formatCount(totals.in)} />
+        <Figure name="readings in" value={countText(totals.in)} />
         <Figure name="rate" isGauge value={formatRate(isFlowing ? status.rate?.in : null)} />
         {store.view.info.source.kind === 'kafka' && (
           <Figure name="lag" isGauge value={formatCount(isBlind ? null : status.lag)} />
@@ -84,14 +84,14 @@ export function Vitals({ store, isLost, show }: { store: LiveStore; isLost: bool
         {episodes && (
           <Figure
             name="open episodes"
-            value={formatCount(episodes.count)}
+            value={countText(episodes.count)}
             tone={episodes.count ? 'caution' : ''}
             onClick={() => show({ kind: 'episodes' })}
           />
         )}
         <Figure
           name="rejected"
-          value={formatCount(totals.rejected)}
+          value={countText(totals.rejected)}
           tone={totals.rejected ? 'failure' : ''}
           onClick={() => show({ kind: 'rejected' })}
         />

@@ -1,13 +1,14 @@
 import type { z } from 'zod';
 import { formatCount, formatMean, formatShare, formatTime, formatValues } from '../../shared/format.ts';
-import { isRising, thresholdsOf } from '../../shared/rule-parts.ts';
+import { thresholdsOf } from '../../shared/rule-parts.ts';
 import type { KeyPage, keysQuerySchema } from '../../shared/window.ts';
 import { FittedTable } from '../controls/fitted-table.tsx';
 import { KeyName, keyText } from '../controls/labels.tsx';
 import { NumberField } from '../controls/parsed-field.tsx';
+import { parseNumber, type Typed } from '../controls/typed.ts';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { toggled } from '../page/view.ts';
-import { ownThresholds, withThreshold } from '../rule/rule-edits.ts';
+import { type Setting, valueIn } from '../rule/settings.ts';
 import { useDraft } from '../rule/use-draft.ts';
 
 export type Order = Pick<z.infer<typeof keysQuerySchema>, 'sort' | 'band' | 'descending'>;
@@ -108,27 +109,28 @@ export function KeyTable({ page, order, onOrder, chosen, onChoose }: Props) {
   );
 }
 
-/** Empty while the key follows the rule's thresholds, and emptying a field makes it do so again. */
+const parseOwn = (text: string) => (text.trim() === '' ? undefined : parseNumber(text));
+
+/** An empty field stands for the shared threshold. With all of them empty, the key has none of its own. */
 function OwnThresholds({ name }: { name: string }) {
-  const { rule, canChange } = usePipeline();
-  const { editor, drafted } = useDraft();
-  const own = ownThresholds(drafted, name);
-  const withValue = (index: number, value: number) =>
-    withThreshold(own ? drafted.keys[name]! : drafted.threshold, index, value);
-  return thresholdsOf(drafted.threshold).map((shared, index) => (
-    <NumberField
-      key={rule.bands[index]}
-      label={`Own threshold of ${keyText(name)}${rule.bands.length > 2 ? ` for ${rule.bands[index + 1]}` : ''}`}
-      className={own?.[index] === ownThresholds(rule, name)?.[index] ? '' : 'drafted'}
-      placeholder={String(shared)}
-      minChars={Math.max(3, String(shared).length)}
-      value={own?.[index]}
-      disabled={!canChange}
-      allows={(value) => isRising(thresholdsOf(withValue(index, value)))}
-      onChange={(value) => editor.edit({ keys: { ...drafted.keys, [name]: withValue(index, value) } })}
-      onClear={() =>
-        editor.edit({ keys: Object.fromEntries(Object.entries(drafted.keys).filter(([key]) => key !== name)) })
-      }
-    />
-  ));
+  const { rule, isUp } = usePipeline();
+  const { editor, draft, drafted } = useDraft();
+  return thresholdsOf(drafted.threshold).map((shared, index) => {
+    const setting: Setting = { part: 'key', key: name, index };
+    const value = draft.valueAt(setting) as Typed<number | undefined>;
+    return (
+      <NumberField
+        key={rule.bands[index]}
+        label={`Own threshold of ${keyText(name)}${rule.bands.length > 2 ? ` for ${rule.bands[index + 1]}` : ''}`}
+        className={value === valueIn(rule, setting) ? '' : 'drafted'}
+        placeholder={String(shared)}
+        minChars={Math.max(3, String(shared).length)}
+        value={value}
+        parse={parseOwn}
+        problem={draft.thresholdProblem(name)}
+        disabled={!isUp}
+        onChange={(next) => editor.edit(setting, next)}
+      />
+    );
+  });
 }

@@ -20,7 +20,7 @@ interface Props {
 
 /** The server searches, sorts and pages, so the page holds a few rows however many keys there are. */
 export function Keys({ window, version, chosen, onChoose, onDone }: Props) {
-  const { rule, canEdit } = usePipeline();
+  const { rule } = usePipeline();
   const [query, setQuery] = useState({ search: '', skip: 0, sort: 'key' as Order['sort'], band: 0, descending: false });
   const details = useMemo(() => ({ ...query, take: PAGE_SIZE }), [query]);
   const answer = useWindow<KeyPage>('keys', window, details, version);
@@ -44,7 +44,7 @@ export function Keys({ window, version, chosen, onChoose, onDone }: Props) {
             {page.quiet > 0 && <span className="caution">, {formatCount(page.quiet)} gone quiet</span>}
           </span>
         )}
-        {canEdit && rule.bands.length > 1 && <OwnPercentiles window={window} pin={page?.covered.pin} onDone={onDone} />}
+        {rule.bands.length > 1 && <OwnPercentiles window={window} pin={page?.covered.pin} onDone={onDone} />}
       </div>
       {page && (
         <KeyTable

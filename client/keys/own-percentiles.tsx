@@ -1,13 +1,18 @@
 import { useState } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
-import { ownKeyCount } from '../../shared/rule-parts.ts';
+import { thresholdsOf } from '../../shared/rule-parts.ts';
 import type { KeyThresholds, WindowSpec } from '../../shared/window.ts';
 import { call, pipelineUrl } from '../connection/http.ts';
+import { ActionButton } from '../controls/action-button.tsx';
+import { DockedNotice } from '../controls/dock.tsx';
 import { Failure } from '../controls/notice.tsx';
 import { NumberField } from '../controls/parsed-field.tsx';
+import { isInvalid, numberWhere, type Typed } from '../controls/typed.ts';
 import { useAction } from '../controls/use-action.ts';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { useDraft } from '../rule/use-draft.ts';
+
+const parsePercentile = numberWhere((value) => value >= 0 && value <= 100, 'Write a number from 0 to 100.');
 
 interface Props {
   window: WindowSpec;
@@ -18,30 +23,33 @@ interface Props {
 
 /** Drafts a threshold for every key at once. Like any draft, it is previewed and applied in the rule bar. */
 export function OwnPercentiles({ window, pin, onDone }: Props) {
-  const { info, rule, canChange } = usePipeline();
-  const { editor, drafted, changes } = useDraft();
-  const [percentile, setPercentile] = useState(95);
+  const { info, rule, isUp } = usePipeline();
+  const { editor, draft, drafted, changes } = useDraft();
+  const [percentile, setPercentile] = useState<Typed<number>>(95);
   const [index, setIndex] = useState(rule.bands.length - 2);
   const [skipped, setSkipped] = useState(0);
   const { busy, error, run } = useAction();
   const give = async () => {
     const body = { ...window, pin, percentile, index };
     const given = await call<KeyThresholds>(pipelineUrl(info.name, 'key-thresholds'), { body });
-    editor.edit({ keys: { ...drafted.keys, ...given.keys } });
+    editor.editAll(
+      Object.entries(given.keys).map(([key, own]) => [{ part: 'key', key, index }, thresholdsOf(own)[index]]),
+    );
     setSkipped(given.skipped);
   };
+  const problem = isInvalid(percentile) ? `Percentile: ${percentile.problem}` : draft.problem;
   return (
     <>
       <div className="row pushed">
         <Failure message={error} />
-        <button type="button" className="button" disabled={busy || !canChange || !pin} onClick={() => run(give)}>
+        <ActionButton disabled={busy || !isUp || !pin || isInvalid(percentile)} onClick={() => run(give)}>
           Give each key its own percentile
-        </button>
-        <NumberField
+        </ActionButton>
+        <NumberField<number>
           label="Percentile"
           minChars={2}
           value={percentile}
-          allows={(value) => value >= 0 && value <= 100}
+          parse={parsePercentile}
           onChange={setPercentile}
         />
         {rule.bands.length > 2 && (
@@ -58,18 +66,16 @@ export function OwnPercentiles({ window, pin, onDone }: Props) {
             ))}
           </select>
         )}
-        <button
-          type="button"
-          className="button"
-          disabled={!canChange || ownKeyCount(drafted) === 0}
+        <ActionButton
+          disabled={!isUp || drafted.keys.count === 0}
           onClick={() => {
-            editor.edit({ keys: {} });
+            editor.clearKeys();
             setSkipped(0);
           }}
         >
           Clear own thresholds
-        </button>
-        <button type="button" className="button primary" disabled={!changes.keys} onClick={onDone}>
+        </ActionButton>
+        <button type="button" className="button primary" disabled={!changes.keyChanges} onClick={onDone}>
           Review the draft
         </button>
       </div>
@@ -77,6 +83,11 @@ export function OwnPercentiles({ window, pin, onDone }: Props) {
         {skipped > 0 &&
           `Left out ${formatCountOf(skipped, 'key')} whose percentile would pass a neighbouring threshold.`}
       </p>
+      {problem && (
+        <DockedNotice isAlert tone="failure" title="Not valid.">
+          {problem}
+        </DockedNotice>
+      )}
     </>
   );
 }

@@ -3,7 +3,7 @@ import type { Status } from '../../shared/status.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
 import { DockedNotice } from '../controls/dock.tsx';
-import { conditionOf, isDown } from '../header/condition.ts';
+import { conditionOf, isDown, warningLabel } from '../header/condition.ts';
 import type { ShowDetail } from '../page/details.tsx';
 import { commonestFirst, REASONS } from '../rejected/reasons.ts';
 
@@ -35,8 +35,10 @@ interface Props {
 /** Whatever needs someone's attention, and what to do about it. A notice whose key changes is news again. */
 export function Notices({ store, lostSince, show }: Props) {
   const status = useStatus(store);
-  const { totals, gaps, webhooks, episodes } = status;
+  const { totals, gaps, webhooks, episodes, warnings } = status;
   const [commonest] = commonestFirst(status.reasons);
+  const isMostlyRejected = commonest && totals.rejected > totals.in / 2;
+  const seeExamples = { label: 'See examples', run: () => show({ kind: 'rejected' }) };
   if (lostSince !== null)
     return (
       <DockedNotice isAlert tone="failure" title="The connection to the server is lost.">
@@ -46,11 +48,26 @@ export function Notices({ store, lostSince, show }: Props) {
   return (
     <>
       <Trouble status={status} />
-      {commonest && totals.rejected > totals.in / 2 && (
+      {warnings.map((warning) => {
+        const isRejecting = warning.code === 'rejecting';
+        // The next notice says the same.
+        if (isRejecting && isMostlyRejected) return null;
+        return (
+          <DockedNotice
+            key={warning.code}
+            tone="caution"
+            title={`${warningLabel(warning)}.`}
+            action={isRejecting ? seeExamples : undefined}
+          >
+            {warning.message}
+          </DockedNotice>
+        );
+      })}
+      {isMostlyRejected && (
         <DockedNotice
           tone="failure"
           title={`Most records are rejected (${formatShare(totals.rejected, totals.in)}).`}
-          action={{ label: 'See examples', run: () => show({ kind: 'rejected' }) }}
+          action={seeExamples}
         >
           {REASONS[commonest].title}. {REASONS[commonest].fix}
         </DockedNotice>

@@ -23,7 +23,7 @@ function recordsOf({ name, shaped, takes }: OutputInfo, newest: Newest, bands: s
 
 export const Outputs = memo(function Outputs({ store }: { store: LiveStore }) {
   const { info, rule } = usePipeline();
-  const { written } = useStatus(store);
+  const { written, counted } = useStatus(store);
   if (info.outputs.length === 0) return null;
   return (
     <section className="outputs" aria-label="Outputs">
@@ -37,7 +37,7 @@ export const Outputs = memo(function Outputs({ store }: { store: LiveStore }) {
               <div className="row">
                 <h2 className="clipped">{output.name}</h2>
                 <span className="pill muted">{roleText(output)}</span>
-                <b className="number pushed">{formatCount(written[output.name] ?? 0)}</b>
+                <b className="number pushed">{formatCount(counted ? (written[output.name] ?? 0) : null)}</b>
               </div>
               <p className="muted clipped" title={route}>
                 {route}

@@ -1,8 +1,8 @@
 import { useMemo, useState } from 'react';
-import type { Revision } from '../../shared/rule.ts';
 import { LiveBands } from '../bands/live-bands.tsx';
 import { PastBands } from '../bands/past-bands.tsx';
 import type { LiveStore } from '../connection/live-store.ts';
+import type { LiveRule } from '../connection/own-keys.ts';
 import { unlessEqual, useLive } from '../connection/use-live.ts';
 import { Boundary } from '../controls/boundary.tsx';
 import { isDown } from '../header/condition.ts';
@@ -34,12 +34,18 @@ const selectInfo = ({ view }: LiveStore) => view.info;
 
 interface Health {
   inForce: number;
+  isCounted: boolean;
   isRunning: boolean;
   hasReadings: boolean;
 }
 const selectHealth = ({ view: { status } }: LiveStore, previous?: Health): Health =>
   unlessEqual(
-    { inForce: status.inForce, isRunning: !isDown(status.state), hasReadings: status.totals.in > 0 },
+    {
+      inForce: status.inForce,
+      isCounted: status.counted,
+      isRunning: !isDown(status.state),
+      hasReadings: status.totals.in > 0,
+    },
     previous,
   );
 
@@ -60,24 +66,25 @@ function Parts({
   changeView,
   detail,
   show,
-}: Props & { newestRule: Revision }) {
+}: Props & { newestRule: LiveRule }) {
   const info = useLive(store, selectInfo);
-  const { inForce, isRunning, hasReadings } = useLive(store, selectHealth);
-  const draft = useDraftEditor(info.name, newestRule);
+  const { inForce, isCounted, isRunning, hasReadings } = useLive(store, selectHealth);
+  const isUp = isConnected && isRunning;
+  const editing = useDraftEditor(store, newestRule, canEdit, isUp);
   const [paused, setPaused] = useState<LiveStore | null>(null);
   const [keyColours] = useState(() => {
     const name = `key-colours.${info.name}`;
     return new KeyColours(recall(name, []), (owners) => remember(name, owners));
   });
 
-  const { rule } = draft;
-  const isUp = isConnected && isRunning;
+  const { rule } = editing.draft;
   const lacksValues = hasReadings && rule.bands.length === 1 && info.read.value === null;
   const facts = useMemo(
     () => ({
       info,
       rule,
       inForce,
+      isCounted,
       canEdit,
       isUp,
       canChange: canEdit && isUp,
@@ -85,7 +92,7 @@ function Parts({
       lacksValues,
       keyColours,
     }),
-    [info, rule, inForce, canEdit, isUp, hasReadings, lacksValues, keyColours],
+    [info, rule, inForce, isCounted, canEdit, isUp, hasReadings, lacksValues, keyColours],
   );
 
   const { zoom, keys } = view;
@@ -93,14 +100,14 @@ function Parts({
   const isLive = preset === 'live' && !zoom;
   const range = useMemo(() => windowOf(preset, zoom), [preset, zoom]);
   const window = useMemo(() => (keys.length ? { ...range, only: keys } : range), [range, keys]);
-  const isHeld = draft.dragging || !!(draft.base || detail || paused);
+  const isHeld = editing.dragging || !editing.draft.isEmpty || !!(detail || paused);
   const version = `${useVersion(store, isLive, isHeld)} ${rule.revision} ${inForce}`;
   const shown = paused ?? store;
   const viewing = { view, changeView, isPaused: !!paused };
 
   return (
     <PipelineContext value={facts}>
-      <DraftContext value={draft}>
+      <DraftContext value={editing}>
         <Boundary name="The rule">
           <RuleBar {...{ window, version, isLive, show }} />
         </Boundary>

@@ -3,8 +3,8 @@ import type { Reading } from '../../shared/protocol.ts';
 import { useRevisions } from '../connection/use-revisions.ts';
 import { BandName, KeyName } from '../controls/labels.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
-import { ownThresholdAt } from '../revisions/past-keys.ts';
-import { thresholdText } from '../rule/rule-edits.ts';
+import { ruleAt } from '../revisions/past-rules.ts';
+import { thresholdText } from '../rule/rule-text.ts';
 import { originText, RecordText } from './record-text.tsx';
 import { onlyWatches, WATCHER_NOTE } from './watcher.ts';
 
@@ -16,7 +16,7 @@ export function RecordDetail({ reading, band }: { reading: Reading; band: number
   const isWatcher = onlyWatches(info);
   const revisions = useRevisions().data ?? [];
   const judge = revisions.find(({ revision }) => revision === reading.revision);
-  const own = ownThresholdAt(revisions, reading.revision, reading.key) ?? undefined;
+  const own = judge && (ruleAt(revisions, judge.revision).keys.get(reading.key) ?? undefined);
   const threshold = judge && thresholdText(own ?? judge.threshold);
   return (
     <>

@@ -10,11 +10,12 @@ const EXAMPLE_COUNT = 3;
 
 export function Rejected({ store }: { store: LiveStore }) {
   const { info } = store.view;
-  const { totals, reasons, untimed } = useStatus(store);
+  const { totals, reasons, untimed, counted } = useStatus(store);
   // Reasons and examples hold still so that they can be read; a reason that is new since then gets the newest.
   const [atOpening] = useState(store.view);
   const listed = new Set([atOpening.status.reasons, reasons].flatMap(commonestFirst));
   const sinks = sinksText(info.outputs.filter(({ takes }) => takes.includes('rejected')));
+  if (!counted) return <p className="muted">What was rejected is not known until the pipeline has started.</p>;
   return (
     <>
       <p className="muted">

@@ -1,31 +1,31 @@
-import { useEffect } from 'react';
-import { DockedNotice } from '../controls/dock.tsx';
+import { type KeyboardEvent, type Ref, useEffect } from 'react';
+import { ActionButton } from '../controls/action-button.tsx';
 import { Switch } from '../controls/switch.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { usePreference } from '../page/use-preference.ts';
-import { differences, thresholdText } from './rule-edits.ts';
 import { useDraft } from './use-draft.ts';
 
-export function ApplyButtons({ blocked }: { blocked: boolean }) {
-  const { canChange } = usePipeline();
-  const { editor, changes, base, applying, trouble } = useDraft();
-  const subject = typeof changes.threshold === 'number' ? ` ${thresholdText(changes.threshold)}` : '';
+export function ApplyButtons({ applyRef }: { applyRef: Ref<HTMLButtonElement> }) {
+  const { canEdit, canChange } = usePipeline();
+  const { editor, draft, isBusy, contested } = useDraft();
+  const isReady = draft.hasChanges && !draft.problem;
   return (
     <>
-      <button type="button" className="button" disabled={!base} onClick={() => editor.discard()}>
+      <ActionButton disabled={draft.isEmpty} onClick={() => editor.discard()}>
         Discard
-      </button>
-      <button
-        type="button"
-        className="button primary rule-apply number clipped"
-        disabled={!base || applying || blocked || !canChange}
-        // Leaving a field puts back its last valid text, which must not be applied by the same click.
-        onMouseDown={(event) => blocked && event.preventDefault()}
-        onClick={() => editor.apply()}
-      >
-        Apply{subject}
-        {trouble?.kind === 'conflict' && ' anyway'}
-      </button>
+      </ActionButton>
+      {canEdit && (
+        <ActionButton
+          ref={applyRef}
+          className="primary rule-apply number"
+          title={draft.problem ?? draft.describe()}
+          disabled={!isReady || isBusy || !canChange}
+          onClick={() => editor.applyAnyway()}
+        >
+          <span className="clipped">Apply {isReady && draft.describe('brief')}</span>
+          {contested && ' anyway'}
+        </ActionButton>
+      )}
     </>
   );
 }
@@ -43,12 +43,18 @@ export function ReleaseSwitch() {
 }
 
 /** Who and why. It keeps its place without a draft, so that nothing moves when a drag begins. */
-export function Signature() {
+export function Signature({ onEnter }: { onEnter(): void }) {
   const { editor, note } = useDraft();
   const [author, setAuthor] = usePreference('author', '');
   useEffect(() => {
     editor.author = author.trim();
   }, [editor, author]);
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.key !== 'Enter' || event.nativeEvent.isComposing) return;
+    // Or the same key would press the button that is given the focus.
+    event.preventDefault();
+    onEnter();
+  };
   return (
     <div className="rule-signature row">
       <input
@@ -58,6 +64,7 @@ export function Signature() {
         maxLength={500}
         value={note}
         onChange={(event) => editor.setNote(event.target.value)}
+        onKeyDown={onKeyDown}
       />
       <input
         className="field"
@@ -66,32 +73,8 @@ export function Signature() {
         maxLength={80}
         value={author}
         onChange={(event) => setAuthor(event.target.value)}
+        onKeyDown={onKeyDown}
       />
     </div>
-  );
-}
-
-export function ApplyTrouble() {
-  const { trouble } = useDraft();
-  if (!trouble) return null;
-  if (trouble.kind === 'failure')
-    return (
-      <DockedNotice isAlert tone="failure" title="Not applied.">
-        {trouble.message} Your draft is kept.
-      </DockedNotice>
-    );
-  const { author, revision, note } = trouble.theirs;
-  const changed = differences(trouble.before, trouble.theirs).join('; ') || 'the same rule';
-  return (
-    <DockedNotice key={revision} isAlert tone="caution" title="Someone else changed the rule first.">
-      Revision {revision} by <bdi>{author}</bdi>: {changed}
-      {note && (
-        <>
-          {' '}
-          (“<bdi>{note}</bdi>”)
-        </>
-      )}
-      . Your draft is kept and is now compared with it. Apply it anyway, or discard it.
-    </DockedNotice>
   );
 }

@@ -1,70 +1,197 @@
-import { expect, test } from 'vitest';
-import { Refusal } from '../connection/http.ts';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { OwnKeys } from '../connection/own-keys.ts';
+import { draftBackTo } from '../revisions/past-rules.ts';
 import { DraftEditor } from './draft-editor.ts';
 
-const revision = (number, threshold) => ({ revision: number, threshold, keys: {}, time: `2024-01-0${number}` });
+beforeEach(() => vi.useFakeTimers());
+afterEach(() => vi.useRealTimers());
 
-function editorOf(threshold = 30) {
-  const sent = [];
-  const send = (change) => new Promise((resolve, reject) => sent.push({ change, resolve, reject }));
-  return { sent, editor: new DraftEditor(revision(1, threshold), send, () => {}) };
+const WATCH = { band: 'high', deadband: 0, hold: '0s' };
+const threshold = (index = 0) => ({ part: 'threshold', index });
+const own = (key, index = 0) => ({ part: 'key', key, index });
+
+/** An editor whose requests the test answers, and whose frames it sends. */
+function editorOf({ keys = {}, ...first } = {}) {
+  const [puts, settles] = [[], []];
+  const api = {
+    put: (change) => new Promise((resolve) => puts.push({ change, resolve })),
+    settle: (id) => new Promise((resolve, reject) => settles.push({ id, resolve, reject })),
+    unsettled: null,
+  };
+  let rule = {
+    revision: 1,
+    id: 'r1',
+    threshold: 30,
+    bands: ['low', 'high'],
+    equal: 'low',
+    ...first,
+    keys: new OwnKeys(keys),
+  };
+  const editor = new DraftEditor(rule, api, () => {});
+  editor.canApply = true;
+  const frame = async ({ keyChanges = {}, ...change }) => {
+    const revision = rule.revision + 1;
+    rule = { ...rule, id: `r${revision}`, ...change, revision, keys: rule.keys.with(keyChanges) };
+    editor.follow(rule);
+    await vi.advanceTimersByTimeAsync(0);
+  };
+  const answer = async (request, result) => {
+    request.resolve(result);
+    await vi.advanceTimersByTimeAsync(0);
+  };
+  const accept = async () => {
+    await answer(puts.at(-1), 'made');
+    await frame(puts.at(-1).change);
+  };
+  return { editor, api, puts, settles, frame, answer, accept };
 }
 
-test('a draft that returns to the rule is no draft', () => {
+test('a draft that returns to the rule is no draft, and takes its note with it', () => {
   const { editor } = editorOf();
-  editor.move(0, 31);
-  editor.edit({ watch: null });
-  expect(editor.state.changes).toEqual({ threshold: 31 });
-  editor.move(0, 30);
-  expect(editor.state).toMatchObject({ base: null });
-});
-
-test('thresholds cannot cross', () => {
-  const { editor } = editorOf([10, 20]);
-  for (const value of [19, 20, 25]) editor.move(0, value);
-  expect(editor.state.changes).toEqual({ threshold: [19, 20] });
-});
-
-test('a revision that arrives during a draft is not overwritten unasked', async () => {
-  const { editor, sent } = editorOf();
-  editor.move(0, 35);
-  editor.follow(revision(2, 20));
-  editor.move(0, 36);
-  const applying = editor.apply();
-  expect(sent[0].change).toMatchObject({ threshold: 36, basedOn: 1 });
-  sent[0].reject(new Refusal(409, { error: { message: 'stale' }, rule: revision(2, 20) }));
-  await applying;
-  expect(editor.state).toMatchObject({ changes: { threshold: 36 }, trouble: { kind: 'conflict' } });
-  void editor.apply();
-  expect(sent[1].change).toMatchObject({ threshold: 36, basedOn: 2 });
-});
-
-test('releases in quick succession apply in order, even back to the first value', async () => {
-  const { editor, sent } = editorOf();
-  editor.appliesOnRelease = true;
-  for (const value of [31, 32, 30]) {
-    editor.drag(0, value);
-    editor.release();
-  }
-  expect(sent).toHaveLength(1);
-  sent[0].resolve(revision(2, 31));
-  await expect.poll(() => sent[1]?.change).toMatchObject({ threshold: 30, basedOn: 2 });
-  sent[1].resolve(revision(3, 30));
-  await expect.poll(() => editor.state).toMatchObject({ base: null, applying: false, rule: { revision: 3 } });
-  editor.follow(revision(2, 31));
-  expect(editor.state.rule.revision).toBe(3);
-});
-
-test('a failure keeps the draft and its note', async () => {
-  const { editor, sent } = editorOf();
-  editor.move(0, 35);
+  editor.edit(threshold(), 31);
+  editor.edit({ part: 'band' }, undefined);
   editor.setNote('summer');
-  const applying = editor.apply();
-  sent[0].reject(new Error('No answer.'));
-  await applying;
-  expect(editor.state).toMatchObject({
-    changes: { threshold: 35 },
-    note: 'summer',
-    trouble: { message: 'No answer.' },
+  expect(editor.state.draft.changes).toEqual({ threshold: 31 });
+  editor.edit(threshold(), 30);
+  expect(editor.state).toMatchObject({ draft: { isEmpty: true }, note: '' });
+});
+
+test('dragged thresholds cannot cross, and typed ones that do cannot be applied', async () => {
+  const { editor, puts } = editorOf({ threshold: [10, 20] });
+  for (const value of [19, 20, 25]) editor.drag(0, value);
+  expect(editor.state.draft.changes).toEqual({ threshold: [19, 20] });
+  editor.edit(threshold(0), 25);
+  await editor.apply();
+  expect([editor.state.draft.problem, puts]).toEqual([expect.stringContaining('25, 20 must rise'), []]);
+});
+
+test('a clash is not overwritten unasked, and is asked about again if there is another', async () => {
+  const { editor, puts, frame } = editorOf();
+  editor.edit(threshold(), 35);
+  await frame({ threshold: 20 });
+  editor.edit(threshold(), 36);
+  await editor.applyAnyway();
+  await editor.apply();
+  expect(editor.state).toMatchObject({ outcome: { kind: 'clash' }, contested: { revision: 2 } });
+  await frame({ threshold: 21 });
+  await editor.applyAnyway();
+  expect(puts).toEqual([]);
+  void editor.applyAnyway();
+  expect(puts[0].change).toMatchObject({ threshold: 36, basedOn: 3 });
+});
+
+test('a change that loses a race is laid over the winner and sent again, under a new id', async () => {
+  const { editor, puts, frame, answer } = editorOf({ threshold: [20, 35], watch: WATCH });
+  editor.editAll([
+    [threshold(0), 25],
+    [{ part: 'hold' }, '5m'],
+    [own('a', 0), 1],
+  ]);
+  void editor.apply();
+  await answer(puts[0], 'stale');
+  await frame({ threshold: [20, 40], watch: { ...WATCH, deadband: 2 }, keyChanges: { a: [20, 50], b: [1, 2] } });
+  const { id, ...change } = puts[1].change;
+  expect(change).toEqual({
+    threshold: [25, 40],
+    watch: { ...WATCH, deadband: 2, hold: '5m' },
+    keyChanges: { a: [1, 50] },
+    basedOn: 2,
+    note: '',
   });
+  expect(id).not.toBe(puts[0].change.id);
+});
+
+test('a change that was discarded while it lost a race is not sent again', async () => {
+  const { editor, puts, frame, answer } = editorOf();
+  editor.edit(threshold(), 35);
+  void editor.apply();
+  editor.discard();
+  await answer(puts[0], 'stale');
+  await frame({ keyChanges: { a: 1 } });
+  expect([puts.length, editor.state.isBusy]).toEqual([1, false]);
+});
+
+test('removing the watch clashes with a change to it, either way round', async () => {
+  for (const [mine, theirs] of [
+    [['band', 'deadband', 'hold'].map((part) => [{ part }, undefined]), { ...WATCH, hold: '5m' }],
+    [[[{ part: 'hold' }, '5m']], undefined],
+  ]) {
+    const { editor, frame } = editorOf({ watch: WATCH });
+    editor.editAll(mine);
+    await frame({ watch: theirs });
+    expect(editor.state.draft.clashes()).toMatchObject([{ setting: { part: 'hold' } }]);
+  }
+});
+
+test.each(['reply', 'frame'])(
+  'quick releases apply in order, even back to the first value, with the %s first',
+  async (first) => {
+    const { editor, puts, frame, answer, accept } = editorOf();
+    editor.appliesOnRelease = true;
+    for (const value of [31, 32, 30]) {
+      editor.drag(0, value);
+      editor.release();
+    }
+    expect(puts).toHaveLength(1);
+    if (first === 'frame') await frame({ threshold: 31 }).then(() => answer(puts[0], 'made'));
+    else await accept();
+    expect(puts[1].change).toMatchObject({ threshold: 30, basedOn: 2 });
+    await accept();
+    expect(editor.state).toMatchObject({ isBusy: false, draft: { isEmpty: true, rule: { revision: 3 } } });
+  },
+);
+
+test('a refusal keeps the draft and its note', async () => {
+  const { editor, puts, answer } = editorOf();
+  editor.edit(threshold(), 35);
+  editor.setNote('summer');
+  void editor.apply();
+  await answer(puts[0], { refusal: 'No.' });
+  expect(editor.state).toMatchObject({
+    draft: { changes: { threshold: 35 } },
+    note: 'summer',
+    outcome: { message: 'No.' },
+  });
+});
+
+test.each([
+  [2, 'made'],
+  [null, 'not-made'],
+])('an unknown outcome outlasts Discard, and is settled as %s', async (revision, kind) => {
+  const { editor, api, puts, settles, answer } = editorOf();
+  editor.edit(threshold(), 35);
+  void editor.apply();
+  await vi.advanceTimersByTimeAsync(5000);
+  editor.discard();
+  expect(editor.state.outcome.kind).toBe('unknown');
+  await answer(puts[0], 'unknown');
+  settles[0].reject(new Error('The broker is away.'));
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(settles[1].id).toBe(puts[0].change.id);
+  await answer(settles[1], { revision });
+  expect([editor.state.outcome.kind, api.unsettled]).toEqual([kind, null]);
+});
+
+test('Undo takes back only its own revision, and not over a later change to the same setting', () => {
+  const first = { revision: 1, threshold: [20, 35], bands: ['a', 'b', 'c'], equal: 'low', keyChanges: { k: [1, 2] } };
+  const listed = [first, { ...first, revision: 2, threshold: [25, 35], keyChanges: { k: null } }];
+  const newest = (threshold) => ({ ...first, revision: 3, threshold, keys: new OwnKeys({ other: [3, 4] }) });
+  const undo = draftBackTo(listed, 1, newest([25, 40]));
+  expect([undo.changes, undo.clashes()]).toEqual([{ threshold: [20, 40], keyChanges: { k: [1, 2] } }, []]);
+  expect(draftBackTo(listed, 1, newest([26, 35])).clashes()).toHaveLength(1);
+});
+
+test('neither a keystroke nor a revision goes through all the keys', async () => {
+  const ownKeys = vi.fn(Reflect.ownKeys);
+  const { editor, frame } = editorOf({ keys: new Proxy({ a: 1, b: 2 }, { ownKeys }) });
+  ownKeys.mockClear();
+  editor.editAll([
+    [threshold(), 31],
+    [own('a'), undefined],
+    [own('__proto__'), 5],
+  ]);
+  await frame({ keyChanges: { c: 3 } });
+  const { keys } = editor.state.draft.drafted;
+  expect([keys.count, ...['a', 'b', 'c', '__proto__'].map((key) => keys.get(key))]).toEqual([3, null, 2, 3, 5]);
+  expect(ownKeys).not.toHaveBeenCalled();
 });

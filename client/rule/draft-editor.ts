@@ -1,66 +1,80 @@
-import type { RuleChange } from '../../shared/api.ts';
-import type { Draft, Revision } from '../../shared/rule.ts';
-import { isRising, thresholdsOf } from '../../shared/rule-parts.ts';
-import { Refusal } from '../connection/http.ts';
-import { ruleWith, withThreshold } from './rule-edits.ts';
-
-const NO_CHANGES: Draft = {};
+import type { LiveRule } from '../connection/own-keys.ts';
+import type { Typed } from '../controls/typed.ts';
+import type { RuleApi } from './rule-api.ts';
+import { type NewValues, RuleDraft } from './rule-draft.ts';
+import { type Outcome, RuleWriter } from './rule-writer.ts';
+import type { Setting, Value } from './settings.ts';
 
 export interface DraftState {
-  /** The newest revision known, from a frame or from a reply. */
-  rule: Revision;
-  changes: Draft;
-  /** The revision that the draft was begun on; null without a draft. */
-  base: Revision | null;
+  /** Over the newest revision. */
+  draft: RuleDraft;
   note: string;
   dragging: boolean;
-  applying: boolean;
-  trouble: { kind: 'conflict'; before: Revision; theirs: Revision } | { kind: 'failure'; message: string } | null;
+  /** A change is on its way, or its outcome is unknown. */
+  isBusy: boolean;
+  outcome: Outcome | null;
+  /** Set while the draft's author is asked about a clash: the revision that the draft would override. */
+  contested: LiveRule | null;
 }
 
 /** The draft of a rule, from the first drag until the server has taken it. Nothing that arrives meanwhile moves it. */
 export class DraftEditor {
   state: DraftState;
+  readonly writer: RuleWriter;
   author = '';
+  /** Whether this page may change the rule, and can reach it. */
+  canApply = false;
   appliesOnRelease = false;
   private appliesAgain = false;
+  /** The draft that is on its way. While there is one, going back to the old value is an edit too. */
+  private sent: RuleDraft | null = null;
+  private discards = 0;
 
   constructor(
-    rule: Revision,
-    private readonly send: (change: RuleChange) => Promise<Revision>,
+    rule: LiveRule,
+    api: RuleApi,
     private readonly onChange: (state: DraftState) => void,
   ) {
-    this.state = { rule, changes: NO_CHANGES, base: null, note: '', dragging: false, applying: false, trouble: null };
+    this.writer = new RuleWriter(rule, api, () => this.set({}));
+    this.state = {
+      draft: new RuleDraft(rule),
+      note: '',
+      dragging: false,
+      isBusy: false,
+      outcome: null,
+      contested: null,
+    };
   }
 
-  /** Takes up a revision, unless a newer one came first. After a reset, numbers start again but times do not. */
-  follow(rule: Revision): void {
-    const known = this.state.rule;
-    if (rule.revision > known.revision || rule.time > known.time) this.set({ rule });
+  follow(rule: LiveRule): void {
+    if (rule === this.writer.rule) return;
+    this.writer.follow(rule);
+    this.set({ draft: this.state.draft.over(rule, !!this.sent) });
   }
 
-  edit(change: Draft): void {
-    const { rule, base, applying } = this.state;
-    const differs = ([field, value]: [string, unknown]) =>
-      JSON.stringify(value) !== JSON.stringify(rule[field as keyof Draft & keyof Revision] ?? null);
-    // While a change is on its way, going back to the old value is a change too.
-    const fields = Object.entries({ ...this.state.changes, ...change }).filter((field) => applying || differs(field));
-    if (fields.length === 0) this.set({ changes: NO_CHANGES, base: null, trouble: null });
-    else this.set({ changes: Object.fromEntries(fields), base: base ?? rule });
+  edit(setting: Setting, value: Typed<Value>): void {
+    this.editAll([[setting, value]]);
   }
 
-  /** Thresholds must keep rising. */
+  editAll(values: NewValues): void {
+    this.set({ draft: this.state.draft.with(values, !!this.sent) });
+  }
+
+  clearKeys(): void {
+    this.set({ draft: this.state.draft.withoutKeys(!!this.sent) });
+  }
+
+  /** Whether a threshold would lie between its neighbours. */
   allows(index: number, value: number): boolean {
-    return isRising(thresholdsOf(this.thresholdWith(index, value)));
-  }
-
-  move(index: number, value: number): void {
-    if (this.allows(index, value)) this.edit({ threshold: this.thresholdWith(index, value) });
+    const [below, above] = [index - 1, index + 1].map((at) =>
+      this.state.draft.valueAt({ part: 'threshold', index: at }),
+    );
+    return (typeof below !== 'number' || value > below) && (typeof above !== 'number' || value < above);
   }
 
   drag(index: number, value: number): void {
     this.set({ dragging: true });
-    this.move(index, value);
+    if (this.allows(index, value)) this.edit({ part: 'threshold', index }, value);
   }
 
   release(): void {
@@ -74,35 +88,59 @@ export class DraftEditor {
   }
 
   discard(): void {
-    this.set({ changes: NO_CHANGES, base: null, note: '', dragging: false, trouble: null });
+    this.discards++;
+    this.appliesAgain = false;
+    this.writer.forget();
+    this.set({ draft: new RuleDraft(this.writer.rule), dragging: false });
+  }
+
+  /** Applies the draft over the changes that its author has been asked about. */
+  applyAnyway(): Promise<void> {
+    const { draft, contested } = this.state;
+    if (contested) this.set({ draft: draft.overriding(contested) });
+    return this.apply();
   }
 
   async apply(): Promise<void> {
-    const { changes, base, note, applying } = this.state;
-    this.appliesAgain = applying;
-    if (!base || applying) return;
-    this.set({ applying: true, trouble: null });
-    try {
-      const rule = await this.send({ ...changes, basedOn: base.revision, note, author: this.author || undefined });
-      this.follow(rule);
-      const isEditedSince = this.state.base && this.state.changes !== changes;
-      this.set({ applying: false, note: '', base: rule, ...(!isEditedSince && { changes: NO_CHANGES }) });
-      this.edit({});
-      if (this.appliesAgain) await this.apply();
-    } catch (error) {
-      const theirs = error instanceof Refusal && error.status === 409 && error.reply.rule;
-      if (theirs) this.follow(theirs);
-      if (theirs) this.set({ applying: false, base: theirs, trouble: { kind: 'conflict', before: base, theirs } });
-      else this.set({ applying: false, trouble: { kind: 'failure', message: (error as Error).message } });
-    }
+    const { draft, note, isBusy } = this.state;
+    if (!this.canApply || draft.problem) return;
+    // What is asked for while an outcome is unknown would be sent at an unforeseeable time.
+    this.appliesAgain = !!this.sent && !this.writer.outcome;
+    if (isBusy || !draft.hasChanges) return;
+
+    const { discards } = this;
+    this.sent = draft;
+    this.set({ contested: null });
+    const isMade = await this.writer.write(draft, this.signed(note), () => discards === this.discards);
+    this.sent = null;
+    const { outcome, rule } = this.writer;
+    this.set({
+      draft: (isMade ? this.state.draft.after(draft) : this.state.draft).over(rule),
+      note: isMade && this.state.note === note ? '' : this.state.note,
+      contested: outcome?.kind === 'clash' ? outcome.rule : null,
+    });
+    if (this.appliesAgain && isMade && !outcome) await this.apply();
   }
 
-  private thresholdWith(index: number, value: number) {
-    return withThreshold(ruleWith(this.state.rule, this.state.changes).threshold, index, value);
+  /** Applies a draft from the history, and leaves the one that is being edited alone. */
+  async applyOther(draft: RuleDraft, note: string): Promise<void> {
+    if (!this.canApply || this.state.isBusy) return;
+    this.set({ contested: null });
+    await this.writer.write(draft, this.signed(note));
+  }
+
+  private signed(note: string) {
+    return { note, author: this.author || undefined };
   }
 
   private set(change: Partial<DraftState>): void {
-    this.state = { ...this.state, ...change };
+    const next = { ...this.state, ...change };
+    // The note and the question belong to the draft. A drag may pass the rule's value without ending it.
+    if (next.draft.isEmpty && !next.dragging) {
+      if (next.contested) this.writer.forget();
+      Object.assign(next, { note: '', contested: null });
+    }
+    this.state = { ...next, isBusy: this.writer.isBusy, outcome: this.writer.outcome };
     this.onChange(this.state);
   }
 }

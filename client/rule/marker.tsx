@@ -1,9 +1,10 @@
 import { clamp, type Range, shareOf } from '../charts/scale.ts';
+import type { RuleState } from '../page/pipeline-context.ts';
 
 interface Props {
   range: Range;
   value: number;
-  kind: 'in force' | 'requested' | 'draft';
+  kind: RuleState | 'draft';
   /** The side of the line that its label is on; null for no label. */
   side: 'left' | 'right' | null;
 }

@@ -1,23 +1,27 @@
 import { useState } from 'react';
 import { formatValue } from '../../shared/format.ts';
+import { DockedNotice } from '../controls/dock.tsx';
 import { NumberField } from '../controls/parsed-field.tsx';
+import { isInvalid, numberWhere, type Typed } from '../controls/typed.ts';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { useDraft } from './use-draft.ts';
 
 const OFFERED = [5, 50, 95, 99];
+const parseShare = numberWhere((share) => share > 0 && share < 100, 'Write a number above 0 and below 100.');
 
 /** Sets a threshold from the distribution: at a percentile, or so that a share of the readings lies above it. */
 export function PercentilePicker({ percentiles, index }: { percentiles: number[]; index: number }) {
-  const { rule, canChange } = usePipeline();
+  const { rule, isUp } = usePipeline();
   const { editor } = useDraft();
-  const [top, setTop] = useState(5);
+  const [top, setTop] = useState<Typed<number>>(5);
   const at = (percent: number) => percentiles[Math.round(percent * 10)];
-  const isOffered = (percent: number) => canChange && at(percent) !== undefined && editor.allows(index, at(percent)!);
+  const isOffered = (percent: number) => isUp && at(percent) !== undefined && editor.allows(index, at(percent)!);
   const choose = (percent: number) => {
     if (!isOffered(percent)) return;
     editor.drag(index, at(percent)!);
     editor.release();
   };
+  const belowTop = isInvalid(top) ? Number.NaN : 100 - top;
   const target = rule.bands[index + 1] + (index + 2 < rule.bands.length ? ' and above' : '');
   return (
     <div className="row">
@@ -39,25 +43,30 @@ export function PercentilePicker({ percentiles, index }: { percentiles: number[]
       ))}
       <span className="row">
         <span className="muted">Send the top</span>
-        <NumberField
+        <NumberField<number>
           label="Top share in percent"
           minChars={1}
           value={top}
-          disabled={!canChange}
-          allows={(share) => share > 0 && share < 100}
+          disabled={!isUp}
+          parse={parseShare}
           onChange={setTop}
-          onEnter={() => choose(100 - top)}
+          onEnter={() => choose(belowTop)}
         />
         <button
           type="button"
           className="button clipped"
-          aria-label={`Send the top ${top}% to ${target}`}
-          disabled={!isOffered(100 - top)}
-          onClick={() => choose(100 - top)}
+          aria-label={`Send the top ${isInvalid(top) ? top.text : top}% to ${target}`}
+          disabled={!isOffered(belowTop)}
+          onClick={() => choose(belowTop)}
         >
           % to {target}
         </button>
       </span>
+      {isInvalid(top) && top.text && (
+        <DockedNotice tone="caution" title="The top share is not valid.">
+          {top.problem}
+        </DockedNotice>
+      )}
     </div>
   );
 }

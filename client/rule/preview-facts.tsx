@@ -1,10 +1,9 @@
 import type { ReactNode } from 'react';
 import { formatCount, formatCountOf, formatDuration, formatShare, UNKNOWN } from '../../shared/format.ts';
-import { watchOf } from '../../shared/rule-parts.ts';
 import type { Coverage, Preview } from '../../shared/window.ts';
 import { BandName } from '../controls/labels.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
-import { useDraft } from './use-draft.ts';
+import type { Comparison } from './use-preview.ts';
 
 function Fact({ name, was, is }: { name: ReactNode; was?: string | false; is: ReactNode }) {
   return (
@@ -23,19 +22,14 @@ function coverageText({ readings, from, to, timed }: Coverage, isNewest: boolean
   return `On ${isNewest ? 'the last ' : ''}${formatCountOf(readings, 'reading')}${span}`;
 }
 
-interface Props {
-  preview: Preview | undefined;
-  /** Whether the preview is of a draft, and not of the rule itself. */
-  compares: boolean;
+interface Props extends Comparison {
   isNewest: boolean;
 }
 
 /** Exact counts from the routing code, for the rule and for the draft. */
-export function PreviewFacts({ preview, compares, isNewest }: Props) {
+export function PreviewFacts({ preview, compares, watched, episodesBefore, isNewest }: Props) {
   const { rule } = usePipeline();
-  const { drafted } = useDraft();
   const routed = preview ? preview.in - preview.rejected : 0;
-  const watched = watchOf(drafted).band;
   const before = compares && preview?.current;
   const longest = (episodes?: Preview['episodes']) =>
     episodes?.count && preview?.covered.timed ? formatDuration(episodes.longestMs) : UNKNOWN;
@@ -63,10 +57,10 @@ export function PreviewFacts({ preview, compares, isNewest }: Props) {
             />
             <Fact
               name={<span className="clipped">Episodes in {watched}</span>}
-              was={before && formatCount(before.episodes.count)}
+              was={before && formatCount(episodesBefore?.count)}
               is={formatCount(preview?.episodes?.count)}
             />
-            <Fact name="Longest" was={before && longest(before.episodes)} is={longest(preview?.episodes)} />
+            <Fact name="Longest" was={before && longest(episodesBefore)} is={longest(preview?.episodes)} />
           </>
         )}
       </dl>

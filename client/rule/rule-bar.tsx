@@ -1,16 +1,17 @@
 import './rule-bar.css';
-import { useState } from 'react';
-import { ownKeyCount, thresholdsOf } from '../../shared/rule-parts.ts';
+import { useRef, useState } from 'react';
+import { thresholdsOf } from '../../shared/rule-parts.ts';
 import type { Distribution, WindowSpec } from '../../shared/window.ts';
 import { NO_DETAILS, useWindow } from '../connection/use-window.ts';
 import type { ShowDetail } from '../page/details.tsx';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { ApplyButtons, ApplyTrouble, ReleaseSwitch, Signature } from './apply-controls.tsx';
+import { ruleStateOf, usePipeline } from '../page/pipeline-context.ts';
+import { ApplyButtons, ReleaseSwitch, Signature } from './apply-controls.tsx';
 import { Histogram, histogramRange } from './histogram.tsx';
+import { OutcomeNotice } from './outcome-notice.tsx';
 import { PercentilePicker } from './percentile-picker.tsx';
 import { PreviewFacts } from './preview-facts.tsx';
-import { thresholdText } from './rule-edits.ts';
 import { RuleSentence } from './rule-sentence.tsx';
+import { thresholdText } from './rule-text.ts';
 import { ThresholdMarkers } from './threshold-markers.tsx';
 import { useDraft } from './use-draft.ts';
 import { usePreview } from './use-preview.ts';
@@ -24,24 +25,25 @@ interface Props {
 }
 
 export function RuleBar({ window, version, isLive, show }: Props) {
-  const { rule, inForce, canEdit, isReadable, lacksValues } = usePipeline();
-  const { drafted, base } = useDraft();
+  const pipeline = usePipeline();
+  const { rule, canEdit, isReadable, lacksValues } = pipeline;
+  const { editor, draft, drafted } = useDraft();
   const distribution = useWindow<Distribution>('distribution', window, NO_DETAILS, version);
-  const preview = usePreview(window, version, distribution.data?.covered.readings ?? 0);
-  const [hasInvalidText, setInvalidText] = useState(false);
+  const comparison = usePreview(window, version, distribution.data?.covered.readings ?? 0);
+  const applyButton = useRef<HTMLButtonElement>(null);
   const [lastMoved, setLastMoved] = useState<number>();
 
   const current = thresholdsOf(rule.threshold);
   const thresholds = thresholdsOf(drafted.threshold);
   const bins = distribution.data?.histogram ?? null;
   const range = useSteadyRange(bins, current);
-  const state = rule.revision > inForce ? 'requested' : 'in force';
+  const state = ruleStateOf(pipeline);
   const hasRule = thresholds.length > 0;
-  const compares = !!base && Object.keys(preview.details ?? {}).length > 0;
-  const emptied = rule.bands.filter((band) => compares && preview.data?.in && preview.data.bands[band] === 0);
+  const { preview, compares } = comparison;
+  const emptied = rule.bands.filter((band) => compares && preview?.in && preview.bands[band] === 0);
   const remark = emptied.length
     ? `With this draft, none of these readings would go to ${emptied.join(' or ')}.`
-    : (distribution.error ?? preview.error);
+    : (distribution.error ?? comparison.error);
   const whyEmpty = distribution.data
     ? 'No readings to show a distribution of.'
     : isReadable
@@ -51,7 +53,7 @@ export function RuleBar({ window, version, isLive, show }: Props) {
   return (
     <section className="card rule-bar" aria-label="Rule">
       <div className="rule-head row" data-clauses={thresholds.length}>
-        <RuleSentence onShowKeys={() => show({ kind: 'keys' })} onInvalidText={setInvalidText} />
+        <RuleSentence onShowKeys={() => show({ kind: 'keys' })} />
         {hasRule && (
           <div className="row rule-actions">
             <span className="muted rule-state" role="status">
@@ -64,7 +66,7 @@ export function RuleBar({ window, version, isLive, show }: Props) {
             <button type="button" className="button" onClick={() => show({ kind: 'revisions' })}>
               History
             </button>
-            {canEdit && <ApplyButtons blocked={hasInvalidText} />}
+            <ApplyButtons applyRef={applyButton} />
           </div>
         )}
       </div>
@@ -73,32 +75,43 @@ export function RuleBar({ window, version, isLive, show }: Props) {
           {(width) => (
             <>
               <ThresholdMarkers {...{ range, width, state }} onMove={setLastMoved} />
-              {ownKeyCount(drafted) > 0 && <p className="rule-caveat muted">Colours ignore keys' own thresholds</p>}
-              {remark && <p className="rule-remark caution">{remark}</p>}
-              {!remark && !bins && <p className="rule-remark muted">{whyEmpty}</p>}
+              {drafted.keys.count > 0 && <p className="rule-caveat muted">Colours ignore keys' own thresholds</p>}
+              {draft.problem ? (
+                <p className="rule-remark failure" role="alert">
+                  {draft.problem}
+                </p>
+              ) : remark ? (
+                <p className="rule-remark caution">{remark}</p>
+              ) : (
+                !bins && <p className="rule-remark muted">{whyEmpty}</p>
+              )}
             </>
           )}
         </Histogram>
-        <PreviewFacts preview={preview.data} compares={compares} isNewest={isLive} />
+        <PreviewFacts {...comparison} isNewest={isLive} />
       </div>
       {hasRule && (
         <div className="rule-tools row compact">
+          <PercentilePicker
+            percentiles={distribution.data?.percentiles ?? []}
+            index={lastMoved ?? thresholds.length - 1}
+          />
+          <WatchFields />
           {canEdit && (
-            <PercentilePicker
-              percentiles={distribution.data?.percentiles ?? []}
-              index={lastMoved ?? thresholds.length - 1}
-            />
-          )}
-          <WatchFields onInvalidText={setInvalidText} />
-          {canEdit && (
-            <div className="rule-closing" data-drafting={!!base}>
-              <Signature />
+            <div className="rule-closing" data-drafting={!draft.isEmpty}>
+              <Signature
+                onEnter={() => {
+                  // The signature is hidden once the draft is gone, and would drop the focus.
+                  applyButton.current?.focus();
+                  void editor.apply();
+                }}
+              />
               <ReleaseSwitch />
             </div>
           )}
         </div>
       )}
-      <ApplyTrouble />
+      <OutcomeNotice />
     </section>
   );
 }

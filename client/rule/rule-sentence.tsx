@@ -1,20 +1,17 @@
 import { formatCountOf } from '../../shared/format.ts';
-import { ownKeyCount, thresholdsOf } from '../../shared/rule-parts.ts';
+import { thresholdsOf } from '../../shared/rule-parts.ts';
 import { BandName } from '../controls/labels.tsx';
 import { NumberField } from '../controls/parsed-field.tsx';
+import type { Typed } from '../controls/typed.ts';
 import { usePipeline } from '../page/pipeline-context.ts';
+import { thresholdSettings } from './settings.ts';
 import { useDraft } from './use-draft.ts';
 
-interface Props {
-  onShowKeys(): void;
-  onInvalidText(invalid: boolean): void;
-}
-
-export function RuleSentence({ onShowKeys, onInvalidText }: Props) {
-  const { info, rule, canChange } = usePipeline();
-  const { editor, drafted } = useDraft();
-  const thresholds = thresholdsOf(drafted.threshold);
-  const exceptions = ownKeyCount(drafted);
+export function RuleSentence({ onShowKeys }: { onShowKeys(): void }) {
+  const { info, rule, isUp } = usePipeline();
+  const { editor, draft, drafted } = useDraft();
+  const thresholds = thresholdSettings(rule).map((setting) => draft.valueAt(setting) as Typed<number>);
+  const exceptions = drafted.keys.count;
   const { unit, value, key } = info.read;
   const above = drafted.equal === 'high' ? 'at least' : 'above';
   // A column that has only a number reads badly as the subject of a sentence.
@@ -42,11 +39,10 @@ export function RuleSentence({ onShowKeys, onInvalidText }: Props) {
             className={threshold === thresholdsOf(rule.threshold)[index] ? '' : 'drafted'}
             minChars={4}
             value={threshold}
-            disabled={!canChange}
-            allows={(next) => editor.allows(index, next)}
-            onChange={(next) => editor.move(index, next)}
+            disabled={!isUp}
+            problem={draft.thresholdProblem()}
+            onChange={(next) => editor.edit({ part: 'threshold', index }, next)}
             onEnter={() => editor.apply()}
-            onInvalidText={onInvalidText}
           />
           {unit && index === thresholds.length - 1 && <span>{unit}</span>}
         </span>

@@ -1,6 +1,6 @@
 import { thresholdsOf } from '../../shared/rule-parts.ts';
 import type { Range } from '../charts/scale.ts';
-import { usePipeline } from '../page/pipeline-context.ts';
+import { type RuleState, usePipeline } from '../page/pipeline-context.ts';
 import { Marker } from './marker.tsx';
 import { ThresholdSlider } from './threshold-slider.tsx';
 import { useDraft } from './use-draft.ts';
@@ -9,18 +9,18 @@ interface Props {
   range: Range;
   /** Of the histogram's plot, in pixels. */
   width: number;
-  state: 'in force' | 'requested';
+  state: RuleState;
   onMove(index: number): void;
 }
 
 /** Each threshold on the histogram: where it is, where the draft has it, and the slider that moves it. */
 export function ThresholdMarkers({ range, width, state, onMove }: Props) {
-  const { rule, canChange } = usePipeline();
+  const { rule, isUp } = usePipeline();
   const { editor, drafted, changes } = useDraft();
   const thresholds = thresholdsOf(drafted.threshold);
   return thresholds.map((value, index) => {
     const was = thresholdsOf(rule.threshold)[index]!;
-    const isLabelled = value !== was || (index === thresholds.length - 1 && !changes.threshold);
+    const isLabelled = value !== was || (index === thresholds.length - 1 && changes.threshold === undefined);
     const [behind, ahead] = value > was ? (['left', 'right'] as const) : (['right', 'left'] as const);
     return (
       <div key={rule.bands[index]}>
@@ -30,7 +30,7 @@ export function ThresholdMarkers({ range, width, state, onMove }: Props) {
           label={`Split between ${rule.bands[index]} and ${rule.bands[index + 1]}`}
           {...{ range, width, thresholds, index }}
           isDraft={value !== was}
-          disabled={!canChange}
+          disabled={!isUp}
           onDrag={(next) => {
             onMove(index);
             editor.drag(index, next);

@@ -1,9 +1,10 @@
-import { useEffect, useEffectEvent, useRef } from 'react';
-import { clamp, type Range, roundTo, shareOf, spread, stepOf } from '../charts/scale.ts';
+import { type PointerEvent, useEffect, useEffectEvent, useRef } from 'react';
+import { clamp, type Range, roundTo, shareOf, spread, stepOf, valueAt } from '../charts/scale.ts';
 
-/** As in the style sheet: the slider is this much wider than the plot. */
-const THUMB_PIXELS = 28;
 const HANDLE_PIXELS = 24;
+/** A finger drags only from this near the threshold, and once it has gone this far sideways. Otherwise it scrolls. */
+const TOUCH_REACH_PIXELS = 28;
+const TOUCH_SLOP_PIXELS = 8;
 
 const STEPS_BY_KEY: Record<string, number> = {
   ArrowRight: 1,
@@ -28,7 +29,7 @@ interface Props {
   onRelease(): void;
 }
 
-/** A native slider as large as the histogram, unseen but for its handle. */
+/** A handle on the histogram. An unseen native slider takes the keyboard, but not the pointer: it jumps to any touch. */
 export function ThresholdSlider({
   label,
   range,
@@ -41,19 +42,48 @@ export function ThresholdSlider({
   onRelease,
 }: Props) {
   const input = useRef<HTMLInputElement>(null);
+  const grip = useRef<HTMLDivElement>(null);
+  const press = useRef<{ x: number; y: number; isDrag: boolean }>(null);
   const value = thresholds[index]!;
   const step = stepOf(range);
   const places = thresholds.map((threshold) => clamp(shareOf(range, threshold), 0, 1) * width);
   const handles = spread(places, HANDLE_PIXELS, width);
   const handle = handles[index]!;
-  const left = index > 0 ? (handles[index - 1]! + handle + THUMB_PIXELS) / 2 : 0;
-  const right = index + 1 < handles.length ? width - (handle + handles[index + 1]! - THUMB_PIXELS) / 2 : 0;
+  const left = index > 0 ? (handles[index - 1]! + handle) / 2 : -HANDLE_PIXELS / 2;
+  const right = index + 1 < handles.length ? (handle + handles[index + 1]!) / 2 : width + HANDLE_PIXELS / 2;
+
+  const xOf = ({ clientX }: PointerEvent) => clientX - input.current!.getBoundingClientRect().left;
+  const move = (event: PointerEvent) => {
+    const start = press.current;
+    if (!start || !event.isPrimary) return;
+    start.isDrag ||= Math.abs(event.clientX - start.x) > Math.max(TOUCH_SLOP_PIXELS, Math.abs(event.clientY - start.y));
+    if (start.isDrag) onDrag(roundTo(valueAt(range, clamp(xOf(event) / width, 0, 1)), step));
+  };
+  const begin = (event: PointerEvent) => {
+    const isMouse = event.pointerType === 'mouse';
+    if (event.button !== 0 || !event.isPrimary || (!isMouse && Math.abs(xOf(event) - handle) > TOUCH_REACH_PIXELS))
+      return;
+    event.currentTarget.setPointerCapture(event.pointerId);
+    press.current = { x: event.clientX, y: event.clientY, isDrag: isMouse };
+    if (!isMouse) return;
+    // The arrow keys go on from where the mouse lets go.
+    event.preventDefault();
+    input.current!.focus({ preventScroll: true });
+    move(event);
+  };
+  const end = () => {
+    press.current = null;
+    onRelease();
+  };
 
   // React has no name for the native `change`, which is also how a screen reader lets go.
   const release = useEffectEvent(onRelease);
   useEffect(() => {
     const listening = new AbortController();
     input.current!.addEventListener('change', () => release(), listening);
+    // Or Chrome takes a quick drag for a fling, and the tap that follows for its end.
+    const claim = (event: TouchEvent) => press.current?.isDrag && event.cancelable && event.preventDefault();
+    grip.current!.addEventListener('touchmove', claim, { signal: listening.signal, passive: false });
     return () => listening.abort();
   }, []);
 
@@ -63,7 +93,6 @@ export function ThresholdSlider({
         ref={input}
         type="range"
         className="histogram-slider"
-        style={{ clipPath: `inset(0 ${right}px 0 ${left}px)` }}
         aria-label={label}
         aria-valuetext={String(value)}
         min={range[0]}
@@ -79,8 +108,16 @@ export function ThresholdSlider({
           onDrag(roundTo(value + steps * step * (event.shiftKey ? 10 : 1), step));
         }}
         onKeyUp={onRelease}
-        onPointerUp={onRelease}
         onBlur={onRelease}
+      />
+      <div
+        ref={grip}
+        className="histogram-grip"
+        style={{ left, width: right - left }}
+        hidden={disabled}
+        onPointerDown={begin}
+        onPointerMove={move}
+        onLostPointerCapture={end}
       />
       <span className={isDraft ? 'histogram-handle drafted' : 'histogram-handle'} style={{ left: handle }} />
     </>

@@ -1,27 +1,45 @@
-import { createContext, use, useLayoutEffect, useMemo, useState } from 'react';
-import type { RuleChange } from '../../shared/api.ts';
-import type { Revision, Rule } from '../../shared/rule.ts';
-import { call, pipelineUrl } from '../connection/http.ts';
+import { createContext, use, useEffect, useMemo, useState } from 'react';
+import type { LiveStore } from '../connection/live-store.ts';
+import type { LiveRule } from '../connection/own-keys.ts';
 import { DraftEditor, type DraftState } from './draft-editor.ts';
-import { ruleWith } from './rule-edits.ts';
+import { ruleApi } from './rule-api.ts';
+import type { RuleDraft } from './rule-draft.ts';
 
-export interface DraftFacts extends DraftState {
+export interface DraftFacts extends DraftState, Pick<RuleDraft, 'changes' | 'drafted' | 'hasChanges'> {
   editor: DraftEditor;
-  /** The rule with the draft laid over it. */
-  drafted: Rule;
 }
 
 export const DraftContext = createContext<DraftFacts | null>(null);
 export const useDraft = () => use(DraftContext)!;
 
-export const putRule = (pipeline: string, body: RuleChange) =>
-  call<Revision>(pipelineUrl(pipeline, 'rule'), { method: 'PUT', body });
-
-/** The value of `DraftContext`. */
-export function useDraftEditor(pipeline: string, rule: Revision): DraftFacts {
+/** The value of `DraftContext`, for as long as the rule has the bands of `first`. */
+export function useDraftEditor(store: LiveStore, first: LiveRule, canEdit: boolean, isUp: boolean): DraftFacts {
   const [changed, setChanged] = useState<DraftState>();
-  const [editor] = useState(() => new DraftEditor(rule, (change) => putRule(pipeline, change), setChanged));
-  useLayoutEffect(() => editor.follow(rule), [editor, rule]);
+  const [editor] = useState(() => new DraftEditor(first, ruleApi(store.view.info.name), setChanged));
+
+  // From the store itself, so that a change is seen through while the tab is hidden.
+  useEffect(() => {
+    const follow = () => {
+      const { rule } = store.view;
+      if (rule?.bands.join() === editor.writer.rule.bands.join()) editor.follow(rule);
+    };
+    follow();
+    return store.subscribe(follow);
+  }, [editor, store]);
+
+  useEffect(() => {
+    editor.canApply = canEdit && isUp;
+  }, [editor, canEdit, isUp]);
+
+  useEffect(() => {
+    if (!canEdit) return;
+    void editor.writer.open();
+    return () => editor.writer.close();
+  }, [editor, canEdit]);
+
   const state = changed ?? editor.state;
-  return useMemo(() => ({ ...state, editor, drafted: ruleWith(state.rule, state.changes) }), [state, editor]);
+  return useMemo(() => {
+    const { changes, drafted, hasChanges } = state.draft;
+    return { ...state, editor, changes, drafted, hasChanges };
+  }, [state, editor]);
 }

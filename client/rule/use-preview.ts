@@ -1,4 +1,6 @@
 import { useEffect, useMemo, useState } from 'react';
+import type { Draft } from '../../shared/rule.ts';
+import { watchOf } from '../../shared/rule-parts.ts';
 import type { Preview, WindowSpec } from '../../shared/window.ts';
 import { useWindow } from '../connection/use-window.ts';
 import { useDraft } from './use-draft.ts';
@@ -7,9 +9,22 @@ import { useDraft } from './use-draft.ts';
 const MANY_READINGS = 250_000;
 const REST_MS = 120;
 
+export interface Comparison {
+  /** Undefined while the draft is not valid. */
+  preview?: Preview;
+  /** Whether the preview is of a draft, and not of the rule itself. */
+  compares: boolean;
+  /** The band that the preview's episodes are in. */
+  watched: string;
+  /** The episodes of the current rule in that band. */
+  episodesBefore?: Preview['episodes'];
+  error?: string;
+}
+
 /** The draft's preview. In a large window, episodes are left out until the pointer rests. */
-export function usePreview(window: WindowSpec, version: string, readings: number) {
-  const { changes, dragging } = useDraft();
+export function usePreview(window: WindowSpec, version: string, readings: number): Comparison {
+  const { draft, changes, hasChanges, dragging } = useDraft();
+  const { rule, problem } = draft;
   const [rested, setRested] = useState(changes);
   const isMoving = dragging && readings > MANY_READINGS && changes !== rested;
 
@@ -20,5 +35,22 @@ export function usePreview(window: WindowSpec, version: string, readings: number
   }, [isMoving, changes]);
 
   const details = useMemo(() => (isMoving ? { ...changes, countsOnly: true } : changes), [isMoving, changes]);
-  return useWindow<Preview>('preview', window, details, version);
+  const { data, error, details: answered = {} } = useWindow<Preview>('preview', window, details, version);
+
+  // A preview's `current` counts the episodes in the band that is watched now, so another band needs its own.
+  const { watch = rule.watch } = answered as Draft;
+  const { band } = watchOf({ bands: rule.bands, watch: watch ?? undefined });
+  const pin = data?.covered.pin;
+  const alike = useMemo(
+    () => (band === watchOf(rule).band ? null : { watch: { ...watchOf(rule), band }, pin }),
+    [rule, band, pin],
+  );
+  const other = useWindow<Preview>('preview', window, alike, version);
+  return {
+    preview: problem ? undefined : data,
+    compares: hasChanges && Object.keys(answered).length > 0,
+    watched: band,
+    episodesBefore: alike ? (other.details === alike ? other.data?.episodes : undefined) : data?.current.episodes,
+    error,
+  };
 }

@@ -1,27 +1,36 @@
-import { DURATION, watchOf } from '../../shared/rule-parts.ts';
 import { NumberField, ParsedField } from '../controls/parsed-field.tsx';
+import { numberWhere, parseDuration, type Typed } from '../controls/typed.ts';
 import { usePipeline } from '../page/pipeline-context.ts';
+import { valueIn, WATCH_SETTINGS } from './settings.ts';
 import { useDraft } from './use-draft.ts';
 
-export function WatchFields({ onInvalidText }: { onInvalidText(invalid: boolean): void }) {
-  const { rule, canChange } = usePipeline();
-  const { editor, drafted } = useDraft();
-  const watch = watchOf(drafted);
-  const watchBand = (band: string) => editor.edit({ watch: band ? { ...watch, band } : null });
-  const shared = { disabled: !canChange || !drafted.watch, onInvalidText, minChars: 2 };
+const [BAND, DEADBAND, HOLD] = WATCH_SETTINGS;
+const parseDeadband = numberWhere((deadband) => deadband >= 0, 'It cannot be negative.');
+
+export function WatchFields() {
+  const { rule, isUp } = usePipeline();
+  const { editor, draft } = useDraft();
+  const band = draft.valueAt(BAND) as string | undefined;
+  const watchBand = (next: string) =>
+    editor.editAll(
+      next
+        ? WATCH_SETTINGS.map((part) => [part, part === BAND ? next : (draft.valueAt(part) ?? valueIn(rule, part))])
+        : WATCH_SETTINGS.map((part) => [part, undefined]),
+    );
+  const shared = { disabled: !isUp || !band, minChars: 2, onEnter: () => editor.apply() };
   return (
     <div className="row">
       <span className="muted">Watch</span>
       <select
         className="field"
         aria-label="Watched band"
-        value={drafted.watch?.band ?? ''}
-        disabled={!canChange}
+        value={band ?? ''}
+        disabled={!isUp}
         onChange={(event) => watchBand(event.target.value)}
       >
         <option value="">nothing</option>
-        {rule.bands.toReversed().map((band) => (
-          <option key={band}>{band}</option>
+        {rule.bands.toReversed().map((name) => (
+          <option key={name}>{name}</option>
         ))}
       </select>
       <span className="muted">deadband</span>
@@ -29,20 +38,18 @@ export function WatchFields({ onInvalidText }: { onInvalidText(invalid: boolean)
         {...shared}
         label="Deadband"
         title="How far past the threshold a value must go to close an episode"
-        value={watch.deadband}
-        allows={(deadband) => deadband >= 0}
-        onChange={(deadband) => editor.edit({ watch: { ...watch, deadband } })}
+        value={(draft.valueAt(DEADBAND) ?? 0) as Typed<number>}
+        parse={parseDeadband}
+        onChange={(deadband) => editor.edit(DEADBAND, deadband)}
       />
       <span className="muted">hold</span>
       <ParsedField
         {...shared}
         label="Hold"
-        title="How long an episode must last to count, such as 90s, 60m, 2h or 1d"
-        value={watch.hold}
-        accept={(hold) => {
-          if (DURATION.test(hold)) editor.edit({ watch: { ...watch, hold } });
-          return DURATION.test(hold);
-        }}
+        title="How long an episode must last to count, such as 90s, 1h30m or 1d"
+        value={(draft.valueAt(HOLD) ?? '0s') as Typed<string>}
+        parse={parseDuration}
+        onChange={(hold) => editor.edit(HOLD, hold)}
       />
     </div>
   );

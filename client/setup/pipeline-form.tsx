@@ -5,6 +5,7 @@ import type { Problem } from '../../shared/status.ts';
 import { call, Refusal } from '../connection/http.ts';
 import { useCall } from '../connection/use-call.ts';
 import { Failure, Notice } from '../controls/notice.tsx';
+import type { Typed } from '../controls/typed.ts';
 import { useAction } from '../controls/use-action.ts';
 import { type Chosen, suggestName } from './chosen.ts';
 import { type Choice, Select, TextField } from './fields.tsx';
@@ -48,7 +49,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
   const [given, setGiven] = useState<ReadSettings>({});
   const { data: sample, error, isCurrent } = useCall<Sample>('api/setup/sample', { source, read: given });
   const [unit, setUnit] = useState('');
-  const [picked, setPicked] = useState<{ threshold: number; value: ReadSettings['value'] }>();
+  const [picked, setPicked] = useState<{ threshold: Typed<number>; value: ReadSettings['value'] }>();
   const [name, setName] = useState(() => suggestName(chosen, taken));
   const [speed, setSpeed] = useState<number>();
   const [writes, setWrites] = useState(false);
@@ -63,14 +64,14 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
     picked && picked.value === sample?.read.value ? picked.threshold : suggestThreshold(sample?.percentiles ?? []);
   const topics = { high: `${name}-high`, low: `${name}-low`, ...renamed };
   const canReplay = !isTopic && !!sample?.read.time;
-  const isReady = sample && isCurrent && !error && !sample.problem && threshold !== undefined;
+  const isReady = sample && isCurrent && !error && !sample.problem && typeof threshold === 'number';
 
   const request: Partial<NewPipeline> = {
     name,
     source,
     fileName: isTopic ? undefined : chosen.label,
     read: { ...sample?.read, unit: unit.trim() || undefined },
-    threshold,
+    threshold: isReady ? threshold : undefined,
     speed: canReplay ? speed : undefined,
     topics: writes ? topics : undefined,
   };

@@ -1,6 +1,7 @@
 import { formatCount, formatCountOf } from '../../shared/format.ts';
 import type { Sample } from '../../shared/setup.ts';
 import { NumberField } from '../controls/parsed-field.tsx';
+import { isInvalid, type Typed } from '../controls/typed.ts';
 import { Histogram, histogramRange } from '../rule/histogram.tsx';
 import { Marker } from '../rule/marker.tsx';
 import { ThresholdSlider } from '../rule/threshold-slider.tsx';
@@ -9,9 +10,9 @@ import { bandColour } from '../theme/colours.ts';
 interface Props {
   sample: Sample;
   isTopic: boolean;
-  threshold: number;
+  threshold: Typed<number>;
   unit: string;
-  onChange(threshold: number): void;
+  onChange(threshold: Typed<number>): void;
 }
 
 function shareAbove(percentiles: number[], threshold: number): string {
@@ -36,28 +37,36 @@ export function ThresholdPicker({ sample, isTopic, threshold, unit, onChange }: 
           <NumberField label="Threshold" value={threshold} onChange={onChange} />
           {unit}
         </p>
-        <p className="muted pushed" role="status">
-          {shareAbove(percentiles, threshold)} of {which} {formatCountOf(sample.in - rejected, 'reading')} would go to
-          high
-          {rejected > 0 && <span className="failure"> · {formatCount(rejected)} rejected</span>}
-        </p>
-      </div>
-      <Histogram bins={histogram} range={range} thresholds={[threshold]}>
-        {(width) => (
-          <>
-            <Marker range={range} value={threshold} kind="draft" side={null} />
-            <ThresholdSlider
-              label="Split between low and high"
-              range={range}
-              width={width}
-              thresholds={[threshold]}
-              index={0}
-              isDraft
-              onDrag={onChange}
-              onRelease={() => {}}
-            />
-          </>
+        {isInvalid(threshold) ? (
+          <p className="failure pushed" role="alert">
+            {threshold.problem}
+          </p>
+        ) : (
+          <p className="muted pushed" role="status">
+            {shareAbove(percentiles, threshold)} of {which} {formatCountOf(sample.in - rejected, 'reading')} would go to
+            high
+            {rejected > 0 && <span className="failure"> · {formatCount(rejected)} rejected</span>}
+          </p>
         )}
+      </div>
+      <Histogram bins={histogram} range={range} thresholds={isInvalid(threshold) ? [] : [threshold]}>
+        {(width) =>
+          !isInvalid(threshold) && (
+            <>
+              <Marker range={range} value={threshold} kind="draft" side={null} />
+              <ThresholdSlider
+                label="Split between low and high"
+                range={range}
+                width={width}
+                thresholds={[threshold]}
+                index={0}
+                isDraft
+                onDrag={onChange}
+                onRelease={() => {}}
+              />
+            </>
+          )
+        }
       </Histogram>
     </section>
   );

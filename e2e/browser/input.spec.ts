@@ -63,6 +63,26 @@ test.describe('on a phone', () => {
     await touch('touchEnd', []);
   }
 
+  for (const [name, selector] of [
+    ['the histogram', '.histogram'],
+    ["the histogram's handle", '.histogram-handle'],
+    ['a threshold line', '.rule-line'],
+  ])
+    test(`a finger that starts on ${name} scrolls, and moves no threshold`, async ({ page, rig }) => {
+      const { server } = await openFile(page, rig, risingReadings(100), '--threshold', 30);
+      await expectCounts(page, { high: 70, low: 30 });
+      await expect(panel(page, 'Preview')).toContainText('100 readings');
+      await page.getByRole('switch', { name: 'Apply on release' }).check();
+      const start = page.locator(selector).first();
+      await start.scrollIntoViewIfNeeded();
+      const scrolled = () => page.evaluate(() => scrollY);
+      const before = await scrolled();
+      await swipe(page, start, 20, -160);
+      await expect.poll(scrolled).toBeGreaterThan(before);
+      await expect(thresholdField(page)).toHaveValue('30');
+      expect(await server.revisions()).toHaveLength(1);
+    });
+
   test('a finger drags the handles of the histogram and of a chart', async ({ page, rig }) => {
     await openFile(page, rig, risingReadings(100), '--threshold', 30);
     await expectCounts(page, { high: 70, low: 30 });

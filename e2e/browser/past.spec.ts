@@ -69,7 +69,7 @@ test('100,000 keys are searched, sorted and paged, and one gets its own threshol
   await dialog.getByLabel('Own threshold of k77777').fill('80000');
   await button(dialog, 'Review the draft').click();
   await expect(previewed(page, 'Would change side')).toHaveText('1');
-  await button(page, 'Apply').click();
+  await button(page, 'Apply 80000 for k77777').click();
   await expectCounts(page, { high: 49_999, low: 50_001 });
 });
 
@@ -124,7 +124,7 @@ test.describe('on public data', () => {
     await expect(page.getByLabel('Own threshold of Seattle')).toHaveValue('28.9');
     await expectAccessible(page);
     await button(page, 'Review the draft').click();
-    await button(page, 'Apply').click();
+    await button(page, 'Apply thresholds of 2 keys').click();
     await expect(ruleState(page)).toContainText('in force · revision 2');
 
     const limits = { 'New York': 30.6, Seattle: 28.9 };

@@ -79,3 +79,23 @@ test('a page that falls behind is skipped until it has drawn all that it got, an
 test('a script that only listens gets every frame', () => {
   expect(watchedByOnePage().offer(50)).toHaveLength(50);
 });
+
+test('a rule with many keys is sent as its difference, and whole if it has few or was reset', () => {
+  const pipeline = handDriven();
+  const { changes } = pipeline.history().revisions;
+  const frames = new Frames(pipeline);
+  const frameAfter = (...added) => {
+    for (const change of added) changes.push({ revision: changes.length + 1, keyCount: 1001, keys: {}, ...change });
+    vi.advanceTimersByTime(1000);
+    return frames.next();
+  };
+  const merged = frameAfter({ id: 'a', keyChanges: { x: 1, y: 2 } }, { id: 'b', keyChanges: { x: null } });
+  expect([merged.rule, merged.ruleChange.revision, merged.ruleChange.keyChanges]).toEqual([
+    undefined,
+    3,
+    { x: null, y: 2 },
+  ]);
+  expect(frameAfter({ id: 'c', keyChanges: {}, keyCount: 1000 }).rule.id).toBe('c');
+  changes.length = 0;
+  expect(frameAfter(...[...'defgh'].map((id) => ({ id, keyChanges: {} }))).rule.id).toBe('h');
+});

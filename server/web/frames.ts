@@ -1,4 +1,5 @@
 import { FRAME_INTERVAL_MS, type Frame, type PipelineView, type Snapshot } from '../../shared/protocol.ts';
+import { MAX_LISTED_KEYS, type Revision, type RevisionChange } from '../../shared/rule.ts';
 import type { Pipeline } from '../pipeline/handle.ts';
 import { viewForPage } from './wording.ts';
 
@@ -48,14 +49,24 @@ export class Frames {
     return { ...changes, pipeline: this.sent.info.name, number: ++this.number, now: Date.now(), ticks };
   }
 
-  private takeChanges(): Partial<PipelineView> {
+  private takeChanges(): Partial<Frame> {
     const view = this.pipeline.view();
     const status = JSON.stringify(view.status);
     const changed = Object.entries(view).filter(([part, value]) =>
       part === 'status' ? status !== this.sentStatus : value !== this.sent[part as keyof PipelineView],
     );
+    const { rule, ...others }: Partial<PipelineView> = Object.fromEntries(changed);
+    const ruleChange = rule && this.sent.rule && this.changeBetween(this.sent.rule, rule);
     this.sent = view;
     this.sentStatus = status;
-    return viewForPage(Object.fromEntries(changed));
+    return ruleChange ? { ...viewForPage(others), ruleChange } : viewForPage(Object.fromEntries(changed));
+  }
+
+  /** Undefined if `after` is to be sent whole: it has few keys, or a reset lies between the two. */
+  private changeBetween(before: Revision, after: Revision): RevisionChange | undefined {
+    const [first, ...since] = this.pipeline.history().revisions.changes.slice(before.revision - 1, after.revision);
+    const last = since.at(-1);
+    if (first?.id !== before.id || last?.id !== after.id || last.keyCount <= MAX_LISTED_KEYS) return undefined;
+    return { ...last, keyChanges: Object.fromEntries(since.flatMap(({ keyChanges }) => Object.entries(keyChanges))) };
   }
 }

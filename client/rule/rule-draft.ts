@@ -1,0 +1,221 @@
+import type { Draft, KeyChanges, Threshold, Watch } from '../../shared/rule.ts';
+import { isRising, isSameThreshold, thresholdsOf, watchOf } from '../../shared/rule-parts.ts';
+import type { LiveRule, OwnKeys } from '../connection/own-keys.ts';
+import { keyText } from '../controls/labels.tsx';
+import { isInvalid, type Typed } from '../controls/typed.ts';
+import { differenceText } from './rule-text.ts';
+import {
+  idOf,
+  type Setting,
+  type Settings,
+  thresholdSettings,
+  type Value,
+  valueIn,
+  WATCH_SETTINGS,
+} from './settings.ts';
+
+export interface Edit {
+  setting: Setting;
+  to: Typed<Value>;
+  /** The value that its author saw, in revision `since`. */
+  from: Value;
+  since: number;
+}
+
+export type NewValues = [Setting, Typed<Value>][];
+
+/** By the id of the setting. */
+type Edits = ReadonlyMap<string, Edit>;
+const NO_EDITS: Edits = new Map();
+const NO_CHANGES: Draft = {};
+
+/** A part of the rule as drafted. One with a problem has no value. */
+interface Laid<T> {
+  value?: T;
+  problem?: string;
+}
+
+interface LaidKeys {
+  changes: KeyChanges;
+  names: string[];
+  keys: OwnKeys;
+  problem?: string;
+}
+
+/** Edits to single settings, laid over a revision. It never changes: each method gives another. */
+export class RuleDraft {
+  /** What the server is sent. Leaves out the parts that have a problem. */
+  readonly changes: Draft;
+  /** The rule with `changes`. */
+  readonly drafted: LiveRule;
+  /** Why it cannot be applied. */
+  readonly problem: string | undefined;
+  private readonly thresholds: number[];
+  private readonly laidKeys: LaidKeys;
+
+  /** The edits of keys are apart and `earlier` lends its work on them, because there may be 200,000. */
+  constructor(
+    readonly rule: LiveRule,
+    private readonly shared = NO_EDITS,
+    private readonly own = NO_EDITS,
+    earlier?: RuleDraft,
+  ) {
+    const [laidThreshold, laidWatch] = [this.layThresholds(), this.layWatch()];
+    const threshold = laidThreshold.value ?? rule.threshold;
+    const watch = laidWatch.problem ? rule.watch : laidWatch.value;
+    const equal = this.valueAt({ part: 'equal' }) as LiveRule['equal'];
+    this.thresholds = thresholdsOf(threshold);
+
+    // Of several thresholds, a key takes from the shared ones those that it does not set.
+    const fillsAlike = this.thresholds.length === 1 || isSameThreshold(threshold, earlier?.thresholds ?? []);
+    const isAlike = earlier?.own === own && earlier.rule.keys === rule.keys && fillsAlike;
+    this.laidKeys = isAlike ? earlier.laidKeys : this.layKeys();
+
+    const changes: Draft = {
+      ...(!isSameThreshold(threshold, rule.threshold) && { threshold }),
+      ...(equal !== rule.equal && { equal }),
+      ...(WATCH_SETTINGS.some(({ part }) => watch?.[part] !== rule.watch?.[part]) && { watch: watch ?? null }),
+      ...(this.laidKeys.names.length > 0 && { keyChanges: this.laidKeys.changes }),
+    };
+    this.changes = Object.keys(changes).length > 0 ? changes : NO_CHANGES;
+    this.drafted = { ...rule, threshold, equal, watch, keys: this.laidKeys.keys };
+    this.problem = laidThreshold.problem ?? laidWatch.problem ?? this.laidKeys.problem;
+  }
+
+  get isEmpty(): boolean {
+    return this.shared.size + this.own.size === 0;
+  }
+
+  get hasChanges(): boolean {
+    return this.changes !== NO_CHANGES;
+  }
+
+  describe(form?: 'brief'): string {
+    return differenceText(this.rule, this.drafted, this.laidKeys.names, form);
+  }
+
+  valueAt(setting: Setting): Typed<Value> {
+    const edit = this.editAt(setting);
+    return edit ? edit.to : valueIn(this.rule, setting);
+  }
+
+  /** Why the shared thresholds, or a key's own, cannot be applied. */
+  thresholdProblem(key?: string): string | undefined {
+    return this.layThresholds(key).problem;
+  }
+
+  /** The edits whose setting someone else has changed meanwhile, to another value. */
+  clashes(): Edit[] {
+    return [...this.shared.values(), ...this.own.values()].filter(({ setting, from, to }) => {
+      const now = valueIn(this.rule, setting);
+      // Whoever gives a key one of several thresholds copies the others from the shared ones.
+      const isCopied = setting.part === 'key' && this.thresholds.length > 1 && from === undefined;
+      return now !== from && now !== to && !(isCopied && now === thresholdsOf(this.rule.threshold)[setting.index]);
+    });
+  }
+
+  /** A value that the rule already has is no edit, unless `keepsAll`. */
+  with(values: NewValues, keepsAll = false): RuleDraft {
+    const edited = (edits: Edits, ofKeys: boolean): Edits => {
+      const mine = values.filter(([{ part }]) => (part === 'key') === ofKeys);
+      if (mine.length === 0) return edits;
+      const next = new Map(edits);
+      for (const [setting, to] of mine) {
+        const [id, now] = [idOf(setting), valueIn(this.rule, setting)];
+        if (to === now && !keepsAll) next.delete(id);
+        else next.set(id, { setting, from: now, since: this.rule.revision, ...edits.get(id), to });
+      }
+      return next;
+    };
+    return new RuleDraft(this.rule, edited(this.shared, false), edited(this.own, true), this);
+  }
+
+  /** The same edits over another revision, without those that it has made true unless `keepsAll`. */
+  over(rule: LiveRule, keepsAll = false): RuleDraft {
+    return this.mapped(rule, (edit) => (keepsAll || edit.to !== valueIn(rule, edit.setting) ? edit : undefined));
+  }
+
+  /** Once its author has agreed to replace what `seen` has. */
+  overriding(seen: Settings & { revision: number }): RuleDraft {
+    return this.mapped(this.rule, (edit) => ({ ...edit, from: valueIn(seen, edit.setting), since: seen.revision }));
+  }
+
+  /** What is left once `applied` has become a revision: the edits that were made while it was on its way. */
+  after(applied: RuleDraft): RuleDraft {
+    return this.mapped(this.rule, (edit) => {
+      const sent = applied.editAt(edit.setting);
+      if (!sent) return edit;
+      return sent.to === edit.to ? undefined : { ...edit, from: valueIn(applied.drafted, edit.setting) };
+    });
+  }
+
+  /** With no key that has thresholds of its own. */
+  withoutKeys(keepsAll = false): RuleDraft {
+    const settings = this.rule.keys.names().flatMap((key) => thresholdSettings(this.rule, key));
+    const edited = [...this.own.values()].map(({ setting }) => setting);
+    return this.with(
+      [...settings, ...edited].map((setting) => [setting, undefined]),
+      keepsAll,
+    );
+  }
+
+  private editAt(setting: Setting): Edit | undefined {
+    return (setting.part === 'key' ? this.own : this.shared).get(idOf(setting));
+  }
+
+  private mapped(rule: LiveRule, change: (edit: Edit) => Edit | undefined): RuleDraft {
+    const changed = (edits: Edits): Edits => {
+      let next: Map<string, Edit> | undefined;
+      for (const [id, edit] of edits) {
+        const result = change(edit);
+        if (result === edit) continue;
+        next ??= new Map(edits);
+        if (result) next.set(id, result);
+        else next.delete(id);
+      }
+      return next ?? edits;
+    };
+    return new RuleDraft(rule, changed(this.shared), changed(this.own), this);
+  }
+
+  /** Null for a key that has none of its own. */
+  private layThresholds(key?: string): Laid<Threshold | null> {
+    const subject = key === undefined ? 'Threshold' : `Own threshold of ${keyText(key)}`;
+    const typed = thresholdSettings(this.rule, key).map((setting) => this.valueAt(setting));
+    const invalid = typed.find(isInvalid);
+    if (invalid) return { problem: `${subject}: ${invalid.problem}` };
+    if (typed.every((value) => value === undefined)) return { value: null };
+    const values = typed.map((value, index) => (value ?? this.thresholds[index]) as number);
+    if (!isRising(values)) return { problem: `${subject}: ${values.join(', ')} must rise from left to right.` };
+    return { value: Array.isArray(this.rule.threshold) ? values : values[0] };
+  }
+
+  private layWatch(): Laid<Watch> {
+    const [band, deadband, hold] = WATCH_SETTINGS.map((setting) => this.valueAt(setting));
+    if (isInvalid(deadband)) return { problem: `Deadband: ${deadband.problem}` };
+    if (isInvalid(hold)) return { problem: `Hold: ${hold.problem}` };
+    if (band !== undefined) {
+      const usual = watchOf({ bands: this.rule.bands });
+      return { value: { band, deadband: deadband ?? usual.deadband, hold: hold ?? usual.hold } as Watch };
+    }
+    const isOrphaned = deadband !== undefined || hold !== undefined;
+    return isOrphaned
+      ? { problem: 'Someone has removed the watch. Choose a band to watch, or discard the draft.' }
+      : {};
+  }
+
+  private layKeys(): LaidKeys {
+    const edited = new Set<string>();
+    for (const { setting } of this.own.values()) if (setting.part === 'key') edited.add(setting.key);
+    const entries: [string, Threshold | null][] = [];
+    let problem: string | undefined;
+    for (const key of edited) {
+      const laid = this.layThresholds(key);
+      problem ??= laid.problem;
+      if (laid.value !== undefined && !isSameThreshold(laid.value ?? [], this.rule.keys.get(key) ?? []))
+        entries.push([key, laid.value]);
+    }
+    const changes = Object.fromEntries(entries);
+    return { changes, names: entries.map(([key]) => key), keys: this.rule.keys.with(changes), problem };
+  }
+}

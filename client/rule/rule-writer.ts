@@ -1,0 +1,144 @@
+import type { RuleChange } from '../../shared/api.ts';
+import type { LiveRule } from '../connection/own-keys.ts';
+import type { PutResult, RuleApi, SentChange } from './rule-api.ts';
+import type { Edit, RuleDraft } from './rule-draft.ts';
+
+/** After this long without an answer, the author is told that the outcome is unknown. */
+const PATIENCE_MS = 5000;
+const SETTLE_PAUSE_MS = 1000;
+
+/** What the author of a change has to be told. A change that is simply made has none. */
+export type Outcome =
+  | { kind: 'clash'; clashes: Edit[]; rule: LiveRule }
+  | { kind: 'refused'; message: string }
+  | { kind: 'unknown' | 'not-made'; change: SentChange }
+  | { kind: 'made'; change: SentChange; revision: number };
+
+/** Not `randomUUID`, which a page served over plain HTTP lacks. */
+const newId = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
+
+/** Makes drafts into revisions, one at a time, and finds out what became of each. */
+export class RuleWriter {
+  isBusy = false;
+  outcome: Outcome | null = null;
+  private isOpen = true;
+  private onRule = () => {};
+
+  constructor(
+    /** The newest revision. Only frames bring it, so it never goes back. */
+    public rule: LiveRule,
+    private readonly api: RuleApi,
+    private readonly onChange: () => void,
+  ) {}
+
+  follow(rule: LiveRule): void {
+    this.rule = rule;
+    this.onRule();
+    // A request that was held up on its way can reach the server after the one that settled it.
+    if (this.outcome?.kind === 'not-made' && this.outcome.change.id === rule.id)
+      this.conclude(this.outcome.change, rule.revision);
+  }
+
+  /** Goes on with a change that an earlier page left unknown. */
+  async open(): Promise<void> {
+    this.isOpen = true;
+    const change = this.api.unsettled;
+    if (change && !this.isBusy) await this.whileBusy(() => this.settle(change));
+  }
+
+  close(): void {
+    this.isOpen = false;
+  }
+
+  /** Forgets the outcome, unless it is still awaited. */
+  forget(): void {
+    if (this.outcome?.kind !== 'unknown') this.outcome = null;
+  }
+
+  /**
+   * Lays the draft over the newest revision, again whenever another comes first, for as long as it `isWanted`.
+   * Resolves to whether the rule now has the draft's values.
+   */
+  write(draft: RuleDraft, signature: Pick<RuleChange, 'note' | 'author'>, isWanted = () => true): Promise<boolean> {
+    this.outcome = null;
+    return this.whileBusy(async () => {
+      while (isWanted()) {
+        const { rule } = this;
+        const laid = draft.over(rule);
+        const clashes = laid.clashes();
+        if (clashes.length > 0) return this.refuse({ kind: 'clash', clashes, rule });
+        if (laid.problem) return this.refuse({ kind: 'refused', message: laid.problem });
+        if (!laid.hasChanges) return true;
+
+        const result = await this.send({ ...laid.changes, ...signature, basedOn: rule.revision }, laid.describe());
+        if (typeof result === 'object') return this.refuse({ kind: 'refused', message: result.refusal });
+        if (result === 'not-made') return false;
+        await this.ruleAfter(rule);
+        if (result === 'made') return true;
+      }
+      return false;
+    });
+  }
+
+  private async send(body: RuleChange, text: string): Promise<Exclude<PutResult, 'unknown'> | 'not-made'> {
+    const change = { id: newId(), text };
+    const timer = setTimeout(() => this.doubt(change), PATIENCE_MS);
+    const result = await this.api.put({ ...body, id: change.id });
+    clearTimeout(timer);
+    if (result === 'unknown') return (await this.settle(change)) ? 'made' : 'not-made';
+    if (this.outcome) this.conclude(change, result === 'made' ? body.basedOn + 1 : null);
+    // Its author has been told that it was not made, so it is not sent again unasked.
+    return this.outcome && result === 'stale' ? 'not-made' : result;
+  }
+
+  private async settle(change: SentChange): Promise<boolean> {
+    this.doubt(change);
+    while (this.isOpen) {
+      const settled = await this.api.settle(change.id).catch(() => undefined);
+      if (settled && this.isOpen) {
+        this.conclude(change, settled.revision);
+        return settled.revision !== null;
+      }
+      await new Promise((resolve) => setTimeout(resolve, SETTLE_PAUSE_MS));
+    }
+    return false;
+  }
+
+  private doubt(change: SentChange): void {
+    this.api.unsettled = change;
+    this.tell({ kind: 'unknown', change });
+  }
+
+  private conclude(change: SentChange, revision: number | null): void {
+    if (this.api.unsettled?.id === change.id) this.api.unsettled = null;
+    this.tell(revision === null ? { kind: 'not-made', change } : { kind: 'made', change, revision });
+  }
+
+  private refuse(outcome: Outcome): false {
+    this.tell(outcome);
+    return false;
+  }
+
+  private tell(outcome: Outcome): void {
+    this.outcome = outcome;
+    this.onChange();
+  }
+
+  private async ruleAfter({ id }: LiveRule): Promise<void> {
+    while (this.rule.id === id)
+      await new Promise<void>((resolve) => {
+        this.onRule = resolve;
+      });
+  }
+
+  private async whileBusy(work: () => Promise<boolean>): Promise<boolean> {
+    this.isBusy = true;
+    this.onChange();
+    try {
+      return await work();
+    } finally {
+      this.isBusy = false;
+      this.onChange();
+    }
+  }
+}
