@@ -29,6 +29,9 @@ export interface SettledChange {
   revision: number | null;
 }
 
+/** `POST /sign-in`, by which the page exchanges a token for a cookie. */
+export const signInSchema = z.strictObject({ token: z.string() });
+
 const MAX_DEMO_RATE = 1_000_000;
 
 /** `POST /api/pipelines/NAME/demo` */

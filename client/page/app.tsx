@@ -5,6 +5,7 @@ import { Boundary } from '../controls/boundary.tsx';
 import { Dock } from '../controls/dock.tsx';
 import { Header } from '../header/header.tsx';
 import { Notices } from '../notices/notices.tsx';
+import { SignIn } from '../sign-in/sign-in.tsx';
 import { Dashboard } from './dashboard.tsx';
 import type { Detail } from './details.tsx';
 import { NotRunning } from './not-running.tsx';
@@ -21,6 +22,7 @@ export function App() {
   const stored = 'overview' in feed ? feed.overview.stored.find((each) => each.name === name) : undefined;
   // One that was made in the page is started again in the page, so the ways to do that take its dashboard's place.
   const hasFailed = feed.status === 'live' && stored?.state === 'failed';
+  const isCutOff = feed.status === 'absent' ? feed.isLost : feed.status === 'stale' || feed.status === 'unreachable';
   return (
     <div className="page">
       <Boundary name="The header">
@@ -52,6 +54,7 @@ export function App() {
           )}
         </Dock>
       </main>
+      {isCutOff && <SignIn />}
     </div>
   );
 }

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { connect } from 'node:net';
 import { pipeline } from 'node:stream';
+import { expectTidy } from './layout.ts';
 import {
   applyThreshold,
   button,
@@ -9,8 +10,10 @@ import {
   expectAccessible,
   expectCounts,
   panel,
+  previewed,
   risingReadings,
   rowsOf,
+  ruleState,
   test,
   thresholdField,
 } from './screen.ts';
@@ -37,7 +40,7 @@ async function startProxy() {
   return { target, url: `http://127.0.0.1:${server.address().port}/under/path/` };
 }
 
-test('behind a proxy under a path, an editor edits and a viewer plainly cannot', async ({ page, context, rig }) => {
+test('behind a proxy under a path, an editor edits and a viewer can only preview', async ({ page, context, rig }) => {
   const proxy = await startProxy();
   const elsewhere = [];
   context.on('request', (sent) => sent.url().startsWith(proxy.url) || elsewhere.push(sent.url()));
@@ -63,13 +66,50 @@ test('behind a proxy under a path, an editor edits and a viewer plainly cannot',
   await page.goto(`${proxy.url}?token=to-view`);
   await expectCounts(page, { high: 60, low: 40 });
   await expect(page.getByText('Read-only')).toBeVisible();
-  await expect(thresholdField(page)).toBeDisabled();
-  await expect(page.getByRole('slider')).toBeDisabled();
-  await expectAccessible(page);
+  await thresholdField(page).fill('45');
+  await thresholdField(page).press('Enter');
+  await expect(previewed(page, 'Would change side')).toHaveText('5');
+  await page.getByRole('slider').press('Shift+ArrowRight');
+  await expect(thresholdField(page)).not.toHaveValue('45');
+  await expectTidy(page, 'viewer');
+  await button(page, 'Discard').click();
+  await expect(ruleState(page)).toHaveText('40 in force · revision 2');
   await button(page, 'History').click();
   await expect(page.getByRole('dialog')).toContainText('threshold 30 → 40');
   await expect(button(page, /^(Apply|Undo|Restore)/)).toHaveCount(0);
   expect(elsewhere).toEqual([]);
+});
+
+test('the page asks for a token when it has none or the server has another, and keeps the draft', async ({
+  page,
+  rig,
+  tolerated,
+}) => {
+  tolerated.push(/status of 401|WebSocket connection to|ERR_CONNECTION_|ERR_EMPTY_RESPONSE/);
+  const env = { SIDESTREAM_TOKEN: 'a+b/c=' };
+  const server = await rig.start(['run', '--file', rig.file('in.csv', risingReadings(100)), '--threshold', 30], {
+    env,
+  });
+  const form = page.getByRole('dialog', { name: 'Sidestream needs a token' });
+  const signIn = async (token) => {
+    await form.getByLabel('Token').fill(token);
+    await page.keyboard.press('Enter');
+  };
+  await page.goto(server.url);
+  await signIn('wrong');
+  await expect(form.getByRole('alert')).toHaveText('This token is not valid.');
+  await expectTidy(page, 'sign-in');
+  await page.goto(`${server.url}/?token=wrong&range=all`);
+  await expect(form.getByRole('alert')).toHaveText('This token is not valid.');
+  await expect(page).toHaveURL(/\?range=all$/);
+  await page.goto(`${server.url}/?token=a+b/c=`);
+  await thresholdField(page).fill('45');
+
+  env.SIDESTREAM_TOKEN = 'an+other';
+  await server.restart();
+  await signIn('an+other');
+  await button(page, 'Apply 45').click();
+  await expect(ruleState(page)).toContainText('45 in force');
 });
 
 test('markup in keys, records and notes stays text, and rejected records are explained', async ({ page, rig }) => {

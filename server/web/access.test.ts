@@ -89,3 +89,21 @@ test('the content security policy allows nothing inline and nothing from outside
   expect(policy).toContain("default-src 'self'");
   expect(policy).not.toMatch(/unsafe|https?:|\*/);
 });
+
+test.each(['a+b/c=', 'a%2Bb%2Fc%3D', 'to+view'])('the token in the address may be written as %s', async (written) => {
+  const { call } = await serve({ token: 'a+b/c=', viewToken: 'to view' });
+  const [cookie] = (await call('GET', `/?token=${written}`)).headers['set-cookie'][0].split(';');
+  expect((await change(call, { cookie })).status).toBe(written === 'to+view' ? 403 : 200);
+});
+
+test('signing in takes a valid token from a page of the dashboard', async () => {
+  const { call } = await serve(TOKENS);
+  const signIn = (body, headers) =>
+    call('POST', '/sign-in', { body, headers: { 'content-type': 'application/json', ...headers } });
+  expect((await call('GET', '/sign-in')).status).toBe(401);
+  expect((await signIn({})).status).toBe(400);
+  expect((await signIn({ token: 'wrong' })).status).toBe(401);
+  expect((await signIn({ token: 'to-edit' }, { origin: 'http://other.example' })).status).toBe(403);
+  const [cookie] = (await signIn({ token: 'to-edit' })).headers['set-cookie'][0].split(';');
+  expect((await call('GET', '/sign-in', { headers: { cookie } })).status).toBe(204);
+});

@@ -2,7 +2,7 @@ import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { isIPv4 } from 'node:net';
 import { parse as parseCookies } from 'cookie';
-import type { RequestHandler } from 'express';
+import type { RequestHandler, Response } from 'express';
 import { SidestreamError } from '../core/errors.ts';
 import { Refusal } from './errors.ts';
 import type { AccessOptions } from './options.ts';
@@ -36,7 +36,7 @@ export class Access {
     this.checkHostAndOrigin(request);
     const { authorization = '', cookie = '' } = request.headers;
     const bearer = /^Bearer +(.+)$/i.exec(authorization)?.[1];
-    return this.roleOf(bearer ?? parseCookies(cookie)[this.cookieName(request)] ?? '');
+    return this.demandRole(bearer ?? parseCookies(cookie)[this.cookieName(request)] ?? '');
   }
 
   readonly viewers: RequestHandler = (request, _response, next) => {
@@ -49,14 +49,27 @@ export class Access {
     throw new Refusal(403, 'read_only', 'This token only lets you view. Use the edit token to make changes.');
   };
 
-  /** Moves `?token=` into a cookie that scripts cannot read, and out of the address bar. */
-  readonly signIn: RequestHandler = (request, response, next) => {
+  /** For what holds no data and needs no token. */
+  readonly anyone: RequestHandler = (request, _response, next) => {
+    this.checkHostAndOrigin(request);
+    next();
+  };
+
+  /** Moves `?token=` into the cookie, and out of the address bar. */
+  readonly signInByLink: RequestHandler = (request, response, next) => {
     const query = new URL(request.url, 'http://localhost').searchParams;
     const token = query.get('token');
     if (token === null) return next();
-    this.checkHostAndOrigin(request);
-    this.roleOf(token);
+    // A `+` that was pasted into an address reads as a space.
+    const pasted = token.replaceAll(' ', '+');
+    this.signIn(this.roleOf(token) ? token : pasted, request, response);
+    query.delete('token');
+    response.redirect(303, query.size > 0 ? `./?${query}` : './');
+  };
 
+  /** Keeps a valid token in a cookie that scripts cannot read. */
+  signIn(token: string, request: IncomingMessage, response: Response): void {
+    this.demandRole(token);
     const { publicUrl } = this.options;
     response.cookie(this.cookieName(request), token, {
       httpOnly: true,
@@ -65,13 +78,16 @@ export class Access {
       secure: publicUrl?.protocol === 'https:',
       path: publicUrl?.pathname,
     });
-    query.delete('token');
-    response.redirect(303, query.size > 0 ? `./?${query}` : './');
-  };
+  }
 
-  private roleOf(token: string): Role {
+  private roleOf(token: string): Role | undefined {
     if (!this.editToken || matches(token, this.editToken)) return 'edit';
-    if (matches(token, this.options.viewToken)) return 'view';
+    return matches(token, this.options.viewToken) ? 'view' : undefined;
+  }
+
+  private demandRole(token: string): Role {
+    const role = this.roleOf(token);
+    if (role) return role;
     const remedy = 'Open the dashboard with ?token=TOKEN after its address, or send "Authorization: Bearer TOKEN".';
     throw new Refusal(401, 'token_needed', `${token ? 'This token is not valid' : 'A token is needed'}. ${remedy}`);
   }

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
-import express, { type Express } from 'express';
+import express, { type ErrorRequestHandler, type Express } from 'express';
 import { rateLimit } from 'express-rate-limit';
 import helmet from 'helmet';
+import { signInSchema } from '../../shared/api.ts';
 import type { PipelineState } from '../../shared/status.ts';
 import type { Log } from '../core/log.ts';
 import type { Pipeline } from '../pipeline/handle.ts';
@@ -48,6 +49,14 @@ const limitRate = () =>
     },
   });
 
+/** A browser that opens the dashboard without a valid token gets the page, which asks for one. */
+const askForToken: ErrorRequestHandler = (error, request, response, next) => {
+  const isPage = request.method === 'GET' && request.path === '/' && request.accepts('json', 'html') === 'html';
+  if (!isPage || !(error instanceof Refusal) || error.status !== 401) return next(error);
+  response.status(401).set({ 'WWW-Authenticate': 'Bearer', 'Cache-Control': 'no-store' });
+  response.sendFile('index.html', { root: CLIENT_FOLDER, acceptRanges: false });
+};
+
 export function createApp(pipelines: Map<string, Pipeline>, wizard: Wizard, access: Access, log: Log): Express {
   const app = express().set('etag', false).use(securityHeaders);
 
@@ -60,9 +69,17 @@ export function createApp(pipelines: Map<string, Pipeline>, wizard: Wizard, acce
     throw new Refusal(503, 'not_ready', 'A pipeline is starting, retrying or failed. See /api/pipelines.');
   });
 
-  app.use(limitRate());
-  app.get('/', access.signIn);
-  app.use(access.viewers);
+  app.use(limitRate(), access.anyone);
+  // The page's code holds no data, and is needed to ask for a token. The names of assets hold a hash of their content.
+  app.use('/assets', express.static(join(CLIENT_FOLDER, 'assets'), { immutable: true, maxAge: '1y' }));
+  app.get('/logo.svg', express.static(CLIENT_FOLDER));
+  app.post('/sign-in', express.json(), (request, response) => {
+    access.signIn(signInSchema.parse(request.body).token, request, response);
+    response.status(204).end();
+  });
+  app.get('/', access.signInByLink);
+  app.use(access.viewers, askForToken);
+  app.get('/sign-in', (_request, response) => response.set('Cache-Control', 'no-store').status(204).end());
 
   app.get('/metrics', async (_request, response) => {
     const { metricsOf } = await import('./metrics.ts');
@@ -80,8 +97,6 @@ export function createApp(pipelines: Map<string, Pipeline>, wizard: Wizard, acce
   app.use('/api/pipelines', readJson, pipelineRoutes(pipelines, access));
   app.use('/api/setup', access.editors, setupRoutes(wizard));
 
-  // The names of assets hold a hash of their content.
-  app.use('/assets', express.static(join(CLIENT_FOLDER, 'assets'), { immutable: true, maxAge: '1y' }));
   app.use(express.static(CLIENT_FOLDER));
 
   app.use(({ method, path }) => {
