@@ -18,19 +18,22 @@ export const isRising = (values: number[]) => values.every((value, index) => ind
 
 export const thresholdsOf = (threshold: Threshold): number[] => (Array.isArray(threshold) ? threshold : [threshold]);
 
-const keyCounts = new WeakMap<Rule['keys'], number>();
+const keyCounts = new WeakMap<KeyChanges, number>();
 
 /** How many keys have thresholds of their own. Remembered, since counting 100,000 takes longer than a frame. */
-export function ownKeyCount({ keys }: Pick<Rule, 'keys'>): number {
+export function ownKeyCount({ keys }: { keys: KeyChanges }): number {
   if (!keyCounts.has(keys)) keyCounts.set(keys, Object.keys(keys).length);
   return keyCounts.get(keys)!;
 }
 
 export const isSameThreshold = (a: Threshold, b: Threshold): boolean => String(a) === String(b);
 
+// A copy of 200,000 keys takes 20 MB, so these two share an object wherever they can, and never change one.
+
 /** What `withKeyChanges` needs to make `after` of `before`. */
 export function keyChangesBetween(before: Rule['keys'], after: Rule['keys']): KeyChanges {
   if (before === after) return {};
+  if (ownKeyCount({ keys: before }) === 0) return after;
   const removed = Object.keys(before).filter((key) => !Object.hasOwn(after, key));
   const changed = Object.keys(after).filter(
     (key) => !Object.hasOwn(before, key) || !isSameThreshold(before[key]!, after[key]!),
@@ -38,12 +41,12 @@ export function keyChangesBetween(before: Rule['keys'], after: Rule['keys']): Ke
   return Object.fromEntries([...removed.map((key) => [key, null]), ...changed.map((key) => [key, after[key]])]);
 }
 
-/** The very same object if there are no changes, so that revisions share their keys. */
 export function withKeyChanges(keys: Rule['keys'], changes: KeyChanges): Rule['keys'] {
-  const changed = Object.keys(changes);
-  if (changed.length === 0) return keys;
+  if (ownKeyCount({ keys: changes }) === 0) return keys;
+  const removed = Object.keys(changes).filter((key) => changes[key] === null);
+  if (removed.length === 0 && ownKeyCount({ keys }) === 0) return changes as Rule['keys'];
   const result = { ...keys, ...changes };
-  for (const key of changed) if (changes[key] === null) delete result[key];
+  for (const key of removed) delete result[key];
   return result as Rule['keys'];
 }
 

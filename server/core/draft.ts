@@ -1,13 +1,10 @@
-import { type Draft, type KeyChanges, MAX_KEY_THRESHOLDS, type Rule, ruleSchema } from '../../shared/rule.ts';
+import { type Draft, MAX_KEY_THRESHOLDS, type Rule, ruleSchema } from '../../shared/rule.ts';
 import { ownKeyCount, thresholdsOf, withKeyChanges } from '../../shared/rule-parts.ts';
 import { SidestreamError } from './errors.ts';
 
 const invalid = (message: string) => new SidestreamError('usage', 'invalid_rule', message);
 
-const givenKeysOf = (changes: KeyChanges) =>
-  Object.fromEntries(Object.entries(changes).filter(([, threshold]) => threshold !== null));
-
-/** The rule that a draft stands for. */
+/** The rule that a draft stands for. The draft must have passed `draftSchema`. */
 export function withDraft(current: Rule, draft: Draft): Rule {
   const { threshold = current.threshold, equal = current.equal, keys, keyChanges = {}, watch = current.watch } = draft;
   const { bands } = current;
@@ -15,8 +12,12 @@ export function withDraft(current: Rule, draft: Draft): Rule {
     const message = `The bands (${bands.join(', ')}) cannot change while running: give ${bands.length - 1} threshold(s).`;
     throw new SidestreamError('usage', 'bands_fixed', message);
   }
-  // The current keys are known to be sound, and checking 100,000 of them again would make a drag stutter.
-  const given = { threshold, bands, equal, keys: { ...keys, ...givenKeysOf(keyChanges) }, watch: watch ?? undefined };
+  // The schema gets only a key that does not fit, since it would take a drag's whole frame to copy 100,000.
+  const misfits = [keys ?? {}, keyChanges].flatMap((given) => {
+    const key = Object.keys(given).find((each) => thresholdsOf(given[each] ?? threshold).length !== bands.length - 1);
+    return key === undefined ? [] : [[key, given[key]]];
+  });
+  const given = { threshold, bands, equal, keys: Object.fromEntries(misfits), watch: watch ?? undefined };
   const { data, error } = ruleSchema.safeParse(given);
   if (error) throw invalid(`${error.issues[0]!.path.join('.')}: ${error.issues[0]!.message}.`);
   const rule = { ...data, keys: withKeyChanges(keys ?? current.keys, keyChanges) };

@@ -1,5 +1,5 @@
 import type { KeyChanges, Revision, RevisionChange, Rule, Threshold } from '../../shared/rule.ts';
-import { withKeyChanges } from '../../shared/rule-parts.ts';
+import { ownKeyCount, withKeyChanges } from '../../shared/rule-parts.ts';
 
 /** The revision that `change` makes of the keys before it. */
 export function revisionOf(before: Rule['keys'], change: RevisionChange): Revision {
@@ -22,18 +22,20 @@ export class Revisions {
 
   /** Revision `number`, whole. It shares its keys with `near` or the newest where no change lies between. */
   at(number: number, near?: Revision): Revision {
-    const hasSameKeys = ({ revision }: Revision) =>
+    const keyChangesOf = (from: number, to: number) =>
       this.changes
-        .slice(Math.min(revision, number), Math.max(revision, number))
-        .every(({ keyChanges }) => Object.keys(keyChanges).length === 0);
+        .slice(Math.min(from, to), Math.max(from, to))
+        .map(({ keyChanges }) => keyChanges)
+        .filter((keys) => ownKeyCount({ keys }) > 0);
     const change = this.changes[number - 1]!;
-    const alike = [near, this.newest].find((known) => known && hasSameKeys(known));
+    const alike = [near, this.newest].find((known) => known && keyChangesOf(known.revision, number).length === 0);
     if (alike) return revisionOf(alike.keys, { ...change, keyChanges: {} });
 
     const base = near && near.revision < number ? near : undefined;
-    const between = this.changes.slice(base?.revision ?? 0, number).map(({ keyChanges }) => keyChanges);
-    const keyChanges: KeyChanges = Object.assign(Object.create(null), ...between);
-    return revisionOf(base?.keys ?? {}, { ...change, keyChanges });
+    const [first = {}, ...later] = keyChangesOf(base?.revision ?? 0, number);
+    // The first may hold all keys, and the later ones are joined so that those are copied only once.
+    const keyChanges: KeyChanges = Object.assign(Object.create(null), ...later);
+    return revisionOf(withKeyChanges(base?.keys ?? {}, first), { ...change, keyChanges });
   }
 
   /** A key's thresholds under revision `number`. */
