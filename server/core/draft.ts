@@ -1,11 +1,10 @@
-import { type Draft, MAX_KEY_THRESHOLDS, type Rule, ruleSchema } from '../../shared/rule.ts';
-import { ownKeyCount, thresholdsOf, withKeyChanges } from '../../shared/rule-parts.ts';
+import { type Draft, type Rule, ruleSchema } from '../../shared/rule.ts';
+import { thresholdsOf } from '../../shared/rule-parts.ts';
 import { SidestreamError } from './errors.ts';
-
-const invalid = (message: string) => new SidestreamError('usage', 'invalid_rule', message);
+import { keysAfter, type Packed } from './packed-keys.ts';
 
 /** The rule that a draft stands for. The draft must have passed `draftSchema`. */
-export function withDraft(current: Rule, draft: Draft): Rule {
+export function withDraft(current: Packed<Rule>, draft: Draft): Packed<Rule> {
   const { threshold = current.threshold, equal = current.equal, keys, keyChanges = {}, watch = current.watch } = draft;
   const { bands } = current;
   if (thresholdsOf(threshold).length !== bands.length - 1) {
@@ -19,8 +18,16 @@ export function withDraft(current: Rule, draft: Draft): Rule {
   });
   const given = { threshold, bands, equal, keys: Object.fromEntries(misfits), watch: watch ?? undefined };
   const { data, error } = ruleSchema.safeParse(given);
-  if (error) throw invalid(`${error.issues[0]!.path.join('.')}: ${error.issues[0]!.message}.`);
-  const rule = { ...data, keys: withKeyChanges(keys ?? current.keys, keyChanges) };
-  if (ownKeyCount(rule) > MAX_KEY_THRESHOLDS) throw invalid(`keyChanges: At most ${MAX_KEY_THRESHOLDS} keys in all.`);
-  return rule;
+  if (error)
+    throw new SidestreamError(
+      'usage',
+      'invalid_rule',
+      `${error.issues[0]!.path.join('.')}: ${error.issues[0]!.message}.`,
+    );
+  const packedKeys = keys ? undefined : current.packedKeys;
+  return {
+    ...data,
+    ...(packedKeys && { packedKeys }),
+    keys: keysAfter({ packedKeys, keys: keys ?? current.keys }, keyChanges),
+  };
 }

@@ -1,5 +1,9 @@
-import type { KeyChanges, Revision, RevisionChange, Rule, Threshold } from '../../shared/rule.ts';
+import type { KeyChanges, Revision, RevisionChange, Rule } from '../../shared/rule.ts';
 import { ownKeyCount, withKeyChanges } from '../../shared/rule-parts.ts';
+import { keysAfter, type Packed, packKeys } from './packed-keys.ts';
+
+/** More than this are packed. */
+const MAX_LOOSE_KEYS = 1000;
 
 /** The revision that `change` makes of the keys before it. */
 export function revisionOf(before: Rule['keys'], change: RevisionChange): Revision {
@@ -11,6 +15,7 @@ export function revisionOf(before: Rule['keys'], change: RevisionChange): Revisi
 export class Revisions {
   /** Oldest first. */
   readonly changes: RevisionChange[] = [];
+  private readonly packedSoFar: Packed<Revision>[] = [];
   private newest: Revision | undefined;
 
   /** The same object until a change is added. */
@@ -38,11 +43,18 @@ export class Revisions {
     return revisionOf(withKeyChanges(base?.keys ?? {}, first), { ...change, keyChanges });
   }
 
-  /** A key's thresholds under revision `number`. */
-  thresholdOf(key: string | undefined, number: number): Threshold {
-    const past = this.changes.slice(0, number);
-    const { threshold } = past.at(-1)!;
-    if (key === undefined) return threshold;
-    return past.findLast(({ keyChanges }) => Object.hasOwn(keyChanges, key))?.keyChanges[key] ?? threshold;
+  /** All revisions, oldest first, in the form that is cheap to post to a thread. */
+  get packed(): Packed<Revision>[] {
+    const { changes, packedSoFar } = this;
+    for (const { keyChanges, keyCount: _keyCount, ...revision } of changes.slice(packedSoFar.length)) {
+      const { keys = {}, packedKeys } = packedSoFar.at(-1) ?? {};
+      const loose = ownKeyCount({ keys }) + ownKeyCount({ keys: keyChanges });
+      packedSoFar.push(
+        loose > MAX_LOOSE_KEYS
+          ? { ...revision, keys: {}, packedKeys: packKeys(this.at(revision.revision)) }
+          : { ...revision, keys: keysAfter({ keys, packedKeys }, keyChanges), packedKeys },
+      );
+    }
+    return packedSoFar;
   }
 }

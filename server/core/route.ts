@@ -3,6 +3,7 @@ import { ownKeyCount, thresholdsOf } from '../../shared/rule-parts.ts';
 import { REJECTED } from './batch.ts';
 import { grown } from './columns.ts';
 import type { KeyTable } from './key-table.ts';
+import { ownThresholdsOf, type Packed } from './packed-keys.ts';
 
 /** The columns that routing works on: those of a batch, or of a window. */
 export interface Routable {
@@ -24,17 +25,18 @@ export class CompiledRule {
   /** The known key ids that have no thresholds of their own. */
   private commonKeys: number[] = [];
 
-  /** `earlier` saves looking every key up again, if it has the same table and the very same `rule.keys`. */
+  /** `earlier` saves looking every key up again, if it has the same table and the very same thresholds of keys. */
   constructor(
-    readonly rule: Rule,
+    readonly rule: Packed<Rule>,
     readonly keys: KeyTable,
     earlier?: CompiledRule,
   ) {
     this.thresholds = Float64Array.from(thresholdsOf(rule.threshold));
     this.thresholdCount = this.thresholds.length;
     this.equalGoesUp = rule.equal === 'high';
-    const isAlike = earlier?.keys === keys && earlier.rule.keys === rule.keys;
-    this.hasKeys = ownKeyCount(rule) > 0;
+    const isAlike =
+      earlier?.keys === keys && earlier.rule.keys === rule.keys && earlier.rule.packedKeys === rule.packedKeys;
+    this.hasKeys = ownKeyCount(rule) > 0 || rule.packedKeys !== undefined;
     if (!isAlike || !this.hasKeys) return;
     const common = this.thresholds;
     this.thresholds = earlier.thresholds.slice();
@@ -50,10 +52,9 @@ export class CompiledRule {
     const needed = keys.size * thresholdCount;
     if (needed > this.thresholds.length) this.thresholds = grown(this.thresholds, needed * 2);
     for (; this.knownKeys < keys.size; this.knownKeys++) {
-      const key = keys.textOf(this.knownKeys);
-      const hasOwn = Object.hasOwn(rule.keys, key);
-      if (!hasOwn) this.commonKeys.push(this.knownKeys);
-      this.thresholds.set(thresholdsOf(hasOwn ? rule.keys[key]! : rule.threshold), this.knownKeys * thresholdCount);
+      const own = ownThresholdsOf(rule, keys.textOf(this.knownKeys));
+      if (!own) this.commonKeys.push(this.knownKeys);
+      this.thresholds.set(own ?? thresholdsOf(rule.threshold), this.knownKeys * thresholdCount);
     }
   }
 

@@ -1,7 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { describeGap } from '../../shared/gaps.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import type { RevisionChange } from '../../shared/rule.ts';
 import { persist } from '../core/backoff.ts';
 import type { Progress } from '../core/checkpoint.ts';
 import type { Log } from '../core/log.ts';
@@ -93,7 +92,8 @@ export class Crew {
     return !isReplayed && !opensOnRecentPast(config) && this.board.isBehind;
   }
 
-  adopt(revision: RevisionChange): void {
+  adoptNewest(): void {
+    const revision = this.prepared.ruleLog.revisions.packed.at(-1)!;
     for (const supervisor of this.supervisors) supervisor.adopt(revision);
   }
 
@@ -116,7 +116,7 @@ export class Crew {
           config,
           job,
           checkpointFile,
-          revision: ruleLog.current!,
+          revision: ruleLog.revisions.packed.at(-1)!,
           detection: settler.detection,
           resume: this.host.resume && !this.hasStarted,
         }),

@@ -156,7 +156,7 @@ class RunningPipeline implements Pipeline {
     if (this.crew && isSplitAgain(this.config)) {
       this.steps = this.steps.then(() => this.crew?.stop()).then(() => this.startCrew());
     } else {
-      this.crew?.adopt(revision);
+      this.crew?.adoptNewest();
     }
   }
 

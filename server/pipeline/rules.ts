@@ -1,12 +1,31 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { RuleChange } from '../../shared/api.ts';
-import { MAX_LISTED_KEYS, type PublishedRevision, type Revision, type Rule } from '../../shared/rule.ts';
-import { keyChangesBetween, ownKeyCount } from '../../shared/rule-parts.ts';
+import {
+  type Draft,
+  MAX_KEY_THRESHOLDS,
+  MAX_LISTED_KEYS,
+  type PublishedRevision,
+  type Revision,
+  type Rule,
+} from '../../shared/rule.ts';
+import { keyChangesBetween, ownKeyCount, withKeyChanges } from '../../shared/rule-parts.ts';
 import { withDraft } from '../core/draft.ts';
 import { failureOf, SidestreamError } from '../core/errors.ts';
 import { revisionOf } from '../core/revisions.ts';
 import type { RuleLog } from '../state/rule-log.ts';
 import type { History } from './handle.ts';
+
+/** What a draft really changes of the keys. Unless it replaces them all, it looks only at those that it names. */
+function keyDifference(ruleLog: RuleLog, { keys, keyChanges: named = {} }: Draft) {
+  const all = ruleLog.current!.keys;
+  const held = Object.keys(named).filter((key) => Object.hasOwn(all, key));
+  const before = keys ? all : Object.fromEntries(held.map((key) => [key, all[key]!]));
+  const after = withKeyChanges(keys ?? before, named);
+  const keyCount = ruleLog.entries.at(-1)!.keyCount + ownKeyCount({ keys: after }) - ownKeyCount({ keys: before });
+  if (keyCount > MAX_KEY_THRESHOLDS)
+    throw new SidestreamError('usage', 'invalid_rule', `keyChanges: At most ${MAX_KEY_THRESHOLDS} keys in all.`);
+  return { keyChanges: keyChangesBetween(before, after), keyCount };
+}
 
 /** Makes revisions of the changes that come from the page and the APIs. */
 export class RuleChanges {
@@ -41,13 +60,13 @@ export class RuleChanges {
     const { basedOn, note = '', author = 'API' } = change;
     // The change may have been made from a revision that came through another instance a moment ago.
     if (basedOn > ruleLog.entries.length) await ruleLog.catchUp();
-    const current = ruleLog.current!;
-    const { keys, ...settings } = withDraft(current, change);
+    const current = ruleLog.revisions.packed.at(-1)!;
+    const { threshold, bands, equal, watch } = withDraft(current, change);
+    const difference = keyDifference(ruleLog, change);
     // A write loses without a rival if it was settled through another instance a moment ago.
     while (!ruleLog.madeBy(id) && basedOn === current.revision && basedOn === ruleLog.entries.length) {
-      const difference = { keyChanges: keyChangesBetween(current.keys, keys), keyCount: ownKeyCount({ keys }) };
       const signature = { id, author, note, time: new Date().toISOString() };
-      await ruleLog.proposeRule(basedOn, { ...settings, ...difference, ...signature });
+      await ruleLog.proposeRule(basedOn, { threshold, bands, equal, watch, ...difference, ...signature });
     }
     const made = ruleLog.madeBy(id);
     if (made) return ruleLog.revisions.at(made, ruleLog.current);

@@ -1,6 +1,6 @@
 import type { Worker as Thread } from 'node:worker_threads';
 import type { DemoAction } from '../../shared/api.ts';
-import type { RevisionChange } from '../../shared/rule.ts';
+import type { Revision } from '../../shared/rule.ts';
 import type { Problem, WebhookStatus } from '../../shared/status.ts';
 import { Backoff } from '../core/backoff.ts';
 import { type Failure, failureOf, SidestreamError } from '../core/errors.ts';
@@ -52,7 +52,7 @@ export class Supervisor {
     return this.retrying ?? (this.thread && performance.now() - this.heardAt > STUCK_MS ? STUCK : undefined);
   }
 
-  adopt(revision: RevisionChange): void {
+  adopt(revision: Revision): void {
     this.send({ type: 'revision', revision });
   }
 

@@ -41,3 +41,13 @@ test('a new job keeps the revisions only if it says so', async () => {
   await log.proposeJob({ run: 'reset' }, false);
   expect(thresholdsIn(log)).toEqual([]);
 });
+
+test('a write that arrives after its change was settled is void, and the change can be sent again', async () => {
+  const { path, open } = logFile();
+  const log = await open();
+  await log.settle('to-30');
+  appendFileSync(path, `${JSON.stringify({ version: 2, id: 'late', kind: 'rule', basedOn: 0, entry: entry(30) })}\n`);
+  expect(thresholdsIn(await open())).toEqual([]);
+  await log.proposeRule(0, entry(30));
+  expect(thresholdsIn(await open())).toEqual([30]);
+});

@@ -2,6 +2,7 @@ import { MAX_SHOWN_BYTES, NEWEST_COUNT, type Reading } from '../../shared/protoc
 import { thresholdsOf } from '../../shared/rule-parts.ts';
 import type { Chart, Series } from '../../shared/window.ts';
 import { REJECTED } from '../core/batch.ts';
+import { ownThresholdsOf } from '../core/packed-keys.ts';
 import { countBands } from './count-bands.ts';
 import { hasValue } from './distribution.ts';
 import { currentRule, type Past, Replay } from './past.ts';
@@ -57,7 +58,9 @@ function stepsOf(window: Window, past: Past, replay: Replay, soleKey: string | u
     if (numbers[row]! <= newest) continue;
     newest = numbers[row]!;
     const at = steps.length > 0 ? Math.max(steps.at(-1)!.at, window.clock[row]!) : window.covered.from!;
-    steps.push({ at, revision: newest, thresholds: thresholdsOf(past.revisions.thresholdOf(soleKey, newest)) });
+    const rule = past.revisions[newest - 1]!;
+    const own = soleKey === undefined ? undefined : ownThresholdsOf(rule, soleKey);
+    steps.push({ at, revision: newest, thresholds: Array.from(own ?? thresholdsOf(rule.threshold)) });
   }
   return steps;
 }

@@ -1,5 +1,6 @@
 import { isSplitAgain, sinksOf } from '../../shared/pipeline-parts.ts';
 import type { Revision } from '../../shared/rule.ts';
+import type { Packed } from '../core/packed-keys.ts';
 import { type CompiledRule, route } from '../core/route.ts';
 import type { History } from '../pipeline/handle.ts';
 import type { Chunk } from './chunk.ts';
@@ -13,9 +14,13 @@ interface Reign {
   revision: number;
 }
 
-export type Past = History;
+/** A pipeline's history, with revisions that stay the same objects from one query to the next. */
+export interface Past extends Omit<History, 'revisions'> {
+  /** Oldest first; never empty. */
+  revisions: Packed<Revision>[];
+}
 
-export const currentRule = ({ revisions }: Past): Revision => revisions.current!;
+export const currentRule = ({ revisions }: Past): Revision => revisions.at(-1)!;
 
 function reignsOf(past: Past, partition: number): Reign[] {
   // A watcher keeps no cut-overs over a restart, so the revision that it started with stands for all that came before.
@@ -24,7 +29,7 @@ function reignsOf(past: Past, partition: number): Reign[] {
     while (reigns.length > 0 && reigns.at(-1)!.offset >= offset) reigns.pop();
     if (reigns.at(-1)?.revision !== revision) reigns.push({ offset: reigns.length > 0 ? offset : 0, revision });
   };
-  for (const { revision } of past.revisions.changes) {
+  for (const { revision } of past.revisions) {
     const cutover = past.cutovers.get(revision)?.find((cutover) => cutover.partition === partition);
     if (cutover) begin(cutover.offset, revision);
   }
@@ -49,14 +54,10 @@ export class Replay {
       bands.set(chunk, chunk.band.slice());
       this.eachReign(chunk, (revision, start, end) => stretches.push({ revision, chunk, start, end }));
     }
-    // In the order of revisions, so that only one is held whole at a time.
+    // In the order of revisions, so that only one is compiled at a time.
     let rule: CompiledRule | undefined;
-    let whole: Revision | undefined;
     for (const { revision, chunk, start, end } of stretches.sort((a, b) => a.revision - b.revision)) {
-      if (whole?.revision !== revision) {
-        whole = revisions.at(revision, whole);
-        rule = compile(whole, window.keys);
-      }
+      if (rule?.rule !== revisions[revision - 1]) rule = compile(revisions[revision - 1]!, window.keys);
       const [key, value] = [chunk.key.subarray(start, end), chunk.value.subarray(start, end)];
       route({ length: end - start, key, value, band: bands.get(chunk)!.subarray(start, end) }, rule!);
     }

@@ -2,9 +2,7 @@
 import { once } from 'node:events';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import type { RevisionChange } from '../../shared/rule.ts';
 import { failureOf } from '../core/errors.ts';
-import { Revisions } from '../core/revisions.ts';
 import { openSource } from '../sources/open.ts';
 import { answer } from './answer.ts';
 import type { Past } from './past.ts';
@@ -15,17 +13,17 @@ import { Windows } from './windows.ts';
 export interface Order extends Pick<Past, 'read' | 'cursors' | 'cutovers'> {
   query: Query;
   port: MessagePort;
-  /** A revision may hold many keys, so each is sent only once. */
-  newRevisions: RevisionChange[];
+  /** Each is sent only once. */
+  newRevisions: Past['revisions'];
 }
 
 const config: PipelineConfig = workerData;
 const windows = new Windows(openSource);
-const revisions = new Revisions();
+const revisions: Past['revisions'] = [];
 
 function pastOf({ read, cursors, newRevisions, cutovers }: Order): Past {
-  for (const change of newRevisions) revisions.changes.push(change);
-  return { config, read, cursors, revisions, cutovers };
+  for (const revision of newRevisions) revisions.push(revision);
+  return { config, read, cursors, revisions: revisions.slice(), cutovers };
 }
 
 async function serve(order: Order): Promise<void> {

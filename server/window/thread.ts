@@ -73,7 +73,7 @@ export class WindowThread {
     }
     this.thread ??= { worker: this.start(config), knownRevisions: 0 };
     const { worker, knownRevisions } = this.thread;
-    const newRevisions = revisions.changes.slice(knownRevisions);
+    const newRevisions = revisions.packed.slice(knownRevisions);
     this.thread.knownRevisions = revisions.changes.length;
 
     const { port1, port2 } = new MessageChannel();

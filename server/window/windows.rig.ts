@@ -1,6 +1,4 @@
 import { ruleSchema } from '../../shared/rule.ts';
-import { keyChangesBetween } from '../../shared/rule-parts.ts';
-import { Revisions } from '../core/revisions.ts';
 import { batchOf } from '../pipeline/worker/live-episodes.rig.ts';
 import { detectFile, openFile } from '../sources/file.ts';
 import { answer } from './answer.ts';
@@ -8,16 +6,10 @@ import { isDownload, QUERY_SCHEMAS } from './query.ts';
 import { Windows } from './windows.ts';
 
 /** The revisions and cut-overs of a past, from a `[rule, cutovers]` for each revision. */
-export function revised(...steps) {
-  const past = { revisions: new Revisions(), cutovers: new Map() };
-  for (const [index, [rule, cutovers = []]] of steps.entries()) {
-    const { keys, ...settings } = ruleSchema.parse(rule);
-    const keyChanges = keyChangesBetween(past.revisions.current?.keys ?? {}, keys);
-    past.revisions.changes.push({ ...settings, revision: index + 1, keyChanges });
-    past.cutovers.set(index + 1, cutovers);
-  }
-  return past;
-}
+export const revised = (...steps) => ({
+  revisions: steps.map(([rule], index) => ({ ...ruleSchema.parse(rule), revision: index + 1 })),
+  cutovers: new Map(steps.map(([, cutovers = []], index) => [index + 1, cutovers])),
+});
 
 function asking(windows, past) {
   return async (kind, input = {}, errand = {}) => {

@@ -54,7 +54,7 @@ export class BatchHandler {
   /** Judges by this revision from here on, on all partitions at once. */
   cutOver(revision: Revision): void {
     const { ledger } = this.stages;
-    this.rule = new CompiledRule(revision, this.rule.keys, this.rule);
+    this.rule = new CompiledRule(revision, this.rule.keys);
     ledger.adopt(revision.revision);
     // Lets episodes that the revision ends close at the cut-over, even where the partition is idle.
     for (const { partition, position, end, mark } of ledger.checkpoints.values()) {

@@ -1,8 +1,9 @@
 import type { DemoAction } from '../../../shared/api.ts';
 import type { PipelineConfig } from '../../../shared/pipeline.ts';
-import type { Revision, RevisionChange } from '../../../shared/rule.ts';
+import type { Revision } from '../../../shared/rule.ts';
 import type { WebhookStatus } from '../../../shared/status.ts';
 import type { Failure } from '../../core/errors.ts';
+import type { Packed } from '../../core/packed-keys.ts';
 import type { Summary } from '../../core/summary.ts';
 import type { Detection } from '../../formats/detect.ts';
 import type { Job } from '../../state/rule-log.ts';
@@ -16,14 +17,14 @@ export interface WorkerPlan {
   job: Job;
   /** Where commits go, unless that is Kafka or memory. */
   checkpointFile: string | undefined;
-  revision: Revision;
+  revision: Packed<Revision>;
   detection: Detection | undefined;
   /** Whether the user has asked to go on although something has changed. */
   resume: boolean;
 }
 
 export type ToWorker =
-  | { type: 'revision'; revision: RevisionChange }
+  | { type: 'revision'; revision: Packed<Revision> }
   | { type: 'detection'; detection: Detection | undefined; failure?: Failure }
   | { type: 'steer'; action: DemoAction }
   | { type: 'stop' };

@@ -6,7 +6,6 @@ import { type Backoff, persist } from '../../core/backoff.ts';
 import { type Failure, failureOf, SidestreamError } from '../../core/errors.ts';
 import { firstCheckpoint, Ledger } from '../../core/ledger.ts';
 import { Meter } from '../../core/meter.ts';
-import { revisionOf } from '../../core/revisions.ts';
 import type { Sink } from '../../core/sink.ts';
 import type { Source } from '../../core/source.ts';
 import type { Summary } from '../../core/summary.ts';
@@ -53,7 +52,7 @@ export class Worker {
   receive(message: ToWorker): void {
     if (message.type === 'stop') this.stopping.abort();
     if (message.type === 'revision') {
-      this.revision = revisionOf(this.revision.keys, message.revision);
+      this.revision = message.revision;
       this.loop?.adopt(this.revision);
     }
     this.inbox.emit(message.type, message);
