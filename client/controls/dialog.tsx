@@ -27,9 +27,7 @@ export function Dialog({ title, wide, holdsInput, onClose, children }: Props) {
       onClose={onClose}
     >
       <div className="dialog-head row">
-        <h2 id={titleId} className="clipped">
-          {title}
-        </h2>
+        <h2 id={titleId}>{title}</h2>
         <span className="pushed" />
         <IconButton icon="close" label="Close" onClick={() => dialog.current?.close()} />
       </div>

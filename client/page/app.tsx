@@ -39,7 +39,6 @@ export function App() {
                 isConnected={feed.status === 'live'}
                 {...{ view, changeView, detail, show }}
               />
-              <StatusDetails detail={detail} store={feed.store} onClose={() => show(null)} />
             </Boundary>
           ) : 'overview' in feed ? (
             <NotRunning
@@ -52,6 +51,7 @@ export function App() {
           ) : (
             <Waiting reason={feed.status} refusal={feed.status === 'unreachable' ? feed.refusal : null} />
           )}
+          {'store' in feed && <StatusDetails detail={detail} store={feed.store} onClose={() => show(null)} />}
         </Dock>
       </main>
       {isCutOff && <SignIn />}

@@ -34,6 +34,12 @@ const ADVICE: Record<string, string> = {
   decimal_ambiguous: 'These numbers could have decimals or grouped digits. Choose the decimal mark.',
 };
 
+/** Takes the focus from the button that raised the question, which is disabled until it is answered. */
+function bringForward(question: HTMLElement | null): void {
+  question?.focus({ preventScroll: true });
+  question?.scrollIntoView();
+}
+
 interface Props {
   chosen: Chosen;
   /** The names of other pipelines. */
@@ -146,18 +152,13 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
             />
           ))}
       </div>
+      {question?.choices && (
+        <div className="stack setup-question" role="alert" tabIndex={-1} ref={bringForward}>
+          <p className="problem-text">{question.message}</p>
+          <StartChoices choices={question.choices} disabled={!isReady} onStart={create} onRename={chooseAnotherName} />
+        </div>
+      )}
       <div className="row setup-actions">
-        {question?.choices && (
-          <div className="stack setup-question" role="alert">
-            <p className="problem-text">{question.message}</p>
-            <StartChoices
-              choices={question.choices}
-              disabled={!isReady}
-              onStart={create}
-              onRename={chooseAnotherName}
-            />
-          </div>
-        )}
         <button type="button" className="button" onClick={onBack}>
           Back
         </button>

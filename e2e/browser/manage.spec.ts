@@ -1,7 +1,17 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expectTidy } from './layout.ts';
-import { button, downloaded, expect, expectCounts, panel, risingReadings, test } from './screen.ts';
+import {
+  button,
+  downloaded,
+  expect,
+  expectCounts,
+  panel,
+  risingReadings,
+  ruleState,
+  test,
+  thresholdField,
+} from './screen.ts';
 import { drop, expectPlainWords, openWizard, startServer, store } from './wizard.ts';
 
 const heading = (page, name) => page.getByRole('heading', { name, exact: true });
@@ -100,6 +110,8 @@ test('a pipeline whose outputs were edited offers to go on or start afresh, once
   await expect(page.getByText(`${name} needs a decision`)).toBeVisible();
   await expectPlainWords(page, rig);
   await expectTidy(page, 'choices');
+  await button(page, new RegExp(topic)).click();
+  await button(dialog, 'Close').click();
   await button(page, 'Start afresh').click();
   await expectCounts(page, { high: 2, low: 1 });
 
@@ -161,4 +173,96 @@ test('names that differ only at their ends look different on a phone', async ({ 
   };
   for (const [one, other] of pairs) expect((await pictureOf(one)).equals(await pictureOf(other))).toBe(false);
   await expectTidy(page, 'long-name');
+});
+
+test('a replay that is only watched goes on after Stop and Start, and after a restart', async ({
+  page,
+  rig,
+  tolerated,
+}) => {
+  const server = await startServer(rig);
+  // Readings a year apart follow, so that the replay does not end.
+  const content = risingReadings(3) + [2025, 2026, 2027, 2028].map((year) => `a,${year}-01-01T00:00:00Z,-1\n`).join('');
+  await store(server, { name: 'replay', speed: 3600, threshold: 0 }, content);
+  await page.goto(`${server.url}?pipeline=replay&range=live`);
+  await expectCounts(page, { high: 3 });
+  // From its beginning, it would now send all three to low.
+  await server.putRule({ threshold: 10 }, 'replay');
+  await button(page, 'Manage').click();
+  const dialog = page.getByRole('dialog');
+  await button(dialog, 'Stop').click();
+  await button(dialog, 'Start').click();
+  await button(dialog, 'Close').click();
+  const counted = async () => (await server.waitFor(({ totals }) => totals.in >= 3, 'replay')).totals.bands.high;
+  expect(await counted()).toBe(3);
+  await expectCounts(page, { high: 3 });
+
+  tolerated.push(/WebSocket|ERR_CONNECTION/);
+  await server.restart();
+  expect(await counted()).toBe(3);
+});
+
+test.describe('a pipeline that is made again under the name of a removed one', () => {
+  /** The first split 1, 2 and 3 at 1, and was then tuned to 4. The form is filled in for 2 and a new high topic. */
+  async function askAgain(page, rig, tolerated) {
+    const name = await rig.topic('ovens');
+    const send = (...values) =>
+      rig.judge.send(
+        name,
+        values.map((value) => JSON.stringify({ value })),
+      );
+    await send(1, 2, 3);
+    const server = await startServer(rig);
+    await store(server, { name, source: { topic: name }, topics: { high: `${name}-high`, low: `${name}-low` } });
+    await server.waitFor(({ totals }) => totals.in === 3, name);
+    await server.putRule({ threshold: 4 }, name);
+    await act(server, 'DELETE', name);
+    await send(4, 5);
+
+    await page.goto(server.url);
+    await button(page, 'New pipeline').click();
+    const dialog = page.getByRole('dialog');
+    await button(dialog, name).click();
+    await thresholdField(dialog).fill('2');
+    await dialog.getByLabel('Outputs').selectOption('Write to Kafka topics');
+    await dialog.getByLabel('Topic for high').fill(rig.name('hot'));
+    tolerated.push(/400.*api\/setup\/pipelines/);
+    await button(dialog, 'Start pipeline').click();
+    await expect(button(dialog, 'Start afresh')).toBeInViewport();
+    await expectPlainWords(page, rig);
+    const hot = async (count) =>
+      (await rig.judge.readAtLeast(rig.name('hot'), count)).map(({ value }) => JSON.parse(value).value);
+    return { server, dialog, name, hot };
+  }
+
+  test('starts afresh as the form said', async ({ page, rig, tolerated }) => {
+    const { dialog, hot } = await askAgain(page, rig, tolerated);
+    // What is scrolled under the dialog's title would count as overlapping it.
+    await dialog.evaluate((element) => element.scrollTo(0, 0));
+    await expectTidy(page, 'name-saved');
+    await button(dialog, 'Start afresh').click();
+    await expect(ruleState(page)).toContainText('2 in force');
+    expect(await hot(3)).toEqual([3, 4, 5]);
+  });
+
+  test('goes on with the saved rule, as the choice said', async ({ page, rig, tolerated }) => {
+    const { server, dialog, name, hot } = await askAgain(page, rig, tolerated);
+    await expect(button(dialog, 'Go on from before')).toHaveAccessibleDescription(/with the saved rule/);
+    await button(dialog, 'Go on from before').click();
+    await expect(ruleState(page)).toContainText('4 in force');
+    expect(await hot(1)).toEqual([5]);
+
+    await page.close();
+    await server.restart();
+    expect((await server.waitFor(({ state }) => state === 'running', name)).rule.threshold).toBe(4);
+  });
+
+  test('can take another name', async ({ page, rig, tolerated }) => {
+    const { dialog, name, hot } = await askAgain(page, rig, tolerated);
+    await button(dialog, 'Choose another name').click();
+    await expect(dialog.getByLabel('Name', { exact: true })).toBeFocused();
+    await button(dialog, 'Start pipeline').click();
+    await expect(page).toHaveURL(new RegExp(`pipeline=${name}-2$`));
+    expect(await hot(3)).toEqual([3, 4, 5]);
+  });
 });

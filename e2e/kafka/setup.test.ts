@@ -10,8 +10,8 @@ async function start(rig) {
   return rig.start(COMMAND);
 }
 
-async function upload(app) {
-  const reply = await fetch(new URL('/api/setup/uploads?name=mine.csv', app.url), { method: 'POST', body: READINGS });
+async function upload(app, body = READINGS) {
+  const reply = await fetch(new URL('/api/setup/uploads?name=mine.csv', app.url), { method: 'POST', body });
   return reply.json();
 }
 
@@ -137,4 +137,60 @@ test('each action can be sent twice at once, and to two processes', async ({ rig
   expect(await twice('POST', 'mine/start', { reset: true, resume: true })).toEqual([400, 400]);
   expect(await twice('DELETE', 'mine')).toEqual([200, 404]);
   expect(await storedIn(other)).toEqual([]);
+});
+
+test('a name that is saved is asked about, also if the process dies before the answer is known', async ({ rig }) => {
+  const app = await start(rig);
+  const [name, topic] = [rig.name('mine'), await rig.topic('in')];
+  const settings = {
+    name,
+    source: { topic },
+    read: { value: 2 },
+    topics: { high: `${name}-high`, low: `${name}-low` },
+  };
+  await rig.judge.send(topic, ['a,1', 'a,2']);
+  await create(app, settings);
+  await app.waitFor(({ totals }) => totals.in === 2, name);
+  await act(app, 'DELETE', name);
+  const choices = { resume: expect.any(String), reset: expect.any(String) };
+  expect((await create(app, settings)).body.error).toMatchObject({ code: 'name_saved', choices });
+  expect(await storedIn(app)).toEqual([]);
+
+  // Without its source, a pipeline waits before it looks at what is saved.
+  const late = rig.name('late');
+  expect((await create(app, { ...settings, source: { topic: late } })).status).toBe(201);
+  await app.kill();
+  await rig.topic('late');
+  await app.restart();
+  expect((await app.waitFor(({ state }) => state === 'failed', name)).problem.code).toBe('name_saved');
+  expect(await storedIn(app)).toMatchObject([{ choices }]);
+});
+
+test('the page does not take over a pipeline that runs elsewhere', async ({ rig }) => {
+  const [name, topic] = [rig.name('theirs'), await rig.topic('in')];
+  const topics = { high: `${name}-high`, low: `${name}-low` };
+  await rig.judge.send(topic, ['a,1', 'a,2']);
+  const flags = ['--topic', topic, '--value', 2, '--threshold', 1, '--high', topics.high, '--low', topics.low];
+  const theirs = await rig.start(['run', '--name', name, ...flags]);
+  await theirs.waitFor(({ totals }) => totals.in === 2);
+  const app = await start(rig);
+  for (const choice of [{}, { reset: true }]) {
+    const { error } = (await create(app, { name, source: { topic }, read: { value: 2 }, topics, ...choice })).body;
+    expect(error?.code).toBe('already_running');
+  }
+  await rig.judge.send(topic, ['a,3']);
+  await theirs.waitFor(({ totals }) => totals.in === 3);
+});
+
+test('an upload that takes the name of a removed one is not mistaken for it', async ({ rig }) => {
+  const app = await start(rig);
+  const [name, topics] = [rig.name('mine'), { high: rig.name('high'), low: rig.name('low') }];
+  await create(app, { name, topics, source: await upload(app) });
+  await finished(app, name);
+  await act(app, 'DELETE', name);
+  const settings = { name, topics, source: await upload(app, 'id,value\nx,7\n') };
+  expect((await create(app, settings)).body.error?.code).toBe('name_saved');
+  expect((await create(app, { ...settings, reset: true })).status).toBe(201);
+  await finished(app, name);
+  expect((await rig.judge.read(topics.high)).map(({ value }) => value)).toEqual(['b,2', 'c,3', 'x,7']);
 });

@@ -13,6 +13,7 @@ test.each([
   ['/srv/state/checkpoint.json is damaged. Start afresh with --reset.', 'checkpoint.json is damaged. Start afresh.'],
   ['It was /home/a b/in.csv and is now [{"file":"/srv/@x/out.csv"}]', 'It was in.csv and is now [{"file":"out.csv"}]'],
   ["Cannot write C:\\My data\\a.csv: EIO, open 'C:\\My data\\a.csv'", "Cannot write a.csv: EIO, open 'a.csv'"],
+  ['outputs.low.to was [{"kafka":"a.b"}]', 'outputs.low.to was topic a.b'],
   ['/srv/p/pipeline.yaml:3: read.unit: Write m/s.', 'pipeline.yaml:3: read.unit: Write m/s.'],
 ])('%s', (text, worded) => {
   expect(textForPage(text)).toBe(worded);

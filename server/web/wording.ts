@@ -9,6 +9,8 @@ const FLAG =
 const CHOICE_FLAG = / with --(?:resume|reset)\b/g;
 /** A folder's name may hold spaces, but not the punctuation that ends a path in a sentence. */
 const FOLDERS = /(?<=^|[\s("'])(?:file:\/\/)?(?:\/|[A-Z]:\\+)(?:(?:(?![.,;:] )[^/\\\n"])*[^\s/\\"][/\\]+)+/g;
+/** How a changed setting lists an output's one topic. */
+const TOPIC_SINK = /\[\{"kafka":"([\w.-]+)"\}\]/g;
 
 function nameSetting(_text: string, flag: string, one?: string, other?: string, only?: string): string {
   const values = other ? ` ("${one}" or "${other}")` : only ? ` (${only})` : '';
@@ -17,7 +19,11 @@ function nameSetting(_text: string, flag: string, one?: string, other?: string, 
 
 /** Calls each flag a setting, and each file by its name alone. */
 export function textForPage(text: string): string {
-  const worded = text.replace(CHOICE_FLAG, '').replace(FLAG, nameSetting).replace(FOLDERS, '');
+  const worded = text
+    .replace(CHOICE_FLAG, '')
+    .replace(FLAG, nameSetting)
+    .replace(FOLDERS, '')
+    .replace(TOPIC_SINK, 'topic $1');
   return text.startsWith('--') ? worded.replace(/^the /, 'The ') : worded;
 }
 

@@ -1,5 +1,6 @@
-import { Document, isMap, visit } from 'yaml';
+import { Document, isMap, parseDocument, visit } from 'yaml';
 import type { PipelineInput } from '../../../shared/pipeline.ts';
+import type { Rule } from '../../../shared/rule.ts';
 import type { NewPipeline } from '../../../shared/setup.ts';
 import { SidestreamError } from '../../core/errors.ts';
 
@@ -16,7 +17,17 @@ export function pipelineFileOf({ name, read, threshold, topics }: NewPipeline, {
     high: { takes: 'high', main: true, to: [{ kafka: topics.high }] },
     low: { takes: 'low', to: [{ kafka: topics.low }] },
   };
-  const document = new Document({ name, brokers, source, read, rule: { threshold }, outputs } satisfies PipelineInput);
+  const pipeline = { name, brokers, source, read, rule: { threshold }, outputs } satisfies PipelineInput;
+  return textOf(new Document(pipeline));
+}
+
+export function withRule(yaml: string, rule: Rule): string {
+  const document = parseDocument(yaml);
+  document.set('rule', document.createNode(rule));
+  return textOf(document);
+}
+
+function textOf(document: Document): string {
   visit(document, {
     Collection(_key, node, parents) {
       node.flow = !isMap(node) || parents.length > 3;

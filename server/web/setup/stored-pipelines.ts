@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { mkdir, realpath } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { PipelineConfig } from '../../../shared/pipeline.ts';
@@ -35,7 +35,7 @@ interface Running {
 export class StoredPipelines {
   private readonly running = new Map<string, Running>();
   /** Held while a pipeline runs or is acted on, since several processes may share a state folder. */
-  private readonly locks = new Map<string, () => unknown>();
+  private readonly locks = new Map<string, () => Promise<void>>();
   /** Why a pipeline could not be started. */
   private readonly problems = new Map<string, Problem>();
   /** The pipeline of each action that is under way or waits. */
@@ -180,7 +180,7 @@ export class StoredPipelines {
     // Outside the pipeline's folder, which is made and removed under this lock.
     const folder = join(this.root, '..', '@locks');
     await mkdir(folder, { recursive: true });
-    const unlock = await tryLock(join(await realpath(folder), name.toLowerCase()));
+    const unlock = await tryLock(join(folder, name.toLowerCase()));
     if (!unlock) throw new SidestreamError('conflict', RUNS_ELSEWHERE.code, RUNS_ELSEWHERE.message);
     this.locks.set(name, unlock);
   }
@@ -201,10 +201,12 @@ export class StoredPipelines {
   private async launch(name: string, { resume, reset }: StartChoice): Promise<Running> {
     const folder = this.folderOf(name);
     const { loadPipelineFile } = await import('../../config/load.ts');
-    const config = this.logIn(await loadPipelineFile(folder.pipelineFile, { name, brokers: this.brokersFor(folder) }));
+    let config = this.logIn(await loadPipelineFile(folder.pipelineFile, { name, brokers: this.brokersFor(folder) }));
     checkTogether([...[...this.pipelines.values()].map((other) => other.config), config]);
-    const mustBeNew = folder.has('new') && !resume && !reset;
-    const pipeline = await startPipeline(config, { state: folder.state, resume, reset, mustBeNew }, this.log);
+    const mustBeNew = folder.has('new');
+    if (mustBeNew && resume) config = await (await import('./saved-rule.ts')).keepSavedRule(config, folder, this.log);
+    const options = { state: folder.state, resume, reset, mustBeNew, keepsPosition: true };
+    const pipeline = await startPipeline(config, options, this.log);
     const logFailure = (error: unknown) => this.log.error(`${name}: ${messageOf(error)}`);
     pipeline.done.catch(logFailure);
     const running = { pipeline, begun: unmarkOnceBegun(pipeline, folder).catch(logFailure) };
