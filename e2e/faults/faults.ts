@@ -1,3 +1,5 @@
+import assert from 'node:assert/strict';
+import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { waitFor } from '../support/wait-for.ts';
 import { BROKER_SESSION_MS } from './brokers.ts';
@@ -58,7 +60,7 @@ async function killForGood(scene: Scene): Promise<void> {
 }
 
 async function twin({ fleet, seat }: Scene): Promise<void> {
-  const twins = [{ ...seat }, await fleet.launch(seat.workers, seat.state)];
+  const twins = [{ ...seat }, await fleet.launchTwin(seat)];
   const loser = (await waitFor(() => twins.find(({ instance }) => !instance.child.isRunning)))!;
   if (!loser.instance.stderr.includes("taken this worker's name")) requireAlive(loser);
   Object.assign(
@@ -82,6 +84,31 @@ async function joinAndLeave({ fleet }: Scene): Promise<void> {
   const guest = await fleet.launch(1);
   await guest.instance.waitFor(({ workers }) => workers.some(({ name }) => name.startsWith(nameOf(guest))), PIPELINE);
   await stopCleanly(guest);
+}
+
+/** The others keep the old threshold, also when they restart. */
+async function deploy({ fleet, seat }: Scene): Promise<void> {
+  await stopCleanly(seat);
+  fleet.threshold++;
+  Object.assign(seat, await fleet.launchIn(seat.state, seat.workers));
+}
+
+async function loseStateFolder(scene: Scene): Promise<void> {
+  const { fleet, seat } = scene;
+  await kill(scene);
+  rmSync(seat.state, { recursive: true });
+  Object.assign(seat, await fleet.launchIn(seat.state, seat.workers));
+}
+
+async function shareStateFolder({ fleet, seat }: Scene): Promise<void> {
+  const guest = await fleet.launchIn(seat.state, 1);
+  await guest.instance.waitFor(({ state }) => state === 'running', PIPELINE);
+  await stopCleanly(guest);
+}
+
+async function tryTakeover({ fleet, random }: Scene): Promise<void> {
+  const { code, stderr } = await fleet.attempt('--high', 'elsewhere', random.pick(['--resume', '--reset']));
+  assert(code === 2 && stderr.includes('already running'), `The takeover ended with ${code}:\n${stderr}`);
 }
 
 /** A broker's role shows in the requests that it is sent. */
@@ -126,6 +153,11 @@ export const FAULTS: Fault[] = [
   fault('twin', 'instance', 2, twin),
   fault('leave and return', 'instance', 2, leaveAndReturn),
   fault('join and leave', 'group', 2, joinAndLeave),
+  fault('rolling deploy', 'instance', 2, deploy),
+  fault('state folder lost', 'instance', 1, loseStateFolder),
+  fault('state folder shared', 'instance', 1, shareStateFolder),
+  // Not while a broker is lost: instances that are all cut off from their group cannot be told from stopped ones.
+  fault('takeover', 'broker', 1, tryTakeover),
   fault('leader lost', 'broker', 1, loseBrokerOf('Produce')),
   fault('group coordinator lost', 'broker', 1, loseBrokerOf('Heartbeat')),
   fault('transaction coordinator lost', 'broker', 1, loseBrokerOf('EndTxn')),

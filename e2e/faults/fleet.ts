@@ -1,5 +1,6 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Ending } from '../support/child.ts';
 import type { Instance } from '../support/instance.ts';
 import type { Rig } from '../support/rig.ts';
 
@@ -15,11 +16,15 @@ export interface Seat {
   /** The state folder. */
   state: string;
   workers: number;
+  /** What it was started with. */
+  threshold: number;
 }
 
 /** The instances that share the pipeline. */
 export class Fleet {
   seats: Seat[] = [];
+  /** What instances are started with from now on. */
+  threshold = 30;
   private folders = 0;
 
   constructor(
@@ -38,21 +43,42 @@ export class Fleet {
     });
   }
 
-  /** Starts an instance with a name of its own or, given a state folder to copy, a twin. */
-  async launch(workers: number, copyOf?: string): Promise<Seat> {
-    const state = join(this.rig.folder, `state-${++this.folders}`);
-    if (copyOf) cpSync(copyOf, state, { recursive: true });
-    const { source, high, low } = TOPICS;
-    const instance = await this.rig.start([
-      ...['run', '--name', PIPELINE, '--brokers', this.brokers.join(','), '--state', state, '--workers', workers],
-      ...['--topic', source, '--format', 'csv', '--key', 1, '--time', 2, '--value', 3],
-      ...['--threshold', 30, '--high', high, '--low', low],
-    ]);
-    return { instance, state, workers };
+  /** Starts an instance with a name of its own. */
+  launch(workers: number): Promise<Seat> {
+    return this.launchIn(this.newFolder(), workers);
+  }
+
+  launchTwin({ state, workers, threshold }: Seat): Promise<Seat> {
+    const copy = this.newFolder();
+    cpSync(state, copy, { recursive: true });
+    return this.launchIn(copy, workers, threshold);
+  }
+
+  async launchIn(state: string, workers: number, threshold = this.threshold, ...flags: string[]): Promise<Seat> {
+    const instance = await this.rig.start([...this.command(state, workers, threshold), ...flags]);
+    return { instance, state, workers, threshold };
+  }
+
+  /** Runs the pipeline's command, which is expected to be refused, from a new state folder. */
+  attempt(...flags: string[]): Promise<Ending> {
+    return this.rig.run([...this.command(this.newFolder(), 1, this.threshold), '--no-dashboard', ...flags]);
   }
 
   async running(): Promise<void> {
     await Promise.all(this.instances.map((instance) => instance.waitFor(({ state }) => state === 'running', PIPELINE)));
+  }
+
+  private newFolder(): string {
+    return join(this.rig.folder, `state-${++this.folders}`);
+  }
+
+  private command(state: string, workers: number, threshold: number) {
+    const { source, high, low } = TOPICS;
+    return [
+      ...['run', '--name', PIPELINE, '--brokers', this.brokers.join(','), '--state', state, '--workers', workers],
+      ...['--topic', source, '--format', 'csv', '--key', 1, '--time', 2, '--value', 3],
+      ...['--threshold', threshold, '--high', high, '--low', low],
+    ];
   }
 }
 

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { Revision } from '../../shared/rule.ts';
 import type { Instance } from '../support/instance.ts';
 import { waitFor } from '../support/wait-for.ts';
@@ -6,7 +7,7 @@ import type { Random } from './random.ts';
 
 const INTERVAL_MS = 1500;
 
-/** Keeps changing the threshold through instances picked at random, whatever state they are in. */
+/** Keeps changing the threshold through instances picked at random, whatever state they are in, with one retry. */
 export class RuleChanges {
   /** The changes that an instance confirmed, none of which may be lost. */
   readonly confirmed: Revision[] = [];
@@ -34,8 +35,9 @@ export class RuleChanges {
 
   private async changeThrough(instance: Instance): Promise<Revision> {
     const { rule } = await instance.status(PIPELINE);
-    const change = { basedOn: rule?.revision, threshold: this.random.between(200, 400) / 10 };
-    const revision = await instance.call('PUT', 'rule', change, PIPELINE);
+    const change = { id: randomUUID(), basedOn: rule?.revision, threshold: this.random.between(200, 400) / 10 };
+    const put = (through: Instance): Promise<Revision> => through.call('PUT', 'rule', change, PIPELINE);
+    const revision = await put(instance).catch(() => put(this.random.pick(this.fleet.instances)));
     this.confirmed.push(revision);
     return revision;
   }

@@ -3,7 +3,7 @@ import { Random } from './random.ts';
 import { RuleChanges } from './rule-changes.ts';
 import { injectAll, planFaults } from './schedule.ts';
 import type { Stage } from './stage.ts';
-import { judgeOutcome, type Verdict } from './verdict.ts';
+import { judgeLostState, judgeOutcome, type Verdict } from './verdict.ts';
 
 /** Injects faults while the rule changes, lets the pipeline recover, and judges what it wrote. */
 export async function runTrial(
@@ -16,5 +16,7 @@ export async function runTrial(
   await injectAll(stage, planFaults(faults, random), random, happened).finally(() => changes.stop());
   await stage.fleet.running();
   await changes.finish();
-  return judgeOutcome(stage, changes.confirmed);
+  const verdict = await judgeOutcome(stage, changes.confirmed);
+  await judgeLostState(stage);
+  return verdict;
 }

@@ -15,9 +15,14 @@ export interface Verdict {
 }
 
 /** Ends the load, and waits until all of it has been committed and can be read. */
-async function drain({ rig: { judge }, load }: Stage): Promise<void> {
+async function drain(stage: Stage): Promise<void> {
+  const { load } = stage;
   assert(load.isRunning, `The load ended before the faults did. ${load.stderr}`);
   await load.kill();
+  await allCommitted(stage);
+}
+
+async function allCommitted({ rig: { judge } }: Stage): Promise<void> {
   await waitFor(
     async () => [
       await judge.groupOffsets(`sidestream.${PIPELINE}`, TOPICS.source),
@@ -51,10 +56,34 @@ export async function judgeOutcome(stage: Stage, confirmed: Revision[]): Promise
     assert.deepEqual(published, revision, 'A confirmed rule change was lost.');
   }
 
+  assert.equal(new Set(revisions.map(({ id }) => id)).size, revisions.length, 'A rule change was made twice.');
+
   const [high, low] = [await rig.judge.read(TOPICS.high), await rig.judge.read(TOPICS.low)];
   const flaws = audit(source, { high, low }, revisions);
   assert.deepEqual(flaws, NO_FLAWS);
   const totals = { in: source.length, bands: { low: low.length, high: high.length }, rejected: 0 };
   for (const instance of fleet.instances) assert.deepEqual((await instance.status(PIPELINE)).totals, totals);
   return { flaws, totals, revisions: revisions.length };
+}
+
+/** Deletes the checkpoints of the stopped pipeline, which must then refuse to start, and go on exactly when asked to. */
+export async function judgeLostState(stage: Stage): Promise<void> {
+  const { rig, fleet } = stage;
+  await Promise.all(fleet.instances.map((instance) => instance.stop()));
+  await rig.judge.deleteTopic(`sidestream.${PIPELINE}.state`);
+  await rig.judge.send(TOPICS.source, ['late,1700000000,1', 'late,1700000001,99']);
+  const { code, stderr } = await fleet.attempt();
+  assert(code === 1 && stderr.includes('has run before'), `The start ended with ${code}:\n${stderr}`);
+
+  await Promise.all(
+    fleet.seats.map(({ state, workers, threshold }) => fleet.launchIn(state, workers, threshold, '--resume')),
+  );
+  await allCommitted(stage);
+  const valuesIn = async (topic: string) => (await rig.judge.read(topic)).map(({ value }) => value);
+  const source = await valuesIn(TOPICS.source);
+  const delivered = await waitFor(
+    async () => [...(await valuesIn(TOPICS.high)), ...(await valuesIn(TOPICS.low))],
+    ({ length }) => length >= source.length,
+  );
+  assert(isDeepStrictEqual(delivered.sort(), source.sort()), 'The outputs do not hold each reading once.');
 }

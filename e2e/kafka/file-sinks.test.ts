@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { MAIN } from '../../scripts/set-up.js';
+import { Instance } from '../support/instance.ts';
 import { expect, test } from '../support/vitest.ts';
 import { waitFor } from '../support/wait-for.ts';
 import { linesIn, pipelineFile, readings, sizeOf, textOf, toFiles } from './files.rig.ts';
@@ -139,4 +140,16 @@ test('a console that is read slowly gets every line, and one that is closed ends
     linesIn(join(rig.folder, 'printed')),
     all.map((row) => `all> ${row}`),
   );
+});
+
+test("with a console that nobody reads, SIGTERM ends it within a container's grace", async ({ rig }) => {
+  rig.file('in.csv', textOf(readings(100_000).all));
+  const args = pipelineFile(rig, { source: { file: 'in.csv' }, outputs: { all: { takes: 'all', to: ['console'] } } });
+  // As a container's runtime does, `timeout` passes SIGTERM on and follows it with SIGKILL.
+  const script = 'mkfifo unread && exec 3<>unread && exec timeout --foreground --kill-after 8 120 "$@" >unread';
+  const launch = (port) =>
+    rig.spawn('bash', ['-c', script, '-', process.execPath, MAIN, ...args.slice(0, 2), '--port', port]);
+  const app = await new Instance(launch).restart();
+  await app.waitFor(({ problem }) => problem?.code === 'stuck');
+  expect((await app.stop()).code).toBe(0);
 });

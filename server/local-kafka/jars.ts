@@ -16,7 +16,7 @@ const pomOf = (version: string) => `<project xmlns="http://maven.apache.org/POM/
 </project>
 `;
 
-function cacheFolder(): string {
+export function cacheFolder(): string {
   const { SIDESTREAM_CACHE, XDG_CACHE_HOME } = process.env;
   return resolve(SIDESTREAM_CACHE || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'sidestream'));
 }

@@ -1,0 +1,124 @@
+// What each release really stored, in files and in topics, opens whole.
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll } from 'vitest';
+import { startReceiver } from '../../server/sinks/webhook.rig.ts';
+import { Instance } from '../support/instance.ts';
+import { buildRelease, hasCommit, RELEASES } from '../support/released.ts';
+import { counted, routing, valuesOf } from '../support/routing.ts';
+import { describe, expect, test } from '../support/vitest.ts';
+import { waitFor } from '../support/wait-for.ts';
+import { linesIn, pipelineFile, textOf } from './files.rig.ts';
+
+const row = (key, second, value) => `${key},${1_700_000_000 + second},${value}`;
+const BEFORE = [row('pump', 0, 20), row('pump', 1, 50), row('fan', 2, 35)];
+const AFTER = [row('fan', 3, 35), row('pump', 4, 10), row('oven', 5, 35), row('oven', 6, 45)];
+const RULE = { threshold: 30, keys: { oven: 100 }, watch: { band: 'high' } };
+const TUNED = { threshold: 40, keys: { fan: 25 }, note: 'summer', author: 'ops' };
+
+describe.each(Object.values(RELEASES).filter(hasCommit))('after release %s', (commit) => {
+  let released: string;
+  beforeAll(() => {
+    released = buildRelease(commit);
+  }, 600_000);
+
+  const startReleased = (rig, args) =>
+    new Instance((port) => rig.spawn(process.execPath, [released, ...args, '--port', port])).restart();
+
+  const COMMIT_POINTS = {
+    async kafka(rig) {
+      const { topic, high } = await routing(rig);
+      return {
+        source: { kafka: topic },
+        to: { kafka: high },
+        send: (rows) => rig.judge.send(topic, rows),
+        delivered: async () => valuesOf(await rig.judge.read(high)),
+      };
+    },
+    async files(rig) {
+      const input = rig.file('in.csv', '');
+      return {
+        source: { file: 'in.csv', follow: true },
+        to: { file: 'high.csv' },
+        send: async (rows) => appendFileSync(input, textOf(rows)),
+        delivered: async () => linesIn(join(rig.folder, 'high.csv')),
+      };
+    },
+  };
+
+  test.for(Object.keys(COMMIT_POINTS))('%s: rule, positions, episodes and outbox go on', async (kind, { rig }) => {
+    const { source, to, send, delivered } = await COMMIT_POINTS[kind](rig);
+    const receiver = await startReceiver();
+    receiver.answer = 503;
+    const outputs = { high: { takes: 'high', to: [to] }, chat: { takes: 'episodes', to: [{ webhook: receiver.url }] } };
+    const [, file] = pipelineFile(rig, { name: rig.name('job'), source, read: {}, rule: RULE, outputs });
+    const args = ['run', file, '--state', 'state'];
+    await send(BEFORE);
+    const old = await startReleased(rig, args);
+    await old.waitFor(counted(3));
+    await old.putRule(TUNED);
+    const before = await old.waitFor(({ inForce }) => inForce === 2);
+    const revisions = await old.revisions();
+    await old.kill();
+
+    expect((await rig.run(['check', file, '--state', 'state'])).stdout).toContain('goes on from its saved state');
+    receiver.answer = 200;
+    const app = await rig.start(args);
+    const { rule, totals, episodes } = before;
+    expect(await app.waitFor(({ state }) => state === 'running')).toMatchObject({ rule, totals, episodes, gaps: [] });
+    expect(await app.revisions()).toMatchObject(revisions);
+
+    await app.putRule({ keyChanges: { oven: 44 } });
+    await app.waitFor(({ inForce }) => inForce === 3);
+    await send(AFTER);
+    await (await app.restart()).waitFor(counted(7));
+    expect(await delivered()).toEqual([BEFORE[1], BEFORE[2], AFTER[0], AFTER[3]]);
+    const told = () =>
+      new Set(receiver.bodies.flatMap((body) => body.events ?? body).map((it) => `${it.key} ${it.event}`));
+    await waitFor(told, ({ size }) => size >= 4);
+    expect(told()).toEqual(new Set(['pump opened', 'fan opened', 'pump closed', 'oven opened']));
+  });
+
+  test('the rules of a watcher and of a pipeline that was made in the page stay tuned', async ({ rig }) => {
+    rig.file('own.csv', textOf(BEFORE));
+    const args = ['run', '--file', 'own.csv', '--threshold', 30, '--state', 'state'];
+    const old = await startReleased(rig, args);
+    const upload = await fetch(new URL('/api/setup/uploads?name=mine.csv', old.url), {
+      method: 'POST',
+      body: textOf(AFTER),
+    });
+    await old.request('POST', '/api/setup/pipelines', { name: 'mine', threshold: 30, source: await upload.json() });
+    for (const name of ['own', 'mine']) await old.putRule(TUNED, name);
+    await old.stop();
+
+    const app = await rig.start(args);
+    for (const name of ['own', 'mine'])
+      expect((await app.waitFor(({ state }) => state === 'finished', name)).rule).toMatchObject({
+        revision: 2,
+        ...TUNED,
+      });
+  });
+
+  test('state that it has lost is noticed, and offsets that were reset are honoured', async ({ rig }) => {
+    const { topic, high, route } = await routing(rig);
+    await rig.judge.send(topic, BEFORE);
+    const old = await startReleased(rig, route);
+    await old.waitFor(counted(3));
+    await old.stop();
+    await rig.judge.resetOffset(`sidestream.${topic}`, topic, 0, 2);
+    const app = await rig.start(route);
+    await app.waitFor(counted(4));
+    await app.stop();
+    expect(valuesOf(await rig.judge.read(high))).toEqual([BEFORE[1], BEFORE[2], BEFORE[2]]);
+
+    const other = [...route, '--name', rig.name('other')];
+    const lost = await startReleased(rig, other);
+    await lost.waitFor(counted(3));
+    await lost.stop();
+    await rig.judge.deleteTopic(`sidestream.${rig.name('other')}.state`);
+    expect(await rig.run([...other, '--no-dashboard'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('has run before'),
+    });
+  });
+});
