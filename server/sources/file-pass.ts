@@ -116,8 +116,8 @@ export class FilePass {
     for (const cursor of files.retired.toReversed()) {
       const { text } = cursor;
       await text.refresh();
-      // Keeping a deleted file open would keep its space in use.
-      const isGone = text.stat().nlink === 0 && msUntilQuiet(text) <= 0;
+      // A deleted file would keep its space while it is open, and a compressed one its memory.
+      const isGone = msUntilQuiet(text) <= 0 && (text.isGzip || text.stat().nlink === 0);
       for (let sawEnd = false; !sawEnd && text.size() > cursor.place.position && !this.signal.aborted; ) {
         sawEnd = await cursor.fill(batch, CHUNK_BYTES, msUntilQuiet(text) <= 0);
         if (!(await cursor.pass(batch))) break;

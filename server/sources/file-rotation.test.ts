@@ -113,6 +113,34 @@ test('lines that a writer adds to a rotated file are read, by its own header and
   expect(all('gaps')).toEqual([]);
 });
 
+function compress(path) {
+  writeFileSync(`${path}.gz`, gzipSync(readFileSync(path)));
+  rmSync(path);
+}
+
+test('late lines of a file that was compressed while stopped are read', async () => {
+  const { file, start, stop, values } = await follow();
+  renameSync(file, `${file}.1`);
+  writeFileSync(file, HEADER + rows(10, 12));
+  await values(range(0, 12));
+  await stop();
+  appendFileSync(`${file}.1`, rows(12, 14));
+  compress(`${file}.1`);
+  start();
+  await values(range(0, 14));
+});
+
+test('a file that is compressed while it is open is followed by those rotated after it', async () => {
+  const { file, values, all } = await follow();
+  renameSync(file, `${file}.3`);
+  compress(`${file}.3`);
+  writeFileSync(`${file}.2.gz`, gzipSync(HEADER + rows(10, 12)));
+  writeFileSync(`${file}.1`, HEADER + rows(12, 14));
+  writeFileSync(file, HEADER + rows(14, 16));
+  await values(range(0, 16));
+  expect(all('gaps')).toEqual([]);
+});
+
 test('a file that lacks the header of the one before loses no line', async () => {
   const { file, values } = await follow();
   renameSync(file, `${file}.1`);

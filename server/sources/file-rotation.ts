@@ -20,22 +20,30 @@ interface Rotated extends Entry {
   stamp: string;
   /** The same for all names that one way of rotating gives. */
   scheme: string;
+  isCompressed: boolean;
 }
 
 const escaped = (text: string) => text.replace(/[^\w]/g, '\\$&');
 
-/** Renaming keeps a file's birth, and compressing keeps its time of change. Some file systems note no birth. */
-const ageOf = ({ stats }: Entry) => Math.min(stats.birthtimeMs || stats.mtimeMs, stats.mtimeMs);
+/** When a file was begun, or compressed. Some file systems note no birth, and a restored copy is older than its own. */
+function birthOf({ stats: { birthtimeMs, mtimeMs }, isCompressed }: Rotated): number {
+  return isCompressed ? birthtimeMs || mtimeMs : Math.min(birthtimeMs || mtimeMs, mtimeMs);
+}
 
 /** Positive if `one` is newer by its name: numbers usually count down to the present, and dates up. */
 const byName = (one: Rotated, other: Rotated) =>
   one.stamp.localeCompare(other.stamp, 'en', { numeric: true }) * (NUMBERED.test(one.stamp) ? -1 : 1);
 
 /** Some loggers count up, so the files' times must agree with the names, or clearly overrule them. */
-const isNewer = (one: Rotated, other: Rotated) =>
-  byName(one, other) > 0
-    ? ageOf(one) >= ageOf(other) || one.stats.mtimeMs > ageOf(other)
-    : ageOf(one) > ageOf(other) && one.stats.mtimeMs > other.stats.mtimeMs;
+function isNewer(one: Rotated, other: Rotated): boolean {
+  const isNamedNewer = byName(one, other) > 0;
+  const isChangedLater = one.stats.mtimeMs > other.stats.mtimeMs;
+  // Older files are compressed first.
+  if (other.isCompressed && !one.isCompressed) return isNamedNewer || isChangedLater;
+  if (one.isCompressed && !other.isCompressed) return isNamedNewer && one.stats.mtimeMs >= birthOf(other);
+  if (isNamedNewer) return birthOf(one) >= birthOf(other) || one.stats.mtimeMs > birthOf(other);
+  return birthOf(one) > birthOf(other) && isChangedLater;
+}
 
 function statOf(path: string): Stats | undefined {
   try {
@@ -89,15 +97,14 @@ export class RotatedFiles {
     const others = all.filter((file) => file !== own && !known.includes(file.stats.ino));
     if (!own) {
       const { mtimeMs } = text.stat();
-      const isLater = ({ name, stats }: Rotated) =>
-        stats.mtimeMs > mtimeMs + (COMPRESSED.test(name) ? TIME_SLACK_MS : 0);
       // Without its name there is no scheme to tell rotated files from unrelated ones.
-      return { names: [], hasHole: others.some(isLater) };
+      return { names: [], hasHole: others.some(({ stats }) => stats.mtimeMs > mtimeMs) };
     }
     const newer = others.filter((file) => file.scheme === own.scheme && isNewer(file, own));
+    const direction = newer.some((file) => byName(file, own) > 0) ? 1 : -1;
     const previous = NUMBERED.test(own.stamp) ? Number(own.stamp) - 1 : 0;
     return {
-      names: newer.sort((a, b) => ageOf(a) - ageOf(b) || byName(a, b)).map(({ name }) => name),
+      names: newer.sort((a, b) => byName(a, b) * direction).map(({ name }) => name),
       hasHole: previous > 0 && !all.some(({ scheme, stamp }) => scheme === own.scheme && Number(stamp) === previous),
     };
   }
@@ -125,10 +132,11 @@ export class RotatedFiles {
     const names = new Set(entries.map(({ name }) => name));
     return entries.flatMap((entry) => {
       const plain = plainOf(entry.name);
+      const isCompressed = plain !== entry.name;
       // While a file is being compressed, both forms are there.
-      if (plain !== entry.name && names.has(plain)) return [];
+      if (isCompressed && names.has(plain)) return [];
       const [, last, inner] = this.pattern.exec(plain)!;
-      return [{ ...entry, stamp: (last ?? inner)!, scheme: plain.replace(/\d+/g, '0') }];
+      return [{ ...entry, isCompressed, stamp: (last ?? inner)!, scheme: plain.replace(/\d+/g, '0') }];
     });
   }
 

@@ -76,7 +76,7 @@ export class FileText implements Text {
     private readonly fd: number,
     private readonly name: string,
     private readonly encoding: string | undefined,
-    private readonly isGzip: boolean,
+    readonly isGzip: boolean,
   ) {
     this.loaded = this.stat();
     this.inode = this.loaded.ino;

@@ -5,6 +5,7 @@ import { pause } from '../core/backoff.ts';
 import { Batch } from '../core/batch.ts';
 import { SidestreamError } from '../core/errors.ts';
 import type { ReadOptions } from '../core/source.ts';
+import { lastLineEnd } from './file-before.ts';
 import { type CursorOptions, FileCursor } from './file-cursor.ts';
 import { type Edit, findEdit } from './file-edits.ts';
 import { edgesOf, markOf, type Place, type Places } from './file-mark.ts';
@@ -21,7 +22,8 @@ const ROTATED_FILES_KEPT = 4;
 
 const RESET = 'forget positions and rule, and deliver the whole file from the top';
 
-export const msUntilQuiet = (text: FileText): number => Math.min(QUIET_MS, text.stat().ctimeMs + QUIET_MS - Date.now());
+export const msUntilQuiet = (text: FileText): number =>
+  text.isGzip ? 0 : Math.min(QUIET_MS, text.stat().ctimeMs + QUIET_MS - Date.now());
 
 /** Keeps a cursor in the right file while the path is rotated, edited or replaced. */
 export class FileTracker {
@@ -49,7 +51,7 @@ export class FileTracker {
 
   get mark(): string {
     const { place } = this.current;
-    const retired = this.retired.map(({ place: { position, edges, inode } }) => ({ position, edges, inode }));
+    const retired = this.retired.map(({ place: { sample: _sample, checksum: _checksum, ...rest } }) => rest);
     return this.options.keeps === 'edges' ? place.edges : markOf([place, ...retired]);
   }
 
@@ -90,7 +92,7 @@ export class FileTracker {
 
   private async reopenRetired(): Promise<void> {
     for (const place of this.savedRetired) {
-      const text = await this.rotated?.findRenamed(place);
+      const text = (await this.rotated?.findRenamed(place)) ?? (await this.rotated?.findCopy(place));
       if (text) this.retired.push(new FileCursor(text, place, this.options));
     }
   }
@@ -161,7 +163,9 @@ export class FileTracker {
   private async leave(named: FileText, start: Place | undefined, keep: Keep, isSettled: boolean): Promise<Outcome> {
     const { current, retired, rotated, options } = this;
     const known = [named, ...retired.map(({ text }) => text)].map(({ inode }) => inode);
-    let { names, hasHole } = rotated!.after(current.text, known);
+    // A file that was compressed while it was open is known among the others by its copy.
+    const copy = rotated!.has(current.text.inode) ? undefined : keep(await rotated!.findCopy(current.place));
+    let { names, hasHole } = rotated!.after(copy ?? current.text, known);
     let next = start && { text: named, place: start };
     for (const name of names) {
       const text = keep(await rotated!.open(name));
@@ -175,7 +179,7 @@ export class FileTracker {
     if (hasHole && !isSettled) return 'unsettled';
 
     // Lets a last line without its ending come before the rows of the next file.
-    if (current.text.size() > current.place.position)
+    if (lastLineEnd(current.text) < current.text.size())
       await pause(msUntilQuiet(current.text) + TIMER_SLACK_MS, options.signal);
     if (hasHole) this.noteGap();
     this.news.rotated = true;
