@@ -68,7 +68,7 @@ export function Revisions() {
                 <details className="small muted" open={cutovers.length === 1 || undefined}>
                   <summary>
                     {onlyWatches(info)
-                      ? 'Shown since the last start; nothing was sent'
+                      ? 'Since the last start, readings are shown under this rule'
                       : formatCountOf(cutovers.length, 'cut-over')}
                   </summary>
                   <ul>

@@ -34,6 +34,6 @@ test('a watcher that was restarted does not say that old readings were judged an
   await expectTidy(page, 'watcher-record');
   await button(dialog, 'Close').click();
   await button(page, 'History').click();
-  await expect(dialog).toContainText('Shown since the last start');
+  await expect(dialog).toContainText('readings are shown under this rule');
   await expectTidy(page, 'watcher-history');
 });
