@@ -74,6 +74,20 @@ test.for([
   expect(app.stderr).not.toMatch(/lost|replaced/);
 });
 
+test('a restart reads on in the rotated file while the new one is still empty', async ({ rig }) => {
+  const { file, app, counted } = await follow(rig);
+  await app.kill();
+  renameSync(file, `${file}.1`);
+  writeFileSync(file, '');
+  appendFileSync(`${file}.1`, part(1));
+  await app.restart();
+  await counted(2);
+  appendFileSync(file, part(2));
+  expect(await counted(3)).toMatchObject({ gaps: [] });
+  await app.stop();
+  expectDelivered(rig, 300);
+});
+
 test('a rotated file that is gone makes a gap that says that lines may be lost', async ({ rig }) => {
   const { file, app, counted } = await follow(rig);
   await app.stop();

@@ -36,20 +36,20 @@ export interface Locks {
   markers: Markers;
 }
 
+const noReadingsYet = () =>
+  new SidestreamError(
+    'transient',
+    'no_readings',
+    'The file holds no readings yet. They will be read as soon as they are written.',
+  );
+
 async function openSettledSource(config: PipelineConfig, settler: ReadSettler) {
   // A topic's partitions are known without reading it, and it may still be empty.
   const detection = 'kafka' in config.source ? { read: config.read } : await settler.detect();
-  if (!detection) {
-    if (isWholeFile(config.source))
-      throw new SidestreamError('usage', 'no_readings', 'The file holds no readings. Check its path, and --format.');
-    throw new SidestreamError(
-      'transient',
-      'no_readings',
-      'The file holds no readings yet. They will be read as soon as they are written.',
-    );
-  }
+  if (!detection && isWholeFile(config.source))
+    throw new SidestreamError('usage', 'no_readings', 'The file holds no readings. Check its path, and --format.');
   const unused = 'kafka' in config.source ? new DetectingReader(() => settler.detect()) : undefined;
-  return (await openSource(config, detection.read, unused)).source;
+  return (await openSource(config, detection?.read ?? config.read, unused)).source;
 }
 
 async function settle(context: StartContext, { instance, markers }: Locks, log: Log, signal: AbortSignal) {
@@ -82,11 +82,14 @@ export async function prepare(
       ? openWatchersCommitPoint(instance.slot, false)
       : openCommitPoint(config, { folder: options.folder, partitions, isReadOnly: false, log, signal }));
     ruleLog = commitPoint.ruleLog;
+    // A file that was just rotated is empty, and the old one is read on by the saved settings.
+    const isEmptyFile = 'file' in config.source && !settler.detection;
+    if (isEmptyFile && (!ruleLog.detected || options.reset)) throw noReadingsYet();
     // A name is saved only for a pipeline that can be read, so that adding the missing --value is no mismatch.
     if (!ruleLog.job || options.reset) await settler.detect();
     const settled = await settle({ config, options, commitPoint, source, extents }, locks, log, signal);
     if (!isWatcher) settler.ruleLog = ruleLog;
-    await settler.detect();
+    if (!(await settler.detect()) && isEmptyFile) throw noReadingsYet();
     await adoptGivenRule(ruleLog, config.rule, instance.given);
     await instance.rememberGiven();
     return { ...settled, ruleLog, settler, readProgress: () => commitPoint.progress(settled.job), partitions };
