@@ -48,6 +48,25 @@ test('own topics that would lose state are refused, with the settings that mend 
   expect(await pipeline.delivered()).toEqual(first.high);
 });
 
+test('partitions that are added to the state topic move no checkpoint', async ({ rig }) => {
+  const { topic, high, route } = await routing(rig, 2);
+  const state = `sidestream.${topic}.state`;
+  await rig.judge.createTopic(state, 1, { 'cleanup.policy': 'compact' });
+  const send = (rows) =>
+    rig.judge.send(
+      topic,
+      rows.map((value) => ({ value, partition: 1 })),
+    );
+  await send(first.all);
+  const app = await rig.start([...route, '--workers', 2]);
+  await app.waitFor(counted(100));
+  await app.stop();
+  await rig.judge.addPartitions(state, 2);
+  await send(second.all);
+  await (await app.restart()).waitFor(counted(200));
+  expect(valuesOf(await rig.judge.read(high))).toEqual([...first.high, ...second.high]);
+});
+
 const expire = async (rig, topic) => rig.judge.deleteRecords(topic, 0, (await rig.judge.endOffsets(topic))[0]);
 
 const LOSSES = {

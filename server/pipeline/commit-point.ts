@@ -14,6 +14,7 @@ export interface Traces {
   offsets: GroupOffsets;
   /** Each in words. If there is one and no job, the rule log has been lost. */
   signs: string[];
+  statePartitions?: number;
 }
 
 /** What a pipeline has saved, as the main thread reads it. */

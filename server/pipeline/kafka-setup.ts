@@ -32,7 +32,7 @@ async function tracesOn(cluster: Cluster, config: PipelineConfig): Promise<Trace
     ...(isCut ? [`the first records of topic ${rules.name} were deleted`] : []),
     ...(hasState ? [`topic ${state.name} has been written to`] : []),
   ];
-  return { offsets, signs };
+  return { offsets, signs, statePartitions: (await findTopic(cluster, state.name))?.leaders.length };
 }
 
 export async function openKafkaCommitPoint(config: PipelineConfig, opening: Opening): Promise<CommitPoint> {

@@ -113,6 +113,7 @@ class Planner {
   private afresh({ fromOffsets, note }: { fromOffsets?: boolean; note?: string } = {}): StartPlan {
     const { config, extents } = this.context;
     const job = newJob(config, extents);
+    job.statePartitions = this.traces.statePartitions;
     job.offsetsBefore = {};
     for (const [partition, { offset }] of this.traces.offsets) {
       job.offsetsBefore[partition] = offset;

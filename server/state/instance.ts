@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { sourceNameOf } from '../../shared/pipeline-parts.ts';
@@ -76,7 +76,10 @@ function newName(config: PipelineConfig): string {
 }
 
 async function instanceIn(slot: string, config: PipelineConfig, release: () => Promise<void>): Promise<Instance> {
-  const save = (saved: Saved) => writeFileAtomic(`${slot}.json`, toStored(saved));
+  const save = (saved: Saved) =>
+    writeFileAtomic(`${slot}.json`, toStored(saved)).catch((error) => {
+      throw stateFolderError(dirname(slot), error);
+    });
   const saved = await savedIn(slot);
   const name = saved?.name ?? newName(config);
   if (!saved && name !== LOCAL) await save({ name });

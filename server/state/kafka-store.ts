@@ -2,7 +2,7 @@ import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { connectionOf, sourceNameOf } from '../../shared/pipeline-parts.ts';
 import { advance, noProgress, type Progress } from '../core/checkpoint.ts';
 import { SidestreamError } from '../core/errors.ts';
-import { findTopic, offsetsOf, partitionsOf } from '../kafka/admin.ts';
+import { findTopic, offsetsOf } from '../kafka/admin.ts';
 import { Code, hasCode } from '../kafka/broker-error.ts';
 import { type Cluster, type Topic, withCluster } from '../kafka/cluster.ts';
 import { Member } from '../kafka/member.ts';
@@ -43,16 +43,19 @@ export async function peekProgress(
   return readProgress(cluster, topic, job, await offsetsOf(cluster, topic, upTo), signal);
 }
 
+const statePartitionOf = (sourcePartition: number, topic: Topic, job: Job) =>
+  sourcePartition % Math.min(topic.leaders.length, job.statePartitions ?? Number.POSITIVE_INFINITY);
+
 /** One record for each item, so that compaction keeps the newest of each. */
-function toBatches(topic: Topic, run: string, { sinks, ...sections }: Progress): SealedBatch[] {
+function toBatches(topic: Topic, job: Job, { sinks, ...sections }: Progress): SealedBatch[] {
   const batches: SealedBatch[] = [];
   const writers: RecordWriter[] = [];
   const write = (sourcePartition: number, key: string, changes: Partial<Progress>) => {
-    const partition = sourcePartition % topic.leaders.length;
+    const partition = statePartitionOf(sourcePartition, topic, job);
     writers[partition] ??= new RecordWriter(Number.POSITIVE_INFINITY, (bytes) =>
       batches.push({ topic, partition, bytes }),
     );
-    writers[partition].appendText(`${run}/${key}`, toStored(changes));
+    writers[partition].appendText(`${job.run}/${key}`, toStored(changes));
   };
   for (const [section, items] of Object.entries(sections)) {
     for (const [key, item] of Object.entries(items)) {
@@ -116,7 +119,7 @@ export class KafkaStore implements Store {
     const share = fromKafka ? session.share : { ...session.share, partitions: [0], total: 1 };
     const topic = await topicInUse(cluster, this.stateTopic, this.known);
     this.known = topic;
-    const own = partitionsOf(topic).filter((own) => share.partitions.some((it) => it % topic.leaders.length === own));
+    const own = [...new Set(share.partitions.map((partition) => statePartitionOf(partition, topic, job)))];
     // A commit's markers reach the group's offsets and this topic at different moments, so stable offsets are not enough.
     const saved = await readProgress(cluster, topic, job, await offsetsOf(cluster, topic, 'written', own), signal);
     let moved = fromKafka ? await this.reconcile(saved, session) : {};
@@ -125,7 +128,7 @@ export class KafkaStore implements Store {
     const closeTransaction = (changes: Progress) => {
       for (const { partition, position } of Object.values(changes.checkpoints))
         positions.set(partition, signedOffset(job.run, fromKafka ? position : 0));
-      const batches = toBatches(topic, job.run, { ...changes, cutovers: { ...moved, ...changes.cutovers } });
+      const batches = toBatches(topic, job, { ...changes, cutovers: { ...moved, ...changes.cutovers } });
       moved = {};
       return { batches, group: session.groupPositions(positions) };
     };

@@ -19,6 +19,8 @@ export interface Job {
   start: Record<number, Cursor>;
   /** What was committed to the state folder before the first Kafka sink was added. */
   inherited?: Progress;
+  /** How many partitions of the state topic the run uses, so that adding some moves no checkpoint. */
+  statePartitions?: number;
   /** The group's offsets when the run was made. Its first commit replaces them. */
   offsetsBefore?: Record<number, number>;
 }
