@@ -29,6 +29,9 @@ export interface SettledChange {
   revision: number | null;
 }
 
+/** `GET /api/pipelines/NAME/revisions?after=N` */
+export const revisionsQuerySchema = z.object({ after: z.coerce.number().int().min(0).default(0) });
+
 /** `POST /sign-in`, by which the page exchanges a token for a cookie. */
 export const signInSchema = z.strictObject({ token: z.string() });
 

@@ -14,18 +14,26 @@ export function ruleAt(revisions: RevisionChange[], number: number): Settings {
   return { ...revisions[number - 1]!, keys: { get } };
 }
 
+const changedKeys = new WeakMap<RevisionChange, string[]>();
+
+/** Remembered, since a revision may change 200,000. */
+function keysChangedBy(revision: RevisionChange): string[] {
+  if (!changedKeys.has(revision)) changedKeys.set(revision, Object.keys(revision.keyChanges));
+  return changedKeys.get(revision)!;
+}
+
 export function revisionText(revisions: RevisionChange[], number: number): string {
-  const { threshold, keyChanges } = revisions[number - 1]!;
-  if (number === 1) return `threshold ${thresholdText(threshold)}`;
+  const revision = revisions[number - 1]!;
+  if (number === 1) return `threshold ${thresholdText(revision.threshold)}`;
   return (
-    differenceText(ruleAt(revisions, number - 1), ruleAt(revisions, number), Object.keys(keyChanges)) || 'no change'
+    differenceText(ruleAt(revisions, number - 1), ruleAt(revisions, number), keysChangedBy(revision)) || 'no change'
   );
 }
 
 /** Takes back what the listed revisions after `number` changed, and nothing that `newest` has gained since. */
 export function draftBackTo(revisions: RevisionChange[], number: number, newest: LiveRule): RuleDraft {
   const [target, seen] = [ruleAt(revisions, number), ruleAt(revisions, revisions.length)];
-  const keys = new Set(revisions.slice(number).flatMap(({ keyChanges }) => Object.keys(keyChanges)));
+  const keys = new Set(revisions.slice(number).flatMap(keysChangedBy));
   const settings = changedSettings(seen, target, [...keys]);
   return new RuleDraft(newest)
     .with(settings.map((setting) => [setting, valueIn(target, setting)]))

@@ -1,5 +1,5 @@
 import './revisions.css';
-import { useMemo, useState } from 'react';
+import { useState } from 'react';
 import { formatCountOf, formatDateTime } from '../../shared/format.ts';
 import { useRevisions } from '../connection/use-revisions.ts';
 import { ActionButton } from '../controls/action-button.tsx';
@@ -18,71 +18,65 @@ export function Revisions() {
   const { editor, isBusy } = useDraft();
   const { data: revisions, error } = useRevisions();
   const [shownCount, setShownCount] = useState(PAGE_SIZE);
-  const shown = useMemo(
-    () =>
-      revisions
-        ?.slice(-shownCount)
-        .reverse()
-        .map((entry) => ({ ...entry, text: revisionText(revisions, entry.revision) })),
-    [revisions, shownCount],
-  );
-  if (!revisions || !shown)
-    return error ? <Failure message={error} /> : <p className="muted">The history appears once it has been read.</p>;
+  if (!revisions) return error ? <Failure message={error} /> : <p className="muted">Reading the history…</p>;
 
   return (
     <>
       <Failure message={error} />
       <OutcomeNotice />
       <ol className="revisions">
-        {shown.map(({ revision, author, time, note, cutovers, text }) => {
-          // Revisions are never edited: going back makes a new one.
-          const [verb, target] = revision === revisions.length ? ['Undo', revision - 1] : ['Restore', revision];
-          const action = `${verb} revision ${revision}`;
-          return (
-            <li key={revision}>
-              <div className="row compact">
-                <h3>Revision {revision}</h3>
-                {isCounted && revision > inForce && <span className="pill caution">requested</span>}
-                {isCounted && revision === inForce && <span className="pill good">in force</span>}
-                {canEdit && target > 0 && (
-                  <ActionButton
-                    className="pushed"
-                    aria-label={action}
-                    disabled={!canChange || isBusy}
-                    onClick={() => editor.applyOther(draftBackTo(revisions, target, rule), action)}
-                  >
-                    {verb}
-                  </ActionButton>
-                )}
-              </div>
-              <p className="small muted">
-                {formatDateTime(Date.parse(time))} · <bdi>{author}</bdi>
-              </p>
-              <p>{text}</p>
-              {note && (
-                <p className="muted">
-                  “<bdi>{note}</bdi>”
+        {revisions
+          .slice(-shownCount)
+          .reverse()
+          .map(({ revision, author, time, note, cutovers }) => {
+            // Revisions are never edited: going back makes a new one.
+            const [verb, target] = revision === revisions.length ? ['Undo', revision - 1] : ['Restore', revision];
+            const action = `${verb} revision ${revision}`;
+            return (
+              <li key={revision}>
+                <div className="row compact">
+                  <h3>Revision {revision}</h3>
+                  {isCounted && revision > inForce && <span className="pill caution">requested</span>}
+                  {isCounted && revision === inForce && <span className="pill good">in force</span>}
+                  {canEdit && target > 0 && (
+                    <ActionButton
+                      className="pushed"
+                      aria-label={action}
+                      disabled={!canChange || isBusy}
+                      onClick={() => editor.applyOther(draftBackTo(revisions, target, rule), action)}
+                    >
+                      {verb}
+                    </ActionButton>
+                  )}
+                </div>
+                <p className="small muted">
+                  {formatDateTime(Date.parse(time))} · <bdi>{author}</bdi>
                 </p>
-              )}
-              {cutovers.length > 0 && (
-                <details className="small muted" open={cutovers.length === 1 || undefined}>
-                  <summary>
-                    {onlyWatches(info)
-                      ? 'Since the last start, readings are shown under this rule'
-                      : formatCountOf(cutovers.length, 'cut-over')}
-                  </summary>
-                  <ul>
-                    {cutovers.map((cutover) => (
-                      <li key={`${cutover.partition} ${cutover.offset}`}>
-                        from {originText(info.source.kind, cutover)}
-                      </li>
-                    ))}
-                  </ul>
-                </details>
-              )}
-            </li>
-          );
-        })}
+                <p>{revisionText(revisions, revision)}</p>
+                {note && (
+                  <p className="muted">
+                    “<bdi>{note}</bdi>”
+                  </p>
+                )}
+                {cutovers.length > 0 && (
+                  <details className="small muted" open={cutovers.length === 1 || undefined}>
+                    <summary>
+                      {onlyWatches(info)
+                        ? 'Since the last start, readings are shown under this rule'
+                        : formatCountOf(cutovers.length, 'cut-over')}
+                    </summary>
+                    <ul>
+                      {cutovers.map((cutover) => (
+                        <li key={`${cutover.partition} ${cutover.offset}`}>
+                          from {originText(info.source.kind, cutover)}
+                        </li>
+                      ))}
+                    </ul>
+                  </details>
+                )}
+              </li>
+            );
+          })}
       </ol>
       {revisions.length > shownCount && (
         <button type="button" className="button" onClick={() => setShownCount(shownCount + PAGE_SIZE)}>

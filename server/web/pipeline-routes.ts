@@ -1,5 +1,11 @@
 import { type Request, Router } from 'express';
-import { demoActionSchema, type PipelineReply, ruleChangeSchema, type SettledChange } from '../../shared/api.ts';
+import {
+  demoActionSchema,
+  type PipelineReply,
+  revisionsQuerySchema,
+  ruleChangeSchema,
+  type SettledChange,
+} from '../../shared/api.ts';
 import { failureOf, SidestreamError } from '../core/errors.ts';
 import type { Pipeline } from '../pipeline/handle.ts';
 import { publishedRevisions } from '../pipeline/rules.ts';
@@ -27,7 +33,10 @@ export function pipelineRoutes(pipelines: Map<string, Pipeline>, access: Access)
   return Router()
     .get('/', (_request, response) => response.json([...pipelines.values()].map(replyOf)))
     .get('/:name', (request, response) => response.json(replyOf(pipelineOf(request))))
-    .get('/:name/revisions', (request, response) => response.json(publishedRevisions(pipelineOf(request).history())))
+    .get('/:name/revisions', (request, response) => {
+      const { after } = revisionsQuerySchema.parse(request.query);
+      response.json(publishedRevisions(pipelineOf(request).history()).slice(after));
+    })
     .use('/:name', windowRoutes(pipelineOf))
     .post('/:name/demo', access.editors, (request, response) => {
       const action = demoActionSchema.parse(request.body);
