@@ -83,7 +83,7 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
         )}
       {highestFirst.map(([index, value], place) => {
         const state = value !== current[index] ? 'draft' : ruleStateOf(pipeline);
-        const name = state === 'in force' ? withOwn.length > 0 && 'other keys' : state;
+        const name = state === 'draft' || state === 'requested' ? state : withOwn.length > 0 && 'other keys';
         const beyond = value > plot.values.range[1] ? ' ↑' : value < plot.values.range[0] ? ' ↓' : '';
         const text = `${shortText(value)}${beyond}`;
         const fits = text.length <= MAX_HANDLE_CHARS;

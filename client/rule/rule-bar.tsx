@@ -2,6 +2,7 @@ import './rule-bar.css';
 import { useRef, useState } from 'react';
 import { thresholdsOf } from '../../shared/rule-parts.ts';
 import type { Distribution, WindowSpec } from '../../shared/window.ts';
+import { shareOf } from '../charts/scale.ts';
 import { NO_DETAILS, useWindow } from '../connection/use-window.ts';
 import type { ShowDetail } from '../page/details.tsx';
 import { ruleStateOf, usePipeline } from '../page/pipeline-context.ts';
@@ -38,6 +39,7 @@ export function RuleBar({ window, version, isLive, show }: Props) {
   const bins = distribution.data?.histogram ?? null;
   const range = useSteadyRange(bins, current);
   const state = ruleStateOf(pipeline);
+  const caveatSide = shareOf(range, current.at(-1) ?? 0) < 0.5 ? 'right' : 'left';
   const hasRule = thresholds.length > 0;
   const { preview, compares } = comparison;
   const emptied = rule.bands.filter((band) => compares && preview?.in && preview.bands[band] === 0);
@@ -75,7 +77,11 @@ export function RuleBar({ window, version, isLive, show }: Props) {
           {(width) => (
             <>
               <ThresholdMarkers {...{ range, width, state }} onMove={setLastMoved} />
-              {drafted.keys.count > 0 && <p className="rule-caveat muted">Colours ignore keys' own thresholds</p>}
+              {drafted.keys.count > 0 && (
+                <p className="rule-caveat muted" data-side={caveatSide}>
+                  Colours ignore keys' own thresholds
+                </p>
+              )}
               {draft.problem ? (
                 <p className="rule-remark failure" role="alert">
                   {draft.problem}

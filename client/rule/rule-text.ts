@@ -35,6 +35,6 @@ export function differenceText(before: Settings, after: Settings, keys: string[]
       ? [`thresholds of ${formatCountOf(keys.length, 'key')}`]
       : keys.map(keyChange)),
     watchText(before.watch, after.watch),
-  ];
-  return parts.filter(Boolean).join('; ');
+  ].filter(Boolean);
+  return form && parts.length > 1 ? `${parts[0]} and ${parts.length - 1} more` : parts.join('; ');
 }

@@ -142,7 +142,7 @@ test('two pages that change different settings keep both changes, unasked', asyn
   await expect(ruleState(page)).toContainText('revision 3');
   await expect(field(page, 'Threshold for high')).toHaveValue('40');
   await expectTidy(page, 'several-changes');
-  await applyButton(page).click();
+  await button(page, 'Apply 25, 40 and 2 more').click();
   await expect(ruleState(other)).toContainText('revision 4');
   expect(await ruleOf(server)).toMatchObject({
     threshold: [25, 40],
@@ -175,6 +175,43 @@ test('a change that is overtaken on its way is sent again, with none of 2,000 ot
   await button(page, 'Restore revision 2').click();
   await expect(ruleState(page)).toContainText('revision 5');
   expect((await ruleOf(server)).keys).toEqual(keys);
+});
+
+test('200,000 keys travel to the page once, however many revisions follow', async ({ page, rig }) => {
+  const keys = Object.fromEntries(Array.from({ length: 200_000 }, (_, index) => [`k${index}`, index]));
+  const { server } = await open(page, rig, 30, { keys });
+  const sizes = [];
+  page.on('websocket', (socket) => socket.on('framereceived', ({ payload }) => sizes.push(payload.length)));
+  await page.reload();
+  await button(page, 'History').click();
+  const newest = page.getByRole('dialog').getByRole('listitem').first();
+  await expect(newest).toContainText(/Revision 2in force.*thresholds of 200,000 keys/);
+
+  sizes.length = 0;
+  await page.route(/\/(revisions|preview)/, async (route) => {
+    const response = await route.fetch();
+    sizes.push(route.request().postData()?.length ?? 0, (await response.body()).length);
+    await route.fulfill({ response });
+  });
+  await server.putRule({ threshold: 31 });
+  await expect(newest).toContainText('Revision 3in force');
+  await server.putRule({ keyChanges: { k1: null } });
+  await expect(newest).toContainText(/Revision 4in force.*k1 1 → shared/);
+  await button(page, 'Close').click();
+  await draftKey(page, 's1', '5');
+  await expect(previewed(page, 'Would change side')).toHaveText('13');
+  await page.unrouteAll({ behavior: 'wait' });
+  expect(Math.max(...sizes)).toBeLessThan(50_000);
+
+  await button(page, 'except for 200,000 keys').click();
+  await button(page, 'Clear own thresholds').click();
+  await button(page, 'Review the draft').click();
+  await button(page, 'Apply thresholds of 199,999 keys').click();
+  await expect(ruleState(page)).toContainText('revision 5');
+  await button(page, 'History').click();
+  await button(page, 'Undo revision 5').click();
+  await expect(ruleState(page)).toContainText('revision 6');
+  expect((await server.revisions()).at(-1).keyCount).toBe(199_999);
 });
 
 test('a clash names each author that it concerns, and a double click does not answer it', async ({

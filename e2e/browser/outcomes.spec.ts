@@ -1,3 +1,4 @@
+import { appendFileSync } from 'node:fs';
 import { expectTidy } from './layout.ts';
 import {
   button,
@@ -133,4 +134,27 @@ test('a history that could not be read is read once the server is back', async (
   server.child.signal('SIGCONT');
   await expect(dialog).toContainText('Revision 1in force');
   await expect(dialog.getByRole('alert')).toHaveCount(0);
+});
+
+test('records that an open transaction holds back are told, and the header is not calm', async ({ page, rig }) => {
+  const { topic } = await openTopic(page, rig);
+  const transaction = await rig.judge.begin();
+  await transaction.send(topic, ['a,1700000002,36']);
+  await expect(pipelineState(page)).toHaveText('Held back', { timeout: 50_000 });
+  await expect(page).toHaveTitle(/^Held back/);
+  await expect(page.getByText(/^Held back\..*transaction/)).toBeVisible();
+  await expectTidy(page, 'held-back');
+  await transaction.commit();
+  await expectCounts(page, { high: 2 });
+  await expect(page.getByText('Held back')).toHaveCount(0);
+});
+
+test('a run of rejections is told although most records were routed', async ({ page, rig }) => {
+  const { file } = await openFile(page, rig, risingReadings(5000), '--threshold', 30, '--follow');
+  await expectCounts(page, { low: 30 });
+  appendFileSync(file, 'a,2024-02-01T00:00:00Z,warm\n'.repeat(2000));
+  await expect(pipelineState(page)).toHaveText('Rejecting');
+  await expectTidy(page, 'rejecting');
+  await button(page, 'See examples').click();
+  await expect(page.getByRole('dialog')).toContainText('value_not_a_number');
 });
