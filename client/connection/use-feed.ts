@@ -50,19 +50,21 @@ export function useFeed(wanted: string | null): Feed {
     };
     socket.on('disconnect', () => lose(null));
     socket.on('connect_error', (error) => lose(socket.active ? null : error.message));
-    socket.on('connect', () => setLoss(undefined));
     socket.onAny(() => {
       silentBeats = 0;
     });
     socket.on('overview', (next) => {
       if (next.pipelines.length === 0) current = undefined;
       setOverview(next);
+      // Otherwise a snapshot follows, and until then the store still tells of the server that was lost.
+      if (!next.pipelines.some(({ name }) => watched.current === null || name === watched.current)) setLoss(undefined);
     });
     socket.on('snapshot', (snapshot) => {
       awaitsSnapshot = false;
       if (current?.view.info.name === snapshot.info.name) current.replace(snapshot);
       else current = new LiveStore(snapshot);
       setStore(current);
+      setLoss(undefined);
       socket.emit('drawn', snapshot.number);
     });
     socket.on('frame', (frame) => {

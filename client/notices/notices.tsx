@@ -19,7 +19,7 @@ function Trouble({ status }: { status: Status }) {
     >
       {problem?.message}{' '}
       {state === 'failed'
-        ? 'Put that right and start Sidestream again; this page will follow.'
+        ? `${problem?.choices ? "The server's log gives the ways to start it again" : 'Put that right and start Sidestream again'}; this page will follow.`
         : 'Sidestream keeps trying, and goes on by itself.'}
     </DockedNotice>
   );

@@ -104,7 +104,9 @@ test('a failed pipeline says why, beside one that runs, and returns once put rig
   rig.file('broken.out', '');
   await server.restart();
   await expect(pipelineState(page)).toHaveText('Failed');
-  await expect(page.getByText(/The pipeline has stopped.*broken\.out.*Put it back/)).toBeVisible();
+  await expect(
+    page.getByText(/The pipeline has stopped.*broken\.out.*put it back.*ways to start it again/),
+  ).toBeVisible();
   await expect(page.getByLabel('Pipeline', { exact: true }).getByRole('option')).toHaveText([
     'broken (failed)',
     'sound',
