@@ -79,7 +79,8 @@ export function NumberField<T extends number | undefined = number>({
       {...props}
       parse={parse}
       role="spinbutton"
-      aria-valuenow={typeof value === 'number' ? value : undefined}
+      // The attribute takes no exponent. Without it, the text is read out.
+      aria-valuenow={typeof value === 'number' && !String(value).includes('e') ? value : undefined}
       onKeyDown={(event) => {
         const step = STEPS_BY_KEY[event.key];
         if (!step || typeof value !== 'number') return;
