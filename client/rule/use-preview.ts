@@ -3,6 +3,7 @@ import type { Draft } from '../../shared/rule.ts';
 import { watchOf } from '../../shared/rule-parts.ts';
 import type { Preview, WindowSpec } from '../../shared/window.ts';
 import { useWindow } from '../connection/use-window.ts';
+import { usePipeline } from '../page/pipeline-context.ts';
 import { useDraft } from './use-draft.ts';
 
 /** In more readings than this, finding episodes would make the counts trail the pointer. */
@@ -10,7 +11,7 @@ const MANY_READINGS = 250_000;
 const REST_MS = 120;
 
 export interface Comparison {
-  /** Undefined while the draft is not valid. */
+  /** Undefined while there is none that fits the draft. */
   preview?: Preview;
   /** Whether the preview is of a draft, and not of the rule itself. */
   compares: boolean;
@@ -24,6 +25,7 @@ export interface Comparison {
 /** The draft's preview. In a large window, episodes are left out until the pointer rests. */
 export function usePreview(window: WindowSpec, version: string, readings: number): Comparison {
   const { draft, changes, hasChanges, dragging } = useDraft();
+  const { isReadable } = usePipeline();
   const { rule, problem } = draft;
   const [rested, setRested] = useState(changes);
   const isMoving = dragging && readings > MANY_READINGS && changes !== rested;
@@ -46,9 +48,12 @@ export function usePreview(window: WindowSpec, version: string, readings: number
     [rule, band, pin],
   );
   const other = useWindow<Preview>('preview', window, alike, version);
+  const isOfDraft = Object.keys(answered).length > 0;
+  // The figures of a draft that is gone must not stay as the rule's while no others can come.
+  const isLeftOver = isOfDraft && !hasChanges && (!isReadable || error !== undefined);
   return {
-    preview: problem ? undefined : data,
-    compares: hasChanges && Object.keys(answered).length > 0,
+    preview: problem || isLeftOver ? undefined : data,
+    compares: hasChanges && isOfDraft,
     watched: band,
     episodesBefore: alike ? (other.details === alike ? other.data?.episodes : undefined) : data?.current.episodes,
     error,

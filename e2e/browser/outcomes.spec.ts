@@ -7,6 +7,7 @@ import {
   openFile,
   panel,
   pipelineState,
+  previewed,
   risingReadings,
   ruleState,
   test,
@@ -47,6 +48,7 @@ test('a change sent to a frozen broker is unknown, and then told as it was, even
   const [broker] = (await rig.ownKafka()).nodes;
   const { server } = await openTopic(page, rig);
   await thresholdField(page).fill('45');
+  await expect(previewed(page, 'Would change side')).toHaveText('1');
   await page.route(/\/rule$/, (route) => {
     broker.freeze();
     return route.continue();
@@ -57,6 +59,7 @@ test('a change sent to a frozen broker is unknown, and then told as it was, even
   await expect(notice(page, 'The outcome is unknown.')).toContainText('threshold 30 → 45');
   await button(page, 'Discard').click();
   await expect(pipelineState(page)).toHaveText('Broker lost');
+  await expect(previewed(page, 'low')).not.toContainText('100%');
   await expectTidy(page, 'outcome-unknown');
   await expect(pipelineState(page)).toHaveText('Broker lost');
   await expect(notice(page, 'The outcome is unknown.')).toBeVisible();
