@@ -23,7 +23,7 @@ export const ruleChangeSchema = draftSchema.extend({
 });
 export type RuleChange = z.infer<typeof ruleChangeSchema>;
 
-/** `POST /api/pipelines/NAME/changes/ID/settle`. A change that has not been made by then never will be, unless resent. */
+/** `POST /api/pipelines/NAME/changes/ID/settle`. A change that has not been made by then never will be. */
 export interface SettledChange {
   /** The number of the revision that the change made, if it made one. */
   revision: number | null;

@@ -34,9 +34,6 @@ export class RuleWriter {
   follow(rule: LiveRule): void {
     this.rule = rule;
     this.onRule();
-    // A request that was held up on its way can reach the server after the one that settled it.
-    if (this.outcome?.kind === 'not-made' && this.outcome.change.id === rule.id)
-      this.conclude(this.outcome.change, rule.revision);
   }
 
   /** Goes on with a change that an earlier page left unknown. */

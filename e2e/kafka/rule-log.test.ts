@@ -147,7 +147,8 @@ test('a change under an id is made once, through whichever instance it is sent a
   expect(await apps[1].call('POST', 'changes/summer/settle')).toEqual({ revision: 2 });
 
   expect(await apps[0].call('POST', 'changes/winter/settle')).toEqual({ revision: null });
-  expect(await apps[1].call('PUT', 'rule', { id: 'winter', basedOn: 2, threshold: 5 })).toMatchObject({ revision: 3 });
+  const late = await apps[1].request('PUT', `/api/pipelines/${topic}/rule`, { id: 'winter', basedOn: 2, threshold: 5 });
+  expect(late).toMatchObject({ status: 409, body: { error: { code: 'change_settled' }, rule: { revision: 2 } } });
 });
 
 test('a rule log of a newer format is refused, in a topic and in a file', async ({ rig }) => {

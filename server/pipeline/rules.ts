@@ -36,7 +36,8 @@ export class RuleChanges {
 
   async make(change: RuleChange): Promise<Revision> {
     const digest = createHash('sha256').update(JSON.stringify(change)).digest('hex');
-    const id = change.id ?? this.unknown.get(digest) ?? randomUUID();
+    const earlier = this.unknown.get(digest);
+    const id = change.id ?? (earlier && !this.ruleLog.settled.has(earlier) ? earlier : randomUUID());
     try {
       const revision = await this.write(id, change);
       this.unknown.delete(digest);
@@ -63,13 +64,16 @@ export class RuleChanges {
     const current = ruleLog.revisions.packed.at(-1)!;
     const { threshold, bands, equal, watch } = withDraft(current, change);
     const difference = keyDifference(ruleLog, change);
-    // A write loses without a rival if it was settled through another instance a moment ago.
-    while (!ruleLog.madeBy(id) && basedOn === current.revision && basedOn === ruleLog.entries.length) {
+    if (!ruleLog.madeBy(id) && basedOn === current.revision) {
       const signature = { id, author, note, time: new Date().toISOString() };
       await ruleLog.proposeRule(basedOn, { threshold, bands, equal, watch, ...difference, ...signature });
     }
     const made = ruleLog.madeBy(id);
     if (made) return ruleLog.revisions.at(made, ruleLog.current);
+    if (ruleLog.settled.has(id)) {
+      const message = `The change ${id} was settled as not made. To make it after all, send it under a new id.`;
+      throw new SidestreamError('conflict', 'change_settled', message);
+    }
     const message = `The rule is at revision ${ruleLog.entries.length}, not ${basedOn}. Look at it, and base your change on it.`;
     throw new SidestreamError('conflict', 'stale_revision', message);
   }

@@ -42,12 +42,11 @@ test('a new job keeps the revisions only if it says so', async () => {
   expect(thresholdsIn(log)).toEqual([]);
 });
 
-test('a write that arrives after its change was settled is void, and the change can be sent again', async () => {
-  const { path, open } = logFile();
-  const log = await open();
-  await log.settle('to-30');
-  appendFileSync(path, `${JSON.stringify({ version: 2, id: 'late', kind: 'rule', basedOn: 0, entry: entry(30) })}\n`);
-  expect(thresholdsIn(await open())).toEqual([]);
-  await log.proposeRule(0, entry(30));
-  expect(thresholdsIn(await open())).toEqual([30]);
+test('a write that arrives after its change was settled is void', async () => {
+  const { open } = logFile();
+  const [settling, late] = [await open(), await open()];
+  await settling.settle('to-30');
+  expect(await late.proposeRule(0, entry(30))).toBe(false);
+  await late.proposeRule(0, entry(40));
+  expect(thresholdsIn(await open())).toEqual([40]);
 });

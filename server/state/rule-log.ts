@@ -42,7 +42,7 @@ type Proposal =
   | { kind: 'detected' | 'first'; basedOn: string | null; read: ReadSettings }
   | { kind: 'start'; instance: string; process: string }
   | { kind: 'committed'; run: string }
-  | { kind: 'rule'; basedOn: number; entry: RuleEntry | WholeEntry; attempt?: number }
+  | { kind: 'rule'; basedOn: number; entry: RuleEntry | WholeEntry }
   | { kind: 'settle'; change: string };
 type Line = Proposal & { id: string };
 
@@ -64,14 +64,14 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
   readonly runs = new Set<string>();
   /** The runs that must have checkpoints. */
   readonly committedRuns = new Set<string>();
+  /** The ids of changes that can no longer be made. */
+  readonly settled = new Set<string>();
   private jobId: string | null = null;
   /** Our own proposals under way, and whether they have won. */
   private readonly proposals = new Map<string, boolean>();
   private readonly process = randomUUID();
   /** By instance name: the process that started under it last. */
   private readonly starts = new Map<string, string>();
-  /** By the id of a change: how often it was settled. A write from before the last time is void. */
-  private readonly attempts = new Map<string, number>();
   private journal!: Journal;
 
   static async open(
@@ -107,12 +107,12 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
     return this.revisions.changes.findLast(({ id }) => id === change)?.revision;
   }
 
-  /** Resolves to false if another was based on the same revision first. */
+  /** Resolves to false if another was based on the same revision first, or the change has been settled. */
   proposeRule(basedOn: number, entry: RuleEntry): Promise<boolean> {
-    return this.propose({ kind: 'rule', basedOn, entry, attempt: this.attempts.get(entry.id) });
+    return this.propose({ kind: 'rule', basedOn, entry });
   }
 
-  /** Makes void any write of a change that is still on its way, so that `madeBy` is final. */
+  /** Makes void any later write of a change, so that `madeBy` is final. */
   async settle(change: string): Promise<void> {
     if (!this.madeBy(change)) await this.propose({ kind: 'settle', change });
   }
@@ -171,12 +171,12 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
         this.committedRuns.add(line.run);
         return true;
       case 'settle':
-        this.attempts.set(line.change, (this.attempts.get(line.change) ?? 0) + 1);
+        this.settled.add(line.change);
         return true;
       case 'rule': {
         if (line.basedOn !== this.entries.length) return false;
         const entry = 'rule' in line.entry ? this.fromWhole(line.id, line.entry) : line.entry;
-        if (line.attempt !== this.attempts.get(entry.id)) return false;
+        if (this.settled.has(entry.id)) return false;
         this.addRevision(entry);
         return true;
       }
