@@ -6,8 +6,9 @@ import type { Revision } from '../shared/rule.ts';
 import type { Status } from '../shared/status.ts';
 import { createLog } from './cli/log.ts';
 import { checkPipeline } from './config/check.ts';
+import { refuseCycles } from './config/cycles.ts';
 import { loadPipelineFile } from './config/load.ts';
-import { SidestreamError } from './core/errors.ts';
+import { failureOf, SidestreamError } from './core/errors.ts';
 import type { Log } from './core/log.ts';
 import type { Pipeline, RunOptions } from './pipeline/handle.ts';
 import { startPipeline } from './pipeline/pipeline.ts';
@@ -50,9 +51,33 @@ async function configOf(pipeline: PipelineSettings | string | URL): Promise<Pipe
 
 async function changeRule(pipeline: Pipeline, change: Partial<RuleChange>): Promise<Revision> {
   const { data, error } = ruleChangeSchema.safeParse({ basedOn: pipeline.view().rule?.revision ?? 1, ...change });
-  if (data) return pipeline.changeRule(data);
-  const { path, message } = error.issues[0]!;
-  throw new SidestreamError('usage', 'invalid_rule', `${path.join('.') || 'The change'}: ${message}.`);
+  if (error) {
+    const { path, message } = error.issues[0]!;
+    throw new SidestreamError('usage', 'invalid_rule', `${path.join('.') || 'The change'}: ${message}.`);
+  }
+  return pipeline.changeRule(data).catch((refusal) => {
+    if (change.basedOn === undefined && failureOf(refusal).code === 'stale_revision')
+      return changeRule(pipeline, change);
+    throw refusal;
+  });
+}
+
+function checkChoices(resume: unknown = false, reset: unknown = false): void {
+  if (typeof resume === 'boolean' && typeof reset === 'boolean' && !(resume && reset)) return;
+  throw new SidestreamError('usage', 'wrong_call', 'Give resume and reset as true or false, and not both as true.');
+}
+
+/** All that this process has started and that has not ended. */
+const running = new Set<PipelineConfig>();
+
+async function startChecked(config: PipelineConfig, options: RunOptions, log: Log): Promise<Pipeline> {
+  checkChoices(options.resume, options.reset);
+  refuseCycles([...running, config]);
+  running.add(config);
+  const forget = () => running.delete(config);
+  const starting = startPipeline(config, options, log);
+  starting.then(({ done }) => done).then(forget, forget);
+  return starting;
 }
 
 async function serve(
@@ -79,7 +104,7 @@ export async function start(
     const message = 'Call start in the main thread, and from another module than the process function.';
     throw new SidestreamError('usage', 'wrong_call', message);
   }
-  const pipeline = await startPipeline(await configOf(settings), { state, resume, reset }, log);
+  const pipeline = await startChecked(await configOf(settings), { state, resume, reset }, log);
   const dashboard = served ? await serve(pipeline, { state, ...(served !== true && served) }, log) : undefined;
   const stop = () => pipeline.stop().finally(() => dashboard?.close());
   return {

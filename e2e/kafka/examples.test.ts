@@ -133,6 +133,28 @@ test('a program given on the command line can answer a preview', async ({ rig })
   expect(JSON.parse(output)).toMatchObject({ in: 2 });
 });
 
+test('a program is refused a cycle and unclear choices, and may change the rule twice at once', async ({ rig }) => {
+  for (const name of ['x.csv', 'y.csv']) rig.file(name, 'a,1700000000,35\n');
+  const program = `import { start } from '${PACKAGE}';
+    const copy = (from, to) => ({ name: from, source: { file: from + '.csv', follow: true }, rule: { threshold: 30 },
+      outputs: { all: { takes: 'all', to: [{ file: to + '.csv' }] } } });
+    const refusal = (...args) => start(...args).then(() => 'started', ({ kind }) => kind);
+    const refusals = [await refusal(copy('x', 'y'), { reset: 'false' }), await refusal(copy('x', 'y'), { reset: true, resume: true })];
+    const first = await start(copy('x', 'y'));
+    refusals.push(await refusal(copy('y', 'x')));
+    while (first.status().inForce === 0) await new Promise(setImmediate);
+    const changes = await Promise.all([{ threshold: 1 }, { equal: 'high' }].map(first.changeRule));
+    await first.stop();
+    refusals.push(await refusal(copy('y', 'x')));
+    console.log(JSON.stringify({ refusals, last: changes.find(({ revision }) => revision === 3) }));
+    process.exit();`;
+  const output = await rig.spawn(process.execPath, ['--input-type=module', '--eval', program]).output();
+  expect(JSON.parse(output)).toMatchObject({
+    refusals: ['usage', 'usage', 'usage', 'started'],
+    last: { threshold: 1, equal: 'high' },
+  });
+});
+
 test('a program that names itself as the process function is stopped, and told why', async ({ rig }) => {
   const program = rig.file(
     'program.mjs',

@@ -103,7 +103,7 @@ test('a successor waits for a commit whose offsets were accepted before the expu
 
   const offsetsRead = overhear('OffsetFetch');
   const claiming = group.claim('b');
-  expect(await offsetsRead).toEqual({ errorCode: UNSTABLE_OFFSETS });
+  expect(await offsetsRead).toEqual({ errorCode: UNSTABLE_OFFSETS, offsets: new Map() });
   gate.emit('open');
   await committing;
 

@@ -1,4 +1,13 @@
-import { appendFileSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  cpSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { counted, routing, valuesOf } from '../support/routing.ts';
 import { describe, expect, test } from '../support/vitest.ts';
@@ -64,6 +73,7 @@ test('partitions that are added to the state topic move no checkpoint', async ({
   await rig.judge.addPartitions(state, 2);
   await send(second.all);
   await (await app.restart()).waitFor(counted(200));
+  expect((await rig.judge.endOffsets(state))[1]).toBe(0);
   expect(valuesOf(await rig.judge.read(high))).toEqual([...first.high, ...second.high]);
 });
 
@@ -251,4 +261,126 @@ describe('a file that has been written', () => {
     });
     expect(linesIn(join(rig.folder, 'high.csv'))).toEqual([...first.high, ...first.high]);
   });
+});
+
+describe('a followed file that goes to files', () => {
+  async function running(rig) {
+    const input = rig.file('a/in.csv', textOf(first.all));
+    const settings = { read: { value: 3 }, rule: { threshold: 30 }, source: { file: 'in.csv', follow: true } };
+    const write = (high) =>
+      rig.file(
+        'a/job.yaml',
+        JSON.stringify({ ...settings, outputs: { high: { takes: 'high', to: [{ file: high }] } } }),
+      );
+    write('high.csv');
+    const at = (...parts) => join(rig.folder, ...parts);
+    const args = (folder = 'a') => ['run', at(folder, 'job.yaml'), '--state', at(folder, 'state')];
+    const app = await rig.start(args());
+    await app.waitFor(counted(100));
+    return { app, args, at, write, more: () => appendFileSync(input, textOf(second.all)) };
+  }
+  const all = [...first.high, ...second.high];
+
+  test('is not cut back by a copy of the state from while it ran', async ({ rig }) => {
+    const { app, args, at, more } = await running(rig);
+    cpSync(at('a/state'), at('backup'), { recursive: true });
+    await app.restart();
+    more();
+    await app.waitFor(counted(200));
+    await app.kill();
+    cpSync(at('backup'), at('a/state'), { recursive: true });
+    for (const call of [args().with(0, 'check'), [...args(), '--no-dashboard']])
+      expect(await rig.run(call)).toMatchObject({ code: 1, stderr: expect.stringContaining('holds later commits') });
+    expect(linesIn(at('a/high.csv'))).toEqual(all);
+  });
+
+  test('loses what a crash left in it, although its folder was copied elsewhere', async ({ rig }) => {
+    const { app, args, at, more } = await running(rig);
+    await app.kill();
+    more();
+    appendFileSync(at('a/high.csv'), textOf(second.high.slice(0, 5)));
+    cpSync(at('a'), at('b'), { recursive: true });
+    await (await rig.start([...args('b'), '--resume'])).waitFor(counted(200));
+    expect(linesIn(at('b/high.csv'))).toEqual(all);
+  });
+
+  test('is not left for another with what a crash left in it', async ({ rig }) => {
+    const { app, args, at, write, more } = await running(rig);
+    await app.kill();
+    more();
+    appendFileSync(at('a/high.csv'), textOf(second.high.slice(0, 5)));
+    write('next.csv');
+    const { stderr } = await rig.run([...args(), '--resume', '--no-dashboard']);
+    truncateSync(at('a/high.csv'), Number(/truncate -s (\d+)/.exec(stderr)[1]));
+    await (await rig.start([...args(), '--resume'])).waitFor(counted(200));
+    expect([...linesIn(at('a/high.csv')), ...linesIn(at('a/next.csv'))]).toEqual(all);
+  });
+
+  test('gets no more lines once it has been rotated', async ({ rig }) => {
+    const { app, args, at, write, more } = await running(rig);
+    renameSync(at('a/high.csv'), at('a/high.csv.1'));
+    more();
+    expect((await app.ended).code).toBe(1);
+    write('next.csv');
+    await (await rig.start([...args(), '--resume'])).waitFor(counted(200));
+    expect([...linesIn(at('a/high.csv.1')), ...linesIn(at('a/next.csv'))]).toEqual(all);
+  });
+});
+
+describe('a file that goes to a topic', () => {
+  async function delivered(rig) {
+    rig.file('in.csv', textOf(first.all));
+    const [name, high] = [rig.name('job'), rig.name('high')];
+    const outputs = { high: { takes: 'high', to: [{ kafka: high }] } };
+    const args = (changes = {}) => pipelineFile(rig, { name, source: { file: 'in.csv' }, outputs, ...changes });
+    await rig.sidestream(args()).output();
+    return { name, high, args };
+  }
+
+  test('is not delivered again when all own topics are lost', async ({ rig }) => {
+    const { name, high, args } = await delivered(rig);
+    for (const suffix of ['rules', 'state', 'summaries']) await rig.judge.deleteTopic(`sidestream.${name}.${suffix}`);
+    expect(await rig.run(args())).toMatchObject({ code: 1, stderr: expect.stringContaining(`it wrote topic ${high}`) });
+    await rig.sidestream([...args(), '--reset']).output();
+    expect(await rig.run([...args(), '--reset'])).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('are discarded'),
+    });
+  });
+
+  test('is not delivered again when its name is edited', async ({ rig }) => {
+    const { name, high, args } = await delivered(rig);
+    expect(await rig.run(args({ name: rig.name('renamed') }))).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(`under the name ${name}`),
+    });
+    expect(valuesOf(await rig.judge.read(high))).toEqual(first.high);
+  });
+
+  test('is not delivered again when its last topic is taken away', async ({ rig }) => {
+    const { name, args } = await delivered(rig);
+    const { code, stderr } = await rig.run([...args({ outputs: toFiles() }), '--resume']);
+    expect([code, stderr]).toEqual([2, expect.stringContaining('keep one output to a topic')]);
+    appendFileSync(join(rig.folder, 'in.csv'), textOf(second.all));
+    const rejected = { takes: 'rejected', to: [{ kafka: `${name}.rejected` }] };
+    await rig.sidestream([...args({ outputs: { ...toFiles(), rejected } }), '--resume']).output();
+    expect(linesIn(join(rig.folder, 'high.csv'))).toEqual(second.high);
+  });
+
+  test('tells of an output that was deleted meanwhile', async ({ rig }) => {
+    const { high, args } = await delivered(rig);
+    await rig.judge.deleteTopic(high);
+    expect((await rig.run(args())).stderr).toContain(`Topic ${high} was deleted`);
+  });
+});
+
+test('a pipeline file that is renamed does not write its files again', async ({ rig }) => {
+  rig.file('in.csv', textOf(first.all));
+  const args = pipelineFile(rig, { source: { file: 'in.csv' }, outputs: toFiles() });
+  await rig.sidestream(args).output();
+  renameSync(args[1], join(rig.folder, 'plant.yaml'));
+  const renamed = args.with(1, 'plant.yaml');
+  expect(await rig.run(renamed)).toMatchObject({ code: 2, stderr: expect.stringContaining('under the name job') });
+  await rig.sidestream([...renamed, '--name', 'job']).output();
+  expect(linesIn(join(rig.folder, 'high.csv'))).toEqual(first.high);
 });

@@ -3,7 +3,6 @@ import type { RunOptions } from '../pipeline/handle.ts';
 import { addDashboardOptions, type DashboardFlags } from './dashboard-options.ts';
 
 export interface RunFlags extends DashboardFlags, RunOptions {
-  name?: string;
   brokers?: string[];
   workers?: number;
   from?: 'earliest' | 'latest';

@@ -4,6 +4,7 @@ import type { Gap } from '../../shared/status.ts';
 import type { Rejections } from './rejections.ts';
 import type { SinkState } from './sink.ts';
 import type { Cursor } from './source.ts';
+import { sum } from './totals.ts';
 
 export interface Counts {
   /** By band, lowest first. */
@@ -79,3 +80,6 @@ export function addCounts(sum: Counts, counts: Counts): Counts {
   sum.untimed += counts.untimed;
   return sum;
 }
+
+/** Rises with every commit of a run. */
+export const commitsOf = (checkpoints: Checkpoint[]): number => sum(checkpoints.map(({ sequence }) => sequence));

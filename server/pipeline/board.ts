@@ -45,7 +45,9 @@ export class Board {
   }
 
   get inForce(): number {
-    return this.latest.size < this.partitions ? 0 : Math.min(...this.checkpoints.map(({ revision }) => revision));
+    return this.latest.size < Math.max(1, this.partitions)
+      ? 0
+      : Math.min(...this.checkpoints.map(({ revision }) => revision));
   }
 
   get isFinished(): boolean {

@@ -29,6 +29,8 @@ export interface CommitPoint {
   traces(): Promise<Traces>;
   /** The workers of all instances that no lock would keep out. */
   members(): Promise<{ name: string; host: string }[]>;
+  /** Of the output topics that exist, by name. */
+  outputIds(): Promise<Record<string, string>>;
   /** Checks that output topics would keep the records from these positions on, and makes those that are missing. */
   openOutputs(positions: ReadonlyMap<number, number>): Promise<void>;
 }
@@ -52,6 +54,7 @@ async function openFiles(logFile: string, checkpointFile: string, isReadOnly: bo
     progress: ({ run }) => readProgressFile(checkpointFile, run),
     traces: async () => ({ offsets: new Map(), signs: existsSync(checkpointFile) ? [`${checkpointFile} exists`] : [] }),
     members: async () => [],
+    outputIds: async () => ({}),
     openOutputs: async () => {},
   };
 }

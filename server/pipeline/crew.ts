@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { describeGap } from '../../shared/gaps.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { persist } from '../core/backoff.ts';
-import type { Progress } from '../core/checkpoint.ts';
+import { commitsOf, type Progress } from '../core/checkpoint.ts';
 import type { Log } from '../core/log.ts';
 import type { Summary } from '../core/summary.ts';
 import { commitPointOf, needsOneWorker } from '../state/store.ts';
@@ -29,6 +29,8 @@ export interface CrewHost {
   instance: string;
   resume: boolean;
   log: Log;
+  /** See `commitsOf`. */
+  committed(commits: number): void;
   finished(): void;
   failed(error: unknown): void;
 }
@@ -150,6 +152,7 @@ export class Crew {
     this.tellWarnings(summary);
     this.noteCommitted(summary);
     this.accept(summary, Math.min(summary.at, Date.now()));
+    this.host.committed(commitsOf(this.board.checkpoints));
     this.feed?.publish(summary);
     if (this.board.isFinished) this.host.finished();
   }

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { sourceKindOf, sourceNameOf } from '../../shared/pipeline-parts.ts';
 import type { Job } from '../state/rule-log.ts';
@@ -44,3 +45,9 @@ export const describeDifferences = (saved: Fingerprint, given: Fingerprint): str
   differences(saved, given).map(
     (setting) => `  ${setting} was ${saved[setting] ?? 'not set'}, and is now ${given[setting] ?? 'not set'}`,
   );
+
+/** The same for a pipeline under any name, which shows only in where rejected records go. */
+export function digestOf(config: PipelineConfig): string {
+  const settings = Object.entries(fingerprintOf(config)).filter(([name]) => !name.startsWith('outputs.rejected.'));
+  return createHash('sha256').update(JSON.stringify(settings)).digest('hex').slice(0, 16);
+}

@@ -10,11 +10,11 @@ const GIVEN = { threshold: 30, keys: { a: 1, b: 2 }, watch: { band: 'high', dead
 const TUNED = { threshold: 38, keys: { a: 7, b: 2, c: 3 }, watch: { band: 'low', deadband: 5, hold: '1m' } };
 
 /** The rule after a start with `edit`, when the pipeline was given `GIVEN` and then tuned. */
-async function afterStart(edit, tuned = TUNED) {
+async function afterStart(edit, tuned = TUNED, given = GIVEN) {
   const path = folderWith()('rules.jsonl');
   const log = await RuleLog.open(path, (listener) => FileJournal.open(path, listener));
   onTestFinished(() => log.close());
-  await adoptGivenRule(log, ruleSchema.parse(GIVEN), undefined);
+  await adoptGivenRule(log, ruleSchema.parse(given), undefined);
   await new RuleChanges(log).make({ basedOn: 1, ...tuned });
   for (const _time of ['first', 'again']) await adoptGivenRule(log, ruleSchema.parse({ ...GIVEN, ...edit }), undefined);
   const { revision, threshold, bands, keys, watch } = log.current;
@@ -41,4 +41,9 @@ test('a watch that was removed in the page comes back only if it is edited', asy
   expect((await afterStart({ threshold: 35 }, { watch: null })).watch).toBeUndefined();
   const watch = { ...GIVEN.watch, hold: '1h' };
   expect((await afterStart({ watch }, { watch: null })).watch).toEqual(watch);
+});
+
+test('a watch that is added keeps what was tuned and it does not name', async () => {
+  const { watch } = await afterStart({ watch: { band: 'high', hold: '9s' } }, TUNED, { ...GIVEN, watch: undefined });
+  expect(watch).toEqual({ band: 'high', deadband: 5, hold: '9s' });
 });

@@ -7,6 +7,9 @@ import type { RuleEntry, RuleLog } from '../state/rule-log.ts';
 
 type Settings = Omit<Rule, 'keys'>;
 
+/** What a watch that is added is compared with, so that the defaults it leaves out are no edits. */
+const NO_WATCH: Watch = { band: '', deadband: 0, hold: '0s' };
+
 const settingsOf = ({ threshold, bands, equal, watch }: Settings): Settings => ({ threshold, bands, equal, watch });
 
 /** `base`, with each field of `given` that differs from all of `earlier`. */
@@ -23,8 +26,15 @@ function withEditedSettings(base: Settings, given: Settings, earlier: Settings[]
   const renamed = ({ watch, bands }: Settings): Watch | undefined =>
     watch && { ...watch, band: settings.bands[bands.indexOf(watch.band)]! };
   const [watch, givenWatch, earlierWatches] = [renamed(base), renamed(given), earlier.map(renamed)];
-  if (watch && givenWatch && earlierWatches.every((each) => each !== undefined)) {
-    return { ...settings, watch: withEdits(watch, givenWatch, earlierWatches) };
+  if (watch && givenWatch) {
+    return {
+      ...settings,
+      watch: withEdits(
+        watch,
+        givenWatch,
+        earlierWatches.map((each) => each ?? NO_WATCH),
+      ),
+    };
   }
   const isEdited = earlierWatches.every((each) => !isDeepStrictEqual(each, givenWatch));
   return { ...settings, watch: isEdited ? givenWatch : watch };

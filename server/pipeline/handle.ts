@@ -9,6 +9,8 @@ import type { Revisions } from '../core/revisions.ts';
 export interface RunOptions {
   /** The folder for rule logs and checkpoints. */
   state: string;
+  /** Given where the user has chosen to run it under another name, as a pipeline of its own. */
+  name?: string;
   /** Keep positions and rule although the pipeline has changed. */
   resume?: boolean;
   /** Forget positions and rule. */

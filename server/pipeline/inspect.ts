@@ -101,10 +101,16 @@ async function inspectState(config: PipelineConfig, read: ReadSettings, state: s
     const opening = { folder, partitions: extents.length, isReadOnly: true, log: { warn }, signal };
     const commitPoint = await openCommitPoint(config, opening);
     const context = { config, options: { state, folder }, commitPoint, source, extents };
-    const { progress, positions } = await planOrAsk(context, undefined, signal).finally(() =>
+    const { progress, positions, warnings } = await planOrAsk(context, undefined, signal).finally(() =>
       commitPoint.ruleLog.close(),
     );
     await commitPoint.openOutputs(positions);
+    for (const warning of warnings) warn(warning);
+    for (const { partition, position } of Object.values(progress.checkpoints)) {
+      const reset = positions.get(partition) ?? position;
+      if (reset !== position)
+        warn(`The group's offsets were reset: partition ${partition} will go on at ${reset} instead of ${position}.`);
+    }
     const cursor = progress.checkpoints[0];
     if (cursor && 'file' in config.source && keepsRecords(config)) {
       for await (const _first of source.read(new Map([[0, cursor]]), { signal, delivery: { resume: false } })) break;

@@ -4,6 +4,7 @@ import { connectionOf } from '../../shared/pipeline-parts.ts';
 import { ensureTopic, findTopic, offsetsOf, partitionsOf } from '../kafka/admin.ts';
 import { type Cluster, withCluster } from '../kafka/cluster.ts';
 import { groupOffsetsOf, membersOf } from '../kafka/group.ts';
+import { sinkTopicsOf } from '../sinks/kafka.ts';
 import { openKafkaJournal } from '../state/kafka-journal.ts';
 import { peekProgress } from '../state/kafka-store.ts';
 import { RuleLog } from '../state/rule-log.ts';
@@ -54,6 +55,12 @@ export async function openKafkaCommitPoint(config: PipelineConfig, opening: Open
     progress: (job, upTo = 'stable') => onCluster((cluster) => peekProgress(cluster, config, job, upTo, signal)),
     traces: () => onCluster((cluster) => tracesOn(cluster, config)),
     members: () => onCluster((cluster) => membersOf(cluster, groupOf(config))),
+    outputIds: async () => {
+      const found = await onCluster((cluster) =>
+        Promise.all(sinkTopicsOf(config).map((name) => findTopic(cluster, name))),
+      );
+      return Object.fromEntries(found.flatMap((topic) => (topic ? [[topic.name, topic.id]] : [])));
+    },
     openOutputs: (positions) =>
       onCluster(async (cluster) => {
         await checkSinkTopics(cluster, config, positions, log);

@@ -147,7 +147,9 @@ class RunningPipeline implements Pipeline {
     if (this.stopping.signal.aborted) return;
     const { config, log, options, locks, settle } = this;
     const host = { config, log, instance: locks.instance.name, resume: options.resume === true };
-    this.crew = new Crew({ ...host, finished: settle.resolve, failed: (error) => this.fail(error) }, this.prepared!);
+    const committed = (commits: number) => locks.markers.noteCommits(commits);
+    const failed = (error: unknown) => this.fail(error);
+    this.crew = new Crew({ ...host, committed, finished: settle.resolve, failed }, this.prepared!);
     await this.crew.start(this.stopping.signal);
   }
 

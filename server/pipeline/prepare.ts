@@ -7,10 +7,12 @@ import type { Log } from '../core/log.ts';
 import type { Markers } from '../sinks/file-marker.ts';
 import { openSource } from '../sources/open.ts';
 import type { Instance } from '../state/instance.ts';
+import { saveLastRun } from '../state/last-run.ts';
 import type { Job, RuleLog } from '../state/rule-log.ts';
 import { commitPointOf } from '../state/store.ts';
 import { openCommitPoint, openWatchersCommitPoint } from './commit-point.ts';
 import { DetectingReader } from './detecting-reader.ts';
+import { digestOf } from './fingerprint.ts';
 import { adoptGivenRule } from './given-rule.ts';
 import type { RunOptions } from './handle.ts';
 import { settleJob, settleWatchersJob } from './job.ts';
@@ -55,11 +57,13 @@ async function openSettledSource(config: PipelineConfig, settler: ReadSettler) {
 async function settle(context: StartContext, { instance, markers }: Locks, log: Log, signal: AbortSignal) {
   const { config, options, commitPoint } = context;
   if (commitPointOf(config) === 'none') return settleWatchersJob(context);
-  const { job, progress, note } = await settleJob(context, instance.name, signal);
+  const { job, progress, note, warnings } = await settleJob(context, instance.name, signal);
   // They are done with, also if a later step has to be tried again.
   options.reset = options.mustBeNew = false;
   await markers.sign({ pipeline: config.name, run: job.run, place: `${options.folder} on ${hostname()}` });
+  await saveLastRun(options.folder, { digest: digestOf(config), topics: await commitPoint.outputIds() });
   if (note) log.info(note);
+  for (const warning of warnings) log.warn(warning);
   return { job, progress, checkpointFile: commitPoint.checkpointFile };
 }
 

@@ -1,22 +1,23 @@
 // Decides whether a pipeline goes on, starts afresh or must ask. It writes nothing, so `check` decides the same.
 import { randomBytes } from 'node:crypto';
-import { statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { fileSinksOf, hasEnd, isEndlessGenerator, isKafkaSink, sinksOf } from '../../shared/pipeline-parts.ts';
 import { DEFAULT_WINDOW_READINGS } from '../../shared/window.ts';
-import { noProgress, type Progress } from '../core/checkpoint.ts';
+import { commitsOf, noProgress, type Progress } from '../core/checkpoint.ts';
 import { CHOICES, SidestreamError } from '../core/errors.ts';
 import { shares } from '../core/shares.ts';
 import type { Extent, Source } from '../core/source.ts';
-import { fileStateIn } from '../sinks/file.ts';
 import { expectedOf, verifyFile } from '../sinks/file-committed.ts';
 import { writersOf } from '../sinks/file-marker.ts';
+import { fileStatesIn, refuseUncommittedEnd, sizeOf } from '../sinks/file-states.ts';
 import { partitionsWithoutState, runOf } from '../state/group-offsets.ts';
 import { alreadyRunning, localOwnerOf, watcherSlot } from '../state/instance.ts';
+import { type LastRun, lastRunIn, otherLastRuns } from '../state/last-run.ts';
 import type { Job, RuleEntry } from '../state/rule-log.ts';
 import { commitPointOf } from '../state/store.ts';
 import { type CommitPoint, openFileCommitPoint, openWatchersCommitPoint, type Traces } from './commit-point.ts';
-import { canResume, describeDifferences, fingerprintOf } from './fingerprint.ts';
+import { canResume, describeDifferences, digestOf, fingerprintOf } from './fingerprint.ts';
 import type { RunOptions } from './handle.ts';
 import { opensOnRecentPast, RECENT_READINGS } from './recent-past.ts';
 
@@ -29,6 +30,7 @@ export interface StartPlan {
   positions: Map<number, number>;
   /** What the log should say of it. */
   note?: string;
+  warnings: string[];
 }
 
 export interface StartContext {
@@ -69,6 +71,8 @@ const wouldDeliverTwice = (config: PipelineConfig) =>
   'file' in config.source &&
   (sinksOf(config).some(isKafkaSink) || fileSinksOf(config).some(({ mode }) => mode === 'append'));
 
+const WAS_RESET = 'Starting afresh: the saved positions and rule are discarded. Leave out --reset at the next start.';
+
 class Planner {
   /** Where the name's job is: with the first Kafka sink, that is still the state folder. */
   private home: CommitPoint;
@@ -83,15 +87,19 @@ class Planner {
 
   async plan(): Promise<StartPlan> {
     const { config, options, commitPoint } = this.context;
-    if (options.reset) return this.afresh();
+    const lastRun = await lastRunIn(options.folder);
+    if (options.reset) return this.afresh({ warning: commitPoint.ruleLog.job && WAS_RESET });
+    this.refuseLeavingKafka(lastRun);
     if (!commitPoint.ruleLog.job) {
-      if (this.traces.signs.length > 0) return this.withoutState(this.traces.signs, commitPoint.places.ruleLog);
+      const written = await this.topicWrittenIn(lastRun);
+      const signs = [...this.traces.signs, ...(written ? [`it wrote topic ${written}`] : [])];
+      if (signs.length > 0) return this.withoutState(signs, commitPoint.places.ruleLog);
       await this.findPredecessor();
     }
     const saved = this.home.ruleLog.job;
     const written = await this.signOfWrittenFile();
     if (written) return this.withoutState([written], this.home.places.checkpoints);
-    if (!saved) return this.afresh();
+    if (!saved) return this.refuseRenaming().then(() => this.afresh());
 
     let progress = await this.home.progress(saved);
     const isSameSource = await this.isSameSource(saved, progress);
@@ -99,18 +107,18 @@ class Planner {
     if (!isSameSource) return this.afresh({ fromOffsets: true });
 
     // A commit may be hidden behind another worker's open transaction.
-    if (this.signOfLostCommits(saved, progress)) progress = await this.home.progress(saved, 'written');
-    const sign = this.signOfLostCommits(saved, progress);
+    if (await this.signOfLostCommits(saved, progress)) progress = await this.home.progress(saved, 'written');
+    const sign = await this.signOfLostCommits(saved, progress);
     if (sign) return this.withoutState([sign], this.home.places.checkpoints);
     const lostRevision = await this.lostRevisionIn(progress);
     if (lostRevision) return this.withoutState([`it has used revision ${lostRevision}`], this.home.places.ruleLog);
 
     if (isFinished(progress) && !wouldDeliverTwice(config)) return this.afresh();
-    await this.verifyFiles(progress);
-    return this.goingOn(saved, progress);
+    const warnings = [...(await this.verifyFiles(progress)), ...(await this.replacedTopics(lastRun))];
+    return { ...this.goingOn(saved, progress), warnings };
   }
 
-  private afresh({ fromOffsets, note }: { fromOffsets?: boolean; note?: string } = {}): StartPlan {
+  private afresh({ fromOffsets, warning }: { fromOffsets?: boolean; warning?: string } = {}): StartPlan {
     const { config, extents } = this.context;
     const job = newJob(config, extents);
     job.statePartitions = this.traces.statePartitions;
@@ -120,10 +128,10 @@ class Planner {
       if (fromOffsets) job.start[partition] = { position: offset, mark: extents[partition]!.mark };
     }
     const positions = new Map(Object.entries(job.start).map(([partition, { position }]) => [+partition, position]));
-    return { job, progress: noProgress(), entries: this.entries, positions, note };
+    return { job, progress: noProgress(), entries: this.entries, positions, warnings: warning ? [warning] : [] };
   }
 
-  private goingOn(saved: Job, progress: Progress): StartPlan {
+  private goingOn(saved: Job, progress: Progress): Omit<StartPlan, 'warnings'> {
     const { config, commitPoint, extents } = this.context;
     const inherited = this.home === commitPoint ? saved.inherited : progress;
     const positionOf = (partition: number) => {
@@ -145,7 +153,7 @@ class Planner {
     const hasOffsets = this.traces.offsets.size > 0 && fileSinksOf(config).length === 0;
     const lost = `totals and open episodes begin anew${this.home.ruleLog.job ? '' : ', and so does the rule'}`;
     if (hasOffsets && options.resume) {
-      return this.afresh({ fromOffsets: true, note: `Going on from the group's offsets; ${lost}.` });
+      return this.afresh({ fromOffsets: true, warning: `Going on from the group's offsets; ${lost}.` });
     }
     const message =
       `The pipeline ${config.name} has run before: ${signs.join(', and ')}. ` +
@@ -177,8 +185,7 @@ class Planner {
       // All that it held is written anew.
       if (mode === 'overwrite' && hasEnd(config.source)) continue;
       const writer = (await writersOf(file)).findLast(({ pipeline }) => pipeline === config.name);
-      if (!writer || this.home.ruleLog.runs.has(writer.run) || !statSync(file, { throwIfNoEntry: false })?.size)
-        continue;
+      if (!writer || this.home.ruleLog.runs.has(writer.run) || sizeOf(file) === 0) continue;
       return `it wrote ${file}, with its state in ${writer.place}`;
     }
     return undefined;
@@ -211,7 +218,9 @@ class Planner {
     throw new SidestreamError('usage', options.mustBeNew ? 'name_saved' : 'pipeline_changed', finding, { choices });
   }
 
-  private signOfLostCommits(job: Job, progress: Progress): string | undefined {
+  private async signOfLostCommits(job: Job, progress: Progress): Promise<string | undefined> {
+    const ahead = await this.fileAheadOf(job, progress);
+    if (ahead) return `${ahead} holds later commits than the checkpoints`;
     const lost = partitionsWithoutState(job, progress, this.traces.offsets);
     if (lost.length > 0) return `its group has offsets in partition ${lost.join(', ')}`;
     const isEmpty = Object.keys(progress.checkpoints).length === 0;
@@ -225,14 +234,75 @@ class Planner {
     return used > ruleLog.entries.length ? used : undefined;
   }
 
-  /** Whatever another pipeline has appended since must not be cut off as the remains of a crash. */
-  private async verifyFiles({ sinks }: Progress): Promise<void> {
-    for (const { file } of fileSinksOf(this.context.config)) {
-      const expected = expectedOf(file, fileStateIn(sinks, file));
-      const last = (await writersOf(file)).at(-1);
-      const hasOtherWriter = last !== undefined && !this.home.ruleLog.runs.has(last.run);
-      if (expected) await verifyFile(file, { ...expected, closed: expected.closed || hasOtherWriter });
+  /** An old copy of the state would cut off what was committed since, as if a crash had left it. */
+  private async fileAheadOf({ run }: Job, { checkpoints, sinks }: Progress): Promise<string | undefined> {
+    const commits = commitsOf(Object.values(checkpoints));
+    for (const [file, state] of (await fileStatesIn(sinks, this.context.config)).named) {
+      const isAhead = (await writersOf(file)).some((writer) => writer.run === run && (writer.commits ?? 0) > commits);
+      if (isAhead && sizeOf(file) > (state?.length ?? 0)) return file;
     }
+    return undefined;
+  }
+
+  /** Resolves to warnings about files that are no longer named. */
+  private async verifyFiles({ sinks }: Progress): Promise<string[]> {
+    const { named, dropped } = await fileStatesIn(sinks, this.context.config);
+    const hasOtherWriter = async (file: string) => {
+      const last = (await writersOf(file)).at(-1);
+      return last !== undefined && !this.home.ruleLog.runs.has(last.run);
+    };
+    for (const [file, state] of named) {
+      const expected = expectedOf(file, state);
+      // Whatever another pipeline has appended since must not be cut off as the remains of a crash.
+      if (expected) await verifyFile(file, { ...expected, closed: expected.closed || (await hasOtherWriter(file)) });
+    }
+    for (const [file, state] of dropped) if (!(await hasOtherWriter(file))) await refuseUncommittedEnd(file, state);
+    return [...dropped]
+      .filter(([file, { closed, length }]) => !closed && length > 0 && !existsSync(file))
+      .map(
+        ([file, { length }]) =>
+          `Only the first ${length} bytes of what was ${file} are committed. Any after them are delivered again.`,
+      );
+  }
+
+  /** The checkpoints on the cluster are not brought back into the folder, where older ones may lie. */
+  private refuseLeavingKafka(lastRun: LastRun | undefined): void {
+    const { config } = this.context;
+    if (commitPointOf(config) === 'kafka' || Object.keys(lastRun?.topics ?? {}).length === 0) return;
+    const message =
+      `The pipeline ${config.name} keeps its positions and rule on the cluster, which it can do only while it writes to ` +
+      'a topic. To go on from them, keep one output to a topic, such as that for rejected records.';
+    throw new SidestreamError('usage', 'pipeline_changed', message, { choices: CHOICES });
+  }
+
+  /** A pipeline whose file or `name` was changed would deliver everything again. */
+  private async refuseRenaming(): Promise<void> {
+    const { config, options } = this.context;
+    const isWrittenAnew = hasEnd(config.source) && fileSinksOf(config).every(({ mode }) => mode === 'overwrite');
+    if (options.name) return;
+    for (const other of await otherLastRuns(options.folder)) {
+      if (other.digest !== digestOf(config)) continue;
+      const hasLines = !isWrittenAnew && fileSinksOf(config).some(({ file }) => sizeOf(file) > 0);
+      if (!hasLines && !(await this.topicWrittenIn(other))) continue;
+      const message =
+        `The same source has been delivered to the same outputs under the name ${other.name}. ` +
+        `To go on from there, give this pipeline that name.`;
+      throw new SidestreamError('usage', 'pipeline_changed', message, { choices: { reset: CHOICES.reset } });
+    }
+  }
+
+  /** An output topic that is still the very one that an earlier run wrote. */
+  private async topicWrittenIn(run: LastRun | undefined): Promise<string | undefined> {
+    const ids = run ? await this.context.commitPoint.outputIds() : {};
+    return Object.keys(ids).find((name) => ids[name] === run?.topics[name]);
+  }
+
+  private async replacedTopics(lastRun: LastRun | undefined): Promise<string[]> {
+    const { config, commitPoint } = this.context;
+    const ids = lastRun?.digest === digestOf(config) ? await commitPoint.outputIds() : undefined;
+    return Object.entries(lastRun?.topics ?? {})
+      .filter(([name, id]) => ids && ids[name] !== id)
+      .map(([name]) => `Topic ${name} was deleted since the last start. What it held is not delivered again.`);
   }
 }
 

@@ -59,12 +59,16 @@ function verify(path: string, found: Measure, { inode, length }: FileState, long
 export const expectedOf = (path: string, saved: FileState | undefined): FileState | undefined =>
   saved?.length === 0 && !statSync(path, { throwIfNoEntry: false })?.size ? undefined : saved;
 
+/** Whether a file has the committed ending in its place. */
+export async function holdsCommitted(path: string, { length, ending }: FileState): Promise<boolean> {
+  const handle = await open(path);
+  return digestOf(await endingOf(handle, length).finally(() => handle.close())) === ending;
+}
+
 /** Refuses a file that does not hold what was committed. */
 export async function verifyFile(path: string, expected: FileState): Promise<void> {
   verify(path, await measure(path), expected, expected.closed ? expected.length : Number.POSITIVE_INFINITY);
-  const handle = await open(path);
-  const ending = await endingOf(handle, expected.length).finally(() => handle.close());
-  if (digestOf(ending) !== expected.ending) throw fileChanged(path, 'was replaced or edited');
+  if (!(await holdsCommitted(path, expected))) throw fileChanged(path, 'was replaced or edited');
 }
 
 /** A file of lines that holds, after any crash and restart, exactly what was committed. */
@@ -156,6 +160,8 @@ export class CommittedFile {
 
   private async append(bytes: Buffer): Promise<void> {
     try {
+      // Lines that go into a file which was rotated meanwhile could never be committed, nor be cut off again.
+      verify(this.path, await measure(this.path), this.state, Number.POSITIVE_INFINITY);
       for (let at = 0; at < bytes.length; ) at += (await this.handle.write(bytes, at)).bytesWritten;
     } catch (error) {
       throw fileFailure(this.path, error);

@@ -1,6 +1,6 @@
 // Beside each file that a pipeline writes lies a marker: the file's lock, and a line for each run that wrote to it.
 // It outlives the state folder, and so tells a pipeline without state that the file is not new.
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, ftruncateSync, realpathSync, writeSync } from 'node:fs';
 import { type FileHandle, mkdir, readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
@@ -15,9 +15,14 @@ export interface Writer {
   run: string;
   /** The state folder, and the machine that it is on. */
   place: string;
+  /** It has made at least this many commits, so a state with fewer is an old copy. */
+  commits?: number;
 }
 
 const NOT_WRITABLE = ['EACCES', 'EPERM', 'EROFS'];
+
+/** The line break comes first, since a crash may have left half a line. */
+const lineOf = (writer: Writer) => `\n${toStored(writer)}`;
 
 function markerOf(file: string): string {
   const path = existsSync(file) ? realpathSync(file) : file;
@@ -34,6 +39,8 @@ export async function writersOf(file: string): Promise<Writer[]> {
 /** The markers of all files that a pipeline writes, locked. */
 export class Markers {
   private readonly locked = new Map<string, FileHandle>();
+  /** Each marker's length up to the line that `noteCommits` keeps replacing. */
+  private signed: { writer: Writer; lengths: Map<FileHandle, number> } | undefined;
 
   static async lock(config: PipelineConfig, log: Log): Promise<Markers> {
     const markers = new Markers();
@@ -48,14 +55,28 @@ export class Markers {
 
   /** Must precede the first write to the files. */
   async sign(writer: Writer): Promise<void> {
+    const lengths = new Map<FileHandle, number>();
     for (const [file, marker] of this.locked) {
-      if ((await writersOf(file)).at(-1)?.run === writer.run) continue;
       try {
-        // The line break comes first, since a crash may have left half a line.
-        await marker.appendFile(`\n${toStored(writer)}`);
-        await marker.datasync();
+        const last = (await writersOf(file)).at(-1);
+        const isSigned = last?.run === writer.run && last.place === writer.place;
+        if (!isSigned) await marker.appendFile(lineOf(writer)).then(() => marker.datasync());
+        const replaced = isSigned && last.commits ? Buffer.byteLength(lineOf({ ...writer, commits: last.commits })) : 0;
+        lengths.set(marker, (await marker.stat()).size - replaced);
       } catch (error) {
         throw fileFailure(markerOf(file), error);
+      }
+    }
+    this.signed = { writer, lengths };
+  }
+
+  noteCommits(commits: number): void {
+    for (const [marker, length] of this.signed?.lengths ?? []) {
+      try {
+        ftruncateSync(marker.fd, length);
+        writeSync(marker.fd, lineOf({ ...this.signed!.writer, commits }));
+      } catch {
+        // A full disk is reported by the sink, and the number is only a lower bound.
       }
     }
   }

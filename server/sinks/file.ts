@@ -3,14 +3,10 @@ import { isFileSink, sourceNameOf } from '../../shared/pipeline-parts.ts';
 import { type Batch, REJECTED } from '../core/batch.ts';
 import { MANNERS, type Records, type Sink, type SinkState } from '../core/sink.ts';
 import { CommittedFile, type FileState } from './file-committed.ts';
+import { stateKeyOf } from './file-states.ts';
 import { writeLine, writeRejection } from './line.ts';
 
 const { NOT_AT_ALL, AS_IT_IS, WITH_REASONS } = MANNERS;
-
-const stateKeyOf = (path: string) => `file:${path}`;
-
-export const fileStateIn = (saved: SinkState | undefined, path: string) =>
-  saved?.[stateKeyOf(path)] as FileState | undefined;
 
 /** Writes every output that goes to one file, a record to a line. */
 export class FileSink implements Sink {
@@ -29,9 +25,8 @@ export class FileSink implements Sink {
     this.sourceName = sourceNameOf(source);
   }
 
-  static async open(sink: FileSinkConfig, config: PipelineConfig, saved: SinkState | undefined): Promise<FileSink> {
-    const state = fileStateIn(saved, sink.file);
-    return new FileSink(await CommittedFile.open(sink, state, saved === undefined), config);
+  static async open(sink: FileSinkConfig, config: PipelineConfig, state: FileState | undefined, isFresh: boolean) {
+    return new FileSink(await CommittedFile.open(sink, state, isFresh), config);
   }
 
   write(batch: Batch, { length, output, row, start, end }: Records): void {

@@ -3,6 +3,7 @@ import { fileSinksOf, sinksOf } from '../../shared/pipeline-parts.ts';
 import type { Sink, SinkState } from '../core/sink.ts';
 import { ConsoleSink } from './console.ts';
 import { FileSink } from './file.ts';
+import { fileStatesIn } from './file-states.ts';
 
 /**
  * One sink for each file, and one for the console. `saved` is undefined on a fresh start. The caller must flush and
@@ -11,7 +12,8 @@ import { FileSink } from './file.ts';
 export async function openLocalSinks(config: PipelineConfig, saved: SinkState | undefined): Promise<Sink[]> {
   const sinks: Sink[] = sinksOf(config).includes('console') ? [new ConsoleSink(config)] : [];
   try {
-    for (const file of fileSinksOf(config)) sinks.push(await FileSink.open(file, config, saved));
+    const { named } = await fileStatesIn(saved, config);
+    for (const sink of fileSinksOf(config)) sinks.push(await FileSink.open(sink, config, named.get(sink.file), !saved));
   } catch (error) {
     await Promise.all(sinks.map((sink) => sink.close()));
     throw error;

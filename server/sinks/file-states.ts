@@ -1,0 +1,50 @@
+// Which committed state belongs to which file, and whether the files still agree with it.
+import { existsSync, statSync } from 'node:fs';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { fileSinksOf } from '../../shared/pipeline-parts.ts';
+import { SidestreamError } from '../core/errors.ts';
+import type { SinkState } from '../core/sink.ts';
+import { type FileState, holdsCommitted } from './file-committed.ts';
+
+const PREFIX = 'file:';
+
+export const stateKeyOf = (path: string): string => PREFIX + path;
+
+export const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
+/** The state of a file that was moved or copied to this path, as with its whole folder. */
+async function asMovedTo(path: string, state: FileState): Promise<FileState | undefined> {
+  if (!existsSync(path)) return undefined;
+  const inode = String(statSync(path, { bigint: true }).ino);
+  const fits = state.length > 0 ? await holdsCommitted(path, state) : inode === state.inode;
+  return fits && !(state.closed && sizeOf(path) > state.length) ? { ...state, inode } : undefined;
+}
+
+/** By path: the states of the files that the pipeline names, and of those that it no longer does. */
+export async function fileStatesIn(saved: SinkState | undefined, config: PipelineConfig) {
+  const entries = Object.entries(saved ?? {}).filter(([key]) => key.startsWith(PREFIX));
+  const dropped = new Map(entries.map(([key, state]) => [key.slice(PREFIX.length), state as FileState]));
+  const named = new Map<string, FileState | undefined>();
+  for (const { file } of fileSinksOf(config)) {
+    named.set(file, dropped.get(file));
+    dropped.delete(file);
+  }
+  for (const file of named.keys()) {
+    for (const [path, state] of dropped) {
+      if (named.get(file)) break;
+      named.set(file, await asMovedTo(file, state));
+      if (named.get(file)) dropped.delete(path);
+    }
+  }
+  return { named, dropped };
+}
+
+/** Lines that a crash left in a file which is no longer named would be delivered again to the one that replaces it. */
+export async function refuseUncommittedEnd(path: string, state: FileState): Promise<void> {
+  const extra = sizeOf(path) - state.length;
+  if (state.closed || extra <= 0 || !(await holdsCommitted(path, state))) return;
+  const message =
+    `${path} ends in ${extra} bytes that were never committed, and would be delivered again. Cut it to ` +
+    `${state.length} bytes, as with truncate -s ${state.length}; or start the pipeline once as it was, and stop it cleanly.`;
+  throw new SidestreamError('fatal', 'file_uncommitted', message);
+}
