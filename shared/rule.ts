@@ -30,8 +30,18 @@ const watchSchema = z.strictObject({
 });
 export type Watch = z.infer<typeof watchSchema>;
 
-const keysSchema = z
-  .record(z.string(), thresholdSchema)
+/** A record's schema would drop this one key without a word. */
+const byKey = <Value extends z.ZodType>(value: Value) =>
+  z.preprocess(
+    (keys: Record<string, z.input<Value>>, context) => {
+      if (Object.hasOwn(Object(keys), '__proto__'))
+        context.addIssue({ code: 'custom', message: 'The key __proto__ cannot have thresholds of its own' });
+      return keys;
+    },
+    z.record(z.string(), value),
+  );
+
+const keysSchema = byKey(thresholdSchema)
   .refine((keys) => Object.keys(keys).length <= MAX_KEY_THRESHOLDS, `At most ${MAX_KEY_THRESHOLDS} keys`)
   .describe('Thresholds for single keys');
 const equalSchema = z.enum(['low', 'high']).describe('Where a value equal to a threshold goes');
@@ -65,9 +75,9 @@ export const ruleSchema = z
 /** A pipeline without a rule has no thresholds and one band. */
 export type Rule = z.infer<typeof ruleSchema>;
 
-const keyChangesSchema = z
-  .record(z.string(), thresholdSchema.nullable())
-  .describe("Changes single keys and leaves the others: a key's new thresholds, or null to remove its own");
+const keyChangesSchema = byKey(thresholdSchema.nullable()).describe(
+  "Changes single keys and leaves the others: a key's new thresholds, or null to remove its own",
+);
 export type KeyChanges = z.infer<typeof keyChangesSchema>;
 
 /** Laid over the current rule: an omitted field keeps its value, and `watch: null` removes the watch. */

@@ -1,4 +1,4 @@
-import { type ComponentProps, useState } from 'react';
+import { type ComponentProps, useLayoutEffect, useRef, useState } from 'react';
 import { isInvalid, parseNumber, type Typed } from './typed.ts';
 
 interface Props<T> extends Omit<ComponentProps<'input'>, 'value' | 'onChange'> {
@@ -21,6 +21,7 @@ export function ParsedField<T extends number | string | undefined>({
   onChange,
   onEnter,
   onKeyDown,
+  onBlur,
   problem,
   title,
   minChars = 3,
@@ -38,9 +39,15 @@ export function ParsedField<T extends number | string | undefined>({
   const needed = Math.max(text.length, minChars);
   const [chars, setChars] = useState(needed);
   if (needed > chars) setChars(needed);
+  // What is typed next must replace a value that came from elsewhere, and not be joined to it.
+  const input = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    if (text !== spelling && input.current === document.activeElement) input.current?.select();
+  }, [text, spelling]);
   return (
     <input
       {...rest}
+      ref={input}
       className={`field number ${className}`}
       style={{ width: `calc(${Math.min(chars, 20)}ch + 1.75rem)` }}
       aria-label={label}
@@ -54,7 +61,10 @@ export function ParsedField<T extends number | string | undefined>({
         setSpelling(target.value);
         onChange(parse(target.value));
       }}
-      onBlur={() => setSpelling(null)}
+      onBlur={(event) => {
+        setSpelling(null);
+        onBlur?.(event);
+      }}
       onKeyDown={(event) => {
         if (event.key === 'Enter' && !event.repeat) onEnter?.();
         onKeyDown?.(event);

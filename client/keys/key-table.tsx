@@ -129,7 +129,7 @@ function OwnThresholds({ name }: { name: string }) {
         parse={parseOwn}
         problem={draft.thresholdProblem(name)}
         disabled={!isUp}
-        onChange={(next) => editor.edit(setting, next)}
+        {...editor.typing(setting)}
       />
     );
   });

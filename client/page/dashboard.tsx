@@ -7,6 +7,8 @@ import { unlessEqual, useLive } from '../connection/use-live.ts';
 import { Boundary } from '../controls/boundary.tsx';
 import { isDown } from '../header/condition.ts';
 import { Outputs } from '../outputs/outputs.tsx';
+import { UnknownOutcome } from '../rule/outcome-notice.tsx';
+import { ruleApi } from '../rule/rule-api.ts';
 import { RuleBar } from '../rule/rule-bar.tsx';
 import { DraftContext, useDraftEditor } from '../rule/use-draft.ts';
 import { KeyColours } from '../theme/colours.ts';
@@ -54,7 +56,14 @@ export function Dashboard(props: Props) {
   // A server that has just started again knows no rule yet, and a draft should outlast that.
   const [known, setKnown] = useState(rule);
   if (rule && rule !== known) setKnown(rule);
-  return known ? <Parts key={known.bands.join()} {...props} newestRule={known} /> : <Waiting reason="rule" />;
+  if (known) return <Parts key={known.bands.join()} {...props} newestRule={known} />;
+  const { unsettled } = ruleApi(props.store.view.info.name);
+  return (
+    <>
+      <Waiting reason="rule" />
+      {props.canEdit && unsettled && <UnknownOutcome change={unsettled} />}
+    </>
+  );
 }
 
 function Parts({

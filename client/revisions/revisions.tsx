@@ -1,8 +1,10 @@
 import './revisions.css';
 import { useState } from 'react';
 import { formatCountOf, formatDateTime } from '../../shared/format.ts';
+import type { PublishedRevision } from '../../shared/rule.ts';
 import { useRevisions } from '../connection/use-revisions.ts';
 import { ActionButton } from '../controls/action-button.tsx';
+import { DockedNotice } from '../controls/dock.tsx';
 import { Failure } from '../controls/notice.tsx';
 import { usePipeline } from '../page/pipeline-context.ts';
 import { originText } from '../records/record-text.tsx';
@@ -18,12 +20,28 @@ export function Revisions() {
   const { editor, isBusy } = useDraft();
   const { data: revisions, error } = useRevisions();
   const [shownCount, setShownCount] = useState(PAGE_SIZE);
+  // Someone else's revision moves every button, and turns Undo into Restore, under the pointer or the focus.
+  const [seen, setSeen] = useState(rule.revision);
+  const [interposed, setInterposed] = useState<PublishedRevision>();
   if (!revisions) return error ? <Failure message={error} /> : <p className="muted">Reading the history…</p>;
+
+  const goBack = (target: number, action: string) => {
+    const unseen = revisions.slice(seen).findLast(({ id }) => !editor.writer.sentIds.has(id));
+    setSeen(revisions.length);
+    setInterposed(unseen);
+    if (!unseen) void editor.applyOther(draftBackTo(revisions, target, rule), action);
+  };
 
   return (
     <>
       <Failure message={error} />
       <OutcomeNotice />
+      {interposed && (
+        <DockedNotice key={interposed.id} isAlert tone="caution" title="Nothing was changed.">
+          <bdi>{interposed.author}</bdi> made revision {interposed.revision} while the history was open. Look at the
+          list, and choose again.
+        </DockedNotice>
+      )}
       <ol className="revisions">
         {revisions
           .slice(-shownCount)
@@ -43,7 +61,7 @@ export function Revisions() {
                       className="pushed"
                       aria-label={action}
                       disabled={!canChange || isBusy}
-                      onClick={() => editor.applyOther(draftBackTo(revisions, target, rule), action)}
+                      onClick={() => goBack(target, action)}
                     >
                       {verb}
                     </ActionButton>

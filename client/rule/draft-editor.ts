@@ -29,6 +29,9 @@ export class DraftEditor {
   /** The draft that is on its way. While there is one, going back to the old value is an edit too. */
   private sent: RuleDraft | null = null;
   private discards = 0;
+  /** What stands in the field that is being typed in. It may pass the rule's value, and be no edit just then. */
+  private typed: NewValues = [];
+  private dragged: { setting: Setting; before: RuleDraft; isCancelled: boolean } | null = null;
 
   constructor(
     rule: LiveRule,
@@ -49,14 +52,28 @@ export class DraftEditor {
   follow(rule: LiveRule): void {
     if (rule === this.writer.rule) return;
     this.writer.follow(rule);
-    this.set({ draft: this.state.draft.over(rule, !!this.sent) });
+    this.set({ draft: this.state.draft.with(this.typed, true).over(rule, !!this.sent) });
   }
 
   edit(setting: Setting, value: Typed<Value>): void {
     this.editAll([[setting, value]]);
   }
 
+  /** The handlers for a field. */
+  typing(setting: Setting) {
+    return {
+      onChange: (value: Typed<Value>) => {
+        this.edit(setting, value);
+        this.typed = [[setting, value]];
+      },
+      onBlur: () => {
+        this.typed = [];
+      },
+    };
+  }
+
   editAll(values: NewValues): void {
+    this.typed = [];
     this.set({ draft: this.state.draft.with(values, !!this.sent) });
   }
 
@@ -73,14 +90,28 @@ export class DraftEditor {
   }
 
   drag(index: number, value: number): void {
+    const setting: Setting = { part: 'threshold', index };
+    this.dragged ??= { setting, before: this.state.draft, isCancelled: false };
+    if (this.dragged.isCancelled) return;
     this.set({ dragging: true });
-    if (this.allows(index, value)) this.edit({ part: 'threshold', index }, value);
+    if (this.allows(index, value)) this.edit(setting, value);
+  }
+
+  /** Puts the threshold back, and ignores the pointer until it lets go. */
+  cancelDrag(): void {
+    if (!this.dragged) return;
+    this.dragged.isCancelled = true;
+    this.set({ draft: this.dragged.before.over(this.writer.rule, !!this.sent), dragging: false });
   }
 
   release(): void {
-    if (!this.state.dragging) return;
+    const { dragged, sent } = this;
+    const { draft, dragging } = this.state;
+    this.dragged = null;
+    if (!dragged || !dragging) return;
     this.set({ dragging: false });
-    if (this.appliesOnRelease) void this.apply();
+    // Letting go must not apply what was typed and left as a draft.
+    if (this.appliesOnRelease && (sent ? draft.after(sent) : draft).editsOnly(dragged.setting)) void this.apply();
   }
 
   setNote(note: string): void {
@@ -89,6 +120,7 @@ export class DraftEditor {
 
   discard(): void {
     this.discards++;
+    this.typed = [];
     this.appliesAgain = false;
     this.writer.forget();
     this.set({ draft: new RuleDraft(this.writer.rule), dragging: false });
@@ -103,6 +135,7 @@ export class DraftEditor {
 
   async apply(): Promise<void> {
     const { draft, note, isBusy } = this.state;
+    this.typed = [];
     if (!this.canApply || draft.problem) return;
     // What is asked for while an outcome is unknown would be sent at an unforeseeable time.
     this.appliesAgain = !!this.sent && !this.writer.outcome;

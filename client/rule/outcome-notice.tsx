@@ -2,6 +2,7 @@ import { useMemo } from 'react';
 import { useRevisions } from '../connection/use-revisions.ts';
 import { DockedNotice } from '../controls/dock.tsx';
 import { revisionText, ruleAt } from '../revisions/past-rules.ts';
+import type { SentChange } from './rule-api.ts';
 import type { Edit } from './rule-draft.ts';
 import { valueIn } from './settings.ts';
 import { useDraft } from './use-draft.ts';
@@ -33,6 +34,15 @@ function Rivals({ clashes, newest }: { clashes: Edit[]; newest: number }) {
   ));
 }
 
+export function UnknownOutcome({ change }: { change: SentChange }) {
+  return (
+    <DockedNotice key="unknown" isAlert tone="caution" title="The outcome is unknown.">
+      Your change ({change.text}) was sent but not confirmed. It may still go into force, even if you discard the draft.
+      This page keeps asking, and will say what became of it.
+    </DockedNotice>
+  );
+}
+
 /** What became of the last change, unless it was simply made. */
 export function OutcomeNotice() {
   const { outcome, contested, draft } = useDraft();
@@ -57,12 +67,7 @@ export function OutcomeNotice() {
         </DockedNotice>
       );
     case 'unknown':
-      return (
-        <DockedNotice key="unknown" isAlert tone="caution" title="The outcome is unknown.">
-          Your change ({outcome.change.text}) was sent but not confirmed. It may still go into force, even if you
-          discard the draft. This page keeps asking, and will say what became of it.
-        </DockedNotice>
-      );
+      return <UnknownOutcome change={outcome.change} />;
     case 'not-made':
       return (
         <DockedNotice key="not-made" isAlert tone="failure" title="Not applied.">

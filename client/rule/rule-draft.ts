@@ -90,6 +90,10 @@ export class RuleDraft {
     return this.changes !== NO_CHANGES;
   }
 
+  editsOnly(setting: Setting): boolean {
+    return this.shared.size + this.own.size === (this.editAt(setting) ? 1 : 0);
+  }
+
   describe(form?: 'brief'): string {
     return differenceText(this.rule, this.drafted, this.laidKeys.names, form);
   }

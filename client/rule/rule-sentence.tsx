@@ -41,7 +41,7 @@ export function RuleSentence({ onShowKeys }: { onShowKeys(): void }) {
             value={threshold}
             disabled={!isUp}
             problem={draft.thresholdProblem()}
-            onChange={(next) => editor.edit({ part: 'threshold', index }, next)}
+            {...editor.typing({ part: 'threshold', index })}
             onEnter={() => editor.apply()}
           />
           {unit && index === thresholds.length - 1 && <span>{unit}</span>}

@@ -21,6 +21,8 @@ const newId = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
 export class RuleWriter {
   isBusy = false;
   outcome: Outcome | null = null;
+  /** The ids of the changes that this page has sent. */
+  readonly sentIds = new Set<string>();
   private isOpen = true;
   private onRule = () => {};
 
@@ -79,6 +81,7 @@ export class RuleWriter {
 
   private async send(body: RuleChange, text: string): Promise<Exclude<PutResult, 'unknown'> | 'not-made'> {
     const change = { id: newId(), text };
+    this.sentIds.add(change.id);
     const timer = setTimeout(() => this.doubt(change), PATIENCE_MS);
     const result = await this.api.put({ ...body, id: change.id });
     clearTimeout(timer);

@@ -37,6 +37,12 @@ export function useDraftEditor(store: LiveStore, first: LiveRule, canEdit: boole
     return () => editor.writer.close();
   }, [editor, canEdit]);
 
+  useEffect(() => {
+    const cancel = ({ key }: KeyboardEvent) => key === 'Escape' && editor.cancelDrag();
+    addEventListener('keydown', cancel);
+    return () => removeEventListener('keydown', cancel);
+  }, [editor]);
+
   const state = changed ?? editor.state;
   return useMemo(() => {
     const { changes, drafted, hasChanges } = state.draft;

@@ -40,7 +40,7 @@ export function WatchFields() {
         title="How far past the threshold a value must go to close an episode"
         value={(draft.valueAt(DEADBAND) ?? 0) as Typed<number>}
         parse={parseDeadband}
-        onChange={(deadband) => editor.edit(DEADBAND, deadband)}
+        {...editor.typing(DEADBAND)}
       />
       <span className="muted">hold</span>
       <ParsedField
@@ -49,7 +49,7 @@ export function WatchFields() {
         title="How long an episode must last to count, such as 90s, 1h30m or 1d"
         value={(draft.valueAt(HOLD) ?? '0s') as Typed<string>}
         parse={parseDuration}
-        onChange={(hold) => editor.edit(HOLD, hold)}
+        {...editor.typing(HOLD)}
       />
     </div>
   );

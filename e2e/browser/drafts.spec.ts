@@ -6,6 +6,7 @@ import {
   expect,
   openFile,
   panel,
+  pressAndMove,
   previewed,
   risingReadings,
   rowsOf,
@@ -327,4 +328,66 @@ test('a row holds still while it has the focus', async ({ page, rig }) => {
   await expect(high).not.toContainText('later');
   await thresholdField(page).focus();
   await expect(high).toContainText('later');
+});
+
+test("what is typed is never joined to a colleague's value", async ({ page, rig }) => {
+  const { server } = await open(page, rig, 30);
+  await thresholdField(page).selectText();
+  await server.putRule({ threshold: 35 });
+  await expect(thresholdField(page)).toHaveValue('35');
+  await page.keyboard.type('42');
+  await page.keyboard.press('Enter');
+  await expect(ruleState(page)).toHaveText('42 in force · revision 3');
+
+  await retype(thresholdField(page), '42');
+  await server.putRule({ threshold: 55, author: 'Bob' });
+  await expect(ruleState(page)).toContainText('revision 4');
+  await page.keyboard.type('.5');
+  await page.keyboard.press('Enter');
+  await expect(thresholdField(page)).toHaveValue('42.5');
+  await expect(page.getByRole('alert')).toContainText('Revision 4 by Bob');
+});
+
+test("a colleague's revision does not turn an Undo into something else", async ({ page, rig }) => {
+  const { server } = await open(page, rig, 30, { threshold: 40 });
+  await button(page, 'History').click();
+  await button(page, 'Undo revision 2').focus();
+  await server.putRule({ keys: { s1: 5 }, author: 'Bob' });
+  await expect(button(page, 'Restore revision 2')).toBeFocused();
+  await page.keyboard.press('Enter');
+  await expect(page.getByRole('alert')).toContainText('Bob made revision 3');
+  await expectTidy(page, 'history-overtaken');
+  expect(await server.revisions()).toHaveLength(3);
+  await button(page, 'Undo revision 3').click();
+  await expect(button(page, 'Undo revision 4')).toBeVisible();
+});
+
+test('letting go applies only the drag, and Escape takes a drag back', async ({ page, rig }) => {
+  const { server } = await open(page, rig, 30, { watch: { band: 'high' } });
+  await page.getByRole('switch', { name: 'Apply on release' }).check();
+  const drag = (to) => pressAndMove(page, page.locator('.histogram-grip'), [0.4, 0.5], [to, 0.5]);
+  await drag(0.7);
+  await expect(thresholdField(page)).not.toHaveValue('30');
+  await page.keyboard.press('Escape');
+  await page.mouse.up();
+  await expect(thresholdField(page)).toHaveValue('30');
+
+  await field(page, 'Hold').fill('5h');
+  await drag(0.6);
+  await page.mouse.up();
+  await button(page, 'Discard').click();
+  await drag(0.8);
+  await page.mouse.up();
+  const threshold = Number(await thresholdField(page).inputValue());
+  await expect(ruleState(page)).toContainText(`${threshold} in force`);
+  expect(await ruleOf(server)).toMatchObject({ revision: 3, watch: { hold: '0s' } });
+});
+
+test('a key that cannot have a threshold is refused, and not dropped', async ({ page, rig, tolerated }) => {
+  tolerated.push(/status of 400/);
+  await openFile(page, rig, risingReadings(100, ['s1', '__proto__']), '--threshold', 30);
+  await draftKey(page, '__proto__', '41');
+  await applyButton(page).click();
+  await expect(page.getByRole('alert')).toContainText('__proto__ cannot have thresholds');
+  await expect(ruleState(page)).toContainText('revision 1');
 });

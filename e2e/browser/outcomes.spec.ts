@@ -64,6 +64,11 @@ test('a change sent to a frozen broker is unknown, and then told as it was, even
   await expect(pipelineState(page)).toHaveText('Broker lost');
   await expect(notice(page, 'The outcome is unknown.')).toBeVisible();
 
+  await server.restart();
+  await page.reload();
+  await expect(page.getByText('Nothing to show yet')).toBeVisible();
+  await expect(notice(page, 'The outcome is unknown.')).toBeVisible();
+
   broker.thaw();
   const told = notice(page, /^(Applied|Not applied)\./);
   await expect(told).toBeVisible({ timeout: 90_000 });
