@@ -1,16 +1,13 @@
 // Decides whether a pipeline goes on, starts afresh or must ask. It writes nothing, so `check` decides the same.
 import { randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { fileSinksOf, hasEnd, isEndlessGenerator, isKafkaSink, sinksOf } from '../../shared/pipeline-parts.ts';
+import { fileSinksOf, isEndlessGenerator, isKafkaSink, sinksOf } from '../../shared/pipeline-parts.ts';
 import { DEFAULT_WINDOW_READINGS } from '../../shared/window.ts';
-import { commitsOf, noProgress, type Progress } from '../core/checkpoint.ts';
+import { noProgress, type Progress } from '../core/checkpoint.ts';
 import { CHOICES, SidestreamError } from '../core/errors.ts';
 import { shares } from '../core/shares.ts';
 import type { Extent, Source } from '../core/source.ts';
-import { expectedOf, verifyFile } from '../sinks/file-committed.ts';
-import { writersOf } from '../sinks/file-marker.ts';
-import { fileStatesIn, refuseUncommittedEnd, sizeOf } from '../sinks/file-states.ts';
+import { filesWithLines, signOfLaterCommits, signOfUnknownRun, verifyFiles } from '../sinks/written-files.ts';
 import { partitionsWithoutState, runOf } from '../state/group-offsets.ts';
 import { alreadyRunning, localOwnerOf, watcherSlot } from '../state/instance.ts';
 import { type LastRun, lastRunIn, otherLastRuns } from '../state/last-run.ts';
@@ -97,7 +94,7 @@ class Planner {
       await this.findPredecessor();
     }
     const saved = this.home.ruleLog.job;
-    const written = await this.signOfWrittenFile();
+    const written = await signOfUnknownRun(config, this.home.ruleLog.runs);
     if (written) return this.withoutState([written], this.home.places.checkpoints);
     if (!saved) return this.refuseRenaming().then(() => this.afresh());
 
@@ -114,7 +111,10 @@ class Planner {
     if (lostRevision) return this.withoutState([`it has used revision ${lostRevision}`], this.home.places.ruleLog);
 
     if (isFinished(progress) && !wouldDeliverTwice(config)) return this.afresh();
-    const warnings = [...(await this.verifyFiles(progress)), ...(await this.replacedTopics(lastRun))];
+    const warnings = [
+      ...(await verifyFiles(config, this.home.ruleLog.runs, progress)),
+      ...(await this.replacedTopics(lastRun)),
+    ];
     return { ...this.goingOn(saved, progress), warnings };
   }
 
@@ -178,19 +178,6 @@ class Planner {
     }
   }
 
-  /** A file that holds what this pipeline wrote in a run that the rule log does not know. */
-  private async signOfWrittenFile(): Promise<string | undefined> {
-    const { config } = this.context;
-    for (const { file, mode } of fileSinksOf(config)) {
-      // All that it held is written anew.
-      if (mode === 'overwrite' && hasEnd(config.source)) continue;
-      const writer = (await writersOf(file)).findLast(({ pipeline }) => pipeline === config.name);
-      if (!writer || this.home.ruleLog.runs.has(writer.run) || sizeOf(file) === 0) continue;
-      return `it wrote ${file}, with its state in ${writer.place}`;
-    }
-    return undefined;
-  }
-
   /** A file that was moved, as with its whole folder, is known by its contents. */
   private async isSameSource({ fingerprint }: Job, { checkpoints }: Progress): Promise<boolean> {
     const { config, source } = this.context;
@@ -219,8 +206,8 @@ class Planner {
   }
 
   private async signOfLostCommits(job: Job, progress: Progress): Promise<string | undefined> {
-    const ahead = await this.fileAheadOf(job, progress);
-    if (ahead) return `${ahead} holds later commits than the checkpoints`;
+    const ahead = await signOfLaterCommits(this.context.config, job.run, progress);
+    if (ahead) return ahead;
     const lost = partitionsWithoutState(job, progress, this.traces.offsets);
     if (lost.length > 0) return `its group has offsets in partition ${lost.join(', ')}`;
     const isEmpty = Object.keys(progress.checkpoints).length === 0;
@@ -232,37 +219,6 @@ class Planner {
     const used = Math.max(0, ...Object.values(checkpoints).map(({ revision }) => revision));
     if (used > ruleLog.entries.length) await this.context.commitPoint.ruleLog.catchUp();
     return used > ruleLog.entries.length ? used : undefined;
-  }
-
-  /** An old copy of the state would cut off what was committed since, as if a crash had left it. */
-  private async fileAheadOf({ run }: Job, { checkpoints, sinks }: Progress): Promise<string | undefined> {
-    const commits = commitsOf(Object.values(checkpoints));
-    for (const [file, state] of (await fileStatesIn(sinks, this.context.config)).named) {
-      const isAhead = (await writersOf(file)).some((writer) => writer.run === run && (writer.commits ?? 0) > commits);
-      if (isAhead && sizeOf(file) > (state?.length ?? 0)) return file;
-    }
-    return undefined;
-  }
-
-  /** Resolves to warnings about files that are no longer named. */
-  private async verifyFiles({ sinks }: Progress): Promise<string[]> {
-    const { named, dropped } = await fileStatesIn(sinks, this.context.config);
-    const hasOtherWriter = async (file: string) => {
-      const last = (await writersOf(file)).at(-1);
-      return last !== undefined && !this.home.ruleLog.runs.has(last.run);
-    };
-    for (const [file, state] of named) {
-      const expected = expectedOf(file, state);
-      // Whatever another pipeline has appended since must not be cut off as the remains of a crash.
-      if (expected) await verifyFile(file, { ...expected, closed: expected.closed || (await hasOtherWriter(file)) });
-    }
-    for (const [file, state] of dropped) if (!(await hasOtherWriter(file))) await refuseUncommittedEnd(file, state);
-    return [...dropped]
-      .filter(([file, { closed, length }]) => !closed && length > 0 && !existsSync(file))
-      .map(
-        ([file, { length }]) =>
-          `Only the first ${length} bytes of what was ${file} are committed. Any after them are delivered again.`,
-      );
   }
 
   /** The checkpoints on the cluster are not brought back into the folder, where older ones may lie. */
@@ -278,12 +234,10 @@ class Planner {
   /** A pipeline whose file or `name` was changed would deliver everything again. */
   private async refuseRenaming(): Promise<void> {
     const { config, options } = this.context;
-    const isWrittenAnew = hasEnd(config.source) && fileSinksOf(config).every(({ mode }) => mode === 'overwrite');
     if (options.name) return;
     for (const other of await otherLastRuns(options.folder)) {
       if (other.digest !== digestOf(config)) continue;
-      const hasLines = !isWrittenAnew && fileSinksOf(config).some(({ file }) => sizeOf(file) > 0);
-      if (!hasLines && !(await this.topicWrittenIn(other))) continue;
+      if (filesWithLines(config).length === 0 && !(await this.topicWrittenIn(other))) continue;
       const message =
         `The same source has been delivered to the same outputs under the name ${other.name}. ` +
         `To go on from there, give this pipeline that name.`;

@@ -1,8 +1,7 @@
-// Which committed state belongs to which file, and whether the files still agree with it.
+// Which committed state belongs to which file.
 import { existsSync, statSync } from 'node:fs';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { fileSinksOf } from '../../shared/pipeline-parts.ts';
-import { SidestreamError } from '../core/errors.ts';
 import type { SinkState } from '../core/sink.ts';
 import { type FileState, holdsCommitted } from './file-committed.ts';
 
@@ -37,14 +36,4 @@ export async function fileStatesIn(saved: SinkState | undefined, config: Pipelin
     }
   }
   return { named, dropped };
-}
-
-/** Lines that a crash left in a file which is no longer named would be delivered again to the one that replaces it. */
-export async function refuseUncommittedEnd(path: string, state: FileState): Promise<void> {
-  const extra = sizeOf(path) - state.length;
-  if (state.closed || extra <= 0 || !(await holdsCommitted(path, state))) return;
-  const message =
-    `${path} ends in ${extra} bytes that were never committed, and would be delivered again. Cut it to ` +
-    `${state.length} bytes, as with truncate -s ${state.length}; or start the pipeline once as it was, and stop it cleanly.`;
-  throw new SidestreamError('fatal', 'file_uncommitted', message);
 }

@@ -1,0 +1,65 @@
+// Holds a pipeline's files and their markers against its saved state, before a start. `runs` are those that it knows.
+import { existsSync } from 'node:fs';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { fileSinksOf, hasEnd } from '../../shared/pipeline-parts.ts';
+import { commitsOf, type Progress } from '../core/checkpoint.ts';
+import { SidestreamError } from '../core/errors.ts';
+import { expectedOf, type FileState, holdsCommitted, verifyFile } from './file-committed.ts';
+import { writersOf } from './file-marker.ts';
+import { fileStatesIn, sizeOf } from './file-states.ts';
+
+/** The files whose lines a fresh start would repeat or, where the source has moved on, lose. */
+export const filesWithLines = (config: PipelineConfig): string[] =>
+  fileSinksOf(config)
+    .filter(({ file, mode }) => sizeOf(file) > 0 && !(mode === 'overwrite' && hasEnd(config.source)))
+    .map(({ file }) => file);
+
+export async function signOfUnknownRun(config: PipelineConfig, runs: Set<string>): Promise<string | undefined> {
+  for (const file of filesWithLines(config)) {
+    const writer = (await writersOf(file)).findLast(({ pipeline }) => pipeline === config.name);
+    if (writer && !runs.has(writer.run)) return `it wrote ${file}, with its state in ${writer.place}`;
+  }
+  return undefined;
+}
+
+/** An old copy of the state would cut off what was committed since, as if a crash had left it. */
+export async function signOfLaterCommits(config: PipelineConfig, run: string, { checkpoints, sinks }: Progress) {
+  const commits = commitsOf(Object.values(checkpoints));
+  const { named, dropped } = await fileStatesIn(sinks, config);
+  for (const [file, state] of [...named, ...dropped]) {
+    const isAhead = (await writersOf(file)).some((writer) => writer.run === run && (writer.commits ?? 0) > commits);
+    if (isAhead && sizeOf(file) > (state?.length ?? 0)) return `${file} holds later commits than the checkpoints`;
+  }
+  return undefined;
+}
+
+/** Lines that a crash left in a file which is no longer named would be delivered again to the one that replaces it. */
+async function refuseUncommittedEnd(path: string, state: FileState): Promise<void> {
+  const extra = sizeOf(path) - state.length;
+  if (state.closed || extra <= 0 || !(await holdsCommitted(path, state))) return;
+  const message =
+    `${path} ends in ${extra} bytes that were never committed, and would be delivered again. Cut it to ` +
+    `${state.length} bytes, as with truncate -s ${state.length}; or start the pipeline once as it was, and stop it cleanly.`;
+  throw new SidestreamError('fatal', 'file_uncommitted', message);
+}
+
+/** Resolves to warnings about files that are no longer named. */
+export async function verifyFiles(config: PipelineConfig, runs: Set<string>, { sinks }: Progress): Promise<string[]> {
+  const { named, dropped } = await fileStatesIn(sinks, config);
+  const hasOtherWriter = async (file: string) => {
+    const last = (await writersOf(file)).at(-1);
+    return last !== undefined && !runs.has(last.run);
+  };
+  for (const [file, state] of named) {
+    const expected = expectedOf(file, state);
+    // Whatever another pipeline has appended since must not be cut off as the remains of a crash.
+    if (expected) await verifyFile(file, { ...expected, closed: expected.closed || (await hasOtherWriter(file)) });
+  }
+  for (const [file, state] of dropped) if (!(await hasOtherWriter(file))) await refuseUncommittedEnd(file, state);
+  return [...dropped]
+    .filter(([file, { closed, length }]) => !closed && length > 0 && !existsSync(file))
+    .map(
+      ([file, { length }]) =>
+        `Only the first ${length} bytes of what was ${file} are committed. Any after them are delivered again.`,
+    );
+}
