@@ -11,6 +11,72 @@ const CHOICE_FLAG = / with --(?:resume|reset)\b/g;
 const FOLDERS = /(?<=^|[\s("'])(?:file:\/\/)?(?:\/|[A-Z]:\\+)(?:(?:(?![.,;:] )[^/\\\n"])*[^\s/\\"][/\\]+)+/g;
 /** How a changed setting lists an output's one topic. */
 const TOPIC_SINK = /\[\{"kafka":"([\w.-]+)"\}\]/g;
+/** A line that tells how a setting differs from the saved one. */
+const DIFFERENCE = /^ {2}(source|read\.\w+|outputs\.\S+) was (.*), and is now (.*)$/gm;
+
+/** What the form of a new pipeline calls each setting. */
+const LABELS: Record<string, string> = {
+  source: 'Source',
+  'read.format': 'Format',
+  'read.value': 'Value',
+  'read.key': 'Key',
+  'read.time': 'Time',
+  'read.delimiter': 'Separator',
+  'read.header': 'First row',
+  'read.decimal': 'Decimal mark',
+  'read.missing': 'Stands for no reading',
+  'read.zone': 'Zone of local times',
+  'read.dateOrder': 'Date order',
+  'read.timeUnit': 'Numeric times',
+};
+
+const VALUES: Record<string, Record<string, string>> = {
+  'read.dateOrder': { dmy: 'day first', mdy: 'month first' },
+  'read.header': { true: 'column names', false: 'a reading' },
+};
+
+type Rewording = [from: RegExp, to: string];
+
+/** Advice that would make no sense with its flag called a setting. */
+const FOR_PAGE: Rewording[] = [
+  [/(?<=[Cc]heck )--brokers or KAFKA_BROKERS/, "the broker's address"],
+  [
+    /--date-order dmy or --date-order mdy(?: \(read\.dateOrder\))?/,
+    'the date order setting (day first or month first)',
+  ],
+  [/ Leave out --reset at the next start\./, ''],
+  [/start once with --resume/, 'go on from before at the next start'],
+  [/(?<=state is missing from )(?:\/|[A-Z]:\\).*?(?=\. To go on)/, 'the state folder'],
+  [/(?<=with its state in )(?:\/|[A-Z]:\\).*?(?=\. But )/, 'a folder on the server'],
+];
+
+const FOR_FORM: Rewording[] = [
+  [/with --date-order .*\(read\.dateOrder\)/, 'under Date order'],
+  [/with --decimal .*\(read\.decimal\)/, 'under Decimal mark'],
+  [/with --format \(read\.format\)/, 'under Format'],
+  [/give --time-unit excel/, 'choose Spreadsheet days under Numeric times'],
+  [/give --width any \(read\.width\)/, 'the command line can read them'],
+  [/Check --format, and --registry for Avro or Protobuf/, 'Check Format. Avro and Protobuf need the command line'],
+];
+
+const reword = (text: string, rewordings: Rewording[]) =>
+  rewordings.reduce((worded, [from, to]) => worded.replace(from, to), text);
+
+function labelOf(setting: string, isTopic: boolean): string {
+  const [, output, part] = /^outputs\.(.+)\.(\w+)$/.exec(setting) ?? [];
+  if (!output) return LABELS[setting] ?? `The ${setting.replace('read.', '')} setting`;
+  if (part === 'to') return `${isTopic ? 'Topic' : 'Destination'} for ${output}`;
+  return `${part === 'takes' ? 'Content' : 'Shape'} of the output ${output}`;
+}
+
+function nameDifference(_line: string, setting: string, before: string, now: string): string {
+  const values = [before, now];
+  const isTopic = setting.endsWith('.to') && values.every((value) => /^(?:topic \S+|not set)$/.test(value));
+  const [was, is] = values.map((value) =>
+    isTopic ? value.replace('topic ', '') : (VALUES[setting]?.[value] ?? value),
+  );
+  return `  ${labelOf(setting, isTopic)} was ${was}, and is now ${is}`;
+}
 
 function nameSetting(_text: string, flag: string, one?: string, other?: string, only?: string): string {
   const values = other ? ` ("${one}" or "${other}")` : only ? ` (${only})` : '';
@@ -19,13 +85,17 @@ function nameSetting(_text: string, flag: string, one?: string, other?: string, 
 
 /** Calls each flag a setting, and each file by its name alone. */
 export function textForPage(text: string): string {
-  const worded = text
+  const worded = reword(text, FOR_PAGE)
     .replace(CHOICE_FLAG, '')
     .replace(FLAG, nameSetting)
     .replace(FOLDERS, '')
-    .replace(TOPIC_SINK, 'topic $1');
+    .replace(TOPIC_SINK, 'topic $1')
+    .replace(DIFFERENCE, nameDifference);
   return text.startsWith('--') ? worded.replace(/^the /, 'The ') : worded;
 }
+
+/** For the form of a new pipeline, where advice can point at a field. */
+export const textForForm = (text: string): string => textForPage(reword(text, FOR_FORM));
 
 export function problemForPage({ code, message, choices }: Problem): Problem {
   const effects = Object.entries(choices ?? {}).map(([choice, effect]) => [choice, effect && textForPage(effect)]);

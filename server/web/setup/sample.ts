@@ -11,7 +11,7 @@ import { proposeFile } from '../../sources/file.ts';
 import { sampleTopic } from '../../sources/kafka-sample.ts';
 import { openSource } from '../../sources/open.ts';
 import { distributionOf } from '../../window/histogram.ts';
-import { problemForPage, textForPage } from '../wording.ts';
+import { textForForm } from '../wording.ts';
 
 const SHOWN_RECORDS = 5;
 const MAX_SAMPLE_BYTES = 64_000_000;
@@ -77,10 +77,10 @@ export async function takeSample(config: PipelineConfig): Promise<Sample> {
   const sample = {
     read,
     candidates,
-    notes: notes.map(textForPage),
+    notes: notes.map(textForForm),
     ...(await readSome(config, problem ? { ...read, value: undefined } : read)),
   };
-  if (records > 0) return { ...sample, problem: problem && problemForPage(problem) };
+  if (records > 0) return { ...sample, problem: problem && { ...problem, message: textForForm(problem.message) } };
   const message =
     sample.in > 0
       ? 'None of these records can be read. Check the format.'
