@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ruleChangeSchema } from './api.ts';
 import { nameSchema } from './pipeline.ts';
 import { type Candidate, type ReadSettings, type RejectReason, readSchema } from './read.ts';
 import type { Choices, PipelineState, Problem } from './status.ts';
@@ -27,6 +28,8 @@ export interface Setup {
 
 export interface StoredPipeline {
   name: string;
+  /** Tells it from earlier and later pipelines of its name. Empty if its folder holds none. */
+  id: string;
   state: PipelineState | 'stopped';
   /** Why it is not running as it should. */
   problem: string | null;
@@ -55,6 +58,9 @@ const ONE_CHOICE = 'Give resume or reset, not both';
 /** `POST /api/setup/pipelines/NAME/start` */
 export const startChoiceSchema = z.strictObject(choiceShape).refine(hasOneChoice, ONE_CHOICE);
 export type StartChoice = z.infer<typeof startChoiceSchema>;
+
+/** `DELETE /api/setup/pipelines/NAME?id=ID` */
+export const removalQuerySchema = z.object({ id: z.string().optional() });
 
 /** `POST /api/setup/sample` */
 export const sampleRequestSchema = z.strictObject({
@@ -88,6 +94,9 @@ export interface Sample extends Omit<Distribution, 'covered'> {
 /** `POST /api/setup/pipelines` */
 export const newPipelineSchema = sampleRequestSchema
   .extend({
+    id: ruleChangeSchema.shape.id.describe(
+      'Any unique text. A pipeline that is sent again under its id is made only once',
+    ),
     name: nameSchema,
     threshold: z.number(),
     speed: z

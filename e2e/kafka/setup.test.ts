@@ -61,6 +61,21 @@ test('a pipeline that cannot work is refused with the cause, and its upload can 
   expect((await create(app, { name: 'mine', source })).status).toBe(201);
 });
 
+test('a pipeline that is sent again under its id is made once, also after a restart', async ({ rig }) => {
+  const app = await start(rig);
+  const request = { id: 'first', name: 'mine', source: await upload(app) };
+  expect(await Promise.all([create(app, request), create(app, request)])).toMatchObject([
+    { status: 201 },
+    { status: 201 },
+  ]);
+  await app.restart();
+  expect((await create(app, request)).body.stored).toMatchObject([{ name: 'mine', id: 'first' }]);
+  const other = await create(app, { id: 'second', name: 'mine', source: await upload(app) });
+  expect(other.body.error.code).toBe('name_taken');
+  expect((await act(app, 'DELETE', 'mine?id=second')).body.error.code).toBe('pipeline_replaced');
+  expect((await act(app, 'DELETE', 'mine?id=first')).body.stored).toEqual([]);
+});
+
 test('a second process leaves a stored pipeline to the first, and a damaged one stops nothing', async ({ rig }) => {
   const first = await start(rig);
   await create(first, { name: 'mine', source: await upload(first) });
@@ -73,7 +88,12 @@ test('a second process leaves a stored pipeline to the first, and a damaged one 
   await second.restart();
   const stored = await storedIn(second);
   expect(stored).toEqual([
-    { name: 'mine', state: 'stopped', problem: expect.stringMatching(/^pipeline\.yaml:1: .*YAML/) },
+    {
+      name: 'mine',
+      id: expect.any(String),
+      state: 'stopped',
+      problem: expect.stringMatching(/^pipeline\.yaml:1: .*YAML/),
+    },
   ]);
 });
 
@@ -88,7 +108,9 @@ test("a pipeline made on the demo's own Kafka follows it, and goes to no other",
   await app.stop();
 
   const stored = await storedIn(await start(rig));
-  expect(stored).toEqual([{ name: 'mine', state: 'stopped', problem: expect.stringContaining("demo's own Kafka") }]);
+  expect(stored).toEqual([
+    { name: 'mine', id: expect.any(String), state: 'stopped', problem: expect.stringContaining("demo's own Kafka") },
+  ]);
 });
 
 test('run and check refuse a cycle through topics and a file', async ({ rig }) => {

@@ -1,5 +1,10 @@
 import { Router } from 'express';
-import { newPipelineSchema, sampleRequestSchema, startChoiceSchema } from '../../../shared/setup.ts';
+import {
+  newPipelineSchema,
+  removalQuerySchema,
+  sampleRequestSchema,
+  startChoiceSchema,
+} from '../../../shared/setup.ts';
 import { SidestreamError } from '../../core/errors.ts';
 import { readJson } from '../read-json.ts';
 import type { Wizard } from './wizard.ts';
@@ -35,8 +40,8 @@ export function setupRoutes(wizard: Wizard): Router {
       await stored.stop(params.name);
       response.json(wizard.describe());
     })
-    .delete('/pipelines/:name', async ({ params }, response) => {
-      await stored.remove(params.name);
+    .delete('/pipelines/:name', async ({ params, query }, response) => {
+      await stored.remove(params.name, removalQuerySchema.parse(query).id);
       response.json(wizard.describe());
     });
 }

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
@@ -6,6 +6,7 @@ import type { StoredFiles } from '../../../shared/setup.ts';
 import { namesIn } from './uploads.ts';
 
 const DATA = 'data';
+const ID = 'id';
 const UPLOAD_NAME = 'upload-name';
 
 /**
@@ -38,6 +39,14 @@ export class StoredFolder {
     return existsSync(this.pipelineFile);
   }
 
+  id(): string {
+    try {
+      return readFileSync(join(this.path, ID), 'utf8');
+    } catch {
+      return '';
+    }
+  }
+
   has(mark: Mark): boolean {
     return existsSync(join(this.path, mark));
   }
@@ -47,7 +56,7 @@ export class StoredFolder {
   }
 
   /** Moves the upload in. */
-  async write({ yaml, usesDemoKafka, upload }: NewFiles): Promise<void> {
+  async write(id: string, { yaml, usesDemoKafka, upload }: NewFiles): Promise<void> {
     // A crash may have left a folder without its file.
     await this.remove();
     await mkdir(this.path, { recursive: true });
@@ -56,6 +65,7 @@ export class StoredFolder {
       await rename(upload.path, join(this.path, sourcePathOf(upload.path)));
       if (upload.name) await writeFile(join(this.path, UPLOAD_NAME), upload.name);
     }
+    await writeFile(join(this.path, ID), id);
     await this.set('uses-demo-kafka', usesDemoKafka);
     await this.set('new', true);
     await writeFileAtomic(this.pipelineFile, yaml);

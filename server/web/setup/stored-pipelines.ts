@@ -62,7 +62,7 @@ export class StoredPipelines {
     return this.names().map((name) => {
       const { state, problem } = this.running.get(name)?.pipeline.status() ?? this.statusAtRest(name);
       const shown = problem && problemForPage(problem);
-      return { name, state, problem: shown?.message ?? null, choices: shown?.choices };
+      return { name, id: this.folderOf(name).id(), state, problem: shown?.message ?? null, choices: shown?.choices };
     });
   }
 
@@ -80,16 +80,21 @@ export class StoredPipelines {
     await Promise.all(names.map(start));
   }
 
-  /** Leaves nothing behind if the pipeline is refused, or asks what to do. */
-  create(name: string, files: NewFiles, choice: StartChoice): Promise<void> {
+  /**
+   * Leaves nothing behind if the pipeline is refused, or asks what to do. Does nothing if `id` has made it already, so
+   * `prepare` is called only after that is known: the first attempt has taken the upload.
+   */
+  create(name: string, id: string, prepare: () => Promise<NewFiles>, choice: StartChoice): Promise<void> {
     return this.inTurn(name, async () => {
+      if (this.names().includes(name) && this.folderOf(name).id() === id) return;
+      const files = await prepare();
       this.checkNew(name);
       await this.lock(name);
       // Another process may have made and stopped it before the lock was taken.
       this.checkNew(name);
       const folder = this.folderOf(name);
       try {
-        await folder.write(files);
+        await folder.write(id, files);
         const { pipeline, begun } = await this.launch(name, choice);
         await trial(pipeline);
         if (pipeline.view().rule) await begun;
@@ -107,7 +112,8 @@ export class StoredPipelines {
       const state = this.running.get(name)?.pipeline.status().state ?? 'failed';
       // Or else two people who answer the same question would have everything delivered twice.
       if (state !== 'failed' && (choice.resume || choice.reset)) {
-        throw new SidestreamError('conflict', 'already_started', `${name} has been started already. Stop it first.`);
+        const message = `Someone else started ${name} first, and it runs as they chose.`;
+        throw new SidestreamError('conflict', 'already_started', message);
       }
       if (state !== 'failed' && state !== 'finished') return;
       await this.halt(name);
@@ -126,9 +132,13 @@ export class StoredPipelines {
     });
   }
 
-  /** Leaves topics alone. */
-  remove(name: string): Promise<void> {
+  /** Leaves topics alone. With `id`, it also leaves a later pipeline of the same name. */
+  remove(name: string, id?: string): Promise<void> {
     return this.change(name, async (folder) => {
+      if (id !== undefined && id !== folder.id()) {
+        const message = `Someone else removed ${name} and made another of that name. The new one was not removed.`;
+        throw new SidestreamError('conflict', 'pipeline_replaced', message);
+      }
       // A full disk must not prevent what would make room.
       await folder.set('stopped', true).catch(() => {});
       await this.halt(name);

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { Connection } from '../../../shared/connection.ts';
 import type { PipelineConfig } from '../../../shared/pipeline.ts';
@@ -11,18 +12,27 @@ import {
 } from '../../../shared/setup.ts';
 import { checkPipeline } from '../../config/check.ts';
 import { completeConnection, defaultBrokers } from '../../config/environment.ts';
+import { InvalidPipeline, type Mistake } from '../../config/mistakes.ts';
 import { SidestreamError } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { Pipeline } from '../../pipeline/handle.ts';
 import { MAX_SAMPLES_AT_ONCE } from '../limits.ts';
 import type { WizardOptions } from '../options.ts';
 import type { Placement } from './pipeline-file.ts';
-import { sourcePathOf } from './stored-folder.ts';
+import { type NewFiles, sourcePathOf } from './stored-folder.ts';
 import { StoredPipelines } from './stored-pipelines.ts';
 import { MAX_UPLOAD_BYTES, Uploads } from './uploads.ts';
 
 /** A name that goes into a downloaded pipeline file must hold no folder, variable or line break. */
 const PORTABLE_FILE_NAME = /^[^/\\$\p{C}\p{Zl}\p{Zp}]+$/u;
+
+/** Names the field of the request, since whoever sent it has not seen the file that was made from it. */
+function inRequest({ path, message }: Mistake): Mistake {
+  const [setting, output] = path;
+  if (setting !== 'outputs' || output === undefined) return { path, message };
+  if (output !== 'rejected') return { path: ['topics', output], message };
+  return { path: ['name'], message: 'Rejected records would go to the source topic. Choose another name' };
+}
 
 /** The server's side of "New pipeline". Its heavier parts are loaded when somebody first uses them. */
 export class Wizard {
@@ -79,7 +89,7 @@ export class Wizard {
   }
 
   async create(request: NewPipeline): Promise<void> {
-    const { name, source, speed, topics, fileName, resume, reset } = request;
+    const { id = randomUUID(), name, source, speed, topics, fileName, resume, reset } = request;
     const { pipelineFileOf } = await import('./pipeline-file.ts');
     if (speed && 'topic' in source) {
       throw new SidestreamError('usage', 'invalid_request', 'Only a file can be replayed. Leave out speed.');
@@ -91,10 +101,15 @@ export class Wizard {
       yaml: pipelineFileOf(request, { source: read, brokers }),
       usesDemoKafka,
     });
-    if ('topic' in source) return this.stored.create(name, files({ kafka: source.topic }), { resume, reset });
-    const path = await this.uploads.pathOf(source.upload);
-    const upload = { path, name: fileName && PORTABLE_FILE_NAME.test(fileName) ? fileName : undefined };
-    return this.stored.create(name, { ...files({ file: sourcePathOf(path), speed }), upload }, { resume, reset });
+    const prepare = async (): Promise<NewFiles> => {
+      if ('topic' in source) return files({ kafka: source.topic });
+      const path = await this.uploads.pathOf(source.upload);
+      const upload = { path, name: fileName && PORTABLE_FILE_NAME.test(fileName) ? fileName : undefined };
+      return { ...files({ file: sourcePathOf(path), speed }), upload };
+    };
+    await this.stored.create(name, id, prepare, { resume, reset }).catch((error: unknown) => {
+      throw error instanceof InvalidPipeline ? new InvalidPipeline(error.mistakes.map(inRequest)) : error;
+    });
   }
 
   private brokers(): string[] | undefined {
