@@ -1,5 +1,5 @@
 import './dialog.css';
-import { type ReactNode, useEffect, useId, useRef } from 'react';
+import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { Boundary } from './boundary.tsx';
 import { Dock } from './dock.tsx';
 import { IconButton } from './icon-button.tsx';
@@ -9,27 +9,68 @@ interface Props {
   wide?: boolean;
   /** It holds something that closing would lose, so a click outside leaves it open. */
   holdsInput?: boolean;
+  /** What closing would lose. Escape then asks first. */
+  loss?: string;
   onClose(): void;
   children: ReactNode;
 }
 
+/** Takes the focus, and gives it back when the element goes. */
+function borrowFocus(element: HTMLElement | null): () => void {
+  const lender = document.activeElement;
+  element?.focus();
+  return () => {
+    if (lender instanceof HTMLElement) lender.focus();
+  };
+}
+
 /** A modal dialog, open for as long as it is rendered. The browser keeps the focus inside, and gives it back. */
-export function Dialog({ title, wide, holdsInput, onClose, children }: Props) {
+export function Dialog({ title, wide, holdsInput, loss, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useEffect(() => dialog.current?.showModal(), []);
+  const [isAsking, setAsking] = useState(false);
+  if (isAsking && !loss) setAsking(false);
+
+  // The key itself is caught, because a browser lets a page refuse only one `cancel` in a row.
+  useEffect(() => {
+    if (!loss) return;
+    const ask = (event: KeyboardEvent) => {
+      if (event.key !== 'Escape' || event.defaultPrevented || event.isComposing) return;
+      event.preventDefault();
+      setAsking((was) => !was);
+    };
+    document.addEventListener('keydown', ask);
+    return () => document.removeEventListener('keydown', ask);
+  }, [loss]);
+
   return (
     <dialog
       ref={dialog}
       className={wide ? 'dialog wide' : 'dialog'}
       aria-labelledby={titleId}
       closedby={holdsInput ? 'closerequest' : 'any'}
+      onCancel={(event) => {
+        if (!loss) return;
+        event.preventDefault();
+        setAsking(true);
+      }}
       onClose={onClose}
     >
-      <div className="dialog-head row">
+      <div className="dialog-head">
         <h2 id={titleId}>{title}</h2>
-        <span className="pushed" />
         <IconButton icon="close" label="Close" onClick={() => dialog.current?.close()} />
+        {isAsking && (
+          <div className="dialog-question row" role="alert">
+            <p>Close, and discard {loss}?</p>
+            <button type="button" className="button" ref={borrowFocus} onClick={() => setAsking(false)}>
+              Keep editing
+            </button>
+            <button type="button" className="button" onClick={() => dialog.current?.close()}>
+              Discard
+            </button>
+          </div>
+        )}
       </div>
       <div className="stack">
         <Dock>

@@ -5,6 +5,7 @@ import { Boundary } from '../controls/boundary.tsx';
 import { Dock } from '../controls/dock.tsx';
 import { Header } from '../header/header.tsx';
 import { Notices } from '../notices/notices.tsx';
+import { LateChoice } from '../setup/late-choice.tsx';
 import { SignIn } from '../sign-in/sign-in.tsx';
 import { Dashboard } from './dashboard.tsx';
 import type { Detail } from './details.tsx';
@@ -52,6 +53,7 @@ export function App() {
             <Waiting reason={feed.status} refusal={feed.status === 'unreachable' ? feed.refusal : null} />
           )}
           {'store' in feed && <StatusDetails detail={detail} store={feed.store} onClose={() => show(null)} />}
+          <LateChoice />
         </Dock>
       </main>
       {isCutOff && <SignIn />}

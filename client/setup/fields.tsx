@@ -42,14 +42,30 @@ export function Select<T>({ label, value, choices, isUnclear, onChange }: Select
 
 interface TextProps extends Omit<ComponentProps<'input'>, 'onChange'> {
   label: string;
+  /** What is wrong with the text. */
+  problem?: string;
   onChange(text: string): void;
 }
 
-export function TextField({ label, onChange, ...rest }: TextProps) {
+export function TextField({ label, problem, onChange, ...rest }: TextProps) {
+  const id = useId();
   return (
-    <label className="setup-field">
-      <span>{label}</span>
-      <input className="field" spellCheck={false} onChange={({ target }) => onChange(target.value)} {...rest} />
-    </label>
+    <div className="setup-field">
+      <label htmlFor={id}>{label}</label>
+      <input
+        id={id}
+        className="field"
+        spellCheck={false}
+        aria-invalid={!!problem}
+        aria-describedby={problem && `${id}problem`}
+        onChange={({ target }) => onChange(target.value)}
+        {...rest}
+      />
+      {problem && (
+        <p id={`${id}problem`} className="failure" role="alert">
+          {problem}
+        </p>
+      )}
+    </div>
   );
 }

@@ -1,4 +1,4 @@
-import { useRef, useState } from 'react';
+import { useEffect, useId, useRef, useState } from 'react';
 import type { ReadSettings } from '../../shared/read.ts';
 import type { NewPipeline, Sample, StartChoice } from '../../shared/setup.ts';
 import type { Problem } from '../../shared/status.ts';
@@ -8,9 +8,11 @@ import { Failure, Notice } from '../controls/notice.tsx';
 import type { Typed } from '../controls/typed.ts';
 import { useAction } from '../controls/use-action.ts';
 import { type Chosen, suggestName } from './chosen.ts';
+import { type FieldProblems, fieldProblemsOf } from './field-problems.ts';
 import { type Choice, Select, TextField } from './fields.tsx';
 import { ReadFields } from './read-fields.tsx';
 import { SampleTable } from './sample-table.tsx';
+import { parseStandIns } from './stand-ins.ts';
 import { StartChoices } from './start-choices.tsx';
 import { suggestThreshold } from './suggest-threshold.ts';
 import { ThresholdPicker } from './threshold-picker.tsx';
@@ -34,6 +36,21 @@ const ADVICE: Record<string, string> = {
   decimal_ambiguous: 'These numbers could have decimals or grouped digits. Choose the decimal mark.',
 };
 
+const UNANSWERED =
+  'The server did not answer, so the pipeline may have been made. Choose Start pipeline again: it is made only once.';
+
+/** Not `randomUUID`, which a page served over plain HTTP lacks. */
+const newId = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
+
+/** The last attempt to make the pipeline, and what came of it. */
+interface Attempt {
+  settings?: string;
+  question?: Problem;
+  problems?: FieldProblems;
+  /** The choice that it carried, while its outcome is unknown. */
+  unanswered?: StartChoice;
+}
+
 /** Takes the focus from the button that raised the question, which is disabled until it is answered. */
 function bringForward(question: HTMLElement | null): void {
   question?.focus({ preventScroll: true });
@@ -55,13 +72,17 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
   const [given, setGiven] = useState<ReadSettings>({});
   const { data: sample, error, isCurrent } = useCall<Sample>('api/setup/sample', { source, read: given });
   const [unit, setUnit] = useState('');
+  const [standIns, setStandIns] = useState('');
   const [picked, setPicked] = useState<{ threshold: Typed<number>; value: ReadSettings['value'] }>();
   const [name, setName] = useState(() => suggestName(chosen, taken));
   const [speed, setSpeed] = useState<number>();
   const [writes, setWrites] = useState(false);
   const [renamed, setRenamed] = useState<Partial<NewPipeline['topics']>>({});
   const creating = useAction();
-  const [sent, setSent] = useState<{ settings?: string; question?: Problem }>({});
+  const [sent, setSent] = useState<Attempt>({});
+  const [id] = useState(newId);
+  const ruleId = useId();
+  const fields = useRef<HTMLFieldSetElement>(null);
   const declined = useRef<string[]>([]);
   const nameField = useRef<HTMLInputElement>(null);
 
@@ -70,9 +91,11 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
     picked && picked.value === sample?.read.value ? picked.threshold : suggestThreshold(sample?.percentiles ?? []);
   const topics = { high: `${name}-high`, low: `${name}-low`, ...renamed };
   const canReplay = !isTopic && !!sample?.read.time;
-  const isReady = sample && isCurrent && !error && !sample.problem && typeof threshold === 'number';
+  const isUnclear = !!parseStandIns(standIns).problem;
+  const isReady = sample && isCurrent && !error && !sample.problem && !isUnclear && typeof threshold === 'number';
 
   const request: Partial<NewPipeline> = {
+    id,
     name,
     source,
     fileName: isTopic ? undefined : chosen.label,
@@ -85,17 +108,35 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
   const settings = JSON.stringify(request);
   const isAnswered = sent.settings === settings;
   const question = isAnswered ? sent.question : undefined;
+  const problems = isAnswered ? sent.problems : undefined;
   const failure = isAnswered ? creating.error : undefined;
+  // The pipeline may exist as it was sent, and would then not get a change.
+  const isLocked = creating.busy || !!sent.unanswered;
 
-  const create = (choice?: StartChoice) =>
+  useEffect(() => {
+    if (!problems || isLocked) return;
+    const field = fields.current?.querySelector<HTMLElement>('[aria-invalid="true"]');
+    field?.focus({ preventScroll: true });
+    field?.scrollIntoView({ block: 'center' });
+  }, [problems, isLocked]);
+
+  const create = (choice: StartChoice = {}) =>
     creating.run(async () => {
       setSent({ settings });
       try {
         await call('api/setup/pipelines', { body: { ...request, ...choice } });
         onCreated(name);
       } catch (error) {
-        if (!(error instanceof Refusal && error.reply.error.choices)) throw error;
-        setSent({ settings, question: error.reply.error });
+        // A proxy's own answer says nothing of what the server did.
+        if (!(error instanceof Refusal) || error.reply.error.code === 'http') {
+          setSent({ settings, unanswered: choice });
+          throw new Error(UNANSWERED, { cause: error });
+        }
+        const refusal = error.reply.error;
+        if (refusal.choices) return setSent({ settings, question: refusal });
+        const problems = fieldProblemsOf(refusal);
+        if (!problems) throw error;
+        setSent({ settings, problems });
       }
     });
 
@@ -108,50 +149,58 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
   if (!sample && !error) return <p className="muted">Reading a sample…</p>;
   return (
     <>
-      <ReadFields {...{ sample, given, isTopic, unit }} onChange={setGiven} onUnit={setUnit} />
-      <div className="stack setup-notices" aria-live="polite">
-        {error && (
-          <Notice tone="failure" title="This cannot be read.">
-            {error}
-          </Notice>
-        )}
-        {sample?.problem && !error && (
-          <Notice tone="caution" title="Not ready yet.">
-            {ADVICE[sample.problem.code] ?? sample.problem.message}
-          </Notice>
-        )}
-        {sample && !sample.problem && sample.rejected * 2 > sample.in && (
-          <Notice tone="caution" title="Most records would be rejected.">
-            Check the value and the format against the records below.
-          </Notice>
-        )}
-        {sample?.notes.map((note) => (
-          <Notice key={note} tone="plain" title="Note.">
-            {note}
-          </Notice>
-        ))}
-      </div>
-      {!!sample?.records.length && <SampleTable records={sample.records} />}
-      {sample && threshold !== undefined && (
-        <ThresholdPicker
-          {...{ sample, isTopic, threshold, unit }}
-          onChange={(next) => setPicked({ threshold: next, value: sample.read.value })}
+      <fieldset className="setup-form" ref={fields} disabled={isLocked}>
+        <ReadFields
+          {...{ sample, given, isTopic, unit, standIns }}
+          onChange={setGiven}
+          onUnit={setUnit}
+          onStandIns={setStandIns}
         />
-      )}
-      <div className="setup-part setup-fields">
-        <TextField label="Name" ref={nameField} value={name} onChange={setName} />
-        {canReplay && <Select label="Pace" value={speed} choices={PACES} onChange={setSpeed} />}
-        {hasCluster && <Select label="Outputs" value={writes} choices={OUTPUTS} onChange={setWrites} />}
-        {writes &&
-          (['high', 'low'] as const).map((band) => (
-            <TextField
-              key={band}
-              label={`Topic for ${band}`}
-              value={topics[band]}
-              onChange={(topic) => setRenamed({ ...renamed, [band]: topic })}
-            />
+        <div className="stack setup-notices" aria-live="polite">
+          {error && (
+            <Notice tone="failure" title="This cannot be read.">
+              {error}
+            </Notice>
+          )}
+          {sample?.problem && !error && (
+            <Notice tone="caution" title="Not ready yet.">
+              {ADVICE[sample.problem.code] ?? sample.problem.message}
+            </Notice>
+          )}
+          {sample && !sample.problem && sample.rejected * 2 > sample.in && (
+            <Notice tone="caution" title="Most records would be rejected.">
+              Check the value and the format against the records below.
+            </Notice>
+          )}
+          {sample?.notes.map((note) => (
+            <Notice key={note} tone="plain" title="Note.">
+              {note}
+            </Notice>
           ))}
-      </div>
+        </div>
+        {!!sample?.records.length && <SampleTable records={sample.records} />}
+        {sample && threshold !== undefined && (
+          <ThresholdPicker
+            {...{ sample, isTopic, threshold, unit }}
+            onChange={(next) => isLocked || setPicked({ threshold: next, value: sample.read.value })}
+          />
+        )}
+        <div className="setup-part setup-fields">
+          <TextField label="Name" ref={nameField} value={name} problem={problems?.name} onChange={setName} />
+          {canReplay && <Select label="Pace" value={speed} choices={PACES} onChange={setSpeed} />}
+          {hasCluster && <Select label="Outputs" value={writes} choices={OUTPUTS} onChange={setWrites} />}
+          {writes &&
+            (['high', 'low'] as const).map((band) => (
+              <TextField
+                key={band}
+                label={`Topic for ${band}`}
+                value={topics[band]}
+                problem={problems?.[band]}
+                onChange={(topic) => setRenamed({ ...renamed, [band]: topic })}
+              />
+            ))}
+        </div>
+      </fieldset>
       {question?.choices && (
         <div className="stack setup-question" role="alert" tabIndex={-1} ref={bringForward}>
           <p className="problem-text">{question.message}</p>
@@ -164,17 +213,24 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
         </button>
         <p className="muted">
           <Failure message={failure} />
+          {isUnclear && 'Correct “Stands for no reading”, under More about the format.'}
           {!failure &&
+            !isUnclear &&
             !question &&
             (writes
               ? `Writes the whole ${isTopic ? 'topic' : 'file'} from its start, and creates topics that are missing. Rejected records go to ${name}.rejected.`
               : 'Nothing is written anywhere. The threshold can be changed later.')}
         </p>
+        {/* On a small screen, the threshold's field can be out of sight. */}
+        <b id={ruleId} className="setup-rule">
+          {typeof threshold === 'number' && `High is above ${threshold} ${unit}`.trim()}
+        </b>
         <button
           type="button"
           className="button primary"
+          aria-describedby={ruleId}
           disabled={!isReady || creating.busy || !!question}
-          onClick={() => create()}
+          onClick={() => create(sent.unanswered)}
         >
           {creating.busy ? 'Starting…' : 'Start pipeline'}
         </button>

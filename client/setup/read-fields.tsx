@@ -3,6 +3,7 @@ import type { Candidate, Field, ReadSettings } from '../../shared/read.ts';
 import type { KAFKA_KEY } from '../../shared/read-parts.ts';
 import type { Sample } from '../../shared/setup.ts';
 import { type Choice, Select, TextField } from './fields.tsx';
+import { parseStandIns } from './stand-ins.ts';
 
 /** Spelled out, because importing its value would load the schemas. */
 const OF_KAFKA: typeof KAFKA_KEY = 'kafka:key';
@@ -34,9 +35,6 @@ const choicesOf = (candidates: Candidate[], suits: (candidate: Candidate) => boo
     .toSorted((one, other) => Number(suits(other)) - Number(suits(one)))
     .map(({ field, label, examples }) => [field, examples[0] ? `${label} · ${examples[0]}` : label]);
 
-const standInsOf = (text: string) =>
-  text.match(/\S*[^\s,;]/g)?.map((word) => (Number.isFinite(Number(word)) ? Number(word) : word));
-
 /** A setting that is left to detection must not hide what was detected. */
 const withoutUnset = (read: ReadSettings): ReadSettings =>
   Object.fromEntries(Object.entries(read).filter(([, value]) => value !== undefined));
@@ -47,11 +45,14 @@ interface Props {
   given: ReadSettings;
   isTopic: boolean;
   unit: string;
+  /** The text of "Stands for no reading". */
+  standIns: string;
+  onStandIns(text: string): void;
   onChange(given: ReadSettings): void;
   onUnit(unit: string): void;
 }
 
-export function ReadFields({ sample, given, isTopic, unit, onChange, onUnit }: Props) {
+export function ReadFields({ sample, given, isTopic, unit, standIns, onChange, onUnit, onStandIns }: Props) {
   const read = { ...sample?.read, ...given };
   const candidates = sample?.candidates ?? [];
   const problem = sample?.problem?.code;
@@ -106,7 +107,12 @@ export function ReadFields({ sample, given, isTopic, unit, onChange, onUnit }: P
           <TextField
             label="Stands for no reading"
             placeholder="such as -200 999"
-            onChange={(text) => change({ missing: standInsOf(text) })}
+            value={standIns}
+            problem={parseStandIns(standIns).problem}
+            onChange={(text) => {
+              onStandIns(text);
+              change({ missing: parseStandIns(text).values });
+            }}
           />
           {read.time && (
             <>

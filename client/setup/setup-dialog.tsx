@@ -35,7 +35,13 @@ function NewPipelineDialog({ overview: { pipelines, stored }, onChoose, onClose 
   }, [opened]);
 
   return (
-    <Dialog title={`New pipeline${chosen ? ` from ${chosen.label}` : ''}`} wide={!!chosen} holdsInput onClose={onClose}>
+    <Dialog
+      title={`New pipeline${chosen ? ` from ${chosen.label}` : ''}`}
+      wide={!!chosen}
+      holdsInput
+      loss={chosen && ('upload' in chosen.source ? 'the upload and this form' : 'this form')}
+      onClose={onClose}
+    >
       <Failure message={error} />
       {setup && chosen && (
         <PipelineForm

@@ -7,10 +7,12 @@ import { StartChoices } from './start-choices.tsx';
 import { isAtRest, startStored, storedUrl } from './stored.ts';
 
 function StoredRow({ pipeline }: { pipeline: StoredPipeline }) {
-  const { name, state, problem, choices } = pipeline;
+  const { name, id, state, problem, choices } = pipeline;
   const [yaml, setYaml] = useState<string>();
   const [downloaded, setDownloaded] = useState<StoredFiles>();
-  const [isRemoving, setRemoving] = useState(false);
+  // By id, so that the question is withdrawn when another pipeline takes the name.
+  const [askedAbout, askAbout] = useState<string>();
+  const isRemoving = askedAbout === id;
   const { busy, error, run } = useAction();
   const readFiles = () => call<StoredFiles>(storedUrl(name));
   const button = (label: string, action: () => Promise<unknown>) => (
@@ -25,7 +27,7 @@ function StoredRow({ pipeline }: { pipeline: StoredPipeline }) {
     setDownloaded(files);
   }
 
-  const remove = () => busy || run(() => call(storedUrl(name), { method: 'DELETE' }));
+  const remove = () => busy || run(() => call(storedUrl(name, `?id=${encodeURIComponent(id)}`), { method: 'DELETE' }));
 
   return (
     <li className="stack" aria-label={name}>
@@ -37,7 +39,7 @@ function StoredRow({ pipeline }: { pipeline: StoredPipeline }) {
           {button('Download', download)}
           {isAtRest(pipeline) && button('Start', () => startStored(name))}
           {state !== 'stopped' && button('Stop', () => call(storedUrl(name, '/stop'), { method: 'POST' }))}
-          {button(isRemoving ? 'Keep' : 'Remove…', async () => setRemoving(!isRemoving))}
+          {button(isRemoving ? 'Keep' : 'Remove…', async () => askAbout(isRemoving ? undefined : id))}
         </span>
       </div>
       {problem && <p className="problem-text">{problem}</p>}

@@ -1,10 +1,28 @@
 import type { StartChoice, StoredPipeline } from '../../shared/setup.ts';
-import { call } from '../connection/http.ts';
+import { call, Refusal } from '../connection/http.ts';
 
 export const storedUrl = (name: string, path = '') => `api/setup/pipelines/${encodeURIComponent(name)}${path}`;
 
 /** Whether it does nothing until someone starts it. */
 export const isAtRest = ({ state }: StoredPipeline) => state === 'stopped' || state === 'failed';
 
-export const startStored = (name: string, choice: StartChoice = {}) =>
-  call(storedUrl(name, '/start'), { body: choice });
+type Listener = (message: string) => void;
+const listeners = new Set<Listener>();
+
+/** Tells of each choice that came second. By then, the screen that offered it has made way for the dashboard. */
+export function onLateChoice(listener: Listener): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+export const LATE_CHOICE = 'Your choice was not applied.';
+
+export async function startStored(name: string, choice: StartChoice = {}): Promise<void> {
+  try {
+    await call(storedUrl(name, '/start'), { body: choice });
+  } catch (error) {
+    if (!(error instanceof Refusal && error.reply.error.code === 'already_started')) throw error;
+    for (const listener of listeners) listener(error.message);
+    throw new Error(`${LATE_CHOICE} ${error.message}`, { cause: error });
+  }
+}

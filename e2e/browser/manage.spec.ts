@@ -266,3 +266,56 @@ test.describe('a pipeline that is made again under the name of a removed one', (
     expect(await hot(3)).toEqual([3, 4, 5]);
   });
 });
+
+test('a choice that came second is said not to have been applied', async ({ page, rig, tolerated }) => {
+  tolerated.push(/409.*\/start/);
+  const [name, topic] = [rig.name('ovens'), await rig.topic('in')];
+  const [high, low, moved] = ['high', 'low', 'moved'].map((word) => rig.name(word));
+  await rig.judge.send(topic, ['a,1', 'a,2']);
+  const server = await startServer(rig);
+  await store(server, { name, source: { topic }, read: { value: 2 }, topics: { high, low } });
+  await server.waitFor(({ totals }) => totals.in === 2, name);
+  await act(server, 'POST', `${name}/stop`);
+  edit(rig, name, high, moved);
+  await page.goto(`${server.url}?pipeline=${name}`);
+  await button(page, 'Start').click();
+  await expect.soft(page.getByText(`Topic for high was ${high}, and is now ${moved}`)).toBeVisible();
+
+  const held = new Promise((resolve) => page.route('**/start', resolve));
+  await button(page, 'Go on from before').click();
+  await server.request('POST', `/api/setup/pipelines/${name}/start`, { reset: true });
+  await expectCounts(page, { high: 1, low: 1 });
+  await (await held).continue();
+  await expect(page.getByRole('alert')).toContainText(
+    `Your choice was not applied. Someone else started ${name} first`,
+  );
+  await expectTidy(page, 'came-second');
+});
+
+test('Remove for good is not for a later pipeline of the same name', async ({ page, rig, tolerated }) => {
+  tolerated.push(/409.*api\/setup\/pipelines/);
+  const server = await startServer(rig);
+  const replace = async () => {
+    await act(server, 'DELETE', 'z');
+    await store(server, { name: 'z' });
+  };
+  await store(server, { name: 'z' });
+  // A page is told only the newest list, so it need not see the time without z.
+  await page.routeWebSocket(/socket\.io/, (socket) =>
+    socket.connectToServer().onMessage((message) => String(message).includes('"stored":[]') || socket.send(message)),
+  );
+  await page.goto(server.url);
+  await button(page, 'New pipeline').click();
+  await button(page, 'Remove…').click();
+  await expect(button(page, 'Remove for good')).toBeVisible();
+  await replace();
+  await expect(button(page, 'Remove for good')).toBeHidden();
+
+  const held = new Promise((resolve) => page.route(/setup\/pipelines\/z/, resolve));
+  await button(page, 'Remove…').click();
+  await button(page, 'Remove for good').click();
+  await replace();
+  await (await held).continue();
+  await expect(page.getByRole('dialog').getByRole('alert')).toContainText('The new one was not removed');
+  expect((await act(server, 'GET', 'z')).status).toBe(200);
+});

@@ -12,7 +12,7 @@ import {
   test,
   thresholdField,
 } from './screen.ts';
-import { drop, expectPlainWords, openWizard } from './wizard.ts';
+import { drop, expectPlainWords, openWizard, startServer, store } from './wizard.ts';
 
 /** Two columns of numbers, neither of which is named like a value. */
 const WEATHER = `station;time;wind;rain\n${Array.from(
@@ -121,6 +121,7 @@ test('a note names no flag, and answering it leaves its field in sight', async (
   const dialog = await openWizard(page, rig);
   await drop(page, 'days.csv', 'time,value\n03/04/2024 10:00,1\n04/04/2024 10:00,2\n');
   await expect(dialog).toContainText('could start with the day or the month');
+  await expect(dialog).toContainText('Say which under Date order.');
   await expectPlainWords(page, rig);
   await dialog.getByLabel('Date order').selectOption('Day first');
   await expect(dialog).not.toContainText('could start with');
@@ -153,4 +154,110 @@ test('one topic for both sides is refused, and so is a cycle', async ({ page, ri
   await expect(dialog.getByRole('alert')).toBeHidden();
   await button(dialog, 'Start pipeline').click();
   await expect(dialog.getByRole('alert')).toContainText(`${y} reads ${y} and writes ${x}`);
+});
+
+/** The next create gets no reply. `meanwhile` is what happens before the page learns that. */
+async function startUnanswered(page, meanwhile) {
+  await page.route('**/api/setup/pipelines', (route) => meanwhile(route).then(() => route.abort()), { times: 1 });
+  await button(page, 'Start pipeline').click();
+  await expect(page.getByRole('dialog').getByRole('alert')).toContainText('did not answer');
+}
+
+test('a start whose reply was lost is sent again, and opens what it made', async ({ page, rig, tolerated }) => {
+  tolerated.push(/ERR_FAILED/);
+  const dialog = await openWizard(page, rig);
+  await drop(page, 'ovens.csv', risingReadings(10));
+  await thresholdField(dialog).fill('4');
+  await startUnanswered(page, (route) => route.fetch());
+  await expect(thresholdField(dialog)).toBeDisabled();
+  await expectTidy(page, 'unanswered');
+  await button(dialog, 'Start pipeline').click();
+  await expect(page).toHaveURL(/pipeline=ovens$/);
+  await expectCounts(page, { high: 6, low: 4 });
+});
+
+test("a start that was lost does not open someone else's pipeline", async ({ page, rig, tolerated }) => {
+  tolerated.push(/ERR_FAILED/, /409.*api\/setup\/pipelines/);
+  const server = await startServer(rig);
+  await page.goto(server.url);
+  await button(page, 'New pipeline').click();
+  await drop(page, 'ovens.csv', risingReadings(10));
+  await startUnanswered(page, () => store(server, { name: 'ovens' }));
+  await button(page, 'Start pipeline').click();
+  const name = page.getByLabel('Name', { exact: true });
+  await expect(name).toHaveAccessibleDescription(/^There is already a pipeline called ovens/);
+  await name.fill('mine');
+  await button(page, 'Start pipeline').click();
+  await expect(page).toHaveURL(/pipeline=mine$/);
+});
+
+test('Escape asks before it discards the form', async ({ page, rig }) => {
+  const dialog = await openWizard(page, rig);
+  await drop(page, 'ovens.csv', risingReadings(10));
+  await thresholdField(dialog).fill('4');
+  // A browser lets a page refuse only the first of several requests to close.
+  for (let presses = 0; presses < 3; presses++) await page.keyboard.press('Escape');
+  await expect(button(dialog, 'Keep editing')).toBeFocused();
+  await expectTidy(page, 'discard');
+  await button(dialog, 'Keep editing').click();
+  await expect(thresholdField(dialog)).toHaveValue('4');
+  await expect(thresholdField(dialog)).toBeFocused();
+  await page.keyboard.press('Escape');
+  await button(dialog, 'Discard').click();
+  await expect(dialog).toBeHidden();
+
+  await button(page, 'New pipeline').click();
+  await expect(dialog).toContainText('Drop a file here');
+  await page.keyboard.press('Escape');
+  await expect(dialog).toBeHidden();
+});
+
+test("a refusal is told at its field, in the form's words", async ({ page, rig, tolerated }) => {
+  tolerated.push(/400.*api\/setup\/pipelines/);
+  const topic = `${rig.name('in')}.rejected`;
+  await rig.judge.createTopic(topic, 1);
+  await rig.judge.send(topic, ['{"value":1}', '{"value":2}', '{"value":3}']);
+  const dialog = await openWizard(page, rig);
+  await button(dialog, topic).click();
+  await dialog.getByLabel('Outputs').selectOption('Write to Kafka topics');
+  for (const [label, text, message] of [
+    ['Name', 'my ovens', /^Use letters, digits/],
+    ['Name', topic.replace('.rejected', ''), /^Rejected records would go to the source/],
+    ['Topic for low', '__low', /^This topic is internal\. Choose another\.$/],
+    ['Topic for high', topic, /^This topic is the source/],
+  ]) {
+    const field = dialog.getByLabel(label, { exact: true });
+    const before = await field.inputValue();
+    await field.fill(text);
+    await button(dialog, 'Start pipeline').click();
+    await expect(field).toHaveAccessibleDescription(message);
+    await expect(field).toBeFocused();
+    await expect(dialog).not.toContainText(/yaml|outputs\.|topics\.\w|name:/);
+    if (text === topic) await expectTidy(page, 'refused-field');
+    await field.fill(before);
+  }
+});
+
+test('stand-ins that could be one number or two are asked about', async ({ page, rig }) => {
+  const dialog = await openWizard(page, rig);
+  await drop(page, 'gaps.csv', 'value\n1\n-200\n999\n2\n3\n');
+  await dialog.getByText('More about the format').click();
+  const field = dialog.getByLabel('Stands for no reading');
+  await field.fill('-200,999');
+  await expect(field).toHaveAccessibleDescription(/could be one number or two/);
+  await expect(button(dialog, 'Start pipeline')).toBeDisabled();
+  await expectTidy(page, 'stand-ins');
+  await field.fill('-200;999');
+  await expect(dialog.getByRole('status')).toContainText('2 rejected');
+  await expect(button(dialog, 'Start pipeline')).toBeEnabled();
+});
+
+test('on a phone, the threshold is in sight whenever Start pipeline is', async ({ page, rig }) => {
+  await page.setViewportSize({ width: 375, height: 720 });
+  const dialog = await openWizard(page, rig);
+  await drop(page, 'ovens.csv', risingReadings(100));
+  const rule = `High is above ${await thresholdField(dialog).inputValue()}`;
+  await expect(button(dialog, 'Start pipeline')).toHaveAccessibleDescription(rule);
+  await expect(dialog.getByText(rule)).toBeInViewport({ ratio: 1 });
+  await expectTidy(page, 'phone-threshold');
 });
