@@ -5,13 +5,14 @@ import { pause } from '../core/backoff.ts';
 import { noProgress } from '../core/checkpoint.ts';
 import { problemOf, SidestreamError } from '../core/errors.ts';
 import { alreadyRunning } from '../state/instance.ts';
-import { needsOneWorker } from '../state/store.ts';
+import { commitPointOf, needsOneWorker } from '../state/store.ts';
 import { differences } from './fingerprint.ts';
 import { isFinished, newJob, planStart, type StartContext, type StartPlan } from './start-plan.ts';
 
 /** A little over the session time-out, after which the workers of an instance that was killed are gone. */
 export const OWNER_PATIENCE_MS = 7500;
 const OWNER_POLL_MS = 250;
+const SECOND_LOOK_MS = 1500;
 
 const startingTogether = () =>
   new SidestreamError('transient', 'starting_together', 'Another instance is starting under the same name.');
@@ -44,6 +45,11 @@ export async function planOrAsk(
 ): Promise<StartPlan> {
   return planStart(context).catch(async (error) => {
     const { code, message: finding, choices } = problemOf(error);
+    if (code === 'state_missing' && commitPointOf(context.config) === 'kafka') {
+      // A broker that has just woken up serves an old rule log for a moment.
+      await pause(SECOND_LOOK_MS, signal);
+      return planStart(context);
+    }
     if (choices && code !== 'state_missing') await awaitNoOwner(context, signal, { own, finding });
     throw error;
   });

@@ -40,7 +40,10 @@ export async function peekProgress(
 ): Promise<Progress> {
   const topic = await findTopic(cluster, ownTopicsOf(config).state.name);
   if (!topic) return advance(noProgress(), job.inherited ?? {});
-  return readProgress(cluster, topic, job, await offsetsOf(cluster, topic, upTo), signal);
+  const progress = await readProgress(cluster, topic, job, await offsetsOf(cluster, topic, upTo), signal);
+  // A broker that has been deposed, and does not know it yet, lacks the newest commits.
+  if (upTo === 'written') await cluster.confirm(topic);
+  return progress;
 }
 
 const statePartitionOf = (sourcePartition: number, topic: Topic, job: Job) =>
@@ -122,7 +125,7 @@ export class KafkaStore implements Store {
     const own = [...new Set(share.partitions.map((partition) => statePartitionOf(partition, topic, job)))];
     // A commit's markers reach the group's offsets and this topic at different moments, so stable offsets are not enough.
     const saved = await readProgress(cluster, topic, job, await offsetsOf(cluster, topic, 'written', own), signal);
-    let moved = fromKafka ? await this.reconcile(saved, session) : {};
+    let moved = fromKafka ? await this.reconcile(saved, session, topic) : {};
     const positions = new Map<number, GroupOffset>();
 
     const closeTransaction = (changes: Progress) => {
@@ -145,13 +148,16 @@ export class KafkaStore implements Store {
   }
 
   /** Holds the checkpoints against the group's offsets, and returns the cut-overs that this has moved. */
-  private async reconcile(saved: Progress, { offsets, cluster }: Session): Promise<Progress['cutovers']> {
+  private async reconcile(saved: Progress, { offsets, cluster }: Session, topic: Topic): Promise<Progress['cutovers']> {
     const { job } = this;
     for (const [partition, offset] of offsets) {
       if (saved.checkpoints[partition] && (runOf(offset) ?? job.run) !== job.run) throw superseded();
     }
-    if (partitionsWithoutState(job, saved, offsets).length > 0) throw lostWhileRunning(`Topic ${this.stateTopic}`);
-    if ([...offsets.values()].every(runOf)) return {};
+    const isLost = partitionsWithoutState(job, saved, offsets).length > 0;
+    if (!isLost && [...offsets.values()].every(runOf)) return {};
+    // The checkpoints may only have come from a deposed broker.
+    await cluster.confirm(topic);
+    if (isLost) throw lostWhileRunning(`Topic ${topic.name}`);
     return followResets(saved, offsets, (await cluster.topic(sourceNameOf(this.config.source))).id);
   }
 }
