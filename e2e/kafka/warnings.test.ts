@@ -72,7 +72,7 @@ test('a frozen broker stays lost, leaves a change unknown, and gives no figures 
   expect((await restarted.request('GET', `/api/pipelines/${topic}/revisions`)).status).toBe(503);
 
   nodes[0].thaw();
-  await router.waitFor(({ inForce }) => inForce === 2);
+  await router.waitFor(({ rule }) => rule.revision === 2);
   expect(await put()).toMatchObject({ status: 200, body: { revision: 2, threshold: 40 } });
   expect((await put()).status).toBe(409);
   expect(await restarted.waitFor(({ counted }) => counted)).toMatchObject({ totals: { in: 10 } });
