@@ -1,5 +1,6 @@
 import type { KeyChanges, Revision, RevisionChange, Rule } from '../../shared/rule.ts';
 import { ownKeyCount, withKeyChanges } from '../../shared/rule-parts.ts';
+import { SidestreamError } from './errors.ts';
 import { keysAfter, type Packed, packKeys } from './packed-keys.ts';
 
 /** More than this are packed. */
@@ -23,6 +24,16 @@ export class Revisions {
     const { length } = this.changes;
     if (length > (this.newest?.revision ?? 0)) this.newest = this.at(length, this.newest);
     return this.newest;
+  }
+
+  /** There is none until the rule log has been read. */
+  requireAny(): void {
+    if (this.changes.length > 0) return;
+    throw new SidestreamError(
+      'transient',
+      'starting',
+      'The pipeline has not read its rule yet. Try again in a moment.',
+    );
   }
 
   /** Revision `number`, whole. It shares its keys with `near` or the newest where no change lies between. */

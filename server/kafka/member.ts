@@ -7,7 +7,7 @@ import { Session } from './session.ts';
 import { takeEpoch } from './transactions.ts';
 
 /** The least that brokers accept by default. A worker that never returns holds its partitions for this long. */
-export const SESSION_TIMEOUT_MS = 6000;
+const SESSION_TIMEOUT_MS = 6000;
 const REBALANCE_TIMEOUT_MS = 15_000;
 
 export interface GroupPlan {

@@ -158,7 +158,7 @@ export class Crew {
   }
 
   private tellGaps(partition: number, gaps: Summary['checkpoints'][number]['gaps']): void {
-    const told = this.board.checkpoints.find((checkpoint) => checkpoint.partition === partition)?.gaps.at(-1)?.at ?? 0;
+    const told = this.board.checkpointOf(partition)?.gaps.at(-1)?.at ?? 0;
     for (const gap of gaps)
       if (gap.at > told) this.host.log.error(describeGap(gap, 'kafka' in this.host.config.source));
   }

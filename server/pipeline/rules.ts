@@ -81,12 +81,7 @@ export class RuleChanges {
 
 /** Every revision as its difference, and with its keys too where they are few. */
 export function publishedRevisions({ revisions, cutovers }: History): PublishedRevision[] {
-  if (revisions.changes.length === 0)
-    throw new SidestreamError(
-      'transient',
-      'starting',
-      'The pipeline has not read its rule yet. Try again in a moment.',
-    );
+  revisions.requireAny();
   let keys: Rule['keys'] | undefined = {};
   return revisions.changes.map((change) => {
     if (change.keyCount > MAX_LISTED_KEYS) keys = undefined;

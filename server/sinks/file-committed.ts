@@ -55,9 +55,11 @@ function verify(path: string, found: Measure, { inode, length }: FileState, long
   if (found.size > longest) throw fileChanged(path, `grew from ${longest} to ${found.size} bytes`);
 }
 
+export const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
 /** Nothing is lost with a file that was never written to, so it may be made anew. */
 export const expectedOf = (path: string, saved: FileState | undefined): FileState | undefined =>
-  saved?.length === 0 && !statSync(path, { throwIfNoEntry: false })?.size ? undefined : saved;
+  saved?.length === 0 && sizeOf(path) === 0 ? undefined : saved;
 
 /** Whether a file has the committed ending in its place. */
 export async function holdsCommitted(path: string, { length, ending }: FileState): Promise<boolean> {

@@ -3,13 +3,11 @@ import { existsSync, statSync } from 'node:fs';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { fileSinksOf } from '../../shared/pipeline-parts.ts';
 import type { SinkState } from '../core/sink.ts';
-import { type FileState, holdsCommitted } from './file-committed.ts';
+import { type FileState, holdsCommitted, sizeOf } from './file-committed.ts';
 
 const PREFIX = 'file:';
 
 export const stateKeyOf = (path: string): string => PREFIX + path;
-
-export const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
 /** The state of a file that was moved or copied to this path, as with its whole folder. */
 async function asMovedTo(path: string, state: FileState): Promise<FileState | undefined> {

@@ -4,9 +4,9 @@ import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { fileSinksOf, hasEnd } from '../../shared/pipeline-parts.ts';
 import { commitsOf, type Progress } from '../core/checkpoint.ts';
 import { SidestreamError } from '../core/errors.ts';
-import { expectedOf, type FileState, holdsCommitted, verifyFile } from './file-committed.ts';
+import { expectedOf, type FileState, holdsCommitted, sizeOf, verifyFile } from './file-committed.ts';
 import { writersOf } from './file-marker.ts';
-import { fileStatesIn, sizeOf } from './file-states.ts';
+import { fileStatesIn } from './file-states.ts';
 
 /** The files whose lines a fresh start would repeat or, where the source has moved on, lose. */
 export const filesWithLines = (config: PipelineConfig): string[] =>

@@ -22,7 +22,7 @@ export async function openLocked(path: string, shared = false): Promise<FileHand
   return isLocked ? file : undefined;
 }
 
-export const thisProcess = (): string => `process ${process.pid} on ${hostname()}`;
+const thisProcess = (): string => `process ${process.pid} on ${hostname()}`;
 
 /** Takes a file that serves only as a lock, and returns its release; undefined if it is taken. */
 export async function tryLock(path: string): Promise<(() => Promise<void>) | undefined> {

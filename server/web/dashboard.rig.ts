@@ -4,6 +4,7 @@ import { io } from 'socket.io-client';
 import { onTestFinished } from 'vitest';
 import { folderWith } from '../config/folder.rig.ts';
 import { SidestreamError } from '../core/errors.ts';
+import { Revisions } from '../core/revisions.ts';
 import { startDashboard } from './server.ts';
 
 /** A pipeline whose commits the test makes by hand. */
@@ -29,7 +30,7 @@ export function handDriven(name = 'plant') {
     }),
     view: () => ({ ...parts, status: pipeline.status(), rule: revisions.at(-1) }),
     ticksAfter: (at) => ticks.filter((tick) => tick.at > at),
-    history: () => ({ revisions: { changes: revisions }, cutovers: new Map() }),
+    history: () => ({ revisions: Object.assign(new Revisions(), { changes: revisions }), cutovers: new Map() }),
     async changeRule({ basedOn, ...change }) {
       if (basedOn !== revisions.length) throw new SidestreamError('conflict', 'stale_rule', 'The rule has changed.');
       revisions.push({ ...revisions.at(-1), ...change, revision: basedOn + 1 });

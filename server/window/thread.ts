@@ -64,13 +64,7 @@ export class WindowThread {
 
   private send(query: Query): MessagePort {
     const { config, read, cursors, revisions, cutovers } = this.pipeline.history();
-    if (revisions.changes.length === 0) {
-      throw new SidestreamError(
-        'transient',
-        'starting',
-        'The pipeline has not read its rule yet. Try again in a moment.',
-      );
-    }
+    revisions.requireAny();
     this.thread ??= { worker: this.start(config), knownRevisions: 0 };
     const { worker, knownRevisions } = this.thread;
     const newRevisions = revisions.packed.slice(knownRevisions);
