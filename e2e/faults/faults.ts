@@ -60,7 +60,7 @@ async function killForGood(scene: Scene): Promise<void> {
 }
 
 async function twin({ fleet, seat }: Scene): Promise<void> {
-  const twins = [{ ...seat }, await fleet.launchTwin(seat)];
+  const twins = [{ ...seat }, await fleet.launchCopy(seat, true)];
   const loser = (await waitFor(() => twins.find(({ instance }) => !instance.child.isRunning)))!;
   if (!loser.instance.stderr.includes("taken this worker's name")) requireAlive(loser);
   Object.assign(
@@ -102,6 +102,12 @@ async function loseStateFolder(scene: Scene): Promise<void> {
 
 async function shareStateFolder({ fleet, seat }: Scene): Promise<void> {
   const guest = await fleet.launchIn(seat.state, 1);
+  await guest.instance.waitFor(({ state }) => state === 'running', PIPELINE);
+  await stopCleanly(guest);
+}
+
+async function copyStateFolder({ fleet, seat }: Scene): Promise<void> {
+  const guest = await fleet.launchCopy({ ...seat, workers: 1 }, false);
   await guest.instance.waitFor(({ state }) => state === 'running', PIPELINE);
   await stopCleanly(guest);
 }
@@ -156,6 +162,7 @@ export const FAULTS: Fault[] = [
   fault('rolling deploy', 'instance', 2, deploy),
   fault('state folder lost', 'instance', 1, loseStateFolder),
   fault('state folder shared', 'instance', 1, shareStateFolder),
+  fault('state folder copied', 'instance', 1, copyStateFolder),
   // Not while a broker is lost: instances that are all cut off from their group cannot be told from stopped ones.
   fault('takeover', 'broker', 1, tryTakeover),
   fault('leader lost', 'broker', 1, loseBrokerOf('Produce')),

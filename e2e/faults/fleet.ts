@@ -1,5 +1,6 @@
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { originOf } from '../../server/state/instance.ts';
 import type { Ending } from '../support/child.ts';
 import type { Instance } from '../support/instance.ts';
 import type { Rig } from '../support/rig.ts';
@@ -48,9 +49,15 @@ export class Fleet {
     return this.launchIn(this.newFolder(), workers);
   }
 
-  launchTwin({ state, workers, threshold }: Seat): Promise<Seat> {
+  /** A twin's copy cannot be told from the folder, as on a machine that was cloned with its name and its disk. */
+  launchCopy({ state, workers, threshold }: Seat, isTwin: boolean): Promise<Seat> {
     const copy = this.newFolder();
     cpSync(state, copy, { recursive: true });
+    if (isTwin) {
+      const slot = join(copy, PIPELINE, 'instance-1');
+      const saved = JSON.parse(readFileSync(`${slot}.json`, 'utf8'));
+      writeFileSync(`${slot}.json`, JSON.stringify({ ...saved, origin: originOf(slot) }));
+    }
     return this.launchIn(copy, workers, threshold);
   }
 

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { MAIN } from '../../scripts/set-up.js';
 import { counted, routing, valuesOf } from '../support/routing.ts';
@@ -57,6 +57,18 @@ test('no flag takes over a running pipeline, and the refusal names who runs it',
 
   await running.kill();
   expect((await (await rig.start([...route, '--reset'])).waitFor(counted(200))).totals.in).toBe(200);
+});
+
+test('an instance with a copy of a state folder joins the one that it was copied from', async ({ rig }) => {
+  const { topic, high, route } = await routing(rig, 2);
+  const start = (state) => rig.start([...route, '--state', state, '--workers', 1]);
+  const original = await start('original');
+  await original.waitFor(({ state }) => state === 'running');
+  cpSync(join(rig.folder, 'original'), join(rig.folder, 'copy'), { recursive: true });
+  await (await start('copy')).waitFor(({ workers }) => workers.length === 2);
+  await rig.judge.send(topic, first.all);
+  expect((await original.waitFor(counted(100))).workers).toHaveLength(2);
+  expect(valuesOf(await rig.judge.read(high)).sort()).toEqual(first.high.toSorted());
 });
 
 test('an instance that was frozen while the pipeline was reset writes nothing more', async ({ rig }) => {

@@ -89,6 +89,24 @@ test('an old instance that comes back changes nothing, a new threshold only that
   expect(await ruleOf(await renewed.restart())).toMatchObject({ revision: 5, threshold: 30 });
 });
 
+test('an old instance that comes back without its folder changes nothing while new ones run', async ({ rig }) => {
+  const { route } = await routing(rig, 2);
+  const start = (state, threshold) => rig.start([...withThreshold(route, threshold), '--state', state, '--workers', 1]);
+  const running = async (app) => (await app.waitFor(({ state }) => state === 'running')).rule;
+  const old = await start('a', '30');
+  await running(old);
+  const renewed = await start('b', '35');
+  await running(renewed);
+  const tuned = await renewed.putRule({ threshold: 38 });
+
+  const returned = await start('c', '30');
+  expect(await running(returned)).toEqual(tuned);
+  expect(returned.stderr).toContain('changes nothing');
+
+  await Promise.all([old, renewed, returned].map((app) => app.stop()));
+  expect(await running(await start('d', '30'))).toMatchObject({ revision: 4, threshold: 30 });
+});
+
 test('two watchers of one file each keep their own rule, whichever starts first', async ({ rig }) => {
   rig.file('in.csv', 'a,1700000000,20\na,1700000001,40\na,1700000002,60\n');
   const watch = (...flags) => rig.start(['run', '--file', 'in.csv', '--state', 'state', ...flags]);

@@ -99,6 +99,34 @@ describe.each(Object.values(RELEASES).filter(hasCommit))('after release %s', (co
       });
   });
 
+  test('files that it wrote are not written again without their state', async ({ rig }) => {
+    rig.file('in.csv', textOf(BEFORE));
+    const outputs = { high: { takes: 'high', to: [{ file: 'high.csv' }] } };
+    const args = pipelineFile(rig, { source: { file: 'in.csv' }, outputs });
+    await rig.spawn(process.execPath, [released, ...args]).output();
+    for (const call of [args, ['check', args[1]]]) {
+      const { code, stderr } = await rig.run([...call, '--state', 'elsewhere']);
+      expect([code, stderr]).toEqual([1, expect.stringContaining('has run before')]);
+    }
+    await rig.sidestream(args).output();
+    expect(linesIn(join(rig.folder, 'high.csv'))).toEqual([BEFORE[1], BEFORE[2]]);
+  });
+
+  test.for(Object.keys(COMMIT_POINTS))('%s: a column that is inserted later is noticed', async (kind, { rig }) => {
+    const { source, to, send, delivered } = await COMMIT_POINTS[kind](rig);
+    const outputs = { high: { takes: 'high', to: [to] } };
+    const [, file] = pipelineFile(rig, { name: rig.name('job'), source, outputs });
+    const args = ['run', file, '--state', 'state'];
+    await send(BEFORE);
+    const old = await startReleased(rig, args);
+    await old.waitFor(counted(3));
+    await old.stop();
+
+    await send([row('fan', 3, '5,35'), row('fan', 4, 36)]);
+    expect((await (await rig.start(args)).waitFor(counted(5))).reasons).toEqual({ wrong_width: 1 });
+    expect(await delivered()).toEqual([BEFORE[1], BEFORE[2], row('fan', 4, 36)]);
+  });
+
   test('state that it has lost is noticed, and offsets that were reset are honoured', async ({ rig }) => {
     const { topic, high, route } = await routing(rig);
     await rig.judge.send(topic, BEFORE);

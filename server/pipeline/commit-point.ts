@@ -20,6 +20,7 @@ export interface Traces {
 /** What a pipeline has saved, as the main thread reads it. */
 export interface CommitPoint {
   ruleLog: RuleLog;
+  close(): Promise<void>;
   /** For messages. */
   places: { ruleLog: string; checkpoints: string };
   /** Only where checkpoints are in a file. */
@@ -45,10 +46,12 @@ export interface Opening {
 }
 
 async function openFiles(logFile: string, checkpointFile: string, isReadOnly: boolean): Promise<CommitPoint> {
+  const ruleLog = await (isReadOnly && !existsSync(logFile)
+    ? RuleLog.empty()
+    : RuleLog.open(logFile, (listener) => FileJournal.open(logFile, listener)));
   return {
-    ruleLog: await (isReadOnly && !existsSync(logFile)
-      ? RuleLog.empty()
-      : RuleLog.open(logFile, (listener) => FileJournal.open(logFile, listener))),
+    ruleLog,
+    close: () => ruleLog.close(),
     places: { ruleLog: logFile, checkpoints: checkpointFile },
     checkpointFile,
     progress: ({ run }) => readProgressFile(checkpointFile, run),

@@ -64,6 +64,13 @@ function entryOf({ current, given: last }: RuleLog, rule: Rule, own: Rule | unde
   return { ...withEditedSettings(current, rule, earlier), keyChanges, keyCount, ...signature, given };
 }
 
+/** Whether a rule is the one that the pipeline was given before the present one. */
+export const isFormerRule = ({ given, givenBefore }: RuleLog, rule: Rule): boolean =>
+  given !== undefined &&
+  givenBefore !== undefined &&
+  isDeepStrictEqual(settingsOf(givenBefore), settingsOf(rule)) &&
+  Object.keys(keyChangesBetween(givenBefore.keys, rule.keys)).length === 0;
+
 /**
  * Lays what was edited over the newest revision. A setting counts as edited if it differs both from what the pipeline
  * was last given and from `own`, which this instance was last given. So neither an old instance that restarts nor a

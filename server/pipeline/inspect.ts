@@ -101,10 +101,9 @@ async function inspectState(config: PipelineConfig, read: ReadSettings, state: s
     const opening = { folder, partitions: extents.length, isReadOnly: true, log: { warn }, signal };
     const commitPoint = await openCommitPoint(config, opening);
     const context = { config, options: { state, folder }, commitPoint, source, extents };
-    const { progress, positions, warnings } = await planOrAsk(context, undefined, signal).finally(() =>
-      commitPoint.ruleLog.close(),
-    );
-    await commitPoint.openOutputs(positions);
+    const { progress, positions, warnings } = await planOrAsk(context, undefined, signal)
+      .then((plan) => commitPoint.openOutputs(plan.positions).then(() => plan))
+      .finally(commitPoint.close);
     for (const warning of warnings) warn(warning);
     for (const { partition, position } of Object.values(progress.checkpoints)) {
       const reset = positions.get(partition) ?? position;

@@ -6,6 +6,7 @@ import { noProgress } from '../core/checkpoint.ts';
 import { problemOf, SidestreamError } from '../core/errors.ts';
 import { alreadyRunning } from '../state/instance.ts';
 import { commitPointOf, needsOneWorker } from '../state/store.ts';
+import type { CommitPoint } from './commit-point.ts';
 import { differences } from './fingerprint.ts';
 import { isFinished, newJob, planStart, type StartContext, type StartPlan } from './start-plan.ts';
 
@@ -17,24 +18,32 @@ const SECOND_LOOK_MS = 1500;
 const startingTogether = () =>
   new SidestreamError('transient', 'starting_together', 'Another instance is starting under the same name.');
 
+/** The instances other than `own` that stay in the group, and whether any had to be waited for. */
+export async function otherInstances(commitPoint: CommitPoint, own: string | undefined, signal: AbortSignal) {
+  const { job } = commitPoint.ruleLog;
+  const deadline = performance.now() + OWNER_PATIENCE_MS;
+  for (let hasWaited = false; ; hasWaited = true) {
+    const others = (await commitPoint.members())
+      .map(({ name, host }) => ({ instance: name.replace(/\.\d+$/, ''), host }))
+      .filter(({ instance }) => instance !== own)
+      .map(({ instance, host }) => `${instance} at ${host}`);
+    if (others.length === 0 || commitPoint.ruleLog.job !== job)
+      return { running: [], hasWaited: hasWaited || others.length > 0 };
+    if (performance.now() > deadline) return { running: [...new Set(others)], hasWaited };
+    await pause(OWNER_POLL_MS, signal);
+    signal.throwIfAborted();
+  }
+}
+
 /** Fails if an instance other than `own` stays in the group. Resolves to whether it had to wait for one to go. */
 async function awaitNoOwner(
   { config, commitPoint }: StartContext,
   signal: AbortSignal,
   { own, finding }: { own?: string; finding?: string },
 ): Promise<boolean> {
-  const { job } = commitPoint.ruleLog;
-  const deadline = performance.now() + OWNER_PATIENCE_MS;
-  for (let hasWaited = false; ; hasWaited = true) {
-    const owners = (await commitPoint.members())
-      .map(({ name, host }) => ({ instance: name.replace(/\.\d+$/, ''), host }))
-      .filter(({ instance }) => instance !== own)
-      .map(({ instance, host }) => `${instance} at ${host}`);
-    if (owners.length === 0 || commitPoint.ruleLog.job !== job) return hasWaited || owners.length > 0;
-    if (performance.now() > deadline) throw alreadyRunning(config.name, [...new Set(owners)].join(', '), finding);
-    await pause(OWNER_POLL_MS, signal);
-    signal.throwIfAborted();
-  }
+  const { running, hasWaited } = await otherInstances(commitPoint, own, signal);
+  if (running.length > 0) throw alreadyRunning(config.name, running.join(', '), finding);
+  return hasWaited;
 }
 
 /** As `planStart`, but it offers no choice that would take over a running pipeline. */

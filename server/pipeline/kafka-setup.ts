@@ -2,7 +2,7 @@
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { connectionOf } from '../../shared/pipeline-parts.ts';
 import { ensureTopic, findTopic, offsetsOf, partitionsOf } from '../kafka/admin.ts';
-import { type Cluster, withCluster } from '../kafka/cluster.ts';
+import { Cluster } from '../kafka/cluster.ts';
 import { groupOffsetsOf, membersOf } from '../kafka/group.ts';
 import { sinkTopicsOf } from '../sinks/kafka.ts';
 import { openKafkaJournal } from '../state/kafka-journal.ts';
@@ -36,36 +36,41 @@ async function tracesOn(cluster: Cluster, config: PipelineConfig): Promise<Trace
   return { offsets, signs, statePartitions: (await findTopic(cluster, state.name))?.leaders.length };
 }
 
-export async function openKafkaCommitPoint(config: PipelineConfig, opening: Opening): Promise<CommitPoint> {
-  const { partitions, signal, log, isReadOnly } = opening;
-  const connection = connectionOf(config);
-  const onCluster = <Result>(use: (cluster: Cluster) => Promise<Result>) => withCluster(connection, use);
+async function openRuleLog(cluster: Cluster, config: PipelineConfig, { partitions, log, isReadOnly }: Opening) {
   const topics = ownTopicsOf(config, partitions);
   const { name } = topics.rules;
-  const hasLog = await onCluster(async (cluster) => {
-    if (!isReadOnly) await Promise.all(Object.values(topics).map((plan) => ensureTopic(cluster, plan)));
-    await checkOwnTopics(cluster, config, log);
-    return !isReadOnly || findTopic(cluster, name);
+  if (!isReadOnly) await Promise.all(Object.values(topics).map((plan) => ensureTopic(cluster, plan)));
+  await checkOwnTopics(cluster, config, log);
+  if (isReadOnly && !(await findTopic(cluster, name))) return RuleLog.empty();
+  return RuleLog.open(`Topic ${name}`, (listener) => openKafkaJournal(cluster.connection, name, listener));
+}
+
+export async function openKafkaCommitPoint(config: PipelineConfig, opening: Opening): Promise<CommitPoint> {
+  const { partitions, signal, log, isReadOnly } = opening;
+  const { rules, state } = ownTopicsOf(config);
+  const cluster = new Cluster(connectionOf(config));
+  const ruleLog = await openRuleLog(cluster, config, opening).catch((error) => {
+    cluster.close();
+    throw error;
   });
   return {
-    ruleLog: await (hasLog
-      ? RuleLog.open(`Topic ${name}`, (listener) => openKafkaJournal(connection, name, listener))
-      : RuleLog.empty()),
-    places: { ruleLog: `topic ${name}`, checkpoints: `topic ${topics.state.name}` },
-    progress: (job, upTo = 'stable') => onCluster((cluster) => peekProgress(cluster, config, job, upTo, signal)),
-    traces: () => onCluster((cluster) => tracesOn(cluster, config)),
-    members: () => onCluster((cluster) => membersOf(cluster, groupOf(config))),
-    outputIds: async () => {
-      const found = await onCluster((cluster) =>
-        Promise.all(sinkTopicsOf(config).map((name) => findTopic(cluster, name))),
-      );
+    ruleLog,
+    places: { ruleLog: `topic ${rules.name}`, checkpoints: `topic ${state.name}` },
+    progress: (job, upTo = 'stable') => peekProgress(cluster, config, job, upTo, signal),
+    traces: () => tracesOn(cluster, config),
+    members: () => membersOf(cluster, groupOf(config)),
+    async outputIds() {
+      const found = await Promise.all(sinkTopicsOf(config).map((name) => findTopic(cluster, name)));
       return Object.fromEntries(found.flatMap((topic) => (topic ? [[topic.name, topic.id]] : [])));
     },
-    openOutputs: (positions) =>
-      onCluster(async (cluster) => {
-        await checkSinkTopics(cluster, config, positions, log);
-        if (!isReadOnly) await createSinkTopics(cluster, config, partitions);
-      }),
+    async openOutputs(positions) {
+      await checkSinkTopics(cluster, config, positions, log);
+      if (!isReadOnly) await createSinkTopics(cluster, config, partitions);
+    },
+    close() {
+      cluster.close();
+      return ruleLog.close();
+    },
   };
 }
 

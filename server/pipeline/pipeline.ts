@@ -103,7 +103,7 @@ class RunningPipeline implements Pipeline {
     this.stopping.abort();
     this.steps = this.steps.then(async () => {
       await this.crew?.stop();
-      await this.prepared?.ruleLog.close();
+      await this.prepared?.close();
       await Promise.all([this.locks.markers.release(), this.locks.instance.release()]);
       this.settle.resolve();
     });
@@ -195,7 +195,7 @@ export async function startPipeline(config: PipelineConfig, options: RunOptions,
   const named = (level: keyof Log) => (message: string) => log[level](`${config.name}: ${message}`);
   const ownLog = { info: named('info'), warn: named('warn'), error: named('error') };
   const instance = await claimInstance(config, folder);
-  const markers = await Markers.lock(config, ownLog).catch(async (error) => {
+  const markers = await Markers.lock(config).catch(async (error) => {
     await instance.release();
     throw error;
   });

@@ -10,12 +10,12 @@ import type { Instance } from '../state/instance.ts';
 import { saveLastRun } from '../state/last-run.ts';
 import type { Job, RuleLog } from '../state/rule-log.ts';
 import { commitPointOf } from '../state/store.ts';
-import { openCommitPoint, openWatchersCommitPoint } from './commit-point.ts';
+import { type CommitPoint, openCommitPoint, openWatchersCommitPoint } from './commit-point.ts';
 import { DetectingReader } from './detecting-reader.ts';
 import { digestOf } from './fingerprint.ts';
-import { adoptGivenRule } from './given-rule.ts';
+import { adoptGivenRule, isFormerRule } from './given-rule.ts';
 import type { RunOptions } from './handle.ts';
-import { settleJob, settleWatchersJob } from './job.ts';
+import { otherInstances, settleJob, settleWatchersJob } from './job.ts';
 import { ReadSettler } from './read-settler.ts';
 import type { StartContext } from './start-plan.ts';
 
@@ -30,6 +30,7 @@ export interface Prepared {
   /** What has been committed by now. */
   readProgress(): Promise<Progress>;
   partitions: number;
+  close(): Promise<void>;
 }
 
 /** What a pipeline holds from its start to its end. */
@@ -44,6 +45,9 @@ const noReadingsYet = () =>
     'no_readings',
     'The file holds no readings yet. They will be read as soon as they are written.',
   );
+
+const FORMER_RULE =
+  'This instance joins with the rule that the last deploy replaced, and so changes nothing. To roll back, change the rule in the page or through the API.';
 
 async function openSettledSource(config: PipelineConfig, settler: ReadSettler) {
   // A topic's partitions are known without reading it, and it may still be empty.
@@ -78,14 +82,14 @@ export async function prepare(
   const isWatcher = commitPointOf(config) === 'none';
   const settler = new ReadSettler(config, log);
   const source = await openSettledSource(config, settler);
-  let ruleLog: RuleLog | undefined;
+  let commitPoint: CommitPoint | undefined;
   try {
     const extents = await source.extents();
     const partitions = extents.length;
-    const commitPoint = await (isWatcher
+    commitPoint = await (isWatcher
       ? openWatchersCommitPoint(instance.slot, false)
       : openCommitPoint(config, { folder: options.folder, partitions, isReadOnly: false, log, signal }));
-    ruleLog = commitPoint.ruleLog;
+    const { ruleLog, progress, close } = commitPoint;
     // A file that was just rotated is empty, and the old one is read on by the saved settings.
     const isEmptyFile = 'file' in config.source && !settler.detection;
     if (isEmptyFile && (!ruleLog.detected || options.reset)) throw noReadingsYet();
@@ -94,11 +98,16 @@ export async function prepare(
     const settled = await settle({ config, options, commitPoint, source, extents }, locks, log, signal);
     if (!isWatcher) settler.ruleLog = ruleLog;
     if (!(await settler.detect()) && isEmptyFile) throw noReadingsYet();
-    await adoptGivenRule(ruleLog, config.rule, instance.given);
+    const isStraggler =
+      !instance.given &&
+      isFormerRule(ruleLog, config.rule) &&
+      (await otherInstances(commitPoint, instance.name, signal)).running.length > 0;
+    if (isStraggler) log.warn(FORMER_RULE);
+    else await adoptGivenRule(ruleLog, config.rule, instance.given);
     await instance.rememberGiven();
-    return { ...settled, ruleLog, settler, readProgress: () => commitPoint.progress(settled.job), partitions };
+    return { ...settled, ruleLog, settler, readProgress: () => progress(settled.job), close, partitions };
   } catch (error) {
-    await ruleLog?.close();
+    await commitPoint?.close();
     throw error;
   } finally {
     await source.close();

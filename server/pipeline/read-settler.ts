@@ -6,15 +6,9 @@ import type { Log } from '../core/log.ts';
 import { type Detection, describeRead } from '../formats/detect.ts';
 import { READINGS_TO_AGREE } from '../formats/detection/certainty.ts';
 import { detectSource } from '../sources/detect.ts';
-import type { RuleLog } from '../state/rule-log.ts';
+import { lacksWidth, type RuleLog } from '../state/rule-log.ts';
 
 const withoutSecrets = ({ registry: _registry, ...read }: ReadSettings) => read;
-
-/** Format 1 saved no width, and to guess one now could reject rows that have always been read. */
-const lacksWidth = ({ format, header, value, width }: ReadSettings) =>
-  format === 'csv' && !header && value !== undefined && width === undefined;
-const NO_WIDTH =
-  'Rows are read by place whatever their width, so an inserted column would go unnoticed. Give --width (read.width), and start once with --resume.';
 
 /** Detects how to read a source, and has all workers and instances agree once there is enough to be sure. */
 export class ReadSettler {
@@ -56,10 +50,10 @@ export class ReadSettler {
     if (ruleLog && !ruleLog.detected && this.detection?.settled) {
       await ruleLog.proposeDetected(withoutSecrets(this.detection.read));
     }
+    if (ruleLog?.detected && lacksWidth(ruleLog.detected)) await this.addWidth(ruleLog, ruleLog.detected);
     if (ruleLog?.detected) {
       const { unit = ruleLog.detected.unit, registry } = config.read;
-      this.detection = { read: { ...ruleLog.detected, unit, registry }, settled: true };
-      if (lacksWidth(ruleLog.detected)) this.warn([NO_WIDTH]);
+      this.detection = { read: { ...ruleLog.detected, unit, registry }, settled: !lacksWidth(ruleLog.detected) };
     }
     this.tell();
     return this.detection;
@@ -73,13 +67,25 @@ export class ReadSettler {
 
   /** The way that a lone first reading was read stays, unless it can read none of those that follow. */
   private async confirmFirst(): Promise<Detection | undefined> {
-    const { config } = this;
     const first = this.ruleLog?.first ?? this.first;
-    if (!first) return undefined;
-    const detection = await detectSource({ ...config, read: { ...config.read, ...first } }).catch((error) => {
-      if (failureOf(error).kind !== 'usage') throw error;
-    });
+    const detection = first && (await this.detectBy(first));
     return detection && (detection.readings ?? 0) >= READINGS_TO_AGREE ? detection : undefined;
+  }
+
+  private async addWidth(ruleLog: RuleLog, saved: ReadSettings): Promise<void> {
+    const detection = await this.detectBy(saved);
+    if (!detection?.settled || detection.read.width === undefined) return;
+    this.warn(detection.notes);
+    await ruleLog.proposeDetected({ ...saved, width: detection.read.width });
+  }
+
+  /** Undefined if the source cannot be read by these settings. */
+  private async detectBy(read: ReadSettings): Promise<Detection | undefined> {
+    const { config } = this;
+    return detectSource({ ...config, read: { ...config.read, ...read } }).catch((error) => {
+      if (failureOf(error).kind === 'usage') return undefined;
+      throw error;
+    });
   }
 
   private explain({ code, message }: Problem): void {

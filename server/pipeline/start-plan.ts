@@ -7,7 +7,13 @@ import { noProgress, type Progress } from '../core/checkpoint.ts';
 import { CHOICES, SidestreamError } from '../core/errors.ts';
 import { shares } from '../core/shares.ts';
 import type { Extent, Source } from '../core/source.ts';
-import { filesWithLines, signOfLaterCommits, signOfUnknownRun, verifyFiles } from '../sinks/written-files.ts';
+import {
+  filesWithLines,
+  signOfLaterCommits,
+  signOfUnknownRun,
+  signOfUnmarkedRun,
+  verifyFiles,
+} from '../sinks/written-files.ts';
 import { partitionsWithoutState, runOf } from '../state/group-offsets.ts';
 import { alreadyRunning, localOwnerOf, watcherSlot } from '../state/instance.ts';
 import { type LastRun, lastRunIn, otherLastRuns } from '../state/last-run.ts';
@@ -94,7 +100,8 @@ class Planner {
       await this.findPredecessor();
     }
     const saved = this.home.ruleLog.job;
-    const written = await signOfUnknownRun(config, this.home.ruleLog.runs);
+    const written =
+      (await signOfUnknownRun(config, this.home.ruleLog.runs)) ?? (saved ? undefined : await signOfUnmarkedRun(config));
     if (written) return this.withoutState([written], this.home.places.checkpoints);
     if (!saved) return this.refuseRenaming().then(() => this.afresh());
 

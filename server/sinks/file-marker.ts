@@ -5,7 +5,6 @@ import { type FileHandle, mkdir, readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import { fileSinksOf } from '../../shared/pipeline-parts.ts';
-import type { Log } from '../core/log.ts';
 import { openLocked } from '../state/lock.ts';
 import { fromStored, toStored } from '../state/stored.ts';
 import { fileFailure, fileInUse } from './file-errors.ts';
@@ -42,10 +41,10 @@ export class Markers {
   /** Each marker's length up to the line that `noteCommits` keeps replacing. */
   private signed: { writer: Writer; lengths: Map<FileHandle, number> } | undefined;
 
-  static async lock(config: PipelineConfig, log: Log): Promise<Markers> {
+  static async lock(config: PipelineConfig): Promise<Markers> {
     const markers = new Markers();
     try {
-      for (const { file } of fileSinksOf(config)) await markers.add(file, log);
+      for (const { file } of fileSinksOf(config)) await markers.add(file);
     } catch (error) {
       await markers.release();
       throw error;
@@ -85,7 +84,7 @@ export class Markers {
     await Promise.all([...this.locked.values()].map((marker) => marker.close()));
   }
 
-  private async add(file: string, log: Log): Promise<void> {
+  private async add(file: string): Promise<void> {
     try {
       await mkdir(dirname(file), { recursive: true });
       const marker = await openLocked(markerOf(file));
@@ -93,8 +92,8 @@ export class Markers {
       this.locked.set(file, marker);
     } catch (error) {
       const isFolderClosed = NOT_WRITABLE.includes((error as NodeJS.ErrnoException).code ?? '') && existsSync(file);
+      // Such a file is still locked by its sink, and `signOfUnmarkedRun` knows it.
       if (!isFolderClosed) throw fileFailure(file, error);
-      log.warn(`No marker can be kept beside ${file}, so a run without this state would write its records again.`);
     }
   }
 }

@@ -22,6 +22,15 @@ export async function signOfUnknownRun(config: PipelineConfig, runs: Set<string>
   return undefined;
 }
 
+/** Release 0.1.0 left no markers. It made every file at its first start, also that for rejected records. */
+export async function signOfUnmarkedRun(config: PipelineConfig): Promise<string | undefined> {
+  const files = fileSinksOf(config).map(({ file }) => file);
+  const [written] = filesWithLines(config);
+  if (!written || files.length < 2 || !files.every((file) => existsSync(file))) return undefined;
+  const writers = await Promise.all(files.map(writersOf));
+  return writers.flat().length === 0 ? `all its files exist, and ${written} has lines` : undefined;
+}
+
 /** An old copy of the state would cut off what was committed since, as if a crash had left it. */
 export async function signOfLaterCommits(config: PipelineConfig, run: string, { checkpoints, sinks }: Progress) {
   const commits = commitsOf(Object.values(checkpoints));

@@ -115,6 +115,8 @@ describe('a followed file', () => {
         save(file, edited);
       },
       'cutting off its top': (file) => save(file, textOf(lines.slice(-2))),
+      'cutting off both its ends': (file) => save(file, textOf(lines.slice(100, 900))),
+      'a change to every row but those cut off': (file) => save(file, textOf(lines.slice(9)).replaceAll('a,', 'b,')),
     }),
   )('stops after %s, although the start was a resume', async (_, edit) => {
     const { file, seen } = await follow({ resume: true });
@@ -130,6 +132,33 @@ describe('a followed file', () => {
     appendFileSync(file, `${rows(1001, 1002)}\n`);
     await expect.poll(() => seen.outcomes, WAIT).toEqual(range(0, 1002));
     expect(seen.gaps).toEqual([]);
+  });
+
+  const untimed = (values) => `k,v\n${values.map((value) => `a,${value}\n`).join('')}`;
+
+  test('without times is taken for a new one only on request', async () => {
+    const file = fileOf(untimed(range(0, 50)));
+    const { source } = await opened(file, {}, { follow: true });
+    const seen = deliver(source);
+    await expect.poll(() => seen.outcomes.length, WAIT).toBe(50);
+    save(file, untimed(range(20, 30)));
+    expect(await choicesOf(seen)).toEqual(['resume', 'reset']);
+    const resumed = deliver(source, seen.cursor, true);
+    await expect.poll(() => resumed.outcomes, WAIT).toEqual(range(20, 30));
+  });
+
+  test('without times is a new one once it has been seen empty', async () => {
+    const file = fileOf(untimed(range(0, 50)));
+    const { source } = await opened(file, {}, { follow: true });
+    const first = deliver(source);
+    await expect.poll(() => first.outcomes.length, WAIT).toBe(50);
+    const { cursor } = await first.stop();
+    writeFileSync(file, '');
+    const seen = deliver(source, cursor);
+    await expect.poll(() => seen.sourceEnd, WAIT).not.toBeNaN();
+    writeFileSync(file, untimed([70, 71]));
+    await expect.poll(() => seen.outcomes, WAIT).toEqual([70, 71]);
+    expect(seen.gaps).toMatchObject([{ kind: 'reset' }]);
   });
 
   test('that is only watched is read again', async () => {

@@ -34,11 +34,22 @@ function extendHead(head: number[], batch: Batch, length: number, read: ReadSett
   return extended;
 }
 
+/** The times that a range of rows has. */
+function timesOf({ band, time }: Batch, from: number, to: number): number[] {
+  const rows = Array.from({ length: to - from }, (_, index) => from + index);
+  return rows.filter((row) => band[row] !== REJECTED && Number.isFinite(time[row])).map((row) => time[row]!);
+}
+
 /** The sample after the first `length` rows of a batch have been read too. */
-export function extendSample({ head, tail }: RowSample, batch: Batch, length: number, read: ReadSettings): RowSample {
+export function extendSample(sample: RowSample, batch: Batch, length: number, read: ReadSettings): RowSample {
+  const { head, tail, times = [] } = sample;
   const count = Math.min(length, SAMPLED_ROWS);
   const last = Array.from({ length: count }, (_, index) => checksumOfRow(batch, length - count + index));
-  return { head: extendHead(head, batch, length, read), tail: [...tail, ...last].slice(-SAMPLED_ROWS) };
+  return {
+    head: extendHead(head, batch, length, read),
+    tail: [...tail, ...last].slice(-SAMPLED_ROWS),
+    times: [...times, ...timesOf(batch, length - count, length)].slice(-SAMPLED_ROWS),
+  };
 }
 
 /** The sample of the rows before a position. */
@@ -54,7 +65,12 @@ export async function sampleBefore(text: FileText, position: number, read: ReadS
     sawEnd = await rows.fill(batch, text, batch.next);
     sample = extendSample(sample, batch, rowsBefore(batch, position), read);
   }
-  return { head, tail: sample.tail };
+  return { ...sample, head };
+}
+
+/** Whether the first rows of a text go on, in time, from where the sampled ones end. */
+export function continuesInTime(top: Batch, { times = [] }: RowSample): boolean {
+  return Math.max(...timesOf(top, 0, Math.min(top.length, SAMPLED_ROWS))) >= Math.min(...times);
 }
 
 export interface Edit {
@@ -64,7 +80,7 @@ export interface Edit {
   next: number | undefined;
 }
 
-/** Looks for the sampled rows in a text. Undefined if there is no sign of them, so that it is a new file. */
+/** Looks for the sampled rows in a text. Undefined if there is no sign of them. */
 export async function findEdit(
   text: FileText,
   { head, tail }: RowSample,

@@ -11,6 +11,8 @@ export interface RowSample {
   head: number[];
   /** Checksums of the last few rows. */
   tail: number[];
+  /** The times of the last few readings. */
+  times?: number[];
 }
 
 /** How far one file has been read. A mark from `extents`, or one stored in format 1, has only the edges. */

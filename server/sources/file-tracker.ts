@@ -7,7 +7,7 @@ import { SidestreamError } from '../core/errors.ts';
 import type { ReadOptions } from '../core/source.ts';
 import { lastLineEnd } from './file-before.ts';
 import { type CursorOptions, FileCursor } from './file-cursor.ts';
-import { type Edit, findEdit } from './file-edits.ts';
+import { continuesInTime, type Edit, findEdit } from './file-edits.ts';
 import { edgesOf, markOf, type Place, type Places } from './file-mark.ts';
 import type { RotatedFiles } from './file-rotation.ts';
 import { FileRows } from './file-rows.ts';
@@ -33,6 +33,8 @@ export class FileTracker {
   /** For the next batch to tell. */
   news: { gap?: Gap; rotated?: boolean } = {};
   private isFirstLook = true;
+  /** Whether the path is known to lead to a new file: it was seen without rows, or the user has chosen to resume. */
+  private isReplaced = false;
   /** The version of the path at the last look. */
   private seen = '';
   private readonly savedRetired: Place[];
@@ -126,7 +128,7 @@ export class FileTracker {
     const isNew = old && read.time == null && (current.wasRotated || rotated?.has(old.inode));
     if (!isNew && (await current.isIn(named))) {
       await current.use(named);
-      current.wasRotated = false;
+      current.wasRotated = this.isReplaced = false;
       return 'placed';
     }
 
@@ -134,19 +136,26 @@ export class FileTracker {
     if (old && (old !== current.text || !current.place.sample)) await current.use(old);
     current.wasRotated ||= old !== undefined && rotated?.has(old.inode) === true;
     // Before the search for an edit, so that rows which arrive meanwhile are not taken for new unseen.
-    const start = await this.startOf(named);
+    const top = await this.topOf(named);
+    const start = startOf(named, top);
+    this.isReplaced ||= !top || (this.isFirstLook && delivery?.resume === true);
     const { sample, position } = current.place;
     const found = sample && !isNew ? await findEdit(named, sample, read, signal) : undefined;
     const edit = current.wasRotated && !found?.isCertain ? undefined : found;
 
-    if (old && !edit) {
+    // Without a sign that the rows are new, they may be delivered ones from which an edit took the sampled rows.
+    const isMovedBack = this.retired.some((cursor) => cursor.text.inode === named.inode && cursor.fits(named));
+    const isNext =
+      current.wasRotated || this.isReplaced || isMovedBack || (sample && top && continuesInTime(top, sample));
+    const mustAsk = delivery && position > 0 && (edit || !sample || !rotated || !isNext);
+    if (old && !edit && !mustAsk) {
       if (isOpen && isAtEnd) return this.leave(named, start, keep, isSettled);
       this.seen = '';
       return 'placed';
     }
     if (delivery && !start && !edit) return 'waiting';
     if (delivery && !isSettled) return 'unsettled';
-    if (delivery && position > 0 && (edit || !sample || !rotated)) {
+    if (mustAsk) {
       this.requireChoice(edit, sample !== undefined);
       if (edit?.next) {
         await current.use(named, { position: edit.next, edges: edgesOf(named, edit.next) });
@@ -155,7 +164,7 @@ export class FileTracker {
     }
     this.noteGap();
     await current.use(named, start ?? { position: 0, edges: '' });
-    current.wasRotated = false;
+    current.wasRotated = this.isReplaced = false;
     return 'placed';
   }
 
@@ -169,7 +178,7 @@ export class FileTracker {
     let next = start && { text: named, place: start };
     for (const name of names) {
       const text = keep(await rotated!.open(name));
-      const place = text && (await this.startOf(text));
+      const place = text && startOf(text, await this.topOf(text));
       hasHole ||= !text;
       if (!place) continue;
       next = { text, place };
@@ -183,6 +192,7 @@ export class FileTracker {
       await pause(msUntilQuiet(current.text) + TIMER_SLACK_MS, options.signal);
     if (hasHole) this.noteGap();
     this.news.rotated = true;
+    this.isReplaced = false;
     const { text, place } = next;
     const movedBack = retired.find((cursor) => cursor.text.inode === text.inode && cursor.fits(text));
     if (movedBack) this.forget(movedBack);
@@ -194,12 +204,12 @@ export class FileTracker {
     return 'placed';
   }
 
-  /** The top of a text, with edges that take in its first rows. Undefined while it has none. */
-  private async startOf(text: FileText): Promise<Place | undefined> {
+  /** The first rows of a text. Undefined while it has none. */
+  private async topOf(text: FileText): Promise<Batch | undefined> {
     const [rows, batch] = [new FileRows(this.options.read, this.options.mayGrow), new Batch()];
     if (!(await rows.readTop(text))) return undefined;
     for (let sawEnd = false; !sawEnd && batch.length === 0; ) sawEnd = await rows.fill(batch, text, batch.next);
-    return batch.length > 0 ? { position: 0, edges: edgesOf(text, batch.next) } : undefined;
+    return batch.length > 0 ? batch : undefined;
   }
 
   /** Returns only if the user has chosen to resume, and that can be done. */
@@ -208,7 +218,10 @@ export class FileTracker {
     if ((isAllNew || edit?.next) && this.isFirstLook && this.options.delivery?.resume) return;
     const name = basename(this.path);
     const [finding, resume] = isAllNew
-      ? [`${name} no longer holds the rows that were delivered from it.`, 'deliver all its rows as new ones']
+      ? [
+          `${name} no longer holds the last rows that were delivered from it. If it was edited, put it back as it was.`,
+          'deliver all its rows as new ones, which repeats any that were delivered before',
+        ]
       : edit?.next
         ? [
             `${name} has changed in the part that was already delivered.`,
@@ -226,6 +239,10 @@ export class FileTracker {
     this.news.gap ??= { kind: 'reset', partition: 0, from: this.current.place.position, to: 0, at: Date.now() };
   }
 }
+
+/** The beginning of a text, with edges that take in its first rows. */
+const startOf = (text: FileText, top: Batch | undefined): Place | undefined =>
+  top && { position: 0, edges: edgesOf(text, top.next) };
 
 type Outcome = 'placed' | 'waiting' | 'unsettled';
 /** Has a text closed after the look, unless a cursor has taken it. */

@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -21,6 +21,8 @@ const LOCAL = 'local';
 interface Saved {
   /** Survives restarts, and begins the names of its workers. */
   name: string;
+  /** See `originOf`. */
+  origin?: string;
   /** The rule that its command or file gave at its last start. */
   given?: Rule;
 }
@@ -75,16 +77,23 @@ function newName(config: PipelineConfig): string {
   return `${host.slice(0, 24)}-${randomBytes(3).toString('hex')}`;
 }
 
+/** Differs in a copy of the folder, which must not take the name of an instance that may still be running. */
+export function originOf(slot: string): string {
+  const { ino, birthtimeMs } = statSync(`${slot}.lock`);
+  return `${hostname()} ${ino} ${birthtimeMs}`;
+}
+
 async function instanceIn(slot: string, config: PipelineConfig, release: () => Promise<void>): Promise<Instance> {
   const save = (saved: Saved) =>
     writeFileAtomic(`${slot}.json`, toStored(saved)).catch((error) => {
       throw stateFolderError(dirname(slot), error);
     });
   const saved = await savedIn(slot);
-  const name = saved?.name ?? newName(config);
-  if (!saved && name !== LOCAL) await save({ name });
+  const origin = originOf(slot);
+  const name = saved?.origin === origin ? saved.name : newName(config);
+  if (name !== saved?.name && name !== LOCAL) await save({ ...saved, name, origin });
   const rememberGiven = async () => {
-    if (!isSame(saved?.given, config.rule)) await save({ name, given: config.rule });
+    if (!isSame(saved?.given, config.rule)) await save({ name, origin, given: config.rule });
   };
   return { name, given: saved?.given, slot, rememberGiven, release };
 }

@@ -46,6 +46,10 @@ type Proposal =
   | { kind: 'settle'; change: string };
 type Line = Proposal & { id: string };
 
+/** Format 1 saved no width for CSV without a header. Such settings may be saved once more, with it. */
+export const lacksWidth = ({ format, header, value, width }: ReadSettings): boolean =>
+  format === 'csv' && !header && value !== undefined && width === undefined;
+
 /**
  * The revisions of a pipeline's rule, and the job that they belong to. Writers do not lock: each line names what it is
  * based on, the first one based on the present wins, and a writer reads back to learn whether that was its own.
@@ -60,6 +64,8 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
   revisions = new Revisions();
   /** The rule as commands and files have given it, without what was tuned since. */
   given: Rule | undefined;
+  /** What `given` was before its last change. */
+  givenBefore: Rule | undefined;
   /** Every run that a job has had. */
   readonly runs = new Set<string>();
   /** The runs that must have checkpoints. */
@@ -188,10 +194,12 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
         this.emit('job', line.job);
         return true;
       case 'detected':
-      case 'first':
-        if (line.basedOn !== this.jobId || this[line.kind]) return false;
+      case 'first': {
+        const saved = this[line.kind];
+        if (line.basedOn !== this.jobId || (saved && !lacksWidth(saved))) return false;
         this[line.kind] = line.read;
         return true;
+      }
     }
   }
 
@@ -199,6 +207,7 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
     const { given, ...rest } = entry;
     if (given) {
       const { keyChanges = entry.keyChanges, ...settings } = given;
+      this.givenBefore = this.given;
       this.given = { ...settings, keys: withKeyChanges(this.given?.keys ?? {}, keyChanges) };
     }
     const change = { revision: this.entries.push(entry), ...rest };
