@@ -1,15 +1,16 @@
 import { defineConfig } from 'rolldown';
 
 /** Needed at every start, where finding and loading their hundreds of files would take longer than all else. */
-const BUNDLED = /^(commander|express|express-rate-limit|helmet|kafkajs|socket\.io|write-file-atomic|yaml|zod)(\/|$)/;
+const BUNDLED =
+  /^(birpc|commander|express|express-rate-limit|helmet|kafkajs|socket\.io|write-file-atomic|yaml|zod)(\/|$)/;
 /** Accelerators that the WebSocket library uses if they are installed. */
 const OPTIONAL = /^(bufferutil|utf-8-validate)$/;
 
 const isPackage = (id) => !id.startsWith('.') && !id.startsWith('/') && !/^\w:\\/.test(id);
 
-/** Every chunk lies two folders below `dist`, as its sources do, so that paths from `import.meta.url` still hold. */
-const bundle = (folder, entries, root = './server') => ({
-  input: Object.fromEntries(entries.map((entry) => [entry, `${root}/${entry}.ts`])),
+/** Every chunk lies two folders below `dist`, so that paths from `import.meta.url` are the same in all. */
+const bundle = (folder, input) => ({
+  input,
   platform: 'node',
   external: (id, importer) =>
     OPTIONAL.test(id) || (isPackage(id) && !importer?.includes('node_modules') && !BUNDLED.test(id)),
@@ -18,8 +19,8 @@ const bundle = (folder, entries, root = './server') => ({
 
 // One bundle for each kind of thread, so that none loads what only another needs.
 export default defineConfig([
-  bundle('cli', ['cli/main', 'index', 'local-kafka/broker']),
-  bundle('pipeline', ['pipeline/worker-thread']),
-  bundle('split', ['split/thread-main'], './server/cli'),
-  bundle('window', ['window/thread-main']),
+  bundle('cli', { 'cli/main': 'server/commands/main.ts', index: 'server/index.ts' }),
+  bundle('runtime', { 'runtime/worker-thread': 'server/runtime/worker-thread.ts' }),
+  bundle('split', { 'split/thread-main': 'server/commands/split/thread-main.ts' }),
+  bundle('window', { 'window/thread-main': 'server/window/thread-main.ts' }),
 ]);

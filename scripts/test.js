@@ -21,8 +21,9 @@ const failed = [];
 for (const suite of suites) {
   if (suite !== 'unit' && !process.env.KAFKA_BROKERS) {
     // One broker for both suites. It ends with this process.
-    const { startLocalKafka } = await import('../dist/server/local-kafka/broker.js');
-    const { brokers } = await startLocalKafka({}, console).catch((error) => fail(error.message));
+    const { createJiti } = await import('jiti');
+    const { startLocalKafka } = await createJiti(import.meta.url).import('../server/commands/demo/local-kafka.ts');
+    const { brokers } = await startLocalKafka(console).catch((error) => fail(error.message));
     process.env.KAFKA_BROKERS = brokers.join(',');
   }
   if (!attempt(process.execPath, [...SUITES[suite], ...args], { stdio: 'inherit' })) failed.push(suite);

@@ -3,11 +3,11 @@ import type { start as Start } from './start.ts';
 
 export type { Revision } from '../shared/rule.ts';
 export type { Status } from '../shared/status.ts';
-export { SidestreamError } from './core/errors.ts';
-export type { Log } from './core/log.ts';
-export { type Context, type OutputTag, outputTag, type ProcessFunction, type Reading } from './core/process-api.ts';
-export { javaDouble } from './formats/shape/shape-double.ts';
+export { SidestreamError } from './base/errors.ts';
+export type { Log } from './base/log.ts';
+export { type Context, type OutputTag, outputTag, type ProcessFunction, type Reading } from './model/process-api.ts';
 export type { PipelineSettings, StartedPipeline, StartOptions } from './start.ts';
+export { javaDouble } from './worker/shape/java-double.ts';
 
 /** Starts a pipeline from its settings, or from the path of a pipeline file. */
 export const start: typeof Start = async (pipeline, options) => (await import('./start.ts')).start(pipeline, options);

@@ -4,14 +4,14 @@ import { type RuleChange, ruleChangeSchema } from '../shared/api.ts';
 import type { PipelineConfig, PipelineInput } from '../shared/pipeline.ts';
 import type { Revision } from '../shared/rule.ts';
 import type { Status } from '../shared/status.ts';
-import { createLog } from './cli/log.ts';
-import { checkPipeline } from './config/check.ts';
-import { refuseCycles } from './config/cycles.ts';
-import { loadPipelineFile } from './config/load.ts';
-import { failureOf, SidestreamError } from './core/errors.ts';
-import type { Log } from './core/log.ts';
-import type { Pipeline, RunOptions } from './pipeline/handle.ts';
-import { startPipeline } from './pipeline/pipeline.ts';
+import { failureOf, SidestreamError } from './base/errors.ts';
+import { createLog, type Log } from './base/log.ts';
+import { parseSettings } from './base/mistakes.ts';
+import { type Pipeline, startPipeline } from './runtime/pipeline.ts';
+import { checkPipeline } from './runtime/plan/check.ts';
+import { refuseCycles } from './runtime/plan/cycles.ts';
+import { loadPipelineFile } from './runtime/plan/load.ts';
+import type { RunOptions } from './runtime/start/decision.ts';
 import type { DashboardOptions } from './web/options.ts';
 import type { Dashboard } from './web/server.ts';
 
@@ -50,12 +50,8 @@ async function configOf(pipeline: PipelineSettings | string | URL): Promise<Pipe
 }
 
 async function changeRule(pipeline: Pipeline, change: Partial<RuleChange>): Promise<Revision> {
-  const { data, error } = ruleChangeSchema.safeParse({ basedOn: pipeline.view().rule?.revision ?? 1, ...change });
-  if (error) {
-    const { path, message } = error.issues[0]!;
-    throw new SidestreamError('usage', 'invalid_rule', `${path.join('.') || 'The change'}: ${message}.`);
-  }
-  return pipeline.changeRule(data).catch((refusal) => {
+  const based = { basedOn: pipeline.view().rule?.revision ?? 1, ...change };
+  return pipeline.changeRule(parseSettings(ruleChangeSchema, based, 'invalid_rule')).catch((refusal) => {
     if (change.basedOn === undefined && failureOf(refusal).code === 'stale_revision')
       return changeRule(pipeline, change);
     throw refusal;
@@ -87,7 +83,7 @@ async function serve(
 ): Promise<Dashboard> {
   try {
     const { startDashboard } = await import('./web/server.ts');
-    const pipelines = new Map([[pipeline.config.name, pipeline]]);
+    const pipelines = new Map([[pipeline.plan.name, pipeline]]);
     return await startDashboard(pipelines, { ...options, host: options.host ?? '127.0.0.1' }, log);
   } catch (error) {
     await pipeline.stop();

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { endpointOf } from './pipeline-parts.ts';
+import { endpointOf } from './address.ts';
 
 const LAST_PORT = 65_535;
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { DEFAULT_ZONE, KAFKA_KEY, type REJECT_REASONS } from './read-parts.ts';
+import { DEFAULT_ZONE, KAFKA_KEY } from './read-defaults.ts';
+import type { REJECT_REASONS } from './reject-reasons.ts';
 
 const field = z.union(
   [z.string().min(1), z.int().min(1)],

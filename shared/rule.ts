@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { DURATION, isRising, MAX_BANDS, thresholdsOf } from './rule-parts.ts';
+import { DURATION } from './duration.ts';
+import { isRising, MAX_BANDS, thresholdsOf } from './thresholds.ts';
 
 export const MAX_KEY_THRESHOLDS = 200_000;
 export const MAX_LISTED_KEYS = 1000;

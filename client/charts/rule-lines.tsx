@@ -1,5 +1,5 @@
 import { type CSSProperties, type PointerEvent, useRef } from 'react';
-import { thresholdsOf } from '../../shared/rule-parts.ts';
+import { thresholdsOf } from '../../shared/thresholds.ts';
 import { keyText } from '../controls/labels.tsx';
 import { ruleStateOf, usePipeline } from '../page/pipeline-context.ts';
 import { ownThresholds } from '../rule/settings.ts';

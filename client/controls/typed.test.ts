@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { durationMs } from '../../shared/rule-parts.ts';
+import { durationMs } from '../../shared/duration.ts';
 import { parseDuration, parseNumber } from './typed.ts';
 
 test.each([

@@ -1,4 +1,4 @@
-import { DURATION } from '../../shared/rule-parts.ts';
+import { DURATION } from '../../shared/duration.ts';
 
 /** Text that stands for no value. It is kept as it is, so that an earlier value never passes for it. */
 export interface InvalidText {

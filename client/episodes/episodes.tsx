@@ -1,5 +1,5 @@
 import { formatCount, formatCountOf, formatDuration } from '../../shared/format.ts';
-import { watchOf } from '../../shared/rule-parts.ts';
+import { watchOf } from '../../shared/thresholds.ts';
 import type { EpisodePage, WindowSpec } from '../../shared/window.ts';
 import type { Range } from '../charts/scale.ts';
 import type { LiveStore } from '../connection/live-store.ts';

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { formatCount, formatMean, formatShare, formatTime, formatValues } from '../../shared/format.ts';
-import { thresholdsOf } from '../../shared/rule-parts.ts';
+import { thresholdsOf } from '../../shared/thresholds.ts';
 import type { KeyPage, keysQuerySchema } from '../../shared/window.ts';
 import { FittedTable } from '../controls/fitted-table.tsx';
 import { KeyName, keyText } from '../controls/labels.tsx';

@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
-import { thresholdsOf } from '../../shared/rule-parts.ts';
+import { thresholdsOf } from '../../shared/thresholds.ts';
 import type { KeyThresholds, WindowSpec } from '../../shared/window.ts';
 import { call, pipelineUrl } from '../connection/http.ts';
 import { ActionButton } from '../controls/action-button.tsx';

@@ -1,6 +1,6 @@
 import './rule-bar.css';
 import { useRef, useState } from 'react';
-import { thresholdsOf } from '../../shared/rule-parts.ts';
+import { thresholdsOf } from '../../shared/thresholds.ts';
 import type { Distribution, WindowSpec } from '../../shared/window.ts';
 import { shareOf } from '../charts/scale.ts';
 import { NO_DETAILS, useWindow } from '../connection/use-window.ts';

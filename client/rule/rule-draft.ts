@@ -1,5 +1,6 @@
+import { settingsAfter } from '../../shared/draft.ts';
 import type { Draft, KeyChanges, Threshold, Watch } from '../../shared/rule.ts';
-import { isRising, isSameThreshold, thresholdsOf, watchOf } from '../../shared/rule-parts.ts';
+import { isRising, isSameThreshold, thresholdsOf, watchOf } from '../../shared/thresholds.ts';
 import type { LiveRule, OwnKeys } from '../connection/own-keys.ts';
 import { keyText } from '../controls/labels.tsx';
 import { isInvalid, type Typed } from '../controls/typed.ts';
@@ -78,7 +79,7 @@ export class RuleDraft {
       ...(this.laidKeys.names.length > 0 && { keyChanges: this.laidKeys.changes }),
     };
     this.changes = Object.keys(changes).length > 0 ? changes : NO_CHANGES;
-    this.drafted = { ...rule, threshold, equal, watch, keys: this.laidKeys.keys };
+    this.drafted = { ...rule, ...settingsAfter(rule, changes), keys: this.laidKeys.keys };
     this.problem = laidThreshold.problem ?? laidWatch.problem ?? this.laidKeys.problem;
   }
 

@@ -1,5 +1,5 @@
 import { formatCountOf } from '../../shared/format.ts';
-import { thresholdsOf } from '../../shared/rule-parts.ts';
+import { thresholdsOf } from '../../shared/thresholds.ts';
 import { BandName } from '../controls/labels.tsx';
 import { NumberField } from '../controls/parsed-field.tsx';
 import type { Typed } from '../controls/typed.ts';

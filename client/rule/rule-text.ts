@@ -1,6 +1,6 @@
 import { formatCountOf } from '../../shared/format.ts';
 import type { Threshold, Watch } from '../../shared/rule.ts';
-import { thresholdsOf } from '../../shared/rule-parts.ts';
+import { thresholdsOf } from '../../shared/thresholds.ts';
 import { keyText } from '../controls/labels.tsx';
 import { ownThresholds, type Settings } from './settings.ts';
 

@@ -1,4 +1,4 @@
-import { thresholdsOf } from '../../shared/rule-parts.ts';
+import { thresholdsOf } from '../../shared/thresholds.ts';
 import type { Range } from '../charts/scale.ts';
 import { type RuleState, usePipeline } from '../page/pipeline-context.ts';
 import { Marker } from './marker.tsx';

@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useState } from 'react';
 import type { Draft } from '../../shared/rule.ts';
-import { watchOf } from '../../shared/rule-parts.ts';
+import { watchOf } from '../../shared/thresholds.ts';
 import type { Preview, WindowSpec } from '../../shared/window.ts';
 import { useWindow } from '../connection/use-window.ts';
 import { usePipeline } from '../page/pipeline-context.ts';

@@ -1,6 +1,6 @@
 import { useRef, useState } from 'react';
 import type { Candidate, Field, ReadSettings } from '../../shared/read.ts';
-import type { KAFKA_KEY } from '../../shared/read-parts.ts';
+import type { KAFKA_KEY } from '../../shared/read-defaults.ts';
 import type { Sample } from '../../shared/setup.ts';
 import { type Choice, Select, TextField } from './fields.tsx';
 import { parseStandIns } from './stand-ins.ts';

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type LocalKafka, startLocalKafka } from '../../server/local-kafka/broker.ts';
+import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { dismissJudge, Rig } from '../support/rig.ts';
 import type { Row } from './report.ts';
 
@@ -21,7 +21,7 @@ export class Bench {
   private constructor(
     readonly options: Options,
     readonly folder: string,
-    private readonly ownKafka?: LocalKafka,
+    private readonly ownKafka?: TestCluster,
   ) {}
 
   static async open(options: Options): Promise<Bench> {
@@ -30,7 +30,7 @@ export class Bench {
       mkdirSync(folder, { recursive: true });
       return new Bench(options, folder);
     }
-    const kafka = await startLocalKafka({}, { ...console, info: console.error });
+    const kafka = await startCluster({}, { ...console, info: console.error });
     process.env.KAFKA_BROKERS = kafka.brokers.join(',');
     return new Bench(options, mkdtempSync(`${folder}-`), kafka);
   }

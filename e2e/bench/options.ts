@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { positiveNumber, wholeNumber } from '../../server/cli/run-options.ts';
+import { positiveNumber, wholeNumber } from '../../server/commands/options.ts';
 import type { Options, Scenario } from './bench.ts';
 import { GROUPS } from './scenarios/index.ts';
 

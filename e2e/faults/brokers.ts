@@ -1,5 +1,5 @@
-import { freePorts } from '../../server/local-kafka/free-ports.ts';
-import type { KafkaNode } from '../../server/local-kafka/kafka-node.ts';
+import { freePorts } from '../../server/commands/demo/local-kafka.ts';
+import type { TestNode } from '../support/cluster.ts';
 import type { Rig } from '../support/rig.ts';
 import { waitFor } from '../support/wait-for.ts';
 import { BrokerProxy } from './proxy.ts';
@@ -25,7 +25,7 @@ interface Listing {
 export class Brokers {
   private constructor(
     private readonly rig: Rig,
-    readonly nodes: KafkaNode[],
+    readonly nodes: TestNode[],
     readonly proxied: string[],
     readonly wire: Wire,
   ) {}

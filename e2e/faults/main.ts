@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { wholeNumber } from '../../server/cli/run-options.ts';
+import { wholeNumber } from '../../server/commands/options.ts';
 import { FAULTS, type Fault } from './faults.ts';
 import { RECOVERY_LIMITS_MS, timeRecovery } from './recovery.ts';
 import { runScript } from './script.ts';

@@ -1,4 +1,4 @@
-import { freePorts } from '../../server/local-kafka/free-ports.ts';
+import { freePorts } from '../../server/commands/demo/local-kafka.ts';
 import { expect, test } from '../support/vitest.ts';
 
 const routing = (source, output) => `

@@ -1,15 +1,16 @@
 // Random kills and pauses miss these two faults, so here a worker is held at the exact request while another takes over.
 import { EventEmitter, once } from 'node:events';
 import { afterEach } from 'vitest';
-import { firstCheckpoint } from '../../server/core/ledger.ts';
 import { ensureTopic } from '../../server/kafka/admin.ts';
 import { withCluster } from '../../server/kafka/cluster.ts';
 import { Link } from '../../server/kafka/link.ts';
 import { transactionalId } from '../../server/kafka/member.ts';
 import { RecordWriter } from '../../server/kafka/record-writer.ts';
 import { takeEpoch } from '../../server/kafka/transactions.ts';
-import { KafkaStore } from '../../server/state/kafka-store.ts';
+import { planOf } from '../../server/runtime/plan/resolve.ts';
+import { KafkaStore } from '../../server/state/kafka.ts';
 import { groupOf, ownTopicsOf } from '../../server/state/topics.ts';
+import { firstCheckpoint } from '../../server/worker/ledger.ts';
 import { valuesOf } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
 
@@ -41,12 +42,13 @@ function overhear(api, hold = async () => {}) {
 
 async function setUp(rig) {
   const [input, output] = [await rig.topic('in'), await rig.topic('out')];
-  const config = {
+  const config = planOf({
     name: input,
     brokers: rig.brokers.split(','),
     source: { kafka: input },
     outputs: { all: { to: [{ kafka: output }] } },
-  };
+    rule: {},
+  });
   const onCluster = (use) => withCluster(config, use);
   const groupId = groupOf(config);
   await onCluster((cluster) => ensureTopic(cluster, ownTopicsOf(config).state));
@@ -55,9 +57,9 @@ async function setUp(rig) {
 
   return {
     output,
-    claim: (worker) => stores[worker].claim(new AbortController().signal),
+    claim: (worker) => stores[worker].join(new AbortController().signal),
     /** Writes the records that the claim's checkpoint has not reached, in its open transaction. */
-    async process({ saved, kafka }) {
+    async process({ saved, transaction: kafka }) {
       const topic = await kafka.cluster.topic(output);
       const writer = new RecordWriter(10_000, (bytes) => kafka.producer.send({ topic, partition: 0, bytes }));
       for (const record of RECORDS.slice(saved.checkpoints[0]?.position ?? 0)) writer.appendText(null, record);

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { LEAST_SHARED_BYTES } from '../../server/cli/split/sections.ts';
+import { LEAST_SHARED_BYTES } from '../../server/commands/split/sections.ts';
 import { expect, test } from '../support/vitest.ts';
 
 const NOTE = 'n'.repeat(500);

@@ -4,7 +4,7 @@ import { connect } from 'node:net';
 import { expect, test } from '../support/vitest.ts';
 import { waitFor } from '../support/wait-for.ts';
 
-const BROKER_MODULE = new URL('../../dist/server/local-kafka/broker.js', import.meta.url);
+const CLUSTER_MODULE = new URL('../support/cluster.ts', import.meta.url);
 
 async function answers(address) {
   const socket = connect(Number(address.split(':')[1]), '127.0.0.1');
@@ -30,8 +30,9 @@ test("a wrong property is reported in Kafka's words", async ({ rig }) => {
 
 test('the broker and its data go when its parent is killed', async ({ rig }) => {
   const program = `
-    const { startLocalKafka } = await import('${BROKER_MODULE}');
-    console.log(JSON.stringify((await startLocalKafka({}, { info() {} })).nodes, ['address', 'logFile']));
+    const { createJiti } = await import('${new URL('../../node_modules/jiti/lib/jiti.mjs', import.meta.url)}');
+    const { startCluster } = await createJiti(import.meta.url).import('${CLUSTER_MODULE}');
+    console.log(JSON.stringify((await startCluster({}, { info() {} })).nodes, ['address', 'logFile']));
     setInterval(() => {}, 1000);`;
   const parent = rig.spawn(process.execPath, ['--input-type=module', '-e', program]);
   const [{ address, logFile }] = await waitFor(() => JSON.parse(parent.stdout));

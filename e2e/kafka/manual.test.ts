@@ -3,12 +3,12 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { vi } from 'vitest';
 import { ROOT } from '../../scripts/set-up.js';
-import { checkCommand } from '../../server/cli/check.ts';
-import { demoCommand } from '../../server/cli/demo.ts';
-import { feedCommand } from '../../server/cli/feed.ts';
-import { runCommand } from '../../server/cli/run.ts';
-import { splitCommand } from '../../server/cli/split.ts';
-import { loadPipelineFile } from '../../server/config/load.ts';
+import { checkCommand } from '../../server/commands/check.ts';
+import { demoCommand } from '../../server/commands/demo/command.ts';
+import { feedCommand } from '../../server/commands/feed/command.ts';
+import { runCommand } from '../../server/commands/run.ts';
+import { splitCommand } from '../../server/commands/split/command.ts';
+import { loadPipelineFile } from '../../server/runtime/plan/load.ts';
 import { expect, test } from '../support/vitest.ts';
 
 const COMMANDS = { check: checkCommand, demo: demoCommand, feed: feedCommand, run: runCommand, split: splitCommand };

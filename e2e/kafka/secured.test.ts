@@ -4,7 +4,7 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { io } from 'socket.io-client';
 import { afterAll, beforeAll } from 'vitest';
-import { endpointOf } from '../../shared/pipeline-parts.ts';
+import { endpointOf } from '../../shared/address.ts';
 import { PASSPHRASE, PASSWORD, SESSION_MS, startSecuredKafka, tokenFor } from '../support/secured-kafka.ts';
 import { describe, expect, test } from '../support/vitest.ts';
 import { waitFor } from '../support/wait-for.ts';

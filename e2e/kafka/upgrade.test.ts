@@ -2,7 +2,7 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll } from 'vitest';
-import { startReceiver } from '../../server/sinks/webhook.rig.ts';
+import { startReceiver } from '../../server/notify/webhook.rig.ts';
 import { Instance } from '../support/instance.ts';
 import { buildRelease, hasCommit, RELEASES } from '../support/released.ts';
 import { counted, routing, valuesOf } from '../support/routing.ts';

@@ -3,8 +3,8 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { MAIN } from '../../scripts/set-up.js';
-import { type LocalKafka, type LocalKafkaOptions, startLocalKafka } from '../../server/local-kafka/broker.ts';
 import { Child, type ChildOptions, type Ending } from './child.ts';
+import { type ClusterOptions, startCluster, type TestCluster } from './cluster.ts';
 import { Instance } from './instance.ts';
 import { type Codec, Judge, LIGHT_JAVA, RUN_PEER } from './judge.ts';
 
@@ -39,7 +39,7 @@ export class Rig {
   private readonly children: Child[] = [];
   private instances = 0;
   private usedKafka = false;
-  private own: { kafka: LocalKafka; judge: Judge } | undefined;
+  private own: { kafka: TestCluster; judge: Judge } | undefined;
 
   get judge(): Judge {
     if (this.own) return this.own.judge;
@@ -92,8 +92,8 @@ export class Rig {
   }
 
   /** Starts a cluster that this test may break. The judge, the tools and later commands use it from now on. */
-  async ownKafka(options: LocalKafkaOptions = {}): Promise<LocalKafka> {
-    const kafka = await startLocalKafka(options, { ...console, info() {} });
+  async ownKafka(options: ClusterOptions = {}): Promise<TestCluster> {
+    const kafka = await startCluster(options, { ...console, info() {} });
     this.brokers = kafka.brokers.join(',');
     this.own = { kafka, judge: new Judge(this.brokers) };
     return kafka;

@@ -3,9 +3,9 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import kafkajs from 'kafkajs';
-import { startLocalKafka } from '../../server/local-kafka/broker.ts';
-import { freePorts } from '../../server/local-kafka/free-ports.ts';
+import { freePorts } from '../../server/commands/demo/local-kafka.ts';
 import { Child } from './child.ts';
+import { startCluster } from './cluster.ts';
 import { Judge } from './judge.ts';
 import { waitFor } from './wait-for.ts';
 
@@ -110,7 +110,7 @@ export async function startSecuredKafka() {
   await makeCertificates(folder);
   const [tls, mutual, login, brief] = (await freePorts(4)).map((port) => `127.0.0.1:${port}`);
   const addresses = { tls: tls!, mutual: mutual!, login: login!, brief: brief! };
-  const kafka = await startLocalKafka(
+  const kafka = await startCluster(
     {
       properties: ({ listeners }) => propertiesOf(folder, addresses, listeners),
       formatArguments: [256, 512].flatMap((bits) => [

@@ -1,5 +1,6 @@
-import { SidestreamError } from '../core/errors.ts';
-import { Code, check, hasCode, retrying } from './broker-error.ts';
+import { SidestreamError } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
+import { Code, check, hasCode, retryOn } from './broker-error.ts';
 import { createTopics, describeConfigs, listOffsets } from './calls.ts';
 import { type Cluster, leaderOf, type Topic } from './cluster.ts';
 import { READ_COMMITTED } from './own-calls.ts';
@@ -69,7 +70,7 @@ export async function ensureTopic(cluster: Cluster, plan: TopicPlan): Promise<To
   const existing = await findTopic(cluster, plan.name);
   if (existing) return existing;
   await create(cluster, plan);
-  return retrying(SETTLING, async () => {
+  return retryOn(SETTLING, async () => {
     const topic = await cluster.topic(plan.name);
     await offsetsOf(cluster, topic, 'written');
     return topic;
@@ -151,4 +152,16 @@ export async function retentionOf(cluster: Cluster, name: string): Promise<Reten
     restamps: stamps === 'LogAppendTime',
     isDefault: [...settings.values()].every(({ configSource }) => configSource !== SET_ON_TOPIC),
   };
+}
+
+/** Those of the topics that exist and whose settings may be read. */
+export async function retentionsOf(cluster: Cluster, names: string[], log: Pick<Log, 'warn'>) {
+  const found = await Promise.all(
+    names.map(async (name) =>
+      (await findTopic(cluster, name)) ? [{ name, kept: await retentionOf(cluster, name) }] : [],
+    ),
+  );
+  const hidden = found.flat().flatMap(({ name, kept }) => (kept ? [] : name));
+  if (hidden.length > 0) log.warn(`Without DescribeConfigs, the retention of ${hidden.join(', ')} cannot be checked.`);
+  return new Map(found.flat().flatMap(({ name, kept }) => (kept ? [[name, kept]] : [])));
 }

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { type ErrorKind, SidestreamError } from '../core/errors.ts';
+import { Backoff } from '../base/backoff.ts';
+import { type ErrorKind, SidestreamError } from '../base/errors.ts';
 import { errorName } from './kafkajs.ts';
 
 export const Code = {
@@ -115,17 +115,14 @@ export function check(api: string, errorCode: number, subject: string): void {
 export const hasCode = (error: unknown, ...codes: number[]): boolean =>
   error instanceof BrokerError && codes.includes(error.errorCode);
 
-const LONGEST_PAUSE_MS = 100;
-
 /** Repeats a call while it meets errors that pass by themselves. Quickly at first: most are gone within milliseconds. */
-export async function retrying<Result>(codes: number[], call: () => Promise<Result>, forMs = 5000): Promise<Result> {
+export async function retryOn<Result>(codes: number[], call: () => Promise<Result>, forMs = 5000): Promise<Result> {
   const deadline = performance.now() + forMs;
-  for (let pauseMs = 2; ; pauseMs = Math.min(pauseMs * 1.5, LONGEST_PAUSE_MS)) {
+  for (const backoff = new Backoff(2, 100); ; await backoff.wait()) {
     try {
       return await call();
     } catch (error) {
       if (!hasCode(error, ...codes) || performance.now() > deadline) throw error;
     }
-    await sleep(pauseMs);
   }
 }

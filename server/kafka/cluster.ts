@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { addressOf } from '../../shared/address.ts';
 import type { Connection } from '../../shared/connection.ts';
-import { addressOf } from '../../shared/pipeline-parts.ts';
-import { BrokerError, Code, check, retrying } from './broker-error.ts';
+import { BrokerError, Code, check, retryOn } from './broker-error.ts';
 import { findCoordinator } from './calls.ts';
 import { diagnose } from './diagnosis.ts';
 import type { Exchange } from './kafkajs.ts';
@@ -114,7 +114,7 @@ export class Cluster {
 
   /** The address of the broker in charge of a group or a transactional id. */
   coordinator(type: keyof typeof COORDINATOR_TYPES, id: string): Promise<string> {
-    return retrying([Code.coordinatorNotAvailable, Code.coordinatorLoading], async () => {
+    return retryOn([Code.coordinatorNotAvailable, Code.coordinatorLoading], async () => {
       const reply = await this.askAny(findCoordinator({ groupId: id, coordinatorType: COORDINATOR_TYPES[type] }));
       check('FindCoordinator', reply.errorCode, id);
       return addressOf(reply.coordinator);

@@ -1,6 +1,6 @@
 // A broker that expects TLS or a login just hangs up, and so does one that restarts. Asking it again tells them apart.
 import type { Connection } from '../../shared/connection.ts';
-import { failureOf, SidestreamError } from '../core/errors.ts';
+import { failureOf, SidestreamError } from '../base/errors.ts';
 import { Code } from './broker-error.ts';
 import { saslHandshake } from './calls.ts';
 import { Link } from './link.ts';

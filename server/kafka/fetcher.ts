@@ -1,4 +1,4 @@
-import { SidestreamError } from '../core/errors.ts';
+import { SidestreamError } from '../base/errors.ts';
 import { byLeader } from './admin.ts';
 import { BrokerError, Code, check } from './broker-error.ts';
 import type { Cluster, Topic } from './cluster.ts';

@@ -1,5 +1,5 @@
 // A consumer group as seen from outside.
-import { Code, check, retrying } from './broker-error.ts';
+import { Code, check, retryOn } from './broker-error.ts';
 import { describeGroups } from './calls.ts';
 import type { Cluster } from './cluster.ts';
 import { fetchOffsets, type GroupOffset } from './own-calls.ts';
@@ -18,7 +18,7 @@ export function groupOffsetsOf(
   topic: string,
   partitions: number[],
 ): Promise<Map<number, GroupOffset>> {
-  return retrying(MOVING, async () => {
+  return retryOn(MOVING, async () => {
     const reply = await (await coordinatorOf(cluster, group)).send(fetchOffsets(group, topic, partitions, false));
     check('OffsetFetch', reply.errorCode, group);
     return reply.offsets;
@@ -27,7 +27,7 @@ export function groupOffsetsOf(
 
 /** A member that was killed is listed until its session has timed out. */
 export function membersOf(cluster: Cluster, group: string): Promise<{ name: string; host: string }[]> {
-  return retrying(MOVING, async () => {
+  return retryOn(MOVING, async () => {
     const { groups } = await (await coordinatorOf(cluster, group)).send(describeGroups({ groupIds: [group] }));
     check('DescribeGroups', groups[0]!.errorCode, group);
     return groups[0]!.members.map(({ memberId, clientHost }) => ({

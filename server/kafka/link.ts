@@ -1,6 +1,6 @@
+import { endpointOf } from '../../shared/address.ts';
 import type { Connection } from '../../shared/connection.ts';
-import { endpointOf } from '../../shared/pipeline-parts.ts';
-import { SidestreamError } from '../core/errors.ts';
+import { SidestreamError } from '../base/errors.ts';
 import { apiVersions } from './calls.ts';
 import { type ApiVersions, type BrokerConnection, createConnection, type Exchange, transmit } from './kafkajs.ts';
 import { logIn } from './login.ts';

@@ -1,6 +1,6 @@
 // SASL. kafkajs's own takes a refused token for a success, and a lost socket for a wrong password.
 import type { Sasl } from '../../shared/connection.ts';
-import { SidestreamError } from '../core/errors.ts';
+import { SidestreamError } from '../base/errors.ts';
 import { Code, check } from './broker-error.ts';
 import { saslAuthenticate, saslHandshake } from './calls.ts';
 import { type Exchange, speakScram } from './kafkajs.ts';

@@ -1,6 +1,6 @@
 import type { Connection } from '../../shared/connection.ts';
 import { assign, decodeShare, encodeApplication, type Share } from './assignor.ts';
-import { Code, check, retrying } from './broker-error.ts';
+import { Code, check, retryOn } from './broker-error.ts';
 import { joinGroup, leaveGroup, syncGroup } from './calls.ts';
 import { Cluster, withCluster } from './cluster.ts';
 import { Session } from './session.ts';
@@ -40,7 +40,7 @@ export class Member {
     try {
       const { leaders } = await cluster.topic(topic);
       const coordinator = await cluster.coordinator('group', groupId);
-      const { member, share, departed } = await retrying(
+      const { member, share, departed } = await retryOn(
         [Code.rebalancing, Code.unknownMember, Code.coordinatorLoading],
         () => this.rebalance(cluster, coordinator, leaders.length),
       );

@@ -7,6 +7,12 @@ import { signBatch } from './record-batch.ts';
 const MAX_QUEUED_BYTES = 4 << 20;
 const MAX_ROUND_BYTES = 16 << 20;
 
+/** What a sink needs to write inside a worker's transaction. */
+export interface KafkaTransaction {
+  cluster: Cluster;
+  producer: Producer;
+}
+
 export interface SealedBatch {
   topic: Topic;
   partition: number;

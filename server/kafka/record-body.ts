@@ -1,5 +1,5 @@
 // The part of a record that does not depend on its batch: key, value and headers, in that order.
-import type { ByteWriter } from '../core/byte-writer.ts';
+import type { ByteWriter } from '../base/byte-writer.ts';
 import { putVarint, VarintCursor } from './varints.ts';
 
 const MAX_VARINT_BYTES = 5;

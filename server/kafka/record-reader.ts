@@ -1,7 +1,7 @@
 import type { RejectReason } from '../../shared/read.ts';
-import type { Batch } from '../core/batch.ts';
-import { messageOf } from '../core/errors.ts';
-import { ABSENT } from '../core/messages.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Batch } from '../model/batch.ts';
+import { ABSENT } from '../model/batch.ts';
 import { inflate, TooLargeError } from './codecs.ts';
 import type { RecordBatch } from './record-batch.ts';
 import { VarintCursor } from './varints.ts';

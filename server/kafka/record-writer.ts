@@ -1,4 +1,4 @@
-import { ByteWriter, copyRange } from '../core/byte-writer.ts';
+import { ByteWriter, copyRange } from '../base/byte-writer.ts';
 import { HEADER_BYTES, sealBatch } from './record-batch.ts';
 import { writeCount, writeTextField } from './record-body.ts';
 import { putVarint, varintBytes, varlong } from './varints.ts';

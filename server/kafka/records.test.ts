@@ -4,7 +4,7 @@ import { compress } from '@mongodb-js/zstd';
 import fc from 'fast-check';
 import { compressSync } from 'snappy';
 import { expect, test } from 'vitest';
-import { Batch } from '../core/batch.ts';
+import { Batch } from '../model/batch.ts';
 import { Codec, compressLz4, inflate, MAX_INFLATED_BYTES, TooLargeError } from './codecs.ts';
 import { committedBatches, HEADER_BYTES, RecordBatch, signBatch } from './record-batch.ts';
 import { addRecords } from './record-reader.ts';

@@ -1,9 +1,9 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
+import { variableOf } from '../../shared/address.ts';
 import type { Connection } from '../../shared/connection.ts';
-import { variableOf } from '../../shared/pipeline-parts.ts';
-import { messageOf, SidestreamError } from '../core/errors.ts';
+import { messageOf, SidestreamError } from '../base/errors.ts';
 
 /** Settings as a message names them, since each may come from a pipeline file or from the environment. */
 export const named = (...settings: string[]): string =>

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Share } from './assignor.ts';
-import { Code, check, retrying } from './broker-error.ts';
+import { Code, check, retryOn } from './broker-error.ts';
 import { heartbeat, type MemberIdentity } from './calls.ts';
 import type { Cluster } from './cluster.ts';
 import { fetchOffsets, type GroupOffset } from './own-calls.ts';
@@ -42,7 +42,7 @@ export class Session {
       check('OffsetFetch', errorCode, member.groupId);
       this.offsets = offsets;
     };
-    await retrying([Code.unstableOffsets, Code.coordinatorLoading], awaitStableOffsets, LONGEST_PENDING_MS);
+    await retryOn([Code.unstableOffsets, Code.coordinatorLoading], awaitStableOffsets, LONGEST_PENDING_MS);
   }
 
   /** Positions as the group records them, under the generation that this session was given. */

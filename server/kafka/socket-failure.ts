@@ -1,4 +1,4 @@
-import { messageOf, SidestreamError } from '../core/errors.ts';
+import { messageOf, SidestreamError } from '../base/errors.ts';
 import { named } from './security.ts';
 
 export const closedByUs = () => new SidestreamError('transient', 'disconnected', 'The connection to Kafka was closed.');

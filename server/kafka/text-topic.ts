@@ -1,7 +1,7 @@
 // Small records of text, as the rule log, the checkpoints and the summaries are kept.
-import { Batch } from '../core/batch.ts';
-import { SidestreamError } from '../core/errors.ts';
-import { ABSENT } from '../core/messages.ts';
+
+import { SidestreamError } from '../base/errors.ts';
+import { ABSENT, Batch } from '../model/batch.ts';
 import type { Cluster, Topic } from './cluster.ts';
 import { fetchTopic } from './fetcher.ts';
 import { sendBatches } from './producer.ts';

@@ -1,4 +1,4 @@
-import { Code, check, retrying } from './broker-error.ts';
+import { Code, check, retryOn } from './broker-error.ts';
 import {
   addOffsetsToTxn,
   addPartitionsToTxn,
@@ -21,7 +21,7 @@ const NOT_YET = [Code.concurrentTransactions, Code.coordinatorLoading];
 
 /** Takes a new epoch, which aborts the id's open transaction and locks out whoever held it. */
 export function takeEpoch(cluster: Cluster, transactionalId: string): Promise<[ProducerIdentity, coordinator: string]> {
-  return retrying([...NOT_YET, Code.coordinatorNotAvailable, Code.notCoordinator], async () => {
+  return retryOn([...NOT_YET, Code.coordinatorNotAvailable, Code.notCoordinator], async () => {
     const coordinator = await cluster.coordinator('transaction', transactionalId);
     const request = initProducerId({ transactionalId, transactionTimeout: TRANSACTION_TIMEOUT_MS });
     const { errorCode, producerId, producerEpoch } = await cluster.link(coordinator).send(request);
@@ -89,7 +89,7 @@ export class Transactions extends Producer {
       topic: name,
       partitions: batches.filter(({ topic }) => topic.name === name).map(({ partition }) => partition),
     }));
-    await retrying(NOT_YET, async () => {
+    await retryOn(NOT_YET, async () => {
       const reply = await this.cluster.link(this.coordinator).send(addPartitionsToTxn({ ...this.identity, topics }));
       const failures = reply.errors
         .flatMap(({ topic, partitionErrors }) => partitionErrors.map(({ errorCode }) => ({ topic, errorCode })))
@@ -101,7 +101,7 @@ export class Transactions extends Producer {
   }
 
   private call(address: string, exchange: Exchange<{ errorCode: number }>, subject: string): Promise<void> {
-    return retrying(NOT_YET, async () => {
+    return retryOn(NOT_YET, async () => {
       const { errorCode } = await this.cluster.link(address).send(exchange);
       check(exchange.request.apiName, errorCode, subject);
     });

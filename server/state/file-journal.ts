@@ -1,8 +1,8 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import type { Journal, JournalListener } from './journal.ts';
-import { stateFolderError } from './stored.ts';
+import { stateFolderError } from './errors.ts';
+import type { Journal, JournalListener } from './rule-log.ts';
 
 /** How often to look for lines from other processes. */
 const POLL_MS = 250;

@@ -1,9 +1,9 @@
 // What the first release stores. Every later one must read these very lines.
 
 import { expect, test } from 'vitest';
-import { folderWith } from '../config/folder.rig.ts';
+import { folderWith } from '../base/folder.rig.ts';
 import { FileJournal } from './file-journal.ts';
-import { readProgressFile } from './local-store.ts';
+import { readProgressFile } from './local.ts';
 import { RuleLog } from './rule-log.ts';
 
 const RULE_LOG = `\

@@ -1,6 +1,7 @@
 // The group's offsets are committed with the checkpoints. Where the two differ, someone has reset the one or lost the other.
-import type { Progress } from '../core/checkpoint.ts';
+
 import type { GroupOffset } from '../kafka/own-calls.ts';
+import type { Progress } from '../model/checkpoint.ts';
 import type { Job } from './rule-log.ts';
 
 export type GroupOffsets = ReadonlyMap<number, GroupOffset>;

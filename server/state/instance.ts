@@ -4,13 +4,12 @@ import { mkdir, readFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { sourceNameOf } from '../../shared/pipeline-parts.ts';
 import type { Rule } from '../../shared/rule.ts';
-import { CHOICES, SidestreamError } from '../core/errors.ts';
-import { holderOf, openLocked, tryLock } from './lock.ts';
-import { commitPointOf, needsOneWorker } from './store.ts';
-import { fromStored, stateFolderError, toStored } from './stored.ts';
+import { CHOICES, SidestreamError } from '../base/errors.ts';
+import { holderOf, openLocked, tryLock } from '../base/lock.ts';
+import { fromStored, toStored } from '../base/stored-format.ts';
+import type { Plan } from '../model/plan.ts';
+import { stateFolderError } from './errors.ts';
 
 // Node ignores this signal, so that a write past a limit on file size fails with an error. An atomic write in the
 // main thread listens for it briefly, after which it would end the process without a word.
@@ -44,16 +43,15 @@ export function alreadyRunning(pipeline: string, owner: string, finding?: string
 }
 
 /** Watchers are never refused, so each has a rule of its own, which it finds again by what it judges. */
-export function watcherSlot({ source, read, rule }: PipelineConfig, folder: string, number = 1): string {
-  const subject = JSON.stringify([sourceNameOf(source), read.value, rule.bands.length]);
+export function watcherSlot({ traits, read, rule }: Plan, folder: string, number = 1): string {
+  const subject = JSON.stringify([traits.name, read.value, rule.bands.length]);
   const digest = createHash('sha256').update(subject).digest('hex').slice(0, 8);
   return join(folder, number === 1 ? `watch-${digest}` : `watch-${digest}-${number}`);
 }
 
-function slotOf(config: PipelineConfig, folder: string, number: number): string {
-  const commitPoint = commitPointOf(config);
-  if (commitPoint === 'none') return watcherSlot(config, folder, number);
-  return join(folder, commitPoint === 'file' ? LOCAL : `instance-${number}`);
+function slotOf(plan: Plan, folder: string, number: number): string {
+  if (plan.commitsTo === 'memory') return watcherSlot(plan, folder, number);
+  return join(folder, plan.commitsTo === 'file' ? LOCAL : `instance-${number}`);
 }
 
 const savedIn = async (slot: string) =>
@@ -62,17 +60,17 @@ const savedIn = async (slot: string) =>
 const isSame = (one: Rule | undefined, other: Rule) => JSON.stringify(one) === JSON.stringify(other);
 
 /** First the slots that were last started with this very rule, so that instances do not swap places at a restart. */
-async function* slotsFor(config: PipelineConfig, folder: string): AsyncGenerator<string> {
-  const slot = (number: number) => slotOf(config, folder, number);
-  if (commitPointOf(config) !== 'none' && needsOneWorker(config)) return yield slot(1);
+async function* slotsFor(plan: Plan, folder: string): AsyncGenerator<string> {
+  const slot = (number: number) => slotOf(plan, folder, number);
+  if (plan.commitsTo !== 'memory' && !plan.isShared) return yield slot(1);
   for (let number = 1; existsSync(`${slot(number)}.lock`); number++) {
-    if (isSame((await savedIn(slot(number)))?.given, config.rule)) yield slot(number);
+    if (isSame((await savedIn(slot(number)))?.given, plan.rule)) yield slot(number);
   }
   for (let number = 1; ; number++) yield slot(number);
 }
 
-function newName(config: PipelineConfig): string {
-  if (commitPointOf(config) !== 'kafka') return LOCAL;
+function newName(plan: Plan): string {
+  if (plan.commitsTo !== 'kafka') return LOCAL;
   const host = hostname().replace(/[^\w-]/g, '-');
   return `${host.slice(0, 24)}-${randomBytes(3).toString('hex')}`;
 }
@@ -83,31 +81,31 @@ export function originOf(slot: string): string {
   return `${hostname()} ${ino} ${birthtimeMs}`;
 }
 
-async function instanceIn(slot: string, config: PipelineConfig, release: () => Promise<void>): Promise<Instance> {
+async function instanceIn(slot: string, plan: Plan, release: () => Promise<void>): Promise<Instance> {
   const save = (saved: Saved) =>
     writeFileAtomic(`${slot}.json`, toStored(saved)).catch((error) => {
       throw stateFolderError(dirname(slot), error);
     });
   const saved = await savedIn(slot);
   const origin = originOf(slot);
-  const name = saved?.origin === origin ? saved.name : newName(config);
+  const name = saved?.origin === origin ? saved.name : newName(plan);
   if (name !== saved?.name && name !== LOCAL) await save({ ...saved, name, origin });
   const rememberGiven = async () => {
-    if (!isSame(saved?.given, config.rule)) await save({ name, origin, given: config.rule });
+    if (!isSame(saved?.given, plan.rule)) await save({ name, origin, given: plan.rule });
   };
   return { name, given: saved?.given, slot, rememberGiven, release };
 }
 
 /** Takes a slot of the folder that no running process has. */
-export async function claimInstance(config: PipelineConfig, folder: string): Promise<Instance> {
+export async function claimInstance(plan: Plan, folder: string): Promise<Instance> {
   let release: (() => Promise<void>) | undefined;
   try {
     await mkdir(folder, { recursive: true });
-    for await (const slot of slotsFor(config, folder)) {
+    for await (const slot of slotsFor(plan, folder)) {
       release = await tryLock(`${slot}.lock`);
-      if (release) return await instanceIn(slot, config, release);
+      if (release) return await instanceIn(slot, plan, release);
     }
-    throw alreadyRunning(config.name, await holderOf(`${slotOf(config, folder, 1)}.lock`));
+    throw alreadyRunning(plan.name, await holderOf(`${slotOf(plan, folder, 1)}.lock`));
   } catch (error) {
     await release?.();
     throw stateFolderError(folder, error);

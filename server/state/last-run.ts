@@ -1,8 +1,10 @@
 // What a pipeline's folder remembers of its last start, for when its settings no longer lead to its state.
+
 import { readdir, readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { fromStored, stateFolderError, toStored } from './stored.ts';
+import { fromStored, toStored } from '../base/stored-format.ts';
+import { stateFolderError } from './errors.ts';
 
 export interface LastRun {
   /** Of what it read and wrote, whatever its name. */

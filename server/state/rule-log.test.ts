@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { folderWith } from '../config/folder.rig.ts';
+import { folderWith } from '../base/folder.rig.ts';
 import { FileJournal } from './file-journal.ts';
 import { RuleLog } from './rule-log.ts';
 

@@ -2,12 +2,27 @@ import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import type { ReadSettings } from '../../shared/read.ts';
 import type { KeyChanges, Revision, RevisionChange, Rule } from '../../shared/rule.ts';
-import { keyChangesBetween, ownKeyCount, withKeyChanges } from '../../shared/rule-parts.ts';
-import type { Progress } from '../core/checkpoint.ts';
-import { Revisions } from '../core/revisions.ts';
-import type { Cursor } from '../core/source.ts';
-import type { Journal, JournalListener } from './journal.ts';
-import { fromStored, toStored } from './stored.ts';
+import { keyChangesBetween, ownKeyCount, withKeyChanges } from '../../shared/thresholds.ts';
+import { fromStored, toStored } from '../base/stored-format.ts';
+import type { Progress } from '../model/checkpoint.ts';
+import { Revisions } from '../model/revisions.ts';
+import type { Cursor } from '../model/source.ts';
+import { lacksWidth } from '../read/csv/csv-width.ts';
+
+/** Lines that any number of writers append, and that every reader sees in the same order. */
+export interface Journal {
+  /** Resolves when the line, and all before it, has been passed to the listener. */
+  append(line: string): Promise<void>;
+  /** Resolves when all that has been written so far has been passed to the listener. */
+  catchUp(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface JournalListener {
+  /** May throw, which ends the reading. */
+  line(line: string): void;
+  failed(error: unknown): void;
+}
 
 /** What a name stands for, so that two different jobs cannot share it. */
 export interface Job {
@@ -45,10 +60,6 @@ type Proposal =
   | { kind: 'rule'; basedOn: number; entry: RuleEntry | WholeEntry }
   | { kind: 'settle'; change: string };
 type Line = Proposal & { id: string };
-
-/** Format 1 saved no width for CSV without a header. Such settings may be saved once more, with it. */
-export const lacksWidth = ({ format, header, value, width }: ReadSettings): boolean =>
-  format === 'csv' && !header && value !== undefined && width === undefined;
 
 /**
  * The revisions of a pipeline's rule, and the job that they belong to. Writers do not lock: each line names what it is

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Connection } from '../../shared/connection.ts';
-import { persist } from '../core/backoff.ts';
-import type { Summary } from '../core/summary.ts';
-import { fromStored, toStored } from './stored.ts';
+import { retryTransient } from '../base/backoff.ts';
+import { fromStored, toStored } from '../base/stored-format.ts';
+import type { Summary } from '../model/summary.ts';
 import { TopicTail } from './topic-tail.ts';
 
 /** About a minute of two workers' summaries, so that a page on a new instance shows the recent past. */
@@ -47,7 +47,7 @@ export class SummaryFeed {
 
   publish(summary: Summary): void {
     if (this.unsent.push(summary) > MAX_UNSENT) this.dropOldest();
-    this.sending ??= persist(() => this.send(), this.closing.signal).catch((error) => {
+    this.sending ??= retryTransient(() => this.send(), this.closing.signal).catch((error) => {
       if (!this.closing.signal.aborted) this.listener.failed(error);
     });
   }

@@ -1,11 +1,12 @@
 import { EventEmitter, once } from 'node:events';
 import type { Connection } from '../../shared/connection.ts';
-import { persist } from '../core/backoff.ts';
-import { SidestreamError } from '../core/errors.ts';
+import { retryTransient } from '../base/backoff.ts';
+import { SidestreamError } from '../base/errors.ts';
 import { offsetsOf } from '../kafka/admin.ts';
 import { Cluster, type Topic } from '../kafka/cluster.ts';
 import { REQUEST_TIMEOUT_MS } from '../kafka/link.ts';
 import { appendTexts, readTexts, type TextRecord } from '../kafka/text-topic.ts';
+import type { Journal, JournalListener } from './rule-log.ts';
 import { topicInUse } from './topics.ts';
 
 interface TailListener {
@@ -32,7 +33,7 @@ export class TopicTail {
   ) {
     this.cluster = new Cluster(connection);
     const { signal } = this.closing;
-    persist(() => this.follow(listener), signal).catch((error) => {
+    retryTransient(() => this.follow(listener), signal).catch((error) => {
       if (signal.aborted) return;
       this.closing.abort(error);
       listener.failed(error);
@@ -97,4 +98,17 @@ export class TopicTail {
     this.position = position;
     this.moves.emit('move');
   }
+}
+
+/** Written outside transactions, because an open one would hide a new rule for as long as it lasts. */
+export function openKafkaJournal(connection: Connection, topic: string, listener: JournalListener): Journal {
+  const tail = new TopicTail(connection, topic, Number.POSITIVE_INFINITY, {
+    record: ({ value }) => listener.line(value),
+    failed: (error) => listener.failed(error),
+  });
+  return {
+    append: async (line) => tail.reach(await tail.append([{ key: null, value: line }])),
+    catchUp: () => tail.catchUp(),
+    close: async () => tail.close(),
+  };
 }

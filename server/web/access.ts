@@ -3,7 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import { isIPv4 } from 'node:net';
 import { parse as parseCookies } from 'cookie';
 import type { RequestHandler, Response } from 'express';
-import { SidestreamError } from '../core/errors.ts';
+import { SidestreamError } from '../base/errors.ts';
 import { Refusal } from './errors.ts';
 import type { AccessOptions } from './options.ts';
 

@@ -2,9 +2,9 @@ import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { io } from 'socket.io-client';
 import { onTestFinished } from 'vitest';
-import { folderWith } from '../config/folder.rig.ts';
-import { SidestreamError } from '../core/errors.ts';
-import { Revisions } from '../core/revisions.ts';
+import { SidestreamError } from '../base/errors.ts';
+import { folderWith } from '../base/folder.rig.ts';
+import { Revisions } from '../model/revisions.ts';
 import { startDashboard } from './server.ts';
 
 /** A pipeline whose commits the test makes by hand. */
@@ -13,7 +13,7 @@ export function handDriven(name = 'plant') {
   const revisions = [{ revision: 1, threshold: 30, bands: ['low', 'high'], keys: {}, keyChanges: {}, keyCount: 0 }];
   const parts = { info: { name }, newest: { bands: [[], []], rejected: [], outputs: {} }, steps: [] };
   const pipeline = {
-    config: { name, outputs: {} },
+    plan: { name, outputs: {} },
     state: 'running',
     status: () => ({
       state: pipeline.state,
@@ -32,7 +32,8 @@ export function handDriven(name = 'plant') {
     ticksAfter: (at) => ticks.filter((tick) => tick.at > at),
     history: () => ({ revisions: Object.assign(new Revisions(), { changes: revisions }), cutovers: new Map() }),
     async changeRule({ basedOn, ...change }) {
-      if (basedOn !== revisions.length) throw new SidestreamError('conflict', 'stale_rule', 'The rule has changed.');
+      if (basedOn !== revisions.length)
+        throw new SidestreamError('conflict', 'stale_revision', 'The rule has changed.');
       revisions.push({ ...revisions.at(-1), ...change, revision: basedOn + 1 });
       return revisions.at(-1);
     },

@@ -3,8 +3,9 @@ import { ZodError } from 'zod';
 import type { ErrorReply } from '../../shared/api.ts';
 import type { Revision } from '../../shared/rule.ts';
 import type { Choices } from '../../shared/status.ts';
-import { type ErrorKind, messageOf, SidestreamError } from '../core/errors.ts';
-import type { Log } from '../core/log.ts';
+import { type ErrorKind, messageOf, SidestreamError } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
+import { InvalidSettings } from '../base/mistakes.ts';
 import { MAX_BODY_MB } from './limits.ts';
 import { problemForPage } from './wording.ts';
 
@@ -16,8 +17,6 @@ const STATUS_OF_KIND: Record<ErrorKind, number> = {
   fatal: 500,
   transient: 503,
 };
-const SHOWN_ISSUES = 3;
-
 /** An answer other than success, where it needs a status or a field that no `ErrorKind` gives. */
 export class Refusal extends Error {
   constructor(
@@ -31,20 +30,13 @@ export class Refusal extends Error {
   }
 }
 
-function explain({ issues }: ZodError): string {
-  return issues
-    .slice(0, SHOWN_ISSUES)
-    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message))
-    .join('. ');
-}
-
 function refusalOf(error: unknown): Refusal | undefined {
   if (error instanceof Refusal) return error;
   if (error instanceof SidestreamError) {
     const { code, message, choices } = problemForPage(error.problem);
     return new Refusal(STATUS_OF_KIND[error.kind], code, message, undefined, choices);
   }
-  if (error instanceof ZodError) return new Refusal(400, 'invalid_request', explain(error));
+  if (error instanceof ZodError) return refusalOf(new InvalidSettings(error.issues, 'invalid_request'));
 
   // Express and its body parser mark the errors that the request caused.
   const { status = 500, type } = Object(error) as { status?: number; type?: string };

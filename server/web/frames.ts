@@ -1,6 +1,6 @@
 import { FRAME_INTERVAL_MS, type Frame, type PipelineView, type Snapshot } from '../../shared/protocol.ts';
 import { MAX_LISTED_KEYS, type Revision, type RevisionChange } from '../../shared/rule.ts';
-import type { Pipeline } from '../pipeline/handle.ts';
+import type { Pipeline } from '../runtime/pipeline.ts';
 import { viewForPage } from './wording.ts';
 
 /** A little under the interval of commits, so that a frame which went out late does not hold up all that follow. */

@@ -22,4 +22,3 @@ export const MAX_UPLOADS_AT_ONCE = 4;
 export const MAX_WAITING_UPLOADS = 8;
 export const UPLOAD_KEPT_MS = 86_400_000;
 export const MAX_SAMPLES_AT_ONCE = 8;
-export const MAX_STORED_PIPELINES = 20;

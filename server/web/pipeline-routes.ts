@@ -1,4 +1,5 @@
-import { type Request, Router } from 'express';
+import { once } from 'node:events';
+import { type Request, type Response, Router } from 'express';
 import {
   demoActionSchema,
   type PipelineReply,
@@ -6,12 +7,14 @@ import {
   ruleChangeSchema,
   type SettledChange,
 } from '../../shared/api.ts';
-import { failureOf, SidestreamError } from '../core/errors.ts';
-import type { Pipeline } from '../pipeline/handle.ts';
-import { publishedRevisions } from '../pipeline/rules.ts';
+import type { WindowProgress } from '../../shared/window.ts';
+import { failureOf, SidestreamError } from '../base/errors.ts';
+import type { Pipeline } from '../runtime/pipeline.ts';
+import { publishedRevisions } from '../runtime/rule-changes.ts';
+import { STALLED_DOWNLOAD_MS } from '../window/limits.ts';
+import { isDownload, QUERY_SCHEMAS, type Query, type QueryKind } from '../window/query.ts';
 import type { Access } from './access.ts';
 import { Refusal } from './errors.ts';
-import { windowRoutes } from './window-routes.ts';
 
 function replyOf(pipeline: Pipeline): PipelineReply {
   const { info, status, rule } = pipeline.view();
@@ -20,6 +23,30 @@ function replyOf(pipeline: Pipeline): PipelineReply {
 
 /** A token names no person, so all that is known is where the change came from. */
 const authorOf = (request: Request) => `${request.get('Origin') ? 'browser' : 'API client'} at ${request.ip}`;
+
+/** A ticket may be asked about just before its query arrives, or just after it was answered. */
+const NO_PROGRESS: WindowProgress = { readings: 0, share: null };
+
+async function download(parts: AsyncIterable<string>, fileName: string, response: Response, signal: AbortSignal) {
+  for await (const part of parts) {
+    if (!response.headersSent) response.attachment(fileName).setTimeout(STALLED_DOWNLOAD_MS);
+    if (!response.write(part)) await once(response, 'drain', { signal });
+  }
+  response.end();
+}
+
+async function answerQuery({ plan, windows }: Pipeline, kind: QueryKind, body: unknown, response: Response) {
+  const query = { kind, body: QUERY_SCHEMAS[kind].parse(body) } as Query;
+  const left = new AbortController();
+  response.on('close', () => left.abort());
+  const parts = windows.ask(query, left.signal);
+  try {
+    if (isDownload(kind)) await download(parts, `${plan.name}-${kind}`, response, left.signal);
+    else for await (const json of parts) response.type('json').send(json);
+  } catch (error) {
+    if (!left.signal.aborted) throw error;
+  }
+}
 
 /** Mounted at `/api/pipelines`. */
 export function pipelineRoutes(pipelines: Map<string, Pipeline>, access: Access): Router {
@@ -30,14 +57,21 @@ export function pipelineRoutes(pipelines: Map<string, Pipeline>, access: Access)
     throw new SidestreamError('missing', 'pipeline_missing', `No pipeline is called ${params.name}. ${others}`);
   }
 
-  return Router()
+  const router = Router();
+  for (const kind of Object.keys(QUERY_SCHEMAS) as QueryKind[])
+    router.post(`/:name/${kind}`, (request, response) =>
+      answerQuery(pipelineOf(request), kind, request.body, response),
+    );
+  return router
     .get('/', (_request, response) => response.json([...pipelines.values()].map(replyOf)))
     .get('/:name', (request, response) => response.json(replyOf(pipelineOf(request))))
     .get('/:name/revisions', (request, response) => {
       const { after } = revisionsQuerySchema.parse(request.query);
       response.json(publishedRevisions(pipelineOf(request).history()).slice(after));
     })
-    .use('/:name', windowRoutes(pipelineOf))
+    .get('/:name/progress/:ticket', (request, response) => {
+      response.json(pipelineOf(request).windows.progressOf(request.params.ticket) ?? NO_PROGRESS);
+    })
     .post('/:name/demo', access.editors, (request, response) => {
       const action = demoActionSchema.parse(request.body);
       pipelineOf(request).steer(action);

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { MAX_KEY_THRESHOLDS } from '../../shared/rule.ts';
-import { SidestreamError } from '../core/errors.ts';
+import { SidestreamError } from '../base/errors.ts';
 import { serve } from './dashboard.rig.ts';
 import { MAX_BODY_MB, MAX_REQUESTS } from './limits.ts';
 
@@ -24,7 +24,7 @@ test('a stale edit gets 409 with the current rule, and revisions come oldest fir
   const { call, origin } = await serve();
   await call('PUT', RULE, { body: { threshold: 40, basedOn: 1 } });
   const stale = await call('PUT', RULE, { body: { threshold: 50, basedOn: 1 } });
-  expect(stale).toMatchObject({ status: 409, body: { error: { code: 'stale_rule' }, rule: { threshold: 40 } } });
+  expect(stale).toMatchObject({ status: 409, body: { error: { code: 'stale_revision' }, rule: { threshold: 40 } } });
 
   await call('PUT', RULE, { body: { threshold: 50, basedOn: 2 }, headers: { origin } });
   await call('PUT', RULE, { body: { threshold: 60, basedOn: 3, author: 'night shift' } });

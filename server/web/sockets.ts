@@ -1,14 +1,15 @@
 import type { Server as HttpServer } from 'node:http';
 import { Server } from 'socket.io';
 import type { ClientEvents, Overview, ServerEvents } from '../../shared/protocol.ts';
-import { messageOf } from '../core/errors.ts';
-import type { Log } from '../core/log.ts';
-import type { Pipeline } from '../pipeline/handle.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
+import type { Pipeline } from '../runtime/pipeline.ts';
+import type { StoredPipelines } from '../runtime/stored/pipelines.ts';
 import type { Access } from './access.ts';
 import { Frames } from './frames.ts';
 import { MAX_SOCKET_MESSAGE_BYTES, MAX_SOCKETS } from './limits.ts';
 import { Page } from './page.ts';
-import type { StoredPipelines } from './setup/stored-pipelines.ts';
+import { storedForPage } from './wording.ts';
 
 /** How long a commit may wait to be noticed. `Frames` decides how often anything is sent. */
 const POLL_MS = 5;
@@ -17,7 +18,7 @@ const OVERVIEW_MS = 250;
 export type Io = Server<ClientEvents, ServerEvents>;
 
 /** The open pages. Its timers run only while there is one. */
-class Audience {
+class OpenPages {
   /** With the name of the pipeline that each asked for. */
   private readonly pages = new Map<Page, unknown>();
   private readonly watched = new Map<Pipeline, Frames>();
@@ -90,7 +91,7 @@ class Audience {
       state: pipeline.status().state,
       managed: this.stored.runs(name),
     }));
-    return { pipelines, stored: this.stored.list() };
+    return { pipelines, stored: this.stored.list().map(storedForPage) };
   }
 
   /** An exception in a timer or a socket's handler would end the process, and routing with it. */
@@ -129,7 +130,7 @@ export function serveSockets(
       answer(message, false);
     },
   });
-  const audience = new Audience(io, pipelines, stored, log);
-  io.on('connection', (socket) => audience.add(new Page(socket, access.admit(socket.request) === 'edit')));
+  const pages = new OpenPages(io, pipelines, stored, log);
+  io.on('connection', (socket) => pages.add(new Page(socket, access.admit(socket.request) === 'edit')));
   return io;
 }

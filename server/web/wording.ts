@@ -1,5 +1,6 @@
 // The engine words its messages for the command line. A page has no flags, and is not told the server's folders.
 import type { PipelineView, Rejection } from '../../shared/protocol.ts';
+import type { StoredPipeline } from '../../shared/setup.ts';
 import type { Problem, Status } from '../../shared/status.ts';
 
 /** `--date-order dmy or --date-order mdy (read.dateOrder)`, `--time-unit excel.` or just `--value`. */
@@ -100,6 +101,12 @@ export const textForForm = (text: string): string => textForPage(reword(text, FO
 export function problemForPage({ code, message, choices }: Problem): Problem {
   const effects = Object.entries(choices ?? {}).map(([choice, effect]) => [choice, effect && textForPage(effect)]);
   return { code, message: textForPage(message), ...(choices && { choices: Object.fromEntries(effects) }) };
+}
+
+export function storedForPage(stored: StoredPipeline): StoredPipeline {
+  if (stored.problem === null) return stored;
+  const { message, choices } = problemForPage({ code: '', message: stored.problem, choices: stored.choices });
+  return { ...stored, problem: message, choices };
 }
 
 const statusForPage = (status: Status): Status => ({

@@ -2,15 +2,15 @@ import { chart } from './chart.ts';
 import { episodesCsv, readingsCsv } from './csv.ts';
 import { distribution, keyThresholds } from './distribution.ts';
 import { keyPage } from './keys.ts';
-import { currentRule, type Past, Replay } from './past.ts';
 import { listEpisodes, preview } from './preview.ts';
 import type { Query } from './query.ts';
+import { currentRule, type HistorySnapshot, Replay } from './replay.ts';
 import type { Window } from './window.ts';
 
 const json = (reply: object) => [JSON.stringify(reply)];
 
 /** The body of the reply, in parts. */
-export function answer({ kind, body }: Query, window: Window, past: Past): Iterable<string> {
+export function answer({ kind, body }: Query, window: Window, past: HistorySnapshot): Iterable<string> {
   const rule = currentRule(past);
   switch (kind) {
     case 'preview':
@@ -24,9 +24,9 @@ export function answer({ kind, body }: Query, window: Window, past: Past): Itera
     case 'keys':
       return json(keyPage(window, Replay.of(window, past), rule.bands.length, body));
     case 'episodes':
-      return json(listEpisodes(window, rule, body).page(past.config.name, body.take));
+      return json(listEpisodes(window, rule, body).page(past.plan.name, body.take));
     case 'episodes.csv':
-      return episodesCsv(window, listEpisodes(window, rule, body), past.config.name);
+      return episodesCsv(window, listEpisodes(window, rule, body), past.plan.name);
     case 'readings.csv':
       return readingsCsv(window, past, body.band);
   }

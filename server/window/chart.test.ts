@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { revised, series, topicRig } from './windows.rig.ts';
+import { revised, series, topicRig, watching } from './windows.rig.ts';
 
 const valuesOf = (runs) => runs.map((run) => run.filter((_, index) => index % 2 === 1));
 
@@ -25,7 +25,7 @@ test('past readings stay on the side that they were sent to, under a stepped lin
 
   past.cursors = [{ partition: 0, position: 10 }];
   expect((await ask('keys')).rows[0].bands).toEqual([6, 4]);
-  past.config.source = { file: 'only watched' };
+  past.plan = watching({ file: 'only watched' });
   expect((await ask('chart')).totals.bands).toEqual({ low: 0, high: 10 });
 });
 

@@ -1,11 +1,11 @@
 import { MAX_SHOWN_BYTES, NEWEST_COUNT, type Reading } from '../../shared/protocol.ts';
-import { thresholdsOf } from '../../shared/rule-parts.ts';
+import { thresholdsOf } from '../../shared/thresholds.ts';
 import type { Chart, Series } from '../../shared/window.ts';
-import { REJECTED } from '../core/batch.ts';
-import { ownThresholdsOf } from '../core/packed-keys.ts';
-import { countBands } from './count-bands.ts';
+import { REJECTED } from '../model/batch.ts';
+import { ownThresholdsOf } from '../model/packed-keys.ts';
 import { hasValue } from './distribution.ts';
-import { currentRule, type Past, Replay } from './past.ts';
+import { countBands } from './preview.ts';
+import { currentRule, type HistorySnapshot, Replay } from './replay.ts';
 import { ThinnedLine } from './thinning.ts';
 import type { Window } from './window.ts';
 
@@ -50,7 +50,7 @@ function seriesOf(window: Window, band: Uint8Array, bandCount: number, ids: numb
 }
 
 /** A revision's step is where it first judged a reading. A chart of one key shows that key's own thresholds. */
-function stepsOf(window: Window, past: Past, replay: Replay, soleKey: string | undefined): Chart['steps'] {
+function stepsOf(window: Window, past: HistorySnapshot, replay: Replay, soleKey: string | undefined): Chart['steps'] {
   const numbers = replay.revisionNumbers();
   const steps: Chart['steps'] = [];
   let newest = 0;
@@ -94,7 +94,7 @@ function newestOf(window: Window, replay: Replay, bandCount: number): Reading[][
   return newest;
 }
 
-export function chart(window: Window, past: Past, columns: number, chosenKeys: number): Chart {
+export function chart(window: Window, past: HistorySnapshot, columns: number, chosenKeys: number): Chart {
   const replay = Replay.of(window, past);
   const rule = currentRule(past);
   const ids = fewKeys(window, Math.max(MOST_LINES, chosenKeys));

@@ -1,8 +1,8 @@
-import type { Batch } from '../core/batch.ts';
-import { KeyTable } from '../core/key-table.ts';
+import { firstIndex } from '../base/arithmetic.ts';
+import type { Batch } from '../model/batch.ts';
+import { KeyTable } from '../model/key-table.ts';
 import { Chunk } from './chunk.ts';
 import { READ_AHEAD_SHARE } from './limits.ts';
-import { firstIndex } from './search.ts';
 
 /** What has been read of a source. The chunks that were used longest ago make room for new ones. */
 export class ChunkCache {

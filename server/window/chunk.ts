@@ -1,8 +1,7 @@
-import { type Batch, REJECTED } from '../core/batch.ts';
-import { ByteWriter } from '../core/byte-writer.ts';
-import type { KeyTable } from '../core/key-table.ts';
-import { ABSENT } from '../core/messages.ts';
-import { firstIndex } from './search.ts';
+import { firstIndex } from '../base/arithmetic.ts';
+import { ByteWriter } from '../base/byte-writer.ts';
+import { ABSENT, type Batch, REJECTED } from '../model/batch.ts';
+import type { KeyTable } from '../model/key-table.ts';
 
 /** What the objects around the columns weigh, which matters when a quiet source gives many small chunks. */
 const OVERHEAD_BYTES = 2048;

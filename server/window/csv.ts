@@ -1,8 +1,8 @@
 import { type Options, stringify } from 'csv-stringify/sync';
-import { REJECTED } from '../core/batch.ts';
-import { SidestreamError } from '../core/errors.ts';
+import { SidestreamError } from '../base/errors.ts';
+import { REJECTED } from '../model/batch.ts';
 import type { WindowEpisodes } from './episodes.ts';
-import { currentRule, type Past, Replay } from './past.ts';
+import { currentRule, type HistorySnapshot, Replay } from './replay.ts';
 import type { Window } from './window.ts';
 
 const ROWS_IN_A_PART = 500;
@@ -30,7 +30,7 @@ function* csvParts(header: string[], rows: Iterable<Row>): Generator<string> {
 const isoTime = (epochMs: number): string | null => new Date(epochMs).toJSON();
 
 /** `name` is a band or `rejected`. */
-export function readingsCsv(window: Window, past: Past, name: string): Generator<string> {
+export function readingsCsv(window: Window, past: HistorySnapshot, name: string): Generator<string> {
   const { bands } = currentRule(past);
   const band = name === 'rejected' ? REJECTED : bands.indexOf(name);
   if (band < 0) {

@@ -1,10 +1,10 @@
 import { MAX_KEY_THRESHOLDS, type Rule, type Threshold } from '../../shared/rule.ts';
-import { isRising, thresholdsOf } from '../../shared/rule-parts.ts';
+import { isRising, thresholdsOf } from '../../shared/thresholds.ts';
 import type { Distribution, KeyThresholds } from '../../shared/window.ts';
-import { REJECTED } from '../core/batch.ts';
-import { SidestreamError } from '../core/errors.ts';
-import { compile } from './compile.ts';
+import { SidestreamError } from '../base/errors.ts';
+import { REJECTED } from '../model/batch.ts';
 import { distributionOf, percentileOf } from './histogram.ts';
+import { compile } from './replay.ts';
 import type { Window } from './window.ts';
 
 /** A pipeline without a rule may read no value. */

@@ -1,10 +1,10 @@
-import { watchOf } from '../../shared/rule-parts.ts';
+import { watchOf } from '../../shared/thresholds.ts';
 import type { EpisodeCount, EpisodePage, EpisodeRow } from '../../shared/window.ts';
-import { REJECTED } from '../core/batch.ts';
-import { type EpisodeListener, episodeId, trackEpisodes } from '../core/episodes.ts';
-import { EpisodeTable } from '../core/episodes-table.ts';
-import type { CompiledRule } from '../core/route.ts';
-import { Top } from '../core/top.ts';
+import { Top } from '../base/top.ts';
+import { REJECTED } from '../model/batch.ts';
+import { EpisodeTable } from '../model/episode-table.ts';
+import { type EpisodeListener, episodeId, trackEpisodes } from '../model/episodes.ts';
+import type { CompiledRule } from '../model/route.ts';
 import type { Window } from './window.ts';
 
 const STILL_OPEN = -1;

@@ -1,5 +1,5 @@
 import { type Coverage, DEFAULT_WINDOW_READINGS, type WindowProgress, type WindowSpec } from '../../shared/window.ts';
-import type { Cursor, Extent, Source } from '../core/source.ts';
+import type { Cursor, Extent, Source } from '../model/source.ts';
 import type { Chunk } from './chunk.ts';
 import type { ChunkCache } from './chunk-cache.ts';
 import { type Goal, goalOf, isTimeRange, Tail } from './goals.ts';
@@ -25,7 +25,7 @@ export interface Stretch {
   cutShort: Coverage['cutShort'];
 }
 
-export interface Errand {
+export interface QueryContext {
   signal: AbortSignal;
   onProgress(progress: WindowProgress): void;
 }
@@ -41,7 +41,7 @@ function piecesOf({ chunks }: Tail, quota: number): Piece[] {
 }
 
 /** Walks all partitions backwards in rounds: each takes what the cache has, and then reads into it what comes next. */
-export class Gathering {
+export class WindowLoader {
   private readonly tails: Tail[];
   /** How many times as far as it needs a tail asks to go back. It grows where positions hold few readings. */
   private readonly reach = new Map<Tail, number>();
@@ -55,20 +55,20 @@ export class Gathering {
     private readonly cache: ChunkCache,
     extents: Extent[],
     private readonly spec: WindowSpec,
-    private readonly errand: Errand,
+    private readonly context: QueryContext,
   ) {
     this.tails = extents.map((extent) => new Tail(extent));
   }
 
   /** `losesPast`: a first position above 0 means that older readings are gone. */
-  async run(losesPast: boolean): Promise<Stretch> {
-    const { spec, tails, errand } = this;
+  async run(losesPast = false): Promise<Stretch> {
+    const { spec, tails, context } = this;
     const inOrder = isTimeRange(spec) && (await Promise.all(tails.map((tail) => this.isLarge(tail)))).includes(true);
     if (inOrder && spec.to !== undefined) {
       for (const tail of tails) await this.skipPast(tail, spec.to);
     }
     const goal = goalOf(spec, tails, inOrder);
-    while (!this.isFull && (await this.round(goal))) errand.signal.throwIfAborted();
+    while (!this.isFull && (await this.round(goal))) context.signal.throwIfAborted();
 
     const quotas = goal.quotas();
     const isLost = (tail: Tail) => losesPast && tail.isExhausted && tail.extent.first > 0 && goal.reachesPast(tail);
@@ -95,7 +95,7 @@ export class Gathering {
 
   private async skipPast(tail: Tail, time: number): Promise<void> {
     if (this.cached(this.passCached(tail, time))) return;
-    tail.cursor = await seek(this.source, { ...tail.extent, end: tail.cursor }, time, this.errand.signal);
+    tail.cursor = await seek(this.source, { ...tail.extent, end: tail.cursor }, time, this.context.signal);
   }
 
   private before({ extent: { partition, mark }, cursor }: Tail, readings: number): Promise<number> {
@@ -171,7 +171,7 @@ export class Gathering {
   }
 
   private async read(needs: Map<Tail, number>): Promise<void> {
-    const { signal, onProgress } = this.errand;
+    const { signal, onProgress } = this.context;
     const from = new Map<number, Cursor>();
     const until = new Map<number, number>();
     const plan = async ([tail, need]: [Tail, number]) => {

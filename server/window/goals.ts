@@ -1,6 +1,6 @@
 import { DEFAULT_WINDOW_READINGS, type WindowSpec } from '../../shared/window.ts';
-import { shares } from '../core/shares.ts';
-import type { Extent } from '../core/source.ts';
+import { shares } from '../base/arithmetic.ts';
+import type { Extent } from '../model/source.ts';
 import type { Chunk } from './chunk.ts';
 
 const ALL = Number.POSITIVE_INFINITY;

@@ -1,5 +1,5 @@
 import type { Distribution } from '../../shared/window.ts';
-import { firstIndex } from './search.ts';
+import { firstIndex } from '../base/arithmetic.ts';
 
 const MOST_BINS = 100;
 const STEPS_PER_PERCENT = 10;

@@ -1,8 +1,8 @@
 import type { z } from 'zod';
 import type { KeyPage, KeyRow, keysQuerySchema } from '../../shared/window.ts';
-import { REJECTED } from '../core/batch.ts';
-import { Top } from '../core/top.ts';
-import type { Replay } from './past.ts';
+import { Top } from '../base/top.ts';
+import { REJECTED } from '../model/batch.ts';
+import type { Replay } from './replay.ts';
 import type { Window } from './window.ts';
 
 type KeysQuery = z.infer<typeof keysQuerySchema>;

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../../e2e/support/public-data.ts';
-import { REJECTED } from '../core/batch.ts';
-import { liveRig } from '../pipeline/worker/live-episodes.rig.ts';
+import { REJECTED } from '../model/batch.ts';
+import { liveRig } from '../worker/watch.rig.ts';
 import { fileRig, topicRig } from './windows.rig.ts';
 
 const BANDS = ['low', 'middle', 'high'];

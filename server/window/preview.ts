@@ -1,10 +1,12 @@
 import type { Draft, Rule } from '../../shared/rule.ts';
+import type { Totals } from '../../shared/status.ts';
 import type { Preview } from '../../shared/window.ts';
-import { withDraft } from '../core/draft.ts';
-import { route } from '../core/route.ts';
-import { compile } from './compile.ts';
-import { countBands } from './count-bands.ts';
+import { REJECTED } from '../model/batch.ts';
+import { totalsOf } from '../model/checkpoint.ts';
+import { withDraft } from '../model/draft.ts';
+import { route } from '../model/route.ts';
 import { WindowEpisodes } from './episodes.ts';
+import { compile } from './replay.ts';
 import type { Window } from './window.ts';
 
 /** Runs a rule over a window with the very functions that a pipeline uses. */
@@ -39,3 +41,9 @@ export function preview(window: Window, current: Rule, draft: Draft & { countsOn
 
 export const listEpisodes = (window: Window, current: Rule, draft: Draft): WindowEpisodes =>
   run(window, withDraft(current, draft)).episodes(true);
+
+export function countBands(band: Uint8Array, { bands }: Rule): Totals {
+  const counts = new Int32Array(REJECTED + 1);
+  for (let row = 0; row < band.length; row++) counts[band[row]!]!++;
+  return totalsOf(bands, counts, counts[REJECTED]!);
+}

@@ -1,4 +1,4 @@
-import type { Extent, Source } from '../core/source.ts';
+import type { Extent, Source } from '../model/source.ts';
 
 /** Seeking stops when it is about this many readings from the time that it looks for. */
 const NEAR_READINGS = 20_000;

@@ -1,51 +1,46 @@
 // The entry of a window thread.
-import { once } from 'node:events';
-import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import type { PipelineConfig } from '../../shared/pipeline.ts';
-import { failureOf } from '../core/errors.ts';
-import { openSource } from '../sources/open.ts';
+
+import { workerData } from 'node:worker_threads';
+import type { WindowProgress } from '../../shared/window.ts';
+import { serveThread } from '../base/thread.ts';
+import { openSource } from '../connectors/index.ts';
+import type { Plan } from '../model/plan.ts';
 import { answer } from './answer.ts';
-import type { Past } from './past.ts';
-import { isDownload, type Query, type Reply } from './query.ts';
+import type { Query } from './query.ts';
+import type { HistorySnapshot } from './replay.ts';
 import { Windows } from './windows.ts';
 
-/** The answer goes to `port`, and closing that cancels the query. */
-export interface Order extends Pick<Past, 'read' | 'cursors' | 'cutovers'> {
-  query: Query;
-  port: MessagePort;
-  /** Each is sent only once. */
-  newRevisions: Past['revisions'];
+/** How a pipeline's history stands when a query is made. Each revision is sent only once. */
+export interface HistoryUpdate extends Pick<HistorySnapshot, 'read' | 'cursors' | 'cutovers'> {
+  newRevisions: HistorySnapshot['revisions'];
 }
 
-const config: PipelineConfig = workerData;
+export type WindowApi = typeof api;
+
+const plan: Plan = workerData;
 const windows = new Windows(openSource);
-const revisions: Past['revisions'] = [];
+const revisions: HistorySnapshot['revisions'] = [];
+const queries = new Map<number, { cancel: AbortController; parts?: Iterator<string, undefined> }>();
 
-function pastOf({ read, cursors, newRevisions, cutovers }: Order): Past {
-  for (const revision of newRevisions) revisions.push(revision);
-  return { config, read, cursors, revisions: revisions.slice(), cutovers };
-}
+const api = {
+  /** Loads the query's window, and gives the first part of the answer. */
+  async begin(id: number, query: Query, { newRevisions, ...update }: HistoryUpdate): Promise<string | undefined> {
+    for (const revision of newRevisions) revisions.push(revision);
+    const history = { plan, ...update, revisions: revisions.slice() };
+    const cancel = new AbortController();
+    queries.set(id, { cancel });
+    const onProgress = (progress: WindowProgress) => void host.progress(id, progress);
+    const window = await windows.get(query.body, history, { signal: cancel.signal, onProgress });
+    cancel.signal.throwIfAborted();
+    queries.set(id, { cancel, parts: answer(query, window, history)[Symbol.iterator]() });
+    return api.next(id);
+  },
+  next: (id: number) => queries.get(id)?.parts?.next().value,
+  /** Also cancels it. */
+  end(id: number): void {
+    queries.get(id)?.cancel.abort();
+    queries.delete(id);
+  },
+};
 
-async function serve(order: Order): Promise<void> {
-  const { query, port } = order;
-  const past = pastOf(order);
-  const cancel = new AbortController();
-  const { signal } = cancel;
-  const reply = (message: Reply) => port.postMessage(message);
-  // A port hears that the other side has closed only while it listens.
-  port.on('close', () => cancel.abort()).on('message', () => {});
-  try {
-    const window = await windows.get(query.body, past, { signal, onProgress: (progress) => reply({ progress }) });
-    signal.throwIfAborted();
-    for (const part of answer(query, window, past)) {
-      if (!isDownload(query.kind)) return reply({ part, isLast: true });
-      reply({ part, isLast: false });
-      await once(port, 'message', { signal });
-    }
-    reply({ part: '', isLast: true });
-  } catch (error) {
-    reply({ failure: failureOf(error) });
-  }
-}
-
-parentPort!.on('message', serve);
+const host = serveThread<{ progress(id: number, progress: WindowProgress): void }>(api);

@@ -1,6 +1,8 @@
 import { ruleSchema } from '../../shared/rule.ts';
-import { batchOf } from '../pipeline/worker/live-episodes.rig.ts';
-import { detectFile, openFile } from '../sources/file.ts';
+import { detectFile } from '../connectors/file/source.rig.ts';
+import { openFile } from '../connectors/file/source.ts';
+import { planOf } from '../runtime/plan/resolve.ts';
+import { batchOf } from '../worker/watch.rig.ts';
 import { answer } from './answer.ts';
 import { isDownload, QUERY_SCHEMAS } from './query.ts';
 import { Windows } from './windows.ts';
@@ -11,10 +13,12 @@ export const revised = (...steps) => ({
   cutovers: new Map(steps.map(([, cutovers = []], index) => [index + 1, cutovers])),
 });
 
+export const watching = (source) => planOf({ name: 'plant', source, rule: {}, outputs: {} });
+
 function asking(windows, past) {
-  return async (kind, input = {}, errand = {}) => {
+  return async (kind, input = {}, context = {}) => {
     const body = QUERY_SCHEMAS[kind].parse(input);
-    const window = await windows.get(body, past, { signal: new AbortController().signal, onProgress() {}, ...errand });
+    const window = await windows.get(body, past, { signal: new AbortController().signal, onProgress() {}, ...context });
     const text = [...answer({ kind, body }, window, past)].join('');
     return isDownload(kind) ? text : JSON.parse(text);
   };
@@ -38,14 +42,13 @@ export function topicRig(partitions, rule = { threshold: 30 }, { windowBytes, ba
     },
     async close() {},
   };
-  const config = { name: 'plant', source: { kafka: 'in' }, outputs: {} };
-  const past = { config, read: { time: 2 }, cursors: [], ...revised([rule]) };
+  const past = { plan: watching({ kafka: 'in' }), read: { time: 2 }, cursors: [], ...revised([rule]) };
   return { topic, past, ask: asking(new Windows(async () => ({ source }), windowBytes), past) };
 }
 
 export async function fileRig(source, rule, given = {}) {
   const { read } = await detectFile(source.file, given, true);
-  const past = { config: { name: 'plant', source, outputs: {} }, read, cursors: [], ...revised([rule]) };
+  const past = { plan: watching(source), read, cursors: [], ...revised([rule]) };
   return { past, ask: asking(new Windows(() => openFile(source, read)), past) };
 }
 

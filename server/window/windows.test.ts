@@ -1,7 +1,7 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { folderWith } from '../config/folder.rig.ts';
+import { folderWith } from '../base/folder.rig.ts';
 import { SEARCHED_WHOLE_READINGS } from './limits.ts';
 import { fileRig, series, topicRig } from './windows.rig.ts';
 

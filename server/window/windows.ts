@@ -1,18 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { ReadSettings } from '../../shared/read.ts';
 import type { WindowProgress, WindowSpec } from '../../shared/window.ts';
-import { SidestreamError } from '../core/errors.ts';
-import { KeyTable } from '../core/key-table.ts';
-import type { Extent, Source } from '../core/source.ts';
+import { SidestreamError } from '../base/errors.ts';
+import { KeyTable } from '../model/key-table.ts';
+import type { Plan } from '../model/plan.ts';
+import type { Extent, Source } from '../model/source.ts';
 import { ChunkCache } from './chunk-cache.ts';
-import { isContinued, withoutFuture } from './extents.ts';
-import { type Errand, Gathering } from './gather.ts';
+import { type QueryContext, WindowLoader } from './gather.ts';
 import { MAX_PINNED_READINGS, MAX_PINS, MAX_WINDOW_BYTES } from './limits.ts';
-import type { Past } from './past.ts';
+import type { HistorySnapshot } from './replay.ts';
 import { Window } from './window.ts';
-
-export type OpenSource = (config: PipelineConfig, read: ReadSettings) => Promise<{ source: Source }>;
 
 interface Pinned {
   window: Window;
@@ -32,6 +29,19 @@ function rangeOf({ last, spanMs, from, to, all }: WindowSpec): string {
   return JSON.stringify({ last, spanMs, from, to, all: all || undefined });
 }
 
+/** What a paced source has not yet given to the pipeline has not happened. */
+function withoutFuture(extents: Extent[], { plan, cursors }: HistorySnapshot): Extent[] {
+  if (!plan.traits.isPaced) return extents;
+  return extents.map((extent) => {
+    const cursor = cursors.find(({ partition }) => partition === extent.partition);
+    return { ...extent, end: cursor?.position ?? extent.first, mark: cursor?.mark ?? extent.mark };
+  });
+}
+
+/** Whether a partition still holds what it did, and has at most grown. */
+const isContinued = async (source: Source, { end, mark }: Extent, now: Extent) =>
+  now.end >= end && (now.mark === mark || source.holds?.({ position: end, mark }, now));
+
 /** The windows of one pipeline. One is loaded at a time, and those that are pinned answer meanwhile. */
 export class Windows {
   private source: Source | undefined;
@@ -40,15 +50,15 @@ export class Windows {
   private readonly pins = new Map<string, Pinned>();
   /** How each partition stood when it was last read. */
   private readonly extents = new Map<number, Extent>();
-  private readonly waiting = new Set<Errand>();
+  private readonly waiting = new Set<QueryContext>();
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly openSource: OpenSource,
+    private readonly openSource: (plan: Plan, read: ReadSettings) => Promise<{ source: Source }>,
     private readonly windowBytes = MAX_WINDOW_BYTES,
   ) {}
 
-  async get(spec: WindowSpec, past: Past, errand: Errand): Promise<Window> {
+  async get(spec: WindowSpec, past: HistorySnapshot, context: QueryContext): Promise<Window> {
     const range = rangeOf(spec);
     const pinned = this.pins.get(spec.pin ?? '');
     if (pinned && (range === pinned.range || range === NO_RANGE)) return this.use(pinned).narrowedTo(spec.only);
@@ -57,23 +67,23 @@ export class Windows {
     const onProgress = (progress: WindowProgress) => {
       for (const waiting of this.waiting) waiting.onProgress(progress);
     };
-    this.waiting.add(errand);
+    this.waiting.add(context);
     const loading = this.queue
-      .then(() => this.load(spec, range, past, { ...errand, onProgress }))
-      .finally(() => this.waiting.delete(errand));
+      .then(() => this.load(spec, range, past, { ...context, onProgress }))
+      .finally(() => this.waiting.delete(context));
     this.queue = loading.catch(() => {});
     return (await loading).narrowedTo(spec.only);
   }
 
-  private async load(spec: WindowSpec, range: string, past: Past, errand: Errand): Promise<Window> {
-    errand.signal.throwIfAborted();
-    const { config, read } = past;
+  private async load(spec: WindowSpec, range: string, past: HistorySnapshot, context: QueryContext): Promise<Window> {
+    context.signal.throwIfAborted();
+    const { plan, read } = past;
     // Nothing readable has arrived, so there is nothing to show either.
     if (!read) return new Window({ partitions: [], range: { from: 0, to: 0 }, cutShort: null }, new KeyTable());
 
     const cache = await this.cacheFor(read);
     try {
-      this.source ??= (await this.openSource(config, read)).source;
+      this.source ??= (await this.openSource(plan, read)).source;
       const extents = withoutFuture(await this.source.extents(), past);
       const same = [...this.pins.values()].find(
         (pin) => pin.range === range && isDeepStrictEqual(pin.extents, extents),
@@ -83,14 +93,14 @@ export class Windows {
       cache.begin();
       for (const extent of extents) {
         const earlier = this.extents.get(extent.partition);
-        const isKept = earlier && (await isContinued(this.source, config, earlier, extent, errand.signal));
+        const isKept = earlier && (await isContinued(this.source, earlier, extent));
         if (!isKept) cache.forget(extent.partition);
         this.extents.set(extent.partition, extent);
       }
-      const stretch = await new Gathering(this.source, cache, extents, spec, errand).run('kafka' in config.source);
+      const stretch = await new WindowLoader(this.source, cache, extents, spec, context).run(plan.traits.losesPast);
       return this.use({ window: new Window(stretch, cache.keys), range, extents });
     } catch (error) {
-      if (!errand.signal.aborted) await this.closeSource();
+      if (!context.signal.aborted) await this.closeSource();
       throw error;
     } finally {
       this.dropPins(cache);

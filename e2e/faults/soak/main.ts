@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { requireChromium } from '../../../scripts/system.js';
-import { wholeNumber } from '../../../server/cli/run-options.ts';
+import { wholeNumber } from '../../../server/commands/options.ts';
 import type { Rig } from '../../support/rig.ts';
 import { runScript } from '../script.ts';
 import { growthOf, LEAST_MINUTES, TOLERATED_GROWTH } from './level.ts';

@@ -5,7 +5,7 @@ import {
   sampleRequestSchema,
   startChoiceSchema,
 } from '../../../shared/setup.ts';
-import { SidestreamError } from '../../core/errors.ts';
+import { SidestreamError } from '../../base/errors.ts';
 import { readJson } from '../read-json.ts';
 import type { Wizard } from './wizard.ts';
 

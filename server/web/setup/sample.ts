@@ -1,15 +1,12 @@
-import type { PipelineConfig } from '../../../shared/pipeline.ts';
-import { connectionOf } from '../../../shared/pipeline-parts.ts';
 import type { ReadSettings } from '../../../shared/read.ts';
 import type { Sample, SampleRecord } from '../../../shared/setup.ts';
 import { DEFAULT_WINDOW_READINGS } from '../../../shared/window.ts';
-import { type Batch, REJECTED } from '../../core/batch.ts';
-import { shownReading } from '../../core/shown.ts';
-import type { Cursor, Source } from '../../core/source.ts';
-import { type Proposal, propose } from '../../formats/detect.ts';
-import { proposeFile } from '../../sources/file.ts';
-import { sampleTopic } from '../../sources/kafka-sample.ts';
-import { openSource } from '../../sources/open.ts';
+import { openSource } from '../../connectors/index.ts';
+import { proposeSource } from '../../detect/detect.ts';
+import { type Batch, REJECTED } from '../../model/batch.ts';
+import type { Plan } from '../../model/plan.ts';
+import { shownReading } from '../../model/shown.ts';
+import type { Cursor, Source } from '../../model/source.ts';
 import { distributionOf } from '../../window/histogram.ts';
 import { textForForm } from '../wording.ts';
 
@@ -22,13 +19,13 @@ function recordOf(batch: Batch, row: number): SampleRecord {
   return { text, key, time, value: Number.isNaN(value) ? null : value, reason: null };
 }
 
-/** A topic's newest records, or a file from its top. */
-async function stretchOf(source: Source, isTopic: boolean) {
+/** Where a pipeline that only watches would start: at a topic's newest records, or at a file's top. */
+async function stretchOf(source: Source, { backlog }: Plan) {
   const extents = (await source.extents()).filter(({ first, end }) => first < end);
   const from = new Map<number, Cursor>();
-  const share = Math.ceil(DEFAULT_WINDOW_READINGS / extents.length);
+  const share = Math.ceil(backlog / extents.length);
   for (const { partition, first, end, mark } of extents) {
-    const position = isTopic ? await source.before(partition, { position: end, mark }, share) : first;
+    const position = Number.isFinite(share) ? await source.before(partition, { position: end, mark }, share) : first;
     from.set(partition, { position, mark });
   }
   const until = new Map(extents.map(({ partition, end }) => [partition, end]));
@@ -36,12 +33,12 @@ async function stretchOf(source: Source, isTopic: boolean) {
 }
 
 /** Reads with the pipeline's own reader, so that what the page shows is what a pipeline would do. */
-async function readSome(config: PipelineConfig, read: ReadSettings) {
+async function readSome(plan: Plan, read: ReadSettings) {
   const found = { records: [] as SampleRecord[], in: 0, rejected: 0, isWhole: false };
   const values: number[] = [];
-  const { source } = await openSource(config, read);
+  const { source } = await openSource(plan, read);
   try {
-    const { from, until, isWhole } = await stretchOf(source, 'kafka' in config.source);
+    const { from, until, isWhole } = await stretchOf(source, plan);
     found.isWhole = isWhole;
     let bytes = 0;
     for await (const batch of source.read(from, { until, signal: new AbortController().signal })) {
@@ -64,21 +61,15 @@ async function readSome(config: PipelineConfig, read: ReadSettings) {
   return { ...found, ...distributionOf(Float64Array.from(values).sort()) };
 }
 
-async function proposalFor(config: PipelineConfig): Promise<Proposal> {
-  const { source, read } = config;
-  if ('file' in source) return proposeFile(source.file, read);
-  return propose(await sampleTopic(connectionOf(config), (source as { kafka: string }).kafka), read, true);
-}
-
 /** What the command line would detect in a topic or a file, and how its records read with that. */
-export async function takeSample(config: PipelineConfig): Promise<Sample> {
-  const { read, candidates, notes, problem = null, records } = await proposalFor(config);
+export async function takeSample(plan: Plan): Promise<Sample> {
+  const { read, candidates, notes, problem = null, records } = await proposeSource(plan);
   // While something is unclear, the records are shown but no value is read from them.
   const sample = {
     read,
     candidates,
     notes: notes.map(textForForm),
-    ...(await readSome(config, problem ? { ...read, value: undefined } : read)),
+    ...(await readSome(plan, problem ? { ...read, value: undefined } : read)),
   };
   if (records > 0) return { ...sample, problem: problem && { ...problem, message: textForForm(problem.message) } };
   const message =

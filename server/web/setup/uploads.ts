@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
-import { mkdir, readdir, rm, stat } from 'node:fs/promises';
+import { mkdir, rm, stat } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { SidestreamError } from '../../core/errors.ts';
+import { SidestreamError } from '../../base/errors.ts';
+import { namesIn } from '../../runtime/stored/folder.ts';
 import { Refusal } from '../errors.ts';
 import { MAX_UPLOAD_MB, MAX_UPLOADS_AT_ONCE, MAX_WAITING_UPLOADS, UPLOAD_KEPT_MS } from '../limits.ts';
 
@@ -18,9 +19,6 @@ const plainName = (name: string) =>
     .replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '-')
     .slice(-KEPT_NAME_LENGTH)
     .replace(/^[^\p{L}\p{N}]+|\.+$/gu, '') || 'upload';
-
-/** The names in a folder that may not have been made yet. */
-export const namesIn = (folder: string): Promise<string[]> => readdir(folder).catch(() => []);
 
 /** Files that were dropped on the page and have not become a pipeline yet, each in a folder named by its id. */
 export class Uploads {

@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { Connection } from '../../../shared/connection.ts';
 import type { PipelineConfig } from '../../../shared/pipeline.ts';
-import { connectionOf } from '../../../shared/pipeline-parts.ts';
 import {
   isInternalTopic,
   type NewPipeline,
@@ -10,17 +9,20 @@ import {
   type SampleRequest,
   type Setup,
 } from '../../../shared/setup.ts';
-import { checkPipeline } from '../../config/check.ts';
-import { completeConnection, defaultBrokers } from '../../config/environment.ts';
-import { InvalidPipeline, type Mistake } from '../../config/mistakes.ts';
-import { SidestreamError } from '../../core/errors.ts';
-import type { Log } from '../../core/log.ts';
-import type { Pipeline } from '../../pipeline/handle.ts';
+import { SidestreamError } from '../../base/errors.ts';
+import type { Log } from '../../base/log.ts';
+import { InvalidSettings, type Mistake } from '../../base/mistakes.ts';
+import { connectionOf } from '../../model/plan.ts';
+import type { Pipeline } from '../../runtime/pipeline.ts';
+import { checkPipeline } from '../../runtime/plan/check.ts';
+import { completeConnection, defaultBrokers } from '../../runtime/plan/environment.ts';
+import { planOf } from '../../runtime/plan/resolve.ts';
+import { type NewFiles, sourcePathOf } from '../../runtime/stored/folder.ts';
+import type { Placement } from '../../runtime/stored/pipeline-file.ts';
+import { StoredPipelines } from '../../runtime/stored/pipelines.ts';
 import { MAX_SAMPLES_AT_ONCE } from '../limits.ts';
 import type { WizardOptions } from '../options.ts';
-import type { Placement } from './pipeline-file.ts';
-import { type NewFiles, sourcePathOf } from './stored-folder.ts';
-import { StoredPipelines } from './stored-pipelines.ts';
+import { storedForPage } from '../wording.ts';
 import { MAX_UPLOAD_BYTES, Uploads } from './uploads.ts';
 
 /** A name that goes into a downloaded pipeline file must hold no folder, variable or line break. */
@@ -47,7 +49,7 @@ export class Wizard {
     private readonly options: WizardOptions,
     log: Log,
   ) {
-    this.connections = [...pipelines.values()].flatMap(({ config }) => (config.brokers ? [connectionOf(config)] : []));
+    this.connections = [...pipelines.values()].flatMap(({ plan }) => (plan.brokers ? [connectionOf(plan)] : []));
     // No pipeline's own folder can have an @ in its name.
     this.uploads = new Uploads(resolve(options.state, '@uploads'));
     this.stored = new StoredPipelines(
@@ -60,7 +62,11 @@ export class Wizard {
   }
 
   describe(): Setup {
-    return { brokers: this.brokers() ?? [], maxUploadBytes: MAX_UPLOAD_BYTES, stored: this.stored.list() };
+    return {
+      brokers: this.brokers() ?? [],
+      maxUploadBytes: MAX_UPLOAD_BYTES,
+      stored: this.stored.list().map(storedForPage),
+    };
   }
 
   async topics(): Promise<string[]> {
@@ -82,7 +88,7 @@ export class Wizard {
           ? { source: { kafka: source.topic }, brokers: this.requireBrokers() }
           : { source: { file: await this.uploads.pathOf(source.upload) } };
       const { takeSample } = await import('./sample.ts');
-      return await takeSample(this.logIn(checkPipeline({ name: 'sample', read, ...placement }, '.')));
+      return await takeSample(planOf(this.logIn(checkPipeline({ name: 'sample', read, ...placement }, '.'))));
     } finally {
       this.sampling--;
     }
@@ -90,7 +96,7 @@ export class Wizard {
 
   async create(request: NewPipeline): Promise<void> {
     const { id = randomUUID(), name, source, speed, topics, fileName, resume, reset } = request;
-    const { pipelineFileOf } = await import('./pipeline-file.ts');
+    const { pipelineFileOf } = await import('../../runtime/stored/pipeline-file.ts');
     if (speed && 'topic' in source) {
       throw new SidestreamError('usage', 'invalid_request', 'Only a file can be replayed. Leave out speed.');
     }
@@ -108,7 +114,7 @@ export class Wizard {
       return { ...files({ file: sourcePathOf(path), speed }), upload };
     };
     await this.stored.create(name, id, prepare, { resume, reset }).catch((error: unknown) => {
-      throw error instanceof InvalidPipeline ? new InvalidPipeline(error.mistakes.map(inRequest)) : error;
+      throw error instanceof InvalidSettings ? new InvalidSettings(error.mistakes.map(inRequest)) : error;
     });
   }
 

@@ -1,0 +1,97 @@
+import { Command } from 'commander';
+import type { PipelineInput } from '../../../shared/pipeline.ts';
+import { SidestreamError } from '../../base/errors.ts';
+import { interrupted } from '../interrupted.ts';
+import { addRunOptions, positiveNumber, type RunFlags } from '../options.ts';
+
+interface Flags extends RunFlags {
+  kafka?: boolean;
+  rate?: number;
+}
+
+const DEMOS = {
+  sensors: {
+    read: {
+      format: 'csv',
+      columns: ['sensor', 'time', 'temperature'],
+      key: 'sensor',
+      time: 'time',
+      value: 'temperature',
+      unit: '°C',
+    },
+    rule: { threshold: 30, watch: { band: 'high', deadband: 1, hold: '5s' } },
+  },
+  stocks: {
+    read: { format: 'json', key: 'name', time: null, value: 'price' },
+    rule: { threshold: 50, equal: 'high' },
+  },
+} satisfies Record<string, Partial<PipelineInput>>;
+
+function demoPipeline(generator: keyof typeof DEMOS, flags: Flags) {
+  const { kafka, brokers, workers, from } = flags;
+  const isFirst = generator === 'sensors';
+  const name = flags.name ? `${flags.name}${isFirst ? '' : `-${generator}`}` : generator;
+  const generated = { generator, rate: isFirst ? flags.rate : undefined };
+  const topic = `demo-${name}`;
+  const to = (band: string) => (kafka ? [{ kafka: `${topic}-${band}` }] : []);
+  const outputs = { high: { takes: 'high', main: true, to: to('high') }, low: { takes: 'low', to: to('low') } };
+  const source = kafka ? { kafka: topic } : generated;
+  return { generated, topic, pipeline: { ...DEMOS[generator], name, brokers, workers, from, source, outputs } };
+}
+
+async function demo(flags: Flags, command: Command): Promise<void> {
+  if (command.args.length > 0) {
+    throw new SidestreamError(
+      'usage',
+      'wrong_call',
+      `There is no command ${command.args[0]}. Use demo, run, split, feed or check.`,
+    );
+  }
+  const signal = interrupted();
+  const [{ checkPipeline }, { serve }, { createLog }] = await Promise.all([
+    import('../../runtime/plan/check.ts'),
+    import('../serve.ts'),
+    import('../../base/log.ts'),
+  ]);
+  const log = createLog();
+  const needsBroker = flags.kafka && !flags.brokers && !process.env.KAFKA_BROKERS;
+  const local = needsBroker ? await (await import('./local-kafka.ts')).startLocalKafka(log) : undefined;
+  // The local broker is not the cluster that any KAFKA_TLS and KAFKA_SASL variables are meant for.
+  if (local) for (const name of Object.keys(process.env)) if (/^KAFKA_(TLS|SASL)/.test(name)) delete process.env[name];
+  try {
+    const demos = (['sensors', 'stocks'] as const).map((generator) =>
+      demoPipeline(generator, { ...flags, brokers: local?.brokers ?? flags.brokers }),
+    );
+    const configs = demos.map(({ pipeline }) => checkPipeline(pipeline, '.'));
+    if (flags.kafka) {
+      const { createFedTopic, feed, feedPipeline } = await import('../feed/feed.ts');
+      for (const { generated, topic, pipeline } of demos) {
+        const feeding = feedPipeline(generated, topic, pipeline.brokers);
+        await createFedTopic(feeding);
+        feed(feeding, { signal }).catch(
+          (error) => signal.aborted || log.error(`The demo's feed has stopped: ${error.message}`),
+        );
+      }
+    }
+    await serve(configs, { ...flags, demoBrokers: local?.brokers }, log, signal);
+  } finally {
+    await local?.stop();
+  }
+}
+
+export function demoCommand(): Command {
+  const command = new Command('demo')
+    .description('watch generated sensors and stocks (the default command)')
+    .option('--kafka', 'go through real Kafka: --brokers, or else a local one, which needs Java and Maven')
+    .option('--rate <number>', 'sensor readings a second (default: 24)', positiveNumber);
+  return addRunOptions(command)
+    .addHelpText(
+      'after',
+      `
+Examples:
+  sidestream demo --rate 1000
+  sidestream demo --kafka
+  sidestream demo --kafka --brokers localhost:9092`,
+    )
+    .action(demo);
+}

@@ -1,0 +1,78 @@
+import { once } from 'node:events';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { failureOf, messageOf, SidestreamError } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
+import { sinksOf } from '../model/plan.ts';
+import type { Pipeline } from '../runtime/pipeline.ts';
+import { startPipeline, trial } from '../runtime/pipeline.ts';
+import { checkTogether } from '../runtime/plan/check.ts';
+import type { WizardOptions } from '../web/options.ts';
+import type { Dashboard } from '../web/server.ts';
+import { interrupted } from './interrupted.ts';
+import type { RunFlags } from './options.ts';
+
+/** Within the 10 s that a container is given. Ending without a last commit is as safe as any crash. */
+const STOP_DEADLINE_MS = 7000;
+
+/** Without the dashboard, this is the only place where rejected records show. */
+function tellTotals(pipeline: Pipeline, log: Log): void {
+  const { state, totals } = pipeline.status();
+  if (state !== 'finished') return;
+  const counts = [['in', totals.in], ...Object.entries(totals.bands), ['rejected', totals.rejected]];
+  log.info(`${pipeline.plan.name}: Finished: ${counts.map(([name, count]) => `${count} ${name}`).join(', ')}.`);
+}
+
+/**
+ * Resolves when all pipelines are done, to whether any failed. One failure leaves the others running; it rejects when
+ * none is left, or when one turns out to have been called wrongly before it began.
+ */
+async function outcomeOf(pipelines: Pipeline[], log: Log): Promise<boolean> {
+  let failures = 0;
+  const watch = (pipeline: Pipeline) =>
+    pipeline.done.then(
+      () => tellTotals(pipeline, log),
+      (error) => {
+        const { kind } = failureOf(error);
+        if (++failures === pipelines.length || (kind === 'usage' && pipeline.status().inForce === 0)) throw error;
+        log.error(`${pipeline.plan.name}: ${messageOf(error)}`);
+      },
+    );
+  await Promise.all(pipelines.map(watch));
+  return failures > 0;
+}
+
+/** Runs pipelines until they end or the user interrupts, and then lets them commit and leave. */
+export async function serve(
+  configs: PipelineConfig[],
+  flags: RunFlags & WizardOptions,
+  log: Log,
+  signal = interrupted(),
+): Promise<void> {
+  checkTogether(configs);
+  const pipelines = new Map<string, Pipeline>();
+  let dashboard: Dashboard | undefined;
+  try {
+    for (const config of configs) pipelines.set(config.name, await startPipeline(config, flags, log));
+    const given = [...pipelines.values()];
+    const outcome = outcomeOf(given, log);
+    outcome.catch(() => {});
+    const stopped = signal.aborted ? Promise.resolve(false) : once(signal, 'abort').then(() => false);
+    if (flags.dashboard) {
+      dashboard = await (await import('../web/server.ts')).startDashboard(pipelines, flags, log);
+      // No address is offered by a command that is about to exit. A failure needs a turn to reach `outcome`.
+      await Promise.race([outcome, stopped, Promise.allSettled(given.map(trial)).then(() => nextTurn())]);
+      // Where an output goes to the console, stdout holds its records and nothing else.
+      const stream = configs.flatMap(sinksOf).includes('console') ? process.stderr : process.stdout;
+      stream.write(`Dashboard: ${dashboard.url}\n`);
+    }
+
+    const anyFailed = await Promise.race([stopped, dashboard ? outcome.then(() => stopped) : outcome]);
+    if (anyFailed) throw new SidestreamError('fatal', 'pipeline_failed', 'A pipeline failed; the log says why.');
+  } finally {
+    const stopping = Promise.all([...pipelines.values()].map((pipeline) => pipeline.stop())).then(() =>
+      dashboard?.close(),
+    );
+    await Promise.race([stopping, sleep(STOP_DEADLINE_MS, undefined, { ref: false })]);
+  }
+}

@@ -1,0 +1,23 @@
+import { Command } from 'commander';
+import { addReadOptions, addRuleOptions } from '../read-options.ts';
+
+export function splitCommand(): Command {
+  const command = new Command('split')
+    .description('split a file at a threshold and print the counts')
+    .argument('<file>', 'a CSV or JSON file, or - for standard input')
+    .option('--out <folder>', "write one file for each band and one for rejects, each with the input's header")
+    .option('--json', 'print the counts as JSON');
+  return addReadOptions(addRuleOptions(command))
+    .addHelpText(
+      'after',
+      `
+Examples:
+  sidestream split readings.csv --threshold 30 --out sides
+  sidestream split weather.csv --value temp_max --threshold 0,25 --bands frost,mild,hot
+  zcat readings.jsonl.gz | sidestream split - --threshold 30 --json`,
+    )
+    .action(async (file: string, options) => {
+      const { split } = await import('./run.ts');
+      await split(file, options);
+    });
+}

@@ -1,0 +1,71 @@
+import { type Stats, statSync } from 'node:fs';
+import { type FileHandle, mkdir, open } from 'node:fs/promises';
+import { extname, join } from 'node:path';
+import { ascii } from '../../base/ascii.ts';
+import { messageOf, SidestreamError } from '../../base/errors.ts';
+import type { Batch } from '../../model/batch.ts';
+import { isSameFile, refuseLeftovers } from './leftovers.ts';
+import { BandWriter } from './writer.ts';
+
+const { CARRIAGE_RETURN, LINE_FEED } = ascii;
+
+const TEXT_EXTENSIONS = /^\.(?:csv|tsv|tab|txt|dat|log|psv)$/i;
+const OUTPUT_EXTENSIONS = new RegExp(`${TEXT_EXTENSIONS.source}|^\\.jsonl$`, 'i');
+
+interface Input {
+  file: string;
+  stats: Stats;
+  isJson: boolean;
+  header: Buffer;
+  firstBatch: Batch;
+}
+
+function extensionOf({ file, isJson }: Input): string {
+  if (isJson) return '.jsonl';
+  return TEXT_EXTENSIONS.test(extname(file)) ? extname(file) : '.csv';
+}
+
+function endsLinesWithReturn({ isJson, firstBatch: { data, end, length } }: Input): boolean {
+  const at = length > 0 && end[0]! < data.size ? end[0]! : 0;
+  return !isJson && data.bytes[at] === CARRIAGE_RETURN && data.bytes[at + 1] === LINE_FEED;
+}
+
+function refuseInput(path: string, { stats }: Input): void {
+  if (!isSameFile(statSync(path, { throwIfNoEntry: false }), stats)) return;
+  throw new SidestreamError('usage', 'output_is_input', `${path} is the input. Give another folder with --out.`);
+}
+
+/** One file for each band, and one for rejects. */
+export class BandFiles {
+  readonly writer: BandWriter;
+
+  private constructor(
+    readonly paths: string[],
+    private readonly handles: FileHandle[],
+    input: Input,
+  ) {
+    const files = handles.map(({ fd }, index) => ({ path: paths[index]!, descriptor: fd }));
+    this.writer = new BandWriter({ files, isJson: input.isJson, hasReturns: endsLinesWithReturn(input) });
+    this.writer.addHeader(input.header);
+  }
+
+  static async open(folder: string, bands: string[], input: Input): Promise<BandFiles> {
+    const paths = [...bands, 'rejected'].map((name) => join(folder, name + extensionOf(input)));
+    try {
+      await mkdir(folder, { recursive: true });
+      for (const path of paths) refuseInput(path, input);
+      refuseLeftovers(folder, paths, input.stats, OUTPUT_EXTENSIONS);
+      const handles = [];
+      for (const path of paths) handles.push(await open(path, 'w'));
+      return new BandFiles(paths, handles, input);
+    } catch (cause) {
+      if (cause instanceof SidestreamError) throw cause;
+      const message = `Cannot write to the folder ${folder} (${messageOf(cause)}). Give another with --out.`;
+      throw new SidestreamError('usage', 'file_unwritable', message, { cause });
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.writer.flush().finally(() => Promise.all(this.handles.map((handle) => handle.close())));
+  }
+}

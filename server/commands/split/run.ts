@@ -1,0 +1,94 @@
+import { createReadStream, fstatSync, type Stats } from 'node:fs';
+import type { OptionValues } from 'commander';
+import type { ReadSettings } from '../../../shared/read.ts';
+import { type Rule, ruleSchema } from '../../../shared/rule.ts';
+import { SidestreamError } from '../../base/errors.ts';
+import { parseSettings } from '../../base/mistakes.ts';
+import { tuneEngine } from '../../base/thread.ts';
+import { refuseBinaryFormat, sampleOf } from '../../connectors/file/rows.ts';
+import { openStreamText, openText, statReadable, type Text } from '../../connectors/file/text.ts';
+import { detectFrom } from '../../detect/detect.ts';
+import { describeRead, propose } from '../../detect/propose.ts';
+import { flagOf, readSettingsOf, ruleInputOf } from '../read-options.ts';
+import { BandFiles } from './files.ts';
+import { Progress } from './progress.ts';
+import { LEAST_SHARED_BYTES, splitSections } from './sections.ts';
+import { Splitter } from './splitter.ts';
+
+const STANDARD_INPUT = '-';
+
+function ruleOf(options: OptionValues): Rule {
+  const input = ruleInputOf(options);
+  if (input.threshold === undefined) {
+    throw new SidestreamError('usage', 'threshold_missing', 'Say where to split, such as --threshold 30.');
+  }
+  return parseSettings(ruleSchema, input, 'invalid_rule', flagOf);
+}
+
+async function openInput(file: string, encoding: string | undefined): Promise<{ text: Text; stats: Stats }> {
+  if (file === STANDARD_INPUT) {
+    const stats = fstatSync(0);
+    if (stats.isDirectory()) throw new SidestreamError('usage', 'file_is_folder', 'Standard input is a folder.');
+    return { text: await openStreamText(process.stdin, encoding), stats };
+  }
+  const stats = statReadable(file, file);
+  return {
+    text: await (stats.isFile() ? openText(file, encoding) : openStreamText(createReadStream(file), encoding)),
+    stats,
+  };
+}
+
+async function detectRead(text: Text, given: ReadSettings): Promise<ReadSettings> {
+  // Routing needs neither key nor time, so they are not looked for, and not read.
+  refuseBinaryFormat(given);
+  const detection = await detectFrom((bytes) => sampleOf(text, bytes), { key: null, time: null, ...given }, true);
+  for (const note of detection?.notes ?? []) console.error(`Note: ${note}`);
+  if (!detection) {
+    // With no reading to go by, a lone header or an empty array must still be told from rows to reject.
+    const layout = (await propose(await sampleOf(text), given, false)).read;
+    return { ...layout, value: given.value ?? 1, key: null, time: null };
+  }
+  const read = { ...detection.read, key: null, time: null };
+  console.error(`Reading ${describeRead(read)}`);
+  return read;
+}
+
+export async function split(file: string, options: OptionValues): Promise<void> {
+  tuneEngine();
+  const rule = ruleOf(options);
+  const given = readSettingsOf(options);
+  const { text, stats } = await openInput(file, given.encoding);
+  const progress = new Progress(process.stderr);
+  let splitter: Splitter;
+  let files: BandFiles | undefined;
+  try {
+    const read = await detectRead(text, given);
+    splitter = await Splitter.open(text, read, rule);
+    const showProgress = () => progress.show(splitter.next, text.size());
+
+    const firstBatch = await splitter.step();
+    const input = { file, stats, isJson: read.format === 'json', header: splitter.rows.header, firstBatch };
+    if (options.out !== undefined) files = await BandFiles.open(options.out, rule.bands, input);
+    const writer = files?.writer;
+    writer?.add(firstBatch);
+
+    // Each thread would make its own copy of a text that had to be converted.
+    if (file !== STANDARD_INPUT && stats.size >= LEAST_SHARED_BYTES && text.size() === stats.size) {
+      await writer?.flush();
+      await splitSections(splitter, { file, read, rule, targets: writer?.targets }, showProgress);
+    }
+    while (!splitter.sawEnd) {
+      await writer?.send();
+      const batch = await splitter.step();
+      writer?.add(batch);
+      showProgress();
+    }
+  } finally {
+    progress.clear();
+    text.close();
+    await files?.close();
+  }
+  const { tally } = splitter;
+  for (const line of tally.explainRejects()) console.error(line);
+  console.log(options.json ? JSON.stringify(tally.totals()) : await tally.table(files?.paths));
+}

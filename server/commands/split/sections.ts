@@ -1,0 +1,60 @@
+import { availableParallelism } from 'node:os';
+import { ascii } from '../../base/ascii.ts';
+import { ByteWriter } from '../../base/byte-writer.ts';
+import { startThread, type Thread } from '../../base/thread.ts';
+import type { Text } from '../../connectors/file/text.ts';
+import type { Splitter } from './splitter.ts';
+import type { SectionApi, ThreadPlan } from './thread-main.ts';
+
+/** A smaller file is done before threads would be up to speed. */
+export const LEAST_SHARED_BYTES = 64 << 20;
+const SECTION_BYTES = 4 << 20;
+const LONGEST_LINE_BYTES = 64 << 10;
+/** With more, they would only wait for their turn to write. */
+const MAX_THREADS = 4;
+
+/** Each begins after a line ending. The end of the text is left out, and all of it after a very long line. */
+function* sectionsOf(text: Text, start: number) {
+  const probe = new ByteWriter();
+  for (let from = start; from + 2 * SECTION_BYTES < text.size(); ) {
+    probe.size = 0;
+    text.append(probe, from + SECTION_BYTES, LONGEST_LINE_BYTES);
+    const lineEnd = probe.written().indexOf(ascii.LINE_FEED);
+    if (lineEnd < 0) return;
+    const until = from + SECTION_BYTES + lineEnd + 1;
+    yield { from, until };
+    from = until;
+  }
+}
+
+/**
+ * Moves a splitter through most of a file, with a thread for each core. That a section begins between two records is
+ * a guess, since a record may have several lines. So its rows count only if the section before ended just there, and
+ * after a wrong guess the rest is left to the splitter.
+ */
+export async function splitSections(splitter: Splitter, plan: ThreadPlan, onProgress: () => void): Promise<void> {
+  const sections = sectionsOf(splitter.text, splitter.next);
+  let turn = Promise.resolve(true);
+
+  async function work({ call }: Thread<SectionApi>): Promise<void> {
+    // Leaving this loop ends the sections for all threads.
+    for (const section of sections) {
+      turn = Promise.all([call.split(section.from, section.until), turn]).then(
+        async ([{ next, counted }, wasRight]) => {
+          if (!wasRight || section.from !== splitter.next) return false;
+          await call.write();
+          splitter.next = next;
+          splitter.tally.absorb(counted);
+          onProgress();
+          return true;
+        },
+      );
+      if (!(await turn)) return;
+    }
+  }
+
+  const threads = Array.from({ length: Math.min(availableParallelism(), MAX_THREADS) }, () =>
+    startThread<SectionApi>(new URL('../split/thread-main.js', import.meta.url), plan),
+  );
+  await Promise.all(threads.map(work)).finally(() => Promise.all(threads.map(({ worker }) => worker.terminate())));
+}

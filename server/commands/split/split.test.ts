@@ -1,0 +1,185 @@
+import { linkSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Readable } from 'node:stream';
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../../../e2e/support/public-data.ts';
+import { fileOf } from '../../connectors/file/source.rig.ts';
+import { splitCommand } from './command.ts';
+import { Progress } from './progress.ts';
+
+afterEach(() => vi.restoreAllMocks());
+
+async function split(file, flags, ...more) {
+  const [out, log] = [[], []];
+  vi.spyOn(console, 'log').mockImplementation((line) => out.push(line));
+  vi.spyOn(console, 'error').mockImplementation((line) => log.push(line));
+  const command = splitCommand()
+    .exitOverride()
+    .configureOutput({ writeErr: () => {} });
+  await command.parseAsync([file, ...flags.split(' '), ...more], { from: 'user' });
+  return { out: out.join('\n'), log: log.join('\n') };
+}
+
+const counts = async (file, flags) => JSON.parse((await split(file, `--json ${flags}`)).out);
+
+async function filesOf(file, flags, folder = join(dirname(file), 'out', 'new')) {
+  await split(file, flags, '--out', folder);
+  return Object.fromEntries(readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), 'utf8')]));
+}
+
+test.for([
+  ['nab_machine_temperature.csv', 'value', 50, 22695, 22010, 685, 0],
+  ['nab_ambient_temperature.csv', 'value', 80, 7267, 58, 7209, 0],
+  ['noaa_weather.csv', 'temp_max', 25, 2922, 601, 2321, 0],
+  ['coinbase_ticker.jsonl', 'price', 1, 107, 15, 92, 0],
+  ['flink_sensor.txt', '3', 30, 12, 8, 4, 0],
+  ['debezium_products.jsonl', 'after.weight', 1, 16, 7, 8, 1],
+  ['1brc_rounding.txt', '2', 20, 20128, 7651, 12477, 0],
+  ['1brc_complex-utf8.txt', '2', 20, 46, 10, 36, 0],
+])('%s gives its known counts', async ([name, value, threshold, all, high, low, rejected], { skip }) => {
+  skip(!hasPublicData, NO_PUBLIC_DATA);
+  const totals = await counts(publicFile(`data/${name}`), `--value ${value} --threshold ${threshold}`);
+  expect(totals).toEqual({ in: all, bands: { low, high }, rejected });
+});
+
+describe('counts', () => {
+  const READINGS = 'k,v\na,-5\na,30\na,35\na,45\na,ERR\n';
+
+  test('as JSON', async () => {
+    expect((await split(fileOf(READINGS), '--threshold 30 --json')).out).toBe(
+      '{"in":5,"bands":{"low":2,"high":2},"rejected":1}',
+    );
+  });
+
+  test('as a table, with an example of what was rejected', async () => {
+    const { out, log } = await split(fileOf(READINGS), '--threshold 30');
+    expect(out).toBe('in        5\nlow       2   40.0%\nhigh      2   40.0%\nrejected  1   20.0%');
+    expect(log).toContain('Rejected 1 as value not a number, first at byte 24: a,ERR');
+  });
+
+  test('for several bands, and with equal values going up', async () => {
+    const { bands } = await counts(fileOf(READINGS), '--threshold -1,30 --threshold 40 --bands a,b,c,d --equal high');
+    expect(bands).toEqual({ a: 1, b: 0, c: 2, d: 1 });
+  });
+
+  test('with reading flags', async () => {
+    const flags = '--threshold 30 --delimiter tab --decimal , --missing -200 --no-header --skip 1 --value 2';
+    expect(await counts(fileOf('title\na\t1,234\na\t-200\n'), flags)).toEqual({
+      in: 2,
+      bands: { low: 1, high: 0 },
+      rejected: 1,
+    });
+  });
+
+  test.each(['', '\n', 'k,load\n', '[]'])('are zero for %j', async (contents) => {
+    expect(await counts(fileOf(contents), '--threshold 30')).toEqual({
+      in: 0,
+      bands: { low: 0, high: 0 },
+      rejected: 0,
+    });
+  });
+});
+
+describe('--out', () => {
+  test("writes each band and the rejects with the input's header and line endings", async () => {
+    const files = await filesOf(
+      fileOf('Title\r\nk;v\r\n"a\nb"; 35,0\r\n\r\nc;5\r\nd;\r\ne;31', 'in.txt'),
+      '--threshold 30',
+    );
+    expect(files).toEqual({
+      'high.txt': 'k;v\r\n"a\nb"; 35,0\r\ne;31\r\n',
+      'low.txt': 'k;v\r\nc;5\r\n',
+      'rejected.txt': 'k;v\r\nd;\r\n',
+    });
+  });
+
+  test('writes JSON one record to a line', async () => {
+    const file = fileOf('[\n {\n  "v": 35,\n  "n": 123456789012345678\n },\n {"v":5,\n "k":"a"}\n]', 'in.json');
+    expect(await filesOf(file, '--threshold 30')).toEqual({
+      'high.jsonl': '{"v": 35,"n": 123456789012345678}\n',
+      'low.jsonl': '{"v":5,"k":"a"}\n',
+      'rejected.jsonl': '',
+    });
+  });
+
+  test.each([
+    ['fewer bands', 'k,v\na,35\n', /: mid\.csv\. Move/],
+    ['another format', '{"v":35}', /: high\.csv, low\.csv, mid\.csv, rejected\.csv\. Move/],
+  ])('refuses to leave old files beside those of a run with %s, and changes nothing', async (_, next, message) => {
+    const file = fileOf('k,v\na,5\n');
+    const folder = join(dirname(file), 'out');
+    const bands = '--threshold 0,30 --bands low,mid,high';
+    const before = await filesOf(file, bands, folder);
+    await expect(filesOf(fileOf(next), '--threshold 30', folder)).rejects.toThrow(message);
+    for (const [name, text] of Object.entries(before)) expect(readFileSync(join(folder, name), 'utf8')).toBe(text);
+    expect(await filesOf(file, bands, folder)).toEqual(before);
+  });
+
+  test('replaces its own files beside the input', async () => {
+    const file = fileOf('k,v\na,35\n');
+    await filesOf(file, '--threshold 30', dirname(file));
+    expect(await filesOf(file, '--threshold 40', dirname(file))).toMatchObject({ 'low.csv': 'k,v\na,35\n' });
+  });
+
+  test('runs again beside a file that was made from its results', async () => {
+    const file = fileOf('k,v\na,35\n');
+    const [summary, rejects] = ['summary.csv', 'rejected.csv'].map((name) => join(dirname(file), name));
+    await filesOf(file, '--threshold 30', dirname(file));
+    await vi.waitUntil(() => {
+      rmSync(summary, { force: true });
+      writeFileSync(summary, '1');
+      return statSync(summary).birthtimeMs > statSync(rejects).birthtimeMs;
+    });
+    expect(await filesOf(file, '--threshold 40', dirname(file))).toMatchObject({ 'summary.csv': '1' });
+  });
+
+  test('never overwrites the input, under any name', async () => {
+    const file = fileOf('k,v\na,35\n');
+    linkSync(file, join(dirname(file), 'high.csv'));
+    await expect(filesOf(file, '--threshold 30', dirname(file))).rejects.toMatchObject({ code: 'output_is_input' });
+    expect(readFileSync(file, 'utf8')).toBe('k,v\na,35\n');
+    expect(readdirSync(dirname(file))).toEqual(['high.csv', 'readings.csv']);
+  });
+});
+
+test.each(['utf8', 'utf16le'])('standard input in %s, of many chunks, keeps every row in order', async (encoding) => {
+  const lines = Array.from({ length: 60_000 }, (_, n) => `é${n},${n % 60}\n`);
+  const bytes = Buffer.from(`${encoding === 'utf8' ? '' : '\ufeff'}k,v\n${lines.join('')}`, encoding);
+  const parts = Array.from({ length: Math.ceil(bytes.length / 9999) }, (_, n) =>
+    bytes.subarray(n * 9999, (n + 1) * 9999),
+  );
+  vi.spyOn(process, 'stdin', 'get').mockReturnValue(Readable.from(parts));
+  const files = await filesOf('-', '--threshold 30', join(dirname(fileOf('')), 'out'));
+  expect(files['high.csv']).toBe(`k,v\n${lines.filter((_, n) => n % 60 > 30).join('')}`);
+  expect(files['low.csv']).toBe(`k,v\n${lines.filter((_, n) => n % 60 <= 30).join('')}`);
+});
+
+test.each([
+  ['--json', /--threshold 30/],
+  ['--threshold 40,30', /--threshold: .*rise/],
+  ['--threshold 1,2,3', /--bands: Name 4 bands/],
+  ['--threshold 30 --bands ../a,b', /--bands/],
+  ['--threshold 30 --zone Mars', /--zone/],
+  ['--threshold 30 --delimiter ab', /--delimiter/],
+  ['--threshold 30 --value load', /no field "load"/],
+])('%s is a usage error', async (flags, message) => {
+  const failure = { kind: 'usage', message: expect.stringMatching(message) };
+  await expect(split(fileOf('k,v\na,1\n'), flags)).rejects.toMatchObject(failure);
+});
+
+test.each(['', 'abc', '0x10', '1e999'])('the threshold %j is refused', async (threshold) => {
+  await expect(split(fileOf('a,1'), '--threshold', threshold)).rejects.toThrow(/Give a number/);
+});
+
+test('progress is drawn only on a terminal, and only for work that takes a while', () => {
+  const drawn = (isTTY, afterMs) => {
+    const clock = [0];
+    const written = [];
+    const progress = new Progress({ isTTY, write: (text) => written.push(text) }, () => clock[0]);
+    clock[0] = afterMs;
+    progress.show(250e6, 1000e6);
+    return written.join('');
+  };
+  expect(drawn(true, 1000)).toMatch(/█{7}░{23} 25% {2}250 MB$/);
+  expect([drawn(true, 100), drawn(false, 1000)]).toEqual(['', '']);
+});

@@ -1,0 +1,40 @@
+// What a kind of source or sink must offer. Each loads its heavy parts only when it is opened.
+
+import type { PipelineConfig } from '../../shared/pipeline.ts';
+import type { ReadSettings } from '../../shared/read.ts';
+import type { KafkaTransaction } from '../kafka/producer.ts';
+import type { Batch } from '../model/batch.ts';
+import type { Plan, SinkTraits, SourceTraits } from '../model/plan.ts';
+import type { Sink } from '../model/sink.ts';
+import type { Reader, Source } from '../model/source.ts';
+import type { Assignment } from '../model/store.ts';
+
+export interface OpenSource {
+  source: Source;
+  reader: Reader;
+}
+
+/** The first messages to detect from, with no rows. A source of text gives its top, up to so many bytes. */
+export type Sampler = (bytes: number) => Promise<Batch>;
+
+export interface SourceConnector<Settings> {
+  traits(settings: Settings, pipeline: PipelineConfig): SourceTraits;
+  /** `reader` stands in for the one that `read` describes, in a source that `detectsLate`. */
+  open(settings: Settings, plan: Plan, read: ReadSettings, reader?: Reader): Promise<OpenSource>;
+  /** Left out where the traits say how it is read. */
+  sample?(settings: Settings, plan: Plan, bytes: number): Promise<Batch>;
+}
+
+export interface SinkConnector<Settings> {
+  traits: SinkTraits;
+  /** For the page, so without folders or secrets. */
+  nameOf(settings: Settings): string;
+  /**
+   * Opens the plan's sinks of this kind. The worker commits once before the first write, and until then they must
+   * change nothing that exists.
+   */
+  open(
+    plan: Plan,
+    assignment: Pick<Assignment<KafkaTransaction>, 'saved' | 'total' | 'transaction'>,
+  ): AsyncIterable<Sink>;
+}

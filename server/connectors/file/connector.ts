@@ -1,0 +1,31 @@
+import { basename } from 'node:path';
+import type { FileSinkConfig, SourceConfig } from '../../../shared/pipeline.ts';
+import { fileSinksOf } from '../../model/plan.ts';
+import type { SinkConnector, SourceConnector } from '../connector.ts';
+
+export const fileSource: SourceConnector<Extract<SourceConfig, { file: string }>> = {
+  traits: ({ file, follow, speed }) => ({
+    name: file,
+    identity: `file ${file}`,
+    backlog: Number.POSITIVE_INFINITY,
+    isFinite: !follow,
+    isPaced: speed !== undefined,
+    isReplay: speed !== undefined,
+    isEditable: true,
+  }),
+  async open(settings, plan, read) {
+    const sinks = fileSinksOf(plan).map(({ file }) => file);
+    return (await import('./source.ts')).openFile({ ...settings, sinks }, read);
+  },
+  sample: async (settings, { read }, bytes) => (await import('./source.ts')).sampleFile(settings, read, bytes),
+};
+
+export const fileSink: SinkConnector<FileSinkConfig> = {
+  traits: { keepsRecords: true },
+  nameOf: ({ file }) => basename(file),
+  async *open(plan, { saved }) {
+    const { FileSink, fileStatesIn } = await import('./sink.ts');
+    const { named } = await fileStatesIn(saved.sinks, plan);
+    for (const sink of fileSinksOf(plan)) yield await FileSink.open(sink, plan, named.get(sink.file), !saved.sinks);
+  },
+};

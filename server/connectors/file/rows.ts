@@ -1,0 +1,162 @@
+import type { ReadSettings } from '../../../shared/read.ts';
+import { ascii } from '../../base/ascii.ts';
+import { SidestreamError } from '../../base/errors.ts';
+import { Batch, REJECTED } from '../../model/batch.ts';
+import { topOf } from '../../read/csv/csv-header.ts';
+import { CsvReader } from '../../read/csv/csv-reader.ts';
+import { MAX_RECORD_BYTES, TOO_LARGE } from '../../read/limits.ts';
+import { createTextReader } from '../../read/reader.ts';
+import type { TextReader } from '../../read/text-reader.ts';
+import type { Text } from './text.ts';
+
+const { endOfLine, skipWhitespace } = ascii;
+
+/** Small enough for a chunk and its columns to stay in the processor's cache. */
+export const CHUNK_BYTES = 256 * 1024;
+/** How much of a record past the limit is passed on with its rejection. */
+const EXCERPT_BYTES = 64 * 1024;
+
+/** Makes a batch hold one chunk of text and no rows. Tells whether the chunk reaches the end. */
+async function load(batch: Batch, text: Text, position: number, length: number): Promise<boolean> {
+  batch.clear();
+  batch.byteAddressed = true;
+  await text.append(batch.data, position, length);
+  const { size } = batch.data;
+  batch.messages.add(0, size, position, Number.NaN);
+  batch.next = position + size;
+  batch.sourceEnd = size < length ? batch.next : Math.max(text.size(), batch.next + 1);
+  return size < length;
+}
+
+/** The top of a text, for detection. */
+export async function sampleOf(text: Text, length = CHUNK_BYTES, mayGrow = false): Promise<Batch> {
+  const sample = new Batch();
+  await load(sample, text, 0, length);
+  if (mayGrow) sample.sourceEnd = Number.POSITIVE_INFINITY;
+  return sample;
+}
+
+export function refuseBinaryFormat({ format }: ReadSettings): void {
+  if (format !== 'avro' && format !== 'protobuf') return;
+  const message = `A file must be csv or json: ${format} is read from Kafka topics only.`;
+  throw new SidestreamError('usage', 'format_needs_kafka', message);
+}
+
+/** Reads a text's rows chunk by chunk, from any position between two records. */
+export class FileRows {
+  readonly reader: TextReader;
+  /** Where the readings begin, after titles and the header. */
+  first = 0;
+  columns: string[] = [];
+  /** The header as it stands in the file, without its line ending. */
+  header: Buffer = Buffer.alloc(0);
+  private mayEndInTotals = false;
+
+  constructor(
+    private readonly read: ReadSettings,
+    /** Whether more may be written, so that a last line without its ending is not a row yet. */
+    private readonly mayGrow: boolean,
+  ) {
+    refuseBinaryFormat(read);
+    this.reader = createTextReader(read);
+  }
+
+  /** Takes the header from the text as it is now. False if a growing text does not have all of it yet. */
+  async readTop(text: Text): Promise<boolean> {
+    const { read, reader, mayGrow } = this;
+    if (!(reader instanceof CsvReader)) return true;
+    for (let length = CHUNK_BYTES; ; length *= 4) {
+      const sample = await sampleOf(text, length, mayGrow);
+      const isAll = sample.data.size < length || length >= MAX_RECORD_BYTES;
+      const { columns, start, end, isComplete } = topOf(sample, read);
+      if (!isComplete && !isAll) continue;
+      if (!isComplete && mayGrow && length < MAX_RECORD_BYTES) return false;
+      this.first = end;
+      this.columns = columns;
+      this.header = Buffer.from(sample.data.bytes.subarray(read.header && isComplete ? start : end, end));
+      this.mayEndInTotals = !mayGrow && !hasTotalsAsKey(sample, end);
+      reader.useColumns(columns);
+      return true;
+    }
+  }
+
+  /**
+   * Fills a batch with the rows from `from` on, and tells whether it saw the end of the text. `isFinal` says that a
+   * text that was growing has stopped.
+   */
+  async fill(batch: Batch, text: Text, from: number, chunkBytes = CHUNK_BYTES, isFinal = false): Promise<boolean> {
+    const position = Math.max(from, this.first);
+    for (let length = chunkBytes; ; length = Math.min(length * 4, MAX_RECORD_BYTES + 1)) {
+      const sawEnd = await load(batch, text, position, length);
+      const stop = this.reader.readChunk(batch, sawEnd && (isFinal || !this.mayGrow));
+      batch.messages.end[0] = stop;
+      batch.next = position + stop;
+      if (sawEnd) batch.sourceEnd = batch.next;
+      if (this.mayEndInTotals && endsInTotals(batch)) {
+        if (sawEnd) rejectTotals(batch, this.read.time != null);
+        // Only a longer chunk shows whether it is the last row.
+        else if (length <= MAX_RECORD_BYTES) continue;
+      }
+      if (stop > 0 || sawEnd) return sawEnd;
+      if (length > MAX_RECORD_BYTES) return this.rejectTooLarge(batch, text, position, isFinal);
+    }
+  }
+
+  /** Rejects the line on which an oversized record starts, without ever holding all of it. */
+  private async rejectTooLarge(batch: Batch, text: Text, position: number, isFinal: boolean): Promise<boolean> {
+    const { data } = batch;
+    const start = skipWhitespace(data.bytes, 0, data.size);
+    let lineEnd = endOfLine(data.bytes, start, data.size);
+    const excerpt = Buffer.from(data.bytes.subarray(start, Math.min(lineEnd, start + EXCERPT_BYTES)));
+    let next = position + lineEnd;
+    let sawEnd = false;
+    while (lineEnd === data.size && !sawEnd) {
+      sawEnd = await load(batch, text, next, CHUNK_BYTES);
+      lineEnd = endOfLine(data.bytes, 0, data.size);
+      next += lineEnd;
+    }
+    const isEnded = lineEnd < data.size;
+    const waits = !isEnded && this.mayGrow && !isFinal;
+
+    batch.clear();
+    data.writeBytes(excerpt);
+    batch.messages.add(0, data.size, position + start, Number.NaN);
+    batch.next = waits ? position : next;
+    if (waits) batch.sourceEnd = position;
+    else batch.reject(batch.addRow(0, 0, data.size), 'too_large', `${TOO_LARGE}; only its beginning is kept`);
+    return !isEnded;
+  }
+}
+
+/** Cuts a batch off before a row, so that the next one starts with it. */
+export function cutBefore(batch: Batch, row: number, hasTime: boolean): void {
+  batch.next = batch.positionOf(row);
+  for (let dropped = row; dropped < batch.length; dropped++) {
+    batch.details.delete(dropped);
+    if (hasTime && batch.band[dropped] !== REJECTED && Number.isNaN(batch.time[dropped])) batch.untimed--;
+  }
+  batch.length = row;
+}
+
+const TOTALS = /^[ \t,;|"]{0,80}(?:(?:grand )?totals?|sum|summe|gesamt):?"? ?[,;|\t]/im;
+const TOTALS_LABEL_BYTES = 100;
+
+/** Whether a row that looks like totals has more rows after it, which makes its label an ordinary key. */
+export function hasTotalsAsKey({ data }: Batch, from: number): boolean {
+  const text = data.bytes.toString('latin1', from, data.size);
+  const index = text.search(TOTALS);
+  return index >= 0 && /[\r\n][^\r\n]*\d/.test(text.slice(index));
+}
+
+/** A spreadsheet's last row may add up the others, and would pass for a very high reading. */
+export function endsInTotals({ length, band, start, end, data }: Batch): boolean {
+  const row = length - 1;
+  if (row < 0 || band[row] === REJECTED) return false;
+  return TOTALS.test(data.bytes.toString('latin1', start[row], Math.min(end[row]!, start[row]! + TOTALS_LABEL_BYTES)));
+}
+
+export function rejectTotals(batch: Batch, hasTime: boolean): void {
+  const row = batch.length - 1;
+  if (hasTime && Number.isNaN(batch.time[row])) batch.untimed--;
+  batch.reject(row, 'malformed', 'A last row of totals is not a reading');
+}

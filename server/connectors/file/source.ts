@@ -1,0 +1,72 @@
+import type { ReadSettings } from '../../../shared/read.ts';
+import type { Batch } from '../../model/batch.ts';
+import type { Cursor, Extent, Reader, ReadOptions, Source } from '../../model/source.ts';
+import { CsvReader } from '../../read/csv/csv-reader.ts';
+import type { OpenSource } from '../connector.ts';
+import { edgesOf, fits, placesOf } from './mark.ts';
+import { FilePass, type FileSettings } from './pass.ts';
+import { FileRows, refuseBinaryFormat, sampleOf } from './rows.ts';
+import { lastLineEnd, positionBefore } from './seek.ts';
+import { type FileText, openText } from './text.ts';
+
+/** One partition, whose positions count the bytes of the text in UTF-8. */
+class FileSource implements Source {
+  constructor(
+    private readonly settings: FileSettings,
+    private readonly reading: ReadSettings,
+    /** Serves `Reader.field`, so it is told of every header that is met. */
+    private readonly fields: Reader,
+  ) {}
+
+  extents(): Promise<Extent[]> {
+    return withText(this.settings.file, this.reading, (text) => {
+      const end = this.settings.follow ? lastLineEnd(text) : text.size();
+      return [{ partition: 0, first: 0, end, mark: edgesOf(text, end) }];
+    });
+  }
+
+  before(_partition: number, cursor: Cursor, readings: number): Promise<number> {
+    const [{ position, edges }] = placesOf(cursor);
+    return withText(this.settings.file, this.reading, async (text) => {
+      const rows = new FileRows({ ...this.reading, key: null, time: null }, this.settings.follow === true);
+      return fits(text, edges) && (await rows.readTop(text)) ? positionBefore(rows, text, position, readings) : 0;
+    });
+  }
+
+  async *read(from: ReadonlyMap<number, Cursor>, options: ReadOptions): AsyncGenerator<Batch, void> {
+    const { settings, reading, fields } = this;
+    const onHeader = (columns: string[]) => {
+      if (reading.header && fields instanceof CsvReader) fields.useColumns(columns);
+    };
+    const text = await openText(settings.file, reading.encoding);
+    yield* new FilePass(text, from.get(0) ?? { position: 0, mark: '' }, settings, reading, options, onHeader).batches();
+  }
+
+  holds(earlier: Cursor): Promise<boolean> {
+    const [{ position, edges }] = placesOf(earlier);
+    return withText(this.settings.file, this.reading, (text) => position <= text.size() && fits(text, edges));
+  }
+
+  async close(): Promise<void> {}
+}
+
+async function withText<T>(path: string, read: ReadSettings, use: (text: FileText) => T | Promise<T>): Promise<T> {
+  const text = await openText(path, read.encoding);
+  try {
+    return await use(text);
+  } finally {
+    text.close();
+  }
+}
+
+export async function openFile(settings: FileSettings, read: ReadSettings): Promise<OpenSource> {
+  const rows = new FileRows(read, settings.follow === true);
+  await withText(settings.file, read, (text) => rows.readTop(text));
+  return { source: new FileSource(settings, read, rows.reader), reader: rows.reader };
+}
+
+/** Of a file that is followed, a half-written line is left out. */
+export function sampleFile({ file, follow }: FileSettings, given: ReadSettings, bytes: number): Promise<Batch> {
+  refuseBinaryFormat(given);
+  return withText(file, given, (text) => sampleOf(text, bytes, follow));
+}

@@ -1,0 +1,180 @@
+import { limitsOf, type TopicLimits } from '../../kafka/admin.ts';
+import type { Topic } from '../../kafka/cluster.ts';
+import { partitionOfKey } from '../../kafka/murmur2.ts';
+import type { KafkaTransaction, Producer } from '../../kafka/producer.ts';
+import { writeField, writeHeaders } from '../../kafka/record-body.ts';
+import { type Bodies, RecordWriter } from '../../kafka/record-writer.ts';
+import { ABSENT, type Batch, REJECTED } from '../../model/batch.ts';
+import { isKafkaSink, type Plan, sinkTopicsOf } from '../../model/plan.ts';
+import { type Records, type Sink, type SinkState, WriteMode } from '../../model/sink.ts';
+import { ReasonWriter } from './reasons.ts';
+
+function modesFor(topic: string, { outputs }: Plan): Uint8Array {
+  return Uint8Array.from(Object.values(outputs), ({ takes, to }) => {
+    if (!to.filter(isKafkaSink).some(({ kafka }) => kafka === topic)) return WriteMode.SKIP;
+    // An output that gets rejected records only by taking `all` passes them on untouched, like the rest.
+    return [takes].flat().includes('rejected') ? WriteMode.WITH_REASONS : WriteMode.UNCHANGED;
+  });
+}
+
+/** Writes every output that goes to a topic. What it sends becomes durable with the producer's next commit. */
+export class KafkaSink implements Sink {
+  private constructor(
+    private readonly writers: TopicWriter[],
+    private readonly producer: Producer,
+  ) {}
+
+  static async open(plan: Plan, sourcePartitions: number, { cluster, producer }: KafkaTransaction) {
+    const origin = { name: plan.traits.name, partitions: plan.traits.topic ? sourcePartitions : undefined };
+    const writers = sinkTopicsOf(plan).map(async (name) => {
+      const [topic, limits] = await Promise.all([cluster.topic(name), limitsOf(cluster, name)]);
+      return new TopicWriter(topic, limits, origin, modesFor(name, plan), producer);
+    });
+    return new KafkaSink(await Promise.all(writers), producer);
+  }
+
+  write(batch: Batch, records: Records): void {
+    for (const writer of this.writers) writer.write(batch, records);
+  }
+
+  ready(): Promise<void> {
+    return this.producer.ready();
+  }
+
+  async flush(): Promise<SinkState> {
+    for (const writer of this.writers) writer.seal();
+    return {};
+  }
+
+  async close(): Promise<void> {}
+}
+
+const { SKIP, WITH_REASONS } = WriteMode;
+
+/** Allows for the difference between our clock and the broker's. */
+const CLOCK_MARGIN_MS = 60_000;
+
+/** What is known of the source's side of a record. */
+export interface Origin {
+  name: string;
+  /** Undefined unless the source is a topic. */
+  partitions: number | undefined;
+}
+
+/** A reading that was not a Kafka record is given its own key, so that each key keeps its order. */
+function keyStartOf({ messages, message, keyStart, keyEnd }: Batch, row: number): number {
+  if (messages.recordStart[message[row]!] !== ABSENT) return messages.keyStart[message[row]!]!;
+  return keyStart[row] === keyEnd[row] ? ABSENT : keyStart[row]!;
+}
+
+const keyEndOf = ({ messages, message, keyEnd }: Batch, row: number): number =>
+  messages.recordStart[message[row]!] === ABSENT ? keyEnd[row]! : messages.keyEnd[message[row]!]!;
+
+const bodiesFor = (count: number): Bodies => ({
+  start: new Int32Array(count),
+  end: new Int32Array(count),
+  timestamp: new Float64Array(count),
+});
+
+/** Turns rows into the records of one topic. */
+export class TopicWriter {
+  private readonly writers: RecordWriter[];
+  private readonly keepsPartition: boolean;
+  private readonly reasons: ReasonWriter;
+  private bodies = bodiesFor(0);
+  private picked = new Int32Array(0);
+
+  constructor(
+    topic: Topic,
+    private readonly limits: TopicLimits,
+    origin: Origin,
+    /** By output. */
+    private readonly modes: Uint8Array,
+    producer: Producer,
+  ) {
+    this.writers = topic.leaders.map(
+      (_, partition) => new RecordWriter(limits.maxBatchBytes, (bytes) => producer.send({ topic, partition, bytes })),
+    );
+    this.keepsPartition = this.writers.length === origin.partitions;
+    this.reasons = new ReasonWriter(origin.name, limits.maxBatchBytes);
+  }
+
+  /** Writes the records of the outputs that go to this topic. */
+  write(batch: Batch, records: Records): void {
+    const count = this.pick(records);
+    if (count === 0) return;
+    this.findBodies(batch, records, count);
+    const { writers, bodies, picked } = this;
+    if (this.keepsPartition || writers.length === 1) {
+      this.writerOfPartition(batch).append(batch.data, bodies, 0, count);
+    } else {
+      for (let at = 0; at < count; at++)
+        this.writerOfKey(batch, records.row[picked[at]!]!).append(batch.data, bodies, at, at + 1);
+    }
+  }
+
+  seal(): void {
+    for (const writer of this.writers) writer.seal();
+  }
+
+  /** Lists this topic's records in `picked` without a branch, which a processor would guess wrong half the time. */
+  private pick({ length, output }: Records): number {
+    if (this.picked.length <= length) {
+      this.picked = new Int32Array(length * 2);
+      this.bodies = bodiesFor(length * 2);
+    }
+    const { picked, modes } = this;
+    let count = 0;
+    for (let record = 0; record < length; record++) {
+      picked[count] = record;
+      count += +(modes[output[record]!] !== SKIP);
+    }
+    return count;
+  }
+
+  private writerOfPartition({ partition }: Batch): RecordWriter {
+    return this.writers[partition % this.writers.length]!;
+  }
+
+  private writerOfKey(batch: Batch, row: number): RecordWriter {
+    const start = keyStartOf(batch, row);
+    if (start === ABSENT) return this.writerOfPartition(batch);
+    return this.writers[partitionOfKey(batch.data.view, start, keyEndOf(batch, row), this.writers.length)]!;
+  }
+
+  /** A record that is forwarded whole already lies in the batch as Kafka wants it. The others are laid out there. */
+  private findBodies(batch: Batch, { row: rowOf, start, end, output }: Records, count: number): void {
+    const { picked, modes, limits } = this;
+    const { start: bodyStart, end: bodyEnd, timestamp } = this.bodies;
+    const { data, message: messageOf, band } = batch;
+    const { start: valueStart, end: valueEnd, recordStart, recordEnd, timestamp: stamps } = batch.messages;
+    const now = Date.now();
+    const earliest = now - Math.max(0, limits.maxMsBehind - CLOCK_MARGIN_MS);
+    const latest = now + Math.max(0, limits.maxMsAhead - CLOCK_MARGIN_MS);
+
+    for (let at = 0; at < count; at++) {
+      const record = picked[at]!;
+      const row = rowOf[record]!;
+      const message = messageOf[row]!;
+      // A stamp that the topic would refuse, or none, becomes the present.
+      const stamp = stamps[message]!;
+      timestamp[at] = stamp >= earliest && stamp <= latest ? stamp : now;
+      const isExplained = band[row] === REJECTED && modes[output[record]!] === WITH_REASONS;
+      const isWhole = start[record] === valueStart[message] && end[record] === valueEnd[message];
+      if (isWhole && !isExplained && recordStart[message] !== ABSENT) {
+        bodyStart[at] = recordStart[message]!;
+        bodyEnd[at] = recordEnd[message]!;
+        continue;
+      }
+      bodyStart[at] = data.size;
+      writeField(data, keyStartOf(batch, row), keyEndOf(batch, row));
+      if (isExplained) {
+        this.reasons.write(batch, row);
+      } else {
+        writeField(data, start[record]!, end[record]!);
+        writeHeaders(data, recordStart[message]!, recordEnd[message]!, 0);
+      }
+      bodyEnd[at] = data.size;
+    }
+  }
+}

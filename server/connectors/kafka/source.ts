@@ -1,0 +1,186 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Connection } from '../../../shared/connection.ts';
+import type { Gap } from '../../../shared/status.ts';
+import { offsetsOf, partitionsOf } from '../../kafka/admin.ts';
+import { Cluster, type Topic } from '../../kafka/cluster.ts';
+import { type Fetched, fetchTopic } from '../../kafka/fetcher.ts';
+import { addRecords } from '../../kafka/record-reader.ts';
+import { ABSENT, Batch } from '../../model/batch.ts';
+import type { Cursor, Extent, Reader, ReadOptions, Source } from '../../model/source.ts';
+
+/** Small enough that a batch and its columns stay in the processor's cache through every stage. */
+const BATCH_BYTES = 256 << 10;
+/** A batch that has grown past this, for one huge record, is not kept. */
+const KEPT_BATCH_BYTES = 16 << 20;
+/** The longest that sockets and timers wait for their turn. */
+const TURN_MS = 4;
+
+/** A topic, read committed. The mark is the topic's id. */
+export class KafkaSource implements Source {
+  private readonly cluster: Cluster;
+
+  constructor(
+    connection: Connection,
+    private readonly name: string,
+    private readonly reader: Pick<Reader, 'read'>,
+  ) {
+    this.cluster = new Cluster(connection);
+  }
+
+  async extents(): Promise<Extent[]> {
+    return this.extentsOf(await this.cluster.topic(this.name));
+  }
+
+  async before(partition: number, { position }: Cursor, readings: number): Promise<number> {
+    const firsts = await offsetsOf(this.cluster, await this.cluster.topic(this.name), 'first', [partition]);
+    return Math.max(firsts.get(partition)!, position - readings);
+  }
+
+  async *read(from: ReadonlyMap<number, Cursor>, { until, signal }: ReadOptions): AsyncGenerator<Batch, void> {
+    const topic = await this.cluster.topic(this.name);
+    const start = new Map<number, number>();
+    let batch = new Batch();
+    for (const extent of await this.extentsOf(topic)) {
+      const cursor = from.get(extent.partition);
+      if (!cursor) continue;
+      const gap = await this.gapBefore(cursor, extent, topic);
+      // Going back on the word of a broker that has been deposed, and does not know it yet, would repeat records.
+      if (gap?.kind === 'reset') await this.cluster.confirm(topic);
+      start.set(extent.partition, gap?.to ?? cursor.position);
+      if (gap)
+        yield Object.assign(batch, {
+          partition: gap.partition,
+          next: gap.to,
+          sourceEnd: extent.end,
+          mark: topic.id,
+          gap,
+        });
+    }
+
+    let turnEnds = 0;
+    for await (const fetched of fetchTopic(this.cluster, topic, start, { until, signal })) {
+      batch.mark = topic.id;
+      for await (const filled of this.fill(batch, fetched, signal)) {
+        if (signal.aborted) return;
+        yield filled;
+        if (performance.now() < turnEnds) continue;
+        await nextTurn();
+        turnEnds = performance.now() + TURN_MS;
+      }
+      if (batch.data.bytes.length > KEPT_BATCH_BYTES) batch = new Batch();
+    }
+  }
+
+  async close(): Promise<void> {
+    this.cluster.close();
+  }
+
+  /** Turns one partition's share of a fetch into batches. The last of them reaches its end, even if it is empty. */
+  private async *fill(
+    batch: Batch,
+    { partition, batches, from, next, lastStableOffset, held }: Fetched,
+    signal: AbortSignal,
+  ): AsyncGenerator<Batch> {
+    const finish = async (position: number) => {
+      await this.reader.read(batch, signal);
+      batch.next = Math.min(position, next);
+      return batch;
+    };
+    batch.clear();
+    batch.partition = partition;
+    batch.sourceEnd = lastStableOffset;
+    batch.held = held;
+
+    for (const records of batches) {
+      if (records.baseOffset >= next) break;
+      const position = Math.max(from, records.baseOffset);
+      if (batch.data.size >= BATCH_BYTES) {
+        yield await finish(position);
+        batch.clear();
+      }
+      const adding = addRecords(batch, records, from, next);
+      const damage = adding instanceof Promise ? await adding : adding;
+      if (!damage) continue;
+
+      // Its records cannot be told apart, so the whole of it is rejected, as it was stored.
+      await finish(records.nextOffset);
+      const start = batch.data.size;
+      batch.data.writeBytes(records.bytes);
+      const message = batch.messages.add(start, batch.data.size, position, Number.NaN);
+      batch.reject(batch.addRow(message, start, batch.data.size), damage.reason, damage.detail);
+      yield batch;
+      batch.clear();
+    }
+    yield await finish(next);
+  }
+
+  private async extentsOf(topic: Topic): Promise<Extent[]> {
+    const firsts = await offsetsOf(this.cluster, topic, 'first');
+    const ends = await offsetsOf(this.cluster, topic, 'stable');
+    return partitionsOf(topic).map((partition) => ({
+      partition,
+      first: firsts.get(partition)!,
+      end: ends.get(partition)!,
+      mark: topic.id,
+    }));
+  }
+
+  private async gapBefore(
+    { position, mark }: Cursor,
+    { partition, first, end }: Extent,
+    topic: Topic,
+  ): Promise<Gap | undefined> {
+    const gap = (kind: Gap['kind'], to: number) => ({ kind, partition, from: position, to, at: Date.now() });
+    if (mark !== topic.id) return gap('reset', first);
+    if (position < first) return gap('skipped', first);
+    if (position <= end) return undefined;
+    // An unclean leader election has cut the log short.
+    const written = (await offsetsOf(this.cluster, topic, 'written', [partition])).get(partition)!;
+    return position > written ? gap('reset', end) : undefined;
+  }
+}
+
+const SAMPLE_MESSAGES = 400;
+const SAMPLE_BYTES = 32 << 20;
+/** A header, if the topic has one, is among the first messages of some partition. */
+const FIRST_MESSAGES = 3;
+
+function copyMessages({ messages, data }: Batch, sample: Batch): void {
+  const copy = (start: number, end: number): [number, number] => {
+    if (start === ABSENT) return [ABSENT, ABSENT];
+    sample.data.writeRange(data, start, end);
+    return [sample.data.size - (end - start), sample.data.size];
+  };
+  for (let at = 0; at < messages.length && sample.data.size < SAMPLE_BYTES; at++) {
+    const value = copy(messages.start[at]!, messages.end[at]!);
+    const message = sample.messages.add(...value, messages.position[at]!, messages.timestamp[at]!);
+    [sample.messages.keyStart[message], sample.messages.keyEnd[message]] = copy(
+      messages.keyStart[at]!,
+      messages.keyEnd[at]!,
+    );
+  }
+}
+
+/** A topic's newest messages and its first few, or as many of its first, without rows, to detect its format from. */
+export async function sampleTopic(connection: Connection, topic: string, startsAtFirst = false): Promise<Batch> {
+  const source = new KafkaSource(connection, topic, { read() {} });
+  const sample = new Batch();
+  const add = async (extents: Extent[]) => {
+    const from = new Map(extents.map(({ partition, first, mark }) => [partition, { position: first, mark }]));
+    const until = new Map(extents.map(({ partition, end }) => [partition, end]));
+    for await (const batch of source.read(from, { until, signal: new AbortController().signal }))
+      copyMessages(batch, sample);
+  };
+  try {
+    const extents = (await source.extents()).filter(({ first, end }) => first < end);
+    if (extents.length === 0) return sample;
+    const share = Math.ceil(SAMPLE_MESSAGES / extents.length);
+    const split = ({ first, end }: Extent) =>
+      Math.min(end, first + Math.max(FIRST_MESSAGES, startsAtFirst ? share : 0));
+    await add(extents.map((extent) => ({ ...extent, end: split(extent) })));
+    await add(extents.map((extent) => ({ ...extent, first: Math.max(split(extent), extent.end - share) })));
+    return sample;
+  } finally {
+    await source.close();
+  }
+}

@@ -1,0 +1,81 @@
+import { isUtf8 } from 'node:buffer';
+import { ascii } from '../base/ascii.ts';
+import type { ByteWriter } from '../base/byte-writer.ts';
+import type { Batch } from '../model/batch.ts';
+import { ABSENT } from '../model/batch.ts';
+import { isFramed, PREFIX_BYTES } from '../read/wire-prefix.ts';
+
+const { LINE_FEED, OPEN_BRACE, WORD_BYTES } = ascii;
+
+function hasLineFeed({ bytes, view }: ByteWriter, start: number, end: number): boolean {
+  let at = start;
+  for (; at + WORD_BYTES <= end; at += WORD_BYTES) {
+    // Line feeds become zero bytes, and only a zero byte turns its top bit on by borrowing.
+    const word = view.getInt32(at, true) ^ 0x0a0a0a0a;
+    if ((((word - 0x01010101) | 0) & ~word & 0x80808080) !== 0) return true;
+  }
+  for (; at < end; at++) if (bytes[at] === LINE_FEED) return true;
+  return false;
+}
+
+/** The record on one line, if it is JSON, in which a line break is only ever layout. */
+function unfoldedJson(record: Buffer): Buffer | undefined {
+  // Latin-1 keeps every byte as it is.
+  const text = record.toString('latin1');
+  try {
+    JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+  return Buffer.from(text.replace(/[\r\n][\r\n\t ]*/g, ''), 'latin1');
+}
+
+/** Binary records could not be told apart again in a file of lines, so they become base64. */
+function registryRecordAsText(record: Buffer): Buffer {
+  const content = record.subarray(PREFIX_BYTES);
+  return (content[0] === OPEN_BRACE && unfoldedJson(content)) || Buffer.from(record.toString('base64'));
+}
+
+function writeContent(out: ByteWriter, data: ByteWriter, start: number, end: number): void {
+  const { bytes } = data;
+  const textEnd = end > start && bytes[end - 1] === LINE_FEED ? end - 1 : end;
+  if (isFramed(bytes, start, end)) {
+    out.writeBytes(registryRecordAsText(bytes.subarray(start, end)));
+  } else if (hasLineFeed(data, start, textEnd)) {
+    // Outside JSON, such as in a quoted CSV field, a line break is content.
+    const record = bytes.subarray(start, textEnd);
+    out.writeBytes(unfoldedJson(record) ?? record);
+  } else {
+    out.writeRange(data, start, textEnd);
+  }
+}
+
+/** Appends a record and ends its line, unless it brings its own ending. A tombstone is an empty line. */
+export function writeLine(out: ByteWriter, data: ByteWriter, start: number, end: number): void {
+  if (start !== ABSENT) writeContent(out, data, start, end);
+  out.writeByte(LINE_FEED);
+}
+
+/** A part of a message as a JSON field: text if it is text, and base64 under another name if not. */
+function losslessField(name: string, { bytes }: ByteWriter, start: number, end: number): object {
+  if (start === ABSENT) return { [name]: null };
+  const part = bytes.subarray(start, end);
+  return isUtf8(part) ? { [name]: part.toString() } : { [`${name}Base64`]: part.toString('base64') };
+}
+
+/** Appends a rejected row as a line of JSON that says why, and where in `source` it was. */
+export function writeRejection(out: ByteWriter, batch: Batch, row: number, source: string): void {
+  const { data, messages } = batch;
+  const message = batch.message[row]!;
+  const keyStart = messages.keyStart[message]!;
+  const rejection = {
+    reason: batch.reasonOf(row),
+    detail: batch.details.get(row),
+    source,
+    partition: batch.partition,
+    position: batch.positionOf(row),
+    ...(keyStart !== ABSENT && losslessField('key', data, keyStart, messages.keyEnd[message]!)),
+    ...losslessField('record', data, batch.start[row]!, batch.end[row]!),
+  };
+  out.writeText(`${JSON.stringify(rejection)}\n`);
+}

@@ -1,0 +1,133 @@
+import type { Field, ReadSettings } from '../../shared/read.ts';
+import type { Batch } from '../model/batch.ts';
+import { isNumber } from '../read/cell-kinds.ts';
+import {
+  commonWidth,
+  filledCount,
+  isTyped,
+  type Row,
+  rowsOf,
+  rowWithNames,
+  splitter,
+  TOP_ROWS,
+} from '../read/csv/csv-header.ts';
+import { widthOf } from '../read/csv/csv-width.ts';
+import { columnOf } from '../read/names.ts';
+import { marksOf } from '../read/numbers.ts';
+import { hasTellingName } from './roles.ts';
+import { isStandIn, SampledField, type Survey, spread } from './survey.ts';
+import { findWidth, hasWidth } from './width.ts';
+
+/** A comma comes last, because it also turns up in numbers and in text. */
+const DELIMITERS = ['\t', ';', '|', ','];
+const SURVEYED_ROWS = 1000;
+const SURVEYED_COLUMNS = 500;
+
+/** The delimiter that gives the most rows of one width with a number in them. */
+function delimiterOf(sample: Batch): string {
+  const tables = DELIMITERS.map((delimiter) =>
+    rowsOf(sample, delimiter, TOP_ROWS * 2).map(splitter(sample, delimiter)),
+  );
+  // One named column of numbers with decimal commas.
+  const [first, ...rest] = tables[1]!;
+  const isLoneNumber = (row: Row) => row.length === 1 && marksOf(row[0]!).length > 0;
+  if (first?.length === 1 && /^[^,\d\t|][^,\t|]*$/.test(first[0]!) && rest.every(isLoneNumber)) return ';';
+
+  const scores = tables.map((rows) => {
+    const split = rows.filter((row) => row.length > 1);
+    const numeric = split.filter((row) => row.some(isNumber));
+    const width = commonWidth(numeric);
+    return numeric.filter((row) => row.length === width).length + split.length / 1000;
+  });
+  const best = Math.max(...scores);
+  return best === 0 ? ',' : DELIMITERS[scores.findIndex((score) => score >= best * 0.8)]!;
+}
+
+/** The row that has words where the others have numbers and times, if no reading comes before it. */
+function rowOfWords(rows: Row[], anywhere: boolean): number {
+  const typedRows = rows.map((row) => row.slice(0, SURVEYED_COLUMNS).map(isTyped));
+  const readings = typedRows.filter((row) => row.includes(true));
+  const columns = Array.from({ length: Math.max(0, ...readings.map((row) => row.length)) }, (_, column) => column);
+  const typed = columns.filter((column) => readings.filter((row) => row[column]).length * 2 > readings.length);
+  const [only = []] = rows;
+  // With nothing to compare it to, a file's only row is a header if it is all words.
+  if (typed.length === 0)
+    return rows.length === 1 && only.length > 1 && !only.some(isTyped) && !only.some(isStandIn) ? 0 : -1;
+
+  const firstReading = typedRows.findIndex((row) => typed.every((column) => row[column]));
+  const readingRows = rows.filter((_, index) => typedRows[index]!.includes(true));
+  const isHeader = (row: Row, index: number) =>
+    (anywhere || firstReading < 0 || index < firstReading) &&
+    !typed.some((column) => typedRows[index]![column] || (row[column] && isStandIn(row[column]))) &&
+    // An unnamed first column is how data frames save their index.
+    typed.filter((column) => row[column] || (column === 0 && row.length > 1)).length * 2 > typed.length &&
+    filledCount(row) * 2 >= Math.min(...readingRows.map(filledCount)) &&
+    (row.length > 1 || commonWidth(readingRows) === 1) &&
+    !row.some((cell, column) => cell !== '' && readingRows.some((reading) => reading[column] === cell));
+  const headers = rows.filter(isHeader);
+  const fullest = Math.max(...headers.map(filledCount));
+  return headers.length === 0 ? -1 : rows.indexOf(headers.find((row) => filledCount(row) === fullest)!);
+}
+
+/** The index of the header among the top rows, or -1. */
+function headerAmong(rows: Row[], given: ReadSettings, inFile: boolean): number {
+  if (given.header === false || (given.columns && !given.header)) return -1;
+  const from = given.skip ?? 0;
+  const candidates = given.skip === undefined || !inFile ? rows : rows.slice(from, from + 1);
+  const named = rowWithNames(candidates, given);
+  if (named >= 0) return rows.indexOf(candidates[named]!);
+  const worded = rowOfWords(rows.slice(from), !inFile);
+  // Among messages, words alone may as well be garbage.
+  const isCredible = inFile || rows[from + worded]?.some((name) => hasTellingName(new SampledField(name, name, [])));
+  if (worded >= 0 && isCredible && (given.skip === undefined || worded === 0)) return from + worded;
+  return given.header && inFile && from < rows.length ? from : -1;
+}
+
+export function surveyCsv(sample: Batch, given: ReadSettings, readsValue: boolean): Survey {
+  const inFile = sample.byteAddressed;
+  const delimiter = given.delimiter ?? delimiterOf(sample);
+  const split = splitter(sample, delimiter);
+  const framed = rowsOf(sample, delimiter);
+  const top = framed.slice(0, (given.skip ?? 0) + (inFile ? TOP_ROWS : SURVEYED_ROWS)).map(split);
+  const header = headerAmong(top, given, inFile);
+  const columns = top[header] ?? given.columns ?? [];
+  const skip = !inFile ? 0 : header >= 0 ? header : (given.skip ?? 0);
+
+  const hasHeader = inFile && header >= 0;
+  const isBody = (row: Row) => row.length > 0 && row.join() !== columns.join();
+  const body = spread(framed.slice(hasHeader ? header + 1 : skip), SURVEYED_ROWS)
+    .map(split)
+    .filter(isBody);
+  // The sample is thinned, so the first rows are taken as they come.
+  const inOrder = framed.length > SURVEYED_ROWS ? [...top.slice(skip).filter(isBody), ...body] : body;
+  const rowWidth = hasHeader || !readsValue ? undefined : (given.width ?? findWidth(inOrder));
+  const fitting = body.filter((row) => hasWidth(row, rowWidth));
+  const rows = fitting.length > 0 ? fitting : body;
+  const width = Math.max(columns.length, commonWidth(rows.filter((row) => row.some(isTyped))) || commonWidth(rows));
+  const fieldAt = (column: number) => {
+    const name = columns[column] ?? '';
+    const field = name !== '' && columnOf(name, columns) === column ? name : column + 1;
+    const values = rows.map((row) => row[column] ?? '');
+    return new SampledField(field, name, values, column === 0 && header >= 0 && name === '');
+  };
+  const fields = Array.from({ length: Math.min(width, SURVEYED_COLUMNS) }, (_, column) => fieldAt(column));
+  const widest = Math.max(width, ...rows.map((row) => row.length));
+
+  const layout: ReadSettings = { format: 'csv', delimiter };
+  if (inFile) layout.header = header >= 0;
+  if (skip > 0) layout.skip = skip;
+  if (columns.length > 0) layout.columns = columns;
+  const notes = skip > 0 && given.skip === undefined ? [`Passed over ${skip} row(s) of titles above the header.`] : [];
+  if (rowWidth !== undefined) layout.width = rowWidth;
+  if (given.width === undefined && body.some((row) => !hasWidth(row, rowWidth) && row.some(isNumber))) {
+    const cells = widthOf(rowWidth)!.cells;
+    notes.push(
+      `Rows that do not have ${cells} cells are rejected. If their columns are in the same places, give --width any (read.width).`,
+    );
+  }
+  const find = (field: Field) => {
+    const column = columnOf(field, columns);
+    return column < 0 || column >= widest ? undefined : (fields[column] ?? fieldAt(column));
+  };
+  return { layout, fields, records: rows.length, notes, find };
+}

@@ -1,0 +1,88 @@
+import type { ReadSettings } from '../../shared/read.ts';
+import { SidestreamError } from '../base/errors.ts';
+import type { Batch } from '../model/batch.ts';
+import { isNumber } from '../read/cell-kinds.ts';
+import { framedRows } from '../read/framing.ts';
+import { parseKeepingDigits, skipPrefix } from '../read/json/json-fields.ts';
+import { isContainer } from '../read/pick.ts';
+import { isFramed, PREFIX_BYTES } from '../read/wire-prefix.ts';
+import { surveyCsv } from './csv-survey.ts';
+import { surveyRecords } from './record-survey.ts';
+import { type Survey, spread } from './survey.ts';
+
+const SURVEYED_RECORDS = 300;
+/** From here on, a sample is trusted to be typical. */
+export const ENOUGH_RECORDS = 10;
+
+const messagesOf = (sample: Batch) =>
+  Array.from({ length: sample.messages.length }, (_, message) => ({
+    start: sample.messages.start[message]!,
+    end: sample.messages.end[message]!,
+  })).filter(({ start, end }) => start >= 0 && end > start);
+
+function surveyJson(sample: Batch, given: ReadSettings): Survey {
+  const { bytes } = sample.data;
+  const records = spread(framedRows(sample, { format: 'json' }), SURVEYED_RECORDS).map(({ start, end }) =>
+    parseKeepingDigits(bytes.toString('utf8', skipPrefix(bytes, start, end), end)),
+  );
+  return surveyRecords(records.filter(isContainer), { format: 'json' }, given);
+}
+
+async function surveyRegistered(sample: Batch, given: ReadSettings): Promise<Survey> {
+  const { RegistryReader } = await import('../read/registry/registry-reader.ts');
+  const { format, records } = await new RegistryReader(given).decodeSample(sample);
+  return surveyRecords(spread(records, SURVEYED_RECORDS), { format: given.format ?? format }, given);
+}
+
+type Kind = 'csv' | 'json' | 'registered';
+
+/** What a record looks like, or undefined for garbage, which has no say. */
+function kindOf(text: string): Kind | undefined {
+  if (/^\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[[\]{"\d-]|$))/.test(text) && !/^\[[^\],]*\]\s*[,;|\t]/.test(text)) return 'json';
+  return text.split(/[,;|\t\r\n]/).some((cell) => isNumber(cell.replaceAll('"', ''))) ? 'csv' : undefined;
+}
+
+/** How much of each record its kind is told from. */
+const GLANCE_BYTES = 2000;
+
+export function kindsIn(sample: Batch): Kind[] {
+  const { bytes } = sample.data;
+  const glance = (start: number, end: number) =>
+    bytes.toString('utf8', skipPrefix(bytes, start, end), Math.min(end, start + GLANCE_BYTES));
+  if (sample.byteAddressed) {
+    const lines = bytes.toString('utf8', 0, sample.messages.end[0]).split(/[\r\n]+/, SURVEYED_RECORDS);
+    // The lines inside an indented record are not records.
+    if (/^\s*[[{]+\s*$/.test(lines.find((line) => line.trim()) ?? '')) return ['json'];
+    return lines.flatMap((line) => (/^\s+"[^"]*":/.test(line) ? [] : (kindOf(line.slice(0, GLANCE_BYTES)) ?? [])));
+  }
+  return spread(messagesOf(sample), SURVEYED_RECORDS).flatMap(({ start, end }) => {
+    if (!isFramed(bytes, start, end)) return kindOf(glance(start, end)) ?? [];
+    return /^(?:\{\s*"|\[\s*\{)/.test(bytes.toString('latin1', start + PREFIX_BYTES, end)) ? 'json' : 'registered';
+  });
+}
+
+/** Surveys a sample in the format that was given, or else in the one that most of its records have. */
+export async function surveyOf(sample: Batch, given: ReadSettings, needsValue: boolean): Promise<Survey> {
+  const csv = () => surveyCsv(sample, given, needsValue || given.value !== undefined);
+  const surveys = { csv, json: surveyJson, registered: surveyRegistered };
+  if (given.format)
+    return surveys[given.format === 'csv' || given.format === 'json' ? given.format : 'registered'](sample, given);
+
+  const kinds = kindsIn(sample);
+  const countOf = (kind: Kind) => kinds.filter((other) => other === kind).length;
+  const weightOf = (kind: Kind) => countOf(kind) - (kind === 'registered' && !given.registry ? 0.5 : 0);
+  const [first = 'csv', second] = [...new Set(kinds)].sort((a, b) => weightOf(b) - weightOf(a));
+  const survey = await surveys[first](sample, given);
+  if (second === undefined || (second === 'registered' && !given.registry)) return survey;
+
+  survey.isContested = true;
+  if (given.value !== undefined) {
+    if (survey.find(given.value)) return survey;
+    const other = await surveys[second](sample, given);
+    return other.find(given.value) ? other : survey;
+  }
+  if (kinds.length < ENOUGH_RECORDS || countOf(second) * 1.5 < countOf(first)) return survey;
+  const share = (kind: Kind) => `${countOf(kind)} look like ${kind === 'registered' ? 'avro or protobuf' : kind}`;
+  const message = `Of the sampled records, ${share(first)} and ${share(second)}. Choose with --format (read.format).`;
+  throw new SidestreamError('usage', 'format_ambiguous', message);
+}

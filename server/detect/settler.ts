@@ -1,0 +1,115 @@
+import type { ReadSettings } from '../../shared/read.ts';
+import type { Problem } from '../../shared/status.ts';
+import { failureOf } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
+import type { Plan } from '../model/plan.ts';
+import { lacksWidth } from '../read/csv/csv-width.ts';
+import { READINGS_TO_AGREE } from './certainty.ts';
+import { detectSource } from './detect.ts';
+import { type Detection, describeRead } from './propose.ts';
+
+const withoutSecrets = ({ registry: _registry, ...read }: ReadSettings) => read;
+
+/** The part of the rule log that holds how a source is read. */
+interface SavedDetection {
+  detected: ReadSettings | undefined;
+  first: ReadSettings | undefined;
+  proposeDetected(read: ReadSettings, kind?: 'detected' | 'first'): Promise<boolean>;
+}
+
+/** Detects how to read a source, and has all workers and instances agree once there is enough to be sure. */
+export class ReadSettler {
+  detection: Detection | undefined;
+  /** Where the outcome is saved. A pipeline that only watches has none. */
+  ruleLog: SavedDetection | undefined;
+  private first: ReadSettings | undefined;
+  private held: Problem | undefined;
+  private told = '';
+  private warned = '';
+  /** By code, since the examples in a message change as records arrive. */
+  private readonly doubts = new Set<string>();
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly log: Log,
+  ) {}
+
+  /** Why a worker is holding records back. */
+  get doubt(): Problem | undefined {
+    return this.ruleLog?.detected || this.detection?.settled ? undefined : this.held;
+  }
+
+  /** For a worker that has records in hand. */
+  async detectForWorker(): Promise<Detection | undefined> {
+    const detection = await this.detect();
+    this.held = detection?.doubt;
+    if (this.held) this.explain(this.held);
+    else if (detection?.readings && !detection.settled) await this.keepFirst(withoutSecrets(detection.read));
+    return detection;
+  }
+
+  async detect(): Promise<Detection | undefined> {
+    const { plan, ruleLog } = this;
+    if (!ruleLog?.detected && !this.detection?.settled) {
+      this.detection = (await this.confirmFirst()) ?? (await detectSource(plan, (doubt) => this.explain(doubt)));
+      this.warn(this.detection?.notes);
+    }
+    if (ruleLog && !ruleLog.detected && this.detection?.settled) {
+      await ruleLog.proposeDetected(withoutSecrets(this.detection.read));
+    }
+    if (ruleLog?.detected && lacksWidth(ruleLog.detected)) await this.addWidth(ruleLog, ruleLog.detected);
+    if (ruleLog?.detected) {
+      const { unit = ruleLog.detected.unit, registry } = plan.read;
+      this.detection = { read: { ...ruleLog.detected, unit, registry }, settled: !lacksWidth(ruleLog.detected) };
+    }
+    this.tell();
+    return this.detection;
+  }
+
+  /** Saved before that reading is sent anywhere. */
+  private async keepFirst(read: ReadSettings): Promise<void> {
+    this.first ??= read;
+    if (this.ruleLog && !this.ruleLog.first) await this.ruleLog.proposeDetected(read, 'first');
+  }
+
+  /** The way that a lone first reading was read stays, unless it can read none of those that follow. */
+  private async confirmFirst(): Promise<Detection | undefined> {
+    const first = this.ruleLog?.first ?? this.first;
+    const detection = first && (await this.detectBy(first));
+    return detection && (detection.readings ?? 0) >= READINGS_TO_AGREE ? detection : undefined;
+  }
+
+  private async addWidth(ruleLog: SavedDetection, saved: ReadSettings): Promise<void> {
+    const detection = await this.detectBy(saved);
+    if (!detection?.settled || detection.read.width === undefined) return;
+    this.warn(detection.notes);
+    await ruleLog.proposeDetected({ ...saved, width: detection.read.width });
+  }
+
+  /** Undefined if the source cannot be read by these settings. */
+  private async detectBy(read: ReadSettings): Promise<Detection | undefined> {
+    const { plan } = this;
+    return detectSource({ ...plan, read: { ...plan.read, ...read } }).catch((error) => {
+      if (failureOf(error).kind === 'usage') return undefined;
+      throw error;
+    });
+  }
+
+  private explain({ code, message }: Problem): void {
+    if (!this.doubts.has(code)) this.log.warn(message);
+    this.doubts.add(code);
+  }
+
+  private warn(notes: string[] = []): void {
+    const message = notes.join(' ');
+    if (message !== '' && message !== this.warned) this.log.warn(message);
+    this.warned = message;
+  }
+
+  private tell(): void {
+    if (!this.detection || this.detection.doubt || this.plan.traits.read) return;
+    const message = `Reading ${describeRead(this.detection.read)}.`;
+    if (message !== this.told) this.log.info(message);
+    this.told = message;
+  }
+}

@@ -1,0 +1,95 @@
+import type { Field, ReadSettings } from '../../shared/read.ts';
+import { isDate, isNumber, type Sampled } from '../read/cell-kinds.ts';
+import { parseClearNumber } from '../read/numbers.ts';
+
+/** What sample records look like, in the same terms for every format. */
+export interface Survey {
+  /** The settings that say how records are laid out, such as the format and the delimiter. */
+  layout: ReadSettings;
+  fields: SampledField[];
+  /** How many records could be read. */
+  records: number;
+  /** Whether some others look like readings in another format. */
+  isContested?: boolean;
+  notes: string[];
+  /** The field that a user means, however it was spelled. */
+  find(field: Field): SampledField | undefined;
+}
+
+/** Enough values to tell what a field holds. */
+const VALUES_TO_JUDGE = 60;
+const EPOCH_SECONDS = { from: Date.UTC(1995, 0) / 1000, to: Date.UTC(2070, 0) / 1000 };
+
+const STAND_IN =
+  /^(?:[-?.]*|#.*|n\/?a|nan|null|nil|none|undefined|err(?:or)?|off|missing|unknown|[-+]?inf(?:inity)?)$/i;
+const TIME_NAME = /(?:^| )(?:t|ts|time|timestamp|date|datetime|epoch|at|when|datum|zeit|fecha)(?: (?:utc|[mun]?s))?$/;
+const ID_NAME = /(?:^| )(?:id|key|no|nr|seq|sequence|index|offset|partition|version|year|month|day|hour)$/;
+
+/** Whether the text is what people write for a missing reading. */
+export const isStandIn = (value: Sampled): boolean => typeof value === 'string' && STAND_IN.test(value);
+
+function isEpoch(value: Sampled): boolean {
+  const number = typeof value === 'number' ? value : parseClearNumber(value);
+  return [1, 1e3, 1e6, 1e9].some((unit) => number > EPOCH_SECONDS.from * unit && number < EPOCH_SECONDS.to * unit);
+}
+
+/** The last part of a name as lower-case words, without a unit in brackets: `data.sensorId` is `sensor id`. */
+const wordsOf = (name: string): string =>
+  name
+    .replace(/\s*[([].*[)\]]\s*$/, '')
+    .replace(/^.*\.(?=.)/, '')
+    .replace(/(?<=[a-z])(?=[A-Z])|[\s_@-]+/g, ' ')
+    .trim()
+    .toLowerCase();
+
+/** At most `count` items, taken evenly from the first to the last. */
+export function spread<T>(items: readonly T[], count: number): T[] {
+  const step = Math.max(1, (items.length - 1) / (count - 1));
+  return Array.from({ length: Math.min(count, items.length) }, (_, index) => items[Math.round(index * step)]!);
+}
+
+/** One field, and what its sample values show it to be. */
+export class SampledField {
+  /** Without blanks and stand-ins. */
+  readonly values: Sampled[];
+  /** How many records have the field, with or without a value. */
+  readonly occurrences: number;
+  readonly words: string;
+  readonly isNumber: boolean;
+  readonly isTime: boolean;
+  readonly hasTimeName: boolean;
+  readonly hasIdName: boolean;
+  private readonly judged: Sampled[];
+
+  constructor(
+    readonly field: Field,
+    /** Empty for a column without a name. */
+    readonly name: string,
+    values: Sampled[],
+    /** Part of an envelope, or a data frame's index: it can be chosen, but is never guessed. */
+    readonly isMetadata = false,
+  ) {
+    this.values = values.filter((value) => !isStandIn(value));
+    this.occurrences = values.length;
+    this.judged = spread(this.values, VALUES_TO_JUDGE);
+    this.words = wordsOf(name);
+    this.hasTimeName = TIME_NAME.test(this.words);
+    this.hasIdName = ID_NAME.test(this.words);
+    this.isNumber = this.isMostly(isNumber);
+    // Epoch-sized numbers are times, while `response_time` with small numbers is a measurement.
+    const isCounted = this.isNumber && /^(?:t|ts|time|timestamp|date|datetime|epoch)$/.test(this.words);
+    this.isTime = isCounted || (this.isNumber ? !this.hasIdName && this.isMostly(isEpoch) : this.isMostly(isDate));
+  }
+
+  get label(): string {
+    return this.name || `column ${this.field}`;
+  }
+
+  get isMeasurement(): boolean {
+    return this.isNumber && !this.isTime && !this.hasIdName && !this.isMetadata;
+  }
+
+  isMostly(test: (value: Sampled) => boolean): boolean {
+    return this.judged.length > 0 && this.judged.filter(test).length * 2 >= this.judged.length;
+  }
+}

@@ -1,0 +1,192 @@
+import type { RejectReason } from '../../shared/read.ts';
+import { REJECT_REASONS } from '../../shared/reject-reasons.ts';
+import type { Gap } from '../../shared/status.ts';
+import { MAX_BANDS } from '../../shared/thresholds.ts';
+import { ByteWriter } from '../base/byte-writer.ts';
+import { grown } from '../base/typed-arrays.ts';
+
+/** As the start of a range: the part is null, which is not the same as empty. */
+export const ABSENT = -1;
+
+const FIRST_CAPACITY = 256;
+
+/** Where the messages of a batch lie in its bytes. A Kafka record is one message, and so is a chunk of a file. */
+export class Messages {
+  length = 0;
+  /** The value; `ABSENT` for a tombstone. */
+  start = new Int32Array(FIRST_CAPACITY);
+  end = new Int32Array(FIRST_CAPACITY);
+  /** The Kafka key, or `ABSENT`. */
+  keyStart = new Int32Array(FIRST_CAPACITY);
+  keyEnd = new Int32Array(FIRST_CAPACITY);
+  /** A Kafka record's key, value and headers as Kafka lays them out; `ABSENT` for other sources. */
+  recordStart = new Int32Array(FIRST_CAPACITY);
+  recordEnd = new Int32Array(FIRST_CAPACITY);
+  position = new Float64Array(FIRST_CAPACITY);
+  /** The source's own stamp in epoch milliseconds, or NaN. */
+  timestamp = new Float64Array(FIRST_CAPACITY);
+
+  /** Adds a message that has only a value, and returns its index. */
+  add(start: number, end: number, position: number, timestamp: number): number {
+    if (this.length === this.start.length) this.grow();
+    const message = this.length++;
+    this.start[message] = start;
+    this.end[message] = end;
+    this.keyStart[message] = ABSENT;
+    this.recordStart[message] = ABSENT;
+    this.position[message] = position;
+    this.timestamp[message] = timestamp;
+    return message;
+  }
+
+  private grow(): void {
+    const capacity = this.length * 2;
+    this.start = grown(this.start, capacity);
+    this.end = grown(this.end, capacity);
+    this.keyStart = grown(this.keyStart, capacity);
+    this.keyEnd = grown(this.keyEnd, capacity);
+    this.recordStart = grown(this.recordStart, capacity);
+    this.recordEnd = grown(this.recordEnd, capacity);
+    this.position = grown(this.position, capacity);
+    this.timestamp = grown(this.timestamp, capacity);
+  }
+}
+
+/** The mark in `band` of a row that cannot be routed. It follows the bands, so one table can serve both. */
+export const REJECTED = MAX_BANDS;
+
+/**
+ * Consecutive readings of one partition: the source's bytes, and a column for each fact. The source fills `data` and
+ * `messages`, the reader adds a row for each reading, and routing fills `band`. Text that is not in the source as it
+ * stands, such as an unescaped key or a shaped record, is appended to `data`, so everything is a range of it.
+ */
+export class Batch {
+  readonly data = new ByteWriter();
+  readonly messages = new Messages();
+
+  partition = 0;
+  /** Where the partition goes on after this batch. */
+  next = 0;
+  /** Where the partition ends, as far as is known. */
+  sourceEnd = 0;
+  /** Positions past `sourceEnd` that wait behind an open transaction, where the source tells. */
+  held: number | undefined;
+  /** See `Cursor.mark`. */
+  mark = '';
+  /** What the source had to pass over before this batch. */
+  gap: Gap | undefined;
+  /** Whether positions have begun again at 0 with nothing lost, as after a file was rotated. */
+  rotated = false;
+  /** When the live charts show it, if that is not now. */
+  shownAt: number | undefined;
+  /** Whether positions count bytes, so that rows of one message have positions of their own. */
+  byteAddressed = false;
+  /** Counts the uses of this batch, so that what was worked out about its bytes can be known to be stale. */
+  filling = 0;
+
+  length = 0;
+  message = new Int32Array(FIRST_CAPACITY);
+  /** What is forwarded. A message with one row is forwarded whole; `start` is `ABSENT` for a tombstone. */
+  start = new Int32Array(FIRST_CAPACITY);
+  end = new Int32Array(FIRST_CAPACITY);
+  /** The key's trimmed UTF-8 text; an empty range if there is none. */
+  keyStart = new Int32Array(FIRST_CAPACITY);
+  keyEnd = new Int32Array(FIRST_CAPACITY);
+  /** The time field's trimmed text; an empty range if there is none. */
+  timeStart = new Int32Array(FIRST_CAPACITY);
+  timeEnd = new Int32Array(FIRST_CAPACITY);
+  /** The time field in epoch milliseconds, or NaN. See `timeOf`. */
+  time = new Float64Array(FIRST_CAPACITY);
+  /** Finite in every row that is not rejected, unless the pipeline has no rule and reads no value. */
+  value = new Float64Array(FIRST_CAPACITY);
+  band = new Uint8Array(FIRST_CAPACITY);
+  /** An index into `REJECT_REASONS`, where `band` is `REJECTED`. */
+  reason = new Uint8Array(FIRST_CAPACITY);
+  /** Ids from a `KeyTable`, filled only when a stage needs them. */
+  key = new Int32Array(FIRST_CAPACITY);
+  /** The table that `key` was filled from. */
+  keyedBy: object | undefined;
+  /** Rows, not rejected by the reader, that should have had a time and did not. */
+  untimed = 0;
+  /** More about why a row was rejected, where the reason alone does not say it. */
+  readonly details = new Map<number, string>();
+
+  clear(): void {
+    this.filling++;
+    this.data.size = 0;
+    this.messages.length = 0;
+    this.length = 0;
+    this.untimed = 0;
+    this.gap = this.shownAt = undefined;
+    this.rotated = false;
+    this.keyedBy = undefined;
+    if (this.details.size > 0) this.details.clear();
+  }
+
+  /** Adds a row, by default with no key and no time, and returns its index. May replace the columns. */
+  addRow(
+    message: number,
+    start: number,
+    end: number,
+    keyStart = 0,
+    keyEnd = 0,
+    timeStart = 0,
+    timeEnd = 0,
+    time = Number.NaN,
+  ): number {
+    if (this.length === this.start.length) this.grow();
+    const row = this.length++;
+    this.message[row] = message;
+    this.start[row] = start;
+    this.end[row] = end;
+    this.keyStart[row] = keyStart;
+    this.keyEnd[row] = keyEnd;
+    this.timeStart[row] = timeStart;
+    this.timeEnd[row] = timeEnd;
+    this.time[row] = time;
+    this.band[row] = 0;
+    return row;
+  }
+
+  reject(row: number, reason: RejectReason, detail?: string): void {
+    this.band[row] = REJECTED;
+    this.reason[row] = REJECT_REASONS.indexOf(reason);
+    if (detail !== undefined) this.details.set(row, detail);
+  }
+
+  reasonOf(row: number): RejectReason {
+    return REJECT_REASONS[this.reason[row]!]!;
+  }
+
+  keyOf(row: number): string {
+    return this.data.bytes.toString('utf8', this.keyStart[row], this.keyEnd[row]);
+  }
+
+  positionOf(row: number): number {
+    const message = this.message[row]!;
+    const position = this.messages.position[message]!;
+    return this.byteAddressed ? position + this.start[row]! - this.messages.start[message]! : position;
+  }
+
+  /** The reading's own time, or else the source's stamp, or else NaN. */
+  timeOf(row: number): number {
+    const time = this.time[row]!;
+    return Number.isNaN(time) ? this.messages.timestamp[this.message[row]!]! : time;
+  }
+
+  private grow(): void {
+    const capacity = this.length * 2;
+    this.message = grown(this.message, capacity);
+    this.start = grown(this.start, capacity);
+    this.end = grown(this.end, capacity);
+    this.keyStart = grown(this.keyStart, capacity);
+    this.keyEnd = grown(this.keyEnd, capacity);
+    this.timeStart = grown(this.timeStart, capacity);
+    this.timeEnd = grown(this.timeEnd, capacity);
+    this.time = grown(this.time, capacity);
+    this.value = grown(this.value, capacity);
+    this.band = grown(this.band, capacity);
+    this.reason = grown(this.reason, capacity);
+    this.key = grown(this.key, capacity);
+  }
+}

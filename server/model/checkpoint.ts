@@ -1,0 +1,103 @@
+import type { RejectReason } from '../../shared/read.ts';
+import type { Cutover } from '../../shared/rule.ts';
+import type { Gap, Totals } from '../../shared/status.ts';
+import { sum } from '../base/arithmetic.ts';
+import type { Rejections } from './rejections.ts';
+import type { SinkState } from './sink.ts';
+import type { Cursor } from './source.ts';
+
+export interface Counts {
+  /** By band, lowest first. */
+  bands: number[];
+  reasons: Partial<Record<RejectReason, number>>;
+  untimed: number;
+  /** By output. */
+  written: Record<string, number>;
+}
+
+/** Where one partition of the source stands, and all that it has counted. */
+export interface Checkpoint extends Cursor {
+  partition: number;
+  /** Rises with every commit, whichever worker makes it. */
+  sequence: number;
+  worker: string;
+  /** The partition's end, as last seen. */
+  end: number;
+  behind: boolean;
+  finished: boolean;
+  revision: number;
+  /** Cut-overs of earlier revisions lie in a source that has since been replaced. */
+  firstRevision: number;
+  counts: Counts;
+  lastReadingAt: number | null;
+  gaps: Gap[];
+  /** See `Batch.held`. */
+  held?: number;
+  rejections?: Rejections;
+}
+
+export interface RevisionCutover extends Cutover {
+  revision: number;
+}
+
+/** What a stage keeps for each partition, and has saved with the partition's checkpoint. */
+export interface PartitionState {
+  /** Takes what `changes` last gave for the partition, or no bytes if it never gave any. */
+  restore(partition: number, saved: Uint8Array): void;
+  /** The partition's state, if it has changed since the last call. */
+  changes(partition: number): Uint8Array | undefined;
+}
+
+/** Each is a part of `Progress`, which holds it by partition, in base64. */
+export const STATE_NAMES = ['episodes'] as const;
+export type StateName = (typeof STATE_NAMES)[number];
+
+/** All that a pipeline has committed, or the part of it that one commit changes. */
+export interface Progress extends Record<StateName, Record<number, string>> {
+  checkpoints: Record<number, Checkpoint>;
+  /** By partition and revision. */
+  cutovers: Record<string, RevisionCutover>;
+  /** Undefined before the first commit. */
+  sinks?: SinkState;
+}
+
+export const noProgress = (): Progress => ({ checkpoints: {}, cutovers: {}, episodes: {} });
+
+export function advance(progress: Progress, changes: Partial<Progress>): Progress {
+  for (const part of ['checkpoints', 'cutovers', ...STATE_NAMES] as const) Object.assign(progress[part], changes[part]);
+  progress.sinks = changes.sinks ?? progress.sinks;
+  return progress;
+}
+
+export function restoreState(state: PartitionState, saved: Progress[StateName], partitions: number[]): void {
+  for (const partition of partitions) state.restore(partition, Buffer.from(saved[partition] ?? '', 'base64'));
+}
+
+export const noCounts = (bandCount: number): Counts => ({
+  bands: new Array(bandCount).fill(0),
+  reasons: {},
+  untimed: 0,
+  written: {},
+});
+
+/** Names are users' own, so `constructor` must count like any other. */
+export function addCount(counts: Partial<Record<string, number>>, name: string, count: number): void {
+  counts[name] = (Object.hasOwn(counts, name) ? counts[name]! : 0) + count;
+}
+
+export function addCounts(sum: Counts, counts: Counts): Counts {
+  for (const [band, count] of counts.bands.entries()) sum.bands[band]! += count;
+  for (const [reason, count] of Object.entries(counts.reasons)) addCount(sum.reasons, reason, count);
+  for (const [output, count] of Object.entries(counts.written)) addCount(sum.written, output, count);
+  sum.untimed += counts.untimed;
+  return sum;
+}
+
+/** Rises with every commit of a run. */
+export const commitsOf = (checkpoints: Checkpoint[]): number => sum(checkpoints.map(({ sequence }) => sequence));
+
+/** `byBand` is in the order of `names`. Anything after those is left out. */
+export function totalsOf(names: string[], byBand: ArrayLike<number>, rejected: number): Totals {
+  const bands = Object.fromEntries(names.map((name, band) => [name, byBand[band]!]));
+  return { in: sum(Object.values(bands)) + rejected, bands, rejected };
+}

@@ -1,0 +1,76 @@
+import {
+  type Envelope,
+  MAX_TICK_POINTS,
+  NEWEST_COUNT,
+  type Newest,
+  type Rejection,
+  type Tick,
+} from '../../shared/protocol.ts';
+import type { OpenEpisodes } from '../../shared/status.ts';
+import type { Progress } from './checkpoint.ts';
+
+/** What a worker saw in one interval. Its size does not depend on the rate. */
+export interface IntervalStats extends Pick<Tick, 'at' | 'bands' | 'points' | 'sampled'> {
+  rejected: number;
+  newest: Newest;
+}
+
+/** What one worker committed in one interval. Checkpoints carry running totals, so a lost summary loses no count. */
+export interface Summary extends IntervalStats, Pick<Progress, 'checkpoints' | 'cutovers'> {
+  /** Intervals that are shown before this one; see `Batch.shownAt`. */
+  earlier?: IntervalStats[];
+  /** All workers of the pipeline, as this one knows them. */
+  members: string[];
+  episodes: Record<number, OpenEpisodes>;
+}
+
+export const noNewest = (bandCount: number): Newest => ({
+  bands: Array.from({ length: bandCount }, () => []),
+  rejected: [],
+  outputs: {},
+});
+
+export const isEmpty = ({ bands, rejected, outputs }: Newest): boolean =>
+  rejected.length === 0 && bands.every((band) => band.length === 0) && Object.keys(outputs).length === 0;
+
+const newestOf = <Item>(newer: Item[], older: Item[]) =>
+  newer.length === 0 ? older : [...newer, ...older].slice(0, NEWEST_COUNT);
+
+function newestOfEachReason(rejections: Rejection[]): Rejection[] {
+  const counts = new Map<string, number>();
+  return rejections.filter(
+    ({ reason }) => counts.set(reason, (counts.get(reason) ?? 0) + 1).get(reason)! <= NEWEST_COUNT,
+  );
+}
+
+export function mergeNewest(newer: Newest, older: Newest): Newest {
+  const outputs = { ...older.outputs };
+  for (const [name, texts] of Object.entries(newer.outputs)) {
+    outputs[name] = newestOf(texts, Object.hasOwn(outputs, name) ? outputs[name]! : []);
+  }
+  return {
+    bands: newer.bands.map((readings, band) => newestOf(readings, older.bands[band] ?? [])),
+    rejected: newer.rejected.length === 0 ? older.rejected : newestOfEachReason([...newer.rejected, ...older.rejected]),
+    outputs,
+  };
+}
+
+function mergeEnvelopes(a: Envelope | null, b: Envelope | null): Envelope | null {
+  if (!a || !b) return a ?? b;
+  const count = a.count + b.count;
+  const mean = a.mean * (a.count / count) + b.mean * (b.count / count);
+  return { count, mean, min: Math.min(a.min, b.min), max: Math.max(a.max, b.max) };
+}
+
+export function mergeTicks(earlier: Tick, later: Tick): Tick {
+  const points = [...earlier.points, ...later.points];
+  const step = Math.max(1, points.length / MAX_TICK_POINTS);
+  return {
+    at: later.at,
+    bands: earlier.bands.map((envelope, band) => mergeEnvelopes(envelope, later.bands[band]!)),
+    points:
+      step === 1 ? points : Array.from({ length: MAX_TICK_POINTS }, (_, index) => points[Math.floor(index * step)]!),
+    sampled: earlier.sampled || later.sampled || step > 1,
+    catchingUp: earlier.catchingUp || later.catchingUp,
+  };
+}

@@ -1,0 +1,76 @@
+import { ascii } from '../base/ascii.ts';
+import type { ByteWriter } from '../base/byte-writer.ts';
+import { writeNumber } from '../base/digits.ts';
+
+const { isWhitespace } = ascii;
+
+/** What a cell holds. `ESCAPED` is text with escapes that only the format's library undoes. */
+const NOTHING = 0;
+const TEXT = 1;
+const ESCAPED = 2;
+/** A number in the format's own syntax, which no regional setting applies to. */
+const NUMBER = 3;
+/** A boolean, an object or an array. */
+const OTHER = 4;
+/** A number from a binary format, which has no text: it is in `decoded`. */
+const DECODED = 5;
+
+/** An object for the same reason as `ascii`. */
+export const cellKinds = { NOTHING, TEXT, ESCAPED, NUMBER, OTHER, DECODED };
+
+/** Where the fields of one record lie in a batch's bytes. Text is given without its quotes. */
+export class Cells {
+  readonly kind: Uint8Array;
+  readonly start: Int32Array;
+  readonly end: Int32Array;
+  decoded = Number.NaN;
+
+  constructor(capacity: number) {
+    this.kind = new Uint8Array(capacity);
+    this.start = new Int32Array(capacity);
+    this.end = new Int32Array(capacity);
+  }
+
+  clear(): void {
+    const { kind } = this;
+    for (let cell = 0; cell < kind.length; cell++) kind[cell] = NOTHING;
+  }
+
+  set(cell: number, kind: number, start: number, end: number): void {
+    this.kind[cell] = kind;
+    this.start[cell] = start;
+    this.end[cell] = end;
+  }
+
+  /** Gives a cell text that is not in the source as it stands. */
+  write(cell: number, kind: number, data: ByteWriter, text: string): void {
+    const start = data.size;
+    data.writeText(text);
+    this.set(cell, kind, start, data.size);
+  }
+
+  writeNumber(cell: number, data: ByteWriter, number: number): void {
+    const start = data.size;
+    writeNumber(data, number);
+    this.set(cell, NUMBER, start, data.size);
+  }
+
+  /** One cell at a time may hold a number. */
+  hold(cell: number, number: number): void {
+    this.kind[cell] = DECODED;
+    this.decoded = number;
+  }
+
+  trim(cell: number, bytes: Uint8Array): void {
+    let start = this.start[cell]!;
+    let end = this.end[cell]!;
+    while (start < end && isWhitespace(bytes[start]!)) start++;
+    while (start < end && isWhitespace(bytes[end - 1]!)) end--;
+    this.start[cell] = start;
+    this.end[cell] = end;
+  }
+
+  text(cell: number, bytes: Buffer): string {
+    return bytes.toString('utf8', this.start[cell], this.end[cell]);
+  }
+}

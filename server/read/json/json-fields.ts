@@ -1,0 +1,78 @@
+import type { Field } from '../../../shared/read.ts';
+import { ascii } from '../../base/ascii.ts';
+import type { Batch } from '../../model/batch.ts';
+import type { FieldReader } from '../../model/source.ts';
+import { cellKinds } from '../cells.ts';
+import { LastRow } from '../last-row.ts';
+import { scanNumber } from '../numbers.ts';
+import { skipByteOrderMark } from '../text-reader.ts';
+import { isFramed, PREFIX_BYTES } from '../wire-prefix.ts';
+import { unescapeString } from './json-paths.ts';
+import { JsonScanner } from './json-scanner.ts';
+
+const { POINT, skipWhitespace } = ascii;
+const { ESCAPED, NUMBER, OTHER, TEXT } = cellKinds;
+
+/** Where the JSON of a message begins. */
+export function skipPrefix(bytes: Buffer, start: number, end: number): number {
+  const first = isFramed(bytes, start, end) ? start + PREFIX_BYTES : skipByteOrderMark(bytes, start, end);
+  return skipWhitespace(bytes, first, end);
+}
+
+const LONG_INTEGER = /^-?\d{16,400}$/;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|[-+.\deE]+/g;
+
+/** As `JSON.parse`, except that an integer too long for a double becomes a string of its digits. */
+export function parseKeepingDigits(json: string): unknown {
+  const quoteIfLong = (token: string) =>
+    LONG_INTEGER.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+  return JSON.parse(/\d{16}/.test(json) ? json.replace(STRING_OR_NUMBER, quoteIfLong) : json);
+}
+
+/** Serves any number of fields from one scan of a row. An integer too long for a double is a bigint. */
+export class JsonFields {
+  private readonly names: Field[] = [];
+  private scanner = new JsonScanner([]);
+  private lastRow = new LastRow();
+  private isValid = false;
+
+  reader(name: Field): FieldReader {
+    if (!this.names.includes(name)) {
+      this.names.push(name);
+      this.scanner = new JsonScanner(this.names);
+      this.lastRow = new LastRow();
+    }
+    const cell = this.names.indexOf(name);
+    return (batch, row) => (this.scan(batch, row) ? this.valueOf(cell, batch.data.bytes) : undefined);
+  }
+
+  private scan(batch: Batch, row: number): boolean {
+    if (this.lastRow.moveTo(batch, row)) {
+      const { data } = batch;
+      const start = batch.start[row]!;
+      const end = batch.end[row]!;
+      this.isValid = start >= 0 && this.scanner.scan(data, skipPrefix(data.bytes, start, end), end) >= 0;
+    }
+    return this.isValid;
+  }
+
+  private valueOf(cell: number, bytes: Buffer): unknown {
+    const { cells } = this.scanner;
+    switch (cells.kind[cell]) {
+      case TEXT:
+        return cells.text(cell, bytes);
+      case ESCAPED:
+        return unescapeString(cells.text(cell, bytes));
+      case NUMBER: {
+        const number = scanNumber(bytes, cells.start[cell]!, cells.end[cell]!, POINT);
+        if (Math.abs(number) <= Number.MAX_SAFE_INTEGER) return number;
+        const text = cells.text(cell, bytes);
+        return LONG_INTEGER.test(text) ? BigInt(text) : Number(text);
+      }
+      case OTHER:
+        return parseKeepingDigits(cells.text(cell, bytes));
+      default:
+        return undefined;
+    }
+  }
+}

@@ -1,0 +1,14 @@
+const MEBIBYTE = 1024 * 1024;
+
+/** One Kafka message, or one record of a file. */
+export const MAX_RECORD_BYTES = 16 * MEBIBYTE;
+export const TOO_LARGE = `A record may have up to ${MAX_RECORD_BYTES / MEBIBYTE} MiB`;
+
+export const MAX_DEPTH = 200;
+export const TOO_DEEP = `A record may nest up to ${MAX_DEPTH} levels`;
+
+/** Line breaks inside the quotes of one CSV row. HistorySnapshot them, the quote counts as never closed. */
+export const MAX_QUOTED_LINES = 1000;
+
+/** Cells past these are checked, but cannot be chosen. */
+export const MAX_COLUMNS = 16_384;

@@ -1,0 +1,15 @@
+import type { ReadSettings } from '../../shared/read.ts';
+import type { Reader } from '../model/source.ts';
+import { CsvReader } from './csv/csv-reader.ts';
+import { JsonReader } from './json/json-reader.ts';
+import type { TextReader } from './text-reader.ts';
+
+export const createTextReader = (read: ReadSettings): TextReader =>
+  read.format === 'json' ? new JsonReader(read) : new CsvReader(read);
+
+/** Without `read.value`, rows get the value NaN and are not rejected for it. */
+export async function createReader(read: ReadSettings): Promise<Reader> {
+  if (read.format !== 'avro' && read.format !== 'protobuf') return createTextReader(read);
+  const { RegistryReader } = await import('./registry/registry-reader.ts');
+  return new RegistryReader(read);
+}

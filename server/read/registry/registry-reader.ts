@@ -1,0 +1,126 @@
+import type { Field, Format, ReadSettings } from '../../../shared/read.ts';
+import type { ByteWriter } from '../../base/byte-writer.ts';
+import { messageOf, SidestreamError } from '../../base/errors.ts';
+import type { Batch } from '../../model/batch.ts';
+import type { FieldReader, Reader } from '../../model/source.ts';
+import { Cells } from '../cells.ts';
+import { Facts, factFields, factOrder } from '../facts.ts';
+import { LastRow } from '../last-row.ts';
+import { isContainer, pick } from '../pick.ts';
+import { rejectUnreadable } from '../text-reader.ts';
+import { isFramed, PREFIX_BYTES, schemaIdAt } from '../wire-prefix.ts';
+import type { Codec } from './codec.ts';
+import { Codecs } from './codecs.ts';
+import { type FactPlace, factsInRecord, setCells } from './fact-cells.ts';
+
+const { FACT_COUNT } = factOrder;
+
+const NO_PREFIX = 'The record does not start with the id of a schema';
+
+const pathOf = (field: Field) => String(field).split('.');
+
+/** A record that is just one number, as some serializers write, has it in the field `value`. */
+function decode(codec: Codec, bytes: Buffer, start: number, end: number): unknown {
+  const decoded = codec.decode(bytes, start + PREFIX_BYTES, end);
+  return isContainer(decoded) ? decoded : { value: decoded };
+}
+
+/** Reads records of any schema in a registry. Each is decoded with the schema that it was written with. */
+export class RegistryReader implements Reader {
+  private readonly codecs: Codecs;
+  private readonly facts: Facts;
+  private readonly places: FactPlace[];
+  private readonly cells = new Cells(FACT_COUNT);
+  private readonly lastRow = new LastRow();
+  private lastRecord: unknown;
+
+  constructor(read: ReadSettings) {
+    if (read.rows !== undefined) {
+      throw new SidestreamError('usage', 'rows_need_json', 'read.rows works with JSON only. Leave it out.');
+    }
+    this.facts = new Facts(read, String);
+    const paths = factFields(read).map((field) => (field === undefined ? undefined : pathOf(field)));
+    this.places = factsInRecord(paths);
+    this.codecs = new Codecs(read.registry, paths);
+  }
+
+  /** Adds no row until every schema is at hand, so that an outage rejects nothing. */
+  read(batch: Batch): void | Promise<void> {
+    const ids = this.idsToLookUp(batch);
+    return ids.length === 0 ? this.addRows(batch) : this.codecs.lookUp(ids).then(() => this.addRows(batch));
+  }
+
+  field(name: Field): FieldReader {
+    const path = pathOf(name);
+    return (batch, row) => {
+      if (this.lastRow.moveTo(batch, row)) this.lastRecord = this.tryDecode(batch, batch.message[row]!);
+      return pick(this.lastRecord, path) ?? undefined;
+    };
+  }
+
+  /** The messages that can be decoded, for detection. */
+  async decodeSample(sample: Batch): Promise<{ format: Format; records: unknown[] }> {
+    await this.codecs.lookUp(this.idsToLookUp(sample));
+    const { messages, data } = sample;
+    const decoded = Array.from({ length: messages.length }, (_, message) => this.tryDecode(sample, message));
+    const formats = decoded.map((record, message) =>
+      record === undefined ? undefined : this.codecs.get(schemaIdAt(data.bytes, messages.start[message]!))?.format,
+    );
+    return { format: formats.includes('protobuf') ? 'protobuf' : 'avro', records: decoded.filter(isContainer) };
+  }
+
+  private idsToLookUp({ messages, data: { bytes } }: Batch): number[] {
+    const ids = new Set<number>();
+    for (let message = 0, last = -1; message < messages.length; message++) {
+      const start = messages.start[message]!;
+      const id = isFramed(bytes, start, messages.end[message]!) ? schemaIdAt(bytes, start) : last;
+      if (id !== last && this.codecs.needsLookup(id)) ids.add(id);
+      last = id;
+    }
+    return [...ids];
+  }
+
+  private addRows(batch: Batch): void {
+    const { messages, data } = batch;
+    for (let message = 0; message < messages.length; message++) {
+      if (rejectUnreadable(batch, message)) continue;
+      const start = messages.start[message]!;
+      const end = messages.end[message]!;
+      const row = batch.addRow(message, start, end);
+      if (!isFramed(data.bytes, start, end)) {
+        batch.reject(row, 'malformed', NO_PREFIX);
+        continue;
+      }
+      const id = schemaIdAt(data.bytes, start);
+      const codec = this.codecs.get(id);
+      if (!codec) {
+        batch.reject(row, 'unknown_schema', this.codecs.whyNot(id));
+        continue;
+      }
+      try {
+        this.fillCells(codec, data, start, end);
+        this.facts.fill(batch, row, this.cells, FACT_COUNT);
+      } catch (error) {
+        const why = messageOf(error);
+        const isTooDeep = /call stack|depth/i.test(why);
+        batch.reject(row, isTooDeep ? 'too_deep' : 'malformed', `Schema ${id} does not read the record: ${why}`);
+      }
+    }
+  }
+
+  private tryDecode({ messages, data: { bytes } }: Batch, message: number): unknown {
+    const start = messages.start[message]!;
+    const end = messages.end[message]!;
+    const codec = isFramed(bytes, start, end) ? this.codecs.get(schemaIdAt(bytes, start)) : undefined;
+    try {
+      return codec && decode(codec, bytes, start, end);
+    } catch {
+      return undefined;
+    }
+  }
+
+  private fillCells(codec: Codec, data: ByteWriter, start: number, end: number): void {
+    if (codec.readPlain?.(data, start + PREFIX_BYTES, end, this.cells)) return;
+    setCells(this.cells, data, this.places, decode(codec, data.bytes, start, end));
+  }
+}

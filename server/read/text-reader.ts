@@ -1,0 +1,57 @@
+import type { Field } from '../../shared/read.ts';
+import type { Batch } from '../model/batch.ts';
+import { ABSENT } from '../model/batch.ts';
+import type { FieldReader, Reader } from '../model/source.ts';
+import { MAX_RECORD_BYTES, TOO_LARGE } from './limits.ts';
+
+/** Rejects a message that no format could read, and tells whether it did. */
+export function rejectUnreadable(batch: Batch, message: number): boolean {
+  const start = batch.messages.start[message]!;
+  const end = batch.messages.end[message]!;
+  if (start === ABSENT) batch.reject(batch.addRow(message, ABSENT, ABSENT), 'tombstone');
+  else if (start === end) batch.reject(batch.addRow(message, start, end), 'empty');
+  else if (end - start > MAX_RECORD_BYTES) batch.reject(batch.addRow(message, start, end), 'too_large', TOO_LARGE);
+  else return false;
+  return true;
+}
+
+/** Steps over the byte order mark with which some writers begin every message, or every file that was joined. */
+export const skipByteOrderMark = (bytes: Buffer, at: number, end: number): number =>
+  bytes[at] === 0xef && bytes[at + 1] === 0xbb && bytes[at + 2] === 0xbf && at + 3 <= end ? at + 3 : at;
+
+/** A format of text, whose records may come in messages or in the chunks of a file. */
+export abstract class TextReader implements Reader {
+  read(batch: Batch): void {
+    const { messages } = batch;
+    for (let message = 0; message < messages.length; message++) {
+      message = this.readPlainMessages(batch, message);
+      if (message === messages.length || rejectUnreadable(batch, message)) continue;
+      const start = messages.start[message]!;
+      const end = messages.end[message]!;
+      const row = batch.length;
+      const whole = this.readMessage(batch, message, start, end);
+      if (batch.length === row) {
+        batch.reject(batch.addRow(message, start, end), 'empty');
+      } else if (whole && batch.length === row + 1) {
+        batch.start[row] = start;
+        batch.end[row] = end;
+      }
+    }
+  }
+
+  /** Lets a format take a run of messages in one pass. Returns the first that it left. */
+  protected readPlainMessages(_batch: Batch, first: number): number {
+    return first;
+  }
+
+  /** Adds the rows of a message. Returns false if they were taken out of something larger, such as an array. */
+  protected abstract readMessage(batch: Batch, message: number, start: number, end: number): boolean;
+
+  /**
+   * Adds the rows of a batch whose first message is a chunk of a file that begins between two records. Returns where
+   * in the data it stopped: before a record that may go on in the next chunk, unless this is the `last`.
+   */
+  abstract readChunk(batch: Batch, last: boolean): number;
+
+  abstract field(name: Field): FieldReader;
+}

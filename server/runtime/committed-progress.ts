@@ -1,0 +1,97 @@
+import { describeGap } from '../../shared/gaps.ts';
+import type { Cutover } from '../../shared/rule.ts';
+import type { OpenEpisodes, Status } from '../../shared/status.ts';
+import { sum } from '../base/arithmetic.ts';
+import { addCounts, type Checkpoint, noCounts, type Progress, totalsOf } from '../model/checkpoint.ts';
+import { mergeOpenEpisodes } from '../model/episodes.ts';
+import type { Summary } from '../model/summary.ts';
+
+const lagOf = (checkpoints: Checkpoint[]) => sum(checkpoints.map(({ end, position }) => Math.max(0, end - position)));
+
+/** The latest checkpoint of every partition, whichever worker or instance it came from. */
+export class CommittedProgress {
+  private readonly latest = new Map<number, Checkpoint>();
+  private readonly cutovers: Progress['cutovers'] = {};
+  private readonly episodes = new Map<number, OpenEpisodes>();
+  private members: string[] = [];
+
+  constructor(
+    private readonly bands: string[],
+    private partitions: number,
+    private readonly hasLag: boolean,
+  ) {}
+
+  accept(news: Pick<Summary, 'checkpoints' | 'cutovers'> & Partial<Summary>): void {
+    const checkpoints = Object.values(news.checkpoints);
+    const newer = checkpoints.filter(
+      ({ partition, sequence }) => sequence >= (this.latest.get(partition)?.sequence ?? 0),
+    );
+    for (const checkpoint of newer) {
+      const { partition } = checkpoint;
+      this.latest.set(partition, checkpoint);
+      this.partitions = Math.max(this.partitions, partition + 1);
+      if (news.episodes?.[partition]) this.episodes.set(partition, news.episodes[partition]);
+    }
+    if (newer.length === checkpoints.length) this.members = news.members ?? this.members;
+    Object.assign(this.cutovers, news.cutovers);
+  }
+
+  get checkpoints(): Checkpoint[] {
+    return [...this.latest.values()].sort((a, b) => a.partition - b.partition);
+  }
+
+  checkpointOf(partition: number): Checkpoint | undefined {
+    return this.latest.get(partition);
+  }
+
+  get inForce(): number {
+    return this.latest.size < Math.max(1, this.partitions)
+      ? 0
+      : Math.min(...this.checkpoints.map(({ revision }) => revision));
+  }
+
+  get isFinished(): boolean {
+    return this.latest.get(0)?.finished ?? false;
+  }
+
+  get isBehind(): boolean {
+    return this.checkpoints.some(({ behind }) => behind);
+  }
+
+  cutoversByRevision(): Map<number, Cutover[]> {
+    const byRevision = new Map<number, Cutover[]>();
+    for (const { revision, partition, offset } of Object.values(this.cutovers).sort(
+      (a, b) => a.partition - b.partition,
+    )) {
+      if (revision < (this.latest.get(partition)?.firstRevision ?? 0)) continue;
+      byRevision.set(revision, [...(byRevision.get(revision) ?? []), { partition, offset }]);
+    }
+    return byRevision;
+  }
+
+  openEpisodes(): OpenEpisodes {
+    return mergeOpenEpisodes([...this.episodes.values()]);
+  }
+
+  figures() {
+    const { checkpoints, hasLag } = this;
+    const { bands, reasons, untimed, written } = checkpoints
+      .map(({ counts }) => counts)
+      .reduce(addCounts, noCounts(this.bands.length));
+    return {
+      inForce: this.inForce,
+      totals: totalsOf(this.bands, bands, sum(Object.values(reasons))),
+      reasons,
+      untimed,
+      written,
+      lag: hasLag && checkpoints.length > 0 ? lagOf(checkpoints) : null,
+      lastReadingAt: Math.max(0, ...checkpoints.map(({ lastReadingAt }) => lastReadingAt ?? 0)) || null,
+      partitions: this.partitions,
+      workers: this.members.map((name) => {
+        const own = checkpoints.filter(({ worker }) => worker === name);
+        return { name, partitions: own.map(({ partition }) => partition), lag: hasLag ? lagOf(own) : null };
+      }),
+      gaps: checkpoints.flatMap(({ gaps }) => gaps).map((gap) => ({ ...gap, message: describeGap(gap, hasLag) })),
+    } satisfies Partial<Status>;
+  }
+}

@@ -1,0 +1,144 @@
+import { resolve } from 'node:path';
+import { formatCountOf } from '../../shared/format.ts';
+import type { ReadSettings } from '../../shared/read.ts';
+import { type Failure, failureOf, SidestreamError } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
+import { detectSource } from '../detect/detect.ts';
+import { describeRead } from '../detect/propose.ts';
+import { Cluster } from '../kafka/cluster.ts';
+import { testCreate, testGroup, testRead, testTransactions, testWrite } from '../kafka/rights.ts';
+import { connectionOf, type Plan, sinkTopicsOf } from '../model/plan.ts';
+import { openCommitPoint } from '../state/commit-point.ts';
+import { filesIn } from '../state/local.ts';
+import { groupOf, ownTopicsOf } from '../state/topics.ts';
+import { loadProcessFunction } from '../worker/process-module.ts';
+import { decideOrAsk } from './start/job.ts';
+import { openForStart } from './start/prepare.ts';
+
+/** After any other failure, such as a login that is refused, every further test would only say the same. */
+const CODES_TO_GO_ON_AFTER = ['not_authorized', 'topic_missing'];
+
+const TESTS = { Read: testRead, Write: testWrite };
+
+/** Tries what a pipeline needs from outside, without changing anything. */
+class Inspection {
+  readonly failures: Failure[] = [];
+  private readonly cluster: Cluster;
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly report: (inOrder: string) => void = () => {},
+  ) {
+    this.cluster = new Cluster(connectionOf(plan));
+  }
+
+  async ofCluster(): Promise<void> {
+    const { plan, cluster } = this;
+    const { topic } = plan.traits;
+    if (topic && (await this.rightsOn(topic, ['Read']))) {
+      await this.attempt(async () => describeTopic(topic, 'Read', (await cluster.topic(topic)).leaders.length));
+    }
+    if (plan.commitsTo === 'kafka') {
+      const group = groupOf(plan);
+      for (const name of sinkTopicsOf(plan)) await this.ofWrittenTopic(name, ['Write']);
+      for (const { name } of Object.values(ownTopicsOf(plan))) await this.ofWrittenTopic(name, ['Read', 'Write']);
+      await this.attempt(() => testGroup(cluster, group).then(() => `group ${group}: Read`));
+      await this.attempt(() =>
+        testTransactions(cluster, `${group}.`).then(() => `transactional ids ${group}.*: Write`),
+      );
+    }
+    cluster.close();
+  }
+
+  /** Resolves to whether the test passed. */
+  async attempt(test: () => Promise<unknown>): Promise<boolean> {
+    if (this.failures.some(({ code }) => !CODES_TO_GO_ON_AFTER.includes(code))) return false;
+    try {
+      const finding = await test();
+      if (typeof finding === 'string') this.report(finding);
+      return true;
+    } catch (error) {
+      this.failures.push(failureOf(error));
+      return false;
+    }
+  }
+
+  private async rightsOn(topic: string, needs: (keyof typeof TESTS)[]): Promise<boolean> {
+    const before = this.failures.length;
+    for (const operation of needs) await this.attempt(() => TESTS[operation](this.cluster, topic));
+    return this.failures.length === before;
+  }
+
+  private async ofWrittenTopic(topic: string, needs: (keyof typeof TESTS)[]): Promise<void> {
+    // Without a right on it, a user is not even told whether a topic exists.
+    if (!(await this.rightsOn(topic, needs))) return;
+    await this.attempt(async () => describeTopic(topic, needs.join(', '), await testCreate(this.cluster, topic)));
+  }
+}
+
+const describeTopic = (name: string, rights: string, partitions: number | undefined) =>
+  partitions === undefined
+    ? `topic ${name} (will be created): ${rights}, Create`
+    : `topic ${name} (${formatCountOf(partitions, 'partition')}): ${rights}`;
+
+/** Decides as a start would, and tries the source where it would go on. */
+async function inspectState(plan: Plan, read: ReadSettings, state: string, warn: Log['warn']) {
+  const folder = resolve(state, plan.name);
+  const { signal } = new AbortController();
+  const source = await openForStart(plan, async () => ({ read, settled: true }));
+  try {
+    const extents = await source.extents();
+    const files = filesIn(folder);
+    const opening = { files, partitions: extents.length, isReadOnly: true, log: { warn }, signal };
+    const commitPoint = await openCommitPoint(plan, opening);
+    const context = { plan, options: { state, folder }, files, commitPoint, source, extents };
+    const { progress, positions, warnings } = await decideOrAsk(context, undefined, signal)
+      .then((decision) => commitPoint.openOutputs(decision.positions).then(() => decision))
+      .finally(commitPoint.close);
+    for (const warning of warnings) warn(warning);
+    for (const { partition, position } of Object.values(progress.checkpoints)) {
+      const reset = positions.get(partition) ?? position;
+      if (reset !== position)
+        warn(`The group's offsets were reset: partition ${partition} will go on at ${reset} instead of ${position}.`);
+    }
+    const cursor = progress.checkpoints[0];
+    if (cursor && plan.traits.isEditable && plan.keepsRecords) {
+      for await (const _first of source.read(new Map([[0, cursor]]), { signal, delivery: { resume: false } })) break;
+    }
+    return Object.keys(progress.checkpoints).length > 0 ? 'it goes on from its saved state' : 'it starts afresh';
+  } finally {
+    await source.close();
+  }
+}
+
+/** Reports each thing that is in order, and resolves to those that are not. */
+export async function inspect(
+  plan: Plan,
+  report: (inOrder: string) => void,
+  { state, warn }: { state: string; warn: Log['warn'] },
+): Promise<Failure[]> {
+  const inspection = new Inspection(plan, report);
+  const { process } = plan;
+  if (process) await inspection.attempt(() => loadProcessFunction(process).then(() => 'the process function loads'));
+  await inspection.ofCluster();
+  if (inspection.failures.length > 0) return inspection.failures;
+  let read = plan.traits.detectsLate ? plan.read : undefined;
+  await inspection.attempt(async () => {
+    const detection = await detectSource(plan, ({ code, message }) => {
+      throw new SidestreamError('usage', code, message);
+    });
+    read = detection?.read ?? read;
+    if (detection?.doubt) return detection.doubt.message;
+    return detection ? `reading ${describeRead(detection.read)}` : 'the source holds no readings yet';
+  });
+  if (plan.commitsTo !== 'memory') await inspection.attempt(async () => read && inspectState(plan, read, state, warn));
+  return inspection.failures;
+}
+
+/** A pipeline stops at the first right that it lacks. This names them all, so that one grant is enough. */
+export async function withAllMissingRights(plan: Plan, refusal: SidestreamError): Promise<SidestreamError> {
+  const inspection = new Inspection(plan);
+  await inspection.ofCluster();
+  const missing = inspection.failures.filter(({ code }) => code === refusal.code).map(({ message }) => message);
+  return missing.length > 0 ? new SidestreamError(refusal.kind, refusal.code, missing.join('\n')) : refusal;
+}

@@ -1,0 +1,44 @@
+import { basename } from 'node:path';
+import type { PipelineConfig, SinkConfig } from '../../../shared/pipeline.ts';
+import type { OutputInfo } from '../../../shared/status.ts';
+import { sinkConnectorOf, sourceConnectorOf } from '../../connectors/index.ts';
+import { isWebhookSink, type Plan, sinksOf, takesOf } from '../../model/plan.ts';
+
+/** Leaves out the path and credentials of a webhook, which are often its secret. */
+function describeSink(sink: SinkConfig): OutputInfo['sinks'][number] {
+  if (isWebhookSink(sink)) return { kind: 'webhook', name: new URL(sink.webhook).host };
+  const { kind, nameOf } = sinkConnectorOf(sink);
+  return { kind, name: nameOf(sink) };
+}
+
+function describeOutputs({ outputs, rule }: PipelineConfig): OutputInfo[] {
+  return Object.entries(outputs).map(([name, output]) => ({
+    name,
+    main: output.main,
+    takes: takesOf(output, rule.bands),
+    shaped: output.shape !== undefined || output.takes === undefined || [output.takes].flat().includes('episodes'),
+    sinks: output.to.map(describeSink),
+  }));
+}
+
+/** Works out, once, all that follows from the kinds of a checked pipeline's source and sinks. */
+export function planOf(config: PipelineConfig): Plan {
+  const connector = sourceConnectorOf(config.source);
+  const traits = connector.traits(config.source, config);
+  const sinks = sinksOf(config).map((sink) => (isWebhookSink(sink) ? {} : sinkConnectorOf(sink).traits));
+  const commitsTo = sinks.some((sink) => sink.isTransactional) ? 'kafka' : sinks.length > 0 ? 'file' : 'memory';
+  const wholeFile = Boolean(traits.isFinite && !traits.isPaced);
+  return {
+    ...config,
+    traits,
+    shown: {
+      source: { kind: connector.kind, name: basename(traits.name), wholeFile },
+      outputs: describeOutputs(config),
+    },
+    backlog: config.from ? { earliest: Number.POSITIVE_INFINITY, latest: 0 }[config.from] : traits.backlog,
+    commitsTo,
+    keepsRecords: sinks.some((sink) => sink.keepsRecords),
+    isShared: traits.topic !== undefined && commitsTo === 'kafka' && sinks.every((sink) => sink.isTransactional),
+    splitsAgain: wholeFile && commitsTo === 'memory',
+  };
+}

@@ -1,0 +1,277 @@
+// Decides whether a pipeline goes on, starts afresh or must ask. It writes nothing, so `check` decides the same.
+import { randomBytes } from 'node:crypto';
+import { shares } from '../../base/arithmetic.ts';
+import { CHOICES, SidestreamError } from '../../base/errors.ts';
+import {
+  filesWithLines,
+  signOfLaterCommits,
+  signOfUnknownRun,
+  signOfUnmarkedRun,
+  verifyFiles,
+} from '../../connectors/file/written-files.ts';
+import { noProgress, type Progress } from '../../model/checkpoint.ts';
+import { fileSinksOf, type Plan } from '../../model/plan.ts';
+import type { Extent, Source } from '../../model/source.ts';
+import type { CommitPoint, Traces } from '../../state/commit-point.ts';
+import { partitionsWithoutState, runOf } from '../../state/group-offsets.ts';
+import { alreadyRunning, localOwnerOf, watcherSlot } from '../../state/instance.ts';
+import { type LastRun, lastRunIn, otherLastRuns } from '../../state/last-run.ts';
+import { filesIn, openLocalCommitPoint, type StateFiles, watcherFiles } from '../../state/local.ts';
+import type { Job, RuleEntry } from '../../state/rule-log.ts';
+import { canResume, describeDifferences, digestOf, fingerprintOf } from './fingerprint.ts';
+
+export interface RunOptions {
+  /** The folder for rule logs and checkpoints. */
+  state: string;
+  /** Given where the user has chosen to run it under another name, as a pipeline of its own. */
+  name?: string;
+  /** Keep positions and rule although the pipeline has changed. */
+  resume?: boolean;
+  /** Forget positions and rule. */
+  reset?: boolean;
+  /** Ask, with `name_saved`, before going on from anything that is saved under the name. */
+  mustBeNew?: boolean;
+  /** A replay that is only watched goes on where it was stopped, instead of beginning again. */
+  keepsPosition?: boolean;
+}
+
+export interface StartDecision {
+  job: Job;
+  progress: Progress;
+  /** Revisions to take over from what the name stood for in the state folder. */
+  entries: RuleEntry[];
+  /** By partition: where reading goes on. */
+  positions: Map<number, number>;
+  /** What the log should say of it. */
+  note?: string;
+  warnings: string[];
+}
+
+export interface StartContext {
+  plan: Plan;
+  options: RunOptions & { folder: string };
+  files: StateFiles;
+  commitPoint: CommitPoint;
+  source: Source;
+  extents: Extent[];
+}
+
+/** Where each partition's share of the newest readings begins. */
+function newestOf(extents: Extent[], readings: number): Job['start'] {
+  const lengths = extents.map(({ first, end }) => end - first);
+  const taken = shares(readings, lengths);
+  return Object.fromEntries(
+    extents.map(({ partition, end, mark }, at) => [partition, { position: end - taken[at]!, mark }]),
+  );
+}
+
+export const newJob = (plan: Plan, extents: Extent[]): Job => ({
+  fingerprint: fingerprintOf(plan),
+  run: randomBytes(6).toString('hex'),
+  start: newestOf(extents, plan.backlog),
+});
+
+export const isFinished = ({ checkpoints }: Progress): boolean => checkpoints[0]?.finished === true;
+
+const wouldDeliverTwice = (plan: Plan) =>
+  plan.traits.isEditable && (plan.commitsTo === 'kafka' || fileSinksOf(plan).some(({ mode }) => mode === 'append'));
+
+const WAS_RESET = 'Starting afresh: the saved positions and rule are discarded. Leave out --reset at the next start.';
+
+class Decider {
+  /** Where the name's job is: with the first Kafka sink, that is still the state folder. */
+  private home: CommitPoint;
+  private entries: RuleEntry[] = [];
+
+  constructor(
+    private readonly context: StartContext,
+    private readonly traces: Traces,
+  ) {
+    this.home = context.commitPoint;
+  }
+
+  async decide(): Promise<StartDecision> {
+    const { plan, options, commitPoint } = this.context;
+    const lastRun = await lastRunIn(options.folder);
+    if (options.reset) return this.afresh({ warning: commitPoint.ruleLog.job && WAS_RESET });
+    this.refuseLeavingKafka(lastRun);
+    if (!commitPoint.ruleLog.job) {
+      const written = await this.topicWrittenIn(lastRun);
+      const signs = [...this.traces.signs, ...(written ? [`it wrote topic ${written}`] : [])];
+      if (signs.length > 0) return this.withoutState(signs, commitPoint.places.ruleLog);
+      await this.findPredecessor();
+    }
+    const saved = this.home.ruleLog.job;
+    const written =
+      (await signOfUnknownRun(plan, this.home.ruleLog.runs)) ?? (saved ? undefined : await signOfUnmarkedRun(plan));
+    if (written) return this.withoutState([written], this.home.places.checkpoints);
+    if (!saved) return this.refuseRenaming().then(() => this.afresh());
+
+    let progress = await this.home.progress(saved);
+    const isSameSource = await this.isSameSource(saved, progress);
+    this.checkFingerprint(saved, isSameSource);
+    if (!isSameSource) return this.afresh({ fromOffsets: true });
+
+    // A commit may be hidden behind another worker's open transaction.
+    if (await this.signOfLostCommits(saved, progress)) progress = await this.home.progress(saved, 'written');
+    const sign = await this.signOfLostCommits(saved, progress);
+    if (sign) return this.withoutState([sign], this.home.places.checkpoints);
+    const lostRevision = await this.lostRevisionIn(progress);
+    if (lostRevision) return this.withoutState([`it has used revision ${lostRevision}`], this.home.places.ruleLog);
+
+    if (isFinished(progress) && !wouldDeliverTwice(plan)) return this.afresh();
+    const warnings = [
+      ...(await verifyFiles(plan, this.home.ruleLog.runs, progress)),
+      ...(await this.replacedTopics(lastRun)),
+    ];
+    return { ...this.goingOn(saved, progress), warnings };
+  }
+
+  private afresh({ fromOffsets, warning }: { fromOffsets?: boolean; warning?: string } = {}): StartDecision {
+    const { plan, extents } = this.context;
+    const job = newJob(plan, extents);
+    job.statePartitions = this.traces.statePartitions;
+    job.offsetsBefore = {};
+    for (const [partition, { offset }] of this.traces.offsets) {
+      job.offsetsBefore[partition] = offset;
+      if (fromOffsets) job.start[partition] = { position: offset, mark: extents[partition]!.mark };
+    }
+    const positions = new Map(Object.entries(job.start).map(([partition, { position }]) => [+partition, position]));
+    return { job, progress: noProgress(), entries: this.entries, positions, warnings: warning ? [warning] : [] };
+  }
+
+  private goingOn(saved: Job, progress: Progress): Omit<StartDecision, 'warnings'> {
+    const { plan, commitPoint, extents } = this.context;
+    const inherited = this.home === commitPoint ? saved.inherited : progress;
+    const positionOf = (partition: number) => {
+      const [checkpoint, committed] = [progress.checkpoints[partition], this.traces.offsets.get(partition)];
+      if (checkpoint && committed && !runOf(committed)) return committed.offset;
+      return (checkpoint ?? saved.start[partition])?.position ?? 0;
+    };
+    const positions = new Map(extents.map(({ partition }) => [partition, positionOf(partition)]));
+    const note = isFinished(progress)
+      ? 'This file has been delivered, so only what was added is read. --reset delivers all of it again.'
+      : undefined;
+    const job = { ...saved, fingerprint: fingerprintOf(plan), inherited };
+    return { job, progress, entries: this.entries, positions, note };
+  }
+
+  /** The group's offsets are committed with the outputs, so going on from them repeats and loses nothing in a topic. */
+  private withoutState(signs: string[], place: string): StartDecision {
+    const { plan, options } = this.context;
+    const hasOffsets = this.traces.offsets.size > 0 && fileSinksOf(plan).length === 0;
+    const lost = `totals and open episodes begin anew${this.home.ruleLog.job ? '' : ', and so does the rule'}`;
+    if (hasOffsets && options.resume) {
+      return this.afresh({ fromOffsets: true, warning: `Going on from the group's offsets; ${lost}.` });
+    }
+    const message =
+      `The pipeline ${plan.name} has run before: ${signs.join(', and ')}. ` +
+      `But its state is missing from ${place}. To go on exactly where it was, bring that state back.`;
+    const resume = `go on from the group's offsets, so that nothing is repeated or lost; ${lost}`;
+    const choices = { name: CHOICES.name, ...(hasOffsets && { resume }), reset: CHOICES.reset };
+    throw new SidestreamError('fatal', 'state_missing', message, { choices });
+  }
+
+  private async findPredecessor(): Promise<void> {
+    const { plan, options } = this.context;
+    const files = plan.commitsTo === 'kafka' ? await openLocalCommitPoint(filesIn(options.folder), true) : undefined;
+    await files?.ruleLog.close();
+    if (files?.ruleLog.job) {
+      const owner = await localOwnerOf(options.folder);
+      if (owner) throw alreadyRunning(plan.name, owner);
+      [this.home, this.entries] = [files, files.ruleLog.entries];
+    } else if (options.resume) {
+      const { ruleLog } = await openLocalCommitPoint(watcherFiles(watcherSlot(plan, options.folder)), true);
+      await ruleLog.close();
+      this.entries = ruleLog.entries;
+    }
+  }
+
+  /** A file that was moved, as with its whole folder, is known by its contents. */
+  private async isSameSource({ fingerprint }: Job, { checkpoints }: Progress): Promise<boolean> {
+    const { plan, source, extents } = this.context;
+    const checkpoint = checkpoints[0];
+    if (fingerprint.source === plan.traits.identity) return true;
+    return Boolean(checkpoint?.position && (await source.holds?.(checkpoint, extents[0]!)));
+  }
+
+  private checkFingerprint({ fingerprint: saved }: Job, isSameSource: boolean): void {
+    const { plan, options } = this.context;
+    const given = fingerprintOf(plan);
+    const differing = describeDifferences(saved, given);
+    const isOpen = canResume(saved, given);
+    if ((differing.length === 0 && !options.mustBeNew) || (options.resume && isOpen)) return;
+    const resume =
+      isSameSource || this.traces.offsets.size > 0
+        ? 'go on from the saved positions, with the saved rule; a new output gets only what follows'
+        : 'keep the saved rule, and deliver all of the new source';
+    const choices = { name: CHOICES.name, ...(isOpen && { resume }), reset: CHOICES.reset };
+    const finding =
+      differing.length > 0
+        ? [`The name ${plan.name} is saved for a different pipeline:`, ...differing].join('\n')
+        : `A pipeline called ${plan.name} has run before, and its positions and rule are saved.`;
+    throw new SidestreamError('usage', options.mustBeNew ? 'name_saved' : 'pipeline_changed', finding, { choices });
+  }
+
+  private async signOfLostCommits(job: Job, progress: Progress): Promise<string | undefined> {
+    const ahead = await signOfLaterCommits(this.context.plan, job.run, progress);
+    if (ahead) return ahead;
+    const lost = partitionsWithoutState(job, progress, this.traces.offsets);
+    if (lost.length > 0) return `its group has offsets in partition ${lost.join(', ')}`;
+    const isEmpty = Object.keys(progress.checkpoints).length === 0;
+    return isEmpty && this.home.ruleLog.committedRuns.has(job.run) ? 'its rule log tells of commits' : undefined;
+  }
+
+  private async lostRevisionIn({ checkpoints }: Progress): Promise<number | undefined> {
+    const { ruleLog } = this.home;
+    const used = Math.max(0, ...Object.values(checkpoints).map(({ revision }) => revision));
+    if (used > ruleLog.entries.length) await this.context.commitPoint.ruleLog.catchUp();
+    return used > ruleLog.entries.length ? used : undefined;
+  }
+
+  /** The checkpoints on the cluster are not brought back into the folder, where older ones may lie. */
+  private refuseLeavingKafka(lastRun: LastRun | undefined): void {
+    const { plan } = this.context;
+    if (plan.commitsTo === 'kafka' || Object.keys(lastRun?.topics ?? {}).length === 0) return;
+    const message =
+      `The pipeline ${plan.name} keeps its positions and rule on the cluster, which it can do only while it writes to ` +
+      'a topic. To go on from them, keep one output to a topic, such as that for rejected records.';
+    throw new SidestreamError('usage', 'pipeline_changed', message, { choices: CHOICES });
+  }
+
+  /** A pipeline whose file or `name` was changed would deliver everything again. */
+  private async refuseRenaming(): Promise<void> {
+    const { plan, options } = this.context;
+    if (options.name) return;
+    for (const other of await otherLastRuns(options.folder)) {
+      if (other.digest !== digestOf(plan)) continue;
+      if (filesWithLines(plan).length === 0 && !(await this.topicWrittenIn(other))) continue;
+      const message =
+        `The same source has been delivered to the same outputs under the name ${other.name}. ` +
+        `To go on from there, give this pipeline that name.`;
+      throw new SidestreamError('usage', 'pipeline_changed', message, { choices: { reset: CHOICES.reset } });
+    }
+  }
+
+  /** An output topic that is still the very one that an earlier run wrote. */
+  private async topicWrittenIn(run: LastRun | undefined): Promise<string | undefined> {
+    const ids = run ? await this.context.commitPoint.outputIds() : {};
+    return Object.keys(ids).find((name) => ids[name] === run?.topics[name]);
+  }
+
+  private async replacedTopics(lastRun: LastRun | undefined): Promise<string[]> {
+    const { plan, commitPoint } = this.context;
+    const ids = lastRun?.digest === digestOf(plan) ? await commitPoint.outputIds() : undefined;
+    return Object.entries(lastRun?.topics ?? {})
+      .filter(([name, id]) => ids && ids[name] !== id)
+      .map(([name]) => `Topic ${name} was deleted since the last start. What it held is not delivered again.`);
+  }
+}
+
+export async function decideStart(context: StartContext): Promise<StartDecision> {
+  const { ruleLog, traces } = context.commitPoint;
+  // In this order, so that whatever another instance has done meanwhile is found in the log too.
+  const found = await traces();
+  await ruleLog.catchUp();
+  return new Decider(context, found).decide();
+}

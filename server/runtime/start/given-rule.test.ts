@@ -1,0 +1,49 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { ruleSchema } from '../../../shared/rule.ts';
+import { folderWith } from '../../base/folder.rig.ts';
+import { FileJournal } from '../../state/file-journal.ts';
+import { RuleLog } from '../../state/rule-log.ts';
+import { RuleChanges } from '../rule-changes.ts';
+import { adoptGivenRule } from './given-rule.ts';
+
+const GIVEN = { threshold: 30, keys: { a: 1, b: 2 }, watch: { band: 'high', deadband: 1, hold: '1m' } };
+const TUNED = { threshold: 38, keys: { a: 7, b: 2, c: 3 }, watch: { band: 'low', deadband: 5, hold: '1m' } };
+
+/** The rule after a start with `edit`, when the pipeline was given `GIVEN` and then tuned. */
+async function afterStart(edit, tuned = TUNED, given = GIVEN) {
+  const path = folderWith()('rules.jsonl');
+  const log = await RuleLog.open(path, (listener) => FileJournal.open(path, listener));
+  onTestFinished(() => log.close());
+  await adoptGivenRule(log, ruleSchema.parse(given), undefined);
+  await new RuleChanges(log).make({ basedOn: 1, ...tuned });
+  for (const _time of ['first', 'again']) await adoptGivenRule(log, ruleSchema.parse({ ...GIVEN, ...edit }), undefined);
+  const { revision, threshold, bands, keys, watch } = log.current;
+  return { revision, threshold, bands, keys, watch };
+}
+
+test.for([
+  ['nothing', {}, { revision: 2 }],
+  ['the threshold', { threshold: 35 }, { threshold: 35 }],
+  ['one key', { keys: { a: 1, b: 9 } }, { keys: { a: 7, b: 9, c: 3 } }],
+  ['a key away', { keys: { b: 2 } }, { keys: { b: 2, c: 3 } }],
+  ['the hold', { watch: { ...GIVEN.watch, hold: '1h' } }, { watch: { ...TUNED.watch, hold: '1h' } }],
+  ['the watch away', { watch: undefined }, { watch: undefined }],
+  [
+    "the bands' names",
+    { bands: ['cold', 'hot'], watch: { ...GIVEN.watch, band: 'hot' } },
+    { bands: ['cold', 'hot'], watch: { ...TUNED.watch, band: 'cold' } },
+  ],
+])('a start that edits %s changes only that, once', async ([, edit, expected]) => {
+  expect(await afterStart(edit)).toEqual({ revision: 3, bands: ['low', 'high'], ...TUNED, ...expected });
+});
+
+test('a watch that was removed in the page comes back only if it is edited', async () => {
+  expect((await afterStart({ threshold: 35 }, { watch: null })).watch).toBeUndefined();
+  const watch = { ...GIVEN.watch, hold: '1h' };
+  expect((await afterStart({ watch }, { watch: null })).watch).toEqual(watch);
+});
+
+test('a watch that is added keeps what was tuned and it does not name', async () => {
+  const { watch } = await afterStart({ watch: { band: 'high', hold: '9s' } }, TUNED, { ...GIVEN, watch: undefined });
+  expect(watch).toEqual({ band: 'high', deadband: 5, hold: '9s' });
+});

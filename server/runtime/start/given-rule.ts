@@ -1,0 +1,89 @@
+// How the rule of a command or a file meets the saved one.
+import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { type RuleSettings, settingsAfter } from '../../../shared/draft.ts';
+import type { KeyChanges, Revision, Rule, Watch } from '../../../shared/rule.ts';
+import { keyChangesBetween, ownKeyCount, thresholdsOf, withKeyChanges } from '../../../shared/thresholds.ts';
+import type { RuleEntry, RuleLog } from '../../state/rule-log.ts';
+
+/** What a watch that is added is compared with, so that the defaults it leaves out are no edits. */
+const NO_WATCH: Watch = { band: '', deadband: 0, hold: '0s' };
+
+/** `base`, with each field of `given` that differs from all of `earlier`. */
+function withEdits<Fields extends object>(base: Fields, given: Fields, earlier: Fields[]): Fields {
+  const edited = (Object.keys(given) as (keyof Fields)[]).filter((name) =>
+    earlier.every((fields) => !isDeepStrictEqual(fields[name], given[name])),
+  );
+  return { ...base, ...Object.fromEntries(edited.map((name) => [name, given[name]])) };
+}
+
+function withEditedSettings(base: RuleSettings, given: RuleSettings, earlier: RuleSettings[]): RuleSettings {
+  const settings = withEdits(settingsAfter(base), settingsAfter(given), earlier);
+  // A watch follows its band through a change of names.
+  const renamed = ({ watch, bands }: RuleSettings): Watch | undefined =>
+    watch && { ...watch, band: settings.bands[bands.indexOf(watch.band)]! };
+  const [watch, givenWatch, earlierWatches] = [renamed(base), renamed(given), earlier.map(renamed)];
+  if (watch && givenWatch) {
+    return {
+      ...settings,
+      watch: withEdits(
+        watch,
+        givenWatch,
+        earlierWatches.map((each) => each ?? NO_WATCH),
+      ),
+    };
+  }
+  const isEdited = earlierWatches.every((each) => !isDeepStrictEqual(each, givenWatch));
+  return { ...settings, watch: isEdited ? givenWatch : watch };
+}
+
+function editedKeys(given: Rule, earlier: Rule[]): KeyChanges {
+  const [changes = {}, ...others] = earlier.map(({ keys }) => keyChangesBetween(keys, given.keys));
+  return Object.fromEntries(
+    Object.entries(changes).filter(([key]) => others.every((each) => Object.hasOwn(each, key))),
+  );
+}
+
+/** The revision that a start with this rule makes, if any. */
+function entryOf({ current, given: last }: RuleLog, rule: Rule, own: Rule | undefined): RuleEntry | undefined {
+  const signature = { id: randomUUID(), author: 'start-up', note: '', time: new Date().toISOString() };
+  // Nothing that was tuned fits another number of bands.
+  if (!current || !last || current.bands.length !== rule.bands.length) {
+    const from = (before: Rule | undefined) => keyChangesBetween(before?.keys ?? {}, rule.keys);
+    const given = { ...settingsAfter(rule), keyChanges: last && from(last) };
+    return { ...settingsAfter(rule), keyChanges: from(current), keyCount: ownKeyCount(rule), ...signature, given };
+  }
+  const earlier = own?.bands.length === rule.bands.length ? [last, own] : [last];
+  const given = withEditedSettings(last, rule, earlier);
+  const keyChanges = editedKeys(rule, earlier);
+  if (isDeepStrictEqual(given, settingsAfter(last)) && Object.keys(keyChanges).length === 0) return undefined;
+  const keyCount = ownKeyCount({ keys: withKeyChanges(current.keys, keyChanges) });
+  return { ...withEditedSettings(current, rule, earlier), keyChanges, keyCount, ...signature, given };
+}
+
+/** Whether a rule is the one that the pipeline was given before the present one. */
+export const isFormerRule = ({ given, givenBefore }: RuleLog, rule: Rule): boolean =>
+  given !== undefined &&
+  givenBefore !== undefined &&
+  isDeepStrictEqual(settingsAfter(givenBefore), settingsAfter(rule)) &&
+  Object.keys(keyChangesBetween(givenBefore.keys, rule.keys)).length === 0;
+
+/**
+ * Lays what was edited over the newest revision. A setting counts as edited if it differs both from what the pipeline
+ * was last given and from `own`, which this instance was last given. So neither an old instance that restarts nor a
+ * second new one undoes what was tuned meanwhile.
+ */
+export async function adoptGivenRule(ruleLog: RuleLog, rule: Rule, own: Rule | undefined): Promise<void> {
+  for (let entry = entryOf(ruleLog, rule, own); entry; entry = entryOf(ruleLog, rule, own)) {
+    if (await ruleLog.proposeRule(ruleLog.entries.length, entry)) return;
+  }
+}
+
+export function describeRevision({ revision, threshold, author }: Revision, given: Rule): string {
+  const [inForce, asGiven] = [threshold, given.threshold].map((each) => thresholdsOf(each).join(', '));
+  const tuned =
+    inForce === asGiven
+      ? ''
+      : `, set by ${author}. The ${asGiven} given at start-up has not changed, so it is not applied again`;
+  return `Revision ${revision} is in force, with threshold ${inForce}${tuned}.`;
+}

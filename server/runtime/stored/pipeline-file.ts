@@ -1,0 +1,69 @@
+import { readFile } from 'node:fs/promises';
+import writeFileAtomic from 'write-file-atomic';
+import { Document, isMap, parseDocument, visit } from 'yaml';
+import type { PipelineConfig, PipelineInput } from '../../../shared/pipeline.ts';
+import type { Rule } from '../../../shared/rule.ts';
+import type { NewPipeline } from '../../../shared/setup.ts';
+import { SidestreamError } from '../../base/errors.ts';
+import type { Log } from '../../base/log.ts';
+import { openCommitPoint } from '../../state/commit-point.ts';
+import { filesIn } from '../../state/local.ts';
+import { planOf } from '../plan/resolve.ts';
+import type { StoredFolder } from './folder.ts';
+
+/** What the server, and not the page, has to say about a new pipeline. */
+export type Placement = Pick<PipelineInput, 'source' | 'brokers'>;
+
+/** An ordinary pipeline file. It holds no secret, since any editor can download it. */
+export function pipelineFileOf({ name, read, threshold, topics }: NewPipeline, { source, brokers }: Placement): string {
+  if (topics && new Set([topics.high, topics.low, `${name}.rejected`]).size < 3) {
+    const message = 'High, low and rejected records would be mixed in one topic. Give each a topic of its own.';
+    throw new SidestreamError('usage', 'topic_shared', message);
+  }
+  const outputs = topics && {
+    high: { takes: 'high', main: true, to: [{ kafka: topics.high }] },
+    low: { takes: 'low', to: [{ kafka: topics.low }] },
+  };
+  const pipeline = { name, brokers, source, read, rule: { threshold }, outputs } satisfies PipelineInput;
+  return textOf(new Document(pipeline));
+}
+
+export function withRule(yaml: string, rule: Rule): string {
+  const document = parseDocument(yaml);
+  document.set('rule', document.createNode(rule));
+  return textOf(document);
+}
+
+function textOf(document: Document): string {
+  visit(document, {
+    Collection(_key, node, parents) {
+      node.flow = !isMap(node) || parents.length > 3;
+    },
+  });
+  const text = document.toString({ lineWidth: 0 });
+  // Loading the file would put the server's environment in its place, where the page could then read it.
+  if (text.includes('${')) {
+    const message = 'A setting or a column name contains "${". Remove that, or write the pipeline file by hand.';
+    throw new SidestreamError('usage', 'variable_refused', message);
+  }
+  return text;
+}
+
+/**
+ * For a new pipeline that goes on from an earlier one "with the saved rule". The form's threshold would count as an
+ * edit and replace that rule, so the file gets the rule that the earlier pipeline was given.
+ */
+export async function keepSavedRule(config: PipelineConfig, folder: StoredFolder, log: Log): Promise<PipelineConfig> {
+  const opening = {
+    files: filesIn(folder.state),
+    partitions: 1,
+    isReadOnly: true,
+    log,
+    signal: new AbortController().signal,
+  };
+  const { ruleLog, close } = await openCommitPoint(planOf(config), opening);
+  await close();
+  if (!ruleLog.given) return config;
+  await writeFileAtomic(folder.pipelineFile, withRule(await readFile(folder.pipelineFile, 'utf8'), ruleLog.given));
+  return { ...config, rule: ruleLog.given };
+}

@@ -1,0 +1,35 @@
+import { Batch } from '../model/batch.ts';
+import { KeyTable } from '../model/key-table.ts';
+import { CompiledRule, route } from '../model/route.ts';
+import { createReader } from '../read/reader.ts';
+import { checkPipeline } from '../runtime/plan/check.ts';
+import { planOf } from '../runtime/plan/resolve.ts';
+import { Outputs } from './outputs.ts';
+import { openProcessor } from './process.ts';
+
+/** Reads, routes and emits messages as a worker does. The records come back as `OUTPUT> text`. */
+export async function emitted(settings, messages: (string | Buffer)[], folder = '/') {
+  const read = { format: 'csv', key: 1, time: 2, value: 3 };
+  const config = checkPipeline(
+    { name: 'p', source: { file: 'in' }, read, rule: { threshold: 30 }, ...settings },
+    folder,
+  );
+  const batch = new Batch();
+  for (const [position, message] of messages.entries()) {
+    const start = batch.data.size;
+    batch.data.writeBytes(Buffer.from(message));
+    batch.messages.add(start, batch.data.size, position, Number.NaN);
+  }
+  const reader = await createReader(config.read);
+  await reader.read(batch);
+  const rule = new CompiledRule(config.rule, new KeyTable());
+  rule.keys.identify(batch);
+  route(batch, rule);
+
+  const plan = planOf(config);
+  const processed = (await openProcessor(plan, reader))?.run(batch, rule);
+  const { length, output, start, end } = new Outputs(plan, reader).emit(batch, processed);
+  const names = Object.keys(config.outputs);
+  const texts = Array.from({ length }, (_, record) => batch.data.bytes.toString('utf8', start[record], end[record]));
+  return { batch, texts, lines: texts.map((text, record) => `${names[output[record]]}> ${text}`) };
+}

@@ -1,0 +1,87 @@
+import { type Batch, REJECTED } from '../model/batch.ts';
+import { type Plan, takesOf } from '../model/plan.ts';
+import { Records } from '../model/sink.ts';
+import type { Reader } from '../model/source.ts';
+import { Shape } from './shape/shape.ts';
+
+const NONE_PROCESSED = new Records();
+
+/** Makes the records of a pipeline's outputs. What a method returns is valid until it is called again. */
+export class Outputs {
+  /** The outputs that take band `b` are `takers[firstTaker[b]]` up to `takers[firstTaker[b + 1]]`. */
+  private readonly firstTaker = new Int32Array(REJECTED + 2);
+  private readonly takers: Int32Array;
+  /** Beside `takers`. A rejected row has no fields to shape, and passes as it is. */
+  private readonly shapes: (Shape | undefined)[] = [];
+  private readonly eventTakers: number[];
+  private readonly hasShapes: boolean;
+  private readonly records = new Records();
+  private readonly eventRecords = new Records();
+
+  constructor(plan: Plan, reader: Reader) {
+    const { bands } = plan.rule;
+    const outputs = Object.values(plan.outputs);
+    const takersOf = (name: string) =>
+      outputs.flatMap((output, index) => (takesOf(output, bands).includes(name) ? [index] : []));
+
+    const takers: number[] = [];
+    for (let band = 0; band <= REJECTED; band++) {
+      const name = band === REJECTED ? 'rejected' : bands[band];
+      for (const taker of name ? takersOf(name) : []) {
+        const { shape } = outputs[taker]!;
+        takers.push(taker);
+        this.shapes.push(shape === undefined || band === REJECTED ? undefined : new Shape(shape, name!, reader));
+      }
+      this.firstTaker[band + 1] = takers.length;
+    }
+    this.takers = Int32Array.from(takers);
+    this.eventTakers = takersOf('episodes');
+    this.hasShapes = this.shapes.some(Boolean);
+  }
+
+  /** The records of a routed batch. Those that the process function emitted come first in each row. */
+  emit(batch: Batch, processed?: Records): Records {
+    this.records.length = 0;
+    if (processed || this.hasShapes) this.transform(batch, processed ?? NONE_PROCESSED);
+    else this.forward(batch);
+    return this.records;
+  }
+
+  /** The records of a batch whose rows are the events of episodes. */
+  emitEvents({ length, start, end }: Batch): Records {
+    const records = this.eventRecords;
+    records.length = 0;
+    for (let row = 0; row < length; row++) {
+      for (const output of this.eventTakers) records.add(output, row, start[row]!, end[row]!);
+    }
+    return records;
+  }
+
+  private forward({ length, band, start, end }: Batch): void {
+    const { firstTaker, takers, records } = this;
+    for (let row = 0; row < length; row++) {
+      const last = firstTaker[band[row]! + 1]!;
+      for (let at = firstTaker[band[row]!]!; at < last; at++) records.add(takers[at]!, row, start[row]!, end[row]!);
+    }
+  }
+
+  private transform(batch: Batch, processed: Records): void {
+    const { firstTaker, takers, shapes, records } = this;
+    const { length, band, start, end, data } = batch;
+    for (let row = 0, next = 0; row < length; row++) {
+      for (; next < processed.length && processed.row[next] === row; next++)
+        records.add(processed.output[next]!, row, processed.start[next]!, processed.end[next]!);
+      const last = firstTaker[band[row]! + 1]!;
+      for (let at = firstTaker[band[row]!]!; at < last; at++) {
+        const shape = shapes[at];
+        if (shape) {
+          const shapedStart = data.size;
+          shape.write(batch, row);
+          records.add(takers[at]!, row, shapedStart, data.size);
+        } else {
+          records.add(takers[at]!, row, start[row]!, end[row]!);
+        }
+      }
+    }
+  }
+}

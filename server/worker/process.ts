@@ -1,0 +1,131 @@
+import { messageOf, SidestreamError } from '../base/errors.ts';
+import { type Batch, REJECTED } from '../model/batch.ts';
+import { type Plan, takesOf } from '../model/plan.ts';
+import type { Context, OutputTag, ProcessFunction, Reading } from '../model/process-api.ts';
+import type { CompiledRule } from '../model/route.ts';
+import { Records } from '../model/sink.ts';
+import type { Reader } from '../model/source.ts';
+import { Readings } from './process-reading.ts';
+import { jsonOf } from './shape/text.ts';
+
+const LONGEST_DETAIL = 500;
+
+/** Runs a process function over rows, and is the context that it is given. */
+export class Processor implements Context {
+  private readonly readings: Readings;
+  /** The index of each output that the function may emit to. */
+  private readonly outputs = new Map<string, number>();
+  private readonly main: number | undefined;
+
+  private readonly records = new Records();
+  private batch!: Batch;
+  private rule!: CompiledRule;
+  private row = 0;
+  /** Undefined between calls. */
+  private reading: Reading | undefined;
+  /** A fault of the program, not of one reading. It stops the pipeline even if the function catches it. */
+  private misuse: SidestreamError | undefined;
+
+  constructor(
+    private readonly process: ProcessFunction,
+    plan: Plan,
+    reader: Reader,
+  ) {
+    this.readings = new Readings(reader);
+    for (const [index, [name, output]] of Object.entries(plan.outputs).entries()) {
+      const takes = takesOf(output, plan.rule.bands);
+      if (takes.length === 1 && (takes[0] === 'episodes' || takes[0] === 'rejected')) continue;
+      this.outputs.set(name, index);
+      if (output.main) this.main = index;
+    }
+  }
+
+  /** The records that the function emits for a routed batch, valid until the next. Rejects the rows that it throws on. */
+  run(batch: Batch, rule: CompiledRule): Records {
+    this.batch = batch;
+    this.rule = rule;
+    this.records.length = 0;
+    for (let row = 0; row < batch.length; row++) if (batch.band[row] !== REJECTED) this.runRow(batch, row);
+    return this.records;
+  }
+
+  private runRow(batch: Batch, row: number): void {
+    this.row = row;
+    const { process, records } = this;
+    const recordsBefore = records.length;
+    this.reading = this.readings.at(batch, row);
+    try {
+      const result: unknown = process(this.reading, this);
+      if (result instanceof Promise) {
+        result.catch(() => {});
+        this.refuse('returned a promise. Make it synchronous: it must emit before it returns.');
+      }
+    } catch (error) {
+      if (error instanceof SidestreamError && error.kind === 'usage') this.misuse ??= error;
+      records.length = recordsBefore;
+      batch.reject(row, 'process_failed', messageOf(error).slice(0, LONGEST_DETAIL));
+    }
+    this.reading = undefined;
+    if (this.misuse) throw this.misuse;
+  }
+
+  get band(): string {
+    return this.rule.rule.bands[this.batch.band[this.row]!]!;
+  }
+
+  get thresholds(): number[] {
+    const { rule, batch, row } = this;
+    return Array.from({ length: rule.thresholdCount }, (_, index) => rule.thresholdOf(batch.key[row]!, index));
+  }
+
+  get threshold(): number {
+    const { rule, batch, row } = this;
+    return rule.thresholdCount > 0 ? rule.thresholdOf(batch.key[row]!, Math.max(batch.band[row]! - 1, 0)) : Number.NaN;
+  }
+
+  // Arrow functions, so that a process function may take them out of its context.
+  readonly emit = (value: unknown): void => {
+    this.add(
+      this.main ?? this.refuse('emitted to the main output, but there is none. Give one output main: true.'),
+      value,
+    );
+  };
+
+  readonly output = <T>(tag: OutputTag<T>, value: T): void => {
+    const output = this.outputs.get(tag?.name) ?? this.refuseTag(tag);
+    this.add(output, tag.format ? tag.format(value) : value);
+  };
+
+  private add(output: number, value: unknown): void {
+    const { batch, row, records, reading } = this;
+    if (!reading) this.refuse('emitted after it had returned. Make it synchronous.');
+    if (value === reading) {
+      records.add(output, row, batch.start[row]!, batch.end[row]!);
+      return;
+    }
+    const content = typeof value === 'string' || value instanceof Uint8Array ? value : jsonOf(value);
+    if (content === undefined) throw new TypeError(`A value of type ${typeof value} cannot be emitted`);
+    const { data } = batch;
+    const start = data.size;
+    if (typeof content === 'string') data.writeText(content);
+    else data.writeBytes(content);
+    records.add(output, row, start, data.size);
+  }
+
+  private refuseTag(tag: { name?: string } | undefined): never {
+    if (!tag?.name) this.refuse('gave context.output no tag. Make one with outputTag(name).');
+    const choices = [...this.outputs.keys()].join(', ') || 'none';
+    this.refuse(`emitted to ${tag.name}, which is not among the outputs open to it (${choices}). Add it to outputs.`);
+  }
+
+  private refuse(what: string): never {
+    this.misuse ??= new SidestreamError('usage', 'process_invalid', `The process function ${what}`);
+    throw this.misuse;
+  }
+}
+
+export async function openProcessor(plan: Plan, reader: Reader): Promise<Processor | undefined> {
+  if (!plan.process) return undefined;
+  const { loadProcessFunction } = await import('./process-module.ts');
+  return new Processor(await loadProcessFunction(plan.process), plan, reader);
+}

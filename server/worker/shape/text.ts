@@ -1,0 +1,58 @@
+import { ascii } from '../../base/ascii.ts';
+import type { ByteWriter } from '../../base/byte-writer.ts';
+
+const { BACKSLASH, isDigit, LAST_ASCII, QUOTE, SPACE, ZERO } = ascii;
+const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
+
+/** JSON for any value. A bigint keeps all its digits: as a number on its own, and as a string inside something else. */
+export function jsonOf(value: unknown): string | undefined {
+  if (typeof value === 'bigint') return String(value);
+  try {
+    return JSON.stringify(value);
+  } catch {
+    // A replacer slows every value down, so it is used only when needed.
+    return JSON.stringify(value, (_, part) => (typeof part === 'bigint' ? String(part) : part));
+  }
+}
+
+/** A field as it stands in a template. */
+export function textOf(value: unknown): string {
+  if (typeof value === 'string') return value;
+  return value === null ? '' : (jsonOf(value) ?? '');
+}
+
+/** Text as it stands between the quotes of a JSON string. */
+export const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
+
+/** Appends a range of `data` to `data` as `escaped` would write it. */
+export function writeEscaped(data: ByteWriter, start: number, end: number): void {
+  const { bytes } = data;
+  for (let at = start; at < end; at++) {
+    const byte = bytes[at]!;
+    if (byte < SPACE || byte > LAST_ASCII || byte === QUOTE || byte === BACKSLASH) {
+      data.writeText(escaped(bytes.toString('utf8', start, end)));
+      return;
+    }
+  }
+  data.writeRange(data, start, end);
+}
+
+export function isJsonNumber({ bytes }: ByteWriter, start: number, end: number): boolean {
+  let at = start;
+  while (at < end && isDigit(bytes[at]!)) at++;
+  if (at === end) return end - start === 1 || (end > start && bytes[start] !== ZERO);
+  // Dates begin with digits too, and a number goes on only with a point or an exponent.
+  if (at > start && !'.eE'.includes(String.fromCharCode(bytes[at]!))) return false;
+  return JSON_NUMBER.test(bytes.toString('latin1', start, end));
+}
+
+/** Appends a range of `data` to `data` as a JSON string, or as null if it is empty. */
+export function writeJsonString(data: ByteWriter, start: number, end: number): void {
+  if (start === end) {
+    data.writeText('null');
+    return;
+  }
+  data.writeByte(QUOTE);
+  writeEscaped(data, start, end);
+  data.writeByte(QUOTE);
+}

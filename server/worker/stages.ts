@@ -1,0 +1,81 @@
+import type { Revision } from '../../shared/rule.ts';
+import { Batch } from '../model/batch.ts';
+import type { Checkpoint, PartitionState, StateName } from '../model/checkpoint.ts';
+import { KeyTable } from '../model/key-table.ts';
+import { CompiledRule, route } from '../model/route.ts';
+import type { Records, Sink } from '../model/sink.ts';
+import type { CommitClock } from './commit-clock.ts';
+import type { Ledger } from './ledger.ts';
+import type { Meter } from './meter.ts';
+import type { Outputs } from './outputs.ts';
+import type { Processor } from './process.ts';
+import type { LiveEpisodes } from './watch.ts';
+
+/** A source may bring ever new keys, so past this size the table is begun anew. */
+const MAX_KEY_TABLE_BYTES = 48 << 20;
+
+export interface Stages extends Record<StateName, PartitionState> {
+  ledger: Ledger;
+  processor: Processor | undefined;
+  episodes: LiveEpisodes;
+  outputs: Outputs;
+  sinks: Sink[];
+  meter: Meter;
+}
+
+/** Takes batches through the stages. It never pauses, so no commit and no new revision can see half of a batch. */
+export class BatchHandler {
+  private rule: CompiledRule;
+  private keyTableLimit = MAX_KEY_TABLE_BYTES;
+
+  constructor(
+    private readonly stages: Stages,
+    private readonly clock: CommitClock,
+    revision: Revision,
+  ) {
+    this.rule = new CompiledRule(revision, new KeyTable());
+  }
+
+  /** The source has run the first stage, read, which fills the batch's columns. */
+  handle(batch: Batch): void {
+    const { processor, episodes, outputs, meter, ledger } = this.stages;
+    if (this.rule.keys.byteLength > this.keyTableLimit) this.renewKeys();
+    const { rule } = this;
+    const checkpoint = ledger.pass(batch);
+
+    if (rule.hasKeys) rule.keys.identify(batch);
+    route(batch, rule);
+    // Before the watch, since it may reject a row.
+    const processed = processor?.run(batch, rule);
+    const events = episodes.track(batch, rule, checkpoint.revision);
+    this.write(batch, outputs.emit(batch, processed), checkpoint);
+    if (events) this.write(events, outputs.emitEvents(events), checkpoint);
+
+    meter.measure(batch, checkpoint);
+    this.clock.touch(checkpoint.behind && checkpoint.position < checkpoint.end);
+  }
+
+  /** Judges by this revision from here on, on all partitions at once. */
+  cutOver(revision: Revision): void {
+    const { ledger } = this.stages;
+    this.rule = new CompiledRule(revision, this.rule.keys);
+    ledger.adopt(revision.revision);
+    // Lets episodes that the revision ends close at the cut-over, even where the partition is idle.
+    for (const { partition, position, end, mark } of ledger.checkpoints.values()) {
+      this.handle(Object.assign(new Batch(), { partition, next: position, sourceEnd: end, mark }));
+    }
+    this.clock.hurry();
+  }
+
+  private write(batch: Batch, records: Records, checkpoint: Checkpoint): void {
+    for (const sink of this.stages.sinks) sink.write(batch, records);
+    this.stages.meter.measureOutputs(batch, records, checkpoint);
+  }
+
+  /** The keys of open episodes stay, and if they alone filled the table it would be begun anew for every batch. */
+  private renewKeys(): void {
+    this.rule = new CompiledRule(this.rule.rule, new KeyTable());
+    this.stages.episodes.useKeys(this.rule.keys);
+    this.keyTableLimit = Math.max(MAX_KEY_TABLE_BYTES, this.rule.keys.byteLength * 2);
+  }
+}

@@ -1,0 +1,64 @@
+import { ruleSchema } from '../../shared/rule.ts';
+import { Batch } from '../model/batch.ts';
+import { KeyTable } from '../model/key-table.ts';
+import { CompiledRule, route } from '../model/route.ts';
+import { LiveEpisodes } from './watch.ts';
+
+/** A batch with one message for each `[key, time, value]`. A value that is no number is rejected. */
+export function batchOf(readings, position = 0, partition = 0) {
+  const batch = new Batch();
+  for (const [index, [key, time, value]] of readings.entries()) {
+    const start = batch.data.size;
+    batch.data.writeText(`${key},${time},${value}`);
+    const message = batch.messages.add(start, batch.data.size, position + index, Number.NaN);
+    const row = batch.addRow(message, start, batch.data.size);
+    batch.keyStart[row] = start;
+    batch.keyEnd[row] = start + Buffer.byteLength(key);
+    batch.time[row] = time;
+    batch.value[row] = value;
+    if (Number.isNaN(value)) batch.reject(row, 'value_not_a_number');
+  }
+  return Object.assign(batch, { partition, next: position + readings.length });
+}
+
+/** Does for one partition what a worker does. */
+export function liveRig(ruleInput) {
+  let rule = new CompiledRule(ruleSchema.parse(ruleInput), new KeyTable());
+  let revision = 1;
+  let position = 0;
+  let saved = new Uint8Array();
+  const rig = {
+    live: new LiveEpisodes('plant', true),
+    events: [],
+    /** Returns the routed batch. */
+    feed(readings) {
+      const batch = batchOf(readings, position);
+      position = batch.next;
+      if (rule.hasKeys) rule.keys.identify(batch);
+      route(batch, rule);
+      const events = rig.live.track(batch, rule, revision);
+      for (let row = 0; row < (events?.length ?? 0); row++) {
+        rig.events.push(JSON.parse(events.data.bytes.toString('utf8', events.start[row], events.end[row])));
+      }
+      return batch;
+    },
+    /** One key, with a reading each second. */
+    feedValues: (...values) => rig.feed(values.map((value, index) => ['a', (position + index) * 1000, value])),
+    changeRule(input) {
+      rule = new CompiledRule(ruleSchema.parse(input), rule.keys);
+      revision++;
+    },
+    replaceKeys() {
+      rule = new CompiledRule(rule.rule, new KeyTable());
+    },
+    restart() {
+      saved = rig.live.changes(0) ?? saved;
+      rig.live = new LiveEpisodes('plant', true);
+      rig.live.restore(0, saved);
+      rig.replaceKeys();
+    },
+    /** Such as `opened@1`, with the position of the cause. */
+    story: () => rig.events.map(({ event, offset }) => `${event}@${offset}`),
+  };
+  return rig;
+}

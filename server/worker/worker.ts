@@ -1,0 +1,186 @@
+import { EventEmitter, once } from 'node:events';
+import type { DemoAction } from '../../shared/api.ts';
+import type { Revision } from '../../shared/rule.ts';
+import type { WebhookStatus } from '../../shared/status.ts';
+import { type Backoff, retryTransient } from '../base/backoff.ts';
+import { type Failure, failureOf, SidestreamError } from '../base/errors.ts';
+import type { OpenSource } from '../connectors/connector.ts';
+import type { Detection } from '../detect/propose.ts';
+import type { KafkaTransaction } from '../kafka/producer.ts';
+import { restoreState, STATE_NAMES } from '../model/checkpoint.ts';
+import type { Packed } from '../model/packed-keys.ts';
+import type { Plan } from '../model/plan.ts';
+import type { Sink } from '../model/sink.ts';
+import type { Source } from '../model/source.ts';
+import type { Assignment, Store } from '../model/store.ts';
+import type { Summary } from '../model/summary.ts';
+import type { StateFiles } from '../state/local.ts';
+import type { Job } from '../state/rule-log.ts';
+import { firstCheckpoint, Ledger } from './ledger.ts';
+import { WorkerLoop } from './loop.ts';
+import { Meter } from './meter.ts';
+import { Outputs } from './outputs.ts';
+import { openProcessor } from './process.ts';
+import type { Stages } from './stages.ts';
+import { LiveEpisodes } from './watch.ts';
+
+/** A worker that has not said `alive` for a few of these is stuck. */
+export const ALIVE_INTERVAL_MS = 2000;
+/** Joining may have to wait for the session of a dead worker to time out. */
+const USUAL_JOIN_MS = 7000;
+
+/** What a worker thread is started with. */
+export interface WorkerSetup {
+  name: string;
+  plan: Plan;
+  job: Job;
+  files: StateFiles;
+  revision: Packed<Revision>;
+  detection: Detection | undefined;
+  /** Whether the user has asked to go on although something has changed. */
+  resume: boolean;
+}
+
+/** What a worker calls in the main thread. */
+export interface WorkerHost {
+  /** After each commit. */
+  summary(summary: Summary): void;
+  webhooks(webhooks: WebhookStatus[]): void;
+  detect(): Promise<Detection | undefined>;
+  alive(): void;
+  retrying(failure: Failure): void;
+  /** The first commit of an assignment has been made. */
+  working(): void;
+}
+
+/** All of a worker's input and output. */
+export interface WorkerConnectors extends OpenSource {
+  store: Store<KafkaTransaction>;
+  openSinks(assignment: Assignment<KafkaTransaction>): AsyncIterable<Sink>;
+}
+
+/** Sets up the stages for one assignment after another. */
+export class Worker {
+  private readonly stopping = new AbortController();
+  private readonly revisions = new EventEmitter();
+  private revision: Packed<Revision>;
+  private source: Source | undefined;
+  private loop: WorkerLoop | undefined;
+  /** A choice to resume is for the source as it was found at the start, and for no later change. */
+  private hasRead = false;
+  private joiningSince = performance.now();
+
+  constructor(
+    private readonly setup: WorkerSetup,
+    private readonly host: WorkerHost,
+  ) {
+    this.revision = setup.revision;
+    setInterval(() => this.isBlocked || host.alive(), ALIVE_INTERVAL_MS);
+  }
+
+  /** Resolves after `stop`, and rejects with a failure that no retry can mend. */
+  async run(connectors: WorkerConnectors): Promise<void> {
+    const { plan } = this.setup;
+    const { signal } = this.stopping;
+    const { source, reader, store } = connectors;
+    this.source = source;
+    const stages = { processor: await openProcessor(plan, reader), outputs: new Outputs(plan, reader) };
+    const attempt = async (backoff: Backoff) => {
+      this.joiningSince = performance.now();
+      const assignment = await store.join(signal);
+      await this.work(assignment, connectors, stages, backoff).finally(() => assignment.close());
+    };
+    try {
+      await retryTransient(attempt, signal, (failure, earlier) => this.report(failure, earlier));
+    } catch (error) {
+      if (error !== signal.reason && (error as Error).name !== 'AbortError') throw error;
+    } finally {
+      await store.leave().catch(() => {});
+    }
+  }
+
+  adopt(revision: Packed<Revision>): void {
+    this.revision = revision;
+    this.loop?.adopt(revision);
+    this.revisions.emit('adopted');
+  }
+
+  steer(action: DemoAction): void {
+    this.source?.steer?.(action);
+  }
+
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  private get isBlocked(): boolean {
+    return this.loop ? this.loop.blockedMs > ALIVE_INTERVAL_MS : performance.now() - this.joiningSince > USUAL_JOIN_MS;
+  }
+
+  private report(failure: Failure, earlierFailures: number): void {
+    const { kind, code } = failure;
+    // These follow from other failures.
+    if (kind !== 'transient' || code === 'rebalancing' || code === 'disconnected') return;
+    // Any other first failure is a leader that moved, which the next attempt mends.
+    if (earlierFailures > 0 || code === 'broker_unreachable') this.host.retrying(failure);
+  }
+
+  private async work(
+    assignment: Assignment<KafkaTransaction>,
+    { source, openSinks }: WorkerConnectors,
+    shared: Pick<Stages, 'processor' | 'outputs'>,
+    backoff: Backoff,
+  ): Promise<void> {
+    const { plan, resume } = this.setup;
+    const { signal } = this.stopping;
+    const { saved, partitions } = assignment;
+    const ledger = await this.openLedger(assignment, source);
+    // Another instance may have gone ahead with a revision that has yet to reach this one.
+    while ([...ledger.checkpoints.values()].some(({ revision }) => revision > this.revision.revision))
+      await once(this.revisions, 'adopted', { signal });
+
+    const emitsEvents = plan.shown.outputs.some(({ takes }) => takes.includes('episodes'));
+    const episodes = new LiveEpisodes(plan.name, emitsEvents);
+    const meter = new Meter(plan.rule.bands.length, plan.shown.outputs);
+    const stages: Stages = { ...shared, ledger, episodes, meter, sinks: [] };
+    for (const name of STATE_NAMES) restoreState(stages[name], saved[name], partitions);
+
+    const since = Date.now();
+    let isWorking = false;
+    const publish = (summary: Summary) => {
+      if (!isWorking) this.host.working();
+      isWorking = true;
+      this.hasRead ||= Object.values(summary.checkpoints).some(
+        ({ partition, mark }) => mark !== saved.checkpoints[partition]?.mark,
+      );
+      this.host.summary(summary);
+    };
+    const delivery = plan.keepsRecords ? { resume: resume && !this.hasRead } : undefined;
+    try {
+      for await (const sink of openSinks(assignment)) stages.sinks.push(sink);
+      this.loop = new WorkerLoop({ ...stages, assignment, source, delivery, publish }, this.revision);
+      // At once, as the loop may spend another time-out on its last commit.
+      const { ended } = this.loop;
+      ended.addEventListener('abort', () => this.report(failureOf(ended.reason), 0));
+      await this.loop.run(signal);
+    } finally {
+      this.loop = undefined;
+      // An assignment that is lost at once each time is no recovery.
+      if (Date.now() - since > ALIVE_INTERVAL_MS) backoff.failures = 0;
+      await Promise.all(stages.sinks.map((sink) => sink.close()));
+    }
+  }
+
+  private async openLedger({ partitions, total, saved }: Assignment<unknown>, source: Source): Promise<Ledger> {
+    const { plan, job, name } = this.setup;
+    const extents = await source.extents();
+    if (extents.length !== total)
+      throw new SidestreamError('transient', 'topic_changed', 'The source has new partitions.');
+    const checkpoints = partitions.map((partition) => {
+      const { first, mark } = extents[partition]!;
+      const start = job.start[partition] ?? { position: first, mark };
+      return saved.checkpoints[partition] ?? firstCheckpoint(partition, start, plan.rule.bands.length);
+    });
+    return new Ledger(name, checkpoints, extents);
+  }
+}

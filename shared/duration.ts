@@ -1,0 +1,12 @@
+const MILLISECONDS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const AMOUNT = '(\\d+(?:\\.\\d+)?) ?(ms|s|m|h|d)';
+export const DURATION = new RegExp(`^${AMOUNT}(?: ?${AMOUNT})*$`);
+
+/** `90s` or `1h30m` in milliseconds, or NaN if the text is no duration. */
+export function durationMs(text: string): number {
+  if (!DURATION.test(text)) return Number.NaN;
+  return [...text.matchAll(new RegExp(AMOUNT, 'g'))].reduce(
+    (sum, [, count, unit]) => sum + Number(count) * MILLISECONDS[unit as keyof typeof MILLISECONDS],
+    0,
+  );
+}
