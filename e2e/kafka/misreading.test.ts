@@ -1,7 +1,8 @@
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '../support/vitest.ts';
 import { linesIn, pipelineFile, textOf, toFiles } from './files.rig.ts';
+import { counted } from '../support/routing.ts';
 
 const rows = (count, cells) => Array.from({ length: count }, (_, n) => `s${n % 5},${1_700_000_000 + n},${cells}`);
 
@@ -64,4 +65,20 @@ test('a watcher shows what came before its start under the rule that it started 
   await app.putRule({ threshold: 20 });
   await app.waitFor(({ inForce }) => inForce === 3);
   expect(await app.call('POST', 'chart', { all: true })).toMatchObject({ totals: { bands: { low: 10, high: 0 } } });
+});
+
+test('a restart and check read a file by the saved settings, although its new rows would be ambiguous', async ({
+  rig,
+}) => {
+  const input = rig.file('in.csv', textOf(rows(3, '35')));
+  const outputs = { high: { takes: 'high', to: [{ file: 'high.csv' }] } };
+  const [, file] = pipelineFile(rig, { source: { file: 'in.csv', follow: true }, read: {}, outputs });
+  const app = await rig.start(['run', file, '--state', 'state']);
+  await app.waitFor(counted(3));
+  await app.stop();
+
+  renameSync(input, `${input}.1`);
+  rig.file('in.csv', textOf(rows(3, '5.5,35.5')));
+  expect((await rig.run(['check', file, '--state', 'state'])).code).toBe(0);
+  expect((await (await app.restart()).waitFor(counted(6))).reasons).toEqual({ wrong_width: 3 });
 });

@@ -95,6 +95,9 @@ test('an old instance that comes back without its folder changes nothing while n
   const running = async (app) => (await app.waitFor(({ state }) => state === 'running')).rule;
   const old = await start('a', '30');
   await running(old);
+  const between = await start('b', '33');
+  await running(between);
+  await between.stop();
   const renewed = await start('b', '35');
   await running(renewed);
   const tuned = await renewed.putRule({ threshold: 38 });
@@ -104,7 +107,7 @@ test('an old instance that comes back without its folder changes nothing while n
   expect(returned.stderr).toContain('changes nothing');
 
   await Promise.all([old, renewed, returned].map((app) => app.stop()));
-  expect(await running(await start('d', '30'))).toMatchObject({ revision: 4, threshold: 30 });
+  expect(await running(await start('d', '30'))).toMatchObject({ revision: 5, threshold: 30 });
 });
 
 test('two watchers of one file each keep their own rule, whichever starts first', async ({ rig }) => {

@@ -1,5 +1,5 @@
 // What each release really stored, in files and in topics, opens whole.
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll } from 'vitest';
 import { startReceiver } from '../../server/notify/webhook.rig.ts';
@@ -125,6 +125,23 @@ describe.each(Object.values(RELEASES).filter(hasCommit))('after release %s', (co
     await send([row('fan', 3, '5,35'), row('fan', 4, 36)]);
     expect((await (await rig.start(args)).waitFor(counted(5))).reasons).toEqual({ wrong_width: 1 });
     expect(await delivered()).toEqual([BEFORE[1], BEFORE[2], row('fan', 4, 36)]);
+  });
+
+  test('the width of a file is that of the rows that were delivered last, even if rotated since', async ({ rig }) => {
+    const wide = Array.from({ length: 30 }, (_, second) => row('fan', second, '20,99'));
+    const input = rig.file('in.csv', textOf([...BEFORE, ...wide]));
+    const outputs = { high: { takes: 'high', to: [{ file: 'high.csv' }] } };
+    const [, file] = pipelineFile(rig, { source: { file: 'in.csv', follow: true }, outputs });
+    const args = ['run', file, '--state', 'state'];
+    const old = await startReleased(rig, args);
+    await old.waitFor(counted(33));
+    await old.stop();
+
+    renameSync(input, `${input}.1`);
+    const inserted = [40, 41, 42].map((second) => row('fan', second, '5,20,99'));
+    rig.file('in.csv', textOf([...inserted, row('fan', 43, '36,99')]));
+    expect((await (await rig.start(args)).waitFor(counted(37))).reasons).toEqual({ wrong_width: 3 });
+    expect(linesIn(join(rig.folder, 'high.csv'))).toEqual([BEFORE[1], BEFORE[2], row('fan', 43, '36,99')]);
   });
 
   test('state that it has lost is noticed, and offsets that were reset are honoured', async ({ rig }) => {

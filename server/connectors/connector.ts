@@ -6,7 +6,7 @@ import type { KafkaTransaction } from '../kafka/producer.ts';
 import type { Batch } from '../model/batch.ts';
 import type { Plan, SinkTraits, SourceTraits } from '../model/plan.ts';
 import type { Sink } from '../model/sink.ts';
-import type { Reader, Source } from '../model/source.ts';
+import type { Cursor, Reader, Source } from '../model/source.ts';
 import type { Assignment } from '../model/store.ts';
 
 export interface OpenSource {
@@ -21,8 +21,8 @@ export interface SourceConnector<Settings> {
   traits(settings: Settings, pipeline: PipelineConfig): SourceTraits;
   /** `reader` stands in for the one that `read` describes, in a source that `detectsLate`. */
   open(settings: Settings, plan: Plan, read: ReadSettings, reader?: Reader): Promise<OpenSource>;
-  /** Left out where the traits say how it is read. */
-  sample?(settings: Settings, plan: Plan, bytes: number): Promise<Batch>;
+  /** Left out where the traits say how it is read. With a cursor, it should be of what came before that. */
+  sample?(settings: Settings, plan: Plan, bytes: number, cursor?: Cursor): Promise<Batch>;
 }
 
 export interface SinkConnector<Settings> {

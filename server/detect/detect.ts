@@ -5,6 +5,7 @@ import type { Sampler } from '../connectors/connector.ts';
 import { sourceConnectorOf } from '../connectors/index.ts';
 import type { Batch } from '../model/batch.ts';
 import type { Plan } from '../model/plan.ts';
+import type { Cursor } from '../model/source.ts';
 import { MAX_RECORD_BYTES } from '../read/limits.ts';
 import { type Detection, detect, type Explain, type Proposal, propose } from './propose.ts';
 
@@ -19,10 +20,9 @@ async function sampled<Result>(sampler: Sampler, judge: (sample: Batch) => Promi
   }
 }
 
-const samplerOf =
-  (plan: Plan): Sampler =>
-  (bytes) =>
-    sourceConnectorOf(plan.source).sample!(plan.source, plan, bytes);
+function samplerOf(plan: Plan, cursor?: Cursor): Sampler {
+  return (bytes) => sourceConnectorOf(plan.source).sample!(plan.source, plan, bytes, cursor);
+}
 
 /** See `detect`. */
 export const detectFrom = (sampler: Sampler, given: ReadSettings, needsValue: boolean, explain?: Explain) =>
@@ -32,10 +32,10 @@ export const detectFrom = (sampler: Sampler, given: ReadSettings, needsValue: bo
  * Completes a pipeline's `read` from its source. Undefined while the source holds nothing that can be read; if records
  * are waiting in it, `explain` is told why.
  */
-export async function detectSource(plan: Plan, explain?: Explain): Promise<Detection | undefined> {
+export async function detectSource(plan: Plan, explain?: Explain, cursor?: Cursor): Promise<Detection | undefined> {
   const { traits, read, rule } = plan;
   if (traits.read) return { read: { ...traits.read, ...read }, settled: true };
-  return detectFrom(samplerOf(plan), read, rule.bands.length > 1, ({ code, message }) => {
+  return detectFrom(samplerOf(plan, cursor), read, rule.bands.length > 1, ({ code, message }) => {
     if (traits.detectsLate)
       explain?.({ code, message: `No message of ${traits.name} is a reading so far. ${message}` });
   });

@@ -3,12 +3,18 @@ import type { Problem } from '../../shared/status.ts';
 import { failureOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import type { Plan } from '../model/plan.ts';
+import type { Cursor } from '../model/source.ts';
 import { lacksWidth } from '../read/csv/csv-width.ts';
 import { READINGS_TO_AGREE } from './certainty.ts';
 import { detectSource } from './detect.ts';
 import { type Detection, describeRead } from './propose.ts';
 
 const withoutSecrets = ({ registry: _registry, ...read }: ReadSettings) => read;
+
+/** Saved settings, with the two that may change without a new job. */
+export function savedDetection({ read }: Plan, saved: ReadSettings): Detection {
+  return { read: { ...saved, unit: read.unit ?? saved.unit, registry: read.registry }, settled: !lacksWidth(saved) };
+}
 
 /** The part of the rule log that holds how a source is read. */
 interface SavedDetection {
@@ -22,6 +28,8 @@ export class ReadSettler {
   detection: Detection | undefined;
   /** Where the outcome is saved. A pipeline that only watches has none. */
   ruleLog: SavedDetection | undefined;
+  /** How far the source was read before this start. */
+  delivered: Cursor | undefined;
   private first: ReadSettings | undefined;
   private held: Problem | undefined;
   private told = '';
@@ -58,10 +66,7 @@ export class ReadSettler {
       await ruleLog.proposeDetected(withoutSecrets(this.detection.read));
     }
     if (ruleLog?.detected && lacksWidth(ruleLog.detected)) await this.addWidth(ruleLog, ruleLog.detected);
-    if (ruleLog?.detected) {
-      const { unit = ruleLog.detected.unit, registry } = plan.read;
-      this.detection = { read: { ...ruleLog.detected, unit, registry }, settled: !lacksWidth(ruleLog.detected) };
-    }
+    if (ruleLog?.detected) this.detection = savedDetection(plan, ruleLog.detected);
     this.tell();
     return this.detection;
   }
@@ -80,16 +85,16 @@ export class ReadSettler {
   }
 
   private async addWidth(ruleLog: SavedDetection, saved: ReadSettings): Promise<void> {
-    const detection = await this.detectBy(saved);
+    const detection = await this.detectBy(saved, this.delivered);
     if (!detection?.settled || detection.read.width === undefined) return;
     this.warn(detection.notes);
     await ruleLog.proposeDetected({ ...saved, width: detection.read.width });
   }
 
   /** Undefined if the source cannot be read by these settings. */
-  private async detectBy(read: ReadSettings): Promise<Detection | undefined> {
+  private async detectBy(read: ReadSettings, cursor?: Cursor): Promise<Detection | undefined> {
     const { plan } = this;
-    return detectSource({ ...plan, read: { ...plan.read, ...read } }).catch((error) => {
+    return detectSource({ ...plan, read: { ...plan.read, ...read } }, undefined, cursor).catch((error) => {
       if (failureOf(error).kind === 'usage') return undefined;
       throw error;
     });

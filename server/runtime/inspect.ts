@@ -1,23 +1,29 @@
 import { resolve } from 'node:path';
 import { formatCountOf } from '../../shared/format.ts';
 import type { ReadSettings } from '../../shared/read.ts';
+import type { Problem } from '../../shared/status.ts';
 import { type Failure, failureOf, SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
+import { openSource } from '../connectors/index.ts';
 import { detectSource } from '../detect/detect.ts';
+import { DetectingReader } from '../detect/detecting-reader.ts';
 import { describeRead } from '../detect/propose.ts';
+import { savedDetection } from '../detect/settler.ts';
 import { Cluster } from '../kafka/cluster.ts';
 import { testCreate, testGroup, testRead, testTransactions, testWrite } from '../kafka/rights.ts';
 import { connectionOf, type Plan, sinkTopicsOf } from '../model/plan.ts';
-import { openCommitPoint } from '../state/commit-point.ts';
+import { type CommitPoint, openCommitPoint } from '../state/commit-point.ts';
 import { filesIn } from '../state/local.ts';
 import { groupOf, ownTopicsOf } from '../state/topics.ts';
 import { loadProcessFunction } from '../worker/process-module.ts';
+import type { StartContext } from './start/decision.ts';
+import { differences, fingerprintOf } from './start/fingerprint.ts';
 import { decideOrAsk } from './start/job.ts';
-import { openForStart } from './start/prepare.ts';
 
 /** After any other failure, such as a login that is refused, every further test would only say the same. */
 const CODES_TO_GO_ON_AFTER = ['not_authorized', 'topic_missing'];
 
+const NEVER = new AbortController().signal;
 const TESTS = { Read: testRead, Write: testWrite };
 
 /** Tries what a pipeline needs from outside, without changing anything. */
@@ -82,19 +88,13 @@ const describeTopic = (name: string, rights: string, partitions: number | undefi
     : `topic ${name} (${formatCountOf(partitions, 'partition')}): ${rights}`;
 
 /** Decides as a start would, and tries the source where it would go on. */
-async function inspectState(plan: Plan, read: ReadSettings, state: string, warn: Log['warn']) {
-  const folder = resolve(state, plan.name);
-  const { signal } = new AbortController();
-  const source = await openForStart(plan, async () => ({ read, settled: true }));
+async function inspectState(context: Omit<StartContext, 'source' | 'extents'>, read: ReadSettings, warn: Log['warn']) {
+  const { plan, commitPoint } = context;
+  const { source } = await openSource(plan, read, new DetectingReader(async () => undefined));
   try {
     const extents = await source.extents();
-    const files = filesIn(folder);
-    const opening = { files, partitions: extents.length, isReadOnly: true, log: { warn }, signal };
-    const commitPoint = await openCommitPoint(plan, opening);
-    const context = { plan, options: { state, folder }, files, commitPoint, source, extents };
-    const { progress, positions, warnings } = await decideOrAsk(context, undefined, signal)
-      .then((decision) => commitPoint.openOutputs(decision.positions).then(() => decision))
-      .finally(commitPoint.close);
+    const { progress, positions, warnings } = await decideOrAsk({ ...context, source, extents }, undefined, NEVER);
+    await commitPoint.openOutputs(positions);
     for (const warning of warnings) warn(warning);
     for (const { partition, position } of Object.values(progress.checkpoints)) {
       const reset = positions.get(partition) ?? position;
@@ -103,12 +103,17 @@ async function inspectState(plan: Plan, read: ReadSettings, state: string, warn:
     }
     const cursor = progress.checkpoints[0];
     if (cursor && plan.traits.isEditable && plan.keepsRecords) {
-      for await (const _first of source.read(new Map([[0, cursor]]), { signal, delivery: { resume: false } })) break;
+      const options = { signal: NEVER, delivery: { resume: false } };
+      for await (const _first of source.read(new Map([[0, cursor]]), options)) break;
     }
     return Object.keys(progress.checkpoints).length > 0 ? 'it goes on from its saved state' : 'it starts afresh';
   } finally {
     await source.close();
   }
+}
+
+function refuse({ code, message }: Problem): never {
+  throw new SidestreamError('usage', code, message);
 }
 
 /** Reports each thing that is in order, and resolves to those that are not. */
@@ -122,16 +127,24 @@ export async function inspect(
   if (process) await inspection.attempt(() => loadProcessFunction(process).then(() => 'the process function loads'));
   await inspection.ofCluster();
   if (inspection.failures.length > 0) return inspection.failures;
+  const folder = resolve(state, plan.name);
+  const opening = { files: filesIn(folder), partitions: 1, isReadOnly: true, log: { warn }, signal: NEVER };
+  let commitPoint: CommitPoint | undefined;
   let read = plan.traits.detectsLate ? plan.read : undefined;
   await inspection.attempt(async () => {
-    const detection = await detectSource(plan, ({ code, message }) => {
-      throw new SidestreamError('usage', code, message);
-    });
+    if (plan.commitsTo !== 'memory') commitPoint = await openCommitPoint(plan, opening);
+    const { job, detected } = commitPoint?.ruleLog ?? {};
+    const isUnchanged = job && differences(job.fingerprint, fingerprintOf(plan)).length === 0;
+    const detection = isUnchanged && detected ? savedDetection(plan, detected) : await detectSource(plan, refuse);
     read = detection?.read ?? read;
     if (detection?.doubt) return detection.doubt.message;
     return detection ? `reading ${describeRead(detection.read)}` : 'the source holds no readings yet';
   });
-  if (plan.commitsTo !== 'memory') await inspection.attempt(async () => read && inspectState(plan, read, state, warn));
+  const options = { state, folder };
+  await inspection.attempt(
+    async () => commitPoint && read && inspectState({ plan, options, ...opening, commitPoint }, read, warn),
+  );
+  await commitPoint?.close();
   return inspection.failures;
 }
 

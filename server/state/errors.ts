@@ -10,16 +10,14 @@ export function superseded(): SidestreamError {
   return new SidestreamError('fatal', 'superseded', message);
 }
 
+const REMEDIES: Record<string, string> = {
+  ENOSPC: 'The disk is full: free some space and start again; nothing is lost',
+  ENOENT: 'If the folder was moved, give its new place as --state',
+};
+
 export function stateFolderError(path: string, cause: unknown): SidestreamError {
   if (cause instanceof SidestreamError) return cause;
-  const isFull = (cause as NodeJS.ErrnoException).code === 'ENOSPC';
-  const remedy = isFull
-    ? 'The disk is full: free some space and start again; nothing is lost'
-    : 'Choose another folder with --state';
-  return new SidestreamError(
-    'fatal',
-    'state_unusable',
-    `Cannot keep state in ${path} (${messageOf(cause)}). ${remedy}.`,
-    { cause },
-  );
+  const remedy = REMEDIES[(cause as NodeJS.ErrnoException).code ?? ''] ?? 'Choose another folder with --state';
+  const message = `Cannot keep state in ${path} (${messageOf(cause)}). ${remedy}.`;
+  return new SidestreamError('fatal', 'state_unusable', message, { cause });
 }

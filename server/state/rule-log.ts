@@ -75,8 +75,6 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
   revisions = new Revisions();
   /** The rule as commands and files have given it, without what was tuned since. */
   given: Rule | undefined;
-  /** What `given` was before its last change. */
-  givenBefore: Rule | undefined;
   /** Every run that a job has had. */
   readonly runs = new Set<string>();
   /** The runs that must have checkpoints. */
@@ -218,7 +216,6 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
     const { given, ...rest } = entry;
     if (given) {
       const { keyChanges = entry.keyChanges, ...settings } = given;
-      this.givenBefore = this.given;
       this.given = { ...settings, keys: withKeyChanges(this.given?.keys ?? {}, keyChanges) };
     }
     const change = { revision: this.entries.push(entry), ...rest };

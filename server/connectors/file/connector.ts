@@ -17,7 +17,8 @@ export const fileSource: SourceConnector<Extract<SourceConfig, { file: string }>
     const sinks = fileSinksOf(plan).map(({ file }) => file);
     return (await import('./source.ts')).openFile({ ...settings, sinks }, read);
   },
-  sample: async (settings, { read }, bytes) => (await import('./source.ts')).sampleFile(settings, read, bytes),
+  sample: async (settings, { read }, bytes, cursor) =>
+    (await import('./source.ts')).sampleFile(settings, read, bytes, cursor),
 };
 
 export const fileSink: SinkConnector<FileSinkConfig> = {

@@ -16,7 +16,7 @@ async function choicesOf(run) {
     () => expect.unreachable('It was not refused'),
     (error) => error,
   );
-  expect(problem).toMatchObject({ code: 'source_changed', message: expect.stringMatching(/^readings\.csv /) });
+  expect(problem).toMatchObject({ code: 'source_changed', message: expect.stringMatching(/^readings\.csv(\.1)? /) });
   return Object.keys(problem.choices);
 }
 
@@ -148,17 +148,59 @@ describe('a followed file', () => {
   });
 
   test('without times is a new one once it has been seen empty', async () => {
-    const file = fileOf(untimed(range(0, 50)));
-    const { source } = await opened(file, {}, { follow: true });
-    const first = deliver(source);
-    await expect.poll(() => first.outcomes.length, WAIT).toBe(50);
-    const { cursor } = await first.stop();
+    const { file, source, cursor } = await stopped(untimed(range(0, 50)), 50);
     writeFileSync(file, '');
     const seen = deliver(source, cursor);
     await expect.poll(() => seen.sourceEnd, WAIT).not.toBeNaN();
     writeFileSync(file, untimed([70, 71]));
     await expect.poll(() => seen.outcomes, WAIT).toEqual([70, 71]);
     expect(seen.gaps).toMatchObject([{ kind: 'reset' }]);
+  });
+
+  async function stopped(contents, count) {
+    const file = fileOf(contents);
+    const { source } = await opened(file, {}, { follow: true });
+    const first = deliver(source);
+    await expect.poll(() => first.outcomes.length, WAIT).toBe(count);
+    return { file, source, cursor: (await first.stop()).cursor };
+  }
+
+  async function expectResumed({ source, cursor }, expected) {
+    expect(await choicesOf(deliver(source, cursor))).toEqual(['resume', 'reset']);
+    const resumed = deliver(source, cursor, true);
+    await expect.poll(() => resumed.outcomes, WAIT).toEqual(expected);
+    return resumed;
+  }
+
+  test('that was edited and then rotated is resumed in the rotated file', async () => {
+    const run = await stopped(textOf(rows(0, 50)), 50);
+    writeFileSync(`${run.file}.1`, textOf(rows(1, 55)));
+    save(run.file, textOf(rows(55, 60)));
+    expect((await expectResumed(run, range(50, 60))).gaps).toEqual([]);
+  });
+
+  test('whose rows repeat is resumed as a new one, where it may have been copied and truncated', async () => {
+    const stuck = (count) => new Array(count).fill(7);
+    const run = await stopped(untimed(stuck(20)), 20);
+    copyFileSync(run.file, `${run.file}.1`);
+    writeFileSync(run.file, untimed(stuck(30)));
+    await expectResumed(run, stuck(30));
+  });
+
+  test('whose last rows repeat is not resumed at a place that fits by chance', async () => {
+    const cycle = (from, to) => range(from, to).map((n) => n % 3);
+    const run = await stopped(untimed([...range(50, 70), ...cycle(0, 40)]), 60);
+    save(run.file, untimed(cycle(40, 50)));
+    await expectResumed(run, cycle(40, 50));
+  });
+
+  test('that was seen empty is no new one if its times go back', async () => {
+    const { file, source, cursor } = await stopped(textOf(rows(0, 50)), 50);
+    writeFileSync(file, '');
+    const seen = deliver(source, cursor);
+    await expect.poll(() => seen.sourceEnd, WAIT).not.toBeNaN();
+    writeFileSync(file, textOf(rows(10, 30)));
+    expect(await choicesOf(seen)).toContain('reset');
   });
 
   test('that is only watched is read again', async () => {

@@ -3,6 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 import type { ReadSettings } from '../../../shared/read.ts';
 import { ByteWriter } from '../../base/byte-writer.ts';
+import { SidestreamError } from '../../base/errors.ts';
 import { Batch, REJECTED } from '../../model/batch.ts';
 import type { RowSample } from './mark.ts';
 import { CHUNK_BYTES, FileRows } from './rows.ts';
@@ -68,12 +69,16 @@ export async function sampleBefore(text: FileText, position: number, read: ReadS
   return { ...sample, head };
 }
 
-/** Whether the first rows of a text go on, in time, from where the sampled ones end. */
-export function continuesInTime(top: Batch, { times = [] }: RowSample): boolean {
+/** Whether the first rows of a text go on, in time, from where the sampled ones end. Undefined if those had no times. */
+export function continuesInTime(top: Batch, { times = [] }: RowSample): boolean | undefined {
+  if (times.length === 0) return undefined;
   return Math.max(...timesOf(top, 0, Math.min(top.length, SAMPLED_ROWS))) >= Math.min(...times);
 }
 
 export interface Edit {
+  text: FileText;
+  /** The only sign is a few rows without times that keep repeating. */
+  isRepetitive: boolean;
   /** False where a new file may look the same by chance, as with dates for times or a value that seldom changes. */
   isCertain: boolean;
   /** Where the rows go on after the last one that was read, unless that is in doubt. */
@@ -118,8 +123,36 @@ export async function findEdit(
   const shared = tail.filter((checksum) => found.has(checksum)).length;
   if (!startsAlike && shared < (read.time == null ? tail.length / 2 : 1)) return undefined;
   const last = found.get(tail.at(-1)!);
-  const isLastClear =
-    hasHalf && !hasRepeats && new Set(tail).size === tail.length && last === Math.max(...found.values());
+  const isDistinct = new Set(tail).size === tail.length;
+  const isLastClear = hasHalf && !hasRepeats && isDistinct && last === Math.max(...found.values());
   const next = (wholeTails.count === 1 ? wholeTails.next : isLastClear && last) || undefined;
-  return { isCertain: hasHalf && (!hasRepeats || wholeTails.count === 1), next };
+  const isRepetitive = read.time == null && !startsAlike && !isDistinct;
+  return { text, isRepetitive, isCertain: hasHalf && !isRepetitive && (!hasRepeats || wholeTails.count === 1), next };
+}
+
+function refusal(finding: string, resume: string | undefined): SidestreamError {
+  const reset = 'forget positions and rule, and deliver the whole file from the top';
+  return new SidestreamError('usage', 'source_changed', finding, { choices: { ...(resume && { resume }), reset } });
+}
+
+const AS_NEW = 'deliver all its rows as new ones, which repeats any that were delivered before';
+
+export function sourceChanged({ name }: FileText, edit: Edit | undefined, canResume: boolean): SidestreamError {
+  const changed = `${name} has changed in the part that was already delivered`;
+  if (!canResume) {
+    const remedy = 'To go on without repeats, put the file back as it was.';
+    return refusal(`${changed}, and where that part now ends cannot be told. ${remedy}`, undefined);
+  }
+  if (edit)
+    return refusal(
+      `${changed}.`,
+      'go on after the last row that was delivered, and leave the changes above it undelivered',
+    );
+  const finding = `${name} no longer holds the last rows that were delivered from it.`;
+  return refusal(`${finding} If it was edited, put it back as it was.`, AS_NEW);
+}
+
+export function mayBeCopy({ name }: FileText, copy: FileText): SidestreamError {
+  const finding = `${name} and ${copy.name} both begin with the rows that were delivered, and these have no times.`;
+  return refusal(`${finding} If ${copy.name} is only a backup, move it to another folder.`, AS_NEW);
 }

@@ -141,6 +141,14 @@ test('a file that is compressed while it is open is followed by those rotated af
   expect(all('gaps')).toEqual([]);
 });
 
+test('a file without times that is compressed while it is open is followed by the next', async () => {
+  const { file, values } = await follow('k,v\na,1\nb,2\n');
+  renameSync(file, `${file}.1`);
+  compress(`${file}.1`);
+  writeFileSync(file, 'k,v\na,3\n');
+  await values([1, 2, 3]);
+});
+
 test('a file that lacks the header of the one before loses no line', async () => {
   const { file, values } = await follow();
   renameSync(file, `${file}.1`);

@@ -82,12 +82,15 @@ export class RotatedFiles {
   }
 
   /** Opens a rotated file that starts with what was read. */
-  findCopy(place: Place): Promise<FileText | undefined> {
-    const recent = this.list().filter(({ stats }) => stats.mtimeMs >= (place.modifiedMs ?? 0) - TIME_SLACK_MS);
-    return this.firstThatFits(
-      recent.sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs),
-      place,
-    );
+  findCopy(place: Place, except: number[] = []): Promise<FileText | undefined> {
+    return this.firstThatFits(this.changedSince(place, except), place);
+  }
+
+  /** The rotated files that are not older than what was read, newest first. `except` lists inodes. */
+  changedSince({ modifiedMs = 0 }: Place, except: number[]): Entry[] {
+    return this.list()
+      .filter(({ stats }) => stats.mtimeMs >= modifiedMs - TIME_SLACK_MS && !except.includes(stats.ino))
+      .sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs);
   }
 
   /** The names of the files that were rotated after this one, oldest first, and whether the next may be missing. */

@@ -28,10 +28,10 @@ async function load(batch: Batch, text: Text, position: number, length: number):
   return size < length;
 }
 
-/** The top of a text, for detection. */
-export async function sampleOf(text: Text, length = CHUNK_BYTES, mayGrow = false): Promise<Batch> {
+/** A part of a text, for detection. */
+export async function sampleOf(text: Text, length = CHUNK_BYTES, mayGrow = false, from = 0): Promise<Batch> {
   const sample = new Batch();
-  await load(sample, text, 0, length);
+  await load(sample, text, from, length);
   if (mayGrow) sample.sourceEnd = Number.POSITIVE_INFINITY;
   return sample;
 }

@@ -5,6 +5,7 @@ import { CsvReader } from '../../read/csv/csv-reader.ts';
 import type { OpenSource } from '../connector.ts';
 import { edgesOf, fits, placesOf } from './mark.ts';
 import { FilePass, type FileSettings } from './pass.ts';
+import { RotatedFiles } from './rotation.ts';
 import { FileRows, refuseBinaryFormat, sampleOf } from './rows.ts';
 import { lastLineEnd, positionBefore } from './seek.ts';
 import { type FileText, openText } from './text.ts';
@@ -65,8 +66,26 @@ export async function openFile(settings: FileSettings, read: ReadSettings): Prom
   return { source: new FileSource(settings, read, rows.reader), reader: rows.reader };
 }
 
-/** Of a file that is followed, a half-written line is left out. */
-export function sampleFile({ file, follow }: FileSettings, given: ReadSettings, bytes: number): Promise<Batch> {
-  refuseBinaryFormat(given);
-  return withText(file, given, (text) => sampleOf(text, bytes, follow));
+const LAST_ROWS = 20;
+
+/** The top of a file, without a half-written line if it is followed; or the rows before a cursor, even if rotated. */
+export function sampleFile(
+  { file, follow }: FileSettings,
+  read: ReadSettings,
+  bytes: number,
+  cursor?: Cursor,
+): Promise<Batch> {
+  refuseBinaryFormat(read);
+  return withText(file, read, async (named) => {
+    const [place] = cursor?.position ? placesOf(cursor) : [];
+    const text =
+      !place || fits(named, place.edges) ? named : await new RotatedFiles(file, [], read.encoding).findCopy(place);
+    if (!place || !text) return sampleOf(named, bytes, follow);
+    try {
+      const from = await positionBefore(new FileRows(read, false), text, place.position, LAST_ROWS);
+      return await sampleOf(text, place.position - from, false, from);
+    } finally {
+      if (text !== named) text.close();
+    }
+  });
 }

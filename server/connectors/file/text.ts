@@ -74,7 +74,7 @@ export class FileText implements Text {
 
   constructor(
     private readonly fd: number,
-    private readonly name: string,
+    readonly name: string,
     private readonly encoding: string | undefined,
     readonly isGzip: boolean,
   ) {

@@ -1,12 +1,10 @@
 import { statSync } from 'node:fs';
-import { basename } from 'node:path';
 import type { Gap } from '../../../shared/status.ts';
 import { pause } from '../../base/backoff.ts';
-import { SidestreamError } from '../../base/errors.ts';
 import { Batch } from '../../model/batch.ts';
 import type { ReadOptions } from '../../model/source.ts';
 import { type CursorOptions, FileCursor } from './cursor.ts';
-import { continuesInTime, type Edit, findEdit } from './edits.ts';
+import { continuesInTime, type Edit, findEdit, mayBeCopy, sourceChanged } from './edits.ts';
 import { edgesOf, markOf, type Place, type Places } from './mark.ts';
 import type { RotatedFiles } from './rotation.ts';
 import { FileRows } from './rows.ts';
@@ -20,8 +18,6 @@ const QUIET_MS = 5000;
 const TIMER_SLACK_MS = 10;
 const ROTATED_FILES_KEPT = 4;
 
-const RESET = 'forget positions and rule, and deliver the whole file from the top';
-
 export const msUntilQuiet = (text: FileText): number =>
   text.isGzip ? 0 : Math.min(QUIET_MS, text.stat().ctimeMs + QUIET_MS - Date.now());
 
@@ -33,8 +29,10 @@ export class FileTracker {
   /** For the next batch to tell. */
   news: { gap?: Gap; rotated?: boolean } = {};
   private isFirstLook = true;
-  /** Whether the path is known to lead to a new file: it was seen without rows, or the user has chosen to resume. */
-  private isReplaced = false;
+  /** Whether the path was seen without rows since the cursor's file had it. */
+  private wasEmptied = false;
+  /** Whether the user has chosen to resume, which takes the named file for a new one. */
+  private isChosenAsNew = false;
   /** The version of the path at the last look. */
   private seen = '';
   private readonly savedRetired: Place[];
@@ -118,62 +116,99 @@ export class FileTracker {
     }
   }
 
+  /** `named` is the file that the path leads to now. */
   private async decide(named: FileText, keep: Keep, isAtEnd: boolean, isSettled: boolean): Promise<Outcome> {
-    const { current, rotated, options } = this;
-    const { read, delivery, signal } = options;
+    const { current, rotated } = this;
+    const { read, delivery } = this.options;
+    const resumes = this.isFirstLook && delivery?.resume === true;
     const isOpen = current.text.inode !== named.inode && current.fits();
     const isMoved = !isOpen && current.place.inode !== named.inode;
     let old = isOpen ? current.text : isMoved ? keep(await rotated?.findRenamed(current.place)) : undefined;
     // Rows without times may well be the same in the next file, so for them a rotated name settles it.
-    const isNew = old && read.time == null && (current.wasRotated || rotated?.has(old.inode));
+    let isNew = read.time == null && old !== undefined && (current.wasRotated || rotated?.has(old.inode));
     if (!isNew && (await current.isIn(named))) {
-      await current.use(named);
-      current.wasRotated = this.isReplaced = false;
-      return 'placed';
+      const { position } = current.place;
+      const mayRepeat = read.time == null && delivery && position > 0 && named.size() > position;
+      old = mayRepeat ? keep(await this.findCopy()) : undefined;
+      if (!old) return this.goOnIn(named, current.place);
+      if (!isSettled) return 'unsettled';
+      if (!resumes) throw mayBeCopy(named, old);
+      isNew = true;
     }
 
-    old ??= keep(await rotated?.findCopy(current.place));
+    old ??= keep(await this.findCopy());
     if (old && (old !== current.text || !current.place.sample)) await current.use(old);
-    current.wasRotated ||= old !== undefined && rotated?.has(old.inode) === true;
+    current.wasRotated ||= Boolean(old && (rotated?.has(old.inode) || keep(await this.findCopy())));
     // Before the search for an edit, so that rows which arrive meanwhile are not taken for new unseen.
     const top = await this.topOf(named);
-    const start = startOf(named, top);
-    this.isReplaced ||= !top || (this.isFirstLook && delivery?.resume === true);
+    const edit = isNew ? undefined : await this.findEdit(named, keep);
     const { sample, position } = current.place;
-    const found = sample && !isNew ? await findEdit(named, sample, read, signal) : undefined;
-    const edit = current.wasRotated && !found?.isCertain ? undefined : found;
+    this.wasEmptied ||= !top;
+    this.isChosenAsNew ||= resumes;
 
-    // Without a sign that the rows are new, they may be delivered ones from which an edit took the sampled rows.
-    const isMovedBack = this.retired.some((cursor) => cursor.text.inode === named.inode && cursor.fits(named));
-    const isNext =
-      current.wasRotated || this.isReplaced || isMovedBack || (sample && top && continuesInTime(top, sample));
-    const mustAsk = delivery && position > 0 && (edit || !sample || !rotated || !isNext);
+    const mustAsk = delivery && position > 0 && (edit || (top && !this.isNextFile(named, top)));
     if (old && !edit && !mustAsk) {
-      if (isOpen && isAtEnd) return this.leave(named, start, keep, isSettled);
+      if (isOpen && isAtEnd) return this.leave(named, startOf(named, top), keep, isSettled);
       this.seen = '';
       return 'placed';
     }
-    if (delivery && !start && !edit) return 'waiting';
+    if (delivery && !top && !edit) return 'waiting';
     if (delivery && !isSettled) return 'unsettled';
-    if (mustAsk) {
-      this.requireChoice(edit, sample !== undefined);
-      if (edit?.next) {
-        await current.use(named, { position: edit.next, edges: edgesOf(named, edit.next) });
-        return 'placed';
-      }
-    }
+    const canResume = edit ? edit.next !== undefined : sample !== undefined;
+    if (mustAsk && !(resumes && canResume)) throw sourceChanged(edit?.text ?? named, edit, canResume);
+    if (mustAsk && edit?.next)
+      return this.goOnIn(edit.text, { position: edit.next, edges: edgesOf(edit.text, edit.next) });
     this.noteGap();
-    await current.use(named, start ?? { position: 0, edges: '' });
-    current.wasRotated = this.isReplaced = false;
+    return this.goOnIn(named, startOf(named, top) ?? { position: 0, edges: '' });
+  }
+
+  private async goOnIn(text: FileText, place: Place): Promise<Outcome> {
+    await this.current.use(text, place);
+    this.current.wasRotated = this.wasEmptied = this.isChosenAsNew = false;
+    if (this.isAway) this.seen = '';
     return 'placed';
+  }
+
+  private get retiredInodes(): number[] {
+    return this.retired.map(({ text }) => text.inode);
+  }
+
+  private async findCopy(): Promise<FileText | undefined> {
+    return this.rotated?.findCopy(this.current.place, this.retiredInodes);
+  }
+
+  /** Looks for the delivered rows in the named file, and then in any that an edited one may have been rotated to. */
+  private async findEdit(named: FileText, keep: Keep): Promise<Edit | undefined> {
+    const { current, rotated } = this;
+    const { read, delivery, signal } = this.options;
+    const { sample } = current.place;
+    if (!sample) return undefined;
+    const edit = await findEdit(named, sample, read, signal);
+    const isCredible = current.wasRotated ? edit?.isCertain : !(rotated && edit?.isRepetitive);
+    if (edit && isCredible) return edit;
+    if (!rotated || !delivery || current.wasRotated) return undefined;
+    for (const { name } of rotated.changedSince(current.place, this.retiredInodes)) {
+      const text = keep(await rotated.open(name));
+      const edit = text && (await findEdit(text, sample, read, signal));
+      if (edit?.isCertain) return edit;
+    }
+    return undefined;
+  }
+
+  /** Without a sign that a file is new, its rows may be delivered ones, from which an edit took the sampled rows. */
+  private isNextFile(named: FileText, top: Batch): boolean {
+    const { wasRotated, place } = this.current;
+    if (!this.rotated || !place.sample) return false;
+    const isMovedBack = this.retired.some((cursor) => cursor.text.inode === named.inode && cursor.fits(named));
+    return wasRotated || isMovedBack || this.isChosenAsNew || (continuesInTime(top, place.sample) ?? this.wasEmptied);
   }
 
   /** Moves from a rotated file to the next that has a row. Until there is one, the writer may not have moved either. */
   private async leave(named: FileText, start: Place | undefined, keep: Keep, isSettled: boolean): Promise<Outcome> {
     const { current, retired, rotated, options } = this;
-    const known = [named, ...retired.map(({ text }) => text)].map(({ inode }) => inode);
+    const known = [named.inode, ...this.retiredInodes];
     // A file that was compressed while it was open is known among the others by its copy.
-    const copy = rotated!.has(current.text.inode) ? undefined : keep(await rotated!.findCopy(current.place));
+    const copy = rotated!.has(current.text.inode) ? undefined : keep(await this.findCopy());
     let { names, hasHole } = rotated!.after(copy ?? current.text, known);
     let next = start && { text: named, place: start };
     for (const name of names) {
@@ -187,12 +222,12 @@ export class FileTracker {
     if (!next) return 'placed';
     if (hasHole && !isSettled) return 'unsettled';
 
-    // Lets a last line without its ending come before the rows of the next file.
+    // Waits, so that a last line without its ending is read before the rows of the next file.
     if (lastLineEnd(current.text) < current.text.size())
       await pause(msUntilQuiet(current.text) + TIMER_SLACK_MS, options.signal);
     if (hasHole) this.noteGap();
     this.news.rotated = true;
-    this.isReplaced = false;
+    this.wasEmptied = this.isChosenAsNew = false;
     const { text, place } = next;
     const movedBack = retired.find((cursor) => cursor.text.inode === text.inode && cursor.fits(text));
     if (movedBack) this.forget(movedBack);
@@ -210,29 +245,6 @@ export class FileTracker {
     if (!(await rows.readTop(text))) return undefined;
     for (let sawEnd = false; !sawEnd && batch.length === 0; ) sawEnd = await rows.fill(batch, text, batch.next);
     return batch.length > 0 ? batch : undefined;
-  }
-
-  /** Returns only if the user has chosen to resume, and that can be done. */
-  private requireChoice(edit: Edit | undefined, isSampled: boolean): void {
-    const isAllNew = isSampled && !edit;
-    if ((isAllNew || edit?.next) && this.isFirstLook && this.options.delivery?.resume) return;
-    const name = basename(this.path);
-    const [finding, resume] = isAllNew
-      ? [
-          `${name} no longer holds the last rows that were delivered from it. If it was edited, put it back as it was.`,
-          'deliver all its rows as new ones, which repeats any that were delivered before',
-        ]
-      : edit?.next
-        ? [
-            `${name} has changed in the part that was already delivered.`,
-            'go on after the last row that was delivered, and leave the changes above it undelivered',
-          ]
-        : [
-            `${name} has changed in the part that was already delivered, and where that part now ends cannot be told. To go on without repeats, put the file back as it was.`,
-          ];
-    throw new SidestreamError('usage', 'source_changed', finding, {
-      choices: { ...(resume && { resume }), reset: RESET },
-    });
   }
 
   private noteGap(): void {

@@ -61,12 +61,17 @@ function entryOf({ current, given: last }: RuleLog, rule: Rule, own: Rule | unde
   return { ...withEditedSettings(current, rule, earlier), keyChanges, keyCount, ...signature, given };
 }
 
-/** Whether a rule is the one that the pipeline was given before the present one. */
-export const isFormerRule = ({ given, givenBefore }: RuleLog, rule: Rule): boolean =>
-  given !== undefined &&
-  givenBefore !== undefined &&
-  isDeepStrictEqual(settingsAfter(givenBefore), settingsAfter(rule)) &&
-  Object.keys(keyChangesBetween(givenBefore.keys, rule.keys)).length === 0;
+/** Whether the pipeline was given this rule once, and another one since. */
+export function isFormerRule({ entries }: RuleLog, rule: Rule): boolean {
+  let keys: Rule['keys'] = {};
+  const matches = entries.flatMap(({ given, keyChanges }) => {
+    if (!given) return [];
+    keys = withKeyChanges(keys, given.keyChanges ?? keyChanges);
+    const hasSameKeys = Object.keys(keyChangesBetween(keys, rule.keys)).length === 0;
+    return hasSameKeys && isDeepStrictEqual(settingsAfter(given), settingsAfter(rule));
+  });
+  return matches.includes(true) && !matches.at(-1);
+}
 
 /**
  * Lays what was edited over the newest revision. A setting counts as edited if it differs both from what the pipeline

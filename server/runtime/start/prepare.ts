@@ -4,11 +4,9 @@ import type { Log } from '../../base/log.ts';
 import type { Markers } from '../../connectors/file/marker.ts';
 import { openSource } from '../../connectors/index.ts';
 import { DetectingReader } from '../../detect/detecting-reader.ts';
-import type { Detection } from '../../detect/propose.ts';
 import { ReadSettler } from '../../detect/settler.ts';
 import type { Progress } from '../../model/checkpoint.ts';
 import type { Plan } from '../../model/plan.ts';
-import type { Source } from '../../model/source.ts';
 import { type CommitPoint, openCommitPoint } from '../../state/commit-point.ts';
 import type { Instance } from '../../state/instance.ts';
 import { saveLastRun } from '../../state/last-run.ts';
@@ -36,23 +34,14 @@ export interface Locks {
   markers: Markers;
 }
 
-const noReadingsYet = () =>
-  new SidestreamError(
-    'transient',
-    'no_readings',
-    'The file holds no readings yet. They will be read as soon as they are written.',
-  );
-
 const FORMER_RULE =
-  'This instance joins with the rule that the last deploy replaced, and so changes nothing. To roll back, change the rule in the page or through the API.';
+  'This instance joins with a rule that a later deploy replaced, and so changes nothing. To roll back, change the rule in the page or through the API.';
 
-/** Opens the source to learn its extents, which takes detection unless it `detectsLate`. */
-export async function openForStart(plan: Plan, detect: () => Promise<Detection | undefined>): Promise<Source> {
-  if (plan.traits.detectsLate) return (await openSource(plan, plan.read, new DetectingReader(detect))).source;
-  const detection = await detect();
-  if (!detection && plan.shown.source.wholeFile)
-    throw new SidestreamError('usage', 'no_readings', 'The file holds no readings. Check its path, and --format.');
-  return (await openSource(plan, detection?.read ?? plan.read)).source;
+function noReadings({ shown }: Plan): SidestreamError {
+  if (shown.source.wholeFile)
+    return new SidestreamError('usage', 'no_readings', 'The file holds no readings. Check its path, and --format.');
+  const message = 'The file holds no readings yet. They will be read as soon as they are written.';
+  return new SidestreamError('transient', 'no_readings', message);
 }
 
 async function settle(context: StartContext, { instance, markers }: Locks, log: Log, signal: AbortSignal) {
@@ -80,26 +69,29 @@ export async function prepare(
   const keepsPosition = options.keepsPosition && plan.traits.isReplay && plan.traits.isFinite;
   const files = isWatcher ? watcherFiles(instance.slot, keepsPosition) : filesIn(options.folder);
   const settler = new ReadSettler(plan, log);
-  const source = await openForStart(plan, () => settler.detect());
+  const detect = async () => {
+    if (!(await settler.detect()) && !plan.traits.detectsLate) throw noReadings(plan);
+  };
+  // Its extents are known without detection.
+  const { source } = await openSource(plan, plan.read, new DetectingReader(() => settler.detect()));
   let commitPoint: CommitPoint | undefined;
   try {
     const extents = await source.extents();
     const partitions = extents.length;
+    if (plan.shown.source.wholeFile && extents[0]!.end === 0) throw noReadings(plan);
     commitPoint = await openCommitPoint(plan, { files, partitions, isReadOnly: false, log, signal });
     const { ruleLog } = commitPoint;
-    // A file that was just rotated is empty, and the old one is read on by the saved settings.
-    const isEmptyFile = !plan.traits.detectsLate && !settler.detection;
-    if (isEmptyFile && (!ruleLog.detected || options.reset)) throw noReadingsYet();
     // A name is saved only for a pipeline that can be read, so that adding the missing --value is no mismatch.
-    if (!ruleLog.job || options.reset) await settler.detect();
+    if (!ruleLog.job || options.reset) await detect();
     const settled = await settle({ plan, options, files, commitPoint, source, extents }, locks, log, signal);
     if (!isWatcher) settler.ruleLog = ruleLog;
-    if (!(await settler.detect()) && isEmptyFile) throw noReadingsYet();
-    const isStraggler =
+    settler.delivered = settled.progress.checkpoints[0];
+    await detect();
+    const isOutdated =
       !instance.given &&
       isFormerRule(ruleLog, plan.rule) &&
       (await otherInstances(commitPoint, instance.name, signal)).running.length > 0;
-    if (isStraggler) log.warn(FORMER_RULE);
+    if (isOutdated) log.warn(FORMER_RULE);
     else await adoptGivenRule(ruleLog, plan.rule, instance.given);
     await instance.rememberGiven();
     return { ...settled, ruleLog, settler, files, commitPoint, partitions };
