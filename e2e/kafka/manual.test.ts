@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { vi } from 'vitest';
 import { ROOT } from '../../scripts/set-up.js';
-import { checkCommand } from '../../server/commands/check.ts';
+import { checkCommand } from '../../server/commands/check/command.ts';
 import { demoCommand } from '../../server/commands/demo/command.ts';
 import { feedCommand } from '../../server/commands/feed/command.ts';
 import { runCommand } from '../../server/commands/run.ts';

@@ -1,8 +1,8 @@
 import { appendFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
+import { counted } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
 import { linesIn, pipelineFile, textOf, toFiles } from './files.rig.ts';
-import { counted } from '../support/routing.ts';
 
 const rows = (count, cells) => Array.from({ length: count }, (_, n) => `s${n % 5},${1_700_000_000 + n},${cells}`);
 

@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { failureOf, messageOf } from '../base/errors.ts';
-import { checkCommand } from './check.ts';
+import { checkCommand } from './check/command.ts';
 import { demoCommand } from './demo/command.ts';
 import { feedCommand } from './feed/command.ts';
 import { runCommand } from './run.ts';

@@ -5,7 +5,7 @@ import { failureOf, messageOf, SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { sinksOf } from '../model/plan.ts';
 import type { Pipeline } from '../runtime/pipeline.ts';
-import { startPipeline, trial } from '../runtime/pipeline.ts';
+import { startPipeline, untilStarted } from '../runtime/pipeline.ts';
 import { checkTogether } from '../runtime/plan/check.ts';
 import type { WizardOptions } from '../web/options.ts';
 import type { Dashboard } from '../web/server.ts';
@@ -61,7 +61,7 @@ export async function serve(
     if (flags.dashboard) {
       dashboard = await (await import('../web/server.ts')).startDashboard(pipelines, flags, log);
       // No address is offered by a command that is about to exit. A failure needs a turn to reach `outcome`.
-      await Promise.race([outcome, stopped, Promise.allSettled(given.map(trial)).then(() => nextTurn())]);
+      await Promise.race([outcome, stopped, Promise.allSettled(given.map(untilStarted)).then(() => nextTurn())]);
       // Where an output goes to the console, stdout holds its records and nothing else.
       const stream = configs.flatMap(sinksOf).includes('console') ? process.stderr : process.stdout;
       stream.write(`Dashboard: ${dashboard.url}\n`);

@@ -11,7 +11,7 @@ export const ABSENT = -1;
 const FIRST_CAPACITY = 256;
 
 /** Where the messages of a batch lie in its bytes. A Kafka record is one message, and so is a chunk of a file. */
-export class Messages {
+class Messages {
   length = 0;
   /** The value; `ABSENT` for a tombstone. */
   start = new Int32Array(FIRST_CAPACITY);

@@ -12,8 +12,8 @@ import { savedDetection } from '../detect/settler.ts';
 import { Cluster } from '../kafka/cluster.ts';
 import { testCreate, testGroup, testRead, testTransactions, testWrite } from '../kafka/rights.ts';
 import { connectionOf, type Plan, sinkTopicsOf } from '../model/plan.ts';
-import { type CommitPoint, openCommitPoint } from '../state/commit-point.ts';
-import { filesIn } from '../state/local.ts';
+import { type CommitPoint, filesIn } from '../state/commit-point.ts';
+import { openCommitPoint } from '../state/open.ts';
 import { groupOf, ownTopicsOf } from '../state/topics.ts';
 import { loadProcessFunction } from '../worker/process-module.ts';
 import type { StartContext } from './start/decision.ts';
@@ -93,7 +93,7 @@ async function inspectState(context: Omit<StartContext, 'source' | 'extents'>, r
   const { source } = await openSource(plan, read, new DetectingReader(async () => undefined));
   try {
     const extents = await source.extents();
-    const { progress, positions, warnings } = await decideOrAsk({ ...context, source, extents }, undefined, NEVER);
+    const { progress, positions, warnings } = await decideOrAsk({ ...context, source, extents });
     await commitPoint.openOutputs(positions);
     for (const warning of warnings) warn(warning);
     for (const { partition, position } of Object.values(progress.checkpoints)) {

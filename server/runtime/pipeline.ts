@@ -8,7 +8,7 @@ import type { PipelineInfo, Problem, Status } from '../../shared/status.ts';
 import { retryTransient } from '../base/backoff.ts';
 import { failureOf, problemOf, SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
-import { Markers } from '../connectors/file/marker.ts';
+import { Markers } from '../connectors/file/written-files.ts';
 import { GeneratorControls } from '../connectors/generator/controls.ts';
 import { labelsOf } from '../detect/propose.ts';
 import type { Plan } from '../model/plan.ts';
@@ -24,34 +24,14 @@ import type { RunOptions } from './start/decision.ts';
 import { differences } from './start/fingerprint.ts';
 import { describeRevision } from './start/given-rule.ts';
 import { OWNER_PATIENCE_MS } from './start/job.ts';
-import { type Locks, type Prepared, prepare } from './start/prepare.ts';
+import { type Prepared, prepare, type Run } from './start/prepare.ts';
 import { statusOf } from './status.ts';
 import { WorkerPool } from './worker-pool.ts';
 
-/** A pipeline as the main thread sees it. */
-export interface Pipeline {
-  readonly plan: Plan;
-  readonly windows: WindowThread;
-  /** Resolves when a finite source is done or the pipeline is stopped, and rejects when it fails for good. */
-  readonly done: Promise<void>;
-  status(): Status;
-  /** Each part but `status` is the same object for as long as it is unchanged. */
-  view(): PipelineView;
-  /** The ticks of the live span that were closed after `at`, oldest first. */
-  ticksAfter(at: number): Tick[];
-  history(): History;
-  /** Fails with a `conflict` if `basedOn` is stale. */
-  changeRule(change: RuleChange): Promise<Revision>;
-  /** The revision that a change made. Any write of it that is still on its way is made void. */
-  settleChange(id: string): Promise<number | null>;
-  /** Fails unless `info.demo` is there. */
-  steer(action: DemoAction): void;
-  /** Commits and leaves. */
-  stop(): Promise<void>;
-}
-
 /** Takes a pipeline from its preparation to its end, and answers for it meanwhile. */
-class RunningPipeline implements Pipeline {
+export class Pipeline {
+  readonly plan: Plan;
+  /** Resolves when a finite source is done or the pipeline is stopped, and rejects when it fails for good. */
   readonly done: Promise<void>;
   readonly windows = new WindowThread(() => this.history());
   private settle!: { resolve(): void; reject(error: unknown): void };
@@ -67,12 +47,9 @@ class RunningPipeline implements Pipeline {
   private readonly controls: GeneratorControls;
   private readonly nothingYet: Pick<PipelineView, 'newest' | 'steps'>;
 
-  constructor(
-    readonly plan: Plan,
-    private readonly options: RunOptions & { folder: string },
-    private readonly locks: Locks,
-    private readonly log: Log,
-  ) {
+  constructor(private readonly run: Omit<Run, 'signal'>) {
+    const { plan } = run;
+    this.plan = plan;
     this.controls = new GeneratorControls(plan);
     this.nothingYet = { newest: noNewest(plan.rule.bands.length), steps: [] };
     this.done = new Promise<void>((resolve, reject) => {
@@ -93,6 +70,7 @@ class RunningPipeline implements Pipeline {
     return statusOf(plan, { pool, waiting, failure, rule: prepared?.ruleLog.current });
   }
 
+  /** Each part but `status` is the same object for as long as it is unchanged. */
   view(): PipelineView {
     const { newest, steps } = this.pool?.live ?? this.nothingYet;
     return { info: this.info(), status: this.status(), rule: this.prepared?.ruleLog.current ?? null, newest, steps };
@@ -109,15 +87,16 @@ class RunningPipeline implements Pipeline {
       read: prepared?.settler.detection?.read,
       revisions: prepared?.ruleLog.revisions ?? new Revisions(),
       cutovers: pool?.committed.cutoversByRevision() ?? new Map(),
-      cursors:
-        pool?.committed.checkpoints.map(({ partition, position, mark }) => ({ partition, position, mark })) ?? [],
+      cursors: pool?.committed.checkpoints ?? [],
     };
   }
 
+  /** Fails with a `conflict` if `basedOn` is stale. */
   async changeRule(change: RuleChange): Promise<Revision> {
     return this.ruleChanges().make(change);
   }
 
+  /** The revision that a change made. Any write of it that is still on its way is made void. */
   async settleChange(id: string): Promise<number | null> {
     return this.ruleChanges().settle(id);
   }
@@ -127,6 +106,7 @@ class RunningPipeline implements Pipeline {
     this.pool?.supervisors[0]?.tell((worker) => worker.steer(action));
   }
 
+  /** Commits and leaves. */
   stop(): Promise<void> {
     this.windows.close();
     return this.shutDown();
@@ -139,7 +119,7 @@ class RunningPipeline implements Pipeline {
     this.steps = this.steps.then(async () => {
       await this.pool?.stop();
       await this.prepared?.commitPoint.close();
-      await Promise.all([this.locks.markers.release(), this.locks.instance.release()]);
+      await Promise.all([this.run.markers.release(), this.run.instance.release()]);
       this.settle.resolve();
     });
     return this.steps;
@@ -152,20 +132,18 @@ class RunningPipeline implements Pipeline {
   }
 
   private async start(): Promise<void> {
-    const { plan, options, log } = this;
+    const { plan, options, log } = this.run;
     const { signal } = this.stopping;
-    const prepared = await retryTransient(
-      () => prepare(plan, options, this.locks, log, signal),
-      signal,
-      ({ code, message }) => {
-        if (code === 'starting_together') {
-          options.reset = false;
-        } else {
-          if (message !== this.waiting?.message) log.warn(message);
-          this.waiting = { code, message };
-        }
-      },
-    );
+    const wait = ({ code, message }: Problem) => {
+      if (code === 'starting_together') {
+        // The other instance has made the new run, which this one must join.
+        options.reset = false;
+      } else {
+        if (message !== this.waiting?.message) log.warn(message);
+        this.waiting = { code, message };
+      }
+    };
+    const prepared = await retryTransient(() => prepare({ ...this.run, signal }), signal, wait);
     const { ruleLog, job } = prepared;
     [this.prepared, this.changes, this.waiting] = [prepared, new RuleChanges(ruleLog), undefined];
     if (plan.rule.bands.length > 1) log.info(describeRevision(ruleLog.current!, plan.rule));
@@ -180,16 +158,12 @@ class RunningPipeline implements Pipeline {
 
   private async startPool(): Promise<void> {
     if (this.stopping.signal.aborted) return;
-    const { plan, log, options, locks, settle } = this;
-    const host = { plan, log, instance: locks.instance.name, resume: options.resume === true };
-    const committed = (commits: number) => locks.markers.noteCommits(commits);
-    const failed = (error: unknown) => this.fail(error);
-    this.pool = new WorkerPool({ ...host, committed, finished: settle.resolve, failed }, this.prepared!);
-    await this.pool.start(this.stopping.signal);
+    this.pool = new WorkerPool(this.prepared!, this.settle.resolve, (error) => this.fail(error));
+    await this.pool.start();
   }
 
   private adopt(revision: RevisionChange): void {
-    this.log.info(`Revision ${revision.revision} by ${revision.author}: threshold ${revision.threshold}.`);
+    this.run.log.info(`Revision ${revision.revision} by ${revision.author}: threshold ${revision.threshold}.`);
     if (this.pool && this.plan.splitsAgain) {
       this.steps = this.steps.then(() => this.pool?.stop()).then(() => this.startPool());
     } else {
@@ -227,13 +201,14 @@ export async function startPipeline(config: PipelineConfig, options: RunOptions,
     await instance.release();
     throw error;
   });
-  return new RunningPipeline(plan, { ...options, folder }, { instance, markers }, ownLog);
+  return new Pipeline({ plan, options: { ...options, folder }, instance, markers, log: ownLog });
 }
 
-const TRIAL_MS = OWNER_PATIENCE_MS + 5000;
+const START_PATIENCE_MS = OWNER_PATIENCE_MS + 5000;
 
-/** Gives a pipeline a moment to begin, and rejects if it fails instead. One that waits for something has passed. */
-export async function trial(pipeline: Pipeline): Promise<void> {
-  for (const end = Date.now() + TRIAL_MS; pipeline.status().state === 'starting' && Date.now() < end; ) await sleep(20);
+/** Waits until a pipeline runs or says what it waits for, and rejects if it fails instead. */
+export async function untilStarted(pipeline: Pipeline): Promise<void> {
+  for (const end = Date.now() + START_PATIENCE_MS; pipeline.status().state === 'starting' && Date.now() < end; )
+    await sleep(20);
   if (pipeline.status().state === 'failed') await pipeline.done;
 }

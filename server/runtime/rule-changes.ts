@@ -11,8 +11,7 @@ import {
 } from '../../shared/rule.ts';
 import { keyChangesBetween, ownKeyCount, withKeyChanges } from '../../shared/thresholds.ts';
 import { failureOf, SidestreamError } from '../base/errors.ts';
-import { withDraft } from '../model/draft.ts';
-import { revisionOf } from '../model/revisions.ts';
+import { revisionOf, withDraft } from '../model/revisions.ts';
 import type { RuleLog } from '../state/rule-log.ts';
 import type { History } from '../window/replay.ts';
 

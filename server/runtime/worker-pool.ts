@@ -1,17 +1,15 @@
 import { availableParallelism } from 'node:os';
 import { describeGap } from '../../shared/gaps.ts';
 import { retryTransient } from '../base/backoff.ts';
-import type { Log } from '../base/log.ts';
-import { commitsOf, type Progress } from '../model/checkpoint.ts';
-import type { Plan } from '../model/plan.ts';
+import { type Checkpoint, commitsOf, type Progress } from '../model/checkpoint.ts';
 import type { Summary } from '../model/summary.ts';
 import type { SummaryFeed } from '../state/summary-feed.ts';
 import { openEpisodesIn } from '../worker/watch.ts';
 import { CommittedProgress } from './committed-progress.ts';
 import { LiveView } from './live-view.ts';
 import type { Prepared } from './start/prepare.ts';
-import { warningsSince } from './status.ts';
 import { Supervisor } from './supervisor.ts';
+import { warningsSince } from './warnings.ts';
 
 /** More than this is rarely faster than the brokers, and each costs memory. */
 const MAX_DEFAULT_WORKERS = 4;
@@ -21,17 +19,6 @@ const REREAD_DELAY_MS = 3000;
 
 /** A warning that comes and goes, or begins in many partitions at once, is logged once in this time. */
 const WARNING_INTERVAL_MS = 60_000;
-
-export interface PoolHost {
-  plan: Plan;
-  instance: string;
-  resume: boolean;
-  log: Log;
-  /** See `commitsOf`. */
-  committed(commits: number): void;
-  finished(): void;
-  failed(error: unknown): void;
-}
 
 /** This instance's workers, and what they and the other instances' workers have committed. */
 export class WorkerPool {
@@ -48,29 +35,30 @@ export class WorkerPool {
   private rereading: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly host: PoolHost,
     private readonly prepared: Prepared,
+    private readonly finished: () => void,
+    private readonly failed: (error: unknown) => void,
   ) {
-    const { rule, traits } = host.plan;
+    const { rule, traits } = prepared.plan;
     this.committed = new CommittedProgress(rule.bands, prepared.partitions, traits.topic !== undefined);
     this.live = new LiveView(rule.bands);
     this.acceptSaved(prepared.progress);
   }
 
-  async start(signal: AbortSignal): Promise<void> {
-    const { instance, failed } = this.host;
-    const { ruleLog, shareSummaries } = this.prepared.commitPoint;
+  async start(): Promise<void> {
+    const { instance, job, signal, commitPoint } = this.prepared;
+    const { ruleLog, shareSummaries } = commitPoint;
     if (!shareSummaries) return this.startWorkers();
 
-    await retryTransient(() => ruleLog.noteStart(instance), signal);
+    await retryTransient(() => ruleLog.noteStart(instance.name), signal);
     // Workers do not wait for the charts' backfill, which is only for display. Their summaries wait, to stay in order.
     const early: Summary[] = [];
     this.early = early;
     this.startWorkers();
-    this.feed = shareSummaries(this.prepared.job.run, {
+    this.feed = shareSummaries(job.run, {
       summary: (summary) => this.accept(summary, this.early ? Math.min(summary.at, Date.now()) : Date.now()),
       skipped: () => this.rereadProgress(),
-      failed,
+      failed: this.failed,
     });
     await this.feed.catchUp().catch(() => {});
     this.early = undefined;
@@ -86,7 +74,7 @@ export class WorkerPool {
   }
 
   get isCatchingUp(): boolean {
-    return !this.host.plan.traits.isReplay && this.committed.isBehind;
+    return !this.prepared.plan.traits.isReplay && this.committed.isBehind;
   }
 
   adoptNewest(): void {
@@ -101,80 +89,75 @@ export class WorkerPool {
   }
 
   private startWorkers(): void {
-    const { plan, instance, log, failed } = this.host;
-    const { job, ruleLog, settler, partitions, files } = this.prepared;
+    const { plan, options, instance, log, job, ruleLog, settler, partitions, files } = this.prepared;
     const wanted = plan.workers ?? Math.min(availableParallelism(), MAX_DEFAULT_WORKERS);
     const count = plan.isShared ? Math.min(wanted, partitions) : 1;
     for (let number = 1; number <= count; number++) {
       const supervisor = new Supervisor({
         log,
         setup: () => ({
-          name: `${instance}.${number}`,
+          name: `${instance.name}.${number}`,
           plan,
           job,
           files,
           revision: ruleLog.revisions.packed.at(-1)!,
           detection: settler.detection,
-          resume: this.host.resume && !this.hasStarted,
+          resume: options.resume === true && !this.hasStarted,
         }),
         detect: () => settler.detectForWorker(),
-        ownsName: () => retryTransient(() => ruleLog.startedLast(instance), this.stopping.signal),
+        ownsName: () => retryTransient(() => ruleLog.startedLast(instance.name), this.stopping.signal),
         summary: (summary) => (this.early ? this.early.push(summary) : this.acceptOwn(summary)),
       });
-      supervisor.ended.catch(failed);
+      supervisor.ended.catch(this.failed);
       this.supervisors.push(supervisor);
     }
   }
 
   /** Makes up for summaries that were missed. */
   private rereadProgress(): void {
-    const { signal } = this.stopping;
-    const reread = () =>
-      retryTransient(() => this.prepared.commitPoint.progress(this.prepared.job), signal)
-        .then((progress) => this.acceptSaved(progress))
-        .catch((error) => signal.aborted || this.host.failed(error));
+    const { commitPoint, job } = this.prepared;
+    const reread = () => this.inBackground(async () => this.acceptSaved(await commitPoint.progress(job)));
     clearTimeout(this.rereading);
     this.rereading = setTimeout(reread, REREAD_DELAY_MS).unref();
   }
 
+  private async inBackground(work: () => Promise<void>): Promise<void> {
+    const { signal } = this.stopping;
+    await retryTransient(work, signal).catch((error) => signal.aborted || this.failed(error));
+  }
+
   private acceptSaved(progress: Progress): void {
     const { checkpoints, cutovers } = progress;
-    this.committed.accept({ checkpoints, cutovers, episodes: openEpisodesIn(progress, this.host.plan.name) });
+    this.committed.accept({ checkpoints, cutovers, episodes: openEpisodesIn(progress, this.prepared.plan.name) });
   }
 
   private acceptOwn(summary: Summary): void {
-    for (const { gaps, partition } of Object.values(summary.checkpoints)) this.tellGaps(partition, gaps);
-    this.tellWarnings(summary);
+    for (const checkpoint of Object.values(summary.checkpoints)) this.logProblems(checkpoint);
     this.noteCommitted(summary);
     this.accept(summary, Math.min(summary.at, Date.now()));
-    this.host.committed(commitsOf(this.committed.checkpoints));
+    this.prepared.markers.noteCommits(commitsOf(this.committed.checkpoints));
     this.feed?.publish(summary);
-    if (this.committed.isFinished) this.host.finished();
+    if (this.committed.isFinished) this.finished();
   }
 
-  private tellGaps(partition: number, gaps: Summary['checkpoints'][number]['gaps']): void {
-    const told = this.committed.checkpointOf(partition)?.gaps.at(-1)?.at ?? 0;
-    for (const gap of gaps)
-      if (gap.at > told) this.host.log.error(describeGap(gap, this.host.plan.traits.topic !== undefined));
-  }
-
-  private tellWarnings({ checkpoints }: Summary): void {
-    for (const after of Object.values(checkpoints)) {
-      for (const { code, message } of warningsSince(this.committed.checkpointOf(after.partition), after)) {
-        if (performance.now() < (this.quietUntil.get(code) ?? 0)) continue;
-        this.quietUntil.set(code, performance.now() + WARNING_INTERVAL_MS);
-        this.host.log.warn(message);
-      }
+  /** Logs the gaps and warnings that are new in a checkpoint. */
+  private logProblems(after: Checkpoint): void {
+    const { plan, log } = this.prepared;
+    const before = this.committed.checkpointOf(after.partition);
+    for (const gap of after.gaps)
+      if (gap.at > (before?.gaps.at(-1)?.at ?? 0)) log.error(describeGap(gap, plan.traits.topic !== undefined));
+    for (const { code, message } of warningsSince(before, after)) {
+      if (performance.now() < (this.quietUntil.get(code) ?? 0)) continue;
+      this.quietUntil.set(code, performance.now() + WARNING_INTERVAL_MS);
+      log.warn(message);
     }
   }
 
   /** From now on, a start that finds no checkpoints knows that they were lost. */
   private noteCommitted({ checkpoints }: Summary): void {
-    if (this.noting || this.host.plan.commitsTo === 'memory' || Object.keys(checkpoints).length === 0) return;
-    const { ruleLog, job } = this.prepared;
-    this.noting = retryTransient(() => ruleLog.noteCommitted(job.run), this.stopping.signal).catch(
-      (error) => void (this.stopping.signal.aborted || this.host.failed(error)),
-    );
+    const { plan, ruleLog, job } = this.prepared;
+    if (plan.commitsTo === 'memory' || Object.keys(checkpoints).length === 0) return;
+    this.noting ??= this.inBackground(() => ruleLog.noteCommitted(job.run));
   }
 
   private accept(summary: Summary, at: number): void {

@@ -5,7 +5,7 @@ import { serveThread, tuneEngine } from '../base/thread.ts';
 import { openSinks, openSource } from '../connectors/index.ts';
 import { DetectingReader } from '../detect/detecting-reader.ts';
 import { isWebhookSink, sinksOf } from '../model/plan.ts';
-import { openStore } from '../state/commit-point.ts';
+import { openStore } from '../state/open.ts';
 import { Worker, type WorkerConnectors, type WorkerHost, type WorkerSetup } from '../worker/worker.ts';
 
 tuneEngine();

@@ -1,13 +1,9 @@
 // The one place where a pipeline commits: a Kafka transaction, a file or memory. Its rule log lies in the same place.
 
+import { join } from 'node:path';
 import type { Log } from '../base/log.ts';
-import type { KafkaTransaction } from '../kafka/producer.ts';
 import type { Progress } from '../model/checkpoint.ts';
-import type { Plan } from '../model/plan.ts';
-import type { Source } from '../model/source.ts';
-import type { Store } from '../model/store.ts';
 import type { GroupOffsets } from './group-offsets.ts';
-import { LocalStore, openLocalCommitPoint, type StateFiles } from './local.ts';
 import type { Job, RuleLog } from './rule-log.ts';
 import type { SummaryFeed, SummaryListener } from './summary-feed.ts';
 
@@ -38,6 +34,22 @@ export interface CommitPoint {
   close(): Promise<void>;
 }
 
+/** Where a pipeline without a Kafka sink keeps its state. Without `checkpoints`, they are kept in memory. */
+export interface StateFiles {
+  ruleLog: string;
+  checkpoints?: string;
+}
+
+export const filesIn = (folder: string): StateFiles => ({
+  ruleLog: join(folder, 'rules.jsonl'),
+  checkpoints: join(folder, 'checkpoint.json'),
+});
+
+export const watcherFiles = (slot: string, keepsPosition = false): StateFiles => ({
+  ruleLog: `${slot}.jsonl`,
+  checkpoints: keepsPosition ? `${slot}.checkpoint.json` : undefined,
+});
+
 export interface Opening {
   files: StateFiles;
   partitions: number;
@@ -45,23 +57,4 @@ export interface Opening {
   isReadOnly: boolean;
   log: Pick<Log, 'warn'>;
   signal: AbortSignal;
-}
-
-/** Only for a pipeline that needs it, as kafkajs is large. */
-const onKafka = () => import('./kafka.ts');
-
-export async function openCommitPoint(plan: Plan, opening: Opening): Promise<CommitPoint> {
-  if (plan.commitsTo === 'kafka') return (await onKafka()).openKafkaCommitPoint(plan, opening);
-  return openLocalCommitPoint(opening.files, opening.isReadOnly);
-}
-
-export async function openStore(
-  plan: Plan,
-  files: StateFiles,
-  worker: string,
-  job: Job,
-  source: Source,
-): Promise<Store<KafkaTransaction>> {
-  if (plan.commitsTo === 'kafka') return new (await onKafka()).KafkaStore(plan, worker, job);
-  return new LocalStore(source, worker, job.run, files.checkpoints);
 }

@@ -2,8 +2,7 @@
 
 import { expect, test } from 'vitest';
 import { folderWith } from '../base/folder.rig.ts';
-import { FileJournal } from './file-journal.ts';
-import { readProgressFile } from './local.ts';
+import { FileJournal, readProgressFile } from './local.ts';
 import { RuleLog } from './rule-log.ts';
 
 const RULE_LOG = `\

@@ -1,32 +1,88 @@
-import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { existsSync, unwatchFile, watchFile } from 'node:fs';
+import { type FileHandle, mkdir, open, readFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { CHOICES, SidestreamError } from '../base/errors.ts';
 import { fromStored, toStored } from '../base/stored-format.ts';
 import { advance, noProgress, type Progress } from '../model/checkpoint.ts';
 import type { Source } from '../model/source.ts';
 import type { Assignment, Store } from '../model/store.ts';
-import type { CommitPoint } from './commit-point.ts';
+import type { CommitPoint, StateFiles } from './commit-point.ts';
 import { stateFolderError } from './errors.ts';
-import { FileJournal } from './file-journal.ts';
-import { RuleLog } from './rule-log.ts';
+import { type Journal, type JournalListener, RuleLog } from './rule-log.ts';
 
-/** Where a pipeline without a Kafka sink keeps its state. Without `checkpoints`, they are kept in memory. */
-export interface StateFiles {
-  ruleLog: string;
-  checkpoints?: string;
+/** How often to look for lines from other processes. */
+const POLL_MS = 250;
+const PIECE_BYTES = 1 << 20;
+
+export class FileJournal implements Journal {
+  private position = 0;
+  /** A crash can leave half a line, which the next must not be joined to. */
+  private endsInMidLine = false;
+  private reading = Promise.resolve();
+  private readonly poll = () => this.catchUp().catch((error) => this.listener.failed(error));
+
+  private constructor(
+    private readonly path: string,
+    private readonly file: FileHandle,
+    private readonly listener: JournalListener,
+  ) {
+    watchFile(path, { interval: POLL_MS, persistent: false }, this.poll);
+  }
+
+  static async open(path: string, listener: JournalListener): Promise<FileJournal> {
+    try {
+      await mkdir(dirname(path), { recursive: true });
+      return new FileJournal(path, await open(path, 'a+'), listener);
+    } catch (error) {
+      throw stateFolderError(dirname(path), error);
+    }
+  }
+
+  async append(line: string): Promise<void> {
+    await this.catchUp();
+    try {
+      // One write, so that lines from two processes cannot be mixed.
+      const bytes = Buffer.from(`${this.endsInMidLine ? '\n' : ''}${line}\n`);
+      const { bytesWritten } = await this.file.write(bytes);
+      if (bytesWritten < bytes.length) throw Object.assign(new Error('a write was cut short'), { code: 'ENOSPC' });
+      await this.file.datasync();
+    } catch (error) {
+      throw stateFolderError(dirname(this.path), error);
+    }
+    await this.catchUp();
+  }
+
+  catchUp(): Promise<void> {
+    this.reading = this.reading.then(() => this.readNewLines());
+    return this.reading;
+  }
+
+  async close(): Promise<void> {
+    unwatchFile(this.path, this.poll);
+    await this.reading.catch(() => {});
+    await this.file.close();
+  }
+
+  private async readNewLines(): Promise<void> {
+    const { size } = await this.file.stat();
+    let unfinished: Buffer[] = [];
+    // In pieces, as a log may be far larger than what is kept of it.
+    for (let at = this.position; at < size; at += PIECE_BYTES) {
+      const piece = Buffer.alloc(Math.min(PIECE_BYTES, size - at));
+      await this.file.read(piece, 0, piece.length, at);
+      const whole = piece.lastIndexOf('\n') + 1;
+      if (whole > 0) {
+        const text = Buffer.concat([...unfinished, piece.subarray(0, whole)]).toString();
+        unfinished = [];
+        this.position = at + whole;
+        for (const line of text.split('\n')) if (line) this.listener.line(line);
+      }
+      unfinished.push(piece.subarray(whole));
+    }
+    this.endsInMidLine = this.position < size;
+  }
 }
-
-export const filesIn = (folder: string): StateFiles => ({
-  ruleLog: join(folder, 'rules.jsonl'),
-  checkpoints: join(folder, 'checkpoint.json'),
-});
-
-export const watcherFiles = (slot: string, keepsPosition = false): StateFiles => ({
-  ruleLog: `${slot}.jsonl`,
-  checkpoints: keepsPosition ? `${slot}.checkpoint.json` : undefined,
-});
 
 export async function readProgressFile(path: string | undefined, run: string): Promise<Progress> {
   if (!path) return noProgress();

@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { folderWith } from '../base/folder.rig.ts';
-import { FileJournal } from './file-journal.ts';
+import { FileJournal } from './local.ts';
 import { RuleLog } from './rule-log.ts';
 
 function logFile() {

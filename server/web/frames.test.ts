@@ -2,7 +2,7 @@ import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { handDriven } from './dashboard.rig.ts';
 import { Frames } from './frames.ts';
 import { MAX_UNDRAWN_FRAMES } from './limits.ts';
-import { Page } from './page.ts';
+import { Page } from './sockets.ts';
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());

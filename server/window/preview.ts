@@ -3,7 +3,7 @@ import type { Totals } from '../../shared/status.ts';
 import type { Preview } from '../../shared/window.ts';
 import { REJECTED } from '../model/batch.ts';
 import { totalsOf } from '../model/checkpoint.ts';
-import { withDraft } from '../model/draft.ts';
+import { withDraft } from '../model/revisions.ts';
 import { route } from '../model/route.ts';
 import { WindowEpisodes } from './episodes.ts';
 import { compile } from './replay.ts';

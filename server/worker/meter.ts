@@ -4,9 +4,16 @@ import type { OutputInfo } from '../../shared/status.ts';
 import { type Batch, REJECTED } from '../model/batch.ts';
 import { addCount, type Checkpoint, type Counts } from '../model/checkpoint.ts';
 import { followRejections } from '../model/rejections.ts';
-import { shownKey, shownReading, shownRejection, shownText } from '../model/shown.ts';
 import type { Records } from '../model/sink.ts';
-import { type IntervalStats, mergeNewest, noNewest } from '../model/summary.ts';
+import {
+  type IntervalStats,
+  mergeNewest,
+  noNewest,
+  shownKey,
+  shownReading,
+  shownRejection,
+  shownText,
+} from '../model/summary.ts';
 
 /** The last places of a value in a column, last first. */
 function lastPlaces(column: Uint8Array | Int32Array, length: number, value: number, count: number): number[] {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { readWith } from '../read/reading.rig.ts';
-import { Readings } from './process-reading.ts';
+import { Readings } from './process.ts';
 
 test('texts are whole beside other scripts, and after the batch is filled again', async () => {
   const { batch, reader } = await readWith({ format: 'csv', key: 1, time: 2, value: 3 }, [

@@ -14,7 +14,7 @@ import type { Sink } from '../model/sink.ts';
 import type { Source } from '../model/source.ts';
 import type { Assignment, Store } from '../model/store.ts';
 import type { Summary } from '../model/summary.ts';
-import type { StateFiles } from '../state/local.ts';
+import type { StateFiles } from '../state/commit-point.ts';
 import type { Job } from '../state/rule-log.ts';
 import { firstCheckpoint, Ledger } from './ledger.ts';
 import { WorkerLoop } from './loop.ts';

@@ -9,7 +9,7 @@ interface Terminal {
 }
 
 /** A bar for work that takes a while. It is drawn only on a terminal. */
-export class Progress {
+export class ProgressBar {
   private dueAt: number;
   private isDrawn = false;
 

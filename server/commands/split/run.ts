@@ -11,7 +11,7 @@ import { detectFrom } from '../../detect/detect.ts';
 import { describeRead, propose } from '../../detect/propose.ts';
 import { flagOf, readSettingsOf, ruleInputOf } from '../read-options.ts';
 import { BandFiles } from './files.ts';
-import { Progress } from './progress.ts';
+import { ProgressBar } from './progress.ts';
 import { LEAST_SHARED_BYTES, splitSections } from './sections.ts';
 import { Splitter } from './splitter.ts';
 
@@ -58,7 +58,7 @@ export async function split(file: string, options: OptionValues): Promise<void> 
   const rule = ruleOf(options);
   const given = readSettingsOf(options);
   const { text, stats } = await openInput(file, given.encoding);
-  const progress = new Progress(process.stderr);
+  const progress = new ProgressBar(process.stderr);
   let splitter: Splitter;
   let files: BandFiles | undefined;
   try {

@@ -5,7 +5,7 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../../../e2e/support/public-data.ts';
 import { fileOf } from '../../connectors/file/source.rig.ts';
 import { splitCommand } from './command.ts';
-import { Progress } from './progress.ts';
+import { ProgressBar } from './progress.ts';
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -175,7 +175,7 @@ test('progress is drawn only on a terminal, and only for work that takes a while
   const drawn = (isTTY, afterMs) => {
     const clock = [0];
     const written = [];
-    const progress = new Progress({ isTTY, write: (text) => written.push(text) }, () => clock[0]);
+    const progress = new ProgressBar({ isTTY, write: (text) => written.push(text) }, () => clock[0]);
     clock[0] = afterMs;
     progress.show(250e6, 1000e6);
     return written.join('');

@@ -1,11 +1,93 @@
 import type { ReadSettings } from '../../../shared/read.ts';
+import { REJECT_REASONS } from '../../../shared/reject-reasons.ts';
 import type { Rule } from '../../../shared/rule.ts';
+import type { Totals } from '../../../shared/status.ts';
 import { CHUNK_BYTES, FileRows } from '../../connectors/file/rows.ts';
 import type { Text } from '../../connectors/file/text.ts';
-import { Batch } from '../../model/batch.ts';
+import { Batch, REJECTED } from '../../model/batch.ts';
+import { totalsOf } from '../../model/checkpoint.ts';
 import { KeyTable } from '../../model/key-table.ts';
 import { CompiledRule, route } from '../../model/route.ts';
-import { Tally } from './tally.ts';
+
+const EXAMPLE_BYTES = 80;
+
+/** A tally as it passes between threads. */
+export interface Counted {
+  byBand: Float64Array;
+  byReason: Float64Array;
+  /** The first of each reason. */
+  examples: string[];
+}
+
+/** What `split` has counted, and how it says so. */
+class Tally {
+  private readonly byBand = new Float64Array(REJECTED + 1);
+  private readonly byReason = new Float64Array(REJECT_REASONS.length);
+  private readonly examples: string[] = [];
+
+  constructor(private readonly bands: string[]) {}
+
+  add(batch: Batch): void {
+    const { byBand, byReason } = this;
+    const { length, band, reason } = batch;
+    for (let row = 0; row < length; row++) {
+      byBand[band[row]!]!++;
+      if (band[row] === REJECTED && byReason[reason[row]!]!++ === 0)
+        this.examples[reason[row]!] = exampleOf(batch, row);
+    }
+  }
+
+  /** Begins again from nothing. */
+  take(): Counted {
+    const counted = { byBand: this.byBand.slice(), byReason: this.byReason.slice(), examples: this.examples.splice(0) };
+    this.byBand.fill(0);
+    this.byReason.fill(0);
+    return counted;
+  }
+
+  /** Adds what was counted later in the file. */
+  absorb({ byBand, byReason, examples }: Counted): void {
+    for (const [band, count] of byBand.entries()) this.byBand[band]! += count;
+    for (const [reason, count] of byReason.entries()) {
+      this.byReason[reason]! += count;
+      if (count > 0) this.examples[reason] ??= examples[reason]!;
+    }
+  }
+
+  totals(): Totals {
+    return totalsOf(this.bands, this.byBand, this.byBand[REJECTED]!);
+  }
+
+  /** `paths` are those of the bands, followed by that of the rejects. */
+  async table(paths: string[] = []): Promise<string> {
+    const { formatCount, formatShare } = await import('../../../shared/format.ts');
+    const { in: all, bands, rejected } = this.totals();
+    const counts = [...this.bands.map((name) => [name, bands[name]!] as const), ['rejected', rejected] as const];
+    const nameWidth = Math.max(...counts.map(([name]) => name.length));
+    const cells = (name: string, count: number) =>
+      `${name.padEnd(nameWidth)}  ${formatCount(count).padStart(formatCount(all).length)}`;
+    const lines = counts.map(([name, count], index) =>
+      `${cells(name, count)}  ${formatShare(count, all).padStart('>99.9%'.length)}  ${paths[index] ?? ''}`.trimEnd(),
+    );
+    return [cells('in', all), ...lines].join('\n');
+  }
+
+  /** A line for each reason, with its first example. */
+  explainRejects(): string[] {
+    return REJECT_REASONS.flatMap((reason, index) => {
+      const count = this.byReason[index]!;
+      return count === 0 ? [] : `Rejected ${count} as ${reason.replaceAll('_', ' ')}, first ${this.examples[index]}`;
+    });
+  }
+}
+
+function exampleOf(batch: Batch, row: number): string {
+  const start = batch.start[row]!;
+  const end = Math.min(batch.end[row]!, start + EXAMPLE_BYTES);
+  const text = batch.data.bytes.toString('utf8', start, end).replace(/\p{Cc}/gu, ' ');
+  const detail = batch.details.get(row);
+  return `at byte ${batch.positionOf(row)}: ${text}${end < batch.end[row]! ? '…' : ''}${detail ? `\n  ${detail}.` : ''}`;
+}
 
 /** Reads, routes and counts a text, a chunk at a time. */
 export class Splitter {

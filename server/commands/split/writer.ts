@@ -3,8 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { ascii } from '../../base/ascii.ts';
 import { messageOf, SidestreamError } from '../../base/errors.ts';
-import { writeLine } from '../../connectors/lines.ts';
-import { Spool } from '../../connectors/spool.ts';
+import { Spool, writeLine } from '../../connectors/lines.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
 
 const { CARRIAGE_RETURN, LINE_FEED } = ascii;

@@ -8,8 +8,7 @@ import { SidestreamError } from '../../base/errors.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { Records, Sink, SinkState } from '../../model/sink.ts';
-import { writeLine } from '../lines.ts';
-import { Spool } from '../spool.ts';
+import { Spool, writeLine } from '../lines.ts';
 
 const STDOUT = 1;
 /** A pipe takes this much whole or not at all, so the lines of several pipelines are never mixed up. */

@@ -6,7 +6,7 @@ import type { FileSinkConfig } from '../../../shared/pipeline.ts';
 import { ascii } from '../../base/ascii.ts';
 import { CHOICES, messageOf, SidestreamError } from '../../base/errors.ts';
 import { tryLockFile } from '../../base/lock.ts';
-import { Spool } from '../spool.ts';
+import { Spool } from '../lines.ts';
 
 const { LINE_FEED } = ascii;
 
@@ -187,7 +187,7 @@ export function fileFailure(path: string, cause: unknown): SidestreamError {
   return new SidestreamError('fatal', code, message, { cause });
 }
 
-export function fileChanged(path: string, how: string): SidestreamError {
+function fileChanged(path: string, how: string): SidestreamError {
   const message = `${path} ${how}, so it no longer holds exactly what the pipeline wrote. To go on, put it back as it was.`;
   const choices = {
     resume: 'once the pipeline names another file: go on into that one',

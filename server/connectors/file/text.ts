@@ -8,7 +8,7 @@ import { ByteWriter } from '../../base/byte-writer.ts';
 import { SidestreamError } from '../../base/errors.ts';
 
 /** How much of a file its encoding is told from. */
-export const HEAD_BYTES = 32 * 1024;
+const HEAD_BYTES = 32 * 1024;
 /** A file that is not UTF-8, or a rotated one that is compressed, is converted in memory. */
 const MAX_CONVERTED_BYTES = 512 * 1024 * 1024;
 /** A table has too few letters to tell more code pages apart: each one added is mistaken for Windows-1252. */
@@ -30,7 +30,7 @@ export interface Text {
 type Decode = (bytes: Readable) => AsyncIterable<string | Buffer>;
 
 /** What turns bytes that start like this into strings. Undefined if they can be used as they are. */
-export async function decoderFor(head: Buffer, given: string | undefined): Promise<Decode | undefined> {
+async function decoderFor(head: Buffer, given: string | undefined): Promise<Decode | undefined> {
   if (PACKED.test(head.toString('hex', 0, 4))) {
     const message = 'The input is compressed, a workbook or another binary file. Unpack it, or save it as CSV or JSON.';
     throw new SidestreamError('usage', 'file_not_text', message);

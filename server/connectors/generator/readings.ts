@@ -30,7 +30,7 @@ const WAVES = [
 ];
 
 /** Wanders about 0, mostly within 1, with a bell-shaped spread. */
-export function drift(stream: number, seconds: number): number {
+function drift(stream: number, seconds: number): number {
   let sum = 0;
   for (let index = 0; index < WAVES.length; index++) {
     const { seconds: period, height } = WAVES[index]!;

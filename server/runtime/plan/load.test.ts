@@ -5,7 +5,7 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { folderWith } from '../../base/folder.rig.ts';
-import { editorSchema } from './json-schema.ts';
+import { editorSchema } from './json-schema.rig.ts';
 import { loadPipelineFile } from './load.ts';
 
 const DOCS = join(import.meta.dirname, '../../../docs');

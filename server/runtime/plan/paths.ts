@@ -27,7 +27,7 @@ export function inspect(path: string): Stats | string | undefined {
 }
 
 /** The files that a pipeline reads, each with the setting that names it. */
-export function inputFilesOf({ source, process, tls, sasl }: PipelineConfig): { path: SettingPath; file: string }[] {
+function inputFilesOf({ source, process, tls, sasl }: PipelineConfig): { path: SettingPath; file: string }[] {
   const { ca, cert, key } = typeof tls === 'object' ? tls : {};
   const files = {
     'source.file': 'file' in source ? source.file : undefined,

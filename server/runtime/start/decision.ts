@@ -12,11 +12,11 @@ import {
 import { noProgress, type Progress } from '../../model/checkpoint.ts';
 import { fileSinksOf, type Plan } from '../../model/plan.ts';
 import type { Extent, Source } from '../../model/source.ts';
-import type { CommitPoint, Traces } from '../../state/commit-point.ts';
+import { type CommitPoint, filesIn, type StateFiles, type Traces, watcherFiles } from '../../state/commit-point.ts';
 import { partitionsWithoutState, runOf } from '../../state/group-offsets.ts';
 import { alreadyRunning, localOwnerOf, watcherSlot } from '../../state/instance.ts';
 import { type LastRun, lastRunIn, otherLastRuns } from '../../state/last-run.ts';
-import { filesIn, openLocalCommitPoint, type StateFiles, watcherFiles } from '../../state/local.ts';
+import { openLocalCommitPoint } from '../../state/local.ts';
 import type { Job, RuleEntry } from '../../state/rule-log.ts';
 import { canResume, describeDifferences, digestOf, fingerprintOf } from './fingerprint.ts';
 
@@ -54,6 +54,7 @@ export interface StartContext {
   commitPoint: CommitPoint;
   source: Source;
   extents: Extent[];
+  signal: AbortSignal;
 }
 
 /** Where each partition's share of the newest readings begins. */

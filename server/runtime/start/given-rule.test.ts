@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { ruleSchema } from '../../../shared/rule.ts';
 import { folderWith } from '../../base/folder.rig.ts';
-import { FileJournal } from '../../state/file-journal.ts';
+import { FileJournal } from '../../state/local.ts';
 import { RuleLog } from '../../state/rule-log.ts';
 import { RuleChanges } from '../rule-changes.ts';
 import { adoptGivenRule } from './given-rule.ts';

@@ -1,10 +1,9 @@
-// Saves the job that a start was planned with, unless that would take the pipeline from an instance that runs it.
+// Saves the job that a start has decided on, unless that would take the pipeline from an instance that runs it.
 import { createHash } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { pause } from '../../base/backoff.ts';
 import { problemOf, SidestreamError } from '../../base/errors.ts';
 import { noProgress } from '../../model/checkpoint.ts';
-import type { CommitPoint } from '../../state/commit-point.ts';
 import { alreadyRunning } from '../../state/instance.ts';
 import { decideStart, isFinished, newJob, type StartContext, type StartDecision } from './decision.ts';
 import { differences } from './fingerprint.ts';
@@ -18,7 +17,7 @@ const startingTogether = () =>
   new SidestreamError('transient', 'starting_together', 'Another instance is starting under the same name.');
 
 /** The instances other than `own` that stay in the group, and whether any had to be waited for. */
-export async function otherInstances(commitPoint: CommitPoint, own: string | undefined, signal: AbortSignal) {
+export async function otherInstances({ commitPoint, signal }: StartContext, own: string | undefined) {
   const { job } = commitPoint.ruleLog;
   const deadline = performance.now() + OWNER_PATIENCE_MS;
   for (let hasWaited = false; ; hasWaited = true) {
@@ -35,47 +34,38 @@ export async function otherInstances(commitPoint: CommitPoint, own: string | und
 }
 
 /** Fails if an instance other than `own` stays in the group. Resolves to whether it had to wait for one to go. */
-async function awaitNoOwner(
-  { plan, commitPoint }: StartContext,
-  signal: AbortSignal,
-  { own, finding }: { own?: string; finding?: string },
-): Promise<boolean> {
-  const { running, hasWaited } = await otherInstances(commitPoint, own, signal);
-  if (running.length > 0) throw alreadyRunning(plan.name, running.join(', '), finding);
+async function awaitNoOwner(context: StartContext, own?: string, finding?: string): Promise<boolean> {
+  const { running, hasWaited } = await otherInstances(context, own);
+  if (running.length > 0) throw alreadyRunning(context.plan.name, running.join(', '), finding);
   return hasWaited;
 }
 
 /** As `decideStart`, but it offers no choice that would take over a running pipeline. */
-export async function decideOrAsk(
-  context: StartContext,
-  own: string | undefined,
-  signal: AbortSignal,
-): Promise<StartDecision> {
+export async function decideOrAsk(context: StartContext, own?: string): Promise<StartDecision> {
   return decideStart(context).catch(async (error) => {
     const { code, message: finding, choices } = problemOf(error);
     if (code === 'state_missing' && context.plan.commitsTo === 'kafka') {
       // A broker that has just woken up serves an old rule log for a moment.
-      await pause(SECOND_LOOK_MS, signal);
+      await pause(SECOND_LOOK_MS, context.signal);
       return decideStart(context);
     }
-    if (choices && code !== 'state_missing') await awaitNoOwner(context, signal, { own, finding });
+    if (choices && code !== 'state_missing') await awaitNoOwner(context, own, finding);
     throw error;
   });
 }
 
-export async function settleJob(context: StartContext, instance: string, signal: AbortSignal): Promise<StartDecision> {
+export async function settleJob(context: StartContext, instance: string): Promise<StartDecision> {
   const { plan, options, files, commitPoint } = context;
   const { ruleLog } = commitPoint;
   const saved = ruleLog.job;
-  const decision = await decideOrAsk(context, instance, signal);
+  const decision = await decideOrAsk(context, instance);
   const { job, entries, positions } = decision;
   const isSaved = saved?.run === job.run && differences(saved.fingerprint, job.fingerprint).length === 0;
   // A worker under our own name was left by a crash or runs on a cloned machine. Only the same job may replace it.
-  const hasWaited =
-    (!isSaved || !plan.isShared) && (await awaitNoOwner(context, signal, isSaved ? { own: instance } : {}));
+  const hasWaited = (!isSaved || !plan.isShared) && (await awaitNoOwner(context, isSaved ? instance : undefined));
   if (ruleLog.job !== saved) throw startingTogether();
   // Those that have gone may have committed more.
-  if (hasWaited) return settleJob(context, instance, signal);
+  if (hasWaited) return settleJob(context, instance);
 
   await commitPoint.openOutputs(positions);
   if (isSaved) return decision;

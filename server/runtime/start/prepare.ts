@@ -1,38 +1,29 @@
 import { hostname } from 'node:os';
 import { SidestreamError } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
-import type { Markers } from '../../connectors/file/marker.ts';
+import type { Markers } from '../../connectors/file/written-files.ts';
 import { openSource } from '../../connectors/index.ts';
 import { DetectingReader } from '../../detect/detecting-reader.ts';
 import { ReadSettler } from '../../detect/settler.ts';
-import type { Progress } from '../../model/checkpoint.ts';
 import type { Plan } from '../../model/plan.ts';
-import { type CommitPoint, openCommitPoint } from '../../state/commit-point.ts';
+import { type CommitPoint, filesIn, watcherFiles } from '../../state/commit-point.ts';
 import type { Instance } from '../../state/instance.ts';
 import { saveLastRun } from '../../state/last-run.ts';
-import { filesIn, type StateFiles, watcherFiles } from '../../state/local.ts';
-import type { Job, RuleLog } from '../../state/rule-log.ts';
-import type { RunOptions, StartContext } from './decision.ts';
+import { openCommitPoint } from '../../state/open.ts';
+import type { StartContext } from './decision.ts';
 import { digestOf } from './fingerprint.ts';
 import { adoptGivenRule, isFormerRule } from './given-rule.ts';
 import { otherInstances, settleJob, settleWatchersJob } from './job.ts';
 
-/** All that must be agreed before a worker can start. */
-export interface Prepared {
-  ruleLog: RuleLog;
-  settler: ReadSettler;
-  job: Job;
-  progress: Progress;
-  files: StateFiles;
-  commitPoint: CommitPoint;
-  partitions: number;
-}
-
-/** What a pipeline holds from its start to its end. */
-export interface Locks {
+/** What a pipeline holds from its start to its end. `signal` aborts when it is stopped. */
+export interface Run extends Pick<StartContext, 'plan' | 'options' | 'signal'> {
   instance: Instance;
   markers: Markers;
+  log: Log;
 }
+
+/** All that must be agreed before a worker can start. */
+export type Prepared = Awaited<ReturnType<typeof prepare>>;
 
 const FORMER_RULE =
   'This instance joins with a rule that a later deploy replaced, and so changes nothing. To roll back, change the rule in the page or through the API.';
@@ -44,10 +35,10 @@ function noReadings({ shown }: Plan): SidestreamError {
   return new SidestreamError('transient', 'no_readings', message);
 }
 
-async function settle(context: StartContext, { instance, markers }: Locks, log: Log, signal: AbortSignal) {
-  const { plan, options, commitPoint } = context;
+async function settle(context: StartContext & Run) {
+  const { plan, options, commitPoint, instance, markers, log } = context;
   if (plan.commitsTo === 'memory') return settleWatchersJob(context);
-  const { job, progress, note, warnings } = await settleJob(context, instance.name, signal);
+  const { job, progress, note, warnings } = await settleJob(context, instance.name);
   // A retry of a later step must not reset or ask again.
   options.reset = options.mustBeNew = false;
   await markers.sign({ pipeline: plan.name, run: job.run, place: `${options.folder} on ${hostname()}` });
@@ -57,14 +48,8 @@ async function settle(context: StartContext, { instance, markers }: Locks, log: 
   return { job, progress };
 }
 
-export async function prepare(
-  plan: Plan,
-  options: RunOptions & { folder: string },
-  locks: Locks,
-  log: Log,
-  signal: AbortSignal,
-): Promise<Prepared> {
-  const { instance } = locks;
+export async function prepare(run: Run) {
+  const { plan, options, instance, log, signal } = run;
   const isWatcher = plan.commitsTo === 'memory';
   const keepsPosition = options.keepsPosition && plan.traits.isReplay && plan.traits.isFinite;
   const files = isWatcher ? watcherFiles(instance.slot, keepsPosition) : filesIn(options.folder);
@@ -83,18 +68,19 @@ export async function prepare(
     const { ruleLog } = commitPoint;
     // A name is saved only for a pipeline that can be read, so that adding the missing --value is no mismatch.
     if (!ruleLog.job || options.reset) await detect();
-    const settled = await settle({ plan, options, files, commitPoint, source, extents }, locks, log, signal);
+    const context = { ...run, files, commitPoint, source, extents };
+    const { job, progress } = await settle(context);
     if (!isWatcher) settler.ruleLog = ruleLog;
-    settler.delivered = settled.progress.checkpoints[0];
+    settler.delivered = progress.checkpoints[0];
     await detect();
     const isOutdated =
       !instance.given &&
       isFormerRule(ruleLog, plan.rule) &&
-      (await otherInstances(commitPoint, instance.name, signal)).running.length > 0;
+      (await otherInstances(context, instance.name)).running.length > 0;
     if (isOutdated) log.warn(FORMER_RULE);
     else await adoptGivenRule(ruleLog, plan.rule, instance.given);
     await instance.rememberGiven();
-    return { ...settled, ruleLog, settler, files, commitPoint, partitions };
+    return { ...run, job, progress, ruleLog, settler, files, commitPoint, partitions };
   } catch (error) {
     await commitPoint?.close();
     throw error;

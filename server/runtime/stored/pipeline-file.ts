@@ -6,8 +6,8 @@ import type { Rule } from '../../../shared/rule.ts';
 import type { NewPipeline } from '../../../shared/setup.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
-import { openCommitPoint } from '../../state/commit-point.ts';
-import { filesIn } from '../../state/local.ts';
+import { filesIn } from '../../state/commit-point.ts';
+import { openCommitPoint } from '../../state/open.ts';
 import { planOf } from '../plan/resolve.ts';
 import type { StoredFolder } from './folder.ts';
 
@@ -28,7 +28,7 @@ export function pipelineFileOf({ name, read, threshold, topics }: NewPipeline, {
   return textOf(new Document(pipeline));
 }
 
-export function withRule(yaml: string, rule: Rule): string {
+function withRule(yaml: string, rule: Rule): string {
   const document = parseDocument(yaml);
   document.set('rule', document.createNode(rule));
   return textOf(document);

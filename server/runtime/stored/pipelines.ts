@@ -8,11 +8,11 @@ import type { Problem } from '../../../shared/status.ts';
 import { messageOf, problemOf, SidestreamError } from '../../base/errors.ts';
 import { tryLock } from '../../base/lock.ts';
 import type { Log } from '../../base/log.ts';
-import { type Pipeline, startPipeline, trial } from '../pipeline.ts';
+import { type Pipeline, startPipeline, untilStarted } from '../pipeline.ts';
 import { checkTogether } from '../plan/check.ts';
 import { type NewFiles, StoredFolder } from './folder.ts';
 
-export const MAX_STORED_PIPELINES = 20;
+const MAX_STORED_PIPELINES = 20;
 const BEGIN_POLL_MS = 50;
 const RUNS_ELSEWHERE: Problem = {
   code: 'runs_elsewhere',
@@ -98,7 +98,7 @@ export class StoredPipelines {
       try {
         await folder.write(id, files);
         const { pipeline, begun } = await this.launch(name, choice);
-        await trial(pipeline);
+        await untilStarted(pipeline);
         if (pipeline.view().rule) await begun;
       } catch (error) {
         await this.halt(name);

@@ -5,8 +5,8 @@ import { openSource } from '../../connectors/index.ts';
 import { proposeSource } from '../../detect/detect.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
 import type { Plan } from '../../model/plan.ts';
-import { shownReading } from '../../model/shown.ts';
 import type { Cursor, Source } from '../../model/source.ts';
+import { shownReading } from '../../model/summary.ts';
 import { distributionOf } from '../../window/histogram.ts';
 import { textForForm } from '../wording.ts';
 

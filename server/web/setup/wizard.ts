@@ -1,13 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
+import { Router } from 'express';
 import type { Connection } from '../../../shared/connection.ts';
 import type { PipelineConfig } from '../../../shared/pipeline.ts';
 import {
   isInternalTopic,
   type NewPipeline,
+  newPipelineSchema,
+  removalQuerySchema,
   type Sample,
   type SampleRequest,
   type Setup,
+  sampleRequestSchema,
+  startChoiceSchema,
 } from '../../../shared/setup.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
@@ -22,6 +27,7 @@ import type { Placement } from '../../runtime/stored/pipeline-file.ts';
 import { StoredPipelines } from '../../runtime/stored/pipelines.ts';
 import { MAX_SAMPLES_AT_ONCE } from '../limits.ts';
 import type { WizardOptions } from '../options.ts';
+import { readJson } from '../read-json.ts';
 import { storedForPage } from '../wording.ts';
 import { MAX_UPLOAD_BYTES, Uploads } from './uploads.ts';
 
@@ -136,4 +142,41 @@ export class Wizard {
     const known = this.connections.find(({ brokers }) => brokers.join() === settings.brokers?.join());
     return { ...settings, tls: settings.tls ?? known?.tls, sasl: settings.sasl ?? known?.sasl };
   }
+}
+
+/** Mounted at `/api/setup`. Each change answers with the `Setup` that results. */
+export function setupRoutes(wizard: Wizard): Router {
+  const { uploads, stored } = wizard;
+  return Router()
+    .post('/uploads', async (request, response) => {
+      response.status(201).json({ upload: await uploads.receive(request, String(request.query.name ?? '')) });
+    })
+    .use(readJson)
+    .get('/', (_request, response) => response.json(wizard.describe()))
+    .get('/topics', async (_request, response) => response.json(await wizard.topics()))
+    .post('/sample', async ({ body }, response) => response.json(await wizard.sample(sampleRequestSchema.parse(body))))
+    .post('/pipelines', async ({ body }, response) => {
+      await wizard.create(newPipelineSchema.parse(body));
+      response.status(201).json(wizard.describe());
+    })
+    .get('/pipelines/:name', async ({ params }, response) => response.json(await stored.find(params.name).read()))
+    .get('/pipelines/:name/upload', async ({ params }, response) => {
+      const folder = stored.find(params.name);
+      const [{ upload }, path] = await Promise.all([folder.read(), folder.uploadPath()]);
+      if (!upload || !path) throw new SidestreamError('missing', 'upload_missing', `${params.name} reads no upload.`);
+      // The state folder's own name begins with a dot.
+      response.download(path, upload, { dotfiles: 'allow', cacheControl: false });
+    })
+    .post('/pipelines/:name/start', async ({ params, body }, response) => {
+      await stored.start(params.name, startChoiceSchema.parse(body));
+      response.json(wizard.describe());
+    })
+    .post('/pipelines/:name/stop', async ({ params }, response) => {
+      await stored.stop(params.name);
+      response.json(wizard.describe());
+    })
+    .delete('/pipelines/:name', async ({ params, query }, response) => {
+      await stored.remove(params.name, removalQuerySchema.parse(query).id);
+      response.json(wizard.describe());
+    });
 }

@@ -1,0 +1,26 @@
+import type { KafkaTransaction } from '../kafka/producer.ts';
+import type { Plan } from '../model/plan.ts';
+import type { Source } from '../model/source.ts';
+import type { Store } from '../model/store.ts';
+import type { CommitPoint, Opening, StateFiles } from './commit-point.ts';
+import { LocalStore, openLocalCommitPoint } from './local.ts';
+import type { Job } from './rule-log.ts';
+
+/** Only for a pipeline that needs it, as kafkajs is large. */
+const onKafka = () => import('./kafka.ts');
+
+export async function openCommitPoint(plan: Plan, opening: Opening): Promise<CommitPoint> {
+  if (plan.commitsTo === 'kafka') return (await onKafka()).openKafkaCommitPoint(plan, opening);
+  return openLocalCommitPoint(opening.files, opening.isReadOnly);
+}
+
+export async function openStore(
+  plan: Plan,
+  files: StateFiles,
+  worker: string,
+  job: Job,
+  source: Source,
+): Promise<Store<KafkaTransaction>> {
+  if (plan.commitsTo === 'kafka') return new (await onKafka()).KafkaStore(plan, worker, job);
+  return new LocalStore(source, worker, job.run, files.checkpoints);
+}
