@@ -10,7 +10,7 @@ import { takeEpoch } from '../../server/kafka/transactions.ts';
 import { planOf } from '../../server/runtime/plan/resolve.ts';
 import { KafkaStore } from '../../server/state/kafka.ts';
 import { groupOf, ownTopicsOf } from '../../server/state/topics.ts';
-import { firstCheckpoint } from '../../server/worker/ledger.ts';
+import { firstCheckpoint } from '../../server/worker/checkpoints.ts';
 import { valuesOf } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
 

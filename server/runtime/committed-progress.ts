@@ -21,8 +21,8 @@ export class CommittedProgress {
     private readonly hasLag: boolean,
   ) {}
 
-  accept(news: Pick<Summary, 'checkpoints' | 'cutovers'> & Partial<Summary>): void {
-    const checkpoints = Object.values(news.checkpoints);
+  accept(update: Pick<Summary, 'checkpoints' | 'cutovers'> & Partial<Summary>): void {
+    const checkpoints = Object.values(update.checkpoints);
     const newer = checkpoints.filter(
       ({ partition, sequence }) => sequence >= (this.latest.get(partition)?.sequence ?? 0),
     );
@@ -30,10 +30,10 @@ export class CommittedProgress {
       const { partition } = checkpoint;
       this.latest.set(partition, checkpoint);
       this.partitions = Math.max(this.partitions, partition + 1);
-      if (news.episodes?.[partition]) this.episodes.set(partition, news.episodes[partition]);
+      if (update.episodes?.[partition]) this.episodes.set(partition, update.episodes[partition]);
     }
-    if (newer.length === checkpoints.length) this.members = news.members ?? this.members;
-    Object.assign(this.cutovers, news.cutovers);
+    if (newer.length === checkpoints.length) this.members = update.members ?? this.members;
+    Object.assign(this.cutovers, update.cutovers);
   }
 
   get checkpoints(): Checkpoint[] {

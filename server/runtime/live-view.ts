@@ -24,7 +24,7 @@ export class LiveView {
     this.newest = noNewest(bands.length);
   }
 
-  /** `at` may lie in the past only while nothing later has been accepted. */
+  /** Intervals must come in the order of `at`. */
   accept({ bands, points, sampled, rejected, newest }: IntervalStats, at: number, catchingUp: boolean): void {
     if (isEmpty(newest)) return;
     this.newest = mergeNewest(newest, this.newest);

@@ -15,7 +15,7 @@ import type { Plan } from '../model/plan.ts';
 import { Revisions } from '../model/revisions.ts';
 import { noNewest } from '../model/summary.ts';
 import { superseded } from '../state/errors.ts';
-import { claimInstance } from '../state/instance.ts';
+import { lockInstance } from '../state/instance.ts';
 import type { History } from '../window/replay.ts';
 import { WindowThread } from '../window/thread.ts';
 import { planOf } from './plan/resolve.ts';
@@ -66,7 +66,7 @@ export class Pipeline {
 
   status(): Status {
     const { plan, pool, prepared, failure } = this;
-    const waiting = this.waiting ?? prepared?.settler.doubt;
+    const waiting = this.waiting ?? prepared?.detector.doubt;
     return statusOf(plan, { pool, waiting, failure, rule: prepared?.ruleLog.current });
   }
 
@@ -84,7 +84,7 @@ export class Pipeline {
     const { plan, prepared, pool } = this;
     return {
       plan,
-      read: prepared?.settler.detection?.read,
+      read: prepared?.detector.detection?.read,
       revisions: prepared?.ruleLog.revisions ?? new Revisions(),
       cutovers: pool?.committed.cutoversByRevision() ?? new Map(),
       cursors: pool?.committed.checkpoints ?? [],
@@ -103,7 +103,7 @@ export class Pipeline {
 
   steer(action: DemoAction): void {
     this.controls.admit(this.pool?.hasStarted ?? false);
-    this.pool?.supervisors[0]?.tell((worker) => worker.steer(action));
+    this.pool?.supervisors[0]?.notify((worker) => worker.steer(action));
   }
 
   /** Commits and leaves. */
@@ -149,7 +149,7 @@ export class Pipeline {
     if (plan.rule.bands.length > 1) log.info(describeRevision(ruleLog.current!, plan.rule));
 
     ruleLog.on('failed', (error) => this.fail(error));
-    ruleLog.on('revision', (revision) => this.adopt(revision));
+    ruleLog.on('revision', (revision) => this.useRevision(revision));
     ruleLog.on('job', ({ run, fingerprint }) => {
       if (run !== job.run || differences(fingerprint, job.fingerprint).length > 0) this.fail(superseded());
     });
@@ -162,12 +162,12 @@ export class Pipeline {
     await this.pool.start();
   }
 
-  private adopt(revision: RevisionChange): void {
+  private useRevision(revision: RevisionChange): void {
     this.run.log.info(`Revision ${revision.revision} by ${revision.author}: threshold ${revision.threshold}.`);
     if (this.pool && this.plan.splitsAgain) {
       this.steps = this.steps.then(() => this.pool?.stop()).then(() => this.startPool());
     } else {
-      this.pool?.adoptNewest();
+      this.pool?.sendNewestRevision();
     }
   }
 
@@ -180,7 +180,7 @@ export class Pipeline {
 
   private info(): PipelineInfo {
     const { plan } = this;
-    const read = this.prepared?.settler.detection?.read ?? plan.read;
+    const read = this.prepared?.detector.detection?.read ?? plan.read;
     const rate = this.controls.rate(this.pool?.committed.checkpointOf(0)?.mark);
     if (this.described?.read !== read || this.described.info.demo?.rate !== rate) {
       const info = { name: plan.name, ...plan.shown, read: labelsOf(read), hasProcessFunction: Boolean(plan.process) };
@@ -196,7 +196,7 @@ export async function startPipeline(config: PipelineConfig, options: RunOptions,
   const folder = resolve(options.state, plan.name);
   const named = (level: keyof Log) => (message: string) => log[level](`${plan.name}: ${message}`);
   const ownLog = { info: named('info'), warn: named('warn'), error: named('error') };
-  const instance = await claimInstance(plan, folder);
+  const instance = await lockInstance(plan, folder);
   const markers = await Markers.lock(plan).catch(async (error) => {
     await instance.release();
     throw error;

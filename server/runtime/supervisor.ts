@@ -11,7 +11,7 @@ import type { WorkerApi } from './worker-thread.ts';
 const STUCK_MS = 3 * ALIVE_INTERVAL_MS;
 /** After this a worker that was asked to stop is ended by force; what it had not committed is read again. */
 const STOP_PATIENCE_MS = 6000;
-/** A worker that crashes this often with no progress between will not get better. */
+/** A worker that crashes this often with no progress between is given up. */
 const MAX_CRASHES = 6;
 
 const STUCK: Problem = {
@@ -51,13 +51,13 @@ export class Supervisor {
   }
 
   /** Makes a call whose outcome does not matter: a thread that has ended is replaced, with a fresh `setup`. */
-  tell(call: (worker: Remote<WorkerApi>) => Promise<void>): void {
+  notify(call: (worker: Remote<WorkerApi>) => Promise<void>): void {
     if (this.thread) call(this.thread.call).catch(() => {});
   }
 
   async stop(): Promise<void> {
     this.stopping.abort();
-    this.tell((worker) => worker.stop());
+    this.notify((worker) => worker.stop());
     const timer = setTimeout(() => this.thread?.worker.terminate(), STOP_PATIENCE_MS);
     await this.ended.finally(() => clearTimeout(timer));
   }

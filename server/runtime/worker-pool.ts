@@ -77,9 +77,9 @@ export class WorkerPool {
     return !this.prepared.plan.traits.isReplay && this.committed.isBehind;
   }
 
-  adoptNewest(): void {
+  sendNewestRevision(): void {
     const revision = this.prepared.ruleLog.revisions.packed.at(-1)!;
-    for (const supervisor of this.supervisors) supervisor.tell((worker) => worker.adopt(revision));
+    for (const supervisor of this.supervisors) supervisor.notify((worker) => worker.useRevision(revision));
   }
 
   async stop(): Promise<void> {
@@ -89,7 +89,7 @@ export class WorkerPool {
   }
 
   private startWorkers(): void {
-    const { plan, options, instance, log, job, ruleLog, settler, partitions, files } = this.prepared;
+    const { plan, options, instance, log, job, ruleLog, detector, partitions, files } = this.prepared;
     const wanted = plan.workers ?? Math.min(availableParallelism(), MAX_DEFAULT_WORKERS);
     const count = plan.isShared ? Math.min(wanted, partitions) : 1;
     for (let number = 1; number <= count; number++) {
@@ -101,10 +101,10 @@ export class WorkerPool {
           job,
           files,
           revision: ruleLog.revisions.packed.at(-1)!,
-          detection: settler.detection,
+          detection: detector.detection,
           resume: options.resume === true && !this.hasStarted,
         }),
-        detect: () => settler.detectForWorker(),
+        detect: () => detector.detectForWorker(),
         ownsName: () => retryTransient(() => ruleLog.startedLast(instance.name), this.stopping.signal),
         summary: (summary) => (this.early ? this.early.push(summary) : this.acceptOwn(summary)),
       });

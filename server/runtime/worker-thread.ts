@@ -10,12 +10,12 @@ import { Worker, type WorkerConnectors, type WorkerHost, type WorkerSetup } from
 
 tuneEngine();
 
-export type WorkerApi = Pick<Worker, 'adopt' | 'steer' | 'stop'> & { run(): Promise<void> };
+export type WorkerApi = Pick<Worker, 'useRevision' | 'steer' | 'stop'> & { run(): Promise<void> };
 
 const setup: WorkerSetup = workerData;
 const host = serveThread<WorkerHost>({
   run: async () => worker.run(await openConnectors()),
-  adopt: (revision) => worker.adopt(revision),
+  useRevision: (revision) => worker.useRevision(revision),
   steer: (action) => worker.steer(action),
   stop: () => worker.stop(),
 } satisfies WorkerApi);

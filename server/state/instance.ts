@@ -97,7 +97,7 @@ async function instanceIn(slot: string, plan: Plan, release: () => Promise<void>
 }
 
 /** Takes a slot of the folder that no running process has. */
-export async function claimInstance(plan: Plan, folder: string): Promise<Instance> {
+export async function lockInstance(plan: Plan, folder: string): Promise<Instance> {
   let release: (() => Promise<void>) | undefined;
   try {
     await mkdir(folder, { recursive: true });

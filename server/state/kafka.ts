@@ -46,7 +46,7 @@ async function peekProgress(
   const topic = await findTopic(cluster, ownTopicsOf(plan).state.name);
   if (!topic) return advance(noProgress(), job.inherited ?? {});
   const progress = await readProgress(cluster, topic, job, await offsetsOf(cluster, topic, upTo), signal);
-  // A broker that has been deposed, and does not know it yet, lacks the newest commits.
+  // A former leader may still answer, without the newest commits.
   if (upTo === 'written') await cluster.confirm(topic);
   return progress;
 }
@@ -159,7 +159,7 @@ export class KafkaStore implements Store<KafkaTransaction> {
     }
     const isLost = partitionsWithoutState(job, saved, offsets).length > 0;
     if (!isLost && [...offsets.values()].every(runOf)) return {};
-    // The checkpoints may only have come from a deposed broker.
+    // The difference may only be that a former leader has answered.
     await cluster.confirm(topic);
     if (isLost) throw lostWhileRunning(`Topic ${topic.name}`);
     return followResets(saved, offsets, (await cluster.topic(this.plan.traits.topic!)).id);

@@ -107,7 +107,7 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
     return log;
   }
 
-  /** Stands in for a log that does not exist, where none may be made. */
+  /** For read-only callers, where no log exists yet. */
   static empty(): Promise<RuleLog> {
     const nothing = async () => {};
     return RuleLog.open('', () => ({ append: nothing, catchUp: nothing, close: nothing }));
@@ -148,7 +148,7 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
     if (!this.committedRuns.has(run)) await this.propose({ kind: 'committed', run });
   }
 
-  /** Settles which of two processes with one name goes on, the same way for all their workers. */
+  /** Of two processes with one name, only the later goes on. */
   async startedLast(instance: string): Promise<boolean> {
     await this.catchUp();
     return this.starts.get(instance) === this.process;

@@ -11,7 +11,7 @@ const MAX_UNSENT = 200;
 
 export interface SummaryListener {
   summary(summary: Summary): void;
-  /** Some summaries will never be heard, and their cut-overs are in no later one. */
+  /** Some summaries were missed. No later one repeats their cut-overs. */
   skipped(): void;
   failed(error: unknown): void;
 }
@@ -59,7 +59,7 @@ export class SummaryFeed {
     this.tail.close();
   }
 
-  /** Keeps its counts and cut-overs. */
+  /** Drops the oldest summary's points, and merges its checkpoints and cut-overs into the next. */
   private dropOldest(): void {
     const { checkpoints, cutovers, episodes } = this.unsent.shift()!;
     const next = this.unsent[0]!;

@@ -23,7 +23,7 @@ export class Page {
   frames: Frames | undefined;
   private lastSent = 0;
   private lastDrawn = 0;
-  /** A script that only listens never acknowledges, and is held back by nothing but its queue. */
+  /** A script may listen without acknowledging. Then only the length of its queue limits what it is sent. */
   private acknowledges = false;
   private shownOverview = '';
 

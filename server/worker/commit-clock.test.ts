@@ -17,8 +17,8 @@ async function gapsOf(count, between) {
 }
 
 test('commits are 100 ms apart, and up to a second while behind', async () => {
-  expect(await gapsOf(2, (clock) => clock.touch(false))).toEqual([100, 100]);
-  expect(await gapsOf(6, (clock) => clock.touch(true))).toEqual([100, 200, 400, 800, 1000, 1000]);
+  expect(await gapsOf(2, (clock) => clock.noteChange(false))).toEqual([100, 100]);
+  expect(await gapsOf(6, (clock) => clock.noteChange(true))).toEqual([100, 200, 400, 800, 1000, 1000]);
 });
 
 test.each([
@@ -27,15 +27,15 @@ test.each([
   [9_000_000, 1000],
 ])('%d bytes of open episodes put them %d ms apart, but do not hold up a revision', async (bytes, gapMs) => {
   const change = (clock) => {
-    clock.weigh(0, bytes);
-    clock.touch(false);
+    clock.noteCost(0, bytes);
+    clock.noteChange(false);
   };
   expect(await gapsOf(1, change)).toEqual([gapMs]);
-  expect(await gapsOf(1, (clock) => [change(clock), clock.hurry()])).toEqual([0]);
+  expect(await gapsOf(1, (clock) => [change(clock), clock.commitSoon()])).toEqual([0]);
 });
 
 test('commits that are slow again and again get a rest, but one slow commit does not', async () => {
   const took = [5, 5, 400, 5, 80, 80, 900, 900, 5];
-  const change = (clock) => [clock.weigh(took.shift(), 0), clock.touch(false)];
+  const change = (clock) => [clock.noteCost(took.shift(), 0), clock.noteChange(false)];
   expect(await gapsOf(8, change)).toEqual([100, 100, 100, 100, 240, 240, 1000, 100]);
 });

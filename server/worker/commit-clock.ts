@@ -19,23 +19,23 @@ export class CommitClock {
   private wake: (() => void) | undefined;
 
   constructor(private readonly stopped: AbortSignal) {
-    stopped.addEventListener('abort', () => this.hurry());
+    stopped.addEventListener('abort', () => this.commitSoon());
   }
 
-  touch(isBehind: boolean): void {
+  noteChange(isBehind: boolean): void {
     if (!isBehind) this.intervalMs = COMMIT_INTERVAL_MS;
     this.hasChanged = true;
     this.setTimer();
   }
 
   /** For what someone is waiting to see, such as a new revision. */
-  hurry(): void {
+  commitSoon(): void {
     this.isUrgent = true;
     this.setTimer();
   }
 
   /** Tells what the last commit cost. One slow commit alone changes nothing. */
-  weigh(tookMs: number, episodeBytes: number): void {
+  noteCost(tookMs: number, episodeBytes: number): void {
     const restedMs = Math.min(tookMs, this.lastTookMs) * INTERVAL_PER_COMMIT_TIME;
     this.leastIntervalMs = Math.min(LONGEST_INTERVAL_MS, Math.max(restedMs, episodeBytes / EPISODE_BYTES_A_MS));
     this.lastTookMs = tookMs;

@@ -39,12 +39,12 @@ export class WorkerLoop {
 
   /** Goes on, also after a finite source has ended, until `stop` aborts or the assignment is lost. */
   async run(stop: AbortSignal): Promise<void> {
-    const { assignment, ledger, sinks } = this.work;
+    const { assignment, checkpoints, sinks } = this.work;
     const { signal } = this.ending;
     for (const cause of [stop, assignment.ended]) this.endWith(cause);
     // Sinks have their starting point committed before anything is written to them.
     await this.timed(this.commit()).catch((error) => this.failWithoutCommit(error));
-    this.adopt(this.revision);
+    this.useRevision(this.revision);
 
     const committing = this.commitOnClock().catch((error) => this.failWithoutCommit(error));
     try {
@@ -58,8 +58,8 @@ export class WorkerLoop {
     } catch (error) {
       if ((error as Error).name !== 'AbortError') this.failWithoutCommit(error);
     }
-    if (!signal.aborted) ledger.finish();
-    this.clock.hurry();
+    if (!signal.aborted) checkpoints.finish();
+    this.clock.commitSoon();
     await committing;
 
     if (this.fatal) throw this.fatal.by;
@@ -68,7 +68,7 @@ export class WorkerLoop {
   }
 
   /** Takes effect between two batches. */
-  adopt(revision: Revision): void {
+  useRevision(revision: Revision): void {
     this.revision = revision;
     if (this.committedRevision !== undefined && !this.ending.signal.aborted)
       this.guard(() => this.handler.cutOver(revision));
@@ -81,9 +81,9 @@ export class WorkerLoop {
 
   /** A source that fails ends the assignment, but what it gave before is whole and can still be committed. */
   private async *read(): AsyncGenerator<Batch, void> {
-    const { source, ledger, delivery } = this.work;
+    const { source, checkpoints, delivery } = this.work;
     const cursors = new Map(
-      [...ledger.checkpoints].map(([partition, { position, mark }]) => [partition, { position, mark }]),
+      [...checkpoints.byPartition].map(([partition, { position, mark }]) => [partition, { position, mark }]),
     );
     try {
       const { signal } = this.ending;
@@ -107,7 +107,7 @@ export class WorkerLoop {
     const summary = this.summaryOf(changes);
     const flushed = Promise.all(sinks.map((sink) => sink.flush(isLast)));
     await assignment.commit(flushed.then((states) => ({ ...changes, sinks: Object.assign({}, ...states) })));
-    this.clock.weigh(performance.now() - began, stateBytes);
+    this.clock.noteCost(performance.now() - began, stateBytes);
     this.committedRevision = revision;
     this.commits.emit('done');
     for (const sink of sinks) sink.committed?.();
@@ -115,7 +115,7 @@ export class WorkerLoop {
   }
 
   private takeChanges(): { changes: Progress; stateBytes: number } {
-    const changes = advance(noProgress(), this.work.ledger.takeChanges());
+    const changes = advance(noProgress(), this.work.checkpoints.takeChanges());
     let stateBytes = 0;
     for (const name of STATE_NAMES) {
       for (const { partition } of Object.values(changes.checkpoints)) {

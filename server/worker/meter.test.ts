@@ -5,7 +5,7 @@ import { ruleSchema } from '../../shared/rule.ts';
 import { batchOf } from '../model/batch.rig.ts';
 import { KeyTable } from '../model/key-table.ts';
 import { CompiledRule, route } from '../model/route.ts';
-import { firstCheckpoint } from './ledger.ts';
+import { firstCheckpoint } from './checkpoints.ts';
 import { Meter } from './meter.ts';
 
 function measure(batches) {

@@ -4,8 +4,8 @@ import type { Checkpoint, PartitionState, StateName } from '../model/checkpoint.
 import { KeyTable } from '../model/key-table.ts';
 import { CompiledRule, route } from '../model/route.ts';
 import type { Records, Sink } from '../model/sink.ts';
+import type { CheckpointTable } from './checkpoints.ts';
 import type { CommitClock } from './commit-clock.ts';
-import type { Ledger } from './ledger.ts';
 import type { Meter } from './meter.ts';
 import type { Outputs } from './outputs.ts';
 import type { Processor } from './process.ts';
@@ -15,7 +15,7 @@ import type { LiveEpisodes } from './watch.ts';
 const MAX_KEY_TABLE_BYTES = 48 << 20;
 
 export interface Stages extends Record<StateName, PartitionState> {
-  ledger: Ledger;
+  checkpoints: CheckpointTable;
   processor: Processor | undefined;
   episodes: LiveEpisodes;
   outputs: Outputs;
@@ -38,10 +38,10 @@ export class BatchHandler {
 
   /** The source has run the first stage, read, which fills the batch's columns. */
   handle(batch: Batch): void {
-    const { processor, episodes, outputs, meter, ledger } = this.stages;
+    const { processor, episodes, outputs, meter, checkpoints } = this.stages;
     if (this.rule.keys.byteLength > this.keyTableLimit) this.renewKeys();
     const { rule } = this;
-    const checkpoint = ledger.pass(batch);
+    const checkpoint = checkpoints.pass(batch);
 
     if (rule.hasKeys) rule.keys.identify(batch);
     route(batch, rule);
@@ -52,19 +52,19 @@ export class BatchHandler {
     if (events) this.write(events, outputs.emitEvents(events), checkpoint);
 
     meter.measure(batch, checkpoint);
-    this.clock.touch(checkpoint.behind && checkpoint.position < checkpoint.end);
+    this.clock.noteChange(checkpoint.behind && checkpoint.position < checkpoint.end);
   }
 
   /** Judges by this revision from here on, on all partitions at once. */
   cutOver(revision: Revision): void {
-    const { ledger } = this.stages;
+    const { checkpoints } = this.stages;
     this.rule = new CompiledRule(revision, this.rule.keys);
-    ledger.adopt(revision.revision);
+    checkpoints.cutOverAll(revision.revision);
     // Lets episodes that the revision ends close at the cut-over, even where the partition is idle.
-    for (const { partition, position, end, mark } of ledger.checkpoints.values()) {
+    for (const { partition, position, end, mark } of checkpoints.byPartition.values()) {
       this.handle(Object.assign(new Batch(), { partition, next: position, sourceEnd: end, mark }));
     }
-    this.clock.hurry();
+    this.clock.commitSoon();
   }
 
   private write(batch: Batch, records: Records, checkpoint: Checkpoint): void {

@@ -31,7 +31,7 @@ function workerRig(settings) {
 test('a new threshold judges only the readings after its cut-over', async () => {
   const { store, worker, revision, feed } = workerRig();
   await feed(25, 35);
-  worker.adopt(revision(2, { threshold: 20 }));
+  worker.useRevision(revision(2, { threshold: 20 }));
   await feed(25, 20, Number.NaN);
   expect(store.delivered).toEqual({ low: [25, 20], high: [35, 25], rejected: [Number.NaN] });
   expect(store.progress.cutovers['0/2']).toEqual({ partition: 0, revision: 2, offset: 2 });

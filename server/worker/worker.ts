@@ -16,7 +16,7 @@ import type { Assignment, Store } from '../model/store.ts';
 import type { Summary } from '../model/summary.ts';
 import type { StateFiles } from '../state/commit-point.ts';
 import type { Job } from '../state/rule-log.ts';
-import { firstCheckpoint, Ledger } from './ledger.ts';
+import { CheckpointTable, firstCheckpoint } from './checkpoints.ts';
 import { WorkerLoop } from './loop.ts';
 import { Meter } from './meter.ts';
 import { Outputs } from './outputs.ts';
@@ -99,9 +99,9 @@ export class Worker {
     }
   }
 
-  adopt(revision: Packed<Revision>): void {
+  useRevision(revision: Packed<Revision>): void {
     this.revision = revision;
-    this.loop?.adopt(revision);
+    this.loop?.useRevision(revision);
     this.revisions.emit('adopted');
   }
 
@@ -134,15 +134,15 @@ export class Worker {
     const { plan, resume } = this.setup;
     const { signal } = this.stopping;
     const { saved, partitions } = assignment;
-    const ledger = await this.openLedger(assignment, source);
+    const checkpoints = await this.openCheckpoints(assignment, source);
     // Another instance may have gone ahead with a revision that has yet to reach this one.
-    while ([...ledger.checkpoints.values()].some(({ revision }) => revision > this.revision.revision))
+    while ([...checkpoints.byPartition.values()].some(({ revision }) => revision > this.revision.revision))
       await once(this.revisions, 'adopted', { signal });
 
     const emitsEvents = plan.shown.outputs.some(({ takes }) => takes.includes('episodes'));
     const episodes = new LiveEpisodes(plan.name, emitsEvents);
     const meter = new Meter(plan.rule.bands.length, plan.shown.outputs);
-    const stages: Stages = { ...shared, ledger, episodes, meter, sinks: [] };
+    const stages: Stages = { ...shared, checkpoints, episodes, meter, sinks: [] };
     for (const name of STATE_NAMES) restoreState(stages[name], saved[name], partitions);
 
     const since = Date.now();
@@ -171,7 +171,10 @@ export class Worker {
     }
   }
 
-  private async openLedger({ partitions, total, saved }: Assignment<unknown>, source: Source): Promise<Ledger> {
+  private async openCheckpoints(
+    { partitions, total, saved }: Assignment<unknown>,
+    source: Source,
+  ): Promise<CheckpointTable> {
     const { plan, job, name } = this.setup;
     const extents = await source.extents();
     if (extents.length !== total)
@@ -181,6 +184,6 @@ export class Worker {
       const start = job.start[partition] ?? { position: first, mark };
       return saved.checkpoints[partition] ?? firstCheckpoint(partition, start, plan.rule.bands.length);
     });
-    return new Ledger(name, checkpoints, extents);
+    return new CheckpointTable(name, checkpoints, extents);
   }
 }

@@ -16,7 +16,7 @@ export interface FileState {
   inode: string;
   /** A digest of the bytes before `length`, since a new file may be given the inode of the one it replaces. */
   ending: string;
-  /** Whether the pipeline stopped cleanly here, so that anything past `length` is someone else's. */
+  /** Whether the pipeline stopped cleanly here, so that anything past `length` was written by another program. */
   closed: boolean;
 }
 

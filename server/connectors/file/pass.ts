@@ -80,7 +80,7 @@ export class FilePass {
           continue;
         }
         const moved = batch.next - position;
-        if (moved > 0 || isFirst || files.news.gap) yield this.finish(current);
+        if (moved > 0 || isFirst || files.unreported.gap) yield this.finish(current);
 
         if (batch.next >= this.until || (stop === 'end' && !this.follows)) return;
         if (this.pace) this.chunkBytes = Math.min(CHUNK_BYTES, Math.max(SMALLEST_PACED_CHUNK, moved * 2));
@@ -133,8 +133,8 @@ export class FilePass {
     const { batch, files } = this;
     if (columns !== this.columns && columns.length > 0) this.onHeader(columns);
     this.columns = columns;
-    Object.assign(batch, files.news, { mark: files.mark });
-    files.news = {};
+    Object.assign(batch, files.unreported, { mark: files.mark });
+    files.unreported = {};
     return batch;
   }
 

@@ -26,8 +26,8 @@ export class FileTracker {
   current: FileCursor;
   /** Rotated files that have been read to their end, newest first. A writer that has one open may add more. */
   retired: FileCursor[] = [];
-  /** For the next batch to tell. */
-  news: { gap?: Gap; rotated?: boolean } = {};
+  /** What the next batch must report. */
+  unreported: { gap?: Gap; rotated?: boolean } = {};
   private isFirstLook = true;
   /** Whether the path was seen without rows since the cursor's file had it. */
   private wasEmptied = false;
@@ -226,7 +226,7 @@ export class FileTracker {
     if (lastLineEnd(current.text) < current.text.size())
       await pause(msUntilQuiet(current.text) + TIMER_SLACK_MS, options.signal);
     if (hasHole) this.noteGap();
-    this.news.rotated = true;
+    this.unreported.rotated = true;
     this.wasEmptied = this.isChosenAsNew = false;
     const { text, place } = next;
     const movedBack = retired.find((cursor) => cursor.text.inode === text.inode && cursor.fits(text));
@@ -248,7 +248,7 @@ export class FileTracker {
   }
 
   private noteGap(): void {
-    this.news.gap ??= { kind: 'reset', partition: 0, from: this.current.place.position, to: 0, at: Date.now() };
+    this.unreported.gap ??= { kind: 'reset', partition: 0, from: this.current.place.position, to: 0, at: Date.now() };
   }
 }
 

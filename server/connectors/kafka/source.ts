@@ -44,7 +44,7 @@ export class KafkaSource implements Source {
       const cursor = from.get(extent.partition);
       if (!cursor) continue;
       const gap = await this.gapBefore(cursor, extent, topic);
-      // Going back on the word of a broker that has been deposed, and does not know it yet, would repeat records.
+      // A former leader may still answer with a shorter log, and going back to its end would repeat records.
       if (gap?.kind === 'reset') await this.cluster.confirm(topic);
       start.set(extent.partition, gap?.to ?? cursor.position);
       if (gap)

@@ -4,7 +4,7 @@ import { folderWith } from '../../base/folder.rig.ts';
 import { FileJournal } from '../../state/local.ts';
 import { RuleLog } from '../../state/rule-log.ts';
 import { RuleChanges } from '../rule-changes.ts';
-import { adoptGivenRule } from './given-rule.ts';
+import { applyGivenRule } from './given-rule.ts';
 
 const GIVEN = { threshold: 30, keys: { a: 1, b: 2 }, watch: { band: 'high', deadband: 1, hold: '1m' } };
 const TUNED = { threshold: 38, keys: { a: 7, b: 2, c: 3 }, watch: { band: 'low', deadband: 5, hold: '1m' } };
@@ -14,9 +14,9 @@ async function afterStart(edit, tuned = TUNED, given = GIVEN) {
   const path = folderWith()('rules.jsonl');
   const log = await RuleLog.open(path, (listener) => FileJournal.open(path, listener));
   onTestFinished(() => log.close());
-  await adoptGivenRule(log, ruleSchema.parse(given), undefined);
+  await applyGivenRule(log, ruleSchema.parse(given), undefined);
   await new RuleChanges(log).make({ basedOn: 1, ...tuned });
-  for (const _time of ['first', 'again']) await adoptGivenRule(log, ruleSchema.parse({ ...GIVEN, ...edit }), undefined);
+  for (const _time of ['first', 'again']) await applyGivenRule(log, ruleSchema.parse({ ...GIVEN, ...edit }), undefined);
   const { revision, threshold, bands, keys, watch } = log.current;
   return { revision, threshold, bands, keys, watch };
 }

@@ -78,7 +78,7 @@ export function isFormerRule({ entries }: RuleLog, rule: Rule): boolean {
  * was last given and from `own`, which this instance was last given. So neither an old instance that restarts nor a
  * second new one undoes what was tuned meanwhile.
  */
-export async function adoptGivenRule(ruleLog: RuleLog, rule: Rule, own: Rule | undefined): Promise<void> {
+export async function applyGivenRule(ruleLog: RuleLog, rule: Rule, own: Rule | undefined): Promise<void> {
   for (let entry = entryOf(ruleLog, rule, own); entry; entry = entryOf(ruleLog, rule, own)) {
     if (await ruleLog.proposeRule(ruleLog.entries.length, entry)) return;
   }

@@ -3,9 +3,9 @@ import { folderWith } from '../../base/folder.rig.ts';
 import { noProgress } from '../../model/checkpoint.ts';
 import { signedOffset } from '../../state/group-offsets.ts';
 import { RuleLog } from '../../state/rule-log.ts';
-import { firstCheckpoint } from '../../worker/ledger.ts';
+import { firstCheckpoint } from '../../worker/checkpoints.ts';
 import { memorySource, ownClock, topicPlan } from '../../worker/memory.rig.ts';
-import { OWNER_PATIENCE_MS, settleJob } from './job.ts';
+import { agreeOnJob, OWNER_PATIENCE_MS } from './job.ts';
 
 const OTHER_OUTPUTS = { outputs: { high: { takes: 'high', to: [{ kafka: 'elsewhere' }] } } };
 
@@ -26,7 +26,7 @@ async function afterFirstRun() {
   const extents = await source.extents();
   const { signal } = new AbortController();
   const begin = (settings, flags) =>
-    settleJob(
+    agreeOnJob(
       { plan: topicPlan(settings), options: { folder, ...flags }, commitPoint, source, extents, signal },
       'own',
     );

@@ -54,7 +54,7 @@ export async function decideOrAsk(context: StartContext, own?: string): Promise<
   });
 }
 
-export async function settleJob(context: StartContext, instance: string): Promise<StartDecision> {
+export async function agreeOnJob(context: StartContext, instance: string): Promise<StartDecision> {
   const { plan, options, files, commitPoint } = context;
   const { ruleLog } = commitPoint;
   const saved = ruleLog.job;
@@ -64,8 +64,8 @@ export async function settleJob(context: StartContext, instance: string): Promis
   // A worker under our own name was left by a crash or runs on a cloned machine. Only the same job may replace it.
   const hasWaited = (!isSaved || !plan.isShared) && (await awaitNoOwner(context, isSaved ? instance : undefined));
   if (ruleLog.job !== saved) throw startingTogether();
-  // Those that have gone may have committed more.
-  if (hasWaited) return settleJob(context, instance);
+  // The instances that were waited for may have committed more.
+  if (hasWaited) return agreeOnJob(context, instance);
 
   await commitPoint.openOutputs(positions);
   if (isSaved) return decision;
@@ -77,7 +77,7 @@ export async function settleJob(context: StartContext, instance: string): Promis
 }
 
 /** A watcher starts afresh each time, unless it is a replay that is to keep its position. */
-export async function settleWatchersJob({ plan, options, files, commitPoint, extents }: StartContext) {
+export async function watchersJob({ plan, options, files, commitPoint, extents }: StartContext) {
   const { ruleLog } = commitPoint;
   const job = newJob(plan, extents);
   if (options.reset) await ruleLog.proposeJob(job, false);

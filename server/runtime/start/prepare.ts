@@ -4,7 +4,7 @@ import type { Log } from '../../base/log.ts';
 import type { Markers } from '../../connectors/file/written-files.ts';
 import { openSource } from '../../connectors/index.ts';
 import { DetectingReader } from '../../detect/detecting-reader.ts';
-import { ReadSettler } from '../../detect/settler.ts';
+import { Detector } from '../../detect/detector.ts';
 import type { Plan } from '../../model/plan.ts';
 import { type CommitPoint, filesIn, watcherFiles } from '../../state/commit-point.ts';
 import type { Instance } from '../../state/instance.ts';
@@ -12,8 +12,8 @@ import { saveLastRun } from '../../state/last-run.ts';
 import { openCommitPoint } from '../../state/open.ts';
 import type { StartContext } from './decision.ts';
 import { digestOf } from './fingerprint.ts';
-import { adoptGivenRule, isFormerRule } from './given-rule.ts';
-import { otherInstances, settleJob, settleWatchersJob } from './job.ts';
+import { applyGivenRule, isFormerRule } from './given-rule.ts';
+import { agreeOnJob, otherInstances, watchersJob } from './job.ts';
 
 /** What a pipeline holds from its start to its end. `signal` aborts when it is stopped. */
 export interface Run extends Pick<StartContext, 'plan' | 'options' | 'signal'> {
@@ -35,10 +35,10 @@ function noReadings({ shown }: Plan): SidestreamError {
   return new SidestreamError('transient', 'no_readings', message);
 }
 
-async function settle(context: StartContext & Run) {
+async function takeJob(context: StartContext & Run) {
   const { plan, options, commitPoint, instance, markers, log } = context;
-  if (plan.commitsTo === 'memory') return settleWatchersJob(context);
-  const { job, progress, note, warnings } = await settleJob(context, instance.name);
+  if (plan.commitsTo === 'memory') return watchersJob(context);
+  const { job, progress, note, warnings } = await agreeOnJob(context, instance.name);
   // A retry of a later step must not reset or ask again.
   options.reset = options.mustBeNew = false;
   await markers.sign({ pipeline: plan.name, run: job.run, place: `${options.folder} on ${hostname()}` });
@@ -53,12 +53,12 @@ export async function prepare(run: Run) {
   const isWatcher = plan.commitsTo === 'memory';
   const keepsPosition = options.keepsPosition && plan.traits.isReplay && plan.traits.isFinite;
   const files = isWatcher ? watcherFiles(instance.slot, keepsPosition) : filesIn(options.folder);
-  const settler = new ReadSettler(plan, log);
+  const detector = new Detector(plan, log);
   const detect = async () => {
-    if (!(await settler.detect()) && !plan.traits.detectsLate) throw noReadings(plan);
+    if (!(await detector.detect()) && !plan.traits.detectsLate) throw noReadings(plan);
   };
   // Its extents are known without detection.
-  const { source } = await openSource(plan, plan.read, new DetectingReader(() => settler.detect()));
+  const { source } = await openSource(plan, plan.read, new DetectingReader(() => detector.detect()));
   let commitPoint: CommitPoint | undefined;
   try {
     const extents = await source.extents();
@@ -69,18 +69,18 @@ export async function prepare(run: Run) {
     // A name is saved only for a pipeline that can be read, so that adding the missing --value is no mismatch.
     if (!ruleLog.job || options.reset) await detect();
     const context = { ...run, files, commitPoint, source, extents };
-    const { job, progress } = await settle(context);
-    if (!isWatcher) settler.ruleLog = ruleLog;
-    settler.delivered = progress.checkpoints[0];
+    const { job, progress } = await takeJob(context);
+    if (!isWatcher) detector.ruleLog = ruleLog;
+    detector.delivered = progress.checkpoints[0];
     await detect();
     const isOutdated =
       !instance.given &&
       isFormerRule(ruleLog, plan.rule) &&
       (await otherInstances(context, instance.name)).running.length > 0;
     if (isOutdated) log.warn(FORMER_RULE);
-    else await adoptGivenRule(ruleLog, plan.rule, instance.given);
+    else await applyGivenRule(ruleLog, plan.rule, instance.given);
     await instance.rememberGiven();
-    return { ...run, job, progress, ruleLog, settler, files, commitPoint, partitions };
+    return { ...run, job, progress, ruleLog, detector, files, commitPoint, partitions };
   } catch (error) {
     await commitPoint?.close();
     throw error;

@@ -262,7 +262,7 @@ export class StoredPipelines {
   }
 }
 
-/** A pipeline that has its rule has settled what it goes on from. That can take as long as its broker is away. */
+/** A pipeline has decided where it starts once it has a rule. That waits for as long as its broker is away. */
 async function unmarkOnceBegun(pipeline: Pipeline, folder: StoredFolder): Promise<void> {
   if (!folder.has('new')) return;
   let hasEnded = false;

@@ -24,7 +24,7 @@ interface SavedDetection {
 }
 
 /** Detects how to read a source, and has all workers and instances agree once there is enough to be sure. */
-export class ReadSettler {
+export class Detector {
   detection: Detection | undefined;
   /** Where the outcome is saved. A pipeline that only watches has none. */
   ruleLog: SavedDetection | undefined;
@@ -67,7 +67,7 @@ export class ReadSettler {
     }
     if (ruleLog?.detected && lacksWidth(ruleLog.detected)) await this.addWidth(ruleLog, ruleLog.detected);
     if (ruleLog?.detected) this.detection = savedDetection(plan, ruleLog.detected);
-    this.tell();
+    this.logRead();
     return this.detection;
   }
 
@@ -111,7 +111,7 @@ export class ReadSettler {
     this.warned = message;
   }
 
-  private tell(): void {
+  private logRead(): void {
     if (!this.detection || this.detection.doubt || this.plan.traits.read) return;
     const message = `Reading ${describeRead(this.detection.read)}.`;
     if (message !== this.told) this.log.info(message);

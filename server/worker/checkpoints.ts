@@ -25,8 +25,8 @@ export function firstCheckpoint(partition: number, { position, mark }: Cursor, b
 }
 
 /** The checkpoints of one worker's partitions, as they stand between two batches. */
-export class Ledger {
-  readonly checkpoints = new Map<number, Checkpoint>();
+export class CheckpointTable {
+  readonly byPartition = new Map<number, Checkpoint>();
   private readonly changed = new Set<Checkpoint>();
   /** For each partition, an end that was seen, and when. */
   private readonly targets = new Map<number, { end: number; since: number }>();
@@ -35,15 +35,15 @@ export class Ledger {
   constructor(worker: string, saved: Checkpoint[], extents: Extent[]) {
     for (const checkpoint of structuredClone(saved)) {
       const { end } = extents.find(({ partition }) => partition === checkpoint.partition)!;
-      this.checkpoints.set(checkpoint.partition, Object.assign(checkpoint, { worker, end, finished: false }));
+      this.byPartition.set(checkpoint.partition, Object.assign(checkpoint, { worker, end, finished: false }));
       this.targets.set(checkpoint.partition, { end, since: Number.NEGATIVE_INFINITY });
       this.changed.add(checkpoint);
     }
   }
 
   /** Cuts every partition over to a revision, at the position that it has reached. */
-  adopt(revision: number): void {
-    for (const checkpoint of this.checkpoints.values()) {
+  cutOverAll(revision: number): void {
+    for (const checkpoint of this.byPartition.values()) {
       if (checkpoint.revision === revision) continue;
       checkpoint.revision = revision;
       this.cutOver(checkpoint, checkpoint.position);
@@ -52,7 +52,7 @@ export class Ledger {
 
   /** Moves a partition past a batch, and gives its checkpoint to be counted in. */
   pass(batch: Batch): Checkpoint {
-    const checkpoint = this.checkpoints.get(batch.partition)!;
+    const checkpoint = this.byPartition.get(batch.partition)!;
     const { gap } = batch;
     if (gap) checkpoint.gaps = [...checkpoint.gaps, gap].slice(-GAPS_KEPT);
     if (gap?.kind === 'reset' || batch.rotated) {
@@ -69,7 +69,7 @@ export class Ledger {
   }
 
   finish(): void {
-    for (const checkpoint of this.checkpoints.values()) {
+    for (const checkpoint of this.byPartition.values()) {
       this.changed.add(Object.assign(checkpoint, { finished: true, end: checkpoint.position }));
     }
   }
