@@ -1,9 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { ascii } from '../base/ascii.ts';
 import type { ByteWriter } from '../base/byte-writer.ts';
-import type { Batch } from '../model/batch.ts';
-import { ABSENT } from '../model/batch.ts';
-import { isFramed, PREFIX_BYTES } from '../read/wire-prefix.ts';
+import { ABSENT, type Batch } from '../model/batch.ts';
+import { hasSchemaId, PREFIX_BYTES } from '../read/prefixes.ts';
 
 const { LINE_FEED, OPEN_BRACE, WORD_BYTES } = ascii;
 
@@ -39,7 +38,7 @@ function registryRecordAsText(record: Buffer): Buffer {
 function writeContent(out: ByteWriter, data: ByteWriter, start: number, end: number): void {
   const { bytes } = data;
   const textEnd = end > start && bytes[end - 1] === LINE_FEED ? end - 1 : end;
-  if (isFramed(bytes, start, end)) {
+  if (hasSchemaId(bytes, start, end)) {
     out.writeBytes(registryRecordAsText(bytes.subarray(start, end)));
   } else if (hasLineFeed(data, start, textEnd)) {
     // Outside JSON, such as in a quoted CSV field, a line break is content.

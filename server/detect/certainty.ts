@@ -1,7 +1,7 @@
 import type { ReadSettings } from '../../shared/read.ts';
 import type { Problem } from '../../shared/status.ts';
 import type { Batch } from '../model/batch.ts';
-import { isNumber } from '../read/cell-kinds.ts';
+import { isNumber } from '../read/sample.ts';
 import { ENOUGH_RECORDS, kindsIn } from './format.ts';
 import { isPlainValue } from './roles.ts';
 import type { SampledField, Survey } from './survey.ts';

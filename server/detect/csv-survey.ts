@@ -1,6 +1,5 @@
 import type { Field, ReadSettings } from '../../shared/read.ts';
 import type { Batch } from '../model/batch.ts';
-import { isNumber } from '../read/cell-kinds.ts';
 import {
   commonWidth,
   filledCount,
@@ -10,10 +9,11 @@ import {
   rowWithNames,
   splitter,
   TOP_ROWS,
-} from '../read/csv/csv-header.ts';
-import { widthOf } from '../read/csv/csv-width.ts';
-import { columnOf } from '../read/names.ts';
+} from '../read/csv/header.ts';
+import { widthOf } from '../read/csv/width.ts';
+import { columnOf } from '../read/fields.ts';
 import { marksOf } from '../read/numbers.ts';
+import { isNumber } from '../read/sample.ts';
 import { hasTellingName } from './roles.ts';
 import { isStandIn, SampledField, type Survey, spread } from './survey.ts';
 import { findWidth, hasWidth } from './width.ts';
@@ -87,19 +87,19 @@ export function surveyCsv(sample: Batch, given: ReadSettings, readsValue: boolea
   const inFile = sample.byteAddressed;
   const delimiter = given.delimiter ?? delimiterOf(sample);
   const split = splitter(sample, delimiter);
-  const framed = rowsOf(sample, delimiter);
-  const top = framed.slice(0, (given.skip ?? 0) + (inFile ? TOP_ROWS : SURVEYED_ROWS)).map(split);
+  const ranges = rowsOf(sample, delimiter);
+  const top = ranges.slice(0, (given.skip ?? 0) + (inFile ? TOP_ROWS : SURVEYED_ROWS)).map(split);
   const header = headerAmong(top, given, inFile);
   const columns = top[header] ?? given.columns ?? [];
   const skip = !inFile ? 0 : header >= 0 ? header : (given.skip ?? 0);
 
   const hasHeader = inFile && header >= 0;
   const isBody = (row: Row) => row.length > 0 && row.join() !== columns.join();
-  const body = spread(framed.slice(hasHeader ? header + 1 : skip), SURVEYED_ROWS)
+  const body = spread(ranges.slice(hasHeader ? header + 1 : skip), SURVEYED_ROWS)
     .map(split)
     .filter(isBody);
   // The sample is thinned, so the first rows are taken as they come.
-  const inOrder = framed.length > SURVEYED_ROWS ? [...top.slice(skip).filter(isBody), ...body] : body;
+  const inOrder = ranges.length > SURVEYED_ROWS ? [...top.slice(skip).filter(isBody), ...body] : body;
   const rowWidth = hasHeader || !readsValue ? undefined : (given.width ?? findWidth(inOrder));
   const fitting = body.filter((row) => hasWidth(row, rowWidth));
   const rows = fitting.length > 0 ? fitting : body;

@@ -1,8 +1,8 @@
 import { Backoff, untilAborted } from '../base/backoff.ts';
 import type { Batch } from '../model/batch.ts';
 import type { FieldReader, Reader } from '../model/source.ts';
+import { rejectUnreadable } from '../read/limits.ts';
 import { createReader } from '../read/reader.ts';
-import { rejectUnreadable } from '../read/text-reader.ts';
 import type { Detection } from './propose.ts';
 
 const NO_VALUE_YET = 'No value had been found in any message. Check read.value and read.format; the log says more';

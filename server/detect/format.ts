@@ -1,11 +1,10 @@
 import type { ReadSettings } from '../../shared/read.ts';
 import { SidestreamError } from '../base/errors.ts';
 import type { Batch } from '../model/batch.ts';
-import { isNumber } from '../read/cell-kinds.ts';
-import { framedRows } from '../read/framing.ts';
-import { parseKeepingDigits, skipPrefix } from '../read/json/json-fields.ts';
-import { isContainer } from '../read/pick.ts';
-import { isFramed, PREFIX_BYTES } from '../read/wire-prefix.ts';
+import { isContainer } from '../read/fields.ts';
+import { parseKeepingDigits, skipPrefix } from '../read/json/fields.ts';
+import { hasSchemaId, PREFIX_BYTES } from '../read/prefixes.ts';
+import { isNumber, sampleRows } from '../read/sample.ts';
 import { surveyCsv } from './csv-survey.ts';
 import { surveyRecords } from './record-survey.ts';
 import { type Survey, spread } from './survey.ts';
@@ -22,14 +21,14 @@ const messagesOf = (sample: Batch) =>
 
 function surveyJson(sample: Batch, given: ReadSettings): Survey {
   const { bytes } = sample.data;
-  const records = spread(framedRows(sample, { format: 'json' }), SURVEYED_RECORDS).map(({ start, end }) =>
+  const records = spread(sampleRows(sample, { format: 'json' }), SURVEYED_RECORDS).map(({ start, end }) =>
     parseKeepingDigits(bytes.toString('utf8', skipPrefix(bytes, start, end), end)),
   );
   return surveyRecords(records.filter(isContainer), { format: 'json' }, given);
 }
 
 async function surveyRegistered(sample: Batch, given: ReadSettings): Promise<Survey> {
-  const { RegistryReader } = await import('../read/registry/registry-reader.ts');
+  const { RegistryReader } = await import('../read/registry/reader.ts');
   const { format, records } = await new RegistryReader(given).decodeSample(sample);
   return surveyRecords(spread(records, SURVEYED_RECORDS), { format: given.format ?? format }, given);
 }
@@ -56,7 +55,7 @@ export function kindsIn(sample: Batch): Kind[] {
     return lines.flatMap((line) => (/^\s+"[^"]*":/.test(line) ? [] : (kindOf(line.slice(0, GLANCE_BYTES)) ?? [])));
   }
   return spread(messagesOf(sample), SURVEYED_RECORDS).flatMap(({ start, end }) => {
-    if (!isFramed(bytes, start, end)) return kindOf(glance(start, end)) ?? [];
+    if (!hasSchemaId(bytes, start, end)) return kindOf(glance(start, end)) ?? [];
     return /^(?:\{\s*"|\[\s*\{)/.test(bytes.toString('latin1', start + PREFIX_BYTES, end)) ? 'json' : 'registered';
   });
 }

@@ -1,7 +1,6 @@
 import type { Field, ReadSettings } from '../../shared/read.ts';
-import type { Sampled } from '../read/cell-kinds.ts';
-import { plainName } from '../read/names.ts';
-import { isContainer, pick } from '../read/pick.ts';
+import { isContainer, pick, plainName } from '../read/fields.ts';
+import type { Sampled } from '../read/sample.ts';
 import { valueRank } from './roles.ts';
 import { SampledField, type Survey, spread } from './survey.ts';
 

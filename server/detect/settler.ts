@@ -3,7 +3,7 @@ import type { Problem } from '../../shared/status.ts';
 import { failureOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import type { Plan } from '../model/plan.ts';
-import { lacksWidth } from '../read/csv/csv-width.ts';
+import { lacksWidth } from '../read/csv/width.ts';
 import { READINGS_TO_AGREE } from './certainty.ts';
 import { detectSource } from './detect.ts';
 import { type Detection, describeRead } from './propose.ts';

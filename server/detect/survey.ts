@@ -1,6 +1,6 @@
 import type { Field, ReadSettings } from '../../shared/read.ts';
-import { isDate, isNumber, type Sampled } from '../read/cell-kinds.ts';
 import { parseClearNumber } from '../read/numbers.ts';
+import { isDate, isNumber, type Sampled } from '../read/sample.ts';
 
 /** What sample records look like, in the same terms for every format. */
 export interface Survey {

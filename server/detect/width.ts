@@ -1,6 +1,6 @@
 import type { ReadSettings } from '../../shared/read.ts';
-import { isNumber } from '../read/cell-kinds.ts';
-import { startsAsNumber, widthOf } from '../read/csv/csv-width.ts';
+import { startsAsNumber, widthOf } from '../read/csv/width.ts';
+import { isNumber } from '../read/sample.ts';
 
 type Row = string[];
 

@@ -1,6 +1,10 @@
+import type { ReadSettings } from '../../shared/read.ts';
 import { ascii } from '../base/ascii.ts';
+import type { Batch } from '../model/batch.ts';
+import { cellKinds } from './cells.ts';
 
-const { isDigit, isExponent, MINUS, PLUS, POINT, ZERO } = ascii;
+const { COMMA, hasDigit, isDigit, isExponent, LAST_ASCII, MINUS, PLUS, POINT, ZERO } = ascii;
+const { NUMBER, TEXT } = cellKinds;
 
 /** The powers of ten that a double holds exactly. */
 const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
@@ -39,7 +43,7 @@ export type DecimalMark = '.' | ',';
 
 const MAX_SPELLING_LENGTH = 400;
 const FULL_WIDTH = /[！-～]/g;
-const ORNAMENTS = /^([-+(]?)\p{Sc}\s?|\s?[\p{Sc}%](?=\)?$)/u;
+const CURRENCY_OR_PERCENT = /^([-+(]?)\p{Sc}\s?|\s?[\p{Sc}%](?=\)?$)/u;
 
 /** Groups have three digits, or two in the Indian style, where the last still has three. */
 const spelling = (mark: string, groupMark: string) =>
@@ -56,7 +60,7 @@ export function parseSpelledNumber(text: string, mark: DecimalMark): number {
     .trim()
     .replace(FULL_WIDTH, (wide) => wide.normalize('NFKC'))
     .replace('−', '-')
-    .replace(ORNAMENTS, '$1')
+    .replace(CURRENCY_OR_PERCENT, '$1')
     .replace(/^\((.+)\)$|^(.+)-$/, '-$1$2');
   const [, sign, whole = '', fraction = '', exponent = ''] = SPELLINGS[mark].exec(bare) ?? [];
   if (whole === '' && fraction === '') return Number.NaN;
@@ -83,4 +87,76 @@ export function unscale(bytes: Buffer, scale: number): number {
   if (bytes.length === 0 || bytes.length > MAX_SPELLING_LENGTH) return Number.NaN;
   const number = Number(`${BigInt.asIntN(bytes.length * 8, BigInt(`0x${bytes.toString('hex')}`))}e${-scale}`);
   return Number.isFinite(number) ? number : Number.NaN;
+}
+
+const EQUALS = 0x3d;
+const BASE64 = /^(?:[\w+/]{4})*(?:[\w+/]{2}==|[\w+/]{3}=)?$/;
+const MAX_BASE64_BYTES = 256;
+
+const SCALE_HINT =
+  'This looks like a Kafka Connect decimal: set read.scale, or set decimal.handling.mode to double in the connector';
+const MARK_HINT = 'The decimal mark is unclear: set read.decimal (--decimal) to "." or ","';
+
+/** Turns the value's cell into a number, or rejects the row. */
+export class ValueReader {
+  private readonly decimal: DecimalMark | undefined;
+  private readonly mark: number;
+  private readonly scale: number | undefined;
+  private readonly missingNumbers: number[];
+  private readonly missingTexts: Set<string>;
+
+  constructor({ decimal, scale, missing = [] }: ReadSettings) {
+    this.decimal = decimal;
+    this.mark = decimal === ',' ? COMMA : POINT;
+    this.scale = scale;
+    this.missingTexts = new Set(missing.filter((marker) => typeof marker === 'string'));
+    this.missingNumbers = missing
+      .map((marker) => (typeof marker === 'number' ? marker : parseSpelledNumber(marker, decimal ?? '.')))
+      .filter(Number.isFinite);
+  }
+
+  /** The range must be trimmed and not empty. */
+  read(batch: Batch, row: number, kind: number, start: number, end: number): void {
+    const isPlain = kind === NUMBER || this.scale === undefined;
+    const value = isPlain ? scanNumber(batch.data.bytes, start, end, kind === NUMBER ? POINT : this.mark) : Number.NaN;
+    if (!Number.isNaN(value)) this.accept(batch, row, value);
+    else if (kind === TEXT) this.readText(batch, row, start, end);
+    else batch.reject(row, 'value_not_a_number');
+  }
+
+  /** For a number that a binary format has decoded. */
+  take(batch: Batch, row: number, value: number): void {
+    if (Number.isFinite(value)) this.accept(batch, row, value);
+    else batch.reject(row, 'value_not_a_number');
+  }
+
+  private accept(batch: Batch, row: number, value: number): void {
+    batch.value[row] = value;
+    if (this.missingNumbers.length > 0 && this.missingNumbers.includes(value)) batch.reject(row, 'value_missing');
+  }
+
+  private readText(batch: Batch, row: number, start: number, end: number): void {
+    const { bytes } = batch.data;
+    const isPadded = bytes[end - 1] === EQUALS;
+    // Words such as ERR are the common garbage, and are refused without making a string.
+    const isWord =
+      this.scale === undefined && !isPadded && bytes[end - 1]! <= LAST_ASCII && !hasDigit(bytes, start, end);
+    const text = isWord && this.missingTexts.size === 0 ? '' : bytes.toString('utf8', start, end);
+    const value = isWord ? Number.NaN : this.parse(text);
+    if (text !== '' && this.missingTexts.has(text)) batch.reject(row, 'value_missing');
+    else if (!Number.isNaN(value)) this.accept(batch, row, value);
+    else batch.reject(row, 'value_not_a_number', isPadded ? SCALE_HINT : this.hintFor(text));
+  }
+
+  private parse(text: string): number {
+    if (this.scale !== undefined) {
+      const isBase64 = text.length <= MAX_BASE64_BYTES && BASE64.test(text);
+      return isBase64 ? unscale(Buffer.from(text, 'base64'), this.scale) : Number.NaN;
+    }
+    return this.decimal ? parseSpelledNumber(text, this.decimal) : parseClearNumber(text);
+  }
+
+  private hintFor(text: string): string | undefined {
+    return /^-?\d[\d.,]*\d$/.test(text) ? MARK_HINT : undefined;
+  }
 }

@@ -1,7 +1,7 @@
 import type { ReadSettings } from '../../shared/read.ts';
 import type { Reader } from '../model/source.ts';
-import { CsvReader } from './csv/csv-reader.ts';
-import { JsonReader } from './json/json-reader.ts';
+import { CsvReader } from './csv/reader.ts';
+import { JsonReader } from './json/reader.ts';
 import type { TextReader } from './text-reader.ts';
 
 export const createTextReader = (read: ReadSettings): TextReader =>
@@ -10,6 +10,6 @@ export const createTextReader = (read: ReadSettings): TextReader =>
 /** Without `read.value`, rows get the value NaN and are not rejected for it. */
 export async function createReader(read: ReadSettings): Promise<Reader> {
   if (read.format !== 'avro' && read.format !== 'protobuf') return createTextReader(read);
-  const { RegistryReader } = await import('./registry/registry-reader.ts');
+  const { RegistryReader } = await import('./registry/reader.ts');
   return new RegistryReader(read);
 }

@@ -2,10 +2,10 @@ import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { detect } from '../detect/propose.ts';
-import { CsvScanner } from './csv/csv-scanner.ts';
-import { JsonScanner } from './json/json-scanner.ts';
+import { CsvScanner } from './csv/scanner.ts';
+import { pick } from './fields.ts';
+import { JsonScanner } from './json/scanner.ts';
 import { parseSpelledNumber, scanNumber } from './numbers.ts';
-import { pick } from './pick.ts';
 import { batchOf, readWith, SEEDED } from './reading.rig.ts';
 
 const soup = (pieces, maxLength = 16) => fc.array(fc.constantFrom(...pieces), { maxLength }).map((all) => all.join(''));

@@ -1,23 +1,7 @@
 import type { Field } from '../../shared/read.ts';
 import type { Batch } from '../model/batch.ts';
-import { ABSENT } from '../model/batch.ts';
 import type { FieldReader, Reader } from '../model/source.ts';
-import { MAX_RECORD_BYTES, TOO_LARGE } from './limits.ts';
-
-/** Rejects a message that no format could read, and tells whether it did. */
-export function rejectUnreadable(batch: Batch, message: number): boolean {
-  const start = batch.messages.start[message]!;
-  const end = batch.messages.end[message]!;
-  if (start === ABSENT) batch.reject(batch.addRow(message, ABSENT, ABSENT), 'tombstone');
-  else if (start === end) batch.reject(batch.addRow(message, start, end), 'empty');
-  else if (end - start > MAX_RECORD_BYTES) batch.reject(batch.addRow(message, start, end), 'too_large', TOO_LARGE);
-  else return false;
-  return true;
-}
-
-/** Steps over the byte order mark with which some writers begin every message, or every file that was joined. */
-export const skipByteOrderMark = (bytes: Buffer, at: number, end: number): number =>
-  bytes[at] === 0xef && bytes[at + 1] === 0xbb && bytes[at + 2] === 0xbf && at + 3 <= end ? at + 3 : at;
+import { rejectUnreadable } from './limits.ts';
 
 /** A format of text, whose records may come in messages or in the chunks of a file. */
 export abstract class TextReader implements Reader {

@@ -7,7 +7,7 @@ import { fromStored, toStored } from '../base/stored-format.ts';
 import type { Progress } from '../model/checkpoint.ts';
 import { Revisions } from '../model/revisions.ts';
 import type { Cursor } from '../model/source.ts';
-import { lacksWidth } from '../read/csv/csv-width.ts';
+import { lacksWidth } from '../read/csv/width.ts';
 
 /** Lines that any number of writers append, and that every reader sees in the same order. */
 export interface Journal {

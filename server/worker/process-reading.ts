@@ -2,7 +2,7 @@ import { ascii } from '../base/ascii.ts';
 import type { Batch } from '../model/batch.ts';
 import type { Reading } from '../model/process-api.ts';
 import type { FieldReader, Reader } from '../model/source.ts';
-import { LastRow } from '../read/last-row.ts';
+import { LastRow } from '../read/fields.ts';
 
 const { isAscii } = ascii;
 

@@ -1,7 +1,7 @@
 import type { ReadSettings } from '../../../shared/read.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { Cursor, Extent, Reader, ReadOptions, Source } from '../../model/source.ts';
-import { CsvReader } from '../../read/csv/csv-reader.ts';
+import { CsvReader } from '../../read/csv/reader.ts';
 import type { OpenSource } from '../connector.ts';
 import { edgesOf, fits, placesOf } from './mark.ts';
 import { FilePass, type FileSettings } from './pass.ts';

@@ -1,10 +1,104 @@
 import avro from 'avsc';
-import { DAY_MS } from '../calendar.ts';
+import { ascii } from '../../base/ascii.ts';
+import type { ByteWriter } from '../../base/byte-writer.ts';
+import { type Cells, cellKinds } from '../cells.ts';
+import { isContainer } from '../fields.ts';
 import { unscale } from '../numbers.ts';
-import { isContainer } from '../pick.ts';
-import { PlainAvro } from './avro-plain.ts';
-import { type Codec, compactLong, type Schema } from './codec.ts';
-import type { FactPaths } from './fact-cells.ts';
+import { DAY_MS } from '../times.ts';
+import {
+  type Codec,
+  type Cursor,
+  compactLong,
+  DOUBLE_BYTES,
+  NO_ROLE,
+  type RolePaths,
+  type RolePlace,
+  readVarint,
+  rolesInField,
+  type Schema,
+  setCells,
+  setNumber,
+} from './codec.ts';
+
+const { isAscii } = ascii;
+const { TEXT } = cellKinds;
+
+/** How to read one field, or one branch of a field that is a union. */
+interface Step {
+  /** The commonest types are read in place. Any other is left to the library, which makes a value of it. */
+  method: 'string' | 'double' | 'integer' | 'union' | 'library';
+  type: avro.Type;
+  inside: RolePlace[];
+  /** For a field that is read in place. */
+  role: number;
+  branches: Step[];
+}
+
+const METHODS: Record<string, Step['method']> = { string: 'string', double: 'double', int: 'integer', long: 'integer' };
+
+function stepOf(type: avro.Type, inside: RolePlace[]): Step {
+  const isUnion = type instanceof avro.types.WrappedUnionType;
+  const isInPlace = inside.length <= 1 && !inside[0]?.rest.length;
+  const method = isUnion ? 'union' : (isInPlace && METHODS[type.typeName]) || 'library';
+  const branches = isUnion ? type.types.map((branch) => stepOf(branch, inside)) : [];
+  return { method, type, inside, role: inside[0]?.role ?? NO_ROLE, branches };
+}
+
+/** Avro's integers are zigzag varints. NaN as for `readVarint`. */
+function readInteger(cursor: Cursor, bytes: Uint8Array): number {
+  const varint = readVarint(cursor, bytes);
+  const half = Math.floor(varint / 2);
+  return half * 2 === varint ? half : -half - 1;
+}
+
+/**
+ * Reads the records that most Avro topics consist of, without making objects of them. It gives up on a field that is
+ * not ASCII or not exact as a number, and on damage, which the library then decodes in full.
+ */
+class PlainAvro implements Cursor {
+  pos = 0;
+  len = 0;
+  private readonly steps: Step[];
+
+  constructor({ fields }: avro.types.RecordType, paths: RolePaths) {
+    this.steps = fields.map(({ name, type }) => stepOf(type, rolesInField(paths, name)));
+  }
+
+  read(data: ByteWriter, start: number, end: number, cells: Cells): boolean {
+    const { bytes, view } = data;
+    this.pos = start;
+    this.len = end;
+    cells.clear();
+    for (const field of this.steps) {
+      const step = field.method === 'union' ? field.branches[readInteger(this, bytes)] : field;
+      if (step === undefined) return false;
+      const { method, role } = step;
+      if (method === 'string') {
+        const length = readInteger(this, bytes);
+        const from = this.pos;
+        if (!(length >= 0 && from + length <= end)) return false;
+        this.pos = from + (length | 0);
+        if (role === NO_ROLE) continue;
+        if (!isAscii(bytes, from, this.pos)) return false;
+        cells.set(role, TEXT, from, this.pos);
+      } else if (method === 'double') {
+        if (this.pos + DOUBLE_BYTES > end) return false;
+        if (role !== NO_ROLE) setNumber(cells, data, role, view.getFloat64(this.pos, true));
+        this.pos += DOUBLE_BYTES;
+      } else if (method === 'integer') {
+        const integer = readInteger(this, bytes);
+        if (Number.isNaN(integer)) return false;
+        if (role !== NO_ROLE) setNumber(cells, data, role, integer);
+      } else {
+        const { value, offset } = step.type.decode(bytes, this.pos);
+        if (!(offset >= this.pos && offset <= end)) return false;
+        this.pos = offset;
+        setCells(cells, data, step.inside, value);
+      }
+    }
+    return this.pos === end;
+  }
+}
 
 // avsc trusts the counts in a record, refuses long integers and wraps unions. The types below change that by
 // overriding `_read`, which it does not declare, so its version is pinned.
@@ -111,7 +205,7 @@ function typeHook(schema: unknown, options: Options): unknown {
 /** Defaults play no part in reading with the writer's schema, and some writers give ones that avsc would refuse. */
 const parseSchema = (text: string) => JSON.parse(text, (name, part) => (name === 'default' ? undefined : part));
 
-export function avroCodec({ text, references }: Schema, paths: FactPaths): Codec {
+export function avroCodec({ text, references }: Schema, paths: RolePaths): Codec {
   const options = { registry: {}, typeHook, logicalTypes: { decimal: Decimal, date: Day } } as Options;
   for (const reference of references) avro.Type.forSchema(parseSchema(reference), options);
   const type = avro.Type.forSchema(parseSchema(text), options);

@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import { ByteWriter } from '../../base/byte-writer.ts';
 import { Cells, cellKinds } from '../cells.ts';
 import { SEEDED } from '../reading.rig.ts';
-import { factsInRecord, setCells } from './fact-cells.ts';
+import { rolesInRecord, setCells } from './codec.ts';
 
 export const word = fc.oneof({ arbitrary: fc.string(), weight: 9 }, fc.string({ unit: 'grapheme' }));
 
@@ -13,26 +13,26 @@ export function readsAlike(codecOf, paths, message) {
   const data = new ByteWriter();
   data.writeBytes(message);
   const end = data.size;
-  const factsBy = (fill) => {
+  const cellsBy = (fill) => {
     const cells = new Cells(paths.length);
     try {
       if (fill(cells) === false) return undefined;
     } catch (error) {
       return error.message;
     }
-    return paths.map((_, fact) => {
-      const kind = cells.kind[fact];
+    return paths.map((_, role) => {
+      const kind = cells.kind[role];
       if (kind === cellKinds.NOTHING) return null;
-      return [kind, kind === cellKinds.DECODED ? cells.decoded : cells.text(fact, data.bytes)];
+      return [kind, kind === cellKinds.DECODED ? cells.decoded : cells.text(role, data.bytes)];
     });
   };
-  const plain = factsBy((cells) => codec.readPlain(data, 0, end, cells));
-  const full = factsBy((cells) => setCells(cells, data, factsInRecord(paths), codec.decode(data.bytes, 0, end)));
+  const plain = cellsBy((cells) => codec.readPlain(data, 0, end, cells));
+  const full = cellsBy((cells) => setCells(cells, data, rolesInRecord(paths), codec.decode(data.bytes, 0, end)));
   if (plain !== undefined) expect(plain).toEqual(full);
   return Array.isArray(plain);
 }
 
-/** Tries any of the names as facts, in whole messages and in damaged ones. */
+/** Tries any of the names as roles, in whole messages and in damaged ones. */
 export function expectAllAlike(codecOf, names, whole) {
   const damaged = fc.tuple(whole, fc.nat(), fc.nat(255), fc.boolean()).map(([bytes, place, byte, isCut]) => {
     const at = place % bytes.length;

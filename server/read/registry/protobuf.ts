@@ -1,8 +1,184 @@
 import protobuf from 'protobufjs';
-import type { Codec, Schema } from './codec.ts';
-import type { FactPaths } from './fact-cells.ts';
-import { PlainProtobuf } from './protobuf-plain.ts';
-import { Converters } from './protobuf-values.ts';
+import { ascii } from '../../base/ascii.ts';
+import type { ByteWriter } from '../../base/byte-writer.ts';
+import { type Cells, cellKinds } from '../cells.ts';
+import {
+  type Codec,
+  compactLong,
+  DOUBLE_BYTES,
+  NO_ROLE,
+  type RolePaths,
+  readVarint,
+  rolesInField,
+  type Schema,
+  setCells,
+  setNumber,
+} from './codec.ts';
+
+const { isAscii } = ascii;
+const { TEXT } = cellKinds;
+
+type Message = Record<string, unknown>;
+type Convert = (value: never) => unknown;
+
+const WELL_KNOWN = '.google.protobuf.';
+const LONG_TYPE = /64$/;
+/** Below this, the upper half of a 64-bit integer leaves it exact as a number. */
+const SAFE_HIGH = 2 ** 20;
+
+const isWellKnown = (type: protobuf.Type): boolean => type.fullName.startsWith(WELL_KNOWN);
+
+function plainLong(long: protobuf.Long | number): number | bigint {
+  if (typeof long === 'number') return long;
+  const { low, high, unsigned } = long;
+  const upper = unsigned ? high >>> 0 : high;
+  if (Math.abs(upper) < SAFE_HIGH) return upper * 2 ** 32 + (low >>> 0);
+  return compactLong((BigInt(upper) << 32n) + BigInt(low >>> 0));
+}
+
+/** Turns decoded messages into plain values, in which a field that tracks its presence may be absent. */
+class Converters {
+  private readonly known = new Map<protobuf.Type, Convert>();
+
+  of(type: protobuf.Type): Convert {
+    if (!this.known.has(type)) this.known.set(type, this.build(type));
+    return this.known.get(type)!;
+  }
+
+  private build(type: protobuf.Type): Convert {
+    const fields = type.fieldsArray.map((field) => ({
+      name: field.name,
+      mayBeAbsent: Boolean(field.hasPresence),
+      convert: this.ofField(field),
+    }));
+    const toObject = (message: Message) => {
+      const plain: Message = {};
+      for (const { name, mayBeAbsent, convert } of fields) {
+        const value = mayBeAbsent && !Object.hasOwn(message, name) ? null : message[name];
+        plain[name] = value == null ? null : convert(value as never);
+      }
+      return plain;
+    };
+    if (type.fullName === `${WELL_KNOWN}Timestamp`) {
+      return (message: Message) => {
+        const { seconds, nanos } = toObject(message);
+        return Number(seconds) * 1000 + Math.floor(Number(nanos) / 1e6);
+      };
+    }
+    const isWrapper = isWellKnown(type) && fields.length === 1 && fields[0]!.name === 'value';
+    return isWrapper ? (message: Message) => toObject(message).value ?? type.fieldsArray[0]!.typeDefault : toObject;
+  }
+
+  ofField(field: protobuf.Field): Convert {
+    const one = this.ofValue(field);
+    if (field.repeated) return (values: never[]) => values.map(one);
+    if (!field.map) return one;
+    return (map: Record<string, never>) =>
+      Object.fromEntries(Object.entries(map).map(([key, value]) => [key, one(value)]));
+  }
+
+  private ofValue({ resolvedType, type }: protobuf.Field): Convert {
+    if (resolvedType instanceof protobuf.Type) return (message) => this.of(resolvedType)(message);
+    if (resolvedType) return (number: number) => resolvedType.valuesById[number] ?? number;
+    return LONG_TYPE.test(type) ? plainLong : (value) => value;
+  }
+}
+
+const LENGTH_DELIMITED = 2;
+/** Fields with a higher number are rare, and would make the table of tags sparse. */
+const MAX_FIELD_NUMBER = 1000;
+
+/** What to do at one tag. */
+interface Step {
+  /** The commonest types are read in place. Any other is left to `decode`, which makes a value of it. */
+  method: 'string' | 'double' | 'varint' | 'library';
+  /** For a field that is read in place. */
+  role: number;
+  /** A bit for each role whose path leads through the field. */
+  roles: number;
+  decode(reader: protobuf.Reader, data: ByteWriter, cells: Cells): void;
+}
+
+const METHODS: Record<string, Step['method']> = {
+  string: 'string',
+  double: 'double',
+  int64: 'varint',
+  uint64: 'varint',
+};
+
+/**
+ * Reads the messages that most Protobuf topics consist of, without making objects of them: each role is there once,
+ * and texts are ASCII. It gives up on any other, and on lists and maps, which the library then decodes in full.
+ */
+class PlainProtobuf {
+  private readonly stepByTag: (Step | undefined)[] = [];
+  private readonly allRoles: number;
+  private readonly isSupported: boolean;
+
+  constructor(
+    type: protobuf.Type,
+    private readonly paths: RolePaths,
+    private readonly converters: Converters,
+  ) {
+    this.allRoles = paths.reduce((bits, path, role) => (path ? bits | (1 << role) : bits), 0);
+    this.isSupported = !isWellKnown(type) && !type.fieldsArray.some((field) => field.required);
+    for (const field of type.fieldsArray) this.plan(field);
+  }
+
+  read(reader: protobuf.Reader, data: ByteWriter, cells: Cells): boolean {
+    if (!this.isSupported) return false;
+    const { bytes, view } = data;
+    const end = reader.len;
+    let found = 0;
+    while (reader.pos < end) {
+      const step = this.stepByTag[reader.tag()];
+      if (step === undefined || (found & step.roles) !== 0) return false;
+      found |= step.roles;
+      const { method, role } = step;
+      if (method === 'string') {
+        const length = reader.size();
+        const start = reader.pos;
+        reader.pos += length;
+        if (reader.pos > end || !isAscii(bytes, start, reader.pos)) return false;
+        if (role !== NO_ROLE) cells.set(role, TEXT, start, reader.pos);
+      } else if (method === 'double') {
+        if (reader.pos + DOUBLE_BYTES > end) return false;
+        if (role !== NO_ROLE) setNumber(cells, data, role, view.getFloat64(reader.pos, true));
+        reader.pos += DOUBLE_BYTES;
+      } else if (method === 'varint') {
+        const count = readVarint(reader, bytes);
+        if (Number.isNaN(count)) return false;
+        if (role !== NO_ROLE) setNumber(cells, data, role, count);
+      } else {
+        step.decode(reader, data, cells);
+      }
+    }
+    return found === this.allRoles;
+  }
+
+  private plan(field: protobuf.Field): void {
+    const { resolvedType } = field;
+    const inside = rolesInField(this.paths, field.name);
+    // The value of these depends on more than their own bytes.
+    const needsFullDecode = resolvedType instanceof protobuf.Enum || field.type === 'bytes' || field.partOf?.oneof[1];
+    if (field.repeated || field.map || field.delimited || field.id > MAX_FIELD_NUMBER) return;
+    if (inside.length > 0 && needsFullDecode) return;
+    const isMessage = resolvedType instanceof protobuf.Type;
+    if (!isMessage && (inside.length > 1 || inside[0]?.rest.length)) return;
+
+    const scalar = (resolvedType ? 'int32' : field.type) as keyof typeof protobuf.types.basic;
+    const convert = this.converters.ofField(field);
+    this.stepByTag[(field.id << 3) | (isMessage ? LENGTH_DELIMITED : protobuf.types.basic[scalar])] = {
+      method: METHODS[scalar] ?? 'library',
+      role: inside[0]?.role ?? NO_ROLE,
+      roles: inside.reduce((bits, { role }) => bits | (1 << role), 0),
+      decode(reader, data, cells) {
+        const decoded = isMessage ? resolvedType.decode(reader, reader.size()) : reader[scalar]();
+        if (inside.length > 0) setCells(cells, data, inside, convert(decoded as never));
+      },
+    };
+  }
+}
 
 const messagesIn = (scope: protobuf.NamespaceBase) => scope.nestedArray.filter((one) => one instanceof protobuf.Type);
 
@@ -18,7 +194,7 @@ function readMessageType(reader: protobuf.Reader, declared: protobuf.Type[]): pr
   return type;
 }
 
-export function protobufCodec({ text, references }: Schema, paths: FactPaths): Codec {
+export function protobufCodec({ text, references }: Schema, paths: RolePaths): Codec {
   const root = new protobuf.Root();
   const files = [text, ...references];
   const [main, ...others] = files.map((file, index) => {

@@ -3,7 +3,7 @@ import type { OutputConfig, PipelineConfig, SinkConfig } from '../../../shared/p
 import type { Mistake } from '../../base/mistakes.ts';
 import { sinkConnectorOf } from '../../connectors/index.ts';
 import { isFileSink, isKafkaSink, isWebhookSink, sinksOf } from '../../model/plan.ts';
-import { shapeMistakes } from '../../worker/shape/template.ts';
+import { shapeMistakes } from '../../worker/shape/shape.ts';
 import { suggest } from './schema-mistakes.ts';
 
 function* takesMistakes({ takes }: OutputConfig, { rule, process }: PipelineConfig): Generator<Mistake> {

@@ -3,8 +3,48 @@ import { ByteWriter } from '../../base/byte-writer.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { FieldReader, Reader } from '../../model/source.ts';
 import { writeJavaDouble } from './java-double.ts';
-import { parseTemplate } from './template.ts';
 import { escaped, isJsonNumber, jsonOf, textOf, writeEscaped, writeJsonString } from './text.ts';
+
+/** Plain text, or the name between the braces of a placeholder. */
+type TemplatePart = { text: string } | { field: string };
+
+const TOKEN = /\{\{|\}\}|\{([^{}"]+)\}|[^{}]+/gy;
+
+/** Undefined if a brace is neither doubled nor part of a placeholder. */
+function parseTemplate(template: string): TemplatePart[] | undefined {
+  const tokens = [...template.matchAll(TOKEN)];
+  if (tokens.reduce((length, [token]) => length + token.length, 0) < template.length) return undefined;
+  return tokens.map(([token, field]) => {
+    if (field !== undefined) return { field: field.trim() };
+    return { text: token === '{{' || token === '}}' ? token[0]! : token };
+  });
+}
+
+/** What is wrong with a shape, or with the part of one that lies at `path`. */
+export function* shapeMistakes(
+  shape: unknown,
+  path: PropertyKey[],
+): Generator<{ path: PropertyKey[]; message: string }> {
+  if (typeof shape === 'string') {
+    const parts = parseTemplate(shape);
+    if (!parts) {
+      yield {
+        path,
+        message: 'A brace stands alone. Write {name} for a field and {{ or }} for a brace, or use a map to make JSON',
+      };
+    } else if (parts.some((part) => 'field' in part && /^\.?0*$/.test(part.field))) {
+      yield { path, message: 'A placeholder names no field. Give it a name, a dotted path or a column number from 1' };
+    }
+  } else if (Array.isArray(shape)) {
+    for (const [index, item] of shape.entries()) yield* shapeMistakes(item, [...path, index]);
+  } else if (typeof shape === 'object' && shape !== null) {
+    const entries = Object.entries(shape);
+    if (entries.length === 1 && entries[0]![1] === null) {
+      yield { path, message: 'YAML reads a bare placeholder as a map. Put it in quotes, as in "{value}"' };
+    }
+    for (const [key, item] of entries) yield* shapeMistakes(item, [...path, key]);
+  }
+}
 
 /** A placeholder stands in plain text, inside a JSON string, or as a whole JSON value. */
 type Place = 'text' | 'string' | 'json';
@@ -51,7 +91,7 @@ function fieldText(value: unknown, place: Place): string {
   return place === 'string' ? escaped(textOf(value)) : textOf(value);
 }
 
-/** A checked shape, laid out for the readings of one band. */
+/** A checked shape, compiled for the readings of one band. */
 export class Shape {
   private readonly texts = new ByteWriter(256);
   private readonly steps: Step[] = [];

@@ -3,17 +3,124 @@ import { ascii } from '../../base/ascii.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
 import type { FieldReader } from '../../model/source.ts';
-import { Facts, factFields, factOrder } from '../facts.ts';
-import { MAX_COLUMNS } from '../limits.ts';
-import { columnOf } from '../names.ts';
-import { PlainRows } from '../plain-rows.ts';
-import { skipByteOrderMark, TextReader } from '../text-reader.ts';
-import { PlainCsv } from './csv-plain.ts';
-import { CsvScanner, UNFINISHED, unescapeCell } from './csv-scanner.ts';
-import { startsAsNumber, type Width, widthOf } from './csv-width.ts';
+import { columnOf } from '../fields.ts';
+import { MAX_COLUMNS, MAX_RECORD_BYTES } from '../limits.ts';
+import { scanNumber } from '../numbers.ts';
+import { skipByteOrderMark } from '../prefixes.ts';
+import { PlainRows, RowFiller, roleFields, roles } from '../rows.ts';
+import { TextReader } from '../text-reader.ts';
+import { CsvScanner, UNFINISHED, unescapeCell } from './scanner.ts';
+import { startsAsNumber, type Width, widthOf } from './width.ts';
 
-const { endOfLine, isLineEnd, OPEN_BRACE, QUOTE, skipBlanks, skipWhitespace } = ascii;
-const { VALUE } = factOrder;
+const { COMMA, endOfLine, firstMark, isLineEnd, marksBelow, marksEqual, OPEN_BRACE, POINT, QUOTE, repeated } = ascii;
+const { skipBlanks, skipWhitespace, SPACE, WORD_BYTES } = ascii;
+const { VALUE } = roles;
+
+/** Line endings, blanks and quotes all lie below this, so one comparison finds them. */
+const ABOVE_QUOTE = repeated(QUOTE + 1);
+const BYTE_ORDER_MARK_START = 0xef;
+
+/**
+ * Reads the rows that most CSV consists of, in one pass and without noting cells: no quotes, no blanks around cells,
+ * and a value that is a plain number. It stops at any other row, which `CsvReader` then reads in full.
+ */
+class PlainCsv {
+  private readonly delimiter: number;
+  private readonly mark: number;
+  private readonly rows: PlainRows;
+
+  constructor(
+    read: ReadSettings,
+    private readonly valueColumn: number,
+    private readonly keyColumn: number,
+    private readonly timeColumn: number,
+    private readonly leastCells: number,
+    private readonly mostCells: number,
+  ) {
+    this.delimiter = (read.delimiter ?? ',').charCodeAt(0);
+    this.mark = read.decimal === ',' ? COMMA : POINT;
+    this.rows = new PlainRows(read);
+  }
+
+  /** Takes messages that are one plain row each, and returns the first that is not. */
+  readMessages(batch: Batch, first: number): number {
+    const { start: starts, end: ends, length } = batch.messages;
+    for (let message = first; message < length; message++) {
+      const start = starts[message]!;
+      const end = ends[message]!;
+      const { length: row, untimed } = batch;
+      if (start < 0 || end - start > MAX_RECORD_BYTES) return message;
+      const stop = this.read(batch, message, start, end, true);
+      if (stop === end && batch.length === row + 1 && batch.end[row]! - batch.start[row]! === end - start) continue;
+      batch.length = row;
+      batch.untimed = untimed;
+      return message;
+    }
+    return length;
+  }
+
+  /** Returns where the first row that it did not take starts, or `end`. A row that meets `end` needs `last`. */
+  read(batch: Batch, message: number, at: number, end: number, last: boolean): number {
+    const { delimiter, valueColumn, keyColumn, timeColumn } = this;
+    const { bytes, view } = batch.data;
+    const delimiters = repeated(delimiter);
+    while (at < end) {
+      const start = at;
+      const first = bytes[at]!;
+      if (isLineEnd(first)) {
+        at++;
+        continue;
+      }
+      if (first === BYTE_ORDER_MARK_START) return start;
+
+      let valueStart = 0;
+      let valueEnd = 0;
+      let keyStart = 0;
+      let keyEnd = 0;
+      let timeStart = 0;
+      let timeEnd = 0;
+      let column = 0;
+      for (let cellStart = at; ; at++) {
+        let word = view.getInt32(at, true);
+        let marks = marksEqual(word, delimiters) | marksBelow(word, ABOVE_QUOTE);
+        while (marks === 0 && at + WORD_BYTES < end) {
+          at += WORD_BYTES;
+          word = view.getInt32(at, true);
+          marks = marksEqual(word, delimiters) | marksBelow(word, ABOVE_QUOTE);
+        }
+        at = marks === 0 ? end : Math.min(at + firstMark(marks), end);
+        const byte = at < end ? bytes[at]! : -1;
+        if (byte !== delimiter && byte >= 0 && !isLineEnd(byte)) {
+          const next = bytes[at + 1]!;
+          const isInner = byte === SPACE && at > cellStart && at + 1 < end && next > SPACE && next !== delimiter;
+          if (isInner) continue;
+          return start;
+        }
+        if (column === valueColumn) {
+          valueStart = cellStart;
+          valueEnd = at;
+        }
+        if (column === keyColumn) {
+          keyStart = cellStart;
+          keyEnd = at;
+        }
+        if (column === timeColumn) {
+          timeStart = cellStart;
+          timeEnd = at;
+        }
+        if (byte !== delimiter) break;
+        cellStart = at + 1;
+        column++;
+      }
+
+      const value = scanNumber(bytes, valueStart, valueEnd, this.mark);
+      const isOtherWidth = column >= this.mostCells || column + 1 < this.leastCells;
+      if (Number.isNaN(value) || isOtherWidth || (at === end && !last)) return start;
+      this.rows.add(batch, message, start, at++, value, keyStart, keyEnd, timeStart, timeEnd);
+    }
+    return end;
+  }
+}
 
 const BAD_QUOTE_HINT = 'A quote is not closed, or text follows the closing quote';
 const JSON_HINT = 'This is JSON, but the format is CSV';
@@ -29,9 +136,9 @@ function noSuchColumn(name: Field, columns: readonly string[]): SidestreamError 
 
 export class CsvReader extends TextReader {
   private readonly scanner: CsvScanner;
-  private readonly facts: Facts;
+  private readonly filler: RowFiller;
   private columns: readonly string[] = [];
-  /** The cell at which a repeated header is first suspected, and its name. */
+  /** The cell that is compared first to spot a repeated header, and its column's name. */
   private headerCell = 0;
   private headerName: Buffer | undefined;
   /** The number of columns in a file's header. */
@@ -43,24 +150,24 @@ export class CsvReader extends TextReader {
   constructor(private readonly settings: ReadSettings) {
     super();
     this.scanner = new CsvScanner(settings.delimiter ?? ',');
-    this.facts = new Facts(settings, unescapeCell);
+    this.filler = new RowFiller(settings, unescapeCell);
     this.width = settings.header ? undefined : widthOf(settings.width);
     this.useColumns(settings.columns ?? []);
   }
 
   /** Fields that were given by name follow their column. */
   useColumns(columns: readonly string[]): void {
-    const { settings, facts } = this;
+    const { settings, filler } = this;
     this.columns = columns;
-    factFields(settings).forEach((field, fact) => {
+    roleFields(settings).forEach((field, role) => {
       const column = field === undefined ? -1 : columnOf(field, columns);
-      facts.cellOf[fact] = column < 0 ? MAX_COLUMNS : Math.min(column, MAX_COLUMNS);
+      filler.cellOf[role] = column < 0 ? MAX_COLUMNS : Math.min(column, MAX_COLUMNS);
     });
-    this.headerCell = settings.value === undefined ? 0 : facts.cellOf[VALUE]!;
+    this.headerCell = settings.value === undefined ? 0 : filler.cellOf[VALUE]!;
     const name = columns[this.headerCell];
     this.headerName = name ? Buffer.from(name) : undefined;
     this.headerCells = settings.header && columns.length > 0 ? columns.length : MAX_COLUMNS;
-    const [value, key, time] = facts.cellOf;
+    const [value, key, time] = filler.cellOf;
     const [least, most] = [this.width?.cells ?? 0, this.width?.cells ?? this.headerCells];
     this.plain = PlainRows.suits(settings) ? new PlainCsv(settings, value!, key!, time!, least, most) : undefined;
   }
@@ -82,7 +189,7 @@ export class CsvReader extends TextReader {
     const { scanner } = this;
     let columns: readonly string[] | undefined;
     let column = -1;
-    // Scanning a row again is cheaper than proving that the last scan was of the same bytes.
+    // Scanning the row again is cheaper than checking whether the last scan was of the same bytes.
     return ({ data, start, end }, row) => {
       if (columns !== this.columns) {
         column = columnOf(name, this.columns);
@@ -128,15 +235,15 @@ export class CsvReader extends TextReader {
     } else if (this.hasNumberPast(this.headerCells, bytes)) {
       batch.reject(row, 'malformed', SURPLUS_HINT);
     } else {
-      this.facts.fill(batch, row, scanner.cells, scanner.count);
+      this.filler.fill(batch, row, scanner.cells, scanner.count);
       const mayBeNoReading = batch.band[row] === REJECTED || this.settings.value === undefined;
-      if (mayBeNoReading && this.sortOut(batch, row)) batch.untimed = untimed;
+      if (mayBeNoReading && this.dropBlankOrHeader(batch, row)) batch.untimed = untimed;
       else if (this.rejectOtherWidth(batch, row)) batch.untimed = untimed;
     }
     return rowEnd;
   }
 
-  /** Tells whether it did. A short row that has no value keeps that as its reason. */
+  /** Returns whether it rejected the row. A short row without a value keeps `value_missing` as its reason. */
   private rejectOtherWidth(batch: Batch, row: number): boolean {
     const { width } = this;
     const { count } = this.scanner;
@@ -156,7 +263,7 @@ export class CsvReader extends TextReader {
   }
 
   /** Drops a blank row, and a file's repeated header; rejects a header in a message. Tells whether it did either. */
-  private sortOut(batch: Batch, row: number): boolean {
+  private dropBlankOrHeader(batch: Batch, row: number): boolean {
     const { bytes } = batch.data;
     const isHeader = this.isHeader(bytes);
     if (!isHeader && !this.isBlank(bytes)) return false;

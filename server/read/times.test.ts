@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { DateTime, FixedOffsetZone } from 'luxon';
 import { expect, test } from 'vitest';
 import { batchOf, SEEDED } from './reading.rig.ts';
-import { TimeReader } from './time-reader.ts';
+import { TimeReader } from './times.ts';
 
 const readBy = (reader, text) => reader.read(batchOf([text, '00']).data, 0, Buffer.byteLength(text));
 const isoOf = (text, settings = {}) => new Date(readBy(new TimeReader(settings), text)).toJSON();

@@ -3,19 +3,18 @@ import { ascii } from '../../base/ascii.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { FieldReader } from '../../model/source.ts';
 import { cellKinds } from '../cells.ts';
-import { LastRow } from '../last-row.ts';
+import { LastRow } from '../fields.ts';
 import { scanNumber } from '../numbers.ts';
-import { skipByteOrderMark } from '../text-reader.ts';
-import { isFramed, PREFIX_BYTES } from '../wire-prefix.ts';
-import { unescapeString } from './json-paths.ts';
-import { JsonScanner } from './json-scanner.ts';
+import { hasSchemaId, PREFIX_BYTES, skipByteOrderMark } from '../prefixes.ts';
+import { unescapeString } from './layout.ts';
+import { JsonScanner } from './scanner.ts';
 
 const { POINT, skipWhitespace } = ascii;
 const { ESCAPED, NUMBER, OTHER, TEXT } = cellKinds;
 
 /** Where the JSON of a message begins. */
 export function skipPrefix(bytes: Buffer, start: number, end: number): number {
-  const first = isFramed(bytes, start, end) ? start + PREFIX_BYTES : skipByteOrderMark(bytes, start, end);
+  const first = hasSchemaId(bytes, start, end) ? start + PREFIX_BYTES : skipByteOrderMark(bytes, start, end);
   return skipWhitespace(bytes, first, end);
 }
 

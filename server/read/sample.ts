@@ -1,6 +1,11 @@
+// A sample's rows and what its cells look like, before the settings are known.
+
 import type { ReadSettings } from '../../shared/read.ts';
+import { ByteWriter } from '../base/byte-writer.ts';
 import { Batch, REJECTED } from '../model/batch.ts';
+import { marksOf } from './numbers.ts';
 import { createTextReader } from './reader.ts';
+import { TimeReader } from './times.ts';
 
 /** A range of the sample's bytes. */
 export interface SampleRow {
@@ -15,9 +20,9 @@ const BYTES_PER_ROW = 200;
  * The well-formed rows that a layout finds in a sample, which is left as it is. A `byteAddressed` sample is the top
  * of a file, and is all of it if `next` has reached `sourceEnd`.
  */
-export function framedRows(sample: Batch, layout: ReadSettings, limit = Number.POSITIVE_INFINITY): SampleRow[] {
+export function sampleRows(sample: Batch, layout: ReadSettings, limit = Number.POSITIVE_INFINITY): SampleRow[] {
   const { messages, byteAddressed } = sample;
-  const frame = (maxBytes: number) => {
+  const split = (maxBytes: number) => {
     const batch = Object.assign(new Batch(), { byteAddressed });
     batch.data.writeBytes(sample.data.written());
     for (let message = 0; message < messages.length; message++) {
@@ -34,9 +39,25 @@ export function framedRows(sample: Batch, layout: ReadSettings, limit = Number.P
     }
     return rows;
   };
-  if (!byteAddressed || limit * BYTES_PER_ROW >= sample.data.size) return frame(Number.POSITIVE_INFINITY);
-  const rows = frame(limit * BYTES_PER_ROW);
-  return rows.length === limit ? rows : frame(Number.POSITIVE_INFINITY);
+  if (!byteAddressed || limit * BYTES_PER_ROW >= sample.data.size) return split(Number.POSITIVE_INFINITY);
+  const rows = split(limit * BYTES_PER_ROW);
+  return rows.length === limit ? rows : split(Number.POSITIVE_INFINITY);
 }
 
 export const isWhole = (sample: Batch): boolean => sample.byteAddressed && sample.next >= sample.sourceEnd;
+
+/** Text, or a number in the format's own syntax. */
+export type Sampled = string | number;
+
+const timeReaders = (['dmy', 'mdy'] as const).map((dateOrder) => new TimeReader({ dateOrder }));
+
+const scratch = new ByteWriter();
+
+export const isNumber = (value: Sampled): boolean => typeof value === 'number' || marksOf(value).length > 0;
+
+export function isDate(value: Sampled): boolean {
+  if (typeof value === 'number' || !/\d/.test(value) || isNumber(value)) return false;
+  scratch.size = 0;
+  scratch.writeText(value);
+  return timeReaders.some((reader) => !Number.isNaN(reader.read(scratch, 0, scratch.size)));
+}

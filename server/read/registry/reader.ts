@@ -4,16 +4,14 @@ import { messageOf, SidestreamError } from '../../base/errors.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { FieldReader, Reader } from '../../model/source.ts';
 import { Cells } from '../cells.ts';
-import { Facts, factFields, factOrder } from '../facts.ts';
-import { LastRow } from '../last-row.ts';
-import { isContainer, pick } from '../pick.ts';
-import { rejectUnreadable } from '../text-reader.ts';
-import { isFramed, PREFIX_BYTES, schemaIdAt } from '../wire-prefix.ts';
-import type { Codec } from './codec.ts';
-import { Codecs } from './codecs.ts';
-import { type FactPlace, factsInRecord, setCells } from './fact-cells.ts';
+import { isContainer, LastRow, pick } from '../fields.ts';
+import { rejectUnreadable } from '../limits.ts';
+import { hasSchemaId, PREFIX_BYTES, schemaIdAt } from '../prefixes.ts';
+import { RowFiller, roleFields, roles } from '../rows.ts';
+import { type Codec, type RolePlace, rolesInRecord, setCells } from './codec.ts';
+import { Codecs } from './schemas.ts';
 
-const { FACT_COUNT } = factOrder;
+const { ROLE_COUNT } = roles;
 
 const NO_PREFIX = 'The record does not start with the id of a schema';
 
@@ -28,9 +26,9 @@ function decode(codec: Codec, bytes: Buffer, start: number, end: number): unknow
 /** Reads records of any schema in a registry. Each is decoded with the schema that it was written with. */
 export class RegistryReader implements Reader {
   private readonly codecs: Codecs;
-  private readonly facts: Facts;
-  private readonly places: FactPlace[];
-  private readonly cells = new Cells(FACT_COUNT);
+  private readonly filler: RowFiller;
+  private readonly places: RolePlace[];
+  private readonly cells = new Cells(ROLE_COUNT);
   private readonly lastRow = new LastRow();
   private lastRecord: unknown;
 
@@ -38,13 +36,13 @@ export class RegistryReader implements Reader {
     if (read.rows !== undefined) {
       throw new SidestreamError('usage', 'rows_need_json', 'read.rows works with JSON only. Leave it out.');
     }
-    this.facts = new Facts(read, String);
-    const paths = factFields(read).map((field) => (field === undefined ? undefined : pathOf(field)));
-    this.places = factsInRecord(paths);
+    this.filler = new RowFiller(read, String);
+    const paths = roleFields(read).map((field) => (field === undefined ? undefined : pathOf(field)));
+    this.places = rolesInRecord(paths);
     this.codecs = new Codecs(read.registry, paths);
   }
 
-  /** Adds no row until every schema is at hand, so that an outage rejects nothing. */
+  /** Adds no row until every schema has been fetched, so that an outage rejects nothing. */
   read(batch: Batch): void | Promise<void> {
     const ids = this.idsToLookUp(batch);
     return ids.length === 0 ? this.addRows(batch) : this.codecs.lookUp(ids).then(() => this.addRows(batch));
@@ -73,7 +71,7 @@ export class RegistryReader implements Reader {
     const ids = new Set<number>();
     for (let message = 0, last = -1; message < messages.length; message++) {
       const start = messages.start[message]!;
-      const id = isFramed(bytes, start, messages.end[message]!) ? schemaIdAt(bytes, start) : last;
+      const id = hasSchemaId(bytes, start, messages.end[message]!) ? schemaIdAt(bytes, start) : last;
       if (id !== last && this.codecs.needsLookup(id)) ids.add(id);
       last = id;
     }
@@ -87,7 +85,7 @@ export class RegistryReader implements Reader {
       const start = messages.start[message]!;
       const end = messages.end[message]!;
       const row = batch.addRow(message, start, end);
-      if (!isFramed(data.bytes, start, end)) {
+      if (!hasSchemaId(data.bytes, start, end)) {
         batch.reject(row, 'malformed', NO_PREFIX);
         continue;
       }
@@ -99,7 +97,7 @@ export class RegistryReader implements Reader {
       }
       try {
         this.fillCells(codec, data, start, end);
-        this.facts.fill(batch, row, this.cells, FACT_COUNT);
+        this.filler.fill(batch, row, this.cells, ROLE_COUNT);
       } catch (error) {
         const why = messageOf(error);
         const isTooDeep = /call stack|depth/i.test(why);
@@ -111,7 +109,7 @@ export class RegistryReader implements Reader {
   private tryDecode({ messages, data: { bytes } }: Batch, message: number): unknown {
     const start = messages.start[message]!;
     const end = messages.end[message]!;
-    const codec = isFramed(bytes, start, end) ? this.codecs.get(schemaIdAt(bytes, start)) : undefined;
+    const codec = hasSchemaId(bytes, start, end) ? this.codecs.get(schemaIdAt(bytes, start)) : undefined;
     try {
       return codec && decode(codec, bytes, start, end);
     } catch {

@@ -19,7 +19,7 @@ const {
 } = ascii;
 const { ESCAPED, TEXT } = cellKinds;
 
-/** Results of a scan that are no position. `UNFINISHED`: the bytes ended inside quotes. */
+/** Negative results of a scan. `UNFINISHED`: the bytes ended inside quotes. */
 const BAD_QUOTES = -1;
 export const UNFINISHED = -2;
 

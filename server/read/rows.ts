@@ -1,31 +1,33 @@
+// Filling a batch's rows from the fields that a format has found.
+
 import type { Field, ReadSettings } from '../../shared/read.ts';
 import { KAFKA_KEY } from '../../shared/read-defaults.ts';
 import { ascii } from '../base/ascii.ts';
 import type { ByteWriter } from '../base/byte-writer.ts';
 import { ABSENT, type Batch, REJECTED } from '../model/batch.ts';
 import { Cells, cellKinds } from './cells.ts';
-import { TimeReader } from './time-reader.ts';
-import { ValueReader } from './value-reader.ts';
+import { ValueReader } from './numbers.ts';
+import { TimeReader } from './times.ts';
 
 const { SPACE } = ascii;
 const { DECODED, ESCAPED, NOTHING, TEXT } = cellKinds;
 
-/** The fields that make a reading, in the order of `factFields`. `CLOCK` is the second of two time fields. */
+/** The roles that a field can have in a reading, in the order of `roleFields`. `CLOCK` is the second of two time fields. */
 const VALUE = 0;
 const KEY = 1;
 const TIME = 2;
 const CLOCK = 3;
-const FACT_COUNT = 4;
-export const factOrder = { VALUE, KEY, TIME, CLOCK, FACT_COUNT };
+const ROLE_COUNT = 4;
+export const roles = { VALUE, KEY, TIME, CLOCK, ROLE_COUNT };
 
-export function factFields({ value, key, time }: ReadSettings): (Field | undefined)[] {
+export function roleFields({ value, key, time }: ReadSettings): (Field | undefined)[] {
   const [date, clock] = Array.isArray(time) ? time : [time ?? undefined];
   return [value, key === KAFKA_KEY ? undefined : (key ?? undefined), date, clock];
 }
 
-/** Fills a row's value, key and time from its cells. Every format ends here, so all read them alike. */
-export class Facts {
-  /** The cell that holds each fact. A format that numbers its cells otherwise changes it. */
+/** Fills a row's value, key and time from its cells. All formats use it, so they read these alike. */
+export class RowFiller {
+  /** The cell of each role. CSV replaces these with column numbers. */
   readonly cellOf = Int32Array.of(VALUE, KEY, TIME, CLOCK);
   private readonly values: ValueReader | undefined;
   private readonly times: TimeReader | undefined;
@@ -37,7 +39,7 @@ export class Facts {
     read: ReadSettings,
     private readonly unescaped: (text: string) => string,
   ) {
-    const fields = factFields(read);
+    const fields = roleFields(read);
     this.values = fields[VALUE] === undefined ? undefined : new ValueReader(read);
     this.times = fields[TIME] === undefined ? undefined : new TimeReader(read);
     this.hasKey = fields[KEY] !== undefined;
@@ -52,11 +54,11 @@ export class Facts {
     const value = cellOf[VALUE]!;
     if (values === undefined) batch.value[row] = Number.NaN;
     else if (cells.kind[value] === DECODED) values.take(batch, row, cells.decoded);
-    else if (!this.tidy(data, cells, value, count)) batch.reject(row, 'value_missing');
+    else if (!this.normalize(data, cells, value, count)) batch.reject(row, 'value_missing');
     else values.read(batch, row, cells.kind[value]!, cells.start[value]!, cells.end[value]!);
 
     const key = cellOf[KEY]!;
-    if (this.hasKey && this.tidy(data, cells, key, count)) {
+    if (this.hasKey && this.normalize(data, cells, key, count)) {
       batch.keyStart[row] = cells.start[key]!;
       batch.keyEnd[row] = cells.end[key]!;
     } else if (this.kafkaKey !== undefined) {
@@ -66,7 +68,7 @@ export class Facts {
     if (times === undefined) return;
     const date = cellOf[TIME]!;
     let time = Number.NaN;
-    if (this.tidy(data, cells, date, count)) {
+    if (this.normalize(data, cells, date, count)) {
       batch.timeStart[row] = cells.start[date]!;
       batch.timeEnd[row] = cells.end[date]!;
       if (this.hasClock) this.appendClock(batch, row, cells, count);
@@ -78,7 +80,7 @@ export class Facts {
   }
 
   /** Makes a cell plain, trimmed text, and tells whether any is left. */
-  private tidy(data: ByteWriter, cells: Cells, cell: number, count: number): boolean {
+  private normalize(data: ByteWriter, cells: Cells, cell: number, count: number): boolean {
     if (cell >= count) return false;
     const kind = cells.kind[cell];
     if (kind === NOTHING) return false;
@@ -91,7 +93,7 @@ export class Facts {
   private appendClock(batch: Batch, row: number, cells: Cells, count: number): void {
     const { data } = batch;
     const clock = this.cellOf[CLOCK]!;
-    if (!this.tidy(data, cells, clock, count)) return;
+    if (!this.normalize(data, cells, clock, count)) return;
     const start = data.size;
     data.writeRange(data, batch.timeStart[row]!, batch.timeEnd[row]!);
     data.writeByte(SPACE);
@@ -119,4 +121,35 @@ function binaryKeyText(bytes: Buffer, key: Cells): string {
   const binary = bytes.subarray(key.start[0], key.end[0]);
   if (binary.length === 4) return String(binary.readInt32BE());
   return binary.length === 8 ? String(binary.readBigInt64BE()) : `0x${binary.toString('hex')}`;
+}
+
+/** Adds the rows that the one-pass readers of CSV and JSON have found to be plain. */
+export class PlainRows {
+  private readonly times: TimeReader | undefined;
+
+  static suits({ value, key, time, missing, scale }: ReadSettings): boolean {
+    return value !== undefined && key !== KAFKA_KEY && !Array.isArray(time) && !missing && scale === undefined;
+  }
+
+  constructor(read: ReadSettings) {
+    this.times = read.time == null ? undefined : new TimeReader(read);
+  }
+
+  /** Takes separate numbers, because an object would be allocated for every row. */
+  add(
+    batch: Batch,
+    message: number,
+    start: number,
+    end: number,
+    value: number,
+    keyStart: number,
+    keyEnd: number,
+    timeStart: number,
+    timeEnd: number,
+  ): void {
+    const time = this.times === undefined ? Number.NaN : this.times.read(batch.data, timeStart, timeEnd);
+    const row = batch.addRow(message, start, end, keyStart, keyEnd, timeStart, timeEnd, time);
+    batch.value[row] = value;
+    if (Number.isNaN(time) && this.times !== undefined) batch.untimed++;
+  }
 }

@@ -3,31 +3,88 @@ import { ascii } from '../../base/ascii.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { FieldReader } from '../../model/source.ts';
 import { cellKinds } from '../cells.ts';
-import { Facts, factFields, factOrder } from '../facts.ts';
 import { TOO_DEEP } from '../limits.ts';
-import { skipByteOrderMark, TextReader } from '../text-reader.ts';
-import { JsonFields, skipPrefix } from './json-fields.ts';
-import { unescapeString } from './json-paths.ts';
-import { PlainJson } from './json-plain.ts';
-import { JsonScanner, MALFORMED, NESTED_TOO_DEEP, UNFINISHED } from './json-scanner.ts';
+import { scanNumber } from '../numbers.ts';
+import { skipByteOrderMark } from '../prefixes.ts';
+import { PlainRows, RowFiller, roleFields, roles } from '../rows.ts';
+import { TextReader } from '../text-reader.ts';
+import { JsonFields, skipPrefix } from './fields.ts';
+import { type Frame, MAX_LAYOUT_BYTES, NO_CELL, SEVERAL_CELLS, unescapeString } from './layout.ts';
+import { JsonScanner, LeafScanner, MALFORMED, NESTED_TOO_DEEP, UNFINISHED } from './scanner.ts';
 
-const {
-  CLOSE_BRACE,
-  CLOSE_BRACKET,
-  COMMA,
-  endOfLine,
-  isLineEnd,
-  isWhitespace,
-  OPEN_BRACE,
-  OPEN_BRACKET,
-  skipBlanks,
-  skipWhitespace,
-} = ascii;
-const { NOTHING, OTHER } = cellKinds;
-const { FACT_COUNT, KEY } = factOrder;
+const { CLOSE_BRACE, CLOSE_BRACKET, COMMA, endOfLine, isLineEnd, isWhitespace, OPEN_BRACE, OPEN_BRACKET } = ascii;
+const { POINT, skipBlanks, skipWhitespace, SPACE } = ascii;
+const { NOTHING, NUMBER, OTHER, TEXT } = cellKinds;
+const { ROLE_COUNT, KEY, VALUE } = roles;
 
-/** The cell, after those of the facts, that holds the array named by `read.rows`. */
-const ROWS = FACT_COUNT;
+/**
+ * Reads the messages that most JSON topics consist of, without noting cells: one record, laid out like an earlier one,
+ * whose value, key and time are plain numbers or strings. It stops at any other, which `JsonReader` reads in full.
+ */
+class PlainJson {
+  private readonly leaves = new LeafScanner();
+  private readonly rows: PlainRows;
+
+  static suits(read: ReadSettings): boolean {
+    return PlainRows.suits(read) && read.rows === undefined && read.decimal !== ',';
+  }
+
+  constructor(read: ReadSettings) {
+    this.rows = new PlainRows(read);
+  }
+
+  /** Returns the first message that it did not take. */
+  read(batch: Batch, first: number, frames: Frame[]): number {
+    const { leaves, rows } = this;
+    const { bytes, view, size } = batch.data;
+    const { start: starts, end: ends, length } = batch.messages;
+    const last = frames.length - 1;
+    // Stops the scan of a leaf that runs on past the last message; any other is stopped by the check of its end.
+    bytes[size] = 0;
+    for (let message = first; message < length; message++) {
+      const end = ends[message]!;
+      let at = starts[message]!;
+      let value = Number.NaN;
+      let keyStart = 0;
+      let keyEnd = 0;
+      let timeStart = 0;
+      let timeEnd = 0;
+      if (at < 0 || last < 0 || bytes[at] !== OPEN_BRACE || end - at > MAX_LAYOUT_BYTES) return message;
+      for (let index = 0; ; index++) {
+        const frame = frames[index]!;
+        let start = at + frame.length;
+        if (start > end || !frame.isAt(view, at)) return message;
+        if (index === last) {
+          at = start;
+          break;
+        }
+        at = leaves.scan(bytes, view, start);
+        if (at < 0) return message;
+        const { cell } = frame;
+        if (cell === NO_CELL) continue;
+        if (cell === SEVERAL_CELLS) return message;
+        let stop = at;
+        if (leaves.kind === TEXT) {
+          if (bytes[++start]! <= SPACE || bytes[--stop - 1]! <= SPACE) return message;
+        } else if (leaves.kind !== NUMBER) return message;
+        if (cell === VALUE) value = scanNumber(bytes, start, stop, POINT);
+        else if (cell === KEY) {
+          keyStart = start;
+          keyEnd = stop;
+        } else {
+          timeStart = start;
+          timeEnd = stop;
+        }
+      }
+      if (skipWhitespace(bytes, at, end) !== end || Number.isNaN(value)) return message;
+      rows.add(batch, message, starts[message]!, end, value, keyStart, keyEnd, timeStart, timeEnd);
+    }
+    return length;
+  }
+}
+
+/** The cell, after those of the roles, that holds the array named by `read.rows`. */
+const ROWS = ROLE_COUNT;
 
 const opens = (byte: number | undefined) => byte === OPEN_BRACE || byte === OPEN_BRACKET;
 
@@ -57,7 +114,7 @@ function endOfBroken(bytes: Buffer, start: number, end: number): number {
 export class JsonReader extends TextReader {
   private readonly records: JsonScanner;
   private readonly elements: JsonScanner;
-  private readonly facts: Facts;
+  private readonly filler: RowFiller;
   private readonly plain: PlainJson | undefined;
   private readonly fields = new JsonFields();
   /** Whether rows were taken out of an array since this was last cleared. */
@@ -65,9 +122,9 @@ export class JsonReader extends TextReader {
 
   constructor(read: ReadSettings) {
     super();
-    this.records = new JsonScanner([...factFields(read), read.rows]);
-    this.elements = new JsonScanner(factFields(read));
-    this.facts = new Facts(read, unescapeString);
+    this.records = new JsonScanner([...roleFields(read), read.rows]);
+    this.elements = new JsonScanner(roleFields(read));
+    this.filler = new RowFiller(read, unescapeString);
     this.plain = PlainJson.suits(read) ? new PlainJson(read) : undefined;
   }
 
@@ -155,7 +212,7 @@ export class JsonReader extends TextReader {
       this.addElements(batch, message, start);
       if (batch.length === row) batch.reject(batch.addRow(message, start, end), 'empty');
     } else {
-      this.facts.fill(batch, batch.addRow(message, start, end), cells, FACT_COUNT);
+      this.filler.fill(batch, batch.addRow(message, start, end), cells, ROLE_COUNT);
     }
   }
 
@@ -168,12 +225,12 @@ export class JsonReader extends TextReader {
     for (let at = firstElement(batch, outer.start[ROWS]!, end); at < end - 1; ) {
       const elementEnd = this.elements.scan(batch.data, at, end);
       // A key or a time that an element lacks may be stated once, beside the array.
-      for (let fact = KEY; fact < FACT_COUNT; fact++) {
-        if (cells.kind[fact] === NOTHING) cells.set(fact, outer.kind[fact]!, outer.start[fact]!, outer.end[fact]!);
+      for (let role = KEY; role < ROLE_COUNT; role++) {
+        if (cells.kind[role] === NOTHING) cells.set(role, outer.kind[role]!, outer.start[role]!, outer.end[role]!);
       }
       // A file cannot be resumed inside a record, so each element becomes a message at the record's position.
       const holder = batch.byteAddressed ? messages.add(at, elementEnd, position, Number.NaN) : message;
-      this.facts.fill(batch, batch.addRow(holder, at, elementEnd), cells, FACT_COUNT);
+      this.filler.fill(batch, batch.addRow(holder, at, elementEnd), cells, ROLE_COUNT);
       this.unpacked = true;
       at = nextElement(batch, elementEnd, end);
     }

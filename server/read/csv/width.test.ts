@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readFile } from '../../connectors/file/source.rig.ts';
 import { batchOf, rowsOf, SEEDED } from '../reading.rig.ts';
-import { CsvReader } from './csv-reader.ts';
+import { CsvReader } from './reader.ts';
 
 const OTHER = 'wrong_width';
 const lines = (count, cells) => Array.from({ length: count }, (_, n) => `a,${1_700_000_000 + n},${cells}\n`).join('');
