@@ -1,14 +1,16 @@
+// Creating topics, and asking about topics and consumer groups.
+
 import { SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { Code, check, hasCode, retryOn } from './broker-error.ts';
-import { createTopics, describeConfigs, listOffsets } from './calls.ts';
+import { createTopics, describeConfigs, describeGroups, listOffsets } from './calls.ts';
 import { type Cluster, leaderOf, type Topic } from './cluster.ts';
-import { READ_COMMITTED } from './own-calls.ts';
+import { fetchOffsets, type GroupOffset, READ_COMMITTED } from './own-calls.ts';
 
 const TOPIC_RESOURCE = 2;
 const SET_ON_TOPIC = 1;
 /** What a topic answers with for a moment after it has been created, or after its leader has changed. */
-const SETTLING = [Code.unknownTopic, Code.leaderNotAvailable, Code.notLeader];
+const TOPIC_NOT_READY = [Code.unknownTopic, Code.leaderNotAvailable, Code.notLeader];
 
 const OFFSET_QUERIES = {
   first: { timestamp: -2, isolationLevel: READ_COMMITTED },
@@ -70,7 +72,7 @@ export async function ensureTopic(cluster: Cluster, plan: TopicPlan): Promise<To
   const existing = await findTopic(cluster, plan.name);
   if (existing) return existing;
   await create(cluster, plan);
-  return retryOn(SETTLING, async () => {
+  return retryOn(TOPIC_NOT_READY, async () => {
     const topic = await cluster.topic(plan.name);
     await offsetsOf(cluster, topic, 'written');
     return topic;
@@ -164,4 +166,33 @@ export async function retentionsOf(cluster: Cluster, names: string[], log: Pick<
   const hidden = found.flat().flatMap(({ name, kept }) => (kept ? [] : name));
   if (hidden.length > 0) log.warn(`Without DescribeConfigs, the retention of ${hidden.join(', ')} cannot be checked.`);
   return new Map(found.flat().flatMap(({ name, kept }) => (kept ? [[name, kept]] : [])));
+}
+
+const COORDINATOR_NOT_READY = [Code.coordinatorLoading, Code.notCoordinator, Code.coordinatorNotAvailable];
+/** A static member's id is its name, a dash and a UUID. */
+const ID_SUFFIX = /-[\da-f-]{36}$/;
+
+/** A group's committed offsets, without waiting for open transactions. */
+export function groupOffsetsOf(
+  cluster: Cluster,
+  group: string,
+  topic: string,
+  partitions: number[],
+): Promise<Map<number, GroupOffset>> {
+  return retryOn(COORDINATOR_NOT_READY, async () => {
+    const link = await cluster.groupLink(group);
+    return (await link.sendChecked(fetchOffsets(group, topic, partitions, false), group)).offsets;
+  });
+}
+
+/** A member that was killed is listed until its session has timed out. */
+export function membersOf(cluster: Cluster, group: string): Promise<{ name: string; host: string }[]> {
+  return retryOn(COORDINATOR_NOT_READY, async () => {
+    const { groups } = await (await cluster.groupLink(group)).send(describeGroups({ groupIds: [group] }));
+    check('DescribeGroups', groups[0]!.errorCode, group);
+    return groups[0]!.members.map(({ memberId, clientHost }) => ({
+      name: memberId.replace(ID_SUFFIX, ''),
+      host: clientHost.replace(/^\//, ''),
+    }));
+  });
 }

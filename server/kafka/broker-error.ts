@@ -39,13 +39,15 @@ const TOPIC_RIGHTS: Record<string, string> = {
   CreateTopics: 'Create',
 };
 
-const missingRight = (operation: string, resource: string): [ErrorKind, string, string] => [
+type Explanation = [kind: ErrorKind, code: string, message: string];
+
+const missingRight = (operation: string, resource: string): Explanation => [
   'fatal',
   'not_authorized',
   `Kafka refuses this user. Grant it ${operation} on ${resource}.`,
 ];
 
-function explain(api: string, code: number, subject: string): [ErrorKind, string, string] {
+function explain(api: string, code: number, subject: string): Explanation {
   switch (code) {
     case Code.topicRefused:
     case Code.clusterRefused:
@@ -99,7 +101,7 @@ function explain(api: string, code: number, subject: string): [ErrorKind, string
 
 export class BrokerError extends SidestreamError {
   constructor(
-    readonly api: string,
+    api: string,
     readonly errorCode: number,
     /** The topic, group or transactional id that the request was about. */
     subject: string,
@@ -115,7 +117,7 @@ export function check(api: string, errorCode: number, subject: string): void {
 export const hasCode = (error: unknown, ...codes: number[]): boolean =>
   error instanceof BrokerError && codes.includes(error.errorCode);
 
-/** Repeats a call while it meets errors that pass by themselves. Quickly at first: most are gone within milliseconds. */
+/** Retries a call that fails with one of `codes`. Waits are short, since most such errors last only milliseconds. */
 export async function retryOn<Result>(codes: number[], call: () => Promise<Result>, forMs = 5000): Promise<Result> {
   const deadline = performance.now() + forMs;
   for (const backoff = new Backoff(2, 100); ; await backoff.wait()) {

@@ -3,11 +3,9 @@ import { addressOf } from '../../shared/address.ts';
 import type { Connection } from '../../shared/connection.ts';
 import { BrokerError, Code, check, retryOn } from './broker-error.ts';
 import { findCoordinator } from './calls.ts';
-import { diagnose } from './diagnosis.ts';
 import type { Exchange } from './kafkajs.ts';
-import { Link } from './link.ts';
+import { closedByUs, diagnose, Link } from './link.ts';
 import { metadata } from './own-calls.ts';
-import { closedByUs } from './socket-failure.ts';
 
 export interface Topic {
   name: string;
@@ -16,13 +14,13 @@ export interface Topic {
   leaders: (string | undefined)[];
 }
 
-/** Traffic that must not wait behind other traffic. */
-export type Lane = 'control' | 'data' | 'group';
+/** Each kind has its own link to a broker, so that none waits behind another. */
+type Traffic = 'control' | 'data' | 'group';
 
 const COORDINATOR_TYPES = { group: 0, transaction: 1 };
 
 /** How long a broker may keep us waiting before the next one is asked as well. */
-const PATIENCE_MS = 1000;
+const ASK_NEXT_AFTER_MS = 1000;
 
 export function leaderOf(topic: Topic, partition: number): string {
   const leader = topic.leaders[partition];
@@ -42,9 +40,9 @@ export class Cluster {
     this.addresses = connection.brokers;
   }
 
-  link(address: string, lane: Lane = 'control'): Link {
+  link(address: string, traffic: Traffic = 'control'): Link {
     if (this.closed) throw closedByUs();
-    const key = `${lane} ${address}`;
+    const key = `${traffic} ${address}`;
     let link = this.links.get(key);
     if (!link || link.isBroken) {
       link = new Link(address, this.connection);
@@ -65,7 +63,7 @@ export class Cluster {
         clearTimeout(timer);
         const address = candidates[asked];
         if (answered || !address) return;
-        if (++asked < candidates.length) timer = setTimeout(askNext, PATIENCE_MS);
+        if (++asked < candidates.length) timer = setTimeout(askNext, ASK_NEXT_AFTER_MS);
         try {
           resolve(await this.link(address).send(exchange));
           if (!answered) this.addresses = [...new Set([address, ...this.addresses])];
@@ -119,6 +117,10 @@ export class Cluster {
       check('FindCoordinator', reply.errorCode, id);
       return addressOf(reply.coordinator);
     });
+  }
+
+  async groupLink(groupId: string): Promise<Link> {
+    return this.link(await this.coordinator('group', groupId));
   }
 
   /** Another cluster object that shares what this one knows, but no socket. */

@@ -1,5 +1,14 @@
+// The compression and the checksum of record batches.
+
+import { createRequire } from 'node:module';
 import { gunzipSync } from 'node:zlib';
-import { lz4, snappy, zstd } from './native.ts';
+
+// Required, not imported: importing has Node scan each package's large loader for the names that it exports.
+const load = createRequire(import.meta.url);
+export const { crc32c }: typeof import('@node-rs/crc32') = load('@node-rs/crc32');
+const lz4: typeof import('lz4-napi') = load('lz4-napi');
+const snappy: typeof import('snappy') = load('snappy');
+const zstd: typeof import('@mongodb-js/zstd') = load('@mongodb-js/zstd');
 
 export const MAX_INFLATED_BYTES = 128 << 20;
 
@@ -11,7 +20,7 @@ export class TooLargeError extends Error {
   }
 }
 
-/** The native codecs take no limit, so each format's headers are asked first how much there could be. */
+/** The native codecs take no size limit, so an upper bound is first worked out from each format's headers. */
 function refuseAbove(bytes: number): void {
   if (bytes > MAX_INFLATED_BYTES) throw new TooLargeError();
 }

@@ -8,7 +8,7 @@ import { committedBatches, type RecordBatch } from './record-batch.ts';
 /** A broker answers as soon as it has records, so this only sets how often an idle topic is asked. */
 const MAX_WAIT_MS = 4000;
 const TOPIC_CHECK_MS = 3000;
-/** A transaction that is open for less than this is its producer's usual pace. */
+/** A transaction that has been open for less than this is normal, and is not reported as holding records back. */
 const HELD_AFTER_MS = 3500;
 
 export interface Fetched {
@@ -56,14 +56,13 @@ export async function* fetchTopic(
   { until, signal }: { until?: ReadonlyMap<number, number>; signal: AbortSignal },
 ): AsyncGenerator<Fetched, void> {
   const cluster = shared.fork();
-  const hangUp = () => cluster.close();
+  const disconnect = () => cluster.close();
   const limitOf = (partition: number) => until?.get(partition) ?? Number.POSITIVE_INFINITY;
   const ends = new Map<number, End>();
-  const replies = new Map<string, Promise<[string, Map<number, number>, Fetched[]]>>();
+  const replies = new Map<string, Promise<{ leader: string; positions: Map<number, number>; fetched: Fetched[] }>>();
 
   async function fetchOnce(leader: string, positions: Map<number, number>): Promise<Fetched[]> {
-    const reply = await cluster.link(leader, 'data').send(fetch(topic.name, positions, MAX_WAIT_MS));
-    check('Fetch', reply.errorCode, topic.name);
+    const reply = await cluster.link(leader, 'data').sendChecked(fetch(topic.name, positions, MAX_WAIT_MS), topic.name);
     return reply.partitions.flatMap((fetched) => {
       const { partition, lastStableOffset } = fetched;
       check('Fetch', fetched.errorCode, topic.name);
@@ -74,7 +73,7 @@ export async function* fetchTopic(
       ends.set(partition, end);
       if (reached === from && lastStableOffset === last?.lastStableOffset && end.held === last.held) return [];
       const next = Math.min(reached, limitOf(partition));
-      // Those that were served go to the back, so that a full reply starves none.
+      // Partitions that got records move to the end of the next request, so that a full reply starves none.
       if (next > from) positions.delete(partition);
       positions.set(partition, next);
       return [{ partition, batches, from, next, lastStableOffset, held: end.held }];
@@ -84,12 +83,9 @@ export async function* fetchTopic(
   function ask(leader: string, positions: Map<number, number>): void {
     for (const [partition, position] of positions) if (position >= limitOf(partition)) positions.delete(partition);
     if (positions.size === 0) return;
-    const reply = fetchOnce(leader, positions);
-    replies.set(
-      leader,
-      reply.then((fetched) => [leader, positions, fetched]),
-    );
-    replies.get(leader)!.catch(() => {});
+    const reply = fetchOnce(leader, positions).then((fetched) => ({ leader, positions, fetched }));
+    replies.set(leader, reply);
+    reply.catch(() => {});
   }
 
   let change: unknown;
@@ -98,18 +94,18 @@ export async function* fetchTopic(
       await requireUnchanged(cluster, topic, [...start.keys()]);
     } catch (error) {
       change ??= error;
-      hangUp();
+      disconnect();
     }
   }, TOPIC_CHECK_MS);
 
-  signal.addEventListener('abort', hangUp);
+  signal.addEventListener('abort', disconnect);
   try {
     if (signal.aborted) return;
     for (const [leader, partitions] of byLeader(topic, start.keys())) {
       ask(leader, new Map(partitions.map((partition) => [partition, start.get(partition)!])));
     }
     while (replies.size > 0) {
-      const [leader, positions, fetched] = await Promise.race(replies.values());
+      const { leader, positions, fetched } = await Promise.race(replies.values());
       replies.delete(leader);
       ask(leader, positions);
       for (const part of fetched) if (!signal.aborted) yield part;
@@ -118,7 +114,7 @@ export async function* fetchTopic(
     if (!signal.aborted) throw change ?? error;
   } finally {
     clearInterval(checking);
-    signal.removeEventListener('abort', hangUp);
-    hangUp();
+    signal.removeEventListener('abort', disconnect);
+    disconnect();
   }
 }

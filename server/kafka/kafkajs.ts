@@ -116,18 +116,18 @@ interface ScramStep {
   response: { decode(bytes: Buffer): Promise<unknown>; parse(decoded: unknown): Promise<unknown> };
 }
 
-/** Holds a SCRAM conversation through `say`, whose messages begin with their length. */
-export function speakScram(
+/** Runs the SCRAM exchange through `sendStep`, whose messages begin with their length. */
+export function runScram(
   user: { mechanism: string; username: string; password: string },
-  say: (message: Buffer) => Promise<Buffer>,
+  sendStep: (message: Buffer) => Promise<Buffer>,
 ): Promise<void> {
   const step = async ({ request, response }: ScramStep) =>
-    response.parse(await response.decode(await say(await request.encode())));
+    response.parse(await response.decode(await sendStep(await request.encode())));
   const digest = user.mechanism.endsWith('512') ? DIGESTS.SHA512 : DIGESTS.SHA256;
   return new SCRAM(user, '', 0, logger, step, digest).authenticate();
 }
 
-/** As the connection's own `send`, but that copies a request three times into freshly zeroed buffers. */
+/** Replaces the connection's own `send`, which copies a request three times into freshly zeroed buffers. */
 export async function transmit<Reply>(
   connection: BrokerConnection,
   { request, response }: Exchange<Reply>,

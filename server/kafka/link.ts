@@ -1,11 +1,60 @@
+// The connection to one broker, and what its failures say about the settings.
+
 import { endpointOf } from '../../shared/address.ts';
 import type { Connection } from '../../shared/connection.ts';
-import { SidestreamError } from '../base/errors.ts';
-import { apiVersions } from './calls.ts';
+import { failureOf, messageOf, SidestreamError } from '../base/errors.ts';
+import { Code, check } from './broker-error.ts';
+import { apiVersions, saslHandshake } from './calls.ts';
 import { type ApiVersions, type BrokerConnection, createConnection, type Exchange, transmit } from './kafkajs.ts';
-import { logIn } from './login.ts';
-import { tlsOptionsOf } from './security.ts';
-import { closedByUs, explainSocketFailure } from './socket-failure.ts';
+import { fatalAt, listMechanisms, logIn, named, tlsOptionsOf } from './security.ts';
+
+export const closedByUs = () => new SidestreamError('transient', 'disconnected', 'The connection to Kafka was closed.');
+
+/** A broker hung up before it had served a request: it is starting or stopping, or a setting is wrong. */
+class EarlyDisconnect extends SidestreamError {
+  constructor(
+    readonly address: string,
+    cause: unknown,
+  ) {
+    const message = `The Kafka broker at ${address} closed the connection at once. If it is up, check the port, and the settings under tls and sasl.`;
+    super('transient', 'broker_unreachable', message, { cause });
+  }
+}
+
+const WRONG_HOST = /Hostname\/IP does not match/;
+const UNTRUSTED = /self.signed|unable to (verify|get)|certificate (has expired|is not yet valid|signature failure)/i;
+const CLIENT_CERTIFICATE = /alert (bad certificate|certificate \w+|unknown ca)/i;
+const DISCONNECTED = /closed|reset|disconnected|not connected|EPIPE|SSL routines/i;
+
+/** Names the setting behind a socket's failure, where the failure alone tells it. */
+function explainSocketFailure(cause: unknown, address: string, hasServed: boolean): SidestreamError {
+  if (cause instanceof SidestreamError) return cause;
+  const reason = messageOf(cause).replace('Connection error: ', '');
+  const misconfigured = (code: string, message: string) => new SidestreamError('fatal', code, message, { cause });
+  const unreachable = (message: string) => new SidestreamError('transient', 'broker_unreachable', message, { cause });
+
+  if (WRONG_HOST.test(reason)) {
+    const remedy = `Use a name that it lists, in ${named('brokers')} and in the brokers' advertised.listeners`;
+    return misconfigured(
+      'tls_wrong_host',
+      `The certificate of ${address} is for another host (${reason.trim()}). ${remedy}.`,
+    );
+  }
+  if (UNTRUSTED.test(reason)) {
+    const message = `The certificate of ${address} is not trusted (${reason}). Check ${named('tls.ca')}.`;
+    return misconfigured('tls_untrusted', message);
+  }
+  if (CLIENT_CERTIFICATE.test(reason)) {
+    const message = `The broker at ${address} wants a client certificate that it trusts. Check ${named('tls.cert', 'tls.key')}.`;
+    return misconfigured('tls_refused', message);
+  }
+  if (!DISCONNECTED.test(reason)) {
+    return unreachable(`No Kafka broker answered at ${address}. Start one, or check --brokers or KAFKA_BROKERS.`);
+  }
+  return hasServed
+    ? unreachable(`The Kafka broker at ${address} closed the connection. If this lasts, check the broker.`)
+    : new EarlyDisconnect(address, cause);
+}
 
 /** Short, because a frozen broker costs this much each time it is met. */
 export const REQUEST_TIMEOUT_MS = 8000;
@@ -30,7 +79,7 @@ export class Link {
   ) {
     const ssl = tlsOptionsOf(connection);
     this.socket = createConnection({ ...endpointOf(address), ssl, connectionTimeout: REQUEST_TIMEOUT_MS });
-    this.ready = this.guarded(this.open(), REQUEST_TIMEOUT_MS);
+    this.ready = this.withTimeout(this.open(), REQUEST_TIMEOUT_MS);
     this.ready.catch(() => {});
   }
 
@@ -50,14 +99,25 @@ export class Link {
     return reply;
   }
 
+  /** As `send`, and throws if the reply has an error code. `subject` is the topic, group or transactional id. */
+  async sendChecked<Reply extends { errorCode: number }>(
+    exchange: Exchange<Reply>,
+    subject: string,
+    timeoutMs?: number,
+  ) {
+    const reply = await this.send(exchange, timeoutMs);
+    check(exchange.request.apiName, reply.errorCode, subject);
+    return reply;
+  }
+
   close(): void {
     this.fail(closedByUs());
   }
 
   private async open(): Promise<ApiVersions> {
     await this.socket.connect();
-    // Brokers drop idle sockets; the cluster then opens a new link instead of failing on this one. A turn later, so
-    // that a broker's last words, such as the refusal of a login, are heard first.
+    // Brokers drop idle sockets; the cluster then opens a new link instead of failing on this one. Failing waits one
+    // turn of the event loop, so that a last reply, such as the refusal of a login, is read first.
     const lose = (cause: unknown) => setImmediate(() => this.fail(cause));
     this.socket.socket?.once('error', lose).once('end', () => lose('Closed connection'));
     const reply = await transmit(this.socket, apiVersions());
@@ -76,34 +136,34 @@ export class Link {
   private renewLogin(): void {
     this.nextLoginAt = Number.POSITIVE_INFINITY;
     this.ready = Promise.all([this.ready, this.lastReply]).then(async ([versions]) => {
-      if (!this.failure) await this.guarded(this.logIn(), REQUEST_TIMEOUT_MS);
+      if (!this.failure) await this.withTimeout(this.logIn(), REQUEST_TIMEOUT_MS);
       return versions;
     });
   }
 
   private request<Reply>(exchange: Exchange<Reply>, versions: ApiVersions, timeoutMs: number): Promise<Reply> {
     const { apiKey, apiName, apiVersion } = exchange.request;
-    const spoken = versions[apiKey];
+    const supported = versions[apiKey];
     if (this.failure) throw this.failure;
-    if (!spoken || apiVersion < spoken.minVersion || apiVersion > spoken.maxVersion) {
-      const message = `The broker at ${this.address} does not speak ${apiName} ${apiVersion}. Use Apache Kafka 3 or 4.`;
-      throw new SidestreamError('fatal', 'broker_version', message);
+    if (!supported || apiVersion < supported.minVersion || apiVersion > supported.maxVersion) {
+      const problem = `does not speak ${apiName} ${apiVersion}. Use Apache Kafka 3 or 4`;
+      throw fatalAt(this.address, 'broker_version', problem);
     }
-    return this.guarded(transmit(this.socket, exchange), timeoutMs);
+    return this.withTimeout(transmit(this.socket, exchange), timeoutMs);
   }
 
-  private guarded<Result>(work: Promise<Result>, timeoutMs: number): Promise<Result> {
+  private withTimeout<Result>(work: Promise<Result>, timeoutMs: number): Promise<Result> {
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => this.fail(new Error('Timed out')), timeoutMs);
-      const giveUp = (error: Error) => {
+      const abandon = (error: Error) => {
         clearTimeout(timer);
         reject(error);
       };
-      this.waiting.add(giveUp);
+      this.waiting.add(abandon);
       work.then(
         (result) => {
           clearTimeout(timer);
-          this.waiting.delete(giveUp);
+          this.waiting.delete(abandon);
           resolve(result);
         },
         (error) => this.fail(error),
@@ -114,7 +174,45 @@ export class Link {
   private fail(cause: unknown): void {
     this.failure ??= explainSocketFailure(cause, this.address, this.hasServed);
     this.socket.socket?.destroy();
-    for (const giveUp of this.waiting) giveUp(this.failure);
+    for (const abandon of this.waiting) abandon(this.failure);
     this.waiting.clear();
   }
+}
+
+/** Sends a SASL handshake that names no mechanism, and so no password or token. */
+async function probe(address: string, tls: Connection['tls']) {
+  const link = new Link(address, { brokers: [address], tls });
+  try {
+    const { errorCode, enabledMechanisms } = await link.send(saslHandshake({ mechanism: 'NONE' }));
+    return { answers: true, mechanisms: errorCode === Code.unsupportedMechanism ? enabledMechanisms : undefined };
+  } catch (error) {
+    // Only a port that speaks TLS has a certificate to object to, or asks for one.
+    return { answers: failureOf(error).code.startsWith('tls_') };
+  } finally {
+    link.close();
+  }
+}
+
+/** A broker that expects TLS or a login just disconnects, as does one that restarts. Probing it tells them apart. */
+async function wrongSettingAt(address: string, { tls, sasl }: Connection): Promise<SidestreamError | undefined> {
+  const found = (code: string, problem: string) => fatalAt(address, code, problem);
+  const asGiven = await probe(address, tls);
+  if (asGiven.mechanisms && !sasl) {
+    const offered = listMechanisms(asGiven.mechanisms);
+    return found('login_needed', `wants a login. Give sasl (KAFKA_SASL_*) with one of: ${offered}`);
+  }
+  if (asGiven.answers || !(await probe(address, tls ? undefined : true)).answers) return undefined;
+  return tls
+    ? found('tls_not_spoken', "does not speak TLS on this port. Remove tls (KAFKA_TLS*), or use the broker's TLS port")
+    : found('tls_needed', `speaks TLS on this port. Set ${named('tls')} to true, or give ${named('tls.ca')}`);
+}
+
+/** Of the failures of all brokers, the one that says best what to do. */
+export async function diagnose(failures: unknown[], connection: Connection): Promise<unknown> {
+  const disconnect = failures.find((failure) => failure instanceof EarlyDisconnect);
+  return (
+    failures.find((failure) => failureOf(failure).kind !== 'transient') ??
+    (disconnect && (await wrongSettingAt(disconnect.address, connection).catch(() => undefined))) ??
+    failures[0]
+  );
 }

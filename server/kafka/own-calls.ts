@@ -1,7 +1,7 @@
 // The requests that kafkajs lacks, or whose replies it decodes into an object for each record.
+
 import type { MemberIdentity, ProducerIdentity } from './calls.ts';
-import { type Decoder, Encoder } from './kafkajs.ts';
-import { exchange, readInt64, readList, readStructures, skipPreamble } from './wire.ts';
+import { Decoder, Encoder, type Exchange } from './kafkajs.ts';
 
 export const READ_COMMITTED = 1;
 const NONE = -1;
@@ -13,7 +13,45 @@ const NO_TAGS = 0;
 const MAX_PARTITION_BYTES = 1 << 20;
 const MAX_FETCH_BYTES = 8 << 20;
 
-export interface TopicMetadata {
+function exchange<Reply extends object>(
+  [apiName, apiKey, apiVersion]: [string, number, number],
+  body: Encoder | Buffer[],
+  read: (reply: Decoder) => Reply,
+): Exchange<Reply> {
+  return {
+    request: { apiName, apiKey, apiVersion, encode: async () => body },
+    response: { decode: async (bytes) => read(new Decoder(bytes)) },
+  };
+}
+
+const readInt64 = (reply: Decoder) => Number(reply.readInt64().toString());
+
+function readList<Item>(reply: Decoder, readItem: () => Item): Item[] {
+  return Array.from({ length: Math.max(0, reply.readInt32()) }, readItem);
+}
+
+function skipTags(reply: Decoder): void {
+  for (let left = reply.readUVarInt(); left > 0; left--) {
+    reply.readUVarInt();
+    reply.forward(reply.readUVarInt());
+  }
+}
+
+function readStructures<Item>(reply: Decoder, readItem: () => Item): Item[] {
+  return Array.from({ length: Math.max(0, reply.readUVarInt() - 1) }, () => {
+    const item = readItem();
+    skipTags(reply);
+    return item;
+  });
+}
+
+/** Passes over a flexible reply's header and throttle time. */
+function skipPreamble(reply: Decoder): void {
+  skipTags(reply);
+  reply.readInt32();
+}
+
+interface TopicMetadata {
   errorCode: number;
   name: string;
   /** Differs when a topic has been deleted and created again. */
@@ -105,7 +143,7 @@ export function fetch(topic: string, positions: ReadonlyMap<number, number>, max
   });
 }
 
-export interface OutgoingBatch {
+interface OutgoingBatch {
   topic: string;
   partition: number;
   bytes: Buffer;

@@ -1,7 +1,16 @@
-import { check } from './broker-error.ts';
+import { Code, check, retryOn } from './broker-error.ts';
+import {
+  addOffsetsToTxn,
+  addPartitionsToTxn,
+  endTxn,
+  initProducerId,
+  type MemberIdentity,
+  type ProducerIdentity,
+} from './calls.ts';
 import { type Cluster, leaderOf, type Topic } from './cluster.ts';
+import type { Exchange } from './kafkajs.ts';
 import { REQUEST_TIMEOUT_MS } from './link.ts';
-import { produce } from './own-calls.ts';
+import { commitOffsets, type GroupOffset, produce } from './own-calls.ts';
 import { signBatch } from './record-batch.ts';
 
 const MAX_QUEUED_BYTES = 4 << 20;
@@ -19,7 +28,7 @@ export interface SealedBatch {
   bytes: Buffer;
 }
 
-export const destinationOf = ({ topic, partition }: SealedBatch): string => `${topic.name}/${partition}`;
+const destinationOf = ({ topic, partition }: SealedBatch): string => `${topic.name}/${partition}`;
 
 /** Sends signed batches, at most one for each partition, to their leaders. Resolves to the offsets that they got. */
 export async function sendBatches(
@@ -48,7 +57,7 @@ export class Producer {
   /** Every step waits for the one before it. */
   private steps: Promise<unknown> = Promise.resolve();
   /** The batches of the last step, while it has not begun. */
-  private gathering: SealedBatch[] | undefined;
+  private pending: SealedBatch[] | undefined;
   private queuedBytes = 0;
   private hasFailed = false;
 
@@ -56,18 +65,18 @@ export class Producer {
 
   send(batch: SealedBatch): void {
     this.queuedBytes += batch.bytes.length;
-    if (!this.gathering) {
+    if (!this.pending) {
       const batches: SealedBatch[] = [];
       this.next(async () => {
-        if (this.gathering === batches) this.gathering = undefined;
+        if (this.pending === batches) this.pending = undefined;
         await this.write(batches);
         for (const { bytes } of batches) this.queuedBytes -= bytes.length;
       }).catch(() => {
         this.hasFailed = true;
       });
-      this.gathering = batches;
+      this.pending = batches;
     }
-    this.gathering.push(batch);
+    this.pending.push(batch);
   }
 
   async ready(): Promise<void> {
@@ -76,7 +85,7 @@ export class Producer {
 
   /** Runs a step after all that was sent so far, and before all that is sent later. */
   next<Result>(step: () => Promise<Result>): Promise<Result> {
-    this.gathering = undefined;
+    this.pending = undefined;
     const result = this.steps.then(step);
     this.steps = result;
     return result;
@@ -99,5 +108,96 @@ export class Producer {
   protected async writeRound(batches: SealedBatch[]): Promise<void> {
     for (const { bytes } of batches) signBatch(bytes);
     await sendBatches(this.cluster, null, batches);
+  }
+}
+
+/** How long a dead worker's transaction can block readers when no other worker is there to end it. */
+export const TRANSACTION_TIMEOUT_MS = 10_000;
+
+/** The previous transaction's markers are still being written, or the coordinator has just moved here. */
+const COORDINATOR_BUSY = [Code.concurrentTransactions, Code.coordinatorLoading];
+
+/** Takes a new epoch, which aborts the id's open transaction and locks out whoever held it. */
+export function takeEpoch(cluster: Cluster, transactionalId: string): Promise<[ProducerIdentity, coordinator: string]> {
+  return retryOn([...COORDINATOR_BUSY, Code.coordinatorNotAvailable, Code.notCoordinator], async () => {
+    const coordinator = await cluster.coordinator('transaction', transactionalId);
+    const request = initProducerId({ transactionalId, transactionTimeout: TRANSACTION_TIMEOUT_MS });
+    const { producerId, producerEpoch } = await cluster.link(coordinator).sendChecked(request, transactionalId);
+    return [{ transactionalId, producerId, producerEpoch }, coordinator];
+  });
+}
+
+export interface GroupPositions {
+  coordinator: string;
+  member: MemberIdentity;
+  topic: string;
+  positions: ReadonlyMap<number, GroupOffset>;
+}
+
+/** A producer for one epoch. What it sends is hidden from readers until `commit`. */
+export class Transactions extends Producer {
+  private readonly sequences = new Map<string, number>();
+  /** The partitions of the open transaction. */
+  private readonly added = new Set<string>();
+
+  constructor(
+    cluster: Cluster,
+    private readonly identity: ProducerIdentity,
+    private readonly coordinator: string,
+  ) {
+    super(cluster);
+  }
+
+  /** Commits all that was sent before the call, with the batches and positions that `closing` brings. */
+  commit(closing: Promise<{ batches: SealedBatch[]; group: GroupPositions }>): Promise<void> {
+    closing.catch(() => {});
+    return this.next(async () => {
+      const { batches, group } = await closing;
+      // Offsets first: a member that has been expelled is refused before it can hold up the checkpoints' readers.
+      await this.sendOffsets(group);
+      await this.write(batches);
+      await this.end();
+    });
+  }
+
+  private async sendOffsets({ coordinator, member, topic, positions }: GroupPositions): Promise<void> {
+    await this.call(this.coordinator, addOffsetsToTxn({ ...this.identity, groupId: member.groupId }), member.groupId);
+    await this.call(coordinator, commitOffsets(this.identity, member, topic, positions), member.groupId);
+  }
+
+  private async end(): Promise<void> {
+    const { identity } = this;
+    await this.call(this.coordinator, endTxn({ ...identity, transactionResult: true }), identity.transactionalId);
+    this.added.clear();
+  }
+
+  protected override async writeRound(batches: SealedBatch[]): Promise<void> {
+    await this.addPartitions(batches.filter((batch) => !this.added.has(destinationOf(batch))));
+    for (const batch of batches) {
+      const destination = destinationOf(batch);
+      this.sequences.set(destination, signBatch(batch.bytes, this.identity, this.sequences.get(destination) ?? 0));
+    }
+    await sendBatches(this.cluster, this.identity.transactionalId, batches);
+  }
+
+  private async addPartitions(batches: SealedBatch[]): Promise<void> {
+    if (batches.length === 0) return;
+    const topics = [...new Set(batches.map(({ topic }) => topic.name))].map((name) => ({
+      topic: name,
+      partitions: batches.filter(({ topic }) => topic.name === name).map(({ partition }) => partition),
+    }));
+    await retryOn(COORDINATOR_BUSY, async () => {
+      const reply = await this.cluster.link(this.coordinator).send(addPartitionsToTxn({ ...this.identity, topics }));
+      const failures = reply.errors
+        .flatMap(({ topic, partitionErrors }) => partitionErrors.map(({ errorCode }) => ({ topic, errorCode })))
+        .filter(({ errorCode }) => errorCode !== 0);
+      const cause = failures.find(({ errorCode }) => errorCode !== Code.operationNotAttempted) ?? failures[0];
+      if (cause) check('AddPartitionsToTxn', cause.errorCode, cause.topic);
+    });
+    for (const batch of batches) this.added.add(destinationOf(batch));
+  }
+
+  private call(address: string, exchange: Exchange<{ errorCode: number }>, subject: string): Promise<unknown> {
+    return retryOn(COORDINATOR_BUSY, () => this.cluster.link(address).sendChecked(exchange, subject));
   }
 }

@@ -1,8 +1,7 @@
 // The header of Kafka's record batch, format 2: https://kafka.apache.org/documentation/#recordbatch
 
 import type { ProducerIdentity } from './calls.ts';
-import { Codec, compressLz4 } from './codecs.ts';
-import { crc32c } from './native.ts';
+import { Codec, compressLz4, crc32c } from './codecs.ts';
 import type { FetchedPartition } from './own-calls.ts';
 
 export const HEADER_BYTES = 61;

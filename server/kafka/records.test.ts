@@ -7,8 +7,7 @@ import { expect, test } from 'vitest';
 import { Batch } from '../model/batch.ts';
 import { Codec, compressLz4, inflate, MAX_INFLATED_BYTES, TooLargeError } from './codecs.ts';
 import { committedBatches, HEADER_BYTES, RecordBatch, signBatch } from './record-batch.ts';
-import { addRecords } from './record-reader.ts';
-import { RecordWriter } from './record-writer.ts';
+import { addRecords, RecordWriter } from './records.ts';
 
 const CODEC_AT = 22;
 const COMPRESSORS = {

@@ -6,8 +6,7 @@ import type { Cluster, Topic } from './cluster.ts';
 import { fetchTopic } from './fetcher.ts';
 import { sendBatches } from './producer.ts';
 import { signBatch } from './record-batch.ts';
-import { addRecords } from './record-reader.ts';
-import { RecordWriter } from './record-writer.ts';
+import { addRecords, RecordWriter } from './records.ts';
 
 export interface TextRecord {
   key: string | null;

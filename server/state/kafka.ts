@@ -1,15 +1,13 @@
 import { SidestreamError } from '../base/errors.ts';
 import { fromStored, toStored } from '../base/stored-format.ts';
 import { checkSinkTopics, createSinkTopics } from '../connectors/kafka/output-topics.ts';
-import { ensureTopic, findTopic, offsetsOf, partitionsOf } from '../kafka/admin.ts';
+import { ensureTopic, findTopic, groupOffsetsOf, membersOf, offsetsOf, partitionsOf } from '../kafka/admin.ts';
 import { Code, hasCode } from '../kafka/broker-error.ts';
 import { Cluster, type Topic, withCluster } from '../kafka/cluster.ts';
-import { groupOffsetsOf, membersOf } from '../kafka/group.ts';
-import { Member } from '../kafka/member.ts';
+import { Member, type Session } from '../kafka/member.ts';
 import type { GroupOffset } from '../kafka/own-calls.ts';
 import type { KafkaTransaction, SealedBatch } from '../kafka/producer.ts';
-import { RecordWriter } from '../kafka/record-writer.ts';
-import type { Session } from '../kafka/session.ts';
+import { RecordWriter } from '../kafka/records.ts';
 import { readTexts } from '../kafka/text-topic.ts';
 import { advance, noProgress, type Progress } from '../model/checkpoint.ts';
 import { connectionOf, type Plan, sinkTopicsOf } from '../model/plan.ts';

@@ -1,6 +1,6 @@
 import { ByteWriter } from '../../base/byte-writer.ts';
 import { digitCount, writeNumber } from '../../base/digits.ts';
-import { writeCount, writeField, writeHeaders, writeTextField } from '../../kafka/record-body.ts';
+import { writeCount, writeField, writeHeaders, writeTextField } from '../../kafka/records.ts';
 import type { Batch } from '../../model/batch.ts';
 
 /** Room for the key and the headers of a record whose value has to be cut. */

@@ -1,9 +1,7 @@
 import { limitsOf, type TopicLimits } from '../../kafka/admin.ts';
 import type { Topic } from '../../kafka/cluster.ts';
-import { partitionOfKey } from '../../kafka/murmur2.ts';
 import type { KafkaTransaction, Producer } from '../../kafka/producer.ts';
-import { writeField, writeHeaders } from '../../kafka/record-body.ts';
-import { type Bodies, RecordWriter } from '../../kafka/record-writer.ts';
+import { type Bodies, partitionOfKey, RecordWriter, writeField, writeHeaders } from '../../kafka/records.ts';
 import { ABSENT, type Batch, REJECTED } from '../../model/batch.ts';
 import { isKafkaSink, type Plan, sinkTopicsOf } from '../../model/plan.ts';
 import { type Records, type Sink, type SinkState, WriteMode } from '../../model/sink.ts';

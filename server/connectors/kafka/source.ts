@@ -4,7 +4,7 @@ import type { Gap } from '../../../shared/status.ts';
 import { offsetsOf, partitionsOf } from '../../kafka/admin.ts';
 import { Cluster, type Topic } from '../../kafka/cluster.ts';
 import { type Fetched, fetchTopic } from '../../kafka/fetcher.ts';
-import { addRecords } from '../../kafka/record-reader.ts';
+import { addRecords } from '../../kafka/records.ts';
 import { ABSENT, Batch } from '../../model/batch.ts';
 import type { Cursor, Extent, Reader, ReadOptions, Source } from '../../model/source.ts';
 
