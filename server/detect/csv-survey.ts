@@ -10,13 +10,52 @@ import {
   splitter,
   TOP_ROWS,
 } from '../read/csv/header.ts';
-import { widthOf } from '../read/csv/width.ts';
+import { startsAsNumber, widthOf } from '../read/csv/width.ts';
 import { columnOf } from '../read/fields.ts';
 import { marksOf } from '../read/numbers.ts';
 import { isNumber } from '../read/sample.ts';
-import { hasTellingName } from './roles.ts';
-import { isStandIn, SampledField, type Survey, spread } from './survey.ts';
-import { findWidth, hasWidth } from './width.ts';
+import { hasKnownName } from './roles.ts';
+import { isMissingMarker, SampledField, type Survey, takeEvenly } from './survey.ts';
+
+/** One or two rows at the top may be cut off, or be garbage. */
+const ROWS_TO_AGREE = 3;
+
+/** How many cells a row has up to its last number. */
+const numberedCells = (row: Row) => row.findLastIndex((cell) => startsAsNumber(Buffer.from(cell.slice(0, 2)))) + 1;
+
+function hasWidth(row: Row, setting: ReadSettings['width']): boolean {
+  const width = widthOf(setting);
+  if (!width || row.length === width.cells) return true;
+  return width.allowsText && row.length > width.cells && numberedCells(row) <= width.cells;
+}
+
+/** The width that the source began with. The commonest may be that of the rows after a column was inserted. */
+function firstWidth(readings: Row[]): number {
+  const counts = new Map<number, number>();
+  for (const { length } of readings) {
+    counts.set(length, (counts.get(length) ?? 0) + 1);
+    if (counts.get(length) === ROWS_TO_AGREE) return length;
+  }
+  return [...counts].sort(([, one], [, other]) => other - one)[0]![0];
+}
+
+/** The width of CSV without a header, from rows in the source's order. */
+function findWidth(rows: Row[]): ReadSettings['width'] {
+  // Where readings have a time and a value, a row with one number is a title or garbage.
+  const countOf = (row: Row) => row.filter((cell) => /\d/.test(cell) && !/^\p{L}/u.test(cell)).length;
+  const numbered = rows.filter((row) => row.some(isNumber));
+  const full = numbered.filter((row) => countOf(row) > 1);
+  const readings = full.length * 2 > numbered.length ? full : numbered;
+  if (readings.length === 0) return undefined;
+
+  const cells = firstWidth(readings);
+  const usual = readings.filter(({ length }) => length === cells);
+  const lastNumber = Math.max(1, ...usual.map(numberedCells));
+  const withText = `${lastNumber}+` as const;
+  const endsInNumber = usual.every((row) => numberedCells(row) === cells);
+  const isRagged = readings.some((row) => row.length !== cells && numberedCells(row) === lastNumber);
+  return endsInNumber || isRagged ? withText : cells;
+}
 
 /** A comma comes last, because it also turns up in numbers and in text. */
 const DELIMITERS = ['\t', ';', '|', ','];
@@ -52,13 +91,13 @@ function rowOfWords(rows: Row[], anywhere: boolean): number {
   const [only = []] = rows;
   // With nothing to compare it to, a file's only row is a header if it is all words.
   if (typed.length === 0)
-    return rows.length === 1 && only.length > 1 && !only.some(isTyped) && !only.some(isStandIn) ? 0 : -1;
+    return rows.length === 1 && only.length > 1 && !only.some(isTyped) && !only.some(isMissingMarker) ? 0 : -1;
 
   const firstReading = typedRows.findIndex((row) => typed.every((column) => row[column]));
   const readingRows = rows.filter((_, index) => typedRows[index]!.includes(true));
   const isHeader = (row: Row, index: number) =>
     (anywhere || firstReading < 0 || index < firstReading) &&
-    !typed.some((column) => typedRows[index]![column] || (row[column] && isStandIn(row[column]))) &&
+    !typed.some((column) => typedRows[index]![column] || (row[column] && isMissingMarker(row[column]))) &&
     // An unnamed first column is how data frames save their index.
     typed.filter((column) => row[column] || (column === 0 && row.length > 1)).length * 2 > typed.length &&
     filledCount(row) * 2 >= Math.min(...readingRows.map(filledCount)) &&
@@ -77,8 +116,8 @@ function headerAmong(rows: Row[], given: ReadSettings, inFile: boolean): number 
   const named = rowWithNames(candidates, given);
   if (named >= 0) return rows.indexOf(candidates[named]!);
   const worded = rowOfWords(rows.slice(from), !inFile);
-  // Among messages, words alone may as well be garbage.
-  const isCredible = inFile || rows[from + worded]?.some((name) => hasTellingName(new SampledField(name, name, [])));
+  // In a topic, a row of words may be garbage, so it counts as a header only if it has a known name.
+  const isCredible = inFile || rows[from + worded]?.some((name) => hasKnownName(new SampledField(name, name, [])));
   if (worded >= 0 && isCredible && (given.skip === undefined || worded === 0)) return from + worded;
   return given.header && inFile && from < rows.length ? from : -1;
 }
@@ -95,10 +134,10 @@ export function surveyCsv(sample: Batch, given: ReadSettings, readsValue: boolea
 
   const hasHeader = inFile && header >= 0;
   const isBody = (row: Row) => row.length > 0 && row.join() !== columns.join();
-  const body = spread(ranges.slice(hasHeader ? header + 1 : skip), SURVEYED_ROWS)
+  const body = takeEvenly(ranges.slice(hasHeader ? header + 1 : skip), SURVEYED_ROWS)
     .map(split)
     .filter(isBody);
-  // The sample is thinned, so the first rows are taken as they come.
+  // `body` skips rows of a large sample, so the top rows are put before it, in order.
   const inOrder = ranges.length > SURVEYED_ROWS ? [...top.slice(skip).filter(isBody), ...body] : body;
   const rowWidth = hasHeader || !readsValue ? undefined : (given.width ?? findWidth(inOrder));
   const fitting = body.filter((row) => hasWidth(row, rowWidth));

@@ -7,10 +7,10 @@ import { hasSchemaId, PREFIX_BYTES } from '../read/prefixes.ts';
 import { isNumber, sampleRows } from '../read/sample.ts';
 import { surveyCsv } from './csv-survey.ts';
 import { surveyRecords } from './record-survey.ts';
-import { type Survey, spread } from './survey.ts';
+import { type Survey, takeEvenly } from './survey.ts';
 
 const SURVEYED_RECORDS = 300;
-/** From here on, a sample is trusted to be typical. */
+/** A sample with this many records is taken as typical. */
 export const ENOUGH_RECORDS = 10;
 
 const messagesOf = (sample: Batch) =>
@@ -21,7 +21,7 @@ const messagesOf = (sample: Batch) =>
 
 function surveyJson(sample: Batch, given: ReadSettings): Survey {
   const { bytes } = sample.data;
-  const records = spread(sampleRows(sample, { format: 'json' }), SURVEYED_RECORDS).map(({ start, end }) =>
+  const records = takeEvenly(sampleRows(sample, { format: 'json' }), SURVEYED_RECORDS).map(({ start, end }) =>
     parseKeepingDigits(bytes.toString('utf8', skipPrefix(bytes, start, end), end)),
   );
   return surveyRecords(records.filter(isContainer), { format: 'json' }, given);
@@ -30,32 +30,32 @@ function surveyJson(sample: Batch, given: ReadSettings): Survey {
 async function surveyRegistered(sample: Batch, given: ReadSettings): Promise<Survey> {
   const { RegistryReader } = await import('../read/registry/reader.ts');
   const { format, records } = await new RegistryReader(given).decodeSample(sample);
-  return surveyRecords(spread(records, SURVEYED_RECORDS), { format: given.format ?? format }, given);
+  return surveyRecords(takeEvenly(records, SURVEYED_RECORDS), { format: given.format ?? format }, given);
 }
 
 type Kind = 'csv' | 'json' | 'registered';
 
-/** What a record looks like, or undefined for garbage, which has no say. */
+/** What a record looks like, or undefined for garbage, which is not counted. */
 function kindOf(text: string): Kind | undefined {
   if (/^\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[[\]{"\d-]|$))/.test(text) && !/^\[[^\],]*\]\s*[,;|\t]/.test(text)) return 'json';
   return text.split(/[,;|\t\r\n]/).some((cell) => isNumber(cell.replaceAll('"', ''))) ? 'csv' : undefined;
 }
 
-/** How much of each record its kind is told from. */
-const GLANCE_BYTES = 2000;
+/** How many bytes of each record are used to tell its kind. */
+const HEAD_BYTES = 2000;
 
 export function kindsIn(sample: Batch): Kind[] {
   const { bytes } = sample.data;
-  const glance = (start: number, end: number) =>
-    bytes.toString('utf8', skipPrefix(bytes, start, end), Math.min(end, start + GLANCE_BYTES));
+  const headOf = (start: number, end: number) =>
+    bytes.toString('utf8', skipPrefix(bytes, start, end), Math.min(end, start + HEAD_BYTES));
   if (sample.byteAddressed) {
     const lines = bytes.toString('utf8', 0, sample.messages.end[0]).split(/[\r\n]+/, SURVEYED_RECORDS);
     // The lines inside an indented record are not records.
     if (/^\s*[[{]+\s*$/.test(lines.find((line) => line.trim()) ?? '')) return ['json'];
-    return lines.flatMap((line) => (/^\s+"[^"]*":/.test(line) ? [] : (kindOf(line.slice(0, GLANCE_BYTES)) ?? [])));
+    return lines.flatMap((line) => (/^\s+"[^"]*":/.test(line) ? [] : (kindOf(line.slice(0, HEAD_BYTES)) ?? [])));
   }
-  return spread(messagesOf(sample), SURVEYED_RECORDS).flatMap(({ start, end }) => {
-    if (!hasSchemaId(bytes, start, end)) return kindOf(glance(start, end)) ?? [];
+  return takeEvenly(messagesOf(sample), SURVEYED_RECORDS).flatMap(({ start, end }) => {
+    if (!hasSchemaId(bytes, start, end)) return kindOf(headOf(start, end)) ?? [];
     return /^(?:\{\s*"|\[\s*\{)/.test(bytes.toString('latin1', start + PREFIX_BYTES, end)) ? 'json' : 'registered';
   });
 }
@@ -74,7 +74,7 @@ export async function surveyOf(sample: Batch, given: ReadSettings, needsValue: b
   const survey = await surveys[first](sample, given);
   if (second === undefined || (second === 'registered' && !given.registry)) return survey;
 
-  survey.isContested = true;
+  survey.hasMixedFormats = true;
   if (given.value !== undefined) {
     if (survey.find(given.value)) return survey;
     const other = await surveys[second](sample, given);

@@ -4,12 +4,30 @@ import type { PipelineInfo, Problem } from '../../shared/status.ts';
 import { SidestreamError } from '../base/errors.ts';
 import { ABSENT, type Batch } from '../model/batch.ts';
 import { columnOf } from '../read/fields.ts';
-import { isWhole } from '../read/sample.ts';
-import { type Certainty, certaintyOf } from './certainty.ts';
-import { ENOUGH_RECORDS, surveyOf } from './format.ts';
-import { guessTime, likelyKey, namedKey, valueCandidates, withoutStrays } from './roles.ts';
+import { isNumber, isWhole } from '../read/sample.ts';
+import { ENOUGH_RECORDS, kindsIn, surveyOf } from './format.ts';
+import { guessTime, isObviousValue, likelyKey, namedKey, valueCandidates, withoutRareFields } from './roles.ts';
 import { type Finding, findDateOrder, findDecimal, findTimeUnit } from './spellings.ts';
 import type { SampledField, Survey } from './survey.ts';
+
+/** A single reading may be untypical, so the value is final only once this many have it. */
+export const READINGS_TO_AGREE = 2;
+
+const AWAITING: Problem = {
+  code: 'awaiting_readings',
+  message:
+    'The value would be a guess, so records stay in the topic until two readings agree on it. To go on at once, give --value (read.value).',
+};
+
+/** With neither `settled` nor `doubt`, the sample has no reading, or a single one whose value field is obvious. */
+interface Certainty {
+  /** Whether the settings are final. */
+  settled: boolean;
+  /** Why records must stay unread until more have arrived. */
+  doubt?: Problem;
+  /** How many of the sampled records have a value. */
+  readings?: number;
+}
 
 const EXAMPLES = 5;
 const EXAMPLE_LENGTH = 60;
@@ -21,7 +39,7 @@ const NO_RECORDS: Problem = {
 
 export interface Detection extends Certainty {
   read: ReadSettings;
-  /** What the user should know, though it stops nothing: titles passed over, dates that are unclear. */
+  /** Warnings that do not stop the start, such as skipped titles or unclear dates. */
   notes?: string[];
 }
 
@@ -37,6 +55,9 @@ export interface Proposal extends Detection {
   problem: Problem | undefined;
 }
 
+/** Replaces control characters, which a terminal would act on. */
+const printable = (text: string) => text.replace(/\p{Cc}/gu, ' ');
+
 function candidateOf({ field, label, values, isNumber, isTime }: SampledField): Candidate {
   const examples = [...new Set(values)].slice(0, EXAMPLES).map((value) => String(value).slice(0, EXAMPLE_LENGTH));
   return { field, label, examples, isNumber, isTime };
@@ -48,8 +69,7 @@ function listOf(fields: SampledField[]): string {
     const name = String(sampled.field).slice(0, EXAMPLE_LENGTH);
     return example === undefined ? name : `${name} (such as ${example})`;
   });
-  // A terminal would obey control characters.
-  return `${described.join(', ')}${fields.length > FIELDS_LISTED ? ', …' : ''}`.replace(/\p{Cc}/gu, ' ');
+  return printable(`${described.join(', ')}${fields.length > FIELDS_LISTED ? ', …' : ''}`);
 }
 
 /** Fills in, one after another, the settings that were not given. */
@@ -57,9 +77,9 @@ class Proposer {
   readonly read: ReadSettings;
   readonly notes: string[];
   problem: Problem | undefined;
-  value: SampledField | undefined;
+  private value: SampledField | undefined;
   /** The fields that could be the value. */
-  rivals: SampledField[] = [];
+  private valueFields: SampledField[] = [];
   private readonly taken = new Set<SampledField | undefined>();
 
   constructor(
@@ -77,23 +97,23 @@ class Proposer {
       [read.value, this.value] = this.resolve('value', given.value);
     } else if (needsValue) {
       const reserved = [given.key, given.time].flat().map((field) => (field ? survey.find(field) : undefined));
-      const fields = this.sample.byteAddressed ? survey.fields : withoutStrays(survey.fields);
+      const fields = this.sample.byteAddressed ? survey.fields : withoutRareFields(survey.fields);
       const candidates = valueCandidates(fields, read.scale !== undefined).filter((f) => !reserved.includes(f));
-      this.rivals = candidates;
+      this.valueFields = candidates;
       if (candidates.length === 1) {
         this.value = candidates[0]!;
         read.value = this.value.field;
       } else if (candidates.length > 1) {
-        this.stop('value_ambiguous', `Which field is the value? Give --value one of: ${listOf(candidates)}.`);
+        this.setProblem('value_ambiguous', `Which field is the value? Give --value one of: ${listOf(candidates)}.`);
       } else {
-        this.stop('value_unknown', `No field looks like a value. Give --value one of: ${listOf(survey.fields)}.`);
+        this.setProblem('value_unknown', `No field looks like a value. Give --value one of: ${listOf(survey.fields)}.`);
       }
     }
     this.taken.add(this.value);
     if (!this.value || read.decimal || read.scale !== undefined) return;
     const { read: found, doubt } = findDecimal(this.value, survey.fields, read.delimiter);
     Object.assign(read, found);
-    if (doubt) this.stop('decimal_ambiguous', doubt);
+    if (doubt) this.setProblem('decimal_ambiguous', doubt);
   }
 
   chooseTime(): void {
@@ -105,8 +125,8 @@ class Proposer {
     const [date, clock] = chosen;
     read.time = date && clock ? [date[0], clock[0]] : (date?.[0] ?? null);
     for (const [, sampled] of chosen) this.taken.add(sampled);
-    if (date?.[1] && !read.dateOrder) this.adopt(findDateOrder(date[1]));
-    if (date?.[1] && !read.timeUnit) this.adopt(findTimeUnit(date[1]));
+    if (date?.[1] && !read.dateOrder) this.applyFinding(findDateOrder(date[1]));
+    if (date?.[1] && !read.timeUnit) this.applyFinding(findTimeUnit(date[1]));
   }
 
   chooseKey(): void {
@@ -122,7 +142,25 @@ class Proposer {
     read.key = (namedKey(free) ?? likelyKey(free, survey.fields))?.field ?? (hasKafkaKeys ? KAFKA_KEY : null);
   }
 
-  /** A given field as the records spell it. One that is absent from a part of the source may still turn up. */
+  /** How far the chosen settings can be relied on. A file's are final at once; a topic may have too few records yet. */
+  certainty(needsValue: boolean): Certainty {
+    const { sample, survey, given, read, value, valueFields } = this;
+    if (sample.byteAddressed) return { settled: true };
+    const readingsOf = ({ values }: SampledField) =>
+      (read.scale === undefined ? values.filter(isNumber) : values).length;
+    const readings = value ? readingsOf(value) : 0;
+    const isSmall = survey.records < ENOUGH_RECORDS;
+    const needed = given.value === undefined ? READINGS_TO_AGREE : 1;
+    if (needsValue || given.value !== undefined ? readings >= needed : !isSmall) return { settled: true, readings };
+
+    const isGuess = value && readings > 0 && !(isObviousValue(value, survey.fields) && kindsIn(sample).length === 1);
+    const disagree =
+      survey.records > 1 && valueFields.length > 1 && valueFields.every((field) => readingsOf(field) < needed);
+    const mustWait = isGuess || (isSmall && (survey.hasMixedFormats || disagree));
+    return { settled: false, readings, doubt: mustWait ? AWAITING : undefined };
+  }
+
+  /** A given field as the records spell it. Its absence is only a note if later records may still have it. */
   private resolve(setting: string, field: Field): [Field, SampledField | undefined] {
     const { survey, sample, read } = this;
     const found = survey.find(field);
@@ -130,37 +168,36 @@ class Proposer {
     const isName = read.format === 'csv' && columnOf(field, read.columns ?? []) < 0;
     const remedy = isName && !read.columns ? 'Name the columns with --columns, or give a number' : 'The fields are';
     const message = `--${setting}: the records have no field "${field}". ${remedy}: ${listOf(survey.fields)}.`;
-    if (isName || isWhole(sample)) this.stop('field_unknown', message);
+    if (isName || isWhole(sample)) this.setProblem('field_unknown', message);
     else this.notes.push(message);
     return [field, undefined];
   }
 
-  private adopt({ read, doubt }: Finding): void {
+  private applyFinding({ read, doubt }: Finding): void {
     Object.assign(this.read, read);
     if (doubt) this.notes.push(doubt);
   }
 
-  private stop(code: string, message: string): void {
+  private setProblem(code: string, message: string): void {
     this.problem ??= { code, message };
   }
 }
 
-/** Completes the given settings from a sample, as far as that takes no guess at the format or the value. */
+/** Completes the given settings from a sample, without guessing an ambiguous format or value. */
 export async function propose(sample: Batch, given: ReadSettings, needsValue: boolean): Promise<Proposal> {
   const survey = await surveyOf(sample, given, needsValue);
   const proposer = new Proposer(sample, survey, given);
   proposer.chooseValue(needsValue);
   proposer.chooseTime();
   proposer.chooseKey();
-  const { read, notes, problem, value, rivals } = proposer;
+  const { read, notes, problem } = proposer;
   const { records, fields } = survey;
-  const certainty = certaintyOf(sample, survey, { given, read, needsValue, value, rivals });
-  return { read, ...certainty, notes, problem, records, candidates: fields.map(candidateOf) };
+  return { read, ...proposer.certainty(needsValue), notes, problem, records, candidates: fields.map(candidateOf) };
 }
 
 /**
  * `sample` holds messages and no rows. Gives undefined while nothing in it is a reading, and throws a usage error
- * that lists the candidates where the format or the value is ambiguous. `explain` is told why messages are no readings.
+ * that lists the candidates where the format or the value is ambiguous. `explain` is told why no message is a reading.
  */
 export async function detect(
   sample: Batch,
@@ -205,5 +242,5 @@ export function describeRead(read: ReadSettings): string {
   const { format, value, key, time } = labelsOf(read);
   const zoned = time && `${time} (in ${read.zone ?? DEFAULT_ZONE} where it has no offset)`;
   const parts = Object.entries({ value, key, time: zoned, rows: read.rows }).filter(([, label]) => label);
-  return `${format}: ${parts.map((part) => part.join(' ')).join(', ') || 'whole records'}`.replace(/\p{Cc}/gu, ' ');
+  return printable(`${format}: ${parts.map((part) => part.join(' ')).join(', ') || 'whole records'}`);
 }

@@ -1,8 +1,8 @@
 import type { Field, ReadSettings } from '../../shared/read.ts';
 import { isContainer, pick, plainName } from '../read/fields.ts';
 import type { Sampled } from '../read/sample.ts';
-import { valueRank } from './roles.ts';
-import { SampledField, type Survey, spread } from './survey.ts';
+import { hasValueName, valueRank } from './roles.ts';
+import { SampledField, type Survey, takeEvenly } from './survey.ts';
 
 const MAX_FIELDS = 1000;
 const MAX_DEPTH = 12;
@@ -12,7 +12,7 @@ const SURVEYED_ELEMENTS = 1000;
 const CONNECT_DECIMAL = 'org.apache.kafka.connect.data.Decimal';
 const CONNECT_METADATA = /^schema\./;
 const DEBEZIUM_METADATA = /^(?:payload\.)?(?:(?:before|source|transaction)\.|op$)/;
-/** Numbers that describe an array of readings, and are none themselves. */
+/** Names of numbers that describe an array of readings, and are not readings themselves. */
 const LIST_METADATA = /^(?:count|total|size|length|page|limit|status|code)$/;
 
 interface Leaves {
@@ -64,7 +64,7 @@ function findAmong(fields: SampledField[], field: Field): SampledField | undefin
   return exact ?? [loose, own, inner].find((matches) => matches.length === 1)?.[0];
 }
 
-/** The places of a value that Kafka Connect's schema declares a decimal. */
+/** The decimal places of a value that Kafka Connect's schema declares a decimal. */
 function scaleOf(records: unknown[], value: SampledField | undefined): number | undefined {
   const [payload, ...names] = value?.name.split('.') ?? [];
   if (payload !== 'payload') return undefined;
@@ -80,7 +80,7 @@ function scaleOf(records: unknown[], value: SampledField | undefined): number | 
 /** The elements of an array as records, with the key and the time that may stand beside it. */
 function surveyList(records: unknown[], outer: SampledField[], rows: string, layout: ReadSettings): Survey {
   const lists = records.map((record) => pick(record, rows.split('.')));
-  const elements = spread(lists.filter(Array.isArray).flat(), SURVEYED_ELEMENTS);
+  const elements = takeEvenly(lists.filter(Array.isArray).flat(), SURVEYED_ELEMENTS);
   const inner = fieldsOf(elements, leavesOf(elements));
   const beside = outer.filter(
     ({ name, isMeasurement }) =>
@@ -105,9 +105,9 @@ export function surveyRecords(records: unknown[], layout: ReadSettings, given: R
 
   const find = (field: Field) => findAmong(fields, field);
   const value = given.value === undefined ? undefined : find(given.value);
-  const scale = scaleOf(records, value ?? fields.find((field) => Number.isFinite(valueRank(field))));
-  const plain = { layout: scale === undefined ? layout : { ...layout, scale }, fields, records: records.length };
-  const survey = { ...plain, notes: [], find };
+  const scale = scaleOf(records, value ?? fields.find(hasValueName));
+  const scaled = scale === undefined ? layout : { ...layout, scale };
+  const survey = { layout: scaled, fields, records: records.length, notes: [], find };
   if (value || layout.format !== 'json') return survey;
 
   const paths = [...leaves.lists].filter((path) => path !== '' && !CONNECT_METADATA.test(path));

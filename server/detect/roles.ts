@@ -20,12 +20,15 @@ function rankIn(names: RegExp[], { words }: SampledField): number {
   return rank < 0 ? Number.POSITIVE_INFINITY : rank;
 }
 
-/** Lower for a clearer name; infinite for a name that says nothing. */
+/** Lower for a clearer name; infinite for a name that does not suggest a value. */
 export const valueRank = (field: SampledField): number =>
   field.isMetadata ? Number.POSITIVE_INFINITY : rankIn(VALUE_NAMES, field);
 
-export const hasTellingName = (field: SampledField): boolean =>
-  field.hasTimeName || Number.isFinite(Math.min(valueRank(field), rankIn(KEY_NAMES, field)));
+export const hasValueName = (field: SampledField): boolean => Number.isFinite(valueRank(field));
+
+/** Whether the name is a usual one for a value, a key or a time. */
+export const hasKnownName = (field: SampledField): boolean =>
+  field.hasTimeName || hasValueName(field) || Number.isFinite(rankIn(KEY_NAMES, field));
 
 /** The middle column of `id, time, value` lines without a header, whose times may also be small counts. */
 function timeByPlace(fields: SampledField[]): SampledField | undefined {
@@ -37,11 +40,11 @@ function timeByPlace(fields: SampledField[]): SampledField | undefined {
   return isRising && counts[0]! < counts.at(-1)! && !fields[0]!.isNumber ? middle : undefined;
 }
 
-/** The fields that could be the value. Only one of them is an answer; more would be a guess. */
+/** The fields that could be the value. It is chosen only if there is exactly one. */
 export function valueCandidates(fields: SampledField[], scaled: boolean): SampledField[] {
   if (timeByPlace(fields)) return fields.slice(2).filter((field) => field.isNumber);
-  const named = fields.filter((field) => Number.isFinite(valueRank(field)));
-  // A field with a clear name and no reading yet must not hand its place to another.
+  const named = fields.filter(hasValueName);
+  // A field with a value's name stays a candidate while it is still empty, so that no other is chosen instead.
   const usable = named.filter((field) => field.isNumber || scaled || field.values.length === 0);
   const best = Math.min(...usable.map(valueRank));
   if (usable.length > 0) return usable.filter((field) => valueRank(field) === best);
@@ -49,15 +52,15 @@ export function valueCandidates(fields: SampledField[], scaled: boolean): Sample
   return measurements.length > 0 && named.length > 0 ? [...named, ...measurements] : measurements;
 }
 
-/** Whether a field is the value by its name or by its place after a time, and not just for want of another number. */
-export const isPlainValue = (field: SampledField, fields: SampledField[]): boolean =>
-  Number.isFinite(valueRank(field)) || (field.name === '' && fields[fields.indexOf(field) - 1]?.isTime === true);
+/** Whether a field is the value by its name or by its place after a time, and not just as the only number. */
+export const isObviousValue = (field: SampledField, fields: SampledField[]): boolean =>
+  hasValueName(field) || (field.name === '' && fields[fields.indexOf(field) - 1]?.isTime === true);
 
-/** Leaves out the fields of one odd record, unless no other record has as clear a name for its value. */
-export function withoutStrays(fields: SampledField[]): SampledField[] {
-  const isNamed = (field: SampledField) => Number.isFinite(valueRank(field));
+/** Leaves out fields that occur in one record only, unless they alone offer a value or a value's name. */
+export function withoutRareFields(fields: SampledField[]): SampledField[] {
   const common = fields.filter(({ occurrences }) => occurrences > 1);
-  const suffices = valueCandidates(common, false).length > 0 && (common.some(isNamed) || !fields.some(isNamed));
+  const suffices =
+    valueCandidates(common, false).length > 0 && (common.some(hasValueName) || !fields.some(hasValueName));
   return suffices ? common : fields;
 }
 

@@ -4,9 +4,8 @@ import { failureOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import type { Plan } from '../model/plan.ts';
 import { lacksWidth } from '../read/csv/width.ts';
-import { READINGS_TO_AGREE } from './certainty.ts';
 import { detectSource } from './detect.ts';
-import { type Detection, describeRead } from './propose.ts';
+import { type Detection, describeRead, READINGS_TO_AGREE } from './propose.ts';
 
 const withoutSecrets = ({ registry: _registry, ...read }: ReadSettings) => read;
 

@@ -9,24 +9,24 @@ export interface Survey {
   fields: SampledField[];
   /** How many records could be read. */
   records: number;
-  /** Whether some others look like readings in another format. */
-  isContested?: boolean;
+  /** Whether some records look like readings in another format. */
+  hasMixedFormats?: boolean;
   notes: string[];
   /** The field that a user means, however it was spelled. */
   find(field: Field): SampledField | undefined;
 }
 
 /** Enough values to tell what a field holds. */
-const VALUES_TO_JUDGE = 60;
+const VALUES_TO_TEST = 60;
 const EPOCH_SECONDS = { from: Date.UTC(1995, 0) / 1000, to: Date.UTC(2070, 0) / 1000 };
 
-const STAND_IN =
+const MISSING_MARKER =
   /^(?:[-?.]*|#.*|n\/?a|nan|null|nil|none|undefined|err(?:or)?|off|missing|unknown|[-+]?inf(?:inity)?)$/i;
 const TIME_NAME = /(?:^| )(?:t|ts|time|timestamp|date|datetime|epoch|at|when|datum|zeit|fecha)(?: (?:utc|[mun]?s))?$/;
 const ID_NAME = /(?:^| )(?:id|key|no|nr|seq|sequence|index|offset|partition|version|year|month|day|hour)$/;
 
 /** Whether the text is what people write for a missing reading. */
-export const isStandIn = (value: Sampled): boolean => typeof value === 'string' && STAND_IN.test(value);
+export const isMissingMarker = (value: Sampled): boolean => typeof value === 'string' && MISSING_MARKER.test(value);
 
 function isEpoch(value: Sampled): boolean {
   const number = typeof value === 'number' ? value : parseClearNumber(value);
@@ -43,14 +43,14 @@ const wordsOf = (name: string): string =>
     .toLowerCase();
 
 /** At most `count` items, taken evenly from the first to the last. */
-export function spread<T>(items: readonly T[], count: number): T[] {
+export function takeEvenly<T>(items: readonly T[], count: number): T[] {
   const step = Math.max(1, (items.length - 1) / (count - 1));
   return Array.from({ length: Math.min(count, items.length) }, (_, index) => items[Math.round(index * step)]!);
 }
 
 /** One field, and what its sample values show it to be. */
 export class SampledField {
-  /** Without blanks and stand-ins. */
+  /** Without blanks and markers of a missing value. */
   readonly values: Sampled[];
   /** How many records have the field, with or without a value. */
   readonly occurrences: number;
@@ -59,7 +59,7 @@ export class SampledField {
   readonly isTime: boolean;
   readonly hasTimeName: boolean;
   readonly hasIdName: boolean;
-  private readonly judged: Sampled[];
+  private readonly tested: Sampled[];
 
   constructor(
     readonly field: Field,
@@ -69,9 +69,9 @@ export class SampledField {
     /** Part of an envelope, or a data frame's index: it can be chosen, but is never guessed. */
     readonly isMetadata = false,
   ) {
-    this.values = values.filter((value) => !isStandIn(value));
+    this.values = values.filter((value) => !isMissingMarker(value));
     this.occurrences = values.length;
-    this.judged = spread(this.values, VALUES_TO_JUDGE);
+    this.tested = takeEvenly(this.values, VALUES_TO_TEST);
     this.words = wordsOf(name);
     this.hasTimeName = TIME_NAME.test(this.words);
     this.hasIdName = ID_NAME.test(this.words);
@@ -90,6 +90,6 @@ export class SampledField {
   }
 
   isMostly(test: (value: Sampled) => boolean): boolean {
-    return this.judged.length > 0 && this.judged.filter(test).length * 2 >= this.judged.length;
+    return this.tested.length > 0 && this.tested.filter(test).length * 2 >= this.tested.length;
   }
 }

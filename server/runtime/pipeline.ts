@@ -16,7 +16,7 @@ import { Revisions } from '../model/revisions.ts';
 import { noNewest } from '../model/summary.ts';
 import { superseded } from '../state/errors.ts';
 import { claimInstance } from '../state/instance.ts';
-import type { History } from '../window/replay.ts';
+import type { History } from '../window/history.ts';
 import { WindowThread } from '../window/thread.ts';
 import { planOf } from './plan/resolve.ts';
 import { RuleChanges } from './rule-changes.ts';

@@ -14,7 +14,7 @@ import { failureOf, SidestreamError } from '../base/errors.ts';
 import { withDraft } from '../model/draft.ts';
 import { revisionOf } from '../model/revisions.ts';
 import type { RuleLog } from '../state/rule-log.ts';
-import type { History } from '../window/replay.ts';
+import type { History } from '../window/history.ts';
 
 /** What a draft really changes of the keys. Unless it replaces them all, it looks only at those that it names. */
 function keyDifference(ruleLog: RuleLog, { keys, keyChanges: named = {} }: Draft) {

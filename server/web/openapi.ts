@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { demoActionSchema, ruleChangeSchema } from '../../shared/api.ts';
 import { newPipelineSchema, sampleRequestSchema, startChoiceSchema } from '../../shared/setup.ts';
-import { QUERY_SCHEMAS, type QueryKind } from '../window/query.ts';
+import { QUERY_SCHEMAS, type QueryKind } from '../window/queries/query.ts';
 
 type Operation = [method: string, path: string, summary: string, body?: z.ZodType];
 

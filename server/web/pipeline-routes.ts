@@ -12,7 +12,7 @@ import { failureOf, SidestreamError } from '../base/errors.ts';
 import type { Pipeline } from '../runtime/pipeline.ts';
 import { publishedRevisions } from '../runtime/rule-changes.ts';
 import { STALLED_DOWNLOAD_MS } from '../window/limits.ts';
-import { isDownload, QUERY_SCHEMAS, type Query, type QueryKind } from '../window/query.ts';
+import { isDownload, QUERY_SCHEMAS, type Query, type QueryKind } from '../window/queries/query.ts';
 import type { Access } from './access.ts';
 import { Refusal } from './errors.ts';
 

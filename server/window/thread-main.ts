@@ -5,10 +5,10 @@ import type { WindowProgress } from '../../shared/window.ts';
 import { serveThread } from '../base/thread.ts';
 import { openSource } from '../connectors/index.ts';
 import type { Plan } from '../model/plan.ts';
-import { answer } from './answer.ts';
-import type { Query } from './query.ts';
-import type { HistorySnapshot } from './replay.ts';
-import { Windows } from './windows.ts';
+import { Windows } from './cache/windows.ts';
+import type { HistorySnapshot } from './history.ts';
+import { answer } from './queries/answer.ts';
+import type { Query } from './queries/query.ts';
 
 /** How a pipeline's history stands when a query is made. Each revision is sent only once. */
 export interface HistoryUpdate extends Pick<HistorySnapshot, 'read' | 'cursors' | 'cutovers'> {

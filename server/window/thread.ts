@@ -3,9 +3,9 @@ import { untilAborted } from '../base/backoff.ts';
 import { messageOf, SidestreamError } from '../base/errors.ts';
 import { startThread, type Thread } from '../base/thread.ts';
 import type { Plan } from '../model/plan.ts';
+import type { History } from './history.ts';
 import { IDLE_THREAD_MS, MAX_DOWNLOADS, MAX_QUERIES } from './limits.ts';
-import { isDownload, type Query } from './query.ts';
-import type { History } from './replay.ts';
+import { isDownload, type Query } from './queries/query.ts';
 import type { WindowApi } from './thread-main.ts';
 
 /** Answers a pipeline's window queries in a thread, which starts with the first and ends when it has been idle. */

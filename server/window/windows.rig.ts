@@ -3,11 +3,11 @@ import { detectFile } from '../connectors/file/source.rig.ts';
 import { openFile } from '../connectors/file/source.ts';
 import { planOf } from '../runtime/plan/resolve.ts';
 import { batchOf } from '../worker/watch.rig.ts';
-import { answer } from './answer.ts';
-import { isDownload, QUERY_SCHEMAS } from './query.ts';
-import { Windows } from './windows.ts';
+import { Windows } from './cache/windows.ts';
+import { answer } from './queries/answer.ts';
+import { isDownload, QUERY_SCHEMAS } from './queries/query.ts';
 
-/** The revisions and cut-overs of a past, from a `[rule, cutovers]` for each revision. */
+/** The revisions and cut-overs of a history, from a `[rule, cutovers]` for each revision. */
 export const revised = (...steps) => ({
   revisions: steps.map(([rule], index) => ({ ...ruleSchema.parse(rule), revision: index + 1 })),
   cutovers: new Map(steps.map(([, cutovers = []], index) => [index + 1, cutovers])),
@@ -15,11 +15,15 @@ export const revised = (...steps) => ({
 
 export const watching = (source) => planOf({ name: 'plant', source, rule: {}, outputs: {} });
 
-function asking(windows, past) {
+function asking(windows, history) {
   return async (kind, input = {}, context = {}) => {
     const body = QUERY_SCHEMAS[kind].parse(input);
-    const window = await windows.get(body, past, { signal: new AbortController().signal, onProgress() {}, ...context });
-    const text = [...answer({ kind, body }, window, past)].join('');
+    const window = await windows.get(body, history, {
+      signal: new AbortController().signal,
+      onProgress() {},
+      ...context,
+    });
+    const text = [...answer({ kind, body }, window, history)].join('');
     return isDownload(kind) ? text : JSON.parse(text);
   };
 }
@@ -42,14 +46,14 @@ export function topicRig(partitions, rule = { threshold: 30 }, { windowBytes, ba
     },
     async close() {},
   };
-  const past = { plan: watching({ kafka: 'in' }), read: { time: 2 }, cursors: [], ...revised([rule]) };
-  return { topic, past, ask: asking(new Windows(async () => ({ source }), windowBytes), past) };
+  const history = { plan: watching({ kafka: 'in' }), read: { time: 2 }, cursors: [], ...revised([rule]) };
+  return { topic, history, ask: asking(new Windows(async () => ({ source }), windowBytes), history) };
 }
 
 export async function fileRig(source, rule, given = {}) {
   const { read } = await detectFile(source.file, given, true);
-  const past = { plan: watching(source), read, cursors: [], ...revised([rule]) };
-  return { past, ask: asking(new Windows(() => openFile(source, read)), past) };
+  const history = { plan: watching(source), read, cursors: [], ...revised([rule]) };
+  return { history, ask: asking(new Windows(() => openFile(source, read)), history) };
 }
 
 /** `count` readings of one key, a second apart. */

@@ -7,7 +7,7 @@ import { type Batch, REJECTED } from '../../model/batch.ts';
 import type { Plan } from '../../model/plan.ts';
 import { shownReading } from '../../model/shown.ts';
 import type { Cursor, Source } from '../../model/source.ts';
-import { distributionOf } from '../../window/histogram.ts';
+import { distributionOf } from '../../window/queries/distribution.ts';
 import { textForForm } from '../wording.ts';
 
 const SHOWN_RECORDS = 5;

@@ -1,19 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ReadSettings } from '../../shared/read.ts';
-import type { WindowProgress, WindowSpec } from '../../shared/window.ts';
-import { SidestreamError } from '../base/errors.ts';
-import { KeyTable } from '../model/key-table.ts';
-import type { Plan } from '../model/plan.ts';
-import type { Extent, Source } from '../model/source.ts';
-import { ChunkCache } from './chunk-cache.ts';
-import { type QueryContext, WindowLoader } from './gather.ts';
-import { MAX_PINNED_READINGS, MAX_PINS, MAX_WINDOW_BYTES } from './limits.ts';
-import type { HistorySnapshot } from './replay.ts';
+import type { ReadSettings } from '../../../shared/read.ts';
+import type { WindowProgress, WindowSpec } from '../../../shared/window.ts';
+import { SidestreamError } from '../../base/errors.ts';
+import { KeyTable } from '../../model/key-table.ts';
+import type { Plan } from '../../model/plan.ts';
+import type { Extent, Source } from '../../model/source.ts';
+import type { HistorySnapshot } from '../history.ts';
+import { MAX_PINNED_READINGS, MAX_PINS, MAX_WINDOW_BYTES } from '../limits.ts';
+import { ChunkCache } from './chunks.ts';
+import { type QueryContext, WindowLoader } from './loader.ts';
 import { Window } from './window.ts';
 
 interface Pinned {
   window: Window;
-  /** What was asked for, and how the source stood then. */
+  /** What was asked for, and the source's extents at that time. */
   range: string;
   extents: Extent[];
 }
@@ -29,8 +29,8 @@ function rangeOf({ last, spanMs, from, to, all }: WindowSpec): string {
   return JSON.stringify({ last, spanMs, from, to, all: all || undefined });
 }
 
-/** What a paced source has not yet given to the pipeline has not happened. */
-function withoutFuture(extents: Extent[], { plan, cursors }: HistorySnapshot): Extent[] {
+/** A window over a paced source ends at the pipeline's cursor, since later readings are not yet due. */
+function untilCursors(extents: Extent[], { plan, cursors }: HistorySnapshot): Extent[] {
   if (!plan.traits.isPaced) return extents;
   return extents.map((extent) => {
     const cursor = cursors.find(({ partition }) => partition === extent.partition);
@@ -48,7 +48,7 @@ export class Windows {
   private cached: { read: ReadSettings; cache: ChunkCache } | undefined;
   /** The one that was used last comes last. */
   private readonly pins = new Map<string, Pinned>();
-  /** How each partition stood when it was last read. */
+  /** Each partition's extent when it was last read. */
   private readonly extents = new Map<number, Extent>();
   private readonly waiting = new Set<QueryContext>();
   private queue: Promise<unknown> = Promise.resolve();
@@ -58,33 +58,38 @@ export class Windows {
     private readonly windowBytes = MAX_WINDOW_BYTES,
   ) {}
 
-  async get(spec: WindowSpec, past: HistorySnapshot, context: QueryContext): Promise<Window> {
+  async get(spec: WindowSpec, history: HistorySnapshot, context: QueryContext): Promise<Window> {
     const range = rangeOf(spec);
     const pinned = this.pins.get(spec.pin ?? '');
     if (pinned && (range === pinned.range || range === NO_RANGE)) return this.use(pinned).narrowedTo(spec.only);
 
-    // A page asks several things about one window at once, so those that wait hear how the one before them is doing.
+    // A page asks several things about one window at once, so waiting queries get the progress of the running one.
     const onProgress = (progress: WindowProgress) => {
       for (const waiting of this.waiting) waiting.onProgress(progress);
     };
     this.waiting.add(context);
     const loading = this.queue
-      .then(() => this.load(spec, range, past, { ...context, onProgress }))
+      .then(() => this.load(spec, range, history, { ...context, onProgress }))
       .finally(() => this.waiting.delete(context));
     this.queue = loading.catch(() => {});
     return (await loading).narrowedTo(spec.only);
   }
 
-  private async load(spec: WindowSpec, range: string, past: HistorySnapshot, context: QueryContext): Promise<Window> {
+  private async load(
+    spec: WindowSpec,
+    range: string,
+    history: HistorySnapshot,
+    context: QueryContext,
+  ): Promise<Window> {
     context.signal.throwIfAborted();
-    const { plan, read } = past;
+    const { plan, read } = history;
     // Nothing readable has arrived, so there is nothing to show either.
     if (!read) return new Window({ partitions: [], range: { from: 0, to: 0 }, cutShort: null }, new KeyTable());
 
     const cache = await this.cacheFor(read);
     try {
       this.source ??= (await this.openSource(plan, read)).source;
-      const extents = withoutFuture(await this.source.extents(), past);
+      const extents = untilCursors(await this.source.extents(), history);
       const same = [...this.pins.values()].find(
         (pin) => pin.range === range && isDeepStrictEqual(pin.extents, extents),
       );
@@ -97,8 +102,8 @@ export class Windows {
         if (!isKept) cache.forget(extent.partition);
         this.extents.set(extent.partition, extent);
       }
-      const stretch = await new WindowLoader(this.source, cache, extents, spec, context).run(plan.traits.losesPast);
-      return this.use({ window: new Window(stretch, cache.keys), range, extents });
+      const selection = await new WindowLoader(this.source, cache, extents, spec, context).run(plan.traits.losesPast);
+      return this.use({ window: new Window(selection, cache.keys), range, extents });
     } catch (error) {
       if (!context.signal.aborted) await this.closeSource();
       throw error;
@@ -128,7 +133,7 @@ export class Windows {
     return pinned.window;
   }
 
-  /** A pin must not keep alive what the cache has given up. */
+  /** Drops pins over the limits, and those that would keep evicted chunks in memory. */
   private dropPins(cache: ChunkCache): void {
     let kept = 0;
     let readings = 0;

@@ -1,9 +1,9 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { folderWith } from '../base/folder.rig.ts';
-import { SEARCHED_WHOLE_READINGS } from './limits.ts';
-import { fileRig, series, topicRig } from './windows.rig.ts';
+import { folderWith } from '../../base/folder.rig.ts';
+import { SEARCHED_WHOLE_READINGS } from '../limits.ts';
+import { fileRig, series, topicRig } from '../windows.rig.ts';
 
 const scratchFile = (content) => folderWith({ 'in.csv': content })('in.csv');
 
@@ -63,9 +63,9 @@ test('a followed file may grow, end in half a line, and be replaced', async () =
 
 test('a replayed file ends where the pipeline has got to', async () => {
   const top = 'name,value\na,1\n';
-  const { ask, past } = await fileRig({ file: scratchFile(`${top}a,2\n`), speed: 1 }, { threshold: 30 });
+  const { ask, history } = await fileRig({ file: scratchFile(`${top}a,2\n`), speed: 1 }, { threshold: 30 });
   expect((await ask('preview')).in).toBe(0);
-  past.cursors.push({ partition: 0, position: top.length, mark: '' });
+  history.cursors.push({ partition: 0, position: top.length, mark: '' });
   expect((await ask('preview')).in).toBe(1);
 });
 

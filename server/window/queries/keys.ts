@@ -1,9 +1,9 @@
 import type { z } from 'zod';
-import type { KeyPage, KeyRow, keysQuerySchema } from '../../shared/window.ts';
-import { Top } from '../base/top.ts';
-import { REJECTED } from '../model/batch.ts';
+import type { KeyPage, KeyRow, keysQuerySchema } from '../../../shared/window.ts';
+import { Top } from '../../base/top.ts';
+import { REJECTED } from '../../model/batch.ts';
+import type { Window } from '../cache/window.ts';
 import type { Replay } from './replay.ts';
-import type { Window } from './window.ts';
 
 type KeysQuery = z.infer<typeof keysQuerySchema>;
 
@@ -23,8 +23,8 @@ function keysIn({ length, key, band, keys }: Window): { present: number[]; index
   return { present, indexOf };
 }
 
-/** Figures for each key of a window. They have ids of their own here, as the key table may know far more keys. */
-class KeyFigures {
+/** Statistics for each key of a window. They have ids of their own here, as the key table may know far more keys. */
+class KeyStats {
   readonly ids: number[];
   readonly quietCount: number;
   private readonly count: Float64Array;
@@ -83,14 +83,14 @@ class KeyFigures {
     return this.names[id];
   }
 
-  /** Rising. */
+  /** Compares in ascending order. */
   comparer({ sort, band }: KeysQuery): (one: number, other: number) => number {
     if (sort === 'key') return (one, other) => byName(this.nameOf(one), this.nameOf(other));
-    let figureOf = (id: number) =>
+    let statOf = (id: number) =>
       band < this.bandCount ? this.inBand[id * this.bandCount + band]! / this.count[id]! : 0;
-    if (sort === 'mean') figureOf = (id) => this.meanOf(id);
-    else if (sort !== 'share') figureOf = (id) => this[sort][id]!;
-    return (one, other) => figureOf(one) - figureOf(other);
+    if (sort === 'mean') statOf = (id) => this.meanOf(id);
+    else if (sort !== 'share') statOf = (id) => this[sort][id]!;
+    return (one, other) => statOf(one) - statOf(other);
   }
 
   rowOf(id: number): KeyRow {
@@ -122,11 +122,11 @@ class KeyFigures {
 }
 
 export function keyPage(window: Window, replay: Replay, bandCount: number, query: KeysQuery): KeyPage {
-  const figures = window.remember('keys', replay, () => new KeyFigures(window, replay.band, bandCount));
+  const stats = window.remember('keys', replay, () => new KeyStats(window, replay.band, bandCount));
   const search = query.search.toLowerCase();
-  const matching = search ? figures.ids.filter((id) => figures.nameOf(id).toLowerCase().includes(search)) : figures.ids;
+  const matching = search ? stats.ids.filter((id) => stats.nameOf(id).toLowerCase().includes(search)) : stats.ids;
 
-  const rising = figures.comparer(query);
+  const rising = stats.comparer(query);
   const direction = query.descending ? -1 : 1;
   const top = new Top<number>(query.skip + query.take, (one, other) => direction * rising(one, other) || one - other);
   for (const id of matching) top.add(id);
@@ -134,10 +134,10 @@ export function keyPage(window: Window, replay: Replay, bandCount: number, query
     rows: top
       .best()
       .slice(query.skip)
-      .map((id) => figures.rowOf(id)),
+      .map((id) => stats.rowOf(id)),
     matching: matching.length,
-    total: figures.ids.length,
-    quiet: figures.quietCount,
+    total: stats.ids.length,
+    quiet: stats.quietCount,
     covered: window.covered,
   };
 }

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../../e2e/support/public-data.ts';
-import { REJECTED } from '../model/batch.ts';
-import { liveRig } from '../worker/watch.rig.ts';
-import { fileRig, topicRig } from './windows.rig.ts';
+import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../../../e2e/support/public-data.ts';
+import { REJECTED } from '../../model/batch.ts';
+import { liveRig } from '../../worker/watch.rig.ts';
+import { fileRig, topicRig } from '../windows.rig.ts';
 
 const BANDS = ['low', 'middle', 'high'];
 const threshold = fc.tuple(fc.nat(10), fc.integer({ min: 1, max: 6 })).map(([low, width]) => [low, low + width]);

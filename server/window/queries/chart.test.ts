@@ -1,19 +1,19 @@
 import { expect, test } from 'vitest';
-import { revised, series, topicRig, watching } from './windows.rig.ts';
+import { revised, series, topicRig, watching } from '../windows.rig.ts';
 
 const valuesOf = (runs) => runs.map((run) => run.filter((_, index) => index % 2 === 1));
 
 test('past readings stay on the side that they were sent to, under a stepped line', async () => {
-  const { ask, past } = topicRig([series(10, () => 35)]);
+  const { ask, history } = topicRig([series(10, () => 35)]);
   Object.assign(
-    past,
+    history,
     revised(
       [{ threshold: 30 }, [{ partition: 0, offset: 2 }]],
       [{ threshold: 40 }, [{ partition: 0, offset: 4 }]],
       [{ threshold: 40, keys: { a: 20 } }],
     ),
   );
-  past.cursors = [{ partition: 0, position: 9 }];
+  history.cursors = [{ partition: 0, position: 9 }];
   const { totals, steps, newest } = await ask('chart');
   expect(totals.bands).toEqual({ low: 5, high: 5 });
   expect(steps).toEqual([
@@ -23,9 +23,9 @@ test('past readings stay on the side that they were sent to, under a stepped lin
   ]);
   expect(newest[0][0]).toMatchObject({ offset: 8, revision: 2, text: 'a,8000,35', time: 8000 });
 
-  past.cursors = [{ partition: 0, position: 10 }];
+  history.cursors = [{ partition: 0, position: 10 }];
   expect((await ask('keys')).rows[0].bands).toEqual([6, 4]);
-  past.plan = watching({ file: 'only watched' });
+  history.plan = watching({ file: 'only watched' });
   expect((await ask('chart')).totals.bands).toEqual({ low: 0, high: 10 });
 });
 

@@ -1,6 +1,6 @@
 import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
-import { series, topicRig } from './windows.rig.ts';
+import { series, topicRig } from '../windows.rig.ts';
 
 test('text that looks like a formula stays text, and a negative number stays a number', async () => {
   const keys = ['=1+1', '@SUM(A1)', '-2+3', '+x', 'a;=1'];

@@ -1,12 +1,13 @@
-import { firstIndex } from '../base/arithmetic.ts';
-import { ByteWriter } from '../base/byte-writer.ts';
-import { ABSENT, type Batch, REJECTED } from '../model/batch.ts';
-import type { KeyTable } from '../model/key-table.ts';
+import { firstIndex } from '../../base/arithmetic.ts';
+import { ByteWriter } from '../../base/byte-writer.ts';
+import { ABSENT, type Batch, REJECTED } from '../../model/batch.ts';
+import { KeyTable } from '../../model/key-table.ts';
+import { READ_AHEAD_SHARE } from '../limits.ts';
 
-/** What the objects around the columns weigh, which matters when a quiet source gives many small chunks. */
+/** The size of the objects around the columns, which matters when a quiet source gives many small chunks. */
 const OVERHEAD_BYTES = 2048;
 
-/** A lasting copy of the readings at the positions `from` to `to` of one partition. It never changes. */
+/** A copy of the readings at the positions `from` to `to` of one partition. It never changes. */
 export class Chunk {
   readonly partition: number;
   readonly length: number;
@@ -75,7 +76,7 @@ export class Chunk {
     this.bytes = [...columns].reduce((sum, column) => sum + column.byteLength, textBytes + OVERHEAD_BYTES);
   }
 
-  /** False when no reading has a place on the clock. */
+  /** False when `clock` is NaN for every reading. */
   get hasClock(): boolean {
     return this.earliest <= this.latest;
   }
@@ -95,4 +96,75 @@ function textsOf({ data, start, end }: Batch, length: number, bytes: number): By
   const texts = new ByteWriter(bytes + 8);
   for (let row = 0; row < length; row++) if (start[row] !== ABSENT) texts.writeRange(data, start[row]!, end[row]!);
   return texts;
+}
+
+/** What has been read of a source. The least recently used chunks are evicted first. */
+export class ChunkCache {
+  keys = new KeyTable();
+  /** The chunks of the window that is being loaded, which must stay. */
+  readonly held = new Set<Chunk>();
+  /** By position. They never overlap, but there may be holes between them. */
+  private readonly partitions = new Map<number, Chunk[]>();
+  private readonly evictable = new Set<Chunk>();
+  private bytes = 0;
+
+  constructor(
+    readonly windowBytes: number,
+    private readonly hasTimeField: boolean,
+  ) {}
+
+  /** Releases the last window's chunks. Empties the cache once its key table, which never shrinks, is too large. */
+  begin(): void {
+    for (const chunk of this.held) this.evictable.add(chunk);
+    this.held.clear();
+    if (this.keys.byteLength <= this.windowBytes * READ_AHEAD_SHARE) return;
+    this.keys = new KeyTable();
+    for (const partition of this.partitions.keys()) this.forget(partition);
+  }
+
+  /** Only between `begin` and the first `hold`. */
+  forget(partition: number): void {
+    for (const chunk of this.chunksOf(partition).toReversed()) this.remove(chunk);
+  }
+
+  has(chunk: Chunk): boolean {
+    return this.held.has(chunk) || this.evictable.has(chunk);
+  }
+
+  /** The nearest chunk that starts before `position`. */
+  before(partition: number, position: number): Chunk | undefined {
+    return this.chunksOf(partition)[this.indexAt(partition, position) - 1];
+  }
+
+  add(batch: Batch, from: number, to: number): void {
+    const chunk = new Chunk(batch, from, to, this.keys, this.hasTimeField);
+    this.bytes += chunk.bytes;
+    for (const oldest of this.evictable) {
+      if (this.bytes <= this.windowBytes * (1 + READ_AHEAD_SHARE)) break;
+      this.remove(oldest);
+    }
+    this.chunksOf(chunk.partition).splice(this.indexAt(chunk.partition, from), 0, chunk);
+    this.evictable.add(chunk);
+  }
+
+  hold(chunk: Chunk): void {
+    this.evictable.delete(chunk);
+    this.held.add(chunk);
+  }
+
+  private chunksOf(partition: number): Chunk[] {
+    if (!this.partitions.has(partition)) this.partitions.set(partition, []);
+    return this.partitions.get(partition)!;
+  }
+
+  private indexAt(partition: number, position: number): number {
+    const chunks = this.chunksOf(partition);
+    return firstIndex(chunks.length, (index) => chunks[index]!.from >= position);
+  }
+
+  private remove(chunk: Chunk): void {
+    this.chunksOf(chunk.partition).splice(this.indexAt(chunk.partition, chunk.from), 1);
+    this.evictable.delete(chunk);
+    this.bytes -= chunk.bytes;
+  }
 }

@@ -8,7 +8,7 @@ import {
   previewSchema,
   readingsQuerySchema,
   windowSchema,
-} from '../../shared/window.ts';
+} from '../../../shared/window.ts';
 
 /** By the last part of their address. */
 export const QUERY_SCHEMAS = {

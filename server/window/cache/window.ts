@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import type { Coverage } from '../../shared/window.ts';
-import { firstIndex } from '../base/arithmetic.ts';
-import type { Column } from '../base/typed-arrays.ts';
-import { REJECTED } from '../model/batch.ts';
-import type { KeyTable } from '../model/key-table.ts';
-import type { Chunk } from './chunk.ts';
-import type { Piece, Stretch } from './gather.ts';
+import type { Coverage } from '../../../shared/window.ts';
+import { firstIndex } from '../../base/arithmetic.ts';
+import type { Column } from '../../base/typed-arrays.ts';
+import { REJECTED } from '../../model/batch.ts';
+import type { KeyTable } from '../../model/key-table.ts';
+import type { Chunk } from './chunks.ts';
+import type { Piece, Selection } from './loader.ts';
 
 function mergeTwo(one: Int32Array, other: Int32Array, clock: Float64Array): Int32Array {
   const merged = new Int32Array(one.length + other.length);
@@ -22,7 +22,7 @@ function mergeTwo(one: Int32Array, other: Int32Array, clock: Float64Array): Int3
 }
 
 /** Merges lists of rows by their time. Each list keeps its order, even where its times step back. */
-export function mergeByTime(lists: Int32Array[], clock: Float64Array): Int32Array {
+function mergeByTime(lists: Int32Array[], clock: Float64Array): Int32Array {
   if (lists.length <= 1) return lists[0] ?? new Int32Array();
   const half = lists.length >> 1;
   return mergeTwo(mergeByTime(lists.slice(0, half), clock), mergeByTime(lists.slice(half), clock), clock);
@@ -30,12 +30,12 @@ export function mergeByTime(lists: Int32Array[], clock: Float64Array): Int32Arra
 
 type ColumnType<T> = new (length: number) => T;
 
-/** A piece, and where its rows start when all pieces are laid end to end. */
-interface Placed extends Piece {
+/** A piece, and where its rows start when all pieces are concatenated. */
+interface PlacedPiece extends Piece {
   at: number;
 }
 
-/** Gives a reading without a time the place of the one before it, or at the start that of the first with one. */
+/** Replaces each NaN with the time before it, or at the start with the first time. False if there is no time at all. */
 function fillGaps(clock: Float64Array): boolean {
   let previous = clock.find((time) => !Number.isNaN(time));
   if (previous === undefined) return false;
@@ -57,28 +57,28 @@ export class Window {
   readonly time: Float64Array;
   readonly clock: Float64Array;
   readonly covered: Coverage;
-  readonly pieces: Placed[] = [];
-  private laidLength = 0;
-  /** For each row, its index among the pieces laid end to end. */
+  readonly pieces: PlacedPiece[] = [];
+  private concatLength = 0;
+  /** For each row, its index in the concatenated pieces. */
   private readonly origin: Int32Array;
-  private readonly isAsLaid: boolean;
+  private readonly isInConcatOrder: boolean;
   private readonly answers = new Map<string, { version: unknown; answer: unknown }>();
 
   constructor(
-    readonly stretch: Stretch,
+    readonly selection: Selection,
     readonly keys: KeyTable,
     only?: string[],
     pin: string = randomUUID(),
   ) {
-    const bounds = stretch.partitions.map((pieces) => [this.laidLength, this.place(pieces)] as const);
-    const clock = this.laid(Float64Array, (chunk) => chunk.clock);
-    const position = () => this.laid(Float64Array, (chunk) => chunk.position);
+    const bounds = selection.partitions.map((pieces) => [this.concatLength, this.append(pieces)] as const);
+    const clock = this.concat(Float64Array, (chunk) => chunk.clock);
+    const position = () => this.concat(Float64Array, (chunk) => chunk.position);
     const hasClock = bounds.map(([start, end]) => fillGaps(clock.subarray(start, end)));
     if (!hasClock.includes(true)) clock.set(position());
     else if (hasClock.includes(false)) fillGaps(clock);
 
     const isKept = only && this.keptRows(only);
-    const { from, to } = stretch.range;
+    const { from, to } = selection.range;
     const lists = bounds.map(([start, end]) => {
       const rows = new Int32Array(end - start);
       let count = 0;
@@ -89,7 +89,7 @@ export class Window {
     });
     this.origin = mergeByTime(lists, clock);
     this.length = this.origin.length;
-    this.isAsLaid = lists.some(({ length }) => length === this.laidLength);
+    this.isInConcatOrder = lists.some(({ length }) => length === this.concatLength);
 
     this.clock = this.merged(clock);
     const clockIsTime = this.pieces.every(({ chunk }) => chunk.clock === chunk.time);
@@ -100,12 +100,12 @@ export class Window {
 
     const hasTimes = ({ chunk }: Piece) => chunk.hasClock && chunk.time.some((time) => !Number.isNaN(time));
     const timed = this.pieces.length === 0 || this.pieces.some(hasTimes);
-    this.covered = { pin, readings: this.length, ...this.span(), cutShort: stretch.cutShort, timed };
+    this.covered = { pin, readings: this.length, ...this.span(), cutShort: selection.cutShort, timed };
   }
 
   /** A column of the window, from a column for each chunk. */
   column<T extends Column>(Type: ColumnType<T>, columnOf: (chunk: Chunk) => T): T {
-    return this.merged(this.laid(Type, columnOf));
+    return this.merged(this.concat(Type, columnOf));
   }
 
   /** Where a row came from. */
@@ -131,29 +131,29 @@ export class Window {
     return this.remember(
       'only',
       JSON.stringify(only),
-      () => new Window(this.stretch, this.keys, only, this.covered.pin),
+      () => new Window(this.selection, this.keys, only, this.covered.pin),
     );
   }
 
-  private place(pieces: Piece[]): number {
+  private append(pieces: Piece[]): number {
     for (const piece of pieces) {
-      this.pieces.push({ ...piece, at: this.laidLength });
-      this.laidLength += piece.chunk.length - piece.skip;
+      this.pieces.push({ ...piece, at: this.concatLength });
+      this.concatLength += piece.chunk.length - piece.skip;
     }
-    return this.laidLength;
+    return this.concatLength;
   }
 
-  private laid<T extends Column>(Type: ColumnType<T>, columnOf: (chunk: Chunk) => T): T {
-    const column = new Type(this.laidLength);
+  private concat<T extends Column>(Type: ColumnType<T>, columnOf: (chunk: Chunk) => T): T {
+    const column = new Type(this.concatLength);
     for (const { chunk, skip, at } of this.pieces) column.set(columnOf(chunk).subarray(skip), at);
     return column;
   }
 
-  private merged<T extends Column>(laid: T): T {
-    if (this.isAsLaid) return laid;
+  private merged<T extends Column>(concatenated: T): T {
+    if (this.isInConcatOrder) return concatenated;
     const { origin } = this;
-    const column = new (laid.constructor as ColumnType<T>)(origin.length);
-    for (let row = 0; row < origin.length; row++) column[row] = laid[origin[row]!]!;
+    const column = new (concatenated.constructor as ColumnType<T>)(origin.length);
+    for (let row = 0; row < origin.length; row++) column[row] = concatenated[origin[row]!]!;
     return column;
   }
 
@@ -161,7 +161,7 @@ export class Window {
     const ids = only.map((key) => this.keys.idOfText(key));
     const isChosen = new Uint8Array(this.keys.size);
     for (const id of ids) isChosen[id] = 1;
-    return this.laid(Uint8Array, ({ key, band }) =>
+    return this.concat(Uint8Array, ({ key, band }) =>
       band.map((mark, row) => (mark === REJECTED ? 0 : isChosen[key[row]!]!)),
     );
   }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { histogramOf } from './histogram.ts';
-import { series, topicRig } from './windows.rig.ts';
+import { series, topicRig } from '../windows.rig.ts';
+import { histogramOf } from './distribution.ts';
 
 const histogram = (values) => histogramOf(Float64Array.from(values).sort());
 

@@ -1,11 +1,18 @@
-import { watchOf } from '../../shared/thresholds.ts';
-import type { EpisodeCount, EpisodePage, EpisodeRow } from '../../shared/window.ts';
-import { Top } from '../base/top.ts';
-import { REJECTED } from '../model/batch.ts';
-import { EpisodeTable } from '../model/episode-table.ts';
-import { type EpisodeListener, episodeId, trackEpisodes } from '../model/episodes.ts';
-import type { CompiledRule } from '../model/route.ts';
-import type { Window } from './window.ts';
+// What a draft rule would do with a window: its bands and its episodes.
+
+import type { Draft, Rule } from '../../../shared/rule.ts';
+import type { Totals } from '../../../shared/status.ts';
+import { watchOf } from '../../../shared/thresholds.ts';
+import type { EpisodeCount, EpisodePage, EpisodeRow, Preview } from '../../../shared/window.ts';
+import { Top } from '../../base/top.ts';
+import { REJECTED } from '../../model/batch.ts';
+import { totalsOf } from '../../model/checkpoint.ts';
+import { withDraft } from '../../model/draft.ts';
+import { EpisodeTable } from '../../model/episode-table.ts';
+import { type EpisodeListener, episodeId, trackEpisodes } from '../../model/episodes.ts';
+import { type CompiledRule, route } from '../../model/route.ts';
+import type { Window } from '../cache/window.ts';
+import { compile } from './replay.ts';
 
 const STILL_OPEN = -1;
 
@@ -102,11 +109,50 @@ export class WindowEpisodes implements EpisodeListener {
 function areKeysSpread(window: Window): boolean {
   const { key, band, length, keys } = window;
   const partition = window.column(Int32Array, (chunk) => new Int32Array(chunk.length).fill(chunk.partition));
-  const home = new Int32Array(keys.size).fill(-1);
+  const partitionOfKey = new Int32Array(keys.size).fill(-1);
   for (let row = 0; row < length; row++) {
     if (band[row] === REJECTED) continue;
-    if (home[key[row]!] === -1) home[key[row]!] = partition[row]!;
-    else if (home[key[row]!] !== partition[row]) return true;
+    if (partitionOfKey[key[row]!] === -1) partitionOfKey[key[row]!] = partition[row]!;
+    else if (partitionOfKey[key[row]!] !== partition[row]) return true;
   }
   return false;
+}
+
+/** Runs a rule over a window with the same functions that a pipeline uses. */
+function run(window: Window, rule: Rule) {
+  const { length, key, value, keys } = window;
+  const compiled = compile(rule, keys);
+  const band = window.band.slice();
+  route({ length, key, value, band }, compiled);
+  return { band, episodes: (listed: boolean) => new WindowEpisodes(window, band, compiled, listed) };
+}
+
+function countChanged(one: Uint8Array, other: Uint8Array): number {
+  let changed = 0;
+  for (let row = 0; row < one.length; row++) changed += +(one[row] !== other[row]);
+  return changed;
+}
+
+export function preview(window: Window, current: Rule, draft: Draft & { countsOnly?: boolean }): Preview {
+  const after = run(window, withDraft(current, draft));
+  const before = window.remember('current', current, () => {
+    const { band, episodes } = run(window, current);
+    return { band, outcome: { bands: countBands(band, current).bands, episodes: episodes(false).summary() } };
+  });
+  return {
+    ...countBands(after.band, current),
+    changed: countChanged(before.band, after.band),
+    episodes: draft.countsOnly ? null : after.episodes(false).summary(),
+    current: before.outcome,
+    covered: window.covered,
+  };
+}
+
+export const listEpisodes = (window: Window, current: Rule, draft: Draft): WindowEpisodes =>
+  run(window, withDraft(current, draft)).episodes(true);
+
+export function countBands(band: Uint8Array, { bands }: Rule): Totals {
+  const counts = new Int32Array(REJECTED + 1);
+  for (let row = 0; row < band.length; row++) counts[band[row]!]!++;
+  return totalsOf(bands, counts, counts[REJECTED]!);
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { series, topicRig } from './windows.rig.ts';
+import { series, topicRig } from '../windows.rig.ts';
 
 const namesOf = ({ rows }) => rows.map(({ key }) => key);
 

@@ -1,9 +1,10 @@
 import { type Options, stringify } from 'csv-stringify/sync';
-import { SidestreamError } from '../base/errors.ts';
-import { REJECTED } from '../model/batch.ts';
-import type { WindowEpisodes } from './episodes.ts';
-import { currentRule, type HistorySnapshot, Replay } from './replay.ts';
-import type { Window } from './window.ts';
+import { SidestreamError } from '../../base/errors.ts';
+import { REJECTED } from '../../model/batch.ts';
+import type { Window } from '../cache/window.ts';
+import { currentRule, type HistorySnapshot } from '../history.ts';
+import type { WindowEpisodes } from './preview.ts';
+import { Replay } from './replay.ts';
 
 const ROWS_IN_A_PART = 500;
 
@@ -30,14 +31,14 @@ function* csvParts(header: string[], rows: Iterable<Row>): Generator<string> {
 const isoTime = (epochMs: number): string | null => new Date(epochMs).toJSON();
 
 /** `name` is a band or `rejected`. */
-export function readingsCsv(window: Window, past: HistorySnapshot, name: string): Generator<string> {
-  const { bands } = currentRule(past);
+export function readingsCsv(window: Window, history: HistorySnapshot, name: string): Generator<string> {
+  const { bands } = currentRule(history);
   const band = name === 'rejected' ? REJECTED : bands.indexOf(name);
   if (band < 0) {
     const message = `No band is called ${name}. Choose one of ${bands.join(', ')} or rejected.`;
     throw new SidestreamError('usage', 'band_missing', message);
   }
-  const replay = Replay.of(window, past);
+  const replay = Replay.of(window, history);
   function* rows(): Generator<Row> {
     for (let row = replay.band.indexOf(band); row >= 0; row = replay.band.indexOf(band, row + 1)) {
       const { chunk, row: own } = window.sourceOf(row);
