@@ -2,18 +2,7 @@ const TAB = 0x09;
 const LINE_FEED = 0x0a;
 const CARRIAGE_RETURN = 0x0d;
 const SPACE = 0x20;
-const QUOTE = 0x22;
-const PLUS = 0x2b;
-const COMMA = 0x2c;
-const MINUS = 0x2d;
-const POINT = 0x2e;
 const ZERO = 0x30;
-const COLON = 0x3a;
-const OPEN_BRACKET = 0x5b;
-const BACKSLASH = 0x5c;
-const CLOSE_BRACKET = 0x5d;
-const OPEN_BRACE = 0x7b;
-const CLOSE_BRACE = 0x7d;
 const LAST_ASCII = 0x7f;
 
 const isDigit = (byte: number): boolean => (byte - ZERO) >>> 0 < 10;
@@ -51,8 +40,6 @@ function isAscii(bytes: Uint8Array, at: number, end: number): boolean {
 // The scanners search four bytes at a time. A search sets the top bit of the bytes of a little-endian word that
 // match. Only the first such mark is reliable, because a carry or a borrow may spill into the bytes after it.
 
-const WORD_BYTES = 4;
-
 const repeated = (byte: number): number => Math.imul(byte, 0x01010101);
 const marksBelow = (word: number, limits: number): number => (word - limits) & ~word & 0x80808080;
 const marksEqual = (word: number, wanted: number): number => marksBelow(word ^ wanted, 0x01010101);
@@ -64,22 +51,21 @@ const firstMark = (marks: number): number => (31 - Math.clz32(marks & -marks)) >
  * exported name anew on every use.
  */
 export const ascii = {
-  TAB,
   LINE_FEED,
   CARRIAGE_RETURN,
   SPACE,
-  QUOTE,
-  PLUS,
-  COMMA,
-  MINUS,
-  POINT,
+  QUOTE: 0x22,
+  PLUS: 0x2b,
+  COMMA: 0x2c,
+  MINUS: 0x2d,
+  POINT: 0x2e,
   ZERO,
-  COLON,
-  OPEN_BRACKET,
-  BACKSLASH,
-  CLOSE_BRACKET,
-  OPEN_BRACE,
-  CLOSE_BRACE,
+  COLON: 0x3a,
+  OPEN_BRACKET: 0x5b,
+  BACKSLASH: 0x5c,
+  CLOSE_BRACKET: 0x5d,
+  OPEN_BRACE: 0x7b,
+  CLOSE_BRACE: 0x7d,
   LAST_ASCII,
   isDigit,
   isExponent,
@@ -91,7 +77,7 @@ export const ascii = {
   endOfLine,
   hasDigit,
   isAscii,
-  WORD_BYTES,
+  WORD_BYTES: 4,
   repeated,
   marksBelow,
   marksEqual,

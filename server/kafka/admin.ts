@@ -158,14 +158,12 @@ export async function retentionOf(cluster: Cluster, name: string): Promise<Reten
 
 /** Those of the topics that exist and whose settings may be read. */
 export async function retentionsOf(cluster: Cluster, names: string[], log: Pick<Log, 'warn'>) {
-  const found = await Promise.all(
-    names.map(async (name) =>
-      (await findTopic(cluster, name)) ? [{ name, kept: await retentionOf(cluster, name) }] : [],
-    ),
-  );
-  const hidden = found.flat().flatMap(({ name, kept }) => (kept ? [] : name));
+  const lookUp = async (name: string) =>
+    (await findTopic(cluster, name)) ? [{ name, kept: await retentionOf(cluster, name) }] : [];
+  const found = (await Promise.all(names.map(lookUp))).flat();
+  const hidden = found.flatMap(({ name, kept }) => (kept ? [] : name));
   if (hidden.length > 0) log.warn(`Without DescribeConfigs, the retention of ${hidden.join(', ')} cannot be checked.`);
-  return new Map(found.flat().flatMap(({ name, kept }) => (kept ? [[name, kept]] : [])));
+  return new Map(found.flatMap(({ name, kept }) => (kept ? [[name, kept]] : [])));
 }
 
 const COORDINATOR_NOT_READY = [Code.coordinatorLoading, Code.notCoordinator, Code.coordinatorNotAvailable];

@@ -12,7 +12,7 @@ import { TimeReader } from './times.ts';
 const { SPACE } = ascii;
 const { DECODED, ESCAPED, NOTHING, TEXT } = cellKinds;
 
-/** The roles that a field can have in a reading, in the order of `roleFields`. `CLOCK` is the second of two time fields. */
+/** The roles of fields in a reading, in the order of `roleFields`. `CLOCK` is the second of two time fields. */
 const VALUE = 0;
 const KEY = 1;
 const TIME = 2;

@@ -24,9 +24,7 @@ export abstract class TextReader implements Reader {
   }
 
   /** Lets a format take a run of messages in one pass. Returns the first that it left. */
-  protected readPlainMessages(_batch: Batch, first: number): number {
-    return first;
-  }
+  protected abstract readPlainMessages(batch: Batch, first: number): number;
 
   /** Adds the rows of a message. Returns false if they were taken out of something larger, such as an array. */
   protected abstract readMessage(batch: Batch, message: number, start: number, end: number): boolean;

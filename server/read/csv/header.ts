@@ -1,7 +1,6 @@
 import type { ReadSettings } from '../../../shared/read.ts';
 import type { Batch } from '../../model/batch.ts';
 import { plainName } from '../fields.ts';
-import { skipByteOrderMark } from '../prefixes.ts';
 import { roleFields } from '../rows.ts';
 import { isDate, isNumber, type SampleRow, sampleRows } from '../sample.ts';
 import { CsvScanner } from './scanner.ts';
@@ -15,9 +14,7 @@ export function splitter(sample: Batch, delimiter: string): (row: SampleRow) => 
   const scanner = new CsvScanner(delimiter);
   const { data } = sample;
   return ({ start, end }) => {
-    let first = skipByteOrderMark(data.bytes, start, end);
-    while (data.bytes[first] === 0x0a || data.bytes[first] === 0x0d) first++;
-    if (scanner.scan(data, first, end) < 0) return [];
+    if (!scanner.scanRow(data, start, end)) return [];
     return Array.from({ length: scanner.count }, (_, cell) => scanner.textOf(cell, data.bytes));
   };
 }

@@ -172,7 +172,7 @@ export class CsvReader extends TextReader {
     this.plain = PlainRows.suits(settings) ? new PlainCsv(settings, value!, key!, time!, least, most) : undefined;
   }
 
-  protected override readPlainMessages(batch: Batch, first: number): number {
+  protected readPlainMessages(batch: Batch, first: number): number {
     return this.plain?.readMessages(batch, first) ?? first;
   }
 
@@ -197,9 +197,7 @@ export class CsvReader extends TextReader {
         columns = this.columns;
       }
       if (start[row]! < 0) return undefined;
-      let at = skipByteOrderMark(data.bytes, start[row]!, end[row]!);
-      while (at < end[row]! && isLineEnd(data.bytes[at]!)) at++;
-      const found = scanner.scan(data, at, end[row]!) >= 0 && column < scanner.count;
+      const found = scanner.scanRow(data, start[row]!, end[row]!) && column < scanner.count;
       return found ? scanner.textOf(column, data.bytes) : undefined;
     };
   }
@@ -248,17 +246,10 @@ export class CsvReader extends TextReader {
     const { width } = this;
     const { count } = this.scanner;
     if (width === undefined || count === width.cells) return false;
-    if (
-      count < width.cells
-        ? batch.band[row] === REJECTED
-        : width.allowsText && !this.hasNumberPast(width.cells, batch.data.bytes)
-    )
-      return false;
-    batch.reject(
-      row,
-      'wrong_width',
-      `The row has ${count} cells where ${width.cells} are expected, so its columns may have moved`,
-    );
+    if (count < width.cells && batch.band[row] === REJECTED) return false;
+    if (count > width.cells && width.allowsText && !this.hasNumberPast(width.cells, batch.data.bytes)) return false;
+    const detail = `The row has ${count} cells where ${width.cells} are expected, so its columns may have moved`;
+    batch.reject(row, 'wrong_width', detail);
     return true;
   }
 

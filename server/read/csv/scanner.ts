@@ -3,6 +3,7 @@ import { ascii } from '../../base/ascii.ts';
 import type { ByteWriter } from '../../base/byte-writer.ts';
 import { Cells, cellKinds } from '../cells.ts';
 import { MAX_COLUMNS, MAX_QUOTED_LINES } from '../limits.ts';
+import { skipByteOrderMark } from '../prefixes.ts';
 
 const {
   CARRIAGE_RETURN,
@@ -80,6 +81,13 @@ export class CsvScanner {
       }
       if (cell < MAX_COLUMNS) cell++;
     }
+  }
+
+  /** Scans a batch's row again. One that is a whole message may begin with a byte order mark and empty lines. */
+  scanRow(data: ByteWriter, start: number, end: number): boolean {
+    let at = skipByteOrderMark(data.bytes, start, end);
+    while (at < end && isLineEnd(data.bytes[at]!)) at++;
+    return this.scan(data, at, end) >= 0;
   }
 
   /** The trimmed text of a cell of the last row. */

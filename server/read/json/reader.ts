@@ -132,7 +132,7 @@ export class JsonReader extends TextReader {
     return this.fields.reader(name);
   }
 
-  protected override readPlainMessages(batch: Batch, first: number): number {
+  protected readPlainMessages(batch: Batch, first: number): number {
     return this.plain?.read(batch, first, this.records.frames) ?? first;
   }
 

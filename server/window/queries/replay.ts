@@ -8,7 +8,7 @@ import { currentRule, type HistorySnapshot } from '../history.ts';
 
 const lastCompiled = new WeakMap<KeyTable, CompiledRule>();
 
-/** Builds on the last rule for this table, since the drafts made while a slider is dragged differ only in a threshold. */
+/** Builds on the last rule for this table, since the drafts from a dragged slider differ only in a threshold. */
 export function compile(rule: Rule, keys: KeyTable): CompiledRule {
   const compiled = new CompiledRule(rule, keys, lastCompiled.get(keys));
   lastCompiled.set(keys, compiled);
