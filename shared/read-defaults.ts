@@ -1,6 +1,8 @@
-// Apart from the schema of `read`, so that a worker need not load zod.
+// What applies when a setting is left out. Apart from the schemas, so that a worker need not load zod.
 
 /** As `key`: the Kafka record's own key. */
 export const KAFKA_KEY = 'kafka:key';
 
 export const DEFAULT_ZONE = 'UTC';
+
+export const DEFAULT_WINDOW_READINGS = 100_000;

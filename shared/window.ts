@@ -3,8 +3,6 @@ import type { Reading } from './protocol.ts';
 import { draftSchema } from './rule.ts';
 import type { Episode, Totals } from './status.ts';
 
-export const DEFAULT_WINDOW_READINGS = 100_000;
-
 /** Which readings a query is about. Give one of `last`, `spanMs`, `from` with `to`, or `all`. */
 export const windowSchema = z.strictObject({
   last: z.int().positive().optional().describe('The newest readings, shared among partitions'),

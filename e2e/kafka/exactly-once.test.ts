@@ -1,6 +1,6 @@
-import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { Member } from '../../server/kafka/member.ts';
+import { cloneState } from '../support/clone.ts';
 import { FLAWLESS } from '../support/rig.ts';
 import { routing } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
@@ -90,7 +90,7 @@ test('of twins the later goes on, also when one of its workers loses its name me
     return { app, ...(await app.waitFor(({ state, workers }) => state === 'running' && workers.length === 2)) };
   };
   const earlier = await startIn('original');
-  cpSync(join(rig.folder, 'original'), join(rig.folder, 'copy'), { recursive: true });
+  cloneState(join(rig.folder, 'original'), join(rig.folder, 'copy'), topic);
   const later = await startIn('copy');
   expect(await earlier.app.ended).toMatchObject({
     code: 1,

@@ -13,7 +13,7 @@ import { keyChangesBetween, ownKeyCount, withKeyChanges } from '../../shared/thr
 import { failureOf, SidestreamError } from '../base/errors.ts';
 import { revisionOf, withDraft } from '../model/revisions.ts';
 import type { RuleLog } from '../state/rule-log.ts';
-import type { History } from '../window/replay.ts';
+import type { History } from '../window/history.ts';
 
 /** What a draft really changes of the keys. Unless it replaces them all, it looks only at those that it names. */
 function keyDifference(ruleLog: RuleLog, { keys, keyChanges: named = {} }: Draft) {

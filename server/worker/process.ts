@@ -6,7 +6,7 @@ import type { Context, OutputTag, ProcessFunction, Reading } from '../model/proc
 import type { CompiledRule } from '../model/route.ts';
 import { Records } from '../model/sink.ts';
 import type { FieldReader, Reader } from '../model/source.ts';
-import { LastRow } from '../read/last-row.ts';
+import { LastRow } from '../read/fields.ts';
 import { jsonOf } from './shape/text.ts';
 
 const { isAscii } = ascii;

@@ -1,4 +1,4 @@
-import { DEFAULT_WINDOW_READINGS } from '../../../shared/window.ts';
+import { DEFAULT_WINDOW_READINGS } from '../../../shared/read-defaults.ts';
 import { connectionOf, sinksOf } from '../../model/plan.ts';
 import { createReader } from '../../read/reader.ts';
 import type { SinkConnector, SourceConnector } from '../connector.ts';

@@ -4,7 +4,7 @@ import { SidestreamError } from '../../base/errors.ts';
 import { InvalidSettings, type Mistake, refuseAny } from '../../base/mistakes.ts';
 import { sinkConnectorOf } from '../../connectors/index.ts';
 import { isFileSink, isKafkaSink, isWebhookSink, sinksOf } from '../../model/plan.ts';
-import { shapeMistakes } from '../../worker/shape/template.ts';
+import { shapeMistakes } from '../../worker/shape/shape.ts';
 import { refuseCycles } from './cycles.ts';
 import { completeConnection } from './environment.ts';
 import { identityOf, makePathsAbsolute, pathMistakes, sinkMistakes, unifySinkPaths } from './paths.ts';

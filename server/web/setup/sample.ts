@@ -1,13 +1,13 @@
 import type { ReadSettings } from '../../../shared/read.ts';
+import { DEFAULT_WINDOW_READINGS } from '../../../shared/read-defaults.ts';
 import type { Sample, SampleRecord } from '../../../shared/setup.ts';
-import { DEFAULT_WINDOW_READINGS } from '../../../shared/window.ts';
 import { openSource } from '../../connectors/index.ts';
 import { proposeSource } from '../../detect/detect.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { Cursor, Source } from '../../model/source.ts';
 import { shownReading } from '../../model/summary.ts';
-import { distributionOf } from '../../window/histogram.ts';
+import { distributionOf } from '../../window/queries/distribution.ts';
 import { textForForm } from '../wording.ts';
 
 const SHOWN_RECORDS = 5;

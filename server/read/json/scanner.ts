@@ -1,0 +1,260 @@
+import type { Field } from '../../../shared/read.ts';
+import { ascii } from '../../base/ascii.ts';
+import type { ByteWriter } from '../../base/byte-writer.ts';
+import { Cells, cellKinds } from '../cells.ts';
+import { MAX_DEPTH } from '../limits.ts';
+import {
+  childNamed,
+  childWithEscapedName,
+  elementOf,
+  type Frame,
+  framesOf,
+  type Leaf,
+  MAX_LAYOUT_BYTES,
+  type PathStep,
+  pathTree,
+} from './layout.ts';
+
+const { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, firstMark, isDigit, isExponent, isWhitespace } = ascii;
+const { marksBelow, marksEqual, marksNonDigit, MINUS, OPEN_BRACE, OPEN_BRACKET, PLUS, POINT, QUOTE, repeated } = ascii;
+const { SPACE, WORD_BYTES, ZERO } = ascii;
+const { ESCAPED, NOTHING, NUMBER, OTHER, TEXT } = cellKinds;
+
+const QUOTES = repeated(QUOTE);
+const BACKSLASHES = repeated(BACKSLASH);
+const ABOVE_CONTROLS = repeated(SPACE);
+const LETTER_U = 0x75;
+const NULL = Buffer.from('null');
+const TRUE = Buffer.from('true');
+const FALSE = Buffer.from('false');
+const byteSet = (members: string) => new Uint8Array(256).map((_, byte) => +members.includes(String.fromCharCode(byte)));
+const ESCAPES = byteSet('"\\/bfnrt');
+const HEX_DIGITS = byteSet('0123456789abcdefABCDEF');
+
+// The leaf scans rely on a zero byte after the text, which stops every loop. Each returns where its value ends, or
+// the complement (`~`) of the position of a syntax error.
+
+const scanDigits = (view: DataView, start: number): number => {
+  for (let at = start; ; at += WORD_BYTES) {
+    const marks = marksNonDigit(view.getInt32(at, true));
+    if (marks === 0) continue;
+    at += firstMark(marks);
+    return at > start ? at : ~at;
+  }
+};
+
+const scanNumber = (bytes: Buffer, view: DataView, first: number, at: number): number => {
+  if (first === MINUS) first = bytes[++at]!;
+  at = first === ZERO ? at + 1 : scanDigits(view, at);
+  if (at < 0) return at;
+  let next = bytes[at]!;
+  if (next === POINT) {
+    at = scanDigits(view, at + 1);
+    if (at < 0) return at;
+    next = bytes[at]!;
+  }
+  if (!isExponent(next)) return at;
+  return scanDigits(view, bytes[at + 1] === PLUS || bytes[at + 1] === MINUS ? at + 2 : at + 1);
+};
+
+const scanEscape = (bytes: Buffer, at: number): number => {
+  if (bytes[at] !== BACKSLASH) return ~at;
+  const letter = bytes[++at]!;
+  if (letter !== LETTER_U) return ESCAPES[letter] ? at + 1 : ~at;
+  for (const last = at + 4; at < last; ) if (!HEX_DIGITS[bytes[++at]!]) return ~at;
+  return at + 1;
+};
+
+const scanWord = (bytes: Buffer, at: number, word: Buffer): number => {
+  for (let index = 0; index < word.length; index++, at++) if (bytes[at] !== word[index]) return ~at;
+  return at;
+};
+
+/** Checks the syntax of JSON's leaves: strings, numbers, booleans and null. */
+export class LeafScanner {
+  /** What the last value was. */
+  kind = NOTHING;
+
+  scan(bytes: Buffer, view: DataView, at: number): number {
+    const first = bytes[at]!;
+    if (first === QUOTE) return this.string(bytes, view, at + 1);
+    if (isDigit(first) || first === MINUS) {
+      this.kind = NUMBER;
+      return scanNumber(bytes, view, first, at);
+    }
+    this.kind = first === NULL[0] ? NOTHING : OTHER;
+    return scanWord(bytes, at, first === NULL[0] ? NULL : first === TRUE[0] ? TRUE : FALSE);
+  }
+
+  /** `at` is past the opening quote. */
+  string(bytes: Buffer, view: DataView, at: number): number {
+    this.kind = TEXT;
+    while (at >= 0) {
+      const word = view.getInt32(at, true);
+      const marks = marksEqual(word, QUOTES) | marksEqual(word, BACKSLASHES) | marksBelow(word, ABOVE_CONTROLS);
+      if (marks === 0) {
+        at += WORD_BYTES;
+        continue;
+      }
+      at += firstMark(marks);
+      if (bytes[at] === QUOTE) return at + 1;
+      this.kind = ESCAPED;
+      at = scanEscape(bytes, at);
+    }
+    return at;
+  }
+}
+
+/** Negative results of a scan. `UNFINISHED`: the bytes ended inside the value. */
+export const MALFORMED = -1;
+export const UNFINISHED = -2;
+export const NESTED_TOO_DEEP = -3;
+
+/** Learning a layout costs several scans, so one that does not fit is replaced only now and then. */
+const MISSES_BEFORE_LEARNING = 256;
+
+const skipSpace = (bytes: Buffer, at: number): number => {
+  while (isWhitespace(bytes[at]!)) at++;
+  return at;
+};
+
+/**
+ * Checks the whole syntax of a JSON value, as `JSON.parse` does, and notes where the wanted fields lie. Records of one
+ * producer differ only in their leaves, so it first tries the layout of an earlier record.
+ */
+export class JsonScanner {
+  readonly cells: Cells;
+  /** The layout of an earlier record. */
+  frames: Frame[] = [];
+  private readonly root: PathStep;
+  private readonly leaves = new LeafScanner();
+  private bytes: Buffer = Buffer.alloc(0);
+  private view: DataView = new DataView(new ArrayBuffer(0));
+  private end = 0;
+  private scans = 0;
+  private missesLeft = 0;
+  /** Collects the leaves of a record whose layout is being learned. */
+  private learning: Leaf[] | undefined;
+
+  constructor(fields: readonly (Field | undefined)[]) {
+    this.cells = new Cells(fields.length);
+    this.root = pathTree(fields);
+  }
+
+  /** Fills `cells` from the value that starts at `at`, and returns where it ends. */
+  scan({ bytes, view }: ByteWriter, at: number, end: number): number {
+    // JSON has no zero byte, so one at the end stops every loop without a test of its own.
+    const covered = bytes[end]!;
+    bytes[end] = 0;
+    let result = this.followFrames(bytes, view, at, end);
+    if (result < 0) result = this.scanInFull(bytes, view, at, end);
+    bytes[end] = covered;
+    return result;
+  }
+
+  private followFrames(bytes: Buffer, view: DataView, at: number, end: number): number {
+    const { frames, leaves } = this;
+    this.cells.clear();
+    for (let index = 0; index < frames.length; index++) {
+      const frame = frames[index]!;
+      const start = at + frame.length;
+      if (start > end || !frame.isAt(view, at)) break;
+      if (index === frames.length - 1) return start;
+      at = leaves.scan(bytes, view, start);
+      if (at < 0) break;
+      if (frame.step !== undefined) this.note(frame.step, leaves.kind, start, at);
+    }
+    return -1;
+  }
+
+  private scanInFull(bytes: Buffer, view: DataView, at: number, end: number): number {
+    this.cells.clear();
+    this.bytes = bytes;
+    this.view = view;
+    this.end = end;
+    this.scans = (this.scans + 1) & 0x3fffffff;
+    const learns = this.missesLeft-- === 0;
+    this.learning = learns ? [] : undefined;
+    const result = this.value(at, this.root, 0);
+    if (learns) {
+      this.missesLeft = result < 0 ? 1 : MISSES_BEFORE_LEARNING;
+      const isUseful = result >= 0 && result - at <= MAX_LAYOUT_BYTES;
+      if (this.learning && isUseful) this.frames = framesOf(bytes, at, result, this.learning);
+    }
+    return result;
+  }
+
+  private fail(at: number): number {
+    return at >= this.end ? UNFINISHED : MALFORMED;
+  }
+
+  private value(at: number, step: PathStep | undefined, depth: number): number {
+    const first = this.bytes[at]!;
+    if (first !== OPEN_BRACE && first !== OPEN_BRACKET) {
+      const end = this.leaves.scan(this.bytes, this.view, at);
+      if (end < 0) return this.fail(~end);
+      if (step !== undefined) this.note(step, this.leaves.kind, at, end);
+      this.learning?.push({ start: at, end, step });
+      return end;
+    }
+    if (depth === MAX_DEPTH) return NESTED_TOO_DEEP;
+    const end = first === OPEN_BRACE ? this.object(at + 1, step, depth + 1) : this.array(at + 1, step, depth + 1);
+    if (step !== undefined && step.cells.length > 0) {
+      this.note(step, OTHER, at, end);
+      this.learning = undefined;
+    }
+    return end;
+  }
+
+  private note({ cells }: PathStep, kind: number, start: number, end: number): void {
+    const quote = kind === TEXT || kind === ESCAPED ? 1 : 0;
+    for (let index = 0; index < cells.length; index++) this.cells.set(cells[index]!, kind, start + quote, end - quote);
+  }
+
+  private object(at: number, step: PathStep | undefined, depth: number): number {
+    const { bytes, view } = this;
+    at = skipSpace(bytes, at);
+    if (bytes[at] === CLOSE_BRACE) return at + 1;
+    for (;;) {
+      if (bytes[at] !== QUOTE) return this.fail(at);
+      const nameEnd = this.leaves.string(bytes, view, at + 1);
+      if (nameEnd < 0) return this.fail(~nameEnd);
+      const child = step === undefined ? undefined : this.enter(step, at + 1, nameEnd - 1);
+      at = skipSpace(bytes, nameEnd);
+      if (bytes[at] !== COLON) return this.fail(at);
+      at = this.value(skipSpace(bytes, at + 1), child, depth);
+      if (at < 0) return at;
+      at = skipSpace(bytes, at);
+      if (bytes[at] !== COMMA) return bytes[at] === CLOSE_BRACE ? at + 1 : this.fail(at);
+      at = skipSpace(bytes, at + 1);
+    }
+  }
+
+  private array(at: number, step: PathStep | undefined, depth: number): number {
+    const { bytes } = this;
+    at = skipSpace(bytes, at);
+    if (bytes[at] === CLOSE_BRACKET) return at + 1;
+    for (let index = 0; ; index++) {
+      at = this.value(at, step === undefined ? undefined : elementOf(step, index), depth);
+      if (at < 0) return at;
+      at = skipSpace(bytes, at);
+      if (bytes[at] !== COMMA) return bytes[at] === CLOSE_BRACKET ? at + 1 : this.fail(at);
+      at = skipSpace(bytes, at + 1);
+    }
+  }
+
+  /** The step for the name that was just scanned, if it leads to a wanted field. */
+  private enter(step: PathStep, start: number, end: number): PathStep | undefined {
+    const { bytes, leaves } = this;
+    const child =
+      leaves.kind === TEXT ? childNamed(step, bytes, start, end) : childWithEscapedName(step, bytes, start, end);
+    if (child === undefined) return undefined;
+    if (child.lastScan === this.scans) {
+      // Of two equal names the last counts, so what the first one gave is forgotten.
+      for (const cell of child.allCells) this.cells.kind[cell] = NOTHING;
+      this.learning = undefined;
+    }
+    child.lastScan = this.scans;
+    return child;
+  }
+}

@@ -1,0 +1,63 @@
+// A sample's rows and what its cells look like, before the settings are known.
+
+import type { ReadSettings } from '../../shared/read.ts';
+import { ByteWriter } from '../base/byte-writer.ts';
+import { Batch, REJECTED } from '../model/batch.ts';
+import { marksOf } from './numbers.ts';
+import { createTextReader } from './reader.ts';
+import { TimeReader } from './times.ts';
+
+/** A range of the sample's bytes. */
+export interface SampleRow {
+  start: number;
+  end: number;
+}
+
+/** How much of a file is looked at for a few rows, before all of the sample is. */
+const BYTES_PER_ROW = 200;
+
+/**
+ * The well-formed rows that a layout finds in a sample, which is left as it is. A `byteAddressed` sample is the top
+ * of a file, and is all of it if `next` has reached `sourceEnd`.
+ */
+export function sampleRows(sample: Batch, layout: ReadSettings, limit = Number.POSITIVE_INFINITY): SampleRow[] {
+  const { messages, byteAddressed } = sample;
+  const split = (maxBytes: number) => {
+    const batch = Object.assign(new Batch(), { byteAddressed });
+    batch.data.writeBytes(sample.data.written());
+    for (let message = 0; message < messages.length; message++) {
+      const start = messages.start[message]!;
+      batch.messages.add(start, Math.min(messages.end[message]!, start + maxBytes), 0, Number.NaN);
+    }
+    const reader = createTextReader(layout);
+    if (byteAddressed) reader.readChunk(batch, isWhole(sample) && batch.messages.end[0] === messages.end[0]);
+    else reader.read(batch);
+
+    const rows: SampleRow[] = [];
+    for (let row = 0; row < batch.length && rows.length < limit; row++) {
+      if (batch.band[row] !== REJECTED) rows.push({ start: batch.start[row]!, end: batch.end[row]! });
+    }
+    return rows;
+  };
+  if (!byteAddressed || limit * BYTES_PER_ROW >= sample.data.size) return split(Number.POSITIVE_INFINITY);
+  const rows = split(limit * BYTES_PER_ROW);
+  return rows.length === limit ? rows : split(Number.POSITIVE_INFINITY);
+}
+
+export const isWhole = (sample: Batch): boolean => sample.byteAddressed && sample.next >= sample.sourceEnd;
+
+/** Text, or a number in the format's own syntax. */
+export type Sampled = string | number;
+
+const timeReaders = (['dmy', 'mdy'] as const).map((dateOrder) => new TimeReader({ dateOrder }));
+
+const scratch = new ByteWriter();
+
+export const isNumber = (value: Sampled): boolean => typeof value === 'number' || marksOf(value).length > 0;
+
+export function isDate(value: Sampled): boolean {
+  if (typeof value === 'number' || !/\d/.test(value) || isNumber(value)) return false;
+  scratch.size = 0;
+  scratch.writeText(value);
+  return timeReaders.some((reader) => !Number.isNaN(reader.read(scratch, 0, scratch.size)));
+}

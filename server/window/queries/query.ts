@@ -1,0 +1,27 @@
+import type { z } from 'zod';
+import {
+  chartSchema,
+  draftQuerySchema,
+  episodesQuerySchema,
+  keysQuerySchema,
+  keyThresholdsSchema,
+  previewSchema,
+  readingsQuerySchema,
+  windowSchema,
+} from '../../../shared/window.ts';
+
+/** By the last part of their address. */
+export const QUERY_SCHEMAS = {
+  preview: previewSchema,
+  distribution: windowSchema,
+  'key-thresholds': keyThresholdsSchema,
+  chart: chartSchema,
+  keys: keysQuerySchema,
+  episodes: episodesQuerySchema,
+  'episodes.csv': draftQuerySchema,
+  'readings.csv': readingsQuerySchema,
+};
+export type QueryKind = keyof typeof QUERY_SCHEMAS;
+export type Query = { [Kind in QueryKind]: { kind: Kind; body: z.infer<(typeof QUERY_SCHEMAS)[Kind]> } }[QueryKind];
+
+export const isDownload = (kind: QueryKind) => kind.endsWith('.csv');
