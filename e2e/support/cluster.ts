@@ -1,5 +1,4 @@
-import { kafkaClassPath } from '../../server/commands/demo/kafka-jars.ts';
-import { KafkaNode, type Properties } from '../../server/commands/demo/kafka-node.ts';
+import { KafkaNode, kafkaClassPath, type Properties } from '../../server/commands/demo/kafka-node.ts';
 import { freePorts, KAFKA_VERSION, singleNode } from '../../server/commands/demo/local-kafka.ts';
 
 const MAX_REPLICAS = 3;

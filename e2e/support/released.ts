@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { cacheFolder } from '../../server/commands/demo/kafka-jars.ts';
+import { cacheFolder } from '../../server/commands/demo/kafka-node.ts';
 
 const ROOT = join(import.meta.dirname, '../..');
 

@@ -3,6 +3,12 @@
 
 export type Column = Uint8Array | Int32Array | Float64Array;
 
+/** Doubles every column that an object has. */
+export function growColumns(table: object): void {
+  for (const [name, column] of Object.entries(table))
+    if (ArrayBuffer.isView(column)) Reflect.set(table, name, grown(column as Column, (column as Column).length * 2));
+}
+
 /** A longer column of the same type that starts with this one's contents. */
 export function grown<T extends Column>(column: T, length: number): T {
   const longer = new (column.constructor as new (length: number) => T)(length);

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option, type OptionValues } from 'c
 import { type Field, FORMATS, type ReadSettings, readSchema, TIME_UNITS } from '../../shared/read.ts';
 import { DEFAULT_ZONE, KAFKA_KEY } from '../../shared/read-defaults.ts';
 import type { Threshold } from '../../shared/rule.ts';
-import { parseSettings, type SettingPath } from '../base/mistakes.ts';
+import { parseSettings, type SettingPath } from '../base/errors.ts';
 
 const NONE = 'none';
 const DELIMITER_NAMES: Record<string, string> = { tab: '\t', '\\t': '\t', space: ' ' };

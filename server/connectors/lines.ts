@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { ascii } from '../base/ascii.ts';
-import { ByteWriter } from '../base/byte-writer.ts';
+import { ascii, ByteWriter } from '../base/bytes.ts';
 import { ABSENT, type Batch } from '../model/batch.ts';
 import { hasSchemaId, PREFIX_BYTES } from '../read/prefixes.ts';
 

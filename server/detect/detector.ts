@@ -31,10 +31,8 @@ export class Detector {
   delivered: Cursor | undefined;
   private first: ReadSettings | undefined;
   private held: Problem | undefined;
-  private told = '';
-  private warned = '';
-  /** By code, since the examples in a message change as records arrive. */
-  private readonly doubts = new Set<string>();
+  /** What was last logged on each subject. */
+  private readonly logged = new Map<string, string>();
 
   constructor(
     private readonly plan: Plan,
@@ -59,14 +57,15 @@ export class Detector {
     const { plan, ruleLog } = this;
     if (!ruleLog?.detected && !this.detection?.settled) {
       this.detection = (await this.confirmFirst()) ?? (await detectSource(plan, (doubt) => this.explain(doubt)));
-      this.warn(this.detection?.notes);
+      this.logChange('notes', 'warn', this.detection?.notes?.join(' '));
     }
     if (ruleLog && !ruleLog.detected && this.detection?.settled) {
       await ruleLog.proposeDetected(withoutSecrets(this.detection.read));
     }
     if (ruleLog?.detected && lacksWidth(ruleLog.detected)) await this.addWidth(ruleLog, ruleLog.detected);
     if (ruleLog?.detected) this.detection = savedDetection(plan, ruleLog.detected);
-    this.logRead();
+    if (this.detection && !this.detection.doubt && !plan.traits.read)
+      this.logChange('read', 'info', `Reading ${describeRead(this.detection.read)}.`);
     return this.detection;
   }
 
@@ -86,7 +85,7 @@ export class Detector {
   private async addWidth(ruleLog: SavedDetection, saved: ReadSettings): Promise<void> {
     const detection = await this.detectBy(saved, this.delivered);
     if (!detection?.settled || detection.read.width === undefined) return;
-    this.warn(detection.notes);
+    this.logChange('notes', 'warn', detection.notes?.join(' '));
     await ruleLog.proposeDetected({ ...saved, width: detection.read.width });
   }
 
@@ -99,21 +98,13 @@ export class Detector {
     });
   }
 
+  /** Once for each code, since the examples in a message change as records arrive. */
   private explain({ code, message }: Problem): void {
-    if (!this.doubts.has(code)) this.log.warn(message);
-    this.doubts.add(code);
+    if (!this.logged.has(code)) this.logChange(code, 'warn', message);
   }
 
-  private warn(notes: string[] = []): void {
-    const message = notes.join(' ');
-    if (message !== '' && message !== this.warned) this.log.warn(message);
-    this.warned = message;
-  }
-
-  private logRead(): void {
-    if (!this.detection || this.detection.doubt || this.plan.traits.read) return;
-    const message = `Reading ${describeRead(this.detection.read)}.`;
-    if (message !== this.told) this.log.info(message);
-    this.told = message;
+  private logChange(subject: string, level: keyof Log, message = ''): void {
+    if (message !== '' && message !== this.logged.get(subject)) this.log[level](message);
+    this.logged.set(subject, message);
   }
 }

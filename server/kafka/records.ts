@@ -1,7 +1,7 @@
 // Reading and writing the records inside a record batch.
 
 import type { RejectReason } from '../../shared/read.ts';
-import { ByteWriter, copyRange } from '../base/byte-writer.ts';
+import { ByteWriter, copyRange } from '../base/bytes.ts';
 import { messageOf } from '../base/errors.ts';
 import { ABSENT, type Batch } from '../model/batch.ts';
 import { inflate, TooLargeError } from './codecs.ts';

@@ -2,8 +2,8 @@ import type { RejectReason } from '../../shared/read.ts';
 import { REJECT_REASONS } from '../../shared/reject-reasons.ts';
 import type { Gap } from '../../shared/status.ts';
 import { MAX_BANDS } from '../../shared/thresholds.ts';
-import { ByteWriter } from '../base/byte-writer.ts';
-import { grown } from '../base/typed-arrays.ts';
+import { ByteWriter } from '../base/bytes.ts';
+import { growColumns } from '../base/typed-arrays.ts';
 
 /** As the start of a range: the part is null, which is not the same as empty. */
 export const ABSENT = -1;
@@ -28,7 +28,7 @@ class Messages {
 
   /** Adds a message that has only a value, and returns its index. */
   add(start: number, end: number, position: number, timestamp: number): number {
-    if (this.length === this.start.length) this.grow();
+    if (this.length === this.start.length) growColumns(this);
     const message = this.length++;
     this.start[message] = start;
     this.end[message] = end;
@@ -37,18 +37,6 @@ class Messages {
     this.position[message] = position;
     this.timestamp[message] = timestamp;
     return message;
-  }
-
-  private grow(): void {
-    const capacity = this.length * 2;
-    this.start = grown(this.start, capacity);
-    this.end = grown(this.end, capacity);
-    this.keyStart = grown(this.keyStart, capacity);
-    this.keyEnd = grown(this.keyEnd, capacity);
-    this.recordStart = grown(this.recordStart, capacity);
-    this.recordEnd = grown(this.recordEnd, capacity);
-    this.position = grown(this.position, capacity);
-    this.timestamp = grown(this.timestamp, capacity);
   }
 }
 
@@ -134,7 +122,7 @@ export class Batch {
     timeEnd = 0,
     time = Number.NaN,
   ): number {
-    if (this.length === this.start.length) this.grow();
+    if (this.length === this.start.length) growColumns(this);
     const row = this.length++;
     this.message[row] = message;
     this.start[row] = start;
@@ -172,21 +160,5 @@ export class Batch {
   timeOf(row: number): number {
     const time = this.time[row]!;
     return Number.isNaN(time) ? this.messages.timestamp[this.message[row]!]! : time;
-  }
-
-  private grow(): void {
-    const capacity = this.length * 2;
-    this.message = grown(this.message, capacity);
-    this.start = grown(this.start, capacity);
-    this.end = grown(this.end, capacity);
-    this.keyStart = grown(this.keyStart, capacity);
-    this.keyEnd = grown(this.keyEnd, capacity);
-    this.timeStart = grown(this.timeStart, capacity);
-    this.timeEnd = grown(this.timeEnd, capacity);
-    this.time = grown(this.time, capacity);
-    this.value = grown(this.value, capacity);
-    this.band = grown(this.band, capacity);
-    this.reason = grown(this.reason, capacity);
-    this.key = grown(this.key, capacity);
   }
 }

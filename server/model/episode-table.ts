@@ -1,4 +1,4 @@
-import { ByteWriter } from '../base/byte-writer.ts';
+import { ByteWriter } from '../base/bytes.ts';
 import { SidestreamError } from '../base/errors.ts';
 import { CACHED_KEYS, grown, keep } from '../base/typed-arrays.ts';
 import type { KeyTable } from './key-table.ts';

@@ -1,4 +1,4 @@
-import { ByteWriter } from '../base/byte-writer.ts';
+import { ByteWriter } from '../base/bytes.ts';
 import { CACHED_KEYS, grown, keep, PREFETCHED_ROWS } from '../base/typed-arrays.ts';
 import type { Batch } from './batch.ts';
 

@@ -8,8 +8,7 @@ import {
   ruleSchema,
 } from '../../shared/rule.ts';
 import { ownKeyCount, thresholdsOf, withKeyChanges } from '../../shared/thresholds.ts';
-import { SidestreamError } from '../base/errors.ts';
-import { parseSettings } from '../base/mistakes.ts';
+import { parseSettings, SidestreamError } from '../base/errors.ts';
 import { keysAfter, type Packed, packKeys } from './packed-keys.ts';
 
 /** More than this are packed. */

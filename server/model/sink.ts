@@ -1,4 +1,4 @@
-import { grown } from '../base/typed-arrays.ts';
+import { growColumns } from '../base/typed-arrays.ts';
 import type { Batch } from './batch.ts';
 
 const FIRST_CAPACITY = 256;
@@ -14,20 +14,12 @@ export class Records {
   end = new Int32Array(FIRST_CAPACITY);
 
   add(output: number, row: number, start: number, end: number): void {
-    if (this.length === this.row.length) this.grow();
+    if (this.length === this.row.length) growColumns(this);
     const record = this.length++;
     this.output[record] = output;
     this.row[record] = row;
     this.start[record] = start;
     this.end[record] = end;
-  }
-
-  private grow(): void {
-    const capacity = this.length * 2;
-    this.output = grown(this.output, capacity);
-    this.row = grown(this.row, capacity);
-    this.start = grown(this.start, capacity);
-    this.end = grown(this.end, capacity);
   }
 }
 

@@ -1,6 +1,5 @@
-import { ascii } from '../base/ascii.ts';
-import type { ByteWriter } from '../base/byte-writer.ts';
-import { writeNumber } from '../base/digits.ts';
+import type { ByteWriter } from '../base/bytes.ts';
+import { ascii, writeNumber } from '../base/bytes.ts';
 
 const { isWhitespace } = ascii;
 

@@ -2,8 +2,8 @@
 
 import type { Field, ReadSettings } from '../../shared/read.ts';
 import { KAFKA_KEY } from '../../shared/read-defaults.ts';
-import { ascii } from '../base/ascii.ts';
-import type { ByteWriter } from '../base/byte-writer.ts';
+import type { ByteWriter } from '../base/bytes.ts';
+import { ascii } from '../base/bytes.ts';
 import { ABSENT, type Batch, REJECTED } from '../model/batch.ts';
 import { Cells, cellKinds } from './cells.ts';
 import { ValueReader } from './numbers.ts';

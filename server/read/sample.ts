@@ -1,7 +1,7 @@
 // A sample's rows and what its cells look like, before the settings are known.
 
 import type { ReadSettings } from '../../shared/read.ts';
-import { ByteWriter } from '../base/byte-writer.ts';
+import { ByteWriter } from '../base/bytes.ts';
 import { Batch, REJECTED } from '../model/batch.ts';
 import { marksOf } from './numbers.ts';
 import { createTextReader } from './reader.ts';

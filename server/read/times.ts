@@ -2,8 +2,8 @@ import { createRequire } from 'node:module';
 import type * as Luxon from 'luxon';
 import type { ReadSettings } from '../../shared/read.ts';
 import { DEFAULT_ZONE } from '../../shared/read-defaults.ts';
-import { ascii } from '../base/ascii.ts';
-import type { ByteWriter } from '../base/byte-writer.ts';
+import type { ByteWriter } from '../base/bytes.ts';
+import { ascii } from '../base/bytes.ts';
 import { parseClearNumber, scanNumber } from './numbers.ts';
 
 const { COLON, hasDigit, isDigit, MINUS, PLUS, POINT, SPACE, WORD_BYTES, ZERO } = ascii;

@@ -1,15 +1,15 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
-import { mkdir, readFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
-import { dirname, join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
+import { basename, dirname, join } from 'node:path';
 import type { Rule } from '../../shared/rule.ts';
 import { CHOICES, SidestreamError } from '../base/errors.ts';
 import { holderOf, openLocked, tryLock } from '../base/lock.ts';
-import { fromStored, toStored } from '../base/stored-format.ts';
+import { fromStored } from '../base/stored-format.ts';
 import type { Plan } from '../model/plan.ts';
 import { stateFolderError } from './errors.ts';
+import { saveStored } from './local.ts';
 
 // Node ignores this signal, so that a write past a limit on file size fails with an error. An atomic write in the
 // main thread listens for it briefly, after which it would end the process without a word.
@@ -25,6 +25,8 @@ interface Saved {
   /** The rule that its command or file gave at its last start. */
   given?: Rule;
 }
+
+const read = async <Value>(path: string) => fromStored<Value>(await readFile(path, 'utf8').catch(() => ''), path);
 
 /** One process's place among those that use a pipeline's folder. */
 export interface Instance extends Saved {
@@ -54,17 +56,14 @@ function slotOf(plan: Plan, folder: string, number: number): string {
   return join(folder, plan.commitsTo === 'file' ? LOCAL : `instance-${number}`);
 }
 
-const savedIn = async (slot: string) =>
-  fromStored<Saved>(await readFile(`${slot}.json`, 'utf8').catch(() => ''), `${slot}.json`);
-
-const isSame = (one: Rule | undefined, other: Rule) => JSON.stringify(one) === JSON.stringify(other);
+const isSame = (one: object | undefined, other: object) => JSON.stringify(one) === JSON.stringify(other);
 
 /** First the slots that were last started with this very rule, so that instances do not swap places at a restart. */
 async function* slotsFor(plan: Plan, folder: string): AsyncGenerator<string> {
   const slot = (number: number) => slotOf(plan, folder, number);
   if (plan.commitsTo !== 'memory' && !plan.isShared) return yield slot(1);
   for (let number = 1; existsSync(`${slot(number)}.lock`); number++) {
-    if (isSame((await savedIn(slot(number)))?.given, plan.rule)) yield slot(number);
+    if (isSame((await read<Saved>(`${slot(number)}.json`))?.given, plan.rule)) yield slot(number);
   }
   for (let number = 1; ; number++) yield slot(number);
 }
@@ -82,11 +81,8 @@ export function originOf(slot: string): string {
 }
 
 async function instanceIn(slot: string, plan: Plan, release: () => Promise<void>): Promise<Instance> {
-  const save = (saved: Saved) =>
-    writeFileAtomic(`${slot}.json`, toStored(saved)).catch((error) => {
-      throw stateFolderError(dirname(slot), error);
-    });
-  const saved = await savedIn(slot);
+  const save = (saved: Saved) => saveStored(`${slot}.json`, saved);
+  const saved = await read<Saved>(`${slot}.json`);
   const origin = originOf(slot);
   const name = saved?.origin === origin ? saved.name : newName(plan);
   if (name !== saved?.name && name !== LOCAL) await save({ ...saved, name, origin });
@@ -119,4 +115,22 @@ export async function localOwnerOf(folder: string): Promise<string | undefined> 
   const file = await openLocked(path, true);
   await file?.close();
   return file ? undefined : holderOf(path);
+}
+
+export interface LastRun {
+  /** Of what it read and wrote, whatever its name. */
+  digest: string;
+  /** The ids of its output topics, by name. With any, its state is on the cluster. */
+  topics: Record<string, string>;
+}
+
+export const lastRunIn = (folder: string) => read<LastRun>(join(folder, 'last-run.json'));
+
+export const saveLastRun = (folder: string, run: LastRun) => saveStored(join(folder, 'last-run.json'), run);
+
+/** The last runs of the other pipelines in the same state folder. */
+export async function otherLastRuns(folder: string): Promise<(LastRun & { name: string })[]> {
+  const names = (await readdir(dirname(folder)).catch(() => [])).filter((name) => name !== basename(folder));
+  const runs = await Promise.all(names.map((name) => lastRunIn(join(dirname(folder), name))));
+  return runs.flatMap((run, index) => (run ? { ...run, name: names[index]! } : []));
 }

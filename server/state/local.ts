@@ -139,14 +139,18 @@ export class LocalStore implements Store {
       saved: progress,
       commit: async (changes) => {
         advance(progress, await changes);
-        if (!path) return;
-        await writeFileAtomic(path, toStored({ run, ...progress })).catch((error) => {
-          throw stateFolderError(dirname(path), error);
-        });
+        if (path) await saveStored(path, { run, ...progress });
       },
       close() {},
     };
   }
 
   async leave(): Promise<void> {}
+}
+
+/** Replaces a file of the state folder atomically. */
+export async function saveStored(path: string, value: object): Promise<void> {
+  await writeFileAtomic(path, toStored(value)).catch((error) => {
+    throw stateFolderError(dirname(path), error);
+  });
 }

@@ -2,10 +2,8 @@ import type { ErrorRequestHandler } from 'express';
 import { ZodError } from 'zod';
 import type { ErrorReply } from '../../shared/api.ts';
 import type { Revision } from '../../shared/rule.ts';
-import type { Choices } from '../../shared/status.ts';
-import { type ErrorKind, messageOf, SidestreamError } from '../base/errors.ts';
+import { type ErrorKind, InvalidSettings, messageOf, SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
-import { InvalidSettings } from '../base/mistakes.ts';
 import { MAX_BODY_MB } from './limits.ts';
 import { problemForPage } from './wording.ts';
 
@@ -17,26 +15,22 @@ const STATUS_OF_KIND: Record<ErrorKind, number> = {
   fatal: 500,
   transient: 503,
 };
-/** An answer other than success, where it needs a status or a field that no `ErrorKind` gives. */
-export class Refusal extends Error {
+/** An error that needs a status or a field that no `ErrorKind` gives. */
+export class Refusal extends SidestreamError {
   constructor(
     readonly status: number,
-    readonly code: string,
+    code: string,
     message: string,
     readonly rule?: Revision,
-    readonly choices?: Choices,
   ) {
-    super(message);
+    super('usage', code, message);
   }
 }
 
-function refusalOf(error: unknown): Refusal | undefined {
-  if (error instanceof Refusal) return error;
-  if (error instanceof SidestreamError) {
-    const { code, message, choices } = problemForPage(error.problem);
-    return new Refusal(STATUS_OF_KIND[error.kind], code, message, undefined, choices);
-  }
-  if (error instanceof ZodError) return refusalOf(new InvalidSettings(error.issues, 'invalid_request'));
+/** Undefined for a fault of the server. */
+function refusalOf(error: unknown): SidestreamError | undefined {
+  if (error instanceof SidestreamError) return error;
+  if (error instanceof ZodError) return new InvalidSettings(error.issues, 'invalid_request');
 
   // Express and its body parser mark the errors that the request caused.
   const { status = 500, type } = Object(error) as { status?: number; type?: string };
@@ -55,13 +49,12 @@ export function replyWithError(log: Log): ErrorRequestHandler {
     // A download that fails half-way must not look complete.
     if (response.headersSent) return void response.destroy();
 
-    const { status, code, message, rule, choices } = refusal;
+    const { status = STATUS_OF_KIND[refusal.kind], rule } = refusal as Partial<Refusal>;
+    const problem = refusal instanceof Refusal ? refusal.problem : problemForPage(refusal.problem);
     if (status === 401) response.set('WWW-Authenticate', 'Bearer');
     if (status === 429 && !response.get('Retry-After')) response.set('Retry-After', '1');
     response.removeHeader('Content-Disposition');
-    response
-      .status(status)
-      .type('json')
-      .json({ error: { code, message, choices }, rule } satisfies ErrorReply);
+    const reply: ErrorReply = { error: problem, rule };
+    response.status(status).type('json').json(reply);
   };
 }

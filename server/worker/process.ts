@@ -1,4 +1,4 @@
-import { ascii } from '../base/ascii.ts';
+import { ascii } from '../base/bytes.ts';
 import { messageOf, SidestreamError } from '../base/errors.ts';
 import { type Batch, REJECTED } from '../model/batch.ts';
 import { type Plan, takesOf } from '../model/plan.ts';

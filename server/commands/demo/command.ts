@@ -64,13 +64,10 @@ async function demo(flags: Flags, command: Command): Promise<void> {
     );
     const configs = demos.map(({ pipeline }) => checkPipeline(pipeline, '.'));
     if (flags.kafka) {
-      const { createFedTopic, feed, feedPipeline } = await import('../feed/feed.ts');
+      const { openFeed } = await import('../feed/feed.ts');
       for (const { generated, topic, pipeline } of demos) {
-        const feeding = feedPipeline(generated, topic, pipeline.brokers);
-        await createFedTopic(feeding);
-        feed(feeding, { signal }).catch(
-          (error) => signal.aborted || log.error(`The demo's feed has stopped: ${error.message}`),
-        );
+        const feed = await openFeed(generated, topic, pipeline.brokers);
+        feed({ signal }).catch((error) => signal.aborted || log.error(`The demo's feed has stopped: ${error.message}`));
       }
     }
     await serve(configs, { ...flags, demoBrokers: local?.brokers }, log, signal);

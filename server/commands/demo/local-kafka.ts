@@ -1,8 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import type { Log } from '../../base/log.ts';
-import { kafkaClassPath } from './kafka-jars.ts';
-import { KafkaNode, type Properties } from './kafka-node.ts';
+import { KafkaNode, kafkaClassPath, type Properties } from './kafka-node.ts';
 
 export const KAFKA_VERSION = '4.2.0';
 

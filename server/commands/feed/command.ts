@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { Command } from 'commander';
+import type { SourceConfig } from '../../../shared/pipeline.ts';
 import { interrupted } from '../interrupted.ts';
 import { brokersOption, positiveNumber, wholeNumber } from '../options.ts';
 
@@ -28,16 +29,12 @@ Examples:
   sidestream feed readings.csv --brokers localhost:9092 --topic sensor`,
     )
     .action(async (what: string, { brokers, topic, rate, count, partitions }: Flags) => {
-      const { createFedTopic, feed, feedPipeline } = await import('./feed.ts');
+      const { openFeed } = await import('./feed.ts');
       const { formatCountOf } = await import('../../../shared/format.ts');
       const isGenerated = what === 'sensors' || what === 'stocks';
-      const config = feedPipeline(
-        isGenerated ? { generator: what, rate, count } : { file: resolve(what) },
-        topic,
-        brokers,
-      );
-      await createFedTopic(config, partitions);
-      const sent = await feed(config, { signal: interrupted(), ...(!isGenerated && { rate, count }) });
+      const source: SourceConfig = isGenerated ? { generator: what, rate, count } : { file: resolve(what) };
+      const feed = await openFeed(source, topic, brokers, partitions);
+      const sent = await feed({ signal: interrupted(), ...(!isGenerated && { rate, count }) });
       process.stdout.write(`Sent ${formatCountOf(sent, 'reading')} to ${topic}.\n`);
     });
 }

@@ -9,7 +9,7 @@ import { detectSource } from '../../detect/detect.ts';
 import { ensureTopic } from '../../kafka/admin.ts';
 import { type Cluster, withCluster } from '../../kafka/cluster.ts';
 import { Producer } from '../../kafka/producer.ts';
-import { connectionOf, type Plan, sinkTopicsOf } from '../../model/plan.ts';
+import { connectionOf, type Plan } from '../../model/plan.ts';
 import { Records } from '../../model/sink.ts';
 import { checkPipeline } from '../../runtime/plan/check.ts';
 import { planOf } from '../../runtime/plan/resolve.ts';
@@ -24,30 +24,9 @@ export interface FeedOptions {
   count?: number;
 }
 
-/** A feed is a pipeline that sends all that it reads to one topic, but saves nothing and has no transactions. */
-export function feedPipeline(source: SourceConfig, topic: string, brokers: string[] | undefined): Plan {
-  const outputs = { all: { takes: 'all', to: [{ kafka: topic }] } };
-  const config = checkPipeline({ name: 'feed', brokers, source, outputs }, '.');
-  return planOf({ ...config, outputs: { all: config.outputs.all! } });
-}
-
-async function readOf(plan: Plan): Promise<ReadSettings> {
-  const detection = await detectSource(plan);
-  if (!detection) throw new SidestreamError('usage', 'no_readings', 'The file holds no readings. Check its path.');
-  return detection.read;
-}
-
-export async function createFedTopic(plan: Plan, partitions = DEFAULT_PARTITIONS): Promise<void> {
-  // A mistyped file name must leave no topic behind.
-  await readOf(plan);
-  await withCluster(connectionOf(plan), (cluster) =>
-    ensureTopic(cluster, { name: sinkTopicsOf(plan)[0]!, partitions }),
-  );
-}
-
-async function pump(plan: Plan, cluster: Cluster, options: FeedOptions): Promise<number> {
+async function pump(plan: Plan, read: ReadSettings, cluster: Cluster, options: FeedOptions): Promise<number> {
   const { signal, rate = Number.POSITIVE_INFINITY, count = Number.POSITIVE_INFINITY } = options;
-  const { source } = await openSource(plan, await readOf(plan));
+  const { source } = await openSource(plan, read);
   const producer = new Producer(cluster);
   const sink = await KafkaSink.open(plan, 1, { cluster, producer });
   const { first, end, mark } = (await source.extents())[0]!;
@@ -73,8 +52,27 @@ async function pump(plan: Plan, cluster: Cluster, options: FeedOptions): Promise
   return sent;
 }
 
-/** Resolves to how many readings were sent. Only an endless feed goes on through an outage, as it can miss nothing. */
-export function feed(plan: Plan, options: FeedOptions): Promise<number> {
-  const attempt = () => withCluster(connectionOf(plan), (cluster) => pump(plan, cluster, options));
-  return plan.traits.isFinite ? attempt() : retryTransient(attempt, options.signal);
+/**
+ * Creates the topic, and gives a function that sends the source's readings to it and resolves to their number. A feed
+ * is a pipeline that saves nothing and has no transactions.
+ */
+export async function openFeed(
+  source: SourceConfig,
+  topic: string,
+  brokers?: string[],
+  partitions = DEFAULT_PARTITIONS,
+) {
+  const outputs = { all: { takes: 'all', to: [{ kafka: topic }] } };
+  const config = checkPipeline({ name: 'feed', brokers, source, outputs }, '.');
+  const plan = planOf({ ...config, outputs: { all: config.outputs.all! } });
+  // First, so that a mistyped file name leaves no topic behind.
+  const detection = await detectSource(plan);
+  if (!detection) throw new SidestreamError('usage', 'no_readings', 'The file holds no readings. Check its path.');
+  await withCluster(connectionOf(plan), (cluster) => ensureTopic(cluster, { name: topic, partitions }));
+
+  return (options: FeedOptions): Promise<number> => {
+    const attempt = () => withCluster(connectionOf(plan), (cluster) => pump(plan, detection.read, cluster, options));
+    // Only an endless feed goes on through an outage, as it can miss nothing.
+    return plan.traits.isFinite ? attempt() : retryTransient(attempt, options.signal);
+  };
 }

@@ -1,7 +1,7 @@
 import { readdirSync, type Stats, statSync } from 'node:fs';
 import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { extname, join } from 'node:path';
-import { ascii } from '../../base/ascii.ts';
+import { ascii } from '../../base/bytes.ts';
 import { messageOf, SidestreamError } from '../../base/errors.ts';
 import type { Batch } from '../../model/batch.ts';
 import { BandWriter } from './writer.ts';

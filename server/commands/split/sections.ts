@@ -1,6 +1,5 @@
 import { availableParallelism } from 'node:os';
-import { ascii } from '../../base/ascii.ts';
-import { ByteWriter } from '../../base/byte-writer.ts';
+import { ascii, ByteWriter } from '../../base/bytes.ts';
 import { startThread, type Thread } from '../../base/thread.ts';
 import type { Text } from '../../connectors/file/text.ts';
 import type { Splitter } from './splitter.ts';

@@ -11,51 +11,47 @@ import { CompiledRule, route } from '../../model/route.ts';
 
 const EXAMPLE_BYTES = 80;
 
-/** A tally as it passes between threads. */
-export interface Counted {
-  byBand: Float64Array;
-  byReason: Float64Array;
-  /** The first of each reason. */
-  examples: string[];
-}
+/** Plain data, so that it can pass between threads. `examples` has the first of each reason. */
+const nothingCounted = () => ({
+  byBand: new Float64Array(REJECTED + 1),
+  byReason: new Float64Array(REJECT_REASONS.length),
+  examples: [] as string[],
+});
+type Counted = ReturnType<typeof nothingCounted>;
 
 /** What `split` has counted, and how it says so. */
 class Tally {
-  private readonly byBand = new Float64Array(REJECTED + 1);
-  private readonly byReason = new Float64Array(REJECT_REASONS.length);
-  private readonly examples: string[] = [];
+  private counted = nothingCounted();
 
   constructor(private readonly bands: string[]) {}
 
   add(batch: Batch): void {
-    const { byBand, byReason } = this;
+    const { byBand, byReason, examples } = this.counted;
     const { length, band, reason } = batch;
     for (let row = 0; row < length; row++) {
       byBand[band[row]!]!++;
-      if (band[row] === REJECTED && byReason[reason[row]!]!++ === 0)
-        this.examples[reason[row]!] = exampleOf(batch, row);
+      if (band[row] === REJECTED && byReason[reason[row]!]!++ === 0) examples[reason[row]!] = exampleOf(batch, row);
     }
   }
 
   /** Begins again from nothing. */
   take(): Counted {
-    const counted = { byBand: this.byBand.slice(), byReason: this.byReason.slice(), examples: this.examples.splice(0) };
-    this.byBand.fill(0);
-    this.byReason.fill(0);
+    const { counted } = this;
+    this.counted = nothingCounted();
     return counted;
   }
 
   /** Adds what was counted later in the file. */
   absorb({ byBand, byReason, examples }: Counted): void {
-    for (const [band, count] of byBand.entries()) this.byBand[band]! += count;
+    for (const [band, count] of byBand.entries()) this.counted.byBand[band]! += count;
     for (const [reason, count] of byReason.entries()) {
-      this.byReason[reason]! += count;
-      if (count > 0) this.examples[reason] ??= examples[reason]!;
+      this.counted.byReason[reason]! += count;
+      if (count > 0) this.counted.examples[reason] ??= examples[reason]!;
     }
   }
 
   totals(): Totals {
-    return totalsOf(this.bands, this.byBand, this.byBand[REJECTED]!);
+    return totalsOf(this.bands, this.counted.byBand, this.counted.byBand[REJECTED]!);
   }
 
   /** `paths` are those of the bands, followed by that of the rejects. */
@@ -75,8 +71,10 @@ class Tally {
   /** A line for each reason, with its first example. */
   explainRejects(): string[] {
     return REJECT_REASONS.flatMap((reason, index) => {
-      const count = this.byReason[index]!;
-      return count === 0 ? [] : `Rejected ${count} as ${reason.replaceAll('_', ' ')}, first ${this.examples[index]}`;
+      const count = this.counted.byReason[index]!;
+      return count === 0
+        ? []
+        : `Rejected ${count} as ${reason.replaceAll('_', ' ')}, first ${this.counted.examples[index]}`;
     });
   }
 }

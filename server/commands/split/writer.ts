@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { ascii } from '../../base/ascii.ts';
+import { ascii } from '../../base/bytes.ts';
 import { messageOf, SidestreamError } from '../../base/errors.ts';
 import { Spool, writeLine } from '../../connectors/lines.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';

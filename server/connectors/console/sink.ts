@@ -1,9 +1,8 @@
 import { fstatSync, write } from 'node:fs';
 import { isatty } from 'node:tty';
 import { promisify } from 'node:util';
-import { ascii } from '../../base/ascii.ts';
 import { Backoff } from '../../base/backoff.ts';
-import { ByteWriter } from '../../base/byte-writer.ts';
+import { ascii, ByteWriter } from '../../base/bytes.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { Plan } from '../../model/plan.ts';

@@ -3,7 +3,7 @@ import { statSync, truncateSync } from 'node:fs';
 import { type FileHandle, mkdir, open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { FileSinkConfig } from '../../../shared/pipeline.ts';
-import { ascii } from '../../base/ascii.ts';
+import { ascii } from '../../base/bytes.ts';
 import { CHOICES, messageOf, SidestreamError } from '../../base/errors.ts';
 import { tryLockFile } from '../../base/lock.ts';
 import { Spool } from '../lines.ts';

@@ -2,12 +2,11 @@
 import { setImmediate } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 import type { ReadSettings } from '../../../shared/read.ts';
-import { ByteWriter } from '../../base/byte-writer.ts';
+import { ByteWriter } from '../../base/bytes.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import { Batch, REJECTED } from '../../model/batch.ts';
 import type { RowSample } from './mark.ts';
-import { CHUNK_BYTES, FileRows } from './rows.ts';
-import { positionBefore, rowsBefore } from './seek.ts';
+import { CHUNK_BYTES, FileRows, positionBefore, rowsBefore } from './rows.ts';
 import type { FileText } from './text.ts';
 
 const SAMPLED_ROWS = 8;

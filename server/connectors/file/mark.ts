@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { ByteWriter } from '../../base/byte-writer.ts';
+import { ByteWriter } from '../../base/bytes.ts';
 import type { Cursor } from '../../model/source.ts';
 import type { FileText } from './text.ts';
 

@@ -8,8 +8,7 @@ import type { FileCursor } from './cursor.ts';
 import { placesOf } from './mark.ts';
 import { Pace } from './pace.ts';
 import { RotatedFiles } from './rotation.ts';
-import { CHUNK_BYTES, cutBefore } from './rows.ts';
-import { rowsBefore } from './seek.ts';
+import { CHUNK_BYTES, cutBefore, rowsBefore } from './rows.ts';
 import { type FileText, versionOf } from './text.ts';
 import { FileTracker, msUntilQuiet } from './tracker.ts';
 

@@ -1,5 +1,5 @@
 import type { ReadSettings } from '../../../shared/read.ts';
-import { ascii } from '../../base/ascii.ts';
+import { ascii, ByteWriter } from '../../base/bytes.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import { Batch, REJECTED } from '../../model/batch.ts';
 import { topOf } from '../../read/csv/header.ts';
@@ -7,7 +7,7 @@ import { CsvReader } from '../../read/csv/reader.ts';
 import { MAX_RECORD_BYTES, TOO_LARGE } from '../../read/limits.ts';
 import { createTextReader } from '../../read/reader.ts';
 import type { TextReader } from '../../read/text-reader.ts';
-import type { Text } from './text.ts';
+import type { FileText, Text } from './text.ts';
 
 const { endOfLine, skipWhitespace } = ascii;
 
@@ -159,4 +159,65 @@ function rejectTotals(batch: Batch, hasTime: boolean): void {
   const row = batch.length - 1;
   if (hasTime && Number.isNaN(batch.time[row])) batch.untimed--;
   batch.reject(row, 'malformed', 'A last row of totals is not a reading');
+}
+
+/**
+ * A line may start inside a quoted cell or an indented record. Reading from there goes wrong for that one record and
+ * then falls into step, so positions are trusted only this far on.
+ */
+const RUN_UP_BYTES = 1024 * 1024;
+const MARGIN = 1.2;
+
+/** The first line start at or after a position, or the top of the file if lines are too long to be of use. */
+function lineStartNear(text: FileText, position: number): number {
+  const chunk = new ByteWriter();
+  text.append(chunk, position, CHUNK_BYTES);
+  const lineEnd = endOfLine(chunk.bytes, 0, chunk.size);
+  return lineEnd < chunk.size ? position + lineEnd + 1 : 0;
+}
+
+/** Where the last whole line ends. */
+export function lastLineEnd(text: FileText): number {
+  const chunk = new ByteWriter();
+  for (let end = text.size(); end > 0; end -= CHUNK_BYTES) {
+    const start = Math.max(0, end - CHUNK_BYTES);
+    chunk.size = 0;
+    text.append(chunk, start, end - start);
+    const last = Math.max(chunk.written().lastIndexOf('\n'), chunk.written().lastIndexOf('\r'));
+    if (last >= 0) return start + last + 1;
+  }
+  return 0;
+}
+
+/** The position of the row that lies `readings` rows before `end`, or 0 if there are no more than that. */
+export async function positionBefore(rows: FileRows, text: FileText, end: number, readings: number): Promise<number> {
+  if (readings <= 0) return end;
+  const batch = new Batch();
+  await rows.fill(batch, text, 0);
+  const bytesPerRow = (batch.next - rows.first) / Math.max(1, batch.length);
+  // Only one landmark is kept for each chunk, so memory does not grow with `readings`.
+  for (let span = Math.ceil(readings * bytesPerRow * MARGIN) + 1; ; span *= 2) {
+    const from = end - span > 2 * RUN_UP_BYTES ? lineStartNear(text, end - span - RUN_UP_BYTES) : 0;
+    const landmarks: { position: number; rowsBefore: number }[] = [];
+    let count = 0;
+    for (let position = from, sawEnd = false; position < end && !sawEnd; position = batch.next) {
+      sawEnd = await rows.fill(batch, text, position);
+      if (from > 0 && position < from + RUN_UP_BYTES) continue;
+      landmarks.push({ position, rowsBefore: count });
+      count += rowsBefore(batch, end);
+    }
+    if (count > readings) {
+      const landmark = landmarks.findLast(({ rowsBefore }) => rowsBefore <= count - readings)!;
+      await rows.fill(batch, text, landmark.position);
+      return batch.positionOf(count - readings - landmark.rowsBefore);
+    }
+    if (from === 0) return 0;
+  }
+}
+
+/** How many of a batch's rows start before a position. */
+export function rowsBefore(batch: Batch, position: number): number {
+  let count = batch.length;
+  while (count > 0 && batch.positionOf(count - 1) >= position) count--;
+  return count;
 }

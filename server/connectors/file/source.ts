@@ -6,8 +6,7 @@ import type { OpenSource } from '../connector.ts';
 import { edgesOf, fits, placesOf } from './mark.ts';
 import { FilePass, type FileSettings } from './pass.ts';
 import { RotatedFiles } from './rotation.ts';
-import { FileRows, refuseBinaryFormat, sampleOf } from './rows.ts';
-import { lastLineEnd, positionBefore } from './seek.ts';
+import { FileRows, lastLineEnd, positionBefore, refuseBinaryFormat, sampleOf } from './rows.ts';
 import { type FileText, openText } from './text.ts';
 
 /** One partition, whose positions count the bytes of the text in UTF-8. */

@@ -7,8 +7,7 @@ import { type CursorOptions, FileCursor } from './cursor.ts';
 import { continuesInTime, type Edit, findEdit, mayBeCopy, sourceChanged } from './edits.ts';
 import { edgesOf, markOf, type Place, type Places } from './mark.ts';
 import type { RotatedFiles } from './rotation.ts';
-import { FileRows } from './rows.ts';
-import { lastLineEnd } from './seek.ts';
+import { FileRows, lastLineEnd } from './rows.ts';
 import { type FileText, openText, versionOf } from './text.ts';
 
 /** A save or a rotation takes several steps, so what looks wrong is looked at again after this long. */

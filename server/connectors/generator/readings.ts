@@ -1,5 +1,4 @@
-import { ascii } from '../../base/ascii.ts';
-import { ByteWriter } from '../../base/byte-writer.ts';
+import { ascii, ByteWriter } from '../../base/bytes.ts';
 
 /** A repeatable stand-in for a random number, from 0 up to 1, for a whole-numbered `index` in a `stream`. */
 export function chance(stream: number, index: number): number {

@@ -1,5 +1,4 @@
-import { ByteWriter } from '../../base/byte-writer.ts';
-import { digitCount, writeNumber } from '../../base/digits.ts';
+import { ByteWriter, digitCount, writeNumber } from '../../base/bytes.ts';
 import { limitsOf, type TopicLimits } from '../../kafka/admin.ts';
 import type { Topic } from '../../kafka/cluster.ts';
 import type { KafkaTransaction, Producer } from '../../kafka/producer.ts';

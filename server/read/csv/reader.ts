@@ -1,5 +1,5 @@
 import type { Field, ReadSettings } from '../../../shared/read.ts';
-import { ascii } from '../../base/ascii.ts';
+import { ascii } from '../../base/bytes.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
 import type { FieldReader } from '../../model/source.ts';

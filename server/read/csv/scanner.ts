@@ -1,6 +1,6 @@
 import { parse } from 'csv-parse/sync';
-import { ascii } from '../../base/ascii.ts';
-import type { ByteWriter } from '../../base/byte-writer.ts';
+import type { ByteWriter } from '../../base/bytes.ts';
+import { ascii } from '../../base/bytes.ts';
 import { Cells, cellKinds } from '../cells.ts';
 import { MAX_COLUMNS, MAX_QUOTED_LINES } from '../limits.ts';
 import { skipByteOrderMark } from '../prefixes.ts';

@@ -1,5 +1,5 @@
 import type { ReadSettings } from '../../../shared/read.ts';
-import { ascii } from '../../base/ascii.ts';
+import { ascii } from '../../base/bytes.ts';
 
 const { isDigit, MINUS } = ascii;
 const FIRST_LETTER = 0x41;

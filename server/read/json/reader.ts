@@ -1,5 +1,5 @@
 import type { Field, ReadSettings } from '../../../shared/read.ts';
-import { ascii } from '../../base/ascii.ts';
+import { ascii } from '../../base/bytes.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { FieldReader } from '../../model/source.ts';
 import { cellKinds } from '../cells.ts';

@@ -1,6 +1,6 @@
 import type { Field } from '../../../shared/read.ts';
-import { ascii } from '../../base/ascii.ts';
-import type { ByteWriter } from '../../base/byte-writer.ts';
+import type { ByteWriter } from '../../base/bytes.ts';
+import { ascii } from '../../base/bytes.ts';
 import { Cells, cellKinds } from '../cells.ts';
 import { MAX_DEPTH } from '../limits.ts';
 import {

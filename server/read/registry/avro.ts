@@ -1,6 +1,6 @@
 import avro from 'avsc';
-import { ascii } from '../../base/ascii.ts';
-import type { ByteWriter } from '../../base/byte-writer.ts';
+import type { ByteWriter } from '../../base/bytes.ts';
+import { ascii } from '../../base/bytes.ts';
 import { type Cells, cellKinds } from '../cells.ts';
 import { isContainer } from '../fields.ts';
 import { unscale } from '../numbers.ts';

@@ -1,7 +1,7 @@
 // The contract of a schema's codec, and what the Avro and Protobuf codecs share.
 
 import type { Format } from '../../../shared/read.ts';
-import type { ByteWriter } from '../../base/byte-writer.ts';
+import type { ByteWriter } from '../../base/bytes.ts';
 import { type Cells, cellKinds } from '../cells.ts';
 import { pick } from '../fields.ts';
 import { roles } from '../rows.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { ByteWriter } from '../../base/byte-writer.ts';
+import { ByteWriter } from '../../base/bytes.ts';
 import { Cells, cellKinds } from '../cells.ts';
 import { SEEDED } from '../reading.rig.ts';
 import { rolesInRecord, setCells } from './codec.ts';

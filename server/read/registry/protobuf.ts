@@ -1,6 +1,6 @@
 import protobuf from 'protobufjs';
-import { ascii } from '../../base/ascii.ts';
-import type { ByteWriter } from '../../base/byte-writer.ts';
+import type { ByteWriter } from '../../base/bytes.ts';
+import { ascii } from '../../base/bytes.ts';
 import { type Cells, cellKinds } from '../cells.ts';
 import {
   type Codec,

@@ -1,7 +1,6 @@
 import { dirname, join } from 'node:path';
 import { type OutputConfig, type PipelineConfig, pipelineSchema, type SinkConfig } from '../../../shared/pipeline.ts';
-import { SidestreamError } from '../../base/errors.ts';
-import { InvalidSettings, type Mistake, refuseAny } from '../../base/mistakes.ts';
+import { InvalidSettings, type Mistake, refuseAny, SidestreamError } from '../../base/errors.ts';
 import { sinkConnectorOf } from '../../connectors/index.ts';
 import { isFileSink, isKafkaSink, isWebhookSink, sinksOf } from '../../model/plan.ts';
 import { shapeMistakes } from '../../worker/shape/shape.ts';

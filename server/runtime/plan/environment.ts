@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import { variableOf } from '../../../shared/address.ts';
 import { brokersSchema, type Connection, type Sasl, saslSchema } from '../../../shared/connection.ts';
-import { InvalidSettings } from '../../base/mistakes.ts';
+import { InvalidSettings } from '../../base/errors.ts';
 
 /** An empty variable counts as unset, since that is how container files leave one out. */
 const textOf = (setting: string) => process.env[variableOf(setting)] || undefined;

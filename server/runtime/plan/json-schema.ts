@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { pipelineSchema } from '../../../shared/pipeline.ts';
-import type { SettingPath } from '../../base/mistakes.ts';
+import type { SettingPath } from '../../base/errors.ts';
 
 type Schema = z.core.JSONSchema.JSONSchema;
 

@@ -3,7 +3,7 @@ import { lstatSync, readlinkSync, realpathSync, type Stats, statSync } from 'nod
 import { basename, dirname, join, parse, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { PipelineConfig, SinkConfig } from '../../../shared/pipeline.ts';
-import type { Mistake, SettingPath } from '../../base/mistakes.ts';
+import type { Mistake, SettingPath } from '../../base/errors.ts';
 import { isFileSink, isKafkaSink, sinksOf } from '../../model/plan.ts';
 
 /** The same for all paths that lead to one file, through links of either kind, whether or not it exists yet. */

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import type { z } from 'zod';
-import type { Mistake, SettingPath } from '../../base/mistakes.ts';
+import type { Mistake, SettingPath } from '../../base/errors.ts';
 import { formsAt } from './json-schema.ts';
 
 type Issue = z.core.$ZodIssue;

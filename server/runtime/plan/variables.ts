@@ -1,4 +1,4 @@
-import type { Mistake, SettingPath } from '../../base/mistakes.ts';
+import type { Mistake, SettingPath } from '../../base/errors.ts';
 import { formsAt } from './json-schema.ts';
 
 /** `${NAME}` or `${NAME:-default}`; with a second dollar sign in front it is plain text. */

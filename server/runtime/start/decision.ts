@@ -14,8 +14,14 @@ import { fileSinksOf, type Plan } from '../../model/plan.ts';
 import type { Extent, Source } from '../../model/source.ts';
 import { type CommitPoint, filesIn, type StateFiles, type Traces, watcherFiles } from '../../state/commit-point.ts';
 import { partitionsWithoutState, runOf } from '../../state/group-offsets.ts';
-import { alreadyRunning, localOwnerOf, watcherSlot } from '../../state/instance.ts';
-import { type LastRun, lastRunIn, otherLastRuns } from '../../state/last-run.ts';
+import {
+  alreadyRunning,
+  type LastRun,
+  lastRunIn,
+  localOwnerOf,
+  otherLastRuns,
+  watcherSlot,
+} from '../../state/instance.ts';
 import { openLocalCommitPoint } from '../../state/local.ts';
 import type { Job, RuleEntry } from '../../state/rule-log.ts';
 import { canResume, describeDifferences, digestOf, fingerprintOf } from './fingerprint.ts';

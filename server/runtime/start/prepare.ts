@@ -8,7 +8,7 @@ import { Detector } from '../../detect/detector.ts';
 import type { Plan } from '../../model/plan.ts';
 import { type CommitPoint, filesIn, watcherFiles } from '../../state/commit-point.ts';
 import type { Instance } from '../../state/instance.ts';
-import { saveLastRun } from '../../state/last-run.ts';
+import { saveLastRun } from '../../state/instance.ts';
 import { openCommitPoint } from '../../state/open.ts';
 import type { StartContext } from './decision.ts';
 import { digestOf } from './fingerprint.ts';

@@ -14,9 +14,8 @@ import {
   sampleRequestSchema,
   startChoiceSchema,
 } from '../../../shared/setup.ts';
-import { SidestreamError } from '../../base/errors.ts';
+import { InvalidSettings, type Mistake, SidestreamError } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
-import { InvalidSettings, type Mistake } from '../../base/mistakes.ts';
 import { connectionOf } from '../../model/plan.ts';
 import type { Pipeline } from '../../runtime/pipeline.ts';
 import { checkPipeline } from '../../runtime/plan/check.ts';

@@ -1,5 +1,5 @@
 import { firstIndex } from '../../base/arithmetic.ts';
-import { ByteWriter } from '../../base/byte-writer.ts';
+import { ByteWriter } from '../../base/bytes.ts';
 import { ABSENT, type Batch, REJECTED } from '../../model/batch.ts';
 import { KeyTable } from '../../model/key-table.ts';
 import { READ_AHEAD_SHARE } from '../limits.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ByteWriter } from '../../base/byte-writer.ts';
+import { ByteWriter } from '../../base/bytes.ts';
 import { javaDouble, writeJavaDouble } from './java-double.ts';
 
 function written(value) {

@@ -1,6 +1,5 @@
-import { ascii } from '../../base/ascii.ts';
-import type { ByteWriter } from '../../base/byte-writer.ts';
-import { digitCount, putDigits } from '../../base/digits.ts';
+import type { ByteWriter } from '../../base/bytes.ts';
+import { ascii, digitCount, putDigits } from '../../base/bytes.ts';
 
 const { MINUS, POINT } = ascii;
 

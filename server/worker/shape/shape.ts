@@ -1,5 +1,5 @@
 import type { OutputConfig } from '../../../shared/pipeline.ts';
-import { ByteWriter } from '../../base/byte-writer.ts';
+import { ByteWriter } from '../../base/bytes.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { FieldReader, Reader } from '../../model/source.ts';
 import { writeJavaDouble } from './java-double.ts';

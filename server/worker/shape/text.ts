@@ -1,5 +1,5 @@
-import { ascii } from '../../base/ascii.ts';
-import type { ByteWriter } from '../../base/byte-writer.ts';
+import type { ByteWriter } from '../../base/bytes.ts';
+import { ascii } from '../../base/bytes.ts';
 
 const { BACKSLASH, isDigit, LAST_ASCII, QUOTE, SPACE, ZERO } = ascii;
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ByteWriter } from './byte-writer.ts';
+import { ByteWriter, writeNumber } from './bytes.ts';
 
 // Runs of these bytes spell NaNs of every kind, and infinities, whose bits a copy through doubles must keep.
 const bytes = fc.array(fc.constantFrom(0, 1, 0x7f, 0xf0, 0xf7, 0xf8, 0xff), { maxLength: 700, size: 'max' });
@@ -23,4 +23,14 @@ test('text is written as UTF-8', () => {
     expect(writer.written()).toEqual(Buffer.from(text));
   });
   fc.assert(property, { seed: 1 });
+});
+
+test('a number is written as String writes it', () => {
+  const nearBillions = fc.tuple(fc.nat(9_007_199), fc.integer({ min: -1, max: 1 })).map(([n, off]) => n * 1e9 + off);
+  const property = fc.property(fc.oneof(fc.maxSafeInteger(), fc.nat(), fc.double(), nearBillions), (number) => {
+    const out = new ByteWriter(1);
+    writeNumber(out, number);
+    expect(out.written().toString()).toBe(String(number));
+  });
+  fc.assert(property, { seed: 1, numRuns: 3000 });
 });
