@@ -5,7 +5,7 @@ import './controls/controls.css';
 import './controls/table.css';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
-import { App } from './page/app.tsx';
+import { App } from './shell/app.tsx';
 
 createRoot(document.getElementById('root')!).render(
   <StrictMode>

@@ -1,10 +1,14 @@
 import './bands.css';
 import { type ReactNode, useState } from 'react';
+import { formatCount, formatShare } from '../../shared/format.ts';
+import type { Totals } from '../../shared/status.ts';
+import type { WindowSpec } from '../../shared/window.ts';
 import type { Cursor } from '../charts/time-chart.tsx';
 import { Boundary } from '../controls/boundary.tsx';
-import { roleText, sinksText } from '../outputs/output-text.ts';
-import { usePipeline } from '../page/pipeline-context.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { roleText, sinksText } from '../pipeline/output-text.ts';
 import { bandColour, bandSymbol } from '../theme/colours.ts';
+import { DownloadButton } from '../window/download-button.tsx';
 import { Caption, type Viewing } from './caption.tsx';
 
 const NO_VALUES = 'These readings have no value to chart. If a field holds a number, name it in the value setting.';
@@ -57,6 +61,25 @@ export function BandGrid({ caption, chart, figures, readings, ...viewing }: Prop
           </section>
         );
       })}
+    </div>
+  );
+}
+
+interface FiguresProps {
+  band: string;
+  totals: Totals | undefined;
+  /** Follows the share. */
+  remark: string;
+  window: WindowSpec;
+}
+
+export function BandFigures({ band, totals, remark, window }: FiguresProps) {
+  const count = totals && (totals.bands[band] ?? 0);
+  return (
+    <div className="band-figures compact">
+      <span className="number muted">{`${formatShare(count ?? 0, totals ? totals.in - totals.rejected : 0)} ${remark}`}</span>{' '}
+      <b className="number">{formatCount(count)}</b>
+      <DownloadButton subject={band} path="readings.csv" body={{ ...window, band }} />
     </div>
   );
 }

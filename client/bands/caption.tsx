@@ -1,9 +1,10 @@
 import './caption.css';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { formatCountOf } from '../../shared/format.ts';
+import type { ChangeView } from '../address/use-view.ts';
+import { toggled, type View } from '../address/view.ts';
 import { Dialog } from '../controls/dialog.tsx';
-import type { ChangeView } from '../page/use-view.ts';
-import type { View } from '../page/view.ts';
-import { ChosenKeys } from './chosen-keys.tsx';
+import { KeyName, keyText } from '../pipeline/labels.tsx';
 
 export interface Viewing {
   view: View;
@@ -51,5 +52,35 @@ export function Caption({ view, changeView, isPaused, children }: Viewing & { ch
         </Dialog>
       )}
     </div>
+  );
+}
+
+const MAX_CHIPS = 4;
+
+/** A button to let go of each chosen key if they are few, and one for all of them. */
+function ChosenKeys({ chosen, onChoose }: { chosen: string[]; onChoose(keys: string[]): void }) {
+  return (
+    <>
+      {chosen.length <= MAX_CHIPS &&
+        chosen.map((key) => (
+          <button
+            key={key}
+            type="button"
+            className="button key-chip"
+            aria-label={`Stop choosing ${keyText(key)}`}
+            onClick={() => onChoose(toggled(chosen, key))}
+          >
+            <span className="clipped">
+              <KeyName name={key} />
+            </span>{' '}
+            ×
+          </button>
+        ))}
+      {chosen.length > 1 && (
+        <button type="button" className="button all-keys" onClick={() => onChoose([])}>
+          Only {formatCountOf(chosen.length, 'key')} ×
+        </button>
+      )}
+    </>
   );
 }

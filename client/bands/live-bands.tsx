@@ -1,6 +1,7 @@
 import { useCallback, useMemo } from 'react';
 import { formatRate } from '../../shared/format.ts';
 import { LIVE_SPAN_MS, type Reading } from '../../shared/protocol.ts';
+import type { Status } from '../../shared/status.ts';
 import type { WindowSpec } from '../../shared/window.ts';
 import { LiveLayer } from '../charts/live-layer.tsx';
 import { type LiveOutline, type Only, outlineSelector } from '../charts/live-outline.ts';
@@ -10,15 +11,14 @@ import { TimeChart } from '../charts/time-chart.tsx';
 import { breaksOf, SQUEEZED_NOTE } from '../charts/value-axis.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { LIST_PACE_MS, TEXT_PACE_MS, useLive, useStatus } from '../connection/use-live.ts';
-import type { ShowDetail } from '../page/details.tsx';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { useHeld } from '../page/use-held.ts';
+import { useHeld } from '../hooks/use-held.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { isDown } from '../pipeline/state-label.ts';
 import { ReadingsTable } from '../records/readings-table.tsx';
 import { useDraft } from '../rule/use-draft.ts';
-import { BandFigures } from './band-figures.tsx';
-import { BandGrid } from './band-grid.tsx';
+import type { ShowDetail } from '../shell/details.tsx';
+import { BandFigures, BandGrid } from './band-grid.tsx';
 import type { Viewing } from './caption.tsx';
-import { WhyEmpty } from './why-empty.tsx';
 
 const AGES: Range = [-LIVE_SPAN_MS, 0];
 
@@ -120,4 +120,29 @@ function LiveReadings({ store, band, only, isSample, show }: ReadingsProps) {
   return (
     <ReadingsTable readings={useLive(store, select, isSample ? TEXT_PACE_MS : LIST_PACE_MS)} band={band} show={show} />
   );
+}
+
+function whySilent({ state, totals, problem }: Status, source: string): string {
+  if (state === 'starting') return `Opening ${source}…`;
+  if (problem?.code === 'topic_missing') return `Waiting for the topic ${source} to be created.`;
+  if (isDown(state)) return 'No readings can arrive until the pipeline runs again.';
+  if (totals.in === 0)
+    return `Connected, but nothing has come from ${source} yet. Readings appear as soon as they are written.`;
+  if (totals.in === totals.rejected)
+    return 'Every record so far was rejected. Choose “rejected” at the top to see why.';
+  return `${state === 'finished' ? 'The source has ended' : 'No readings in the last minute'}. Choose All to see the past.`;
+}
+
+interface WhyEmptyProps {
+  store: LiveStore;
+  isNarrowed: boolean;
+  othersFilled: boolean;
+}
+
+/** What a live chart says when it has nothing to draw. */
+function WhyEmpty({ store, isNarrowed, othersFilled }: WhyEmptyProps) {
+  const status = useStatus(store);
+  if (othersFilled) return 'No reading fell in this band in the last minute.';
+  if (isNarrowed) return 'None of the chosen keys was seen in the last minute. Choose a range to see their past.';
+  return whySilent(status, store.view.info.source.name);
 }

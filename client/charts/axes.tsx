@@ -1,6 +1,5 @@
-import { memo } from 'react';
-import { CartesianGrid, LineChart, XAxis, YAxis } from 'recharts';
-import { type Area, PlotArea } from './plot-area.tsx';
+import { memo, useLayoutEffect } from 'react';
+import { CartesianGrid, LineChart, usePlotArea, XAxis, YAxis } from 'recharts';
 import type { Range } from './scale.ts';
 import { heightTicks, type Ticks, type TimeKind, timeTicks } from './ticks.ts';
 import { breaksOf, heightOf, type ValueAxis } from './value-axis.ts';
@@ -22,6 +21,23 @@ export const axisOf = (domain: Range, { values, label }: Ticks) =>
   }) as const;
 
 export const remPixels = () => Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
+
+/** In pixels, from the chart's corner. */
+export interface Area {
+  left: number;
+  top: number;
+  width: number;
+  height: number;
+}
+
+/** Goes inside a Recharts chart and tells where its plot is, so that layers can move over it without rendering it. */
+export function PlotArea({ onChange }: { onChange(area: Area): void }) {
+  const { x = 0, y = 0, width = 0, height = 0 } = usePlotArea() ?? {};
+  useLayoutEffect(() => {
+    if (width > 0 && height > 0) onChange({ left: x, top: y, width, height });
+  }, [x, y, width, height, onChange]);
+  return null;
+}
 
 interface Props {
   label: string;

@@ -1,4 +1,7 @@
-import { resolveColour } from '../theme/theme.ts';
+import { useMemo } from 'react';
+import { usePipeline } from '../pipeline/context.ts';
+import { bandColour, bandFill } from '../theme/colours.ts';
+import { resolveColour, useTheme } from '../theme/theme.ts';
 import type { Plot } from './plot.ts';
 
 const LINE_WIDTH = 1.5;
@@ -54,4 +57,20 @@ export class Pen {
     if (colour !== this.fill) this.context.fillStyle = resolveColour(colour);
     this.fill = colour;
   }
+}
+
+/** The colours of a canvas. A new object whenever it must be drawn again, as after a change of theme. */
+export function useMarkColours() {
+  const { rule, keyColours } = usePipeline();
+  const bandCount = rule.bands.length;
+  const theme = useTheme();
+  return useMemo(
+    () => ({
+      theme,
+      bandColour: (band: number) => bandColour(band, bandCount),
+      bandFill: (band: number) => bandFill(band, bandCount),
+      keyColour: (key: string | null, band: number) => (key ? keyColours.of(key) : bandColour(band, bandCount)),
+    }),
+    [theme, bandCount, keyColours],
+  );
 }

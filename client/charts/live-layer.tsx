@@ -2,13 +2,12 @@ import { memo, useLayoutEffect, useMemo, useRef } from 'react';
 import { LIVE_SPAN_MS } from '../../shared/protocol.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useLive, whileVisible } from '../connection/use-live.ts';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { Pen } from './canvas.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { Pen, useMarkColours } from './canvas.ts';
 import type { Only } from './live-outline.ts';
 import { type Plot, xOf } from './plot.ts';
 import { StepLines } from './step-lines.tsx';
 import { TickPainter } from './tick-painter.ts';
-import { useMarkColours } from './use-mark-colours.ts';
 
 /** How long a strip lasts before it is drawn afresh. */
 const RENEW_MS = 15_000;

@@ -1,11 +1,10 @@
 import { memo, useLayoutEffect, useRef } from 'react';
 import type { Episode } from '../../shared/status.ts';
 import type { Chart } from '../../shared/window.ts';
-import { Pen } from './canvas.ts';
+import { Pen, useMarkColours } from './canvas.ts';
 import { episodeBoxes } from './episode-boxes.ts';
 import { type Plot, xOf, yOf } from './plot.ts';
 import { StepLines } from './step-lines.tsx';
-import { useMarkColours } from './use-mark-colours.ts';
 
 interface Props {
   chart: Chart;

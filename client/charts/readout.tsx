@@ -4,7 +4,7 @@ import type { Tick } from '../../shared/protocol.ts';
 import type { Chart } from '../../shared/window.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useLive } from '../connection/use-live.ts';
-import { BandName, KeyName } from '../controls/labels.tsx';
+import { BandName, KeyName } from '../pipeline/labels.tsx';
 import type { Only } from './live-outline.ts';
 
 const MAX_LINES = 7;

@@ -1,7 +1,7 @@
 import { type CSSProperties, type PointerEvent, useRef } from 'react';
 import { thresholdsOf } from '../../shared/thresholds.ts';
-import { keyText } from '../controls/labels.tsx';
-import { ruleStateOf, usePipeline } from '../page/pipeline-context.ts';
+import { ruleStateOf, usePipeline } from '../pipeline/context.ts';
+import { keyText } from '../pipeline/labels.tsx';
 import { ownThresholds } from '../rule/settings.ts';
 import { useDraft } from '../rule/use-draft.ts';
 import { remPixels } from './axes.tsx';

@@ -1,5 +1,5 @@
 import type { Step } from '../../shared/protocol.ts';
-import { usePipeline } from '../page/pipeline-context.ts';
+import { usePipeline } from '../pipeline/context.ts';
 import { bandFill } from '../theme/colours.ts';
 import { type Plot, xOf, yOf } from './plot.ts';
 import { clamp } from './scale.ts';

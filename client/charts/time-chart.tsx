@@ -1,9 +1,8 @@
 import './chart.css';
 import { type KeyboardEvent, type PointerEvent, type ReactNode, useMemo, useState } from 'react';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { Axes } from './axes.tsx';
+import { usePipeline } from '../pipeline/context.ts';
+import { type Area, Axes } from './axes.tsx';
 import type { Plot } from './plot.ts';
-import type { Area } from './plot-area.tsx';
 import { RuleLines } from './rule-lines.tsx';
 import { clamp, type Range, valueAt } from './scale.ts';
 import type { TimeKind } from './ticks.ts';

@@ -1,8 +1,8 @@
 import './dialog.css';
 import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { Boundary } from './boundary.tsx';
+import { IconButton } from './buttons.tsx';
 import { Dock } from './dock.tsx';
-import { IconButton } from './icon-button.tsx';
 
 interface Props {
   title: string;

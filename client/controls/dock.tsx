@@ -1,7 +1,7 @@
 import './dock.css';
 import { createContext, type ReactNode, use, useState } from 'react';
 import { createPortal } from 'react-dom';
-import { IconButton } from './icon-button.tsx';
+import { IconButton } from './buttons.tsx';
 import { Notice, type NoticeProps } from './notice.tsx';
 
 const DockContext = createContext<HTMLElement | null>(null);

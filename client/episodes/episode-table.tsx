@@ -3,8 +3,8 @@ import type { Episode } from '../../shared/status.ts';
 import type { Coverage } from '../../shared/window.ts';
 import type { Range } from '../charts/scale.ts';
 import { FittedTable } from '../controls/fitted-table.tsx';
-import { KeyName } from '../controls/labels.tsx';
-import { usePipeline } from '../page/pipeline-context.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { KeyName } from '../pipeline/labels.tsx';
 
 /** An episode with some of what came before and after it: at least a few readings, at the window's usual pace. */
 export function rangeAround({ start, durationMs }: Episode, covered?: Coverage): Range {

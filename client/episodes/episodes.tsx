@@ -1,16 +1,16 @@
-import { formatCount, formatCountOf, formatDuration } from '../../shared/format.ts';
+import { useState } from 'react';
+import { formatClock, formatCount, formatCountOf, formatDuration } from '../../shared/format.ts';
 import { watchOf } from '../../shared/thresholds.ts';
 import type { EpisodePage, WindowSpec } from '../../shared/window.ts';
 import type { Range } from '../charts/scale.ts';
 import type { LiveStore } from '../connection/live-store.ts';
-import { useWindow } from '../connection/use-window.ts';
-import { DownloadButton } from '../controls/download-button.tsx';
-import { BandName } from '../controls/labels.tsx';
 import { Notice } from '../controls/notice.tsx';
-import { WindowNote } from '../controls/window-note.tsx';
+import { BandName } from '../pipeline/labels.tsx';
 import { useDraft } from '../rule/use-draft.ts';
+import { DownloadButton } from '../window/download-button.tsx';
+import { useWindow } from '../window/use-window.ts';
+import { WindowNote } from '../window/window-note.tsx';
 import { EpisodeTable } from './episode-table.tsx';
-import { OpenEpisodes } from './open-episodes.tsx';
 
 interface Props {
   store: LiveStore;
@@ -58,6 +58,29 @@ export function Episodes({ store, window, version, onZoom }: Props) {
       {page && (
         <EpisodeTable label="Episodes in this range" episodes={page.rows} covered={page.covered} onZoom={onZoom} />
       )}
+    </>
+  );
+}
+
+/** The live episodes at one moment: a list that followed them would move its rows, and all below, under the pointer. */
+function OpenEpisodes({ store, onZoom }: { store: LiveStore; onZoom(range: Range): void }) {
+  const look = () => ({ episodes: store.view.status.episodes, at: store.now });
+  const [{ episodes, at }, setSeen] = useState(look);
+  if (!episodes)
+    return <p className="muted">Nothing is watched live. Choose a band under Watch and apply it to get alarms.</p>;
+  const { count, longest } = episodes;
+  return (
+    <>
+      <div className="row compact">
+        <h3>
+          {count ? formatCount(count) : 'None'} open at {formatClock(at)}
+          {count > longest.length && `; the longest ${longest.length}`}
+        </h3>
+        <button type="button" className="button pushed" onClick={() => setSeen(look)}>
+          Refresh
+        </button>
+      </div>
+      <EpisodeTable label="Open episodes" episodes={longest} covered={undefined} onZoom={onZoom} />
     </>
   );
 }

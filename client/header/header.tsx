@@ -1,11 +1,11 @@
 import './header.css';
 import type { Feed } from '../connection/use-feed.ts';
-import { IconButton } from '../controls/icon-button.tsx';
-import type { ShowDetail } from '../page/details.tsx';
+import { IconButton } from '../controls/buttons.tsx';
 import { SetupButtons } from '../setup/setup-buttons.tsx';
+import type { ShowDetail } from '../shell/details.tsx';
 import { chooseTheme, useTheme } from '../theme/theme.ts';
 import { PipelinePicker } from './pipeline-picker.tsx';
-import { Vitals } from './vitals.tsx';
+import { Vitals } from './status-summary.tsx';
 
 interface Props {
   feed: Feed;

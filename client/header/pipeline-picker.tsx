@@ -1,5 +1,5 @@
 import type { Overview } from '../../shared/protocol.ts';
-import { isDown } from './condition.ts';
+import { isDown } from '../pipeline/state-label.ts';
 
 interface Props {
   overview: Overview;

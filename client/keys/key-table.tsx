@@ -2,12 +2,12 @@ import type { z } from 'zod';
 import { formatCount, formatMean, formatShare, formatTime, formatValues } from '../../shared/format.ts';
 import { thresholdsOf } from '../../shared/thresholds.ts';
 import type { KeyPage, keysQuerySchema } from '../../shared/window.ts';
+import { toggled } from '../address/view.ts';
 import { FittedTable } from '../controls/fitted-table.tsx';
-import { KeyName, keyText } from '../controls/labels.tsx';
 import { NumberField } from '../controls/parsed-field.tsx';
 import { parseNumber, type Typed } from '../controls/typed.ts';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { toggled } from '../page/view.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { KeyName, keyText } from '../pipeline/labels.tsx';
 import { type Setting, valueIn } from '../rule/settings.ts';
 import { useDraft } from '../rule/use-draft.ts';
 

@@ -2,9 +2,9 @@ import './keys.css';
 import { useMemo, useState } from 'react';
 import { formatCount, formatCountOf } from '../../shared/format.ts';
 import type { KeyPage, WindowSpec } from '../../shared/window.ts';
-import { useWindow } from '../connection/use-window.ts';
-import { WindowNote } from '../controls/window-note.tsx';
-import { usePipeline } from '../page/pipeline-context.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { useWindow } from '../window/use-window.ts';
+import { WindowNote } from '../window/window-note.tsx';
 import { KeyTable, type Order } from './key-table.tsx';
 import { OwnPercentiles } from './own-percentiles.tsx';
 

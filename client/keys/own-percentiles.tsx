@@ -3,13 +3,13 @@ import { formatCountOf } from '../../shared/format.ts';
 import { thresholdsOf } from '../../shared/thresholds.ts';
 import type { KeyThresholds, WindowSpec } from '../../shared/window.ts';
 import { call, pipelineUrl } from '../connection/http.ts';
-import { ActionButton } from '../controls/action-button.tsx';
+import { ActionButton } from '../controls/buttons.tsx';
 import { DockedNotice } from '../controls/dock.tsx';
 import { Failure } from '../controls/notice.tsx';
 import { NumberField } from '../controls/parsed-field.tsx';
 import { isInvalid, numberWhere, type Typed } from '../controls/typed.ts';
-import { useAction } from '../controls/use-action.ts';
-import { usePipeline } from '../page/pipeline-context.ts';
+import { useAction } from '../hooks/use-action.ts';
+import { usePipeline } from '../pipeline/context.ts';
 import { useDraft } from '../rule/use-draft.ts';
 
 const parsePercentile = numberWhere((value) => value >= 0 && value <= 100, 'Write a number from 0 to 100.');

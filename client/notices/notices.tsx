@@ -3,9 +3,9 @@ import type { Status } from '../../shared/status.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
 import { DockedNotice } from '../controls/dock.tsx';
-import { conditionOf, isDown, warningLabel } from '../header/condition.ts';
-import type { ShowDetail } from '../page/details.tsx';
+import { conditionOf, isDown, warningLabel } from '../pipeline/state-label.ts';
 import { commonestFirst, REASONS } from '../rejected/reasons.ts';
+import type { ShowDetail } from '../shell/details.tsx';
 
 function Trouble({ status }: { status: Status }) {
   const { state, problem } = status;

@@ -5,8 +5,8 @@ import type { Newest, ShownRecord } from '../../shared/protocol.ts';
 import type { OutputInfo } from '../../shared/status.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { roleText, sinksText } from './output-text.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { roleText, sinksText } from '../pipeline/output-text.ts';
 
 const SHOWN_COUNT = 3;
 

@@ -2,11 +2,11 @@ import './readings-table.css';
 import { memo, useState } from 'react';
 import { formatCount, formatTime, formatValues } from '../../shared/format.ts';
 import type { Reading } from '../../shared/protocol.ts';
-import { KeyName } from '../controls/labels.tsx';
-import type { ShowDetail } from '../page/details.tsx';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { useHeld } from '../page/use-held.ts';
-import { POSITIONS } from './record-text.tsx';
+import { useHeld } from '../hooks/use-held.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { KeyName } from '../pipeline/labels.tsx';
+import { SOURCE_KINDS } from '../pipeline/source-kinds.ts';
+import type { ShowDetail } from '../shell/details.tsx';
 
 /** Rows are places that readings pass through, so an update changes only text. */
 const ROWS = [0, 1, 2, 3, 4, 5];
@@ -27,7 +27,7 @@ export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = t
   // Or else the row that is opened would not be the one that was aimed at.
   const shown = useHeld(readings, isPointedAt || isFocused);
   const values = formatValues(shown.map(({ value }) => value));
-  const isKafka = source.kind === 'kafka';
+  const { position, isPartitioned } = SOURCE_KINDS[source.kind];
   const hasKeys = read.key !== null || shown.some(({ key }) => key);
   return (
     <div className="readings" onPointerEnter={() => setPointedAt(true)} onPointerLeave={() => setPointedAt(false)}>
@@ -44,7 +44,7 @@ export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = t
             <th className="number" style={{ width: `${Math.max(10, ...values.map(({ length }) => length + 3))}ch` }}>
               {read.unit || 'Value'}
             </th>
-            <th className="number readings-origin">{isKafka ? 'Partition / offset' : POSITIONS[source.kind]}</th>
+            <th className="number readings-origin">{isPartitioned ? `Partition / ${position}` : position}</th>
           </tr>
         </thead>
         <tbody>
@@ -66,7 +66,7 @@ export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = t
                 <td className="number">
                   <b>{values[row]}</b>
                 </td>
-                <td className="number muted readings-origin">{`${isKafka ? `${reading.partition} / ` : ''}${formatCount(reading.offset)}`}</td>
+                <td className="number muted readings-origin">{`${isPartitioned ? `${reading.partition} / ` : ''}${formatCount(reading.offset)}`}</td>
               </tr>
             );
           })}

@@ -1,12 +1,15 @@
-import { formatDate, formatFineClock, UNKNOWN } from '../../shared/format.ts';
-import type { Reading } from '../../shared/protocol.ts';
-import { useRevisions } from '../connection/use-revisions.ts';
-import { BandName, KeyName } from '../controls/labels.tsx';
-import { usePipeline } from '../page/pipeline-context.ts';
+import { formatCountOf, formatDate, formatFineClock, UNKNOWN } from '../../shared/format.ts';
+import { MAX_SHOWN_BYTES, type Reading, type ShownRecord } from '../../shared/protocol.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { BandName, KeyName } from '../pipeline/labels.tsx';
+import { onlyWatches } from '../pipeline/output-text.ts';
+import { originText } from '../pipeline/source-kinds.ts';
 import { ruleAt } from '../revisions/past-rules.ts';
+import { useRevisions } from '../revisions/use-revisions.ts';
 import { thresholdText } from '../rule/rule-text.ts';
-import { originText, RecordText } from './record-text.tsx';
-import { onlyWatches, WATCHER_NOTE } from './watcher.ts';
+
+const WATCHER_NOTE =
+  'This pipeline only watches, and has sent nothing anywhere. At each start it reads earlier readings again under the rule then in force, which may not be the one that they arrived under.';
 
 const fullTime = (time: number | null) => (time !== null ? `${formatDate(time)} ${formatFineClock(time)}` : UNKNOWN);
 
@@ -48,5 +51,14 @@ export function RecordDetail({ reading, band }: { reading: Reading; band: number
       </dl>
       {isWatcher && <p className="small muted">{WATCHER_NOTE}</p>}
     </>
+  );
+}
+
+export function RecordText({ record: { text, size } }: { record: ShownRecord }) {
+  return (
+    <pre>
+      {text || <span className="muted">(nothing)</span>}
+      {size > MAX_SHOWN_BYTES && <span className="muted"> … ({formatCountOf(size, 'byte')} in all)</span>}
+    </pre>
   );
 }

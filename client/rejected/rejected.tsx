@@ -2,8 +2,9 @@ import { useState } from 'react';
 import { formatCount, formatCountOf, formatShare, formatTime } from '../../shared/format.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
-import { sinksText } from '../outputs/output-text.ts';
-import { originText, RecordText } from '../records/record-text.tsx';
+import { sinksText } from '../pipeline/output-text.ts';
+import { originText } from '../pipeline/source-kinds.ts';
+import { RecordText } from '../records/record-detail.tsx';
 import { commonestFirst, REASONS } from './reasons.ts';
 
 const EXAMPLE_COUNT = 3;

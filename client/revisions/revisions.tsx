@@ -2,16 +2,16 @@ import './revisions.css';
 import { useState } from 'react';
 import { formatCountOf, formatDateTime } from '../../shared/format.ts';
 import type { PublishedRevision } from '../../shared/rule.ts';
-import { useRevisions } from '../connection/use-revisions.ts';
-import { ActionButton } from '../controls/action-button.tsx';
+import { ActionButton } from '../controls/buttons.tsx';
 import { DockedNotice } from '../controls/dock.tsx';
 import { Failure } from '../controls/notice.tsx';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { originText } from '../records/record-text.tsx';
-import { onlyWatches } from '../records/watcher.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { onlyWatches } from '../pipeline/output-text.ts';
+import { originText } from '../pipeline/source-kinds.ts';
 import { OutcomeNotice } from '../rule/outcome-notice.tsx';
 import { useDraft } from '../rule/use-draft.ts';
 import { draftBackTo, revisionText } from './past-rules.ts';
+import { useRevisions } from './use-revisions.ts';
 
 const PAGE_SIZE = 30;
 

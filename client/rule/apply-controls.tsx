@@ -1,8 +1,9 @@
 import { type KeyboardEvent, type Ref, useEffect } from 'react';
-import { ActionButton } from '../controls/action-button.tsx';
+import { ActionButton } from '../controls/buttons.tsx';
 import { Switch } from '../controls/switch.tsx';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { usePreference } from '../page/use-preference.ts';
+import { usePreference } from '../hooks/local-storage.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { SOURCE_KINDS } from '../pipeline/source-kinds.ts';
 import { useDraft } from './use-draft.ts';
 
 export function ApplyButtons({ applyRef }: { applyRef: Ref<HTMLButtonElement> }) {
@@ -33,9 +34,9 @@ export function ApplyButtons({ applyRef }: { applyRef: Ref<HTMLButtonElement> })
 export function ReleaseSwitch() {
   const { info } = usePipeline();
   const { editor } = useDraft();
-  // Real data goes to real consumers, so there a slip of the hand must not change the rule.
+  // Off by default for real data, where an accidental drag would affect consumers.
   const { kind } = info.source;
-  const [isOn, setOn] = usePreference(`apply-on-release.${kind}.${info.name}`, kind === 'generator');
+  const [isOn, setOn] = usePreference(`apply-on-release.${kind}.${info.name}`, !!SOURCE_KINDS[kind].isSynthetic);
   useEffect(() => {
     editor.appliesOnRelease = isOn;
   }, [editor, isOn]);

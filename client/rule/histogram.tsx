@@ -3,10 +3,10 @@ import { memo, type ReactNode, useId, useState } from 'react';
 import { Bar, BarChart, XAxis, YAxis } from 'recharts';
 import { formatCount } from '../../shared/format.ts';
 import type { Distribution } from '../../shared/window.ts';
-import { axisOf, FILL, remPixels } from '../charts/axes.tsx';
-import { type Area, PlotArea } from '../charts/plot-area.tsx';
+import { type Area, axisOf, FILL, PlotArea, remPixels } from '../charts/axes.tsx';
 import { clamp, type Range, shareOf, steadyRange, valueAt } from '../charts/scale.ts';
 import { valueTicks } from '../charts/ticks.ts';
+import type { RuleState } from '../pipeline/context.ts';
 import { bandFill } from '../theme/colours.ts';
 
 type Bins = Distribution['histogram'];
@@ -111,3 +111,28 @@ const Bars = memo(function Bars({ bins, range, fill, width, onArea }: BarsProps)
     </BarChart>
   );
 });
+
+interface MarkerProps {
+  range: Range;
+  value: number;
+  kind: RuleState | 'draft';
+  /** The side of the line that its label is on; null for no label. */
+  side: 'left' | 'right' | null;
+}
+
+/** A threshold's line on the histogram. One beyond the range stays at the edge. */
+export function Marker({ range, value, kind, side }: MarkerProps) {
+  const share = clamp(shareOf(range, value), 0, 1);
+  const inward = share > 0.92 ? 'left' : share < 0.08 ? 'right' : side;
+  return (
+    <div className="histogram-marker" data-kind={kind} style={{ left: `${share * 100}%` }}>
+      {side && (
+        <span data-side={inward}>
+          {value < range[0] && '← '}
+          {kind}
+          {value > range[1] && ' →'}
+        </span>
+      )}
+    </div>
+  );
+}

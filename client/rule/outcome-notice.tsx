@@ -1,7 +1,7 @@
 import { useMemo } from 'react';
-import { useRevisions } from '../connection/use-revisions.ts';
 import { DockedNotice } from '../controls/dock.tsx';
 import { revisionText, ruleAt } from '../revisions/past-rules.ts';
+import { useRevisions } from '../revisions/use-revisions.ts';
 import type { SentChange } from './rule-api.ts';
 import type { Edit } from './rule-draft.ts';
 import { valueIn } from './settings.ts';

@@ -3,7 +3,7 @@ import { formatValue } from '../../shared/format.ts';
 import { DockedNotice } from '../controls/dock.tsx';
 import { NumberField } from '../controls/parsed-field.tsx';
 import { isInvalid, numberWhere, type Typed } from '../controls/typed.ts';
-import { usePipeline } from '../page/pipeline-context.ts';
+import { usePipeline } from '../pipeline/context.ts';
 import { useDraft } from './use-draft.ts';
 
 const OFFERED = [5, 50, 95, 99];

@@ -1,6 +1,6 @@
 import type { RuleChange, SettledChange } from '../../shared/api.ts';
 import { call, pipelineUrl, Refusal, send } from '../connection/http.ts';
-import { recall, remember } from '../page/memory.ts';
+import { recall, remember } from '../hooks/local-storage.ts';
 
 /** Long enough to send the most keys that a rule may have over a slow link. */
 const TIMEOUT_MS = 60_000;

@@ -3,19 +3,18 @@ import { useRef, useState } from 'react';
 import { thresholdsOf } from '../../shared/thresholds.ts';
 import type { Distribution, WindowSpec } from '../../shared/window.ts';
 import { shareOf } from '../charts/scale.ts';
-import { NO_DETAILS, useWindow } from '../connection/use-window.ts';
-import type { ShowDetail } from '../page/details.tsx';
-import { ruleStateOf, usePipeline } from '../page/pipeline-context.ts';
+import { ruleStateOf, usePipeline } from '../pipeline/context.ts';
+import type { ShowDetail } from '../shell/details.tsx';
+import { NO_DETAILS, useWindow } from '../window/use-window.ts';
 import { ApplyButtons, ReleaseSwitch, Signature } from './apply-controls.tsx';
 import { Histogram, histogramRange } from './histogram.tsx';
 import { OutcomeNotice } from './outcome-notice.tsx';
 import { PercentilePicker } from './percentile-picker.tsx';
-import { PreviewFacts } from './preview-facts.tsx';
+import { PreviewFacts, usePreview } from './preview.tsx';
 import { RuleSentence } from './rule-sentence.tsx';
 import { thresholdText } from './rule-text.ts';
 import { ThresholdMarkers } from './threshold-markers.tsx';
 import { useDraft } from './use-draft.ts';
-import { usePreview } from './use-preview.ts';
 import { WatchFields } from './watch-fields.tsx';
 
 interface Props {

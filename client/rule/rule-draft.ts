@@ -2,8 +2,8 @@ import { settingsAfter } from '../../shared/draft.ts';
 import type { Draft, KeyChanges, Threshold, Watch } from '../../shared/rule.ts';
 import { isRising, isSameThreshold, thresholdsOf, watchOf } from '../../shared/thresholds.ts';
 import type { LiveRule, OwnKeys } from '../connection/own-keys.ts';
-import { keyText } from '../controls/labels.tsx';
 import { isInvalid, type Typed } from '../controls/typed.ts';
+import { keyText } from '../pipeline/labels.tsx';
 import { differenceText } from './rule-text.ts';
 import {
   idOf,

@@ -1,9 +1,9 @@
 import { formatCountOf } from '../../shared/format.ts';
 import { thresholdsOf } from '../../shared/thresholds.ts';
-import { BandName } from '../controls/labels.tsx';
 import { NumberField } from '../controls/parsed-field.tsx';
 import type { Typed } from '../controls/typed.ts';
-import { usePipeline } from '../page/pipeline-context.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { BandName } from '../pipeline/labels.tsx';
 import { thresholdSettings } from './settings.ts';
 import { useDraft } from './use-draft.ts';
 

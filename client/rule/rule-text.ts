@@ -1,7 +1,7 @@
 import { formatCountOf } from '../../shared/format.ts';
 import type { Threshold, Watch } from '../../shared/rule.ts';
 import { thresholdsOf } from '../../shared/thresholds.ts';
-import { keyText } from '../controls/labels.tsx';
+import { keyText } from '../pipeline/labels.tsx';
 import { ownThresholds, type Settings } from './settings.ts';
 
 const MAX_NAMED_KEYS = 3;

@@ -1,7 +1,7 @@
 import { thresholdsOf } from '../../shared/thresholds.ts';
 import type { Range } from '../charts/scale.ts';
-import { type RuleState, usePipeline } from '../page/pipeline-context.ts';
-import { Marker } from './marker.tsx';
+import { type RuleState, usePipeline } from '../pipeline/context.ts';
+import { Marker } from './histogram.tsx';
 import { ThresholdSlider } from './threshold-slider.tsx';
 import { useDraft } from './use-draft.ts';
 

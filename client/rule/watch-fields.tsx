@@ -1,6 +1,6 @@
 import { NumberField, ParsedField } from '../controls/parsed-field.tsx';
 import { numberWhere, parseDuration, type Typed } from '../controls/typed.ts';
-import { usePipeline } from '../page/pipeline-context.ts';
+import { usePipeline } from '../pipeline/context.ts';
 import { valueIn, WATCH_SETTINGS } from './settings.ts';
 import { useDraft } from './use-draft.ts';
 

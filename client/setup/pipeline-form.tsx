@@ -6,15 +6,12 @@ import { call, Refusal } from '../connection/http.ts';
 import { useCall } from '../connection/use-call.ts';
 import { Failure, Notice } from '../controls/notice.tsx';
 import type { Typed } from '../controls/typed.ts';
-import { useAction } from '../controls/use-action.ts';
-import { type Chosen, suggestName } from './chosen.ts';
-import { type FieldProblems, fieldProblemsOf } from './field-problems.ts';
+import { useAction } from '../hooks/use-action.ts';
 import { type Choice, Select, TextField } from './fields.tsx';
-import { ReadFields } from './read-fields.tsx';
+import { parseStandIns, ReadFields } from './read-fields.tsx';
 import { SampleTable } from './sample-table.tsx';
-import { parseStandIns } from './stand-ins.ts';
 import { StartChoices } from './start-choices.tsx';
-import { suggestThreshold } from './suggest-threshold.ts';
+import { type Chosen, suggestName, suggestThreshold } from './suggestions.ts';
 import { ThresholdPicker } from './threshold-picker.tsx';
 
 const PACES: Choice<number | undefined>[] = [
@@ -41,6 +38,22 @@ const UNANSWERED =
 
 /** Not `randomUUID`, which a page served over plain HTTP lacks. */
 const newId = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
+
+type FieldProblems = Partial<Record<'name' | 'high' | 'low', string>>;
+
+/** The server begins each mistake in a request with the path of its field. */
+const MISTAKE = /(?:^|\s)(?:topics\.(?=high|low))?(name|high|low): /;
+
+/** A refusal by the fields that it is about, unless it is about something else. */
+function fieldProblemsOf({ code, message }: Problem): FieldProblems | undefined {
+  if (code === 'name_taken') return { name: message };
+  const [other, ...parts] = message.split(MISTAKE);
+  if (other || parts.length === 0) return undefined;
+  const problems: FieldProblems = {};
+  for (let at = 0; at < parts.length; at += 2)
+    problems[parts[at] as keyof FieldProblems] ??= parts[at + 1]!.replace(/\.?$/, '.');
+  return problems;
+}
 
 /** The last attempt to make the pipeline, and what came of it. */
 interface Attempt {

@@ -3,7 +3,6 @@ import type { Candidate, Field, ReadSettings } from '../../shared/read.ts';
 import type { KAFKA_KEY } from '../../shared/read-defaults.ts';
 import type { Sample } from '../../shared/setup.ts';
 import { type Choice, Select, TextField } from './fields.tsx';
-import { parseStandIns } from './stand-ins.ts';
 
 /** Spelled out, because importing its value would load the schemas. */
 const OF_KAFKA: typeof KAFKA_KEY = 'kafka:key';
@@ -38,6 +37,15 @@ const choicesOf = (candidates: Candidate[], suits: (candidate: Candidate) => boo
 /** A setting that is left to detection must not hide what was detected. */
 const withoutUnset = (read: ReadSettings): ReadSettings =>
   Object.fromEntries(Object.entries(read).filter(([, value]) => value !== undefined));
+
+/** Spaces, semicolons and commas separate the values, but a comma between digits may also be part of a number. */
+export function parseStandIns(text: string): { values?: (number | string)[]; problem?: string } {
+  const unclear = /[^\s,;]*\d,\d[^\s,;]*/.exec(text)?.[0];
+  if (unclear) {
+    return { problem: `${unclear} could be one number or two. Put a space between two, or write one as in 1234.5.` };
+  }
+  return { values: text.match(/[^\s,;]+/g)?.map((word) => (Number.isFinite(Number(word)) ? Number(word) : word)) };
+}
 
 interface Props {
   sample: Sample | undefined;

@@ -5,10 +5,10 @@ import type { Setup } from '../../shared/setup.ts';
 import { useCall } from '../connection/use-call.ts';
 import { Dialog } from '../controls/dialog.tsx';
 import { Failure } from '../controls/notice.tsx';
-import type { Chosen } from './chosen.ts';
 import { FileDrop } from './file-drop.tsx';
 import { PipelineForm } from './pipeline-form.tsx';
 import { StoredList } from './stored-list.tsx';
+import type { Chosen } from './suggestions.ts';
 import { TopicList } from './topic-list.tsx';
 
 interface Props {

@@ -2,9 +2,9 @@ import { useState } from 'react';
 import type { StoredFiles, StoredPipeline } from '../../shared/setup.ts';
 import { call, save } from '../connection/http.ts';
 import { Failure, Notice } from '../controls/notice.tsx';
-import { useAction } from '../controls/use-action.ts';
+import { useAction } from '../hooks/use-action.ts';
 import { StartChoices } from './start-choices.tsx';
-import { isAtRest, startStored, storedUrl } from './stored.ts';
+import { isAtRest, startStored, storedUrl } from './stored.tsx';
 
 function StoredRow({ pipeline }: { pipeline: StoredPipeline }) {
   const { name, id, state, problem, choices } = pipeline;

@@ -2,8 +2,7 @@ import { formatCount, formatCountOf } from '../../shared/format.ts';
 import type { Sample } from '../../shared/setup.ts';
 import { NumberField } from '../controls/parsed-field.tsx';
 import { isInvalid, type Typed } from '../controls/typed.ts';
-import { Histogram, histogramRange } from '../rule/histogram.tsx';
-import { Marker } from '../rule/marker.tsx';
+import { Histogram, histogramRange, Marker } from '../rule/histogram.tsx';
 import { ThresholdSlider } from '../rule/threshold-slider.tsx';
 import { bandColour } from '../theme/colours.ts';
 

@@ -2,7 +2,7 @@ import { useState } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
 import { useCall } from '../connection/use-call.ts';
 import { Failure } from '../controls/notice.tsx';
-import type { Chosen } from './chosen.ts';
+import type { Chosen } from './suggestions.ts';
 
 const MAX_LISTED = 200;
 

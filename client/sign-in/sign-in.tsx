@@ -2,7 +2,7 @@ import './sign-in.css';
 import { type FormEvent, useEffect, useId, useRef, useState } from 'react';
 import { Refusal, send } from '../connection/http.ts';
 import { Failure } from '../controls/notice.tsx';
-import { useAction } from '../controls/use-action.ts';
+import { useAction } from '../hooks/use-action.ts';
 
 const CHECK_INTERVAL_MS = 2000;
 const NOT_VALID = 'This token is not valid.';

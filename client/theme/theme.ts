@@ -1,5 +1,5 @@
 import { useSyncExternalStore } from 'react';
-import { recall, remember } from '../page/memory.ts';
+import { recall, remember } from '../hooks/local-storage.ts';
 
 export type Theme = 'light' | 'dark';
 

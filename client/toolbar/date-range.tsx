@@ -2,7 +2,7 @@ import { type FormEvent, useState } from 'react';
 import { formatDateTime } from '../../shared/format.ts';
 import type { Distribution, WindowSpec } from '../../shared/window.ts';
 import type { Range } from '../charts/scale.ts';
-import { NO_DETAILS, useWindow } from '../connection/use-window.ts';
+import { NO_DETAILS, useWindow } from '../window/use-window.ts';
 
 const REST_OF_SECOND_MS = 999;
 

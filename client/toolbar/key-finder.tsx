@@ -1,9 +1,9 @@
 import { type KeyboardEvent, useId, useMemo, useState } from 'react';
 import { formatCount, formatCountOf } from '../../shared/format.ts';
 import type { KeyPage, WindowSpec } from '../../shared/window.ts';
-import { useWindow } from '../connection/use-window.ts';
-import { KeyName } from '../controls/labels.tsx';
-import { toggled } from '../page/view.ts';
+import { toggled } from '../address/view.ts';
+import { KeyName } from '../pipeline/labels.tsx';
+import { useWindow } from '../window/use-window.ts';
 
 const SUGGESTION_COUNT = 8;
 

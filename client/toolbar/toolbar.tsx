@@ -1,11 +1,11 @@
 import './toolbar.css';
 import type { WindowSpec } from '../../shared/window.ts';
+import { PRESETS, type Preset } from '../address/view.ts';
 import type { Viewing } from '../bands/caption.tsx';
 import { Segmented } from '../controls/segmented.tsx';
-import { DemoControls } from '../demo/demo-controls.tsx';
-import type { ShowDetail } from '../page/details.tsx';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { PRESETS, type Preset } from '../page/view.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import type { ShowDetail } from '../shell/details.tsx';
+import { DemoControls } from './demo-controls.tsx';
 import { KeyFinder } from './key-finder.tsx';
 
 const RANGES = { ...PRESETS, dates: 'Dates' };

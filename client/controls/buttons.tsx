@@ -1,0 +1,53 @@
+import type { ComponentProps } from 'react';
+
+interface ActionProps extends Omit<ComponentProps<'button'>, 'onClick'> {
+  onClick(): void;
+}
+
+/**
+ * A button whose action changes what the button does or whether it can be used. It keeps the focus while disabled,
+ * and a double click or a held key acts once.
+ */
+export function ActionButton({ disabled, onClick, className = '', ...rest }: ActionProps) {
+  return (
+    <button
+      {...rest}
+      type="button"
+      className={`button ${className}`}
+      aria-disabled={disabled}
+      onClick={({ detail }) => disabled || detail > 1 || onClick()}
+      onKeyDown={(event) => event.key === 'Enter' && event.repeat && event.preventDefault()}
+    />
+  );
+}
+
+const ICON_PATHS = {
+  close: 'M4 4l8 8M12 4l-8 8',
+  download: 'M8 2v8M4.5 7L8 10.5 11.5 7M3 13.5h10',
+  moon: 'M13.5 9.5A5.7 5.7 0 0 1 6.5 2.5a5.8 5.8 0 1 0 7 7z',
+  sun: 'M8 5.2a2.8 2.8 0 1 0 0 5.6 2.8 2.8 0 0 0 0-5.6M8 1v1.5M8 13.5V15M1 8h1.5M13.5 8H15M3 3l1 1M12 12l1 1M3 13l1-1M12 4l1-1',
+};
+
+interface IconProps {
+  icon: keyof typeof ICON_PATHS;
+  label: string;
+  disabled?: boolean;
+  onClick(): void;
+}
+
+export function IconButton({ icon, label, ...rest }: IconProps) {
+  return (
+    <button type="button" className="button icon" aria-label={label} title={label} {...rest}>
+      <svg viewBox="0 0 16 16" width="1.1em" height="1.1em" aria-hidden="true">
+        <path
+          d={ICON_PATHS[icon]}
+          fill="none"
+          stroke="currentColor"
+          strokeWidth="1.5"
+          strokeLinecap="round"
+          strokeLinejoin="round"
+        />
+      </svg>
+    </button>
+  );
+}

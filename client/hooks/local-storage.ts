@@ -1,0 +1,29 @@
+import { useState } from 'react';
+
+// Preferences kept in the browser. Storage may be forbidden or full, and the page works without it.
+
+export function recall<T>(name: string, fallback: T): T {
+  try {
+    return JSON.parse(localStorage.getItem(`sidestream.${name}`) ?? 'null') ?? fallback;
+  } catch {
+    return fallback;
+  }
+}
+
+export function remember(name: string, value: unknown): void {
+  try {
+    localStorage.setItem(`sidestream.${name}`, JSON.stringify(value));
+  } catch {
+    // The preference then lasts until the page is closed.
+  }
+}
+
+/** State that outlives a reload. */
+export function usePreference<T>(name: string, fallback: T): [T, (value: T) => void] {
+  const [value, setValue] = useState(() => recall(name, fallback));
+  const change = (next: T) => {
+    remember(name, next);
+    setValue(next);
+  };
+  return [value, change];
+}

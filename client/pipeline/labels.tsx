@@ -1,0 +1,22 @@
+import { bandColour } from '../theme/colours.ts';
+import { usePipeline } from './context.ts';
+
+export function BandName({ band }: { band: number }) {
+  const { bands } = usePipeline().rule;
+  return <b style={{ color: bandColour(band, bands.length) }}>{bands[band]}</b>;
+}
+
+export const keyText = (key: string) => key || '(no key)';
+
+/** A key, with the colour that it has on the charts. */
+export function KeyName({ name }: { name: string }) {
+  const { keyColours } = usePipeline();
+  return (
+    <span className="key-name">
+      <span className="dot" style={{ color: keyColours.of(name) }} />
+      <span className="clipped">
+        <bdi>{keyText(name)}</bdi>
+      </span>
+    </span>
+  );
+}

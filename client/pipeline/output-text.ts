@@ -1,0 +1,14 @@
+import type { OutputInfo, PipelineInfo } from '../../shared/status.ts';
+
+const SINKS = { kafka: 'topic ', file: 'file ', webhook: 'webhook ' };
+
+export const roleText = ({ main }: OutputInfo) => (main ? 'main output' : 'side output');
+
+export function sinksText(outputs: OutputInfo[]): string {
+  const names = outputs.flatMap(({ sinks }) =>
+    sinks.map(({ kind, name }) => (kind === 'console' ? 'console' : SINKS[kind] + name)),
+  );
+  return [...new Set(names)].join(', ');
+}
+
+export const onlyWatches = ({ outputs }: PipelineInfo) => outputs.every(({ sinks }) => sinks.length === 0);

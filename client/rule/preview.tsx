@@ -1,0 +1,126 @@
+import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import { formatCount, formatCountOf, formatDuration, formatShare, UNKNOWN } from '../../shared/format.ts';
+import type { Draft } from '../../shared/rule.ts';
+import { watchOf } from '../../shared/thresholds.ts';
+import type { Coverage, Preview, WindowSpec } from '../../shared/window.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { BandName } from '../pipeline/labels.tsx';
+import { useWindow } from '../window/use-window.ts';
+import { useDraft } from './use-draft.ts';
+
+/** In more readings than this, finding episodes would make the counts trail the pointer. */
+const MANY_READINGS = 250_000;
+const REST_MS = 120;
+
+interface Comparison {
+  /** Undefined while there is none that fits the draft. */
+  preview?: Preview;
+  /** Whether the preview is of a draft, and not of the rule itself. */
+  compares: boolean;
+  /** The band that the preview's episodes are in. */
+  watched: string;
+  /** The episodes of the current rule in that band. */
+  episodesBefore?: Preview['episodes'];
+  error?: string;
+}
+
+/** The draft's preview. In a large window, episodes are left out until the pointer rests. */
+export function usePreview(window: WindowSpec, version: string, readings: number): Comparison {
+  const { draft, changes, hasChanges, dragging } = useDraft();
+  const { isReadable } = usePipeline();
+  const { rule, problem } = draft;
+  const [rested, setRested] = useState(changes);
+  const isMoving = dragging && readings > MANY_READINGS && changes !== rested;
+
+  useEffect(() => {
+    if (!isMoving) return;
+    const timer = setTimeout(() => setRested(changes), REST_MS);
+    return () => clearTimeout(timer);
+  }, [isMoving, changes]);
+
+  const details = useMemo(() => (isMoving ? { ...changes, countsOnly: true } : changes), [isMoving, changes]);
+  const { data, error, details: answered = {} } = useWindow<Preview>('preview', window, details, version);
+
+  // A preview's `current` counts the episodes in the band that is watched now, so another band needs its own.
+  const { watch = rule.watch } = answered as Draft;
+  const { band } = watchOf({ bands: rule.bands, watch: watch ?? undefined });
+  const pin = data?.covered.pin;
+  const alike = useMemo(
+    () => (band === watchOf(rule).band ? null : { watch: { ...watchOf(rule), band }, pin }),
+    [rule, band, pin],
+  );
+  const other = useWindow<Preview>('preview', window, alike, version);
+  const isOfDraft = Object.keys(answered).length > 0;
+  // The figures of a draft that is gone must not stay as the rule's while no others can come.
+  const isLeftOver = isOfDraft && !hasChanges && (!isReadable || error !== undefined);
+  return {
+    preview: problem || isLeftOver ? undefined : data,
+    compares: hasChanges && isOfDraft,
+    watched: band,
+    episodesBefore: alike ? (other.details === alike ? other.data?.episodes : undefined) : data?.current.episodes,
+    error,
+  };
+}
+
+function Fact({ name, was, is }: { name: ReactNode; was?: string | false; is: ReactNode }) {
+  return (
+    <div>
+      <dt>{name}</dt>
+      <dd className="number">
+        {was && (was !== UNKNOWN || is !== UNKNOWN) && `${was} → `}
+        <b>{is}</b>
+      </dd>
+    </div>
+  );
+}
+
+function coverageText({ readings, from, to, timed }: Coverage, isNewest: boolean): string {
+  const span = timed && from !== null && to !== null ? ` (${formatDuration(to - from)})` : '';
+  return `On ${isNewest ? 'the last ' : ''}${formatCountOf(readings, 'reading')}${span}`;
+}
+
+interface Props extends Comparison {
+  isNewest: boolean;
+}
+
+/** Exact counts from the routing code, for the rule and for the draft. */
+export function PreviewFacts({ preview, compares, watched, episodesBefore, isNewest }: Props) {
+  const { rule } = usePipeline();
+  const routed = preview ? preview.in - preview.rejected : 0;
+  const before = compares && preview?.current;
+  const longest = (episodes?: Preview['episodes']) =>
+    episodes?.count && preview?.covered.timed ? formatDuration(episodes.longestMs) : UNKNOWN;
+  return (
+    <section className="preview muted" aria-label="Preview">
+      <p className="clipped">{preview ? coverageText(preview.covered, isNewest) : 'Nothing to preview yet'}</p>
+      <dl>
+        {[...rule.bands.entries()].reverse().map(([band, name]) => (
+          <Fact
+            key={name}
+            name={
+              <>
+                <BandName band={band} /> {preview && formatCount(preview.bands[name])}
+              </>
+            }
+            was={before && formatShare(before.bands[name] ?? 0, routed)}
+            is={formatShare(preview?.bands[name] ?? 0, routed)}
+          />
+        ))}
+        {rule.bands.length > 1 && (
+          <>
+            <Fact
+              name="Would change side"
+              is={before ? <span className="drafted">{formatCount(preview.changed)}</span> : UNKNOWN}
+            />
+            <Fact
+              name={<span className="clipped">Episodes in {watched}</span>}
+              was={before && formatCount(episodesBefore?.count)}
+              is={formatCount(preview?.episodes?.count)}
+            />
+            <Fact name="Longest" was={before && longest(episodesBefore)} is={longest(preview?.episodes)} />
+          </>
+        )}
+      </dl>
+    </section>
+  );
+}

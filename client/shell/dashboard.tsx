@@ -1,0 +1,141 @@
+import { useMemo, useState } from 'react';
+import type { ChangeView } from '../address/use-view.ts';
+import { type View, windowOf } from '../address/view.ts';
+import { LiveBands } from '../bands/live-bands.tsx';
+import { PastBands } from '../bands/past-bands.tsx';
+import type { LiveStore } from '../connection/live-store.ts';
+import type { LiveRule } from '../connection/own-keys.ts';
+import { unlessEqual, useLive } from '../connection/use-live.ts';
+import { Boundary } from '../controls/boundary.tsx';
+import { recall, remember } from '../hooks/local-storage.ts';
+import { Outputs } from '../outputs/outputs.tsx';
+import { PipelineContext } from '../pipeline/context.ts';
+import { isDown } from '../pipeline/state-label.ts';
+import { UnknownOutcome } from '../rule/outcome-notice.tsx';
+import { ruleApi } from '../rule/rule-api.ts';
+import { RuleBar } from '../rule/rule-bar.tsx';
+import { DraftContext, useDraftEditor } from '../rule/use-draft.ts';
+import { KeyColours } from '../theme/colours.ts';
+import { Toolbar } from '../toolbar/toolbar.tsx';
+import { useVersion } from '../window/use-window.ts';
+import { type Detail, Details, type ShowDetail } from './details.tsx';
+import { Waiting } from './waiting.tsx';
+
+interface Props {
+  store: LiveStore;
+  canEdit: boolean;
+  isConnected: boolean;
+  view: View;
+  changeView: ChangeView;
+  detail: Detail | null;
+  show: ShowDetail;
+}
+
+const selectRule = ({ view }: LiveStore) => view.rule;
+const selectInfo = ({ view }: LiveStore) => view.info;
+
+interface Health {
+  inForce: number;
+  isCounted: boolean;
+  isRunning: boolean;
+  hasReadings: boolean;
+}
+const selectHealth = ({ view: { status } }: LiveStore, previous?: Health): Health =>
+  unlessEqual(
+    {
+      inForce: status.inForce,
+      isCounted: status.counted,
+      isRunning: !isDown(status.state),
+      hasReadings: status.totals.in > 0,
+    },
+    previous,
+  );
+
+export function Dashboard(props: Props) {
+  const rule = useLive(props.store, selectRule);
+  // A server that has just started again knows no rule yet, and a draft should outlast that.
+  const [known, setKnown] = useState(rule);
+  if (rule && rule !== known) setKnown(rule);
+  if (known) return <Parts key={known.bands.join()} {...props} newestRule={known} />;
+  const { unsettled } = ruleApi(props.store.view.info.name);
+  return (
+    <>
+      <Waiting reason="rule" />
+      {props.canEdit && unsettled && <UnknownOutcome change={unsettled} />}
+    </>
+  );
+}
+
+function Parts({
+  store,
+  newestRule,
+  canEdit,
+  isConnected,
+  view,
+  changeView,
+  detail,
+  show,
+}: Props & { newestRule: LiveRule }) {
+  const info = useLive(store, selectInfo);
+  const { inForce, isCounted, isRunning, hasReadings } = useLive(store, selectHealth);
+  const isUp = isConnected && isRunning;
+  const editing = useDraftEditor(store, newestRule, canEdit, isUp);
+  const [paused, setPaused] = useState<LiveStore | null>(null);
+  const [keyColours] = useState(() => {
+    const name = `key-colours.${info.name}`;
+    return new KeyColours(recall(name, []), (owners) => remember(name, owners));
+  });
+
+  const { rule } = editing.draft;
+  const lacksValues = hasReadings && rule.bands.length === 1 && info.read.value === null;
+  const facts = useMemo(
+    () => ({
+      info,
+      rule,
+      inForce,
+      isCounted,
+      canEdit,
+      isUp,
+      canChange: canEdit && isUp,
+      isReadable: isUp && hasReadings,
+      lacksValues,
+      keyColours,
+    }),
+    [info, rule, inForce, isCounted, canEdit, isUp, hasReadings, lacksValues, keyColours],
+  );
+
+  const { zoom, keys } = view;
+  const preset = view.preset ?? (info.source.wholeFile ? 'all' : 'live');
+  const isLive = preset === 'live' && !zoom;
+  const range = useMemo(() => windowOf(preset, zoom), [preset, zoom]);
+  const window = useMemo(() => (keys.length ? { ...range, only: keys } : range), [range, keys]);
+  const isHeld = editing.dragging || !editing.draft.isEmpty || !!(detail || paused);
+  const version = `${useVersion(store, isLive, isHeld)} ${rule.revision} ${inForce}`;
+  const shown = paused ?? store;
+  const viewing = { view, changeView, isPaused: !!paused };
+
+  return (
+    <PipelineContext value={facts}>
+      <DraftContext value={editing}>
+        <Boundary name="The rule">
+          <RuleBar {...{ window, version, isLive, show }} />
+        </Boundary>
+        <Toolbar
+          {...{ ...viewing, preset, range, version, show }}
+          onPause={() => setPaused(paused ? null : store.frozen())}
+        />
+        <Boundary name="The charts">
+          {isLive ? (
+            <LiveBands store={shown} isStill={!!paused || !isConnected} {...{ ...viewing, window, show }} />
+          ) : (
+            <PastBands {...{ ...viewing, window, version, show }} />
+          )}
+        </Boundary>
+        <Boundary name="The outputs">
+          <Outputs store={shown} />
+        </Boundary>
+        {detail && <Details {...{ detail, store, range, window, version, view, changeView, show }} />}
+      </DraftContext>
+    </PipelineContext>
+  );
+}

@@ -1,0 +1,50 @@
+import type { DemoAction } from '../../shared/api.ts';
+import { formatCount } from '../../shared/format.ts';
+import { call, pipelineUrl } from '../connection/http.ts';
+import { DockedNotice } from '../controls/dock.tsx';
+import { useAction } from '../hooks/use-action.ts';
+import { usePipeline } from '../pipeline/context.ts';
+
+const RATES = [5, 24, 1000, 500_000];
+
+export function DemoControls() {
+  const { info, canEdit, canChange } = usePipeline();
+  const { error, run } = useAction();
+  if (!info.demo || !canEdit) return null;
+
+  const steer = (body: DemoAction) => run(() => call(pipelineUrl(info.name, 'demo'), { body }));
+  const rates = [...new Set([...RATES, info.demo.rate])].sort((a, b) => a - b);
+  return (
+    <fieldset className="demo row" aria-label="Demo" disabled={!canChange}>
+      <select
+        className="field"
+        aria-label="Speed"
+        title="Readings a second"
+        value={info.demo.rate}
+        onChange={(event) => steer({ rate: Number(event.target.value) })}
+      >
+        {rates.map((rate) => (
+          <option key={rate} value={rate}>
+            {formatCount(rate)}/s
+          </option>
+        ))}
+      </select>
+      <button type="button" className="button" title="Inject a spike" onClick={() => steer({ inject: 'spike' })}>
+        Spike
+      </button>
+      <button
+        type="button"
+        className="button"
+        title="Inject a bad record"
+        onClick={() => steer({ inject: 'bad-record' })}
+      >
+        Bad record
+      </button>
+      {error && (
+        <DockedNotice isAlert tone="failure" title="The demo is unchanged.">
+          {error}
+        </DockedNotice>
+      )}
+    </fieldset>
+  );
+}

@@ -1,0 +1,57 @@
+import { useEffect, useState } from 'react';
+import type { Coverage, WindowSpec } from '../../shared/window.ts';
+import type { LiveStore } from '../connection/live-store.ts';
+import { TEXT_PACE_MS, useLive } from '../connection/use-live.ts';
+import { useHeld } from '../hooks/use-held.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { type Answer, WindowQuery } from './window-query.ts';
+
+export const NO_DETAILS = {};
+
+/**
+ * The answer to a window call. Asks again when `window`, `details` (both by identity) or `version` changes, and not
+ * at all while `details` is null or the source cannot be read.
+ */
+export function useWindow<T extends { covered: Coverage }>(
+  path: string,
+  window: WindowSpec,
+  details: object | null,
+  version: string,
+): Answer<T> & { isCurrent: boolean } {
+  const { info, isReadable } = usePipeline();
+  const [answer, setAnswer] = useState<Answer<T> & { window?: WindowSpec }>({});
+  const [open, setOpen] = useState<{ query: WindowQuery<T>; window: WindowSpec }>();
+
+  useEffect(() => {
+    if (!isReadable) return;
+    const report = (change: Answer<T>) => setAnswer((old) => ({ ...old, ...change, ...(change.data && { window }) }));
+    const query = new WindowQuery<T>(info.name, path, window, report);
+    setOpen({ query, window });
+    return () => query.close();
+  }, [info.name, path, window, isReadable]);
+
+  useEffect(() => {
+    if (details && open?.window === window) open.query.ask({ details, version });
+  }, [open, window, details, version]);
+
+  // While the source cannot be read, the notice at the top says why.
+  return { ...answer, error: isReadable ? answer.error : undefined, isCurrent: answer.window === window };
+}
+
+const LIVE_PACE_MS = 10 * TEXT_PACE_MS;
+/** A range of the past may be long, and slow to read again. */
+const PAST_PACE_MS = 25 * TEXT_PACE_MS;
+/** More than a live window holds. */
+const MANY_READINGS = 2 ** 17;
+
+const selectCount = ({ view }: LiveStore) => view.status.totals.in;
+/** Changes often while there is little, so that the first readings show at once. */
+const selectMagnitude = ({ view }: LiveStore) =>
+  `${Math.floor(Math.log2(Math.min(view.status.totals.in, MANY_READINGS)))} ${view.status.state === 'finished'}`;
+
+/** A text that changes when windows are worth reading again: calmly, only if readings came, and never while held. */
+export function useVersion(store: LiveStore, isLive: boolean, isHeld: boolean): string {
+  const count = useLive(store, selectCount, isLive ? LIVE_PACE_MS : PAST_PACE_MS);
+  const magnitude = useLive(store, selectMagnitude, 2 * TEXT_PACE_MS);
+  return useHeld(`${count} ${magnitude}`, isHeld && count > 0);
+}
