@@ -1,31 +1,31 @@
-import { useCallback, useEffect, useState } from 'react';
+import { createContext, use, useState } from 'react';
 import { unlessEqual } from '../connection/use-live.ts';
-import { parseView, searchOf, type View } from './view.ts';
+import { useListener } from '../hooks/use-listener.ts';
+import { parseView, searchOf, toggled, type View } from './view.ts';
 
-export type ChangeView = (change: Partial<View>) => void;
+export const ViewContext = createContext<ReturnType<typeof useAddressBar> | null>(null);
+export const useView = () => use(ViewContext)!;
 
-/** The view in the address bar. Each change is a step in the browser's history, so Back undoes a zoom. */
-export function useView(): [View, ChangeView] {
+/** The value of `ViewContext`. Each change is a step in the browser's history, so Back undoes a zoom. */
+export function useAddressBar() {
   const [view, setView] = useState(() => parseView(location.search));
 
-  const follow = useCallback(() => {
+  const readAddress = () => {
     const next = parseView(location.search);
     setView((old) => ({ ...next, zoom: unlessEqual(next.zoom, old.zoom), keys: unlessEqual(next.keys, old.keys) }));
-  }, []);
+  };
+  useListener('popstate', readAddress);
 
-  useEffect(() => {
-    addEventListener('popstate', follow);
-    return () => removeEventListener('popstate', follow);
-  }, [follow]);
-
-  const change = useCallback<ChangeView>(
-    (parts) => {
-      const url = new URL(location.href);
-      url.search = searchOf({ ...parseView(location.search), ...parts });
-      history.pushState(null, '', url);
-      follow();
-    },
-    [follow],
-  );
-  return [view, change];
+  const changeView = (change: Partial<View>) => {
+    const url = new URL(location.href);
+    url.search = searchOf({ ...parseView(location.search), ...change });
+    history.pushState(null, '', url);
+    readAddress();
+  };
+  return {
+    view,
+    changeView,
+    toggleKey: (key: string) => changeView({ keys: toggled(view.keys, key) }),
+    openPipeline: (pipeline: string) => changeView({ pipeline, preset: null, zoom: null, keys: [] }),
+  };
 }

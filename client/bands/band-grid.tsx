@@ -2,19 +2,21 @@ import './bands.css';
 import { type ReactNode, useState } from 'react';
 import { formatCount, formatShare } from '../../shared/format.ts';
 import type { Totals } from '../../shared/status.ts';
-import type { WindowSpec } from '../../shared/window.ts';
+import { useView } from '../address/use-view.ts';
 import type { Cursor } from '../charts/time-chart.tsx';
 import { Boundary } from '../controls/boundary.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { roleText, sinksText } from '../pipeline/output-text.ts';
 import { bandColour, bandSymbol } from '../theme/colours.ts';
 import { DownloadButton } from '../window/download-button.tsx';
-import { Caption, type Viewing } from './caption.tsx';
+import { useWindows } from '../window/use-window.ts';
+import { Caption } from './caption.tsx';
 
 const NO_VALUES = 'These readings have no value to chart. If a field holds a number, name it in the value setting.';
 
-interface Props extends Viewing {
-  /** What must be known to read the charts rightly. */
+interface Props {
+  isPaused: boolean;
+  /** Notes on how to read the charts. */
   caption: ReactNode;
   /** A band of null is all of them in one chart. */
   chart(band: number | null, cursor: Cursor): ReactNode;
@@ -23,14 +25,14 @@ interface Props extends Viewing {
 }
 
 /** A panel for each band, the highest first. */
-export function BandGrid({ caption, chart, figures, readings, ...viewing }: Props) {
-  const { together } = viewing.view;
+export function BandGrid({ isPaused, caption, chart, figures, readings }: Props) {
+  const { together } = useView().view;
   const { rule, info, lacksValues } = usePipeline();
   const [share, move] = useState<number | null>(null);
   const count = rule.bands.length;
   return (
     <div className="bands" data-count={count}>
-      <Caption {...viewing}>{lacksValues ? NO_VALUES : caption}</Caption>
+      <Caption isPaused={isPaused}>{lacksValues ? NO_VALUES : caption}</Caption>
       {together && !lacksValues && (
         <section className="card bands-together" aria-label="All bands">
           <Boundary name="The chart">{chart(null, { share, move })}</Boundary>
@@ -70,16 +72,16 @@ interface FiguresProps {
   totals: Totals | undefined;
   /** Follows the share. */
   remark: string;
-  window: WindowSpec;
 }
 
-export function BandFigures({ band, totals, remark, window }: FiguresProps) {
+export function BandFigures({ band, totals, remark }: FiguresProps) {
+  const { chosenKeys } = useWindows();
   const count = totals && (totals.bands[band] ?? 0);
   return (
     <div className="band-figures compact">
       <span className="number muted">{`${formatShare(count ?? 0, totals ? totals.in - totals.rejected : 0)} ${remark}`}</span>{' '}
       <b className="number">{formatCount(count)}</b>
-      <DownloadButton subject={band} path="readings.csv" body={{ ...window, band }} />
+      <DownloadButton subject={band} path="readings.csv" body={{ ...chosenKeys, band }} />
     </div>
   );
 }

@@ -1,19 +1,13 @@
 import './caption.css';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
-import type { ChangeView } from '../address/use-view.ts';
-import { toggled, type View } from '../address/view.ts';
+import { useView } from '../address/use-view.ts';
 import { Dialog } from '../controls/dialog.tsx';
 import { KeyName, keyText } from '../pipeline/labels.tsx';
 
-export interface Viewing {
-  view: View;
-  changeView: ChangeView;
-  isPaused: boolean;
-}
-
 /** What the charts show, and what narrows them. Its height is fixed, so a text that needs more opens in a dialog. */
-export function Caption({ view, changeView, isPaused, children }: Viewing & { children: ReactNode }) {
+export function Caption({ isPaused, children }: { isPaused: boolean; children: ReactNode }) {
+  const { view, changeView } = useView();
   const text = useRef<HTMLDivElement>(null);
   const [isCut, setCut] = useState(false);
   const [isOpen, setOpen] = useState(false);
@@ -40,7 +34,7 @@ export function Caption({ view, changeView, isPaused, children }: Viewing & { ch
           More…
         </button>
       )}
-      <ChosenKeys chosen={view.keys} onChoose={(keys) => changeView({ keys })} />
+      <ChosenKeys />
       {view.zoom && (
         <button type="button" className="button" onClick={() => changeView({ zoom: null })}>
           Reset zoom
@@ -57,18 +51,19 @@ export function Caption({ view, changeView, isPaused, children }: Viewing & { ch
 
 const MAX_CHIPS = 4;
 
-/** A button to let go of each chosen key if they are few, and one for all of them. */
-function ChosenKeys({ chosen, onChoose }: { chosen: string[]; onChoose(keys: string[]): void }) {
+/** A button to remove each chosen key if they are few, and one for all of them. */
+function ChosenKeys() {
+  const { view, changeView, toggleKey } = useView();
   return (
     <>
-      {chosen.length <= MAX_CHIPS &&
-        chosen.map((key) => (
+      {view.keys.length <= MAX_CHIPS &&
+        view.keys.map((key) => (
           <button
             key={key}
             type="button"
             className="button key-chip"
             aria-label={`Stop choosing ${keyText(key)}`}
-            onClick={() => onChoose(toggled(chosen, key))}
+            onClick={() => toggleKey(key)}
           >
             <span className="clipped">
               <KeyName name={key} />
@@ -76,9 +71,9 @@ function ChosenKeys({ chosen, onChoose }: { chosen: string[]; onChoose(keys: str
             ×
           </button>
         ))}
-      {chosen.length > 1 && (
-        <button type="button" className="button all-keys" onClick={() => onChoose([])}>
-          Only {formatCountOf(chosen.length, 'key')} ×
+      {view.keys.length > 1 && (
+        <button type="button" className="button all-keys" onClick={() => changeView({ keys: [] })}>
+          Only {formatCountOf(view.keys.length, 'key')} ×
         </button>
       )}
     </>

@@ -2,7 +2,7 @@ import { useCallback, useMemo } from 'react';
 import { formatRate } from '../../shared/format.ts';
 import { LIVE_SPAN_MS, type Reading } from '../../shared/protocol.ts';
 import type { Status } from '../../shared/status.ts';
-import type { WindowSpec } from '../../shared/window.ts';
+import { useView } from '../address/use-view.ts';
 import { LiveLayer } from '../charts/live-layer.tsx';
 import { type LiveOutline, type Only, outlineSelector } from '../charts/live-outline.ts';
 import { LiveReadout } from '../charts/readout.tsx';
@@ -16,23 +16,20 @@ import { usePipeline } from '../pipeline/context.ts';
 import { isDown } from '../pipeline/state-label.ts';
 import { ReadingsTable } from '../records/readings-table.tsx';
 import { useDraft } from '../rule/use-draft.ts';
-import type { ShowDetail } from '../shell/details.tsx';
 import { BandFigures, BandGrid } from './band-grid.tsx';
-import type { Viewing } from './caption.tsx';
 
 const AGES: Range = [-LIVE_SPAN_MS, 0];
 
-interface Props extends Viewing {
+interface Props {
   store: LiveStore;
   /** Paused or cut off, so the right edge is not "now". */
   isStill: boolean;
-  window: WindowSpec;
-  show: ShowDetail;
+  isPaused: boolean;
 }
 
 /** The last minute, on arrival time. */
-export function LiveBands({ store, isStill, window, show, ...viewing }: Props) {
-  const { view } = viewing;
+export function LiveBands({ store, isStill, isPaused }: Props) {
+  const { view } = useView();
   const { rule, keyColours } = usePipeline();
   const only = useMemo(() => (view.keys.length ? new Set(view.keys) : null), [view.keys]);
   const selectOutline = useMemo(() => {
@@ -60,10 +57,10 @@ export function LiveBands({ store, isStill, window, show, ...viewing }: Props) {
 
   return (
     <BandGrid
-      {...viewing}
+      isPaused={isPaused}
       caption={caption.filter(Boolean).join(' ')}
-      figures={(band) => <LiveFigures store={store} band={rule.bands[band]!} window={window} />}
-      readings={(band) => <LiveReadings {...{ store, band, only, show }} isSample={outline.sampled && !only} />}
+      figures={(band) => <LiveFigures store={store} band={rule.bands[band]!} />}
+      readings={(band) => <LiveReadings {...{ store, band, only }} isSample={outline.sampled && !only} />}
       chart={(band, cursor) => {
         const isFilled = band === null ? outline.filled.includes(true) : outline.filled[band];
         return (
@@ -84,7 +81,7 @@ export function LiveBands({ store, isStill, window, show, ...viewing }: Props) {
   );
 }
 
-function LiveFigures({ store, band, window }: { store: LiveStore; band: string; window: WindowSpec }) {
+function LiveFigures({ store, band }: { store: LiveStore; band: string }) {
   const { totals, rate, counted } = useStatus(store);
   const { isUp } = usePipeline();
   return (
@@ -92,7 +89,6 @@ function LiveFigures({ store, band, window }: { store: LiveStore; band: string; 
       band={band}
       totals={counted ? totals : undefined}
       remark={`· ${formatRate(isUp && rate ? (rate.bands[band] ?? 0) : null)}`}
-      window={window}
     />
   );
 }
@@ -103,10 +99,9 @@ interface ReadingsProps {
   only: Only;
   /** More come than could be listed at any pace. */
   isSample: boolean;
-  show: ShowDetail;
 }
 
-function LiveReadings({ store, band, only, isSample, show }: ReadingsProps) {
+function LiveReadings({ store, band, only, isSample }: ReadingsProps) {
   const select = useCallback(
     ({ view }: LiveStore, previous?: Reading[]) => {
       const readings = (view.newest.bands[band] ?? []).filter(({ key }) => !only || only.has(key));
@@ -117,9 +112,7 @@ function LiveReadings({ store, band, only, isSample, show }: ReadingsProps) {
     },
     [band, only],
   );
-  return (
-    <ReadingsTable readings={useLive(store, select, isSample ? TEXT_PACE_MS : LIST_PACE_MS)} band={band} show={show} />
-  );
+  return <ReadingsTable readings={useLive(store, select, isSample ? TEXT_PACE_MS : LIST_PACE_MS)} band={band} />;
 }
 
 function whySilent({ state, totals, problem }: Status, source: string): string {

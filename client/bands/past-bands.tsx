@@ -1,7 +1,8 @@
 import { useMemo } from 'react';
 import type { Reading } from '../../shared/protocol.ts';
 import type { Episode } from '../../shared/status.ts';
-import type { Chart, EpisodePage, WindowSpec } from '../../shared/window.ts';
+import type { Chart, EpisodePage } from '../../shared/window.ts';
+import { useView } from '../address/use-view.ts';
 import { episodeAt, episodeBoxes } from '../charts/episode-boxes.ts';
 import { PastLayer } from '../charts/past-layer.tsx';
 import type { Plot } from '../charts/plot.ts';
@@ -14,12 +15,10 @@ import { useHeld } from '../hooks/use-held.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { ReadingsTable } from '../records/readings-table.tsx';
 import { useDraft } from '../rule/use-draft.ts';
-import type { ShowDetail } from '../shell/details.tsx';
 import { bandColour } from '../theme/colours.ts';
 import { useWindow } from '../window/use-window.ts';
 import { WindowNote } from '../window/window-note.tsx';
 import { BandFigures, BandGrid } from './band-grid.tsx';
-import type { Viewing } from './caption.tsx';
 
 const NO_EPISODES: Episode[] = [];
 const NO_READINGS: Reading[] = [];
@@ -38,23 +37,17 @@ function outlineOf(chart: Chart | undefined, zoom: Range | null) {
   };
 }
 
-interface Props extends Viewing {
-  window: WindowSpec;
-  version: string;
-  show: ShowDetail;
-}
-
 /** A window of the source, on the readings' own time and on the side that each was sent to. */
-export function PastBands({ window, version, show, ...viewing }: Props) {
-  const { view, changeView } = viewing;
+export function PastBands({ isPaused }: { isPaused: boolean }) {
+  const { view, changeView } = useView();
   const { rule, keyColours, isReadable } = usePipeline();
   const { drafted, changes, hasChanges, dragging } = useDraft();
   const { together, zoom } = view;
   const size = useMemo(() => ({ columns: clamp(Math.round(innerWidth / (together ? 1 : 2)), 300, 2000) }), [together]);
-  const answer = useWindow<Chart>('chart', window, size, version);
+  const answer = useWindow<Chart>('chart', size);
   const chart = useHeld(answer.data, dragging);
   const { watch } = drafted;
-  const found = useWindow<EpisodePage>('episodes', window, watch ? changes : null, version).data;
+  const found = useWindow<EpisodePage>('episodes', watch ? changes : null).data;
   const episodes = (watch && found?.rows) || NO_EPISODES;
   const watched = rule.bands.indexOf(watch?.band ?? '');
 
@@ -81,7 +74,7 @@ export function PastBands({ window, version, show, ...viewing }: Props) {
 
   return (
     <BandGrid
-      {...viewing}
+      isPaused={isPaused}
       caption={
         <WindowNote answer={answer}>
           {chart?.series.some(({ key }) => key === null) &&
@@ -90,16 +83,9 @@ export function PastBands({ window, version, show, ...viewing }: Props) {
           Drag to zoom{episodes.length > 0 && `, or click an episode marked in ${watch?.band}`}.
         </WindowNote>
       }
-      figures={(band) => (
-        <BandFigures band={rule.bands[band]!} totals={chart?.totals} remark="of this range" window={window} />
-      )}
+      figures={(band) => <BandFigures band={rule.bands[band]!} totals={chart?.totals} remark="of this range" />}
       readings={(band) => (
-        <ReadingsTable
-          readings={chart?.newest[band] ?? NO_READINGS}
-          isTimed={chart?.covered.timed}
-          band={band}
-          show={show}
-        />
+        <ReadingsTable readings={chart?.newest[band] ?? NO_READINGS} isTimed={chart?.covered.timed} band={band} />
       )}
       chart={(band, cursor) => {
         const isWatched = band === null || band === watched;

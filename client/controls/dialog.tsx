@@ -1,5 +1,6 @@
 import './dialog.css';
 import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
+import { useListener } from '../hooks/use-listener.ts';
 import { Boundary } from './boundary.tsx';
 import { IconButton } from './buttons.tsx';
 import { Dock } from './dock.tsx';
@@ -33,16 +34,11 @@ export function Dialog({ title, wide, holdsInput, loss, onClose, children }: Pro
   if (isAsking && !loss) setAsking(false);
 
   // The key itself is caught, because a browser lets a page refuse only one `cancel` in a row.
-  useEffect(() => {
-    if (!loss) return;
-    const ask = (event: KeyboardEvent) => {
-      if (event.key !== 'Escape' || event.defaultPrevented || event.isComposing) return;
-      event.preventDefault();
-      setAsking((was) => !was);
-    };
-    document.addEventListener('keydown', ask);
-    return () => document.removeEventListener('keydown', ask);
-  }, [loss]);
+  useListener('keydown', (event) => {
+    if (!loss || event.key !== 'Escape' || event.defaultPrevented || event.isComposing) return;
+    event.preventDefault();
+    setAsking((was) => !was);
+  });
 
   return (
     <dialog

@@ -1,4 +1,5 @@
 import { type ReactNode, useLayoutEffect, useRef } from 'react';
+import { useListener } from '../hooks/use-listener.ts';
 
 /** Whether it fits depends on the bands and the values as well as on the screen, so it has to be measured. */
 function fit(table: HTMLTableElement): void {
@@ -9,12 +10,9 @@ function fit(table: HTMLTableElement): void {
 /** A table in a dialog that never scrolls sideways: if it is too wide, each row wraps and shows its cells' `data-label`. */
 export function FittedTable({ label, children }: { label: string; children: ReactNode }) {
   const table = useRef<HTMLTableElement>(null);
-  useLayoutEffect(() => {
-    const refit = () => fit(table.current!);
-    refit();
-    addEventListener('resize', refit);
-    return () => removeEventListener('resize', refit);
-  });
+  const refit = () => fit(table.current!);
+  useLayoutEffect(refit);
+  useListener('resize', refit);
   return (
     <div>
       <table ref={table} className="table" aria-label={label}>

@@ -1,27 +1,26 @@
 import { useState } from 'react';
 import { formatClock, formatCount, formatCountOf, formatDuration } from '../../shared/format.ts';
 import { watchOf } from '../../shared/thresholds.ts';
-import type { EpisodePage, WindowSpec } from '../../shared/window.ts';
+import type { EpisodePage } from '../../shared/window.ts';
 import type { Range } from '../charts/scale.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { Notice } from '../controls/notice.tsx';
 import { BandName } from '../pipeline/labels.tsx';
 import { useDraft } from '../rule/use-draft.ts';
 import { DownloadButton } from '../window/download-button.tsx';
-import { useWindow } from '../window/use-window.ts';
+import { useWindow, useWindows } from '../window/use-window.ts';
 import { WindowNote } from '../window/window-note.tsx';
 import { EpisodeTable } from './episode-table.tsx';
 
 interface Props {
   store: LiveStore;
-  window: WindowSpec;
-  version: string;
   onZoom(range: Range): void;
 }
 
-export function Episodes({ store, window, version, onZoom }: Props) {
+export function Episodes({ store, onZoom }: Props) {
+  const { chosenKeys } = useWindows();
   const { drafted, changes, hasChanges } = useDraft();
-  const answer = useWindow<EpisodePage>('episodes', window, changes, version);
+  const answer = useWindow<EpisodePage>('episodes', changes);
   const page = answer.data;
   const { band, deadband, hold } = watchOf(drafted);
   return (
@@ -45,7 +44,7 @@ export function Episodes({ store, window, version, onZoom }: Props) {
         <DownloadButton
           subject="episodes"
           path="episodes.csv"
-          body={{ ...window, ...changes, pin: page?.covered.pin }}
+          body={{ ...chosenKeys, ...changes, pin: page?.covered.pin }}
         />
       </div>
       <p className="small muted">

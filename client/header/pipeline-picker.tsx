@@ -1,15 +1,16 @@
 import type { Overview } from '../../shared/protocol.ts';
+import { useView } from '../address/use-view.ts';
 import { isDown } from '../pipeline/state-label.ts';
 
 interface Props {
   overview: Overview;
   name: string;
   disabled: boolean;
-  onChoose(pipeline: string): void;
 }
 
 /** Names the pipeline that the page is about, and offers the others: those that run, and those that are stopped. */
-export function PipelinePicker({ overview, name, disabled, onChoose }: Props) {
+export function PipelinePicker({ overview, name, disabled }: Props) {
+  const { openPipeline } = useView();
   const states = new Map([...overview.pipelines, ...overview.stored].map((each) => [each.name, each.state]));
   const names = [...new Set([...states.keys(), name])];
   const hasOthers = names.length > 1;
@@ -27,7 +28,7 @@ export function PipelinePicker({ overview, name, disabled, onChoose }: Props) {
           aria-label="Pipeline"
           value={name}
           disabled={disabled}
-          onChange={({ target }) => onChoose(target.value)}
+          onChange={({ target }) => openPipeline(target.value)}
         >
           {names.map((each) => (
             <option key={each} value={each}>

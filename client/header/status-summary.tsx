@@ -2,9 +2,9 @@ import { useEffect } from 'react';
 import { formatCount, formatCountOf, formatDuration, formatRate, formatShare } from '../../shared/format.ts';
 import type { LiveStore, LiveView } from '../connection/live-store.ts';
 import { TEXT_PACE_MS, useLive, useStatus } from '../connection/use-live.ts';
+import { useShowDetail } from '../pipeline/detail.ts';
 import { SOURCE_KINDS } from '../pipeline/source-kinds.ts';
 import { conditionOf, isDown, LOST_SERVER, silenceMs } from '../pipeline/state-label.ts';
-import type { ShowDetail } from '../shell/details.tsx';
 
 const selectSilence = ({ view, now }: LiveStore) => silenceMs(view.status, now);
 
@@ -49,7 +49,8 @@ function Figure({ value, name, tone = '', isGauge, onClick }: FigureProps) {
 }
 
 /** The state and the totals. */
-export function Vitals({ store, isLost, show }: { store: LiveStore; isLost: boolean; show: ShowDetail }) {
+export function Vitals({ store, isLost }: { store: LiveStore; isLost: boolean }) {
+  const show = useShowDetail();
   const status = useStatus(store);
   const silence = useLive(store, selectSilence, TEXT_PACE_MS);
   useTitle(store, isLost);

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { formatCount, formatMean, formatShare, formatTime, formatValues } from '../../shared/format.ts';
 import { thresholdsOf } from '../../shared/thresholds.ts';
 import type { KeyPage, keysQuerySchema } from '../../shared/window.ts';
-import { toggled } from '../address/view.ts';
+import { useView } from '../address/use-view.ts';
 import { FittedTable } from '../controls/fitted-table.tsx';
 import { NumberField } from '../controls/parsed-field.tsx';
 import { parseNumber, type Typed } from '../controls/typed.ts';
@@ -20,11 +20,10 @@ interface Props {
   page: KeyPage;
   order: Order;
   onOrder(order: Order): void;
-  chosen: string[];
-  onChoose(keys: string[]): void;
 }
 
-export function KeyTable({ page, order, onOrder, chosen, onChoose }: Props) {
+export function KeyTable({ page, order, onOrder }: Props) {
+  const { view, toggleKey } = useView();
   const { bands } = usePipeline().rule;
   const shares = bands.length > 1 ? [...bands.entries()].reverse() : [];
   const valueTexts = VALUE_COLUMNS.map((column) =>
@@ -68,11 +67,7 @@ export function KeyTable({ page, order, onOrder, chosen, onChoose }: Props) {
           <tr key={row.key} className="key-row">
             <th scope="row" className="key-cell" title={row.key}>
               <label>
-                <input
-                  type="checkbox"
-                  checked={chosen.includes(row.key)}
-                  onChange={() => onChoose(toggled(chosen, row.key))}
-                />
+                <input type="checkbox" checked={view.keys.includes(row.key)} onChange={() => toggleKey(row.key)} />
                 <KeyName name={row.key} />
               </label>
             </th>

@@ -1,7 +1,7 @@
 import './keys.css';
 import { useMemo, useState } from 'react';
 import { formatCount, formatCountOf } from '../../shared/format.ts';
-import type { KeyPage, WindowSpec } from '../../shared/window.ts';
+import type { KeyPage } from '../../shared/window.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { useWindow } from '../window/use-window.ts';
 import { WindowNote } from '../window/window-note.tsx';
@@ -10,20 +10,12 @@ import { OwnPercentiles } from './own-percentiles.tsx';
 
 const PAGE_SIZE = 25;
 
-interface Props {
-  window: WindowSpec;
-  version: string;
-  chosen: string[];
-  onChoose(keys: string[]): void;
-  onDone(): void;
-}
-
 /** The server searches, sorts and pages, so the page holds a few rows however many keys there are. */
-export function Keys({ window, version, chosen, onChoose, onDone }: Props) {
+export function Keys({ onDone }: { onDone(): void }) {
   const { rule } = usePipeline();
   const [query, setQuery] = useState({ search: '', skip: 0, sort: 'key' as Order['sort'], band: 0, descending: false });
   const details = useMemo(() => ({ ...query, take: PAGE_SIZE }), [query]);
-  const answer = useWindow<KeyPage>('keys', window, details, version);
+  const answer = useWindow<KeyPage>('keys', details, 'allKeys');
   const page = answer.data;
   const { skip } = query;
   return (
@@ -44,17 +36,9 @@ export function Keys({ window, version, chosen, onChoose, onDone }: Props) {
             {page.quiet > 0 && <span className="caution">, {formatCount(page.quiet)} gone quiet</span>}
           </span>
         )}
-        {rule.bands.length > 1 && <OwnPercentiles window={window} pin={page?.covered.pin} onDone={onDone} />}
+        {rule.bands.length > 1 && <OwnPercentiles pin={page?.covered.pin} onDone={onDone} />}
       </div>
-      {page && (
-        <KeyTable
-          page={page}
-          order={query}
-          onOrder={(order) => setQuery({ ...query, ...order, skip: 0 })}
-          chosen={chosen}
-          onChoose={onChoose}
-        />
-      )}
+      {page && <KeyTable page={page} order={query} onOrder={(order) => setQuery({ ...query, ...order, skip: 0 })} />}
       {page?.matching === 0 && <p className="muted">No key in this range matches.</p>}
       <div className="row compact">
         <span className="small muted">

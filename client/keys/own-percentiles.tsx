@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
 import { thresholdsOf } from '../../shared/thresholds.ts';
-import type { KeyThresholds, WindowSpec } from '../../shared/window.ts';
+import type { KeyThresholds } from '../../shared/window.ts';
 import { call, pipelineUrl } from '../connection/http.ts';
 import { ActionButton } from '../controls/buttons.tsx';
 import { DockedNotice } from '../controls/dock.tsx';
@@ -11,18 +11,19 @@ import { isInvalid, numberWhere, type Typed } from '../controls/typed.ts';
 import { useAction } from '../hooks/use-action.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { useDraft } from '../rule/use-draft.ts';
+import { useWindows } from '../window/use-window.ts';
 
 const parsePercentile = numberWhere((value) => value >= 0 && value <= 100, 'Write a number from 0 to 100.');
 
 interface Props {
-  window: WindowSpec;
   /** Of the readings in the table. */
   pin: string | undefined;
   onDone(): void;
 }
 
 /** Drafts a threshold for every key at once. Like any draft, it is previewed and applied in the rule bar. */
-export function OwnPercentiles({ window, pin, onDone }: Props) {
+export function OwnPercentiles({ pin, onDone }: Props) {
+  const { allKeys } = useWindows();
   const { info, rule, isUp } = usePipeline();
   const { editor, draft, drafted, changes } = useDraft();
   const [percentile, setPercentile] = useState<Typed<number>>(95);
@@ -30,7 +31,7 @@ export function OwnPercentiles({ window, pin, onDone }: Props) {
   const [skipped, setSkipped] = useState(0);
   const { busy, error, run } = useAction();
   const give = async () => {
-    const body = { ...window, pin, percentile, index };
+    const body = { ...allKeys, pin, percentile, index };
     const given = await call<KeyThresholds>(pipelineUrl(info.name, 'key-thresholds'), { body });
     editor.editAll(
       Object.entries(given.keys).map(([key, own]) => [{ part: 'key', key, index }, thresholdsOf(own)[index]]),

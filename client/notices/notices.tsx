@@ -3,9 +3,9 @@ import type { Status } from '../../shared/status.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
 import { DockedNotice } from '../controls/dock.tsx';
+import { useShowDetail } from '../pipeline/detail.ts';
 import { conditionOf, isDown, warningLabel } from '../pipeline/state-label.ts';
 import { commonestFirst, REASONS } from '../rejected/reasons.ts';
-import type { ShowDetail } from '../shell/details.tsx';
 
 function Trouble({ status }: { status: Status }) {
   const { state, problem } = status;
@@ -29,11 +29,11 @@ interface Props {
   store: LiveStore;
   /** When the server was lost, if it is. */
   lostSince: number | null;
-  show: ShowDetail;
 }
 
 /** Whatever needs someone's attention, and what to do about it. A notice whose key changes is news again. */
-export function Notices({ store, lostSince, show }: Props) {
+export function Notices({ store, lostSince }: Props) {
+  const show = useShowDetail();
   const status = useStatus(store);
   const { totals, gaps, webhooks, episodes, warnings } = status;
   const [commonest] = commonestFirst(status.reasons);

@@ -4,9 +4,9 @@ import { formatCount, formatTime, formatValues } from '../../shared/format.ts';
 import type { Reading } from '../../shared/protocol.ts';
 import { useHeld } from '../hooks/use-held.ts';
 import { usePipeline } from '../pipeline/context.ts';
+import { useShowDetail } from '../pipeline/detail.ts';
 import { KeyName } from '../pipeline/labels.tsx';
 import { SOURCE_KINDS } from '../pipeline/source-kinds.ts';
-import type { ShowDetail } from '../shell/details.tsx';
 
 /** Rows are places that readings pass through, so an update changes only text. */
 const ROWS = [0, 1, 2, 3, 4, 5];
@@ -17,10 +17,10 @@ interface Props {
   /** False if nothing tells when they were taken or arrived. */
   isTimed?: boolean;
   band: number;
-  show: ShowDetail;
 }
 
-export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = true, band, show }: Props) {
+export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = true, band }: Props) {
+  const show = useShowDetail();
   const { source, read } = usePipeline().info;
   const [isPointedAt, setPointedAt] = useState(false);
   const [isFocused, setFocused] = useState(false);

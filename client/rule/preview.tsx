@@ -2,7 +2,7 @@ import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { formatCount, formatCountOf, formatDuration, formatShare, UNKNOWN } from '../../shared/format.ts';
 import type { Draft } from '../../shared/rule.ts';
 import { watchOf } from '../../shared/thresholds.ts';
-import type { Coverage, Preview, WindowSpec } from '../../shared/window.ts';
+import type { Coverage, Preview } from '../../shared/window.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { BandName } from '../pipeline/labels.tsx';
 import { useWindow } from '../window/use-window.ts';
@@ -25,7 +25,7 @@ interface Comparison {
 }
 
 /** The draft's preview. In a large window, episodes are left out until the pointer rests. */
-export function usePreview(window: WindowSpec, version: string, readings: number): Comparison {
+export function usePreview(readings: number): Comparison {
   const { draft, changes, hasChanges, dragging } = useDraft();
   const { isReadable } = usePipeline();
   const { rule, problem } = draft;
@@ -39,7 +39,7 @@ export function usePreview(window: WindowSpec, version: string, readings: number
   }, [isMoving, changes]);
 
   const details = useMemo(() => (isMoving ? { ...changes, countsOnly: true } : changes), [isMoving, changes]);
-  const { data, error, details: answered = {} } = useWindow<Preview>('preview', window, details, version);
+  const { data, error, details: answered = {} } = useWindow<Preview>('preview', details);
 
   // A preview's `current` counts the episodes in the band that is watched now, so another band needs its own.
   const { watch = rule.watch } = answered as Draft;
@@ -49,7 +49,7 @@ export function usePreview(window: WindowSpec, version: string, readings: number
     () => (band === watchOf(rule).band ? null : { watch: { ...watchOf(rule), band }, pin }),
     [rule, band, pin],
   );
-  const other = useWindow<Preview>('preview', window, alike, version);
+  const other = useWindow<Preview>('preview', alike);
   const isOfDraft = Object.keys(answered).length > 0;
   // The figures of a draft that is gone must not stay as the rule's while no others can come.
   const isLeftOver = isOfDraft && !hasChanges && (!isReadable || error !== undefined);

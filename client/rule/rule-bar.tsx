@@ -1,11 +1,11 @@
 import './rule-bar.css';
 import { useRef, useState } from 'react';
 import { thresholdsOf } from '../../shared/thresholds.ts';
-import type { Distribution, WindowSpec } from '../../shared/window.ts';
+import type { Distribution } from '../../shared/window.ts';
 import { shareOf } from '../charts/scale.ts';
 import { ruleStateOf, usePipeline } from '../pipeline/context.ts';
-import type { ShowDetail } from '../shell/details.tsx';
-import { NO_DETAILS, useWindow } from '../window/use-window.ts';
+import { useShowDetail } from '../pipeline/detail.ts';
+import { useWindow } from '../window/use-window.ts';
 import { ApplyButtons, ReleaseSwitch, Signature } from './apply-controls.tsx';
 import { Histogram, histogramRange } from './histogram.tsx';
 import { OutcomeNotice } from './outcome-notice.tsx';
@@ -17,19 +17,13 @@ import { ThresholdMarkers } from './threshold-markers.tsx';
 import { useDraft } from './use-draft.ts';
 import { WatchFields } from './watch-fields.tsx';
 
-interface Props {
-  window: WindowSpec;
-  version: string;
-  isLive: boolean;
-  show: ShowDetail;
-}
-
-export function RuleBar({ window, version, isLive, show }: Props) {
+export function RuleBar({ isLive }: { isLive: boolean }) {
+  const show = useShowDetail();
   const pipeline = usePipeline();
   const { rule, canEdit, isReadable, lacksValues } = pipeline;
   const { editor, draft, drafted } = useDraft();
-  const distribution = useWindow<Distribution>('distribution', window, NO_DETAILS, version);
-  const comparison = usePreview(window, version, distribution.data?.covered.readings ?? 0);
+  const distribution = useWindow<Distribution>('distribution');
+  const comparison = usePreview(distribution.data?.covered.readings ?? 0);
   const applyButton = useRef<HTMLButtonElement>(null);
   const [lastMoved, setLastMoved] = useState<number>();
 

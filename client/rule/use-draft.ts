@@ -1,6 +1,7 @@
 import { createContext, use, useEffect, useMemo, useState } from 'react';
 import type { LiveStore } from '../connection/live-store.ts';
 import type { LiveRule } from '../connection/own-keys.ts';
+import { useListener } from '../hooks/use-listener.ts';
 import { DraftEditor, type DraftState } from './draft-editor.ts';
 import { ruleApi } from './rule-api.ts';
 import type { RuleDraft } from './rule-draft.ts';
@@ -37,11 +38,7 @@ export function useDraftEditor(store: LiveStore, first: LiveRule, canEdit: boole
     return () => editor.writer.close();
   }, [editor, canEdit]);
 
-  useEffect(() => {
-    const cancel = ({ key }: KeyboardEvent) => key === 'Escape' && editor.cancelDrag();
-    addEventListener('keydown', cancel);
-    return () => removeEventListener('keydown', cancel);
-  }, [editor]);
+  useListener('keydown', ({ key }) => key === 'Escape' && editor.cancelDrag());
 
   const state = changed ?? editor.state;
   return useMemo(() => {

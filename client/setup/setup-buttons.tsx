@@ -8,10 +8,9 @@ interface Props {
   /** The one on the screen. */
   shown: string | null;
   disabled: boolean;
-  onChoose(pipeline: string): void;
 }
 
-export function SetupButtons({ overview, shown, disabled, onChoose }: Props) {
+export function SetupButtons({ overview, shown, disabled }: Props) {
   const [purpose, setPurpose] = useState<'new' | 'manage'>();
   return (
     <>
@@ -24,14 +23,7 @@ export function SetupButtons({ overview, shown, disabled, onChoose }: Props) {
         New pipeline
       </button>
       <Suspense>
-        {purpose && (
-          <SetupDialog
-            purpose={purpose}
-            overview={overview}
-            onChoose={onChoose}
-            onClose={() => setPurpose(undefined)}
-          />
-        )}
+        {purpose && <SetupDialog purpose={purpose} overview={overview} onClose={() => setPurpose(undefined)} />}
       </Suspense>
     </>
   );

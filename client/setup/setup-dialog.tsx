@@ -2,6 +2,7 @@ import './setup.css';
 import { useEffect, useState } from 'react';
 import type { Overview } from '../../shared/protocol.ts';
 import type { Setup } from '../../shared/setup.ts';
+import { useView } from '../address/use-view.ts';
 import { useCall } from '../connection/use-call.ts';
 import { Dialog } from '../controls/dialog.tsx';
 import { Failure } from '../controls/notice.tsx';
@@ -14,13 +15,13 @@ import { TopicList } from './topic-list.tsx';
 interface Props {
   purpose: 'new' | 'manage';
   overview: Overview;
-  onChoose(pipeline: string): void;
   onClose(): void;
 }
 
 const STORED_TITLE = 'Pipelines made in this page';
 
-function NewPipelineDialog({ overview: { pipelines, stored }, onChoose, onClose }: Props) {
+function NewPipelineDialog({ overview: { pipelines, stored }, onClose }: Props) {
+  const { openPipeline } = useView();
   const { data: setup, error } = useCall<Setup>('api/setup');
   const [chosen, setChosen] = useState<Chosen>();
   const [created, setCreated] = useState<string>();
@@ -30,7 +31,7 @@ function NewPipelineDialog({ overview: { pipelines, stored }, onChoose, onClose 
   const opened = taken.find((name) => name === created);
   useEffect(() => {
     if (opened === undefined) return;
-    onChoose(opened);
+    openPipeline(opened);
     onClose();
   }, [opened]);
 

@@ -1,60 +1,64 @@
 import './shell.css';
 import { useState } from 'react';
-import { useView } from '../address/use-view.ts';
+import { useAddressBar, useView, ViewContext } from '../address/use-view.ts';
 import { useFeed } from '../connection/use-feed.ts';
 import { Boundary } from '../controls/boundary.tsx';
 import { Dock } from '../controls/dock.tsx';
 import { Header } from '../header/header.tsx';
 import { Notices } from '../notices/notices.tsx';
+import { type Detail, ShowDetailContext } from '../pipeline/detail.ts';
 import { LateChoice } from '../setup/stored.tsx';
 import { SignIn } from '../sign-in/sign-in.tsx';
 import { Dashboard } from './dashboard.tsx';
-import { type Detail, StatusDetails } from './details.tsx';
+import { StatusDetails } from './details.tsx';
 import { NotRunning, Waiting } from './waiting.tsx';
 
 export function App() {
-  const [view, changeView] = useView();
-  const feed = useFeed(view.pipeline);
   const [detail, show] = useState<Detail | null>(null);
-  const choose = (pipeline: string) => changeView({ pipeline, preset: null, zoom: null, keys: [] });
+  return (
+    <ViewContext value={useAddressBar()}>
+      <ShowDetailContext value={show}>
+        <Page detail={detail} />
+      </ShowDetailContext>
+    </ViewContext>
+  );
+}
+
+function Page({ detail }: { detail: Detail | null }) {
+  const { view } = useView();
+  const feed = useFeed(view.pipeline);
   const name = 'store' in feed ? feed.store.view.info.name : view.pipeline;
   const stored = 'overview' in feed ? feed.overview.stored.find((each) => each.name === name) : undefined;
-  // One that was made in the page is started again in the page, so the ways to do that take its dashboard's place.
+  // A failed pipeline that was made in the page shows its restart choices instead of its dashboard.
   const hasFailed = feed.status === 'live' && stored?.state === 'failed';
-  const isCutOff = feed.status === 'absent' ? feed.isLost : feed.status === 'stale' || feed.status === 'unreachable';
+  const isLost = feed.status === 'absent' ? feed.isLost : feed.status === 'stale' || feed.status === 'unreachable';
   return (
     <div className="page">
       <Boundary name="The header">
-        <Header feed={feed} name={name} onChoose={choose} show={show} />
+        <Header feed={feed} name={name} isLost={isLost} />
       </Boundary>
       <main className="stack">
         <Dock>
           {'store' in feed && !hasFailed ? (
             <Boundary key={feed.store.view.info.name} name="The dashboard">
-              <Notices store={feed.store} lostSince={feed.status === 'stale' ? feed.since : null} show={show} />
+              <Notices store={feed.store} lostSince={feed.status === 'stale' ? feed.since : null} />
               <Dashboard
                 store={feed.store}
                 canEdit={feed.overview.canEdit}
                 isConnected={feed.status === 'live'}
-                {...{ view, changeView, detail, show }}
+                detail={detail}
               />
             </Boundary>
           ) : 'overview' in feed ? (
-            <NotRunning
-              key={name}
-              {...{ name, stored }}
-              overview={feed.overview}
-              isLost={feed.status === 'absent' && feed.isLost}
-              onChoose={choose}
-            />
+            <NotRunning key={name} overview={feed.overview} {...{ name, stored, isLost }} />
           ) : (
             <Waiting reason={feed.status} refusal={feed.status === 'unreachable' ? feed.refusal : null} />
           )}
-          {'store' in feed && <StatusDetails detail={detail} store={feed.store} onClose={() => show(null)} />}
+          {'store' in feed && <StatusDetails detail={detail} store={feed.store} />}
           <LateChoice />
         </Dock>
       </main>
-      {isCutOff && <SignIn />}
+      {isLost && <SignIn />}
     </div>
   );
 }

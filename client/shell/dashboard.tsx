@@ -1,6 +1,6 @@
 import { useMemo, useState } from 'react';
-import type { ChangeView } from '../address/use-view.ts';
-import { type View, windowOf } from '../address/view.ts';
+import { useView } from '../address/use-view.ts';
+import { windowOf } from '../address/view.ts';
 import { LiveBands } from '../bands/live-bands.tsx';
 import { PastBands } from '../bands/past-bands.tsx';
 import type { LiveStore } from '../connection/live-store.ts';
@@ -10,6 +10,7 @@ import { Boundary } from '../controls/boundary.tsx';
 import { recall, remember } from '../hooks/local-storage.ts';
 import { Outputs } from '../outputs/outputs.tsx';
 import { PipelineContext } from '../pipeline/context.ts';
+import type { Detail } from '../pipeline/detail.ts';
 import { isDown } from '../pipeline/state-label.ts';
 import { UnknownOutcome } from '../rule/outcome-notice.tsx';
 import { ruleApi } from '../rule/rule-api.ts';
@@ -17,18 +18,15 @@ import { RuleBar } from '../rule/rule-bar.tsx';
 import { DraftContext, useDraftEditor } from '../rule/use-draft.ts';
 import { KeyColours } from '../theme/colours.ts';
 import { Toolbar } from '../toolbar/toolbar.tsx';
-import { useVersion } from '../window/use-window.ts';
-import { type Detail, Details, type ShowDetail } from './details.tsx';
+import { useVersion, WindowContext } from '../window/use-window.ts';
+import { Details } from './details.tsx';
 import { Waiting } from './waiting.tsx';
 
 interface Props {
   store: LiveStore;
   canEdit: boolean;
   isConnected: boolean;
-  view: View;
-  changeView: ChangeView;
   detail: Detail | null;
-  show: ShowDetail;
 }
 
 const selectRule = ({ view }: LiveStore) => view.rule;
@@ -66,16 +64,8 @@ export function Dashboard(props: Props) {
   );
 }
 
-function Parts({
-  store,
-  newestRule,
-  canEdit,
-  isConnected,
-  view,
-  changeView,
-  detail,
-  show,
-}: Props & { newestRule: LiveRule }) {
+function Parts({ store, newestRule, canEdit, isConnected, detail }: Props & { newestRule: LiveRule }) {
+  const { view } = useView();
   const info = useLive(store, selectInfo);
   const { inForce, isCounted, isRunning, hasReadings } = useLive(store, selectHealth);
   const isUp = isConnected && isRunning;
@@ -107,34 +97,34 @@ function Parts({
   const { zoom, keys } = view;
   const preset = view.preset ?? (info.source.wholeFile ? 'all' : 'live');
   const isLive = preset === 'live' && !zoom;
-  const range = useMemo(() => windowOf(preset, zoom), [preset, zoom]);
-  const window = useMemo(() => (keys.length ? { ...range, only: keys } : range), [range, keys]);
+  const allKeys = useMemo(() => windowOf(preset, zoom), [preset, zoom]);
+  const chosenKeys = useMemo(() => (keys.length ? { ...allKeys, only: keys } : allKeys), [allKeys, keys]);
   const isHeld = editing.dragging || !editing.draft.isEmpty || !!(detail || paused);
   const version = `${useVersion(store, isLive, isHeld)} ${rule.revision} ${inForce}`;
+  const windows = useMemo(() => ({ allKeys, chosenKeys, version }), [allKeys, chosenKeys, version]);
   const shown = paused ?? store;
-  const viewing = { view, changeView, isPaused: !!paused };
+  const isPaused = !!paused;
 
   return (
     <PipelineContext value={facts}>
       <DraftContext value={editing}>
-        <Boundary name="The rule">
-          <RuleBar {...{ window, version, isLive, show }} />
-        </Boundary>
-        <Toolbar
-          {...{ ...viewing, preset, range, version, show }}
-          onPause={() => setPaused(paused ? null : store.frozen())}
-        />
-        <Boundary name="The charts">
-          {isLive ? (
-            <LiveBands store={shown} isStill={!!paused || !isConnected} {...{ ...viewing, window, show }} />
-          ) : (
-            <PastBands {...{ ...viewing, window, version, show }} />
-          )}
-        </Boundary>
-        <Boundary name="The outputs">
-          <Outputs store={shown} />
-        </Boundary>
-        {detail && <Details {...{ detail, store, range, window, version, view, changeView, show }} />}
+        <WindowContext value={windows}>
+          <Boundary name="The rule">
+            <RuleBar isLive={isLive} />
+          </Boundary>
+          <Toolbar preset={preset} isPaused={isPaused} onPause={() => setPaused(paused ? null : store.frozen())} />
+          <Boundary name="The charts">
+            {isLive ? (
+              <LiveBands store={shown} isStill={isPaused || !isConnected} isPaused={isPaused} />
+            ) : (
+              <PastBands isPaused={isPaused} />
+            )}
+          </Boundary>
+          <Boundary name="The outputs">
+            <Outputs store={shown} />
+          </Boundary>
+          <Details detail={detail} store={store} />
+        </WindowContext>
       </DraftContext>
     </PipelineContext>
   );

@@ -1,22 +1,15 @@
-import type { Reading } from '../../shared/protocol.ts';
-import type { WindowSpec } from '../../shared/window.ts';
-import type { ChangeView } from '../address/use-view.ts';
+import { useView } from '../address/use-view.ts';
 import type { View } from '../address/view.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { Dialog } from '../controls/dialog.tsx';
 import { Episodes } from '../episodes/episodes.tsx';
 import { Keys } from '../keys/keys.tsx';
+import { type Detail, useShowDetail } from '../pipeline/detail.ts';
 import { RecordDetail } from '../records/record-detail.tsx';
 import { Rejected } from '../rejected/rejected.tsx';
 import { Revisions } from '../revisions/revisions.tsx';
 import { DateRange } from '../toolbar/date-range.tsx';
 import { Workers } from '../workers/workers.tsx';
-
-/** What is open in a dialog. */
-export type Detail =
-  | { kind: 'keys' | 'episodes' | 'revisions' | 'dates' | 'rejected' | 'workers' }
-  | { kind: 'record'; reading: Reading; band: number };
-export type ShowDetail = (detail: Detail | null) => void;
 
 const TITLES = {
   keys: 'Keys',
@@ -24,23 +17,23 @@ const TITLES = {
   revisions: 'History',
   dates: 'Choose a range',
   record: 'Record',
+  rejected: 'Rejected records',
+  workers: 'Source and workers',
 };
 
 interface Props {
-  detail: Detail;
+  detail: Detail | null;
   store: LiveStore;
-  /** The window before it is narrowed to the chosen keys. */
-  range: WindowSpec;
-  window: WindowSpec;
-  version: string;
-  view: View;
-  changeView: ChangeView;
-  show: ShowDetail;
 }
 
-export function Details({ detail, store, range, window, version, view, changeView, show }: Props) {
+const needsOnlyStatus = ({ kind }: Detail) => kind === 'rejected' || kind === 'workers';
+
+/** The dialogs that need the rule, and so open inside the dashboard. */
+export function Details({ detail, store }: Props) {
+  const { changeView } = useView();
+  const show = useShowDetail();
+  if (!detail || needsOnlyStatus(detail)) return null;
   const { kind } = detail;
-  if (kind === 'rejected' || kind === 'workers') return null;
   const close = () => show(null);
   const onZoom = (zoom: View['zoom']) => {
     changeView({ zoom });
@@ -48,37 +41,22 @@ export function Details({ detail, store, range, window, version, view, changeVie
   };
   return (
     <Dialog key={kind} title={TITLES[kind]} wide={kind === 'keys'} onClose={close}>
-      {kind === 'keys' && (
-        <Keys
-          window={range}
-          version={version}
-          chosen={view.keys}
-          onChoose={(keys) => changeView({ keys })}
-          onDone={close}
-        />
-      )}
-      {kind === 'episodes' && <Episodes {...{ store, window, version, onZoom }} />}
-      {kind === 'dates' && <DateRange {...{ window, version, onZoom }} />}
+      {kind === 'keys' && <Keys onDone={close} />}
+      {kind === 'episodes' && <Episodes store={store} onZoom={onZoom} />}
+      {kind === 'dates' && <DateRange onZoom={onZoom} />}
       {kind === 'revisions' && <Revisions />}
       {kind === 'record' && <RecordDetail reading={detail.reading} band={detail.band} />}
     </Dialog>
   );
 }
 
-interface StatusProps {
-  detail: Detail | null;
-  store: LiveStore;
-  onClose(): void;
-}
-
 /** The dialogs that need only the status, and so also open for a pipeline that could not start. */
-export function StatusDetails({ detail, store, onClose }: StatusProps) {
-  if (detail?.kind !== 'rejected' && detail?.kind !== 'workers') return null;
-  const [title, Content] =
-    detail.kind === 'rejected' ? ['Rejected records', Rejected] : ['Source and workers', Workers];
+export function StatusDetails({ detail, store }: Props) {
+  const show = useShowDetail();
+  if (!detail || !needsOnlyStatus(detail)) return null;
   return (
-    <Dialog title={title} onClose={onClose}>
-      <Content store={store} />
+    <Dialog title={TITLES[detail.kind]} onClose={() => show(null)}>
+      {detail.kind === 'rejected' ? <Rejected store={store} /> : <Workers store={store} />}
     </Dialog>
   );
 }

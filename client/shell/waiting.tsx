@@ -1,6 +1,7 @@
 import { useEffect } from 'react';
 import type { Overview } from '../../shared/protocol.ts';
 import type { StartChoice, StoredPipeline } from '../../shared/setup.ts';
+import { useView } from '../address/use-view.ts';
 import { Failure } from '../controls/notice.tsx';
 import { useAction } from '../hooks/use-action.ts';
 import { StartChoices } from '../setup/start-choices.tsx';
@@ -30,11 +31,11 @@ interface Props {
   stored: StoredPipeline | undefined;
   overview: Overview;
   isLost: boolean;
-  onChoose(pipeline: string): void;
 }
 
 /** Stands in for the dashboard of a pipeline that is stopped or gone, so that no other is shown under its address. */
-export function NotRunning({ name, stored, overview, isLost, onChoose }: Props) {
+export function NotRunning({ name, stored, overview, isLost }: Props) {
+  const { openPipeline } = useView();
   const { pipelines, canEdit } = overview;
   if (isLost) return <Waiting reason="unreachable" />;
   if (stored && isAtRest(stored)) return <Stopped {...stored} canEdit={canEdit} />;
@@ -46,7 +47,7 @@ export function NotRunning({ name, stored, overview, isLost, onChoose }: Props) 
       <Heading text={`There is no pipeline called ${name}`} />
       <p className="muted">It was removed, or Sidestream was started without it. If it comes back, it appears here.</p>
       {first && (
-        <button type="button" className="button clipped" onClick={() => onChoose(first.name)}>
+        <button type="button" className="button clipped" onClick={() => openPipeline(first.name)}>
           Open {first.name}
         </button>
       )}

@@ -1,24 +1,18 @@
 import { type FormEvent, useState } from 'react';
 import { formatDateTime } from '../../shared/format.ts';
-import type { Distribution, WindowSpec } from '../../shared/window.ts';
+import type { Distribution } from '../../shared/window.ts';
 import type { Range } from '../charts/scale.ts';
-import { NO_DETAILS, useWindow } from '../window/use-window.ts';
+import { useWindow, useWindows } from '../window/use-window.ts';
 
 const REST_OF_SECOND_MS = 999;
 
 const fieldText = (epochMs: number | null | undefined) =>
   epochMs == null ? '' : formatDateTime(epochMs).replace(' ', 'T');
 
-interface Props {
-  /** The fields begin with its times. */
-  window: WindowSpec;
-  version: string;
-  onZoom(range: Range): void;
-}
-
-/** Chooses a range by its first and last second. */
-export function DateRange({ window, version, onZoom }: Props) {
-  const covered = useWindow<Distribution>('distribution', window, NO_DETAILS, version).data?.covered;
+/** Chooses a range by its first and last second. The fields start with the times of the range on show. */
+export function DateRange({ onZoom }: { onZoom(range: Range): void }) {
+  const window = useWindows().chosenKeys;
+  const covered = useWindow<Distribution>('distribution').data?.covered;
   const [typed, setTyped] = useState<{ from?: string; to?: string }>({});
   if (covered?.timed === false) return <p>These readings carry no time. Drag across a chart to zoom in on a part.</p>;
 

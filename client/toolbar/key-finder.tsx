@@ -1,31 +1,25 @@
 import { type KeyboardEvent, useId, useMemo, useState } from 'react';
 import { formatCount, formatCountOf } from '../../shared/format.ts';
-import type { KeyPage, WindowSpec } from '../../shared/window.ts';
-import { toggled } from '../address/view.ts';
+import type { KeyPage } from '../../shared/window.ts';
+import { useView } from '../address/use-view.ts';
 import { KeyName } from '../pipeline/labels.tsx';
 import { useWindow } from '../window/use-window.ts';
 
 const SUGGESTION_COUNT = 8;
 
-interface Props {
-  window: WindowSpec;
-  version: string;
-  chosen: string[];
-  onChoose(keys: string[]): void;
-}
-
 /** Searches the window's keys on the server, where there may be 100,000 of them. */
-export function KeyFinder({ window, version, chosen, onChoose }: Props) {
+export function KeyFinder() {
+  const { view, toggleKey } = useView();
   /** Null while the list is closed. */
   const [search, setSearch] = useState<string | null>(null);
   const [active, setActive] = useState(0);
   const listId = useId();
   const query = useMemo(() => (search === null ? null : { search, take: SUGGESTION_COUNT }), [search]);
-  const { data, details, error } = useWindow<KeyPage>('keys', window, query, version);
+  const { data, details, error } = useWindow<KeyPage>('keys', query, 'allKeys');
   const rows = (query && data?.rows) || [];
 
   const pick = (key: string | undefined) => {
-    if (key !== undefined) onChoose(toggled(chosen, key));
+    if (key !== undefined) toggleKey(key);
     setSearch(null);
   };
   const press = (event: KeyboardEvent) => {
@@ -73,7 +67,7 @@ export function KeyFinder({ window, version, chosen, onChoose }: Props) {
             >
               <span className="clipped">
                 <KeyName name={key} />
-                {chosen.includes(key) && ' ✓'}
+                {view.keys.includes(key) && ' ✓'}
               </span>
               <span className="number muted">{formatCount(count)}</span>
             </div>

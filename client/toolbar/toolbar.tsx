@@ -1,10 +1,9 @@
 import './toolbar.css';
-import type { WindowSpec } from '../../shared/window.ts';
+import { useView } from '../address/use-view.ts';
 import { PRESETS, type Preset } from '../address/view.ts';
-import type { Viewing } from '../bands/caption.tsx';
 import { Segmented } from '../controls/segmented.tsx';
 import { usePipeline } from '../pipeline/context.ts';
-import type { ShowDetail } from '../shell/details.tsx';
+import { useShowDetail } from '../pipeline/detail.ts';
 import { DemoControls } from './demo-controls.tsx';
 import { KeyFinder } from './key-finder.tsx';
 
@@ -13,15 +12,15 @@ const RANGES = { ...PRESETS, dates: 'Dates' };
 const { '7d': _, ...DEMO_RANGES } = PRESETS;
 const LAYOUTS = { apart: 'Side by side', together: 'Together' };
 
-interface Props extends Viewing {
+interface Props {
   preset: Preset;
-  range: WindowSpec;
-  version: string;
+  isPaused: boolean;
   onPause(): void;
-  show: ShowDetail;
 }
 
-export function Toolbar({ view, changeView, preset, range, version, isPaused, onPause, show }: Props) {
+export function Toolbar({ preset, isPaused, onPause }: Props) {
+  const { view, changeView } = useView();
+  const show = useShowDetail();
   const { rule, info } = usePipeline();
   const hasRule = rule.bands.length > 1;
   return (
@@ -37,7 +36,7 @@ export function Toolbar({ view, changeView, preset, range, version, isPaused, on
           {isPaused ? 'Resume view' : 'Pause view'}
         </button>
       )}
-      <KeyFinder window={range} version={version} chosen={view.keys} onChoose={(keys) => changeView({ keys })} />
+      <KeyFinder />
       <DemoControls />
       <div className="row toolbar-end">
         {hasRule && (

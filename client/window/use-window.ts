@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'react';
+import { createContext, use, useEffect, useState } from 'react';
 import type { Coverage, WindowSpec } from '../../shared/window.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { TEXT_PACE_MS, useLive } from '../connection/use-live.ts';
@@ -6,18 +6,30 @@ import { useHeld } from '../hooks/use-held.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { type Answer, WindowQuery } from './window-query.ts';
 
-export const NO_DETAILS = {};
+/** The range that the page shows. */
+interface Windows {
+  allKeys: WindowSpec;
+  /** Narrowed to the chosen keys, if there are any. */
+  chosenKeys: WindowSpec;
+  /** Changes when the range should be read again. */
+  version: string;
+}
+
+export const WindowContext = createContext<Windows | null>(null);
+export const useWindows = () => use(WindowContext)!;
+
+const NO_DETAILS = {};
 
 /**
- * The answer to a window call. Asks again when `window`, `details` (both by identity) or `version` changes, and not
- * at all while `details` is null or the source cannot be read.
+ * The answer to a call about the range that the page shows. Asks again when the range, its version or `details` (by
+ * identity) changes, and not at all while `details` is null or the source cannot be read.
  */
 export function useWindow<T extends { covered: Coverage }>(
   path: string,
-  window: WindowSpec,
-  details: object | null,
-  version: string,
+  details: object | null = NO_DETAILS,
+  scope: 'allKeys' | 'chosenKeys' = 'chosenKeys',
 ): Answer<T> & { isCurrent: boolean } {
+  const { [scope]: window, version } = useWindows();
   const { info, isReadable } = usePipeline();
   const [answer, setAnswer] = useState<Answer<T> & { window?: WindowSpec }>({});
   const [open, setOpen] = useState<{ query: WindowQuery<T>; window: WindowSpec }>();

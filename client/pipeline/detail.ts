@@ -1,0 +1,11 @@
+import { createContext, use } from 'react';
+import type { Reading } from '../../shared/protocol.ts';
+
+/** What is open in a dialog. */
+export type Detail =
+  | { kind: 'keys' | 'episodes' | 'revisions' | 'dates' | 'rejected' | 'workers' }
+  | { kind: 'record'; reading: Reading; band: number };
+
+export const ShowDetailContext = createContext<((detail: Detail | null) => void) | null>(null);
+/** The function that opens a dialog, or closes it when given null. */
+export const useShowDetail = () => use(ShowDetailContext)!;
