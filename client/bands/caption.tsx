@@ -2,6 +2,7 @@ import './caption.css';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
 import { useView } from '../address/use-view.ts';
+import { Button } from '../controls/buttons.tsx';
 import { Dialog } from '../controls/dialog.tsx';
 import { KeyName, keyText } from '../pipeline/labels.tsx';
 
@@ -29,17 +30,9 @@ export function Caption({ isPaused, children }: { isPaused: boolean; children: R
           {children}
         </div>
       </div>
-      {isCut && (
-        <button type="button" className="button" onClick={() => setOpen(true)}>
-          More…
-        </button>
-      )}
+      {isCut && <Button onClick={() => setOpen(true)}>More…</Button>}
       <ChosenKeys />
-      {view.zoom && (
-        <button type="button" className="button" onClick={() => changeView({ zoom: null })}>
-          Reset zoom
-        </button>
-      )}
+      {view.zoom && <Button onClick={() => changeView({ zoom: null })}>Reset zoom</Button>}
       {isOpen && (
         <Dialog title="About these charts" onClose={() => setOpen(false)}>
           <p>{children}</p>
@@ -58,10 +51,9 @@ function ChosenKeys() {
     <>
       {view.keys.length <= MAX_CHIPS &&
         view.keys.map((key) => (
-          <button
+          <Button
             key={key}
-            type="button"
-            className="button key-chip"
+            className="key-chip"
             aria-label={`Stop choosing ${keyText(key)}`}
             onClick={() => toggleKey(key)}
           >
@@ -69,12 +61,12 @@ function ChosenKeys() {
               <KeyName name={key} />
             </span>{' '}
             ×
-          </button>
+          </Button>
         ))}
       {view.keys.length > 1 && (
-        <button type="button" className="button all-keys" onClick={() => changeView({ keys: [] })}>
+        <Button className="all-keys" onClick={() => changeView({ keys: [] })}>
           Only {formatCountOf(view.keys.length, 'key')} ×
-        </button>
+        </Button>
       )}
     </>
   );

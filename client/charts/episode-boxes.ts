@@ -6,7 +6,7 @@ import { type Plot, xOf } from './plot.ts';
 const MIN_PIXELS = 3;
 const LANE_PIXELS = 7;
 
-export interface EpisodeBox {
+interface EpisodeBox {
   episode: Episode;
   x: number;
   y: number;

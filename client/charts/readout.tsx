@@ -1,25 +1,24 @@
 import { Children, type ReactNode } from 'react';
-import { formatCount, formatDateTime, formatFineClock, formatMean, formatValue } from '../../shared/format.ts';
+import { formatCount, formatFineClock, formatMean, formatValue } from '../../shared/format.ts';
 import type { Tick } from '../../shared/protocol.ts';
 import type { Chart } from '../../shared/window.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useLive } from '../connection/use-live.ts';
 import { BandName, KeyName } from '../pipeline/labels.tsx';
+import { timeText } from '../window/window-note.tsx';
 import type { Only } from './live-outline.ts';
 
 const MAX_LINES = 7;
 /** How far from the cursor a live reading may be. */
 const REACH_MS = 1000;
 
-function Lines({
-  title,
-  values,
-  children,
-}: {
+interface LinesProps {
   title: string;
   values: Map<string | null, number>;
   children?: ReactNode;
-}) {
+}
+
+function Lines({ title, values, children }: LinesProps) {
   if (values.size === 0 && Children.toArray(children).length === 0) return null;
   const sorted = [...values].sort(([, a], [, b]) => b - a);
   return (
@@ -95,6 +94,6 @@ export function PastReadout({ chart, time, reachMs, band }: ChartProps) {
   }
   const shown = [...nearest].filter(([, point]) => band === null || point.band === band);
   const at = shown.length === 1 ? shown[0]![1].at : time;
-  const title = chart.covered.timed ? formatDateTime(at) : `position ${formatCount(at)}`;
+  const title = timeText(at, chart.covered.timed);
   return <Lines title={title} values={new Map(shown.map(([key, { value }]) => [key, value]))} />;
 }

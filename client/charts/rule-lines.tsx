@@ -1,6 +1,6 @@
 import { type CSSProperties, type PointerEvent, useRef } from 'react';
 import { thresholdsOf } from '../../shared/thresholds.ts';
-import { ruleStateOf, usePipeline } from '../pipeline/context.ts';
+import { usePipeline } from '../pipeline/context.ts';
 import { keyText } from '../pipeline/labels.tsx';
 import { ownThresholds } from '../rule/settings.ts';
 import { useDraft } from '../rule/use-draft.ts';
@@ -24,8 +24,7 @@ function shortText(value: number): string {
 
 /** What lies over a chart's readings: thresholds to drag, the draft, and those of the keys on the chart. */
 export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | null; keys: string[] }) {
-  const pipeline = usePipeline();
-  const { rule, isUp, keyColours } = pipeline;
+  const { rule, ruleState, isUp, keyColours } = usePipeline();
   const { editor, drafted } = useDraft();
   /** The pointer that is dragging. */
   const held = useRef<number>(null);
@@ -82,7 +81,7 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
           }),
         )}
       {highestFirst.map(([index, value], place) => {
-        const state = value !== current[index] ? 'draft' : ruleStateOf(pipeline);
+        const state = value !== current[index] ? 'draft' : ruleState;
         const name = state === 'draft' || state === 'requested' ? state : withOwn.length > 0 && 'other keys';
         const beyond = value > plot.values.range[1] ? ' ↑' : value < plot.values.range[0] ? ' ↓' : '';
         const text = `${shortText(value)}${beyond}`;

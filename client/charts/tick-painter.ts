@@ -15,7 +15,7 @@ const BACKLOG_REACH_MS = 3000;
 /** A backlog may arrive in a single tick, which must still be seen. */
 const LONE_TICK_PIXELS = 5;
 
-export interface PaintStyle {
+interface PaintStyle {
   /** The only band to draw, or null for all. */
   band: number | null;
   only: Only;

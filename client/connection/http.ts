@@ -1,4 +1,5 @@
 import type { ErrorReply } from '../../shared/api.ts';
+import { useAsync } from '../hooks/use-async.ts';
 
 /** The server's refusal, whose message says what to do. */
 export class Refusal extends Error {
@@ -13,7 +14,7 @@ export class Refusal extends Error {
 /** Relative, so that it holds behind a reverse proxy. */
 export const pipelineUrl = (pipeline: string, path: string) => `api/pipelines/${encodeURIComponent(pipeline)}/${path}`;
 
-export interface CallOptions {
+interface CallOptions {
   /** POST if there is a body, else GET. */
   method?: string;
   body?: object;
@@ -37,11 +38,14 @@ export async function send(
 
 export const call = async <T>(url: string, options: CallOptions = {}): Promise<T> => (await send(url, options)).json();
 
-export async function download(url: string, body: object, fileName: string): Promise<void> {
-  save(await (await send(url, { body })).blob(), fileName);
-}
+/** The answer to a call, made again when its URL or body changes. */
+export const useCall = <T>(url: string, body?: object) =>
+  useAsync(JSON.stringify([url, body]), (signal) => call<T>(url, { body, signal }));
 
-export function save(content: Blob, fileName: string): void {
+/** Identifies a request, so that it is carried out once. Not `randomUUID`, which a page served over plain HTTP lacks. */
+export const newRequestId = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
+
+export function saveFile(content: Blob, fileName: string): void {
   const href = URL.createObjectURL(content);
   Object.assign(document.createElement('a'), { href, download: fileName }).click();
   URL.revokeObjectURL(href);

@@ -1,4 +1,5 @@
 import { Component, type ReactNode } from 'react';
+import { Button } from './buttons.tsx';
 
 /** Keeps a fault in one part of the screen from taking the others with it. */
 export class Boundary extends Component<{ name: string; children: ReactNode }, { error: Error | null }> {
@@ -14,9 +15,7 @@ export class Boundary extends Component<{ name: string; children: ReactNode }, {
       <div className="card row" role="alert">
         <b className="failure">{this.props.name} could not be shown.</b>
         <span className="muted">Routing is not affected. {this.state.error.message}</span>
-        <button type="button" className="button" onClick={() => this.setState({ error: null })}>
-          Try again
-        </button>
+        <Button onClick={() => this.setState({ error: null })}>Try again</Button>
       </div>
     );
   }

@@ -1,5 +1,9 @@
 import type { ComponentProps } from 'react';
 
+export function Button({ className = '', ...rest }: ComponentProps<'button'>) {
+  return <button type="button" className={`button ${className}`} {...rest} />;
+}
+
 interface ActionProps extends Omit<ComponentProps<'button'>, 'onClick'> {
   onClick(): void;
 }
@@ -8,12 +12,10 @@ interface ActionProps extends Omit<ComponentProps<'button'>, 'onClick'> {
  * A button whose action changes what the button does or whether it can be used. It keeps the focus while disabled,
  * and a double click or a held key acts once.
  */
-export function ActionButton({ disabled, onClick, className = '', ...rest }: ActionProps) {
+export function ActionButton({ disabled, onClick, ...rest }: ActionProps) {
   return (
-    <button
+    <Button
       {...rest}
-      type="button"
-      className={`button ${className}`}
       aria-disabled={disabled}
       onClick={({ detail }) => disabled || detail > 1 || onClick()}
       onKeyDown={(event) => event.key === 'Enter' && event.repeat && event.preventDefault()}
@@ -37,7 +39,7 @@ interface IconProps {
 
 export function IconButton({ icon, label, ...rest }: IconProps) {
   return (
-    <button type="button" className="button icon" aria-label={label} title={label} {...rest}>
+    <Button className="icon" aria-label={label} title={label} {...rest}>
       <svg viewBox="0 0 16 16" width="1.1em" height="1.1em" aria-hidden="true">
         <path
           d={ICON_PATHS[icon]}
@@ -48,6 +50,6 @@ export function IconButton({ icon, label, ...rest }: IconProps) {
           strokeLinejoin="round"
         />
       </svg>
-    </button>
+    </Button>
   );
 }

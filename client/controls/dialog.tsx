@@ -2,8 +2,8 @@ import './dialog.css';
 import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { useListener } from '../hooks/use-listener.ts';
 import { Boundary } from './boundary.tsx';
-import { IconButton } from './buttons.tsx';
-import { Dock } from './dock.tsx';
+import { Button, IconButton } from './buttons.tsx';
+import { Dock } from './notice.tsx';
 
 interface Props {
   title: string;
@@ -59,12 +59,10 @@ export function Dialog({ title, wide, holdsInput, loss, onClose, children }: Pro
         {isAsking && (
           <div className="dialog-question row" role="alert">
             <p>Close, and discard {loss}?</p>
-            <button type="button" className="button" ref={borrowFocus} onClick={() => setAsking(false)}>
+            <Button ref={borrowFocus} onClick={() => setAsking(false)}>
               Keep editing
-            </button>
-            <button type="button" className="button" onClick={() => dialog.current?.close()}>
-              Discard
-            </button>
+            </Button>
+            <Button onClick={() => dialog.current?.close()}>Discard</Button>
           </div>
         )}
       </div>

@@ -1,7 +1,9 @@
 import './notice.css';
-import type { ReactNode } from 'react';
+import { createContext, type ReactNode, use, useState } from 'react';
+import { createPortal } from 'react-dom';
+import { Button, IconButton } from './buttons.tsx';
 
-export interface NoticeProps {
+interface NoticeProps {
   tone: 'plain' | 'caution' | 'failure';
   title: string;
   /** What to do about it. */
@@ -16,9 +18,9 @@ export function Notice({ tone, title, children, action }: NoticeProps) {
         <b>{title}</b> {children}
       </p>
       {action && (
-        <button type="button" className="button compact" onClick={action.run}>
+        <Button className="compact" onClick={action.run}>
           {action.label}
-        </button>
+        </Button>
       )}
     </div>
   );
@@ -31,6 +33,44 @@ export function Failure({ message }: { message: string | undefined }) {
       <span className="failure" role="alert">
         {message}
       </span>
+    )
+  );
+}
+
+const DockContext = createContext<HTMLElement | null>(null);
+
+/** Ends its children with a place for notices that stays at the foot of the screen, so that one moves nothing. */
+export function Dock({ children }: { children: ReactNode }) {
+  const [dock, setDock] = useState<HTMLElement | null>(null);
+  return (
+    <DockContext value={dock}>
+      {children}
+      <div className="dock stack" ref={setDock} />
+    </DockContext>
+  );
+}
+
+/** A notice in the nearest dock, until it is dismissed or no longer rendered. */
+export function DockedNotice({ isAlert, ...notice }: NoticeProps & { isAlert?: boolean }) {
+  const dock = use(DockContext);
+  const [isDismissed, setDismissed] = useState(false);
+  if (!dock || isDismissed) return null;
+  return createPortal(
+    <div className="docked compact" role={isAlert ? 'alert' : undefined}>
+      <Notice {...notice} />
+      <IconButton icon="close" label="Dismiss" onClick={() => setDismissed(true)} />
+    </div>,
+    dock,
+  );
+}
+
+/** As `Failure`, but in the dock. */
+export function DockedFailure({ title, message }: { title: string; message: string | undefined }) {
+  return (
+    message && (
+      <DockedNotice isAlert tone="failure" title={title}>
+        {message}
+      </DockedNotice>
     )
   );
 }

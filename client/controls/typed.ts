@@ -1,7 +1,7 @@
 import { DURATION } from '../../shared/duration.ts';
 
 /** Text that stands for no value. It is kept as it is, so that an earlier value never passes for it. */
-export interface InvalidText {
+interface InvalidText {
   text: string;
   problem: string;
 }

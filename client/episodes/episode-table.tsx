@@ -1,10 +1,11 @@
-import { formatCount, formatDateTime, formatDuration, formatValues, UNKNOWN } from '../../shared/format.ts';
+import { formatDuration, formatValues, UNKNOWN } from '../../shared/format.ts';
 import type { Episode } from '../../shared/status.ts';
 import type { Coverage } from '../../shared/window.ts';
 import type { Range } from '../charts/scale.ts';
 import { FittedTable } from '../controls/fitted-table.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { KeyName } from '../pipeline/labels.tsx';
+import { timeText } from '../window/window-note.tsx';
 
 /** An episode with some of what came before and after it: at least a few readings, at the window's usual pace. */
 export function rangeAround({ start, durationMs }: Episode, covered?: Coverage): Range {
@@ -52,7 +53,7 @@ export function EpisodeTable({ label, episodes, covered, onZoom }: Props) {
                 title="Zoom to this episode"
                 onClick={() => onZoom(rangeAround(episode, covered))}
               >
-                {timed ? formatDateTime(episode.start) : `position ${formatCount(episode.start)}`}
+                {timeText(episode.start, timed)}
               </button>
             </td>
             <td className="number" data-label="Duration">

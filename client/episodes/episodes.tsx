@@ -4,6 +4,7 @@ import { watchOf } from '../../shared/thresholds.ts';
 import type { EpisodePage } from '../../shared/window.ts';
 import type { Range } from '../charts/scale.ts';
 import type { LiveStore } from '../connection/live-store.ts';
+import { Button } from '../controls/buttons.tsx';
 import { Notice } from '../controls/notice.tsx';
 import { BandName } from '../pipeline/labels.tsx';
 import { useDraft } from '../rule/use-draft.ts';
@@ -75,9 +76,9 @@ function OpenEpisodes({ store, onZoom }: { store: LiveStore; onZoom(range: Range
           {count ? formatCount(count) : 'None'} open at {formatClock(at)}
           {count > longest.length && `; the longest ${longest.length}`}
         </h3>
-        <button type="button" className="button pushed" onClick={() => setSeen(look)}>
+        <Button className="pushed" onClick={() => setSeen(look)}>
           Refresh
-        </button>
+        </Button>
       </div>
       <EpisodeTable label="Open episodes" episodes={longest} covered={undefined} onZoom={onZoom} />
     </>

@@ -1,9 +1,11 @@
 import './header.css';
+import type { Overview } from '../../shared/protocol.ts';
+import { useView } from '../address/use-view.ts';
 import type { Feed } from '../connection/use-feed.ts';
 import { IconButton } from '../controls/buttons.tsx';
+import { isDown } from '../pipeline/state-label.ts';
 import { SetupButtons } from '../setup/setup-buttons.tsx';
 import { chooseTheme, useTheme } from '../theme/theme.ts';
-import { PipelinePicker } from './pipeline-picker.tsx';
 import { Vitals } from './status-summary.tsx';
 
 interface Props {
@@ -38,5 +40,44 @@ export function Header({ feed, name, isLost }: Props) {
         />
       </span>
     </header>
+  );
+}
+
+interface PickerProps {
+  overview: Overview;
+  name: string;
+  disabled: boolean;
+}
+
+/** Names the pipeline that the page is about, and offers the others: those that run, and those that are stopped. */
+function PipelinePicker({ overview, name, disabled }: PickerProps) {
+  const { openPipeline } = useView();
+  const states = new Map([...overview.pipelines, ...overview.stored].map((each) => [each.name, each.state]));
+  const names = [...new Set([...states.keys(), name])];
+  const hasOthers = names.length > 1;
+  const labelOf = (each: string) => {
+    const state = states.get(each) ?? 'not found';
+    return state === 'stopped' || state === 'not found' || isDown(state) ? `${each} (${state})` : each;
+  };
+  return (
+    <span className={hasOthers ? 'header-pipeline field' : 'header-pipeline'} title={name}>
+      <span className="clipped" aria-hidden={hasOthers}>
+        <bdi>{name}</bdi>
+      </span>
+      {hasOthers && (
+        <select
+          aria-label="Pipeline"
+          value={name}
+          disabled={disabled}
+          onChange={({ target }) => openPipeline(target.value)}
+        >
+          {names.map((each) => (
+            <option key={each} value={each}>
+              {labelOf(each)}
+            </option>
+          ))}
+        </select>
+      )}
+    </span>
   );
 }

@@ -4,7 +4,7 @@ import type { LiveStore, LiveView } from '../connection/live-store.ts';
 import { TEXT_PACE_MS, useLive, useStatus } from '../connection/use-live.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
 import { SOURCE_KINDS } from '../pipeline/source-kinds.ts';
-import { conditionOf, isDown, LOST_SERVER, silenceMs } from '../pipeline/state-label.ts';
+import { conditionOf, isDown, silenceMs } from '../pipeline/state-label.ts';
 
 const selectSilence = ({ view, now }: LiveStore) => silenceMs(view.status, now);
 
@@ -56,7 +56,7 @@ export function Vitals({ store, isLost }: { store: LiveStore; isLost: boolean })
   useTitle(store, isLost);
   const { totals, episodes, progress, state, counted } = status;
   const countText = (count: number) => formatCount(counted ? count : null);
-  const { label, tone } = isLost ? LOST_SERVER : conditionOf(status, store.now);
+  const { label, tone } = conditionOf(status, store.now, isLost);
   const isFinished = state === 'finished';
   const isFlowing = counted && !isLost && !isDown(state) && !isFinished;
   // Cut off from the server or the broker, nobody knows what is waiting.
@@ -106,7 +106,7 @@ function useTitle(store: LiveStore, isLost: boolean): void {
   useEffect(() => {
     const update = () => {
       const { info, status } = store.view;
-      const { label, tone } = isLost ? LOST_SERVER : conditionOf(status, store.now);
+      const { label, tone } = conditionOf(status, store.now, isLost);
       const open = status.episodes?.count ? `(${formatCount(status.episodes.count)} open) ` : '';
       const title = `${tone === 'failure' || status.warnings.length > 0 ? `${label} · ` : open}${info.name} · Sidestream`;
       if (title !== document.title) document.title = title;

@@ -10,6 +10,7 @@ import { usePipeline } from '../pipeline/context.ts';
 import { KeyName, keyText } from '../pipeline/labels.tsx';
 import { type Setting, valueIn } from '../rule/settings.ts';
 import { useDraft } from '../rule/use-draft.ts';
+import { timeText } from '../window/window-note.tsx';
 
 export type Order = Pick<z.infer<typeof keysQuerySchema>, 'sort' | 'band' | 'descending'>;
 
@@ -90,7 +91,7 @@ export function KeyTable({ page, order, onOrder }: Props) {
                   quiet
                 </span>
               )}{' '}
-              {page.covered.timed ? formatTime(row.lastSeen) : `position ${formatCount(row.lastSeen)}`}
+              {timeText(row.lastSeen, page.covered.timed, formatTime)}
             </td>
             {shares.length > 0 && (
               <td className="number compact" data-label="Its own threshold">

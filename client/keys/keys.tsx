@@ -2,6 +2,7 @@ import './keys.css';
 import { useMemo, useState } from 'react';
 import { formatCount, formatCountOf } from '../../shared/format.ts';
 import type { KeyPage } from '../../shared/window.ts';
+import { Button } from '../controls/buttons.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { useWindow } from '../window/use-window.ts';
 import { WindowNote } from '../window/window-note.tsx';
@@ -50,22 +51,15 @@ export function Keys({ onDone }: { onDone(): void }) {
               {formatCount(skip + 1)}–{formatCount(Math.min(skip + PAGE_SIZE, page.matching))} of{' '}
               {formatCount(page.matching)}
             </span>
-            <button
-              type="button"
-              className="button"
-              disabled={skip === 0}
-              onClick={() => setQuery({ ...query, skip: skip - PAGE_SIZE })}
-            >
+            <Button disabled={skip === 0} onClick={() => setQuery({ ...query, skip: skip - PAGE_SIZE })}>
               Previous
-            </button>
-            <button
-              type="button"
-              className="button"
+            </Button>
+            <Button
               disabled={skip + PAGE_SIZE >= page.matching}
               onClick={() => setQuery({ ...query, skip: skip + PAGE_SIZE })}
             >
               Next
-            </button>
+            </Button>
           </span>
         )}
       </div>

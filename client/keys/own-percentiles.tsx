@@ -3,9 +3,8 @@ import { formatCountOf } from '../../shared/format.ts';
 import { thresholdsOf } from '../../shared/thresholds.ts';
 import type { KeyThresholds } from '../../shared/window.ts';
 import { call, pipelineUrl } from '../connection/http.ts';
-import { ActionButton } from '../controls/buttons.tsx';
-import { DockedNotice } from '../controls/dock.tsx';
-import { Failure } from '../controls/notice.tsx';
+import { ActionButton, Button } from '../controls/buttons.tsx';
+import { DockedFailure, Failure } from '../controls/notice.tsx';
 import { NumberField } from '../controls/parsed-field.tsx';
 import { isInvalid, numberWhere, type Typed } from '../controls/typed.ts';
 import { useAction } from '../hooks/use-action.ts';
@@ -76,19 +75,15 @@ export function OwnPercentiles({ pin, onDone }: Props) {
         >
           Clear own thresholds
         </ActionButton>
-        <button type="button" className="button primary" disabled={!changes.keyChanges} onClick={onDone}>
+        <Button className="primary" disabled={!changes.keyChanges} onClick={onDone}>
           Review the draft
-        </button>
+        </Button>
       </div>
       <p className="keys-skipped caution" role="status">
         {skipped > 0 &&
           `Left out ${formatCountOf(skipped, 'key')} whose percentile would pass a neighbouring threshold.`}
       </p>
-      {problem && (
-        <DockedNotice isAlert tone="failure" title="Not valid.">
-          {problem}
-        </DockedNotice>
-      )}
+      <DockedFailure title="Not valid." message={problem} />
     </>
   );
 }

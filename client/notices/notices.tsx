@@ -2,7 +2,7 @@ import { formatClock, formatCount, formatCountOf, formatShare } from '../../shar
 import type { Status } from '../../shared/status.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
-import { DockedNotice } from '../controls/dock.tsx';
+import { DockedNotice } from '../controls/notice.tsx';
 import { useShowDetail } from '../pipeline/detail.ts';
 import { conditionOf, isDown, warningLabel } from '../pipeline/state-label.ts';
 import { commonestFirst, REASONS } from '../rejected/reasons.ts';

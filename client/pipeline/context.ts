@@ -3,11 +3,15 @@ import type { PipelineInfo } from '../../shared/status.ts';
 import type { LiveRule } from '../connection/own-keys.ts';
 import type { KeyColours } from '../theme/colours.ts';
 
+/** A revision is only known to be `stored` until the server has read what was committed. */
+export type RuleState = 'in force' | 'requested' | 'stored';
+
 /** What every part of the screen needs to know, and what seldom changes. */
 export interface PipelineFacts {
   info: PipelineInfo;
   /** The newest revision, which is only requested until `inForce` reaches it. */
   rule: LiveRule;
+  ruleState: RuleState;
   inForce: number;
   /** False until the server knows what was committed, `inForce` included. */
   isCounted: boolean;
@@ -23,12 +27,6 @@ export interface PipelineFacts {
   lacksValues: boolean;
   keyColours: KeyColours;
 }
-
-export type RuleState = 'in force' | 'requested' | 'stored';
-
-/** Of the newest revision. It is only known to be `stored` until the server has read what was committed. */
-export const ruleStateOf = ({ rule, inForce, isCounted }: PipelineFacts): RuleState =>
-  isCounted ? (rule.revision > inForce ? 'requested' : 'in force') : 'stored';
 
 export const PipelineContext = createContext<PipelineFacts | null>(null);
 export const usePipeline = () => use(PipelineContext)!;

@@ -12,17 +12,20 @@ const PROBLEMS: Record<string, string> = {
 const WARNINGS: Record<string, string> = { open_transaction: 'Held back', rejecting: 'Rejecting' };
 export const warningLabel = ({ code }: Problem) => WARNINGS[code] ?? 'Needs attention';
 
-export interface Condition {
+interface Condition {
   label: string;
   tone: 'good' | 'muted' | 'caution' | 'failure';
 }
 
-export const LOST_SERVER: Condition = { label: 'Server lost', tone: 'failure' };
-
 export const isDown = (state: Status['state']) => state === 'retrying' || state === 'failed';
 
 /** A pipeline's state in a word or two. `now` is on the server's clock. */
-export function conditionOf({ state, problem, warnings, lastReadingAt }: Status, now: number): Condition {
+export function conditionOf(
+  { state, problem, warnings, lastReadingAt }: Status,
+  now: number,
+  isLost = false,
+): Condition {
+  if (isLost) return { label: 'Server lost', tone: 'failure' };
   if (warnings[0] && (state === 'running' || state === 'catching-up'))
     return { label: warningLabel(warnings[0]), tone: 'caution' };
   switch (state) {

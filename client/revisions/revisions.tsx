@@ -2,9 +2,8 @@ import './revisions.css';
 import { useState } from 'react';
 import { formatCountOf, formatDateTime } from '../../shared/format.ts';
 import type { PublishedRevision } from '../../shared/rule.ts';
-import { ActionButton } from '../controls/buttons.tsx';
-import { DockedNotice } from '../controls/dock.tsx';
-import { Failure } from '../controls/notice.tsx';
+import { ActionButton, Button } from '../controls/buttons.tsx';
+import { DockedNotice, Failure } from '../controls/notice.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { onlyWatches } from '../pipeline/output-text.ts';
 import { originText } from '../pipeline/source-kinds.ts';
@@ -97,9 +96,7 @@ export function Revisions() {
           })}
       </ol>
       {revisions.length > shownCount && (
-        <button type="button" className="button" onClick={() => setShownCount(shownCount + PAGE_SIZE)}>
-          Show older revisions
-        </button>
+        <Button onClick={() => setShownCount(shownCount + PAGE_SIZE)}>Show older revisions</Button>
       )}
     </>
   );

@@ -1,6 +1,5 @@
 import { type KeyboardEvent, type Ref, useEffect } from 'react';
 import { ActionButton } from '../controls/buttons.tsx';
-import { Switch } from '../controls/switch.tsx';
 import { usePreference } from '../hooks/local-storage.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { SOURCE_KINDS } from '../pipeline/source-kinds.ts';
@@ -40,7 +39,18 @@ export function ReleaseSwitch() {
   useEffect(() => {
     editor.appliesOnRelease = isOn;
   }, [editor, isOn]);
-  return <Switch label="Apply on release" checked={isOn} onChange={setOn} />;
+  return (
+    <label className="switch muted">
+      <input
+        type="checkbox"
+        role="switch"
+        aria-checked={isOn}
+        checked={isOn}
+        onChange={({ target }) => setOn(target.checked)}
+      />
+      Apply on release
+    </label>
+  );
 }
 
 /** Who and why. It keeps its place without a draft, so that nothing moves when a drag begins. */

@@ -1,5 +1,5 @@
 import { useMemo } from 'react';
-import { DockedNotice } from '../controls/dock.tsx';
+import { DockedNotice } from '../controls/notice.tsx';
 import { revisionText, ruleAt } from '../revisions/past-rules.ts';
 import { useRevisions } from '../revisions/use-revisions.ts';
 import type { SentChange } from './rule-api.ts';

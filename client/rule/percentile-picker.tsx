@@ -1,6 +1,7 @@
 import { useState } from 'react';
 import { formatValue } from '../../shared/format.ts';
-import { DockedNotice } from '../controls/dock.tsx';
+import { Button } from '../controls/buttons.tsx';
+import { DockedNotice } from '../controls/notice.tsx';
 import { NumberField } from '../controls/parsed-field.tsx';
 import { isInvalid, numberWhere, type Typed } from '../controls/typed.ts';
 import { usePipeline } from '../pipeline/context.ts';
@@ -26,10 +27,8 @@ export function PercentilePicker({ percentiles, index }: { percentiles: number[]
   return (
     <div className="row">
       {OFFERED.map((percent) => (
-        <button
+        <Button
           key={percent}
-          type="button"
-          className="button"
           title={
             at(percent) === undefined
               ? undefined
@@ -39,7 +38,7 @@ export function PercentilePicker({ percentiles, index }: { percentiles: number[]
           onClick={() => choose(percent)}
         >
           p{percent}
-        </button>
+        </Button>
       ))}
       <span className="row">
         <span className="muted">Send the top</span>
@@ -52,15 +51,14 @@ export function PercentilePicker({ percentiles, index }: { percentiles: number[]
           onChange={setTop}
           onEnter={() => choose(belowTop)}
         />
-        <button
-          type="button"
-          className="button clipped"
+        <Button
+          className="clipped"
           aria-label={`Send the top ${isInvalid(top) ? top.text : top}% to ${target}`}
           disabled={!isOffered(belowTop)}
           onClick={() => choose(belowTop)}
         >
           % to {target}
-        </button>
+        </Button>
       </span>
       {isInvalid(top) && top.text && (
         <DockedNotice tone="caution" title="The top share is not valid.">

@@ -2,25 +2,25 @@ import './rule-bar.css';
 import { useRef, useState } from 'react';
 import { thresholdsOf } from '../../shared/thresholds.ts';
 import type { Distribution } from '../../shared/window.ts';
-import { shareOf } from '../charts/scale.ts';
-import { ruleStateOf, usePipeline } from '../pipeline/context.ts';
+import { type Range, shareOf } from '../charts/scale.ts';
+import { Button } from '../controls/buttons.tsx';
+import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
 import { useWindow } from '../window/use-window.ts';
 import { ApplyButtons, ReleaseSwitch, Signature } from './apply-controls.tsx';
-import { Histogram, histogramRange } from './histogram.tsx';
+import { Histogram, histogramRange, Marker } from './histogram.tsx';
 import { OutcomeNotice } from './outcome-notice.tsx';
 import { PercentilePicker } from './percentile-picker.tsx';
 import { PreviewFacts, usePreview } from './preview.tsx';
 import { RuleSentence } from './rule-sentence.tsx';
 import { thresholdText } from './rule-text.ts';
-import { ThresholdMarkers } from './threshold-markers.tsx';
+import { ThresholdSlider } from './threshold-slider.tsx';
 import { useDraft } from './use-draft.ts';
 import { WatchFields } from './watch-fields.tsx';
 
 export function RuleBar({ isLive }: { isLive: boolean }) {
   const show = useShowDetail();
-  const pipeline = usePipeline();
-  const { rule, canEdit, isReadable, lacksValues } = pipeline;
+  const { rule, ruleState, canEdit, isReadable, lacksValues } = usePipeline();
   const { editor, draft, drafted } = useDraft();
   const distribution = useWindow<Distribution>('distribution');
   const comparison = usePreview(distribution.data?.covered.readings ?? 0);
@@ -31,7 +31,6 @@ export function RuleBar({ isLive }: { isLive: boolean }) {
   const thresholds = thresholdsOf(drafted.threshold);
   const bins = distribution.data?.histogram ?? null;
   const range = useSteadyRange(bins, current);
-  const state = ruleStateOf(pipeline);
   const caveatSide = shareOf(range, current.at(-1) ?? 0) < 0.5 ? 'right' : 'left';
   const hasRule = thresholds.length > 0;
   const { preview, compares } = comparison;
@@ -53,14 +52,12 @@ export function RuleBar({ isLive }: { isLive: boolean }) {
           <div className="row rule-actions">
             <span className="muted rule-state" role="status">
               <span className="clipped">
-                {current.length < 4 && thresholdText(current)} {state}
+                {current.length < 4 && thresholdText(current)} {ruleState}
               </span>
               <span className="rule-state-dot"> · </span>
               <span>revision {rule.revision}</span>
             </span>
-            <button type="button" className="button" onClick={() => show({ kind: 'revisions' })}>
-              History
-            </button>
+            <Button onClick={() => show({ kind: 'revisions' })}>History</Button>
             <ApplyButtons applyRef={applyButton} />
           </div>
         )}
@@ -69,7 +66,7 @@ export function RuleBar({ isLive }: { isLive: boolean }) {
         <Histogram bins={bins} range={range} thresholds={current} draft={thresholds}>
           {(width) => (
             <>
-              <ThresholdMarkers {...{ range, width, state }} onMove={setLastMoved} />
+              <ThresholdMarkers range={range} width={width} onMove={setLastMoved} />
               {drafted.keys.count > 0 && (
                 <p className="rule-caveat muted" data-side={caveatSide}>
                   Colours ignore keys' own thresholds
@@ -113,6 +110,42 @@ export function RuleBar({ isLive }: { isLive: boolean }) {
       <OutcomeNotice />
     </section>
   );
+}
+
+interface MarkersProps {
+  range: Range;
+  /** Of the histogram's plot, in pixels. */
+  width: number;
+  onMove(index: number): void;
+}
+
+/** Each threshold on the histogram: where it is, where the draft has it, and the slider that moves it. */
+function ThresholdMarkers({ range, width, onMove }: MarkersProps) {
+  const { rule, ruleState, isUp } = usePipeline();
+  const { editor, drafted, changes } = useDraft();
+  const thresholds = thresholdsOf(drafted.threshold);
+  return thresholds.map((value, index) => {
+    const was = thresholdsOf(rule.threshold)[index]!;
+    const isLabelled = value !== was || (index === thresholds.length - 1 && changes.threshold === undefined);
+    const [behind, ahead] = value > was ? (['left', 'right'] as const) : (['right', 'left'] as const);
+    return (
+      <div key={rule.bands[index]}>
+        <Marker range={range} value={was} kind={ruleState} side={isLabelled ? behind : null} />
+        {value !== was && <Marker range={range} value={value} kind="draft" side={ahead} />}
+        <ThresholdSlider
+          label={`Split between ${rule.bands[index]} and ${rule.bands[index + 1]}`}
+          {...{ range, width, thresholds, index }}
+          isDraft={value !== was}
+          disabled={!isUp}
+          onDrag={(next) => {
+            onMove(index);
+            editor.drag(index, next);
+          }}
+          onRelease={() => editor.release()}
+        />
+      </div>
+    );
+  });
 }
 
 /** The axis must not move under the pointer, nor twitch with each refresh. */

@@ -1,4 +1,5 @@
 import type { RuleChange } from '../../shared/api.ts';
+import { newRequestId } from '../connection/http.ts';
 import type { LiveRule } from '../connection/own-keys.ts';
 import type { PutResult, RuleApi, SentChange } from './rule-api.ts';
 import type { Edit, RuleDraft } from './rule-draft.ts';
@@ -13,9 +14,6 @@ export type Outcome =
   | { kind: 'refused'; message: string }
   | { kind: 'unknown' | 'not-made'; change: SentChange }
   | { kind: 'made'; change: SentChange; revision: number };
-
-/** Not `randomUUID`, which a page served over plain HTTP lacks. */
-const newId = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
 
 /** Makes drafts into revisions, one at a time, and finds out what became of each. */
 export class RuleWriter {
@@ -80,7 +78,7 @@ export class RuleWriter {
   }
 
   private async send(body: RuleChange, text: string): Promise<Exclude<PutResult, 'unknown'> | 'not-made'> {
-    const change = { id: newId(), text };
+    const change = { id: newRequestId(), text };
     this.sentIds.add(change.id);
     const timer = setTimeout(() => this.doubt(change), PATIENCE_MS);
     const result = await this.api.put({ ...body, id: change.id });

@@ -6,7 +6,7 @@ import { DraftEditor, type DraftState } from './draft-editor.ts';
 import { ruleApi } from './rule-api.ts';
 import type { RuleDraft } from './rule-draft.ts';
 
-export interface DraftFacts extends DraftState, Pick<RuleDraft, 'changes' | 'drafted' | 'hasChanges'> {
+interface DraftFacts extends DraftState, Pick<RuleDraft, 'changes' | 'drafted' | 'hasChanges'> {
   editor: DraftEditor;
 }
 

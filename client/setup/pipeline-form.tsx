@@ -2,8 +2,8 @@ import { useEffect, useId, useRef, useState } from 'react';
 import type { ReadSettings } from '../../shared/read.ts';
 import type { NewPipeline, Sample, StartChoice } from '../../shared/setup.ts';
 import type { Problem } from '../../shared/status.ts';
-import { call, Refusal } from '../connection/http.ts';
-import { useCall } from '../connection/use-call.ts';
+import { call, newRequestId, Refusal, useCall } from '../connection/http.ts';
+import { Button } from '../controls/buttons.tsx';
 import { Failure, Notice } from '../controls/notice.tsx';
 import type { Typed } from '../controls/typed.ts';
 import { useAction } from '../hooks/use-action.ts';
@@ -35,9 +35,6 @@ const ADVICE: Record<string, string> = {
 
 const UNANSWERED =
   'The server did not answer, so the pipeline may have been made. Choose Start pipeline again: it is made only once.';
-
-/** Not `randomUUID`, which a page served over plain HTTP lacks. */
-const newId = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
 
 type FieldProblems = Partial<Record<'name' | 'high' | 'low', string>>;
 
@@ -93,7 +90,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
   const [renamed, setRenamed] = useState<Partial<NewPipeline['topics']>>({});
   const creating = useAction();
   const [sent, setSent] = useState<Attempt>({});
-  const [id] = useState(newId);
+  const [id] = useState(newRequestId);
   const ruleId = useId();
   const fields = useRef<HTMLFieldSetElement>(null);
   const declined = useRef<string[]>([]);
@@ -221,9 +218,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
         </div>
       )}
       <div className="row setup-actions">
-        <button type="button" className="button" onClick={onBack}>
-          Back
-        </button>
+        <Button onClick={onBack}>Back</Button>
         <p className="muted">
           <Failure message={failure} />
           {isUnclear && 'Correct “Stands for no reading”, under More about the format.'}
@@ -238,15 +233,14 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
         <b id={ruleId} className="setup-rule">
           {typeof threshold === 'number' && `High is above ${threshold} ${unit}`.trim()}
         </b>
-        <button
-          type="button"
-          className="button primary"
+        <Button
+          className="primary"
           aria-describedby={ruleId}
           disabled={!isReady || creating.busy || !!question}
           onClick={() => create(sent.unanswered)}
         >
           {creating.busy ? 'Starting…' : 'Start pipeline'}
-        </button>
+        </Button>
       </div>
     </>
   );

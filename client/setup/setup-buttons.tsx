@@ -1,5 +1,6 @@
 import { lazy, Suspense, useState } from 'react';
 import type { Overview } from '../../shared/protocol.ts';
+import { Button } from '../controls/buttons.tsx';
 
 const SetupDialog = lazy(() => import('./setup-dialog.tsx'));
 
@@ -15,13 +16,13 @@ export function SetupButtons({ overview, shown, disabled }: Props) {
   return (
     <>
       {overview.stored.some(({ name }) => name === shown) && (
-        <button type="button" className="button" disabled={disabled} onClick={() => setPurpose('manage')}>
+        <Button disabled={disabled} onClick={() => setPurpose('manage')}>
           Manage
-        </button>
+        </Button>
       )}
-      <button type="button" className="button" disabled={disabled} onClick={() => setPurpose('new')}>
+      <Button disabled={disabled} onClick={() => setPurpose('new')}>
         New pipeline
-      </button>
+      </Button>
       <Suspense>
         {purpose && <SetupDialog purpose={purpose} overview={overview} onClose={() => setPurpose(undefined)} />}
       </Suspense>

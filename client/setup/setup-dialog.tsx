@@ -3,7 +3,7 @@ import { useEffect, useState } from 'react';
 import type { Overview } from '../../shared/protocol.ts';
 import type { Setup } from '../../shared/setup.ts';
 import { useView } from '../address/use-view.ts';
-import { useCall } from '../connection/use-call.ts';
+import { useCall } from '../connection/http.ts';
 import { Dialog } from '../controls/dialog.tsx';
 import { Failure } from '../controls/notice.tsx';
 import { FileDrop } from './file-drop.tsx';

@@ -2,6 +2,7 @@ import './start-choices.css';
 import { useId } from 'react';
 import type { StartChoice } from '../../shared/setup.ts';
 import type { Choices } from '../../shared/status.ts';
+import { Button } from '../controls/buttons.tsx';
 
 interface Props {
   choices: Choices;
@@ -18,9 +19,9 @@ export function StartChoices({ choices, disabled, onStart, onRename }: Props) {
     choices[choice] &&
     run && (
       <li>
-        <button type="button" className="button" aria-describedby={id + choice} disabled={disabled} onClick={run}>
+        <Button aria-describedby={id + choice} disabled={disabled} onClick={run}>
           {label}
-        </button>
+        </Button>
         <p id={id + choice} className="muted">
           {choices[choice].replace(/^./, (first) => first.toUpperCase())}.
         </p>

@@ -1,6 +1,7 @@
 import { useState } from 'react';
 import type { StoredFiles, StoredPipeline } from '../../shared/setup.ts';
-import { call, save } from '../connection/http.ts';
+import { call, saveFile } from '../connection/http.ts';
+import { Button } from '../controls/buttons.tsx';
 import { Failure, Notice } from '../controls/notice.tsx';
 import { useAction } from '../hooks/use-action.ts';
 import { StartChoices } from './start-choices.tsx';
@@ -16,14 +17,14 @@ function StoredRow({ pipeline }: { pipeline: StoredPipeline }) {
   const { busy, error, run } = useAction();
   const readFiles = () => call<StoredFiles>(storedUrl(name));
   const button = (label: string, action: () => Promise<unknown>) => (
-    <button type="button" className="button" disabled={busy} onClick={() => run(action)}>
+    <Button disabled={busy} onClick={() => run(action)}>
       {label}
-    </button>
+    </Button>
   );
 
   async function download() {
     const files = await readFiles();
-    save(new Blob([files.portableYaml]), `${name}.yaml`);
+    saveFile(new Blob([files.portableYaml]), `${name}.yaml`);
     setDownloaded(files);
   }
 

@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
 import type { StartChoice, StoredPipeline } from '../../shared/setup.ts';
 import { call, Refusal } from '../connection/http.ts';
-import { DockedNotice } from '../controls/dock.tsx';
+import { DockedNotice } from '../controls/notice.tsx';
 
 export const storedUrl = (name: string, path = '') => `api/setup/pipelines/${encodeURIComponent(name)}${path}`;
 

@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
-import { useCall } from '../connection/use-call.ts';
+import { useCall } from '../connection/http.ts';
 import { Failure } from '../controls/notice.tsx';
 import type { Chosen } from './suggestions.ts';
 

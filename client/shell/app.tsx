@@ -3,7 +3,7 @@ import { useState } from 'react';
 import { useAddressBar, useView, ViewContext } from '../address/use-view.ts';
 import { useFeed } from '../connection/use-feed.ts';
 import { Boundary } from '../controls/boundary.tsx';
-import { Dock } from '../controls/dock.tsx';
+import { Dock } from '../controls/notice.tsx';
 import { Header } from '../header/header.tsx';
 import { Notices } from '../notices/notices.tsx';
 import { type Detail, ShowDetailContext } from '../pipeline/detail.ts';

@@ -9,7 +9,7 @@ import { unlessEqual, useLive } from '../connection/use-live.ts';
 import { Boundary } from '../controls/boundary.tsx';
 import { recall, remember } from '../hooks/local-storage.ts';
 import { Outputs } from '../outputs/outputs.tsx';
-import { PipelineContext } from '../pipeline/context.ts';
+import { PipelineContext, type PipelineFacts } from '../pipeline/context.ts';
 import type { Detail } from '../pipeline/detail.ts';
 import { isDown } from '../pipeline/state-label.ts';
 import { UnknownOutcome } from '../rule/outcome-notice.tsx';
@@ -79,9 +79,10 @@ function Parts({ store, newestRule, canEdit, isConnected, detail }: Props & { ne
   const { rule } = editing.draft;
   const lacksValues = hasReadings && rule.bands.length === 1 && info.read.value === null;
   const facts = useMemo(
-    () => ({
+    (): PipelineFacts => ({
       info,
       rule,
+      ruleState: isCounted ? (rule.revision > inForce ? 'requested' : 'in force') : 'stored',
       inForce,
       isCounted,
       canEdit,

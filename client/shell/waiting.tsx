@@ -2,6 +2,7 @@ import { useEffect } from 'react';
 import type { Overview } from '../../shared/protocol.ts';
 import type { StartChoice, StoredPipeline } from '../../shared/setup.ts';
 import { useView } from '../address/use-view.ts';
+import { Button } from '../controls/buttons.tsx';
 import { Failure } from '../controls/notice.tsx';
 import { useAction } from '../hooks/use-action.ts';
 import { StartChoices } from '../setup/start-choices.tsx';
@@ -47,9 +48,9 @@ export function NotRunning({ name, stored, overview, isLost }: Props) {
       <Heading text={`There is no pipeline called ${name}`} />
       <p className="muted">It was removed, or Sidestream was started without it. If it comes back, it appears here.</p>
       {first && (
-        <button type="button" className="button clipped" onClick={() => openPipeline(first.name)}>
+        <Button className="clipped" onClick={() => openPipeline(first.name)}>
           Open {first.name}
-        </button>
+        </Button>
       )}
     </section>
   );
@@ -66,9 +67,9 @@ function Stopped({ name, problem, choices, canEdit }: StoredPipeline & { canEdit
       </p>
       {canEdit && choices && <StartChoices choices={choices} disabled={busy} onStart={start} />}
       {canEdit ? (
-        <button type="button" className={choices ? 'button' : 'button primary'} disabled={busy} onClick={() => start()}>
+        <Button className={choices ? '' : 'primary'} disabled={busy} onClick={() => start()}>
           {choices ? 'Try again' : 'Start'}
-        </button>
+        </Button>
       ) : (
         <p className="muted">Starting it needs the edit token.</p>
       )}

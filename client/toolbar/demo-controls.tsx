@@ -1,7 +1,8 @@
 import type { DemoAction } from '../../shared/api.ts';
 import { formatCount } from '../../shared/format.ts';
 import { call, pipelineUrl } from '../connection/http.ts';
-import { DockedNotice } from '../controls/dock.tsx';
+import { Button } from '../controls/buttons.tsx';
+import { DockedFailure } from '../controls/notice.tsx';
 import { useAction } from '../hooks/use-action.ts';
 import { usePipeline } from '../pipeline/context.ts';
 
@@ -29,22 +30,13 @@ export function DemoControls() {
           </option>
         ))}
       </select>
-      <button type="button" className="button" title="Inject a spike" onClick={() => steer({ inject: 'spike' })}>
+      <Button title="Inject a spike" onClick={() => steer({ inject: 'spike' })}>
         Spike
-      </button>
-      <button
-        type="button"
-        className="button"
-        title="Inject a bad record"
-        onClick={() => steer({ inject: 'bad-record' })}
-      >
+      </Button>
+      <Button title="Inject a bad record" onClick={() => steer({ inject: 'bad-record' })}>
         Bad record
-      </button>
-      {error && (
-        <DockedNotice isAlert tone="failure" title="The demo is unchanged.">
-          {error}
-        </DockedNotice>
-      )}
+      </Button>
+      <DockedFailure title="The demo is unchanged." message={error} />
     </fieldset>
   );
 }

@@ -1,6 +1,7 @@
 import './toolbar.css';
 import { useView } from '../address/use-view.ts';
 import { PRESETS, type Preset } from '../address/view.ts';
+import { Button } from '../controls/buttons.tsx';
 import { Segmented } from '../controls/segmented.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
@@ -32,9 +33,9 @@ export function Toolbar({ preset, isPaused, onPause }: Props) {
         onChange={(next) => (next === 'dates' ? show({ kind: next }) : changeView({ preset: next, zoom: null }))}
       />
       {!info.source.wholeFile && (
-        <button type="button" className="button toolbar-pause" onClick={onPause}>
+        <Button className="toolbar-pause" onClick={onPause}>
           {isPaused ? 'Resume view' : 'Pause view'}
-        </button>
+        </Button>
       )}
       <KeyFinder />
       <DemoControls />
@@ -47,14 +48,8 @@ export function Toolbar({ preset, isPaused, onPause }: Props) {
             onChange={(layout) => changeView({ together: layout === 'together' })}
           />
         )}
-        <button type="button" className="button" onClick={() => show({ kind: 'keys' })}>
-          Keys
-        </button>
-        {hasRule && (
-          <button type="button" className="button" onClick={() => show({ kind: 'episodes' })}>
-            Episodes
-          </button>
-        )}
+        <Button onClick={() => show({ kind: 'keys' })}>Keys</Button>
+        {hasRule && <Button onClick={() => show({ kind: 'episodes' })}>Episodes</Button>}
       </div>
     </div>
   );

@@ -1,6 +1,6 @@
-import { download, pipelineUrl } from '../connection/http.ts';
+import { pipelineUrl, saveFile, send } from '../connection/http.ts';
 import { IconButton } from '../controls/buttons.tsx';
-import { DockedNotice } from '../controls/dock.tsx';
+import { DockedFailure } from '../controls/notice.tsx';
 import { useAction } from '../hooks/use-action.ts';
 import { usePipeline } from '../pipeline/context.ts';
 
@@ -14,20 +14,19 @@ interface Props {
 export function DownloadButton({ subject, path, body }: Props) {
   const { info, isReadable } = usePipeline();
   const { busy, error, run } = useAction();
-  const save = () => download(pipelineUrl(info.name, path), body, `${info.name}-${subject}.csv`);
+  const download = async () => {
+    const response = await send(pipelineUrl(info.name, path), { body });
+    saveFile(await response.blob(), `${info.name}-${subject}.csv`);
+  };
   const caveat = info.hasProcessFunction ? ', as if the process function had rejected nothing' : '';
   return (
     <>
-      {error && (
-        <DockedNotice isAlert tone="failure" title="Not downloaded.">
-          {error}
-        </DockedNotice>
-      )}
+      <DockedFailure title="Not downloaded." message={error} />
       <IconButton
         icon="download"
         label={`Download ${subject} as CSV${caveat}`}
         disabled={busy || !isReadable}
-        onClick={() => run(save)}
+        onClick={() => run(download)}
       />
     </>
   );

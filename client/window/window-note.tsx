@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { formatCountOf, formatDateTime } from '../../shared/format.ts';
+import { formatCount, formatCountOf, formatDateTime } from '../../shared/format.ts';
 import type { Coverage } from '../../shared/window.ts';
 import { Failure } from '../controls/notice.tsx';
 import { usePipeline } from '../pipeline/context.ts';
@@ -11,6 +11,10 @@ const CUT_SHORT = {
 };
 
 const WITHOUT_PROCESS = 'The process function is not run again, so any readings that it rejected count here.';
+
+/** Where readings carry no time, their position in the source stands for it. */
+export const timeText = (at: number, isTimed: boolean, format = formatDateTime) =>
+  isTimed ? format(at) : `position ${formatCount(at)}`;
 
 interface Props {
   answer: Answer<{ covered: Coverage }> & { isCurrent: boolean };

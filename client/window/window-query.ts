@@ -4,7 +4,7 @@ import { call, pipelineUrl, Refusal } from '../connection/http.ts';
 const PROGRESS_INTERVAL_MS = 400;
 const RETRY_MS = 3000;
 
-export interface Question {
+interface Question {
   /** What is asked besides the window, such as a draft or a page of keys. */
   details: object;
   /** A new version reads the window again; within one, every answer is about the same readings. */
