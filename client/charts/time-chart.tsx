@@ -103,7 +103,7 @@ export function TimeChart({
           onPointerLeave={() => cursor.move(null)}
         >
           <div className="chart-layers">{layer(plot)}</div>
-          {message && <div className="chart-message">{message}</div>}
+          {message && <div className="chart-message overlay overlay-message">{message}</div>}
           <RuleLines plot={plot} band={band} keys={keys} />
           {share !== null && (
             <div
@@ -114,7 +114,7 @@ export function TimeChart({
               }}
             >
               {anchor === null && (
-                <div className="chart-readout" data-side={share > 0.5 ? 'left' : 'right'}>
+                <div className="chart-readout overlay" data-side={share > 0.5 ? 'left' : 'right'}>
                   {readout(valueAt(time, share), plot)}
                 </div>
               )}

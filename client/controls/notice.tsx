@@ -13,7 +13,7 @@ interface NoticeProps {
 
 export function Notice({ tone, title, children, action }: NoticeProps) {
   return (
-    <div className="notice" data-tone={tone}>
+    <div className="notice row" data-tone={tone}>
       <p>
         <b>{title}</b> {children}
       </p>

@@ -31,7 +31,7 @@ export function Header({ feed, name, isLost }: Props) {
         </span>
       )}
       {'store' in feed && <Vitals store={feed.store} isLost={isLost} />}
-      <span className="header-theme">
+      <span className="header-theme pushed">
         {overview?.canEdit && <SetupButtons overview={overview} shown={name} disabled={isLost} />}
         <IconButton
           icon={other === 'dark' ? 'moon' : 'sun'}
@@ -61,7 +61,7 @@ function PipelinePicker({ overview, name, disabled }: PickerProps) {
   };
   return (
     <span className={hasOthers ? 'header-pipeline field' : 'header-pipeline'} title={name}>
-      <span className="clipped" aria-hidden={hasOthers}>
+      <span className="clipped clipped-start" aria-hidden={hasOthers}>
         <bdi>{name}</bdi>
       </span>
       {hasOthers && (

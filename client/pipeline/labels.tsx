@@ -14,7 +14,7 @@ export function KeyName({ name }: { name: string }) {
   return (
     <span className="key-name">
       <span className="dot" style={{ color: keyColours.of(name) }} />
-      <span className="clipped">
+      <span className="clipped clipped-start">
         <bdi>{keyText(name)}</bdi>
       </span>
     </span>

@@ -35,7 +35,7 @@ export function RuleBar({ isLive }: { isLive: boolean }) {
   const hasRule = thresholds.length > 0;
   const { preview, compares } = comparison;
   const emptied = rule.bands.filter((band) => compares && preview?.in && preview.bands[band] === 0);
-  const remark = emptied.length
+  const warning = emptied.length
     ? `With this draft, none of these readings would go to ${emptied.join(' or ')}.`
     : (distribution.error ?? comparison.error);
   const whyEmpty = distribution.data
@@ -43,9 +43,11 @@ export function RuleBar({ isLive }: { isLive: boolean }) {
     : isReadable
       ? 'Reading the source…'
       : 'There is nothing to read just now.';
+  const remark = draft.problem || warning || (!bins && whyEmpty);
+  const remarkTone = draft.problem ? 'failure' : warning ? 'caution' : 'muted';
 
   return (
-    <section className="card rule-bar" aria-label="Rule">
+    <section className="card rule-bar stack" aria-label="Rule">
       <div className="rule-head row" data-clauses={thresholds.length}>
         <RuleSentence onShowKeys={() => show({ kind: 'keys' })} />
         {hasRule && (
@@ -72,14 +74,13 @@ export function RuleBar({ isLive }: { isLive: boolean }) {
                   Colours ignore keys' own thresholds
                 </p>
               )}
-              {draft.problem ? (
-                <p className="rule-remark failure" role="alert">
-                  {draft.problem}
+              {remark && (
+                <p
+                  className={`rule-remark overlay overlay-message ${remarkTone}`}
+                  role={draft.problem ? 'alert' : undefined}
+                >
+                  {remark}
                 </p>
-              ) : remark ? (
-                <p className="rule-remark caution">{remark}</p>
-              ) : (
-                !bins && <p className="rule-remark muted">{whyEmpty}</p>
               )}
             </>
           )}

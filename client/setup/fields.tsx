@@ -17,7 +17,7 @@ export function Select<T>({ label, value, choices, isUnclear, onChange }: Select
   const keys = choices.map(([choice]) => JSON.stringify(choice));
   const chosen = keys.indexOf(JSON.stringify(value));
   return (
-    <div className="setup-field">
+    <div className="setup-field stack">
       <label htmlFor={id}>{label}</label>
       <select
         id={id}
@@ -50,7 +50,7 @@ interface TextProps extends Omit<ComponentProps<'input'>, 'onChange'> {
 export function TextField({ label, problem, onChange, ...rest }: TextProps) {
   const id = useId();
   return (
-    <div className="setup-field">
+    <div className="setup-field stack">
       <label htmlFor={id}>{label}</label>
       <input
         id={id}

@@ -48,7 +48,7 @@ export function FileDrop({ maxBytes, onChoose }: { maxBytes: number; onChoose(ch
     <section className="stack">
       <h3>From a file</h3>
       <label
-        className="setup-drop"
+        className="setup-drop stack"
         data-over={isOver}
         onDragOver={(event) => {
           event.preventDefault();

@@ -18,7 +18,7 @@ export function StartChoices({ choices, disabled, onStart, onRename }: Props) {
   const row = (choice: keyof Choices, label: string, run?: () => void) =>
     choices[choice] &&
     run && (
-      <li>
+      <li className="row">
         <Button aria-describedby={id + choice} disabled={disabled} onClick={run}>
           {label}
         </Button>

@@ -16,7 +16,7 @@ function Topics({ onChoose }: Props) {
   if (error) return <Failure message={error} />;
   const found = data?.filter((topic) => topic.toLowerCase().includes(search.trim().toLowerCase())) ?? [];
   return (
-    <div className="setup-topics">
+    <div className="setup-topics stack">
       <input
         type="search"
         className="field"

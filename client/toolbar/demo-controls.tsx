@@ -16,7 +16,7 @@ export function DemoControls() {
   const steer = (body: DemoAction) => run(() => call(pipelineUrl(info.name, 'demo'), { body }));
   const rates = [...new Set([...RATES, info.demo.rate])].sort((a, b) => a - b);
   return (
-    <fieldset className="demo row" aria-label="Demo" disabled={!canChange}>
+    <fieldset className="demo row pushed" aria-label="Demo" disabled={!canChange}>
       <select
         className="field"
         aria-label="Speed"

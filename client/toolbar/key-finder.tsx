@@ -54,7 +54,7 @@ export function KeyFinder() {
         onBlur={() => setSearch(null)}
         onKeyDown={press}
       />
-      <div className="key-suggestions" hidden={!query}>
+      <div className="key-suggestions overlay" hidden={!query}>
         <div id={listId} role="listbox" aria-label="Matching keys" hidden={rows.length === 0}>
           {rows.map(({ key, count }, index) => (
             <div

@@ -39,7 +39,7 @@ export function Toolbar({ preset, isPaused, onPause }: Props) {
       )}
       <KeyFinder />
       <DemoControls />
-      <div className="row toolbar-end">
+      <div className="row toolbar-end pushed">
         {hasRule && (
           <Segmented
             label="Layout"
