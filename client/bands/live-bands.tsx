@@ -4,14 +4,14 @@ import { LIVE_SPAN_MS, type Reading } from '../../shared/protocol.ts';
 import type { Status } from '../../shared/status.ts';
 import { useView } from '../address/use-view.ts';
 import { LiveLayer } from '../charts/live-layer.tsx';
-import { type LiveOutline, type Only, outlineSelector } from '../charts/live-outline.ts';
+import { type KeyFilter, type LiveOutline, outlineSelector } from '../charts/live-outline.ts';
 import { LiveReadout } from '../charts/readout.tsx';
 import type { Range } from '../charts/scale.ts';
 import { TimeChart } from '../charts/time-chart.tsx';
 import { breaksOf, SQUEEZED_NOTE } from '../charts/value-axis.ts';
 import type { LiveStore } from '../connection/live-store.ts';
-import { LIST_PACE_MS, TEXT_PACE_MS, useLive, useStatus } from '../connection/use-live.ts';
-import { useHeld } from '../hooks/use-held.ts';
+import { LIST_INTERVAL_MS, TEXT_INTERVAL_MS, useLive, useStatus } from '../connection/use-live.ts';
+import { useFrozen } from '../hooks/use-frozen.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { isDown } from '../pipeline/state-label.ts';
 import { ReadingsTable } from '../records/readings-table.tsx';
@@ -40,8 +40,8 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
       return outline;
     };
   }, [only, keyColours]);
-  const outline = useLive(store, selectOutline, LIST_PACE_MS);
-  const values = useHeld(outline.values, useDraft().dragging);
+  const outline = useLive(store, selectOutline, LIST_INTERVAL_MS);
+  const values = useFrozen(outline.values, useDraft().dragging);
   const time = useMemo((): Range => (isStill ? [store.now - LIVE_SPAN_MS, store.now] : AGES), [isStill, store]);
 
   const sample = only
@@ -96,8 +96,8 @@ function LiveFigures({ store, band }: { store: LiveStore; band: string }) {
 interface ReadingsProps {
   store: LiveStore;
   band: number;
-  only: Only;
-  /** More come than could be listed at any pace. */
+  only: KeyFilter;
+  /** Readings arrive too fast to list them all. */
   isSample: boolean;
 }
 
@@ -112,7 +112,9 @@ function LiveReadings({ store, band, only, isSample }: ReadingsProps) {
     },
     [band, only],
   );
-  return <ReadingsTable readings={useLive(store, select, isSample ? TEXT_PACE_MS : LIST_PACE_MS)} band={band} />;
+  return (
+    <ReadingsTable readings={useLive(store, select, isSample ? TEXT_INTERVAL_MS : LIST_INTERVAL_MS)} band={band} />
+  );
 }
 
 function whySilent({ state, totals, problem }: Status, source: string): string {

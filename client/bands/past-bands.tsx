@@ -11,7 +11,7 @@ import { clamp, type Range } from '../charts/scale.ts';
 import { TimeChart } from '../charts/time-chart.tsx';
 import { axisAround, breaksOf, SQUEEZED_NOTE } from '../charts/value-axis.ts';
 import { rangeAround } from '../episodes/episode-table.tsx';
-import { useHeld } from '../hooks/use-held.ts';
+import { useFrozen } from '../hooks/use-frozen.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { ReadingsTable } from '../records/readings-table.tsx';
 import { useDraft } from '../rule/use-draft.ts';
@@ -45,7 +45,7 @@ export function PastBands({ isPaused }: { isPaused: boolean }) {
   const { together, zoom } = view;
   const size = useMemo(() => ({ columns: clamp(Math.round(innerWidth / (together ? 1 : 2)), 300, 2000) }), [together]);
   const answer = useWindow<Chart>('chart', size);
-  const chart = useHeld(answer.data, dragging);
+  const chart = useFrozen(answer.data, dragging);
   const { watch } = drafted;
   const found = useWindow<EpisodePage>('episodes', watch ? changes : null).data;
   const episodes = (watch && found?.rows) || NO_EPISODES;

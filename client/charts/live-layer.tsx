@@ -4,7 +4,7 @@ import type { LiveStore } from '../connection/live-store.ts';
 import { useLive, whileVisible } from '../connection/use-live.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { Pen, useMarkColours } from './canvas.ts';
-import type { Only } from './live-outline.ts';
+import type { KeyFilter } from './live-outline.ts';
 import { type Plot, xOf } from './plot.ts';
 import { StepLines } from './step-lines.tsx';
 import { TickPainter } from './tick-painter.ts';
@@ -21,7 +21,7 @@ interface Props {
   store: LiveStore;
   plot: Plot;
   band: number | null;
-  only: Only;
+  only: KeyFilter;
   joins: boolean;
 }
 

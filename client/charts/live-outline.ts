@@ -5,13 +5,13 @@ import { axisAround, type ValueAxis } from './value-axis.ts';
 
 /** More keys than this are drawn as dots, since their lines would only hide each other. */
 const MAX_LINES = 24;
-/** How long what has left the charts may go on shaping them. */
-const SURVEY_MS = 2000;
+/** How long readings that have scrolled off may still affect the outline. */
+const RESCAN_MS = 2000;
 
 /** The only keys to show, or null for all. */
-export type Only = ReadonlySet<string> | null;
+export type KeyFilter = ReadonlySet<string> | null;
 
-/** What the live charts share, and what must be said about them. */
+/** The axis, keys and caption flags that the live charts share. */
 export interface LiveOutline {
   values: ValueAxis;
   /** The keys on the charts; null if there are too many for lines. */
@@ -23,7 +23,7 @@ export interface LiveOutline {
 }
 
 /** The values of a tick that the axis must hold. */
-function visitValues({ bands, points }: Tick, only: Only, visit: (value: number, band: number) => void): void {
+function visitValues({ bands, points }: Tick, only: KeyFilter, visit: (value: number, band: number) => void): void {
   if (only) for (const [key, value, band] of points) only.has(key) && visit(value, band);
   else
     bands.forEach((envelope, band) => {
@@ -31,7 +31,7 @@ function visitValues({ bands, points }: Tick, only: Only, visit: (value: number,
     });
 }
 
-function survey({ ticks, view }: LiveStore, only: Only, previous?: LiveOutline): LiveOutline {
+function scanTicks({ ticks, view }: LiveStore, only: KeyFilter, previous?: LiveOutline): LiveOutline {
   const values: number[] = [];
   const keys = new Set(only);
   const filled = view.rule?.bands.map(() => false) ?? [];
@@ -53,7 +53,7 @@ function survey({ ticks, view }: LiveStore, only: Only, previous?: LiveOutline):
   };
 }
 
-function fits(tick: Tick, only: Only, { values, keys, filled, sampled, catchingUp }: LiveOutline): boolean {
+function fits(tick: Tick, only: KeyFilter, { values, keys, filled, sampled, catchingUp }: LiveOutline): boolean {
   let isWithin = true;
   visitValues(tick, only, (value, band) => {
     isWithin &&= !!filled[band] && value >= values.range[0] && value <= values.range[1];
@@ -62,18 +62,18 @@ function fits(tick: Tick, only: Only, { values, keys, filled, sampled, catchingU
   return isWithin && !hasNewKey && (sampled || !tick.sampled) && (catchingUp || !tick.catchingUp);
 }
 
-/** A selector for `useLive`. It goes through the whole minute only now and then, or at once if news does not fit. */
-export function outlineSelector(only: Only) {
+/** A selector for `useLive`. It scans the whole minute every `RESCAN_MS`, or at once if a new tick does not fit. */
+export function outlineSelector(only: KeyFilter) {
   let last: { at: number; steps: unknown; newest: Tick | undefined } | undefined;
   return (store: LiveStore, previous?: LiveOutline): LiveOutline => {
     const { now, ticks, view } = store;
-    if (previous && last?.steps === view.steps && Math.abs(now - last.at) < SURVEY_MS) {
-      const news = ticks.slice(last.newest ? ticks.lastIndexOf(last.newest) + 1 : 0);
+    if (previous && last?.steps === view.steps && Math.abs(now - last.at) < RESCAN_MS) {
+      const newTicks = ticks.slice(last.newest ? ticks.lastIndexOf(last.newest) + 1 : 0);
       last.newest = ticks.at(-1);
-      if (news.every((tick) => fits(tick, only, previous))) return previous;
+      if (newTicks.every((tick) => fits(tick, only, previous))) return previous;
     }
     last = { at: now, steps: view.steps, newest: ticks.at(-1) };
-    const next = survey(store, only, previous);
+    const next = scanTicks(store, only, previous);
     // An axis that is the same object spares the charts from being drawn again.
     return unlessEqual({ ...next, values: unlessEqual(next.values, previous?.values) }, previous);
   };

@@ -6,7 +6,7 @@ import type { LiveStore } from '../connection/live-store.ts';
 import { useLive } from '../connection/use-live.ts';
 import { BandName, KeyName } from '../pipeline/labels.tsx';
 import { timeText } from '../window/window-note.tsx';
-import type { Only } from './live-outline.ts';
+import type { KeyFilter } from './live-outline.ts';
 
 const MAX_LINES = 7;
 /** How far from the cursor a live reading may be. */
@@ -43,7 +43,7 @@ interface TicksProps {
   /** Zero at the right edge, and negative before it. */
   ageMs: number;
   band: number | null;
-  only: Only;
+  only: KeyFilter;
 }
 
 /** Each key's reading nearest to the cursor, or the envelope there if the readings are only a sample. */

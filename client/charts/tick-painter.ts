@@ -1,6 +1,6 @@
 import { FRAME_INTERVAL_MS, type Tick } from '../../shared/protocol.ts';
 import type { Pen } from './canvas.ts';
-import type { Only } from './live-outline.ts';
+import type { KeyFilter } from './live-outline.ts';
 import { type Plot, xOf, yOf } from './plot.ts';
 import { RecentTicks } from './recent-ticks.ts';
 
@@ -18,7 +18,7 @@ const LONE_TICK_PIXELS = 5;
 interface PaintStyle {
   /** The only band to draw, or null for all. */
   band: number | null;
-  only: Only;
+  only: KeyFilter;
   /** Whether there are few enough keys for lines. */
   joins: boolean;
   keyColour(key: string, band: number): string;

@@ -17,11 +17,11 @@ interface Props {
 }
 
 /** Takes the focus, and gives it back when the element goes. */
-function borrowFocus(element: HTMLElement | null): () => void {
-  const lender = document.activeElement;
+function focusWhileMounted(element: HTMLElement | null): () => void {
+  const previous = document.activeElement;
   element?.focus();
   return () => {
-    if (lender instanceof HTMLElement) lender.focus();
+    if (previous instanceof HTMLElement) previous.focus();
   };
 }
 
@@ -59,7 +59,7 @@ export function Dialog({ title, wide, holdsInput, loss, onClose, children }: Pro
         {isAsking && (
           <div className="dialog-question row" role="alert">
             <p>Close, and discard {loss}?</p>
-            <Button ref={borrowFocus} onClick={() => setAsking(false)}>
+            <Button ref={focusWhileMounted} onClick={() => setAsking(false)}>
               Keep editing
             </Button>
             <Button onClick={() => dialog.current?.close()}>Discard</Button>

@@ -39,7 +39,7 @@ export function Failure({ message }: { message: string | undefined }) {
 
 const DockContext = createContext<HTMLElement | null>(null);
 
-/** Ends its children with a place for notices that stays at the foot of the screen, so that one moves nothing. */
+/** Adds a sticky area for notices at the foot of the screen, so that a new notice does not shift the layout. */
 export function Dock({ children }: { children: ReactNode }) {
   const [dock, setDock] = useState<HTMLElement | null>(null);
   return (

@@ -7,10 +7,10 @@ import { usePipeline } from '../pipeline/context.ts';
 import { KeyName } from '../pipeline/labels.tsx';
 import { timeText } from '../window/window-note.tsx';
 
-/** An episode with some of what came before and after it: at least a few readings, at the window's usual pace. */
+/** An episode with some of what came before and after it: at least a few readings, at the window's mean rate. */
 export function rangeAround({ start, durationMs }: Episode, covered?: Coverage): Range {
-  const paceMs = covered?.readings ? ((covered.to ?? 0) - (covered.from ?? 0)) / covered.readings : 0;
-  const margin = Math.ceil(Math.max(durationMs / 2, paceMs * 10, covered?.timed === false ? 1 : 1000));
+  const meanGapMs = covered?.readings ? ((covered.to ?? 0) - (covered.from ?? 0)) / covered.readings : 0;
+  const margin = Math.ceil(Math.max(durationMs / 2, meanGapMs * 10, covered?.timed === false ? 1 : 1000));
   return [start - margin, start + durationMs + margin];
 }
 

@@ -62,10 +62,10 @@ export function Episodes({ store, onZoom }: Props) {
   );
 }
 
-/** The live episodes at one moment: a list that followed them would move its rows, and all below, under the pointer. */
+/** A snapshot of the open episodes, since a live list would move rows under the pointer. */
 function OpenEpisodes({ store, onZoom }: { store: LiveStore; onZoom(range: Range): void }) {
-  const look = () => ({ episodes: store.view.status.episodes, at: store.now });
-  const [{ episodes, at }, setSeen] = useState(look);
+  const takeSnapshot = () => ({ episodes: store.view.status.episodes, at: store.now });
+  const [{ episodes, at }, setSnapshot] = useState(takeSnapshot);
   if (!episodes)
     return <p className="muted">Nothing is watched live. Choose a band under Watch and apply it to get alarms.</p>;
   const { count, longest } = episodes;
@@ -76,7 +76,7 @@ function OpenEpisodes({ store, onZoom }: { store: LiveStore; onZoom(range: Range
           {count ? formatCount(count) : 'None'} open at {formatClock(at)}
           {count > longest.length && `; the longest ${longest.length}`}
         </h3>
-        <Button className="pushed" onClick={() => setSeen(look)}>
+        <Button className="pushed" onClick={() => setSnapshot(takeSnapshot)}>
           Refresh
         </Button>
       </div>

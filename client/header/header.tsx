@@ -6,7 +6,7 @@ import { IconButton } from '../controls/buttons.tsx';
 import { isDown } from '../pipeline/state-label.ts';
 import { SetupButtons } from '../setup/setup-buttons.tsx';
 import { chooseTheme, useTheme } from '../theme/theme.ts';
-import { Vitals } from './status-summary.tsx';
+import { StatusSummary } from './status-summary.tsx';
 
 interface Props {
   feed: Feed;
@@ -30,7 +30,7 @@ export function Header({ feed, name, isLost }: Props) {
           Read-only
         </span>
       )}
-      {'store' in feed && <Vitals store={feed.store} isLost={isLost} />}
+      {'store' in feed && <StatusSummary store={feed.store} isLost={isLost} />}
       <span className="header-theme pushed">
         {overview?.canEdit && <SetupButtons overview={overview} shown={name} disabled={isLost} />}
         <IconButton

@@ -1,10 +1,10 @@
 import { useEffect } from 'react';
 import { formatCount, formatCountOf, formatDuration, formatRate, formatShare } from '../../shared/format.ts';
 import type { LiveStore, LiveView } from '../connection/live-store.ts';
-import { TEXT_PACE_MS, useLive, useStatus } from '../connection/use-live.ts';
+import { TEXT_INTERVAL_MS, useLive, useStatus } from '../connection/use-live.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
 import { SOURCE_KINDS } from '../pipeline/source-kinds.ts';
-import { conditionOf, isDown, silenceMs } from '../pipeline/state-label.ts';
+import { isDown, silenceMs, stateLabelOf } from '../pipeline/state-label.ts';
 
 const selectSilence = ({ view, now }: LiveStore) => silenceMs(view.status, now);
 
@@ -20,7 +20,7 @@ interface FigureProps {
   value: string;
   name: string;
   tone?: string;
-  /** It falls as well as rises. */
+  /** It falls as well as rises, so it gets a minimum width. */
   isGauge?: boolean;
   onClick?(): void;
 }
@@ -49,18 +49,18 @@ function Figure({ value, name, tone = '', isGauge, onClick }: FigureProps) {
 }
 
 /** The state and the totals. */
-export function Vitals({ store, isLost }: { store: LiveStore; isLost: boolean }) {
+export function StatusSummary({ store, isLost }: { store: LiveStore; isLost: boolean }) {
   const show = useShowDetail();
   const status = useStatus(store);
-  const silence = useLive(store, selectSilence, TEXT_PACE_MS);
+  const silence = useLive(store, selectSilence, TEXT_INTERVAL_MS);
   useTitle(store, isLost);
   const { totals, episodes, progress, state, counted } = status;
   const countText = (count: number) => formatCount(counted ? count : null);
-  const { label, tone } = conditionOf(status, store.now, isLost);
+  const { label, tone } = stateLabelOf(status, store.now, isLost);
   const isFinished = state === 'finished';
   const isFlowing = counted && !isLost && !isDown(state) && !isFinished;
-  // Cut off from the server or the broker, nobody knows what is waiting.
-  const isBlind = tone === 'failure' || !counted;
+  // The lag cannot be measured without the server and the broker.
+  const isLagUnknown = tone === 'failure' || !counted;
   return (
     <>
       <div className="header-state">
@@ -80,7 +80,7 @@ export function Vitals({ store, isLost }: { store: LiveStore; isLost: boolean })
         <Figure name="readings in" value={countText(totals.in)} />
         <Figure name="rate" isGauge value={formatRate(isFlowing ? status.rate?.in : null)} />
         {SOURCE_KINDS[store.view.info.source.kind].isPartitioned && (
-          <Figure name="lag" isGauge value={formatCount(isBlind ? null : status.lag)} />
+          <Figure name="lag" isGauge value={formatCount(isLagUnknown ? null : status.lag)} />
         )}
         {episodes && (
           <Figure
@@ -106,7 +106,7 @@ function useTitle(store: LiveStore, isLost: boolean): void {
   useEffect(() => {
     const update = () => {
       const { info, status } = store.view;
-      const { label, tone } = conditionOf(status, store.now, isLost);
+      const { label, tone } = stateLabelOf(status, store.now, isLost);
       const open = status.episodes?.count ? `(${formatCount(status.episodes.count)} open) ` : '';
       const title = `${tone === 'failure' || status.warnings.length > 0 ? `${label} · ` : open}${info.name} · Sidestream`;
       if (title !== document.title) document.title = title;

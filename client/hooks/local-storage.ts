@@ -1,8 +1,8 @@
 import { useState } from 'react';
 
-// Preferences kept in the browser. Storage may be forbidden or full, and the page works without it.
+// Values kept in the browser. Storage may be forbidden or full, and the page works without it.
 
-export function recall<T>(name: string, fallback: T): T {
+export function loadLocal<T>(name: string, fallback: T): T {
   try {
     return JSON.parse(localStorage.getItem(`sidestream.${name}`) ?? 'null') ?? fallback;
   } catch {
@@ -10,7 +10,7 @@ export function recall<T>(name: string, fallback: T): T {
   }
 }
 
-export function remember(name: string, value: unknown): void {
+export function saveLocal(name: string, value: unknown): void {
   try {
     localStorage.setItem(`sidestream.${name}`, JSON.stringify(value));
   } catch {
@@ -20,9 +20,9 @@ export function remember(name: string, value: unknown): void {
 
 /** State that outlives a reload. */
 export function usePreference<T>(name: string, fallback: T): [T, (value: T) => void] {
-  const [value, setValue] = useState(() => recall(name, fallback));
+  const [value, setValue] = useState(() => loadLocal(name, fallback));
   const change = (next: T) => {
-    remember(name, next);
+    saveLocal(name, next);
     setValue(next);
   };
   return [value, change];

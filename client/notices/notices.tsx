@@ -4,13 +4,13 @@ import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
 import { DockedNotice } from '../controls/notice.tsx';
 import { useShowDetail } from '../pipeline/detail.ts';
-import { conditionOf, isDown, warningLabel } from '../pipeline/state-label.ts';
+import { isDown, stateLabelOf, warningLabel } from '../pipeline/state-label.ts';
 import { commonestFirst, REASONS } from '../rejected/reasons.ts';
 
-function Trouble({ status }: { status: Status }) {
+function DownNotice({ status }: { status: Status }) {
   const { state, problem } = status;
   if (!isDown(state)) return null;
-  const { label, tone } = conditionOf(status, 0);
+  const { label, tone } = stateLabelOf(status, 0);
   return (
     <DockedNotice
       key={label}
@@ -31,7 +31,7 @@ interface Props {
   lostSince: number | null;
 }
 
-/** Whatever needs someone's attention, and what to do about it. A notice whose key changes is news again. */
+/** Whatever needs someone's attention, and what to do about it. A dismissed notice returns when its key changes. */
 export function Notices({ store, lostSince }: Props) {
   const show = useShowDetail();
   const status = useStatus(store);
@@ -47,7 +47,7 @@ export function Notices({ store, lostSince }: Props) {
     );
   return (
     <>
-      <Trouble status={status} />
+      <DownNotice status={status} />
       {warnings.map((warning) => {
         const isRejecting = warning.code === 'rejecting';
         // The next notice says the same.

@@ -6,8 +6,8 @@ import type { KeyColours } from '../theme/colours.ts';
 /** A revision is only known to be `stored` until the server has read what was committed. */
 export type RuleState = 'in force' | 'requested' | 'stored';
 
-/** What every part of the screen needs to know, and what seldom changes. */
-export interface PipelineFacts {
+/** Pipeline state that most components need. It seldom changes. */
+export interface PipelineContextValue {
   info: PipelineInfo;
   /** The newest revision, which is only requested until `inForce` reaches it. */
   rule: LiveRule;
@@ -28,5 +28,5 @@ export interface PipelineFacts {
   keyColours: KeyColours;
 }
 
-export const PipelineContext = createContext<PipelineFacts | null>(null);
+export const PipelineContext = createContext<PipelineContextValue | null>(null);
 export const usePipeline = () => use(PipelineContext)!;

@@ -12,7 +12,7 @@ const PROBLEMS: Record<string, string> = {
 const WARNINGS: Record<string, string> = { open_transaction: 'Held back', rejecting: 'Rejecting' };
 export const warningLabel = ({ code }: Problem) => WARNINGS[code] ?? 'Needs attention';
 
-interface Condition {
+interface StateLabel {
   label: string;
   tone: 'good' | 'muted' | 'caution' | 'failure';
 }
@@ -20,11 +20,11 @@ interface Condition {
 export const isDown = (state: Status['state']) => state === 'retrying' || state === 'failed';
 
 /** A pipeline's state in a word or two. `now` is on the server's clock. */
-export function conditionOf(
+export function stateLabelOf(
   { state, problem, warnings, lastReadingAt }: Status,
   now: number,
   isLost = false,
-): Condition {
+): StateLabel {
   if (isLost) return { label: 'Server lost', tone: 'failure' };
   if (warnings[0] && (state === 'running' || state === 'catching-up'))
     return { label: warningLabel(warnings[0]), tone: 'caution' };

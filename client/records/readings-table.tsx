@@ -2,13 +2,13 @@ import './readings-table.css';
 import { memo, useState } from 'react';
 import { formatCount, formatTime, formatValues } from '../../shared/format.ts';
 import type { Reading } from '../../shared/protocol.ts';
-import { useHeld } from '../hooks/use-held.ts';
+import { useFrozen } from '../hooks/use-frozen.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
 import { KeyName } from '../pipeline/labels.tsx';
 import { SOURCE_KINDS } from '../pipeline/source-kinds.ts';
 
-/** Rows are places that readings pass through, so an update changes only text. */
+/** Rows are keyed by position, so an update changes only text. */
 const ROWS = [0, 1, 2, 3, 4, 5];
 
 interface Props {
@@ -24,8 +24,8 @@ export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = t
   const { source, read } = usePipeline().info;
   const [isPointedAt, setPointedAt] = useState(false);
   const [isFocused, setFocused] = useState(false);
-  // Or else the row that is opened would not be the one that was aimed at.
-  const shown = useHeld(readings, isPointedAt || isFocused);
+  // Frozen under the pointer or the focus, so that a click opens the intended row.
+  const shown = useFrozen(readings, isPointedAt || isFocused);
   const values = formatValues(shown.map(({ value }) => value));
   const { position, isPartitioned } = SOURCE_KINDS[source.kind];
   const hasKeys = read.key !== null || shown.some(({ key }) => key);

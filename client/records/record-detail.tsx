@@ -18,9 +18,9 @@ export function RecordDetail({ reading, band }: { reading: Reading; band: number
   const { source, read, hasProcessFunction } = info;
   const isWatcher = onlyWatches(info);
   const revisions = useRevisions().data ?? [];
-  const judge = revisions.find(({ revision }) => revision === reading.revision);
-  const own = judge && (ruleAt(revisions, judge.revision).keys.get(reading.key) ?? undefined);
-  const threshold = judge && thresholdText(own ?? judge.threshold);
+  const applied = revisions.find(({ revision }) => revision === reading.revision);
+  const own = applied && (ruleAt(revisions, applied.revision).keys.get(reading.key) ?? undefined);
+  const threshold = applied && thresholdText(own ?? applied.threshold);
   return (
     <>
       <RecordText record={reading} />

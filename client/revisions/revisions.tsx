@@ -21,13 +21,13 @@ export function Revisions() {
   const [shownCount, setShownCount] = useState(PAGE_SIZE);
   // Someone else's revision moves every button, and turns Undo into Restore, under the pointer or the focus.
   const [seen, setSeen] = useState(rule.revision);
-  const [interposed, setInterposed] = useState<PublishedRevision>();
+  const [intervening, setIntervening] = useState<PublishedRevision>();
   if (!revisions) return error ? <Failure message={error} /> : <p className="muted">Reading the history…</p>;
 
   const goBack = (target: number, action: string) => {
     const unseen = revisions.slice(seen).findLast(({ id }) => !editor.writer.sentIds.has(id));
     setSeen(revisions.length);
-    setInterposed(unseen);
+    setIntervening(unseen);
     if (!unseen) void editor.applyOther(draftBackTo(revisions, target, rule), action);
   };
 
@@ -35,9 +35,9 @@ export function Revisions() {
     <>
       <Failure message={error} />
       <OutcomeNotice />
-      {interposed && (
-        <DockedNotice key={interposed.id} isAlert tone="caution" title="Nothing was changed.">
-          <bdi>{interposed.author}</bdi> made revision {interposed.revision} while the history was open. Look at the
+      {intervening && (
+        <DockedNotice key={intervening.id} isAlert tone="caution" title="Nothing was changed.">
+          <bdi>{intervening.author}</bdi> made revision {intervening.revision} while the history was open. Look at the
           list, and choose again.
         </DockedNotice>
       )}

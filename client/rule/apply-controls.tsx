@@ -53,8 +53,8 @@ export function ReleaseSwitch() {
   );
 }
 
-/** Who and why. It keeps its place without a draft, so that nothing moves when a drag begins. */
-export function Signature({ onEnter }: { onEnter(): void }) {
+/** A draft's note and author. It keeps its place without a draft, so that nothing moves when a drag begins. */
+export function NoteAndAuthor({ onEnter }: { onEnter(): void }) {
   const { editor, note } = useDraft();
   const [author, setAuthor] = usePreference('author', '');
   useEffect(() => {
@@ -67,7 +67,7 @@ export function Signature({ onEnter }: { onEnter(): void }) {
     onEnter();
   };
   return (
-    <div className="rule-signature row">
+    <div className="rule-note row">
       <input
         className="field"
         aria-label="Note"

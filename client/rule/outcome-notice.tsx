@@ -8,9 +8,9 @@ import { valueIn } from './settings.ts';
 import { useDraft } from './use-draft.ts';
 
 /** The revisions up to `newest` that changed what the edits change too. */
-function Rivals({ clashes, newest }: { clashes: Edit[]; newest: number }) {
+function ClashingRevisions({ clashes, newest }: { clashes: Edit[]; newest: number }) {
   const revisions = useRevisions().data;
-  const rivals = useMemo(
+  const clashing = useMemo(
     () =>
       revisions?.slice(1, newest).filter(({ revision }) => {
         const [before, after] = [ruleAt(revisions, revision - 1), ruleAt(revisions, revision)];
@@ -20,7 +20,7 @@ function Rivals({ clashes, newest }: { clashes: Edit[]; newest: number }) {
       }),
     [revisions, clashes, newest],
   );
-  return rivals?.map(({ revision, author, note }) => (
+  return clashing?.map(({ revision, author, note }) => (
     <span key={revision}>
       Revision {revision} by <bdi>{author}</bdi>: {revisionText(revisions!, revision)}
       {note && (
@@ -53,7 +53,7 @@ export function OutcomeNotice() {
     case 'clash':
       return (
         <DockedNotice key={outcome.rule.id} isAlert tone="caution" title="Someone else changed the same setting first.">
-          <Rivals clashes={outcome.clashes} newest={outcome.rule.revision} />
+          <ClashingRevisions clashes={outcome.clashes} newest={outcome.rule.revision} />
           {contested
             ? 'Your draft is kept and is now compared with that. Apply it anyway, or discard it.'
             : 'Your change was not made.'}

@@ -45,11 +45,11 @@ export function usePreview(readings: number): Comparison {
   const { watch = rule.watch } = answered as Draft;
   const { band } = watchOf({ bands: rule.bands, watch: watch ?? undefined });
   const pin = data?.covered.pin;
-  const alike = useMemo(
+  const otherBandQuery = useMemo(
     () => (band === watchOf(rule).band ? null : { watch: { ...watchOf(rule), band }, pin }),
     [rule, band, pin],
   );
-  const other = useWindow<Preview>('preview', alike);
+  const other = useWindow<Preview>('preview', otherBandQuery);
   const isOfDraft = Object.keys(answered).length > 0;
   // The figures of a draft that is gone must not stay as the rule's while no others can come.
   const isLeftOver = isOfDraft && !hasChanges && (!isReadable || error !== undefined);
@@ -57,12 +57,16 @@ export function usePreview(readings: number): Comparison {
     preview: problem || isLeftOver ? undefined : data,
     compares: hasChanges && isOfDraft,
     watched: band,
-    episodesBefore: alike ? (other.details === alike ? other.data?.episodes : undefined) : data?.current.episodes,
+    episodesBefore: otherBandQuery
+      ? other.details === otherBandQuery
+        ? other.data?.episodes
+        : undefined
+      : data?.current.episodes,
     error,
   };
 }
 
-function Fact({ name, was, is }: { name: ReactNode; was?: string | false; is: ReactNode }) {
+function Row({ name, was, is }: { name: ReactNode; was?: string | false; is: ReactNode }) {
   return (
     <div>
       <dt>{name}</dt>
@@ -84,7 +88,7 @@ interface Props extends Comparison {
 }
 
 /** Exact counts from the routing code, for the rule and for the draft. */
-export function PreviewFacts({ preview, compares, watched, episodesBefore, isNewest }: Props) {
+export function PreviewSummary({ preview, compares, watched, episodesBefore, isNewest }: Props) {
   const { rule } = usePipeline();
   const routed = preview ? preview.in - preview.rejected : 0;
   const before = compares && preview?.current;
@@ -95,7 +99,7 @@ export function PreviewFacts({ preview, compares, watched, episodesBefore, isNew
       <p className="clipped">{preview ? coverageText(preview.covered, isNewest) : 'Nothing to preview yet'}</p>
       <dl>
         {[...rule.bands.entries()].reverse().map(([band, name]) => (
-          <Fact
+          <Row
             key={name}
             name={
               <>
@@ -108,16 +112,16 @@ export function PreviewFacts({ preview, compares, watched, episodesBefore, isNew
         ))}
         {rule.bands.length > 1 && (
           <>
-            <Fact
+            <Row
               name="Would change side"
               is={before ? <span className="drafted">{formatCount(preview.changed)}</span> : UNKNOWN}
             />
-            <Fact
+            <Row
               name={<span className="clipped">Episodes in {watched}</span>}
               was={before && formatCount(episodesBefore?.count)}
               is={formatCount(preview?.episodes?.count)}
             />
-            <Fact name="Longest" was={before && longest(episodesBefore)} is={longest(preview?.episodes)} />
+            <Row name="Longest" was={before && longest(episodesBefore)} is={longest(preview?.episodes)} />
           </>
         )}
       </dl>

@@ -1,6 +1,6 @@
 import type { RuleChange, SettledChange } from '../../shared/api.ts';
 import { call, pipelineUrl, Refusal, send } from '../connection/http.ts';
-import { recall, remember } from '../hooks/local-storage.ts';
+import { loadLocal, saveLocal } from '../hooks/local-storage.ts';
 
 /** Long enough to send the most keys that a rule may have over a slow link. */
 const TIMEOUT_MS = 60_000;
@@ -45,10 +45,10 @@ export function ruleApi(pipeline: string): RuleApi {
     settle: (id) =>
       call(pipelineUrl(pipeline, `changes/${id}/settle`), { method: 'POST', signal: AbortSignal.timeout(TIMEOUT_MS) }),
     get unsettled() {
-      return recall<SentChange | null>(memory, null);
+      return loadLocal<SentChange | null>(memory, null);
     },
     set unsettled(change) {
-      remember(memory, change);
+      saveLocal(memory, change);
     },
   };
 }

@@ -7,11 +7,11 @@ import { Button } from '../controls/buttons.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
 import { useWindow } from '../window/use-window.ts';
-import { ApplyButtons, ReleaseSwitch, Signature } from './apply-controls.tsx';
+import { ApplyButtons, NoteAndAuthor, ReleaseSwitch } from './apply-controls.tsx';
 import { Histogram, histogramRange, Marker } from './histogram.tsx';
 import { OutcomeNotice } from './outcome-notice.tsx';
 import { PercentilePicker } from './percentile-picker.tsx';
-import { PreviewFacts, usePreview } from './preview.tsx';
+import { PreviewSummary, usePreview } from './preview.tsx';
 import { RuleSentence } from './rule-sentence.tsx';
 import { thresholdText } from './rule-text.ts';
 import { ThresholdSlider } from './threshold-slider.tsx';
@@ -85,7 +85,7 @@ export function RuleBar({ isLive }: { isLive: boolean }) {
             </>
           )}
         </Histogram>
-        <PreviewFacts {...comparison} isNewest={isLive} />
+        <PreviewSummary {...comparison} isNewest={isLive} />
       </div>
       {hasRule && (
         <div className="rule-tools row compact">
@@ -96,9 +96,9 @@ export function RuleBar({ isLive }: { isLive: boolean }) {
           <WatchFields />
           {canEdit && (
             <div className="rule-closing" data-drafting={!draft.isEmpty}>
-              <Signature
+              <NoteAndAuthor
                 onEnter={() => {
-                  // The signature is hidden once the draft is gone, and would drop the focus.
+                  // These fields are hidden once the draft is gone, and would drop the focus.
                   applyButton.current?.focus();
                   void editor.apply();
                 }}

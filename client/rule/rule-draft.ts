@@ -31,19 +31,19 @@ const NO_EDITS: Edits = new Map();
 const NO_CHANGES: Draft = {};
 
 /** A part of the rule as drafted. One with a problem has no value. */
-interface Laid<T> {
+interface Resolved<T> {
   value?: T;
   problem?: string;
 }
 
-interface LaidKeys {
+interface ResolvedKeys {
   changes: KeyChanges;
   names: string[];
   keys: OwnKeys;
   problem?: string;
 }
 
-/** Edits to single settings, laid over a revision. It never changes: each method gives another. */
+/** Edits to single settings of a revision. Immutable: each method returns a new draft. */
 export class RuleDraft {
   /** What the server is sent. Leaves out the parts that have a problem. */
   readonly changes: Draft;
@@ -52,35 +52,35 @@ export class RuleDraft {
   /** Why it cannot be applied. */
   readonly problem: string | undefined;
   private readonly thresholds: number[];
-  private readonly laidKeys: LaidKeys;
+  private readonly resolvedKeys: ResolvedKeys;
 
-  /** The edits of keys are apart and `earlier` lends its work on them, because there may be 200,000. */
+  /** There may be 200,000 key edits, so they are kept apart and the result for them is reused from `earlier`. */
   constructor(
     readonly rule: LiveRule,
     private readonly shared = NO_EDITS,
     private readonly own = NO_EDITS,
     earlier?: RuleDraft,
   ) {
-    const [laidThreshold, laidWatch] = [this.layThresholds(), this.layWatch()];
-    const threshold = laidThreshold.value ?? rule.threshold;
-    const watch = laidWatch.problem ? rule.watch : laidWatch.value;
+    const [resolvedThreshold, resolvedWatch] = [this.resolveThresholds(), this.resolveWatch()];
+    const threshold = resolvedThreshold.value ?? rule.threshold;
+    const watch = resolvedWatch.problem ? rule.watch : resolvedWatch.value;
     const equal = this.valueAt({ part: 'equal' }) as LiveRule['equal'];
     this.thresholds = thresholdsOf(threshold);
 
     // Of several thresholds, a key takes from the shared ones those that it does not set.
-    const fillsAlike = this.thresholds.length === 1 || isSameThreshold(threshold, earlier?.thresholds ?? []);
-    const isAlike = earlier?.own === own && earlier.rule.keys === rule.keys && fillsAlike;
-    this.laidKeys = isAlike ? earlier.laidKeys : this.layKeys();
+    const hasSameDefaults = this.thresholds.length === 1 || isSameThreshold(threshold, earlier?.thresholds ?? []);
+    const canReuse = earlier?.own === own && earlier.rule.keys === rule.keys && hasSameDefaults;
+    this.resolvedKeys = canReuse ? earlier.resolvedKeys : this.resolveKeys();
 
     const changes: Draft = {
       ...(!isSameThreshold(threshold, rule.threshold) && { threshold }),
       ...(equal !== rule.equal && { equal }),
       ...(WATCH_SETTINGS.some(({ part }) => watch?.[part] !== rule.watch?.[part]) && { watch: watch ?? null }),
-      ...(this.laidKeys.names.length > 0 && { keyChanges: this.laidKeys.changes }),
+      ...(this.resolvedKeys.names.length > 0 && { keyChanges: this.resolvedKeys.changes }),
     };
     this.changes = Object.keys(changes).length > 0 ? changes : NO_CHANGES;
-    this.drafted = { ...rule, ...settingsAfter(rule, changes), keys: this.laidKeys.keys };
-    this.problem = laidThreshold.problem ?? laidWatch.problem ?? this.laidKeys.problem;
+    this.drafted = { ...rule, ...settingsAfter(rule, changes), keys: this.resolvedKeys.keys };
+    this.problem = resolvedThreshold.problem ?? resolvedWatch.problem ?? this.resolvedKeys.problem;
   }
 
   get isEmpty(): boolean {
@@ -96,7 +96,7 @@ export class RuleDraft {
   }
 
   describe(form?: 'brief'): string {
-    return differenceText(this.rule, this.drafted, this.laidKeys.names, form);
+    return differenceText(this.rule, this.drafted, this.resolvedKeys.names, form);
   }
 
   valueAt(setting: Setting): Typed<Value> {
@@ -106,7 +106,7 @@ export class RuleDraft {
 
   /** Why the shared thresholds, or a key's own, cannot be applied. */
   thresholdProblem(key?: string): string | undefined {
-    return this.layThresholds(key).problem;
+    return this.resolveThresholds(key).problem;
   }
 
   /** The edits whose setting someone else has changed meanwhile, to another value. */
@@ -135,7 +135,7 @@ export class RuleDraft {
     return new RuleDraft(this.rule, edited(this.shared, false), edited(this.own, true), this);
   }
 
-  /** The same edits over another revision, without those that it has made true unless `keepsAll`. */
+  /** The same edits over another revision, without those that it already contains unless `keepsAll`. */
   over(rule: LiveRule, keepsAll = false): RuleDraft {
     return this.mapped(rule, (edit) => (keepsAll || edit.to !== valueIn(rule, edit.setting) ? edit : undefined));
   }
@@ -184,7 +184,7 @@ export class RuleDraft {
   }
 
   /** Null for a key that has none of its own. */
-  private layThresholds(key?: string): Laid<Threshold | null> {
+  private resolveThresholds(key?: string): Resolved<Threshold | null> {
     const subject = key === undefined ? 'Threshold' : `Own threshold of ${keyText(key)}`;
     const typed = thresholdSettings(this.rule, key).map((setting) => this.valueAt(setting));
     const invalid = typed.find(isInvalid);
@@ -195,7 +195,7 @@ export class RuleDraft {
     return { value: Array.isArray(this.rule.threshold) ? values : values[0] };
   }
 
-  private layWatch(): Laid<Watch> {
+  private resolveWatch(): Resolved<Watch> {
     const [band, deadband, hold] = WATCH_SETTINGS.map((setting) => this.valueAt(setting));
     if (isInvalid(deadband)) return { problem: `Deadband: ${deadband.problem}` };
     if (isInvalid(hold)) return { problem: `Hold: ${hold.problem}` };
@@ -209,16 +209,16 @@ export class RuleDraft {
       : {};
   }
 
-  private layKeys(): LaidKeys {
+  private resolveKeys(): ResolvedKeys {
     const edited = new Set<string>();
     for (const { setting } of this.own.values()) if (setting.part === 'key') edited.add(setting.key);
     const entries: [string, Threshold | null][] = [];
     let problem: string | undefined;
     for (const key of edited) {
-      const laid = this.layThresholds(key);
-      problem ??= laid.problem;
-      if (laid.value !== undefined && !isSameThreshold(laid.value ?? [], this.rule.keys.get(key) ?? []))
-        entries.push([key, laid.value]);
+      const resolved = this.resolveThresholds(key);
+      problem ??= resolved.problem;
+      if (resolved.value !== undefined && !isSameThreshold(resolved.value ?? [], this.rule.keys.get(key) ?? []))
+        entries.push([key, resolved.value]);
     }
     const changes = Object.fromEntries(entries);
     return { changes, names: entries.map(([key]) => key), keys: this.rule.keys.with(changes), problem };

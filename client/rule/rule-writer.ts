@@ -5,7 +5,7 @@ import type { PutResult, RuleApi, SentChange } from './rule-api.ts';
 import type { Edit, RuleDraft } from './rule-draft.ts';
 
 /** After this long without an answer, the author is told that the outcome is unknown. */
-const PATIENCE_MS = 5000;
+const UNKNOWN_AFTER_MS = 5000;
 const SETTLE_PAUSE_MS = 1000;
 
 /** What the author of a change has to be told. A change that is simply made has none. */
@@ -36,7 +36,7 @@ export class RuleWriter {
     this.onRule();
   }
 
-  /** Goes on with a change that an earlier page left unknown. */
+  /** Resumes asking about a change whose outcome was unknown before a reload. */
   async open(): Promise<void> {
     this.isOpen = true;
     const change = this.api.unsettled;
@@ -53,21 +53,24 @@ export class RuleWriter {
   }
 
   /**
-   * Lays the draft over the newest revision, again whenever another comes first, for as long as it `isWanted`.
+   * Rebases the draft on the newest revision and sends it. Retries if another revision wins, while it `isWanted`.
    * Resolves to whether the rule now has the draft's values.
    */
-  write(draft: RuleDraft, signature: Pick<RuleChange, 'note' | 'author'>, isWanted = () => true): Promise<boolean> {
+  write(draft: RuleDraft, noteAndAuthor: Pick<RuleChange, 'note' | 'author'>, isWanted = () => true): Promise<boolean> {
     this.outcome = null;
     return this.whileBusy(async () => {
       while (isWanted()) {
         const { rule } = this;
-        const laid = draft.over(rule);
-        const clashes = laid.clashes();
+        const rebased = draft.over(rule);
+        const clashes = rebased.clashes();
         if (clashes.length > 0) return this.refuse({ kind: 'clash', clashes, rule });
-        if (laid.problem) return this.refuse({ kind: 'refused', message: laid.problem });
-        if (!laid.hasChanges) return true;
+        if (rebased.problem) return this.refuse({ kind: 'refused', message: rebased.problem });
+        if (!rebased.hasChanges) return true;
 
-        const result = await this.send({ ...laid.changes, ...signature, basedOn: rule.revision }, laid.describe());
+        const result = await this.send(
+          { ...rebased.changes, ...noteAndAuthor, basedOn: rule.revision },
+          rebased.describe(),
+        );
         if (typeof result === 'object') return this.refuse({ kind: 'refused', message: result.refusal });
         if (result === 'not-made') return false;
         await this.ruleAfter(rule);
@@ -80,7 +83,7 @@ export class RuleWriter {
   private async send(body: RuleChange, text: string): Promise<Exclude<PutResult, 'unknown'> | 'not-made'> {
     const change = { id: newRequestId(), text };
     this.sentIds.add(change.id);
-    const timer = setTimeout(() => this.doubt(change), PATIENCE_MS);
+    const timer = setTimeout(() => this.markUnknown(change), UNKNOWN_AFTER_MS);
     const result = await this.api.put({ ...body, id: change.id });
     clearTimeout(timer);
     if (result === 'unknown') return (await this.settle(change)) ? 'made' : 'not-made';
@@ -90,7 +93,7 @@ export class RuleWriter {
   }
 
   private async settle(change: SentChange): Promise<boolean> {
-    this.doubt(change);
+    this.markUnknown(change);
     while (this.isOpen) {
       const settled = await this.api.settle(change.id).catch(() => undefined);
       if (settled && this.isOpen) {
@@ -102,22 +105,22 @@ export class RuleWriter {
     return false;
   }
 
-  private doubt(change: SentChange): void {
+  private markUnknown(change: SentChange): void {
     this.api.unsettled = change;
-    this.tell({ kind: 'unknown', change });
+    this.setOutcome({ kind: 'unknown', change });
   }
 
   private conclude(change: SentChange, revision: number | null): void {
     if (this.api.unsettled?.id === change.id) this.api.unsettled = null;
-    this.tell(revision === null ? { kind: 'not-made', change } : { kind: 'made', change, revision });
+    this.setOutcome(revision === null ? { kind: 'not-made', change } : { kind: 'made', change, revision });
   }
 
   private refuse(outcome: Outcome): false {
-    this.tell(outcome);
+    this.setOutcome(outcome);
     return false;
   }
 
-  private tell(outcome: Outcome): void {
+  private setOutcome(outcome: Outcome): void {
     this.outcome = outcome;
     this.onChange();
   }

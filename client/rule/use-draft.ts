@@ -6,19 +6,19 @@ import { DraftEditor, type DraftState } from './draft-editor.ts';
 import { ruleApi } from './rule-api.ts';
 import type { RuleDraft } from './rule-draft.ts';
 
-interface DraftFacts extends DraftState, Pick<RuleDraft, 'changes' | 'drafted' | 'hasChanges'> {
+interface DraftContextValue extends DraftState, Pick<RuleDraft, 'changes' | 'drafted' | 'hasChanges'> {
   editor: DraftEditor;
 }
 
-export const DraftContext = createContext<DraftFacts | null>(null);
+export const DraftContext = createContext<DraftContextValue | null>(null);
 export const useDraft = () => use(DraftContext)!;
 
 /** The value of `DraftContext`, for as long as the rule has the bands of `first`. */
-export function useDraftEditor(store: LiveStore, first: LiveRule, canEdit: boolean, isUp: boolean): DraftFacts {
+export function useDraftEditor(store: LiveStore, first: LiveRule, canEdit: boolean, isUp: boolean): DraftContextValue {
   const [changed, setChanged] = useState<DraftState>();
   const [editor] = useState(() => new DraftEditor(first, ruleApi(store.view.info.name), setChanged));
 
-  // From the store itself, so that a change is seen through while the tab is hidden.
+  // Not through `useLive`, so that a change also completes while the tab is hidden.
   useEffect(() => {
     const follow = () => {
       const { rule } = store.view;

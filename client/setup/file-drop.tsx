@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'react';
 import { Failure } from '../controls/notice.tsx';
-import type { Chosen } from './suggestions.ts';
+import type { ChosenSource } from './suggestions.ts';
 
 const megabytes = (bytes: number) => `${Math.ceil(bytes / 1_000_000)} MB`;
 
@@ -22,7 +22,7 @@ function upload(file: File, onProgress: (share: number) => void, signal: AbortSi
   });
 }
 
-export function FileDrop({ maxBytes, onChoose }: { maxBytes: number; onChoose(chosen: Chosen): void }) {
+export function FileDrop({ maxBytes, onChoose }: { maxBytes: number; onChoose(chosen: ChosenSource): void }) {
   const [state, setState] = useState<{ sending?: string; share?: number; error?: string }>({});
   const [isOver, setOver] = useState(false);
   const current = useRef<AbortController>(null);

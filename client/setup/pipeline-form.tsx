@@ -8,10 +8,10 @@ import { Failure, Notice } from '../controls/notice.tsx';
 import type { Typed } from '../controls/typed.ts';
 import { useAction } from '../hooks/use-action.ts';
 import { type Choice, Select, TextField } from './fields.tsx';
-import { parseStandIns, ReadFields } from './read-fields.tsx';
+import { parseMissingValues, ReadFields } from './read-fields.tsx';
 import { SampleTable } from './sample-table.tsx';
 import { StartChoices } from './start-choices.tsx';
-import { type Chosen, suggestName, suggestThreshold } from './suggestions.ts';
+import { type ChosenSource, suggestName, suggestThreshold } from './suggestions.ts';
 import { ThresholdPicker } from './threshold-picker.tsx';
 
 const PACES: Choice<number | undefined>[] = [
@@ -62,13 +62,13 @@ interface Attempt {
 }
 
 /** Takes the focus from the button that raised the question, which is disabled until it is answered. */
-function bringForward(question: HTMLElement | null): void {
+function focusQuestion(question: HTMLElement | null): void {
   question?.focus({ preventScroll: true });
   question?.scrollIntoView();
 }
 
 interface Props {
-  chosen: Chosen;
+  chosen: ChosenSource;
   /** The names of other pipelines. */
   taken: string[];
   hasCluster: boolean;
@@ -82,7 +82,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
   const [given, setGiven] = useState<ReadSettings>({});
   const { data: sample, error, isCurrent } = useCall<Sample>('api/setup/sample', { source, read: given });
   const [unit, setUnit] = useState('');
-  const [standIns, setStandIns] = useState('');
+  const [missingText, setMissingText] = useState('');
   const [picked, setPicked] = useState<{ threshold: Typed<number>; value: ReadSettings['value'] }>();
   const [name, setName] = useState(() => suggestName(chosen, taken));
   const [speed, setSpeed] = useState<number>();
@@ -101,7 +101,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
     picked && picked.value === sample?.read.value ? picked.threshold : suggestThreshold(sample?.percentiles ?? []);
   const topics = { high: `${name}-high`, low: `${name}-low`, ...renamed };
   const canReplay = !isTopic && !!sample?.read.time;
-  const isUnclear = !!parseStandIns(standIns).problem;
+  const isUnclear = !!parseMissingValues(missingText).problem;
   const isReady = sample && isCurrent && !error && !sample.problem && !isUnclear && typeof threshold === 'number';
 
   const request: Partial<NewPipeline> = {
@@ -161,10 +161,10 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
     <>
       <fieldset className="setup-form" ref={fields} disabled={isLocked}>
         <ReadFields
-          {...{ sample, given, isTopic, unit, standIns }}
+          {...{ sample, given, isTopic, unit, missingText }}
           onChange={setGiven}
           onUnit={setUnit}
-          onStandIns={setStandIns}
+          onMissingText={setMissingText}
         />
         <div className="stack setup-notices" aria-live="polite">
           {error && (
@@ -212,7 +212,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
         </div>
       </fieldset>
       {question?.choices && (
-        <div className="stack setup-question" role="alert" tabIndex={-1} ref={bringForward}>
+        <div className="stack setup-question" role="alert" tabIndex={-1} ref={focusQuestion}>
           <p className="problem-text">{question.message}</p>
           <StartChoices choices={question.choices} disabled={!isReady} onStart={create} onRename={chooseAnotherName} />
         </div>

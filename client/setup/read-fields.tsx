@@ -39,7 +39,7 @@ const withoutUnset = (read: ReadSettings): ReadSettings =>
   Object.fromEntries(Object.entries(read).filter(([, value]) => value !== undefined));
 
 /** Spaces, semicolons and commas separate the values, but a comma between digits may also be part of a number. */
-export function parseStandIns(text: string): { values?: (number | string)[]; problem?: string } {
+export function parseMissingValues(text: string): { values?: (number | string)[]; problem?: string } {
   const unclear = /[^\s,;]*\d,\d[^\s,;]*/.exec(text)?.[0];
   if (unclear) {
     return { problem: `${unclear} could be one number or two. Put a space between two, or write one as in 1234.5.` };
@@ -54,13 +54,13 @@ interface Props {
   isTopic: boolean;
   unit: string;
   /** The text of "Stands for no reading". */
-  standIns: string;
-  onStandIns(text: string): void;
+  missingText: string;
+  onMissingText(text: string): void;
   onChange(given: ReadSettings): void;
   onUnit(unit: string): void;
 }
 
-export function ReadFields({ sample, given, isTopic, unit, standIns, onChange, onUnit, onStandIns }: Props) {
+export function ReadFields({ sample, given, isTopic, unit, missingText, onChange, onUnit, onMissingText }: Props) {
   const read = { ...sample?.read, ...given };
   const candidates = sample?.candidates ?? [];
   const problem = sample?.problem?.code;
@@ -75,7 +75,7 @@ export function ReadFields({ sample, given, isTopic, unit, standIns, onChange, o
     change({ ...pick(chosenByLayout.current.get(`${name} ${next}`)), [name]: next });
   }
 
-  // Opens by itself when it holds the answer to a question, but only the user closes it.
+  // Opens by itself when a setting in it needs attention, but only the user closes it.
   const needsMore = problem === 'decimal_ambiguous' || !!sample?.notes.length;
   const [hasNeededMore, setNeededMore] = useState(needsMore);
   if (needsMore && !hasNeededMore) setNeededMore(true);
@@ -115,11 +115,11 @@ export function ReadFields({ sample, given, isTopic, unit, standIns, onChange, o
           <TextField
             label="Stands for no reading"
             placeholder="such as -200 999"
-            value={standIns}
-            problem={parseStandIns(standIns).problem}
+            value={missingText}
+            problem={parseMissingValues(missingText).problem}
             onChange={(text) => {
-              onStandIns(text);
-              change({ missing: parseStandIns(text).values });
+              onMissingText(text);
+              change({ missing: parseMissingValues(text).values });
             }}
           />
           {read.time && (

@@ -9,7 +9,7 @@ import { Failure } from '../controls/notice.tsx';
 import { FileDrop } from './file-drop.tsx';
 import { PipelineForm } from './pipeline-form.tsx';
 import { StoredList } from './stored-list.tsx';
-import type { Chosen } from './suggestions.ts';
+import type { ChosenSource } from './suggestions.ts';
 import { TopicList } from './topic-list.tsx';
 
 interface Props {
@@ -23,7 +23,7 @@ const STORED_TITLE = 'Pipelines made in this page';
 function NewPipelineDialog({ overview: { pipelines, stored }, onClose }: Props) {
   const { openPipeline } = useView();
   const { data: setup, error } = useCall<Setup>('api/setup');
-  const [chosen, setChosen] = useState<Chosen>();
+  const [chosen, setChosen] = useState<ChosenSource>();
   const [created, setCreated] = useState<string>();
   const taken = [...pipelines, ...stored].map(({ name }) => name);
 

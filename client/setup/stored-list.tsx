@@ -5,7 +5,7 @@ import { Button } from '../controls/buttons.tsx';
 import { Failure, Notice } from '../controls/notice.tsx';
 import { useAction } from '../hooks/use-action.ts';
 import { StartChoices } from './start-choices.tsx';
-import { isAtRest, startStored, storedUrl } from './stored.tsx';
+import { needsStart, startStored, storedUrl } from './stored.tsx';
 
 function StoredRow({ pipeline }: { pipeline: StoredPipeline }) {
   const { name, id, state, problem, choices } = pipeline;
@@ -38,7 +38,7 @@ function StoredRow({ pipeline }: { pipeline: StoredPipeline }) {
         <span className="row compact pushed">
           {button(yaml ? 'Hide YAML' : 'View YAML', async () => setYaml(yaml ? undefined : (await readFiles()).yaml))}
           {button('Download', download)}
-          {isAtRest(pipeline) && button('Start', () => startStored(name))}
+          {needsStart(pipeline) && button('Start', () => startStored(name))}
           {state !== 'stopped' && button('Stop', () => call(storedUrl(name, '/stop'), { method: 'POST' }))}
           {button(isRemoving ? 'Keep' : 'Remove…', async () => askAbout(isRemoving ? undefined : id))}
         </span>

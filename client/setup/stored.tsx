@@ -6,12 +6,12 @@ import { DockedNotice } from '../controls/notice.tsx';
 export const storedUrl = (name: string, path = '') => `api/setup/pipelines/${encodeURIComponent(name)}${path}`;
 
 /** Whether it does nothing until someone starts it. */
-export const isAtRest = ({ state }: StoredPipeline) => state === 'stopped' || state === 'failed';
+export const needsStart = ({ state }: StoredPipeline) => state === 'stopped' || state === 'failed';
 
 type Listener = (message: string) => void;
 const listeners = new Set<Listener>();
 
-/** Tells of each choice that came second. By then, the screen that offered it has made way for the dashboard. */
+/** Reports a start choice that lost to someone else's. By then, the screen that offered it is unmounted. */
 function onLateChoice(listener: Listener): () => void {
   listeners.add(listener);
   return () => listeners.delete(listener);

@@ -1,7 +1,7 @@
 import type { SetupSource } from '../../shared/setup.ts';
 import { roundTo, stepOf } from '../charts/scale.ts';
 
-export interface Chosen {
+export interface ChosenSource {
   source: SetupSource;
   /** The topic, or the file's name. */
   label: string;
@@ -29,7 +29,7 @@ function spellInAscii(letter: string): string {
 }
 
 /** A legal name for the pipeline that is not taken yet. */
-export function suggestName({ source, label }: Chosen, taken: string[]): string {
+export function suggestName({ source, label }: ChosenSource, taken: string[]): string {
   const stem = 'upload' in source ? label.replace(/\.[^.]*$/, '') : label;
   const base =
     stem

@@ -2,12 +2,12 @@ import { useState } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
 import { useCall } from '../connection/http.ts';
 import { Failure } from '../controls/notice.tsx';
-import type { Chosen } from './suggestions.ts';
+import type { ChosenSource } from './suggestions.ts';
 
 const MAX_LISTED = 200;
 
 interface Props {
-  onChoose(chosen: Chosen): void;
+  onChoose(chosen: ChosenSource): void;
 }
 
 function Topics({ onChoose }: Props) {

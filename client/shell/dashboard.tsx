@@ -7,9 +7,9 @@ import type { LiveStore } from '../connection/live-store.ts';
 import type { LiveRule } from '../connection/own-keys.ts';
 import { unlessEqual, useLive } from '../connection/use-live.ts';
 import { Boundary } from '../controls/boundary.tsx';
-import { recall, remember } from '../hooks/local-storage.ts';
+import { loadLocal, saveLocal } from '../hooks/local-storage.ts';
 import { Outputs } from '../outputs/outputs.tsx';
-import { PipelineContext, type PipelineFacts } from '../pipeline/context.ts';
+import { PipelineContext, type PipelineContextValue } from '../pipeline/context.ts';
 import type { Detail } from '../pipeline/detail.ts';
 import { isDown } from '../pipeline/state-label.ts';
 import { UnknownOutcome } from '../rule/outcome-notice.tsx';
@@ -51,10 +51,10 @@ const selectHealth = ({ view: { status } }: LiveStore, previous?: Health): Healt
 
 export function Dashboard(props: Props) {
   const rule = useLive(props.store, selectRule);
-  // A server that has just started again knows no rule yet, and a draft should outlast that.
+  // A restarted server has no rule at first. The last one is kept, so that a draft is not lost.
   const [known, setKnown] = useState(rule);
   if (rule && rule !== known) setKnown(rule);
-  if (known) return <Parts key={known.bands.join()} {...props} newestRule={known} />;
+  if (known) return <Panels key={known.bands.join()} {...props} newestRule={known} />;
   const { unsettled } = ruleApi(props.store.view.info.name);
   return (
     <>
@@ -64,7 +64,7 @@ export function Dashboard(props: Props) {
   );
 }
 
-function Parts({ store, newestRule, canEdit, isConnected, detail }: Props & { newestRule: LiveRule }) {
+function Panels({ store, newestRule, canEdit, isConnected, detail }: Props & { newestRule: LiveRule }) {
   const { view } = useView();
   const info = useLive(store, selectInfo);
   const { inForce, isCounted, isRunning, hasReadings } = useLive(store, selectHealth);
@@ -73,13 +73,13 @@ function Parts({ store, newestRule, canEdit, isConnected, detail }: Props & { ne
   const [paused, setPaused] = useState<LiveStore | null>(null);
   const [keyColours] = useState(() => {
     const name = `key-colours.${info.name}`;
-    return new KeyColours(recall(name, []), (owners) => remember(name, owners));
+    return new KeyColours(loadLocal(name, []), (keys) => saveLocal(name, keys));
   });
 
   const { rule } = editing.draft;
   const lacksValues = hasReadings && rule.bands.length === 1 && info.read.value === null;
-  const facts = useMemo(
-    (): PipelineFacts => ({
+  const pipeline = useMemo(
+    (): PipelineContextValue => ({
       info,
       rule,
       ruleState: isCounted ? (rule.revision > inForce ? 'requested' : 'in force') : 'stored',
@@ -100,14 +100,14 @@ function Parts({ store, newestRule, canEdit, isConnected, detail }: Props & { ne
   const isLive = preset === 'live' && !zoom;
   const allKeys = useMemo(() => windowOf(preset, zoom), [preset, zoom]);
   const chosenKeys = useMemo(() => (keys.length ? { ...allKeys, only: keys } : allKeys), [allKeys, keys]);
-  const isHeld = editing.dragging || !editing.draft.isEmpty || !!(detail || paused);
-  const version = `${useVersion(store, isLive, isHeld)} ${rule.revision} ${inForce}`;
+  const isFrozen = editing.dragging || !editing.draft.isEmpty || !!(detail || paused);
+  const version = `${useVersion(store, isLive, isFrozen)} ${rule.revision} ${inForce}`;
   const windows = useMemo(() => ({ allKeys, chosenKeys, version }), [allKeys, chosenKeys, version]);
   const shown = paused ?? store;
   const isPaused = !!paused;
 
   return (
-    <PipelineContext value={facts}>
+    <PipelineContext value={pipeline}>
       <DraftContext value={editing}>
         <WindowContext value={windows}>
           <Boundary name="The rule">

@@ -6,7 +6,7 @@ import { Button } from '../controls/buttons.tsx';
 import { Failure } from '../controls/notice.tsx';
 import { useAction } from '../hooks/use-action.ts';
 import { StartChoices } from '../setup/start-choices.tsx';
-import { isAtRest, startStored } from '../setup/stored.tsx';
+import { needsStart, startStored } from '../setup/stored.tsx';
 
 const TEXTS = {
   connecting: ['Connecting…', 'Waiting for the Sidestream server.'],
@@ -15,7 +15,7 @@ const TEXTS = {
   rule: ['Nothing to show yet', 'The charts appear by themselves once the pipeline has started.'],
 };
 
-/** Stands in for the dashboard while there is nothing to show. */
+/** Replaces the dashboard while there is nothing to show. */
 export function Waiting({ reason, refusal }: { reason: keyof typeof TEXTS; refusal?: string | null }) {
   const [title, advice] = TEXTS[reason];
   return (
@@ -34,12 +34,12 @@ interface Props {
   isLost: boolean;
 }
 
-/** Stands in for the dashboard of a pipeline that is stopped or gone, so that no other is shown under its address. */
+/** Replaces the dashboard of a pipeline that is stopped or gone, so that no other is shown under its address. */
 export function NotRunning({ name, stored, overview, isLost }: Props) {
   const { openPipeline } = useView();
   const { pipelines, canEdit } = overview;
   if (isLost) return <Waiting reason="unreachable" />;
-  if (stored && isAtRest(stored)) return <Stopped {...stored} canEdit={canEdit} />;
+  if (stored && needsStart(stored)) return <Stopped {...stored} canEdit={canEdit} />;
   if (name === null) return <Waiting reason={pipelines.length > 0 ? 'connecting' : 'empty'} />;
   if (stored || pipelines.some((each) => each.name === name)) return <Waiting reason="connecting" />;
   const [first] = pipelines;

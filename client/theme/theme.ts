@@ -1,12 +1,12 @@
 import { useSyncExternalStore } from 'react';
-import { recall, remember } from '../hooks/local-storage.ts';
+import { loadLocal, saveLocal } from '../hooks/local-storage.ts';
 
 type Theme = 'light' | 'dark';
 
 const prefersLight = matchMedia('(prefers-color-scheme: light)');
 const listeners = new Set<() => void>();
 const resolved = new Map<string, string>();
-let chosen = recall<Theme | null>('theme', null);
+let chosen = loadLocal<Theme | null>('theme', null);
 
 const current = (): Theme => chosen ?? (prefersLight.matches ? 'light' : 'dark');
 
@@ -20,7 +20,7 @@ show();
 
 export function chooseTheme(theme: Theme): void {
   chosen = theme;
-  remember('theme', theme);
+  saveLocal('theme', theme);
   show();
 }
 

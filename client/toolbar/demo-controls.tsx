@@ -13,7 +13,7 @@ export function DemoControls() {
   const { error, run } = useAction();
   if (!info.demo || !canEdit) return null;
 
-  const steer = (body: DemoAction) => run(() => call(pipelineUrl(info.name, 'demo'), { body }));
+  const sendAction = (body: DemoAction) => run(() => call(pipelineUrl(info.name, 'demo'), { body }));
   const rates = [...new Set([...RATES, info.demo.rate])].sort((a, b) => a - b);
   return (
     <fieldset className="demo row pushed" aria-label="Demo" disabled={!canChange}>
@@ -22,7 +22,7 @@ export function DemoControls() {
         aria-label="Speed"
         title="Readings a second"
         value={info.demo.rate}
-        onChange={(event) => steer({ rate: Number(event.target.value) })}
+        onChange={(event) => sendAction({ rate: Number(event.target.value) })}
       >
         {rates.map((rate) => (
           <option key={rate} value={rate}>
@@ -30,10 +30,10 @@ export function DemoControls() {
           </option>
         ))}
       </select>
-      <Button title="Inject a spike" onClick={() => steer({ inject: 'spike' })}>
+      <Button title="Inject a spike" onClick={() => sendAction({ inject: 'spike' })}>
         Spike
       </Button>
-      <Button title="Inject a bad record" onClick={() => steer({ inject: 'bad-record' })}>
+      <Button title="Inject a bad record" onClick={() => sendAction({ inject: 'bad-record' })}>
         Bad record
       </Button>
       <DockedFailure title="The demo is unchanged." message={error} />

@@ -1,8 +1,8 @@
 import { createContext, use, useEffect, useState } from 'react';
 import type { Coverage, WindowSpec } from '../../shared/window.ts';
 import type { LiveStore } from '../connection/live-store.ts';
-import { TEXT_PACE_MS, useLive } from '../connection/use-live.ts';
-import { useHeld } from '../hooks/use-held.ts';
+import { TEXT_INTERVAL_MS, useLive } from '../connection/use-live.ts';
+import { useFrozen } from '../hooks/use-frozen.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { type Answer, WindowQuery } from './window-query.ts';
 
@@ -50,9 +50,9 @@ export function useWindow<T extends { covered: Coverage }>(
   return { ...answer, error: isReadable ? answer.error : undefined, isCurrent: answer.window === window };
 }
 
-const LIVE_PACE_MS = 10 * TEXT_PACE_MS;
+const LIVE_INTERVAL_MS = 10 * TEXT_INTERVAL_MS;
 /** A range of the past may be long, and slow to read again. */
-const PAST_PACE_MS = 25 * TEXT_PACE_MS;
+const PAST_INTERVAL_MS = 25 * TEXT_INTERVAL_MS;
 /** More than a live window holds. */
 const MANY_READINGS = 2 ** 17;
 
@@ -61,9 +61,9 @@ const selectCount = ({ view }: LiveStore) => view.status.totals.in;
 const selectMagnitude = ({ view }: LiveStore) =>
   `${Math.floor(Math.log2(Math.min(view.status.totals.in, MANY_READINGS)))} ${view.status.state === 'finished'}`;
 
-/** A text that changes when windows are worth reading again: calmly, only if readings came, and never while held. */
-export function useVersion(store: LiveStore, isLive: boolean, isHeld: boolean): string {
-  const count = useLive(store, selectCount, isLive ? LIVE_PACE_MS : PAST_PACE_MS);
-  const magnitude = useLive(store, selectMagnitude, 2 * TEXT_PACE_MS);
-  return useHeld(`${count} ${magnitude}`, isHeld && count > 0);
+/** A text that changes when windows should be read again: throttled, only after new readings, and not while frozen. */
+export function useVersion(store: LiveStore, isLive: boolean, isFrozen: boolean): string {
+  const count = useLive(store, selectCount, isLive ? LIVE_INTERVAL_MS : PAST_INTERVAL_MS);
+  const magnitude = useLive(store, selectMagnitude, 2 * TEXT_INTERVAL_MS);
+  return useFrozen(`${count} ${magnitude}`, isFrozen && count > 0);
 }

@@ -75,8 +75,8 @@ export class WindowQuery<T extends { covered: Coverage }> {
       this.pinned = { version, pin: data.covered.pin };
       return { data, details };
     } catch (error) {
-      const isHopeless = error instanceof Refusal && error.status === 400;
-      if (!this.waiting && !signal.aborted && !isHopeless) this.askAgain(question);
+      const isPermanent = error instanceof Refusal && error.status === 400;
+      if (!this.waiting && !signal.aborted && !isPermanent) this.retryLater(question);
       return { error: (error as Error).message };
     } finally {
       settled = true;
@@ -84,7 +84,7 @@ export class WindowQuery<T extends { covered: Coverage }> {
     }
   }
 
-  private askAgain(question: Question): void {
-    this.retry = setTimeout(() => (document.hidden ? this.askAgain(question) : this.ask(question)), RETRY_MS);
+  private retryLater(question: Question): void {
+    this.retry = setTimeout(() => (document.hidden ? this.retryLater(question) : this.ask(question)), RETRY_MS);
   }
 }
