@@ -42,7 +42,7 @@ export const call = async <T>(url: string, options: CallOptions = {}): Promise<T
 export const useCall = <T>(url: string, body?: object) =>
   useAsync(JSON.stringify([url, body]), (signal) => call<T>(url, { body, signal }));
 
-/** Identifies a request, so that it is carried out once. Not `randomUUID`, which a page served over plain HTTP lacks. */
+/** Lets the server recognise a repeat. Not `randomUUID`, which a page served over plain HTTP lacks. */
 export const newRequestId = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
 
 export function saveFile(content: Blob, fileName: string): void {

@@ -8,7 +8,7 @@ function fit(table: HTMLTableElement | null): void {
   table.classList.toggle('stacked', table.offsetWidth > table.parentElement!.clientWidth);
 }
 
-/** A table in a dialog that never scrolls sideways: if it is too wide, each row wraps and shows its cells' `data-label`. */
+/** A table that never scrolls sideways: if it is too wide, each row wraps and shows its cells' `data-label`. */
 export function FittedTable({ label, children }: { label: string; children: ReactNode }) {
   const table = useRef<HTMLTableElement>(null);
   const refit = () => fit(table.current);

@@ -8,14 +8,8 @@ export const storedUrl = (name: string, path = '') => `api/setup/pipelines/${enc
 /** Whether it does nothing until someone starts it. */
 export const needsStart = ({ state }: StoredPipeline) => state === 'stopped' || state === 'failed';
 
-type Listener = (message: string) => void;
-const listeners = new Set<Listener>();
-
-/** Reports a start choice that lost to someone else's. By then, the screen that offered it is unmounted. */
-function onLateChoice(listener: Listener): () => void {
-  listeners.add(listener);
-  return () => listeners.delete(listener);
-}
+/** Set by `LateChoice`, since the screen that offered a choice is unmounted by the time it is refused. */
+let reportLateChoice: ((message: string) => void) | undefined;
 
 const LATE_CHOICE = 'Your choice was not applied.';
 
@@ -24,7 +18,7 @@ export async function startStored(name: string, choice: StartChoice = {}): Promi
     await call(storedUrl(name, '/start'), { body: choice });
   } catch (error) {
     if (!(error instanceof Refusal && error.reply.error.code === 'already_started')) throw error;
-    for (const listener of listeners) listener(error.message);
+    reportLateChoice?.(error.message);
     throw new Error(`${LATE_CHOICE} ${error.message}`, { cause: error });
   }
 }
@@ -32,7 +26,9 @@ export async function startStored(name: string, choice: StartChoice = {}): Promi
 /** Says that someone else answered a pipeline's question first, until it is dismissed. */
 export function LateChoice() {
   const [late, setLate] = useState({ count: 0, message: '' });
-  useEffect(() => onLateChoice((message) => setLate(({ count }) => ({ count: count + 1, message }))), []);
+  useEffect(() => {
+    reportLateChoice = (message) => setLate(({ count }) => ({ count: count + 1, message }));
+  }, []);
   if (late.count === 0) return null;
   return (
     <DockedNotice key={late.count} isAlert tone="caution" title={LATE_CHOICE}>

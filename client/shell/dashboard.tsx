@@ -5,7 +5,7 @@ import { LiveBands } from '../bands/live-bands.tsx';
 import { PastBands } from '../bands/past-bands.tsx';
 import type { LiveStore } from '../connection/live-store.ts';
 import type { LiveRule } from '../connection/own-keys.ts';
-import { unlessEqual, useLive } from '../connection/use-live.ts';
+import { useLive } from '../connection/use-live.ts';
 import { Boundary } from '../controls/boundary.tsx';
 import { loadLocal, saveLocal } from '../hooks/local-storage.ts';
 import { Outputs } from '../outputs/outputs.tsx';
@@ -31,23 +31,10 @@ interface Props {
 
 const selectRule = ({ view }: LiveStore) => view.rule;
 const selectInfo = ({ view }: LiveStore) => view.info;
-
-interface Health {
-  inForce: number;
-  isCounted: boolean;
-  isRunning: boolean;
-  hasReadings: boolean;
-}
-const selectHealth = ({ view: { status } }: LiveStore, previous?: Health): Health =>
-  unlessEqual(
-    {
-      inForce: status.inForce,
-      isCounted: status.counted,
-      isRunning: !isDown(status.state),
-      hasReadings: status.totals.in > 0,
-    },
-    previous,
-  );
+const selectInForce = ({ view }: LiveStore) => view.status.inForce;
+const selectIsCounted = ({ view }: LiveStore) => view.status.counted;
+const selectIsDown = ({ view }: LiveStore) => isDown(view.status.state);
+const selectHasReadings = ({ view }: LiveStore) => view.status.totals.in > 0;
 
 export function Dashboard(props: Props) {
   const rule = useLive(props.store, selectRule);
@@ -67,8 +54,10 @@ export function Dashboard(props: Props) {
 function Panels({ store, newestRule, canEdit, isConnected, detail }: Props & { newestRule: LiveRule }) {
   const { view } = useView();
   const info = useLive(store, selectInfo);
-  const { inForce, isCounted, isRunning, hasReadings } = useLive(store, selectHealth);
-  const isUp = isConnected && isRunning;
+  const inForce = useLive(store, selectInForce);
+  const isCounted = useLive(store, selectIsCounted);
+  const hasReadings = useLive(store, selectHasReadings);
+  const isUp = !useLive(store, selectIsDown) && isConnected;
   const editing = useDraftEditor(store, newestRule, canEdit, isUp);
   const [paused, setPaused] = useState<LiveStore | null>(null);
   const [keyColours] = useState(() => {
