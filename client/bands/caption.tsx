@@ -1,18 +1,14 @@
 import './caption.css';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { formatCountOf } from '../../shared/format.ts';
+import { useView } from '../address/use-view.ts';
+import { Button } from '../controls/buttons.tsx';
 import { Dialog } from '../controls/dialog.tsx';
-import type { ChangeView } from '../page/use-view.ts';
-import type { View } from '../page/view.ts';
-import { ChosenKeys } from './chosen-keys.tsx';
-
-export interface Viewing {
-  view: View;
-  changeView: ChangeView;
-  isPaused: boolean;
-}
+import { KeyName, keyText } from '../pipeline/labels.tsx';
 
 /** What the charts show, and what narrows them. Its height is fixed, so a text that needs more opens in a dialog. */
-export function Caption({ view, changeView, isPaused, children }: Viewing & { children: ReactNode }) {
+export function Caption({ isPaused, children }: { isPaused: boolean; children: ReactNode }) {
+  const { view, changeView } = useView();
   const text = useRef<HTMLDivElement>(null);
   const [isCut, setCut] = useState(false);
   const [isOpen, setOpen] = useState(false);
@@ -34,22 +30,44 @@ export function Caption({ view, changeView, isPaused, children }: Viewing & { ch
           {children}
         </div>
       </div>
-      {isCut && (
-        <button type="button" className="button" onClick={() => setOpen(true)}>
-          More…
-        </button>
-      )}
-      <ChosenKeys chosen={view.keys} onChoose={(keys) => changeView({ keys })} />
-      {view.zoom && (
-        <button type="button" className="button" onClick={() => changeView({ zoom: null })}>
-          Reset zoom
-        </button>
-      )}
+      {isCut && <Button onClick={() => setOpen(true)}>More…</Button>}
+      <ChosenKeys />
+      {view.zoom && <Button onClick={() => changeView({ zoom: null })}>Reset zoom</Button>}
       {isOpen && (
         <Dialog title="About these charts" onClose={() => setOpen(false)}>
           <p>{children}</p>
         </Dialog>
       )}
     </div>
+  );
+}
+
+const MAX_CHIPS = 4;
+
+/** A button to remove each chosen key if they are few, and one for all of them. */
+function ChosenKeys() {
+  const { view, changeView, toggleKey } = useView();
+  return (
+    <>
+      {view.keys.length <= MAX_CHIPS &&
+        view.keys.map((key) => (
+          <Button
+            key={key}
+            className="key-chip"
+            aria-label={`Stop choosing ${keyText(key)}`}
+            onClick={() => toggleKey(key)}
+          >
+            <span className="clipped">
+              <KeyName name={key} />
+            </span>{' '}
+            ×
+          </Button>
+        ))}
+      {view.keys.length > 1 && (
+        <Button className="all-keys" onClick={() => changeView({ keys: [] })}>
+          Only {formatCountOf(view.keys.length, 'key')} ×
+        </Button>
+      )}
+    </>
   );
 }

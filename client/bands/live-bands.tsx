@@ -1,38 +1,35 @@
 import { useCallback, useMemo } from 'react';
 import { formatRate } from '../../shared/format.ts';
 import { LIVE_SPAN_MS, type Reading } from '../../shared/protocol.ts';
-import type { WindowSpec } from '../../shared/window.ts';
+import type { Status } from '../../shared/status.ts';
+import { useView } from '../address/use-view.ts';
 import { LiveLayer } from '../charts/live-layer.tsx';
-import { type LiveOutline, type Only, outlineSelector } from '../charts/live-outline.ts';
+import { type KeyFilter, type LiveOutline, outlineSelector } from '../charts/live-outline.ts';
 import { LiveReadout } from '../charts/readout.tsx';
 import type { Range } from '../charts/scale.ts';
 import { TimeChart } from '../charts/time-chart.tsx';
 import { breaksOf, SQUEEZED_NOTE } from '../charts/value-axis.ts';
 import type { LiveStore } from '../connection/live-store.ts';
-import { LIST_PACE_MS, TEXT_PACE_MS, useLive, useStatus } from '../connection/use-live.ts';
-import type { ShowDetail } from '../page/details.tsx';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { useHeld } from '../page/use-held.ts';
+import { LIST_INTERVAL_MS, TEXT_INTERVAL_MS, useLive, useStatus } from '../connection/use-live.ts';
+import { useFrozen } from '../hooks/use-frozen.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { isDown } from '../pipeline/state-label.ts';
 import { ReadingsTable } from '../records/readings-table.tsx';
 import { useDraft } from '../rule/use-draft.ts';
-import { BandFigures } from './band-figures.tsx';
-import { BandGrid } from './band-grid.tsx';
-import type { Viewing } from './caption.tsx';
-import { WhyEmpty } from './why-empty.tsx';
+import { BandFigures, BandGrid } from './band-grid.tsx';
 
 const AGES: Range = [-LIVE_SPAN_MS, 0];
 
-interface Props extends Viewing {
+interface Props {
   store: LiveStore;
   /** Paused or cut off, so the right edge is not "now". */
   isStill: boolean;
-  window: WindowSpec;
-  show: ShowDetail;
+  isPaused: boolean;
 }
 
 /** The last minute, on arrival time. */
-export function LiveBands({ store, isStill, window, show, ...viewing }: Props) {
-  const { view } = viewing;
+export function LiveBands({ store, isStill, isPaused }: Props) {
+  const { view } = useView();
   const { rule, keyColours } = usePipeline();
   const only = useMemo(() => (view.keys.length ? new Set(view.keys) : null), [view.keys]);
   const selectOutline = useMemo(() => {
@@ -43,8 +40,8 @@ export function LiveBands({ store, isStill, window, show, ...viewing }: Props) {
       return outline;
     };
   }, [only, keyColours]);
-  const outline = useLive(store, selectOutline, LIST_PACE_MS);
-  const values = useHeld(outline.values, useDraft().dragging);
+  const outline = useLive(store, selectOutline, LIST_INTERVAL_MS);
+  const values = useFrozen(outline.values, useDraft().dragging);
   const time = useMemo((): Range => (isStill ? [store.now - LIVE_SPAN_MS, store.now] : AGES), [isStill, store]);
 
   const sample = only
@@ -60,10 +57,10 @@ export function LiveBands({ store, isStill, window, show, ...viewing }: Props) {
 
   return (
     <BandGrid
-      {...viewing}
+      isPaused={isPaused}
       caption={caption.filter(Boolean).join(' ')}
-      figures={(band) => <LiveFigures store={store} band={rule.bands[band]!} window={window} />}
-      readings={(band) => <LiveReadings {...{ store, band, only, show }} isSample={outline.sampled && !only} />}
+      figures={(band) => <LiveFigures store={store} band={rule.bands[band]!} />}
+      readings={(band) => <LiveReadings {...{ store, band, only }} isSample={outline.sampled && !only} />}
       chart={(band, cursor) => {
         const isFilled = band === null ? outline.filled.includes(true) : outline.filled[band];
         return (
@@ -84,7 +81,7 @@ export function LiveBands({ store, isStill, window, show, ...viewing }: Props) {
   );
 }
 
-function LiveFigures({ store, band, window }: { store: LiveStore; band: string; window: WindowSpec }) {
+function LiveFigures({ store, band }: { store: LiveStore; band: string }) {
   const { totals, rate, counted } = useStatus(store);
   const { isUp } = usePipeline();
   return (
@@ -92,7 +89,6 @@ function LiveFigures({ store, band, window }: { store: LiveStore; band: string; 
       band={band}
       totals={counted ? totals : undefined}
       remark={`· ${formatRate(isUp && rate ? (rate.bands[band] ?? 0) : null)}`}
-      window={window}
     />
   );
 }
@@ -100,13 +96,12 @@ function LiveFigures({ store, band, window }: { store: LiveStore; band: string; 
 interface ReadingsProps {
   store: LiveStore;
   band: number;
-  only: Only;
-  /** More come than could be listed at any pace. */
+  only: KeyFilter;
+  /** Readings arrive too fast to list them all. */
   isSample: boolean;
-  show: ShowDetail;
 }
 
-function LiveReadings({ store, band, only, isSample, show }: ReadingsProps) {
+function LiveReadings({ store, band, only, isSample }: ReadingsProps) {
   const select = useCallback(
     ({ view }: LiveStore, previous?: Reading[]) => {
       const readings = (view.newest.bands[band] ?? []).filter(({ key }) => !only || only.has(key));
@@ -118,6 +113,31 @@ function LiveReadings({ store, band, only, isSample, show }: ReadingsProps) {
     [band, only],
   );
   return (
-    <ReadingsTable readings={useLive(store, select, isSample ? TEXT_PACE_MS : LIST_PACE_MS)} band={band} show={show} />
+    <ReadingsTable readings={useLive(store, select, isSample ? TEXT_INTERVAL_MS : LIST_INTERVAL_MS)} band={band} />
   );
+}
+
+function whySilent({ state, totals, problem }: Status, source: string): string {
+  if (state === 'starting') return `Opening ${source}…`;
+  if (problem?.code === 'topic_missing') return `Waiting for the topic ${source} to be created.`;
+  if (isDown(state)) return 'No readings can arrive until the pipeline runs again.';
+  if (totals.in === 0)
+    return `Connected, but nothing has come from ${source} yet. Readings appear as soon as they are written.`;
+  if (totals.in === totals.rejected)
+    return 'Every record so far was rejected. Choose “rejected” at the top to see why.';
+  return `${state === 'finished' ? 'The source has ended' : 'No readings in the last minute'}. Choose All to see the past.`;
+}
+
+interface WhyEmptyProps {
+  store: LiveStore;
+  isNarrowed: boolean;
+  othersFilled: boolean;
+}
+
+/** What a live chart says when it has nothing to draw. */
+function WhyEmpty({ store, isNarrowed, othersFilled }: WhyEmptyProps) {
+  const status = useStatus(store);
+  if (othersFilled) return 'No reading fell in this band in the last minute.';
+  if (isNarrowed) return 'None of the chosen keys was seen in the last minute. Choose a range to see their past.';
+  return whySilent(status, store.view.info.source.name);
 }

@@ -1,26 +1,23 @@
 import { useMemo } from 'react';
 import type { Reading } from '../../shared/protocol.ts';
 import type { Episode } from '../../shared/status.ts';
-import type { Chart, EpisodePage, WindowSpec } from '../../shared/window.ts';
-import { episodeAt, episodeBoxes } from '../charts/episode-boxes.ts';
-import { PastLayer } from '../charts/past-layer.tsx';
+import type { Chart, EpisodePage } from '../../shared/window.ts';
+import { useView } from '../address/use-view.ts';
+import { episodeAt, episodeBoxes, PastLayer } from '../charts/past-layer.tsx';
 import type { Plot } from '../charts/plot.ts';
 import { PastReadout } from '../charts/readout.tsx';
 import { clamp, type Range } from '../charts/scale.ts';
 import { TimeChart } from '../charts/time-chart.tsx';
 import { axisAround, breaksOf, SQUEEZED_NOTE } from '../charts/value-axis.ts';
-import { useWindow } from '../connection/use-window.ts';
-import { WindowNote } from '../controls/window-note.tsx';
 import { rangeAround } from '../episodes/episode-table.tsx';
-import type { ShowDetail } from '../page/details.tsx';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { useHeld } from '../page/use-held.ts';
+import { useFrozen } from '../hooks/use-frozen.ts';
+import { usePipeline } from '../pipeline/context.ts';
 import { ReadingsTable } from '../records/readings-table.tsx';
 import { useDraft } from '../rule/use-draft.ts';
 import { bandColour } from '../theme/colours.ts';
-import { BandFigures } from './band-figures.tsx';
-import { BandGrid } from './band-grid.tsx';
-import type { Viewing } from './caption.tsx';
+import { useWindow } from '../window/use-window.ts';
+import { WindowNote } from '../window/window-note.tsx';
+import { BandFigures, BandGrid } from './band-grid.tsx';
 
 const NO_EPISODES: Episode[] = [];
 const NO_READINGS: Reading[] = [];
@@ -39,23 +36,17 @@ function outlineOf(chart: Chart | undefined, zoom: Range | null) {
   };
 }
 
-interface Props extends Viewing {
-  window: WindowSpec;
-  version: string;
-  show: ShowDetail;
-}
-
 /** A window of the source, on the readings' own time and on the side that each was sent to. */
-export function PastBands({ window, version, show, ...viewing }: Props) {
-  const { view, changeView } = viewing;
+export function PastBands({ isPaused }: { isPaused: boolean }) {
+  const { view, changeView } = useView();
   const { rule, keyColours, isReadable } = usePipeline();
   const { drafted, changes, hasChanges, dragging } = useDraft();
   const { together, zoom } = view;
   const size = useMemo(() => ({ columns: clamp(Math.round(innerWidth / (together ? 1 : 2)), 300, 2000) }), [together]);
-  const answer = useWindow<Chart>('chart', window, size, version);
-  const chart = useHeld(answer.data, dragging);
+  const answer = useWindow<Chart>('chart', size);
+  const chart = useFrozen(answer.data, dragging);
   const { watch } = drafted;
-  const found = useWindow<EpisodePage>('episodes', window, watch ? changes : null, version).data;
+  const found = useWindow<EpisodePage>('episodes', watch ? changes : null).data;
   const episodes = (watch && found?.rows) || NO_EPISODES;
   const watched = rule.bands.indexOf(watch?.band ?? '');
 
@@ -82,7 +73,7 @@ export function PastBands({ window, version, show, ...viewing }: Props) {
 
   return (
     <BandGrid
-      {...viewing}
+      isPaused={isPaused}
       caption={
         <WindowNote answer={answer}>
           {chart?.series.some(({ key }) => key === null) &&
@@ -91,16 +82,9 @@ export function PastBands({ window, version, show, ...viewing }: Props) {
           Drag to zoom{episodes.length > 0 && `, or click an episode marked in ${watch?.band}`}.
         </WindowNote>
       }
-      figures={(band) => (
-        <BandFigures band={rule.bands[band]!} totals={chart?.totals} remark="of this range" window={window} />
-      )}
+      figures={(band) => <BandFigures band={rule.bands[band]!} totals={chart?.totals} remark="of this range" />}
       readings={(band) => (
-        <ReadingsTable
-          readings={chart?.newest[band] ?? NO_READINGS}
-          isTimed={chart?.covered.timed}
-          band={band}
-          show={show}
-        />
+        <ReadingsTable readings={chart?.newest[band] ?? NO_READINGS} isTimed={chart?.covered.timed} band={band} />
       )}
       chart={(band, cursor) => {
         const isWatched = band === null || band === watched;

@@ -1,6 +1,6 @@
 import { FRAME_INTERVAL_MS, type Tick } from '../../shared/protocol.ts';
 import type { Pen } from './canvas.ts';
-import type { Only } from './live-outline.ts';
+import type { KeyFilter } from './live-outline.ts';
 import { type Plot, xOf, yOf } from './plot.ts';
 import { RecentTicks } from './recent-ticks.ts';
 
@@ -15,10 +15,10 @@ const BACKLOG_REACH_MS = 3000;
 /** A backlog may arrive in a single tick, which must still be seen. */
 const LONE_TICK_PIXELS = 5;
 
-export interface PaintStyle {
+interface PaintStyle {
   /** The only band to draw, or null for all. */
   band: number | null;
-  only: Only;
+  only: KeyFilter;
   /** Whether there are few enough keys for lines. */
   joins: boolean;
   keyColour(key: string, band: number): string;

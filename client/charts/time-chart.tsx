@@ -1,9 +1,8 @@
 import './chart.css';
 import { type KeyboardEvent, type PointerEvent, type ReactNode, useMemo, useState } from 'react';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { Axes } from './axes.tsx';
+import { usePipeline } from '../pipeline/context.ts';
+import { type Area, Axes } from './axes.tsx';
 import type { Plot } from './plot.ts';
-import type { Area } from './plot-area.tsx';
 import { RuleLines } from './rule-lines.tsx';
 import { clamp, type Range, valueAt } from './scale.ts';
 import type { TimeKind } from './ticks.ts';
@@ -104,7 +103,7 @@ export function TimeChart({
           onPointerLeave={() => cursor.move(null)}
         >
           <div className="chart-layers">{layer(plot)}</div>
-          {message && <div className="chart-message">{message}</div>}
+          {message && <div className="chart-message overlay overlay-message">{message}</div>}
           <RuleLines plot={plot} band={band} keys={keys} />
           {share !== null && (
             <div
@@ -115,7 +114,7 @@ export function TimeChart({
               }}
             >
               {anchor === null && (
-                <div className="chart-readout" data-side={share > 0.5 ? 'left' : 'right'}>
+                <div className="chart-readout overlay" data-side={share > 0.5 ? 'left' : 'right'}>
                   {readout(valueAt(time, share), plot)}
                 </div>
               )}

@@ -1,8 +1,9 @@
 import './dialog.css';
 import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
+import { useListener } from '../hooks/use-listener.ts';
 import { Boundary } from './boundary.tsx';
-import { Dock } from './dock.tsx';
-import { IconButton } from './icon-button.tsx';
+import { Button, IconButton } from './buttons.tsx';
+import { Dock } from './notice.tsx';
 
 interface Props {
   title: string;
@@ -16,11 +17,11 @@ interface Props {
 }
 
 /** Takes the focus, and gives it back when the element goes. */
-function borrowFocus(element: HTMLElement | null): () => void {
-  const lender = document.activeElement;
+function focusWhileMounted(element: HTMLElement | null): () => void {
+  const previous = document.activeElement;
   element?.focus();
   return () => {
-    if (lender instanceof HTMLElement) lender.focus();
+    if (previous instanceof HTMLElement) previous.focus();
   };
 }
 
@@ -33,16 +34,11 @@ export function Dialog({ title, wide, holdsInput, loss, onClose, children }: Pro
   if (isAsking && !loss) setAsking(false);
 
   // The key itself is caught, because a browser lets a page refuse only one `cancel` in a row.
-  useEffect(() => {
-    if (!loss) return;
-    const ask = (event: KeyboardEvent) => {
-      if (event.key !== 'Escape' || event.defaultPrevented || event.isComposing) return;
-      event.preventDefault();
-      setAsking((was) => !was);
-    };
-    document.addEventListener('keydown', ask);
-    return () => document.removeEventListener('keydown', ask);
-  }, [loss]);
+  useListener('keydown', (event) => {
+    if (!loss || event.key !== 'Escape' || event.defaultPrevented || event.isComposing) return;
+    event.preventDefault();
+    setAsking((was) => !was);
+  });
 
   return (
     <dialog
@@ -63,12 +59,10 @@ export function Dialog({ title, wide, holdsInput, loss, onClose, children }: Pro
         {isAsking && (
           <div className="dialog-question row" role="alert">
             <p>Close, and discard {loss}?</p>
-            <button type="button" className="button" ref={borrowFocus} onClick={() => setAsking(false)}>
+            <Button ref={focusWhileMounted} onClick={() => setAsking(false)}>
               Keep editing
-            </button>
-            <button type="button" className="button" onClick={() => dialog.current?.close()}>
-              Discard
-            </button>
+            </Button>
+            <Button onClick={() => dialog.current?.close()}>Discard</Button>
           </div>
         )}
       </div>

@@ -1,15 +1,16 @@
-import { formatCount, formatDateTime, formatDuration, formatValues, UNKNOWN } from '../../shared/format.ts';
+import { formatDuration, formatValues, UNKNOWN } from '../../shared/format.ts';
 import type { Episode } from '../../shared/status.ts';
 import type { Coverage } from '../../shared/window.ts';
 import type { Range } from '../charts/scale.ts';
 import { FittedTable } from '../controls/fitted-table.tsx';
-import { KeyName } from '../controls/labels.tsx';
-import { usePipeline } from '../page/pipeline-context.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { KeyName } from '../pipeline/labels.tsx';
+import { timeText } from '../window/window-note.tsx';
 
-/** An episode with some of what came before and after it: at least a few readings, at the window's usual pace. */
+/** An episode with some of what came before and after it: at least a few readings, at the window's mean rate. */
 export function rangeAround({ start, durationMs }: Episode, covered?: Coverage): Range {
-  const paceMs = covered?.readings ? ((covered.to ?? 0) - (covered.from ?? 0)) / covered.readings : 0;
-  const margin = Math.ceil(Math.max(durationMs / 2, paceMs * 10, covered?.timed === false ? 1 : 1000));
+  const meanGapMs = covered?.readings ? ((covered.to ?? 0) - (covered.from ?? 0)) / covered.readings : 0;
+  const margin = Math.ceil(Math.max(durationMs / 2, meanGapMs * 10, covered?.timed === false ? 1 : 1000));
   return [start - margin, start + durationMs + margin];
 }
 
@@ -52,7 +53,7 @@ export function EpisodeTable({ label, episodes, covered, onZoom }: Props) {
                 title="Zoom to this episode"
                 onClick={() => onZoom(rangeAround(episode, covered))}
               >
-                {timed ? formatDateTime(episode.start) : `position ${formatCount(episode.start)}`}
+                {timeText(episode.start, timed)}
               </button>
             </td>
             <td className="number" data-label="Duration">

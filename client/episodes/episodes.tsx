@@ -1,27 +1,27 @@
-import { formatCount, formatCountOf, formatDuration } from '../../shared/format.ts';
+import { useState } from 'react';
+import { formatClock, formatCount, formatCountOf, formatDuration } from '../../shared/format.ts';
 import { watchOf } from '../../shared/thresholds.ts';
-import type { EpisodePage, WindowSpec } from '../../shared/window.ts';
+import type { EpisodePage } from '../../shared/window.ts';
 import type { Range } from '../charts/scale.ts';
 import type { LiveStore } from '../connection/live-store.ts';
-import { useWindow } from '../connection/use-window.ts';
-import { DownloadButton } from '../controls/download-button.tsx';
-import { BandName } from '../controls/labels.tsx';
+import { Button } from '../controls/buttons.tsx';
 import { Notice } from '../controls/notice.tsx';
-import { WindowNote } from '../controls/window-note.tsx';
+import { BandName } from '../pipeline/labels.tsx';
 import { useDraft } from '../rule/use-draft.ts';
+import { DownloadButton } from '../window/download-button.tsx';
+import { useWindow, useWindows } from '../window/use-window.ts';
+import { WindowNote } from '../window/window-note.tsx';
 import { EpisodeTable } from './episode-table.tsx';
-import { OpenEpisodes } from './open-episodes.tsx';
 
 interface Props {
   store: LiveStore;
-  window: WindowSpec;
-  version: string;
   onZoom(range: Range): void;
 }
 
-export function Episodes({ store, window, version, onZoom }: Props) {
+export function Episodes({ store, onZoom }: Props) {
+  const { chosenKeys } = useWindows();
   const { drafted, changes, hasChanges } = useDraft();
-  const answer = useWindow<EpisodePage>('episodes', window, changes, version);
+  const answer = useWindow<EpisodePage>('episodes', changes);
   const page = answer.data;
   const { band, deadband, hold } = watchOf(drafted);
   return (
@@ -45,7 +45,7 @@ export function Episodes({ store, window, version, onZoom }: Props) {
         <DownloadButton
           subject="episodes"
           path="episodes.csv"
-          body={{ ...window, ...changes, pin: page?.covered.pin }}
+          body={{ ...chosenKeys, ...changes, pin: page?.covered.pin }}
         />
       </div>
       <p className="small muted">
@@ -58,6 +58,29 @@ export function Episodes({ store, window, version, onZoom }: Props) {
       {page && (
         <EpisodeTable label="Episodes in this range" episodes={page.rows} covered={page.covered} onZoom={onZoom} />
       )}
+    </>
+  );
+}
+
+/** A snapshot of the open episodes, since a live list would move rows under the pointer. */
+function OpenEpisodes({ store, onZoom }: { store: LiveStore; onZoom(range: Range): void }) {
+  const takeSnapshot = () => ({ episodes: store.view.status.episodes, at: store.now });
+  const [{ episodes, at }, setSnapshot] = useState(takeSnapshot);
+  if (!episodes)
+    return <p className="muted">Nothing is watched live. Choose a band under Watch and apply it to get alarms.</p>;
+  const { count, longest } = episodes;
+  return (
+    <>
+      <div className="row compact">
+        <h3>
+          {count ? formatCount(count) : 'None'} open at {formatClock(at)}
+          {count > longest.length && `; the longest ${longest.length}`}
+        </h3>
+        <Button className="pushed" onClick={() => setSnapshot(takeSnapshot)}>
+          Refresh
+        </Button>
+      </div>
+      <EpisodeTable label="Open episodes" episodes={longest} covered={undefined} onZoom={onZoom} />
     </>
   );
 }

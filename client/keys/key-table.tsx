@@ -2,14 +2,15 @@ import type { z } from 'zod';
 import { formatCount, formatMean, formatShare, formatTime, formatValues } from '../../shared/format.ts';
 import { thresholdsOf } from '../../shared/thresholds.ts';
 import type { KeyPage, keysQuerySchema } from '../../shared/window.ts';
+import { useView } from '../address/use-view.ts';
 import { FittedTable } from '../controls/fitted-table.tsx';
-import { KeyName, keyText } from '../controls/labels.tsx';
 import { NumberField } from '../controls/parsed-field.tsx';
 import { parseNumber, type Typed } from '../controls/typed.ts';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { toggled } from '../page/view.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { KeyName, keyText } from '../pipeline/labels.tsx';
 import { type Setting, valueIn } from '../rule/settings.ts';
 import { useDraft } from '../rule/use-draft.ts';
+import { timeText } from '../window/window-note.tsx';
 
 export type Order = Pick<z.infer<typeof keysQuerySchema>, 'sort' | 'band' | 'descending'>;
 
@@ -20,11 +21,10 @@ interface Props {
   page: KeyPage;
   order: Order;
   onOrder(order: Order): void;
-  chosen: string[];
-  onChoose(keys: string[]): void;
 }
 
-export function KeyTable({ page, order, onOrder, chosen, onChoose }: Props) {
+export function KeyTable({ page, order, onOrder }: Props) {
+  const { view, toggleKey } = useView();
   const { bands } = usePipeline().rule;
   const shares = bands.length > 1 ? [...bands.entries()].reverse() : [];
   const valueTexts = VALUE_COLUMNS.map((column) =>
@@ -68,11 +68,7 @@ export function KeyTable({ page, order, onOrder, chosen, onChoose }: Props) {
           <tr key={row.key} className="key-row">
             <th scope="row" className="key-cell" title={row.key}>
               <label>
-                <input
-                  type="checkbox"
-                  checked={chosen.includes(row.key)}
-                  onChange={() => onChoose(toggled(chosen, row.key))}
-                />
+                <input type="checkbox" checked={view.keys.includes(row.key)} onChange={() => toggleKey(row.key)} />
                 <KeyName name={row.key} />
               </label>
             </th>
@@ -95,7 +91,7 @@ export function KeyTable({ page, order, onOrder, chosen, onChoose }: Props) {
                   quiet
                 </span>
               )}{' '}
-              {page.covered.timed ? formatTime(row.lastSeen) : `position ${formatCount(row.lastSeen)}`}
+              {timeText(row.lastSeen, page.covered.timed, formatTime)}
             </td>
             {shares.length > 0 && (
               <td className="number compact" data-label="Its own threshold">

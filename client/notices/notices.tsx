@@ -2,15 +2,15 @@ import { formatClock, formatCount, formatCountOf, formatShare } from '../../shar
 import type { Status } from '../../shared/status.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
-import { DockedNotice } from '../controls/dock.tsx';
-import { conditionOf, isDown, warningLabel } from '../header/condition.ts';
-import type { ShowDetail } from '../page/details.tsx';
+import { DockedNotice } from '../controls/notice.tsx';
+import { useShowDetail } from '../pipeline/detail.ts';
+import { isDown, stateLabelOf, warningLabel } from '../pipeline/state-label.ts';
 import { commonestFirst, REASONS } from '../rejected/reasons.ts';
 
-function Trouble({ status }: { status: Status }) {
+function DownNotice({ status }: { status: Status }) {
   const { state, problem } = status;
   if (!isDown(state)) return null;
-  const { label, tone } = conditionOf(status, 0);
+  const { label, tone } = stateLabelOf(status, 0);
   return (
     <DockedNotice
       key={label}
@@ -29,11 +29,11 @@ interface Props {
   store: LiveStore;
   /** When the server was lost, if it is. */
   lostSince: number | null;
-  show: ShowDetail;
 }
 
-/** Whatever needs someone's attention, and what to do about it. A notice whose key changes is news again. */
-export function Notices({ store, lostSince, show }: Props) {
+/** Whatever needs someone's attention, and what to do about it. A dismissed notice returns when its key changes. */
+export function Notices({ store, lostSince }: Props) {
+  const show = useShowDetail();
   const status = useStatus(store);
   const { totals, gaps, webhooks, episodes, warnings } = status;
   const [commonest] = commonestFirst(status.reasons);
@@ -47,7 +47,7 @@ export function Notices({ store, lostSince, show }: Props) {
     );
   return (
     <>
-      <Trouble status={status} />
+      <DownNotice status={status} />
       {warnings.map((warning) => {
         const isRejecting = warning.code === 'rejecting';
         // The next notice says the same.

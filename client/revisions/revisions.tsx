@@ -2,16 +2,15 @@ import './revisions.css';
 import { useState } from 'react';
 import { formatCountOf, formatDateTime } from '../../shared/format.ts';
 import type { PublishedRevision } from '../../shared/rule.ts';
-import { useRevisions } from '../connection/use-revisions.ts';
-import { ActionButton } from '../controls/action-button.tsx';
-import { DockedNotice } from '../controls/dock.tsx';
-import { Failure } from '../controls/notice.tsx';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { originText } from '../records/record-text.tsx';
-import { onlyWatches } from '../records/watcher.ts';
+import { ActionButton, Button } from '../controls/buttons.tsx';
+import { DockedNotice, Failure } from '../controls/notice.tsx';
+import { usePipeline } from '../pipeline/context.ts';
+import { onlyWatches } from '../pipeline/output-text.ts';
+import { originText } from '../pipeline/source-kinds.ts';
 import { OutcomeNotice } from '../rule/outcome-notice.tsx';
 import { useDraft } from '../rule/use-draft.ts';
 import { draftBackTo, revisionText } from './past-rules.ts';
+import { useRevisions } from './use-revisions.ts';
 
 const PAGE_SIZE = 30;
 
@@ -22,13 +21,13 @@ export function Revisions() {
   const [shownCount, setShownCount] = useState(PAGE_SIZE);
   // Someone else's revision moves every button, and turns Undo into Restore, under the pointer or the focus.
   const [seen, setSeen] = useState(rule.revision);
-  const [interposed, setInterposed] = useState<PublishedRevision>();
+  const [intervening, setIntervening] = useState<PublishedRevision>();
   if (!revisions) return error ? <Failure message={error} /> : <p className="muted">Reading the history…</p>;
 
   const goBack = (target: number, action: string) => {
     const unseen = revisions.slice(seen).findLast(({ id }) => !editor.writer.sentIds.has(id));
     setSeen(revisions.length);
-    setInterposed(unseen);
+    setIntervening(unseen);
     if (!unseen) void editor.applyOther(draftBackTo(revisions, target, rule), action);
   };
 
@@ -36,9 +35,9 @@ export function Revisions() {
     <>
       <Failure message={error} />
       <OutcomeNotice />
-      {interposed && (
-        <DockedNotice key={interposed.id} isAlert tone="caution" title="Nothing was changed.">
-          <bdi>{interposed.author}</bdi> made revision {interposed.revision} while the history was open. Look at the
+      {intervening && (
+        <DockedNotice key={intervening.id} isAlert tone="caution" title="Nothing was changed.">
+          <bdi>{intervening.author}</bdi> made revision {intervening.revision} while the history was open. Look at the
           list, and choose again.
         </DockedNotice>
       )}
@@ -97,9 +96,7 @@ export function Revisions() {
           })}
       </ol>
       {revisions.length > shownCount && (
-        <button type="button" className="button" onClick={() => setShownCount(shownCount + PAGE_SIZE)}>
-          Show older revisions
-        </button>
+        <Button onClick={() => setShownCount(shownCount + PAGE_SIZE)}>Show older revisions</Button>
       )}
     </>
   );

@@ -1,8 +1,8 @@
 import { type KeyboardEvent, type Ref, useEffect } from 'react';
-import { ActionButton } from '../controls/action-button.tsx';
-import { Switch } from '../controls/switch.tsx';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { usePreference } from '../page/use-preference.ts';
+import { ActionButton } from '../controls/buttons.tsx';
+import { usePreference } from '../hooks/local-storage.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { SOURCE_KINDS } from '../pipeline/source-kinds.ts';
 import { useDraft } from './use-draft.ts';
 
 export function ApplyButtons({ applyRef }: { applyRef: Ref<HTMLButtonElement> }) {
@@ -33,17 +33,28 @@ export function ApplyButtons({ applyRef }: { applyRef: Ref<HTMLButtonElement> })
 export function ReleaseSwitch() {
   const { info } = usePipeline();
   const { editor } = useDraft();
-  // Real data goes to real consumers, so there a slip of the hand must not change the rule.
+  // Off by default for real data, where an accidental drag would affect consumers.
   const { kind } = info.source;
-  const [isOn, setOn] = usePreference(`apply-on-release.${kind}.${info.name}`, kind === 'generator');
+  const [isOn, setOn] = usePreference(`apply-on-release.${kind}.${info.name}`, !!SOURCE_KINDS[kind].isSynthetic);
   useEffect(() => {
     editor.appliesOnRelease = isOn;
   }, [editor, isOn]);
-  return <Switch label="Apply on release" checked={isOn} onChange={setOn} />;
+  return (
+    <label className="switch muted">
+      <input
+        type="checkbox"
+        role="switch"
+        aria-checked={isOn}
+        checked={isOn}
+        onChange={({ target }) => setOn(target.checked)}
+      />
+      Apply on release
+    </label>
+  );
 }
 
-/** Who and why. It keeps its place without a draft, so that nothing moves when a drag begins. */
-export function Signature({ onEnter }: { onEnter(): void }) {
+/** A draft's note and author. It keeps its place without a draft, so that nothing moves when a drag begins. */
+export function NoteAndAuthor({ onEnter }: { onEnter(): void }) {
   const { editor, note } = useDraft();
   const [author, setAuthor] = usePreference('author', '');
   useEffect(() => {
@@ -56,7 +67,7 @@ export function Signature({ onEnter }: { onEnter(): void }) {
     onEnter();
   };
   return (
-    <div className="rule-signature row">
+    <div className="rule-note row">
       <input
         className="field"
         aria-label="Note"

@@ -1,36 +1,29 @@
 import './rule-bar.css';
 import { useRef, useState } from 'react';
 import { thresholdsOf } from '../../shared/thresholds.ts';
-import type { Distribution, WindowSpec } from '../../shared/window.ts';
-import { shareOf } from '../charts/scale.ts';
-import { NO_DETAILS, useWindow } from '../connection/use-window.ts';
-import type { ShowDetail } from '../page/details.tsx';
-import { ruleStateOf, usePipeline } from '../page/pipeline-context.ts';
-import { ApplyButtons, ReleaseSwitch, Signature } from './apply-controls.tsx';
-import { Histogram, histogramRange } from './histogram.tsx';
+import type { Distribution } from '../../shared/window.ts';
+import { type Range, shareOf } from '../charts/scale.ts';
+import { Button } from '../controls/buttons.tsx';
+import { usePipeline } from '../pipeline/context.ts';
+import { useShowDetail } from '../pipeline/detail.ts';
+import { useWindow } from '../window/use-window.ts';
+import { ApplyButtons, NoteAndAuthor, ReleaseSwitch } from './apply-controls.tsx';
+import { Histogram, histogramRange, Marker } from './histogram.tsx';
 import { OutcomeNotice } from './outcome-notice.tsx';
 import { PercentilePicker } from './percentile-picker.tsx';
-import { PreviewFacts } from './preview-facts.tsx';
+import { PreviewSummary, usePreview } from './preview.tsx';
 import { RuleSentence } from './rule-sentence.tsx';
 import { thresholdText } from './rule-text.ts';
-import { ThresholdMarkers } from './threshold-markers.tsx';
+import { ThresholdSlider } from './threshold-slider.tsx';
 import { useDraft } from './use-draft.ts';
-import { usePreview } from './use-preview.ts';
 import { WatchFields } from './watch-fields.tsx';
 
-interface Props {
-  window: WindowSpec;
-  version: string;
-  isLive: boolean;
-  show: ShowDetail;
-}
-
-export function RuleBar({ window, version, isLive, show }: Props) {
-  const pipeline = usePipeline();
-  const { rule, canEdit, isReadable, lacksValues } = pipeline;
+export function RuleBar({ isLive }: { isLive: boolean }) {
+  const show = useShowDetail();
+  const { rule, ruleState, canEdit, isReadable, lacksValues } = usePipeline();
   const { editor, draft, drafted } = useDraft();
-  const distribution = useWindow<Distribution>('distribution', window, NO_DETAILS, version);
-  const comparison = usePreview(window, version, distribution.data?.covered.readings ?? 0);
+  const distribution = useWindow<Distribution>('distribution');
+  const comparison = usePreview(distribution.data?.covered.readings ?? 0);
   const applyButton = useRef<HTMLButtonElement>(null);
   const [lastMoved, setLastMoved] = useState<number>();
 
@@ -38,12 +31,11 @@ export function RuleBar({ window, version, isLive, show }: Props) {
   const thresholds = thresholdsOf(drafted.threshold);
   const bins = distribution.data?.histogram ?? null;
   const range = useSteadyRange(bins, current);
-  const state = ruleStateOf(pipeline);
   const caveatSide = shareOf(range, current.at(-1) ?? 0) < 0.5 ? 'right' : 'left';
   const hasRule = thresholds.length > 0;
   const { preview, compares } = comparison;
   const emptied = rule.bands.filter((band) => compares && preview?.in && preview.bands[band] === 0);
-  const remark = emptied.length
+  const warning = emptied.length
     ? `With this draft, none of these readings would go to ${emptied.join(' or ')}.`
     : (distribution.error ?? comparison.error);
   const whyEmpty = distribution.data
@@ -51,23 +43,23 @@ export function RuleBar({ window, version, isLive, show }: Props) {
     : isReadable
       ? 'Reading the source…'
       : 'There is nothing to read just now.';
+  const remark = draft.problem || warning || (!bins && whyEmpty);
+  const remarkTone = draft.problem ? 'failure' : warning ? 'caution' : 'muted';
 
   return (
-    <section className="card rule-bar" aria-label="Rule">
+    <section className="card rule-bar stack" aria-label="Rule">
       <div className="rule-head row" data-clauses={thresholds.length}>
         <RuleSentence onShowKeys={() => show({ kind: 'keys' })} />
         {hasRule && (
           <div className="row rule-actions">
             <span className="muted rule-state" role="status">
               <span className="clipped">
-                {current.length < 4 && thresholdText(current)} {state}
+                {current.length < 4 && thresholdText(current)} {ruleState}
               </span>
               <span className="rule-state-dot"> · </span>
               <span>revision {rule.revision}</span>
             </span>
-            <button type="button" className="button" onClick={() => show({ kind: 'revisions' })}>
-              History
-            </button>
+            <Button onClick={() => show({ kind: 'revisions' })}>History</Button>
             <ApplyButtons applyRef={applyButton} />
           </div>
         )}
@@ -76,25 +68,24 @@ export function RuleBar({ window, version, isLive, show }: Props) {
         <Histogram bins={bins} range={range} thresholds={current} draft={thresholds}>
           {(width) => (
             <>
-              <ThresholdMarkers {...{ range, width, state }} onMove={setLastMoved} />
+              <ThresholdMarkers range={range} width={width} onMove={setLastMoved} />
               {drafted.keys.count > 0 && (
                 <p className="rule-caveat muted" data-side={caveatSide}>
                   Colours ignore keys' own thresholds
                 </p>
               )}
-              {draft.problem ? (
-                <p className="rule-remark failure" role="alert">
-                  {draft.problem}
+              {remark && (
+                <p
+                  className={`rule-remark overlay overlay-message ${remarkTone}`}
+                  role={draft.problem ? 'alert' : undefined}
+                >
+                  {remark}
                 </p>
-              ) : remark ? (
-                <p className="rule-remark caution">{remark}</p>
-              ) : (
-                !bins && <p className="rule-remark muted">{whyEmpty}</p>
               )}
             </>
           )}
         </Histogram>
-        <PreviewFacts {...comparison} isNewest={isLive} />
+        <PreviewSummary {...comparison} isNewest={isLive} />
       </div>
       {hasRule && (
         <div className="rule-tools row compact">
@@ -105,9 +96,9 @@ export function RuleBar({ window, version, isLive, show }: Props) {
           <WatchFields />
           {canEdit && (
             <div className="rule-closing" data-drafting={!draft.isEmpty}>
-              <Signature
+              <NoteAndAuthor
                 onEnter={() => {
-                  // The signature is hidden once the draft is gone, and would drop the focus.
+                  // These fields are hidden once the draft is gone, and would drop the focus.
                   applyButton.current?.focus();
                   void editor.apply();
                 }}
@@ -120,6 +111,42 @@ export function RuleBar({ window, version, isLive, show }: Props) {
       <OutcomeNotice />
     </section>
   );
+}
+
+interface MarkersProps {
+  range: Range;
+  /** Of the histogram's plot, in pixels. */
+  width: number;
+  onMove(index: number): void;
+}
+
+/** Each threshold on the histogram: where it is, where the draft has it, and the slider that moves it. */
+function ThresholdMarkers({ range, width, onMove }: MarkersProps) {
+  const { rule, ruleState, isUp } = usePipeline();
+  const { editor, drafted, changes } = useDraft();
+  const thresholds = thresholdsOf(drafted.threshold);
+  return thresholds.map((value, index) => {
+    const was = thresholdsOf(rule.threshold)[index]!;
+    const isLabelled = value !== was || (index === thresholds.length - 1 && changes.threshold === undefined);
+    const [behind, ahead] = value > was ? (['left', 'right'] as const) : (['right', 'left'] as const);
+    return (
+      <div key={rule.bands[index]}>
+        <Marker range={range} value={was} kind={ruleState} side={isLabelled ? behind : null} />
+        {value !== was && <Marker range={range} value={value} kind="draft" side={ahead} />}
+        <ThresholdSlider
+          label={`Split between ${rule.bands[index]} and ${rule.bands[index + 1]}`}
+          {...{ range, width, thresholds, index }}
+          isDraft={value !== was}
+          disabled={!isUp}
+          onDrag={(next) => {
+            onMove(index);
+            editor.drag(index, next);
+          }}
+          onRelease={() => editor.release()}
+        />
+      </div>
+    );
+  });
 }
 
 /** The axis must not move under the pointer, nor twitch with each refresh. */

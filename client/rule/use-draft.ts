@@ -1,23 +1,24 @@
 import { createContext, use, useEffect, useMemo, useState } from 'react';
 import type { LiveStore } from '../connection/live-store.ts';
 import type { LiveRule } from '../connection/own-keys.ts';
+import { useListener } from '../hooks/use-listener.ts';
 import { DraftEditor, type DraftState } from './draft-editor.ts';
 import { ruleApi } from './rule-api.ts';
 import type { RuleDraft } from './rule-draft.ts';
 
-export interface DraftFacts extends DraftState, Pick<RuleDraft, 'changes' | 'drafted' | 'hasChanges'> {
+interface DraftContextValue extends DraftState, Pick<RuleDraft, 'changes' | 'drafted' | 'hasChanges'> {
   editor: DraftEditor;
 }
 
-export const DraftContext = createContext<DraftFacts | null>(null);
+export const DraftContext = createContext<DraftContextValue | null>(null);
 export const useDraft = () => use(DraftContext)!;
 
 /** The value of `DraftContext`, for as long as the rule has the bands of `first`. */
-export function useDraftEditor(store: LiveStore, first: LiveRule, canEdit: boolean, isUp: boolean): DraftFacts {
+export function useDraftEditor(store: LiveStore, first: LiveRule, canEdit: boolean, isUp: boolean): DraftContextValue {
   const [changed, setChanged] = useState<DraftState>();
   const [editor] = useState(() => new DraftEditor(first, ruleApi(store.view.info.name), setChanged));
 
-  // From the store itself, so that a change is seen through while the tab is hidden.
+  // Not through `useLive`, so that a change also completes while the tab is hidden.
   useEffect(() => {
     const follow = () => {
       const { rule } = store.view;
@@ -37,11 +38,7 @@ export function useDraftEditor(store: LiveStore, first: LiveRule, canEdit: boole
     return () => editor.writer.close();
   }, [editor, canEdit]);
 
-  useEffect(() => {
-    const cancel = ({ key }: KeyboardEvent) => key === 'Escape' && editor.cancelDrag();
-    addEventListener('keydown', cancel);
-    return () => removeEventListener('keydown', cancel);
-  }, [editor]);
+  useListener('keydown', ({ key }) => key === 'Escape' && editor.cancelDrag());
 
   const state = changed ?? editor.state;
   return useMemo(() => {

@@ -2,19 +2,16 @@ import { useEffect, useId, useRef, useState } from 'react';
 import type { ReadSettings } from '../../shared/read.ts';
 import type { NewPipeline, Sample, StartChoice } from '../../shared/setup.ts';
 import type { Problem } from '../../shared/status.ts';
-import { call, Refusal } from '../connection/http.ts';
-import { useCall } from '../connection/use-call.ts';
+import { call, newRequestId, Refusal, useCall } from '../connection/http.ts';
+import { Button } from '../controls/buttons.tsx';
 import { Failure, Notice } from '../controls/notice.tsx';
 import type { Typed } from '../controls/typed.ts';
-import { useAction } from '../controls/use-action.ts';
-import { type Chosen, suggestName } from './chosen.ts';
-import { type FieldProblems, fieldProblemsOf } from './field-problems.ts';
+import { useAction } from '../hooks/use-action.ts';
 import { type Choice, Select, TextField } from './fields.tsx';
-import { ReadFields } from './read-fields.tsx';
+import { parseMissingValues, ReadFields } from './read-fields.tsx';
 import { SampleTable } from './sample-table.tsx';
-import { parseStandIns } from './stand-ins.ts';
 import { StartChoices } from './start-choices.tsx';
-import { suggestThreshold } from './suggest-threshold.ts';
+import { type ChosenSource, suggestName, suggestThreshold } from './suggestions.ts';
 import { ThresholdPicker } from './threshold-picker.tsx';
 
 const PACES: Choice<number | undefined>[] = [
@@ -39,8 +36,21 @@ const ADVICE: Record<string, string> = {
 const UNANSWERED =
   'The server did not answer, so the pipeline may have been made. Choose Start pipeline again: it is made only once.';
 
-/** Not `randomUUID`, which a page served over plain HTTP lacks. */
-const newId = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
+type FieldProblems = Partial<Record<'name' | 'high' | 'low', string>>;
+
+/** The server begins each mistake in a request with the path of its field. */
+const MISTAKE = /(?:^|\s)(?:topics\.(?=high|low))?(name|high|low): /;
+
+/** A refusal by the fields that it is about, unless it is about something else. */
+function fieldProblemsOf({ code, message }: Problem): FieldProblems | undefined {
+  if (code === 'name_taken') return { name: message };
+  const [other, ...parts] = message.split(MISTAKE);
+  if (other || parts.length === 0) return undefined;
+  const problems: FieldProblems = {};
+  for (let at = 0; at < parts.length; at += 2)
+    problems[parts[at] as keyof FieldProblems] ??= parts[at + 1]!.replace(/\.?$/, '.');
+  return problems;
+}
 
 /** The last attempt to make the pipeline, and what came of it. */
 interface Attempt {
@@ -52,13 +62,13 @@ interface Attempt {
 }
 
 /** Takes the focus from the button that raised the question, which is disabled until it is answered. */
-function bringForward(question: HTMLElement | null): void {
+function focusQuestion(question: HTMLElement | null): void {
   question?.focus({ preventScroll: true });
   question?.scrollIntoView();
 }
 
 interface Props {
-  chosen: Chosen;
+  chosen: ChosenSource;
   /** The names of other pipelines. */
   taken: string[];
   hasCluster: boolean;
@@ -72,7 +82,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
   const [given, setGiven] = useState<ReadSettings>({});
   const { data: sample, error, isCurrent } = useCall<Sample>('api/setup/sample', { source, read: given });
   const [unit, setUnit] = useState('');
-  const [standIns, setStandIns] = useState('');
+  const [missingText, setMissingText] = useState('');
   const [picked, setPicked] = useState<{ threshold: Typed<number>; value: ReadSettings['value'] }>();
   const [name, setName] = useState(() => suggestName(chosen, taken));
   const [speed, setSpeed] = useState<number>();
@@ -80,7 +90,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
   const [renamed, setRenamed] = useState<Partial<NewPipeline['topics']>>({});
   const creating = useAction();
   const [sent, setSent] = useState<Attempt>({});
-  const [id] = useState(newId);
+  const [id] = useState(newRequestId);
   const ruleId = useId();
   const fields = useRef<HTMLFieldSetElement>(null);
   const declined = useRef<string[]>([]);
@@ -91,7 +101,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
     picked && picked.value === sample?.read.value ? picked.threshold : suggestThreshold(sample?.percentiles ?? []);
   const topics = { high: `${name}-high`, low: `${name}-low`, ...renamed };
   const canReplay = !isTopic && !!sample?.read.time;
-  const isUnclear = !!parseStandIns(standIns).problem;
+  const isUnclear = !!parseMissingValues(missingText).problem;
   const isReady = sample && isCurrent && !error && !sample.problem && !isUnclear && typeof threshold === 'number';
 
   const request: Partial<NewPipeline> = {
@@ -151,10 +161,10 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
     <>
       <fieldset className="setup-form" ref={fields} disabled={isLocked}>
         <ReadFields
-          {...{ sample, given, isTopic, unit, standIns }}
+          {...{ sample, given, isTopic, unit, missingText }}
           onChange={setGiven}
           onUnit={setUnit}
-          onStandIns={setStandIns}
+          onMissingText={setMissingText}
         />
         <div className="stack setup-notices" aria-live="polite">
           {error && (
@@ -202,15 +212,13 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
         </div>
       </fieldset>
       {question?.choices && (
-        <div className="stack setup-question" role="alert" tabIndex={-1} ref={bringForward}>
+        <div className="stack setup-question" role="alert" tabIndex={-1} ref={focusQuestion}>
           <p className="problem-text">{question.message}</p>
           <StartChoices choices={question.choices} disabled={!isReady} onStart={create} onRename={chooseAnotherName} />
         </div>
       )}
       <div className="row setup-actions">
-        <button type="button" className="button" onClick={onBack}>
-          Back
-        </button>
+        <Button onClick={onBack}>Back</Button>
         <p className="muted">
           <Failure message={failure} />
           {isUnclear && 'Correct “Stands for no reading”, under More about the format.'}
@@ -225,15 +233,14 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
         <b id={ruleId} className="setup-rule">
           {typeof threshold === 'number' && `High is above ${threshold} ${unit}`.trim()}
         </b>
-        <button
-          type="button"
-          className="button primary"
+        <Button
+          className="primary"
           aria-describedby={ruleId}
           disabled={!isReady || creating.busy || !!question}
           onClick={() => create(sent.unanswered)}
         >
           {creating.busy ? 'Starting…' : 'Start pipeline'}
-        </button>
+        </Button>
       </div>
     </>
   );

@@ -1,5 +1,6 @@
 import { lazy, Suspense, useState } from 'react';
 import type { Overview } from '../../shared/protocol.ts';
+import { Button } from '../controls/buttons.tsx';
 
 const SetupDialog = lazy(() => import('./setup-dialog.tsx'));
 
@@ -8,30 +9,22 @@ interface Props {
   /** The one on the screen. */
   shown: string | null;
   disabled: boolean;
-  onChoose(pipeline: string): void;
 }
 
-export function SetupButtons({ overview, shown, disabled, onChoose }: Props) {
+export function SetupButtons({ overview, shown, disabled }: Props) {
   const [purpose, setPurpose] = useState<'new' | 'manage'>();
   return (
     <>
       {overview.stored.some(({ name }) => name === shown) && (
-        <button type="button" className="button" disabled={disabled} onClick={() => setPurpose('manage')}>
+        <Button disabled={disabled} onClick={() => setPurpose('manage')}>
           Manage
-        </button>
+        </Button>
       )}
-      <button type="button" className="button" disabled={disabled} onClick={() => setPurpose('new')}>
+      <Button disabled={disabled} onClick={() => setPurpose('new')}>
         New pipeline
-      </button>
+      </Button>
       <Suspense>
-        {purpose && (
-          <SetupDialog
-            purpose={purpose}
-            overview={overview}
-            onChoose={onChoose}
-            onClose={() => setPurpose(undefined)}
-          />
-        )}
+        {purpose && <SetupDialog purpose={purpose} overview={overview} onClose={() => setPurpose(undefined)} />}
       </Suspense>
     </>
   );

@@ -2,27 +2,28 @@ import './setup.css';
 import { useEffect, useState } from 'react';
 import type { Overview } from '../../shared/protocol.ts';
 import type { Setup } from '../../shared/setup.ts';
-import { useCall } from '../connection/use-call.ts';
+import { useView } from '../address/use-view.ts';
+import { useCall } from '../connection/http.ts';
 import { Dialog } from '../controls/dialog.tsx';
 import { Failure } from '../controls/notice.tsx';
-import type { Chosen } from './chosen.ts';
 import { FileDrop } from './file-drop.tsx';
 import { PipelineForm } from './pipeline-form.tsx';
 import { StoredList } from './stored-list.tsx';
+import type { ChosenSource } from './suggestions.ts';
 import { TopicList } from './topic-list.tsx';
 
 interface Props {
   purpose: 'new' | 'manage';
   overview: Overview;
-  onChoose(pipeline: string): void;
   onClose(): void;
 }
 
 const STORED_TITLE = 'Pipelines made in this page';
 
-function NewPipelineDialog({ overview: { pipelines, stored }, onChoose, onClose }: Props) {
+function NewPipelineDialog({ overview: { pipelines, stored }, onClose }: Props) {
+  const { openPipeline } = useView();
   const { data: setup, error } = useCall<Setup>('api/setup');
-  const [chosen, setChosen] = useState<Chosen>();
+  const [chosen, setChosen] = useState<ChosenSource>();
   const [created, setCreated] = useState<string>();
   const taken = [...pipelines, ...stored].map(({ name }) => name);
 
@@ -30,7 +31,7 @@ function NewPipelineDialog({ overview: { pipelines, stored }, onChoose, onClose 
   const opened = taken.find((name) => name === created);
   useEffect(() => {
     if (opened === undefined) return;
-    onChoose(opened);
+    openPipeline(opened);
     onClose();
   }, [opened]);
 

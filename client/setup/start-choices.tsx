@@ -2,6 +2,7 @@ import './start-choices.css';
 import { useId } from 'react';
 import type { StartChoice } from '../../shared/setup.ts';
 import type { Choices } from '../../shared/status.ts';
+import { Button } from '../controls/buttons.tsx';
 
 interface Props {
   choices: Choices;
@@ -17,10 +18,10 @@ export function StartChoices({ choices, disabled, onStart, onRename }: Props) {
   const row = (choice: keyof Choices, label: string, run?: () => void) =>
     choices[choice] &&
     run && (
-      <li>
-        <button type="button" className="button" aria-describedby={id + choice} disabled={disabled} onClick={run}>
+      <li className="row">
+        <Button aria-describedby={id + choice} disabled={disabled} onClick={run}>
           {label}
-        </button>
+        </Button>
         <p id={id + choice} className="muted">
           {choices[choice].replace(/^./, (first) => first.toUpperCase())}.
         </p>

@@ -1,10 +1,11 @@
 import { useState } from 'react';
 import type { StoredFiles, StoredPipeline } from '../../shared/setup.ts';
-import { call, save } from '../connection/http.ts';
+import { call, saveFile } from '../connection/http.ts';
+import { Button } from '../controls/buttons.tsx';
 import { Failure, Notice } from '../controls/notice.tsx';
-import { useAction } from '../controls/use-action.ts';
+import { useAction } from '../hooks/use-action.ts';
 import { StartChoices } from './start-choices.tsx';
-import { isAtRest, startStored, storedUrl } from './stored.ts';
+import { needsStart, startStored, storedUrl } from './stored.tsx';
 
 function StoredRow({ pipeline }: { pipeline: StoredPipeline }) {
   const { name, id, state, problem, choices } = pipeline;
@@ -16,14 +17,14 @@ function StoredRow({ pipeline }: { pipeline: StoredPipeline }) {
   const { busy, error, run } = useAction();
   const readFiles = () => call<StoredFiles>(storedUrl(name));
   const button = (label: string, action: () => Promise<unknown>) => (
-    <button type="button" className="button" disabled={busy} onClick={() => run(action)}>
+    <Button disabled={busy} onClick={() => run(action)}>
       {label}
-    </button>
+    </Button>
   );
 
   async function download() {
     const files = await readFiles();
-    save(new Blob([files.portableYaml]), `${name}.yaml`);
+    saveFile(new Blob([files.portableYaml]), `${name}.yaml`);
     setDownloaded(files);
   }
 
@@ -37,7 +38,7 @@ function StoredRow({ pipeline }: { pipeline: StoredPipeline }) {
         <span className="row compact pushed">
           {button(yaml ? 'Hide YAML' : 'View YAML', async () => setYaml(yaml ? undefined : (await readFiles()).yaml))}
           {button('Download', download)}
-          {isAtRest(pipeline) && button('Start', () => startStored(name))}
+          {needsStart(pipeline) && button('Start', () => startStored(name))}
           {state !== 'stopped' && button('Stop', () => call(storedUrl(name, '/stop'), { method: 'POST' }))}
           {button(isRemoving ? 'Keep' : 'Remove…', async () => askAbout(isRemoving ? undefined : id))}
         </span>

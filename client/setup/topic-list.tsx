@@ -1,13 +1,13 @@
 import { useState } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
-import { useCall } from '../connection/use-call.ts';
+import { useCall } from '../connection/http.ts';
 import { Failure } from '../controls/notice.tsx';
-import type { Chosen } from './chosen.ts';
+import type { ChosenSource } from './suggestions.ts';
 
 const MAX_LISTED = 200;
 
 interface Props {
-  onChoose(chosen: Chosen): void;
+  onChoose(chosen: ChosenSource): void;
 }
 
 function Topics({ onChoose }: Props) {
@@ -16,7 +16,7 @@ function Topics({ onChoose }: Props) {
   if (error) return <Failure message={error} />;
   const found = data?.filter((topic) => topic.toLowerCase().includes(search.trim().toLowerCase())) ?? [];
   return (
-    <div className="setup-topics">
+    <div className="setup-topics stack">
       <input
         type="search"
         className="field"

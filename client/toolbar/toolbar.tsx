@@ -1,11 +1,11 @@
 import './toolbar.css';
-import type { WindowSpec } from '../../shared/window.ts';
-import type { Viewing } from '../bands/caption.tsx';
+import { useView } from '../address/use-view.ts';
+import { PRESETS, type Preset } from '../address/view.ts';
+import { Button } from '../controls/buttons.tsx';
 import { Segmented } from '../controls/segmented.tsx';
-import { DemoControls } from '../demo/demo-controls.tsx';
-import type { ShowDetail } from '../page/details.tsx';
-import { usePipeline } from '../page/pipeline-context.ts';
-import { PRESETS, type Preset } from '../page/view.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { useShowDetail } from '../pipeline/detail.ts';
+import { DemoControls } from './demo-controls.tsx';
 import { KeyFinder } from './key-finder.tsx';
 
 const RANGES = { ...PRESETS, dates: 'Dates' };
@@ -13,15 +13,15 @@ const RANGES = { ...PRESETS, dates: 'Dates' };
 const { '7d': _, ...DEMO_RANGES } = PRESETS;
 const LAYOUTS = { apart: 'Side by side', together: 'Together' };
 
-interface Props extends Viewing {
+interface Props {
   preset: Preset;
-  range: WindowSpec;
-  version: string;
+  isPaused: boolean;
   onPause(): void;
-  show: ShowDetail;
 }
 
-export function Toolbar({ view, changeView, preset, range, version, isPaused, onPause, show }: Props) {
+export function Toolbar({ preset, isPaused, onPause }: Props) {
+  const { view, changeView } = useView();
+  const show = useShowDetail();
   const { rule, info } = usePipeline();
   const hasRule = rule.bands.length > 1;
   return (
@@ -33,13 +33,13 @@ export function Toolbar({ view, changeView, preset, range, version, isPaused, on
         onChange={(next) => (next === 'dates' ? show({ kind: next }) : changeView({ preset: next, zoom: null }))}
       />
       {!info.source.wholeFile && (
-        <button type="button" className="button toolbar-pause" onClick={onPause}>
+        <Button className="toolbar-pause" onClick={onPause}>
           {isPaused ? 'Resume view' : 'Pause view'}
-        </button>
+        </Button>
       )}
-      <KeyFinder window={range} version={version} chosen={view.keys} onChoose={(keys) => changeView({ keys })} />
+      <KeyFinder />
       <DemoControls />
-      <div className="row toolbar-end">
+      <div className="row toolbar-end pushed">
         {hasRule && (
           <Segmented
             label="Layout"
@@ -48,14 +48,8 @@ export function Toolbar({ view, changeView, preset, range, version, isPaused, on
             onChange={(layout) => changeView({ together: layout === 'together' })}
           />
         )}
-        <button type="button" className="button" onClick={() => show({ kind: 'keys' })}>
-          Keys
-        </button>
-        {hasRule && (
-          <button type="button" className="button" onClick={() => show({ kind: 'episodes' })}>
-            Episodes
-          </button>
-        )}
+        <Button onClick={() => show({ kind: 'keys' })}>Keys</Button>
+        {hasRule && <Button onClick={() => show({ kind: 'episodes' })}>Episodes</Button>}
       </div>
     </div>
   );

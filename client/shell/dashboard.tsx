@@ -1,0 +1,121 @@
+import { useMemo, useState } from 'react';
+import { useView } from '../address/use-view.ts';
+import { windowOf } from '../address/view.ts';
+import { LiveBands } from '../bands/live-bands.tsx';
+import { PastBands } from '../bands/past-bands.tsx';
+import type { LiveStore } from '../connection/live-store.ts';
+import type { LiveRule } from '../connection/own-keys.ts';
+import { useLive } from '../connection/use-live.ts';
+import { Boundary } from '../controls/boundary.tsx';
+import { loadLocal, saveLocal } from '../hooks/local-storage.ts';
+import { Outputs } from '../outputs/outputs.tsx';
+import { PipelineContext, type PipelineContextValue } from '../pipeline/context.ts';
+import type { Detail } from '../pipeline/detail.ts';
+import { isDown } from '../pipeline/state-label.ts';
+import { UnknownOutcome } from '../rule/outcome-notice.tsx';
+import { ruleApi } from '../rule/rule-api.ts';
+import { RuleBar } from '../rule/rule-bar.tsx';
+import { DraftContext, useDraftEditor } from '../rule/use-draft.ts';
+import { KeyColours } from '../theme/colours.ts';
+import { Toolbar } from '../toolbar/toolbar.tsx';
+import { useVersion, WindowContext } from '../window/use-window.ts';
+import { Details } from './details.tsx';
+import { Waiting } from './waiting.tsx';
+
+interface Props {
+  store: LiveStore;
+  canEdit: boolean;
+  isConnected: boolean;
+  detail: Detail | null;
+}
+
+const selectRule = ({ view }: LiveStore) => view.rule;
+const selectInfo = ({ view }: LiveStore) => view.info;
+const selectInForce = ({ view }: LiveStore) => view.status.inForce;
+const selectIsCounted = ({ view }: LiveStore) => view.status.counted;
+const selectIsDown = ({ view }: LiveStore) => isDown(view.status.state);
+const selectHasReadings = ({ view }: LiveStore) => view.status.totals.in > 0;
+
+export function Dashboard(props: Props) {
+  const rule = useLive(props.store, selectRule);
+  // A restarted server has no rule at first. The last one is kept, so that a draft is not lost.
+  const [known, setKnown] = useState(rule);
+  if (rule && rule !== known) setKnown(rule);
+  if (known) return <Panels key={known.bands.join()} {...props} newestRule={known} />;
+  const { unsettled } = ruleApi(props.store.view.info.name);
+  return (
+    <>
+      <Waiting reason="rule" />
+      {props.canEdit && unsettled && <UnknownOutcome change={unsettled} />}
+    </>
+  );
+}
+
+function Panels({ store, newestRule, canEdit, isConnected, detail }: Props & { newestRule: LiveRule }) {
+  const { view } = useView();
+  const info = useLive(store, selectInfo);
+  const inForce = useLive(store, selectInForce);
+  const isCounted = useLive(store, selectIsCounted);
+  const hasReadings = useLive(store, selectHasReadings);
+  const isUp = !useLive(store, selectIsDown) && isConnected;
+  const editing = useDraftEditor(store, newestRule, canEdit, isUp);
+  const [paused, setPaused] = useState<LiveStore | null>(null);
+  const [keyColours] = useState(() => {
+    const name = `key-colours.${info.name}`;
+    return new KeyColours(loadLocal(name, []), (keys) => saveLocal(name, keys));
+  });
+
+  const { rule } = editing.draft;
+  const lacksValues = hasReadings && rule.bands.length === 1 && info.read.value === null;
+  const pipeline = useMemo(
+    (): PipelineContextValue => ({
+      info,
+      rule,
+      ruleState: isCounted ? (rule.revision > inForce ? 'requested' : 'in force') : 'stored',
+      inForce,
+      isCounted,
+      canEdit,
+      isUp,
+      canChange: canEdit && isUp,
+      isReadable: isUp && hasReadings,
+      lacksValues,
+      keyColours,
+    }),
+    [info, rule, inForce, isCounted, canEdit, isUp, hasReadings, lacksValues, keyColours],
+  );
+
+  const { zoom, keys } = view;
+  const preset = view.preset ?? (info.source.wholeFile ? 'all' : 'live');
+  const isLive = preset === 'live' && !zoom;
+  const allKeys = useMemo(() => windowOf(preset, zoom), [preset, zoom]);
+  const chosenKeys = useMemo(() => (keys.length ? { ...allKeys, only: keys } : allKeys), [allKeys, keys]);
+  const isFrozen = editing.dragging || !editing.draft.isEmpty || !!(detail || paused);
+  const version = `${useVersion(store, isLive, isFrozen)} ${rule.revision} ${inForce}`;
+  const windows = useMemo(() => ({ allKeys, chosenKeys, version }), [allKeys, chosenKeys, version]);
+  const shown = paused ?? store;
+  const isPaused = !!paused;
+
+  return (
+    <PipelineContext value={pipeline}>
+      <DraftContext value={editing}>
+        <WindowContext value={windows}>
+          <Boundary name="The rule">
+            <RuleBar isLive={isLive} />
+          </Boundary>
+          <Toolbar preset={preset} isPaused={isPaused} onPause={() => setPaused(paused ? null : store.frozen())} />
+          <Boundary name="The charts">
+            {isLive ? (
+              <LiveBands store={shown} isStill={isPaused || !isConnected} isPaused={isPaused} />
+            ) : (
+              <PastBands isPaused={isPaused} />
+            )}
+          </Boundary>
+          <Boundary name="The outputs">
+            <Outputs store={shown} />
+          </Boundary>
+          <Details detail={detail} store={store} />
+        </WindowContext>
+      </DraftContext>
+    </PipelineContext>
+  );
+}

@@ -1,0 +1,62 @@
+import { useView } from '../address/use-view.ts';
+import type { View } from '../address/view.ts';
+import type { LiveStore } from '../connection/live-store.ts';
+import { Dialog } from '../controls/dialog.tsx';
+import { Episodes } from '../episodes/episodes.tsx';
+import { Keys } from '../keys/keys.tsx';
+import { type Detail, useShowDetail } from '../pipeline/detail.ts';
+import { RecordDetail } from '../records/record-detail.tsx';
+import { Rejected } from '../rejected/rejected.tsx';
+import { Revisions } from '../revisions/revisions.tsx';
+import { DateRange } from '../toolbar/date-range.tsx';
+import { Workers } from '../workers/workers.tsx';
+
+const TITLES = {
+  keys: 'Keys',
+  episodes: 'Episodes',
+  revisions: 'History',
+  dates: 'Choose a range',
+  record: 'Record',
+  rejected: 'Rejected records',
+  workers: 'Source and workers',
+};
+
+interface Props {
+  detail: Detail | null;
+  store: LiveStore;
+}
+
+const needsOnlyStatus = ({ kind }: Detail) => kind === 'rejected' || kind === 'workers';
+
+/** The dialogs that need the rule, and so open inside the dashboard. */
+export function Details({ detail, store }: Props) {
+  const { changeView } = useView();
+  const show = useShowDetail();
+  if (!detail || needsOnlyStatus(detail)) return null;
+  const { kind } = detail;
+  const close = () => show(null);
+  const onZoom = (zoom: View['zoom']) => {
+    changeView({ zoom });
+    close();
+  };
+  return (
+    <Dialog key={kind} title={TITLES[kind]} wide={kind === 'keys'} onClose={close}>
+      {kind === 'keys' && <Keys onDone={close} />}
+      {kind === 'episodes' && <Episodes store={store} onZoom={onZoom} />}
+      {kind === 'dates' && <DateRange onZoom={onZoom} />}
+      {kind === 'revisions' && <Revisions />}
+      {kind === 'record' && <RecordDetail reading={detail.reading} band={detail.band} />}
+    </Dialog>
+  );
+}
+
+/** The dialogs that need only the status, and so also open for a pipeline that could not start. */
+export function StatusDetails({ detail, store }: Props) {
+  const show = useShowDetail();
+  if (!detail || !needsOnlyStatus(detail)) return null;
+  return (
+    <Dialog title={TITLES[detail.kind]} onClose={() => show(null)}>
+      {detail.kind === 'rejected' ? <Rejected store={store} /> : <Workers store={store} />}
+    </Dialog>
+  );
+}
