@@ -1,7 +1,6 @@
 import type { RejectReason } from './read.ts';
 import type { Revision, RevisionChange } from './rule.ts';
-import type { StoredPipeline } from './setup.ts';
-import type { PipelineInfo, Status } from './status.ts';
+import type { PipelineInfo, Status, StoredPipeline } from './status.ts';
 
 /** Ties the browser's work to the clock instead of to Kafka's rate. */
 export const FRAME_INTERVAL_MS = 100;

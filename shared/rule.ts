@@ -22,7 +22,6 @@ const thresholdSchema = z
     'Give a number, or a list of rising numbers',
   )
   .describe('A number, or a list of rising numbers');
-export type Threshold = z.infer<typeof thresholdSchema>;
 
 const watchSchema = z.strictObject({
   band: z.string().describe('The band whose stretches are episodes'),

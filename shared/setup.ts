@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ruleChangeSchema } from './api.ts';
 import { nameSchema } from './pipeline.ts';
 import { type Candidate, type ReadSettings, type RejectReason, readSchema } from './read.ts';
-import type { Choices, PipelineState, Problem } from './status.ts';
+import type { Problem, StoredPipeline } from './status.ts';
 import type { Distribution } from './window.ts';
 
 // These schemas are all that a page can say about a new pipeline. They have no place for a path, a module, a webhook,
@@ -24,17 +24,6 @@ export interface Setup {
   brokers: string[];
   maxUploadBytes: number;
   stored: StoredPipeline[];
-}
-
-export interface StoredPipeline {
-  name: string;
-  /** Tells it from earlier and later pipelines of its name. Empty if its folder holds none. */
-  id: string;
-  state: PipelineState | 'stopped';
-  /** Why it is not running as it should. */
-  problem: string | null;
-  /** Where it has stopped to ask: the ways to start it. */
-  choices?: Choices;
 }
 
 /** `GET /api/setup/pipelines/NAME` */

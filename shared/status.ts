@@ -1,15 +1,29 @@
 import type { RejectReason } from './read.ts';
 
+/** What the page needs to know of a kind of source. */
+export interface SourceKind {
+  label: string;
+  /** What a record's position is called. */
+  position: string;
+  /** Whether partitions, workers and lag are shown. */
+  isPartitioned?: boolean;
+  /** Its readings are made up, so no real consumer depends on the rule. */
+  isSynthetic?: boolean;
+}
+
+export interface SourceInfo extends SourceKind {
+  /** As in a pipeline file, such as `kafka`. */
+  kind: string;
+  /** The topic, the file's base name or the generator. */
+  name: string;
+  /** A file read whole and at full speed, whose page opens on the readings' own time. */
+  wholeFile: boolean;
+}
+
 /** What a pipeline is. Holds no secret and no folder of the server. */
 export interface PipelineInfo {
   name: string;
-  source: {
-    kind: 'kafka' | 'file' | 'generator';
-    /** The topic, the file's base name or the generator. */
-    name: string;
-    /** A file read whole and at full speed, whose page opens on the readings' own time. */
-    wholeFile: boolean;
-  };
+  source: SourceInfo;
   /** Labels for the fields in use; null until they are detected, or where there is none. */
   read: { format: string | null; key: string | null; time: string | null; value: string | null; unit: string };
   outputs: OutputInfo[];
@@ -25,7 +39,7 @@ export interface OutputInfo {
   takes: string[];
   /** Whether its records differ from the source's. */
   shaped: boolean;
-  sinks: { kind: 'kafka' | 'file' | 'console' | 'webhook'; name: string }[];
+  sinks: { kind: string; name: string }[];
 }
 
 export const PIPELINE_STATES = ['starting', 'catching-up', 'running', 'retrying', 'finished', 'failed'] as const;
@@ -43,6 +57,17 @@ export interface Problem {
 
 /** Where a pipeline stops to ask: the ways to start it that are open, each with what it would do. */
 export type Choices = Partial<Record<'name' | 'resume' | 'reset', string>>;
+
+export interface StoredPipeline {
+  name: string;
+  /** Tells it from earlier and later pipelines of its name. Empty if its folder holds none. */
+  id: string;
+  state: PipelineState | 'stopped';
+  /** Why it is not running as it should. */
+  problem: string | null;
+  /** Where it has stopped to ask: the ways to start it. */
+  choices?: Choices;
+}
 
 /** Always: in = all bands + rejected. */
 export interface Totals {

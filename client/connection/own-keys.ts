@@ -1,5 +1,6 @@
-import type { KeyChanges, Revision, Rule, Threshold } from '../../shared/rule.ts';
-import { ownKeyCount, withKeyChanges } from '../../shared/thresholds.ts';
+import { ownKeyCount, withKeyChanges } from '../../shared/draft.ts';
+import type { KeyChanges, Revision, Rule } from '../../shared/rule.ts';
+import type { Threshold } from '../../shared/thresholds.ts';
 
 /** More changes than this are merged into a copy of all the keys. */
 const MAX_LAYERED = 1000;

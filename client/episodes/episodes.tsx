@@ -1,6 +1,6 @@
 import { useState } from 'react';
+import { watchOf } from '../../shared/draft.ts';
 import { formatClock, formatCount, formatCountOf, formatDuration } from '../../shared/format.ts';
-import { watchOf } from '../../shared/thresholds.ts';
 import type { EpisodePage } from '../../shared/window.ts';
 import type { Range } from '../charts/scale.ts';
 import type { LiveStore } from '../connection/live-store.ts';

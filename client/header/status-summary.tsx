@@ -3,13 +3,12 @@ import { formatCount, formatCountOf, formatDuration, formatRate, formatShare } f
 import type { LiveStore, LiveView } from '../connection/live-store.ts';
 import { TEXT_INTERVAL_MS, useLive, useStatus } from '../connection/use-live.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
-import { SOURCE_KINDS } from '../pipeline/source-kinds.ts';
 import { isDown, silenceMs, stateLabelOf } from '../pipeline/state-label.ts';
 
 const selectSilence = ({ view, now }: LiveStore) => silenceMs(view.status, now);
 
 function sourceText({ info: { source }, status }: LiveView): string {
-  const { label, isPartitioned } = SOURCE_KINDS[source.kind];
+  const { label, isPartitioned } = source;
   const parts = [`${label} ${source.name}`];
   if (isPartitioned && status.partitions > 0)
     parts.push(formatCountOf(status.partitions, 'partition'), formatCountOf(status.workers.length, 'worker'));
@@ -79,7 +78,7 @@ export function StatusSummary({ store, isLost }: { store: LiveStore; isLost: boo
       <ul className="header-figures" aria-label="Totals">
         <Figure name="readings in" value={countText(totals.in)} />
         <Figure name="rate" isGauge value={formatRate(isFlowing ? status.rate?.in : null)} />
-        {SOURCE_KINDS[store.view.info.source.kind].isPartitioned && (
+        {store.view.info.source.isPartitioned && (
           <Figure name="lag" isGauge value={formatCount(isLagUnknown ? null : status.lag)} />
         )}
         {episodes && (

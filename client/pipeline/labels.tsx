@@ -1,3 +1,6 @@
+import { formatCount } from '../../shared/format.ts';
+import type { Cutover } from '../../shared/rule.ts';
+import type { SourceInfo } from '../../shared/status.ts';
 import { bandColour } from '../theme/colours.ts';
 import { usePipeline } from './context.ts';
 
@@ -20,3 +23,6 @@ export function KeyName({ name }: { name: string }) {
     </span>
   );
 }
+
+export const originText = ({ position, isPartitioned }: SourceInfo, { partition, offset }: Cutover): string =>
+  `${isPartitioned ? `partition ${partition}, ` : ''}${position} ${formatCount(offset)}`;

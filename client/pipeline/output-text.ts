@@ -1,12 +1,12 @@
 import type { OutputInfo, PipelineInfo } from '../../shared/status.ts';
 
-const SINKS = { kafka: 'topic ', file: 'file ', webhook: 'webhook ' };
+const SINKS: Record<string, string> = { kafka: 'topic ', file: 'file ', webhook: 'webhook ' };
 
 export const roleText = ({ main }: OutputInfo) => (main ? 'main output' : 'side output');
 
 export function sinksText(outputs: OutputInfo[]): string {
   const names = outputs.flatMap(({ sinks }) =>
-    sinks.map(({ kind, name }) => (kind === 'console' ? 'console' : SINKS[kind] + name)),
+    sinks.map(({ kind, name }) => (kind === 'console' ? 'console' : (SINKS[kind] ?? `${kind} `) + name)),
   );
   return [...new Set(names)].join(', ');
 }

@@ -6,7 +6,6 @@ import { useFrozen } from '../hooks/use-frozen.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
 import { KeyName } from '../pipeline/labels.tsx';
-import { SOURCE_KINDS } from '../pipeline/source-kinds.ts';
 
 /** Rows are keyed by position, so an update changes only text. */
 const ROWS = [0, 1, 2, 3, 4, 5];
@@ -27,7 +26,7 @@ export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = t
   // Frozen under the pointer or the focus, so that a click opens the intended row.
   const shown = useFrozen(readings, isPointedAt || isFocused);
   const values = formatValues(shown.map(({ value }) => value));
-  const { position, isPartitioned } = SOURCE_KINDS[source.kind];
+  const { position, isPartitioned } = source;
   const hasKeys = read.key !== null || shown.some(({ key }) => key);
   return (
     <div className="readings" onPointerEnter={() => setPointedAt(true)} onPointerLeave={() => setPointedAt(false)}>

@@ -1,9 +1,8 @@
 import { formatCountOf, formatDate, formatFineClock, UNKNOWN } from '../../shared/format.ts';
 import { MAX_SHOWN_BYTES, type Reading, type ShownRecord } from '../../shared/protocol.ts';
 import { usePipeline } from '../pipeline/context.ts';
-import { BandName, KeyName } from '../pipeline/labels.tsx';
+import { BandName, KeyName, originText } from '../pipeline/labels.tsx';
 import { onlyWatches } from '../pipeline/output-text.ts';
-import { originText } from '../pipeline/source-kinds.ts';
 import { ruleAt } from '../revisions/past-rules.ts';
 import { useRevisions } from '../revisions/use-revisions.ts';
 import { thresholdText } from '../rule/rule-text.ts';
@@ -37,7 +36,7 @@ export function RecordDetail({ reading, band }: { reading: Reading; band: number
         <dd>{fullTime(reading.time)}</dd>
         <dt>Origin</dt>
         <dd>
-          {source.name}, {originText(source.kind, reading)}
+          {source.name}, {originText(source, reading)}
         </dd>
         <dt>{isWatcher || hasProcessFunction ? 'Band' : 'Sent to'}</dt>
         <dd>

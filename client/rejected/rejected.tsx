@@ -2,8 +2,8 @@ import { useState } from 'react';
 import { formatCount, formatCountOf, formatShare, formatTime } from '../../shared/format.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
+import { originText } from '../pipeline/labels.tsx';
 import { sinksText } from '../pipeline/output-text.ts';
-import { originText } from '../pipeline/source-kinds.ts';
 import { RecordText } from '../records/record-detail.tsx';
 import { commonestFirst, REASONS } from './reasons.ts';
 
@@ -43,7 +43,7 @@ export function Rejected({ store }: { store: LiveStore }) {
             {(earlier!.length ? earlier! : newest!).slice(0, EXAMPLE_COUNT).map((record, index) => (
               <figure key={index}>
                 <figcaption className="small muted">
-                  {originText(info.source.kind, record)} · {formatTime(record.at)}
+                  {originText(info.source, record)} · {formatTime(record.at)}
                   {record.detail && ` · ${record.detail}`}
                 </figcaption>
                 <RecordText record={record} />

@@ -5,8 +5,8 @@ import type { PublishedRevision } from '../../shared/rule.ts';
 import { ActionButton, Button } from '../controls/buttons.tsx';
 import { DockedNotice, Failure } from '../controls/notice.tsx';
 import { usePipeline } from '../pipeline/context.ts';
+import { originText } from '../pipeline/labels.tsx';
 import { onlyWatches } from '../pipeline/output-text.ts';
-import { originText } from '../pipeline/source-kinds.ts';
 import { OutcomeNotice } from '../rule/outcome-notice.tsx';
 import { useDraft } from '../rule/use-draft.ts';
 import { draftBackTo, revisionText } from './past-rules.ts';
@@ -84,9 +84,7 @@ export function Revisions() {
                     </summary>
                     <ul>
                       {cutovers.map((cutover) => (
-                        <li key={`${cutover.partition} ${cutover.offset}`}>
-                          from {originText(info.source.kind, cutover)}
-                        </li>
+                        <li key={`${cutover.partition} ${cutover.offset}`}>from {originText(info.source, cutover)}</li>
                       ))}
                     </ul>
                   </details>

@@ -2,7 +2,6 @@ import { type KeyboardEvent, type Ref, useEffect } from 'react';
 import { ActionButton } from '../controls/buttons.tsx';
 import { usePreference } from '../hooks/local-storage.ts';
 import { usePipeline } from '../pipeline/context.ts';
-import { SOURCE_KINDS } from '../pipeline/source-kinds.ts';
 import { useDraft } from './use-draft.ts';
 
 export function ApplyButtons({ applyRef }: { applyRef: Ref<HTMLButtonElement> }) {
@@ -35,7 +34,7 @@ export function ReleaseSwitch() {
   const { editor } = useDraft();
   // Off by default for real data, where an accidental drag would affect consumers.
   const { kind } = info.source;
-  const [isOn, setOn] = usePreference(`apply-on-release.${kind}.${info.name}`, !!SOURCE_KINDS[kind].isSynthetic);
+  const [isOn, setOn] = usePreference(`apply-on-release.${kind}.${info.name}`, !!info.source.isSynthetic);
   useEffect(() => {
     editor.appliesOnRelease = isOn;
   }, [editor, isOn]);

@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import { watchOf } from '../../shared/draft.ts';
 import { formatCount, formatCountOf, formatDuration, formatShare, UNKNOWN } from '../../shared/format.ts';
 import type { Draft } from '../../shared/rule.ts';
-import { watchOf } from '../../shared/thresholds.ts';
 import type { Coverage, Preview } from '../../shared/window.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { BandName } from '../pipeline/labels.tsx';

@@ -1,6 +1,6 @@
-import { settingsAfter } from '../../shared/draft.ts';
-import type { Draft, KeyChanges, Threshold, Watch } from '../../shared/rule.ts';
-import { isRising, isSameThreshold, thresholdsOf, watchOf } from '../../shared/thresholds.ts';
+import { settingsAfter, watchOf } from '../../shared/draft.ts';
+import type { Draft, KeyChanges, Watch } from '../../shared/rule.ts';
+import { isRising, isSameThreshold, type Threshold, thresholdsOf } from '../../shared/thresholds.ts';
 import type { LiveRule, OwnKeys } from '../connection/own-keys.ts';
 import { isInvalid, type Typed } from '../controls/typed.ts';
 import { keyText } from '../pipeline/labels.tsx';

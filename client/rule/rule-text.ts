@@ -1,6 +1,6 @@
 import { formatCountOf } from '../../shared/format.ts';
-import type { Threshold, Watch } from '../../shared/rule.ts';
-import { thresholdsOf } from '../../shared/thresholds.ts';
+import type { Watch } from '../../shared/rule.ts';
+import { type Threshold, thresholdsOf } from '../../shared/thresholds.ts';
 import { keyText } from '../pipeline/labels.tsx';
 import { ownThresholds, type Settings } from './settings.ts';
 

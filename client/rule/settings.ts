@@ -1,5 +1,5 @@
-import type { Rule, Threshold } from '../../shared/rule.ts';
-import { thresholdsOf } from '../../shared/thresholds.ts';
+import type { Rule } from '../../shared/rule.ts';
+import { type Threshold, thresholdsOf } from '../../shared/thresholds.ts';
 
 /** The smallest part of a rule that two people can change without undoing each other's work. */
 export type Setting =

@@ -1,5 +1,6 @@
 import { useState } from 'react';
-import type { StoredFiles, StoredPipeline } from '../../shared/setup.ts';
+import type { StoredFiles } from '../../shared/setup.ts';
+import type { StoredPipeline } from '../../shared/status.ts';
 import { call, saveFile } from '../connection/http.ts';
 import { Button } from '../controls/buttons.tsx';
 import { Failure, Notice } from '../controls/notice.tsx';

@@ -1,5 +1,6 @@
 import { useEffect, useState } from 'react';
-import type { StartChoice, StoredPipeline } from '../../shared/setup.ts';
+import type { StartChoice } from '../../shared/setup.ts';
+import type { StoredPipeline } from '../../shared/status.ts';
 import { call, Refusal } from '../connection/http.ts';
 import { DockedNotice } from '../controls/notice.tsx';
 

@@ -1,6 +1,7 @@
 import { useEffect } from 'react';
 import type { Overview } from '../../shared/protocol.ts';
-import type { StartChoice, StoredPipeline } from '../../shared/setup.ts';
+import type { StartChoice } from '../../shared/setup.ts';
+import type { StoredPipeline } from '../../shared/status.ts';
 import { useView } from '../address/use-view.ts';
 import { Button } from '../controls/buttons.tsx';
 import { Failure } from '../controls/notice.tsx';

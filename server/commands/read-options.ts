@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option, type OptionValues } from 'commander';
 import { type Field, FORMATS, type ReadSettings, readSchema, TIME_UNITS } from '../../shared/read.ts';
 import { DEFAULT_ZONE, KAFKA_KEY } from '../../shared/read-defaults.ts';
-import type { Threshold } from '../../shared/rule.ts';
+import type { Threshold } from '../../shared/thresholds.ts';
 import { parseSettings, type SettingPath } from '../base/errors.ts';
 
 const NONE = 'none';

@@ -2,6 +2,7 @@
 
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { ReadSettings } from '../../shared/read.ts';
+import type { SourceKind } from '../../shared/status.ts';
 import type { KafkaTransaction } from '../kafka/producer.ts';
 import type { Batch } from '../model/batch.ts';
 import type { Plan, SinkTraits, SourceTraits } from '../model/plan.ts';
@@ -18,6 +19,7 @@ export interface OpenSource {
 export type Sampler = (bytes: number) => Promise<Batch>;
 
 export interface SourceConnector<Settings> {
+  shown: SourceKind;
   traits(settings: Settings, pipeline: PipelineConfig): SourceTraits;
   /** `reader` stands in for the one that `read` describes, in a source that `detectsLate`. */
   open(settings: Settings, plan: Plan, read: ReadSettings, reader?: Reader): Promise<OpenSource>;

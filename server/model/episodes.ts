@@ -1,6 +1,6 @@
+import { watchOf } from '../../shared/draft.ts';
 import { durationMs } from '../../shared/duration.ts';
 import type { OpenEpisodes } from '../../shared/status.ts';
-import { watchOf } from '../../shared/thresholds.ts';
 import { PREFETCHED_ROWS } from '../base/typed-arrays.ts';
 import { REJECTED } from './batch.ts';
 import { type EpisodeTable, NONE } from './episode-table.ts';

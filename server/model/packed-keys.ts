@@ -1,6 +1,8 @@
 // Many keys' thresholds in memory that all threads share. As an object, each thread's copy would take some 50 MB.
+
+import { ownKeyCount, withKeyChanges } from '../../shared/draft.ts';
 import type { KeyChanges, Rule } from '../../shared/rule.ts';
-import { ownKeyCount, thresholdsOf, withKeyChanges } from '../../shared/thresholds.ts';
+import { thresholdsOf } from '../../shared/thresholds.ts';
 
 /** Plain data, so that it can be posted to a thread. Keys are numbered from 1. */
 export interface PackedKeys {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { keyChangesBetween } from '../../shared/thresholds.ts';
+import { keyChangesBetween } from '../../shared/draft.ts';
 import { ownThresholdsOf } from './packed-keys.ts';
 import { Revisions, withDraft } from './revisions.ts';
 

@@ -1,4 +1,4 @@
-import { settingsAfter } from '../../shared/draft.ts';
+import { ownKeyCount, settingsAfter, withKeyChanges } from '../../shared/draft.ts';
 import {
   type Draft,
   type KeyChanges,
@@ -7,7 +7,7 @@ import {
   type Rule,
   ruleSchema,
 } from '../../shared/rule.ts';
-import { ownKeyCount, thresholdsOf, withKeyChanges } from '../../shared/thresholds.ts';
+import { thresholdsOf } from '../../shared/thresholds.ts';
 import { parseSettings, SidestreamError } from '../base/errors.ts';
 import { keysAfter, type Packed, packKeys } from './packed-keys.ts';
 

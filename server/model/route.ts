@@ -1,5 +1,6 @@
+import { ownKeyCount } from '../../shared/draft.ts';
 import type { Rule } from '../../shared/rule.ts';
-import { ownKeyCount, thresholdsOf } from '../../shared/thresholds.ts';
+import { thresholdsOf } from '../../shared/thresholds.ts';
 import { grown } from '../base/typed-arrays.ts';
 import { REJECTED } from './batch.ts';
 import type { KeyTable } from './key-table.ts';

@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { RuleChange } from '../../shared/api.ts';
-import { settingsAfter } from '../../shared/draft.ts';
+import { keyChangesBetween, ownKeyCount, settingsAfter, withKeyChanges } from '../../shared/draft.ts';
 import {
   type Draft,
   MAX_KEY_THRESHOLDS,
@@ -9,7 +9,6 @@ import {
   type Revision,
   type Rule,
 } from '../../shared/rule.ts';
-import { keyChangesBetween, ownKeyCount, withKeyChanges } from '../../shared/thresholds.ts';
 import { failureOf, SidestreamError } from '../base/errors.ts';
 import { revisionOf, withDraft } from '../model/revisions.ts';
 import type { RuleLog } from '../state/rule-log.ts';

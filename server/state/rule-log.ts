@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
+import { keyChangesBetween, ownKeyCount, withKeyChanges } from '../../shared/draft.ts';
 import type { ReadSettings } from '../../shared/read.ts';
 import type { KeyChanges, Revision, RevisionChange, Rule } from '../../shared/rule.ts';
-import { keyChangesBetween, ownKeyCount, withKeyChanges } from '../../shared/thresholds.ts';
 import { fromStored, toStored } from '../base/stored-format.ts';
 import type { Progress } from '../model/checkpoint.ts';
 import { Revisions } from '../model/revisions.ts';

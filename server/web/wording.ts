@@ -1,7 +1,6 @@
 // The engine words its messages for the command line. A page has no flags, and is not told the server's folders.
 import type { PipelineView, Rejection } from '../../shared/protocol.ts';
-import type { StoredPipeline } from '../../shared/setup.ts';
-import type { Problem, Status } from '../../shared/status.ts';
+import type { Problem, Status, StoredPipeline } from '../../shared/status.ts';
 
 /** `--date-order dmy or --date-order mdy (read.dateOrder)`, `--time-unit excel.` or just `--value`. */
 const FLAG =

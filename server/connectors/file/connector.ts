@@ -4,6 +4,7 @@ import { fileSinksOf } from '../../model/plan.ts';
 import type { SinkConnector, SourceConnector } from '../connector.ts';
 
 export const fileSource: SourceConnector<Extract<SourceConfig, { file: string }>> = {
+  shown: { label: 'File', position: 'byte' },
   traits: ({ file, follow, speed }) => ({
     name: file,
     identity: `file ${file}`,

@@ -17,6 +17,7 @@ const backfills = ({ count, rate }: GeneratorConfig, pipeline: PipelineConfig) =
   !count && !rate && !pipeline.from && sinksOf(pipeline).length === 0;
 
 export const generatorSource: SourceConnector<GeneratorConfig> = {
+  shown: { label: 'Generated', position: 'step', isSynthetic: true },
   traits(settings, pipeline) {
     const { generator, count, rate } = settings;
     // An endless generator's past is there to be previewed, not to be delivered.

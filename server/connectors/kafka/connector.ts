@@ -4,6 +4,7 @@ import { createReader } from '../../read/reader.ts';
 import type { SinkConnector, SourceConnector } from '../connector.ts';
 
 export const kafkaSource: SourceConnector<{ kafka: string }> = {
+  shown: { label: 'Kafka topic', position: 'offset', isPartitioned: true },
   traits: ({ kafka }, pipeline) => ({
     name: kafka,
     identity: `topic ${kafka}`,

@@ -32,7 +32,7 @@ export function planOf(config: PipelineConfig): Plan {
     ...config,
     traits,
     shown: {
-      source: { kind: connector.kind, name: basename(traits.name), wholeFile },
+      source: { ...connector.shown, kind: connector.kind, name: basename(traits.name), wholeFile },
       outputs: describeOutputs(config),
     },
     backlog: config.from ? { earliest: Number.POSITIVE_INFINITY, latest: 0 }[config.from] : traits.backlog,

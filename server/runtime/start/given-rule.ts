@@ -1,9 +1,15 @@
 // How the rule of a command or a file meets the saved one.
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { type RuleSettings, settingsAfter } from '../../../shared/draft.ts';
+import {
+  keyChangesBetween,
+  ownKeyCount,
+  type RuleSettings,
+  settingsAfter,
+  withKeyChanges,
+} from '../../../shared/draft.ts';
 import type { KeyChanges, Revision, Rule, Watch } from '../../../shared/rule.ts';
-import { keyChangesBetween, ownKeyCount, thresholdsOf, withKeyChanges } from '../../../shared/thresholds.ts';
+import { thresholdsOf } from '../../../shared/thresholds.ts';
 import type { RuleEntry, RuleLog } from '../../state/rule-log.ts';
 
 /** What a watch that is added is compared with, so that the defaults it leaves out are no edits. */

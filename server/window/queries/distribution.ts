@@ -1,5 +1,5 @@
-import { MAX_KEY_THRESHOLDS, type Rule, type Threshold } from '../../../shared/rule.ts';
-import { isRising, thresholdsOf } from '../../../shared/thresholds.ts';
+import { MAX_KEY_THRESHOLDS, type Rule } from '../../../shared/rule.ts';
+import { isRising, type Threshold, thresholdsOf } from '../../../shared/thresholds.ts';
 import type { Distribution, KeyThresholds } from '../../../shared/window.ts';
 import { firstIndex } from '../../base/arithmetic.ts';
 import { SidestreamError } from '../../base/errors.ts';

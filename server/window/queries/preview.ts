@@ -1,8 +1,8 @@
 // What a draft rule would do with a window: its bands and its episodes.
 
+import { watchOf } from '../../../shared/draft.ts';
 import type { Draft, Rule } from '../../../shared/rule.ts';
 import type { Totals } from '../../../shared/status.ts';
-import { watchOf } from '../../../shared/thresholds.ts';
 import type { EpisodeCount, EpisodePage, EpisodeRow, Preview } from '../../../shared/window.ts';
 import { Top } from '../../base/top.ts';
 import { REJECTED } from '../../model/batch.ts';
