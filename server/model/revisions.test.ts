@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { keyChangesBetween } from '../../shared/draft.ts';
+import { withDraft } from './draft.ts';
 import { ownThresholdsOf } from './packed-keys.ts';
-import { Revisions, withDraft } from './revisions.ts';
+import { Revisions } from './revisions.ts';
 
 const FEW = ['a', 'ab', '', 'Zürich', '😀', 'constructor', 'key-1', 'key-1400'];
 const many = (threshold) => Object.fromEntries(Array.from({ length: 1500 }, (_, n) => [`key-${n}`, threshold]));

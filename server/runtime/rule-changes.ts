@@ -10,7 +10,8 @@ import {
   type Rule,
 } from '../../shared/rule.ts';
 import { failureOf, SidestreamError } from '../base/errors.ts';
-import { revisionOf, withDraft } from '../model/revisions.ts';
+import { withDraft } from '../model/draft.ts';
+import { revisionOf } from '../model/revisions.ts';
 import type { RuleLog } from '../state/rule-log.ts';
 import type { History } from '../window/history.ts';
 

@@ -7,9 +7,9 @@ import type { EpisodeCount, EpisodePage, EpisodeRow, Preview } from '../../../sh
 import { Top } from '../../base/top.ts';
 import { REJECTED } from '../../model/batch.ts';
 import { totalsOf } from '../../model/checkpoint.ts';
+import { withDraft } from '../../model/draft.ts';
 import { EpisodeTable } from '../../model/episode-table.ts';
 import { type EpisodeListener, episodeId, trackEpisodes } from '../../model/episodes.ts';
-import { withDraft } from '../../model/revisions.ts';
 import { type CompiledRule, route } from '../../model/route.ts';
 import type { Window } from '../cache/window.ts';
 import { compile } from './replay.ts';

@@ -1,0 +1,30 @@
+// Apart from the revisions, so that a worker need not load zod.
+
+import { settingsAfter } from '../../shared/draft.ts';
+import { type Draft, type Rule, ruleSchema } from '../../shared/rule.ts';
+import { thresholdsOf } from '../../shared/thresholds.ts';
+import { parseSettings, SidestreamError } from '../base/errors.ts';
+import { keysAfter, type Packed } from './packed-keys.ts';
+
+/** The rule that a draft stands for. The draft must have passed `draftSchema`. */
+export function withDraft(current: Packed<Rule>, draft: Draft): Packed<Rule> {
+  const { keys, keyChanges = {} } = draft;
+  const settings = settingsAfter(current, draft);
+  const { threshold, bands } = settings;
+  if (thresholdsOf(threshold).length !== bands.length - 1) {
+    const message = `The bands (${bands.join(', ')}) cannot change while running: give ${bands.length - 1} threshold(s).`;
+    throw new SidestreamError('usage', 'bands_fixed', message);
+  }
+  // The schema gets only a key that does not fit, since it would take a drag's whole frame to copy 100,000.
+  const misfits = [keys ?? {}, keyChanges].flatMap((given) => {
+    const key = Object.keys(given).find((each) => thresholdsOf(given[each] ?? threshold).length !== bands.length - 1);
+    return key === undefined ? [] : [[key, given[key]]];
+  });
+  const checked = parseSettings(ruleSchema, { ...settings, keys: Object.fromEntries(misfits) }, 'invalid_rule');
+  const packedKeys = keys ? undefined : current.packedKeys;
+  return {
+    ...checked,
+    ...(packedKeys && { packedKeys }),
+    keys: keysAfter({ packedKeys, keys: keys ?? current.keys }, keyChanges),
+  };
+}
