@@ -30,6 +30,7 @@ export class Detector {
   /** How far the source was read before this start. */
   delivered: Cursor | undefined;
   private first: ReadSettings | undefined;
+  private early: Promise<Detection | undefined> | undefined;
   private held: Problem | undefined;
   /** What was last logged on each subject. */
   private readonly logged = new Map<string, string>();
@@ -44,6 +45,12 @@ export class Detector {
     return this.ruleLog?.detected || this.detection?.settled ? undefined : this.held;
   }
 
+  /** Begins the detection that the next `detect` will use, if it needs one. */
+  prefetch(): void {
+    this.early = this.detectAnew();
+    this.early.catch(() => {});
+  }
+
   /** For a worker that has records in hand. */
   async detectForWorker(): Promise<Detection | undefined> {
     const detection = await this.detect();
@@ -54,9 +61,10 @@ export class Detector {
   }
 
   async detect(): Promise<Detection | undefined> {
-    const { plan, ruleLog } = this;
+    const { plan, ruleLog, early } = this;
+    this.early = undefined;
     if (!ruleLog?.detected && !this.detection?.settled) {
-      this.detection = (await this.confirmFirst()) ?? (await detectSource(plan, (doubt) => this.explain(doubt)));
+      this.detection = (await this.confirmFirst()) ?? (await (early ?? this.detectAnew()));
       this.logChange('notes', 'warn', this.detection?.notes?.join(' '));
     }
     if (ruleLog && !ruleLog.detected && this.detection?.settled) {
@@ -67,6 +75,10 @@ export class Detector {
     if (this.detection && !this.detection.doubt && !plan.traits.read)
       this.logChange('read', 'info', `Reading ${describeRead(this.detection.read)}.`);
     return this.detection;
+  }
+
+  private detectAnew(): Promise<Detection | undefined> {
+    return detectSource(this.plan, (doubt) => this.explain(doubt));
   }
 
   /** Saved before that reading is sent anywhere. */

@@ -120,7 +120,7 @@ export const hasCode = (error: unknown, ...codes: number[]): boolean =>
 /** Retries a call that fails with one of `codes`. Waits are short, since most such errors last only milliseconds. */
 export async function retryOn<Result>(codes: number[], call: () => Promise<Result>, forMs = 5000): Promise<Result> {
   const deadline = performance.now() + forMs;
-  for (const backoff = new Backoff(2, 100); ; await backoff.wait()) {
+  for (const backoff = new Backoff(2, 20); ; await backoff.wait()) {
     try {
       return await call();
     } catch (error) {

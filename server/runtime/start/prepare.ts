@@ -64,6 +64,8 @@ export async function prepare(run: Run) {
     const extents = await source.extents();
     const partitions = extents.length;
     if (plan.shown.source.wholeFile && extents[0]!.end === 0) throw noReadings(plan);
+    // A first start would otherwise sit idle while its topics are created.
+    if (plan.commitsTo === 'kafka' && !instance.given) detector.prefetch();
     commitPoint = await openCommitPoint(plan, { files, partitions, isReadOnly: false, log, signal });
     const { ruleLog } = commitPoint;
     // A name is saved only for a pipeline that can be read, so that adding the missing --value is no mismatch.
