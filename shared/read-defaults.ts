@@ -6,3 +6,6 @@ export const KAFKA_KEY = 'kafka:key';
 export const DEFAULT_ZONE = 'UTC';
 
 export const DEFAULT_WINDOW_READINGS = 100_000;
+
+/** The most fields that make one key or one time. */
+export const MAX_JOINED_FIELDS = 6;

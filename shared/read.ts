@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DEFAULT_ZONE, KAFKA_KEY } from './read-defaults.ts';
+import { DEFAULT_ZONE, KAFKA_KEY, MAX_JOINED_FIELDS } from './read-defaults.ts';
 import type { REJECT_REASONS } from './reject-reasons.ts';
 
 const field = z.union(
@@ -8,7 +8,7 @@ const field = z.union(
 );
 export type Field = z.infer<typeof field>;
 
-export const FORMATS = ['csv', 'json', 'avro', 'protobuf'] as const;
+export const FORMATS = ['csv', 'json', 'influx', 'avro', 'protobuf'] as const;
 export type Format = (typeof FORMATS)[number];
 
 export const TIME_UNITS = ['s', 'ms', 'us', 'ns', 'excel'] as const;
@@ -32,12 +32,18 @@ export type RegistrySettings = z.infer<typeof registrySchema>;
 export const readSchema = z.strictObject({
   format: z.enum(FORMATS).optional(),
   value: field.optional().describe('The number that the rule judges'),
-  key: field.nullable().optional().describe(`What a reading is about; ${KAFKA_KEY} for the Kafka key; null for none`),
-  time: z
-    .union([field, z.tuple([field, field])], 'Give a field, or a list of a date field and a time field')
+  key: z
+    .union([field, z.array(field).min(2).max(MAX_JOINED_FIELDS)], 'Give a field, or a list of fields')
     .nullable()
     .optional()
-    .describe('When a reading was taken: a field, or a date field and a time field; null for none'),
+    .describe(
+      `What a reading is about: a field, or several that are joined with /; ${KAFKA_KEY} for the Kafka key; null for none`,
+    ),
+  time: z
+    .union([field, z.array(field).min(2).max(MAX_JOINED_FIELDS)], 'Give a field, or a list of fields')
+    .nullable()
+    .optional()
+    .describe('When a reading was taken: a field, a date and a clock, or year, month, day and so on; null for none'),
   unit: z.string().max(20).optional().describe('Shown beside values'),
 
   encoding: z
@@ -75,10 +81,25 @@ export const readSchema = z.strictObject({
     .refine(isZone, 'Give a time zone such as UTC or Europe/Berlin')
     .optional()
     .describe(`The zone of times that carry no offset; ${DEFAULT_ZONE} by default`),
-  dateOrder: z.enum(['dmy', 'mdy']).optional().describe('Whether 03/04/2024 starts with the day or the month'),
+  dateOrder: z
+    .enum(['dmy', 'mdy', 'ymd'])
+    .optional()
+    .describe('Whether 03/04/24 starts with the day, the month or the year'),
+  timeFormat: z.string().min(1).optional().describe("How times are written, in Luxon's tokens, such as yyyyMMdd:HHmm"),
   timeUnit: z.enum(TIME_UNITS).optional().describe('The unit of times that are numbers; by default told by their size'),
 });
 export type ReadSettings = z.infer<typeof readSchema>;
+
+/** What the data does not prove, with every answer that would work. */
+export interface Question {
+  code: string;
+  /** A question about the key or the time stops only a pipeline that depends on them. */
+  about: 'layout' | 'value' | 'key' | 'time';
+  /** Whole sentences, without flags. */
+  cause: string;
+  /** Each is laid over the given settings. With none, the input is refused. */
+  choices: { read: ReadSettings; example?: string }[];
+}
 
 /** A field that was seen in sample records, with what it could serve as. */
 export interface Candidate {

@@ -3,6 +3,7 @@ import { type Field, FORMATS, type ReadSettings, readSchema, TIME_UNITS } from '
 import { DEFAULT_ZONE, KAFKA_KEY } from '../../shared/read-defaults.ts';
 import type { Threshold } from '../../shared/thresholds.ts';
 import { parseSettings, type SettingPath } from '../base/errors.ts';
+import { flagOf } from '../detect/question.ts';
 
 const NONE = 'none';
 const DELIMITER_NAMES: Record<string, string> = { tab: '\t', '\\t': '\t', space: ' ' };
@@ -52,8 +53,7 @@ const withoutUndefined = <T extends object>(settings: T) =>
   Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined)) as T;
 
 /** The flag that gives a setting of `read` or `rule`. */
-export const flagOf = ([setting]: SettingPath): string =>
-  `--${String(setting).replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+export const flagAt = ([setting]: SettingPath): string => flagOf(setting!);
 
 /** Holds only what was given, so that it can be laid over a pipeline file. */
 export function readSettingsOf(options: OptionValues): ReadSettings {
@@ -67,7 +67,7 @@ export function readSettingsOf(options: OptionValues): ReadSettings {
     delimiter: Object.hasOwn(DELIMITER_NAMES, delimiter) ? DELIMITER_NAMES[delimiter] : delimiter,
     registry: registry && withoutUndefined({ url: registry, username, password }),
   });
-  return parseSettings(readSchema, given, 'invalid_option', flagOf);
+  return parseSettings(readSchema, given, 'invalid_option', flagAt);
 }
 
 /** The flags that make a rule. */

@@ -1,14 +1,17 @@
-import type { Candidate, Field, ReadSettings } from '../../shared/read.ts';
+import type { Candidate, Field, Question, ReadSettings } from '../../shared/read.ts';
 import { DEFAULT_ZONE, KAFKA_KEY } from '../../shared/read-defaults.ts';
 import type { PipelineInfo, Problem } from '../../shared/status.ts';
 import { SidestreamError } from '../base/errors.ts';
-import { ABSENT, type Batch } from '../model/batch.ts';
+import type { Batch } from '../model/batch.ts';
 import { columnOf } from '../read/fields.ts';
 import { isNumber, isWhole } from '../read/sample.ts';
+import { candidateOf, Findings } from './findings.ts';
 import { ENOUGH_RECORDS, kindsIn, surveyOf } from './format.ts';
-import { guessTime, isObviousValue, likelyKey, namedKey, valueCandidates, withoutRareFields } from './roles.ts';
-import { type Finding, findDateOrder, findDecimal, findTimeUnit } from './spellings.ts';
-import type { SampledField, Survey } from './survey.ts';
+import { chooseKey } from './key.ts';
+import { printable, wordQuestion } from './question.ts';
+import type { SampledField } from './survey.ts';
+import { chooseTime } from './time.ts';
+import { chooseValue, isObviousValue } from './value.ts';
 
 /** A single reading may be untypical, so the value is final only once this many have it. */
 export const READINGS_TO_AGREE = 2;
@@ -29,9 +32,6 @@ interface Certainty {
   readings?: number;
 }
 
-const EXAMPLES = 5;
-const EXAMPLE_LENGTH = 60;
-const FIELDS_LISTED = 30;
 const NO_RECORDS: Problem = {
   code: 'no_records',
   message: 'The messages are empty, headers or undecodable. Check --format, and --registry for Avro or Protobuf.',
@@ -41,6 +41,8 @@ export interface Detection extends Certainty {
   read: ReadSettings;
   /** Warnings that do not stop the start, such as skipped titles or unclear dates. */
   notes?: string[];
+  /** What the sample leaves open. */
+  questions?: Question[];
 }
 
 export type Explain = (doubt: Problem) => void;
@@ -48,6 +50,7 @@ export type Explain = (doubt: Problem) => void;
 /** All that a sample shows, also when that is not enough to run on. */
 export interface Proposal extends Detection {
   notes: string[];
+  questions: Question[];
   candidates: Candidate[];
   /** How many sample records could be read. */
   records: number;
@@ -55,144 +58,36 @@ export interface Proposal extends Detection {
   problem: Problem | undefined;
 }
 
-/** Replaces control characters, which a terminal would act on. */
-const printable = (text: string) => text.replace(/\p{Cc}/gu, ' ');
+/** How far the chosen settings can be relied on. A file's are final at once; a topic may have too few records yet. */
+function certaintyOf(findings: Findings, needsValue: boolean): Certainty {
+  const { sample, survey, given, read, value, valueFields } = findings;
+  if (sample.byteAddressed) return { settled: true };
+  const readingsOf = ({ values }: SampledField) => (read.scale === undefined ? values.filter(isNumber) : values).length;
+  const readings = value ? readingsOf(value) : 0;
+  const isSmall = survey.records < ENOUGH_RECORDS;
+  const needed = given.value === undefined ? READINGS_TO_AGREE : 1;
+  if (needsValue || given.value !== undefined ? readings >= needed : !isSmall) return { settled: true, readings };
 
-function candidateOf({ field, label, values, isNumber, isTime }: SampledField): Candidate {
-  const examples = [...new Set(values)].slice(0, EXAMPLES).map((value) => String(value).slice(0, EXAMPLE_LENGTH));
-  return { field, label, examples, isNumber, isTime };
-}
-
-function listOf(fields: SampledField[]): string {
-  const described = fields.slice(0, FIELDS_LISTED).map((sampled) => {
-    const [example] = candidateOf(sampled).examples;
-    const name = String(sampled.field).slice(0, EXAMPLE_LENGTH);
-    return example === undefined ? name : `${name} (such as ${example})`;
-  });
-  return printable(`${described.join(', ')}${fields.length > FIELDS_LISTED ? ', …' : ''}`);
-}
-
-/** Fills in, one after another, the settings that were not given. */
-class Proposer {
-  readonly read: ReadSettings;
-  readonly notes: string[];
-  problem: Problem | undefined;
-  private value: SampledField | undefined;
-  /** The fields that could be the value. */
-  private valueFields: SampledField[] = [];
-  private readonly taken = new Set<SampledField | undefined>();
-
-  constructor(
-    private readonly sample: Batch,
-    private readonly survey: Survey,
-    private readonly given: ReadSettings,
-  ) {
-    this.read = { ...given, ...survey.layout, ...(given.scale !== undefined && { scale: given.scale }) };
-    this.notes = [...survey.notes];
-  }
-
-  chooseValue(needsValue: boolean): void {
-    const { given, read, survey } = this;
-    if (given.value !== undefined) {
-      [read.value, this.value] = this.resolve('value', given.value);
-    } else if (needsValue) {
-      const reserved = [given.key, given.time].flat().map((field) => (field ? survey.find(field) : undefined));
-      const fields = this.sample.byteAddressed ? survey.fields : withoutRareFields(survey.fields);
-      const candidates = valueCandidates(fields, read.scale !== undefined).filter((f) => !reserved.includes(f));
-      this.valueFields = candidates;
-      if (candidates.length === 1) {
-        this.value = candidates[0]!;
-        read.value = this.value.field;
-      } else if (candidates.length > 1) {
-        this.setProblem('value_ambiguous', `Which field is the value? Give --value one of: ${listOf(candidates)}.`);
-      } else {
-        this.setProblem('value_unknown', `No field looks like a value. Give --value one of: ${listOf(survey.fields)}.`);
-      }
-    }
-    this.taken.add(this.value);
-    if (!this.value || read.decimal || read.scale !== undefined) return;
-    const { read: found, doubt } = findDecimal(this.value, survey.fields, read.delimiter);
-    Object.assign(read, found);
-    if (doubt) this.setProblem('decimal_ambiguous', doubt);
-  }
-
-  chooseTime(): void {
-    const { given, read, survey } = this;
-    const chosen =
-      given.time === undefined
-        ? guessTime(survey.fields, this.value).map((sampled) => [sampled.field, sampled] as const)
-        : [given.time ?? []].flat().map((field) => this.resolve('time', field));
-    const [date, clock] = chosen;
-    read.time = date && clock ? [date[0], clock[0]] : (date?.[0] ?? null);
-    for (const [, sampled] of chosen) this.taken.add(sampled);
-    if (date?.[1] && !read.dateOrder) this.applyFinding(findDateOrder(date[1]));
-    if (date?.[1] && !read.timeUnit) this.applyFinding(findTimeUnit(date[1]));
-  }
-
-  chooseKey(): void {
-    const { given, read, survey } = this;
-    if (given.key === null || given.key === KAFKA_KEY) return;
-    if (given.key !== undefined) {
-      [read.key] = this.resolve('key', given.key);
-      return;
-    }
-    const { length, keyStart } = this.sample.messages;
-    const hasKafkaKeys = keyStart.subarray(0, length).filter((start) => start !== ABSENT).length * 2 > length;
-    const free = survey.fields.filter((field) => !this.taken.has(field) && !field.isMetadata);
-    read.key = (namedKey(free) ?? likelyKey(free, survey.fields))?.field ?? (hasKafkaKeys ? KAFKA_KEY : null);
-  }
-
-  /** How far the chosen settings can be relied on. A file's are final at once; a topic may have too few records yet. */
-  certainty(needsValue: boolean): Certainty {
-    const { sample, survey, given, read, value, valueFields } = this;
-    if (sample.byteAddressed) return { settled: true };
-    const readingsOf = ({ values }: SampledField) =>
-      (read.scale === undefined ? values.filter(isNumber) : values).length;
-    const readings = value ? readingsOf(value) : 0;
-    const isSmall = survey.records < ENOUGH_RECORDS;
-    const needed = given.value === undefined ? READINGS_TO_AGREE : 1;
-    if (needsValue || given.value !== undefined ? readings >= needed : !isSmall) return { settled: true, readings };
-
-    const isGuess = value && readings > 0 && !(isObviousValue(value, survey.fields) && kindsIn(sample).length === 1);
-    const disagree =
-      survey.records > 1 && valueFields.length > 1 && valueFields.every((field) => readingsOf(field) < needed);
-    const mustWait = isGuess || (isSmall && (survey.hasMixedFormats || disagree));
-    return { settled: false, readings, doubt: mustWait ? AWAITING : undefined };
-  }
-
-  /** A given field as the records spell it. Its absence is only a note if later records may still have it. */
-  private resolve(setting: string, field: Field): [Field, SampledField | undefined] {
-    const { survey, sample, read } = this;
-    const found = survey.find(field);
-    if (found) return [typeof field === 'number' && read.format === 'csv' ? field : found.field, found];
-    const isName = read.format === 'csv' && columnOf(field, read.columns ?? []) < 0;
-    const remedy = isName && !read.columns ? 'Name the columns with --columns, or give a number' : 'The fields are';
-    const message = `--${setting}: the records have no field "${field}". ${remedy}: ${listOf(survey.fields)}.`;
-    if (isName || isWhole(sample)) this.setProblem('field_unknown', message);
-    else this.notes.push(message);
-    return [field, undefined];
-  }
-
-  private applyFinding({ read, doubt }: Finding): void {
-    Object.assign(this.read, read);
-    if (doubt) this.notes.push(doubt);
-  }
-
-  private setProblem(code: string, message: string): void {
-    this.problem ??= { code, message };
-  }
+  const isGuess = value && readings > 0 && !(isObviousValue(value, survey.fields) && kindsIn(sample).length === 1);
+  const disagree =
+    survey.records > 1 && valueFields.length > 1 && valueFields.every((field) => readingsOf(field) < needed);
+  const mustWait = isGuess || (isSmall && (survey.hasMixedFormats || disagree));
+  return { settled: false, readings, doubt: mustWait ? AWAITING : undefined };
 }
 
 /** Completes the given settings from a sample, without guessing an ambiguous format or value. */
 export async function propose(sample: Batch, given: ReadSettings, needsValue: boolean): Promise<Proposal> {
   const survey = await surveyOf(sample, given, needsValue);
-  const proposer = new Proposer(sample, survey, given);
-  proposer.chooseValue(needsValue);
-  proposer.chooseTime();
-  proposer.chooseKey();
-  const { read, notes, problem } = proposer;
+  const findings = new Findings(sample, survey, given);
+  chooseValue(findings, needsValue);
+  chooseTime(findings);
+  chooseKey(findings);
+  const { read, notes, questions } = findings;
+  const blocking = questions.find(({ about }) => about === 'layout' || about === 'value');
+  const problem = blocking ? wordQuestion(blocking) : findings.problem;
   const { records, fields } = survey;
-  return { read, ...proposer.certainty(needsValue), notes, problem, records, candidates: fields.map(candidateOf) };
+  const candidates = fields.map(candidateOf);
+  return { read, ...certaintyOf(findings, needsValue), notes, questions, problem, records, candidates };
 }
 
 /**
@@ -230,7 +125,7 @@ export function labelsOf(read: ReadSettings): PipelineInfo['read'] {
   const time = Array.isArray(read.time) ? read.time.map(labelOf).join(' + ') : labelOf(read.time);
   return {
     format: read.format ?? null,
-    key: labelOf(read.key),
+    key: Array.isArray(read.key) ? read.key.map(labelOf).join('/') : labelOf(read.key),
     time,
     value: labelOf(read.value),
     unit: read.unit ?? '',

@@ -1,4 +1,4 @@
-import type { Field, ReadSettings } from '../../shared/read.ts';
+import type { Field, Question, ReadSettings } from '../../shared/read.ts';
 import { parseClearNumber } from '../read/numbers.ts';
 import { isDate, isNumber, type Sampled } from '../read/sample.ts';
 
@@ -12,6 +12,8 @@ export interface Survey {
   /** Whether some records look like readings in another format. */
   hasMixedFormats?: boolean;
   notes: string[];
+  /** About the layout. */
+  questions?: Question[];
   /** The field that a user means, however it was spelled. */
   find(field: Field): SampledField | undefined;
 }
@@ -93,3 +95,5 @@ export class SampledField {
     return this.tested.length > 0 && this.tested.filter(test).length * 2 >= this.tested.length;
   }
 }
+
+export const textsOf = ({ values }: SampledField) => values.filter((value) => typeof value === 'string');

@@ -22,7 +22,7 @@ export const roles = { VALUE, KEY, TIME, CLOCK, ROLE_COUNT };
 
 export function roleFields({ value, key, time }: ReadSettings): (Field | undefined)[] {
   const [date, clock] = Array.isArray(time) ? time : [time ?? undefined];
-  return [value, key === KAFKA_KEY ? undefined : (key ?? undefined), date, clock];
+  return [value, key === KAFKA_KEY ? undefined : [key ?? undefined].flat()[0], date, clock];
 }
 
 /** Fills a row's value, key and time from its cells. All formats use it, so they read these alike. */

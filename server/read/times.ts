@@ -93,7 +93,7 @@ function midnightOf(text: string, dateOrder: ReadSettings['dateOrder']): number 
   if (!/^\d\d? \d\d? \d+$/.test(words)) return parseDate(words, CLEAR_FORMATS);
   // Dates with dots always start with the day.
   const order = dateOrder ?? (/\d\.\s?\d/.test(text) ? 'dmy' : undefined);
-  if (order) return parseDate(words, ORDERED_FORMATS[order]);
+  if (order) return parseDate(words, ORDERED_FORMATS[order as 'dmy' | 'mdy']);
   const days = new Set([parseDate(words, ORDERED_FORMATS.dmy), parseDate(words, ORDERED_FORMATS.mdy)]);
   days.delete(Number.NaN);
   return days.size === 1 ? [...days][0]! : Number.NaN;

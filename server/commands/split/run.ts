@@ -8,7 +8,7 @@ import { refuseBinaryFormat, sampleOf } from '../../connectors/file/rows.ts';
 import { openStreamText, openText, statReadable, type Text } from '../../connectors/file/text.ts';
 import { detectFrom } from '../../detect/detect.ts';
 import { describeRead, propose } from '../../detect/propose.ts';
-import { flagOf, readSettingsOf, ruleInputOf } from '../read-options.ts';
+import { flagAt, readSettingsOf, ruleInputOf } from '../read-options.ts';
 import { BandFiles } from './files.ts';
 import { ProgressBar } from './progress.ts';
 import { LEAST_SHARED_BYTES, splitSections } from './sections.ts';
@@ -21,7 +21,7 @@ function ruleOf(options: OptionValues): Rule {
   if (input.threshold === undefined) {
     throw new SidestreamError('usage', 'threshold_missing', 'Say where to split, such as --threshold 30.');
   }
-  return parseSettings(ruleSchema, input, 'invalid_rule', flagOf);
+  return parseSettings(ruleSchema, input, 'invalid_rule', flagAt);
 }
 
 async function openInput(file: string, encoding: string | undefined): Promise<{ text: Text; stats: Stats }> {

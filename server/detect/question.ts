@@ -1,0 +1,37 @@
+// Words a question for the command line.
+import type { Question, ReadSettings } from '../../shared/read.ts';
+import type { Problem } from '../../shared/status.ts';
+
+const EXAMPLE_LENGTH = 60;
+
+/** Replaces control characters, which a terminal would act on. */
+export const printable = (text: string) => text.replace(/\p{Cc}/gu, ' ');
+
+export const flagOf = (setting: PropertyKey): string =>
+  `--${String(setting).replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+
+/** As a shell takes it. */
+const quoted = (text: string) =>
+  /^[\p{L}\p{N}_.,:+/@*=-]+$/u.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+
+/** The flags that give these settings, such as `--key device --key metric`. */
+export function flagsOf(read: ReadSettings): string {
+  const flags = Object.entries(read).flatMap(([setting, value]) => {
+    const flag = flagOf(setting);
+    if (typeof value === 'boolean') return value ? flag : flag.replace('--', '--no-');
+    return [value ?? 'none'].flat().map((each) => `${flag} ${quoted(String(each))}`);
+  });
+  return flags.join(' ');
+}
+
+export function wordQuestion({ code, cause, choices }: Question): Problem {
+  const suchAs = (example: string | undefined) => (example ? ` (such as ${example.slice(0, EXAMPLE_LENGTH)})` : '');
+  const flags = choices.map(({ read }) => flagsOf(read));
+  // Where each choice is another value of one flag, the flag is named once.
+  const [flag] = flags[0]?.split(' ') ?? [];
+  const isOneFlag = flags.every((each) => each.startsWith(`${flag} `) && !each.includes(' --'));
+  const listed = choices.map(({ example }, at) => flags[at]!.slice(isOneFlag ? flag!.length + 1 : 0) + suchAs(example));
+  if (listed.length === 0) return { code, message: printable(cause) };
+  if (isOneFlag) return { code, message: printable(`${cause} Give ${flag} one of: ${listed.join(', ')}.`) };
+  return { code, message: [`${cause} Give one of:`, ...listed].map(printable).join('\n  ') };
+}
