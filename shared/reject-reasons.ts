@@ -12,4 +12,6 @@ export const REJECT_REASONS = [
   'damaged_batch',
   'process_failed',
   'wrong_width',
+  'not_utf8',
+  'value_in_doubt',
 ] as const;

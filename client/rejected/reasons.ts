@@ -31,6 +31,14 @@ export const REASONS: Record<RejectReason, { title: string; fix: string }> = {
   },
   damaged_batch: { title: 'The batch is damaged', fix: "Check the producer's compression and the broker's log." },
   process_failed: { title: 'The process function threw', fix: 'The examples show what it threw.' },
+  not_utf8: {
+    title: 'The key is not UTF-8',
+    fix: 'If the file has another encoding, name it in the encoding setting.',
+  },
+  value_in_doubt: {
+    title: 'The record has a field that looks more like the value',
+    fix: 'Name the right field in the value setting.',
+  },
   wrong_width: {
     title: 'The row has another number of cells',
     fix: 'A column was probably added or removed. Set read.width, and the column numbers, to match the new rows.',

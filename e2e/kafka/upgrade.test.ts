@@ -144,6 +144,22 @@ describe.each(Object.values(RELEASES).filter(hasCommit))('after release %s', (co
     expect(linesIn(join(rig.folder, 'high.csv'))).toEqual([BEFORE[1], BEFORE[2], row('fan', 43, '36,99')]);
   });
 
+  test('a file whose encoding it guessed stops until that is given, and then goes on', async ({ rig }) => {
+    const rows = [0, 1, 2, 3].map((second) => row('Größe in Zürich', second, 35));
+    const input = rig.file('in.csv', Buffer.from(textOf(rows.slice(0, 3)), 'latin1'));
+    const outputs = { high: { takes: 'high', to: [{ file: 'high.csv' }] } };
+    const args = pipelineFile(rig, { source: { file: 'in.csv' }, outputs });
+    await rig.spawn(process.execPath, [released, ...args]).output();
+    appendFileSync(input, textOf(rows.slice(3)), 'latin1');
+    for (const flags of [[], ['--encoding', 'cp932']])
+      expect(await rig.run([...args, ...flags])).toMatchObject({
+        code: 2,
+        stderr: expect.stringMatching(/--encoding .* as windows-1252/),
+      });
+    await rig.sidestream([...args, '--encoding', 'windows-1252']).output();
+    expect(linesIn(join(rig.folder, 'high.csv'))).toEqual(rows);
+  });
+
   test('state that it has lost is noticed, and offsets that were reset are honoured', async ({ rig }) => {
     const { topic, high, route } = await routing(rig);
     await rig.judge.send(topic, BEFORE);

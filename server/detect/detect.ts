@@ -1,6 +1,8 @@
 // Takes a sample of a source, and has it judged.
 
-import type { ReadSettings } from '../../shared/read.ts';
+import { ownKeyCount } from '../../shared/draft.ts';
+import type { Question, ReadSettings } from '../../shared/read.ts';
+import { SidestreamError } from '../base/errors.ts';
 import type { Sampler } from '../connectors/connector.ts';
 import { sourceConnectorOf } from '../connectors/index.ts';
 import type { Batch } from '../model/batch.ts';
@@ -8,16 +10,27 @@ import type { Plan } from '../model/plan.ts';
 import type { Cursor } from '../model/source.ts';
 import { MAX_RECORD_BYTES } from '../read/limits.ts';
 import { type Detection, detect, type Explain, type Proposal, propose } from './propose.ts';
+import { wordQuestion } from './question.ts';
 
 const FIRST_SAMPLE_BYTES = 256 << 10;
 
-/** Looks at more of a text for as long as `judge` makes nothing of it. Undefined if it never does. */
-async function sampled<Result>(sampler: Sampler, judge: (sample: Batch) => Promise<Result | undefined>) {
+/** Looks at more of a text for as long as `judge` makes nothing of it, or cannot tell the order of its dates. */
+async function sampled<Result extends Detection | undefined>(
+  sampler: Sampler,
+  judge: (sample: Batch) => Promise<Result>,
+  hasRecords: (result: Result) => boolean,
+): Promise<Result> {
   for (let bytes = FIRST_SAMPLE_BYTES; ; bytes *= 8) {
     const sample = await sampler(bytes);
     const result = await judge(sample);
-    if (result || !sample.byteAddressed || sample.data.size < bytes || bytes >= MAX_RECORD_BYTES) return result;
+    const isEnough = hasRecords(result) && !result?.questions?.some(({ code }) => code === 'date_order');
+    if (isEnough || !sample.byteAddressed || sample.data.size < bytes || bytes >= MAX_RECORD_BYTES) return result;
   }
+}
+
+/** Watches need keys and times, a key's own threshold needs keys, and a replay needs times. */
+function dependsOn({ rule, traits }: Plan, { about }: Question): boolean {
+  return rule.watch !== undefined || (about === 'key' ? ownKeyCount(rule) > 0 : traits.isReplay === true);
 }
 
 function samplerOf(plan: Plan, cursor?: Cursor): Sampler {
@@ -26,7 +39,7 @@ function samplerOf(plan: Plan, cursor?: Cursor): Sampler {
 
 /** See `detect`. */
 export const detectFrom = (sampler: Sampler, given: ReadSettings, needsValue: boolean, explain?: Explain) =>
-  sampled(sampler, (sample) => detect(sample, given, needsValue, explain));
+  sampled(sampler, (sample) => detect(sample, given, needsValue, explain), Boolean);
 
 /**
  * Completes a pipeline's `read` from its source. Undefined while the source holds nothing that can be read; if records
@@ -35,18 +48,19 @@ export const detectFrom = (sampler: Sampler, given: ReadSettings, needsValue: bo
 export async function detectSource(plan: Plan, explain?: Explain, cursor?: Cursor): Promise<Detection | undefined> {
   const { traits, read, rule } = plan;
   if (traits.read) return { read: { ...traits.read, ...read }, settled: true };
-  return detectFrom(samplerOf(plan, cursor), read, rule.bands.length > 1, ({ code, message }) => {
+  const detection = await detectFrom(samplerOf(plan, cursor), read, rule.bands.length > 1, ({ code, message }) => {
     if (traits.detectsLate)
       explain?.({ code, message: `No message of ${traits.name} is a reading so far. ${message}` });
   });
+  if (!detection?.settled) return detection;
+  const { questions = [], notes = [] } = detection;
+  const needed = cursor ? undefined : questions.find((question) => dependsOn(plan, question));
+  if (needed) throw new SidestreamError('usage', needed.code, wordQuestion(needed).message);
+  return { ...detection, notes: [...notes, ...questions.map((question) => wordQuestion(question).message)] };
 }
 
 /** For a wizard: all that a sample shows, also where that is not enough to run on. */
-export async function proposeSource(plan: Plan): Promise<Proposal> {
-  let proposal: Proposal | undefined;
-  await sampled(samplerOf(plan), async (sample) => {
-    proposal = await propose(sample, plan.read, true);
-    return proposal.records > 0;
-  });
-  return proposal!;
+export function proposeSource(plan: Plan): Promise<Proposal> {
+  const judge = (sample: Batch) => propose(sample, plan.read, true);
+  return sampled(samplerOf(plan), judge, ({ records }) => records > 0);
 }

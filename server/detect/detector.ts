@@ -1,18 +1,25 @@
 import type { ReadSettings } from '../../shared/read.ts';
 import type { Problem } from '../../shared/status.ts';
-import { failureOf } from '../base/errors.ts';
+import { pause } from '../base/backoff.ts';
+import { failureOf, problemOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import type { Plan } from '../model/plan.ts';
-import type { Cursor } from '../model/source.ts';
+import type { Cursor, Source } from '../model/source.ts';
 import { lacksWidth } from '../read/csv/width.ts';
 import { detectSource } from './detect.ts';
-import { type Detection, describeRead, READINGS_TO_AGREE } from './propose.ts';
+import type { ReadPermit } from './pending-reader.ts';
+import { type Detection, describeRead, isNamedValue, READINGS_TO_AGREE } from './propose.ts';
+
+const POLL_MS = 100;
 
 const withoutSecrets = ({ registry: _registry, ...read }: ReadSettings) => read;
 
-/** Saved settings, with the two that may change without a new job. */
+/** Saved settings, with the three that may change without a new job. */
 export function savedDetection({ read }: Plan, saved: ReadSettings): Detection {
-  return { read: { ...saved, unit: read.unit ?? saved.unit, registry: read.registry }, settled: !lacksWidth(saved) };
+  return {
+    read: { ...saved, unit: read.unit ?? saved.unit, registry: read.registry, encoding: read.encoding },
+    settled: !lacksWidth(saved),
+  };
 }
 
 /** The part of the rule log that holds how a source is read. */
@@ -29,9 +36,12 @@ export class Detector {
   ruleLog: SavedDetection | undefined;
   /** How far the source was read before this start. */
   delivered: Cursor | undefined;
+  /** Why records wait in the source. */
+  doubt: Problem | undefined;
   private first: ReadSettings | undefined;
   private early: Promise<Detection | undefined> | undefined;
-  private held: Problem | undefined;
+  /** By partition: how far the source may be read by settings that are not final. */
+  private ends: number[] = [];
   /** What was last logged on each subject. */
   private readonly logged = new Map<string, string>();
 
@@ -40,24 +50,36 @@ export class Detector {
     private readonly log: Log,
   ) {}
 
-  /** Why a worker is holding records back. */
-  get doubt(): Problem | undefined {
-    return this.ruleLog?.detected || this.detection?.settled ? undefined : this.held;
-  }
-
   /** Begins the detection that the next `detect` will use, if it needs one. */
   prefetch(): void {
     this.early = this.detectAnew();
     this.early.catch(() => {});
   }
 
-  /** For a worker that has records in hand. */
-  async detectForWorker(): Promise<Detection | undefined> {
-    const detection = await this.detect();
-    this.held = detection?.doubt;
-    if (this.held) this.explain(this.held);
-    else if (detection?.readings && !detection.settled) await this.keepFirst(withoutSecrets(detection.read));
-    return detection;
+  /** What workers may read, and how. */
+  get permit(): ReadPermit {
+    const { detection, ends, plan } = this;
+    const isValueGuessed = plan.read.value === undefined && !isNamedValue(detection?.read.value);
+    return { read: detection?.read, ends: detection?.settled ? undefined : ends, isValueGuessed };
+  }
+
+  /** Detects again whenever the source grows, until the settings are final. Workers read nothing that it has not seen. */
+  async follow(source: Source, onPermit: () => void, signal: AbortSignal): Promise<void> {
+    for (let seen = ''; !this.detection?.settled && !signal.aborted; await pause(POLL_MS, signal)) {
+      const extents = await source.extents();
+      if (JSON.stringify(extents) === seen && !this.ruleLog?.detected) continue;
+      seen = JSON.stringify(extents);
+      this.ends = [];
+      const detection = await this.detect().catch((error) => {
+        this.doubt = problemOf(error);
+        throw error;
+      });
+      this.doubt = detection?.doubt;
+      if (this.doubt) this.explain(this.doubt);
+      else if (detection?.readings && !detection.settled) await this.keepFirst(withoutSecrets(detection.read));
+      if (!this.doubt) this.ends = extents.map(({ end }) => end);
+      onPermit();
+    }
   }
 
   async detect(): Promise<Detection | undefined> {

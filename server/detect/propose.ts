@@ -5,11 +5,13 @@ import { SidestreamError } from '../base/errors.ts';
 import type { Batch } from '../model/batch.ts';
 import { columnOf } from '../read/fields.ts';
 import { isNumber, isWhole } from '../read/sample.ts';
+import { encodingQuestion } from './encoding.ts';
 import { candidateOf, Findings } from './findings.ts';
 import { ENOUGH_RECORDS, kindsIn, surveyOf } from './format.ts';
 import { chooseKey } from './key.ts';
 import { printable, wordQuestion } from './question.ts';
-import type { SampledField } from './survey.ts';
+import { hasValueName } from './roles.ts';
+import { SampledField } from './survey.ts';
 import { chooseTime } from './time.ts';
 import { chooseValue, isObviousValue } from './value.ts';
 
@@ -83,6 +85,9 @@ export async function propose(sample: Batch, given: ReadSettings, needsValue: bo
   chooseTime(findings);
   chooseKey(findings);
   const { read, notes, questions } = findings;
+  // First, since the other questions may only follow from it.
+  const encoding = await encodingQuestion(findings);
+  if (encoding) questions.unshift(encoding);
   const blocking = questions.find(({ about }) => about === 'layout' || about === 'value');
   const problem = blocking ? wordQuestion(blocking) : findings.problem;
   const { records, fields } = survey;
@@ -102,6 +107,7 @@ export async function detect(
 ): Promise<Detection | undefined> {
   const { problem, records, candidates, ...detection } = await propose(sample, given, needsValue);
   const { read } = detection;
+  if (problem?.code === 'encoding') throw new SidestreamError('usage', problem.code, problem.message);
   if (detection.doubt && problem?.code !== 'decimal_ambiguous') return detection;
   const isHeaderWrong = read.header && problem?.code === 'field_unknown';
   if (records === 0 && !isHeaderWrong && !(isWhole(sample) && read.header && !problem)) {
@@ -139,3 +145,7 @@ export function describeRead(read: ReadSettings): string {
   const parts = Object.entries({ value, key, time: zoned, rows: read.rows }).filter(([, label]) => label);
   return printable(`${format}: ${parts.map((part) => part.join(' ')).join(', ') || 'whole records'}`);
 }
+
+/** Whether a value field is marked by its name or its place, and not just the only number. */
+export const isNamedValue = (field: Field | undefined) =>
+  typeof field !== 'string' || hasValueName(new SampledField(field, field, []));

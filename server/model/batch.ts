@@ -67,6 +67,8 @@ export class Batch {
   rotated = false;
   /** When the live charts show it, if that is not now. */
   shownAt: number | undefined;
+  /** Whether the reader knows that each record has the very fields of one in an earlier batch. */
+  hasKnownFields = false;
   /** Whether positions count bytes, so that rows of one message have positions of their own. */
   byteAddressed = false;
   /** Counts the uses of this batch, so that what was worked out about its bytes can be known to be stale. */
@@ -106,7 +108,7 @@ export class Batch {
     this.length = 0;
     this.untimed = 0;
     this.gap = this.shownAt = undefined;
-    this.rotated = false;
+    this.rotated = this.hasKnownFields = false;
     this.keyedBy = undefined;
     if (this.details.size > 0) this.details.clear();
   }

@@ -5,8 +5,14 @@ import { rejectUnreadable } from './limits.ts';
 
 /** A format of text, whose records may come in messages or in the chunks of a file. */
 export abstract class TextReader implements Reader {
+  /** Counts the records that were not laid out like the one before. NaN where a format cannot tell. */
+  get newLayouts(): number {
+    return Number.NaN;
+  }
+
   read(batch: Batch): void {
     const { messages } = batch;
+    const { newLayouts } = this;
     for (let message = 0; message < messages.length; message++) {
       message = this.readPlainMessages(batch, message);
       if (message === messages.length || rejectUnreadable(batch, message)) continue;
@@ -21,6 +27,7 @@ export abstract class TextReader implements Reader {
         batch.end[row] = end;
       }
     }
+    batch.hasKnownFields = newLayouts === this.newLayouts;
   }
 
   /** Lets a format take a run of messages in one pass. Returns the first that it left. */

@@ -6,8 +6,8 @@ import { type Failure, failureOf, SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { openSource } from '../connectors/index.ts';
 import { detectSource } from '../detect/detect.ts';
-import { DetectingReader } from '../detect/detecting-reader.ts';
 import { savedDetection } from '../detect/detector.ts';
+import { PendingReader } from '../detect/pending-reader.ts';
 import { describeRead } from '../detect/propose.ts';
 import { Cluster } from '../kafka/cluster.ts';
 import { testCreate, testGroup, testRead, testTransactions, testWrite } from '../kafka/rights.ts';
@@ -90,7 +90,7 @@ const describeTopic = (name: string, rights: string, partitions: number | undefi
 /** Decides as a start would, and tries the source where it would go on. */
 async function inspectState(context: Omit<StartContext, 'source' | 'extents'>, read: ReadSettings, warn: Log['warn']) {
   const { plan, commitPoint } = context;
-  const { source } = await openSource(plan, read, new DetectingReader(async () => undefined));
+  const { source } = await openSource(plan, read, new PendingReader());
   try {
     const extents = await source.extents();
     const { progress, positions, warnings } = await decideOrAsk({ ...context, source, extents });

@@ -3,7 +3,6 @@ import { Backoff } from '../base/backoff.ts';
 import { type Failure, failureOf, SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { type Remote, startThread, type Thread } from '../base/thread.ts';
-import type { Detection } from '../detect/propose.ts';
 import type { Summary } from '../model/summary.ts';
 import { ALIVE_INTERVAL_MS, type WorkerHost, type WorkerSetup } from '../worker/worker.ts';
 import type { WorkerApi } from './worker-thread.ts';
@@ -23,7 +22,6 @@ export interface SupervisorHost {
   log: Log;
   /** Asked for at every start, so that a new thread has the newest rule. */
   setup(): WorkerSetup;
-  detect(): Promise<Detection | undefined>;
   /** Whether no later process has been started under this instance's name. */
   ownsName(): Promise<boolean>;
   summary(summary: Summary): void;
@@ -96,7 +94,6 @@ export class Supervisor {
     };
     return {
       alive,
-      detect: host.detect,
       retrying: (failure) => this.report(failure),
       webhooks: (webhooks) => {
         this.webhooks = webhooks;

@@ -1,6 +1,8 @@
 import { availableParallelism } from 'node:os';
 import { describeGap } from '../../shared/gaps.ts';
 import { retryTransient } from '../base/backoff.ts';
+import { openSource } from '../connectors/index.ts';
+import { PendingReader } from '../detect/pending-reader.ts';
 import { type Checkpoint, commitsOf, type Progress } from '../model/checkpoint.ts';
 import type { Summary } from '../model/summary.ts';
 import type { SummaryFeed } from '../state/summary-feed.ts';
@@ -101,16 +103,25 @@ export class WorkerPool {
           job,
           files,
           revision: ruleLog.revisions.packed.at(-1)!,
-          detection: detector.detection,
+          permit: detector.permit,
           resume: options.resume === true && !this.hasStarted,
         }),
-        detect: () => detector.detectForWorker(),
         ownsName: () => retryTransient(() => ruleLog.startedLast(instance.name), this.stopping.signal),
         summary: (summary) => (this.early ? this.early.push(summary) : this.acceptOwn(summary)),
       });
       supervisor.ended.catch(this.failed);
       this.supervisors.push(supervisor);
     }
+    if (plan.traits.detectsLate && detector.permit.ends) void this.inBackground(() => this.finishDetection());
+  }
+
+  private async finishDetection(): Promise<void> {
+    const { plan, detector } = this.prepared;
+    const { source } = await openSource(plan, plan.read, new PendingReader());
+    const send = () => {
+      for (const supervisor of this.supervisors) supervisor.notify((worker) => worker.usePermit(detector.permit));
+    };
+    await detector.follow(source, send, this.stopping.signal).finally(() => source.close());
   }
 
   /** Makes up for summaries that were missed. */

@@ -3,28 +3,35 @@
 import { workerData } from 'node:worker_threads';
 import { serveThread, tuneEngine } from '../base/thread.ts';
 import { openSinks, openSource } from '../connectors/index.ts';
-import { DetectingReader } from '../detect/detecting-reader.ts';
+import { PendingReader, type ReadPermit } from '../detect/pending-reader.ts';
 import { isWebhookSink, sinksOf } from '../model/plan.ts';
 import { openStore } from '../state/open.ts';
 import { Worker, type WorkerConnectors, type WorkerHost, type WorkerSetup } from '../worker/worker.ts';
 
 tuneEngine();
 
-export type WorkerApi = Pick<Worker, 'useRevision' | 'steer' | 'stop'> & { run(): Promise<void> };
+export type WorkerApi = Pick<Worker, 'useRevision' | 'steer' | 'stop'> & {
+  run(): Promise<void>;
+  usePermit(permit: ReadPermit): void;
+};
 
 const setup: WorkerSetup = workerData;
+const pending = new PendingReader(setup.permit);
 const host = serveThread<WorkerHost>({
   run: async () => worker.run(await openConnectors()),
   useRevision: (revision) => worker.useRevision(revision),
+  usePermit: (permit) => pending.use(permit),
   steer: (action) => worker.steer(action),
   stop: () => worker.stop(),
 } satisfies WorkerApi);
 const worker = new Worker(setup, host);
 
 async function openConnectors(): Promise<WorkerConnectors> {
-  const { plan, files, name, job, detection } = setup;
-  const detecting = detection?.settled ? undefined : new DetectingReader(() => host.detect());
-  const { source, reader } = await openSource(plan, detection?.read ?? plan.read, detecting);
+  const { plan, files, name, job, permit } = setup;
+  const { reader, ...opened } = await openSource(plan, permit.read ?? plan.read, permit.ends && pending);
+  const mayBeGuessed = permit.isValueGuessed || (permit.ends && plan.read.value === undefined);
+  const guard = mayBeGuessed && (await import('../detect/value-guard.ts'));
+  const source = guard ? guard.withValueGuard(opened.source, plan, () => pending.permit) : opened.source;
   return {
     source,
     reader,

@@ -5,7 +5,7 @@ import type { WebhookStatus } from '../../shared/status.ts';
 import { type Backoff, retryTransient } from '../base/backoff.ts';
 import { type Failure, failureOf, SidestreamError } from '../base/errors.ts';
 import type { OpenSource } from '../connectors/connector.ts';
-import type { Detection } from '../detect/propose.ts';
+import type { ReadPermit } from '../detect/pending-reader.ts';
 import type { KafkaTransaction } from '../kafka/producer.ts';
 import { restoreState, STATE_NAMES } from '../model/checkpoint.ts';
 import type { Packed } from '../model/packed-keys.ts';
@@ -36,7 +36,7 @@ export interface WorkerSetup {
   job: Job;
   files: StateFiles;
   revision: Packed<Revision>;
-  detection: Detection | undefined;
+  permit: ReadPermit;
   /** Whether the user has asked to go on although something has changed. */
   resume: boolean;
 }
@@ -46,7 +46,6 @@ export interface WorkerHost {
   /** After each commit. */
   summary(summary: Summary): void;
   webhooks(webhooks: WebhookStatus[]): void;
-  detect(): Promise<Detection | undefined>;
   alive(): void;
   retrying(failure: Failure): void;
   /** The first commit of an assignment has been made. */

@@ -25,7 +25,8 @@ test.each(
     CR: CLEAN.replaceAll('\n', '\r'),
     'a byte order mark': `\ufeff${CLEAN}`,
     'UTF-16': Buffer.from(`\ufeff${CLEAN.replaceAll(',', '\t')}`, 'utf16le'),
-    'Windows-1252': Buffer.from(CLEAN, 'latin1'),
+    gzip: gzipSync(CLEAN),
+    'UTF-16 in gzip': gzipSync(Buffer.from(`\ufeff${CLEAN}`, 'utf16le')),
     'bars and spaces': CLEAN.replaceAll(',', ' | '),
     'all quoted': CLEAN.replace(/[^,\n]+/g, '"$&"'),
     'no header': `${FIRST}\n${SECOND}`,
@@ -59,7 +60,7 @@ test('one column with decimal commas', async () => {
 test.each(['é', 'São Paulo', 'Tromsø', 'Größe', '20 °C'])('%s keeps its letters, however it is saved', async (key) => {
   const text = `{"id":"a","ts":1700000000,"temperature":35.5}\n{"id":"${key}","ts":1700000001,"temperature":5}\n`;
   const wide = () => Buffer.from(`\ufeff${text}`, 'utf16le');
-  for (const bytes of [text, `\ufeff${text}`, Buffer.from(text, 'latin1'), wide(), wide().swap16()])
+  for (const bytes of [text, `\ufeff${text}`, wide(), wide().swap16()])
     expect((await readFile(bytes)).rows[1].key).toBe(key);
 });
 
@@ -68,7 +69,7 @@ test('an encoding that is given holds also where the file begins as plain ASCII'
   expect((await readFile(bytes, { encoding: 'windows-1252' })).rows.at(-1).key).toBe('Größe');
 });
 
-test('an encoding that is given replaces the guess', async () => {
+test('an encoding that is given is used', async () => {
   const { rows } = await readFile(Buffer.from('k,v\nGröße,1\n', 'latin1'), { encoding: 'windows-1252' });
   expect(rows[0].key).toBe('Größe');
 });
@@ -137,8 +138,8 @@ describe('what cannot be read is a usage error', () => {
     await expect(detectFile(file, { encoding: 'klingon' }, true)).rejects.toMatchObject(usage(/--encoding/));
   });
 
-  test('a compressed file', async () => {
-    await expect(readFile(gzipSync(CLEAN))).rejects.toMatchObject(usage(/compressed/));
+  test('a file that is compressed in another way than gzip', async () => {
+    await expect(readFile(Buffer.from('28b52ffd00', 'hex'))).rejects.toMatchObject(usage(/compressed/));
   });
 
   test('a column that is not there', async () => {

@@ -114,9 +114,8 @@ export class RotatedFiles {
 
   /** Undefined if the file has gone or cannot be read as text. */
   async open(name: string): Promise<FileText | undefined> {
-    const isGzip = name.endsWith('.gz');
-    if (COMPRESSED.test(name) && !isGzip) return undefined;
-    return openText(join(this.folder, name), this.encoding, isGzip).catch(() => undefined);
+    if (COMPRESSED.test(name) && !name.endsWith('.gz')) return undefined;
+    return openText(join(this.folder, name), this.encoding).catch(() => undefined);
   }
 
   private async firstThatFits(entries: Entry[], { edges }: Place): Promise<FileText | undefined> {

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import type { ReadSettings } from '../../../shared/read.ts';
 import { ascii, ByteWriter } from '../../base/bytes.ts';
 import { SidestreamError } from '../../base/errors.ts';
@@ -40,6 +41,19 @@ export function refuseBinaryFormat({ format }: ReadSettings): void {
   if (format !== 'avro' && format !== 'protobuf') return;
   const message = `A file must be csv or json: ${format} is read from Kafka topics only.`;
   throw new SidestreamError('usage', 'format_needs_kafka', message);
+}
+
+/** Such a key would miss its own threshold, and could pass for another key. */
+function rejectUnreadableKeys(batch: Batch, { time }: ReadSettings): void {
+  for (let row = 0; row < batch.length; row++) {
+    if (batch.band[row] === REJECTED || !batch.keyOf(row).includes('\ufffd')) continue;
+    if (time != null && Number.isNaN(batch.time[row])) batch.untimed--;
+    batch.reject(
+      row,
+      'not_utf8',
+      'The key is not UTF-8. If the file has another encoding, give --encoding (read.encoding)',
+    );
+  }
 }
 
 /** Reads a text's rows chunk by chunk, from any position between two records. */
@@ -86,10 +100,13 @@ export class FileRows {
    */
   async fill(batch: Batch, text: Text, from: number, chunkBytes = CHUNK_BYTES, isFinal = false): Promise<boolean> {
     const position = Math.max(from, this.first);
+    const { newLayouts } = this.reader;
     for (let length = chunkBytes; ; length = Math.min(length * 4, MAX_RECORD_BYTES + 1)) {
       const sawEnd = await load(batch, text, position, length);
       const stop = this.reader.readChunk(batch, sawEnd && (isFinal || !this.mayGrow));
       batch.messages.end[0] = stop;
+      batch.hasKnownFields = newLayouts === this.reader.newLayouts;
+      if (this.read.key != null && !isUtf8(batch.data.bytes.subarray(0, stop))) rejectUnreadableKeys(batch, this.read);
       batch.next = position + stop;
       if (sawEnd) batch.sourceEnd = batch.next;
       if (this.mayEndInTotals && endsInTotals(batch)) {

@@ -1,4 +1,7 @@
+import { isUtf8 } from 'node:buffer';
+import { basename } from 'node:path';
 import type { ReadSettings } from '../../../shared/read.ts';
+import { SidestreamError } from '../../base/errors.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { Cursor, Extent, Reader, ReadOptions, Source } from '../../model/source.ts';
 import { CsvReader } from '../../read/csv/reader.ts';
@@ -38,6 +41,7 @@ class FileSource implements Source {
     const onHeader = (columns: string[]) => {
       if (reading.header && fields instanceof CsvReader) fields.useColumns(columns);
     };
+    if (options.delivery) await requireGuessedEncoding(settings.file, reading, from.get(0));
     const text = await openText(settings.file, reading.encoding);
     yield* new FilePass(text, from.get(0) ?? { position: 0, mark: '' }, settings, reading, options, onHeader).batches();
   }
@@ -57,6 +61,29 @@ async function withText<T>(path: string, read: ReadSettings, use: (text: FileTex
   } finally {
     text.close();
   }
+}
+
+/** Release 0.1.0 chose among these, by this much of the file. */
+const GUESSED = {
+  encodings: ['utf-8', 'windows-1252', 'windows-1251', 'cp932', 'gb18030', 'utf-16'],
+  bytes: 32 * 1024,
+};
+
+/** A position that release 0.1.0 saved counts the bytes of the text under an encoding that it guessed, and did not save. */
+async function requireGuessedEncoding(path: string, read: ReadSettings, cursor: Cursor | undefined): Promise<void> {
+  if (!cursor?.position || cursor.mark.startsWith('[')) return;
+  const fitsUnder = (encoding?: string) =>
+    withText(path, { encoding }, (text) => fits(text, cursor.mark)).catch(() => false);
+  const head = await withText(path, read, async (text) => (await sampleOf(text, GUESSED.bytes)).data.written());
+  const isUnreadable = !read.encoding && !isUtf8(head.subarray(0, head.lastIndexOf('\n') + 1));
+  if (!isUnreadable && (await fitsUnder(read.encoding))) return;
+  const fitting = [];
+  for (const encoding of GUESSED.encodings) if (await fitsUnder(encoding)) fitting.push(encoding);
+  if (fitting.length === 0 && !isUnreadable) return;
+  const message =
+    `${basename(path)} was read under an encoding that was guessed. To go on from where it was, give --encoding ` +
+    `(read.encoding)${fitting.length > 0 ? ` as ${fitting.join(' or ')}` : ''}.`;
+  throw new SidestreamError('usage', 'encoding', message);
 }
 
 export async function openFile(settings: FileSettings, read: ReadSettings): Promise<OpenSource> {

@@ -1,22 +1,70 @@
-import { isAscii } from 'node:buffer';
 import { closeSync, fstatSync, openSync, readSync, type Stats, statSync } from 'node:fs';
 import { basename } from 'node:path';
-import { pipeline, Readable } from 'node:stream';
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
+import { pipeline, type Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
 import { ByteWriter } from '../../base/bytes.ts';
-import { SidestreamError } from '../../base/errors.ts';
+import { messageOf, SidestreamError } from '../../base/errors.ts';
 
-/** How much of a file its encoding is told from. */
-const HEAD_BYTES = 32 * 1024;
-/** A file that is not UTF-8, or a rotated one that is compressed, is converted in memory. */
+/** Enough to hold a byte order mark, or the signature of a binary format. */
+const HEAD_BYTES = 4;
+/** A file that is not UTF-8, or that is compressed, is converted in memory. */
 const MAX_CONVERTED_BYTES = 512 * 1024 * 1024;
-/** A table has too few letters to tell more code pages apart: each one added is mistaken for Windows-1252. */
-const GUESSED_ENCODINGS = ['ascii', 'utf-8', 'utf-16', 'windows-1252', 'windows-1251', 'cp932', 'gb18030'];
-const UNCHANGED = /^(?:ascii|utf-?8(?:-sig)?)$/i;
+const STREAM_BYTES = 256 * 1024;
+const GZIP = /^1f8b/;
+/** How zstd, xz, zip and xlsx, xls, Parquet and Avro files begin. */
+const BINARY = /^(?:28b52ffd|fd377a58|504b0304|d0cf11e0|50415231|4f626a01)/;
+const UTF_16_MARK = /^(?:fffe|feff)/;
+const UTF_8 = /^(?:ascii|utf-?8(?:-sig)?)$/i;
 
-/** How gzip, zstd, xz, zip and xlsx, xls, Parquet and Avro files begin. */
-const PACKED = /^(?:1f8b|28b52ffd|fd377a58|504b0304|d0cf11e0|50415231|4f626a01)/;
+const begins = (bytes: Buffer, signature: RegExp) => signature.test(bytes.toString('hex', 0, HEAD_BYTES));
+
+/** What turns a text that begins like this into UTF-8. Undefined if its bytes can be used as they are. */
+async function decoderFor(head: Buffer, given: string | undefined): Promise<NodeJS.ReadWriteStream | undefined> {
+  if (begins(head, BINARY)) {
+    const message = 'The input is compressed, a workbook or another binary file. Unpack it, or save it as CSV or JSON.';
+    throw new SidestreamError('usage', 'file_not_text', message);
+  }
+  const encoding = given ?? (begins(head, UTF_16_MARK) ? 'utf-16' : 'utf-8');
+  if (UTF_8.test(encoding)) return undefined;
+  const { default: iconv } = await import('iconv-lite');
+  if (iconv.encodingExists(encoding)) return iconv.decodeStream(encoding);
+  const message = `There is no encoding called ${encoding}. Give --encoding, such as windows-1252.`;
+  throw new SidestreamError('usage', 'encoding_unknown', message);
+}
+
+/** Passes bytes through the stream that their first few call for, if any. */
+async function* through(
+  bytes: AsyncIterable<Buffer>,
+  streamFor: (head: Buffer) => Promise<NodeJS.ReadWriteStream | undefined>,
+): AsyncGenerator<Buffer> {
+  const rest = bytes[Symbol.asyncIterator]();
+  let head = Buffer.alloc(0);
+  while (head.length < HEAD_BYTES) {
+    const { value, done } = await rest.next();
+    if (done) break;
+    head = Buffer.concat([head, value]);
+  }
+  async function* all() {
+    yield head;
+    yield* { [Symbol.asyncIterator]: () => rest };
+  }
+  const stream = await streamFor(head);
+  if (!stream) return yield* all();
+  for await (const part of pipeline(all, stream, () => {})) yield typeof part === 'string' ? Buffer.from(part) : part;
+}
+
+/** A file's bytes as UTF-8, unpacked if they are gzip. */
+async function* decoded(bytes: AsyncIterable<Buffer>, encoding: string | undefined): AsyncGenerator<Buffer> {
+  const unpacked = through(bytes, async (head) =>
+    begins(head, GZIP) ? createGunzip({ chunkSize: STREAM_BYTES }) : undefined,
+  );
+  try {
+    yield* through(unpacked, (head) => decoderFor(head, encoding));
+  } catch (cause) {
+    if (!(cause as NodeJS.ErrnoException).code?.startsWith('Z_')) throw cause;
+    throw new SidestreamError('usage', 'file_unreadable', `The gzip file is damaged or cut off (${messageOf(cause)}).`);
+  }
+}
 
 /** Text as UTF-8 bytes, which is what positions count. */
 export interface Text {
@@ -25,24 +73,6 @@ export interface Text {
   /** The size as far as it is known. */
   size(): number;
   close(): void;
-}
-
-type Decode = (bytes: Readable) => AsyncIterable<string | Buffer>;
-
-/** What turns bytes that start like this into strings. Undefined if they can be used as they are. */
-async function decoderFor(head: Buffer, given: string | undefined): Promise<Decode | undefined> {
-  if (PACKED.test(head.toString('hex', 0, 4))) {
-    const message = 'The input is compressed, a workbook or another binary file. Unpack it, or save it as CSV or JSON.';
-    throw new SidestreamError('usage', 'file_not_text', message);
-  }
-  // The detector takes a tenth of a second to load.
-  if (!given && isAscii(head)) return undefined;
-  const encoding = given ?? (await import('jschardet')).detect(head, { detectEncodings: GUESSED_ENCODINGS }).encoding;
-  if (!encoding || UNCHANGED.test(encoding)) return undefined;
-  const { default: iconv } = await import('iconv-lite');
-  if (iconv.encodingExists(encoding)) return (bytes) => pipeline(bytes, iconv.decodeStream(encoding), () => {});
-  const message = `There is no encoding called ${encoding}. Give --encoding, such as windows-1252.`;
-  throw new SidestreamError('usage', 'encoding_unknown', message);
 }
 
 const PROBLEMS: Record<string, string> = {
@@ -66,9 +96,13 @@ export function statReadable(path: string, label = basename(path)) {
   }
 }
 
+/** A start opens a file several times, and converts it only once. */
+let lastConverted: { version: string; text: WeakRef<Buffer> } | undefined;
+
 /** An open file, whatever becomes of its name. UTF-8 is read in place, and anything else is converted in memory. */
 export class FileText implements Text {
   readonly inode: number;
+  isGzip = false;
   private converted: Buffer | undefined;
   private loaded: Stats;
 
@@ -76,7 +110,6 @@ export class FileText implements Text {
     private readonly fd: number,
     readonly name: string,
     private readonly encoding: string | undefined,
-    readonly isGzip: boolean,
   ) {
     this.loaded = this.stat();
     this.inode = this.loaded.ino;
@@ -103,24 +136,39 @@ export class FileText implements Text {
 
   async load(): Promise<void> {
     this.loaded = this.stat();
-    const unpacked = this.isGzip
-      ? await promisify(gunzip)(this.raw(), { maxOutputLength: MAX_CONVERTED_BYTES })
-      : undefined;
-    const decode = await decoderFor(unpacked?.subarray(0, HEAD_BYTES) ?? this.raw(HEAD_BYTES), this.encoding);
-    this.converted = decode ? await convert(unpacked ?? this.raw(), decode) : unpacked;
+    const head = this.raw(HEAD_BYTES);
+    this.isGzip = begins(head, GZIP);
+    this.converted = undefined;
+    if (!this.isGzip && !(await decoderFor(head, this.encoding))) return;
+    const version = `${this.name} ${versionOf(this.loaded)} ${this.encoding}`;
+    this.converted = (lastConverted?.version === version && lastConverted.text.deref()) || (await this.convert());
+    lastConverted = { version, text: new WeakRef(this.converted) };
   }
 
   close(): void {
     closeSync(this.fd);
   }
 
-  private raw(length = this.loaded.size): Buffer {
-    if (length > MAX_CONVERTED_BYTES) {
-      const message = `${this.name} is not UTF-8, and is too large to convert in memory. Convert it first, as with iconv.`;
+  private async convert(): Promise<Buffer> {
+    const file = this.chunks();
+    const text = new ByteWriter();
+    for await (const part of decoded(file, this.encoding)) {
+      text.writeBytes(part);
+      if (text.size <= MAX_CONVERTED_BYTES) continue;
+      const message = `${this.name} is too large to unpack or convert in memory. Do that first, as with gunzip or iconv.`;
       throw new SidestreamError('usage', 'file_too_large', message);
     }
+    return text.written();
+  }
+
+  private async *chunks(): AsyncGenerator<Buffer> {
+    for (let at = 0; at < this.loaded.size; at += STREAM_BYTES)
+      yield this.raw(Math.min(STREAM_BYTES, this.loaded.size - at), at);
+  }
+
+  private raw(length: number, position = 0): Buffer {
     const bytes = new ByteWriter(length);
-    this.appendRaw(bytes, 0, length);
+    this.appendRaw(bytes, position, length);
     return bytes.written();
   }
 
@@ -137,21 +185,12 @@ export class FileText implements Text {
 /** Changes when a file is written or replaced. */
 export const versionOf = (stats: Stats | undefined): string => `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
 
-async function convert(bytes: Buffer, decode: Decode): Promise<Buffer> {
-  function* parts() {
-    for (let at = 0; at < bytes.length; at += HEAD_BYTES) yield bytes.subarray(at, at + HEAD_BYTES);
-  }
-  const text = new ByteWriter();
-  for await (const part of decode(Readable.from(parts()))) text.writeText(String(part));
-  return text.written();
-}
-
-export async function openText(path: string, encoding: string | undefined, isGzip = false): Promise<FileText> {
+export async function openText(path: string, encoding: string | undefined): Promise<FileText> {
   if (!statReadable(path).isFile()) {
     const message = `${basename(path)} is a pipe or a device, which cannot be read twice. Save it to a file first.`;
     throw new SidestreamError('usage', 'file_unreadable', message);
   }
-  const text = new FileText(openSync(path, 'r'), basename(path), encoding, isGzip);
+  const text = new FileText(openSync(path, 'r'), basename(path), encoding);
   try {
     await text.load();
     return text;
@@ -168,7 +207,7 @@ class StreamText implements Text {
   private end = 0;
   private hasEnded = false;
 
-  constructor(private readonly source: AsyncIterator<Buffer | string>) {}
+  constructor(private readonly source: AsyncIterator<Buffer>) {}
 
   async append(to: ByteWriter, position: number, length: number): Promise<void> {
     const { parts } = this;
@@ -189,25 +228,14 @@ class StreamText implements Text {
     void this.source.return?.();
   }
 
-  async pull(until: number): Promise<Buffer[]> {
+  private async pull(until: number): Promise<void> {
     while (this.end < until && !this.hasEnded) {
       const { value, done } = await this.source.next();
       if (done) this.hasEnded = true;
-      else this.end += this.parts[this.parts.push(typeof value === 'string' ? Buffer.from(value) : value) - 1]!.length;
+      else this.end += this.parts[this.parts.push(value) - 1]!.length;
     }
-    return this.parts;
   }
 }
 
-export async function openStreamText(stream: Readable, encoding: string | undefined): Promise<Text> {
-  const source = stream[Symbol.asyncIterator]();
-  const raw = new StreamText(source);
-  const head = Buffer.concat(await raw.pull(HEAD_BYTES));
-  const decode = await decoderFor(head.subarray(0, HEAD_BYTES), encoding);
-  if (!decode) return raw;
-  async function* again() {
-    yield head;
-    yield* source;
-  }
-  return new StreamText(decode(Readable.from(again()))[Symbol.asyncIterator]());
-}
+export const openStreamText = (stream: Readable, encoding: string | undefined): Text =>
+  new StreamText(decoded(stream, encoding));

@@ -128,6 +128,10 @@ export class JsonReader extends TextReader {
     this.plain = PlainJson.suits(read) ? new PlainJson(read) : undefined;
   }
 
+  override get newLayouts(): number {
+    return this.records.scans + this.elements.scans;
+  }
+
   field(name: Field): FieldReader {
     return this.fields.reader(name);
   }

@@ -131,7 +131,7 @@ export class JsonScanner {
   private bytes: Buffer = Buffer.alloc(0);
   private view: DataView = new DataView(new ArrayBuffer(0));
   private end = 0;
-  private scans = 0;
+  scans = 0;
   private missesLeft = 0;
   /** Collects the leaves of a record whose layout is being learned. */
   private learning: Leaf[] | undefined;

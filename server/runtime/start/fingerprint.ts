@@ -31,8 +31,11 @@ export function fingerprintOf({ traits, read, rule, process, outputs }: Plan): F
   );
 }
 
+/** An encoding that is added is no difference: a file's mark shows whether what was delivered still reads the same. */
 export const differences = (saved: Fingerprint, given: Fingerprint): string[] =>
-  Object.keys({ ...saved, ...given }).filter((name) => saved[name] !== given[name]);
+  Object.keys({ ...saved, ...given }).filter(
+    (name) => saved[name] !== given[name] && (name in saved || name !== 'read.encoding'),
+  );
 
 /** Counts and cut-overs are by band, so nothing that is saved fits another number of them. */
 export const canResume = (saved: Fingerprint, given: Fingerprint): boolean =>

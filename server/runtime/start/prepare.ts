@@ -3,8 +3,8 @@ import { SidestreamError } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
 import type { Markers } from '../../connectors/file/written-files.ts';
 import { openSource } from '../../connectors/index.ts';
-import { DetectingReader } from '../../detect/detecting-reader.ts';
 import { Detector } from '../../detect/detector.ts';
+import { PendingReader } from '../../detect/pending-reader.ts';
 import type { Plan } from '../../model/plan.ts';
 import { type CommitPoint, filesIn, watcherFiles } from '../../state/commit-point.ts';
 import type { Instance } from '../../state/instance.ts';
@@ -58,7 +58,7 @@ export async function prepare(run: Run) {
     if (!(await detector.detect()) && !plan.traits.detectsLate) throw noReadings(plan);
   };
   // Its extents are known without detection.
-  const { source } = await openSource(plan, plan.read, new DetectingReader(() => detector.detect()));
+  const { source } = await openSource(plan, plan.read, new PendingReader());
   let commitPoint: CommitPoint | undefined;
   try {
     const extents = await source.extents();
