@@ -37,8 +37,6 @@ export class FilePass {
   private readonly pace: Pace | undefined;
   private readonly signal: AbortSignal;
   private chunkBytes = CHUNK_BYTES;
-  /** Whether the cursor is known to be in a file that holds what was read. */
-  private isPlaced = false;
   private columns: string[] | undefined;
 
   constructor(
@@ -67,15 +65,15 @@ export class FilePass {
   async *batches(): AsyncGenerator<Batch, void> {
     const { batch, files, signal } = this;
     try {
-      this.isPlaced = await files.locate(false);
+      await files.locate(false);
       for (let isFirst = true; !signal.aborted; isFirst = false) {
         yield* this.lateBatches();
         const { current } = files;
         const { position } = current.place;
         const before = current.text.stat();
         const stop = await this.fill();
-        if (this.isPlaced && !(await current.pass(batch))) {
-          this.isPlaced = await files.locate(false);
+        if (files.isPlaced && !(await current.pass(batch))) {
+          await files.locate(false);
           continue;
         }
         const moved = batch.next - position;
@@ -96,7 +94,7 @@ export class FilePass {
 
   private async fill(): Promise<Stop> {
     const { batch, files, pace } = this;
-    if (!this.isPlaced) {
+    if (!files.isPlaced) {
       batch.clear();
       batch.next = batch.sourceEnd = files.current.place.position;
       return 'end';
@@ -141,9 +139,9 @@ export class FilePass {
   private async waitForMore(before: Stats): Promise<void> {
     const { files } = this;
     const { current } = files;
-    const mustLook = () => (files.isAway || !this.isPlaced) && files.hasChanged;
+    const mustLook = () => (files.isAway || !files.isPlaced) && files.hasChanged;
     const hasLateLines = () => files.retired.some(({ text, place }) => text.size() > place.position);
-    const isIdle = () => versionOf(current.text.stat()) === versionOf(before) && (!this.isPlaced || current.fits());
+    const isIdle = () => versionOf(current.text.stat()) === versionOf(before) && (!files.isPlaced || current.fits());
     if (!mustLook()) {
       do {
         await this.pause(POLL_MS);
@@ -153,7 +151,7 @@ export class FilePass {
     await current.text.refresh();
     const now = current.text.stat();
     const isOverwritten = now.size === before.size && now.mtimeMs !== before.mtimeMs;
-    if (mustLook() || isOverwritten) this.isPlaced = await files.locate(this.isPlaced && now.size === before.size);
+    if (mustLook() || isOverwritten) await files.locate(files.isPlaced && now.size === before.size);
   }
 
   private async pause(ms: number): Promise<void> {

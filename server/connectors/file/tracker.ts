@@ -17,6 +17,9 @@ const QUIET_MS = 5000;
 const TIMER_SLACK_MS = 10;
 const ROTATED_FILES_KEPT = 4;
 
+/** `waiting`: for the file to change. `unsettled`: it looks wrong, and is looked at again before anything is done. */
+type Outcome = 'placed' | 'waiting' | 'unsettled';
+
 export const msUntilQuiet = (text: FileText): number =>
   text.isGzip ? 0 : Math.min(QUIET_MS, text.stat().ctimeMs + QUIET_MS - Date.now());
 
@@ -25,6 +28,8 @@ export class FileTracker {
   current: FileCursor;
   /** Rotated files that have been read to their end, newest first. A writer that has one open may add more. */
   retired: FileCursor[] = [];
+  /** Whether the cursor is known to be in a file that holds what was read. */
+  isPlaced = false;
   /** What the next batch must report. */
   unreported: { gap?: Gap; rotated?: boolean } = {};
   private isFirstLook = true;
@@ -32,8 +37,10 @@ export class FileTracker {
   private wasEmptied = false;
   /** Whether the user has chosen to resume, which takes the named file for a new one. */
   private isChosenAsNew = false;
-  /** The version of the path at the last look. */
+  /** The version of the path at the last look. Empty if it must be looked at again even though it stays the same. */
   private seen = '';
+  /** The texts of the present look. Those that no cursor takes are closed after it. */
+  private readonly opened = new Set<FileText>();
   private readonly savedRetired: Place[];
 
   constructor(
@@ -65,10 +72,10 @@ export class FileTracker {
   }
 
   /**
-   * Puts the cursor where reading goes on, or throws if the user must choose. False while that cannot be told yet.
+   * Puts the cursor where reading goes on, or throws if the user must choose. It may not be possible to tell yet.
    * `isAtEnd` says that the cursor's file has no more rows, so that it may be left for the next.
    */
-  async locate(isAtEnd: boolean): Promise<boolean> {
+  async locate(isAtEnd: boolean): Promise<void> {
     if (this.isFirstLook) await this.reopenRetired();
     let outcome = await this.look(isAtEnd, this.isFirstLook);
     if (outcome === 'unsettled') {
@@ -77,7 +84,7 @@ export class FileTracker {
       outcome = await this.look(isAtEnd, true);
     }
     this.isFirstLook = false;
-    return outcome === 'placed';
+    this.isPlaced = outcome === 'placed';
   }
 
   forget(cursor: FileCursor): void {
@@ -97,66 +104,78 @@ export class FileTracker {
   }
 
   private async look(isAtEnd: boolean, isSettled: boolean): Promise<Outcome> {
-    const { path, current, options } = this;
-    const own = current.text;
+    const { path, current, options, opened } = this;
     this.seen = versionOf(statSync(path, { throwIfNoEntry: false }));
-    const named = this.isFirstLook ? own : await openText(path, options.read.encoding).catch(ignoreMissing);
+    const named = this.isFirstLook ? current.text : await openText(path, options.read.encoding).catch(ignoreMissing);
     if (!named) return current.fits() ? 'placed' : 'waiting';
-    const opened = new Set([own, named]);
-    const keep = (text: FileText | undefined) => {
-      if (text) opened.add(text);
-      return text;
-    };
+    opened.add(current.text).add(named);
     try {
-      return await this.decide(named, keep, isAtEnd, isSettled);
+      return await this.decide(named, isAtEnd, isSettled);
     } finally {
       for (const { text } of [this.current, ...this.retired]) opened.delete(text);
       for (const text of opened) text.close();
+      opened.clear();
     }
   }
 
-  /** `named` is the file that the path leads to now. */
-  private async decide(named: FileText, keep: Keep, isAtEnd: boolean, isSettled: boolean): Promise<Outcome> {
+  /** `named` is the file that the path leads to now. `old` is the one that was read, where that has another name. */
+  private async decide(named: FileText, isAtEnd: boolean, isSettled: boolean): Promise<Outcome> {
     const { current, rotated } = this;
     const { read, delivery } = this.options;
-    const resumes = this.isFirstLook && delivery?.resume === true;
-    const isOpen = current.text.inode !== named.inode && current.fits();
-    const isMoved = !isOpen && current.place.inode !== named.inode;
-    let old = isOpen ? current.text : isMoved ? keep(await rotated?.findRenamed(current.place)) : undefined;
+    const { position, inode } = current.place;
+    const isOldOpen = current.text.inode !== named.inode && current.fits();
+    let old = isOldOpen ? current.text : undefined;
+    if (!old && inode !== named.inode) old = this.closeLater(await rotated?.findRenamed(current.place));
+
     // Rows without times may well be the same in the next file, so for them a rotated name settles it.
     let isNew = read.time == null && old !== undefined && (current.wasRotated || rotated?.has(old.inode));
     if (!isNew && (await current.isIn(named))) {
-      const { position } = current.place;
       const mayRepeat = read.time == null && delivery && position > 0 && named.size() > position;
-      old = mayRepeat ? keep(await this.findCopy()) : undefined;
+      old = mayRepeat ? await this.findCopy() : undefined;
       if (!old) return this.goOnIn(named, current.place);
       if (!isSettled) return 'unsettled';
-      if (!resumes) throw mayBeCopy(named, old);
+      if (!this.resumes) throw mayBeCopy(named, old);
       isNew = true;
     }
 
-    old ??= keep(await this.findCopy());
-    if (old && (old !== current.text || !current.place.sample)) await current.use(old);
-    current.wasRotated ||= Boolean(old && (rotated?.has(old.inode) || keep(await this.findCopy())));
+    // The named file is new or edited. The old one is read to its end first, unless an edit is found or suspected.
+    old ??= await this.findCopy();
+    if (old) await this.stayIn(old);
     // Before the search for an edit, so that rows which arrive meanwhile are not taken for new unseen.
     const top = await this.topOf(named);
-    const edit = isNew ? undefined : await this.findEdit(named, keep);
-    const { sample, position } = current.place;
+    const edit = isNew ? undefined : await this.findEdit(named);
     this.wasEmptied ||= !top;
-    this.isChosenAsNew ||= resumes;
-
-    const mustAsk = delivery && position > 0 && (edit || (top && !this.isNextFile(named, top)));
-    if (old && !edit && !mustAsk) {
-      if (isOpen && isAtEnd) return this.leave(named, startOf(named, top), keep, isSettled);
-      this.seen = '';
-      return 'placed';
+    this.isChosenAsNew ||= this.resumes;
+    const mustAsk = Boolean(delivery && position > 0 && (edit || (top && !this.isNextFile(named, top))));
+    if (!old || edit || mustAsk) {
+      if (delivery && !top && !edit) return 'waiting';
+      if (delivery && !isSettled) return 'unsettled';
+      return mustAsk ? this.resumeOrAsk(named, top, edit) : this.beginAgain(named, top);
     }
-    if (delivery && !top && !edit) return 'waiting';
-    if (delivery && !isSettled) return 'unsettled';
-    const canResume = edit ? edit.next !== undefined : sample !== undefined;
-    if (mustAsk && !(resumes && canResume)) throw sourceChanged(edit?.text ?? named, edit, canResume);
-    if (mustAsk && edit?.next)
-      return this.goOnIn(edit.text, { position: edit.next, edges: edgesOf(edit.text, edit.next) });
+    if (isOldOpen && isAtEnd) return this.leave(named, startOf(named, top), isSettled);
+    this.seen = '';
+    return 'placed';
+  }
+
+  /** A choice to resume is for the file as it was found at the start. */
+  private get resumes(): boolean {
+    return this.isFirstLook && this.options.delivery?.resume === true;
+  }
+
+  private async stayIn(old: FileText): Promise<void> {
+    const { current, rotated } = this;
+    if (old !== current.text || !current.place.sample) await current.use(old);
+    current.wasRotated ||= Boolean(rotated?.has(old.inode) || (await this.findCopy()));
+  }
+
+  private resumeOrAsk(named: FileText, top: Batch | undefined, edit: Edit | undefined): Promise<Outcome> {
+    const canResume = edit ? edit.next !== undefined : this.current.place.sample !== undefined;
+    if (!this.resumes || !canResume) throw sourceChanged(edit?.text ?? named, edit, canResume);
+    if (!edit?.next) return this.beginAgain(named, top);
+    return this.goOnIn(edit.text, { position: edit.next, edges: edgesOf(edit.text, edit.next) });
+  }
+
+  private beginAgain(named: FileText, top: Batch | undefined): Promise<Outcome> {
     this.noteGap();
     return this.goOnIn(named, startOf(named, top) ?? { position: 0, edges: '' });
   }
@@ -173,11 +192,21 @@ export class FileTracker {
   }
 
   private async findCopy(): Promise<FileText | undefined> {
-    return this.rotated?.findCopy(this.current.place, this.retiredInodes);
+    return this.closeLater(await this.rotated?.findCopy(this.current.place, this.retiredInodes));
+  }
+
+  private closeLater(text: FileText | undefined): FileText | undefined {
+    if (text) this.opened.add(text);
+    return text;
+  }
+
+  /** The retired cursor in this very file, which was moved back to a later name. */
+  private retiredIn(text: FileText): FileCursor | undefined {
+    return this.retired.find((cursor) => cursor.text.inode === text.inode && cursor.fits(text));
   }
 
   /** Looks for the delivered rows in the named file, and then in any that an edited one may have been rotated to. */
-  private async findEdit(named: FileText, keep: Keep): Promise<Edit | undefined> {
+  private async findEdit(named: FileText): Promise<Edit | undefined> {
     const { current, rotated } = this;
     const { read, delivery, signal } = this.options;
     const { sample } = current.place;
@@ -187,7 +216,7 @@ export class FileTracker {
     if (edit && isCredible) return edit;
     if (!rotated || !delivery || current.wasRotated) return undefined;
     for (const { name } of rotated.changedSince(current.place, this.retiredInodes)) {
-      const text = keep(await rotated.open(name));
+      const text = this.closeLater(await rotated.open(name));
       const edit = text && (await findEdit(text, sample, read, signal));
       if (edit?.isCertain) return edit;
     }
@@ -198,20 +227,20 @@ export class FileTracker {
   private isNextFile(named: FileText, top: Batch): boolean {
     const { wasRotated, place } = this.current;
     if (!this.rotated || !place.sample) return false;
-    const isMovedBack = this.retired.some((cursor) => cursor.text.inode === named.inode && cursor.fits(named));
-    return wasRotated || isMovedBack || this.isChosenAsNew || (continuesInTime(top, place.sample) ?? this.wasEmptied);
+    if (wasRotated || this.isChosenAsNew || this.retiredIn(named)) return true;
+    return continuesInTime(top, place.sample) ?? this.wasEmptied;
   }
 
   /** Moves from a rotated file to the next that has a row. Until there is one, the writer may not have moved either. */
-  private async leave(named: FileText, start: Place | undefined, keep: Keep, isSettled: boolean): Promise<Outcome> {
-    const { current, retired, rotated, options } = this;
+  private async leave(named: FileText, start: Place | undefined, isSettled: boolean): Promise<Outcome> {
+    const { current, rotated, options } = this;
     const known = [named.inode, ...this.retiredInodes];
     // A file that was compressed while it was open is known among the others by its copy.
-    const copy = rotated!.has(current.text.inode) ? undefined : keep(await this.findCopy());
+    const copy = rotated!.has(current.text.inode) ? undefined : await this.findCopy();
     let { names, hasHole } = rotated!.after(copy ?? current.text, known);
     let next = start && { text: named, place: start };
     for (const name of names) {
-      const text = keep(await rotated!.open(name));
+      const text = this.closeLater(await rotated!.open(name));
       const place = text && startOf(text, await this.topOf(text));
       hasHole ||= !text;
       if (!place) continue;
@@ -228,7 +257,7 @@ export class FileTracker {
     this.unreported.rotated = true;
     this.wasEmptied = this.isChosenAsNew = false;
     const { text, place } = next;
-    const movedBack = retired.find((cursor) => cursor.text.inode === text.inode && cursor.fits(text));
+    const movedBack = this.retiredIn(text);
     if (movedBack) this.forget(movedBack);
     this.retired.unshift(current);
     for (const oldest of this.retired.slice(ROTATED_FILES_KEPT)) this.forget(oldest);
@@ -254,10 +283,6 @@ export class FileTracker {
 /** The beginning of a text, with edges that take in its first rows. */
 const startOf = (text: FileText, top: Batch | undefined): Place | undefined =>
   top && { position: 0, edges: edgesOf(text, top.next) };
-
-type Outcome = 'placed' | 'waiting' | 'unsettled';
-/** Has a text closed after the look, unless a cursor has taken it. */
-type Keep = (text: FileText | undefined) => FileText | undefined;
 
 /** Between the steps of a rotation, the path leads nowhere. */
 function ignoreMissing(error: { code?: string }): undefined {
