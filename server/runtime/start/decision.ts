@@ -85,6 +85,13 @@ const wouldDeliverTwice = (plan: Plan) =>
 
 const WAS_RESET = 'Starting afresh: the saved positions and rule are discarded. Leave out --reset at the next start.';
 
+/** Reads what lies in the state folder, and keeps nothing open. */
+async function readLocalState(files: StateFiles): Promise<CommitPoint> {
+  const commitPoint = await openLocalCommitPoint(files, true);
+  await commitPoint.close();
+  return commitPoint;
+}
+
 class Decider {
   /** Where the name's job is: with the first Kafka sink, that is still the state folder. */
   private home: CommitPoint;
@@ -93,27 +100,34 @@ class Decider {
   constructor(
     private readonly context: StartContext,
     private readonly traces: Traces,
+    private readonly lastRun: LastRun | undefined,
   ) {
     this.home = context.commitPoint;
   }
 
+  /** Finds the saved job. Without one it starts afresh, unless there is a sign that the pipeline has run before. */
   async decide(): Promise<StartDecision> {
     const { plan, options, commitPoint } = this.context;
-    const lastRun = await lastRunIn(options.folder);
     if (options.reset) return this.afresh({ warning: commitPoint.ruleLog.job && WAS_RESET });
-    this.refuseLeavingKafka(lastRun);
+    this.refuseLeavingKafka();
     if (!commitPoint.ruleLog.job) {
-      const written = await this.topicWrittenIn(lastRun);
-      const signs = [...this.traces.signs, ...(written ? [`it wrote topic ${written}`] : [])];
-      if (signs.length > 0) return this.withoutState(signs, commitPoint.places.ruleLog);
+      const topic = await this.topicWrittenIn(this.lastRun);
+      const signs = [...this.traces.signs, ...(topic ? [`it wrote topic ${topic}`] : [])];
+      if (signs.length > 0) return this.withoutState('ruleLog', ...signs);
       await this.findPredecessor();
     }
-    const saved = this.home.ruleLog.job;
-    const written =
-      (await signOfUnknownRun(plan, this.home.ruleLog.runs)) ?? (saved ? undefined : await signOfUnmarkedRun(plan));
-    if (written) return this.withoutState([written], this.home.places.checkpoints);
-    if (!saved) return this.refuseRenaming().then(() => this.afresh());
 
+    const { job, runs } = this.home.ruleLog;
+    const sign = (await signOfUnknownRun(plan, runs)) ?? (job ? undefined : await signOfUnmarkedRun(plan));
+    if (sign) return this.withoutState('checkpoints', sign);
+    if (job) return this.decideOn(job);
+    await this.refuseRenaming();
+    return this.afresh();
+  }
+
+  /** Goes on with a saved job, if it is the same pipeline and none of its state is missing. */
+  private async decideOn(saved: Job): Promise<StartDecision> {
+    const { plan } = this.context;
     let progress = await this.home.progress(saved);
     const isSameSource = await this.isSameSource(saved, progress);
     this.checkFingerprint(saved, isSameSource);
@@ -122,16 +136,13 @@ class Decider {
     // A commit may be hidden behind another worker's open transaction.
     if (await this.signOfLostCommits(saved, progress)) progress = await this.home.progress(saved, 'written');
     const sign = await this.signOfLostCommits(saved, progress);
-    if (sign) return this.withoutState([sign], this.home.places.checkpoints);
+    if (sign) return this.withoutState('checkpoints', sign);
     const lostRevision = await this.lostRevisionIn(progress);
-    if (lostRevision) return this.withoutState([`it has used revision ${lostRevision}`], this.home.places.ruleLog);
+    if (lostRevision) return this.withoutState('ruleLog', `it has used revision ${lostRevision}`);
 
     if (isFinished(progress) && !wouldDeliverTwice(plan)) return this.afresh();
-    const warnings = [
-      ...(await verifyFiles(plan, this.home.ruleLog.runs, progress)),
-      ...(await this.replacedTopics(lastRun)),
-    ];
-    return { ...this.goingOn(saved, progress), warnings };
+    const warnings = await verifyFiles(plan, this.home.ruleLog.runs, progress);
+    return this.goingOn(saved, progress, [...warnings, ...(await this.replacedTopics())]);
   }
 
   private afresh({ fromOffsets, warning }: { fromOffsets?: boolean; warning?: string } = {}): StartDecision {
@@ -147,11 +158,12 @@ class Decider {
     return { job, progress: noProgress(), entries: this.entries, positions, warnings: warning ? [warning] : [] };
   }
 
-  private goingOn(saved: Job, progress: Progress): Omit<StartDecision, 'warnings'> {
+  private goingOn(saved: Job, progress: Progress, warnings: string[]): StartDecision {
     const { plan, commitPoint, extents } = this.context;
     const inherited = this.home === commitPoint ? saved.inherited : progress;
     const positionOf = (partition: number) => {
       const [checkpoint, committed] = [progress.checkpoints[partition], this.traces.offsets.get(partition)];
+      // An offset that no run has signed was reset by someone, and is followed.
       if (checkpoint && committed && !runOf(committed)) return committed.offset;
       return (checkpoint ?? saved.start[partition])?.position ?? 0;
     };
@@ -160,11 +172,11 @@ class Decider {
       ? 'This file has been delivered, so only what was added is read. --reset delivers all of it again.'
       : undefined;
     const job = { ...saved, fingerprint: fingerprintOf(plan), inherited };
-    return { job, progress, entries: this.entries, positions, note };
+    return { job, progress, entries: this.entries, positions, note, warnings };
   }
 
   /** The group's offsets are committed with the outputs, so going on from them repeats and loses nothing in a topic. */
-  private withoutState(signs: string[], place: string): StartDecision {
+  private withoutState(part: keyof CommitPoint['places'], ...signs: string[]): StartDecision {
     const { plan, options } = this.context;
     const hasOffsets = this.traces.offsets.size > 0 && fileSinksOf(plan).length === 0;
     const lost = `totals and open episodes begin anew${this.home.ruleLog.job ? '' : ', and so does the rule'}`;
@@ -173,24 +185,22 @@ class Decider {
     }
     const message =
       `The pipeline ${plan.name} has run before: ${signs.join(', and ')}. ` +
-      `But its state is missing from ${place}. To go on exactly where it was, bring that state back.`;
+      `But its state is missing from ${this.home.places[part]}. To go on exactly where it was, bring that state back.`;
     const resume = `go on from the group's offsets, so that nothing is repeated or lost; ${lost}`;
     const choices = { name: CHOICES.name, ...(hasOffsets && { resume }), reset: CHOICES.reset };
     throw new SidestreamError('fatal', 'state_missing', message, { choices });
   }
 
+  /** Takes over the folder's job when the first Kafka sink is added or, on resuming, the rule that a watcher had. */
   private async findPredecessor(): Promise<void> {
     const { plan, options } = this.context;
-    const files = plan.commitsTo === 'kafka' ? await openLocalCommitPoint(filesIn(options.folder), true) : undefined;
-    await files?.ruleLog.close();
-    if (files?.ruleLog.job) {
+    const local = plan.commitsTo === 'kafka' ? await readLocalState(filesIn(options.folder)) : undefined;
+    if (local?.ruleLog.job) {
       const owner = await localOwnerOf(options.folder);
       if (owner) throw alreadyRunning(plan.name, owner);
-      [this.home, this.entries] = [files, files.ruleLog.entries];
+      [this.home, this.entries] = [local, local.ruleLog.entries];
     } else if (options.resume) {
-      const { ruleLog } = await openLocalCommitPoint(watcherFiles(watcherSlot(plan, options.folder)), true);
-      await ruleLog.close();
-      this.entries = ruleLog.entries;
+      this.entries = (await readLocalState(watcherFiles(watcherSlot(plan, options.folder)))).ruleLog.entries;
     }
   }
 
@@ -206,13 +216,13 @@ class Decider {
     const { plan, options } = this.context;
     const given = fingerprintOf(plan);
     const differing = describeDifferences(saved, given);
-    const isOpen = canResume(saved, given);
-    if ((differing.length === 0 && !options.mustBeNew) || (options.resume && isOpen)) return;
+    const isResumable = canResume(saved, given);
+    if ((differing.length === 0 && !options.mustBeNew) || (options.resume && isResumable)) return;
     const resume =
       isSameSource || this.traces.offsets.size > 0
         ? 'go on from the saved positions, with the saved rule; a new output gets only what follows'
         : 'keep the saved rule, and deliver all of the new source';
-    const choices = { name: CHOICES.name, ...(isOpen && { resume }), reset: CHOICES.reset };
+    const choices = { name: CHOICES.name, ...(isResumable && { resume }), reset: CHOICES.reset };
     const finding =
       differing.length > 0
         ? [`The name ${plan.name} is saved for a different pipeline:`, ...differing].join('\n')
@@ -237,9 +247,9 @@ class Decider {
   }
 
   /** The checkpoints on the cluster are not brought back into the folder, where older ones may lie. */
-  private refuseLeavingKafka(lastRun: LastRun | undefined): void {
+  private refuseLeavingKafka(): void {
     const { plan } = this.context;
-    if (plan.commitsTo === 'kafka' || Object.keys(lastRun?.topics ?? {}).length === 0) return;
+    if (plan.commitsTo === 'kafka' || Object.keys(this.lastRun?.topics ?? {}).length === 0) return;
     const message =
       `The pipeline ${plan.name} keeps its positions and rule on the cluster, which it can do only while it writes to ` +
       'a topic. To go on from them, keep one output to a topic, such as that for rejected records.';
@@ -266,11 +276,12 @@ class Decider {
     return Object.keys(ids).find((name) => ids[name] === run?.topics[name]);
   }
 
-  private async replacedTopics(lastRun: LastRun | undefined): Promise<string[]> {
+  private async replacedTopics(): Promise<string[]> {
     const { plan, commitPoint } = this.context;
-    const ids = lastRun?.digest === digestOf(plan) ? await commitPoint.outputIds() : undefined;
-    return Object.entries(lastRun?.topics ?? {})
-      .filter(([name, id]) => ids && ids[name] !== id)
+    if (this.lastRun?.digest !== digestOf(plan)) return [];
+    const ids = await commitPoint.outputIds();
+    return Object.entries(this.lastRun.topics)
+      .filter(([name, id]) => ids[name] !== id)
       .map(([name]) => `Topic ${name} was deleted since the last start. What it held is not delivered again.`);
   }
 }
@@ -280,5 +291,5 @@ export async function decideStart(context: StartContext): Promise<StartDecision>
   // In this order, so that whatever another instance has done meanwhile is found in the log too.
   const found = await traces();
   await ruleLog.catchUp();
-  return new Decider(context, found).decide();
+  return new Decider(context, found, await lastRunIn(context.options.folder)).decide();
 }
