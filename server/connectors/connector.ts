@@ -2,7 +2,7 @@
 
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { ReadSettings } from '../../shared/read.ts';
-import type { SourceKind } from '../../shared/status.ts';
+import type { SourceKind, WebhookStatus } from '../../shared/status.ts';
 import type { KafkaTransaction } from '../kafka/producer.ts';
 import type { Batch } from '../model/batch.ts';
 import type { Plan, SinkTraits, SourceTraits } from '../model/plan.ts';
@@ -27,6 +27,8 @@ export interface SourceConnector<Settings> {
   sample?(settings: Settings, plan: Plan, bytes: number, cursor?: Cursor): Promise<Batch>;
 }
 
+export type ReportWebhooks = (statuses: WebhookStatus[]) => void;
+
 export interface SinkConnector<Settings> {
   traits: SinkTraits;
   /** For the page, so without folders or secrets. */
@@ -35,8 +37,5 @@ export interface SinkConnector<Settings> {
    * Opens the plan's sinks of this kind. The worker commits once before the first write, and until then they must
    * change nothing that exists.
    */
-  open(
-    plan: Plan,
-    assignment: Pick<Assignment<KafkaTransaction>, 'saved' | 'total' | 'transaction'>,
-  ): AsyncIterable<Sink>;
+  open(plan: Plan, assignment: Assignment<KafkaTransaction>, report: ReportWebhooks): AsyncIterable<Sink>;
 }

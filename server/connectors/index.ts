@@ -4,17 +4,17 @@ import type { SinkConfig, SourceConfig } from '../../shared/pipeline.ts';
 import type { ReadSettings } from '../../shared/read.ts';
 import type { KafkaTransaction } from '../kafka/producer.ts';
 import { type Plan, sinksOf } from '../model/plan.ts';
-import type { Sink } from '../model/sink.ts';
 import type { Reader } from '../model/source.ts';
 import type { Assignment } from '../model/store.ts';
-import type { OpenSource, SinkConnector, SourceConnector } from './connector.ts';
+import type { OpenSource, ReportWebhooks, SinkConnector, SourceConnector } from './connector.ts';
 import { consoleSink } from './console/connector.ts';
 import { fileSink, fileSource } from './file/connector.ts';
 import { generatorSource } from './generator/connector.ts';
 import { kafkaSink, kafkaSource } from './kafka/connector.ts';
+import { webhookSink } from './webhook/connector.ts';
 
 const SOURCES = { kafka: kafkaSource, file: fileSource, generator: generatorSource };
-const SINKS = { console: consoleSink, file: fileSink, kafka: kafkaSink };
+const SINKS = { console: consoleSink, file: fileSink, kafka: kafkaSink, webhook: webhookSink };
 
 const kindIn = <Kinds extends object>(kinds: Kinds, settings: SourceConfig | SinkConfig) =>
   (typeof settings === 'string' ? [settings] : Object.keys(settings)).find((word) => word in kinds) as keyof Kinds;
@@ -33,7 +33,8 @@ export const openSource = (plan: Plan, read: ReadSettings, reader?: Reader): Pro
   sourceConnectorOf(plan.source).open(plan.source, plan, read, reader);
 
 /** Yields each sink as it is opened, so that the caller can close those that came before a failure. */
-export async function* openSinks(plan: Plan, assignment: Assignment<KafkaTransaction>): AsyncIterable<Sink> {
+export async function* openSinks(plan: Plan, assignment: Assignment<KafkaTransaction>, report: ReportWebhooks) {
   const kinds = new Set<string>(sinksOf(plan).map((sink) => kindIn(SINKS, sink)));
-  for (const [kind, connector] of Object.entries(SINKS)) if (kinds.has(kind)) yield* connector.open(plan, assignment);
+  for (const [kind, connector] of Object.entries(SINKS))
+    if (kinds.has(kind)) yield* connector.open(plan, assignment, report);
 }

@@ -4,7 +4,6 @@ import { workerData } from 'node:worker_threads';
 import { serveThread, tuneEngine } from '../base/thread.ts';
 import { openSinks, openSource } from '../connectors/index.ts';
 import { DetectingReader } from '../detect/detecting-reader.ts';
-import { isWebhookSink, sinksOf } from '../model/plan.ts';
 import { openStore } from '../state/open.ts';
 import { Worker, type WorkerConnectors, type WorkerHost, type WorkerSetup } from '../worker/worker.ts';
 
@@ -25,15 +24,6 @@ async function openConnectors(): Promise<WorkerConnectors> {
   const { plan, files, name, job, detection } = setup;
   const detecting = detection?.settled ? undefined : new DetectingReader(() => host.detect());
   const { source, reader } = await openSource(plan, detection?.read ?? plan.read, detecting);
-  return {
-    source,
-    reader,
-    store: await openStore(plan, files, name, job, source),
-    async *openSinks(assignment) {
-      yield* openSinks(plan, assignment);
-      if (!sinksOf(plan).some(isWebhookSink)) return;
-      const { openWebhooks } = await import('../notify/webhook.ts');
-      yield openWebhooks(plan, assignment.saved.sinks ?? {}, host.webhooks);
-    },
-  };
+  const store = await openStore(plan, files, name, job, source);
+  return { source, reader, store, openSinks: (assignment) => openSinks(plan, assignment, host.webhooks) };
 }

@@ -63,7 +63,7 @@ function* outputsMistakes(config: PipelineConfig): Generator<Mistake> {
   }
 }
 
-const isDurable = (sink: SinkConfig) => !isWebhookSink(sink) && sinkConnectorOf(sink).traits.keepsRecords;
+const keepsRecords = (sink: SinkConfig) => sinkConnectorOf(sink).traits.keepsRecords;
 
 function defaultSink(config: PipelineConfig): SinkConfig | undefined {
   const sinks = sinksOf(config);
@@ -81,7 +81,8 @@ function defaultSink(config: PipelineConfig): SinkConfig | undefined {
  */
 function addRejectedOutput(config: PipelineConfig): void {
   const { outputs } = config;
-  if (Object.values(outputs).some(({ takes, to }) => [takes].flat().includes('rejected') && to.some(isDurable))) return;
+  if (Object.values(outputs).some(({ takes, to }) => [takes].flat().includes('rejected') && to.some(keepsRecords)))
+    return;
   const sink = defaultSink(config);
   if (!sink) return;
   outputs.rejected ??= { takes: 'rejected', main: false, to: [] };

@@ -2,11 +2,9 @@ import { basename } from 'node:path';
 import type { PipelineConfig, SinkConfig } from '../../../shared/pipeline.ts';
 import type { OutputInfo } from '../../../shared/status.ts';
 import { sinkConnectorOf, sourceConnectorOf } from '../../connectors/index.ts';
-import { isWebhookSink, type Plan, sinksOf, takesOf } from '../../model/plan.ts';
+import { type Plan, sinksOf, takesOf } from '../../model/plan.ts';
 
-/** Leaves out the path and credentials of a webhook, which are often its secret. */
 function describeSink(sink: SinkConfig): OutputInfo['sinks'][number] {
-  if (isWebhookSink(sink)) return { kind: 'webhook', name: new URL(sink.webhook).host };
   const { kind, nameOf } = sinkConnectorOf(sink);
   return { kind, name: nameOf(sink) };
 }
@@ -25,7 +23,7 @@ function describeOutputs({ outputs, rule }: PipelineConfig): OutputInfo[] {
 export function planOf(config: PipelineConfig): Plan {
   const connector = sourceConnectorOf(config.source);
   const traits = connector.traits(config.source, config);
-  const sinks = sinksOf(config).map((sink) => (isWebhookSink(sink) ? {} : sinkConnectorOf(sink).traits));
+  const sinks = sinksOf(config).map((sink) => sinkConnectorOf(sink).traits);
   const commitsTo = sinks.some((sink) => sink.isTransactional) ? 'kafka' : sinks.length > 0 ? 'file' : 'memory';
   const wholeFile = Boolean(traits.isFinite && !traits.isPaced);
   return {

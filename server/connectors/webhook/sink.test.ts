@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { Batch } from '../model/batch.ts';
-import { Records } from '../model/sink.ts';
+import { Batch } from '../../model/batch.ts';
+import { Records } from '../../model/sink.ts';
 import { MAX_LISTED_EVENTS, PACE } from './outbox.ts';
-import { startReceiver } from './webhook.rig.ts';
-import { openWebhooks } from './webhook.ts';
+import { startReceiver } from './receiver.rig.ts';
+import { openWebhooks } from './sink.ts';
 
 const QUICK = { ...PACE, timeoutMs: 500, afterAlarmMs: 1, afterDigestMs: 1, firstRetryMs: 5, longestRetryMs: 20 };
 const EVENT = { event: 'opened', pipeline: 'plant', key: 'pump', band: 'high', durationMs: 0, extreme: 41.5 };

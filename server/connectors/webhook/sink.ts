@@ -1,8 +1,8 @@
-import type { EpisodeEvent } from '../../shared/episode-event.ts';
-import type { WebhookStatus } from '../../shared/status.ts';
-import type { Batch } from '../model/batch.ts';
-import { isWebhookSink, type Plan } from '../model/plan.ts';
-import type { Records, Sink, SinkState } from '../model/sink.ts';
+import type { EpisodeEvent } from '../../../shared/episode-event.ts';
+import type { Batch } from '../../model/batch.ts';
+import { isWebhookSink, type Plan } from '../../model/plan.ts';
+import type { Records, Sink, SinkState } from '../../model/sink.ts';
+import type { ReportWebhooks } from '../connector.ts';
 import { MAX_LISTED_EVENTS, Outbox, PACE, type PendingEvents } from './outbox.ts';
 
 const MAX_KEY_LENGTH = 200;
@@ -32,12 +32,7 @@ function pendingIn({ data }: Batch, records: Records, output: number): PendingEv
 }
 
 /** Posts the events of episodes at least once, after their commit. It never holds up routing. */
-export function openWebhooks(
-  plan: Plan,
-  saved: SinkState,
-  report: (statuses: WebhookStatus[]) => void,
-  pace = PACE,
-): Sink {
+export function openWebhooks(plan: Plan, saved: SinkState, report: ReportWebhooks, pace = PACE): Sink {
   const reportAll = () =>
     report(webhooks.map(({ outputName, outbox: { waiting, failure } }) => ({ output: outputName, waiting, failure })));
 

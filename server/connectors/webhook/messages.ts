@@ -1,5 +1,5 @@
-import type { EpisodeEvent } from '../../shared/episode-event.ts';
-import { formatCount, formatCountOf, formatDuration, formatValue } from '../../shared/format.ts';
+import type { EpisodeEvent } from '../../../shared/episode-event.ts';
+import { formatCount, formatCountOf, formatDuration, formatValue } from '../../../shared/format.ts';
 
 const LINES_IN_A_DIGEST = 10;
 

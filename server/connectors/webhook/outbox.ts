@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import type { EpisodeEvent } from '../../shared/episode-event.ts';
-import { Backoff, pause } from '../base/backoff.ts';
+import type { EpisodeEvent } from '../../../shared/episode-event.ts';
+import { Backoff, pause } from '../../base/backoff.ts';
 import { alarmBody, digestBody } from './messages.ts';
 
 /** The outbox is saved with every commit, so older events are only counted. */
