@@ -123,6 +123,12 @@ export class ByteWriter {
     this.view = new DataView(this.bytes.buffer);
   }
 
+  static ofText(text: string): ByteWriter {
+    const writer = new ByteWriter(text.length * 3);
+    writer.writeText(text);
+    return writer;
+  }
+
   get capacity(): number {
     return this.bytes.length - SPARE_BYTES;
   }

@@ -55,8 +55,7 @@ export class KeyTable {
   }
 
   idOfText(key: string): number {
-    const text = new ByteWriter(key.length * 3 + 8);
-    text.writeText(key);
+    const text = ByteWriter.ofText(key);
     return this.idOf(text, 0, text.size);
   }
 

@@ -35,12 +35,9 @@ export class ConsoleSink implements Sink {
     { outputs }: Plan,
     private readonly descriptor = STDOUT,
   ) {
-    this.prefixes = Object.entries(outputs).map(([name, { to }]) => {
-      if (!to.includes('console')) return undefined;
-      const prefix = new ByteWriter(0);
-      prefix.writeText(`${name}> `);
-      return prefix;
-    });
+    this.prefixes = Object.entries(outputs).map(([name, { to }]) =>
+      to.includes('console') ? ByteWriter.ofText(`${name}> `) : undefined,
+    );
     this.isTerminal = isatty(descriptor);
     this.pieceBytes = fstatSync(descriptor).isFile() ? Number.POSITIVE_INFINITY : ATOMIC_PIPE_BYTES;
   }

@@ -1,5 +1,3 @@
-// Which committed state belongs to which file.
-
 import { existsSync, statSync } from 'node:fs';
 import type { FileSinkConfig } from '../../../shared/pipeline.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';

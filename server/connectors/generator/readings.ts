@@ -65,12 +65,6 @@ export const BAD_RECORDS = {
 
 const { CLOSE_BRACE, COMMA, POINT, ZERO } = ascii;
 
-function literal(text: string): ByteWriter {
-  const bytes = new ByteWriter(64);
-  bytes.writeText(text);
-  return bytes;
-}
-
 const writeAll = (data: ByteWriter, part: ByteWriter) => data.writeRange(part, 0, part.size);
 
 function writeDigits(data: ByteWriter, whole: number): void {
@@ -99,7 +93,7 @@ const JITTER_CELSIUS = 0.3;
 /** `sensor_1,1547718199000,35.8` */
 export function sensors(seed: number, injected: Injected): WriteReading {
   const count = USUAL_CELSIUS.length;
-  const names = USUAL_CELSIUS.map((_, sensor) => literal(`sensor_${sensor + 1},`));
+  const names = USUAL_CELSIUS.map((_, sensor) => ByteWriter.ofText(`sensor_${sensor + 1},`));
   const levelOf = (sensor: number, seconds: number, lift: number) => {
     const stream = seed * count + sensor;
     const spikes = SPIKE_CELSIUS * spike(stream, seconds) + INJECTED_CELSIUS * lift;
@@ -126,8 +120,8 @@ export function sensors(seed: number, injected: Injected): WriteReading {
   };
 }
 
-const BEFORE_NUMBER = literal('{"name":"stock-');
-const BEFORE_PRICE = literal('","price":');
+const BEFORE_NUMBER = ByteWriter.ofText('{"name":"stock-');
+const BEFORE_PRICE = ByteWriter.ofText('","price":');
 const HIGHEST_PRICE = 99;
 const USUAL_PRICES = [58, 50, 43, 53];
 const DRIFT_PRICE = 24;

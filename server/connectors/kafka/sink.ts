@@ -19,6 +19,10 @@ import { type Records, type Sink, type SinkState, WriteMode } from '../../model/
 const CUT_MARGIN_BYTES = 16 << 10;
 const MAX_DETAIL_LENGTH = 1000;
 const HEADERS_ALWAYS_ADDED = 4;
+/** Allows for the difference between our clock and the broker's. */
+const CLOCK_MARGIN_MS = 60_000;
+
+const { SKIP, UNCHANGED, WITH_REASONS } = WriteMode;
 
 function writeHeader(out: ByteWriter, name: string, value: string): void {
   writeTextField(out, `sidestream.${name}`);
@@ -74,9 +78,9 @@ class ReasonWriter {
 
 function modesFor(topic: string, { outputs }: Plan): Uint8Array {
   return Uint8Array.from(Object.values(outputs), ({ takes, to }) => {
-    if (!to.filter(isKafkaSink).some(({ kafka }) => kafka === topic)) return WriteMode.SKIP;
+    if (!to.filter(isKafkaSink).some(({ kafka }) => kafka === topic)) return SKIP;
     // An output that gets rejected records only by taking `all` passes them on untouched, like the rest.
-    return [takes].flat().includes('rejected') ? WriteMode.WITH_REASONS : WriteMode.UNCHANGED;
+    return [takes].flat().includes('rejected') ? WITH_REASONS : UNCHANGED;
   });
 }
 
@@ -88,10 +92,9 @@ export class KafkaSink implements Sink {
   ) {}
 
   static async open(plan: Plan, sourcePartitions: number, { cluster, producer }: KafkaTransaction) {
-    const origin = { name: plan.traits.name, partitions: plan.traits.topic ? sourcePartitions : undefined };
     const writers = sinkTopicsOf(plan).map(async (name) => {
       const [topic, limits] = await Promise.all([cluster.topic(name), limitsOf(cluster, name)]);
-      return new TopicWriter(topic, limits, origin, modesFor(name, plan), producer);
+      return new TopicWriter(topic, limits, plan, sourcePartitions, producer);
     });
     return new KafkaSink(await Promise.all(writers), producer);
   }
@@ -112,18 +115,6 @@ export class KafkaSink implements Sink {
   async close(): Promise<void> {}
 }
 
-const { SKIP, WITH_REASONS } = WriteMode;
-
-/** Allows for the difference between our clock and the broker's. */
-const CLOCK_MARGIN_MS = 60_000;
-
-/** What is known of the source's side of a record. */
-export interface Origin {
-  name: string;
-  /** Undefined unless the source is a topic. */
-  partitions: number | undefined;
-}
-
 /** A reading that was not a Kafka record is given its own key, so that each key keeps its order. */
 function keyStartOf({ messages, message, keyStart, keyEnd }: Batch, row: number): number {
   if (messages.recordStart[message[row]!] !== ABSENT) return messages.keyStart[message[row]!]!;
@@ -142,6 +133,8 @@ const bodiesFor = (count: number): Bodies => ({
 /** Turns rows into the records of one topic. */
 class TopicWriter {
   private readonly writers: RecordWriter[];
+  /** By output. */
+  private readonly modes: Uint8Array;
   private readonly keepsPartition: boolean;
   private readonly reasons: ReasonWriter;
   private bodies = bodiesFor(0);
@@ -150,16 +143,16 @@ class TopicWriter {
   constructor(
     topic: Topic,
     private readonly limits: TopicLimits,
-    origin: Origin,
-    /** By output. */
-    private readonly modes: Uint8Array,
+    plan: Plan,
+    sourcePartitions: number,
     producer: Producer,
   ) {
     this.writers = topic.leaders.map(
       (_, partition) => new RecordWriter(limits.maxBatchBytes, (bytes) => producer.send({ topic, partition, bytes })),
     );
-    this.keepsPartition = this.writers.length === origin.partitions;
-    this.reasons = new ReasonWriter(origin.name, limits.maxBatchBytes);
+    this.modes = modesFor(topic.name, plan);
+    this.keepsPartition = plan.traits.topic !== undefined && this.writers.length === sourcePartitions;
+    this.reasons = new ReasonWriter(plan.traits.name, limits.maxBatchBytes);
   }
 
   /** Writes the records of the outputs that go to this topic. */
