@@ -13,7 +13,7 @@ import { Cluster } from '../kafka/cluster.ts';
 import { testCreate, testGroup, testRead, testTransactions, testWrite } from '../kafka/rights.ts';
 import { connectionOf, type Plan, sinkTopicsOf } from '../model/plan.ts';
 import { type CommitPoint, filesIn } from '../state/commit-point.ts';
-import { openCommitPoint } from '../state/open.ts';
+import { readCommitPoint } from '../state/open.ts';
 import { groupOf, ownTopicsOf } from '../state/topics.ts';
 import { loadProcessFunction } from '../worker/process-module.ts';
 import type { StartContext } from './start/decision.ts';
@@ -128,11 +128,10 @@ export async function inspect(
   await inspection.ofCluster();
   if (inspection.failures.length > 0) return inspection.failures;
   const folder = resolve(state, plan.name);
-  const opening = { files: filesIn(folder), partitions: 1, isReadOnly: true, log: { warn }, signal: NEVER };
   let commitPoint: CommitPoint | undefined;
   let read = plan.traits.detectsLate ? plan.read : undefined;
   await inspection.attempt(async () => {
-    if (plan.commitsTo !== 'memory') commitPoint = await openCommitPoint(plan, opening);
+    if (plan.commitsTo !== 'memory') commitPoint = await readCommitPoint(plan, folder, { warn });
     const { job, detected } = commitPoint?.ruleLog ?? {};
     const isUnchanged = job && differences(job.fingerprint, fingerprintOf(plan)).length === 0;
     const detection = isUnchanged && detected ? savedDetection(plan, detected) : await detectSource(plan, refuse);
@@ -140,10 +139,8 @@ export async function inspect(
     if (detection?.doubt) return detection.doubt.message;
     return detection ? `reading ${describeRead(detection.read)}` : 'the source holds no readings yet';
   });
-  const options = { state, folder };
-  await inspection.attempt(
-    async () => commitPoint && read && inspectState({ plan, options, ...opening, commitPoint }, read, warn),
-  );
+  const context = { plan, options: { state, folder }, files: filesIn(folder), signal: NEVER };
+  await inspection.attempt(async () => commitPoint && read && inspectState({ ...context, commitPoint }, read, warn));
   await commitPoint?.close();
   return inspection.failures;
 }

@@ -20,7 +20,7 @@ export interface CommitPoint {
   ruleLog: RuleLog;
   /** For messages. */
   places: { ruleLog: string; checkpoints: string };
-  /** Up to `written`, it waits for transactions that are open, and so misses no commit. */
+  /** Up to `stable` it waits for no worker, but may miss a commit. Up to `written` it waits for open transactions. */
   progress(job: Job, upTo?: 'stable' | 'written'): Promise<Progress>;
   traces(): Promise<Traces>;
   /** The workers of all instances that no lock would keep out. */

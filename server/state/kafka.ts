@@ -20,6 +20,8 @@ import { SummaryFeed } from './summary-feed.ts';
 import { openKafkaJournal } from './topic-tail.ts';
 import { checkOwnTopics, groupOf, ownTopicsOf, topicInUse } from './topics.ts';
 
+const inheritedBy = (job: Job) => advance(noProgress(), job.inherited ?? {});
+
 /** Reads the state topic up to given offsets, which waits for transactions that are still open below them. */
 async function readProgress(cluster: Cluster, topic: Topic, job: Job, until: Map<number, number>, signal: AbortSignal) {
   const start = await offsetsOf(cluster, topic, 'first', [...until.keys()]);
@@ -28,24 +30,8 @@ async function readProgress(cluster: Cluster, topic: Topic, job: Job, until: Map
     for (const { key, value } of records) if (key?.startsWith(job.run)) newest.set(key, value);
   }
   signal.throwIfAborted();
-  const progress = advance(noProgress(), job.inherited ?? {});
+  const progress = inheritedBy(job);
   for (const value of newest.values()) advance(progress, fromStored<Progress>(value, `Topic ${topic.name}`) ?? {});
-  return progress;
-}
-
-/** What has been committed for all partitions. Up to the `stable` offsets, it waits for no worker but may miss some. */
-async function peekProgress(
-  cluster: Cluster,
-  plan: Plan,
-  job: Job,
-  upTo: 'stable' | 'written',
-  signal: AbortSignal,
-): Promise<Progress> {
-  const topic = await findTopic(cluster, ownTopicsOf(plan).state.name);
-  if (!topic) return advance(noProgress(), job.inherited ?? {});
-  const progress = await readProgress(cluster, topic, job, await offsetsOf(cluster, topic, upTo), signal);
-  // A former leader may still answer, without the newest commits.
-  if (upTo === 'written') await cluster.confirm(topic);
   return progress;
 }
 
@@ -206,7 +192,14 @@ export async function openKafkaCommitPoint(plan: Plan, opening: Opening): Promis
   return {
     ruleLog,
     places: { ruleLog: `topic ${rules.name}`, checkpoints: `topic ${state.name}` },
-    progress: (job, upTo = 'stable') => peekProgress(cluster, plan, job, upTo, signal),
+    async progress(job, upTo = 'stable') {
+      const topic = await findTopic(cluster, state.name);
+      if (!topic) return inheritedBy(job);
+      const progress = await readProgress(cluster, topic, job, await offsetsOf(cluster, topic, upTo), signal);
+      // A former leader may still answer, without the newest commits.
+      if (upTo === 'written') await cluster.confirm(topic);
+      return progress;
+    },
     traces: () => tracesOn(cluster, plan),
     members: () => membersOf(cluster, groupOf(plan)),
     async outputIds() {

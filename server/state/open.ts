@@ -1,8 +1,9 @@
+import type { Log } from '../base/log.ts';
 import type { KafkaTransaction } from '../kafka/producer.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Source } from '../model/source.ts';
 import type { Store } from '../model/store.ts';
-import type { CommitPoint, Opening, StateFiles } from './commit-point.ts';
+import { type CommitPoint, filesIn, type Opening, type StateFiles } from './commit-point.ts';
 import { LocalStore, openLocalCommitPoint } from './local.ts';
 import type { Job } from './rule-log.ts';
 
@@ -12,6 +13,12 @@ const onKafka = () => import('./kafka.ts');
 export async function openCommitPoint(plan: Plan, opening: Opening): Promise<CommitPoint> {
   if (plan.commitsTo === 'kafka') return (await onKafka()).openKafkaCommitPoint(plan, opening);
   return openLocalCommitPoint(opening.files, opening.isReadOnly);
+}
+
+/** Opens what a pipeline with sinks has saved, and makes no topic and no file. */
+export function readCommitPoint(plan: Plan, folder: string, log: Pick<Log, 'warn'>): Promise<CommitPoint> {
+  const { signal } = new AbortController();
+  return openCommitPoint(plan, { files: filesIn(folder), partitions: 1, isReadOnly: true, log, signal });
 }
 
 export async function openStore(

@@ -31,13 +31,12 @@ export class SummaryFeed {
     private readonly listener: SummaryListener,
   ) {
     this.tail = new TopicTail(connection, topic, BACKLOG, {
+      ...listener,
       record: ({ key, value }) => {
         const summary =
           key === this.sender ? undefined : fromStored<Summary & { run: string }>(value, `Topic ${topic}`);
         if (summary?.run === run) listener.summary(summary);
       },
-      skipped: () => listener.skipped(),
-      failed: (error) => listener.failed(error),
     });
   }
 

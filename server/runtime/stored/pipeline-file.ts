@@ -6,8 +6,7 @@ import type { Rule } from '../../../shared/rule.ts';
 import type { NewPipeline } from '../../../shared/setup.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
-import { filesIn } from '../../state/commit-point.ts';
-import { openCommitPoint } from '../../state/open.ts';
+import { readCommitPoint } from '../../state/open.ts';
 import { planOf } from '../plan/resolve.ts';
 import type { StoredFolder } from './folder.ts';
 
@@ -54,14 +53,7 @@ function textOf(document: Document): string {
  * edit and replace that rule, so the file gets the rule that the earlier pipeline was given.
  */
 export async function keepSavedRule(config: PipelineConfig, folder: StoredFolder, log: Log): Promise<PipelineConfig> {
-  const opening = {
-    files: filesIn(folder.state),
-    partitions: 1,
-    isReadOnly: true,
-    log,
-    signal: new AbortController().signal,
-  };
-  const { ruleLog, close } = await openCommitPoint(planOf(config), opening);
+  const { ruleLog, close } = await readCommitPoint(planOf(config), folder.state, log);
   await close();
   if (!ruleLog.given) return config;
   await writeFileAtomic(folder.pipelineFile, withRule(await readFile(folder.pipelineFile, 'utf8'), ruleLog.given));
