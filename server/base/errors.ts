@@ -51,6 +51,15 @@ export class SidestreamError extends Error {
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
+/** For work whose failure needs no more than a stand-in, as `.catch(() => fallback)` gives a promise. */
+export function tryOr<Result, Fallback>(work: () => Result, fallback: Fallback): Result | Fallback {
+  try {
+    return work();
+  } catch {
+    return fallback;
+  }
+}
+
 export const problemOf = (error: unknown): Problem =>
   error instanceof SidestreamError ? error.problem : { code: 'internal', message: messageOf(error) };
 

@@ -60,12 +60,12 @@ function withoutFloods(write: Write): Write {
   };
 }
 
+export const logTo = (write: Write): Log => ({
+  info: (message) => write('info', message),
+  warn: (message) => write('warn', message),
+  error: (message) => write('error', message),
+});
+
 /** Plain lines on a terminal, and otherwise one JSON object for each line. */
-export function createLog(destination: Destination = process.stderr): Log {
-  const write = withoutFloods(destination.isTTY ? forPeople(destination) : forPrograms(destination));
-  return {
-    info: (message) => write('info', message),
-    warn: (message) => write('warn', message),
-    error: (message) => write('error', message),
-  };
-}
+export const createLog = (destination: Destination = process.stderr): Log =>
+  logTo(withoutFloods(destination.isTTY ? forPeople(destination) : forPrograms(destination)));

@@ -7,7 +7,7 @@ import type { Revision, RevisionChange } from '../../shared/rule.ts';
 import type { PipelineInfo, Problem, Status } from '../../shared/status.ts';
 import { retryTransient } from '../base/backoff.ts';
 import { failureOf, problemOf, SidestreamError } from '../base/errors.ts';
-import type { Log } from '../base/log.ts';
+import { type Log, logTo } from '../base/log.ts';
 import { Markers } from '../connectors/file/written-files.ts';
 import { GeneratorControls } from '../connectors/generator/controls.ts';
 import { labelsOf } from '../detect/propose.ts';
@@ -194,8 +194,7 @@ export class Pipeline {
 export async function startPipeline(config: PipelineConfig, options: RunOptions, log: Log): Promise<Pipeline> {
   const plan = planOf(config);
   const folder = resolve(options.state, plan.name);
-  const named = (level: keyof Log) => (message: string) => log[level](`${plan.name}: ${message}`);
-  const ownLog = { info: named('info'), warn: named('warn'), error: named('error') };
+  const ownLog = logTo((level, message) => log[level](`${plan.name}: ${message}`));
   const instance = await lockInstance(plan, folder);
   const markers = await Markers.lock(plan).catch(async (error) => {
     await instance.release();

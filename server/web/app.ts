@@ -11,8 +11,7 @@ import { Refusal, replyWithError } from './errors.ts';
 import { MAX_REQUESTS, REQUEST_SPAN_MS } from './limits.ts';
 import { pipelineRoutes } from './pipeline-routes.ts';
 import { readJson } from './read-json.ts';
-import type { Wizard } from './setup/wizard.ts';
-import { setupRoutes } from './setup/wizard.ts';
+import { setupRoutes, type Wizard } from './setup/wizard.ts';
 
 const CLIENT_FOLDER = join(import.meta.dirname, '../../client');
 const READY_STATES: PipelineState[] = ['catching-up', 'running', 'finished'];

@@ -14,7 +14,6 @@ const HEARTBEAT_MS = 1000;
 export class Frames {
   number = 0;
   private sent: PipelineView;
-  private sentStatus: string;
   private newestTickAt: number;
   private sentAt = performance.now();
   private lookedAt = this.sentAt;
@@ -22,7 +21,6 @@ export class Frames {
 
   constructor(private readonly pipeline: Pipeline) {
     this.sent = pipeline.view();
-    this.sentStatus = JSON.stringify(this.sent.status);
     this.newestTickAt = pipeline.ticksAfter(0).at(-1)?.at ?? 0;
   }
 
@@ -51,14 +49,13 @@ export class Frames {
 
   private takeChanges(): Partial<Frame> {
     const view = this.pipeline.view();
-    const status = JSON.stringify(view.status);
+    const hasNewStatus = JSON.stringify(view.status) !== JSON.stringify(this.sent.status);
     const changed = Object.entries(view).filter(([part, value]) =>
-      part === 'status' ? status !== this.sentStatus : value !== this.sent[part as keyof PipelineView],
+      part === 'status' ? hasNewStatus : value !== this.sent[part as keyof PipelineView],
     );
     const { rule, ...others }: Partial<PipelineView> = Object.fromEntries(changed);
     const ruleChange = rule && this.sent.rule && this.changeBetween(this.sent.rule, rule);
     this.sent = view;
-    this.sentStatus = status;
     return ruleChange ? { ...viewForPage(others), ruleChange } : viewForPage(Object.fromEntries(changed));
   }
 

@@ -1,5 +1,6 @@
 import { readdirSync, type Stats, statSync } from 'node:fs';
 import { join, parse } from 'node:path';
+import { tryOr } from '../../base/errors.ts';
 import { fits, lengthOf, type Place } from './mark.ts';
 import { type FileText, openText } from './text.ts';
 
@@ -45,13 +46,7 @@ function isNewer(one: Rotated, other: Rotated): boolean {
   return birthOf(one) > birthOf(other) && isChangedLater;
 }
 
-function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
-}
+const statOf = (path: string) => tryOr(() => statSync(path), undefined);
 
 /** The files that a followed one was rotated to, such as `in.csv.1`, `in.csv.2.gz` or `in-2024-03-01.csv`. */
 export class RotatedFiles {
@@ -145,22 +140,13 @@ export class RotatedFiles {
 
   /** The files in the folder, except for the pipeline's own outputs. */
   private entries(accept: (name: string) => boolean): Entry[] {
-    const sinks = this.sinks.map((sink) => statOf(sink));
-    return this.names()
-      .filter(accept)
-      .flatMap((name) => {
-        const stats = statOf(join(this.folder, name));
-        const isSink = sinks.some((sink) => sink?.ino === stats?.ino && sink?.dev === stats?.dev);
-        return stats?.isFile() && !isSink ? [{ name, stats }] : [];
-      });
-  }
-
-  /** The right to read a file does not include that to list its folder. */
-  private names(): string[] {
-    try {
-      return readdirSync(this.folder || '.');
-    } catch {
-      return [];
-    }
+    const sinks = this.sinks.map(statOf);
+    // The right to read a file does not include that to list its folder.
+    const names = tryOr(() => readdirSync(this.folder || '.'), []);
+    return names.filter(accept).flatMap((name) => {
+      const stats = statOf(join(this.folder, name));
+      const isSink = sinks.some((sink) => sink?.ino === stats?.ino && sink?.dev === stats?.dev);
+      return stats?.isFile() && !isSink ? [{ name, stats }] : [];
+    });
   }
 }

@@ -17,7 +17,7 @@ export function identityOf(path: string): string {
 }
 
 /** What is at a path: undefined if nothing is, or the code of the error that hides it. */
-export function inspect(path: string): Stats | string | undefined {
+function statOrCode(path: string): Stats | string | undefined {
   try {
     return statSync(path);
   } catch (error) {
@@ -83,7 +83,7 @@ export function* pathMistakes(config: PipelineConfig): Generator<Mistake> {
     isFileSink(sink) ? [{ path, file: sink.file, isWritten: true }] : [],
   );
   for (const { path, file, isWritten } of [...read, ...written]) {
-    const found = inspect(file);
+    const found = statOrCode(file);
     if (typeof found === 'string') {
       yield { path, message: `This path cannot be reached (${found}). Check its folders and their permissions` };
     } else if (found?.isDirectory()) {

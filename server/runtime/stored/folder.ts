@@ -3,6 +3,7 @@ import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promise
 import { basename, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type { StoredFiles } from '../../../shared/setup.ts';
+import { tryOr } from '../../base/errors.ts';
 
 const DATA = 'data';
 const ID = 'id';
@@ -39,11 +40,7 @@ export class StoredFolder {
   }
 
   id(): string {
-    try {
-      return readFileSync(join(this.path, ID), 'utf8');
-    } catch {
-      return '';
-    }
+    return tryOr(() => readFileSync(join(this.path, ID), 'utf8'), '');
   }
 
   has(mark: Mark): boolean {

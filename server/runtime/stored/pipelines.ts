@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { PipelineConfig } from '../../../shared/pipeline.ts';
 import type { StartChoice } from '../../../shared/setup.ts';
 import type { Problem, StoredPipeline } from '../../../shared/status.ts';
-import { messageOf, problemOf, SidestreamError } from '../../base/errors.ts';
+import { messageOf, problemOf, SidestreamError, tryOr } from '../../base/errors.ts';
 import { tryLock } from '../../base/lock.ts';
 import type { Log } from '../../base/log.ts';
 import { type Pipeline, startPipeline, untilStarted } from '../pipeline.ts';
@@ -160,13 +160,8 @@ export class StoredPipelines {
   }
 
   private names(): string[] {
-    try {
-      return readdirSync(this.root)
-        .filter((name) => this.folderOf(name).exists())
-        .sort();
-    } catch {
-      return [];
-    }
+    const names = tryOr(() => readdirSync(this.root), []);
+    return names.filter((name) => this.folderOf(name).exists()).sort();
   }
 
   private statusAtRest(name: string): { state: StoredPipeline['state']; problem?: Problem } {

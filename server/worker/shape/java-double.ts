@@ -1,5 +1,4 @@
-import type { ByteWriter } from '../../base/bytes.ts';
-import { ascii, digitCount, putDigits } from '../../base/bytes.ts';
+import { ascii, type ByteWriter, digitCount, putDigits } from '../../base/bytes.ts';
 
 const { MINUS, POINT } = ascii;
 

@@ -1,5 +1,6 @@
 import type { OutputConfig } from '../../../shared/pipeline.ts';
 import { ByteWriter } from '../../base/bytes.ts';
+import type { Mistake, SettingPath } from '../../base/errors.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { FieldReader, Reader } from '../../model/source.ts';
 import { writeJavaDouble } from './java-double.ts';
@@ -21,10 +22,7 @@ function parseTemplate(template: string): TemplatePart[] | undefined {
 }
 
 /** What is wrong with a shape, or with the part of one that lies at `path`. */
-export function* shapeMistakes(
-  shape: unknown,
-  path: PropertyKey[],
-): Generator<{ path: PropertyKey[]; message: string }> {
+export function* shapeMistakes(shape: unknown, path: SettingPath): Generator<Mistake> {
   if (typeof shape === 'string') {
     const parts = parseTemplate(shape);
     if (!parts) {

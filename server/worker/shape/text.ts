@@ -1,5 +1,4 @@
-import type { ByteWriter } from '../../base/bytes.ts';
-import { ascii } from '../../base/bytes.ts';
+import { ascii, type ByteWriter } from '../../base/bytes.ts';
 
 const { BACKSLASH, isDigit, LAST_ASCII, QUOTE, SPACE, ZERO } = ascii;
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
