@@ -8,7 +8,7 @@ import type { PipelineInfo, Problem, Status } from '../../shared/status.ts';
 import { retryTransient } from '../base/backoff.ts';
 import { failureOf, problemOf, SidestreamError } from '../base/errors.ts';
 import { type Log, logTo } from '../base/log.ts';
-import { Markers } from '../connectors/file/written-files.ts';
+import { Markers } from '../connectors/file/markers.ts';
 import { GeneratorControls } from '../connectors/generator/controls.ts';
 import { labelsOf } from '../detect/propose.ts';
 import type { Plan } from '../model/plan.ts';

@@ -15,6 +15,7 @@ const STATUS_OF_KIND: Record<ErrorKind, number> = {
   fatal: 500,
   transient: 503,
 };
+
 /** An error that needs a status or a field that no `ErrorKind` gives. */
 export class Refusal extends SidestreamError {
   constructor(

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { SidestreamError } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
-import type { Markers } from '../../connectors/file/written-files.ts';
+import type { Markers } from '../../connectors/file/markers.ts';
 import { openSource } from '../../connectors/index.ts';
 import { DetectingReader } from '../../detect/detecting-reader.ts';
 import { Detector } from '../../detect/detector.ts';
@@ -56,7 +56,7 @@ export async function prepare(run: Run) {
   const detect = async () => {
     if (!(await detector.detect()) && !plan.traits.detectsLate) throw noReadings(plan);
   };
-  // Its extents are known without detection.
+  // The source is opened before detection, which its extents do not need.
   const { source } = await openSource(plan, plan.read, new DetectingReader(() => detector.detect()));
   let commitPoint: CommitPoint | undefined;
   try {
