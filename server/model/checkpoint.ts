@@ -40,13 +40,23 @@ export interface RevisionCutover extends Cutover {
   revision: number;
 }
 
+/** What a stage keeps for each partition, and has saved with the partition's checkpoint. */
+export interface PartitionState {
+  /** Takes what `changes` last gave for the partition, or no bytes if it never gave any. */
+  restore(partition: number, saved: Uint8Array): void;
+  /** The partition's state, if it has changed since the last call. */
+  changes(partition: number): Uint8Array | undefined;
+}
+
+/** Each is a part of `Progress`, which holds it by partition, in base64. */
+export const STATE_NAMES = ['episodes'] as const;
+export type StateName = (typeof STATE_NAMES)[number];
+
 /** All that a pipeline has committed, or the part of it that one commit changes. */
-export interface Progress {
+export interface Progress extends Record<StateName, Record<number, string>> {
   checkpoints: Record<number, Checkpoint>;
   /** By partition and revision. */
   cutovers: Record<string, RevisionCutover>;
-  /** By partition: its open episodes, in base64. */
-  episodes: Record<number, string>;
   /** Undefined before the first commit. */
   sinks?: SinkState;
 }
@@ -54,9 +64,13 @@ export interface Progress {
 export const noProgress = (): Progress => ({ checkpoints: {}, cutovers: {}, episodes: {} });
 
 export function advance(progress: Progress, changes: Partial<Progress>): Progress {
-  for (const part of ['checkpoints', 'cutovers', 'episodes'] as const) Object.assign(progress[part], changes[part]);
+  for (const part of ['checkpoints', 'cutovers', ...STATE_NAMES] as const) Object.assign(progress[part], changes[part]);
   progress.sinks = changes.sinks ?? progress.sinks;
   return progress;
+}
+
+export function restoreState(state: PartitionState, saved: Progress[StateName], partitions: number[]): void {
+  for (const partition of partitions) state.restore(partition, Buffer.from(saved[partition] ?? '', 'base64'));
 }
 
 export const noCounts = (bandCount: number): Counts => ({

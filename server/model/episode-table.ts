@@ -129,7 +129,7 @@ export interface WatchedEpisodes {
 }
 
 /** Keys are written as bytes, since ids mean nothing to another key table. */
-export function encodeEpisodes({ band, table, keys }: WatchedEpisodes): Buffer {
+export function encodeEpisodes({ band, table, keys }: WatchedEpisodes): Uint8Array {
   const out = new ByteWriter(256 + table.size * (EPISODE.size + 16));
   out.writeByte(FORMAT_VERSION);
   out.writeByte(Buffer.byteLength(band));

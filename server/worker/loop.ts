@@ -1,8 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import type { Revision } from '../../shared/rule.ts';
-import { sum } from '../base/arithmetic.ts';
 import type { Batch } from '../model/batch.ts';
-import type { Progress } from '../model/checkpoint.ts';
+import { advance, noProgress, type Progress, STATE_NAMES } from '../model/checkpoint.ts';
 import type { ReadOptions, Source } from '../model/source.ts';
 import type { Assignment } from '../model/store.ts';
 import type { Summary } from '../model/summary.ts';
@@ -104,30 +103,42 @@ export class WorkerLoop {
     const began = performance.now();
     // The first commit comes before any cut-over.
     const revision = this.committedRevision === undefined ? 0 : this.revision.revision;
-    const { changes, summary } = this.takeChanges();
+    const { changes, stateBytes } = this.takeChanges();
+    const summary = this.summaryOf(changes);
     const flushed = Promise.all(sinks.map((sink) => sink.flush(isLast)));
     await assignment.commit(flushed.then((states) => ({ ...changes, sinks: Object.assign({}, ...states) })));
-    this.clock.noteCost(performance.now() - began, sum(Object.values(changes.episodes).map(({ length }) => length)));
+    this.clock.noteCost(performance.now() - began, stateBytes);
     this.committedRevision = revision;
     this.commits.emit('done');
     for (const sink of sinks) sink.committed?.();
     publish(summary);
   }
 
-  private takeChanges(): { changes: Progress; summary: Summary } {
-    const { checkpoints, meter, episodes, assignment } = this.work;
-    const { members, saved } = assignment;
-    const changes: Progress = { ...checkpoints.takeChanges(), episodes: {} };
-    const summary: Summary = { ...meter.take(Date.now()), ...changes, members, episodes: {} };
-    summary.earlier = meter.earlier.splice(0);
-    // The last owner may have crashed between the commit of a cut-over and its summary.
-    if (this.committedRevision === undefined) summary.cutovers = { ...saved.cutovers, ...changes.cutovers };
-    for (const { partition } of Object.values(changes.checkpoints)) {
-      const changed = episodes.changes(partition);
-      if (changed) changes.episodes[partition] = changed.toString('base64');
-      summary.episodes[partition] = episodes.open(partition);
+  private takeChanges(): { changes: Progress; stateBytes: number } {
+    const changes = advance(noProgress(), this.work.checkpoints.takeChanges());
+    let stateBytes = 0;
+    for (const name of STATE_NAMES) {
+      for (const { partition } of Object.values(changes.checkpoints)) {
+        const state = this.work[name].changes(partition);
+        if (!state) continue;
+        changes[name][partition] = Buffer.from(state.buffer, state.byteOffset, state.length).toString('base64');
+        stateBytes += changes[name][partition].length;
+      }
     }
-    return { changes, summary };
+    return { changes, stateBytes };
+  }
+
+  private summaryOf({ checkpoints, cutovers }: Progress): Summary {
+    const { meter, episodes, assignment } = this.work;
+    return {
+      ...meter.take(Date.now()),
+      earlier: meter.earlier.splice(0),
+      checkpoints,
+      // The last owner may have crashed between the commit of a cut-over and its summary.
+      cutovers: this.committedRevision === undefined ? { ...assignment.saved.cutovers, ...cutovers } : cutovers,
+      members: assignment.members,
+      episodes: Object.fromEntries(Object.keys(checkpoints).map((each) => [each, episodes.open(Number(each))])),
+    };
   }
 
   private endWith(cause: AbortSignal | undefined): void {

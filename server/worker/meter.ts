@@ -31,7 +31,7 @@ export class Meter {
   private readonly sum = new Float64Array(REJECTED + 1);
   private readonly min = new Float64Array(REJECTED + 1);
   private readonly max = new Float64Array(REJECTED + 1);
-  /** See `Summary.earlier`. The loop takes them out. */
+  /** See `Summary.earlier`. The committer takes them out. */
   readonly earlier: IntervalStats[] = [];
   private points: Point[] = [];
   private rowsSeen = 0;

@@ -1,6 +1,6 @@
 import type { Revision } from '../../shared/rule.ts';
 import { Batch } from '../model/batch.ts';
-import type { Checkpoint } from '../model/checkpoint.ts';
+import type { Checkpoint, PartitionState, StateName } from '../model/checkpoint.ts';
 import { KeyTable } from '../model/key-table.ts';
 import { CompiledRule, route } from '../model/route.ts';
 import type { Records, Sink } from '../model/sink.ts';
@@ -14,7 +14,7 @@ import type { LiveEpisodes } from './watch.ts';
 /** A source may bring ever new keys, so past this size the table is begun anew. */
 const MAX_KEY_TABLE_BYTES = 48 << 20;
 
-export interface Stages {
+export interface Stages extends Record<StateName, PartitionState> {
   checkpoints: CheckpointTable;
   processor: Processor | undefined;
   episodes: LiveEpisodes;

@@ -3,7 +3,7 @@ import { MAX_SHOWN_BYTES } from '../../shared/protocol.ts';
 import type { Episode, OpenEpisodes } from '../../shared/status.ts';
 import { Top } from '../base/top.ts';
 import { Batch } from '../model/batch.ts';
-import type { Progress } from '../model/checkpoint.ts';
+import { type PartitionState, type Progress, restoreState } from '../model/checkpoint.ts';
 import { decodeEpisodes, EpisodeTable, encodeEpisodes, type WatchedEpisodes } from '../model/episode-table.ts';
 import { type EpisodeListener, episodeId, SHOWN_OPEN_EPISODES, trackEpisodes } from '../model/episodes.ts';
 import { KeyTable } from '../model/key-table.ts';
@@ -25,7 +25,7 @@ function ofPartition(partition: number, { band, table, keys }: WatchedEpisodes, 
 }
 
 /** Follows the episodes of a worker's partitions, and turns them into events. */
-export class LiveEpisodes implements EpisodeListener {
+export class LiveEpisodes implements EpisodeListener, PartitionState {
   private readonly partitions = new Map<number, PartitionEpisodes>();
   private readonly events = new Batch();
   private keys = new KeyTable();
@@ -42,9 +42,9 @@ export class LiveEpisodes implements EpisodeListener {
     private readonly emitsEvents: boolean,
   ) {}
 
-  /** Takes what `changes` last gave for the partition. */
   restore(partition: number, bytes: Uint8Array): void {
-    if (bytes.length > 0) this.partitions.set(partition, ofPartition(partition, decodeEpisodes(bytes, this.keys)));
+    if (bytes.length === 0) this.partitions.delete(partition);
+    else this.partitions.set(partition, ofPartition(partition, decodeEpisodes(bytes, this.keys)));
   }
 
   /** Moves every partition to another key table, so that not even an idle one keeps the old table alive. */
@@ -80,8 +80,8 @@ export class LiveEpisodes implements EpisodeListener {
     return this.events.length > 0 ? this.events : undefined;
   }
 
-  /** The open episodes, if they have changed since the last call. At 41 bytes and a key each, up to megabytes. */
-  changes(partition: number): Buffer | undefined {
+  /** 41 bytes and a key for each open episode, so up to several megabytes. */
+  changes(partition: number): Uint8Array | undefined {
     const episodes = this.partitions.get(partition);
     if (!episodes?.unsaved) return undefined;
     episodes.unsaved = false;
@@ -203,6 +203,6 @@ export class LiveEpisodes implements EpisodeListener {
 export function openEpisodesIn(saved: Progress, pipeline: string): Summary['episodes'] {
   const partitions = Object.keys(saved.episodes).map(Number);
   const episodes = new LiveEpisodes(pipeline, false);
-  for (const partition of partitions) episodes.restore(partition, Buffer.from(saved.episodes[partition]!, 'base64'));
+  restoreState(episodes, saved.episodes, partitions);
   return Object.fromEntries(partitions.map((partition) => [partition, episodes.open(partition)]));
 }

@@ -7,6 +7,7 @@ import { type Failure, failureOf, SidestreamError } from '../base/errors.ts';
 import type { OpenSource } from '../connectors/connector.ts';
 import type { Detection } from '../detect/propose.ts';
 import type { KafkaTransaction } from '../kafka/producer.ts';
+import { restoreState, STATE_NAMES } from '../model/checkpoint.ts';
 import type { Packed } from '../model/packed-keys.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Sink } from '../model/sink.ts';
@@ -101,7 +102,7 @@ export class Worker {
   useRevision(revision: Packed<Revision>): void {
     this.revision = revision;
     this.loop?.useRevision(revision);
-    this.revisions.emit('revision');
+    this.revisions.emit('adopted');
   }
 
   steer(action: DemoAction): void {
@@ -136,13 +137,13 @@ export class Worker {
     const checkpoints = await this.openCheckpoints(assignment, source);
     // Another instance may have gone ahead with a revision that has yet to reach this one.
     while ([...checkpoints.byPartition.values()].some(({ revision }) => revision > this.revision.revision))
-      await once(this.revisions, 'revision', { signal });
+      await once(this.revisions, 'adopted', { signal });
 
     const emitsEvents = plan.shown.outputs.some(({ takes }) => takes.includes('episodes'));
     const episodes = new LiveEpisodes(plan.name, emitsEvents);
-    for (const each of partitions) episodes.restore(each, Buffer.from(saved.episodes[each] ?? '', 'base64'));
     const meter = new Meter(plan.rule.bands.length, plan.shown.outputs);
     const stages: Stages = { ...shared, checkpoints, episodes, meter, sinks: [] };
+    for (const name of STATE_NAMES) restoreState(stages[name], saved[name], partitions);
 
     const since = Date.now();
     let isWorking = false;
