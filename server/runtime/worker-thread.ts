@@ -4,7 +4,6 @@ import { workerData } from 'node:worker_threads';
 import { serveThread, tuneEngine } from '../base/thread.ts';
 import { openSinks, openSource } from '../connectors/index.ts';
 import { PendingReader, type ReadPermit } from '../detect/pending-reader.ts';
-import { isWebhookSink, sinksOf } from '../model/plan.ts';
 import { openStore } from '../state/open.ts';
 import { Worker, type WorkerConnectors, type WorkerHost, type WorkerSetup } from '../worker/worker.ts';
 
@@ -32,15 +31,6 @@ async function openConnectors(): Promise<WorkerConnectors> {
   const mayBeGuessed = permit.isValueGuessed || (permit.ends && plan.read.value === undefined);
   const guard = mayBeGuessed && (await import('../detect/value-guard.ts'));
   const source = guard ? guard.withValueGuard(opened.source, plan, () => pending.permit) : opened.source;
-  return {
-    source,
-    reader,
-    store: await openStore(plan, files, name, job, source),
-    async *openSinks(assignment) {
-      yield* openSinks(plan, assignment);
-      if (!sinksOf(plan).some(isWebhookSink)) return;
-      const { openWebhooks } = await import('../notify/webhook.ts');
-      yield openWebhooks(plan, assignment.saved.sinks ?? {}, host.webhooks);
-    },
-  };
+  const store = await openStore(plan, files, name, job, source);
+  return { source, reader, store, openSinks: (assignment) => openSinks(plan, assignment, host.webhooks) };
 }

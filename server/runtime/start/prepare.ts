@@ -1,14 +1,13 @@
 import { hostname } from 'node:os';
 import { SidestreamError } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
-import type { Markers } from '../../connectors/file/written-files.ts';
+import type { Markers } from '../../connectors/file/markers.ts';
 import { openSource } from '../../connectors/index.ts';
 import { Detector } from '../../detect/detector.ts';
 import { PendingReader } from '../../detect/pending-reader.ts';
 import type { Plan } from '../../model/plan.ts';
 import { type CommitPoint, filesIn, watcherFiles } from '../../state/commit-point.ts';
-import type { Instance } from '../../state/instance.ts';
-import { saveLastRun } from '../../state/instance.ts';
+import { type Instance, saveLastRun } from '../../state/instance.ts';
 import { openCommitPoint } from '../../state/open.ts';
 import type { StartContext } from './decision.ts';
 import { digestOf } from './fingerprint.ts';
@@ -57,7 +56,7 @@ export async function prepare(run: Run) {
   const detect = async () => {
     if (!(await detector.detect()) && !plan.traits.detectsLate) throw noReadings(plan);
   };
-  // Its extents are known without detection.
+  // The source is opened before detection, which its extents do not need.
   const { source } = await openSource(plan, plan.read, new PendingReader());
   let commitPoint: CommitPoint | undefined;
   try {
