@@ -81,6 +81,7 @@ export const readSchema = z.strictObject({
     .refine(isZone, 'Give a time zone such as UTC or Europe/Berlin')
     .optional()
     .describe(`The zone of times that carry no offset; ${DEFAULT_ZONE} by default`),
+  repeatedHour: z.enum(['first', 'ordered']).optional().describe('How to read the hour that a clock shows twice'),
   dateOrder: z
     .enum(['dmy', 'mdy', 'ymd'])
     .optional()
