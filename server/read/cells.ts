@@ -23,16 +23,19 @@ export class Cells {
   readonly start: Int32Array;
   readonly end: Int32Array;
   decoded = Number.NaN;
+  /** `kind`, four cells at a time. */
+  private readonly kindWords: Int32Array;
 
   constructor(capacity: number) {
-    this.kind = new Uint8Array(capacity);
+    this.kindWords = new Int32Array(Math.ceil(capacity / 4));
+    this.kind = new Uint8Array(this.kindWords.buffer, 0, capacity);
     this.start = new Int32Array(capacity);
     this.end = new Int32Array(capacity);
   }
 
   clear(): void {
-    const { kind } = this;
-    for (let cell = 0; cell < kind.length; cell++) kind[cell] = NOTHING;
+    const { kindWords } = this;
+    for (let word = 0; word < kindWords.length; word++) kindWords[word] = NOTHING;
   }
 
   set(cell: number, kind: number, start: number, end: number): void {

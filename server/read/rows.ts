@@ -1,38 +1,53 @@
 // Filling a batch's rows from the fields that a format has found.
 
 import type { Field, ReadSettings } from '../../shared/read.ts';
-import { KAFKA_KEY } from '../../shared/read-defaults.ts';
+import { KAFKA_KEY, MAX_JOINED_FIELDS } from '../../shared/read-defaults.ts';
 import type { ByteWriter } from '../base/bytes.ts';
 import { ascii } from '../base/bytes.ts';
 import { ABSENT, type Batch, REJECTED } from '../model/batch.ts';
 import { Cells, cellKinds } from './cells.ts';
 import { ValueReader } from './numbers.ts';
+import { RepeatedHour } from './repeated-hour.ts';
 import { TimeReader } from './times.ts';
 
 const { SPACE } = ascii;
 const { DECODED, ESCAPED, NOTHING, TEXT } = cellKinds;
 
-/** The roles of fields in a reading, in the order of `roleFields`. `CLOCK` is the second of two time fields. */
+const SLASH = 0x2f;
+
+/** The roles of fields, in the order of `roleFields`. A time's further fields follow `TIME`, and then a key's. */
 const VALUE = 0;
 const KEY = 1;
 const TIME = 2;
-const CLOCK = 3;
-const ROLE_COUNT = 4;
-export const roles = { VALUE, KEY, TIME, CLOCK, ROLE_COUNT };
+const ROLE_COUNT = 1 + 2 * MAX_JOINED_FIELDS;
+export const roles = { VALUE, KEY, TIME, ROLE_COUNT };
 
-export function roleFields({ value, key, time }: ReadSettings): (Field | undefined)[] {
-  const [date, clock] = Array.isArray(time) ? time : [time ?? undefined];
-  return [value, key === KAFKA_KEY ? undefined : [key ?? undefined].flat()[0], date, clock];
+const fieldsOf = (setting: ReadSettings['key']): Field[] => (setting === KAFKA_KEY ? [] : [setting ?? []].flat());
+
+/** The field of each role, or undefined where the role is not used. */
+export function roleFields(read: ReadSettings): (Field | undefined)[] {
+  const [key, ...moreKeys] = fieldsOf(read.key);
+  const [time, ...moreTimes] = fieldsOf(read.time);
+  const fields = [read.value, key, time, ...moreTimes, ...moreKeys];
+  return Array.from({ length: ROLE_COUNT }, (_, role) => fields[role]);
 }
+
+const repeatedHourOf = (times: TimeReader | undefined, read: ReadSettings) =>
+  times && new RepeatedHour(times.clocks, read.repeatedHour === 'ordered');
 
 /** Fills a row's value, key and time from its cells. All formats use it, so they read these alike. */
 export class RowFiller {
   /** The cell of each role. CSV replaces these with column numbers. */
-  readonly cellOf = Int32Array.of(VALUE, KEY, TIME, CLOCK);
+  readonly cellOf = Int32Array.from({ length: ROLE_COUNT }, (_, role) => role);
+  /** No role from this one on is used. */
+  readonly usedRoles: number;
   private readonly values: ValueReader | undefined;
   private readonly times: TimeReader | undefined;
   private readonly hasKey: boolean;
-  private readonly hasClock: boolean;
+  /** The roles of a key or a time that has several fields. */
+  private readonly joinedKey: number[] | undefined;
+  private readonly joinedTime: number[] | undefined;
+  private readonly repeatedHour: RepeatedHour | undefined;
   private readonly kafkaKey: Cells | undefined;
 
   constructor(
@@ -43,7 +58,13 @@ export class RowFiller {
     this.values = fields[VALUE] === undefined ? undefined : new ValueReader(read);
     this.times = fields[TIME] === undefined ? undefined : new TimeReader(read);
     this.hasKey = fields[KEY] !== undefined;
-    this.hasClock = fields[CLOCK] !== undefined;
+    let role = TIME + 1;
+    const rolesOf = (first: number, setting: ReadSettings['key']) =>
+      Array.isArray(setting) ? setting.map((_, index) => (index === 0 ? first : role++)) : undefined;
+    this.joinedTime = rolesOf(TIME, read.time);
+    this.joinedKey = rolesOf(KEY, read.key);
+    this.usedRoles = role;
+    this.repeatedHour = repeatedHourOf(this.times, read);
     this.kafkaKey = read.key === KAFKA_KEY ? new Cells(1) : undefined;
   }
 
@@ -58,7 +79,9 @@ export class RowFiller {
     else values.read(batch, row, cells.kind[value]!, cells.start[value]!, cells.end[value]!);
 
     const key = cellOf[KEY]!;
-    if (this.hasKey && this.normalize(data, cells, key, count)) {
+    if (this.joinedKey !== undefined) {
+      this.joinKey(batch, row, cells, count, this.joinedKey);
+    } else if (this.hasKey && this.normalize(data, cells, key, count)) {
       batch.keyStart[row] = cells.start[key]!;
       batch.keyEnd[row] = cells.end[key]!;
     } else if (this.kafkaKey !== undefined) {
@@ -71,11 +94,12 @@ export class RowFiller {
     if (this.normalize(data, cells, date, count)) {
       batch.timeStart[row] = cells.start[date]!;
       batch.timeEnd[row] = cells.end[date]!;
-      if (this.hasClock) this.appendClock(batch, row, cells, count);
+      const isWhole = this.joinedTime === undefined || this.joinTime(batch, row, cells, count, this.joinedTime);
       if (batch.band[row] === REJECTED) return;
-      time = times.read(data, batch.timeStart[row]!, batch.timeEnd[row]!);
+      if (isWhole) time = times.read(data, batch.timeStart[row]!, batch.timeEnd[row]!);
     }
     batch.time[row] = time;
+    if (times.clocks.setBack !== 0) this.repeatedHour!.place(batch, row);
     if (Number.isNaN(time) && batch.band[row] !== REJECTED) batch.untimed++;
   }
 
@@ -90,16 +114,41 @@ export class RowFiller {
     return cells.start[cell]! < cells.end[cell]!;
   }
 
-  private appendClock(batch: Batch, row: number, cells: Cells, count: number): void {
-    const { data } = batch;
-    const clock = this.cellOf[CLOCK]!;
-    if (!this.normalize(data, cells, clock, count)) return;
+  /** An empty field keeps its place, so that `a/` and `/a` are two keys. With all empty, there is no key. */
+  private joinKey(batch: Batch, row: number, cells: Cells, count: number, joined: number[]): void {
+    const filled = this.filledAmong(batch.data, cells, count, joined);
+    if (filled === 0) return;
+    batch.keyStart[row] = this.join(batch.data, cells, joined, filled, SLASH);
+    batch.keyEnd[row] = batch.data.size;
+  }
+
+  /** False if a field is empty, since the others would take its meaning. A date may lack its clock. */
+  private joinTime(batch: Batch, row: number, cells: Cells, count: number, joined: number[]): boolean {
+    const filled = this.filledAmong(batch.data, cells, count, joined);
+    if (filled === 1 && joined.length === 2) return true;
+    batch.timeStart[row] = this.join(batch.data, cells, joined, filled, SPACE);
+    batch.timeEnd[row] = batch.data.size;
+    return filled === (1 << joined.length) - 1;
+  }
+
+  /** Normalizes the cells of some roles, and gives a bit for each that has text. */
+  private filledAmong(data: ByteWriter, cells: Cells, count: number, joined: number[]): number {
+    let filled = 0;
+    for (let index = 0; index < joined.length; index++) {
+      if (this.normalize(data, cells, this.cellOf[joined[index]!]!, count)) filled |= 1 << index;
+    }
+    return filled;
+  }
+
+  /** Appends the filled cells to `data`, and returns where they start. */
+  private join(data: ByteWriter, cells: Cells, joined: number[], filled: number, separator: number): number {
     const start = data.size;
-    data.writeRange(data, batch.timeStart[row]!, batch.timeEnd[row]!);
-    data.writeByte(SPACE);
-    data.writeRange(data, cells.start[clock]!, cells.end[clock]!);
-    batch.timeStart[row] = start;
-    batch.timeEnd[row] = data.size;
+    for (let index = 0; index < joined.length; index++) {
+      const cell = this.cellOf[joined[index]!]!;
+      if (index > 0) data.writeByte(separator);
+      if (filled & (1 << index)) data.writeRange(data, cells.start[cell]!, cells.end[cell]!);
+    }
+    return start;
   }
 
   private takeKafkaKey(batch: Batch, row: number, key: Cells): void {
@@ -126,13 +175,16 @@ function binaryKeyText(bytes: Buffer, key: Cells): string {
 /** Adds the rows that the one-pass readers of CSV and JSON have found to be plain. */
 export class PlainRows {
   private readonly times: TimeReader | undefined;
+  private readonly repeatedHour: RepeatedHour | undefined;
 
   static suits({ value, key, time, missing, scale }: ReadSettings): boolean {
-    return value !== undefined && key !== KAFKA_KEY && !Array.isArray(time) && !missing && scale === undefined;
+    const isJoined = Array.isArray(key) || Array.isArray(time);
+    return value !== undefined && key !== KAFKA_KEY && !isJoined && !missing && scale === undefined;
   }
 
   constructor(read: ReadSettings) {
     this.times = read.time == null ? undefined : new TimeReader(read);
+    this.repeatedHour = repeatedHourOf(this.times, read);
   }
 
   /** Takes separate numbers, because an object would be allocated for every row. */
@@ -150,6 +202,8 @@ export class PlainRows {
     const time = this.times === undefined ? Number.NaN : this.times.read(batch.data, timeStart, timeEnd);
     const row = batch.addRow(message, start, end, keyStart, keyEnd, timeStart, timeEnd, time);
     batch.value[row] = value;
-    if (Number.isNaN(time) && this.times !== undefined) batch.untimed++;
+    if (this.times === undefined) return;
+    if (Number.isNaN(time)) batch.untimed++;
+    else if (this.times.clocks.setBack !== 0) this.repeatedHour!.place(batch, row);
   }
 }

@@ -4,7 +4,7 @@ import { ascii } from '../../base/bytes.ts';
 import { type Cells, cellKinds } from '../cells.ts';
 import { isContainer } from '../fields.ts';
 import { unscale } from '../numbers.ts';
-import { DAY_MS } from '../times.ts';
+import { DAY_MS } from '../zones.ts';
 import {
   type Codec,
   type Cursor,
