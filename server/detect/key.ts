@@ -1,37 +1,193 @@
-// Which fields are the key.
+// Which fields are the key. A key repeats, and tells apart rows with the same time.
 
-import { KAFKA_KEY } from '../../shared/read-defaults.ts';
-import { ABSENT } from '../model/batch.ts';
+import type { Question, ReadSettings } from '../../shared/read.ts';
+import { KAFKA_KEY, MAX_JOINED_FIELDS } from '../../shared/read-defaults.ts';
+import { ABSENT, type Batch } from '../model/batch.ts';
+import { isWhole } from '../read/sample.ts';
+import { joined, textsByRow } from './columns.ts';
 import type { Findings } from './findings.ts';
 import { KEY_NAMES, rankIn, timeByPlace } from './roles.ts';
 import type { SampledField } from './survey.ts';
 
-const repeats = ({ values }: SampledField) => new Set(values).size < values.length;
+/** So few readings cannot show what repeats. */
+const FIRST_READINGS = 2;
+/** In this many, a key would have come round again, unless there are very many keys. */
+const ENOUGH_READINGS = 10;
+/** The share of rows that may be duplicates, as after a retry, without meaning anything. */
+const STRAY_SHARE = 0.1;
+const MAX_BYTES = 512 << 10;
+const MAX_CANDIDATES = 24;
 
-/** A field whose name says that it is the key. Text beats numbers, and values that repeat beat serial numbers. */
-export function namedKey(free: SampledField[]): SampledField | undefined {
-  const cost = (field: SampledField) => rankIn(KEY_NAMES, field) + (repeats(field) ? 0 : 0.5) + +field.isNumber / 4;
-  const named = free.filter((field) => field.values.length > 0 && Number.isFinite(cost(field)));
-  return named.sort((a, b) => cost(a) - cost(b))[0];
+/** Names and values of fields that describe a reading, and change within one series. */
+const STATE_NAME =
+  /(?:^| )(?:status|state|quality|qc|qa|flags?|units?|uom|alarm|severity|comments?|notes?|remarks?)(?: code)?$/;
+const STATE_VALUE =
+  /^(?:true|false|yes|no|ok|good|bad|uncertain|suspect|(?:in)?valid|warn(?:ing)?|alarm|fault|°[CF]|deg ?[CF]|%)$/i;
+const MESSAGE_ID_NAME = /^(?:(?:message|msg|event|request|trace|correlation|record|row) (?:id|key)|uuid|guid)$/;
+/** Names that say what is measured, or where on a device. */
+const SERIES_NAME = /^(?:metric|measure(?:ment)?|parameter|variable|quantity|channel|field|tag|node|sensor)(?: name)?$/;
+
+const countOf = (texts: string[]) => new Set(texts).size;
+const repeats = (texts: string[]) => texts.length - countOf(texts) > texts.length * STRAY_SHARE;
+/** How many rows the columns do not tell from an earlier row. */
+const clashesIn = (columns: string[][]) => columns[0]!.length - countOf(joined(columns, '\n'));
+
+const isState = (field: SampledField) =>
+  STATE_NAME.test(field.words) || field.isMostly((value) => STATE_VALUE.test(String(value)));
+const isNamed = (field: SampledField) => Number.isFinite(rankIn(KEY_NAMES, field));
+
+function kafkaKeysOf({ messages, data }: Batch): string[] {
+  const keys = Array.from({ length: messages.length }, (_, at) =>
+    messages.keyStart[at] === ABSENT ? [] : data.bytes.toString('latin1', messages.keyStart[at], messages.keyEnd[at]),
+  ).flat();
+  return keys.length * 2 > messages.length ? keys : [];
 }
 
-/** The first field of text, or the first of `id, time, value`. */
-export function likelyKey(free: SampledField[], all: SampledField[]): SampledField | undefined {
-  if (timeByPlace(all) && free.includes(all[0]!)) return all[0];
-  const isFlag = (value: unknown) => value === 'true' || value === 'false';
-  return free.find((field) => field.values.length > 0 && !field.isNumber && !field.isTime && !field.isMostly(isFlag));
+class KeyEvidence {
+  /** Fields that are neither the value, nor a time, nor a measurement. */
+  private readonly free: SampledField[];
+  private readonly columns = new Map<SampledField, string[]>();
+  /** Empty without a time. */
+  private readonly times: string[][];
+  private readonly readings: number;
+
+  constructor(private readonly findings: Findings) {
+    const { survey, taken, value } = findings;
+    const mayBeKey = (field: SampledField) =>
+      isNamed(field) || (!field.isTime && (!field.isNumber || field.hasIdName || SERIES_NAME.test(field.words)));
+    const free = survey.fields.filter((field) => !taken.has(field) && !field.isMetadata && field.values.length > 0);
+    this.free = free.filter(mayBeKey);
+    this.times = survey.fields
+      .filter((field) => taken.has(field) && field !== value)
+      .map((field) => this.textsOf(field));
+    this.readings = survey.records;
+  }
+
+  guess(): ReadSettings['key'] {
+    const { survey, taken, sample } = this.findings;
+    const [first] = survey.fields;
+    const named = this.namedKey();
+    if (!named && timeByPlace(survey.fields) && !taken.has(first)) return first!.field;
+    const fields = this.tellingApart(named ? [named] : []);
+    if (fields.length > 1) return fields.map(({ field }) => field);
+    const single = fields[0] ?? this.unprovenKey();
+    if (single) return single.field;
+
+    const kafkaKeys = kafkaKeysOf(sample);
+    if (kafkaKeys.length > 0 && (kafkaKeys.length < ENOUGH_READINGS || repeats(kafkaKeys))) return KAFKA_KEY;
+    this.ask(kafkaKeys[0]);
+    return null;
+  }
+
+  private textsOf(field: SampledField): string[] {
+    if (!this.columns.has(field)) this.columns.set(field, textsByRow(this.findings, field, MAX_BYTES));
+    return this.columns.get(field)!;
+  }
+
+  private repeats(field: SampledField): boolean {
+    return repeats(this.textsOf(field).filter(Boolean));
+  }
+
+  /** Text beats numbers, and values that repeat beat those that do not. */
+  private namedKey(): SampledField | undefined {
+    const named = this.free.filter(isNamed).slice(0, MAX_CANDIDATES);
+    const cost = (field: SampledField) =>
+      rankIn(KEY_NAMES, field) + (this.repeats(field) ? 0 : 0.5) + +field.isNumber / 4;
+    const keys = named.filter((field) => !this.isMessageId(field)).sort((a, b) => cost(a) - cost(b));
+    // CloudEvents have an id for the message, and a source for what sent it.
+    const source = this.free.find(({ name }) => name === 'source');
+    return keys[0] ?? (named.length > 0 ? source : undefined);
+  }
+
+  /** Whether a field with a key's name is new in each row. A name such as `device` is never a message's. */
+  private isMessageId(field: SampledField): boolean {
+    if (this.repeats(field) || rankIn(KEY_NAMES, field) === 0) return false;
+    if (MESSAGE_ID_NAME.test(field.words) || this.readings >= ENOUGH_READINGS) return !this.isOneRound(field);
+    const has = (pattern: RegExp) => this.findings.survey.fields.some(({ name }) => pattern.test(name));
+    if (field.name === 'id' && has(/^source$/) && has(/^(?:specversion$|data\.)/)) return true;
+    const hasRival = this.free.some((other) => (isNamed(other) || other.name === 'source') && this.repeats(other));
+    return this.readings > FIRST_READINGS && hasRival && !this.isOneRound(field);
+  }
+
+  /** Whether the sample is one reading from each of many things: all have the same time, and only this parts them. */
+  private isOneRound(field: SampledField): boolean {
+    const isAtOnce = this.times.length > 0 && this.readings > 1 && this.times.every((texts) => countOf(texts) === 1);
+    return isAtOnce && !MESSAGE_ID_NAME.test(field.words);
+  }
+
+  private get candidates(): SampledField[] {
+    const isOther = (field: SampledField) =>
+      !isState(field) && !field.hasTimeName && !MESSAGE_ID_NAME.test(field.words);
+    return this.free.filter(isOther).slice(0, MAX_CANDIDATES);
+  }
+
+  /** Adds the fields that it takes to tell apart rows with the same time. Adds none if they do not suffice. */
+  private tellingApart(known: SampledField[]): SampledField[] {
+    if (this.times.length === 0) return known;
+    const clashesBy = (fields: SampledField[]) =>
+      clashesIn([...this.times, ...fields.map((each) => this.textsOf(each))]);
+    const clashes = clashesBy(known);
+    if (clashes <= this.times[0]!.length * STRAY_SHARE) return known;
+
+    const isFirstRound = (field: SampledField) =>
+      SERIES_NAME.test(field.words) ||
+      (!field.isNumber && !isNamed(field) && this.times.every((t) => countOf(t) === 1));
+    const usable = this.candidates.filter((field) => this.repeats(field) || isFirstRound(field));
+    const added: SampledField[] = [];
+    for (let left = clashes; left > clashes * STRAY_SHARE; ) {
+      // Of fields that do equally well, the one with the fewest values is the least likely to do so by chance.
+      const [best] = usable
+        .map((field) => ({ field, left: clashesBy([...known, ...added, field]), count: countOf(this.textsOf(field)) }))
+        .sort((a, b) => a.left - b.left || a.count - b.count || +a.field.isNumber - +b.field.isNumber);
+      if (!best || best.left === left || known.length + added.length === MAX_JOINED_FIELDS) return known;
+      added.push(best.field);
+      left = best.left;
+    }
+    return [...known, ...usable.filter((field) => added.includes(field))];
+  }
+
+  /** The first field of text, where the sample is too small to prove one, or has no times to prove it by. */
+  private unprovenKey(): SampledField | undefined {
+    const { fields } = this.findings.survey;
+    const texts = this.candidates.filter((field) => !field.isNumber);
+    const isFew = this.readings < ENOUGH_READINGS;
+    const isByPlace = (field: SampledField) =>
+      field === fields[0] && field.name === '' && (fields.length <= 3 || isFew || this.repeats(field));
+    if (this.readings <= FIRST_READINGS) return texts.find((field) => !isNamed(field));
+    if (this.times.length > 0) return texts.find(isByPlace);
+    return texts.find((field) => isByPlace(field) || this.repeats(field) || (isFew && !isNamed(field)));
+  }
+
+  /** Asks if some field may be a key that the sample does not prove. */
+  private ask(kafkaKey: string | undefined): void {
+    const { sample, questions } = this.findings;
+    const clash = this.times.length > 0 && repeats(joined(this.times, ' '));
+    const mayBeKey = (field: SampledField) => {
+      const texts = this.textsOf(field);
+      if (isState(field)) return clash && clashesIn([...this.times, texts]) <= texts.length * STRAY_SHARE;
+      if (field.hasTimeName || MESSAGE_ID_NAME.test(field.words) || (field.isNumber && !isNamed(field))) return false;
+      // More of a topic may bring a second value, or the first one again.
+      return this.repeats(field) ? countOf(texts) > 1 || !isWhole(sample) : isNamed(field) && !isWhole(sample);
+    };
+    const choices: Question['choices'] = this.free
+      .slice(0, MAX_CANDIDATES)
+      .filter(mayBeKey)
+      .map(({ field, values }) => ({ read: { key: field }, example: String(values[0]) }));
+    if (kafkaKey !== undefined) choices.push({ read: { key: KAFKA_KEY }, example: kafkaKey });
+    if (choices.length === 0) return;
+    const cause = 'No field is shown to tell one series from another, so all readings are taken as one series.';
+    questions.push({ code: 'key_unproven', about: 'key', cause, choices: [...choices, { read: { key: null } }] });
+  }
 }
 
 export function chooseKey(findings: Findings): void {
   const { given, read, survey } = findings;
   if (given.key === null || given.key === KAFKA_KEY) return;
-  if (given.key !== undefined) {
-    const fields = [given.key].flat().map((field) => findings.resolve('key', field)[0]);
-    read.key = fields.length > 1 ? fields : fields[0];
+  if (given.key === undefined) {
+    // A format may have a key of its own.
+    read.key = survey.layout.key ?? new KeyEvidence(findings).guess();
     return;
   }
-  const { length, keyStart } = findings.sample.messages;
-  const hasKafkaKeys = keyStart.subarray(0, length).filter((start) => start !== ABSENT).length * 2 > length;
-  const free = survey.fields.filter((field) => !findings.taken.has(field) && !field.isMetadata);
-  read.key = (namedKey(free) ?? likelyKey(free, survey.fields))?.field ?? (hasKafkaKeys ? KAFKA_KEY : null);
+  const fields = [given.key].flat().map((field) => findings.resolve('key', field)[0]);
+  read.key = fields.length > 1 ? fields : fields[0];
 }

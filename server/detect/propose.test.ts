@@ -127,9 +127,10 @@ describe('what would be a guess stops the run, and names the setting', () => {
 });
 
 describe('dates', () => {
-  test('one that could be two days is not read, and the note names the setting', async () => {
-    const { notes, rows } = await readTopic(['a,03/04/2024,35']);
-    expect(notes).toEqual([expect.stringMatching(/"03\/04\/2024".*--date-order/)]);
+  test('one that could be two days is not read, and the question offers both orders', async () => {
+    const { questions, rows } = await readTopic(['a,03/04/2024,35']);
+    const choices = [{ read: { dateOrder: 'dmy' } }, { read: { dateOrder: 'mdy' } }];
+    expect(questions).toMatchObject([{ code: 'date_order', cause: expect.stringContaining('"03/04/2024"'), choices }]);
     expect(rows).toMatchObject([{ outcome: 35, time: null }]);
   });
 

@@ -1,6 +1,7 @@
 import type { Field, Question, ReadSettings } from '../../shared/read.ts';
 import { parseClearNumber } from '../read/numbers.ts';
 import { isDate, isNumber, type Sampled } from '../read/sample.ts';
+import { meaningsOf } from '../read/zones.ts';
 
 /** What sample records look like, in the same terms for every format. */
 export interface Survey {
@@ -25,7 +26,11 @@ const EPOCH_SECONDS = { from: Date.UTC(1995, 0) / 1000, to: Date.UTC(2070, 0) / 
 const MISSING_MARKER =
   /^(?:[-?.]*|#.*|n\/?a|nan|null|nil|none|undefined|err(?:or)?|off|missing|unknown|[-+]?inf(?:inity)?)$/i;
 const TIME_NAME = /(?:^| )(?:t|ts|time|timestamp|date|datetime|epoch|at|when|datum|zeit|fecha)(?: (?:utc|[mun]?s))?$/;
-const ID_NAME = /(?:^| )(?:id|key|no|nr|seq|sequence|index|offset|partition|version|year|month|day|hour)$/;
+const ID_NAME =
+  /(?:^| )(?:id|key|no|nr|seq|sequence|index|offset|partition|version|year|month|day|hour)$|^(?:#?yy|yyyy|dd|hh|minute|second)$/;
+/** A zone at the end of a name: `Date Time, GMT-04:00`, `Time (CET)` or `time [Europe/Berlin]`. */
+const ZONE_IN_NAME =
+  /[\s,_([]+((?:GMT|UTC) ?(?:[-+]\d\d?(?::?\d\d)?)?|[A-Z]{1,3}[SDE]T|MES?Z|[A-Z][a-z]+\/[A-Z][\w/]+)[)\]]?$/;
 
 /** Whether the text is what people write for a missing reading. */
 export const isMissingMarker = (value: Sampled): boolean => typeof value === 'string' && MISSING_MARKER.test(value);
@@ -57,6 +62,7 @@ export class SampledField {
   /** How many records have the field, with or without a value. */
   readonly occurrences: number;
   readonly words: string;
+  readonly zoneInName: string | undefined;
   readonly isNumber: boolean;
   readonly isTime: boolean;
   readonly hasTimeName: boolean;
@@ -67,14 +73,18 @@ export class SampledField {
     readonly field: Field,
     /** Empty for a column without a name. */
     readonly name: string,
-    values: Sampled[],
+    /** One for each record that has the field. */
+    readonly cells: Sampled[],
     /** Part of an envelope, or a data frame's index: it can be chosen, but is never guessed. */
     readonly isMetadata = false,
   ) {
-    this.values = values.filter((value) => !isMissingMarker(value));
-    this.occurrences = values.length;
+    this.values = cells.filter((value) => !isMissingMarker(value));
+    this.occurrences = cells.length;
     this.tested = takeEvenly(this.values, VALUES_TO_TEST);
-    this.words = wordsOf(name);
+    const [suffix = '', zone = ''] = ZONE_IN_NAME.exec(name) ?? [];
+    this.zoneInName = /^(?:GMT|UTC)|\//.test(zone) || meaningsOf(zone).length > 0 ? zone : undefined;
+    const bare = wordsOf(name.slice(0, name.length - suffix.length));
+    this.words = this.zoneInName && TIME_NAME.test(bare) ? bare : wordsOf(name);
     this.hasTimeName = TIME_NAME.test(this.words);
     this.hasIdName = ID_NAME.test(this.words);
     this.isNumber = this.isMostly(isNumber);

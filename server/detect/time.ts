@@ -1,65 +1,94 @@
-// Which fields are the time, and how it is written.
+// Which fields are the time.
 
-import { parseClearNumber } from '../read/numbers.ts';
-import type { Finding, Findings } from './findings.ts';
+import type { Field } from '../../shared/read.ts';
+import type { Findings } from './findings.ts';
 import { timeByPlace } from './roles.ts';
-import { type SampledField, textsOf } from './survey.ts';
+import type { SampledField } from './survey.ts';
+import { findTimeSettings, isYear } from './time-settings.ts';
 
-const CLOCK = /^\d\d?(?::\d\d(?::\d\d(?:[.,]\d+)?)?|\.\d\d\.\d\d)(?:\s?[ap]\.?m\.?)?(?:\s?(?:Z|UTC|[-+][\d:]+))?$/i;
+const CLOCK =
+  /^\d\d?(?::\d\d(?::\d\d(?:[.,]\d+)?)?|\.\d\d\.\d\d)(?:\s?[ap]\.?m\.?)?(?:\s?(?:Z|[A-Z]{3,4}|[-+][\d:]+))?$/i;
+/** Digits with a clock among them, or a date, in a way that no reader knows. */
+const LOOKS_LIKE_TIME = /^(?:(?:19|20)\d{6}\W\d{4}|.*\d{4}.*\d:\d\d.*|.*\d:\d\d.* \d{4}|\d\d([-/])\d\d\1\d\d(?: .*)?)$/;
 
-/** One field, or a date and a clock, or none. */
-export function guessTime(fields: SampledField[], value: SampledField | undefined): SampledField[] {
+/** The names of a time's parts from the month on, each with its greatest value. */
+const PARTS: [RegExp, number][] = [
+  [/^(?:month|mon?|mm|monat)$/, 12],
+  [/^(?:day|dd|dy|tag)$/, 31],
+  [/^(?:hour|hh|hr|stunde)$/, 24],
+  [/^(?:minute|min|mm|mn|mi)$/, 59],
+  [/^(?:second|sec|ss)$/, 60],
+];
+const HOUR = 2;
+const ZONE_NAME = /^(?:tz(?: cd)?|time ?zone)$/;
+
+const isClock = (field: SampledField) => field.isMostly((text) => CLOCK.test(String(text)));
+
+/** The fields for as many of the parts as follow each other, from the `first` on. */
+function partsAmong(fields: SampledField[], first: number): SampledField[] {
+  const found: SampledField[] = [];
+  for (const [name, most] of PARTS.slice(first)) {
+    const fits = (value: unknown) => (/^\d\d?$/.test(String(value)) ? Number(value) <= most : most === 12);
+    const part = fields.find((field) => !found.includes(field) && name.test(field.words) && field.isMostly(fits));
+    if (!part) break;
+    found.push(part);
+  }
+  return found;
+}
+
+/** A date with its clock, which is one field or in parts. */
+function withClock(date: SampledField[], others: SampledField[]): SampledField[] {
+  const free = others.filter((field) => !date.includes(field));
+  const clock = free.find(isClock);
+  return clock ? [...date, clock] : [...date, ...partsAmong(free, HOUR)];
+}
+
+function timeInParts(fields: SampledField[]): SampledField[] {
+  const year = fields.find(isYear);
+  if (!year) return [];
+  const date = [year, ...partsAmong(fields, 0).slice(0, HOUR)];
+  if (date.length > HOUR) return withClock(date, fields);
+  // A year in no order is a property of something, such as when it was built.
+  const years = year.values.map(Number);
+  const isRising = years.every((each, index) => each >= (years[index - 1] ?? each)) && years[0]! < years.at(-1)!;
+  return date.length > 1 || isRising ? date : [];
+}
+
+/** A field that is meant as the time, although it cannot be read as one. */
+function unreadableTime(fields: SampledField[]): SampledField | undefined {
+  const texts = fields.filter((field) => !field.isNumber);
+  const isNamed = (field: SampledField) =>
+    field.hasTimeName && field.isMostly((text) => field.words.length > 2 || /\d/.test(String(text)));
+  const named = texts.filter(isNamed);
+  const unnamed = texts.find((field) => field.isMostly((text) => LOOKS_LIKE_TIME.test(String(text))));
+  return named.find((field) => !isClock(field)) ?? unnamed ?? named[0];
+}
+
+function guessTime(fields: SampledField[], value: SampledField | undefined): SampledField[] {
   const others = fields.filter((field) => field !== value && !field.isMetadata);
   const times = others.filter((field) => field.isTime);
-  const date = times.find((field) => field.hasTimeName) ?? times[0] ?? timeByPlace(fields);
-  if (!date || date === value) return [];
+  const readable = times.find((field) => field.hasTimeName) ?? times[0] ?? timeByPlace(fields);
+  const parts = readable ? [] : timeInParts(others);
+  const date = readable ?? unreadableTime(others);
+  if (parts.length > 0 || !date || date === value) return parts;
   const isDay = date.isMostly(
     (text) => !String(text).includes(':') && (!date.isNumber || /^\d{8}$/.test(String(text))),
   );
-  const clock = others.find((field) => field !== date && field.isMostly((text) => CLOCK.test(String(text))));
-  return isDay && clock ? [date, clock] : [date];
-}
-
-const NUMERIC_DATE = /^(?:[a-z]+,? )?(\d\d?)([-/.]) ?(\d\d?)\2 ?\d\d/i;
-
-const MONTHS = 12;
-
-export function findDateOrder(time: SampledField): Finding {
-  const dates = textsOf(time).flatMap((text) => {
-    const [, first, separator, second] = NUMERIC_DATE.exec(text) ?? [];
-    return separator ? { text, first: Number(first), second: Number(second), separator } : [];
-  });
-  const dayFirst = dates.filter(({ first, second }) => first > MONTHS && second <= MONTHS).length;
-  const monthFirst = dates.filter(({ first, second }) => second > MONTHS && first <= MONTHS).length;
-  if (dayFirst > 0 !== monthFirst > 0) return { read: { dateOrder: dayFirst > 0 ? 'dmy' : 'mdy' } };
-  const unclear = dates.find(({ separator }) => separator !== '.');
-  if (!unclear) return {};
-  const cause = `"${unclear.text}" in ${time.label} could start with the day or the month, so such times are not read`;
-  return { doubt: `${cause}. Say which with --date-order dmy or --date-order mdy (read.dateOrder).` };
-}
-
-/** Spreadsheets count days from 1900, which puts the years 1982 to 2064 here. */
-const EXCEL_DAYS = { from: 30_000, to: 60_000 };
-
-export function findTimeUnit(time: SampledField): Finding {
-  const isDayCount = (value: unknown) => {
-    const days = parseClearNumber(String(value));
-    return days > EXCEL_DAYS.from && days < EXCEL_DAYS.to;
-  };
-  if (!time.isNumber || !time.isMostly(isDayCount)) return {};
-  if (/date|timestamp/.test(time.words)) return { read: { timeUnit: 'excel' } };
-  return { doubt: `${time.label} is read as seconds. If it holds a spreadsheet's dates, give --time-unit excel.` };
+  const time = isDay ? withClock([date], others) : [date];
+  const zone = others.find((field) => ZONE_NAME.test(field.words) && field.values.length === field.occurrences);
+  const isLocal = time.at(-1)!.isMostly((text) => /(?:^|[ T])\d\d?:\d\d(?::[\d.]+)?(?: ?[AP]M)?$/.test(String(text)));
+  return zone && isLocal && zone.isMostly((text) => /^[A-Z]/.test(String(text))) ? [...time, zone] : time;
 }
 
 export function chooseTime(findings: Findings): void {
   const { given, read, survey } = findings;
-  const chosen =
+  const chosen: (readonly [Field, SampledField | undefined])[] =
     given.time === undefined
       ? guessTime(survey.fields, findings.value).map((sampled) => [sampled.field, sampled] as const)
       : [given.time ?? []].flat().map((field) => findings.resolve('time', field));
-  const [date, clock] = chosen;
-  read.time = date && clock ? [date[0], clock[0]] : (date?.[0] ?? null);
-  for (const [, sampled] of chosen) findings.taken.add(sampled);
-  if (date?.[1] && !read.dateOrder) findings.applyFinding(findDateOrder(date[1]));
-  if (date?.[1] && !read.timeUnit) findings.applyFinding(findTimeUnit(date[1]));
+  const fields = chosen.map(([field]) => field);
+  read.time = fields.length > 1 ? fields : (fields[0] ?? null);
+  const sampled = chosen.flatMap(([, field]) => field ?? []);
+  for (const field of sampled) findings.taken.add(field);
+  if (sampled.length > 0 && sampled.length === chosen.length) findTimeSettings(findings, sampled);
 }

@@ -9,6 +9,9 @@ const MAX_SERIES = 500_000;
 /** Rows that share a position are placed between it and the next. */
 const ROW_SHARE = 2 ** -16;
 
+/** No clock goes back twice in a month. */
+const monthOf = (time: number) => new Date(time).toJSON().slice(0, 7);
+
 /** What one key's readings have shown around one change of the clock. Times are those of the first pass. */
 interface Series {
   latest: number;
@@ -49,7 +52,7 @@ export class RepeatedHour {
   private follow(batch: Batch, row: number, setBack: number, isShownTwice: boolean): boolean {
     const time = batch.time[row]!;
     const place = this.placeOf(batch, row);
-    const name = `${batch.partition} ${new Date(time).getUTCFullYear()} ${batch.keyOf(row)}`;
+    const name = `${batch.partition} ${monthOf(time)} ${batch.keyOf(row)}`;
     const series = this.series.get(name);
     if (!series) {
       if (this.series.size === MAX_SERIES) this.series.clear();
@@ -69,7 +72,7 @@ export class RepeatedHour {
   private placeOf(batch: Batch, row: number): number {
     const position = batch.positionOf(row);
     const name = `${batch.partition} ${batch.filling} ${position}`;
-    if (name !== this.position) this.firstRow = row;
+    if (name !== this.position || row < this.firstRow) this.firstRow = row;
     this.position = name;
     return position + (row - this.firstRow) * ROW_SHARE;
   }

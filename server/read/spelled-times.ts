@@ -82,7 +82,7 @@ export function spellingOf(text: string, isJoined = false): Spelling {
   const [suffix, half, utc, sign, offsetHours, offsetMinutes = '0', lateUtc, square, round] = AFTER_CLOCK.exec(tail)!;
   const rest = tail.slice(suffix.length);
   const bare = BARE_ZONE.exec(rest);
-  const word = bare?.[1]!.toLowerCase();
+  const word = bare?.[1]?.toLowerCase();
   const named = word && !monthNamed(word) && !WEEKDAY_OR_AT.test(word) ? bare : null;
   const zoneName = square ?? round ?? named?.[1];
 

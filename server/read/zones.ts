@@ -57,6 +57,19 @@ export const isZoneName = (name: string): boolean => name.includes('/') && luxon
 export const offsetsIn = (zone: string, year: number): number[] =>
   [1, 7].map((month) => luxon().DateTime.fromObject({ year, month }, { zone }).offset * MINUTE_MS);
 
+const canonical = (timeZone: string) => new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
+
+/** The meaning that an abbreviation has in a zone, or else on its continent. */
+function meaningNear(zone: string | undefined, meanings: [string, number][]): [string, number] | undefined {
+  if (zone === undefined) return undefined;
+  const own = canonical(zone);
+  const [continent] = own.split('/');
+  return (
+    meanings.find(([other]) => canonical(other) === own) ??
+    meanings.find(([other]) => other.startsWith(`${continent}/`))
+  );
+}
+
 type Clock = (wall: number) => number;
 
 export class WallClocks {
@@ -82,18 +95,10 @@ export class WallClocks {
   private clockNamed(name: string): Clock {
     const { zone } = this;
     if (isZoneName(name)) return this.clockIn(name);
-    const offsets = meaningsOf(name).map(([, hours]) => hours * HOUR_MS);
-    if (offsets.length === 1) return (wall) => wall - offsets[0]!;
-    if (zone === undefined) return () => Number.NaN;
-    if (offsets.length === 0) return this.instantOf;
-    const offsetIn = memoized((year: number) => {
-      const used = offsetsIn(zone, year);
-      const offset = (name.endsWith('DT') ? used.sort((a, b) => b - a) : used.sort((a, b) => a - b)).find((each) =>
-        offsets.includes(each),
-      );
-      return offset ?? Number.NaN;
-    });
-    return (wall) => wall - offsetIn(new Date(wall).getUTCFullYear());
+    const meanings = meaningsOf(name);
+    if (meanings.length === 0 && zone !== undefined) return this.instantOf;
+    const [, hours = Number.NaN] = (meanings.length === 1 ? meanings[0] : meaningNear(zone, meanings)) ?? [];
+    return (wall) => wall - hours * HOUR_MS;
   }
 
   private clockIn(zone: string): Clock {

@@ -1,0 +1,211 @@
+import { describe, expect, test } from 'vitest';
+import { readFile } from '../connectors/file/source.rig.ts';
+import { batchOf, readTopic } from '../read/reading.rig.ts';
+import { propose } from './propose.ts';
+
+const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+const minute = (index) => new Date(Date.UTC(2024, 2, 1, 0, index)).toJSON();
+const two = (number) => String(number).padStart(2, '0');
+
+function fileSample(lines) {
+  const sample = batchOf([`${lines.join('\n')}\n`]);
+  return Object.assign(sample, { byteAddressed: true, next: sample.data.size, sourceEnd: sample.data.size });
+}
+
+const SOURCES = {
+  file: [(lines, given) => readFile(`${lines.join('\n')}\n`, given), fileSample],
+  topic: [readTopic, batchOf],
+};
+
+describe.each(Object.keys(SOURCES))('in a %s', (source) => {
+  async function understood(lines, given = {}) {
+    const [read, sampleOf] = SOURCES[source];
+    const result = await read(lines, given);
+    const rows = result.rows.filter(({ outcome }) => outcome !== 'header');
+    const { questions } = await propose(sampleOf(lines), given, true);
+    const [keys, times, values] = ['key', 'time', 'outcome'].map((part) => rows.map((row) => row[part]));
+    return { read: result.read, keys, times, values, questions, codes: questions.map(({ code }) => code) };
+  }
+  const timed = (...times) => ['time,value', ...times.map((time) => `${time},35`)];
+  const instants = (...times) => times.map((time) => new Date(`${time}Z`).toJSON());
+
+  describe('the key', () => {
+    test.each([1, 2, 4, 40])('of %i CloudEvents is their source', async (count) => {
+      const event = (n) => ({ id: `e-${n}`, source: `/plant/${n % 2}`, time: minute(n), data: { temperature: 35 } });
+      expect(await understood(many(count, (n) => JSON.stringify(event(n))))).toMatchObject({
+        keys: many(count, (n) => `/plant/${n % 2}`),
+        times: many(count, minute),
+        values: many(count, () => 35),
+        codes: [],
+      });
+    });
+
+    test.each([2, 6, 6000])('of %i rows with a metric is the device and the metric', async (count) => {
+      const row = (n) => `${minute(n >> 1)},d,${n % 2 ? '%,hum,70' : 'C,temp,5'}`;
+      expect(await understood(['time,device,unit,metric,value', ...many(count, row)])).toMatchObject({
+        keys: many(count, (n) => (n % 2 ? 'd/hum' : 'd/temp')),
+        times: many(count, (n) => minute(n >> 1)),
+        codes: [],
+      });
+    });
+
+    test('is whatever tells apart rows with the same time, also where series follow each other', async () => {
+      const row = (n) => `${minute(n % 6)},${n % 5 ? 'A' : 'B'},${n < 6 ? 'hall' : 'roof'},35`;
+      const { keys } = await understood(['time,grade,room,value', ...many(12, row)]);
+      expect(keys).toEqual(many(12, (n) => (n < 6 ? 'hall' : 'roof')));
+    });
+
+    const states = [
+      ['quality', 'A', 'E'],
+      ['unit', 'C', 'C'],
+      ['status', 'running', 'idle'],
+      ['q', 'good', 'bad'],
+      ['message_id', 'm'],
+    ];
+    test.each(states)('is never a %s', async (name, one, other) => {
+      for (const count of [2, 30]) {
+        const row = (n) => `${minute(n)},${other ? [one, other][n % 2] : one + n},35`;
+        const expected = { keys: many(count, () => ''), times: many(count, minute), codes: [] };
+        expect(await understood([`time,${name},value`, ...many(count, row)])).toMatchObject(expected);
+      }
+    });
+
+    test('is not an id that never repeats, even with a duplicate', async () => {
+      const { read } = await understood(['id,time,value', ...many(30, (n) => `e${n || 1},${minute(n)},35`)]);
+      expect(read.key).toBeNull();
+    });
+
+    test('that repeats at other times only is asked for, and the answer is followed', async () => {
+      const lines = ['time,room,value', ...many(12, (n) => `${minute(n)},r${n % 3},35`)];
+      const { read, questions } = await understood(lines);
+      expect(read.key).toBeNull();
+      expect(questions).toMatchObject([
+        { about: 'key', choices: [{ read: { key: 'room' } }, { read: { key: null } }] },
+      ]);
+      const answered = await understood(lines, questions[0].choices[0].read);
+      expect(answered).toMatchObject({ keys: many(12, (n) => `r${n % 3}`), codes: [] });
+    });
+
+    test('stays the first column of lines that go on after the value', async () => {
+      const { keys } = await understood(many(12, (n) => `d${n % 3},${minute(n)},35,door open`));
+      expect(keys).toEqual(many(12, (n) => `d${n % 3}`));
+    });
+
+    test('stays a device, or the first of three columns, before any has repeated', async () => {
+      const rows = many(30, (n) => `d${n},${minute(n)},35`);
+      for (const lines of [rows, ['device,time,value', ...rows]])
+        expect((await understood(lines)).keys).toEqual(many(30, (n) => `d${n}`));
+    });
+  });
+
+  describe('the time', () => {
+    test('that cannot be read is no key, and is asked for', async () => {
+      const lines = timed('1 of 3 2024', '2 of 3 2024');
+      expect(await understood(lines)).toMatchObject({
+        keys: ['', ''],
+        times: [null, null],
+        codes: ['time_unreadable'],
+      });
+      const answered = await understood(lines, { timeFormat: "d 'of' M yyyy" });
+      expect(answered).toMatchObject({ times: instants('2024-03-01T00:00', '2024-03-02T00:00'), codes: [] });
+    });
+
+    test.each([
+      [['24/03/01', '24/03/02', '24/03/03'], '2024-03-01T00:00'],
+      [['24.03.01', '24.03.02', '24.03.03'], '2024-03-01T00:00'],
+      [['13/03/24', '14/03/24', '15/03/24'], '2024-03-13T00:00'],
+      [['99/03/01', '99/03/02'], '1999-03-01T00:00'],
+      [['01.03.24', '02.03.24'], '2024-03-01T00:00'],
+      [['01/03/2024 22:00', '01/03/2024 23:00', '02/03/2024 00:00'], '2024-03-01T22:00'],
+      [['03/01/2024 22:00', '03/01/2024 23:00', '03/02/2024 00:00'], '2024-03-01T22:00'],
+      [['11/01/2023', '12/01/2023', '01/01/2024'], '2023-11-01T00:00'],
+      [['2024-07-01 12:00:00 CEST'], '2024-07-01T10:00'],
+      [['2024-07-01T12:00:00[Asia/Tokyo]'], '2024-07-01T03:00'],
+      [['20160101:0010', '20160101:0110'], '2016-01-01T00:10'],
+      [['202403010010', '202403010020'], '2024-03-01T00:10'],
+    ])('in %j starts at %s', async (texts, first) => {
+      const { times, keys, codes } = await understood(timed(...texts));
+      expect([times[0], keys[0], codes]).toEqual([...instants(first), '', []]);
+      expect(times).toEqual(times.toSorted());
+    });
+
+    test.each([
+      [['01/01/2024', '01/02/2024', '01/03/2024'], 'date_order', 2],
+      [['24/03/01', '24/03/02'], 'date_order', 2],
+      [['13/03/2024', '03/14/2024'], 'date_order', 2],
+      [['2024-01-01 12:00:00 (PST)'], 'time_zone', 2],
+      [['45352.5', '45352.6'], 'time_unit', 3],
+      [['1880', '1881', '1882'], 'time_unit', 2],
+    ])('in %j is asked for, and each answer gives its example', async (texts, code, count) => {
+      const { questions, times } = await understood(timed(...texts));
+      expect(questions).toMatchObject([{ code, about: 'time', choices: { length: count } }]);
+      expect(times.at(-1)).toBeNull();
+      for (const { read, example } of questions[0].choices.filter((choice) => choice.example)) {
+        const answered = await understood(timed(...texts), read);
+        expect([answered.times[0], answered.codes]).toEqual([new Date(example).toJSON(), []]);
+      }
+    });
+
+    test('in an unknown zone is not taken for UTC', async () => {
+      const lines = timed('2024-01-01 12:00:00 NPT');
+      expect(await understood(lines)).toMatchObject({ times: [null], codes: ['time_zone'] });
+      expect((await understood(lines, { zone: 'Asia/Kathmandu' })).times).toEqual(instants('2024-01-01T06:15'));
+    });
+
+    test('is in order on the night that clocks go back', async () => {
+      const lines = timed(...['02:00', '02:30', '02:00', '02:30'].map((clock) => `2024-10-27 ${clock}`));
+      const expected = instants(...['00:00', '00:30', '01:00', '01:30'].map((clock) => `2024-10-27T${clock}`));
+      expect((await understood(lines, { zone: 'Europe/Berlin' })).times).toEqual(expected);
+    });
+
+    test.each([{}, { time: 'year' }])('may be a year, with %j', async (given) => {
+      const { times } = await understood(['year,value', '1880,35', '1881,5'], given);
+      expect(times).toEqual(instants('1880-01-01T00:00', '1881-01-01T00:00'));
+    });
+
+    test.each([
+      ['No,Year,Month,Day,Hour,value', '1,2024,3,1,5,35', '2024-03-01T05:00'],
+      ['YY,MM,DD,hh,mm,value', '2024,03,01,05,50,35', '2024-03-01T05:50'],
+      ['date,hour,value', '2024-03-01,5,35', '2024-03-01T05:00'],
+      ['"Date Time, GMT-04:00",value', '03/14/2024 01:00:00 PM,35', '2024-03-14T17:00'],
+      ['Time (UTC+05:30),value', '2024-03-01 12:00,35', '2024-03-01T06:30'],
+      ['time [Europe/Berlin],value', '2024-07-01 12:00,35', '2024-07-01T10:00'],
+      ['datetime,tz_cd,value', '2024-07-01 12:00,EDT,35', '2024-07-01T16:00'],
+    ])('under %s is read', async (header, row, time) => {
+      expect(await understood([header, row])).toMatchObject({ times: instants(time), keys: [''], codes: [] });
+    });
+
+    test('under a name with an abbreviation is asked for', async () => {
+      const { times, questions } = await understood(['Time (CET),value', '2024-07-01 12:00,35']);
+      expect(times).toEqual([null]);
+      expect(questions[0].choices).toEqual([
+        { read: { zone: 'Europe/Berlin' }, example: '2024-07-01T10:00:00Z' },
+        { read: { zone: 'Etc/GMT-1' }, example: '2024-07-01T11:00:00Z' },
+      ]);
+    });
+  });
+});
+
+describe('a long file', () => {
+  test('whose first 13th is past the sample is read day first', async () => {
+    const row = (n) => {
+      const [, day, clock] = /-(\d\d)T(.{8})/.exec(new Date(Date.UTC(2024, 2, 1) + n * 20_000).toJSON());
+      return `${day}/03/2024 ${clock},35`;
+    };
+    const { rows, untimed } = await readFile(['time,value', ...many(60_000, row)].join('\n'));
+    expect([rows.length, untimed, rows[0].time]).toEqual([60_000, 0, minute(0)]);
+  });
+
+  test('is settled by one row that thinning would miss', async () => {
+    const lines = ['date,value', ...many(20_000, (n) => `${two(1 + (n % 3))}/03/2024,35`)];
+    expect((await propose(fileSample(lines), {}, true)).questions).toMatchObject([{ code: 'date_order' }]);
+    const { read, questions } = await propose(fileSample(lines.with(12_346, '13/03/2024,5')), {}, true);
+    expect([read.dateOrder, questions]).toEqual(['dmy', []]);
+  });
+});
+
+test('a Kafka key that is new in each message is asked for', async () => {
+  const messages = many(12, (n) => ({ key: `m${n}`, value: `${minute(n)},35` }));
+  const { read, questions } = await propose(batchOf(messages), {}, true);
+  expect([read.key, questions[0].choices[0].read]).toEqual([null, { key: 'kafka:key' }]);
+});

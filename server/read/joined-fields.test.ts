@@ -1,0 +1,111 @@
+import fc from 'fast-check';
+import { DateTime } from 'luxon';
+import { describe, expect, test } from 'vitest';
+import { createReader } from './reader.ts';
+import { batchOf, readWith, rowsOf, SEEDED } from './reading.rig.ts';
+
+const timesOf = ({ rows }) => rows.map(({ time }) => time?.replace(':00.000Z', '') ?? null);
+const timeIn = async (cells, settings = {}) => {
+  const time = cells.length > 1 ? cells.map((_, at) => at + 2) : 2;
+  return timesOf(
+    await readWith({ format: 'csv', delimiter: ';', value: 1, time, ...settings }, [`5;${cells.join(';')}`]),
+  )[0];
+};
+
+describe('a key of several fields', () => {
+  test('is joined with slashes, and an empty field keeps its place', async () => {
+    const { rows } = await readWith({ format: 'csv', key: [2, 1], value: 3 }, ['t,"a ""x""",1', ',a,1', 't,,1', ',,1']);
+    expect(rows.map(({ key }) => key)).toEqual(['a "x"/t', 'a/', '/t', '']);
+  });
+
+  test('may stand beside an array, together with a time in parts', async () => {
+    const read = { format: 'json', rows: 'r', value: 'v', key: ['site', 'm'], time: ['y', 'mo', 'd', 'h'] };
+    const message = '{"site":"a","y":2024,"mo":3,"d":1,"r":[{"m":"t","h":5,"v":35},{"m":7,"h":6,"v":5}]}';
+    expect((await readWith(read, [message])).rows).toMatchObject([
+      { key: 'a/t', time: '2024-03-01T05:00:00.000Z', outcome: 35 },
+      { key: 'a/7', time: '2024-03-01T06:00:00.000Z', outcome: 5 },
+    ]);
+  });
+});
+
+test.each([
+  [['2024', '3'], '2024-03-01T00:00'],
+  [['2024', 'Mar', '2'], '2024-03-02T00:00'],
+  [['98', '01', '02', '03'], '1998-01-02T03:00'],
+  [['2024', '3', '2', '24'], '2024-03-03T00:00'],
+  [['2024', '3', '2', '9:30'], '2024-03-02T09:30'],
+  [['2024', '3', '2', '9', '30', '0'], '2024-03-02T09:30'],
+  [['2024-03-02', '9'], '2024-03-02T09:00'],
+  [['2024-03-02', ''], '2024-03-02T00:00'],
+  [['2024-07-02', '09:00', 'EDT'], '2024-07-02T13:00'],
+  [['2024', '', '2', '9'], null],
+  [['2024', '2', '30'], null],
+  [['2024', '100', '200'], null],
+])('the time in the fields %j is %s', async (cells, time) => expect(await timeIn(cells)).toBe(time));
+
+test.each([
+  ['24/03/01', { dateOrder: 'ymd' }, '2024-03-01T00:00'],
+  ['1880', { timeFormat: 'yyyy' }, '1880-01-01T00:00'],
+  ['20160101:0010', { timeFormat: 'yyyyMMdd:HHmm', zone: 'Asia/Tokyo' }, '2015-12-31T15:10'],
+  ['1.7.24 12h +02:00', { timeFormat: "d.M.yy H'h' ZZ", zone: 'Asia/Tokyo' }, '2024-07-01T10:00'],
+  ['13 PM', { timeFormat: 'H a' }, null],
+  ['2024-07-01 12:00:00 CEST', {}, '2024-07-01T10:00'],
+  ['Mon Jul  1 12:00:00 CEST 2024', {}, '2024-07-01T10:00'],
+  ['2024-07-01T12:00:00[Asia/Tokyo]', { zone: 'Europe/Berlin' }, '2024-07-01T03:00'],
+  ['2024-07-01 12:00:00 Asia/Tokyo', {}, '2024-07-01T03:00'],
+  ['2024-01-01 12:00:00 (PST)', {}, null],
+  ['2024-01-01 12:00:00 (PST)', { zone: 'US/Pacific' }, '2024-01-01T20:00'],
+  ['2024-01-01 12:00:00 CST', { zone: 'America/New_York' }, '2024-01-01T18:00'],
+  ['2024-01-01 12:00:00 CST', { zone: 'Asia/Shanghai' }, '2024-01-01T04:00'],
+  ['2024-01-01 12:00:00 CST', { zone: 'Europe/Berlin' }, null],
+  ['2024-01-01 12:00:00 (local)', {}, null],
+  ['2024-01-01 12:00:00 (local)', { zone: 'Europe/Berlin' }, '2024-01-01T11:00'],
+])('%s with %j is %s', async (text, settings, time) => expect(await timeIn([text], settings)).toBe(time));
+
+describe('the hour that a clock shows twice', () => {
+  const READ = { format: 'csv', key: 1, time: 2, value: 3, zone: 'Europe/Berlin', repeatedHour: 'ordered' };
+  const linesOf = (...clocks) => clocks.map((clock) => `a,2024-10-27 ${clock}:00,5`);
+  const clocksOf = (result) => timesOf(result).map((time) => time.slice(11));
+
+  test('gives each key its instants, at any even step and however the rows are batched', async () => {
+    const steps = fc.array(fc.constantFrom(1, 7, 10, 15, 30, 45, 60), { minLength: 1, maxLength: 3 });
+    const holds = async (minutes, isOneMessage) => {
+      const readings = minutes
+        .flatMap((step, key) =>
+          Array.from({ length: 300 / step }, (_, at) => ({ key, time: Date.UTC(2024, 9, 26, 22, at * step) })),
+        )
+        .sort((a, b) => a.time - b.time);
+      const lines = readings.map(
+        ({ key, time }) => `${key},${DateTime.fromMillis(time, READ).toFormat('yyyy-MM-dd HH:mm:ss')},5`,
+      );
+      const { rows } = await readWith(READ, isOneMessage ? [lines.join('\n')] : lines);
+      expect(rows.map(({ time }) => Date.parse(time))).toEqual(readings.map(({ time }) => time));
+    };
+    await fc.assert(fc.asyncProperty(steps, fc.boolean(), holds), { ...SEEDED, numRuns: 20 });
+  });
+
+  test('is not turned by a duplicate or a reading that is a little late', async () => {
+    const result = await readWith(READ, linesOf('01:50', '02:00', '02:00', '02:10', '02:08'));
+    expect(clocksOf(result)).toEqual(['23:50', '00:00', '00:00', '00:10', '00:08']);
+  });
+
+  test('gives the same times when rows are read again', async () => {
+    const lines = linesOf('02:00', '02:30', '02:00', '02:30');
+    const { reader } = await readWith(READ, lines);
+    const again = batchOf(lines);
+    reader.read(again);
+    expect(clocksOf({ rows: rowsOf(again) })).toEqual(['00:00', '00:30', '01:00', '01:30']);
+  });
+
+  test("goes by the broker's stamp after a restart", async () => {
+    const batch = batchOf(linesOf('02:30'));
+    batch.messages.timestamp[0] = Date.UTC(2024, 9, 27, 1, 30, 2);
+    (await createReader(READ)).read(batch);
+    expect(clocksOf({ rows: rowsOf(batch) })).toEqual(['01:30']);
+  });
+
+  test('stays the first for settings that were saved without repeatedHour', async () => {
+    const result = await readWith({ ...READ, repeatedHour: undefined }, linesOf('02:00', '02:30', '02:00'));
+    expect(clocksOf(result)).toEqual(['00:00', '00:30', '00:00']);
+  });
+});
