@@ -225,7 +225,7 @@ export class JsonReader extends TextReader {
     for (let at = firstElement(batch, outer.start[ROWS]!, end); at < end - 1; ) {
       const elementEnd = this.elements.scan(batch.data, at, end);
       // A key or a time that an element lacks may be stated once, beside the array.
-      for (let role = KEY; role < ROLE_COUNT; role++) {
+      for (let role = KEY; role < this.filler.usedRoles; role++) {
         if (cells.kind[role] === NOTHING) cells.set(role, outer.kind[role]!, outer.start[role]!, outer.end[role]!);
       }
       // A file cannot be resumed inside a record, so each element becomes a message at the record's position.
