@@ -20,8 +20,8 @@ const monthNamed = (word: string) => MONTHS.findIndex((month) => word === month 
 
 function midnightOn(year = '', month = '', day = ''): number {
   if (!/^\d{2,4}$/.test(year) || !DAY.test(day)) return Number.NaN;
-  const century = Number(year) > 99 ? 0 : Number(year) > LAST_SHORT_YEAR ? 1900 : 2000;
-  const monthNumber = /^\d\d?$/.test(month) ? Number(month) : monthNamed(month);
+  const century = year.length === 4 || Number(year) > 99 ? 0 : Number(year) > LAST_SHORT_YEAR ? 1900 : 2000;
+  const monthNumber = DAY.test(month) ? Number.parseInt(month, 10) : monthNamed(month);
   return luxon()
     .DateTime.utc(century + Number(year), monthNumber, Number.parseInt(day, 10))
     .toMillis();
@@ -70,6 +70,18 @@ interface Spelling {
   zoneName?: string;
 }
 
+/** The half of the day and the zone that follow a clock. The `rest` belongs to the date. */
+const afterClock = memoized((tail: string) => {
+  const [suffix, half, utc, sign, hours, minutes = '0', lateUtc, square, round] = AFTER_CLOCK.exec(tail)!;
+  const [bare = '', word = ''] = BARE_ZONE.exec(tail.slice(suffix.length)) ?? [];
+  const isZone = word !== '' && !monthNamed(word.toLowerCase()) && !WEEKDAY_OR_AT.test(word.toLowerCase());
+  const zoneName = square ?? round ?? (isZone ? word : undefined);
+  const isUtc = utc || lateUtc || zoneName === 'UTC' || zoneName === 'GMT';
+  const stated = sign ? Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes)) * MINUTE_MS : undefined;
+  const rest = tail.slice(suffix.length + (isZone ? bare.length : 0));
+  return { half: half?.toLowerCase(), rest, offset: stated ?? (isUtc ? 0 : undefined), zoneName };
+});
+
 /** Takes a time apart into its date, its clock and its zone. */
 export function spellingOf(text: string, isJoined = false): Spelling {
   let clock: RegExpExecArray | null = null;
@@ -79,25 +91,18 @@ export function spellingOf(text: string, isJoined = false): Spelling {
 
   const [written, hours, minutes = '0', seconds = '0'] = clock;
   const tail = text.slice(clock.index + written.length);
-  const [suffix, half, utc, sign, offsetHours, offsetMinutes = '0', lateUtc, square, round] = AFTER_CLOCK.exec(tail)!;
-  const rest = tail.slice(suffix.length);
-  const bare = BARE_ZONE.exec(rest);
-  const word = bare?.[1]?.toLowerCase();
-  const named = word && !monthNamed(word) && !WEEKDAY_OR_AT.test(word) ? bare : null;
-  const zoneName = square ?? round ?? named?.[1];
-
-  const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : Number(hours);
+  const date = text.slice(0, clock.index);
   const millis = Math.floor(Number(`${seconds.replace(',', '.')}e3`));
-  const sinceMidnight = (hour * 60 + Number(minutes)) * MINUTE_MS + millis;
-  const isValid = sinceMidnight <= DAY_MS && !(half && Number(hours) > 12) && Number(minutes) < 60 && millis < 61_000;
-  const isUtc = utc || lateUtc || zoneName === 'UTC' || zoneName === 'GMT';
-  const stated = sign && Number(`${sign}1`) * (Number(offsetHours) * 60 + Number(offsetMinutes)) * MINUTE_MS;
-  return {
-    date: `${text.slice(0, clock.index)} ${rest.slice(named?.[0].length)}`,
-    sinceMidnight: isValid ? sinceMidnight : Number.NaN,
-    offset: typeof stated === 'number' ? stated : isUtc ? 0 : undefined,
-    zoneName,
+  const isValid = Number(minutes) < 60 && millis < 61_000;
+  const sinceMidnightAt = (hour: number) => {
+    const time = (hour * 60 + Number(minutes)) * MINUTE_MS + millis;
+    return isValid && time <= DAY_MS ? time : Number.NaN;
   };
+  if (tail === '') return { date, sinceMidnight: sinceMidnightAt(Number(hours)) };
+
+  const { half, rest, offset, zoneName } = afterClock(tail);
+  const inHalf = Number(hours) > 12 ? Number.NaN : (Number(hours) % 12) + (half === 'p' ? 12 : 0);
+  return { date: `${date} ${rest}`, sinceMidnight: sinceMidnightAt(half ? inHalf : Number(hours)), offset, zoneName };
 }
 
 /** Reads times such as `14.11.2023 22:13` or `Nov 14, 2023 10:13:20 PM GMT`. */
