@@ -29,17 +29,18 @@ export class RepeatedHour {
   private position = '';
   private firstRow = 0;
 
-  constructor(
-    private readonly clocks: WallClocks,
-    private readonly isOrdered: boolean,
-  ) {}
+  constructor(private readonly clocks: WallClocks) {}
 
   /** Moves a row that has its key and its time to the second pass, if it belongs there. */
   place(batch: Batch, row: number): void {
+    if (this.clocks.setBack !== 0) this.placeNearChange(batch, row);
+  }
+
+  private placeNearChange(batch: Batch, row: number): void {
     const { setBack, isShownTwice } = this.clocks;
     this.clocks.setBack = 0;
-    if (!this.isOrdered) return;
     const time = batch.time[row]!;
+    if (Number.isNaN(time)) return;
     const hasTurned = this.follow(batch, row, setBack, isShownTwice);
     if (!isShownTwice) return;
     // A broker's stamp that agrees with one pass needs no earlier reading, so it holds over a restart.

@@ -33,7 +33,7 @@ export function roleFields(read: ReadSettings): (Field | undefined)[] {
 }
 
 const repeatedHourOf = (times: TimeReader | undefined, read: ReadSettings) =>
-  times && new RepeatedHour(times.clocks, read.repeatedHour === 'ordered');
+  times && read.repeatedHour === 'ordered' ? new RepeatedHour(times.clocks) : undefined;
 
 /** Fills a row's value, key and time from its cells. All formats use it, so they read these alike. */
 export class RowFiller {
@@ -99,7 +99,7 @@ export class RowFiller {
       if (isWhole) time = times.read(data, batch.timeStart[row]!, batch.timeEnd[row]!);
     }
     batch.time[row] = time;
-    if (times.clocks.setBack !== 0) this.repeatedHour!.place(batch, row);
+    this.repeatedHour?.place(batch, row);
     if (Number.isNaN(time) && batch.band[row] !== REJECTED) batch.untimed++;
   }
 
@@ -202,8 +202,7 @@ export class PlainRows {
     const time = this.times === undefined ? Number.NaN : this.times.read(batch.data, timeStart, timeEnd);
     const row = batch.addRow(message, start, end, keyStart, keyEnd, timeStart, timeEnd, time);
     batch.value[row] = value;
-    if (this.times === undefined) return;
-    if (Number.isNaN(time)) batch.untimed++;
-    else if (this.times.clocks.setBack !== 0) this.repeatedHour!.place(batch, row);
+    if (Number.isNaN(time) && this.times !== undefined) batch.untimed++;
+    this.repeatedHour?.place(batch, row);
   }
 }

@@ -66,7 +66,8 @@ function unitBySize(number: number): NonNullable<ReadSettings['timeUnit']> {
 /** Turns the text of a time into epoch milliseconds, or NaN. Numbers and ISO 8601 are read without making a string. */
 export class TimeReader {
   readonly clocks: WallClocks;
-  private readonly hasFormat: boolean;
+  /** The longest run of digits that is read as a number. With a `timeFormat`, none is. */
+  private readonly maxDigits: number;
   private readonly isInParts: boolean;
   private readonly unit: ReadSettings['timeUnit'];
   private readonly fromWallClock: (wall: number) => number;
@@ -80,7 +81,7 @@ export class TimeReader {
     this.unit = read.timeUnit;
     this.clocks = new WallClocks(read.zone);
     this.fromWallClock = this.clocks.instantOf;
-    this.hasFormat = timeFormat !== undefined;
+    this.maxDigits = timeFormat ? 0 : MAX_EXACT_DIGITS;
     this.isInParts = Array.isArray(read.time) && read.time.length > 2;
     this.parseSpelled = timeFormat
       ? formattedTimeParser(timeFormat, this.clocks)
@@ -88,13 +89,13 @@ export class TimeReader {
   }
 
   read(data: ByteWriter, start: number, end: number): number {
-    if (this.hasFormat) return this.parseSpelled(data.bytes.toString('utf8', start, end));
-    const whole = end - start <= MAX_EXACT_DIGITS && end > start ? wholeNumber(data, start, end) : -1;
+    const whole = end - start <= this.maxDigits && end > start ? wholeNumber(data, start, end) : -1;
     return whole >= 0 && !isCompactDate(whole) ? this.fromNumber(whole) : this.readText(data, start, end);
   }
 
   private readText(data: ByteWriter, start: number, end: number): number {
     const { bytes } = data;
+    if (this.maxDigits === 0) return this.parseSpelled(bytes.toString('utf8', start, end));
     const iso = end - start >= DATE_BYTES ? this.scanIso(data, start, end) : Number.NaN;
     if (!Number.isNaN(iso) || !hasDigit(bytes, start, end)) return iso;
     const number = scanNumber(bytes, start, end, POINT);
