@@ -70,6 +70,7 @@ export const readSchema = z.strictObject({
   registry: registrySchema.optional().describe('The schema registry for Avro and Protobuf'),
 
   decimal: z.enum(['.', ',']).optional().describe('The decimal mark of numbers written as text'),
+  valueUnit: z.string().min(1).max(20).optional().describe('The unit written with each value; another is rejected'),
   missing: z
     .array(z.union([z.number(), z.string()]))
     .optional()
