@@ -14,6 +14,12 @@ export interface Survey {
   notes: string[];
   /** About the layout. */
   questions?: Question[];
+  /** Fields that stand beside an array of readings, or describe it. They can be a key or a time, but not the value. */
+  besideArrays?: SampledField[];
+  /** Numbers inside arrays that are not being read, by paths that choose their array. They are among `fields`. */
+  inArrays?: SampledField[];
+  /** Why no value may be guessed: arrays may hold the readings. `bare` is one that cannot be read. */
+  arrayDoubt?: { cause: string; isRare: boolean; bare?: { isSeries: boolean; refusal: Question } };
   /** The field that a user means, however it was spelled. */
   find(field: Field): SampledField | undefined;
 }
