@@ -2,8 +2,9 @@ import type { ReadSettings } from '../../shared/read.ts';
 import { ascii } from '../base/bytes.ts';
 import type { Batch } from '../model/batch.ts';
 import { cellKinds } from './cells.ts';
+import { plainUnit, splitKnownUnit, splitUnit } from './units.ts';
 
-const { COMMA, hasDigit, isDigit, isExponent, LAST_ASCII, MINUS, PLUS, POINT, ZERO } = ascii;
+const { COMMA, hasDigit, isDigit, isExponent, LAST_ASCII, MINUS, PLUS, POINT, SPACE, ZERO } = ascii;
 const { NUMBER, TEXT } = cellKinds;
 
 /** The powers of ten that a double holds exactly. */
@@ -68,9 +69,10 @@ export function parseSpelledNumber(text: string, mark: DecimalMark): number {
   return Number.isFinite(number) ? number : Number.NaN;
 }
 
-/** The marks with which the text is a number. Two marks and two numbers, as for `1,234`, make it ambiguous. */
+/** The marks with which the text is a number, with or without a unit. Two marks and two numbers, as for `1,234`, make it ambiguous. */
 export function marksOf(text: string): DecimalMark[] {
-  return (['.', ','] as const).filter((mark) => !Number.isNaN(parseSpelledNumber(text, mark)));
+  const { number } = splitKnownUnit(text);
+  return (['.', ','] as const).filter((mark) => !Number.isNaN(parseSpelledNumber(number, mark)));
 }
 
 /** A number that has one meaning, whichever mark it is written with; else NaN. A lone point is always the mark. */
@@ -102,13 +104,17 @@ export class ValueReader {
   private readonly decimal: DecimalMark | undefined;
   private readonly mark: number;
   private readonly scale: number | undefined;
+  private readonly unit: string | undefined;
+  private readonly unitBytes: Buffer;
   private readonly missingNumbers: number[];
   private readonly missingTexts: Set<string>;
 
-  constructor({ decimal, scale, missing = [] }: ReadSettings) {
+  constructor({ decimal, scale, valueUnit, missing = [] }: ReadSettings) {
     this.decimal = decimal;
     this.mark = decimal === ',' ? COMMA : POINT;
     this.scale = scale;
+    this.unit = valueUnit && plainUnit(valueUnit);
+    this.unitBytes = Buffer.from(valueUnit ?? '');
     this.missingTexts = new Set(missing.filter((marker) => typeof marker === 'string'));
     this.missingNumbers = missing
       .map((marker) => (typeof marker === 'number' ? marker : parseSpelledNumber(marker, decimal ?? '.')))
@@ -137,6 +143,11 @@ export class ValueReader {
 
   private readText(batch: Batch, row: number, start: number, end: number): void {
     const { bytes } = batch.data;
+    const measured = this.scanWithUnit(bytes, start, end);
+    if (!Number.isNaN(measured)) {
+      this.accept(batch, row, measured);
+      return;
+    }
     const isPadded = bytes[end - 1] === EQUALS;
     // Words such as ERR are the common garbage, and are refused without making a string.
     const isWord =
@@ -148,15 +159,37 @@ export class ValueReader {
     else batch.reject(row, 'value_not_a_number', isPadded ? SCALE_HINT : this.hintFor(text));
   }
 
+  /** A plain number that the unit follows as it was given, read without making a string; else NaN. */
+  private scanWithUnit(bytes: Buffer, start: number, end: number): number {
+    const { unitBytes } = this;
+    const stop = end - unitBytes.length;
+    if (stop === end || stop <= start || this.missingTexts.size > 0) return Number.NaN;
+    for (let at = stop; at < end; at++) if (bytes[at] !== unitBytes[at - stop]) return Number.NaN;
+    return scanNumber(bytes, start, bytes[stop - 1] === SPACE ? stop - 1 : stop, this.mark);
+  }
+
   private parse(text: string): number {
     if (this.scale !== undefined) {
       const isBase64 = text.length <= MAX_BASE64_BYTES && BASE64.test(text);
       return isBase64 ? unscale(Buffer.from(text, 'base64'), this.scale) : Number.NaN;
     }
+    if (this.unit === undefined) return this.parseNumber(text);
+    const { number, unit } = splitUnit(text);
+    if (unit !== '' && unit !== this.unit && plainUnit(unit) !== this.unit) return Number.NaN;
+    return this.parseNumber(number);
+  }
+
+  private parseNumber(text: string): number {
     return this.decimal ? parseSpelledNumber(text, this.decimal) : parseClearNumber(text);
   }
 
   private hintFor(text: string): string | undefined {
-    return /^-?\d[\d.,]*\d$/.test(text) ? MARK_HINT : undefined;
+    if (text === '') return undefined;
+    const { number, unit } = splitKnownUnit(text);
+    if (!/^-?\d[\d.,]*$/.test(number)) return undefined;
+    if (unit !== '' && plainUnit(unit) !== this.unit) {
+      return `The value is in ${unit}, and read.valueUnit (--value-unit) is ${this.unit ?? 'not set'}`;
+    }
+    return /\d$/.test(number) ? MARK_HINT : undefined;
   }
 }

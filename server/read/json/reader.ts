@@ -6,15 +6,17 @@ import { cellKinds } from '../cells.ts';
 import { TOO_DEEP } from '../limits.ts';
 import { scanNumber } from '../numbers.ts';
 import { skipByteOrderMark } from '../prefixes.ts';
-import { PlainRows, RowFiller, roleFields, roles } from '../rows.ts';
+import { PlainRows, RowFiller, roles } from '../rows.ts';
 import { TextReader } from '../text-reader.ts';
 import { JsonFields, skipPrefix } from './fields.ts';
 import { type Frame, MAX_LAYOUT_BYTES, NO_CELL, SEVERAL_CELLS, unescapeString } from './layout.ts';
-import { JsonScanner, LeafScanner, MALFORMED, NESTED_TOO_DEEP, UNFINISHED } from './scanner.ts';
+import { opens, opensList, opensQuoted } from './quoted.ts';
+import { type JsonScanner, LeafScanner, MALFORMED, NESTED_TOO_DEEP, UNFINISHED } from './scanner.ts';
+import { firstElement, nextElement, ROWS, Unpacker } from './unpacker.ts';
 
-const { CLOSE_BRACE, CLOSE_BRACKET, COMMA, endOfLine, isLineEnd, isWhitespace, OPEN_BRACE, OPEN_BRACKET } = ascii;
+const { CLOSE_BRACE, CLOSE_BRACKET, COMMA, endOfLine, isLineEnd, isWhitespace, OPEN_BRACE } = ascii;
 const { POINT, skipBlanks, skipWhitespace, SPACE } = ascii;
-const { NOTHING, NUMBER, OTHER, TEXT } = cellKinds;
+const { NOTHING, NUMBER, TEXT } = cellKinds;
 const { ROLE_COUNT, KEY, VALUE } = roles;
 
 /**
@@ -83,18 +85,6 @@ class PlainJson {
   }
 }
 
-/** The cell, after those of the roles, that holds the array named by `read.rows`. */
-const ROWS = ROLE_COUNT;
-
-const opens = (byte: number | undefined) => byte === OPEN_BRACE || byte === OPEN_BRACKET;
-
-/** Whether an array of records starts here. An array of plain values, such as `[1700000000, 35]`, is one record. */
-function opensList(bytes: Buffer, at: number, end: number): boolean {
-  if (bytes[at] !== OPEN_BRACKET) return false;
-  const first = skipWhitespace(bytes, at + 1, end);
-  return first < end && (opens(bytes[first]) || bytes[first] === CLOSE_BRACKET);
-}
-
 /** Where a record that cannot be scanned ends: with its line, or, if it is indented, with its closing brace. */
 function endOfBroken(bytes: Buffer, start: number, end: number): number {
   let lineEnd = endOfLine(bytes, start, end);
@@ -110,21 +100,19 @@ function endOfBroken(bytes: Buffer, start: number, end: number): number {
   }
 }
 
-/** Reads JSON records that come one to a line, indented, in an array, or in an array inside a record. */
+/** Reads JSON records that come one to a line, indented, in an array, in a string, or in arrays inside a record. */
 export class JsonReader extends TextReader {
   private readonly records: JsonScanner;
-  private readonly elements: JsonScanner;
+  private readonly unpacker: Unpacker;
   private readonly filler: RowFiller;
   private readonly plain: PlainJson | undefined;
   private readonly fields = new JsonFields();
-  /** Whether rows were taken out of an array since this was last cleared. */
-  private unpacked = false;
 
   constructor(read: ReadSettings) {
     super();
-    this.records = new JsonScanner([...roleFields(read), read.rows]);
-    this.elements = new JsonScanner(roleFields(read));
     this.filler = new RowFiller(read, unescapeString);
+    this.unpacker = new Unpacker(read, this.filler);
+    this.records = this.unpacker.levels[0]!;
     this.plain = PlainJson.suits(read) ? new PlainJson(read) : undefined;
   }
 
@@ -137,7 +125,7 @@ export class JsonReader extends TextReader {
   }
 
   protected readMessage(batch: Batch, message: number, start: number, end: number): boolean {
-    this.unpacked = false;
+    this.unpacker.unpacked = false;
     let at = skipPrefix(batch.data.bytes, start, end);
     while (at < end) {
       const { bytes } = batch.data;
@@ -148,7 +136,7 @@ export class JsonReader extends TextReader {
       else this.addRecord(batch, message, at, recordEnd);
       at = skipWhitespace(batch.data.bytes, recordEnd, end);
     }
-    return !this.unpacked;
+    return !this.unpacker.unpacked;
   }
 
   /** The brackets and commas of a file's outer array count as space, so reading can start at any of its elements. */
@@ -177,10 +165,10 @@ export class JsonReader extends TextReader {
     return end;
   }
 
-  /** Scans an object or an array, which only another may follow on its line. */
+  /** Scans an object or an array, bare or in a string, which only another may follow on its line. */
   private scanRecord({ data }: Batch, at: number, end: number, inFile: boolean): number {
     const { bytes } = data;
-    const scanned = opens(bytes[at]) ? this.records.scan(data, at, end) : MALFORMED;
+    const scanned = opens(bytes[at]) || opensQuoted(bytes, at) ? this.records.scan(data, at, end) : MALFORMED;
     if (scanned < 0) return scanned;
     const after = skipBlanks(bytes, scanned, end);
     const next = bytes[after]!;
@@ -196,7 +184,7 @@ export class JsonReader extends TextReader {
 
   /** Adds the rows of each record in an array whose syntax has been checked. */
   private addList(batch: Batch, message: number, start: number, end: number): void {
-    this.unpacked = true;
+    this.unpacker.unpacked = true;
     for (let at = firstElement(batch, start, end); at < end - 1; ) {
       const recordEnd = this.records.scan(batch.data, at, end);
       this.addRecord(batch, message, at, recordEnd);
@@ -206,38 +194,9 @@ export class JsonReader extends TextReader {
 
   /** Adds the rows of the record that was scanned last. */
   private addRecord(batch: Batch, message: number, start: number, end: number): void {
-    const { cells } = this.records;
-    const row = batch.length;
-    if (cells.kind[ROWS] === OTHER && batch.data.bytes[cells.start[ROWS]!] === OPEN_BRACKET) {
-      this.addElements(batch, message, start);
-      if (batch.length === row) batch.reject(batch.addRow(message, start, end), 'empty');
-    } else {
-      this.filler.fill(batch, batch.addRow(message, start, end), cells, ROLE_COUNT);
-    }
-  }
-
-  private addElements(batch: Batch, message: number, recordStart: number): void {
-    const { messages } = batch;
-    const outer = this.records.cells;
-    const { cells } = this.elements;
-    const end = outer.end[ROWS]!;
-    const position = messages.position[message]! + recordStart - messages.start[message]!;
-    for (let at = firstElement(batch, outer.start[ROWS]!, end); at < end - 1; ) {
-      const elementEnd = this.elements.scan(batch.data, at, end);
-      // A key or a time that an element lacks may be stated once, beside the array.
-      for (let role = KEY; role < ROLE_COUNT; role++) {
-        if (cells.kind[role] === NOTHING) cells.set(role, outer.kind[role]!, outer.start[role]!, outer.end[role]!);
-      }
-      // A file cannot be resumed inside a record, so each element becomes a message at the record's position.
-      const holder = batch.byteAddressed ? messages.add(at, elementEnd, position, Number.NaN) : message;
-      this.filler.fill(batch, batch.addRow(holder, at, elementEnd), cells, ROLE_COUNT);
-      this.unpacked = true;
-      at = nextElement(batch, elementEnd, end);
-    }
+    const { cells, quoted } = this.records;
+    const isFlat = cells.kind[ROWS] === NOTHING && quoted.length === 0 && batch.data.bytes[start] === OPEN_BRACE;
+    if (isFlat) this.filler.fill(batch, batch.addRow(message, start, end), cells, ROLE_COUNT);
+    else this.unpacker.addRecord(batch, message, start, end);
   }
 }
-
-const firstElement = ({ data }: Batch, bracket: number, end: number) => skipWhitespace(data.bytes, bracket + 1, end);
-
-const nextElement = (batch: Batch, elementEnd: number, end: number) =>
-  firstElement(batch, skipWhitespace(batch.data.bytes, elementEnd, end), end);

@@ -14,6 +14,7 @@ import {
   type PathStep,
   pathTree,
 } from './layout.ts';
+import { appendUnquoted } from './quoted.ts';
 
 const { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, firstMark, isDigit, isExponent, isWhitespace } = ascii;
 const { marksBelow, marksEqual, marksNonDigit, MINUS, OPEN_BRACE, OPEN_BRACKET, PLUS, POINT, QUOTE, repeated } = ascii;
@@ -27,6 +28,9 @@ const LETTER_U = 0x75;
 const NULL = Buffer.from('null');
 const TRUE = Buffer.from('true');
 const FALSE = Buffer.from('false');
+/** JSON has no such numbers, but Python and C's printf write them. */
+export const NOT_FINITE = ['NaN', 'nan', 'Infinity', 'inf'];
+const NOT_FINITE_WORDS = NOT_FINITE.map((word) => Buffer.from(word));
 const byteSet = (members: string) => new Uint8Array(256).map((_, byte) => +members.includes(String.fromCharCode(byte)));
 const ESCAPES = byteSet('"\\/bfnrt');
 const HEX_DIGITS = byteSet('0123456789abcdefABCDEF');
@@ -70,7 +74,7 @@ const scanWord = (bytes: Buffer, at: number, word: Buffer): number => {
   return at;
 };
 
-/** Checks the syntax of JSON's leaves: strings, numbers, booleans and null. */
+/** Checks the syntax of JSON's leaves: strings, numbers, booleans and null, and also NaN and Infinity. */
 export class LeafScanner {
   /** What the last value was. */
   kind = NOTHING;
@@ -80,10 +84,23 @@ export class LeafScanner {
     if (first === QUOTE) return this.string(bytes, view, at + 1);
     if (isDigit(first) || first === MINUS) {
       this.kind = NUMBER;
-      return scanNumber(bytes, view, first, at);
+      const end = scanNumber(bytes, view, first, at);
+      return end >= 0 ? end : this.notFinite(bytes, at, end);
     }
     this.kind = first === NULL[0] ? NOTHING : OTHER;
-    return scanWord(bytes, at, first === NULL[0] ? NULL : first === TRUE[0] ? TRUE : FALSE);
+    const end = scanWord(bytes, at, first === NULL[0] ? NULL : first === TRUE[0] ? TRUE : FALSE);
+    return end >= 0 ? end : this.notFinite(bytes, at, end);
+  }
+
+  /** Failing that too, gives the furthest error, so that a word cut off by the end of a chunk is unfinished. */
+  private notFinite(bytes: Buffer, at: number, failure: number): number {
+    this.kind = OTHER;
+    for (const word of NOT_FINITE_WORDS) {
+      const end = scanWord(bytes, bytes[at] === MINUS ? at + 1 : at, word);
+      if (end >= 0) return end;
+      failure = Math.min(failure, end);
+    }
+    return failure;
   }
 
   /** `at` is past the opening quote. */
@@ -126,6 +143,8 @@ export class JsonScanner {
   readonly cells: Cells;
   /** The layout of an earlier record. */
   frames: Frame[] = [];
+  /** The strings of the last scan that a wanted path leads into. See `scanQuoted`. */
+  readonly quoted: (Leaf & { step: PathStep })[] = [];
   private readonly root: PathStep;
   private readonly leaves = new LeafScanner();
   private bytes: Buffer = Buffer.alloc(0);
@@ -152,9 +171,43 @@ export class JsonScanner {
     return result;
   }
 
+  /** Fills the cells of the fields that lie inside the last scan's strings. Appends to `data`. */
+  scanQuoted(data: ByteWriter): void {
+    const { quoted } = this;
+    for (let string = quoted.pop(); string; string = quoted.pop()) {
+      const { step } = string;
+      const at = appendUnquoted(data, string.start, string.end);
+      if (at < 0) continue;
+      const waiting = quoted.length;
+      data.bytes[data.size] = 0;
+      this.begin(data.bytes, data.view, data.size);
+      const end = data.bytes[at] === OPEN_BRACE ? this.object(at + 1, step, 1) : this.array(at + 1, step, 1);
+      if (end === data.size) continue;
+      quoted.length = waiting;
+      for (const child of step.children) this.forget(child);
+    }
+  }
+
+  private clear(): void {
+    this.cells.clear();
+    if (this.quoted.length > 0) this.quoted.length = 0;
+  }
+
+  private begin(bytes: Buffer, view: DataView, end: number): void {
+    this.bytes = bytes;
+    this.view = view;
+    this.end = end;
+    this.scans = (this.scans + 1) & 0x3fffffff;
+    this.learning = undefined;
+  }
+
+  private forget({ allCells }: PathStep): void {
+    for (const cell of allCells) this.cells.kind[cell] = NOTHING;
+  }
+
   private followFrames(bytes: Buffer, view: DataView, at: number, end: number): number {
     const { frames, leaves } = this;
-    this.cells.clear();
+    this.clear();
     for (let index = 0; index < frames.length; index++) {
       const frame = frames[index]!;
       const start = at + frame.length;
@@ -168,13 +221,10 @@ export class JsonScanner {
   }
 
   private scanInFull(bytes: Buffer, view: DataView, at: number, end: number): number {
-    this.cells.clear();
-    this.bytes = bytes;
-    this.view = view;
-    this.end = end;
-    this.scans = (this.scans + 1) & 0x3fffffff;
+    this.clear();
+    this.begin(bytes, view, end);
     const learns = this.missesLeft-- === 0;
-    this.learning = learns ? [] : undefined;
+    if (learns) this.learning = [];
     const result = this.value(at, this.root, 0);
     if (learns) {
       this.missesLeft = result < 0 ? 1 : MISSES_BEFORE_LEARNING;
@@ -206,9 +256,11 @@ export class JsonScanner {
     return end;
   }
 
-  private note({ cells }: PathStep, kind: number, start: number, end: number): void {
+  private note(step: PathStep, kind: number, start: number, end: number): void {
+    const { cells } = step;
     const quote = kind === TEXT || kind === ESCAPED ? 1 : 0;
     for (let index = 0; index < cells.length; index++) this.cells.set(cells[index]!, kind, start + quote, end - quote);
+    if (quote === 1 && step.children.length > 0) this.quoted.push({ step, start: start + 1, end: end - 1 });
   }
 
   private object(at: number, step: PathStep | undefined, depth: number): number {
@@ -251,7 +303,7 @@ export class JsonScanner {
     if (child === undefined) return undefined;
     if (child.lastScan === this.scans) {
       // Of two equal names the last counts, so what the first one gave is forgotten.
-      for (const cell of child.allCells) this.cells.kind[cell] = NOTHING;
+      this.forget(child);
       this.learning = undefined;
     }
     child.lastScan = this.scans;
