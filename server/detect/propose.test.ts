@@ -89,7 +89,7 @@ describe('what would be a guess stops the run, and names the setting', () => {
   test.each([
     [['{"humidity":40,"pressure":1013}'], /--value one of: humidity \(such as 40\), pressure \(such as 1013\)/],
     [['{"temperature":40,"price":3}'], /--value one of: temperature .*price/],
-    [['{"load":35,"alerts":[{"level":3}]}'], /--value one of: load .*alerts\.0\.level/],
+    [['{"load":35,"alerts":[{"level":3}]}'], /--value one of: load .*alerts\[\]\.level/],
     [['a,1700000000,30,5'], /--value one of: 3 .* 4 /],
     [['a;1700000000;1,234'], /"1,234" .* --decimal/],
     [['a;1700000000;1.234'], /"1.234" .* --decimal/],

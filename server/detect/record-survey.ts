@@ -1,58 +1,16 @@
 import type { Field, ReadSettings } from '../../shared/read.ts';
 import { isContainer, pick, plainName } from '../read/fields.ts';
-import type { Sampled } from '../read/sample.ts';
-import { hasValueName, valueRank } from './roles.ts';
-import { SampledField, type Survey, takeEvenly } from './survey.ts';
-
-const MAX_FIELDS = 1000;
-const MAX_DEPTH = 12;
-const ELEMENTS_OFFERED = 8;
-const SURVEYED_ELEMENTS = 1000;
+import { EACH } from '../read/json/unpacker.ts';
+import { Level } from './levels.ts';
+import { type NumberArray, numberArraysOf } from './plain-arrays.ts';
+import { printable } from './question.ts';
+import { hasValueName, measurementsOf, numbersOf, valueRank } from './roles.ts';
+import { senmlQuestions } from './senml.ts';
+import { SampledField, type Survey } from './survey.ts';
 
 const CONNECT_DECIMAL = 'org.apache.kafka.connect.data.Decimal';
-const CONNECT_METADATA = /^schema\./;
-const DEBEZIUM_METADATA = /^(?:payload\.)?(?:(?:before|source|transaction)\.|op$)/;
 /** Names of numbers that describe an array of readings, and are not readings themselves. */
 const LIST_METADATA = /^(?:count|total|size|length|page|limit|status|code)$/;
-
-interface Leaves {
-  values: Map<string, Sampled[]>;
-  /** The paths of arrays that hold records. */
-  lists: Set<string>;
-}
-
-const textOf = (value: unknown) => (value instanceof Uint8Array ? '' : String(value ?? '').trim());
-
-function leavesOf(records: unknown[]): Leaves {
-  const leaves: Leaves = { values: new Map(), lists: new Set() };
-  const visit = (value: unknown, path: string, depth: number): void => {
-    if (isContainer(value)) {
-      if (depth === MAX_DEPTH) return;
-      if (Array.isArray(value) && value.some(isContainer) && !/(^|\.)\d+(\.|$)/.test(path)) leaves.lists.add(path);
-      const entries = Object.entries(Array.isArray(value) ? value.slice(0, ELEMENTS_OFFERED) : value);
-      for (const [name, inner] of entries) visit(inner, depth === 0 ? name : `${path}.${name}`, depth + 1);
-    } else if (path !== '' && (leaves.values.has(path) || leaves.values.size < MAX_FIELDS)) {
-      const values = leaves.values.get(path) ?? [];
-      values.push(typeof value === 'number' ? value : textOf(value));
-      leaves.values.set(path, values);
-    }
-  };
-  for (const record of records) visit(record, '', 0);
-  return leaves;
-}
-
-const has = (record: unknown, ...names: string[]) => isContainer(record) && names.every((name) => name in record);
-
-function fieldsOf(records: unknown[], { values }: Leaves): SampledField[] {
-  const isConnect = records.some((record) => has(record, 'schema', 'payload'));
-  const isDebezium = records.some((record) => has(pick(record, ['payload']) ?? record, 'before', 'after'));
-  const areTuples = records.every(Array.isArray);
-  return [...values].flatMap(([path, sampled]) => {
-    if (isConnect && CONNECT_METADATA.test(path)) return [];
-    if (areTuples && /^\d+$/.test(path)) return new SampledField(Number(path) + 1, '', sampled);
-    return new SampledField(path, path, sampled, isDebezium && DEBEZIUM_METADATA.test(path));
-  });
-}
 
 /** A path may leave out the envelope: `weight` and `after.weight` both find `payload.after.weight`. */
 function findAmong(fields: SampledField[], field: Field): SampledField | undefined {
@@ -77,49 +35,112 @@ function scaleOf(records: unknown[], value: SampledField | undefined): number | 
   return pick(schema, ['name']) === CONNECT_DECIMAL && Number.isInteger(scale) && scale >= 0 ? scale : undefined;
 }
 
-/** The elements of an array as records, with the key and the time that may stand beside it. */
-function surveyList(records: unknown[], outer: SampledField[], rows: string, layout: ReadSettings): Survey {
-  const lists = records.map((record) => pick(record, rows.split('.')));
-  const elements = takeEvenly(lists.filter(Array.isArray).flat(), SURVEYED_ELEMENTS);
-  const inner = fieldsOf(elements, leavesOf(elements));
-  const beside = outer.filter(
-    ({ name, isMeasurement }) =>
-      !isMeasurement && !name.startsWith(`${rows}.`) && !inner.some((field) => field.name === name),
-  );
-  const fields = [...inner, ...beside];
-  const inList = (field: Field) =>
-    String(field)
-      .replace(/\[\d*\]|\.\*/, '')
-      .replace(`${rows}.`, '');
-  const find = (field: Field) => findAmong(fields, field) ?? findAmong(inner, inList(field));
-  return { layout: { ...layout, rows }, fields, records: elements.length, notes: [], find };
+/** `a[].b`, `a.*.b` and `a[*].b` all mean the `b` of each element. */
+const withoutEach = (path: Field) => String(path).replace(/\[\*?\]|\.\*/g, '');
+
+/** A field of a level, by its path within the level or from the top of the record. */
+function findIn({ fields, unlisted, rows }: Level, field: Field): SampledField | undefined {
+  const among = (path: Field) => findAmong(fields, path) ?? findAmong(unlisted, path);
+  if (rows === undefined) return among(field);
+  const prefix = `${withoutEach(rows)}.`;
+  const path = withoutEach(String(field).replace(/\[\d+\]/, ''));
+  return among(field) ?? (path.startsWith(prefix) ? among(path.slice(prefix.length)) : undefined);
 }
 
-const bestRank = (fields: SampledField[]) => Math.min(...fields.map(valueRank));
+/** Whether a field only counts the elements of a level's arrays, or is one of their fields in a record without them. */
+function describesList(field: SampledField, level: Level, levels: Level[]): boolean {
+  return levels.some((list) => list.outer === level && (LIST_METADATA.test(field.words) || list.continues(field)));
+}
 
-/** Surveys decoded records: JSON, Avro or Protobuf. */
-export function surveyRecords(records: unknown[], layout: ReadSettings, given: ReadSettings): Survey {
-  const leaves = leavesOf(records);
-  const fields = fieldsOf(records, leaves);
-  if (given.rows !== undefined) return surveyList(records, fields, given.rows, layout);
+/** The numbers of a level that could be guessed. */
+const rivalsOf = (level: Level, levels: Level[]) =>
+  measurementsOf(level.fields).filter((field) => !describesList(field, level, levels));
 
-  const find = (field: Field) => findAmong(fields, field);
-  const value = given.value === undefined ? undefined : find(given.value);
-  const scale = scaleOf(records, value ?? fields.find(hasValueName));
-  const scaled = scale === undefined ? layout : { ...layout, scale };
-  const survey = { layout: scaled, fields, records: records.length, notes: [], find };
-  if (value || layout.format !== 'json') return survey;
+/** The numbers of an array's elements, by paths that choose the array too. */
+function offersOf(level: Level, levels: Level[]): SampledField[] {
+  const numbers = numbersOf(level.fields).filter((field) => !describesList(field, level, levels));
+  return numbers.map(({ field, values }) => new SampledField(level.pathOf(field), level.pathOf(field), values, true));
+}
 
-  const paths = [...leaves.lists].filter((path) => path !== '' && !CONNECT_METADATA.test(path));
-  const outside = fields.filter(
-    ({ name, words, isMeasurement }) =>
-      isMeasurement && !LIST_METADATA.test(words) && !paths.some((path) => name.startsWith(`${path}.`)),
-  );
-  const holdsReadings = (list: Survey) => {
-    if (given.value !== undefined) return list.find(given.value) !== undefined;
-    const inside = list.fields.filter((field) => field.isMeasurement);
-    return inside.length > 0 && (outside.length === 0 || bestRank(inside) < bestRank(outside));
+/** The levels with the clearest name for a value, or else all that have a number. */
+function levelsWithReadings(levels: Level[]): { contenders: Level[]; isNamed: boolean } {
+  const ranks = levels.map((level) => rivalsOf(level, levels).map(valueRank));
+  const best = Math.min(...ranks.flat());
+  return { contenders: levels.filter((_, at) => ranks[at]!.includes(best)), isNamed: Number.isFinite(best) };
+}
+
+function levelOfValue(levels: Level[], value: Field): Level | undefined {
+  const holding = levels.filter((level) => findIn(level, value));
+  // A path that names its array is meant for the innermost one that it names.
+  const named = holding.findLast(({ rows }) => rows !== undefined && String(value).startsWith(`${rows}${EACH}`));
+  return named ?? (holding.length === 1 || holding[0] === levels[0] ? holding[0] : undefined);
+}
+
+function levelOfRows(levels: Level[], rows: string): Level {
+  const known = levels.find((level) => level.rows !== undefined && withoutEach(level.rows) === withoutEach(rows));
+  return known ?? rows.split(EACH).reduce((level, path) => level.at(path), levels[0]!);
+}
+
+/** What stands against guessing the value among a level's own numbers. */
+function arrayDoubtOf(levels: Level[], level: Level, arrays: NumberArray[], isJson: boolean): Survey['arrayDoubt'] {
+  const { contenders, isNamed } = levelsWithReadings(levels);
+  const lists = contenders.filter((other) => other !== level);
+  const bare = isNamed ? [] : arrays;
+  const paths = [...lists.map(({ rows }) => rows), ...bare.map(({ path }) => path)];
+  if (paths.length === 0) return undefined;
+  const isRare = contenders.includes(level) && [...lists, ...bare].every(({ holders }) => holders === 1);
+  const unread = isJson ? bare.map(({ path }) => path) : paths;
+  const cause = `There are numbers in the array${paths.length > 1 ? 's' : ''} ${paths.join(', ')}.`;
+  return {
+    cause: unread.length > 0 ? `${cause} Those in ${unread.join(', ')} cannot be read.` : cause,
+    isRare,
+    bare: bare.find(({ isSeries }) => isSeries) ?? bare[0],
   };
-  const lists = paths.map((path) => surveyList(records, fields, path, layout)).filter(holdsReadings);
-  return lists.length === 1 ? lists[0]! : survey;
+}
+
+function isWithin(level: Level | undefined, top: Level): boolean {
+  return level !== undefined && (level === top || isWithin(level.outer, top));
+}
+
+/** Surveys decoded records: JSON, Avro or Protobuf. Only the arrays of JSON can be read element by element. */
+export function surveyRecords(records: unknown[], layout: ReadSettings, given: ReadSettings): Survey {
+  const isJson = layout.format === 'json';
+  const root = Level.of(records, isJson);
+  const all = root.withInner();
+  const top = given.rows === undefined ? root : levelOfRows(all, given.rows);
+  const levels = all.includes(top) ? all.filter((other) => isWithin(other, top)) : top.withInner();
+
+  const { contenders } = levelsWithReadings(levels);
+  const guessed = contenders.length === 1 && given.rows === undefined ? contenders[0] : undefined;
+  const level = (isJson && (given.value === undefined ? guessed : levelOfValue(levels, given.value))) || top;
+
+  const inherited = level.inherited();
+  const inArrays = levels.flatMap((other) =>
+    isJson && other !== level && other !== root ? offersOf(other, levels) : [],
+  );
+  const describing = inArrays.length > 0 ? level.fields.filter((field) => describesList(field, level, levels)) : [];
+  const find = (field: Field) => findAmong([...level.fields, ...inherited], field) ?? findIn(level, field);
+  const value = given.value === undefined ? undefined : find(given.value);
+  const scale = level === root ? scaleOf(records, value ?? root.fields.find(hasValueName)) : undefined;
+
+  const arrays = levels.flatMap(numberArraysOf);
+  const isGiven = ({ path }: NumberArray) =>
+    path === given.rows ||
+    (!value && given.value !== undefined && `.${withoutEach(path)}`.endsWith(`.${withoutEach(given.value)}`));
+  const givenArray = (top === root ? arrays : [...arrays, ...all.flatMap(numberArraysOf)]).find(isGiven);
+  const isOneOfMany = value && !level.fields.includes(value) && /\.\d+(?:\.|$)/.test(value.name);
+  return {
+    layout: { ...layout, ...(level.rows !== undefined && { rows: level.rows }), ...(scale !== undefined && { scale }) },
+    fields: [...level.fields, ...inherited, ...inArrays],
+    besideArrays: [...inherited, ...describing],
+    inArrays,
+    arrayDoubt: arrayDoubtOf(levels, level, arrays, isJson),
+    records: level.values.length,
+    notes: isOneOfMany ? [printable(`${value.name} is one element of an array. The others are not read.`)] : [],
+    questions: [
+      ...(isJson ? senmlQuestions(root.values, given) : []),
+      ...(givenArray && !value ? [givenArray.refusal] : []),
+    ],
+    find,
+  };
 }

@@ -24,6 +24,35 @@ export const valueRank = (field: SampledField): number =>
 
 export const hasValueName = (field: SampledField): boolean => Number.isFinite(valueRank(field));
 
+/** No epoch time, compact date or spreadsheet's day is as small. */
+const LARGEST_TEMPERATURE = 10_000;
+
+/** Whether a field named `T` or `t` has numbers that could be temperatures. */
+export const mayBeTemperature = (field: SampledField): boolean =>
+  field.words === 't' &&
+  field.isNumber &&
+  !field.isMetadata &&
+  field.isMostly((value) => Math.abs(Number.parseFloat(String(value))) < LARGEST_TEMPERATURE);
+
+/** The numbers that are no times and no ids. A small `t` is the time only if it never falls and there is no other. */
+export function measurementsOf(fields: SampledField[]): SampledField[] {
+  const isClock = (field: SampledField) => {
+    const numbers = field.values.map((value) => Number.parseFloat(String(value)));
+    const neverFalls = numbers.every((number, at) => number >= (numbers[at - 1] ?? 0));
+    const isOnlyTime = !fields.some((other) => other !== field && other.isTime);
+    return neverFalls && isOnlyTime && !/T$|°|deg|[([][CFK][)\]]/.test(field.name);
+  };
+  return fields.filter((field) => field.isMeasurement || (mayBeTemperature(field) && !isClock(field)));
+}
+
+/** All that could be chosen as the value. Numbers that are named like ids come last. */
+export function numbersOf(fields: SampledField[]): SampledField[] {
+  const numbers = fields.filter(
+    (field) => field.isNumber && !field.isMetadata && (!field.isTime || mayBeTemperature(field)),
+  );
+  return [...new Set([...measurementsOf(fields), ...numbers])];
+}
+
 /** Whether the name is a usual one for a value, a key or a time. */
 export const hasKnownName = (field: SampledField): boolean =>
   field.hasTimeName || hasValueName(field) || Number.isFinite(rankIn(KEY_NAMES, field));

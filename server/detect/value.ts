@@ -1,8 +1,10 @@
-// Which field is the value, and how its numbers are written.
-import { type DecimalMark, marksOf } from '../read/numbers.ts';
-import { type Finding, type Findings, listOf } from './findings.ts';
-import { hasValueName, timeByPlace, valueRank } from './roles.ts';
-import { type SampledField, textsOf } from './survey.ts';
+// Which field is the value.
+import type { Question } from '../../shared/read.ts';
+import { isWhole } from '../read/sample.ts';
+import { type Findings, listOf } from './findings.ts';
+import { findDecimal, findUnit, unitsOf } from './notation.ts';
+import { hasValueName, measurementsOf, numbersOf, timeByPlace, valueRank } from './roles.ts';
+import type { SampledField } from './survey.ts';
 
 /** The fields that could be the value. It is chosen only if there is exactly one. */
 export function valueCandidates(fields: SampledField[], scaled: boolean): SampledField[] {
@@ -12,7 +14,7 @@ export function valueCandidates(fields: SampledField[], scaled: boolean): Sample
   const usable = named.filter((field) => field.isNumber || scaled || field.values.length === 0);
   const best = Math.min(...usable.map(valueRank));
   if (usable.length > 0) return usable.filter((field) => valueRank(field) === best);
-  const measurements = fields.filter((field) => field.isMeasurement);
+  const measurements = measurementsOf(fields);
   return measurements.length > 0 && named.length > 0 ? [...named, ...measurements] : measurements;
 }
 
@@ -28,51 +30,60 @@ export function withoutRareFields(fields: SampledField[]): SampledField[] {
   return suffices ? common : fields;
 }
 
-const markedTexts = (field: SampledField) => textsOf(field).filter((text) => /[.,]/.test(text));
-
-/** The mark that most of the texts that can be read in one way only are written with. */
-function markShownBy(texts: string[]): DecimalMark | undefined {
-  const marks = texts.map(marksOf).flatMap((fitting) => (fitting.length === 1 ? fitting : []));
-  if (marks.length === 0) return undefined;
-  return marks.filter((mark) => mark === ',').length * 2 > marks.length ? ',' : '.';
+/** Every field that can be read as the value, the likeliest first. */
+function choicesOf(findings: Findings, candidates: SampledField[], barred: unknown[]): Question['choices'] {
+  const { survey, sample, read } = findings;
+  const { fields, inArrays = [] } = survey;
+  // A file of one record is there for what its arrays hold.
+  const isDocument = isWhole(sample) && survey.records === 1 && inArrays.some(({ occurrences }) => occurrences > 1);
+  const ordered = isDocument ? inArrays : [...candidates, ...numbersOf(fields), ...inArrays];
+  const isUsable = (field: SampledField) =>
+    (field.isNumber || (read.scale !== undefined && candidates.includes(field))) &&
+    !barred.includes(field) &&
+    unitsOf(field).length <= 1;
+  return [...new Set(ordered)].filter(isUsable).map((sampled) => {
+    // On the command line, a column's name of digits would be taken for its number.
+    const isDigits = read.format === 'csv' && /^\d+$/.test(String(sampled.field));
+    const value = isDigits ? fields.indexOf(sampled) + 1 : sampled.field;
+    return { read: { value }, example: String(sampled.values[0] ?? '') };
+  });
 }
 
-export function findDecimal(value: SampledField, fields: SampledField[], delimiter: string | undefined): Finding {
-  const own = markedTexts(value);
-  const neighbours = fields.filter((field) => field.isNumber && field !== value);
-  const decimal = markShownBy(own) ?? markShownBy(neighbours.flatMap((field) => markedTexts(field).slice(0, 100)));
-  if (decimal) return { read: { decimal } };
-  // Points group digits only in the regions where spreadsheets put semicolons between cells.
-  const unclear = own.find((text) => marksOf(text).length === 2 && (text.includes(',') || delimiter === ';'));
-  if (unclear === undefined) return {};
-  const cause = `"${unclear}" in ${value.label} could have decimals or grouped digits`;
-  return { doubt: `${cause}. Name the decimal mark with --decimal . or --decimal , (read.decimal).` };
+function guessValue(findings: Findings): void {
+  const { given, read, survey, sample, questions } = findings;
+  const reserved = [given.key, given.time].flat().map((field) => (field ? survey.find(field) : undefined));
+  const own = survey.fields.filter((field) => !survey.inArrays?.includes(field));
+  const fields = sample.byteAddressed ? own : withoutRareFields(own);
+  const barred = [...reserved, ...(survey.besideArrays ?? [])];
+  const candidates = valueCandidates(fields, read.scale !== undefined).filter((field) => !barred.includes(field));
+  findings.valueFields = candidates;
+  // One odd message among a topic's readings has no say.
+  const isOdd = survey.arrayDoubt?.isRare && !sample.byteAddressed && candidates.some((f) => f.occurrences > 1);
+  const doubt = isOdd ? undefined : survey.arrayDoubt;
+  if (candidates.length === 1 && !doubt) {
+    findings.value = candidates[0]!;
+    read.value = findings.value.field;
+    return;
+  }
+  const choices = choicesOf(findings, candidates, barred);
+  if (doubt?.bare && (doubt.bare.isSeries || choices.length === 0)) {
+    questions.push(doubt.bare.refusal);
+  } else if (choices.length > 0 && (doubt || candidates.length > 1)) {
+    const cause = `${doubt ? `${doubt.cause} ` : ''}Which field is the value?`;
+    questions.push({ code: 'value_ambiguous', about: 'value', cause, choices });
+  } else {
+    const seen = choices.length === 0 && survey.fields.length > 0 ? ` The fields are: ${listOf(survey.fields)}.` : '';
+    const cause = `No field looks like a value.${doubt ? ` ${doubt.cause}` : seen}`;
+    questions.push({ code: 'value_unknown', about: 'value', cause, choices });
+  }
 }
 
 export function chooseValue(findings: Findings, needsValue: boolean): void {
-  const { given, read, survey } = findings;
-  if (given.value !== undefined) {
-    [read.value, findings.value] = findings.resolve('value', given.value);
-  } else if (needsValue) {
-    const reserved = [given.key, given.time].flat().map((field) => (field ? survey.find(field) : undefined));
-    const fields = findings.sample.byteAddressed ? survey.fields : withoutRareFields(survey.fields);
-    const candidates = valueCandidates(fields, read.scale !== undefined).filter((f) => !reserved.includes(f));
-    findings.valueFields = candidates;
-    if (candidates.length === 1) {
-      findings.value = candidates[0]!;
-      read.value = findings.value.field;
-    } else if (candidates.length > 1) {
-      findings.setProblem('value_ambiguous', `Which field is the value? Give --value one of: ${listOf(candidates)}.`);
-    } else {
-      findings.setProblem(
-        'value_unknown',
-        `No field looks like a value. Give --value one of: ${listOf(survey.fields)}.`,
-      );
-    }
-  }
+  const { given, read } = findings;
+  if (given.value !== undefined) [read.value, findings.value] = findings.resolve('value', given.value);
+  else if (needsValue) guessValue(findings);
   findings.taken.add(findings.value);
-  if (!findings.value || read.decimal || read.scale !== undefined) return;
-  const { read: found, doubt } = findDecimal(findings.value, survey.fields, read.delimiter);
-  Object.assign(read, found);
-  if (doubt) findings.setProblem('decimal_ambiguous', doubt);
+  if (!findings.value || read.scale !== undefined) return;
+  if (!read.valueUnit) findUnit(findings, findings.value);
+  if (!read.decimal) findDecimal(findings, findings.value);
 }
