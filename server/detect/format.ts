@@ -1,7 +1,6 @@
 import type { ReadSettings } from '../../shared/read.ts';
 import { SidestreamError } from '../base/errors.ts';
 import type { Batch } from '../model/batch.ts';
-import { isContainer } from '../read/fields.ts';
 import { parseKeepingDigits, skipPrefix } from '../read/json/fields.ts';
 import { hasSchemaId, PREFIX_BYTES } from '../read/prefixes.ts';
 import { isNumber, sampleRows } from '../read/sample.ts';
@@ -24,7 +23,7 @@ function surveyJson(sample: Batch, given: ReadSettings): Survey {
   const records = takeEvenly(sampleRows(sample, { format: 'json' }), SURVEYED_RECORDS).map(({ start, end }) =>
     parseKeepingDigits(bytes.toString('utf8', skipPrefix(bytes, start, end), end)),
   );
-  return surveyRecords(records.filter(isContainer), { format: 'json' }, given);
+  return surveyRecords(records, { format: 'json' }, given);
 }
 
 async function surveyRegistered(sample: Batch, given: ReadSettings): Promise<Survey> {
@@ -38,6 +37,7 @@ type Kind = 'csv' | 'json' | 'registered';
 /** What a record looks like, or undefined for garbage, which is not counted. */
 function kindOf(text: string): Kind | undefined {
   if (/^\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[[\]{"\d-]|$))/.test(text) && !/^\[[^\],]*\]\s*[,;|\t]/.test(text)) return 'json';
+  if (/^\s*"[[{](?:[[{ ]|\\[nrt])*\\"/.test(text)) return 'json';
   return text.split(/[,;|\t\r\n]/).some((cell) => isNumber(cell.replaceAll('"', ''))) ? 'csv' : undefined;
 }
 
