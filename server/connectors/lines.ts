@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { ascii, ByteWriter } from '../base/bytes.ts';
 import { ABSENT, type Batch } from '../model/batch.ts';
+import { parseKeepingDigits } from '../read/json/fields.ts';
 import { hasSchemaId, PREFIX_BYTES } from '../read/prefixes.ts';
 
 const { LINE_FEED, OPEN_BRACE, WORD_BYTES } = ascii;
@@ -21,7 +22,7 @@ function unfoldedJson(record: Buffer): Buffer | undefined {
   // Latin-1 keeps every byte as it is.
   const text = record.toString('latin1');
   try {
-    JSON.parse(text);
+    parseKeepingDigits(text);
   } catch {
     return undefined;
   }

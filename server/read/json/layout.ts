@@ -111,9 +111,7 @@ export class Frame {
   ) {
     const { length } = bytes;
     this.length = length;
-    // A path that goes on past a leaf finds its fields inside, if the leaf is a string of JSON.
-    const hasSeveral = step && (step.cells.length > 1 || step.children.length > 0);
-    this.cell = hasSeveral ? SEVERAL_CELLS : (step?.cells[0] ?? NO_CELL);
+    this.cell = step && step.cells.length > 1 ? SEVERAL_CELLS : (step?.cells[0] ?? NO_CELL);
     for (let at = 0; length >= LONG_BYTES && at < length; at += LONG_BYTES) {
       this.longs.push(bytes.readDoubleLE(Math.min(at, length - LONG_BYTES)));
     }
