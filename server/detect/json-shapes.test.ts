@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { ByteWriter } from '../base/bytes.ts';
 import { CHUNK_BYTES } from '../connectors/file/rows.ts';
 import { readFile } from '../connectors/file/source.rig.ts';
+import { writeLine } from '../connectors/lines.ts';
 import { readTopic, readWith } from '../read/reading.rig.ts';
 import { EPOCH, reading, SOURCES, valueQuestion } from './sources.rig.ts';
 
@@ -201,8 +203,15 @@ test('a NaN that the end of a chunk cuts in two', async () => {
   expect((await readFile(`${first}{\n"v":2,"hum":NaN}\n`)).outcomes).toEqual([1, 2]);
 });
 
+test('an indented record with NaN is written on one line', async () => {
+  const { batch } = await readTopic(['{\n  "v": 2,\n  "hum": NaN\n}']);
+  const out = new ByteWriter();
+  writeLine(out, batch.data, batch.start[0], batch.end[0]);
+  expect(out.written().toString()).toBe('{"v": 2,"hum": NaN}\n');
+});
+
 test('a key inside a string is read also after records that had none there', async () => {
-  const lines = ['{"v":1,"p":"off"}', json({ v: 2, p: json({ k: 'é"' }) }), '{"v":3,"p":"off"}'];
+  const lines = ['{"v":1,"p":null}', json({ v: 2, p: json({ k: 'é"' }) }), '{"v":3,"p":"off"}'];
   const { rows } = await readWith({ format: 'json', value: 'v', key: 'p.k' }, lines);
   expect(rows.map(({ key }) => key)).toEqual(['', 'é"', '']);
 });

@@ -14,7 +14,7 @@ import {
   type PathStep,
   pathTree,
 } from './layout.ts';
-import { appendUnquoted } from './quoted.ts';
+import { appendUnquoted, opensQuoted } from './quoted.ts';
 
 const { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, firstMark, isDigit, isExponent, isWhitespace } = ascii;
 const { marksBelow, marksEqual, marksNonDigit, MINUS, OPEN_BRACE, OPEN_BRACKET, PLUS, POINT, QUOTE, repeated } = ascii;
@@ -74,7 +74,17 @@ const scanWord = (bytes: Buffer, at: number, word: Buffer): number => {
   return at;
 };
 
-/** Checks the syntax of JSON's leaves: strings, numbers, booleans and null, and also NaN and Infinity. */
+/** After `failure` as a leaf. Gives the furthest error, so that a word cut off by a chunk's end is unfinished. */
+const scanNotFinite = (bytes: Buffer, at: number, failure: number): number => {
+  for (const word of NOT_FINITE_WORDS) {
+    const end = scanWord(bytes, bytes[at] === MINUS ? at + 1 : at, word);
+    if (end >= 0) return end;
+    failure = Math.min(failure, end);
+  }
+  return failure;
+};
+
+/** Checks the syntax of JSON's leaves: strings, numbers, booleans and null. */
 export class LeafScanner {
   /** What the last value was. */
   kind = NOTHING;
@@ -84,23 +94,10 @@ export class LeafScanner {
     if (first === QUOTE) return this.string(bytes, view, at + 1);
     if (isDigit(first) || first === MINUS) {
       this.kind = NUMBER;
-      const end = scanNumber(bytes, view, first, at);
-      return end >= 0 ? end : this.notFinite(bytes, at, end);
+      return scanNumber(bytes, view, first, at);
     }
     this.kind = first === NULL[0] ? NOTHING : OTHER;
-    const end = scanWord(bytes, at, first === NULL[0] ? NULL : first === TRUE[0] ? TRUE : FALSE);
-    return end >= 0 ? end : this.notFinite(bytes, at, end);
-  }
-
-  /** Failing that too, gives the furthest error, so that a word cut off by the end of a chunk is unfinished. */
-  private notFinite(bytes: Buffer, at: number, failure: number): number {
-    this.kind = OTHER;
-    for (const word of NOT_FINITE_WORDS) {
-      const end = scanWord(bytes, bytes[at] === MINUS ? at + 1 : at, word);
-      if (end >= 0) return end;
-      failure = Math.min(failure, end);
-    }
-    return failure;
+    return scanWord(bytes, at, first === NULL[0] ? NULL : first === TRUE[0] ? TRUE : FALSE);
   }
 
   /** `at` is past the opening quote. */
@@ -136,8 +133,8 @@ const skipSpace = (bytes: Buffer, at: number): number => {
 };
 
 /**
- * Checks the whole syntax of a JSON value, as `JSON.parse` does, and notes where the wanted fields lie. Records of one
- * producer differ only in their leaves, so it first tries the layout of an earlier record.
+ * Checks the whole syntax of a JSON value, as `JSON.parse` does but for NaN and Infinity, and notes where the wanted
+ * fields lie. Records of one producer differ only in their leaves, so it first tries an earlier one's layout.
  */
 export class JsonScanner {
   readonly cells: Cells;
@@ -240,13 +237,7 @@ export class JsonScanner {
 
   private value(at: number, step: PathStep | undefined, depth: number): number {
     const first = this.bytes[at]!;
-    if (first !== OPEN_BRACE && first !== OPEN_BRACKET) {
-      const end = this.leaves.scan(this.bytes, this.view, at);
-      if (end < 0) return this.fail(~end);
-      if (step !== undefined) this.note(step, this.leaves.kind, at, end);
-      this.learning?.push({ start: at, end, step });
-      return end;
-    }
+    if (first !== OPEN_BRACE && first !== OPEN_BRACKET) return this.leaf(at, step);
     if (depth === MAX_DEPTH) return NESTED_TOO_DEEP;
     const end = first === OPEN_BRACE ? this.object(at + 1, step, depth + 1) : this.array(at + 1, step, depth + 1);
     if (step !== undefined && step.cells.length > 0) {
@@ -256,11 +247,25 @@ export class JsonScanner {
     return end;
   }
 
-  private note(step: PathStep, kind: number, start: number, end: number): void {
-    const { cells } = step;
+  private leaf(start: number, step: PathStep | undefined): number {
+    const { bytes, leaves } = this;
+    const scanned = leaves.scan(bytes, this.view, start);
+    const end = scanned < 0 ? scanNotFinite(bytes, start, scanned) : scanned;
+    if (end < 0) return this.fail(~end);
+    if (step !== undefined) this.note(step, scanned < 0 ? OTHER : leaves.kind, start, end);
+    if (step === undefined || step.children.length === 0) {
+      this.learning?.push({ start, end, step });
+      return end;
+    }
+    // A path goes on past this leaf. A `null` here becomes part of a frame, so that no string is taken in its place.
+    if (leaves.kind !== NOTHING || scanned < 0 || step === this.root) this.learning = undefined;
+    if (opensQuoted(bytes, start)) this.quoted.push({ step, start: start + 1, end: end - 1 });
+    return end;
+  }
+
+  private note({ cells }: PathStep, kind: number, start: number, end: number): void {
     const quote = kind === TEXT || kind === ESCAPED ? 1 : 0;
     for (let index = 0; index < cells.length; index++) this.cells.set(cells[index]!, kind, start + quote, end - quote);
-    if (quote === 1 && step.children.length > 0) this.quoted.push({ step, start: start + 1, end: end - 1 });
   }
 
   private object(at: number, step: PathStep | undefined, depth: number): number {

@@ -67,12 +67,8 @@ export class Unpacker {
         return;
       }
     }
-    scanner.scanQuoted(data);
-    const outer = level > 0 ? this.levels[level - 1]!.cells : undefined;
-    // A key or a time that an element lacks may be stated once, beside the array.
-    for (let role = KEY; outer && role < ROLE_COUNT; role++) {
-      if (cells.kind[role] === NOTHING) cells.set(role, outer.kind[role]!, outer.start[role]!, outer.end[role]!);
-    }
+    if (scanner.quoted.length > 0) scanner.scanQuoted(data);
+    if (level > 0) inherit(cells, this.levels[level - 1]!.cells);
     // Only a whole record is opened as a quoted list, so that strings within strings cannot multiply the data.
     const mayBeList = this.readsValue && (from === start || start === this.recordStart);
     if (this.holdsRows(batch, cells)) this.addElements(batch, level + 1, cells.start[ROWS]!, cells.end[ROWS]!);
@@ -108,6 +104,13 @@ export class Unpacker {
     const { messages } = batch;
     const position = messages.position[message]! + recordStart - messages.start[message]!;
     return batch.addRow(messages.add(start, end, position, Number.NaN), start, end);
+  }
+}
+
+/** A key or a time that an element lacks may be stated once, beside the array. */
+function inherit(cells: Cells, outer: Cells): void {
+  for (let role = KEY; role < ROLE_COUNT; role++) {
+    if (cells.kind[role] === NOTHING) cells.set(role, outer.kind[role]!, outer.start[role]!, outer.end[role]!);
   }
 }
 
