@@ -14,6 +14,7 @@ import {
   type PathStep,
   pathTree,
 } from './layout.ts';
+import { appendUnquoted, opensQuoted } from './quoted.ts';
 
 const { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, firstMark, isDigit, isExponent, isWhitespace } = ascii;
 const { marksBelow, marksEqual, marksNonDigit, MINUS, OPEN_BRACE, OPEN_BRACKET, PLUS, POINT, QUOTE, repeated } = ascii;
@@ -27,6 +28,9 @@ const LETTER_U = 0x75;
 const NULL = Buffer.from('null');
 const TRUE = Buffer.from('true');
 const FALSE = Buffer.from('false');
+/** JSON has no such numbers, but Python and C's printf write them. */
+export const NOT_FINITE = ['NaN', 'nan', 'Infinity', 'inf'];
+const NOT_FINITE_WORDS = NOT_FINITE.map((word) => Buffer.from(word));
 const byteSet = (members: string) => new Uint8Array(256).map((_, byte) => +members.includes(String.fromCharCode(byte)));
 const ESCAPES = byteSet('"\\/bfnrt');
 const HEX_DIGITS = byteSet('0123456789abcdefABCDEF');
@@ -68,6 +72,16 @@ const scanEscape = (bytes: Buffer, at: number): number => {
 const scanWord = (bytes: Buffer, at: number, word: Buffer): number => {
   for (let index = 0; index < word.length; index++, at++) if (bytes[at] !== word[index]) return ~at;
   return at;
+};
+
+/** After `failure` as a leaf. Gives the furthest error, so that a word cut off by a chunk's end is unfinished. */
+const scanNotFinite = (bytes: Buffer, at: number, failure: number): number => {
+  for (const word of NOT_FINITE_WORDS) {
+    const end = scanWord(bytes, bytes[at] === MINUS ? at + 1 : at, word);
+    if (end >= 0) return end;
+    failure = Math.min(failure, end);
+  }
+  return failure;
 };
 
 /** Checks the syntax of JSON's leaves: strings, numbers, booleans and null. */
@@ -119,13 +133,15 @@ const skipSpace = (bytes: Buffer, at: number): number => {
 };
 
 /**
- * Checks the whole syntax of a JSON value, as `JSON.parse` does, and notes where the wanted fields lie. Records of one
- * producer differ only in their leaves, so it first tries the layout of an earlier record.
+ * Checks the whole syntax of a JSON value, as `JSON.parse` does but for NaN and Infinity, and notes where the wanted
+ * fields lie. Records of one producer differ only in their leaves, so it first tries an earlier one's layout.
  */
 export class JsonScanner {
   readonly cells: Cells;
   /** The layout of an earlier record. */
   frames: Frame[] = [];
+  /** The strings of the last scan that a wanted path leads into. See `scanQuoted`. */
+  readonly quoted: (Leaf & { step: PathStep })[] = [];
   private readonly root: PathStep;
   private readonly leaves = new LeafScanner();
   private bytes: Buffer = Buffer.alloc(0);
@@ -152,9 +168,43 @@ export class JsonScanner {
     return result;
   }
 
+  /** Fills the cells of the fields that lie inside the last scan's strings. Appends to `data`. */
+  scanQuoted(data: ByteWriter): void {
+    const { quoted } = this;
+    for (let string = quoted.pop(); string; string = quoted.pop()) {
+      const { step } = string;
+      const at = appendUnquoted(data, string.start, string.end);
+      if (at < 0) continue;
+      const waiting = quoted.length;
+      data.bytes[data.size] = 0;
+      this.begin(data.bytes, data.view, data.size);
+      const end = data.bytes[at] === OPEN_BRACE ? this.object(at + 1, step, 1) : this.array(at + 1, step, 1);
+      if (end === data.size) continue;
+      quoted.length = waiting;
+      for (const child of step.children) this.forget(child);
+    }
+  }
+
+  private clear(): void {
+    this.cells.clear();
+    if (this.quoted.length > 0) this.quoted.length = 0;
+  }
+
+  private begin(bytes: Buffer, view: DataView, end: number): void {
+    this.bytes = bytes;
+    this.view = view;
+    this.end = end;
+    this.scans = (this.scans + 1) & 0x3fffffff;
+    this.learning = undefined;
+  }
+
+  private forget({ allCells }: PathStep): void {
+    for (const cell of allCells) this.cells.kind[cell] = NOTHING;
+  }
+
   private followFrames(bytes: Buffer, view: DataView, at: number, end: number): number {
     const { frames, leaves } = this;
-    this.cells.clear();
+    this.clear();
     for (let index = 0; index < frames.length; index++) {
       const frame = frames[index]!;
       const start = at + frame.length;
@@ -168,13 +218,10 @@ export class JsonScanner {
   }
 
   private scanInFull(bytes: Buffer, view: DataView, at: number, end: number): number {
-    this.cells.clear();
-    this.bytes = bytes;
-    this.view = view;
-    this.end = end;
-    this.scans = (this.scans + 1) & 0x3fffffff;
+    this.clear();
+    this.begin(bytes, view, end);
     const learns = this.missesLeft-- === 0;
-    this.learning = learns ? [] : undefined;
+    if (learns) this.learning = [];
     const result = this.value(at, this.root, 0);
     if (learns) {
       this.missesLeft = result < 0 ? 1 : MISSES_BEFORE_LEARNING;
@@ -190,19 +237,29 @@ export class JsonScanner {
 
   private value(at: number, step: PathStep | undefined, depth: number): number {
     const first = this.bytes[at]!;
-    if (first !== OPEN_BRACE && first !== OPEN_BRACKET) {
-      const end = this.leaves.scan(this.bytes, this.view, at);
-      if (end < 0) return this.fail(~end);
-      if (step !== undefined) this.note(step, this.leaves.kind, at, end);
-      this.learning?.push({ start: at, end, step });
-      return end;
-    }
+    if (first !== OPEN_BRACE && first !== OPEN_BRACKET) return this.leaf(at, step);
     if (depth === MAX_DEPTH) return NESTED_TOO_DEEP;
     const end = first === OPEN_BRACE ? this.object(at + 1, step, depth + 1) : this.array(at + 1, step, depth + 1);
     if (step !== undefined && step.cells.length > 0) {
       this.note(step, OTHER, at, end);
       this.learning = undefined;
     }
+    return end;
+  }
+
+  private leaf(start: number, step: PathStep | undefined): number {
+    const { bytes, leaves } = this;
+    const scanned = leaves.scan(bytes, this.view, start);
+    const end = scanned < 0 ? scanNotFinite(bytes, start, scanned) : scanned;
+    if (end < 0) return this.fail(~end);
+    if (step !== undefined) this.note(step, scanned < 0 ? OTHER : leaves.kind, start, end);
+    if (step === undefined || step.children.length === 0) {
+      this.learning?.push({ start, end, step });
+      return end;
+    }
+    // A path goes on past this leaf. A `null` here becomes part of a frame, so that no string is taken in its place.
+    if (leaves.kind !== NOTHING || scanned < 0 || step === this.root) this.learning = undefined;
+    if (opensQuoted(bytes, start)) this.quoted.push({ step, start: start + 1, end: end - 1 });
     return end;
   }
 
@@ -251,7 +308,7 @@ export class JsonScanner {
     if (child === undefined) return undefined;
     if (child.lastScan === this.scans) {
       // Of two equal names the last counts, so what the first one gave is forgotten.
-      for (const cell of child.allCells) this.cells.kind[cell] = NOTHING;
+      this.forget(child);
       this.learning = undefined;
     }
     child.lastScan = this.scans;
