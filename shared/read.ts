@@ -56,6 +56,7 @@ export const readSchema = z.strictObject({
     .regex(/^[\t !#-,/:-@\\^|~]$/, 'Give one character, such as a comma, a semicolon, a tab or a bar')
     .optional()
     .describe('What separates the cells of CSV'),
+  aligned: z.boolean().optional().describe('Columns are aligned with spaces, so a run of blanks is one separator'),
   header: z.boolean().optional().describe('Whether a CSV file has a row of column names'),
   skip: z.int().min(0).optional().describe('Rows of titles at the top of a CSV file, not counting blank ones'),
   columns: z.array(z.string()).optional().describe('Names for the columns of CSV that has no header'),

@@ -78,7 +78,7 @@ function certaintyOf(findings: Findings, needsValue: boolean): Certainty {
 /** Completes the given settings from a sample, without guessing an ambiguous format or value. */
 export async function propose(sample: Batch, given: ReadSettings, needsValue: boolean): Promise<Proposal> {
   const survey = await surveyOf(sample, given, needsValue);
-  const findings = new Findings(sample, survey, given);
+  const findings = new Findings(sample, survey, { ...given, ...survey.implied });
   chooseValue(findings, needsValue);
   chooseTime(findings);
   chooseKey(findings);

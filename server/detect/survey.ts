@@ -6,6 +6,8 @@ import { isDate, isNumber, type Sampled } from '../read/sample.ts';
 export interface Survey {
   /** The settings that say how records are laid out, such as the format and the delimiter. */
   layout: ReadSettings;
+  /** The key and the time, where the format itself says which they are. They count as given. */
+  implied?: ReadSettings;
   fields: SampledField[];
   /** How many records could be read. */
   records: number;
