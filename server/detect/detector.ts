@@ -104,7 +104,9 @@ export class Detector {
   /** Undefined if the source cannot be read by these settings. */
   private async detectBy(read: ReadSettings, cursor?: Cursor): Promise<Detection | undefined> {
     const { plan } = this;
-    return detectSource({ ...plan, read: { ...plan.read, ...read } }, undefined, cursor).catch((error) => {
+    // Saved settings with a space and without `aligned` have a cell between any two spaces.
+    const spaces = read.delimiter === ' ' && { aligned: read.aligned ?? false };
+    return detectSource({ ...plan, read: { ...plan.read, ...read, ...spaces } }, undefined, cursor).catch((error) => {
       if (failureOf(error).kind === 'usage') return undefined;
       throw error;
     });
