@@ -1,5 +1,6 @@
-import type { Field, ReadSettings } from '../../shared/read.ts';
+import type { Field, Question, ReadSettings } from '../../shared/read.ts';
 import type { Batch } from '../model/batch.ts';
+import { isAligned, isComment } from '../read/csv/aligned.ts';
 import {
   commonWidth,
   filledCount,
@@ -10,11 +11,12 @@ import {
   splitter,
   TOP_ROWS,
 } from '../read/csv/header.ts';
+import { isSameHeader, movesColumns, repeatsHeader } from '../read/csv/repeated-header.ts';
 import { startsAsNumber, widthOf } from '../read/csv/width.ts';
 import { columnOf } from '../read/fields.ts';
-import { marksOf } from '../read/numbers.ts';
-import { isNumber } from '../read/sample.ts';
+import { isNumber, type SampleRow } from '../read/sample.ts';
 import { hasKnownName } from './roles.ts';
+import { separatorOf } from './separator.ts';
 import { isMissingMarker, SampledField, type Survey, takeEvenly } from './survey.ts';
 
 /** One or two rows at the top may be cut off, or be garbage. */
@@ -40,7 +42,7 @@ function firstWidth(readings: Row[]): number {
 }
 
 /** The width of CSV without a header, from rows in the source's order. */
-function findWidth(rows: Row[]): ReadSettings['width'] {
+function findWidth(rows: Row[], aligned: boolean): ReadSettings['width'] {
   // Where readings have a time and a value, a row with one number is a title or garbage.
   const countOf = (row: Row) => row.filter((cell) => /\d/.test(cell) && !/^\p{L}/u.test(cell)).length;
   const numbered = rows.filter((row) => row.some(isNumber));
@@ -49,6 +51,8 @@ function findWidth(rows: Row[]): ReadSettings['width'] {
   if (readings.length === 0) return undefined;
 
   const cells = firstWidth(readings);
+  // Between aligned columns, a word more may be the second half of a name.
+  if (aligned) return cells;
   const usual = readings.filter(({ length }) => length === cells);
   const lastNumber = Math.max(1, ...usual.map(numberedCells));
   const withText = `${lastNumber}+` as const;
@@ -57,30 +61,16 @@ function findWidth(rows: Row[]): ReadSettings['width'] {
   return endsInNumber || isRagged ? withText : cells;
 }
 
-/** A comma comes last, because it also turns up in numbers and in text. */
-const DELIMITERS = ['\t', ';', '|', ','];
 const SURVEYED_ROWS = 1000;
 const SURVEYED_COLUMNS = 500;
 
-/** The delimiter that gives the most rows of one width with a number in them. */
-function delimiterOf(sample: Batch): string {
-  const tables = DELIMITERS.map((delimiter) =>
-    rowsOf(sample, delimiter, TOP_ROWS * 2).map(splitter(sample, delimiter)),
-  );
-  // One named column of numbers with decimal commas.
-  const [first, ...rest] = tables[1]!;
-  const isLoneNumber = (row: Row) => row.length === 1 && marksOf(row[0]!).length > 0;
-  if (first?.length === 1 && /^[^,\d\t|][^,\t|]*$/.test(first[0]!) && rest.every(isLoneNumber)) return ';';
+/** Loggers call their row numbers `#`, or put it before the header. A spreadsheet's errors begin with it too. */
+const isHashedName = (cell: string, column: number) => column === 0 && /^#(?!N\/A$|.*[!?]$|#)/.test(cell);
 
-  const scores = tables.map((rows) => {
-    const split = rows.filter((row) => row.length > 1);
-    const numeric = split.filter((row) => row.some(isNumber));
-    const width = commonWidth(numeric);
-    return numeric.filter((row) => row.length === width).length + split.length / 1000;
-  });
-  const best = Math.max(...scores);
-  return best === 0 ? ',' : DELIMITERS[scores.findIndex((score) => score >= best * 0.8)]!;
-}
+const marksMissing = (row: Row, column: number) =>
+  Boolean(row[column]) && isMissingMarker(row[column]!) && !(row.length > 1 && isHashedName(row[column]!, column));
+
+const knownNames = (row: Row = []) => row.filter((name) => hasKnownName(new SampledField(name, name, []))).length;
 
 /** The row that has words where the others have numbers and times, if no reading comes before it. */
 function rowOfWords(rows: Row[], anywhere: boolean): number {
@@ -97,7 +87,7 @@ function rowOfWords(rows: Row[], anywhere: boolean): number {
   const readingRows = rows.filter((_, index) => typedRows[index]!.includes(true));
   const isHeader = (row: Row, index: number) =>
     (anywhere || firstReading < 0 || index < firstReading) &&
-    !typed.some((column) => typedRows[index]![column] || (row[column] && isMissingMarker(row[column]))) &&
+    !typed.some((column) => typedRows[index]![column] || marksMissing(row, column)) &&
     // An unnamed first column is how data frames save their index.
     typed.filter((column) => row[column] || (column === 0 && row.length > 1)).length * 2 > typed.length &&
     filledCount(row) * 2 >= Math.min(...readingRows.map(filledCount)) &&
@@ -117,29 +107,83 @@ function headerAmong(rows: Row[], given: ReadSettings, inFile: boolean): number 
   if (named >= 0) return rows.indexOf(candidates[named]!);
   const worded = rowOfWords(rows.slice(from), !inFile);
   // In a topic, a row of words may be garbage, so it counts as a header only if it has a known name.
-  const isCredible = inFile || rows[from + worded]?.some((name) => hasKnownName(new SampledField(name, name, [])));
+  const isCredible = inFile || knownNames(rows[from + worded]) > 0;
   if (worded >= 0 && isCredible && (given.skip === undefined || worded === 0)) return from + worded;
   return given.header && inFile && from < rows.length ? from : -1;
 }
 
+/** Titles have words between blanks too, so the header of aligned columns is first looked for by its width. */
+function alignedHeaderAmong(rows: Row[], given: ReadSettings, inFile: boolean): number {
+  const width = commonWidth(rows.filter((row) => row.some(isNumber)));
+  const fitting = (row: Row) => row.length === width;
+  // One known name is not enough to pass over the row above, since a unit such as V may look like one.
+  const known = (row: Row) => fitting(row) && (row.some(isTyped) || knownNames(row) > 1);
+  const among = (keeps: (row: Row) => unknown) =>
+    headerAmong(
+      rows.map((row) => (keeps(row) ? row : [])),
+      { ...given, header: given.header === false ? false : undefined },
+      inFile,
+    );
+  return [known, fitting].map(among).find((header) => header >= 0) ?? headerAmong(rows, given, inFile);
+}
+
+/** `skip` is the number of rows above the readings. */
+function unevenHeader(names: number, cells: number, skip: number): Question {
+  const cause = `The columns are aligned with spaces, and the header has ${names} words where the rows have ${cells} cells, so the names cannot be matched to the columns.`;
+  const choices = [{ read: { header: false, skip }, example: 'columns by their numbers' }];
+  return { code: 'header_uneven', about: 'layout', cause, choices };
+}
+
+const MOVED_IN_TOPIC: Question = {
+  code: 'header_moved',
+  about: 'layout',
+  cause:
+    'The topic has header lines with their columns in different places. A topic may be read from any offset, so all its rows must have one order of columns.',
+  choices: [],
+};
+
+/** The headers among some rows that have their columns in other places than the one before, in order. */
+function movedHeaders(sample: Batch, ranges: SampleRow[], split: (range: SampleRow) => Row, columns: Row) {
+  // A row with most of the names has one of any half of them, which is quicker to see than its cells.
+  const names = [...new Set(columns.filter(Boolean))];
+  const half = names.slice(0, Math.ceil(names.length / 2));
+  const headers: { start: number; row: Row }[] = [];
+  for (const range of names.length > 0 ? ranges : []) {
+    const text = sample.data.bytes.toString('utf8', range.start, range.end);
+    const row = half.some((name) => text.includes(name)) ? split(range) : [];
+    if (repeatsHeader(row, columns) && !isSameHeader(row, headers.at(-1)?.row ?? columns))
+      headers.push({ start: range.start, row });
+  }
+  return headers;
+}
+
 export function surveyCsv(sample: Batch, given: ReadSettings, readsValue: boolean): Survey {
   const inFile = sample.byteAddressed;
-  const delimiter = given.delimiter ?? delimiterOf(sample);
-  const split = splitter(sample, delimiter);
-  const ranges = rowsOf(sample, delimiter);
+  const separator = separatorOf(sample, given);
+  const aligned = isAligned(separator);
+  const split = splitter(sample, separator);
+  const ranges = rowsOf(sample, separator);
   const top = ranges.slice(0, (given.skip ?? 0) + (inFile ? TOP_ROWS : SURVEYED_ROWS)).map(split);
-  const header = headerAmong(top, given, inFile);
+  const header = (aligned ? alignedHeaderAmong : headerAmong)(top, given, inFile);
   const columns = top[header] ?? given.columns ?? [];
   const skip = !inFile ? 0 : header >= 0 ? header : (given.skip ?? 0);
 
   const hasHeader = inFile && header >= 0;
-  const isBody = (row: Row) => row.length > 0 && row.join() !== columns.join();
-  const body = takeEvenly(ranges.slice(hasHeader ? header + 1 : skip), SURVEYED_ROWS)
-    .map(split)
-    .filter(isBody);
+  const below = ranges.slice(hasHeader ? header + 1 : skip);
+  const moved = movedHeaders(sample, below, split, columns);
+  const inPlace = (range: SampleRow) => {
+    const row = split(range);
+    const names = inFile ? moved.findLast(({ start }) => start <= range.start)?.row : undefined;
+    return names ? columns.map((name) => row[names.indexOf(name)] ?? '') : row;
+  };
+  const isBody = (row: Row) =>
+    row.length > 0 && row.join() !== columns.join() && (moved.length === 0 || !repeatsHeader(row, columns));
+  const uncommented = aligned ? below.filter(({ start, end }) => !isComment(sample.data.bytes, start, end)) : below;
+  const body = takeEvenly(uncommented, SURVEYED_ROWS).map(inPlace).filter(isBody);
   // `body` skips rows of a large sample, so the top rows are put before it, in order.
-  const inOrder = ranges.length > SURVEYED_ROWS ? [...top.slice(skip).filter(isBody), ...body] : body;
-  const rowWidth = hasHeader || !readsValue ? undefined : (given.width ?? findWidth(inOrder));
+  const first = uncommented.slice(0, top.length - skip);
+  const inOrder = ranges.length > SURVEYED_ROWS ? [...first.map(split).filter(isBody), ...body] : body;
+  const rowWidth = hasHeader || !readsValue ? undefined : (given.width ?? findWidth(inOrder, aligned));
   const fitting = body.filter((row) => hasWidth(row, rowWidth));
   const rows = fitting.length > 0 ? fitting : body;
   const width = Math.max(columns.length, commonWidth(rows.filter((row) => row.some(isTyped))) || commonWidth(rows));
@@ -147,12 +191,12 @@ export function surveyCsv(sample: Batch, given: ReadSettings, readsValue: boolea
     const name = columns[column] ?? '';
     const field = name !== '' && columnOf(name, columns) === column ? name : column + 1;
     const values = rows.map((row) => row[column] ?? '');
-    return new SampledField(field, name, values, column === 0 && header >= 0 && name === '');
+    return new SampledField(field, name, values, column === 0 && header >= 0 && (name === '' || name === '#'));
   };
   const fields = Array.from({ length: Math.min(width, SURVEYED_COLUMNS) }, (_, column) => fieldAt(column));
   const widest = Math.max(width, ...rows.map((row) => row.length));
 
-  const layout: ReadSettings = { format: 'csv', delimiter };
+  const layout: ReadSettings = { format: 'csv', ...separator };
   if (inFile) layout.header = header >= 0;
   if (skip > 0) layout.skip = skip;
   if (columns.length > 0) layout.columns = columns;
@@ -168,5 +212,10 @@ export function surveyCsv(sample: Batch, given: ReadSettings, readsValue: boolea
     const column = columnOf(field, columns);
     return column < 0 || column >= widest ? undefined : (fields[column] ?? fieldAt(column));
   };
-  return { layout, fields, records: rows.length, notes, find };
+  const isMixed = !inFile && !given.columns && moved.some(({ row }) => movesColumns(row, columns));
+  const questions = isMixed ? [MOVED_IN_TOPIC] : [];
+  const cells = commonWidth(rows.filter((row) => row.some(isNumber)));
+  if (aligned && hasHeader && cells > 0 && cells !== columns.length && given.width === undefined)
+    questions.push(unevenHeader(columns.length, cells, header + 1));
+  return { layout, fields, records: rows.length, notes, questions, find };
 }

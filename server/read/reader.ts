@@ -1,11 +1,14 @@
 import type { ReadSettings } from '../../shared/read.ts';
 import type { Reader } from '../model/source.ts';
 import { CsvReader } from './csv/reader.ts';
+import { InfluxReader } from './influx/reader.ts';
 import { JsonReader } from './json/reader.ts';
 import type { TextReader } from './text-reader.ts';
 
-export const createTextReader = (read: ReadSettings): TextReader =>
-  read.format === 'json' ? new JsonReader(read) : new CsvReader(read);
+export function createTextReader(read: ReadSettings): TextReader {
+  if (read.format === 'influx') return new InfluxReader(read);
+  return read.format === 'json' ? new JsonReader(read) : new CsvReader(read);
+}
 
 /** Without `read.value`, rows get the value NaN and are not rejected for it. */
 export async function createReader(read: ReadSettings): Promise<Reader> {

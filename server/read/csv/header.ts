@@ -3,24 +3,21 @@ import type { Batch } from '../../model/batch.ts';
 import { plainName } from '../fields.ts';
 import { roleFields } from '../rows.ts';
 import { isDate, isNumber, type SampleRow, sampleRows } from '../sample.ts';
-import { CsvScanner } from './scanner.ts';
+import { createScanner, type Separator } from './aligned.ts';
 
 /** The rows among which a header is looked for, and by which the delimiter is chosen. */
 export const TOP_ROWS = 100;
 
 export type Row = string[];
 
-export function splitter(sample: Batch, delimiter: string): (row: SampleRow) => Row {
-  const scanner = new CsvScanner(delimiter);
+export function splitter(sample: Batch, separator: Separator): (row: SampleRow) => Row {
+  const scanner = createScanner(separator);
   const { data } = sample;
-  return ({ start, end }) => {
-    if (!scanner.scanRow(data, start, end)) return [];
-    return Array.from({ length: scanner.count }, (_, cell) => scanner.textOf(cell, data.bytes));
-  };
+  return ({ start, end }) => (scanner.scanRow(data, start, end) ? scanner.texts(data.bytes) : []);
 }
 
-export const rowsOf = (sample: Batch, delimiter: string, limit?: number) =>
-  sampleRows(sample, { format: 'csv', delimiter }, limit);
+export const rowsOf = (sample: Batch, { delimiter, aligned }: Separator, limit?: number) =>
+  sampleRows(sample, { format: 'csv', delimiter, aligned }, limit);
 
 export function commonWidth(rows: Row[]): number {
   const counts = new Map<number, number>();
@@ -58,9 +55,9 @@ interface FileTop {
 
 /** Finds the header in the file as it is now, which may differ from the file that `read` was detected in. */
 export function topOf(sample: Batch, read: ReadSettings): FileTop {
-  const { delimiter = ',', skip = 0, header } = read;
-  const ranges = rowsOf(sample, delimiter, skip + TOP_ROWS);
-  const rows = ranges.map(splitter(sample, delimiter));
+  const { skip = 0, header } = read;
+  const ranges = rowsOf(sample, read, skip + TOP_ROWS);
+  const rows = ranges.map(splitter(sample, read));
   const named = header && rowWithNames(rows.slice(skip, skip + 1), read) < 0 ? rowWithNames(rows, read) : -1;
   // Some writers put a header only in the first of their files.
   if (header && named < 0 && isReading(rows[skip] ?? [], read.columns))

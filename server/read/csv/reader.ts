@@ -9,7 +9,9 @@ import { scanNumber } from '../numbers.ts';
 import { skipByteOrderMark } from '../prefixes.ts';
 import { PlainRows, RowFiller, roleFields, roles } from '../rows.ts';
 import { TextReader } from '../text-reader.ts';
-import { CsvScanner, UNFINISHED, unescapeCell } from './scanner.ts';
+import { createScanner, isAligned, isComment } from './aligned.ts';
+import { isSameHeader, movesColumns, repeatsHeader } from './repeated-header.ts';
+import { type CsvScanner, UNFINISHED, unescapeCell } from './scanner.ts';
 import { startsAsNumber, type Width, widthOf } from './width.ts';
 
 const { COMMA, endOfLine, firstMark, isLineEnd, marksBelow, marksEqual, OPEN_BRACE, POINT, QUOTE, repeated } = ascii;
@@ -125,6 +127,15 @@ class PlainCsv {
 const BAD_QUOTE_HINT = 'A quote is not closed, or text follows the closing quote';
 const JSON_HINT = 'This is JSON, but the format is CSV';
 const SURPLUS_HINT = 'The row has more numbers than the header has columns: a cell with a delimiter needs quotes';
+const MOVED_HINT = 'A header in this message has its columns in other places than read.columns';
+
+/** A header in the middle of a file whose columns are not those before it. */
+export interface MovedHeader {
+  columns: string[];
+  /** Where it lies in the chunk. */
+  start: number;
+  end: number;
+}
 
 /** No row can have such a field, so going on would leave it empty in every record. */
 function noSuchColumn(name: Field, columns: readonly string[]): SidestreamError {
@@ -135,41 +146,56 @@ function noSuchColumn(name: Field, columns: readonly string[]): SidestreamError 
 }
 
 export class CsvReader extends TextReader {
+  /** The header after which the last chunk was cut short. Its caller decides which columns the next one has. */
+  moved: MovedHeader | undefined;
+  /** Bytes of the value's name, which a row must have to be a repeated header. */
+  marker: Buffer | undefined;
   private readonly scanner: CsvScanner;
   private readonly filler: RowFiller;
+  private readonly isAligned: boolean;
   private columns: readonly string[] = [];
-  /** The cell that is compared first to spot a repeated header, and its column's name. */
-  private headerCell = 0;
-  private headerName: Buffer | undefined;
+  /** The first header, by whose names a repeated one is known. */
+  private top: readonly string[] = [];
+  private markerName = '';
   /** The number of columns in a file's header. */
   private headerCells = MAX_COLUMNS;
-  /** Without a header, only the number of cells shows that columns have moved. */
-  private readonly width: Width | undefined;
+  /** Without a header, or where an empty cell leaves no trace, only the number of cells shows that columns have moved. */
+  private width: Width | undefined;
   private plain: PlainCsv | undefined;
 
   constructor(private readonly settings: ReadSettings) {
     super();
-    this.scanner = new CsvScanner(settings.delimiter ?? ',');
+    this.scanner = createScanner(settings);
     this.filler = new RowFiller(settings, unescapeCell);
-    this.width = settings.header ? undefined : widthOf(settings.width);
-    this.useColumns(settings.columns ?? []);
+    this.isAligned = isAligned(settings);
+    this.useTop(settings.columns ?? []);
+  }
+
+  /** Takes the columns at the top of a file. */
+  useTop(columns: readonly string[]): void {
+    this.top = columns;
+    this.useColumns(columns);
+    this.markerName = columns[this.settings.value === undefined ? 0 : this.filler.cellOf[VALUE]!] ?? '';
+    // A quote, and a byte that is not UTF-8, are spelled differently in the file.
+    this.marker = this.markerName ? Buffer.from(this.markerName.split(/["\ufffd]/)[0]!) : undefined;
   }
 
   /** Fields that were given by name follow their column. */
   useColumns(columns: readonly string[]): void {
-    const { settings, filler } = this;
+    const { settings, filler, isAligned } = this;
     this.columns = columns;
     roleFields(settings).forEach((field, role) => {
       const column = field === undefined ? -1 : columnOf(field, columns);
       filler.cellOf[role] = column < 0 ? MAX_COLUMNS : Math.min(column, MAX_COLUMNS);
     });
-    this.headerCell = settings.value === undefined ? 0 : filler.cellOf[VALUE]!;
-    const name = columns[this.headerCell];
-    this.headerName = name ? Buffer.from(name) : undefined;
-    this.headerCells = settings.header && columns.length > 0 ? columns.length : MAX_COLUMNS;
+    const hasHeader = settings.header && columns.length > 0;
+    this.headerCells = hasHeader && !isAligned ? columns.length : MAX_COLUMNS;
+    if (!settings.header) this.width = widthOf(settings.width);
+    else this.width = hasHeader && isAligned ? widthOf(settings.width ?? columns.length) : undefined;
     const [value, key, time] = filler.cellOf;
     const [least, most] = [this.width?.cells ?? 0, this.width?.cells ?? this.headerCells];
-    this.plain = PlainRows.suits(settings) ? new PlainCsv(settings, value!, key!, time!, least, most) : undefined;
+    const isPlain = PlainRows.suits(settings) && !isAligned;
+    this.plain = isPlain ? new PlainCsv(settings, value!, key!, time!, least, most) : undefined;
   }
 
   protected readPlainMessages(batch: Batch, first: number): number {
@@ -177,7 +203,14 @@ export class CsvReader extends TextReader {
   }
 
   protected readMessage(batch: Batch, message: number, start: number, end: number): boolean {
-    this.readRows(batch, message, start, end, true);
+    const stop = this.readRows(batch, message, start, end, true);
+    if (this.moved === undefined) return true;
+    // A topic may be read from any offset, so no message can change how others are read.
+    const first = batch.length;
+    const { untimed } = batch;
+    for (let at = stop; at < end; ) at = this.readRows(batch, message, at, end, true);
+    for (let row = first; row < batch.length; row++) batch.reject(row, 'malformed', MOVED_HINT);
+    batch.untimed = untimed;
     return true;
   }
 
@@ -204,11 +237,13 @@ export class CsvReader extends TextReader {
 
   private readRows(batch: Batch, message: number, at: number, end: number, last: boolean): number {
     const { plain } = this;
+    this.moved = undefined;
     while (at < end) {
       if (plain !== undefined) at = plain.read(batch, message, at, end, last);
       if (at === end) break;
       const rowEnd = isLineEnd(batch.data.bytes[at]!) ? at : this.readRow(batch, message, at, end, last);
       if (rowEnd < 0) return at;
+      if (this.moved !== undefined) return rowEnd;
       at = rowEnd + 1;
     }
     return end;
@@ -231,11 +266,13 @@ export class CsvReader extends TextReader {
     if (scanned < 0) {
       batch.reject(row, 'malformed', isJson ? JSON_HINT : BAD_QUOTE_HINT);
     } else if (this.hasNumberPast(this.headerCells, bytes)) {
-      batch.reject(row, 'malformed', SURPLUS_HINT);
+      if (!this.dropHeader(batch, row)) batch.reject(row, 'malformed', SURPLUS_HINT);
+    } else if (this.isAligned && this.isRemark(bytes, at, rowEnd)) {
+      if (!this.dropHeader(batch, row)) this.drop(batch, row, true);
     } else {
       this.filler.fill(batch, row, scanner.cells, scanner.count);
       const mayBeNoReading = batch.band[row] === REJECTED || this.settings.value === undefined;
-      if (mayBeNoReading && this.dropBlankOrHeader(batch, row)) batch.untimed = untimed;
+      if (mayBeNoReading && (this.dropHeader(batch, row) || this.dropBlank(batch, row))) batch.untimed = untimed;
       else if (this.rejectOtherWidth(batch, row)) batch.untimed = untimed;
     }
     return rowEnd;
@@ -253,30 +290,50 @@ export class CsvReader extends TextReader {
     return true;
   }
 
-  /** Drops a blank row, and a file's repeated header; rejects a header in a message. Tells whether it did either. */
-  private dropBlankOrHeader(batch: Batch, row: number): boolean {
-    const { bytes } = batch.data;
-    const isHeader = this.isHeader(bytes);
-    if (!isHeader && !this.isBlank(bytes)) return false;
+  /** While neither the value nor the columns are known, a comment may be the header that is looked for. */
+  private isRemark(bytes: Buffer, start: number, end: number): boolean {
+    return (this.settings.value !== undefined || this.columns.length > 0) && isComment(bytes, start, end);
+  }
+
+  /** Takes back the last row. A header in a message is rejected instead, since every message is accounted for. */
+  private drop(batch: Batch, row: number, isHeader: boolean): void {
     if (batch.details.size > 0) batch.details.delete(row);
     if (isHeader && !batch.byteAddressed) batch.reject(row, 'header');
     else batch.length--;
-    return true;
   }
 
-  private isBlank(bytes: Buffer): boolean {
+  private dropBlank(batch: Batch, row: number): boolean {
     const { cells, count } = this.scanner;
     for (let cell = 0; cell < count; cell++) {
-      if (skipWhitespace(bytes, cells.start[cell]!, cells.end[cell]!) < cells.end[cell]!) return false;
+      if (skipWhitespace(batch.data.bytes, cells.start[cell]!, cells.end[cell]!) < cells.end[cell]!) return false;
     }
+    this.drop(batch, row, false);
     return true;
   }
 
-  private isHeader(bytes: Buffer): boolean {
-    const { scanner, headerCell, headerName, columns } = this;
-    if (headerName === undefined || headerCell >= scanner.count) return false;
-    if (bytes[scanner.cells.start[headerCell]!] !== headerName[0]) return false;
-    return columns.every((name, cell) => (cell < scanner.count ? scanner.textOf(cell, bytes) : '') === name);
+  /** Tells whether the row is a repeated header, and notes one whose columns have moved. */
+  private dropHeader(batch: Batch, row: number): boolean {
+    const { bytes } = batch.data;
+    if (!this.hasMarkerName(bytes)) return false;
+    const columns = this.scanner.texts(bytes);
+    if (!isSameHeader(this.columns, columns)) {
+      if (!repeatsHeader(columns, this.top)) return false;
+      if (batch.byteAddressed || movesColumns(columns, this.top))
+        this.moved = { columns, start: batch.start[row]!, end: batch.end[row]! };
+    }
+    this.drop(batch, row, true);
+    return true;
+  }
+
+  private hasMarkerName(bytes: Buffer): boolean {
+    const { scanner, markerName } = this;
+    if (this.marker === undefined) return false;
+    const first = this.marker[0];
+    for (let cell = 0; cell < scanner.count; cell++) {
+      if (first !== undefined && bytes[scanner.cells.start[cell]!] !== first) continue;
+      if (scanner.textOf(cell, bytes) === markerName) return true;
+    }
+    return false;
   }
 
   /** An unquoted `1,234` or `Smith, J` moves numbers to the right, where the wrong one would be read. */

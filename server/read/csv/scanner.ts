@@ -21,7 +21,7 @@ const {
 const { ESCAPED, TEXT } = cellKinds;
 
 /** Negative results of a scan. `UNFINISHED`: the bytes ended inside quotes. */
-const BAD_QUOTES = -1;
+export const BAD_QUOTES = -1;
 export const UNFINISHED = -2;
 
 const ABOVE_LINE_ENDS = repeated(CARRIAGE_RETURN + 1);
@@ -96,12 +96,16 @@ export class CsvScanner {
     return (this.cells.kind[cell] === ESCAPED ? unescapeCell(text) : text).trim();
   }
 
+  texts(bytes: Buffer): string[] {
+    return Array.from({ length: this.count }, (_, cell) => this.textOf(cell, bytes));
+  }
+
   private skipPadding(bytes: Buffer, at: number, end: number): number {
     while (at < end && isBlank(bytes[at]!) && bytes[at] !== this.delimiter) at++;
     return at;
   }
 
-  private scanQuoted({ bytes, view }: ByteWriter, cell: number, start: number, end: number): number {
+  protected scanQuoted({ bytes, view }: ByteWriter, cell: number, start: number, end: number): number {
     let kind = TEXT;
     for (let at = start; at < end; ) {
       const word = view.getInt32(at, true);
