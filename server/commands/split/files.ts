@@ -45,12 +45,14 @@ interface Input {
   file: string;
   stats: Stats;
   isJson: boolean;
+  format: string | undefined;
   header: Buffer;
   firstBatch: Batch;
 }
 
-function extensionOf({ file, isJson }: Input): string {
+function extensionOf({ file, isJson, format }: Input): string {
   if (isJson) return '.jsonl';
+  if (format === 'influx') return '.lp';
   return TEXT_EXTENSIONS.test(extname(file)) ? extname(file) : '.csv';
 }
 

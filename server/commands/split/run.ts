@@ -66,7 +66,14 @@ export async function split(file: string, options: OptionValues): Promise<void> 
     const showProgress = () => progress.show(splitter.next, text.size());
 
     const firstBatch = await splitter.step();
-    const input = { file, stats, isJson: read.format === 'json', header: splitter.rows.header, firstBatch };
+    const input = {
+      file,
+      stats,
+      isJson: read.format === 'json',
+      format: read.format,
+      header: splitter.rows.header,
+      firstBatch,
+    };
     if (options.out !== undefined) files = await BandFiles.open(options.out, rule.bands, input);
     const writer = files?.writer;
     writer?.add(firstBatch);
@@ -78,7 +85,10 @@ export async function split(file: string, options: OptionValues): Promise<void> 
     }
     while (!splitter.sawEnd) {
       await writer?.send();
+      const { header } = splitter.rows;
       const batch = await splitter.step();
+      // Rows keep their bytes, so those with their columns in other places need their own header.
+      if (splitter.rows.header !== header) writer?.addHeader(splitter.rows.header);
       writer?.add(batch);
       showProgress();
     }

@@ -29,9 +29,10 @@ function* sectionsOf(text: Text, start: number) {
 /**
  * Moves a splitter through most of a file, with a thread for each core. That a section begins between two records is
  * a guess, since a record may have several lines. So its rows count only if the section before ended just there, and
- * after a wrong guess the rest is left to the splitter.
+ * after a wrong guess the rest is left to the splitter. So is the rest from a header that moves the columns.
  */
 export async function splitSections(splitter: Splitter, plan: ThreadPlan, onProgress: () => void): Promise<void> {
+  if (!splitter.rows.isUnderTop(splitter.next)) return;
   const sections = sectionsOf(splitter.text, splitter.next);
   let turn = Promise.resolve(true);
 
@@ -39,10 +40,11 @@ export async function splitSections(splitter: Splitter, plan: ThreadPlan, onProg
     // Leaving this loop ends the sections for all threads.
     for (const section of sections) {
       turn = Promise.all([call.split(section.from, section.until), turn]).then(
-        async ([{ next, counted }, wasRight]) => {
-          if (!wasRight || section.from !== splitter.next) return false;
+        async ([{ next, isUnderTop, counted }, wasRight]) => {
+          if (!wasRight || !isUnderTop || section.from !== splitter.next) return false;
           await call.write();
           splitter.next = next;
+          splitter.rows.trustUpTo(next);
           splitter.tally.absorb(counted);
           onProgress();
           return true;

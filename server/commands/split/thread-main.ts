@@ -23,11 +23,12 @@ const api = {
   /** Holds the section's rows back until `write`. */
   async split(from: number, until: number) {
     const splitter = await opening;
+    splitter.rows.trustUpTo(from);
     for (splitter.next = from; splitter.next < until && !splitter.sawEnd; ) {
       const batch = await splitter.step(until);
       writer?.add(batch);
     }
-    return { next: splitter.next, counted: splitter.tally.take() };
+    return { next: splitter.next, isUnderTop: splitter.rows.isUnderTop(splitter.next), counted: splitter.tally.take() };
   },
   write: async () => writer?.flush(),
 };

@@ -133,7 +133,9 @@ describe('what cannot be read is a usage error', () => {
     const file = fileOf(CLEAN);
     await expect(detectFile(`${file}x`, {}, true)).rejects.toMatchObject(usage(/readings.csvx does not exist/));
     await expect(openFile({ file: dirname(file) }, {})).rejects.toMatchObject(usage(/is a folder/));
-    await expect(detectFile(file, { format: 'avro' }, true)).rejects.toMatchObject(usage(/must be csv or json/));
+    await expect(detectFile(file, { format: 'avro' }, true)).rejects.toMatchObject(
+      usage(/must be csv, json or influx/),
+    );
     await expect(detectFile(file, { encoding: 'klingon' }, true)).rejects.toMatchObject(usage(/--encoding/));
   });
 

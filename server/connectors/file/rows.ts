@@ -3,10 +3,11 @@ import { ascii, ByteWriter } from '../../base/bytes.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import { Batch, REJECTED } from '../../model/batch.ts';
 import { topOf } from '../../read/csv/header.ts';
-import { CsvReader } from '../../read/csv/reader.ts';
+import { CsvReader, type MovedHeader } from '../../read/csv/reader.ts';
 import { MAX_RECORD_BYTES, TOO_LARGE } from '../../read/limits.ts';
 import { createTextReader } from '../../read/reader.ts';
 import type { TextReader } from '../../read/text-reader.ts';
+import { type Header, Headers } from './headers.ts';
 import type { FileText, Text } from './text.ts';
 
 const { endOfLine, skipWhitespace } = ascii;
@@ -38,7 +39,7 @@ export async function sampleOf(text: Text, length = CHUNK_BYTES, mayGrow = false
 
 export function refuseBinaryFormat({ format }: ReadSettings): void {
   if (format !== 'avro' && format !== 'protobuf') return;
-  const message = `A file must be csv or json: ${format} is read from Kafka topics only.`;
+  const message = `A file must be csv, json or influx: ${format} is read from Kafka topics only.`;
   throw new SidestreamError('usage', 'format_needs_kafka', message);
 }
 
@@ -47,9 +48,11 @@ export class FileRows {
   readonly reader: TextReader;
   /** Where the readings begin, after titles and the header. */
   first = 0;
+  /** Those of the last batch. */
   columns: string[] = [];
-  /** The header as it stands in the file, without its line ending. */
+  /** The header of the last batch as it stands in the file, without its line ending. */
   header: Buffer = Buffer.alloc(0);
+  private headers: Headers | undefined;
   private mayEndInTotals = false;
 
   constructor(
@@ -75,22 +78,47 @@ export class FileRows {
       this.columns = columns;
       this.header = Buffer.from(sample.data.bytes.subarray(read.header && isComplete ? start : end, end));
       this.mayEndInTotals = !mayGrow && !hasTotalsAsKey(sample, end);
-      reader.useColumns(columns);
+      reader.useTop(columns);
+      this.headers = new Headers({ from: end, columns, line: this.header }, reader.marker);
       return true;
     }
   }
 
+  /** Whether the top header is in force at a position that reading has reached. */
+  isUnderTop(position: number): boolean {
+    return (this.headers?.at(position).from ?? this.first) === this.first;
+  }
+
+  /** Takes it on trust that no header moves the columns before a position, which saves the search for one. */
+  trustUpTo(position: number): void {
+    this.headers?.pass(position);
+  }
+
   /**
    * Fills a batch with the rows from `from` on, and tells whether it saw the end of the text. `isFinal` says that a
-   * text that was growing has stopped.
+   * text that was growing has stopped. A batch ends with a header that moves the columns.
    */
   async fill(batch: Batch, text: Text, from: number, chunkBytes = CHUNK_BYTES, isFinal = false): Promise<boolean> {
+    const { reader, headers } = this;
     const position = Math.max(from, this.first);
+    if (!headers || !(reader instanceof CsvReader)) return this.fillChunk(batch, text, position, chunkBytes, isFinal);
+    if (position > headers.known) await headers.catchUp(text, position, (known) => this.fill(batch, text, known));
+    const { columns, line } = headers.at(position);
+    if (columns !== this.columns) reader.useColumns(columns);
+    this.columns = columns;
+    this.header = line;
+    const sawEnd = await this.fillChunk(batch, text, position, chunkBytes, isFinal);
+    headers.pass(batch.next, reader.moved && headerOf(reader.moved, batch));
+    return sawEnd;
+  }
+
+  private async fillChunk(batch: Batch, text: Text, position: number, chunkBytes: number, isFinal: boolean) {
     for (let length = chunkBytes; ; length = Math.min(length * 4, MAX_RECORD_BYTES + 1)) {
       const sawEnd = await load(batch, text, position, length);
       const stop = this.reader.readChunk(batch, sawEnd && (isFinal || !this.mayGrow));
       batch.messages.end[0] = stop;
       batch.next = position + stop;
+      if (this.reader instanceof CsvReader && this.reader.moved) return false;
       if (sawEnd) batch.sourceEnd = batch.next;
       if (this.mayEndInTotals && endsInTotals(batch)) {
         if (sawEnd) rejectTotals(batch, this.read.time != null);
@@ -127,6 +155,12 @@ export class FileRows {
     return !isEnded;
   }
 }
+
+const headerOf = ({ columns, start, end }: MovedHeader, { data, next }: Batch): Header => ({
+  from: next,
+  columns,
+  line: Buffer.from(data.bytes.subarray(start, end)),
+});
 
 /** Cuts a batch off before a row, so that the next one starts with it. */
 export function cutBefore(batch: Batch, row: number, hasTime: boolean): void {

@@ -36,7 +36,7 @@ class FileSource implements Source {
   async *read(from: ReadonlyMap<number, Cursor>, options: ReadOptions): AsyncGenerator<Batch, void> {
     const { settings, reading, fields } = this;
     const onHeader = (columns: string[]) => {
-      if (reading.header && fields instanceof CsvReader) fields.useColumns(columns);
+      if (fields instanceof CsvReader) fields.useColumns(columns);
     };
     const text = await openText(settings.file, reading.encoding);
     yield* new FilePass(text, from.get(0) ?? { position: 0, mark: '' }, settings, reading, options, onHeader).batches();
