@@ -15,6 +15,7 @@ export const FIELDS = {
   iso: BY_COLUMN,
   spoiled: BY_COLUMN,
   json: BY_NAME,
+  influx: { key: 'id', time: '_time', value: 'temperature' },
   avro: BY_NAME,
   protobuf: BY_NAME,
   nested: { key: 'reading.id', time: 'reading.timestamp', value: 'reading.temperature' },

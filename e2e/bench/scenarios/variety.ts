@@ -23,6 +23,7 @@ export const VARIETY: Record<string, Scenario> = {
   'partitions-64': alone('64 partitions', { partitions: 64 }),
   'tiny-batches': alone('One-record batches', { batchBytes: 0, count: 500_000 }),
   nested: alone('1 kB nested JSON', { format: 'nested', count: 1_500_000 }),
+  influx: alone('InfluxDB line protocol', { format: 'influx', count: FEWER }),
   quoted: alone('Quoted CSV', { format: 'quoted', count: FEWER }),
   'iso-times': alone('ISO times', { format: 'iso', count: FEWER }),
   'half-rejected': alone('Half rejected', { format: 'spoiled', count: FEWER }),

@@ -9,6 +9,8 @@ enum Format {
   CSV, JSON, AVRO, PROTOBUF,
   /** About 1 kB of JSON, with the reading at its end. */
   NESTED,
+  /** InfluxDB line protocol with the content of JSON, and times in nanoseconds. */
+  INFLUX,
   /** CSV with every cell in quotes, and one that needs them. */
   QUOTED,
   /** CSV with ISO 8601 times. */
@@ -50,6 +52,8 @@ enum Format {
           + ",\"site\":\"plant-" + random.nextInt(9) + "\",\"battery\":" + random.nextInt(100) + "}";
       case NESTED -> "{\"device\":{\"parts\":" + parts(random) + "},\"reading\":{\"id\":\"" + id + "\",\"timestamp\":" + time
           + ",\"temperature\":" + temperature + "}}";
+      case INFLUX -> "reading,id=" + id + ",site=plant-" + random.nextInt(9) + " temperature=" + temperature
+          + ",battery=" + random.nextInt(100) + "i " + time + "000000\n";
       case QUOTED -> "\"" + id + "\",\"" + time + "\",\"" + temperature + "\",\"Hall " + random.nextInt(9) + ", \"\"north\"\"\"";
       case ISO -> id + "," + Instant.ofEpochMilli(time) + "," + temperature;
       case SPOILED -> id + "," + time + "," + (random.nextBoolean() ? NO_NUMBER : temperature);
@@ -69,6 +73,10 @@ enum Format {
   Reading read(byte[] bytes) {
     if (this == AVRO || this == PROTOBUF) return readBinary(ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN));
     String text = new String(bytes, UTF_8);
+    if (this == INFLUX) {
+      String[] parts = text.strip().split("[,= ]");
+      return new Reading(parts[2], Long.parseLong(parts[9]) / 1_000_000, Double.parseDouble(parts[6]));
+    }
     String[] fields = (switch (this) {
       case NESTED -> text.substring(text.lastIndexOf('{'), text.indexOf('}', text.lastIndexOf('{')));
       case QUOTED -> text.replace("\"", "");
