@@ -43,3 +43,21 @@ test.for([
     expect(digestOf(written)).toBe(digestOf(top + lines[band].join('')));
   }
 });
+
+test('a large file whose header comes again in another order is split by that header from there on', async ({
+  rig,
+}) => {
+  const isMoved = (row) => row >= ROWS / 2;
+  const lines = Array.from({ length: ROWS }, (_, row) =>
+    isMoved(row) ? `${row},99,5,${NOTE}\n` : `${row},35,0,${NOTE}\n`,
+  );
+  const high = lines.findIndex((_, row) => isMoved(row));
+  const file = rig.file(
+    'large.csv',
+    ['id,temp,hum,note\n', ...lines.toSpliced(high, 0, 'id,hum,temp,note\n')].join(''),
+  );
+
+  const { stdout } = await rig.run(['split', file, '--threshold=30', '--json']);
+
+  expect(JSON.parse(stdout)).toEqual({ in: ROWS, bands: { low: ROWS - high, high }, rejected: 0 });
+});
