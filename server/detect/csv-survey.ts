@@ -159,7 +159,9 @@ function movedHeaders(sample: Batch, ranges: SampleRow[], split: (range: SampleR
 
 export function surveyCsv(sample: Batch, given: ReadSettings, readsValue: boolean): Survey {
   const inFile = sample.byteAddressed;
-  const separator = separatorOf(sample, given);
+  // Lines that are only forwarded may be any text, and taking them for a table would reject those of another width.
+  const mayBeText = !readsValue && given.delimiter === undefined;
+  const separator = separatorOf(sample, mayBeText ? { ...given, aligned: given.aligned ?? false } : given);
   const aligned = isAligned(separator);
   const split = splitter(sample, separator);
   const ranges = rowsOf(sample, separator);

@@ -96,3 +96,8 @@ test('blanks in numbers and in cells make no table', async () => {
 test('sentences with a number do not settle a new topic', async () => {
   expect(await detect(batchOf(['starting in 5 seconds', 'starting in 4 seconds']), {}, true)).toBeUndefined();
 });
+
+test('lines of text that are only forwarded make no table', async () => {
+  const { read } = await detect(batchOf(Array(10).fill(FIRST)), {}, false);
+  expect(read.aligned).toBeUndefined();
+});
