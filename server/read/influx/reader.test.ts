@@ -119,7 +119,12 @@ test('the one-pass reader agrees with the full one', async () => {
     fc.constantFrom('', ' 1700000000', ' 1700000000000999999', ' 1700000000000998999', ` ${NS}`),
     fc.bigInt(0n, 2n ** 63n).map((nanoseconds) => ` ${nanoseconds}`),
   );
-  const fields = fc.constantFrom('temp=35', 'a="x, y",temp=-1i,b=t', 'temp=1e2,host="z"');
+  const fields = fc.constantFrom(
+    'temp=35',
+    'a="x, y",temp=-1i,b=t',
+    'temp=1e2,host="z"',
+    'a_longer_name=1,a_name_longer_than_sixteen=2,temp=3,tempo=4,x+y=a&b',
+  );
   const message = fc
     .tuple(fc.constantFrom('m', 'm,host=h0', 'm,a=b,host=h1,temp=3'), fields, time, fc.nat(60), pieces, fc.nat(2))
     .map(([series, set, stamp, at, piece, cut]) => {
