@@ -34,10 +34,10 @@ function endOfText(bytes: Buffer, view: DataView, at: number, end: number): numb
     }
     at += firstMark(marks);
     const byte = bytes[at]!;
-    if (byte <= QUOTE || byte >= COMMA) break;
+    if (at < end && (byte <= QUOTE || byte >= COMMA)) return at;
     at++;
   }
-  return Math.min(at, end);
+  return end;
 }
 
 /** Where the string that opens at `at` ends, after its quote; or -1 if it has an escape or is not closed. */
