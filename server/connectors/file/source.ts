@@ -39,7 +39,7 @@ class FileSource implements Source {
   async *read(from: ReadonlyMap<number, Cursor>, options: ReadOptions): AsyncGenerator<Batch, void> {
     const { settings, reading, fields } = this;
     const onHeader = (columns: string[]) => {
-      if (reading.header && fields instanceof CsvReader) fields.useColumns(columns);
+      if (fields instanceof CsvReader) fields.useColumns(columns);
     };
     if (options.delivery) await requireGuessedEncoding(settings.file, reading, from.get(0));
     const text = await openText(settings.file, reading.encoding);
