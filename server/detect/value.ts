@@ -1,6 +1,7 @@
 // Which field is the value, and how its numbers are written.
-import { type DecimalMark, marksOf } from '../read/numbers.ts';
-import { type Finding, type Findings, listOf } from './findings.ts';
+import type { Question } from '../../shared/read.ts';
+import { type DecimalMark, marksOf, parseSpelledNumber } from '../read/numbers.ts';
+import { type Findings, listOf } from './findings.ts';
 import { hasValueName, timeByPlace, valueRank } from './roles.ts';
 import { type SampledField, textsOf } from './survey.ts';
 
@@ -37,17 +38,25 @@ function markShownBy(texts: string[]): DecimalMark | undefined {
   return marks.filter((mark) => mark === ',').length * 2 > marks.length ? ',' : '.';
 }
 
-export function findDecimal(value: SampledField, fields: SampledField[], delimiter: string | undefined): Finding {
+function findDecimal({ read, survey: { fields }, questions }: Findings, value: SampledField): void {
   const own = markedTexts(value);
   const neighbours = fields.filter((field) => field.isNumber && field !== value);
   const decimal = markShownBy(own) ?? markShownBy(neighbours.flatMap((field) => markedTexts(field).slice(0, 100)));
-  if (decimal) return { read: { decimal } };
   // Points group digits only in the regions where spreadsheets put semicolons between cells.
-  const unclear = own.find((text) => marksOf(text).length === 2 && (text.includes(',') || delimiter === ';'));
-  if (unclear === undefined) return {};
-  const cause = `"${unclear}" in ${value.label} could have decimals or grouped digits`;
-  return { doubt: `${cause}. Name the decimal mark with --decimal . or --decimal , (read.decimal).` };
+  const unclear = own.find((text) => marksOf(text).length === 2 && (text.includes(',') || read.delimiter === ';'));
+  if (decimal) read.decimal = decimal;
+  else if (unclear !== undefined) questions.push(decimalQuestion(unclear, value));
 }
+
+const decimalQuestion = (text: string, { label }: SampledField): Question => ({
+  code: 'decimal_ambiguous',
+  about: 'value',
+  cause: `"${text}" in ${label} could have decimals or grouped digits.`,
+  choices: marksOf(text).map((decimal) => ({
+    read: { decimal },
+    example: `${text} is ${parseSpelledNumber(text, decimal)}`,
+  })),
+});
 
 export function chooseValue(findings: Findings, needsValue: boolean): void {
   const { given, read, survey } = findings;
@@ -72,7 +81,5 @@ export function chooseValue(findings: Findings, needsValue: boolean): void {
   }
   findings.taken.add(findings.value);
   if (!findings.value || read.decimal || read.scale !== undefined) return;
-  const { read: found, doubt } = findDecimal(findings.value, survey.fields, read.delimiter);
-  Object.assign(read, found);
-  if (doubt) findings.setProblem('decimal_ambiguous', doubt);
+  findDecimal(findings, findings.value);
 }
