@@ -1,4 +1,4 @@
-import { linkSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { linkSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { afterEach, describe, expect, test, vi } from 'vitest';
@@ -103,16 +103,13 @@ describe('--out', () => {
   });
 
   test.each([
-    ['fewer bands', 'k,v\na,35\n', /: mid\.csv\. Move/],
-    ['another format', '{"v":35}', /: high\.csv, low\.csv, mid\.csv, rejected\.csv\. Move/],
-  ])('refuses to leave old files beside those of a run with %s, and changes nothing', async (_, next, message) => {
+    ['fewer bands', 'k,v\na,35\n', { 'high.csv': 'k,v\na,35\n', 'low.csv': 'k,v\n' }],
+    ['another format', '{"v":35}', { 'high.jsonl': '{"v":35}\n', 'low.jsonl': '', 'rejected.jsonl': '' }],
+  ])('a run with %s writes its own files, and leaves all others as they are', async (_, next, written) => {
     const file = fileOf('k,v\na,5\n');
     const folder = join(dirname(file), 'out');
-    const bands = '--threshold 0,30 --bands low,mid,high';
-    const before = await filesOf(file, bands, folder);
-    await expect(filesOf(fileOf(next), '--threshold 30', folder)).rejects.toThrow(message);
-    for (const [name, text] of Object.entries(before)) expect(readFileSync(join(folder, name), 'utf8')).toBe(text);
-    expect(await filesOf(file, bands, folder)).toEqual(before);
+    const before = await filesOf(file, '--threshold 0,30 --bands low,mid,high', folder);
+    expect(await filesOf(fileOf(next), '--threshold 30', folder)).toEqual({ ...before, ...written });
   });
 
   test('replaces its own files beside the input', async () => {
@@ -123,13 +120,8 @@ describe('--out', () => {
 
   test('runs again beside a file that was made from its results', async () => {
     const file = fileOf('k,v\na,35\n');
-    const [summary, rejects] = ['summary.csv', 'rejected.csv'].map((name) => join(dirname(file), name));
     await filesOf(file, '--threshold 30', dirname(file));
-    await vi.waitUntil(() => {
-      rmSync(summary, { force: true });
-      writeFileSync(summary, '1');
-      return statSync(summary).birthtimeMs > statSync(rejects).birthtimeMs;
-    });
+    writeFileSync(join(dirname(file), 'summary.csv'), '1');
     expect(await filesOf(file, '--threshold 40', dirname(file))).toMatchObject({ 'summary.csv': '1' });
   });
 
