@@ -1,0 +1,270 @@
+// Each setting under `read`, declared once. The schema, the flags, the wizard's fields and the manual's table are made
+// from this. The page loads it, so it must not import zod.
+import { DEFAULT_ZONE, KAFKA_KEY } from './read-defaults.ts';
+
+/** A column name, a column number from 1, or a dotted path. */
+export type Field = string | number;
+
+export interface RegistrySettings {
+  url: string;
+  username?: string;
+  password?: string;
+}
+
+/** What a setting of each kind holds. */
+interface Values {
+  choice: string;
+  boolean: boolean;
+  text: string;
+  count: number;
+  field: Field;
+  fields: Field | Field[] | null;
+  names: string[];
+  standIns: (number | string)[];
+  delimiter: string;
+  width: number | string;
+  zone: string;
+  registry: RegistrySettings;
+}
+export type SettingKind = keyof Values;
+
+export interface Setting {
+  kind: SettingKind;
+  /** Each value with its name on the page. Only a `choice` is limited to them. */
+  choices?: Record<string, string>;
+  /** The greatest count, or the longest text. */
+  max?: number;
+  /** This and the next two are Markdown. */
+  about: string;
+  /** Where the flag differs from the key in a file. */
+  aboutFlag?: string;
+  leftOut: string;
+  /** What help calls the flag's argument. */
+  argument?: string;
+  label: string;
+  /** Without this, the wizard has no field for it. */
+  form?: {
+    /** It is always in sight, and not under "More about the format". */
+    isMain?: boolean;
+    /** The field is shown only where all of these hold. */
+    needs?: readonly ('file' | 'csv' | 'json' | 'spaces' | 'unnamed' | 'time')[];
+    /** Choices that the page cannot offer. */
+    without?: readonly string[];
+    placeholder?: string;
+  };
+}
+
+/** A saved job's digest depends on this order, so a setting may be added but never moved. */
+const SETTINGS = {
+  format: {
+    kind: 'choice',
+    choices: { csv: 'CSV', json: 'JSON', influx: 'InfluxDB line protocol', avro: 'Avro', protobuf: 'Protobuf' },
+    about: 'The format of the records',
+    leftOut: 'That of most sampled records',
+    argument: 'format',
+    label: 'Format',
+    form: { isMain: true, without: ['avro', 'protobuf'] },
+  },
+  value: {
+    kind: 'field',
+    about: 'The number that the rule judges: a column name, a column number from 1, or a dotted path',
+    leftOut: '[Detected](#detection)',
+    argument: 'field',
+    label: 'Value',
+    form: { isMain: true },
+  },
+  key: {
+    kind: 'fields',
+    about: `What a reading is about: a field, or several that are joined with \`/\`. \`${KAFKA_KEY}\` is the Kafka record's key, and \`null\` is no key`,
+    aboutFlag: 'Repeat the flag for several fields, or give it `none`',
+    leftOut: 'Detected, or none',
+    argument: 'field',
+    label: 'Key',
+    form: { isMain: true },
+  },
+  time: {
+    kind: 'fields',
+    about: 'When a reading was taken: a field, a date and a clock, or year, month, day and so on. `null` is no time',
+    aboutFlag: 'Repeat the flag for several fields, or give it `none`',
+    leftOut: 'Detected, or none',
+    argument: 'field',
+    label: 'Time',
+    form: { isMain: true },
+  },
+  unit: {
+    kind: 'text',
+    max: 20,
+    about: 'Shown beside values',
+    leftOut: 'That written after the values, if any',
+    argument: 'text',
+    label: 'Unit',
+    form: { isMain: true, placeholder: 'such as °C' },
+  },
+  encoding: {
+    kind: 'text',
+    choices: {
+      'utf-8': 'UTF-8',
+      'utf-16le': 'UTF-16',
+      'windows-1252': 'Windows-1252',
+      'windows-1250': 'Windows-1250',
+      'windows-1251': 'Windows-1251',
+      shift_jis: 'Shift JIS',
+      gb18030: 'GB18030',
+    },
+    about: "A file's encoding, such as `windows-1252`",
+    leftOut: 'UTF-8, or what a byte order mark says',
+    argument: 'name',
+    label: 'Encoding',
+    form: { needs: ['file'] },
+  },
+  delimiter: {
+    kind: 'delimiter',
+    choices: { ',': 'Comma', ';': 'Semicolon', '\t': 'Tab', '|': 'Bar', ' ': 'Space' },
+    about: 'The character between the cells of CSV',
+    aboutFlag: 'The flag also takes `tab` and `space`',
+    leftOut: 'Comma, semicolon, tab, bar or spaces',
+    argument: 'character',
+    label: 'Separator',
+    form: { needs: ['csv'] },
+  },
+  aligned: {
+    kind: 'boolean',
+    choices: { true: 'One separator', false: 'Empty cells' },
+    about: 'Whether a run of blanks is one separator, where the delimiter is a space',
+    leftOut: 'Detected',
+    label: 'Runs of spaces',
+    form: { needs: ['csv', 'spaces'] },
+  },
+  header: {
+    kind: 'boolean',
+    choices: { true: 'Column names', false: 'A reading' },
+    about: 'Whether a CSV file has a row of column names',
+    leftOut: 'Detected',
+    label: 'First row',
+    form: { needs: ['csv', 'file'] },
+  },
+  skip: {
+    kind: 'count',
+    about: 'Rows of titles at the top of a CSV file, not counting blank ones',
+    leftOut: 'Those above the header',
+    argument: 'rows',
+    label: 'Rows of titles',
+    form: { needs: ['csv', 'file'] },
+  },
+  columns: {
+    kind: 'names',
+    about: 'Names for the columns of CSV without a header',
+    aboutFlag: 'The flag takes them as `id,ts,temp`',
+    leftOut: 'From a header line in the topic, if any',
+    argument: 'names',
+    label: 'Column names',
+  },
+  width: {
+    kind: 'width',
+    about: 'The cells in a row of CSV without a header: `3`, `3+` if text may follow the third, or `any`',
+    leftOut: '[That of the first rows](#rows-of-another-width)',
+    argument: 'cells',
+    label: 'Width of a row',
+    form: { needs: ['csv', 'unnamed'], placeholder: 'such as 3, 3+ or any' },
+  },
+  rows: {
+    kind: 'text',
+    about: 'The path of an array of readings inside each JSON record',
+    leftOut: 'Detected',
+    argument: 'path',
+    label: 'Array of readings',
+    form: { needs: ['json'], placeholder: 'such as data.rows' },
+  },
+  registry: {
+    kind: 'registry',
+    about: 'The schema registry for Avro and Protobuf: `{ url, username, password }`',
+    aboutFlag: 'The flag takes the URL, with the login in `REGISTRY_USERNAME` and `REGISTRY_PASSWORD`',
+    leftOut: 'None',
+    argument: 'url',
+    label: 'Schema registry',
+  },
+  decimal: {
+    kind: 'choice',
+    choices: { '.': 'Point: 1.5', ',': 'Comma: 1,5' },
+    about: 'The decimal mark of numbers written as text',
+    leftOut: "From the sample's numbers",
+    argument: 'mark',
+    label: 'Decimal mark',
+    form: {},
+  },
+  missing: {
+    kind: 'standIns',
+    about: 'Stand-ins for no reading, such as `-200` or `n/a`',
+    aboutFlag: 'Repeat the flag for several',
+    leftOut: 'None',
+    argument: 'value',
+    label: 'Stands for no reading',
+    form: { placeholder: 'such as -200 999' },
+  },
+  scale: {
+    kind: 'count',
+    max: 100,
+    about: 'The value is a base64 Kafka Connect decimal with this many places',
+    leftOut: "From the record's `schema`",
+    argument: 'places',
+    label: 'Places of a Connect decimal',
+    form: { needs: ['json'] },
+  },
+  zone: {
+    kind: 'zone',
+    about: 'The zone of times that carry no offset, such as `Europe/Berlin`',
+    leftOut: `**${DEFAULT_ZONE}**`,
+    argument: 'zone',
+    label: 'Zone of local times',
+    form: { needs: ['time'] },
+  },
+  dateOrder: {
+    kind: 'choice',
+    choices: { dmy: 'Day first', mdy: 'Month first', ymd: 'Year first' },
+    about: 'Whether `03/04/24` starts with the day, the month or the year',
+    leftOut: "From the sample's dates",
+    argument: 'order',
+    label: 'Date order',
+    form: { needs: ['time'] },
+  },
+  timeFormat: {
+    kind: 'text',
+    about: "How times are written, in Luxon's tokens, such as `yyyyMMdd:HHmm`",
+    leftOut: '[The usual forms](#times)',
+    argument: 'tokens',
+    label: 'Pattern of times',
+    form: { needs: ['time'], placeholder: 'such as yyyyMMdd:HHmm' },
+  },
+  timeUnit: {
+    kind: 'choice',
+    choices: { s: 'Seconds', ms: 'Milliseconds', us: 'Microseconds', ns: 'Nanoseconds', excel: 'Spreadsheet days' },
+    about: "The unit of times that are numbers, from seconds to a spreadsheet's days",
+    leftOut: 'By the size of each number',
+    argument: 'unit',
+    label: 'Numeric times',
+    form: { needs: ['time'] },
+  },
+} as const satisfies Record<string, Setting>;
+
+export type SettingName = keyof typeof SETTINGS;
+
+type ValueOf<Declared extends Setting> = Declared extends { kind: 'choice' }
+  ? keyof Declared['choices']
+  : Values[Declared['kind']];
+
+/** How to find readings in a source. What is left out is detected. */
+export type ReadSettings = { [Name in SettingName]?: ValueOf<(typeof SETTINGS)[Name]> };
+
+export const READ_SETTINGS: Record<SettingName, Setting> = SETTINGS;
+
+export const SETTING_ENTRIES = Object.entries(READ_SETTINGS) as [SettingName, Setting][];
+
+export const flagOf = (setting: PropertyKey): string =>
+  `--${String(setting).replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+
+/** For help and editors, which show no Markdown. */
+export const plainText = (markdown: string): string =>
+  markdown.replace(/\[([^\]]*)\]\(#[^)]*\)/g, '$1').replace(/`|\*\*/g, '');
+
+/** Typed digits are a column's number or a count, and anything else stays text. */
+export const numberOrText = (text: string): number | string => (/^\d+$/.test(text) ? Number(text) : text);
