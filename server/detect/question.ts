@@ -1,14 +1,12 @@
 // Words a question for the command line.
 import type { Question, ReadSettings } from '../../shared/read.ts';
+import { flagOf } from '../../shared/read-settings.ts';
 import type { Problem } from '../../shared/status.ts';
 
 const EXAMPLE_LENGTH = 60;
 
 /** Replaces control characters, which a terminal would act on. */
 export const printable = (text: string) => text.replace(/\p{Cc}/gu, ' ');
-
-export const flagOf = (setting: PropertyKey): string =>
-  `--${String(setting).replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
 /** As a shell takes it. */
 const quoted = (text: string) =>
