@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ruleChangeSchema } from './api.ts';
 import { nameSchema } from './pipeline.ts';
-import { type Candidate, type ReadSettings, type RejectReason, readSchema } from './read.ts';
+import { type Candidate, type Question, type ReadSettings, type RejectReason, readSchema } from './read.ts';
 import type { Problem, StoredPipeline } from './status.ts';
 import type { Distribution } from './window.ts';
 
@@ -66,18 +66,30 @@ export interface SampleRecord {
   reason: RejectReason | null;
 }
 
-export interface Sample extends Omit<Distribution, 'covered'> {
-  read: ReadSettings;
-  candidates: Candidate[];
-  notes: string[];
-  /** What must be settled before a pipeline can be made. */
-  problem: Problem | null;
+/** How some of a source's records were understood. */
+export interface SampleSummary {
   /** The first few of the sample, and the first that was rejected. */
   records: SampleRecord[];
   in: number;
   rejected: number;
+  /** How many different keys the readings have. */
+  keys: number;
+  /** The readings whose time field cannot be read. */
+  untimed: number;
+  /** The earliest time and the latest. */
+  span: { from: number; to: number } | null;
   /** Whether the sample is all of the source. Otherwise it is a file's first records, or a topic's newest. */
   isWhole: boolean;
+}
+
+export interface Sample extends SampleSummary, Omit<Distribution, 'covered'> {
+  read: ReadSettings;
+  candidates: Candidate[];
+  notes: string[];
+  /** The form starts no pipeline while one that is required is open. */
+  questions: (Question & { isRequired: boolean })[];
+  /** What must be settled first, before a pipeline can be made. It may be one of the questions, and then has its code. */
+  problem: Problem | null;
 }
 
 /** `POST /api/setup/pipelines` */

@@ -1,4 +1,4 @@
-import { type ComponentProps, useId } from 'react';
+import { type ComponentProps, useId, useState } from 'react';
 
 export type Choice<T> = [value: T, text: string];
 
@@ -9,10 +9,11 @@ interface SelectProps<T> {
   choices: Choice<T>[];
   /** Marks the field as one that has to be settled. */
   isUnclear?: boolean;
+  autoFocus?: boolean;
   onChange(value: T): void;
 }
 
-export function Select<T>({ label, value, choices, isUnclear, onChange }: SelectProps<T>) {
+export function Select<T>({ label, value, choices, isUnclear, onChange, ...rest }: SelectProps<T>) {
   const id = useId();
   const keys = choices.map(([choice]) => JSON.stringify(choice));
   const chosen = keys.indexOf(JSON.stringify(value));
@@ -23,6 +24,7 @@ export function Select<T>({ label, value, choices, isUnclear, onChange }: Select
         id={id}
         className={isUnclear ? 'field drafted' : 'field'}
         value={chosen}
+        {...rest}
         onChange={({ target }) => onChange(choices[Number(target.value)]![0])}
       >
         {chosen < 0 && (
@@ -67,5 +69,23 @@ export function TextField({ label, problem, onChange, ...rest }: TextProps) {
         </p>
       )}
     </div>
+  );
+}
+
+/** Passes its text on only when it is left or Enter is pressed, since half of it may be no valid setting. */
+export function SettledTextField({ value, onChange, ...rest }: TextProps) {
+  const [draft, setDraft] = useState<string>();
+  function settle() {
+    if (draft !== undefined) onChange(draft.trim());
+    setDraft(undefined);
+  }
+  return (
+    <TextField
+      {...rest}
+      value={draft ?? value}
+      onChange={setDraft}
+      onBlur={settle}
+      onKeyDown={({ key }) => key === 'Enter' && settle()}
+    />
   );
 }

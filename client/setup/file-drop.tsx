@@ -74,7 +74,7 @@ export function FileDrop({ maxBytes, onChoose }: { maxBytes: number; onChoose(ch
         {state.sending ? (
           <progress aria-label="Upload" value={state.share} />
         ) : (
-          <span className="muted">CSV or JSON, up to {megabytes(maxBytes)}</span>
+          <span className="muted">CSV, JSON or line protocol, also gzipped, up to {megabytes(maxBytes)}</span>
         )}
       </label>
       <Failure message={state.error} />

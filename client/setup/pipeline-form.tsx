@@ -8,6 +8,7 @@ import { Failure, Notice } from '../controls/notice.tsx';
 import type { Typed } from '../controls/typed.ts';
 import { useAction } from '../hooks/use-action.ts';
 import { type Choice, Select, TextField } from './fields.tsx';
+import { OpenQuestion } from './questions.tsx';
 import { parseMissingValues, ReadFields } from './read-fields.tsx';
 import { SampleTable } from './sample-table.tsx';
 import { StartChoices } from './start-choices.tsx';
@@ -30,7 +31,6 @@ const OUTPUTS: Choice<boolean>[] = [
 const ADVICE: Record<string, string> = {
   value_ambiguous: 'Several fields hold numbers. Under Value, choose the one to split on.',
   value_unknown: 'No field looks like a number. Choose one under Value, or change the format.',
-  decimal_ambiguous: 'These numbers could have decimals or grouped digits. Choose the decimal mark.',
 };
 
 const UNANSWERED =
@@ -81,7 +81,8 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
   const isTopic = 'topic' in source;
   const [given, setGiven] = useState<ReadSettings>({});
   const { data: sample, error, isCurrent } = useCall<Sample>('api/setup/sample', { source, read: given });
-  const [unit, setUnit] = useState('');
+  const [typedUnit, setUnit] = useState<string>();
+  const unit = typedUnit ?? sample?.read.unit ?? '';
   const [missingText, setMissingText] = useState('');
   const [picked, setPicked] = useState<{ threshold: Typed<number>; value: ReadSettings['value'] }>();
   const [name, setName] = useState(() => suggestName(chosen, taken));
@@ -94,6 +95,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
   const ruleId = useId();
   const fields = useRef<HTMLFieldSetElement>(null);
   const declined = useRef<string[]>([]);
+  const notices = useRef<HTMLDivElement>(null);
   const nameField = useRef<HTMLInputElement>(null);
 
   // A threshold belongs to the field that it was picked for.
@@ -102,6 +104,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
   const topics = { high: `${name}-high`, low: `${name}-low`, ...renamed };
   const canReplay = !isTopic && !!sample?.read.time;
   const isUnclear = !!parseMissingValues(missingText).problem;
+  const isAsked = sample?.questions.some(({ code }) => code === sample.problem?.code);
   const isReady = sample && isCurrent && !error && !sample.problem && !isUnclear && typeof threshold === 'number';
 
   const request: Partial<NewPipeline> = {
@@ -150,6 +153,13 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
       }
     });
 
+  function answer(read: ReadSettings) {
+    setGiven({ ...given, ...read });
+    if (read.missing) setMissingText(read.missing.join(' '));
+    // The button goes with its question.
+    notices.current?.focus({ preventScroll: true });
+  }
+
   function chooseAnotherName() {
     declined.current.push(name);
     setName(suggestName(chosen, [...taken, ...declined.current]));
@@ -166,17 +176,21 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
           onUnit={setUnit}
           onMissingText={setMissingText}
         />
-        <div className="stack setup-notices" aria-live="polite">
+        <div className="stack setup-notices" aria-live="polite" tabIndex={-1} ref={notices}>
           {error && (
             <Notice tone="failure" title="This cannot be read.">
               {error}
             </Notice>
           )}
-          {sample?.problem && !error && (
+          {sample?.problem && !error && !isAsked && (
             <Notice tone="caution" title="Not ready yet.">
               {ADVICE[sample.problem.code] ?? sample.problem.message}
             </Notice>
           )}
+          {!error &&
+            sample?.questions.map((asked) => (
+              <OpenQuestion key={asked.cause} question={asked} isStale={!isCurrent} onChoose={answer} />
+            ))}
           {sample && !sample.problem && sample.rejected * 2 > sample.in && (
             <Notice tone="caution" title="Most records would be rejected.">
               Check the value and the format against the records below.
@@ -188,7 +202,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
             </Notice>
           ))}
         </div>
-        {!!sample?.records.length && <SampleTable records={sample.records} />}
+        {!!sample?.records.length && <SampleTable sample={sample} />}
         {sample && threshold !== undefined && (
           <ThresholdPicker
             {...{ sample, isTopic, threshold, unit }}
@@ -225,9 +239,11 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
           {!failure &&
             !isUnclear &&
             !question &&
-            (writes
-              ? `Writes the whole ${isTopic ? 'topic' : 'file'} from its start, and creates topics that are missing. Rejected records go to ${name}.rejected.`
-              : 'Nothing is written anywhere. The threshold can be changed later.')}
+            (isAsked
+              ? 'Settle the question above to start.'
+              : writes
+                ? `Writes the whole ${isTopic ? 'topic' : 'file'} from its start, and creates topics that are missing. Rejected records go to ${name}.rejected.`
+                : 'Nothing is written anywhere. The threshold can be changed later.')}
         </p>
         {/* On a small screen, the threshold's field can be out of sight. */}
         <b id={ruleId} className="setup-rule">

@@ -1,38 +1,50 @@
-import { useRef, useState } from 'react';
-import type { Candidate, Field, ReadSettings } from '../../shared/read.ts';
-import type { KAFKA_KEY } from '../../shared/read-defaults.ts';
+import { Fragment, type ReactNode, useRef, useState } from 'react';
+import type { Candidate } from '../../shared/read.ts';
+import { DEFAULT_ZONE, KAFKA_KEY } from '../../shared/read-defaults.ts';
+import {
+  type Field,
+  numberOrText,
+  type ReadSettings,
+  SETTING_ENTRIES,
+  type Setting,
+  type SettingName,
+} from '../../shared/read-settings.ts';
 import type { Sample } from '../../shared/setup.ts';
-import { type Choice, Select, TextField } from './fields.tsx';
+import { type Choice, Select, SettledTextField, TextField } from './fields.tsx';
+import { JoinedFields } from './joined-fields.tsx';
 
-/** Spelled out, because importing its value would load the schemas. */
-const OF_KAFKA: typeof KAFKA_KEY = 'kafka:key';
-const ZONES = [...new Set(['UTC', ...Intl.supportedValuesOf('timeZone')])];
-const DELIMITERS = Object.entries({ ',': 'Comma', ';': 'Semicolon', '\t': 'Tab', '|': 'Bar' });
-const FORMATS = Object.entries({ csv: 'CSV', json: 'JSON' });
-const DECIMALS = Object.entries({ '.': 'Point: 1.5', ',': 'Comma: 1,5' });
-const DATE_ORDERS = Object.entries({ dmy: 'Day first', mdy: 'Month first' });
-const TIME_UNITS = Object.entries({
-  s: 'Seconds',
-  ms: 'Milliseconds',
-  us: 'Microseconds',
-  ns: 'Nanoseconds',
-  excel: 'Spreadsheet days',
-});
-const FIRST_ROWS: Choice<boolean>[] = [
-  [true, 'Column names'],
-  [false, 'A reading'],
-];
-const FIELDS: (keyof ReadSettings)[] = ['value', 'key', 'time'];
-const CSV_LAYOUT: (keyof ReadSettings)[] = ['delimiter', 'header'];
-const LAYOUT = ['format', ...CSV_LAYOUT];
+const ZONES = [...new Set([DEFAULT_ZONE, ...Intl.supportedValuesOf('timeZone')])];
 const AUTOMATIC: Choice<undefined> = [undefined, 'Automatic'];
-const NONE: Choice<null> = [null, 'None'];
+
+const FIELDS: SettingName[] = ['value', 'key', 'time'];
+/** The settings that change the layout, each with those that hold only for one layout. */
+const DEPENDENTS: Partial<Record<SettingName, SettingName[]>> = {
+  format: [...FIELDS, 'delimiter', 'aligned', 'header', 'skip', 'width', 'rows', 'scale'],
+  encoding: FIELDS,
+  delimiter: [...FIELDS, 'aligned', 'width'],
+  aligned: FIELDS,
+  header: FIELDS,
+};
+
+const SUITS: Partial<Record<SettingName, (candidate: Candidate) => boolean>> = {
+  value: ({ isNumber, isTime }) => isNumber && !isTime,
+  key: ({ isNumber }) => !isNumber,
+  time: ({ isTime }) => isTime,
+};
 
 /** Those that suit the role come first. */
-const choicesOf = (candidates: Candidate[], suits: (candidate: Candidate) => boolean): Choice<Field>[] =>
+const fieldChoicesOf = (candidates: Candidate[], suits: (candidate: Candidate) => boolean): Choice<Field>[] =>
   candidates
     .toSorted((one, other) => Number(suits(other)) - Number(suits(one)))
     .map(({ field, label, examples }) => [field, examples[0] ? `${label} · ${examples[0]}` : label]);
+
+function choicesOf(name: SettingName, { kind, choices = {}, form }: Setting): Choice<unknown>[] {
+  const offered = Object.entries(choices)
+    .filter(([value]) => !form?.without?.includes(value))
+    .map(([value, text]): Choice<unknown> => [kind === 'boolean' ? value === 'true' : value, text]);
+  // Detection always finds a layout, but names an encoding only when asked.
+  return DEPENDENTS[name] && name !== 'encoding' ? offered : [AUTOMATIC, ...offered];
+}
 
 /** A setting that is left to detection must not hide what was detected. */
 const withoutUnset = (read: ReadSettings): ReadSettings =>
@@ -63,78 +75,81 @@ interface Props {
 export function ReadFields({ sample, given, isTopic, unit, missingText, onChange, onUnit, onMissingText }: Props) {
   const read = { ...sample?.read, ...given };
   const candidates = sample?.candidates ?? [];
-  const problem = sample?.problem?.code;
   const change = (part: ReadSettings) => onChange(withoutUnset({ ...given, ...part }));
 
   // Another layout has other fields. What was chosen in one comes back with it.
   const chosenByLayout = useRef(new Map<string, ReadSettings>());
-  function changeLayout(name: keyof ReadSettings, next: unknown) {
-    const dependent = [...FIELDS, ...(name === 'format' ? CSV_LAYOUT : [])];
-    const pick = (from: ReadSettings = {}) => Object.fromEntries(dependent.map((each) => [each, from[each]]));
+  function set(name: SettingName, next: unknown) {
+    const pick = (from: ReadSettings = {}) =>
+      Object.fromEntries((DEPENDENTS[name] ?? []).map((each) => [each, from[each]]));
     chosenByLayout.current.set(`${name} ${read[name]}`, pick(given));
     change({ ...pick(chosenByLayout.current.get(`${name} ${next}`)), [name]: next });
   }
 
-  // Opens by itself when a setting in it needs attention, but only the user closes it.
-  const needsMore = problem === 'decimal_ambiguous' || !!sample?.notes.length;
-  const [hasNeededMore, setNeededMore] = useState(needsMore);
-  if (needsMore && !hasNeededMore) setNeededMore(true);
+  // Opens by itself when a note may point at a setting in it, but only the user closes it.
+  const [hasNeededMore, setNeededMore] = useState(false);
+  if (sample?.notes.length && !hasNeededMore) setNeededMore(true);
 
-  const select = (label: string, name: keyof ReadSettings, choices: Choice<unknown>[]) => (
-    <Select
-      label={label}
-      value={read[name]}
-      choices={choices}
-      isUnclear={problem?.startsWith(name)}
-      onChange={(value) => (LAYOUT.includes(name) ? changeLayout(name, value) : change({ [name]: value }))}
-    />
-  );
-  const pair = sample?.read.time;
-  const pairs: Choice<unknown>[] = Array.isArray(pair) ? [[pair, pair.join(' + ')]] : [];
-  const kafkaKey: Choice<unknown>[] = isTopic ? [[OF_KAFKA, "The Kafka record's key"]] : [];
+  function fieldOf(name: SettingName, setting: Setting): ReactNode {
+    const { kind, label, choices, max, form } = setting;
+    const common = { label, onChange: (value: unknown) => set(name, value) };
+    const select = { ...common, isUnclear: !!sample?.problem?.code.startsWith(name) };
+    const text = { label, placeholder: form?.placeholder };
+    // The unit changes nothing in the sample, so typing it reads none.
+    if (name === 'unit') return <TextField {...text} maxLength={max} value={unit} onChange={onUnit} />;
+    if (choices) return <Select {...select} value={read[name]} choices={choicesOf(name, setting)} />;
+    switch (kind) {
+      case 'field':
+        return <Select {...select} value={read[name]} choices={fieldChoicesOf(candidates, SUITS[name]!)} />;
+      case 'fields': {
+        const alone: Choice<Field | null>[] = [[null, 'None']];
+        if (name === 'key' && isTopic) alone.push([KAFKA_KEY, "The Kafka record's key"]);
+        const fields = fieldChoicesOf(candidates, SUITS[name]!);
+        return <JoinedFields {...select} {...{ alone, fields }} value={read[name] as ReadSettings['key']} />;
+      }
+      case 'zone':
+        return <Select {...select} value={read[name] ?? DEFAULT_ZONE} choices={ZONES.map((zone) => [zone, zone])} />;
+      case 'standIns':
+        return (
+          <TextField
+            {...text}
+            value={missingText}
+            problem={parseMissingValues(missingText).problem}
+            onChange={(typed) => {
+              onMissingText(typed);
+              set(name, parseMissingValues(typed).values);
+            }}
+          />
+        );
+      default: {
+        const parse = kind === 'text' ? String : numberOrText;
+        const onChange = (typed: string) => set(name, typed === '' ? undefined : parse(typed));
+        return <SettledTextField {...text} value={String(read[name] ?? '')} onChange={onChange} />;
+      }
+    }
+  }
+
+  const holds = {
+    file: !isTopic,
+    csv: read.format === 'csv',
+    json: read.format === 'json',
+    spaces: read.delimiter === ' ',
+    unnamed: !read.header,
+    time: !!read.time,
+  };
+  // What was chosen stays in sight, so that it can be taken back.
+  const fieldsOf = (isMain: boolean) =>
+    SETTING_ENTRIES.filter(
+      ([name, { form }]) =>
+        form && !!form.isMain === isMain && (name in given || (form.needs ?? []).every((need) => holds[need])),
+    ).map(([name, setting]) => <Fragment key={name}>{fieldOf(name, setting)}</Fragment>);
 
   return (
     <>
-      <div className="setup-fields">
-        {select('Format', 'format', FORMATS)}
-        {select(
-          'Value',
-          'value',
-          choicesOf(candidates, ({ isNumber, isTime }) => isNumber && !isTime),
-        )}
-        {select('Key', 'key', [NONE, ...kafkaKey, ...choicesOf(candidates, ({ isNumber }) => !isNumber)])}
-        {select('Time', 'time', [NONE, ...pairs, ...choicesOf(candidates, ({ isTime }) => isTime)])}
-        <TextField label="Unit" placeholder="such as °C" maxLength={20} value={unit} onChange={onUnit} />
-      </div>
+      <div className="setup-fields">{fieldsOf(true)}</div>
       <details open={hasNeededMore || undefined}>
         <summary className="muted">More about the format</summary>
-        <div className="setup-fields">
-          {read.format === 'csv' && select('Separator', 'delimiter', DELIMITERS)}
-          {read.format === 'csv' && !isTopic && select('First row', 'header', FIRST_ROWS)}
-          {select('Decimal mark', 'decimal', [AUTOMATIC, ...DECIMALS])}
-          <TextField
-            label="Stands for no reading"
-            placeholder="such as -200 999"
-            value={missingText}
-            problem={parseMissingValues(missingText).problem}
-            onChange={(text) => {
-              onMissingText(text);
-              change({ missing: parseMissingValues(text).values });
-            }}
-          />
-          {read.time && (
-            <>
-              <Select
-                label="Zone of local times"
-                value={read.zone ?? ZONES[0]}
-                choices={ZONES.map((zone) => [zone, zone])}
-                onChange={(zone) => change({ zone })}
-              />
-              {select('Date order', 'dateOrder', [AUTOMATIC, ...DATE_ORDERS])}
-              {select('Numeric times', 'timeUnit', [AUTOMATIC, ...TIME_UNITS])}
-            </>
-          )}
-        </div>
+        <div className="setup-fields">{fieldsOf(false)}</div>
       </details>
     </>
   );

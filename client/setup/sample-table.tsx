@@ -1,16 +1,24 @@
-import { formatDateTime, formatValue, UNKNOWN } from '../../shared/format.ts';
-import type { SampleRecord } from '../../shared/setup.ts';
+import { formatValue, UNKNOWN } from '../../shared/format.ts';
+import { DEFAULT_ZONE } from '../../shared/read-defaults.ts';
+import { describeFound } from '../../shared/sample-words.ts';
+import type { Sample } from '../../shared/setup.ts';
+import { formatZonedTime } from '../../shared/zoned-time.ts';
 import { REASONS } from '../rejected/reasons.ts';
 
 /** Each record beside what is read from it, so that a misreading shows before anything runs. */
-export function SampleTable({ records }: { records: SampleRecord[] }) {
+export function SampleTable({ sample }: { sample: Sample }) {
+  const {
+    records,
+    read: { zone = DEFAULT_ZONE },
+  } = sample;
   return (
     <table className="table setup-sample" aria-label="Sample records">
+      <caption className="muted">{describeFound(sample, zone)}.</caption>
       <thead>
         <tr>
           <th>Record</th>
           <th>Key</th>
-          <th>Time, in your zone</th>
+          <th className="clipped">Time, in {zone}</th>
           <th className="number">Value</th>
         </tr>
       </thead>
@@ -29,7 +37,7 @@ export function SampleTable({ records }: { records: SampleRecord[] }) {
                 <td className="clipped">
                   <bdi>{key || UNKNOWN}</bdi>
                 </td>
-                <td>{time === null ? UNKNOWN : formatDateTime(time)}</td>
+                <td className="clipped">{time === null ? UNKNOWN : formatZonedTime(time, zone)}</td>
                 <td className="number clipped">
                   <b>{formatValue(value)}</b>
                 </td>

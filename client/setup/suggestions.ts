@@ -30,7 +30,7 @@ function spellInAscii(letter: string): string {
 
 /** A legal name for the pipeline that is not taken yet. */
 export function suggestName({ source, label }: ChosenSource, taken: string[]): string {
-  const stem = 'upload' in source ? label.replace(/\.[^.]*$/, '') : label;
+  const stem = 'upload' in source ? label.replace(/\.[^.]*(?:\.gz)?$/i, '') : label;
   const base =
     stem
       .normalize('NFKD')

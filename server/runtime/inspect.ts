@@ -8,7 +8,7 @@ import { openSource } from '../connectors/index.ts';
 import { detectSource } from '../detect/detect.ts';
 import { DetectingReader } from '../detect/detecting-reader.ts';
 import { savedDetection } from '../detect/detector.ts';
-import { describeRead } from '../detect/propose.ts';
+import { type Detection, describeRead } from '../detect/propose.ts';
 import { Cluster } from '../kafka/cluster.ts';
 import { testCreate, testGroup, testRead, testTransactions, testWrite } from '../kafka/rights.ts';
 import { connectionOf, type Plan, sinkTopicsOf } from '../model/plan.ts';
@@ -16,6 +16,8 @@ import { type CommitPoint, filesIn } from '../state/commit-point.ts';
 import { openCommitPoint } from '../state/open.ts';
 import { groupOf, ownTopicsOf } from '../state/topics.ts';
 import { loadProcessFunction } from '../worker/process-module.ts';
+import { describeSample, notesOf } from './sample/describe.ts';
+import { sampleSource } from './sample/source.ts';
 import type { StartContext } from './start/decision.ts';
 import { differences, fingerprintOf } from './start/fingerprint.ts';
 import { decideOrAsk } from './start/job.ts';
@@ -112,6 +114,13 @@ async function inspectState(context: Omit<StartContext, 'source' | 'extents'>, r
   }
 }
 
+/** Shows the first readings as they would be understood, and what detection has left open. */
+async function inspectReadings(plan: Plan, detection: Detection, warn: Log['warn']): Promise<string> {
+  for (const note of notesOf(detection)) warn(note);
+  const { summary } = await sampleSource(plan, detection.read);
+  return describeSample(summary, detection.read.zone).join('\n').replace(/^In/, 'in');
+}
+
 function refuse({ code, message }: Problem): never {
   throw new SidestreamError('usage', code, message);
 }
@@ -130,12 +139,13 @@ export async function inspect(
   const folder = resolve(state, plan.name);
   const opening = { files: filesIn(folder), partitions: 1, isReadOnly: true, log: { warn }, signal: NEVER };
   let commitPoint: CommitPoint | undefined;
+  let detection: Detection | undefined;
   let read = plan.traits.detectsLate ? plan.read : undefined;
   await inspection.attempt(async () => {
     if (plan.commitsTo !== 'memory') commitPoint = await openCommitPoint(plan, opening);
     const { job, detected } = commitPoint?.ruleLog ?? {};
     const isUnchanged = job && differences(job.fingerprint, fingerprintOf(plan)).length === 0;
-    const detection = isUnchanged && detected ? savedDetection(plan, detected) : await detectSource(plan, refuse);
+    detection = isUnchanged && detected ? savedDetection(plan, detected) : await detectSource(plan, refuse);
     read = detection?.read ?? read;
     if (detection?.doubt) return detection.doubt.message;
     return detection ? `reading ${describeRead(detection.read)}` : 'the source holds no readings yet';
@@ -145,6 +155,10 @@ export async function inspect(
     async () => commitPoint && read && inspectState({ plan, options, ...opening, commitPoint }, read, warn),
   );
   await commitPoint?.close();
+  // A source that says itself how it is read cannot be misread.
+  await inspection.attempt(
+    async () => detection && !detection.doubt && !plan.traits.read && inspectReadings(plan, detection, warn),
+  );
   return inspection.failures;
 }
 

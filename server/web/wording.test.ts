@@ -6,8 +6,11 @@ test.each([
   ['Give --value one of: wind, rain.', 'Give the value setting one of: wind, rain.'],
   ['To go on at once, give --value (read.value).', 'To go on at once, give the value setting.'],
   ['--key: the records have no field "--key".', 'The key setting: the records have no field "--key".'],
-  ['Name it with --decimal . or --decimal , (read.decimal).', 'Name it with the decimal setting ("." or ",").'],
-  ['Use --date-order dmy or --date-order mdy.', 'Use the date order setting (day first or month first).'],
+  [
+    'Which is first? Give --date-order one of: dmy, mdy.',
+    'Which is first? Give the date order setting one of: dmy, mdy.',
+  ],
+  ['  read.format was csv, and is now influx', '  Format was CSV, and is now InfluxDB line protocol'],
   ['If it holds dates, give --time-unit excel.', 'If it holds dates, give the time unit setting (excel).'],
   ['Check --brokers or KAFKA_BROKERS.', "Check the broker's address."],
   ['The rule is discarded. Leave out --reset at the next start.', 'The rule is discarded.'],

@@ -5,8 +5,10 @@ import { refuseCycles } from '../../runtime/plan/cycles.ts';
 import { loadPipelineFile } from '../../runtime/plan/load.ts';
 import { planOf } from '../../runtime/plan/resolve.ts';
 
-const printOk = (finding: string) => process.stdout.write(`ok  ${finding}\n`);
-const warn = (doubt: string) => process.stdout.write(`?   ${doubt}\n`);
+const print = (mark: string, text: string) =>
+  process.stdout.write(`${mark.padEnd(4)}${text.replaceAll('\n', '\n  ')}\n`);
+const printOk = (finding: string) => print('ok', finding);
+const warn = (doubt: string) => print('?', doubt);
 
 export async function check(paths: string[], { state, ...flags }: { brokers?: string[]; state: string }) {
   const failures: Failure[] = [];

@@ -3,7 +3,9 @@ import { brokersOption, stateOption } from '../options.ts';
 
 export function checkCommand(): Command {
   return new Command('check')
-    .description('validate pipeline files, and test their brokers, rights and saved state, without changing anything')
+    .description(
+      'validate pipeline files, test their brokers, rights and saved state, and show their first readings, without changing anything',
+    )
     .argument('<pipelines...>', 'pipeline files in YAML')
     .addOption(brokersOption())
     .addOption(stateOption())

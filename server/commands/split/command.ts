@@ -4,7 +4,7 @@ import { addReadOptions, addRuleOptions } from '../read-options.ts';
 export function splitCommand(): Command {
   const command = new Command('split')
     .description('split a file at a threshold and print the counts')
-    .argument('<file>', 'a CSV or JSON file, or - for standard input')
+    .argument('<file>', 'a file of CSV, JSON or line protocol, or - for standard input')
     .option('--out <folder>', "write one file for each band and one for rejects, each with the input's header")
     .option('--json', 'print the counts as JSON');
   return addReadOptions(addRuleOptions(command))

@@ -7,9 +7,11 @@ import { tuneEngine } from '../../base/thread.ts';
 import { refuseBinaryFormat, sampleOf } from '../../connectors/file/rows.ts';
 import { openStreamText, openText, statReadable, type Text } from '../../connectors/file/text.ts';
 import { detectFrom } from '../../detect/detect.ts';
-import { describeRead, propose } from '../../detect/propose.ts';
+import { propose } from '../../detect/propose.ts';
+import type { Batch } from '../../model/batch.ts';
 import { flagAt, readSettingsOf, ruleInputOf } from '../read-options.ts';
 import { BandFiles } from './files.ts';
+import { preview } from './preview.ts';
 import { ProgressBar } from './progress.ts';
 import { LEAST_SHARED_BYTES, splitSections } from './sections.ts';
 import { Splitter } from './splitter.ts';
@@ -38,18 +40,20 @@ async function openInput(file: string, encoding: string | undefined): Promise<{ 
 }
 
 async function detectRead(text: Text, given: ReadSettings): Promise<ReadSettings> {
-  // Routing needs neither key nor time, so they are not looked for, and not read.
   refuseBinaryFormat(given);
-  const detection = await detectFrom((bytes) => sampleOf(text, bytes), { key: null, time: null, ...given }, true);
-  for (const note of detection?.notes ?? []) console.error(`Note: ${note}`);
+  let top: Batch;
+  const sampler = async (bytes: number) => {
+    top = await sampleOf(text, bytes);
+    return top;
+  };
+  const detection = await detectFrom(sampler, { key: null, time: null, ...given }, true);
   if (!detection) {
     // With no reading to go by, a lone header or an empty array must still be told from rows to reject.
     const layout = (await propose(await sampleOf(text), given, false)).read;
     return { ...layout, value: given.value ?? 1, key: null, time: null };
   }
-  const read = { ...detection.read, key: null, time: null };
-  console.error(`Reading ${describeRead(read)}`);
-  return read;
+  for (const line of await preview(top!, given, detection)) console.error(line);
+  return { ...detection.read, key: null, time: null };
 }
 
 export async function split(file: string, options: OptionValues): Promise<void> {

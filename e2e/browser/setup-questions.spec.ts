@@ -1,0 +1,77 @@
+import { expectTidy } from './layout.ts';
+import { button, expect, expectCounts, rowsOf, test, thresholdField } from './screen.ts';
+import { drop, expectPlainWords, openWizard } from './wizard.ts';
+
+const field = (dialog, label) => dialog.getByLabel(label, { exact: true });
+const inUse = (dialog, label) => field(dialog, label).locator('option:checked');
+const cell = (dialog, column) => rowsOf(dialog).first().getByRole('cell').nth(column);
+
+test('a question about the value must be answered, and its answer can be changed', async ({ page, rig }) => {
+  const dialog = await openWizard(page, rig);
+  await drop(page, 'meter.csv', 'id;time;value\na;2024-03-01 00:00;1,234\na;2024-03-01 00:10;2,500\n');
+  const question = dialog.getByRole('group', { name: /"1,234" in value could have decimals or grouped digits/ });
+  await expect(question.getByRole('button')).toHaveText([/Point.*1,234 is 1234$/, /Comma.*1,234 is 1\.234$/]);
+  await expect(button(dialog, 'Start pipeline')).toBeDisabled();
+  await expectPlainWords(page, rig);
+  await expectTidy(page, 'question');
+
+  await button(question, /Comma/).press('Enter');
+  await expect(question).toBeHidden();
+  await expect(cell(dialog, 3)).toHaveText('1.234');
+  await expect(dialog.locator(':focus')).toHaveCount(1);
+  await dialog.getByText('More about the format').click();
+  await expect(inUse(dialog, 'Decimal mark')).toHaveText(/^Comma/);
+  await field(dialog, 'Decimal mark').selectOption('Automatic');
+  await button(question, /Point/).click();
+  await expect(cell(dialog, 3)).toHaveText('1,234');
+  await thresholdField(dialog).fill('2000');
+  await button(dialog, 'Start pipeline').click();
+  await expectCounts(page, { high: 1, low: 1 });
+});
+
+test('a key of several fields is chosen, shown and taken back', async ({ page, rig }) => {
+  const dialog = await openWizard(page, rig);
+  await drop(page, 'rooms.csv', 'device,room,value\na,hall,1\na,hall,2\na,loft,3\nb,loft,4\nb,loft,5\n');
+  await field(dialog, 'Key').selectOption({ label: 'device · a' });
+  await expect(dialog.locator('caption')).toContainText('2 keys');
+  await button(dialog, 'Add a field to the key').click();
+  await expect(field(dialog, 'Key, field 2')).toBeFocused();
+  const asked = page.waitForRequest('**/api/setup/sample');
+  await field(dialog, 'Key, field 2').selectOption({ label: 'room · hall' });
+  expect((await asked).postDataJSON().read).toEqual({ key: ['device', 'room'] });
+  await expect(inUse(dialog, 'Key, field 2')).toHaveText(/^room/);
+  await dialog.getByText('More about the format').click();
+  await expectTidy(page, 'joined-key');
+  await field(dialog, 'Key, field 2').selectOption('None');
+  await expect(field(dialog, 'Key, field 2')).toBeHidden();
+  await expect(inUse(dialog, 'Key')).toHaveText(/^device/);
+});
+
+test('a typed setting is used once it is entered', async ({ page, rig }) => {
+  const dialog = await openWizard(page, rig);
+  await drop(page, 'ragged.csv', 'a,1700000000,1\na,1700000001,2\na,1700000002,3\na,1700000003,4,5\n');
+  await expect(dialog.locator('caption')).toContainText('1 rejected');
+  await field(dialog, 'Value').selectOption({ label: 'column 3 · 1' });
+  await field(dialog, 'Width of a row').clear();
+  await field(dialog, 'Width of a row').pressSequentially('any\n');
+  await expect(dialog.locator('caption')).not.toContainText('rejected');
+});
+
+test.describe('in a browser in Berlin', () => {
+  test.use({ timezoneId: 'Europe/Berlin' });
+
+  test('times are shown as written, with their zone, also on a phone', async ({ page, rig }) => {
+    const dialog = await openWizard(page, rig);
+    await drop(page, 'log.csv', 'Datum;Uhrzeit;Temp\n01.03.2024;00:00:00;1,5\n13.03.2024;00:00:00;2,5\n');
+    await expect(cell(dialog, 2)).toHaveText('2024-03-01 00:00:00 UTC');
+    await expect(inUse(dialog, 'Time')).toHaveText(/^Datum/);
+    await expect(inUse(dialog, 'Time, field 2')).toHaveText(/^Uhrzeit/);
+    await dialog.getByText('More about the format').click();
+    await field(dialog, 'Zone of local times').selectOption('Asia/Tokyo');
+    await page.setViewportSize({ width: 375, height: 720 });
+    await expect(cell(dialog, 2)).toHaveText('2024-03-01 00:00:00 +09:00');
+    await expect(cell(dialog, 2)).toBeVisible();
+    await expect(dialog.getByRole('columnheader', { name: 'Time, in Asia/Tokyo' })).toBeVisible();
+    await expect(dialog.locator('caption')).toContainText('to 2024-03-13 00:00:00 +09:00');
+  });
+});

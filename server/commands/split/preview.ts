@@ -1,0 +1,38 @@
+import type { ReadSettings } from '../../../shared/read.ts';
+import { FileRows } from '../../connectors/file/rows.ts';
+import type { Text } from '../../connectors/file/text.ts';
+import { type Detection, describeRead, propose } from '../../detect/propose.ts';
+import { Batch } from '../../model/batch.ts';
+import { isWhole } from '../../read/sample.ts';
+import { describeSample, notesOf } from '../../runtime/sample/describe.ts';
+import { Summarizer } from '../../runtime/sample/summary.ts';
+
+/** The input may be a pipe, so the sample is read again from its own bytes. */
+async function summarize(top: Batch, read: ReadSettings) {
+  const bytes = top.data.written();
+  const text: Text = {
+    append: (to, position, length) => to.writeBytes(bytes.subarray(position, position + length)),
+    size: () => bytes.length,
+    close() {},
+  };
+  const rows = new FileRows(read, !isWhole(top));
+  const batch = new Batch();
+  if (await rows.readTop(text)) await rows.fill(batch, text, 0, bytes.length + 1);
+  const summarizer = new Summarizer();
+  summarizer.add(batch);
+  return { ...summarizer.summary, isWhole: isWhole(top) };
+}
+
+/**
+ * Lines that show how the top of the input is understood. Routing needs neither key nor time, so they are looked for
+ * only here, where they can neither slow the split nor stop it.
+ */
+export async function preview(top: Batch, given: ReadSettings, routing: Detection): Promise<string[]> {
+  const proposal = await propose(top, given, true);
+  const read = { ...proposal.read, ...routing.read, key: proposal.read.key, time: proposal.read.time };
+  return [
+    `Reading ${describeRead(read)}`,
+    ...describeSample(await summarize(top, read), read.zone),
+    ...notesOf(routing, proposal).map((note) => `Note: ${note}`),
+  ];
+}
