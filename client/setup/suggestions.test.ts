@@ -37,3 +37,7 @@ test('where values differ, the suggestion leaves neither side empty', () => {
   };
   fc.assert(fc.property(values, splits), { seed: 1 });
 });
+
+test('a gzipped file is named without both of its extensions', () => {
+  expect(suggestName({ source: { upload: 'id' }, label: 'ovens.2024.csv.gz' }, [])).toBe('ovens.2024');
+});

@@ -7,6 +7,9 @@ import { isWhole } from '../../read/sample.ts';
 import { describeSample, notesOf } from '../../runtime/sample/describe.ts';
 import { Summarizer } from '../../runtime/sample/summary.ts';
 
+/** Of a longer input, only this much is shown, since keys and times are slow to read before the code is warm. */
+const SHOWN_BYTES = 16 << 10;
+
 /** The input may be a pipe, so the sample is read again from its own bytes. */
 async function summarize(top: Batch, read: ReadSettings) {
   const bytes = top.data.written();
@@ -17,7 +20,7 @@ async function summarize(top: Batch, read: ReadSettings) {
   };
   const rows = new FileRows(read, !isWhole(top));
   const batch = new Batch();
-  if (await rows.readTop(text)) await rows.fill(batch, text, 0, bytes.length + 1);
+  if (await rows.readTop(text)) await rows.fill(batch, text, 0, isWhole(top) ? bytes.length + 1 : SHOWN_BYTES);
   const summarizer = new Summarizer();
   summarizer.add(batch);
   return { ...summarizer.summary, isWhole: isWhole(top) };

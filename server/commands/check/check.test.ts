@@ -1,0 +1,34 @@
+import { writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { afterEach, expect, test, vi } from 'vitest';
+import { fileOf } from '../../connectors/file/source.rig.ts';
+import { check } from './check.ts';
+
+afterEach(() => vi.restoreAllMocks());
+
+async function checked(contents, more = '') {
+  const folder = dirname(fileOf(contents));
+  const path = join(folder, 'plant.yaml');
+  writeFileSync(path, `source: { file: readings.csv${more} }\nrule: { threshold: 30 }`);
+  const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+  await check([path], { state: join(folder, 'state') });
+  return write.mock.calls.map(([text]) => text).join('');
+}
+
+test.each(['', ', follow: true', ', speed: 1'])('the first readings of { file%s } are shown', async (more) => {
+  expect(await checked('id,time,value\na,2024-03-01,35.5\nb,2024-03-02,5\na,2024-03-03,7\n', more)).toContain(`
+ok  in the whole input, of 3 records: 2 keys, times from 2024-03-01 00:00:00 UTC to 2024-03-03 00:00:00 UTC
+    key  time                     value
+    a    2024-03-01 00:00:00 UTC  35.5
+    b    2024-03-02 00:00:00 UTC  5
+    a    2024-03-03 00:00:00 UTC  7
+`);
+});
+
+test('a long file is only sampled, and it says so', async () => {
+  expect(await checked(`value\n${'12.5\n'.repeat(400_000)}`)).toMatch(/in a sample of only [\d,]+ records: no key/);
+});
+
+test('a doubt about the time is a note', async () => {
+  expect(await checked('time,value\n03/04/2024 10:00,35\n03/04/2024 11:00,5\n')).toMatch(/^\? {3}.*--date-order/m);
+});
