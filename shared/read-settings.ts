@@ -47,7 +47,7 @@ export interface Setting {
     /** It is always in sight, and not under "More about the format". */
     isMain?: boolean;
     /** The field is shown only where all of these hold. */
-    needs?: readonly ('file' | 'csv' | 'json' | 'spaces' | 'unnamed' | 'time')[];
+    needs?: readonly ('file' | 'csv' | 'json' | 'spaces' | 'unnamed' | 'time' | 'zone')[];
     /** Choices that the page cannot offer. */
     without?: readonly string[];
     placeholder?: string;
@@ -192,6 +192,14 @@ const SETTINGS = {
     label: 'Decimal mark',
     form: {},
   },
+  valueUnit: {
+    kind: 'text',
+    about: 'The unit that is written with each value, as in `35.5 °C`. A value in another is rejected',
+    leftOut: "From the sample's values",
+    argument: 'text',
+    label: 'Unit in the values',
+    form: {},
+  },
   missing: {
     kind: 'standIns',
     about: 'Stand-ins for no reading, such as `-200` or `n/a`',
@@ -217,6 +225,15 @@ const SETTINGS = {
     argument: 'zone',
     label: 'Zone of local times',
     form: { needs: ['time'] },
+  },
+  repeatedHour: {
+    kind: 'choice',
+    choices: { first: 'Always the first', ordered: 'By the order of readings' },
+    about: 'How to read the hour that a clock shows twice',
+    leftOut: '[See Times](#times)',
+    argument: 'way',
+    label: 'Repeated hour',
+    form: { needs: ['time', 'zone'] },
   },
   dateOrder: {
     kind: 'choice',

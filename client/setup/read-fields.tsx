@@ -136,6 +136,7 @@ export function ReadFields({ sample, given, isTopic, unit, missingText, onChange
     spaces: read.delimiter === ' ',
     unnamed: !read.header,
     time: !!read.time,
+    zone: !!read.zone,
   };
   // What was chosen stays in sight, so that it can be taken back.
   const fieldsOf = (isMain: boolean) =>
