@@ -27,12 +27,6 @@ const OUTPUTS: Choice<boolean>[] = [
   [true, 'Write to Kafka topics'],
 ];
 
-/** In place of the server's advice, which does not know this form's fields. */
-const ADVICE: Record<string, string> = {
-  value_ambiguous: 'Several fields hold numbers. Under Value, choose the one to split on.',
-  value_unknown: 'No field looks like a number. Choose one under Value, or change the format.',
-};
-
 const UNANSWERED =
   'The server did not answer, so the pipeline may have been made. Choose Start pipeline again: it is made only once.';
 
@@ -184,7 +178,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
           )}
           {sample?.problem && !error && !isAsked && (
             <Notice tone="caution" title="Not ready yet.">
-              {ADVICE[sample.problem.code] ?? sample.problem.message}
+              {sample.problem.message}
             </Notice>
           )}
           {!error &&

@@ -47,16 +47,6 @@ test('a key of several fields is chosen, shown and taken back', async ({ page, r
   await expect(inUse(dialog, 'Key')).toHaveText(/^device/);
 });
 
-test('a typed setting is used once it is entered', async ({ page, rig }) => {
-  const dialog = await openWizard(page, rig);
-  await drop(page, 'ragged.csv', 'a,1700000000,1\na,1700000001,2\na,1700000002,3\na,1700000003,4,5\n');
-  await expect(dialog.locator('caption')).toContainText('1 rejected');
-  await field(dialog, 'Value').selectOption({ label: 'column 3 · 1' });
-  await field(dialog, 'Width of a row').clear();
-  await field(dialog, 'Width of a row').pressSequentially('any\n');
-  await expect(dialog.locator('caption')).not.toContainText('rejected');
-});
-
 test.describe('in a browser in Berlin', () => {
   test.use({ timezoneId: 'Europe/Berlin' });
 

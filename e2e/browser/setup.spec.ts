@@ -31,7 +31,7 @@ test('from a dropped file to charts, and then to its YAML, a stop and its remova
   await expect(dialog.getByRole('alert')).toContainText('huge.csv has 600 MB');
 
   await drop(page, 'my weather.csv', WEATHER);
-  await expect(dialog).toContainText('Several fields hold numbers');
+  await expect(dialog).toContainText('Which field is the value?');
   await expect(button(dialog, 'Start pipeline')).toBeDisabled();
   await dialog.getByLabel('Value', { exact: true }).selectOption({ label: 'rain · 0,5' });
   await expect(rowsOf(dialog).nth(1).getByRole('cell')).toContainText(['<b>roof</b>;', '<b>roof</b>', '202', '1.5']);
@@ -119,13 +119,16 @@ test('the form says what is in use after the layout is changed and changed back'
 
 test('a note names no flag, and answering it leaves its field in sight', async ({ page, rig }) => {
   const dialog = await openWizard(page, rig);
-  await drop(page, 'days.csv', 'time,value\n03/04/2024 10:00,1\n04/04/2024 10:00,2\n');
-  await expect(dialog).toContainText('could start with the day or the month');
-  await expect(dialog).toContainText('Say which under Date order.');
+  await drop(page, 'ragged.csv', 'a,1700000000,1\na,1700000001,2\na,1700000002,3\na,1700000003,4,5\n');
+  await expect(dialog).toContainText('give the width setting (any).');
   await expectPlainWords(page, rig);
-  await dialog.getByLabel('Date order').selectOption('Day first');
-  await expect(dialog).not.toContainText('could start with');
-  await expect(dialog.getByLabel('Date order')).toBeVisible();
+  await dialog.getByLabel('Value', { exact: true }).selectOption({ label: 'column 3 · 1' });
+  const width = dialog.getByLabel('Width of a row');
+  await width.clear();
+  // Half of the word would be refused, so it must be sent only when it is entered.
+  await width.pressSequentially('any\n');
+  await expect(dialog).not.toContainText('rejected');
+  await expect(width).toBeVisible();
 });
 
 test('a click outside the form discards nothing', async ({ page, rig }) => {
