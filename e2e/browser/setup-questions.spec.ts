@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { expectTidy } from './layout.ts';
 import { button, expect, expectCounts, rowsOf, test, thresholdField } from './screen.ts';
 import { drop, expectPlainWords, openWizard } from './wizard.ts';
@@ -29,6 +30,45 @@ test('a question about the value must be answered, and its answer can be changed
   await expectCounts(page, { high: 1, low: 1 });
 });
 
+test('the order of dates must be given before the start', async ({ page, rig }) => {
+  const dialog = await openWizard(page, rig);
+  await drop(page, 'days.csv', 'time,value\n03/04/2024 10:00,1\n03/04/2024 11:00,2\n');
+  await expect(button(dialog, /Month first/)).toBeVisible();
+  await expect(button(dialog, 'Start pipeline')).toBeDisabled();
+  await expectPlainWords(page, rig);
+  await button(dialog, /Day first/).click();
+  await expect(cell(dialog, 2)).toHaveText('2024-04-03 10:00:00 UTC');
+  await expect(button(dialog, 'Start pipeline')).toBeEnabled();
+});
+
+test('a question about the key is shown, and does not hold back the start', async ({ page, rig }) => {
+  const dialog = await openWizard(page, rig);
+  const rows = Array.from({ length: 12 }, (_, n) => `${1_700_000_000 + n},${n % 2 ? 'hall' : 'loft'},${n}\n`);
+  await drop(page, 'rooms.csv', `time,spot,value\n${rows.join('')}`);
+  const question = dialog.getByRole('group', { name: /^You may choose/ });
+  await expect(question).toBeVisible();
+  await expect(button(dialog, 'Start pipeline')).toBeEnabled();
+  await button(question, /spot/).click();
+  await expect(cell(dialog, 1)).toHaveText('loft');
+  await expect(question).toBeHidden();
+});
+
+test('a gzipped file is chosen in the dialog, and its text is shown under each encoding', async ({ page, rig }) => {
+  const dialog = await openWizard(page, rig);
+  const buffer = gzipSync(Buffer.from('city,value\nZürich,35\nZürich,5\n', 'latin1'));
+  const choosing = page.waitForEvent('filechooser');
+  await dialog.getByText('Drop a file here').click();
+  await (await choosing).setFiles({ name: 'cities.csv.gz', mimeType: 'application/gzip', buffer });
+  await expect(button(dialog, /Windows-1251.*Zьrich/)).toBeVisible();
+  await expect(button(dialog, 'Start pipeline')).toBeDisabled();
+  await expectTidy(page, 'encoding');
+  await button(dialog, /Windows-1252.*Zürich/).click();
+  await expect(cell(dialog, 1)).toHaveText('Zürich');
+  await button(dialog, 'Start pipeline').click();
+  await expect(page).toHaveURL(/pipeline=cities$/);
+  await expectCounts(page, { high: 1, low: 1 });
+});
+
 test('a key of several fields is chosen, shown and taken back', async ({ page, rig }) => {
   const dialog = await openWizard(page, rig);
   await drop(page, 'rooms.csv', 'device,room,value\na,hall,1\na,hall,2\na,loft,3\nb,loft,4\nb,loft,5\n');
@@ -36,10 +76,10 @@ test('a key of several fields is chosen, shown and taken back', async ({ page, r
   await expect(dialog.locator('caption')).toContainText('2 keys');
   await button(dialog, 'Add a field to the key').click();
   await expect(field(dialog, 'Key, field 2')).toBeFocused();
-  const asked = page.waitForRequest('**/api/setup/sample');
   await field(dialog, 'Key, field 2').selectOption({ label: 'room · hall' });
-  expect((await asked).postDataJSON().read).toEqual({ key: ['device', 'room'] });
   await expect(inUse(dialog, 'Key, field 2')).toHaveText(/^room/);
+  await expect(cell(dialog, 1)).toHaveText('a/hall');
+  await expect(dialog.locator('caption')).toContainText('3 keys');
   await dialog.getByText('More about the format').click();
   await expectTidy(page, 'joined-key');
   await field(dialog, 'Key, field 2').selectOption('None');
