@@ -108,7 +108,7 @@ const SETTINGS = {
       'windows-1252': 'Windows-1252',
       'windows-1250': 'Windows-1250',
       'windows-1251': 'Windows-1251',
-      shift_jis: 'Shift JIS',
+      cp932: 'Shift JIS',
       gb18030: 'GB18030',
     },
     about: "A file's encoding, such as `windows-1252`",
