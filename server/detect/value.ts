@@ -54,7 +54,7 @@ const decimalQuestion = (text: string, { label }: SampledField): Question => ({
   cause: `"${text}" in ${label} could have decimals or grouped digits.`,
   choices: marksOf(text).map((decimal) => ({
     read: { decimal },
-    example: `${text} is ${parseSpelledNumber(text, decimal)}`,
+    example: `${text} = ${parseSpelledNumber(text, decimal)}`,
   })),
 });
 
