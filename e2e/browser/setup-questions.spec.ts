@@ -11,7 +11,7 @@ test('a question about the value must be answered, and its answer can be changed
   const dialog = await openWizard(page, rig);
   await drop(page, 'meter.csv', 'id;time;value\na;2024-03-01 00:00;1,234\na;2024-03-01 00:10;2,500\n');
   const question = dialog.getByRole('group', { name: /"1,234" in value could have decimals or grouped digits/ });
-  await expect(question.getByRole('button')).toHaveText([/Point.*1,234 is 1234$/, /Comma.*1,234 is 1\.234$/]);
+  await expect(question.getByRole('button')).toHaveText([/Point.*1,234 = 1234$/, /Comma.*1,234 = 1\.234$/]);
   await expect(button(dialog, 'Start pipeline')).toBeDisabled();
   await expectPlainWords(page, rig);
   await expectTidy(page, 'question');
