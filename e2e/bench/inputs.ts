@@ -1,4 +1,4 @@
-import type { ReadSettings } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import { type Codec, RUN_PEER } from '../support/judge.ts';
 import type { Rig } from '../support/rig.ts';
 import type { Bench } from './bench.ts';

@@ -1,7 +1,7 @@
 // What a kind of source or sink must offer. Each loads its heavy parts only when it is opened.
 
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import type { ReadSettings } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { SourceKind, WebhookStatus } from '../../shared/status.ts';
 import type { KafkaTransaction } from '../kafka/producer.ts';
 import type { Batch } from '../model/batch.ts';

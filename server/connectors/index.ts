@@ -1,7 +1,7 @@
 // The list of connectors, each under the word that names it in a pipeline file.
 
 import type { SinkConfig, SourceConfig } from '../../shared/pipeline.ts';
-import type { ReadSettings } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { KafkaTransaction } from '../kafka/producer.ts';
 import { type Plan, sinksOf } from '../model/plan.ts';
 import type { Reader } from '../model/source.ts';

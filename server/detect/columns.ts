@@ -1,6 +1,6 @@
 // Fields of a sample, row by row. A survey thins its records, which hides neighbours and rare dates.
 
-import type { ReadSettings } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import { Batch, REJECTED } from '../model/batch.ts';
 import { createTextReader } from '../read/reader.ts';
 import { isWhole } from '../read/sample.ts';

@@ -1,4 +1,5 @@
-import type { Field, Question, ReadSettings } from '../../shared/read.ts';
+import type { Question } from '../../shared/read.ts';
+import type { Field, ReadSettings } from '../../shared/read-settings.ts';
 import type { Batch } from '../model/batch.ts';
 import { isAligned, isComment } from '../read/csv/aligned.ts';
 import {

@@ -1,7 +1,8 @@
 // Takes a sample of a source, and has it judged.
 
 import { ownKeyCount } from '../../shared/draft.ts';
-import type { Question, ReadSettings } from '../../shared/read.ts';
+import type { Question } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import { SidestreamError } from '../base/errors.ts';
 import type { Sampler } from '../connectors/connector.ts';
 import { sourceConnectorOf } from '../connectors/index.ts';

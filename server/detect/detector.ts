@@ -1,4 +1,4 @@
-import type { ReadSettings } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { Problem } from '../../shared/status.ts';
 import { pause } from '../base/backoff.ts';
 import { failureOf, problemOf } from '../base/errors.ts';

@@ -1,4 +1,5 @@
-import type { Candidate, Field, Question, ReadSettings } from '../../shared/read.ts';
+import type { Candidate, Question } from '../../shared/read.ts';
+import type { Field, ReadSettings } from '../../shared/read-settings.ts';
 import type { Problem } from '../../shared/status.ts';
 import type { Batch } from '../model/batch.ts';
 import { columnOf } from '../read/fields.ts';

@@ -1,4 +1,4 @@
-import type { ReadSettings } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import { SidestreamError } from '../base/errors.ts';
 import type { Batch } from '../model/batch.ts';
 import { parseKeepingDigits, skipPrefix } from '../read/json/fields.ts';

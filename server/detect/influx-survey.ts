@@ -1,4 +1,4 @@
-import type { Field, ReadSettings } from '../../shared/read.ts';
+import type { Field, ReadSettings } from '../../shared/read-settings.ts';
 import type { Batch } from '../model/batch.ts';
 import { plainName } from '../read/fields.ts';
 import { InfluxScanner, SERIES, TIMESTAMP } from '../read/influx/scanner.ts';

@@ -1,7 +1,8 @@
 // Which fields are the key. A key repeats, and tells apart rows with the same time.
 
-import type { Question, ReadSettings } from '../../shared/read.ts';
+import type { Question } from '../../shared/read.ts';
 import { KAFKA_KEY, MAX_JOINED_FIELDS } from '../../shared/read-defaults.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import { ABSENT, type Batch } from '../model/batch.ts';
 import { isWhole } from '../read/sample.ts';
 import { joined, textsByRow } from './columns.ts';

@@ -1,5 +1,5 @@
 import { EventEmitter, once } from 'node:events';
-import type { ReadSettings } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { Batch } from '../model/batch.ts';
 import type { FieldReader, Reader } from '../model/source.ts';
 import { rejectUnreadable } from '../read/limits.ts';

@@ -1,5 +1,6 @@
-import type { Candidate, Field, Question, ReadSettings } from '../../shared/read.ts';
+import type { Candidate, Question } from '../../shared/read.ts';
 import { DEFAULT_ZONE, KAFKA_KEY } from '../../shared/read-defaults.ts';
+import type { Field, ReadSettings } from '../../shared/read-settings.ts';
 import type { PipelineInfo, Problem } from '../../shared/status.ts';
 import { SidestreamError } from '../base/errors.ts';
 import type { Batch } from '../model/batch.ts';

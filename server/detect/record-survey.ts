@@ -1,4 +1,4 @@
-import type { Field, ReadSettings } from '../../shared/read.ts';
+import type { Field, ReadSettings } from '../../shared/read-settings.ts';
 import { isContainer, pick, plainName } from '../read/fields.ts';
 import { EACH } from '../read/json/unpacker.ts';
 import { Level } from './levels.ts';

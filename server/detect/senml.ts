@@ -1,6 +1,7 @@
 // SenML (RFC 8428) states a base once, and adds it to the records after it. Read one by one, those would be wrong.
 
-import type { Question, ReadSettings } from '../../shared/read.ts';
+import type { Question } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import { isContainer } from '../read/fields.ts';
 
 /** `e` holds the records in the drafts that LwM2M 1.0 follows. */

@@ -1,6 +1,6 @@
 // What separates the cells of CSV.
 
-import type { ReadSettings } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { Batch } from '../model/batch.ts';
 import type { Separator } from '../read/csv/aligned.ts';
 import { commonWidth, isTyped, type Row, rowsOf, splitter, TOP_ROWS } from '../read/csv/header.ts';

@@ -1,4 +1,5 @@
-import type { Field, Question, ReadSettings } from '../../shared/read.ts';
+import type { Question } from '../../shared/read.ts';
+import type { Field, ReadSettings } from '../../shared/read-settings.ts';
 import { parseClearNumber } from '../read/numbers.ts';
 import { isDate, isNumber, type Sampled } from '../read/sample.ts';
 import { meaningsOf } from '../read/zones.ts';

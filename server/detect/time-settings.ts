@@ -1,6 +1,7 @@
 // How the chosen time is written: its format, the order of its date, its unit and its zone.
 
-import type { Question, ReadSettings } from '../../shared/read.ts';
+import type { Question } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import { ByteWriter } from '../base/bytes.ts';
 import { parseClearNumber } from '../read/numbers.ts';
 import { isWhole } from '../read/sample.ts';

@@ -1,6 +1,6 @@
 // Which fields are the time.
 
-import type { Field } from '../../shared/read.ts';
+import type { Field } from '../../shared/read-settings.ts';
 import type { Findings } from './findings.ts';
 import { timeByPlace } from './roles.ts';
 import type { SampledField } from './survey.ts';

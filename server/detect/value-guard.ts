@@ -1,6 +1,6 @@
 // A value that was guessed as the only number is held against later records, before they are routed.
 
-import type { ReadSettings } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import { Backoff } from '../base/backoff.ts';
 import { SidestreamError } from '../base/errors.ts';
 import { Batch, REJECTED } from '../model/batch.ts';

@@ -1,6 +1,6 @@
 // Finding a field by its name, among columns or in a decoded record.
 
-import type { Field } from '../../shared/read.ts';
+import type { Field } from '../../shared/read-settings.ts';
 import type { Batch } from '../model/batch.ts';
 
 /** A name without what people vary: letter case, spaces, underscores and the way accents are stored. */

@@ -1,4 +1,4 @@
-import type { ReadSettings } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { Reader } from '../model/source.ts';
 import { CsvReader } from './csv/reader.ts';
 import { InfluxReader } from './influx/reader.ts';

@@ -1,9 +1,8 @@
 // Filling a batch's rows from the fields that a format has found.
 
-import type { Field, ReadSettings } from '../../shared/read.ts';
 import { KAFKA_KEY, MAX_JOINED_FIELDS } from '../../shared/read-defaults.ts';
-import type { ByteWriter } from '../base/bytes.ts';
-import { ascii } from '../base/bytes.ts';
+import type { Field, ReadSettings } from '../../shared/read-settings.ts';
+import { ascii, type ByteWriter } from '../base/bytes.ts';
 import { ABSENT, type Batch, REJECTED } from '../model/batch.ts';
 import { Cells, cellKinds } from './cells.ts';
 import { ValueReader } from './numbers.ts';

@@ -1,6 +1,6 @@
 // A sample's rows and what its cells look like, before the settings are known.
 
-import type { ReadSettings } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import { ByteWriter } from '../base/bytes.ts';
 import { Batch, REJECTED } from '../model/batch.ts';
 import { marksOf } from './numbers.ts';

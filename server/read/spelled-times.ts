@@ -1,6 +1,6 @@
 // Times as people spell them: in the common ways, or in the one that `timeFormat` gives.
 
-import type { ReadSettings } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import { luxon, memoized } from './luxon.ts';
 import { DAY_MS, MINUTE_MS, type WallClocks } from './zones.ts';
 

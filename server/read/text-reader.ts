@@ -1,4 +1,4 @@
-import type { Field } from '../../shared/read.ts';
+import type { Field } from '../../shared/read-settings.ts';
 import type { Batch } from '../model/batch.ts';
 import type { FieldReader, Reader } from '../model/source.ts';
 import { rejectUnreadable } from './limits.ts';

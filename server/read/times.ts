@@ -1,6 +1,5 @@
-import type { ReadSettings } from '../../shared/read.ts';
-import type { ByteWriter } from '../base/bytes.ts';
-import { ascii } from '../base/bytes.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
+import { ascii, type ByteWriter } from '../base/bytes.ts';
 import { parseClearNumber, scanNumber } from './numbers.ts';
 import { formattedTimeParser, spelledTimeParser } from './spelled-times.ts';
 import { DAY_MS, WallClocks } from './zones.ts';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { formatCountOf } from '../../shared/format.ts';
-import type { ReadSettings } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { Problem } from '../../shared/status.ts';
 import { type Failure, failureOf, SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
@@ -8,7 +8,7 @@ import { openSource } from '../connectors/index.ts';
 import { detectSource } from '../detect/detect.ts';
 import { savedDetection } from '../detect/detector.ts';
 import { PendingReader } from '../detect/pending-reader.ts';
-import { describeRead } from '../detect/propose.ts';
+import { type Detection, describeRead } from '../detect/propose.ts';
 import { Cluster } from '../kafka/cluster.ts';
 import { testCreate, testGroup, testRead, testTransactions, testWrite } from '../kafka/rights.ts';
 import { connectionOf, type Plan, sinkTopicsOf } from '../model/plan.ts';
@@ -16,6 +16,8 @@ import { type CommitPoint, filesIn } from '../state/commit-point.ts';
 import { readCommitPoint } from '../state/open.ts';
 import { groupOf, ownTopicsOf } from '../state/topics.ts';
 import { loadProcessFunction } from '../worker/process-module.ts';
+import { describeSample, notesOf } from './sample/describe.ts';
+import { sampleSource } from './sample/source.ts';
 import type { StartContext } from './start/decision.ts';
 import { differences, fingerprintOf } from './start/fingerprint.ts';
 import { decideOrAsk } from './start/job.ts';
@@ -112,6 +114,13 @@ async function inspectState(context: Omit<StartContext, 'source' | 'extents'>, r
   }
 }
 
+/** Shows the first readings as they would be understood, and what detection has left open. */
+async function inspectReadings(plan: Plan, detection: Detection, warn: Log['warn']): Promise<string> {
+  for (const note of notesOf(detection)) warn(note);
+  const { summary } = await sampleSource(plan, detection.read);
+  return describeSample(summary, detection.read.zone).join('\n').replace(/^In/, 'in');
+}
+
 function refuse({ code, message }: Problem): never {
   throw new SidestreamError('usage', code, message);
 }
@@ -129,12 +138,13 @@ export async function inspect(
   if (inspection.failures.length > 0) return inspection.failures;
   const folder = resolve(state, plan.name);
   let commitPoint: CommitPoint | undefined;
+  let detection: Detection | undefined;
   let read = plan.traits.detectsLate ? plan.read : undefined;
   await inspection.attempt(async () => {
     if (plan.commitsTo !== 'memory') commitPoint = await readCommitPoint(plan, folder, { warn });
     const { job, detected } = commitPoint?.ruleLog ?? {};
     const isUnchanged = job && differences(job.fingerprint, fingerprintOf(plan)).length === 0;
-    const detection = isUnchanged && detected ? savedDetection(plan, detected) : await detectSource(plan, refuse);
+    detection = isUnchanged && detected ? savedDetection(plan, detected) : await detectSource(plan, refuse);
     read = detection?.read ?? read;
     if (detection?.doubt) return detection.doubt.message;
     return detection ? `reading ${describeRead(detection.read)}` : 'the source holds no readings yet';
@@ -142,6 +152,10 @@ export async function inspect(
   const context = { plan, options: { state, folder }, files: filesIn(folder), signal: NEVER };
   await inspection.attempt(async () => commitPoint && read && inspectState({ ...context, commitPoint }, read, warn));
   await commitPoint?.close();
+  // A source that says itself how it is read cannot be misread.
+  await inspection.attempt(
+    async () => detection && !detection.doubt && !plan.traits.read && inspectReadings(plan, detection, warn),
+  );
   return inspection.failures;
 }
 

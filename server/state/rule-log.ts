@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { keyChangesBetween, ownKeyCount, withKeyChanges } from '../../shared/draft.ts';
-import type { ReadSettings } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { KeyChanges, Revision, RevisionChange, Rule } from '../../shared/rule.ts';
 import { fromStored, toStored } from '../base/stored-format.ts';
 import type { Progress } from '../model/checkpoint.ts';

@@ -1,4 +1,4 @@
-import type { ReadSettings } from '../../shared/read.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { Cutover, Revision } from '../../shared/rule.ts';
 import type { Packed } from '../model/packed-keys.ts';
 import type { Plan } from '../model/plan.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SourceConfig } from '../../../shared/pipeline.ts';
-import type { ReadSettings } from '../../../shared/read.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { retryTransient } from '../../base/backoff.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import { openSource } from '../../connectors/index.ts';

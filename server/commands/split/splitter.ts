@@ -1,4 +1,4 @@
-import type { ReadSettings } from '../../../shared/read.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { REJECT_REASONS } from '../../../shared/reject-reasons.ts';
 import type { Rule } from '../../../shared/rule.ts';
 import type { Totals } from '../../../shared/status.ts';

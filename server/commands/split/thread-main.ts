@@ -1,5 +1,5 @@
 import { workerData } from 'node:worker_threads';
-import type { ReadSettings } from '../../../shared/read.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
 import type { Rule } from '../../../shared/rule.ts';
 import { serveThread } from '../../base/thread.ts';
 import { openText } from '../../connectors/file/text.ts';

@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import type { ReadSettings } from '../../../shared/read.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
 import type { Batch } from '../../model/batch.ts';
 import { checksumOf, extendSample, sampleBefore } from './edits.ts';
 import { edgesOf, fits, type Place } from './mark.ts';

@@ -1,7 +1,7 @@
 // Tells a file that was edited from a new one under the same name, and finds where to go on in it.
 import { setImmediate } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
-import type { ReadSettings } from '../../../shared/read.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { ByteWriter } from '../../base/bytes.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import { Batch, REJECTED } from '../../model/batch.ts';

@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
-import type { ReadSettings } from '../../../shared/read.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { pause } from '../../base/backoff.ts';
 import { Batch } from '../../model/batch.ts';
 import type { Cursor, ReadOptions } from '../../model/source.ts';

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import type { ReadSettings } from '../../../shared/read.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { ascii, ByteWriter } from '../../base/bytes.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import { Batch, REJECTED } from '../../model/batch.ts';

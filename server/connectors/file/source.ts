@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { basename } from 'node:path';
-import type { ReadSettings } from '../../../shared/read.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { Cursor, Extent, Reader, ReadOptions, Source } from '../../model/source.ts';

@@ -1,5 +1,5 @@
 import type { GeneratorConfig, PipelineConfig } from '../../../shared/pipeline.ts';
-import type { ReadSettings } from '../../../shared/read.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { sinksOf } from '../../model/plan.ts';
 import { createReader } from '../../read/reader.ts';
 import type { SourceConnector } from '../connector.ts';

@@ -1,4 +1,4 @@
-import type { ReadSettings } from '../../../shared/read.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { ascii, type ByteWriter } from '../../base/bytes.ts';
 import { cellKinds } from '../cells.ts';
 import { MAX_COLUMNS } from '../limits.ts';

@@ -1,4 +1,4 @@
-import type { ReadSettings } from '../../../shared/read.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
 import type { Batch } from '../../model/batch.ts';
 import { plainName } from '../fields.ts';
 import { roleFields } from '../rows.ts';

@@ -1,4 +1,4 @@
-import type { Field, ReadSettings } from '../../../shared/read.ts';
+import type { Field, ReadSettings } from '../../../shared/read-settings.ts';
 import { ascii } from '../../base/bytes.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';

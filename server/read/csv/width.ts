@@ -1,4 +1,4 @@
-import type { ReadSettings } from '../../../shared/read.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { ascii } from '../../base/bytes.ts';
 
 const { isDigit, MINUS } = ascii;

@@ -1,4 +1,4 @@
-import type { Field } from '../../../shared/read.ts';
+import type { Field } from '../../../shared/read-settings.ts';
 import { ascii, ByteWriter } from '../../base/bytes.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { FieldReader } from '../../model/source.ts';

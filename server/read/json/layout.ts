@@ -1,6 +1,6 @@
 // Where the wanted fields lie in a JSON record: by their paths, and by the bytes around them in an earlier record.
 
-import type { Field } from '../../../shared/read.ts';
+import type { Field } from '../../../shared/read-settings.ts';
 
 /** In a path with more steps than this, a dot always separates two names. */
 const MAX_STEPS_WITH_DOTTED_NAMES = 6;

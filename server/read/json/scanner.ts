@@ -1,6 +1,5 @@
-import type { Field } from '../../../shared/read.ts';
-import type { ByteWriter } from '../../base/bytes.ts';
-import { ascii } from '../../base/bytes.ts';
+import type { Field } from '../../../shared/read-settings.ts';
+import { ascii, type ByteWriter } from '../../base/bytes.ts';
 import { Cells, cellKinds } from '../cells.ts';
 import { MAX_DEPTH } from '../limits.ts';
 import {

@@ -1,6 +1,6 @@
 // Takes apart the records that hold their readings in arrays or in strings.
 
-import type { ReadSettings } from '../../../shared/read.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { ascii } from '../../base/bytes.ts';
 import type { Batch } from '../../model/batch.ts';
 import { type Cells, cellKinds } from '../cells.ts';

@@ -1,4 +1,5 @@
-import type { Field, Format, ReadSettings } from '../../../shared/read.ts';
+import type { Format } from '../../../shared/read.ts';
+import type { Field, ReadSettings } from '../../../shared/read-settings.ts';
 import type { ByteWriter } from '../../base/bytes.ts';
 import { messageOf, SidestreamError } from '../../base/errors.ts';
 import type { Batch } from '../../model/batch.ts';

@@ -2,7 +2,7 @@
 
 import { unescape as unescapeUrl } from 'node:querystring';
 import { z } from 'zod';
-import type { RegistrySettings } from '../../../shared/read.ts';
+import type { RegistrySettings } from '../../../shared/read-settings.ts';
 import { messageOf, SidestreamError } from '../../base/errors.ts';
 import type { Codec, RolePaths, Schema } from './codec.ts';
 

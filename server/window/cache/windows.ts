@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ReadSettings } from '../../../shared/read.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
 import type { WindowProgress, WindowSpec } from '../../../shared/window.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import { KeyTable } from '../../model/key-table.ts';
