@@ -9,6 +9,7 @@ const EXAMPLES = 'node_modules/sidestream/docs/examples';
 const TSC = join(ROOT, 'node_modules/typescript/bin/tsc');
 
 const PROGRAM = `
+import { outputTag, type ProcessFunction, start } from 'sidestream';
 
 const low = outputTag<number>('low');
 // @ts-expect-error The tag takes numbers.
@@ -73,7 +74,7 @@ test('the packed tarball works in an empty folder', { timeout: 400_000 }, async 
 
 test("a worker's bundle leaves out the schemas and the Kafka client, which would slow every start", () => {
   const bundle = readFileSync(join(ROOT, 'dist/server/runtime/worker-thread.js'), 'utf8');
-  const packages = [...bundle.matchAll(/#region node_modules\/([\w.-]+)/g)].map(([, name]) => name);
+  const packages = [...bundle.matchAll(/^\/\/\W*(?:region )?node_modules\/([\w.-]+)/gm)].map(([, name]) => name);
   expect(packages).toContain('birpc');
   expect(packages.filter((name) => name === 'zod' || name === 'kafkajs')).toEqual([]);
 });

@@ -137,3 +137,14 @@ test('a mistake in a pipeline file ends the run with its line, before anything i
   });
   expect(linesIn(input)).toEqual(first.all);
 });
+
+test.for(["'lookup failed'", '42', 'null'])(
+  'a worker that keeps throwing %s is given up by name',
+  async (thrown, { rig }) => {
+    rig.file('in.csv', textOf(first.all));
+    rig.file('late.js', `queueMicrotask(() => { throw ${thrown}; }); export default () => {};`);
+    const { code, stderr } = await rig.run(pipelineFile(rig, { source, process: 'late.js', outputs: toFiles() }));
+    expect(code).toBe(1);
+    expect(stderr).toContain(`A worker keeps crashing. Check any process function: ${thrown.replaceAll("'", '')}`);
+  },
+);

@@ -216,3 +216,14 @@ test('an upload that takes the name of a removed one is not mistaken for it', as
   await finished(app, name);
   expect((await rig.judge.read(topics.high)).map(({ value }) => value)).toEqual(['b,2', 'c,3', 'x,7']);
 });
+
+test('a download that is under way is finished although its pipeline is stopped', async ({ rig }) => {
+  const app = await start(rig);
+  const rows = Array.from({ length: 400_000 }, (_, index) => `sensor_${index % 3},${index % 60}\n`);
+  await create(app, { name: 'mine', threshold: 100, source: await upload(app, `id,value\n${rows.join('')}`) });
+  await finished(app, 'mine');
+  const body = JSON.stringify({ all: true, band: 'low' });
+  const download = await fetch(new URL('/api/pipelines/mine/readings.csv', app.url), { method: 'POST', body });
+  await act(app, 'POST', 'mine/stop');
+  expect((await download.text()).trimEnd().split('\n')).toHaveLength(1 + rows.length);
+});

@@ -2,7 +2,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { type MessagePort, parentPort, Worker } from 'node:worker_threads';
 import { type BirpcReturn, createBirpc } from 'birpc';
-import { failureOf, SidestreamError } from './errors.ts';
+import { failureOf, messageOf, SidestreamError } from './errors.ts';
 
 /** Threads inherit Node's flags, but none can start with the one that a program given by `--eval` needs. */
 const execArgv = process.execArgv.some((flag) => flag.startsWith('--input-type')) ? [] : undefined;
@@ -31,7 +31,7 @@ export interface Thread<Api extends object> {
 export function startThread<Api extends object>(entry: URL, workerData: unknown, functions: object = {}): Thread<Api> {
   const worker = new Worker(entry, { workerData, execArgv });
   const call = connect<Api>(worker, functions);
-  worker.on('error', (error) => call.$close(error));
+  worker.on('error', (thrown) => call.$close(new Error(messageOf(thrown))));
   worker.on('exit', (code) => call.$close(new Error(`Its thread exited with code ${code}.`)));
   return { worker, call };
 }

@@ -69,11 +69,11 @@ export class Supervisor {
       if (!failure || (signal.aborted && failure.code === 'internal')) return;
       // An earlier process with the same name, or a late request of this worker, took the name for a moment.
       if (failure.code === 'name_taken' && (await this.host.ownsName())) continue;
-      if (failure.code !== 'internal' || this.backoff.failures >= MAX_CRASHES) throw SidestreamError.from(failure);
-      this.report({
-        code: 'worker_crashed',
-        message: `A worker crashed and is being started again: ${failure.message}`,
-      });
+      if (failure.code !== 'internal') throw SidestreamError.from(failure);
+      const [code, cause] = ['worker_crashed', failure.message];
+      if (this.backoff.failures >= MAX_CRASHES)
+        throw new SidestreamError('fatal', code, `A worker keeps crashing. Check any process function: ${cause}`);
+      this.report({ code, message: `A worker crashed and is being started again: ${cause}` });
       await this.backoff.wait(signal);
     }
   }

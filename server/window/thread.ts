@@ -13,6 +13,7 @@ export class WindowThread {
   private thread: (Thread<WindowApi> & { knownRevisions: number }) | undefined;
   private readonly running = new Map<number, { query: Query; progress: WindowProgress }>();
   private lastId = 0;
+  private idleMs = IDLE_THREAD_MS;
   private idleTimer: NodeJS.Timeout | undefined;
 
   constructor(private readonly history: () => History) {}
@@ -45,13 +46,23 @@ export class WindowThread {
     } finally {
       call.end(id).catch(() => {});
       this.running.delete(id);
-      if (this.running.size === 0) this.idleTimer = setTimeout(() => this.close(), IDLE_THREAD_MS).unref();
+      this.endWhenIdle();
     }
   }
 
+  /** Queries and downloads that are under way are answered first. */
   close(): void {
-    void this.thread?.worker.terminate();
-    this.thread = undefined;
+    this.idleMs = 0;
+    this.endWhenIdle();
+  }
+
+  private endWhenIdle(): void {
+    if (this.running.size > 0) return;
+    clearTimeout(this.idleTimer);
+    this.idleTimer = setTimeout(() => {
+      void this.thread?.worker.terminate();
+      this.thread = undefined;
+    }, this.idleMs).unref();
   }
 
   private admit({ kind }: Query): void {

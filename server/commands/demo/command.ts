@@ -41,11 +41,8 @@ function demoPipeline(generator: keyof typeof DEMOS, flags: Flags) {
 
 async function demo(flags: Flags, command: Command): Promise<void> {
   if (command.args.length > 0) {
-    throw new SidestreamError(
-      'usage',
-      'wrong_call',
-      `There is no command ${command.args[0]}. Use demo, run, split, feed or check.`,
-    );
+    const message = `There is no command ${command.args[0]}. Use demo, run, split, feed or check.`;
+    throw new SidestreamError('usage', 'wrong_call', message);
   }
   const signal = interrupted();
   const [{ checkPipeline }, { serve }, { createLog }] = await Promise.all([
@@ -59,6 +56,7 @@ async function demo(flags: Flags, command: Command): Promise<void> {
   // The local broker is not the cluster that any KAFKA_TLS and KAFKA_SASL variables are meant for.
   if (local) for (const name of Object.keys(process.env)) if (/^KAFKA_(TLS|SASL)/.test(name)) delete process.env[name];
   try {
+    if (signal.aborted) return;
     const demos = (['sensors', 'stocks'] as const).map((generator) =>
       demoPipeline(generator, { ...flags, brokers: local?.brokers ?? flags.brokers }),
     );
