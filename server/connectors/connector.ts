@@ -18,7 +18,14 @@ export interface OpenSource {
 /** The first messages to detect from, with no rows. A source of text gives its top, up to so many bytes. */
 export type Sampler = (bytes: number) => Promise<Batch>;
 
-export interface SourceConnector<Settings> {
+interface Connector<Settings> {
+  /** For the page, so without folders or secrets. */
+  nameOf(settings: Settings): string;
+  /** The settings that are paths, and so start at the pipeline file's folder. */
+  paths?: string[];
+}
+
+export interface SourceConnector<Settings> extends Connector<Settings> {
   shown: SourceKind;
   traits(settings: Settings, pipeline: PipelineConfig): SourceTraits;
   /** `reader` stands in for the one that `read` describes, in a source that `detectsLate`. */
@@ -29,10 +36,10 @@ export interface SourceConnector<Settings> {
 
 export type ReportWebhooks = (statuses: WebhookStatus[]) => void;
 
-export interface SinkConnector<Settings> {
+export interface SinkConnector<Settings> extends Connector<Settings> {
   traits: SinkTraits;
-  /** For the page, so without folders or secrets. */
-  nameOf(settings: Settings): string;
+  /** Where a pipeline with such a sink keeps rejected records, unless it says so itself. */
+  forRejected?(pipeline: PipelineConfig): Settings;
   /**
    * Opens the plan's sinks of this kind. The worker commits once before the first write, and until then they must
    * change nothing that exists.

@@ -146,10 +146,6 @@ export class Batch {
     return REJECT_REASONS[this.reason[row]!]!;
   }
 
-  keyOf(row: number): string {
-    return this.data.bytes.toString('utf8', this.keyStart[row], this.keyEnd[row]);
-  }
-
   positionOf(row: number): number {
     const message = this.message[row]!;
     const position = this.messages.position[message]!;

@@ -33,6 +33,8 @@ export class Pipeline {
   readonly plan: Plan;
   /** Resolves when a finite source is done or the pipeline is stopped, and rejects when it fails for good. */
   readonly done: Promise<void>;
+  /** Resolves when it has decided where it starts, or has ended before that. */
+  readonly started: Promise<void>;
   readonly windows = new WindowThread(() => this.history());
   private settle!: { resolve(): void; reject(error: unknown): void };
   private readonly stopping = new AbortController();
@@ -61,7 +63,7 @@ export class Pipeline {
       throw refusal;
     });
     this.done.catch(() => {});
-    this.steps = this.start().catch((error) => this.fail(error));
+    this.steps = this.started = this.start().catch((error) => this.fail(error));
   }
 
   status(): Status {

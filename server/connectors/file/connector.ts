@@ -1,9 +1,12 @@
-import { basename } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { FileSinkConfig, SourceConfig } from '../../../shared/pipeline.ts';
-import { fileSinksOf } from '../../model/plan.ts';
+import { fileSinksOf, isFileSink, sinksOf } from '../../model/plan.ts';
 import type { SinkConnector, SourceConnector } from '../connector.ts';
 
+const FILE = { nameOf: ({ file }: { file: string }) => basename(file), paths: ['file'] };
+
 export const fileSource: SourceConnector<Extract<SourceConfig, { file: string }>> = {
+  ...FILE,
   shown: { label: 'File', position: 'byte' },
   traits: ({ file, follow, speed }) => ({
     name: file,
@@ -23,8 +26,14 @@ export const fileSource: SourceConnector<Extract<SourceConfig, { file: string }>
 };
 
 export const fileSink: SinkConnector<FileSinkConfig> = {
+  ...FILE,
   traits: { keepsRecords: true },
-  nameOf: ({ file }) => basename(file),
+  forRejected(pipeline) {
+    const files = sinksOf(pipeline).filter(isFileSink);
+    // Rejected records are kept for as long as any record that they came with.
+    const mode = files.some((file) => file.mode === 'append') ? 'append' : 'overwrite';
+    return { file: join(dirname(files[0]!.file), `${pipeline.name}.rejected.jsonl`), mode, reasons: true };
+  },
   async *open(plan, { saved }) {
     const { FileSink, fileStatesIn } = await import('./sink.ts');
     const { named } = await fileStatesIn(saved.sinks, plan);

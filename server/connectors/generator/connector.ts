@@ -18,6 +18,7 @@ const backfills = ({ count, rate }: GeneratorConfig, pipeline: PipelineConfig) =
 
 export const generatorSource: SourceConnector<GeneratorConfig> = {
   shown: { label: 'Generated', position: 'step', isSynthetic: true },
+  nameOf: ({ generator }) => generator,
   traits(settings, pipeline) {
     const { generator, count, rate } = settings;
     // An endless generator's past is there to be previewed, not to be delivered.

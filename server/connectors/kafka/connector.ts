@@ -5,6 +5,7 @@ import type { SinkConnector, SourceConnector } from '../connector.ts';
 
 export const kafkaSource: SourceConnector<{ kafka: string }> = {
   shown: { label: 'Kafka topic', position: 'offset', isPartitioned: true },
+  nameOf: ({ kafka }) => kafka,
   traits: ({ kafka }, pipeline) => ({
     name: kafka,
     identity: `topic ${kafka}`,
@@ -24,6 +25,7 @@ export const kafkaSource: SourceConnector<{ kafka: string }> = {
 export const kafkaSink: SinkConnector<{ kafka: string }> = {
   traits: { keepsRecords: true, isTransactional: true },
   nameOf: ({ kafka }) => kafka,
+  forRejected: ({ name }) => ({ kafka: `${name}.rejected` }),
   async *open(plan, { total, transaction }) {
     yield await (await import('./sink.ts')).KafkaSink.open(plan, total, transaction!);
   },

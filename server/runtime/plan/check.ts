@@ -1,4 +1,3 @@
-import { dirname, join } from 'node:path';
 import { type OutputConfig, type PipelineConfig, pipelineSchema, type SinkConfig } from '../../../shared/pipeline.ts';
 import { InvalidSettings, type Mistake, refuseAny, SidestreamError } from '../../base/errors.ts';
 import { sinkConnectorOf } from '../../connectors/index.ts';
@@ -65,16 +64,6 @@ function* outputsMistakes(config: PipelineConfig): Generator<Mistake> {
 
 const keepsRecords = (sink: SinkConfig) => sinkConnectorOf(sink).traits.keepsRecords;
 
-function defaultSink(config: PipelineConfig): SinkConfig | undefined {
-  const sinks = sinksOf(config);
-  if (sinks.some(isKafkaSink)) return { kafka: `${config.name}.rejected` };
-  const files = sinks.filter(isFileSink);
-  if (!files[0]) return undefined;
-  // Rejected records are kept for as long as any record that they came with.
-  const mode = files.some((file) => file.mode === 'append') ? 'append' : 'overwrite';
-  return { file: join(dirname(files[0].file), `${config.name}.rejected.jsonl`), mode, reasons: true };
-}
-
 /**
  * Where readings are kept, rejected records are too. An output that takes `all` does not count as their place: among
  * the readings nobody would find them.
@@ -83,7 +72,9 @@ function addRejectedOutput(config: PipelineConfig): void {
   const { outputs } = config;
   if (Object.values(outputs).some(({ takes, to }) => [takes].flat().includes('rejected') && to.some(keepsRecords)))
     return;
-  const sink = defaultSink(config);
+  const keepers = sinksOf(config).filter(keepsRecords).map(sinkConnectorOf);
+  // A sink that is in the commit's transaction comes first, as it leaves the pipeline shareable.
+  const sink = (keepers.find(({ traits }) => traits.isTransactional) ?? keepers[0])?.forRejected?.(config);
   if (!sink) return;
   outputs.rejected ??= { takes: 'rejected', main: false, to: [] };
   outputs.rejected.to.push(sink);
@@ -123,11 +114,8 @@ export function checkTogether(configs: PipelineConfig[]): void {
     const { name } = config;
     // Names become folders, and some file systems ignore case.
     if (names.has(name.toLowerCase())) {
-      throw new SidestreamError(
-        'usage',
-        'name_taken',
-        `Two pipelines are called ${name}. Give each a name of its own.`,
-      );
+      const message = `Two pipelines are called ${name}. Give each a name of its own.`;
+      throw new SidestreamError('usage', 'name_taken', message);
     }
     names.add(name.toLowerCase());
     for (const { file } of sinksOf(config).filter(isFileSink)) {

@@ -4,6 +4,7 @@ import { basename, dirname, join, parse, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { PipelineConfig, SinkConfig } from '../../../shared/pipeline.ts';
 import type { Mistake, SettingPath } from '../../base/errors.ts';
+import { sinkConnectorOf, sourceConnectorOf } from '../../connectors/index.ts';
 import { isFileSink, isKafkaSink, sinksOf } from '../../model/plan.ts';
 
 /** The same for all paths that lead to one file, through links of either kind, whether or not it exists yet. */
@@ -43,13 +44,17 @@ function inputFilesOf({ source, process, tls, sasl }: PipelineConfig): { path: S
 export function makePathsAbsolute(config: PipelineConfig, folder: string): void {
   const absolute = (path: string) => (path.startsWith('file://') ? fileURLToPath(path) : resolve(folder, path));
   const { source, tls, sasl } = config;
-  if ('file' in source) source.file = absolute(source.file);
+  const resolveIn = (settings: unknown, { paths = [] }: { paths?: string[] }) => {
+    const named = settings as Record<string, string>;
+    for (const name of paths) named[name] &&= absolute(named[name]);
+  };
+  resolveIn(source, sourceConnectorOf(source));
+  for (const sink of sinksOf(config)) resolveIn(sink, sinkConnectorOf(sink));
   if (config.process) config.process = absolute(config.process);
   if (sasl && 'tokenFile' in sasl) sasl.tokenFile = absolute(sasl.tokenFile);
   for (const part of ['ca', 'cert', 'key'] as const) {
     if (typeof tls === 'object' && tls[part]) tls[part] = absolute(tls[part]);
   }
-  for (const sink of sinksOf(config).filter(isFileSink)) sink.file = absolute(sink.file);
 }
 
 /** Gives each file that is written one spelling, so that outputs which share it are known to. */

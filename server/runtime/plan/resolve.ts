@@ -1,4 +1,3 @@
-import { basename } from 'node:path';
 import type { PipelineConfig, SinkConfig } from '../../../shared/pipeline.ts';
 import type { OutputInfo } from '../../../shared/status.ts';
 import { sinkConnectorOf, sourceConnectorOf } from '../../connectors/index.ts';
@@ -30,7 +29,7 @@ export function planOf(config: PipelineConfig): Plan {
     ...config,
     traits,
     shown: {
-      source: { ...connector.shown, kind: connector.kind, name: basename(traits.name), wholeFile },
+      source: { ...connector.shown, kind: connector.kind, name: connector.nameOf(config.source), wholeFile },
       outputs: describeOutputs(config),
     },
     backlog: config.from ? { earliest: Number.POSITIVE_INFINITY, latest: 0 }[config.from] : traits.backlog,

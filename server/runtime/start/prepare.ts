@@ -27,10 +27,10 @@ export type Prepared = Awaited<ReturnType<typeof prepare>>;
 const FORMER_RULE =
   'This instance joins with a rule that a later deploy replaced, and so changes nothing. To roll back, change the rule in the page or through the API.';
 
-function noReadings({ shown }: Plan): SidestreamError {
-  if (shown.source.wholeFile)
-    return new SidestreamError('usage', 'no_readings', 'The file holds no readings. Check its path, and --format.');
-  const message = 'The file holds no readings yet. They will be read as soon as they are written.';
+function noReadings({ shown: { source } }: Plan): SidestreamError {
+  const finding = `The ${source.label.toLowerCase()} holds no readings`;
+  if (source.wholeFile) return new SidestreamError('usage', 'no_readings', `${finding}. Check its path, and --format.`);
+  const message = `${finding} yet. They will be read as soon as they are written.`;
   return new SidestreamError('transient', 'no_readings', message);
 }
 

@@ -1,7 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { PipelineConfig } from '../../../shared/pipeline.ts';
 import type { StartChoice } from '../../../shared/setup.ts';
 import type { Problem, StoredPipeline } from '../../../shared/status.ts';
@@ -13,7 +12,6 @@ import { checkTogether } from '../plan/check.ts';
 import { type NewFiles, StoredFolder } from './folder.ts';
 
 const MAX_STORED_PIPELINES = 20;
-const BEGIN_POLL_MS = 50;
 const RUNS_ELSEWHERE: Problem = {
   code: 'runs_elsewhere',
   message: 'Another Sidestream with the same state folder has started this pipeline. While that runs, use its page.',
@@ -58,13 +56,8 @@ export class StoredPipelines {
   list(): StoredPipeline[] {
     return this.names().map((name) => {
       const { state, problem } = this.running.get(name)?.pipeline.status() ?? this.statusAtRest(name);
-      return {
-        name,
-        id: this.folderOf(name).id(),
-        state,
-        problem: problem?.message ?? null,
-        choices: problem?.choices,
-      };
+      const id = this.folderOf(name).id();
+      return { name, id, state, problem: problem?.message ?? null, choices: problem?.choices };
     });
   }
 
@@ -217,7 +210,8 @@ export class StoredPipelines {
     const pipeline = await startPipeline(config, options, this.log);
     const logFailure = (error: unknown) => this.log.error(`${name}: ${messageOf(error)}`);
     pipeline.done.catch(logFailure);
-    const running = { pipeline, begun: unmarkOnceBegun(pipeline, folder).catch(logFailure) };
+    const unmark = () => (pipeline.view().rule ? folder.set('new', false) : undefined);
+    const running = { pipeline, begun: pipeline.started.then(unmark).catch(logFailure) };
     this.running.set(name, running);
     this.pipelines.set(name, pipeline);
     return running;
@@ -255,16 +249,4 @@ export class StoredPipelines {
     this.queue = done.catch(() => {});
     return done;
   }
-}
-
-/** A pipeline has decided where it starts once it has a rule. That waits for as long as its broker is away. */
-async function unmarkOnceBegun(pipeline: Pipeline, folder: StoredFolder): Promise<void> {
-  if (!folder.has('new')) return;
-  let hasEnded = false;
-  const end = () => {
-    hasEnded = true;
-  };
-  pipeline.done.then(end, end);
-  while (!pipeline.view().rule && !hasEnded) await sleep(BEGIN_POLL_MS);
-  if (pipeline.view().rule) await folder.set('new', false);
 }
