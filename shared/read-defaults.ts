@@ -9,6 +9,3 @@ export const DEFAULT_WINDOW_READINGS = 100_000;
 
 /** The most fields that make one key or one time. */
 export const MAX_JOINED_FIELDS = 6;
-
-/** Offered where a file is not UTF-8. `encoding` also takes any other. */
-export const COMMON_ENCODINGS = ['windows-1252', 'windows-1250', 'windows-1251', 'cp932', 'gb18030'];

@@ -63,3 +63,20 @@ test('rows in another encoding that are appended to a file repeat nothing, and a
   await rig.sidestream([...args, '--encoding', 'windows-1252']).output();
   expect(linesIn(join(rig.folder, 'high'))).toEqual([...rows('Bern', 0), ...rows('Zürich', 3)]);
 });
+
+test('a header with moved columns stops a topic at its offset, and the advice goes on from there', async ({ rig }) => {
+  const { topic, high, low, route } = await routing(rig, 1);
+  const before = ['1700000000,35,10', '1700000001,5,80', '1700000002,36,11'];
+  const after = ['1700000003,70,6', '1700000004,9,37'];
+  await rig.judge.send(topic, ['time,temp,hum', ...before.slice(0, 2)]);
+  const app = await rig.start([...route, '--state', 'state']);
+  await app.waitFor(counted(3));
+  await rig.judge.send(topic, [before[2], 'time,hum,temp', ...after]);
+  const { code, stderr } = await app.ended;
+  expect([code, stderr]).toEqual([2, expect.stringContaining('header at offset 4 of partition 0')]);
+
+  const advice = /start with (--.*)\.$/m.exec(stderr)[1].split(' ');
+  await (await rig.start([...route, '--state', 'state', ...advice])).waitFor(counted(7));
+  expect(valuesOf(await rig.judge.read(high))).toEqual([before[0], before[2], after[1]]);
+  expect(valuesOf(await rig.judge.read(low))).toEqual([before[1], after[0]]);
+});

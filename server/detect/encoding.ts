@@ -1,11 +1,13 @@
 // Asks for the encoding of a file whose bytes are not UTF-8 where that matters. It is never guessed.
 import { isUtf8 } from 'node:buffer';
 import type { Question } from '../../shared/read.ts';
-import { COMMON_ENCODINGS } from '../../shared/read-defaults.ts';
+import { READ_SETTINGS } from '../../shared/read-settings.ts';
 import { isWhole } from '../read/sample.ts';
 import type { Findings } from './findings.ts';
 
 const SHOWN_BYTES = 200;
+/** `encoding` also takes any other. */
+const COMMON_ENCODINGS = Object.keys(READ_SETTINGS.encoding.choices!).filter((name) => !name.startsWith('utf-'));
 
 const isGarbled = (text: unknown) => String(text).includes('\ufffd');
 

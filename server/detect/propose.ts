@@ -85,7 +85,10 @@ export async function propose(sample: Batch, given: ReadSettings, needsValue: bo
   chooseValue(findings, needsValue);
   chooseTime(findings);
   chooseKey(findings);
-  const { read, notes, questions } = findings;
+  const { read, notes } = findings;
+  // Where the records cannot be read at all, there is nothing else to ask.
+  const refusal = findings.questions.find(({ about, choices }) => about === 'layout' && choices.length === 0);
+  const questions = refusal ? [refusal] : findings.questions;
   // First, since the other questions may only follow from it.
   const encoding = await encodingQuestion(findings);
   if (encoding) questions.unshift(encoding);

@@ -5,8 +5,8 @@ import { Backoff } from '../base/backoff.ts';
 import { SidestreamError } from '../base/errors.ts';
 import { Batch, REJECTED } from '../model/batch.ts';
 import type { Plan } from '../model/plan.ts';
-import type { Source } from '../model/source.ts';
 import { proposeSource } from './detect.ts';
+import type { Guard } from './guard.ts';
 import type { ReadPermit } from './pending-reader.ts';
 import { isNamedValue, type Proposal, propose, READINGS_TO_AGREE } from './propose.ts';
 import { wordQuestion } from './question.ts';
@@ -94,18 +94,13 @@ function betterIn({ read, readings = 0, candidates }: Proposal, guessed: ReadSet
   return { field, readings, example: candidates.find((each) => each.field === field)?.examples[0] };
 }
 
-export function withValueGuard(source: Source, plan: Plan, permit: () => ReadPermit): Source {
+export function valueGuard(plan: Plan, permit: () => ReadPermit): Guard {
   const guard = new ValueGuard(plan);
-  return {
-    extents: () => source.extents(),
-    before: (...position) => source.before(...position),
-    close: () => source.close(),
-    async *read(from, options) {
-      for await (const batch of source.read(from, options)) {
-        const { read, isValueGuessed } = permit();
-        if (read && isValueGuessed) await guard.check(batch, read, options.signal);
-        yield batch;
-      }
-    },
+  return async function* (batches, signal) {
+    for await (const batch of batches) {
+      const { read, isValueGuessed } = permit();
+      if (read && isValueGuessed) await guard.check(batch, read, signal);
+      yield batch;
+    }
   };
 }

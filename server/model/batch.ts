@@ -69,6 +69,8 @@ export class Batch {
   shownAt: number | undefined;
   /** Whether the reader knows that each record has the very fields of one in an earlier batch. */
   hasKnownFields = false;
+  /** The first message that is a header with its columns in other places, and `untimed` up to there. */
+  movedHeader: { row: number; columns: string[]; untimed: number } | undefined;
   /** Whether positions count bytes, so that rows of one message have positions of their own. */
   byteAddressed = false;
   /** Counts the uses of this batch, so that what was worked out about its bytes can be known to be stale. */
@@ -107,7 +109,7 @@ export class Batch {
     this.messages.length = 0;
     this.length = 0;
     this.untimed = 0;
-    this.gap = this.shownAt = undefined;
+    this.gap = this.shownAt = this.movedHeader = undefined;
     this.rotated = this.hasKnownFields = false;
     this.keyedBy = undefined;
     if (this.details.size > 0) this.details.clear();
@@ -146,6 +148,10 @@ export class Batch {
 
   reasonOf(row: number): RejectReason {
     return REJECT_REASONS[this.reason[row]!]!;
+  }
+
+  keyOf(row: number): string {
+    return this.data.bytes.toString('utf8', this.keyStart[row], this.keyEnd[row]);
   }
 
   positionOf(row: number): number {

@@ -34,7 +34,7 @@ export function rowsOf(batch) {
       text,
       position,
       outcome: batch.value[row],
-      key: batch.data.bytes.toString('utf8', batch.keyStart[row], batch.keyEnd[row]),
+      key: batch.keyOf(row),
       time: new Date(batch.time[row]).toJSON(),
     };
   });

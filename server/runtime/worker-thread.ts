@@ -3,6 +3,8 @@
 import { workerData } from 'node:worker_threads';
 import { serveThread, tuneEngine } from '../base/thread.ts';
 import { openSinks, openSource } from '../connectors/index.ts';
+import { guarded } from '../detect/guard.ts';
+import { headerGuard } from '../detect/header-guard.ts';
 import { PendingReader, type ReadPermit } from '../detect/pending-reader.ts';
 import { openStore } from '../state/open.ts';
 import { Worker, type WorkerConnectors, type WorkerHost, type WorkerSetup } from '../worker/worker.ts';
@@ -29,8 +31,16 @@ async function openConnectors(): Promise<WorkerConnectors> {
   const { plan, files, name, job, permit } = setup;
   const { reader, ...opened } = await openSource(plan, permit.read ?? plan.read, permit.ends && pending);
   const mayBeGuessed = permit.isValueGuessed || (permit.ends && plan.read.value === undefined);
-  const guard = mayBeGuessed && (await import('../detect/value-guard.ts'));
-  const source = guard ? guard.withValueGuard(opened.source, plan, () => pending.permit) : opened.source;
+  const mayHaveHeaders = plan.traits.topic && (permit.ends || permit.read?.columns);
+  let { source } = opened;
+  if (mayHaveHeaders) source = guarded(source, headerGuard(plan));
+  if (mayBeGuessed) {
+    const { valueGuard } = await import('../detect/value-guard.ts');
+    source = guarded(
+      source,
+      valueGuard(plan, () => pending.permit),
+    );
+  }
   const store = await openStore(plan, files, name, job, source);
   return { source, reader, store, openSinks: (assignment) => openSinks(plan, assignment, host.webhooks) };
 }

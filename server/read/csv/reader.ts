@@ -203,11 +203,12 @@ export class CsvReader extends TextReader {
   }
 
   protected readMessage(batch: Batch, message: number, start: number, end: number): boolean {
+    const { length: firstRow, untimed: untimedBefore } = batch;
     const stop = this.readRows(batch, message, start, end, true);
     if (this.moved === undefined) return true;
     // A topic may be read from any offset, so no message can change how others are read.
-    const first = batch.length;
-    const { untimed } = batch;
+    const { length: first, untimed } = batch;
+    batch.movedHeader ??= { row: firstRow, columns: this.moved.columns, untimed: untimedBefore };
     for (let at = stop; at < end; ) at = this.readRows(batch, message, at, end, true);
     for (let row = first; row < batch.length; row++) batch.reject(row, 'malformed', MOVED_HINT);
     batch.untimed = untimed;
