@@ -145,13 +145,16 @@ const MOVED_IN_TOPIC: Question = {
 
 /** The headers among some rows that have their columns in other places than the one before, in order. */
 function movedHeaders(sample: Batch, ranges: SampleRow[], split: (range: SampleRow) => Row, columns: Row) {
-  // A row with most of the names has one of any half of them, which is quicker to see than its cells.
+  // Looking for the names in the text is quicker than splitting each row.
+  const { bytes } = sample.data;
   const names = [...new Set(columns.filter(Boolean))];
-  const half = names.slice(0, Math.ceil(names.length / 2));
+  const hasMostNames = (start = 0, end = 0) => {
+    const text = bytes.toString('utf8', start, end);
+    return names.filter((name) => text.includes(name)).length * 2 > names.length;
+  };
   const headers: { start: number; row: Row }[] = [];
-  for (const range of names.length > 0 ? ranges : []) {
-    const text = sample.data.bytes.toString('utf8', range.start, range.end);
-    const row = half.some((name) => text.includes(name)) ? split(range) : [];
+  for (const range of hasMostNames(ranges[0]?.start, ranges.at(-1)?.end) ? ranges : []) {
+    const row = hasMostNames(range.start, range.end) ? split(range) : [];
     if (repeatsHeader(row, columns) && !isSameHeader(row, headers.at(-1)?.row ?? columns))
       headers.push({ start: range.start, row });
   }

@@ -51,12 +51,15 @@ export type Sampled = string | number;
 
 const timeReaders = (['dmy', 'mdy'] as const).map((dateOrder) => new TimeReader({ dateOrder }));
 
+/** Every date has a long number or two numbers, which rules out most names before the slower readers see them. */
+const DATE_DIGITS = /\d{4}|\d\D{1,20}\d/;
+
 const scratch = new ByteWriter();
 
 export const isNumber = (value: Sampled): boolean => typeof value === 'number' || marksOf(value).length > 0;
 
 export function isDate(value: Sampled): boolean {
-  if (typeof value === 'number' || !/\d/.test(value) || isNumber(value)) return false;
+  if (typeof value === 'number' || !DATE_DIGITS.test(value) || isNumber(value)) return false;
   scratch.size = 0;
   scratch.writeText(value);
   return timeReaders.some((reader) => !Number.isNaN(reader.read(scratch, 0, scratch.size)));

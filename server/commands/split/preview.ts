@@ -1,7 +1,7 @@
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { FileRows } from '../../connectors/file/rows.ts';
 import type { Text } from '../../connectors/file/text.ts';
-import { type Detection, describeRead, propose } from '../../detect/propose.ts';
+import { type Detection, describeRead } from '../../detect/propose.ts';
 import { Batch } from '../../model/batch.ts';
 import { isWhole } from '../../read/sample.ts';
 import { describeSample, notesOf } from '../../runtime/sample/describe.ts';
@@ -26,12 +26,8 @@ async function summarize(top: Batch, read: ReadSettings) {
   return { ...summarizer.summary, isWhole: isWhole(top) };
 }
 
-/**
- * Lines that show how the top of the input is understood. Routing needs neither key nor time, so they are looked for
- * only here, where they can neither slow the split nor stop it.
- */
-export async function preview(top: Batch, given: ReadSettings, routing: Detection): Promise<string[]> {
-  const proposal = await propose(top, given, true);
+/** Lines that show how the top of the input is understood: by the settings for routing, with the proposed key and time. */
+export async function preview(top: Batch, proposal: Detection, routing: Detection): Promise<string[]> {
   const read = { ...proposal.read, ...routing.read, key: proposal.read.key, time: proposal.read.time };
   return [
     `Reading ${describeRead(read)}`,

@@ -8,12 +8,11 @@ import { refuseBinaryFormat, sampleOf } from '../../connectors/file/rows.ts';
 import { openStreamText, openText, statReadable, type Text } from '../../connectors/file/text.ts';
 import { detectFrom } from '../../detect/detect.ts';
 import { propose } from '../../detect/propose.ts';
-import type { Batch } from '../../model/batch.ts';
 import { flagAt, readSettingsOf, ruleInputOf } from '../read-options.ts';
 import { BandFiles } from './files.ts';
 import { preview } from './preview.ts';
 import { ProgressBar } from './progress.ts';
-import { LEAST_SHARED_BYTES, splitSections } from './sections.ts';
+import { LEAST_SHARED_BYTES, splitSections, startSectionThreads } from './sections.ts';
 import { Splitter } from './splitter.ts';
 
 const STANDARD_INPUT = '-';
@@ -30,7 +29,7 @@ async function openInput(file: string, encoding: string | undefined): Promise<{ 
   if (file === STANDARD_INPUT) {
     const stats = fstatSync(0);
     if (stats.isDirectory()) throw new SidestreamError('usage', 'file_is_folder', 'Standard input is a folder.');
-    return { text: await openStreamText(process.stdin, encoding), stats };
+    return { text: openStreamText(process.stdin, encoding), stats };
   }
   const stats = statReadable(file, file);
   return {
@@ -41,18 +40,18 @@ async function openInput(file: string, encoding: string | undefined): Promise<{ 
 
 async function detectRead(text: Text, given: ReadSettings): Promise<ReadSettings> {
   refuseBinaryFormat(given);
-  let top: Batch;
-  const sampler = async (bytes: number) => {
-    top = await sampleOf(text, bytes);
-    return top;
-  };
-  const detection = await detectFrom(sampler, { key: null, time: null, ...given }, true);
+  const top = await sampleOf(text);
+  const proposal = await propose(top, given, true);
+  // Routing needs neither key nor time, so what is wrong only with those does not stop it.
+  const isEnough = proposal.records > 0 && !proposal.problem;
+  const sampler = (bytes: number) => sampleOf(text, bytes);
+  const detection = isEnough ? proposal : await detectFrom(sampler, { key: null, time: null, ...given }, true);
+  // With no reading to go by, a lone header or an empty array must still be told from rows to reject.
   if (!detection) {
-    // With no reading to go by, a lone header or an empty array must still be told from rows to reject.
-    const layout = (await propose(await sampleOf(text), given, false)).read;
+    const layout = (await propose(top, given, false)).read;
     return { ...layout, value: given.value ?? 1, key: null, time: null };
   }
-  for (const line of await preview(top!, given, detection)) console.error(line);
+  for (const line of await preview(top, proposal, detection)) console.error(line);
   return { ...detection.read, key: null, time: null };
 }
 
@@ -62,6 +61,9 @@ export async function split(file: string, options: OptionValues): Promise<void> 
   const given = readSettingsOf(options);
   const { text, stats } = await openInput(file, given.encoding);
   const progress = new ProgressBar(process.stderr);
+  // Each thread would make its own copy of a text that had to be converted.
+  const isShared = file !== STANDARD_INPUT && stats.size >= LEAST_SHARED_BYTES && text.size() === stats.size;
+  const threads = isShared ? startSectionThreads() : [];
   let splitter: Splitter;
   let files: BandFiles | undefined;
   try {
@@ -82,10 +84,9 @@ export async function split(file: string, options: OptionValues): Promise<void> 
     const writer = files?.writer;
     writer?.add(firstBatch);
 
-    // Each thread would make its own copy of a text that had to be converted.
-    if (file !== STANDARD_INPUT && stats.size >= LEAST_SHARED_BYTES && text.size() === stats.size) {
+    if (isShared) {
       await writer?.flush();
-      await splitSections(splitter, { file, read, rule, targets: writer?.targets }, showProgress);
+      await splitSections(splitter, threads, { file, read, rule, targets: writer?.targets }, showProgress);
     }
     while (!splitter.sawEnd) {
       await writer?.send();
@@ -99,6 +100,7 @@ export async function split(file: string, options: OptionValues): Promise<void> 
   } finally {
     progress.clear();
     text.close();
+    await Promise.all(threads.map(({ worker }) => worker.terminate()));
     await files?.close();
   }
   const { tally } = splitter;

@@ -26,17 +26,29 @@ function* sectionsOf(text: Text, start: number) {
   }
 }
 
+/** One for each core. They load while the input is being looked at. */
+export const startSectionThreads = (): Thread<SectionApi>[] =>
+  Array.from({ length: Math.min(availableParallelism(), MAX_THREADS) }, () =>
+    startThread(new URL('../split/thread-main.js', import.meta.url), undefined),
+  );
+
 /**
- * Moves a splitter through most of a file, with a thread for each core. That a section begins between two records is
+ * Moves a splitter through most of a file, on several threads. That a section begins between two records is
  * a guess, since a record may have several lines. So its rows count only if the section before ended just there, and
  * after a wrong guess the rest is left to the splitter. So is the rest from a header that moves the columns.
  */
-export async function splitSections(splitter: Splitter, plan: ThreadPlan, onProgress: () => void): Promise<void> {
+export async function splitSections(
+  splitter: Splitter,
+  threads: Thread<SectionApi>[],
+  plan: ThreadPlan,
+  onProgress: () => void,
+): Promise<void> {
   if (!splitter.rows.isUnderTop(splitter.next)) return;
   const sections = sectionsOf(splitter.text, splitter.next);
   let turn = Promise.resolve(true);
 
   async function work({ call }: Thread<SectionApi>): Promise<void> {
+    await call.open(plan);
     // Leaving this loop ends the sections for all threads.
     for (const section of sections) {
       turn = Promise.all([call.split(section.from, section.until), turn]).then(
@@ -53,9 +65,5 @@ export async function splitSections(splitter: Splitter, plan: ThreadPlan, onProg
       if (!(await turn)) return;
     }
   }
-
-  const threads = Array.from({ length: Math.min(availableParallelism(), MAX_THREADS) }, () =>
-    startThread<SectionApi>(new URL('../split/thread-main.js', import.meta.url), plan),
-  );
-  await Promise.all(threads.map(work)).finally(() => Promise.all(threads.map(({ worker }) => worker.terminate())));
+  await Promise.all(threads.map(work));
 }

@@ -1,4 +1,3 @@
-import { workerData } from 'node:worker_threads';
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import type { Rule } from '../../../shared/rule.ts';
 import { serveThread } from '../../base/thread.ts';
@@ -15,14 +14,16 @@ export interface ThreadPlan {
 
 export type SectionApi = typeof api;
 
-const { file, read, rule, targets }: ThreadPlan = workerData;
-const opening = openText(file, read.encoding).then((text) => Splitter.open(text, read, rule));
-const writer = targets && new BandWriter(targets);
+let splitter: Splitter;
+let writer: BandWriter | undefined;
 
 const api = {
+  async open({ file, read, rule, targets }: ThreadPlan) {
+    splitter = await Splitter.open(await openText(file, read.encoding), read, rule);
+    writer = targets && new BandWriter(targets);
+  },
   /** Holds the section's rows back until `write`. */
   async split(from: number, until: number) {
-    const splitter = await opening;
     splitter.rows.trustUpTo(from);
     for (splitter.next = from; splitter.next < until && !splitter.sawEnd; ) {
       const batch = await splitter.step(until);
