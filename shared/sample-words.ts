@@ -12,6 +12,6 @@ export function describeFound(summary: SampleSummary, zone: string | undefined):
     untimed > 0 && `${formatCount(untimed)} whose time cannot be read`,
     rejected > 0 && `${formatCount(rejected)} rejected`,
   ];
-  const covered = isWhole ? `the whole input, of ${records}` : `a sample of only ${records}`;
+  const covered = isWhole ? `the input's ${records}` : `a sample of ${records}`;
   return `In ${covered}: ${found.filter(Boolean).join(', ')}`;
 }

@@ -17,7 +17,7 @@ async function checked(contents, more = '') {
 
 test.each(['', ', follow: true', ', speed: 1'])('the first readings of { file%s } are shown', async (more) => {
   expect(await checked('id,time,value\na,2024-03-01,35.5\nb,2024-03-02,5\na,2024-03-03,7\n', more)).toContain(`
-ok  in the whole input, of 3 records: 2 keys, times from 2024-03-01 00:00:00 UTC to 2024-03-03 00:00:00 UTC
+ok  in the input's 3 records: 2 keys, times from 2024-03-01 00:00:00 UTC to 2024-03-03 00:00:00 UTC
     key  time                     value
     a    2024-03-01 00:00:00 UTC  35.5
     b    2024-03-02 00:00:00 UTC  5
@@ -26,7 +26,7 @@ ok  in the whole input, of 3 records: 2 keys, times from 2024-03-01 00:00:00 UTC
 });
 
 test('a long file is only sampled, and it says so', async () => {
-  expect(await checked(`value\n${'12.5\n'.repeat(400_000)}`)).toMatch(/in a sample of only [\d,]+ records: no key/);
+  expect(await checked(`value\n${'12.5\n'.repeat(400_000)}`)).toMatch(/in a sample of [\d,]+ records: no key/);
 });
 
 test('a doubt about the time is a note', async () => {

@@ -19,7 +19,7 @@ test('the first readings are shown as understood, in the zone that they are read
   expect(totals).toEqual({ in: 4, bands: { low: 2, high: 1 }, rejected: 1 });
   expect(log.slice(0, 6)).toEqual([
     'Reading csv: value value, key id, time time (in Europe/Berlin where it has no offset)',
-    'In the whole input, of 4 records: 2 keys, times from 2024-03-01 00:00:00 +01:00 to 2024-03-13 00:00:00 +01:00, 1 whose time cannot be read, 1 rejected',
+    "In the input's 4 records: 2 keys, times from 2024-03-01 00:00:00 +01:00 to 2024-03-13 00:00:00 +01:00, 1 whose time cannot be read, 1 rejected",
     '  key  time                        value',
     '  a    2024-03-13 00:00:00 +01:00  35.5',
     '  b    2024-03-01 00:00:00 +01:00  5',
@@ -33,14 +33,14 @@ test('of a long pipe only a sample is shown, and every row is still split', asyn
   vi.spyOn(process, 'stdin', 'get').mockReturnValue(Readable.from(parts));
   const { totals, log } = await split('-');
   expect(totals).toEqual({ in: 40_000, bands: { low: 20_000, high: 20_000 }, rejected: 0 });
-  expect(log[1]).toMatch(/^In a sample of only \d+ records: 3 keys, times from 2023-11-14 22:13:20 UTC to [^,]*$/);
+  expect(log[1]).toMatch(/^In a sample of \d+ records: 3 keys, times from 2023-11-14 22:13:20 UTC to [^,]*$/);
   expect(log.slice(3)).toHaveLength(5);
 });
 
 test('one long record is shown too', async () => {
   const rows = Array.from({ length: 30_000 }, (_, n) => ({ id: `s${n % 2}`, value: 35 }));
   const { log } = await split(fileOf(JSON.stringify({ rows }), 'in.json'));
-  expect(log[1]).toBe('In the whole input, of 30,000 records: 2 keys, no times');
+  expect(log[1]).toBe("In the input's 30,000 records: 2 keys, no times");
 });
 
 test('a doubt about the time is a note, and does not stop the split', async () => {
