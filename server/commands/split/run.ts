@@ -7,7 +7,7 @@ import { tuneEngine } from '../../base/thread.ts';
 import { refuseBinaryFormat, sampleOf } from '../../connectors/file/rows.ts';
 import { openStreamText, openText, statReadable, type Text } from '../../connectors/file/text.ts';
 import { detectFrom } from '../../detect/detect.ts';
-import { propose } from '../../detect/propose.ts';
+import { type Detection, propose } from '../../detect/propose.ts';
 import { flagAt, readSettingsOf, ruleInputOf } from '../read-options.ts';
 import { BandFiles } from './files.ts';
 import { preview } from './preview.ts';
@@ -40,12 +40,18 @@ async function openInput(file: string, encoding: string | undefined): Promise<{ 
 
 async function detectRead(text: Text, given: ReadSettings): Promise<ReadSettings> {
   refuseBinaryFormat(given);
-  const top = await sampleOf(text);
-  const proposal = await propose(top, given, true);
-  // Routing needs neither key nor time, so what is wrong only with those does not stop it.
-  const isEnough = proposal.records > 0 && !proposal.problem;
-  const sampler = (bytes: number) => sampleOf(text, bytes);
-  const detection = isEnough ? proposal : await detectFrom(sampler, { key: null, time: null, ...given }, true);
+  let top = await sampleOf(text);
+  let proposal = await propose(top, given, true);
+  let detection: Detection | undefined = proposal;
+  if (proposal.records === 0 || proposal.problem) {
+    const sampler = async (bytes: number) => {
+      top = await sampleOf(text, bytes);
+      return top;
+    };
+    // Routing needs neither key nor time, so what is wrong only with those does not stop it.
+    detection = await detectFrom(sampler, { key: null, time: null, ...given }, true);
+    proposal = await propose(top, given, true);
+  }
   // With no reading to go by, a lone header or an empty array must still be told from rows to reject.
   if (!detection) {
     const layout = (await propose(top, given, false)).read;
