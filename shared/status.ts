@@ -26,6 +26,8 @@ export interface PipelineInfo {
   source: SourceInfo;
   /** Labels for the fields in use; null until they are detected, or where there is none. */
   read: { format: string | null; key: string | null; time: string | null; value: string | null; unit: string };
+  /** `read.zone`, in which times without an offset are read. Null if it is not set, and then they are read in UTC. */
+  zone: string | null;
   outputs: OutputInfo[];
   hasProcessFunction: boolean;
   /** Only where the source can be steered: its readings a second. */
@@ -148,6 +150,8 @@ export interface Status {
   /** When the newest reading arrived, in epoch milliseconds. */
   lastReadingAt: number | null;
   partitions: number;
+  /** By partition: how far the totals have counted. */
+  positions: number[];
   workers: WorkerStatus[];
   /** Null unless the rule has a `watch`. */
   episodes: OpenEpisodes | null;

@@ -1,17 +1,22 @@
 import { z } from 'zod';
-import type { Reading } from './protocol.ts';
+import type { Reading, Rejection } from './protocol.ts';
 import { draftSchema } from './rule.ts';
-import type { Episode, Totals } from './status.ts';
+import type { Episode, Status, Totals } from './status.ts';
 
-/** Which readings a query is about. Give one of `last`, `spanMs`, `from` with `to`, or `all`. */
+/** Which readings a query is about. Give one of `last`, `spanMs`, `from` with `to`, `all`, or `positions`. */
 export const windowSchema = z.strictObject({
   last: z.int().positive().optional().describe('The newest readings, shared among partitions'),
   spanMs: z.number().positive().optional().describe("Up to the newest reading, on the readings' own time"),
-  from: z.number().optional().describe('Epoch milliseconds'),
-  to: z.number().optional().describe('Epoch milliseconds'),
+  from: z.number().optional().describe('Epoch milliseconds, or a row number where the readings carry no time'),
+  to: z.number().optional().describe('As from'),
   all: z.boolean().optional(),
+  positions: z.array(z.int().min(0)).optional().describe('From a status: the readings that its totals count'),
   only: z.array(z.string()).max(100).optional().describe('Keep only these keys'),
-  pin: z.string().optional().describe('From an earlier reply: ask about the same readings, if they are still held'),
+  pin: z
+    .string()
+    .optional()
+    .describe('From an earlier reply: ask about the same readings, if the source still has them'),
+  partial: z.boolean().optional().describe('Answer at once, from the newest part of what has been read so far'),
   ticket: z.string().max(40).optional().describe('Any unique text, under which progress can be asked for'),
 });
 export type WindowSpec = z.infer<typeof windowSchema>;
@@ -19,12 +24,14 @@ export type WindowSpec = z.infer<typeof windowSchema>;
 export interface Coverage {
   pin: string;
   readings: number;
-  /** The readings' own times, in epoch milliseconds; null when there are none. */
+  /** The first and last sound time, in epoch milliseconds; null when there are no readings. */
   from: number | null;
   to: number | null;
-  /** Why less is covered than was asked for: the memory cap, or a source that has lost its past. */
-  cutShort: 'memory' | 'source' | null;
-  /** False when the readings carry no time, and `from` and `to` only stand for their order. */
+  /** Set where the source has lost readings that were asked for. */
+  cutShort: 'source' | null;
+  /** Only if `partial` was asked for: more remains to be read, so the answer may be about too few readings. */
+  partial: boolean;
+  /** False when the readings carry no time. Row numbers, from 1, then stand in for all times. */
   timed: boolean;
 }
 
@@ -53,6 +60,11 @@ export interface Preview extends Totals {
   episodes: EpisodeCount | null;
   /** The same under the current rule. */
   current: { bands: Totals['bands']; episodes: EpisodeCount };
+  covered: Coverage;
+}
+
+/** `POST totals`: by the band that the readings were sent to. */
+export interface WindowTotals extends Totals {
   covered: Coverage;
 }
 
@@ -133,16 +145,37 @@ export interface KeyPage {
 /** `POST episodes`, under the draft if one is given. */
 export const episodesQuerySchema = draftQuerySchema.extend({ take: z.int().min(1).max(5000).default(500) });
 export interface EpisodeRow extends Episode {
-  /** `start` plus the duration; where the readings carry no time, the place of the closing one in their order. */
+  /** `start` plus the duration; where the readings carry no time, the row of the closing one. */
   end: number;
+  /** It had not closed at the end of a range that the source goes on after. It is then not `open`. */
+  goesOn: boolean;
 }
 export interface EpisodePage extends EpisodeCount {
   /** Newest first. Beyond `take`, the longest are kept. */
   rows: EpisodeRow[];
   /** Some key's readings lie in several partitions, which live tracking cannot join. */
   keysSpread: boolean;
+  /** The revision that the draft, if there is one, was laid over. */
+  revision: number;
   covered: Coverage;
 }
 
-/** `POST readings.csv`. `POST episodes.csv` takes `draftQuerySchema`. */
+/** `POST rejected` */
+export const rejectedQuerySchema = windowSchema.extend({
+  skip: z.int().min(0).default(0),
+  take: z.int().min(1).max(500).default(50),
+});
+export interface RejectedRow extends Omit<Rejection, 'at'> {
+  /** From 1. Null unless the source is a file. */
+  line: number | null;
+}
+export interface RejectedPage {
+  /** Newest first. */
+  rows: RejectedRow[];
+  total: number;
+  reasons: Status['reasons'];
+  covered: Coverage;
+}
+
+/** `POST readings.csv`. `POST episodes.csv` takes `draftQuerySchema`. Both also answer `GET` with `?body=JSON`. */
 export const readingsQuerySchema = windowSchema.extend({ band: z.string() });

@@ -87,6 +87,7 @@ export class CommittedProgress {
       lag: hasLag && checkpoints.length > 0 ? lagOf(checkpoints) : null,
       lastReadingAt: Math.max(0, ...checkpoints.map(({ lastReadingAt }) => lastReadingAt ?? 0)) || null,
       partitions: this.partitions,
+      positions: Array.from({ length: this.partitions }, (_, partition) => this.latest.get(partition)?.position ?? 0),
       workers: this.members.map((name) => {
         const own = checkpoints.filter(({ worker }) => worker === name);
         return { name, partitions: own.map(({ partition }) => partition), lag: hasLag ? lagOf(own) : null };

@@ -185,7 +185,8 @@ export class Pipeline {
     const read = this.prepared?.detector.detection?.read ?? plan.read;
     const rate = this.controls.rate(this.pool?.committed.checkpointOf(0)?.mark);
     if (this.described?.read !== read || this.described.info.demo?.rate !== rate) {
-      const info = { name: plan.name, ...plan.shown, read: labelsOf(read), hasProcessFunction: Boolean(plan.process) };
+      const reading = { read: labelsOf(read), zone: read.zone ?? null };
+      const info = { name: plan.name, ...plan.shown, ...reading, hasProcessFunction: Boolean(plan.process) };
       this.described = { read, info: rate ? { ...info, demo: { rate } } : info };
     }
     return this.described.info;
