@@ -17,7 +17,7 @@ import type { Dashboard } from './web/server.ts';
 /** As in a pipeline file, with paths relative to the working folder. */
 export type PipelineSettings = Omit<PipelineInput, 'process'> & { process?: string | URL };
 
-export interface StartOptions extends Partial<Pick<RunOptions, 'state' | 'resume' | 'reset'>> {
+export interface StartOptions extends Partial<Pick<RunOptions, 'state' | 'resume' | 'reset' | 'historyCache'>> {
   /** Off by default. */
   dashboard?: boolean | Partial<DashboardOptions>;
   /** Standard error by default. */
@@ -92,15 +92,17 @@ async function serve(
 
 export async function start(
   settings: PipelineSettings | string | URL,
-  { state = '.sidestream', resume, reset, dashboard: served, log = createLog() }: StartOptions = {},
+  { state = '.sidestream', resume, reset, historyCache, dashboard: served, log = createLog() }: StartOptions = {},
 ): Promise<StartedPipeline> {
   if (!isMainThread) {
     // A module that is both the program and its process function would start pipelines without end.
     const message = 'Call start in the main thread, and from another module than the process function.';
     throw new SidestreamError('usage', 'wrong_call', message);
   }
-  const pipeline = await startChecked(await configOf(settings), { state, resume, reset }, log);
-  const dashboard = served ? await serve(pipeline, { state, ...(served !== true && served) }, log) : undefined;
+  const pipeline = await startChecked(await configOf(settings), { state, resume, reset, historyCache }, log);
+  const dashboard = served
+    ? await serve(pipeline, { state, historyCache, ...(served !== true && served) }, log)
+    : undefined;
   const stop = () => pipeline.stop().finally(() => dashboard?.close());
   return {
     // Not caught here: a failure that the program ignores must not pass in silence.

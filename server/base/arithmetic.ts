@@ -22,3 +22,10 @@ export function firstIndex(length: number, reached: (index: number) => boolean):
 }
 
 export const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
+
+/** Faster than `Math.min` and `Math.max` in a loop over rows. */
+export function clamp(number: number, least: number, greatest: number): number {
+  if (number < least) return least;
+  if (number > greatest) return greatest;
+  return number;
+}

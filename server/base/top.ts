@@ -1,7 +1,8 @@
 /** Keeps the best few of any number of items, which cost one comparison each once the best are known. */
 export class Top<T> {
   private kept: T[] = [];
-  private worstKept: T | undefined;
+  /** Nothing that is not better than this is kept any more. */
+  worst: T | undefined;
 
   /** `compare` is as for sorting, with the best first. */
   constructor(
@@ -10,8 +11,8 @@ export class Top<T> {
   ) {}
 
   add(item: T): void {
-    if (this.worstKept !== undefined && this.compare(item, this.worstKept) >= 0) return;
-    if (this.kept.push(item) >= this.count * 2) this.worstKept = this.best().at(-1);
+    if (this.worst !== undefined && this.compare(item, this.worst) >= 0) return;
+    if (this.kept.push(item) >= this.count * 2) this.worst = this.best().at(-1);
   }
 
   best(): T[] {

@@ -18,6 +18,12 @@ export function wholeNumber(text: string): number {
   throw new InvalidArgumentError('Give a whole number from 1.');
 }
 
+function parseSize(text: string): number {
+  const [, number, prefix] = /^(\d+(?:\.\d+)?) ?(?:([KMGT])i?)?B?$/i.exec(text.trim()) ?? [];
+  if (number) return Math.floor(Number(number) * 1024 ** (prefix ? 'KMGT'.indexOf(prefix.toUpperCase()) + 1 : 0));
+  throw new InvalidArgumentError('Give a size such as 500MB or 20GB, or 0 for no cache on disk.');
+}
+
 export const brokersOption = (): Option =>
   new Option('--brokers <list>', 'Kafka brokers as host:port, separated by commas (default: KAFKA_BROKERS)').argParser(
     (text) => text.split(',').map((broker) => broker.trim()),
@@ -33,6 +39,7 @@ export function addRunOptions(command: Command): Command {
       .addOption(brokersOption())
       .option('--name <name>', "what positions and the rule are saved under (default: the topic's or file's name)")
       .addOption(stateOption())
+      .option('--history-cache <size>', "disk space for each pipeline's past, such as 500MB (default: 4GB)", parseSize)
       .option('--workers <count>', 'worker threads (default: one for each core, up to 4)', wholeNumber)
       .addOption(
         new Option('--from <where>', 'where to start when no position is saved').choices(['earliest', 'latest']),

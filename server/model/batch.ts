@@ -65,6 +65,8 @@ export class Batch {
   gap: Gap | undefined;
   /** Whether positions have begun again at 0 with nothing lost, as after a file was rotated. */
   rotated = false;
+  /** When its file was last written, which stands in for the stamps that a file's records lack. */
+  writtenAt: number | undefined;
   /** When the live charts show it, if that is not now. */
   shownAt: number | undefined;
   /** Whether the reader knows that each record has the very fields of one in an earlier batch. */

@@ -40,20 +40,23 @@ export interface RevisionCutover extends Cutover {
   revision: number;
 }
 
+/** Numbered parts of a partition's state. Each replaces what was saved under its number, and an empty one removes it. */
+export type StateParts = [number: number, bytes: Uint8Array][];
+
 /** What a stage keeps for each partition, and has saved with the partition's checkpoint. */
 export interface PartitionState {
-  /** Takes what `changes` last gave for the partition, or no bytes if it never gave any. */
-  restore(partition: number, saved: Uint8Array): void;
-  /** The partition's state, if it has changed since the last call. */
-  changes(partition: number): Uint8Array | undefined;
+  /** Takes the parts that are saved, from number 0 on. */
+  restore(partition: number, parts: Uint8Array[]): void;
+  /** The parts that have changed since the last call. */
+  changes(partition: number): StateParts;
 }
 
-/** Each is a part of `Progress`, which holds it by partition, in base64. */
-export const STATE_NAMES = ['episodes'] as const;
+/** Each is a part of `Progress`, which holds its parts under `partKey`, in base64. */
+export const STATE_NAMES = ['episodes', 'clocks'] as const;
 export type StateName = (typeof STATE_NAMES)[number];
 
 /** All that a pipeline has committed, or the part of it that one commit changes. */
-export interface Progress extends Record<StateName, Record<number, string>> {
+export interface Progress extends Record<StateName, Record<string, string>> {
   checkpoints: Record<number, Checkpoint>;
   /** By partition and revision. */
   cutovers: Record<string, RevisionCutover>;
@@ -61,7 +64,7 @@ export interface Progress extends Record<StateName, Record<number, string>> {
   sinks?: SinkState;
 }
 
-export const noProgress = (): Progress => ({ checkpoints: {}, cutovers: {}, episodes: {} });
+export const noProgress = (): Progress => ({ checkpoints: {}, cutovers: {}, episodes: {}, clocks: {} });
 
 export function advance(progress: Progress, changes: Partial<Progress>): Progress {
   for (const part of ['checkpoints', 'cutovers', ...STATE_NAMES] as const) Object.assign(progress[part], changes[part]);
@@ -69,8 +72,16 @@ export function advance(progress: Progress, changes: Partial<Progress>): Progres
   return progress;
 }
 
+export const partKey = (partition: number, part: number): string =>
+  part === 0 ? `${partition}` : `${partition}/${part}`;
+
 export function restoreState(state: PartitionState, saved: Progress[StateName], partitions: number[]): void {
-  for (const partition of partitions) state.restore(partition, Buffer.from(saved[partition] ?? '', 'base64'));
+  for (const partition of partitions) {
+    const parts: Uint8Array[] = [];
+    while (saved[partKey(partition, parts.length)])
+      parts.push(Buffer.from(saved[partKey(partition, parts.length)]!, 'base64'));
+    state.restore(partition, parts);
+  }
 }
 
 export const noCounts = (bandCount: number): Counts => ({

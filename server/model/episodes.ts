@@ -3,6 +3,7 @@ import { durationMs } from '../../shared/duration.ts';
 import type { OpenEpisodes } from '../../shared/status.ts';
 import { PREFETCHED_ROWS } from '../base/typed-arrays.ts';
 import { REJECTED } from './batch.ts';
+import { ODD } from './clocks.ts';
 import { type EpisodeTable, NONE } from './episode-table.ts';
 import type { CompiledRule, Routable } from './route.ts';
 
@@ -11,6 +12,8 @@ export const SHOWN_OPEN_EPISODES = 50;
 export interface TimedReadings extends Routable {
   /** Epoch milliseconds, or NaN. */
   time: Float64Array;
+  /** See `Clocks.advance`. All NaN where the source has no time field. */
+  step: Float64Array;
 }
 
 /** Hears of episodes by their slot in the table, and by the row of the reading that is the cause. */
@@ -65,11 +68,11 @@ class WatchedBand {
 
 /**
  * Carries the open episodes on through readings that `rule` has routed, and returns whether any of them changed.
- * A reading without a time leaves the duration as it is. A clock that steps back shortens it, though never below
- * zero, and an episode that counts goes on counting.
+ * A reading with an odd time is passed over. Where there is no step, the duration runs from the start: a reading
+ * without a time leaves it as it is, and a stamp that steps back shortens it, though an episode goes on counting.
  */
 export function trackEpisodes(
-  { length, key, time, value, band }: TimedReadings,
+  { length, key, time, step, value, band }: TimedReadings,
   rule: CompiledRule,
   open: EpisodeTable,
   listener: EpisodeListener,
@@ -79,7 +82,7 @@ export function trackEpisodes(
   let changed = false;
   for (let row = 0; row < length; row++) {
     if (row % PREFETCHED_ROWS === 0) open.prefetch(key, row, Math.min(length, row + PREFETCHED_ROWS));
-    if (band[row] === REJECTED) continue;
+    if (band[row] === REJECTED || step[row] === ODD) continue;
     const inside = band[row] === watchedBand;
     let slot = open.slotOf(key[row]!);
     if (slot === NONE) {
@@ -91,7 +94,8 @@ export function trackEpisodes(
       listener.opened(slot, row);
     } else {
       const elapsed = time[row]! - open.start[slot]!;
-      if (!Number.isNaN(elapsed)) open.durationMs[slot] = Math.max(elapsed, 0);
+      if (step[row]! >= 0) open.durationMs[slot]! += step[row]!;
+      else if (!Number.isNaN(elapsed)) open.durationMs[slot] = Math.max(elapsed, 0);
       else if (Number.isNaN(open.start[slot])) open.start[slot] = time[row]!;
       if (inside) open.extreme[slot] = watched.deeper(key[row]!, value[row]!, open.extreme[slot]!);
     }

@@ -18,6 +18,12 @@ export interface Extent {
   mark: string;
 }
 
+export interface Line {
+  position: number;
+  /** From 1. */
+  number: number;
+}
+
 export interface ReadOptions {
   /** Stop each partition here, and read as fast as possible whatever the source's pace. */
   until?: ReadonlyMap<number, number>;
@@ -43,6 +49,13 @@ export interface Source {
   read(from: ReadonlyMap<number, Cursor>, options: ReadOptions): AsyncGenerator<Batch, void>;
   /** Whether it still has all that was read up to a cursor with another mark. Without it, another mark means no. */
   holds?(earlier: Cursor, now: Extent): Promise<boolean>;
+  /**
+   * For a source whose readings may change or vanish in place, with no sign in its extents: whether all that it had is
+   * as it was when it gave the `earlier` version.
+   */
+  recheck?(earlier: string | undefined): Promise<{ version: string; isIntact: boolean }>;
+  /** The numbers of the lines at some rising positions, counted on from one that is known to lie before them. */
+  linesAt?(positions: number[], known?: Line): Promise<number[]>;
   /** Takes effect at one of the next readings, and is in the mark from then on. */
   steer?(action: DemoAction): void;
   close(): Promise<void>;

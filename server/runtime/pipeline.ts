@@ -17,6 +17,7 @@ import { noNewest } from '../model/summary.ts';
 import { superseded } from '../state/errors.ts';
 import { lockInstance } from '../state/instance.ts';
 import type { History } from '../window/history.ts';
+import { DEFAULT_CACHE_BYTES } from '../window/limits.ts';
 import { WindowThread } from '../window/thread.ts';
 import { planOf } from './plan/resolve.ts';
 import { RuleChanges } from './rule-changes.ts';
@@ -35,7 +36,7 @@ export class Pipeline {
   readonly done: Promise<void>;
   /** Resolves when it has decided where it starts, or has ended before that. */
   readonly started: Promise<void>;
-  readonly windows = new WindowThread(() => this.history());
+  readonly windows: WindowThread;
   private settle!: { resolve(): void; reject(error: unknown): void };
   private readonly stopping = new AbortController();
   /** Starting, starting over and stopping happen one after another. */
@@ -52,6 +53,8 @@ export class Pipeline {
   constructor(private readonly run: Omit<Run, 'signal'>) {
     const { plan } = run;
     this.plan = plan;
+    const cache = { folder: `${run.instance.slot}.history`, maxBytes: run.options.historyCache ?? DEFAULT_CACHE_BYTES };
+    this.windows = new WindowThread(() => this.history(), cache);
     this.controls = new GeneratorControls(plan);
     this.nothingYet = { newest: noNewest(plan.rule.bands.length), steps: [] };
     this.done = new Promise<void>((resolve, reject) => {

@@ -9,10 +9,12 @@ const PIPELINE = '/api/pipelines/{name}';
 const STORED = '/api/setup/pipelines/{name}';
 const QUERIES: Record<QueryKind, string> = {
   preview: 'How a draft rule would split a window',
+  totals: 'How many readings of a window were sent to each band',
   distribution: 'The histogram and percentiles of a window',
   'key-thresholds': "Each key's own percentile as a threshold",
   chart: "A window's series, on the readings' own time",
   keys: 'A page of the keys in a window',
+  rejected: 'A page of the rejected records in a window',
   episodes: 'The episodes in a window',
   'episodes.csv': 'The episodes in a window, as CSV',
   'readings.csv': "One band's readings in a window, as CSV",
@@ -26,6 +28,8 @@ const OPERATIONS: Operation[] = [
   ...(Object.keys(QUERIES) as QueryKind[]).map(
     (kind): Operation => ['post', `${PIPELINE}/${kind}`, QUERIES[kind], QUERY_SCHEMAS[kind]],
   ),
+  ['get', `${PIPELINE}/readings.csv`, 'As its POST, with the JSON in ?body=, for a link'],
+  ['get', `${PIPELINE}/episodes.csv`, 'As its POST, with the JSON in ?body=, for a link'],
   ['get', `${PIPELINE}/progress/{ticket}`, 'How much of a window has been read'],
   ['post', `${PIPELINE}/demo`, "Set a watched generator's speed, or inject a spike or a bad record", demoActionSchema],
   ['get', '/api/setup', 'The cluster, the upload limit and the pipelines that were made in the page'],

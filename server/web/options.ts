@@ -12,6 +12,8 @@ export interface AccessOptions {
 export interface WizardOptions {
   /** The state folder. */
   state: string;
+  /** In bytes, for each pipeline that is made in the page. */
+  historyCache?: number;
   brokers?: string[];
   /** The Kafka that the demo has started for itself. */
   demoBrokers?: string[];

@@ -8,7 +8,7 @@ import {
   type SettledChange,
 } from '../../shared/api.ts';
 import type { WindowProgress } from '../../shared/window.ts';
-import { failureOf, SidestreamError } from '../base/errors.ts';
+import { failureOf, SidestreamError, tryOr } from '../base/errors.ts';
 import type { Pipeline } from '../runtime/pipeline.ts';
 import { publishedRevisions } from '../runtime/rule-changes.ts';
 import { STALLED_DOWNLOAD_MS } from '../window/limits.ts';
@@ -48,6 +48,12 @@ async function answerQuery({ plan, windows }: Pipeline, kind: QueryKind, body: u
   }
 }
 
+function bodyIn({ query }: Request): unknown {
+  const body = tryOr(() => JSON.parse(String(query.body ?? '{}')), undefined);
+  if (body === undefined) throw new SidestreamError('usage', 'invalid_request', 'Give the query as JSON in ?body=.');
+  return body;
+}
+
 /** Mounted at `/api/pipelines`. */
 export function pipelineRoutes(pipelines: Map<string, Pipeline>, access: Access): Router {
   function pipelineOf({ params }: Request): Pipeline {
@@ -58,10 +64,13 @@ export function pipelineRoutes(pipelines: Map<string, Pipeline>, access: Access)
   }
 
   const router = Router();
-  for (const kind of Object.keys(QUERY_SCHEMAS) as QueryKind[])
-    router.post(`/:name/${kind}`, (request, response) =>
-      answerQuery(pipelineOf(request), kind, request.body, response),
-    );
+  for (const kind of Object.keys(QUERY_SCHEMAS) as QueryKind[]) {
+    const route = router.route(`/:name/${kind}`);
+    route.post((request, response) => answerQuery(pipelineOf(request), kind, request.body, response));
+    // A browser streams to disk only what it fetches as a link.
+    if (isDownload(kind))
+      route.get((request, response) => answerQuery(pipelineOf(request), kind, bodyIn(request), response));
+  }
   return router
     .get('/', (_request, response) => response.json([...pipelines.values()].map(replyOf)))
     .get('/:name', (request, response) => response.json(replyOf(pipelineOf(request))))

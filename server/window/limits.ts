@@ -1,16 +1,24 @@
 const MB = 1024 * 1024;
 
-/** A window that would hold more than this is cut short at its old end. */
-export const MAX_WINDOW_BYTES = 256 * MB;
-/** Beside the largest window, the cache has this share of room for reading ahead. */
-export const READ_AHEAD_SHARE = 0.25;
+/** For each pipeline, unless `--history-cache` says otherwise. */
+export const DEFAULT_CACHE_BYTES = 4096 * MB;
 
-/** Windows that can be asked about again by their pin. The newest is kept whatever its size. */
-export const MAX_PINS = 64;
-export const MAX_PINNED_READINGS = 3_000_000;
+/** Sizes that change how fast an answer comes, and never the answer. */
+export const SIZES = {
+  /** A chunk is closed with the batch that brings it to this many rows. */
+  chunkRows: 60_000,
+  /** For each of: chunks that are not on disk, the values of chunks, their keys, and answers. */
+  memoryBytes: 96 * MB,
+  /** More distinct values than this are not merged into one list. */
+  mergedValues: 1_000_000,
+  /** How many values are sorted at a time for keys' percentiles. */
+  sortedValues: 16_000_000,
+};
+export type Sizes = typeof SIZES;
 
-/** A source up to this size is searched whole for a time range, so its times may be in any order. */
-export const SEARCHED_WHOLE_READINGS = 1_000_000;
+/** In a query that tells keys apart. */
+export const MAX_KEYS = 2_000_000;
+export const MAX_PARTIAL_READINGS = 2_000_000;
 
 /** For each pipeline. */
 export const MAX_QUERIES = 64;

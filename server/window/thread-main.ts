@@ -2,44 +2,61 @@
 
 import { workerData } from 'node:worker_threads';
 import type { WindowProgress } from '../../shared/window.ts';
-import { serveThread } from '../base/thread.ts';
+import { serveThread, tuneEngine } from '../base/thread.ts';
 import { openSource } from '../connectors/index.ts';
 import type { Plan } from '../model/plan.ts';
-import { Windows } from './cache/windows.ts';
+import type { CacheOptions } from './cache/disk.ts';
 import type { HistorySnapshot } from './history.ts';
 import { answer } from './queries/answer.ts';
 import type { Query } from './queries/query.ts';
+import { Windows } from './windows.ts';
 
 /** How a pipeline's history stands when a query is made. Each revision is sent only once. */
 export interface HistoryUpdate extends Pick<HistorySnapshot, 'read' | 'cursors' | 'cutovers'> {
   newRevisions: HistorySnapshot['revisions'];
 }
 
+export interface WindowSetup {
+  plan: Plan;
+  cache: CacheOptions;
+}
+
+const PROGRESS_MS = 50;
+
 export type WindowApi = typeof api;
 
-const plan: Plan = workerData;
-const windows = new Windows(openSource);
+tuneEngine();
+
+const { plan, cache }: WindowSetup = workerData;
+const windows = new Windows(openSource, cache);
 const revisions: HistorySnapshot['revisions'] = [];
-const queries = new Map<number, { cancel: AbortController; parts?: Iterator<string, undefined> }>();
+const queries = new Map<number, { cancel: AbortController; parts: AsyncGenerator<string, unknown> }>();
 
 const api = {
   /** Loads the query's window, and gives the first part of the answer. */
-  async begin(id: number, query: Query, { newRevisions, ...update }: HistoryUpdate): Promise<string | undefined> {
+  begin(id: number, query: Query, { newRevisions, ...update }: HistoryUpdate): Promise<string | undefined> {
     for (const revision of newRevisions) revisions.push(revision);
     const history = { plan, ...update, revisions: revisions.slice() };
     const cancel = new AbortController();
-    queries.set(id, { cancel });
-    const onProgress = (progress: WindowProgress) => void host.progress(id, progress);
-    const window = await windows.get(query.body, history, { signal: cancel.signal, onProgress });
-    cancel.signal.throwIfAborted();
-    queries.set(id, { cancel, parts: answer(query, window, history)[Symbol.iterator]() });
+    let toldAt = 0;
+    const onProgress = (progress: WindowProgress) => {
+      if (progress.share !== 1 && performance.now() - toldAt < PROGRESS_MS) return;
+      toldAt = performance.now();
+      void host.progress(id, progress);
+    };
+    queries.set(id, { cancel, parts: answer(query, windows, history, { signal: cancel.signal, onProgress }) });
     return api.next(id);
   },
-  next: (id: number) => queries.get(id)?.parts?.next().value,
+  async next(id: number): Promise<string | undefined> {
+    const part = await queries.get(id)?.parts.next();
+    return part?.done ? undefined : part?.value;
+  },
   /** Also cancels it. */
   end(id: number): void {
-    queries.get(id)?.cancel.abort();
+    const query = queries.get(id);
     queries.delete(id);
+    query?.cancel.abort();
+    query?.parts.return(undefined).catch(() => {});
   },
 };
 

@@ -3,10 +3,11 @@ import { untilAborted } from '../base/backoff.ts';
 import { messageOf, SidestreamError } from '../base/errors.ts';
 import { startThread, type Thread } from '../base/thread.ts';
 import type { Plan } from '../model/plan.ts';
+import type { CacheOptions } from './cache/disk.ts';
 import type { History } from './history.ts';
 import { IDLE_THREAD_MS, MAX_DOWNLOADS, MAX_QUERIES } from './limits.ts';
 import { isDownload, type Query } from './queries/query.ts';
-import type { WindowApi } from './thread-main.ts';
+import type { WindowApi, WindowSetup } from './thread-main.ts';
 
 /** Answers a pipeline's window queries in a thread, which starts with the first and ends when it has been idle. */
 export class WindowThread {
@@ -16,7 +17,10 @@ export class WindowThread {
   private idleMs = IDLE_THREAD_MS;
   private idleTimer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly history: () => History) {}
+  constructor(
+    private readonly history: () => History,
+    private readonly cache: CacheOptions,
+  ) {}
 
   progressOf(ticket: string): WindowProgress | undefined {
     return [...this.running.values()].find(({ query }) => query.body.ticket === ticket)?.progress;
@@ -76,7 +80,8 @@ export class WindowThread {
   private start(plan: Plan): Thread<WindowApi> {
     const progress = (id: number, progress: WindowProgress) =>
       void Object.assign(this.running.get(id) ?? {}, { progress });
-    const thread = startThread<WindowApi>(new URL('../window/thread-main.js', import.meta.url), plan, { progress });
+    const setup: WindowSetup = { plan, cache: this.cache };
+    const thread = startThread<WindowApi>(new URL('../window/thread-main.js', import.meta.url), setup, { progress });
     thread.worker.unref();
     return thread;
   }

@@ -1,11 +1,13 @@
 import { ruleSchema } from '../../shared/rule.ts';
+import { folderWith } from '../base/folder.rig.ts';
 import { detectFile } from '../connectors/file/source.rig.ts';
 import { openFile } from '../connectors/file/source.ts';
 import { planOf } from '../runtime/plan/resolve.ts';
 import { batchOf } from '../worker/watch.rig.ts';
-import { Windows } from './cache/windows.ts';
+import { SIZES } from './limits.ts';
 import { answer } from './queries/answer.ts';
 import { isDownload, QUERY_SCHEMAS } from './queries/query.ts';
+import { Windows } from './windows.ts';
 
 /** The revisions and cut-overs of a history, from a `[rule, cutovers]` for each revision. */
 export const revised = (...steps) => ({
@@ -17,20 +19,23 @@ export const watching = (source) => planOf({ name: 'plant', source, rule: {}, ou
 
 function asking(windows, history) {
   return async (kind, input = {}, context = {}) => {
-    const body = QUERY_SCHEMAS[kind].parse(input);
-    const window = await windows.get(body, history, {
-      signal: new AbortController().signal,
-      onProgress() {},
-      ...context,
-    });
-    const text = [...answer({ kind, body }, window, history)].join('');
+    const query = { kind, body: QUERY_SCHEMAS[kind].parse(input) };
+    const whole = { signal: new AbortController().signal, onProgress() {}, ...context };
+    let text = '';
+    for await (const part of answer(query, windows, history, whole)) text += part;
     return isDownload(kind) ? text : JSON.parse(text);
   };
 }
 
+/** `restart` gives an `ask` that has nothing but the folder from the one before. */
+function rigOf(open, history, { maxBytes = 1e9, folder = folderWith({})('cache'), sizes = {} }) {
+  const restart = () => asking(new Windows(open, { folder, maxBytes }, { ...SIZES, ...sizes }), history);
+  return { history, folder, restart, ask: restart() };
+}
+
 /** Windows over a topic in memory, with a list of `[key, time, value]` for each partition. */
-export function topicRig(partitions, rule = { threshold: 30 }, { windowBytes, batchSize = 100 } = {}) {
-  const topic = { first: 0, mark: 'first topic', readingsRead: 0 };
+export function topicRig(partitions, rule = { threshold: 30 }, { batchSize = 100, stamp, ...cache } = {}) {
+  const topic = { first: 0, mark: 'first topic', readingsRead: 0, isCompacted: false };
   const source = {
     extents: async () =>
       partitions.map(({ length }, partition) => ({ partition, first: topic.first, end: length, mark: topic.mark })),
@@ -40,20 +45,21 @@ export function topicRig(partitions, rule = { threshold: 30 }, { windowBytes, ba
         for (let at = position; at < until.get(partition) && !signal.aborted; at += batchSize) {
           const readings = partitions[partition].slice(at, Math.min(at + batchSize, until.get(partition)));
           topic.readingsRead += readings.length;
-          yield batchOf(readings, at, partition);
+          yield Object.assign(batchOf(readings, at, partition), { writtenAt: stamp });
         }
       }
     },
+    recheck: async () => ({ version: '', isIntact: !topic.isCompacted }),
     async close() {},
   };
   const history = { plan: watching({ kafka: 'in' }), read: { time: 2 }, cursors: [], ...revised([rule]) };
-  return { topic, history, ask: asking(new Windows(async () => ({ source }), windowBytes), history) };
+  return { topic, ...rigOf(async () => ({ source }), history, cache) };
 }
 
-export async function fileRig(source, rule, given = {}) {
+export async function fileRig(source, rule, given = {}, cache = {}) {
   const { read } = await detectFile(source.file, given, true);
   const history = { plan: watching(source), read, cursors: [], ...revised([rule]) };
-  return { history, ask: asking(new Windows(() => openFile(source, read)), history) };
+  return rigOf(() => openFile(source, read), history, cache);
 }
 
 /** `count` readings of one key, a second apart. */

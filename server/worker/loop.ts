@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import type { Revision } from '../../shared/rule.ts';
 import type { Batch } from '../model/batch.ts';
-import { advance, noProgress, type Progress, STATE_NAMES } from '../model/checkpoint.ts';
+import { advance, noProgress, type Progress, partKey, STATE_NAMES } from '../model/checkpoint.ts';
 import type { ReadOptions, Source } from '../model/source.ts';
 import type { Assignment } from '../model/store.ts';
 import type { Summary } from '../model/summary.ts';
@@ -119,10 +119,11 @@ export class WorkerLoop {
     let stateBytes = 0;
     for (const name of STATE_NAMES) {
       for (const { partition } of Object.values(changes.checkpoints)) {
-        const state = this.work[name].changes(partition);
-        if (!state) continue;
-        changes[name][partition] = Buffer.from(state.buffer, state.byteOffset, state.length).toString('base64');
-        stateBytes += changes[name][partition].length;
+        for (const [part, bytes] of this.work[name].changes(partition)) {
+          const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('base64');
+          changes[name][partKey(partition, part)] = text;
+          stateBytes += text.length;
+        }
       }
     }
     return { changes, stateBytes };

@@ -1,4 +1,5 @@
 // A source, a store and a sink in memory, on a clock that only the test moves.
+
 import { syncBuiltinESMExports } from 'node:module';
 import timers from 'node:timers/promises';
 import { onTestFinished, vi } from 'vitest';
@@ -6,7 +7,7 @@ import { pause, untilAborted } from '../base/backoff.ts';
 import { advance, noProgress } from '../model/checkpoint.ts';
 import { checkPipeline } from '../runtime/plan/check.ts';
 import { planOf } from '../runtime/plan/resolve.ts';
-import { batchOf } from './watch.rig.ts';
+import { batchOf, EPOCH } from './watch.rig.ts';
 
 const STEP_MS = 10;
 
@@ -51,7 +52,7 @@ export function memorySource() {
   const readings = [];
   return {
     feed(...values) {
-      for (const value of values) readings.push(['a', readings.length * 1000, value]);
+      for (const value of values) readings.push(['a', EPOCH + readings.length * 1000, value]);
     },
     extents: async () => [{ partition: 0, first: 0, end: readings.length, mark: '' }],
     async *read(from, { signal }) {

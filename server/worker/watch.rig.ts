@@ -1,8 +1,11 @@
 import { ruleSchema } from '../../shared/rule.ts';
 import { Batch } from '../model/batch.ts';
+import { partKey, restoreState, STATE_NAMES } from '../model/checkpoint.ts';
 import { KeyTable } from '../model/key-table.ts';
 import { CompiledRule, route } from '../model/route.ts';
 import { LiveEpisodes } from './watch.ts';
+
+export const EPOCH = Date.UTC(2024, 0);
 
 /** A batch with one message for each `[key, time, value]`. A value that is no number is rejected. */
 export function batchOf(readings, position = 0, partition = 0) {
@@ -17,6 +20,7 @@ export function batchOf(readings, position = 0, partition = 0) {
     batch.time[row] = time;
     batch.value[row] = value;
     if (Number.isNaN(value)) batch.reject(row, 'value_not_a_number');
+    else if (Number.isNaN(time)) batch.untimed++;
   }
   return Object.assign(batch, { partition, next: position + readings.length });
 }
@@ -26,13 +30,13 @@ export function liveRig(ruleInput) {
   let rule = new CompiledRule(ruleSchema.parse(ruleInput), new KeyTable());
   let revision = 1;
   let position = 0;
-  let saved = new Uint8Array();
+  const saved = { episodes: {}, clocks: {} };
   const rig = {
     live: new LiveEpisodes('plant', true),
     events: [],
     /** Returns the routed batch. */
-    feed(readings) {
-      const batch = batchOf(readings, position);
+    feed(readings, stamped = {}) {
+      const batch = Object.assign(batchOf(readings, position), stamped);
       position = batch.next;
       if (rule.hasKeys) rule.keys.identify(batch);
       route(batch, rule);
@@ -43,7 +47,7 @@ export function liveRig(ruleInput) {
       return batch;
     },
     /** One key, with a reading each second. */
-    feedValues: (...values) => rig.feed(values.map((value, index) => ['a', (position + index) * 1000, value])),
+    feedValues: (...values) => rig.feed(values.map((value, index) => ['a', EPOCH + (position + index) * 1000, value])),
     changeRule(input) {
       rule = new CompiledRule(ruleSchema.parse(input), rule.keys);
       revision++;
@@ -51,10 +55,18 @@ export function liveRig(ruleInput) {
     replaceKeys() {
       rule = new CompiledRule(rule.rule, new KeyTable());
     },
+    /** Returns how many bytes of clocks it saved. */
+    commit() {
+      const parts = { episodes: rig.live.changes(0), clocks: rig.live.clocks.changes(0) };
+      for (const name of STATE_NAMES)
+        for (const [part, bytes] of parts[name]) saved[name][partKey(0, part)] = Buffer.from(bytes).toString('base64');
+      return parts.clocks.reduce((sum, [, bytes]) => sum + bytes.length, 0);
+    },
     restart() {
-      saved = rig.live.changes(0) ?? saved;
+      rig.commit();
       rig.live = new LiveEpisodes('plant', true);
-      rig.live.restore(0, saved);
+      restoreState(rig.live, saved.episodes, [0]);
+      restoreState(rig.live.clocks, saved.clocks, [0]);
       rig.replaceKeys();
     },
     /** Such as `opened@1`, with the position of the cause. */

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { MAX_OPEN_EPISODES } from '../../shared/episode-event.ts';
 import { mergeOpenEpisodes } from '../model/episodes.ts';
-import { liveRig } from './watch.rig.ts';
+import { MAX_CLOCKS } from './saved-clocks.ts';
+import { batchOf, EPOCH, liveRig } from './watch.rig.ts';
 
 const LOW = { threshold: 52, watch: { band: 'low', deadband: 5 } };
 
@@ -30,18 +31,101 @@ test('an episode counts once it has lasted for the hold, even if only at its clo
   expect(rig.live.open(0).count).toBe(0);
   rig.feedValues(33);
   expect(rig.story()).toEqual(['opened@4', 'closed@4', 'opened@7']);
-  expect(rig.events[1]).toMatchObject({ id: 'plant:0:2', start: 2000, durationMs: 2000, extreme: 35, key: 'a' });
+  expect(rig.events[1]).toMatchObject({
+    id: 'plant:0:2',
+    start: EPOCH + 2000,
+    durationMs: 2000,
+    extreme: 35,
+    key: 'a',
+  });
   expect(rig.live.open(0).longest).toMatchObject([{ id: 'plant:0:5', durationMs: 2000, extreme: 33, open: true }]);
 });
 
-test('times that are missing or step back never give a negative duration or a second opening', () => {
+const [MINUTE, DAY] = [60_000, 86_400_000];
+const minute = (count) => EPOCH + count * MINUTE;
+const FUTURE = Date.UTC(2099, 0);
+
+function withHold(...readings) {
+  const rig = liveRig({ threshold: 30, watch: { band: 'high', hold: '2m' } });
+  for (const [time, value] of readings) {
+    rig.feed([['a', time, value]], { writtenAt: minute(10) });
+    rig.restart();
+  }
+  return rig.events.map(({ event, offset, durationMs }) => `${event}@${offset} ${durationMs / MINUTE}`);
+}
+
+describe.each([
+  ['cannot be read', Number.NaN],
+  ['is from a clock that has just booted', 5000],
+  ["lies before the key's newest", minute(-1)],
+  ['lies far ahead', FUTURE],
+])('a time that %s', (_, odd) => {
+  test('opens no episode', () => {
+    expect(withHold([minute(0), 1], [odd, 40], [minute(1), 40], [minute(2), 40])).toEqual([]);
+  });
+
+  test('neither ripens nor closes one', () => {
+    const story = withHold([minute(0), 40], [odd, 40], [minute(1), 40], [odd, 1], [minute(2), 40], [minute(3), 1]);
+    expect(story).toEqual(['opened@4 2', 'closed@5 3']);
+  });
+});
+
+test.each([0, minute(-600), FUTURE])('a clock that has really jumped to %d is followed', (to) => {
+  const story = withHold([minute(0), 40], [minute(1), 40], [to, 40], [to + MINUTE, 40], [to + 2 * MINUTE, 1]);
+  expect(story).toEqual(['opened@3 2', 'closed@4 3']);
+});
+
+test.each([
+  [
+    'old readings',
+    [
+      [minute(0), 1],
+      [minute(0) - 5 * DAY, 40],
+      [minute(1) - 5 * DAY, 40],
+    ],
+  ],
+  [
+    'the setting of a clock',
+    [
+      [0, 40],
+      [MINUTE, 40],
+    ],
+  ],
+])('the leap after %s is no time that has passed', (_, before) => {
+  expect(withHold(...before, [minute(1), 40])).toEqual([]);
+});
+
+test('without a time field, a stamp that steps back gives no negative duration and no second opening', () => {
   const rig = liveRig({ threshold: 30, watch: { band: 'high', hold: '1s' } });
-  const times = [Number.NaN, 5000, Number.NaN, 6000, 1000, 7000];
-  rig.feed([...times.map((time) => ['a', time, 40]), ['a', 0, 10]]);
+  const stamps = [Number.NaN, 5000, Number.NaN, 6000, 1000, 7000, 0];
+  const batch = batchOf(stamps.map((_, row) => ['a', Number.NaN, row < 6 ? 40 : 10]));
+  batch.messages.timestamp.set(stamps);
+  rig.feed([], Object.assign(batch, { untimed: 0 }));
   expect(rig.events).toMatchObject([
     { event: 'opened', id: 'plant:0:0', offset: 3, start: 5000, durationMs: 1000 },
     { event: 'closed', id: 'plant:0:0', durationMs: 0 },
   ]);
+});
+
+test('a commit saves the clocks that changed, and a restart finds them all', () => {
+  const rig = liveRig({ threshold: 30, watch: { band: 'high' } });
+  rig.feed(Array.from({ length: 5000 }, (_, key) => [`k${key}`, minute(0), 1]));
+  const whole = rig.commit();
+  const costs = Array.from({ length: 150 }, (_, key) => rig.feed([[`k${key}`, minute(2), 1]]) && rig.commit());
+  expect(costs.filter((bytes) => bytes > whole / 1000)).toHaveLength(2);
+  rig.restart();
+  rig.feed(Array.from({ length: 151 }, (_, key) => [`k${key}`, minute(1), 40]));
+  expect(rig.events).toMatchObject([{ key: 'k150' }]);
+});
+
+test('past the limit of clocks, the stalest are forgotten', () => {
+  const rig = liveRig({ threshold: 30, watch: { band: 'high' } });
+  rig.feed(Array.from({ length: MAX_CLOCKS + 1 }, (_, key) => [`k${key}`, EPOCH + 1 + key, 1]));
+  rig.feed([
+    ['k0', EPOCH, 40],
+    [`k${MAX_CLOCKS}`, EPOCH, 40],
+  ]);
+  expect(rig.events).toMatchObject([{ key: 'k0' }]);
 });
 
 test('a new threshold leaves an episode open, and judges it from the cut-over', () => {
@@ -79,7 +163,7 @@ test('restarts and new key tables change no event, and each key has the events t
     const disturbed = liveRig(rule);
     const all = [];
     for (const [readings, disturbance] of steps) {
-      const timed = readings.map(([key, value], index) => [`k${key}`, all.length + index, value]);
+      const timed = readings.map(([key, value], index) => [`k${key}`, EPOCH + all.length + index, value]);
       all.push(...timed);
       disturbed.feed(timed);
       disturbed[disturbance]();
@@ -98,18 +182,18 @@ test('restarts and new key tables change no event, and each key has the events t
 test('open episodes are saved only when they changed, and a newer format is refused', () => {
   const rig = liveRig(LOW);
   rig.feedValues(45);
-  const saved = rig.live.changes(0);
-  rig.feed([['b', 0, 90]]);
-  expect(rig.live.changes(0)).toBeUndefined();
-  expect(() => rig.live.restore(0, Uint8Array.of(2, ...saved.subarray(1)))).toThrow(/format 2.*Upgrade/);
+  const [[, saved]] = rig.live.changes(0);
+  rig.feed([['b', EPOCH, 90]]);
+  expect(rig.live.changes(0)).toEqual([]);
+  expect(() => rig.live.restore(0, [Uint8Array.of(2, ...saved.subarray(1))])).toThrow(/format 2.*Upgrade/);
 });
 
 test('a full partition says so, and opens episodes again when there is room', () => {
   const rig = liveRig({ threshold: 30, watch: { band: 'high', hold: '1s' } });
-  rig.feed(Array.from({ length: MAX_OPEN_EPISODES }, (_, key) => [`k${key}`, 0, 40]));
-  const late = [0, 1000].map((time) => ['late', time, 40]);
+  rig.feed(Array.from({ length: MAX_OPEN_EPISODES }, (_, key) => [`k${key}`, EPOCH, 40]));
+  const late = [0, 1000].map((time) => ['late', EPOCH + time, 40]);
   rig.feed(late);
   expect(mergeOpenEpisodes([rig.live.open(1), rig.live.open(0)])).toMatchObject({ count: 0, limitReached: true });
-  rig.feed([['k0', 0, 10], ['k1', 0, 10], ...late]);
+  rig.feed([['k0', EPOCH, 10], ['k1', EPOCH, 10], ...late.map(([key, time]) => [key, time + 2000, 40])]);
   expect(rig.live.open(0)).toMatchObject({ count: 1, longest: [{ key: 'late' }], limitReached: false });
 });

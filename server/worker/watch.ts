@@ -3,12 +3,13 @@ import { MAX_SHOWN_BYTES } from '../../shared/protocol.ts';
 import type { Episode, OpenEpisodes } from '../../shared/status.ts';
 import { Top } from '../base/top.ts';
 import { Batch } from '../model/batch.ts';
-import { type PartitionState, type Progress, restoreState } from '../model/checkpoint.ts';
+import { type PartitionState, type Progress, restoreState, type StateParts } from '../model/checkpoint.ts';
 import { decodeEpisodes, EpisodeTable, encodeEpisodes, type WatchedEpisodes } from '../model/episode-table.ts';
 import { type EpisodeListener, episodeId, SHOWN_OPEN_EPISODES, trackEpisodes } from '../model/episodes.ts';
 import { KeyTable } from '../model/key-table.ts';
 import type { CompiledRule } from '../model/route.ts';
 import type { Summary } from '../model/summary.ts';
+import { SavedClocks } from './saved-clocks.ts';
 
 const NO_WATCH = '';
 const NOTHING_OPEN: OpenEpisodes = { count: 0, longest: [], limitReached: false };
@@ -26,6 +27,7 @@ function ofPartition(partition: number, { band, table, keys }: WatchedEpisodes, 
 
 /** Follows the episodes of a worker's partitions, and turns them into events. */
 export class LiveEpisodes implements EpisodeListener, PartitionState {
+  readonly clocks = new SavedClocks();
   private readonly partitions = new Map<number, PartitionEpisodes>();
   private readonly events = new Batch();
   private keys = new KeyTable();
@@ -42,8 +44,8 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
     private readonly emitsEvents: boolean,
   ) {}
 
-  restore(partition: number, bytes: Uint8Array): void {
-    if (bytes.length === 0) this.partitions.delete(partition);
+  restore(partition: number, [bytes]: Uint8Array[]): void {
+    if (!bytes) this.partitions.delete(partition);
     else this.partitions.set(partition, ofPartition(partition, decodeEpisodes(bytes, this.keys)));
   }
 
@@ -81,11 +83,11 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
   }
 
   /** 41 bytes and a key for each open episode, so up to several megabytes. */
-  changes(partition: number): Uint8Array | undefined {
+  changes(partition: number): StateParts {
     const episodes = this.partitions.get(partition);
-    if (!episodes?.unsaved) return undefined;
+    if (!episodes?.unsaved) return [];
     episodes.unsaved = false;
-    return encodeEpisodes(episodes);
+    return [[0, encodeEpisodes(episodes)]];
   }
 
   open(partition: number): OpenEpisodes {
@@ -117,7 +119,8 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
     this.fillTimesAndParts(batch);
     const { length, key, value, band } = batch;
     const { time, current } = this;
-    if (!trackEpisodes({ length, key, time, value, band }, rule, current.table, this)) return;
+    const step = this.clocks.stepsOf(batch);
+    if (!trackEpisodes({ length, key, time, step, value, band }, rule, current.table, this)) return;
     current.unsaved = true;
     current.shown = undefined;
   }

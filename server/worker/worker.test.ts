@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { SidestreamError } from '../base/errors.ts';
 import { memorySource, memoryStore, ownClock, topicPlan } from './memory.rig.ts';
+import { EPOCH } from './watch.rig.ts';
 import { Worker } from './worker.ts';
 
 const SECOND_MS = 1000;
@@ -60,7 +61,7 @@ test('an open episode goes on under the next assignment', async () => {
   await feed(35, 50);
   store.revoke(new SidestreamError('transient', 'rebalancing', 'The group is rebalancing.'));
   await feed(40);
-  expect(heard.summaries.at(-1).episodes[0].longest).toMatchObject([{ start: 0, durationMs: 2000, extreme: 50 }]);
+  expect(heard.summaries.at(-1).episodes[0].longest).toMatchObject([{ start: EPOCH, durationMs: 2000, extreme: 50 }]);
   expect(heard.retries).toEqual([]);
 });
 

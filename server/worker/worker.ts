@@ -141,7 +141,7 @@ export class Worker {
     const emitsEvents = plan.shown.outputs.some(({ takes }) => takes.includes('episodes'));
     const episodes = new LiveEpisodes(plan.name, emitsEvents);
     const meter = new Meter(plan.rule.bands.length, plan.shown.outputs);
-    const stages: Stages = { ...shared, checkpoints, episodes, meter, sinks: [] };
+    const stages: Stages = { ...shared, checkpoints, episodes, clocks: episodes.clocks, meter, sinks: [] };
     for (const name of STATE_NAMES) restoreState(stages[name], saved[name], partitions);
 
     const since = Date.now();

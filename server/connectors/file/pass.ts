@@ -126,11 +126,11 @@ export class FilePass {
     }
   }
 
-  private finish({ rows: { columns } }: FileCursor): Batch {
+  private finish({ rows: { columns }, text }: FileCursor): Batch {
     const { batch, files } = this;
     if (columns !== this.columns && columns.length > 0) this.onHeader(columns);
     this.columns = columns;
-    Object.assign(batch, files.unreported, { mark: files.mark });
+    Object.assign(batch, files.unreported, { mark: files.mark, writtenAt: text.stat().mtimeMs });
     files.unreported = {};
     return batch;
   }

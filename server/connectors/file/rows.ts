@@ -218,6 +218,8 @@ function rejectTotals(batch: Batch, hasTime: boolean): void {
  */
 const RUN_UP_BYTES = 1024 * 1024;
 const MARGIN = 1.2;
+/** Counting more readings than this exactly would mean reading them all twice. */
+const COUNTED_READINGS = 200_000;
 
 /** The first line start at or after a position, or the top of the file if lines are too long to be of use. */
 function lineStartNear(text: FileText, position: number): number {
@@ -240,7 +242,7 @@ export function lastLineEnd(text: FileText): number {
   return 0;
 }
 
-/** The position of the row that lies `readings` rows before `end`, or 0 if there are no more than that. */
+/** The position of the row that lies about `readings` rows before `end`, or 0 if there are no more than that. */
 export async function positionBefore(rows: FileRows, text: FileText, end: number, readings: number): Promise<number> {
   if (readings <= 0) return end;
   const batch = new Batch();
@@ -249,11 +251,13 @@ export async function positionBefore(rows: FileRows, text: FileText, end: number
   // Only one landmark is kept for each chunk, so memory does not grow with `readings`.
   for (let span = Math.ceil(readings * bytesPerRow * MARGIN) + 1; ; span *= 2) {
     const from = end - span > 2 * RUN_UP_BYTES ? lineStartNear(text, end - span - RUN_UP_BYTES) : 0;
+    if (from === 0 && readings > COUNTED_READINGS) return 0;
     const landmarks: { position: number; rowsBefore: number }[] = [];
     let count = 0;
     for (let position = from, sawEnd = false; position < end && !sawEnd; position = batch.next) {
       sawEnd = await rows.fill(batch, text, position);
       if (from > 0 && position < from + RUN_UP_BYTES) continue;
+      if (readings > COUNTED_READINGS) return position;
       landmarks.push({ position, rowsBefore: count });
       count += rowsBefore(batch, end);
     }

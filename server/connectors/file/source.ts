@@ -3,13 +3,14 @@ import { basename } from 'node:path';
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import type { Batch } from '../../model/batch.ts';
-import type { Cursor, Extent, Reader, ReadOptions, Source } from '../../model/source.ts';
+import type { Cursor, Extent, Line, Reader, ReadOptions, Source } from '../../model/source.ts';
 import { CsvReader } from '../../read/csv/reader.ts';
 import type { OpenSource } from '../connector.ts';
 import { edgesOf, fits, placesOf } from './mark.ts';
 import { FilePass, type FileSettings } from './pass.ts';
 import { RotatedFiles } from './rotation.ts';
 import { FileRows, lastLineEnd, positionBefore, refuseBinaryFormat, sampleOf } from './rows.ts';
+import { linesAt, recheck } from './scans.ts';
 import { type FileText, openText } from './text.ts';
 
 /** One partition, whose positions count the bytes of the text in UTF-8. */
@@ -49,6 +50,14 @@ class FileSource implements Source {
   holds(earlier: Cursor): Promise<boolean> {
     const [{ position, edges }] = placesOf(earlier);
     return withText(this.settings.file, this.reading, (text) => position <= text.size() && fits(text, edges));
+  }
+
+  recheck(earlier: string | undefined): Promise<{ version: string; isIntact: boolean }> {
+    return withText(this.settings.file, this.reading, (text) => recheck(text, earlier, this.settings.follow === true));
+  }
+
+  linesAt(positions: number[], known?: Line): Promise<number[]> {
+    return withText(this.settings.file, this.reading, (text) => linesAt(text, positions, known));
   }
 
   async close(): Promise<void> {}

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Connection } from '../../../shared/connection.ts';
 import type { Gap } from '../../../shared/status.ts';
-import { offsetsOf, partitionsOf } from '../../kafka/admin.ts';
+import { offsetsOf, partitionsOf, retentionOf } from '../../kafka/admin.ts';
 import { Cluster, type Topic } from '../../kafka/cluster.ts';
 import { type Fetched, fetchTopic } from '../../kafka/fetcher.ts';
 import { addRecords } from '../../kafka/records.ts';
@@ -69,6 +69,11 @@ export class KafkaSource implements Source {
       }
       if (batch.data.bytes.length > KEPT_BATCH_BYTES) batch = new Batch();
     }
+  }
+
+  /** Compaction removes records without a trace. */
+  async recheck(): Promise<{ version: string; isIntact: boolean }> {
+    return { version: '', isIntact: !(await retentionOf(this.cluster, this.name))?.compacts };
   }
 
   async close(): Promise<void> {

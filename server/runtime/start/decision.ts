@@ -29,6 +29,8 @@ import { canResume, describeDifferences, digestOf, fingerprintOf } from './finge
 export interface RunOptions {
   /** The folder for rule logs and checkpoints. */
   state: string;
+  /** The most bytes that a pipeline's cache of the past takes on disk. */
+  historyCache?: number;
   /** Given where the user has chosen to run it under another name, as a pipeline of its own. */
   name?: string;
   /** Keep positions and rule although the pipeline has changed. */

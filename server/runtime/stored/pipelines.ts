@@ -44,8 +44,8 @@ export class StoredPipelines {
     private readonly pipelines: Map<string, Pipeline>,
     private readonly logIn: LogIn,
     private readonly log: Log,
-    /** The demo's own Kafka, if it runs. It has another address at each start. */
-    private readonly demoBrokers?: string[],
+    /** `demoBrokers` is the demo's own Kafka, if it runs. It has another address at each start. */
+    private readonly options: { demoBrokers?: string[]; historyCache?: number } = {},
   ) {}
 
   runs(name: string): boolean {
@@ -193,7 +193,7 @@ export class StoredPipelines {
   /** What was tried out on the demo's Kafka must not turn to a real cluster by itself. */
   private brokersFor(folder: StoredFolder): string[] | undefined {
     if (!folder.has('uses-demo-kafka')) return undefined;
-    if (this.demoBrokers) return this.demoBrokers;
+    if (this.options.demoBrokers) return this.options.demoBrokers;
     const message = "It was made on the demo's own Kafka, and runs only while the demo has started that Kafka.";
     throw new SidestreamError('usage', 'needs_demo_kafka', message);
   }
@@ -206,7 +206,8 @@ export class StoredPipelines {
     const mustBeNew = folder.has('new');
     if (mustBeNew && resume)
       config = await (await import('./pipeline-file.ts')).keepSavedRule(config, folder, this.log);
-    const options = { state: folder.state, resume, reset, mustBeNew, keepsPosition: true };
+    const { historyCache } = this.options;
+    const options = { state: folder.state, historyCache, resume, reset, mustBeNew, keepsPosition: true };
     const pipeline = await startPipeline(config, options, this.log);
     const logFailure = (error: unknown) => this.log.error(`${name}: ${messageOf(error)}`);
     pipeline.done.catch(logFailure);

@@ -21,7 +21,7 @@ export async function takeSample(plan: Plan): Promise<Sample> {
     notes: notes.map(textForPage),
     questions: questions.map((question) => ({ ...question, isRequired: isRequired(question) })),
     ...summary,
-    ...distributionOf(Float64Array.from(values).sort()),
+    ...(await distributionOf(values)),
   };
   const required = questions.find(isRequired);
   // A question about the layout says better why there are no readings.

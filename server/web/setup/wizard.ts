@@ -62,7 +62,7 @@ export class Wizard {
       pipelines,
       (config) => this.logIn(config),
       log,
-      options.demoBrokers,
+      options,
     );
   }
 

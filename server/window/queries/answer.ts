@@ -1,34 +1,66 @@
-import type { Window } from '../cache/window.ts';
+import type { Draft } from '../../../shared/rule.ts';
+import { withDraft } from '../../model/draft.ts';
+import { isSourceChanged } from '../cache/cache.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
+import type { Window } from '../window.ts';
+import type { QueryContext, Windows } from '../windows.ts';
 import { chart } from './chart.ts';
 import { episodesCsv, readingsCsv } from './csv.ts';
-import { distribution, keyThresholds } from './distribution.ts';
+import { distribution } from './distribution.ts';
+import { allEpisodes, episodePage } from './episodes.ts';
+import { keyThresholds } from './key-thresholds.ts';
 import { keyPage } from './keys.ts';
-import { listEpisodes, preview } from './preview.ts';
+import { preview, sentTotals } from './preview.ts';
 import type { Query } from './query.ts';
-import { Replay } from './replay.ts';
+import { rejectedPage } from './rejected.ts';
+import { compile } from './replay.ts';
 
-const json = (reply: object) => [JSON.stringify(reply)];
+/** Retention or compaction may take records away between two steps of a query. */
+const ATTEMPTS = 3;
 
-/** The body of the reply, in parts. */
-export function answer({ kind, body }: Query, window: Window, history: HistorySnapshot): Iterable<string> {
+function replyTo({ kind, body }: Query, window: Window, history: HistorySnapshot, signal: AbortSignal) {
   const rule = currentRule(history);
+  const pipeline = history.plan.name;
+  const drafted = (draft: Draft) => compile(withDraft(rule, draft), window.keys);
   switch (kind) {
     case 'preview':
-      return json(preview(window, rule, body));
+      return preview(window, rule, body, signal);
+    case 'totals':
+      return sentTotals(window, history, signal);
     case 'distribution':
-      return json(distribution(window));
+      return distribution(window, signal);
     case 'key-thresholds':
-      return json(keyThresholds(window, rule, body.percentile, body.index));
+      return keyThresholds(window, rule, body, signal);
     case 'chart':
-      return json(chart(window, history, body.columns, body.only?.length ?? 0));
+      return chart(window, history, body, signal);
     case 'keys':
-      return json(keyPage(window, Replay.of(window, history), rule.bands.length, body));
+      return keyPage(window, history, body, signal);
+    case 'rejected':
+      return rejectedPage(window, history, body, signal);
     case 'episodes':
-      return json(listEpisodes(window, rule, body).page(history.plan.name, body.take));
+      return episodePage(window, drafted(body), { pipeline, revision: rule.revision, take: body.take }, signal);
     case 'episodes.csv':
-      return episodesCsv(window, listEpisodes(window, rule, body), history.plan.name);
+      return episodesCsv(allEpisodes(window, drafted(body), pipeline, signal), window.covered.timed);
     case 'readings.csv':
-      return readingsCsv(window, history, body.band);
+      return readingsCsv(window, history, body.band, signal);
+  }
+}
+
+/** The body of the reply, in parts. */
+export async function* answer(
+  query: Query,
+  windows: Windows,
+  history: HistorySnapshot,
+  context: QueryContext,
+): AsyncGenerator<string, unknown> {
+  for (let attempt = 1, hasBegun = false; ; attempt++) {
+    try {
+      const reply = await replyTo(query, await windows.get(query.body, history, context), history, context.signal);
+      hasBegun = true;
+      return Symbol.asyncIterator in reply ? yield* reply : yield JSON.stringify(reply);
+    } catch (error) {
+      if (isSourceChanged(error)) windows.forgetWindows();
+      if (!isSourceChanged(error) || hasBegun || attempt === ATTEMPTS) throw error;
+    }
   }
 }

@@ -1,127 +1,18 @@
 import { MAX_SHOWN_BYTES, NEWEST_COUNT, type Reading } from '../../../shared/protocol.ts';
 import { thresholdsOf } from '../../../shared/thresholds.ts';
 import type { Chart, Series } from '../../../shared/window.ts';
+import { clamp } from '../../base/arithmetic.ts';
+import { Top } from '../../base/top.ts';
 import { REJECTED } from '../../model/batch.ts';
+import { DOUBTS } from '../../model/clocks.ts';
 import { ownThresholdsOf } from '../../model/packed-keys.ts';
-import type { Window } from '../cache/window.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
-import { hasValue, percentileOf } from './distribution.ts';
-import { countBands } from './preview.ts';
+import { fetchOriginals, type Origin } from '../originals.ts';
+import { type Columns, isWhole, type Piece } from '../rows.ts';
+import type { Window } from '../window.ts';
+import { countBands, totalsIn } from './preview.ts';
 import { Replay } from './replay.ts';
-
-/** A pause is a gap when it is this many times as long as this percentile of the line's intervals. */
-const GAP = { intervals: 5, percentile: 75 };
-const SAMPLED_INTERVALS = 1024;
-
-/** What is kept of one band in one column: the time and value of four readings. */
-const FIRST = 0;
-const LAST = 2;
-const MIN = 4;
-const MAX = 6;
-const CELL_SIZE = 8;
-
-/**
- * One key's readings, or those of all keys, thinned to the least and greatest value of each band in each column of
- * the chart. So every spike survives, and readings may be added in any order.
- */
-class ThinnedLine {
-  private readonly cells: Float64Array;
-  private readonly intervals = new Float64Array(SAMPLED_INTERVALS);
-  private intervalCount = 0;
-  private previousTime = Number.NaN;
-
-  constructor(
-    private readonly columns: number,
-    private readonly bandCount: number,
-  ) {
-    this.cells = new Float64Array(columns * bandCount * CELL_SIZE).fill(Number.NaN);
-  }
-
-  add(column: number, band: number, time: number, value: number): void {
-    const { cells } = this;
-    const cell = this.cellAt(column, band);
-    // Negated, so that they also hold for the NaN of an empty cell.
-    if (!(time >= cells[cell + FIRST]!)) this.keep(cell + FIRST, time, value);
-    if (!(time < cells[cell + LAST]!)) this.keep(cell + LAST, time, value);
-    if (!(value >= cells[cell + MIN + 1]!)) this.keep(cell + MIN, time, value);
-    if (!(value <= cells[cell + MAX + 1]!)) this.keep(cell + MAX, time, value);
-
-    const interval = Math.abs(time - this.previousTime);
-    if (interval > 0) this.intervals[this.intervalCount++ % SAMPLED_INTERVALS] = interval;
-    this.previousTime = time;
-  }
-
-  /**
-   * A run ends at a gap that is wide enough to see, and where the line goes to another band. The line of all keys is
-   * in several bands at once, so there a run ends only at a column without the band.
-   */
-  runsOf(band: number, columnMs: number, isOneKey: boolean): number[][] {
-    const { cells } = this;
-    const gapMs = Math.max(columnMs, this.usualInterval() * GAP.intervals);
-    const runs: number[][] = [];
-    let run: number[] | undefined;
-    let previous = { cell: 0, last: Number.NaN };
-    const endRun = () => {
-      if (run) this.draw(run, previous.cell + LAST);
-      run = undefined;
-    };
-
-    for (let column = 0; column < this.columns; column++) {
-      const [first, last] = this.timesIn(column);
-      if (first > last) continue;
-      const cell = this.cellAt(column, band);
-      const isAbsent = Number.isNaN(cells[cell]);
-      const wasInOtherBand = cells[cell + FIRST] !== first || cells[previous.cell + LAST] !== previous.last;
-      if (isAbsent || first - previous.last > gapMs || (isOneKey && wasInOtherBand)) endRun();
-      previous = { cell, last };
-      if (isAbsent) continue;
-
-      if (!run) {
-        run = [];
-        runs.push(run);
-        this.draw(run, cell + FIRST);
-      }
-      const minIsFirst = cells[cell + MIN]! <= cells[cell + MAX]!;
-      this.draw(run, cell + (minIsFirst ? MIN : MAX));
-      this.draw(run, cell + (minIsFirst ? MAX : MIN));
-    }
-    endRun();
-    return runs;
-  }
-
-  private cellAt(column: number, band: number): number {
-    return (column * this.bandCount + band) * CELL_SIZE;
-  }
-
-  private keep(at: number, time: number, value: number): void {
-    this.cells[at] = time;
-    this.cells[at + 1] = value;
-  }
-
-  private draw(run: number[], at: number): void {
-    const [time, value] = [this.cells[at]!, this.cells[at + 1]!];
-    if (run.at(-2) !== time || run.at(-1) !== value) run.push(time, value);
-  }
-
-  /** Over all bands. The first lies after the last in an empty column. */
-  private timesIn(column: number): [first: number, last: number] {
-    let first = Number.POSITIVE_INFINITY;
-    let last = Number.NEGATIVE_INFINITY;
-    for (let band = 0; band < this.bandCount; band++) {
-      const cell = this.cellAt(column, band);
-      if (Number.isNaN(this.cells[cell])) continue;
-      first = Math.min(first, this.cells[cell + FIRST]!);
-      last = Math.max(last, this.cells[cell + LAST]!);
-    }
-    return [first, last];
-  }
-
-  private usualInterval(): number {
-    return this.intervalCount > 0
-      ? percentileOf(this.intervals.slice(0, this.intervalCount).sort(), GAP.percentile)
-      : 0;
-  }
-}
+import { ThinnedLine } from './thinned-line.ts';
 
 /** With more keys than this, all are drawn as one, unless they were chosen. */
 const MOST_LINES = 12;
@@ -129,99 +20,174 @@ const MOST_LINES = 12;
 const MOST_CELLS = 48_000;
 
 /** The ids of the window's keys, or undefined if there are more than `most`. */
-function fewKeys(window: Window, most: number): number[] | undefined {
-  const isSeen = new Uint8Array(window.keys.size);
-  const ids: number[] = [];
-  for (let row = 0; row < window.length; row++) {
-    const id = window.key[row]!;
-    if (isSeen[id] || !hasValue(window, row)) continue;
-    isSeen[id] = 1;
-    if (ids.push(id) > most) return undefined;
-  }
-  return ids;
+async function fewKeys(window: Window, most: number, signal: AbortSignal): Promise<number[] | undefined> {
+  if (window.pieces.some((piece) => isWhole(piece) && piece.chunk.keyCount > most)) return undefined;
+  const ids = new Set<number>();
+  for await (const { keys } of window.keysByPiece(signal))
+    for (const id of keys) if (ids.add(id).size > most) return undefined;
+  return [...ids];
 }
 
-function seriesOf(window: Window, band: Uint8Array, bandCount: number, ids: number[] | undefined, asked: number) {
-  const { length, key, value, clock, covered } = window;
-  const names = ids?.map((id) => window.keys.textOf(id)) ?? [null];
-  const columns = Math.min(asked, Math.floor(MOST_CELLS / (names.length * bandCount)));
-  const lines = names.map(() => new ThinnedLine(columns, bandCount));
-  const lineOf = new Uint8Array(window.keys.size);
-  for (const [line, id] of ids?.entries() ?? []) lineOf[id] = line;
+/** A reading with an odd time is drawn at the nearer end. */
+class Lines {
+  private readonly lines: ThinnedLine[];
+  private readonly lineOf: Uint8Array;
+  private readonly columns: number;
+  private readonly columnMs: number;
+  private readonly from: number;
+  private readonly to: number;
 
-  const from = covered.from ?? 0;
-  const columnMs = (covered.to! - from) / columns || 1;
-  for (let row = 0; row < length; row++) {
-    if (!hasValue(window, row)) continue;
-    const column = Math.min(columns - 1, Math.floor((clock[row]! - from) / columnMs));
-    lines[lineOf[key[row]!]!]!.add(column, band[row]!, clock[row]!, value[row]!);
+  constructor(
+    private readonly window: Window,
+    private readonly ids: number[] | undefined,
+    private readonly bandCount: number,
+    asked: number,
+  ) {
+    const count = ids?.length ?? 1;
+    this.columns = Math.min(asked, Math.floor(MOST_CELLS / (count * bandCount)));
+    this.lines = Array.from({ length: count }, () => new ThinnedLine(this.columns, bandCount));
+    this.lineOf = new Uint8Array(ids ? window.keys.size : 0);
+    for (const [line, id] of ids?.entries() ?? []) this.lineOf[id] = line;
+    [this.from, this.to] = [window.covered.from ?? 0, window.covered.to ?? 0];
+    this.columnMs = (this.to - this.from) / this.columns || 1;
   }
-  const seriesOfLine = (line: ThinnedLine, index: number) =>
-    Array.from({ length: bandCount }, (_, band): Series => {
-      return { key: names[index] ?? null, band, runs: line.runsOf(band, columnMs, ids !== undefined) };
-    });
-  return lines.flatMap(seriesOfLine).filter(({ runs }) => runs.length > 0);
+
+  add({ length, key, band, time, value }: Columns): void {
+    const { lines, lineOf, columns, columnMs, from, to } = this;
+    const hasKeys = this.ids !== undefined;
+    for (let row = 0; row < length; row++) {
+      // Neither has a rejected reading a value, nor any in a pipeline that reads none.
+      if (Number.isNaN(value[row])) continue;
+      const at = clamp(time[row]!, from, to);
+      const column = Math.min(columns - 1, ((at - from) / columnMs) | 0);
+      lines[hasKeys ? lineOf[key[row]!]! : 0]!.add(column, band[row]!, at, value[row]!);
+    }
+  }
+
+  series(): Series[] {
+    const { ids, window, columnMs } = this;
+    const seriesOf = (line: ThinnedLine, index: number) =>
+      Array.from({ length: this.bandCount }, (_, band): Series => {
+        return {
+          key: ids ? window.keys.textOf(ids[index]!) : null,
+          band,
+          runs: line.runsOf(band, columnMs, ids !== undefined),
+        };
+      });
+    return this.lines.flatMap(seriesOf).filter(({ runs }) => runs.length > 0);
+  }
 }
 
 /** A revision's step is where it first routed a reading. A chart of one key shows that key's own thresholds. */
-function stepsOf(
-  window: Window,
-  history: HistorySnapshot,
-  replay: Replay,
-  soleKey: string | undefined,
-): Chart['steps'] {
-  const numbers = replay.revisionNumbers();
+function stepsOf(window: Window, history: HistorySnapshot, firstTimes: Map<number, number>, soleKey?: string) {
   const steps: Chart['steps'] = [];
-  let newest = 0;
-  for (let row = 0; row < window.length; row++) {
-    if (numbers[row]! <= newest) continue;
-    newest = numbers[row]!;
-    const at = steps.length > 0 ? Math.max(steps.at(-1)!.at, window.clock[row]!) : window.covered.from!;
-    const rule = history.revisions[newest - 1]!;
+  for (const [revision, at] of [...firstTimes].sort(([one], [other]) => other - one)) {
+    if (at > (steps[0]?.at ?? at)) continue;
+    const rule = history.revisions[revision - 1]!;
     const own = soleKey === undefined ? undefined : ownThresholdsOf(rule, soleKey);
-    steps.push({ at, revision: newest, thresholds: Array.from(own ?? thresholdsOf(rule.threshold)) });
+    steps.unshift({ at, revision, thresholds: Array.from(own ?? thresholdsOf(rule.threshold)) });
   }
+  if (steps[0]) steps[0].at = window.covered.from!;
   return steps;
 }
 
-function readingOf(window: Window, replay: Replay, row: number): Reading {
-  const { chunk, row: own } = window.sourceOf(row);
-  const text = chunk.textOf(own);
-  const time = window.time[row]!;
-  return {
-    partition: chunk.partition,
-    offset: chunk.position[own]!,
-    // The commit time is not kept, so the reading's time on the chart stands in for it.
-    at: window.clock[row]!,
-    revision: replay.revisionOf(row),
-    text: text.toString('utf8', 0, MAX_SHOWN_BYTES),
-    size: text.length,
-    key: window.keys.textOf(window.key[row]!).slice(0, MAX_SHOWN_BYTES),
-    time: Number.isNaN(time) ? null : time,
-    value: window.value[row]!,
-  };
-}
+type Newest = Origin & Pick<Reading, 'at' | 'key' | 'time' | 'value'>;
 
-function newestOf(window: Window, replay: Replay, bandCount: number): Reading[][] {
-  const newest = Array.from({ length: bandCount }, (): Reading[] => []);
-  for (let row = window.length - 1, room = bandCount * NEWEST_COUNT; row >= 0 && room > 0; row--) {
-    const band = replay.band[row]!;
-    if (band === REJECTED || newest[band]!.length === NEWEST_COUNT) continue;
-    newest[band]!.push(readingOf(window, replay, row));
-    room--;
+/** Goes through the pieces from the latest back, and reads only those that could have a newer reading of some band. */
+async function newestOf(
+  window: Window,
+  replay: Replay,
+  counts: Map<Piece, Int32Array>,
+  bandCount: number,
+  signal: AbortSignal,
+) {
+  const { from, to, timed } = window.covered;
+  const within = (time: number) => clamp(time, from!, to!);
+  const latestOf = ({ summary, chunk, timeBefore }: Piece) =>
+    within(timed ? Math.max(chunk.latest, chunk.leading > 0 ? timeBefore : chunk.latest) : summary.latest);
+  const order = window.filter.isReversed ? -1 : 1;
+  const newestFirst = (one: Newest, other: Newest) =>
+    other.at - one.at ||
+    other.partition - one.partition ||
+    order * (other.position - one.position || other.part - one.part);
+  const tops = Array.from({ length: bandCount }, () => new Top(NEWEST_COUNT, newestFirst));
+  const mayBeNewer = (band: number, at: number) => at >= (tops[band]!.worst?.at ?? at);
+  function* pieces() {
+    for (const piece of window.pieces.toSorted((one, other) => latestOf(other) - latestOf(one)))
+      if (tops.some((_, band) => counts.get(piece)![band]! > 0 && mayBeNewer(band, latestOf(piece)))) yield piece;
   }
-  return newest;
+
+  for await (const rows of window.scan(signal, pieces())) {
+    await replay.route(rows);
+    const { length, band, time, doubt, value, key, position, part } = await rows.load(
+      'time',
+      'doubt',
+      'key',
+      'position',
+      'part',
+    );
+    for (let row = length - 1; row >= 0; row--) {
+      const at = within(time[row]!);
+      if (band[row] === REJECTED || !mayBeNewer(band[row]!, at)) continue;
+      tops[band[row]!]!.add({
+        partition: rows.piece.chunk.partition,
+        position: position[row]!,
+        part: part[row]!,
+        // The commit time is not kept, so the reading's time on the chart stands in for it.
+        at,
+        key: window.keys.textOf(key[row]!).slice(0, MAX_SHOWN_BYTES),
+        time: doubt[row] === DOUBTS.UNREADABLE ? null : time[row]!,
+        value: value[row]!,
+      });
+    }
+  }
+  const newest = tops.map((top) => top.best());
+  const originals = await fetchOriginals(window, newest.flat(), signal, MAX_SHOWN_BYTES);
+  const readingOf = ({ position, part: _part, ...reading }: Newest): Reading => {
+    const { text, size } = originals.shift()!;
+    return { ...reading, offset: position, revision: replay.revisionAt(reading.partition, position), text, size };
+  };
+  return newest.map((readings) => readings.map(readingOf));
 }
 
-export function chart(window: Window, history: HistorySnapshot, columns: number, chosenKeys: number): Chart {
-  const replay = Replay.of(window, history);
+export async function chart(
+  window: Window,
+  history: HistorySnapshot,
+  { columns, only }: { columns: number; only?: string[] },
+  signal: AbortSignal,
+): Promise<Chart> {
+  const replay = new Replay(window, history);
   const rule = currentRule(history);
-  const ids = fewKeys(window, Math.max(MOST_LINES, chosenKeys));
+  const ids = await fewKeys(window, Math.max(MOST_LINES, only?.length ?? 0), signal);
+  const lines = new Lines(window, ids, rule.bands.length, columns);
+  const counts = new Map<Piece, Int32Array>();
+  /** By revision, over the first reading that it routed in each partition. */
+  const firstTimes = new Map<number, number>();
+  let last = { partition: -1, revision: 0 };
+  for await (const rows of window.scan(signal)) {
+    const { partition } = rows.piece.chunk;
+    const judged = await replay.route(rows);
+    const loaded = await (ids ? rows.load('time', 'key') : rows.load('time'));
+    lines.add(loaded);
+    counts.set(rows.piece, countBands(loaded.band, loaded.length));
+    for (const { revision, start } of judged) {
+      if (partition === last.partition && revision === last.revision) continue;
+      last = { partition, revision };
+      const at = Math.max(window.covered.from!, loaded.time[start]!);
+      firstTimes.set(revision, Math.min(at, firstTimes.get(revision) ?? window.covered.to!));
+    }
+  }
+  const findNewest = () => newestOf(window, replay, counts, rule.bands.length, signal);
   return {
-    series: seriesOf(window, replay.band, rule.bands.length, ids, columns),
-    steps: stepsOf(window, history, replay, ids?.length === 1 ? window.keys.textOf(ids[0]!) : undefined),
-    totals: countBands(replay.band, rule),
-    newest: newestOf(window, replay, rule.bands.length),
+    series: lines.series(),
+    steps: stepsOf(window, history, firstTimes, ids?.length === 1 ? window.keys.textOf(ids[0]!) : undefined),
+    totals: totalsIn([...counts.values()], rule),
+    newest: await window.remember(
+      'newest',
+      replay.version,
+      findNewest,
+      (bands) => bands.flat().length * MAX_SHOWN_BYTES,
+    ),
     covered: window.covered,
   };
 }

@@ -1,16 +1,17 @@
 import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
+import { EPOCH } from '../../worker/watch.rig.ts';
 import { series, topicRig } from '../windows.rig.ts';
 
 test('text that looks like a formula stays text, and a negative number stays a number', async () => {
   const keys = ['=1+1', '@SUM(A1)', '-2+3', '+x', 'a;=1'];
-  const { ask } = topicRig([keys.map((key) => [key, 0, -4.5])]);
+  const { ask } = topicRig([keys.map((key) => [key, EPOCH, -4.5])]);
   const safe = ["'=1+1", "'@SUM(A1)", "'-2+3", "'+x", 'a;=1'];
 
   const text = await ask('readings.csv', { band: 'low' });
   expect(text).toContain('"a;=1"');
   expect(parse(text, { columns: true })).toMatchObject(
-    safe.map((key) => ({ key, value: '-4.5', time: '1970-01-01T00:00:00.000Z', record: `${key},0,-4.5` })),
+    safe.map((key) => ({ key, value: '-4.5', time: '2024-01-01T00:00:00.000Z', record: `${key},${EPOCH},-4.5` })),
   );
   expect(parse(await ask('episodes.csv', { watch: { band: 'low' } }), { columns: true })).toMatchObject(
     safe.map((key) => ({ key, extreme: '-4.5', state: 'open', end: '' })),

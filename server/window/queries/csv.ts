@@ -1,12 +1,16 @@
 import { type Options, stringify } from 'csv-stringify/sync';
+import type { EpisodeRow } from '../../../shared/window.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import { REJECTED } from '../../model/batch.ts';
-import type { Window } from '../cache/window.ts';
+import { DOUBTS } from '../../model/clocks.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
-import type { WindowEpisodes } from './preview.ts';
+import { Originals } from '../originals.ts';
+import type { ColumnName, Columns } from '../rows.ts';
+import type { Window } from '../window.ts';
+import { ORIGIN_COLUMNS, originOf, reasonOf } from './rejected.ts';
 import { Replay } from './replay.ts';
 
-const ROWS_IN_A_PART = 500;
+const ROWS_IN_A_PART = 2000;
 
 const OPTIONS: Options = {
   escape_formulas: true,
@@ -15,49 +19,66 @@ const OPTIONS: Options = {
   cast: { number: (value) => ({ value: Number.isNaN(value) ? '' : String(value), escape_formulas: false }) },
 };
 
-type Row = (string | number | null)[];
+type Row = (string | number | null | undefined)[];
 
-function* csvParts(header: string[], rows: Iterable<Row>): Generator<string> {
-  let part: Row[] = [header];
-  for (const row of rows) {
-    if (part.push(row) < ROWS_IN_A_PART) continue;
-    yield stringify(part, OPTIONS);
-    part = [];
-  }
-  yield stringify(part, OPTIONS);
-}
-
-/** Null for NaN. */
 const isoTime = (epochMs: number): string | null => new Date(epochMs).toJSON();
 
+function* partsOf<Item>(items: Item[]): Generator<Item[]> {
+  for (let at = 0; at < items.length; at += ROWS_IN_A_PART) yield items.slice(at, at + ROWS_IN_A_PART);
+}
+
+function rowsInBand({ band, length }: Columns, wanted: number): number[] {
+  const rows: number[] = [];
+  for (let row = 0; row < length; row++) if (band[row] === wanted) rows.push(row);
+  return rows;
+}
+
 /** `name` is a band or `rejected`. */
-export function readingsCsv(window: Window, history: HistorySnapshot, name: string): Generator<string> {
+export async function* readingsCsv(window: Window, history: HistorySnapshot, name: string, signal: AbortSignal) {
   const { bands } = currentRule(history);
-  const band = name === 'rejected' ? REJECTED : bands.indexOf(name);
+  const isRejected = name === 'rejected';
+  const band = isRejected ? REJECTED : bands.indexOf(name);
   if (band < 0) {
     const message = `No band is called ${name}. Choose one of ${bands.join(', ')} or rejected.`;
     throw new SidestreamError('usage', 'band_missing', message);
   }
-  const replay = Replay.of(window, history);
-  function* rows(): Generator<Row> {
-    for (let row = replay.band.indexOf(band); row >= 0; row = replay.band.indexOf(band, row + 1)) {
-      const { chunk, row: own } = window.sourceOf(row);
-      const read = [window.keys.textOf(window.key[row]!), isoTime(window.time[row]!), window.value[row]!];
-      const origin = [chunk.partition, chunk.position[own]!, replay.revisionOf(row)];
-      yield [...(band === REJECTED ? [null, null, null] : read), name, ...origin, chunk.textOf(own).toString()];
+  const header = ['key', 'time', 'value', 'band', 'partition', 'offset', 'revision', 'record'];
+  yield stringify([isRejected ? [...header, 'reason', 'detail', 'line'] : header], OPTIONS);
+
+  const replay = new Replay(window, history);
+  const originals = new Originals(window, signal);
+  const names: ColumnName[] = [...ORIGIN_COLUMNS, 'band', ...(isRejected ? [] : (['key', 'value', 'doubt'] as const))];
+  const parts = isRejected
+    ? window.withRejected().inOrder(true, names, signal)
+    : window.inOrder(true, names, signal, (rows) => replay.route(rows));
+  try {
+    for await (const columns of parts) {
+      const { key, time, value, doubt } = columns;
+      for (const rows of partsOf(rowsInBand(columns, band))) {
+        const origins = rows.map((row) => originOf(columns, row));
+        const texts = await originals.fetch(origins);
+        const lines = isRejected ? await originals.linesOf(origins) : [];
+        const cellsOf = (row: number, at: number): Row => {
+          const { partition, position } = origins[at]!;
+          const origin = [name, partition, position, replay.revisionAt(partition, position), texts[at]!.text];
+          if (isRejected) return [null, null, null, ...origin, reasonOf(columns, row), texts[at]!.detail, lines[at]];
+          const shownTime = doubt[row] === DOUBTS.UNREADABLE ? null : isoTime(time[row]!);
+          return [window.keys.textOf(key[row]!), shownTime, value[row]!, ...origin];
+        };
+        yield stringify(rows.map(cellsOf), OPTIONS);
+      }
     }
+  } finally {
+    await originals.close();
   }
-  return csvParts(['key', 'time', 'value', 'band', 'partition', 'offset', 'revision', 'record'], rows());
 }
 
-export function episodesCsv(window: Window, episodes: WindowEpisodes, pipeline: string): Generator<string> {
-  const timeOf = (place: number) => (window.covered.timed ? isoTime(place) : null);
-  function* rows(): Generator<Row> {
-    for (const number of episodes.inOrder()) {
-      const { key, band, start, end, durationMs, extreme, open, id } = episodes.describe(pipeline, number);
-      const state = open ? 'open' : 'closed';
-      yield [key, band, timeOf(start), open ? null : timeOf(end), durationMs / 1000, extreme, state, id];
-    }
-  }
-  return csvParts(['key', 'band', 'start', 'end', 'duration_s', 'extreme', 'state', 'id'], rows());
+export async function* episodesCsv(episodes: AsyncIterable<EpisodeRow[]>, isTimed: boolean) {
+  const timeOf = (time: number) => (isTimed ? isoTime(time) : null);
+  const cellsOf = ({ key, band, start, end, durationMs, extreme, open, goesOn, id }: EpisodeRow): Row => {
+    const state = open ? 'open' : goesOn ? 'goes_on' : 'closed';
+    return [key, band, timeOf(start), state === 'closed' ? timeOf(end) : null, durationMs / 1000, extreme, state, id];
+  };
+  yield stringify([['key', 'band', 'start', 'end', 'duration_s', 'extreme', 'state', 'id']], OPTIONS);
+  for await (const some of episodes) for (const part of partsOf(some)) yield stringify(part.map(cellsOf), OPTIONS);
 }

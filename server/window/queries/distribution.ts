@@ -1,11 +1,8 @@
-import { MAX_KEY_THRESHOLDS, type Rule } from '../../../shared/rule.ts';
-import { isRising, type Threshold, thresholdsOf } from '../../../shared/thresholds.ts';
-import type { Distribution, KeyThresholds } from '../../../shared/window.ts';
+import type { Distribution } from '../../../shared/window.ts';
 import { firstIndex } from '../../base/arithmetic.ts';
-import { SidestreamError } from '../../base/errors.ts';
-import { REJECTED } from '../../model/batch.ts';
-import type { Window } from '../cache/window.ts';
-import { compile } from './replay.ts';
+import { type SortedValues, totalOf, ValueCounts } from '../cache/value-counts.ts';
+import type { Window } from '../window.ts';
+import { countBefore, merged, type ValueLists, valueAt, valuesAt, valuesByPiece } from './values.ts';
 
 const MOST_BINS = 100;
 const STEPS_PER_PERCENT = 10;
@@ -18,41 +15,57 @@ const DIGITS = 15;
 /** Much below this, numbers lose their digits. */
 const NARROWEST_BIN = 1e-300;
 
-/** By nearest rank: the least value that `percent` of the values do not exceed. So it is always a real reading. */
-export function percentileOf(sorted: Float64Array, percent: number): number {
-  const rank = Math.ceil(rounded((percent * sorted.length) / 100));
-  return sorted[Math.max(0, rank - 1)]!;
-}
-
 const rounded = (value: number) => Number(value.toPrecision(DIGITS));
 const powerOfTenUpTo = (value: number) => 10 ** Math.floor(Math.log10(value));
-const countBelow = (sorted: Float64Array, edge: number) => firstIndex(sorted.length, (at) => sorted[at]! >= edge);
 
-function withoutOutliers(sorted: Float64Array): Float64Array {
+/** The nearest rank, from 1: that of the least value which `percent` of the values do not exceed. */
+export const rankOf = (percent: number, total: number): number =>
+  Math.max(1, Math.ceil(rounded((percent * total) / 100)));
+
+export const percentileOf = (sorted: Float64Array, percent: number): number =>
+  sorted[rankOf(percent, sorted.length) - 1]!;
+
+const percentileRanks = (total: number) =>
+  Array.from({ length: total > 0 ? 100 * STEPS_PER_PERCENT + 1 : 0 }, (_, step) =>
+    rankOf(step / STEPS_PER_PERCENT, total),
+  );
+
+function fencesOf(percentiles: number[]): [low: number, high: number] {
   for (const margin of BULK_MARGINS) {
-    const [low, high] = [percentileOf(sorted, margin), percentileOf(sorted, 100 - margin)];
-    if (low === high) continue;
-    const reach = (high - low) * FENCE;
-    const end = firstIndex(sorted.length, (at) => sorted[at]! > high + reach);
-    return sorted.subarray(countBelow(sorted, low - reach), end);
+    const [low, high] = [percentiles[margin * STEPS_PER_PERCENT]!, percentiles.at(-1 - margin * STEPS_PER_PERCENT)!];
+    if (low !== high) return [low - (high - low) * FENCE, high + (high - low) * FENCE];
   }
-  return sorted;
+  return [percentiles[0]!, percentiles[0]!];
+}
+
+/** The values that are no outliers. `finest` is the least step between two, where they are in one list. */
+async function shownOf(lists: ValueLists, [lowFence, highFence]: [number, number]) {
+  const shown = { low: Number.POSITIVE_INFINITY, high: Number.NEGATIVE_INFINITY, count: 0, finest: 0 };
+  let listCount = 0;
+  for await (const list of lists()) {
+    const isIn = (value: number) => value >= lowFence;
+    const isPast = (value: number) => value > highFence;
+    const [from, to] = [isIn, isPast].map((reached) =>
+      firstIndex(list.values.length, (at) => reached(list.values[at]!)),
+    );
+    const values = list.values.subarray(from, to);
+    shown.low = Math.min(shown.low, values[0] ?? shown.low);
+    shown.high = Math.max(shown.high, values.at(-1) ?? shown.high);
+    shown.count += countBefore(list, isPast) - countBefore(list, isIn);
+    const leastStep = (least: number, value: number, at: number) =>
+      at > 0 ? Math.min(least, value - values[at - 1]!) : least;
+    shown.finest = ++listCount === 1 ? values.reduce(leastStep, shown.high - shown.low) : 0;
+  }
+  return shown;
 }
 
 /** 1, 2 or 5 times a power of ten, and no finer than the values are, which would leave every other bin empty. */
-function binWidthOf(sorted: Float64Array): number {
-  const [low, high] = [sorted[0]!, sorted.at(-1)!];
+function binWidthOf({ low, high, count, finest }: Awaited<ReturnType<typeof shownOf>>): number {
   if (low === high) return Math.max(NARROWEST_BIN, powerOfTenUpTo(Math.abs(low) || 10) / 10);
-  let smallestStep = high - low;
-  for (let at = 1; at < sorted.length; at++) {
-    const step = sorted[at]! - sorted[at - 1]!;
-    if (step > 0 && step < smallestStep) smallestStep = step;
-  }
-  // A few values far apart say nothing about how fine the readings are.
-  const finest = sorted.length > MOST_BINS ? powerOfTenUpTo(smallestStep * 1.001) : 0;
   const least = Math.max(
     high / MOST_BINS - low / MOST_BINS,
-    finest,
+    // A few values far apart say nothing about how fine the readings are.
+    count > MOST_BINS ? powerOfTenUpTo(finest * 1.001) : 0,
     Math.abs(high) * 10 ** (3 - DIGITS),
     NARROWEST_BIN,
   );
@@ -60,79 +73,44 @@ function binWidthOf(sorted: Float64Array): number {
   return [1, 2, 5, 10].map((factor) => factor * power).find((width) => rounded(width) >= rounded(least))!;
 }
 
-export function histogramOf(sorted: Float64Array): Distribution['histogram'] {
-  if (sorted.length === 0) return null;
-  const shown = withoutOutliers(sorted);
+async function histogramOf(lists: ValueLists, percentiles: number[]): Promise<Distribution['histogram']> {
+  if (percentiles.length === 0) return null;
+  const shown = await shownOf(lists, fencesOf(percentiles));
   const width = binWidthOf(shown);
   const binOf = (value: number) => Math.floor(rounded(value / width));
-  const first = binOf(shown[0]!);
-  const edges = Array.from({ length: binOf(shown.at(-1)!) - first + 2 }, (_, bin) => rounded((first + bin) * width));
+  const first = binOf(shown.low);
+  const edges = Array.from({ length: binOf(shown.high) - first + 2 }, (_, bin) => rounded((first + bin) * width));
   // Values at the very ends of what a number can hold leave no room for edges.
   if (edges.length < 2 || !edges.every(Number.isFinite)) return null;
-  const before = edges.map((edge) => countBelow(sorted, edge));
-  return {
-    from: edges[0]!,
-    to: edges.at(-1)!,
-    counts: before.slice(1).map((count, bin) => count - before[bin]!),
-    below: before[0]!,
-    above: sorted.length - before.at(-1)!,
+  const before = edges.map(() => 0);
+  let total = 0;
+  for await (const list of lists()) {
+    for (const [at, edge] of edges.entries()) before[at]! += countBefore(list, (value) => value >= edge);
+    total += totalOf(list);
+  }
+  const counts = before.slice(1).map((count, bin) => count - before[bin]!);
+  return { from: edges[0]!, to: edges.at(-1)!, counts, below: before[0]!, above: total - before.at(-1)! };
+}
+
+async function distributionOfList(list: SortedValues): Promise<Omit<Distribution, 'covered'>> {
+  const percentiles = percentileRanks(totalOf(list)).map((rank) => valueAt(list, rank));
+  return { histogram: await histogramOf(() => [list], percentiles), percentiles };
+}
+
+export function distributionOf(values: number[]): Promise<Omit<Distribution, 'covered'>> {
+  const counts = new ValueCounts();
+  for (const value of values) counts.add(value, 1);
+  return distributionOfList(counts.sorted());
+}
+
+export function distribution(window: Window, signal: AbortSignal): Promise<Distribution> {
+  const { covered } = window;
+  const lists = () => valuesByPiece(window, signal);
+  const compute = async () => {
+    const list = await merged(lists, window.stores.cache.sizes.mergedValues);
+    if (list) return { ...(await distributionOfList(list)), covered };
+    const percentiles = await valuesAt(lists, covered.readings, percentileRanks);
+    return { histogram: await histogramOf(lists, percentiles), percentiles, covered };
   };
-}
-
-export function distributionOf(sorted: Float64Array): Omit<Distribution, 'covered'> {
-  const length = sorted.length > 0 ? 100 * STEPS_PER_PERCENT + 1 : 0;
-  const percentiles = Array.from({ length }, (_, step) => percentileOf(sorted, step / STEPS_PER_PERCENT));
-  return { histogram: histogramOf(sorted), percentiles };
-}
-
-/** A pipeline without a rule may read no value. */
-export const hasValue = ({ band, value }: Window, row: number) => band[row] !== REJECTED && !Number.isNaN(value[row]);
-
-function sortedValues(window: Window): Float64Array {
-  const values = new Float64Array(window.length);
-  let count = 0;
-  for (let row = 0; row < window.length; row++) if (hasValue(window, row)) values[count++] = window.value[row]!;
-  return values.subarray(0, count).sort();
-}
-
-export function distribution(window: Window): Distribution {
-  return window.remember('distribution', null, () => ({
-    ...distributionOf(sortedValues(window)),
-    covered: window.covered,
-  }));
-}
-
-/** The values of key `id` lie from `bounds[id]` to `bounds[id + 1]`. */
-function valuesByKey(window: Window): { values: Float64Array; bounds: Int32Array } {
-  const { length, key, value, keys } = window;
-  const bounds = new Int32Array(keys.size + 1);
-  for (let row = 0; row < length; row++) if (hasValue(window, row)) bounds[key[row]!]!++;
-  for (let id = 1; id <= keys.size; id++) bounds[id]! += bounds[id - 1]!;
-  const values = new Float64Array(bounds[keys.size]!);
-  for (let row = 0; row < length; row++) if (hasValue(window, row)) values[--bounds[key[row]!]!] = value[row]!;
-  return { values, bounds };
-}
-
-export function keyThresholds(window: Window, rule: Rule, percentile: number, index: number): KeyThresholds {
-  const compiled = compile(rule, window.keys);
-  if (index >= compiled.thresholdCount) {
-    const message = `The rule has ${compiled.thresholdCount} threshold(s), counted from 0. Give a lower index.`;
-    throw new SidestreamError('usage', 'threshold_missing', message);
-  }
-  compiled.learnKeys();
-  const { values, bounds } = valuesByKey(window);
-  const entries: [string, Threshold][] = [];
-  let skipped = 0;
-  for (let id = 0; id < window.keys.size; id++) {
-    if (bounds[id] === bounds[id + 1]) continue;
-    const own = percentileOf(values.subarray(bounds[id], bounds[id + 1]).sort(), percentile);
-    const thresholds = thresholdsOf(rule.threshold).map((_, at) => (at === index ? own : compiled.thresholdOf(id, at)));
-    if (isRising(thresholds)) entries.push([window.keys.textOf(id), thresholds.length === 1 ? own : thresholds]);
-    else skipped++;
-    if (entries.length > MAX_KEY_THRESHOLDS) {
-      const message = `A rule holds thresholds for at most ${MAX_KEY_THRESHOLDS} keys. Choose some keys, or a shorter window.`;
-      throw new SidestreamError('usage', 'too_many_keys', message);
-    }
-  }
-  return { keys: Object.fromEntries(entries), skipped, covered: window.covered };
+  return window.remember('distribution', null, compute, () => 16_384);
 }

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../../../e2e/support/public-data.ts';
 import { REJECTED } from '../../model/batch.ts';
-import { liveRig } from '../../worker/watch.rig.ts';
+import { EPOCH, liveRig } from '../../worker/watch.rig.ts';
 import { fileRig, topicRig } from '../windows.rig.ts';
 
 const BANDS = ['low', 'middle', 'high'];
@@ -18,7 +18,7 @@ const rule = fc.record({
 const orNaN = (arbitrary) => fc.oneof({ arbitrary, weight: 12 }, { arbitrary: fc.constant(Number.NaN), weight: 1 });
 const readings = fc
   .array(fc.tuple(keyName, orNaN(fc.nat(6)), orNaN(fc.nat(16))), { maxLength: 150, size: 'max' })
-  .map((list) => list.map(([key, jitter, value], index) => [key, index + jitter, value]));
+  .map((list) => list.map(([key, jitter, value], index) => [key, EPOCH + index + jitter, value]));
 
 /** Runs each partition as a worker does. */
 function run(rule, partitions) {

@@ -1,158 +1,122 @@
-// What a draft rule would do with a window: its bands and its episodes.
+// Counts by band: as a draft rule would split a window, and as it was split.
 
-import { watchOf } from '../../../shared/draft.ts';
-import type { Draft, Rule } from '../../../shared/rule.ts';
-import type { Totals } from '../../../shared/status.ts';
-import type { EpisodeCount, EpisodePage, EpisodeRow, Preview } from '../../../shared/window.ts';
-import { Top } from '../../base/top.ts';
+import { type Draft, draftSchema, type Rule } from '../../../shared/rule.ts';
+import type { Preview, WindowTotals } from '../../../shared/window.ts';
 import { REJECTED } from '../../model/batch.ts';
 import { totalsOf } from '../../model/checkpoint.ts';
 import { withDraft } from '../../model/draft.ts';
-import { EpisodeTable } from '../../model/episode-table.ts';
-import { type EpisodeListener, episodeId, trackEpisodes } from '../../model/episodes.ts';
 import { type CompiledRule, route } from '../../model/route.ts';
-import type { Window } from '../cache/window.ts';
-import { compile } from './replay.ts';
+import { totalOf } from '../cache/value-counts.ts';
+import { currentRule, type HistorySnapshot } from '../history.ts';
+import type { Window } from '../window.ts';
+import { countEpisodes } from './episodes.ts';
+import { compile, Replay } from './replay.ts';
+import { countBefore, valuesByPiece } from './values.ts';
 
-const STILL_OPEN = -1;
+const BANDS = REJECTED + 1;
 
-/** The episodes that count in a window. They are listed, by number, only if `lists` is set. */
-export class WindowEpisodes implements EpisodeListener {
-  count = 0;
-  longestMs = 0;
-  private readonly open = new EpisodeTable();
-  private readonly firstRows: number[] = [];
-  private readonly lastRows: number[] = [];
-  private readonly durations: number[] = [];
-  private readonly extremes: number[] = [];
+/** How many readings go from each band under one rule to each band under another. */
+class Moves {
+  readonly counts = new Float64Array(BANDS * BANDS);
 
-  /** `band` is the window as `rule` routes it. */
-  constructor(
-    private readonly window: Window,
-    band: Uint8Array,
-    private readonly rule: CompiledRule,
-    private readonly lists: boolean,
-  ) {
-    const { length, key, time, value } = window;
-    trackEpisodes({ length, key, time, value, band }, rule, this.open, this);
-    this.open.forEachCounting((slot) => this.closed(slot, STILL_OPEN));
+  sum(isCounted: (before: number, after: number) => boolean): number {
+    return this.counts.reduce((sum, count, at) => sum + (isCounted(Math.floor(at / BANDS), at % BANDS) ? count : 0), 0);
   }
 
-  mayOpen(): boolean {
-    return true;
-  }
-
-  opened(slot: number, row: number): void {
-    this.open.position[slot] = row;
-  }
-
-  counts(): void {
-    this.count++;
-  }
-
-  closed(slot: number, row: number): void {
-    const { position, durationMs, extreme } = this.open;
-    if (durationMs[slot]! > this.longestMs) this.longestMs = durationMs[slot]!;
-    if (!this.lists) return;
-    this.firstRows.push(position[slot]!);
-    this.lastRows.push(row);
-    this.durations.push(durationMs[slot]!);
-    this.extremes.push(extreme[slot]!);
-  }
-
-  summary(): EpisodeCount {
-    return { count: this.count, longestMs: this.longestMs };
-  }
-
-  /** The numbers of all episodes, in the order in which they opened. */
-  inOrder(): Int32Array {
-    return Int32Array.from(this.firstRows.keys()).sort((one, other) => this.firstRows[one]! - this.firstRows[other]!);
-  }
-
-  page(pipeline: string, take: number): EpisodePage {
-    const { durations, firstRows, window } = this;
-    const longestFirst = (one: number, other: number) =>
-      durations[other]! - durations[one]! || firstRows[other]! - firstRows[one]!;
-    const top = new Top(take, longestFirst);
-    for (let number = this.count - 1; number >= 0; number--) top.add(number);
-    const rows = top.best().map((number) => this.describe(pipeline, number));
-    return {
-      ...this.summary(),
-      rows: rows.sort((one, other) => other.start - one.start),
-      keysSpread: window.remember('spread', null, () => areKeysSpread(window)),
-      covered: window.covered,
-    };
-  }
-
-  describe(pipeline: string, number: number): EpisodeRow {
-    const { window } = this;
-    const [first, last] = [this.firstRows[number]!, this.lastRows[number]!];
-    const { chunk, row } = window.sourceOf(first);
-    const start = window.clock[first]!;
-    const durationMs = this.durations[number]!;
-    const open = last === STILL_OPEN;
-    const endInOrder = open ? window.covered.to! : window.clock[last]!;
-    return {
-      id: episodeId(pipeline, chunk.partition, chunk.position[row]!, chunk.partOf(row)),
-      key: window.keys.textOf(window.key[first]!),
-      band: watchOf(this.rule.rule).band,
-      partition: chunk.partition,
-      start,
-      end: window.covered.timed ? start + durationMs : endInOrder,
-      durationMs,
-      extreme: this.extremes[number]!,
-      open,
-    };
+  addRows(before: Uint8Array, after: Uint8Array, length: number): void {
+    const { counts } = this;
+    for (let row = 0; row < length; row++) counts[before[row]! * BANDS + after[row]!]!++;
   }
 }
 
-function areKeysSpread(window: Window): boolean {
-  const { key, band, length, keys } = window;
-  const partition = window.column(Int32Array, (chunk) => new Int32Array(chunk.length).fill(chunk.partition));
-  const partitionOfKey = new Int32Array(keys.size).fill(-1);
-  for (let row = 0; row < length; row++) {
-    if (band[row] === REJECTED) continue;
-    if (partitionOfKey[key[row]!] === -1) partitionOfKey[key[row]!] = partition[row]!;
-    else if (partitionOfKey[key[row]!] !== partition[row]) return true;
+/** Where no key has thresholds of its own, each band is a stretch of the sorted values, and no row need be read. */
+async function movesByValues(window: Window, rules: [CompiledRule, CompiledRule], signal: AbortSignal): Promise<Moves> {
+  const bandCount = rules[0].thresholdCount + 1;
+  const edges = rules.map(() => new Float64Array(bandCount + 1)) as [Float64Array, Float64Array];
+  for await (const list of valuesByPiece(window, signal)) {
+    for (const [at, rule] of rules.entries()) {
+      for (let band = 1; band < bandCount; band++)
+        edges[at]![band]! += countBefore(list, (value) => rule.bandOf(0, value) >= band);
+      edges[at]![bandCount]! += totalOf(list);
+    }
   }
-  return false;
+  const moves = new Moves();
+  const [before, after] = edges;
+  for (let from = 0; from < bandCount; from++) {
+    for (let to = 0; to < bandCount; to++) {
+      const overlap = Math.min(before[from + 1]!, after[to + 1]!) - Math.max(before[from]!, after[to]!);
+      moves.counts[from * BANDS + to] = Math.max(0, overlap);
+    }
+  }
+  // A pipeline without a rule may read no value.
+  moves.counts[0]! += window.summary.length - window.summary.rejected - before[bandCount]!;
+  return moves;
 }
 
-/** Runs a rule over a window with the same functions that a pipeline uses. */
-function run(window: Window, rule: Rule) {
-  const { length, key, value, keys } = window;
-  const compiled = compile(rule, keys);
-  const band = window.band.slice();
-  route({ length, key, value, band }, compiled);
-  return { band, episodes: (listed: boolean) => new WindowEpisodes(window, band, compiled, listed) };
+async function movesByRows(window: Window, [current, draft]: [CompiledRule, CompiledRule], signal: AbortSignal) {
+  const moves = new Moves();
+  let before = new Uint8Array(0);
+  for await (const rows of window.scan(signal)) {
+    const columns = await rows.load('key', 'value', 'band');
+    const { length, key, value, band } = columns;
+    if (before.length < band.length) before = new Uint8Array(band.length);
+    before.set(band);
+    route({ length, key, value, band: before }, current);
+    route({ length, key, value, band }, draft);
+    moves.addRows(before, band, length);
+  }
+  return moves;
 }
 
-function countChanged(one: Uint8Array, other: Uint8Array): number {
-  let changed = 0;
-  for (let row = 0; row < one.length; row++) changed += +(one[row] !== other[row]);
-  return changed;
-}
-
-export function preview(window: Window, current: Rule, draft: Draft & { countsOnly?: boolean }): Preview {
-  const after = run(window, withDraft(current, draft));
-  const before = window.remember('current', current, () => {
-    const { band, episodes } = run(window, current);
-    return { band, outcome: { bands: countBands(band, current).bands, episodes: episodes(false).summary() } };
-  });
+export async function preview(
+  window: Window,
+  current: Rule,
+  draft: Draft & { countsOnly?: boolean },
+  signal: AbortSignal,
+): Promise<Preview> {
+  const rules: [CompiledRule, CompiledRule] = [
+    compile(current, window.keys),
+    compile(withDraft(current, draft), window.keys),
+  ];
+  const moves = await (rules.some(({ hasKeys }) => hasKeys) ? movesByRows : movesByValues)(window, rules, signal);
+  const totalsBy = (side: 0 | 1) => {
+    const counts = current.bands.map((_, band) => moves.sum((...bands) => bands[side] === band));
+    return totalsOf(current.bands, counts, window.summary.rejected);
+  };
+  const episodesNow = await window.remember('episodes', current, () => countEpisodes(window, rules[0], signal));
+  const isSame = Object.keys(draftSchema.shape).every((setting) => !(setting in draft));
   return {
-    ...countBands(after.band, current),
-    changed: countChanged(before.band, after.band),
-    episodes: draft.countsOnly ? null : after.episodes(false).summary(),
-    current: before.outcome,
+    ...totalsBy(1),
+    changed: moves.sum((before, after) => before !== after),
+    episodes: draft.countsOnly ? null : isSame ? episodesNow : await countEpisodes(window, rules[1], signal),
+    current: { bands: totalsBy(0).bands, episodes: episodesNow },
     covered: window.covered,
   };
 }
 
-export const listEpisodes = (window: Window, current: Rule, draft: Draft): WindowEpisodes =>
-  run(window, withDraft(current, draft)).episodes(true);
+/** By band, with the rejected readings after them. */
+export function countBands(band: Uint8Array, length: number): Int32Array {
+  const counts = new Int32Array(BANDS);
+  for (let row = 0; row < length; row++) counts[band[row]!]!++;
+  return counts;
+}
 
-export function countBands(band: Uint8Array, { bands }: Rule): Totals {
-  const counts = new Int32Array(REJECTED + 1);
-  for (let row = 0; row < band.length; row++) counts[band[row]!]!++;
-  return totalsOf(bands, counts, counts[REJECTED]!);
+export const totalsIn = (counts: Int32Array[], { bands }: Rule) => {
+  const sumOf = (band: number) => counts.reduce((sum, each) => sum + each[band]!, 0);
+  return totalsOf(
+    bands,
+    bands.map((_, band) => sumOf(band)),
+    sumOf(REJECTED),
+  );
+};
+
+export async function sentTotals(window: Window, history: HistorySnapshot, signal: AbortSignal): Promise<WindowTotals> {
+  const replay = new Replay(window, history);
+  const counts: Int32Array[] = [];
+  for await (const rows of window.scan(signal)) {
+    await replay.route(rows);
+    const { band, length } = await rows.load();
+    counts.push(countBands(band, length));
+  }
+  return { ...totalsIn(counts, currentRule(history)), covered: window.covered };
 }

@@ -7,16 +7,19 @@ import {
   keyThresholdsSchema,
   previewSchema,
   readingsQuerySchema,
+  rejectedQuerySchema,
   windowSchema,
 } from '../../../shared/window.ts';
 
 /** By the last part of their address. */
 export const QUERY_SCHEMAS = {
   preview: previewSchema,
+  totals: windowSchema,
   distribution: windowSchema,
   'key-thresholds': keyThresholdsSchema,
   chart: chartSchema,
   keys: keysQuerySchema,
+  rejected: rejectedQuerySchema,
   episodes: episodesQuerySchema,
   'episodes.csv': draftQuerySchema,
   'readings.csv': readingsQuerySchema,

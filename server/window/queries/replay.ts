@@ -1,19 +1,23 @@
 import type { Rule } from '../../../shared/rule.ts';
-import { firstIndex } from '../../base/arithmetic.ts';
 import type { KeyTable } from '../../model/key-table.ts';
 import { CompiledRule, route } from '../../model/route.ts';
-import type { Chunk } from '../cache/chunks.ts';
-import type { Window } from '../cache/window.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
+import type { Columns, Rows } from '../rows.ts';
+import type { Window } from '../window.ts';
 
 const lastCompiled = new WeakMap<KeyTable, CompiledRule>();
 
 /** Builds on the last rule for this table, since the drafts from a dragged slider differ only in a threshold. */
 export function compile(rule: Rule, keys: KeyTable): CompiledRule {
-  const compiled = new CompiledRule(rule, keys, lastCompiled.get(keys));
+  const earlier = lastCompiled.get(keys);
+  const compiled = earlier?.rule === rule ? earlier : new CompiledRule(rule, keys, earlier);
   lastCompiled.set(keys, compiled);
   return compiled;
 }
+
+/** The columns that a rule routes by, with `band` still to be filled. */
+export const routable = (rows: Rows, { hasKeys }: CompiledRule): Promise<Columns> =>
+  hasKeys ? rows.load('value', 'band', 'key') : rows.load('value', 'band');
 
 /** A revision routed a partition from `offset` up to the next span. */
 interface RevisionSpan {
@@ -37,59 +41,59 @@ function spansOf(history: HistorySnapshot, partition: number): RevisionSpan[] {
   return spans;
 }
 
+/** Rows of a piece that one revision routed. */
+export interface Judged {
+  revision: number;
+  start: number;
+  end: number;
+}
+
 /** What was done with the readings of a window, replayed from the cut-overs. */
 export class Replay {
-  /** The band that each reading was sent to. */
-  readonly band: Uint8Array;
+  /** Changes when another revision turns out to have routed some of them. */
+  readonly version: string;
+  private readonly spans: Map<number, RevisionSpan[]>;
 
-  private constructor(
+  constructor(
     private readonly window: Window,
-    private readonly spans: Map<number, RevisionSpan[]>,
-    revisions: HistorySnapshot['revisions'],
+    private readonly history: HistorySnapshot,
   ) {
-    const bands = new Map<Chunk, Uint8Array>();
-    const ranges: { revision: number; chunk: Chunk; start: number; end: number }[] = [];
-    for (const chunk of new Set(window.pieces.map(({ chunk }) => chunk))) {
-      bands.set(chunk, chunk.band.slice());
-      this.eachSpan(chunk, (revision, start, end) => ranges.push({ revision, chunk, start, end }));
-    }
-    // In the order of revisions, so that only one is compiled at a time.
-    let rule: CompiledRule | undefined;
-    for (const { revision, chunk, start, end } of ranges.sort((a, b) => a.revision - b.revision)) {
-      if (rule?.rule !== revisions[revision - 1]) rule = compile(revisions[revision - 1]!, window.keys);
-      const [key, value] = [chunk.key.subarray(start, end), chunk.value.subarray(start, end)];
-      route({ length: end - start, key, value, band: bands.get(chunk)!.subarray(start, end) }, rule!);
-    }
-    this.band = window.column(Uint8Array, (chunk) => bands.get(chunk)!);
-  }
-
-  static of(window: Window, history: HistorySnapshot): Replay {
     const partitions = new Set(window.pieces.map(({ chunk }) => chunk.partition));
-    const spans = new Map([...partitions].map((partition) => [partition, spansOf(history, partition)]));
-    return window.remember('replay', JSON.stringify([...spans]), () => new Replay(window, spans, history.revisions));
+    this.spans = new Map([...partitions].map((partition) => [partition, spansOf(history, partition)]));
+    this.version = JSON.stringify([...this.spans]);
   }
 
-  /** The number of the revision that routed each reading. */
-  revisionNumbers(): Int32Array {
-    return this.window.column(Int32Array, (chunk) => {
-      const numbers = new Int32Array(chunk.length);
-      this.eachSpan(chunk, (revision, start, end) => numbers.fill(revision, start, end));
-      return numbers;
-    });
+  revisionAt(partition: number, position: number): number {
+    return this.spans.get(partition)!.findLast(({ offset }) => offset <= position)!.revision;
   }
 
-  revisionOf(windowRow: number): number {
-    const { chunk, row } = this.window.sourceOf(windowRow);
-    return this.spans.get(chunk.partition)!.findLast(({ offset }) => offset <= chunk.position[row]!)!.revision;
-  }
-
-  private eachSpan(chunk: Chunk, visit: (revision: number, start: number, end: number) => void): void {
-    let end = chunk.length;
-    for (const { offset, revision } of this.spans.get(chunk.partition)!.toReversed()) {
-      if (end === 0) return;
-      const start = firstIndex(end, (row) => chunk.position[row]! >= offset);
-      if (start < end) visit(revision, start, end);
-      end = start;
+  /** Fills `band` with where each reading was sent. */
+  async route(rows: Rows): Promise<Judged[]> {
+    const judged = await this.judgedIn(rows);
+    for (const { revision, start, end } of judged) {
+      const rule = compile(this.history.revisions[revision - 1]!, this.window.keys);
+      const columns = await routable(rows, rule);
+      const [key, value, band] = [
+        columns.key.subarray(start),
+        columns.value.subarray(start),
+        columns.band.subarray(start),
+      ];
+      route({ length: end - start, key, value, band }, rule);
     }
+    return judged;
+  }
+
+  private async judgedIn(rows: Rows): Promise<Judged[]> {
+    const { partition, from, to } = rows.piece.chunk;
+    const isCut = this.spans.get(partition)!.some(({ offset }) => offset > from && offset < to);
+    if (!isCut) return [{ revision: this.revisionAt(partition, from), start: 0, end: rows.piece.summary.length }];
+    const { length, position } = await rows.load('position');
+    const judged: Judged[] = [];
+    for (let row = 0; row < length; row++) {
+      const revision = this.revisionAt(partition, position[row]!);
+      if (judged.at(-1)?.revision !== revision) judged.push({ revision, start: row, end: row });
+      judged.at(-1)!.end++;
+    }
+    return judged;
   }
 }

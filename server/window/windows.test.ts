@@ -1,9 +1,12 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
+import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { folderWith } from '../../base/folder.rig.ts';
-import { SEARCHED_WHOLE_READINGS } from '../limits.ts';
-import { fileRig, series, topicRig } from '../windows.rig.ts';
+import { folderWith } from '../base/folder.rig.ts';
+import { EPOCH } from '../worker/watch.rig.ts';
+import { fileRig, revised, series, topicRig } from './windows.rig.ts';
+
+const [HOUR, DAY] = [3_600_000, 86_400_000];
 
 const scratchFile = (content) => folderWith({ 'in.csv': content })('in.csv');
 
@@ -76,27 +79,93 @@ test('a time range finds its readings although the time starts again for each ke
   expect((await ask('preview', { spanMs: 4000, only: ['b', 'nobody'] })).in).toBe(5);
 });
 
-test('a time range deep in a large source is found without reading what lies after it', async () => {
-  const length = SEARCHED_WHOLE_READINGS * 1000;
-  const slice = (from, to) => Array.from({ length: to - from }, (_, index) => ['a', from + index, 1]);
-  const { ask, topic } = topicRig([{ length, slice }]);
-  const { covered } = await ask('preview', { from: 123_456_000, to: 123_456_999 });
-  expect(covered).toMatchObject({ readings: 1000, from: 123_456_000, cutShort: null });
-  expect((await ask('preview', { spanMs: 99 })).in).toBe(100);
-  const { readingsRead } = topic;
-  expect(readingsRead).toBeLessThan(200_000);
-  expect((await ask('preview', { from: length - 500, to: length - 401 })).in).toBe(100);
-  expect(topic.readingsRead).toBe(readingsRead);
+test('a few old readings at the end hide none of the last hour', async () => {
+  const now = series(20_000).map(([key, time, value]) => [key, EPOCH + time, value]);
+  const old = series(3000).map(([key, time, value]) => [key, EPOCH - 5 * DAY + time, value]);
+  const { ask } = topicRig([[...now, ...old]], undefined, { sizes: { chunkRows: 500 } });
+  expect((await ask('preview', { spanMs: HOUR })).covered).toMatchObject({ readings: 3601, cutShort: null });
 });
 
-test('a window says when memory or the source cuts it short, and keeps its newest end', async () => {
-  const small = topicRig([series(50_000), series(50_000)], undefined, { windowBytes: 1_000_000 });
-  const { covered } = await small.ask('preview', { all: true });
-  expect(covered).toMatchObject({ cutShort: 'memory', to: 49_999_000 });
-  expect(covered.readings).toBeGreaterThan(10_000);
-  expect(covered.readings).toBeLessThan(1_000_000 / 37);
-  expect((await small.ask('preview', { from: 0, to: 9000 })).covered).toMatchObject({ readings: 20, cutShort: null });
+test.each([Date.UTC(2099, 0), 0])('a last record at %d sets no end of a range', async (time) => {
+  const readings = series(100).map(([key, , hour]) => [key, EPOCH + hour * HOUR, hour]);
+  const { ask } = topicRig([[...readings, ['a', time, 1]]], undefined, { stamp: EPOCH + 100 * HOUR });
+  const to = EPOCH + 99 * HOUR;
+  expect((await ask('preview', { spanMs: DAY })).covered).toMatchObject({ readings: 25, from: to - DAY, to });
+  expect((await ask('preview', { all: true })).covered).toMatchObject({ readings: 101, from: EPOCH, to });
+});
 
+test('a file that runs newest first, or key by key, gives what it would in time order', async () => {
+  const rows = series(400).map(([, , at]) => `k${at % 2},${EPOCH + (at >> 1) * HOUR},${(at * 7) % 45}`);
+  const answersOf = async (lines) => {
+    const file = scratchFile(`id,time,value\n${lines.join('\n')}\n`);
+    const { ask } = await fileRig({ file }, { threshold: 30 }, {}, { sizes: { chunkRows: 1 } });
+    const [keys, episodes, chart] = await Promise.all(
+      ['keys', 'episodes', 'chart'].map((kind) => ask(kind, { spanMs: DAY })),
+    );
+    const shown = episodes.rows.map(({ key, start, durationMs, open }) => [key, start, durationMs, open].join());
+    return {
+      keys: keys.rows,
+      episodes: shown.sort(),
+      newest: chart.newest.map((band) => band.map(({ time }) => time)),
+    };
+  };
+  const inOrder = await answersOf(rows);
+  expect(inOrder.keys).toMatchObject([{ count: 25, last: (398 * 7) % 45 }, { count: 25 }]);
+  expect(await answersOf(rows.toReversed())).toEqual(inOrder);
+  expect(await answersOf(rows.toSorted((one, other) => one[1] - other[1]))).toEqual(inOrder);
+});
+
+test('a file without times has row numbers, and no span of time', async () => {
+  const { ask } = await fileRig({ file: scratchFile('name,value\na,1\na,40\na,41\na,2\na,50\n') }, { threshold: 30 });
+  expect(await ask('episodes', { last: 4 })).toMatchObject({
+    rows: [
+      { start: 5, end: 5, open: true },
+      { start: 2, end: 4, open: false },
+    ],
+    covered: { from: 2, to: 5, timed: false },
+  });
+  expect((await ask('preview', { from: 2, to: 3 })).bands).toEqual({ low: 0, high: 2 });
+  await expect(ask('preview', { spanMs: 900_000 })).rejects.toThrow(/carry no time/);
+});
+
+test('an episode that a past range cuts off goes on, and is not open', async () => {
+  const { ask } = topicRig([[1, 40, 41, 42, 1, 40].map((value, hour) => ['a', EPOCH + hour * HOUR, value])]);
+  const past = { from: EPOCH, to: EPOCH + 2 * HOUR };
+  expect(await ask('episodes', past)).toMatchObject({ revision: 1, rows: [{ open: false, goesOn: true }] });
+  expect(await ask('episodes.csv', past)).toContain(',goes_on,');
+  expect((await ask('episodes', { spanMs: HOUR })).rows).toMatchObject([{ open: true, goesOn: false }]);
+});
+
+test('every rejected row can be paged and downloaded, with its reason and line', async () => {
+  const rows = series(200).map(([, , at]) => (at % 3 === 0 ? `"a\nb",${at % 2 ? '' : `bad${at}`}` : `a,${at}`));
+  const file = scratchFile(`name,value\n${rows.join('\n')}\n`);
+  const { ask } = await fileRig({ file }, { threshold: 30 });
+  const page = await ask('rejected', { skip: 64, take: 2 });
+  expect(page).toMatchObject({ total: 67, reasons: { value_not_a_number: 34, value_missing: 33 } });
+  expect(page.rows).toMatchObject([
+    { line: 10, reason: 'value_not_a_number', text: '"a\nb",bad6' },
+    { line: 6, reason: 'value_missing' },
+  ]);
+  const saved = parse(await ask('readings.csv', { band: 'rejected' }), { columns: true });
+  expect(saved.map(({ line }) => +line)).toEqual(Array.from({ length: 67 }, (_, at) => 2 + at * 4));
+});
+
+test('the readings that a status counts begin where the pipeline did, and end where it had got to', async () => {
+  const { ask, history } = topicRig([series(500), series(500)]);
+  Object.assign(
+    history,
+    revised([
+      { threshold: 30 },
+      [
+        { partition: 0, offset: 20 },
+        { partition: 1, offset: 0 },
+      ],
+    ]),
+  );
+  expect(await ask('totals', { positions: [250, 10] })).toMatchObject({ bands: { low: 21, high: 219 } });
+});
+
+test('a window says when the source cuts it short', async () => {
   const { ask, topic } = topicRig([series(100)]);
   topic.first = 40;
   expect((await ask('preview', { last: 60 })).covered.cutShort).toBeNull();
@@ -120,6 +189,22 @@ test('a query that waits for its turn hears of the progress before it', async ()
   const heard = [];
   await Promise.all([ask('preview'), ask('chart', {}, { onProgress: (progress) => heard.push(progress) })]);
   expect(heard.at(-1)).toEqual({ readings: 500, share: 1 });
+});
+
+test('while a source is being read, its newest part can be asked about', async () => {
+  const { ask } = topicRig([series(400_000)]);
+  expect((await ask('chart', { all: true, partial: true })).covered).toMatchObject({ readings: 0, partial: true });
+  let early;
+  const onProgress = ({ readings }) => {
+    if (readings > 100_000) early ??= ask('totals', { all: true, partial: true });
+  };
+  expect((await ask('totals', { all: true }, { onProgress })).covered).toMatchObject({
+    readings: 400_000,
+    partial: false,
+  });
+  const { covered } = await early;
+  expect(covered).toMatchObject({ to: 399_999_000, partial: true });
+  expect(covered.readings).toBeLessThan(400_000);
 });
 
 test.each([

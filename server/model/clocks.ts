@@ -1,0 +1,88 @@
+// Tells sound times from odd ones, by each key's own clock.
+import { grown } from '../base/typed-arrays.ts';
+import { type Batch, REJECTED } from './batch.ts';
+
+const HOUR_MS = 3_600_000;
+export const YEAR_MS = 365 * 24 * HOUR_MS;
+
+/** What a reading's time is suspected of, before its key's clock is asked. */
+export const DOUBTS = { NONE: 0, UNREADABLE: 1, AHEAD: 2 };
+const { NONE, UNREADABLE, AHEAD } = DOUBTS;
+
+/** In place of a step: the reading's time is odd. */
+export const ODD = -1;
+
+/** 1 January 1970, which a clock shows when it has just booted. */
+export const isBootTime = (time: number): boolean => time >= 0 && time < 24 * HOUR_MS;
+
+export function doubtOf({ time, message, messages, writtenAt }: Batch, row: number): number {
+  if (Number.isNaN(time[row])) return UNREADABLE;
+  return time[row]! > (writtenAt ?? messages.timestamp[message[row]!]!) + HOUR_MS ? AHEAD : NONE;
+}
+
+export interface ClockedReadings {
+  length: number;
+  key: Int32Array;
+  band: Uint8Array;
+  time: Float64Array;
+  doubt: Uint8Array;
+}
+
+/** The numbers of one clock, each NaN until it is known. */
+const NEWEST = 0;
+/** The time of the key's last reading, if that was odd. */
+const DOUBTED = 1;
+/** The newest time before the clock jumped back. */
+const FORMER = 2;
+export const CLOCK_SIZE = 3;
+
+export class Clocks {
+  /** `CLOCK_SIZE` numbers for each key id. */
+  times = new Float64Array(0);
+
+  reserve(keys: number): void {
+    const { length } = this.times;
+    if (keys * CLOCK_SIZE > length) this.times = grown(this.times, keys * CLOCK_SIZE * 2).fill(Number.NaN, length);
+  }
+
+  newestOf(key: number): number {
+    return this.times[key * CLOCK_SIZE + NEWEST]!;
+  }
+
+  /** Fills `step` with how far each reading moves its key's clock: `ODD`, or NaN for the key's first sound time. */
+  advance({ length, key, band, time, doubt }: ClockedReadings, step: Float64Array): void {
+    const { times } = this;
+    for (let row = 0; row < length; row++) {
+      if (band[row] === REJECTED || doubt[row] === UNREADABLE) {
+        step[row] = ODD;
+        continue;
+      }
+      const at = key[row]! * CLOCK_SIZE;
+      let elapsed = time[row]! - times[at + NEWEST]!;
+      if (!(elapsed >= 0 && elapsed <= HOUR_MS)) elapsed = this.stepOfLeap(at, time[row]!, doubt[row] === AHEAD);
+      step[row] = elapsed;
+      if (elapsed === ODD) continue;
+      times[at + NEWEST] = time[row]!;
+      times[at + DOUBTED] = Number.NaN;
+    }
+  }
+
+  /** For a key's first time, and one that lies before its newest or over an hour past it. */
+  private stepOfLeap(at: number, time: number, isAhead: boolean): number {
+    const { times } = this;
+    const [newest, doubted, former] = [times[at + NEWEST]!, times[at + DOUBTED]!, times[at + FORMER]!];
+    if (time < newest || isAhead || (isBootTime(time) && !isBootTime(newest))) {
+      const agrees = time >= doubted && time - doubted < (Math.abs(time - newest) || YEAR_MS);
+      times[at + DOUBTED] = time;
+      if (!agrees) return ODD;
+      if (time < newest && !(former > newest)) times[at + FORMER] = newest;
+      return time - doubted;
+    }
+    // Neither a return from old readings nor the setting of a clock is time that has passed.
+    if (time >= former) {
+      times[at + FORMER] = Number.NaN;
+      return time - former;
+    }
+    return isBootTime(newest) && time > YEAR_MS ? 0 : time - newest;
+  }
+}

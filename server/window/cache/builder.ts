@@ -1,0 +1,134 @@
+import { ByteWriter } from '../../base/bytes.ts';
+import { growColumns } from '../../base/typed-arrays.ts';
+import { type Batch, REJECTED } from '../../model/batch.ts';
+import { DOUBTS, doubtOf } from '../../model/clocks.ts';
+import { KeyTable } from '../../model/key-table.ts';
+import { type Built, pack, summarize } from './chunk.ts';
+import { ValueCounts } from './value-counts.ts';
+
+const { NONE, UNREADABLE, AHEAD } = DOUBTS;
+const NO_VALUE = -1;
+const FIRST_CAPACITY = 1024;
+
+/** Gathers one partition's batches into chunks, one after another. */
+export class ChunkBuilder {
+  length = 0;
+  private key = new Int32Array(FIRST_CAPACITY);
+  private value = new Int32Array(FIRST_CAPACITY);
+  private time = new Float64Array(FIRST_CAPACITY);
+  private doubt = new Uint8Array(FIRST_CAPACITY);
+  /** 0, or 1 more than the index of the reason for its rejection. */
+  private reason = new Uint8Array(FIRST_CAPACITY);
+  private position = new Float64Array(FIRST_CAPACITY);
+  /** Which of the readings at its position a row is. */
+  private part = new Int32Array(FIRST_CAPACITY);
+  private keys = new KeyTable();
+  private values = new ValueCounts();
+  private mostParts = 0;
+  private isFile = false;
+
+  constructor(
+    private readonly partition: number,
+    /** Where the chunk that is being gathered begins. */
+    public from: number,
+    /** Without one, the source's stamps are the times. */
+    private readonly hasTimeField: boolean,
+  ) {}
+
+  add(batch: Batch, start: number, end: number): void {
+    while (this.length + end - start > this.key.length) growColumns(this);
+    this.keys.identify(batch);
+    this.key.set(batch.key.subarray(start, end), this.length);
+    this.isFile = batch.byteAddressed;
+    const { value, time, doubt, reason, position, part, values, hasTimeField } = this;
+    let at = this.length;
+    for (let row = start; row < end; row++, at++) {
+      const isRejected = batch.band[row] === REJECTED;
+      reason[at] = isRejected ? batch.reason[row]! + 1 : 0;
+      value[at] = isRejected || Number.isNaN(batch.value[row]) ? NO_VALUE : values.add(batch.value[row]!, 1);
+      time[at] = hasTimeField ? batch.time[row]! : batch.timeOf(row);
+      if (hasTimeField) doubt[at] = isRejected ? UNREADABLE : doubtOf(batch, row);
+      else doubt[at] = Number.isNaN(time[at]) ? UNREADABLE : NONE;
+      position[at] = batch.positionOf(row);
+      part[at] = at > 0 && position[at] === position[at - 1] ? part[at - 1]! + 1 : 0;
+      if (part[at]! > this.mostParts) this.mostParts = part[at]!;
+    }
+    this.length = at;
+  }
+
+  /** Closes the chunk at a position, where the next one begins. */
+  finish(to: number): Built {
+    const { length, partition, from } = this;
+    const [time, doubt] = [this.time.subarray(0, length), this.doubt.subarray(0, length)];
+    const reason = this.reason.subarray(0, length);
+    const summary = summarize({ length, time, doubt, reason });
+    const { keyBytes, keyEnds } = this.renumberKeys();
+    const { values, upTo } = this.renumberValues();
+    const falls = this.isFile ? this.countFalls(keyEnds.length) : 0;
+    const leading = this.fillMissingTimes();
+    const [firstTime, lastTime] = leading < length ? [time[0]!, time.at(-1)!] : [Number.NaN, Number.NaN];
+    const chunk = { ...summary, partition, from, to, keyCount: keyEnds.length, leading, firstTime, lastTime, falls };
+    const packed = pack({
+      key: [this.key.subarray(0, length), Math.max(0, keyEnds.length - 1)],
+      value: [this.value.subarray(0, length), values.length],
+      time,
+      doubt: [doubt, doubt.includes(UNREADABLE) || doubt.includes(AHEAD) ? AHEAD : 0],
+      reason: [reason, summary.rejected > 0 ? 0xff : 0],
+      position: this.position.subarray(0, length),
+      part: [this.part.subarray(0, length), this.mostParts],
+      values,
+      upTo,
+      keyBytes: [keyBytes, 0xff],
+      keyEnds,
+    });
+    [this.length, this.from, this.mostParts] = [0, to, 0];
+    [this.keys, this.values] = [new KeyTable(), new ValueCounts()];
+    return { chunk, ...packed };
+  }
+
+  /** Leaves out the keys that only rejected rows have, or only rows of the same batch in another chunk. */
+  private renumberKeys() {
+    const { length, key, reason, keys } = this;
+    const numberOf = new Int32Array(keys.size).fill(-1);
+    const bytes = new ByteWriter();
+    const ends: number[] = [];
+    for (let row = 0; row < length; row++) {
+      const id = key[row]!;
+      if (reason[row] === 0 && numberOf[id] === -1) {
+        keys.writeKey(id, bytes);
+        numberOf[id] = ends.push(bytes.size) - 1;
+      }
+      key[row] = reason[row] === 0 ? numberOf[id]! : 0;
+    }
+    return { keyBytes: bytes.written(), keyEnds: Float64Array.from(ends) };
+  }
+
+  private renumberValues() {
+    const { length, value } = this;
+    const { values, upTo, rankOf } = this.values.sorted();
+    for (let row = 0; row < length; row++) value[row] = value[row] === NO_VALUE ? values.length : rankOf[value[row]!]!;
+    return { values, upTo };
+  }
+
+  private countFalls(keyCount: number): number {
+    const { length, key, time, doubt } = this;
+    const last = new Float64Array(keyCount).fill(Number.NaN);
+    let falls = 0;
+    for (let row = 0; row < length; row++) {
+      if (doubt[row] === UNREADABLE) continue;
+      falls += +(time[row]! < last[key[row]!]!) - +(time[row]! > last[key[row]!]!);
+      last[key[row]!] = time[row]!;
+    }
+    return falls;
+  }
+
+  /** Returns how many rows at the start have no time. They get the first that follows, so that the column packs well. */
+  private fillMissingTimes(): number {
+    const { length, time, doubt } = this;
+    let leading = 0;
+    while (leading < length && doubt[leading] === UNREADABLE) leading++;
+    time.fill(leading < length ? time[leading]! : 0, 0, leading);
+    for (let row = leading; row < length; row++) if (doubt[row] === UNREADABLE) time[row] = time[row - 1]!;
+    return leading;
+  }
+}

@@ -1,0 +1,268 @@
+import { randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import { firstIndex } from '../../base/arithmetic.ts';
+import { failureOf, SidestreamError } from '../../base/errors.ts';
+import type { Column } from '../../base/typed-arrays.ts';
+import type { Batch } from '../../model/batch.ts';
+import type { Extent, Source } from '../../model/source.ts';
+import type { Sizes } from '../limits.ts';
+import { ChunkBuilder } from './builder.ts';
+import { type Body, type Built, CHUNK_FORMAT, type Chunk, type SectionName, unpack } from './chunk.ts';
+import { type CacheOptions, DiskCache } from './disk.ts';
+
+/** So many short chunks at a partition's end are dropped, to be read again as one. */
+const MAX_SHORT_CHUNKS = 32;
+/** How many chunks that are neither on disk nor in memory are read from the source at a time, over all partitions. */
+const STREAMED_CHUNKS = 32;
+/** Where a source may change in place, looking for that takes at most a tenth of the time, unless it is quick. */
+const RECHECK = { share: 0.1, quickMs: 200 };
+
+const SOURCE_CHANGED = 'history_changed';
+
+export const sourceChanged = () =>
+  new SidestreamError('transient', SOURCE_CHANGED, 'The source changed while it was being read. Try again.');
+
+export const isSourceChanged = (error: unknown) => failureOf(error).code === SOURCE_CHANGED;
+
+/** The positions of one partition from `from` up to `to`. */
+export interface Stretch {
+  partition: number;
+  from: number;
+  to: number;
+}
+
+/** What the chunks on disk were read from. */
+interface Index {
+  /** The format, the source and its read settings. */
+  subject: string;
+  /** New whenever positions have come to mean other readings. */
+  lineage: string;
+  partitions: Map<number, { extent: Extent; version: string | undefined; prefix: string }>;
+}
+
+/** What has been read of a source. The headers of chunks stay, also where there is no room for their bodies. */
+export class ChunkCache {
+  private readonly disk: DiskCache;
+  private readonly index: Index;
+  /** By position. They never overlap, but there may be holes between them. */
+  private readonly chunks = new Map<number, Chunk[]>();
+  private readonly inMemory: LRUCache<Chunk, Built>;
+  /** The last look for changes in place. Where it made reading begin anew, that adds to its cost. */
+  private recheck = { at: 0, costMs: 0, isIntact: true };
+
+  constructor(
+    readonly source: Source,
+    subject: string,
+    readonly hasTimeField: boolean,
+    /** Left out, nothing is kept on disk. */
+    options: CacheOptions | undefined,
+    readonly sizes: Sizes,
+  ) {
+    this.disk = new DiskCache(options ?? { folder: '', maxBytes: 0 });
+    this.inMemory = new LRUCache({ maxSize: sizes.memoryBytes, sizeCalculation: ({ bytes }) => bytes.length + 2048 });
+    const fresh: Index = { subject: `${CHUNK_FORMAT} ${subject}`, lineage: randomUUID(), partitions: new Map() };
+    const saved = this.disk.loadIndex<Index>();
+    this.index = saved?.subject === fresh.subject ? saved : fresh;
+    for (const chunk of this.disk.restore(new Set([...this.index.partitions.values()].map(({ prefix }) => prefix)))) {
+      const chunks = this.chunksOf(chunk.partition);
+      if (chunk.from >= (chunks.at(-1)?.to ?? 0)) chunks.push(chunk);
+      else this.disk.remove(chunk);
+    }
+  }
+
+  get lineage(): string {
+    return this.index.lineage;
+  }
+
+  extentOf(partition: number): Extent {
+    return this.index.partitions.get(partition)!.extent;
+  }
+
+  chunksOf(partition: number): Chunk[] {
+    if (!this.chunks.has(partition)) this.chunks.set(partition, []);
+    return this.chunks.get(partition)!;
+  }
+
+  /** Drops what the source no longer has as it was read, and tells whether there was any such. */
+  async refresh(extents: Extent[]): Promise<boolean> {
+    const { source, index } = this;
+    const began = performance.now();
+    const mayRecheck =
+      this.recheck.costMs < RECHECK.quickMs || began > this.recheck.at + this.recheck.costMs / RECHECK.share;
+    const [earlier] = index.partitions.values();
+    const checked = mayRecheck ? await source.recheck?.(earlier?.version) : undefined;
+    const { version, isIntact } = checked ?? { version: earlier?.version, isIntact: true };
+    if (checked) this.recheck = { at: began, costMs: performance.now() - began, isIntact };
+
+    let hasLost = false;
+    for (const extent of extents) {
+      const known = index.partitions.get(extent.partition);
+      const isContinued = known !== undefined && (await this.continues(known.extent, extent));
+      if (known && !isContinued) index.lineage = randomUUID();
+      const isKept = isContinued && isIntact;
+      const dropped = this.drop(extent.partition, ({ from }) => !isKept || from < extent.first);
+      hasLost ||= dropped > 0;
+      index.partitions.set(extent.partition, { extent, version, prefix: isKept ? known.prefix : randomUUID() });
+      this.dropShortChunks(extent.partition);
+    }
+    this.disk.saveIndex(index);
+    return hasLost;
+  }
+
+  forget(partition: number): void {
+    this.drop(partition, () => true);
+  }
+
+  protect(chunks: Iterable<Chunk>): void {
+    this.disk.protect(chunks);
+  }
+
+  /** Reads holes, one for each partition at most, and returns where the source's readings in each of them ended. */
+  async fill(
+    holes: Stretch[],
+    signal: AbortSignal,
+    onRead: (partition: number, rows: number, positions: number) => void,
+  ) {
+    const began = performance.now();
+    const builders = new Map(
+      holes.map((hole) => [hole.partition, { hole, builder: this.builderAt(hole), reached: hole.from }]),
+    );
+    for await (const batch of this.read(holes, signal)) {
+      const reading = builders.get(batch.partition)!;
+      const { hole, builder, reached } = reading;
+      const rows = rowAt(batch, hole.to);
+      builder.add(batch, 0, rows);
+      // The last record of a growing file may have been finished since its end was looked up.
+      reading.reached = Math.max(
+        reached,
+        hole.to < this.extentOf(hole.partition).end ? Math.min(batch.next, hole.to) : batch.next,
+      );
+      if (builder.length >= this.sizes.chunkRows) this.add(builder.finish(reading.reached));
+      onRead(batch.partition, rows, reading.reached - reached);
+    }
+    if (!this.recheck.isIntact) this.recheck.costMs += performance.now() - began;
+    return [...builders.values()].map(({ hole, builder, reached }) => {
+      // At the source's end, the rest may be a record that is still being written.
+      const to = hole.to < this.extentOf(hole.partition).end ? hole.to : reached;
+      if (to > builder.from) this.add(builder.finish(to));
+      return to;
+    });
+  }
+
+  /** Unpacks a section into the column that `columnFor` gives for its length. */
+  async section<T extends Column>(
+    chunk: Chunk,
+    name: SectionName,
+    columnFor: (length: number) => T,
+    signal: AbortSignal,
+  ) {
+    for (let body = this.bodyOf(chunk); ; body = bodyIn(await this.reread(chunk, signal))) {
+      const column = body && columnFor(body.layout[name].length);
+      if (column && unpack(body!, name, column)) return column;
+    }
+  }
+
+  private bodyOf(chunk: Chunk): Body | undefined {
+    const built = this.inMemory.get(chunk);
+    return built ? bodyIn(built) : this.disk.bodyOf(chunk);
+  }
+
+  /** Reads a chunk from the source again, and with it those after it that are missing too. */
+  private async reread(wanted: Chunk, signal: AbortSignal): Promise<Built> {
+    const { partition, from } = wanted;
+    const all = this.chunksOf(partition);
+    const run = [wanted];
+    const most = STREAMED_CHUNKS / this.chunks.size;
+    for (const next of all.slice(this.indexAt(partition, wanted.to))) {
+      if (run.length >= most || next.from !== run.at(-1)!.to || this.disk.has(next) || this.inMemory.has(next)) break;
+      run.push(next);
+    }
+
+    const builder = this.builderAt(wanted);
+    const rebuilt: Built[] = [];
+    const finish = () => rebuilt.push(builder.finish(run[rebuilt.length]!.to));
+    for await (const batch of this.read([{ partition, from, to: run.at(-1)!.to }], signal)) {
+      for (let start = 0; rebuilt.length < run.length; finish()) {
+        const { to } = run[rebuilt.length]!;
+        const end = rowAt(batch, to);
+        builder.add(batch, start, end);
+        start = end;
+        if (batch.next < to) break;
+      }
+    }
+    while (rebuilt.length < run.length) finish();
+
+    if (
+      run.some(
+        ({ length, rejected }, at) => length !== rebuilt[at]!.chunk.length || rejected !== rebuilt[at]!.chunk.rejected,
+      )
+    ) {
+      this.forget(partition);
+      throw sourceChanged();
+    }
+    for (const [at, chunk] of run.entries()) this.store({ ...rebuilt[at]!, chunk });
+    return rebuilt[0]!;
+  }
+
+  async *read(stretches: Stretch[], signal: AbortSignal): AsyncGenerator<Batch> {
+    const cursorOf = ({ partition, from }: Stretch) => ({ position: from, mark: this.extentOf(partition).mark });
+    const from = new Map(stretches.map((stretch) => [stretch.partition, cursorOf(stretch)]));
+    const until = new Map(stretches.map(({ partition, to }) => [partition, to]));
+    for await (const batch of this.source.read(from, { until, signal })) {
+      if (batch.gap || batch.rotated) throw sourceChanged();
+      yield batch;
+    }
+    signal.throwIfAborted();
+  }
+
+  private builderAt({ partition, from }: Stretch): ChunkBuilder {
+    return new ChunkBuilder(partition, from, this.hasTimeField);
+  }
+
+  private async continues({ end, mark }: Extent, now: Extent): Promise<boolean> {
+    return now.end >= end && (now.mark === mark || Boolean(await this.source.holds?.({ position: end, mark }, now)));
+  }
+
+  private indexAt(partition: number, position: number): number {
+    const chunks = this.chunksOf(partition);
+    return firstIndex(chunks.length, (index) => chunks[index]!.from >= position);
+  }
+
+  private add(built: Built): void {
+    const { partition, from } = built.chunk;
+    this.chunksOf(partition).splice(this.indexAt(partition, from), 0, built.chunk);
+    this.store(built);
+  }
+
+  /** A chunk that was dropped may still be in a window, but must not come back at a restart. */
+  private store(built: Built): void {
+    const { chunk } = built;
+    const isListed = this.chunksOf(chunk.partition)[this.indexAt(chunk.partition, chunk.from)] === chunk;
+    const { prefix } = this.index.partitions.get(chunk.partition)!;
+    if (!isListed || !(this.disk.has(chunk) || this.disk.write(prefix, built))) this.inMemory.set(chunk, built);
+  }
+
+  private dropShortChunks(partition: number): void {
+    const chunks = this.chunksOf(partition);
+    const first = chunks.findLastIndex(({ length }) => length >= this.sizes.chunkRows / 2) + 1;
+    if (chunks.length - first >= MAX_SHORT_CHUNKS) this.drop(partition, ({ from }) => from >= chunks[first]!.from);
+  }
+
+  private drop(partition: number, isDropped: (chunk: Chunk) => boolean): number {
+    const chunks = this.chunksOf(partition);
+    const dropped = new Set(chunks.filter(isDropped));
+    for (const chunk of dropped) this.disk.remove(chunk);
+    if (dropped.size > 0)
+      this.chunks.set(
+        partition,
+        chunks.filter((chunk) => !dropped.has(chunk)),
+      );
+    return dropped.size;
+  }
+}
+
+const bodyIn = ({ layout, bytes }: Built): Body => ({ layout, bytes: (at) => bytes.subarray(at) });
+
+/** The first row at or after a position. */
+export const rowAt = (batch: Batch, position: number): number =>
+  firstIndex(batch.length, (row) => batch.positionOf(row) >= position);

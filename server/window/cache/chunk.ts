@@ -1,0 +1,151 @@
+// A chunk is the readings of a stretch of one partition: a header that stays in memory, and a body of packed columns.
+import type { Column } from '../../base/typed-arrays.ts';
+import { DOUBTS, isBootTime } from '../../model/clocks.ts';
+
+/** Rises when the layout changes, which empties the caches on disk. */
+export const CHUNK_FORMAT = 1;
+
+export type SectionName =
+  /** One number for each row. `key` and `value` are indexes into the two dictionaries. */
+  | ('key' | 'value' | 'time' | 'doubt' | 'reason' | 'position' | 'part')
+  /** The distinct values, as in `SortedValues`. A row without a value has the index after the last. */
+  | ('values' | 'upTo')
+  /** The keys of the rows that are not rejected. */
+  | ('keyBytes' | 'keyEnds');
+
+/** What is known of some rows without reading them. Times are those that rows have of their own. */
+export interface RowSummary {
+  length: number;
+  rejected: number;
+  earliest: number;
+  latest: number;
+  /** Without the times of clocks that had just booted. */
+  earliestSet: number;
+  /** Without the times that lie ahead of their record's stamp. */
+  latestDue: number;
+}
+
+export interface Chunk extends RowSummary {
+  partition: number;
+  /** Positions, without `to` itself. */
+  from: number;
+  to: number;
+  keyCount: number;
+  /** A row without a time has that of the row before. So many rows at the start have none to take. */
+  leading: number;
+  firstTime: number;
+  lastTime: number;
+  /** In a file: how much more often a key's time falls than it rises. */
+  falls: number;
+}
+
+const TYPES = { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array, 8: Float64Array };
+
+/** Numbers of `width` bytes, each to be added to `base`. With a width of 0, all equal `base`. */
+export interface Section {
+  at: number;
+  length: number;
+  width: 0 | keyof typeof TYPES;
+  base: number;
+}
+export type Layout = Record<SectionName, Section>;
+
+/** Where a chunk's sections can be had. */
+export interface Body {
+  layout: Layout;
+  /** Valid until the next call. Undefined if they cannot be read any more. */
+  bytes(at: number, length: number): Uint8Array | undefined;
+}
+
+export interface Built {
+  chunk: Chunk;
+  layout: Layout;
+  bytes: Uint8Array;
+}
+
+export const NO_ROWS: RowSummary = {
+  length: 0,
+  rejected: 0,
+  earliest: Number.POSITIVE_INFINITY,
+  latest: Number.NEGATIVE_INFINITY,
+  earliestSet: Number.POSITIVE_INFINITY,
+  latestDue: Number.NEGATIVE_INFINITY,
+};
+
+export function summarize(rows: { length: number; time: Float64Array; doubt: Uint8Array; reason: Uint8Array }) {
+  const { length, time, doubt, reason } = rows;
+  const { UNREADABLE, NONE } = DOUBTS;
+  let { rejected, earliest, latest, earliestSet, latestDue } = NO_ROWS;
+  for (let row = 0; row < length; row++) {
+    if (reason[row] !== 0) rejected++;
+    if (doubt[row] === UNREADABLE) continue;
+    const at = time[row]!;
+    if (at < earliest) earliest = at;
+    if (at > latest) latest = at;
+    if (at < earliestSet && !isBootTime(at)) earliestSet = at;
+    if (at > latestDue && doubt[row] === NONE) latestDue = at;
+  }
+  return { length, rejected, earliest, latest, earliestSet, latestDue };
+}
+
+export const joinSummaries = (one: RowSummary, other: RowSummary): RowSummary => ({
+  length: one.length + other.length,
+  rejected: one.rejected + other.rejected,
+  earliest: Math.min(one.earliest, other.earliest),
+  latest: Math.max(one.latest, other.latest),
+  earliestSet: Math.min(one.earliestSet, other.earliestSet),
+  latestDue: Math.max(one.latestDue, other.latestDue),
+});
+
+const widthFor = (most: number): Section['width'] => (most === 0 ? 0 : most < 1 << 8 ? 1 : most < 1 << 16 ? 2 : 4);
+
+/** Turns whole numbers that lie close together into their distances from the least, in place. */
+function narrow(numbers: Float64Array): Pick<Section, 'width' | 'base'> {
+  let least = numbers[0] ?? 0;
+  let greatest = least;
+  for (let at = 0; at < numbers.length; at++) {
+    const number = numbers[at]!;
+    if (Math.trunc(number) !== number) return { width: 8, base: 0 };
+    if (number < least) least = number;
+    if (number > greatest) greatest = number;
+  }
+  if (!(greatest - least < 2 ** 32)) return { width: 8, base: 0 };
+  for (let at = 0; at < numbers.length; at++) numbers[at]! -= least;
+  return { width: widthFor(greatest - least), base: least };
+}
+
+/** A column of doubles, which packing changes; or one of whole numbers from 0 with the most that any may be. */
+export type Unpacked = Float64Array | [column: Uint8Array | Int32Array, most: number];
+
+export function pack(columns: Record<SectionName, Unpacked>): Pick<Built, 'layout' | 'bytes'> {
+  let size = 0;
+  const placed = Object.entries(columns).map(([name, given]) => {
+    const column = Array.isArray(given) ? given[0] : given;
+    const form = Array.isArray(given) ? { width: widthFor(given[1]), base: 0 } : narrow(given);
+    const section: Section = { at: size, length: column.length, ...form };
+    size += Math.ceil((column.length * form.width) / 8) * 8;
+    return { name, column, section };
+  });
+  const bytes = new Uint8Array(size);
+  for (const { column, section } of placed)
+    if (section.width !== 0) new TYPES[section.width](bytes.buffer, section.at, section.length).set(column);
+  return { layout: Object.fromEntries(placed.map(({ name, section }) => [name, section])) as Layout, bytes };
+}
+
+/** Fills the start of a column. False if the body cannot be read any more. */
+export function unpack(body: Body, name: SectionName, column: Column): boolean {
+  const { at, length, width, base } = body.layout[name];
+  if (width === 0) {
+    column.fill(base, 0, length);
+    return true;
+  }
+  const bytes = body.bytes(at, length * width);
+  if (!bytes) return false;
+  column.set(new TYPES[width](bytes.buffer as ArrayBuffer, bytes.byteOffset, length));
+  if (base !== 0) addToAll(column as Float64Array, length, base);
+  return true;
+}
+
+function addToAll(column: Float64Array, length: number, base: number): void {
+  for (let at = 0; at < length; at++) column[at]! += base;
+}

@@ -1,0 +1,171 @@
+// Runs a rule's watch over a window, with the same functions that a pipeline uses.
+
+import { watchOf } from '../../../shared/draft.ts';
+import type { EpisodeCount, EpisodePage, EpisodeRow } from '../../../shared/window.ts';
+import { Top } from '../../base/top.ts';
+import { grown } from '../../base/typed-arrays.ts';
+import { Clocks } from '../../model/clocks.ts';
+import { EpisodeTable } from '../../model/episode-table.ts';
+import { type EpisodeListener, episodeId, trackEpisodes } from '../../model/episodes.ts';
+import { type CompiledRule, route } from '../../model/route.ts';
+import { type ColumnName, noColumns } from '../rows.ts';
+import type { Window } from '../window.ts';
+
+const STILL_OPEN = -1;
+/** Episodes end in another order than they begin. A download is sorted by their start, so many at a time. */
+const SORTED_EPISODES = 200_000;
+
+/** An episode that counts, before it is given its names. */
+interface Found extends Omit<EpisodeRow, 'id' | 'key' | 'band' | 'goesOn'> {
+  key: number;
+  position: number;
+  part: number;
+}
+
+/** Takes the episodes for which `wants` is true. */
+interface Collector {
+  wants(durationMs: number, start: number): boolean;
+  add(episode: Found): void;
+}
+
+class WindowEpisodes implements EpisodeListener {
+  count = 0;
+  longestMs = 0;
+  private readonly open = new EpisodeTable();
+  private columns = noColumns();
+  /** By key id, of the opening reading. Its time is a row number where the readings carry none. */
+  private partitionOf = new Int32Array(0);
+  private startOf = new Float64Array(0);
+
+  constructor(
+    private readonly window: Window,
+    private readonly rule: CompiledRule,
+    private readonly collector?: Collector,
+  ) {}
+
+  /** Pauses after each part of the window. */
+  async *track(signal: AbortSignal): AsyncGenerator<void> {
+    const { window, rule, open } = this;
+    const names: ColumnName[] = ['key', 'value', 'band', 'doubt'];
+    if (this.collector) names.push('partition', 'position', 'part');
+    const clocks = new Clocks();
+    let step = new Float64Array(0);
+    for await (const columns of window.inOrder(await window.areKeysSpread(signal), names, signal)) {
+      const { length, key, value, band, time, doubt } = columns;
+      this.use(columns);
+      if (step.length < length) step = new Float64Array(time.length).fill(Number.NaN);
+      route({ length, key, value, band }, rule);
+      if (window.stores.cache.hasTimeField) {
+        clocks.reserve(window.keys.size);
+        clocks.advance({ length, key, band, time, doubt }, step);
+      }
+      // Row numbers are no times. Without times, `step` has no number either.
+      trackEpisodes({ length, key, time: window.covered.timed ? time : step, step, value, band }, rule, open, this);
+      yield;
+    }
+    open.forEachCounting((slot) => this.closed(slot, STILL_OPEN));
+    yield;
+  }
+
+  async finish(signal: AbortSignal): Promise<EpisodeCount> {
+    for await (const _ of this.track(signal));
+    return { count: this.count, longestMs: this.longestMs };
+  }
+
+  mayOpen(): boolean {
+    return true;
+  }
+
+  opened(slot: number, row: number): void {
+    if (!this.collector) return;
+    const { key, position, part, partition, time } = this.columns;
+    this.open.position[slot] = position[row]!;
+    this.open.part[slot] = part[row]!;
+    this.partitionOf[key[row]!] = partition[row]!;
+    this.startOf[key[row]!] = time[row]!;
+  }
+
+  counts(): void {
+    this.count++;
+  }
+
+  closed(slot: number, row: number): void {
+    const durationMs = this.open.durationMs[slot]!;
+    if (durationMs > this.longestMs) this.longestMs = durationMs;
+    if (this.collector?.wants(durationMs, this.startOf[this.open.key[slot]!]!))
+      this.collector.add(this.found(slot, row));
+  }
+
+  private use(columns: WindowEpisodes['columns']): void {
+    const { size } = this.window.keys;
+    this.columns = columns;
+    if (!this.collector || this.startOf.length >= size) return;
+    this.startOf = grown(this.startOf, size * 2);
+    this.partitionOf = grown(this.partitionOf, size * 2);
+  }
+
+  private found(slot: number, row: number): Found {
+    const { open } = this;
+    const { timed, to } = this.window.covered;
+    const [key, durationMs] = [open.key[slot]!, open.durationMs[slot]!];
+    const start = this.startOf[key]!;
+    return {
+      key,
+      partition: this.partitionOf[key]!,
+      position: open.position[slot]!,
+      part: open.part[slot]!,
+      start,
+      end: timed ? start + durationMs : row === STILL_OPEN ? to! : this.columns.time[row]!,
+      durationMs,
+      extreme: open.extreme[slot]!,
+      open: row === STILL_OPEN,
+    };
+  }
+}
+
+function rowOf({ position, part, ...found }: Found, window: Window, rule: CompiledRule, pipeline: string): EpisodeRow {
+  const goesOn = found.open && window.facts.goesOn;
+  return {
+    id: episodeId(pipeline, found.partition, position, part),
+    ...found,
+    key: window.keys.textOf(found.key),
+    band: watchOf(rule.rule).band,
+    open: found.open && !goesOn,
+    goesOn,
+  };
+}
+
+const byStart = (one: Found, other: Found) =>
+  one.start - other.start || one.partition - other.partition || one.position - other.position || one.part - other.part;
+
+export const countEpisodes = (window: Window, rule: CompiledRule, signal: AbortSignal): Promise<EpisodeCount> =>
+  new WindowEpisodes(window, rule).finish(signal);
+
+export async function episodePage(
+  window: Window,
+  rule: CompiledRule,
+  { pipeline, revision, take }: { pipeline: string; revision: number; take: number },
+  signal: AbortSignal,
+): Promise<EpisodePage> {
+  const top = new Top<Found>(take, (one, other) => other.durationMs - one.durationMs || byStart(other, one));
+  const wants = (durationMs: number, start: number) =>
+    top.worst === undefined ||
+    durationMs > top.worst.durationMs ||
+    (durationMs === top.worst.durationMs && start >= top.worst.start);
+  const counted = await new WindowEpisodes(window, rule, { wants, add: (found) => top.add(found) }).finish(signal);
+  const newestFirst = top.best().toSorted((one, other) => byStart(other, one));
+  const rows = newestFirst.map((found) => rowOf(found, window, rule, pipeline));
+  return { ...counted, rows, keysSpread: await window.areKeysSpread(signal), revision, covered: window.covered };
+}
+
+export async function* allEpisodes(window: Window, rule: CompiledRule, pipeline: string, signal: AbortSignal) {
+  const ended: Found[] = [];
+  const take = () =>
+    ended
+      .splice(0)
+      .sort(byStart)
+      .map((found) => rowOf(found, window, rule, pipeline));
+  const episodes = new WindowEpisodes(window, rule, { wants: () => true, add: (found) => void ended.push(found) });
+  for await (const _ of episodes.track(signal)) if (ended.length >= SORTED_EPISODES) yield take();
+  yield take();
+}

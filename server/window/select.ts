@@ -1,0 +1,115 @@
+// From what a query asks for to the readings that it is about.
+import { z } from 'zod';
+import { DEFAULT_WINDOW_READINGS } from '../../shared/read-defaults.ts';
+import { type WindowSpec, windowSchema } from '../../shared/window.ts';
+import { sum } from '../base/arithmetic.ts';
+import { SidestreamError, tryOr } from '../base/errors.ts';
+import type { Plan } from '../model/plan.ts';
+import type { Stretch } from './cache/cache.ts';
+import { ALL, type Cut, type Held, quotasOf } from './loader.ts';
+import type { Piece } from './rows.ts';
+import { type Stores, Window } from './window.ts';
+
+const rangeSchema = windowSchema.pick({ last: true, spanMs: true, from: true, to: true, all: true, positions: true });
+export type Range = z.infer<typeof rangeSchema>;
+
+export function rangeOf({ last, spanMs, from, to, all, positions }: WindowSpec): Range {
+  const refuse = (message: string) => new SidestreamError('usage', 'invalid_window', message);
+  if ([last, spanMs, from ?? to, all || undefined, positions].filter((way) => way !== undefined).length > 1)
+    throw refuse('Give only one of last, spanMs, from with to, all, and positions.');
+  if (from !== undefined && to !== undefined && from > to) throw refuse('Give a from that is not later than to.');
+  return JSON.parse(JSON.stringify({ last, spanMs, from, to, all: all || undefined, positions }));
+}
+
+/** A pin holds all that is needed to make its window again, so it outlives the thread and the process. */
+const pinSchema = z.object({ lineage: z.string(), range: rangeSchema, ends: z.array(z.int().min(0)) });
+export type Pin = z.infer<typeof pinSchema>;
+
+export const encodePin = ({ lineage, range, ends }: Pin): string =>
+  Buffer.from(JSON.stringify({ lineage, range, ends })).toString('base64url');
+
+export const decodePin = (text = ''): Pin | undefined =>
+  tryOr(() => pinSchema.parse(JSON.parse(Buffer.from(text, 'base64url').toString())), undefined);
+
+/** How many of the newest readings a range is about. Any reading of the source may lie in a range of time. */
+export const countOf = (range: Range): number =>
+  range.last ?? (Object.keys(range).length === 0 ? DEFAULT_WINDOW_READINGS : ALL);
+
+const firstTimeIn = (cuts: Cut[]) => cuts.find(({ chunk }) => chunk.leading < chunk.length)?.chunk.firstTime;
+
+export const hasTimes = (held: Held[]): boolean => held.some(({ cuts }) => firstTimeIn(cuts) !== undefined);
+
+function piecesOf(cuts: Cut[], anyTime: number): Piece[] {
+  let timeBefore = firstTimeIn(cuts) ?? anyTime;
+  let rowsBefore = 0;
+  return cuts.map((cut) => {
+    const { chunk } = cut;
+    const piece = { ...cut, timeBefore, rowsBefore, summary: chunk };
+    if (chunk.leading < chunk.length) timeBefore = chunk.lastTime;
+    rowsBefore += chunk.length;
+    return piece;
+  });
+}
+
+/** The last `count` rows, of pieces that are in the window's order. */
+function newestOf(pieces: Piece[], count: number, isReversed: boolean): Piece[] {
+  let left = count;
+  const kept = pieces.toReversed().map((piece) => {
+    const rows = Math.min(left, piece.end - piece.start);
+    left -= rows;
+    return isReversed ? { ...piece, end: piece.start + rows } : { ...piece, start: piece.end - rows };
+  });
+  return kept.reverse();
+}
+
+/** A file whose keys' times mostly fall, or whose times do where no key has two. */
+function runsNewestFirst({ cuts }: Held): boolean {
+  const timed = cuts.map(({ chunk }) => chunk).filter(({ leading, length }) => leading < length);
+  return (sum(timed.map(({ falls }) => falls)) || (timed[0]?.firstTime ?? 0) - (timed.at(-1)?.lastTime ?? 0)) > 0;
+}
+
+interface Selection {
+  plan: Plan;
+  range: Range;
+  /** By partition, as `held` is: the positions that were asked for, before any were found to be gone. */
+  asked: Stretch[];
+  held: Held[];
+  pin: string;
+  partial: boolean;
+}
+
+export async function select(stores: Stores, selection: Selection, signal: AbortSignal): Promise<Window> {
+  const { plan, range, asked, held, pin, partial } = selection;
+  const isTimed = hasTimes(held) || held.every(({ rows }) => rows === 0);
+  if (!isTimed && range.spanMs !== undefined) {
+    const message = 'The readings carry no time. Give last, all, or row numbers in from and to.';
+    throw new SidestreamError('usage', 'no_times', message);
+  }
+  const isReversed = plan.shown.source.wholeFile && runsNewestFirst(held[0]!);
+  const count = countOf(range);
+  const quotas = quotasOf(count, held);
+  const anyTime = firstTimeIn(held.flatMap(({ cuts }) => cuts)) ?? 0;
+  const partitions = held.map(({ cuts }, at) => {
+    const pieces = piecesOf(cuts, anyTime);
+    return newestOf(isReversed ? pieces.reverse() : pieces, quotas[at]!, isReversed);
+  });
+
+  const cutOff = held.filter(
+    ({ hole }, at) => !hole && stores.cache.extentOf(asked[at]!.partition).first > asked[at]!.from,
+  );
+  const lacksFrom = (time: number) => cutOff.some(({ cuts }) => (firstTimeIn(cuts) ?? ALL) > time);
+  const isShort = cutOff.length > 0 && sum(held.map(({ rows }) => rows)) < count;
+  const filter = { from: -ALL, to: ALL, isTimed, isReversed };
+  const whole = await Window.of(
+    stores,
+    partitions,
+    filter,
+    { pin, partial, cutShort: isShort ? 'source' : null, goesOn: false },
+    signal,
+  );
+  if ((range.spanMs ?? range.from ?? range.to) === undefined) return whole;
+
+  const newest = whole.covered.to ?? 0;
+  const { from = -ALL, to = ALL } = range.spanMs === undefined ? range : { from: newest - range.spanMs, to: newest };
+  return whole.narrowed({ from, to }, { cutShort: lacksFrom(from) ? 'source' : null, goesOn: to < newest }, signal);
+}

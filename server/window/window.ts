@@ -1,0 +1,223 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { LRUCache } from 'lru-cache';
+import type { Coverage } from '../../shared/window.ts';
+import { Clocks, ODD, YEAR_MS } from '../model/clocks.ts';
+import type { KeyTable } from '../model/key-table.ts';
+import type { ChunkCache } from './cache/cache.ts';
+import { joinSummaries, NO_ROWS, type RowSummary, summarize } from './cache/chunk.ts';
+import type { ChunkKeys } from './cache/keys.ts';
+import { mergeByTime } from './merge.ts';
+import { type ColumnName, type Columns, type Filter, isWhole, type Piece, Rows } from './rows.ts';
+
+/** The longest that other queries wait for their turn. */
+const TURN_MS = 10;
+
+export interface Answer {
+  version: unknown;
+  answer: unknown;
+  bytes: number;
+}
+
+/** What the windows of one source share. */
+export interface Stores {
+  cache: ChunkCache;
+  keys: ChunkKeys;
+  /** By an object that stands for the question. */
+  answers: LRUCache<object, Answer>;
+}
+
+type Facts = Pick<Coverage, 'pin' | 'cutShort' | 'partial'> & {
+  /** Whether the source has readings that are later than the range. */
+  goesOn: boolean;
+};
+
+/** Some readings, as pieces of chunks. It never changes, so answers about it can be kept. */
+export class Window {
+  readonly summary: RowSummary;
+  readonly covered: Coverage;
+  /** Partition by partition, each in its order. */
+  readonly pieces: Piece[];
+  private readonly questions = new Map<string, object>();
+  private turnEnds = 0;
+
+  private constructor(
+    readonly stores: Stores,
+    private readonly partitions: Piece[][],
+    readonly filter: Filter,
+    readonly facts: Facts,
+  ) {
+    this.pieces = partitions.flat();
+    this.summary = this.pieces.map(({ summary }) => summary).reduce(joinSummaries, NO_ROWS);
+    const { pin, cutShort, partial } = facts;
+    this.covered = {
+      pin,
+      readings: this.summary.length,
+      from: null,
+      to: null,
+      cutShort,
+      partial,
+      timed: filter.isTimed,
+    };
+  }
+
+  /** The readings among some pieces that pass a filter. A piece's summary must be that of its chunk, or of its rows. */
+  static async of(stores: Stores, partitions: Piece[][], filter: Filter, facts: Facts, signal: AbortSignal) {
+    const unfiltered = new Window(stores, partitions, filter, facts);
+    const rows = unfiltered.rows(signal);
+    const kept: Piece[][] = [];
+    for (const pieces of partitions) {
+      const own: Piece[] = [];
+      for (const piece of pieces) {
+        const summary = await unfiltered.summaryOf(piece, rows);
+        if (summary.length > 0) own.push({ ...piece, summary });
+      }
+      if (own.length > 0) kept.push(own);
+    }
+    const window = new Window(stores, kept, filter, facts);
+    if (kept.length > 0) Object.assign(window.covered, await window.soundSpan(signal));
+    return window;
+  }
+
+  get keys(): KeyTable {
+    return this.stores.keys.table;
+  }
+
+  narrowed(filter: Partial<Filter>, facts: Partial<Facts>, signal: AbortSignal): Promise<Window> {
+    return Window.of(this.stores, this.partitions, { ...this.filter, ...filter }, { ...this.facts, ...facts }, signal);
+  }
+
+  /** Only for reading the rows, as it knows no more of them than their number. */
+  withRejected(): Window {
+    const rejectedOf = (piece: Piece) => ({ ...piece, summary: { ...piece.summary, length: piece.summary.rejected } });
+    const partitions = this.partitions.map((pieces) =>
+      pieces.filter(({ summary }) => summary.rejected > 0).map(rejectedOf),
+    );
+    return new Window(this.stores, partitions, { ...this.filter, onlyRejected: true }, this.facts);
+  }
+
+  async withKeys(only: string[] | undefined, signal: AbortSignal): Promise<Window> {
+    if (!only?.length) return this;
+    const narrow = () => this.narrowed({ only: new Set(only.map((key) => this.keys.idOfText(key))) }, {}, signal);
+    return this.remember('only', JSON.stringify(only), narrow, ({ pieces }) => pieces.length * 256);
+  }
+
+  /** Gives the same `Rows` for one piece after another. */
+  async *scan(signal: AbortSignal, pieces: Iterable<Piece> = this.pieces): AsyncGenerator<Rows, void> {
+    const rows = this.rows(signal);
+    for (const piece of pieces) {
+      await this.giveTurn(signal);
+      await rows.use(piece);
+      yield rows;
+    }
+  }
+
+  /** The named columns of all readings, as `load` gives them, one partition after another or merged by time. */
+  async *inOrder(
+    isMerged: boolean,
+    names: ColumnName[],
+    signal: AbortSignal,
+    prepare?: (rows: Rows) => Promise<unknown>,
+  ): AsyncGenerator<Columns, void> {
+    const scan = (pieces: Piece[]) => this.scan(signal, pieces);
+    async function* partsOf(pieces: Piece[]) {
+      for await (const rows of scan(pieces)) {
+        await prepare?.(rows);
+        yield await rows.load('time', ...names);
+      }
+    }
+    yield* isMerged ? mergeByTime(this.partitions.map(partsOf), ['time', ...names]) : partsOf(this.pieces);
+  }
+
+  /** Whether some key has readings in several partitions. */
+  areKeysSpread(signal: AbortSignal): Promise<boolean> {
+    return this.remember('spread', null, async () => {
+      if (this.partitions.length < 2) return false;
+      const partitionOf: number[] = [];
+      for await (const { partition, keys } of this.keysByPiece(signal)) {
+        for (const key of keys) {
+          partitionOf[key] ??= partition;
+          if (partitionOf[key] !== partition) return true;
+        }
+      }
+      return false;
+    });
+  }
+
+  /** The keys of the readings that are not rejected. One may come several times. */
+  async *keysByPiece(signal: AbortSignal): AsyncGenerator<{ partition: number; keys: Int32Array }> {
+    for await (const rows of this.scan(signal)) {
+      const { partition } = rows.piece.chunk;
+      if (isWhole(rows.piece)) {
+        yield { partition, keys: await this.stores.keys.idsIn(rows.piece.chunk, signal) };
+      } else {
+        const { length, key, reason } = await rows.load('key', 'reason');
+        yield { partition, keys: key.subarray(0, length).filter((_, row) => reason[row] === 0) };
+      }
+    }
+  }
+
+  /** Keeps one answer under each name, until its `version` changes or its room is needed. */
+  async remember<T>(name: string, version: unknown, compute: () => Promise<T>, bytesOf = (_: T) => 0): Promise<T> {
+    const question = this.questions.get(name) ?? {};
+    this.questions.set(name, question);
+    const known = this.stores.answers.get(question);
+    if (known && known.version === version) return known.answer as T;
+    const answer = await compute();
+    this.stores.answers.set(question, { version, answer, bytes: bytesOf(answer) });
+    return answer;
+  }
+
+  private rows(signal: AbortSignal): Rows {
+    return new Rows(this.stores.cache, this.stores.keys, this.filter, signal);
+  }
+
+  private async giveTurn(signal: AbortSignal): Promise<void> {
+    if (performance.now() > this.turnEnds) {
+      await nextTurn();
+      this.turnEnds = performance.now() + TURN_MS;
+    }
+    signal.throwIfAborted();
+  }
+
+  private async summaryOf(piece: Piece, rows: Rows): Promise<RowSummary> {
+    const { chunk, start, end, timeBefore, rowsBefore } = piece;
+    const { from, to, only, isTimed } = this.filter;
+    const edges = isTimed ? [chunk.earliest, chunk.latest] : [rowsBefore + 1, rowsBefore + chunk.length];
+    const before = isTimed && chunk.leading > 0 ? [timeBefore] : [];
+    const [earliest, latest] = [Math.min(edges[0]!, ...before), Math.max(edges[1]!, ...before)];
+    if (start === end || latest < from || earliest > to) return NO_ROWS;
+    if (!only && end - start === chunk.length && earliest >= from && latest <= to)
+      return isTimed ? chunk : { ...chunk, earliest, latest };
+
+    await this.giveTurn(rows.signal);
+    await rows.use(piece, true);
+    if ((await rows.load()).length === 0) return NO_ROWS;
+    const columns = await rows.load('time', 'doubt', 'reason');
+    if (!isTimed) columns.doubt.fill(0);
+    return summarize(columns);
+  }
+
+  /** The first and last time, without those that are odd for being in 1970 or in the future. */
+  private async soundSpan(signal: AbortSignal): Promise<Pick<Coverage, 'from' | 'to'>> {
+    const { earliest, earliestSet, latest, latestDue } = this.summary;
+    if (!this.filter.isTimed) return { from: earliest, to: latest };
+    if (earliest > latest) return { from: this.pieces[0]!.timeBefore, to: this.pieces[0]!.timeBefore };
+    const latestSound = latest > latestDue ? Math.max(latestDue, await this.latestByClocks(signal)) : latest;
+    const to = Number.isFinite(latestSound) ? latestSound : latest;
+    return { from: to > YEAR_MS ? Math.min(earliestSet, to) : earliest, to };
+  }
+
+  private async latestByClocks(signal: AbortSignal): Promise<number> {
+    const clocks = new Clocks();
+    let step = new Float64Array(0);
+    let latest = Number.NEGATIVE_INFINITY;
+    for await (const columns of this.inOrder(await this.areKeysSpread(signal), ['key', 'band', 'doubt'], signal)) {
+      const { length, time } = columns;
+      if (step.length < length) step = new Float64Array(time.length);
+      clocks.reserve(this.keys.size);
+      clocks.advance(columns, step);
+      for (let row = 0; row < length; row++) if (step[row] !== ODD && time[row]! > latest) latest = time[row]!;
+    }
+    return latest;
+  }
+}

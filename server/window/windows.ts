@@ -1,0 +1,174 @@
+import { isDeepStrictEqual } from 'node:util';
+import { LRUCache } from 'lru-cache';
+import type { ReadSettings } from '../../shared/read-settings.ts';
+import type { WindowProgress, WindowSpec } from '../../shared/window.ts';
+import type { Plan } from '../model/plan.ts';
+import type { Extent, Source } from '../model/source.ts';
+import { ChunkCache, type Stretch } from './cache/cache.ts';
+import type { CacheOptions } from './cache/disk.ts';
+import { ChunkKeys } from './cache/keys.ts';
+import type { HistorySnapshot } from './history.ts';
+import { MAX_KEYS, MAX_PARTIAL_READINGS, SIZES } from './limits.ts';
+import { ALL, type Held, Loader } from './loader.ts';
+import { countOf, decodePin, encodePin, hasTimes, type Pin, type Range, rangeOf, select } from './select.ts';
+import { type Answer, type Stores, Window } from './window.ts';
+
+const KEPT_WINDOWS = 32;
+
+const NO_SOURCE: Source = { extents: async () => [], before: async () => 0, async *read() {}, async close() {} };
+
+export interface QueryContext {
+  signal: AbortSignal;
+  onProgress(progress: WindowProgress): void;
+}
+
+/** A window over a paced source ends at the pipeline's cursor, since later readings are not yet due. */
+function untilCursors(extents: Extent[], { plan, cursors }: HistorySnapshot): Extent[] {
+  if (!plan.traits.isPaced) return extents;
+  return extents.map((extent) => {
+    const cursor = cursors.find(({ partition }) => partition === extent.partition);
+    return { ...extent, end: cursor?.position ?? extent.first, mark: cursor?.mark ?? extent.mark };
+  });
+}
+
+/** By partition: from the source's very beginning, or for `positions` from where the pipeline began. */
+function stretchesOf({ range, ends }: Pin, { cutovers }: HistorySnapshot): Stretch[] {
+  const starts = range.positions ? [...cutovers.values()].flat() : [];
+  return ends.map((to, partition) => {
+    const offsets = starts.filter((cutover) => cutover.partition === partition).map(({ offset }) => offset);
+    return { partition, from: range.positions ? offsets.reduce((least, each) => Math.min(least, each), to) : 0, to };
+  });
+}
+
+/** The windows of one pipeline. They take turns to read the source, and those that are known answer meanwhile. */
+export class Windows {
+  private opened: { read: ReadSettings; stores: Stores; extents?: Extent[] } | undefined;
+  private readonly known = new LRUCache<string, Window>({ max: KEPT_WINDOWS });
+  private readonly waiting = new Map<QueryContext, Range>();
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly openSource: (plan: Plan, read: ReadSettings) => Promise<{ source: Source }>,
+    private readonly options: CacheOptions,
+    private readonly sizes = SIZES,
+  ) {}
+
+  async get(spec: WindowSpec, history: HistorySnapshot, context: QueryContext): Promise<Window> {
+    const asked = rangeOf(spec);
+    const given = decodePin(spec.pin);
+    const pin = given && (Object.keys(asked).length === 0 || isDeepStrictEqual(asked, given.range)) ? given : undefined;
+    const range = pin ? rangeOf(pin.range) : asked;
+    let window = pin && this.known.get(encodePin(pin));
+    // Nothing readable has arrived, so there is nothing to show either.
+    if (!history.read) window = await this.nothing(false, context.signal);
+    else if (spec.partial) window ??= await this.readSoFar(range, history, context.signal);
+    this.waiting.set(context, range);
+    try {
+      window ??= await this.load(range, pin, history, context);
+    } finally {
+      this.waiting.delete(context);
+    }
+    window.stores.cache.protect(window.pieces.map(({ chunk }) => chunk));
+    return window.withKeys(spec.only, context.signal);
+  }
+
+  /** For when the source turns out not to have what a window was made from. */
+  forgetWindows(): void {
+    this.known.clear();
+  }
+
+  private async load(range: Range, given: Pin | undefined, history: HistorySnapshot, context: QueryContext) {
+    const { signal } = context;
+    const { plan } = history;
+    // A page asks several things about one range at once, and all of them wait for the same reading.
+    const onProgress = (progress: WindowProgress) => {
+      for (const [other, its] of this.waiting) if (countOf(its) === countOf(range)) other.onProgress(progress);
+    };
+    const { stores, extents } = await this.inTurn(signal, () => this.refresh(history));
+    const { cache } = stores;
+    const holds = ({ lineage, ends }: Pin) =>
+      lineage === cache.lineage && ends.every((end, partition) => end <= (extents[partition]?.end ?? -1));
+    const ends = extents.map(({ end, partition }) =>
+      Math.min(end, range.positions ? (range.positions[partition] ?? 0) : end),
+    );
+    const pin = given && holds(given) ? given : { lineage: cache.lineage, range, ends };
+    const known = this.known.get(encodePin(pin));
+    if (known) return known;
+
+    const asked = stretchesOf(pin, history);
+    const stretches = asked.map((each) => ({
+      ...each,
+      from: Math.min(each.to, Math.max(each.from, extents[each.partition]!.first)),
+    }));
+    const loader = new Loader(cache, stretches, signal, onProgress);
+    const read = async (count: number) => {
+      for (let held: Held[] | undefined; ; ) {
+        held = await this.inTurn(signal, () => loader.read(count));
+        if (held) return held;
+      }
+    };
+    // Only all of a file shows which end is the newest, and only all of one without times its row numbers.
+    let held = await read(plan.shown.source.wholeFile ? ALL : countOf(range));
+    if (!plan.traits.topic && !hasTimes(held)) held = await read(ALL);
+    const window = await select(stores, { plan, range, asked, held, pin: encodePin(pin), partial: false }, signal);
+    this.known.set(window.covered.pin, window);
+    return window;
+  }
+
+  private async readSoFar(range: Range, history: HistorySnapshot, signal: AbortSignal): Promise<Window> {
+    const { stores, extents } = this.opened ?? {};
+    if (!stores || !extents || range.positions) return this.nothing(true, signal);
+    const asked = extents.map(({ partition, first, end }) => ({ partition, from: first, to: end }));
+    const held = await new Loader(stores.cache, asked, signal, () => {}).held(MAX_PARTIAL_READINGS / asked.length);
+    // As if there were no more, so that each partition gives what it has.
+    const alone = held.map((each) => ({ ...each, hole: undefined }));
+    return select(stores, { plan: history.plan, range, asked, held: alone, pin: '', partial: true }, signal);
+  }
+
+  private nothing(partial: boolean, signal: AbortSignal): Promise<Window> {
+    const filter = { from: 0, to: 0, isTimed: true, isReversed: false };
+    const stores = this.storesOf(new ChunkCache(NO_SOURCE, '', false, undefined, this.sizes));
+    return Window.of(stores, [], filter, { pin: '', partial, cutShort: null, goesOn: false }, signal);
+  }
+
+  private storesOf(cache: ChunkCache): Stores {
+    const sizeCalculation = ({ bytes }: Answer) => bytes + 1024;
+    return {
+      cache,
+      keys: new ChunkKeys(cache),
+      answers: new LRUCache({ maxSize: this.sizes.memoryBytes * 2, sizeCalculation }),
+    };
+  }
+
+  private inTurn<Result>(signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+    const done = this.queue.then(() => {
+      signal.throwIfAborted();
+      return work();
+    });
+    this.queue = done.catch(() => {});
+    return done;
+  }
+
+  private async refresh(history: HistorySnapshot): Promise<{ stores: Stores; extents: Extent[] }> {
+    const opened = await this.open(history.plan, history.read!);
+    const { cache, keys } = opened.stores;
+    const extents = untilCursors(await cache.source.extents(), history);
+    // The key table never shrinks, so a source with ever new keys gets another from time to time.
+    const isCrowded = keys.table.size > MAX_KEYS / 2;
+    if (isCrowded) opened.stores = { ...opened.stores, keys: new ChunkKeys(cache) };
+    if ((await cache.refresh(extents)) || isCrowded) this.forgetWindows();
+    return Object.assign(opened, { extents });
+  }
+
+  private async open(plan: Plan, read: ReadSettings) {
+    if (this.opened && isDeepStrictEqual(this.opened.read, read)) return this.opened;
+    const { source } = await this.openSource(plan, read);
+    await this.opened?.stores.cache.source.close();
+    this.forgetWindows();
+    const { registry, unit: _unit, ...settings } = read;
+    const subject = JSON.stringify([plan.traits.identity, settings, registry && URL.parse(registry.url)?.host]);
+    const cache = new ChunkCache(source, subject, read.time != null, this.options, this.sizes);
+    this.opened = { read, stores: this.storesOf(cache) };
+    return this.opened;
+  }
+}
