@@ -148,7 +148,9 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
     });
 
   function answer(read: ReadSettings) {
-    setGiven({ ...given, ...read });
+    // Fields that were chosen before the encoding have garbled names.
+    const { value: _value, key: _key, time: _time, ...layout } = given;
+    setGiven({ ...(read.encoding ? layout : given), ...read });
     if (read.missing) setMissingText(read.missing.join(' '));
     // The button goes with its question.
     notices.current?.focus({ preventScroll: true });

@@ -73,6 +73,15 @@ const marksMissing = (row: Row, column: number) =>
 
 const knownNames = (row: Row = []) => row.filter((name) => hasKnownName(new SampledField(name, name, []))).length;
 
+/** Rows that begin with `#` are titles if another has more known names. Otherwise that one may be the units. */
+function withoutAnnotations(headers: Row[]): Row[] {
+  const hashed = headers.filter((row) => row[0]?.startsWith('#'));
+  if (hashed.length === 0) return headers;
+  const most = Math.max(...hashed.map(knownNames));
+  const better = headers.filter((row) => knownNames(row) > most);
+  return better.length > 0 ? better : headers;
+}
+
 /** The row that has words where the others have numbers and times, if no reading comes before it. */
 function rowOfWords(rows: Row[], anywhere: boolean): number {
   const typedRows = rows.map((row) => row.slice(0, SURVEYED_COLUMNS).map(isTyped));
@@ -86,6 +95,13 @@ function rowOfWords(rows: Row[], anywhere: boolean): number {
 
   const firstReading = typedRows.findIndex((row) => typed.every((column) => row[column]));
   const readingRows = rows.filter((_, index) => typedRows[index]!.includes(true));
+  // A cell that the readings have too marks a damaged reading, unless it fills its column and the rest are names.
+  const isReadingsCell = (row: Row, column: number) => {
+    const same = readingRows.filter((reading) => reading[column] === row[column]).length;
+    if (row[column] === '' || same === 0) return false;
+    const hasNames = (typed.length > 1 && column > typed.at(-1)!) || knownNames(row.toSpliced(column, 1)) > 0;
+    return same < readingRows.length || !hasNames;
+  };
   const isHeader = (row: Row, index: number) =>
     (anywhere || firstReading < 0 || index < firstReading) &&
     !typed.some((column) => typedRows[index]![column] || marksMissing(row, column)) &&
@@ -93,8 +109,8 @@ function rowOfWords(rows: Row[], anywhere: boolean): number {
     typed.filter((column) => row[column] || (column === 0 && row.length > 1)).length * 2 > typed.length &&
     filledCount(row) * 2 >= Math.min(...readingRows.map(filledCount)) &&
     (row.length > 1 || commonWidth(readingRows) === 1) &&
-    !row.some((cell, column) => cell !== '' && readingRows.some((reading) => reading[column] === cell));
-  const headers = rows.filter(isHeader);
+    !row.some((_, column) => isReadingsCell(row, column));
+  const headers = withoutAnnotations(rows.filter(isHeader));
   const fullest = Math.max(...headers.map(filledCount));
   return headers.length === 0 ? -1 : rows.indexOf(headers.find((row) => filledCount(row) === fullest)!);
 }

@@ -4,8 +4,10 @@ import type { Question } from '../../shared/read.ts';
 import { READ_SETTINGS } from '../../shared/read-settings.ts';
 import { isWhole } from '../read/sample.ts';
 import type { Findings } from './findings.ts';
+import { takeEvenly } from './survey.ts';
 
 const SHOWN_BYTES = 200;
+const COMPARED_LINES = 200;
 /** `encoding` also takes any other. */
 const COMMON_ENCODINGS = Object.keys(READ_SETTINGS.encoding.choices!).filter((name) => !name.startsWith('utf-'));
 
@@ -31,19 +33,29 @@ export async function encodingQuestion(findings: Findings): Promise<Question | u
     .toString('latin1')
     .split(/[\r\n]/)
     .slice(0, isWhole(sample) ? undefined : -1);
-  const line = isWide ? bytes : lines.map((each) => Buffer.from(each, 'latin1')).find((each) => !isUtf8(each));
-  if (!line) return undefined;
+  const garbled = isWide
+    ? [bytes.subarray(0, SHOWN_BYTES)]
+    : lines.map((each) => Buffer.from(each, 'latin1')).filter((each) => !isUtf8(each));
+  if (garbled.length === 0) return undefined;
 
   const { default: iconv } = await import('iconv-lite');
   const encodings = isWide ? [bytes[0] === 0 ? 'utf-16be' : 'utf-16le'] : [...COMMON_ENCODINGS, 'utf-8'];
-  const exampleIn = (encoding: string) =>
-    /.{0,20}(?:[^\p{ASCII}].{0,30}|$)/mu.exec(
-      iconv.decode(line.subarray(0, isWide ? SHOWN_BYTES : undefined), encoding),
-    )?.[0];
+  const shownBy = (line: Buffer) =>
+    encodings.map((encoding) => /.{0,20}(?:[^\p{ASCII}].{0,30}|$)/mu.exec(iconv.decode(line, encoding))?.[0]);
+  // The line that tells the most encodings apart.
+  const [examples = []] = takeEvenly(garbled, COMPARED_LINES)
+    .map(shownBy)
+    .sort((a, b) => new Set(b).size - new Set(a).size);
+  const choices = encodings.map((encoding, at) => ({ read: { encoding }, example: examples[at] }));
+  const firstLike = (at: number) => encodings[examples.indexOf(examples[at])];
+  const alike = encodings.flatMap((each, at) =>
+    firstLike(at) === each ? [] : `${each} shows it as ${firstLike(at)} does`,
+  );
+  const aside = alike.length > 0 ? ` (${alike.join(', and ')})` : '';
   return {
     code: 'encoding',
     about: 'layout',
-    cause: 'The file is not UTF-8 in a key, a value or the name of a column. Which encoding shows it right?',
-    choices: encodings.map((encoding) => ({ read: { encoding }, example: exampleIn(encoding) })),
+    cause: `The file is not UTF-8 in a key, a value or the name of a column${aside}. Which encoding shows it right?`,
+    choices: choices.filter(({ read }, at) => firstLike(at) === read.encoding),
   };
 }

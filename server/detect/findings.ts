@@ -11,8 +11,12 @@ const EXAMPLES = 5;
 const EXAMPLE_LENGTH = 60;
 const FIELDS_LISTED = 30;
 
-export function candidateOf({ field, label, values, isNumber, isTime }: SampledField): Candidate {
-  const examples = [...new Set(values)].slice(0, EXAMPLES).map((value) => String(value).slice(0, EXAMPLE_LENGTH));
+export function candidateOf(sampled: SampledField): Candidate {
+  const { field, label, values, isNumber, isTime } = sampled;
+  const examples: string[] = [];
+  for (const value of new Set(values)) {
+    if (sampled.isUsual(value) && examples.push(String(value).slice(0, EXAMPLE_LENGTH)) === EXAMPLES) break;
+  }
   return { field, label, examples, isNumber, isTime };
 }
 

@@ -7,8 +7,8 @@ import { ABSENT, type Batch } from '../model/batch.ts';
 import { isWhole } from '../read/sample.ts';
 import { joined, textsByRow } from './columns.ts';
 import type { Findings } from './findings.ts';
-import { KEY_NAMES, rankIn, timeByPlace } from './roles.ts';
-import type { SampledField } from './survey.ts';
+import { isApartFrom, KEY_NAMES, rankIn, timeByPlace } from './roles.ts';
+import { isMissingMarker, type SampledField } from './survey.ts';
 
 /** So few readings cannot show what repeats. */
 const FIRST_READINGS = 2;
@@ -35,6 +35,8 @@ const clashesIn = (columns: string[][]) => columns[0]!.length - countOf(joined(c
 
 const isState = (field: SampledField) =>
   STATE_NAME.test(field.words) || field.isMostly((value) => STATE_VALUE.test(String(value)));
+/** Some archives end the header and each row with one word. */
+const isRowMark = (field: SampledField) => field.isConstant && field.values[0] === field.name;
 const isNamed = (field: SampledField) => Number.isFinite(rankIn(KEY_NAMES, field));
 
 function kafkaKeysOf({ messages, data }: Batch): string[] {
@@ -70,6 +72,7 @@ class KeyEvidence {
     const named = this.namedKey();
     if (!named && timeByPlace(survey.fields) && !taken.has(first)) return first!.field;
     const fields = this.tellingApart(named ? [named] : []);
+    if (named) this.askIfParted(fields);
     if (fields.length > 1) return fields.map(({ field }) => field);
     const single = fields[0] ?? this.unprovenKey();
     if (single) return single.field;
@@ -89,11 +92,14 @@ class KeyEvidence {
     return repeats(this.textsOf(field).filter(Boolean));
   }
 
-  /** Text beats numbers, and values that repeat beat those that do not. */
+  /** Values that repeat beat those that do not, text beats numbers, and then a field beside the value wins. */
   private namedKey(): SampledField | undefined {
     const named = this.free.filter(isNamed).slice(0, MAX_CANDIDATES);
     const cost = (field: SampledField) =>
-      rankIn(KEY_NAMES, field) + (this.repeats(field) ? 0 : 0.5) + +field.isNumber / 4;
+      rankIn(KEY_NAMES, field) +
+      (this.repeats(field) ? 0 : 0.5) +
+      +field.isNumber / 4 +
+      +isApartFrom(this.findings.value, field) / 8;
     const keys = named.filter((field) => !this.isMessageId(field)).sort((a, b) => cost(a) - cost(b));
     // CloudEvents have an id for the message, and a source for what sent it.
     const source = this.free.find(({ name }) => name === 'source');
@@ -118,7 +124,7 @@ class KeyEvidence {
 
   private get candidates(): SampledField[] {
     const isOther = (field: SampledField) =>
-      !isState(field) && !field.hasTimeName && !MESSAGE_ID_NAME.test(field.words);
+      !isState(field) && !isRowMark(field) && !field.hasTimeName && !MESSAGE_ID_NAME.test(field.words);
     return this.free.filter(isOther).slice(0, MAX_CANDIDATES);
   }
 
@@ -147,6 +153,38 @@ class KeyEvidence {
     return [...known, ...usable.filter((field) => added.includes(field))];
   }
 
+  /** Whether a field has several values under one key. */
+  private variesWithin(key: SampledField[], field: SampledField): boolean {
+    const fields = [field, ...key];
+    // The surveyed cells line up if every record has them, which saves reading the sample again.
+    const isInEach = fields.every(({ occurrences }) => occurrences === this.readings);
+    const [texts = [], ...parts] = fields.map((each) => (isInEach ? each.cells.map(String) : this.textsOf(each)));
+    const keys = joined(parts, '\n');
+    if (keys.length !== texts.length || !repeats(texts.filter(Boolean))) return false;
+    const filled = (column: string[]) => column.filter((_, row) => !isMissingMarker(texts[row]!));
+    return countOf(filled(joined([keys, texts], '\n'))) > countOf(filled(keys));
+  }
+
+  /** Series whose times differ never clash, so a field that parts them cannot be told from one that changes. */
+  private askIfParted(key: SampledField[]): void {
+    const mayPart = (field: SampledField) => !field.isNumber || isNamed(field) || SERIES_NAME.test(field.words);
+    const others = this.candidates.filter((field) => mayPart(field) && this.variesWithin(key, field));
+    if (others.length === 0 || key.length === MAX_JOINED_FIELDS) return;
+    const finest = others.reduce(
+      (fields, field) =>
+        fields.length < MAX_JOINED_FIELDS && this.variesWithin(fields, field) ? [...fields, field] : fields,
+      key,
+    );
+    const keys = [...(finest.length > key.length + 1 ? [finest] : []), ...others.map((field) => [...key, field]), key];
+    const choices = keys.map((fields) => ({
+      read: { key: fields.length > 1 ? fields.map(({ field }) => field) : fields[0]!.field },
+      example: fields.map(({ example }) => example).join('/'),
+    }));
+    const labels = (fields: SampledField[], separator: string) => fields.map(({ label }) => label).join(separator);
+    const cause = `Readings with the same ${labels(key, '/')} differ in ${labels(others, ' and ')}, so they may be several series.`;
+    this.findings.questions.push({ code: 'key_incomplete', about: 'key', cause, choices });
+  }
+
   /** The first field of text, where the sample is too small to prove one, or has no times to prove it by. */
   private unprovenKey(): SampledField | undefined {
     const { fields } = this.findings.survey;
@@ -167,13 +205,13 @@ class KeyEvidence {
       const texts = this.textsOf(field);
       if (isState(field)) return clash && clashesIn([...this.times, texts]) <= texts.length * STRAY_SHARE;
       if (field.hasTimeName || MESSAGE_ID_NAME.test(field.words) || (field.isNumber && !isNamed(field))) return false;
-      // More of a topic may bring a second value, or the first one again.
-      return this.repeats(field) ? countOf(texts) > 1 || !isWhole(sample) : isNamed(field) && !isWhole(sample);
+      // More of a topic may bring the first value again.
+      return countOf(texts) > 1 && (this.repeats(field) || (isNamed(field) && !isWhole(sample)));
     };
     const choices: Question['choices'] = this.free
       .slice(0, MAX_CANDIDATES)
       .filter(mayBeKey)
-      .map(({ field, values }) => ({ read: { key: field }, example: String(values[0]) }));
+      .map(({ field, example }) => ({ read: { key: field }, example }));
     if (kafkaKey !== undefined) choices.push({ read: { key: KAFKA_KEY }, example: kafkaKey });
     if (choices.length === 0) return;
     const cause = 'No field is shown to tell one series from another, so all readings are taken as one series.';

@@ -88,10 +88,9 @@ export async function propose(sample: Batch, given: ReadSettings, needsValue: bo
   const { read, notes } = findings;
   // Where the records cannot be read at all, there is nothing else to ask.
   const refusal = findings.questions.find(({ about, choices }) => about === 'layout' && choices.length === 0);
-  const questions = refusal ? [refusal] : findings.questions;
-  // First, since the other questions may only follow from it.
-  const encoding = await encodingQuestion(findings);
-  if (encoding) questions.unshift(encoding);
+  // An answer to any other question would name a field as it is garbled now.
+  const only = (await encodingQuestion(findings)) ?? refusal;
+  const questions = only ? [only] : findings.questions;
   const blocking = questions.find(({ about }) => about === 'layout' || about === 'value');
   const problem = blocking ? wordQuestion(blocking) : findings.problem;
   const { records, fields } = survey;

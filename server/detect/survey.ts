@@ -44,7 +44,7 @@ const ZONE_IN_NAME =
 /** Whether the text is what people write for a missing reading. */
 export const isMissingMarker = (value: Sampled): boolean => typeof value === 'string' && MISSING_MARKER.test(value);
 
-function isEpoch(value: Sampled): boolean {
+export function isEpoch(value: Sampled): boolean {
   const number = typeof value === 'number' ? value : parseClearNumber(value);
   return [1, 1e3, 1e6, 1e9].some((unit) => number > EPOCH_SECONDS.from * unit && number < EPOCH_SECONDS.to * unit);
 }
@@ -108,6 +108,19 @@ export class SampledField {
 
   get isMeasurement(): boolean {
     return this.isNumber && !this.isTime && !this.hasIdName && !this.isMetadata;
+  }
+
+  /** A value of the field's usual kind, and not a unit from a row under the header. */
+  get example(): string {
+    return String(this.values.find((value) => this.isUsual(value)) ?? '');
+  }
+
+  get isConstant(): boolean {
+    return this.values.every((value) => value === this.values[0]);
+  }
+
+  isUsual(value: Sampled): boolean {
+    return this.isNumber ? isNumber(value) : !this.isTime || isDate(value);
   }
 
   isMostly(test: (value: Sampled) => boolean): boolean {

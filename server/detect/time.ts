@@ -2,8 +2,8 @@
 
 import type { Field } from '../../shared/read-settings.ts';
 import type { Findings } from './findings.ts';
-import { timeByPlace } from './roles.ts';
-import type { SampledField } from './survey.ts';
+import { isApartFrom, timeByPlace } from './roles.ts';
+import { isEpoch, type SampledField } from './survey.ts';
 import { findTimeSettings, isYear } from './time-settings.ts';
 
 const CLOCK =
@@ -20,6 +20,7 @@ const PARTS: [RegExp, number][] = [
   [/^(?:second|sec|ss)$/, 60],
 ];
 const HOUR = 2;
+const PLAIN_TIME_NAME = /^(?:t|ts|time|timestamp|date|datetime)$/;
 const ZONE_NAME = /^(?:tz(?: cd)?|time ?zone)$/;
 
 const isClock = (field: SampledField) => field.isMostly((text) => CLOCK.test(String(text)));
@@ -64,10 +65,24 @@ function unreadableTime(fields: SampledField[]): SampledField | undefined {
   return named.find((field) => !isClock(field)) ?? unnamed ?? named[0];
 }
 
+/** What speaks against a field among several times, the weightiest first. */
+function flawsOf(field: SampledField, value: SampledField | undefined): boolean[] {
+  return [
+    // `t` also names ids and counts.
+    field.words === 't' && field.isNumber && !field.isMostly(isEpoch),
+    // Many things may be read at one `time`.
+    field.isConstant && !PLAIN_TIME_NAME.test(field.words),
+    !field.hasTimeName,
+    field.isConstant,
+    isApartFrom(value, field),
+  ];
+}
+
 function guessTime(fields: SampledField[], value: SampledField | undefined): SampledField[] {
   const others = fields.filter((field) => field !== value && !field.isMetadata);
-  const times = others.filter((field) => field.isTime);
-  const readable = times.find((field) => field.hasTimeName) ?? times[0] ?? timeByPlace(fields);
+  const cost = (field: SampledField) => flawsOf(field, value).reduce((sum, flaw) => sum * 2 + +flaw, 0);
+  const [best] = others.filter((field) => field.isTime).sort((a, b) => cost(a) - cost(b));
+  const readable = best ?? timeByPlace(fields);
   const parts = readable ? [] : timeInParts(others);
   const date = readable ?? unreadableTime(others);
   if (parts.length > 0 || !date || date === value) return parts;

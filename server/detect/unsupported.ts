@@ -9,6 +9,8 @@ const CAUSES = {
     "The records are Python dicts, such as {'id': 'a'}, which are not JSON. Write them with json.dumps instead of str.",
   struct:
     "The records are Kafka Connect's Struct{…} text, which StringConverter writes and which has no escapes. Set the connector's value.converter to JsonConverter.",
+  prometheus:
+    "The records are in Prometheus's text format, which is not read. Write them as JSON or InfluxDB line protocol, as Telegraf does.",
   double:
     "The records are 8-byte binary doubles, as Kafka's DoubleSerializer writes them. Write the numbers as text, as with StringSerializer.",
 };
@@ -17,8 +19,12 @@ export type Unsupported = keyof typeof CAUSES;
 
 export const isUnsupported = (kind: string): kind is Unsupported => kind in CAUSES;
 
+/** A metric's description, or a sample with labels. */
+const PROMETHEUS = /^(?:# (?:HELP|TYPE) [a-z_:][\w:]* |[a-zA-Z_:][\w:]*\{\w+=".*\} +[-+\dN])/;
+
 export function unsupportedText(text: string): Unsupported | undefined {
   if (/^[\s[]*\{\s*[bu]?'[^']*'\s*:/.test(text)) return 'python';
+  if (PROMETHEUS.test(text)) return 'prometheus';
   return /^\s*"?Struct\{[^=]+=/.test(text) ? 'struct' : undefined;
 }
 

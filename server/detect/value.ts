@@ -3,7 +3,7 @@ import type { Question } from '../../shared/read.ts';
 import { isWhole } from '../read/sample.ts';
 import { type Findings, listOf } from './findings.ts';
 import { findDecimal, findUnit, unitsOf } from './notation.ts';
-import { hasValueName, measurementsOf, numbersOf, timeByPlace, valueRank } from './roles.ts';
+import { hasValueName, measurementsOf, numbersOf, rivalsName, timeByPlace, valueRank } from './roles.ts';
 import type { SampledField } from './survey.ts';
 
 /** The fields that could be the value. It is chosen only if there is exactly one. */
@@ -13,8 +13,10 @@ export function valueCandidates(fields: SampledField[], scaled: boolean): Sample
   // A field with a value's name stays a candidate while it is still empty, so that no other is chosen instead.
   const usable = named.filter((field) => field.isNumber || scaled || field.values.length === 0);
   const best = Math.min(...usable.map(valueRank));
-  if (usable.length > 0) return usable.filter((field) => valueRank(field) === best);
+  const clearest = usable.filter((field) => valueRank(field) === best);
   const measurements = measurementsOf(fields);
+  const rivals = measurements.filter((other) => clearest.some((field) => rivalsName(other, field)));
+  if (usable.length > 0) return [...new Set([...clearest, ...rivals])];
   return measurements.length > 0 && named.length > 0 ? [...named, ...measurements] : measurements;
 }
 
@@ -45,7 +47,7 @@ function choicesOf(findings: Findings, candidates: SampledField[], barred: unkno
     // On the command line, a column's name of digits would be taken for its number.
     const isDigits = read.format === 'csv' && /^\d+$/.test(String(sampled.field));
     const value = isDigits ? fields.indexOf(sampled) + 1 : sampled.field;
-    return { read: { value }, example: String(sampled.values[0] ?? '') };
+    return { read: { value }, example: sampled.example };
   });
 }
 
