@@ -69,6 +69,20 @@ test('a gzipped file is chosen in the dialog, and its text is shown under each e
   await expectCounts(page, { high: 1, low: 1 });
 });
 
+test('the encoding is asked alone, and drops a field that was chosen by its garbled name', async ({ page, rig }) => {
+  const dialog = await openWizard(page, rig);
+  const buffer = Buffer.from('city,Höhe,load\nBern,35,1\nBern,5,2\n', 'latin1');
+  const choosing = page.waitForEvent('filechooser');
+  await dialog.getByText('Drop a file here').click();
+  await (await choosing).setFiles({ name: 'cities.csv', mimeType: 'text/csv', buffer });
+  await expect(dialog.getByRole('group', { name: /^Choose one/ })).toHaveText([/Which encoding/]);
+  await field(dialog, 'Value').selectOption({ label: 'H\ufffdhe · 35' });
+  await button(dialog, /Windows-1252.*Höhe/).click();
+  await button(dialog, /Value · Höhe/).click();
+  await button(dialog, 'Start pipeline').click();
+  await expectCounts(page, { high: 1, low: 1 });
+});
+
 test('a key of several fields is chosen, shown and taken back', async ({ page, rig }) => {
   const dialog = await openWizard(page, rig);
   await drop(page, 'rooms.csv', 'device,room,value\na,hall,1\na,hall,2\na,loft,3\nb,loft,4\nb,loft,5\n');

@@ -155,12 +155,13 @@ class KeyEvidence {
 
   /** Whether a field has several values under one key. */
   private variesWithin(key: SampledField[], field: SampledField): boolean {
+    if (field.isConstant || key.includes(field) || !repeats(field.values.map(String))) return false;
     const fields = [field, ...key];
     // The surveyed cells line up if every record has them, which saves reading the sample again.
     const isInEach = fields.every(({ occurrences }) => occurrences === this.readings);
     const [texts = [], ...parts] = fields.map((each) => (isInEach ? each.cells.map(String) : this.textsOf(each)));
     const keys = joined(parts, '\n');
-    if (keys.length !== texts.length || !repeats(texts.filter(Boolean))) return false;
+    if (keys.length !== texts.length) return false;
     const filled = (column: string[]) => column.filter((_, row) => !isMissingMarker(texts[row]!));
     return countOf(filled(joined([keys, texts], '\n'))) > countOf(filled(keys));
   }
@@ -170,11 +171,9 @@ class KeyEvidence {
     const mayPart = (field: SampledField) => !field.isNumber || isNamed(field) || SERIES_NAME.test(field.words);
     const others = this.candidates.filter((field) => mayPart(field) && this.variesWithin(key, field));
     if (others.length === 0 || key.length === MAX_JOINED_FIELDS) return;
-    const finest = others.reduce(
-      (fields, field) =>
-        fields.length < MAX_JOINED_FIELDS && this.variesWithin(fields, field) ? [...fields, field] : fields,
-      key,
-    );
+    const finest = [...key];
+    for (const field of others)
+      if (finest.length < MAX_JOINED_FIELDS && this.variesWithin(finest, field)) finest.push(field);
     const keys = [...(finest.length > key.length + 1 ? [finest] : []), ...others.map((field) => [...key, field]), key];
     const choices = keys.map((fields) => ({
       read: { key: fields.length > 1 ? fields.map(({ field }) => field) : fields[0]!.field },

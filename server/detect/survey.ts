@@ -37,6 +37,8 @@ const MISSING_MARKER =
 const TIME_NAME = /(?:^| )(?:t|ts|time|timestamp|date|datetime|epoch|at|when|datum|zeit|fecha)(?: (?:utc|[mun]?s))?$/;
 const ID_NAME =
   /(?:^| )(?:id|key|no|nr|seq|sequence|index|offset|partition|version|year|month|day|hour)$|^(?:#?yy|yyyy|dd|hh|minute|second)$/;
+/** A date and a clock as one number, `yyyyMMddHHmm`, which is of no epoch time's size. */
+const STAMP = /^(?:19|20)\d\d(?:0\d|1[0-2])[0-3]\d[0-2]\d[0-5]\d$/;
 /** A zone at the end of a name: `Date Time, GMT-04:00`, `Time (CET)` or `time [Europe/Berlin]`. */
 const ZONE_IN_NAME =
   /[\s,_([]+((?:GMT|UTC) ?(?:[-+]\d\d?(?::?\d\d)?)?|[A-Z]{1,3}[SDE]T|MES?Z|[A-Z][a-z]+\/[A-Z][\w/]+)[)\]]?$/;
@@ -99,7 +101,9 @@ export class SampledField {
     this.isNumber = this.isMostly(isNumber);
     // Epoch-sized numbers are times, while `response_time` with small numbers is a measurement.
     const isCounted = this.isNumber && /^(?:t|ts|time|timestamp|date|datetime|epoch)$/.test(this.words);
-    this.isTime = isCounted || (this.isNumber ? !this.hasIdName && this.isMostly(isEpoch) : this.isMostly(isDate));
+    const isStamp = this.hasTimeName && this.isMostly((value) => STAMP.test(String(value)));
+    this.isTime =
+      isCounted || isStamp || (this.isNumber ? !this.hasIdName && this.isMostly(isEpoch) : this.isMostly(isDate));
   }
 
   get label(): string {
