@@ -2,6 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { counted, routing, valuesOf } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
+import { waitFor } from '../support/wait-for.ts';
 import { linesIn, pipelineFile, textOf } from './files.rig.ts';
 
 const record = (second, more) => JSON.stringify({ id: 'a', ts: 1_700_000_000 + second, uptime: second, ...more });
@@ -79,4 +80,116 @@ test('a header with moved columns stops a topic at its offset, and the advice go
   await (await rig.start([...route, '--state', 'state', ...advice])).waitFor(counted(7));
   expect(valuesOf(await rig.judge.read(high))).toEqual([before[0], before[2], after[1]]);
   expect(valuesOf(await rig.judge.read(low))).toEqual([before[1], after[0]]);
+});
+
+/** A new topic, and a pipeline on it whose episodes open after a minute. */
+async function watched(rig, settings = {}) {
+  const [topic, episodes] = [await rig.topic('in', 1), rig.name('episodes')];
+  const [, file] = pipelineFile(rig, {
+    name: rig.name('job'),
+    brokers: [rig.brokers].flat(),
+    source: { kafka: topic },
+    read: {},
+    rule: { threshold: 30, watch: { band: 'high', hold: '1m' } },
+    outputs: { episodes: { takes: 'episodes', to: [{ kafka: episodes }] } },
+    ...settings,
+  });
+  const events = () => rig.judge.read(episodes).then((records) => valuesOf(records).map((text) => JSON.parse(text)));
+  return {
+    send: (records) =>
+      rig.judge.send(
+        topic,
+        records.map((each) => JSON.stringify(each)),
+      ),
+    run: ['run', file, '--state', 'state'],
+    check: ['check', file, '--state', 'state'],
+    firstEvent: async () => (await waitFor(events, ({ length }) => length > 0))[0],
+  };
+}
+
+const minute = (count) => new Date(Date.UTC(2024, 2, 1, 9, count)).toJSON();
+const metric = (n) => ({ time: minute(n >> 1), device: 'a', metric: n % 2 ? 'hum' : 'temp', value: n % 2 ? 60 : 20 });
+const ticker = (n) => ({ e: 'tick', E: Date.parse(minute(n)), s: n % 2 ? 'BBB' : 'AAA', c: n % 2 ? 35 : 5, o: 1 });
+const daily = (day) => ({ time: `${String(day).padStart(2, '0')}/03/2024 09:00`, device: 'a', value: 35 });
+const range = (from, to) => Array.from({ length: to - from }, (_, index) => from + index);
+
+test.for([
+  ['a second field', metric, {}, /--key device --key metric \(such as a\/temp\)/, ['device', 'metric'], 'a/hum'],
+  ['another field', ticker, { value: 'c' }, /--key one of: s \(such as AAA\)/, ['s'], 'BBB'],
+])('a key from the first reading stops a watch when %s parts the series', async (row, { rig }) => {
+  const [, make, read, advice, fields, key] = row;
+  const { send, run, check, firstEvent } = await watched(rig, { read });
+  const app = await rig.start(run);
+  await send([make(0)]);
+  await app.waitFor(counted(1));
+  await send(range(1, 6).map(make));
+  const question = { code: 2, stderr: expect.stringMatching(new RegExp(`${advice.source}[^]*--resume`)) };
+  expect(await app.ended).toMatchObject(question);
+  expect(await rig.run([...run, '--no-dashboard'])).toMatchObject(question);
+  expect(await rig.run(check)).toMatchObject(question);
+
+  const resumed = await rig.start([...run, ...fields.flatMap((field) => ['--key', field]), '--resume']);
+  expect((await resumed.waitFor(counted(6))).totals.in).toBe(6);
+  expect(await firstEvent()).toMatchObject({ key, start: Date.parse(minute(make === metric ? 0 : 1)) });
+});
+
+test('a guess that enough records have proved is not tested again', async ({ rig }) => {
+  const { send, run, check } = await watched(rig);
+  const temperatures = (from, to) => range(from, to).map((n) => metric(n * 2));
+  await send(temperatures(0, 2));
+  const app = await rig.start(run);
+  await app.waitFor(counted(2));
+  await app.stop();
+  const again = await rig.start(run);
+  await send(temperatures(2, 300));
+  await again.waitFor(counted(300));
+  await again.stop();
+  await send(range(600, 900).map(metric));
+  expect(await rig.run(check)).toMatchObject({ code: 0 });
+  expect((await (await rig.start(run)).waitFor(counted(600))).read.key).toBe('device');
+});
+
+test('a guess that is contradicted after a restart stops a followed file', async ({ rig }) => {
+  const lines = (from, to) => textOf(range(from, to).map((n) => JSON.stringify(metric(n))));
+  const input = rig.file('in.jsonl', lines(0, 1));
+  const rule = { threshold: 30, keys: { a: 40 } };
+  const [, file] = pipelineFile(rig, { source: { file: 'in.jsonl', follow: true }, read: {}, rule, outputs: TO_FILES });
+  const app = await rig.start(['run', file, '--state', 'state']);
+  await app.waitFor(counted(1));
+  await app.stop();
+  const again = await rig.start(['run', file, '--state', 'state']);
+  await again.waitFor(counted(1));
+  appendFileSync(input, lines(1, 4));
+  expect(await again.ended).toMatchObject({ code: 2, stderr: expect.stringContaining('--key device --key metric') });
+  expect(linesIn(join(rig.folder, 'high'))).toEqual([]);
+});
+
+test('an open order of dates stops a watch on a new topic, and the answer opens the episode', async ({ rig }) => {
+  const { send, run, check, firstEvent } = await watched(rig);
+  const app = await rig.start(run);
+  await send([daily(1)]);
+  const question = { code: 2, stderr: expect.stringMatching(/--date-order one of: dmy.*--resume/) };
+  expect(await app.ended).toMatchObject(question);
+  await send([2, 3].map(daily));
+  expect(await rig.run(check)).toMatchObject(question);
+  await rig.start([...run, '--date-order', 'dmy', '--resume']);
+  expect(await firstEvent()).toMatchObject({ key: 'a', start: Date.parse(minute(0)) });
+});
+
+test('without a watch, an open order of dates is a note at each start', async ({ rig }) => {
+  const outputs = { high: { takes: 'high', to: [{ kafka: rig.name('high') }] } };
+  const { send, run, check } = await watched(rig, { rule: { threshold: 30 }, outputs });
+  const app = await rig.start(run);
+  for (const day of [1, 2, 3]) {
+    await send([daily(day)]);
+    await app.waitFor(counted(day));
+  }
+  await app.stop();
+  const again = await rig.start(run);
+  await again.waitFor(counted(3));
+  await again.stop();
+  for (const { ended } of [app, again]) expect((await ended).stderr).toContain('--date-order one of: dmy');
+
+  await send([daily(13)]);
+  expect(await rig.run(check)).toMatchObject({ code: 0, stdout: expect.stringContaining('--date-order dmy') });
 });

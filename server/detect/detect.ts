@@ -10,10 +10,8 @@ import type { Batch } from '../model/batch.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Cursor } from '../model/source.ts';
 import { MAX_RECORD_BYTES } from '../read/limits.ts';
-import { type Detection, detect, type Explain, type Proposal, propose } from './propose.ts';
+import { type Detection, detect, type Explain, FIRST_SAMPLE_BYTES, type Proposal, propose } from './propose.ts';
 import { wordQuestion } from './question.ts';
-
-const FIRST_SAMPLE_BYTES = 256 << 10;
 
 /** Looks at more of a text for as long as `judge` makes nothing of it, or cannot tell the order of its dates. */
 async function sampled<Result extends Detection | undefined>(
@@ -30,13 +28,24 @@ async function sampled<Result extends Detection | undefined>(
 }
 
 /** Watches need keys and times, a key's own threshold needs keys, and a replay needs times. */
-function dependsOn({ rule, traits }: Plan, { about }: Question): boolean {
+export function dependsOn({ rule, traits }: Plan, about: Question['about']): boolean {
   return rule.watch !== undefined || (about === 'key' ? ownKeyCount(rule) > 0 : traits.isReplay === true);
+}
+
+/** Throws a question that the pipeline depends on. An answer changes a job that `isSaved`, which needs `--resume`. */
+export function refuseOpen(plan: Plan, questions: Question[] = [], isSaved = false): void {
+  const needed = questions.find(({ about }) => dependsOn(plan, about));
+  if (!needed) return;
+  const { code, message } = wordQuestion(needed);
+  const resume = `${message.includes('\n') ? '\n' : ' '}Then start once with --resume.`;
+  throw new SidestreamError('usage', code, isSaved ? message + resume : message);
 }
 
 function samplerOf(plan: Plan, cursor?: Cursor): Sampler {
   return (bytes) => sourceConnectorOf(plan.source).sample!(plan.source, plan, bytes, cursor);
 }
+
+export const sampleOfSource = (plan: Plan): Promise<Batch> => samplerOf(plan)(FIRST_SAMPLE_BYTES);
 
 /** See `detect`. */
 export const detectFrom = (sampler: Sampler, given: ReadSettings, needsValue: boolean, explain?: Explain) =>
@@ -44,7 +53,7 @@ export const detectFrom = (sampler: Sampler, given: ReadSettings, needsValue: bo
 
 /**
  * Completes a pipeline's `read` from its source. Undefined while the source holds nothing that can be read; if records
- * are waiting in it, `explain` is told why.
+ * are waiting in it, `explain` is told why. Questions about the key and the time are left to `refuseOpen`.
  */
 export async function detectSource(plan: Plan, explain?: Explain, cursor?: Cursor): Promise<Detection | undefined> {
   const { traits, read, rule } = plan;
@@ -53,11 +62,9 @@ export async function detectSource(plan: Plan, explain?: Explain, cursor?: Curso
     if (traits.detectsLate)
       explain?.({ code, message: `No message of ${traits.name} is a reading so far. ${message}` });
   });
-  if (!detection?.settled) return detection;
-  const { questions = [], notes = [] } = detection;
-  const needed = cursor ? undefined : questions.find((question) => dependsOn(plan, question));
-  if (needed) throw new SidestreamError('usage', needed.code, wordQuestion(needed).message);
-  return { ...detection, notes: [...notes, ...questions.map((question) => wordQuestion(question).message)] };
+  // Nothing is asked before there is a reading to route.
+  const isRouted = detection?.settled || (detection?.readings && !detection.doubt);
+  return detection && !isRouted ? { ...detection, questions: [] } : detection;
 }
 
 /** For a wizard: all that a sample shows, also where that is not enough to run on. */

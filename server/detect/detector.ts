@@ -1,3 +1,4 @@
+import type { Question } from '../../shared/read.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { Problem } from '../../shared/status.ts';
 import { pause } from '../base/backoff.ts';
@@ -6,9 +7,11 @@ import type { Log } from '../base/log.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Cursor, Source } from '../model/source.ts';
 import { lacksWidth } from '../read/csv/width.ts';
-import { detectSource } from './detect.ts';
+import { dependsOn, detectSource, refuseOpen } from './detect.ts';
+import { guessedFrom, LEFT_OPEN, testGuess } from './guess.ts';
 import type { ReadPermit } from './pending-reader.ts';
 import { type Detection, describeRead, isNamedValue, READINGS_TO_AGREE } from './propose.ts';
+import { wordQuestion } from './question.ts';
 
 const POLL_MS = 100;
 
@@ -26,7 +29,9 @@ export function savedDetection({ read }: Plan, saved: ReadSettings): Detection {
 interface SavedDetection {
   detected: ReadSettings | undefined;
   first: ReadSettings | undefined;
-  proposeDetected(read: ReadSettings, kind?: 'detected' | 'first'): Promise<boolean>;
+  guessedFrom: number | undefined;
+  proposeDetected(read: ReadSettings, kind?: 'detected' | 'first', guessedFrom?: number): Promise<boolean>;
+  noteProved(): Promise<void>;
 }
 
 /** Detects how to read a source, and has all workers and instances agree once there is enough to be sure. */
@@ -39,6 +44,8 @@ export class Detector {
   /** Why records wait in the source. */
   doubt: Problem | undefined;
   private first: ReadSettings | undefined;
+  /** As in the rule log, until it is saved there. */
+  private guessedFrom: number | undefined;
   private early: Promise<Detection | undefined> | undefined;
   /** By partition: how far the source may be read by settings that are not final. */
   private ends: number[] = [];
@@ -60,7 +67,33 @@ export class Detector {
   get permit(): ReadPermit {
     const { detection, ends, plan } = this;
     const isValueGuessed = plan.read.value === undefined && !isNamedValue(detection?.read.value);
-    return { read: detection?.read, ends: detection?.settled ? undefined : ends, isValueGuessed };
+    // A file that ends was all there when it was sampled.
+    const holdsGuess =
+      this.needsKeyOrTime && !plan.traits.isFinite && (!detection?.settled || this.unproved !== undefined);
+    return { read: detection?.read, ends: detection?.settled ? undefined : ends, isValueGuessed, holdsGuess };
+  }
+
+  private get needsKeyOrTime(): boolean {
+    return dependsOn(this.plan, 'key') || dependsOn(this.plan, 'time');
+  }
+
+  /** How many readings the key and the time were guessed from, until enough have proved them. */
+  private get unproved(): number | undefined {
+    return this.ruleLog?.detected ? this.ruleLog.guessedFrom : this.guessedFrom;
+  }
+
+  /** Tests the key and the time against all that the source has now. Resolves to whether they need no more tests. */
+  async holdGuess(): Promise<boolean> {
+    const { plan, detection, unproved } = this;
+    // Until the settings are final, `follow` sees each record first.
+    if (!detection?.settled) return false;
+    if (unproved === undefined || (unproved !== LEFT_OPEN && !this.needsKeyOrTime)) return true;
+    const { questions, isProved } = await testGuess(plan, detection.read, unproved);
+    this.ask(questions);
+    if (!isProved) return false;
+    this.guessedFrom = undefined;
+    await this.ruleLog?.noteProved();
+    return true;
   }
 
   /** Detects again whenever the source grows, until the settings are final. Workers read nothing that it has not seen. */
@@ -86,17 +119,28 @@ export class Detector {
     const { plan, ruleLog, early } = this;
     this.early = undefined;
     if (!ruleLog?.detected && !this.detection?.settled) {
-      this.detection = (await this.confirmFirst()) ?? (await (early ?? this.detectAnew()));
-      this.logChange('notes', 'warn', this.detection?.notes?.join(' '));
+      const confirmed = await this.confirmFirst();
+      const detection = confirmed ?? (await (early ?? this.detectAnew()));
+      this.ask(detection?.questions);
+      this.detection = detection;
+      // The key and the time of a lone first reading stay a guess, however many readings have confirmed its value.
+      this.guessedFrom = detection && guessedFrom(plan, confirmed ? { ...confirmed, fewReadings: 1 } : detection);
+      this.logChange('notes', 'warn', detection?.notes?.join(' '));
     }
     if (ruleLog && !ruleLog.detected && this.detection?.settled) {
-      await ruleLog.proposeDetected(withoutSecrets(this.detection.read));
+      await ruleLog.proposeDetected(withoutSecrets(this.detection.read), 'detected', this.guessedFrom);
     }
     if (ruleLog?.detected && lacksWidth(ruleLog.detected)) await this.addWidth(ruleLog, ruleLog.detected);
     if (ruleLog?.detected) this.detection = savedDetection(plan, ruleLog.detected);
     if (this.detection && !this.detection.doubt && !plan.traits.read)
       this.logChange('read', 'info', `Reading ${describeRead(this.detection.read)}.`);
     return this.detection;
+  }
+
+  /** Stops a pipeline that depends on one of the questions. For others they are notes. */
+  private ask(questions: Question[] = []): void {
+    refuseOpen(this.plan, questions, this.ruleLog !== undefined);
+    for (const question of questions) this.explain(wordQuestion(question));
   }
 
   private detectAnew(): Promise<Detection | undefined> {
@@ -106,7 +150,7 @@ export class Detector {
   /** Saved before that reading is sent anywhere. */
   private async keepFirst(read: ReadSettings): Promise<void> {
     this.first ??= read;
-    if (this.ruleLog && !this.ruleLog.first) await this.ruleLog.proposeDetected(read, 'first');
+    if (this.ruleLog && !this.ruleLog.first) await this.ruleLog.proposeDetected(read, 'first', this.guessedFrom);
   }
 
   /** The way that a lone first reading was read stays, unless it can read none of those that follow. */

@@ -17,7 +17,7 @@ import {
   unsupportedText,
 } from './unsupported.ts';
 
-const SURVEYED_RECORDS = 300;
+export const SURVEYED_RECORDS = 300;
 /** A sample with this many records is taken as typical. */
 export const ENOUGH_RECORDS = 10;
 

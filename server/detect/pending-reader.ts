@@ -23,6 +23,8 @@ export interface ReadPermit {
   ends?: number[];
   /** The value was taken only for being the only number, so later records may show a better one. */
   isValueGuessed?: boolean;
+  /** The pipeline depends on a key or a time that later records may still contradict. */
+  holdsGuess?: boolean;
 }
 
 /** Reads a topic whose settings were not final at the start. Records wait, uncommitted, until a permit covers them. */

@@ -8,7 +8,7 @@ import { columnOf } from '../read/fields.ts';
 import { isNumber, isWhole } from '../read/sample.ts';
 import { encodingQuestion } from './encoding.ts';
 import { candidateOf, Findings } from './findings.ts';
-import { ENOUGH_RECORDS, kindsIn, surveyOf } from './format.ts';
+import { ENOUGH_RECORDS, kindsIn, SURVEYED_RECORDS, surveyOf } from './format.ts';
 import { chooseKey } from './key.ts';
 import { printable, wordQuestion } from './question.ts';
 import { hasValueName } from './roles.ts';
@@ -18,6 +18,9 @@ import { chooseValue, isObviousValue } from './value.ts';
 
 /** A single reading may be untypical, so the value is final only once this many have it. */
 export const READINGS_TO_AGREE = 2;
+
+/** So much of a file is sampled at first. */
+export const FIRST_SAMPLE_BYTES = 256 << 10;
 
 const AWAITING: Problem = {
   code: 'awaiting_readings',
@@ -46,6 +49,8 @@ export interface Detection extends Certainty {
   notes?: string[];
   /** What the sample leaves open. */
   questions?: Question[];
+  /** How many readings the sample has, if that is too few to prove a key or a time. */
+  fewReadings?: number;
 }
 
 export type Explain = (doubt: Problem) => void;
@@ -95,7 +100,10 @@ export async function propose(sample: Batch, given: ReadSettings, needsValue: bo
   const problem = blocking ? wordQuestion(blocking) : findings.problem;
   const { records, fields } = survey;
   const candidates = fields.map(candidateOf);
-  return { read, ...certaintyOf(findings, needsValue), notes, questions, problem, records, candidates };
+  const isFull = records >= SURVEYED_RECORDS || (sample.byteAddressed && sample.data.size >= FIRST_SAMPLE_BYTES);
+  const certainty = certaintyOf(findings, needsValue);
+  const fewReadings = isFull ? undefined : (certainty.readings ?? records);
+  return { read, ...certainty, fewReadings, notes, questions, problem, records, candidates };
 }
 
 /**

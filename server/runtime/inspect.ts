@@ -5,8 +5,9 @@ import type { Problem } from '../../shared/status.ts';
 import { type Failure, failureOf, SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { openSource } from '../connectors/index.ts';
-import { detectSource } from '../detect/detect.ts';
+import { detectSource, refuseOpen } from '../detect/detect.ts';
 import { savedDetection } from '../detect/detector.ts';
+import { testGuess } from '../detect/guess.ts';
 import { PendingReader } from '../detect/pending-reader.ts';
 import { type Detection, describeRead } from '../detect/propose.ts';
 import { Cluster } from '../kafka/cluster.ts';
@@ -142,9 +143,14 @@ export async function inspect(
   let read = plan.traits.detectsLate ? plan.read : undefined;
   await inspection.attempt(async () => {
     if (plan.commitsTo !== 'memory') commitPoint = await readCommitPoint(plan, folder, { warn });
-    const { job, detected } = commitPoint?.ruleLog ?? {};
+    const { job, detected, guessedFrom } = commitPoint?.ruleLog ?? {};
     const isUnchanged = job && differences(job.fingerprint, fingerprintOf(plan)).length === 0;
-    detection = isUnchanged && detected ? savedDetection(plan, detected) : await detectSource(plan, refuse);
+    const saved = isUnchanged && detected ? savedDetection(plan, detected) : undefined;
+    if (saved && guessedFrom !== undefined)
+      saved.questions = (await testGuess(plan, saved.read, guessedFrom)).questions;
+    const found = saved ?? (await detectSource(plan, refuse));
+    refuseOpen(plan, found?.questions, isUnchanged);
+    detection = found;
     read = detection?.read ?? read;
     if (detection?.doubt) return detection.doubt.message;
     return detection ? `reading ${describeRead(detection.read)}` : 'the source holds no readings yet';

@@ -25,6 +25,7 @@ export interface SupervisorHost {
   /** Whether no later process has been started under this instance's name. */
   ownsName(): Promise<boolean>;
   summary(summary: Summary): void;
+  holdGuess: WorkerHost['holdGuess'];
 }
 
 /** Keeps one worker thread running, and knows how it is doing. */
@@ -94,6 +95,7 @@ export class Supervisor {
     };
     return {
       alive,
+      holdGuess: host.holdGuess,
       retrying: (failure) => this.report(failure),
       webhooks: (webhooks) => {
         this.webhooks = webhooks;

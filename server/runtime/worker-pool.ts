@@ -106,6 +106,7 @@ export class WorkerPool {
           permit: detector.permit,
           resume: options.resume === true && !this.hasStarted,
         }),
+        holdGuess: () => detector.holdGuess(),
         ownsName: () => retryTransient(() => ruleLog.startedLast(instance.name), this.stopping.signal),
         summary: (summary) => (this.early ? this.early.push(summary) : this.acceptOwn(summary)),
       });

@@ -4,6 +4,7 @@ import { workerData } from 'node:worker_threads';
 import { serveThread, tuneEngine } from '../base/thread.ts';
 import { openSinks, openSource } from '../connectors/index.ts';
 import { guarded } from '../detect/guard.ts';
+import { guessGuard } from '../detect/guess-guard.ts';
 import { headerGuard } from '../detect/header-guard.ts';
 import { PendingReader, type ReadPermit } from '../detect/pending-reader.ts';
 import { openStore } from '../state/open.ts';
@@ -41,6 +42,7 @@ async function openConnectors(): Promise<WorkerConnectors> {
       valueGuard(plan, () => pending.permit),
     );
   }
+  if (permit.holdsGuess) source = guarded(source, guessGuard(host.holdGuess));
   const store = await openStore(plan, files, name, job, source);
   return { source, reader, store, openSinks: (assignment) => openSinks(plan, assignment, host.webhooks) };
 }

@@ -54,7 +54,8 @@ interface WholeEntry extends Pick<RuleEntry, 'author' | 'note' | 'time'> {
 
 type Proposal =
   | { kind: 'job'; basedOn: string | null; job: Job; keepsRule: boolean }
-  | { kind: 'detected' | 'first'; basedOn: string | null; read: ReadSettings }
+  | { kind: 'detected' | 'first'; basedOn: string | null; read: ReadSettings; guessedFrom?: number }
+  | { kind: 'proved'; basedOn: string | null }
   | { kind: 'start'; instance: string; process: string }
   | { kind: 'committed'; run: string }
   | { kind: 'rule'; basedOn: number; entry: RuleEntry | WholeEntry }
@@ -71,6 +72,8 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
   detected: ReadSettings | undefined;
   /** How its first reading was read, if that came alone. */
   first: ReadSettings | undefined;
+  /** How many readings the key and the time in `detected` were guessed from, until enough have proved them. */
+  guessedFrom: number | undefined;
   entries: RuleEntry[] = [];
   revisions = new Revisions();
   /** The rule as commands and files have given it, without what was tuned since. */
@@ -136,8 +139,12 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
     return this.propose({ kind: 'job', basedOn: this.jobId, job, keepsRule });
   }
 
-  proposeDetected(read: ReadSettings, kind: 'detected' | 'first' = 'detected'): Promise<boolean> {
-    return this.propose({ kind, basedOn: this.jobId, read });
+  proposeDetected(read: ReadSettings, kind: 'detected' | 'first' = 'detected', guessedFrom?: number): Promise<boolean> {
+    return this.propose({ kind, basedOn: this.jobId, read, guessedFrom });
+  }
+
+  async noteProved(): Promise<void> {
+    if (this.guessedFrom !== undefined) await this.propose({ kind: 'proved', basedOn: this.jobId });
   }
 
   async noteStart(instance: string): Promise<void> {
@@ -199,6 +206,7 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
         if (line.basedOn !== this.jobId) return false;
         if (!line.keepsRule) [this.entries, this.revisions, this.given] = [[], new Revisions(), undefined];
         [this.jobId, this.job, this.detected, this.first] = [line.id, line.job, undefined, undefined];
+        this.guessedFrom = undefined;
         this.runs.add(line.job.run);
         this.emit('job', line.job);
         return true;
@@ -207,8 +215,13 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
         const saved = this[line.kind];
         if (line.basedOn !== this.jobId || (saved && !lacksWidth(saved))) return false;
         this[line.kind] = line.read;
+        this.guessedFrom ??= line.guessedFrom;
         return true;
       }
+      case 'proved':
+        if (line.basedOn !== this.jobId) return false;
+        this.guessedFrom = undefined;
+        return true;
     }
   }
 

@@ -50,6 +50,8 @@ export interface WorkerHost {
   retrying(failure: Failure): void;
   /** The first commit of an assignment has been made. */
   working(): void;
+  /** Fails if the source contradicts a guessed key or time. Resolves to whether they are proved. */
+  holdGuess(): Promise<boolean>;
 }
 
 /** All of a worker's input and output. */

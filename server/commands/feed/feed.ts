@@ -5,7 +5,7 @@ import { retryTransient } from '../../base/backoff.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import { openSource } from '../../connectors/index.ts';
 import { KafkaSink } from '../../connectors/kafka/sink.ts';
-import { detectSource } from '../../detect/detect.ts';
+import { detectSource, refuseOpen } from '../../detect/detect.ts';
 import { ensureTopic } from '../../kafka/admin.ts';
 import { type Cluster, withCluster } from '../../kafka/cluster.ts';
 import { Producer } from '../../kafka/producer.ts';
@@ -68,6 +68,7 @@ export async function openFeed(
   // First, so that a mistyped file name leaves no topic behind.
   const detection = await detectSource(plan);
   if (!detection) throw new SidestreamError('usage', 'no_readings', 'The file holds no readings. Check its path.');
+  refuseOpen(plan, detection.questions);
   await withCluster(connectionOf(plan), (cluster) => ensureTopic(cluster, { name: topic, partitions }));
 
   return (options: FeedOptions): Promise<number> => {

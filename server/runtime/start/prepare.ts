@@ -73,7 +73,9 @@ export async function prepare(run: Run) {
     const { job, progress } = await takeJob(context);
     if (!isWatcher) detector.ruleLog = ruleLog;
     detector.delivered = progress.checkpoints[0];
+    const wasDetected = ruleLog.detected !== undefined;
     await detect();
+    if (wasDetected) await detector.holdGuess();
     const isOutdated =
       !instance.given &&
       isFormerRule(ruleLog, plan.rule) &&
