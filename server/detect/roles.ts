@@ -25,10 +25,11 @@ export const valueRank = (field: SampledField): number =>
 export const hasValueName = (field: SampledField): boolean => Number.isFinite(valueRank(field));
 
 /** Whether another number has as good a claim as a weak name: any letter but `t` beside `v`, or `room_temp` beside `temp`. */
-export const rivalsName = (other: SampledField, named: SampledField): boolean =>
-  named.words === 'v'
-    ? /^[a-su-z]$/.test(other.words)
-    : valueRank(named) > 0 && other.words.endsWith(` ${named.words}`);
+export function rivalsName(other: SampledField, named: SampledField): boolean {
+  if (named.words !== 'v') return valueRank(named) > 0 && other.words.endsWith(` ${named.words}`);
+  // An integer too long for a double is an id.
+  return /^[a-su-z]$/.test(other.words) && !other.isMostly((value) => Number(value) > Number.MAX_SAFE_INTEGER);
+}
 
 /** Whether a field is in an object that does not hold the value, as `old.time` is for `new.load`. */
 export const isApartFrom = (value: SampledField | undefined, { name }: SampledField): boolean =>
