@@ -1,5 +1,6 @@
 // The columns of a window's readings, a piece at a time.
 import { REJECTED } from '../model/batch.ts';
+import { type CompiledRule, route } from '../model/route.ts';
 import type { ChunkCache } from './cache/cache.ts';
 import type { Chunk, RowSummary, SectionName } from './cache/chunk.ts';
 import type { ChunkKeys } from './cache/keys.ts';
@@ -67,7 +68,9 @@ export class Rows {
   piece!: Piece;
   private readonly columns = noColumns();
   private readonly loaded = new Set<ColumnName>();
+  /** The chunk's distinct values, and after them NaN. */
   private values = new Float64Array(0);
+  private valueCount = 0;
   /** The chunk's rows that the window has, in its order. Undefined if that is all of them, as they are. */
   private picked: Int32Array | undefined;
   private picks = new Int32Array(0);
@@ -92,12 +95,33 @@ export class Rows {
     const { columns, picked, loaded } = this;
     for (const name of names) {
       if (loaded.has(name)) continue;
+      if (name === 'value') {
+        await this.lookUpValues();
+        continue;
+      }
       await this.unpack(name);
       loaded.add(name);
       if (picked) keepRows(columns[name], picked);
       if (this.filter.isReversed) columns[name].subarray(0, columns.length).reverse();
     }
     return columns;
+  }
+
+  /** Fills `band`, from `start` up to `end`. Where all keys have the same thresholds, each distinct value is routed once. */
+  async route(rule: CompiledRule, start = 0, end = this.columns.length): Promise<void> {
+    const columns = await (rule.hasKeys ? this.load('value', 'band', 'key') : this.load('value', 'band'));
+    const { values, valueCount } = this;
+    if (rule.hasKeys || rule.thresholdCount === 0 || valueCount * 2 > end - start) {
+      const [key, value, band] = [
+        columns.key.subarray(start),
+        columns.value.subarray(start),
+        columns.band.subarray(start),
+      ];
+      return route({ length: end - start, key, value, band }, rule);
+    }
+    const bandOf = new Uint8Array(valueCount + 1).fill(REJECTED, valueCount);
+    route({ length: valueCount, key: new Int32Array(valueCount), value: values, band: bandOf }, rule);
+    lookUpBands(columns.valueRank, bandOf, columns.band, start, end);
   }
 
   private async pick(): Promise<Int32Array> {
@@ -135,14 +159,12 @@ export class Rows {
   }
 
   /** Fills a column with all rows of the chunk. */
-  private async unpack(name: ColumnName): Promise<unknown> {
+  private async unpack(name: Exclude<ColumnName, 'value'>): Promise<unknown> {
     const { chunk, timeBefore, rowsBefore } = this.piece;
     const { length } = chunk;
     switch (name) {
       case 'key':
         return lookUpIds(await this.section('key', name), await this.keys.idsIn(chunk, this.signal), length);
-      case 'value':
-        return this.unpackValues();
       case 'valueRank':
         return this.section('value', name);
       case 'partition':
@@ -157,20 +179,16 @@ export class Rows {
     }
   }
 
-  private async unpackValues(): Promise<void> {
-    const { chunk } = this.piece;
+  private async lookUpValues(): Promise<void> {
     const roomFor = (count: number) => {
       if (this.values.length <= count) this.values = new Float64Array(count * 2 + 1);
+      this.valueCount = count;
       return this.values.fill(Number.NaN, count, count + 1);
     };
-    const values = await this.cache.section(chunk, 'values', roomFor, this.signal);
-    this.loaded.delete('valueRank');
-    lookUpValues(
-      await this.section('value', 'valueRank'),
-      values,
-      withRoom(this.columns, 'value', chunk.length),
-      chunk.length,
-    );
+    const values = await this.cache.section(this.piece.chunk, 'values', roomFor, this.signal);
+    const { length, valueRank } = await this.load('valueRank');
+    lookUpValues(valueRank, values, withRoom(this.columns, 'value', length), length);
+    this.loaded.add('value');
   }
 }
 
@@ -184,6 +202,10 @@ function lookUpIds(key: Int32Array, ids: Int32Array, length: number): void {
 
 function lookUpValues(rank: Int32Array, values: Float64Array, value: Float64Array, length: number): void {
   for (let row = 0; row < length; row++) value[row] = values[rank[row]!]!;
+}
+
+function lookUpBands(rank: Int32Array, bandOf: Uint8Array, band: Uint8Array, start: number, end: number): void {
+  for (let row = start; row < end; row++) band[row] = bandOf[rank[row]!]!;
 }
 
 function markRejected(band: Uint8Array, length: number): void {

@@ -16,7 +16,7 @@ const OPTIONS: Options = {
   escape_formulas: true,
   // Some spreadsheets split at these too, which would start a cell in the middle of a text.
   quoted_match: /[;\t]/,
-  cast: { number: (value) => ({ value: Number.isNaN(value) ? '' : String(value), escape_formulas: false }) },
+  cast: { number: (number) => (Number.isNaN(number) ? '' : String(number)) },
 };
 
 type Row = (string | number | null | undefined)[];

@@ -7,7 +7,7 @@ import { grown } from '../../base/typed-arrays.ts';
 import { Clocks } from '../../model/clocks.ts';
 import { EpisodeTable } from '../../model/episode-table.ts';
 import { type EpisodeListener, episodeId, trackEpisodes } from '../../model/episodes.ts';
-import { type CompiledRule, route } from '../../model/route.ts';
+import type { CompiledRule } from '../../model/route.ts';
 import { type ColumnName, noColumns } from '../rows.ts';
 import type { Window } from '../window.ts';
 
@@ -50,11 +50,13 @@ class WindowEpisodes implements EpisodeListener {
     if (this.collector) names.push('partition', 'position', 'part');
     const clocks = new Clocks();
     let step = new Float64Array(0);
-    for await (const columns of window.inOrder(await window.areKeysSpread(signal), names, signal)) {
+    for await (const columns of window.inOrder(await window.areKeysSpread(signal), names, signal, (rows) =>
+      rows.route(rule),
+    )) {
       const { length, key, value, band, time, doubt } = columns;
       this.use(columns);
       if (step.length < length) step = new Float64Array(time.length).fill(Number.NaN);
-      route({ length, key, value, band }, rule);
+      rule.learnKeys();
       if (window.stores.cache.hasTimeField) {
         clocks.reserve(window.keys.size);
         clocks.advance({ length, key, band, time, doubt }, step);

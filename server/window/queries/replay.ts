@@ -1,8 +1,8 @@
 import type { Rule } from '../../../shared/rule.ts';
 import type { KeyTable } from '../../model/key-table.ts';
-import { CompiledRule, route } from '../../model/route.ts';
+import { CompiledRule } from '../../model/route.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
-import type { Columns, Rows } from '../rows.ts';
+import type { Rows } from '../rows.ts';
 import type { Window } from '../window.ts';
 
 const lastCompiled = new WeakMap<KeyTable, CompiledRule>();
@@ -14,10 +14,6 @@ export function compile(rule: Rule, keys: KeyTable): CompiledRule {
   lastCompiled.set(keys, compiled);
   return compiled;
 }
-
-/** The columns that a rule routes by, with `band` still to be filled. */
-export const routable = (rows: Rows, { hasKeys }: CompiledRule): Promise<Columns> =>
-  hasKeys ? rows.load('value', 'band', 'key') : rows.load('value', 'band');
 
 /** A revision routed a partition from `offset` up to the next span. */
 interface RevisionSpan {
@@ -70,16 +66,8 @@ export class Replay {
   /** Fills `band` with where each reading was sent. */
   async route(rows: Rows): Promise<Judged[]> {
     const judged = await this.judgedIn(rows);
-    for (const { revision, start, end } of judged) {
-      const rule = compile(this.history.revisions[revision - 1]!, this.window.keys);
-      const columns = await routable(rows, rule);
-      const [key, value, band] = [
-        columns.key.subarray(start),
-        columns.value.subarray(start),
-        columns.band.subarray(start),
-      ];
-      route({ length: end - start, key, value, band }, rule);
-    }
+    for (const { revision, start, end } of judged)
+      await rows.route(compile(this.history.revisions[revision - 1]!, this.window.keys), start, end);
     return judged;
   }
 
