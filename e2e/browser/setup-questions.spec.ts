@@ -105,3 +105,26 @@ test.describe('in a browser in Berlin', () => {
     await expect(dialog.locator('caption')).toContainText('to 2024-03-13 00:00:00 +09:00');
   });
 });
+
+test('a file that runs newest first is not replayed, and can be read at once', async ({ page, rig }) => {
+  const dialog = await openWizard(page, rig);
+  await drop(page, 'export.csv', 'time,value\n2024-03-03,3\n2024-03-02,2\n2024-03-01,1\n');
+  const refusal = dialog.getByText(/cannot be replayed\. Sort its rows oldest first, or read it all at once\./);
+  await expect(refusal).toHaveCount(1);
+  await thresholdField(dialog).fill('2');
+  await field(dialog, 'Pace').selectOption('Replay a day a second');
+  await button(dialog, 'Start pipeline').click();
+  await expect(refusal).toHaveCount(2);
+  await expectPlainWords(page, rig);
+  await field(dialog, 'Pace').selectOption('Read it all at once');
+  await button(dialog, 'Start pipeline').click();
+  await expect(dialog).toBeHidden();
+  await expectCounts(page, { high: 1, low: 2 });
+});
+
+test('the wizard says how a file that is grouped by key is replayed', async ({ page, rig }) => {
+  const dialog = await openWizard(page, rig);
+  const rows = ['a,2024-03-01,1', 'a,2024-03-02,2', 'b,2024-03-01,3', 'b,2024-03-02,4'];
+  await drop(page, 'export.csv', `device,time,value\n${rows.join('\n')}\n`);
+  await expect(dialog.getByText(/a replay plays one key after another/)).toBeVisible();
+});

@@ -26,6 +26,7 @@ const choiceOf = (setting: string, value: string) =>
 /** Advice that would make no sense with its flag called a setting. */
 const REWORDINGS: [from: RegExp, to: string][] = [
   [/(?<=[Cc]heck )--brokers or KAFKA_BROKERS/, "the broker's address"],
+  [/ by leaving out --speed/, ''],
   [/ Leave out --reset at the next start\./, ''],
   [/start once with --resume/, 'go on from before at the next start'],
   [/(?<=state is missing from )(?:\/|[A-Z]:\\).*?(?=\. To go on)/, 'the state folder'],

@@ -171,12 +171,12 @@ describe('a replay', () => {
   });
 
   /** When each reading passes, in seconds, at double speed. */
-  function schedule(seconds) {
+  function schedule(seconds, keys = '') {
     const pace = new Pace(2);
     let now = 0;
-    return seconds.map((second) => {
-      const batch = batchOf(['x']);
-      batch.time[batch.addRow(0, 0, 1)] = second * 1000;
+    return seconds.map((second, row) => {
+      const batch = batchOf([keys[row] ?? 'x']);
+      batch.time[batch.addRow(0, 0, 1, 0, 1)] = second * 1000;
       while (pace.admit(batch, now) === 0) now = pace.nextDueAt;
       return now / 1000;
     });
@@ -190,5 +190,37 @@ describe('a replay', () => {
   test('takes up the pace again when time restarts for another key', () => {
     const [beforeLast, last] = schedule([1000, ...numbers(50)]).slice(-2);
     expect(last - beforeLast).toBe(0.5);
+  });
+
+  test('plays a file that is grouped by key one key after another', () => {
+    expect(schedule([10, 20, 30, 10, 20, 30, 10, 20], 'aaabbbcc')).toEqual([0, 5, 10, 10, 15, 20, 20, 25]);
+  });
+
+  test('does not wait twice where keys take turns', () => {
+    expect(schedule([10, 20, 10, 20, 30, 40, 30, 40], 'aabbaabb').slice(-4)).toEqual([15, 20, 20, 20]);
+    expect(schedule([20, 10, 30, 20, 40], 'ababa')).toEqual([0, 0, 5, 5, 10]);
+  });
+
+  describe.each(['2099-01-01', '1970-01-01'])('with a time of %s', (date) => {
+    const odd = Date.parse(date) / 1000;
+    const sound = (second) => 1_700_000_000 + second;
+
+    test('neither stalls nor rushes, wherever it is', () => {
+      expect(schedule([odd, sound(0), sound(10), sound(20)])).toEqual([0, 0, 5, 10]);
+      expect(schedule([sound(0), odd, sound(10), sound(20)])).toEqual([0, 0, 5, 10]);
+      expect(schedule([sound(0), sound(10), odd, sound(20)])).toEqual([0, 5, 5, 10]);
+      expect(schedule([sound(0), sound(10), sound(20), odd])).toEqual([0, 5, 10, 10]);
+    });
+
+    test("keeps the pace beside a key whose clock stays there, or if that key's rows come first", () => {
+      expect(schedule([sound(0), odd, sound(10), odd + 10, sound(20)], 'ababa')).toEqual([0, 0, 5, 5, 10]);
+      expect(schedule([odd, odd + 10, sound(0), sound(10), sound(20)], 'aabbb')).toEqual([0, 5, 5, 10, 15]);
+    });
+
+    test('follows a clock that has really gone there, without the wait', () => {
+      const due = schedule([...numbers(30).map(sound), ...numbers(30).map((second) => odd + second)]);
+      expect(due.at(-1) - due.at(-2)).toBe(0.5);
+      expect(due.at(-1)).toBeLessThan(30);
+    });
   });
 });

@@ -1,14 +1,17 @@
 import { hostname } from 'node:os';
-import { SidestreamError } from '../../base/errors.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
+import { messageOf, SidestreamError } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
 import type { Markers } from '../../connectors/file/markers.ts';
 import { openSource } from '../../connectors/index.ts';
 import { Detector } from '../../detect/detector.ts';
 import { PendingReader } from '../../detect/pending-reader.ts';
+import { checkReplay, checkWatch } from '../../detect/time-order.ts';
 import type { Plan } from '../../model/plan.ts';
 import { type CommitPoint, filesIn, watcherFiles } from '../../state/commit-point.ts';
 import { type Instance, saveLastRun } from '../../state/instance.ts';
 import { openCommitPoint } from '../../state/open.ts';
+import type { RuleLog } from '../../state/rule-log.ts';
 import type { StartContext } from './decision.ts';
 import { digestOf } from './fingerprint.ts';
 import { applyGivenRule, isFormerRule } from './given-rule.ts';
@@ -47,14 +50,29 @@ async function takeJob(context: StartContext & Run) {
   return { job, progress };
 }
 
+/** The rule may have a watch now, or be given one while the pipeline runs. */
+async function checkFirstWatch(
+  { plan, log }: Pick<Run, 'plan' | 'log'>,
+  read: ReadSettings,
+  ruleLog: RuleLog,
+): Promise<void> {
+  const warn = (note: string) => log.warn(note);
+  if (ruleLog.current?.watch) await checkWatch(plan, read, warn).catch((error) => warn(messageOf(error)));
+  else ruleLog.once('revision', () => checkFirstWatch({ plan, log }, read, ruleLog));
+}
+
 export async function prepare(run: Run) {
   const { plan, options, instance, log, signal } = run;
   const isWatcher = plan.commitsTo === 'memory';
   const keepsPosition = options.keepsPosition && plan.traits.isReplay && plan.traits.isFinite;
   const files = isWatcher ? watcherFiles(instance.slot, keepsPosition) : filesIn(options.folder);
   const detector = new Detector(plan, log);
+  let replayChecked: Promise<void> | undefined;
   const detect = async () => {
-    if (!(await detector.detect()) && !plan.traits.detectsLate) throw noReadings(plan);
+    const detection = await detector.detect();
+    if (!detection && !plan.traits.detectsLate) throw noReadings(plan);
+    replayChecked ??= detection && checkReplay(plan, detection.read, (note) => log.warn(note));
+    await replayChecked;
   };
   // The source is opened before detection, which its extents do not need.
   const { source } = await openSource(plan, plan.read, new PendingReader());
@@ -81,6 +99,7 @@ export async function prepare(run: Run) {
     if (isOutdated) log.warn(FORMER_RULE);
     else await applyGivenRule(ruleLog, plan.rule, instance.given);
     await instance.rememberGiven();
+    if (detector.detection) await checkFirstWatch(run, detector.detection.read, ruleLog);
     return { ...run, job, progress, ruleLog, detector, files, commitPoint, partitions };
   } catch (error) {
     await commitPoint?.close();

@@ -1,6 +1,7 @@
 import type { Question } from '../../../shared/read.ts';
 import type { Sample } from '../../../shared/setup.ts';
 import { proposeSource } from '../../detect/detect.ts';
+import { ORDER_NOTES, timeOrderOf } from '../../detect/time-order.ts';
 import type { Plan } from '../../model/plan.ts';
 import { sampleSource } from '../../runtime/sample/source.ts';
 import { distributionOf } from '../../window/queries/distribution.ts';
@@ -15,6 +16,8 @@ export async function takeSample(plan: Plan): Promise<Sample> {
   const { read, candidates, notes, questions, problem, records } = await proposeSource(plan);
   // While the value is unclear, the records are shown but no value is read from them.
   const { summary, values } = await sampleSource(plan, problem ? { ...read, value: undefined } : read);
+  const order = problem ? 'oldest-first' : await timeOrderOf(plan, read);
+  if (order !== 'oldest-first') notes.push(ORDER_NOTES[order]);
   const sample = {
     read,
     candidates,
