@@ -11,6 +11,8 @@ export interface Options {
   onlyOurs: boolean;
   parallelism: number[];
   hour: number;
+  readings: number;
+  distinct: boolean;
   node: string[];
 }
 

@@ -3,10 +3,10 @@ import { createReadStream, existsSync } from 'node:fs';
 import { open, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Bench } from './bench.ts';
+import { FIRST_TIME } from './inputs.ts';
 import { THRESHOLD } from './outputs.ts';
 
 const HEADER = 'id,timestamp,temperature\n';
-const FIRST_TIME = 1_700_000_000_000;
 const ROWS_PER_WRITE = 10_000;
 
 /** Seeded numbers between 0 and 1, by Lehmer's method. */

@@ -5,6 +5,8 @@ import type { Bench } from './bench.ts';
 import { sum } from './statistics.ts';
 
 const SEED = 1;
+/** The time of the first reading. Each further one is a millisecond later. */
+export const FIRST_TIME = 1_700_000_000_000;
 const BY_COLUMN = { key: 1, time: 2, value: 3 };
 const BY_NAME = { key: 'id', time: 'timestamp', value: 'temperature' };
 
@@ -13,6 +15,7 @@ export const FIELDS = {
   csv: BY_COLUMN,
   quoted: BY_COLUMN,
   iso: BY_COLUMN,
+  distinct: BY_COLUMN,
   spoiled: BY_COLUMN,
   json: BY_NAME,
   influx: { key: 'id', time: '_time', value: 'temperature' },

@@ -21,6 +21,8 @@ export function parseCall(): { scenarios: [string, Scenario][]; options: Options
       new Option('--parallelism <list>', "Flink's; of 1,2,4 the fastest counts").argParser(listOf).default([2]),
     )
     .option('--hour <seconds>', 'send the hour of data within this time; 3600 is a real hour', positiveNumber, 90)
+    .option('--readings <count>', 'for history: the size of the topic', wholeNumber, 100_000_000)
+    .option('--distinct', 'for history: values that all differ, in place of one decimal', false)
     .option('--node <flags>', "for Sidestream's Node, such as --node=--cpu-prof", wordsOf, [])
     .addHelpText('after', `\nGroups and their scenarios:\n${groups.join('\n')}`)
     .addHelpText('after', '\nWith KAFKA_BROKERS, that cluster is used, and inputs are kept for the next call.')

@@ -20,6 +20,8 @@ export interface Row {
   target?: Target;
   /** Whether the target is a ratio to the peer, and so cannot be judged without one. */
   isRelative?: boolean;
+  /** Whether the figures are times, and the ratio says how many times as fast we are. */
+  isSpeedUp?: boolean;
   peer?: { name: string; value: number };
 }
 
@@ -37,7 +39,7 @@ export function compared<K extends string>(
   };
 }
 
-const ratioOf = ({ ours, peer }: Row) => peer && ours / peer.value;
+const ratioOf = ({ ours, peer, isSpeedUp }: Row) => peer && (isSpeedUp ? peer.value / ours : ours / peer.value);
 
 function verdictOf(row: Row): string {
   const { target } = row;

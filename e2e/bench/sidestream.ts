@@ -28,8 +28,8 @@ export async function serve(bench: Bench, rig: Rig, args: (string | number)[]): 
   return new Instance(() => child).restart();
 }
 
-/** Kafka to Kafka under a new name, on default settings. */
-export function startSplit(bench: Bench, rig: Rig, input: Input, outputs: Outputs, work: Work = {}): Promise<Instance> {
+/** Writes a pipeline file for Kafka to Kafka under a new name, on default settings. */
+export function splitPipeline(rig: Rig, input: Input, outputs: Outputs, work: Work = {}) {
   const output = (band: 'high' | 'low') => ({
     takes: work.process ? undefined : band,
     main: band === 'high',
@@ -48,8 +48,11 @@ export function startSplit(bench: Bench, rig: Rig, input: Input, outputs: Output
       rejected: { takes: 'rejected', to: [{ kafka: outputs.rejected }] },
     },
   };
-  return serve(bench, rig, ['run', rig.file('pipeline.yaml', JSON.stringify(pipeline, null, 2))]);
+  return { name: pipeline.name, file: rig.file('pipeline.yaml', JSON.stringify(pipeline, null, 2)) };
 }
+
+export const startSplit = (bench: Bench, rig: Rig, input: Input, outputs: Outputs, work?: Work): Promise<Instance> =>
+  serve(bench, rig, ['run', splitPipeline(rig, input, outputs, work).file]);
 
 export const untilCommitted = (instance: Instance, { count }: Input) =>
   instance.waitFor(({ totals }) => totals.in >= count);

@@ -19,3 +19,15 @@ classpath() {
   echo "$dir/classes:$dir/*"
 }
 QUIET=-Dorg.slf4j.simpleLogger.defaultLogLevel=${LOG_LEVEL:-error}
+
+# duckdb_folder: installs DuckDB's Node client on first use, and prints where.
+duckdb_folder() {
+  local dir=$CACHE/duckdb
+  if [ ! -e "$dir/.installed" ] || ! cmp -s "$PEERS/duckdb/package.json" "$dir/package.json"; then
+    rm -f "$dir/.installed"
+    mkdir -p "$dir" && cp "$PEERS/duckdb/package.json" "$dir/"
+    npm install --prefix "$dir" --no-package-lock --no-audit --no-fund --ignore-scripts >&2 || return 1
+    touch "$dir/.installed"
+  fi
+  echo "$dir"
+}

@@ -1,5 +1,6 @@
 import type { Scenario } from '../bench.ts';
 import { apply, applyWithBacklog } from './apply.ts';
+import { history } from './history.ts';
 import { idle } from './idle.ts';
 import { hour, live } from './live.ts';
 import { firstChart, openFile } from './opening.ts';
@@ -30,4 +31,5 @@ export const GROUPS: Record<string, Record<string, Scenario>> = {
     preview,
   },
   variety: VARIETY,
+  large: { history },
 };

@@ -15,6 +15,8 @@ enum Format {
   QUOTED,
   /** CSV with ISO 8601 times. */
   ISO,
+  /** CSV whose values are not rounded, and so all differ. */
+  DISTINCT,
   /** CSV in which about half the records have no number. */
   SPOILED,
   /** Only read: SensorReading(id,time,temperature) or (id,time,temperature). */
@@ -47,7 +49,7 @@ enum Format {
 
   private String text(String id, long time, double temperature, Random random) {
     return switch (this) {
-      case CSV -> id + "," + time + "," + temperature;
+      case CSV, DISTINCT -> id + "," + time + "," + temperature;
       case JSON -> "{\"id\":\"" + id + "\",\"timestamp\":" + time + ",\"temperature\":" + temperature
           + ",\"site\":\"plant-" + random.nextInt(9) + "\",\"battery\":" + random.nextInt(100) + "}";
       case NESTED -> "{\"device\":{\"parts\":" + parts(random) + "},\"reading\":{\"id\":\"" + id + "\",\"timestamp\":" + time
