@@ -106,7 +106,8 @@ test.describe('in a browser in Berlin', () => {
   });
 });
 
-test('a file that runs newest first is not replayed, and can be read at once', async ({ page, rig }) => {
+test('a file that runs newest first is not replayed, and can be read at once', async ({ page, rig, tolerated }) => {
+  tolerated.push(/400.*api\/setup\/pipelines/);
   const dialog = await openWizard(page, rig);
   await drop(page, 'export.csv', 'time,value\n2024-03-03,3\n2024-03-02,2\n2024-03-01,1\n');
   const refusal = dialog.getByText(/cannot be replayed\. Sort its rows oldest first, or read it all at once\./);
