@@ -33,9 +33,7 @@ async function installClient(rig: Rig): Promise<Client> {
 
 /** Keys are an enum, which groups faster than text, and rows are in time order, which lets it skip by time. */
 async function copyTopic(rig: Rig, duckDb: DuckDb, { topic, keys }: Input): Promise<void> {
-  const dump = ['-c', 'exec kcat "$@" > readings.csv', 'kcat', '-b', rig.brokers, '-C', '-t', topic, '-e', '-q'];
-  // Or else kcat rests for a second whenever its queue is full.
-  await rig.spawn('bash', [...dump, '-X', 'queued.min.messages=10000000', '-X', 'fetch.wait.max.ms=10']).output();
+  await rig.spawn('bash', ['-c', 'exec kcat -b "$KAFKA_BROKERS" -C -t "$0" -e -q > readings.csv', topic]).output();
   const csv = join(rig.folder, 'readings.csv');
   await duckDb.rows(`
     CREATE TYPE sensor AS ENUM (SELECT 'sensor_' || range FROM range(${keys}));
