@@ -62,6 +62,8 @@ test("a topic's first readings are shown as they are understood", async ({ rig }
   await rig.judge.send(source, ['a,1700000000,35.5', 'b,1700000060,5', 'a,1700000120,7']);
   const { code, stdout } = await rig.run(['check', rig.file('p.yaml', routing(source, rig.name('out')))]);
   expect(code).toBe(0);
-  expect(stdout).toContain('of 3 records: 2 keys, times from 2023-11-14 22:13:20 UTC to 2023-11-14 22:15:20 UTC\n');
+  expect(stdout).toContain(
+    "the input's 3 records: 2 keys, times from 2023-11-14 22:13:20 UTC to 2023-11-14 22:15:20 UTC\n",
+  );
   expect(stdout).toContain('    b    2023-11-14 22:14:20 UTC  5\n');
 });
