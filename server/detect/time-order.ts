@@ -22,7 +22,8 @@ export const ORDER_NOTES = {
 };
 
 const WATCH_NEEDS_OLDEST_FIRST =
-  'The file runs newest first, but a live watch needs the oldest first: its events and alarms cannot be relied on. Sort the rows by time for those. Charts of the past, previews and lists of episodes take the file from its end, and are right.';
+  'The file runs newest first, but a live watch needs the oldest first: its events and alarms cannot be relied on. Sort the rows by time for those.';
+const WINDOWS_TURN_IT = 'Charts of the past, previews and lists of episodes take the file from its end.';
 
 class Steps {
   back = 0;
@@ -95,5 +96,6 @@ export async function checkReplay(plan: Plan, read: ReadSettings, warn: (note: s
 }
 
 export async function checkWatch(plan: Plan, read: ReadSettings, warn: (note: string) => void): Promise<void> {
-  if ((await timeOrderOf(plan, read)) === 'newest-first') warn(WATCH_NEEDS_OLDEST_FIRST);
+  if ((await timeOrderOf(plan, read)) !== 'newest-first') return;
+  warn(plan.shown.source.wholeFile ? `${WATCH_NEEDS_OLDEST_FIRST} ${WINDOWS_TURN_IT}` : WATCH_NEEDS_OLDEST_FIRST);
 }
