@@ -93,7 +93,7 @@ test('downloads past the limit are refused, and those that are given up make roo
 
   const unread = await Promise.all(Array.from({ length: MAX_DOWNLOADS }, (_, index) => start(`t${index}`)));
   expect(unread.map(({ status }) => status)).toEqual(Array(MAX_DOWNLOADS).fill(200));
-  expect(unread[0].headers.get('content-disposition')).toContain('plant-readings.csv');
+  expect(unread[0].headers.get('content-disposition')).toContain('plant-low.csv');
   const progress = await Promise.all(unread.map((_, index) => app.call('GET', `progress/t${index}`)));
   expect(progress).toContainEqual({ readings: 400_000, share: 1 });
   expect((await start()).status).toBe(429);

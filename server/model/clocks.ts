@@ -39,6 +39,8 @@ export const CLOCK_SIZE = 3;
 export class Clocks {
   /** `CLOCK_SIZE` numbers for each key id. */
   times = new Float64Array(0);
+  /** Whether any time so far was odd, or any step other than the plain difference from the key's newest. */
+  hasMetOdd = false;
 
   reserve(keys: number): void {
     const { length } = this.times;
@@ -55,11 +57,16 @@ export class Clocks {
     for (let row = 0; row < length; row++) {
       if (band[row] === REJECTED || doubt[row] === UNREADABLE) {
         step[row] = ODD;
+        this.hasMetOdd ||= band[row] !== REJECTED;
         continue;
       }
       const at = key[row]! * CLOCK_SIZE;
       let elapsed = time[row]! - times[at + NEWEST]!;
-      if (!(elapsed >= 0 && elapsed <= HOUR_MS)) elapsed = this.stepOfLeap(at, time[row]!, doubt[row] === AHEAD);
+      if (!(elapsed >= 0 && elapsed <= HOUR_MS)) {
+        const plain = elapsed;
+        elapsed = this.stepOfLeap(at, time[row]!, doubt[row] === AHEAD);
+        this.hasMetOdd ||= elapsed === ODD || !Object.is(elapsed, plain);
+      }
       step[row] = elapsed;
       if (elapsed === ODD) continue;
       times[at + NEWEST] = time[row]!;

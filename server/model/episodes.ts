@@ -66,6 +66,15 @@ class WatchedBand {
   }
 }
 
+/** Whether a value leaves its key with no open episode, under a rule in which no key has thresholds of its own. */
+export function endsEpisodes(rule: CompiledRule): (value: number) => boolean {
+  const watched = new WatchedBand(rule);
+  return (value) => {
+    const band = rule.bandOf(0, value);
+    return !Number.isNaN(value) && band !== watched.index && watched.isLeft(0, value, band);
+  };
+}
+
 /**
  * Carries the open episodes on through readings that `rule` has routed, and returns whether any of them changed.
  * A reading with an odd time is passed over. Where there is no step, the duration runs from the start: a reading

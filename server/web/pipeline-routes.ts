@@ -41,7 +41,8 @@ async function answerQuery({ plan, windows }: Pipeline, kind: QueryKind, body: u
   response.on('close', () => left.abort());
   const parts = windows.ask(query, left.signal);
   try {
-    if (isDownload(kind)) await download(parts, `${plan.name}-${kind}`, response, left.signal);
+    const fileName = `${plan.name}-${query.kind === 'readings.csv' ? `${query.body.band}.csv` : kind}`;
+    if (isDownload(kind)) await download(parts, fileName, response, left.signal);
     else for await (const json of parts) response.type('json').send(json);
   } catch (error) {
     if (!left.signal.aborted) throw error;

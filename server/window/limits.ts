@@ -1,16 +1,18 @@
 const MB = 1024 * 1024;
 
 /** For each pipeline, unless `--history-cache` says otherwise. */
-export const DEFAULT_CACHE_BYTES = 4096 * MB;
+export const DEFAULT_CACHE_BYTES = 4064 * MB;
 
 /** Sizes that change how fast an answer comes, and never the answer. */
 export const SIZES = {
   /** A chunk is closed with the batch that brings it to this many rows. */
   chunkRows: 60_000,
-  /** For each of: chunks that are not on disk, the values of chunks, their keys, and answers. */
+  /** A chart keeps the extremes of each block of so many rows. */
+  blockRows: 1024,
+  /** For chunks that are not on disk; as much for the keys of chunks, and three times as much for answers. */
   memoryBytes: 96 * MB,
   /** More distinct values than this are not merged into one list. */
-  mergedValues: 1_000_000,
+  mergedValues: 200_000,
   /** How many values are sorted at a time for keys' percentiles. */
   sortedValues: 16_000_000,
 };

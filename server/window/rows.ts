@@ -1,4 +1,6 @@
 // The columns of a window's readings, a piece at a time.
+
+import type { Column } from '../base/typed-arrays.ts';
 import { REJECTED } from '../model/batch.ts';
 import { type CompiledRule, route } from '../model/route.ts';
 import type { ChunkCache } from './cache/cache.ts';
@@ -33,6 +35,8 @@ export interface Filter {
 
 const TYPES = {
   key: Int32Array,
+  /** The chunk's own number for the key. */
+  ownKey: Int32Array,
   value: Float64Array,
   /** A row without a time has that of the row before it. */
   time: Float64Array,
@@ -68,12 +72,12 @@ export class Rows {
   piece!: Piece;
   private readonly columns = noColumns();
   private readonly loaded = new Set<ColumnName>();
-  /** The chunk's distinct values, and after them NaN. */
+  private distinct: Float64Array | undefined;
   private values = new Float64Array(0);
-  private valueCount = 0;
-  /** The chunk's rows that the window has, in its order. Undefined if that is all of them, as they are. */
+  /** The chunk's rows that are at hand, in the window's order. Undefined if that is all of them, as they are. */
   private picked: Int32Array | undefined;
   private picks = new Int32Array(0);
+  private kept = new Int32Array(0);
 
   constructor(
     private readonly cache: ChunkCache,
@@ -84,34 +88,61 @@ export class Rows {
 
   /** `isFiltered` is for a piece whose summary does not know of the filter yet. */
   async use(piece: Piece, isFiltered = !isWhole(piece)): Promise<void> {
+    const { start, end, chunk } = piece;
     this.piece = piece;
     this.loaded.clear();
-    this.picked = isFiltered || this.filter.isReversed ? await this.pick() : undefined;
-    this.columns.length = this.picked?.length ?? piece.chunk.length;
+    this.distinct = this.picked = undefined;
+    this.columns.length = end - start;
+    if (this.picks.length < chunk.length)
+      [this.picks, this.kept] = [new Int32Array(chunk.length * 2), new Int32Array(chunk.length * 2)];
+    if (end - start < chunk.length || this.filter.isReversed) {
+      this.picked = this.picks.subarray(0, end - start);
+      countFrom(start, this.picked);
+      if (this.filter.isReversed) this.picked.reverse();
+    }
+    if (isFiltered) await this.applyFilter();
   }
 
   /** They are valid until the next piece, and may be changed. */
   async load(...names: ColumnName[]): Promise<Columns> {
-    const { columns, picked, loaded } = this;
     for (const name of names) {
-      if (loaded.has(name)) continue;
-      if (name === 'value') {
-        await this.lookUpValues();
-        continue;
-      }
-      await this.unpack(name);
-      loaded.add(name);
-      if (picked) keepRows(columns[name], picked);
-      if (this.filter.isReversed) columns[name].subarray(0, columns.length).reverse();
+      if (!this.loaded.has(name)) await this.unpack(name);
+      this.loaded.add(name);
     }
-    return columns;
+    return this.columns;
+  }
+
+  /** By `ownKey`. */
+  keyIds(): Promise<Int32Array> {
+    return this.keys.idsIn(this.piece.chunk, this.signal);
+  }
+
+  /** By `valueRank`. The last is NaN. */
+  async distinctValues(): Promise<Float64Array> {
+    const roomFor = (count: number) => {
+      if (this.values.length <= count) this.values = new Float64Array(count * 2 + 1);
+      return this.values.subarray(0, count + 1).fill(Number.NaN, count);
+    };
+    this.distinct ??= await this.cache.section(this.piece.chunk, 'values', roomFor, this.signal);
+    return this.distinct;
+  }
+
+  /** Leaves only the rows that `choose` lists, in their order. It returns their number. */
+  keep(choose: (kept: Int32Array) => number): void {
+    const kept = this.kept.subarray(0, choose(this.kept));
+    if (kept.length === this.columns.length) return;
+    for (const name of this.loaded) keepRows(this.columns[name], kept);
+    if (this.picked) keepRows(this.picked, kept);
+    else this.picks.set(kept);
+    this.picked = this.picks.subarray(0, kept.length);
+    this.columns.length = kept.length;
   }
 
   /** Fills `band`, from `start` up to `end`. Where all keys have the same thresholds, each distinct value is routed once. */
   async route(rule: CompiledRule, start = 0, end = this.columns.length): Promise<void> {
     const columns = await (rule.hasKeys ? this.load('value', 'band', 'key') : this.load('value', 'band'));
-    const { values, valueCount } = this;
-    if (rule.hasKeys || rule.thresholdCount === 0 || valueCount * 2 > end - start) {
+    const values = await this.distinctValues();
+    if (rule.hasKeys || rule.thresholdCount === 0 || values.length * 2 > end - start) {
       const [key, value, band] = [
         columns.key.subarray(start),
         columns.value.subarray(start),
@@ -119,85 +150,111 @@ export class Rows {
       ];
       return route({ length: end - start, key, value, band }, rule);
     }
-    const bandOf = new Uint8Array(valueCount + 1).fill(REJECTED, valueCount);
-    route({ length: valueCount, key: new Int32Array(valueCount), value: values, band: bandOf }, rule);
+    const { length } = values;
+    const bandOf = new Uint8Array(length).fill(REJECTED, length - 1);
+    route({ length, key: new Int32Array(length), value: values, band: bandOf }, rule);
     lookUpBands(columns.valueRank, bandOf, columns.band, start, end);
   }
 
-  private async pick(): Promise<Int32Array> {
-    const { start, end, chunk } = this.piece;
+  private async applyFilter(): Promise<void> {
     const { from, to, only, onlyRejected } = this.filter;
-    const isRange = Number.isFinite(from) || Number.isFinite(to);
-    if (this.picks.length < chunk.length) this.picks = new Int32Array(chunk.length * 2);
-    const { picks, columns } = this;
-    let count = 0;
     if (only) {
-      const isChosen = Uint8Array.from(await this.keys.idsIn(chunk, this.signal), (id) => +only.has(id));
-      if (!isChosen.includes(1)) return picks.subarray(0, 0);
-      const [key, reason] = [await this.section('key', 'key'), await this.section('reason', 'reason')];
-      for (let row = start; row < end; row++) if (isChosen[key[row]!] === 1 && reason[row] === 0) picks[count++] = row;
-    } else if (onlyRejected) {
-      const reason = await this.section('reason', 'reason');
-      for (let row = start; row < end; row++) if (reason[row] !== 0) picks[count++] = row;
-    } else {
-      for (let row = start; row < end; row++) picks[count++] = row;
+      const isChosen = Uint8Array.from(await this.keyIds(), (id) => +only.has(id));
+      if (!isChosen.includes(1)) return this.keep(() => 0);
+      const columns = await this.load('ownKey', 'reason');
+      this.keep((kept) => listChosen(columns, isChosen, kept));
     }
-    if (!isRange) return picks.subarray(0, count);
-
-    await this.unpack('time');
-    const { time } = columns;
-    let kept = 0;
-    for (let at = 0; at < count; at++) {
-      const row = picks[at]!;
-      if (time[row]! >= from && time[row]! <= to) picks[kept++] = row;
+    if (onlyRejected) {
+      const columns = await this.load('reason');
+      this.keep((kept) => listRejected(columns, kept));
     }
-    return picks.subarray(0, kept);
+    if (Number.isFinite(from) || Number.isFinite(to)) {
+      const columns = await this.load('time');
+      this.keep((kept) => listBetween(columns, from, to, kept));
+    }
   }
 
   private section<Name extends ColumnName>(section: SectionName, name: Name): Promise<Columns[Name]> {
-    return this.cache.section(this.piece.chunk, section, (length) => withRoom(this.columns, name, length), this.signal);
+    const columnFor = (length: number) => withRoom(this.columns, name, length);
+    return this.cache.section(this.piece.chunk, section, columnFor, this.signal, this.picked);
   }
 
-  /** Fills a column with all rows of the chunk. */
-  private async unpack(name: Exclude<ColumnName, 'value'>): Promise<unknown> {
-    const { chunk, timeBefore, rowsBefore } = this.piece;
-    const { length } = chunk;
+  private async unpack(name: ColumnName): Promise<unknown> {
+    const { columns } = this;
+    const { length } = columns;
     switch (name) {
       case 'key':
-        return lookUpIds(await this.section('key', name), await this.keys.idsIn(chunk, this.signal), length);
+        return lookUpIds(
+          (await this.load('ownKey')).ownKey,
+          await this.keyIds(),
+          withRoom(columns, name, length),
+          length,
+        );
+      case 'ownKey':
+        return this.section('key', name);
+      case 'value':
+        return lookUpValues(
+          (await this.load('valueRank')).valueRank,
+          await this.distinctValues(),
+          withRoom(columns, name, length),
+          length,
+        );
       case 'valueRank':
         return this.section('value', name);
       case 'partition':
-        return withRoom(this.columns, name, length).fill(chunk.partition, 0, length);
+        return withRoom(columns, name, length).fill(this.piece.chunk.partition, 0, length);
       case 'band':
-        return markRejected(await this.section('reason', name), chunk.rejected > 0 ? length : 0);
+        return markRejected(await this.section('reason', name), this.piece.chunk.rejected > 0 ? length : 0);
       case 'time':
-        if (!this.filter.isTimed) return numberRows(withRoom(this.columns, name, length), rowsBefore + 1, length);
-        return (await this.section(name, name)).fill(timeBefore, 0, chunk.leading);
+        return this.unpackTimes();
       default:
         return this.section(name, name);
     }
   }
 
-  private async lookUpValues(): Promise<void> {
-    const roomFor = (count: number) => {
-      if (this.values.length <= count) this.values = new Float64Array(count * 2 + 1);
-      this.valueCount = count;
-      return this.values.fill(Number.NaN, count, count + 1);
-    };
-    const values = await this.cache.section(this.piece.chunk, 'values', roomFor, this.signal);
-    const { length, valueRank } = await this.load('valueRank');
-    lookUpValues(valueRank, values, withRoom(this.columns, 'value', length), length);
-    this.loaded.add('value');
+  private async unpackTimes(): Promise<void> {
+    const { picked, filter } = this;
+    const { chunk, timeBefore, rowsBefore } = this.piece;
+    const time = await this.section('time', 'time');
+    if (filter.isTimed && chunk.leading === 0) return;
+    for (let at = 0; at < this.columns.length; at++) {
+      const row = picked ? picked[at]! : at;
+      if (!filter.isTimed) time[at] = rowsBefore + row + 1;
+      else if (row < chunk.leading) time[at] = timeBefore;
+    }
   }
 }
 
-function keepRows(column: Columns[ColumnName], rows: Int32Array): void {
+// Each loop is a function of its own, which V8 compiles better than a part of an async method.
+
+function countFrom(first: number, rows: Int32Array): void {
+  for (let at = 0; at < rows.length; at++) rows[at] = first + at;
+}
+
+function keepRows(column: Column, rows: Int32Array): void {
   for (let at = 0; at < rows.length; at++) column[at] = column[rows[at]!]!;
 }
 
-function lookUpIds(key: Int32Array, ids: Int32Array, length: number): void {
-  for (let row = 0; row < length; row++) key[row] = ids[key[row]!]!;
+function listChosen({ length, ownKey, reason }: Columns, isChosen: Uint8Array, rows: Int32Array): number {
+  let count = 0;
+  for (let row = 0; row < length; row++) if (isChosen[ownKey[row]!] === 1 && reason[row] === 0) rows[count++] = row;
+  return count;
+}
+
+function listRejected({ length, reason }: Columns, rows: Int32Array): number {
+  let count = 0;
+  for (let row = 0; row < length; row++) if (reason[row] !== 0) rows[count++] = row;
+  return count;
+}
+
+function listBetween({ length, time }: Columns, from: number, to: number, rows: Int32Array): number {
+  let count = 0;
+  for (let row = 0; row < length; row++) if (time[row]! >= from && time[row]! <= to) rows[count++] = row;
+  return count;
+}
+
+function lookUpIds(ownKey: Int32Array, ids: Int32Array, key: Int32Array, length: number): void {
+  for (let row = 0; row < length; row++) key[row] = ids[ownKey[row]!]!;
 }
 
 function lookUpValues(rank: Int32Array, values: Float64Array, value: Float64Array, length: number): void {
@@ -210,8 +267,4 @@ function lookUpBands(rank: Int32Array, bandOf: Uint8Array, band: Uint8Array, sta
 
 function markRejected(band: Uint8Array, length: number): void {
   for (let row = 0; row < length; row++) if (band[row] !== 0) band[row] = REJECTED;
-}
-
-function numberRows(time: Float64Array, first: number, length: number): void {
-  for (let row = 0; row < length; row++) time[row] = first + row;
 }

@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { LRUCache } from 'lru-cache';
 import type { Coverage } from '../../shared/window.ts';
 import { Clocks, ODD, YEAR_MS } from '../model/clocks.ts';
 import type { KeyTable } from '../model/key-table.ts';
+import type { Answers } from './answers.ts';
 import type { ChunkCache } from './cache/cache.ts';
 import { joinSummaries, NO_ROWS, type RowSummary, summarize } from './cache/chunk.ts';
 import type { ChunkKeys } from './cache/keys.ts';
@@ -12,18 +12,11 @@ import { type ColumnName, type Columns, type Filter, isWhole, type Piece, Rows }
 /** The longest that other queries wait for their turn. */
 const TURN_MS = 10;
 
-export interface Answer {
-  version: unknown;
-  answer: unknown;
-  bytes: number;
-}
-
 /** What the windows of one source share. */
 export interface Stores {
   cache: ChunkCache;
   keys: ChunkKeys;
-  /** By an object that stands for the question. */
-  answers: LRUCache<object, Answer>;
+  answers: Answers;
 }
 
 type Facts = Pick<Coverage, 'pin' | 'cutShort' | 'partial'> & {
@@ -37,7 +30,8 @@ export class Window {
   readonly covered: Coverage;
   /** Partition by partition, each in its order. */
   readonly pieces: Piece[];
-  private readonly questions = new Map<string, object>();
+  /** Known once its episodes have been tracked. */
+  hasOddTimes: boolean | undefined;
   private turnEnds = 0;
 
   private constructor(
@@ -158,13 +152,11 @@ export class Window {
 
   /** Keeps one answer under each name, until its `version` changes or its room is needed. */
   async remember<T>(name: string, version: unknown, compute: () => Promise<T>, bytesOf = (_: T) => 0): Promise<T> {
-    const question = this.questions.get(name) ?? {};
-    this.questions.set(name, question);
-    const known = this.stores.answers.get(question);
-    if (known && known.version === version) return known.answer as T;
+    const { answers } = this.stores;
+    const known = answers.get<T>(this, name, version);
+    if (known !== undefined) return known;
     const answer = await compute();
-    this.stores.answers.set(question, { version, answer, bytes: bytesOf(answer) });
-    return answer;
+    return answers.set(this, name, version, answer, bytesOf(answer));
   }
 
   private rows(signal: AbortSignal): Rows {

@@ -194,15 +194,15 @@ test('a query that waits for its turn hears of the progress before it', async ()
 test('while a source is being read, its newest part can be asked about', async () => {
   const { ask } = topicRig([series(400_000)]);
   expect((await ask('chart', { all: true, partial: true })).covered).toMatchObject({ readings: 0, partial: true });
-  let early;
+  const early = [];
   const onProgress = ({ readings }) => {
-    if (readings > 100_000) early ??= ask('totals', { all: true, partial: true });
+    if (readings > 100_000 && early.length === 0) early.push(ask('totals', { all: true, partial: true }));
   };
   expect((await ask('totals', { all: true }, { onProgress })).covered).toMatchObject({
     readings: 400_000,
     partial: false,
   });
-  const { covered } = await early;
+  const { covered } = await early[0];
   expect(covered).toMatchObject({ to: 399_999_000, partial: true });
   expect(covered.readings).toBeLessThan(400_000);
 });

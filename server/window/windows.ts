@@ -4,6 +4,7 @@ import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { WindowProgress, WindowSpec } from '../../shared/window.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Extent, Source } from '../model/source.ts';
+import { Answers } from './answers.ts';
 import { ChunkCache, type Stretch } from './cache/cache.ts';
 import type { CacheOptions } from './cache/disk.ts';
 import { ChunkKeys } from './cache/keys.ts';
@@ -11,7 +12,7 @@ import type { HistorySnapshot } from './history.ts';
 import { MAX_KEYS, MAX_PARTIAL_READINGS, SIZES } from './limits.ts';
 import { ALL, type Held, Loader } from './loader.ts';
 import { countOf, decodePin, encodePin, hasTimes, type Pin, type Range, rangeOf, select } from './select.ts';
-import { type Answer, type Stores, Window } from './window.ts';
+import { type Stores, Window } from './window.ts';
 
 const KEPT_WINDOWS = 32;
 
@@ -132,12 +133,7 @@ export class Windows {
   }
 
   private storesOf(cache: ChunkCache): Stores {
-    const sizeCalculation = ({ bytes }: Answer) => bytes + 1024;
-    return {
-      cache,
-      keys: new ChunkKeys(cache),
-      answers: new LRUCache({ maxSize: this.sizes.memoryBytes * 2, sizeCalculation }),
-    };
+    return { cache, keys: new ChunkKeys(cache), answers: new Answers(this.sizes.memoryBytes * 3) };
   }
 
   private inTurn<Result>(signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {

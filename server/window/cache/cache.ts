@@ -149,16 +149,17 @@ export class ChunkCache {
     });
   }
 
-  /** Unpacks a section into the column that `columnFor` gives for its length. */
+  /** Unpacks a section, or some rows of it, into the column that `columnFor` gives for its length. */
   async section<T extends Column>(
     chunk: Chunk,
     name: SectionName,
     columnFor: (length: number) => T,
     signal: AbortSignal,
+    rows?: Int32Array,
   ) {
     for (let body = this.bodyOf(chunk); ; body = bodyIn(await this.reread(chunk, signal))) {
-      const column = body && columnFor(body.layout[name].length);
-      if (column && unpack(body!, name, column)) return column;
+      const column = body && columnFor(rows?.length ?? body.layout[name].length);
+      if (column && unpack(body!, name, column, rows)) return column;
     }
   }
 

@@ -132,20 +132,41 @@ export function pack(columns: Record<SectionName, Unpacked>): Pick<Built, 'layou
   return { layout: Object.fromEntries(placed.map(({ name, section }) => [name, section])) as Layout, bytes };
 }
 
-/** Fills the start of a column. False if the body cannot be read any more. */
-export function unpack(body: Body, name: SectionName, column: Column): boolean {
+let gathered = new Float64Array(0);
+
+/**
+ * Fills the start of a column with a section, or with some of its rows, which rise or fall. False if the body cannot be
+ * read any more.
+ */
+export function unpack(body: Body, name: SectionName, column: Column, rows?: Int32Array): boolean {
   const { at, length, width, base } = body.layout[name];
-  if (width === 0) {
-    column.fill(base, 0, length);
+  if (width === 0 || rows?.length === 0) {
+    column.fill(base, 0, rows?.length ?? length);
     return true;
   }
-  const bytes = body.bytes(at, length * width);
+  const first = rows ? Math.min(rows[0]!, rows.at(-1)!) : 0;
+  const count = rows ? Math.abs(rows[0]! - rows.at(-1)!) + 1 : length;
+  const bytes = body.bytes(at + first * width, count * width);
   if (!bytes) return false;
-  column.set(new TYPES[width](bytes.buffer as ArrayBuffer, bytes.byteOffset, length));
-  if (base !== 0) addToAll(column as Float64Array, length, base);
+  const packed = new TYPES[width](bytes.buffer as ArrayBuffer, bytes.byteOffset, count);
+  if (!rows) {
+    column.set(packed);
+    if (base !== 0) addToAll(column as Float64Array, length, base);
+  } else if (column instanceof Float64Array) {
+    gather(packed, first, base, rows, column);
+  } else {
+    // By way of doubles, since a loop that meets too many types of array is slow.
+    if (gathered.length < rows.length) gathered = new Float64Array(rows.length * 2);
+    gather(packed, first, base, rows, gathered);
+    column.set(gathered.subarray(0, rows.length));
+  }
   return true;
 }
 
 function addToAll(column: Float64Array, length: number, base: number): void {
   for (let at = 0; at < length; at++) column[at]! += base;
+}
+
+function gather(packed: ArrayLike<number>, first: number, base: number, rows: Int32Array, column: Float64Array): void {
+  for (let at = 0; at < rows.length; at++) column[at] = packed[rows[at]! - first]! + base;
 }

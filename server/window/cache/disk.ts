@@ -52,19 +52,10 @@ function framed(header: unknown): Buffer {
   return Buffer.concat([new Uint8Array(Uint32Array.of(bytes.length, crc32(bytes)).buffer), bytes]);
 }
 
-function withFile<Result>(path: string, use: (fd: number) => Result): Result | undefined {
-  return tryOr(() => {
-    const fd = openSync(path, 'r');
-    try {
-      return use(fd);
-    } finally {
-      closeSync(fd);
-    }
-  }, undefined);
-}
-
 function headerIn<Content>(path: string) {
-  return withFile(path, (fd) => {
+  let fd: number | undefined;
+  try {
+    fd = openSync(path, 'r');
     const { size } = fstatSync(fd);
     const prefix = new Uint32Array(2);
     readSync(fd, prefix);
@@ -72,7 +63,11 @@ function headerIn<Content>(path: string) {
     readSync(fd, bytes);
     if (crc32(bytes) !== prefix[1]) return undefined;
     return { header: deserialize(bytes) as Content, bodyAt: PREFIX_BYTES + bytes.length, size };
-  });
+  } catch {
+    return undefined;
+  } finally {
+    if (fd !== undefined) closeSync(fd);
+  }
 }
 
 const onDisk = (size: number) => Math.ceil(size / BLOCK_BYTES) * BLOCK_BYTES;
@@ -83,6 +78,7 @@ export class DiskCache {
   private bytes = 0;
   private turn = 0;
   private savedIndex = Buffer.alloc(0) as Buffer;
+  private open: { file: ChunkFile; fd: number } | undefined;
   private scratch = new Uint8Array(0);
 
   constructor(private readonly options: CacheOptions) {}
@@ -177,12 +173,27 @@ export class DiskCache {
 
   private read(file: ChunkFile, at: number, length: number): Uint8Array | undefined {
     if (this.scratch.length < length) this.scratch = new Uint8Array(length * 2);
-    return withFile(file.path, (fd) => {
-      const version = versionOf(fstatSync(fd));
-      if (version !== file.checked && crc32(readFileSync(fd).subarray(file.bodyAt)) !== file.checksum) return undefined;
-      file.checked = version;
-      return readSync(fd, this.scratch, 0, length, file.bodyAt + at) === length ? this.scratch : undefined;
-    });
+    const read = () => readSync(this.descriptorOf(file), this.scratch, 0, length, file.bodyAt + at);
+    return tryOr(read, 0) === length ? this.scratch : undefined;
+  }
+
+  /** A query reads several sections of one chunk, so its file stays open until the next turn. Throws if it is damaged. */
+  private descriptorOf(file: ChunkFile): number {
+    if (this.open?.file === file) return this.open.fd;
+    if (this.open) this.close();
+    else setImmediate(() => this.close());
+    const fd = openSync(file.path, 'r');
+    this.open = { file, fd };
+    const version = versionOf(fstatSync(fd));
+    if (version !== file.checked && crc32(readFileSync(fd).subarray(file.bodyAt)) !== file.checksum)
+      throw new Error('The chunk is damaged.');
+    file.checked = version;
+    return fd;
+  }
+
+  private close(): void {
+    if (this.open) closeSync(this.open.fd);
+    this.open = undefined;
   }
 
   private makeRoom(size: number): boolean {

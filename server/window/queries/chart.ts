@@ -1,15 +1,13 @@
-import { MAX_SHOWN_BYTES, NEWEST_COUNT, type Reading } from '../../../shared/protocol.ts';
+import { MAX_SHOWN_BYTES } from '../../../shared/protocol.ts';
 import { thresholdsOf } from '../../../shared/thresholds.ts';
 import type { Chart, Series } from '../../../shared/window.ts';
-import { clamp } from '../../base/arithmetic.ts';
-import { Top } from '../../base/top.ts';
-import { REJECTED } from '../../model/batch.ts';
-import { DOUBTS } from '../../model/clocks.ts';
+import { clamp, sum } from '../../base/arithmetic.ts';
 import { ownThresholdsOf } from '../../model/packed-keys.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
-import { fetchOriginals, type Origin } from '../originals.ts';
-import { type Columns, isWhole, type Piece } from '../rows.ts';
+import { type Columns, isWhole, type Piece, type Rows } from '../rows.ts';
 import type { Window } from '../window.ts';
+import { newestOf } from './newest.ts';
+import { type Outline, outlineOf, type Points, pacesOf, type Sketch } from './outline.ts';
 import { countBands, totalsIn } from './preview.ts';
 import { Replay } from './replay.ts';
 import { ThinnedLine } from './thinned-line.ts';
@@ -18,6 +16,8 @@ import { ThinnedLine } from './thinned-line.ts';
 const MOST_LINES = 12;
 /** Bounds the reply: lines × bands × columns. */
 const MOST_CELLS = 48_000;
+/** A block that lies in two columns must be read, so an outline pays only where a column has several. */
+const BLOCKS_IN_COLUMN = 4;
 
 /** The ids of the window's keys, or undefined if there are more than `most`. */
 async function fewKeys(window: Window, most: number, signal: AbortSignal): Promise<number[] | undefined> {
@@ -52,16 +52,24 @@ class Lines {
     this.columnMs = (this.to - this.from) / this.columns || 1;
   }
 
-  add({ length, key, band, time, value }: Columns): void {
-    const { lines, lineOf, columns, columnMs, from, to } = this;
-    const hasKeys = this.ids !== undefined;
+  columnOf(time: number): number {
+    return Math.min(this.columns - 1, ((clamp(time, this.from, this.to) - this.from) / this.columnMs) | 0);
+  }
+
+  /** `ids` are those of the chunk's keys, unless all are drawn as one. */
+  add({ length, ownKey, band, time, value }: Points, ids: Int32Array | undefined): void {
+    const { lines, lineOf, from, to } = this;
     for (let row = 0; row < length; row++) {
       // Neither has a rejected reading a value, nor any in a pipeline that reads none.
       if (Number.isNaN(value[row])) continue;
-      const at = clamp(time[row]!, from, to);
-      const column = Math.min(columns - 1, ((at - from) / columnMs) | 0);
-      lines[hasKeys ? lineOf[key[row]!]! : 0]!.add(column, band[row]!, at, value[row]!);
+      const line = lines[ids ? lineOf[ids[ownKey[row]!]!]! : 0]!;
+      line.add(this.columnOf(time[row]!), band[row]!, clamp(time[row]!, from, to), value[row]!);
     }
+  }
+
+  addPaces(paces: Float64Array[], ids: Int32Array | undefined): void {
+    for (const [key, times] of paces.entries())
+      if (times.length > 1) this.lines[ids ? this.lineOf[ids[key]!]! : 0]!.addPace(times);
   }
 
   series(): Series[] {
@@ -91,63 +99,88 @@ function stepsOf(window: Window, history: HistorySnapshot, firstTimes: Map<numbe
   return steps;
 }
 
-type Newest = Origin & Pick<Reading, 'at' | 'key' | 'time' | 'value'>;
+/** Takes pieces into a chart's lines: from their outlines where it can, and from their rows where it must. */
+class Drawing {
+  readonly lines: Lines;
+  readonly counts = new Map<Piece, Int32Array>();
+  /** By revision, over the first reading that it routed in each partition. */
+  readonly firstTimes = new Map<number, number>();
+  private last = { partition: -1, revision: 0 };
 
-/** Goes through the pieces from the latest back, and reads only those that could have a newer reading of some band. */
-async function newestOf(
-  window: Window,
-  replay: Replay,
-  counts: Map<Piece, Int32Array>,
-  bandCount: number,
-  signal: AbortSignal,
-) {
-  const { from, to, timed } = window.covered;
-  const within = (time: number) => clamp(time, from!, to!);
-  const latestOf = ({ summary, chunk, timeBefore }: Piece) =>
-    within(timed ? Math.max(chunk.latest, chunk.leading > 0 ? timeBefore : chunk.latest) : summary.latest);
-  const order = window.filter.isReversed ? -1 : 1;
-  const newestFirst = (one: Newest, other: Newest) =>
-    other.at - one.at ||
-    other.partition - one.partition ||
-    order * (other.position - one.position || other.part - one.part);
-  const tops = Array.from({ length: bandCount }, () => new Top(NEWEST_COUNT, newestFirst));
-  const mayBeNewer = (band: number, at: number) => at >= (tops[band]!.worst?.at ?? at);
-  function* pieces() {
-    for (const piece of window.pieces.toSorted((one, other) => latestOf(other) - latestOf(one)))
-      if (tops.some((_, band) => counts.get(piece)![band]! > 0 && mayBeNewer(band, latestOf(piece)))) yield piece;
+  constructor(
+    private readonly window: Window,
+    private readonly replay: Replay,
+    private readonly keys: number[] | undefined,
+    private readonly bandCount: number,
+    columns: number,
+  ) {
+    this.lines = new Lines(window, keys, bandCount, columns);
   }
 
-  for await (const rows of window.scan(signal, pieces())) {
-    await replay.route(rows);
-    const { length, band, time, doubt, value, key, position, part } = await rows.load(
-      'time',
-      'doubt',
-      'key',
-      'position',
-      'part',
-    );
-    for (let row = length - 1; row >= 0; row--) {
-      const at = within(time[row]!);
-      if (band[row] === REJECTED || !mayBeNewer(band[row]!, at)) continue;
-      tops[band[row]!]!.add({
-        partition: rows.piece.chunk.partition,
-        position: position[row]!,
-        part: part[row]!,
-        // The commit time is not kept, so the reading's time on the chart stands in for it.
-        at,
-        key: window.keys.textOf(key[row]!).slice(0, MAX_SHOWN_BYTES),
-        time: doubt[row] === DOUBTS.UNREADABLE ? null : time[row]!,
-        value: value[row]!,
-      });
+  async add(rows: Rows): Promise<void> {
+    const { lines, replay } = this;
+    const { piece } = rows;
+    const { chunk, summary } = piece;
+    const ids = this.keys && (await rows.keyIds());
+    const { blockRows } = this.window.stores.cache.sizes;
+    const isNarrow =
+      (lines.columnOf(summary.latest) - lines.columnOf(summary.earliest)) * BLOCKS_IN_COLUMN <=
+      chunk.length / blockRows;
+    const version = isNarrow && replay.versionOf(piece);
+    const outline = version ? await this.outlineOf(rows, ids, `${version} ${ids !== undefined}`) : undefined;
+    const { counts, paces, judged } = outline ?? (await this.sketchOf(rows, ids));
+    this.counts.set(piece, counts);
+    lines.addPaces(paces, ids);
+    for (const { revision, time } of judged) this.noteRevision(chunk.partition, revision, time);
+    lines.add(outline?.points ?? (await rows.load()), ids);
+
+    for (let block = 0; outline && block < outline.spans.length / 2; block++) {
+      const [earliest, latest] = [outline.spans[block * 2]!, outline.spans[block * 2 + 1]!];
+      if (earliest > latest || lines.columnOf(earliest) === lines.columnOf(latest)) continue;
+      const [near, far] = [block * blockRows, Math.min(chunk.length, (block + 1) * blockRows)];
+      const [start, end] = this.window.filter.isReversed ? [chunk.length - far, chunk.length - near] : [near, far];
+      await rows.use({ ...piece, start, end });
+      await replay.route(rows);
+      lines.add(await this.load(rows), ids);
     }
   }
-  const newest = tops.map((top) => top.best());
-  const originals = await fetchOriginals(window, newest.flat(), signal, MAX_SHOWN_BYTES);
-  const readingOf = ({ position, part: _part, ...reading }: Newest): Reading => {
-    const { text, size } = originals.shift()!;
-    return { ...reading, offset: position, revision: replay.revisionAt(reading.partition, position), text, size };
-  };
-  return newest.map((readings) => readings.map(readingOf));
+
+  private load(rows: Rows): Promise<Columns> {
+    return this.keys ? rows.load('time', 'ownKey') : rows.load('time');
+  }
+
+  private async sketchOf(rows: Rows, ids: Int32Array | undefined): Promise<Sketch> {
+    const judged = await this.replay.route(rows);
+    const columns = await this.load(rows);
+    return {
+      counts: countBands(columns.band, columns.length),
+      paces: pacesOf(columns, ids?.length ?? 1, ids !== undefined),
+      judged: judged.map(({ revision, start }) => ({ revision, time: columns.time[start]! })),
+    };
+  }
+
+  private async outlineOf(rows: Rows, ids: Int32Array | undefined, version: string): Promise<Outline> {
+    const { answers, cache } = this.window.stores;
+    const known = answers.get<Outline>(rows.piece.chunk, 'outline', version);
+    if (known) return known;
+    const sketch = await this.sketchOf(rows, ids);
+    const blocks = outlineOf(
+      await rows.load(),
+      cache.sizes.blockRows,
+      ids?.length ?? 1,
+      this.bandCount,
+      ids !== undefined,
+    );
+    const bytes = blocks.points.length * 24 + sum(sketch.paces.map(({ byteLength }) => byteLength));
+    return answers.set(rows.piece.chunk, 'outline', version, { ...sketch, ...blocks }, bytes);
+  }
+
+  private noteRevision(partition: number, revision: number, time: number): void {
+    if (partition === this.last.partition && revision === this.last.revision) return;
+    this.last = { partition, revision };
+    const { from, to } = this.window.covered;
+    this.firstTimes.set(revision, clamp(time, from!, this.firstTimes.get(revision) ?? to!));
+  }
 }
 
 export async function chart(
@@ -159,24 +192,9 @@ export async function chart(
   const replay = new Replay(window, history);
   const rule = currentRule(history);
   const ids = await fewKeys(window, Math.max(MOST_LINES, only?.length ?? 0), signal);
-  const lines = new Lines(window, ids, rule.bands.length, columns);
-  const counts = new Map<Piece, Int32Array>();
-  /** By revision, over the first reading that it routed in each partition. */
-  const firstTimes = new Map<number, number>();
-  let last = { partition: -1, revision: 0 };
-  for await (const rows of window.scan(signal)) {
-    const { partition } = rows.piece.chunk;
-    const judged = await replay.route(rows);
-    const loaded = await (ids ? rows.load('time', 'key') : rows.load('time'));
-    lines.add(loaded);
-    counts.set(rows.piece, countBands(loaded.band, loaded.length));
-    for (const { revision, start } of judged) {
-      if (partition === last.partition && revision === last.revision) continue;
-      last = { partition, revision };
-      const at = Math.max(window.covered.from!, loaded.time[start]!);
-      firstTimes.set(revision, Math.min(at, firstTimes.get(revision) ?? window.covered.to!));
-    }
-  }
+  const drawing = new Drawing(window, replay, ids, rule.bands.length, columns);
+  for await (const rows of window.scan(signal)) await drawing.add(rows);
+  const { lines, counts, firstTimes } = drawing;
   const findNewest = () => newestOf(window, replay, counts, rule.bands.length, signal);
   return {
     series: lines.series(),

@@ -2,7 +2,7 @@ import type { Distribution } from '../../../shared/window.ts';
 import { firstIndex } from '../../base/arithmetic.ts';
 import { type SortedValues, totalOf, ValueCounts } from '../cache/value-counts.ts';
 import type { Window } from '../window.ts';
-import { countBefore, merged, type ValueLists, valueAt, valuesAt, valuesByPiece } from './values.ts';
+import { countBefore, mergedValues, type ValueLists, valueAt, valuesAt, valuesByPiece } from './values.ts';
 
 const MOST_BINS = 100;
 const STEPS_PER_PERCENT = 10;
@@ -107,7 +107,7 @@ export function distribution(window: Window, signal: AbortSignal): Promise<Distr
   const { covered } = window;
   const lists = () => valuesByPiece(window, signal);
   const compute = async () => {
-    const list = await merged(lists, window.stores.cache.sizes.mergedValues);
+    const list = await mergedValues(window, signal);
     if (list) return { ...(await distributionOfList(list)), covered };
     const percentiles = await valuesAt(lists, covered.readings, percentileRanks);
     return { histogram: await histogramOf(lists, percentiles), percentiles, covered };

@@ -6,9 +6,9 @@ import { Top } from '../../base/top.ts';
 import { grown } from '../../base/typed-arrays.ts';
 import { Clocks } from '../../model/clocks.ts';
 import { EpisodeTable } from '../../model/episode-table.ts';
-import { type EpisodeListener, episodeId, trackEpisodes } from '../../model/episodes.ts';
+import { type EpisodeListener, endsEpisodes, episodeId, trackEpisodes } from '../../model/episodes.ts';
 import type { CompiledRule } from '../../model/route.ts';
-import { type ColumnName, noColumns } from '../rows.ts';
+import { type ColumnName, type Columns, noColumns, type Rows } from '../rows.ts';
 import type { Window } from '../window.ts';
 
 const STILL_OPEN = -1;
@@ -26,6 +26,41 @@ interface Found extends Omit<EpisodeRow, 'id' | 'key' | 'band' | 'goesOn'> {
 interface Collector {
   wants(durationMs: number, start: number): boolean;
   add(episode: Found): void;
+}
+
+function listNearBand(
+  { length, ownKey, valueRank }: Columns,
+  mayOpen: Uint8Array,
+  mayBeOpen: Uint8Array,
+  rows: Int32Array,
+) {
+  let count = 0;
+  // Without branches, which a processor could not predict.
+  for (let row = 0; row < length; row++) {
+    const now = mayOpen[valueRank[row]!]!;
+    rows[count] = row;
+    count += now | mayBeOpen[ownKey[row]!]!;
+    mayBeOpen[ownKey[row]!] = now;
+  }
+  return count;
+}
+
+/** Most readings lie far from the watched band, as did their key's last. They change no episode, and are left out. */
+function skipFarRows(window: Window, rule: CompiledRule): (rows: Rows) => Promise<void> {
+  const ends = endsEpisodes(rule);
+  let mayBeOpen = new Uint8Array(0);
+  return async (rows) => {
+    const [columns, ids, values] = [
+      await rows.load('ownKey', 'valueRank'),
+      await rows.keyIds(),
+      await rows.distinctValues(),
+    ];
+    if (mayBeOpen.length < window.keys.size) mayBeOpen = grown(mayBeOpen, window.keys.size * 2);
+    const mayOpen = new Uint8Array(values.length).map((_, rank) => +!ends(values[rank]!));
+    const own = new Uint8Array(ids.length + 1).map((_, key) => mayBeOpen[ids[key] ?? 0]!);
+    rows.keep((kept) => listNearBand(columns, mayOpen, own, kept));
+    for (const [key, id] of ids.entries()) mayBeOpen[id] = own[key]!;
+  };
 }
 
 class WindowEpisodes implements EpisodeListener {
@@ -46,18 +81,24 @@ class WindowEpisodes implements EpisodeListener {
   /** Pauses after each part of the window. */
   async *track(signal: AbortSignal): AsyncGenerator<void> {
     const { window, rule, open } = this;
-    const names: ColumnName[] = ['key', 'value', 'band', 'doubt'];
+    const hasClocks = window.stores.cache.hasTimeField && window.hasOddTimes !== false;
+    const names: ColumnName[] = ['key', 'value', 'band'];
+    if (hasClocks) names.push('doubt');
     if (this.collector) names.push('partition', 'position', 'part');
+    const isMerged = await window.areKeysSpread(signal);
+    const skip = hasClocks || isMerged || rule.hasKeys ? undefined : skipFarRows(window, rule);
+    const prepare = async (rows: Rows) => {
+      await skip?.(rows);
+      await rows.route(rule);
+    };
     const clocks = new Clocks();
     let step = new Float64Array(0);
-    for await (const columns of window.inOrder(await window.areKeysSpread(signal), names, signal, (rows) =>
-      rows.route(rule),
-    )) {
+    for await (const columns of window.inOrder(isMerged, names, signal, prepare)) {
       const { length, key, value, band, time, doubt } = columns;
       this.use(columns);
       if (step.length < length) step = new Float64Array(time.length).fill(Number.NaN);
       rule.learnKeys();
-      if (window.stores.cache.hasTimeField) {
+      if (hasClocks) {
         clocks.reserve(window.keys.size);
         clocks.advance({ length, key, band, time, doubt }, step);
       }
@@ -65,6 +106,7 @@ class WindowEpisodes implements EpisodeListener {
       trackEpisodes({ length, key, time: window.covered.timed ? time : step, step, value, band }, rule, open, this);
       yield;
     }
+    if (hasClocks) window.hasOddTimes = clocks.hasMetOdd;
     open.forEachCounting((slot) => this.closed(slot, STILL_OPEN));
     yield;
   }

@@ -11,7 +11,7 @@ import { currentRule, type HistorySnapshot } from '../history.ts';
 import type { Window } from '../window.ts';
 import { countEpisodes } from './episodes.ts';
 import { compile, Replay } from './replay.ts';
-import { countBefore, valuesByPiece } from './values.ts';
+import { countBefore, mergedValues, valuesByPiece } from './values.ts';
 
 const BANDS = REJECTED + 1;
 
@@ -33,7 +33,8 @@ class Moves {
 async function movesByValues(window: Window, rules: [CompiledRule, CompiledRule], signal: AbortSignal): Promise<Moves> {
   const bandCount = rules[0].thresholdCount + 1;
   const edges = rules.map(() => new Float64Array(bandCount + 1)) as [Float64Array, Float64Array];
-  for await (const list of valuesByPiece(window, signal)) {
+  const merged = await mergedValues(window, signal);
+  for await (const list of merged ? [merged] : valuesByPiece(window, signal)) {
     for (const [at, rule] of rules.entries()) {
       for (let band = 1; band < bandCount; band++)
         edges[at]![band]! += countBefore(list, (value) => rule.bandOf(0, value) >= band);

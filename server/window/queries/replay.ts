@@ -1,8 +1,10 @@
 import type { Rule } from '../../../shared/rule.ts';
+import { clamp } from '../../base/arithmetic.ts';
 import type { KeyTable } from '../../model/key-table.ts';
 import { CompiledRule } from '../../model/route.ts';
+import type { Chunk } from '../cache/chunk.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
-import type { Rows } from '../rows.ts';
+import { isWhole, type Piece, type Rows } from '../rows.ts';
 import type { Window } from '../window.ts';
 
 const lastCompiled = new WeakMap<KeyTable, CompiledRule>();
@@ -63,6 +65,20 @@ export class Replay {
     return this.spans.get(partition)!.findLast(({ offset }) => offset <= position)!.revision;
   }
 
+  /** Under which a result for all of a chunk can be kept. Undefined for a part of one, or one that two revisions share. */
+  versionOf(piece: Piece): string | undefined {
+    const { chunk, timeBefore, rowsBefore } = piece;
+    const { from, to, timed } = this.window.covered;
+    const hasOddEnd =
+      timed &&
+      (chunk.earliest < from! ||
+        chunk.latest > to! ||
+        (chunk.leading > 0 && clamp(timeBefore, from!, to!) !== timeBefore));
+    if (!isWhole(piece) || this.isCut(chunk) || hasOddEnd) return undefined;
+    const before = timed ? chunk.leading > 0 && timeBefore : rowsBefore;
+    return `${this.revisionAt(chunk.partition, chunk.from)} ${before} ${this.window.filter.isReversed}`;
+  }
+
   /** Fills `band` with where each reading was sent. */
   async route(rows: Rows): Promise<Judged[]> {
     const judged = await this.judgedIn(rows);
@@ -71,10 +87,14 @@ export class Replay {
     return judged;
   }
 
+  private isCut({ partition, from, to }: Chunk): boolean {
+    return this.spans.get(partition)!.some(({ offset }) => offset > from && offset < to);
+  }
+
   private async judgedIn(rows: Rows): Promise<Judged[]> {
-    const { partition, from, to } = rows.piece.chunk;
-    const isCut = this.spans.get(partition)!.some(({ offset }) => offset > from && offset < to);
-    if (!isCut) return [{ revision: this.revisionAt(partition, from), start: 0, end: rows.piece.summary.length }];
+    const { partition, from } = rows.piece.chunk;
+    if (!this.isCut(rows.piece.chunk))
+      return [{ revision: this.revisionAt(partition, from), start: 0, end: (await rows.load()).length }];
     const { length, position } = await rows.load('position');
     const judged: Judged[] = [];
     for (let row = 0; row < length; row++) {

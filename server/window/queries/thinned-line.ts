@@ -19,7 +19,6 @@ export class ThinnedLine {
   private readonly cells: Float64Array;
   private readonly intervals = new Float64Array(SAMPLED_INTERVALS);
   private intervalCount = 0;
-  private previousTime = Number.NaN;
 
   constructor(
     private readonly columns: number,
@@ -36,10 +35,14 @@ export class ThinnedLine {
     if (!(time < cells[cell + LAST]!)) this.keep(cell + LAST, time, value);
     if (!(value >= cells[cell + MIN + 1]!)) this.keep(cell + MIN, time, value);
     if (!(value <= cells[cell + MAX + 1]!)) this.keep(cell + MAX, time, value);
+  }
 
-    const interval = Math.abs(time - this.previousTime);
-    if (interval > 0) this.intervals[this.intervalCount++ % SAMPLED_INTERVALS] = interval;
-    this.previousTime = time;
+  /** Takes some times of the line's readings, in their order, to learn its usual interval. */
+  addPace(times: Float64Array): void {
+    for (let at = 1; at < times.length; at++) {
+      const interval = Math.abs(times[at]! - times[at - 1]!);
+      if (interval > 0) this.intervals[this.intervalCount++ % SAMPLED_INTERVALS] = interval;
+    }
   }
 
   /**

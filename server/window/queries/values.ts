@@ -37,8 +37,8 @@ export async function* valuesByPiece(window: Window, signal: AbortSignal): Async
   const subjectOf = (piece: Piece) => (isWhole(piece) ? piece.chunk : piece);
   const unknown: Piece[] = [];
   for (const piece of window.pieces) {
-    const known = answers.get(subjectOf(piece));
-    if (known) yield known.answer as SortedValues;
+    const known = answers.get<SortedValues>(subjectOf(piece), 'values', null);
+    if (known) yield known;
     else unknown.push(piece);
   }
 
@@ -56,19 +56,22 @@ export async function* valuesByPiece(window: Window, signal: AbortSignal): Async
     const values = await read('values');
     const list = isWhole(piece) ? { values, upTo: await read('upTo') } : await valuesOfPicked(rows, values);
     if (list.values.length <= MAX_KEPT_VALUES)
-      answers.set(subjectOf(piece), { version: null, answer: list, bytes: list.values.byteLength * 2 });
+      answers.set(subjectOf(piece), 'values', null, list, list.values.byteLength * 2);
     yield list;
   }
 }
 
-/** One list for all, or undefined if that would have too many distinct values. */
-export async function merged(lists: ValueLists, most: number): Promise<SortedValues | undefined> {
-  const counts = new ValueCounts();
-  for await (const list of lists()) {
-    counts.addAll(list);
-    if (counts.size > most) return undefined;
-  }
-  return counts.sorted();
+/** All of a window's values in one list, or null if there are too many distinct ones. */
+export function mergedValues(window: Window, signal: AbortSignal): Promise<SortedValues | null> {
+  const merge = async () => {
+    const counts = new ValueCounts();
+    for await (const list of valuesByPiece(window, signal)) {
+      counts.addAll(list);
+      if (counts.size > window.stores.cache.sizes.mergedValues) return null;
+    }
+    return counts.sorted();
+  };
+  return window.remember('values', null, merge, (list) => (list?.values.byteLength ?? 0) * 3);
 }
 
 /** Values that part all others into buckets of a similar size. The last is above them all. */
