@@ -1,13 +1,5 @@
 import { expect, test } from 'vitest';
-import {
-  formatCount,
-  formatDuration,
-  formatRate,
-  formatShare,
-  formatTime,
-  formatValue,
-  formatValues,
-} from './format.ts';
+import { formatCount, formatDuration, formatRate, formatShare, formatValue, formatValues } from './format.ts';
 
 test('unknown is a dash, never a zero', () => {
   expect([formatCount(null), formatRate(undefined), formatShare(0, 0)]).toEqual(['–', '–', '–']);
@@ -37,10 +29,4 @@ test('a column of values lines up', () => {
 test('a duration has its two largest units', () => {
   const durations = [0, 250, 59_999, 250_000, 3_600_000, 41 * 3_600_000];
   expect(durations.map(formatDuration)).toEqual(['0 s', '250 ms', '59 s', '4 min 10 s', '1 h', '1 d 17 h']);
-});
-
-test('only a time of today goes without its date', () => {
-  const time = new Date(2024, 2, 4, 9, 5, 7, 20).getTime();
-  expect(formatTime(time, time + 1000)).toBe('09:05:07.020');
-  expect(formatTime(time, time + 86_400_000)).toBe('2024-03-04 09:05:07');
 });

@@ -74,26 +74,5 @@ export function formatDuration(ms: number): string {
   return `${whole(Math.floor(ms / size))} ${unit}${rest ? ` ${rest} ${next![0]}` : ''}`;
 }
 
-const pad = (part: number, digits = 2) => String(part).padStart(digits, '0');
-
-/** `14:02:54`. This and the other times are in the local zone. */
-export function formatClock(epochMs: number): string {
-  const time = new Date(epochMs);
-  return `${pad(time.getHours())}:${pad(time.getMinutes())}:${pad(time.getSeconds())}`;
-}
-
-/** `14:02:54.250` */
-export const formatFineClock = (epochMs: number) =>
-  `${formatClock(epochMs)}.${pad(new Date(epochMs).getMilliseconds(), 3)}`;
-
-/** `2014-02-19` */
-export function formatDate(epochMs: number): string {
-  const time = new Date(epochMs);
-  return `${time.getFullYear()}-${pad(time.getMonth() + 1)}-${pad(time.getDate())}`;
-}
-
-export const formatDateTime = (epochMs: number) => `${formatDate(epochMs)} ${formatClock(epochMs)}`;
-
-/** The time of day for today, and with its date otherwise, so that an old reading never passes for a new one. */
-export const formatTime = (epochMs: number, now = Date.now()) =>
-  formatDate(epochMs) === formatDate(now) ? formatFineClock(epochMs) : formatDateTime(epochMs);
+/** Stands in for the time of a reading that carries none. */
+export const formatRow = (row: number) => `row ${whole(row)}`;

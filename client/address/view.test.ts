@@ -2,7 +2,14 @@ import { expect, test } from 'vitest';
 import { parseView, searchOf } from './view.ts';
 
 test('a view survives the address bar', () => {
-  const view = { pipeline: 'a.b', preset: '1h', zoom: [0, 5000], together: true, keys: ['a&key=b', '', 'São, 東京'] };
+  const view = {
+    pipeline: 'a.b',
+    preset: '1h',
+    zoom: [0, 5000],
+    together: true,
+    keys: ['a&key=b', '', 'São, 東京'],
+    zone: 'Etc/GMT+5',
+  };
   expect(parseView(searchOf(view))).toEqual(view);
 });
 

@@ -20,11 +20,13 @@ export interface View {
   pipeline: string | null;
   /** Null leaves it to the source: All for a whole file, else Live. */
   preset: Preset | null;
-  /** Epoch milliseconds. Overrides the preset. */
+  /** Epoch milliseconds, or row numbers where the readings carry no time. Overrides the preset. */
   zoom: [from: number, to: number] | null;
   together: boolean;
   /** Empty for all keys. */
   keys: string[];
+  /** The zone that times are shown in. Null, or a name that is no zone, leaves it to the pipeline. */
+  zone: string | null;
 }
 
 export function parseView(search: string): View {
@@ -37,12 +39,14 @@ export function parseView(search: string): View {
     zoom: Number.isFinite(to - from) && from < to ? [from, to] : null,
     together: query.get('layout') === 'together',
     keys: [...new Set(query.getAll('key'))].slice(0, MAX_CHOSEN_KEYS),
+    zone: query.get('zone') || null,
   };
 }
 
-export function searchOf({ pipeline, preset, zoom, together, keys }: View): string {
+export function searchOf({ pipeline, preset, zoom, together, keys, zone }: View): string {
   const query = new URLSearchParams();
-  const single = { pipeline, range: preset, from: zoom?.[0], to: zoom?.[1], layout: together ? 'together' : null };
+  const layout = together ? 'together' : null;
+  const single = { pipeline, range: preset, from: zoom?.[0], to: zoom?.[1], layout, zone };
   for (const [name, value] of Object.entries(single)) if (value != null) query.set(name, String(value));
   for (const key of keys) query.append('key', key);
   return query.toString();

@@ -2,6 +2,7 @@ import './bands.css';
 import { type ReactNode, useState } from 'react';
 import { formatCount, formatShare } from '../../shared/format.ts';
 import type { Totals } from '../../shared/status.ts';
+import type { WindowSpec } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
 import type { Cursor } from '../charts/time-chart.tsx';
 import { Boundary } from '../controls/boundary.tsx';
@@ -9,7 +10,6 @@ import { usePipeline } from '../pipeline/context.ts';
 import { roleText, sinksText } from '../pipeline/output-text.ts';
 import { bandColour, bandSymbol } from '../theme/colours.ts';
 import { DownloadButton } from '../window/download-button.tsx';
-import { useWindows } from '../window/use-window.ts';
 import { Caption } from './caption.tsx';
 
 const NO_VALUES = 'These readings have no value to chart. If a field holds a number, name it in the value setting.';
@@ -70,18 +70,28 @@ export function BandGrid({ isPaused, caption, chart, figures, readings }: Props)
 interface FiguresProps {
   band: string;
   totals: Totals | undefined;
+  /** The readings that `totals` counts, if they can be asked for again. */
+  window: WindowSpec | undefined;
   /** Follows the share. */
   remark: string;
+  isPartial?: boolean;
 }
 
-export function BandFigures({ band, totals, remark }: FiguresProps) {
-  const { chosenKeys } = useWindows();
+export function BandFigures({ band, totals, window, remark, isPartial }: FiguresProps) {
+  const { info, isReadable } = usePipeline();
   const count = totals && (totals.bands[band] ?? 0);
   return (
     <div className="band-figures compact">
       <span className="number muted">{`${formatShare(count ?? 0, totals ? totals.in - totals.rejected : 0)} ${remark}`}</span>{' '}
-      <b className="number">{formatCount(count)}</b>
-      <DownloadButton subject={band} path="readings.csv" body={{ ...chosenKeys, band }} />
+      <b className={isPartial ? 'number muted' : 'number'}>{`${formatCount(count)}${isPartial ? '+' : ''}`}</b>
+      <DownloadButton
+        {...{ info, count }}
+        subject={band}
+        path="readings.csv"
+        window={isReadable ? window : undefined}
+        details={{ band }}
+        recount={({ bands }) => bands[band] ?? 0}
+      />
     </div>
   );
 }

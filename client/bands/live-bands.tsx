@@ -82,12 +82,13 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
 }
 
 function LiveFigures({ store, band }: { store: LiveStore; band: string }) {
-  const { totals, rate, counted } = useStatus(store);
+  const { totals, rate, counted, positions } = useStatus(store);
   const { isUp } = usePipeline();
   return (
     <BandFigures
       band={band}
       totals={counted ? totals : undefined}
+      window={counted ? { positions } : undefined}
       remark={`· ${formatRate(isUp && rate ? (rate.bands[band] ?? 0) : null)}`}
     />
   );

@@ -1,7 +1,6 @@
 import { useMemo } from 'react';
 import type { Reading } from '../../shared/protocol.ts';
-import type { Episode } from '../../shared/status.ts';
-import type { Chart, EpisodePage } from '../../shared/window.ts';
+import type { Chart, EpisodePage, EpisodeRow } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
 import { episodeAt, episodeBoxes, PastLayer } from '../charts/past-layer.tsx';
 import type { Plot } from '../charts/plot.ts';
@@ -15,11 +14,12 @@ import { usePipeline } from '../pipeline/context.ts';
 import { ReadingsTable } from '../records/readings-table.tsx';
 import { useDraft } from '../rule/use-draft.ts';
 import { bandColour } from '../theme/colours.ts';
+import { pinnedWindow } from '../window/download-button.tsx';
 import { useWindow } from '../window/use-window.ts';
 import { WindowNote } from '../window/window-note.tsx';
 import { BandFigures, BandGrid } from './band-grid.tsx';
 
-const NO_EPISODES: Episode[] = [];
+const NO_EPISODES: EpisodeRow[] = [];
 const NO_READINGS: Reading[] = [];
 
 const pixelMs = ({ time, width }: Plot) => (time[1] - time[0]) / width;
@@ -43,8 +43,10 @@ export function PastBands({ isPaused }: { isPaused: boolean }) {
   const { drafted, changes, hasChanges, dragging } = useDraft();
   const { together, zoom } = view;
   const size = useMemo(() => ({ columns: clamp(Math.round(innerWidth / (together ? 1 : 2)), 300, 2000) }), [together]);
-  const answer = useWindow<Chart>('chart', size);
-  const chart = useFrozen(answer.data, dragging);
+  const answer = useWindow<Chart>('chart', size, { takesPartial: true });
+  const shown = useFrozen(answer, dragging);
+  const chart = shown.data;
+  const isPartial = chart?.covered.partial;
   const { watch } = drafted;
   const found = useWindow<EpisodePage>('episodes', watch ? changes : null).data;
   const episodes = (watch && found?.rows) || NO_EPISODES;
@@ -63,11 +65,11 @@ export function PastBands({ isPaused }: { isPaused: boolean }) {
   };
   const whyEmpty = (band: number | null) => {
     if (!chart) return answer.error ?? (isReadable ? 'Reading the source…' : 'There is nothing to read yet.');
-    if (chart.series.length === 0) return 'No readings in this range. Choose a wider one, or other keys.';
+    if (chart.series.length === 0 && !isPartial) return 'No readings in this range. Choose a wider one, or other keys.';
     return (
       band !== null &&
       !chart.series.some((series) => series.band === band) &&
-      'No reading of this range went to this band.'
+      `No reading of ${isPartial ? 'the part read so far' : 'this range'} went to this band.`
     );
   };
 
@@ -75,14 +77,22 @@ export function PastBands({ isPaused }: { isPaused: boolean }) {
     <BandGrid
       isPaused={isPaused}
       caption={
-        <WindowNote answer={answer}>
+        <WindowNote answer={shown}>
           {chart?.series.some(({ key }) => key === null) &&
             'Too many keys to draw each: the chart spans their least and greatest values. '}
           {breaksOf(values).length > 0 && `${SQUEEZED_NOTE} `}
           Drag to zoom{episodes.length > 0 && `, or click an episode marked in ${watch?.band}`}.
         </WindowNote>
       }
-      figures={(band) => <BandFigures band={rule.bands[band]!} totals={chart?.totals} remark="of this range" />}
+      figures={(band) => (
+        <BandFigures
+          band={rule.bands[band]!}
+          totals={chart?.totals}
+          window={pinnedWindow(shown)}
+          remark={isPartial ? 'of the part read' : 'of this range'}
+          isPartial={isPartial}
+        />
+      )}
       readings={(band) => (
         <ReadingsTable readings={chart?.newest[band] ?? NO_READINGS} isTimed={chart?.covered.timed} band={band} />
       )}

@@ -1,5 +1,6 @@
 import { memo, useLayoutEffect } from 'react';
 import { CartesianGrid, LineChart, usePlotArea, XAxis, YAxis } from 'recharts';
+import { useZone } from '../zone/use-zone.ts';
 import type { Range } from './scale.ts';
 import { heightTicks, type Ticks, type TimeKind, timeTicks } from './ticks.ts';
 import { breaksOf, heightOf, type ValueAxis } from './value-axis.ts';
@@ -52,6 +53,7 @@ interface Props {
 /** Recharts is given no series: it would cost tens of milliseconds on each frame. These props seldom change. */
 export const Axes = memo(function Axes({ label, time, timeKind, values, width, onArea }: Props) {
   const rem = remPixels();
+  const zone = useZone();
   const ticks = heightTicks(values);
   const longest = Math.max(2, ...ticks.values.map((value) => ticks.label(value).length));
   const breaks = breaksOf(values).map((value) => heightOf(values, value));
@@ -72,7 +74,7 @@ export const Axes = memo(function Axes({ label, time, timeKind, values, width, o
         horizontalValues={breaks}
       />
       <XAxis
-        {...axisOf(time, timeTicks(time, timeKind, Math.max(2, width / rem / 5.5)))}
+        {...axisOf(time, timeTicks(time, timeKind, Math.max(2, width / rem / (timeKind === 'order' ? 8 : 5.5)), zone))}
         dataKey="at"
         height={1.5 * rem}
       />

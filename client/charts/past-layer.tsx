@@ -1,6 +1,5 @@
 import { memo, useLayoutEffect, useRef } from 'react';
-import type { Episode } from '../../shared/status.ts';
-import type { Chart } from '../../shared/window.ts';
+import type { Chart, EpisodeRow } from '../../shared/window.ts';
 import { KEY_COLOUR_COUNT } from '../theme/colours.ts';
 import { Pen, useMarkColours } from './canvas.ts';
 import { type Plot, xOf, yOf } from './plot.ts';
@@ -11,7 +10,7 @@ const MIN_PIXELS = 3;
 const LANE_PIXELS = 7;
 
 interface EpisodeBox {
-  episode: Episode;
+  episode: EpisodeRow;
   x: number;
   y: number;
   width: number;
@@ -24,13 +23,13 @@ interface EpisodeBox {
  * One key's episodes shade the whole height. Those of several would overlap until all was shaded, so each key gets
  * a lane, along the edge that the watched band leaves free; too many keys share one.
  */
-export function episodeBoxes(episodes: Episode[], plot: Plot, edge: 'top' | 'bottom'): EpisodeBox[] {
+export function episodeBoxes(episodes: EpisodeRow[], plot: Plot, edge: 'top' | 'bottom'): EpisodeBox[] {
   const keys = [...new Set(episodes.map(({ key }) => key))].sort();
   const hasLanes = keys.length > 1 && keys.length <= KEY_COLOUR_COUNT;
   const height = hasLanes ? LANE_PIXELS - 2 : keys.length > 1 ? 2 * LANE_PIXELS : plot.height;
   return episodes.map((episode) => {
     const x = xOf(plot, episode.start);
-    const width = Math.max(xOf(plot, episode.start + episode.durationMs) - x, MIN_PIXELS);
+    const width = Math.max(xOf(plot, episode.end) - x, MIN_PIXELS);
     const inset = hasLanes ? keys.indexOf(episode.key) * LANE_PIXELS : 0;
     const y = edge === 'top' ? inset : plot.height - height - inset;
     return { episode, x, y, width, height, lane: hasLanes ? episode.key : null };
@@ -38,7 +37,7 @@ export function episodeBoxes(episodes: Episode[], plot: Plot, edge: 'top' | 'bot
 }
 
 /** The episode nearest to a click, if one is close. */
-export function episodeAt(boxes: EpisodeBox[], x: number, y: number): Episode | undefined {
+export function episodeAt(boxes: EpisodeBox[], x: number, y: number): EpisodeRow | undefined {
   const distance = (box: EpisodeBox) =>
     Math.max(box.x - x, x - box.x - box.width, box.y - y, y - box.y - box.height, 0);
   return boxes.filter((box) => distance(box) <= MIN_PIXELS).sort((a, b) => distance(a) - distance(b))[0]?.episode;
@@ -48,7 +47,7 @@ interface Props {
   chart: Chart;
   plot: Plot;
   band: number | null;
-  episodes: Episode[];
+  episodes: EpisodeRow[];
   episodeColour: string;
   episodeEdge: 'top' | 'bottom';
 }

@@ -1,11 +1,11 @@
 import { Children, type ReactNode } from 'react';
-import { formatCount, formatFineClock, formatMean, formatValue } from '../../shared/format.ts';
+import { formatCount, formatMean, formatRow, formatValue } from '../../shared/format.ts';
 import type { Tick } from '../../shared/protocol.ts';
 import type { Chart } from '../../shared/window.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useLive } from '../connection/use-live.ts';
 import { BandName, KeyName } from '../pipeline/labels.tsx';
-import { timeText } from '../window/window-note.tsx';
+import { useZone } from '../zone/use-zone.ts';
 import type { KeyFilter } from './live-outline.ts';
 
 const MAX_LINES = 7;
@@ -48,6 +48,7 @@ interface TicksProps {
 
 /** Each key's reading nearest to the cursor, or the envelope there if the readings are only a sample. */
 export function LiveReadout({ store, ageMs, band, only }: TicksProps) {
+  const zone = useZone();
   const time = useLive(store, selectNow, 200) + ageMs;
   const distance = (tick: Tick) => Math.abs(tick.at - time);
   const near = store.ticks.filter((tick) => distance(tick) <= REACH_MS).sort((a, b) => distance(b) - distance(a));
@@ -57,7 +58,7 @@ export function LiveReadout({ store, ageMs, band, only }: TicksProps) {
   const latest = new Map(envelopes.length ? [] : near.flatMap((tick) => tick.points).map((point) => [point[0], point]));
   const points = [...latest.values()].filter(([key, , its]) => shows(its) && (!only || only.has(key)));
   return (
-    <Lines title={formatFineClock(nearest?.at ?? time)} values={new Map(points.map(([key, value]) => [key, value]))}>
+    <Lines title={zone.fineClock(nearest?.at ?? time)} values={new Map(points.map(([key, value]) => [key, value]))}>
       {envelopes.map(
         ([index, envelope]) =>
           envelope &&
@@ -81,6 +82,7 @@ interface ChartProps {
 }
 
 export function PastReadout({ chart, time, reachMs, band }: ChartProps) {
+  const zone = useZone();
   const nearest = new Map<string | null, { at: number; value: number; band: number }>();
   for (const series of chart.series) {
     for (const run of series.runs) {
@@ -94,6 +96,6 @@ export function PastReadout({ chart, time, reachMs, band }: ChartProps) {
   }
   const shown = [...nearest].filter(([, point]) => band === null || point.band === band);
   const at = shown.length === 1 ? shown[0]![1].at : time;
-  const title = timeText(at, chart.covered.timed);
+  const title = chart.covered.timed ? zone.dateTime(at) : formatRow(at);
   return <Lines title={title} values={new Map(shown.map(([key, { value }]) => [key, value]))} />;
 }

@@ -1,5 +1,6 @@
-import { scaleLinear, scaleTime } from 'd3-scale';
-import { formatClock, formatCount, formatFineClock, formatValue } from '../../shared/format.ts';
+import { scaleLinear, scaleUtc } from 'd3-scale';
+import { formatRow, formatValue } from '../../shared/format.ts';
+import { DAY_MS, type Zone } from '../../shared/zoned-time.ts';
 import { type Range, valueAt } from './scale.ts';
 import { heightOf, type ValueAxis } from './value-axis.ts';
 
@@ -32,24 +33,48 @@ export function heightTicks(axis: ValueAxis): Ticks {
 /** `age` counts back from now, and `order` is for readings that carry no time. */
 export type TimeKind = 'age' | 'clock' | 'order';
 
-const MONTH_AND_DAY = new Intl.DateTimeFormat('en-US', { month: 'short', day: 'numeric' });
-const MONTH_AND_YEAR = new Intl.DateTimeFormat('en-US', { month: 'short', year: 'numeric' });
-const DAY_MS = 86_400_000;
+// These are given wall times.
+const MONTH_AND_DAY = new Intl.DateTimeFormat('en-US', { month: 'short', day: 'numeric', timeZone: 'UTC' });
+const MONTH_AND_YEAR = new Intl.DateTimeFormat('en-US', { month: 'short', year: 'numeric', timeZone: 'UTC' });
 
-export function timeTicks(range: Range, kind: TimeKind, count: number): Ticks {
-  if (kind === 'order') return { values: valueTicks(range, count).values.filter(Number.isInteger), label: formatCount };
+/** The instants at which the zone's clocks show a round time, and the step between those times. */
+function roundTimes([from, to]: Range, count: number, zone: Zone): { values: number[]; stepMs: number } {
+  const wallsAt = (offset: number) =>
+    scaleUtc([from + offset, to + offset], [0, 1])
+      .ticks(count)
+      .map(Number);
+  const offsets = [...new Set([zone.offsetAt(from), zone.offsetAt(to)])];
+  const walls = wallsAt(offsets[0]!);
+  const stepMs = walls.length > 1 ? walls[1]! - walls[0]! : to - from;
+  // Within a day, each side of a change of the clocks has its own ticks, so an hour may be missing or come twice.
+  const instants =
+    stepMs < DAY_MS
+      ? offsets.flatMap((offset) =>
+          wallsAt(offset)
+            .map((wall) => wall - offset)
+            .filter((at) => zone.offsetAt(at) === offset),
+        )
+      : walls.map((wall) => zone.instantsOf(wall)[0]);
+  return { values: instants.filter((at) => at >= from && at <= to), stepMs };
+}
+
+export function timeTicks(range: Range, kind: TimeKind, count: number, zone: Zone): Ticks {
+  if (kind === 'order')
+    return {
+      values: valueTicks(range, count).values.filter((row) => Number.isInteger(row) && row > 0),
+      label: formatRow,
+    };
   if (kind === 'age') {
     const values = [0, 0.25, 0.5, 0.75, 1].map((share) => valueAt(range, share));
     return { values, label: (time) => (time === 0 ? 'now' : `−${-time / 1000} s`) };
   }
-  const values = scaleTime(range, [0, 1]).ticks(count).map(Number);
-  const stepMs = values.length > 1 ? values[1]! - values[0]! : range[1] - range[0];
+  const { values, stepMs } = roundTimes(range, count, zone);
   const label = (time: number) => {
-    const clock = formatClock(time);
-    if (stepMs > 27 * DAY_MS) return MONTH_AND_YEAR.format(time);
-    if (clock === '00:00:00' && stepMs >= 60_000) return MONTH_AND_DAY.format(time);
+    const clock = zone.clock(time);
+    if (stepMs > 27 * DAY_MS) return MONTH_AND_YEAR.format(zone.wallOf(time));
+    if (stepMs >= DAY_MS || (clock === '00:00:00' && stepMs >= 60_000)) return MONTH_AND_DAY.format(zone.wallOf(time));
     if (stepMs >= 60_000) return clock.slice(0, 5);
-    return stepMs >= 1000 ? clock : formatFineClock(time);
+    return stepMs >= 1000 ? clock : zone.fineClock(time);
   };
   return { values, label };
 }

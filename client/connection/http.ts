@@ -45,8 +45,13 @@ export const useCall = <T>(url: string, body?: object) =>
 /** Lets the server recognise a repeat. Not `randomUUID`, which a page served over plain HTTP lacks. */
 export const newRequestId = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
 
+/** Has the browser download an address by itself, so that the file need not fit in memory. */
+export function saveUrl(href: string, fileName: string): void {
+  Object.assign(document.createElement('a'), { href, download: fileName }).click();
+}
+
 export function saveFile(content: Blob, fileName: string): void {
   const href = URL.createObjectURL(content);
-  Object.assign(document.createElement('a'), { href, download: fileName }).click();
+  saveUrl(href, fileName);
   URL.revokeObjectURL(href);
 }

@@ -1,30 +1,31 @@
-import { formatDuration, formatValues, UNKNOWN } from '../../shared/format.ts';
-import type { Episode } from '../../shared/status.ts';
-import type { Coverage } from '../../shared/window.ts';
+import { formatDuration, formatRow, formatValues, UNKNOWN } from '../../shared/format.ts';
+import type { Coverage, EpisodeRow } from '../../shared/window.ts';
 import type { Range } from '../charts/scale.ts';
 import { FittedTable } from '../controls/fitted-table.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { KeyName } from '../pipeline/labels.tsx';
-import { timeText } from '../window/window-note.tsx';
+import { useZone } from '../zone/use-zone.ts';
 
 /** An episode with some of what came before and after it: at least a few readings, at the window's mean rate. */
-export function rangeAround({ start, durationMs }: Episode, covered?: Coverage): Range {
+export function rangeAround({ start, end }: EpisodeRow, covered?: Coverage): Range {
   const meanGapMs = covered?.readings ? ((covered.to ?? 0) - (covered.from ?? 0)) / covered.readings : 0;
-  const margin = Math.ceil(Math.max(durationMs / 2, meanGapMs * 10, covered?.timed === false ? 1 : 1000));
-  return [start - margin, start + durationMs + margin];
+  const margin = Math.ceil(Math.max((end - start) / 2, meanGapMs * 10, covered?.timed === false ? 1 : 1000));
+  return [start - margin, end + margin];
 }
 
 interface Props {
   label: string;
-  episodes: Episode[];
+  episodes: EpisodeRow[];
   covered: Coverage | undefined;
   onZoom(range: Range): void;
 }
 
 export function EpisodeTable({ label, episodes, covered, onZoom }: Props) {
-  const { unit } = usePipeline().info.read;
+  const { info, isTimed } = usePipeline();
+  const zone = useZone();
   const hasKeys = episodes.some(({ key }) => key);
-  const timed = covered?.timed ?? true;
+  const timed = covered?.timed ?? isTimed;
+  const lengthLabel = timed ? 'Duration' : 'End';
   const extremes = formatValues(episodes.map(({ extreme }) => extreme));
   if (episodes.length === 0) return null;
   return (
@@ -33,8 +34,8 @@ export function EpisodeTable({ label, episodes, covered, onZoom }: Props) {
         <tr>
           {hasKeys && <th>Key</th>}
           <th>Start</th>
-          <th className="number">Duration</th>
-          <th className="number">Extreme {unit}</th>
+          <th className="number">{lengthLabel}</th>
+          <th className="number">Extreme {info.read.unit}</th>
           <th className="number">State</th>
         </tr>
       </thead>
@@ -47,23 +48,31 @@ export function EpisodeTable({ label, episodes, covered, onZoom }: Props) {
               </td>
             )}
             <td data-label="Start">
-              <button
-                type="button"
-                className="link number"
-                title="Zoom to this episode"
-                onClick={() => onZoom(rangeAround(episode, covered))}
-              >
-                {timeText(episode.start, timed)}
-              </button>
+              {!timed && episode.start === 0 ? (
+                UNKNOWN
+              ) : (
+                <button
+                  type="button"
+                  className="link number"
+                  title="Zoom to this episode"
+                  onClick={() => onZoom(rangeAround(episode, covered))}
+                >
+                  {timed ? zone.dateTime(episode.start) : formatRow(episode.start)}
+                </button>
+              )}
             </td>
-            <td className="number" data-label="Duration">
-              {timed ? formatDuration(episode.durationMs) : UNKNOWN}
+            <td className="number" data-label={lengthLabel}>
+              {timed
+                ? formatDuration(episode.durationMs)
+                : episode.open || episode.goesOn
+                  ? UNKNOWN
+                  : formatRow(episode.end)}
             </td>
             <td className="number" data-label="Extreme">
               <b>{extremes[index]}</b>
             </td>
             <td className={episode.open ? 'number caution' : 'number muted'} data-label="State">
-              {episode.open ? 'open' : 'closed'}
+              {episode.goesOn ? 'Goes on past this range' : episode.open ? 'open' : 'closed'}
             </td>
           </tr>
         ))}

@@ -1,16 +1,18 @@
 import { useState } from 'react';
 import { watchOf } from '../../shared/draft.ts';
-import { formatClock, formatCount, formatCountOf, formatDuration } from '../../shared/format.ts';
+import { formatCount, formatCountOf, formatDuration } from '../../shared/format.ts';
 import type { EpisodePage } from '../../shared/window.ts';
 import type { Range } from '../charts/scale.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { Button } from '../controls/buttons.tsx';
 import { Notice } from '../controls/notice.tsx';
+import { usePipeline } from '../pipeline/context.ts';
 import { BandName } from '../pipeline/labels.tsx';
 import { useDraft } from '../rule/use-draft.ts';
-import { DownloadButton } from '../window/download-button.tsx';
-import { useWindow, useWindows } from '../window/use-window.ts';
+import { DownloadButton, pinnedWindow } from '../window/download-button.tsx';
+import { useWindow } from '../window/use-window.ts';
 import { WindowNote } from '../window/window-note.tsx';
+import { useZone } from '../zone/use-zone.ts';
 import { EpisodeTable } from './episode-table.tsx';
 
 interface Props {
@@ -19,14 +21,15 @@ interface Props {
 }
 
 export function Episodes({ store, onZoom }: Props) {
-  const { chosenKeys } = useWindows();
-  const { drafted, changes, hasChanges } = useDraft();
+  const { info, isReadable } = usePipeline();
+  const { drafted, changes } = useDraft();
   const answer = useWindow<EpisodePage>('episodes', changes);
   const page = answer.data;
+  const isOfDraft = Object.keys(answer.details ?? {}).length > 0;
   const { band, deadband, hold } = watchOf(drafted);
   return (
     <>
-      <OpenEpisodes store={store} onZoom={onZoom} />
+      <OpenEpisodes store={store} page={page} onZoom={onZoom} />
       {page?.keysSpread && (
         <Notice tone="caution" title="Some keys lie in several partitions.">
           This list joins them, but live alarms follow each partition alone and may repeat. Have the producer use the
@@ -38,14 +41,22 @@ export function Episodes({ store, onZoom }: Props) {
           {page ? formatCountOf(page.count, 'episode') : 'Episodes'} in <BandName band={drafted.bands.indexOf(band)} />
           {!!page?.count && page.covered.timed && `, the longest ${formatDuration(page.longestMs)}`}
         </h3>
-        {hasChanges && <span className="pill drafted">under the draft</span>}
+        {page && (
+          <span className={isOfDraft ? 'pill drafted' : 'pill muted'}>
+            under {isOfDraft ? 'the draft' : `revision ${page.revision}`}
+          </span>
+        )}
         <span className="muted pushed">
           deadband {deadband}, hold {hold}
         </span>
         <DownloadButton
           subject="episodes"
           path="episodes.csv"
-          body={{ ...chosenKeys, ...changes, pin: page?.covered.pin }}
+          info={info}
+          window={isReadable ? pinnedWindow(answer) : undefined}
+          details={answer.details}
+          count={page?.covered.readings}
+          recount={({ covered }) => covered.readings}
         />
       </div>
       <p className="small muted">
@@ -63,24 +74,36 @@ export function Episodes({ store, onZoom }: Props) {
 }
 
 /** A snapshot of the open episodes, since a live list would move rows under the pointer. */
-function OpenEpisodes({ store, onZoom }: { store: LiveStore; onZoom(range: Range): void }) {
+function OpenEpisodes({ store, page, onZoom }: Props & { page: EpisodePage | undefined }) {
+  const { isTimed } = usePipeline();
   const takeSnapshot = () => ({ episodes: store.view.status.episodes, at: store.now });
   const [{ episodes, at }, setSnapshot] = useState(takeSnapshot);
+  const zone = useZone();
   if (!episodes)
     return <p className="muted">Nothing is watched live. Choose a band under Watch and apply it to get alarms.</p>;
   const { count, longest } = episodes;
+  const rows = longest.map((episode) => {
+    // Live tracking does not count rows, but the range's list has the same episode if it began in the range.
+    const start = isTimed ? episode.start : (page?.rows.find(({ id }) => id === episode.id)?.start ?? 0);
+    return { ...episode, start, end: start + episode.durationMs, goesOn: false };
+  });
   return (
     <>
       <div className="row compact">
         <h3>
-          {count ? formatCount(count) : 'None'} open at {formatClock(at)}
+          {count ? formatCount(count) : 'None'} open at {zone.clock(at)}
           {count > longest.length && `; the longest ${longest.length}`}
         </h3>
         <Button className="pushed" onClick={() => setSnapshot(takeSnapshot)}>
           Refresh
         </Button>
       </div>
-      <EpisodeTable label="Open episodes" episodes={longest} covered={undefined} onZoom={onZoom} />
+      <EpisodeTable
+        label="Open episodes"
+        episodes={rows}
+        covered={isTimed ? undefined : page?.covered}
+        onZoom={onZoom}
+      />
     </>
   );
 }

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { formatCount, formatMean, formatShare, formatTime, formatValues } from '../../shared/format.ts';
+import { formatCount, formatMean, formatRow, formatShare, formatValues } from '../../shared/format.ts';
 import { thresholdsOf } from '../../shared/thresholds.ts';
 import type { KeyPage, keysQuerySchema } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
@@ -10,7 +10,7 @@ import { usePipeline } from '../pipeline/context.ts';
 import { KeyName, keyText } from '../pipeline/labels.tsx';
 import { type Setting, valueIn } from '../rule/settings.ts';
 import { useDraft } from '../rule/use-draft.ts';
-import { timeText } from '../window/window-note.tsx';
+import { useZone } from '../zone/use-zone.ts';
 
 export type Order = Pick<z.infer<typeof keysQuerySchema>, 'sort' | 'band' | 'descending'>;
 
@@ -25,6 +25,7 @@ interface Props {
 
 export function KeyTable({ page, order, onOrder }: Props) {
   const { view, toggleKey } = useView();
+  const zone = useZone();
   const { bands } = usePipeline().rule;
   const shares = bands.length > 1 ? [...bands.entries()].reverse() : [];
   const valueTexts = VALUE_COLUMNS.map((column) =>
@@ -91,7 +92,7 @@ export function KeyTable({ page, order, onOrder }: Props) {
                   quiet
                 </span>
               )}{' '}
-              {timeText(row.lastSeen, page.covered.timed, formatTime)}
+              {page.covered.timed ? zone.time(row.lastSeen) : formatRow(row.lastSeen)}
             </td>
             {shares.length > 0 && (
               <td className="number compact" data-label="Its own threshold">

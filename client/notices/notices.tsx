@@ -1,4 +1,4 @@
-import { formatClock, formatCount, formatCountOf, formatShare } from '../../shared/format.ts';
+import { formatCount, formatCountOf, formatShare } from '../../shared/format.ts';
 import type { Status } from '../../shared/status.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
@@ -6,6 +6,7 @@ import { DockedNotice } from '../controls/notice.tsx';
 import { useShowDetail } from '../pipeline/detail.ts';
 import { isDown, stateLabelOf, warningLabel } from '../pipeline/state-label.ts';
 import { commonestFirst, REASONS } from '../rejected/reasons.ts';
+import { useZone } from '../zone/use-zone.ts';
 
 function DownNotice({ status }: { status: Status }) {
   const { state, problem } = status;
@@ -35,6 +36,7 @@ interface Props {
 export function Notices({ store, lostSince }: Props) {
   const show = useShowDetail();
   const status = useStatus(store);
+  const zone = useZone();
   const { totals, gaps, webhooks, episodes, warnings } = status;
   const [commonest] = commonestFirst(status.reasons);
   const isMostlyRejected = commonest && totals.rejected > totals.in / 2;
@@ -42,7 +44,7 @@ export function Notices({ store, lostSince }: Props) {
   if (lostSince !== null)
     return (
       <DockedNotice isAlert tone="failure" title="The connection to the server is lost.">
-        What you see is from {formatClock(lostSince)}. Check that Sidestream is running; this page reconnects by itself.
+        What you see is from {zone.clock(lostSince)}. Check that Sidestream is running; this page reconnects by itself.
       </DockedNotice>
     );
   return (

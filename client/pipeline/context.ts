@@ -25,6 +25,8 @@ export interface PipelineContextValue {
   isReadable: boolean;
   /** A pipeline without a rule may pass on readings that hold no number. */
   lacksValues: boolean;
+  /** False for a file without times, whose readings have only row numbers. */
+  isTimed: boolean;
   keyColours: KeyColours;
 }
 

@@ -3,8 +3,8 @@ import type { Reading } from '../../shared/protocol.ts';
 
 /** What is open in a dialog. */
 export type Detail =
-  | { kind: 'keys' | 'episodes' | 'revisions' | 'dates' | 'rejected' | 'workers' }
-  | { kind: 'record'; reading: Reading; band: number };
+  | { kind: 'keys' | 'episodes' | 'revisions' | 'dates' | 'zone' | 'rejected' | 'workers' }
+  | { kind: 'record'; reading: Reading; band: number; row?: number };
 
 export const ShowDetailContext = createContext<((detail: Detail | null) => void) | null>(null);
 /** The function that opens a dialog, or closes it when given null. */

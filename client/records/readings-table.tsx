@@ -1,11 +1,12 @@
 import './readings-table.css';
 import { memo, useState } from 'react';
-import { formatCount, formatTime, formatValues } from '../../shared/format.ts';
+import { formatCount, formatRow, formatValues } from '../../shared/format.ts';
 import type { Reading } from '../../shared/protocol.ts';
 import { useFrozen } from '../hooks/use-frozen.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
 import { KeyName } from '../pipeline/labels.tsx';
+import { useZone } from '../zone/use-zone.ts';
 
 /** Rows are keyed by position, so an update changes only text. */
 const ROWS = [0, 1, 2, 3, 4, 5];
@@ -13,13 +14,14 @@ const ROWS = [0, 1, 2, 3, 4, 5];
 interface Props {
   /** Newest first. */
   readings: Reading[];
-  /** False if nothing tells when they were taken or arrived. */
+  /** False if nothing tells when they were taken or arrived. Their `at` is then a row number. */
   isTimed?: boolean;
   band: number;
 }
 
 export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = true, band }: Props) {
   const show = useShowDetail();
+  const zone = useZone();
   const { source, read } = usePipeline().info;
   const [isPointedAt, setPointedAt] = useState(false);
   const [isFocused, setFocused] = useState(false);
@@ -38,12 +40,14 @@ export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = t
       >
         <thead>
           <tr>
-            <th className="readings-time">Time</th>
+            <th className="readings-time">{isTimed ? 'Time' : 'Row'}</th>
             {hasKeys && <th>Key</th>}
             <th className="number" style={{ width: `${Math.max(10, ...values.map(({ length }) => length + 3))}ch` }}>
               {read.unit || 'Value'}
             </th>
-            <th className="number readings-origin">{isPartitioned ? `Partition / ${position}` : position}</th>
+            {isTimed && (
+              <th className="number readings-origin">{isPartitioned ? `Partition / ${position}` : position}</th>
+            )}
           </tr>
         </thead>
         <tbody>
@@ -53,8 +57,11 @@ export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = t
             return (
               <tr key={row}>
                 <td className="muted readings-time">
-                  <button type="button" onClick={() => show({ kind: 'record', reading, band })}>
-                    {isTimed ? formatTime(reading.time ?? reading.at) : 'no time'}
+                  <button
+                    type="button"
+                    onClick={() => show({ kind: 'record', reading, band, row: isTimed ? undefined : reading.at })}
+                  >
+                    {isTimed ? zone.time(reading.time ?? reading.at) : formatRow(reading.at)}
                   </button>
                 </td>
                 {hasKeys && (
@@ -65,7 +72,9 @@ export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = t
                 <td className="number">
                   <b>{values[row]}</b>
                 </td>
-                <td className="number muted readings-origin">{`${isPartitioned ? `${reading.partition} / ` : ''}${formatCount(reading.offset)}`}</td>
+                {isTimed && (
+                  <td className="number muted readings-origin">{`${isPartitioned ? `${reading.partition} / ` : ''}${formatCount(reading.offset)}`}</td>
+                )}
               </tr>
             );
           })}

@@ -1,4 +1,4 @@
-import { formatCountOf, formatDate, formatFineClock, UNKNOWN } from '../../shared/format.ts';
+import { formatCountOf, formatRow, UNKNOWN } from '../../shared/format.ts';
 import { MAX_SHOWN_BYTES, type Reading, type ShownRecord } from '../../shared/protocol.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { BandName, KeyName, originText } from '../pipeline/labels.tsx';
@@ -6,14 +6,21 @@ import { onlyWatches } from '../pipeline/output-text.ts';
 import { ruleAt } from '../revisions/past-rules.ts';
 import { useRevisions } from '../revisions/use-revisions.ts';
 import { thresholdText } from '../rule/rule-text.ts';
+import { useZone } from '../zone/use-zone.ts';
 
 const WATCHER_NOTE =
   'This pipeline only watches, and has sent nothing anywhere. At each start it reads earlier readings again under the rule then in force, which may not be the one that they arrived under.';
 
-const fullTime = (time: number | null) => (time !== null ? `${formatDate(time)} ${formatFineClock(time)}` : UNKNOWN);
+interface Props {
+  reading: Reading;
+  band: number;
+  /** Where the readings carry no time. */
+  row?: number;
+}
 
-export function RecordDetail({ reading, band }: { reading: Reading; band: number }) {
+export function RecordDetail({ reading, band, row }: Props) {
   const { info } = usePipeline();
+  const zone = useZone();
   const { source, read, hasProcessFunction } = info;
   const isWatcher = onlyWatches(info);
   const revisions = useRevisions().data ?? [];
@@ -33,10 +40,10 @@ export function RecordDetail({ reading, band }: { reading: Reading; band: number
           {reading.value ?? UNKNOWN} {read.unit}
         </dd>
         <dt>Its own time</dt>
-        <dd>{fullTime(reading.time)}</dd>
+        <dd>{reading.time === null ? UNKNOWN : `${zone.fineDateTime(reading.time)} ${zone.name}`}</dd>
         <dt>Origin</dt>
         <dd>
-          {source.name}, {originText(source, reading)}
+          {source.name}, {row === undefined ? originText(source, reading) : formatRow(row)}
         </dd>
         <dt>{isWatcher || hasProcessFunction ? 'Band' : 'Sent to'}</dt>
         <dd>
@@ -53,7 +60,7 @@ export function RecordDetail({ reading, band }: { reading: Reading; band: number
   );
 }
 
-export function RecordText({ record: { text, size } }: { record: ShownRecord }) {
+export function RecordText({ record: { text, size } }: { record: Pick<ShownRecord, 'text' | 'size'> }) {
   return (
     <pre>
       {text || <span className="muted">(nothing)</span>}

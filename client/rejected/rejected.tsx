@@ -1,20 +1,43 @@
-import { useState } from 'react';
-import { formatCount, formatCountOf, formatShare, formatTime } from '../../shared/format.ts';
+import { useMemo, useState } from 'react';
+import { formatCount, formatCountOf, formatShare } from '../../shared/format.ts';
+import type { RejectedPage } from '../../shared/window.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
 import { originText } from '../pipeline/labels.tsx';
 import { sinksText } from '../pipeline/output-text.ts';
+import { isDown } from '../pipeline/state-label.ts';
 import { RecordText } from '../records/record-detail.tsx';
+import { useAnswer } from '../window/use-window.ts';
+import { useZone } from '../zone/use-zone.ts';
 import { commonestFirst, REASONS } from './reasons.ts';
+import { RejectedList } from './rejected-list.tsx';
 
 const EXAMPLE_COUNT = 3;
+const FIRST_PAGE = { skip: 0, take: 20 };
 
 export function Rejected({ store }: { store: LiveStore }) {
   const { info } = store.view;
-  const { totals, reasons, untimed, counted } = useStatus(store);
+  const zone = useZone();
+  const { totals, reasons, untimed, counted, state } = useStatus(store);
   // Reasons and examples hold still so that they can be read; a reason that is new since then gets the newest.
-  const [atOpening] = useState(store.view);
-  const listed = new Set([atOpening.status.reasons, reasons].flatMap(commonestFirst));
+  const [held, hold] = useState(store.view);
+  const [paging, setPaging] = useState(FIRST_PAGE);
+  const heldCount = held.status.totals.rejected;
+  const isReadable = heldCount > 0 && !isDown(state);
+  const window = useMemo(() => ({ positions: held.status.positions }), [held]);
+  const answer = useAnswer<RejectedPage>({
+    pipeline: info.name,
+    path: 'rejected',
+    window,
+    details: paging,
+    isReadable,
+  });
+  const isListDue = isReadable && !answer.data && !answer.error && !answer.progress;
+  const refresh = () => {
+    hold(store.view);
+    setPaging(FIRST_PAGE);
+  };
+  const listed = new Set([held.status.reasons, reasons].flatMap(commonestFirst));
   const sinks = sinksText(info.outputs.filter(({ takes }) => takes.includes('rejected')));
   if (!counted) return <p className="muted">What was rejected is not known until the pipeline has started.</p>;
   return (
@@ -27,9 +50,11 @@ export function Rejected({ store }: { store: LiveStore }) {
           ` ${formatCountOf(untimed, 'reading')} had a time that could not be read, and went by value as usual.`}
       </p>
       {[...listed].map((reason) => {
-        const [earlier, newest] = [atOpening, store.view].map((view) =>
+        const [earlier, newest] = [held, store.view].map((view) =>
           view.newest.rejected.filter((record) => record.reason === reason),
         );
+        // The list lacks what a process function rejected, and whatever the source cannot give now.
+        const examples = isListDue || answer.data?.reasons[reason] ? [] : earlier!.length ? earlier! : newest!;
         return (
           <article key={reason} className="card stack">
             <div>
@@ -40,10 +65,10 @@ export function Rejected({ store }: { store: LiveStore }) {
               </div>
               <p className="muted">{REASONS[reason].fix}</p>
             </div>
-            {(earlier!.length ? earlier! : newest!).slice(0, EXAMPLE_COUNT).map((record, index) => (
+            {examples.slice(0, EXAMPLE_COUNT).map((record, index) => (
               <figure key={index}>
                 <figcaption className="small muted">
-                  {originText(info.source, record)} · {formatTime(record.at)}
+                  {originText(info.source, record)} · {zone.time(record.at)}
                   {record.detail && ` · ${record.detail}`}
                 </figcaption>
                 <RecordText record={record} />
@@ -52,6 +77,14 @@ export function Rejected({ store }: { store: LiveStore }) {
           </article>
         );
       })}
+      {totals.rejected > 0 && !isDown(state) && (
+        <RejectedList
+          {...{ info, answer, paging }}
+          counted={heldCount}
+          onSkip={(skip) => setPaging({ ...paging, skip })}
+          onRefresh={totals.rejected > heldCount ? refresh : undefined}
+        />
+      )}
     </>
   );
 }

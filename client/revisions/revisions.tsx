@@ -1,6 +1,6 @@
 import './revisions.css';
 import { useState } from 'react';
-import { formatCountOf, formatDateTime } from '../../shared/format.ts';
+import { formatCountOf } from '../../shared/format.ts';
 import type { PublishedRevision } from '../../shared/rule.ts';
 import { ActionButton, Button } from '../controls/buttons.tsx';
 import { DockedNotice, Failure } from '../controls/notice.tsx';
@@ -9,6 +9,7 @@ import { originText } from '../pipeline/labels.tsx';
 import { onlyWatches } from '../pipeline/output-text.ts';
 import { OutcomeNotice } from '../rule/outcome-notice.tsx';
 import { useDraft } from '../rule/use-draft.ts';
+import { useZone } from '../zone/use-zone.ts';
 import { draftBackTo, revisionText } from './past-rules.ts';
 import { useRevisions } from './use-revisions.ts';
 
@@ -17,6 +18,7 @@ const PAGE_SIZE = 30;
 export function Revisions() {
   const { info, rule, inForce, isCounted, canEdit, canChange } = usePipeline();
   const { editor, isBusy } = useDraft();
+  const zone = useZone();
   const { data: revisions, error } = useRevisions();
   const [shownCount, setShownCount] = useState(PAGE_SIZE);
   // Someone else's revision moves every button, and turns Undo into Restore, under the pointer or the focus.
@@ -67,7 +69,7 @@ export function Revisions() {
                   )}
                 </div>
                 <p className="small muted">
-                  {formatDateTime(Date.parse(time))} · <bdi>{author}</bdi>
+                  {zone.dateTime(Date.parse(time))} · <bdi>{author}</bdi>
                 </p>
                 <p>{revisionText(revisions, revision)}</p>
                 {note && (

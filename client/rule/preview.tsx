@@ -21,6 +21,8 @@ interface Comparison {
   watched: string;
   /** The episodes of the current rule in that band. */
   episodesBefore?: Preview['episodes'];
+  /** A first read is under way. Previews are exact, so there is none until it ends. */
+  isReading: boolean;
   error?: string;
 }
 
@@ -39,7 +41,7 @@ export function usePreview(readings: number): Comparison {
   }, [isMoving, changes]);
 
   const details = useMemo(() => (isMoving ? { ...changes, countsOnly: true } : changes), [isMoving, changes]);
-  const { data, error, details: answered = {} } = useWindow<Preview>('preview', details);
+  const { data, error, progress, isCurrent, details: answered = {} } = useWindow<Preview>('preview', details);
 
   // A preview's `current` counts the episodes in the band that is watched now, so another band needs its own.
   const { watch = rule.watch } = answered as Draft;
@@ -53,8 +55,11 @@ export function usePreview(readings: number): Comparison {
   const isOfDraft = Object.keys(answered).length > 0;
   // The figures of a draft that is gone must not stay as the rule's while no others can come.
   const isLeftOver = isOfDraft && !hasChanges && (!isReadable || error !== undefined);
+  // Nor must those of another range stay through a long first read.
+  const isReading = !isCurrent && progress !== undefined;
   return {
-    preview: problem || isLeftOver ? undefined : data,
+    isReading,
+    preview: problem || isLeftOver || isReading ? undefined : data,
     compares: hasChanges && isOfDraft,
     watched: band,
     episodesBefore: otherBandQuery
@@ -88,7 +93,7 @@ interface Props extends Comparison {
 }
 
 /** Exact counts from the routing code, for the rule and for the draft. */
-export function PreviewSummary({ preview, compares, watched, episodesBefore, isNewest }: Props) {
+export function PreviewSummary({ preview, compares, watched, episodesBefore, isReading, isNewest }: Props) {
   const { rule } = usePipeline();
   const routed = preview ? preview.in - preview.rejected : 0;
   const before = compares && preview?.current;
@@ -96,7 +101,13 @@ export function PreviewSummary({ preview, compares, watched, episodesBefore, isN
     episodes?.count && preview?.covered.timed ? formatDuration(episodes.longestMs) : UNKNOWN;
   return (
     <section className="preview muted" aria-label="Preview">
-      <p className="clipped">{preview ? coverageText(preview.covered, isNewest) : 'Nothing to preview yet'}</p>
+      <p className="clipped">
+        {preview
+          ? coverageText(preview.covered, isNewest)
+          : isReading
+            ? 'Waiting for the whole range…'
+            : 'Nothing to preview yet'}
+      </p>
       <dl>
         {[...rule.bands.entries()].reverse().map(([band, name]) => (
           <Row

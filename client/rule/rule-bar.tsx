@@ -6,7 +6,7 @@ import { type Range, shareOf } from '../charts/scale.ts';
 import { Button } from '../controls/buttons.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
-import { useWindow } from '../window/use-window.ts';
+import { NO_DETAILS, useWindow } from '../window/use-window.ts';
 import { ApplyButtons, NoteAndAuthor, ReleaseSwitch } from './apply-controls.tsx';
 import { Histogram, histogramRange, Marker } from './histogram.tsx';
 import { OutcomeNotice } from './outcome-notice.tsx';
@@ -18,11 +18,14 @@ import { ThresholdSlider } from './threshold-slider.tsx';
 import { useDraft } from './use-draft.ts';
 import { WatchFields } from './watch-fields.tsx';
 
+const PARTIAL = 'Partial: only what is read so far.';
+
 export function RuleBar({ isLive }: { isLive: boolean }) {
   const show = useShowDetail();
   const { rule, ruleState, canEdit, isReadable, lacksValues } = usePipeline();
   const { editor, draft, drafted } = useDraft();
-  const distribution = useWindow<Distribution>('distribution');
+  const distribution = useWindow<Distribution>('distribution', NO_DETAILS, { takesPartial: true });
+  const isPartial = distribution.data?.covered.partial;
   const comparison = usePreview(distribution.data?.covered.readings ?? 0);
   const applyButton = useRef<HTMLButtonElement>(null);
   const [lastMoved, setLastMoved] = useState<number>();
@@ -43,8 +46,8 @@ export function RuleBar({ isLive }: { isLive: boolean }) {
     : isReadable
       ? 'Reading the source…'
       : 'There is nothing to read just now.';
-  const remark = draft.problem || warning || (!bins && whyEmpty);
-  const remarkTone = draft.problem ? 'failure' : warning ? 'caution' : 'muted';
+  const remark = draft.problem || warning || (isPartial ? PARTIAL : !bins && whyEmpty);
+  const remarkTone = draft.problem ? 'failure' : warning || isPartial ? 'caution' : 'muted';
 
   return (
     <section className="card rule-bar stack" aria-label="Rule">
@@ -90,7 +93,7 @@ export function RuleBar({ isLive }: { isLive: boolean }) {
       {hasRule && (
         <div className="rule-tools row compact">
           <PercentilePicker
-            percentiles={distribution.data?.percentiles ?? []}
+            percentiles={(!isPartial && distribution.data?.percentiles) || []}
             index={lastMoved ?? thresholds.length - 1}
           />
           <WatchFields />

@@ -10,10 +10,10 @@ import {
   type SettingName,
 } from '../../shared/read-settings.ts';
 import type { Sample } from '../../shared/setup.ts';
+import { ZONES } from '../zone/use-zone.ts';
 import { type Choice, Select, SettledTextField, TextField } from './fields.tsx';
 import { JoinedFields } from './joined-fields.tsx';
 
-const ZONES = [...new Set([DEFAULT_ZONE, ...Intl.supportedValuesOf('timeZone')])];
 const AUTOMATIC: Choice<undefined> = [undefined, 'Automatic'];
 
 const FIELDS: SettingName[] = ['value', 'key', 'time'];

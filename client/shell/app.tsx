@@ -9,6 +9,7 @@ import { Notices } from '../notices/notices.tsx';
 import { type Detail, ShowDetailContext } from '../pipeline/detail.ts';
 import { LateChoice } from '../setup/stored.tsx';
 import { SignIn } from '../sign-in/sign-in.tsx';
+import { ZoneProvider } from '../zone/zone-provider.tsx';
 import { Dashboard } from './dashboard.tsx';
 import { StatusDetails } from './details.tsx';
 import { NotRunning, Waiting } from './waiting.tsx';
@@ -41,20 +42,26 @@ function Page({ detail }: { detail: Detail | null }) {
         <Dock>
           {'store' in feed && !hasFailed ? (
             <Boundary key={feed.store.view.info.name} name="The dashboard">
-              <Notices store={feed.store} lostSince={feed.status === 'stale' ? feed.since : null} />
-              <Dashboard
-                store={feed.store}
-                canEdit={feed.overview.canEdit}
-                isConnected={feed.status === 'live'}
-                detail={detail}
-              />
+              <ZoneProvider store={feed.store}>
+                <Notices store={feed.store} lostSince={feed.status === 'stale' ? feed.since : null} />
+                <Dashboard
+                  store={feed.store}
+                  canEdit={feed.overview.canEdit}
+                  isConnected={feed.status === 'live'}
+                  detail={detail}
+                />
+              </ZoneProvider>
             </Boundary>
           ) : 'overview' in feed ? (
             <NotRunning key={name} overview={feed.overview} {...{ name, stored, isLost }} />
           ) : (
             <Waiting reason={feed.status} refusal={feed.status === 'unreachable' ? feed.refusal : null} />
           )}
-          {'store' in feed && <StatusDetails detail={detail} store={feed.store} />}
+          {'store' in feed && (
+            <ZoneProvider store={feed.store}>
+              <StatusDetails detail={detail} store={feed.store} />
+            </ZoneProvider>
+          )}
           <LateChoice />
         </Dock>
       </main>

@@ -18,7 +18,8 @@ import { RuleBar } from '../rule/rule-bar.tsx';
 import { DraftContext, useDraftEditor } from '../rule/use-draft.ts';
 import { KeyColours } from '../theme/colours.ts';
 import { Toolbar } from '../toolbar/toolbar.tsx';
-import { useVersion, WindowContext } from '../window/use-window.ts';
+import { useRefresh } from '../window/use-refresh.ts';
+import { WindowContext } from '../window/use-window.ts';
 import { Details } from './details.tsx';
 import { Waiting } from './waiting.tsx';
 
@@ -67,6 +68,7 @@ function Panels({ store, newestRule, canEdit, isConnected, detail }: Props & { n
 
   const { rule } = editing.draft;
   const lacksValues = hasReadings && rule.bands.length === 1 && info.read.value === null;
+  const isTimed = info.source.kind !== 'file' || info.read.format === null || info.read.time !== null;
   const pipeline = useMemo(
     (): PipelineContextValue => ({
       info,
@@ -79,19 +81,21 @@ function Panels({ store, newestRule, canEdit, isConnected, detail }: Props & { n
       canChange: canEdit && isUp,
       isReadable: isUp && hasReadings,
       lacksValues,
+      isTimed,
       keyColours,
     }),
-    [info, rule, inForce, isCounted, canEdit, isUp, hasReadings, lacksValues, keyColours],
+    [info, rule, inForce, isCounted, canEdit, isUp, hasReadings, lacksValues, isTimed, keyColours],
   );
 
   const { zoom, keys } = view;
-  const preset = view.preset ?? (info.source.wholeFile ? 'all' : 'live');
+  const asked = view.preset ?? (info.source.wholeFile ? 'all' : 'live');
+  const preset = isTimed || asked === 'live' ? asked : 'all';
   const isLive = preset === 'live' && !zoom;
   const allKeys = useMemo(() => windowOf(preset, zoom), [preset, zoom]);
   const chosenKeys = useMemo(() => (keys.length ? { ...allKeys, only: keys } : allKeys), [allKeys, keys]);
   const isFrozen = editing.dragging || !editing.draft.isEmpty || !!(detail || paused);
-  const version = `${useVersion(store, isLive, isFrozen)} ${rule.revision} ${inForce}`;
-  const windows = useMemo(() => ({ allKeys, chosenKeys, version }), [allKeys, chosenKeys, version]);
+  const refresh = useRefresh(store, `${rule.revision} ${inForce}`, isLive, isFrozen);
+  const windows = useMemo(() => ({ allKeys, chosenKeys, refresh }), [allKeys, chosenKeys, refresh]);
   const shown = paused ?? store;
   const isPaused = !!paused;
 

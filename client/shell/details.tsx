@@ -10,12 +10,14 @@ import { Rejected } from '../rejected/rejected.tsx';
 import { Revisions } from '../revisions/revisions.tsx';
 import { DateRange } from '../toolbar/date-range.tsx';
 import { Workers } from '../workers/workers.tsx';
+import { ZonePicker } from '../zone/zone-picker.tsx';
 
 const TITLES = {
   keys: 'Keys',
   episodes: 'Episodes',
   revisions: 'History',
   dates: 'Choose a range',
+  zone: 'Time zone',
   record: 'Record',
   rejected: 'Rejected records',
   workers: 'Source and workers',
@@ -35,17 +37,19 @@ export function Details({ detail, store }: Props) {
   if (!detail || needsOnlyStatus(detail)) return null;
   const { kind } = detail;
   const close = () => show(null);
-  const onZoom = (zoom: View['zoom']) => {
-    changeView({ zoom });
+  const choose = (change: Partial<View>) => {
+    changeView(change);
     close();
   };
+  const onZoom = (zoom: View['zoom']) => choose({ zoom });
   return (
     <Dialog key={kind} title={TITLES[kind]} wide={kind === 'keys'} onClose={close}>
       {kind === 'keys' && <Keys onDone={close} />}
       {kind === 'episodes' && <Episodes store={store} onZoom={onZoom} />}
       {kind === 'dates' && <DateRange onZoom={onZoom} />}
+      {kind === 'zone' && <ZonePicker onChoose={(zone) => choose({ zone })} />}
       {kind === 'revisions' && <Revisions />}
-      {kind === 'record' && <RecordDetail reading={detail.reading} band={detail.band} />}
+      {kind === 'record' && <RecordDetail reading={detail.reading} band={detail.band} row={detail.row} />}
     </Dialog>
   );
 }

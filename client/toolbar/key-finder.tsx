@@ -15,7 +15,7 @@ export function KeyFinder() {
   const [active, setActive] = useState(0);
   const listId = useId();
   const query = useMemo(() => (search === null ? null : { search, take: SUGGESTION_COUNT }), [search]);
-  const { data, details, error } = useWindow<KeyPage>('keys', query, 'allKeys');
+  const { data, details, error } = useWindow<KeyPage>('keys', query, { scope: 'allKeys' });
   const rows = (query && data?.rows) || [];
 
   const pick = (key: string | undefined) => {

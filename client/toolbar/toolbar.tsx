@@ -5,13 +5,18 @@ import { Button } from '../controls/buttons.tsx';
 import { Segmented } from '../controls/segmented.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
+import { useZone } from '../zone/use-zone.ts';
 import { DemoControls } from './demo-controls.tsx';
 import { KeyFinder } from './key-finder.tsx';
 
 const RANGES = { ...PRESETS, dates: 'Dates' };
 /** The demo has no past week, and its controls need the room. */
 const { '7d': _, ...DEMO_RANGES } = PRESETS;
+const UNTIMED_RANGES = { live: PRESETS.live, all: PRESETS.all };
 const LAYOUTS = { apart: 'Side by side', together: 'Together' };
+
+/** `Los Angeles`. Names such as `Etc/GMT+5` and `US/Pacific` need their first part. */
+const shortName = (zone: string) => zone.replace(/^(?!Etc|US).*\//, '').replaceAll('_', ' ');
 
 interface Props {
   preset: Preset;
@@ -22,13 +27,14 @@ interface Props {
 export function Toolbar({ preset, isPaused, onPause }: Props) {
   const { view, changeView } = useView();
   const show = useShowDetail();
-  const { rule, info } = usePipeline();
+  const zone = useZone();
+  const { rule, info, isTimed } = usePipeline();
   const hasRule = rule.bands.length > 1;
   return (
     <div className="toolbar row">
       <Segmented<Preset | 'dates'>
         label="Range"
-        choices={info.demo ? DEMO_RANGES : RANGES}
+        choices={info.demo ? DEMO_RANGES : isTimed ? RANGES : UNTIMED_RANGES}
         value={view.zoom ? 'dates' : preset}
         onChange={(next) => (next === 'dates' ? show({ kind: next }) : changeView({ preset: next, zoom: null }))}
       />
@@ -37,6 +43,14 @@ export function Toolbar({ preset, isPaused, onPause }: Props) {
           {isPaused ? 'Resume view' : 'Pause view'}
         </Button>
       )}
+      <Button
+        className="toolbar-zone clipped"
+        aria-label={`Time zone: ${zone.name}`}
+        title={`Times are shown in ${zone.name}`}
+        onClick={() => show({ kind: 'zone' })}
+      >
+        {shortName(zone.name)}
+      </Button>
       <KeyFinder />
       <DemoControls />
       <div className="row toolbar-end pushed">

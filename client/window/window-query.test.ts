@@ -1,24 +1,37 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { WindowQuery } from './window-query.ts';
 
-afterEach(() => vi.unstubAllGlobals());
+afterEach(() => {
+  vi.unstubAllGlobals();
+  vi.useRealTimers();
+});
 
-function queryOf() {
+function queryOf(takesPartial = false) {
   const requests = [];
+  const shown = {};
+  const progress = { readings: 0, share: null };
   vi.stubGlobal(
     'fetch',
     (url, { body, signal }) =>
       new Promise((resolve) => {
-        if (body)
+        if (!body) resolve({ ok: true, json: async () => ({ ...progress }) });
+        else
           requests.push({
             url,
             body: JSON.parse(body),
             signal,
-            answer: (pin) => resolve(Response.json({ covered: { pin } })),
+            answer: (pin, covered) => resolve({ ok: true, json: async () => ({ covered: { pin, ...covered } }) }),
           });
       }),
   );
-  return { requests, query: new WindowQuery('a b', 'preview', { all: true }, () => {}) };
+  const query = new WindowQuery(
+    'a b',
+    'preview',
+    { all: true },
+    (change) => Object.assign(shown, change),
+    takesPartial,
+  );
+  return { requests, query, shown, progress };
 }
 
 test('of the questions asked during a request only the latest is sent, about the same readings', async () => {
@@ -35,4 +48,48 @@ test('of the questions asked during a request only the latest is sent, about the
   query.close();
   expect(requests[2].signal.aborted).toBe(true);
   requests[2].answer('late');
+});
+
+test('a slow first read shows parts as it grows, and a later one leaves the whole on show', async () => {
+  vi.useFakeTimers();
+  const { query, requests, shown, progress } = queryOf(true);
+  const afterReading = (readings) => {
+    progress.readings = readings;
+    return vi.advanceTimersByTimeAsync(1000);
+  };
+  query.ask({ details: {}, version: 'first' });
+  await afterReading(0);
+  requests[1].answer('none', { partial: true, readings: 0 });
+  await afterReading(100);
+  expect(shown.data).toBeUndefined();
+  requests[2].answer('part', { partial: true, readings: 100 });
+  await afterReading(200);
+  expect(shown.data.covered.pin).toBe('part');
+  expect(requests).toHaveLength(3);
+  await afterReading(1000);
+  expect(requests.map(({ body }) => [body.partial, body.pin])).toEqual([
+    [undefined, undefined],
+    ...Array(3).fill([true, undefined]),
+  ]);
+
+  requests[0].answer('whole');
+  await afterReading(1000);
+  expect(requests[3].signal.aborted).toBe(true);
+  requests[3].answer('late', { partial: true, readings: 900 });
+  query.ask({ details: {}, version: 'second' });
+  await afterReading(100_000);
+  expect(shown.data.covered.pin).toBe('whole');
+  expect(requests).toHaveLength(5);
+});
+
+test('a window rests five times as long as it took to read', async () => {
+  vi.useFakeTimers();
+  const { query, requests, shown } = queryOf();
+  query.ask({ details: {}, version: 'first' });
+  await vi.advanceTimersByTimeAsync(2000);
+  requests[0].answer('held');
+  await vi.advanceTimersByTimeAsync(9999);
+  expect(shown.isResting).toBe(true);
+  await vi.advanceTimersByTimeAsync(1);
+  expect(shown.isResting).toBe(false);
 });

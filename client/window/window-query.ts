@@ -1,8 +1,12 @@
 import type { Coverage, WindowProgress, WindowSpec } from '../../shared/window.ts';
 import { call, pipelineUrl, Refusal } from '../connection/http.ts';
+import { callWithProgress } from './call-with-progress.ts';
 
-const PROGRESS_INTERVAL_MS = 400;
 const RETRY_MS = 3000;
+/** A window rests for this many times as long as it took to read, so that a page never keeps the server busy. */
+const REST_FACTOR = 5;
+/** The next partial answer is asked for once this many times as much has been read. */
+const PARTIAL_GROWTH = 3;
 
 interface Question {
   /** What is asked besides the window, such as a draft or a page of keys. */
@@ -14,10 +18,14 @@ interface Question {
 export interface Answer<T> {
   /** Stays while the next is loading. */
   data?: T;
-  /** The details that `data` answers. */
+  /** The window and the details that `data` answers. */
+  window?: WindowSpec;
   details?: object;
   error?: string;
+  /** Set while a request is slow. */
   progress?: WindowProgress;
+  /** The window is being read, or was read too lately to be read again for new readings. */
+  isResting?: boolean;
 }
 
 /** Asks about one window. One request is in flight at a time, and of the questions that wait the latest wins. */
@@ -26,6 +34,9 @@ export class WindowQuery<T extends { covered: Coverage }> {
   private busy = false;
   private pinned: { version: string; pin: string } | undefined;
   private retry: ReturnType<typeof setTimeout> | undefined;
+  private rest: ReturnType<typeof setTimeout> | undefined;
+  /** What the last partial answer was asked for, and how much had been read by then. */
+  private lastPartial: { details: object; readings: number } | undefined;
   private readonly closing = new AbortController();
 
   constructor(
@@ -33,6 +44,7 @@ export class WindowQuery<T extends { covered: Coverage }> {
     private readonly path: string,
     private readonly window: WindowSpec,
     private readonly report: (change: Answer<T>) => void,
+    private readonly takesPartial = false,
   ) {}
 
   ask(question: Question): void {
@@ -44,6 +56,7 @@ export class WindowQuery<T extends { covered: Coverage }> {
   /** Also makes the server stop reading. */
   close(): void {
     clearTimeout(this.retry);
+    clearTimeout(this.rest);
     this.closing.abort();
   }
 
@@ -61,27 +74,42 @@ export class WindowQuery<T extends { covered: Coverage }> {
   private async send(question: Question): Promise<Answer<T>> {
     const { details, version } = question;
     const { signal } = this.closing;
-    const ticket = Math.random().toString(36).slice(2);
     const pin = this.pinned?.version === version ? this.pinned.pin : undefined;
-    let settled = false;
-    const poll = setInterval(async () => {
-      const url = pipelineUrl(this.pipeline, `progress/${ticket}`);
-      const progress = await call<WindowProgress>(url, { signal }).catch(() => undefined);
-      if (progress && !settled) this.report({ progress });
-    }, PROGRESS_INTERVAL_MS);
+    const startedAt = performance.now();
+    if (!pin) {
+      clearTimeout(this.rest);
+      this.report({ isResting: true });
+    }
+    const onProgress = async (progress: WindowProgress, ended: AbortSignal) => {
+      this.report({ progress });
+      // A whole answer that is on show is better than a newer part.
+      if (this.takesPartial && !this.pinned)
+        await this.showPartial((this.waiting ?? question).details, progress, ended);
+    };
     try {
-      const body = { ...this.window, pin, ...details, ticket };
-      const data = await call<T>(pipelineUrl(this.pipeline, this.path), { body, signal });
+      const body = { ...this.window, pin, ...details };
+      const data = await callWithProgress<T>(this.pipeline, this.path, { body, signal, onProgress });
       this.pinned = { version, pin: data.covered.pin };
-      return { data, details };
+      return { data, details, window: this.window };
     } catch (error) {
       const isPermanent = error instanceof Refusal && error.status === 400;
       if (!this.waiting && !signal.aborted && !isPermanent) this.retryLater(question);
       return { error: (error as Error).message };
     } finally {
-      settled = true;
-      clearInterval(poll);
+      const restMs = REST_FACTOR * (performance.now() - startedAt);
+      if (!pin && !signal.aborted) this.rest = setTimeout(() => this.report({ isResting: false }), restMs);
     }
+  }
+
+  private async showPartial(details: object, { readings }: WindowProgress, signal: AbortSignal): Promise<void> {
+    const { window, lastPartial } = this;
+    if (lastPartial?.details === details && readings <= lastPartial.readings * PARTIAL_GROWTH) return;
+    this.lastPartial = { details, readings };
+    const body = { ...window, ...details, partial: true };
+    // The whole answer reports any failure. It is also about to come if this one is not partial.
+    const data = await call<T>(pipelineUrl(this.pipeline, this.path), { body, signal }).catch(() => undefined);
+    if (data?.covered.partial && data.covered.readings > 0 && !signal.aborted)
+      this.report({ data, details, window, error: undefined });
   }
 
   private retryLater(question: Question): void {

@@ -1,17 +1,19 @@
-import { formatCount, formatDateTime, formatTime, UNKNOWN } from '../../shared/format.ts';
+import { formatCount, UNKNOWN } from '../../shared/format.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
+import { useZone } from '../zone/use-zone.ts';
 
 export function Workers({ store }: { store: LiveStore }) {
   const { source, read } = store.view.info;
   const { workers, gaps, lastReadingAt } = useStatus(store);
+  const zone = useZone();
   const facts = {
     Source: source.name,
     Format: read.format,
     Key: read.key,
     Time: read.time,
     Value: read.value,
-    'Last reading': lastReadingAt && formatTime(lastReadingAt),
+    'Last reading': lastReadingAt && `${zone.time(lastReadingAt)} ${zone.name}`,
   };
   return (
     <>
@@ -42,7 +44,7 @@ export function Workers({ store }: { store: LiveStore }) {
       {gaps.length > 0 && <h3>Gaps</h3>}
       {gaps.map(({ partition, from, at, message }) => (
         <p key={`${partition} ${from} ${at}`}>
-          {message} <span className="muted">Noticed {formatDateTime(at)}.</span>
+          {message} <span className="muted">Noticed {zone.dateTime(at)}.</span>
         </p>
       ))}
     </>

@@ -141,9 +141,8 @@ test('markup in keys, records and notes stays text, and rejected records are exp
     await expect(page.locator('main img')).toHaveCount(0);
     if (name !== 'See examples') await button(dialog, 'Close').click();
   }
-  await expect(dialog.getByRole('article')).toContainText([
-    /value_not_a_number2.*byte \d+/,
-    /value_missing1.*"id":"c"/,
-  ]);
+  await expect(dialog.getByRole('article')).toContainText([/value_not_a_number2/, /value_missing1/]);
+  await expect(dialog.getByRole('listitem')).toContainText([/line \d+ · value_not_a_number/]);
+  await expect(dialog.getByRole('listitem')).toContainText([/line \d+ · value_missing.*"id":"c"/]);
   await expectAccessible(page);
 });

@@ -85,10 +85,9 @@ test('the demo fits every screen, and a draft does not move its charts', async (
 });
 
 test('one key in a window that was cut short fits every screen', async ({ page, rig }) => {
-  // A real window is cut at 256 MB.
   await page.route('**/chart', async (route) => {
     const chart = await (await route.fetch()).json();
-    await route.fulfill({ json: { ...chart, covered: { ...chart.covered, cutShort: 'memory' } } });
+    await route.fulfill({ json: { ...chart, covered: { ...chart.covered, cutShort: 'source' } } });
   });
   await openFile(
     page,
@@ -98,6 +97,6 @@ test('one key in a window that was cut short fits every screen', async ({ page, 
     3e-8,
   );
   await expectCounts(page, { high: 70, low: 30 });
-  await expect(page.getByText('Cut short: no more readings fit in memory')).toBeVisible();
+  await expect(page.getByText('Cut short: the source no longer holds')).toBeVisible();
   await expectTidy(page, 'cut-short');
 });

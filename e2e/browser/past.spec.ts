@@ -92,6 +92,8 @@ test.describe('east of Greenwich', () => {
 
   test('the last week, or any dates, can be chosen', async ({ page, rig }) => {
     await openFile(page, rig, risingReadings(20_000), '--threshold', 10_000);
+    await button(page, 'Time zone: UTC').click();
+    await button(page, /this browser/).click();
     await button(page, '7 d').click();
     await expectCounts(page, { high: 10_000, low: 81 });
 

@@ -65,7 +65,7 @@ test('notices lie at the foot of the screen, and can be scrolled clear or dismis
   tolerated,
 }) => {
   tolerated.push(/ERR_FAILED/);
-  await page.route(/readings\.csv$|\/rule$/, (route) => route.abort());
+  await page.route(/\/totals$|\/rule$/, (route) => route.abort());
   await openFile(page, rig, risingReadings(100), '--threshold', 30);
   await expectCounts(page, { high: 70 });
   await thresholdField(page).fill('45');
