@@ -5,7 +5,7 @@ import { Button } from '../controls/buttons.tsx';
 import { Segmented } from '../controls/segmented.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
-import { useZone } from '../zone/use-zone.ts';
+import { ZoneButton } from '../zone/zone-button.tsx';
 import { DemoControls } from './demo-controls.tsx';
 import { KeyFinder } from './key-finder.tsx';
 
@@ -14,9 +14,6 @@ const RANGES = { ...PRESETS, dates: 'Dates' };
 const { '7d': _, ...DEMO_RANGES } = PRESETS;
 const UNTIMED_RANGES = { live: PRESETS.live, all: PRESETS.all };
 const LAYOUTS = { apart: 'Side by side', together: 'Together' };
-
-/** `Los Angeles`. Names such as `Etc/GMT+5` and `US/Pacific` need their first part. */
-const shortName = (zone: string) => zone.replace(/^(?!Etc|US).*\//, '').replaceAll('_', ' ');
 
 interface Props {
   preset: Preset;
@@ -27,7 +24,6 @@ interface Props {
 export function Toolbar({ preset, isPaused, onPause }: Props) {
   const { view, changeView } = useView();
   const show = useShowDetail();
-  const zone = useZone();
   const { rule, info, isTimed } = usePipeline();
   const hasRule = rule.bands.length > 1;
   return (
@@ -43,14 +39,7 @@ export function Toolbar({ preset, isPaused, onPause }: Props) {
           {isPaused ? 'Resume view' : 'Pause view'}
         </Button>
       )}
-      <Button
-        className="toolbar-zone clipped"
-        aria-label={`Time zone: ${zone.name}`}
-        title={`Times are shown in ${zone.name}`}
-        onClick={() => show({ kind: 'zone' })}
-      >
-        {shortName(zone.name)}
-      </Button>
+      <ZoneButton place="toolbar" />
       <KeyFinder />
       <DemoControls />
       <div className="row toolbar-end pushed">

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { formatCountOf, formatRow } from '../../shared/format.ts';
+import { formatCount, formatCountOf, formatRow } from '../../shared/format.ts';
 import type { Coverage, WindowProgress } from '../../shared/window.ts';
 import { Failure } from '../controls/notice.tsx';
 import { usePipeline } from '../pipeline/context.ts';
@@ -14,7 +14,7 @@ export function ReadSoFar({ progress }: { progress: WindowProgress | undefined }
   return (
     <span>
       Reading the source… {progress?.share != null && <progress aria-label="Read so far" value={progress.share} />}{' '}
-      {!!progress?.readings && formatCountOf(progress.readings, 'reading')}
+      {!!progress?.readings && `${formatCount(progress.readings)} read`}
     </span>
   );
 }

@@ -1,4 +1,4 @@
-import './zone-picker.css';
+import './zone.css';
 import { type FormEvent, useEffect, useMemo, useRef, useState } from 'react';
 import { formatCount } from '../../shared/format.ts';
 import { usePipeline } from '../pipeline/context.ts';

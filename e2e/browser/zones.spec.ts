@@ -48,6 +48,6 @@ test("other sources are shown in the browser's zone, and a long name takes no ne
   };
   expect(await heights('Antarctica/DumontDUrville')).toEqual(await heights('UTC'));
   await page.goto(url);
-  await expect(button(page, 'Time zone: America/Los_Angeles')).toHaveText('Los Angeles');
+  await expect(button(page, 'Time zone: America/Los_Angeles')).toContainText('Los Angeles');
   await expectTidy(page, 'demo-zone');
 });
