@@ -28,7 +28,17 @@ function awkwardReadings(): string {
 test('four bands, thousands of long keys and extreme values fit every screen and dialog', async ({ page, rig }) => {
   test.slow(true, 'It looks at eight screens.');
   const file = rig.file(`${'long-name-'.repeat(8)}.csv`, awkwardReadings());
-  const server = await rig.start(['run', '--file', file, '--threshold', '0,30,40', '--bands', BANDS.join()]);
+  const server = await rig.start([
+    'run',
+    '--file',
+    file,
+    '--key',
+    'id',
+    '--threshold',
+    '0,30,40',
+    '--bands',
+    BANDS.join(),
+  ]);
   await server.putRule({ watch: { band: 'critical' }, note: 'A long reason. '.repeat(20), author: 'name'.repeat(20) });
   await page.goto(server.url);
   for (const band of BANDS) await expectDrawn(panel(page, band));
