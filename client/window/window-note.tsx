@@ -35,7 +35,7 @@ export function WindowNote({ answer: { data, error, progress, isCurrent }, child
   if (partial)
     return (
       <span>
-        <b className="caution">Partial: only {formatCountOf(readings, 'reading')} of this range.</b>{' '}
+        <b className="caution">Partial: only the newest part of this range.</b>{' '}
         {isReadable && <ReadSoFar progress={progress} />}
       </span>
     );

@@ -27,7 +27,7 @@ test('a first read shows its newest part as partial, and leaving the range stops
   await openFile(page, rig, risingReadings(1000), '--threshold', 950);
   await expect(panel(page, 'low')).toContainText('50.0% of the part read 50+');
   await expectDrawn(panel(page, 'low'));
-  await expect(page.getByText('Partial: only 100 readings of this range.')).toBeVisible();
+  await expect(page.getByText('Partial: only the newest part of this range.')).toBeVisible();
   await expect(page.getByRole('progressbar')).toHaveAttribute('value', '0.1');
   await expect(panel(page, 'Rule')).toContainText('Partial');
   await expect(panel(page, 'Preview')).not.toContainText(/\d/);
@@ -40,7 +40,7 @@ test('a first read shows its newest part as partial, and leaving the range stops
 
   await button(page, 'Keys').click();
   const dialog = page.getByRole('dialog');
-  await expect(dialog).toContainText('Partial: only 100 readings');
+  await expect(dialog).toContainText('Partial: only the newest part');
   await expect(button(dialog, 'Give each key its own percentile')).toBeDisabled();
   await expectTidy(page, 'partial-keys');
   finish();
@@ -155,4 +155,29 @@ test('all rejected rows can be paged and downloaded, with reason and line', asyn
   expect(lines).toHaveLength(62);
   expect(lines[0]).toContain('value_not_a_number');
   expect(lines[0]).toContain('1002');
+});
+
+test("the demo's live download leaves out the past that its figure does not count", async ({ page, rig }) => {
+  await page.goto((await rig.start([])).url);
+  await expectDrawn(panel(page, 'low'));
+  const figure = panel(page, 'low').locator('.band-figures > b');
+  await expect(figure).toHaveText(/^[1-9]/);
+  await button(page, 'Pause view').click();
+  const count = Number((await figure.textContent()).replaceAll(',', ''));
+  expect(await downloaded(page, 'Download low as CSV')).toHaveLength(count + 1);
+});
+
+test("a topic's rejected records have their partition and offset, and its live download is whole", async ({
+  page,
+  rig,
+}) => {
+  const topic = await rig.topic('in');
+  await rig.judge.send(topic, [...risingReadings(40).trim().split('\n').slice(1), 'a,2024-01-02T00:00:00Z,warm']);
+  await page.goto((await rig.start(['run', '--topic', topic, '--threshold', 30])).url);
+  await expectCounts(page, { high: 10, low: 30 });
+  expect(await downloaded(page, 'Download high as CSV')).toHaveLength(11);
+  await button(page, /^1 rejected/).click();
+  await expect(page.getByRole('dialog').getByRole('listitem')).toHaveText([
+    /^partition 0, offset 40 · value_not_a_number/,
+  ]);
 });
