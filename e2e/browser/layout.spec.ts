@@ -28,7 +28,17 @@ function awkwardReadings(): string {
 test('four bands, thousands of long keys and extreme values fit every screen and dialog', async ({ page, rig }) => {
   test.slow(true, 'It looks at eight screens.');
   const file = rig.file(`${'long-name-'.repeat(8)}.csv`, awkwardReadings());
-  const server = await rig.start(['run', '--file', file, '--threshold', '0,30,40', '--bands', BANDS.join()]);
+  const server = await rig.start([
+    'run',
+    '--file',
+    file,
+    '--key',
+    'id',
+    '--threshold',
+    '0,30,40',
+    '--bands',
+    BANDS.join(),
+  ]);
   await server.putRule({ watch: { band: 'critical' }, note: 'A long reason. '.repeat(20), author: 'name'.repeat(20) });
   await page.goto(server.url);
   for (const band of BANDS) await expectDrawn(panel(page, band));
@@ -85,10 +95,9 @@ test('the demo fits every screen, and a draft does not move its charts', async (
 });
 
 test('one key in a window that was cut short fits every screen', async ({ page, rig }) => {
-  // A real window is cut at 256 MB.
   await page.route('**/chart', async (route) => {
     const chart = await (await route.fetch()).json();
-    await route.fulfill({ json: { ...chart, covered: { ...chart.covered, cutShort: 'memory' } } });
+    await route.fulfill({ json: { ...chart, covered: { ...chart.covered, cutShort: 'source' } } });
   });
   await openFile(
     page,
@@ -98,6 +107,6 @@ test('one key in a window that was cut short fits every screen', async ({ page, 
     3e-8,
   );
   await expectCounts(page, { high: 70, low: 30 });
-  await expect(page.getByText('Cut short: no more readings fit in memory')).toBeVisible();
+  await expect(page.getByText('Cut short: the source no longer holds')).toBeVisible();
   await expectTidy(page, 'cut-short');
 });
