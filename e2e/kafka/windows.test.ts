@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { MAX_DOWNLOADS } from '../../server/window/limits.ts';
 import { expect, test } from '../support/vitest.ts';
@@ -52,6 +54,89 @@ test('a window says when retention has taken part of it', async ({ rig }) => {
   await app.waitFor(({ totals }) => totals.in === 60);
   const { covered } = await app.call('POST', 'distribution', { all: true });
   expect(covered).toMatchObject({ readings: 60, from: START + 40_000, cutShort: 'source' });
+});
+
+const chunksIn = (rig) =>
+  readdirSync(join(rig.folder, 'state'), { recursive: true }).filter((path) => /\.history\/(?!index)/.test(path));
+
+test('the cache and its pins outlast a crash, and a topic that was made again is noticed', async ({ rig }) => {
+  const topic = await rig.topic('in', 3);
+  await rig.judge.send(topic, keyed(0, 600));
+  const app = await rig.start(['run', '--topic', topic, '--threshold', 30, '--state', 'state']);
+  await app.waitFor(({ totals }) => totals.in === 600);
+  const { covered } = await app.call('POST', 'totals', { all: true });
+  const before = chunksIn(rig);
+  expect(before).toHaveLength(3);
+
+  await app.kill();
+  await rig.judge.send(topic, keyed(600, 660));
+  await app.restart();
+  await app.waitFor(({ totals }) => totals.in === 660);
+  expect((await app.call('POST', 'totals', { pin: covered.pin })).covered).toEqual(covered);
+  expect((await app.call('POST', 'totals', { all: true })).bands).toEqual({ low: 341, high: 319 });
+  expect(chunksIn(rig)).toEqual(expect.arrayContaining(before));
+
+  await app.stop();
+  await rig.judge.deleteTopic(topic);
+  await rig.judge.createTopic(topic);
+  await rig.kcat(['-P', '-t', topic], `a,${START},99\n`.repeat(900));
+  await app.restart();
+  await app.waitFor(({ totals }) => totals.in === 900);
+  expect((await app.call('POST', 'totals', { pin: covered.pin })).bands).toEqual({ low: 0, high: 900 });
+  expect(chunksIn(rig)).toHaveLength(1);
+});
+
+test('with --history-cache 0 nothing is written, and the answers are the same', async ({ rig }) => {
+  const flags = ['--threshold', 30, '--state', 'state', '--history-cache', '0'];
+  const app = await rig.start(['run', '--file', fileOf(rig, 600), ...flags]);
+  await app.waitFor(({ state }) => state === 'finished');
+  expect((await app.call('POST', 'chart', { all: true })).totals.bands).toEqual({ low: 310, high: 290 });
+  expect(chunksIn(rig)).toEqual([]);
+});
+
+test('what compaction removes leaves the windows too', async ({ rig }) => {
+  await rig.ownKafka({ properties: { 'log.cleaner.backoff.ms': 100 } });
+  const topic = await rig.topic('in', 1, {
+    'cleanup.policy': 'compact',
+    'segment.ms': 1,
+    'min.cleanable.dirty.ratio': 0,
+  });
+  const round = (value) => ['a', 'b', 'c'].map((key) => ({ key, value: `${key},${START},${value}` }));
+  await rig.judge.send(topic, round(99));
+  const app = await rig.start(['run', '--topic', topic, '--threshold', 30]);
+  await app.waitFor(({ totals }) => totals.in === 3);
+  const highs = async () => (await app.call('POST', 'totals', { all: true })).bands.high;
+  expect(await highs()).toBe(3);
+  await waitFor(async () => {
+    await rig.judge.send(topic, round(1));
+    return (await rig.judge.read(topic)).every(({ value }) => value.endsWith(',1'));
+  });
+  await expect.poll(highs).toBe(0);
+});
+
+test('odd times open and close nothing, live and in a window alike, through a crash', async ({ rig }) => {
+  const [topic, events] = [await rig.topic('in'), rig.name('events')];
+  const rule = { threshold: 30, watch: { band: 'high', hold: '2m' } };
+  const outputs = { alarms: { takes: 'episodes', to: [{ kafka: events }] } };
+  const read = { format: 'csv', key: 1, time: 2, value: 3 };
+  const pipeline = { name: rig.name('odd'), source: { kafka: topic }, read, rule, outputs };
+  const minute = (count, value) => `a,${START + count * 60_000},${value}`;
+  await rig.judge.send(topic, [minute(0, 40), `a,${Date.UTC(2099, 0)},40`, minute(1, 40)]);
+  const app = await rig.start(['run', rig.file('odd.yaml', JSON.stringify(pipeline))]);
+  await app.waitFor(({ totals }) => totals.in === 3);
+  await app.kill();
+  await rig.judge.send(topic, [minute(-30, 1), minute(2, 40), 'a,5,1', minute(3, 1)]);
+  await app.restart();
+
+  const sent = (await rig.judge.readAtLeast(events, 2)).map(({ value }) => JSON.parse(value));
+  expect(sent).toMatchObject([
+    { event: 'opened', offset: 4, durationMs: 120_000 },
+    { event: 'closed', offset: 6, durationMs: 180_000 },
+  ]);
+  expect(await app.call('POST', 'episodes', { all: true })).toMatchObject({
+    rows: [{ id: sent[0].id, start: START, durationMs: 180_000 }],
+    covered: { readings: 7, to: START + 180_000 },
+  });
 });
 
 test("a watched file's windows follow the newest rule", async ({ rig }) => {

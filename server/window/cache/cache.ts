@@ -105,6 +105,11 @@ export class ChunkCache {
       index.partitions.set(extent.partition, { extent, version, prefix: isKept ? known.prefix : randomUUID() });
       this.dropShortChunks(extent.partition);
     }
+    for (const partition of index.partitions.keys()) {
+      if (partition < extents.length) continue;
+      this.forget(partition);
+      index.partitions.delete(partition);
+    }
     this.disk.saveIndex(index);
     return hasLost;
   }
@@ -239,8 +244,8 @@ export class ChunkCache {
   private store(built: Built): void {
     const { chunk } = built;
     const isListed = this.chunksOf(chunk.partition)[this.indexAt(chunk.partition, chunk.from)] === chunk;
-    const { prefix } = this.index.partitions.get(chunk.partition)!;
-    if (!isListed || !(this.disk.has(chunk) || this.disk.write(prefix, built))) this.inMemory.set(chunk, built);
+    const prefix = isListed && this.index.partitions.get(chunk.partition)?.prefix;
+    if (!prefix || !(this.disk.has(chunk) || this.disk.write(prefix, built))) this.inMemory.set(chunk, built);
   }
 
   private dropShortChunks(partition: number): void {
