@@ -1,7 +1,7 @@
 // A lookup in a large table waits for memory several times, and its branches keep the next from starting meanwhile.
 // So a loop without branches first reads what some lookups will need, and the processor waits for many at once.
 
-export type Column = Uint8Array | Int32Array | Float64Array;
+export type Column = Uint8Array | Uint16Array | Int32Array | Float64Array;
 
 /** Doubles every column that an object has. */
 export function growColumns(table: object): void {

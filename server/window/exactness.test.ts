@@ -50,6 +50,7 @@ const cache = fc.record({
 const cases = fc.record({
   partitions: fc.array(partition, { minLength: 1, maxLength: 3 }),
   isKeyed: fc.boolean(),
+  isTidy: fc.boolean(),
   rules: fc.tuple(rule, rule, rule),
   cutover: fc.nat(80),
   range,
@@ -69,7 +70,8 @@ test('every query equals a plain calculation, for any chunk size, order of times
     async ({ isKeyed, rules, cutover, range, only, cache, warmedBy, ...rest }) => {
       const partitions = rest.partitions
         .slice(0, range.last ? 1 : undefined)
-        .map((rows, at, { length }) => rows.filter(([key]) => !isKeyed || KEYS.indexOf(key) % length === at));
+        .map((rows, at, { length }) => rows.filter(([key]) => !isKeyed || KEYS.indexOf(key) % length === at))
+        .map((rows) => rows.map(([key, time, value], row) => [key, rest.isTidy ? EPOCH + row * 1000 : time, value]));
       const spec = { ...range, only };
       const { readings, accepted, span } = plainWindow(partitions, spec, STAMP);
       fc.pre(readings.some(({ time }) => time !== null));

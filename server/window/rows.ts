@@ -36,7 +36,7 @@ export interface Filter {
 const TYPES = {
   key: Int32Array,
   /** The chunk's own number for the key. */
-  ownKey: Int32Array,
+  ownKey: Uint16Array,
   value: Float64Array,
   /** A row without a time has that of the row before it. */
   time: Float64Array,
@@ -51,12 +51,19 @@ const TYPES = {
   /** Which of the readings at its position a row is. */
   part: Int32Array,
   /** The index of its value among the chunk's distinct ones. */
-  valueRank: Int32Array,
+  valueRank: Uint16Array,
+  /** That of its key's reading before it in the chunk. */
+  previousRank: Uint16Array,
 };
 export type ColumnName = keyof typeof TYPES;
+type IndexName = 'ownKey' | 'valueRank' | 'previousRank';
+export type Indexes = Uint16Array | Int32Array;
 
 /** Each column may be longer than `length`, and holds something only if it was asked for. */
-export type Columns = { [Name in ColumnName]: InstanceType<(typeof TYPES)[Name]> } & { length: number };
+export type Columns = { [Name in Exclude<ColumnName, IndexName>]: InstanceType<(typeof TYPES)[Name]> } & Record<
+  IndexName,
+  Indexes
+> & { length: number };
 
 export const noColumns = (): Columns =>
   Object.fromEntries([['length', 0], ...Object.entries(TYPES).map(([name, Type]) => [name, new Type(0)])]);
@@ -131,6 +138,7 @@ export class Rows {
   keep(choose: (kept: Int32Array) => number): void {
     const kept = this.kept.subarray(0, choose(this.kept));
     if (kept.length === this.columns.length) return;
+    this.loaded.delete('previousRank');
     for (const name of this.loaded) keepRows(this.columns[name], kept);
     if (this.picked) keepRows(this.picked, kept);
     else this.picks.set(kept);
@@ -179,6 +187,17 @@ export class Rows {
     return this.cache.section(this.piece.chunk, section, columnFor, this.signal, this.picked);
   }
 
+  /** Two bytes are copied from a chunk as they are. A dictionary needs more only if one batch was huge. */
+  private indexes(section: SectionName, name: IndexName, entries: number): Promise<Indexes> {
+    const { columns } = this;
+    const Type = entries > 1 << 16 ? Int32Array : Uint16Array;
+    const columnFor = (length: number) => {
+      if (!(columns[name] instanceof Type) || columns[name].length < length) columns[name] = new Type(length * 2);
+      return columns[name];
+    };
+    return this.cache.section(this.piece.chunk, section, columnFor, this.signal, this.picked);
+  }
+
   private async unpack(name: ColumnName): Promise<unknown> {
     const { columns } = this;
     const { length } = columns;
@@ -191,7 +210,7 @@ export class Rows {
           length,
         );
       case 'ownKey':
-        return this.section('key', name);
+        return this.indexes('key', name, this.piece.chunk.keyCount);
       case 'value':
         return lookUpValues(
           (await this.load('valueRank')).valueRank,
@@ -200,7 +219,9 @@ export class Rows {
           length,
         );
       case 'valueRank':
-        return this.section('value', name);
+        return this.indexes('value', name, (await this.distinctValues()).length);
+      case 'previousRank':
+        return this.indexes('previous', name, (await this.distinctValues()).length);
       case 'partition':
         return withRoom(columns, name, length).fill(this.piece.chunk.partition, 0, length);
       case 'band':
@@ -253,15 +274,15 @@ function listBetween({ length, time }: Columns, from: number, to: number, rows: 
   return count;
 }
 
-function lookUpIds(ownKey: Int32Array, ids: Int32Array, key: Int32Array, length: number): void {
+function lookUpIds(ownKey: Indexes, ids: Int32Array, key: Int32Array, length: number): void {
   for (let row = 0; row < length; row++) key[row] = ids[ownKey[row]!]!;
 }
 
-function lookUpValues(rank: Int32Array, values: Float64Array, value: Float64Array, length: number): void {
+function lookUpValues(rank: Indexes, values: Float64Array, value: Float64Array, length: number): void {
   for (let row = 0; row < length; row++) value[row] = values[rank[row]!]!;
 }
 
-function lookUpBands(rank: Int32Array, bandOf: Uint8Array, band: Uint8Array, start: number, end: number): void {
+function lookUpBands(rank: Indexes, bandOf: Uint8Array, band: Uint8Array, start: number, end: number): void {
   for (let row = start; row < end; row++) band[row] = bandOf[rank[row]!]!;
 }
 

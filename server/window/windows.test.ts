@@ -223,3 +223,10 @@ test('every query has an answer about an empty source', async () => {
   expect(await ask('keys')).toMatchObject({ rows: [], total: 0 });
   expect(await ask('episodes')).toMatchObject({ rows: [], count: 0 });
 });
+
+test('one batch may have more keys and values than two bytes can number', async () => {
+  const readings = series(70_000).map(([, , at]) => [`k${at}`, EPOCH, at / 1000]);
+  const { ask } = topicRig([readings], undefined, { batchSize: 70_000 });
+  const { rows, total } = await ask('keys', { from: EPOCH, search: 'k69999' });
+  expect([total, rows]).toMatchObject([70_000, [{ count: 1, last: 69.999, bands: [0, 1] }]]);
+});

@@ -46,6 +46,7 @@ export class Windows {
   private opened: { read: ReadSettings; stores: Stores; extents?: Extent[] } | undefined;
   private readonly known = new LRUCache<string, Window>({ max: KEPT_WINDOWS });
   private readonly waiting = new Map<QueryContext, Range>();
+  private lastUsed: Window | undefined;
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -69,7 +70,8 @@ export class Windows {
     } finally {
       this.waiting.delete(context);
     }
-    window.stores.cache.protect(window.pieces.map(({ chunk }) => chunk));
+    if (window !== this.lastUsed) window.stores.cache.protect(window.pieces.map(({ chunk }) => chunk));
+    this.lastUsed = window;
     return window.withKeys(spec.only, context.signal);
   }
 

@@ -14,10 +14,13 @@ const BATCH_BYTES = 256 << 10;
 const KEPT_BATCH_BYTES = 16 << 20;
 /** The longest that sockets and timers wait for their turn. */
 const TURN_MS = 4;
+/** How long a topic's cleanup policy is taken to stay as it is. */
+const POLICY_MS = 10_000;
 
 /** A topic, read committed. The mark is the topic's id. */
 export class KafkaSource implements Source {
   private readonly cluster: Cluster;
+  private policy: { compacts: boolean | undefined; until: number } | undefined;
 
   constructor(
     connection: Connection,
@@ -73,7 +76,11 @@ export class KafkaSource implements Source {
 
   /** Compaction removes records without a trace. */
   async recheck(): Promise<{ version: string; isIntact: boolean }> {
-    return { version: '', isIntact: !(await retentionOf(this.cluster, this.name))?.compacts };
+    if (!this.policy || performance.now() > this.policy.until) {
+      const compacts = (await retentionOf(this.cluster, this.name))?.compacts;
+      this.policy = { compacts, until: performance.now() + POLICY_MS };
+    }
+    return { version: '', isIntact: !this.policy.compacts };
   }
 
   async close(): Promise<void> {
@@ -120,8 +127,10 @@ export class KafkaSource implements Source {
   }
 
   private async extentsOf(topic: Topic): Promise<Extent[]> {
-    const firsts = await offsetsOf(this.cluster, topic, 'first');
-    const ends = await offsetsOf(this.cluster, topic, 'stable');
+    const [firsts, ends] = await Promise.all([
+      offsetsOf(this.cluster, topic, 'first'),
+      offsetsOf(this.cluster, topic, 'stable'),
+    ]);
     return partitionsOf(topic).map((partition) => ({
       partition,
       first: firsts.get(partition)!,

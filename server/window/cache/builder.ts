@@ -71,6 +71,7 @@ export class ChunkBuilder {
     const packed = pack({
       key: [this.key.subarray(0, length), Math.max(0, keyEnds.length - 1)],
       value: [this.value.subarray(0, length), values.length],
+      previous: [this.previousValues(keyEnds.length, values.length), values.length],
       time,
       doubt: [doubt, doubt.includes(UNREADABLE) || doubt.includes(AHEAD) ? AHEAD : 0],
       reason: [reason, summary.rejected > 0 ? 0xff : 0],
@@ -108,6 +109,18 @@ export class ChunkBuilder {
     const { values, upTo, rankOf } = this.values.sorted();
     for (let row = 0; row < length; row++) value[row] = value[row] === NO_VALUE ? values.length : rankOf[value[row]!]!;
     return { values, upTo };
+  }
+
+  private previousValues(keyCount: number, noValue: number): Int32Array {
+    const { length, key, value, reason } = this;
+    const previous = new Int32Array(length);
+    const last = new Int32Array(keyCount).fill(noValue);
+    for (let row = 0; row < length; row++) {
+      if (reason[row] !== 0) continue;
+      previous[row] = last[key[row]!]!;
+      last[key[row]!] = value[row]!;
+    }
+    return previous;
   }
 
   private countFalls(keyCount: number): number {

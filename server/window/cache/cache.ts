@@ -100,8 +100,11 @@ export class ChunkCache {
       const isContinued = known !== undefined && (await this.continues(known.extent, extent));
       if (known && !isContinued) index.lineage = randomUUID();
       const isKept = isContinued && isIntact;
-      const dropped = this.drop(extent.partition, ({ from }) => !isKept || from < extent.first);
-      hasLost ||= dropped > 0;
+      const oldest = this.chunksOf(extent.partition)[0];
+      if (oldest && (!isKept || oldest.from < extent.first)) {
+        this.drop(extent.partition, ({ from }) => !isKept || from < extent.first);
+        hasLost = true;
+      }
       index.partitions.set(extent.partition, { extent, version, prefix: isKept ? known.prefix : randomUUID() });
       this.dropShortChunks(extent.partition);
     }
@@ -254,7 +257,7 @@ export class ChunkCache {
     if (chunks.length - first >= MAX_SHORT_CHUNKS) this.drop(partition, ({ from }) => from >= chunks[first]!.from);
   }
 
-  private drop(partition: number, isDropped: (chunk: Chunk) => boolean): number {
+  private drop(partition: number, isDropped: (chunk: Chunk) => boolean): void {
     const chunks = this.chunksOf(partition);
     const dropped = new Set(chunks.filter(isDropped));
     for (const chunk of dropped) this.disk.remove(chunk);
@@ -263,7 +266,6 @@ export class ChunkCache {
         partition,
         chunks.filter((chunk) => !dropped.has(chunk)),
       );
-    return dropped.size;
   }
 }
 

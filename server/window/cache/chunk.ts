@@ -8,6 +8,8 @@ export const CHUNK_FORMAT = 1;
 export type SectionName =
   /** One number for each row. `key` and `value` are indexes into the two dictionaries. */
   | ('key' | 'value' | 'time' | 'doubt' | 'reason' | 'position' | 'part')
+  /** As `value`, of the key's reading before. A key's first in the chunk has the index for no value. */
+  | 'previous'
   /** The distinct values, as in `SortedValues`. A row without a value has the index after the last. */
   | ('values' | 'upTo')
   /** The keys of the rows that are not rejected. */

@@ -8,7 +8,7 @@ import { Clocks } from '../../model/clocks.ts';
 import { EpisodeTable } from '../../model/episode-table.ts';
 import { type EpisodeListener, endsEpisodes, episodeId, trackEpisodes } from '../../model/episodes.ts';
 import type { CompiledRule } from '../../model/route.ts';
-import { type ColumnName, type Columns, noColumns, type Rows } from '../rows.ts';
+import { type ColumnName, type Columns, isWhole, noColumns, type Rows } from '../rows.ts';
 import type { Window } from '../window.ts';
 
 const STILL_OPEN = -1;
@@ -22,45 +22,30 @@ interface Found extends Omit<EpisodeRow, 'id' | 'key' | 'band' | 'goesOn'> {
   part: number;
 }
 
-/** Takes the episodes for which `wants` is true. */
+/** Takes the episodes that are longer than the least that it wants, or as long and no earlier. */
 interface Collector {
-  wants(durationMs: number, start: number): boolean;
+  least: { durationMs: number; start: number };
   add(episode: Found): void;
 }
 
-function listNearBand(
-  { length, ownKey, valueRank }: Columns,
-  mayOpen: Uint8Array,
-  mayBeOpen: Uint8Array,
-  rows: Int32Array,
-) {
+const ANY = { durationMs: Number.NEGATIVE_INFINITY, start: Number.NEGATIVE_INFINITY };
+
+function listNearBand({ length, valueRank, previousRank }: Columns, isNear: Uint8Array, rows: Int32Array): number {
   let count = 0;
   // Without branches, which a processor could not predict.
   for (let row = 0; row < length; row++) {
-    const now = mayOpen[valueRank[row]!]!;
     rows[count] = row;
-    count += now | mayBeOpen[ownKey[row]!]!;
-    mayBeOpen[ownKey[row]!] = now;
+    count = (count + (isNear[valueRank[row]!]! | isNear[previousRank[row]!]!)) | 0;
   }
   return count;
 }
 
 /** Most readings lie far from the watched band, as did their key's last. They change no episode, and are left out. */
-function skipFarRows(window: Window, rule: CompiledRule): (rows: Rows) => Promise<void> {
-  const ends = endsEpisodes(rule);
-  let mayBeOpen = new Uint8Array(0);
-  return async (rows) => {
-    const [columns, ids, values] = [
-      await rows.load('ownKey', 'valueRank'),
-      await rows.keyIds(),
-      await rows.distinctValues(),
-    ];
-    if (mayBeOpen.length < window.keys.size) mayBeOpen = grown(mayBeOpen, window.keys.size * 2);
-    const mayOpen = new Uint8Array(values.length).map((_, rank) => +!ends(values[rank]!));
-    const own = new Uint8Array(ids.length + 1).map((_, key) => mayBeOpen[ids[key] ?? 0]!);
-    rows.keep((kept) => listNearBand(columns, mayOpen, own, kept));
-    for (const [key, id] of ids.entries()) mayBeOpen[id] = own[key]!;
-  };
+async function skipFarRows(rows: Rows, ends: (value: number) => boolean): Promise<void> {
+  const [columns, values] = [await rows.load('valueRank', 'previousRank'), await rows.distinctValues()];
+  const isNear = new Uint8Array(values.length);
+  for (let rank = 0; rank < values.length; rank++) isNear[rank] = +!ends(values[rank]!);
+  rows.keep((kept) => listNearBand(columns, isNear, kept));
 }
 
 class WindowEpisodes implements EpisodeListener {
@@ -86,9 +71,9 @@ class WindowEpisodes implements EpisodeListener {
     if (hasClocks) names.push('doubt');
     if (this.collector) names.push('partition', 'position', 'part');
     const isMerged = await window.areKeysSpread(signal);
-    const skip = hasClocks || isMerged || rule.hasKeys ? undefined : skipFarRows(window, rule);
+    const ends = hasClocks || isMerged || rule.hasKeys || window.filter.isReversed ? undefined : endsEpisodes(rule);
     const prepare = async (rows: Rows) => {
-      await skip?.(rows);
+      if (ends && isWhole(rows.piece)) await skipFarRows(rows, ends);
       await rows.route(rule);
     };
     const clocks = new Clocks();
@@ -136,8 +121,10 @@ class WindowEpisodes implements EpisodeListener {
   closed(slot: number, row: number): void {
     const durationMs = this.open.durationMs[slot]!;
     if (durationMs > this.longestMs) this.longestMs = durationMs;
-    if (this.collector?.wants(durationMs, this.startOf[this.open.key[slot]!]!))
-      this.collector.add(this.found(slot, row));
+    const { collector } = this;
+    if (!collector || durationMs < collector.least.durationMs) return;
+    if (durationMs > collector.least.durationMs || this.startOf[this.open.key[slot]!]! >= collector.least.start)
+      collector.add(this.found(slot, row));
   }
 
   private use(columns: WindowEpisodes['columns']): void {
@@ -192,11 +179,12 @@ export async function episodePage(
   signal: AbortSignal,
 ): Promise<EpisodePage> {
   const top = new Top<Found>(take, (one, other) => other.durationMs - one.durationMs || byStart(other, one));
-  const wants = (durationMs: number, start: number) =>
-    top.worst === undefined ||
-    durationMs > top.worst.durationMs ||
-    (durationMs === top.worst.durationMs && start >= top.worst.start);
-  const counted = await new WindowEpisodes(window, rule, { wants, add: (found) => top.add(found) }).finish(signal);
+  const least = { ...ANY };
+  const add = (found: Found) => {
+    top.add(found);
+    if (top.worst) [least.durationMs, least.start] = [top.worst.durationMs, top.worst.start];
+  };
+  const counted = await new WindowEpisodes(window, rule, { least, add }).finish(signal);
   const newestFirst = top.best().toSorted((one, other) => byStart(other, one));
   const rows = newestFirst.map((found) => rowOf(found, window, rule, pipeline));
   return { ...counted, rows, keysSpread: await window.areKeysSpread(signal), revision, covered: window.covered };
@@ -209,7 +197,7 @@ export async function* allEpisodes(window: Window, rule: CompiledRule, pipeline:
       .splice(0)
       .sort(byStart)
       .map((found) => rowOf(found, window, rule, pipeline));
-  const episodes = new WindowEpisodes(window, rule, { wants: () => true, add: (found) => void ended.push(found) });
+  const episodes = new WindowEpisodes(window, rule, { least: { ...ANY }, add: (found) => void ended.push(found) });
   for await (const _ of episodes.track(signal)) if (ended.length >= SORTED_EPISODES) yield take();
   yield take();
 }

@@ -1,7 +1,7 @@
 import { clamp } from '../../base/arithmetic.ts';
 import { grown } from '../../base/typed-arrays.ts';
 import { REJECTED } from '../../model/batch.ts';
-import type { Columns } from '../rows.ts';
+import type { Columns, Indexes } from '../rows.ts';
 
 /** The numbers of one key, which lie together. Its counts by band follow them. */
 const STATS = { count: 0, last: 1, min: 2, max: 3, sum: 4, firstSeen: 5, lastSeen: 6, longestInterval: 7, bands: 8 };
@@ -32,7 +32,7 @@ export class KeyStats {
   }
 
   /** A time outside `from` and `to` is odd, and counts as the nearer of them. */
-  add({ length, value, time, band }: Columns, key: Int32Array, from: number, to: number): void {
+  add({ length, value, time, band }: Columns, key: Indexes, from: number, to: number): void {
     const { stats, stride } = this;
     for (let row = 0; row < length; row++) {
       if (band[row] === REJECTED) continue;

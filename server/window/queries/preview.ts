@@ -19,8 +19,12 @@ const BANDS = REJECTED + 1;
 class Moves {
   readonly counts = new Float64Array(BANDS * BANDS);
 
-  sum(isCounted: (before: number, after: number) => boolean): number {
-    return this.counts.reduce((sum, count, at) => sum + (isCounted(Math.floor(at / BANDS), at % BANDS) ? count : 0), 0);
+  sum(bandCount: number, isCounted: (before: number, after: number) => boolean): number {
+    let sum = 0;
+    for (let before = 0; before < bandCount; before++)
+      for (let after = 0; after < bandCount; after++)
+        if (isCounted(before, after)) sum += this.counts[before * BANDS + after]!;
+    return sum;
   }
 
   addRows(before: Uint8Array, after: Uint8Array, length: number): void {
@@ -81,14 +85,14 @@ export async function preview(
   ];
   const moves = await (rules.some(({ hasKeys }) => hasKeys) ? movesByRows : movesByValues)(window, rules, signal);
   const totalsBy = (side: 0 | 1) => {
-    const counts = current.bands.map((_, band) => moves.sum((...bands) => bands[side] === band));
+    const counts = current.bands.map((_, band) => moves.sum(current.bands.length, (...bands) => bands[side] === band));
     return totalsOf(current.bands, counts, window.summary.rejected);
   };
   const episodesNow = await window.remember('episodes', current, () => countEpisodes(window, rules[0], signal));
   const isSame = Object.keys(draftSchema.shape).every((setting) => !(setting in draft));
   return {
     ...totalsBy(1),
-    changed: moves.sum((before, after) => before !== after),
+    changed: moves.sum(current.bands.length, (before, after) => before !== after),
     episodes: draft.countsOnly ? null : isSame ? episodesNow : await countEpisodes(window, rules[1], signal),
     current: { bands: totalsBy(0).bands, episodes: episodesNow },
     covered: window.covered,
