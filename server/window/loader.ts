@@ -131,6 +131,6 @@ export class Loader {
   private async rowAt(chunk: Chunk, position: number): Promise<number> {
     if (position <= chunk.from || position >= chunk.to) return position <= chunk.from ? 0 : chunk.length;
     const positions = await this.cache.section(chunk, 'position', (length) => new Float64Array(length), this.signal);
-    return firstIndex(chunk.length, (row) => positions[row]! >= position);
+    return firstIndex(chunk.length, (row) => positions[row]! + row >= position);
   }
 }

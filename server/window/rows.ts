@@ -226,6 +226,8 @@ export class Rows {
         return withRoom(columns, name, length).fill(this.piece.chunk.partition, 0, length);
       case 'band':
         return markRejected(await this.section('reason', name), this.piece.chunk.rejected > 0 ? length : 0);
+      case 'position':
+        return addRows(await this.section(name, name), this.picked, length);
       case 'time':
         return this.unpackTimes();
       default:
@@ -250,6 +252,10 @@ export class Rows {
 
 function countFrom(first: number, rows: Int32Array): void {
   for (let at = 0; at < rows.length; at++) rows[at] = first + at;
+}
+
+function addRows(column: Float64Array, rows: Int32Array | undefined, length: number): void {
+  for (let at = 0; at < length; at++) column[at]! += rows ? rows[at]! : at;
 }
 
 function keepRows(column: Column, rows: Int32Array): void {

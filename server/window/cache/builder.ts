@@ -75,7 +75,7 @@ export class ChunkBuilder {
       time,
       doubt: [doubt, doubt.includes(UNREADABLE) || doubt.includes(AHEAD) ? AHEAD : 0],
       reason: [reason, summary.rejected > 0 ? 0xff : 0],
-      position: this.position.subarray(0, length),
+      position: this.positionsLessRows(),
       part: [this.part.subarray(0, length), this.mostParts],
       values,
       upTo,
@@ -109,6 +109,12 @@ export class ChunkBuilder {
     const { values, upTo, rankOf } = this.values.sorted();
     for (let row = 0; row < length; row++) value[row] = value[row] === NO_VALUE ? values.length : rankOf[value[row]!]!;
     return { values, upTo };
+  }
+
+  private positionsLessRows(): Float64Array {
+    const position = this.position.subarray(0, this.length);
+    for (let row = 0; row < position.length; row++) position[row]! -= row;
+    return position;
   }
 
   private previousValues(keyCount: number, noValue: number): Int32Array {

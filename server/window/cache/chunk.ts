@@ -7,7 +7,9 @@ export const CHUNK_FORMAT = 1;
 
 export type SectionName =
   /** One number for each row. `key` and `value` are indexes into the two dictionaries. */
-  | ('key' | 'value' | 'time' | 'doubt' | 'reason' | 'position' | 'part')
+  | ('key' | 'value' | 'time' | 'doubt' | 'reason' | 'part')
+  /** Less the row's index, which leaves nothing to store where offsets follow one another. */
+  | 'position'
   /** As `value`, of the key's reading before. A key's first in the chunk has the index for no value. */
   | 'previous'
   /** The distinct values, as in `SortedValues`. A row without a value has the index after the last. */
@@ -156,6 +158,8 @@ export function unpack(body: Body, name: SectionName, column: Column, rows?: Int
     if (base !== 0) addToAll(column as Float64Array, length, base);
   } else if (column instanceof Float64Array) {
     gather(packed, first, base, rows, column);
+  } else if (base === 0 && column instanceof Uint16Array && packed instanceof Uint16Array) {
+    gatherIndexes(packed, first, rows, column);
   } else {
     // By way of doubles, since a loop that meets too many types of array is slow.
     if (gathered.length < rows.length) gathered = new Float64Array(rows.length * 2);
@@ -167,6 +171,10 @@ export function unpack(body: Body, name: SectionName, column: Column, rows?: Int
 
 function addToAll(column: Float64Array, length: number, base: number): void {
   for (let at = 0; at < length; at++) column[at]! += base;
+}
+
+function gatherIndexes(packed: Uint16Array, first: number, rows: Int32Array, column: Uint16Array): void {
+  for (let at = 0; at < rows.length; at++) column[at] = packed[rows[at]! - first]!;
 }
 
 function gather(packed: ArrayLike<number>, first: number, base: number, rows: Int32Array, column: Float64Array): void {

@@ -12,6 +12,7 @@ import { type ColumnName, type Columns, isWhole, noColumns, type Rows } from '..
 import type { Window } from '../window.ts';
 
 const STILL_OPEN = -1;
+const WORD_BITS = 32;
 /** Episodes end in another order than they begin. A download is sorted by their start, so many at a time. */
 const SORTED_EPISODES = 200_000;
 
@@ -30,22 +31,32 @@ interface Collector {
 
 const ANY = { durationMs: Number.NEGATIVE_INFINITY, start: Number.NEGATIVE_INFINITY };
 
-function listNearBand({ length, valueRank, previousRank }: Columns, isNear: Uint8Array, rows: Int32Array): number {
-  let count = 0;
-  // Without branches, which a processor could not predict.
-  for (let row = 0; row < length; row++) {
-    rows[count] = row;
-    count = (count + (isNear[valueRank[row]!]! | isNear[previousRank[row]!]!)) | 0;
+/** Lists the rows whose rank, or whose key's last, lies outside the `count` far ones from `first` on. */
+function listNearBand({ length, valueRank, previousRank }: Columns, first: number, count: number, rows: Int32Array) {
+  let listed = 0;
+  // Marks are gathered in a word, since a branch for each row could not be predicted.
+  for (let start = 0; start < length; start += WORD_BITS) {
+    const end = Math.min(length, start + WORD_BITS);
+    let marks = 0;
+    for (let row = start; row < end; row++)
+      marks |=
+        (+((valueRank[row]! - first) >>> 0 >= count) | +((previousRank[row]! - first) >>> 0 >= count)) << (row - start);
+    for (; marks !== 0; marks &= (marks - 1) | 0)
+      rows[listed++] = start + WORD_BITS - 1 - Math.clz32(marks & (-marks | 0));
   }
-  return count;
+  return listed;
 }
 
-/** Most readings lie far from the watched band, as did their key's last. They change no episode, and are left out. */
+/**
+ * Most readings lie far from the watched band, as did their key's last. They change no episode, and are left out. Of a
+ * middle band, that is done for the lower side only.
+ */
 async function skipFarRows(rows: Rows, ends: (value: number) => boolean): Promise<void> {
   const [columns, values] = [await rows.load('valueRank', 'previousRank'), await rows.distinctValues()];
-  const isNear = new Uint8Array(values.length);
-  for (let rank = 0; rank < values.length; rank++) isNear[rank] = +!ends(values[rank]!);
-  rows.keep((kept) => listNearBand(columns, isNear, kept));
+  let [first, count] = [0, 0];
+  while (first < values.length && !ends(values[first]!)) first++;
+  while (first + count < values.length && ends(values[first + count]!)) count++;
+  rows.keep((kept) => listNearBand(columns, first, count, kept));
 }
 
 class WindowEpisodes implements EpisodeListener {
