@@ -111,16 +111,28 @@ const keys: Query<KeyPage, [key: string, mean: number, ...exact: number[]]> = {
 };
 
 /** DuckDB only counts where episodes begin. We also list them, with their lengths and peaks. */
+const episodesSql = ({ threshold }: Variant) => `
+    SELECT count_if(high AND NOT was_high) FROM (
+      SELECT high, lag(high, 1, false) OVER (PARTITION BY key ORDER BY time) AS was_high
+      FROM (SELECT key, time, value > ${double(threshold)} AS high FROM readings))`;
+
 const episodes: Query<EpisodePage, [count: number]> = {
-  title: 'Episodes for a draft',
+  title: 'The list of those episodes',
   target: atLeast(5, 10),
   path: 'episodes',
   body: ({ threshold }) => ({ all: true, threshold, watch: { band: 'high' } }),
-  sql: ({ threshold }) => `
-    SELECT count_if(high AND NOT was_high) FROM (
-      SELECT high, lag(high, 1, false) OVER (PARTITION BY key ORDER BY time) AS was_high
-      FROM (SELECT key, time, value > ${double(threshold)} AS high FROM readings))`,
+  sql: episodesSql,
   compare: ({ count }, [row]) => assert.equal(count, row![0]),
 };
 
-export const QUERIES: Query[] = [counts, histogram, chart, keys, episodes];
+/** As the page asks while a draft is tuned. */
+const episodeCount: Query<Preview, [count: number]> = {
+  target: episodes.target,
+  body: episodes.body,
+  title: 'Episodes for a draft',
+  path: 'preview',
+  sql: episodesSql,
+  compare: ({ episodes }, [row]) => assert.equal(episodes!.count, row![0]),
+};
+
+export const QUERIES: Query[] = [counts, histogram, chart, keys, episodeCount, episodes];

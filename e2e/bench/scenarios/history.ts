@@ -80,11 +80,11 @@ async function atRest(bench: Bench, rig: Rig, input: Input, duckDb?: DuckDb): Pr
   const instance = await startServer(bench, rig, input);
   const figures: Record<string, number> = await firstRead(instance, input);
   for (const query of QUERIES) {
-    figures[`first ${query.path}`] = (await ask(instance, input, query, 0, duckDb)).ours;
+    figures[`first ${query.title}`] = (await ask(instance, input, query, 0, duckDb)).ours;
     const turns = [];
     for (let turn = 1; turn <= TURNS; turn++) turns.push(await ask(instance, input, query, turn, duckDb));
-    figures[query.path] = median(turns.map(({ ours }) => ours));
-    if (duckDb) figures[`their ${query.path}`] = median(turns.map(({ theirs }) => theirs));
+    figures[query.title] = median(turns.map(({ ours }) => ours));
+    if (duckDb) figures[`their ${query.title}`] = median(turns.map(({ theirs }) => theirs));
   }
   const { peakMegabytes } = usageOf(instance.child.pid);
   await instance.stop();
@@ -131,9 +131,9 @@ async function whileRouting(bench: Bench, rig: Rig, input: Input) {
 async function restingRows(bench: Bench, input: Input, duckDb?: DuckDb): Promise<Row[]> {
   const split = await repeat(bench, sidestreamRace(bench, input));
   const figures = await repeat(bench, (rig) => atRest(bench, rig, input, duckDb));
-  const queryRows = QUERIES.map(({ title, path, target }) => {
-    const peer = duckDb && { name: duckDb.name, value: figures[`their ${path}`]! };
-    return { measure: title, unit: 'ms', ours: figures[path]!, peer, target, isRelative: true, isSpeedUp: true };
+  const queryRows = QUERIES.map(({ title, target }) => {
+    const peer = duckDb && { name: duckDb.name, value: figures[`their ${title}`]! };
+    return { measure: title, unit: 'ms', ours: figures[title]!, peer, target, isRelative: true, isSpeedUp: true };
   });
   return [
     {
@@ -146,6 +146,11 @@ async function restingRows(bench: Bench, input: Input, duckDb?: DuckDb): Promise
     },
     { measure: 'First partial chart', unit: 'ms', ours: figures.partialMs!, target: atMost(1000) },
     ...queryRows,
+    ...QUERIES.map(({ title }) => ({
+      measure: `${title}, the first time`,
+      unit: 'ms',
+      ours: figures[`first ${title}`]!,
+    })),
     { measure: 'History: peak memory', unit: 'MB', ours: figures.peakMegabytes!, target: atMost(1000) },
   ];
 }
