@@ -16,10 +16,13 @@ export interface Variant {
   threshold: number;
   from: number;
   to: number;
+  /** Of all the readings. */
+  pin: string;
 }
 
 /** Drafts go up from the middle of the values, where episodes are most, to where under 1% are above. */
-export const variantOf = (turn: number, { count }: Input): Variant => ({
+export const variantOf = (turn: number, { count }: Input, pin: string): Variant => ({
+  pin,
   threshold: Number((THRESHOLD + 0.01 + (turn % 5) * 5 + Math.floor(turn / 5) * 0.1).toFixed(2)),
   from: FIRST_TIME + 1 + turn * 3,
   to: FIRST_TIME + count,
@@ -41,13 +44,21 @@ const inRange = ({ from }: Variant) => `FROM readings WHERE time >= ${from}`;
 /** A bare number with a point would be a DECIMAL. */
 const double = (value: number) => `'${value}'::DOUBLE`;
 
+/** As the page asks during a drag, with the pin of its range. */
 const counts: Query<Preview, [high: number]> = {
   title: 'Counts for a draft',
   target: atLeast(10, 30),
   path: 'preview',
-  body: ({ threshold }) => ({ all: true, threshold, countsOnly: true }),
+  body: ({ threshold, pin }) => ({ all: true, pin, threshold, countsOnly: true }),
   sql: ({ threshold }) => `SELECT count_if(value > ${double(threshold)}) FROM readings`,
   compare: ({ bands, covered }, [row]) => assert.deepEqual(bands, { low: covered.readings - row![0], high: row![0] }),
+};
+
+/** Without a pin, the broker is first asked whether the topic has grown. */
+const freshCounts: typeof counts = {
+  ...counts,
+  title: 'Counts for a draft, without a pin',
+  body: ({ threshold }) => ({ all: true, threshold, countsOnly: true }),
 };
 
 /** DuckDB is given our bins, and is not asked for percentiles. */
@@ -135,4 +146,4 @@ const episodeCount: Query<Preview, [count: number]> = {
   compare: ({ episodes }, [row]) => assert.equal(episodes!.count, row![0]),
 };
 
-export const QUERIES: Query[] = [counts, histogram, chart, keys, episodeCount, episodes];
+export const QUERIES: Query[] = [counts, freshCounts, histogram, chart, keys, episodeCount, episodes];

@@ -30,7 +30,7 @@ export class Window {
   readonly covered: Coverage;
   /** Partition by partition, each in its order. */
   readonly pieces: Piece[];
-  /** Known once its episodes have been tracked. */
+  /** Known once its episodes have been tracked, if `risesThroughout` cannot tell. */
   hasOddTimes: boolean | undefined;
   private turnEnds = 0;
 
@@ -120,6 +120,15 @@ export class Window {
       }
     }
     yield* isMerged ? mergeByTime(this.partitions.map(partsOf), ['time', ...names]) : partsOf(this.pieces);
+  }
+
+  /** Whether the times of each partition never fall and are never in doubt, so that none is odd. */
+  get risesThroughout(): boolean {
+    const rises = (pieces: Piece[]) => {
+      const chunks = pieces.map(({ chunk }) => chunk).filter(({ length, rejected }) => rejected < length);
+      return chunks.every(({ isRising, earliest }, at) => isRising && earliest >= (chunks[at - 1]?.latest ?? earliest));
+    };
+    return !this.filter.isReversed && this.partitions.every(rises);
   }
 
   /** Whether some key has readings in several partitions. */

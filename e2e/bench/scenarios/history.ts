@@ -61,7 +61,8 @@ async function firstRead(instance: Instance, { count }: Input) {
 
 /** Milliseconds for us and then for DuckDB, whose answers must agree. */
 async function ask(instance: Instance, input: Input, query: Query, turn: number, duckDb?: DuckDb) {
-  const variant = variantOf(turn, input);
+  const { pin } = (await instance.call('POST', 'distribution', { all: true }, NAME)).covered;
+  const variant = variantOf(turn, input, pin);
   const body = query.body(variant);
   const [ours, answer] = await timed(() => instance.call('POST', query.path, body, NAME));
   requireWhole(answer.covered, input.count - ('from' in body ? variant.from - FIRST_TIME : 0));

@@ -1,7 +1,7 @@
 import { ByteWriter } from '../../base/bytes.ts';
 import { growColumns } from '../../base/typed-arrays.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
-import { DOUBTS, doubtOf } from '../../model/clocks.ts';
+import { DOUBTS, doubtOf, YEAR_MS } from '../../model/clocks.ts';
 import { KeyTable } from '../../model/key-table.ts';
 import { type Built, pack, summarize } from './chunk.ts';
 import { ValueCounts } from './value-counts.ts';
@@ -65,9 +65,21 @@ export class ChunkBuilder {
     const { keyBytes, keyEnds } = this.renumberKeys();
     const { values, upTo } = this.renumberValues();
     const falls = this.isFile ? this.countFalls(keyEnds.length) : 0;
+    const isRising = !(summary.earliest < YEAR_MS) && this.isRising();
     const leading = this.fillMissingTimes();
     const [firstTime, lastTime] = leading < length ? [time[0]!, time.at(-1)!] : [Number.NaN, Number.NaN];
-    const chunk = { ...summary, partition, from, to, keyCount: keyEnds.length, leading, firstTime, lastTime, falls };
+    const chunk = {
+      ...summary,
+      partition,
+      from,
+      to,
+      keyCount: keyEnds.length,
+      leading,
+      firstTime,
+      lastTime,
+      isRising,
+      falls,
+    };
     const packed = pack({
       key: [this.key.subarray(0, length), Math.max(0, keyEnds.length - 1)],
       value: [this.value.subarray(0, length), values.length],
@@ -127,6 +139,16 @@ export class ChunkBuilder {
       last[key[row]!] = value[row]!;
     }
     return previous;
+  }
+
+  private isRising(): boolean {
+    const { length, time, doubt, reason } = this;
+    for (let row = 0, last = Number.NEGATIVE_INFINITY; row < length; row++) {
+      if (reason[row] !== 0) continue;
+      if (doubt[row] !== NONE || time[row]! < last) return false;
+      last = time[row]!;
+    }
+    return true;
   }
 
   private countFalls(keyCount: number): number {

@@ -39,6 +39,8 @@ export interface Chunk extends RowSummary {
   leading: number;
   firstTime: number;
   lastTime: number;
+  /** Whether each reading has a time that is not in doubt, and not before that of the one above. */
+  isRising: boolean;
   /** In a file: how much more often a key's time falls than it rises. */
   falls: number;
 }

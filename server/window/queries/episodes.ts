@@ -77,7 +77,7 @@ class WindowEpisodes implements EpisodeListener {
   /** Pauses after each part of the window. */
   async *track(signal: AbortSignal): AsyncGenerator<void> {
     const { window, rule, open } = this;
-    const hasClocks = window.stores.cache.hasTimeField && window.hasOddTimes !== false;
+    const hasClocks = window.stores.cache.hasTimeField && (window.hasOddTimes ?? !window.risesThroughout);
     const names: ColumnName[] = ['key', 'value', 'band'];
     if (hasClocks) names.push('doubt');
     if (this.collector) names.push('partition', 'position', 'part');
