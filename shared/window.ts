@@ -155,6 +155,8 @@ export interface EpisodePage extends EpisodeCount {
   rows: EpisodeRow[];
   /** Some key's readings lie in several partitions, which live tracking cannot join. */
   keysSpread: boolean;
+  /** Readings that were passed over for their odd time. */
+  oddTimes: number;
   /** The revision that the draft, if there is one, was laid over. */
   revision: number;
   covered: Coverage;

@@ -36,6 +36,12 @@ export function Episodes({ store, onZoom }: Props) {
           reading's key as the Kafka key, so that each key stays in one partition.
         </Notice>
       )}
+      {!!page?.oddTimes && (
+        <Notice tone="caution" title={`Passed over for an odd time: ${formatCountOf(page.oddTimes, 'reading')}.`}>
+          Such a time cannot be read, lies before its key's newest, or is far off. Episodes follow each key's readings
+          in the order of the source, so a file in another order should be sorted by time.
+        </Notice>
+      )}
       <div className="row">
         <h3>
           {page ? formatCountOf(page.count, 'episode') : 'Episodes'} in <BandName band={drafted.bands.indexOf(band)} />

@@ -3,11 +3,12 @@
 import type { Question } from '../../shared/read.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import { ByteWriter } from '../base/bytes.ts';
+import { HOUR_MS } from '../base/time.ts';
 import { parseClearNumber } from '../read/numbers.ts';
 import { isWhole } from '../read/sample.ts';
 import { spellingOf } from '../read/spelled-times.ts';
 import { TimeReader } from '../read/times.ts';
-import { HOUR_MS, isZoneName, meaningsOf, offsetsIn } from '../read/zones.ts';
+import { isZoneName, meaningsOf, offsetsIn } from '../read/zones.ts';
 import { joined, textsByRow } from './columns.ts';
 import { dateOrdersOf } from './date-order.ts';
 import type { Findings } from './findings.ts';

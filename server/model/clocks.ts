@@ -1,9 +1,8 @@
 // Tells sound times from odd ones, by each key's own clock.
+
+import { DAY_MS, HOUR_MS, YEAR_MS } from '../base/time.ts';
 import { grown } from '../base/typed-arrays.ts';
 import { type Batch, REJECTED } from './batch.ts';
-
-const HOUR_MS = 3_600_000;
-export const YEAR_MS = 365 * 24 * HOUR_MS;
 
 /** What a reading's time is suspected of, before its key's clock is asked. */
 export const DOUBTS = { NONE: 0, UNREADABLE: 1, AHEAD: 2 };
@@ -13,7 +12,7 @@ const { NONE, UNREADABLE, AHEAD } = DOUBTS;
 export const ODD = -1;
 
 /** 1 January 1970, which a clock shows when it has just booted. */
-export const isBootTime = (time: number): boolean => time >= 0 && time < 24 * HOUR_MS;
+export const isBootTime = (time: number): boolean => time >= 0 && time < DAY_MS;
 
 export function doubtOf({ time, message, messages, writtenAt }: Batch, row: number): number {
   if (Number.isNaN(time[row])) return UNREADABLE;
@@ -34,13 +33,16 @@ const NEWEST = 0;
 const DOUBTED = 1;
 /** The newest time before the clock jumped back. */
 const FORMER = 2;
-export const CLOCK_SIZE = 3;
+/** 1 while the clock is followed although it is ahead of the stamps, as in a forecast. */
+const RUNS_AHEAD = 3;
+export const CLOCK_SIZE = 4;
 
 export class Clocks {
   /** `CLOCK_SIZE` numbers for each key id. */
   times = new Float64Array(0);
-  /** Whether any time so far was odd, or any step other than the plain difference from the key's newest. */
-  hasMetOdd = false;
+  /** Whether any step so far was other than the plain difference from the key's newest. */
+  hasJumped = false;
+  oddTimes = 0;
 
   reserve(keys: number): void {
     const { length } = this.times;
@@ -57,7 +59,7 @@ export class Clocks {
     for (let row = 0; row < length; row++) {
       if (band[row] === REJECTED || doubt[row] === UNREADABLE) {
         step[row] = ODD;
-        this.hasMetOdd ||= band[row] !== REJECTED;
+        if (band[row] !== REJECTED) this.oddTimes++;
         continue;
       }
       const at = key[row]! * CLOCK_SIZE;
@@ -65,7 +67,8 @@ export class Clocks {
       if (!(elapsed >= 0 && elapsed <= HOUR_MS)) {
         const plain = elapsed;
         elapsed = this.stepOfLeap(at, time[row]!, doubt[row] === AHEAD);
-        this.hasMetOdd ||= elapsed === ODD || !Object.is(elapsed, plain);
+        if (elapsed === ODD) this.oddTimes++;
+        else this.hasJumped ||= !Object.is(elapsed, plain);
       }
       step[row] = elapsed;
       if (elapsed === ODD) continue;
@@ -78,13 +81,17 @@ export class Clocks {
   private stepOfLeap(at: number, time: number, isAhead: boolean): number {
     const { times } = this;
     const [newest, doubted, former] = [times[at + NEWEST]!, times[at + DOUBTED]!, times[at + FORMER]!];
-    if (time < newest || isAhead || (isBootTime(time) && !isBootTime(newest))) {
+    const goesOnAhead = times[at + RUNS_AHEAD] === 1 && time - newest < YEAR_MS;
+    if (time < newest || (isAhead && !goesOnAhead) || (isBootTime(time) && !isBootTime(newest))) {
       const agrees = time >= doubted && time - doubted < (Math.abs(time - newest) || YEAR_MS);
       times[at + DOUBTED] = time;
       if (!agrees) return ODD;
       if (time < newest && !(former > newest)) times[at + FORMER] = newest;
-      return time - doubted;
+      times[at + RUNS_AHEAD] = +isAhead;
+      // A series with long steps that passes the present has not jumped.
+      return doubted > newest && doubted - newest <= 2 * (time - doubted) ? time - newest : time - doubted;
     }
+    times[at + RUNS_AHEAD] = +isAhead;
     // Neither a return from old readings nor the setting of a clock is time that has passed.
     if (time >= former) {
       times[at + FORMER] = Number.NaN;

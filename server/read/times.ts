@@ -1,8 +1,9 @@
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import { ascii, type ByteWriter } from '../base/bytes.ts';
+import { DAY_MS } from '../base/time.ts';
 import { parseClearNumber, scanNumber } from './numbers.ts';
 import { formattedTimeParser, spelledTimeParser } from './spelled-times.ts';
-import { DAY_MS, WallClocks } from './zones.ts';
+import { WallClocks } from './zones.ts';
 
 const { COLON, hasDigit, isDigit, MINUS, PLUS, POINT, SPACE, WORD_BYTES, ZERO } = ascii;
 

@@ -1,12 +1,10 @@
 // From what a wall clock shows to an instant. A wall time is counted in milliseconds as if it were UTC.
 
 import { DEFAULT_ZONE } from '../../shared/read-defaults.ts';
+import { DAY_MS, HOUR_MS } from '../base/time.ts';
 import { luxon, memoized } from './luxon.ts';
 
 export const MINUTE_MS = 60_000;
-export const HOUR_MS = 3_600_000;
-export const DAY_MS = 86_400_000;
-
 /** A zone that uses each abbreviation, and the hours ahead of UTC that it then stands for. */
 const ABBREVIATIONS: Record<string, Record<string, number>> = {
   WET: { 'Europe/Lisbon': 0 },

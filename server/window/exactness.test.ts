@@ -14,7 +14,9 @@ const key = fc.constantFrom(...KEYS);
 const timeAt = mostly(
   fc.nat(2500).map((jitter) => (row) => EPOCH + row * 1000 + jitter),
   fc.nat(200).map((second) => () => EPOCH + second * 1000),
-  fc.constantFrom(EPOCH - 5 * 86_400_000, 0, Date.UTC(2099, 0), Number.NaN).map((base) => (row) => base + row),
+  fc
+    .constantFrom(EPOCH - 5 * 86_400_000, 0, Date.UTC(2000, 0), Date.UTC(2099, 0), Number.NaN)
+    .map((base) => (row) => base + row),
 );
 const value = mostly(
   fc.nat(20),
@@ -128,6 +130,7 @@ test('every query equals a plain calculation, for any chunk size, order of times
         });
 
       const within = ({ at }) => Math.min(span.to, Math.max(span.from, at));
+      const seenAt = (reading) => (reading.at > span.to ? span.from : within(reading));
       const byKey = KEYS.map((key) => [key, accepted.filter((reading) => reading.key === key)]).filter(
         ([, own]) => own.length > 0,
       );
@@ -136,14 +139,14 @@ test('every query equals a plain calculation, for any chunk size, order of times
       );
       expect((await ask('keys')).rows).toMatchObject(
         byKey.map(([key, own]) => {
-          const lastSeen = Math.max(...own.map(within));
+          const lastSeen = Math.max(...own.map(seenAt));
           return {
             key,
             count: own.length,
             min: Math.min(...valuesOf(own)),
             max: Math.max(...valuesOf(own)),
             mean: expect.closeTo(valuesOf(own).reduce((sum, value) => sum + value) / own.length, 9),
-            last: own.findLast((reading) => within(reading) === lastSeen).value,
+            last: own.findLast((reading) => seenAt(reading) === lastSeen).value,
             lastSeen,
             bands: [0, 1].map((band) => inBand(sent, band, own).length),
           };
@@ -153,7 +156,7 @@ test('every query equals a plain calculation, for any chunk size, order of times
       const chart = await ask('chart', { columns: 10 });
       expect(chart.totals.bands).toEqual(bandsBy(sent));
       const newestFirst = (one, other) =>
-        within(other) - within(one) || other.partition - one.partition || other.offset - one.offset;
+        seenAt(other) - seenAt(one) || other.partition - one.partition || other.offset - one.offset;
       expect(chart.newest.map(idsOf)).toEqual(
         [0, 1].map((band) => idsOf(inBand(sent, band).sort(newestFirst).slice(0, 12))),
       );

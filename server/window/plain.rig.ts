@@ -42,19 +42,21 @@ function sound(readings, stamp) {
     const { key, time } = reading;
     if (time === null) return [];
     const clock = clocks.get(key) ?? clocks.set(key, {}).get(key);
-    const { newest, doubted, former } = clock;
+    const { newest, doubted, former, runsAhead } = clock;
+    const isAhead = time > stamp + HOUR;
     const isNear = time >= newest && time <= newest + HOUR;
     let step = time - newest;
-    if (!isNear && (time < newest || time > stamp + HOUR || (isBoot(time) && !isBoot(newest)))) {
+    if (!isNear && (time < newest || (isAhead && !(runsAhead && step < YEAR)) || (isBoot(time) && !isBoot(newest)))) {
       clock.doubted = time;
       if (!(time >= doubted && time - doubted < (newest === undefined ? YEAR : Math.abs(time - newest)))) return [];
       if (time < newest) clock.former = Math.max(newest, former ?? newest);
-      step = time - doubted;
+      if (!(doubted > newest && doubted - newest <= 2 * (time - doubted))) step = time - doubted;
     } else if (!isNear && time >= former) {
       [step, clock.former] = [time - former, undefined];
     } else if (isBoot(newest) && time > YEAR) {
       step = 0;
     }
+    if (!isNear) clock.runsAhead = isAhead;
     Object.assign(clock, { newest: time, doubted: undefined });
     return [{ ...reading, step }];
   });
@@ -62,9 +64,15 @@ function sound(readings, stamp) {
 
 function spanOf(readings, stamp) {
   const times = readings.flatMap(({ time }) => time ?? []);
-  const ends = [...times.filter((time) => time <= stamp + HOUR), ...sound(readings, stamp).map(({ time }) => time)];
-  const to = Math.max(...(ends.length > 0 ? ends : times));
-  return { from: Math.min(to, ...times.filter((time) => to <= YEAR || !isBoot(time))), to };
+  const due = Math.max(...times.filter((time) => time <= stamp + HOUR));
+  const good = sound(readings, stamp);
+  const newest = [...new Map(good.map(({ key, time }) => [key, time])).values()].sort((one, other) => one - other);
+  const usual = Math.max(due, newest[(newest.length - 1) >> 1] ?? due);
+  const end = Math.max(due, ...newest.filter((time) => time <= usual + DAY));
+  const to = Number.isFinite(end) ? end : Math.max(...times);
+  const first = Math.min(to, ...times.filter((time) => to <= YEAR || !isBoot(time)));
+  const firstGood = Math.min(...good.map(({ time }) => time).filter((time) => !isBoot(time)));
+  return { from: to > YEAR && firstGood <= to && firstGood - first > YEAR ? firstGood : first, to };
 }
 
 /** The readings of a window, in its order. `last` is for one partition only. */

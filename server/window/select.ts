@@ -22,7 +22,7 @@ export function rangeOf({ last, spanMs, from, to, all, positions }: WindowSpec):
 }
 
 /** A pin holds all that is needed to make its window again, so it outlives the thread and the process. */
-const pinSchema = z.object({ lineage: z.string(), range: rangeSchema, ends: z.array(z.int().min(0)) });
+const pinSchema = z.object({ lineage: z.string(), range: rangeSchema, ends: z.array(z.int().min(0)).min(1) });
 export type Pin = z.infer<typeof pinSchema>;
 
 export const encodePin = ({ lineage, range, ends }: Pin): string =>

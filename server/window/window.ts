@@ -1,6 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Coverage } from '../../shared/window.ts';
-import { Clocks, ODD, YEAR_MS } from '../model/clocks.ts';
 import type { KeyTable } from '../model/key-table.ts';
 import type { Answers } from './answers.ts';
 import type { ChunkCache } from './cache/cache.ts';
@@ -8,6 +7,7 @@ import { joinSummaries, NO_ROWS, type RowSummary, summarize } from './cache/chun
 import type { ChunkKeys } from './cache/keys.ts';
 import { mergeByTime } from './merge.ts';
 import { type ColumnName, type Columns, type Filter, isWhole, type Piece, Rows } from './rows.ts';
+import { soundSpanOf } from './sound-span.ts';
 
 /** The longest that other queries wait for their turn. */
 const TURN_MS = 10;
@@ -68,7 +68,7 @@ export class Window {
       if (own.length > 0) kept.push(own);
     }
     const window = new Window(stores, kept, filter, facts);
-    if (kept.length > 0) Object.assign(window.covered, await window.soundSpan(signal));
+    if (kept.length > 0) Object.assign(window.covered, await window.span(signal));
     return window;
   }
 
@@ -198,27 +198,12 @@ export class Window {
     return summarize(columns);
   }
 
-  /** The first and last time, without those that are odd for being in 1970 or in the future. */
-  private async soundSpan(signal: AbortSignal): Promise<Pick<Coverage, 'from' | 'to'>> {
-    const { earliest, earliestSet, latest, latestDue } = this.summary;
-    if (!this.filter.isTimed) return { from: earliest, to: latest };
-    if (earliest > latest) return { from: this.pieces[0]!.timeBefore, to: this.pieces[0]!.timeBefore };
-    const latestSound = latest > latestDue ? Math.max(latestDue, await this.latestByClocks(signal)) : latest;
-    const to = Number.isFinite(latestSound) ? latestSound : latest;
-    return { from: to > YEAR_MS ? Math.min(earliestSet, to) : earliest, to };
-  }
-
-  private async latestByClocks(signal: AbortSignal): Promise<number> {
-    const clocks = new Clocks();
-    let step = new Float64Array(0);
-    let latest = Number.NEGATIVE_INFINITY;
-    for await (const columns of this.inOrder(await this.areKeysSpread(signal), ['key', 'band', 'doubt'], signal)) {
-      const { length, time } = columns;
-      if (step.length < length) step = new Float64Array(time.length);
-      clocks.reserve(this.keys.size);
-      clocks.advance(columns, step);
-      for (let row = 0; row < length; row++) if (step[row] !== ODD && time[row]! > latest) latest = time[row]!;
-    }
-    return latest;
+  private async span(signal: AbortSignal): Promise<Pick<Coverage, 'from' | 'to'>> {
+    const { summary } = this;
+    if (!this.filter.isTimed) return { from: summary.earliest, to: summary.latest };
+    const { timeBefore } = this.pieces[0]!;
+    if (summary.earliest > summary.latest) return { from: timeBefore, to: timeBefore };
+    const inOrder = async () => this.inOrder(await this.areKeysSpread(signal), ['key', 'band', 'doubt'], signal);
+    return soundSpanOf({ summary, keyCount: () => this.keys.size, parts: inOrder });
   }
 }

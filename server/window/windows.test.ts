@@ -94,6 +94,29 @@ test.each([Date.UTC(2099, 0), 0])('a last record at %d sets no end of a range', 
   expect((await ask('preview', { all: true })).covered).toMatchObject({ readings: 101, from: EPOCH, to });
 });
 
+const fleet = () => series(300).map(([, , at]) => [`k${at % 3}`, EPOCH + Math.floor(at / 3) * HOUR, at]);
+
+test('one key whose clock stays in 2099 sets no end, makes no key quiet and is never its last', async () => {
+  const wrong = [0, 45_000].map((ms) => ['k0', Date.UTC(2099, 0) + ms, -1]);
+  const { ask } = topicRig([[...fleet(), ...wrong]], undefined, { stamp: EPOCH + 100 * HOUR });
+  expect((await ask('totals', { spanMs: DAY })).covered).toMatchObject({ readings: 75, to: EPOCH + 99 * HOUR });
+  expect(await ask('keys', { all: true, take: 1 })).toMatchObject({ quiet: 0, rows: [{ count: 102, last: 297 }] });
+});
+
+test('a clock that was reset to 2000 sets no start, and is counted as odd', async () => {
+  const { ask } = topicRig([[...fleet(), ['k0', Date.UTC(2000, 0), 1]]]);
+  expect(await ask('episodes', { all: true })).toMatchObject({ oddTimes: 1, covered: { readings: 301, from: EPOCH } });
+});
+
+test.each([-7, 0])('a daily forecast has whole episodes, if written on its day %d', async (day) => {
+  const days = [1, 1, 1, 35, 35, 35, 35, 35, 1, 1].map((value, at) => ['a', EPOCH + at * DAY, value]);
+  const { ask } = topicRig([days], undefined, { stamp: EPOCH + day * DAY });
+  expect(await ask('episodes', { all: true })).toMatchObject({
+    rows: [{ start: EPOCH + 3 * DAY, durationMs: 5 * DAY, open: false }],
+    covered: { from: EPOCH, to: EPOCH + 9 * DAY },
+  });
+});
+
 test('a file that runs newest first, or key by key, gives what it would in time order', async () => {
   const rows = series(400).map(([, , at]) => `k${at % 2},${EPOCH + (at >> 1) * HOUR},${(at * 7) % 45}`);
   const answersOf = async (lines) => {

@@ -1,10 +1,9 @@
 import avro from 'avsc';
-import type { ByteWriter } from '../../base/bytes.ts';
-import { ascii } from '../../base/bytes.ts';
+import { ascii, type ByteWriter } from '../../base/bytes.ts';
+import { DAY_MS } from '../../base/time.ts';
 import { type Cells, cellKinds } from '../cells.ts';
 import { isContainer } from '../fields.ts';
 import { unscale } from '../numbers.ts';
-import { DAY_MS } from '../zones.ts';
 import {
   type Codec,
   type Cursor,

@@ -1,7 +1,8 @@
 import { ByteWriter } from '../../base/bytes.ts';
+import { YEAR_MS } from '../../base/time.ts';
 import { growColumns } from '../../base/typed-arrays.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
-import { DOUBTS, doubtOf, YEAR_MS } from '../../model/clocks.ts';
+import { DOUBTS, doubtOf } from '../../model/clocks.ts';
 import { KeyTable } from '../../model/key-table.ts';
 import { type Built, pack, summarize } from './chunk.ts';
 import { ValueCounts } from './value-counts.ts';

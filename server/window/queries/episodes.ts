@@ -62,6 +62,7 @@ async function skipFarRows(rows: Rows, ends: (value: number) => boolean): Promis
 class WindowEpisodes implements EpisodeListener {
   count = 0;
   longestMs = 0;
+  readonly clocks = new Clocks();
   private readonly open = new EpisodeTable();
   private columns = noColumns();
   /** By key id, of the opening reading. Its time is a row number where the readings carry none. */
@@ -76,7 +77,7 @@ class WindowEpisodes implements EpisodeListener {
 
   /** Pauses after each part of the window. */
   async *track(signal: AbortSignal): AsyncGenerator<void> {
-    const { window, rule, open } = this;
+    const { window, rule, open, clocks } = this;
     const hasClocks = window.stores.cache.hasTimeField && (window.hasOddTimes ?? !window.risesThroughout);
     const names: ColumnName[] = ['key', 'value', 'band'];
     if (hasClocks) names.push('doubt');
@@ -87,7 +88,6 @@ class WindowEpisodes implements EpisodeListener {
       if (ends && isWhole(rows.piece)) await skipFarRows(rows, ends);
       await rows.route(rule);
     };
-    const clocks = new Clocks();
     let step = new Float64Array(0);
     for await (const columns of window.inOrder(isMerged, names, signal, prepare)) {
       const { length, key, value, band, time, doubt } = columns;
@@ -102,7 +102,7 @@ class WindowEpisodes implements EpisodeListener {
       trackEpisodes({ length, key, time: window.covered.timed ? time : step, step, value, band }, rule, open, this);
       yield;
     }
-    if (hasClocks) window.hasOddTimes = clocks.hasMetOdd;
+    if (hasClocks) window.hasOddTimes = clocks.oddTimes > 0 || clocks.hasJumped;
     open.forEachCounting((slot) => this.closed(slot, STILL_OPEN));
     yield;
   }
@@ -195,7 +195,8 @@ export async function episodePage(
     top.add(found);
     if (top.worst) [least.durationMs, least.start] = [top.worst.durationMs, top.worst.start];
   };
-  const counted = await new WindowEpisodes(window, rule, { least, add }).finish(signal);
+  const episodes = new WindowEpisodes(window, rule, { least, add });
+  const counted = { ...(await episodes.finish(signal)), oddTimes: episodes.clocks.oddTimes };
   const newestFirst = top.best().toSorted((one, other) => byStart(other, one));
   const rows = newestFirst.map((found) => rowOf(found, window, rule, pipeline));
   return { ...counted, rows, keysSpread: await window.areKeysSpread(signal), revision, covered: window.covered };

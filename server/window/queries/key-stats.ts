@@ -1,4 +1,3 @@
-import { clamp } from '../../base/arithmetic.ts';
 import { grown } from '../../base/typed-arrays.ts';
 import { REJECTED } from '../../model/batch.ts';
 import type { Columns, Indexes } from '../rows.ts';
@@ -31,14 +30,14 @@ export class KeyStats {
     return this.stats[key * this.stride + STATS[name] + offset] ?? 0;
   }
 
-  /** A time outside `from` and `to` is odd, and counts as the nearer of them. */
+  /** A time outside `from` and `to` is odd. It counts as `from`, so that it is never a key's newest. */
   add({ length, value, time, band }: Columns, key: Indexes, from: number, to: number): void {
     const { stats, stride } = this;
     for (let row = 0; row < length; row++) {
       if (band[row] === REJECTED) continue;
       const at = key[row]! * stride;
       const reading = value[row]!;
-      const seen = clamp(time[row]!, from, to);
+      const seen = time[row]! >= from && time[row]! <= to ? time[row]! : from;
       if (stats[at + count]!++ === 0) {
         stats[at + min] = stats[at + max] = reading;
         stats[at + firstSeen] = stats[at + lastSeen] = seen;

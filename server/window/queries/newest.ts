@@ -44,7 +44,8 @@ export async function newestOf(
       'part',
     );
     for (let row = length - 1; row >= 0; row--) {
-      const at = within(time[row]!);
+      // An odd time must not keep its reading at the top.
+      const at = time[row]! > to! ? from! : within(time[row]!);
       if (band[row] === REJECTED || !mayBeNewer(band[row]!, at)) continue;
       tops[band[row]!]!.add({
         partition: rows.piece.chunk.partition,
