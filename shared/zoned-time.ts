@@ -1,6 +1,6 @@
 import { DEFAULT_ZONE } from './read-defaults.ts';
+import { DAY_MS } from './time-units.ts';
 
-export const DAY_MS = 86_400_000;
 const OUT_OF_RANGE = 'out of range';
 const MAX_REMEMBERED_DAYS = 10_000;
 

@@ -1,6 +1,7 @@
 import { scaleLinear, scaleUtc } from 'd3-scale';
 import { formatRow, formatValue } from '../../shared/format.ts';
-import { DAY_MS, type Zone } from '../../shared/zoned-time.ts';
+import { DAY_MS } from '../../shared/time-units.ts';
+import type { Zone } from '../../shared/zoned-time.ts';
 import { type Range, valueAt } from './scale.ts';
 import { heightOf, type ValueAxis } from './value-axis.ts';
 

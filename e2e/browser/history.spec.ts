@@ -113,6 +113,15 @@ test('an episode that outlasts a range is not open, and the list names its rule'
   expect(await downloaded(page, 'Download episodes as CSV')).toHaveLength(2);
 });
 
+test('the list of episodes says how many readings it passed over', async ({ page, rig }) => {
+  const late = 'a,2023-12-31T23:00:00Z,0\n';
+  await openFile(page, rig, `${risingReadings(120, ['a'])}${late}`, '--threshold', 30);
+  await button(page, 'Episodes').click();
+  await expect(page.getByRole('dialog')).toContainText('Passed over for an odd time: 1 reading.');
+  await expect(rowsOf(page.getByRole('dialog'))).toHaveText([/open/]);
+  await expectTidy(page, 'odd-times');
+});
+
 test('a file without times has row numbers, and no ranges of time', async ({ page, rig }) => {
   const values = Array.from({ length: 2000 }, (_, index) => `a,${index % 1000}\n`);
   const { server } = await openFile(page, rig, `id,value\n${values.join('')}`, '--threshold', 899, '--follow');

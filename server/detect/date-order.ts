@@ -1,7 +1,7 @@
 // Whether dates such as 03/04/24 start with the day, the month or the year.
 
 import type { ReadSettings } from '../../shared/read-settings.ts';
-import { DAY_MS } from '../base/time.ts';
+import { DAY_MS } from '../../shared/time-units.ts';
 import { memoized } from '../read/luxon.ts';
 import { midnightOf, spellingOf } from '../read/spelled-times.ts';
 

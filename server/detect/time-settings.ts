@@ -2,8 +2,8 @@
 
 import type { Question } from '../../shared/read.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
+import { HOUR_MS } from '../../shared/time-units.ts';
 import { ByteWriter } from '../base/bytes.ts';
-import { HOUR_MS } from '../base/time.ts';
 import { parseClearNumber } from '../read/numbers.ts';
 import { isWhole } from '../read/sample.ts';
 import { spellingOf } from '../read/spelled-times.ts';

@@ -1,6 +1,6 @@
 // Tells sound times from odd ones, by each key's own clock.
 
-import { DAY_MS, HOUR_MS, YEAR_MS } from '../base/time.ts';
+import { DAY_MS, HOUR_MS, YEAR_MS } from '../../shared/time-units.ts';
 import { grown } from '../base/typed-arrays.ts';
 import { type Batch, REJECTED } from './batch.ts';
 

@@ -1,7 +1,7 @@
 // Times as people spell them: in the common ways, or in the one that `timeFormat` gives.
 
 import type { ReadSettings } from '../../shared/read-settings.ts';
-import { DAY_MS } from '../base/time.ts';
+import { DAY_MS } from '../../shared/time-units.ts';
 import { luxon, memoized } from './luxon.ts';
 import { MINUTE_MS, type WallClocks } from './zones.ts';
 

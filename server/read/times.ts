@@ -1,6 +1,6 @@
 import type { ReadSettings } from '../../shared/read-settings.ts';
+import { DAY_MS } from '../../shared/time-units.ts';
 import { ascii, type ByteWriter } from '../base/bytes.ts';
-import { DAY_MS } from '../base/time.ts';
 import { parseClearNumber, scanNumber } from './numbers.ts';
 import { formattedTimeParser, spelledTimeParser } from './spelled-times.ts';
 import { WallClocks } from './zones.ts';

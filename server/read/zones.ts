@@ -1,7 +1,7 @@
 // From what a wall clock shows to an instant. A wall time is counted in milliseconds as if it were UTC.
 
 import { DEFAULT_ZONE } from '../../shared/read-defaults.ts';
-import { DAY_MS, HOUR_MS } from '../base/time.ts';
+import { DAY_MS, HOUR_MS } from '../../shared/time-units.ts';
 import { luxon, memoized } from './luxon.ts';
 
 export const MINUTE_MS = 60_000;

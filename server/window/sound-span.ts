@@ -1,6 +1,7 @@
 // The first and last time of a window. One wrong clock must not stretch it over decades.
+
+import { DAY_MS, YEAR_MS } from '../../shared/time-units.ts';
 import type { Coverage } from '../../shared/window.ts';
-import { DAY_MS, YEAR_MS } from '../base/time.ts';
 import { Clocks, isBootTime, ODD } from '../model/clocks.ts';
 import type { RowSummary } from './cache/chunk.ts';
 import type { Columns } from './rows.ts';

@@ -1,6 +1,6 @@
 import avro from 'avsc';
+import { DAY_MS } from '../../../shared/time-units.ts';
 import { ascii, type ByteWriter } from '../../base/bytes.ts';
-import { DAY_MS } from '../../base/time.ts';
 import { type Cells, cellKinds } from '../cells.ts';
 import { isContainer } from '../fields.ts';
 import { unscale } from '../numbers.ts';

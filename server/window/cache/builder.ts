@@ -1,5 +1,5 @@
+import { YEAR_MS } from '../../../shared/time-units.ts';
 import { ByteWriter } from '../../base/bytes.ts';
-import { YEAR_MS } from '../../base/time.ts';
 import { growColumns } from '../../base/typed-arrays.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
 import { DOUBTS, doubtOf } from '../../model/clocks.ts';
