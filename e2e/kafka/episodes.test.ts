@@ -92,7 +92,10 @@ test('removing the watch closes open episodes at the cut-over of an idle topic',
 
 test("a restarted instance shows the open episodes of another's idle partition", async ({ rig }) => {
   const [topic, alarms] = [await rig.topic('pumps', 2), rig.name('alarms')];
-  const opening = (partition) => ({ partition, value: `pump_${partition},0,40\npump_${partition},60,41` });
+  const opening = (partition) => ({
+    partition,
+    value: `pump_${partition},1700000000,40\npump_${partition},1700000060,41`,
+  });
   await rig.judge.send(topic, [opening(0), opening(1)]);
   const startOne = (state) => start(rig, topic, WAVES, [{ kafka: alarms }], '--workers', 1, '--state', state);
   const apps = [await startOne('one'), await startOne('two')];
