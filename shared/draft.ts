@@ -8,7 +8,9 @@ export type RuleSettings = Omit<Rule, 'keys'>;
 /** What a draft leaves out stays as it is, and a `watch` of null removes the watch. */
 export function settingsAfter(rule: RuleSettings, draft: Draft = {}): RuleSettings {
   const { threshold = rule.threshold, equal = rule.equal, watch = rule.watch } = draft;
-  return { threshold, bands: rule.bands, equal, watch: watch ?? undefined };
+  const groups = withKeyChanges(draft.groups ?? rule.groups ?? {}, draft.groupChanges ?? {});
+  const grouped = ownKeyCount({ keys: groups }) > 0 && { groups };
+  return { threshold, bands: rule.bands, equal, ...grouped, watch: watch ?? undefined };
 }
 
 const keyCounts = new WeakMap<KeyChanges, number>();
@@ -40,6 +42,12 @@ export function withKeyChanges(keys: Rule['keys'], changes: KeyChanges): Rule['k
   for (const key of removed) delete result[key];
   return result as Rule['keys'];
 }
+
+/** The thresholds of a group's keys, unless they have their own. */
+export const thresholdOfGroup = (
+  { threshold, groups = {} }: Pick<Rule, 'threshold' | 'groups'>,
+  group?: string | null,
+) => (group != null && Object.hasOwn(groups, group) ? groups[group]! : threshold);
 
 /** The episodes that a rule without a `watch` is previewed with. */
 export const watchOf = (rule: Pick<Rule, 'watch' | 'bands'>): Watch =>

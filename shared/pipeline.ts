@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { brokersSchema, saslSchema, tlsSchema } from './connection.ts';
-import { readSchema } from './read.ts';
+import { expressionSchema, readSchema } from './read.ts';
 import { ruleSchema } from './rule.ts';
 
 const LEGAL_NAME = 'Use letters, digits, dots, _ and -';
@@ -57,6 +57,7 @@ const outputSchema = z.strictObject({
     .union([z.string(), z.array(z.string()).min(1)], 'Give a band, rejected, a list of those, all, or episodes')
     .optional()
     .describe('A band, rejected, a list of those, all, or episodes. Leave it out to be fed by the process function'),
+  where: expressionSchema.optional().describe('Of what it takes, only what satisfies this expression'),
   main: z.boolean().default(false).describe('Whether this is the main output; the others are side outputs'),
   shape: z
     .union([z.string(), z.record(z.string(), z.json())], 'Give a text template in quotes, or a map of JSON fields')

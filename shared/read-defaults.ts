@@ -9,3 +9,6 @@ export const DEFAULT_WINDOW_READINGS = 100_000;
 
 /** The most fields that make one key or one time. */
 export const MAX_JOINED_FIELDS = 6;
+
+export const MAX_EXPRESSION_LENGTH = 2000;
+export const MAX_GROUPS = 1000;

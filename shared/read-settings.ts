@@ -25,6 +25,8 @@ interface Values {
   width: number | string;
   zone: string;
   registry: RegistrySettings;
+  expressions: Record<string, string>;
+  duration: string;
 }
 export type SettingKind = keyof Values;
 
@@ -260,6 +262,28 @@ const SETTINGS = {
     argument: 'unit',
     label: 'Numeric times',
     form: { needs: ['time'] },
+  },
+  group: {
+    kind: 'field',
+    about: 'The field that sorts keys into kinds, each of which may have its own threshold',
+    leftOut: 'None',
+    argument: 'field',
+    label: 'Group',
+  },
+  compute: {
+    kind: 'expressions',
+    about: 'Further fields by name, each an expression such as `price * qty`',
+    aboutFlag: 'The flag takes one as `total=price*qty`, and may be repeated',
+    leftOut: 'None',
+    argument: 'name=expression',
+    label: 'Computed fields',
+  },
+  late: {
+    kind: 'duration',
+    about: "A reading that is this much older than its key's newest is rejected as `late`, such as `5m`",
+    leftOut: 'No reading is late',
+    argument: 'duration',
+    label: 'Late after',
   },
 } as const satisfies Record<string, Setting>;
 

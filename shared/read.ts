@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { MAX_JOINED_FIELDS } from './read-defaults.ts';
+import { DURATION, DURATION_ADVICE } from './duration.ts';
+import { MAX_EXPRESSION_LENGTH, MAX_JOINED_FIELDS } from './read-defaults.ts';
 import {
   type Field,
   plainText,
@@ -19,6 +20,14 @@ const field = z.union(
   [z.string().min(1), z.int().min(1)],
   'Give a column name, a column number from 1, or a dotted path',
 );
+
+export const expressionSchema = z
+  .string('Give an expression as text, in quotes')
+  .max(MAX_EXPRESSION_LENGTH, `An expression has at most ${MAX_EXPRESSION_LENGTH} characters`);
+
+const computedName = z
+  .string()
+  .regex(/^\p{L}[\p{L}\p{N}_]{0,59}$/u, 'Use up to 60 letters, digits and _, and begin with a letter');
 
 function isZone(timeZone: string): boolean {
   try {
@@ -46,6 +55,8 @@ const SCHEMAS: Record<SettingKind, (setting: Setting) => z.ZodType> = {
       'Give a number of cells such as 3, or 3+, or any',
     ),
   zone: () => z.string().refine(isZone, 'Give a time zone such as UTC or Europe/Berlin'),
+  expressions: () => z.record(computedName, expressionSchema),
+  duration: () => z.string(DURATION_ADVICE).regex(DURATION, DURATION_ADVICE),
   registry: () =>
     z.strictObject({
       url: z.url({ protocol: /^https?$/, error: 'Write the address with http:// or https://' }),

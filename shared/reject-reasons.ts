@@ -14,4 +14,5 @@ export const REJECT_REASONS = [
   'wrong_width',
   'not_utf8',
   'value_in_doubt',
+  'late',
 ] as const;

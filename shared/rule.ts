@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { DURATION } from './duration.ts';
+import { DURATION, DURATION_ADVICE } from './duration.ts';
+import { MAX_GROUPS } from './read-defaults.ts';
 import { isRising, MAX_BANDS, thresholdsOf } from './thresholds.ts';
 
 export const MAX_KEY_THRESHOLDS = 200_000;
@@ -8,7 +9,7 @@ export const MAX_LISTED_KEYS = 1000;
 /** Words that `takes` gives a meaning of its own, so no band may be called by them. */
 const RESERVED_NAMES = ['all', 'rejected', 'episodes'];
 
-const duration = z.string().regex(DURATION, 'Write a number and a unit, such as 90s, 60m, 2h or 1d');
+const duration = z.string().regex(DURATION, DURATION_ADVICE);
 
 const thresholdSchema = z
   .union(
@@ -35,7 +36,7 @@ const byKey = <Value extends z.ZodType>(value: Value) =>
   z.preprocess(
     (keys: Record<string, z.input<Value>>, context) => {
       if (Object.hasOwn(Object(keys), '__proto__'))
-        context.addIssue({ code: 'custom', message: 'The key __proto__ cannot have thresholds of its own' });
+        context.addIssue({ code: 'custom', message: 'The name __proto__ cannot have thresholds of its own' });
       return keys;
     },
     z.record(z.string(), value),
@@ -44,6 +45,9 @@ const byKey = <Value extends z.ZodType>(value: Value) =>
 const keysSchema = byKey(thresholdSchema)
   .refine((keys) => Object.keys(keys).length <= MAX_KEY_THRESHOLDS, `At most ${MAX_KEY_THRESHOLDS} keys`)
   .describe('Thresholds for single keys');
+const groupsSchema = byKey(thresholdSchema)
+  .refine((groups) => Object.keys(groups).length <= MAX_GROUPS, `At most ${MAX_GROUPS} groups`)
+  .describe("Thresholds for the groups of read.group. A key's own come first");
 const equalSchema = z.enum(['low', 'high']).describe('Where a value equal to a threshold goes');
 
 const bandName = z
@@ -59,17 +63,21 @@ export const ruleSchema = z
     bands: z.array(bandName).optional().describe('The names of the bands, lowest first'),
     equal: equalSchema.default('low'),
     keys: keysSchema.default({}),
+    groups: groupsSchema.optional(),
     watch: watchSchema.optional(),
   })
   .transform((rule) => ({ ...rule, bands: rule.bands ?? DEFAULT_BANDS[thresholdsOf(rule.threshold).length] ?? [] }))
-  .superRefine(({ threshold, bands, keys, watch }, context) => {
+  .superRefine(({ threshold, bands, keys, groups = {}, watch }, context) => {
     const refuse = (path: string[], message: string) => context.addIssue({ code: 'custom', path, message });
     const count = thresholdsOf(threshold).length;
     if (bands.length !== count + 1) refuse(['bands'], `Name ${count + 1} bands: one more than there are thresholds`);
     if (new Set(bands).size < bands.length) refuse(['bands'], 'Give each band a name of its own');
     if (watch && !bands.includes(watch.band)) refuse(['watch', 'band'], `Choose one of ${bands.join(', ')}`);
-    const odd = Object.keys(keys).find((key) => thresholdsOf(keys[key]!).length !== count);
-    if (odd !== undefined) refuse(['keys', odd], `Give this key as many thresholds as the rule has (${count})`);
+    for (const [kind, own] of Object.entries({ key: keys, group: groups })) {
+      const odd = Object.keys(own).find((name) => thresholdsOf(own[name]!).length !== count);
+      if (odd !== undefined)
+        refuse([`${kind}s`, odd], `Give this ${kind} as many thresholds as the rule has (${count})`);
+    }
   });
 
 /** A pipeline without a rule has no thresholds and one band. */
@@ -85,6 +93,8 @@ export const draftSchema = z.strictObject({
   threshold: thresholdSchema.optional(),
   keys: keysSchema.optional(),
   keyChanges: keyChangesSchema.optional(),
+  groups: groupsSchema.optional(),
+  groupChanges: keyChangesSchema.optional().describe('As keyChanges, for groups'),
   equal: equalSchema.optional(),
   watch: watchSchema.nullable().optional(),
 });

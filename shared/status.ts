@@ -26,6 +26,11 @@ export interface PipelineInfo {
   source: SourceInfo;
   /** Labels for the fields in use; null until they are detected, or where there is none. */
   read: { format: string | null; key: string | null; time: string | null; value: string | null; unit: string };
+  /** The label of `read.group`, if it is set. */
+  group?: string;
+  /** `read.compute` and `read.late`, if they are set. */
+  compute?: Record<string, string>;
+  late?: string;
   /** `read.zone`, in which times without an offset are read. Null if it is not set, and then they are read in UTC. */
   zone: string | null;
   outputs: OutputInfo[];
@@ -39,6 +44,8 @@ export interface OutputInfo {
   main: boolean;
   /** Band names, `rejected` or `episodes`. Empty when the process function feeds the output. */
   takes: string[];
+  /** The condition that they must satisfy. */
+  where?: string;
   /** Whether its records differ from the source's. */
   shaped: boolean;
   sinks: { kind: string; name: string }[];
@@ -141,6 +148,8 @@ export interface Status {
   untimed: number;
   /** Records written, by output. */
   written: Record<string, number>;
+  /** Readings in a band that reached no output. Only in a pipeline with a `where`. */
+  noOutput?: number;
   /** Readings a second over the last few seconds; null until known. */
   rate: Totals | null;
   /** Offsets up to the last stable one; null without Kafka. */

@@ -12,6 +12,7 @@ export const windowSchema = z.strictObject({
   all: z.boolean().optional(),
   positions: z.array(z.int().min(0)).optional().describe('From a status: the readings that its totals count'),
   only: z.array(z.string()).max(100).optional().describe('Keep only these keys'),
+  group: z.string().optional().describe('Keep only the readings of this group'),
   pin: z
     .string()
     .optional()
@@ -33,6 +34,8 @@ export interface Coverage {
   partial: boolean;
   /** False when the readings carry no time. Row numbers, from 1, then stand in for all times. */
   timed: boolean;
+  /** Only with `previous()`: the readings that had none before them in the source, and so stood in for it. */
+  firsts?: number;
 }
 
 /** `GET progress/TICKET`. This and all below are under `/api/pipelines/NAME/`. */
@@ -58,8 +61,30 @@ export interface Preview extends Totals {
   changed: number;
   /** Null with `countsOnly`. */
   episodes: EpisodeCount | null;
+  /** The records that each output would take. Left out are those of the process function, and with `countsOnly` events. */
+  outputs: Record<string, number>;
+  /** Readings in a band that no output would take. Only in a pipeline with a `where` and no process function. */
+  noOutput?: number;
   /** The same under the current rule. */
-  current: { bands: Totals['bands']; episodes: EpisodeCount };
+  current: Pick<Preview, 'bands' | 'outputs' | 'noOutput'> & { episodes: EpisodeCount };
+  covered: Coverage;
+}
+
+/** `POST moved-keys`: the keys with the most readings that a draft sends to another band. */
+export const movedKeysSchema = draftQuerySchema.extend({ take: z.int().min(1).max(500).default(5) });
+export interface MovedKeys {
+  /** Most first. */
+  rows: { key: string; changed: number }[];
+  /** All keys with such a reading. */
+  total: number;
+  covered: Coverage;
+}
+
+/** `POST groups`. Readings without the field are in the group `''`. */
+export interface GroupList {
+  /** By name. Beyond `MAX_GROUPS`, the largest are kept. */
+  rows: { group: string; count: number }[];
+  total: number;
   covered: Coverage;
 }
 
@@ -122,6 +147,8 @@ export const keysQuerySchema = windowSchema.extend({
 });
 export interface KeyRow {
   key: string;
+  /** Only with `read.group`: that of its last reading. */
+  group?: string;
   count: number;
   last: number;
   min: number;

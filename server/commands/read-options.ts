@@ -31,6 +31,20 @@ function registryAt(url: string): ReadSettings['registry'] {
   return withoutUndefined({ url, username, password });
 }
 
+/** Adds `NAME=TEXT` to those of the flag's earlier uses. */
+function withPair<Value>(
+  pair: string,
+  earlier: object = {},
+  example: string,
+  at: number,
+  valueOf: (text: string) => Value,
+) {
+  const name = pair.slice(0, at).trim();
+  if (at < 1) throw new InvalidArgumentError(`Write a name and = first, such as ${example}.`);
+  if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`${name} is given twice.`);
+  return { ...earlier, [name]: valueOf(pair.slice(at + 1).trim()) };
+}
+
 /** How a flag's argument is read, where it is not just text. Those that take `earlier` may be repeated. */
 const PARSERS: Partial<Record<SettingKind, (text: string, earlier?: unknown[]) => unknown>> = {
   count: numberOf,
@@ -41,6 +55,7 @@ const PARSERS: Partial<Record<SettingKind, (text: string, earlier?: unknown[]) =
   delimiter: (text) => DELIMITER_NAMES.get(text) ?? text,
   width: numberOrText,
   registry: registryAt,
+  expressions: (text, earlier) => withPair(text, earlier, "'total=price*qty'", text.indexOf('='), String),
 };
 
 function optionsOf(name: string, { kind, choices = {}, about, aboutFlag, argument }: Setting): Option[] {
@@ -66,7 +81,8 @@ function settingOf({ kind }: Setting, parsed: unknown): unknown {
 }
 
 /** The flag that gives a setting of `read` or `rule`. */
-export const flagAt = ([setting]: SettingPath): string => flagOf(setting!);
+export const flagAt = ([setting]: SettingPath): string =>
+  setting === 'groups' ? '--group-threshold' : flagOf(setting!);
 
 /** Holds only what was given, so that it can be laid over a pipeline file. */
 export function readSettingsOf(options: OptionValues): ReadSettings {
@@ -74,12 +90,17 @@ export function readSettingsOf(options: OptionValues): ReadSettings {
   return parseSettings(readSchema, withoutUndefined(Object.fromEntries(given)), 'invalid_option', flagAt);
 }
 
+const aloneOrAll = (numbers: number[]): Threshold => (numbers.length === 1 ? numbers[0]! : numbers);
+
 /** The flags that make a rule. */
 export function addRuleOptions(command: Command): Command {
   const thresholds = (text: string, earlier: number[] = []) => [...earlier, ...listOf(text).map(numberOf)];
+  const ofGroup = (text: string, earlier?: object) =>
+    withPair(text, earlier, 'freezer=-15', text.lastIndexOf('='), (list) => aloneOrAll(thresholds(list)));
   return command
     .optionsGroup('Rule:')
     .option('--threshold <numbers>', 'where to split: a number, or rising numbers such as 0,30,40', thresholds)
+    .option('--group-threshold <group=numbers>', 'where to split one group of --group; may be repeated', ofGroup)
     .option('--bands <names>', 'the names of the bands, lowest first, such as frozen,low,high,critical', listOf)
     .addOption(new Option('--equal <side>', 'where an equal value goes (default: low)').choices(['low', 'high']))
     .optionsGroup('Options:');
@@ -87,11 +108,12 @@ export function addRuleOptions(command: Command): Command {
 
 export interface RuleInput {
   threshold?: Threshold;
+  groups?: Record<string, Threshold>;
   bands?: string[];
   equal?: 'low' | 'high';
 }
 
 /** Holds only what was given, and is not checked yet. */
-export function ruleInputOf({ threshold, bands, equal }: OptionValues): RuleInput {
-  return withoutUndefined({ threshold: threshold?.length === 1 ? threshold[0] : threshold, bands, equal });
+export function ruleInputOf({ threshold, groupThreshold: groups, bands, equal }: OptionValues): RuleInput {
+  return withoutUndefined({ threshold: threshold && aloneOrAll(threshold), groups, bands, equal });
 }

@@ -134,17 +134,19 @@ export async function detect(
   return undefined;
 }
 
+export function labelOf(field: Field | null | undefined, { columns }: ReadSettings): string | null {
+  if (typeof field !== 'number') return field === KAFKA_KEY ? 'Kafka key' : (field ?? null);
+  return columns?.[columnOf(field, columns)] || `column ${field}`;
+}
+
 export function labelsOf(read: ReadSettings): PipelineInfo['read'] {
-  const labelOf = (field: Field | null | undefined) => {
-    if (typeof field !== 'number') return field === KAFKA_KEY ? 'Kafka key' : (field ?? null);
-    return read.columns?.[columnOf(field, read.columns)] || `column ${field}`;
-  };
-  const time = Array.isArray(read.time) ? read.time.map(labelOf).join(' + ') : labelOf(read.time);
+  const joined = (fields: ReadSettings['key'], separator: string) =>
+    Array.isArray(fields) ? fields.map((field) => labelOf(field, read)).join(separator) : labelOf(fields, read);
   return {
     format: read.format ?? null,
-    key: Array.isArray(read.key) ? read.key.map(labelOf).join('/') : labelOf(read.key),
-    time,
-    value: labelOf(read.value),
+    key: joined(read.key, '/'),
+    time: joined(read.time, ' + '),
+    value: labelOf(read.value, read),
     unit: read.unit ?? '',
   };
 }
@@ -153,7 +155,9 @@ export function labelsOf(read: ReadSettings): PipelineInfo['read'] {
 export function describeRead(read: ReadSettings): string {
   const { format, value, key, time } = labelsOf(read);
   const zoned = time && `${time} (in ${read.zone ?? DEFAULT_ZONE} where it has no offset)`;
-  const parts = Object.entries({ value, key, time: zoned, rows: read.rows }).filter(([, label]) => label);
+  const parts = Object.entries({ value, key, time: zoned, group: labelOf(read.group, read), rows: read.rows }).filter(
+    ([, label]) => label,
+  );
   return printable(`${format}: ${parts.map((part) => part.join(' ')).join(', ') || 'whole records'}`);
 }
 

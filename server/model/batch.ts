@@ -100,6 +100,11 @@ export class Batch {
   key = new Int32Array(FIRST_CAPACITY);
   /** The table that `key` was filled from. */
   keyedBy: object | undefined;
+  /** The group's text; an empty range if there is none. */
+  groupStart = new Int32Array(FIRST_CAPACITY);
+  groupEnd = new Int32Array(FIRST_CAPACITY);
+  /** Ids from the same table as `key`, filled only when the rule has groups. */
+  group = new Int32Array(FIRST_CAPACITY);
   /** Rows, not rejected by the reader, that should have had a time and did not. */
   untimed = 0;
   /** More about why a row was rejected, where the reason alone does not say it. */

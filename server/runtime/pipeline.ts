@@ -10,7 +10,7 @@ import { failureOf, problemOf, SidestreamError } from '../base/errors.ts';
 import { type Log, logTo } from '../base/log.ts';
 import { Markers } from '../connectors/file/markers.ts';
 import { GeneratorControls } from '../connectors/generator/controls.ts';
-import { labelsOf } from '../detect/propose.ts';
+import { labelOf, labelsOf } from '../detect/propose.ts';
 import type { Plan } from '../model/plan.ts';
 import { Revisions } from '../model/revisions.ts';
 import { noNewest } from '../model/summary.ts';
@@ -188,7 +188,13 @@ export class Pipeline {
     const read = this.prepared?.detector.detection?.read ?? plan.read;
     const rate = this.controls.rate(this.pool?.committed.checkpointOf(0)?.mark);
     if (this.described?.read !== read || this.described.info.demo?.rate !== rate) {
-      const reading = { read: labelsOf(read), zone: read.zone ?? null };
+      const { group, compute, late } = read;
+      const derived = {
+        ...(group && { group: labelOf(group, read)! }),
+        ...(compute && { compute }),
+        ...(late && { late }),
+      };
+      const reading = { read: labelsOf(read), ...derived, zone: read.zone ?? null };
       const info = { name: plan.name, ...plan.shown, ...reading, hasProcessFunction: Boolean(plan.process) };
       this.described = { read, info: rate ? { ...info, demo: { rate } } : info };
     }

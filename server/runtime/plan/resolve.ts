@@ -13,6 +13,7 @@ function describeOutputs({ outputs, rule }: PipelineConfig): OutputInfo[] {
     name,
     main: output.main,
     takes: takesOf(output, rule.bands),
+    ...(output.where !== undefined && { where: output.where }),
     shaped: output.shape !== undefined || output.takes === undefined || [output.takes].flat().includes('episodes'),
     sinks: output.to.map(describeSink),
   }));
