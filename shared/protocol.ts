@@ -1,6 +1,6 @@
 import type { RejectReason } from './read.ts';
 import type { Revision, RevisionChange } from './rule.ts';
-import type { PipelineInfo, Status, StoredPipeline } from './status.ts';
+import type { PipelineInfo, Status, StoredPipeline, Totals } from './status.ts';
 
 /** Ties the browser's work to the clock instead of to Kafka's rate. */
 export const FRAME_INTERVAL_MS = 100;
@@ -12,6 +12,11 @@ export const NEWEST_COUNT = 12;
 export const MAX_TICK_POINTS = 32;
 /** Longer texts and keys are cut for display. */
 export const MAX_SHOWN_BYTES = 2048;
+/** How many groups are kept apart in one interval, and how many more if pages have chosen them. */
+export const MAX_LIVE_GROUPS = 12;
+
+/** A group's name in summaries and on the socket, where both must stay small. */
+export const liveGroupName = (group: string) => group.slice(0, 600);
 
 export interface ShownRecord {
   partition: number;
@@ -28,6 +33,8 @@ export interface ShownRecord {
 
 export interface Reading extends ShownRecord {
   key: string;
+  /** Left out where it is empty. */
+  group?: string;
   /** The reading's own time in epoch milliseconds, if it has one. */
   time: number | null;
   /** Null in a pipeline that has no rule and reads no value. */
@@ -79,6 +86,16 @@ export interface Newest {
   outputs: Record<string, string[]>;
 }
 
+/** The group that a page has chosen. Its `ticks` and `steps` are then those of that group. */
+export interface LiveGroup {
+  name: string;
+  /** As `Newest.bands`. */
+  newest: Reading[][];
+  rate: Totals | null;
+  /** Of the live span. It is less than `whole` only if over `MAX_LIVE_GROUPS` came at once, and `none` if as many are chosen. */
+  known: 'whole' | 'since-chosen' | 'none';
+}
+
 export interface PipelineView {
   info: PipelineInfo;
   status: Status;
@@ -87,6 +104,7 @@ export interface PipelineView {
   newest: Newest;
   /** Oldest first; the first may lie before the live span. */
   steps: Step[];
+  group?: LiveGroup;
 }
 
 /** Sent on each connect, after `watch`, and to a page that missed frames. */
@@ -130,8 +148,8 @@ export interface ServerEvents {
 }
 
 export interface ClientEvents {
-  /** A page watches one pipeline: at first the one in the handshake's `auth.pipeline`, or else the first. */
-  watch(pipeline: string): void;
+  /** A page watches one pipeline, and may choose a group. At first it is `auth.pipeline`, or the first, and `auth.group`. */
+  watch(pipeline: string, group?: string | null): void;
   /** A page that falls far behind is sent nothing more until it answers, and then a snapshot. */
   drawn(frameNumber: number): void;
 }

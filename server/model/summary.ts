@@ -17,6 +17,14 @@ import type { Progress } from './checkpoint.ts';
 export interface IntervalStats extends Pick<Tick, 'at' | 'bands' | 'points' | 'sampled'> {
   rejected: number;
   newest: Newest;
+  /** Only with `read.group`, and only if there were readings. */
+  byGroup?: GroupStats;
+}
+
+export interface GroupStats {
+  groups: [name: string, stats: IntervalStats][];
+  /** There were too many, so these are only the groups that pages have chosen. */
+  isLimited: boolean;
 }
 
 /** What one worker committed in one interval. Checkpoints carry running totals, so a lost summary loses no count. */
@@ -37,8 +45,8 @@ export const noNewest = (bandCount: number): Newest => ({
 export const isEmpty = ({ bands, rejected, outputs }: Newest): boolean =>
   rejected.length === 0 && bands.every((band) => band.length === 0) && Object.keys(outputs).length === 0;
 
-const newestOf = <Item>(newer: Item[], older: Item[]) =>
-  newer.length === 0 ? older : [...newer, ...older].slice(0, NEWEST_COUNT);
+const newestOf = <Item>(newer: Item[], older: Item[], count = NEWEST_COUNT) =>
+  newer.length === 0 ? older : [...newer, ...older].slice(0, count);
 
 function newestOfEachReason(rejections: Rejection[]): Rejection[] {
   const counts = new Map<string, number>();
@@ -47,13 +55,13 @@ function newestOfEachReason(rejections: Rejection[]): Rejection[] {
   );
 }
 
-export function mergeNewest(newer: Newest, older: Newest): Newest {
+export function mergeNewest(newer: Newest, older: Newest, perBand = NEWEST_COUNT): Newest {
   const outputs = { ...older.outputs };
   for (const [name, texts] of Object.entries(newer.outputs)) {
     outputs[name] = newestOf(texts, Object.hasOwn(outputs, name) ? outputs[name]! : []);
   }
   return {
-    bands: newer.bands.map((readings, band) => newestOf(readings, older.bands[band] ?? [])),
+    bands: newer.bands.map((readings, band) => newestOf(readings, older.bands[band] ?? [], perBand)),
     rejected: newer.rejected.length === 0 ? older.rejected : newestOfEachReason([...newer.rejected, ...older.rejected]),
     outputs,
   };
@@ -102,7 +110,8 @@ function shownRecord(batch: Batch, row: number, revision: number, at: number): S
 export function shownReading(batch: Batch, row: number, revision: number, at: number): Reading {
   const time = batch.timeOf(row);
   const facts = { key: shownKey(batch, row), time: Number.isNaN(time) ? null : time, value: batch.value[row]! };
-  return Object.assign(shownRecord(batch, row, revision, at), facts);
+  const group = shownText(batch, batch.groupStart[row]!, batch.groupEnd[row]!);
+  return Object.assign(shownRecord(batch, row, revision, at), facts, group ? { group } : undefined);
 }
 
 export function shownRejection(batch: Batch, row: number, revision: number, at: number): Rejection {

@@ -70,6 +70,11 @@ export class LiveView {
     return long.in >= RATE.steadyFrom ? over(RATE.shortMs) : long;
   }
 
+  /** For a view that may get no more ticks, which would push the old ones out. */
+  forgetOldTicks(): void {
+    this.ticks = this.ticksAfter(0);
+  }
+
   private closeTick(now: number): void {
     const last = this.ticks.at(-1)?.at ?? 0;
     if (!this.open || now - last < TICK_MS) return;

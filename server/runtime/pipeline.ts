@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DemoAction, RuleChange } from '../../shared/api.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
-import type { PipelineView, Tick } from '../../shared/protocol.ts';
+import type { LiveGroup, PipelineView, Tick } from '../../shared/protocol.ts';
 import type { Revision, RevisionChange } from '../../shared/rule.ts';
 import type { PipelineInfo, Problem, Status } from '../../shared/status.ts';
 import { retryTransient } from '../base/backoff.ts';
@@ -81,8 +81,13 @@ export class Pipeline {
     return { info: this.info(), status: this.status(), rule: this.prepared?.ruleLog.current ?? null, newest, steps };
   }
 
-  ticksAfter(at: number): Tick[] {
-    return this.pool?.live.ticksAfter(at) ?? [];
+  ticksAfter(at: number, group?: string): Tick[] {
+    return (group === undefined ? this.pool?.live : this.pool?.groups.viewOf(group))?.ticksAfter(at) ?? [];
+  }
+
+  /** The group is kept apart for as long as this is asked again and again. */
+  chooseGroup(name: string): LiveGroup {
+    return this.pool?.groups.choose(name) ?? { name, newest: [], rate: null, known: 'whole' };
   }
 
   history(): History {

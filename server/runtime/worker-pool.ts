@@ -8,6 +8,7 @@ import type { Summary } from '../model/summary.ts';
 import type { SummaryFeed } from '../state/summary-feed.ts';
 import { openEpisodesIn } from '../worker/watch.ts';
 import { CommittedProgress } from './committed-progress.ts';
+import { LiveGroups } from './live-groups.ts';
 import { LiveView } from './live-view.ts';
 import type { Prepared } from './start/prepare.ts';
 import { Supervisor } from './supervisor.ts';
@@ -26,6 +27,7 @@ const WARNING_INTERVAL_MS = 60_000;
 export class WorkerPool {
   readonly committed: CommittedProgress;
   readonly live: LiveView;
+  readonly groups: LiveGroups;
   readonly supervisors: Supervisor[] = [];
   private readonly stopping = new AbortController();
   private feed: SummaryFeed | undefined;
@@ -44,6 +46,12 @@ export class WorkerPool {
     const { rule, traits } = prepared.plan;
     this.committed = new CommittedProgress(rule.bands, prepared.partitions, traits.topic !== undefined);
     this.live = new LiveView(rule.bands);
+    this.groups = new LiveGroups(rule.bands, {
+      tellWorkers: (groups) => {
+        for (const supervisor of this.supervisors) supervisor.notify((worker) => worker.chooseGroups(groups));
+      },
+      tellInstances: (group) => this.feed?.choose(group),
+    });
     this.acceptSaved(prepared.progress);
   }
 
@@ -59,6 +67,7 @@ export class WorkerPool {
     this.startWorkers();
     this.feed = shareSummaries(job.run, {
       summary: (summary) => this.accept(summary, this.early ? Math.min(summary.at, Date.now()) : Date.now()),
+      chosen: (group) => this.groups.chooseElsewhere(group),
       skipped: () => this.rereadProgress(),
       failed: this.failed,
     });
@@ -176,8 +185,10 @@ export class WorkerPool {
     const { committed, live } = this;
     const wasCatchingUp = this.isCatchingUp;
     committed.accept(summary);
-    for (const interval of summary.earlier ?? []) live.accept(interval, interval.at, false);
-    live.accept(summary, at, wasCatchingUp || this.isCatchingUp);
+    for (const view of [live, this.groups]) {
+      for (const interval of summary.earlier ?? []) view.accept(interval, interval.at, false);
+      view.accept(summary, at, wasCatchingUp || this.isCatchingUp);
+    }
     const inForce = this.prepared.ruleLog.revisions.changes[committed.inForce - 1];
     if (inForce) live.step(inForce, at);
   }

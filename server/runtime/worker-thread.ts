@@ -12,7 +12,7 @@ import { Worker, type WorkerConnectors, type WorkerHost, type WorkerSetup } from
 
 tuneEngine();
 
-export type WorkerApi = Pick<Worker, 'useRevision' | 'steer' | 'stop'> & {
+export type WorkerApi = Pick<Worker, 'useRevision' | 'chooseGroups' | 'steer' | 'stop'> & {
   run(): Promise<void>;
   usePermit(permit: ReadPermit): void;
 };
@@ -23,6 +23,7 @@ const host = serveThread<WorkerHost>({
   run: async () => worker.run(await openConnectors()),
   useRevision: (revision) => worker.useRevision(revision),
   usePermit: (permit) => pending.use(permit),
+  chooseGroups: (groups) => worker.chooseGroups(groups),
   steer: (action) => worker.steer(action),
   stop: () => worker.stop(),
 } satisfies WorkerApi);

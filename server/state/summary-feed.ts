@@ -9,8 +9,12 @@ import { TopicTail } from './topic-tail.ts';
 const BACKLOG = 1200;
 const MAX_UNSENT = 200;
 
+type News = Summary | { chosenGroup: string };
+
 export interface SummaryListener {
   summary(summary: Summary): void;
+  /** A page of another instance shows this group. */
+  chosen(group: string): void;
   /** Some summaries were missed. No later one repeats their cut-overs. */
   skipped(): void;
   failed(error: unknown): void;
@@ -22,6 +26,7 @@ export class SummaryFeed {
   private readonly sender = randomUUID();
   private readonly closing = new AbortController();
   private unsent: Summary[] = [];
+  private readonly unsentGroups = new Set<string>();
   private sending: Promise<void> | undefined;
 
   constructor(
@@ -33,9 +38,10 @@ export class SummaryFeed {
     this.tail = new TopicTail(connection, topic, BACKLOG, {
       ...listener,
       record: ({ key, value }) => {
-        const summary =
-          key === this.sender ? undefined : fromStored<Summary & { run: string }>(value, `Topic ${topic}`);
-        if (summary?.run === run) listener.summary(summary);
+        const news = key === this.sender ? undefined : fromStored<News & { run: string }>(value, `Topic ${topic}`);
+        if (news?.run !== run) return;
+        if ('chosenGroup' in news) listener.chosen(news.chosenGroup);
+        else listener.summary(news);
       },
     });
   }
@@ -46,9 +52,14 @@ export class SummaryFeed {
 
   publish(summary: Summary): void {
     if (this.unsent.push(summary) > MAX_UNSENT) this.dropOldest();
-    this.sending ??= retryTransient(() => this.send(), this.closing.signal).catch((error) => {
-      if (!this.closing.signal.aborted) this.listener.failed(error);
-    });
+    this.startSending();
+  }
+
+  /** Sent at most once, since it is repeated for as long as a page shows the group. */
+  choose(group: string): void {
+    if (this.closing.signal.aborted) return;
+    this.unsentGroups.add(group);
+    this.startSending();
   }
 
   /** Waits for what is being sent, but does not try again. */
@@ -56,6 +67,12 @@ export class SummaryFeed {
     this.closing.abort();
     await this.sending;
     this.tail.close();
+  }
+
+  private startSending(): void {
+    this.sending ??= retryTransient(() => this.send(), this.closing.signal).catch((error) => {
+      if (!this.closing.signal.aborted) this.listener.failed(error);
+    });
   }
 
   /** Drops the oldest summary's points, and merges its checkpoints and cut-overs into the next. */
@@ -71,12 +88,12 @@ export class SummaryFeed {
   }
 
   private async send(): Promise<void> {
-    while (this.unsent.length > 0) {
+    while (this.unsent.length + this.unsentGroups.size > 0) {
       const summaries = this.unsent.splice(0);
+      const news: News[] = [...summaries, ...Array.from(this.unsentGroups, (chosenGroup) => ({ chosenGroup }))];
+      this.unsentGroups.clear();
       try {
-        await this.tail.append(
-          summaries.map((summary) => ({ key: this.sender, value: toStored({ run: this.run, ...summary }) })),
-        );
+        await this.tail.append(news.map((each) => ({ key: this.sender, value: toStored({ run: this.run, ...each }) })));
       } catch (error) {
         this.unsent = [...summaries, ...this.unsent];
         throw error;

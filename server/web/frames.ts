@@ -1,5 +1,7 @@
-import { FRAME_INTERVAL_MS, type Frame, type PipelineView, type Snapshot } from '../../shared/protocol.ts';
+import { thresholdOfGroup } from '../../shared/draft.ts';
+import { FRAME_INTERVAL_MS, type Frame, type PipelineView, type Snapshot, type Step } from '../../shared/protocol.ts';
 import { MAX_LISTED_KEYS, type Revision, type RevisionChange } from '../../shared/rule.ts';
+import { thresholdsOf } from '../../shared/thresholds.ts';
 import type { Pipeline } from '../runtime/pipeline.ts';
 import { viewForPage } from './wording.ts';
 
@@ -10,7 +12,7 @@ const CHANGES_GAP_MS = FRAME_INTERVAL_MS * 2;
 /** Lets a page tell an idle pipeline from a lost server. */
 const HEARTBEAT_MS = 1000;
 
-/** One pipeline's numbered frames, shared by every page that watches it. */
+/** One pipeline's numbered frames, shared by every page that watches it and has chosen the same group, or none. */
 export class Frames {
   number = 0;
   private sent: PipelineView;
@@ -18,15 +20,19 @@ export class Frames {
   private sentAt = performance.now();
   private lookedAt = this.sentAt;
   private ticksSentAt = Number.NEGATIVE_INFINITY;
+  private steps: { shared: Step[]; own: Step[] } | undefined;
 
-  constructor(private readonly pipeline: Pipeline) {
-    this.sent = pipeline.view();
-    this.newestTickAt = pipeline.ticksAfter(0).at(-1)?.at ?? 0;
+  constructor(
+    readonly pipeline: Pipeline,
+    readonly group?: string,
+  ) {
+    this.sent = this.view();
+    this.newestTickAt = pipeline.ticksAfter(0, group).at(-1)?.at ?? 0;
   }
 
   /** As of the last frame, so that the next one follows it with nothing missing or repeated. */
   snapshot(): Snapshot {
-    const ticks = this.pipeline.ticksAfter(0).filter((tick) => tick.at <= this.newestTickAt);
+    const ticks = this.pipeline.ticksAfter(0, this.group).filter((tick) => tick.at <= this.newestTickAt);
     return { ...viewForPage(this.sent), number: this.number, now: Date.now(), ticks };
   }
 
@@ -34,7 +40,7 @@ export class Frames {
   next(): Frame | undefined {
     const clock = performance.now();
     if (clock - this.ticksSentAt < TICKS_GAP_MS) return undefined;
-    const ticks = this.pipeline.ticksAfter(this.newestTickAt);
+    const ticks = this.pipeline.ticksAfter(this.newestTickAt, this.group);
     if (ticks.length > 0) {
       this.ticksSentAt = clock;
       this.newestTickAt = ticks.at(-1)!.at;
@@ -47,12 +53,28 @@ export class Frames {
     return { ...changes, pipeline: this.sent.info.name, number: ++this.number, now: Date.now(), ticks };
   }
 
+  private view(): PipelineView {
+    const { pipeline, group } = this;
+    const view = pipeline.view();
+    if (group === undefined) return view;
+    if (this.steps?.shared !== view.steps) {
+      const { changes } = pipeline.history().revisions;
+      const own = view.steps.map((step) => ({
+        ...step,
+        thresholds: thresholdsOf(thresholdOfGroup(changes[step.revision - 1]!, group)),
+      }));
+      this.steps = { shared: view.steps, own };
+    }
+    return { ...view, steps: this.steps.own, group: pipeline.chooseGroup(group) };
+  }
+
   private takeChanges(): Partial<Frame> {
-    const view = this.pipeline.view();
-    const hasNewStatus = JSON.stringify(view.status) !== JSON.stringify(this.sent.status);
-    const changed = Object.entries(view).filter(([part, value]) =>
-      part === 'status' ? hasNewStatus : value !== this.sent[part as keyof PipelineView],
-    );
+    const view = this.view();
+    const changed = Object.entries(view).filter(([part, value]) => {
+      const sent = this.sent[part as keyof PipelineView];
+      // These two are made anew each time.
+      return part === 'status' || part === 'group' ? JSON.stringify(value) !== JSON.stringify(sent) : value !== sent;
+    });
     const { rule, ...others }: Partial<PipelineView> = Object.fromEntries(changed);
     const ruleChange = rule && this.sent.rule && this.changeBetween(this.sent.rule, rule);
     this.sent = view;

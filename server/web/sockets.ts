@@ -96,11 +96,16 @@ const OVERVIEW_MS = 250;
 
 export type Io = Server<ClientEvents, ServerEvents>;
 
+/** What a page asked for, as it arrived. */
+interface Wanted {
+  pipeline?: unknown;
+  group?: unknown;
+}
+
 /** The open pages. Its timers run only while there is one. */
 class OpenPages {
-  /** With the name of the pipeline that each asked for. */
-  private readonly pages = new Map<Page, unknown>();
-  private readonly watched = new Map<Pipeline, Frames>();
+  private readonly pages = new Map<Page, Wanted>();
+  private watched: Frames[] = [];
   private timers: NodeJS.Timeout[] = [];
 
   constructor(
@@ -117,26 +122,26 @@ class OpenPages {
         setInterval(() => this.safely(() => this.refresh()), OVERVIEW_MS),
       ];
     }
-    const watch = (name: unknown) =>
+    const watch = (wanted: Wanted) =>
       this.safely(() => {
-        this.pages.set(page, name);
+        this.pages.set(page, wanted);
         page.show(this.listings());
-        page.watch(this.framesOf(name));
+        page.watch(this.framesOf(wanted));
       });
-    page.socket.on('watch', (name: unknown) => typeof name === 'string' && watch(name));
+    page.socket.on('watch', (pipeline: unknown, group) => typeof pipeline === 'string' && watch({ pipeline, group }));
     page.socket.on('disconnect', () => this.remove(page));
-    watch(page.socket.handshake.auth.pipeline);
+    watch(page.socket.handshake.auth);
   }
 
   private remove(page: Page): void {
     this.pages.delete(page);
     if (this.pages.size > 0) return;
     this.timers.forEach(clearInterval);
-    this.watched.clear();
+    this.watched = [];
   }
 
   private sendFrames(): void {
-    for (const frames of this.watched.values()) {
+    for (const frames of this.watched) {
       const frame = frames.next();
       if (!frame) continue;
       const takers = [...this.pages.keys()].filter((page) => page.frames === frames && page.takes(frame.number));
@@ -148,20 +153,22 @@ class OpenPages {
   /** Follows pipelines as they come and go, and forgets those that nobody watches. */
   private refresh(): void {
     const listings = this.listings();
-    for (const [page, name] of this.pages) {
+    for (const [page, wanted] of this.pages) {
       page.show(listings);
-      const frames = this.framesOf(name);
+      const frames = this.framesOf(wanted);
       if (frames !== page.frames) page.watch(frames);
     }
     const inUse = new Set([...this.pages.keys()].map((page) => page.frames));
-    for (const [pipeline, frames] of this.watched) if (!inUse.has(frames)) this.watched.delete(pipeline);
+    this.watched = this.watched.filter((frames) => inUse.has(frames));
   }
 
-  private framesOf(name: unknown): Frames | undefined {
-    const pipeline = this.pipelines.get(name as string) ?? this.pipelines.values().next().value;
+  private framesOf(wanted: Wanted): Frames | undefined {
+    const pipeline = this.pipelines.get(wanted.pipeline as string) ?? this.pipelines.values().next().value;
     if (!pipeline) return undefined;
-    if (!this.watched.has(pipeline)) this.watched.set(pipeline, new Frames(pipeline));
-    return this.watched.get(pipeline);
+    const group = typeof wanted.group === 'string' && pipeline.plan.read.group ? wanted.group : undefined;
+    const known = this.watched.find((frames) => frames.pipeline === pipeline && frames.group === group);
+    if (!known) this.watched.push(new Frames(pipeline, group));
+    return known ?? this.watched.at(-1);
   }
 
   private listings(): Omit<Overview, 'canEdit'> {

@@ -17,6 +17,7 @@ import type { Summary } from '../model/summary.ts';
 import type { StateFiles } from '../state/commit-point.ts';
 import type { Job } from '../state/rule-log.ts';
 import { CheckpointTable, firstCheckpoint } from './checkpoints.ts';
+import { GroupMeter } from './group-meter.ts';
 import { WorkerLoop } from './loop.ts';
 import { Meter } from './meter.ts';
 import { Outputs } from './outputs.ts';
@@ -70,6 +71,7 @@ export class Worker {
   /** A choice to resume is for the source as it was found at the start, and for no later change. */
   private hasRead = false;
   private joiningSince = performance.now();
+  private chosenGroups: string[] = [];
 
   constructor(
     private readonly setup: WorkerSetup,
@@ -104,6 +106,10 @@ export class Worker {
     this.revision = revision;
     this.loop?.useRevision(revision);
     this.revisions.emit('adopted');
+  }
+
+  chooseGroups(groups: string[]): void {
+    this.chosenGroups = groups;
   }
 
   steer(action: DemoAction): void {
@@ -142,7 +148,9 @@ export class Worker {
 
     const emitsEvents = plan.shown.outputs.some(({ takes }) => takes.includes('episodes'));
     const episodes = new LiveEpisodes(plan.name, emitsEvents);
-    const meter = new Meter(plan.rule.bands.length, plan.shown.outputs);
+    const bandCount = plan.rule.bands.length;
+    const groups = plan.read.group ? new GroupMeter(bandCount, () => this.chosenGroups) : undefined;
+    const meter = new Meter(bandCount, plan.shown.outputs, groups);
     const stages: Stages = { ...shared, checkpoints, episodes, clocks: episodes.clocks, meter, sinks: [] };
     for (const name of STATE_NAMES) restoreState(stages[name], saved[name], partitions);
 
