@@ -26,6 +26,8 @@ export function useAddressBar() {
     view,
     changeView,
     toggleKey: (key: string) => changeView({ keys: toggled(view.keys, key) }),
-    openPipeline: (pipeline: string) => changeView({ pipeline, preset: null, zoom: null, keys: [] }),
+    /** Keys that were chosen in another group would leave the charts empty. */
+    chooseGroup: (group: string | null) => changeView({ group, keys: [] }),
+    openPipeline: (pipeline: string) => changeView({ pipeline, preset: null, zoom: null, group: undefined, keys: [] }),
   };
 }

@@ -1,12 +1,13 @@
 import { expect, test } from 'vitest';
 import { parseView, searchOf } from './view.ts';
 
-test('a view survives the address bar', () => {
+test.each([undefined, null, '', 'all', 'a&b'])('a view with the group %j survives the address bar', (group) => {
   const view = {
     pipeline: 'a.b',
     preset: '1h',
     zoom: [0, 5000],
     together: true,
+    group,
     keys: ['a&key=b', '', 'São, 東京'],
     zone: 'Etc/GMT+5',
   };

@@ -23,6 +23,8 @@ export interface View {
   /** Epoch milliseconds, or row numbers where the readings carry no time. Overrides the preset. */
   zoom: [from: number, to: number] | null;
   together: boolean;
+  /** Null for all groups. Undefined leaves it to the rule: its first group, if it has any. */
+  group?: string | null;
   /** Empty for all keys. */
   keys: string[];
   /** The zone that times are shown in. Null, or a name that is no zone, leaves it to the pipeline. */
@@ -38,15 +40,17 @@ export function parseView(search: string): View {
     preset: Object.hasOwn(PRESETS, range) ? (range as Preset) : null,
     zoom: Number.isFinite(to - from) && from < to ? [from, to] : null,
     together: query.get('layout') === 'together',
+    group: query.get('group') ?? (query.get('groups') === 'all' ? null : undefined),
     keys: [...new Set(query.getAll('key'))].slice(0, MAX_CHOSEN_KEYS),
     zone: query.get('zone') || null,
   };
 }
 
-export function searchOf({ pipeline, preset, zoom, together, keys, zone }: View): string {
+export function searchOf({ pipeline, preset, zoom, together, group, keys, zone }: View): string {
   const query = new URLSearchParams();
   const layout = together ? 'together' : null;
-  const single = { pipeline, range: preset, from: zoom?.[0], to: zoom?.[1], layout, zone };
+  const groups = group === null ? 'all' : null;
+  const single = { pipeline, group, groups, range: preset, from: zoom?.[0], to: zoom?.[1], layout, zone };
   for (const [name, value] of Object.entries(single)) if (value != null) query.set(name, String(value));
   for (const key of keys) query.append('key', key);
   return query.toString();

@@ -1,7 +1,8 @@
 import { useCallback, useMemo } from 'react';
 import { formatRate } from '../../shared/format.ts';
-import { LIVE_SPAN_MS, type Reading } from '../../shared/protocol.ts';
+import { LIVE_SPAN_MS, MAX_LIVE_GROUPS, type Reading } from '../../shared/protocol.ts';
 import type { Status } from '../../shared/status.ts';
+import type { WindowTotals } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
 import { LiveLayer } from '../charts/live-layer.tsx';
 import { type KeyFilter, type LiveOutline, outlineSelector } from '../charts/live-outline.ts';
@@ -13,12 +14,24 @@ import type { LiveStore } from '../connection/live-store.ts';
 import { LIST_INTERVAL_MS, TEXT_INTERVAL_MS, useLive, useStatus } from '../connection/use-live.ts';
 import { useFrozen } from '../hooks/use-frozen.ts';
 import { usePipeline } from '../pipeline/context.ts';
+import { groupText } from '../pipeline/labels.tsx';
 import { isDown } from '../pipeline/state-label.ts';
 import { ReadingsTable } from '../records/readings-table.tsx';
 import { useDraft } from '../rule/use-draft.ts';
+import { pinnedWindow } from '../window/download-button.tsx';
+import { NO_DETAILS, useWindow, type WindowAnswer } from '../window/use-window.ts';
 import { BandFigures, BandGrid } from './band-grid.tsx';
 
 const AGES: Range = [-LIVE_SPAN_MS, 0];
+
+const GROUP_NOTES = {
+  whole: '',
+  'since-chosen': `Over ${MAX_LIVE_GROUPS} groups came at once, so this one is charted from when it was chosen.`,
+  none: `Only ${MAX_LIVE_GROUPS} groups can be charted live at this rate, and other pages have chosen as many. Choose a range.`,
+};
+
+const selectGroupNote = ({ view }: LiveStore) => GROUP_NOTES[view.group?.known ?? 'whole'];
+const selectGroupRate = ({ view }: LiveStore) => view.group?.rate;
 
 interface Props {
   store: LiveStore;
@@ -30,7 +43,7 @@ interface Props {
 /** The last minute, on arrival time. */
 export function LiveBands({ store, isStill, isPaused }: Props) {
   const { view } = useView();
-  const { rule, keyColours } = usePipeline();
+  const { rule, group, keyColours } = usePipeline();
   const only = useMemo(() => (view.keys.length ? new Set(view.keys) : null), [view.keys]);
   const selectOutline = useMemo(() => {
     const select = outlineSelector(only);
@@ -43,12 +56,16 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
   const outline = useLive(store, selectOutline, LIST_INTERVAL_MS);
   const values = useFrozen(outline.values, useDraft().dragging);
   const time = useMemo((): Range => (isStill ? [store.now - LIVE_SPAN_MS, store.now] : AGES), [isStill, store]);
+  const groupNote = useLive(store, selectGroupNote);
+  // The pipeline keeps no running totals by group.
+  const groupTotals = useWindow<WindowTotals>('totals', group === null ? null : NO_DETAILS, { scope: 'allKeys' });
 
   const sample = only
     ? 'Too fast to draw each reading: the dots are a sample. Choose a range of the past to see them all.'
     : 'Too fast to draw each reading: the area spans least to greatest, the line is the mean, and dots and rows are a sample.';
   const caption = [
-    'The last minute, as it arrived.',
+    `The last minute${group === null ? '' : ` of ${groupText(group)}`}, as it arrived.`,
+    groupNote,
     only && 'Counts and rates are of all keys.',
     outline.sampled && sample,
     breaksOf(values).length > 0 && SQUEEZED_NOTE,
@@ -59,7 +76,13 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
     <BandGrid
       isPaused={isPaused}
       caption={caption.filter(Boolean).join(' ')}
-      figures={(band) => <LiveFigures store={store} band={rule.bands[band]!} />}
+      figures={(band) =>
+        group === null ? (
+          <LiveFigures store={store} band={rule.bands[band]!} />
+        ) : (
+          <GroupFigures store={store} band={rule.bands[band]!} answer={groupTotals} />
+        )
+      }
       readings={(band) => <LiveReadings {...{ store, band, only }} isSample={outline.sampled && !only} />}
       chart={(band, cursor) => {
         const isFilled = band === null ? outline.filled.includes(true) : outline.filled[band];
@@ -70,7 +93,10 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
             keys={outline.keys ?? []}
             {...{ time, values, cursor }}
             message={
-              !isFilled && <WhyEmpty store={store} isNarrowed={!!only} othersFilled={outline.filled.includes(true)} />
+              !isFilled &&
+              !store.isBlank && (
+                <WhyEmpty store={store} isNarrowed={!!only} othersFilled={outline.filled.includes(true)} />
+              )
             }
             layer={(plot) => <LiveLayer {...{ store, plot, band, only }} joins={outline.keys !== null} />}
             readout={(at) => <LiveReadout store={store} ageMs={at - time[1]} band={band} only={only} />}
@@ -94,6 +120,20 @@ function LiveFigures({ store, band }: { store: LiveStore; band: string }) {
   );
 }
 
+/** Of the readings that the preview covers. */
+function GroupFigures({ store, band, answer }: { store: LiveStore; band: string; answer: WindowAnswer<WindowTotals> }) {
+  const rate = useLive(store, selectGroupRate, TEXT_INTERVAL_MS);
+  const { isUp } = usePipeline();
+  return (
+    <BandFigures
+      band={band}
+      totals={answer.data}
+      window={pinnedWindow(answer)}
+      remark={`lately · ${formatRate(isUp && rate ? rate.bands[band] : null)}`}
+    />
+  );
+}
+
 interface ReadingsProps {
   store: LiveStore;
   band: number;
@@ -105,7 +145,9 @@ interface ReadingsProps {
 function LiveReadings({ store, band, only, isSample }: ReadingsProps) {
   const select = useCallback(
     ({ view }: LiveStore, previous?: Reading[]) => {
-      const readings = (view.newest.bands[band] ?? []).filter(({ key }) => !only || only.has(key));
+      const readings = ((view.group?.newest ?? view.newest.bands)[band] ?? []).filter(
+        ({ key }) => !only || only.has(key),
+      );
       const [first, firstBefore] = [readings[0], previous?.[0]];
       const isSame = first?.at === firstBefore?.at && first?.offset === firstBefore?.offset;
       // On a busy topic the chosen keys are seldom among the newest, and their last rows should stay.
@@ -140,5 +182,7 @@ function WhyEmpty({ store, isNarrowed, othersFilled }: WhyEmptyProps) {
   const status = useStatus(store);
   if (othersFilled) return 'No reading fell in this band in the last minute.';
   if (isNarrowed) return 'None of the chosen keys was seen in the last minute. Choose a range to see their past.';
+  if (store.view.group && status.totals.in > status.totals.rejected && !isDown(status.state))
+    return 'This group has no live readings to show. Choose a range to see its past.';
   return whySilent(status, store.view.info.source.name);
 }

@@ -1,8 +1,7 @@
 import { type CSSProperties, type PointerEvent, useRef } from 'react';
-import { thresholdsOf } from '../../shared/thresholds.ts';
 import { usePipeline } from '../pipeline/context.ts';
-import { keyText } from '../pipeline/labels.tsx';
-import { ownThresholds } from '../rule/settings.ts';
+import { groupText, keyText } from '../pipeline/labels.tsx';
+import { groupCount, ownThresholds, thresholdsIn } from '../rule/settings.ts';
 import { useDraft } from '../rule/use-draft.ts';
 import { remPixels } from './axes.tsx';
 import { type Plot, yOf } from './plot.ts';
@@ -10,8 +9,8 @@ import { clamp, roundTo, spread, stepOf } from './scale.ts';
 import { borders } from './step-lines.tsx';
 import { coreValueAt } from './value-axis.ts';
 
-/** Lines for more keys than this would bury the readings. */
-const MAX_KEY_LINES = 6;
+/** Lines for more keys and groups than this would bury the readings. */
+const MAX_OWN_LINES = 6;
 /** A longer handle would hide the newest readings. */
 const MAX_HANDLE_CHARS = 6;
 const HANDLE_REM = 1.2;
@@ -22,18 +21,21 @@ function shortText(value: number): string {
   return plain.length > MAX_HANDLE_CHARS && power.length <= MAX_HANDLE_CHARS ? power : plain;
 }
 
-/** What lies over a chart's readings: thresholds to drag, the draft, and those of the keys on the chart. */
+/** What lies over a chart's readings: thresholds to drag, the draft, and those of the keys and groups on the chart. */
 export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | null; keys: string[] }) {
-  const { rule, ruleState, isUp, keyColours } = usePipeline();
+  const { rule, group, ruleState, isUp, keyColours } = usePipeline();
   const { editor, drafted } = useDraft();
   /** The pointer that is dragging. */
   const held = useRef<number>(null);
-  const current = thresholdsOf(rule.threshold);
+  const current = thresholdsIn(rule, group);
   const topOf = (value: number) => clamp(yOf(plot, value), 0, plot.height);
-  const withOwn = keys.filter((key) => ownThresholds(drafted, key));
-  const highestFirst = [...thresholdsOf(drafted.threshold).entries()]
-    .filter(([index]) => borders(band, index))
-    .reverse();
+  const showsGroups = group === null && groupCount(drafted) > 0;
+  const withOwn = [
+    ...Object.keys(showsGroups ? drafted.groups! : {}).map((name) => ({ part: 'group', group: name }) as const),
+    ...keys.map((key) => ({ part: 'key', key }) as const).filter((owner) => ownThresholds(drafted, owner)),
+  ];
+  const others = showsGroups ? 'other groups' : withOwn.length > 0 && 'other keys';
+  const highestFirst = [...thresholdsIn(drafted, group).entries()].filter(([index]) => borders(band, index)).reverse();
   const handleTops = spread(
     highestFirst.map(([, value]) => topOf(value)),
     HANDLE_REM * remPixels(),
@@ -56,25 +58,29 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
     if (event.pointerId !== held.current) return;
     const { top } = event.currentTarget.parentElement!.getBoundingClientRect();
     const value = coreValueAt(plot.values, 1 - (event.clientY - top) / plot.height);
-    editor.drag(index, roundTo(value, stepOf(plot.values.core)));
+    editor.drag(index, roundTo(value, stepOf(plot.values.core)), group);
   };
 
   return (
     <>
-      {withOwn.length <= MAX_KEY_LINES &&
-        withOwn.flatMap((key, place) =>
-          ownThresholds(drafted, key)!.map((value, index) => {
+      {withOwn.length <= MAX_OWN_LINES &&
+        withOwn.flatMap((owner, place) =>
+          ownThresholds(drafted, owner)!.map((value, index) => {
             if (!borders(band, index)) return null;
-            const isDraft = value !== ownThresholds(rule, key)?.[index];
-            const color = isDraft ? 'var(--draft)' : keyColours.of(key);
+            const isDraft = value !== ownThresholds(rule, owner)?.[index];
+            const [name, colour] =
+              owner.part === 'key'
+                ? [keyText(owner.key), keyColours.of(owner.key)]
+                : [groupText(owner.group), 'var(--muted)'];
+            const color = isDraft ? 'var(--draft)' : colour;
             return (
               <div
-                key={`${value} ${key}`}
+                key={`${value} ${owner.part} ${name}`}
                 className="rule-line own"
                 style={{ top: topOf(value), color, '--column': place % 3 } as CSSProperties}
               >
                 <span className="rule-line-name clipped">
-                  {keyText(key)} {value}
+                  {name} {value}
                 </span>
               </div>
             );
@@ -82,7 +88,7 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
         )}
       {highestFirst.map(([index, value], place) => {
         const state = value !== current[index] ? 'draft' : ruleState;
-        const name = state === 'draft' || state === 'requested' ? state : withOwn.length > 0 && 'other keys';
+        const name = state === 'draft' || state === 'requested' ? state : others;
         const beyond = value > plot.values.range[1] ? ' ↑' : value < plot.values.range[0] ? ' ↓' : '';
         const text = `${shortText(value)}${beyond}`;
         const fits = text.length <= MAX_HANDLE_CHARS;

@@ -1,5 +1,6 @@
 import type { Step } from '../../shared/protocol.ts';
 import { usePipeline } from '../pipeline/context.ts';
+import { groupCount } from '../rule/settings.ts';
 import { bandFill } from '../theme/colours.ts';
 import { type Plot, xOf, yOf } from './plot.ts';
 import { clamp } from './scale.ts';
@@ -12,7 +13,8 @@ export const borders = (band: number | null, index: number) => band === null || 
 
 /** The thresholds as they were at each time, and a tint on the band between them. */
 export function StepLines({ plot, band, steps }: { plot: Plot; band: number | null; steps: Step[] }) {
-  const { bands, keys } = usePipeline().rule;
+  const { rule, group } = usePipeline();
+  const { bands, keys } = rule;
   if (bands.length < 2 || steps.length === 0) return null;
   const starts = steps.map(({ at }, index) => (index ? clamp(xOf(plot, at), 0, plot.width) : 0));
   const ends = [...starts.slice(1), plot.width];
@@ -22,8 +24,9 @@ export function StepLines({ plot, band, steps }: { plot: Plot; band: number | nu
   };
   const cornersOf = (index: number) =>
     steps.flatMap((step, at) => [starts[at], ends[at]].map((x) => `${x},${heightOf(step, index)}`));
-  // Where keys have thresholds of their own, a band is no single stretch of the axis.
-  const tinted = keys.count > 0 ? [] : band === null ? [...bands.keys()] : [band];
+  // Where keys or the groups on the chart have thresholds of their own, a band is no single stretch of the axis.
+  const tinted =
+    keys.count > 0 || (group === null && groupCount(rule) > 0) ? [] : band === null ? [...bands.keys()] : [band];
 
   return (
     <svg aria-hidden="true">

@@ -27,6 +27,7 @@ export class LiveStore {
   now: number;
   /** Counts snapshots: after one, whatever was drawn must be drawn again. */
   generation = 0;
+  isBlank = false;
   private number: number;
   private clockOffset: number;
   private readonly listeners = new Set<() => void>();
@@ -70,6 +71,12 @@ export class LiveStore {
   frozen(): LiveStore {
     const { view, number, now, ticks } = this;
     return Object.assign(new LiveStore({ ...view, rule: null, number, now, ticks }), { view });
+  }
+
+  /** A copy with no readings, to stand in until those of another group have come. */
+  blank(): LiveStore {
+    const view = { ...this.view, steps: [], group: { name: '', newest: [], rate: null, known: 'whole' } };
+    return Object.assign(this.frozen(), { view, ticks: [], isBlank: true });
   }
 
   subscribe(listener: () => void): () => void {

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from 'react';
+import { useCallback, useEffect, useRef, useState } from 'react';
 import { io, type Socket } from 'socket.io-client';
 import type { ClientEvents, Overview, ServerEvents } from '../../shared/protocol.ts';
 import { LiveStore } from './live-store.ts';
@@ -8,13 +8,20 @@ const IDLE_BEAT_MS = 250;
 const MAX_SILENT_BEATS = 20;
 const RETRY_MS = 2000;
 
+interface Watching {
+  overview: Overview;
+  store: LiveStore;
+  /** Asks for a snapshot and frames of one group, or of all. */
+  watchGroup(group: string | undefined): void;
+}
+
 export type Feed =
   | { status: 'connecting' }
   | { status: 'unreachable'; refusal: string | null }
   /** The pipeline does not run, or its first snapshot has yet to come. */
   | { status: 'absent'; overview: Overview; isLost: boolean }
-  | { status: 'live'; overview: Overview; store: LiveStore }
-  | { status: 'stale'; overview: Overview; store: LiveStore; since: number };
+  | ({ status: 'live' } & Watching)
+  | ({ status: 'stale'; since: number } & Watching);
 
 /** Owns the socket. Follows the pipeline that is wanted, or the first if none is. */
 export function useFeed(wanted: string | null): Feed {
@@ -26,12 +33,13 @@ export function useFeed(wanted: string | null): Feed {
   const listed = overview?.pipelines.find(({ name }) => wanted === null || name === wanted);
   const name = listed?.name ?? wanted;
   const watched = useRef(name);
+  const watchedGroup = useRef<string>(undefined);
 
   useEffect(() => {
     const socket: Socket<ServerEvents, ClientEvents> = io({
       path: new URL('socket.io', document.baseURI).pathname,
       transports: ['websocket'],
-      auth: (send) => send({ pipeline: watched.current ?? undefined }),
+      auth: (send) => send({ pipeline: watched.current ?? undefined, group: watchedGroup.current }),
       reconnectionDelay: 500,
       reconnectionDelayMax: RETRY_MS,
     });
@@ -70,7 +78,7 @@ export function useFeed(wanted: string | null): Feed {
     socket.on('frame', (frame) => {
       if (awaitsSnapshot || frame.pipeline !== current?.view.info.name) return;
       awaitsSnapshot = !current.add(frame);
-      if (awaitsSnapshot) socket.emit('watch', watched.current ?? frame.pipeline);
+      if (awaitsSnapshot) socket.emit('watch', watched.current ?? frame.pipeline, watchedGroup.current);
       else socket.emit('drawn', frame.number);
     });
     const beat = setInterval(() => {
@@ -90,11 +98,19 @@ export function useFeed(wanted: string | null): Feed {
   useEffect(() => {
     if (name === null || name === watched.current) return;
     watched.current = name;
-    socketRef.current?.emit('watch', name);
+    socketRef.current?.emit('watch', name, watchedGroup.current);
   }, [name]);
 
-  if (overview && store && store.view.info.name === listed?.name)
-    return loss ? { status: 'stale', overview, store, since: loss.since } : { status: 'live', overview, store };
+  const watchGroup = useCallback((group: string | undefined) => {
+    if (group === watchedGroup.current) return;
+    watchedGroup.current = group;
+    if (watched.current !== null) socketRef.current?.emit('watch', watched.current, group);
+  }, []);
+
+  if (overview && store && store.view.info.name === listed?.name) {
+    const watching = { overview, store, watchGroup };
+    return loss ? { status: 'stale', ...watching, since: loss.since } : { status: 'live', ...watching };
+  }
   if (overview) return { status: 'absent', overview, isLost: !!loss };
   return loss ? { status: 'unreachable', refusal: loss.refusal } : { status: 'connecting' };
 }

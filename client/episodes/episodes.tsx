@@ -81,7 +81,7 @@ export function Episodes({ store, onZoom }: Props) {
 
 /** A snapshot of the open episodes, since a live list would move rows under the pointer. */
 function OpenEpisodes({ store, page, onZoom }: Props & { page: EpisodePage | undefined }) {
-  const { isTimed } = usePipeline();
+  const { isTimed, group } = usePipeline();
   const takeSnapshot = () => ({ episodes: store.view.status.episodes, at: store.now });
   const [{ episodes, at }, setSnapshot] = useState(takeSnapshot);
   const zone = useZone();
@@ -98,6 +98,7 @@ function OpenEpisodes({ store, page, onZoom }: Props & { page: EpisodePage | und
       <div className="row compact">
         <h3>
           {count ? formatCount(count) : 'None'} open at {zone.clock(at)}
+          {group !== null && ', in all groups'}
           {count > longest.length && `; the longest ${longest.length}`}
         </h3>
         <Button className="pushed" onClick={() => setSnapshot(takeSnapshot)}>

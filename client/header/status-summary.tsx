@@ -4,6 +4,7 @@ import type { LiveStore, LiveView } from '../connection/live-store.ts';
 import { TEXT_INTERVAL_MS, useLive, useStatus } from '../connection/use-live.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
 import { isDown, silenceMs, stateLabelOf } from '../pipeline/state-label.ts';
+import { faultCount } from '../rejected/reasons.ts';
 
 const selectSilence = ({ view, now }: LiveStore) => silenceMs(view.status, now);
 
@@ -92,7 +93,7 @@ export function StatusSummary({ store, isLost }: { store: LiveStore; isLost: boo
         <Figure
           name="rejected"
           value={countText(totals.rejected)}
-          tone={totals.rejected ? 'failure' : ''}
+          tone={faultCount(status) ? 'failure' : ''}
           onClick={() => show({ kind: 'rejected' })}
         />
       </ul>

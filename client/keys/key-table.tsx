@@ -1,15 +1,11 @@
 import type { z } from 'zod';
 import { formatCount, formatMean, formatRow, formatShare, formatValues } from '../../shared/format.ts';
-import { thresholdsOf } from '../../shared/thresholds.ts';
 import type { KeyPage, keysQuerySchema } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
 import { FittedTable } from '../controls/fitted-table.tsx';
-import { NumberField } from '../controls/parsed-field.tsx';
-import { parseNumber, type Typed } from '../controls/typed.ts';
 import { usePipeline } from '../pipeline/context.ts';
-import { KeyName, keyText } from '../pipeline/labels.tsx';
-import { type Setting, valueIn } from '../rule/settings.ts';
-import { useDraft } from '../rule/use-draft.ts';
+import { groupText, KeyName } from '../pipeline/labels.tsx';
+import { OwnThresholds } from '../rule/own-thresholds.tsx';
 import { useZone } from '../zone/use-zone.ts';
 
 export type Order = Pick<z.infer<typeof keysQuerySchema>, 'sort' | 'band' | 'descending'>;
@@ -26,7 +22,9 @@ interface Props {
 export function KeyTable({ page, order, onOrder }: Props) {
   const { view, toggleKey } = useView();
   const zone = useZone();
-  const { bands } = usePipeline().rule;
+  const { rule, info, group } = usePipeline();
+  const { bands } = rule;
+  const showsGroups = !!info.group && group === null;
   const shares = bands.length > 1 ? [...bands.entries()].reverse() : [];
   const valueTexts = VALUE_COLUMNS.map((column) =>
     column === 'mean'
@@ -57,6 +55,7 @@ export function KeyTable({ page, order, onOrder }: Props) {
       <thead>
         <tr className="key-headings">
           {heading('Key', 'key')}
+          {showsGroups && <th>Group</th>}
           {heading('Count', 'count')}
           {VALUE_COLUMNS.map((column) => heading(VALUES[column], column))}
           {shares.map(([band, name]) => heading(`In ${name}`, 'share', band))}
@@ -73,6 +72,11 @@ export function KeyTable({ page, order, onOrder }: Props) {
                 <KeyName name={row.key} />
               </label>
             </th>
+            {showsGroups && (
+              <td className="key-group clipped" data-label="Group" title={row.group}>
+                <bdi>{groupText(row.group ?? '')}</bdi>
+              </td>
+            )}
             <td className="number" data-label="Count">
               {formatCount(row.count)}
             </td>
@@ -96,7 +100,7 @@ export function KeyTable({ page, order, onOrder }: Props) {
             </td>
             {shares.length > 0 && (
               <td className="number compact" data-label="Its own threshold">
-                <OwnThresholds name={row.key} />
+                <OwnThresholds owner={{ part: 'key', key: row.key, group: row.group }} />
               </td>
             )}
           </tr>
@@ -104,30 +108,4 @@ export function KeyTable({ page, order, onOrder }: Props) {
       </tbody>
     </FittedTable>
   );
-}
-
-const parseOwn = (text: string) => (text.trim() === '' ? undefined : parseNumber(text));
-
-/** An empty field stands for the shared threshold. With all of them empty, the key has none of its own. */
-function OwnThresholds({ name }: { name: string }) {
-  const { rule, isUp } = usePipeline();
-  const { editor, draft, drafted } = useDraft();
-  return thresholdsOf(drafted.threshold).map((shared, index) => {
-    const setting: Setting = { part: 'key', key: name, index };
-    const value = draft.valueAt(setting) as Typed<number | undefined>;
-    return (
-      <NumberField
-        key={rule.bands[index]}
-        label={`Own threshold of ${keyText(name)}${rule.bands.length > 2 ? ` for ${rule.bands[index + 1]}` : ''}`}
-        className={value === valueIn(rule, setting) ? '' : 'drafted'}
-        placeholder={String(shared)}
-        minChars={Math.max(3, String(shared).length)}
-        value={value}
-        parse={parseOwn}
-        problem={draft.thresholdProblem(name)}
-        disabled={!isUp}
-        {...editor.typing(setting)}
-      />
-    );
-  });
 }

@@ -9,6 +9,7 @@ import { NumberField } from '../controls/parsed-field.tsx';
 import { isInvalid, numberWhere, type Typed } from '../controls/typed.ts';
 import { useAction } from '../hooks/use-action.ts';
 import { usePipeline } from '../pipeline/context.ts';
+import type { NewValues } from '../rule/rule-draft.ts';
 import { useDraft } from '../rule/use-draft.ts';
 import { useWindows } from '../window/use-window.ts';
 
@@ -32,8 +33,13 @@ export function OwnPercentiles({ pin, onDone }: Props) {
   const give = async () => {
     const body = { ...allKeys, pin, percentile, index };
     const given = await call<KeyThresholds>(pipelineUrl(info.name, 'key-thresholds'), { body });
+    const { group } = allKeys;
+    // Only the reply knows what each key inherits while several groups are shown.
+    const indexes = info.group && group === undefined ? [...thresholdsOf(rule.threshold).keys()] : [index];
     editor.editAll(
-      Object.entries(given.keys).map(([key, own]) => [{ part: 'key', key, index }, thresholdsOf(own)[index]]),
+      Object.entries(given.keys).flatMap(([key, own]) =>
+        indexes.map((at): NewValues[0] => [{ part: 'key', key, group, index: at }, thresholdsOf(own)[at]]),
+      ),
     );
     setSkipped(given.skipped);
   };

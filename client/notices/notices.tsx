@@ -5,7 +5,7 @@ import { useStatus } from '../connection/use-live.ts';
 import { DockedNotice } from '../controls/notice.tsx';
 import { useShowDetail } from '../pipeline/detail.ts';
 import { isDown, stateLabelOf, warningLabel } from '../pipeline/state-label.ts';
-import { commonestFirst, REASONS } from '../rejected/reasons.ts';
+import { commonestFirst, faultCount, REASONS } from '../rejected/reasons.ts';
 import { useZone } from '../zone/use-zone.ts';
 
 function DownNotice({ status }: { status: Status }) {
@@ -38,8 +38,8 @@ export function Notices({ store, lostSince }: Props) {
   const status = useStatus(store);
   const zone = useZone();
   const { totals, gaps, webhooks, episodes, warnings } = status;
-  const [commonest] = commonestFirst(status.reasons);
-  const isMostlyRejected = commonest && totals.rejected > totals.in / 2;
+  const commonest = commonestFirst(status.reasons).find((reason) => reason !== 'late');
+  const isMostlyRejected = commonest && faultCount(status) > totals.in / 2;
   const seeExamples = { label: 'See examples', run: () => show({ kind: 'rejected' }) };
   if (lostSince !== null)
     return (

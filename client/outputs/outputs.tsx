@@ -10,9 +10,9 @@ import { roleText, sinksText } from '../pipeline/output-text.ts';
 
 const SHOWN_COUNT = 3;
 
-/** An output with no shape forwards records as they came, so those of its bands are its own. */
-function recordsOf({ name, shaped, takes }: OutputInfo, newest: Newest, bands: string[]): string[] {
-  if (shaped || Object.hasOwn(newest.outputs, name)) return newest.outputs[name] ?? [];
+/** An output with no shape and no condition forwards records as they came, so those of its bands are its own. */
+function recordsOf({ name, shaped, takes, where }: OutputInfo, newest: Newest, bands: string[]): string[] {
+  if (shaped || where !== undefined || Object.hasOwn(newest.outputs, name)) return newest.outputs[name] ?? [];
   return takes
     .flatMap((take): ShownRecord[] =>
       take === 'rejected' ? newest.rejected : (newest.bands[bands.indexOf(take)] ?? []),
@@ -23,7 +23,7 @@ function recordsOf({ name, shaped, takes }: OutputInfo, newest: Newest, bands: s
 
 export const Outputs = memo(function Outputs({ store }: { store: LiveStore }) {
   const { info, rule } = usePipeline();
-  const { written, counted } = useStatus(store);
+  const { written, counted, noOutput } = useStatus(store);
   if (info.outputs.length === 0) return null;
   return (
     <section className="outputs" aria-label="Outputs">
@@ -42,12 +42,28 @@ export const Outputs = memo(function Outputs({ store }: { store: LiveStore }) {
               <p className="muted clipped" title={route}>
                 {route}
               </p>
+              {output.where !== undefined && (
+                <p className="muted clipped" title={output.where}>
+                  where <code>{output.where}</code>
+                </p>
+              )}
               <pre className={records.length ? undefined : 'muted'}>
                 {records.map((text) => text.replaceAll(/\s*\n\s*/g, ' ')).join('\n') || 'No recent records.'}
               </pre>
             </article>
           );
         })}
+      {noOutput !== undefined && (
+        <article className="card output" aria-label="No output">
+          <div className="row">
+            <h2 className="clipped">No output</h2>
+            <b className="number pushed">{formatCount(counted ? noOutput : null)}</b>
+          </div>
+          <p className="muted">
+            These readings count in their bands, but no output takes them. They stay in the source.
+          </p>
+        </article>
+      )}
     </section>
   );
 });

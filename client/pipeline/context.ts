@@ -11,6 +11,8 @@ export interface PipelineContextValue {
   info: PipelineInfo;
   /** The newest revision, which is only requested until `inForce` reaches it. */
   rule: LiveRule;
+  /** The group whose readings and thresholds the page shows, or null for all readings and the shared thresholds. */
+  group: string | null;
   ruleState: RuleState;
   inForce: number;
   /** False until the server knows what was committed, `inForce` included. */

@@ -3,7 +3,7 @@ import type { Reading } from '../../shared/protocol.ts';
 
 /** What is open in a dialog. */
 export type Detail =
-  | { kind: 'keys' | 'episodes' | 'revisions' | 'dates' | 'zone' | 'rejected' | 'workers' }
+  | { kind: 'keys' | 'groups' | 'episodes' | 'revisions' | 'dates' | 'zone' | 'rejected' | 'workers' }
   | { kind: 'record'; reading: Reading; band: number; row?: number };
 
 export const ShowDetailContext = createContext<((detail: Detail | null) => void) | null>(null);

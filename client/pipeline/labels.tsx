@@ -10,6 +10,7 @@ export function BandName({ band }: { band: number }) {
 }
 
 export const keyText = (key: string) => key || '(no key)';
+export const groupText = (group: string) => group || '(no group)';
 
 /** A key, with the colour that it has on the charts. */
 export function KeyName({ name }: { name: string }) {

@@ -1,15 +1,24 @@
 import { formatCountOf, formatRow, UNKNOWN } from '../../shared/format.ts';
 import { MAX_SHOWN_BYTES, type Reading, type ShownRecord } from '../../shared/protocol.ts';
 import { usePipeline } from '../pipeline/context.ts';
-import { BandName, KeyName, originText } from '../pipeline/labels.tsx';
+import { BandName, groupText, KeyName, originText } from '../pipeline/labels.tsx';
 import { onlyWatches } from '../pipeline/output-text.ts';
 import { ruleAt } from '../revisions/past-rules.ts';
 import { useRevisions } from '../revisions/use-revisions.ts';
 import { thresholdText } from '../rule/rule-text.ts';
+import { ownThresholds, type Settings } from '../rule/settings.ts';
 import { useZone } from '../zone/use-zone.ts';
 
 const WATCHER_NOTE =
   'This pipeline only watches, and has sent nothing anywhere. At each start it reads earlier readings again under the rule then in force, which may not be the one that they arrived under.';
+
+/** The thresholds that held for a reading, and whose they were. */
+function judgeText(rule: Settings, { key, group = '' }: Reading): string {
+  const ofKey = ownThresholds(rule, { part: 'key', key });
+  const ofGroup = ownThresholds(rule, { part: 'group', group });
+  const whose = ofKey ? "this key's own " : ofGroup ? "this group's own " : '';
+  return `${whose}threshold ${thresholdText(ofKey ?? ofGroup ?? rule.threshold)}`;
+}
 
 interface Props {
   reading: Reading;
@@ -25,8 +34,6 @@ export function RecordDetail({ reading, band, row }: Props) {
   const isWatcher = onlyWatches(info);
   const revisions = useRevisions().data ?? [];
   const applied = revisions.find(({ revision }) => revision === reading.revision);
-  const own = applied && (ruleAt(revisions, applied.revision).keys.get(reading.key) ?? undefined);
-  const threshold = applied && thresholdText(own ?? applied.threshold);
   return (
     <>
       <RecordText record={reading} />
@@ -35,6 +42,14 @@ export function RecordDetail({ reading, band, row }: Props) {
         <dd>
           <KeyName name={reading.key} />
         </dd>
+        {info.group && (
+          <>
+            <dt>Group</dt>
+            <dd>
+              <bdi>{groupText(reading.group ?? '')}</bdi>
+            </dd>
+          </>
+        )}
         <dt>Value</dt>
         <dd>
           {reading.value ?? UNKNOWN} {read.unit}
@@ -52,7 +67,7 @@ export function RecordDetail({ reading, band, row }: Props) {
         <dt>{isWatcher ? 'Shown under' : 'Judged by'}</dt>
         <dd>
           revision {reading.revision}
-          {threshold && `, with ${own ? "this key's own " : ''}threshold ${threshold}`}
+          {applied && `, with ${judgeText(ruleAt(revisions, applied.revision), reading)}`}
         </dd>
       </dl>
       {isWatcher && <p className="small muted">{WATCHER_NOTE}</p>}

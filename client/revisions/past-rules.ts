@@ -1,9 +1,10 @@
 // Rules of the past, from the list of all revisions with the oldest first.
+import { formatCountOf } from '../../shared/format.ts';
 import type { RevisionChange } from '../../shared/rule.ts';
 import type { LiveRule } from '../connection/own-keys.ts';
 import { RuleDraft } from '../rule/rule-draft.ts';
 import { differenceText, thresholdText } from '../rule/rule-text.ts';
-import { changedSettings, type Settings, valueIn } from '../rule/settings.ts';
+import { changedSettings, groupCount, type Settings, valueIn } from '../rule/settings.ts';
 
 /** A key is looked up when it is asked for, so that no revision has to be put together whole. */
 export function ruleAt(revisions: RevisionChange[], number: number): Settings {
@@ -24,7 +25,10 @@ function keysChangedBy(revision: RevisionChange): string[] {
 
 export function revisionText(revisions: RevisionChange[], number: number): string {
   const revision = revisions[number - 1]!;
-  if (number === 1) return `threshold ${thresholdText(revision.threshold)}`;
+  if (number === 1) {
+    const groups = groupCount(ruleAt(revisions, number));
+    return `threshold ${thresholdText(revision.threshold)}${groups ? `, except for ${formatCountOf(groups, 'group')}` : ''}`;
+  }
   return (
     differenceText(ruleAt(revisions, number - 1), ruleAt(revisions, number), keysChangedBy(revision)) || 'no change'
   );

@@ -9,6 +9,7 @@ afterEach(() => vi.useRealTimers());
 const WATCH = { band: 'high', deadband: 0, hold: '0s' };
 const threshold = (index = 0) => ({ part: 'threshold', index });
 const own = (key, index = 0) => ({ part: 'key', key, index });
+const ofGroup = (group, index = 0) => ({ part: 'group', group, index });
 
 /** An editor whose requests the test answers, and whose frames it sends. */
 function editorOf({ keys = {}, ...first } = {}) {
@@ -194,4 +195,40 @@ test('neither a keystroke nor a revision goes through all the keys', async () =>
   const { keys } = editor.state.draft.drafted;
   expect([keys.count, ...['a', 'b', 'c', '__proto__'].map((key) => keys.get(key))]).toEqual([3, null, 2, 3, 5]);
   expect(ownKeys).not.toHaveBeenCalled();
+});
+
+test('a draft of several groups sends only those, and a group that returns to what it inherits is no change', () => {
+  const { editor } = editorOf({ groups: { freezer: -15, chiller: 8 } });
+  editor.drag(0, 80, 'constructor');
+  editor.drag(0, 31, '');
+  editor.clearGroup('chiller');
+  expect(editor.state.draft.changes).toEqual({ groupChanges: { constructor: 80, '': 31, chiller: null } });
+  editor.drag(0, 30, '');
+  expect(editor.state.draft.describe()).toBe('group chiller 8 → shared; group constructor shared → 80');
+  editor.clearGroup('constructor');
+  editor.clearGroup('freezer');
+  expect(editor.state.draft.drafted.groups).toBeUndefined();
+});
+
+test('only a change to the same group is a clash', async () => {
+  const { editor, frame } = editorOf({ groups: { freezer: -15 } });
+  editor.edit(ofGroup('freezer'), -13);
+  await frame({ threshold: 31, groups: { freezer: -15, pump: 80 } });
+  expect(editor.state.draft.clashes()).toEqual([]);
+  await frame({ groups: { pump: 80 } });
+  expect(editor.state.draft.clashes()).toMatchObject([{ setting: ofGroup('freezer'), from: -15 }]);
+});
+
+test("of several thresholds, a group inherits the shared ones and a key its group's, as drafted", () => {
+  const { editor } = editorOf({ threshold: [10, 20], bands: ['low', 'middle', 'high'] });
+  editor.edit({ ...own('p1'), group: 'pump' }, 15);
+  editor.drag(1, 80, 'pump');
+  expect(editor.state.draft.changes).toEqual({ groupChanges: { pump: [10, 80] }, keyChanges: { p1: [15, 80] } });
+  expect([editor.allows(0, 50, 'pump'), editor.allows(0, 50)]).toEqual([true, false]);
+});
+
+test('a draft with more groups than a rule may have says so', () => {
+  const { editor } = editorOf({ groups: Object.fromEntries(Array.from({ length: 1000 }, (_, n) => [n, n])) });
+  editor.edit(ofGroup('more'), 1);
+  expect(editor.state.draft.problem).toContain('At most 1,000 groups');
 });

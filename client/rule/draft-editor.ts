@@ -3,7 +3,7 @@ import type { Typed } from '../controls/typed.ts';
 import type { RuleApi } from './rule-api.ts';
 import { type NewValues, RuleDraft } from './rule-draft.ts';
 import { type Outcome, RuleWriter } from './rule-writer.ts';
-import type { Setting, Value } from './settings.ts';
+import { ownerOf, ownThresholds, type Setting, thresholdSettings, thresholdsIn, type Value } from './settings.ts';
 
 export interface DraftState {
   /** Over the newest revision. */
@@ -81,20 +81,29 @@ export class DraftEditor {
     this.set({ draft: this.state.draft.withoutKeys(!!this.sent) });
   }
 
+  /** Lets a group follow the shared thresholds. */
+  clearGroup(group: string): void {
+    this.editAll(thresholdSettings(this.writer.rule, ownerOf(group)).map((setting) => [setting, undefined]));
+  }
+
   /** Whether a threshold would lie between its neighbours. */
-  allows(index: number, value: number): boolean {
-    const [below, above] = [index - 1, index + 1].map((at) =>
-      this.state.draft.valueAt({ part: 'threshold', index: at }),
-    );
+  allows(index: number, value: number, group: string | null = null): boolean {
+    const [below, above] = [index - 1, index + 1].map((at) => this.state.draft.thresholdAt(ownerOf(group), at));
     return (typeof below !== 'number' || value > below) && (typeof above !== 'number' || value < above);
   }
 
-  drag(index: number, value: number): void {
-    const setting: Setting = { part: 'threshold', index };
+  /** A group that is set to what it inherits gains no threshold of its own by that. */
+  unlessInherited(index: number, value: Typed<Value>, group: string | null): Typed<Value> {
+    const { rule, drafted } = this.state.draft;
+    return !ownThresholds(rule, ownerOf(group)) && value === thresholdsIn(drafted, null)[index] ? undefined : value;
+  }
+
+  drag(index: number, value: number, group: string | null = null): void {
+    const setting: Setting = { ...ownerOf(group), index };
     this.dragged ??= { setting, before: this.state.draft, isCancelled: false };
     if (this.dragged.isCancelled) return;
     this.set({ dragging: true });
-    if (this.allows(index, value)) this.edit(setting, value);
+    if (this.allows(index, value, group)) this.edit(setting, this.unlessInherited(index, value, group));
   }
 
   /** Puts the threshold back, and ignores the pointer until it lets go. */

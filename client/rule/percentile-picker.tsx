@@ -12,14 +12,14 @@ const parseShare = numberWhere((share) => share > 0 && share < 100, 'Write a num
 
 /** Sets a threshold from the distribution: at a percentile, or so that a share of the readings lies above it. */
 export function PercentilePicker({ percentiles, index }: { percentiles: number[]; index: number }) {
-  const { rule, isUp } = usePipeline();
+  const { rule, group, isUp } = usePipeline();
   const { editor } = useDraft();
   const [top, setTop] = useState<Typed<number>>(5);
   const at = (percent: number) => percentiles[Math.round(percent * 10)];
-  const isOffered = (percent: number) => isUp && at(percent) !== undefined && editor.allows(index, at(percent)!);
+  const isOffered = (percent: number) => isUp && at(percent) !== undefined && editor.allows(index, at(percent)!, group);
   const choose = (percent: number) => {
     if (!isOffered(percent)) return;
-    editor.drag(index, at(percent)!);
+    editor.drag(index, at(percent)!, group);
     editor.release();
   };
   const belowTop = isInvalid(top) ? Number.NaN : 100 - top;

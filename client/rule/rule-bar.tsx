@@ -1,6 +1,6 @@
 import './rule-bar.css';
 import { useRef, useState } from 'react';
-import { thresholdsOf } from '../../shared/thresholds.ts';
+import { isSameThreshold } from '../../shared/thresholds.ts';
 import type { Distribution } from '../../shared/window.ts';
 import { type Range, shareOf } from '../charts/scale.ts';
 import { Button } from '../controls/buttons.tsx';
@@ -14,6 +14,7 @@ import { PercentilePicker } from './percentile-picker.tsx';
 import { PreviewSummary, usePreview } from './preview.tsx';
 import { RuleSentence } from './rule-sentence.tsx';
 import { thresholdText } from './rule-text.ts';
+import { groupCount, thresholdsIn } from './settings.ts';
 import { ThresholdSlider } from './threshold-slider.tsx';
 import { useDraft } from './use-draft.ts';
 import { WatchFields } from './watch-fields.tsx';
@@ -22,7 +23,7 @@ const PARTIAL = 'Partial: only what is read so far.';
 
 export function RuleBar({ isLive }: { isLive: boolean }) {
   const show = useShowDetail();
-  const { rule, ruleState, canEdit, isReadable, lacksValues } = usePipeline();
+  const { rule, group, ruleState, canEdit, isReadable, lacksValues } = usePipeline();
   const { editor, draft, drafted } = useDraft();
   const distribution = useWindow<Distribution>('distribution', NO_DETAILS, { takesPartial: true });
   const isPartial = distribution.data?.covered.partial;
@@ -30,11 +31,14 @@ export function RuleBar({ isLive }: { isLive: boolean }) {
   const applyButton = useRef<HTMLButtonElement>(null);
   const [lastMoved, setLastMoved] = useState<number>();
 
-  const current = thresholdsOf(rule.threshold);
-  const thresholds = thresholdsOf(drafted.threshold);
+  const current = thresholdsIn(rule, group);
+  const thresholds = thresholdsIn(drafted, group);
   const bins = distribution.data?.histogram ?? null;
   const range = useSteadyRange(bins, current);
   const caveatSide = shareOf(range, current.at(-1) ?? 0) < 0.5 ? 'right' : 'left';
+  const ignored = [group === null && groupCount(drafted) > 0 && "groups'", drafted.keys.count > 0 && "keys'"].filter(
+    Boolean,
+  );
   const hasRule = thresholds.length > 0;
   const { preview, compares } = comparison;
   const emptied = rule.bands.filter((band) => compares && preview?.in && preview.bands[band] === 0);
@@ -52,7 +56,7 @@ export function RuleBar({ isLive }: { isLive: boolean }) {
   return (
     <section className="card rule-bar stack" aria-label="Rule">
       <div className="rule-head row" data-clauses={thresholds.length}>
-        <RuleSentence onShowKeys={() => show({ kind: 'keys' })} />
+        <RuleSentence />
         {hasRule && (
           <div className="row rule-actions">
             <span className="muted rule-state" role="status">
@@ -72,9 +76,9 @@ export function RuleBar({ isLive }: { isLive: boolean }) {
           {(width) => (
             <>
               <ThresholdMarkers range={range} width={width} onMove={setLastMoved} />
-              {drafted.keys.count > 0 && (
+              {ignored.length > 0 && (
                 <p className="rule-caveat muted" data-side={caveatSide}>
-                  Colours ignore keys' own thresholds
+                  Colours ignore {ignored.join(' and ')} own thresholds
                 </p>
               )}
               {remark && (
@@ -125,12 +129,12 @@ interface MarkersProps {
 
 /** Each threshold on the histogram: where it is, where the draft has it, and the slider that moves it. */
 function ThresholdMarkers({ range, width, onMove }: MarkersProps) {
-  const { rule, ruleState, isUp } = usePipeline();
-  const { editor, drafted, changes } = useDraft();
-  const thresholds = thresholdsOf(drafted.threshold);
+  const { rule, group, ruleState, isUp } = usePipeline();
+  const { editor, drafted } = useDraft();
+  const [current, thresholds] = [thresholdsIn(rule, group), thresholdsIn(drafted, group)];
   return thresholds.map((value, index) => {
-    const was = thresholdsOf(rule.threshold)[index]!;
-    const isLabelled = value !== was || (index === thresholds.length - 1 && changes.threshold === undefined);
+    const was = current[index]!;
+    const isLabelled = value !== was || (index === thresholds.length - 1 && isSameThreshold(current, thresholds));
     const [behind, ahead] = value > was ? (['left', 'right'] as const) : (['right', 'left'] as const);
     return (
       <div key={rule.bands[index]}>
@@ -143,7 +147,7 @@ function ThresholdMarkers({ range, width, onMove }: MarkersProps) {
           disabled={!isUp}
           onDrag={(next) => {
             onMove(index);
-            editor.drag(index, next);
+            editor.drag(index, next, group);
           }}
           onRelease={() => editor.release()}
         />

@@ -1,14 +1,20 @@
-import { settingsAfter, watchOf } from '../../shared/draft.ts';
+import { settingsAfter, watchOf, withKeyChanges } from '../../shared/draft.ts';
+import { formatCountOf } from '../../shared/format.ts';
+import { MAX_GROUPS } from '../../shared/read-defaults.ts';
 import type { Draft, KeyChanges, Watch } from '../../shared/rule.ts';
-import { isRising, isSameThreshold, type Threshold, thresholdsOf } from '../../shared/thresholds.ts';
+import { isRising, isSameThreshold, type Threshold } from '../../shared/thresholds.ts';
 import type { LiveRule, OwnKeys } from '../connection/own-keys.ts';
 import { isInvalid, type Typed } from '../controls/typed.ts';
-import { keyText } from '../pipeline/labels.tsx';
-import { differenceText } from './rule-text.ts';
+import { differenceText, ownerText } from './rule-text.ts';
 import {
+  groupCount,
   idOf,
+  inheritedThresholds,
+  type Owner,
+  ownThresholds,
   type Setting,
   type Settings,
+  SHARED,
   thresholdSettings,
   type Value,
   valueIn,
@@ -36,12 +42,18 @@ interface Resolved<T> {
   problem?: string;
 }
 
-interface ResolvedKeys {
+/** The groups or the keys whose own thresholds the draft changes. */
+interface ResolvedOwn {
   changes: KeyChanges;
   names: string[];
-  keys: OwnKeys;
   problem?: string;
 }
+
+interface ResolvedKeys extends ResolvedOwn {
+  keys: OwnKeys;
+}
+
+const TOO_MANY_GROUPS = `At most ${formatCountOf(MAX_GROUPS, 'group')} can have their own thresholds.`;
 
 /** Edits to single settings of a revision. Immutable: each method returns a new draft. */
 export class RuleDraft {
@@ -51,7 +63,8 @@ export class RuleDraft {
   readonly drafted: LiveRule;
   /** Why it cannot be applied. */
   readonly problem: string | undefined;
-  private readonly thresholds: number[];
+  /** What groups and keys inherit, as drafted. */
+  private readonly inherited: Pick<LiveRule, 'threshold' | 'groups'>;
   private readonly resolvedKeys: ResolvedKeys;
 
   /** There may be 200,000 key edits, so they are kept apart and the result for them is reused from `earlier`. */
@@ -65,10 +78,12 @@ export class RuleDraft {
     const threshold = resolvedThreshold.value ?? rule.threshold;
     const watch = resolvedWatch.problem ? rule.watch : resolvedWatch.value;
     const equal = this.valueAt({ part: 'equal' }) as LiveRule['equal'];
-    this.thresholds = thresholdsOf(threshold);
+    this.inherited = { threshold };
+    const groups = this.resolveOwn('group', shared);
+    this.inherited.groups = withKeyChanges(rule.groups ?? {}, groups.changes);
 
-    // Of several thresholds, a key takes from the shared ones those that it does not set.
-    const hasSameDefaults = this.thresholds.length === 1 || isSameThreshold(threshold, earlier?.thresholds ?? []);
+    // Of several thresholds, a key inherits those that it does not set.
+    const hasSameDefaults = !this.hasSeveral || JSON.stringify(this.inherited) === JSON.stringify(earlier?.inherited);
     const canReuse = earlier?.own === own && earlier.rule.keys === rule.keys && hasSameDefaults;
     this.resolvedKeys = canReuse ? earlier.resolvedKeys : this.resolveKeys();
 
@@ -76,11 +91,13 @@ export class RuleDraft {
       ...(!isSameThreshold(threshold, rule.threshold) && { threshold }),
       ...(equal !== rule.equal && { equal }),
       ...(WATCH_SETTINGS.some(({ part }) => watch?.[part] !== rule.watch?.[part]) && { watch: watch ?? null }),
+      ...(groups.names.length > 0 && { groupChanges: groups.changes }),
       ...(this.resolvedKeys.names.length > 0 && { keyChanges: this.resolvedKeys.changes }),
     };
     this.changes = Object.keys(changes).length > 0 ? changes : NO_CHANGES;
-    this.drafted = { ...rule, ...settingsAfter(rule, changes), keys: this.resolvedKeys.keys };
-    this.problem = resolvedThreshold.problem ?? resolvedWatch.problem ?? this.resolvedKeys.problem;
+    this.drafted = { ...rule, groups: undefined, ...settingsAfter(rule, changes), keys: this.resolvedKeys.keys };
+    const groupProblem = groupCount(this.drafted) > MAX_GROUPS ? TOO_MANY_GROUPS : groups.problem;
+    this.problem = resolvedThreshold.problem ?? groupProblem ?? resolvedWatch.problem ?? this.resolvedKeys.problem;
   }
 
   get isEmpty(): boolean {
@@ -104,18 +121,26 @@ export class RuleDraft {
     return edit ? edit.to : valueIn(this.rule, setting);
   }
 
-  /** Why the shared thresholds, or a key's own, cannot be applied. */
-  thresholdProblem(key?: string): string | undefined {
-    return this.resolveThresholds(key).problem;
+  /** As `valueAt`, but what is inherited stands in for what an owner lacks. */
+  thresholdAt(owner: Owner, index: number): Typed<number> | undefined {
+    const own = this.valueAt({ ...owner, index }) as Typed<number> | undefined;
+    return own ?? inheritedThresholds(this.inherited, owner)[index];
+  }
+
+  /** Why an owner's thresholds cannot be applied. */
+  thresholdProblem(owner: Owner): string | undefined {
+    return this.resolveThresholds(owner).problem;
   }
 
   /** The edits whose setting someone else has changed meanwhile, to another value. */
   clashes(): Edit[] {
     return [...this.shared.values(), ...this.own.values()].filter(({ setting, from, to }) => {
       const now = valueIn(this.rule, setting);
-      // Whoever gives a key one of several thresholds copies the others from the shared ones.
-      const isCopied = setting.part === 'key' && this.thresholds.length > 1 && from === undefined;
-      return now !== from && now !== to && !(isCopied && now === thresholdsOf(this.rule.threshold)[setting.index]);
+      // Whoever gives a key or a group one of several thresholds copies the others from those that it inherited.
+      const isCopied = 'index' in setting && this.hasSeveral && from === undefined;
+      return (
+        now !== from && now !== to && !(isCopied && now === inheritedThresholds(this.rule, setting)[setting.index])
+      );
     });
   }
 
@@ -156,12 +181,16 @@ export class RuleDraft {
 
   /** With no key that has thresholds of its own. */
   withoutKeys(keepsAll = false): RuleDraft {
-    const settings = this.rule.keys.names().flatMap((key) => thresholdSettings(this.rule, key));
+    const settings = this.rule.keys.names().flatMap((key) => thresholdSettings(this.rule, { part: 'key', key }));
     const edited = [...this.own.values()].map(({ setting }) => setting);
     return this.with(
       [...settings, ...edited].map((setting) => [setting, undefined]),
       keepsAll,
     );
+  }
+
+  private get hasSeveral(): boolean {
+    return this.rule.bands.length > 2;
   }
 
   private editAt(setting: Setting): Edit | undefined {
@@ -183,14 +212,14 @@ export class RuleDraft {
     return new RuleDraft(rule, changed(this.shared), changed(this.own), this);
   }
 
-  /** Null for a key that has none of its own. */
-  private resolveThresholds(key?: string): Resolved<Threshold | null> {
-    const subject = key === undefined ? 'Threshold' : `Own threshold of ${keyText(key)}`;
-    const typed = thresholdSettings(this.rule, key).map((setting) => this.valueAt(setting));
+  /** Null for a key or a group that has none of its own. */
+  private resolveThresholds(owner: Owner = SHARED): Resolved<Threshold | null> {
+    const subject = owner.part === 'threshold' ? 'Threshold' : `Own threshold of ${ownerText(owner)}`;
+    const typed = thresholdSettings(this.rule, owner).map((setting) => this.valueAt(setting));
     const invalid = typed.find(isInvalid);
     if (invalid) return { problem: `${subject}: ${invalid.problem}` };
     if (typed.every((value) => value === undefined)) return { value: null };
-    const values = typed.map((value, index) => (value ?? this.thresholds[index]) as number);
+    const values = typed.map((value, index) => (value ?? this.thresholdAt(owner, index)) as number);
     if (!isRising(values)) return { problem: `${subject}: ${values.join(', ')} must rise from left to right.` };
     return { value: Array.isArray(this.rule.threshold) ? values : values[0] };
   }
@@ -209,18 +238,23 @@ export class RuleDraft {
       : {};
   }
 
-  private resolveKeys(): ResolvedKeys {
-    const edited = new Set<string>();
-    for (const { setting } of this.own.values()) if (setting.part === 'key') edited.add(setting.key);
+  private resolveOwn(part: 'group' | 'key', edits: Edits): ResolvedOwn {
+    const edited = new Map<string, Owner>();
+    for (const { setting } of edits.values())
+      if (setting.part === part) edited.set(setting.part === 'key' ? setting.key : setting.group, setting);
     const entries: [string, Threshold | null][] = [];
     let problem: string | undefined;
-    for (const key of edited) {
-      const resolved = this.resolveThresholds(key);
+    for (const [name, owner] of edited) {
+      const resolved = this.resolveThresholds(owner);
       problem ??= resolved.problem;
-      if (resolved.value !== undefined && !isSameThreshold(resolved.value ?? [], this.rule.keys.get(key) ?? []))
-        entries.push([key, resolved.value]);
+      if (resolved.value !== undefined && !isSameThreshold(resolved.value ?? [], ownThresholds(this.rule, owner) ?? []))
+        entries.push([name, resolved.value]);
     }
-    const changes = Object.fromEntries(entries);
-    return { changes, names: entries.map(([key]) => key), keys: this.rule.keys.with(changes), problem };
+    return { changes: Object.fromEntries(entries), names: entries.map(([name]) => name), problem };
+  }
+
+  private resolveKeys(): ResolvedKeys {
+    const resolved = this.resolveOwn('key', this.own);
+    return { ...resolved, keys: this.rule.keys.with(resolved.changes) };
   }
 }

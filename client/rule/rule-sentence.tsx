@@ -1,28 +1,42 @@
 import { formatCountOf } from '../../shared/format.ts';
-import { thresholdsOf } from '../../shared/thresholds.ts';
 import { NumberField } from '../controls/parsed-field.tsx';
 import type { Typed } from '../controls/typed.ts';
+import { GroupClause, GroupPicker } from '../groups/group-clause.tsx';
 import { usePipeline } from '../pipeline/context.ts';
+import { useShowDetail } from '../pipeline/detail.ts';
 import { BandName } from '../pipeline/labels.tsx';
-import { thresholdSettings } from './settings.ts';
+import { ownerOf, thresholdsIn } from './settings.ts';
 import { useDraft } from './use-draft.ts';
 
-export function RuleSentence({ onShowKeys }: { onShowKeys(): void }) {
-  const { info, rule, isUp } = usePipeline();
+export function RuleSentence() {
+  const show = useShowDetail();
+  const { info, rule, group, isUp } = usePipeline();
   const { editor, draft, drafted } = useDraft();
-  const thresholds = thresholdSettings(rule).map((setting) => draft.valueAt(setting) as Typed<number>);
+  const owner = ownerOf(group);
+  const current = thresholdsIn(rule, group);
+  const thresholds = current.map((_, index) => draft.thresholdAt(owner, index)!);
   const exceptions = drafted.keys.count;
   const { unit, value, key } = info.read;
   const above = drafted.equal === 'high' ? 'at least' : 'above';
   // A column that has only a number reads badly as the subject of a sentence.
   const subject = !value || /^(column )?\d+$/.test(value) ? 'the value' : <b title={value}>{value}</b>;
+  const typing = (index: number) => {
+    const { onChange, onBlur } = editor.typing({ ...owner, index });
+    return { onBlur, onChange: (typed: Typed<number>) => onChange(editor.unlessInherited(index, typed, group)) };
+  };
+  const keysLink = (key || exceptions > 0) && (
+    <button type="button" className="link muted" onClick={() => show({ kind: 'keys' })}>
+      {exceptions ? `except for ${formatCountOf(exceptions, 'key')}` : 'for all keys'}
+    </button>
+  );
 
   if (thresholds.length === 0)
     return (
-      <p className="rule-sentence">
+      <p className="rule-sentence row">
         <span>
           No rule: every reading goes to <BandName band={0} />.
         </span>
+        {info.group && <GroupPicker />}
       </p>
     );
   return (
@@ -36,22 +50,18 @@ export function RuleSentence({ onShowKeys }: { onShowKeys(): void }) {
           <NumberField
             label={thresholds.length === 1 ? 'Threshold' : `Threshold for ${rule.bands[index + 1]}`}
             title={thresholds.length > 1 ? 'Each must be greater than the one before it' : undefined}
-            className={threshold === thresholdsOf(rule.threshold)[index] ? '' : 'drafted'}
+            className={threshold === current[index] ? '' : 'drafted'}
             minChars={4}
             value={threshold}
             disabled={!isUp}
-            problem={draft.thresholdProblem()}
-            {...editor.typing({ part: 'threshold', index })}
+            problem={draft.thresholdProblem(owner)}
+            {...typing(index)}
             onEnter={() => editor.apply()}
           />
           {unit && index === thresholds.length - 1 && <span>{unit}</span>}
         </span>
       ))}
-      {(key || exceptions > 0) && (
-        <button type="button" className="link muted" onClick={onShowKeys}>
-          {exceptions ? `except for ${formatCountOf(exceptions, 'key')}` : 'for all keys'}
-        </button>
-      )}
+      {info.group ? <GroupClause>{exceptions > 0 && keysLink}</GroupClause> : keysLink}
     </p>
   );
 }

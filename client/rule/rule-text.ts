@@ -1,14 +1,17 @@
 import { formatCountOf } from '../../shared/format.ts';
 import type { Watch } from '../../shared/rule.ts';
 import { type Threshold, thresholdsOf } from '../../shared/thresholds.ts';
-import { keyText } from '../pipeline/labels.tsx';
-import { ownThresholds, type Settings } from './settings.ts';
+import { groupText, keyText } from '../pipeline/labels.tsx';
+import { changedGroups, type Owner, ownThresholds, type Settings } from './settings.ts';
 
-const MAX_NAMED_KEYS = 3;
+const MAX_NAMED = 3;
 
 export const thresholdText = (threshold: Threshold) => thresholdsOf(threshold).join(', ');
 
-const ownText = (rule: Settings, key: string) => ownThresholds(rule, key)?.join(', ') ?? 'shared';
+export const ownerText = (owner: Exclude<Owner, { part: 'threshold' }>) =>
+  owner.part === 'key' ? keyText(owner.key) : `group ${groupText(owner.group)}`;
+
+const ownText = (rule: Settings, owner: Owner) => ownThresholds(rule, owner)?.join(', ') ?? 'shared';
 
 function watchText(before: Watch | undefined, after: Watch | undefined): string {
   if (!after) return before ? 'watch nothing' : '';
@@ -24,16 +27,20 @@ function watchText(before: Watch | undefined, after: Watch | undefined): string 
 /** What differs between two rules, given the keys that do. The `brief` form fits a button, and names only new values. */
 export function differenceText(before: Settings, after: Settings, keys: string[], form?: 'brief'): string {
   const [was, is] = [thresholdText(before.threshold), thresholdText(after.threshold)];
-  const keyChange = (key: string) =>
-    form
-      ? `${ownText(after, key)} for ${keyText(key)}`
-      : `${keyText(key)} ${ownText(before, key)} → ${ownText(after, key)}`;
+  const ownChanges = (part: 'group' | 'key', names: string[]) => {
+    if (names.length > (form ? 1 : MAX_NAMED)) return [`thresholds of ${formatCountOf(names.length, part)}`];
+    return names.map((name) => {
+      const owner = part === 'key' ? { part, key: name } : { part, group: name };
+      return form
+        ? `${ownText(after, owner)} for ${(part === 'key' ? keyText : groupText)(name)}`
+        : `${ownerText(owner)} ${ownText(before, owner)} → ${ownText(after, owner)}`;
+    });
+  };
   const parts = [
     was !== is && (form ? is : `threshold ${was} → ${is}`),
     before.equal !== after.equal && `equal values go ${after.equal === 'high' ? 'up' : 'down'}`,
-    ...(keys.length > (form ? 1 : MAX_NAMED_KEYS)
-      ? [`thresholds of ${formatCountOf(keys.length, 'key')}`]
-      : keys.map(keyChange)),
+    ...ownChanges('group', changedGroups(before, after)),
+    ...ownChanges('key', keys),
     watchText(before.watch, after.watch),
   ].filter(Boolean);
   return form && parts.length > 1 ? `${parts[0]} and ${parts.length - 1} more` : parts.join('; ');

@@ -1,13 +1,20 @@
+import { keyChangesBetween, ownKeyCount, thresholdOfGroup } from '../../shared/draft.ts';
 import type { Rule } from '../../shared/rule.ts';
 import { type Threshold, thresholdsOf } from '../../shared/thresholds.ts';
 
-/** The smallest part of a rule that two people can change without undoing each other's work. */
-export type Setting =
-  | { part: 'threshold'; index: number }
-  | { part: 'key'; key: string; index: number }
-  | { part: 'band' | 'deadband' | 'hold' | 'equal' };
+/** Whose thresholds: the shared ones, a group's own or a key's own. A key's `group` is where it inherits from. */
+export type Owner =
+  { part: 'threshold' } | { part: 'group'; group: string } | { part: 'key'; key: string; group?: string };
 
-/** Undefined where a key follows the shared threshold, or nothing is watched. */
+export const SHARED: Owner = { part: 'threshold' };
+
+/** The owner of the thresholds that are edited while `group` is shown. */
+export const ownerOf = (group: string | null): Owner => (group === null ? SHARED : { part: 'group', group });
+
+/** The smallest part of a rule that two people can change without undoing each other's work. */
+export type Setting = (Owner & { index: number }) | { part: 'band' | 'deadband' | 'hold' | 'equal' };
+
+/** Undefined where a key or a group inherits its threshold, or nothing is watched. */
 export type Value = number | string | undefined;
 
 /** A rule of the present or the past. */
@@ -19,26 +26,36 @@ export const WATCH_SETTINGS = [{ part: 'band' }, { part: 'deadband' }, { part: '
 
 export function idOf(setting: Setting): string {
   if (setting.part === 'key') return `key ${setting.index} ${setting.key}`;
+  if (setting.part === 'group') return `group ${setting.index} ${setting.group}`;
   return setting.part === 'threshold' ? `threshold ${setting.index}` : setting.part;
 }
 
-/** One for each threshold: the key's own, or without a key the shared ones. */
-export const thresholdSettings = ({ threshold }: Settings, key?: string): Setting[] =>
-  thresholdsOf(threshold).map((_, index) =>
-    key === undefined ? { part: 'threshold', index } : { part: 'key', key, index },
-  );
+/** One for each threshold. */
+export const thresholdSettings = ({ threshold }: Settings, owner: Owner = SHARED): Setting[] =>
+  thresholdsOf(threshold).map((_, index) => ({ ...owner, index }));
 
-export function ownThresholds({ keys }: Settings, key: string): number[] | undefined {
-  const own = keys.get(key);
-  return own === null ? undefined : thresholdsOf(own);
+export function ownThresholds({ threshold, groups = {}, keys }: Settings, owner: Owner): number[] | undefined {
+  if (owner.part === 'threshold') return thresholdsOf(threshold);
+  const own = owner.part === 'key' ? keys.get(owner.key) : Object.hasOwn(groups, owner.group) && groups[owner.group]!;
+  return own === null || own === false ? undefined : thresholdsOf(own);
 }
+
+/** Those that hold for a group, or without one the shared ones. */
+export const thresholdsIn = (rule: Pick<Rule, 'threshold' | 'groups'>, group: string | null | undefined): number[] =>
+  thresholdsOf(thresholdOfGroup(rule, group));
+
+/** Those that hold for an owner with none of its own. */
+export const inheritedThresholds = (rule: Pick<Rule, 'threshold' | 'groups'>, owner: Owner): number[] =>
+  thresholdsIn(rule, owner.part === 'key' ? owner.group : null);
+
+export const groupCount = ({ groups = {} }: Settings) => ownKeyCount({ keys: groups });
 
 export function valueIn(rule: Settings, setting: Setting): Value {
   switch (setting.part) {
     case 'threshold':
-      return thresholdsOf(rule.threshold)[setting.index];
+    case 'group':
     case 'key':
-      return ownThresholds(rule, setting.key)?.[setting.index];
+      return ownThresholds(rule, setting)?.[setting.index];
     case 'equal':
       return rule.equal;
     default:
@@ -46,11 +63,15 @@ export function valueIn(rule: Settings, setting: Setting): Value {
   }
 }
 
+export const changedGroups = (before: Settings, after: Settings): string[] =>
+  Object.keys(keyChangesBetween(before.groups ?? {}, after.groups ?? {}));
+
 /** The settings in which two rules differ. Of the keys, only those given are compared. */
 export const changedSettings = (before: Settings, after: Settings, keys: string[]): Setting[] =>
   [
     ...thresholdSettings(after),
     { part: 'equal' } as const,
     ...WATCH_SETTINGS,
-    ...keys.flatMap((key) => thresholdSettings(after, key)),
+    ...changedGroups(before, after).flatMap((group) => thresholdSettings(after, { part: 'group', group })),
+    ...keys.flatMap((key) => thresholdSettings(after, { part: 'key', key })),
   ].filter((setting) => valueIn(before, setting) !== valueIn(after, setting));

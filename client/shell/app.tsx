@@ -46,6 +46,7 @@ function Page({ detail }: { detail: Detail | null }) {
                 <Notices store={feed.store} lostSince={feed.status === 'stale' ? feed.since : null} />
                 <Dashboard
                   store={feed.store}
+                  watchGroup={feed.watchGroup}
                   canEdit={feed.overview.canEdit}
                   isConnected={feed.status === 'live'}
                   detail={detail}

@@ -1,4 +1,5 @@
-import { useMemo, useState } from 'react';
+import { useEffect, useMemo, useState } from 'react';
+import { liveGroupName } from '../../shared/protocol.ts';
 import { useView } from '../address/use-view.ts';
 import { windowOf } from '../address/view.ts';
 import { LiveBands } from '../bands/live-bands.tsx';
@@ -25,6 +26,7 @@ import { Waiting } from './waiting.tsx';
 
 interface Props {
   store: LiveStore;
+  watchGroup(group: string | undefined): void;
   canEdit: boolean;
   isConnected: boolean;
   detail: Detail | null;
@@ -35,6 +37,7 @@ const selectInfo = ({ view }: LiveStore) => view.info;
 const selectInForce = ({ view }: LiveStore) => view.status.inForce;
 const selectIsCounted = ({ view }: LiveStore) => view.status.counted;
 const selectIsDown = ({ view }: LiveStore) => isDown(view.status.state);
+const selectLiveGroup = ({ view }: LiveStore) => view.group?.name;
 const selectHasReadings = ({ view }: LiveStore) => view.status.totals.in > 0;
 
 export function Dashboard(props: Props) {
@@ -52,7 +55,15 @@ export function Dashboard(props: Props) {
   );
 }
 
-function Panels({ store, newestRule, canEdit, isConnected, detail }: Props & { newestRule: LiveRule }) {
+/** The store for the live charts, which has no readings until they are those of `group`. */
+function useGroupStore(store: LiveStore, group: string | null, watchGroup: Props['watchGroup']): LiveStore {
+  const name = group === null ? undefined : liveGroupName(group);
+  useEffect(() => watchGroup(name), [watchGroup, name]);
+  const hasCome = useLive(store, selectLiveGroup) === name;
+  return useMemo(() => (hasCome ? store : store.blank()), [hasCome, store]);
+}
+
+function Panels({ store, watchGroup, newestRule, canEdit, isConnected, detail }: Props & { newestRule: LiveRule }) {
   const { view } = useView();
   const info = useLive(store, selectInfo);
   const inForce = useLive(store, selectInForce);
@@ -60,7 +71,13 @@ function Panels({ store, newestRule, canEdit, isConnected, detail }: Props & { n
   const hasReadings = useLive(store, selectHasReadings);
   const isUp = !useLive(store, selectIsDown) && isConnected;
   const editing = useDraftEditor(store, newestRule, canEdit, isUp);
-  const [paused, setPaused] = useState<LiveStore | null>(null);
+  // Kept from the start, so that no later revision changes what the page shows.
+  const [firstGroup] = useState(() => Object.keys(newestRule.groups ?? {})[0] ?? null);
+  const { group: chosenGroup = firstGroup } = view;
+  const group = info.group ? chosenGroup : null;
+  const groupStore = useGroupStore(store, group, watchGroup);
+  const [paused, setPaused] = useState<{ store: LiveStore; group: string | null } | null>(null);
+  if (paused && paused.group !== group) setPaused(null);
   const [keyColours] = useState(() => {
     const name = `key-colours.${info.name}`;
     return new KeyColours(loadLocal(name, []), (keys) => saveLocal(name, keys));
@@ -73,6 +90,7 @@ function Panels({ store, newestRule, canEdit, isConnected, detail }: Props & { n
     (): PipelineContextValue => ({
       info,
       rule,
+      group,
       ruleState: isCounted ? (rule.revision > inForce ? 'requested' : 'in force') : 'stored',
       inForce,
       isCounted,
@@ -84,19 +102,22 @@ function Panels({ store, newestRule, canEdit, isConnected, detail }: Props & { n
       isTimed,
       keyColours,
     }),
-    [info, rule, inForce, isCounted, canEdit, isUp, hasReadings, lacksValues, isTimed, keyColours],
+    [info, rule, group, inForce, isCounted, canEdit, isUp, hasReadings, lacksValues, isTimed, keyColours],
   );
 
   const { zoom, keys } = view;
   const asked = view.preset ?? (info.source.wholeFile ? 'all' : 'live');
   const preset = isTimed || asked === 'live' ? asked : 'all';
   const isLive = preset === 'live' && !zoom;
-  const allKeys = useMemo(() => windowOf(preset, zoom), [preset, zoom]);
+  const allGroups = useMemo(() => windowOf(preset, zoom), [preset, zoom]);
+  const allKeys = useMemo(() => (group === null ? allGroups : { ...allGroups, group }), [allGroups, group]);
   const chosenKeys = useMemo(() => (keys.length ? { ...allKeys, only: keys } : allKeys), [allKeys, keys]);
   const isFrozen = editing.dragging || !editing.draft.isEmpty || !!(detail || paused);
   const refresh = useRefresh(store, `${rule.revision} ${inForce}`, isLive, isFrozen);
-  const windows = useMemo(() => ({ allKeys, chosenKeys, refresh }), [allKeys, chosenKeys, refresh]);
-  const shown = paused ?? store;
+  const windows = useMemo(
+    () => ({ allGroups, allKeys, chosenKeys, refresh }),
+    [allGroups, allKeys, chosenKeys, refresh],
+  );
   const isPaused = !!paused;
 
   return (
@@ -106,16 +127,20 @@ function Panels({ store, newestRule, canEdit, isConnected, detail }: Props & { n
           <Boundary name="The rule">
             <RuleBar isLive={isLive} />
           </Boundary>
-          <Toolbar preset={preset} isPaused={isPaused} onPause={() => setPaused(paused ? null : store.frozen())} />
+          <Toolbar
+            preset={preset}
+            isPaused={isPaused}
+            onPause={() => setPaused(paused ? null : { store: groupStore.frozen(), group })}
+          />
           <Boundary name="The charts">
             {isLive ? (
-              <LiveBands store={shown} isStill={isPaused || !isConnected} isPaused={isPaused} />
+              <LiveBands store={paused?.store ?? groupStore} isStill={isPaused || !isConnected} isPaused={isPaused} />
             ) : (
               <PastBands isPaused={isPaused} />
             )}
           </Boundary>
           <Boundary name="The outputs">
-            <Outputs store={shown} />
+            <Outputs store={paused?.store ?? store} />
           </Boundary>
           <Details detail={detail} store={store} />
         </WindowContext>

@@ -3,6 +3,7 @@ import type { View } from '../address/view.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { Dialog } from '../controls/dialog.tsx';
 import { Episodes } from '../episodes/episodes.tsx';
+import { Groups } from '../groups/groups.tsx';
 import { Keys } from '../keys/keys.tsx';
 import { type Detail, useShowDetail } from '../pipeline/detail.ts';
 import { RecordDetail } from '../records/record-detail.tsx';
@@ -14,6 +15,7 @@ import { ZonePicker } from '../zone/zone-picker.tsx';
 
 const TITLES = {
   keys: 'Keys',
+  groups: 'Groups',
   episodes: 'Episodes',
   revisions: 'History',
   dates: 'Choose a range',
@@ -45,6 +47,7 @@ export function Details({ detail, store }: Props) {
   return (
     <Dialog key={kind} title={TITLES[kind]} wide={kind === 'keys'} onClose={close}>
       {kind === 'keys' && <Keys onDone={close} />}
+      {kind === 'groups' && <Groups onDone={close} />}
       {kind === 'episodes' && <Episodes store={store} onZoom={onZoom} />}
       {kind === 'dates' && <DateRange onZoom={onZoom} />}
       {kind === 'zone' && <ZonePicker onChoose={(zone) => choose({ zone })} />}

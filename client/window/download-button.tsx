@@ -58,7 +58,8 @@ export function DownloadButton({ info, subject, path, window, details, count, re
       onProgress: setProgress,
     });
     const body = { ...window, ...details, pin: totals.covered.pin };
-    await save(pipelineUrl(info.name, path), body, `${info.name}-${subject}.csv`, signal);
+    const fileName = `${[info.name, window!.group, subject].filter(Boolean).join('-')}.csv`;
+    await save(pipelineUrl(info.name, path), body, fileName, signal);
     setFound({ count: recount(totals), expected: count });
   };
   const caveat = info.hasProcessFunction ? ', as if the process function had rejected nothing' : '';

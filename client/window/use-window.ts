@@ -7,6 +7,8 @@ import { type Answer, WindowQuery } from './window-query.ts';
 
 /** The range that the page shows. */
 interface Windows {
+  allGroups: WindowSpec;
+  /** Narrowed to the chosen group, if there is one. */
   allKeys: WindowSpec;
   /** Narrowed to the chosen keys, if there are any. */
   chosenKeys: WindowSpec;
@@ -65,14 +67,16 @@ export function useAnswer<T extends { covered: Coverage }>({
 
   // While the source cannot be read, the notice at the top says why.
   const { error, progress } = isReadable ? answer : ({} as Answer<T>);
-  return { ...answer, error, progress, isCurrent: answer.window === window };
+  // Another group's readings would be shown beside this group's thresholds.
+  const data = answer.window?.group === window.group ? answer.data : undefined;
+  return { ...answer, data, error, progress, isCurrent: answer.window === window };
 }
 
 /** The answer to a call about the range that the page shows. */
 export function useWindow<T extends { covered: Coverage }>(
   path: string,
   details: object | null = NO_DETAILS,
-  { scope = 'chosenKeys', takesPartial }: { scope?: 'allKeys' | 'chosenKeys'; takesPartial?: boolean } = {},
+  { scope = 'chosenKeys', takesPartial }: { scope?: Exclude<keyof Windows, 'refresh'>; takesPartial?: boolean } = {},
 ): WindowAnswer<T> {
   const { [scope]: window, refresh } = useWindows();
   const { info, isReadable } = usePipeline();

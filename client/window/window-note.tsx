@@ -3,6 +3,7 @@ import { formatCount, formatCountOf, formatRow } from '../../shared/format.ts';
 import type { Coverage, WindowProgress } from '../../shared/window.ts';
 import { Failure } from '../controls/notice.tsx';
 import { usePipeline } from '../pipeline/context.ts';
+import { groupText } from '../pipeline/labels.tsx';
 import { useZone } from '../zone/use-zone.ts';
 import type { WindowAnswer } from './use-window.ts';
 
@@ -25,13 +26,13 @@ interface Props {
 }
 
 /** Which readings an answer covers, or how far the reading of them has come. */
-export function WindowNote({ answer: { data, error, progress, isCurrent }, children }: Props) {
+export function WindowNote({ answer: { data, window, error, progress, isCurrent }, children }: Props) {
   const { isReadable, info } = usePipeline();
   const zone = useZone();
   if (!isReadable && !isCurrent) return 'There is nothing to read just now.';
   if (error) return <Failure message={error} />;
   if (!data || !isCurrent) return <ReadSoFar progress={progress} />;
-  const { readings, from, to, timed, cutShort, partial } = data.covered;
+  const { readings, from, to, timed, cutShort, partial, firsts } = data.covered;
   if (partial)
     return (
       <span>
@@ -48,7 +49,9 @@ export function WindowNote({ answer: { data, error, progress, isCurrent }, child
   return (
     <span>
       {cutShort && <b className="caution">{CUT_SHORT} </b>}
+      {cutShort && !!firsts && `So ${formatCountOf(firsts, 'reading')} had no previous one, and stood in for it. `}
       {formatCountOf(readings, 'reading')}
+      {window?.group !== undefined && ` of ${groupText(window.group)}`}
       {span}. {info.hasProcessFunction && `${WITHOUT_PROCESS} `}
       {children}
     </span>

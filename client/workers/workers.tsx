@@ -4,7 +4,7 @@ import { useStatus } from '../connection/use-live.ts';
 import { useZone } from '../zone/use-zone.ts';
 
 export function Workers({ store }: { store: LiveStore }) {
-  const { source, read } = store.view.info;
+  const { source, read, group, compute = {}, late } = store.view.info;
   const { workers, gaps, lastReadingAt } = useStatus(store);
   const zone = useZone();
   const facts = {
@@ -13,6 +13,11 @@ export function Workers({ store }: { store: LiveStore }) {
     Key: read.key,
     Time: read.time,
     Value: read.value,
+    ...(group && { Group: group }),
+    ...Object.fromEntries(
+      Object.entries(compute).map(([name, text]) => [`Computed ${name}`, <code key={name}>{text}</code>]),
+    ),
+    ...(late && { 'Late after': late }),
     'Last reading': lastReadingAt && `${zone.time(lastReadingAt)} ${zone.name}`,
   };
   return (
