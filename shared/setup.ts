@@ -60,6 +60,8 @@ export const sampleRequestSchema = z.strictObject({
 export type SampleRequest = z.infer<typeof sampleRequestSchema>;
 
 export interface SampleRecord {
+  /** Only with `read.group`. */
+  group?: string;
   text: string;
   key: string;
   time: number | null;

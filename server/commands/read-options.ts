@@ -37,12 +37,12 @@ function withPair<Value>(
   earlier: object = {},
   example: string,
   at: number,
-  valueOf: (text: string) => Value,
+  parse: (text: string) => Value,
 ) {
   const name = pair.slice(0, at).trim();
   if (at < 1) throw new InvalidArgumentError(`Write a name and = first, such as ${example}.`);
   if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`${name} is given twice.`);
-  return { ...earlier, [name]: valueOf(pair.slice(at + 1).trim()) };
+  return { ...earlier, [name]: parse(pair.slice(at + 1).trim()) };
 }
 
 /** How a flag's argument is read, where it is not just text. Those that take `earlier` may be repeated. */
@@ -83,6 +83,11 @@ function settingOf({ kind }: Setting, parsed: unknown): unknown {
 /** The flag that gives a setting of `read` or `rule`. */
 export const flagAt = ([setting]: SettingPath): string =>
   setting === 'groups' ? '--group-threshold' : flagOf(setting!);
+
+/** The flag that gives a setting of a whole pipeline. */
+export function flagOfSetting([section, ...rest]: SettingPath): string {
+  return section === 'outputs' ? '--where' : [flagAt(rest), ...rest.slice(1).map(String)].join(' ');
+}
 
 /** Holds only what was given, so that it can be laid over a pipeline file. */
 export function readSettingsOf(options: OptionValues): ReadSettings {

@@ -13,6 +13,7 @@ interface Flags extends RunFlags {
   high?: string;
   low?: string;
   rejected?: string;
+  where?: string;
 }
 
 const DATA_FILE = /\.(?:csv|tsv|jsonl|ndjson)$/i;
@@ -26,13 +27,13 @@ function settingsOf(flags: Flags) {
 }
 
 /** The top band is the main output, and the bottom one a side output. */
-function outputsOf({ high, low, rejected }: Flags, bands: string[]): PipelineInput['outputs'] {
+function outputsOf({ high, low, rejected, where }: Flags, bands: string[]): PipelineInput['outputs'] {
   if ((high || low) && bands.length !== 2)
     throw wrongCall('--high and --low need one threshold. For more bands, write a pipeline file.');
   const to = (topic: string | undefined) => (topic ? [{ kafka: topic }] : []);
   const outputs = bands.map((band, index) => {
     const main = index === bands.length - 1;
-    return [band, { takes: band, main, to: to(main ? high : low) }];
+    return [band, { takes: band, where, main, to: to(main ? high : low) }];
   });
   return Object.fromEntries(rejected ? [...outputs, ['rejected', { takes: 'rejected', to: to(rejected) }]] : outputs);
 }
@@ -58,10 +59,10 @@ async function pipelineOfFlags(flags: Flags): Promise<PipelineConfig> {
 
 async function pipelinesOfFiles(paths: string[], flags: Flags): Promise<PipelineConfig[]> {
   const { loadPipelineFile } = await import('../runtime/plan/load.ts');
-  const { high, low, rejected, follow, speed, file } = flags;
-  if (high || low || rejected)
+  const { high, low, rejected, where, follow, speed, file } = flags;
+  if (high || low || rejected || where)
     throw wrongCall(
-      'A pipeline file names its own outputs: edit them there, and leave out --high, --low and --rejected.',
+      'A pipeline file names its own outputs: edit them there, and leave out --high, --low, --where and --rejected.',
     );
   if (flags.name && paths.length > 1)
     throw wrongCall('--name can name only one pipeline. Leave it out, and give each file a name: of its own.');
@@ -83,6 +84,7 @@ export function runCommand(): Command {
     .optionsGroup('Outputs (with none, the source is only watched):')
     .option('--high <topic>', 'the main output: readings above the threshold')
     .option('--low <topic>', 'the side output: the others')
+    .option('--where <expression>', 'send only the readings that satisfy this')
     .option('--rejected <topic>', 'what cannot be read (default: NAME.rejected)');
   return addRunOptions(addReadOptions(addRuleOptions(command)))
     .addHelpText(

@@ -3,6 +3,7 @@
 import type { SinkConfig, SourceConfig } from '../../shared/pipeline.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { KafkaTransaction } from '../kafka/producer.ts';
+import { Formulas } from '../model/formulas.ts';
 import { type Plan, sinksOf } from '../model/plan.ts';
 import type { Reader } from '../model/source.ts';
 import type { Assignment } from '../model/store.ts';
@@ -30,7 +31,7 @@ export function sinkConnectorOf(sink: SinkConfig) {
 }
 
 export const openSource = (plan: Plan, read: ReadSettings, reader?: Reader): Promise<OpenSource> =>
-  sourceConnectorOf(plan.source).open(plan.source, plan, read, reader);
+  sourceConnectorOf(plan.source).open(plan.source, plan, new Formulas(plan).forReader(read), reader);
 
 /** Yields each sink as it is opened, so that the caller can close those that came before a failure. */
 export async function* openSinks(plan: Plan, assignment: Assignment<KafkaTransaction>, report: ReportWebhooks) {

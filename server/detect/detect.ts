@@ -7,6 +7,7 @@ import { SidestreamError } from '../base/errors.ts';
 import type { Sampler } from '../connectors/connector.ts';
 import { sourceConnectorOf } from '../connectors/index.ts';
 import type { Batch } from '../model/batch.ts';
+import { Formulas } from '../model/formulas.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Cursor } from '../model/source.ts';
 import { MAX_RECORD_BYTES } from '../read/limits.ts';
@@ -28,8 +29,13 @@ async function sampled<Result extends Detection | undefined>(
 }
 
 /** Watches need keys and times, a key's own threshold needs keys, and a replay needs times. */
-export function dependsOn({ rule, traits }: Plan, about: Question['about']): boolean {
-  return rule.watch !== undefined || (about === 'key' ? ownKeyCount(rule) > 0 : traits.isReplay === true);
+export function dependsOn(plan: Plan, about: Question['about']): boolean {
+  const { rule, traits } = plan;
+  return (
+    rule.watch !== undefined ||
+    new Formulas(plan).needs(about) ||
+    (about === 'key' ? ownKeyCount(rule) > 0 : traits.isReplay === true)
+  );
 }
 
 /** Throws a question that the pipeline depends on. An answer changes a job that `isSaved`, which needs `--resume`. */

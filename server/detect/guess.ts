@@ -4,6 +4,7 @@ import type { Question } from '../../shared/read.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import { failureOf } from '../base/errors.ts';
 import { type Batch, REJECTED } from '../model/batch.ts';
+import { Formulas } from '../model/formulas.ts';
 import type { Plan } from '../model/plan.ts';
 import { createReader, createTextReader } from '../read/reader.ts';
 import { isWhole } from '../read/sample.ts';
@@ -27,7 +28,8 @@ export function guessedFrom({ read: given }: Plan, { read, questions = [], fewRe
   return isGuess ? fewReadings : undefined;
 }
 
-async function readingsBy(sample: Batch, read: ReadSettings) {
+async function readingsBy(sample: Batch, settings: ReadSettings) {
+  const read = new Formulas({ read: settings }).forReader(settings);
   Object.assign(sample, { length: 0, filling: sample.filling + 1 });
   if (sample.byteAddressed) createTextReader(read).readChunk(sample, isWhole(sample));
   else await (await createReader(read)).read(sample);

@@ -1,6 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { Batch } from '../model/batch.ts';
+import { Formulas } from '../model/formulas.ts';
 import type { FieldReader, Reader } from '../model/source.ts';
 import { rejectUnreadable } from '../read/limits.ts';
 import { createReader } from '../read/reader.ts';
@@ -32,7 +33,10 @@ export class PendingReader implements Reader {
   private readonly permits = new EventEmitter();
   private current: { read: ReadSettings | undefined; reader: Reader | undefined } | undefined;
 
-  constructor(public permit: ReadPermit = { ends: [] }) {}
+  constructor(
+    public permit: ReadPermit = { ends: [] },
+    private readonly formulas = new Formulas({ read: {} }),
+  ) {}
 
   use(permit: ReadPermit): void {
     this.permit = permit;
@@ -47,7 +51,7 @@ export class PendingReader implements Reader {
       await once(this.permits, 'permit', { signal });
     const { read } = this.permit;
     if (!this.current || this.current.read !== read)
-      this.current = { read, reader: read && (await createReader(read)) };
+      this.current = { read, reader: read && (await createReader(this.formulas.forReader(read))) };
     if (this.current.reader) await this.current.reader.read(batch);
     else rejectAll(batch);
   }

@@ -4,6 +4,7 @@ import type { Field, ReadSettings } from '../../shared/read-settings.ts';
 import type { PipelineInfo, Problem } from '../../shared/status.ts';
 import { SidestreamError } from '../base/errors.ts';
 import type { Batch } from '../model/batch.ts';
+import { Formulas, isComputed } from '../model/formulas.ts';
 import { columnOf } from '../read/fields.ts';
 import { isNumber, isWhole } from '../read/sample.ts';
 import { encodingQuestion } from './encoding.ts';
@@ -21,6 +22,8 @@ export const READINGS_TO_AGREE = 2;
 
 /** So much of a file is sampled at first. */
 export const FIRST_SAMPLE_BYTES = 256 << 10;
+
+const TRIED_FIELDS = 4;
 
 const AWAITING: Problem = {
   code: 'awaiting_readings',
@@ -85,6 +88,22 @@ function certaintyOf(findings: Findings, needsValue: boolean): Certainty {
 
 /** Completes the given settings from a sample, without guessing an ambiguous format or value. */
 export async function propose(sample: Batch, given: ReadSettings, needsValue: boolean): Promise<Proposal> {
+  if (!isComputed(given, given.value)) return proposeForField(sample, given, needsValue);
+  // A number that the value is computed from shows as well as a value would how the records are laid out.
+  const formulas = new Formulas({ read: given });
+  const numbers = formulas.mistakes.length > 0 ? [] : formulas.valueFields().map((index) => formulas.fields[index]!);
+  const by = (value?: Field) => proposeForField(sample, { ...given, value }, false);
+  let proposal: Proposal | undefined;
+  for (const field of numbers.slice(0, TRIED_FIELDS)) {
+    const tried = await by(field);
+    if (tried.candidates.some(({ field, isNumber }) => field === tried.read.value && isNumber)) proposal = tried;
+    if (proposal) break;
+  }
+  proposal ??= await by();
+  return { ...proposal, read: { ...proposal.read, value: given.value, unit: given.unit } };
+}
+
+async function proposeForField(sample: Batch, given: ReadSettings, needsValue: boolean): Promise<Proposal> {
   const survey = await surveyOf(sample, given, needsValue);
   const findings = new Findings(sample, survey, { ...given, ...survey.implied });
   chooseValue(findings, needsValue);

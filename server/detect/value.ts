@@ -1,8 +1,11 @@
 // Which field is the value.
 import type { Question } from '../../shared/read.ts';
+import type { Field } from '../../shared/read-settings.ts';
+import { Formulas, isComputed } from '../model/formulas.ts';
 import { isWhole } from '../read/sample.ts';
 import { type Findings, listOf } from './findings.ts';
 import { findDecimal, findUnit, unitsOf } from './notation.ts';
+import { printable } from './question.ts';
 import { hasValueName, measurementsOf, numbersOf, rivalsName, timeByPlace, valueRank } from './roles.ts';
 import type { SampledField } from './survey.ts';
 
@@ -80,10 +83,33 @@ function guessValue(findings: Findings): void {
   }
 }
 
+/** Whether a value that is no field is an expression of fields that the records have. */
+function isExpression({ survey }: Findings, value: Field): boolean {
+  if (!/[-+*/(]/.test(String(value)) || survey.find(value)) return false;
+  const { mistakes, fields } = new Formulas({ read: { compute: { result: String(value) } } });
+  return mistakes.length === 0 && fields.length > 0 && fields.every((field) => survey.find(field));
+}
+
 export function chooseValue(findings: Findings, needsValue: boolean): void {
   const { given, read } = findings;
+  if (given.value !== undefined && isExpression(findings, given.value)) {
+    const flags = `--compute 'result=${given.value}' --value result`;
+    findings.setProblem(
+      'value_is_expression',
+      printable(`The value is the name of a field. To compute it, give ${flags} (read.compute).`),
+    );
+  }
   if (given.value !== undefined) [read.value, findings.value] = findings.resolve('value', given.value);
   else if (needsValue) guessValue(findings);
+  if (given.value === undefined && isComputed(given, read.value)) {
+    const cause = `${read.value} is both a field of the record and a computed one. Say that it is the value.`;
+    findings.questions.push({
+      code: 'value_ambiguous',
+      about: 'value',
+      cause,
+      choices: [{ read: { value: read.value } }],
+    });
+  }
   findings.taken.add(findings.value);
   if (!findings.value || read.scale !== undefined) return;
   if (!read.valueUnit) findUnit(findings, findings.value);

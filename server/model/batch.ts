@@ -4,6 +4,7 @@ import type { Gap } from '../../shared/status.ts';
 import { MAX_BANDS } from '../../shared/thresholds.ts';
 import { ByteWriter } from '../base/bytes.ts';
 import { growColumns } from '../base/typed-arrays.ts';
+import type { Values } from './values.ts';
 
 /** As the start of a range: the part is null, which is not the same as empty. */
 export const ABSENT = -1;
@@ -105,6 +106,9 @@ export class Batch {
   groupEnd = new Int32Array(FIRST_CAPACITY);
   /** Ids from the same table as `key`, filled only when the rule has groups. */
   group = new Int32Array(FIRST_CAPACITY);
+  /** The record's fields that expressions name, and those that are computed. See `Formulas`. */
+  readonly fields: Values[] = [];
+  readonly computed: Values[] = [];
   /** Rows, not rejected by the reader, that should have had a time and did not. */
   untimed = 0;
   /** More about why a row was rejected, where the reason alone does not say it. */
@@ -165,6 +169,14 @@ export class Batch {
     const message = this.message[row]!;
     const position = this.messages.position[message]!;
     return this.byteAddressed ? position + this.start[row]! - this.messages.start[message]! : position;
+  }
+
+  /** Whether the source has a time field, as far as these rows tell. */
+  hasTimeField(): boolean {
+    const { time, band } = this;
+    return (
+      this.untimed > 0 || time.subarray(0, this.length).some((at, row) => !Number.isNaN(at) && band[row] !== REJECTED)
+    );
   }
 
   /** The reading's own time, or else the source's stamp, or else NaN. */

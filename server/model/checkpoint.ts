@@ -13,6 +13,8 @@ export interface Counts {
   untimed: number;
   /** By output. */
   written: Record<string, number>;
+  /** See `Status.noOutput`. */
+  noOutput?: number;
 }
 
 /** Where one partition of the source stands, and all that it has counted. */
@@ -34,6 +36,8 @@ export interface Checkpoint extends Cursor {
   /** See `Batch.held`. */
   held?: number;
   rejections?: Rejections;
+  /** Someone has moved it back, so the previous values are those of readings that are still to come. */
+  isRewound?: boolean;
 }
 
 export interface RevisionCutover extends Cutover {
@@ -45,14 +49,14 @@ export type StateParts = [number: number, bytes: Uint8Array][];
 
 /** What a stage keeps for each partition, and has saved with the partition's checkpoint. */
 export interface PartitionState {
-  /** Takes the parts that are saved, from number 0 on. */
-  restore(partition: number, parts: Uint8Array[]): void;
+  /** Takes the parts that are saved. */
+  restore(partition: number, parts: StateParts): void;
   /** The parts that have changed since the last call. */
   changes(partition: number): StateParts;
 }
 
 /** Each is a part of `Progress`, which holds its parts under `partKey`, in base64. */
-export const STATE_NAMES = ['episodes', 'clocks'] as const;
+export const STATE_NAMES = ['episodes', 'clocks', 'previous'] as const;
 export type StateName = (typeof STATE_NAMES)[number];
 
 /** All that a pipeline has committed, or the part of it that one commit changes. */
@@ -64,7 +68,7 @@ export interface Progress extends Record<StateName, Record<string, string>> {
   sinks?: SinkState;
 }
 
-export const noProgress = (): Progress => ({ checkpoints: {}, cutovers: {}, episodes: {}, clocks: {} });
+export const noProgress = (): Progress => ({ checkpoints: {}, cutovers: {}, episodes: {}, clocks: {}, previous: {} });
 
 export function advance(progress: Progress, changes: Partial<Progress>): Progress {
   for (const part of ['checkpoints', 'cutovers', ...STATE_NAMES] as const) Object.assign(progress[part], changes[part]);
@@ -76,12 +80,12 @@ export const partKey = (partition: number, part: number): string =>
   part === 0 ? `${partition}` : `${partition}/${part}`;
 
 export function restoreState(state: PartitionState, saved: Progress[StateName], partitions: number[]): void {
-  for (const partition of partitions) {
-    const parts: Uint8Array[] = [];
-    while (saved[partKey(partition, parts.length)])
-      parts.push(Buffer.from(saved[partKey(partition, parts.length)]!, 'base64'));
-    state.restore(partition, parts);
+  const parts = new Map(partitions.map((partition): [number, StateParts] => [partition, []]));
+  for (const [key, text] of Object.entries(saved)) {
+    const [partition, part = 0] = key.split('/').map(Number);
+    if (text) parts.get(partition!)?.push([part, Buffer.from(text, 'base64')]);
   }
+  for (const [partition, own] of parts) state.restore(partition, own);
 }
 
 export const noCounts = (bandCount: number): Counts => ({
@@ -101,6 +105,7 @@ export function addCounts(sum: Counts, counts: Counts): Counts {
   for (const [reason, count] of Object.entries(counts.reasons)) addCount(sum.reasons, reason, count);
   for (const [output, count] of Object.entries(counts.written)) addCount(sum.written, output, count);
   sum.untimed += counts.untimed;
+  if (counts.noOutput !== undefined) addCount(sum as Pick<Counts, 'noOutput'>, 'noOutput', counts.noOutput);
   return sum;
 }
 

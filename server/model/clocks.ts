@@ -14,9 +14,9 @@ export const ODD = -1;
 /** 1 January 1970, which a clock shows when it has just booted. */
 export const isBootTime = (time: number): boolean => time >= 0 && time < DAY_MS;
 
-export function doubtOf({ time, message, messages, writtenAt }: Batch, row: number): number {
-  if (Number.isNaN(time[row])) return UNREADABLE;
-  return time[row]! > (writtenAt ?? messages.timestamp[message[row]!]!) + HOUR_MS ? AHEAD : NONE;
+export function doubtOf({ message, messages, writtenAt }: Batch, row: number, time: number): number {
+  if (Number.isNaN(time)) return UNREADABLE;
+  return time > (writtenAt ?? messages.timestamp[message[row]!]!) + HOUR_MS ? AHEAD : NONE;
 }
 
 export interface ClockedReadings {
@@ -55,26 +55,33 @@ export class Clocks {
 
   /** Fills `step` with how far each reading moves its key's clock: `ODD`, or NaN for the key's first sound time. */
   advance({ length, key, band, time, doubt }: ClockedReadings, step: Float64Array): void {
+    for (let row = 0; row < length; row++)
+      step[row] = band[row] === REJECTED ? ODD : this.step(key[row]!, time[row]!, doubt[row]!);
+  }
+
+  /** `advance` for one reading. */
+  step(key: number, time: number, doubt: number): number {
     const { times } = this;
-    for (let row = 0; row < length; row++) {
-      if (band[row] === REJECTED || doubt[row] === UNREADABLE) {
-        step[row] = ODD;
-        if (band[row] !== REJECTED) this.oddTimes++;
-        continue;
-      }
-      const at = key[row]! * CLOCK_SIZE;
-      let elapsed = time[row]! - times[at + NEWEST]!;
-      if (!(elapsed >= 0 && elapsed <= HOUR_MS)) {
-        const plain = elapsed;
-        elapsed = this.stepOfLeap(at, time[row]!, doubt[row] === AHEAD);
-        if (elapsed === ODD) this.oddTimes++;
-        else this.hasJumped ||= !Object.is(elapsed, plain);
-      }
-      step[row] = elapsed;
-      if (elapsed === ODD) continue;
-      times[at + NEWEST] = time[row]!;
+    const at = key * CLOCK_SIZE;
+    const plain = time - times[at + NEWEST]!;
+    let elapsed = doubt === UNREADABLE ? ODD : plain;
+    if (doubt !== UNREADABLE && !(plain >= 0 && plain <= HOUR_MS)) {
+      elapsed = this.stepOfLeap(at, time, doubt === AHEAD);
+      this.hasJumped ||= elapsed !== ODD && !Object.is(elapsed, plain);
+    }
+    if (elapsed === ODD) {
+      this.oddTimes++;
+    } else {
+      times[at + NEWEST] = time;
       times[at + DOUBTED] = Number.NaN;
     }
+    return elapsed;
+  }
+
+  /** Not where a clock that ran ahead of the stamps comes back, or all of the key's later readings would be late. */
+  isLate(key: number, time: number, doubt: number, lateMs: number): boolean {
+    const age = this.newestOf(key) - time;
+    return age > 0 && age >= lateMs && (doubt === AHEAD || this.times[key * CLOCK_SIZE + RUNS_AHEAD] !== 1);
   }
 
   /** For a key's first time, and one that lies before its newest or over an hour past it. */

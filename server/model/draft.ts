@@ -1,16 +1,20 @@
 // Apart from the revisions, so that a worker need not load zod.
 
 import { settingsAfter } from '../../shared/draft.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import { type Draft, type Rule, ruleSchema } from '../../shared/rule.ts';
 import { thresholdsOf } from '../../shared/thresholds.ts';
-import { parseSettings, SidestreamError } from '../base/errors.ts';
+import { InvalidSettings, parseSettings, SidestreamError } from '../base/errors.ts';
+import { groupMistakes } from './formulas.ts';
 import { keysAfter, type Packed } from './packed-keys.ts';
 
 /** The rule that a draft stands for. The draft must have passed `draftSchema`. */
-export function withDraft(current: Packed<Rule>, draft: Draft): Packed<Rule> {
+export function withDraft(current: Packed<Rule>, draft: Draft, read: ReadSettings): Packed<Rule> {
   const { keys, keyChanges = {} } = draft;
   const settings = settingsAfter(current, draft);
   const { threshold, bands } = settings;
+  const [ungrouped] = draft.groups || draft.groupChanges ? groupMistakes(read, settings) : [];
+  if (ungrouped) throw new InvalidSettings([ungrouped], 'invalid_rule');
   if (thresholdsOf(threshold).length !== bands.length - 1) {
     const message = `The bands (${bands.join(', ')}) cannot change while running: give ${bands.length - 1} threshold(s).`;
     throw new SidestreamError('usage', 'bands_fixed', message);

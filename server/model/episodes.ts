@@ -28,7 +28,7 @@ export interface EpisodeListener {
   closed(slot: number, row: number): void;
 }
 
-/** The watched band of a rule, with its edges for each key. */
+/** The watched band of a rule, with its edges at each place of thresholds. */
 class WatchedBand {
   readonly index: number;
   readonly holdMs: number;
@@ -46,11 +46,11 @@ class WatchedBand {
   }
 
   /** Whether a reading in another band would still be there with the threshold moved outward by the deadband. */
-  isLeft(key: number, value: number, band: number): boolean {
+  isLeft(place: number, value: number, band: number): boolean {
     const { rule, index, deadband } = this;
     if (deadband === 0) return true;
     const above = band > index;
-    const threshold = rule.thresholdOf(key, above ? index : index - 1);
+    const threshold = rule.thresholdAt(place, above ? index : index - 1);
     const moved = above ? threshold + deadband : threshold - deadband;
     // In binary 0.7 + 0.1 falls just short of 0.8, but whoever typed those numbers means a reading of 0.8 to be equal.
     const isEqual = Math.abs(value - moved) <= 2 * Number.EPSILON * (Math.abs(threshold) + deadband);
@@ -58,20 +58,20 @@ class WatchedBand {
   }
 
   /** Of two values, the one further into the band: in a middle band, that is further from both edges. */
-  deeper(key: number, one: number, other: number): number {
+  deeper(place: number, one: number, other: number): number {
     if (this.isHighest) return Math.max(one, other);
     if (this.isLowest) return Math.min(one, other);
-    const centre = (this.rule.thresholdOf(key, this.index - 1) + this.rule.thresholdOf(key, this.index)) / 2;
+    const centre = (this.rule.thresholdAt(place, this.index - 1) + this.rule.thresholdAt(place, this.index)) / 2;
     return Math.abs(one - centre) < Math.abs(other - centre) ? one : other;
   }
 }
 
-/** Whether a value leaves its key with no open episode, under a rule in which no key has thresholds of its own. */
-export function endsEpisodes(rule: CompiledRule): (value: number) => boolean {
+/** Whether a value leaves its key with no open episode, where all readings have the thresholds at one place. */
+export function endsEpisodes(rule: CompiledRule, place: number): (value: number) => boolean {
   const watched = new WatchedBand(rule);
   return (value) => {
-    const band = rule.bandOf(0, value);
-    return !Number.isNaN(value) && band !== watched.index && watched.isLeft(0, value, band);
+    const band = rule.bandAt(place, value);
+    return !Number.isNaN(value) && band !== watched.index && watched.isLeft(place, value, band);
   };
 }
 
@@ -81,13 +81,14 @@ export function endsEpisodes(rule: CompiledRule): (value: number) => boolean {
  * without a time leaves it as it is, and a stamp that steps back shortens it, though an episode goes on counting.
  */
 export function trackEpisodes(
-  { length, key, time, step, value, band }: TimedReadings,
+  { length, key, group, time, step, value, band }: TimedReadings,
   rule: CompiledRule,
   open: EpisodeTable,
   listener: EpisodeListener,
 ): boolean {
   const watched = new WatchedBand(rule);
   const { index: watchedBand, holdMs } = watched;
+  const ids = { key, group };
   let changed = false;
   for (let row = 0; row < length; row++) {
     if (row % PREFETCHED_ROWS === 0) open.prefetch(key, row, Math.min(length, row + PREFETCHED_ROWS));
@@ -106,7 +107,7 @@ export function trackEpisodes(
       if (step[row]! >= 0) open.durationMs[slot]! += step[row]!;
       else if (!Number.isNaN(elapsed)) open.durationMs[slot] = Math.max(elapsed, 0);
       else if (Number.isNaN(open.start[slot])) open.start[slot] = time[row]!;
-      if (inside) open.extreme[slot] = watched.deeper(key[row]!, value[row]!, open.extreme[slot]!);
+      if (inside) open.extreme[slot] = watched.deeper(rule.placeOf(ids, row), value[row]!, open.extreme[slot]!);
     }
     changed = true;
 
@@ -114,7 +115,7 @@ export function trackEpisodes(
       open.counts[slot] = 1;
       listener.counts(slot, row);
     }
-    if (!inside && watched.isLeft(key[row]!, value[row]!, band[row]!)) {
+    if (!inside && watched.isLeft(rule.placeOf(ids, row), value[row]!, band[row]!)) {
       if (open.counts[slot]) listener.closed(slot, row);
       open.remove(slot);
     }

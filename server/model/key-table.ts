@@ -40,14 +40,21 @@ export class KeyTable {
   /** Fills `batch.key`, unless this table has done so already. */
   identify(batch: Batch): void {
     if (batch.keyedBy === this) return;
-    const { data, key, keyStart, keyEnd, length } = batch;
+    this.identifyAll(batch, batch.keyStart, batch.keyEnd, batch.key);
+    batch.keyedBy = this;
+  }
+
+  identifyGroups(batch: Batch): void {
+    this.identifyAll(batch, batch.groupStart, batch.groupEnd, batch.group);
+  }
+
+  private identifyAll({ data, length }: Batch, keyStart: Int32Array, keyEnd: Int32Array, key: Int32Array): void {
     for (let from = 0; from < length; from += PREFETCHED_ROWS) {
       const to = Math.min(length, from + PREFETCHED_ROWS);
       for (let row = from; row < to; row++) key[row] = hashOf(data.view, keyStart[row]!, keyEnd[row]!);
       if (this.size > CACHED_KEYS) this.prefetch(key, from, to);
       for (let row = from; row < to; row++) key[row] = this.find(key[row]!, data, keyStart[row]!, keyEnd[row]!);
     }
-    batch.keyedBy = this;
   }
 
   idOf(source: ByteWriter, start: number, end: number): number {

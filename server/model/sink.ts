@@ -6,6 +6,8 @@ const FIRST_CAPACITY = 256;
 /** What the outputs make of a batch, in source order. One row may give any number of records. */
 export class Records {
   length = 0;
+  /** Readings in a band that gave no record. Counted only in a pipeline with a `where`. */
+  noOutput: number | undefined;
   /** The index of the output in the pipeline's `outputs`. */
   output = new Int32Array(FIRST_CAPACITY);
   row = new Int32Array(FIRST_CAPACITY);

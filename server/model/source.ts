@@ -1,4 +1,5 @@
 import type { DemoAction } from '../../shared/api.ts';
+import type { Field, ReadSettings } from '../../shared/read-settings.ts';
 import type { Batch } from './batch.ts';
 
 export interface Cursor {
@@ -59,6 +60,11 @@ export interface Source {
   /** Takes effect at one of the next readings, and is in the mark from then on. */
   steer?(action: DemoAction): void;
   close(): Promise<void>;
+}
+
+/** With the fields that become `Batch.fields`. Where the value is computed from some of them, there is no `value`. */
+export interface ReaderSettings extends ReadSettings {
+  fields?: { field: Field; isOfValue: boolean }[];
 }
 
 /** Gives one field of a row, as the format's library would: a string, a number, a nested value, or undefined. */

@@ -22,7 +22,7 @@ export class Cells {
   readonly kind: Uint8Array;
   readonly start: Int32Array;
   readonly end: Int32Array;
-  decoded = Number.NaN;
+  readonly decoded: Float64Array;
   /** `kind`, four cells at a time. */
   private readonly kindWords: Int32Array;
 
@@ -31,6 +31,7 @@ export class Cells {
     this.kind = new Uint8Array(this.kindWords.buffer, 0, capacity);
     this.start = new Int32Array(capacity);
     this.end = new Int32Array(capacity);
+    this.decoded = new Float64Array(capacity);
   }
 
   clear(): void {
@@ -57,10 +58,9 @@ export class Cells {
     this.set(cell, NUMBER, start, data.size);
   }
 
-  /** One cell at a time may hold a number. */
   hold(cell: number, number: number): void {
     this.kind[cell] = DECODED;
-    this.decoded = number;
+    this.decoded[cell] = number;
   }
 
   trim(cell: number, bytes: Uint8Array): void {

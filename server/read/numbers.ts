@@ -94,6 +94,8 @@ export function unscale(bytes: Buffer, scale: number): number {
   return Number.isFinite(number) ? number : Number.NaN;
 }
 
+const isLetter = (byte: number) => ((byte | 0x20) - 0x61) >>> 0 < 26;
+
 const EQUALS = 0x3d;
 const BASE64 = /^(?:[\w+/]{4})*(?:[\w+/]{2}==|[\w+/]{3}=)?$/;
 const MAX_BASE64_BYTES = 256;
@@ -126,8 +128,7 @@ export class ValueReader {
 
   /** The range must be trimmed and not empty. */
   read(batch: Batch, row: number, kind: number, start: number, end: number): void {
-    const isPlain = kind === NUMBER || this.scale === undefined;
-    const value = isPlain ? scanNumber(batch.data.bytes, start, end, kind === NUMBER ? POINT : this.mark) : Number.NaN;
+    const value = this.scanPlain(batch.data.bytes, kind, start, end);
     if (!Number.isNaN(value)) this.accept(batch, row, value);
     else if (kind === TEXT) this.readText(batch, row, start, end);
     else batch.reject(row, 'value_not_a_number');
@@ -137,6 +138,25 @@ export class ValueReader {
   take(batch: Batch, row: number, value: number): void {
     if (Number.isFinite(value)) this.accept(batch, row, value);
     else batch.reject(row, 'value_not_a_number');
+  }
+
+  /** For a field that may as well be text, which gives NaN. A stand-in for no reading gives infinity. */
+  numberIn(bytes: Buffer, kind: number, start: number, end: number): number {
+    const plain = this.scanPlain(bytes, kind, start, end);
+    if (!Number.isNaN(plain) || kind !== TEXT || start === end) return this.unlessStandIn(plain);
+    // Most texts are names, which are passed without making a string.
+    if (isLetter(bytes[start]!) && this.scale === undefined && this.missingTexts.size === 0) return Number.NaN;
+    const text = bytes.toString('utf8', start, end);
+    return this.missingTexts.has(text) ? Number.POSITIVE_INFINITY : this.unlessStandIn(this.parse(text));
+  }
+
+  unlessStandIn(number: number): number {
+    return this.missingNumbers.length > 0 && this.missingNumbers.includes(number) ? Number.POSITIVE_INFINITY : number;
+  }
+
+  private scanPlain(bytes: Buffer, kind: number, start: number, end: number): number {
+    const isPlain = kind === NUMBER || this.scale === undefined;
+    return isPlain ? scanNumber(bytes, start, end, kind === NUMBER ? POINT : this.mark) : Number.NaN;
   }
 
   private accept(batch: Batch, row: number, value: number): void {

@@ -4,7 +4,9 @@ import { KAFKA_KEY, MAX_JOINED_FIELDS } from '../../shared/read-defaults.ts';
 import type { Field, ReadSettings } from '../../shared/read-settings.ts';
 import { ascii, type ByteWriter } from '../base/bytes.ts';
 import { ABSENT, type Batch, REJECTED } from '../model/batch.ts';
+import type { ReaderSettings } from '../model/source.ts';
 import { Cells, cellKinds } from './cells.ts';
+import { FieldColumns } from './field-columns.ts';
 import { ValueReader } from './numbers.ts';
 import { RepeatedHour } from './repeated-hour.ts';
 import { TimeReader } from './times.ts';
@@ -19,17 +21,28 @@ const VALUE = 0;
 const KEY = 1;
 const TIME = 2;
 const ROLE_COUNT = 1 + 2 * MAX_JOINED_FIELDS;
-export const roles = { VALUE, KEY, TIME, ROLE_COUNT };
+/** The array of readings, where JSON has one. */
+const ROWS = ROLE_COUNT;
+/** The fields that expressions name come last. */
+const FIRST_FIELD = ROWS + 1;
+export const roles = { VALUE, KEY, TIME, ROWS, FIRST_FIELD };
 
 const fieldsOf = (setting: ReadSettings['key']): Field[] => (setting === KAFKA_KEY ? [] : [setting ?? []].flat());
 
 /** The field of each role, or undefined where the role is not used. */
-export function roleFields(read: ReadSettings): (Field | undefined)[] {
+export function roleFields(read: ReaderSettings): (Field | undefined)[] {
   const [key, ...moreKeys] = fieldsOf(read.key);
   const [time, ...moreTimes] = fieldsOf(read.time);
   const fields = [read.value, key, time, ...moreTimes, ...moreKeys];
-  return Array.from({ length: ROLE_COUNT }, (_, role) => fields[role]);
+  return [
+    ...Array.from({ length: FIRST_FIELD }, (_, role) => fields[role]),
+    ...(read.fields ?? []).map(({ field }) => field),
+  ];
 }
+
+/** Whether a value is read, or computed from what is read. */
+export const hasValue = ({ value, fields }: ReaderSettings): boolean =>
+  value !== undefined || Boolean(fields?.some(({ isOfValue }) => isOfValue));
 
 const repeatedHourOf = (times: TimeReader | undefined, read: ReadSettings) =>
   times && read.repeatedHour === 'ordered' ? new RepeatedHour(times.clocks) : undefined;
@@ -37,9 +50,10 @@ const repeatedHourOf = (times: TimeReader | undefined, read: ReadSettings) =>
 /** Fills a row's value, key and time from its cells. All formats use it, so they read these alike. */
 export class RowFiller {
   /** The cell of each role. CSV replaces these with column numbers. */
-  readonly cellOf = Int32Array.from({ length: ROLE_COUNT }, (_, role) => role);
-  /** No role from this one on is used. */
-  readonly usedRoles: number;
+  readonly cellOf: Int32Array;
+  /** The roles in use that are not the value's. */
+  readonly otherRoles: number[];
+  private readonly columns: FieldColumns | undefined;
   private readonly values: ValueReader | undefined;
   private readonly times: TimeReader | undefined;
   private readonly hasKey: boolean;
@@ -50,7 +64,7 @@ export class RowFiller {
   private readonly kafkaKey: Cells | undefined;
 
   constructor(
-    read: ReadSettings,
+    read: ReaderSettings,
     private readonly unescaped: (text: string) => string,
   ) {
     const fields = roleFields(read);
@@ -62,18 +76,21 @@ export class RowFiller {
       Array.isArray(setting) ? setting.map((_, index) => (index === 0 ? first : role++)) : undefined;
     this.joinedTime = rolesOf(TIME, read.time);
     this.joinedKey = rolesOf(KEY, read.key);
-    this.usedRoles = role;
+    this.cellOf = Int32Array.from(fields.keys());
+    this.otherRoles = fields.flatMap((field, each) => (field === undefined || each === VALUE ? [] : each));
+    this.columns = FieldColumns.of(read);
     this.repeatedHour = repeatedHourOf(this.times, read);
     this.kafkaKey = read.key === KAFKA_KEY ? new Cells(1) : undefined;
   }
 
   /** Only the first `count` cells belong to this record. May append to the batch's data. */
-  fill(batch: Batch, row: number, cells: Cells, count: number): void {
+  fill(batch: Batch, row: number, cells: Cells, count = cells.kind.length): void {
     const { cellOf, values, times } = this;
     const { data } = batch;
+    if (this.columns !== undefined) this.fillFields(batch, row, cells, count, this.columns);
     const value = cellOf[VALUE]!;
     if (values === undefined) batch.value[row] = Number.NaN;
-    else if (cells.kind[value] === DECODED) values.take(batch, row, cells.decoded);
+    else if (cells.kind[value] === DECODED) values.take(batch, row, cells.decoded[value]!);
     else if (!this.normalize(data, cells, value, count)) batch.reject(row, 'value_missing');
     else values.read(batch, row, cells.kind[value]!, cells.start[value]!, cells.end[value]!);
 
@@ -100,6 +117,17 @@ export class RowFiller {
     batch.time[row] = time;
     this.repeatedHour?.place(batch, row);
     if (Number.isNaN(time) && batch.band[row] !== REJECTED) batch.untimed++;
+  }
+
+  private fillFields(batch: Batch, row: number, cells: Cells, count: number, columns: FieldColumns): void {
+    columns.begin(batch, row);
+    for (let index = 0; index < columns.count; index++) {
+      const cell = this.cellOf[FIRST_FIELD + index]!;
+      if (cell >= count) continue;
+      if (cells.kind[cell] === ESCAPED) this.normalize(batch.data, cells, cell, count);
+      if (cells.kind[cell] === DECODED) columns.setNumber(batch, row, index, cells.decoded[cell]!);
+      else columns.set(batch, row, index, cells.kind[cell]!, cells.start[cell]!, cells.end[cell]!);
+    }
   }
 
   /** Makes a cell plain, trimmed text, and tells whether any is left. */
@@ -176,9 +204,10 @@ export class PlainRows {
   private readonly times: TimeReader | undefined;
   private readonly repeatedHour: RepeatedHour | undefined;
 
-  static suits({ value, key, time, missing, scale }: ReadSettings): boolean {
+  static suits(read: ReaderSettings): boolean {
+    const { key, time, missing, scale } = read;
     const isJoined = Array.isArray(key) || Array.isArray(time);
-    return value !== undefined && key !== KAFKA_KEY && !isJoined && !missing && scale === undefined;
+    return hasValue(read) && key !== KAFKA_KEY && !isJoined && !missing && scale === undefined;
   }
 
   constructor(read: ReadSettings) {

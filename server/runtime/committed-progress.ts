@@ -75,7 +75,7 @@ export class CommittedProgress {
 
   figures() {
     const { checkpoints, hasLag } = this;
-    const { bands, reasons, untimed, written } = checkpoints
+    const { bands, reasons, untimed, written, noOutput } = checkpoints
       .map(({ counts }) => counts)
       .reduce(addCounts, noCounts(this.bands.length));
     return {
@@ -84,6 +84,7 @@ export class CommittedProgress {
       reasons,
       untimed,
       written,
+      ...(noOutput !== undefined && { noOutput }),
       lag: hasLag && checkpoints.length > 0 ? lagOf(checkpoints) : null,
       lastReadingAt: Math.max(0, ...checkpoints.map(({ lastReadingAt }) => lastReadingAt ?? 0)) || null,
       partitions: this.partitions,

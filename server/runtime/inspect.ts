@@ -18,6 +18,7 @@ import { type CommitPoint, filesIn } from '../state/commit-point.ts';
 import { readCommitPoint } from '../state/open.ts';
 import { groupOf, ownTopicsOf } from '../state/topics.ts';
 import { loadProcessFunction } from '../worker/process-module.ts';
+import { checkSample } from './sample/check.ts';
 import { describeSample, notesOf } from './sample/describe.ts';
 import { sampleSource } from './sample/source.ts';
 import type { StartContext } from './start/decision.ts';
@@ -161,6 +162,9 @@ export async function inspect(
   const context = { plan, options: { state, folder }, files: filesIn(folder), signal: NEVER };
   await inspection.attempt(async () => commitPoint && read && inspectState({ ...context, commitPoint }, read, warn));
   await commitPoint?.close();
+  await inspection.attempt(
+    async () => detection && !detection.doubt && checkSample(plan, detection.read, { warn, isStrict: true }),
+  );
   // A source that says itself how it is read cannot be misread.
   await inspection.attempt(
     async () => detection && !detection.doubt && !plan.traits.read && inspectReadings(plan, detection, warn),

@@ -21,6 +21,7 @@ import { DEFAULT_CACHE_BYTES } from '../window/limits.ts';
 import { WindowThread } from '../window/thread.ts';
 import { planOf } from './plan/resolve.ts';
 import { RuleChanges } from './rule-changes.ts';
+import { warnOfSample } from './sample/check.ts';
 import type { RunOptions } from './start/decision.ts';
 import { differences } from './start/fingerprint.ts';
 import { describeRevision } from './start/given-rule.ts';
@@ -92,6 +93,7 @@ export class Pipeline {
       read: prepared?.detector.detection?.read,
       revisions: prepared?.ruleLog.revisions ?? new Revisions(),
       cutovers: pool?.committed.cutoversByRevision() ?? new Map(),
+      starts: plan.commitsTo === 'memory' ? {} : (prepared?.job.start ?? {}),
       cursors: pool?.committed.checkpoints ?? [],
     };
   }
@@ -150,7 +152,7 @@ export class Pipeline {
     };
     const prepared = await retryTransient(() => prepare({ ...this.run, signal }), signal, wait);
     const { ruleLog, job } = prepared;
-    [this.prepared, this.changes, this.waiting] = [prepared, new RuleChanges(ruleLog), undefined];
+    [this.prepared, this.changes, this.waiting] = [prepared, new RuleChanges(ruleLog, plan.read), undefined];
     if (plan.rule.bands.length > 1) log.info(describeRevision(ruleLog.current!, plan.rule));
 
     ruleLog.on('failed', (error) => this.fail(error));
@@ -158,6 +160,8 @@ export class Pipeline {
     ruleLog.on('job', ({ run, fingerprint }) => {
       if (run !== job.run || differences(fingerprint, job.fingerprint).length > 0) this.fail(superseded());
     });
+    const { permit } = prepared.detector;
+    if (!permit.ends) void warnOfSample(plan, permit.read, log, signal);
     await this.startPool();
   }
 

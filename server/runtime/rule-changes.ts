@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { RuleChange } from '../../shared/api.ts';
 import { keyChangesBetween, ownKeyCount, settingsAfter, withKeyChanges } from '../../shared/draft.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import {
   type Draft,
   MAX_KEY_THRESHOLDS,
@@ -32,7 +33,10 @@ export class RuleChanges {
   /** The ids that were given to changes without one, by their digest, for as long as their outcome is unknown. */
   private readonly unknown = new Map<string, string>();
 
-  constructor(private readonly ruleLog: RuleLog) {}
+  constructor(
+    private readonly ruleLog: RuleLog,
+    private readonly read: ReadSettings = {},
+  ) {}
 
   async make(change: RuleChange): Promise<Revision> {
     const digest = createHash('sha256').update(JSON.stringify(change)).digest('hex');
@@ -62,7 +66,7 @@ export class RuleChanges {
     // The change may have been made from a revision that came through another instance a moment ago.
     if (basedOn > ruleLog.entries.length) await ruleLog.catchUp();
     const current = ruleLog.revisions.packed.at(-1)!;
-    const settings = settingsAfter(withDraft(current, change));
+    const settings = settingsAfter(withDraft(current, change, this.read));
     const difference = keyDifference(ruleLog, change);
     if (!ruleLog.madeBy(id) && basedOn === current.revision) {
       const signature = { id, author, note, time: new Date().toISOString() };

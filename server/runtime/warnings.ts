@@ -17,7 +17,8 @@ function openTransaction(checkpoints: Checkpoint[]): Problem {
 }
 
 function rejecting({ reason, detail }: RejectionRun): Problem {
-  const message = `Many records are being rejected as ${reason}${detail ? ` (${detail})` : ''}. Check whether the source has changed its format.`;
+  const advice = reason === 'late' ? "the devices' clocks and read.late" : 'whether the source has changed its format';
+  const message = `Many records are being rejected as ${reason}${detail ? ` (${detail})` : ''}. Check ${advice}.`;
   return { code: 'rejecting', message };
 }
 

@@ -9,6 +9,7 @@ import type { SummaryFeed } from '../state/summary-feed.ts';
 import { openEpisodesIn } from '../worker/watch.ts';
 import { CommittedProgress } from './committed-progress.ts';
 import { LiveView } from './live-view.ts';
+import { warnOfSample } from './sample/check.ts';
 import type { Prepared } from './start/prepare.ts';
 import { Supervisor } from './supervisor.ts';
 import { warningsSince } from './warnings.ts';
@@ -123,6 +124,7 @@ export class WorkerPool {
       for (const supervisor of this.supervisors) supervisor.notify((worker) => worker.usePermit(detector.permit));
     };
     await detector.follow(source, send, this.stopping.signal).finally(() => source.close());
+    await warnOfSample(plan, detector.detection?.read, this.prepared.log, this.stopping.signal);
   }
 
   /** Makes up for summaries that were missed. */

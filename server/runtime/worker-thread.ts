@@ -7,6 +7,7 @@ import { guarded } from '../detect/guard.ts';
 import { guessGuard } from '../detect/guess-guard.ts';
 import { headerGuard } from '../detect/header-guard.ts';
 import { PendingReader, type ReadPermit } from '../detect/pending-reader.ts';
+import { Formulas } from '../model/formulas.ts';
 import { openStore } from '../state/open.ts';
 import { Worker, type WorkerConnectors, type WorkerHost, type WorkerSetup } from '../worker/worker.ts';
 
@@ -18,7 +19,7 @@ export type WorkerApi = Pick<Worker, 'useRevision' | 'steer' | 'stop'> & {
 };
 
 const setup: WorkerSetup = workerData;
-const pending = new PendingReader(setup.permit);
+const pending = new PendingReader(setup.permit, new Formulas(setup.plan));
 const host = serveThread<WorkerHost>({
   run: async () => worker.run(await openConnectors()),
   useRevision: (revision) => worker.useRevision(revision),

@@ -2,7 +2,8 @@
 
 import { expect, test } from 'vitest';
 import { folderWith } from '../base/folder.rig.ts';
-import { FileJournal, readProgressFile } from './local.ts';
+import { readProgressFile } from './checkpoint-file.ts';
+import { FileJournal } from './local.ts';
 import { RuleLog } from './rule-log.ts';
 
 const RULE_LOG = `\

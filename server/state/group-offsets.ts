@@ -32,7 +32,13 @@ export function followResets(saved: Progress, offsets: GroupOffsets, mark: strin
     if (!checkpoint || runOf(committed) || checkpoint.position === to) continue;
     const { position: from, revision, gaps } = checkpoint;
     const gap = { kind: 'moved', partition, from, to, at: Date.now() } as const;
-    saved.checkpoints[partition] = { ...checkpoint, position: to, mark, gaps: [...gaps, gap] };
+    saved.checkpoints[partition] = {
+      ...checkpoint,
+      position: to,
+      mark,
+      gaps: [...gaps, gap],
+      ...(to < from && { isRewound: true }),
+    };
     // What is read again is judged by the present revision.
     const key = `${partition}/${revision}`;
     if (to < (saved.cutovers[key]?.offset ?? 0)) moved[key] = { partition, revision, offset: to };

@@ -8,8 +8,8 @@ import { CHOICES, SidestreamError } from '../base/errors.ts';
 import { holderOf, openLocked, tryLock } from '../base/lock.ts';
 import { fromStored } from '../base/stored-format.ts';
 import type { Plan } from '../model/plan.ts';
+import { saveStored } from './checkpoint-file.ts';
 import { stateFolderError } from './errors.ts';
-import { saveStored } from './local.ts';
 
 // Node ignores this signal, so that a write past a limit on file size fails with an error. An atomic write in the
 // main thread listens for it briefly, after which it would end the process without a word.

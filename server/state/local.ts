@@ -1,12 +1,10 @@
 import { existsSync, unwatchFile, watchFile } from 'node:fs';
-import { type FileHandle, mkdir, open, readFile } from 'node:fs/promises';
+import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
-import { CHOICES, SidestreamError } from '../base/errors.ts';
-import { fromStored, toStored } from '../base/stored-format.ts';
 import { advance, noProgress, type Progress } from '../model/checkpoint.ts';
 import type { Source } from '../model/source.ts';
 import type { Assignment, Store } from '../model/store.ts';
+import { CheckpointFile, readProgressFile } from './checkpoint-file.ts';
 import type { CommitPoint, StateFiles } from './commit-point.ts';
 import { stateFolderError } from './errors.ts';
 import { type Journal, type JournalListener, RuleLog } from './rule-log.ts';
@@ -84,20 +82,6 @@ export class FileJournal implements Journal {
   }
 }
 
-export async function readProgressFile(path: string | undefined, run: string): Promise<Progress> {
-  if (!path) return noProgress();
-  const text = await readFile(path, 'utf8').catch((error) => {
-    if (error.code !== 'ENOENT') throw stateFolderError(dirname(path), error);
-  });
-  if (text === undefined) return noProgress();
-  const stored = fromStored<Progress & { run: string }>(text, path);
-  if (!stored) {
-    const choices = { reset: CHOICES.reset };
-    throw new SidestreamError('fatal', 'state_damaged', `${path} is damaged. To go on, restore it.`, { choices });
-  }
-  return stored.run === run ? advance(noProgress(), stored) : noProgress();
-}
-
 export async function openLocalCommitPoint(files: StateFiles, isReadOnly: boolean): Promise<CommitPoint> {
   const { ruleLog: logFile, checkpoints = '' } = files;
   const ruleLog = await (isReadOnly && !existsSync(logFile)
@@ -119,17 +103,19 @@ export async function openLocalCommitPoint(files: StateFiles, isReadOnly: boolea
 export class LocalStore implements Store {
   /** The file is read only once, so that losing it meanwhile cannot turn the pipeline back. */
   private progress: Progress | undefined;
+  private readonly file: CheckpointFile | undefined;
 
   constructor(
     private readonly source: Source,
     private readonly worker: string,
-    private readonly run: string,
-    private readonly path?: string,
-  ) {}
+    run: string,
+    path?: string,
+  ) {
+    this.file = path ? new CheckpointFile(path, run) : undefined;
+  }
 
   async join(): Promise<Assignment<never>> {
-    const { path, run } = this;
-    this.progress ??= await readProgressFile(path, run);
+    this.progress ??= (await this.file?.read()) ?? noProgress();
     const { progress } = this;
     const partitions = (await this.source.extents()).map(({ partition }) => partition);
     return {
@@ -139,18 +125,11 @@ export class LocalStore implements Store {
       saved: progress,
       commit: async (changes) => {
         advance(progress, await changes);
-        if (path) await saveStored(path, { run, ...progress });
+        await this.file?.commit(await changes);
       },
       close() {},
     };
   }
 
   async leave(): Promise<void> {}
-}
-
-/** Replaces a file of the state folder atomically. */
-export async function saveStored(path: string, value: object): Promise<void> {
-  await writeFileAtomic(path, toStored(value)).catch((error) => {
-    throw stateFolderError(dirname(path), error);
-  });
 }

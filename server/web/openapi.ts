@@ -11,6 +11,8 @@ const QUERIES: Record<QueryKind, string> = {
   preview: 'How a draft rule would split a window',
   totals: 'How many readings of a window were sent to each band',
   distribution: 'The histogram and percentiles of a window',
+  'moved-keys': 'The keys of which a draft rule would move the most readings',
+  groups: 'The groups in a window, with their counts',
   'key-thresholds': "Each key's own percentile as a threshold",
   chart: "A window's series, on the readings' own time",
   keys: 'A page of the keys in a window',

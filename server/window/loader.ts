@@ -73,7 +73,9 @@ export class Loader {
       const chosen = lacking.sort((one, other) => one.rows - other.rows).slice(0, ROUND.partitions);
       const size = Math.min(ROUND.most, Math.max(ROUND.least, sum(held.map(({ rows }) => rows)) * ROUND.growth));
       const wanted = chosen.map(({ need }) => Math.max(LEAST_READ, Math.min(need, Math.ceil(size / chosen.length))));
-      const holes = await Promise.all(chosen.map(({ hole }, at) => this.endOf(hole, wanted[at]!)));
+      const holes = await Promise.all(
+        chosen.map(({ hole }, at) => (this.isOldestFirst ? this.firstHoleBefore(hole) : this.endOf(hole, wanted[at]!))),
+      );
       const gained = new Map<number, number>();
       const ends = await this.cache.fill(holes, this.signal, (partition, rows, positions) => {
         gained.set(partition, (gained.get(partition) ?? 0) + rows);
@@ -97,8 +99,25 @@ export class Loader {
     return (rows, positions) => {
       readings += rows;
       done += positions;
-      return { readings, share: Math.min(1, Math.max(done / total, readings / count)) };
+      return { readings, share: Math.min(1, Math.max(done / total, this.isOldestFirst ? 0 : readings / count)) };
     };
+  }
+
+  /** Where a reading's outcome depends on those before it, no chunk can be made until all earlier ones are. */
+  private get isOldestFirst(): boolean {
+    return this.cache.derived.formulas.isStateful;
+  }
+
+  /** The oldest stretch that is not cached, among those that a hole depends on. */
+  private firstHoleBefore({ partition, to }: Stretch): Stretch {
+    const { cache } = this;
+    const start = cache.derived.startOf(partition);
+    let from = Math.max(cache.extentOf(partition).first, to > start ? start : 0);
+    for (const chunk of cache.chunksOf(partition)) {
+      if (chunk.from > from) return { partition, from, to: Math.min(to, chunk.from) };
+      from = Math.max(from, chunk.to);
+    }
+    return { partition, from, to };
   }
 
   /** The last part of a hole, with about so many readings. */

@@ -94,6 +94,9 @@ export class Originals {
       read.from = read.batch?.next ?? read.from;
       read.batch = (await read.batches.next()).value;
       if (!read.batch) throw this.missing(partition);
+      // For the details of rejections, which can be told only where they depend on no earlier reading.
+      const { computer, formulas } = this.window.stores.cache.derived;
+      if (!formulas.isStateful) computer.run(read.batch, computer.newState());
     }
     return read.batch;
   }

@@ -2,7 +2,7 @@
 
 import type { Column } from '../base/typed-arrays.ts';
 import { REJECTED } from '../model/batch.ts';
-import { type CompiledRule, route } from '../model/route.ts';
+import { COMMON, type CompiledRule, route } from '../model/route.ts';
 import type { ChunkCache } from './cache/cache.ts';
 import type { Chunk, RowSummary, SectionName } from './cache/chunk.ts';
 import type { ChunkKeys } from './cache/keys.ts';
@@ -27,6 +27,8 @@ export interface Filter {
   to: number;
   /** Key ids. */
   only?: Set<number>;
+  /** A group's id. */
+  group?: number;
   onlyRejected?: boolean;
   /** False where row numbers stand in for times. */
   isTimed: boolean;
@@ -37,6 +39,10 @@ const TYPES = {
   key: Int32Array,
   /** The chunk's own number for the key. */
   ownKey: Uint16Array,
+  /** An id from the same table as `key`. */
+  group: Int32Array,
+  ownGroup: Uint16Array,
+  isFirst: Uint8Array,
   value: Float64Array,
   /** A row without a time has that of the row before it. */
   time: Float64Array,
@@ -56,7 +62,7 @@ const TYPES = {
   previousRank: Uint16Array,
 };
 export type ColumnName = keyof typeof TYPES;
-type IndexName = 'ownKey' | 'valueRank' | 'previousRank';
+type IndexName = 'ownKey' | 'ownGroup' | 'valueRank' | 'previousRank';
 export type Indexes = Uint16Array | Int32Array;
 
 /** Each column may be longer than `length`, and holds something only if it was asked for. */
@@ -74,6 +80,19 @@ export function withRoom<Name extends ColumnName>(columns: Columns, name: Name, 
   return columns[name];
 }
 
+/** The place of the thresholds that all readings which pass a filter have, if that is certain. */
+export function solePlaceOf(rule: CompiledRule, { group }: Filter): number | undefined {
+  if (rule.hasKeys) return undefined;
+  if (group !== undefined) return rule.placeOfGroup(group);
+  return rule.hasGroups ? undefined : COMMON;
+}
+
+/** The columns that a rule needs beside values and bands. */
+export const idColumnsOf = ({ hasKeys, hasGroups }: CompiledRule): ColumnName[] => [
+  ...(hasKeys ? (['key'] as const) : []),
+  ...(hasGroups ? (['group'] as const) : []),
+];
+
 /** Reads one piece after another into the same columns. */
 export class Rows {
   piece!: Piece;
@@ -85,6 +104,7 @@ export class Rows {
   private picked: Int32Array | undefined;
   private picks = new Int32Array(0);
   private kept = new Int32Array(0);
+  private marks = new Uint8Array(0);
 
   constructor(
     private readonly cache: ChunkCache,
@@ -124,6 +144,20 @@ export class Rows {
     return this.keys.idsIn(this.piece.chunk, this.signal);
   }
 
+  /** By `ownGroup`. */
+  groupIds(): Promise<Int32Array> {
+    return this.keys.idsIn(this.piece.chunk, this.signal, 'group');
+  }
+
+  /** For each row, a bit for each band in which it would satisfy an output's condition. Valid until the next call. */
+  marksOf(output: number): Promise<Uint8Array> {
+    const roomFor = (length: number) => {
+      if (this.marks.length < length) this.marks = new Uint8Array(length * 2);
+      return this.marks;
+    };
+    return this.cache.section(this.piece.chunk, `where${output}`, roomFor, this.signal, this.picked);
+  }
+
   /** By `valueRank`. The last is NaN. */
   async distinctValues(): Promise<Float64Array> {
     const roomFor = (count: number) => {
@@ -146,32 +180,29 @@ export class Rows {
     this.columns.length = kept.length;
   }
 
-  /** Fills `band`, from `start` up to `end`. Where all keys have the same thresholds, each distinct value is routed once. */
+  /** Fills `band`, from `start` up to `end`. Where all readings have the same thresholds, each distinct value is routed once. */
   async route(rule: CompiledRule, start = 0, end = this.columns.length): Promise<void> {
-    const columns = await (rule.hasKeys ? this.load('value', 'band', 'key') : this.load('value', 'band'));
+    const columns = await this.load('value', 'band', ...idColumnsOf(rule));
+    const place = solePlaceOf(rule, this.filter);
     const values = await this.distinctValues();
-    if (rule.hasKeys || rule.thresholdCount === 0 || values.length * 2 > end - start) {
-      const [key, value, band] = [
+    if (place === undefined || rule.thresholdCount === 0 || values.length * 2 > end - start) {
+      const [key, group, value, band] = [
         columns.key.subarray(start),
+        columns.group.subarray(start),
         columns.value.subarray(start),
         columns.band.subarray(start),
       ];
-      return route({ length: end - start, key, value, band }, rule);
+      return route({ length: end - start, key, group, value, band }, rule);
     }
-    const { length } = values;
-    const bandOf = new Uint8Array(length).fill(REJECTED, length - 1);
-    route({ length, key: new Int32Array(length), value: values, band: bandOf }, rule);
+    const bandOf = new Uint8Array(values.length).fill(REJECTED);
+    for (let rank = 0; rank < values.length - 1; rank++) bandOf[rank] = rule.bandAt(place, values[rank]!);
     lookUpBands(columns.valueRank, bandOf, columns.band, start, end);
   }
 
   private async applyFilter(): Promise<void> {
-    const { from, to, only, onlyRejected } = this.filter;
-    if (only) {
-      const isChosen = Uint8Array.from(await this.keyIds(), (id) => +only.has(id));
-      if (!isChosen.includes(1)) return this.keep(() => 0);
-      const columns = await this.load('ownKey', 'reason');
-      this.keep((kept) => listChosen(columns, isChosen, kept));
-    }
+    const { from, to, only, group, onlyRejected } = this.filter;
+    if (group !== undefined) await this.keepChosen('ownGroup', await this.groupIds(), (id) => id === group);
+    if (only) await this.keepChosen('ownKey', await this.keyIds(), (id) => only.has(id));
     if (onlyRejected) {
       const columns = await this.load('reason');
       this.keep((kept) => listRejected(columns, kept));
@@ -180,6 +211,13 @@ export class Rows {
       const columns = await this.load('time');
       this.keep((kept) => listBetween(columns, from, to, kept));
     }
+  }
+
+  private async keepChosen(name: 'ownKey' | 'ownGroup', ids: Int32Array, chooses: (id: number) => boolean) {
+    const isChosen = Uint8Array.from(ids, (id) => +chooses(id));
+    if (!isChosen.includes(1)) return this.keep(() => 0);
+    const columns = await this.load(name, 'reason');
+    this.keep((kept) => listChosen(columns, columns[name], isChosen, kept));
   }
 
   private section<Name extends ColumnName>(section: SectionName, name: Name): Promise<Columns[Name]> {
@@ -211,6 +249,15 @@ export class Rows {
         );
       case 'ownKey':
         return this.indexes('key', name, this.piece.chunk.keyCount);
+      case 'group':
+        return lookUpIds(
+          (await this.load('ownGroup')).ownGroup,
+          await this.groupIds(),
+          withRoom(columns, name, length),
+          length,
+        );
+      case 'ownGroup':
+        return this.indexes('group', name, this.piece.chunk.groupCount);
       case 'value':
         return lookUpValues(
           (await this.load('valueRank')).valueRank,
@@ -262,9 +309,9 @@ function keepRows(column: Column, rows: Int32Array): void {
   for (let at = 0; at < rows.length; at++) column[at] = column[rows[at]!]!;
 }
 
-function listChosen({ length, ownKey, reason }: Columns, isChosen: Uint8Array, rows: Int32Array): number {
+function listChosen({ length, reason }: Columns, own: Indexes, isChosen: Uint8Array, rows: Int32Array): number {
   let count = 0;
-  for (let row = 0; row < length; row++) if (isChosen[ownKey[row]!] === 1 && reason[row] === 0) rows[count++] = row;
+  for (let row = 0; row < length; row++) if (isChosen[own[row]!] === 1 && reason[row] === 0) rows[count++] = row;
   return count;
 }
 

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Coverage } from '../../shared/window.ts';
+import type { Coverage, WindowSpec } from '../../shared/window.ts';
+import { sum } from '../base/arithmetic.ts';
 import type { KeyTable } from '../model/key-table.ts';
 import type { Answers } from './answers.ts';
 import type { ChunkCache } from './cache/cache.ts';
@@ -69,6 +70,7 @@ export class Window {
     }
     const window = new Window(stores, kept, filter, facts);
     if (kept.length > 0) Object.assign(window.covered, await window.span(signal));
+    if (stores.cache.derived.formulas.remembered.length > 0) window.covered.firsts = await window.countFirsts(signal);
     return window;
   }
 
@@ -89,10 +91,20 @@ export class Window {
     return new Window(this.stores, partitions, { ...this.filter, onlyRejected: true }, this.facts);
   }
 
-  async withKeys(only: string[] | undefined, signal: AbortSignal): Promise<Window> {
-    if (!only?.length) return this;
-    const narrow = () => this.narrowed({ only: new Set(only.map((key) => this.keys.idOfText(key))) }, {}, signal);
-    return this.remember('only', JSON.stringify(only), narrow, ({ pieces }) => pieces.length * 256);
+  async withOnly({ only, group }: Pick<WindowSpec, 'only' | 'group'>, signal: AbortSignal): Promise<Window> {
+    const narrowed = (window: Window, name: string, version: string, filter: () => Partial<Filter>) =>
+      window.remember(
+        name,
+        version,
+        () => window.narrowed(filter(), {}, signal),
+        ({ pieces }) => pieces.length * 256,
+      );
+    const grouped =
+      group === undefined ? this : await narrowed(this, 'group', group, () => ({ group: this.keys.idOfText(group) }));
+    if (!only?.length) return grouped;
+    return narrowed(grouped, 'only', JSON.stringify(only), () => ({
+      only: new Set(only.map((key) => this.keys.idOfText(key))),
+    }));
   }
 
   /** Gives the same `Rows` for one piece after another. */
@@ -182,12 +194,12 @@ export class Window {
 
   private async summaryOf(piece: Piece, rows: Rows): Promise<RowSummary> {
     const { chunk, start, end, timeBefore, rowsBefore } = piece;
-    const { from, to, only, isTimed } = this.filter;
+    const { from, to, only, group, isTimed } = this.filter;
     const edges = isTimed ? [chunk.earliest, chunk.latest] : [rowsBefore + 1, rowsBefore + chunk.length];
     const before = isTimed && chunk.leading > 0 ? [timeBefore] : [];
     const [earliest, latest] = [Math.min(edges[0]!, ...before), Math.max(edges[1]!, ...before)];
     if (start === end || latest < from || earliest > to) return NO_ROWS;
-    if (!only && end - start === chunk.length && earliest >= from && latest <= to)
+    if (!only && group === undefined && end - start === chunk.length && earliest >= from && latest <= to)
       return isTimed ? chunk : { ...chunk, earliest, latest };
 
     await this.giveTurn(rows.signal);
@@ -196,6 +208,18 @@ export class Window {
     const columns = await rows.load('time', 'doubt', 'reason');
     if (!isTimed) columns.doubt.fill(0);
     return summarize(columns);
+  }
+
+  private async countFirsts(signal: AbortSignal): Promise<number> {
+    let count = sum(this.pieces.filter(isWhole).map(({ chunk }) => chunk.firsts));
+    for await (const rows of this.scan(
+      signal,
+      this.pieces.filter((piece) => !isWhole(piece) && piece.chunk.firsts > 0),
+    )) {
+      const { length, isFirst } = await rows.load('isFirst');
+      count += isFirst.subarray(0, length).reduce((marks, mark) => marks + mark, 0);
+    }
+    return count;
   }
 
   private async span(signal: AbortSignal): Promise<Pick<Coverage, 'from' | 'to'>> {

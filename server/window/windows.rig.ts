@@ -15,7 +15,7 @@ export const revised = (...steps) => ({
   cutovers: new Map(steps.map(([, cutovers = []], index) => [index + 1, cutovers])),
 });
 
-export const watching = (source) => planOf({ name: 'plant', source, rule: {}, outputs: {} });
+export const watching = (source) => planOf({ name: 'plant', source, read: {}, rule: { bands: [] }, outputs: {} });
 
 function asking(windows, history) {
   return async (kind, input = {}, context = {}) => {

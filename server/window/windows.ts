@@ -6,6 +6,7 @@ import type { Plan } from '../model/plan.ts';
 import type { Extent, Source } from '../model/source.ts';
 import { Answers } from './answers.ts';
 import { ChunkCache, type Stretch } from './cache/cache.ts';
+import { Derived } from './cache/derived.ts';
 import type { CacheOptions } from './cache/disk.ts';
 import { ChunkKeys } from './cache/keys.ts';
 import type { HistorySnapshot } from './history.ts';
@@ -62,7 +63,7 @@ export class Windows {
     const range = pin ? rangeOf(pin.range) : asked;
     let window = pin && this.known.get(encodePin(pin));
     // Nothing readable has arrived, so there is nothing to show either.
-    if (!history.read) window = await this.nothing(false, context.signal);
+    if (!history.read) window = await this.nothing(history, false, context.signal);
     else if (spec.partial) window ??= await this.readSoFar(range, history, context.signal);
     this.waiting.set(context, range);
     try {
@@ -72,7 +73,7 @@ export class Windows {
     }
     if (window !== this.lastUsed) window.stores.cache.protect(window.pieces.map(({ chunk }) => chunk));
     this.lastUsed = window;
-    return window.withKeys(spec.only, context.signal);
+    return window.withOnly(spec, context.signal);
   }
 
   /** For when the source turns out not to have what a window was made from. */
@@ -120,7 +121,7 @@ export class Windows {
 
   private async readSoFar(range: Range, history: HistorySnapshot, signal: AbortSignal): Promise<Window> {
     const { stores, extents } = this.opened ?? {};
-    if (!stores || !extents || range.positions) return this.nothing(true, signal);
+    if (!stores || !extents || range.positions) return this.nothing(history, true, signal);
     const asked = extents.map(({ partition, first, end }) => ({ partition, from: first, to: end }));
     const held = await new Loader(stores.cache, asked, signal, () => {}).held(MAX_PARTIAL_READINGS / asked.length);
     // As if there were no more, so that each partition gives what it has.
@@ -128,9 +129,9 @@ export class Windows {
     return select(stores, { plan: history.plan, range, asked, held: alone, pin: '', partial: true }, signal);
   }
 
-  private nothing(partial: boolean, signal: AbortSignal): Promise<Window> {
+  private nothing({ plan }: HistorySnapshot, partial: boolean, signal: AbortSignal): Promise<Window> {
     const filter = { from: 0, to: 0, isTimed: true, isReversed: false };
-    const stores = this.storesOf(new ChunkCache(NO_SOURCE, '', false, undefined, this.sizes));
+    const stores = this.storesOf(new ChunkCache(NO_SOURCE, '', false, new Derived(plan), undefined, this.sizes));
     return Window.of(stores, [], filter, { pin: '', partial, cutShort: null, goesOn: false }, signal);
   }
 
@@ -148,7 +149,7 @@ export class Windows {
   }
 
   private async refresh(history: HistorySnapshot): Promise<{ stores: Stores; extents: Extent[] }> {
-    const opened = await this.open(history.plan, history.read!);
+    const opened = await this.open(history, history.read!);
     const { cache, keys } = opened.stores;
     const extents = untilCursors(await cache.source.extents(), history);
     // The key table never shrinks, so a source with ever new keys gets another from time to time.
@@ -158,14 +159,20 @@ export class Windows {
     return Object.assign(opened, { extents });
   }
 
-  private async open(plan: Plan, read: ReadSettings) {
+  private async open({ plan, starts }: HistorySnapshot, read: ReadSettings) {
     if (this.opened && isDeepStrictEqual(this.opened.read, read)) return this.opened;
     const { source } = await this.openSource(plan, read);
     await this.opened?.stores.cache.source.close();
     this.forgetWindows();
     const { registry, unit: _unit, ...settings } = read;
-    const subject = JSON.stringify([plan.traits.identity, settings, registry && URL.parse(registry.url)?.host]);
-    const cache = new ChunkCache(source, subject, read.time != null, this.options, this.sizes);
+    const derived = new Derived(plan, starts);
+    const subject = JSON.stringify([
+      plan.traits.identity,
+      settings,
+      derived.subject,
+      registry && URL.parse(registry.url)?.host,
+    ]);
+    const cache = new ChunkCache(source, subject, read.time != null, derived, this.options, this.sizes);
     this.opened = { read, stores: this.storesOf(cache) };
     return this.opened;
   }

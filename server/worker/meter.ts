@@ -80,7 +80,8 @@ export class Meter {
     if (batch.shownAt) this.earlier.push(this.take(batch.shownAt));
   }
 
-  measureOutputs(batch: Batch, { length, output, start, end }: Records, { counts }: Checkpoint): void {
+  measureOutputs(batch: Batch, { length, output, start, end, noOutput }: Records, { counts }: Checkpoint): void {
+    if (noOutput !== undefined) counts.noOutput = (counts.noOutput ?? 0) + noOutput;
     const written = new Int32Array(this.outputs.length);
     for (let record = 0; record < length; record++) written[output[record]!]!++;
 

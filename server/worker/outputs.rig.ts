@@ -1,4 +1,6 @@
 import { Batch } from '../model/batch.ts';
+import { Computer } from '../model/compute.ts';
+import { Formulas } from '../model/formulas.ts';
 import { KeyTable } from '../model/key-table.ts';
 import { CompiledRule, route } from '../model/route.ts';
 import { createReader } from '../read/reader.ts';
@@ -20,10 +22,12 @@ export async function emitted(settings, messages: (string | Buffer)[], folder = 
     batch.data.writeBytes(Buffer.from(message));
     batch.messages.add(start, batch.data.size, position, Number.NaN);
   }
-  const reader = await createReader(config.read);
+  const computer = new Computer(new Formulas(config));
+  const reader = computer.around(await createReader(computer.formulas.forReader(config.read)));
   await reader.read(batch);
+  computer.run(batch, computer.newState());
   const rule = new CompiledRule(config.rule, new KeyTable());
-  rule.keys.identify(batch);
+  rule.identify(batch);
   route(batch, rule);
 
   const plan = planOf(config);

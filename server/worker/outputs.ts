@@ -1,4 +1,6 @@
 import { type Batch, REJECTED } from '../model/batch.ts';
+import { Conditions } from '../model/conditions.ts';
+import { Formulas } from '../model/formulas.ts';
 import { type Plan, takesOf } from '../model/plan.ts';
 import { Records } from '../model/sink.ts';
 import type { Reader } from '../model/source.ts';
@@ -15,6 +17,10 @@ export class Outputs {
   private readonly shapes: (Shape | undefined)[] = [];
   private readonly eventTakers: number[];
   private readonly hasShapes: boolean;
+  private readonly conditions: Conditions;
+  /** The outputs that take readings or rejected records on a condition. */
+  private readonly conditional: number[];
+  private readonly countsNoOutput: boolean;
   private readonly records = new Records();
   private readonly eventRecords = new Records();
 
@@ -37,22 +43,31 @@ export class Outputs {
     this.takers = Int32Array.from(takers);
     this.eventTakers = takersOf('episodes');
     this.hasShapes = this.shapes.some(Boolean);
+    const formulas = new Formulas(plan);
+    this.conditions = new Conditions(formulas, bands);
+    this.conditional = [...new Set(takers)].filter((output) => this.conditions.has(output));
+    this.countsNoOutput = formulas.hasConditions;
   }
 
   /** The records of a routed batch. Those that the process function emitted come first in each row. */
   emit(batch: Batch, processed?: Records): Records {
     this.records.length = 0;
-    if (processed || this.hasShapes) this.transform(batch, processed ?? NONE_PROCESSED);
+    if (processed || this.hasShapes || this.countsNoOutput) this.transform(batch, processed ?? NONE_PROCESSED);
     else this.forward(batch);
     return this.records;
   }
 
   /** The records of a batch whose rows are the events of episodes. */
-  emitEvents({ length, start, end }: Batch): Records {
-    const records = this.eventRecords;
+  emitEvents({ length, start, end, data }: Batch): Records {
+    const { eventRecords: records, eventTakers, conditions } = this;
+    const eventAt = (_: unknown, row: number) => JSON.parse(data.bytes.toString('utf8', start[row], end[row]));
+    const passes = eventTakers.map((output) =>
+      conditions.has(output) ? conditions.testEvents(output, Array.from({ length }, eventAt)) : undefined,
+    );
     records.length = 0;
     for (let row = 0; row < length; row++) {
-      for (const output of this.eventTakers) records.add(output, row, start[row]!, end[row]!);
+      for (const [at, output] of eventTakers.entries())
+        if (passes[at]?.[row] !== 0) records.add(output, row, start[row]!, end[row]!);
     }
     return records;
   }
@@ -68,11 +83,16 @@ export class Outputs {
   private transform(batch: Batch, processed: Records): void {
     const { firstTaker, takers, shapes, records } = this;
     const { length, band, start, end, data } = batch;
+    const results = new Map(this.conditional.map((output) => [output, this.conditions.test(output, batch)]));
+    const passes = Array.from(takers, (output) => results.get(output));
+    let noOutput = 0;
     for (let row = 0, next = 0; row < length; row++) {
+      const recordsBefore = records.length;
       for (; next < processed.length && processed.row[next] === row; next++)
         records.add(processed.output[next]!, row, processed.start[next]!, processed.end[next]!);
       const last = firstTaker[band[row]! + 1]!;
       for (let at = firstTaker[band[row]!]!; at < last; at++) {
+        if (passes[at]?.[row] === 0) continue;
         const shape = shapes[at];
         if (shape) {
           const shapedStart = data.size;
@@ -82,6 +102,8 @@ export class Outputs {
           records.add(takers[at]!, row, start[row]!, end[row]!);
         }
       }
+      if (records.length === recordsBefore && band[row] !== REJECTED) noOutput++;
     }
+    if (this.countsNoOutput) records.noOutput = noOutput;
   }
 }

@@ -137,12 +137,14 @@ export class Processor implements Context {
 
   get thresholds(): number[] {
     const { rule, batch, row } = this;
-    return Array.from({ length: rule.thresholdCount }, (_, index) => rule.thresholdOf(batch.key[row]!, index));
+    return Array.from({ length: rule.thresholdCount }, (_, index) => rule.thresholdAt(rule.placeOf(batch, row), index));
   }
 
   get threshold(): number {
     const { rule, batch, row } = this;
-    return rule.thresholdCount > 0 ? rule.thresholdOf(batch.key[row]!, Math.max(batch.band[row]! - 1, 0)) : Number.NaN;
+    return rule.thresholdCount > 0
+      ? rule.thresholdAt(rule.placeOf(batch, row), Math.max(batch.band[row]! - 1, 0))
+      : Number.NaN;
   }
 
   // Arrow functions, so that a process function may take them out of its context.

@@ -1,6 +1,7 @@
 import type { Revision } from '../../shared/rule.ts';
 import { Batch } from '../model/batch.ts';
 import type { Checkpoint, PartitionState, StateName } from '../model/checkpoint.ts';
+import type { Computer } from '../model/compute.ts';
 import { KeyTable } from '../model/key-table.ts';
 import { CompiledRule, route } from '../model/route.ts';
 import type { Records, Sink } from '../model/sink.ts';
@@ -9,6 +10,7 @@ import type { CommitClock } from './commit-clock.ts';
 import type { Meter } from './meter.ts';
 import type { Outputs } from './outputs.ts';
 import type { Processor } from './process.ts';
+import type { SavedKeys } from './saved-keys.ts';
 import type { LiveEpisodes } from './watch.ts';
 
 /** A source may bring ever new keys, so past this size the table is begun anew. */
@@ -16,6 +18,8 @@ const MAX_KEY_TABLE_BYTES = 48 << 20;
 
 export interface Stages extends Record<StateName, PartitionState> {
   checkpoints: CheckpointTable;
+  computer: Computer;
+  previous: SavedKeys;
   processor: Processor | undefined;
   episodes: LiveEpisodes;
   outputs: Outputs;
@@ -38,12 +42,16 @@ export class BatchHandler {
 
   /** The source has run the first stage, read, which fills the batch's columns. */
   handle(batch: Batch): void {
-    const { processor, episodes, outputs, meter, checkpoints } = this.stages;
+    const { computer, previous, processor, episodes, outputs, meter, checkpoints } = this.stages;
     if (this.rule.keys.byteLength > this.keyTableLimit) this.renewKeys();
     const { rule } = this;
     const checkpoint = checkpoints.pass(batch);
 
-    if (rule.hasKeys) rule.keys.identify(batch);
+    const remembered = previous.of(batch.partition);
+    if (checkpoint.isRewound || batch.gap?.kind === 'reset') remembered.forget();
+    checkpoint.isRewound = undefined;
+    computer.run(batch, remembered);
+    rule.identify(batch);
     route(batch, rule);
     // Before the watch, since it may reject a row.
     const processed = processor?.run(batch, rule);

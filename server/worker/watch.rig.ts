@@ -1,6 +1,6 @@
 import { ruleSchema } from '../../shared/rule.ts';
 import { Batch } from '../model/batch.ts';
-import { partKey, restoreState, STATE_NAMES } from '../model/checkpoint.ts';
+import { partKey, restoreState } from '../model/checkpoint.ts';
 import { KeyTable } from '../model/key-table.ts';
 import { CompiledRule, route } from '../model/route.ts';
 import { LiveEpisodes } from './watch.ts';
@@ -38,7 +38,7 @@ export function liveRig(ruleInput) {
     feed(readings, stamped = {}) {
       const batch = Object.assign(batchOf(readings, position), stamped);
       position = batch.next;
-      if (rule.hasKeys) rule.keys.identify(batch);
+      rule.identify(batch);
       route(batch, rule);
       const events = rig.live.track(batch, rule, revision);
       for (let row = 0; row < (events?.length ?? 0); row++) {
@@ -58,7 +58,7 @@ export function liveRig(ruleInput) {
     /** Returns how many bytes of clocks it saved. */
     commit() {
       const parts = { episodes: rig.live.changes(0), clocks: rig.live.clocks.changes(0) };
-      for (const name of STATE_NAMES)
+      for (const name of Object.keys(parts))
         for (const [part, bytes] of parts[name]) saved[name][partKey(0, part)] = Buffer.from(bytes).toString('base64');
       return parts.clocks.reduce((sum, [, bytes]) => sum + bytes.length, 0);
     },

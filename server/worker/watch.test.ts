@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { MAX_OPEN_EPISODES } from '../../shared/episode-event.ts';
 import { mergeOpenEpisodes } from '../model/episodes.ts';
-import { MAX_CLOCKS } from './saved-clocks.ts';
 import { batchOf, EPOCH, liveRig } from './watch.rig.ts';
+import { MAX_CLOCKS } from './watch.ts';
 
 const LOW = { threshold: 52, watch: { band: 'low', deadband: 5 } };
 

@@ -2,14 +2,19 @@ import { type CloseReason, type EpisodeEvent, MAX_OPEN_EPISODES } from '../../sh
 import { MAX_SHOWN_BYTES } from '../../shared/protocol.ts';
 import type { Episode, OpenEpisodes } from '../../shared/status.ts';
 import { Top } from '../base/top.ts';
-import { Batch } from '../model/batch.ts';
+import { Batch, REJECTED } from '../model/batch.ts';
 import { type PartitionState, type Progress, restoreState, type StateParts } from '../model/checkpoint.ts';
+import { doubtOf, ODD } from '../model/clocks.ts';
 import { decodeEpisodes, EpisodeTable, encodeEpisodes, type WatchedEpisodes } from '../model/episode-table.ts';
 import { type EpisodeListener, episodeId, SHOWN_OPEN_EPISODES, trackEpisodes } from '../model/episodes.ts';
+import { KeyState } from '../model/key-state.ts';
 import { KeyTable } from '../model/key-table.ts';
 import type { CompiledRule } from '../model/route.ts';
 import type { Summary } from '../model/summary.ts';
-import { SavedClocks } from './saved-clocks.ts';
+import { SavedKeys } from './saved-keys.ts';
+
+/** For each partition. The next time of a key that has been forgotten is its first. */
+export const MAX_CLOCKS = 200_000;
 
 const NO_WATCH = '';
 const NOTHING_OPEN: OpenEpisodes = { count: 0, longest: [], limitReached: false };
@@ -27,12 +32,14 @@ function ofPartition(partition: number, { band, table, keys }: WatchedEpisodes, 
 
 /** Follows the episodes of a worker's partitions, and turns them into events. */
 export class LiveEpisodes implements EpisodeListener, PartitionState {
-  readonly clocks = new SavedClocks();
+  readonly clocks = new SavedKeys(() => new KeyState({ hasClock: true, names: [] }, MAX_CLOCKS));
   private readonly partitions = new Map<number, PartitionEpisodes>();
   private readonly events = new Batch();
   private keys = new KeyTable();
   private time = new Float64Array(0);
   private part = new Int32Array(0);
+  private step = new Float64Array(0);
+  private clockIds = new Int32Array(0);
 
   // What is being tracked, for the listener's methods.
   private batch = this.events;
@@ -44,7 +51,8 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
     private readonly emitsEvents: boolean,
   ) {}
 
-  restore(partition: number, [bytes]: Uint8Array[]): void {
+  restore(partition: number, parts: StateParts): void {
+    const bytes = parts[0]?.[1];
     if (!bytes) this.partitions.delete(partition);
     else this.partitions.set(partition, ofPartition(partition, decodeEpisodes(bytes, this.keys)));
   }
@@ -117,10 +125,10 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
   private follow(batch: Batch, rule: CompiledRule): void {
     rule.keys.identify(batch);
     this.fillTimesAndParts(batch);
-    const { length, key, value, band } = batch;
-    const { time, current } = this;
-    const step = this.clocks.stepsOf(batch);
-    if (!trackEpisodes({ length, key, time, step, value, band }, rule, current.table, this)) return;
+    this.fillSteps(batch);
+    const { length, key, group, value, band } = batch;
+    const { time, step, current } = this;
+    if (!trackEpisodes({ length, key, group, time, step, value, band }, rule, current.table, this)) return;
     current.unsaved = true;
     current.shown = undefined;
   }
@@ -130,11 +138,27 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
     if (this.time.length < length) {
       this.time = new Float64Array(message.length);
       this.part = new Int32Array(message.length);
+      this.step = new Float64Array(message.length);
+      this.clockIds = new Int32Array(message.length);
     }
     const { time, part } = this;
     for (let row = 0; row < length; row++) {
       time[row] = batch.timeOf(row);
       part[row] = !byteAddressed && row > 0 && message[row] === message[row - 1] ? part[row - 1]! + 1 : 0;
+    }
+  }
+
+  /** See `Clocks.advance`. */
+  private fillSteps(batch: Batch): void {
+    const { step, clockIds } = this;
+    const { length, time, band } = batch;
+    const state = this.clocks.of(batch.partition);
+    if (!batch.hasTimeField()) return void step.fill(Number.NaN, 0, length);
+    for (let row = 0; row < length; ) {
+      const end = state.identify(batch, row, length, clockIds);
+      for (const { clocks } = state; row < end; row++)
+        step[row] =
+          band[row] === REJECTED ? ODD : clocks.step(clockIds[row]!, time[row]!, doubtOf(batch, row, time[row]!));
     }
   }
 

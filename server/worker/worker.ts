@@ -8,6 +8,8 @@ import type { OpenSource } from '../connectors/connector.ts';
 import type { ReadPermit } from '../detect/pending-reader.ts';
 import type { KafkaTransaction } from '../kafka/producer.ts';
 import { restoreState, STATE_NAMES } from '../model/checkpoint.ts';
+import { Computer } from '../model/compute.ts';
+import { Formulas } from '../model/formulas.ts';
 import type { Packed } from '../model/packed-keys.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Sink } from '../model/sink.ts';
@@ -21,6 +23,7 @@ import { WorkerLoop } from './loop.ts';
 import { Meter } from './meter.ts';
 import { Outputs } from './outputs.ts';
 import { openProcessor } from './process.ts';
+import { SavedKeys } from './saved-keys.ts';
 import type { Stages } from './stages.ts';
 import { LiveEpisodes } from './watch.ts';
 
@@ -85,7 +88,9 @@ export class Worker {
     const { signal } = this.stopping;
     const { source, reader, store } = connectors;
     this.source = source;
-    const stages = { processor: await openProcessor(plan, reader), outputs: new Outputs(plan, reader) };
+    const computer = new Computer(new Formulas(plan));
+    const fields = computer.around(reader);
+    const stages = { computer, processor: await openProcessor(plan, fields), outputs: new Outputs(plan, fields) };
     const attempt = async (backoff: Backoff) => {
       this.joiningSince = performance.now();
       const assignment = await store.join(signal);
@@ -129,7 +134,7 @@ export class Worker {
   private async work(
     assignment: Assignment<KafkaTransaction>,
     { source, openSinks }: WorkerConnectors,
-    shared: Pick<Stages, 'processor' | 'outputs'>,
+    shared: Pick<Stages, 'computer' | 'processor' | 'outputs'>,
     backoff: Backoff,
   ): Promise<void> {
     const { plan, resume } = this.setup;
@@ -143,7 +148,8 @@ export class Worker {
     const emitsEvents = plan.shown.outputs.some(({ takes }) => takes.includes('episodes'));
     const episodes = new LiveEpisodes(plan.name, emitsEvents);
     const meter = new Meter(plan.rule.bands.length, plan.shown.outputs);
-    const stages: Stages = { ...shared, checkpoints, episodes, clocks: episodes.clocks, meter, sinks: [] };
+    const previous = new SavedKeys(() => shared.computer.newState());
+    const stages: Stages = { ...shared, checkpoints, previous, episodes, clocks: episodes.clocks, meter, sinks: [] };
     for (const name of STATE_NAMES) restoreState(stages[name], saved[name], partitions);
 
     const since = Date.now();

@@ -1,19 +1,22 @@
 import { createReadStream, fstatSync, type Stats } from 'node:fs';
 import type { OptionValues } from 'commander';
+import { expressionSchema } from '../../../shared/read.ts';
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { type Rule, ruleSchema } from '../../../shared/rule.ts';
-import { parseSettings, SidestreamError } from '../../base/errors.ts';
+import { InvalidSettings, parseSettings, SidestreamError } from '../../base/errors.ts';
 import { tuneEngine } from '../../base/thread.ts';
 import { refuseBinaryFormat, sampleOf } from '../../connectors/file/rows.ts';
 import { openStreamText, openText, statReadable, type Text } from '../../connectors/file/text.ts';
 import { detectFrom } from '../../detect/detect.ts';
 import { type Detection, propose } from '../../detect/propose.ts';
-import { flagAt, readSettingsOf, ruleInputOf } from '../read-options.ts';
+import { wordQuestion } from '../../detect/question.ts';
+import { groupMistakes } from '../../model/formulas.ts';
+import { flagAt, flagOfSetting, readSettingsOf, ruleInputOf } from '../read-options.ts';
 import { BandFiles } from './files.ts';
 import { preview } from './preview.ts';
 import { ProgressBar } from './progress.ts';
 import { LEAST_SHARED_BYTES, splitSections, startSectionThreads } from './sections.ts';
-import { Splitter } from './splitter.ts';
+import { formulasOf, type SplitPlan, Splitter } from './splitter.ts';
 
 const STANDARD_INPUT = '-';
 
@@ -38,7 +41,22 @@ async function openInput(file: string, encoding: string | undefined): Promise<{ 
   };
 }
 
-async function detectRead(text: Text, given: ReadSettings): Promise<ReadSettings> {
+function planOf(options: OptionValues): SplitPlan {
+  const plan = {
+    rule: ruleOf(options),
+    read: readSettingsOf(options),
+    where: parseSettings(expressionSchema.optional(), options.where, 'invalid_option', () => '--where'),
+  };
+  const mistakes = [...groupMistakes(plan.read, plan.rule), ...formulasOf(plan).mistakes];
+  if (mistakes.length > 0) throw new InvalidSettings(mistakes, 'invalid_option', flagOfSetting);
+  return plan;
+}
+
+async function detectRead(text: Text, plan: SplitPlan): Promise<ReadSettings> {
+  const given = plan.read;
+  const formulas = formulasOf(plan);
+  // Unless an expression needs them, the key and the time are not read, so what is wrong with those stops nothing.
+  const unused = { ...(!formulas.needs('key') && { key: null }), ...(!formulas.needs('time') && { time: null }) };
   refuseBinaryFormat(given);
   let top = await sampleOf(text);
   let proposal = await propose(top, given, true);
@@ -48,8 +66,7 @@ async function detectRead(text: Text, given: ReadSettings): Promise<ReadSettings
       top = await sampleOf(text, bytes);
       return top;
     };
-    // Routing needs neither key nor time, so what is wrong only with those does not stop it.
-    detection = await detectFrom(sampler, { key: null, time: null, ...given }, true);
+    detection = await detectFrom(sampler, { ...unused, ...given }, true);
     proposal = await propose(top, given, true);
   }
   // With no reading to go by, a lone header or an empty array must still be told from rows to reject.
@@ -57,24 +74,26 @@ async function detectRead(text: Text, given: ReadSettings): Promise<ReadSettings
     const layout = (await propose(top, given, false)).read;
     return { ...layout, value: given.value ?? 1, key: null, time: null };
   }
-  for (const line of await preview(top, proposal, detection)) console.error(line);
-  return { ...detection.read, key: null, time: null };
+  const question = detection.questions?.find(({ about }) => formulas.needs(about));
+  if (question) throw new SidestreamError('usage', question.code, wordQuestion(question).message);
+  for (const line of await preview(top, proposal, detection, plan)) console.error(line);
+  return { ...detection.read, ...unused };
 }
 
 export async function split(file: string, options: OptionValues): Promise<void> {
   tuneEngine();
-  const rule = ruleOf(options);
-  const given = readSettingsOf(options);
+  const plan = planOf(options);
+  const { rule, read: given } = plan;
   const { text, stats } = await openInput(file, given.encoding);
   const progress = new ProgressBar(process.stderr);
   // Each thread would make its own copy of a text that had to be converted.
   const isShared = file !== STANDARD_INPUT && stats.size >= LEAST_SHARED_BYTES && text.size() === stats.size;
-  const threads = isShared ? startSectionThreads() : [];
+  const threads = isShared && !formulasOf(plan).isStateful ? startSectionThreads() : [];
   let splitter: Splitter;
   let files: BandFiles | undefined;
   try {
-    const read = await detectRead(text, given);
-    splitter = await Splitter.open(text, read, rule);
+    const read = await detectRead(text, plan);
+    splitter = await Splitter.open(text, { ...plan, read });
     const showProgress = () => progress.show(splitter.next, text.size());
 
     const firstBatch = await splitter.step();
@@ -88,11 +107,11 @@ export async function split(file: string, options: OptionValues): Promise<void> 
     };
     if (options.out !== undefined) files = await BandFiles.open(options.out, rule.bands, input);
     const writer = files?.writer;
-    writer?.add(firstBatch);
+    writer?.add(firstBatch, splitter.passes);
 
-    if (isShared) {
+    if (threads.length > 0) {
       await writer?.flush();
-      await splitSections(splitter, threads, { file, read, rule, targets: writer?.targets }, showProgress);
+      await splitSections(splitter, threads, { ...plan, file, read, targets: writer?.targets }, showProgress);
     }
     while (!splitter.sawEnd) {
       await writer?.send();
@@ -100,7 +119,7 @@ export async function split(file: string, options: OptionValues): Promise<void> 
       const batch = await splitter.step();
       // Rows keep their bytes, so those with their columns in other places need their own header.
       if (splitter.rows.header !== header) writer?.addHeader(splitter.rows.header);
-      writer?.add(batch);
+      writer?.add(batch, splitter.passes);
       showProgress();
     }
   } finally {

@@ -6,6 +6,10 @@ import { CHUNK_BYTES, FileRows } from '../../connectors/file/rows.ts';
 import type { Text } from '../../connectors/file/text.ts';
 import { Batch, REJECTED } from '../../model/batch.ts';
 import { totalsOf } from '../../model/checkpoint.ts';
+import { Computer } from '../../model/compute.ts';
+import { Conditions } from '../../model/conditions.ts';
+import { Formulas } from '../../model/formulas.ts';
+import type { KeyState } from '../../model/key-state.ts';
 import { KeyTable } from '../../model/key-table.ts';
 import { CompiledRule, route } from '../../model/route.ts';
 
@@ -14,6 +18,8 @@ const EXAMPLE_BYTES = 80;
 /** Plain data, so that it can pass between threads. `examples` has the first of each reason. */
 const nothingCounted = () => ({
   byBand: new Float64Array(REJECTED + 1),
+  /** Readings that do not satisfy the condition, by band. */
+  leftOut: new Float64Array(REJECTED),
   byReason: new Float64Array(REJECT_REASONS.length),
   examples: [] as string[],
 });
@@ -23,15 +29,19 @@ type Counted = ReturnType<typeof nothingCounted>;
 class Tally {
   private counted = nothingCounted();
 
-  constructor(private readonly bands: string[]) {}
+  constructor(
+    private readonly bands: string[],
+    private readonly hasCondition: boolean,
+  ) {}
 
-  add(batch: Batch): void {
-    const { byBand, byReason, examples } = this.counted;
+  add(batch: Batch, passes: Uint8Array | undefined): void {
+    const { byBand, leftOut, byReason, examples } = this.counted;
     const { length, band, reason } = batch;
     for (let row = 0; row < length; row++) {
       byBand[band[row]!]!++;
       if (band[row] === REJECTED && byReason[reason[row]!]!++ === 0) examples[reason[row]!] = exampleOf(batch, row);
     }
+    for (let row = 0; passes && row < length; row++) if (passes[row] === 0) leftOut[band[row]!]!++;
   }
 
   /** Begins again from nothing. */
@@ -42,7 +52,8 @@ class Tally {
   }
 
   /** Adds what was counted later in the file. */
-  absorb({ byBand, byReason, examples }: Counted): void {
+  absorb({ byBand, leftOut, byReason, examples }: Counted): void {
+    for (const [band, count] of leftOut.entries()) this.counted.leftOut[band]! += count;
     for (const [band, count] of byBand.entries()) this.counted.byBand[band]! += count;
     for (const [reason, count] of byReason.entries()) {
       this.counted.byReason[reason]! += count;
@@ -50,20 +61,30 @@ class Tally {
     }
   }
 
-  totals(): Totals {
-    return totalsOf(this.bands, this.counted.byBand, this.counted.byBand[REJECTED]!);
+  /** With a condition, `outputs` has the readings of each band that satisfy it. */
+  totals(): Totals & { outputs?: Totals['bands'] } {
+    const { byBand, leftOut } = this.counted;
+    const passed = this.bands.map((_, band) => byBand[band]! - leftOut[band]!);
+    return {
+      ...totalsOf(this.bands, byBand, byBand[REJECTED]!),
+      ...(this.hasCondition && { outputs: totalsOf(this.bands, passed, 0).bands }),
+    };
   }
 
   /** `paths` are those of the bands, followed by that of the rejects. */
   async table(paths: string[] = []): Promise<string> {
     const { formatCount, formatShare } = await import('../../../shared/format.ts');
-    const { in: all, bands, rejected } = this.totals();
+    const { in: all, bands, rejected, outputs } = this.totals();
+    const satisfying = (name: string) =>
+      outputs && name !== 'rejected'
+        ? `${formatCount(outputs[name]!).padStart(formatCount(all).length)} satisfy --where  `
+        : '';
     const counts = [...this.bands.map((name) => [name, bands[name]!] as const), ['rejected', rejected] as const];
     const nameWidth = Math.max(...counts.map(([name]) => name.length));
     const cells = (name: string, count: number) =>
       `${name.padEnd(nameWidth)}  ${formatCount(count).padStart(formatCount(all).length)}`;
     const lines = counts.map(([name, count], index) =>
-      `${cells(name, count)}  ${formatShare(count, all).padStart('>99.9%'.length)}  ${paths[index] ?? ''}`.trimEnd(),
+      `${cells(name, count)}  ${formatShare(count, all).padStart('>99.9%'.length)}  ${satisfying(name)}${paths[index] ?? ''}`.trimEnd(),
     );
     return [cells('in', all), ...lines].join('\n');
   }
@@ -87,28 +108,48 @@ function exampleOf(batch: Batch, row: number): string {
   return `at byte ${batch.positionOf(row)}: ${text}${end < batch.end[row]! ? '…' : ''}${detail ? `\n  ${detail}.` : ''}`;
 }
 
+/** What is to be done with a text. */
+export interface SplitPlan {
+  read: ReadSettings;
+  rule: Rule;
+  where: string | undefined;
+}
+
+export const formulasOf = ({ read, where }: Pick<SplitPlan, 'read' | 'where'>) =>
+  new Formulas({ read, outputs: { where: { where } } });
+
 /** Reads, routes and counts a text, a chunk at a time. */
 export class Splitter {
   /** Where it goes on. May be set to any position between two records. */
   next = 0;
   sawEnd = false;
   readonly tally: Tally;
+  /** With a condition: 0 for each reading of the last batch that does not satisfy it. */
+  passes: Uint8Array | undefined;
   private readonly batch = new Batch();
+  private readonly computer: Computer;
+  private readonly state: KeyState;
+  private readonly conditions: Conditions;
   private readonly rule: CompiledRule;
 
   private constructor(
     readonly text: Text,
     readonly rows: FileRows,
     rule: Rule,
+    formulas: Formulas,
   ) {
+    this.computer = new Computer(formulas);
+    this.state = this.computer.newState();
+    this.conditions = new Conditions(formulas, rule.bands);
     this.rule = new CompiledRule(rule, new KeyTable());
-    this.tally = new Tally(rule.bands);
+    this.tally = new Tally(rule.bands, formulas.hasConditions);
   }
 
-  static async open(text: Text, read: ReadSettings, rule: Rule): Promise<Splitter> {
-    const rows = new FileRows(read, false);
+  static async open(text: Text, plan: SplitPlan): Promise<Splitter> {
+    const formulas = formulasOf(plan);
+    const rows = new FileRows(formulas.forReader(plan.read), false);
     await rows.readTop(text);
-    return new Splitter(text, rows, rule);
+    return new Splitter(text, rows, plan.rule, formulas);
   }
 
   /** Goes past `until` only to finish a record. The batch is reused. */
@@ -116,8 +157,12 @@ export class Splitter {
     const { batch, next } = this;
     this.sawEnd = await this.rows.fill(batch, this.text, next, Math.min(CHUNK_BYTES, until - next));
     this.next = batch.next;
+    this.computer.run(batch, this.state);
+    this.rule.identify(batch);
     route(batch, this.rule);
-    this.tally.add(batch);
+    if (this.conditions.has(0))
+      this.passes = this.conditions.test(0, batch).map((passes, row) => passes | +(batch.band[row] === REJECTED));
+    this.tally.add(batch, this.passes);
     return batch;
   }
 }

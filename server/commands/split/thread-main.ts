@@ -1,14 +1,10 @@
-import type { ReadSettings } from '../../../shared/read-settings.ts';
-import type { Rule } from '../../../shared/rule.ts';
 import { serveThread } from '../../base/thread.ts';
 import { openText } from '../../connectors/file/text.ts';
-import { Splitter } from './splitter.ts';
+import { type SplitPlan, Splitter } from './splitter.ts';
 import { BandWriter, type Targets } from './writer.ts';
 
-export interface ThreadPlan {
+export interface ThreadPlan extends SplitPlan {
   file: string;
-  read: ReadSettings;
-  rule: Rule;
   targets: Targets | undefined;
 }
 
@@ -18,8 +14,8 @@ let splitter: Splitter;
 let writer: BandWriter | undefined;
 
 const api = {
-  async open({ file, read, rule, targets }: ThreadPlan) {
-    splitter = await Splitter.open(await openText(file, read.encoding), read, rule);
+  async open({ file, targets, ...plan }: ThreadPlan) {
+    splitter = await Splitter.open(await openText(file, plan.read.encoding), plan);
     writer = targets && new BandWriter(targets);
   },
   /** Holds the section's rows back until `write`. */
@@ -27,7 +23,7 @@ const api = {
     splitter.rows.trustUpTo(from);
     for (splitter.next = from; splitter.next < until && !splitter.sawEnd; ) {
       const batch = await splitter.step(until);
-      writer?.add(batch);
+      writer?.add(batch, splitter.passes);
     }
     return { next: splitter.next, isUnderTop: splitter.rows.isUnderTop(splitter.next), counted: splitter.tally.take() };
   },

@@ -39,10 +39,11 @@ export class BandWriter {
   }
 
   /** Copies the rows, and writes nothing yet. */
-  add({ data, length, band, start, end }: Batch): void {
+  add({ data, length, band, start, end }: Batch, passes: Uint8Array | undefined): void {
     const { isJson, hasReturns } = this.targets;
     const outs = Array.from({ length: REJECTED + 1 }, (_, mark) => (this.spools[mark] ?? this.spools.at(-1)!).filling);
     for (let row = 0; row < length; row++) {
+      if (passes?.[row] === 0) continue;
       const out = outs[band[row]!]!;
       if (isJson) {
         writeLine(out, data, start[row]!, end[row]!);

@@ -3,11 +3,13 @@ import { ascii } from '../../base/bytes.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
 import type { FieldReader } from '../../model/source.ts';
+import { cellKinds } from '../cells.ts';
+import { FieldColumns } from '../field-columns.ts';
 import { columnOf } from '../fields.ts';
 import { MAX_COLUMNS, MAX_RECORD_BYTES } from '../limits.ts';
 import { scanNumber } from '../numbers.ts';
 import { skipByteOrderMark } from '../prefixes.ts';
-import { PlainRows, RowFiller, roleFields, roles } from '../rows.ts';
+import { hasValue, PlainRows, RowFiller, roleFields, roles } from '../rows.ts';
 import { TextReader } from '../text-reader.ts';
 import { createScanner, isAligned, isComment } from './aligned.ts';
 import { isSameHeader, movesColumns, repeatsHeader } from './repeated-header.ts';
@@ -16,7 +18,10 @@ import { startsAsNumber, type Width, widthOf } from './width.ts';
 
 const { COMMA, endOfLine, firstMark, isLineEnd, marksBelow, marksEqual, OPEN_BRACE, POINT, QUOTE, repeated } = ascii;
 const { skipBlanks, skipWhitespace, SPACE, WORD_BYTES } = ascii;
-const { VALUE } = roles;
+const { FIRST_FIELD, VALUE } = roles;
+const { TEXT } = cellKinds;
+
+const NO_FIELD = -1;
 
 /** Line endings, blanks and quotes all lie below this, so one comparison finds them. */
 const ABOVE_QUOTE = repeated(QUOTE + 1);
@@ -30,6 +35,10 @@ class PlainCsv {
   private readonly delimiter: number;
   private readonly mark: number;
   private readonly rows: PlainRows;
+  private readonly fields: FieldColumns | undefined;
+  private readonly readsValue: boolean;
+  /** By column: its index among the fields that expressions name. */
+  private readonly fieldOf: Int32Array;
 
   constructor(
     read: ReadSettings,
@@ -38,7 +47,14 @@ class PlainCsv {
     private readonly timeColumn: number,
     private readonly leastCells: number,
     private readonly mostCells: number,
+    fieldColumns: Int32Array,
   ) {
+    this.fields = FieldColumns.of(read);
+    this.readsValue = read.value !== undefined;
+    this.fieldOf = new Int32Array(Math.max(0, ...fieldColumns.filter((column) => column < MAX_COLUMNS)) + 1).fill(
+      NO_FIELD,
+    );
+    for (const [index, column] of fieldColumns.entries()) if (column < MAX_COLUMNS) this.fieldOf[column] = index;
     this.delimiter = (read.delimiter ?? ',').charCodeAt(0);
     this.mark = read.decimal === ',' ? COMMA : POINT;
     this.rows = new PlainRows(read);
@@ -63,7 +79,7 @@ class PlainCsv {
 
   /** Returns where the first row that it did not take starts, or `end`. A row that meets `end` needs `last`. */
   read(batch: Batch, message: number, at: number, end: number, last: boolean): number {
-    const { delimiter, valueColumn, keyColumn, timeColumn } = this;
+    const { delimiter, valueColumn, keyColumn, timeColumn, fields, fieldOf } = this;
     const { bytes, view } = batch.data;
     const delimiters = repeated(delimiter);
     while (at < end) {
@@ -82,6 +98,8 @@ class PlainCsv {
       let timeStart = 0;
       let timeEnd = 0;
       let column = 0;
+      let hasNumber = false;
+      fields?.begin(batch, batch.length);
       for (let cellStart = at; ; at++) {
         let word = view.getInt32(at, true);
         let marks = marksEqual(word, delimiters) | marksBelow(word, ABOVE_QUOTE);
@@ -110,6 +128,8 @@ class PlainCsv {
           timeStart = cellStart;
           timeEnd = at;
         }
+        if (fields !== undefined && column < fieldOf.length && fieldOf[column] !== NO_FIELD)
+          hasNumber = fields.set(batch, batch.length, fieldOf[column]!, TEXT, cellStart, at) || hasNumber;
         if (byte !== delimiter) break;
         cellStart = at + 1;
         column++;
@@ -117,7 +137,9 @@ class PlainCsv {
 
       const value = scanNumber(bytes, valueStart, valueEnd, this.mark);
       const isOtherWidth = column >= this.mostCells || column + 1 < this.leastCells;
-      if (Number.isNaN(value) || isOtherWidth || (at === end && !last)) return start;
+      // A row without a number may be a repeated header.
+      if ((Number.isNaN(value) && (this.readsValue || !hasNumber)) || isOtherWidth || (at === end && !last))
+        return start;
       this.rows.add(batch, message, start, at++, value, keyStart, keyEnd, timeStart, timeEnd);
     }
     return end;
@@ -194,8 +216,9 @@ export class CsvReader extends TextReader {
     else this.width = hasHeader && isAligned ? widthOf(settings.width ?? columns.length) : undefined;
     const [value, key, time] = filler.cellOf;
     const [least, most] = [this.width?.cells ?? 0, this.width?.cells ?? this.headerCells];
-    const isPlain = PlainRows.suits(settings) && !isAligned;
-    this.plain = isPlain ? new PlainCsv(settings, value!, key!, time!, least, most) : undefined;
+    const fieldColumns = filler.cellOf.subarray(FIRST_FIELD);
+    const isPlain = PlainRows.suits(settings) && !isAligned && new Set(fieldColumns).size === fieldColumns.length;
+    this.plain = isPlain ? new PlainCsv(settings, value!, key!, time!, least, most, fieldColumns) : undefined;
   }
 
   protected readPlainMessages(batch: Batch, first: number): number {
@@ -293,7 +316,7 @@ export class CsvReader extends TextReader {
 
   /** While neither the value nor the columns are known, a comment may be the header that is looked for. */
   private isRemark(bytes: Buffer, start: number, end: number): boolean {
-    return (this.settings.value !== undefined || this.columns.length > 0) && isComment(bytes, start, end);
+    return (hasValue(this.settings) || this.columns.length > 0) && isComment(bytes, start, end);
   }
 
   /** Takes back the last row. A header in a message is rejected instead, since every message is accounted for. */

@@ -1,6 +1,7 @@
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { ascii } from '../../base/bytes.ts';
 import type { Batch } from '../../model/batch.ts';
+import type { ReaderSettings } from '../../model/source.ts';
 import { MAX_RECORD_BYTES } from '../limits.ts';
 import { scanNumber } from '../numbers.ts';
 import { PlainRows } from '../rows.ts';
@@ -140,8 +141,9 @@ export class PlainInflux {
   private readonly hasTime: boolean;
   private readonly timesGoBySize: boolean;
 
-  static suits(read: ReadSettings): boolean {
-    const { key, time } = read;
+  static suits(read: ReaderSettings): boolean {
+    const { key, time, fields } = read;
+    if (fields) return false;
     return PlainRows.suits(read) && !Array.isArray(key) && key !== MEASUREMENT && (time ?? TIMESTAMP) === TIMESTAMP;
   }
 

@@ -11,7 +11,7 @@ import { InfluxScanner, PartName, skipComments } from './scanner.ts';
 
 const { endOfLine, HASH } = ascii;
 const { ESCAPED, TEXT } = cellKinds;
-const { VALUE } = roles;
+const { FIRST_FIELD, VALUE } = roles;
 
 const MALFORMED_HINT = 'A line of InfluxDB line protocol looks like room,host=a temp=35 1700000000000000000';
 
@@ -84,7 +84,10 @@ export class InfluxReader extends TextReader {
     cells.clear();
     for (let role = 0; role < names.length; role++) {
       const name = names[role];
-      const cell = name === undefined ? -1 : scanner.cellOf(name, data.bytes, role === VALUE ? 'field' : 'tag');
+      const cell =
+        name === undefined
+          ? -1
+          : scanner.cellOf(name, data.bytes, role === VALUE || role >= FIRST_FIELD ? 'field' : 'tag');
       if (cell < 0) continue;
       if (kind[cell] === ESCAPED) cells.write(role, TEXT, data, scanner.textOf(cell, data.bytes));
       else cells.set(role, kind[cell]!, start[cell]!, end[cell]!);

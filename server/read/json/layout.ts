@@ -1,6 +1,7 @@
 // Where the wanted fields lie in a JSON record: by their paths, and by the bytes around them in an earlier record.
 
 import type { Field } from '../../../shared/read-settings.ts';
+import { roles } from '../rows.ts';
 
 /** In a path with more steps than this, a dot always separates two names. */
 const MAX_STEPS_WITH_DOTTED_NAMES = 6;
@@ -91,8 +92,10 @@ export interface Leaf {
 /** The bytes between two leaves of a record: names, punctuation and spaces. */
 export class Frame {
   readonly length: number;
-  /** The one cell that the following leaf fills, or else `NO_CELL` or `SEVERAL_CELLS`. */
+  /** The one role that the following leaf has, or else `NO_CELL` or `SEVERAL_CELLS`. */
   readonly cell: number;
+  /** Its index among the fields that expressions name, or `NO_CELL`. */
+  readonly field: number;
   /**
    * The bytes in eights, the last eight overlapping. Doubles are the widest thing that JavaScript compares at once,
    * and equal doubles have equal bits except for zero, and JSON has no zero bytes.
@@ -111,7 +114,10 @@ export class Frame {
   ) {
     const { length } = bytes;
     this.length = length;
-    this.cell = step && step.cells.length > 1 ? SEVERAL_CELLS : (step?.cells[0] ?? NO_CELL);
+    const own = step?.cells.filter((cell) => cell < roles.FIRST_FIELD) ?? [];
+    const fields = step?.cells.filter((cell) => cell >= roles.FIRST_FIELD) ?? [];
+    this.cell = own.length > 1 || fields.length > 1 ? SEVERAL_CELLS : (own[0] ?? NO_CELL);
+    this.field = fields.length > 0 ? fields[0]! - roles.FIRST_FIELD : NO_CELL;
     for (let at = 0; length >= LONG_BYTES && at < length; at += LONG_BYTES) {
       this.longs.push(bytes.readDoubleLE(Math.min(at, length - LONG_BYTES)));
     }

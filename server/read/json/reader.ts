@@ -3,6 +3,7 @@ import { ascii } from '../../base/bytes.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { FieldReader } from '../../model/source.ts';
 import { cellKinds } from '../cells.ts';
+import { FieldColumns } from '../field-columns.ts';
 import { TOO_DEEP } from '../limits.ts';
 import { scanNumber } from '../numbers.ts';
 import { skipByteOrderMark } from '../prefixes.ts';
@@ -12,12 +13,12 @@ import { JsonFields, skipPrefix } from './fields.ts';
 import { type Frame, MAX_LAYOUT_BYTES, NO_CELL, SEVERAL_CELLS, unescapeString } from './layout.ts';
 import { opens, opensList, opensQuoted } from './quoted.ts';
 import { type JsonScanner, LeafScanner, MALFORMED, NESTED_TOO_DEEP, UNFINISHED } from './scanner.ts';
-import { firstElement, nextElement, ROWS, Unpacker } from './unpacker.ts';
+import { firstElement, nextElement, Unpacker } from './unpacker.ts';
 
 const { CLOSE_BRACE, CLOSE_BRACKET, COMMA, endOfLine, isLineEnd, isWhitespace, OPEN_BRACE } = ascii;
 const { POINT, skipBlanks, skipWhitespace, SPACE } = ascii;
-const { NOTHING, NUMBER, TEXT } = cellKinds;
-const { ROLE_COUNT, KEY, VALUE } = roles;
+const { ESCAPED, NOTHING, NUMBER, TEXT } = cellKinds;
+const { KEY, ROWS, VALUE } = roles;
 
 /**
  * Reads the messages that most JSON topics consist of, without noting cells: one record, laid out like an earlier one,
@@ -26,6 +27,8 @@ const { ROLE_COUNT, KEY, VALUE } = roles;
 class PlainJson {
   private readonly leaves = new LeafScanner();
   private readonly rows: PlainRows;
+  private readonly columns: FieldColumns | undefined;
+  private readonly readsValue: boolean;
 
   static suits(read: ReadSettings): boolean {
     return PlainRows.suits(read) && read.rows === undefined && read.decimal !== ',';
@@ -33,11 +36,13 @@ class PlainJson {
 
   constructor(read: ReadSettings) {
     this.rows = new PlainRows(read);
+    this.columns = FieldColumns.of(read);
+    this.readsValue = read.value !== undefined;
   }
 
   /** Returns the first message that it did not take. */
   read(batch: Batch, first: number, frames: Frame[]): number {
-    const { leaves, rows } = this;
+    const { leaves, rows, columns, readsValue } = this;
     const { bytes, view, size } = batch.data;
     const { start: starts, end: ends, length } = batch.messages;
     const last = frames.length - 1;
@@ -52,6 +57,7 @@ class PlainJson {
       let timeStart = 0;
       let timeEnd = 0;
       if (at < 0 || last < 0 || bytes[at] !== OPEN_BRACE || end - at > MAX_LAYOUT_BYTES) return message;
+      columns?.begin(batch, batch.length);
       for (let index = 0; ; index++) {
         const frame = frames[index]!;
         let start = at + frame.length;
@@ -62,6 +68,11 @@ class PlainJson {
         }
         at = leaves.scan(bytes, view, start);
         if (at < 0) return message;
+        if (columns !== undefined && frame.field !== NO_CELL) {
+          if (leaves.kind === ESCAPED) return message;
+          const quote = +(leaves.kind === TEXT);
+          columns.set(batch, batch.length, frame.field, leaves.kind, start + quote, at - quote);
+        }
         const { cell } = frame;
         if (cell === NO_CELL) continue;
         if (cell === SEVERAL_CELLS) return message;
@@ -78,7 +89,7 @@ class PlainJson {
           timeEnd = stop;
         }
       }
-      if (skipWhitespace(bytes, at, end) !== end || Number.isNaN(value)) return message;
+      if (skipWhitespace(bytes, at, end) !== end || (Number.isNaN(value) && readsValue)) return message;
       rows.add(batch, message, starts[message]!, end, value, keyStart, keyEnd, timeStart, timeEnd);
     }
     return length;
@@ -200,7 +211,7 @@ export class JsonReader extends TextReader {
   private addRecord(batch: Batch, message: number, start: number, end: number): void {
     const { cells, quoted } = this.records;
     const isFlat = cells.kind[ROWS] === NOTHING && quoted.length === 0 && batch.data.bytes[start] === OPEN_BRACE;
-    if (isFlat) this.filler.fill(batch, batch.addRow(message, start, end), cells, ROLE_COUNT);
+    if (isFlat) this.filler.fill(batch, batch.addRow(message, start, end), cells);
     else this.unpacker.addRecord(batch, message, start, end);
   }
 }

@@ -4,16 +4,13 @@ import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { ascii } from '../../base/bytes.ts';
 import type { Batch } from '../../model/batch.ts';
 import { type Cells, cellKinds } from '../cells.ts';
-import { type RowFiller, roleFields, roles } from '../rows.ts';
+import { hasValue, type RowFiller, roleFields, roles } from '../rows.ts';
 import { appendUnquoted, opensList, opensQuoted } from './quoted.ts';
 import { JsonScanner } from './scanner.ts';
 
 const { OPEN_BRACKET, skipWhitespace } = ascii;
 const { ESCAPED, NOTHING, OTHER, TEXT } = cellKinds;
-const { KEY, ROLE_COUNT, VALUE } = roles;
-
-/** The cell, after those of the roles, that holds an array named by `read.rows`. */
-export const ROWS = ROLE_COUNT;
+const { ROWS, VALUE } = roles;
 
 /** In `read.rows`, this leads into each element of an array: `sites[].readings`. */
 export const EACH = '[].';
@@ -42,8 +39,8 @@ export class Unpacker {
     private readonly filler: RowFiller,
   ) {
     const paths = read.rows?.split(EACH) ?? [];
-    this.levels = [...paths, undefined].map((path) => new JsonScanner([...roleFields(read), path]));
-    this.readsValue = read.value !== undefined;
+    this.levels = [...paths, undefined].map((path) => new JsonScanner(roleFields(read).with(ROWS, path)));
+    this.readsValue = hasValue(read);
   }
 
   /** See `TextReader.newLayouts`. */
@@ -78,13 +75,13 @@ export class Unpacker {
       scanner.scanQuoted(data);
       this.quotedRecords++;
     }
-    if (level > 0) inherit(cells, this.levels[level - 1]!.cells, this.filler.usedRoles);
+    if (level > 0) inherit(cells, this.levels[level - 1]!.cells, this.filler.otherRoles);
     // Only a whole record is opened as a quoted list, so that strings within strings cannot multiply the data.
     const mayBeList = this.readsValue && (from === start || start === this.recordStart);
     if (this.holdsRows(batch, cells)) this.addElements(batch, level + 1, cells.start[ROWS]!, cells.end[ROWS]!);
     else if (mayBeList && lacksValue(cells) && opensList(data.bytes, from, to))
       this.addElements(batch, level, from, to);
-    else this.filler.fill(batch, this.addRow(batch, start, end), cells, ROLE_COUNT);
+    else this.filler.fill(batch, this.addRow(batch, start, end), cells);
   }
 
   /** Whether the cell of `read.rows` holds an array. One in a string is unquoted. */
@@ -117,9 +114,9 @@ export class Unpacker {
   }
 }
 
-/** A key or a time that an element lacks may be stated once, beside the array. */
-function inherit(cells: Cells, outer: Cells, usedRoles: number): void {
-  for (let role = KEY; role < usedRoles; role++) {
+/** A key, a time or another field that an element lacks may be stated once, beside the array. */
+function inherit(cells: Cells, outer: Cells, inherited: number[]): void {
+  for (const role of inherited) {
     if (cells.kind[role] === NOTHING) cells.set(role, outer.kind[role]!, outer.start[role]!, outer.end[role]!);
   }
 }

@@ -7,7 +7,7 @@ import { pick } from '../fields.ts';
 import { roles } from '../rows.ts';
 
 const { NOTHING, NUMBER, OTHER, TEXT } = cellKinds;
-const { VALUE } = roles;
+const { FIRST_FIELD, VALUE } = roles;
 
 /** Decodes what follows the registry's prefix into plain values, and throws if it is damaged. */
 export interface Codec {
@@ -47,7 +47,7 @@ export const rolesInField = (paths: RolePaths, name: string): RolePlace[] =>
   paths.flatMap((path, role) => (path?.[0] === name ? { role, rest: path.slice(1) } : []));
 
 export function setNumber(cells: Cells, data: ByteWriter, role: number, number: number): void {
-  if (role === VALUE) cells.hold(role, number);
+  if (role === VALUE || role >= FIRST_FIELD) cells.hold(role, number);
   else cells.writeNumber(role, data, number);
 }
 

@@ -106,6 +106,9 @@ const METHODS: Record<string, Step['method']> = {
   uint64: 'varint',
 };
 
+/** Each has a bit of one word. */
+const MAX_ROLES = 32;
+
 /**
  * Reads the messages that most Protobuf topics consist of, without making objects of them: each role is there once,
  * and texts are ASCII. It gives up on any other, and on lists and maps, which the library then decodes in full.
@@ -232,7 +235,7 @@ export function protobufCodec({ text, references }: Schema, paths: RolePaths): C
         plain = new PlainProtobuf(type, paths, converters);
         plainReaders.set(type, plain);
       }
-      return plain.read(reader, data, cells);
+      return paths.length <= MAX_ROLES && plain.read(reader, data, cells);
     },
   };
 }

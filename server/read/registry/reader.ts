@@ -8,11 +8,9 @@ import { Cells } from '../cells.ts';
 import { isContainer, LastRow, pick } from '../fields.ts';
 import { rejectUnreadable } from '../limits.ts';
 import { hasSchemaId, PREFIX_BYTES, schemaIdAt } from '../prefixes.ts';
-import { RowFiller, roleFields, roles } from '../rows.ts';
+import { RowFiller, roleFields } from '../rows.ts';
 import { type Codec, type RolePlace, rolesInRecord, setCells } from './codec.ts';
 import { Codecs } from './schemas.ts';
-
-const { ROLE_COUNT } = roles;
 
 const NO_PREFIX = 'The record does not start with the id of a schema';
 
@@ -29,7 +27,7 @@ export class RegistryReader implements Reader {
   private readonly codecs: Codecs;
   private readonly filler: RowFiller;
   private readonly places: RolePlace[];
-  private readonly cells = new Cells(ROLE_COUNT);
+  private readonly cells: Cells;
   private readonly lastRow = new LastRow();
   private lastRecord: unknown;
 
@@ -39,6 +37,7 @@ export class RegistryReader implements Reader {
     }
     this.filler = new RowFiller(read, String);
     const paths = roleFields(read).map((field) => (field === undefined ? undefined : pathOf(field)));
+    this.cells = new Cells(paths.length);
     this.places = rolesInRecord(paths);
     this.codecs = new Codecs(read.registry, paths);
   }
@@ -98,7 +97,7 @@ export class RegistryReader implements Reader {
       }
       try {
         this.fillCells(codec, data, start, end);
-        this.filler.fill(batch, row, this.cells, ROLE_COUNT);
+        this.filler.fill(batch, row, this.cells);
       } catch (error) {
         const why = messageOf(error);
         const isTooDeep = /call stack|depth/i.test(why);

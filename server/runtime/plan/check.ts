@@ -1,12 +1,14 @@
 import { type OutputConfig, type PipelineConfig, pipelineSchema, type SinkConfig } from '../../../shared/pipeline.ts';
 import { InvalidSettings, type Mistake, refuseAny, SidestreamError } from '../../base/errors.ts';
+import { suggest } from '../../base/nearest.ts';
 import { sinkConnectorOf } from '../../connectors/index.ts';
+import { Formulas, groupMistakes } from '../../model/formulas.ts';
 import { isFileSink, isKafkaSink, isWebhookSink, sinksOf } from '../../model/plan.ts';
 import { shapeMistakes } from '../../worker/shape/shape.ts';
 import { refuseCycles } from './cycles.ts';
 import { completeConnection } from './environment.ts';
 import { identityOf, makePathsAbsolute, pathMistakes, sinkMistakes, unifySinkPaths } from './paths.ts';
-import { schemaMistakes, suggest, wordIssue } from './schema-mistakes.ts';
+import { schemaMistakes, wordIssue } from './schema-mistakes.ts';
 
 function* takesMistakes({ takes }: OutputConfig, { rule, process }: PipelineConfig): Generator<Mistake> {
   if (takes === undefined) {
@@ -35,6 +37,13 @@ function* outputMistakes(name: string, output: OutputConfig, config: PipelineCon
     }
   }
 
+  if (output.where !== undefined && (name === 'rejected' || output.takes === undefined)) {
+    const message =
+      name === 'rejected'
+        ? 'This output keeps all rejected records. Give the condition an output of its own'
+        : 'A condition chooses among what an output takes. Say what it takes';
+    yield { path: ['where'], message };
+  }
   if (output.shape === undefined) return;
   const path = ['shape'];
   if (output.takes === undefined) {
@@ -70,8 +79,9 @@ const keepsRecords = (sink: SinkConfig) => sinkConnectorOf(sink).traits.keepsRec
  */
 function addRejectedOutput(config: PipelineConfig): void {
   const { outputs } = config;
-  if (Object.values(outputs).some(({ takes, to }) => [takes].flat().includes('rejected') && to.some(keepsRecords)))
-    return;
+  const keepsAll = ({ takes, where, to }: OutputConfig) =>
+    [takes].flat().includes('rejected') && where === undefined && to.some(keepsRecords);
+  if (Object.values(outputs).some(keepsAll)) return;
   const keepers = sinksOf(config).filter(keepsRecords).map(sinkConnectorOf);
   // A sink that is in the commit's transaction comes first, as it leaves the pipeline shareable.
   const sink = (keepers.find(({ traits }) => traits.isTransactional) ?? keepers[0])?.forRejected?.(config);
@@ -80,7 +90,8 @@ function addRejectedOutput(config: PipelineConfig): void {
   outputs.rejected.to.push(sink);
 }
 
-function* settingMistakes({ source, tls }: PipelineConfig): Generator<Mistake> {
+function* settingMistakes({ source, tls, read, rule }: PipelineConfig): Generator<Mistake> {
+  yield* groupMistakes(read, rule);
   if ('file' in source && source.follow && source.speed) {
     yield { path: ['source', 'speed'], message: 'A file is either followed or replayed. Remove follow or speed' };
   }
@@ -97,7 +108,7 @@ export function checkPipeline(input: unknown, folder: string): PipelineConfig {
   const { data: config, error } = pipelineSchema.safeParse(input, { error: wordIssue });
   if (!config) throw new InvalidSettings(schemaMistakes(error.issues));
   makePathsAbsolute(config, folder);
-  refuseAny([...settingMistakes(config), ...outputsMistakes(config)]);
+  refuseAny([...settingMistakes(config), ...outputsMistakes(config), ...new Formulas(config).mistakes]);
   addRejectedOutput(config);
   refuseAny([...pathMistakes(config)]);
   unifySinkPaths(config);

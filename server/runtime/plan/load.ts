@@ -15,12 +15,15 @@ export type Overrides = Partial<Omit<PipelineInput, 'rule'>> & { rule?: Partial<
 const isSettings = (value: unknown): value is Settings =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
+/** Flags change single entries of these, and replace any other setting whole. */
+const MERGED = ['read', 'rule', 'compute', 'groups'];
+
 function withOverrides(settings: Settings, overrides: Settings): Settings {
   const merged = { ...settings };
   for (const [key, value] of Object.entries(overrides)) {
     if (value === undefined) continue;
     const base = settings[key] ?? {};
-    if ((key !== 'read' && key !== 'rule') || !isSettings(value)) merged[key] = value;
+    if (!MERGED.includes(key) || !isSettings(value)) merged[key] = value;
     else if (isSettings(base) && Object.values(value).some((part) => part !== undefined)) {
       merged[key] = withOverrides(base, value);
     }

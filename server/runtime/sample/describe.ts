@@ -14,12 +14,14 @@ const shortKey = (key: string) => printable(key.length > KEY_LENGTH ? `${key.sli
 export function describeSample(summary: SampleSummary, zone: string | undefined): string[] {
   const readings = summary.records
     .filter(({ reason }) => reason === null)
-    .map(({ key, time, value }) => [
+    .map(({ key, group, time, value }) => [
       shortKey(key) || UNKNOWN,
+      ...(group === undefined ? [] : [shortKey(group) || UNKNOWN]),
       time === null ? UNKNOWN : formatZonedTime(time, zone),
       String(value ?? UNKNOWN),
     ]);
-  const rows = readings.length > 0 ? [['key', 'time', 'value'], ...readings] : [];
+  const grouped = summary.records.some(({ group }) => group !== undefined) ? ['group'] : [];
+  const rows = readings.length > 0 ? [['key', ...grouped, 'time', 'value'], ...readings] : [];
   const padded = (cell: string, column: number) => cell.padEnd(Math.max(...rows.map((row) => row[column]!.length)));
   return [describeFound(summary, zone), ...rows.map((row) => `  ${row.map(padded).join('  ')}`.trimEnd())];
 }

@@ -1,6 +1,7 @@
 import { DEFAULT_WINDOW_READINGS } from '../../../shared/read-defaults.ts';
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { openSource } from '../../connectors/index.ts';
+import { Formulas } from '../../model/formulas.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { Cursor, Source } from '../../model/source.ts';
 import { Summarizer } from './summary.ts';
@@ -21,15 +22,19 @@ async function stretchOf(source: Source, { backlog }: Plan) {
 }
 
 /** Reads with the pipeline's own reader, so that what is shown is what the pipeline would do. */
-export async function sampleSource(plan: Plan, read: ReadSettings): Promise<Summarizer> {
-  const summarizer = new Summarizer();
+export async function sampleSource(
+  plan: Plan,
+  read: ReadSettings,
+  signal: AbortSignal = new AbortController().signal,
+): Promise<Summarizer> {
+  const summarizer = new Summarizer(new Formulas(plan));
   const { summary } = summarizer;
   const { source } = await openSource(plan, read);
   try {
     const { from, until, isWhole } = await stretchOf(source, plan);
     summary.isWhole = isWhole;
     let bytes = 0;
-    for await (const batch of source.read(from, { until, signal: new AbortController().signal })) {
+    for await (const batch of source.read(from, { until, signal })) {
       if (summary.in >= DEFAULT_WINDOW_READINGS || bytes >= MAX_SAMPLE_BYTES) {
         summary.isWhole &&= batch.length === 0;
         if (!summary.isWhole) break;

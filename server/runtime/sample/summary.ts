@@ -1,14 +1,18 @@
 import type { SampleRecord, SampleSummary } from '../../../shared/setup.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
+import { Computer } from '../../model/compute.ts';
+import { Formulas } from '../../model/formulas.ts';
+import type { KeyState } from '../../model/key-state.ts';
 import { KeyTable } from '../../model/key-table.ts';
-import { shownReading } from '../../model/summary.ts';
+import { shownReading, shownText } from '../../model/summary.ts';
 
 const SHOWN_RECORDS = 5;
 
-function recordOf(batch: Batch, row: number): SampleRecord {
+function recordOf(batch: Batch, row: number, hasGroup: boolean): SampleRecord {
   const { text, key, time, value } = shownReading(batch, row, 0, 0);
   if (batch.band[row] === REJECTED) return { text, key: '', time: null, value: null, reason: batch.reasonOf(row) };
-  return { text, key, time, value: Number.isNaN(value) ? null : value, reason: null };
+  const group = hasGroup && { group: shownText(batch, batch.groupStart[row]!, batch.groupEnd[row]!) };
+  return { text, key, ...group, time, value: Number.isNaN(value) ? null : value, reason: null };
 }
 
 /** Gathers how some rows were understood, for the wizard, `split` and `check`. */
@@ -23,14 +27,32 @@ export class Summarizer {
     isWhole: false,
   };
   readonly values: number[] = [];
-  private readonly keys = new KeyTable();
+  readonly keys = new KeyTable();
+  readonly groups = new KeyTable();
+  /** The indexes of the fields in `formulas` that some record has. */
+  readonly fieldsSeen = new Set<number>();
+  /** Why the first record that had no computed value had none. */
+  firstDetail: string | undefined;
+  private readonly computer: Computer;
+  private readonly states = new Map<number, KeyState>();
+
+  constructor(readonly formulas = new Formulas({ read: {} })) {
+    this.computer = new Computer(formulas);
+  }
 
   add(batch: Batch): void {
-    const { summary } = this;
+    const { summary, computer, states } = this;
+    if (!states.has(batch.partition)) states.set(batch.partition, computer.newState());
+    computer.run(batch, states.get(batch.partition)!);
+    for (const [index, { number, start }] of batch.fields.entries()) {
+      if (start.subarray(0, batch.length).some((at, row) => at >= 0 || !Number.isNaN(number[row])))
+        this.fieldsSeen.add(index);
+    }
+    this.firstDetail ??= batch.details.values().next().value;
     for (let row = 0; row < batch.length; row++) {
       const isRejected = batch.band[row] === REJECTED;
       if (summary.in++ < SHOWN_RECORDS || (isRejected && summary.rejected === 0))
-        summary.records.push(recordOf(batch, row));
+        summary.records.push(recordOf(batch, row, this.formulas.group !== undefined));
       if (isRejected) summary.rejected++;
       else this.addReading(batch, row);
     }
@@ -42,6 +64,7 @@ export class Summarizer {
     const { summary } = this;
     const { data, keyStart, keyEnd, value } = batch;
     if (keyStart[row]! < keyEnd[row]!) this.keys.idOf(data, keyStart[row]!, keyEnd[row]!);
+    if (this.formulas.group) this.groups.idOf(data, batch.groupStart[row]!, batch.groupEnd[row]!);
     if (!Number.isNaN(value[row])) this.values.push(value[row]!);
     const time = batch.timeOf(row);
     if (Number.isNaN(time)) return;

@@ -18,8 +18,9 @@ export function fingerprintOf({ traits, read, rule, process, outputs }: Plan): F
       `read.${name}`,
       withoutAddresses(name, value),
     ]),
-    ...Object.entries(outputs).flatMap(([output, { takes, shape, to }]): [string, unknown][] => [
+    ...Object.entries(outputs).flatMap(([output, { takes, where, shape, to }]): [string, unknown][] => [
       [`outputs.${output}.takes`, takes],
+      [`outputs.${output}.where`, where],
       [`outputs.${output}.shape`, shape],
       [`outputs.${output}.to`, to],
     ]),

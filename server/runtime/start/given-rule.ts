@@ -24,7 +24,12 @@ function withEdits<Fields extends object>(base: Fields, given: Fields, earlier: 
 }
 
 function withEditedSettings(base: RuleSettings, given: RuleSettings, earlier: RuleSettings[]): RuleSettings {
-  const settings = withEdits(settingsAfter(base), settingsAfter(given), earlier);
+  const groupChanges = editedAmong(
+    given.groups ?? {},
+    earlier.map(({ groups = {} }) => groups),
+  );
+  const edited = withEdits(settingsAfter(base), settingsAfter(given), earlier);
+  const settings = settingsAfter({ ...edited, groups: base.groups }, { groupChanges });
   // A watch follows its band through a change of names.
   const renamed = ({ watch, bands }: RuleSettings): Watch | undefined =>
     watch && { ...watch, band: settings.bands[bands.indexOf(watch.band)]! };
@@ -43,8 +48,9 @@ function withEditedSettings(base: RuleSettings, given: RuleSettings, earlier: Ru
   return { ...settings, watch: isEdited ? givenWatch : watch };
 }
 
-function editedKeys(given: Rule, earlier: Rule[]): KeyChanges {
-  const [changes = {}, ...others] = earlier.map(({ keys }) => keyChangesBetween(keys, given.keys));
+/** The thresholds of keys or groups that differ from all of `earlier`. */
+function editedAmong(given: Rule['keys'], earlier: Rule['keys'][]): KeyChanges {
+  const [changes = {}, ...others] = earlier.map((keys) => keyChangesBetween(keys, given));
   return Object.fromEntries(
     Object.entries(changes).filter(([key]) => others.every((each) => Object.hasOwn(each, key))),
   );
@@ -61,7 +67,10 @@ function entryOf({ current, given: last }: RuleLog, rule: Rule, own: Rule | unde
   }
   const earlier = own?.bands.length === rule.bands.length ? [last, own] : [last];
   const given = withEditedSettings(last, rule, earlier);
-  const keyChanges = editedKeys(rule, earlier);
+  const keyChanges = editedAmong(
+    rule.keys,
+    earlier.map(({ keys }) => keys),
+  );
   if (isDeepStrictEqual(given, settingsAfter(last)) && Object.keys(keyChanges).length === 0) return undefined;
   const keyCount = ownKeyCount({ keys: withKeyChanges(current.keys, keyChanges) });
   return { ...withEditedSettings(current, rule, earlier), keyChanges, keyCount, ...signature, given };

@@ -4,16 +4,19 @@ import { messageOf, SidestreamError } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
 import type { Markers } from '../../connectors/file/markers.ts';
 import { openSource } from '../../connectors/index.ts';
+import { detectSource } from '../../detect/detect.ts';
 import { Detector } from '../../detect/detector.ts';
 import { PendingReader } from '../../detect/pending-reader.ts';
 import { checkReplay, checkWatch } from '../../detect/time-order.ts';
+import { Formulas } from '../../model/formulas.ts';
 import type { Plan } from '../../model/plan.ts';
 import { type CommitPoint, filesIn, watcherFiles } from '../../state/commit-point.ts';
 import { type Instance, saveLastRun } from '../../state/instance.ts';
 import { openCommitPoint } from '../../state/open.ts';
 import type { RuleLog } from '../../state/rule-log.ts';
+import { checkSample } from '../sample/check.ts';
 import type { StartContext } from './decision.ts';
-import { digestOf } from './fingerprint.ts';
+import { differences, digestOf, fingerprintOf } from './fingerprint.ts';
 import { applyGivenRule, isFormerRule } from './given-rule.ts';
 import { agreeOnJob, otherInstances, watchersJob } from './job.ts';
 
@@ -86,7 +89,15 @@ export async function prepare(run: Run) {
     commitPoint = await openCommitPoint(plan, { files, partitions, isReadOnly: false, log, signal });
     const { ruleLog } = commitPoint;
     // A name is saved only for a pipeline that can be read, so that adding the missing --value is no mismatch.
-    if (!ruleLog.job || options.reset) await detect();
+    const isNew = !ruleLog.job || options.reset;
+    if (isNew) await detect();
+    if (
+      new Formulas(plan).uses.length > 0 &&
+      (isNew || differences(ruleLog.job!.fingerprint, fingerprintOf(plan)).length > 0)
+    ) {
+      const { read } = detector.detection ?? (await detectSource(plan)) ?? {};
+      if (read) await checkSample(plan, read, { warn() {}, isStrict: true });
+    }
     const context = { ...run, files, commitPoint, source, extents };
     const { job, progress } = await takeJob(context);
     if (!isWatcher) detector.ruleLog = ruleLog;

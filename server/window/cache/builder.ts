@@ -1,10 +1,12 @@
 import { YEAR_MS } from '../../../shared/time-units.ts';
 import { ByteWriter } from '../../base/bytes.ts';
-import { growColumns } from '../../base/typed-arrays.ts';
+import { growColumns, grown } from '../../base/typed-arrays.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
 import { DOUBTS, doubtOf } from '../../model/clocks.ts';
+import type { KeyState } from '../../model/key-state.ts';
 import { KeyTable } from '../../model/key-table.ts';
 import { type Built, pack, summarize } from './chunk.ts';
+import type { Derived } from './derived.ts';
 import { ValueCounts } from './value-counts.ts';
 
 const { NONE, UNREADABLE, AHEAD } = DOUBTS;
@@ -23,6 +25,11 @@ export class ChunkBuilder {
   private position = new Float64Array(FIRST_CAPACITY);
   /** Which of the readings at its position a row is. */
   private part = new Int32Array(FIRST_CAPACITY);
+  private group = new Int32Array(FIRST_CAPACITY);
+  private isFirst = new Uint8Array(FIRST_CAPACITY);
+  /** Beside `derived.conditional`. */
+  private marks: Uint8Array[];
+  /** Numbers groups too. */
   private keys = new KeyTable();
   private values = new ValueCounts();
   private mostParts = 0;
@@ -34,10 +41,16 @@ export class ChunkBuilder {
     public from: number,
     /** Without one, the source's stamps are the times. */
     private readonly hasTimeField: boolean,
-  ) {}
+    private readonly derived: Derived,
+    /** As it is at `from`. */
+    readonly state: KeyState,
+  ) {
+    this.marks = derived.conditional.map(() => new Uint8Array(0));
+  }
 
   add(batch: Batch, start: number, end: number): void {
     while (this.length + end - start > this.key.length) growColumns(this);
+    this.derive(batch, start, end);
     this.keys.identify(batch);
     this.key.set(batch.key.subarray(start, end), this.length);
     this.isFile = batch.byteAddressed;
@@ -48,7 +61,7 @@ export class ChunkBuilder {
       reason[at] = isRejected ? batch.reason[row]! + 1 : 0;
       value[at] = isRejected || Number.isNaN(batch.value[row]) ? NO_VALUE : values.add(batch.value[row]!, 1);
       time[at] = hasTimeField ? batch.time[row]! : batch.timeOf(row);
-      if (hasTimeField) doubt[at] = isRejected ? UNREADABLE : doubtOf(batch, row);
+      if (hasTimeField) doubt[at] = isRejected ? UNREADABLE : doubtOf(batch, row, time[at]!);
       else doubt[at] = Number.isNaN(time[at]) ? UNREADABLE : NONE;
       position[at] = batch.positionOf(row);
       part[at] = at > 0 && position[at] === position[at - 1] ? part[at - 1]! + 1 : 0;
@@ -57,13 +70,33 @@ export class ChunkBuilder {
     this.length = at;
   }
 
+  private derive(batch: Batch, start: number, end: number): void {
+    const { derived, length } = this;
+    const { computer, formulas } = derived;
+    computer.run(batch, this.state, start, end);
+    if (formulas.remembered.length > 0) this.isFirst.set(computer.isFirst.subarray(start, end), length);
+    if (formulas.group) {
+      for (let row = start; row < end; row++)
+        this.group[length + row - start] = this.keys.idOf(batch.data, batch.groupStart[row]!, batch.groupEnd[row]!);
+    }
+    this.marks = this.marks.map((marks) => (marks.length < this.key.length ? grown(marks, this.key.length) : marks));
+    for (const [at, output] of derived.conditional.entries())
+      derived.mark(output, batch, start, end, this.marks[at]!, length);
+  }
+
   /** Closes the chunk at a position, where the next one begins. */
   finish(to: number): Built {
     const { length, partition, from } = this;
     const [time, doubt] = [this.time.subarray(0, length), this.doubt.subarray(0, length)];
     const reason = this.reason.subarray(0, length);
     const summary = summarize({ length, time, doubt, reason });
-    const { keyBytes, keyEnds } = this.renumberKeys();
+    const { formulas, conditional } = this.derived;
+    const [keyBytes, keyEnds] = this.renumber(this.key);
+    const [groupBytes, groupEnds] = formulas.group ? this.renumber(this.group) : [new Uint8Array(), Float64Array.of(0)];
+    const isFirst = this.isFirst.subarray(0, length);
+    const firsts = formulas.remembered.length > 0 ? isFirst.reduce((count, mark) => count + mark, 0) : 0;
+    const renewsState = this.state.isRenewed;
+    const state = formulas.isStateful ? this.state.encode(this.state.takeChanged()).bytes : new Uint8Array();
     const { values, upTo } = this.renumberValues();
     const falls = this.isFile ? this.countFalls(keyEnds.length) : 0;
     const isRising = !(summary.earliest < YEAR_MS) && this.isRising();
@@ -80,6 +113,9 @@ export class ChunkBuilder {
       lastTime,
       isRising,
       falls,
+      groupCount: groupEnds.length,
+      firsts,
+      renewsState,
     };
     const packed = pack({
       key: [this.key.subarray(0, length), Math.max(0, keyEnds.length - 1)],
@@ -94,15 +130,23 @@ export class ChunkBuilder {
       upTo,
       keyBytes: [keyBytes, 0xff],
       keyEnds,
+      group: [this.group.subarray(0, length), Math.max(0, groupEnds.length - 1)],
+      groupBytes: [groupBytes, 0xff],
+      groupEnds,
+      isFirst: [isFirst, Math.min(firsts, 1)],
+      state: [state, 0xff],
+      ...Object.fromEntries(
+        conditional.map((output, at) => [`where${output}`, [this.marks[at]!.subarray(0, length), 0xff]]),
+      ),
     });
     [this.length, this.from, this.mostParts] = [0, to, 0];
     [this.keys, this.values] = [new KeyTable(), new ValueCounts()];
     return { chunk, ...packed };
   }
 
-  /** Leaves out the keys that only rejected rows have, or only rows of the same batch in another chunk. */
-  private renumberKeys() {
-    const { length, key, reason, keys } = this;
+  /** Gives the dictionary of a column of ids, without those that only rejected rows have, or only rows of the same batch in another chunk. */
+  private renumber(key: Int32Array): [bytes: Uint8Array, ends: Float64Array] {
+    const { length, reason, keys } = this;
     const numberOf = new Int32Array(keys.size).fill(-1);
     const bytes = new ByteWriter();
     const ends: number[] = [];
@@ -114,7 +158,7 @@ export class ChunkBuilder {
       }
       key[row] = reason[row] === 0 ? numberOf[id]! : 0;
     }
-    return { keyBytes: bytes.written(), keyEnds: Float64Array.from(ends) };
+    return [bytes.written(), Float64Array.from(ends)];
   }
 
   private renumberValues() {

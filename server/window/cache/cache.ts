@@ -4,10 +4,12 @@ import { firstIndex } from '../../base/arithmetic.ts';
 import { failureOf, SidestreamError } from '../../base/errors.ts';
 import type { Column } from '../../base/typed-arrays.ts';
 import type { Batch } from '../../model/batch.ts';
+import type { KeyState } from '../../model/key-state.ts';
 import type { Extent, Source } from '../../model/source.ts';
 import type { Sizes } from '../limits.ts';
 import { ChunkBuilder } from './builder.ts';
 import { type Body, type Built, CHUNK_FORMAT, type Chunk, type SectionName, unpack } from './chunk.ts';
+import type { Derived } from './derived.ts';
 import { type CacheOptions, DiskCache } from './disk.ts';
 
 /** So many short chunks at a partition's end are dropped, to be read again as one. */
@@ -47,6 +49,8 @@ export class ChunkCache {
   /** By position. They never overlap, but there may be holes between them. */
   private readonly chunks = new Map<number, Chunk[]>();
   private readonly inMemory: LRUCache<Chunk, Built>;
+  /** By partition: the keys' state where a chunk was last read to, which is mostly where the next one begins. */
+  private readonly states = new Map<number, { state: KeyState; position: number }>();
   /** The last look for changes in place. Where it made reading begin anew, that adds to its cost. */
   private recheck = { at: 0, costMs: 0, isIntact: true };
 
@@ -54,6 +58,7 @@ export class ChunkCache {
     readonly source: Source,
     subject: string,
     readonly hasTimeField: boolean,
+    readonly derived: Derived,
     /** Left out, nothing is kept on disk. */
     options: CacheOptions | undefined,
     readonly sizes: Sizes,
@@ -132,9 +137,9 @@ export class ChunkCache {
     onRead: (partition: number, rows: number, positions: number) => void,
   ) {
     const began = performance.now();
-    const builders = new Map(
-      holes.map((hole) => [hole.partition, { hole, builder: this.builderAt(hole), reached: hole.from }]),
-    );
+    const builders = new Map<number, { hole: Stretch; builder: ChunkBuilder; reached: number }>();
+    for (const hole of holes)
+      builders.set(hole.partition, { hole, builder: await this.builderAt(hole, signal), reached: hole.from });
     for await (const batch of this.read(holes, signal)) {
       const reading = builders.get(batch.partition)!;
       const { hole, builder, reached } = reading;
@@ -153,6 +158,7 @@ export class ChunkCache {
       // At the source's end, the rest may be a record that is still being written.
       const to = hole.to < this.extentOf(hole.partition).end ? hole.to : reached;
       if (to > builder.from) this.add(builder.finish(to));
+      this.states.set(hole.partition, { state: builder.state, position: builder.from });
       return to;
     });
   }
@@ -166,7 +172,7 @@ export class ChunkCache {
     rows?: Int32Array,
   ) {
     for (let body = this.bodyOf(chunk); ; body = bodyIn(await this.reread(chunk, signal))) {
-      const column = body && columnFor(rows?.length ?? body.layout[name].length);
+      const column = body && columnFor(rows?.length ?? body.layout[name]!.length);
       if (column && unpack(body!, name, column, rows)) return column;
     }
   }
@@ -183,11 +189,12 @@ export class ChunkCache {
     const run = [wanted];
     const most = STREAMED_CHUNKS / this.chunks.size;
     for (const next of all.slice(this.indexAt(partition, wanted.to))) {
-      if (run.length >= most || next.from !== run.at(-1)!.to || this.disk.has(next) || this.inMemory.has(next)) break;
+      const goesOn = next.from === run.at(-1)!.to && next.from !== this.derived.startOf(partition);
+      if (run.length >= most || !goesOn || this.disk.has(next) || this.inMemory.has(next)) break;
       run.push(next);
     }
 
-    const builder = this.builderAt(wanted);
+    const builder = await this.builderAt(wanted, signal);
     const rebuilt: Built[] = [];
     const finish = () => rebuilt.push(builder.finish(run[rebuilt.length]!.to));
     for await (const batch of this.read([{ partition, from, to: run.at(-1)!.to }], signal)) {
@@ -210,6 +217,7 @@ export class ChunkCache {
       throw sourceChanged();
     }
     for (const [at, chunk] of run.entries()) this.store({ ...rebuilt[at]!, chunk });
+    this.states.set(partition, { state: builder.state, position: builder.from });
     return rebuilt[0]!;
   }
 
@@ -224,8 +232,34 @@ export class ChunkCache {
     signal.throwIfAborted();
   }
 
-  private builderAt({ partition, from }: Stretch): ChunkBuilder {
-    return new ChunkBuilder(partition, from, this.hasTimeField);
+  private async builderAt({ partition, from }: Stretch, signal: AbortSignal): Promise<ChunkBuilder> {
+    return new ChunkBuilder(
+      partition,
+      from,
+      this.hasTimeField,
+      this.derived,
+      await this.stateAt(partition, from, signal),
+    );
+  }
+
+  /** Adds up what the chunks before a position have changed. Its user changes it, so it is not kept meanwhile. */
+  private async stateAt(partition: number, position: number, signal: AbortSignal): Promise<KeyState> {
+    const { derived } = this;
+    const start = derived.startOf(partition);
+    const known = this.states.get(partition);
+    this.states.delete(partition);
+    const base = position >= start ? start : 0;
+    const goesOn = known !== undefined && known.position > base && known.position <= position;
+    let state = goesOn ? known.state : derived.computer.newState();
+    if (!derived.formulas.isStateful) return state;
+    const earlier = this.chunksOf(partition).filter(
+      ({ from }) => from >= (goesOn ? known.position : base) && from < position,
+    );
+    for (const chunk of earlier) {
+      if (chunk.renewsState) state = derived.computer.newState();
+      state.decode(await this.section(chunk, 'state', (length) => new Uint8Array(length), signal));
+    }
+    return state;
   }
 
   private async continues({ end, mark }: Extent, now: Extent): Promise<boolean> {
@@ -261,11 +295,12 @@ export class ChunkCache {
     const chunks = this.chunksOf(partition);
     const dropped = new Set(chunks.filter(isDropped));
     for (const chunk of dropped) this.disk.remove(chunk);
-    if (dropped.size > 0)
-      this.chunks.set(
-        partition,
-        chunks.filter((chunk) => !dropped.has(chunk)),
-      );
+    if (dropped.size === 0) return;
+    this.states.delete(partition);
+    this.chunks.set(
+      partition,
+      chunks.filter((chunk) => !dropped.has(chunk)),
+    );
   }
 }
 

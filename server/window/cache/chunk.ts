@@ -3,7 +3,7 @@ import type { Column } from '../../base/typed-arrays.ts';
 import { DOUBTS, isBootTime } from '../../model/clocks.ts';
 
 /** Rises when the layout changes, which empties the caches on disk. */
-export const CHUNK_FORMAT = 1;
+export const CHUNK_FORMAT = 2;
 
 export type SectionName =
   /** One number for each row. `key` and `value` are indexes into the two dictionaries. */
@@ -15,7 +15,15 @@ export type SectionName =
   /** The distinct values, as in `SortedValues`. A row without a value has the index after the last. */
   | ('values' | 'upTo')
   /** The keys of the rows that are not rejected. */
-  | ('keyBytes' | 'keyEnds');
+  | ('keyBytes' | 'keyEnds')
+  /** As `key` and its dictionary. */
+  | ('group' | 'groupBytes' | 'groupEnds')
+  /** 1 for a key's first reading, in a pipeline that uses previous values. */
+  | 'isFirst'
+  /** What the chunk has changed of the keys' state, as in `KeyState.encode`. */
+  | 'state'
+  /** For the output with this index: a bit for each band in which the row would satisfy its condition. */
+  | `where${number}`;
 
 /** What is known of some rows without reading them. Times are those that rows have of their own. */
 export interface RowSummary {
@@ -43,6 +51,11 @@ export interface Chunk extends RowSummary {
   isRising: boolean;
   /** In a file: how much more often a key's time falls than it rises. */
   falls: number;
+  groupCount: number;
+  /** How many rows are `isFirst`. */
+  firsts: number;
+  /** Whether its `state` replaces all that came before. */
+  renewsState: boolean;
 }
 
 const TYPES = { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array, 8: Float64Array };
@@ -145,7 +158,7 @@ let gathered = new Float64Array(0);
  * read any more.
  */
 export function unpack(body: Body, name: SectionName, column: Column, rows?: Int32Array): boolean {
-  const { at, length, width, base } = body.layout[name];
+  const { at, length, width, base } = body.layout[name]!;
   if (width === 0 || rows?.length === 0) {
     column.fill(base, 0, rows?.length ?? length);
     return true;

@@ -6,30 +6,33 @@ import { MAX_KEYS } from '../limits.ts';
 import type { ChunkCache } from './cache.ts';
 import type { Chunk } from './chunk.ts';
 
-/** One id for each key over all chunks, each of which has numbers of its own. */
+type Dictionary = 'key' | 'group';
+
+/** One id for each key and group over all chunks, each of which has numbers of its own. */
 export class ChunkKeys {
   readonly table = new KeyTable();
-  private readonly ids: LRUCache<Chunk, Int32Array>;
+  private readonly ids: Record<Dictionary, LRUCache<Chunk, Int32Array>>;
 
   constructor(private readonly cache: ChunkCache) {
-    this.ids = new LRUCache({ maxSize: cache.sizes.memoryBytes, sizeCalculation: (ids) => ids.byteLength + 256 });
+    const options = { maxSize: cache.sizes.memoryBytes, sizeCalculation: (ids: Int32Array) => ids.byteLength + 256 };
+    this.ids = { key: new LRUCache(options), group: new LRUCache(options) };
   }
 
   /** By the chunk's own numbers. */
-  async idsIn(chunk: Chunk, signal: AbortSignal): Promise<Int32Array> {
-    const known = this.ids.get(chunk);
+  async idsIn(chunk: Chunk, signal: AbortSignal, of: Dictionary = 'key'): Promise<Int32Array> {
+    const known = this.ids[of].get(chunk);
     if (known) return known;
     if (this.table.size > MAX_KEYS) {
       const message = `The range has over ${MAX_KEYS.toLocaleString('en')} keys, which is too many to tell apart. Choose a shorter one.`;
       throw new SidestreamError('usage', 'too_many_keys', message);
     }
-    const ends = await this.cache.section(chunk, 'keyEnds', (length) => new Float64Array(length), signal);
+    const ends = await this.cache.section(chunk, `${of}Ends`, (length) => new Float64Array(length), signal);
     const text = new ByteWriter(ends.at(-1));
-    await this.cache.section(chunk, 'keyBytes', () => text.bytes, signal);
+    await this.cache.section(chunk, `${of}Bytes`, () => text.bytes, signal);
     const ids = new Int32Array(ends.length);
     for (let key = 0; key < ids.length; key++)
       ids[key] = this.table.idOf(text, key > 0 ? ends[key - 1]! : 0, ends[key]!);
-    this.ids.set(chunk, ids);
+    this.ids[of].set(chunk, ids);
     return ids;
   }
 }

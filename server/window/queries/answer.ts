@@ -8,9 +8,10 @@ import { chart } from './chart.ts';
 import { episodesCsv, readingsCsv } from './csv.ts';
 import { distribution } from './distribution.ts';
 import { allEpisodes, episodePage } from './episodes.ts';
+import { groupList } from './groups.ts';
 import { keyThresholds } from './key-thresholds.ts';
 import { keyPage } from './keys.ts';
-import { preview, sentTotals } from './preview.ts';
+import { movedKeys, preview, sentTotals } from './preview.ts';
 import type { Query } from './query.ts';
 import { rejectedPage } from './rejected.ts';
 import { compile } from './replay.ts';
@@ -21,10 +22,14 @@ const ATTEMPTS = 3;
 function replyTo({ kind, body }: Query, window: Window, history: HistorySnapshot, signal: AbortSignal) {
   const rule = currentRule(history);
   const pipeline = history.plan.name;
-  const drafted = (draft: Draft) => compile(withDraft(rule, draft), window.keys);
+  const drafted = (draft: Draft) => compile(withDraft(rule, draft, history.plan.read), window.keys);
   switch (kind) {
     case 'preview':
-      return preview(window, rule, body, signal);
+      return preview(window, history, body, signal);
+    case 'moved-keys':
+      return movedKeys(window, [compile(rule, window.keys), drafted(body)], body.take, signal);
+    case 'groups':
+      return groupList(window, signal);
     case 'totals':
       return sentTotals(window, history, signal);
     case 'distribution':

@@ -1,3 +1,4 @@
+import { thresholdOfGroup } from '../../../shared/draft.ts';
 import { MAX_SHOWN_BYTES } from '../../../shared/protocol.ts';
 import { thresholdsOf } from '../../../shared/thresholds.ts';
 import type { Chart, Series } from '../../../shared/window.ts';
@@ -6,6 +7,7 @@ import { ownThresholdsOf } from '../../model/packed-keys.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
 import { type Columns, isWhole, type Piece, type Rows } from '../rows.ts';
 import type { Window } from '../window.ts';
+import { groupList } from './groups.ts';
 import { newestOf } from './newest.ts';
 import { type Outline, outlineOf, type Points, pacesOf, type Sketch } from './outline.ts';
 import { countBands, totalsIn } from './preview.ts';
@@ -86,14 +88,20 @@ class Lines {
   }
 }
 
-/** A revision's step is where it first routed a reading. A chart of one key shows that key's own thresholds. */
-function stepsOf(window: Window, history: HistorySnapshot, firstTimes: Map<number, number>, soleKey?: string) {
+/** A revision's step is where it first routed a reading. A chart of one key or group shows its own thresholds. */
+function stepsOf(
+  window: Window,
+  history: HistorySnapshot,
+  firstTimes: Map<number, number>,
+  soleKey?: string,
+  soleGroup?: string,
+) {
   const steps: Chart['steps'] = [];
   for (const [revision, at] of [...firstTimes].sort(([one], [other]) => other - one)) {
     if (at > (steps[0]?.at ?? at)) continue;
     const rule = history.revisions[revision - 1]!;
     const own = soleKey === undefined ? undefined : ownThresholdsOf(rule, soleKey);
-    steps.unshift({ at, revision, thresholds: Array.from(own ?? thresholdsOf(rule.threshold)) });
+    steps.unshift({ at, revision, thresholds: Array.from(own ?? thresholdsOf(thresholdOfGroup(rule, soleGroup))) });
   }
   if (steps[0]) steps[0].at = window.covered.from!;
   return steps;
@@ -196,9 +204,11 @@ export async function chart(
   for await (const rows of window.scan(signal)) await drawing.add(rows);
   const { lines, counts, firstTimes } = drawing;
   const findNewest = () => newestOf(window, replay, counts, rule.bands.length, signal);
+  const groups = window.stores.cache.derived.formulas.group ? (await groupList(window, signal)).rows : [];
+  const soleGroup = groups.length === 1 ? groups[0]!.group : undefined;
   return {
     series: lines.series(),
-    steps: stepsOf(window, history, firstTimes, ids?.length === 1 ? window.keys.textOf(ids[0]!) : undefined),
+    steps: stepsOf(window, history, firstTimes, ids?.length === 1 ? window.keys.textOf(ids[0]!) : undefined, soleGroup),
     totals: totalsIn([...counts.values()], rule),
     newest: await window.remember(
       'newest',

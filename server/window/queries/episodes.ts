@@ -1,6 +1,7 @@
 // Runs a rule's watch over a window, with the same functions that a pipeline uses.
 
 import { watchOf } from '../../../shared/draft.ts';
+import type { EpisodeEvent } from '../../../shared/episode-event.ts';
 import type { EpisodeCount, EpisodePage, EpisodeRow } from '../../../shared/window.ts';
 import { Top } from '../../base/top.ts';
 import { grown } from '../../base/typed-arrays.ts';
@@ -8,7 +9,8 @@ import { Clocks } from '../../model/clocks.ts';
 import { EpisodeTable } from '../../model/episode-table.ts';
 import { type EpisodeListener, endsEpisodes, episodeId, trackEpisodes } from '../../model/episodes.ts';
 import type { CompiledRule } from '../../model/route.ts';
-import { type ColumnName, type Columns, isWhole, noColumns, type Rows } from '../rows.ts';
+import type { HistorySnapshot } from '../history.ts';
+import { type ColumnName, type Columns, idColumnsOf, isWhole, noColumns, type Rows, solePlaceOf } from '../rows.ts';
 import type { Window } from '../window.ts';
 
 const STILL_OPEN = -1;
@@ -27,9 +29,13 @@ interface Found extends Omit<EpisodeRow, 'id' | 'key' | 'band' | 'goesOn'> {
 interface Collector {
   least: { durationMs: number; start: number };
   add(episode: Found): void;
+  /** Hears of each as it is when it begins to count, and as it is when it closes, with the position of the cause. */
+  onEvent?(episode: Found, event: EpisodeEvent['event'], offset: number): void;
 }
 
 const ANY = { durationMs: Number.NEGATIVE_INFINITY, start: Number.NEGATIVE_INFINITY };
+
+const NO_EPISODE = { durationMs: Number.POSITIVE_INFINITY, start: 0 };
 
 /** Lists the rows whose rank, or whose key's last, lies outside the `count` far ones from `first` on. */
 function listNearBand({ length, valueRank, previousRank }: Columns, first: number, count: number, rows: Int32Array) {
@@ -62,6 +68,8 @@ async function skipFarRows(rows: Rows, ends: (value: number) => boolean): Promis
 class WindowEpisodes implements EpisodeListener {
   count = 0;
   longestMs = 0;
+  /** One for each that counts, and one for each of those that has closed. */
+  events = 0;
   readonly clocks = new Clocks();
   private readonly open = new EpisodeTable();
   private columns = noColumns();
@@ -79,18 +87,19 @@ class WindowEpisodes implements EpisodeListener {
   async *track(signal: AbortSignal): AsyncGenerator<void> {
     const { window, rule, open, clocks } = this;
     const hasClocks = window.stores.cache.hasTimeField && (window.hasOddTimes ?? !window.risesThroughout);
-    const names: ColumnName[] = ['key', 'value', 'band'];
+    const names: ColumnName[] = ['key', 'value', 'band', ...idColumnsOf(rule)];
     if (hasClocks) names.push('doubt');
     if (this.collector) names.push('partition', 'position', 'part');
     const isMerged = await window.areKeysSpread(signal);
-    const ends = hasClocks || isMerged || rule.hasKeys || window.filter.isReversed ? undefined : endsEpisodes(rule);
+    const place = hasClocks || isMerged || window.filter.isReversed ? undefined : solePlaceOf(rule, window.filter);
+    const ends = place === undefined ? undefined : endsEpisodes(rule, place);
     const prepare = async (rows: Rows) => {
       if (ends && isWhole(rows.piece)) await skipFarRows(rows, ends);
       await rows.route(rule);
     };
     let step = new Float64Array(0);
     for await (const columns of window.inOrder(isMerged, names, signal, prepare)) {
-      const { length, key, value, band, time, doubt } = columns;
+      const { length, key, group, value, band, time, doubt } = columns;
       this.use(columns);
       if (step.length < length) step = new Float64Array(time.length).fill(Number.NaN);
       rule.learnKeys();
@@ -99,7 +108,12 @@ class WindowEpisodes implements EpisodeListener {
         clocks.advance({ length, key, band, time, doubt }, step);
       }
       // Row numbers are no times. Without times, `step` has no number either.
-      trackEpisodes({ length, key, time: window.covered.timed ? time : step, step, value, band }, rule, open, this);
+      trackEpisodes(
+        { length, key, group, time: window.covered.timed ? time : step, step, value, band },
+        rule,
+        open,
+        this,
+      );
       yield;
     }
     if (hasClocks) window.hasOddTimes = clocks.oddTimes > 0 || clocks.hasJumped;
@@ -125,17 +139,24 @@ class WindowEpisodes implements EpisodeListener {
     this.startOf[key[row]!] = time[row]!;
   }
 
-  counts(): void {
+  counts(slot: number, row: number): void {
     this.count++;
+    this.tell(slot, row, 'opened');
   }
 
   closed(slot: number, row: number): void {
     const durationMs = this.open.durationMs[slot]!;
+    if (row !== STILL_OPEN) this.tell(slot, row, 'closed');
     if (durationMs > this.longestMs) this.longestMs = durationMs;
     const { collector } = this;
     if (!collector || durationMs < collector.least.durationMs) return;
     if (durationMs > collector.least.durationMs || this.startOf[this.open.key[slot]!]! >= collector.least.start)
       collector.add(this.found(slot, row));
+  }
+
+  private tell(slot: number, row: number, event: EpisodeEvent['event']): void {
+    this.events++;
+    this.collector?.onEvent?.(this.found(slot, row), event, this.columns.position[row]!);
   }
 
   private use(columns: WindowEpisodes['columns']): void {
@@ -180,8 +201,40 @@ function rowOf({ position, part, ...found }: Found, window: Window, rule: Compil
 const byStart = (one: Found, other: Found) =>
   one.start - other.start || one.partition - other.partition || one.position - other.position || one.part - other.part;
 
-export const countEpisodes = (window: Window, rule: CompiledRule, signal: AbortSignal): Promise<EpisodeCount> =>
-  new WindowEpisodes(window, rule).finish(signal);
+/** With the number of events that each output would take, by its index. A rule without a watch gives none. */
+export async function countEpisodes(
+  window: Window,
+  rule: CompiledRule,
+  { plan }: HistorySnapshot,
+  revision: number,
+  signal: AbortSignal,
+) {
+  const { conditions } = window.stores.cache.derived;
+  const takers = plan.shown.outputs.flatMap(({ takes }, output) => (takes.includes('episodes') ? output : []));
+  const conditional = takers.filter((output) => rule.rule.watch && conditions.has(output));
+  const events = new Map(takers.map((output) => [output, 0]));
+  const onEvent: Collector['onEvent'] = (found, event, offset) => {
+    const { start, ...row } = rowOf(found, window, rule, plan.name);
+    const facts = {
+      event,
+      reason: event === 'closed' ? ('recovered' as const) : undefined,
+      pipeline: plan.name,
+      offset,
+      revision,
+    };
+    const whole = { ...row, ...facts, start: window.covered.timed ? start : null };
+    for (const output of conditional)
+      events.set(output, events.get(output)! + conditions.testEvents(output, [whole])[0]!);
+  };
+  const tracker = new WindowEpisodes(
+    window,
+    rule,
+    conditional.length > 0 ? { least: NO_EPISODE, add() {}, onEvent } : undefined,
+  );
+  const episodes = await tracker.finish(signal);
+  for (const output of takers) if (rule.rule.watch && !conditions.has(output)) events.set(output, tracker.events);
+  return { episodes, events };
+}
 
 export async function episodePage(
   window: Window,

@@ -3,8 +3,19 @@ import { REJECTED } from '../../model/batch.ts';
 import type { Columns, Indexes } from '../rows.ts';
 
 /** The numbers of one key, which lie together. Its counts by band follow them. */
-const STATS = { count: 0, last: 1, min: 2, max: 3, sum: 4, firstSeen: 5, lastSeen: 6, longestInterval: 7, bands: 8 };
-const { count, last, min, max, sum, firstSeen, lastSeen, longestInterval, bands } = STATS;
+const STATS = {
+  count: 0,
+  last: 1,
+  min: 2,
+  max: 3,
+  sum: 4,
+  firstSeen: 5,
+  lastSeen: 6,
+  longestInterval: 7,
+  group: 8,
+  bands: 9,
+};
+const { count, last, min, max, sum, firstSeen, lastSeen, longestInterval, group, bands } = STATS;
 
 /** Statistics for each of some numbered keys. */
 export class KeyStats {
@@ -31,7 +42,7 @@ export class KeyStats {
   }
 
   /** A time outside `from` and `to` is odd. It counts as `from`, so that it is never a key's newest. */
-  add({ length, value, time, band }: Columns, key: Indexes, from: number, to: number): void {
+  add({ length, value, time, band, group: groups }: Columns, key: Indexes, from: number, to: number): void {
     const { stats, stride } = this;
     for (let row = 0; row < length; row++) {
       if (band[row] === REJECTED) continue;
@@ -45,6 +56,7 @@ export class KeyStats {
       const interval = seen - stats[at + lastSeen]!;
       if (interval >= 0) {
         stats[at + last] = reading;
+        if (groups.length > 0) stats[at + group] = groups[row]!;
         stats[at + lastSeen] = seen;
         if (interval > stats[at + longestInterval]!) stats[at + longestInterval] = interval;
       } else if (seen < stats[at + firstSeen]!) {
@@ -81,6 +93,7 @@ export class KeyStats {
       stats[at + min] = Math.min(stats[at + min]!, later[own + min]!);
       stats[at + max] = Math.max(stats[at + max]!, later[own + max]!);
       stats[at + last] = later[own + last]!;
+      stats[at + group] = later[own + group]!;
       stats[at + lastSeen] = later[own + lastSeen]!;
       stats[at + count]! += later[own + count]!;
       stats[at + sum]! += later[own + sum]!;

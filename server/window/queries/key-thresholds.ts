@@ -8,15 +8,20 @@ import { percentileOf, rankOf } from './distribution.ts';
 import { compile } from './replay.ts';
 import { valuesAt, valuesByPiece } from './values.ts';
 
-/** By key id. A rejected reading has no value. */
-async function countValues(window: Window, signal: AbortSignal): Promise<Float64Array> {
-  let counts = new Float64Array(0);
+/** By key id: how many values it has, and the group of the last. A rejected reading has no value. */
+async function countValues(window: Window, signal: AbortSignal) {
+  let [counts, groups] = [new Float64Array(0), new Int32Array(0)];
   for await (const rows of window.scan(signal)) {
-    const { length, key, value } = await rows.load('key', 'value');
-    if (counts.length < window.keys.size) counts = grown(counts, window.keys.size * 2);
-    for (let row = 0; row < length; row++) if (!Number.isNaN(value[row])) counts[key[row]!]!++;
+    const { length, key, group, value } = await rows.load('key', 'group', 'value');
+    const { size } = window.keys;
+    if (counts.length < size) [counts, groups] = [grown(counts, size * 2), grown(groups, size * 2)];
+    for (let row = 0; row < length; row++) {
+      if (Number.isNaN(value[row])) continue;
+      counts[key[row]!]!++;
+      groups[key[row]!] = group[row]!;
+    }
   }
-  return counts;
+  return { counts, groups };
 }
 
 /** The values of the keys with ids from `first` on, as many as `counts` has, each key's together. */
@@ -35,8 +40,7 @@ async function gather(window: Window, first: number, counts: Float64Array, signa
 }
 
 /** Takes as many keys at a time as there is room to sort. */
-async function* percentilesByKey(window: Window, percent: number, signal: AbortSignal) {
-  const counts = await countValues(window, signal);
+async function* percentilesByKey(window: Window, counts: Float64Array, percent: number, signal: AbortSignal) {
   const { sortedValues } = window.stores.cache.sizes;
   for (let first = 0, end = 0; first < counts.length; first = end) {
     let total = counts[end++]!;
@@ -70,10 +74,12 @@ export async function keyThresholds(
   }
   const entries: [string, Threshold][] = [];
   let skipped = 0;
-  for await (const { id, value } of percentilesByKey(window, percentile, signal)) {
+  const { counts, groups } = await countValues(window, signal);
+  for await (const { id, value } of percentilesByKey(window, counts, percentile, signal)) {
     compiled.learnKeys();
+    const place = compiled.placeOf({ key: Int32Array.of(id), group: groups.subarray(id) }, 0);
     const thresholds = thresholdsOf(rule.threshold).map((_, at) =>
-      at === index ? value : compiled.thresholdOf(id, at),
+      at === index ? value : compiled.thresholdAt(place, at),
     );
     if (isRising(thresholds)) entries.push([window.keys.textOf(id), thresholds.length === 1 ? value : thresholds]);
     else skipped++;

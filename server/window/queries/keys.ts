@@ -12,7 +12,7 @@ type KeysQuery = z.infer<typeof keysQuerySchema>;
 const QUIET = { meanIntervals: 10, longestIntervals: 2, ms: 5000, leastReadings: 4 };
 
 /** Puts `sensor_2` before `sensor_10`. */
-const byName = new Intl.Collator('en', { numeric: true }).compare;
+export const byName = new Intl.Collator('en', { numeric: true }).compare;
 
 /** The statistics of a chunk are kept if it has few keys, or so many readings for each. */
 const FEW_KEYS = 8;
@@ -20,9 +20,12 @@ const READINGS_TO_KEEP = 24;
 
 async function statsOf(window: Window, replay: Replay, bandCount: number, signal: AbortSignal): Promise<KeyStats> {
   const all = new KeyStats(bandCount);
+  const grouped = window.stores.cache.derived.formulas.group ? (['group'] as const) : [];
   const [from, to] = [window.covered.from!, window.covered.to!];
   if (await window.areKeysSpread(signal)) {
-    for await (const columns of window.inOrder(true, ['key', 'value', 'band'], signal, (rows) => replay.route(rows)))
+    for await (const columns of window.inOrder(true, ['key', 'value', 'band', ...grouped], signal, (rows) =>
+      replay.route(rows),
+    ))
       all.reserve(window.keys.size).add(columns, columns.key, from, to);
     return all;
   }
@@ -32,15 +35,16 @@ async function statsOf(window: Window, replay: Replay, bandCount: number, signal
     const { chunk } = rows.piece;
     const ids = await rows.keyIds();
     all.reserve(window.keys.size);
-    const routed = async () => (await replay.route(rows)) && rows.load('time', 'ownKey');
+    const routed = async () => (await replay.route(rows)) && rows.load('time', 'ownKey', ...grouped);
     const isWorthKeeping = chunk.keyCount <= Math.max(FEW_KEYS, chunk.length / READINGS_TO_KEEP);
     const version = isWorthKeeping ? replay.versionOf(rows.piece) : undefined;
-    let own = answers.get<KeyStats>(chunk, 'keys', version);
+    // Kept under `ids`, since the ids of its groups hold only in that table.
+    let own = answers.get<KeyStats>(ids, 'keys', version);
     if (version && !own) {
       own = new KeyStats(bandCount).reserve(ids.length);
       const columns = await routed();
       own.add(columns, columns.ownKey, from, to);
-      answers.set(chunk, 'keys', version, own, own.byteLength);
+      answers.set(ids, 'keys', version, own, own.byteLength);
     }
     if (own && all.precedes(own, ids)) all.join(own, ids);
     else all.add(await routed(), (await rows.load('key')).key, from, to);
@@ -81,6 +85,7 @@ class KeyList {
   rowOf(id: number): KeyRow {
     return {
       key: this.nameOf(id),
+      ...(this.window.stores.cache.derived.formulas.group && { group: this.nameOf(this.stats.statOf(id, 'group')) }),
       count: this.stats.statOf(id, 'count'),
       last: this.stats.statOf(id, 'last'),
       min: this.stats.statOf(id, 'min'),

@@ -1,15 +1,20 @@
 // Counts by band: as a draft rule would split a window, and as it was split.
 
 import { type Draft, draftSchema, type Rule } from '../../../shared/rule.ts';
-import type { Preview, WindowTotals } from '../../../shared/window.ts';
+import type { MovedKeys, Preview, WindowTotals } from '../../../shared/window.ts';
+import { Top } from '../../base/top.ts';
+import { grown } from '../../base/typed-arrays.ts';
 import { REJECTED } from '../../model/batch.ts';
 import { totalsOf } from '../../model/checkpoint.ts';
 import { withDraft } from '../../model/draft.ts';
-import { type CompiledRule, route } from '../../model/route.ts';
+import type { CompiledRule } from '../../model/route.ts';
 import { totalOf } from '../cache/value-counts.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
+import { solePlaceOf } from '../rows.ts';
 import type { Window } from '../window.ts';
 import { countEpisodes } from './episodes.ts';
+import { byName } from './keys.ts';
+import { OutputCounts } from './output-counts.ts';
 import { compile, Replay } from './replay.ts';
 import { countBefore, mergedValues, valuesByPiece } from './values.ts';
 
@@ -33,15 +38,20 @@ class Moves {
   }
 }
 
-/** Where no key has thresholds of its own, each band is a stretch of the sorted values, and no row need be read. */
-async function movesByValues(window: Window, rules: [CompiledRule, CompiledRule], signal: AbortSignal): Promise<Moves> {
+type Rules = [current: CompiledRule, draft: CompiledRule];
+
+/** Where all readings have the same thresholds, each band is a stretch of the sorted values, and no row need be read. */
+async function movesByValues(window: Window, rules: Rules, signal: AbortSignal): Promise<Moves> {
   const bandCount = rules[0].thresholdCount + 1;
   const edges = rules.map(() => new Float64Array(bandCount + 1)) as [Float64Array, Float64Array];
   const merged = await mergedValues(window, signal);
   for await (const list of merged ? [merged] : valuesByPiece(window, signal)) {
     for (const [at, rule] of rules.entries()) {
       for (let band = 1; band < bandCount; band++)
-        edges[at]![band]! += countBefore(list, (value) => rule.bandOf(0, value) >= band);
+        edges[at]![band]! += countBefore(
+          list,
+          (value) => rule.bandAt(solePlaceOf(rule, window.filter)!, value) >= band,
+        );
       edges[at]![bandCount]! += totalOf(list);
     }
   }
@@ -58,43 +68,70 @@ async function movesByValues(window: Window, rules: [CompiledRule, CompiledRule]
   return moves;
 }
 
-async function movesByRows(window: Window, [current, draft]: [CompiledRule, CompiledRule], signal: AbortSignal) {
-  const moves = new Moves();
+/** Gives each piece's rows with their bands under both rules. */
+async function* routedTwice(window: Window, rules: Rules, signal: AbortSignal) {
   let before = new Uint8Array(0);
   for await (const rows of window.scan(signal)) {
-    const columns = await rows.load('key', 'value', 'band');
-    const { length, key, value, band } = columns;
+    await rows.route(rules[0]);
+    const { length, band } = await rows.load();
     if (before.length < band.length) before = new Uint8Array(band.length);
     before.set(band);
-    route({ length, key, value, band: before }, current);
-    route({ length, key, value, band }, draft);
-    moves.addRows(before, band, length);
+    await rows.route(rules[1]);
+    yield { rows, length, bands: [before, band] as const };
   }
-  return moves;
+}
+
+export async function movedKeys(window: Window, rules: Rules, take: number, signal: AbortSignal): Promise<MovedKeys> {
+  let changed = new Float64Array(0);
+  for await (const {
+    rows,
+    length,
+    bands: [before, after],
+  } of routedTwice(window, rules, signal)) {
+    const { key } = await rows.load('key');
+    if (changed.length < window.keys.size) changed = grown(changed, window.keys.size * 2);
+    for (let row = 0; row < length; row++) if (before[row] !== after[row]) changed[key[row]!]!++;
+  }
+  const top = new Top<number>(
+    take,
+    (one, other) => changed[other]! - changed[one]! || byName(window.keys.textOf(one), window.keys.textOf(other)),
+  );
+  const ids = [...changed.keys()].filter((id) => changed[id]! > 0);
+  for (const id of ids) top.add(id);
+  const rows = top.best().map((id) => ({ key: window.keys.textOf(id), changed: changed[id]! }));
+  return { rows, total: ids.length, covered: window.covered };
 }
 
 export async function preview(
   window: Window,
-  current: Rule,
+  history: HistorySnapshot,
   draft: Draft & { countsOnly?: boolean },
   signal: AbortSignal,
 ): Promise<Preview> {
-  const rules: [CompiledRule, CompiledRule] = [
-    compile(current, window.keys),
-    compile(withDraft(current, draft), window.keys),
-  ];
-  const moves = await (rules.some(({ hasKeys }) => hasKeys) ? movesByRows : movesByValues)(window, rules, signal);
+  const { plan } = history;
+  const current = currentRule(history);
+  const rules: Rules = [compile(current, window.keys), compile(withDraft(current, draft, plan.read), window.keys)];
+  const outputs = rules.map(() => new OutputCounts(plan, window.stores.cache.derived)) as [OutputCounts, OutputCounts];
+  const readsRows = outputs[0].needsRows || rules.some((rule) => solePlaceOf(rule, window.filter) === undefined);
+  const moves = readsRows ? new Moves() : await movesByValues(window, rules, signal);
+  for await (const { rows, length, bands } of readsRows ? routedTwice(window, rules, signal) : []) {
+    moves.addRows(...bands, length);
+    for (const [side, counts] of outputs.entries()) await counts.add(rows, bands[side]!, length);
+  }
   const totalsBy = (side: 0 | 1) => {
     const counts = current.bands.map((_, band) => moves.sum(current.bands.length, (...bands) => bands[side] === band));
     return totalsOf(current.bands, counts, window.summary.rejected);
   };
-  const episodesNow = await window.remember('episodes', current, () => countEpisodes(window, rules[0], signal));
+  const episodesBy = (side: 0 | 1) => countEpisodes(window, rules[side], history, current.revision + side, signal);
+  const now = await window.remember('episodes', current, () => episodesBy(0));
   const isSame = Object.keys(draftSchema.shape).every((setting) => !(setting in draft));
+  const drafted = draft.countsOnly ? undefined : isSame ? now : await episodesBy(1);
   return {
     ...totalsBy(1),
     changed: moves.sum(current.bands.length, (before, after) => before !== after),
-    episodes: draft.countsOnly ? null : isSame ? episodesNow : await countEpisodes(window, rules[1], signal),
-    current: { bands: totalsBy(0).bands, episodes: episodesNow },
+    episodes: drafted?.episodes ?? null,
+    ...outputs[1].reply(totalsBy(1), drafted?.events),
+    current: { bands: totalsBy(0).bands, episodes: now.episodes, ...outputs[0].reply(totalsBy(0), now.events) },
     covered: window.covered,
   };
 }

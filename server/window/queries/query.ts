@@ -5,6 +5,7 @@ import {
   episodesQuerySchema,
   keysQuerySchema,
   keyThresholdsSchema,
+  movedKeysSchema,
   previewSchema,
   readingsQuerySchema,
   rejectedQuerySchema,
@@ -14,7 +15,9 @@ import {
 /** By the last part of their address. */
 export const QUERY_SCHEMAS = {
   preview: previewSchema,
+  'moved-keys': movedKeysSchema,
   totals: windowSchema,
+  groups: windowSchema,
   distribution: windowSchema,
   'key-thresholds': keyThresholdsSchema,
   chart: chartSchema,

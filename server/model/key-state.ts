@@ -1,0 +1,215 @@
+import { ByteWriter } from '../base/bytes.ts';
+import { grown } from '../base/typed-arrays.ts';
+import { type Batch, REJECTED } from './batch.ts';
+import { CLOCK_SIZE, Clocks } from './clocks.ts';
+import { KeyTable } from './key-table.ts';
+import { Values } from './values.ts';
+
+/** In place of the start of a text: the key has no previous value yet. */
+export const UNKNOWN = -3;
+/** A longer previous text counts as missing. */
+export const MAX_KEPT_TEXT_BYTES = 256;
+const MAX_KEY_BYTES = 64 << 20;
+const LEAST_TEXT_BYTES = 1 << 20;
+
+/** What is kept of each key. A saved part begins with its own, so that it can be read under other settings. */
+export interface KeyLayout {
+  hasClock: boolean;
+  /** One for each previous value. */
+  names: string[];
+}
+
+/**
+ * What one partition remembers of its keys. When it is full, the half that was silent for longest is forgotten. That
+ * depends on the readings alone, and not on where batches or commits end.
+ */
+export class KeyState {
+  keys = new KeyTable();
+  clocks = new Clocks();
+  /** By name, and then by key id. Their texts lie in `texts`. */
+  previous: Values[] = [];
+  texts = new ByteWriter();
+  /** Whether keys were forgotten or have other ids since `takeChanged`. */
+  isRenewed = false;
+  /** The number of each key's last reading, which also tells the newer of two saved entries. */
+  private seen = new Float64Array(0);
+  private readings = 0;
+  private readingsSaved = 0;
+  private changed: number[] = [];
+  private keyBytes = 0;
+  private textLimit = LEAST_TEXT_BYTES;
+
+  constructor(
+    private readonly layout: KeyLayout,
+    private readonly maxKeys: number,
+  ) {
+    this.previous = layout.names.map(() => new Values());
+  }
+
+  /** Fills `ids` for the rows that are not rejected, and returns where it stopped because room must be made first. */
+  identify(batch: Batch, from: number, to: number, ids: Int32Array): number {
+    if (this.isFull)
+      this.keep(
+        this.ids()
+          .sort((one, other) => this.seen[other]! - this.seen[one]!)
+          .slice(0, this.keys.size >> 1),
+      );
+    if (this.texts.size > this.textLimit) this.dropOldTexts();
+    const { data, keyStart, keyEnd, band } = batch;
+    for (let row = from; row < to; row++) {
+      if (band[row] === REJECTED) continue;
+      const id = this.idOf(data, keyStart[row]!, keyEnd[row]!);
+      ids[row] = id;
+      if (this.seen[id]! <= this.readingsSaved) this.changed.push(id);
+      this.seen[id] = ++this.readings;
+      if (this.isFull) return row + 1;
+    }
+    return to;
+  }
+
+  /** Keeps a row's value, whose text lies in `data`. */
+  remember(index: number, id: number, values: Values, row: number, data: ByteWriter): void {
+    const { texts } = this;
+    const start = values.start[row]!;
+    const length = values.end[row]! - start;
+    if (start < 0) this.previous[index]!.set(id, values.number[row]!, start);
+    else this.previous[index]!.set(id, values.number[row]!, texts.size, texts.size + length);
+    if (start >= 0) texts.writeRange(data, start, start + length);
+  }
+
+  forget(): void {
+    this.keep([]);
+  }
+
+  /** The ids of the keys that have changed since the last call. */
+  takeChanged(): number[] {
+    const changed = this.isRenewed ? this.ids() : this.changed;
+    [this.changed, this.readingsSaved, this.isRenewed] = [[], this.readings, false];
+    return changed;
+  }
+
+  /**
+   * A part with the keys from `ids[from]` on, up to about `maxBytes`. After the layout, each has its text, `seen`, its
+   * clock, and for each previous value the number and the text.
+   */
+  encode(ids: number[], from = 0, maxBytes = Number.POSITIVE_INFINITY): { bytes: Uint8Array; count: number } {
+    const { keys, previous, layout, seen } = this;
+    const { times } = this.clocks;
+    const out = new PartWriter();
+    out.sized(() => out.writeText(JSON.stringify(layout)));
+    let at = from;
+    for (; at < ids.length && out.size < maxBytes; at++) {
+      const id = ids[at]!;
+      out.sized(() => keys.writeKey(id, out));
+      out.double(seen[id]!);
+      for (let number = 0; layout.hasClock && number < CLOCK_SIZE; number++)
+        out.double(times[id * CLOCK_SIZE + number]!);
+      for (const { number, start, end } of previous) {
+        out.double(number[id]!);
+        if (start[id]! < 0) out.integer(start[id]!);
+        else out.sized(() => out.writeRange(this.texts, start[id]!, end[id]!));
+      }
+    }
+    return { bytes: out.written(), count: at - from };
+  }
+
+  /** Takes the entries of a part that are newer than its own, in any order of parts, and tells of each entry. */
+  decode(part: Uint8Array, onEntry?: (id: number, isNewer: boolean) => void): void {
+    const source = new PartReader(part);
+    const saved: KeyLayout = JSON.parse(source.bytes.toString('utf8', source.sized(), source.at));
+    const indexes = saved.names.map((name) => this.layout.names.indexOf(name));
+    const value = new Values(1);
+    while (source.at < source.size) {
+      const id = this.idOf(source, source.sized(), source.at);
+      const seen = source.double();
+      const isNewer = seen > this.seen[id]!;
+      if (isNewer) this.seen[id] = seen;
+      if (seen > this.readings) this.readings = this.readingsSaved = seen;
+      for (let number = 0; saved.hasClock && number < CLOCK_SIZE; number++) {
+        const time = source.double();
+        if (isNewer && this.layout.hasClock) this.clocks.times[id * CLOCK_SIZE + number] = time;
+      }
+      for (const index of indexes) {
+        value.set(0, source.double(), source.sized(), source.at);
+        if (isNewer && index >= 0) this.remember(index, id, value, 0, source);
+      }
+      onEntry?.(id, isNewer);
+    }
+  }
+
+  private get isFull(): boolean {
+    return this.keys.size >= this.maxKeys || this.keyBytes >= MAX_KEY_BYTES;
+  }
+
+  private ids(): number[] {
+    return Array.from({ length: this.keys.size }, (_, id) => id);
+  }
+
+  private idOf(data: ByteWriter, start: number, end: number): number {
+    const { size } = this.keys;
+    const id = this.keys.idOf(data, start, end);
+    if (id < size) return id;
+    this.keyBytes += end - start;
+    if (id >= this.seen.length) this.seen = grown(this.seen, Math.max(256, id * 2));
+    if (this.layout.hasClock) this.clocks.reserve(id + 1);
+    for (const values of this.previous) values.reserve(id + 1).set(id, Number.NaN, UNKNOWN);
+    return id;
+  }
+
+  private keep(ids: number[]): void {
+    const { bytes } = this.encode(ids);
+    Object.assign(this, new KeyState(this.layout, this.maxKeys), { readings: this.readings, isRenewed: true });
+    this.decode(bytes);
+  }
+
+  private dropOldTexts(): void {
+    const { texts, keys } = this;
+    this.texts = new ByteWriter();
+    for (const [index, values] of this.previous.entries())
+      for (let id = 0; id < keys.size; id++) this.remember(index, id, values, id, texts);
+    this.textLimit = LEAST_TEXT_BYTES + this.texts.size * 2 + keys.size;
+  }
+}
+
+class PartWriter extends ByteWriter {
+  double(number: number): void {
+    this.reserve(8);
+    this.view.setFloat64(this.size, number, true);
+    this.size += 8;
+  }
+
+  integer(number: number): void {
+    this.reserve(4);
+    this.view.setInt32(this.size, number, true);
+    this.size += 4;
+  }
+
+  /** Puts its length before what `write` appends. */
+  sized(write: () => void): void {
+    this.integer(0);
+    const start = this.size;
+    write();
+    this.view.setInt32(start - 4, this.size - start, true);
+  }
+}
+
+class PartReader extends ByteWriter {
+  at = 0;
+
+  constructor(part: Uint8Array) {
+    super(part.length);
+    this.writeBytes(part);
+  }
+
+  double(): number {
+    this.at += 8;
+    return this.view.getFloat64(this.at - 8, true);
+  }
+
+  /** Passes a text and gives its start, or the negative mark that stands in place of its length. */
+  sized(): number {
+    const length = this.view.getInt32(this.at, true);
+    this.at += 4 + Math.max(0, length);
+    return length < 0 ? length : this.at - length;
+  }
+}

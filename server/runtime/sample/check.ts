@@ -1,0 +1,166 @@
+// Holds the fields that expressions name, and the keys and groups of a rule, against a sample of the source.
+
+import { ownKeyCount } from '../../../shared/draft.ts';
+import { formatCount } from '../../../shared/format.ts';
+import type { Candidate } from '../../../shared/read.ts';
+import { MAX_GROUPS } from '../../../shared/read-defaults.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
+import type { Rule } from '../../../shared/rule.ts';
+import { InvalidSettings, type Mistake, type SettingPath, settingName } from '../../base/errors.ts';
+import type { Log } from '../../base/log.ts';
+import { nearest } from '../../base/nearest.ts';
+import { proposeSource } from '../../detect/detect.ts';
+import { ENOUGH_RECORDS } from '../../detect/format.ts';
+import { printable } from '../../detect/question.ts';
+import { atCharacter } from '../../model/expression/parse.ts';
+import { type FieldUse, Formulas } from '../../model/formulas.ts';
+import type { KeyTable } from '../../model/key-table.ts';
+import type { Plan } from '../../model/plan.ts';
+import { columnOf, plainName } from '../../read/fields.ts';
+import { sampleSource } from './source.ts';
+import type { Summarizer } from './summary.ts';
+
+const LISTED = 5;
+const LISTED_FIELDS = 30;
+
+/** A finding that is not certain is only a warning. */
+type Finding = Mistake & { isCertain: boolean };
+
+export interface Sampled {
+  sample: Summarizer;
+  read: ReadSettings;
+  rule: Pick<Rule, 'keys' | 'groups'>;
+  /** The fields that the records have. */
+  candidates(): Promise<Candidate[]>;
+}
+
+export interface Reporting {
+  warn(message: string): void;
+  /** Without this, mistakes are warnings too, as they must not stop a pipeline that has been running. */
+  isStrict: boolean;
+  nameOf?(path: SettingPath): string;
+}
+
+const listOf = (names: string[], most: number) =>
+  names.slice(0, most).join(', ') + (names.length > most ? ` and ${formatCount(names.length - most)} more` : '');
+
+const asWritten = (name: string) =>
+  /^[\p{L}_$][\p{L}\p{N}_$]*(?:\.[\p{L}_$][\p{L}\p{N}_$]*)*$/u.test(name)
+    ? name
+    : `field(${/^\d+$/.test(name) ? name : `'${name}'`})`;
+
+function unknownField({ field, at, isQuoted, path }: FieldUse, { sample, read }: Sampled, fields: string[]): Finding {
+  const name = String(field);
+  const isExpression = at !== undefined;
+  const names = [...fields, ...Object.keys(read.compute ?? {}).filter((other) => other !== name)];
+  const isInside = (other: string) => plainName(other).endsWith(`.${plainName(name)}`);
+  const near =
+    names.find((other) => plainName(other) === plainName(name)) ?? names.find(isInside) ?? nearest(name, names);
+  const spell = (other: string) => (isExpression ? asWritten(other) : other);
+  const advice = [
+    path.at(-1) === name && isExpression && 'A field cannot be computed from itself.',
+    near
+      ? `Did you mean ${spell(near)}?`
+      : fields.length > 0 && `The fields are ${listOf(fields.map(spell), LISTED_FIELDS)}.`,
+    isExpression && !isQuoted && read.format !== 'csv' && `If only later records have it, write field('${name}').`,
+  ];
+  const message = printable([`No record in the sample has the field ${name}.`, ...advice.filter(Boolean)].join(' '));
+  const isTypical = near !== undefined || sample.summary.in >= ENOUGH_RECORDS || fields.length > 1;
+  return {
+    path,
+    message: isExpression ? atCharacter(at, message) : message,
+    isCertain: read.format === 'csv' || (isTypical && !isQuoted),
+  };
+}
+
+async function fieldFindings(sampled: Sampled): Promise<Finding[]> {
+  const { sample, read } = sampled;
+  const unseen = sample.formulas.uses.filter(({ index }) => !sample.fieldsSeen.has(index));
+  if (unseen.length === 0) return [];
+  const fields = read.columns ?? (await sampled.candidates()).map(({ field }) => String(field));
+  // A field may be there and always null, or a column past the end of the sampled rows.
+  const exists = ({ field }: FieldUse) =>
+    fields.includes(String(field)) || (read.columns && read.columns[columnOf(field, read.columns)] !== undefined);
+  return unseen.filter((use) => !exists(use)).map((use) => unknownField(use, sampled, [...fields]));
+}
+
+function unseenIn(kind: 'key' | 'group', table: KeyTable, own: Rule['keys'] = {}): Finding[] {
+  const seen = Array.from({ length: table.size }, (_, id) => table.textOf(id));
+  const isSeen = new Set(seen);
+  const unseen = Object.keys(own).filter((name) => !isSeen.has(name));
+  if (unseen.length === 0) return [];
+  const near =
+    unseen.length === 1 &&
+    nearest(
+      unseen[0]!,
+      seen.filter((name) => !Object.hasOwn(own, name)),
+    );
+  const patterns = `A ${kind} is matched as it is written, and not as a pattern${kind === 'key' ? '. For kinds of keys, use read.group' : ''}.`;
+  const advice = unseen.some((name) => /[*?]/.test(name)) ? ` ${patterns}` : near ? ` Did you mean ${near}?` : '';
+  const message = printable(
+    `The sample never shows the ${kind}${unseen.length > 1 ? 's' : ''} ${listOf(unseen, LISTED)}.${advice}`,
+  );
+  return [{ path: ['rule', `${kind}s`], message, isCertain: false }];
+}
+
+function* otherFindings({ sample, read, rule }: Sampled): Generator<Finding> {
+  const { summary, formulas, groups, keys } = sample;
+  if (summary.rejected === summary.in) {
+    const message = `No record in the sample gets a value: ${sample.firstDetail}`;
+    if (formulas.value !== undefined && sample.firstDetail)
+      yield { path: ['read', 'value'], message, isCertain: summary.in >= ENOUGH_RECORDS };
+    return;
+  }
+  if (groups.size > MAX_GROUPS) {
+    const message = `The sample has ${formatCount(groups.size)} groups, and there may be ${formatCount(MAX_GROUPS)}. Choose a field that many keys share`;
+    yield { path: ['read', 'group'], message, isCertain: true };
+  }
+  if (read.late !== undefined && summary.span === null)
+    yield {
+      path: ['read', 'late'],
+      message: 'The readings have no time, so none can be late. Give read.time (--time)',
+      isCertain: true,
+    };
+  yield* unseenIn('key', keys, rule.keys);
+  yield* unseenIn('group', groups, rule.groups);
+}
+
+export async function judgeSample(
+  sampled: Sampled,
+  { warn, isStrict, nameOf = settingName }: Reporting,
+): Promise<void> {
+  if (sampled.sample.summary.in === 0) return;
+  const unknown = await fieldFindings(sampled);
+  const findings = unknown.some(({ isCertain }) => isCertain) ? unknown : [...unknown, ...otherFindings(sampled)];
+  const refused = findings.filter(({ isCertain }) => isCertain && isStrict);
+  if (refused.length > 0) throw new InvalidSettings(refused, 'invalid_pipeline', nameOf);
+  for (const finding of findings) warn(new InvalidSettings([finding], 'invalid_pipeline', nameOf).message);
+}
+
+function needsSample(formulas: Formulas, rule: Sampled['rule']): boolean {
+  return formulas.uses.length > 0 || formulas.isStateful || ownKeyCount(rule) > 0;
+}
+
+export async function checkSample(
+  plan: Plan,
+  read: ReadSettings,
+  reporting: Reporting,
+  signal?: AbortSignal,
+): Promise<void> {
+  if (!needsSample(new Formulas(plan), plan.rule)) return;
+  const sample = await sampleSource(plan, read, signal);
+  signal?.throwIfAborted();
+  const candidates = async () => (plan.traits.read ? [] : (await proposeSource({ ...plan, read })).candidates);
+  await judgeSample({ sample, read, rule: plan.rule, candidates }, reporting);
+}
+
+/** Beside a running pipeline, whose workers report a source that is away. */
+export async function warnOfSample(
+  plan: Plan,
+  read: ReadSettings | undefined,
+  log: Log,
+  signal: AbortSignal,
+): Promise<void> {
+  const reporting = { warn: (message: string) => log.warn(message), isStrict: false };
+  if (read && !signal.aborted) await checkSample(plan, read, reporting, signal).catch(() => {});
+}

@@ -1,0 +1,53 @@
+import type { Batch } from '../../model/batch.ts';
+import { Computer } from '../../model/compute.ts';
+import { Conditions } from '../../model/conditions.ts';
+import { Formulas } from '../../model/formulas.ts';
+import type { Plan } from '../../model/plan.ts';
+import type { Cursor } from '../../model/source.ts';
+
+/** What a pipeline works out from the fields that it reads. Chunks hold the results, and not the fields. */
+export class Derived {
+  readonly formulas: Formulas;
+  readonly computer: Computer;
+  readonly conditions: Conditions;
+  /** The outputs that take readings or rejected records on a condition. */
+  readonly conditional: number[];
+  /** What chunks depend on, beside the read settings. */
+  readonly subject: unknown;
+  private readonly bandCount: number;
+
+  constructor(
+    plan: Plan,
+    private readonly starts: Record<number, Cursor> = {},
+  ) {
+    const { rule, shown } = plan;
+    this.formulas = new Formulas(plan);
+    this.computer = new Computer(this.formulas);
+    this.conditions = new Conditions(this.formulas, rule.bands);
+    this.conditional = shown.outputs.flatMap(({ where, takes }, index) =>
+      where === undefined || takes.includes('episodes') ? [] : index,
+    );
+    this.bandCount = rule.bands.length;
+    const conditions = this.conditional.map((index) => [index, shown.outputs[index]!.where, rule.bands]);
+    this.subject = [
+      conditions,
+      this.formulas.isStateful && Object.entries(starts).map(([at, { position }]) => [at, position]),
+    ];
+  }
+
+  /** Where the pipeline began to remember a partition's keys. */
+  startOf(partition: number): number {
+    return this.starts[partition]?.position ?? 0;
+  }
+
+  /** Fills `marks`, from `at` on, with a bit for each band in which a row would satisfy an output's condition. */
+  mark(output: number, batch: Batch, start: number, end: number, marks: Uint8Array, at: number): void {
+    const bands = this.conditions.usesBand(output) ? this.bandCount : 1;
+    marks.fill(0, at, at + end - start);
+    for (let band = 0; band < bands; band++) {
+      const passes = this.conditions.test(output, batch, start, end, band);
+      const bits = bands === 1 ? 0xff : 1 << band;
+      for (let row = start; row < end; row++) marks[at + row - start]! |= passes[row]! * bits;
+    }
+  }
+}
