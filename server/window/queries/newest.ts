@@ -8,7 +8,7 @@ import type { Piece } from '../rows.ts';
 import type { Window } from '../window.ts';
 import type { Replay } from './replay.ts';
 
-type Newest = Origin & Pick<Reading, 'at' | 'key' | 'time' | 'value'>;
+type Newest = Origin & Pick<Reading, 'at' | 'key' | 'group' | 'time' | 'value'>;
 
 /** Goes through the pieces from the latest back, and reads only those that could have a newer reading of some band. */
 export async function newestOf(
@@ -19,6 +19,7 @@ export async function newestOf(
   signal: AbortSignal,
 ) {
   const { from, to, timed } = window.covered;
+  const hasGroups = Boolean(window.stores.cache.derived.formulas.group);
   const within = (time: number) => clamp(time, from!, to!);
   const latestOf = ({ summary, chunk, timeBefore }: Piece) =>
     within(timed ? Math.max(chunk.latest, chunk.leading > 0 ? timeBefore : chunk.latest) : summary.latest);
@@ -36,10 +37,11 @@ export async function newestOf(
 
   for await (const rows of window.scan(signal, pieces())) {
     await replay.route(rows);
-    const { length, band, time, doubt, value, key, position, part } = await rows.load(
+    const { length, band, time, doubt, value, key, group, position, part } = await rows.load(
       'time',
       'doubt',
       'key',
+      'group',
       'position',
       'part',
     );
@@ -54,6 +56,7 @@ export async function newestOf(
         // The commit time is not kept, so the reading's time on the chart stands in for it.
         at,
         key: window.keys.textOf(key[row]!).slice(0, MAX_SHOWN_BYTES),
+        group: (hasGroups && window.keys.textOf(group[row]!).slice(0, MAX_SHOWN_BYTES)) || undefined,
         time: doubt[row] === DOUBTS.UNREADABLE ? null : time[row]!,
         value: value[row]!,
       });
