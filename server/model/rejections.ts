@@ -8,6 +8,8 @@ const DECAY = 0.98;
 const RUN_BEGINS = 8;
 const RUN_ENDS = 4;
 const MAX_DETAIL_LENGTH = 200;
+/** Tombstones are a compacted topic's business, and late readings are set aside on purpose. */
+const ORDINARY: RejectReason[] = ['tombstone', 'late'];
 
 export interface RejectionRun {
   reason: RejectReason;
@@ -31,8 +33,7 @@ export function followRejections(before: Rejections | undefined, batch: Batch, c
   for (let row = 0; count > 0 && row < batch.length; row++) {
     score *= DECAY;
     if (run?.isOver === false && score < RUN_ENDS) run = { ...run, isOver: true };
-    // Tombstones are a compacted topic's ordinary business.
-    if (batch.band[row] !== REJECTED || batch.reasonOf(row) === 'tombstone') continue;
+    if (batch.band[row] !== REJECTED || ORDINARY.includes(batch.reasonOf(row))) continue;
     if (++score < RUN_BEGINS || run?.isOver === false) continue;
     const detail = batch.details.get(row)?.slice(0, MAX_DETAIL_LENGTH);
     run = { reason: batch.reasonOf(row), detail, position: batch.positionOf(row), isOver: false };
