@@ -42,7 +42,9 @@ export function BandGrid({ isPaused, caption, chart, figures, readings }: Props)
         const outputs = info.outputs
           .filter(({ takes }) => takes.includes(name))
           .sort((a, b) => a.takes.length - b.takes.length);
-        const sinks = sinksText(outputs);
+        const toAll = sinksText(outputs.filter(({ where }) => where === undefined));
+        const toSome = sinksText(outputs.filter(({ where }) => where !== undefined));
+        const sinks = [toAll, toSome && `some to ${toSome}`].filter(Boolean).join('; ');
         return (
           <section key={name} className="card band" aria-label={name}>
             <Boundary name={`The panel of ${name}`}>

@@ -66,6 +66,7 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
   const caption = [
     `The last minute${group === null ? '' : ` of ${groupText(group)}`}, as it arrived.`,
     groupNote,
+    group !== null && 'Counts are of its newest readings, not since the start.',
     only && 'Counts and rates are of all keys.',
     outline.sampled && sample,
     breaksOf(values).length > 0 && SQUEEZED_NOTE,

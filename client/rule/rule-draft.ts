@@ -2,7 +2,7 @@ import { settingsAfter, watchOf, withKeyChanges } from '../../shared/draft.ts';
 import { formatCountOf } from '../../shared/format.ts';
 import { MAX_GROUPS } from '../../shared/read-defaults.ts';
 import type { Draft, KeyChanges, Watch } from '../../shared/rule.ts';
-import { isRising, isSameThreshold, type Threshold } from '../../shared/thresholds.ts';
+import { isRising, isSameThreshold, type Threshold, thresholdsOf } from '../../shared/thresholds.ts';
 import type { LiveRule, OwnKeys } from '../connection/own-keys.ts';
 import { isInvalid, type Typed } from '../controls/typed.ts';
 import { differenceText, ownerText } from './rule-text.ts';
@@ -190,7 +190,7 @@ export class RuleDraft {
   }
 
   private get hasSeveral(): boolean {
-    return this.rule.bands.length > 2;
+    return thresholdsOf(this.rule.threshold).length > 1;
   }
 
   private editAt(setting: Setting): Edit | undefined {

@@ -168,8 +168,9 @@ test("a group's live chart has its own spike, which a sample would miss, and no 
   rig,
 }) => {
   const { file } = await openPlant(page, rig, '--follow');
+  const labels = panel(page, 'high').locator('.recharts-yAxis-tick-labels text');
   const axisTop = async () =>
-    Math.max(...(await panel(page, 'high').locator('.recharts-yAxis-tick-labels text').allTextContents()).map(Number));
+    Math.max(...(await labels.allTextContents()).map((text) => Number(text.replace('−', '-'))));
   await expect(rowsOf(panel(page, 'low'))).toContainText(new Array(6).fill('fz-'));
   appendFileSync(
     file,
@@ -226,6 +227,7 @@ test('conditions, computed fields and late readings are shown and previewed', as
   const card = (name) => page.getByRole('article', { name, exact: true });
   await expect(card('euros')).toContainText(/13.*where currency == 'EUR'/);
   expect((await card('euros').locator('pre').textContent()).match(/EUR|USD/g)).toEqual(['EUR', 'EUR', 'EUR']);
+  await expect(panel(page, 'high')).toContainText('→ some to file euros.jsonl');
   await expect(card('No output')).toContainText('37');
 
   await thresholdField(page).fill('160');
