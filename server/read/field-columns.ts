@@ -9,6 +9,7 @@ const { isWhitespace } = ascii;
 const { NOTHING, NUMBER, OTHER } = cellKinds;
 const { BOOLEAN } = VALUE_MARKS;
 
+const LONG_ID_DIGITS = 16;
 const LOWER_CASE = 0x20;
 const LETTER_F = 0x66;
 const LETTER_T = 0x74;
@@ -53,7 +54,8 @@ export class FieldColumns {
     const number = this.numbers[index]!.numberIn(bytes, kind, start, end);
     if (Number.isFinite(number)) {
       // The digits of a long id are kept, since its number is rounded.
-      if (kind === NUMBER && Math.abs(number) <= Number.MAX_SAFE_INTEGER) values.set(row, number);
+      if (kind === NUMBER && (end - start < LONG_ID_DIGITS || !isLongId(number, bytes, start, end)))
+        values.set(row, number);
       else values.set(row, number, start, end);
       return true;
     }
@@ -71,6 +73,9 @@ export class FieldColumns {
     if (Number.isFinite(this.numbers[index]!.unlessStandIn(number))) fields[index]!.set(row, number);
   }
 }
+
+const isLongId = (number: number, bytes: Buffer, start: number, end: number) =>
+  Math.abs(number) > Number.MAX_SAFE_INTEGER && /^-?\d+$/.test(bytes.toString('latin1', start, end));
 
 function booleanIn(bytes: Buffer, start: number, end: number): number {
   const isTrue = (bytes[start]! | LOWER_CASE) === LETTER_T;

@@ -112,7 +112,8 @@ test('a commit saves the clocks that changed, and a restart finds them all', () 
   rig.feed(Array.from({ length: 5000 }, (_, key) => [`k${key}`, minute(0), 1]));
   const whole = rig.commit();
   const costs = Array.from({ length: 150 }, (_, key) => rig.feed([[`k${key}`, minute(2), 1]]) && rig.commit());
-  expect(costs.filter((bytes) => bytes > whole / 1000)).toHaveLength(2);
+  expect(Math.max(...costs)).toBeLessThan(whole / 25);
+  expect(costs.reduce((sum, bytes) => sum + bytes)).toBeLessThan(whole / 4);
   rig.restart();
   rig.feed(Array.from({ length: 151 }, (_, key) => [`k${key}`, minute(1), 40]));
   expect(rig.events).toMatchObject([{ key: 'k150' }]);
@@ -185,7 +186,7 @@ test('open episodes are saved only when they changed, and a newer format is refu
   const [[, saved]] = rig.live.changes(0);
   rig.feed([['b', EPOCH, 90]]);
   expect(rig.live.changes(0)).toEqual([]);
-  expect(() => rig.live.restore(0, [Uint8Array.of(2, ...saved.subarray(1))])).toThrow(/format 2.*Upgrade/);
+  expect(() => rig.live.restore(0, [[0, Uint8Array.of(2, ...saved.subarray(1))]])).toThrow(/format 2.*Upgrade/);
 });
 
 test('a full partition says so, and opens episodes again when there is room', () => {

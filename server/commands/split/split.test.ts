@@ -175,3 +175,56 @@ test('progress is drawn only on a terminal, and only for work that takes a while
   expect(drawn(true, 1000)).toMatch(/█{7}░{23} 25% {2}250 MB$/);
   expect([drawn(true, 100), drawn(false, 1000)]).toEqual(['', '']);
 });
+
+describe('expressions', () => {
+  const ORDERS =
+    'id,kind,price,qty,currency\na,x,10,2,EUR\nb,y,10,5,USD\nid,kind,price,qty,currency\na,x,30,2,EUR\nb,y,,1,EUR\n';
+  const TOTAL = '--compute total=price*qty --value total --threshold 15';
+
+  test('a computed value is split by group, and only what satisfies the condition is written', async () => {
+    const flags = `${TOTAL} --group kind --group-threshold x=25 --where currency=='EUR'`;
+    expect(await counts(fileOf(ORDERS), flags)).toEqual({
+      in: 4,
+      bands: { low: 1, high: 2 },
+      rejected: 1,
+      outputs: { low: 1, high: 1 },
+    });
+    expect((await filesOf(fileOf(ORDERS), flags))['high.csv']).toBe('id,kind,price,qty,currency\na,x,30,2,EUR\n');
+    expect((await split(fileOf(ORDERS), flags)).log).toMatch(
+      /total is no number, since the record has no number in price/,
+    );
+  });
+
+  test('previous and late go by key and time', async () => {
+    const file = fileOf(
+      'id,time,price\na,1700000600,10\nb,1700000000,50\na,1700000000,99\na,1700000601,12\nb,1700000001,51\n',
+    );
+    const flags = '--compute rise=price-previous(price) --value rise --threshold 1 --late 5m --key id';
+    expect(await counts(file, flags)).toEqual({ in: 5, bands: { low: 3, high: 1 }, rejected: 1 });
+  });
+
+  test('a field beside an array belongs to each of its readings', async () => {
+    const file = fileOf('{"site":"x","rows":[{"n":2,"m":3},{"n":5,"m":5}]}\n{"site":"y","rows":[{"n":2,"m":3}]}\n');
+    const flags = '--compute p=n*m --value p --threshold 10 --group site --group-threshold y=1';
+    expect((await counts(file, flags)).bands).toEqual({ low: 1, high: 2 });
+  });
+
+  test.for([
+    [
+      '--compute total=prise*qty --value total --threshold 1',
+      /--compute total: At character 1: .*prise.* Did you mean price\?/,
+    ],
+    [`${TOTAL} --where price>1&&curency=='EUR'`, /--where: At character 10: .*Did you mean currency\?/],
+    [`${TOTAL} --group knd`, /--group: .*Did you mean kind\?/],
+    [`${TOTAL} --group-threshold x=1`, /--group-threshold: .*Give read.group/],
+    ['--value price*qty --threshold 1', /--compute 'result=price\*qty' --value result/],
+    ['--compute total=price*currency --value total --threshold 1', /no number in currency/],
+  ])('%s is refused', async ([flags, message]) => {
+    await expect(split(fileOf(ORDERS + ORDERS + ORDERS), flags)).rejects.toThrow(message);
+  });
+
+  test('a group that the sample never shows gets a warning', async () => {
+    const { log } = await split(fileOf(ORDERS), `${TOTAL} --group kind --group-threshold x*=1`);
+    expect(log).toMatch(/never shows the group x\*\. A group is matched as it is written/);
+  });
+});

@@ -6,7 +6,7 @@ import type { Field } from '../../../shared/read-settings.ts';
 import { suggest } from '../../base/nearest.ts';
 import { numberOfText } from '../values.ts';
 
-export const MAX_LEVELS = 50;
+const MAX_LEVELS = 50;
 
 export const ARITHMETIC = ['+', '-', '*', '/', '%', 'abs', 'min', 'max', 'round'] as const;
 export const COMPARISONS = ['==', '!=', '<', '<=', '>', '>='] as const;
@@ -56,6 +56,7 @@ const OTHER_SPELLINGS: [RegExp, string][] = [
   [/^\.\d/, 'Write an element of an array as in items[0]'],
   [/^$/, 'The expression ends too early'],
 ];
+const TOO_DEEP = `An expression is at most ${MAX_LEVELS} levels deep`;
 const UNEXPECTED = "This is not expected here. A name with spaces or signs is written as field('T (degC)')";
 
 const isAmong = <Word extends string>(words: readonly Word[], word: string): word is Word =>
@@ -89,7 +90,8 @@ function syntaxTreeOf(text: string): Acorn.Expression {
       onComment: comments,
     });
   } catch (error) {
-    throw unexpected((error as { pos?: number }).pos ?? 0);
+    const { pos = 0, message } = error as { pos?: number; message: string };
+    throw /stack/i.test(message) ? new ExpressionMistake(pos, TOO_DEEP) : unexpected(pos);
   }
   if (comments.length > 0 || text.slice(tree.end).trim() !== '') throw unexpected(comments[0]?.start ?? tree.end);
   return tree;
@@ -100,7 +102,7 @@ class Translator<Leaf> {
 
   translate(node: Acorn.AnyNode, level: number, isNumber = false): Expression<Leaf> {
     const refuse = (message: string, at = node.start) => new ExpressionMistake(at, message);
-    if (level > MAX_LEVELS) throw refuse(`An expression is at most ${MAX_LEVELS} levels deep`);
+    if (level > MAX_LEVELS) throw refuse(TOO_DEEP);
     switch (node.type) {
       case 'ParenthesizedExpression':
         return this.translate(node.expression, level + 1, isNumber);
@@ -124,9 +126,9 @@ class Translator<Leaf> {
     }
   }
 
-  /** Parentheses are a level already, and a row such as `a + b + c` is one level however long it is. */
+  /** Parentheses count for themselves, and a row such as `a + b + c` is one level however long it is. */
   private operation(operator: Operator, nodes: Acorn.AnyNode[], level: number): Expression<Leaf> {
-    const levelOf = ({ type }: Acorn.AnyNode) => (/^(?:Parenthesized|Binary|Logical)/.test(type) ? level : level + 1);
+    const levelOf = ({ type }: Acorn.AnyNode) => (/^(?:Unary|Call|Conditional)/.test(type) ? level + 1 : level);
     return {
       operator,
       operands: nodes.map((node) => this.translate(node, levelOf(node), isAmong(ARITHMETIC, operator))),

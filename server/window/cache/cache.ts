@@ -256,8 +256,16 @@ export class ChunkCache {
       ({ from }) => from >= (goesOn ? known.position : base) && from < position,
     );
     for (const chunk of earlier) {
+      const body = this.bodyOf(chunk);
+      const changes = new Uint8Array(body?.layout.state.length ?? 0);
+      if (!body || !unpack(body, 'state', changes)) {
+        for await (const batch of this.read([{ partition, from: chunk.from, to: position }], signal))
+          derived.computer.run(batch, state, 0, rowAt(batch, position));
+        state.takeChanged();
+        break;
+      }
       if (chunk.renewsState) state = derived.computer.newState();
-      state.decode(await this.section(chunk, 'state', (length) => new Uint8Array(length), signal));
+      state.decode(changes);
     }
     return state;
   }
