@@ -66,9 +66,9 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
   const caption = [
     `The last minute${group === null ? '' : ` of ${groupText(group)}`}, as it arrived.`,
     groupNote,
-    group !== null && 'Counts are of its newest readings, not since the start.',
     only && 'Counts and rates are of all keys.',
     outline.sampled && sample,
+    group !== null && "Counts are of the group's newest readings, not since the start.",
     breaksOf(values).length > 0 && SQUEEZED_NOTE,
     outline.catchingUp && 'Grey marks catching up.',
   ];

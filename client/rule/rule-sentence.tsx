@@ -24,11 +24,12 @@ export function RuleSentence() {
     const { onChange, onBlur } = editor.typing({ ...owner, index });
     return { onBlur, onChange: (typed: Typed<number>) => onChange(editor.unlessInherited(index, typed, group)) };
   };
-  const keysLink = (key || exceptions > 0) && (
+  const keysLink = (text: string) => (
     <button type="button" className="link muted" onClick={() => show({ kind: 'keys' })}>
-      {exceptions ? `except for ${formatCountOf(exceptions, 'key')}` : 'for all keys'}
+      {text}
     </button>
   );
+  const keyCount = formatCountOf(exceptions, 'key');
 
   if (thresholds.length === 0)
     return (
@@ -61,7 +62,11 @@ export function RuleSentence() {
           {unit && index === thresholds.length - 1 && <span>{unit}</span>}
         </span>
       ))}
-      {info.group ? <GroupClause>{exceptions > 0 && keysLink}</GroupClause> : keysLink}
+      {info.group ? (
+        <GroupClause>{exceptions > 0 && keysLink(`${keyCount} set apart`)}</GroupClause>
+      ) : (
+        (key || exceptions > 0) && keysLink(exceptions ? `except for ${keyCount}` : 'for all keys')
+      )}
     </p>
   );
 }
