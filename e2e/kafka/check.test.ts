@@ -67,3 +67,29 @@ test("a topic's first readings are shown as they are understood", async ({ rig }
   );
   expect(stdout).toContain('    b    2023-11-14 22:14:20 UTC  5\n');
 });
+
+test('a field that the records lack stops check and a first start, and a key that they lack is a warning', async ({
+  rig,
+}) => {
+  const [source, output] = [await rig.topic('orders'), rig.name('large')];
+  await rig.judge.send(source, ['{"id":"pump-1","price":2,"qty":3}', '{"id":"pump-1","price":4,"qty":5}']);
+  const fileWith = (total) => {
+    const read = { key: 'id', compute: { total }, value: 'total' };
+    const outputs = { high: { takes: 'high', to: [{ kafka: output }] } };
+    const rule = { threshold: 10, keys: { 'pump-*': 1 } };
+    return rig.file('orders.yaml', JSON.stringify({ name: source, source: { kafka: source }, read, rule, outputs }));
+  };
+  for (const command of ['check', 'run']) {
+    const { code, stderr } = await rig.run([command, fileWith('price * quty')]);
+    expect(code).toBe(2);
+    expect(stderr).toContain(
+      'read.compute.total: At character 9: No record in the sample has the field quty. Did you mean qty?',
+    );
+  }
+  const warning = 'The sample never shows the key pump-*';
+  const { code, stdout, stderr } = await rig.run(['check', fileWith('price * qty')]);
+  expect([code, stdout + stderr]).toEqual([0, expect.stringContaining(warning)]);
+  const app = await rig.start(['run', fileWith('price * qty')]);
+  await app.waitFor(({ totals }) => totals.bands.high === 1);
+  await expect.poll(() => app.stderr).toContain(warning);
+});

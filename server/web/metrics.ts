@@ -21,6 +21,7 @@ const METRICS: Metric[] = [
     label: 'output',
     read: ({ status }) => status.written,
   },
+  { name: 'no_output_total', help: 'Readings that reached no output', read: ({ status }) => status.noOutput ?? null },
   { name: 'untimed_total', help: 'Readings whose time could not be read', read: ({ status }) => status.untimed },
   {
     name: 'state',

@@ -75,3 +75,24 @@ test('a map gives valid JSON that holds what the record held', async () => {
     records.map(({ id, n, note }) => ({ id: `<${id}>`, n, note, both: `<${id}>${note}` })),
   );
 });
+
+test('a condition sees the band, the reason and the fields of a rejected record, and shapes see what is computed', async () => {
+  const read = { ...JSON_READ, group: 'kind', compute: { twice: 'n * 2', isBig: 'n > 35' } };
+  const outputs = {
+    out: {
+      takes: 'all',
+      where: "band == 'high' || (reason == 'value_missing' && kind == 'x')",
+      shape: { in: '{group}', twice: '{twice}', big: '{isBig}' },
+    },
+  };
+  const messages = [
+    '{"n":40,"kind":"y"}',
+    '{"n":31,"kind":"y"}',
+    '{"n":6,"kind":"x"}',
+    '{"kind":"x"}',
+    '{"kind":"y"}',
+    '{"kind":"x"',
+  ];
+  const { texts } = await emitted({ read, rule: { threshold: 35, groups: { x: 5 } }, outputs }, messages);
+  expect(texts).toEqual(['{"in":"y","twice":80,"big":true}', '{"in":"x","twice":12,"big":false}', '{"kind":"x"}']);
+});

@@ -20,6 +20,14 @@ afterEach(() => vi.unstubAllEnvs());
 
 test.each([
   [{ sorce: {} }, 'sorce: Unknown setting. Did you mean source?'],
+  [{ rule: { threshold: 1, groups: { a: 2 } } }, 'rule.groups: Thresholds of groups need the field'],
+  [{ read: { group: 'g' }, rule: { threshold: 1, groups: { a: [2, 3] } } }, 'rule.groups.a: Give this group as many'],
+  [{ read: { compute: { a: 'b *' } } }, 'read.compute.a: At character 4'],
+  [{ read: { compute: { 'a b': 'c' } } }, 'read.compute.a b: Use up to 60 letters'],
+  [{ read: { compute: { a: 'b'.repeat(2001) } } }, 'at most 2000 characters'],
+  [{ read: { late: 5 } }, 'read.late: Write a number and a unit'],
+  [{ outputs: { o: { takes: 'low', where: 'a = 1' } } }, 'outputs.o.where: At character 2: Write =='],
+  [{ outputs: { rejected: { takes: 'rejected', where: 'a' } } }, 'outputs.rejected.where: This output keeps all'],
   [{ source: undefined }, 'source: Write one of { kafka: TOPIC }, { file: PATH }'],
   [{ source: 'sensor' }, 'source: Write one of { kafka: TOPIC }, { file: PATH }'],
   [{ source: { kafka: 'a', file: 'b' } }, 'source: Write one of'],
@@ -207,3 +215,8 @@ test.for([{ takes: 'episodes' }, { takes: ['episodes'] }])(
     expect(outputsOf(check({ outputs: { alerts } }))).toMatchObject([{ shaped: true }]);
   },
 );
+
+test('an output with a condition does not replace the one for rejected records', () => {
+  const late = { takes: 'rejected', where: "reason == 'late'", to: [{ file: 'late.jsonl' }] };
+  expect(check({ outputs: { late } }).outputs.rejected.to).toMatchObject([{ file: at('p.rejected.jsonl') }]);
+});

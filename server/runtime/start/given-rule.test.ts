@@ -15,10 +15,10 @@ async function afterStart(edit, tuned = TUNED, given = GIVEN) {
   const log = await RuleLog.open(path, (listener) => FileJournal.open(path, listener));
   onTestFinished(() => log.close());
   await applyGivenRule(log, ruleSchema.parse(given), undefined);
-  await new RuleChanges(log).make({ basedOn: 1, ...tuned });
+  await new RuleChanges(log, { group: 'type' }).make({ basedOn: 1, ...tuned });
   for (const _time of ['first', 'again']) await applyGivenRule(log, ruleSchema.parse({ ...GIVEN, ...edit }), undefined);
-  const { revision, threshold, bands, keys, watch } = log.current;
-  return { revision, threshold, bands, keys, watch };
+  const { revision, threshold, bands, keys, groups, watch } = log.current;
+  return { revision, threshold, bands, keys, groups, watch };
 }
 
 test.for([
@@ -46,4 +46,12 @@ test('a watch that was removed in the page comes back only if it is edited', asy
 test('a watch that is added keeps what was tuned and it does not name', async () => {
   const { watch } = await afterStart({ watch: { band: 'high', hold: '9s' } }, TUNED, { ...GIVEN, watch: undefined });
   expect(watch).toEqual({ band: 'high', deadband: 5, hold: '9s' });
+});
+
+test('a start that edits one group keeps the others as they were tuned', async () => {
+  const given = { ...GIVEN, groups: { freezer: -15, pump: 80, fan: 3 } };
+  const tuned = { groupChanges: { freezer: -18, chiller: 8 } };
+  const { revision, groups } = await afterStart({ groups: { freezer: -15, pump: 85 } }, tuned, given);
+  expect([revision, groups]).toEqual([3, { freezer: -18, chiller: 8, pump: 85 }]);
+  expect((await afterStart(given, tuned, given)).revision).toBe(2);
 });
