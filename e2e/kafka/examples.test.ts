@@ -2,6 +2,7 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../support/public-data.ts';
+import { valuesOf } from '../support/routing.ts';
 import { describe, expect, test } from '../support/vitest.ts';
 import { waitFor } from '../support/wait-for.ts';
 import { linesIn, linesOf } from './files.rig.ts';
@@ -77,6 +78,37 @@ test.for(['stocks.yaml', 'code/stocks.yaml'])(
     expect(linesOf(consumed)).toEqual(stocks.map((stock) => `stocks> ${stock}`));
   },
 );
+
+test('trades.yaml sends big moves, large orders in euros and late trades to a side output each', async ({ rig }) => {
+  const trade = (symbol, minute, price, qty = 1, currency = 'EUR') =>
+    JSON.stringify({ symbol, ts: Date.UTC(2024, 0, 1, 9, minute), price, qty, currency });
+  const trades = [
+    [trade('ACME', 10, 100), 'all'],
+    [trade('BOLT', 0, 20), 'all'],
+    [trade('ACME', 11, 104), 'all'],
+    [trade('ACME', 12, 110), 'all', 'moved'],
+    [trade('BOLT', 1, 18, 6000), 'all', 'moved', 'large'],
+    [trade('BOLT', 2, 18, 6000, 'USD'), 'all'],
+    [trade('ACME', 6, 50, 9000), 'late', 'rejected'],
+    [trade('ACME', 7, 51), 'late', 'rejected'],
+    [trade('ACME', 13, undefined), 'rejected'],
+    // Compared with 110, since a rejected trade never becomes the previous one.
+    [trade('ACME', 8, 111, 1000), 'all', 'large'],
+    [trade('ACME', 14, 100, 1000), 'all', 'moved'],
+  ];
+  await rig.judge.send(
+    await rig.topic('trades'),
+    trades.map(([value]) => value),
+  );
+  rig.sidestream(example(rig, 'trades.yaml').args);
+
+  await rig.judge.readAtLeast(rig.name('trades-all'), 8);
+  for (const output of ['all', 'moved', 'large', 'late', 'rejected']) {
+    const topic = output === 'rejected' ? `${rig.name('trades')}.rejected` : rig.name(`trades-${output}`);
+    const expected = trades.filter((row) => row.includes(output)).map(([value]) => value);
+    expect(valuesOf(await rig.judge.readAtLeast(topic, expected.length)), output).toEqual(expected);
+  }
+});
 
 test('a program starts the stocks pipeline itself, and ends with it', async ({ rig }) => {
   const output = await rig.spawn(process.execPath, [join(EXAMPLES, 'code/start.js')]).output();
