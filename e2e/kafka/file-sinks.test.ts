@@ -6,15 +6,9 @@ import { MAIN } from '../../scripts/set-up.js';
 import { Instance } from '../support/instance.ts';
 import { expect, test } from '../support/vitest.ts';
 import { waitFor } from '../support/wait-for.ts';
-import { linesIn, pipelineFile, readings, sizeOf, textOf, toFiles } from './files.rig.ts';
+import { expectSame, linesIn, pipelineFile, readings, sizeOf, textOf, toFiles } from './files.rig.ts';
 
 const KILLS = 6;
-
-/** A difference between long lists, in a few words. */
-function expectSame(found, expected) {
-  const index = expected.findIndex((line, at) => line !== found[at]);
-  expect({ length: found.length, line: found[index] }).toEqual({ length: expected.length, line: expected[index] });
-}
 
 const rejectedIn = (path) => linesIn(path).map((line) => JSON.parse(line).record);
 

@@ -1,8 +1,18 @@
 import { readFileSync, statSync } from 'node:fs';
+import { expect } from 'vitest';
 
 export const linesOf = (text: string) => text.split('\n').slice(0, -1);
 export const linesIn = (path: string) => linesOf(readFileSync(path, 'utf8'));
 export const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
+/** A difference between long lists, in a few words. */
+export function expectSame(found: unknown[], expected: unknown[], what?: string) {
+  const index = expected.findIndex((line, at) => line !== found[at]);
+  expect({ length: found.length, line: found[index] }, what).toEqual({
+    length: expected.length,
+    line: expected[index],
+  });
+}
 
 /** Rows that all differ: on both sides of 30, and every 50th unreadable. */
 export function readings(count: number, first = 0) {
