@@ -7,8 +7,8 @@ export const THRESHOLD = 30;
 export type Outputs = Record<'high' | 'low' | 'rejected', string>;
 
 export interface Expectation {
-  /** `own` is `ownThresholds`; with `any`, either side will do. */
-  rule?: 'own' | 'any';
+  /** `own` is `ownThresholds`; with `any`, either side will do. `groups` and `previous` are the scenario `fields`. */
+  rule?: 'own' | 'any' | 'groups' | 'previous';
   isShaped?: boolean;
 }
 

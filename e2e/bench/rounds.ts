@@ -34,6 +34,14 @@ export async function repeat<F extends Figures>(bench: Bench, run: Run<F>, count
   return mediansOf(runs);
 }
 
+/** The medians of several kinds of work by Sidestream, which take turns as in `alternate`. */
+export async function inTurn<F extends Figures>(bench: Bench, runs: Record<string, Run<F>>): Promise<F[]> {
+  const kinds = Object.entries(runs).map(([name, run]) => ({ name, run, done: [] as F[] }));
+  for (let round = 1; round <= bench.options.runs; round++)
+    for (const { name, run, done } of kinds) done.push(await runOnce(bench, name, run, round));
+  return kinds.map(({ done }) => mediansOf(done));
+}
+
 /** Takes turns, so that a machine whose speed drifts treats everyone alike. */
 export async function alternate<F extends Figures & { rate: number }>(
   bench: Bench,

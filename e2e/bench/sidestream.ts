@@ -13,6 +13,8 @@ import { type Outputs, THRESHOLD } from './outputs.ts';
 export interface Work extends Pick<PipelineInput, 'read' | 'process'> {
   rule?: Partial<PipelineInput['rule']>;
   shapes?: { high: string; low: string };
+  /** The condition on both sides. */
+  where?: string;
 }
 
 /** The built command. It runs in the caller's folder, so that profiles outlast the run. */
@@ -32,6 +34,7 @@ export async function serve(bench: Bench, rig: Rig, args: (string | number)[]): 
 export function splitPipeline(rig: Rig, input: Input, outputs: Outputs, work: Work = {}) {
   const output = (band: 'high' | 'low') => ({
     takes: work.process ? undefined : band,
+    where: work.where,
     main: band === 'high',
     shape: work.shapes?.[band],
     to: [{ kafka: outputs[band] }],

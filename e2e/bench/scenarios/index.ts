@@ -1,5 +1,6 @@
 import type { Scenario } from '../bench.ts';
 import { apply, applyWithBacklog } from './apply.ts';
+import { fields } from './fields.ts';
 import { history } from './history.ts';
 import { idle } from './idle.ts';
 import { hour, live } from './live.ts';
@@ -13,6 +14,7 @@ export const GROUPS: Record<string, Record<string, Scenario>> = {
   targets: {
     csv,
     json,
+    fields,
     busy,
     shapes,
     process: processFunction,
