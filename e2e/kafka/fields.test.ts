@@ -200,8 +200,8 @@ test('the previous values of a million keys outlast a crash, and a commit writes
   const jumps = (key) => key % 1000 === 0;
   const lines = await send(keys, (key) => (jumps(key) ? 2 : 1));
   const expected = lines.filter((_, key) => jumps(key));
-  expect(valuesOf(await rig.judge.readAtLeast(jumped, expected.length))).toEqual(expected);
   const bands = { first: keys, stepped: keys - expected.length + 2 * few, jumped: expected.length };
   expect((await app.status()).totals).toEqual({ in: sent, bands, rejected: 0 });
+  expect(valuesOf(await rig.judge.readAtLeast(jumped, expected.length))).toEqual(expected);
   expect((await app.call('POST', 'totals', { all: true })).bands).toEqual(bands);
 });
