@@ -93,7 +93,7 @@ export async function split(file: string, options: OptionValues): Promise<void> 
   let files: BandFiles | undefined;
   try {
     const read = await detectRead(text, plan);
-    splitter = await Splitter.open(text, { ...plan, read });
+    splitter = await Splitter.open(text, { ...plan, read }, stats.isFile() ? stats.mtimeMs : undefined);
     const showProgress = () => progress.show(splitter.next, text.size());
 
     const firstBatch = await splitter.step();

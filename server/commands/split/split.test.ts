@@ -203,6 +203,12 @@ describe('expressions', () => {
     expect(await counts(file, flags)).toEqual({ in: 5, bands: { low: 3, high: 1 }, rejected: 1 });
   });
 
+  test('a clock that ran ahead of the file makes no later reading late', async () => {
+    const file = fileOf('id,time,price\na,1700000000,1\na,4000000000,1\na,1700000001,1\na,1700000002,1\n');
+    const flags = '--key id --time time --threshold 5 --late 5m';
+    expect(await counts(file, flags)).toEqual({ in: 4, bands: { low: 4, high: 0 }, rejected: 0 });
+  });
+
   test('a field beside an array belongs to each of its readings', async () => {
     const file = fileOf('{"site":"x","rows":[{"n":2,"m":3},{"n":5,"m":5}]}\n{"site":"y","rows":[{"n":2,"m":3}]}\n');
     const flags = '--compute p=n*m --value p --threshold 10 --group site --group-threshold y=1';

@@ -137,6 +137,7 @@ export class Splitter {
     readonly rows: FileRows,
     rule: Rule,
     formulas: Formulas,
+    private readonly writtenAt: number | undefined,
   ) {
     this.computer = new Computer(formulas);
     this.state = this.computer.newState();
@@ -145,11 +146,12 @@ export class Splitter {
     this.tally = new Tally(rule.bands, formulas.hasConditions);
   }
 
-  static async open(text: Text, plan: SplitPlan): Promise<Splitter> {
+  /** Without `writtenAt`, as for a pipe, the present stands in for the records' stamps. */
+  static async open(text: Text, plan: SplitPlan, writtenAt?: number): Promise<Splitter> {
     const formulas = formulasOf(plan);
     const rows = new FileRows(formulas.forReader(plan.read), false);
     await rows.readTop(text);
-    return new Splitter(text, rows, plan.rule, formulas);
+    return new Splitter(text, rows, plan.rule, formulas, writtenAt);
   }
 
   /** Goes past `until` only to finish a record. The batch is reused. */
@@ -157,6 +159,7 @@ export class Splitter {
     const { batch, next } = this;
     this.sawEnd = await this.rows.fill(batch, this.text, next, Math.min(CHUNK_BYTES, until - next));
     this.next = batch.next;
+    batch.writtenAt = this.writtenAt ?? Date.now();
     this.computer.run(batch, this.state);
     this.rule.identify(batch);
     route(batch, this.rule);
