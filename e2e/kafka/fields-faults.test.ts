@@ -91,7 +91,7 @@ test('through kills, rebalances and rule changes on two instances, outputs and p
   rig,
 }) => {
   const { topic, send, during, start, ...read } = await setUp(rig);
-  const count = 30_000;
+  const count = 20_000;
   const sharing = (workers) => (status) =>
     status.workers.filter(({ partitions }) => partitions.length === PARTITIONS / workers).length === workers;
   await send(count);

@@ -73,7 +73,7 @@ const WRONG_TIMES = [
   () => ['soon'],
 ];
 
-/** Seeded trades that all differ. Half go to partition 0, and the rest to partitions 1 to 3. */
+/** Seeded trades that all differ. Three quarters go to partition 0, and the rest to partitions 1 to 3. */
 export class Trades {
   count = 0;
   private readonly random = new Random(18);
@@ -89,7 +89,7 @@ export class Trades {
     const { random } = this;
     // The rare symbols have their previous trade far back, and S0 lies in every partition.
     const number = random.between(0, 500) === 0 ? random.between(SYMBOLS, 2 * SYMBOLS) : random.between(0, SYMBOLS);
-    const partition = number === 0 ? random.between(0, 3) : Math.max(0, (number % 6) - 2);
+    const partition = number === 0 ? random.between(0, 3) : Math.max(0, (number % 12) - 8);
     const place = `${partition} ${number}`;
     const last = this.lastTimes.get(place);
     const wrongTimes = last && WRONG_TIMES[random.between(0, 30 * WRONG_TIMES.length)]?.(last);
