@@ -41,6 +41,11 @@ export class EpisodeTable {
     this.grow(FIRST_LENGTH);
   }
 
+  /** Up to a limit, gives each of so many keys a bucket of its own, which saves a window the search. */
+  reserve(keys: number): void {
+    while (this.buckets.length < Math.min(keys, CACHED_KEYS)) this.grow(this.buckets.length * 2);
+  }
+
   slotOf(key: number): number {
     let slot = this.buckets[key & (this.buckets.length - 1)]!;
     while (slot !== NONE && this.key[slot] !== key) slot = this.next[slot]!;

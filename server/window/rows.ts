@@ -58,11 +58,12 @@ const TYPES = {
   part: Int32Array,
   /** The index of its value among the chunk's distinct ones. */
   valueRank: Uint16Array,
-  /** That of its key's reading before it in the chunk. */
-  previousRank: Uint16Array,
+  /** See `SectionName`. */
+  higher: Uint16Array,
+  lower: Uint16Array,
 };
 export type ColumnName = keyof typeof TYPES;
-type IndexName = 'ownKey' | 'ownGroup' | 'valueRank' | 'previousRank';
+type IndexName = 'ownKey' | 'ownGroup' | 'valueRank' | 'higher' | 'lower';
 export type Indexes = Uint16Array | Int32Array;
 
 /** Each column may be longer than `length`, and holds something only if it was asked for. */
@@ -172,7 +173,7 @@ export class Rows {
   keep(choose: (kept: Int32Array) => number): void {
     const kept = this.kept.subarray(0, choose(this.kept));
     if (kept.length === this.columns.length) return;
-    this.loaded.delete('previousRank');
+    for (const name of ['higher', 'lower'] as const) this.loaded.delete(name);
     for (const name of this.loaded) keepRows(this.columns[name], kept);
     if (this.picked) keepRows(this.picked, kept);
     else this.picks.set(kept);
@@ -267,8 +268,9 @@ export class Rows {
         );
       case 'valueRank':
         return this.indexes('value', name, (await this.distinctValues()).length);
-      case 'previousRank':
-        return this.indexes('previous', name, (await this.distinctValues()).length);
+      case 'higher':
+      case 'lower':
+        return this.indexes(name, name, (await this.distinctValues()).length);
       case 'partition':
         return withRoom(columns, name, length).fill(this.piece.chunk.partition, 0, length);
       case 'band':

@@ -5,7 +5,7 @@ import { type Batch, REJECTED } from '../../model/batch.ts';
 import { DOUBTS, doubtOf } from '../../model/clocks.ts';
 import type { KeyState } from '../../model/key-state.ts';
 import { KeyTable } from '../../model/key-table.ts';
-import { type Built, pack, summarize } from './chunk.ts';
+import { type Built, pack, summarize, type Unpacked } from './chunk.ts';
 import type { Derived } from './derived.ts';
 import { ValueCounts } from './value-counts.ts';
 
@@ -26,6 +26,8 @@ export class ChunkBuilder {
   /** Which of the readings at its position a row is. */
   private part = new Int32Array(FIRST_CAPACITY);
   private group = new Int32Array(FIRST_CAPACITY);
+  private higher = new Int32Array(FIRST_CAPACITY);
+  private lower = new Int32Array(FIRST_CAPACITY);
   private isFirst = new Uint8Array(FIRST_CAPACITY);
   /** Beside `derived.conditional`. */
   private marks: Uint8Array[];
@@ -120,7 +122,7 @@ export class ChunkBuilder {
     const packed = pack({
       key: [this.key.subarray(0, length), Math.max(0, keyEnds.length - 1)],
       value: [this.value.subarray(0, length), values.length],
-      previous: [this.previousValues(keyEnds.length, values.length), values.length],
+      ...this.reaches(keyEnds.length, values.length),
       time,
       doubt: [doubt, doubt.includes(UNREADABLE) || doubt.includes(AHEAD) ? AHEAD : 0],
       reason: [reason, summary.rejected > 0 ? 0xff : 0],
@@ -174,16 +176,19 @@ export class ChunkBuilder {
     return position;
   }
 
-  private previousValues(keyCount: number, noValue: number): Int32Array {
-    const { length, key, value, reason } = this;
-    const previous = new Int32Array(length);
-    const last = new Int32Array(keyCount).fill(noValue);
+  private reaches(keyCount: number, noValue: number): Record<'higher' | 'lower', Unpacked> {
+    const { length, key, value, reason, higher, lower } = this;
+    const last = new Int32Array(keyCount + 1).fill(noValue);
     for (let row = 0; row < length; row++) {
-      if (reason[row] !== 0) continue;
-      previous[row] = last[key[row]!]!;
-      last[key[row]!] = value[row]!;
+      const own = value[row]!;
+      const before = last[key[row]!]!;
+      // Without branches, which values in no order would defeat.
+      const rise = (own - before) & ~((own - before) >> 31);
+      higher[row] = before + rise;
+      lower[row] = before + rise === noValue ? noValue : noValue - own + rise;
+      if (reason[row] === 0) last[key[row]!] = own;
     }
-    return previous;
+    return { higher: [higher.subarray(0, length), noValue], lower: [lower.subarray(0, length), noValue] };
   }
 
   private isRising(): boolean {

@@ -10,8 +10,11 @@ export type SectionName =
   | ('key' | 'value' | 'time' | 'doubt' | 'reason' | 'part')
   /** Less the row's index, which leaves nothing to store where offsets follow one another. */
   | 'position'
-  /** As `value`, of the key's reading before. A key's first in the chunk has the index for no value. */
-  | 'previous'
+  /**
+   * Of a row's value and that of its key's reading before: the higher index, and the lower one counted from the top.
+   * Both are the greatest where either value is unknown, as for a key's first in the chunk.
+   */
+  | ('higher' | 'lower')
   /** The distinct values, as in `SortedValues`. A row without a value has the index after the last. */
   | ('values' | 'upTo')
   /** The keys of the rows that are not rejected. */

@@ -10,11 +10,10 @@ import { EpisodeTable } from '../../model/episode-table.ts';
 import { type EpisodeListener, endsEpisodes, episodeId, trackEpisodes } from '../../model/episodes.ts';
 import type { CompiledRule } from '../../model/route.ts';
 import type { HistorySnapshot } from '../history.ts';
-import { type ColumnName, type Columns, idColumnsOf, isWhole, noColumns, type Rows, solePlaceOf } from '../rows.ts';
+import { type ColumnName, type Indexes, idColumnsOf, isWhole, noColumns, type Rows, solePlaceOf } from '../rows.ts';
 import type { Window } from '../window.ts';
 
 const STILL_OPEN = -1;
-const WORD_BITS = 32;
 /** Episodes end in another order than they begin. A download is sorted by their start, so many at a time. */
 const SORTED_EPISODES = 200_000;
 
@@ -37,18 +36,12 @@ const ANY = { durationMs: Number.NEGATIVE_INFINITY, start: Number.NEGATIVE_INFIN
 
 const NO_EPISODE = { durationMs: Number.POSITIVE_INFINITY, start: 0 };
 
-/** Lists the rows whose rank, or whose key's last, lies outside the `count` far ones from `first` on. */
-function listNearBand({ length, valueRank, previousRank }: Columns, first: number, count: number, rows: Int32Array) {
+function listFrom(least: number, column: Indexes, length: number, rows: Int32Array): number {
   let listed = 0;
-  // Marks are gathered in a word, since a branch for each row could not be predicted.
-  for (let start = 0; start < length; start += WORD_BITS) {
-    const end = Math.min(length, start + WORD_BITS);
-    let marks = 0;
-    for (let row = start; row < end; row++)
-      marks |=
-        (+((valueRank[row]! - first) >>> 0 >= count) | +((previousRank[row]! - first) >>> 0 >= count)) << (row - start);
-    for (; marks !== 0; marks &= (marks - 1) | 0)
-      rows[listed++] = start + WORD_BITS - 1 - Math.clz32(marks & (-marks | 0));
+  // Each row is written and most are overwritten, since a branch could not be predicted.
+  for (let row = 0; row < length; row++) {
+    rows[listed] = row;
+    listed = (listed + ((least - 1 - column[row]!) >>> 31)) | 0;
   }
   return listed;
 }
@@ -58,11 +51,15 @@ function listNearBand({ length, valueRank, previousRank }: Columns, first: numbe
  * middle band, that is done for the lower side only.
  */
 async function skipFarRows(rows: Rows, ends: (value: number) => boolean): Promise<void> {
-  const [columns, values] = [await rows.load('valueRank', 'previousRank'), await rows.distinctValues()];
-  let [first, count] = [0, 0];
-  while (first < values.length && !ends(values[first]!)) first++;
-  while (first + count < values.length && ends(values[first + count]!)) count++;
-  rows.keep((kept) => listNearBand(columns, first, count, kept));
+  const values = await rows.distinctValues();
+  const name = ends(values[0]!) ? 'higher' : 'lower';
+  const count = values.length - 1;
+  const near =
+    name === 'higher'
+      ? values.findIndex((value) => !ends(value))
+      : count - values.findLastIndex((value, rank) => rank < count && !ends(value));
+  const columns = await rows.load(name);
+  rows.keep((kept) => listFrom(Math.min(near, count), columns[name], columns.length, kept));
 }
 
 class WindowEpisodes implements EpisodeListener {
@@ -162,6 +159,7 @@ class WindowEpisodes implements EpisodeListener {
   private use(columns: WindowEpisodes['columns']): void {
     const { size } = this.window.keys;
     this.columns = columns;
+    this.open.reserve(size);
     if (!this.collector || this.startOf.length >= size) return;
     this.startOf = grown(this.startOf, size * 2);
     this.partitionOf = grown(this.partitionOf, size * 2);
