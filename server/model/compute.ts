@@ -10,7 +10,7 @@ import type { Formulas, Remembered } from './formulas.ts';
 import { KeyState, MAX_KEPT_TEXT_BYTES, UNKNOWN } from './key-state.ts';
 import { evaluatorOf } from './leaves.ts';
 import type { FieldReader, Reader } from './source.ts';
-import { reserveColumns, Values } from './values.ts';
+import { reserveColumns, VALUE_MARKS } from './values.ts';
 
 /** For each partition. A key that has been forgotten begins anew. */
 export const MAX_REMEMBERED_KEYS = 1 << 20;
@@ -19,18 +19,18 @@ export const MAX_REMEMBERED_KEYS = 1 << 20;
 const WITH_FIELDS: RejectReason[] = ['value_missing', 'value_not_a_number', 'value_in_doubt'];
 const KEEPS_FIELDS = REJECT_REASONS.map((reason) => WITH_FIELDS.includes(reason));
 const NONE = -1;
+const { NO_TEXT } = VALUE_MARKS;
 
 /** What is remembered of each row, so that a previous value is the same from the block as from the state. */
 function keptOf({ of, keepsText }: Remembered): Evaluator {
   const input = evaluatorOf(of);
   return filling((out, block) => {
     const values = input(block);
-    const { number, start, end } = values;
-    for (let row = 0; row < block.length; row++) {
-      if (!keepsText) out.number[row] = number[row]!;
-      else if (start[row]! >= 0 && end[row]! - start[row]! > MAX_KEPT_TEXT_BYTES) out.set(row, Number.NaN);
-      else out.copy(row, values, row);
-    }
+    out.copyRows(0, values, 0, block.length);
+    const { start, end } = out;
+    if (!keepsText) start.fill(NO_TEXT, 0, block.length);
+    for (let row = 0; keepsText && row < block.length; row++)
+      if (start[row]! >= 0 && end[row]! - start[row]! > MAX_KEPT_TEXT_BYTES) out.set(row, Number.NaN);
   });
 }
 
@@ -45,7 +45,6 @@ export class Computer {
   private readonly group: Evaluator | undefined;
   private readonly kept: Evaluator[];
   private readonly valueFields: number[];
-  private readonly groupText = new Values(1);
   private state!: KeyState;
   private ids = new Int32Array(0);
   /** Within the block: the row before that has the same key, or `NONE`. */
@@ -115,11 +114,8 @@ export class Computer {
   private runBlock(block: Block, hasTimeField: boolean): number {
     const { batch, from, length } = block;
     if (this.kept.length > 0) this.link(block);
-    for (let index = 0; index < this.computed.length; index++) {
-      const values = this.computed[index]!(block);
-      const column = batch.computed[index]!;
-      for (let row = 0; row < length; row++) column.copy(from + row, values, row);
-    }
+    for (const [index, evaluate] of this.computed.entries())
+      batch.computed[index]!.copyRows(from, evaluate(block), 0, length);
     const done = this.settle(block, hasTimeField);
     if (this.group) this.fillGroups({ batch, from, length: done }, this.group);
     this.blockRows = Math.min(BLOCK_ROWS, 2 * (done < length ? done : this.blockRows));
@@ -133,7 +129,8 @@ export class Computer {
     for (let row = 0; row < length; row++) {
       if (band[from + row] === REJECTED) continue;
       const id = ids[from + row]!;
-      rowBefore[row] = Math.max(NONE, lastRow[id]! - rowsLinked);
+      const before = lastRow[id]! - rowsLinked;
+      rowBefore[row] = before < 0 ? NONE : before;
       lastRow[id] = rowsLinked + row;
     }
     this.rowsLinked += length;
@@ -211,13 +208,9 @@ export class Computer {
 
   private fillGroups(block: Block, evaluate: Evaluator): void {
     const { batch, from, length } = block;
-    const { groupText } = this;
     const values = evaluate(block);
-    for (let row = 0; row < length; row++) {
-      groupText.copy(0, values, row);
-      makeText(groupText, 0, batch);
-      batch.groupStart[from + row] = groupText.start[0]!;
-      batch.groupEnd[from + row] = groupText.end[0]!;
-    }
+    for (let row = 0; row < length; row++) makeText(values, row, batch);
+    batch.groupStart.set(values.start.subarray(0, length), from);
+    batch.groupEnd.set(values.end.subarray(0, length), from);
   }
 }

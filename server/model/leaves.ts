@@ -8,10 +8,6 @@ import type { Values } from './values.ts';
 const { isDigit, ZERO } = ascii;
 const LATE = REJECT_REASONS.indexOf('late');
 
-function copyBlock(out: Values, values: Values, { from, length }: Block): void {
-  for (let row = 0; row < length; row++) out.copy(row, values, from + row);
-}
-
 /** A key is text, and a number too if it is all digits. */
 function copyKeys(out: Values, { batch: { data, keyStart, keyEnd }, from, length }: Block): void {
   const { bytes } = data;
@@ -29,9 +25,9 @@ function copyKeys(out: Values, { batch: { data, keyStart, keyEnd }, from, length
 export function evaluatorOf(leaf: Leaf): Evaluator {
   switch (leaf.kind) {
     case 'field':
-      return filling((out, block) => copyBlock(out, block.batch.fields[leaf.index]!, block));
+      return filling((out, { batch, from, length }) => out.copyRows(0, batch.fields[leaf.index]!, from, length));
     case 'computed':
-      return filling((out, block) => copyBlock(out, block.batch.computed[leaf.index]!, block));
+      return filling((out, { batch, from, length }) => out.copyRows(0, batch.computed[leaf.index]!, from, length));
     case 'key':
       return filling(copyKeys);
     case 'time':

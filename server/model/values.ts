@@ -5,6 +5,9 @@ import { growColumns } from '../base/typed-arrays.ts';
 export const VALUE_MARKS = { NO_TEXT: -1, BOOLEAN: -2 };
 const { NO_TEXT, BOOLEAN } = VALUE_MARKS;
 
+/** Fewer are copied sooner in a loop than by calls into native code. */
+const LEAST_BULK_ROWS = 32;
+
 export type Value = number | string | boolean | undefined;
 
 /** A column of numbers, texts, booleans and missing values. A text is a range of its batch's data. */
@@ -33,6 +36,16 @@ export class Values {
 
   copy(row: number, source: Values, from: number): void {
     this.set(row, source.number[from]!, source.start[from]!, source.end[from]!);
+  }
+
+  copyRows(row: number, source: Values, from: number, length: number): void {
+    if (length < LEAST_BULK_ROWS) {
+      for (let at = 0; at < length; at++) this.copy(row + at, source, from + at);
+      return;
+    }
+    this.number.set(source.number.subarray(from, from + length), row);
+    this.start.set(source.start.subarray(from, from + length), row);
+    this.end.set(source.end.subarray(from, from + length), row);
   }
 
   /** Appends a text to `data`. */

@@ -161,7 +161,7 @@ export class Pipeline {
       if (run !== job.run || differences(fingerprint, job.fingerprint).length > 0) this.fail(superseded());
     });
     const { permit } = prepared.detector;
-    if (!permit.ends) void warnOfSample(plan, permit.read, log, signal);
+    if (!permit.ends && !prepared.isSampled) void warnOfSample(plan, permit.read, log, signal);
     await this.startPool();
   }
 

@@ -91,12 +91,14 @@ export async function prepare(run: Run) {
     // A name is saved only for a pipeline that can be read, so that adding the missing --value is no mismatch.
     const isNew = !ruleLog.job || options.reset;
     if (isNew) await detect();
+    let isSampled = false;
     if (
       new Formulas(plan).uses.length > 0 &&
       (isNew || differences(ruleLog.job!.fingerprint, fingerprintOf(plan)).length > 0)
     ) {
       const { read } = detector.detection ?? (await detectSource(plan)) ?? {};
-      if (read) await checkSample(plan, read, { warn() {}, isStrict: true });
+      if (read) await checkSample(plan, read, { warn: (note) => log.warn(note), isStrict: true }, signal);
+      isSampled = read !== undefined;
     }
     const context = { ...run, files, commitPoint, source, extents };
     const { job, progress } = await takeJob(context);
@@ -113,7 +115,7 @@ export async function prepare(run: Run) {
     else await applyGivenRule(ruleLog, plan.rule, instance.given);
     await instance.rememberGiven();
     if (detector.detection) await checkFirstWatch(run, detector.detection.read, ruleLog);
-    return { ...run, job, progress, ruleLog, detector, files, commitPoint, partitions };
+    return { ...run, job, progress, ruleLog, detector, files, commitPoint, partitions, isSampled };
   } catch (error) {
     await commitPoint?.close();
     throw error;
