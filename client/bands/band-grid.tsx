@@ -7,7 +7,7 @@ import { useView } from '../address/use-view.ts';
 import type { Cursor } from '../charts/time-chart.tsx';
 import { Boundary } from '../controls/boundary.tsx';
 import { usePipeline } from '../pipeline/context.ts';
-import { roleText, sinksText } from '../pipeline/output-text.ts';
+import { destinationsText, roleText } from '../pipeline/output-text.ts';
 import { bandColour, bandSymbol } from '../theme/colours.ts';
 import { DownloadButton } from '../window/download-button.tsx';
 import { Caption } from './caption.tsx';
@@ -42,9 +42,7 @@ export function BandGrid({ isPaused, caption, chart, figures, readings }: Props)
         const outputs = info.outputs
           .filter(({ takes }) => takes.includes(name))
           .sort((a, b) => a.takes.length - b.takes.length);
-        const toAll = sinksText(outputs.filter(({ where }) => where === undefined));
-        const toSome = sinksText(outputs.filter(({ where }) => where !== undefined));
-        const sinks = [toAll, toSome && `some to ${toSome}`].filter(Boolean).join('; ');
+        const sinks = destinationsText(outputs);
         return (
           <section key={name} className="card band" aria-label={name}>
             <Boundary name={`The panel of ${name}`}>

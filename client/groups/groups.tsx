@@ -43,7 +43,7 @@ export function Groups({ onDone }: { onDone(): void }) {
         </Button>
       </div>
       <p className="muted">
-        {formatCountOf(names.length, 'group')}, {formatCount(groupCount(drafted))} with their own threshold.{' '}
+        Own thresholds: {formatCount(groupCount(drafted))} of {formatCountOf(names.length, 'group')}.{' '}
         {unlisted > 0 && `The range has ${formatCountOf(unlisted, 'smaller one')} more.`}
       </p>
       <FittedTable label="Groups">

@@ -79,7 +79,7 @@ export function OwnPercentiles({ pin, onDone }: Props) {
             setSkipped(0);
           }}
         >
-          Clear own thresholds
+          Clear own thresholds{allKeys.group !== undefined && ' in all groups'}
         </ActionButton>
         <Button className="primary" disabled={!changes.keyChanges} onClick={onDone}>
           Review the draft

@@ -11,4 +11,11 @@ export function sinksText(outputs: OutputInfo[]): string {
   return [...new Set(names)].join(', ');
 }
 
+/** Where the records go that these outputs take, of which one with a condition gets only some. */
+export function destinationsText(outputs: OutputInfo[]): string {
+  const ofAll = sinksText(outputs.filter(({ where }) => where === undefined));
+  const ofSome = sinksText(outputs.filter(({ where }) => where !== undefined));
+  return [ofAll, ofSome && `${ofSome} (some)`].filter(Boolean).join(', ');
+}
+
 export const onlyWatches = ({ outputs }: PipelineInfo) => outputs.every(({ sinks }) => sinks.length === 0);

@@ -41,7 +41,7 @@ export const REASONS: Record<RejectReason, { title: string; fix: string }> = {
   },
   late: {
     title: 'The reading came late',
-    fix: "Its time lies behind its key's newest by the late setting or more. The source needs no fix; raise that setting to route more of them.",
+    fix: 'Its key already had a much newer time. That needs no fix; to route more of them, raise the late setting.',
   },
   wrong_width: {
     title: 'The row has another number of cells',

@@ -4,7 +4,7 @@ import type { RejectedPage } from '../../shared/window.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
 import { originText } from '../pipeline/labels.tsx';
-import { sinksText } from '../pipeline/output-text.ts';
+import { destinationsText } from '../pipeline/output-text.ts';
 import { isDown } from '../pipeline/state-label.ts';
 import { RecordText } from '../records/record-detail.tsx';
 import { useAnswer } from '../window/use-window.ts';
@@ -38,7 +38,7 @@ export function Rejected({ store }: { store: LiveStore }) {
     setPaging(FIRST_PAGE);
   };
   const listed = new Set([held.status.reasons, reasons].flatMap(commonestFirst));
-  const sinks = sinksText(info.outputs.filter(({ takes }) => takes.includes('rejected')));
+  const sinks = destinationsText(info.outputs.filter(({ takes }) => takes.includes('rejected')));
   if (!counted) return <p className="muted">What was rejected is not known until the pipeline has started.</p>;
   return (
     <>

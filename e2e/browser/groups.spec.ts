@@ -227,7 +227,7 @@ test('conditions, computed fields and late readings are shown and previewed', as
   const card = (name) => page.getByRole('article', { name, exact: true });
   await expect(card('euros')).toContainText(/13.*where currency == 'EUR'/);
   expect((await card('euros').locator('pre').textContent()).match(/EUR|USD/g)).toEqual(['EUR', 'EUR', 'EUR']);
-  await expect(panel(page, 'high')).toContainText('→ some to file euros.jsonl');
+  await expect(panel(page, 'high')).toContainText('→ file euros.jsonl (some)');
   await expect(card('No output')).toContainText('37');
 
   await thresholdField(page).fill('160');
@@ -243,6 +243,29 @@ test('conditions, computed fields and late readings are shown and previewed', as
   await closeDialog(page);
   await button(page, /orders.jsonl/).click();
   await expect(page.getByRole('dialog')).toContainText(/Computed totalprice \* qtyLate after5m/);
+});
+
+test('readings without a previous one are mentioned only where the source has lost some', async ({ page, rig }) => {
+  await openFile(
+    page,
+    rig,
+    risingReadings(100),
+    '--compute',
+    'rise=value-previous(value)',
+    '--value',
+    'rise',
+    '--threshold',
+    1,
+  );
+  await expect(page.locator('.caption')).toContainText('100 readings from');
+  await expect(page.locator('.caption')).not.toContainText('previous');
+
+  await page.route(/\/chart$/, async (route) => {
+    const chart = await (await route.fetch()).json();
+    await route.fulfill({ json: { ...chart, covered: { ...chart.covered, cutShort: 'source' } } });
+  });
+  await page.reload();
+  await expect(page.locator('.caption')).toContainText('2 readings had no previous one');
 });
 
 test('a plain pipeline has no groups, and asks for moved keys only once the pointer rests', async ({ page, rig }) => {
