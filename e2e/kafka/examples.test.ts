@@ -95,6 +95,8 @@ test('trades.yaml sends big moves, large orders in euros and late trades to a si
     // Compared with 110, since a rejected trade never becomes the previous one.
     [trade('ACME', 8, 111, 1000), 'all', 'large'],
     [trade('ACME', 14, 100, 1000), 'all', 'moved'],
+    [trade('BOLT', 3, 0), 'all', 'moved'],
+    [trade('BOLT', 4, 18), 'all'],
   ];
   await rig.judge.send(
     await rig.topic('trades'),
@@ -102,7 +104,7 @@ test('trades.yaml sends big moves, large orders in euros and late trades to a si
   );
   rig.sidestream(example(rig, 'trades.yaml').args);
 
-  await rig.judge.readAtLeast(rig.name('trades-all'), 8);
+  await rig.judge.readAtLeast(rig.name('trades-all'), 10);
   for (const output of ['all', 'moved', 'large', 'late', 'rejected']) {
     const topic = output === 'rejected' ? `${rig.name('trades')}.rejected` : rig.name(`trades-${output}`);
     const expected = trades.filter((row) => row.includes(output)).map(([value]) => value);
