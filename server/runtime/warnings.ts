@@ -17,8 +17,7 @@ function openTransaction(checkpoints: Checkpoint[]): Problem {
 }
 
 function rejecting({ reason, detail }: RejectionRun): Problem {
-  const advice = reason === 'late' ? "the devices' clocks and read.late" : 'whether the source has changed its format';
-  const message = `Many records are being rejected as ${reason}${detail ? ` (${detail})` : ''}. Check ${advice}.`;
+  const message = `Many records are being rejected as ${reason}${detail ? ` (${detail})` : ''}. Check whether the source has changed its format.`;
   return { code: 'rejecting', message };
 }
 
