@@ -10,5 +10,8 @@ export const DEFAULT_WINDOW_READINGS = 100_000;
 /** The most fields that make one key or one time. */
 export const MAX_JOINED_FIELDS = 6;
 
+export const COMPUTED_NAME = /^\p{L}[\p{L}\p{N}_]{0,59}$/u;
+export const COMPUTED_NAME_ADVICE = 'Use up to 60 letters, digits and _, and begin with a letter';
+
 export const MAX_EXPRESSION_LENGTH = 2000;
 export const MAX_GROUPS = 1000;

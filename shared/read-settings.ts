@@ -46,8 +46,8 @@ export interface Setting {
   label: string;
   /** Without this, the wizard has no field for it. */
   form?: {
-    /** It is always in sight, and not under "More about the format". */
-    isMain?: boolean;
+    /** `main` is always in sight, and `derived` is folded away. Without this, it is under "More about the format". */
+    section?: 'main' | 'derived';
     /** The field is shown only where all of these hold. */
     needs?: readonly ('file' | 'csv' | 'json' | 'spaces' | 'unnamed' | 'time' | 'zone')[];
     /** Choices that the page cannot offer. */
@@ -65,7 +65,7 @@ const SETTINGS = {
     leftOut: 'That of most sampled records',
     argument: 'format',
     label: 'Format',
-    form: { isMain: true, without: ['avro', 'protobuf'] },
+    form: { section: 'main', without: ['avro', 'protobuf'] },
   },
   value: {
     kind: 'field',
@@ -73,7 +73,7 @@ const SETTINGS = {
     leftOut: '[Detected](#detection)',
     argument: 'field',
     label: 'Value',
-    form: { isMain: true },
+    form: { section: 'main' },
   },
   key: {
     kind: 'fields',
@@ -82,7 +82,7 @@ const SETTINGS = {
     leftOut: 'Detected, or none',
     argument: 'field',
     label: 'Key',
-    form: { isMain: true },
+    form: { section: 'main' },
   },
   time: {
     kind: 'fields',
@@ -91,7 +91,7 @@ const SETTINGS = {
     leftOut: 'Detected, or none',
     argument: 'field',
     label: 'Time',
-    form: { isMain: true },
+    form: { section: 'main' },
   },
   unit: {
     kind: 'text',
@@ -100,7 +100,7 @@ const SETTINGS = {
     leftOut: 'That written after the values, if any',
     argument: 'text',
     label: 'Unit',
-    form: { isMain: true, placeholder: 'such as °C' },
+    form: { section: 'main', placeholder: 'such as °C' },
   },
   encoding: {
     kind: 'text',
@@ -269,6 +269,7 @@ const SETTINGS = {
     leftOut: 'None',
     argument: 'field',
     label: 'Group',
+    form: { section: 'derived' },
   },
   compute: {
     kind: 'expressions',
@@ -277,6 +278,7 @@ const SETTINGS = {
     leftOut: 'None',
     argument: 'name=expression',
     label: 'Computed fields',
+    form: { section: 'derived' },
   },
   late: {
     kind: 'duration',
@@ -284,6 +286,7 @@ const SETTINGS = {
     leftOut: 'No reading is late',
     argument: 'duration',
     label: 'Late after',
+    form: { section: 'derived', needs: ['time'], placeholder: 'such as 5m' },
   },
 } as const satisfies Record<string, Setting>;
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DURATION, DURATION_ADVICE } from './duration.ts';
-import { MAX_EXPRESSION_LENGTH, MAX_JOINED_FIELDS } from './read-defaults.ts';
+import { COMPUTED_NAME, COMPUTED_NAME_ADVICE, MAX_EXPRESSION_LENGTH, MAX_JOINED_FIELDS } from './read-defaults.ts';
 import {
   type Field,
   plainText,
@@ -25,9 +25,7 @@ export const expressionSchema = z
   .string('Give an expression as text, in quotes')
   .max(MAX_EXPRESSION_LENGTH, `An expression has at most ${MAX_EXPRESSION_LENGTH} characters`);
 
-const computedName = z
-  .string()
-  .regex(/^\p{L}[\p{L}\p{N}_]{0,59}$/u, 'Use up to 60 letters, digits and _, and begin with a letter');
+const computedName = z.string().regex(COMPUTED_NAME, COMPUTED_NAME_ADVICE);
 
 function isZone(timeZone: string): boolean {
   try {

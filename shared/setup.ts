@@ -2,9 +2,11 @@ import { z } from 'zod';
 import { ruleChangeSchema } from './api.ts';
 import { nameSchema } from './pipeline.ts';
 import { type Candidate, type Question, type RejectReason, readSchema } from './read.ts';
+import { MAX_GROUPS } from './read-defaults.ts';
 import type { ReadSettings } from './read-settings.ts';
+import { draftSchema } from './rule.ts';
 import type { Problem, StoredPipeline } from './status.ts';
-import type { Distribution } from './window.ts';
+import type { Distribution, GroupList } from './window.ts';
 
 // These schemas are all that a page can say about a new pipeline. They have no place for a path, a module, a webhook,
 // a registry or a broker.
@@ -52,10 +54,24 @@ export type StartChoice = z.infer<typeof startChoiceSchema>;
 /** `DELETE /api/setup/pipelines/NAME?id=ID` */
 export const removalQuerySchema = z.object({ id: z.string().optional() });
 
-/** `POST /api/setup/sample` */
-export const sampleRequestSchema = z.strictObject({
+/** Expressions are any text here. They are checked with the pipeline, so that a sample can list their mistakes. */
+const settingsSchema = z.strictObject({
   source: sourceSchema,
-  read: readSchema.omit({ registry: true }).default({}).describe('What is left out is detected'),
+  read: readSchema
+    .omit({ registry: true })
+    .extend({ compute: z.record(z.string(), z.string()).optional().describe('Further fields by name') })
+    .default({})
+    .describe('What is left out is detected'),
+  where: z
+    .strictObject({ high: z.string().optional(), low: z.string().optional() })
+    .optional()
+    .describe('The condition that a reading must satisfy to be written to each of the topics'),
+});
+
+/** `POST /api/setup/sample` */
+export const sampleRequestSchema = settingsSchema.extend({
+  ownGroups: z.array(z.string()).max(MAX_GROUPS).optional().describe('The groups that have their own threshold'),
+  group: z.string().optional().describe('The group that `part` is about. Otherwise it is about all but ownGroups'),
 });
 export type SampleRequest = z.infer<typeof sampleRequestSchema>;
 
@@ -83,7 +99,21 @@ export interface SampleSummary {
   isWhole: boolean;
 }
 
+/** The readings that one threshold would judge. */
+export interface SamplePart extends Omit<Distribution, 'covered'> {
+  /** Null for those of all groups that have no threshold of their own. */
+  group: string | null;
+  count: number;
+}
+
 export interface Sample extends SampleSummary, Omit<Distribution, 'covered'> {
+  /** This and `part` come only with `read.group`. */
+  groups?: Omit<GroupList, 'covered'>;
+  part?: SamplePart;
+  /** What is wrong with expressions, by their place in the request, such as `read.compute.total` or `where.high`. */
+  mistakes: Record<string, string>;
+  /** About those of `ownGroups` that the sample never shows. */
+  warnings: string[];
   read: ReadSettings;
   candidates: Candidate[];
   notes: string[];
@@ -94,13 +124,14 @@ export interface Sample extends SampleSummary, Omit<Distribution, 'covered'> {
 }
 
 /** `POST /api/setup/pipelines` */
-export const newPipelineSchema = sampleRequestSchema
+export const newPipelineSchema = settingsSchema
   .extend({
     id: ruleChangeSchema.shape.id.describe(
       'Any unique text. A pipeline that is sent again under its id is made only once',
     ),
     name: nameSchema,
     threshold: z.number(),
+    groups: draftSchema.shape.groups,
     speed: z
       .number()
       .positive()
@@ -110,5 +141,6 @@ export const newPipelineSchema = sampleRequestSchema
     fileName: z.string().max(255).optional().describe("What the user's own copy of an upload is called"),
     ...choiceShape,
   })
-  .refine(hasOneChoice, ONE_CHOICE);
+  .refine(hasOneChoice, ONE_CHOICE)
+  .refine(({ where, topics }) => topics || !where, { path: ['where'], error: 'Give topics too, or leave this out' });
 export type NewPipeline = z.infer<typeof newPipelineSchema>;

@@ -72,6 +72,21 @@ export function TextField({ label, problem, onChange, ...rest }: TextProps) {
   );
 }
 
+/** An empty expression is one that is still to be written, and so shows no mistake. */
+export function ExpressionField({ value, problem, ...rest }: TextProps & { value: string }) {
+  return (
+    <TextField
+      {...rest}
+      className="field setup-expression"
+      autoCapitalize="off"
+      autoComplete="off"
+      autoCorrect="off"
+      value={value}
+      problem={value.trim() ? problem : undefined}
+    />
+  );
+}
+
 /** Passes its text on only when it is left or Enter is pressed, since half of it may be no valid setting. */
 export function SettledTextField({ value, onChange, ...rest }: TextProps) {
   const [draft, setDraft] = useState<string>();

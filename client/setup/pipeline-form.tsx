@@ -1,19 +1,23 @@
 import { useEffect, useId, useRef, useState } from 'react';
+import { formatCountOf } from '../../shared/format.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
-import type { NewPipeline, Sample, StartChoice } from '../../shared/setup.ts';
+import type { NewPipeline, StartChoice } from '../../shared/setup.ts';
 import type { Problem } from '../../shared/status.ts';
-import { call, newRequestId, Refusal, useCall } from '../connection/http.ts';
+import { call, newRequestId, Refusal } from '../connection/http.ts';
 import { Button } from '../controls/buttons.tsx';
 import { Failure, Notice } from '../controls/notice.tsx';
-import type { Typed } from '../controls/typed.ts';
+import { isInvalid } from '../controls/typed.ts';
 import { useAction } from '../hooks/use-action.ts';
-import { type Choice, Select, TextField } from './fields.tsx';
+import { type Choice, ExpressionField, Select, TextField } from './fields.tsx';
 import { OpenQuestion } from './questions.tsx';
 import { parseMissingValues, ReadFields } from './read-fields.tsx';
 import { SampleTable } from './sample-table.tsx';
 import { StartChoices } from './start-choices.tsx';
 import { type ChosenSource, suggestName, suggestThreshold } from './suggestions.ts';
 import { ThresholdPicker } from './threshold-picker.tsx';
+import { DERIVED_TITLE, useDerived } from './use-derived.ts';
+import { useNewRule } from './use-new-rule.ts';
+import { useSample } from './use-sample.ts';
 
 const PACES: Choice<number | undefined>[] = [
   [undefined, 'Read it all at once'],
@@ -26,6 +30,8 @@ const OUTPUTS: Choice<boolean>[] = [
   [false, 'Only watch'],
   [true, 'Write to Kafka topics'],
 ];
+
+const BANDS = ['high', 'low'] as const;
 
 const UNANSWERED =
   'The server did not answer, so the pipeline may have been made. Choose Start pipeline again: it is made only once.';
@@ -74,14 +80,26 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
   const { source } = chosen;
   const isTopic = 'topic' in source;
   const [given, setGiven] = useState<ReadSettings>({});
-  const { data: sample, error, isCurrent } = useCall<Sample>('api/setup/sample', { source, read: given });
+  const derived = useDerived(given, setGiven);
+  const [detectedValue, setDetectedValue] = useState<ReadSettings['value']>();
+  const rule = useNewRule(derived.identityOf(given.value ?? detectedValue), derived.identityOf(given.group));
+  const [writes, setWrites] = useState(false);
+  const [conditions, setConditions] = useState({ high: '', low: '' });
+  const conditioned = BANDS.filter((band) => writes && conditions[band].trim());
+  const where = conditioned[0] && Object.fromEntries(conditioned.map((band) => [band, conditions[band]]));
+  const { sample, error, isCurrent } = useSample({
+    source,
+    read: { ...given, ...derived.read },
+    where,
+    ownGroups: [...rule.own.keys()],
+    group: rule.group,
+  });
+  if (sample?.read.value !== detectedValue) setDetectedValue(sample?.read.value);
   const [typedUnit, setUnit] = useState<string>();
   const unit = typedUnit ?? sample?.read.unit ?? '';
   const [missingText, setMissingText] = useState('');
-  const [picked, setPicked] = useState<{ threshold: Typed<number>; value: ReadSettings['value'] }>();
   const [name, setName] = useState(() => suggestName(chosen, taken));
   const [speed, setSpeed] = useState<number>();
-  const [writes, setWrites] = useState(false);
   const [renamed, setRenamed] = useState<Partial<NewPipeline['topics']>>({});
   const creating = useAction();
   const [sent, setSent] = useState<Attempt>({});
@@ -92,14 +110,21 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
   const notices = useRef<HTMLDivElement>(null);
   const nameField = useRef<HTMLInputElement>(null);
 
-  // A threshold belongs to the field that it was picked for.
-  const threshold =
-    picked && picked.value === sample?.read.value ? picked.threshold : suggestThreshold(sample?.percentiles ?? []);
+  const threshold = rule.common ?? suggestThreshold(sample?.percentiles ?? []);
   const topics = { high: `${name}-high`, low: `${name}-low`, ...renamed };
   const canReplay = !isTopic && !!sample?.read.time;
-  const isUnclear = !!parseMissingValues(missingText).problem;
+  const mistakes = sample?.mistakes ?? {};
+  const faultyBand = conditioned.find((band) => mistakes[`where.${band}`]);
+  // What is wrong may be folded away or out of sight, so the foot of the form names it.
+  const correction = [
+    parseMissingValues(missingText).problem && 'Correct “Stands for no reading”, under More about the format.',
+    derived.lateProblem && `Correct “Late after”, under ${DERIVED_TITLE}.`,
+    !derived.isComplete(mistakes) && `Finish the computed fields, under ${DERIVED_TITLE}.`,
+    rule.own.size > 0 && [threshold, ...rule.own.values()].some(isInvalid) && 'Give each threshold as a number.',
+    faultyBand && `Correct the condition for ${faultyBand}.`,
+  ].find(Boolean);
   const isAsked = sample?.questions.some(({ code }) => code === sample.problem?.code);
-  const isReady = sample && isCurrent && !error && !sample.problem && !isUnclear && typeof threshold === 'number';
+  const isReady = sample && isCurrent && !error && !sample.problem && !correction && typeof threshold === 'number';
 
   const request: Partial<NewPipeline> = {
     id,
@@ -108,6 +133,8 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
     fileName: isTopic ? undefined : chosen.label,
     read: { ...sample?.read, unit: unit.trim() || undefined },
     threshold: isReady ? threshold : undefined,
+    groups: rule.own.size > 0 ? (Object.fromEntries(rule.own) as NewPipeline['groups']) : undefined,
+    where,
     speed: canReplay ? speed : undefined,
     topics: writes ? topics : undefined,
   };
@@ -149,7 +176,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
 
   function answer(read: ReadSettings) {
     // Fields that were chosen before the encoding have garbled names.
-    const { value: _value, key: _key, time: _time, ...layout } = given;
+    const { value: _value, key: _key, time: _time, group: _group, ...layout } = given;
     setGiven({ ...(read.encoding ? layout : given), ...read });
     if (read.missing) setMissingText(read.missing.join(' '));
     // The button goes with its question.
@@ -167,7 +194,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
     <>
       <fieldset className="setup-form" ref={fields} disabled={isLocked}>
         <ReadFields
-          {...{ sample, given, isTopic, unit, missingText }}
+          {...{ sample, given, derived, isTopic, unit, missingText }}
           onChange={setGiven}
           onUnit={setUnit}
           onMissingText={setMissingText}
@@ -178,7 +205,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
               {error}
             </Notice>
           )}
-          {sample?.problem && !error && !isAsked && (
+          {sample?.problem && !error && !isAsked && sample.problem.code !== 'invalid_expression' && (
             <Notice tone="caution" title="Not ready yet.">
               {sample.problem.message}
             </Notice>
@@ -200,17 +227,14 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
         </div>
         {!!sample?.records.length && <SampleTable sample={sample} />}
         {sample && threshold !== undefined && (
-          <ThresholdPicker
-            {...{ sample, isTopic, threshold, unit }}
-            onChange={(next) => isLocked || setPicked({ threshold: next, value: sample.read.value })}
-          />
+          <ThresholdPicker {...{ sample, isTopic, rule, unit, isLocked }} common={threshold} />
         )}
         <div className="setup-part setup-fields">
           <TextField label="Name" ref={nameField} value={name} problem={problems?.name} onChange={setName} />
           {canReplay && <Select label="Pace" value={speed} choices={PACES} onChange={setSpeed} />}
           {hasCluster && <Select label="Outputs" value={writes} choices={OUTPUTS} onChange={setWrites} />}
           {writes &&
-            (['high', 'low'] as const).map((band) => (
+            BANDS.map((band) => (
               <TextField
                 key={band}
                 label={`Topic for ${band}`}
@@ -220,6 +244,23 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
               />
             ))}
         </div>
+        {writes && (
+          <details>
+            <summary className="muted">Write only some readings</summary>
+            <div className="setup-fields setup-conditions">
+              {BANDS.map((band) => (
+                <ExpressionField
+                  key={band}
+                  label={`Condition for ${band}`}
+                  placeholder="such as currency == 'EUR'"
+                  value={conditions[band]}
+                  problem={mistakes[`where.${band}`]}
+                  onChange={(text) => setConditions({ ...conditions, [band]: text })}
+                />
+              ))}
+            </div>
+          </details>
+        )}
       </fieldset>
       {question?.choices && (
         <div className="stack setup-question" role="alert" tabIndex={-1} ref={focusQuestion}>
@@ -231,19 +272,22 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
         <Button onClick={onBack}>Back</Button>
         <p className="muted">
           <Failure message={failure} />
-          {isUnclear && 'Correct “Stands for no reading”, under More about the format.'}
+          {correction}
           {!failure &&
-            !isUnclear &&
+            !correction &&
             !question &&
             (isAsked
               ? 'Settle the question above to start.'
               : writes
-                ? `Writes the whole ${isTopic ? 'topic' : 'file'} from its start, and creates topics that are missing. Rejected records go to ${name}.rejected.`
+                ? `Writes the whole ${isTopic ? 'topic' : 'file'} from its start, and creates topics that are missing. Rejected records go to ${name}.rejected.${where ? ' A reading that fails its condition is not written.' : ''}`
                 : 'Nothing is written anywhere. The threshold can be changed later.')}
         </p>
         {/* On a small screen, the threshold's field can be out of sight. */}
         <b id={ruleId} className="setup-rule">
           {typeof threshold === 'number' && `High is above ${threshold} ${unit}`.trim()}
+          {typeof threshold === 'number' &&
+            rule.own.size > 0 &&
+            `, except for ${formatCountOf(rule.own.size, 'group')}`}
         </b>
         <Button
           className="primary"

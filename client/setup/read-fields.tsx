@@ -11,12 +11,14 @@ import {
 } from '../../shared/read-settings.ts';
 import type { Sample } from '../../shared/setup.ts';
 import { ZONES } from '../zone/use-zone.ts';
+import { ComputedFields } from './computed-fields.tsx';
 import { type Choice, Select, SettledTextField, TextField } from './fields.tsx';
 import { JoinedFields } from './joined-fields.tsx';
+import { DERIVED_TITLE, type Derived } from './use-derived.ts';
 
 const AUTOMATIC: Choice<undefined> = [undefined, 'Automatic'];
 
-const FIELDS: SettingName[] = ['value', 'key', 'time'];
+const FIELDS: SettingName[] = ['value', 'key', 'time', 'group'];
 /** The settings that change the layout, each with those that hold only for one layout. */
 const DEPENDENTS: Partial<Record<SettingName, SettingName[]>> = {
   format: [...FIELDS, 'delimiter', 'aligned', 'header', 'skip', 'width', 'rows', 'scale'],
@@ -30,6 +32,7 @@ const SUITS: Partial<Record<SettingName, (candidate: Candidate) => boolean>> = {
   value: ({ isNumber, isTime }) => isNumber && !isTime,
   key: ({ isNumber }) => !isNumber,
   time: ({ isTime }) => isTime,
+  group: ({ isNumber, isTime }) => !isNumber && !isTime,
 };
 
 /** Those that suit the role come first. */
@@ -63,6 +66,7 @@ interface Props {
   sample: Sample | undefined;
   /** What the user has chosen; the rest is detected. */
   given: ReadSettings;
+  derived: Derived;
   isTopic: boolean;
   unit: string;
   /** The text of "Stands for no reading". */
@@ -72,7 +76,8 @@ interface Props {
   onUnit(unit: string): void;
 }
 
-export function ReadFields({ sample, given, isTopic, unit, missingText, onChange, onUnit, onMissingText }: Props) {
+export function ReadFields(props: Props) {
+  const { sample, given, derived, isTopic, unit, missingText, onChange, onUnit, onMissingText } = props;
   const read = { ...sample?.read, ...given };
   const candidates = sample?.candidates ?? [];
   const change = (part: ReadSettings) => onChange(withoutUnset({ ...given, ...part }));
@@ -99,8 +104,22 @@ export function ReadFields({ sample, given, isTopic, unit, missingText, onChange
     if (name === 'unit') return <TextField {...text} maxLength={max} value={unit} onChange={onUnit} />;
     if (choices) return <Select {...select} value={read[name]} choices={choicesOf(name, setting)} />;
     switch (kind) {
-      case 'field':
-        return <Select {...select} value={read[name]} choices={fieldChoicesOf(candidates, SUITS[name]!)} />;
+      case 'field': {
+        const fields = [...derived.choices, ...fieldChoicesOf(candidates, SUITS[name]!)];
+        if (name === 'value') return <Select {...select} value={read.value} choices={fields} />;
+        return <Select<unknown> {...select} value={given[name]} choices={[[undefined, 'None'], ...fields]} />;
+      }
+      case 'expressions':
+        return <ComputedFields label={label} derived={derived} mistakes={sample?.mistakes} />;
+      case 'duration':
+        return (
+          <SettledTextField
+            {...text}
+            value={derived.lateText}
+            problem={derived.lateProblem}
+            onChange={derived.setLate}
+          />
+        );
       case 'fields': {
         const alone: Choice<Field | null>[] = [[null, 'None']];
         if (name === 'key' && isTopic) alone.push([KAFKA_KEY, "The Kafka record's key"]);
@@ -139,18 +158,23 @@ export function ReadFields({ sample, given, isTopic, unit, missingText, onChange
     zone: !!read.zone,
   };
   // What was chosen stays in sight, so that it can be taken back.
-  const fieldsOf = (isMain: boolean) =>
+  const isChosen = (name: SettingName) => (name === 'late' ? derived.lateText !== '' : name in given);
+  const fieldsOf = (section?: 'main' | 'derived') =>
     SETTING_ENTRIES.filter(
       ([name, { form }]) =>
-        form && !!form.isMain === isMain && (name in given || (form.needs ?? []).every((need) => holds[need])),
+        form && form.section === section && (isChosen(name) || (form.needs ?? []).every((need) => holds[need])),
     ).map(([name, setting]) => <Fragment key={name}>{fieldOf(name, setting)}</Fragment>);
 
   return (
     <>
-      <div className="setup-fields">{fieldsOf(true)}</div>
+      <div className="setup-fields">{fieldsOf('main')}</div>
       <details open={hasNeededMore || undefined}>
         <summary className="muted">More about the format</summary>
-        <div className="setup-fields">{fieldsOf(false)}</div>
+        <div className="setup-fields">{fieldsOf()}</div>
+      </details>
+      <details>
+        <summary className="muted">{DERIVED_TITLE}</summary>
+        <div className="setup-fields">{fieldsOf('derived')}</div>
       </details>
     </>
   );

@@ -1,17 +1,22 @@
 import { formatCount, formatCountOf } from '../../shared/format.ts';
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { Sample } from '../../shared/setup.ts';
 import { NumberField } from '../controls/parsed-field.tsx';
 import { isInvalid, type Typed } from '../controls/typed.ts';
 import { Histogram, histogramRange, Marker } from '../rule/histogram.tsx';
 import { ThresholdSlider } from '../rule/threshold-slider.tsx';
 import { bandColour } from '../theme/colours.ts';
+import { GroupChooser, OwnThresholds } from './group-thresholds.tsx';
+import type { NewRule } from './use-new-rule.ts';
 
 interface Props {
   sample: Sample;
   isTopic: boolean;
-  threshold: Typed<number>;
+  rule: NewRule;
+  /** That of all groups without their own. */
+  common: Typed<number>;
   unit: string;
-  onChange(threshold: Typed<number>): void;
+  isLocked: boolean;
 }
 
 function shareAbove(percentiles: number[], threshold: number): string {
@@ -20,12 +25,32 @@ function shareAbove(percentiles: number[], threshold: number): string {
   return percent < 1 ? 'Under 1%' : percent > 99 ? 'Over 99%' : `About ${Math.round(percent)}%`;
 }
 
-export function ThresholdPicker({ sample, isTopic, threshold, unit, onChange }: Props) {
-  const { histogram, percentiles, candidates, read, rejected, isWhole } = sample;
+function valueLabelOf(candidates: Sample['candidates'], { value, compute = {} }: ReadSettings): string {
+  if (typeof value === 'string' && Object.hasOwn(compute, value)) return value;
+  return candidates.find(({ field }) => field === value)?.label ?? 'the value';
+}
+
+export function ThresholdPicker({ sample, isTopic, rule, common, unit, isLocked }: Props) {
+  const { candidates, read, rejected, isWhole, groups, part } = sample;
+  const { histogram, percentiles } = part ?? sample;
+  const threshold = (rule.group === undefined ? undefined : rule.own.get(rule.group)) ?? common;
+  const onChange = (next: Typed<number>) => isLocked || rule.pick(next);
   // Without the threshold, so that the axis holds still under a drag.
   const range = histogramRange(histogram, []);
-  const value = candidates.find(({ field }) => field === read.value)?.label ?? 'the value';
+  const value = valueLabelOf(candidates, read);
   const which = isWhole ? 'the' : isTopic ? 'the newest' : 'the first';
+
+  function describeShare(threshold: number): string {
+    if (part && part.group !== (rule.group ?? null)) return 'Reading the sample…';
+    if (part?.count === 0) return 'The sample has no such reading';
+    const readings = formatCountOf(part?.count ?? sample.in - rejected, 'reading');
+    const isSome = part && (part.group !== null || rule.own.size > 0);
+    const judged = isSome
+      ? `${part.group === null ? 'their' : 'its'} ${readings} in the sample`
+      : `${which} ${readings}`;
+    return `${shareAbove(percentiles, threshold)} of ${judged} would go to high`;
+  }
+
   return (
     <section className="setup-part stack" aria-label="New rule">
       <div className="row">
@@ -35,6 +60,7 @@ export function ThresholdPicker({ sample, isTopic, threshold, unit, onChange }: 
           </span>
           <NumberField label="Threshold" value={threshold} onChange={onChange} />
           {unit}
+          {groups && <GroupChooser groups={groups} rule={rule} />}
         </p>
         {isInvalid(threshold) ? (
           <p className="failure pushed" role="alert">
@@ -42,8 +68,7 @@ export function ThresholdPicker({ sample, isTopic, threshold, unit, onChange }: 
           </p>
         ) : (
           <p className="muted pushed" role="status">
-            {shareAbove(percentiles, threshold)} of {which} {formatCountOf(sample.in - rejected, 'reading')} would go to
-            high
+            {describeShare(threshold)}
             {rejected > 0 && <span className="failure"> · {formatCount(rejected)} rejected</span>}
           </p>
         )}
@@ -67,6 +92,7 @@ export function ThresholdPicker({ sample, isTopic, threshold, unit, onChange }: 
           )
         }
       </Histogram>
+      {groups && <OwnThresholds {...{ rule, common, unit }} warnings={sample.warnings} />}
     </section>
   );
 }

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import writeFileAtomic from 'write-file-atomic';
-import { Document, isMap, parseDocument, visit } from 'yaml';
+import { Document, isMap, parseDocument, Scalar, visit } from 'yaml';
 import type { PipelineConfig, PipelineInput } from '../../../shared/pipeline.ts';
 import type { Rule } from '../../../shared/rule.ts';
 import type { NewPipeline } from '../../../shared/setup.ts';
@@ -14,16 +14,17 @@ import type { StoredFolder } from './folder.ts';
 export type Placement = Pick<PipelineInput, 'source' | 'brokers'>;
 
 /** An ordinary pipeline file. It holds no secret, since any editor can download it. */
-export function pipelineFileOf({ name, read, threshold, topics }: NewPipeline, { source, brokers }: Placement): string {
+export function pipelineFileOf(request: NewPipeline, { source, brokers }: Placement): string {
+  const { name, read, threshold, groups, topics, where } = request;
   if (topics && new Set([topics.high, topics.low, `${name}.rejected`]).size < 3) {
     const message = 'High, low and rejected records would be mixed in one topic. Give each a topic of its own.';
     throw new SidestreamError('usage', 'topic_shared', message);
   }
   const outputs = topics && {
-    high: { takes: 'high', main: true, to: [{ kafka: topics.high }] },
-    low: { takes: 'low', to: [{ kafka: topics.low }] },
+    high: { takes: 'high', where: where?.high, main: true, to: [{ kafka: topics.high }] },
+    low: { takes: 'low', where: where?.low, to: [{ kafka: topics.low }] },
   };
-  const pipeline = { name, brokers, source, read, rule: { threshold }, outputs } satisfies PipelineInput;
+  const pipeline = { name, brokers, source, read, rule: { threshold, groups }, outputs } satisfies PipelineInput;
   return textOf(new Document(pipeline));
 }
 
@@ -36,16 +37,16 @@ function withRule(yaml: string, rule: Rule): string {
 function textOf(document: Document): string {
   visit(document, {
     Collection(_key, node, parents) {
-      node.flow = !isMap(node) || parents.length > 3;
+      node.flow = !isMap(node) || parents.length > 5;
+    },
+    Scalar(_key, node) {
+      // A plain << as a key would merge maps.
+      if (typeof node.value === 'string' && /\$\{|^<<$/.test(node.value)) node.type = Scalar.QUOTE_DOUBLE;
     },
   });
-  const text = document.toString({ lineWidth: 0 });
-  // Loading the file would put the server's environment in its place, where the page could then read it.
-  if (text.includes('${')) {
-    const message = 'A setting or a column name contains "${". Remove that, or write the pipeline file by hand.';
-    throw new SidestreamError('usage', 'variable_refused', message);
-  }
-  return text;
+  // Loading the file would put the server's environment in place of a variable, where the page could then read it.
+  // YAML's own escape leaves nothing that looks like one, whatever quotes or brackets follow.
+  return document.toString({ lineWidth: 0 }).replaceAll('${', '\\x24{');
 }
 
 /**
