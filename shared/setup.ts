@@ -112,7 +112,7 @@ export interface Sample extends SampleSummary, Omit<Distribution, 'covered'> {
   part?: SamplePart;
   /** What is wrong with expressions, by their place in the request, such as `read.compute.total` or `where.high`. */
   mistakes: Record<string, string>;
-  /** About those of `ownGroups` that the sample never shows. */
+  /** Doubts that do not stop a start, such as about those of `ownGroups` that the sample never shows. */
   warnings: string[];
   read: ReadSettings;
   candidates: Candidate[];

@@ -1,7 +1,6 @@
 import { useRef, useState } from 'react';
 import type { Sample } from '../../shared/setup.ts';
 import { Button, IconButton } from '../controls/buttons.tsx';
-import { Notice } from '../controls/notice.tsx';
 import { isInvalid, type Typed } from '../controls/typed.ts';
 import type { NewRule } from './use-new-rule.ts';
 
@@ -72,11 +71,10 @@ interface Props {
   rule: NewRule;
   common: Typed<number>;
   unit: string;
-  warnings: string[];
 }
 
 /** Every threshold of the rule, since its sentence shows only one. */
-export function OwnThresholds({ rule, common, unit, warnings }: Props) {
+export function OwnThresholds({ rule, common, unit }: Props) {
   if (rule.own.size === 0) return <p className="muted">To give a group its own threshold, choose it above.</p>;
   const show = (group: string | undefined, threshold: Typed<number>) => (
     <Button aria-pressed={group === rule.group} onClick={() => rule.show(group)}>
@@ -85,25 +83,18 @@ export function OwnThresholds({ rule, common, unit, warnings }: Props) {
     </Button>
   );
   return (
-    <>
-      <ul className="row compact setup-own" aria-label="Thresholds by group">
-        {[...rule.own].map(([group, threshold]) => (
-          <li key={group} className="row">
-            {show(group, threshold)}
-            <IconButton
-              icon="close"
-              label={`Remove the threshold of ${nameOf(group)}`}
-              onClick={() => rule.remove(group)}
-            />
-          </li>
-        ))}
-        <li className="row">{show(undefined, common)}</li>
-      </ul>
-      {warnings.map((warning) => (
-        <Notice key={warning} tone="caution" title="Check the group's name.">
-          {warning}
-        </Notice>
+    <ul className="row compact setup-own" aria-label="Thresholds by group">
+      {[...rule.own].map(([group, threshold]) => (
+        <li key={group} className="row">
+          {show(group, threshold)}
+          <IconButton
+            icon="close"
+            label={`Remove the threshold of ${nameOf(group)}`}
+            onClick={() => rule.remove(group)}
+          />
+        </li>
       ))}
-    </>
+      <li className="row">{show(undefined, common)}</li>
+    </ul>
   );
 }

@@ -229,6 +229,11 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
         {sample && threshold !== undefined && (
           <ThresholdPicker {...{ sample, isTopic, rule, unit, isLocked }} common={threshold} />
         )}
+        {sample?.warnings.map((warning) => (
+          <Notice key={warning} tone="caution" title="Check this.">
+            {warning}
+          </Notice>
+        ))}
         <div className="setup-part setup-fields">
           <TextField label="Name" ref={nameField} value={name} problem={problems?.name} onChange={setName} />
           {canReplay && <Select label="Pace" value={speed} choices={PACES} onChange={setSpeed} />}

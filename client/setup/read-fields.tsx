@@ -105,7 +105,9 @@ export function ReadFields(props: Props) {
     if (choices) return <Select {...select} value={read[name]} choices={choicesOf(name, setting)} />;
     switch (kind) {
       case 'field': {
-        const fields = [...derived.choices, ...fieldChoicesOf(candidates, SUITS[name]!)];
+        // A computed field takes the place of the record's field of that name.
+        const own = candidates.filter(({ field }) => !derived.choices.some(([computed]) => computed === field));
+        const fields = [...derived.choices, ...fieldChoicesOf(own, SUITS[name]!)];
         if (name === 'value') return <Select {...select} value={read.value} choices={fields} />;
         return <Select<unknown> {...select} value={given[name]} choices={[[undefined, 'None'], ...fields]} />;
       }

@@ -92,7 +92,7 @@ export function ThresholdPicker({ sample, isTopic, rule, common, unit, isLocked 
           )
         }
       </Histogram>
-      {groups && <OwnThresholds {...{ rule, common, unit }} warnings={sample.warnings} />}
+      {groups && <OwnThresholds {...{ rule, common, unit }} />}
     </section>
   );
 }

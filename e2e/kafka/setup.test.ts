@@ -52,6 +52,42 @@ test('an upload reaches its topics once, however often the process starts', asyn
   expect((await rig.judge.read(topics.high)).map(({ value }) => value)).toEqual(['b,2', 'c,3']);
 });
 
+test('expressions, groups and late readings are stored as typed, and the download runs', async ({ rig }) => {
+  const app = await start(rig);
+  const variable = ['$', '{HOME}'].join('');
+  const rows = [`a,1700000600,${variable},2,3`, "b,1700000600,it's,2,3", 'c,1700000600,x,4,3', 'd,1700000600,y,4,3'];
+  const orders = ['id,time,kind,price,qty', ...rows, 'a,1700000000,x,9,9\n'].join('\n');
+  const name = rig.name('orders');
+  const request = {
+    name,
+    source: await upload(app, orders),
+    fileName: 'orders.csv',
+    read: { key: 'id', value: 'total', group: 'kind', late: '5m', compute: { total: 'price * qty' } },
+    threshold: 10,
+    groups: { [variable]: 5 },
+    topics: { high: `${name}-high`, low: `${name}-low` },
+    where: { high: `kind in ['${variable}', "x"]`, low: `kind == "it's"` },
+  };
+  for (const [fields, message] of [
+    [{ where: { high: 'kind ==' } }, /^where\.high: At character 8/],
+    [{ where: { low: 'knd == 1' } }, /^where\.low: At character 1: .*Did you mean kind\?/],
+    [{ read: { value: 'price' } }, /^groups: .*Choose a group field/],
+  ])
+    expect((await create(app, { ...request, ...fields })).body.error.message).toMatch(message);
+  expect((await create(app, request)).status).toBe(201);
+  expect((await finished(app, name)).reasons).toEqual({ late: 1 });
+
+  const copy = rig.name('copy');
+  rig.file('orders.csv', orders);
+  const file = rig.file('copy.yaml', (await act(app, 'GET', name)).body.portableYaml.replaceAll(name, copy));
+  expect((await rig.run(['run', file, '--no-dashboard'])).code).toBe(0);
+  const written = async (topic) => (await rig.judge.read(topic)).map(({ value }) => value).sort();
+  for (const pipeline of [name, copy]) {
+    expect(await written(`${pipeline}-high`)).toEqual([rows[0], rows[2]]);
+    expect(await written(`${pipeline}-low`)).toEqual([rows[1]]);
+  }
+});
+
 test('a pipeline that cannot work is refused with the cause, and its upload can be used again', async ({ rig }) => {
   const app = await start(rig);
   const source = await upload(app);

@@ -27,6 +27,11 @@ test.each([
   ['/srv/state/checkpoint.json is damaged. Start afresh with --reset.', 'checkpoint.json is damaged. Start afresh.'],
   ['It was /home/a b/in.csv and is now [{"file":"/srv/@x/out.csv"}]', 'It was in.csv and is now [{"file":"out.csv"}]'],
   ["Cannot write C:\\My data\\a.csv: EIO, open 'C:\\My data\\a.csv'", "Cannot write a.csv: EIO, open 'a.csv'"],
+  [
+    '  outputs.low.where was a /b/ c > 1, and is now not set',
+    '  Condition for low was a /b/ c > 1, and is now not set',
+  ],
+  ['None can be late. Give read.time (--time).', 'None can be late. Choose a time field.'],
   ['outputs.low.to was [{"kafka":"a.b"}]', 'outputs.low.to was topic a.b'],
   ['/srv/p/pipeline.yaml:3: read.unit: Write m/s.', 'pipeline.yaml:3: read.unit: Write m/s.'],
 ])('%s', (text, worded) => {

@@ -14,6 +14,9 @@ const TOPIC_SINK = /\[\{"kafka":"([\w.-]+)"\}\]/g;
 /** A line that tells how a setting differs from the saved one. */
 const DIFFERENCE = /^ {2}(source|read\.\w+|outputs\.\S+) was (.*), and is now (.*)$/gm;
 
+/** A division would pass for a folder. */
+const LINES_WITHOUT_EXPRESSIONS = /^(?! {2}(?:read\.compute|outputs\.\S+\.where) was ).+/gm;
+
 /** The declaration behind a name such as `read.dateOrder`. */
 const declarationOf = (setting: string): Setting | undefined =>
   READ_SETTINGS[setting.replace('read.', '') as SettingName];
@@ -27,15 +30,20 @@ const choiceOf = (setting: string, value: string) =>
 const REWORDINGS: [from: RegExp, to: string][] = [
   [/(?<=[Cc]heck )--brokers or KAFKA_BROKERS/, "the broker's address"],
   [/ by leaving out --speed/, ''],
+  [/Give read\.(time|group) \(--\1\)/, 'Choose a $1 field'],
+  [/(?<=works only in )read\.compute/, 'a computed field'],
   [/ Leave out --reset at the next start\./, ''],
   [/start once with --resume/, 'go on from before at the next start'],
   [/(?<=state is missing from )(?:\/|[A-Z]:\\).*?(?=\. To go on)/, 'the state folder'],
   [/(?<=with its state in )(?:\/|[A-Z]:\\).*?(?=\. But )/, 'a folder on the server'],
 ];
 
-function labelOf(setting: string, isTopic: boolean): string {
+/** What the form calls a setting such as `read.late` or `outputs.high.where`. */
+export function labelOf(setting: string, isTopic = false): string {
+  if (setting.startsWith('read.compute.')) return setting.replace('read.compute.', 'Computed field ');
   const [, output, part] = /^outputs\.(.+)\.(\w+)$/.exec(setting) ?? [];
   if (!output) return declarationOf(setting)?.label ?? 'Source';
+  if (part === 'where') return `Condition for ${output}`;
   if (part === 'to') return `${isTopic ? 'Topic' : 'Destination'} for ${output}`;
   return `${part === 'takes' ? 'Content' : 'Shape'} of the output ${output}`;
 }
@@ -53,10 +61,9 @@ const nameSetting = (_text: string, flag: string, value?: string) =>
 /** Calls each flag a setting, and each file by its name alone. */
 export function textForPage(text: string): string {
   const worded = REWORDINGS.reduce((worded, [from, to]) => worded.replace(from, to), text)
-    .replace(CHOICE_FLAG, '')
-    .replace(FLAG, nameSetting)
-    .replace(FOLDERS, '')
-    .replace(TOPIC_SINK, 'topic $1')
+    .replace(LINES_WITHOUT_EXPRESSIONS, (line) =>
+      line.replace(CHOICE_FLAG, '').replace(FLAG, nameSetting).replace(FOLDERS, '').replace(TOPIC_SINK, 'topic $1'),
+    )
     .replace(DIFFERENCE, nameDifference);
   return text.startsWith('--') ? worded.replace(/^the /, 'The ') : worded;
 }

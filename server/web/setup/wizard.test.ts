@@ -13,7 +13,8 @@ async function withUpload(content = 'id,value\na,1\nb,2\n', name = 'readings.csv
   const upload = async () =>
     (await rig.call('POST', `/api/setup/uploads?name=${encodeURIComponent(name)}`, { body: content })).body.upload;
   const source = { upload: await upload() };
-  const sample = async (read) => (await rig.call('POST', '/api/setup/sample', { body: { source, read } })).body;
+  const sample = async (read, more) =>
+    (await rig.call('POST', '/api/setup/sample', { body: { source, read, ...more } })).body;
   const create = (fields) =>
     rig.call('POST', '/api/setup/pipelines', { body: { name: 'new', source, threshold: 1, ...fields } });
   return { ...rig, source, upload, sample, create };
@@ -60,6 +61,41 @@ test('a sample of a long file says that it is only a part', async () => {
 
 test.each(['', '\n\n', 'id,value\n'])('the file %j has nothing to learn from', async (content) => {
   expect((await (await withUpload(content)).sample()).problem.code).toBe('no_readings');
+});
+
+const ORDERS = 'id,currency,price,qty\na,EUR,1,2\nb,constructor,3,4\nc,,5,6\nd,EUR,7,8\n';
+const TOTAL = { value: 'total', group: 'currency', compute: { total: 'price * qty' } };
+
+test('a sample shows computed values, groups, and the readings that one threshold would judge', async () => {
+  const { sample } = await withUpload(ORDERS);
+  expect(await sample(TOTAL, { ownGroups: ['EUR', 'EURO'] })).toMatchObject({
+    problem: null,
+    records: [{ group: 'EUR', value: 2 }, { group: 'constructor', value: 12 }, { group: '' }, {}],
+    groups: { rows: [{ group: '' }, { group: 'constructor' }, { group: 'EUR', count: 2 }], total: 3 },
+    part: { group: null, count: 2, percentiles: expect.arrayContaining([12, 30]) },
+    warnings: ['The sample never shows the group EURO.'],
+  });
+  expect((await sample(TOTAL, { group: '' })).part).toMatchObject({ group: '', count: 1 });
+});
+
+test('a sample gives the mistake of each expression, and blames no other for it', async () => {
+  const { sample } = await withUpload(ORDERS);
+  const compute = { half: 'price *', twice: 'half * 2', slip: 'qtty', key: '1', '1st': '1', ...TOTAL.compute };
+  const found = await sample({ ...TOTAL, compute }, { where: { high: 'curency == 1', low: 'previous(price) > 1' } });
+  expect(found.mistakes).toEqual({
+    'read.compute.half': 'At character 8: The expression ends too early.',
+    'read.compute.slip': expect.stringMatching(/^At character 1: .*Did you mean qty\?$/),
+    'read.compute.key': 'A computed field cannot be called key.',
+    'read.compute.1st': expect.stringContaining('begin with a letter'),
+    'where.high': expect.stringContaining('Did you mean currency?'),
+    'where.low': expect.stringContaining('only in a computed field'),
+  });
+  expect(found).toMatchObject({ problem: { code: 'invalid_expression' }, read: { compute }, rejected: 0 });
+});
+
+test("late readings without a time are a problem, in the form's words", async () => {
+  const { problem } = await (await withUpload(ORDERS)).sample({ ...TOTAL, late: '5m' });
+  expect(problem.message).toBe('Late after: The readings have no time, so none can be late. Choose a time field.');
 });
 
 const VARIABLE = ['$', '{HOME}'].join('');

@@ -20,7 +20,6 @@ import { connectionOf } from '../../model/plan.ts';
 import type { Pipeline } from '../../runtime/pipeline.ts';
 import { checkPipeline } from '../../runtime/plan/check.ts';
 import { completeConnection, defaultBrokers } from '../../runtime/plan/environment.ts';
-import { planOf } from '../../runtime/plan/resolve.ts';
 import { type NewFiles, sourcePathOf } from '../../runtime/stored/folder.ts';
 import type { Placement } from '../../runtime/stored/pipeline-file.ts';
 import { StoredPipelines } from '../../runtime/stored/pipelines.ts';
@@ -28,6 +27,7 @@ import { MAX_SAMPLES_AT_ONCE } from '../limits.ts';
 import type { WizardOptions } from '../options.ts';
 import { readJson } from '../read-json.ts';
 import { storedForPage } from '../wording.ts';
+import { expressionAt } from './expressions.ts';
 import { MAX_UPLOAD_BYTES, Uploads } from './uploads.ts';
 
 /** A name that goes into a downloaded pipeline file must hold no folder, variable or line break. */
@@ -36,6 +36,9 @@ const PORTABLE_FILE_NAME = /^[^/\\$\p{C}\p{Zl}\p{Zp}]+$/u;
 /** Names the field of the request, since whoever sent it has not seen the file that was made from it. */
 function inRequest({ path, message }: Mistake): Mistake {
   const [setting, output] = path;
+  const expression = expressionAt(path);
+  if (expression) return { path: expression, message };
+  if (setting === 'rule') return { path: path.slice(1), message };
   if (setting !== 'outputs' || output === undefined) return { path, message };
   if (output !== 'rejected') return { path: ['topics', output], message };
   return { path: ['name'], message: 'Rejected records would go to the source topic. Choose another name' };
@@ -82,7 +85,8 @@ export class Wizard {
     return names.filter((name) => !isInternalTopic(name));
   }
 
-  async sample({ source, read }: SampleRequest): Promise<Sample> {
+  async sample(request: SampleRequest): Promise<Sample> {
+    const { source } = request;
     if (this.sampling >= MAX_SAMPLES_AT_ONCE) {
       throw new SidestreamError('busy', 'samples_busy', 'Other samples are being read. Try again in a moment.');
     }
@@ -93,7 +97,9 @@ export class Wizard {
           ? { source: { kafka: source.topic }, brokers: this.requireBrokers() }
           : { source: { file: await this.uploads.pathOf(source.upload) } };
       const { takeSample } = await import('./sample.ts');
-      return await takeSample(planOf(this.logIn(checkPipeline({ name: 'sample', read, ...placement }, '.'))));
+      return await takeSample(request, (settings) =>
+        this.logIn(checkPipeline({ name: 'sample', ...settings, ...placement }, '.')),
+      );
     } finally {
       this.sampling--;
     }
