@@ -76,6 +76,8 @@ export const sampleRequestSchema = settingsSchema.extend({
 export type SampleRequest = z.infer<typeof sampleRequestSchema>;
 
 export interface SampleRecord {
+  /** Only with `read.group`. */
+  group?: string;
   text: string;
   key: string;
   time: number | null;
