@@ -39,11 +39,18 @@ export const REASONS: Record<RejectReason, { title: string; fix: string }> = {
     title: 'The record has a field that looks more like the value',
     fix: 'Name the right field in the value setting.',
   },
+  late: {
+    title: 'The reading came late',
+    fix: "Its time lies behind its key's newest by the late setting or more. The source needs no fix; raise that setting to route more of them.",
+  },
   wrong_width: {
     title: 'The row has another number of cells',
     fix: 'A column was probably added or removed. Set read.width, and the column numbers, to match the new rows.',
   },
 };
+
+/** Late readings are set aside on purpose, and are no sign of a broken source. */
+export const faultCount = ({ totals, reasons }: Status) => totals.rejected - (reasons.late ?? 0);
 
 export const commonestFirst = (counts: Status['reasons']) =>
   (Object.keys(counts) as RejectReason[]).filter((reason) => counts[reason]).sort((a, b) => counts[b]! - counts[a]!);

@@ -27,6 +27,8 @@ export class Summarizer {
     isWhole: false,
   };
   readonly values: number[] = [];
+  /** The id in `groups` for each of `values`, if the readings have groups. */
+  readonly groupOfValue: number[] = [];
   readonly keys = new KeyTable();
   readonly groups = new KeyTable();
   /** The indexes of the fields in `formulas` that some record has. */
@@ -64,8 +66,11 @@ export class Summarizer {
     const { summary } = this;
     const { data, keyStart, keyEnd, value } = batch;
     if (keyStart[row]! < keyEnd[row]!) this.keys.idOf(data, keyStart[row]!, keyEnd[row]!);
-    if (this.formulas.group) this.groups.idOf(data, batch.groupStart[row]!, batch.groupEnd[row]!);
-    if (!Number.isNaN(value[row])) this.values.push(value[row]!);
+    const group = this.formulas.group && this.groups.idOf(data, batch.groupStart[row]!, batch.groupEnd[row]!);
+    if (!Number.isNaN(value[row])) {
+      this.values.push(value[row]!);
+      if (group !== undefined) this.groupOfValue.push(group);
+    }
     const time = batch.timeOf(row);
     if (Number.isNaN(time)) return;
     summary.span ??= { from: time, to: time };
