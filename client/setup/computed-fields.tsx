@@ -45,7 +45,7 @@ export function ComputedFields({ label, derived, mistakes }: Props) {
       {derived.rows.length > 0 && (
         <p className="muted small">
           Choose it as Value or Group, or use it in another expression. <code>previous(price)</code> is the price in the
-          key's reading before, and <code>field('T (degC)')</code> a field with any name.
+          key's last reading. Write a name with spaces or signs as <code>field('T (degC)')</code>.
         </p>
       )}
       <Button ref={addButton} onClick={derived.add}>

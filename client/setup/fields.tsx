@@ -49,6 +49,11 @@ interface TextProps extends Omit<ComponentProps<'input'>, 'onChange'> {
   onChange(text: string): void;
 }
 
+/** Under the last field in sight, a message would lie behind the foot of the form. */
+function revealWhileTyping(message: HTMLElement | null): void {
+  if (message?.previousElementSibling === document.activeElement) message?.scrollIntoView({ block: 'nearest' });
+}
+
 export function TextField({ label, problem, onChange, ...rest }: TextProps) {
   const id = useId();
   return (
@@ -64,7 +69,7 @@ export function TextField({ label, problem, onChange, ...rest }: TextProps) {
         {...rest}
       />
       {problem && (
-        <p id={`${id}problem`} className="failure" role="alert">
+        <p id={`${id}problem`} className="failure" role="alert" ref={revealWhileTyping}>
           {problem}
         </p>
       )}

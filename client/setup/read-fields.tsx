@@ -165,7 +165,10 @@ export function ReadFields(props: Props) {
     SETTING_ENTRIES.filter(
       ([name, { form }]) =>
         form && form.section === section && (isChosen(name) || (form.needs ?? []).every((need) => holds[need])),
-    ).map(([name, setting]) => <Fragment key={name}>{fieldOf(name, setting)}</Fragment>);
+    )
+      // Computed fields take whole rows, so the others stand together before them.
+      .sort(([one], [other]) => Number(one === 'compute') - Number(other === 'compute'))
+      .map(([name, setting]) => <Fragment key={name}>{fieldOf(name, setting)}</Fragment>);
 
   return (
     <>

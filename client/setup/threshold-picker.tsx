@@ -42,7 +42,7 @@ export function ThresholdPicker({ sample, isTopic, rule, common, unit, isLocked 
 
   function describeShare(threshold: number): string {
     if (part && part.group !== (rule.group ?? null)) return 'Reading the sample…';
-    if (part?.count === 0) return 'The sample has no such reading';
+    if (percentiles.length === 0) return `The sample has no ${part ? 'such ' : ''}reading`;
     const readings = formatCountOf(part?.count ?? sample.in - rejected, 'reading');
     const isSome = part && (part.group !== null || rule.own.size > 0);
     const judged = isSome

@@ -17,6 +17,12 @@ const ORDERS = [
 const field = (within, label) => within.getByLabel(label, { exact: true });
 const share = (dialog) => panel(dialog, 'New rule').getByRole('status');
 
+/** From the top, since fields that are scrolled under the dialog's title would count as overlapping it. */
+async function expectTidyForm(page, name) {
+  await page.getByRole('dialog').evaluate((dialog) => dialog.scrollTo(0, 0));
+  await expectTidy(page, name);
+}
+
 async function addComputed(dialog, name, expression) {
   await button(dialog, 'Add a computed field').click();
   await expect(field(dialog, 'Field name').last()).toBeFocused();
@@ -60,7 +66,12 @@ test('a computed value, groups, late readings and a condition reach the topics',
   await field(dialog, 'Condition for high').fill("curency != 'EUR'");
   await expect(field(dialog, 'Condition for high')).toHaveAccessibleDescription(/Did you mean currency\?/);
   await expect(button(dialog, 'Start pipeline')).toBeDisabled();
-  await expectTidy(page, 'condition');
+  const isUncovered = (message) => {
+    const { left, bottom } = message.getBoundingClientRect();
+    return document.elementFromPoint(left + 2, bottom - 2) === message;
+  };
+  await expect.poll(() => dialog.getByRole('alert').evaluate(isUncovered)).toBe(true);
+  await expectTidyForm(page, 'condition');
   await field(dialog, 'Condition for high').fill("currency != 'EUR'");
   await expect(button(dialog, 'Start pipeline')).toHaveAccessibleDescription('High is above 80, except for 1 group');
   await button(dialog, 'Start pipeline').click();
@@ -94,12 +105,13 @@ test('a mistake is shown under its expression, and loses nothing', async ({ page
   ]) {
     await total.fill(text);
     await expect(total).toHaveAccessibleDescription(mistake);
+    await expect(share(dialog)).toContainText('The sample has no reading');
     await expect(total).toHaveValue(text);
     await expect(total).toBeFocused();
     await expect(twice).toHaveAttribute('aria-invalid', 'false');
     await expect(button(dialog, 'Start pipeline')).toBeDisabled();
     await expectPlainWords(page, rig);
-    if (text.endsWith('qtty')) await expectTidy(page, 'expression-mistake');
+    if (text.endsWith('qtty')) await expectTidyForm(page, 'expression-mistake');
   }
   await total.clear();
   await total.pressSequentially('price * qty');
@@ -140,7 +152,7 @@ test('a computed field can be the group, and one that the sample never shows get
   await expect(warning).toBeVisible();
   await expect(button(dialog, 'Start pipeline')).toBeEnabled();
   await expectPlainWords(page, rig);
-  await expectTidy(page, 'group-warning');
+  await expectTidyForm(page, 'group-warning');
 
   await field(dialog, 'Group').selectOption('None');
   await expect(warning).toBeHidden();
