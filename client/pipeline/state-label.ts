@@ -9,7 +9,11 @@ const PROBLEMS: Record<string, string> = {
   awaiting_readings: 'Waiting',
 };
 
-const WARNINGS: Record<string, string> = { open_transaction: 'Held back', rejecting: 'Rejecting' };
+const WARNINGS: Record<string, string> = {
+  open_transaction: 'Held back',
+  rejecting: 'Rejecting',
+  settings_mismatch: 'Check settings',
+};
 export const warningLabel = ({ code }: Problem) => WARNINGS[code] ?? 'Needs attention';
 
 interface StateLabel {

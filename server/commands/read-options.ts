@@ -97,6 +97,12 @@ export function readSettingsOf(options: OptionValues): ReadSettings {
 
 const aloneOrAll = (numbers: number[]): Threshold => (numbers.length === 1 ? numbers[0]! : numbers);
 
+export const whereOption = (description: string): Option =>
+  new Option('--where <expression>', description).argParser((text, earlier) => {
+    if (earlier !== undefined) throw new InvalidArgumentError('Give it once, and join conditions with &&.');
+    return text;
+  });
+
 /** The flags that make a rule. */
 export function addRuleOptions(command: Command): Command {
   const thresholds = (text: string, earlier: number[] = []) => [...earlier, ...listOf(text).map(numberOf)];

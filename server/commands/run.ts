@@ -3,7 +3,7 @@ import { Command, Option } from 'commander';
 import type { PipelineConfig, PipelineInput } from '../../shared/pipeline.ts';
 import { SidestreamError } from '../base/errors.ts';
 import { addRunOptions, positiveNumber, type RunFlags } from './options.ts';
-import { addReadOptions, addRuleOptions, readSettingsOf, ruleInputOf } from './read-options.ts';
+import { addReadOptions, addRuleOptions, readSettingsOf, ruleInputOf, whereOption } from './read-options.ts';
 
 interface Flags extends RunFlags {
   topic?: string;
@@ -84,7 +84,7 @@ export function runCommand(): Command {
     .optionsGroup('Outputs (with none, the source is only watched):')
     .option('--high <topic>', 'the main output: readings above the threshold')
     .option('--low <topic>', 'the side output: the others')
-    .option('--where <expression>', 'send only the readings that satisfy this')
+    .addOption(whereOption('send only the readings that satisfy this'))
     .option('--rejected <topic>', 'what cannot be read (default: NAME.rejected)');
   return addRunOptions(addReadOptions(addRuleOptions(command)))
     .addHelpText(

@@ -100,7 +100,10 @@ export async function propose(sample: Batch, given: ReadSettings, needsValue: bo
     if (proposal) break;
   }
   proposal ??= await by();
-  return { ...proposal, read: { ...proposal.read, value: given.value, unit: given.unit } };
+  // A sign such as $ or % is read without being named, and naming it would refuse another field's.
+  const isSign = numbers.length > 1 && /^[\p{Sc}%]$/u.test(proposal.read.valueUnit ?? '');
+  const valueUnit = isSign ? given.valueUnit : proposal.read.valueUnit;
+  return { ...proposal, read: { ...proposal.read, value: given.value, unit: given.unit, valueUnit } };
 }
 
 async function proposeForField(sample: Batch, given: ReadSettings, needsValue: boolean): Promise<Proposal> {

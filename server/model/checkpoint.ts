@@ -36,8 +36,8 @@ export interface Checkpoint extends Cursor {
   /** See `Batch.held`. */
   held?: number;
   rejections?: Rejections;
-  /** Someone has moved it back, so the previous values are those of readings that are still to come. */
-  isRewound?: boolean;
+  /** Where its previous values and clocks began, and `Formulas.stateId` then. Without it, any that are saved are void. */
+  remembers?: { from: number; stateId: string };
 }
 
 export interface RevisionCutover extends Cutover {

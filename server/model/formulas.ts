@@ -1,14 +1,17 @@
 // A pipeline's expressions, with each name resolved. This decides which fields the reader makes columns of.
 
+import { createHash } from 'node:crypto';
 import { durationMs } from '../../shared/duration.ts';
 import { type EpisodeEvent, EVENT_FIELDS } from '../../shared/episode-event.ts';
 import type { OutputConfig } from '../../shared/pipeline.ts';
 import type { Field, ReadSettings } from '../../shared/read-settings.ts';
+import { REJECT_REASONS } from '../../shared/reject-reasons.ts';
 import type { Rule } from '../../shared/rule.ts';
 import type { Mistake, SettingPath } from '../base/errors.ts';
 import { suggest } from '../base/nearest.ts';
-import { type Expression, ExpressionMistake, type Name, parseExpression } from './expression/parse.ts';
+import { atCharacter, type Expression, ExpressionMistake, type Name, parseExpression } from './expression/parse.ts';
 import type { ReaderSettings } from './source.ts';
+import { numberOfText } from './values.ts';
 
 export const MAX_FIELDS = 100;
 
@@ -44,6 +47,7 @@ export interface FieldUse extends Partial<Name> {
 export interface FormulaSettings {
   read: Pick<ReadSettings, 'value' | 'key' | 'time' | 'group' | 'compute' | 'late'>;
   outputs?: Record<string, Pick<OutputConfig, 'takes' | 'where'>>;
+  rule?: Pick<Rule, 'bands'>;
 }
 
 export const isComputed = ({ compute = {} }: Pick<ReadSettings, 'compute'>, field: unknown): field is string =>
@@ -61,13 +65,17 @@ export class Formulas {
   /** The index in `computed` of the pipeline's value, if it is one of them. */
   readonly value: number | undefined;
   readonly lateMs: number | undefined;
+  /** Differs whenever what is remembered of keys would mean something else. Undefined where nothing is. */
+  readonly stateId: string | undefined;
   /** With any of these, the rest is not to be used. */
   readonly mistakes: Mistake[] = [];
+  private readonly bands: string[] | undefined;
   private readonly read: FormulaSettings['read'];
   /** The computed fields that are being resolved, outermost first. */
   private readonly open: string[] = [];
 
-  constructor({ read, outputs = {} }: FormulaSettings) {
+  constructor({ read, outputs = {}, rule }: FormulaSettings) {
+    this.bands = rule?.bands;
     this.read = read;
     this.lateMs = read.late === undefined ? undefined : durationMs(read.late);
     const names = Object.keys(read.compute ?? {});
@@ -82,6 +90,8 @@ export class Formulas {
         : (name: Name) => this.conditionLeafOf(name, path);
       return where === undefined || names.length > MAX_FIELDS ? undefined : this.parse(where, path, resolve);
     });
+    this.stateId = this.isStateful ? this.digestOfState() : undefined;
+    this.refuseOtherSpelling(read.value, (message) => this.refuse(['read', 'value'], message));
     for (const role of ['key', 'time'] as const) {
       if ([read[role]].flat().some((field) => isComputed(read, field)))
         this.refuse(['read', role], `The ${role} is a field of the record, and cannot be computed`);
@@ -95,6 +105,19 @@ export class Formulas {
 
   get hasConditions(): boolean {
     return this.conditions.some(Boolean);
+  }
+
+  /** The computed fields that neither the value, the group nor a condition depends on. */
+  get unused(): string[] {
+    const roots: Leaf[] = this.value === undefined ? [] : [{ kind: 'computed', index: this.value }];
+    if (this.group) roots.push(this.group);
+    const leaves = [
+      ...roots.flatMap((leaf) => (leaf.kind === 'computed' ? [leaf, ...this.computed[leaf.index]!.leaves] : [])),
+      ...this.conditions.flatMap((formula) => formula?.leaves ?? []),
+    ];
+    return this.computed.flatMap(({ name }, index) =>
+      leaves.some((leaf) => leaf.kind === 'computed' && leaf.index === index) ? [] : name,
+    );
   }
 
   /** Whether any result depends on the readings' keys, or on their times. */
@@ -119,6 +142,43 @@ export class Formulas {
     return { ...read, fields, value: this.value === undefined ? read.value : undefined };
   }
 
+  private digestOfState(): string {
+    const { read, remembered, lateMs } = this;
+    const meanings = remembered.map(({ name, of }) => [name, of.kind === 'computed' && this.meaningOf(of)]);
+    const facts = [read.key, read.time, lateMs !== undefined, meanings];
+    return createHash('sha256').update(JSON.stringify(facts)).digest('base64url').slice(0, 12);
+  }
+
+  /** The expressions that a computed field rests on. */
+  private meaningOf(leaf: Leaf & { index: number }): string[] {
+    const used = [leaf, ...this.computed[leaf.index]!.leaves].flatMap((each) =>
+      each.kind === 'computed' ? this.computed[each.index]!.name : [],
+    );
+    return used.map((name) => this.read.compute![name]!);
+  }
+
+  /** Letter case does not matter in the names of a record's fields, so that name would silently be the record's. */
+  private refuseOtherSpelling(field: Field | undefined, refuse: (message: string) => void): void {
+    if (isComputed(this.read, field)) return;
+    const isAlike = (name: string) => name !== this.open.at(-1) && name.toLowerCase() === String(field).toLowerCase();
+    const meant = Object.keys(this.read.compute ?? {}).find(isAlike);
+    if (meant) refuse(`Write ${meant} for the computed field, or give that another name than the record's ${field}`);
+  }
+
+  /** Such a comparison could never hold. */
+  private checkCompared(leaf: Leaf, text: string, at: number): void {
+    if (leaf.kind === 'time' && Number.isNaN(numberOfText(text))) {
+      throw new ExpressionMistake(
+        at,
+        "time is a number of epoch milliseconds. For the record's own text, write field('time') or its name",
+      );
+    }
+    const choices: readonly string[] | undefined =
+      leaf.kind === 'reason' ? REJECT_REASONS : leaf.kind === 'band' ? this.bands : undefined;
+    if (choices && !choices.includes(text))
+      throw new ExpressionMistake(at, `There is no such ${leaf.kind}. ${suggest(text, [...choices])}`);
+  }
+
   private refuse(path: SettingPath, message: string): void {
     this.mistakes.push({ path, message });
   }
@@ -132,7 +192,13 @@ export class Formulas {
       return leaf;
     };
     try {
-      return { expression: parseExpression(text, (name) => note(resolve(name))), leaves: [...leaves] };
+      return {
+        expression: parseExpression(text, {
+          leafOf: (name) => note(resolve(name)),
+          checkCompared: (...compared) => this.checkCompared(...compared),
+        }),
+        leaves: [...leaves],
+      };
     } catch (error) {
       if (!(error instanceof ExpressionMistake)) throw error;
       this.refuse(path, error.message);
@@ -193,6 +259,10 @@ export class Formulas {
     const { field, at, isQuoted } = name;
     if (isComputed(this.read, field) && field !== this.open.at(-1) && !(isQuoted && field === 'value'))
       return { kind: 'computed', index: this.computedIndexOf(field, at) };
+    if (!isQuoted)
+      this.refuseOtherSpelling(field, (message) =>
+        this.refuse(path, at === undefined ? message : atCharacter(at, message)),
+      );
     if (!this.fields.includes(field) && this.fields.push(field) === MAX_FIELDS + 1)
       this.refuse(path, `All expressions together may name at most ${MAX_FIELDS} fields`);
     const index = this.fields.indexOf(field);

@@ -73,7 +73,13 @@ export class Pipeline {
   status(): Status {
     const { plan, pool, prepared, failure } = this;
     const waiting = this.waiting ?? prepared?.detector.doubt;
-    return statusOf(plan, { pool, waiting, failure, rule: prepared?.ruleLog.current });
+    return statusOf(plan, {
+      pool,
+      waiting,
+      failure,
+      rule: prepared?.ruleLog.current,
+      warnings: prepared?.sampled.warnings,
+    });
   }
 
   /** Each part but `status` is the same object for as long as it is unchanged. */
@@ -93,13 +99,20 @@ export class Pipeline {
 
   history(): History {
     const { plan, prepared, pool } = this;
+    const checkpoints = pool?.committed.checkpoints ?? [];
     return {
       plan,
       read: prepared?.detector.detection?.read,
       revisions: prepared?.ruleLog.revisions ?? new Revisions(),
       cutovers: pool?.committed.cutoversByRevision() ?? new Map(),
-      starts: plan.commitsTo === 'memory' ? {} : (prepared?.job.start ?? {}),
-      cursors: pool?.committed.checkpoints ?? [],
+      // A watcher begins elsewhere at each start, and has sent nothing that a window would have to agree with.
+      starts:
+        plan.commitsTo === 'memory'
+          ? {}
+          : Object.fromEntries(
+              checkpoints.flatMap(({ partition, remembers }) => (remembers?.from ? [[partition, remembers.from]] : [])),
+            ),
+      cursors: checkpoints,
     };
   }
 
@@ -165,8 +178,12 @@ export class Pipeline {
     ruleLog.on('job', ({ run, fingerprint }) => {
       if (run !== job.run || differences(fingerprint, job.fingerprint).length > 0) this.fail(superseded());
     });
-    const { permit } = prepared.detector;
-    if (!permit.ends && !prepared.isSampled) void warnOfSample(plan, permit.read, log, signal);
+    const {
+      detector: { permit },
+      sampled,
+    } = prepared;
+    if (!permit.ends && !sampled.isDone)
+      void warnOfSample(plan, permit.read, log, signal).then((warnings) => Object.assign(sampled, { warnings }));
     await this.startPool();
   }
 

@@ -11,6 +11,8 @@ interface Condition {
   /** What the preparation, or detection, is waiting for. */
   waiting: Problem | undefined;
   failure: Problem | undefined;
+  /** Those of this instance alone. */
+  warnings?: Problem[];
 }
 
 function stateOf({ pool, failure }: Condition, problem: Problem | null): PipelineState {
@@ -29,7 +31,7 @@ export function statusOf({ traits, rule }: Plan, condition: Condition): Status {
   return {
     state: stateOf(condition, problem),
     problem,
-    warnings: warningsOf(committed.checkpoints),
+    warnings: [...warningsOf(committed.checkpoints), ...(condition.warnings ?? [])],
     counted: pool !== undefined,
     ...committed.figures(),
     rate: pool?.live.rate() ?? null,

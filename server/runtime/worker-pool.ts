@@ -133,7 +133,12 @@ export class WorkerPool {
       for (const supervisor of this.supervisors) supervisor.notify((worker) => worker.usePermit(detector.permit));
     };
     await detector.follow(source, send, this.stopping.signal).finally(() => source.close());
-    await warnOfSample(plan, detector.detection?.read, this.prepared.log, this.stopping.signal);
+    this.prepared.sampled.warnings = await warnOfSample(
+      plan,
+      detector.detection?.read,
+      this.prepared.log,
+      this.stopping.signal,
+    );
   }
 
   /** Makes up for summaries that were missed. */

@@ -37,7 +37,7 @@ export function followResets(saved: Progress, offsets: GroupOffsets, mark: strin
       position: to,
       mark,
       gaps: [...gaps, gap],
-      ...(to < from && { isRewound: true }),
+      ...(to < from && { remembers: undefined }),
     };
     // What is read again is judged by the present revision.
     const key = `${partition}/${revision}`;

@@ -139,7 +139,7 @@ function windowsOver(topic, { batchSize = 10, maxBytes = 1e9, sizes = {}, start 
     plan,
     read: plan.read,
     cursors: [],
-    starts: { 0: { position: start } },
+    starts: { 0: start },
     ...revised([PIPELINE.rule]),
   };
   const restart = () => {

@@ -3,7 +3,6 @@ import type { Cutover, Revision } from '../../shared/rule.ts';
 import type { Packed } from '../model/packed-keys.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Revisions } from '../model/revisions.ts';
-import type { Cursor } from '../model/source.ts';
 
 /** All that is needed to replay what a pipeline has done, in any thread. */
 export interface History {
@@ -13,8 +12,8 @@ export interface History {
   revisions: Revisions;
   /** By revision. */
   cutovers: Map<number, Cutover[]>;
-  /** By partition: where delivery began, if not at the source's beginning. No reading there has a previous one. */
-  starts?: Record<number, Cursor>;
+  /** By partition: where the pipeline began to remember its keys, if not at the source's beginning. */
+  starts?: Record<number, number>;
   /** How far each partition is committed. A window over an endless generator or a replayed file ends there. */
   cursors: { partition: number; position: number; mark: string }[];
 }

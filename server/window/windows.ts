@@ -44,7 +44,7 @@ function stretchesOf({ range, ends }: Pin, { cutovers }: HistorySnapshot): Stret
 
 /** The windows of one pipeline. They take turns to read the source, and those that are known answer meanwhile. */
 export class Windows {
-  private opened: { read: ReadSettings; stores: Stores; extents?: Extent[] } | undefined;
+  private opened: { settings: unknown; stores: Stores; extents?: Extent[] } | undefined;
   private readonly known = new LRUCache<string, Window>({ max: KEPT_WINDOWS });
   private readonly waiting = new Map<QueryContext, Range>();
   private lastUsed: Window | undefined;
@@ -160,7 +160,7 @@ export class Windows {
   }
 
   private async open({ plan, starts }: HistorySnapshot, read: ReadSettings) {
-    if (this.opened && isDeepStrictEqual(this.opened.read, read)) return this.opened;
+    if (this.opened && isDeepStrictEqual(this.opened.settings, [read, starts])) return this.opened;
     const { source } = await this.openSource(plan, read);
     await this.opened?.stores.cache.source.close();
     this.forgetWindows();
@@ -173,7 +173,7 @@ export class Windows {
       registry && URL.parse(registry.url)?.host,
     ]);
     const cache = new ChunkCache(source, subject, read.time != null, derived, this.options, this.sizes);
-    this.opened = { read, stores: this.storesOf(cache) };
+    this.opened = { settings: [read, starts], stores: this.storesOf(cache) };
     return this.opened;
   }
 }

@@ -2,6 +2,7 @@ import type { Revision } from '../../shared/rule.ts';
 import { Batch } from '../model/batch.ts';
 import type { Checkpoint, PartitionState, StateName } from '../model/checkpoint.ts';
 import type { Computer } from '../model/compute.ts';
+import type { KeyState } from '../model/key-state.ts';
 import { KeyTable } from '../model/key-table.ts';
 import { CompiledRule, route } from '../model/route.ts';
 import type { Records, Sink } from '../model/sink.ts';
@@ -42,15 +43,13 @@ export class BatchHandler {
 
   /** The source has run the first stage, read, which fills the batch's columns. */
   handle(batch: Batch): void {
-    const { computer, previous, processor, episodes, outputs, meter, checkpoints } = this.stages;
+    const { computer, processor, episodes, outputs, meter, checkpoints } = this.stages;
     if (this.rule.keys.byteLength > this.keyTableLimit) this.renewKeys();
     const { rule } = this;
+    const state = this.stateFor(batch);
     const checkpoint = checkpoints.pass(batch);
 
-    const remembered = previous.of(batch.partition);
-    if (checkpoint.isRewound || batch.gap?.kind === 'reset') remembered.forget();
-    checkpoint.isRewound = undefined;
-    computer.run(batch, remembered);
+    computer.run(batch, state);
     rule.identify(batch);
     route(batch, rule);
     // Before the watch, since it may reject a row.
@@ -73,6 +72,20 @@ export class BatchHandler {
       this.handle(Object.assign(new Batch(), { partition, next: position, sourceEnd: end, mark }));
     }
     this.clock.commitSoon();
+  }
+
+  /** Begins anew where what was remembered is about other readings, or was worked out in another way. */
+  private stateFor({ partition, gap, rotated }: Batch): KeyState {
+    const { computer, previous, checkpoints } = this.stages;
+    const { stateId } = computer.formulas;
+    const checkpoint = checkpoints.byPartition.get(partition)!;
+    const state = previous.of(partition);
+    const isReplaced = gap?.kind === 'reset';
+    const isVoid = isReplaced || checkpoint.remembers?.stateId !== stateId;
+    if (isVoid) state.forget();
+    const from = isReplaced ? gap.to : rotated ? 0 : checkpoint.position;
+    if (isVoid || rotated) checkpoint.remembers = stateId === undefined ? undefined : { from, stateId };
+    return state;
   }
 
   private write(batch: Batch, records: Records, checkpoint: Checkpoint): void {

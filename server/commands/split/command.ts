@@ -1,12 +1,12 @@
 import { Command } from 'commander';
-import { addReadOptions, addRuleOptions } from '../read-options.ts';
+import { addReadOptions, addRuleOptions, whereOption } from '../read-options.ts';
 
 export function splitCommand(): Command {
   const command = new Command('split')
     .description('split a file at a threshold and print the counts')
     .argument('<file>', 'a file of CSV, JSON or line protocol, or - for standard input')
     .option('--out <folder>', "write one file for each band and one for rejects, each with the input's header")
-    .option('--where <expression>', 'write only the readings that satisfy this')
+    .addOption(whereOption('write only the readings that satisfy this'))
     .option('--json', 'print the counts as JSON');
   return addReadOptions(addRuleOptions(command))
     .addHelpText(

@@ -234,3 +234,19 @@ describe('expressions', () => {
     expect(log).toMatch(/never shows the group x\*\. A group is matched as it is written/);
   });
 });
+
+test.for([
+  ['--compute total=price*qty', /--compute total: Nothing uses this field/],
+  ['--compute d=price-previous(price) --value d', /The readings run newest first/],
+])('%s gets a note', async ([flags, note]) => {
+  const file = fileOf('id,time,price,qty\na,1700000002,1,2\na,1700000001,2,2\na,1700000000,3,2\n');
+  expect((await split(file, `--threshold 1 ${flags}`)).log).toMatch(note);
+});
+
+test('a value is computed from a price and a percentage', async () => {
+  const file = fileOf('price,off\n$12.50,10%\n$20.00,50%\n');
+  expect((await counts(file, '--compute t=price*(1-off/100) --value t --threshold 11')).bands).toEqual({
+    low: 1,
+    high: 1,
+  });
+});

@@ -115,8 +115,8 @@ export interface SplitPlan {
   where: string | undefined;
 }
 
-export const formulasOf = ({ read, where }: Pick<SplitPlan, 'read' | 'where'>) =>
-  new Formulas({ read, outputs: { where: { where } } });
+export const formulasOf = ({ read, rule, where }: SplitPlan) =>
+  new Formulas({ read, rule, outputs: { where: { where } } });
 
 /** Reads, routes and counts a text, a chunk at a time. */
 export class Splitter {

@@ -53,10 +53,13 @@ export class FilePass {
     this.signal = signal;
     const keeps = delivery ? 'checksum' : this.follows ? 'identity' : 'edges';
     const rotated = this.follows ? new RotatedFiles(file, sinks, read.encoding) : undefined;
+    const places = placesOf(cursor);
+    // A window may begin before the place that its mark was made at, and only the edges hold for any position.
+    const { position, edges } = places[0];
     this.files = new FileTracker(
       file,
       text,
-      placesOf(cursor),
+      until ? [{ position, edges }] : places,
       { read, mayGrow: follow, keeps, delivery, signal },
       rotated,
     );

@@ -177,7 +177,11 @@ test.for([
   ['zip == 01234', /in quotes/],
   ["a in 'abc'", /Write a list/],
   ['a == null', /There is no null/],
-  ['previous(a + 1)', /A field, a number or a text is expected/],
+  ['previous(a + 1)', /previous takes a name/],
+  ['price * 0,9', /^At character 10: .*with a point/],
+  ["!a in ['x']", /in parentheses/],
+  ["a == 'x' || 'y'", /always true/],
+  ["time > '2024-03-14'", /^At character 8: time is a number/],
   ['band', /band is not known yet/],
   ["a.constructor.constructor('return 1')()", /no such function/],
   ['a[b]', /is expected here/],
@@ -198,6 +202,13 @@ test('the deepest and the longest expression are evaluated', async () => {
 
 test('names are checked by where an expression stands', () => {
   expect(mistakesOf({ read: { compute: { a: 'b + 1', b: 'previous(a)' } } })).toMatch(/in a circle: a, b, a/);
+  expect(mistakesOf({ read: { value: 'Temp', compute: { temp: 'Temp - 32' } } })).toMatch(
+    /^Write temp for the computed/,
+  );
+  const where = (text) =>
+    mistakesOf({ rule: { bands: ['low', 'high'] }, outputs: { o: { takes: 'all', where: text } } });
+  expect(where("band in ['low', 'hihg']")).toMatch(/^At character 17: .*Did you mean high\?/);
+  expect(where("'lat' == reason")).toMatch(/Did you mean late\?/);
   expect(mistakesOf({ read: { compute: { time: '1' } } })).toMatch(/cannot be called time/);
   expect(mistakesOf({ read: { key: 'k', compute: { k: '1' } } })).toMatch(/key .* cannot be computed/);
   expect(mistakesOf({ outputs: { o: { takes: 'high', where: 'previous(a) > 1' } } })).toMatch(/only in read.compute/);

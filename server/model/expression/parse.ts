@@ -97,8 +97,15 @@ function syntaxTreeOf(text: string): Acorn.Expression {
   return tree;
 }
 
+/** Both may throw an `ExpressionMistake`. */
+export interface Names<Leaf> {
+  leafOf(name: Name): Leaf;
+  /** Hears of each text that a name is compared with. */
+  checkCompared(leaf: Leaf, text: string, at: number): void;
+}
+
 class Translator<Leaf> {
-  constructor(private readonly leafOf: (name: Name) => Leaf) {}
+  constructor(private readonly names: Names<Leaf>) {}
 
   translate(node: Acorn.AnyNode, level: number, isNumber = false): Expression<Leaf> {
     const refuse = (message: string, at = node.start) => new ExpressionMistake(at, message);
@@ -119,15 +126,17 @@ class Translator<Leaf> {
         return this.binary(node, level);
       case 'AssignmentExpression':
         throw refuse('Write == to compare', node.left.end);
+      case 'SequenceExpression':
+        throw refuse('A comma is not expected here. Write decimals with a point, as in 0.9', node.expressions[0]!.end);
       case 'CallExpression':
         return this.call(node, level, isNumber);
       default:
-        return { leaf: this.leafOf({ ...nameOf(node), isPrevious: false, isNumber }) };
+        return { leaf: this.names.leafOf({ ...nameOf(node), isPrevious: false, isNumber }) };
     }
   }
 
   /** Parentheses count for themselves, and a row such as `a + b + c` is one level however long it is. */
-  private operation(operator: Operator, nodes: Acorn.AnyNode[], level: number): Expression<Leaf> {
+  private operation(operator: Operator, nodes: Acorn.AnyNode[], level: number) {
     const levelOf = ({ type }: Acorn.AnyNode) => (/^(?:Unary|Call|Conditional)/.test(type) ? level + 1 : level);
     return {
       operator,
@@ -141,13 +150,28 @@ class Translator<Leaf> {
     if (operator === 'in') {
       if (right.type !== 'ArrayExpression' || right.elements.includes(null))
         throw refuse("Write a list after in, as in ['a', 'b']");
-      return this.operation(operator, [left, ...(right.elements as Acorn.AnyNode[])], level);
+      if (left.type === 'UnaryExpression' && left.operator === '!')
+        throw refuse('Put the comparison in parentheses, as in !(x in [1, 2])');
+      return this.comparison(operator, [left, ...(right.elements as Acorn.AnyNode[])], level);
     }
     if (!isAmong([...ARITHMETIC, ...COMPARISONS, '&&', '||'] as const, operator))
       throw refuse(`There is no operator ${operator}. There are + - * / %, comparisons, && || ! and ? :`);
     if (isAmong(COMPARISONS, operator) && (isComparison(left) || isComparison(right)))
       throw refuse('Join two comparisons with &&, as in 1 < x && x < 5');
-    return this.operation(operator, [left, right], level);
+    if (operator === '||' && isComparison(left) && right.type === 'Literal' && typeof right.value !== 'boolean')
+      throw refuse("This is always true. For one of several, write x in ['a', 'b']");
+    return isAmong(COMPARISONS, operator)
+      ? this.comparison(operator, [left, right], level)
+      : this.operation(operator, [left, right], level);
+  }
+
+  private comparison(operator: Operator, nodes: Acorn.AnyNode[], level: number): Expression<Leaf> {
+    const comparison = this.operation(operator, nodes, level);
+    const [leaf] = comparison.operands.flatMap((operand) => ('leaf' in operand ? [operand.leaf] : []));
+    for (const node of nodes)
+      if (leaf && node.type === 'Literal' && typeof node.value === 'string')
+        this.names.checkCompared(leaf, node.value, node.start);
+    return comparison;
   }
 
   private call(node: Acorn.CallExpression, level: number, isNumber: boolean): Expression<Leaf> {
@@ -162,7 +186,12 @@ class Translator<Leaf> {
     }
     const isPrevious = name === 'previous';
     if (!isPrevious && name !== 'field') return this.operation(name as Operator, given, level);
-    return { leaf: this.leafOf({ ...nameOf(isPrevious ? given[0]! : node), isPrevious, isNumber }) };
+    if (isPrevious && /^(?:Binary|Logical|Unary|Conditional|Literal)/.test(given[0]!.type))
+      throw new ExpressionMistake(
+        given[0]!.start,
+        'previous takes a name. Compute this as a field of its own, and give that',
+      );
+    return { leaf: this.names.leafOf({ ...nameOf(isPrevious ? given[0]! : node), isPrevious, isNumber }) };
   }
 }
 
@@ -171,7 +200,7 @@ function constantOf({ value, start, raw }: Acorn.Literal, isNumber: boolean): nu
   if (value === null) throw refuse('There is no null. A field that a record lacks is false, so write !name');
   if (typeof value === 'object' || typeof value === 'bigint' || value === undefined) throw refuse(UNEXPECTED);
   if (typeof value === 'string' && isNumber && Number.isNaN(numberOfText(value)))
-    throw refuse('This text is no number. Write the name of a field without quotes');
+    throw refuse("This text is no number, and texts cannot be joined. A field's name has no quotes");
   // JavaScript reads 010 as 8, and rounds a long id.
   if (
     typeof value === 'number' &&
@@ -202,6 +231,5 @@ function nameOf(node: Acorn.AnyNode): Pick<Name, 'field' | 'at' | 'isQuoted'> {
   throw new ExpressionMistake(at, 'A field, a number or a text is expected here');
 }
 
-/** `leafOf` says what each name stands for, and may throw an `ExpressionMistake` too. */
-export const parseExpression = <Leaf>(text: string, leafOf: (name: Name) => Leaf): Expression<Leaf> =>
-  new Translator(leafOf).translate(syntaxTreeOf(text), 0);
+export const parseExpression = <Leaf>(text: string, names: Names<Leaf>): Expression<Leaf> =>
+  new Translator(names).translate(syntaxTreeOf(text), 0);

@@ -6,6 +6,7 @@ import type { Candidate } from '../../../shared/read.ts';
 import { MAX_GROUPS } from '../../../shared/read-defaults.ts';
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import type { Rule } from '../../../shared/rule.ts';
+import type { Problem } from '../../../shared/status.ts';
 import { InvalidSettings, type Mistake, type SettingPath, settingName } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
 import { nearest } from '../../base/nearest.ts';
@@ -30,12 +31,15 @@ export interface Sampled {
   sample: Summarizer;
   read: ReadSettings;
   rule: Pick<Rule, 'keys' | 'groups'>;
+  /** Whether a shape or a process function may use computed fields. */
+  hasOtherUses?: boolean;
   /** The fields that the records have. */
   candidates(): Promise<Candidate[]>;
 }
 
 export interface Reporting {
-  warn(message: string): void;
+  /** `isMistake` is true for what `isStrict` would have refused. */
+  warn(message: string, isMistake: boolean): void;
   /** Without this, mistakes are warnings too, as they must not stop a pipeline that has been running. */
   isStrict: boolean;
   nameOf?(path: SettingPath): string;
@@ -49,17 +53,25 @@ const asWritten = (name: string) =>
     ? name
     : `field(${/^\d+$/.test(name) ? name : `'${name}'`})`;
 
-function unknownField({ field, at, isQuoted, path }: FieldUse, { sample, read }: Sampled, fields: string[]): Finding {
+function unknownField(
+  { field, at, isQuoted, path }: FieldUse,
+  { sample, read }: Sampled,
+  candidates: Candidate[],
+  fields: string[],
+): Finding {
   const name = String(field);
   const isExpression = at !== undefined;
   const names = [...fields, ...Object.keys(read.compute ?? {}).filter((other) => other !== name)];
   const isInside = (other: string) => plainName(other).endsWith(`.${plainName(name)}`);
+  const isItself = isExpression && path.at(-1) === name;
+  const isText = isExpression && candidates.some(({ examples }) => examples.includes(name));
   const near =
     names.find((other) => plainName(other) === plainName(name)) ?? names.find(isInside) ?? nearest(name, names);
   const spell = (other: string) => (isExpression ? asWritten(other) : other);
   const advice = [
-    path.at(-1) === name && isExpression && 'A field cannot be computed from itself.',
-    near
+    isItself && 'A field cannot be computed from itself, or from its own previous value.',
+    isText && `For the text, write '${name}' in quotes.`,
+    near && !isItself && !isText
       ? `Did you mean ${spell(near)}?`
       : fields.length > 0 && `The fields are ${listOf(fields.map(spell), LISTED_FIELDS)}.`,
     isExpression && !isQuoted && read.format !== 'csv' && `If only later records have it, write field('${name}').`,
@@ -77,11 +89,12 @@ async function fieldFindings(sampled: Sampled): Promise<Finding[]> {
   const { sample, read } = sampled;
   const unseen = sample.formulas.uses.filter(({ index }) => !sample.fieldsSeen.has(index));
   if (unseen.length === 0) return [];
-  const fields = read.columns ?? (await sampled.candidates()).map(({ field }) => String(field));
+  const candidates = await sampled.candidates();
+  const fields = read.columns ?? candidates.map(({ field }) => String(field));
   // A field may be there and always null, or a column past the end of the sampled rows.
   const exists = ({ field }: FieldUse) =>
     fields.includes(String(field)) || (read.columns && read.columns[columnOf(field, read.columns)] !== undefined);
-  return unseen.filter((use) => !exists(use)).map((use) => unknownField(use, sampled, [...fields]));
+  return unseen.filter((use) => !exists(use)).map((use) => unknownField(use, sampled, candidates, [...fields]));
 }
 
 function unseenIn(kind: 'key' | 'group', table: KeyTable, own: Rule['keys'] = {}): Finding[] {
@@ -103,7 +116,7 @@ function unseenIn(kind: 'key' | 'group', table: KeyTable, own: Rule['keys'] = {}
   return [{ path: ['rule', `${kind}s`], message, isCertain: false }];
 }
 
-function* otherFindings({ sample, read, rule }: Sampled): Generator<Finding> {
+function* otherFindings({ sample, read, rule, hasOtherUses }: Sampled): Generator<Finding> {
   const { summary, formulas, groups, keys } = sample;
   if (summary.rejected === summary.in) {
     const message = `No record in the sample gets a value: ${sample.firstDetail}`;
@@ -121,6 +134,24 @@ function* otherFindings({ sample, read, rule }: Sampled): Generator<Finding> {
       message: 'The readings have no time, so none can be late. Give read.time (--time)',
       isCertain: true,
     };
+  const warning = (path: SettingPath, message: string) => ({ path, message: printable(message), isCertain: false });
+  if (sample.spreadKey !== undefined) {
+    const which = sample.spreadKey ? `The key ${sample.spreadKey} lies` : 'Readings without a key lie';
+    yield warning(
+      ['read', 'key'],
+      `${which} in several partitions, and previous and late look only within one. Have the producer use the reading's key as the record's`,
+    );
+  }
+  if (sample.falls > 0)
+    yield warning(
+      ['read', 'time'],
+      "The readings run newest first, and previous and late go by the source's order. Sort them oldest first",
+    );
+  for (const name of hasOtherUses ? [] : formulas.unused)
+    yield warning(
+      ['read', 'compute', name],
+      `Nothing uses this field. To split on it, give --value ${name} (read.value)`,
+    );
   yield* unseenIn('key', keys, rule.keys);
   yield* unseenIn('group', groups, rule.groups);
 }
@@ -134,7 +165,8 @@ export async function judgeSample(
   const findings = unknown.some(({ isCertain }) => isCertain) ? unknown : [...unknown, ...otherFindings(sampled)];
   const refused = findings.filter(({ isCertain }) => isCertain && isStrict);
   if (refused.length > 0) throw new InvalidSettings(refused, 'invalid_pipeline', nameOf);
-  for (const finding of findings) warn(new InvalidSettings([finding], 'invalid_pipeline', nameOf).message);
+  for (const finding of findings)
+    warn(new InvalidSettings([finding], 'invalid_pipeline', nameOf).message, finding.isCertain);
 }
 
 function needsSample(formulas: Formulas, rule: Sampled['rule']): boolean {
@@ -150,17 +182,24 @@ export async function checkSample(
   if (!needsSample(new Formulas(plan), plan.rule)) return;
   const sample = await sampleSource(plan, read, signal);
   signal?.throwIfAborted();
+  const hasOtherUses =
+    plan.process !== undefined || Object.values(plan.outputs).some(({ shape }) => shape !== undefined);
   const candidates = async () => (plan.traits.read ? [] : (await proposeSource({ ...plan, read })).candidates);
-  await judgeSample({ sample, read, rule: plan.rule, candidates }, reporting);
+  await judgeSample({ sample, read, rule: plan.rule, hasOtherUses, candidates }, reporting);
 }
 
-/** Beside a running pipeline, whose workers report a source that is away. */
+/** Beside a running pipeline, whose workers report a source that is away. Gives what the status must show. */
 export async function warnOfSample(
   plan: Plan,
   read: ReadSettings | undefined,
   log: Log,
   signal: AbortSignal,
-): Promise<void> {
-  const reporting = { warn: (message: string) => log.warn(message), isStrict: false };
-  if (read && !signal.aborted) await checkSample(plan, read, reporting, signal).catch(() => {});
+): Promise<Problem[]> {
+  const mistakes: string[] = [];
+  const warn = (message: string, isMistake: boolean) => {
+    log.warn(message);
+    if (isMistake) mistakes.push(message);
+  };
+  if (read && !signal.aborted) await checkSample(plan, read, { warn, isStrict: false }, signal).catch(() => {});
+  return mistakes.length > 0 ? [{ code: 'settings_mismatch', message: mistakes.join(' ') }] : [];
 }

@@ -4,7 +4,7 @@ import { Computer } from '../../model/compute.ts';
 import { Formulas } from '../../model/formulas.ts';
 import type { KeyState } from '../../model/key-state.ts';
 import { KeyTable } from '../../model/key-table.ts';
-import { shownReading, shownText } from '../../model/summary.ts';
+import { shownKey, shownReading, shownText } from '../../model/summary.ts';
 
 const SHOWN_RECORDS = 5;
 
@@ -35,6 +35,13 @@ export class Summarizer {
   readonly fieldsSeen = new Set<number>();
   /** Why the first record that had no computed value had none. */
   firstDetail: string | undefined;
+  /** Only where readings depend on earlier ones: a key that lies in several partitions. */
+  spreadKey: string | undefined;
+  /** In that case too: how much more often a key's time falls than it rises. */
+  falls = 0;
+  private readonly followed = new KeyTable();
+  /** By id in `followed`. */
+  private readonly last: { partition: number; time: number }[] = [];
   private readonly computer: Computer;
   private readonly states = new Map<number, KeyState>();
 
@@ -55,11 +62,21 @@ export class Summarizer {
       const isRejected = batch.band[row] === REJECTED;
       if (summary.in++ < SHOWN_RECORDS || (isRejected && summary.rejected === 0))
         summary.records.push(recordOf(batch, row, this.formulas.group !== undefined));
+      if (this.formulas.isStateful && (!isRejected || batch.reasonOf(row) === 'late')) this.follow(batch, row);
       if (isRejected) summary.rejected++;
       else this.addReading(batch, row);
     }
     summary.keys = this.keys.size;
     summary.untimed += batch.untimed;
+  }
+
+  private follow(batch: Batch, row: number): void {
+    const { data, keyStart, keyEnd, partition } = batch;
+    const id = this.followed.idOf(data, keyStart[row]!, keyEnd[row]!);
+    const [before, time] = [this.last[id], batch.timeOf(row)];
+    if (before?.partition === partition) this.falls += Math.sign(before.time - time) || 0;
+    else if (before) this.spreadKey ??= shownKey(batch, row);
+    this.last[id] = { partition, time };
   }
 
   private addReading(batch: Batch, row: number): void {

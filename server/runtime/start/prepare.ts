@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
 import type { ReadSettings } from '../../../shared/read-settings.ts';
-import { messageOf, SidestreamError } from '../../base/errors.ts';
+import type { Problem } from '../../../shared/status.ts';
+import { messageOf, SidestreamError, settingName } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
 import type { Markers } from '../../connectors/file/markers.ts';
 import { openSource } from '../../connectors/index.ts';
@@ -91,14 +92,20 @@ export async function prepare(run: Run) {
     // A name is saved only for a pipeline that can be read, so that adding the missing --value is no mismatch.
     const isNew = !ruleLog.job || options.reset;
     if (isNew) await detect();
-    let isSampled = false;
+    const sampled = { isDone: false, warnings: [] as Problem[] };
     if (
       new Formulas(plan).uses.length > 0 &&
       (isNew || differences(ruleLog.job!.fingerprint, fingerprintOf(plan)).length > 0)
     ) {
       const { read } = detector.detection ?? (await detectSource(plan)) ?? {};
-      if (read) await checkSample(plan, read, { warn: (note) => log.warn(note), isStrict: true }, signal);
-      isSampled = read !== undefined;
+      if (read)
+        await checkSample(
+          plan,
+          read,
+          { warn: (note) => log.warn(note), isStrict: true, nameOf: (path) => `${plan.name}: ${settingName(path)}` },
+          signal,
+        );
+      sampled.isDone = read !== undefined;
     }
     const context = { ...run, files, commitPoint, source, extents };
     const { job, progress } = await takeJob(context);
@@ -115,7 +122,7 @@ export async function prepare(run: Run) {
     else await applyGivenRule(ruleLog, plan.rule, instance.given);
     await instance.rememberGiven();
     if (detector.detection) await checkFirstWatch(run, detector.detection.read, ruleLog);
-    return { ...run, job, progress, ruleLog, detector, files, commitPoint, partitions, isSampled };
+    return { ...run, job, progress, ruleLog, detector, files, commitPoint, partitions, sampled };
   } catch (error) {
     await commitPoint?.close();
     throw error;

@@ -3,7 +3,6 @@ import { Computer } from '../../model/compute.ts';
 import { Conditions } from '../../model/conditions.ts';
 import { Formulas } from '../../model/formulas.ts';
 import type { Plan } from '../../model/plan.ts';
-import type { Cursor } from '../../model/source.ts';
 
 /** What a pipeline works out from the fields that it reads. Chunks hold the results, and not the fields. */
 export class Derived {
@@ -18,7 +17,7 @@ export class Derived {
 
   constructor(
     plan: Plan,
-    private readonly starts: Record<number, Cursor> = {},
+    private readonly starts: Record<number, number> = {},
   ) {
     const { rule, shown } = plan;
     this.formulas = new Formulas(plan);
@@ -29,15 +28,12 @@ export class Derived {
     );
     this.bandCount = rule.bands.length;
     const conditions = this.conditional.map((index) => [index, shown.outputs[index]!.where, rule.bands]);
-    this.subject = [
-      conditions,
-      this.formulas.isStateful && Object.entries(starts).map(([at, { position }]) => [at, position]),
-    ];
+    this.subject = [conditions, starts];
   }
 
   /** Where the pipeline began to remember a partition's keys. */
   startOf(partition: number): number {
-    return this.starts[partition]?.position ?? 0;
+    return this.starts[partition] ?? 0;
   }
 
   /** Fills `marks`, from `at` on, with a bit for each band in which a row would satisfy an output's condition. */
