@@ -25,7 +25,8 @@ export const expressionSchema = z
   .string('Give an expression as text, in quotes')
   .max(MAX_EXPRESSION_LENGTH, `An expression has at most ${MAX_EXPRESSION_LENGTH} characters`);
 
-const computedName = z.string().regex(COMPUTED_NAME, COMPUTED_NAME_ADVICE);
+/** Not as a pattern, which would go into the JSON Schema, where not every editor knows Unicode classes. */
+const computedName = z.string().refine((name) => COMPUTED_NAME.test(name), COMPUTED_NAME_ADVICE);
 
 function isZone(timeZone: string): boolean {
   try {

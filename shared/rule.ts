@@ -52,7 +52,7 @@ const equalSchema = z.enum(['low', 'high']).describe('Where a value equal to a t
 
 const bandName = z
   .string()
-  .regex(/^[\p{L}\p{N}][\p{L}\p{N}_-]{0,39}$/u, 'Use up to 40 letters, digits, _ and -')
+  .refine((name) => /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,39}$/u.test(name), 'Use up to 40 letters, digits, _ and -')
   .refine((name) => !RESERVED_NAMES.includes(name), `A band cannot be called ${RESERVED_NAMES.join(', ')}`);
 
 const DEFAULT_BANDS = [['readings'], ['low', 'high'], ['low', 'middle', 'high']];

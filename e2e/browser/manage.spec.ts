@@ -6,6 +6,7 @@ import {
   downloaded,
   expect,
   expectCounts,
+  LOST_SERVER,
   panel,
   risingReadings,
   ruleState,
@@ -37,7 +38,7 @@ test('an address shows its own pipeline, or says that it is stopped or gone', as
   await expect(page).toHaveTitle(/ovens is stopped/);
   await expectTidy(page, 'stopped');
 
-  tolerated.push(/WebSocket|ERR_CONNECTION/);
+  tolerated.push(LOST_SERVER);
   await server.kill();
   await expect(heading(page, 'The server cannot be reached')).toBeVisible();
   await server.restart();
@@ -103,7 +104,7 @@ test('a pipeline whose outputs were edited offers to go on or start afresh, once
   expect(await valuesIn(moved, 1)).toEqual(['a,3']);
 
   // The earlier answer is not given again, and the question outlasts a restart.
-  tolerated.push(/WebSocket|ERR_CONNECTION/);
+  tolerated.push(LOST_SERVER);
   edit(rig, name, moved, again);
   await server.stop();
   await server.restart();
@@ -197,7 +198,7 @@ test('a replay that is only watched goes on after Stop and Start, and after a re
   expect(await counted()).toBe(3);
   await expectCounts(page, { high: 3 });
 
-  tolerated.push(/WebSocket|ERR_CONNECTION/);
+  tolerated.push(LOST_SERVER);
   await server.restart();
   expect(await counted()).toBe(3);
 });

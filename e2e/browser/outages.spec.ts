@@ -6,6 +6,7 @@ import {
   expect,
   expectCounts,
   expectDrawn,
+  LOST_SERVER,
   openFile,
   panel,
   pipelineState,
@@ -14,8 +15,6 @@ import {
   test,
   thresholdField,
 } from './screen.ts';
-
-const LOST_SERVER = /WebSocket connection to|ERR_CONNECTION_|ERR_EMPTY_RESPONSE/;
 
 test('a missing topic, an idle topic and a lost broker each say what they are, and pass', async ({
   page,

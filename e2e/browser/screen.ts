@@ -116,3 +116,6 @@ export function risingReadings(count: number, keys = ['a', 'b']): string {
     `${keys[index % keys.length]},${new Date(Date.UTC(2024, 0, 1, 0, index)).toISOString()},${index + 1}\n`;
   return `id,time,value\n${Array.from({ length: count }, (_, index) => row(index)).join('')}`;
 }
+
+/** What the browser logs when its server stops, also in the middle of a request. */
+export const LOST_SERVER = /WebSocket|ERR_CONNECTION|ERR_EMPTY_RESPONSE/;
