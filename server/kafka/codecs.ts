@@ -53,6 +53,16 @@ function inflateLz4(bytes: Buffer): Buffer {
   return lz4.decompressFrameSync(bytes);
 }
 
+/** A smaller batch is not worth the call, and a larger one may not wait in memory. */
+const ASIDE = { leastBytes: 4096, mostInflatedBytes: 2 << 20 };
+
+/** Inflates on another thread, where that pays. */
+export function inflateAside(codec: number, bytes: Buffer): Promise<Buffer[]> | undefined {
+  if (codec !== Codec.lz4 || bytes.length < ASIDE.leastBytes || lz4Bound(bytes) > ASIDE.mostInflatedBytes)
+    return undefined;
+  return lz4.decompressFrame(bytes).then((records) => [records]);
+}
+
 const ZSTD_MAGIC = 0xfd2fb528;
 const ZSTD_MAX_BLOCK_BYTES = 1 << 17;
 const ZSTD_REPEATED_BYTE = 1;

@@ -1,7 +1,7 @@
 // The header of Kafka's record batch, format 2: https://kafka.apache.org/documentation/#recordbatch
 
 import type { ProducerIdentity } from './calls.ts';
-import { Codec, compressLz4, crc32c } from './codecs.ts';
+import { Codec, compressLz4, crc32c, inflateAside } from './codecs.ts';
 import type { FetchedPartition } from './own-calls.ts';
 
 export const HEADER_BYTES = 61;
@@ -33,7 +33,15 @@ const readInt64 = (bytes: Buffer, at: number) => bytes.readInt32BE(at) * 2 ** 32
 
 /** A whole batch as it was fetched. */
 export class RecordBatch {
+  /** Set by `inflateAhead`, until it is used. */
+  inflating: Promise<Buffer[]> | undefined;
+
   constructor(readonly bytes: Buffer) {}
+
+  inflateAhead(): void {
+    this.inflating = inflateAside(this.codec, this.body);
+    this.inflating?.catch(() => {});
+  }
 
   get baseOffset(): number {
     return readInt64(this.bytes, At.baseOffset);

@@ -143,7 +143,7 @@ interface Damage {
 
 /**
  * Adds the records from offset `from` up to `until` to a batch as messages. If they cannot be read it adds none, and
- * says why. Only zstd makes it wait.
+ * says why. Only zstd, or a batch that is inflated ahead, makes it wait.
  */
 export function addRecords(
   batch: Batch,
@@ -168,7 +168,7 @@ export function addRecords(
   };
   try {
     if (!records.isIntact) throw new Error('its checksum is wrong, or its format is older than Kafka 0.11');
-    const pieces = inflate(records.codec, records.body);
+    const pieces = records.inflating ?? inflate(records.codec, records.body);
     return Array.isArray(pieces) ? add(pieces) : pieces.then(add).catch(undo);
   } catch (error) {
     return undo(error);

@@ -17,6 +17,9 @@ const TURN_MS = 4;
 /** How long a topic's cleanup policy is taken to stay as it is. */
 const POLICY_MS = 10_000;
 
+/** Workers fill all cores, but a window has one thread, so the next few batches are inflated beside it. */
+const INFLATED_AHEAD = 8;
+
 /** A topic, read committed. The mark is the topic's id. */
 export class KafkaSource implements Source {
   private readonly cluster: Cluster;
@@ -63,7 +66,7 @@ export class KafkaSource implements Source {
     let turnEnds = 0;
     for await (const fetched of fetchTopic(this.cluster, topic, start, { until, signal })) {
       batch.mark = topic.id;
-      for await (const filled of this.fill(batch, fetched, signal)) {
+      for await (const filled of this.fill(batch, fetched, until ? INFLATED_AHEAD : 0, signal)) {
         if (signal.aborted) return;
         yield filled;
         if (performance.now() < turnEnds) continue;
@@ -91,6 +94,7 @@ export class KafkaSource implements Source {
   private async *fill(
     batch: Batch,
     { partition, batches, from, next, lastStableOffset, held }: Fetched,
+    ahead: number,
     signal: AbortSignal,
   ): AsyncGenerator<Batch> {
     const finish = async (position: number) => {
@@ -103,8 +107,10 @@ export class KafkaSource implements Source {
     batch.sourceEnd = lastStableOffset;
     batch.held = held;
 
-    for (const records of batches) {
+    for (const records of batches.slice(1, ahead)) records.inflateAhead();
+    for (const [index, records] of batches.entries()) {
       if (records.baseOffset >= next) break;
+      if (ahead > 0) batches[index + ahead]?.inflateAhead();
       const position = Math.max(from, records.baseOffset);
       if (batch.data.size >= BATCH_BYTES) {
         yield await finish(position);
@@ -112,6 +118,7 @@ export class KafkaSource implements Source {
       }
       const adding = addRecords(batch, records, from, next);
       const damage = adding instanceof Promise ? await adding : adding;
+      records.inflating = undefined;
       if (!damage) continue;
 
       // Its records cannot be told apart, so the whole of it is rejected, as it was stored.
