@@ -22,6 +22,7 @@ export class ChunkBuilder {
   private doubt = new Uint8Array(FIRST_CAPACITY);
   /** 0, or 1 more than the index of the reason for its rejection. */
   private reason = new Uint8Array(FIRST_CAPACITY);
+  /** Less the row's index. */
   private position = new Float64Array(FIRST_CAPACITY);
   /** Which of the readings at its position a row is. */
   private part = new Int32Array(FIRST_CAPACITY);
@@ -35,6 +36,7 @@ export class ChunkBuilder {
   private keys = new KeyTable();
   private values = new ValueCounts();
   private mostParts = 0;
+  private rejected = 0;
   private isFile = false;
 
   constructor(
@@ -56,20 +58,44 @@ export class ChunkBuilder {
     this.keys.identify(batch);
     this.key.set(batch.key.subarray(start, end), this.length);
     this.isFile = batch.byteAddressed;
-    const { value, time, doubt, reason, position, part, values, hasTimeField } = this;
-    let at = this.length;
-    for (let row = start; row < end; row++, at++) {
-      const isRejected = batch.band[row] === REJECTED;
-      reason[at] = isRejected ? batch.reason[row]! + 1 : 0;
-      value[at] = isRejected || Number.isNaN(batch.value[row]) ? NO_VALUE : values.add(batch.value[row]!, 1);
-      time[at] = hasTimeField ? batch.time[row]! : batch.timeOf(row);
-      if (hasTimeField) doubt[at] = isRejected ? UNREADABLE : doubtOf(batch, row, time[at]!);
-      else doubt[at] = Number.isNaN(time[at]) ? UNREADABLE : NONE;
-      position[at] = batch.positionOf(row);
-      part[at] = at > 0 && position[at] === position[at - 1] ? part[at - 1]! + 1 : 0;
-      if (part[at]! > this.mostParts) this.mostParts = part[at]!;
+    this.addValues(batch, start, end);
+    this.addTimes(batch, start, end);
+    this.addPositions(batch, start, end);
+    this.length += end - start;
+  }
+
+  // Three short loops are faster than one, whose columns would not fit the processor's registers.
+
+  private addValues({ band, reason: reasons, value: given }: Batch, start: number, end: number): void {
+    const { value, reason, values } = this;
+    for (let row = start, at = this.length; row < end; row++, at++) {
+      const isRejected = band[row] === REJECTED;
+      if (isRejected) this.rejected++;
+      reason[at] = isRejected ? reasons[row]! + 1 : 0;
+      value[at] = isRejected || Number.isNaN(given[row]) ? NO_VALUE : values.add(given[row]!, 1);
     }
-    this.length = at;
+  }
+
+  private addTimes(batch: Batch, start: number, end: number): void {
+    const { time, doubt, reason, hasTimeField } = this;
+    for (let row = start, at = this.length; row < end; row++, at++) {
+      const own = hasTimeField ? batch.time[row]! : batch.timeOf(row);
+      time[at] = own;
+      if (hasTimeField) doubt[at] = reason[at] === 0 ? doubtOf(batch, row, own) : UNREADABLE;
+      else doubt[at] = Number.isNaN(own) ? UNREADABLE : NONE;
+    }
+  }
+
+  private addPositions(batch: Batch, start: number, end: number): void {
+    const { position, part, length } = this;
+    let last = length > 0 ? position[length - 1]! + length - 1 : Number.NaN;
+    for (let row = start, at = length; row < end; row++, at++) {
+      const own = batch.positionOf(row);
+      position[at] = own - at;
+      part[at] = own === last ? part[at - 1]! + 1 : 0;
+      if (own === last) this.mostParts = Math.max(this.mostParts, part[at]!);
+      last = own;
+    }
   }
 
   private derive(batch: Batch, start: number, end: number): void {
@@ -91,7 +117,13 @@ export class ChunkBuilder {
     const { length, partition, from } = this;
     const [time, doubt] = [this.time.subarray(0, length), this.doubt.subarray(0, length)];
     const reason = this.reason.subarray(0, length);
-    const summary = summarize({ length, time, doubt, reason });
+    const isRising = this.isRising();
+    // As in most chunks. The first and the last time then tell all about the others.
+    const isPlain = isRising && length > 0 && this.rejected === 0;
+    const [earliest, latest] = [time[0]!, time.at(-1)!];
+    const summary = isPlain
+      ? { length, rejected: 0, earliest, latest, earliestSet: earliest, latestDue: latest }
+      : summarize({ length, time, doubt, reason });
     const { formulas, conditional } = this.derived;
     const [keyBytes, keyEnds] = this.renumber(this.key);
     const [groupBytes, groupEnds] = formulas.group ? this.renumber(this.group) : [new Uint8Array(), Float64Array.of(0)];
@@ -101,8 +133,7 @@ export class ChunkBuilder {
     const state = formulas.isStateful ? this.state.encode(this.state.takeChanged()).bytes : new Uint8Array();
     const { values, upTo } = this.renumberValues();
     const falls = this.isFile ? this.countFalls(keyEnds.length) : 0;
-    const isRising = !(summary.earliest < YEAR_MS) && this.isRising();
-    const leading = this.fillMissingTimes();
+    const leading = isPlain ? 0 : this.fillMissingTimes();
     const [firstTime, lastTime] = leading < length ? [time[0]!, time.at(-1)!] : [Number.NaN, Number.NaN];
     const chunk = {
       ...summary,
@@ -124,9 +155,9 @@ export class ChunkBuilder {
       value: [this.value.subarray(0, length), values.length],
       ...this.reaches(keyEnds.length, values.length),
       time,
-      doubt: [doubt, doubt.includes(UNREADABLE) || doubt.includes(AHEAD) ? AHEAD : 0],
+      doubt: [doubt, !isPlain && doubt.some(Boolean) ? AHEAD : 0],
       reason: [reason, summary.rejected > 0 ? 0xff : 0],
-      position: this.positionsLessRows(),
+      position: this.position.subarray(0, length),
       part: [this.part.subarray(0, length), this.mostParts],
       values,
       upTo,
@@ -141,7 +172,7 @@ export class ChunkBuilder {
         conditional.map((output, at) => [`where${output}`, [this.marks[at]!.subarray(0, length), 0xff]]),
       ),
     });
-    [this.length, this.from, this.mostParts] = [0, to, 0];
+    [this.length, this.from, this.mostParts, this.rejected] = [0, to, 0, 0];
     [this.keys, this.values] = [new KeyTable(), new ValueCounts()];
     return { chunk, ...packed };
   }
@@ -170,12 +201,6 @@ export class ChunkBuilder {
     return { values, upTo };
   }
 
-  private positionsLessRows(): Float64Array {
-    const position = this.position.subarray(0, this.length);
-    for (let row = 0; row < position.length; row++) position[row]! -= row;
-    return position;
-  }
-
   private reaches(keyCount: number, noValue: number): Record<'higher' | 'lower', Unpacked> {
     const { length, key, value, reason, higher, lower } = this;
     const last = new Int32Array(keyCount + 1).fill(noValue);
@@ -193,7 +218,7 @@ export class ChunkBuilder {
 
   private isRising(): boolean {
     const { length, time, doubt, reason } = this;
-    for (let row = 0, last = Number.NEGATIVE_INFINITY; row < length; row++) {
+    for (let row = 0, last = YEAR_MS; row < length; row++) {
       if (reason[row] !== 0) continue;
       if (doubt[row] !== NONE || time[row]! < last) return false;
       last = time[row]!;
