@@ -9,6 +9,7 @@ import {
   expect,
   expectAccessible,
   expectCounts,
+  LOST_SERVER,
   panel,
   previewed,
   risingReadings,
@@ -85,7 +86,7 @@ test('the page asks for a token when it has none or the server has another, and 
   rig,
   tolerated,
 }) => {
-  tolerated.push(/status of 401|WebSocket connection to|ERR_CONNECTION_|ERR_EMPTY_RESPONSE/);
+  tolerated.push(/status of 401/, LOST_SERVER);
   const env = { SIDESTREAM_TOKEN: 'a+b/c=' };
   const server = await rig.start(['run', '--file', rig.file('in.csv', risingReadings(100)), '--threshold', 30], {
     env,

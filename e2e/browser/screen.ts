@@ -118,4 +118,4 @@ export function risingReadings(count: number, keys = ['a', 'b']): string {
 }
 
 /** What the browser logs when its server stops, also in the middle of a request. */
-export const LOST_SERVER = /WebSocket|ERR_CONNECTION|ERR_EMPTY_RESPONSE/;
+export const LOST_SERVER = /WebSocket|net::ERR_(?:CONNECTION_|EMPTY_RESPONSE|SOCKET_NOT_CONNECTED)/;
