@@ -1,6 +1,7 @@
 // How a rule is changed. Apart from the schemas, so that the page can use these without loading zod.
 import type { Draft, KeyChanges, Rule, Watch } from './rule.ts';
 import { isSameThreshold } from './thresholds.ts';
+import { previewedWatchesOf } from './watch.ts';
 
 /** All of a rule but the thresholds of its keys, which may be too many to copy. */
 export type RuleSettings = Omit<Rule, 'keys'>;
@@ -49,6 +50,4 @@ export const thresholdOfGroup = (
   group?: string | null,
 ) => (group != null && Object.hasOwn(groups, group) ? groups[group]! : threshold);
 
-/** The episodes that a rule without a `watch` is previewed with. */
-export const watchOf = (rule: Pick<Rule, 'watch' | 'bands'>): Watch =>
-  rule.watch ?? { band: rule.bands.at(-1)!, deadband: 0, hold: '0s' };
+export const watchOf = (rule: Pick<Rule, 'watch' | 'bands'>) => previewedWatchesOf(rule)[0] as Watch & { band: string };

@@ -16,7 +16,7 @@ export type { Field, ReadSettings, RegistrySettings } from './read-settings.ts';
 
 export type Format = NonNullable<ReadSettings['format']>;
 
-const field = z.union(
+export const fieldSchema = z.union(
   [z.string().min(1), z.int().min(1)],
   'Give a column name, a column number from 1, or a dotted path',
 );
@@ -41,9 +41,11 @@ const SCHEMAS: Record<SettingKind, (setting: Setting) => z.ZodType> = {
   boolean: () => z.boolean(),
   text: ({ max }) => (max === undefined ? z.string().min(1) : z.string().max(max)),
   count: ({ max }) => (max === undefined ? z.int().min(0) : z.int().min(0).max(max)),
-  field: () => field,
+  field: () => fieldSchema,
   fields: () =>
-    z.union([field, z.array(field).min(2).max(MAX_JOINED_FIELDS)], 'Give a field, or a list of fields').nullable(),
+    z
+      .union([fieldSchema, z.array(fieldSchema).min(2).max(MAX_JOINED_FIELDS)], 'Give a field, or a list of fields')
+      .nullable(),
   names: () => z.array(z.string()),
   standIns: () => z.array(z.union([z.number(), z.string()])),
   delimiter: () =>

@@ -1,15 +1,16 @@
 import { z } from 'zod';
-import { DURATION, DURATION_ADVICE } from './duration.ts';
 import { MAX_GROUPS } from './read-defaults.ts';
 import { isRising, MAX_BANDS, thresholdsOf } from './thresholds.ts';
+import { watchesOf } from './watch.ts';
+import { byKey, shortName, watchesSchema } from './watch-schema.ts';
+
+export type { Watch } from './watch-schema.ts';
 
 export const MAX_KEY_THRESHOLDS = 200_000;
 export const MAX_LISTED_KEYS = 1000;
 
 /** Words that `takes` gives a meaning of its own, so no band may be called by them. */
 const RESERVED_NAMES = ['all', 'rejected', 'episodes'];
-
-const duration = z.string().regex(DURATION, DURATION_ADVICE);
 
 const thresholdSchema = z
   .union(
@@ -24,24 +25,6 @@ const thresholdSchema = z
   )
   .describe('A number, or a list of rising numbers');
 
-const watchSchema = z.strictObject({
-  band: z.string().describe('The band whose stretches are episodes'),
-  deadband: z.number().min(0).default(0).describe('How far past the threshold a value must go to close an episode'),
-  hold: duration.default('0s').describe('How long an episode must last to count, such as 90s or 60m'),
-});
-export type Watch = z.infer<typeof watchSchema>;
-
-/** A record's schema would drop this one key without a word. */
-const byKey = <Value extends z.ZodType>(value: Value) =>
-  z.preprocess(
-    (keys: Record<string, z.input<Value>>, context) => {
-      if (Object.hasOwn(Object(keys), '__proto__'))
-        context.addIssue({ code: 'custom', message: 'The name __proto__ cannot have thresholds of its own' });
-      return keys;
-    },
-    z.record(z.string(), value),
-  );
-
 const keysSchema = byKey(thresholdSchema)
   .refine((keys) => Object.keys(keys).length <= MAX_KEY_THRESHOLDS, `At most ${MAX_KEY_THRESHOLDS} keys`)
   .describe('Thresholds for single keys');
@@ -50,10 +33,10 @@ const groupsSchema = byKey(thresholdSchema)
   .describe("Thresholds for the groups of read.group. A key's own come first");
 const equalSchema = z.enum(['low', 'high']).describe('Where a value equal to a threshold goes');
 
-const bandName = z
-  .string()
-  .refine((name) => /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,39}$/u.test(name), 'Use up to 40 letters, digits, _ and -')
-  .refine((name) => !RESERVED_NAMES.includes(name), `A band cannot be called ${RESERVED_NAMES.join(', ')}`);
+const bandName = shortName.refine(
+  (name) => !RESERVED_NAMES.includes(name),
+  `A band cannot be called ${RESERVED_NAMES.join(', ')}`,
+);
 
 const DEFAULT_BANDS = [['readings'], ['low', 'high'], ['low', 'middle', 'high']];
 
@@ -64,15 +47,20 @@ export const ruleSchema = z
     equal: equalSchema.default('low'),
     keys: keysSchema.default({}),
     groups: groupsSchema.optional(),
-    watch: watchSchema.optional(),
+    watch: watchesSchema.optional(),
   })
   .transform((rule) => ({ ...rule, bands: rule.bands ?? DEFAULT_BANDS[thresholdsOf(rule.threshold).length] ?? [] }))
   .superRefine(({ threshold, bands, keys, groups = {}, watch }, context) => {
-    const refuse = (path: string[], message: string) => context.addIssue({ code: 'custom', path, message });
+    const refuse = (path: (string | number)[], message: string) => context.addIssue({ code: 'custom', path, message });
     const count = thresholdsOf(threshold).length;
     if (bands.length !== count + 1) refuse(['bands'], `Name ${count + 1} bands: one more than there are thresholds`);
     if (new Set(bands).size < bands.length) refuse(['bands'], 'Give each band a name of its own');
-    if (watch && !bands.includes(watch.band)) refuse(['watch', 'band'], `Choose one of ${bands.join(', ')}`);
+    for (const [index, { band = [] }] of watchesOf({ watch }).entries()) {
+      const path = Array.isArray(watch) ? ['watch', index, 'band'] : ['watch', 'band'];
+      const places = [...new Set([band].flat())].map((name) => bands.indexOf(name));
+      if (places.includes(-1)) refuse(path, `Choose one of ${bands.join(', ')}`);
+      else if (Math.max(...places) - Math.min(...places) >= places.length) refuse(path, 'Choose neighbouring bands');
+    }
     for (const [kind, own] of Object.entries({ key: keys, group: groups })) {
       const odd = Object.keys(own).find((name) => thresholdsOf(own[name]!).length !== count);
       if (odd !== undefined)
@@ -88,7 +76,7 @@ const keyChangesSchema = byKey(thresholdSchema.nullable()).describe(
 );
 export type KeyChanges = z.infer<typeof keyChangesSchema>;
 
-/** Laid over the current rule: an omitted field keeps its value, and `watch: null` removes the watch. */
+/** Laid over the current rule: an omitted field keeps its value, a list of watches replaces the list, and `watch: null` removes all. */
 export const draftSchema = z.strictObject({
   threshold: thresholdSchema.optional(),
   keys: keysSchema.optional(),
@@ -96,7 +84,7 @@ export const draftSchema = z.strictObject({
   groups: groupsSchema.optional(),
   groupChanges: keyChangesSchema.optional().describe('As keyChanges, for groups'),
   equal: equalSchema.optional(),
-  watch: watchSchema.nullable().optional(),
+  watch: watchesSchema.nullable().optional(),
 });
 export type Draft = z.infer<typeof draftSchema>;
 

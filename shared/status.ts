@@ -1,3 +1,4 @@
+import type { EpisodeFacts } from './episode-event.ts';
 import type { RejectReason } from './read.ts';
 
 /** What the page needs to know of a kind of source. */
@@ -85,26 +86,22 @@ export interface Totals {
   rejected: number;
 }
 
-export interface Episode {
-  /** The same in the events that open and close it, and after a restart. */
-  id: string;
-  key: string;
-  band: string;
-  partition: number;
+export interface Episode extends EpisodeFacts {
   /** Epoch milliseconds, on the readings' own time. */
   start: number;
-  durationMs: number;
-  /** The value furthest into the band. */
-  extreme: number;
   open: boolean;
 }
 
 export interface OpenEpisodes {
-  /** Open episodes that have lasted long enough to count. */
+  /** Open episodes that have lasted long enough to count, which are the alarms. */
   count: number;
-  /** The longest of them, at most 50. */
+  /** The same by the name of the watch, or under `''` if it has none. */
+  byWatch: Record<string, number>;
+  /** At most 50: the critical ones first, and then the longest. */
   longest: Episode[];
-  /** Episodes are not being opened, because a partition holds as many as it may. */
+  /** How many keys have had to make room for others. */
+  forgotten: number;
+  /** Whether any has. */
   limitReached: boolean;
 }
 

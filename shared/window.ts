@@ -50,6 +50,11 @@ export interface EpisodeCount {
   longestMs: number;
 }
 
+export interface EpisodeCounts extends EpisodeCount {
+  /** By the name of the watch, or under `''` if it has none. `keys` counts those with such an episode. */
+  byWatch: Record<string, EpisodeCount & { keys: number }>;
+}
+
 export const draftQuerySchema = windowSchema.extend(draftSchema.shape);
 
 /** `POST preview` */
@@ -61,12 +66,16 @@ export interface Preview extends Totals {
   changed: number;
   /** Null with `countsOnly`. */
   episodes: EpisodeCount | null;
+  byWatch: EpisodeCounts['byWatch'] | null;
   /** The records that each output would take. Left out are those of the process function, and with `countsOnly` events. */
   outputs: Record<string, number>;
   /** Readings in a band that no output would take. Only in a pipeline with a `where` and no process function. */
   noOutput?: number;
   /** The same under the current rule. */
-  current: Pick<Preview, 'bands' | 'outputs' | 'noOutput'> & { episodes: EpisodeCount };
+  current: Pick<Preview, 'bands' | 'outputs' | 'noOutput'> & {
+    episodes: EpisodeCount;
+    byWatch: EpisodeCounts['byWatch'];
+  };
   covered: Coverage;
 }
 
@@ -177,7 +186,7 @@ export interface EpisodeRow extends Episode {
   /** It had not closed at the end of a range that the source goes on after. It is then not `open`. */
   goesOn: boolean;
 }
-export interface EpisodePage extends EpisodeCount {
+export interface EpisodePage extends EpisodeCounts {
   /** Newest first. Beyond `take`, the longest are kept. */
   rows: EpisodeRow[];
   /** Some key's readings lie in several partitions, which live tracking cannot join. */

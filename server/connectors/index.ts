@@ -7,6 +7,7 @@ import { Formulas } from '../model/formulas.ts';
 import { type Plan, sinksOf } from '../model/plan.ts';
 import type { Reader } from '../model/source.ts';
 import type { Assignment } from '../model/store.ts';
+import type { Input } from '../model/watch-inputs.ts';
 import type { OpenSource, ReportWebhooks, SinkConnector, SourceConnector } from './connector.ts';
 import { consoleSink } from './console/connector.ts';
 import { fileSink, fileSource } from './file/connector.ts';
@@ -30,8 +31,9 @@ export function sinkConnectorOf(sink: SinkConfig) {
   return { kind, ...(SINKS[kind] as SinkConnector<SinkConfig>) };
 }
 
-export const openSource = (plan: Plan, read: ReadSettings, reader?: Reader): Promise<OpenSource> =>
-  sourceConnectorOf(plan.source).open(plan.source, plan, new Formulas(plan).forReader(read), reader);
+/** The reader also fills the fields that `inputs` need. */
+export const openSource = (plan: Plan, read: ReadSettings, reader?: Reader, inputs?: Input[]): Promise<OpenSource> =>
+  sourceConnectorOf(plan.source).open(plan.source, plan, new Formulas({ ...plan, inputs }).forReader(read), reader);
 
 /** Yields each sink as it is opened, so that the caller can close those that came before a failure. */
 export async function* openSinks(plan: Plan, assignment: Assignment<KafkaTransaction>, report: ReportWebhooks) {

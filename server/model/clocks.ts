@@ -14,10 +14,18 @@ export const ODD = -1;
 /** 1 January 1970, which a clock shows when it has just booted. */
 export const isBootTime = (time: number): boolean => time >= 0 && time < DAY_MS;
 
-export function doubtOf({ message, messages, writtenAt }: Batch, row: number, time: number): number {
+const stampOf = ({ message, messages, writtenAt }: Batch, row: number) =>
+  writtenAt ?? messages.timestamp[message[row]!]!;
+
+export function doubtOf(batch: Batch, row: number, time: number): number {
   if (Number.isNaN(time)) return UNREADABLE;
-  return time > (writtenAt ?? messages.timestamp[message[row]!]!) + HOUR_MS ? AHEAD : NONE;
+  return time > stampOf(batch, row) + HOUR_MS ? AHEAD : NONE;
 }
+
+const EARLY_MS = 10_000;
+
+/** Whether a reading's clock runs ahead of the stamps, however little that matters to its own key. */
+export const isEarly = (batch: Batch, row: number): boolean => batch.time[row]! > stampOf(batch, row) + EARLY_MS;
 
 export interface ClockedReadings {
   length: number;

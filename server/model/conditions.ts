@@ -15,7 +15,7 @@ export class Conditions {
   private band: number | undefined;
 
   constructor(
-    private readonly formulas: Formulas,
+    private readonly formulas: Pick<Formulas, 'conditions'>,
     private readonly bands: string[],
   ) {
     this.evaluators = formulas.conditions.map(
@@ -43,6 +43,24 @@ export class Conditions {
       for (let row = 0; row < length; row++) result[start + row] = +values.isTrue(row);
     }
     return result;
+  }
+
+  /** Fills `marks`, from `at` on, with a bit for each band in which a row would satisfy the condition. */
+  markBands(
+    output: number,
+    batch: Batch,
+    from: number,
+    to: number,
+    marks: Uint8Array | Float64Array,
+    at: number,
+  ): void {
+    const bands = this.usesBand(output) ? this.bands.length : 1;
+    marks.fill(0, at, at + to - from);
+    for (let band = 0; band < bands; band++) {
+      const passes = this.test(output, batch, from, to, band);
+      const bits = bands === 1 ? 0xff : 1 << band;
+      for (let row = from; row < to; row++) marks[at + row - from]! += passes[row]! * bits;
+    }
   }
 
   testEvents(output: number, events: EpisodeEvent[]): Uint8Array {

@@ -12,6 +12,7 @@ import { suggest } from '../base/nearest.ts';
 import { atCharacter, type Expression, ExpressionMistake, type Name, parseExpression } from './expression/parse.ts';
 import type { ReaderSettings } from './source.ts';
 import { numberOfText } from './values.ts';
+import type { Input } from './watch-inputs.ts';
 
 export const MAX_FIELDS = 100;
 
@@ -48,6 +49,8 @@ export interface FormulaSettings {
   read: Pick<ReadSettings, 'value' | 'key' | 'time' | 'group' | 'compute' | 'late'>;
   outputs?: Record<string, Pick<OutputConfig, 'takes' | 'where'>>;
   rule?: Pick<Rule, 'bands'>;
+  /** Their fields come after all others, which so keep their indexes whatever is watched. */
+  inputs?: Input[];
 }
 
 export const isComputed = ({ compute = {} }: Pick<ReadSettings, 'compute'>, field: unknown): field is string =>
@@ -61,6 +64,7 @@ export class Formulas {
   readonly remembered: Remembered[] = [];
   /** By output. */
   readonly conditions: (Formula | undefined)[];
+  readonly inputs: (Input & { formula: Formula | undefined })[];
   readonly group: Leaf | undefined;
   /** The index in `computed` of the pipeline's value, if it is one of them. */
   readonly value: number | undefined;
@@ -74,7 +78,7 @@ export class Formulas {
   /** The computed fields that are being resolved, outermost first. */
   private readonly open: string[] = [];
 
-  constructor({ read, outputs = {}, rule }: FormulaSettings) {
+  constructor({ read, outputs = {}, rule, inputs = [] }: FormulaSettings) {
     this.bands = rule?.bands;
     this.read = read;
     this.lateMs = read.late === undefined ? undefined : durationMs(read.late);
@@ -90,6 +94,8 @@ export class Formulas {
         : (name: Name) => this.conditionLeafOf(name, path);
       return where === undefined || names.length > MAX_FIELDS ? undefined : this.parse(where, path, resolve);
     });
+    this.inputs =
+      names.length > MAX_FIELDS ? [] : inputs.map((input) => ({ ...input, formula: this.formulaOf(input) }));
     this.stateId = this.isStateful ? this.digestOfState() : undefined;
     this.refuseOtherSpelling(read.value, (message) => this.refuse(['read', 'value'], message));
     for (const role of ['key', 'time'] as const) {
@@ -107,13 +113,14 @@ export class Formulas {
     return this.conditions.some(Boolean);
   }
 
-  /** The computed fields that neither the value, the group nor a condition depends on. */
+  /** The computed fields that neither the value, the group, a condition nor a watch depends on. */
   get unused(): string[] {
     const roots: Leaf[] = this.value === undefined ? [] : [{ kind: 'computed', index: this.value }];
     if (this.group) roots.push(this.group);
     const leaves = [
       ...roots.flatMap((leaf) => (leaf.kind === 'computed' ? [leaf, ...this.computed[leaf.index]!.leaves] : [])),
       ...this.conditions.flatMap((formula) => formula?.leaves ?? []),
+      ...this.inputs.flatMap(({ formula }) => formula?.leaves ?? []),
     ];
     return this.computed.flatMap(({ name }, index) =>
       leaves.some((leaf) => leaf.kind === 'computed' && leaf.index === index) ? [] : name,
@@ -177,6 +184,17 @@ export class Formulas {
       leaf.kind === 'reason' ? REJECT_REASONS : leaf.kind === 'band' ? this.bands : undefined;
     if (choices && !choices.includes(text))
       throw new ExpressionMistake(at, `There is no such ${leaf.kind}. ${suggest(text, [...choices])}`);
+  }
+
+  private formulaOf(input: Input): Formula | undefined {
+    if (input.kind === 'early') return undefined;
+    const { path } = input;
+    if (input.kind !== 'value') return this.parse(input.text, path, (name) => this.conditionLeafOf(name, path));
+    const leaf = this.fieldLeafOf({ field: input.field }, path);
+    return {
+      expression: { leaf },
+      leaves: [leaf, ...(leaf.kind === 'computed' ? this.computed[leaf.index]!.leaves : [])],
+    };
   }
 
   private refuse(path: SettingPath, message: string): void {

@@ -50,6 +50,8 @@ export interface Plan extends PipelineConfig {
   isShared: boolean;
   /** Nothing of a whole file that is only watched was sent anywhere, so each revision splits all of it again. */
   splitsAgain: boolean;
+  /** Where people open the page, for the links in events. Left out where none is served. */
+  pageUrl?: string;
 }
 
 /** The sinks of all outputs. */

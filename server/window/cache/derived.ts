@@ -13,7 +13,6 @@ export class Derived {
   readonly conditional: number[];
   /** What chunks depend on, beside the read settings. */
   readonly subject: unknown;
-  private readonly bandCount: number;
 
   constructor(
     plan: Plan,
@@ -26,7 +25,6 @@ export class Derived {
     this.conditional = shown.outputs.flatMap(({ where, takes }, index) =>
       where === undefined || takes.includes('episodes') ? [] : index,
     );
-    this.bandCount = rule.bands.length;
     const conditions = this.conditional.map((index) => [index, shown.outputs[index]!.where, rule.bands]);
     this.subject = [conditions, starts];
   }
@@ -38,12 +36,6 @@ export class Derived {
 
   /** Fills `marks`, from `at` on, with a bit for each band in which a row would satisfy an output's condition. */
   mark(output: number, batch: Batch, start: number, end: number, marks: Uint8Array, at: number): void {
-    const bands = this.conditions.usesBand(output) ? this.bandCount : 1;
-    marks.fill(0, at, at + end - start);
-    for (let band = 0; band < bands; band++) {
-      const passes = this.conditions.test(output, batch, start, end, band);
-      const bits = bands === 1 ? 0xff : 1 << band;
-      for (let row = start; row < end; row++) marks[at + row - start]! |= passes[row]! * bits;
-    }
+    this.conditions.markBands(output, batch, start, end, marks, at);
   }
 }

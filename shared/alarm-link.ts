@@ -1,0 +1,17 @@
+import type { EpisodeEvent } from './episode-event.ts';
+import { HOUR_MS } from './time-units.ts';
+
+type Linked = Pick<EpisodeEvent, 'key' | 'group' | 'start' | 'durationMs'>;
+
+/** From before an episode to after it, so that the change can be seen. Null where the readings carry no time. */
+export function rangeAround({ start, durationMs }: Linked): [from: number, to: number] | null {
+  const margin = Math.min(Math.max(durationMs, HOUR_MS / 60), 12 * HOUR_MS);
+  return start === null ? null : [Math.floor(start - margin), Math.ceil(start + durationMs + margin)];
+}
+
+/** The query of the page's address that shows an episode's key around its time. */
+export function searchFor(pipeline: string, episode: Linked): string {
+  const [from, to] = rangeAround(episode) ?? [];
+  const given = Object.entries({ pipeline, group: episode.group, from, to, key: episode.key || null });
+  return String(new URLSearchParams(given.flatMap(([name, value]) => (value == null ? [] : [[name, String(value)]]))));
+}
