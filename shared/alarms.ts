@@ -1,6 +1,10 @@
 // Alarms, acknowledgements and mutes. All routes are under `/api/pipelines/NAME/`.
 import { z } from 'zod';
-import type { Episode } from './status.ts';
+import type { AlarmCounts, Episode } from './status.ts';
+
+export const MAX_MUTES = 1000;
+/** Beyond this the oldest is dropped. Each key and watch has at most one. */
+export const MAX_ACKNOWLEDGEMENTS = 100_000;
 
 const note = z.string().max(500).optional();
 const author = z.string().max(80).optional();
@@ -25,7 +29,9 @@ export const muteSchema = z.strictObject({
   author,
 });
 
-export interface Mute extends Omit<z.infer<typeof muteSchema>, 'note' | 'author'>, Acknowledgement {
+export type MuteRequest = z.infer<typeof muteSchema>;
+
+export interface Mute extends Omit<MuteRequest, 'note' | 'author'>, Acknowledgement {
   id: string;
 }
 
@@ -43,15 +49,7 @@ export interface Alarm extends Episode {
 /** `GET alarms?take=N`. Without `take` it gives all. */
 export const alarmsQuerySchema = z.object({ take: z.coerce.number().int().min(0).optional() });
 
-export interface AlarmCounts {
-  open: number;
-  /** Neither acknowledged nor muted. */
-  needAttention: number;
-  /** The critical ones among those. */
-  critical: number;
-  /** Differs whenever the open alarms, their acknowledgements or the mutes do, apart from values and durations. */
-  version: string;
-}
+export type { AlarmCounts };
 
 export interface AlarmList extends AlarmCounts {
   /** Those that need attention first, then the critical ones, then the newest. */

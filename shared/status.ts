@@ -105,6 +105,16 @@ export interface OpenEpisodes {
   limitReached: boolean;
 }
 
+export interface AlarmCounts {
+  open: number;
+  /** Neither acknowledged nor muted. */
+  needAttention: number;
+  /** The critical ones among those. */
+  critical: number;
+  /** Differs whenever the open alarms, their acknowledgements or the mutes do, apart from values and durations. */
+  version: string;
+}
+
 /** A stretch of the source that could not be read: retention removed it, or the source was replaced. */
 export interface Gap {
   kind: 'skipped' | 'reset' | 'moved';
@@ -161,6 +171,8 @@ export interface Status {
   workers: WorkerStatus[];
   /** Null unless the rule has a `watch`. */
   episodes: OpenEpisodes | null;
+  /** Null unless the rule has a `watch`, and until they are known. */
+  alarms: AlarmCounts | null;
   webhooks: WebhookStatus[];
   gaps: (Gap & { message: string })[];
 }

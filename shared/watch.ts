@@ -22,6 +22,10 @@ export const kindOf = (watch: Watch): WatchKind => WATCH_KINDS.find((kind) => wa
 
 export const severityOf = ({ severity = 'warning' }: Watch): Severity => severity;
 
+/** How many alarms a watch has. */
+export const openCountOf = ({ name = '' }: Watch, { byWatch }: { byWatch: Record<string, number> }): number =>
+  Object.hasOwn(byWatch, name) ? byWatch[name]! : 0;
+
 /** How long an episode must last to count. */
 export const holdMsOf = ({ silent, stuck, hold }: Watch): number => durationMs(silent ?? stuck ?? hold);
 

@@ -12,7 +12,7 @@ const lagOf = (checkpoints: Checkpoint[]) => sum(checkpoints.map(({ end, positio
 export class CommittedProgress {
   private readonly latest = new Map<number, Checkpoint>();
   private readonly cutovers: Progress['cutovers'] = {};
-  private readonly episodes = new Map<number, OpenEpisodes>();
+  readonly episodes = new Map<number, OpenEpisodes>();
   private members: string[] = [];
 
   constructor(

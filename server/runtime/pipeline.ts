@@ -19,6 +19,8 @@ import { lockInstance } from '../state/instance.ts';
 import type { History } from '../window/history.ts';
 import { DEFAULT_CACHE_BYTES } from '../window/limits.ts';
 import { WindowThread } from '../window/thread.ts';
+import { Alarms } from './alarms/alarms.ts';
+import { alarmContextOf } from './alarms/context.ts';
 import { planOf } from './plan/resolve.ts';
 import { RuleChanges } from './rule-changes.ts';
 import { warnOfSample } from './sample/check.ts';
@@ -38,6 +40,7 @@ export class Pipeline {
   /** Resolves when it has decided where it starts, or has ended before that. */
   readonly started: Promise<void>;
   readonly windows: WindowThread;
+  readonly alarms: Alarms;
   private settle!: { resolve(): void; reject(error: unknown): void };
   private readonly stopping = new AbortController();
   /** Starting, starting over and stopping happen one after another. */
@@ -56,6 +59,7 @@ export class Pipeline {
     this.plan = plan;
     const cache = { folder: `${run.instance.slot}.history`, maxBytes: run.options.historyCache ?? DEFAULT_CACHE_BYTES };
     this.windows = new WindowThread(() => this.history(), cache);
+    this.alarms = new Alarms(run.log, () => this.ruleChanges());
     this.controls = new GeneratorControls(plan);
     this.nothingYet = { newest: noNewest(plan.rule.bands.length), steps: [] };
     this.done = new Promise<void>((resolve, reject) => {
@@ -78,6 +82,7 @@ export class Pipeline {
       waiting,
       failure,
       rule: prepared?.ruleLog.current,
+      alarms: this.alarms.counts(),
       warnings: prepared?.sampled.warnings,
     });
   }
@@ -142,6 +147,7 @@ export class Pipeline {
     if (this.stopping.signal.aborted) return this.steps;
     this.stopping.abort();
     this.steps = this.steps.then(async () => {
+      this.alarms.close();
       await this.pool?.stop();
       await this.prepared?.commitPoint.close();
       await Promise.all([this.run.markers.release(), this.run.instance.release()]);
@@ -190,6 +196,7 @@ export class Pipeline {
   private async startPool(): Promise<void> {
     if (this.stopping.signal.aborted) return;
     this.pool = new WorkerPool(this.prepared!, this.settle.resolve, (error) => this.fail(error));
+    this.alarms.follow(alarmContextOf(this.pool, this.prepared!));
     await this.pool.start();
   }
 

@@ -1,5 +1,5 @@
 import type { Revision } from '../../shared/rule.ts';
-import type { PipelineState, Problem, Status } from '../../shared/status.ts';
+import type { AlarmCounts, PipelineState, Problem, Status } from '../../shared/status.ts';
 import type { Plan } from '../model/plan.ts';
 import { CommittedProgress } from './committed-progress.ts';
 import { warningsOf } from './warnings.ts';
@@ -8,6 +8,7 @@ import type { WorkerPool } from './worker-pool.ts';
 interface Condition {
   pool: WorkerPool | undefined;
   rule: Revision | undefined;
+  alarms: AlarmCounts | null;
   /** What the preparation, or detection, is waiting for. */
   waiting: Problem | undefined;
   failure: Problem | undefined;
@@ -37,6 +38,7 @@ export function statusOf({ traits, rule }: Plan, condition: Condition): Status {
     rate: pool?.live.rate() ?? null,
     progress: traits.isFinite && first ? (first.end > 0 ? first.position / first.end : 1) : null,
     episodes: condition.rule?.watch ? committed.openEpisodes() : null,
+    alarms: condition.alarms,
     webhooks: supervisors.flatMap(({ webhooks }) => webhooks),
   };
 }

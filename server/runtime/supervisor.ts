@@ -51,7 +51,12 @@ export class Supervisor {
 
   /** Makes a call whose outcome does not matter: a thread that has ended is replaced, with a fresh `setup`. */
   notify(call: (worker: Remote<WorkerApi>) => Promise<void>): void {
-    if (this.thread) call(this.thread.call).catch(() => {});
+    void this.ask(call);
+  }
+
+  /** Undefined if the thread has ended. */
+  async ask<Answer>(call: (worker: Remote<WorkerApi>) => Promise<Answer>): Promise<Answer | undefined> {
+    return this.thread && call(this.thread.call).catch(() => undefined);
   }
 
   async stop(): Promise<void> {

@@ -89,6 +89,11 @@ export class WorkerPool {
     return !this.prepared.plan.traits.isReplay && this.committed.isBehind;
   }
 
+  /** Takes in what other instances have committed so far. */
+  async catchUp(): Promise<void> {
+    await this.feed?.catchUp();
+  }
+
   sendNewestRevision(): void {
     const revision = this.prepared.ruleLog.revisions.packed.at(-1)!;
     for (const supervisor of this.supervisors) supervisor.notify((worker) => worker.useRevision(revision));

@@ -13,7 +13,7 @@ import { Worker, type WorkerConnectors, type WorkerHost, type WorkerSetup } from
 
 tuneEngine();
 
-export type WorkerApi = Pick<Worker, 'useRevision' | 'chooseGroups' | 'steer' | 'stop'> & {
+export type WorkerApi = Pick<Worker, 'useRevision' | 'chooseGroups' | 'alarms' | 'steer' | 'stop'> & {
   run(): Promise<void>;
   usePermit(permit: ReadPermit): void;
 };
@@ -25,6 +25,7 @@ const host = serveThread<WorkerHost>({
   useRevision: (revision) => worker.useRevision(revision),
   usePermit: (permit) => pending.use(permit),
   chooseGroups: (groups) => worker.chooseGroups(groups),
+  alarms: () => worker.alarms(),
   steer: (action) => worker.steer(action),
   stop: () => worker.stop(),
 } satisfies WorkerApi);

@@ -8,6 +8,10 @@ import type { Progress } from '../model/checkpoint.ts';
 import { Revisions } from '../model/revisions.ts';
 import type { Cursor } from '../model/source.ts';
 import { lacksWidth } from '../read/csv/width.ts';
+import { type Annotation, Annotations } from './annotations.ts';
+
+/** Keeps a line well below what a topic takes. */
+const ANNOTATIONS_A_LINE = 1000;
 
 /** Lines that any number of writers append, and that every reader sees in the same order. */
 export interface Journal {
@@ -59,14 +63,20 @@ type Proposal =
   | { kind: 'start'; instance: string; process: string }
   | { kind: 'committed'; run: string }
   | { kind: 'rule'; basedOn: number; entry: RuleEntry | WholeEntry }
-  | { kind: 'settle'; change: string };
+  | { kind: 'settle'; change: string }
+  | { kind: 'annotations'; annotations: Annotation[] };
 type Line = Proposal & { id: string };
 
 /**
  * The revisions of a pipeline's rule, and the job that they belong to. Writers do not lock: each line names what it is
  * based on, the first one based on the present wins, and a writer reads back to learn whether that was its own.
  */
-export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Job]; failed: [unknown] }> {
+export class RuleLog extends EventEmitter<{
+  revision: [RevisionChange];
+  job: [Job];
+  annotated: [];
+  failed: [unknown];
+}> {
   job: Job | undefined;
   /** How the job's source turned out to be read. */
   detected: ReadSettings | undefined;
@@ -76,6 +86,7 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
   guessedFrom: number | undefined;
   entries: RuleEntry[] = [];
   revisions = new Revisions();
+  annotations = new Annotations();
   /** The rule as commands and files have given it, without what was tuned since. */
   given: Rule | undefined;
   /** Every run that a job has had. */
@@ -133,6 +144,12 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
   /** Makes void any later write of a change, so that `madeBy` is final. */
   async settle(change: string): Promise<void> {
     if (!this.madeBy(change)) await this.propose({ kind: 'settle', change });
+  }
+
+  /** These are based on nothing, so they always win. */
+  async annotate(all: Annotation[]): Promise<void> {
+    for (let at = 0; at < all.length; at += ANNOTATIONS_A_LINE)
+      await this.propose({ kind: 'annotations', annotations: all.slice(at, at + ANNOTATIONS_A_LINE) });
   }
 
   proposeJob(job: Job, keepsRule: boolean): Promise<boolean> {
@@ -195,6 +212,10 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
       case 'settle':
         this.settled.add(line.change);
         return true;
+      case 'annotations':
+        for (const annotation of line.annotations) this.annotations.accept(annotation);
+        this.emit('annotated');
+        return true;
       case 'rule': {
         if (line.basedOn !== this.entries.length) return false;
         const entry = 'rule' in line.entry ? this.fromWhole(line.id, line.entry) : line.entry;
@@ -204,7 +225,10 @@ export class RuleLog extends EventEmitter<{ revision: [RevisionChange]; job: [Jo
       }
       case 'job':
         if (line.basedOn !== this.jobId) return false;
-        if (!line.keepsRule) [this.entries, this.revisions, this.given] = [[], new Revisions(), undefined];
+        if (!line.keepsRule) {
+          [this.entries, this.revisions, this.given] = [[], new Revisions(), undefined];
+          this.annotations = new Annotations();
+        }
         [this.jobId, this.job, this.detected, this.first] = [line.id, line.job, undefined, undefined];
         this.guessedFrom = undefined;
         this.runs.add(line.job.run);

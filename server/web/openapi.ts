@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { acknowledgeSchema, muteSchema } from '../../shared/alarms.ts';
 import { demoActionSchema, ruleChangeSchema } from '../../shared/api.ts';
 import { newPipelineSchema, sampleRequestSchema, startChoiceSchema } from '../../shared/setup.ts';
 import { QUERY_SCHEMAS, type QueryKind } from '../window/queries/query.ts';
@@ -33,6 +34,12 @@ const OPERATIONS: Operation[] = [
   ['get', `${PIPELINE}/readings.csv`, 'As its POST, with the JSON in ?body=, for a link'],
   ['get', `${PIPELINE}/episodes.csv`, 'As its POST, with the JSON in ?body=, for a link'],
   ['get', `${PIPELINE}/progress/{ticket}`, 'How much of a window has been read'],
+  ['get', `${PIPELINE}/alarms`, 'The open alarms, the most urgent first; ?take=N gives only the first N'],
+  ['post', `${PIPELINE}/alarms/{id}/acknowledge`, 'Acknowledge an open alarm', acknowledgeSchema],
+  ['delete', `${PIPELINE}/alarms/{id}/acknowledge`, 'Take an acknowledgement back'],
+  ['get', `${PIPELINE}/mutes`, 'The mutes that have not ended'],
+  ['post', `${PIPELINE}/mutes`, 'Mute the alarms that match all that is given', muteSchema],
+  ['delete', `${PIPELINE}/mutes/{id}`, 'End a mute'],
   ['post', `${PIPELINE}/demo`, "Set a watched generator's speed, or inject a spike or a bad record", demoActionSchema],
   ['get', '/api/setup', 'The cluster, the upload limit and the pipelines that were made in the page'],
   ['get', '/api/setup/topics', "The cluster's topics"],

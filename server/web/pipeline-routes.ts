@@ -14,15 +14,14 @@ import { publishedRevisions } from '../runtime/rule-changes.ts';
 import { STALLED_DOWNLOAD_MS } from '../window/limits.ts';
 import { isDownload, QUERY_SCHEMAS, type Query, type QueryKind } from '../window/queries/query.ts';
 import type { Access } from './access.ts';
+import { alarmRoutes } from './alarm-routes.ts';
+import { authorOf } from './author.ts';
 import { Refusal } from './errors.ts';
 
 function replyOf(pipeline: Pipeline): PipelineReply {
   const { info, status, rule } = pipeline.view();
   return { ...info, ...status, rule };
 }
-
-/** A token names no person, so all that is known is where the change came from. */
-const authorOf = (request: Request) => `${request.get('Origin') ? 'browser' : 'API client'} at ${request.ip}`;
 
 /** A ticket may be asked about just before its query arrives, or just after it was answered. */
 const NO_PROGRESS: WindowProgress = { readings: 0, share: null };
@@ -73,6 +72,7 @@ export function pipelineRoutes(pipelines: Map<string, Pipeline>, access: Access)
       route.get((request, response) => answerQuery(pipelineOf(request), kind, bodyIn(request), response));
   }
   return router
+    .use(alarmRoutes((request) => pipelineOf(request).alarms, access))
     .get('/', (_request, response) => response.json([...pipelines.values()].map(replyOf)))
     .get('/:name', (request, response) => response.json(replyOf(pipelineOf(request))))
     .get('/:name/revisions', (request, response) => {
@@ -95,7 +95,7 @@ export function pipelineRoutes(pipelines: Map<string, Pipeline>, access: Access)
       const pipeline = pipelineOf(request);
       const change = ruleChangeSchema.parse(request.body);
       try {
-        response.json(await pipeline.changeRule({ ...change, author: change.author?.trim() || authorOf(request) }));
+        response.json(await pipeline.changeRule({ ...change, author: authorOf(request, change.author) }));
       } catch (error) {
         const { kind, code, message } = failureOf(error);
         throw kind === 'conflict' ? new Refusal(409, code, message, pipeline.view().rule ?? undefined) : error;

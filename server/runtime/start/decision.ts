@@ -23,7 +23,7 @@ import {
   watcherSlot,
 } from '../../state/instance.ts';
 import { openLocalCommitPoint } from '../../state/local.ts';
-import type { Job, RuleEntry } from '../../state/rule-log.ts';
+import type { Job, RuleLog } from '../../state/rule-log.ts';
 import { canResume, describeDifferences, digestOf, fingerprintOf } from './fingerprint.ts';
 
 export interface RunOptions {
@@ -46,8 +46,8 @@ export interface RunOptions {
 export interface StartDecision {
   job: Job;
   progress: Progress;
-  /** Revisions to take over from what the name stood for in the state folder. */
-  entries: RuleEntry[];
+  /** What the name stood for in the state folder, whose revisions and annotations are taken over. */
+  predecessor?: Pick<RuleLog, 'entries' | 'annotations'>;
   /** By partition: where reading goes on. */
   positions: Map<number, number>;
   /** What the log should say of it. */
@@ -97,7 +97,7 @@ async function readLocalState(files: StateFiles): Promise<CommitPoint> {
 class Decider {
   /** Where the name's job is: with the first Kafka sink, that is still the state folder. */
   private home: CommitPoint;
-  private entries: RuleEntry[] = [];
+  private predecessor: RuleLog | undefined;
 
   constructor(
     private readonly context: StartContext,
@@ -157,7 +157,13 @@ class Decider {
       if (fromOffsets) job.start[partition] = { position: offset, mark: extents[partition]!.mark };
     }
     const positions = new Map(Object.entries(job.start).map(([partition, { position }]) => [+partition, position]));
-    return { job, progress: noProgress(), entries: this.entries, positions, warnings: warning ? [warning] : [] };
+    return {
+      job,
+      progress: noProgress(),
+      predecessor: this.predecessor,
+      positions,
+      warnings: warning ? [warning] : [],
+    };
   }
 
   private goingOn(saved: Job, progress: Progress, warnings: string[]): StartDecision {
@@ -174,7 +180,7 @@ class Decider {
       ? 'This file has been delivered, so only what was added is read. --reset delivers all of it again.'
       : undefined;
     const job = { ...saved, fingerprint: fingerprintOf(plan), inherited };
-    return { job, progress, entries: this.entries, positions, note, warnings };
+    return { job, progress, predecessor: this.predecessor, positions, note, warnings };
   }
 
   /** The group's offsets are committed with the outputs, so going on from them repeats and loses nothing in a topic. */
@@ -200,9 +206,9 @@ class Decider {
     if (local?.ruleLog.job) {
       const owner = await localOwnerOf(options.folder);
       if (owner) throw alreadyRunning(plan.name, owner);
-      [this.home, this.entries] = [local, local.ruleLog.entries];
+      [this.home, this.predecessor] = [local, local.ruleLog];
     } else if (options.resume) {
-      this.entries = (await readLocalState(watcherFiles(watcherSlot(plan, options.folder)))).ruleLog.entries;
+      this.predecessor = (await readLocalState(watcherFiles(watcherSlot(plan, options.folder)))).ruleLog;
     }
   }
 

@@ -59,7 +59,7 @@ export async function agreeOnJob(context: StartContext, instance: string): Promi
   const { ruleLog } = commitPoint;
   const saved = ruleLog.job;
   const decision = await decideOrAsk(context, instance);
-  const { job, entries, positions } = decision;
+  const { job, predecessor, positions } = decision;
   const isSaved = saved?.run === job.run && differences(saved.fingerprint, job.fingerprint).length === 0;
   // A worker under our own name was left by a crash or runs on a cloned machine. Only the same job may replace it.
   const hasWaited = (!isSaved || !plan.isShared) && (await awaitNoOwner(context, isSaved ? instance : undefined));
@@ -70,7 +70,8 @@ export async function agreeOnJob(context: StartContext, instance: string): Promi
   await commitPoint.openOutputs(positions);
   if (isSaved) return decision;
   // Before the job, whose checkpoints may name them.
-  for (const [basedOn, entry] of entries.entries()) await ruleLog.proposeRule(basedOn, entry);
+  for (const [basedOn, entry] of predecessor?.entries.entries() ?? []) await ruleLog.proposeRule(basedOn, entry);
+  await ruleLog.annotate(predecessor?.annotations.all() ?? []);
   if (ruleLog.job !== saved || !(await ruleLog.proposeJob(job, !options.reset))) throw startingTogether();
   if (options.reset && plan.commitsTo === 'file') await rm(files.checkpoints!, { force: true });
   return decision;

@@ -1,0 +1,276 @@
+import { randomUUID } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import type {
+  Acknowledgement,
+  Alarm,
+  AlarmCounts,
+  AlarmList,
+  Mute,
+  MuteList,
+  MuteRequest,
+} from '../../../shared/alarms.ts';
+import { formatCountOf } from '../../../shared/format.ts';
+import type { Episode, OpenEpisodes } from '../../../shared/status.ts';
+import { openCountOf, severityOf, watchesOf } from '../../../shared/watch.ts';
+import { sum } from '../../base/arithmetic.ts';
+import { SidestreamError } from '../../base/errors.ts';
+import type { Log } from '../../base/log.ts';
+import { Top } from '../../base/top.ts';
+import { acknowledged } from '../../state/annotations.ts';
+import type { RuleLog } from '../../state/rule-log.ts';
+import { AlarmLists, type AlarmSource } from './lists.ts';
+import { checkMute, type Mutable, Mutes } from './mutes.ts';
+
+const TICK_MS = 250;
+/** By then this instance has seen any alarm that was acknowledged through another. */
+const SETTLE_MS = 60_000;
+const FORGOTTEN_LOG_INTERVAL_MS = 600_000;
+
+/** A pipeline that has been prepared, with one pool of workers. */
+export interface AlarmContext {
+  ruleLog: RuleLog;
+  run: string;
+  source: AlarmSource;
+  hasGroups: boolean;
+  /** Whether every partition has committed. */
+  isCounted(): boolean;
+  isCatchingUp(): boolean;
+  /** Takes in what other instances have committed. */
+  catchUp(): Promise<void>;
+}
+
+type Signature = Omit<Acknowledgement, 'at'>;
+
+/** Of some alarms: how many are acknowledged or muted, and how many of the others are critical. */
+interface Tally {
+  handled: number;
+  handledCritical: number;
+  critical: number;
+  hasAcknowledged: boolean;
+}
+
+const isCritical = ({ severity }: Episode) => severity === 'critical';
+const needsAttention = ({ acknowledged, muted }: Alarm) => !acknowledged && !muted;
+
+const mostUrgentFirst = (one: Alarm, other: Alarm) =>
+  Number(needsAttention(other)) - Number(needsAttention(one)) ||
+  Number(isCritical(other)) - Number(isCritical(one)) ||
+  other.start - one.start ||
+  (one.id < other.id ? -1 : 1);
+
+/**
+ * A pipeline's open alarms over all instances, with their acknowledgements and mutes. It emits `mutes` when one is made,
+ * is ended or runs out.
+ */
+export class Alarms extends EventEmitter<{ mutes: [] }> {
+  private context: (AlarmContext & { lists: AlarmLists }) | undefined;
+  private inForce = new Mutes([], 0);
+  private tallies = new WeakMap<Episode[], Tally>();
+  /** Partitions whose acknowledged alarms have all closed, and which therefore need no list to be counted. */
+  private readonly unacknowledged = new Set<number>();
+  private changedAt = 0;
+  private forgotten = { logged: 0, quietUntil: 0 };
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly log: Pick<Log, 'warn'>,
+    /** Throws the reason why the pipeline is not running, if it is not. */
+    private readonly requireRunning: () => void,
+  ) {
+    super();
+  }
+
+  /** Called for each pool of workers. */
+  follow(context: AlarmContext): void {
+    if (!this.context) context.ruleLog.on('annotated', () => this.update());
+    this.context = { ...context, lists: new AlarmLists(context.source) };
+    this.forgotten.logged = this.forgottenKeys();
+    this.timer ??= setInterval(() => this.tick(), TICK_MS).unref();
+    this.update();
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+  }
+
+  /** Null without a watch, and until they are known. While it is in doubt, an alarm counts as needing attention. */
+  counts(): AlarmCounts | null {
+    const { context } = this;
+    if (!context?.ruleLog.current?.watch) return null;
+    const summaries = [...context.source.summaries];
+    const open = sum(summaries.map(([, { count }]) => count));
+    if (open === 0 && !context.isCounted()) return null;
+    const mutes = this.mutes().length;
+    const parts = summaries.map(([partition, summary]) => this.countsIn(partition, summary));
+    const needAttention = sum(parts.map((part) => part.needAttention));
+    const critical = sum(parts.map((part) => part.critical));
+    const { annotations, entries } = context.ruleLog;
+    const digest = summaries.reduce((all, [partition, { digest }]) => (all + digest * (2 * partition + 1)) >>> 0, 0);
+    const version = [digest, open, needAttention, critical, annotations.version, mutes, entries.length].join('.');
+    return { open, needAttention, critical, version };
+  }
+
+  /** All that are open now, in no order. Fails with a transient error while they are not known. */
+  async open(): Promise<Alarm[]> {
+    const { context } = this;
+    if (!context?.isCounted()) {
+      this.requireRunning();
+      throw new SidestreamError('transient', 'alarms_unknown', 'The pipeline is starting. Try again in a moment.');
+    }
+    return (await context.lists.all()).map((episode) => this.alarmOf(episode));
+  }
+
+  async list(take = Number.POSITIVE_INFINITY): Promise<AlarmList> {
+    // Taken first, so that a change during the read makes the page ask again.
+    const version = this.counts()?.version ?? '';
+    const alarms = await this.open();
+    const top = new Top(take, mostUrgentFirst);
+    for (const alarm of alarms) top.add(alarm);
+    const urgent = alarms.filter(needsAttention);
+    const critical = urgent.filter(isCritical).length;
+    return { open: alarms.length, needAttention: urgent.length, critical, version, alarms: top.best() };
+  }
+
+  isMuted(episode: Mutable): boolean {
+    this.mutes();
+    return this.inForce.cover(episode);
+  }
+
+  /** Those that have not ended. */
+  mutes(): Mute[] {
+    if (Date.now() >= this.inForce.until) this.update();
+    return this.inForce.list;
+  }
+
+  /** As `mutes`, but it fails while they are not known. */
+  muteList(): MuteList {
+    if (!this.context) this.requireRunning();
+    return { mutes: this.mutes() };
+  }
+
+  async acknowledge(id: string, signature: Signature): Promise<Alarm> {
+    const { ruleLog, run } = this.running();
+    const episode = await this.find(id);
+    const acknowledgement = { at: Date.now(), ...signature };
+    await ruleLog.annotate([{ kind: 'acknowledge', alarm: acknowledged(episode, run), acknowledgement }]);
+    return this.alarmOf(episode);
+  }
+
+  async unacknowledge(id: string): Promise<Alarm> {
+    const { ruleLog, run } = this.running();
+    const episode = await this.find(id);
+    await ruleLog.annotate([{ kind: 'unacknowledge', alarm: acknowledged(episode, run) }]);
+    return this.alarmOf(episode);
+  }
+
+  async mute(request: MuteRequest & Signature): Promise<Mute> {
+    const { ruleLog, hasGroups } = this.running();
+    // The watch may have been added through another instance a moment ago.
+    await ruleLog.catchUp();
+    checkMute(request, ruleLog.current!, hasGroups, this.mutes().length);
+    const mute = { id: randomUUID(), ...request, at: Date.now() };
+    await ruleLog.annotate([{ kind: 'mute', mute }]);
+    return ruleLog.annotations.muteLike(mute) ?? mute;
+  }
+
+  async unmute(id: string): Promise<Mute> {
+    const { ruleLog } = this.running();
+    await ruleLog.catchUp();
+    const mute = this.mutes().find((each) => each.id === id);
+    if (!mute) throw new SidestreamError('missing', 'mute_missing', 'No mute has this id. It may have ended already.');
+    await ruleLog.annotate([{ kind: 'unmute', mute: id }]);
+    return mute;
+  }
+
+  private running(): AlarmContext & { lists: AlarmLists } {
+    this.requireRunning();
+    return this.context!;
+  }
+
+  private async find(id: string): Promise<Episode> {
+    const { lists, source, catchUp } = this.running();
+    const isIt = (episode: Episode) => episode.id === id;
+    for (const partition of source.summaries.keys()) {
+      const found = lists.recent(partition)?.find(isIt);
+      if (found) return found;
+    }
+    await catchUp();
+    const found = (await this.open()).find(isIt);
+    if (found) return found;
+    throw new SidestreamError('missing', 'alarm_missing', 'No open alarm has this id. It may have closed meanwhile.');
+  }
+
+  private alarmOf(episode: Episode): Alarm {
+    const { ruleLog, run } = this.context!;
+    const acknowledgement = ruleLog.annotations.acknowledgementOf(episode, run);
+    return { ...episode, acknowledged: acknowledgement !== undefined, acknowledgement, muted: this.isMuted(episode) };
+  }
+
+  private countsIn(partition: number, summary: OpenEpisodes): Pick<AlarmCounts, 'needAttention' | 'critical'> {
+    const { lists, ruleLog, isCatchingUp } = this.context!;
+    const recent = lists.recent(partition);
+    const isCurrent = lists.isCurrent(partition);
+    const needsList =
+      this.inForce.list.length > 0 || (ruleLog.annotations.hasAcknowledgements && !this.unacknowledged.has(partition));
+    if (needsList && !isCurrent) lists.refresh().catch(() => {});
+
+    if (needsList && recent) {
+      const { handled, critical, hasAcknowledged } = this.tallyOf(recent);
+      if (isCurrent && !hasAcknowledged && !isCatchingUp() && performance.now() - this.changedAt > SETTLE_MS)
+        this.unacknowledged.add(partition);
+      const needAttention = Math.min(summary.count, recent.length - handled);
+      return { needAttention, critical: Math.min(needAttention, critical) };
+    }
+    const { handled, handledCritical } = this.tallyOf(summary.longest);
+    const criticalWatches = watchesOf(ruleLog.current!).filter((watch) => severityOf(watch) === 'critical');
+    const critical = sum(criticalWatches.map((watch) => openCountOf(watch, summary)));
+    return { needAttention: summary.count - handled, critical: Math.max(0, critical - handledCritical) };
+  }
+
+  private tallyOf(episodes: Episode[]): Tally {
+    let tally = this.tallies.get(episodes);
+    if (tally) return tally;
+    const { ruleLog, run } = this.context!;
+    tally = { handled: 0, handledCritical: 0, critical: 0, hasAcknowledged: false };
+    for (const episode of episodes) {
+      const isAcknowledged = ruleLog.annotations.acknowledgementOf(episode, run) !== undefined;
+      const isHandled = isAcknowledged || this.inForce.cover(episode);
+      tally.hasAcknowledged ||= isAcknowledged;
+      if (isHandled) tally.handled++;
+      if (isCritical(episode)) tally[isHandled ? 'handledCritical' : 'critical']++;
+    }
+    this.tallies.set(episodes, tally);
+    return tally;
+  }
+
+  /** After a change to the annotations, or the end of a mute. */
+  private update(): void {
+    const before = this.inForce.list;
+    this.inForce = new Mutes(this.context!.ruleLog.annotations.mutes.values(), Date.now());
+    this.tallies = new WeakMap();
+    this.unacknowledged.clear();
+    this.changedAt = performance.now();
+    const { list } = this.inForce;
+    // Not at once: a listener may ask for what is being worked out.
+    if (list.length !== before.length || list.some((mute, index) => mute !== before[index]))
+      queueMicrotask(() => this.emit('mutes'));
+  }
+
+  private tick(): void {
+    this.mutes();
+    // Keeps the lists ready that the counts need.
+    this.counts();
+    const total = this.forgottenKeys();
+    const { logged, quietUntil } = this.forgotten;
+    if (total <= logged || performance.now() < quietUntil) return;
+    this.forgotten = { logged: total, quietUntil: performance.now() + FORGOTTEN_LOG_INTERVAL_MS };
+    this.log.warn(
+      `The watches are at their limit of keys, so the stalest made room: ${formatCountOf(total - logged, 'key')}. ` +
+        'Their alarms closed as forgotten. Check that the key names a device and not a message, or add partitions.',
+    );
+  }
+
+  private forgottenKeys(): number {
+    return sum(Array.from(this.context!.source.summaries.values(), ({ forgotten }) => forgotten));
+  }
+}

@@ -1,0 +1,91 @@
+import { type Acknowledgement, MAX_ACKNOWLEDGEMENTS, type Mute } from '../../shared/alarms.ts';
+import type { Episode } from '../../shared/status.ts';
+
+/** Mutes that differ only by less than this in their end are one request that was sent twice. */
+const REPEAT_MS = 5000;
+
+/** What has at most one alarm at a time. */
+type Subject = Pick<Episode, 'partition' | 'watch' | 'key'>;
+
+/** An alarm as it was when it was acknowledged. */
+type Acknowledged = Subject & Pick<Episode, 'id' | 'start' | 'durationMs'> & { run: string };
+
+export type Annotation =
+  | { kind: 'acknowledge'; alarm: Acknowledged; acknowledgement: Acknowledgement }
+  | { kind: 'unacknowledge'; alarm: Acknowledged }
+  | { kind: 'mute'; mute: Mute }
+  | { kind: 'unmute'; mute: string };
+
+const subjectOf = ({ partition, watch, key }: Subject) => `${partition}\n${watch}\n${key}`;
+
+export function acknowledged({ id, partition, watch, key, start, durationMs }: Episode, run: string): Acknowledged {
+  return { id, partition, watch, key, start, durationMs, run };
+}
+
+/**
+ * An id is used again once the source has been replaced, so the start must agree too. A watcher's next run begins at a
+ * later position, and finds the same alarm under another id.
+ */
+function covers(earlier: Acknowledged, { id, start }: Pick<Episode, 'id' | 'start'>, run: string): boolean {
+  if (id === earlier.id && start === earlier.start) return true;
+  return run !== earlier.run && start > earlier.start && start <= earlier.start + earlier.durationMs;
+}
+
+/** What people have said of a pipeline's alarms. It follows from the rule log alone, so all instances agree. */
+export class Annotations {
+  /** Rises with every change. */
+  version = 0;
+  /** By id. Those that have ended stay until the next is made. */
+  readonly mutes = new Map<string, Mute>();
+  /** The newest for each subject, oldest first. */
+  private readonly acknowledgements = new Map<string, Annotation & { kind: 'acknowledge' }>();
+
+  get hasAcknowledgements(): boolean {
+    return this.acknowledgements.size > 0;
+  }
+
+  acknowledgementOf(alarm: Subject & Pick<Episode, 'id' | 'start'>, run: string): Acknowledgement | undefined {
+    const found = this.hasAcknowledgements ? this.acknowledgements.get(subjectOf(alarm)) : undefined;
+    return found && covers(found.alarm, alarm, run) ? found.acknowledgement : undefined;
+  }
+
+  /** The mute that `mute` is, or repeats. */
+  muteLike(mute: Mute): Mute | undefined {
+    const parts = ['key', 'group', 'watch', 'author', 'note'] as const;
+    return [...this.mutes.values()].find(
+      (other) => Math.abs(other.until - mute.until) < REPEAT_MS && parts.every((part) => other[part] === mute[part]),
+    );
+  }
+
+  /** What makes the same state in another log. */
+  all(): Annotation[] {
+    const mutes = Array.from(this.mutes.values(), (mute): Annotation => ({ kind: 'mute', mute }));
+    return [...this.acknowledgements.values(), ...mutes];
+  }
+
+  accept(annotation: Annotation): void {
+    this.version++;
+    if (annotation.kind === 'mute') this.addMute(annotation.mute);
+    else if (annotation.kind === 'unmute') this.mutes.delete(annotation.mute);
+    else if (annotation.kind === 'acknowledge') this.addAcknowledgement(annotation);
+    else if (this.acknowledgementOf(annotation.alarm, annotation.alarm.run))
+      this.acknowledgements.delete(subjectOf(annotation.alarm));
+  }
+
+  private addMute(mute: Mute): void {
+    for (const { id, until } of this.mutes.values()) if (until <= mute.at) this.mutes.delete(id);
+    const first = this.muteLike(mute) ?? mute;
+    this.mutes.set(first.id, { ...first, until: Math.max(first.until, mute.until) });
+  }
+
+  private addAcknowledgement(annotation: Annotation & { kind: 'acknowledge' }): void {
+    const { acknowledgements } = this;
+    const { alarm, acknowledgement } = annotation;
+    // The first stands, unless a later one has something new to say.
+    const first = this.acknowledgementOf(alarm, alarm.run);
+    if (first && ['', first.note].includes(acknowledgement.note)) return;
+    acknowledgements.delete(subjectOf(alarm));
+    acknowledgements.set(subjectOf(alarm), annotation);
+    if (acknowledgements.size > MAX_ACKNOWLEDGEMENTS) acknowledgements.delete(acknowledgements.keys().next().value!);
+  }
+}
