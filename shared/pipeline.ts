@@ -21,7 +21,7 @@ export const sourceSchema = z.union(
       speed: z.number().positive().optional().describe("Replay this many times as fast as the readings' own time"),
     }),
     z.strictObject({
-      generator: z.enum(['sensors', 'stocks']),
+      generator: z.enum(['sensors', 'stocks', 'plant']),
       count: z.int().positive().optional().describe('Stop after this many readings'),
       rate: z.number().positive().optional().describe('Readings a second'),
       seed: z.int().optional(),

@@ -3,7 +3,11 @@ import { expect, test } from '../support/vitest.ts';
 
 test('the demo needs no Kafka, and opens with sensors on both sides', async ({ rig }) => {
   const app = await rig.start([], { env: { KAFKA_BROKERS: '' } });
-  expect((await app.request('GET', '/api/pipelines')).body.map(({ name }) => name)).toEqual(['sensors', 'stocks']);
+  expect((await app.request('GET', '/api/pipelines')).body.map(({ name }) => name)).toEqual([
+    'sensors',
+    'stocks',
+    'plant',
+  ]);
   const status = await app.waitFor(({ totals }) => totals.in > 1440);
   expect(status).toMatchObject({ state: 'running', lag: null, totals: { rejected: 0 } });
   expect(Math.min(status.totals.bands.low, status.totals.bands.high)).toBeGreaterThan(0);

@@ -1,31 +1,13 @@
 import { Command } from 'commander';
-import type { PipelineInput } from '../../../shared/pipeline.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import { interrupted } from '../interrupted.ts';
 import { addRunOptions, positiveNumber, type RunFlags } from '../options.ts';
+import { DEMOS } from './pipelines.ts';
 
 interface Flags extends RunFlags {
   kafka?: boolean;
   rate?: number;
 }
-
-const DEMOS = {
-  sensors: {
-    read: {
-      format: 'csv',
-      columns: ['sensor', 'time', 'temperature'],
-      key: 'sensor',
-      time: 'time',
-      value: 'temperature',
-      unit: '°C',
-    },
-    rule: { threshold: 30, watch: { band: 'high', deadband: 1, hold: '5s' } },
-  },
-  stocks: {
-    read: { format: 'json', key: 'name', time: null, value: 'price' },
-    rule: { threshold: 50, equal: 'high' },
-  },
-} satisfies Record<string, Partial<PipelineInput>>;
 
 function demoPipeline(generator: keyof typeof DEMOS, flags: Flags) {
   const { kafka, brokers, workers, from } = flags;
@@ -57,7 +39,7 @@ async function demo(flags: Flags, command: Command): Promise<void> {
   if (local) for (const name of Object.keys(process.env)) if (/^KAFKA_(TLS|SASL)/.test(name)) delete process.env[name];
   try {
     if (signal.aborted) return;
-    const demos = (['sensors', 'stocks'] as const).map((generator) =>
+    const demos = (Object.keys(DEMOS) as (keyof typeof DEMOS)[]).map((generator) =>
       demoPipeline(generator, { ...flags, brokers: local?.brokers ?? flags.brokers }),
     );
     const configs = demos.map(({ pipeline }) => checkPipeline(pipeline, '.'));
@@ -76,7 +58,7 @@ async function demo(flags: Flags, command: Command): Promise<void> {
 
 export function demoCommand(): Command {
   const command = new Command('demo')
-    .description('watch generated sensors and stocks (the default command)')
+    .description('watch generated sensors, stocks and a plant (the default command)')
     .option('--kafka', 'go through real Kafka: --brokers, or else a local one, which needs Java and Maven')
     .option('--rate <number>', 'sensor readings a second (default: 24)', positiveNumber);
   return addRunOptions(command)

@@ -15,7 +15,7 @@ interface Flags {
 export function feedCommand(): Command {
   return new Command('feed')
     .description('send generated readings, or those of a file, to a topic')
-    .argument('<what>', 'sensors, stocks, or a file')
+    .argument('<what>', 'sensors, stocks, plant, or a file')
     .addOption(brokersOption())
     .requiredOption('--topic <topic>', 'created if it is missing')
     .option('--partitions <count>', 'for a topic that is created (default: 4)', wholeNumber)
@@ -31,7 +31,7 @@ Examples:
     .action(async (what: string, { brokers, topic, rate, count, partitions }: Flags) => {
       const { openFeed } = await import('./feed.ts');
       const { formatCountOf } = await import('../../../shared/format.ts');
-      const isGenerated = what === 'sensors' || what === 'stocks';
+      const isGenerated = what === 'sensors' || what === 'stocks' || what === 'plant';
       const source: SourceConfig = isGenerated ? { generator: what, rate, count } : { file: resolve(what) };
       const feed = await openFeed(source, topic, brokers, partitions);
       const sent = await feed({ signal: interrupted(), ...(!isGenerated && { rate, count }) });

@@ -6,10 +6,10 @@ import { SidestreamError } from '../../base/errors.ts';
 import { openSource } from '../../connectors/index.ts';
 import { KafkaSink } from '../../connectors/kafka/sink.ts';
 import { detectSource, refuseOpen } from '../../detect/detect.ts';
-import { ensureTopic } from '../../kafka/admin.ts';
+import { ensureTopic, offsetsOf } from '../../kafka/admin.ts';
 import { type Cluster, withCluster } from '../../kafka/cluster.ts';
 import { Producer } from '../../kafka/producer.ts';
-import { connectionOf, type Plan } from '../../model/plan.ts';
+import { connectionOf, type Plan, sinkTopicsOf } from '../../model/plan.ts';
 import { Records } from '../../model/sink.ts';
 import { checkPipeline } from '../../runtime/plan/check.ts';
 import { planOf } from '../../runtime/plan/resolve.ts';
@@ -24,6 +24,13 @@ export interface FeedOptions {
   count?: number;
 }
 
+/** An endless generator's past goes only into a new topic, as it would otherwise follow readings that are newer. */
+async function sendsPast(plan: Plan, cluster: Cluster): Promise<boolean> {
+  if (plan.backlog === 0 || plan.traits.isFinite) return plan.backlog > 0;
+  const ends = await offsetsOf(cluster, await cluster.topic(sinkTopicsOf(plan)[0]!), 'written');
+  return ![...ends.values()].some(Boolean);
+}
+
 async function pump(plan: Plan, read: ReadSettings, cluster: Cluster, options: FeedOptions): Promise<number> {
   const { signal, rate = Number.POSITIVE_INFINITY, count = Number.POSITIVE_INFINITY } = options;
   const { source } = await openSource(plan, read);
@@ -35,7 +42,7 @@ async function pump(plan: Plan, read: ReadSettings, cluster: Cluster, options: F
   const due = () => Math.min(count, Math.floor(((performance.now() - startedAt) / 1000) * rate) + 1);
   let sent = 0;
 
-  const position = plan.backlog === 0 ? end : first;
+  const position = (await sendsPast(plan, cluster)) ? first : end;
   for await (const batch of source.read(new Map([[0, { position, mark }]]), { signal })) {
     for (let row = 0; row < batch.length && sent < count && !signal.aborted; ) {
       records.length = 0;

@@ -14,6 +14,7 @@ function controlsOf(settings) {
 test.each([
   { source: { kafka: 'sensor' }, brokers: ['127.0.0.1:1'] },
   { source: { generator: 'sensors', count: 100 } },
+  { source: { generator: 'plant' } },
   { source: { generator: 'sensors' }, outputs: { high: { takes: 'high', to: ['console'] } } },
 ])('%j cannot be steered', (settings) => {
   const { steered, rate, steer } = controlsOf(settings);

@@ -12,7 +12,9 @@ export class GeneratorControls {
   private actions = 0;
 
   constructor({ source, commitsTo }: Plan) {
-    if ('generator' in source && !source.count && commitsTo === 'memory') this.settings = source;
+    if (!('generator' in source) || source.count || commitsTo !== 'memory') return;
+    // The plant's alarms take many minutes, whatever the rate.
+    if (source.generator !== 'plant') this.settings = source;
   }
 
   /** Readings a second as of a committed mark; undefined where there is nothing to steer. */
@@ -23,7 +25,8 @@ export class GeneratorControls {
   /** Counts an action, or throws why it cannot be taken. */
   admit(hasStarted: boolean): void {
     if (!this.settings) {
-      const message = 'Only an endless generator with no sinks can be steered. Run `sidestream demo` for one.';
+      const message =
+        'Only an endless generator of sensors or stocks, with no sinks, can be steered. Run `sidestream demo` for one.';
       throw new SidestreamError('usage', 'not_a_demo', message);
     }
     if (!hasStarted)

@@ -8,7 +8,7 @@ export function chance(stream: number, index: number): number {
   return ((hash ^ (hash >>> 16)) >>> 0) / 2 ** 32;
 }
 
-const swing = (stream: number, index: number) => chance(stream, index) * 2 - 1;
+export const swing = (stream: number, index: number) => chance(stream, index) * 2 - 1;
 
 /** A smooth curve between -1 and 1, with a random knot at each whole `x`. A B-spline has no flat spot at its knots. */
 function wave(stream: number, x: number): number {
@@ -58,16 +58,16 @@ export type WriteReading = (data: ByteWriter, step: number, waveMs: number, time
 export type Injected = (time: number) => number;
 
 /** A message whose value is no number. */
-export const BAD_RECORDS = {
-  sensors: (time: number) => `sensor_1,${time},overload`,
+export const BAD_RECORDS: Record<string, (time: number) => string> = {
+  sensors: (time) => `sensor_1,${time},overload`,
   stocks: () => '{"name":"stock-0","price":"halted"}',
 };
 
 const { CLOSE_BRACE, COMMA, POINT, ZERO } = ascii;
 
-const writeAll = (data: ByteWriter, part: ByteWriter) => data.writeRange(part, 0, part.size);
+export const writeAll = (data: ByteWriter, part: ByteWriter) => data.writeRange(part, 0, part.size);
 
-function writeDigits(data: ByteWriter, whole: number): void {
+export function writeDigits(data: ByteWriter, whole: number): void {
   const tens = Math.floor(whole / 10);
   if (tens > 0) writeDigits(data, tens);
   data.writeByte(ZERO + whole - tens * 10);

@@ -1,9 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { DemoAction } from '../../../shared/api.ts';
 import type { GeneratorConfig } from '../../../shared/pipeline.ts';
+import { HOUR_MS } from '../../../shared/time-units.ts';
 import { pause } from '../../base/backoff.ts';
 import { Batch } from '../../model/batch.ts';
 import type { Cursor, Extent, Reader, ReadOptions, Source } from '../../model/source.ts';
+import { plant } from './plant.ts';
 import { BAD_RECORDS, listedStocks, sensors, tradedStocks, type WriteReading } from './readings.ts';
 import { elapsedMsAt, Script, waveMsAt } from './script.ts';
 
@@ -13,7 +15,8 @@ const BACKFILL_BATCH_READINGS = 6;
 const SHORTEST_WAIT_MS = 10;
 const LONGEST_WAIT_MS = 1000;
 /** An endless generator starts this far in the past, so that there is something to preview and chart at once. */
-const PAST = { ms: 3_600_000, readings: 500_000 };
+const PAST_MS = { sensors: HOUR_MS, stocks: HOUR_MS, plant: 25 * HOUR_MS };
+const MAX_PAST_READINGS = 500_000;
 
 /** One partition with one message for each step. The mark is the script, which fixes every step. */
 export class GeneratorSource implements Source {
@@ -32,14 +35,16 @@ export class GeneratorSource implements Source {
     const { generator, count, rate, seed = 1 } = config;
     this.count = count ?? Number.POSITIVE_INFINITY;
     this.paced = count === undefined || rate !== undefined;
-    const stocks = count === undefined ? tradedStocks : listedStocks;
-    this.write = (generator === 'sensors' ? sensors : stocks)(seed, (time) => this.script.spikeAt(time));
 
     const unstarted = new Script(config);
     let pastMs = 0;
-    if (count === undefined) pastMs = Math.min(PAST.ms, unstarted.elapsedMsAt(PAST.readings));
+    if (count === undefined) pastMs = Math.min(PAST_MS[generator], unstarted.elapsedMsAt(MAX_PAST_READINGS));
     else if (!this.paced) pastMs = unstarted.elapsedMsAt(count);
     this.script = new Script(config, String(Math.max(0, Date.now() - pastMs)));
+
+    const steered = { sensors, stocks: count === undefined ? tradedStocks : listedStocks };
+    this.write =
+      generator === 'plant' ? plant(seed, pastMs) : steered[generator](seed, (time) => this.script.spikeAt(time));
   }
 
   async extents(): Promise<Extent[]> {
@@ -95,7 +100,7 @@ export class GeneratorSource implements Source {
     for (let step = from; step < to; step++) {
       const time = script.start + elapsedMsAt(pace, step);
       const at = data.size;
-      if (step === badStep) data.writeText(BAD_RECORDS[this.config.generator](time));
+      if (step === badStep) data.writeText(BAD_RECORDS[this.config.generator]!(time));
       else this.write(data, step, waveMsAt(pace, step), time);
       messages.add(at, data.size, step, time);
     }

@@ -34,7 +34,7 @@ test.each([
   [{ source: { kafak: 'a' } }, 'source.kafak: Unknown setting. Did you mean kafka?'],
   [{ source: { kafka: 'a', follow: true } }, 'source.follow: Unknown setting. It does not go with'],
   [{ source: { kafka: 'a b' } }, 'source.kafka: Use letters'],
-  [{ source: { generator: 'stock' } }, 'source.generator: Choose from sensors, stocks.'],
+  [{ source: { generator: 'stock' } }, 'source.generator: Choose from sensors, stocks, plant.'],
   [{ source: { generator: 'stocks', count: 0 } }, 'source.count: Give a number above 0.'],
   [{ source: { file: 'in.csv', follow: true, speed: 2 } }, 'either followed or replayed'],
   [{ source: { file: 'out' } }, 'source.file: This is a folder.'],
