@@ -94,8 +94,9 @@ export function Notices({ store, lostSince }: Props) {
           ),
       )}
       {episodes?.limitReached && (
-        <DockedNotice tone="caution" title="The limit on open episodes is reached.">
-          No new ones open until some close. Routing goes on. Watch a narrower band, or add partitions.
+        <DockedNotice tone="caution" title={`The watches have forgotten ${formatCountOf(episodes.forgotten, 'key')}.`}>
+          At the limit of keys, the stalest make room and their alarms close. Check that the key names a device and not
+          a message, or add partitions.
         </DockedNotice>
       )}
     </>

@@ -107,3 +107,13 @@ test('signing in takes a valid token from a page of the dashboard', async () => 
   const [cookie] = (await signIn({ token: 'to-edit' })).headers['set-cookie'][0].split(';');
   expect((await call('GET', '/sign-in', { headers: { cookie } })).status).toBe(204);
 });
+
+test.each([
+  ['POST', 'alarms/plant:0:7/acknowledge'],
+  ['DELETE', 'alarms/plant:0:7/acknowledge'],
+  ['POST', 'mutes'],
+  ['DELETE', 'mutes/1'],
+])('a view token may not %s %s', async (method, path) => {
+  const { call } = await serve(TOKENS);
+  expect((await call(method, `/api/pipelines/plant/${path}`, { headers: bearer('to-view') })).status).toBe(403);
+});

@@ -1,14 +1,17 @@
 import { Counter, collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import type { PipelineView } from '../../shared/protocol.ts';
 import { PIPELINE_STATES, WARNING_CODES } from '../../shared/status.ts';
+import { openCountOf, severityOf, watchesOf } from '../../shared/watch.ts';
+
+type Series = [labelValues: string[], value: number];
 
 interface Metric {
   name: string;
   help: string;
   /** Besides `pipeline`. Its values come from the configuration or a fixed list, never from records. */
-  label?: string;
-  /** By the label's value if there is a label. What is not known is left out. */
-  read(view: PipelineView): Record<string, number> | number | null | undefined;
+  label?: string | string[];
+  /** By the label's value if there is one label. What is not known is left out. */
+  read(view: PipelineView): Series[] | Record<string, number> | number | null | undefined;
 }
 
 const METRICS: Metric[] = [
@@ -43,6 +46,23 @@ const METRICS: Metric[] = [
   { name: 'gaps', help: 'Stretches of the source that could not be read', read: ({ status }) => status.gaps.length },
   { name: 'open_episodes', help: 'Episodes that are open', read: ({ status }) => status.episodes?.count },
   {
+    name: 'open_alarms',
+    help: 'Alarms that are open, also those that are acknowledged or muted',
+    label: ['watch', 'severity'],
+    read: ({ rule, status: { alarms, episodes } }) =>
+      alarms && watchesOf(rule!).map((it): Series => [[it.name ?? '', severityOf(it)], openCountOf(it, episodes!)]),
+  },
+  {
+    name: 'alarms_needing_attention',
+    help: 'Open alarms that are neither acknowledged nor muted',
+    read: ({ status }) => status.alarms?.needAttention,
+  },
+  {
+    name: 'forgotten_keys_total',
+    help: 'Keys that the watches forgot to make room for others',
+    read: ({ status }) => status.episodes?.forgotten,
+  },
+  {
     name: 'webhook_waiting_events',
     help: 'Events that a webhook has yet to accept',
     read: ({ status: { webhooks } }) => (webhooks.length > 0 ? webhooks.reduce((sum, w) => sum + w.waiting, 0) : null),
@@ -54,6 +74,11 @@ const METRICS: Metric[] = [
   },
 ];
 
+function seriesOf(found: ReturnType<Metric['read']>): Series[] {
+  if (typeof found === 'number') return [[[], found]];
+  return Array.isArray(found) ? found : Object.entries(found ?? {}).map(([value, count]) => [[value], count]);
+}
+
 const processMetrics = new Registry();
 collectDefaultMetrics({ register: processMetrics });
 
@@ -61,15 +86,13 @@ collectDefaultMetrics({ register: processMetrics });
 export function metricsOf(views: PipelineView[]): Registry {
   const registry = Registry.merge([processMetrics]);
   for (const { name, help, label, read } of METRICS) {
-    const labelNames = label ? ['pipeline', label] : ['pipeline'];
+    const labelNames = ['pipeline', label ?? []].flat();
     const settings = { name: `sidestream_${name}`, help, labelNames, registers: [registry] };
     const metric = name.endsWith('_total') ? new Counter(settings) : new Gauge(settings);
     for (const view of views) {
       // A counter that began at 0 would look like a burst once the committed figures are known.
       if (!view.status.counted && name !== 'state') continue;
-      const found = read(view) ?? {};
-      if (typeof found === 'number') metric.labels(view.info.name).inc(found);
-      else for (const [value, count] of Object.entries(found)) metric.labels(view.info.name, value).inc(count);
+      for (const [values, count] of seriesOf(read(view))) metric.labels(view.info.name, ...values).inc(count);
     }
   }
   return registry;

@@ -117,7 +117,11 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
       this.requireRunning();
       throw new SidestreamError('transient', 'alarms_unknown', 'The pipeline is starting. Try again in a moment.');
     }
-    return (await context.lists.all()).map((episode) => this.alarmOf(episode));
+    const episodes = await context.lists.all().catch((error) => {
+      this.requireRunning();
+      throw error;
+    });
+    return episodes.map((episode) => this.alarmOf(episode));
   }
 
   async list(take = Number.POSITIVE_INFINITY): Promise<AlarmList> {

@@ -6,7 +6,7 @@ import type { AlarmSource, PartitionList } from './lists.ts';
 
 /** Asks the workers for a pool's alarms, and the commit point for those that they do not have. */
 function alarmSourceOf({ committed, supervisors }: WorkerPool, prepared: Prepared): AlarmSource {
-  const { plan, commitPoint, job, instance } = prepared;
+  const { plan, commitPoint, job, instance, signal } = prepared;
   const summaries = committed.episodes;
 
   async function fromWorkers(): Promise<Record<number, PartitionList>> {
@@ -31,7 +31,7 @@ function alarmSourceOf({ committed, supervisors }: WorkerPool, prepared: Prepare
     return openEpisodesIn(await commitPoint.progress(job), plan.name, Number.POSITIVE_INFINITY);
   }
 
-  return { summaries, read };
+  return { summaries, read, signal };
 }
 
 export const alarmContextOf = (pool: WorkerPool, prepared: Prepared): AlarmContext => ({

@@ -18,6 +18,8 @@ export interface AlarmSource {
   summaries: ReadonlyMap<number, OpenEpisodes>;
   /** By partition. It leaves out those that cannot be read just now. */
   read(): Promise<Record<number, PartitionList>>;
+  /** Aborts when the pipeline stops. */
+  signal: AbortSignal;
 }
 
 const isWhole = ({ count, longest }: OpenEpisodes) => longest.length >= count;
@@ -55,7 +57,8 @@ export class AlarmLists {
     const isCurrent = () => partitions().every((partition) => this.isCurrent(partition));
     // A read that is under way may have begun too early.
     if (!isCurrent() && performance.now() >= this.readAt + this.pauseMs) await this.reading;
-    if (!isCurrent() || this.hasOldValues) await this.refresh();
+    if (!isCurrent()) await this.refresh();
+    else if (this.hasOldValues) await this.refresh().catch(() => {});
     return partitions().flatMap((partition) => this.recent(partition) ?? summaries.get(partition)!.longest);
   }
 
@@ -73,7 +76,9 @@ export class AlarmLists {
   }
 
   private async read(): Promise<void> {
-    await pause(Math.max(0, this.readAt + this.pauseMs - performance.now()));
+    const { signal } = this.source;
+    await pause(Math.max(0, this.readAt + this.pauseMs - performance.now()), signal);
+    signal.throwIfAborted();
     const began = performance.now();
     const before = new Map(this.source.summaries);
     const lists = await this.source.read().finally(() => {
