@@ -16,14 +16,16 @@ async function advance(cursor: Cursor): Promise<boolean> {
 
 /**
  * Merges the partitions' readings by time. Each keeps its order, even where its times step back, and of equal times
- * the first partition's comes first. No part may be empty, and each must have `time` and the named columns.
+ * the first partition's comes first. No part may be empty, and each must have `time`, the named columns and the inputs.
  */
 export async function* mergeByTime(
   partitions: AsyncIterable<Columns, void>[],
   names: ColumnName[],
+  inputCount: number,
 ): AsyncGenerator<Columns, void> {
   if (partitions.length === 1) return yield* partitions[0]!;
   const merged = noColumns();
+  merged.inputs = Array.from({ length: inputCount }, () => new Float64Array(MERGED_ROWS));
   const cursors: Cursor[] = [];
   for (const parts of partitions) {
     const cursor = { parts: parts[Symbol.asyncIterator](), columns: merged, row: 0 };
@@ -47,6 +49,10 @@ export async function* mergeByTime(
 
     for (const name of names) {
       const [column, sources] = [withRoom(merged, name, MERGED_ROWS), cursors.map(({ columns }) => columns[name])];
+      for (let row = 0; row < length; row++) column[row] = sources[fromCursor[row]!]![fromRow[row]!]!;
+    }
+    for (const [index, column] of merged.inputs.entries()) {
+      const sources = cursors.map(({ columns }) => columns.inputs[index]!);
       for (let row = 0; row < length; row++) column[row] = sources[fromCursor[row]!]![fromRow[row]!]!;
     }
     yield Object.assign(merged, { length });

@@ -25,7 +25,7 @@ function placed(partitions) {
   });
 }
 
-function mergedByTime(lists) {
+export function mergedByTime(lists) {
   const left = lists.map((list) => [...list]);
   const merged = [];
   while (left.some(({ length }) => length > 0)) {

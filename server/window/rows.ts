@@ -3,9 +3,10 @@
 import type { Column } from '../base/typed-arrays.ts';
 import { REJECTED } from '../model/batch.ts';
 import { COMMON, type CompiledRule, route } from '../model/route.ts';
+import type { Input } from '../model/watch-inputs.ts';
 import type { ChunkCache } from './cache/cache.ts';
 import type { Chunk, RowSummary, SectionName } from './cache/chunk.ts';
-import type { ChunkKeys } from './cache/keys.ts';
+import { type ChunkKeys, NO_KEY } from './cache/keys.ts';
 
 /** A window's share of one chunk: those of the rows from `start` up to `end` that pass its filter. */
 export interface Piece {
@@ -29,6 +30,11 @@ export interface Filter {
   only?: Set<number>;
   /** A group's id. */
   group?: number;
+  /**
+   * Without it, `only` and `group` pass no rejected row. With it they pass those with a key like any other, and `group`
+   * also those of these keys, since such a record may lack the group's field.
+   */
+  rejectedOf?: Set<number>;
   onlyRejected?: boolean;
   /** False where row numbers stand in for times. */
   isTimed: boolean;
@@ -44,10 +50,15 @@ const TYPES = {
   ownGroup: Uint16Array,
   isFirst: Uint8Array,
   value: Float64Array,
-  /** A row without a time has that of the row before it. */
+  /** A row without a time has that of the row before it. So has a rejected one, if there is a time field. */
   time: Float64Array,
   /** See `DOUBTS`. */
   doubt: Uint8Array,
+  /** As `key`, `group`, `time` and `doubt`, but true of rejected rows too. One without a key has `NO_KEY`. */
+  anyKey: Int32Array,
+  anyGroup: Int32Array,
+  anyTime: Float64Array,
+  anyDoubt: Uint8Array,
   /** `REJECTED`, or 0 until it is routed. */
   band: Uint8Array,
   /** 0, or 1 more than the index of the reason for its rejection. */
@@ -70,10 +81,14 @@ export type Indexes = Uint16Array | Int32Array;
 export type Columns = { [Name in Exclude<ColumnName, IndexName>]: InstanceType<(typeof TYPES)[Name]> } & Record<
   IndexName,
   Indexes
-> & { length: number };
+> & { length: number; inputs: Float64Array[] };
 
 export const noColumns = (): Columns =>
-  Object.fromEntries([['length', 0], ...Object.entries(TYPES).map(([name, Type]) => [name, new Type(0)])]);
+  Object.fromEntries([
+    ['length', 0],
+    ['inputs', []],
+    ...Object.entries(TYPES).map(([name, Type]) => [name, new Type(0)]),
+  ]);
 
 /** The column, made anew if it is too short. */
 export function withRoom<Name extends ColumnName>(columns: Columns, name: Name, length: number): Columns[Name] {
@@ -99,6 +114,7 @@ export class Rows {
   piece!: Piece;
   private readonly columns = noColumns();
   private readonly loaded = new Set<ColumnName>();
+  private loadedInputs: Input[] = [];
   private distinct: Float64Array | undefined;
   private values = new Float64Array(0);
   /** The chunk's rows that are at hand, in the window's order. Undefined if that is all of them, as they are. */
@@ -119,6 +135,7 @@ export class Rows {
     const { start, end, chunk } = piece;
     this.piece = piece;
     this.loaded.clear();
+    this.loadedInputs = [];
     this.distinct = this.picked = undefined;
     this.columns.length = end - start;
     if (this.picks.length < chunk.length)
@@ -138,6 +155,26 @@ export class Rows {
       this.loaded.add(name);
     }
     return this.columns;
+  }
+
+  /** As `load`, for `columns.inputs`, which then has these in their order. */
+  async loadInputs(inputs: Input[]): Promise<Columns> {
+    const { cache, columns, signal, picked } = this;
+    const { chunk } = this.piece;
+    for (const [index, { name }] of inputs.entries()) {
+      if (this.loadedInputs[index]?.name === name) continue;
+      const roomFor = (length: number) => {
+        if ((columns.inputs[index]?.length ?? -1) < length)
+          columns.inputs[index] = new Float64Array(length + (length >> 3));
+        return columns.inputs[index]!;
+      };
+      const newColumn = (length: number) => new Float64Array(length);
+      const values = await cache.section(chunk, `inputValues ${name}`, newColumn, signal, undefined, inputs);
+      const column = await cache.section(chunk, `input ${name}`, roomFor, signal, picked, inputs);
+      if (values.length > 0) lookUpInPlace(column, values, columns.length);
+    }
+    this.loadedInputs = inputs;
+    return columns;
   }
 
   /** By `ownKey`. */
@@ -175,6 +212,7 @@ export class Rows {
     if (kept.length === this.columns.length) return;
     for (const name of ['higher', 'lower'] as const) this.loaded.delete(name);
     for (const name of this.loaded) keepRows(this.columns[name], kept);
+    for (const index of this.loadedInputs.keys()) keepRows(this.columns.inputs[index]!, kept);
     if (this.picked) keepRows(this.picked, kept);
     else this.picks.set(kept);
     this.picked = this.picks.subarray(0, kept.length);
@@ -201,9 +239,13 @@ export class Rows {
   }
 
   private async applyFilter(): Promise<void> {
-    const { from, to, only, group, onlyRejected } = this.filter;
-    if (group !== undefined) await this.keepChosen('ownGroup', await this.groupIds(), (id) => id === group);
-    if (only) await this.keepChosen('ownKey', await this.keyIds(), (id) => only.has(id));
+    const { from, to, only, group, rejectedOf, onlyRejected } = this.filter;
+    if (rejectedOf && this.piece.chunk.rejected > 0) {
+      await this.keepWithRejected(rejectedOf);
+    } else {
+      if (group !== undefined) await this.keepChosen('ownGroup', await this.groupIds(), (id) => id === group);
+      if (only) await this.keepChosen('ownKey', await this.keyIds(), (id) => only.has(id));
+    }
     if (onlyRejected) {
       const columns = await this.load('reason');
       this.keep((kept) => listRejected(columns, kept));
@@ -219,6 +261,22 @@ export class Rows {
     if (!isChosen.includes(1)) return this.keep(() => 0);
     const columns = await this.load(name, 'reason');
     this.keep((kept) => listChosen(columns, columns[name], isChosen, kept));
+  }
+
+  private async keepWithRejected(rejectedOf: Set<number>): Promise<void> {
+    const { only, group } = this.filter;
+    const ids = await this.keys.idsIn(this.piece.chunk, this.signal, 'key', true);
+    const isChosen = Uint8Array.from(ids, (id) => +(id !== NO_KEY && (only?.has(id) ?? true)));
+    if (!isChosen.includes(1)) return this.keep(() => 0);
+    if (group !== undefined) await this.load('anyGroup');
+    const { length, ownKey, anyGroup, reason } = await this.load('ownKey', 'reason');
+    const isInGroup = (row: number) =>
+      group === undefined || anyGroup[row] === group || (reason[row] !== 0 && rejectedOf.has(ids[ownKey[row]!]!));
+    this.keep((kept) => {
+      let count = 0;
+      for (let row = 0; row < length; row++) if (isChosen[ownKey[row]!] === 1 && isInGroup(row)) kept[count++] = row;
+      return count;
+    });
   }
 
   private section<Name extends ColumnName>(section: SectionName, name: Name): Promise<Columns[Name]> {
@@ -240,25 +298,28 @@ export class Rows {
   private async unpack(name: ColumnName): Promise<unknown> {
     const { columns } = this;
     const { length } = columns;
+    const { chunk } = this.piece;
     switch (name) {
       case 'key':
+      case 'anyKey':
         return lookUpIds(
           (await this.load('ownKey')).ownKey,
-          await this.keyIds(),
+          await this.keys.idsIn(chunk, this.signal, 'key', name === 'anyKey'),
           withRoom(columns, name, length),
           length,
         );
       case 'ownKey':
-        return this.indexes('key', name, this.piece.chunk.keyCount);
+        return this.indexes('key', name, chunk.keyCount + chunk.rejected);
       case 'group':
+      case 'anyGroup':
         return lookUpIds(
           (await this.load('ownGroup')).ownGroup,
-          await this.groupIds(),
+          await this.keys.idsIn(chunk, this.signal, 'group', name === 'anyGroup'),
           withRoom(columns, name, length),
           length,
         );
       case 'ownGroup':
-        return this.indexes('group', name, this.piece.chunk.groupCount);
+        return this.indexes('group', name, chunk.groupCount + chunk.rejected);
       case 'value':
         return lookUpValues(
           (await this.load('valueRank')).valueRank,
@@ -272,23 +333,24 @@ export class Rows {
       case 'lower':
         return this.indexes(name, name, (await this.distinctValues()).length);
       case 'partition':
-        return withRoom(columns, name, length).fill(this.piece.chunk.partition, 0, length);
+        return withRoom(columns, name, length).fill(chunk.partition, 0, length);
       case 'band':
-        return markRejected(await this.section('reason', name), this.piece.chunk.rejected > 0 ? length : 0);
+        return markRejected(await this.section('reason', name), chunk.rejected > 0 ? length : 0);
       case 'position':
         return addRows(await this.section(name, name), this.picked, length);
       case 'time':
-        return this.unpackTimes();
+      case 'anyTime':
+        return this.unpackTimes(name);
       default:
         return this.section(name, name);
     }
   }
 
-  private async unpackTimes(): Promise<void> {
+  private async unpackTimes(name: 'time' | 'anyTime'): Promise<void> {
     const { picked, filter } = this;
     const { chunk, timeBefore, rowsBefore } = this.piece;
-    const time = await this.section('time', 'time');
-    if (filter.isTimed && chunk.leading === 0) return;
+    const time = await this.section(name, name);
+    if (filter.isTimed && (chunk.leading === 0 || name === 'anyTime')) return;
     for (let at = 0; at < this.columns.length; at++) {
       const row = picked ? picked[at]! : at;
       if (!filter.isTimed) time[at] = rowsBefore + row + 1;
@@ -335,6 +397,10 @@ function lookUpIds(ownKey: Indexes, ids: Int32Array, key: Int32Array, length: nu
 
 function lookUpValues(rank: Indexes, values: Float64Array, value: Float64Array, length: number): void {
   for (let row = 0; row < length; row++) value[row] = values[rank[row]!]!;
+}
+
+function lookUpInPlace(column: Float64Array, values: Float64Array, length: number): void {
+  for (let row = 0; row < length; row++) column[row] = values[column[row]! | 0]!;
 }
 
 function lookUpBands(rank: Indexes, bandOf: Uint8Array, band: Uint8Array, start: number, end: number): void {

@@ -28,7 +28,7 @@ export type WindowApi = typeof api;
 tuneEngine();
 
 const { plan, cache }: WindowSetup = workerData;
-const windows = new Windows(openSource, cache);
+const windows = new Windows((plan, read, inputs) => openSource(plan, read, undefined, inputs), cache);
 const revisions: HistorySnapshot['revisions'] = [];
 const queries = new Map<number, { cancel: AbortController; parts: AsyncGenerator<string, unknown> }>();
 

@@ -1,7 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Coverage, WindowSpec } from '../../shared/window.ts';
+import type { Coverage, WindowProgress, WindowSpec } from '../../shared/window.ts';
 import { sum } from '../base/arithmetic.ts';
 import type { KeyTable } from '../model/key-table.ts';
+import type { Input } from '../model/watch-inputs.ts';
 import type { Answers } from './answers.ts';
 import type { ChunkCache } from './cache/cache.ts';
 import { joinSummaries, NO_ROWS, type RowSummary, summarize } from './cache/chunk.ts';
@@ -18,6 +19,8 @@ export interface Stores {
   cache: ChunkCache;
   keys: ChunkKeys;
   answers: Answers;
+  /** By a query's signal: who hears of what is read for it. */
+  listeners: WeakMap<AbortSignal, (progress: WindowProgress) => void>;
 }
 
 type Facts = Pick<Coverage, 'pin' | 'cutShort' | 'partial'> & {
@@ -33,6 +36,8 @@ export class Window {
   readonly pieces: Piece[];
   /** Known once its episodes have been tracked, if `risesThroughout` cannot tell. */
   hasOddTimes: boolean | undefined;
+  /** Of a window that `only` or `group` has narrowed: the one before that, which still has its rejected rows. */
+  private ofAllKeys: Window | undefined;
   private turnEnds = 0;
 
   private constructor(
@@ -96,7 +101,11 @@ export class Window {
       window.remember(
         name,
         version,
-        () => window.narrowed(filter(), {}, signal),
+        async () => {
+          const part = await window.narrowed(filter(), {}, signal);
+          part.ofAllKeys = this;
+          return part;
+        },
         ({ pieces }) => pieces.length * 256,
       );
     const grouped =
@@ -117,21 +126,36 @@ export class Window {
     }
   }
 
-  /** The named columns of all readings, as `load` gives them, one partition after another or merged by time. */
+  /**
+   * The named columns and the inputs of all readings, one partition after another or merged by time. With `anyKey`, a
+   * window of some keys or of a group also gives their rejected rows.
+   */
   async *inOrder(
     isMerged: boolean,
     names: ColumnName[],
     signal: AbortSignal,
     prepare?: (rows: Rows) => Promise<unknown>,
+    inputs: Input[] = [],
   ): AsyncGenerator<Columns, void> {
-    const scan = (pieces: Piece[]) => this.scan(signal, pieces);
+    const { cache, listeners } = this.stores;
+    const window = names.includes('anyKey') ? await this.withKeysRejected(signal) : this;
+    if (inputs.length > 0)
+      await cache.addInputs(
+        window.pieces.map(({ chunk }) => chunk),
+        inputs,
+        signal,
+        listeners.get(signal),
+      );
     async function* partsOf(pieces: Piece[]) {
-      for await (const rows of scan(pieces)) {
+      for await (const rows of window.scan(signal, pieces)) {
         await prepare?.(rows);
+        await rows.loadInputs(inputs);
         yield await rows.load('time', ...names);
       }
     }
-    yield* isMerged ? mergeByTime(this.partitions.map(partsOf), ['time', ...names]) : partsOf(this.pieces);
+    yield* isMerged
+      ? mergeByTime(window.partitions.map(partsOf), ['time', ...names], inputs.length)
+      : partsOf(window.pieces);
   }
 
   /** Whether the times of each partition never fall and are never in doubt, so that none is odd. */
@@ -178,6 +202,23 @@ export class Window {
     if (known !== undefined) return known;
     const answer = await compute();
     return answers.set(this, name, version, answer, bytesOf(answer));
+  }
+
+  private async withKeysRejected(signal: AbortSignal): Promise<Window> {
+    const { ofAllKeys, filter } = this;
+    if (!ofAllKeys?.summary.rejected) return this;
+    const widen = async () => {
+      const rejectedOf = new Set<number>();
+      if (filter.group !== undefined)
+        for await (const { keys } of this.keysByPiece(signal)) for (const key of keys) rejectedOf.add(key);
+      return ofAllKeys.narrowed({ ...filter, rejectedOf }, {}, signal);
+    };
+    return this.remember(
+      'with rejected',
+      null,
+      widen,
+      ({ pieces, filter }) => pieces.length * 256 + filter.rejectedOf!.size * 32,
+    );
   }
 
   private rows(signal: AbortSignal): Rows {

@@ -1,7 +1,7 @@
 import { ruleSchema } from '../../shared/rule.ts';
 import { folderWith } from '../base/folder.rig.ts';
 import { detectFile } from '../connectors/file/source.rig.ts';
-import { openFile } from '../connectors/file/source.ts';
+import { openSource } from '../connectors/index.ts';
 import { planOf } from '../runtime/plan/resolve.ts';
 import { batchOf } from '../worker/watch.rig.ts';
 import { SIZES } from './limits.ts';
@@ -59,7 +59,7 @@ export function topicRig(partitions, rule = { threshold: 30 }, { batchSize = 100
 export async function fileRig(source, rule, given = {}, cache = {}) {
   const { read } = await detectFile(source.file, given, true);
   const history = { plan: watching(source), read, cursors: [], ...revised([rule]) };
-  return rigOf(() => openFile(source, read), history, cache);
+  return rigOf((plan, _, inputs) => openSource(plan, read, undefined, inputs), history, cache);
 }
 
 /** `count` readings of one key, a second apart. */

@@ -2,14 +2,17 @@ import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { WindowProgress, WindowSpec } from '../../shared/window.ts';
+import { Turns } from '../base/turns.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Extent, Source } from '../model/source.ts';
+import { type Input, inputsOf } from '../model/watch-inputs.ts';
 import { Answers } from './answers.ts';
 import { ChunkCache, type Stretch } from './cache/cache.ts';
 import { Derived } from './cache/derived.ts';
 import type { CacheOptions } from './cache/disk.ts';
+import { InputFeeds } from './cache/inputs.ts';
 import { ChunkKeys } from './cache/keys.ts';
-import type { HistorySnapshot } from './history.ts';
+import { currentRule, type HistorySnapshot } from './history.ts';
 import { MAX_KEYS, MAX_PARTIAL_READINGS, SIZES } from './limits.ts';
 import { ALL, type Held, Loader } from './loader.ts';
 import { countOf, decodePin, encodePin, hasTimes, type Pin, type Range, rangeOf, select } from './select.ts';
@@ -48,15 +51,17 @@ export class Windows {
   private readonly known = new LRUCache<string, Window>({ max: KEPT_WINDOWS });
   private readonly waiting = new Map<QueryContext, Range>();
   private lastUsed: Window | undefined;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly turns = new Turns();
+  private readonly listeners: Stores['listeners'] = new WeakMap();
 
   constructor(
-    private readonly openSource: (plan: Plan, read: ReadSettings) => Promise<{ source: Source }>,
+    private readonly openSource: (plan: Plan, read: ReadSettings, inputs: Input[]) => Promise<{ source: Source }>,
     private readonly options: CacheOptions,
     private readonly sizes = SIZES,
   ) {}
 
   async get(spec: WindowSpec, history: HistorySnapshot, context: QueryContext): Promise<Window> {
+    this.listeners.set(context.signal, context.onProgress);
     const asked = rangeOf(spec);
     const given = decodePin(spec.pin);
     const pin = given && (Object.keys(asked).length === 0 || isDeepStrictEqual(asked, given.range)) ? given : undefined;
@@ -73,6 +78,7 @@ export class Windows {
     }
     if (window !== this.lastUsed) window.stores.cache.protect(window.pieces.map(({ chunk }) => chunk));
     this.lastUsed = window;
+    window.stores.cache.feeds.inForce = inputsOf(currentRule(history));
     return window.withOnly(spec, context.signal);
   }
 
@@ -88,7 +94,7 @@ export class Windows {
     const onProgress = (progress: WindowProgress) => {
       for (const [other, its] of this.waiting) if (countOf(its) === countOf(range)) other.onProgress(progress);
     };
-    const { stores, extents } = await this.inTurn(signal, () => this.refresh(history));
+    const { stores, extents } = await this.turns.take(signal, () => this.refresh(history));
     const { cache } = stores;
     const holds = ({ lineage, ends }: Pin) =>
       lineage === cache.lineage && ends.every((end, partition) => end <= (extents[partition]?.end ?? -1));
@@ -107,7 +113,7 @@ export class Windows {
     const loader = new Loader(cache, stretches, signal, onProgress);
     const read = async (count: number) => {
       for (let held: Held[] | undefined; ; ) {
-        held = await this.inTurn(signal, () => loader.read(count));
+        held = await this.turns.take(signal, () => loader.read(count));
         if (held) return held;
       }
     };
@@ -131,26 +137,20 @@ export class Windows {
 
   private nothing({ plan }: HistorySnapshot, partial: boolean, signal: AbortSignal): Promise<Window> {
     const filter = { from: 0, to: 0, isTimed: true, isReversed: false };
-    const stores = this.storesOf(new ChunkCache(NO_SOURCE, '', false, new Derived(plan), undefined, this.sizes));
+    const feeds = new InputFeeds({ source: NO_SOURCE, derived: new Derived(plan) });
+    const stores = this.storesOf(new ChunkCache(feeds, '', false, undefined, this.sizes));
     return Window.of(stores, [], filter, { pin: '', partial, cutShort: null, goesOn: false }, signal);
   }
 
   private storesOf(cache: ChunkCache): Stores {
-    return { cache, keys: new ChunkKeys(cache), answers: new Answers(this.sizes.memoryBytes * 3) };
-  }
-
-  private inTurn<Result>(signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
-    const done = this.queue.then(() => {
-      signal.throwIfAborted();
-      return work();
-    });
-    this.queue = done.catch(() => {});
-    return done;
+    const { listeners, sizes } = this;
+    return { cache, keys: new ChunkKeys(cache), answers: new Answers(sizes.memoryBytes * 3), listeners };
   }
 
   private async refresh(history: HistorySnapshot): Promise<{ stores: Stores; extents: Extent[] }> {
     const opened = await this.open(history, history.read!);
     const { cache, keys } = opened.stores;
+    cache.feeds.inForce = inputsOf(currentRule(history));
     const extents = untilCursors(await cache.source.extents(), history);
     // The key table never shrinks, so a source with ever new keys gets another from time to time.
     const isCrowded = keys.table.size > MAX_KEYS / 2;
@@ -161,18 +161,21 @@ export class Windows {
 
   private async open({ plan, starts }: HistorySnapshot, read: ReadSettings) {
     if (this.opened && isDeepStrictEqual(this.opened.settings, [read, starts])) return this.opened;
-    const { source } = await this.openSource(plan, read);
-    await this.opened?.stores.cache.source.close();
+    const feedOf = async (inputs: Input[]) => ({
+      derived: new Derived(plan, starts, inputs),
+      source: (await this.openSource(plan, read, inputs)).source,
+    });
+    const feeds = new InputFeeds(await feedOf([]), feedOf);
+    await this.opened?.stores.cache.feeds.close();
     this.forgetWindows();
     const { registry, unit: _unit, ...settings } = read;
-    const derived = new Derived(plan, starts);
     const subject = JSON.stringify([
       plan.traits.identity,
       settings,
-      derived.subject,
+      feeds.plain.derived.subject,
       registry && URL.parse(registry.url)?.host,
     ]);
-    const cache = new ChunkCache(source, subject, read.time != null, derived, this.options, this.sizes);
+    const cache = new ChunkCache(feeds, subject, read.time != null, this.options, this.sizes);
     this.opened = { settings: [read, starts], stores: this.storesOf(cache) };
     return this.opened;
   }

@@ -1,12 +1,13 @@
 import { YEAR_MS } from '../../../shared/time-units.ts';
 import { ByteWriter } from '../../base/bytes.ts';
-import { growColumns, grown } from '../../base/typed-arrays.ts';
+import { type Column, growColumns, grown } from '../../base/typed-arrays.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
 import { DOUBTS, doubtOf } from '../../model/clocks.ts';
 import type { KeyState } from '../../model/key-state.ts';
 import { KeyTable } from '../../model/key-table.ts';
 import { type Built, pack, summarize, type Unpacked } from './chunk.ts';
 import type { Derived } from './derived.ts';
+import { inputSections } from './inputs.ts';
 import { ValueCounts } from './value-counts.ts';
 
 const { NONE, UNREADABLE, AHEAD } = DOUBTS;
@@ -32,8 +33,12 @@ export class ChunkBuilder {
   private isFirst = new Uint8Array(FIRST_CAPACITY);
   /** Beside `derived.conditional`. */
   private marks: Uint8Array[];
-  /** Numbers groups too. */
+  /** Beside `derived.formulas.inputs`. */
+  private inputs: Float64Array[];
   private keys = new KeyTable();
+  private groups = new KeyTable();
+  /** Whether `keys` has also numbered rows that lie outside the chunk. */
+  private hasStrayKeys = false;
   private values = new ValueCounts();
   private mostParts = 0;
   private rejected = 0;
@@ -50,12 +55,14 @@ export class ChunkBuilder {
     readonly state: KeyState,
   ) {
     this.marks = derived.conditional.map(() => new Uint8Array(0));
+    this.inputs = derived.formulas.inputs.map(() => new Float64Array(0));
   }
 
   add(batch: Batch, start: number, end: number): void {
     while (this.length + end - start > this.key.length) growColumns(this);
     this.derive(batch, start, end);
     this.keys.identify(batch);
+    this.hasStrayKeys ||= end - start < batch.length;
     this.key.set(batch.key.subarray(start, end), this.length);
     this.isFile = batch.byteAddressed;
     this.addValues(batch, start, end);
@@ -77,11 +84,11 @@ export class ChunkBuilder {
   }
 
   private addTimes(batch: Batch, start: number, end: number): void {
-    const { time, doubt, reason, hasTimeField } = this;
+    const { time, doubt, hasTimeField } = this;
     for (let row = start, at = this.length; row < end; row++, at++) {
       const own = hasTimeField ? batch.time[row]! : batch.timeOf(row);
       time[at] = own;
-      if (hasTimeField) doubt[at] = reason[at] === 0 ? doubtOf(batch, row, own) : UNREADABLE;
+      if (hasTimeField) doubt[at] = doubtOf(batch, row, own);
       else doubt[at] = Number.isNaN(own) ? UNREADABLE : NONE;
     }
   }
@@ -100,16 +107,19 @@ export class ChunkBuilder {
 
   private derive(batch: Batch, start: number, end: number): void {
     const { derived, length } = this;
-    const { computer, formulas } = derived;
+    const { computer, formulas, conditions, inputColumns } = derived;
     computer.run(batch, this.state, start, end);
     if (formulas.remembered.length > 0) this.isFirst.set(computer.isFirst.subarray(start, end), length);
     if (formulas.group) {
       for (let row = start; row < end; row++)
-        this.group[length + row - start] = this.keys.idOf(batch.data, batch.groupStart[row]!, batch.groupEnd[row]!);
+        this.group[length + row - start] = this.groups.idOf(batch.data, batch.groupStart[row]!, batch.groupEnd[row]!);
     }
-    this.marks = this.marks.map((marks) => (marks.length < this.key.length ? grown(marks, this.key.length) : marks));
+    const roomy = <T extends Column>(column: T) =>
+      column.length < this.key.length ? grown(column, this.key.length) : column;
+    [this.marks, this.inputs] = [this.marks.map(roomy), this.inputs.map(roomy)];
     for (const [at, output] of derived.conditional.entries())
-      derived.mark(output, batch, start, end, this.marks[at]!, length);
+      conditions.markBands(output, batch, start, end, this.marks[at]!, length);
+    for (const [index, column] of this.inputs.entries()) inputColumns.fill(index, batch, start, end, column, length);
   }
 
   /** Closes the chunk at a position, where the next one begins. */
@@ -117,6 +127,7 @@ export class ChunkBuilder {
     const { length, partition, from } = this;
     const [time, doubt] = [this.time.subarray(0, length), this.doubt.subarray(0, length)];
     const reason = this.reason.subarray(0, length);
+    const ofRejected = this.setAsideRejectedTimes();
     const isRising = this.isRising();
     // As in most chunks. The first and the last time then tell all about the others.
     const isPlain = isRising && length > 0 && this.rejected === 0;
@@ -125,73 +136,107 @@ export class ChunkBuilder {
       ? { length, rejected: 0, earliest, latest, earliestSet: earliest, latestDue: latest }
       : summarize({ length, time, doubt, reason });
     const { formulas, conditional } = this.derived;
-    const [keyBytes, keyEnds] = this.renumber(this.key);
-    const [groupBytes, groupEnds] = formulas.group ? this.renumber(this.group) : [new Uint8Array(), Float64Array.of(0)];
+    const keys = this.dictionaryOf(this.key.subarray(0, length), this.keys, this.hasStrayKeys, true);
+    const groups = this.dictionaryOf(this.group.subarray(0, formulas.group ? length : 0), this.groups);
     const isFirst = this.isFirst.subarray(0, length);
     const firsts = formulas.remembered.length > 0 ? isFirst.reduce((count, mark) => count + mark, 0) : 0;
     const renewsState = this.state.isRenewed;
     const state = formulas.isStateful ? this.state.encode(this.state.takeChanged()).bytes : new Uint8Array();
     const { values, upTo } = this.renumberValues();
-    const falls = this.isFile ? this.countFalls(keyEnds.length) : 0;
-    const leading = isPlain ? 0 : this.fillMissingTimes();
+    const falls = this.isFile ? this.countFalls(keys.count) : 0;
+    const leading = isPlain ? 0 : fillMissingTimes(time, doubt);
     const [firstTime, lastTime] = leading < length ? [time[0]!, time.at(-1)!] : [Number.NaN, Number.NaN];
     const chunk = {
       ...summary,
       partition,
       from,
       to,
-      keyCount: keyEnds.length,
+      keyCount: keys.count,
       leading,
       firstTime,
       lastTime,
       isRising,
       falls,
-      groupCount: groupEnds.length,
+      groupCount: groups.count,
       firsts,
       renewsState,
     };
+    const doubts: Unpacked = [doubt, !isPlain && doubt.some(Boolean) ? AHEAD : 0];
     const packed = pack({
-      key: [this.key.subarray(0, length), Math.max(0, keyEnds.length - 1)],
+      key: [this.key.subarray(0, length), keys.most],
       value: [this.value.subarray(0, length), values.length],
-      ...this.reaches(keyEnds.length, values.length),
+      ...this.reaches(keys.count, values.length),
       time,
-      doubt: [doubt, !isPlain && doubt.some(Boolean) ? AHEAD : 0],
+      doubt: doubts,
+      anyTime: ofRejected?.time ?? time,
+      anyDoubt: ofRejected ? [ofRejected.doubt, AHEAD] : doubts,
       reason: [reason, summary.rejected > 0 ? 0xff : 0],
       position: this.position.subarray(0, length),
       part: [this.part.subarray(0, length), this.mostParts],
       values,
       upTo,
-      keyBytes: [keyBytes, 0xff],
-      keyEnds,
-      group: [this.group.subarray(0, length), Math.max(0, groupEnds.length - 1)],
-      groupBytes: [groupBytes, 0xff],
-      groupEnds,
+      keyBytes: [keys.bytes, 0xff],
+      keyEnds: keys.ends,
+      group: [this.group.subarray(0, length), groups.most],
+      groupBytes: [groups.bytes, 0xff],
+      groupEnds: groups.ends,
       isFirst: [isFirst, Math.min(firsts, 1)],
       state: [state, 0xff],
       ...Object.fromEntries(
         conditional.map((output, at) => [`where${output}`, [this.marks[at]!.subarray(0, length), 0xff]]),
       ),
+      ...Object.assign(
+        {},
+        ...formulas.inputs.map((input, at) => inputSections(input, this.inputs[at]!.subarray(0, length))),
+      ),
     });
     [this.length, this.from, this.mostParts, this.rejected] = [0, to, 0, 0];
-    [this.keys, this.values] = [new KeyTable(), new ValueCounts()];
+    [this.keys, this.groups, this.values] = [new KeyTable(), new KeyTable(), new ValueCounts()];
+    this.hasStrayKeys = false;
     return { chunk, ...packed };
   }
 
-  /** Gives the dictionary of a column of ids, without those that only rejected rows have, or only rows of the same batch in another chunk. */
-  private renumber(key: Int32Array): [bytes: Uint8Array, ends: Float64Array] {
-    const { length, reason, keys } = this;
-    const numberOf = new Int32Array(keys.size).fill(-1);
+  /** Renumbers a column of ids, unless all in the table are those of accepted rows. `count` is how many those have. */
+  private dictionaryOf(column: Int32Array, table: KeyTable, hasStrays = false, isKey = false) {
+    const { reason, rejected } = this;
     const bytes = new ByteWriter();
     const ends: number[] = [];
-    for (let row = 0; row < length; row++) {
-      const id = key[row]!;
-      if (reason[row] === 0 && numberOf[id] === -1) {
-        keys.writeKey(id, bytes);
-        numberOf[id] = ends.push(bytes.size) - 1;
-      }
-      key[row] = reason[row] === 0 ? numberOf[id]! : 0;
+    const list = (id: number) => {
+      table.writeKey(id, bytes);
+      return ends.push(bytes.size) - 1;
+    };
+    let count = table.size;
+    let most = count - 1;
+    if (rejected === 0 && !hasStrays) {
+      for (let id = 0; id < count; id++) list(id);
+    } else {
+      const none = isKey ? table.idOfText('') : -1;
+      const numberOf = new Int32Array(table.size).fill(-1);
+      const { length } = column;
+      for (let row = 0; row < length; row++)
+        if (reason[row] === 0 && numberOf[column[row]!] === -1) numberOf[column[row]!] = list(column[row]!);
+      count = ends.length;
+      for (let row = 0; row < length; row++)
+        if (numberOf[column[row]!] === -1 && column[row] !== none) numberOf[column[row]!] = list(column[row]!);
+      for (let row = 0; row < length; row++)
+        column[row] = column[row] === none && reason[row] !== 0 ? ends.length : numberOf[column[row]!]!;
+      most = isKey && rejected > 0 ? ends.length : ends.length - 1;
     }
-    return [bytes.written(), Float64Array.from(ends)];
+    return { count, most: Math.max(0, most), bytes: bytes.written(), ends: Float64Array.from(ends) };
+  }
+
+  /** A rejected row's time field must not move a range. Gives the columns as they were, if any such row had a time. */
+  private setAsideRejectedTimes() {
+    const { length, reason, time, doubt } = this;
+    if (this.rejected === 0 || !this.hasTimeField) return undefined;
+    let own: { time: Float64Array; doubt: Uint8Array } | undefined;
+    for (let row = 0; row < length; row++) {
+      if (reason[row] === 0 || doubt[row] === UNREADABLE) continue;
+      own ??= { time: time.slice(0, length), doubt: doubt.slice(0, length) };
+      doubt[row] = UNREADABLE;
+    }
+    if (own) fillMissingTimes(own.time, own.doubt);
+    return own;
   }
 
   private renumberValues() {
@@ -206,7 +251,7 @@ export class ChunkBuilder {
     const last = new Int32Array(keyCount + 1).fill(noValue);
     for (let row = 0; row < length; row++) {
       const own = value[row]!;
-      const before = last[key[row]!]!;
+      const before = last[reason[row] === 0 ? key[row]! : keyCount]!;
       // Without branches, which values in no order would defeat.
       const rise = (own - before) & ~((own - before) >> 31);
       higher[row] = before + rise;
@@ -237,14 +282,14 @@ export class ChunkBuilder {
     }
     return falls;
   }
+}
 
-  /** Returns how many rows at the start have no time. They get the first that follows, so that the column packs well. */
-  private fillMissingTimes(): number {
-    const { length, time, doubt } = this;
-    let leading = 0;
-    while (leading < length && doubt[leading] === UNREADABLE) leading++;
-    time.fill(leading < length ? time[leading]! : 0, 0, leading);
-    for (let row = leading; row < length; row++) if (doubt[row] === UNREADABLE) time[row] = time[row - 1]!;
-    return leading;
-  }
+/** Returns how many rows at the start have no time. They get the first that follows, so that the column packs well. */
+function fillMissingTimes(time: Float64Array, doubt: Uint8Array): number {
+  const { length } = time;
+  let leading = 0;
+  while (leading < length && doubt[leading] === UNREADABLE) leading++;
+  time.fill(leading < length ? time[leading]! : 0, 0, leading);
+  for (let row = leading; row < length; row++) if (doubt[row] === UNREADABLE) time[row] = time[row - 1]!;
+  return leading;
 }

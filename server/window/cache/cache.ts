@@ -1,21 +1,27 @@
 import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { firstIndex } from '../../base/arithmetic.ts';
+import type { WindowProgress } from '../../../shared/window.ts';
+import { firstIndex, sum } from '../../base/arithmetic.ts';
 import { failureOf, SidestreamError } from '../../base/errors.ts';
+import { Turns } from '../../base/turns.ts';
 import type { Column } from '../../base/typed-arrays.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { KeyState } from '../../model/key-state.ts';
 import type { Extent, Source } from '../../model/source.ts';
+import type { Input } from '../../model/watch-inputs.ts';
 import type { Sizes } from '../limits.ts';
 import { ChunkBuilder } from './builder.ts';
 import { type Body, type Built, CHUNK_FORMAT, type Chunk, type SectionName, unpack } from './chunk.ts';
 import type { Derived } from './derived.ts';
 import { type CacheOptions, DiskCache } from './disk.ts';
+import { type Feed, hasInputs, type InputFeeds } from './inputs.ts';
 
 /** So many short chunks at a partition's end are dropped, to be read again as one. */
 const MAX_SHORT_CHUNKS = 32;
 /** How many chunks that are neither on disk nor in memory are read from the source at a time, over all partitions. */
 const STREAMED_CHUNKS = 32;
+/** How many chunks on disk are read again at a time for an input that they lack. */
+const EXTENDED_CHUNKS = 32;
 /** Where a source may change in place, looking for that takes at most a tenth of the time, unless it is quick. */
 const RECHECK = { share: 0.1, quickMs: 200 };
 
@@ -33,6 +39,8 @@ export interface Stretch {
   to: number;
 }
 
+type OnRead = (partition: number, rows: number, positions: number) => void;
+
 /** What the chunks on disk were read from. */
 interface Index {
   /** The format, the source and its read settings. */
@@ -44,6 +52,8 @@ interface Index {
 
 /** What has been read of a source. The headers of chunks stay, also where there is no room for their bodies. */
 export class ChunkCache {
+  readonly source: Source;
+  readonly derived: Derived;
   private readonly disk: DiskCache;
   private readonly index: Index;
   /** By position. They never overlap, but there may be holes between them. */
@@ -53,16 +63,18 @@ export class ChunkCache {
   private readonly states = new Map<number, { state: KeyState; position: number }>();
   /** The last look for changes in place. Where it made reading begin anew, that adds to its cost. */
   private recheck = { at: 0, costMs: 0, isIntact: true };
+  /** Two queries that lack the same input take turns, and the second finds it there. */
+  private readonly extending = new Turns();
 
   constructor(
-    readonly source: Source,
+    readonly feeds: InputFeeds,
     subject: string,
     readonly hasTimeField: boolean,
-    readonly derived: Derived,
     /** Left out, nothing is kept on disk. */
     options: CacheOptions | undefined,
     readonly sizes: Sizes,
   ) {
+    ({ source: this.source, derived: this.derived } = feeds.plain);
     this.disk = new DiskCache(options ?? { folder: '', maxBytes: 0 });
     this.inMemory = new LRUCache({ maxSize: sizes.memoryBytes, sizeCalculation: ({ bytes }) => bytes.length + 2048 });
     const fresh: Index = { subject: `${CHUNK_FORMAT} ${subject}`, lineage: randomUUID(), partitions: new Map() };
@@ -131,16 +143,48 @@ export class ChunkCache {
   }
 
   /** Reads holes, one for each partition at most, and returns where the source's readings in each of them ended. */
-  async fill(
-    holes: Stretch[],
+  fill(holes: Stretch[], signal: AbortSignal, onRead: OnRead): Promise<number[]> {
+    return this.feeds.use([], (feed) => this.fillFrom(feed, holes, signal, onRead));
+  }
+
+  /**
+   * Reads those of some chunks again that are on disk without one of the inputs. Any other gets them when it is needed,
+   * since it might be gone by then.
+   */
+  async addInputs(
+    chunks: Chunk[],
+    inputs: Input[],
     signal: AbortSignal,
-    onRead: (partition: number, rows: number, positions: number) => void,
+    onProgress?: (progress: WindowProgress) => void,
   ) {
+    const lacks = (chunk: Chunk) => this.disk.has(chunk) && !hasInputs(this.bodyOf(chunk)!.layout, inputs);
+    const lacking = chunks.filter(lacks).sort((one, other) => one.partition - other.partition || one.from - other.from);
+    const isLacking = new Set(lacking);
+    const total = sum(lacking.map(({ length }) => length));
+    let readings = 0;
+    for (const chunk of lacking) {
+      let ahead = 0;
+      const onRows = (rows: number) => {
+        ahead += rows;
+        onProgress?.({ readings: readings + ahead, share: (readings + ahead) / total });
+      };
+      await this.extending.take(signal, async () => {
+        if (!lacks(chunk)) return;
+        const run = this.runFrom(chunk, EXTENDED_CHUNKS, (next) => isLacking.has(next) && lacks(next));
+        await this.reread(run, inputs, signal, onRows);
+      });
+      readings += chunk.length;
+    }
+    if (total > 0) onProgress?.({ readings, share: 1 });
+    this.feeds.noteUse(inputs);
+  }
+
+  private async fillFrom(feed: Feed, holes: Stretch[], signal: AbortSignal, onRead: OnRead) {
     const began = performance.now();
     const builders = new Map<number, { hole: Stretch; builder: ChunkBuilder; reached: number }>();
     for (const hole of holes)
-      builders.set(hole.partition, { hole, builder: await this.builderAt(hole, signal), reached: hole.from });
-    for await (const batch of this.read(holes, signal)) {
+      builders.set(hole.partition, { hole, builder: await this.builderAt(hole, feed, signal), reached: hole.from });
+    for await (const batch of this.read(holes, signal, feed.source)) {
       const reading = builders.get(batch.partition)!;
       const { hole, builder, reached } = reading;
       const rows = rowAt(batch, hole.to);
@@ -163,16 +207,22 @@ export class ChunkCache {
     });
   }
 
-  /** Unpacks a section, or some rows of it, into the column that `columnFor` gives for its length. */
+  /** Unpacks a section, or some rows of it, into the column that `columnFor` gives for its length. The section of an input needs that among `inputs`. */
   async section<T extends Column>(
     chunk: Chunk,
     name: SectionName,
     columnFor: (length: number) => T,
     signal: AbortSignal,
     rows?: Int32Array,
+    inputs: Input[] = [],
   ) {
-    for (let body = this.bodyOf(chunk); ; body = bodyIn(await this.reread(chunk, signal))) {
-      const column = body && columnFor(rows?.length ?? body.layout[name]!.length);
+    for (
+      let body = this.bodyOf(chunk);
+      ;
+      body = bodyIn(await this.reread(this.missingFrom(chunk, inputs), inputs, signal))
+    ) {
+      const section = body?.layout[name];
+      const column = section && columnFor(rows?.length ?? section.length);
       if (column && unpack(body!, name, column, rows)) return column;
     }
   }
@@ -182,64 +232,72 @@ export class ChunkCache {
     return built ? bodyIn(built) : this.disk.bodyOf(chunk);
   }
 
-  /** Reads a chunk from the source again, and with it those after it that are missing too. */
-  private async reread(wanted: Chunk, signal: AbortSignal): Promise<Built> {
-    const { partition, from } = wanted;
-    const all = this.chunksOf(partition);
-    const run = [wanted];
-    const most = STREAMED_CHUNKS / this.chunks.size;
-    for (const next of all.slice(this.indexAt(partition, wanted.to))) {
-      const goesOn = next.from === run.at(-1)!.to && next.from !== this.derived.startOf(partition);
-      if (run.length >= most || !goesOn || this.disk.has(next) || this.inMemory.has(next)) break;
-      run.push(next);
-    }
-
-    const builder = await this.builderAt(wanted, signal);
-    const rebuilt: Built[] = [];
-    const finish = () => rebuilt.push(builder.finish(run[rebuilt.length]!.to));
-    for await (const batch of this.read([{ partition, from, to: run.at(-1)!.to }], signal)) {
-      for (let start = 0; rebuilt.length < run.length; finish()) {
-        const { to } = run[rebuilt.length]!;
-        const end = rowAt(batch, to);
-        builder.add(batch, start, end);
-        start = end;
-        if (batch.next < to) break;
-      }
-    }
-    while (rebuilt.length < run.length) finish();
-
-    if (
-      run.some(
-        ({ length, rejected }, at) => length !== rebuilt[at]!.chunk.length || rejected !== rebuilt[at]!.chunk.rejected,
-      )
-    ) {
-      this.forget(partition);
-      throw sourceChanged();
-    }
-    for (const [at, chunk] of run.entries()) this.store({ ...rebuilt[at]!, chunk });
-    this.states.set(partition, { state: builder.state, position: builder.from });
-    return rebuilt[0]!;
+  /** A chunk, and with it those after it that are missing too. */
+  private missingFrom(chunk: Chunk, inputs: Input[]): Chunk[] {
+    return this.runFrom(chunk, STREAMED_CHUNKS / this.chunks.size, (next) => {
+      const body = this.bodyOf(next);
+      return !body || !hasInputs(body.layout, inputs);
+    });
   }
 
-  async *read(stretches: Stretch[], signal: AbortSignal): AsyncGenerator<Batch> {
+  /** Chunks that can be built in one read. */
+  private runFrom(first: Chunk, most: number, isWanted: (chunk: Chunk) => boolean): Chunk[] {
+    const { partition } = first;
+    const run = [first];
+    for (const next of this.chunksOf(partition).slice(this.indexAt(partition, first.to))) {
+      const goesOn = next.from === run.at(-1)!.to && next.from !== this.derived.startOf(partition);
+      if (run.length >= most || !goesOn || !isWanted(next)) break;
+      run.push(next);
+    }
+    return run;
+  }
+
+  /** Builds chunks from the source again, and gives the first. */
+  private reread(run: Chunk[], inputs: Input[], signal: AbortSignal, onRows?: (rows: number) => void): Promise<Built> {
+    const { partition, from } = run[0]!;
+    return this.feeds.use(inputs, async (feed) => {
+      const builder = await this.builderAt(run[0]!, feed, signal);
+      let first: Built | undefined;
+      let done = 0;
+      const finish = () => {
+        const chunk = run[done++]!;
+        const built = builder.finish(chunk.to);
+        if (built.chunk.length !== chunk.length || built.chunk.rejected !== chunk.rejected) {
+          this.forget(partition);
+          throw sourceChanged();
+        }
+        this.store({ ...built, chunk });
+        first ??= built;
+      };
+      for await (const batch of this.read([{ partition, from, to: run.at(-1)!.to }], signal, feed.source)) {
+        for (let start = 0; done < run.length; finish()) {
+          const { to } = run[done]!;
+          const end = rowAt(batch, to);
+          builder.add(batch, start, end);
+          onRows?.(end - start);
+          start = end;
+          if (batch.next < to) break;
+        }
+      }
+      while (done < run.length) finish();
+      this.states.set(partition, { state: builder.state, position: builder.from });
+      return first!;
+    });
+  }
+
+  async *read(stretches: Stretch[], signal: AbortSignal, source = this.source): AsyncGenerator<Batch> {
     const cursorOf = ({ partition, from }: Stretch) => ({ position: from, mark: this.extentOf(partition).mark });
     const from = new Map(stretches.map((stretch) => [stretch.partition, cursorOf(stretch)]));
     const until = new Map(stretches.map(({ partition, to }) => [partition, to]));
-    for await (const batch of this.source.read(from, { until, signal })) {
+    for await (const batch of source.read(from, { until, signal })) {
       if (batch.gap || batch.rotated) throw sourceChanged();
       yield batch;
     }
     signal.throwIfAborted();
   }
 
-  private async builderAt({ partition, from }: Stretch, signal: AbortSignal): Promise<ChunkBuilder> {
-    return new ChunkBuilder(
-      partition,
-      from,
-      this.hasTimeField,
-      this.derived,
-      await this.stateAt(partition, from, signal),
-    );
+  private async builderAt({ partition, from }: Stretch, { derived }: Feed, signal: AbortSignal): Promise<ChunkBuilder> {
+    return new ChunkBuilder(partition, from, this.hasTimeField, derived, await this.stateAt(partition, from, signal));
   }
 
   /** Adds up what the chunks before a position have changed. Its user changes it, so it is not kept meanwhile. */
@@ -290,7 +348,9 @@ export class ChunkCache {
     const { chunk } = built;
     const isListed = this.chunksOf(chunk.partition)[this.indexAt(chunk.partition, chunk.from)] === chunk;
     const prefix = isListed && this.index.partitions.get(chunk.partition)?.prefix;
-    if (!prefix || !(this.disk.has(chunk) || this.disk.write(prefix, built))) this.inMemory.set(chunk, built);
+    this.disk.remove(chunk);
+    this.inMemory.delete(chunk);
+    if (!prefix || !this.disk.write(prefix, built)) this.inMemory.set(chunk, built);
   }
 
   private dropShortChunks(partition: number): void {

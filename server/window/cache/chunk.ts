@@ -3,11 +3,13 @@ import type { Column } from '../../base/typed-arrays.ts';
 import { DOUBTS, isBootTime } from '../../model/clocks.ts';
 
 /** Rises when the layout changes, which empties the caches on disk. */
-export const CHUNK_FORMAT = 2;
+export const CHUNK_FORMAT = 3;
 
 export type SectionName =
   /** One number for each row. `key` and `value` are indexes into the two dictionaries. */
   | ('key' | 'value' | 'time' | 'doubt' | 'reason' | 'part')
+  /** In `time` and `doubt` a rejected row has no time of its own, if there is a time field. In these it has. */
+  | ('anyTime' | 'anyDoubt')
   /** Less the row's index, which leaves nothing to store where offsets follow one another. */
   | 'position'
   /**
@@ -17,7 +19,7 @@ export type SectionName =
   | ('higher' | 'lower')
   /** The distinct values, as in `SortedValues`. A row without a value has the index after the last. */
   | ('values' | 'upTo')
-  /** The keys of the rows that are not rejected. */
+  /** The keys. Those that only rejected rows have come last, and such a row without one has the index after them. */
   | ('keyBytes' | 'keyEnds')
   /** As `key` and its dictionary. */
   | ('group' | 'groupBytes' | 'groupEnds')
@@ -26,7 +28,9 @@ export type SectionName =
   /** What the chunk has changed of the keys' state, as in `KeyState.encode`. */
   | 'state'
   /** For the output with this index: a bit for each band in which the row would satisfy its condition. */
-  | `where${number}`;
+  | `where${number}`
+  /** For the watches' input of this name: indexes into its distinct values, or the values if it lists none. */
+  | (`input ${string}` | `inputValues ${string}`);
 
 /** What is known of some rows without reading them. Times are those that rows have of their own. */
 export interface RowSummary {
@@ -45,6 +49,7 @@ export interface Chunk extends RowSummary {
   /** Positions, without `to` itself. */
   from: number;
   to: number;
+  /** Of the rows that are not rejected, as is `groupCount`. */
   keyCount: number;
   /** A row without a time has that of the row before. So many rows at the start have none to take. */
   leading: number;
@@ -139,19 +144,22 @@ function narrow(numbers: Float64Array): Pick<Section, 'width' | 'base'> {
 /** A column of doubles, which packing changes; or one of whole numbers from 0 with the most that any may be. */
 export type Unpacked = Float64Array | [column: Uint8Array | Int32Array, most: number];
 
+/** A column that is given under two names is stored once. */
 export function pack(columns: Record<SectionName, Unpacked>): Pick<Built, 'layout' | 'bytes'> {
   let size = 0;
-  const placed = Object.entries(columns).map(([name, given]) => {
-    const column = Array.isArray(given) ? given[0] : given;
+  const sections = new Map<Unpacked, Section>();
+  const columnOf = (given: Unpacked) => (Array.isArray(given) ? given[0] : given);
+  for (const given of new Set(Object.values(columns))) {
+    const { length } = columnOf(given);
     const form = Array.isArray(given) ? { width: widthFor(given[1]), base: 0 } : narrow(given);
-    const section: Section = { at: size, length: column.length, ...form };
-    size += Math.ceil((column.length * form.width) / 8) * 8;
-    return { name, column, section };
-  });
+    sections.set(given, { at: size, length, ...form });
+    size += Math.ceil((length * form.width) / 8) * 8;
+  }
   const bytes = new Uint8Array(size);
-  for (const { column, section } of placed)
-    if (section.width !== 0) new TYPES[section.width](bytes.buffer, section.at, section.length).set(column);
-  return { layout: Object.fromEntries(placed.map(({ name, section }) => [name, section])) as Layout, bytes };
+  for (const [given, { at, length, width }] of sections)
+    if (width !== 0) new TYPES[width](bytes.buffer, at, length).set(columnOf(given));
+  const layout = Object.fromEntries(Object.entries(columns).map(([name, given]) => [name, sections.get(given)]));
+  return { layout: layout as Layout, bytes };
 }
 
 let gathered = new Float64Array(0);

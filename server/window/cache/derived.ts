@@ -1,14 +1,15 @@
-import type { Batch } from '../../model/batch.ts';
 import { Computer } from '../../model/compute.ts';
 import { Conditions } from '../../model/conditions.ts';
 import { Formulas } from '../../model/formulas.ts';
 import type { Plan } from '../../model/plan.ts';
+import { type Input, InputColumns } from '../../model/watch-inputs.ts';
 
 /** What a pipeline works out from the fields that it reads. Chunks hold the results, and not the fields. */
 export class Derived {
   readonly formulas: Formulas;
   readonly computer: Computer;
   readonly conditions: Conditions;
+  readonly inputColumns: InputColumns;
   /** The outputs that take readings or rejected records on a condition. */
   readonly conditional: number[];
   /** What chunks depend on, beside the read settings. */
@@ -17,11 +18,13 @@ export class Derived {
   constructor(
     plan: Plan,
     private readonly starts: Record<number, number> = {},
+    inputs: Input[] = [],
   ) {
     const { rule, shown } = plan;
-    this.formulas = new Formulas(plan);
+    this.formulas = new Formulas({ ...plan, inputs });
     this.computer = new Computer(this.formulas);
     this.conditions = new Conditions(this.formulas, rule.bands);
+    this.inputColumns = new InputColumns(this.formulas, rule.bands);
     this.conditional = shown.outputs.flatMap(({ where, takes }, index) =>
       where === undefined || takes.includes('episodes') ? [] : index,
     );
@@ -32,10 +35,5 @@ export class Derived {
   /** Where the pipeline began to remember a partition's keys. */
   startOf(partition: number): number {
     return this.starts[partition] ?? 0;
-  }
-
-  /** Fills `marks`, from `at` on, with a bit for each band in which a row would satisfy an output's condition. */
-  mark(output: number, batch: Batch, start: number, end: number, marks: Uint8Array, at: number): void {
-    this.conditions.markBands(output, batch, start, end, marks, at);
   }
 }

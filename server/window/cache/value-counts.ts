@@ -47,9 +47,13 @@ export class ValueCounts {
     for (let at = from; at < to; at++) this.add(values[at]!, upTo[at]! - (at > 0 ? upTo[at - 1]! : 0));
   }
 
+  byId(): Float64Array {
+    return this.values.subarray(0, this.size);
+  }
+
   /** `rankOf` gives each id's index among the sorted values. */
   sorted(): SortedValues & { rankOf: Int32Array } {
-    const values = this.values.slice(0, this.size).sort();
+    const values = this.byId().toSorted();
     const upTo = new Float64Array(this.size);
     const rankOf = new Int32Array(this.size);
     for (let rank = 0, total = 0; rank < values.length; rank++) {
