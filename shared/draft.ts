@@ -1,7 +1,8 @@
 // How a rule is changed. Apart from the schemas, so that the page can use these without loading zod.
-import type { Draft, KeyChanges, Rule, Watch } from './rule.ts';
+import type { Draft, KeyChanges, Rule } from './rule.ts';
 import { isSameThreshold } from './thresholds.ts';
 import { previewedWatchesOf } from './watch.ts';
+import type { Watch } from './watch-schema.ts';
 
 /** All of a rule but the thresholds of its keys, which may be too many to copy. */
 export type RuleSettings = Omit<Rule, 'keys'>;

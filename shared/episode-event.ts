@@ -78,5 +78,3 @@ export const EVENT_FIELDS = [
   'revision',
   'url',
 ] satisfies (keyof EpisodeEvent)[];
-
-export const MAX_OPEN_EPISODES = 100_000;

@@ -99,6 +99,8 @@ export interface OpenEpisodes {
   byWatch: Record<string, number>;
   /** At most 50: the critical ones first, and then the longest. */
   longest: Episode[];
+  /** Differs whenever the set of alarms does. */
+  digest: number;
   /** How many keys have had to make room for others. */
   forgotten: number;
   /** Whether any has. */

@@ -1,6 +1,7 @@
 // What a watch means. Apart from its schema, so that workers and the page need not load zod.
 import { durationMs } from './duration.ts';
-import type { Rule, Watch } from './rule.ts';
+import type { Rule } from './rule.ts';
+import type { Watch } from './watch-schema.ts';
 
 export const MAX_WATCHES = 32;
 

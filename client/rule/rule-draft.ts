@@ -1,8 +1,9 @@
 import { settingsAfter, watchOf, withKeyChanges } from '../../shared/draft.ts';
 import { formatCountOf } from '../../shared/format.ts';
 import { MAX_GROUPS } from '../../shared/read-defaults.ts';
-import type { Draft, KeyChanges, Watch } from '../../shared/rule.ts';
+import type { Draft, KeyChanges } from '../../shared/rule.ts';
 import { isRising, isSameThreshold, type Threshold, thresholdsOf } from '../../shared/thresholds.ts';
+import type { Watch } from '../../shared/watch-schema.ts';
 import type { LiveRule, OwnKeys } from '../connection/own-keys.ts';
 import { isInvalid, type Typed } from '../controls/typed.ts';
 import { differenceText, ownerText } from './rule-text.ts';

@@ -1,6 +1,6 @@
 import { formatCountOf } from '../../shared/format.ts';
-import type { Watch } from '../../shared/rule.ts';
 import { type Threshold, thresholdsOf } from '../../shared/thresholds.ts';
+import type { Watch } from '../../shared/watch-schema.ts';
 import { groupText, keyText } from '../pipeline/labels.tsx';
 import { changedGroups, type Owner, ownThresholds, type Settings } from './settings.ts';
 

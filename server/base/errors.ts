@@ -1,4 +1,4 @@
-import type { ZodType } from 'zod';
+import type { core, ZodType } from 'zod';
 import type { Choices, Problem } from '../../shared/status.ts';
 
 /**
@@ -105,8 +105,19 @@ export function refuseAny(mistakes: Mistake[]): void {
   if (mistakes.length > 0) throw new InvalidSettings(mistakes);
 }
 
+/** Where only one form of a setting has the type that was given, its issues say more than that no form fits. */
+export function mistakesIn(issues: core.$ZodIssue[], parent: SettingPath = []): Mistake[] {
+  return issues.flatMap((issue) => {
+    const path = [...parent, ...issue.path];
+    const isOtherType = (form: core.$ZodIssue[]) =>
+      form.some((each) => each.code === 'invalid_type' && each.path.length === 0);
+    const [meant, other] = issue.code === 'invalid_union' ? issue.errors.filter((form) => !isOtherType(form)) : [];
+    return meant && !other ? mistakesIn(meant, path) : [{ path, message: issue.message }];
+  });
+}
+
 export function parseSettings<T>(schema: ZodType<T>, input: unknown, code: string, nameOf = settingName): T {
   const { data, error } = schema.safeParse(input);
-  if (error) throw new InvalidSettings(error.issues, code, nameOf);
+  if (error) throw new InvalidSettings(mistakesIn(error.issues), code, nameOf);
   return data;
 }

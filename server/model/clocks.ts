@@ -24,8 +24,9 @@ export function doubtOf(batch: Batch, row: number, time: number): number {
 
 const EARLY_MS = 10_000;
 
-/** Whether a reading's clock runs ahead of the stamps, however little that matters to its own key. */
-export const isEarly = (batch: Batch, row: number): boolean => batch.time[row]! > stampOf(batch, row) + EARLY_MS;
+/** How far a reading's time lies ahead of its stamp, beyond what clocks usually differ by. Otherwise 0. */
+export const earlyMsOf = (batch: Batch, row: number): number =>
+  Math.max(0, Math.ceil(batch.time[row]! - stampOf(batch, row) - EARLY_MS)) || 0;
 
 export interface ClockedReadings {
   length: number;
@@ -59,6 +60,11 @@ export class Clocks {
 
   newestOf(key: number): number {
     return this.times[key * CLOCK_SIZE + NEWEST]!;
+  }
+
+  /** Without a test, as for a source whose stamps are its times. NaN makes the key's next time its first. */
+  set(key: number, time: number): void {
+    this.times[key * CLOCK_SIZE + NEWEST] = time;
   }
 
   /** Fills `step` with how far each reading moves its key's clock: `ODD`, or NaN for the key's first sound time. */

@@ -298,8 +298,3 @@ function eventLeafOf({ field, at, isPrevious }: Name): Leaf {
   if (!name) throw new ExpressionMistake(at, `An event has no field ${field}. ${suggest(String(field), EVENT_FIELDS)}`);
   return { kind: 'event', name };
 }
-
-export function groupMistakes({ group }: ReadSettings, { groups = {} }: Pick<Rule, 'groups'>): Mistake[] {
-  const message = 'Thresholds of groups need the field that names the group. Give read.group (--group)';
-  return group === undefined && Object.keys(groups).length > 0 ? [{ path: ['rule', 'groups'], message }] : [];
-}

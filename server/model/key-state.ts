@@ -3,6 +3,7 @@ import { grown } from '../base/typed-arrays.ts';
 import { type Batch, REJECTED } from './batch.ts';
 import { CLOCK_SIZE, Clocks } from './clocks.ts';
 import { KeyTable } from './key-table.ts';
+import { PartReader, PartWriter } from './part-bytes.ts';
 import { Values } from './values.ts';
 
 /** In place of the start of a text: the key has no previous value yet. */
@@ -17,6 +18,17 @@ export interface KeyLayout {
   hasClock: boolean;
   /** One for each previous value. */
   names: string[];
+}
+
+/** More that is kept of each key, and saved with it. */
+export interface KeyExtras {
+  write(id: number, out: PartWriter): void;
+  /** Replaces what the key has by what lies from `source.at` up to `end`. */
+  read(id: number, source: PartReader, end: number): void;
+  /** Such keys are the last to make room. */
+  matters(id: number): boolean;
+  /** All keys are about to get other ids, and all but `kept` to be forgotten. Calls `renumber`, which reads those back. */
+  renew(kept: number[], renumber: () => void): void;
 }
 
 /**
@@ -42,29 +54,40 @@ export class KeyState {
   constructor(
     private readonly layout: KeyLayout,
     private readonly maxKeys: number,
+    private readonly extras?: KeyExtras,
   ) {
     this.previous = layout.names.map(() => new Values());
   }
 
-  /** Fills `ids` for the rows that are not rejected, and returns where it stopped because room must be made first. */
-  identify(batch: Batch, from: number, to: number, ids: Int32Array): number {
-    if (this.isFull)
-      this.keep(
-        this.ids()
-          .sort((one, other) => this.seen[other]! - this.seen[one]!)
-          .slice(0, this.keys.size >> 1),
-      );
+  /**
+   * Fills `ids`, and returns where it stopped because room must be made first. Rejected rows get -1, unless they have
+   * a key and `withRejected` is given.
+   */
+  identify(batch: Batch, from: number, to: number, ids: Int32Array, withRejected = false): number {
+    if (this.isFull) this.makeRoom();
     if (this.texts.size > this.textLimit) this.dropOldTexts();
     const { data, keyStart, keyEnd, band } = batch;
     for (let row = from; row < to; row++) {
-      if (band[row] === REJECTED) continue;
-      const id = this.idOf(data, keyStart[row]!, keyEnd[row]!);
-      ids[row] = id;
-      if (this.seen[id]! <= this.readingsSaved) this.changed.push(id);
-      this.seen[id] = ++this.readings;
+      if (band[row] === REJECTED && !(withRejected && keyEnd[row]! > keyStart[row]!)) {
+        ids[row] = -1;
+        continue;
+      }
+      ids[row] = this.idOf(data, keyStart[row]!, keyEnd[row]!);
+      this.touch(ids[row]!);
       if (this.isFull) return row + 1;
     }
     return to;
+  }
+
+  /** Has a key saved with the next commit. */
+  touch(id: number): void {
+    if (this.seen[id]! <= this.readingsSaved) this.changed.push(id);
+    this.seen[id] = ++this.readings;
+  }
+
+  idOfText(key: string): number {
+    const text = ByteWriter.ofText(key);
+    return this.idOf(text, 0, text.size);
   }
 
   /** Keeps a row's value, whose text lies in `data`. */
@@ -90,10 +113,10 @@ export class KeyState {
 
   /**
    * A part with the keys from `ids[from]` on, up to about `maxBytes`. After the layout, each has its text, `seen`, its
-   * clock, and for each previous value the number and the text.
+   * clock, for each previous value the number and the text, and its extras.
    */
   encode(ids: number[], from = 0, maxBytes = Number.POSITIVE_INFINITY): { bytes: Uint8Array; count: number } {
-    const { keys, previous, layout, seen } = this;
+    const { keys, previous, layout, seen, extras } = this;
     const { times } = this.clocks;
     const out = new PartWriter();
     out.sized(() => out.writeText(JSON.stringify(layout)));
@@ -109,6 +132,7 @@ export class KeyState {
         if (start[id]! < 0) out.integer(start[id]!);
         else out.sized(() => out.writeRange(this.texts, start[id]!, end[id]!));
       }
+      if (extras) out.sized(() => extras.write(id, out));
     }
     return { bytes: out.written(), count: at - from };
   }
@@ -133,6 +157,11 @@ export class KeyState {
         value.set(0, source.double(), source.sized(), source.at);
         if (isNewer && index >= 0) this.remember(index, id, value, 0, source);
       }
+      if (this.extras) {
+        const end = source.integer() + source.at;
+        if (isNewer) this.extras.read(id, source, end);
+        source.at = end;
+      }
       onEntry?.(id, isNewer);
     }
   }
@@ -145,7 +174,7 @@ export class KeyState {
     return Array.from({ length: this.keys.size }, (_, id) => id);
   }
 
-  private idOf(data: ByteWriter, start: number, end: number): number {
+  idOf(data: ByteWriter, start: number, end: number): number {
     const { size } = this.keys;
     const id = this.keys.idOf(data, start, end);
     if (id < size) return id;
@@ -156,10 +185,22 @@ export class KeyState {
     return id;
   }
 
+  private makeRoom(): void {
+    const { seen, readings, extras } = this;
+    const ranks = Float64Array.from(this.ids(), (id) => seen[id]! + (extras?.matters(id) ? readings : 0));
+    const ids = this.ids().sort((one, other) => ranks[other]! - ranks[one]!);
+    this.keep(ids.slice(0, ids.length >> 1));
+  }
+
   private keep(ids: number[]): void {
     const { bytes } = this.encode(ids);
-    Object.assign(this, new KeyState(this.layout, this.maxKeys), { readings: this.readings, isRenewed: true });
-    this.decode(bytes);
+    const renumber = () => {
+      const fresh = new KeyState(this.layout, this.maxKeys, this.extras);
+      Object.assign(this, fresh, { readings: this.readings, isRenewed: true });
+      this.decode(bytes);
+    };
+    if (this.extras) this.extras.renew(ids, renumber);
+    else renumber();
   }
 
   private dropOldTexts(): void {
@@ -168,48 +209,5 @@ export class KeyState {
     for (const [index, values] of this.previous.entries())
       for (let id = 0; id < keys.size; id++) this.remember(index, id, values, id, texts);
     this.textLimit = LEAST_TEXT_BYTES + this.texts.size * 2 + keys.size;
-  }
-}
-
-class PartWriter extends ByteWriter {
-  double(number: number): void {
-    this.reserve(8);
-    this.view.setFloat64(this.size, number, true);
-    this.size += 8;
-  }
-
-  integer(number: number): void {
-    this.reserve(4);
-    this.view.setInt32(this.size, number, true);
-    this.size += 4;
-  }
-
-  /** Puts its length before what `write` appends. */
-  sized(write: () => void): void {
-    this.integer(0);
-    const start = this.size;
-    write();
-    this.view.setInt32(start - 4, this.size - start, true);
-  }
-}
-
-class PartReader extends ByteWriter {
-  at = 0;
-
-  constructor(part: Uint8Array) {
-    super(part.length);
-    this.writeBytes(part);
-  }
-
-  double(): number {
-    this.at += 8;
-    return this.view.getFloat64(this.at - 8, true);
-  }
-
-  /** Passes a text and gives its start, or the negative mark that stands in place of its length. */
-  sized(): number {
-    const length = this.view.getInt32(this.at, true);
-    this.at += 4 + Math.max(0, length);
-    return length < 0 ? length : this.at - length;
   }
 }

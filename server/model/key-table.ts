@@ -71,6 +71,11 @@ export class KeyTable {
     return this.entries.bytes.toString('utf8', entry + KEY_AT, this.endOf(entry));
   }
 
+  bytesOf(id: number): Uint8Array {
+    const entry = this.entryOfId[id]!;
+    return this.entries.bytes.subarray(entry + KEY_AT, this.endOf(entry));
+  }
+
   writeKey(id: number, to: ByteWriter): void {
     const entry = this.entryOfId[id]!;
     to.writeRange(this.entries, entry + KEY_AT, this.endOf(entry));

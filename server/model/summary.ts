@@ -27,13 +27,21 @@ export interface GroupStats {
   isLimited: boolean;
 }
 
+export interface PartitionEpisodes extends OpenEpisodes {
+  /** How many keys it tracks. */
+  keys: number;
+  /** See `WatchedPartition`. */
+  hasGrown: boolean;
+  isUnsettled: boolean;
+}
+
 /** What one worker committed in one interval. Checkpoints carry running totals, so a lost summary loses no count. */
 export interface Summary extends IntervalStats, Pick<Progress, 'checkpoints' | 'cutovers'> {
   /** Intervals that are shown before this one; see `Batch.shownAt`. */
   earlier?: IntervalStats[];
   /** All workers of the pipeline, as this one knows them. */
   members: string[];
-  episodes: Record<number, OpenEpisodes>;
+  episodes: Record<number, PartitionEpisodes>;
 }
 
 export const noNewest = (bandCount: number): Newest => ({

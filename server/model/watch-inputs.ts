@@ -1,11 +1,12 @@
 // What watches need to know of a reading beside its key, time, value and band, each as a column of numbers.
 
 import type { Field } from '../../shared/read-settings.ts';
-import type { Rule, Watch } from '../../shared/rule.ts';
+import type { Rule } from '../../shared/rule.ts';
 import { watchesOf } from '../../shared/watch.ts';
+import type { Watch } from '../../shared/watch-schema.ts';
 import type { SettingPath } from '../base/errors.ts';
 import type { Batch } from './batch.ts';
-import { isEarly } from './clocks.ts';
+import { earlyMsOf } from './clocks.ts';
 import { Conditions } from './conditions.ts';
 import { BLOCK_ROWS, type Block, compile, type Evaluator, filling } from './expression/evaluate.ts';
 import type { Expression } from './expression/parse.ts';
@@ -14,7 +15,7 @@ import { evaluatorOf } from './leaves.ts';
 
 /**
  * `value` is a field's number, or NaN. `when` and `unless` have a bit for each band in which the expression would be
- * true, and `when` is `LACKING` where the record lacks what it tests. `early` is 1 where `isEarly`, and otherwise 0.
+ * true, and `when` is `LACKING` where the record lacks what it tests. `early` is `earlyMsOf`.
  */
 export type Input = { name: string; path: SettingPath } & (
   | { kind: 'value'; field: Field }
@@ -36,11 +37,13 @@ export function inputsOfWatch({ value, when, unless, silent }: Watch, bands: str
   return { tested, unless: test('unless', unless) };
 }
 
+export const watchPathOf = ({ watch }: Pick<Rule, 'watch'>, index: number): SettingPath =>
+  Array.isArray(watch) ? ['rule', 'watch', index] : ['rule', 'watch'];
+
 /** Each once, in the order of the watches. */
 export function inputsOf(rule: Pick<Rule, 'watch' | 'bands'>): Input[] {
-  const pathOf = (index: number) => (Array.isArray(rule.watch) ? ['rule', 'watch', index] : ['rule', 'watch']);
   const all = watchesOf(rule).flatMap((watch, index) => {
-    const { tested, unless } = inputsOfWatch(watch, rule.bands, pathOf(index));
+    const { tested, unless } = inputsOfWatch(watch, rule.bands, watchPathOf(rule, index));
     return [tested ?? [], unless ?? []].flat();
   });
   return all.filter(({ name }, index) => all.findIndex((other) => other.name === name) === index);
@@ -79,7 +82,7 @@ export class InputColumns {
     this.fills = formulas.inputs.map(({ kind, formula }, index): Fill => {
       if (!formula) {
         return ({ batch, from, length }, out, at) => {
-          for (let row = 0; row < length; row++) out[at + row] = +isEarly(batch, from + row);
+          for (let row = 0; row < length; row++) out[at + row] = earlyMsOf(batch, from + row);
         };
       }
       if (kind === 'value') {

@@ -111,7 +111,6 @@ export class RowFiller {
       batch.timeStart[row] = cells.start[date]!;
       batch.timeEnd[row] = cells.end[date]!;
       const isWhole = this.joinedTime === undefined || this.joinTime(batch, row, cells, count, this.joinedTime);
-      if (batch.band[row] === REJECTED) return;
       if (isWhole) time = times.read(data, batch.timeStart[row]!, batch.timeEnd[row]!);
     }
     batch.time[row] = time;

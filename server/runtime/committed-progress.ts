@@ -3,8 +3,8 @@ import type { Cutover } from '../../shared/rule.ts';
 import type { OpenEpisodes, Status } from '../../shared/status.ts';
 import { sum } from '../base/arithmetic.ts';
 import { addCounts, type Checkpoint, noCounts, type Progress, totalsOf } from '../model/checkpoint.ts';
-import { mergeOpenEpisodes } from '../model/episodes.ts';
-import type { Summary } from '../model/summary.ts';
+import type { PartitionEpisodes, Summary } from '../model/summary.ts';
+import { mergeOpenEpisodes } from '../model/watch/facts.ts';
 
 const lagOf = (checkpoints: Checkpoint[]) => sum(checkpoints.map(({ end, position }) => Math.max(0, end - position)));
 
@@ -12,7 +12,7 @@ const lagOf = (checkpoints: Checkpoint[]) => sum(checkpoints.map(({ end, positio
 export class CommittedProgress {
   private readonly latest = new Map<number, Checkpoint>();
   private readonly cutovers: Progress['cutovers'] = {};
-  private readonly episodes = new Map<number, OpenEpisodes>();
+  private readonly episodes = new Map<number, PartitionEpisodes>();
   private members: string[] = [];
 
   constructor(
@@ -69,8 +69,12 @@ export class CommittedProgress {
     return byRevision;
   }
 
+  get episodesByPartition(): PartitionEpisodes[] {
+    return [...this.episodes.values()];
+  }
+
   openEpisodes(): OpenEpisodes {
-    return mergeOpenEpisodes([...this.episodes.values()]);
+    return mergeOpenEpisodes(this.episodesByPartition);
   }
 
   figures() {

@@ -6,7 +6,7 @@ import { PendingReader } from '../detect/pending-reader.ts';
 import { type Checkpoint, commitsOf, type Progress } from '../model/checkpoint.ts';
 import type { Summary } from '../model/summary.ts';
 import type { SummaryFeed } from '../state/summary-feed.ts';
-import { openEpisodesIn } from '../worker/watch.ts';
+import { openEpisodesIn } from '../worker/watch/live.ts';
 import { CommittedProgress } from './committed-progress.ts';
 import { LiveGroups } from './live-groups.ts';
 import { LiveView } from './live-view.ts';

@@ -2,27 +2,32 @@
 
 import { workerData } from 'node:worker_threads';
 import { serveThread, tuneEngine } from '../base/thread.ts';
+import type { OpenSource } from '../connectors/connector.ts';
 import { openSinks, openSource } from '../connectors/index.ts';
 import { guarded } from '../detect/guard.ts';
 import { guessGuard } from '../detect/guess-guard.ts';
 import { headerGuard } from '../detect/header-guard.ts';
 import { PendingReader, type ReadPermit } from '../detect/pending-reader.ts';
 import { Formulas } from '../model/formulas.ts';
+import type { Input } from '../model/watch-inputs.ts';
 import { openStore } from '../state/open.ts';
 import { Worker, type WorkerConnectors, type WorkerHost, type WorkerSetup } from '../worker/worker.ts';
 
 tuneEngine();
 
-export type WorkerApi = Pick<Worker, 'useRevision' | 'chooseGroups' | 'steer' | 'stop'> & {
+export type WorkerApi = Pick<Worker, 'useRevision' | 'alarms' | 'newestTimes' | 'pass' | 'chooseGroups' | 'steer' | 'stop'> & {
   run(): Promise<void>;
   usePermit(permit: ReadPermit): void;
 };
 
 const setup: WorkerSetup = workerData;
-const pending = new PendingReader(setup.permit, new Formulas(setup.plan));
+let pending = new PendingReader(setup.permit);
 const host = serveThread<WorkerHost>({
   run: async () => worker.run(await openConnectors()),
   useRevision: (revision) => worker.useRevision(revision),
+  alarms: () => worker.alarms(),
+  newestTimes: () => worker.newestTimes(),
+  pass: (partition, meanwhile) => worker.pass(partition, meanwhile),
   usePermit: (permit) => pending.use(permit),
   chooseGroups: (groups) => worker.chooseGroups(groups),
   steer: (action) => worker.steer(action),
@@ -31,8 +36,23 @@ const host = serveThread<WorkerHost>({
 const worker = new Worker(setup, host);
 
 async function openConnectors(): Promise<WorkerConnectors> {
-  const { plan, files, name, job, permit } = setup;
-  const { reader, ...opened } = await openSource(plan, permit.read ?? plan.read, permit.ends && pending);
+  const { plan, files, name, job } = setup;
+  let opened: OpenSource | undefined;
+  return {
+    async openSource(inputs) {
+      await opened?.source.close();
+      opened = await openGuarded(inputs);
+      return opened;
+    },
+    store: await openStore(plan, files, name, job, { extents: () => opened!.source.extents() }),
+    openSinks: (assignment) => openSinks(plan, assignment, host.webhooks),
+  };
+}
+
+async function openGuarded(inputs: Input[]): Promise<OpenSource> {
+  const { plan, permit } = setup;
+  pending = new PendingReader(pending.permit, new Formulas({ ...plan, inputs }));
+  const { reader, ...opened } = await openSource(plan, permit.read ?? plan.read, permit.ends && pending, inputs);
   const mayBeGuessed = permit.isValueGuessed || (permit.ends && plan.read.value === undefined);
   const mayHaveHeaders = plan.traits.topic && (permit.ends || permit.read?.columns);
   let { source } = opened;
@@ -45,6 +65,5 @@ async function openConnectors(): Promise<WorkerConnectors> {
     );
   }
   if (permit.holdsGuess) source = guarded(source, guessGuard(host.holdGuess));
-  const store = await openStore(plan, files, name, job, source);
-  return { source, reader, store, openSinks: (assignment) => openSinks(plan, assignment, host.webhooks) };
+  return { source, reader };
 }

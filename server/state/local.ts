@@ -106,7 +106,7 @@ export class LocalStore implements Store {
   private readonly file: CheckpointFile | undefined;
 
   constructor(
-    private readonly source: Source,
+    private readonly source: Pick<Source, 'extents'>,
     private readonly worker: string,
     run: string,
     path?: string,

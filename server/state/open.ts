@@ -26,7 +26,7 @@ export async function openStore(
   files: StateFiles,
   worker: string,
   job: Job,
-  source: Source,
+  source: Pick<Source, 'extents'>,
 ): Promise<Store<KafkaTransaction>> {
   if (plan.commitsTo === 'kafka') return new (await onKafka()).KafkaStore(plan, worker, job);
   return new LocalStore(source, worker, job.run, files.checkpoints);

@@ -2,7 +2,7 @@ import type { ErrorRequestHandler } from 'express';
 import { ZodError } from 'zod';
 import type { ErrorReply } from '../../shared/api.ts';
 import type { Revision } from '../../shared/rule.ts';
-import { type ErrorKind, InvalidSettings, messageOf, SidestreamError } from '../base/errors.ts';
+import { type ErrorKind, InvalidSettings, messageOf, mistakesIn, SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { MAX_BODY_MB } from './limits.ts';
 import { problemForPage } from './wording.ts';
@@ -31,7 +31,7 @@ export class Refusal extends SidestreamError {
 /** Undefined for a fault of the server. */
 function refusalOf(error: unknown): SidestreamError | undefined {
   if (error instanceof SidestreamError) return error;
-  if (error instanceof ZodError) return new InvalidSettings(error.issues, 'invalid_request');
+  if (error instanceof ZodError) return new InvalidSettings(mistakesIn(error.issues), 'invalid_request');
 
   // Express and its body parser mark the errors that the request caused.
   const { status = 500, type } = Object(error) as { status?: number; type?: string };

@@ -1,5 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import type { Revision } from '../../shared/rule.ts';
+import { watchesOf } from '../../shared/watch.ts';
 import type { Batch } from '../model/batch.ts';
 import { advance, noProgress, type Progress, partKey, STATE_NAMES } from '../model/checkpoint.ts';
 import type { ReadOptions, Source } from '../model/source.ts';
@@ -7,6 +8,8 @@ import type { Assignment } from '../model/store.ts';
 import type { Summary } from '../model/summary.ts';
 import { CommitClock } from './commit-clock.ts';
 import { BatchHandler, type Stages } from './stages.ts';
+import { countIdleTime } from './watch/idle-time.ts';
+import type { Meanwhile } from './watch/live.ts';
 
 interface Work extends Stages {
   assignment: Assignment<unknown>;
@@ -45,6 +48,7 @@ export class WorkerLoop {
     // Sinks have their starting point committed before anything is written to them.
     await this.timed(this.commit()).catch((error) => this.failWithoutCommit(error));
     this.useRevision(this.revision);
+    this.watchSilence();
 
     const committing = this.commitOnClock().catch((error) => this.failWithoutCommit(error));
     try {
@@ -70,13 +74,34 @@ export class WorkerLoop {
   /** Takes effect between two batches. */
   useRevision(revision: Revision): void {
     this.revision = revision;
-    if (this.committedRevision !== undefined && !this.ending.signal.aborted)
-      this.guard(() => this.handler.cutOver(revision));
+    if (this.isWorking) this.guard(() => this.handler.cutOver(revision));
+  }
+
+  /** Tells the watches of a partition, if it is this loop's, what has happened apart from its readings. */
+  pass(partition: number, meanwhile: Meanwhile): void {
+    if (this.isWorking && this.work.checkpoints.byPartition.has(partition))
+      this.guard(() => this.handler.pass(partition, meanwhile));
+  }
+
+  /** Commits once more, and then fails with the reason. */
+  end(reason: Error): void {
+    this.ending.abort(reason);
   }
 
   /** How long a sink or a commit has been holding everything up. */
   get blockedMs(): number {
     return performance.now() - Math.min(performance.now(), ...this.waits.values());
+  }
+
+  private get isWorking(): boolean {
+    return this.committedRevision !== undefined && !this.ending.signal.aborted;
+  }
+
+  private watchSilence(): void {
+    const { source, checkpoints } = this.work;
+    const isWanted = () => watchesOf(this.revision).some(({ silent }) => silent);
+    const add = (partition: number, idleMs: number) => this.pass(partition, { idleMs });
+    void countIdleTime({ source, checkpoints: checkpoints.byPartition, isWanted, add }, this.ending.signal);
   }
 
   /** A source that fails ends the assignment, but what it gave before is whole and can still be committed. */

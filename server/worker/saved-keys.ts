@@ -17,7 +17,7 @@ interface Part {
  * A commit saves the keys that have changed as a new part. With them go the current keys of parts that are half
  * outdated, or small and no larger than the change, which are then removed. So parts stay few, and no commit saves all.
  */
-class Parts {
+export class Parts {
   private readonly parts = new Map<number, Part>();
   /** By key id: 1 more than the number of the part with its newest entry. */
   private partOf = new Int32Array(0);

@@ -12,7 +12,7 @@ import type { Meter } from './meter.ts';
 import type { Outputs } from './outputs.ts';
 import type { Processor } from './process.ts';
 import type { SavedKeys } from './saved-keys.ts';
-import type { LiveEpisodes } from './watch.ts';
+import type { LiveEpisodes, Meanwhile } from './watch/live.ts';
 
 /** A source may bring ever new keys, so past this size the table is begun anew. */
 const MAX_KEY_TABLE_BYTES = 48 << 20;
@@ -42,7 +42,7 @@ export class BatchHandler {
   }
 
   /** The source has run the first stage, read, which fills the batch's columns. */
-  handle(batch: Batch): void {
+  handle(batch: Batch, meanwhile?: Meanwhile): void {
     const { computer, processor, episodes, outputs, meter, checkpoints } = this.stages;
     if (this.rule.keys.byteLength > this.keyTableLimit) this.renewKeys();
     const { rule } = this;
@@ -54,7 +54,7 @@ export class BatchHandler {
     route(batch, rule);
     // Before the watch, since it may reject a row.
     const processed = processor?.run(batch, rule);
-    const events = episodes.track(batch, rule, checkpoint.revision);
+    const events = episodes.track(batch, rule, checkpoint.revision, meanwhile);
     this.write(batch, outputs.emit(batch, processed), checkpoint);
     if (events) this.write(events, outputs.emitEvents(events), checkpoint);
 
@@ -68,10 +68,14 @@ export class BatchHandler {
     this.rule = new CompiledRule(revision, this.rule.keys);
     checkpoints.cutOverAll(revision.revision);
     // Lets episodes that the revision ends close at the cut-over, even where the partition is idle.
-    for (const { partition, position, end, mark } of checkpoints.byPartition.values()) {
-      this.handle(Object.assign(new Batch(), { partition, next: position, sourceEnd: end, mark }));
-    }
+    for (const partition of checkpoints.byPartition.keys()) this.pass(partition);
     this.clock.commitSoon();
+  }
+
+  /** Takes a partition through the stages with no readings. */
+  pass(partition: number, meanwhile?: Meanwhile): void {
+    const { position, end, mark, held } = this.stages.checkpoints.byPartition.get(partition)!;
+    this.handle(Object.assign(new Batch(), { partition, next: position, sourceEnd: end, mark, held }), meanwhile);
   }
 
   /** Begins anew where what was remembered is about other readings, or was worked out in another way. */
@@ -93,7 +97,7 @@ export class BatchHandler {
     this.stages.meter.measureOutputs(batch, records, checkpoint);
   }
 
-  /** The keys of open episodes stay, and if they alone filled the table it would be begun anew for every batch. */
+  /** The groups of open episodes stay, and if they alone filled the table it would be begun anew for every batch. */
   private renewKeys(): void {
     this.rule = new CompiledRule(this.rule.rule, new KeyTable());
     this.stages.episodes.useKeys(this.rule.keys);

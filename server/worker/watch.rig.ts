@@ -1,9 +1,10 @@
 import { ruleSchema } from '../../shared/rule.ts';
 import { Batch } from '../model/batch.ts';
 import { partKey, restoreState } from '../model/checkpoint.ts';
+import { Formulas } from '../model/formulas.ts';
 import { KeyTable } from '../model/key-table.ts';
 import { CompiledRule, route } from '../model/route.ts';
-import { LiveEpisodes } from './watch.ts';
+import { LiveEpisodes } from './watch/live.ts';
 
 export const EPOCH = Date.UTC(2024, 0);
 
@@ -30,17 +31,22 @@ export function liveRig(ruleInput) {
   let rule = new CompiledRule(ruleSchema.parse(ruleInput), new KeyTable());
   let revision = 1;
   let position = 0;
-  const saved = { episodes: {}, clocks: {} };
+  const saved = {};
+  const newLive = () => {
+    const { bands } = rule.rule;
+    const formulas = new Formulas({ read: {}, rule: rule.rule, inputs: [{ kind: 'early', name: 'early' }] });
+    return new LiveEpisodes({ name: 'plant', formulas, bands, total: 1, emitsEvents: true });
+  };
   const rig = {
-    live: new LiveEpisodes('plant', true),
+    live: newLive(),
     events: [],
     /** Returns the routed batch. */
-    feed(readings, stamped = {}) {
+    feed(readings, stamped = {}, meanwhile = undefined) {
       const batch = Object.assign(batchOf(readings, position), stamped);
       position = batch.next;
       rule.identify(batch);
       route(batch, rule);
-      const events = rig.live.track(batch, rule, revision);
+      const events = rig.live.track(batch, rule, revision, meanwhile);
       for (let row = 0; row < (events?.length ?? 0); row++) {
         rig.events.push(JSON.parse(events.data.bytes.toString('utf8', events.start[row], events.end[row])));
       }
@@ -55,18 +61,16 @@ export function liveRig(ruleInput) {
     replaceKeys() {
       rule = new CompiledRule(rule.rule, new KeyTable());
     },
-    /** Returns how many bytes of clocks it saved. */
+    /** Returns how many bytes it saved. */
     commit() {
-      const parts = { episodes: rig.live.changes(0), clocks: rig.live.clocks.changes(0) };
-      for (const name of Object.keys(parts))
-        for (const [part, bytes] of parts[name]) saved[name][partKey(0, part)] = Buffer.from(bytes).toString('base64');
-      return parts.clocks.reduce((sum, [, bytes]) => sum + bytes.length, 0);
+      const parts = rig.live.changes(0);
+      for (const [part, bytes] of parts) saved[partKey(0, part)] = Buffer.from(bytes).toString('base64');
+      return parts.reduce((sum, [, bytes]) => sum + bytes.length, 0);
     },
     restart() {
       rig.commit();
-      rig.live = new LiveEpisodes('plant', true);
-      restoreState(rig.live, saved.episodes, [0]);
-      restoreState(rig.live.clocks, saved.clocks, [0]);
+      rig.live = newLive();
+      restoreState(rig.live, saved, [0]);
       rig.replaceKeys();
     },
     /** Such as `opened@1`, with the position of the cause. */

@@ -1,9 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { MAX_OPEN_EPISODES } from '../../shared/episode-event.ts';
-import { mergeOpenEpisodes } from '../model/episodes.ts';
+import { mergeOpenEpisodes } from '../model/watch/facts.ts';
 import { batchOf, EPOCH, liveRig } from './watch.rig.ts';
-import { MAX_CLOCKS } from './watch.ts';
 
 const LOW = { threshold: 52, watch: { band: 'low', deadband: 5 } };
 
@@ -121,10 +119,10 @@ test('a commit saves the clocks that changed, and a restart finds them all', () 
 
 test('past the limit of clocks, the stalest are forgotten', () => {
   const rig = liveRig({ threshold: 30, watch: { band: 'high' } });
-  rig.feed(Array.from({ length: MAX_CLOCKS + 1 }, (_, key) => [`k${key}`, EPOCH + 1 + key, 1]));
+  rig.feed(Array.from({ length: MAX_WATCHED_KEYS + 1 }, (_, key) => [`k${key}`, EPOCH + 1 + key, 1]));
   rig.feed([
     ['k0', EPOCH, 40],
-    [`k${MAX_CLOCKS}`, EPOCH, 40],
+    [`k${MAX_WATCHED_KEYS}`, EPOCH, 40],
   ]);
   expect(rig.events).toMatchObject([{ key: 'k0' }]);
 });
@@ -180,21 +178,35 @@ test('restarts and new key tables change no event, and each key has the events t
   fc.assert(property, { seed: 6, numRuns: 60 });
 });
 
-test('open episodes are saved only when they changed, and a newer format is refused', () => {
+test('a commit saves nothing where nothing has changed, and a newer format is refused', () => {
   const rig = liveRig(LOW);
   rig.feedValues(45);
-  const [[, saved]] = rig.live.changes(0);
-  rig.feed([['b', EPOCH, 90]]);
+  const [, saved] = rig.live.changes(0).find(([part]) => part === 0);
+  rig.feed([]);
   expect(rig.live.changes(0)).toEqual([]);
-  expect(() => rig.live.restore(0, [[0, Uint8Array.of(2, ...saved.subarray(1))]])).toThrow(/format 2.*Upgrade/);
+  expect(() => rig.live.restore(0, [[0, Uint8Array.of(3, ...saved.subarray(1))]])).toThrow(/format 3.*Upgrade/);
 });
 
-test('a full partition says so, and opens episodes again when there is room', () => {
+test('keys that go high once and never return make room, and alarms go on', () => {
   const rig = liveRig({ threshold: 30, watch: { band: 'high', hold: '1s' } });
-  rig.feed(Array.from({ length: MAX_OPEN_EPISODES }, (_, key) => [`k${key}`, EPOCH, 40]));
-  const late = [0, 1000].map((time) => ['late', EPOCH + time, 40]);
-  rig.feed(late);
-  expect(mergeOpenEpisodes([rig.live.open(1), rig.live.open(0)])).toMatchObject({ count: 0, limitReached: true });
-  rig.feed([['k0', EPOCH, 10], ['k1', EPOCH, 10], ...late.map(([key, time]) => [key, time + 2000, 40])]);
-  expect(rig.live.open(0)).toMatchObject({ count: 1, longest: [{ key: 'late' }], limitReached: false });
+  rig.feed([0, 1000].map((time) => ['first', EPOCH + time, 40]));
+  rig.feed(Array.from({ length: MAX_WATCHED_KEYS }, (_, key) => [`k${key}`, EPOCH, 40]));
+  rig.feed([0, 1000].map((time) => ['late', EPOCH + time, 40]));
+  rig.restart();
+  expect(rig.events).toMatchObject([
+    { key: 'first', event: 'opened' },
+    { key: 'first', event: 'closed', reason: 'forgotten' },
+    { key: 'late', event: 'opened' },
+  ]);
+  expect(mergeOpenEpisodes([rig.live.open(1), rig.live.open(0)])).toMatchObject({
+    longest: [{ key: 'late' }],
+    forgotten: MAX_WATCHED_KEYS / 2,
+    limitReached: true,
+  });
+});
+
+test('a key with an open episode outlasts keys that are fine', () => {
+  const rig = liveRig({ threshold: 30, watch: { band: 'high' } });
+  rig.feed([['first', EPOCH, 40], ...Array.from({ length: MAX_WATCHED_KEYS }, (_, key) => [`k${key}`, EPOCH, 1])]);
+  expect(rig.live.open(0)).toMatchObject({ longest: [{ key: 'first' }], limitReached: true });
 });

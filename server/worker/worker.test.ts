@@ -20,7 +20,7 @@ function workerRig(settings) {
   };
   const revision = (number, changes) => ({ ...plan.rule, ...changes, revision: number });
   const worker = new Worker({ name: 'w', plan, job: { start: {} }, revision: revision(1) }, host);
-  const ended = worker.run({ source, store, openSinks: () => [store.sink] });
+  const ended = worker.run({ openSource: async () => ({ source }), store, openSinks: () => [store.sink] });
   ended.catch(() => {});
   onTestFinished(() => worker.stop());
   async function feed(...values) {

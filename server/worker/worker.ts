@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import type { DemoAction } from '../../shared/api.ts';
 import type { Revision } from '../../shared/rule.ts';
-import type { WebhookStatus } from '../../shared/status.ts';
+import type { Episode, WebhookStatus } from '../../shared/status.ts';
 import { type Backoff, retryTransient } from '../base/backoff.ts';
 import { type Failure, failureOf, SidestreamError } from '../base/errors.ts';
 import type { OpenSource } from '../connectors/connector.ts';
@@ -16,6 +16,7 @@ import type { Sink } from '../model/sink.ts';
 import type { Source } from '../model/source.ts';
 import type { Assignment, Store } from '../model/store.ts';
 import type { Summary } from '../model/summary.ts';
+import { type Input, inputsOf } from '../model/watch-inputs.ts';
 import type { StateFiles } from '../state/commit-point.ts';
 import type { Job } from '../state/rule-log.ts';
 import { CheckpointTable, firstCheckpoint } from './checkpoints.ts';
@@ -26,7 +27,7 @@ import { Outputs } from './outputs.ts';
 import { openProcessor } from './process.ts';
 import { SavedKeys } from './saved-keys.ts';
 import type { Stages } from './stages.ts';
-import { LiveEpisodes } from './watch.ts';
+import { LiveEpisodes, type Meanwhile } from './watch/live.ts';
 
 /** A worker that has not said `alive` for a few of these is stuck. */
 export const ALIVE_INTERVAL_MS = 2000;
@@ -59,17 +60,25 @@ export interface WorkerHost {
 }
 
 /** All of a worker's input and output. */
-export interface WorkerConnectors extends OpenSource {
+export interface WorkerConnectors {
+  /** With a reader that also fills the fields of these inputs. It replaces the one that was opened before. */
+  openSource(inputs: Input[]): Promise<OpenSource>;
   store: Store<KafkaTransaction>;
   openSinks(assignment: Assignment<KafkaTransaction>): AsyncIterable<Sink>;
 }
+
+/** The stages that depend on the reader, which outlast an assignment. */
+type Reading = Pick<Stages, 'computer' | 'processor' | 'outputs'> & { source: Source };
+
+const fieldsChanged = () => new SidestreamError('transient', 'fields_changed', 'A watch needs another field.');
 
 /** Sets up the stages for one assignment after another. */
 export class Worker {
   private readonly stopping = new AbortController();
   private readonly revisions = new EventEmitter();
   private revision: Packed<Revision>;
-  private source: Source | undefined;
+  private reading: Reading | undefined;
+  private episodes: LiveEpisodes | undefined;
   private loop: WorkerLoop | undefined;
   /** A choice to resume is for the source as it was found at the start, and for no later change. */
   private hasRead = false;
@@ -86,17 +95,13 @@ export class Worker {
 
   /** Resolves after `stop`, and rejects with a failure that no retry can mend. */
   async run(connectors: WorkerConnectors): Promise<void> {
-    const { plan } = this.setup;
     const { signal } = this.stopping;
-    const { source, reader, store } = connectors;
-    this.source = source;
-    const computer = new Computer(new Formulas(plan));
-    const fields = computer.around(reader);
-    const stages = { computer, processor: await openProcessor(plan, fields), outputs: new Outputs(plan, fields) };
+    const { store } = connectors;
     const attempt = async (backoff: Backoff) => {
       this.joiningSince = performance.now();
+      if (!this.readsAllInputs) this.reading = await this.openReading(connectors);
       const assignment = await store.join(signal);
-      await this.work(assignment, connectors, stages, backoff).finally(() => assignment.close());
+      await this.work(assignment, connectors, this.reading!, backoff).finally(() => assignment.close());
     };
     try {
       await retryTransient(attempt, signal, (failure, earlier) => this.report(failure, earlier));
@@ -109,8 +114,22 @@ export class Worker {
 
   useRevision(revision: Packed<Revision>): void {
     this.revision = revision;
-    this.loop?.useRevision(revision);
+    if (this.readsAllInputs) this.loop?.useRevision(revision);
+    else this.loop?.end(fieldsChanged());
     this.revisions.emit('adopted');
+  }
+
+  /** All open alarms of this worker's partitions. */
+  alarms(): Episode[] {
+    return this.episodes?.alarms() ?? [];
+  }
+
+  newestTimes(): NewestTimes {
+    return this.episodes?.newestTimes() ?? [];
+  }
+
+  pass(partition: number, meanwhile: Meanwhile): void {
+    this.loop?.pass(partition, meanwhile);
   }
 
   chooseGroups(groups: string[]): void {
@@ -118,7 +137,7 @@ export class Worker {
   }
 
   steer(action: DemoAction): void {
-    this.source?.steer?.(action);
+    this.reading?.source.steer?.(action);
   }
 
   stop(): void {
@@ -129,36 +148,52 @@ export class Worker {
     return this.loop ? this.loop.blockedMs > ALIVE_INTERVAL_MS : performance.now() - this.joiningSince > USUAL_JOIN_MS;
   }
 
+  private get readsAllInputs(): boolean {
+    const read = this.reading?.computer.formulas.inputs.map(({ name }) => name);
+    return read !== undefined && inputsOf(this.revision).every(({ name }) => read.includes(name));
+  }
+
+  private async openReading({ openSource }: WorkerConnectors): Promise<Reading> {
+    const { plan } = this.setup;
+    const inputs = inputsOf(this.revision);
+    const { source, reader } = await openSource(inputs);
+    const computer = new Computer(new Formulas({ ...plan, inputs }));
+    const fields = computer.around(reader);
+    return { source, computer, processor: await openProcessor(plan, fields), outputs: new Outputs(plan, fields) };
+  }
+
   private report(failure: Failure, earlierFailures: number): void {
     const { kind, code } = failure;
     // These follow from other failures.
-    if (kind !== 'transient' || code === 'rebalancing' || code === 'disconnected') return;
+    if (kind !== 'transient' || ['rebalancing', 'disconnected', 'fields_changed'].includes(code)) return;
     // Any other first failure is a leader that moved, which the next attempt mends.
     if (earlierFailures > 0 || code === 'broker_unreachable') this.host.retrying(failure);
   }
 
   private async work(
     assignment: Assignment<KafkaTransaction>,
-    { source, openSinks }: WorkerConnectors,
-    shared: Pick<Stages, 'computer' | 'processor' | 'outputs'>,
+    { openSinks }: WorkerConnectors,
+    { source, ...shared }: Reading,
     backoff: Backoff,
   ): Promise<void> {
     const { plan, resume } = this.setup;
     const { signal } = this.stopping;
-    const { saved, partitions } = assignment;
+    const { saved, partitions, total } = assignment;
     const checkpoints = await this.openCheckpoints(assignment, source);
     // Another instance may have gone ahead with a revision that has yet to reach this one.
     while ([...checkpoints.byPartition.values()].some(({ revision }) => revision > this.revision.revision))
       await once(this.revisions, 'adopted', { signal });
 
     const emitsEvents = plan.shown.outputs.some(({ takes }) => takes.includes('episodes'));
-    const episodes = new LiveEpisodes(plan.name, emitsEvents);
+    const { formulas } = shared.computer;
+    const episodes = new LiveEpisodes({ ...plan, formulas, bands: plan.rule.bands, total, emitsEvents });
     const bandCount = plan.rule.bands.length;
     const groups = plan.read.group ? new GroupMeter(bandCount, () => this.chosenGroups) : undefined;
     const meter = new Meter(bandCount, plan.shown.outputs, groups);
     const previous = new SavedKeys(() => shared.computer.newState());
-    const stages: Stages = { ...shared, checkpoints, previous, episodes, clocks: episodes.clocks, meter, sinks: [] };
+    const stages: Stages = { ...shared, checkpoints, previous, episodes, meter, sinks: [] };
     for (const name of STATE_NAMES) restoreState(stages[name], saved[name], partitions);
+    this.episodes = episodes;
 
     const since = Date.now();
     let isWorking = false;
@@ -173,6 +208,7 @@ export class Worker {
     const delivery = plan.keepsRecords ? { resume: resume && !this.hasRead } : undefined;
     try {
       for await (const sink of openSinks(assignment)) stages.sinks.push(sink);
+      if (!this.readsAllInputs) throw fieldsChanged();
       this.loop = new WorkerLoop({ ...stages, assignment, source, delivery, publish }, this.revision);
       // At once, as the loop may spend another time-out on its last commit.
       const { ended } = this.loop;

@@ -10,7 +10,6 @@ import { openStreamText, openText, statReadable, type Text } from '../../connect
 import { detectFrom } from '../../detect/detect.ts';
 import { type Detection, propose } from '../../detect/propose.ts';
 import { wordQuestion } from '../../detect/question.ts';
-import { groupMistakes } from '../../model/formulas.ts';
 import { flagAt, flagOfSetting, readSettingsOf, ruleInputOf } from '../read-options.ts';
 import { BandFiles } from './files.ts';
 import { preview } from './preview.ts';
@@ -47,7 +46,7 @@ function planOf(options: OptionValues): SplitPlan {
     read: readSettingsOf(options),
     where: parseSettings(expressionSchema.optional(), options.where, 'invalid_option', () => '--where'),
   };
-  const mistakes = [...groupMistakes(plan.read, plan.rule), ...formulasOf(plan).mistakes];
+  const mistakes = [...ruleMistakes(plan.read, plan.rule), ...formulasOf(plan).mistakes];
   if (mistakes.length > 0) throw new InvalidSettings(mistakes, 'invalid_option', flagOfSetting);
   return plan;
 }

@@ -9,7 +9,7 @@ const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;
 const quoted = (text: string) =>
   `\`${text.replace(/[&<>]/g, (special) => ENTITIES[special]!).replace(/[`\p{Cc}\p{Zl}\p{Zp}]/gu, '\ufffd')}\``;
 
-const ENDINGS = {
+const ENDINGS: Record<string, string> = {
   recovered: 'is no longer',
   watch_removed: 'is no longer watched, and was',
   band_changed: 'is watched for another band, and was',

@@ -2,8 +2,9 @@ import { type OutputConfig, type PipelineConfig, pipelineSchema, type SinkConfig
 import { InvalidSettings, type Mistake, refuseAny, SidestreamError } from '../../base/errors.ts';
 import { suggest } from '../../base/nearest.ts';
 import { sinkConnectorOf } from '../../connectors/index.ts';
-import { Formulas, groupMistakes } from '../../model/formulas.ts';
+import { Formulas } from '../../model/formulas.ts';
 import { isFileSink, isKafkaSink, isWebhookSink, sinksOf } from '../../model/plan.ts';
+import { ruleMistakes } from '../../model/rule-mistakes.ts';
 import { shapeMistakes } from '../../worker/shape/shape.ts';
 import { refuseCycles } from './cycles.ts';
 import { completeConnection } from './environment.ts';
@@ -91,7 +92,7 @@ function addRejectedOutput(config: PipelineConfig): void {
 }
 
 function* settingMistakes({ source, tls, read, rule }: PipelineConfig): Generator<Mistake> {
-  yield* groupMistakes(read, rule);
+  yield* ruleMistakes(read, rule);
   if ('file' in source && source.follow && source.speed) {
     yield { path: ['source', 'speed'], message: 'A file is either followed or replayed. Remove follow or speed' };
   }

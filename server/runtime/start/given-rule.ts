@@ -8,12 +8,14 @@ import {
   settingsAfter,
   withKeyChanges,
 } from '../../../shared/draft.ts';
-import type { KeyChanges, Revision, Rule, Watch } from '../../../shared/rule.ts';
+import type { KeyChanges, Revision, Rule } from '../../../shared/rule.ts';
 import { thresholdsOf } from '../../../shared/thresholds.ts';
+import { kindOf, testedBy, watchesOf } from '../../../shared/watch.ts';
+import type { Watch } from '../../../shared/watch-schema.ts';
 import type { RuleEntry, RuleLog } from '../../state/rule-log.ts';
 
 /** What a watch that is added is compared with, so that the defaults it leaves out are no edits. */
-const NO_WATCH: Watch = { band: '', deadband: 0, hold: '0s' };
+const NO_WATCH: Watch = { deadband: 0, hold: '0s' };
 
 /** `base`, with each field of `given` that differs from all of `earlier`. */
 function withEdits<Fields extends object>(base: Fields, given: Fields, earlier: Fields[]): Fields {
@@ -30,22 +32,43 @@ function withEditedSettings(base: RuleSettings, given: RuleSettings, earlier: Ru
   );
   const edited = withEdits(settingsAfter(base), settingsAfter(given), earlier);
   const settings = settingsAfter({ ...edited, groups: base.groups }, { groupChanges });
+  return { ...settings, watch: withEditedWatches(base, given, earlier, settings.bands) };
+}
+
+/** Watches are matched by name, and one without a name by what it tests. Each setting is an edit of its own. */
+function withEditedWatches(base: RuleSettings, given: RuleSettings, earlier: RuleSettings[], bands: string[]) {
   // A watch follows its band through a change of names.
-  const renamed = ({ watch, bands }: RuleSettings): Watch | undefined =>
-    watch && { ...watch, band: settings.bands[bands.indexOf(watch.band)]! };
-  const [watch, givenWatch, earlierWatches] = [renamed(base), renamed(given), earlier.map(renamed)];
-  if (watch && givenWatch) {
-    return {
-      ...settings,
-      watch: withEdits(
-        watch,
-        givenWatch,
-        earlierWatches.map((each) => each ?? NO_WATCH),
-      ),
-    };
+  const renamed = (rule: RuleSettings): Watch[] => {
+    const nameOf = (band: string) => bands[rule.bands.indexOf(band)]!;
+    return watchesOf(rule).map(({ band, ...rest }) =>
+      band === undefined ? rest : { ...rest, band: Array.isArray(band) ? band.map(nameOf) : nameOf(band) },
+    );
+  };
+  const [kept, wanted, before] = [renamed(base), renamed(given), earlier.map(renamed)];
+  const named = (list: Watch[], { name }: Watch) => list.find((each) => each.name === name);
+  let watches = kept.filter((watch) => named(wanted, watch) || !before.every((list) => named(list, watch)));
+  for (const watch of wanted) {
+    const formers = before.map((list) => named(list, watch));
+    if (formers.some((former) => isDeepStrictEqual(former, watch))) continue;
+    const isAlike = (other: Watch) => kindOf(other) === kindOf(watch) && testedBy(other) === testedBy(watch);
+    const own = named(watches, watch) ?? (watch.name === undefined ? watches.find(isAlike) : undefined);
+    // Settings that the file has dropped are edits too.
+    const dropped = Object.fromEntries(
+      formers.flatMap((former) => Object.keys(former ?? {})).map((name) => [name, undefined]),
+    );
+    const edited =
+      own && isAlike(own)
+        ? withEdits(
+            own,
+            { ...dropped, ...watch },
+            formers.map((each) => each ?? NO_WATCH),
+          )
+        : watch;
+    watches = own ? watches.with(watches.indexOf(own), JSON.parse(JSON.stringify(edited))) : [...watches, watch];
   }
-  const isEdited = earlierWatches.every((each) => !isDeepStrictEqual(each, givenWatch));
-  return { ...settings, watch: isEdited ? givenWatch : watch };
+  if (watches.length > 1) return watches.map((watch) => ({ name: 'unnamed', ...watch }));
+  const isList = Array.isArray(given.watch ?? base.watch) && watches.every(({ name }) => name !== undefined);
+  return isList && (watches.length > 0 || given.watch) ? watches : watches[0];
 }
 
 /** The thresholds of keys or groups that differ from all of `earlier`. */

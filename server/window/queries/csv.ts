@@ -75,10 +75,15 @@ export async function* readingsCsv(window: Window, history: HistorySnapshot, nam
 
 export async function* episodesCsv(episodes: AsyncIterable<EpisodeRow[]>, isTimed: boolean) {
   const timeOf = (time: number) => (isTimed ? isoTime(time) : null);
-  const cellsOf = ({ key, band, start, end, durationMs, extreme, open, goesOn, id }: EpisodeRow): Row => {
+  const cellsOf = (row: EpisodeRow): Row => {
+    const { key, band, start, end, durationMs, extreme, open, goesOn, id } = row;
     const state = open ? 'open' : goesOn ? 'goes_on' : 'closed';
-    return [key, band, timeOf(start), state === 'closed' ? timeOf(end) : null, durationMs / 1000, extreme, state, id];
+    const times = [timeOf(start), state === 'closed' ? timeOf(end) : null, durationMs / 1000];
+    return [key, band, ...times, extreme, state, id, row.watch, row.severity, row.group];
   };
-  yield stringify([['key', 'band', 'start', 'end', 'duration_s', 'extreme', 'state', 'id']], OPTIONS);
+  yield stringify(
+    [['key', 'band', 'start', 'end', 'duration_s', 'extreme', 'state', 'id', 'watch', 'severity', 'group']],
+    OPTIONS,
+  );
   for await (const some of episodes) for (const part of partsOf(some)) yield stringify(part.map(cellsOf), OPTIONS);
 }

@@ -122,7 +122,7 @@ export async function preview(
     const counts = current.bands.map((_, band) => moves.sum(current.bands.length, (...bands) => bands[side] === band));
     return totalsOf(current.bands, counts, window.summary.rejected);
   };
-  const episodesBy = (side: 0 | 1) => countEpisodes(window, rules[side], history, current.revision + side, signal);
+  const episodesBy = (side: 0 | 1) => countEpisodes(window, rules[side], plan, current.revision + side, signal);
   const now = await window.remember('episodes', current, () => episodesBy(0));
   const isSame = Object.keys(draftSchema.shape).every((setting) => !(setting in draft));
   const drafted = draft.countsOnly ? undefined : isSame ? now : await episodesBy(1);
@@ -130,8 +130,14 @@ export async function preview(
     ...totalsBy(1),
     changed: moves.sum(current.bands.length, (before, after) => before !== after),
     episodes: drafted?.episodes ?? null,
+    byWatch: drafted?.byWatch ?? null,
     ...outputs[1].reply(totalsBy(1), drafted?.events),
-    current: { bands: totalsBy(0).bands, episodes: now.episodes, ...outputs[0].reply(totalsBy(0), now.events) },
+    current: {
+      bands: totalsBy(0).bands,
+      episodes: now.episodes,
+      byWatch: now.byWatch,
+      ...outputs[0].reply(totalsBy(0), now.events),
+    },
     covered: window.covered,
   };
 }

@@ -1,11 +1,8 @@
-import { ByteWriter } from '../base/bytes.ts';
-import { SidestreamError } from '../base/errors.ts';
-import { CACHED_KEYS, grown, keep } from '../base/typed-arrays.ts';
-import type { KeyTable } from './key-table.ts';
+import { CACHED_KEYS, grown, keep } from '../../base/typed-arrays.ts';
 
 export const NONE = -1;
 
-/** Slots are this far apart, because columns are woven together in fours, so that an episode lies in two cache lines. */
+/** Slots are this far apart, because columns are woven together in fours, so that an episode lies in few cache lines. */
 const STEP = 4;
 const FIRST_LENGTH = 16 * STEP;
 
@@ -13,7 +10,7 @@ const unwoven = <Column extends Int32Array | Float64Array>(woven: Column) =>
   [0, 1, 2, 3].map((offset) => woven.subarray(offset)) as [Column, Column, Column, Column];
 
 /**
- * The open episodes, at most one for each key id, in numbered slots that are used again. Its size follows the number
+ * One watch's open episodes, at most one for each key id, in numbered slots that are used again. Its size follows the number
  * of open episodes and not that of keys, since every partition has a table of its own.
  */
 export class EpisodeTable {
@@ -29,6 +26,24 @@ export class EpisodeTable {
   /** Where the opening reading is, and which of the readings at that position. */
   position = this.start;
   part = this.key;
+  /** Of the newest reading that was judged. */
+  value = this.start;
+  group = this.key;
+  limit = this.start;
+  /** The values between which it stayed open at that reading. */
+  low = this.start;
+  high = this.start;
+  /** That of `extreme`. */
+  band = this.key;
+  /** The time that skipped readings have added since. It counts once another is judged. */
+  skippedMs = this.start;
+  /** For `silent`: the partition's clock at the opening reading, and the slots that were opened before and after. */
+  heardAt = this.start;
+  earlier = this.key;
+  later = this.key;
+  /** In a window: the opening reading's partition, and its time or row number. */
+  partition = this.start;
+  shownStart = this.start;
 
   private buckets = this.key;
   /** The next slot in the same bucket, or the next free one. */
@@ -114,70 +129,14 @@ export class EpisodeTable {
   private grow(length: number): void {
     [this.key, this.next, this.counts, this.part] = unwoven(grown(this.key, length));
     [this.start, this.durationMs, this.extreme, this.position] = unwoven(grown(this.start, length));
+    [this.value, this.limit, this.low, this.high] = unwoven(grown(this.value, length));
+    [this.group, this.band, this.earlier, this.later] = unwoven(grown(this.group, length));
+    [this.skippedMs, this.heardAt, this.partition, this.shownStart] = unwoven(grown(this.skippedMs, length));
     this.buckets = new Int32Array(length).fill(NONE);
     this.forEachOpen((slot) => this.link(slot));
   }
 }
 
-const FORMAT_VERSION = 1;
-
-/** The snapshot's header, which the name of the watched band follows. */
-const HEADER = { version: 0, bandBytes: 1, size: 2 };
-/** One episode, little-endian, which its key follows. */
-const EPISODE = { start: 0, durationMs: 8, extreme: 16, position: 24, part: 32, keyBytes: 36, counts: 40, size: 41 };
-
-/** Open episodes, with what gives their numbers a meaning. */
-export interface WatchedEpisodes {
-  band: string;
-  table: EpisodeTable;
-  keys: KeyTable;
-}
-
-/** Keys are written as bytes, since ids mean nothing to another key table. */
-export function encodeEpisodes({ band, table, keys }: WatchedEpisodes): Uint8Array {
-  const out = new ByteWriter(256 + table.size * (EPISODE.size + 16));
-  out.writeByte(FORMAT_VERSION);
-  out.writeByte(Buffer.byteLength(band));
-  out.writeText(band);
-  table.forEachOpen((slot) => {
-    const at = out.size;
-    out.reserve(EPISODE.size);
-    out.size += EPISODE.size;
-    keys.writeKey(table.key[slot]!, out);
-    const { view } = out;
-    view.setFloat64(at + EPISODE.start, table.start[slot]!, true);
-    view.setFloat64(at + EPISODE.durationMs, table.durationMs[slot]!, true);
-    view.setFloat64(at + EPISODE.extreme, table.extreme[slot]!, true);
-    view.setFloat64(at + EPISODE.position, table.position[slot]!, true);
-    view.setInt32(at + EPISODE.part, table.part[slot]!, true);
-    view.setInt32(at + EPISODE.keyBytes, out.size - at - EPISODE.size, true);
-    view.setUint8(at + EPISODE.counts, table.counts[slot]!);
-  });
-  return out.written();
-}
-
-export function decodeEpisodes(snapshot: Uint8Array, keys: KeyTable): WatchedEpisodes {
-  const version = snapshot[HEADER.version];
-  if (version !== FORMAT_VERSION) {
-    const message = `The open episodes were saved in format ${version}, and this Sidestream reads format ${FORMAT_VERSION}. Upgrade it.`;
-    throw new SidestreamError('fatal', 'newer_format', message);
-  }
-  const source = new ByteWriter();
-  source.writeBytes(snapshot);
-  const { view } = source;
-  const table = new EpisodeTable();
-  let at = HEADER.size + snapshot[HEADER.bandBytes]!;
-  const band = source.bytes.toString('utf8', HEADER.size, at);
-  while (at < source.size) {
-    const end = at + EPISODE.size + view.getInt32(at + EPISODE.keyBytes, true);
-    const slot = table.add(keys.idOf(source, at + EPISODE.size, end));
-    table.start[slot] = view.getFloat64(at + EPISODE.start, true);
-    table.durationMs[slot] = view.getFloat64(at + EPISODE.durationMs, true);
-    table.extreme[slot] = view.getFloat64(at + EPISODE.extreme, true);
-    table.position[slot] = view.getFloat64(at + EPISODE.position, true);
-    table.part[slot] = view.getInt32(at + EPISODE.part, true);
-    table.counts[slot] = view.getUint8(at + EPISODE.counts);
-    at = end;
-  }
-  return { band, table, keys };
-}
+export type NumberColumn = {
+  [Name in keyof EpisodeTable]: EpisodeTable[Name] extends Float64Array ? Name : never;
+}[keyof EpisodeTable];

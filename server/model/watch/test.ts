@@ -1,0 +1,74 @@
+// What a kind of watch tells the episode machine: which readings enter an episode, and which leave it.
+
+import type { CloseReason } from '../../../shared/episode-event.ts';
+import type { Watch } from '../../../shared/watch-schema.ts';
+import type { CompiledRule, Routable } from '../route.ts';
+import type { EpisodeTable, NumberColumn } from './table.ts';
+
+/** Routed readings. Groups are ids of the rule's table, or all `NONE`. */
+export interface WatchedReadings extends Routable {
+  /** The ids that episodes are kept under. `NONE` for a rejected record without a key. */
+  subject: Int32Array;
+  /** Epoch milliseconds, or NaN. */
+  time: Float64Array;
+  /** See `Clocks.advance`. All NaN where the source has no time field. */
+  step: Float64Array;
+  /** The watch's inputs; see `inputsOfWatch`. Without one, `tested` is the value. */
+  tested: Float64Array;
+  unless: Float64Array | undefined;
+}
+
+export const VERDICTS = { OUTSIDE: 0, INSIDE: 1, SKIPPED: 2 };
+const { INSIDE, SKIPPED } = VERDICTS;
+
+export interface Test {
+  /** The columns that it needs again after a restart, beside `start`, `position` and `value`. */
+  readonly saved: NumberColumn[];
+  /** False if only a reading that keeps an episode open can make it count. */
+  readonly countsAtClose: boolean;
+  use?(watch: Watch, rule: CompiledRule): void;
+  judge(readings: WatchedReadings, from: number, to: number, verdicts: Uint8Array): void;
+  /** Fills in the episode that a row opens. */
+  begin(readings: WatchedReadings, row: number, table: EpisodeTable, slot: number): void;
+  /** Carries an episode on through a row, and says why that closes it, if it does. */
+  follow(readings: WatchedReadings, row: number, table: EpisodeTable, slot: number): CloseReason | undefined;
+}
+
+/** Whether an expression's input is true of a row. */
+export const holds = (marks: number, band: number): boolean => ((marks >> band) & 1) === 1;
+
+export class WhenTest implements Test {
+  readonly saved: NumberColumn[] = ['durationMs', 'skippedMs'];
+  readonly countsAtClose = true;
+
+  judge({ tested, band }: WatchedReadings, from: number, to: number, verdicts: Uint8Array): void {
+    for (let row = from; row < to; row++) verdicts[row] = tested[row]! < 0 ? SKIPPED : +holds(tested[row]!, band[row]!);
+  }
+
+  begin({ value }: WatchedReadings, row: number, table: EpisodeTable, slot: number): void {
+    table.value[slot] = value[row]!;
+  }
+
+  follow(readings: WatchedReadings, row: number, table: EpisodeTable, slot: number): CloseReason | undefined {
+    this.begin(readings, row, table, slot);
+    return holds(readings.tested[row]!, readings.band[row]!) ? undefined : 'recovered';
+  }
+}
+
+/** Each value opens an episode, which the next other value closes. */
+export class StuckTest implements Test {
+  readonly saved: NumberColumn[] = ['durationMs', 'skippedMs'];
+  readonly countsAtClose = false;
+
+  judge({ tested }: WatchedReadings, from: number, to: number, verdicts: Uint8Array): void {
+    for (let row = from; row < to; row++) verdicts[row] = Number.isNaN(tested[row]) ? SKIPPED : INSIDE;
+  }
+
+  begin({ tested }: WatchedReadings, row: number, table: EpisodeTable, slot: number): void {
+    table.value[slot] = tested[row]!;
+  }
+
+  follow({ tested }: WatchedReadings, row: number, table: EpisodeTable, slot: number): CloseReason | undefined {
+    return tested[row] === table.value[slot] ? undefined : 'recovered';
+  }
+}

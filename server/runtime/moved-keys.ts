@@ -1,0 +1,44 @@
+// After a topic gains partitions, producers send many keys to another one. Their episodes in the old one must close.
+
+import { pause } from '../base/backoff.ts';
+import type { KeyTime, Meanwhile, NewestTimes } from '../worker/watch/live.ts';
+import type { CommittedProgress } from './committed-progress.ts';
+
+const LOOK_MS = 1000;
+/** Reading the state takes at most a tenth of the time. */
+const REST_PER_LOOK = 10;
+
+/** By partition: the keys that have a newer time in another, with that time. */
+function movedAmong(partitions: NewestTimes): NewestTimes {
+  const newest = new Map<string, number>();
+  for (const [, times] of partitions) for (const [key, time] of times) if (!(newest.get(key)! >= time)) newest.set(key, time);
+  const moved = ([key, time]: KeyTime): KeyTime[] => (newest.get(key)! > time ? [[key, newest.get(key)!]] : []);
+  return partitions.map(([partition, times]) => [partition, times.flatMap(moved)]);
+}
+
+interface Watching {
+  committed: CommittedProgress;
+  newestTimes(): Promise<NewestTimes>;
+  tell(partition: number, meanwhile: Meanwhile): void;
+}
+
+/**
+ * Looks once when the backlog is read, since the topic may have grown within it. Where it is known to have grown, it
+ * looks again whenever a partition has met new keys. Each look is of all that is saved, so a lost one does no harm.
+ */
+export async function closeMovedKeys({ committed, newestTimes, tell }: Watching, signal: AbortSignal): Promise<void> {
+  for (let looked = ''; !signal.aborted; await pause(LOOK_MS, signal)) {
+    const episodes = committed.episodesByPartition;
+    const hasGrown = episodes.some((each) => each.hasGrown);
+    const isSettled = committed.inForce > 0 && !committed.isBehind;
+    const state = JSON.stringify([episodes.map(({ keys }) => keys), isSettled]);
+    const isDue = hasGrown ? state !== looked || episodes.some((each) => each.isUnsettled) : isSettled && looked === '';
+    if (!isDue || episodes.filter(({ keys }) => keys > 0).length < (hasGrown ? 1 : 2)) continue;
+    const began = performance.now();
+    const found = movedAmong(await newestTimes());
+    for (const [partition, moved] of found) if (hasGrown || moved.length > 0) tell(partition, { moved, isSettled });
+    // Until none is left, since a worker may lose what it was told before it commits.
+    if (!hasGrown || found.every(([, moved]) => moved.length === 0)) looked = state;
+    await pause((performance.now() - began) * REST_PER_LOOK, signal);
+  }
+}

@@ -1,0 +1,220 @@
+// Runs one watch over a window, with the machine that a pipeline uses.
+
+import type { CloseReason } from '../../../shared/episode-event.ts';
+import type { Watch } from '../../../shared/watch-schema.ts';
+import { grown } from '../../base/typed-arrays.ts';
+import { Clocks, DOUBTS } from '../../model/clocks.ts';
+import type { CompiledRule } from '../../model/route.ts';
+import { type EpisodeNumbers, numbersOf } from '../../model/watch/facts.ts';
+import { RangeTest } from '../../model/watch/range.ts';
+import { type EpisodeTable, NONE } from '../../model/watch/table.ts';
+import type { WatchedReadings } from '../../model/watch/test.ts';
+import { type EpisodeListener, Tracker } from '../../model/watch/tracker.ts';
+import { inputsOfWatch } from '../../model/watch-inputs.ts';
+import {
+  type ColumnName,
+  type Columns,
+  type Indexes,
+  idColumnsOf,
+  isWhole,
+  noColumns,
+  type Rows,
+  solePlaceOf,
+} from '../rows.ts';
+import type { Window } from '../window.ts';
+
+/** An episode that counts, before it is given its names. Times are row numbers where the readings carry none. */
+export interface Found extends EpisodeNumbers {
+  start: number;
+  end: number;
+  open: boolean;
+}
+
+/** Takes the episodes that are longer than the least that it wants, or as long and no earlier. */
+export interface Collector {
+  least: { durationMs: number; start: number };
+  add(episode: Found): void;
+  /** Hears of each as it is when it begins to count, and as it is when it closes, with the position of the cause. */
+  onEvent?(episode: Found, offset: number, reason?: CloseReason): void;
+}
+
+function listFrom(least: number, column: Indexes, length: number, rows: Int32Array): number {
+  let listed = 0;
+  // Each row is written and most are overwritten, since a branch could not be predicted.
+  for (let row = 0; row < length; row++) {
+    rows[listed] = row;
+    listed = (listed + ((least - 1 - column[row]!) >>> 31)) | 0;
+  }
+  return listed;
+}
+
+/**
+ * Most readings lie far from the watched values, as did their key's last. They change no episode, and are left out. Of
+ * a middle band, that is done for the lower side only.
+ */
+async function skipFarRows(rows: Rows, ends: (value: number) => boolean): Promise<void> {
+  const values = await rows.distinctValues();
+  const name = ends(values[0]!) ? 'higher' : 'lower';
+  const count = values.length - 1;
+  const near =
+    name === 'higher'
+      ? values.findIndex((value) => !ends(value))
+      : count - values.findLastIndex((value, rank) => rank < count && !ends(value));
+  const columns = await rows.load(name);
+  rows.keep((kept) => listFrom(Math.min(near, count), columns[name], columns.length, kept));
+}
+
+function withoutFilledTimes({ length, anyTime, anyDoubt }: Columns): Float64Array {
+  for (let row = 0; row < length; row++) if (anyDoubt[row] === DOUBTS.UNREADABLE) anyTime[row] = Number.NaN;
+  return anyTime;
+}
+
+export class WindowEpisodes implements EpisodeListener {
+  count = 0;
+  longestMs = 0;
+  /** How many have an episode that counts. */
+  keys = 0;
+  /** One for each that counts, and one for each of those that has closed. */
+  events = 0;
+  readonly clocks = new Clocks();
+  private readonly tracker: Tracker;
+  private columns = noColumns();
+  private hasAlarmed = new Uint8Array(0);
+  private step = new Float64Array(0);
+  private noGroups = new Int32Array(0);
+
+  constructor(
+    private readonly window: Window,
+    private readonly rule: CompiledRule,
+    watch: Watch,
+    private readonly collector?: Collector,
+  ) {
+    this.tracker = new Tracker(watch, this);
+    this.tracker.use(watch, rule);
+  }
+
+  /** Pauses after each part of the window. */
+  async *track(signal: AbortSignal): AsyncGenerator<void> {
+    const { window, rule, tracker, clocks, collector } = this;
+    const { watch, test, silence } = tracker;
+    const { cache } = window.stores;
+    const hasClocks = cache.hasTimeField && (window.hasOddTimes ?? !window.risesThroughout);
+    const { tested, unless } = inputsOfWatch(watch, rule.rule.bands);
+    const inputs = [tested ?? [], unless ?? []].flat();
+    const isByGroup = typeof (watch.above ?? watch.below) === 'object';
+    const hasGroups =
+      rule.hasGroups || (cache.derived.formulas.group !== undefined && (isByGroup || collector !== undefined));
+    const names: ColumnName[] = ['key', 'value', 'band', ...idColumnsOf(rule)];
+    if (hasGroups) names.push('group');
+    if (hasClocks) names.push('doubt');
+    if (silence) names.push('anyKey', 'anyTime', 'anyDoubt', 'partition');
+    if (collector) names.push('partition', 'position', 'part');
+
+    const isMerged = await window.areKeysSpread(signal);
+    const isPlain = !hasClocks && !isMerged && !window.filter.isReversed && inputs.length === 0;
+    const ends = isPlain && test instanceof RangeTest ? test.endsEpisodes(solePlaceOf(rule, window.filter)) : undefined;
+    const prepare = async (rows: Rows) => {
+      if (ends && isWhole(rows.piece)) await skipFarRows(rows, ends);
+      await rows.route(rule);
+    };
+    let partition: number | undefined;
+    for await (const columns of window.inOrder(isMerged, [...new Set(names)], signal, prepare, inputs)) {
+      if (silence && !isMerged && columns.partition[0] !== partition) {
+        this.endPartition();
+        partition = columns.partition[0];
+      }
+      this.use(columns);
+      const { length, key, value, band, time, doubt } = columns;
+      const { step } = this;
+      if (hasClocks) {
+        clocks.reserve(window.keys.size);
+        clocks.advance({ length, key, band, time, doubt }, step);
+      }
+      const readings: WatchedReadings = {
+        length,
+        key,
+        subject: silence ? columns.anyKey : key,
+        group: hasGroups ? columns.group : this.noGroups,
+        value,
+        band,
+        // Row numbers are no times. Without times, `step` has no number either.
+        time: !window.covered.timed ? step : silence ? withoutFilledTimes(columns) : time,
+        step,
+        tested: tested ? columns.inputs[0]! : value,
+        unless: unless && columns.inputs[inputs.length - 1],
+      };
+      tracker.track(readings);
+      yield;
+    }
+    if (hasClocks) window.hasOddTimes = clocks.oddTimes > 0 || clocks.hasJumped;
+    this.endPartition();
+    yield;
+  }
+
+  async finish(signal: AbortSignal): Promise<this> {
+    for await (const _ of this.track(signal));
+    return this;
+  }
+
+  opened(table: EpisodeTable, slot: number, row: number): void {
+    if (!this.collector) return;
+    const { position, part, partition, time } = this.columns;
+    table.position[slot] = position[row]!;
+    table.part[slot] = part[row]!;
+    table.partition[slot] = partition[row]!;
+    table.shownStart[slot] = Number.isNaN(table.start[slot]) ? time[row]! : table.start[slot]!;
+  }
+
+  counts({ table }: Tracker, slot: number, row: number): void {
+    this.count++;
+    this.keys += 1 - this.hasAlarmed[table.key[slot]!]!;
+    this.hasAlarmed[table.key[slot]!] = 1;
+    this.tell(slot, row);
+  }
+
+  closed(_tracker: Tracker, slot: number, row: number, reason: CloseReason): void {
+    this.tell(slot, row, reason);
+    this.collect(slot, row);
+  }
+
+  /** Collects what is still open, and leaves nothing that the next partition's clock could ripen. */
+  private endPartition(): void {
+    const { tracker } = this;
+    tracker.forEachAlarm((slot) => this.collect(slot, NONE));
+    tracker.silence?.restart();
+    tracker.table.forEachOpen((slot) => tracker.table.remove(slot));
+  }
+
+  private collect(slot: number, row: number): void {
+    const { collector, tracker } = this;
+    const durationMs = tracker.table.durationMs[slot]!;
+    if (durationMs > this.longestMs) this.longestMs = durationMs;
+    if (!collector || durationMs < collector.least.durationMs) return;
+    if (durationMs > collector.least.durationMs || tracker.table.shownStart[slot]! >= collector.least.start)
+      collector.add(this.found(slot, row));
+  }
+
+  private tell(slot: number, row: number, reason?: CloseReason): void {
+    this.events++;
+    this.collector?.onEvent?.(this.found(slot, row), this.columns.position[row]!, reason);
+  }
+
+  private use(columns: Columns): void {
+    const { size } = this.window.keys;
+    this.columns = columns;
+    this.rule.learnKeys();
+    this.tracker.table.reserve(size);
+    if (this.hasAlarmed.length < size) this.hasAlarmed = grown(this.hasAlarmed, size * 2);
+    if (this.step.length >= columns.length) return;
+    this.step = new Float64Array(columns.time.length).fill(Number.NaN);
+    this.noGroups = new Int32Array(columns.time.length).fill(NONE);
+  }
+
+  private found(slot: number, row: number): Found {
+    const { table } = this.tracker;
+    const { timed, to } = this.window.covered;
+    const start = table.shownStart[slot]!;
+    const end = timed ? start + table.durationMs[slot]! : row === NONE ? to! : this.columns.time[row]!;
+    return Object.assign(numbersOf(this.tracker, slot, table.partition[slot]!), { start, end, open: row === NONE });
+  }
+}

@@ -1,0 +1,223 @@
+// One partition's watches and keys, and how they are saved: part 0 lists the watches, and the others hold the keys.
+
+import { isDeepStrictEqual } from 'node:util';
+import type { CloseReason } from '../../../shared/episode-event.ts';
+import { kindOf, testedBy, watchesOf } from '../../../shared/watch.ts';
+import type { Watch } from '../../../shared/watch-schema.ts';
+import { SidestreamError } from '../../base/errors.ts';
+import type { StateParts } from '../../model/checkpoint.ts';
+import { type KeyExtras, KeyState } from '../../model/key-state.ts';
+import type { KeyTable } from '../../model/key-table.ts';
+import type { PartReader, PartWriter } from '../../model/part-bytes.ts';
+import type { CompiledRule } from '../../model/route.ts';
+import type { PartitionClock } from '../../model/watch/silence.ts';
+import { NONE } from '../../model/watch/table.ts';
+import { type EpisodeListener, Tracker } from '../../model/watch/tracker.ts';
+import { Parts } from '../saved-keys.ts';
+import { RELEASED_FORMAT, readReleased } from './released.ts';
+
+/** For each partition. */
+export const MAX_WATCHED_KEYS = 200_000;
+const FORMAT = 2;
+
+interface Header {
+  /** An id is never used again, so that the saved episodes of a watch that is gone mean nothing. */
+  watches: { id: number; watch: Watch; clock?: PartitionClock }[];
+  nextId: number;
+  bands: string[];
+  forgotten: number;
+  /** How many partitions the source had when this one's keys were last known to be its own. */
+  partitions: number;
+  hasGrown: boolean;
+}
+
+const isSameSubject = (one: Watch, other: Watch) =>
+  one.name === other.name && kindOf(one) === kindOf(other) && testedBy(one) === testedBy(other);
+const bandsOf = ({ band }: Watch) => [band].flat().sort();
+
+export class WatchedPartition implements KeyExtras {
+  readonly keys: KeyState = new KeyState({ hasClock: true, names: [] }, MAX_WATCHED_KEYS, this);
+  /** By id, in the order of the rule. */
+  trackers = new Map<number, Tracker>();
+  bands: string[] = [];
+  forgotten = 0;
+  /** Whether the source has gained partitions while this one had keys. */
+  hasGrown = false;
+  private rule: CompiledRule | undefined;
+  private nextId = 0;
+  private partitions: number;
+  private readonly parts: Parts;
+  private savedHeader = '';
+
+  constructor(
+    readonly partition: number,
+    /** How many the source has now. */
+    private readonly total: number,
+    /** Numbers the groups of episodes. */
+    public groups: KeyTable,
+    private readonly listener: EpisodeListener,
+    saved: StateParts = [],
+  ) {
+    const first = saved.find(([number]) => number === 0)?.[1];
+    this.partitions = total;
+    const header = first && first[0] !== RELEASED_FORMAT ? this.readHeader(first) : undefined;
+    const ofKeys = saved.flatMap(([number, bytes]): StateParts => (number > 0 ? [[number - 1, bytes]] : []));
+    this.parts = new Parts(this.keys, ofKeys);
+    for (const { id, clock } of header?.watches ?? []) if (clock) this.trackers.get(id)!.silence!.resume(clock);
+    if (first && !header) this.migrate(first);
+    if (this.keys.keys.size === 0) this.partitions = total;
+    this.hasGrown ||= this.isUnsettled;
+  }
+
+  /** Whether partitions were added, and nobody has looked yet for the keys that this has moved. */
+  get isUnsettled(): boolean {
+    return this.partitions < this.total;
+  }
+
+  settle(): void {
+    this.partitions = this.total;
+    for (const tracker of this.trackers.values()) tracker.isPaused = false;
+  }
+
+  /** Takes a rule's watches. One that is gone, or is about something else now, closes its episodes. */
+  use(rule: CompiledRule): void {
+    if (rule === this.rule) return;
+    this.useGroups(rule.keys);
+    const watches = watchesOf(rule.rule);
+    for (const [id, tracker] of this.trackers) {
+      const next = watches.find((watch) => isSameSubject(watch, tracker.watch));
+      if (next && isDeepStrictEqual(bandsOf(next), bandsOf(tracker.watch))) continue;
+      tracker.table.forEachOpen((slot) => tracker.close(slot, next ? 'band_changed' : 'watch_removed'));
+      this.trackers.delete(id);
+    }
+    const kept = [...this.trackers];
+    const trackerOf = (watch: Watch): [number, Tracker] =>
+      kept.find(([, tracker]) => tracker.watch.name === watch.name) ?? [
+        this.nextId++,
+        new Tracker(watch, this.listener),
+      ];
+    this.trackers = new Map(watches.map(trackerOf));
+    for (const [index, tracker] of [...this.trackers.values()].entries()) {
+      tracker.use(watches[index]!, rule);
+      tracker.isPaused = this.isUnsettled;
+    }
+    [this.rule, this.bands] = [rule, rule.rule.bands];
+    if (watches.length === 0 && this.keys.keys.size > 0) this.keys.forget();
+  }
+
+  useGroups(groups: KeyTable): void {
+    if (groups === this.groups) return;
+    for (const { table } of this.trackers.values()) {
+      table.forEachOpen((slot) => {
+        if (table.group[slot] !== NONE) table.group[slot] = groups.idOfText(this.groups.textOf(table.group[slot]!));
+      });
+    }
+    [this.groups, this.rule] = [groups, undefined];
+  }
+
+  closeKey(id: number, reason: CloseReason): void {
+    for (const tracker of this.trackers.values()) {
+      const slot = tracker.table.slotOf(id);
+      if (slot !== NONE) tracker.close(slot, reason);
+    }
+  }
+
+  changes(): StateParts {
+    const { nextId, bands, forgotten, partitions, hasGrown } = this;
+    if (nextId === 0) return [];
+    const watches = [...this.trackers].map(([id, { watch, silence }]) => ({ id, watch, clock: silence?.clock }));
+    const header =
+      String.fromCharCode(FORMAT) + JSON.stringify({ watches, nextId, bands, forgotten, partitions, hasGrown } satisfies Header);
+    const changes: StateParts = this.parts.takeChanges().map(([number, bytes]) => [number + 1, bytes]);
+    if (header !== this.savedHeader) changes.push([0, Buffer.from(header)]);
+    this.savedHeader = header;
+    return changes;
+  }
+
+  write(key: number, out: PartWriter): void {
+    for (const [id, { table, test }] of this.trackers) {
+      const slot = table.slotOf(key);
+      if (slot === NONE) continue;
+      out.integer(id);
+      out.sized(() => {
+        out.integer((table.part[slot]! << 5) | (table.band[slot]! << 1) | table.counts[slot]!);
+        out.double(table.start[slot]!);
+        out.double(table.position[slot]!);
+        out.double(table.value[slot]!);
+        for (const column of test.saved) out.double(table[column][slot]!);
+        if (table.group[slot] === NONE) out.integer(NONE);
+        else out.sized(() => this.groups.writeKey(table.group[slot]!, out));
+      });
+    }
+  }
+
+  read(key: number, source: PartReader, end: number): void {
+    for (const { table } of this.trackers.values()) if (table.slotOf(key) !== NONE) table.remove(table.slotOf(key));
+    while (source.at < end) {
+      const [tracker, length] = [this.trackers.get(source.integer()), source.integer()];
+      if (!tracker) {
+        source.at += length;
+        continue;
+      }
+      const { table, test } = tracker;
+      const slot = table.add(key);
+      const bits = source.integer();
+      [table.part[slot], table.band[slot], table.counts[slot]] = [bits >> 5, (bits >> 1) & 15, bits & 1];
+      table.start[slot] = source.double();
+      table.position[slot] = source.double();
+      table.value[slot] = source.double();
+      for (const column of test.saved) table[column][slot] = source.double();
+      const group = source.sized();
+      table.group[slot] = group < 0 ? NONE : this.groups.idOf(source, group, source.at);
+    }
+  }
+
+  /** Every key has an episode of `silent` and of `stuck`, so only one that counts tells of something. */
+  matters(key: number): boolean {
+    for (const { table, watch } of this.trackers.values()) {
+      const slot = table.slotOf(key);
+      if (slot !== NONE && (table.counts[slot] || (watch.silent ?? watch.stuck) === undefined)) return true;
+    }
+    return false;
+  }
+
+  renew(kept: number[], renumber: () => void): void {
+    const isKept = new Set(kept);
+    const { size } = this.keys.keys;
+    for (let id = 0; id < size; id++) if (!isKept.has(id)) this.closeKey(id, 'forgotten');
+    if (this.trackers.size > 0) this.forgotten += size - kept.length;
+    for (const { table } of this.trackers.values()) table.forEachOpen((slot) => table.remove(slot));
+    renumber();
+    for (const { silence } of this.trackers.values()) silence?.resume(silence.clock);
+  }
+
+  private readHeader(part: Uint8Array): Header {
+    if (part[0] !== FORMAT) {
+      const message = `The open episodes were saved in format ${part[0]}, and this Sidestream reads format ${FORMAT}. Upgrade it.`;
+      throw new SidestreamError('fatal', 'newer_format', message);
+    }
+    this.savedHeader = Buffer.from(part).toString();
+    const header: Header = JSON.parse(this.savedHeader.slice(1));
+    ({ nextId: this.nextId, bands: this.bands, forgotten: this.forgotten, partitions: this.partitions } = header);
+    this.hasGrown = header.hasGrown;
+    for (const { id, watch } of header.watches) this.trackers.set(id, new Tracker(watch, this.listener));
+    return header;
+  }
+
+  private migrate(part: Uint8Array): void {
+    const { band, source, episodes } = readReleased(part);
+    this.nextId = 1;
+    if (band === '') return;
+    const tracker = new Tracker({ band, deadband: 0, hold: '0s' }, this.listener);
+    this.trackers.set(0, tracker);
+    const { table } = tracker;
+    const unknown = { limit: Number.NaN, low: Number.NaN, high: Number.NaN, group: NONE };
+    for (const { keyAt, keyEnd, ...numbers } of episodes) {
+      const id = this.keys.idOf(source, keyAt, keyEnd);
+      this.keys.touch(id);
+      const slot = table.add(id);
+      const columns = { ...numbers, ...unknown, value: numbers.extreme };
+      for (const [column, number] of Object.entries(columns)) table[column as keyof typeof columns][slot] = number;
+    }
+  }
+}

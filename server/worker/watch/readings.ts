@@ -1,0 +1,105 @@
+// A batch as the episode machine takes it.
+
+import type { Rule } from '../../../shared/rule.ts';
+import type { Watch } from '../../../shared/watch-schema.ts';
+import { type Batch, REJECTED } from '../../model/batch.ts';
+import { doubtOf, ODD } from '../../model/clocks.ts';
+import type { Formulas } from '../../model/formulas.ts';
+import type { KeyState } from '../../model/key-state.ts';
+import type { KeyTable } from '../../model/key-table.ts';
+import { NONE } from '../../model/watch/table.ts';
+import type { WatchedReadings } from '../../model/watch/test.ts';
+import { InputColumns, inputsOf, inputsOfWatch } from '../../model/watch-inputs.ts';
+
+export class BatchReadings implements WatchedReadings {
+  length = 0;
+  key: Int32Array = new Int32Array(0);
+  group = this.key;
+  subject = this.key;
+  /** Which of the readings at its position a row is. */
+  part = this.key;
+  band: Uint8Array = new Uint8Array(0);
+  value: Float64Array = new Float64Array(0);
+  time = this.value;
+  step = this.value;
+  tested = this.value;
+  unless: Float64Array | undefined = undefined;
+  private hasTimeField = false;
+  private noGroups = this.key;
+  private readonly evaluator: InputColumns;
+  /** Beside `formulas.inputs`. */
+  private inputs: Float64Array[] = [];
+  /** Indexes into those: all that the rule needs, and those of each watch, or -1. */
+  private needed: number[] = [];
+  private ofWatch: [tested: number, unless: number][] = [];
+
+  constructor(
+    private readonly formulas: Formulas,
+    bands: string[],
+  ) {
+    this.evaluator = new InputColumns(formulas, bands);
+  }
+
+  /** The formulas must have all of the rule's inputs. */
+  useRule(rule: Rule, watches: Watch[]): void {
+    const indexOf = (input?: { name: string }) => this.formulas.inputs.findIndex(({ name }) => name === input?.name);
+    this.needed = inputsOf(rule).map(indexOf);
+    this.ofWatch = watches.map((watch) => {
+      const { tested, unless } = inputsOfWatch(watch, rule.bands);
+      return [indexOf(tested), indexOf(unless)];
+    });
+  }
+
+  /** `groups` is left out if routing has numbered them. */
+  take(batch: Batch, groups: KeyTable | undefined): void {
+    const { length, message, byteAddressed } = batch;
+    if (this.time.length < length) this.grow(message.length);
+    if (this.formulas.group) groups?.identifyGroups(batch);
+    [this.length, this.key, this.band, this.value] = [length, batch.key, batch.band, batch.value];
+    this.group = this.formulas.group ? batch.group : this.noGroups;
+    this.hasTimeField ||= batch.hasTimeField();
+    const { time, part, hasTimeField } = this;
+    if (hasTimeField) time.set(batch.time.subarray(0, length));
+    for (let row = 0; row < length; row++) {
+      if (!hasTimeField) time[row] = batch.timeOf(row);
+      part[row] = !byteAddressed && row > 0 && message[row] === message[row - 1] ? part[row - 1]! + 1 : 0;
+    }
+    for (const index of this.needed) this.evaluator.fill(index, batch, 0, length, this.inputs[index]!);
+  }
+
+  /** Fills `subject` and `step` from a row on, and returns where it stopped because the keys must make room first. */
+  identify(batch: Batch, from: number, keys: KeyState, withRejected: boolean): number {
+    const { subject, step, time } = this;
+    const { band } = batch;
+    const to = keys.identify(batch, from, batch.length, subject, withRejected);
+    const { clocks } = keys;
+    const { hasTimeField } = this;
+    for (let row = from; row < to; row++) {
+      if (band[row] === REJECTED) step[row] = ODD;
+      else if (hasTimeField) step[row] = clocks.step(subject[row]!, time[row]!, doubtOf(batch, row, time[row]!));
+      else {
+        step[row] = Number.NaN;
+        clocks.set(subject[row]!, time[row]!);
+      }
+    }
+    return to;
+  }
+
+  /** For the rule's watch with this index. */
+  forWatch(index: number): this {
+    const [tested, unless] = this.ofWatch[index]!;
+    this.tested = tested < 0 ? this.value : this.inputs[tested]!;
+    this.unless = unless < 0 ? undefined : this.inputs[unless];
+    return this;
+  }
+
+  private grow(length: number): void {
+    [this.subject, this.part, this.noGroups] = [
+      new Int32Array(length),
+      new Int32Array(length),
+      new Int32Array(length).fill(NONE),
+    ];
+    [this.time, this.step] = [new Float64Array(length), new Float64Array(length)];
+    this.inputs = this.formulas.inputs.map(() => new Float64Array(length));
+  }
+}
