@@ -23,7 +23,7 @@ export interface Acknowledgement {
 export const muteSchema = z.strictObject({
   key: z.string().max(2048).optional(),
   group: z.string().max(2048).optional(),
-  watch: z.string().max(40).optional(),
+  watch: z.string().max(80).optional(),
   until: z.number().describe('Epoch milliseconds'),
   note,
   author,

@@ -4,7 +4,7 @@ const EPOCH = 1_700_000_000_000;
 const read = { format: 'json', key: 'device', time: 'ts', value: 'celsius', group: 'type' };
 const watch = [
   { name: 'warm', band: 'high' },
-  { name: 'hot', above: 90, severity: 'critical' },
+  { name: 'heiß', above: 90, severity: 'critical' },
 ];
 
 const reading = (device, celsius, second = 0, type = 'pump') =>
@@ -34,7 +34,7 @@ test('two instances share acknowledgements and mutes, over more alarms than a su
   }
   const { alarms } = await one.call('GET', 'alarms');
   expect(alarms).toHaveLength(402);
-  expect(alarms[0]).toMatchObject({ key: 'Öl:1', watch: 'hot', group: 'fan', value: 95, acknowledged: false });
+  expect(alarms[0]).toMatchObject({ key: 'Öl:1', watch: 'heiß', group: 'fan', value: 95, acknowledged: false });
   expect((await two.call('GET', 'alarms')).alarms).toEqual(alarms);
   const { body: metrics } = await two.request('GET', '/metrics');
   expect(metrics).toContain(`sidestream_open_alarms{pipeline="${topic}",watch="warm",severity="warning"} 401\n`);

@@ -1,4 +1,4 @@
-import { openEpisodesIn } from '../../worker/watch.ts';
+import { openEpisodesIn } from '../../worker/watch/live.ts';
 import type { Prepared } from '../start/prepare.ts';
 import type { WorkerPool } from '../worker-pool.ts';
 import type { AlarmContext } from './alarms.ts';
