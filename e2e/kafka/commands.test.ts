@@ -11,15 +11,19 @@ test('the demo needs no Kafka, and opens with sensors on both sides', async ({ r
   const status = await app.waitFor(({ totals }) => totals.in > 1440);
   expect(status).toMatchObject({ state: 'running', lag: null, totals: { rejected: 0 } });
   expect(Math.min(status.totals.bands.low, status.totals.bands.high)).toBeGreaterThan(0);
+  await app.waitFor(({ state, alarms }) => state === 'running' && alarms?.open === 5, 'plant');
   expect((await app.stop()).code).toBe(0);
 });
 
 test('demo --kafka routes through topics', async ({ rig }) => {
   const name = rig.name('show');
-  await rig.start(['demo', '--kafka', '--name', name]);
+  const app = await rig.start(['demo', '--kafka', '--name', name]);
   const [{ value }] = await rig.judge.readAtLeast(`demo-${name}-high`, 1);
   expect(Number(value.split(',')[2])).toBeGreaterThan(30);
   expect(JSON.parse((await rig.judge.readAtLeast(`demo-${name}-stocks-low`, 1))[0].value).price).toBeLessThan(50);
+  await app.waitFor(({ totals }) => totals.in > 450_000, `${name}-plant`);
+  const keysInAlarm = async () => (await app.call('GET', 'alarms', undefined, `${name}-plant`)).alarms.map(({ key }) => key).sort();
+  await expect.poll(keysInAlarm).toEqual(['ch-021', 'fz-017', 'fz-063', 'fz-088', 'pump-012']);
 });
 
 test('feed sends generated readings under their keys, and the rows of a file', async ({ rig }) => {
