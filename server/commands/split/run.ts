@@ -10,6 +10,7 @@ import { openStreamText, openText, statReadable, type Text } from '../../connect
 import { detectFrom } from '../../detect/detect.ts';
 import { type Detection, propose } from '../../detect/propose.ts';
 import { wordQuestion } from '../../detect/question.ts';
+import { ruleMistakes } from '../../model/rule-mistakes.ts';
 import { flagAt, flagOfSetting, readSettingsOf, ruleInputOf } from '../read-options.ts';
 import { BandFiles } from './files.ts';
 import { preview } from './preview.ts';

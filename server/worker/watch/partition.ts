@@ -127,7 +127,8 @@ export class WatchedPartition implements KeyExtras {
     if (nextId === 0) return [];
     const watches = [...this.trackers].map(([id, { watch, silence }]) => ({ id, watch, clock: silence?.clock }));
     const header =
-      String.fromCharCode(FORMAT) + JSON.stringify({ watches, nextId, bands, forgotten, partitions, hasGrown } satisfies Header);
+      String.fromCharCode(FORMAT) +
+      JSON.stringify({ watches, nextId, bands, forgotten, partitions, hasGrown } satisfies Header);
     const changes: StateParts = this.parts.takeChanges().map(([number, bytes]) => [number + 1, bytes]);
     if (header !== this.savedHeader) changes.push([0, Buffer.from(header)]);
     this.savedHeader = header;
