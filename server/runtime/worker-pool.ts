@@ -6,10 +6,11 @@ import { PendingReader } from '../detect/pending-reader.ts';
 import { type Checkpoint, commitsOf, type Progress } from '../model/checkpoint.ts';
 import type { Summary } from '../model/summary.ts';
 import type { SummaryFeed } from '../state/summary-feed.ts';
-import { openEpisodesIn } from '../worker/watch/live.ts';
+import { type Meanwhile, openEpisodesIn, savedEpisodes } from '../worker/watch/live.ts';
 import { CommittedProgress } from './committed-progress.ts';
 import { LiveGroups } from './live-groups.ts';
 import { LiveView } from './live-view.ts';
+import { closeMovedKeys } from './moved-keys.ts';
 import { warnOfSample } from './sample/check.ts';
 import type { Prepared } from './start/prepare.ts';
 import { Supervisor } from './supervisor.ts';
@@ -128,6 +129,7 @@ export class WorkerPool {
       supervisor.ended.catch(this.failed);
       this.supervisors.push(supervisor);
     }
+    if (plan.traits.topic) void this.inBackground(() => this.closeMovedKeys());
     if (plan.traits.detectsLate && detector.permit.ends) void this.inBackground(() => this.finishDetection());
   }
 
@@ -144,6 +146,19 @@ export class WorkerPool {
       this.prepared.log,
       this.stopping.signal,
     );
+  }
+
+  private closeMovedKeys(): Promise<void> {
+    const { committed, supervisors } = this;
+    const { plan, commitPoint, job } = this.prepared;
+    const newestTimes = async () =>
+      plan.isShared
+        ? savedEpisodes(await commitPoint.progress(job), plan.name).episodes.newestTimes()
+        : ((await supervisors[0]!.ask((worker) => worker.newestTimes())) ?? []);
+    const tell = (partition: number, meanwhile: Meanwhile) => {
+      for (const supervisor of supervisors) supervisor.notify((worker) => worker.pass(partition, meanwhile));
+    };
+    return closeMovedKeys({ committed, newestTimes, tell }, this.stopping.signal);
   }
 
   /** Makes up for summaries that were missed. */

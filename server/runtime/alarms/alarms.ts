@@ -1,16 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import type {
-  Acknowledgement,
-  Alarm,
-  AlarmCounts,
-  AlarmList,
-  Mute,
-  MuteList,
-  MuteRequest,
-} from '../../../shared/alarms.ts';
+import type { Acknowledgement, Alarm, AlarmList, Mute, MuteList, MuteRequest } from '../../../shared/alarms.ts';
 import { formatCountOf } from '../../../shared/format.ts';
-import type { Episode, OpenEpisodes } from '../../../shared/status.ts';
+import type { AlarmCounts, Episode, OpenEpisodes } from '../../../shared/status.ts';
 import { openCountOf, severityOf, watchesOf } from '../../../shared/watch.ts';
 import { sum } from '../../base/arithmetic.ts';
 import { SidestreamError } from '../../base/errors.ts';
