@@ -22,7 +22,8 @@ test('demo --kafka routes through topics', async ({ rig }) => {
   expect(Number(value.split(',')[2])).toBeGreaterThan(30);
   expect(JSON.parse((await rig.judge.readAtLeast(`demo-${name}-stocks-low`, 1))[0].value).price).toBeLessThan(50);
   await app.waitFor(({ totals }) => totals.in > 450_000, `${name}-plant`);
-  const keysInAlarm = async () => (await app.call('GET', 'alarms', undefined, `${name}-plant`)).alarms.map(({ key }) => key).sort();
+  const keysInAlarm = async () =>
+    (await app.call('GET', 'alarms', undefined, `${name}-plant`)).alarms.map(({ key }) => key).sort();
   await expect.poll(keysInAlarm).toEqual(['ch-021', 'fz-017', 'fz-063', 'fz-088', 'pump-012']);
 });
 

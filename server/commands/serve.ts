@@ -42,10 +42,13 @@ async function outcomeOf(pipelines: Pipeline[], log: Log): Promise<boolean> {
   return failures > 0;
 }
 
-/** Runs pipelines until they end or the user interrupts, and then lets them commit and leave. */
+/**
+ * Runs pipelines until they end or the user interrupts, and then lets them commit and leave. The one that is `heavy`
+ * starts after those before it, and the address does not wait for it.
+ */
 export async function serve(
   configs: PipelineConfig[],
-  flags: RunFlags & WizardOptions,
+  { heavy, ...flags }: RunFlags & WizardOptions & { heavy?: PipelineConfig },
   log: Log,
   signal = interrupted(),
 ): Promise<void> {
@@ -53,15 +56,21 @@ export async function serve(
   const pipelines = new Map<string, Pipeline>();
   let dashboard: Dashboard | undefined;
   try {
-    for (const config of configs) pipelines.set(config.name, await startPipeline(config, flags, log));
-    const given = [...pipelines.values()];
-    const outcome = outcomeOf(given, log);
+    const awaited: Pipeline[] = [];
+    const allStarted = () => Promise.allSettled(awaited.map(untilStarted));
+    for (const config of configs) {
+      const startsAfter = config === heavy ? allStarted() : undefined;
+      const pipeline = await startPipeline(config, { ...flags, startsAfter }, log);
+      pipelines.set(config.name, pipeline);
+      if (!startsAfter) awaited.push(pipeline);
+    }
+    const outcome = outcomeOf([...pipelines.values()], log);
     outcome.catch(() => {});
     const stopped = signal.aborted ? Promise.resolve(false) : once(signal, 'abort').then(() => false);
     if (flags.dashboard) {
       dashboard = await (await import('../web/server.ts')).startDashboard(pipelines, flags, log);
       // No address is offered by a command that is about to exit. A failure needs a turn to reach `outcome`.
-      await Promise.race([outcome, stopped, Promise.allSettled(given.map(untilStarted)).then(() => nextTurn())]);
+      await Promise.race([outcome, stopped, allStarted().then(() => nextTurn())]);
       // Where an output goes to the console, stdout holds its records and nothing else.
       const stream = configs.flatMap(sinksOf).includes('console') ? process.stderr : process.stdout;
       stream.write(`Dashboard: ${dashboard.url}\n`);

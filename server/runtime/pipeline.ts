@@ -5,7 +5,7 @@ import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { LiveGroup, PipelineView, Tick } from '../../shared/protocol.ts';
 import type { Revision, RevisionChange } from '../../shared/rule.ts';
 import type { PipelineInfo, Problem, Status } from '../../shared/status.ts';
-import { retryTransient } from '../base/backoff.ts';
+import { retryTransient, untilAborted } from '../base/backoff.ts';
 import { failureOf, problemOf, SidestreamError } from '../base/errors.ts';
 import { type Log, logTo } from '../base/log.ts';
 import { Markers } from '../connectors/file/markers.ts';
@@ -174,6 +174,7 @@ export class Pipeline {
         this.waiting = { code, message };
       }
     };
+    if (options.startsAfter) await untilAborted(options.startsAfter, signal);
     const prepared = await retryTransient(() => prepare({ ...this.run, signal }), signal, wait);
     const { ruleLog, job } = prepared;
     [this.prepared, this.changes, this.waiting] = [prepared, new RuleChanges(ruleLog, plan.read), undefined];

@@ -50,7 +50,8 @@ async function demo(flags: Flags, command: Command): Promise<void> {
         feed({ signal }).catch((error) => signal.aborted || log.error(`The demo's feed has stopped: ${error.message}`));
       }
     }
-    await serve(configs, { ...flags, demoBrokers: local?.brokers }, log, signal);
+    // The plant has a day to read, which must not delay the first chart.
+    await serve(configs, { ...flags, demoBrokers: local?.brokers, heavy: configs.at(-1) }, log, signal);
   } finally {
     await local?.stop();
   }

@@ -4,6 +4,7 @@ import { Computer } from '../../model/compute.ts';
 import { Formulas } from '../../model/formulas.ts';
 import { KeyTable } from '../../model/key-table.ts';
 import { CompiledRule, route } from '../../model/route.ts';
+import { inputsOf } from '../../model/watch-inputs.ts';
 import { checkPipeline } from '../../runtime/plan/check.ts';
 import { planOf } from '../../runtime/plan/resolve.ts';
 import { LiveEpisodes } from '../../worker/watch/live.ts';
@@ -14,6 +15,7 @@ const [MINUTE_MS, STEPS_AN_HOUR, PAST_HOURS] = [60_000, 18_000, 25];
 const START = Date.UTC(2026, 2, 1, 9, 13);
 const PAST_END = START + PAST_HOURS * 60 * MINUTE_MS;
 const plan = planOf(checkPipeline({ ...DEMOS.plant, name: 'plant', source: { generator: 'plant' } }, '.'));
+const inputs = inputsOf(plan.rule);
 
 /** The watches that each fault trips. */
 const WATCHES = {
@@ -29,7 +31,7 @@ const WATCHES = {
 };
 
 async function* batches(from, to) {
-  const { source } = await openSource(plan, plan.read);
+  const { source } = await openSource(plan, plan.read, undefined, inputs);
   const options = { until: new Map([[0, to]]), signal: new AbortController().signal };
   yield* source.read(new Map([[0, { position: from, mark: String(START) }]]), options);
 }
@@ -44,7 +46,7 @@ test('the mark gives the same readings again from any step', async () => {
 });
 
 test('five alarms are open at the start, every fault raises its own, and nothing else raises any', async () => {
-  const formulas = new Formulas(plan);
+  const formulas = new Formulas({ ...plan, inputs });
   const computer = new Computer(formulas);
   const state = computer.newState();
   const rule = new CompiledRule(plan.rule, new KeyTable());
@@ -61,18 +63,17 @@ test('five alarms are open at the start, every fault raises its own, and nothing
   };
 
   await follow(0, PAST_HOURS);
-  expect(live.alarms().map(({ key, watch }) => `${key} ${watch}`).sort()).toEqual([
-    'ch-021 humid',
-    'fz-017 too-warm',
-    'fz-063 silent',
-    'fz-088 stuck',
-    'pump-012 overheating',
-  ]);
+  expect(
+    live
+      .alarms()
+      .map(({ key, watch }) => `${key} ${watch}`)
+      .sort(),
+  ).toEqual(['ch-021 humid', 'fz-017 too-warm', 'fz-063 silent', 'fz-088 stuck', 'pump-012 overheating']);
   const lately = events.filter(({ reason, start }) => reason && start > PAST_END - 12 * 60 * MINUTE_MS);
   expect(lately.length).toBeGreaterThan(3);
 
   events.length = 0;
-  await follow(PAST_HOURS, PAST_HOURS + Number(process.env.HOURS ?? 24));
+  await follow(PAST_HOURS, PAST_HOURS + 24);
   const raised = events.map(({ key, group, watch, start }) => {
     const fault = faultsOf(group, Number(key.split('-')[1]), 1)((start - PAST_END) / MINUTE_MS);
     return `${fault?.name ?? key} ${watch}`;

@@ -41,6 +41,8 @@ export interface RunOptions {
   mustBeNew?: boolean;
   /** A replay that is only watched goes on where it was stopped, instead of beginning again. */
   keepsPosition?: boolean;
+  /** It is listed as starting, and does nothing, until this resolves. */
+  startsAfter?: Promise<unknown>;
 }
 
 export interface StartDecision {
