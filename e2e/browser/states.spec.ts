@@ -64,3 +64,23 @@ test('a quiet key, a key left without its percentile and a replaced file are eac
   await expect(page.getByText(/1 gap in the source\. The source was replaced.* may be lost/)).toBeVisible();
   await expectAccessible(page);
 });
+
+test('keys that make room for others are told of in the page, the log and the metrics', async ({ page, rig }) => {
+  rig.file('in.csv', Array.from({ length: 210_000 }, (_, n) => `k${n},${1_700_000_000 + n},40\n`).join(''));
+  const settings = {
+    source: { file: 'in.csv' },
+    read: { key: 1, time: 2, value: 3 },
+    rule: { threshold: 30, watch: { band: 'high' } },
+  };
+  const server = await rig.start(['run', rig.file('many.yaml', JSON.stringify(settings))]);
+  await page.goto(server.url);
+  const { episodes, alarms } = await server.waitFor(({ state }) => state === 'finished');
+  expect(alarms!.open + episodes!.forgotten).toBe(210_000);
+  await expect(
+    page.getByText(`The watches have forgotten ${episodes!.forgotten.toLocaleString('en')} keys.`),
+  ).toBeVisible();
+  await expect.poll(() => server.stderr).toContain('the stalest made room');
+  expect((await server.request('GET', '/metrics')).body).toContain(
+    `sidestream_forgotten_keys_total{pipeline="many"} ${episodes!.forgotten}\n`,
+  );
+});

@@ -66,6 +66,8 @@ function offsetOf({ name, since, left }: Fault): number {
   const share = (risesIn: number) => Math.max(0, Math.min(1, since / risesIn, 1 + left / 10));
   if (name === 'compressor') return 17 * share(70);
   if (name === 'overheats') return 42 * share(35);
+  // It had no power, and is warmer when it reports again.
+  if (name === 'silent') return 3 * share(10);
   if (name === 'too-cold') return -12 * share(10);
   return name === 'freezes' ? -6 * share(10) : 0;
 }

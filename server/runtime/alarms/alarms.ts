@@ -42,13 +42,15 @@ interface Tally {
 }
 
 const isCritical = ({ severity }: Episode) => severity === 'critical';
-const needsAttention = ({ acknowledged, muted }: Alarm) => !acknowledged && !muted;
 
-const mostUrgentFirst = (one: Alarm, other: Alarm) =>
-  Number(needsAttention(other)) - Number(needsAttention(one)) ||
-  Number(isCritical(other)) - Number(isCritical(one)) ||
-  other.start - one.start ||
-  (one.id < other.id ? -1 : 1);
+const worstFirst = (one: Episode, other: Episode) =>
+  Number(isCritical(other)) - Number(isCritical(one)) || other.start - one.start || (one.id < other.id ? -1 : 1);
+
+function worstOf(episodes: Episode[], count: number): Episode[] {
+  const top = new Top(count, worstFirst);
+  if (count > 0) for (const episode of episodes) top.add(episode);
+  return top.best();
+}
 
 /**
  * A pipeline's open alarms over all instances, with their acknowledgements and mutes. It emits `mutes` when one is made,
@@ -104,27 +106,19 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
 
   /** All that are open now, in no order. Fails with a transient error while they are not known. */
   async open(): Promise<Alarm[]> {
-    const { context } = this;
-    if (!context?.isCounted()) {
-      this.requireRunning();
-      throw new SidestreamError('transient', 'alarms_unknown', 'The pipeline is starting. Try again in a moment.');
-    }
-    const episodes = await context.lists.all().catch((error) => {
-      this.requireRunning();
-      throw error;
-    });
-    return episodes.map((episode) => this.alarmOf(episode));
+    return (await this.episodes()).map((episode) => this.alarmOf(episode));
   }
 
   async list(take = Number.POSITIVE_INFINITY): Promise<AlarmList> {
     // Taken first, so that a change during the read makes the page ask again.
     const version = this.counts()?.version ?? '';
-    const alarms = await this.open();
-    const top = new Top(take, mostUrgentFirst);
-    for (const alarm of alarms) top.add(alarm);
-    const urgent = alarms.filter(needsAttention);
-    const critical = urgent.filter(isCritical).length;
-    return { open: alarms.length, needAttention: urgent.length, critical, version, alarms: top.best() };
+    const episodes = await this.episodes();
+    const [urgent, handled]: [Episode[], Episode[]] = [[], []];
+    for (const episode of episodes)
+      (this.acknowledgementOf(episode) || this.isMuted(episode) ? handled : urgent).push(episode);
+    const listed = [...worstOf(urgent, take), ...worstOf(handled, Math.max(0, take - urgent.length))];
+    const counts = { open: episodes.length, needAttention: urgent.length, critical: urgent.filter(isCritical).length };
+    return { ...counts, version, alarms: listed.map((episode) => this.alarmOf(episode)) };
   }
 
   isMuted(episode: Mutable): boolean {
@@ -183,6 +177,18 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
     return this.context!;
   }
 
+  private async episodes(): Promise<Episode[]> {
+    const { context } = this;
+    if (!context?.isCounted()) {
+      this.requireRunning();
+      throw new SidestreamError('transient', 'alarms_unknown', 'The pipeline is starting. Try again in a moment.');
+    }
+    return context.lists.all().catch((error) => {
+      this.requireRunning();
+      throw error;
+    });
+  }
+
   private async find(id: string): Promise<Episode> {
     const { lists, source, catchUp } = this.running();
     const isIt = (episode: Episode) => episode.id === id;
@@ -191,14 +197,18 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
       if (found) return found;
     }
     await catchUp();
-    const found = (await this.open()).find(isIt);
+    const found = (await this.episodes()).find(isIt);
     if (found) return found;
     throw new SidestreamError('missing', 'alarm_missing', 'No open alarm has this id. It may have closed meanwhile.');
   }
 
-  private alarmOf(episode: Episode): Alarm {
+  private acknowledgementOf(episode: Episode): Acknowledgement | undefined {
     const { ruleLog, run } = this.context!;
-    const acknowledgement = ruleLog.annotations.acknowledgementOf(episode, run);
+    return ruleLog.annotations.acknowledgementOf(episode, run);
+  }
+
+  private alarmOf(episode: Episode): Alarm {
+    const acknowledgement = this.acknowledgementOf(episode);
     return { ...episode, acknowledged: acknowledgement !== undefined, acknowledgement, muted: this.isMuted(episode) };
   }
 
@@ -226,10 +236,9 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
   private tallyOf(episodes: Episode[]): Tally {
     let tally = this.tallies.get(episodes);
     if (tally) return tally;
-    const { ruleLog, run } = this.context!;
     tally = { handled: 0, handledCritical: 0, critical: 0, hasAcknowledged: false };
     for (const episode of episodes) {
-      const isAcknowledged = ruleLog.annotations.acknowledgementOf(episode, run) !== undefined;
+      const isAcknowledged = this.acknowledgementOf(episode) !== undefined;
       const isHandled = isAcknowledged || this.inForce.cover(episode);
       tally.hasAcknowledged ||= isAcknowledged;
       if (isHandled) tally.handled++;
