@@ -131,3 +131,48 @@ test('a dead receiver holds nothing up, and gets its alarms when it is back, eve
   expect(receiver.bodies[0].text).toContain('`pump_1` is high for 1 min');
   await app.waitFor(({ webhooks }) => webhooks[0]?.waiting === 0 && webhooks[0].failure === null);
 });
+
+test.for([
+  ['a topic', (rig) => [{ kafka: rig.name('alarms') }]],
+  ['nowhere', () => []],
+])(
+  'after partitions are added, no episode of a moved key stays open, with events going to %s',
+  async ([, to], { rig }) => {
+    const topic = await rig.topic('freezers', 2);
+    const keys = Array.from({ length: 100 }, (_, key) => `fz-${key}`);
+    const epoch = Date.now() - 3_600_000;
+    const recordOf = (key, minute, value, partition) => ({
+      key,
+      partition,
+      value: `${key},${epoch + minute * 60_000},${value}`,
+    });
+    const read = { format: 'csv', key: 1, time: 2, value: 3 };
+    const watch = [
+      { name: 'warm', band: 'high' },
+      { name: 'silent', silent: '5m' },
+    ];
+    await rig.judge.send(
+      topic,
+      keys.map((key) => recordOf(key, 0, 40)),
+    );
+    const app = await start(rig, topic, { read, rule: { threshold: 30, watch } }, to(rig));
+    await app.waitFor(({ episodes }) => episodes?.count === keys.length);
+
+    await rig.judge.addPartitions(topic, 9);
+    await app.waitFor(({ partitions }) => partitions === 9);
+    const [dead, ...alive] = keys;
+    const recover = (minute) =>
+      rig.judge.send(
+        topic,
+        alive.map((key, at) => recordOf(key, minute, 10, at % 9)),
+      );
+    await recover(1);
+    await app.waitFor(({ episodes }) => episodes.count === 1);
+    for (const minute of [4, 8]) await recover(minute);
+    const { episodes } = await app.waitFor(({ totals }) => totals.in === keys.length + alive.length * 3);
+    expect(episodes.longest.map(({ key, watch }) => `${key} ${watch}`).sort()).toEqual([
+      `${dead} silent`,
+      `${dead} warm`,
+    ]);
+  },
+);

@@ -55,3 +55,29 @@ test('a start that edits one group keeps the others as they were tuned', async (
   expect([revision, groups]).toEqual([3, { freezer: -18, chiller: 8, pump: 85 }]);
   expect((await afterStart(given, tuned, given)).revision).toBe(2);
 });
+
+test('a start that edits one watch of a list keeps the others as they were tuned', async () => {
+  const whole = (watch) => ({ deadband: 0, hold: '0s', ...watch });
+  const [hot, cold, quiet] = [
+    { name: 'hot', above: 9, unless: 'door' },
+    { name: 'cold', below: 1 },
+    { name: 'quiet', silent: '5m' },
+  ];
+  const tuned = [{ ...hot, above: 8 }, { ...cold, below: 2 }, quiet, { name: 'own', stuck: '1h' }].map(whole);
+  const edited = [{ name: 'hot', above: 9, hold: '1m' }, cold, { name: 'new', when: 'door' }];
+  const { revision, watch } = await afterStart(
+    { watch: edited },
+    { watch: tuned },
+    { ...GIVEN, watch: [hot, cold, quiet] },
+  );
+  expect([revision, watch]).toEqual([3, [whole({ ...edited[0], above: 8 }), tuned[1], tuned[3], whole(edited[2])]]);
+});
+
+test("an edit of the file's one watch reaches it after the page has named it", async () => {
+  const tuned = [
+    { name: 'high', ...GIVEN.watch },
+    { name: 'quiet', silent: '5m', deadband: 0, hold: '0s' },
+  ];
+  const { watch } = await afterStart({ watch: { ...GIVEN.watch, hold: '1h' } }, { watch: tuned });
+  expect(watch).toEqual([{ ...tuned[0], hold: '1h' }, tuned[1]]);
+});

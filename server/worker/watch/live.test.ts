@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { mergeOpenEpisodes } from '../model/watch/facts.ts';
-import { MAX_WATCHED_KEYS } from './watch/partition.ts';
-import { batchOf, EPOCH, liveRig } from './watch.rig.ts';
+import { mergeOpenEpisodes } from '../../model/watch/facts.ts';
+import { batchOf, EPOCH, liveRig } from '../watch.rig.ts';
+import { MAX_WATCHED_KEYS } from './partition.ts';
 
 const LOW = { threshold: 52, watch: { band: 'low', deadband: 5 } };
 

@@ -1,0 +1,59 @@
+import { ruleSchema } from '../../../shared/rule.ts';
+import { partKey, restoreState } from '../../model/checkpoint.ts';
+import { Computer } from '../../model/compute.ts';
+import { Formulas } from '../../model/formulas.ts';
+import { KeyTable } from '../../model/key-table.ts';
+import { CompiledRule, route } from '../../model/route.ts';
+import { inputsOf } from '../../model/watch-inputs.ts';
+import { createReader } from '../../read/reader.ts';
+import { batchOf } from '../../read/reading.rig.ts';
+import { EPOCH } from '../watch.rig.ts';
+import { LiveEpisodes } from './live.ts';
+
+export const READ = { format: 'json', key: 'id', time: 'ts', value: 'temp', group: 'type' };
+
+/** A record's `at` is in seconds. */
+export const lineOf = ({ at, id = 'a', ...fields }) => JSON.stringify({ id, ts: EPOCH + at * 1000, ...fields });
+
+/** One partition of JSON records, read and watched as a worker does. Later rules may use only the first one's fields. */
+export async function recordsRig(ruleInput) {
+  let rule = new CompiledRule(ruleSchema.parse(ruleInput), new KeyTable());
+  const formulas = new Formulas({ read: READ, rule: rule.rule, inputs: inputsOf(rule.rule) });
+  const [computer, reader] = [new Computer(formulas), await createReader(formulas.forReader(READ))];
+  const setup = { name: 'plant', formulas, bands: rule.rule.bands, total: 1, emitsEvents: true };
+  const saved = {};
+  let position = 0;
+  const rig = {
+    live: new LiveEpisodes(setup),
+    events: [],
+    /** A record's `stamp` is in seconds too. */
+    feed(records, meanwhile = undefined) {
+      const batch = batchOf(records.map(lineOf));
+      for (const [index, { stamp }] of records.entries()) {
+        batch.messages.position[index] = position++;
+        batch.messages.timestamp[index] = EPOCH + stamp * 1000;
+      }
+      batch.next = position;
+      reader.read(batch);
+      computer.run(batch, computer.newState());
+      rule.identify(batch);
+      route(batch, rule);
+      const { length = 0, data, start, end } = rig.live.track(batch, rule, 1, meanwhile) ?? {};
+      for (let row = 0; row < length; row++)
+        rig.events.push(JSON.parse(data.bytes.toString('utf8', start[row], end[row])));
+    },
+    changeRule(input) {
+      rule = new CompiledRule(ruleSchema.parse(input), rule.keys);
+    },
+    restart(total = 1) {
+      for (const [part, bytes] of rig.live.changes(0)) saved[partKey(0, part)] = Buffer.from(bytes).toString('base64');
+      rig.live = new LiveEpisodes({ ...setup, total });
+      restoreState(rig.live, saved, [0]);
+      rule = new CompiledRule(rule.rule, new KeyTable());
+    },
+    /** Such as `a recovered 60`, with the duration in seconds. */
+    story: () =>
+      rig.events.map(({ key, event, reason, durationMs }) => `${key} ${reason ?? event} ${durationMs / 1000}`),
+  };
+  return rig;
+}
