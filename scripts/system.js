@@ -6,6 +6,7 @@ const PACKAGES = {
   javac: 'default-jdk-headless',
   mvn: 'maven',
   kcat: 'kcat',
+  python3: 'python3',
   chromium: 'chromium',
   mawk: 'mawk',
   mlr: 'miller',

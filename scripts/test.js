@@ -14,7 +14,7 @@ if (only && !Object.hasOwn(SUITES, only)) fail(`Name one of the suites: ${Object
 const suites = only ? [only] : Object.keys(SUITES);
 
 await setUp();
-if (only !== 'unit') requireCommands('javac', 'mvn', 'kcat');
+if (only !== 'unit') requireCommands('javac', 'mvn', 'kcat', 'python3');
 if (suites.includes('browser')) await requireChromium();
 
 const failed = [];

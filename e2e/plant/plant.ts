@@ -1,0 +1,58 @@
+// A plant of 300 devices with nine planted faults, and the one pipeline that watches it.
+import { join } from 'node:path';
+import type { PipelineInput } from '../../shared/pipeline.ts';
+import type { Rig } from '../support/rig.ts';
+
+const GENERATOR = join(import.meta.dirname, 'plant.py');
+
+export const PLANT_READ = { key: 'device', time: 'ts', value: 'temperature', group: 'type', unit: '°C' };
+
+export const PLANT_RULE = {
+  threshold: 30,
+  groups: { freezer: -15, chiller: 8, pump: 80 },
+  watch: [
+    { name: 'too-warm', band: 'high', hold: '45m', deadband: 1, unless: 'doorOpen' },
+    { name: 'too-cold', below: { freezer: -28, chiller: 1 }, hold: '10m' },
+    { name: 'overheating', above: { pump: 90 }, hold: '2m', severity: 'critical' },
+    { name: 'humid', value: 'humidity', above: 85, hold: '10m' },
+    { name: 'battery', value: 'battery', below: 15, deadband: 2 },
+    { name: 'door', when: 'doorOpen', hold: '30m' },
+    { name: 'silent', silent: '5m', severity: 'critical' },
+    { name: 'stuck', stuck: '1h' },
+  ],
+} satisfies PipelineInput['rule'];
+
+/** The watch that must find each of the generator's faults. */
+const FINDERS: Record<string, string> = {
+  compressor: 'too-warm',
+  'too-cold': 'too-cold',
+  silent: 'silent',
+  stuck: 'stuck',
+  battery: 'battery',
+  door: 'door',
+  freezes: 'too-cold',
+  humid: 'humid',
+  overheats: 'overheating',
+};
+
+export interface PlantOptions {
+  /** Half a day holds all faults. */
+  days?: number;
+  seed?: number;
+  /** In epoch seconds. */
+  end?: number;
+}
+
+/** Writes the plant's readings, keyed by device, and gives its faults. */
+export async function loadPlant(rig: Rig, topic: string, options: PlantOptions = {}) {
+  const { days = 0.5, seed = 1, end = Math.floor(Date.now() / 1000) } = options;
+  const script = 'set -o pipefail; python3 "$0" "$1" "$2" "$3" 2>&3 | kcat -b "$4" -P -z lz4 -K "\t" -t "$5"';
+  const args = [GENERATOR, days, seed, end, rig.brokers, topic];
+  // The generator lists its faults on stderr.
+  const listed = await rig.spawn('bash', ['-c', `exec 3>&1; ${script}`, ...args]).output();
+  return listed
+    .trim()
+    .split('\n')
+    .map((line) => line.split(' '))
+    .map(([key, fault]) => ({ key: key!, watch: FINDERS[fault!]! }));
+}
