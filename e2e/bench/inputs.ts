@@ -18,6 +18,7 @@ export const FIELDS = {
   distinct: BY_COLUMN,
   spoiled: BY_COLUMN,
   json: BY_NAME,
+  plant: { key: 'device', time: 'ts', value: 'temperature' },
   influx: { key: 'id', time: '_time', value: 'temperature' },
   avro: BY_NAME,
   protobuf: BY_NAME,

@@ -1,15 +1,19 @@
+import type { EpisodeEvent } from '../../shared/episode-event.ts';
 import { RUN_PEER } from '../support/judge.ts';
 import type { Rig } from '../support/rig.ts';
+import { eventsIn } from '../support/routing.ts';
 import type { Input } from './inputs.ts';
 
 export const THRESHOLD = 30;
 
-export type Outputs = Record<'high' | 'low' | 'rejected', string>;
+export type Outputs = Record<'high' | 'low' | 'rejected' | 'events', string>;
 
 export interface Expectation {
-  /** `own` is `ownThresholds`; with `any`, either side will do. `groups` and `previous` are the scenario `fields`. */
-  rule?: 'own' | 'any' | 'groups' | 'previous';
+  /** `own` is `ownThresholds`; with `any`, either side will do. The others are the scenarios `fields` and `watches`. */
+  rule?: 'own' | 'any' | 'groups' | 'previous' | 'plant';
   isShaped?: boolean;
+  /** Throws unless the events are right. Without it, none are written. */
+  events?(events: EpisodeEvent[]): void;
 }
 
 /** A threshold for each of `Load`'s sensors, as `Audit` expects them. */
@@ -21,6 +25,7 @@ export async function createOutputs(rig: Rig, { partitions }: Input): Promise<Ou
     high: await rig.topic('high', partitions),
     low: await rig.topic('low', partitions),
     rejected: await rig.topic('rejected', partitions),
+    events: await rig.topic('events', partitions),
   };
 }
 
@@ -32,4 +37,5 @@ export async function audit(rig: Rig, input: Input, outputs: Outputs, expected: 
   const { code, stdout, stderr } = await rig.spawn(RUN_PEER, args).ended;
   if (code !== 0) throw new Error(`The audit failed: ${stdout}${stderr}`);
   console.error(`  Audited: ${stdout.trim()}`);
+  expected.events?.(await eventsIn(rig, outputs.events));
 }

@@ -29,13 +29,13 @@ interface Runner {
 }
 
 /** Records a second that reach the outputs, by their end offsets. */
-async function steadyRate(rig: Rig, child: Child, count: number, outputs: Outputs): Promise<number> {
+async function steadyRate(rig: Rig, child: Child, count: number, { high, low, rejected }: Outputs): Promise<number> {
   let last = { at: performance.now(), written: 0 };
   const samples = [last];
   while (last.written < count) {
     await sleep(SAMPLE_MS);
     let written = 0;
-    for (const topic of Object.values(outputs)) written += sum(await rig.judge.endOffsets(topic));
+    for (const topic of [high, low, rejected]) written += sum(await rig.judge.endOffsets(topic));
     const at = performance.now();
     if (written > last.written) {
       last = { at, written };
@@ -84,7 +84,7 @@ export function sidestreamRace(bench: Bench, input: Input, { work, expected = {}
 
 export interface FlinkJob {
   program?: string;
-  /** After those that every job takes. */
+  /** After those that every job takes. A job that writes events is given their topic instead. */
   args?: string[];
   expected?: Expectation;
 }
@@ -94,10 +94,11 @@ export function flinkRaces(bench: Bench, input: Input, job: FlinkJob = {}): Reco
   const { program = 'FlinkSplit', args = [], expected = {} } = job;
   const { topic, format, codec, count } = input;
   const raceAt = (parallelism: number) =>
-    race(input, expected, async (rig, { high, low }) => {
+    race(input, expected, async (rig, { high, low, events }) => {
       // Fetching and compiling would otherwise count as a stalled run.
       await rig.spawn('bash', ['-c', 'source lib.sh && classpath flink'], { cwd: dirname(RUN_PEER) }).output();
-      const child = rig.spawn(RUN_PEER, [program, rig.brokers, topic, high, low, format, parallelism, codec, ...args]);
+      const own = expected.events ? [events] : args;
+      const child = rig.spawn(RUN_PEER, [program, rig.brokers, topic, high, low, format, parallelism, codec, ...own]);
       const finish = async () => {
         await waitFor(async () => sum((await rig.judge.groupOffsets(`flink-${high}`, topic)).map(Number)) >= count);
         await sleep(FLINK_COMMIT_MS);

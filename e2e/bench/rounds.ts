@@ -42,13 +42,15 @@ export async function inTurn<F extends Figures>(bench: Bench, runs: Record<strin
   return kinds.map(({ done }) => mediansOf(done));
 }
 
-/** Takes turns, so that a machine whose speed drifts treats everyone alike. */
+/** Takes turns, so that a machine whose speed drifts treats everyone alike. `plain` is lighter work by Sidestream. */
 export async function alternate<F extends Figures & { rate: number }>(
   bench: Bench,
   ours: Run<F>,
   peers: Record<string, Run<F>>,
-): Promise<Result<F>> {
+  plain?: Run<F>,
+): Promise<Result<F> & { plain?: F }> {
   const ourRuns: F[] = [];
+  const plainRuns: F[] = [];
   let rivals = Object.entries(bench.options.onlyOurs ? {} : peers).map(([name, run]) => ({
     name,
     run,
@@ -57,11 +59,16 @@ export async function alternate<F extends Figures & { rate: number }>(
   const rateOf = ({ runs }: { runs: F[] }) => mediansOf(runs).rate;
 
   for (let round = 1; round <= bench.options.runs; round++) {
+    if (plain) plainRuns.push(await runOnce(bench, 'Plain', plain, round));
     ourRuns.push(await runOnce(bench, 'Sidestream', ours, round));
     for (const { name, run, runs } of rivals) runs.push(await runOnce(bench, name, run, round));
     rivals.sort((a, b) => rateOf(b) - rateOf(a));
     rivals = rivals.filter((rival, _, [fastest]) => rateOf(rival) * HOPELESS >= rateOf(fastest!));
   }
   const [best] = rivals;
-  return { ours: mediansOf(ourRuns), peer: best && { name: best.name, figures: mediansOf(best.runs) } };
+  return {
+    ours: mediansOf(ourRuns),
+    peer: best && { name: best.name, figures: mediansOf(best.runs) },
+    plain: plain && mediansOf(plainRuns),
+  };
 }

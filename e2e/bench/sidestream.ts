@@ -15,6 +15,7 @@ export interface Work extends Pick<PipelineInput, 'read' | 'process'> {
   shapes?: { high: string; low: string };
   /** The condition on both sides. */
   where?: string;
+  writesEvents?: boolean;
 }
 
 /** The built command. It runs in the caller's folder, so that profiles outlast the run. */
@@ -49,6 +50,7 @@ export function splitPipeline(rig: Rig, input: Input, outputs: Outputs, work: Wo
       high: output('high'),
       low: output('low'),
       rejected: { takes: 'rejected', to: [{ kafka: outputs.rejected }] },
+      ...(work.writesEvents && { events: { takes: 'episodes', to: [{ kafka: outputs.events }] } }),
     },
   };
   return { name: pipeline.name, file: rig.file('pipeline.yaml', JSON.stringify(pipeline, null, 2)) };

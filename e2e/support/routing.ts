@@ -1,3 +1,4 @@
+import type { EpisodeEvent } from '../../shared/episode-event.ts';
 import type { Rig } from './rig.ts';
 
 /** A new input topic, and the command that splits it at 30 into two others. */
@@ -9,5 +10,8 @@ export async function routing(rig: Rig, partitions = 1, config = {}) {
 }
 
 export const valuesOf = (records: { value: string | null }[]) => records.map(({ value }) => value);
+
+export const eventsIn = async (rig: Rig, topic: string): Promise<EpisodeEvent[]> =>
+  (await rig.judge.read(topic)).map(({ value }) => JSON.parse(value!));
 
 export const counted = (count: number) => (status: { totals: { in: number } }) => status.totals.in >= count;

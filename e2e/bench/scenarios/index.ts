@@ -9,12 +9,14 @@ import { preview } from './preview.ts';
 import { split } from './split.ts';
 import { avro, busy, csv, json, processFunction, protobuf, shapes } from './throughput.ts';
 import { VARIETY } from './variety.ts';
+import { watches } from './watches.ts';
 
 export const GROUPS: Record<string, Record<string, Scenario>> = {
   targets: {
     csv,
     json,
     fields,
+    watches,
     busy,
     shapes,
     process: processFunction,

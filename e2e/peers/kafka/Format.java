@@ -19,6 +19,8 @@ enum Format {
   DISTINCT,
   /** CSV in which about half the records have no number. */
   SPOILED,
+  /** JSON that Plant writes. */
+  PLANT,
   /** Only read: SensorReading(id,time,temperature) or (id,time,temperature). */
   SHAPED;
 
@@ -78,6 +80,10 @@ enum Format {
     if (this == INFLUX) {
       String[] parts = text.strip().split("[,= ]");
       return new Reading(parts[2], Long.parseLong(parts[9]) / 1_000_000, Double.parseDouble(parts[6]));
+    }
+    if (this == PLANT) {
+      String[] members = text.split(",");
+      return new Reading(afterColon(members[1]).replace("\"", ""), Long.parseLong(afterColon(members[3])), Double.parseDouble(afterColon(members[4])));
     }
     String[] fields = (switch (this) {
       case NESTED -> text.substring(text.lastIndexOf('{'), text.indexOf('}', text.lastIndexOf('{')));
