@@ -10,7 +10,8 @@ function sideOf({ partition, offset, value }: Reading, revisions: PublishedRevis
   const judgedBy = revisions.findLast(({ cutovers }) =>
     cutovers.some((cutover) => cutover.partition === partition && cutover.offset <= offset),
   );
-  return judgedBy && (Number(value!.split(',')[2]) > Number(judgedBy.threshold) ? 'high' : 'low');
+  const { type, temperature } = JSON.parse(value!);
+  return judgedBy && (temperature > Number(judgedBy.groups?.[type] ?? judgedBy.threshold) ? 'high' : 'low');
 }
 
 /** Compares the outputs with the source, all of whose values differ. Each list is in the order of its offsets. */

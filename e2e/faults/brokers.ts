@@ -21,7 +21,7 @@ interface Listing {
   topics: { partitions: { isrs: unknown[] }[] }[];
 }
 
-/** Three brokers with replication 3. Instances reach them through proxies; the rig's judge and load go directly. */
+/** Three brokers with replication 3, or fewer. Instances reach them through proxies; the rig's judge and load go directly. */
 export class Brokers {
   private constructor(
     private readonly rig: Rig,
@@ -30,15 +30,15 @@ export class Brokers {
     readonly wire: Wire,
   ) {}
 
-  static async start(rig: Rig, version: string | undefined): Promise<Brokers> {
+  static async start(rig: Rig, version: string | undefined, count = NODES): Promise<Brokers> {
     const wire = new Wire();
-    const ports = await freePorts(NODES);
+    const ports = await freePorts(count);
     const proxied = await Promise.all(
       ports.map((port, node) => new BrokerProxy(port, (request) => wire.inspect(node, request)).listen()),
     );
     const { nodes } = await rig.ownKafka({
       version,
-      nodes: NODES,
+      nodes: count,
       javaOptions: ['-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1'],
       properties(defaults) {
         const node = Number(defaults['node.id']) - 1;
@@ -57,7 +57,8 @@ export class Brokers {
   async healed(): Promise<void> {
     await waitFor(
       async (): Promise<Listing> => JSON.parse(await this.rig.kcat(['-L', '-J'])),
-      ({ topics }) => topics.every(({ partitions }) => partitions.every(({ isrs }) => isrs.length === NODES)),
+      ({ topics }) =>
+        topics.every(({ partitions }) => partitions.every(({ isrs }) => isrs.length === this.nodes.length)),
     );
   }
 }

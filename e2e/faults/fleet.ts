@@ -1,12 +1,14 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { plantPipeline } from '../plant/plant.ts';
 import type { Ending } from '../support/child.ts';
 import { cloneState } from '../support/clone.ts';
 import type { Instance } from '../support/instance.ts';
 import type { Rig } from '../support/rig.ts';
+import { RULE } from './watches.ts';
 
 export const PIPELINE = 'faults';
-export const TOPICS = { source: 'readings', high: 'high', low: 'low' };
+export const TOPICS = { source: 'readings', high: 'high', low: 'low', events: 'events' };
 export const PARTITIONS = 6;
 /** Of each instance. With one more instance joining, every worker still has a partition. */
 const WORKERS = [1, 1, 2];
@@ -25,13 +27,16 @@ export interface Seat {
 export class Fleet {
   seats: Seat[] = [];
   /** What instances are started with from now on. */
-  threshold = 30;
+  threshold = RULE.threshold;
+  private readonly file: string;
   private folders = 0;
 
   constructor(
     private readonly rig: Rig,
     private readonly brokers: string[],
-  ) {}
+  ) {
+    this.file = rig.file('pipeline.yaml', JSON.stringify(plantPipeline(PIPELINE, TOPICS, RULE)));
+  }
 
   get instances(): Instance[] {
     return this.seats.map(({ instance }) => instance);
@@ -75,11 +80,9 @@ export class Fleet {
   }
 
   private command(state: string, workers: number, threshold: number) {
-    const { source, high, low } = TOPICS;
     return [
-      ...['run', '--name', PIPELINE, '--brokers', this.brokers.join(','), '--state', state, '--workers', workers],
-      ...['--topic', source, '--format', 'csv', '--key', 1, '--time', 2, '--value', 3],
-      ...['--threshold', threshold, '--high', high, '--low', low],
+      ...['run', this.file, '--brokers', this.brokers.join(','), '--state', state, '--workers', workers],
+      ...['--threshold', threshold],
     ];
   }
 }

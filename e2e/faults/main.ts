@@ -35,7 +35,7 @@ await runScript(async (rig) => {
   const happened: Fault[] = [];
   const start = performance.now();
   const elapsed = () => seconds(performance.now() - start);
-  const { flaws, totals, revisions } = await runTrial(stage, options, (fault) =>
+  const { flaws, totals, revisions, events } = await runTrial(stage, options, (fault) =>
     console.error(`${elapsed()}: ${happened.push(fault)} of ${options.faults}, ${fault.name}`),
   );
 
@@ -45,5 +45,6 @@ await runScript(async (rig) => {
   console.log(`Seed ${options.seed}: ${happened.length} faults and ${revisions} revisions in ${elapsed()}.`);
   console.log('Flaws:', flaws);
   console.log('Totals, in the audit and on every instance:', totals);
+  console.log('Events, each once and none false:', events);
   return recoveredInTime;
 });

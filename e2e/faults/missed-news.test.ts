@@ -11,12 +11,14 @@ const rig = new Rig();
 let fleet: Fleet;
 let brokers: Brokers;
 
-// Without load, the only commits are those of cut-overs.
+// Without load and watches, the only commits are those of cut-overs.
 beforeAll(async () => {
   const stage = await setStage(rig, 1);
   ({ fleet, brokers } = stage);
   await stage.load.kill();
-  for (const instance of fleet.instances) await instance.waitFor(({ lag, rate }) => lag === 0 && rate?.in === 0);
+  const { revision } = await fleet.instances[0].putRule({ watch: null });
+  for (const instance of fleet.instances)
+    await instance.waitFor(({ lag, rate, inForce }) => lag === 0 && rate?.in === 0 && inForce === revision);
 });
 afterAll(() => rig.close());
 beforeEach(({ onTestFailed }) => onTestFailed(() => console.error(rig.logs())));

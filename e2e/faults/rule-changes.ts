@@ -4,10 +4,11 @@ import type { Instance } from '../support/instance.ts';
 import { waitFor } from '../support/wait-for.ts';
 import { type Fleet, PIPELINE } from './fleet.ts';
 import type { Random } from './random.ts';
+import { draftAtRandom } from './watches.ts';
 
 const INTERVAL_MS = 1500;
 
-/** Keeps changing the threshold through instances picked at random, whatever state they are in, with one retry. */
+/** Keeps changing the rule through instances picked at random, whatever state they are in, with one retry. */
 export class RuleChanges {
   /** The changes that an instance confirmed, none of which may be lost. */
   readonly confirmed: Revision[] = [];
@@ -35,7 +36,7 @@ export class RuleChanges {
 
   private async changeThrough(instance: Instance): Promise<Revision> {
     const { rule } = await instance.status(PIPELINE);
-    const change = { id: randomUUID(), basedOn: rule?.revision, threshold: this.random.between(200, 400) / 10 };
+    const change = { id: randomUUID(), basedOn: rule?.revision, ...draftAtRandom(this.random) };
     const put = (through: Instance): Promise<Revision> => through.call('PUT', 'rule', change, PIPELINE);
     const revision = await put(instance).catch(() => put(this.random.pick(this.fleet.instances)));
     this.confirmed.push(revision);

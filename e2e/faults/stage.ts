@@ -8,7 +8,7 @@ import { Fleet, PARTITIONS, TOPICS } from './fleet.ts';
 const READINGS_A_SECOND = 500;
 const LONGEST_LOAD_SECONDS = 3600;
 /** Sensors, bytes and milliseconds. Replicating each reading by itself would take the brokers most of a core. */
-const BATCHING = [1000, 131_072, 100];
+const BATCHING = [300, 131_072, 100];
 
 /** A pipeline at work on a cluster of its own. */
 export interface Stage {
@@ -21,7 +21,7 @@ export interface Stage {
 export async function setStage(rig: Rig, seed: number, kafkaVersion?: string): Promise<Stage> {
   const brokers = await Brokers.start(rig, kafkaVersion);
   await rig.judge.createTopic(TOPICS.source, PARTITIONS);
-  const readings = ['csv', READINGS_A_SECOND * LONGEST_LOAD_SECONDS, 'lz4', seed, READINGS_A_SECOND, ...BATCHING];
+  const readings = ['plant', READINGS_A_SECOND * LONGEST_LOAD_SECONDS, 'lz4', seed, READINGS_A_SECOND, ...BATCHING];
   const load = rig.spawn(RUN_PEER, ['Load', rig.brokers, TOPICS.source, ...readings], { env: LIGHT_JAVA });
   await waitFor(
     () => rig.judge.endOffsets(TOPICS.source),

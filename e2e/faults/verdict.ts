@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
-import type { Revision } from '../../shared/rule.ts';
+import type { PublishedRevision, Revision } from '../../shared/rule.ts';
 import type { Totals } from '../../shared/status.ts';
+import { auditEvents, eventsByHand, NO_EVENT_FLAWS } from '../plant/by-hand.ts';
+import type { Stored } from '../support/judge.ts';
+import { eventsIn } from '../support/routing.ts';
 import { waitFor } from '../support/wait-for.ts';
 import { audit, NO_FLAWS } from './audit.ts';
 import { PIPELINE, TOPICS } from './fleet.ts';
@@ -12,6 +15,8 @@ export interface Verdict {
   /** As Kafka's Java client counted them. */
   totals: Totals;
   revisions: number;
+  /** How many each watch wrote. */
+  events: Record<string, number>;
 }
 
 /** Ends the load, and waits until all of it has been committed and can be read. */
@@ -30,6 +35,16 @@ async function allCommitted({ rig: { judge } }: Stage): Promise<void> {
     ],
     ([committed, ends]) => isDeepStrictEqual(committed, ends),
   );
+}
+
+/** Throws unless each event is there once, and no other. With the load ended, every key must at last fall silent. */
+async function judgeEvents({ rig }: Stage, source: Stored[], revisions: PublishedRevision[]) {
+  const owed = eventsByHand(PIPELINE, source, revisions, Number.POSITIVE_INFINITY);
+  const flaws = async () => auditEvents(await eventsIn(rig, TOPICS.events), owed);
+  assert.deepEqual(await waitFor(flaws, ({ missing }) => missing.length === 0).catch(flaws), NO_EVENT_FLAWS);
+  const counts: Verdict['events'] = {};
+  for (const { watch } of owed) counts[watch!] = (counts[watch!] ?? 0) + 1;
+  return counts;
 }
 
 /** Throws unless the outputs, and what every instance says of them, are exactly right. */
@@ -63,7 +78,7 @@ export async function judgeOutcome(stage: Stage, confirmed: Revision[]): Promise
   assert.deepEqual(flaws, NO_FLAWS);
   const totals = { in: source.length, bands: { low: low.length, high: high.length }, rejected: 0 };
   for (const instance of fleet.instances) assert.deepEqual((await instance.status(PIPELINE)).totals, totals);
-  return { flaws, totals, revisions: revisions.length };
+  return { flaws, totals, revisions: revisions.length, events: await judgeEvents(stage, source, revisions) };
 }
 
 /** Deletes the checkpoints of the stopped pipeline, which must then refuse to start, and go on exactly when asked to. */
@@ -71,7 +86,8 @@ export async function judgeLostState(stage: Stage): Promise<void> {
   const { rig, fleet } = stage;
   await Promise.all(fleet.instances.map((instance) => instance.stop()));
   await rig.judge.deleteTopic(`sidestream.${PIPELINE}.state`);
-  await rig.judge.send(TOPICS.source, ['late,1700000000,1', 'late,1700000001,99']);
+  const late = [1, 99].map((temperature) => JSON.stringify({ device: 'late', ts: Date.now(), temperature }));
+  await rig.judge.send(TOPICS.source, late);
   const { code, stderr } = await fleet.attempt();
   assert(code === 1 && stderr.includes('has run before'), `The start ended with ${code}:\n${stderr}`);
 

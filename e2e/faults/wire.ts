@@ -40,10 +40,11 @@ function patiently<Result>(begin: (resolve: (result: Result) => void) => void): 
 /** All traffic from the instances to the brokers, in which faults lie in wait for a request. */
 export class Wire {
   private readonly traps = new Set<Trap>();
+  private outage: Promise<undefined> | undefined;
 
   inspect(node: number, request: Request): Promise<Cut | undefined> | undefined {
     const trap = [...this.traps].find(({ matches }) => matches(request));
-    if (!trap) return undefined;
+    if (!trap) return this.outage;
     this.traps.delete(trap);
     return new Promise((release) => trap.spring({ node, release }));
   }
@@ -56,6 +57,13 @@ export class Wire {
       trap = { matches, spring };
       this.traps.add(trap);
     }).finally(() => this.traps.delete(trap));
+  }
+
+  /** Holds all requests for as long as `work` takes. */
+  async cutOffDuring(work: Promise<unknown>): Promise<void> {
+    this.outage = work.then(() => undefined);
+    await this.outage;
+    this.outage = undefined;
   }
 
   /** Lets the broker act on the next such request, but ends the connection after a share of the reply. */

@@ -22,6 +22,20 @@ export const PLANT_RULE = {
   ],
 } satisfies PipelineInput['rule'];
 
+/** As a pipeline file has it, with a topic for the events. */
+export function plantPipeline(
+  name: string,
+  topics: Record<'source' | 'high' | 'low' | 'events', string>,
+  rule: PipelineInput['rule'] = PLANT_RULE,
+): PipelineInput {
+  const outputs = {
+    high: { takes: 'high', main: true, to: [{ kafka: topics.high }] },
+    low: { takes: 'low', to: [{ kafka: topics.low }] },
+    events: { takes: 'episodes', to: [{ kafka: topics.events }] },
+  };
+  return { name, source: { kafka: topics.source }, read: PLANT_READ, rule, outputs };
+}
+
 /** The watch that must find each of the generator's faults. */
 const FINDERS: Record<string, string> = {
   compressor: 'too-warm',
@@ -41,15 +55,17 @@ export interface PlantOptions {
   seed?: number;
   /** In epoch seconds. */
   end?: number;
+  /** An awk program that the lines pass through. */
+  edit?: string;
 }
 
 /** Writes the plant's readings, keyed by device, and gives its faults. */
 export async function loadPlant(rig: Rig, topic: string, options: PlantOptions = {}) {
-  const { days = 0.5, seed = 1, end = Math.floor(Date.now() / 1000) } = options;
-  const script = 'set -o pipefail; python3 "$0" "$1" "$2" "$3" 2>&3 | kcat -b "$4" -P -z lz4 -K "\t" -t "$5"';
-  const args = [GENERATOR, days, seed, end, rig.brokers, topic];
+  const { days = 0.5, seed = 1, end = Math.floor(Date.now() / 1000), edit = '1' } = options;
+  const script = 'python3 "$0" "$1" "$2" "$3" 2>&3 | awk "$4" | kcat -b "$5" -P -z lz4 -K "\t" -t "$6"';
+  const args = [GENERATOR, days, seed, end, edit, rig.brokers, topic];
   // The generator lists its faults on stderr.
-  const listed = await rig.spawn('bash', ['-c', `exec 3>&1; ${script}`, ...args]).output();
+  const listed = await rig.spawn('bash', ['-c', `set -o pipefail; exec 3>&1; ${script}`, ...args]).output();
   return listed
     .trim()
     .split('\n')
