@@ -91,7 +91,7 @@ class Partition {
 
   private compare(watch: Watch, reading: Reading, offset: number): void {
     const run = this.episodeOf(watch, reading.device);
-    if (run?.last!.reading.temperature === reading.temperature) {
+    if (run && run.last!.reading.temperature === reading.temperature) {
       this.ripen(run, reading.ts, watch.stuck!, offset);
       return;
     }
