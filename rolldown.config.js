@@ -22,5 +22,8 @@ export default defineConfig([
   bundle('cli', { 'cli/main': 'server/commands/main.ts', index: 'server/index.ts' }),
   bundle('runtime', { 'runtime/worker-thread': 'server/runtime/worker-thread.ts' }),
   bundle('split', { 'split/thread-main': 'server/commands/split/thread-main.ts' }),
-  bundle('window', { 'window/thread-main': 'server/window/thread-main.ts' }),
+  bundle('window', {
+    'window/thread-main': 'server/window/thread-main.ts',
+    'window/filler-main': 'server/window/filler-main.ts',
+  }),
 ]);

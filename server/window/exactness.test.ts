@@ -43,6 +43,7 @@ const cache = fc.record({
   maxBytes: fc.constantFrom(0, 20_000, 1e9),
   sizes: fc.record({
     chunkRows: fc.constantFrom(1, 7, 25, 1000),
+    sharedRows: fc.constantFrom(1, 1e6),
     blockRows: fc.constantFrom(1, 3),
     memoryBytes: fc.constantFrom(1, 10_000, 1e8),
     mergedValues: fc.constantFrom(1, 1000),

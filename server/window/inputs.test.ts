@@ -10,6 +10,7 @@ import { inputsOf, LACKING } from '../model/watch-inputs.ts';
 import { createReader } from '../read/reader.ts';
 import { batchOf } from '../read/reading.rig.ts';
 import { planOf } from '../runtime/plan/resolve.ts';
+import { fillerOf } from './cache/fill.ts';
 import { SIZES } from './limits.ts';
 import { mergedByTime } from './plain.rig.ts';
 import { revised } from './windows.rig.ts';
@@ -56,7 +57,7 @@ function rigOver(partitions, { batchSize = 50, maxBytes = 1e9, sizes = {}, watch
   const folder = folderWith({})('cache');
   const history = { plan, read, cursors: [], ...revised([{ threshold: 30, watch }]) };
   const restart = () => {
-    const windows = new Windows(open, { folder, maxBytes }, { ...SIZES, ...sizes });
+    const windows = new Windows(open, { folder, maxBytes }, { ...SIZES, ...sizes }, fillerOf(open));
     return async (spec, inputs, { names = [], isMerged = false, prepare, ...given } = {}) => {
       const context = { signal: new AbortController().signal, onProgress() {}, ...given };
       const window = await windows.get(spec, history, context);
@@ -152,7 +153,11 @@ test("inputs and rejected rows' keys and times equal the records', through any c
     cache: fc.record({
       batchSize: fc.integer({ min: 1, max: 30 }),
       maxBytes: fc.constantFrom(0, 20_000, 1e9, 1e9),
-      sizes: fc.record({ chunkRows: fc.constantFrom(1, 7, 1000), memoryBytes: fc.constantFrom(1, 10_000, 1e8) }),
+      sizes: fc.record({
+        chunkRows: fc.constantFrom(1, 7, 1000),
+        sharedRows: fc.constantFrom(1, 1e6),
+        memoryBytes: fc.constantFrom(1, 10_000, 1e8),
+      }),
     }),
   });
   let reversed = 0;

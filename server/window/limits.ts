@@ -7,6 +7,8 @@ export const DEFAULT_CACHE_BYTES = 4064 * MB;
 export const SIZES = {
   /** A chunk is closed with the batch that brings it to this many rows. */
   chunkRows: 60_000,
+  /** A round of reading that has this many rows is shared with a second thread. */
+  sharedRows: 1_000_000,
   /** A chart keeps the extremes of each block of so many rows. */
   blockRows: 1024,
   /** For chunks that are not on disk; as much for the keys of chunks, and three times as much for answers. */

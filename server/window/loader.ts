@@ -1,8 +1,9 @@
 // Reads into the cache what a window needs, from the newest readings backwards.
 import type { WindowProgress } from '../../shared/window.ts';
 import { firstIndex, shares, sum } from '../base/arithmetic.ts';
-import type { ChunkCache, Stretch } from './cache/cache.ts';
+import type { ChunkCache } from './cache/cache.ts';
 import type { Chunk } from './cache/chunk.ts';
+import type { Stretch } from './cache/fill.ts';
 
 export const ALL = Number.POSITIVE_INFINITY;
 
@@ -77,18 +78,39 @@ export class Loader {
         chosen.map(({ hole }, at) => (this.isOldestFirst ? this.firstHoleBefore(hole) : this.endOf(hole, wanted[at]!))),
       );
       const gained = new Map<number, number>();
-      const ends = await this.cache.fill(holes, this.signal, (partition, rows, positions) => {
+      const [own, shared] = await this.share(holes, wanted);
+      const ends = await this.cache.fill(own, shared, this.signal, (partition, rows, positions) => {
         gained.set(partition, (gained.get(partition) ?? 0) + rows);
         readRows += rows;
         this.onProgress(progress(rows, positions));
       });
-      for (const [at, { partition, to }] of holes.entries()) {
+      for (const [at, { partition }] of holes.entries()) {
         const isSparse = (gained.get(partition) ?? 0) < wanted[at]! / 2;
         this.factors.set(partition, isSparse ? (this.factors.get(partition) ?? 1) * 2 : 1);
+      }
+      for (const [at, { partition, to }] of [...own, ...shared].entries()) {
         const stretch = this.stretches.find((each) => each.partition === partition)!;
         if (to === stretch.to) stretch.to = ends[at]!;
       }
     }
+  }
+
+  /** Gives about half of a large round to the second thread: whole holes, or the newer half of the only one. */
+  private async share(holes: Stretch[], wanted: number[]): Promise<[own: Stretch[], shared: Stretch[]]> {
+    const { feeds, sizes } = this.cache;
+    const rows = holes.map(({ from, to }, at) => Math.min(to - from, wanted[at]!));
+    if (!feeds.plain.fillAside || this.isOldestFirst || sum(rows) < sizes.sharedRows) return [holes, []];
+    if (holes.length === 1) {
+      const newer = await this.endOf(holes[0]!, Math.ceil(rows[0]! / 2));
+      return newer.from > holes[0]!.from ? [[{ ...holes[0]!, to: newer.from }], [newer]] : [holes, []];
+    }
+    const sides: [Stretch[], Stretch[]] = [[], []];
+    let excess = 0;
+    for (const at of [...holes.keys()].sort((one, other) => rows[other]! - rows[one]!)) {
+      sides[excess > 0 ? 1 : 0].push(holes[at]!);
+      excess += excess > 0 ? -rows[at]! : rows[at]!;
+    }
+    return sides;
   }
 
   /** Gives a function that adds what has been read since. */

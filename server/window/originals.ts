@@ -1,6 +1,6 @@
 import type { Batch } from '../model/batch.ts';
 import type { Line } from '../model/source.ts';
-import { rowAt, sourceChanged } from './cache/cache.ts';
+import { rowAt, sourceChanged } from './cache/fill.ts';
 import type { Window } from './window.ts';
 
 /** Each holds a connection and a fetch's worth of records. */

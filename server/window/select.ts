@@ -5,7 +5,7 @@ import { type WindowSpec, windowSchema } from '../../shared/window.ts';
 import { sum } from '../base/arithmetic.ts';
 import { SidestreamError, tryOr } from '../base/errors.ts';
 import type { Plan } from '../model/plan.ts';
-import type { Stretch } from './cache/cache.ts';
+import type { Stretch } from './cache/fill.ts';
 import { ALL, type Cut, type Held, quotasOf } from './loader.ts';
 import type { Piece } from './rows.ts';
 import { type Stores, Window } from './window.ts';

@@ -6,7 +6,9 @@ import { serveThread, tuneEngine } from '../base/thread.ts';
 import { openSource } from '../connectors/index.ts';
 import type { Plan } from '../model/plan.ts';
 import type { CacheOptions } from './cache/disk.ts';
+import { threadFiller } from './filler.ts';
 import type { HistorySnapshot } from './history.ts';
+import { SIZES } from './limits.ts';
 import { answer } from './queries/answer.ts';
 import type { Query } from './queries/query.ts';
 import { Windows } from './windows.ts';
@@ -28,7 +30,12 @@ export type WindowApi = typeof api;
 tuneEngine();
 
 const { plan, cache }: WindowSetup = workerData;
-const windows = new Windows((plan, read, inputs) => openSource(plan, read, undefined, inputs), cache);
+const windows = new Windows(
+  (plan, read, inputs) => openSource(plan, read, undefined, inputs),
+  cache,
+  SIZES,
+  threadFiller(),
+);
 const revisions: HistorySnapshot['revisions'] = [];
 const queries = new Map<number, { cancel: AbortController; parts: AsyncGenerator<string, unknown> }>();
 

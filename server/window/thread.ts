@@ -1,9 +1,10 @@
 import type { WindowProgress } from '../../shared/window.ts';
 import { untilAborted } from '../base/backoff.ts';
-import { messageOf, SidestreamError } from '../base/errors.ts';
+import { SidestreamError } from '../base/errors.ts';
 import { startThread, type Thread } from '../base/thread.ts';
 import type { Plan } from '../model/plan.ts';
 import type { CacheOptions } from './cache/disk.ts';
+import { windowFailed } from './filler.ts';
 import type { History } from './history.ts';
 import { IDLE_THREAD_MS, MAX_DOWNLOADS, MAX_QUERIES } from './limits.ts';
 import { isDownload, type Query } from './queries/query.ts';
@@ -44,9 +45,7 @@ export class WindowThread {
         part = isDownload(query.kind) ? await untilAborted(call.next(id), signal) : undefined;
       }
     } catch (error) {
-      if (!call.$closed) throw error;
-      const message = `Reading the window stopped (${messageOf(error)}). Try again.`;
-      throw new SidestreamError('transient', 'window_failed', message);
+      throw call.$closed ? windowFailed(error) : error;
     } finally {
       call.end(id).catch(() => {});
       this.running.delete(id);

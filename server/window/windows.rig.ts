@@ -4,6 +4,7 @@ import { detectFile } from '../connectors/file/source.rig.ts';
 import { openSource } from '../connectors/index.ts';
 import { planOf } from '../runtime/plan/resolve.ts';
 import { batchOf } from '../worker/watch.rig.ts';
+import { fillerOf } from './cache/fill.ts';
 import { SIZES } from './limits.ts';
 import { answer } from './queries/answer.ts';
 import { isDownload, QUERY_SCHEMAS } from './queries/query.ts';
@@ -29,7 +30,8 @@ function asking(windows, history) {
 
 /** `restart` gives an `ask` that has nothing but the folder from the one before. */
 function rigOf(open, history, { maxBytes = 1e9, folder = folderWith({})('cache'), sizes = {} }) {
-  const restart = () => asking(new Windows(open, { folder, maxBytes }, { ...SIZES, ...sizes }), history);
+  const restart = () =>
+    asking(new Windows(open, { folder, maxBytes }, { ...SIZES, ...sizes }, fillerOf(open)), history);
   return { history, folder, restart, ask: restart() };
 }
 

@@ -3,14 +3,14 @@ import { LRUCache } from 'lru-cache';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { WindowProgress, WindowSpec } from '../../shared/window.ts';
 import { Turns } from '../base/turns.ts';
-import type { Plan } from '../model/plan.ts';
 import type { Extent, Source } from '../model/source.ts';
 import { type Input, inputsOf } from '../model/watch-inputs.ts';
 import { Answers } from './answers.ts';
-import { ChunkCache, type Stretch } from './cache/cache.ts';
+import { ChunkCache } from './cache/cache.ts';
 import { Derived } from './cache/derived.ts';
 import type { CacheOptions } from './cache/disk.ts';
-import { InputFeeds } from './cache/inputs.ts';
+import { type Feed, InputFeeds } from './cache/feeds.ts';
+import type { Filler, OpenReading, Stretch } from './cache/fill.ts';
 import { ChunkKeys } from './cache/keys.ts';
 import { currentRule, type HistorySnapshot } from './history.ts';
 import { MAX_KEYS, MAX_PARTIAL_READINGS, SIZES } from './limits.ts';
@@ -55,9 +55,10 @@ export class Windows {
   private readonly listeners: Stores['listeners'] = new WeakMap();
 
   constructor(
-    private readonly openSource: (plan: Plan, read: ReadSettings, inputs: Input[]) => Promise<{ source: Source }>,
+    private readonly openSource: OpenReading,
     private readonly options: CacheOptions,
     private readonly sizes = SIZES,
+    private readonly filler?: Filler,
   ) {}
 
   async get(spec: WindowSpec, history: HistorySnapshot, context: QueryContext): Promise<Window> {
@@ -161,9 +162,14 @@ export class Windows {
 
   private async open({ plan, starts }: HistorySnapshot, read: ReadSettings) {
     if (this.opened && isDeepStrictEqual(this.opened.settings, [read, starts])) return this.opened;
-    const feedOf = async (inputs: Input[]) => ({
+    const {
+      filler,
+      sizes: { chunkRows },
+    } = this;
+    const feedOf = async (inputs: Input[]): Promise<Feed> => ({
       derived: new Derived(plan, starts, inputs),
       source: (await this.openSource(plan, read, inputs)).source,
+      fillAside: filler && ((holes, ...rest) => filler({ plan, read, inputs, holes, chunkRows }, ...rest)),
     });
     const feeds = new InputFeeds(await feedOf([]), feedOf);
     await this.opened?.stores.cache.feeds.close();

@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { WindowProgress } from '../../../shared/window.ts';
 import { firstIndex, sum } from '../../base/arithmetic.ts';
-import { failureOf, SidestreamError } from '../../base/errors.ts';
 import { Turns } from '../../base/turns.ts';
 import type { Column } from '../../base/typed-arrays.ts';
 import type { Batch } from '../../model/batch.ts';
@@ -14,7 +13,17 @@ import { ChunkBuilder } from './builder.ts';
 import { type Body, type Built, CHUNK_FORMAT, type Chunk, type SectionName, unpack } from './chunk.ts';
 import type { Derived } from './derived.ts';
 import { type CacheOptions, DiskCache } from './disk.ts';
-import { type Feed, hasInputs, type InputFeeds } from './inputs.ts';
+import type { Feed, InputFeeds } from './feeds.ts';
+import {
+  type FillListener,
+  fillHoles,
+  type MarkedStretch,
+  readStretches,
+  rowAt,
+  type Stretch,
+  sourceChanged,
+} from './fill.ts';
+import { hasInputs } from './inputs.ts';
 
 /** So many short chunks at a partition's end are dropped, to be read again as one. */
 const MAX_SHORT_CHUNKS = 32;
@@ -24,22 +33,6 @@ const STREAMED_CHUNKS = 32;
 const EXTENDED_CHUNKS = 32;
 /** Where a source may change in place, looking for that takes at most a tenth of the time, unless it is quick. */
 const RECHECK = { share: 0.1, quickMs: 200 };
-
-const SOURCE_CHANGED = 'history_changed';
-
-export const sourceChanged = () =>
-  new SidestreamError('transient', SOURCE_CHANGED, 'The source changed while it was being read. Try again.');
-
-export const isSourceChanged = (error: unknown) => failureOf(error).code === SOURCE_CHANGED;
-
-/** The positions of one partition from `from` up to `to`. */
-export interface Stretch {
-  partition: number;
-  from: number;
-  to: number;
-}
-
-type OnRead = (partition: number, rows: number, positions: number) => void;
 
 /** What the chunks on disk were read from. */
 interface Index {
@@ -142,9 +135,29 @@ export class ChunkCache {
     this.disk.protect(chunks);
   }
 
-  /** Reads holes, one for each partition at most, and returns where the source's readings in each of them ended. */
-  fill(holes: Stretch[], signal: AbortSignal, onRead: OnRead): Promise<number[]> {
-    return this.feeds.use([], (feed) => this.fillFrom(feed, holes, signal, onRead));
+  /** As `fillHoles`, for `own` here and for `shared` in the other thread. */
+  fill(
+    own: Stretch[],
+    shared: Stretch[],
+    signal: AbortSignal,
+    onRead: Required<FillListener>['onRead'],
+  ): Promise<number[]> {
+    return this.feeds.use([], async (feed) => {
+      const began = performance.now();
+      const onShared = (built: Built) => {
+        const { partition, length, from, to } = built.chunk;
+        this.add(built);
+        onRead(partition, length, to - from);
+      };
+      const fillings = [
+        shared.length > 0 ? feed.fillAside!(this.marked(shared), signal, onShared) : [],
+        this.fillHere(feed, own, signal, onRead),
+      ];
+      // Neither may still add chunks when the next turn looks for holes.
+      await Promise.allSettled(fillings);
+      if (!this.recheck.isIntact) this.recheck.costMs += performance.now() - began;
+      return (await Promise.all(fillings)).reverse().flat();
+    });
   }
 
   /**
@@ -179,32 +192,15 @@ export class ChunkCache {
     this.feeds.noteUse(inputs);
   }
 
-  private async fillFrom(feed: Feed, holes: Stretch[], signal: AbortSignal, onRead: OnRead) {
-    const began = performance.now();
-    const builders = new Map<number, { hole: Stretch; builder: ChunkBuilder; reached: number }>();
-    for (const hole of holes)
-      builders.set(hole.partition, { hole, builder: await this.builderAt(hole, feed, signal), reached: hole.from });
-    for await (const batch of this.read(holes, signal, feed.source)) {
-      const reading = builders.get(batch.partition)!;
-      const { hole, builder, reached } = reading;
-      const rows = rowAt(batch, hole.to);
-      builder.add(batch, 0, rows);
-      // The last record of a growing file may have been finished since its end was looked up.
-      reading.reached = Math.max(
-        reached,
-        hole.to < this.extentOf(hole.partition).end ? Math.min(batch.next, hole.to) : batch.next,
-      );
-      if (builder.length >= this.sizes.chunkRows) this.add(builder.finish(reading.reached));
-      onRead(batch.partition, rows, reading.reached - reached);
-    }
-    if (!this.recheck.isIntact) this.recheck.costMs += performance.now() - began;
-    return [...builders.values()].map(({ hole, builder, reached }) => {
-      // At the source's end, the rest may be a record that is still being written.
-      const to = hole.to < this.extentOf(hole.partition).end ? hole.to : reached;
-      if (to > builder.from) this.add(builder.finish(to));
-      this.states.set(hole.partition, { state: builder.state, position: builder.from });
-      return to;
-    });
+  private async fillHere(feed: Feed, stretches: Stretch[], signal: AbortSignal, onRead: FillListener['onRead']) {
+    const holes = [];
+    for (const hole of this.marked(stretches))
+      holes.push({ ...hole, builder: await this.builderAt(hole, feed, signal) });
+    const onChunk = (built: Built) => this.add(built);
+    const ends = await fillHoles(feed.source, holes, this.sizes.chunkRows, signal, { onChunk, onRead });
+    for (const { partition, builder } of holes)
+      this.states.set(partition, { state: builder.state, position: builder.from });
+    return ends;
   }
 
   /** Unpacks a section, or some rows of it, into the column that `columnFor` gives for its length. The section of an input needs that among `inputs`. */
@@ -285,15 +281,15 @@ export class ChunkCache {
     });
   }
 
-  async *read(stretches: Stretch[], signal: AbortSignal, source = this.source): AsyncGenerator<Batch> {
-    const cursorOf = ({ partition, from }: Stretch) => ({ position: from, mark: this.extentOf(partition).mark });
-    const from = new Map(stretches.map((stretch) => [stretch.partition, cursorOf(stretch)]));
-    const until = new Map(stretches.map(({ partition, to }) => [partition, to]));
-    for await (const batch of source.read(from, { until, signal })) {
-      if (batch.gap || batch.rotated) throw sourceChanged();
-      yield batch;
-    }
-    signal.throwIfAborted();
+  read(stretches: Stretch[], signal: AbortSignal, source = this.source): AsyncGenerator<Batch> {
+    return readStretches(source, this.marked(stretches), signal);
+  }
+
+  private marked(stretches: Stretch[]): MarkedStretch[] {
+    return stretches.map(({ partition, from, to }) => {
+      const { mark, end } = this.extentOf(partition);
+      return { partition, from, to, mark, isLast: to >= end };
+    });
   }
 
   private async builderAt({ partition, from }: Stretch, { derived }: Feed, signal: AbortSignal): Promise<ChunkBuilder> {
@@ -373,7 +369,3 @@ export class ChunkCache {
 }
 
 const bodyIn = ({ layout, bytes }: Built): Body => ({ layout, bytes: (at) => bytes.subarray(at) });
-
-/** The first row at or after a position. */
-export const rowAt = (batch: Batch, position: number): number =>
-  firstIndex(batch.length, (row) => batch.positionOf(row) >= position);

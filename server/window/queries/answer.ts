@@ -1,6 +1,6 @@
 import type { Draft } from '../../../shared/rule.ts';
 import { withDraft } from '../../model/draft.ts';
-import { isSourceChanged } from '../cache/cache.ts';
+import { isSourceChanged } from '../cache/fill.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
 import type { Window } from '../window.ts';
 import type { QueryContext, Windows } from '../windows.ts';
