@@ -12,7 +12,7 @@ const lagOf = (checkpoints: Checkpoint[]) => sum(checkpoints.map(({ end, positio
 export class CommittedProgress {
   private readonly latest = new Map<number, Checkpoint>();
   private readonly cutovers: Progress['cutovers'] = {};
-  private readonly episodes = new Map<number, PartitionEpisodes>();
+  readonly episodes = new Map<number, PartitionEpisodes>();
   private members: string[] = [];
 
   constructor(
@@ -69,12 +69,8 @@ export class CommittedProgress {
     return byRevision;
   }
 
-  get episodesByPartition(): PartitionEpisodes[] {
-    return [...this.episodes.values()];
-  }
-
   openEpisodes(): OpenEpisodes {
-    return mergeOpenEpisodes(this.episodesByPartition);
+    return mergeOpenEpisodes([...this.episodes.values()]);
   }
 
   figures() {

@@ -11,7 +11,8 @@ const REST_PER_LOOK = 10;
 /** By partition: the keys that have a newer time in another, with that time. */
 function movedAmong(partitions: NewestTimes): NewestTimes {
   const newest = new Map<string, number>();
-  for (const [, times] of partitions) for (const [key, time] of times) if (!(newest.get(key)! >= time)) newest.set(key, time);
+  for (const [, times] of partitions)
+    for (const [key, time] of times) if (!(newest.get(key)! >= time)) newest.set(key, time);
   const moved = ([key, time]: KeyTime): KeyTime[] => (newest.get(key)! > time ? [[key, newest.get(key)!]] : []);
   return partitions.map(([partition, times]) => [partition, times.flatMap(moved)]);
 }
@@ -28,12 +29,16 @@ interface Watching {
  */
 export async function closeMovedKeys({ committed, newestTimes, tell }: Watching, signal: AbortSignal): Promise<void> {
   for (let looked = ''; !signal.aborted; await pause(LOOK_MS, signal)) {
-    const episodes = committed.episodesByPartition;
+    const episodes = [...committed.episodes.values()];
     const hasGrown = episodes.some((each) => each.hasGrown);
     const isSettled = committed.inForce > 0 && !committed.isBehind;
     const state = JSON.stringify([episodes.map(({ keys }) => keys), isSettled]);
     const isDue = hasGrown ? state !== looked || episodes.some((each) => each.isUnsettled) : isSettled && looked === '';
-    if (!isDue || episodes.filter(({ keys }) => keys > 0).length < (hasGrown ? 1 : 2)) continue;
+    if (!isDue) continue;
+    if (!hasGrown && episodes.filter(({ keys }) => keys > 0).length < 2) {
+      looked = state;
+      continue;
+    }
     const began = performance.now();
     const found = movedAmong(await newestTimes());
     for (const [partition, moved] of found) if (hasGrown || moved.length > 0) tell(partition, { moved, isSettled });
