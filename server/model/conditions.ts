@@ -7,6 +7,8 @@ import { evaluatorOf } from './leaves.ts';
 
 /** The `where` of each output. A result has 1 for each row that satisfies it, and is valid until that output's next. */
 export class Conditions {
+  /** The outputs that take readings or rejected records on a condition. */
+  readonly onRows: number[];
   private readonly evaluators: (Evaluator | undefined)[];
   private readonly results: Uint8Array[];
   /** Holds the texts of events. */
@@ -18,6 +20,9 @@ export class Conditions {
     private readonly formulas: Pick<Formulas, 'conditions'>,
     private readonly bands: string[],
   ) {
+    this.onRows = formulas.conditions.flatMap((condition, output) =>
+      condition && !condition.isOnEvents ? output : [],
+    );
     this.evaluators = formulas.conditions.map(
       (formula) => formula && compile(formula.expression, (leaf) => this.evaluatorOf(leaf)),
     );

@@ -31,6 +31,10 @@ export interface Formula {
   leaves: Leaf[];
 }
 
+export interface Condition extends Formula {
+  isOnEvents?: boolean;
+}
+
 /** What `previous` needs of each key. Where only arithmetic uses it, its text is not kept. */
 export interface Remembered {
   name: string;
@@ -63,7 +67,7 @@ export class Formulas {
   readonly computed: (Formula & { name: string })[] = [];
   readonly remembered: Remembered[] = [];
   /** By output. */
-  readonly conditions: (Formula | undefined)[];
+  readonly conditions: (Condition | undefined)[];
   readonly inputs: (Input & { formula: Formula | undefined })[];
   readonly group: Leaf | undefined;
   /** The index in `computed` of the pipeline's value, if it is one of them. */
@@ -89,10 +93,10 @@ export class Formulas {
     this.group = this.mistakes.length === 0 ? this.groupLeaf() : undefined;
     this.conditions = Object.entries(outputs).map(([name, { takes, where }]) => {
       const path = ['outputs', name, 'where'];
-      const resolve = [takes].flat().includes('episodes')
-        ? eventLeafOf
-        : (name: Name) => this.conditionLeafOf(name, path);
-      return where === undefined || names.length > MAX_FIELDS ? undefined : this.parse(where, path, resolve);
+      if (where === undefined || names.length > MAX_FIELDS) return undefined;
+      const isOnEvents = [takes].flat().includes('episodes');
+      const resolve = isOnEvents ? eventLeafOf : (name: Name) => this.conditionLeafOf(name, path);
+      return { ...this.parse(where, path, resolve), isOnEvents };
     });
     this.inputs =
       names.length > MAX_FIELDS ? [] : inputs.map((input) => ({ ...input, formula: this.formulaOf(input) }));

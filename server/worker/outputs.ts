@@ -18,8 +18,6 @@ export class Outputs {
   private readonly eventTakers: number[];
   private readonly hasShapes: boolean;
   private readonly conditions: Conditions;
-  /** The outputs that take readings or rejected records on a condition. */
-  private readonly conditional: number[];
   private readonly countsNoOutput: boolean;
   private readonly records = new Records();
   private readonly eventRecords = new Records();
@@ -45,7 +43,6 @@ export class Outputs {
     this.hasShapes = this.shapes.some(Boolean);
     const formulas = new Formulas(plan);
     this.conditions = new Conditions(formulas, bands);
-    this.conditional = [...new Set(takers)].filter((output) => this.conditions.has(output));
     this.countsNoOutput = formulas.hasConditions;
   }
 
@@ -83,7 +80,7 @@ export class Outputs {
   private transform(batch: Batch, processed: Records): void {
     const { firstTaker, takers, shapes, records } = this;
     const { length, band, start, end, data } = batch;
-    const results = new Map(this.conditional.map((output) => [output, this.conditions.test(output, batch)]));
+    const results = new Map(this.conditions.onRows.map((output) => [output, this.conditions.test(output, batch)]));
     const passes = Array.from(takers, (output) => results.get(output));
     let noOutput = 0;
     for (let row = 0, next = 0; row < length; row++) {

@@ -31,7 +31,7 @@ export class ChunkBuilder {
   private higher = new Int32Array(FIRST_CAPACITY);
   private lower = new Int32Array(FIRST_CAPACITY);
   private isFirst = new Uint8Array(FIRST_CAPACITY);
-  /** Beside `derived.conditional`. */
+  /** Beside `derived.conditions.onRows`. */
   private marks: Uint8Array[];
   /** Beside `derived.formulas.inputs`. */
   private inputs: Float64Array[];
@@ -54,7 +54,7 @@ export class ChunkBuilder {
     /** As it is at `from`. */
     readonly state: KeyState,
   ) {
-    this.marks = derived.conditional.map(() => new Uint8Array(0));
+    this.marks = derived.conditions.onRows.map(() => new Uint8Array(0));
     this.inputs = derived.formulas.inputs.map(() => new Float64Array(0));
   }
 
@@ -117,7 +117,7 @@ export class ChunkBuilder {
     const roomy = <T extends Column>(column: T) =>
       column.length < this.key.length ? grown(column, this.key.length) : column;
     [this.marks, this.inputs] = [this.marks.map(roomy), this.inputs.map(roomy)];
-    for (const [at, output] of derived.conditional.entries())
+    for (const [at, output] of conditions.onRows.entries())
       conditions.markBands(output, batch, start, end, this.marks[at]!, length);
     for (const [index, column] of this.inputs.entries()) inputColumns.fill(index, batch, start, end, column, length);
   }
@@ -135,7 +135,7 @@ export class ChunkBuilder {
     const summary = isPlain
       ? { length, rejected: 0, earliest, latest, earliestSet: earliest, latestDue: latest }
       : summarize({ length, time, doubt, reason });
-    const { formulas, conditional } = this.derived;
+    const { formulas, conditions } = this.derived;
     const keys = this.dictionaryOf(this.key.subarray(0, length), this.keys, this.hasStrayKeys, true);
     const groups = this.dictionaryOf(this.group.subarray(0, formulas.group ? length : 0), this.groups);
     const isFirst = this.isFirst.subarray(0, length);
@@ -183,7 +183,7 @@ export class ChunkBuilder {
       isFirst: [isFirst, Math.min(firsts, 1)],
       state: [state, 0xff],
       ...Object.fromEntries(
-        conditional.map((output, at) => [`where${output}`, [this.marks[at]!.subarray(0, length), 0xff]]),
+        conditions.onRows.map((output, at) => [`where${output}`, [this.marks[at]!.subarray(0, length), 0xff]]),
       ),
       ...Object.assign(
         {},

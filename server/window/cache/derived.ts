@@ -10,8 +10,6 @@ export class Derived {
   readonly computer: Computer;
   readonly conditions: Conditions;
   readonly inputColumns: InputColumns;
-  /** The outputs that take readings or rejected records on a condition. */
-  readonly conditional: number[];
   /** What chunks depend on, beside the read settings. */
   readonly subject: unknown;
 
@@ -25,15 +23,17 @@ export class Derived {
     this.computer = new Computer(this.formulas);
     this.conditions = new Conditions(this.formulas, rule.bands);
     this.inputColumns = new InputColumns(this.formulas, rule.bands);
-    this.conditional = shown.outputs.flatMap(({ where, takes }, index) =>
-      where === undefined || takes.includes('episodes') ? [] : index,
-    );
-    const conditions = this.conditional.map((index) => [index, shown.outputs[index]!.where, rule.bands]);
-    this.subject = [conditions, starts];
+    this.subject = this.conditions.onRows.map((output) => [output, shown.outputs[output]!.where, rule.bands]);
   }
 
   /** Where the pipeline began to remember a partition's keys. */
   startOf(partition: number): number {
     return this.starts[partition] ?? 0;
+  }
+
+  /** Where the keys' state began that a reading at a position is judged by. */
+  originOf(partition: number, position: number): number {
+    const start = this.startOf(partition);
+    return position >= start ? start : 0;
   }
 }

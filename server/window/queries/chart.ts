@@ -30,6 +30,14 @@ async function fewKeys(window: Window, most: number, signal: AbortSignal): Promi
   return [...ids];
 }
 
+async function soleGroupOf(window: Window, signal: AbortSignal): Promise<string | undefined> {
+  const { stores, pieces } = window;
+  const hasSeveral = pieces.some((piece) => isWhole(piece) && piece.chunk.groupCount > 1);
+  if (!stores.cache.derived.formulas.group || hasSeveral) return undefined;
+  const { rows } = await groupList(window, signal);
+  return rows.length === 1 ? rows[0]!.group : undefined;
+}
+
 /** A reading with an odd time is drawn at the nearer end. */
 class Lines {
   private readonly lines: ThinnedLine[];
@@ -194,7 +202,7 @@ class Drawing {
 export async function chart(
   window: Window,
   history: HistorySnapshot,
-  { columns, only }: { columns: number; only?: string[] },
+  { columns, only, group }: { columns: number; only?: string[]; group?: string },
   signal: AbortSignal,
 ): Promise<Chart> {
   const replay = new Replay(window, history);
@@ -204,8 +212,7 @@ export async function chart(
   for await (const rows of window.scan(signal)) await drawing.add(rows);
   const { lines, counts, firstTimes } = drawing;
   const findNewest = () => newestOf(window, replay, counts, rule.bands.length, signal);
-  const groups = window.stores.cache.derived.formulas.group ? (await groupList(window, signal)).rows : [];
-  const soleGroup = groups.length === 1 ? groups[0]!.group : undefined;
+  const soleGroup = group ?? (await soleGroupOf(window, signal));
   return {
     series: lines.series(),
     steps: stepsOf(window, history, firstTimes, ids?.length === 1 ? window.keys.textOf(ids[0]!) : undefined, soleGroup),

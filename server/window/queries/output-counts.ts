@@ -44,7 +44,7 @@ export class OutputCounts {
   async add(rows: Rows, band: Uint8Array, length: number): Promise<void> {
     if (!this.needsRows) return;
     const { takes, counts } = this;
-    const { conditional } = this.derived;
+    const conditional = this.derived.conditions.onRows;
     const reached = new Uint8Array(length);
     for (const output of conditional)
       counts[output]! += countTaken(band, takes[output]!, await rows.marksOf(output), reached, length);
@@ -64,7 +64,7 @@ export class OutputCounts {
       if (takes.length === 0 || takes.includes('episodes'))
         return events?.has(output) ? [[name, events.get(output)]] : [];
       const all = sum(takes.map((taken) => (taken === 'rejected' ? rejected : bands[taken]!)));
-      return [[name, this.derived.conditional.includes(output) ? this.counts[output] : all]];
+      return [[name, this.derived.conditions.onRows.includes(output) ? this.counts[output] : all]];
     });
     return { outputs: Object.fromEntries(entries), ...(this.needsRows && !process && { noOutput: this.noOutput }) };
   }
