@@ -36,6 +36,8 @@ export interface Coverage {
   timed: boolean;
   /** Only with `previous()`: the readings that had none before them in the source, and so stood in for it. */
   firsts?: number;
+  /** The readings that were routed before the read settings last changed, if any. All are shown as the present ones read them. */
+  underFormerSettings?: number;
 }
 
 /** `GET progress/TICKET`. This and all below are under `/api/pipelines/NAME/`. */

@@ -32,7 +32,7 @@ export function WindowNote({ answer: { data, window, error, progress, isCurrent 
   if (!isReadable && !isCurrent) return 'There is nothing to read just now.';
   if (error) return <Failure message={error} />;
   if (!data || !isCurrent) return <ReadSoFar progress={progress} />;
-  const { readings, from, to, timed, cutShort, partial, firsts } = data.covered;
+  const { readings, from, to, timed, cutShort, partial, firsts, underFormerSettings } = data.covered;
   if (partial)
     return (
       <span>
@@ -50,6 +50,12 @@ export function WindowNote({ answer: { data, window, error, progress, isCurrent 
     <span>
       {cutShort && <b className="caution">{CUT_SHORT} </b>}
       {cutShort && !!firsts && `So ${formatCountOf(firsts, 'reading')} had no previous one, and stood in for it. `}
+      {!!underFormerSettings && (
+        <b className="caution">
+          The read settings changed after {formatCountOf(underFormerSettings, 'reading')} here, so those may have been
+          sent elsewhere.{' '}
+        </b>
+      )}
       {formatCountOf(readings, 'reading')}
       {window?.group !== undefined && ` of ${groupText(window.group)}`}
       {span}. {info.hasProcessFunction && `${WITHOUT_PROCESS} `}

@@ -268,6 +268,21 @@ test('readings without a previous one are mentioned only where the source has lo
   await expect(page.locator('.caption')).toContainText('2 readings had no previous one');
 });
 
+test('the caption says which readings were routed under former read settings', async ({ page, rig }) => {
+  const source = { file: rig.file('in.csv', 'id,b\na,1\na,2\n'), follow: true };
+  const run = (scaled, ...flags) => {
+    const outputs = { high: { takes: 'high', to: [{ file: 'out' }] } };
+    const pipeline = { source, read: { compute: { scaled }, value: 'scaled' }, rule: { threshold: 5 }, outputs };
+    return rig.start(['run', rig.file('p.yaml', JSON.stringify(pipeline)), '--state', 'state', ...flags]);
+  };
+  const first = await run('b');
+  await first.waitFor(({ totals }) => totals.in === 2);
+  await first.stop();
+  await page.goto((await run('b * 10', '--resume')).url);
+  await button(page, 'All').click();
+  await expect(page.locator('.caption')).toContainText('The read settings changed after 2 readings here');
+});
+
 test('a plain pipeline has no groups, and asks for moved keys only once the pointer rests', async ({ page, rig }) => {
   const asked: string[] = [];
   page.on('request', (request) => asked.push(request.url().split('/').at(-1)));

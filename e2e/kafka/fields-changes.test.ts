@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '../support/vitest.ts';
 
@@ -20,7 +20,54 @@ test('a changed expression begins its previous values anew, and windows agree', 
   const app = await rig.start(['run', fileWith('b * 1000'), '--state', 'state', '--resume']);
   const { totals } = await app.waitFor(({ totals }) => totals.in === 4);
   expect(readFileSync(join(rig.folder, 'out'), 'utf8')).toBe('0\n10\n0\n1000\n');
-  expect(await app.call('POST', 'preview', { all: true })).toMatchObject({ ...totals, covered: { firsts: 2 } });
+  expect(await app.call('POST', 'preview', { all: true })).toMatchObject({
+    ...totals,
+    covered: { firsts: 2, underFormerSettings: 2 },
+  });
+  await app.stop();
+
+  const again = await rig.start(['run', fileWith('b * 1000'), '--state', 'state']);
+  await again.waitFor(({ totals }) => totals.in === 4);
+  expect((await again.call('POST', 'totals', { last: 3 })).covered.underFormerSettings).toBe(1);
+  renameSync(source, `${source}.1`);
+  writeFileSync(source, 'id,b\na,1\na,2\na,3\n');
+  await again.waitFor(({ totals }) => totals.in === 7);
+  expect((await again.call('POST', 'totals', { all: true })).covered).not.toHaveProperty('underFormerSettings');
+});
+
+test('a pipeline that only watches counts what its windows do, wherever it starts', async ({ rig }) => {
+  const topic = await rig.topic('in', 1);
+  const count = 100_010;
+  await rig.judge.send(
+    topic,
+    Array.from({ length: count }, (_, at) => `{"id":"k${at % 3}","n":${at}}`),
+  );
+  const watch = (from) => {
+    const read = { key: 'id', time: null, compute: { rise: 'n - previous(n)' }, value: 'rise' };
+    const pipeline = { source: { kafka: topic }, read, from, rule: { threshold: 1 } };
+    return rig.start(['run', rig.file('p.yaml', JSON.stringify(pipeline)), '--state', 'state']);
+  };
+  const expectAgreement = async (app, end, bands) => {
+    const { totals, positions } = await app.waitFor(({ positions }) => positions[0] === end);
+    expect(totals.bands).toEqual(bands);
+    expect(await app.call('POST', 'totals', { positions })).toMatchObject(totals);
+    await app.stop();
+  };
+  await expectAgreement(await watch(), count, { low: 3, high: count - 3 });
+
+  const latest = await watch('latest');
+  await latest.waitFor(({ positions }) => positions[0] === count);
+  await rig.judge.send(topic, ['{"id":"k0","n":1e6}', '{"id":"k0","n":2e6}']);
+  await expectAgreement(latest, count + 2, { low: 1, high: 1 });
+});
+
+test('a first read that two threads share has each reading once', async ({ rig }) => {
+  const count = 2_500_000;
+  const file = rig.file('in.csv', `id,value\n${'a,1\nb,2\nc,40\nd,x\n'.repeat(count / 4)}`);
+  const app = await rig.start(['run', '--file', file, '--key', 'id', '--value', 'value', '--threshold', 30]);
+  await app.waitFor(({ totals }) => totals.in > 0);
+  const expected = { in: count, bands: { low: count / 2, high: count / 4 }, rejected: count / 4 };
+  expect(await app.call('POST', 'totals', { all: true })).toMatchObject(expected);
 });
 
 test('a field that an empty topic turns out to lack shows in the status', async ({ rig }) => {

@@ -38,7 +38,13 @@ export interface Checkpoint extends Cursor {
   rejections?: Rejections;
   /** Where its previous values and clocks began, and `Formulas.stateId` then. Without it, any that are saved are void. */
   remembers?: { from: number; stateId: string };
+  /** Where the read settings began to apply that the job had after so many `readChanges`. */
+  reads?: { from: number; changes: number };
 }
+
+/** Where the job's present read settings begin to apply. What is read again after a move back is read by them. */
+export const readSinceOf = ({ reads = { from: 0, changes: 0 }, position }: Checkpoint, readChanges = 0): number =>
+  reads.changes === readChanges ? Math.min(reads.from, position) : position;
 
 export interface RevisionCutover extends Cutover {
   revision: number;

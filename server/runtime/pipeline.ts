@@ -11,6 +11,7 @@ import { type Log, logTo } from '../base/log.ts';
 import { Markers } from '../connectors/file/markers.ts';
 import { GeneratorControls } from '../connectors/generator/controls.ts';
 import { labelOf, labelsOf } from '../detect/propose.ts';
+import { readSinceOf } from '../model/checkpoint.ts';
 import type { Plan } from '../model/plan.ts';
 import { Revisions } from '../model/revisions.ts';
 import { noNewest } from '../model/summary.ts';
@@ -110,13 +111,12 @@ export class Pipeline {
       read: prepared?.detector.detection?.read,
       revisions: prepared?.ruleLog.revisions ?? new Revisions(),
       cutovers: pool?.committed.cutoversByRevision() ?? new Map(),
-      // A watcher begins elsewhere at each start, and has sent nothing that a window would have to agree with.
-      starts:
-        plan.commitsTo === 'memory'
-          ? {}
-          : Object.fromEntries(
-              checkpoints.flatMap(({ partition, remembers }) => (remembers?.from ? [[partition, remembers.from]] : [])),
-            ),
+      starts: Object.fromEntries(
+        checkpoints.flatMap(({ partition, remembers }) => (remembers?.from ? [[partition, remembers.from]] : [])),
+      ),
+      readSince: Object.fromEntries(
+        checkpoints.map((each) => [each.partition, readSinceOf(each, prepared?.job.readChanges)]),
+      ),
       cursors: checkpoints,
     };
   }

@@ -42,6 +42,8 @@ export interface Job {
   statePartitions?: number;
   /** The group's offsets when the run was made. Its first commit replaces them. */
   offsetsBefore?: Record<number, number>;
+  /** How often the run was resumed under other read settings. */
+  readChanges?: number;
 }
 
 /** One revision as it is stored. */

@@ -127,8 +127,10 @@ function windowsOver(topic, { batchSize = 10, maxBytes = 1e9, sizes = {}, start 
       extents: async () => [{ partition: 0, first: topic.first, end: topic.records.length, mark: '' }],
       before: async (_, { position }, readings) => Math.max(topic.first, position - readings),
       async *read(from, { until }) {
-        for (let at = from.get(0).position; at < until.get(0); at += batchSize)
+        for (let at = from.get(0).position; at < until.get(0); at += batchSize) {
+          topic.readFrom = Math.min(topic.readFrom, at);
           yield readBatch(reader, topic.records, at, at + batchSize);
+        }
       },
       async close() {},
     };
@@ -151,7 +153,7 @@ function windowsOver(topic, { batchSize = 10, maxBytes = 1e9, sizes = {}, start 
       );
     };
   };
-  return { restart, folder };
+  return { restart, folder, history };
 }
 
 function plainPreview(outcomes, { threshold = 1, groups = { x: 2 }, keys = {} }) {
@@ -192,6 +194,7 @@ test('previews equal a plain calculation, whatever is cached and in which order 
     ),
     cache: fc.record({
       start: fc.constantFrom(0, 0, 13),
+      formerStart: fc.constantFrom(0, 5, 13, 20),
       batchSize: fc.integer({ min: 1, max: 30 }),
       maxBytes: fc.constantFrom(0, 12_000, 1e9),
       sizes: fc.record({ chunkRows: fc.constantFrom(1, 7, 1000), memoryBytes: fc.constantFrom(1, 10_000, 1e8) }),
@@ -200,8 +203,9 @@ test('previews equal a plain calculation, whatever is cached and in which order 
   });
   const property = fc.asyncProperty(cases, async ({ all, last, group, draft, cache, losesCache }) => {
     const topic = { first: 0, records: all.slice(0, all.length >> 1) };
-    const { restart, folder } = windowsOver(topic, cache);
-    await restart()('preview', { last: 3 });
+    const { restart, folder, history } = windowsOver(topic, { ...cache, start: cache.formerStart });
+    await restart()('preview', { last: cache.formerStart ? 30 : 3 });
+    history.starts = { 0: cache.start };
     topic.records = all;
     const ask = restart();
     await ask('preview', { last: 2 });
@@ -250,6 +254,18 @@ test('a reading whose predecessor is gone counts as a first', async () => {
   const ask = windowsOver(topic).restart();
   expect(await ask('preview', { all: true })).toMatchObject({ bands: { low: 1, high: 1 }, covered: { firsts: 1 } });
   expect(await ask('preview', { last: 1 })).toMatchObject({ bands: { low: 0, high: 1 }, covered: { firsts: 0 } });
+});
+
+test('a start at another place keeps what was cached before both', async () => {
+  const topic = { first: 0, records: Array.from({ length: 100 }, (_, row) => trade(1 + row, row)) };
+  const { restart, history } = windowsOver(topic, { start: 60, sizes: { chunkRows: 10 } });
+  await restart()('preview', { all: true });
+  [history.starts, topic.readFrom] = [{ 0: 95 }, 100];
+  expect(await restart()('preview', { last: 45 })).toMatchObject({
+    bands: { low: 1, high: 44 },
+    covered: { firsts: 1 },
+  });
+  expect(topic.readFrom).toBe(60);
 });
 
 test("a group's chart and keys have its own threshold", async () => {

@@ -14,6 +14,8 @@ export interface History {
   cutovers: Map<number, Cutover[]>;
   /** By partition: where the pipeline began to remember its keys, if not at the source's beginning. */
   starts?: Record<number, number>;
+  /** By partition: where the present read settings began to apply. */
+  readSince?: Record<number, number>;
   /** How far each partition is committed. A window over an endless generator or a replayed file ends there. */
   cursors: { partition: number; position: number; mark: string }[];
 }

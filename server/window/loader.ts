@@ -133,8 +133,7 @@ export class Loader {
   /** The oldest stretch that is not cached, among those that a hole depends on. */
   private firstHoleBefore({ partition, to }: Stretch): Stretch {
     const { cache } = this;
-    const start = cache.derived.startOf(partition);
-    let from = Math.max(cache.extentOf(partition).first, to > start ? start : 0);
+    let from = Math.max(cache.extentOf(partition).first, cache.derived.originOf(partition, to - 1));
     for (const chunk of cache.chunksOf(partition)) {
       if (chunk.from > from) return { partition, from, to: Math.min(to, chunk.from) };
       from = Math.max(from, chunk.to);

@@ -14,7 +14,7 @@ import type { Query } from './queries/query.ts';
 import { Windows } from './windows.ts';
 
 /** How a pipeline's history stands when a query is made. Each revision is sent only once. */
-export interface HistoryUpdate extends Pick<HistorySnapshot, 'read' | 'starts' | 'cursors' | 'cutovers'> {
+export interface HistoryUpdate extends Pick<HistorySnapshot, 'read' | 'starts' | 'readSince' | 'cursors' | 'cutovers'> {
   newRevisions: HistorySnapshot['revisions'];
 }
 

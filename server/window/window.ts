@@ -6,6 +6,7 @@ import type { Input } from '../model/watch-inputs.ts';
 import type { Answers } from './answers.ts';
 import type { ChunkCache } from './cache/cache.ts';
 import { joinSummaries, NO_ROWS, type RowSummary, summarize } from './cache/chunk.ts';
+import type { Stretch } from './cache/fill.ts';
 import type { ChunkKeys } from './cache/keys.ts';
 import { mergeByTime } from './merge.ts';
 import { type ColumnName, type Columns, type Filter, isWhole, type Piece, Rows } from './rows.ts';
@@ -193,6 +194,25 @@ export class Window {
         yield { partition, keys: key.subarray(0, length).filter((_, row) => reason[row] === 0) };
       }
     }
+  }
+
+  /** How many of its readings lie in some stretches, of which each partition has one at most. */
+  countIn(stretches: Stretch[], signal: AbortSignal): Promise<number> {
+    return this.remember('stretches', JSON.stringify(stretches), async () => {
+      let count = 0;
+      for (const { partition, from, to } of stretches) {
+        const met = this.pieces.filter(
+          ({ chunk }) => chunk.partition === partition && chunk.from < to && chunk.to > from,
+        );
+        const isCut = ({ chunk }: Piece) => chunk.from < from || chunk.to > to;
+        count += sum(met.map((piece) => (isCut(piece) ? 0 : piece.summary.length)));
+        for await (const rows of this.scan(signal, met.filter(isCut))) {
+          const { length, position } = await rows.load('position');
+          count += position.subarray(0, length).filter((at) => at >= from && at < to).length;
+        }
+      }
+      return count;
+    });
   }
 
   /** Keeps one answer under each name, until its `version` changes or its room is needed. */

@@ -188,6 +188,20 @@ test('the readings that a status counts begin where the pipeline did, and end wh
   expect(await ask('totals', { positions: [250, 10] })).toMatchObject({ bands: { low: 21, high: 219 } });
 });
 
+test('a window counts its readings that were routed under former read settings', async () => {
+  const { ask, history } = topicRig([series(500), series(500, undefined, 'b')], undefined, {
+    sizes: { chunkRows: 100 },
+  });
+  const countIn = async (spec) => (await ask('totals', spec)).covered.underFormerSettings;
+  expect(await countIn({ all: true })).toBeUndefined();
+  const cutovers = [20, 0].map((offset, partition) => ({ partition, offset }));
+  Object.assign(history, revised([{ threshold: 30 }, cutovers]), { readSince: { 0: 350, 1: 10 } });
+  expect(await countIn({ all: true })).toBe(340);
+  expect(await countIn({ all: true, only: ['b'] })).toBe(10);
+  expect(await countIn({ last: 400 })).toBe(50);
+  expect(await countIn({ last: 300 })).toBeUndefined();
+});
+
 test('a window says when the source cuts it short', async () => {
   const { ask, topic } = topicRig([series(100)]);
   topic.first = 40;

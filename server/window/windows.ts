@@ -36,14 +36,21 @@ function untilCursors(extents: Extent[], { plan, cursors }: HistorySnapshot): Ex
   });
 }
 
+/** Where the pipeline began to route a partition, or `end` if that comes first. */
+const beginningOf = ({ cutovers }: HistorySnapshot, partition: number, end: number): number =>
+  [...cutovers.values()]
+    .flat()
+    .reduce((least, each) => (each.partition === partition ? Math.min(least, each.offset) : least), end);
+
 /** By partition: from the source's very beginning, or for `positions` from where the pipeline began. */
-function stretchesOf({ range, ends }: Pin, { cutovers }: HistorySnapshot): Stretch[] {
-  const starts = range.positions ? [...cutovers.values()].flat() : [];
-  return ends.map((to, partition) => {
-    const offsets = starts.filter((cutover) => cutover.partition === partition).map(({ offset }) => offset);
-    return { partition, from: range.positions ? offsets.reduce((least, each) => Math.min(least, each), to) : 0, to };
-  });
-}
+const stretchesOf = ({ range, ends }: Pin, history: HistorySnapshot): Stretch[] =>
+  ends.map((to, partition) => ({ partition, from: range.positions ? beginningOf(history, partition, to) : 0, to }));
+
+/** What the pipeline routed before its read settings were last changed. */
+const formerStretchesOf = (history: HistorySnapshot): Stretch[] =>
+  Object.entries(history.readSince ?? {})
+    .filter(([, to]) => to > 0)
+    .map(([partition, to]) => ({ partition: +partition, from: beginningOf(history, +partition, to), to }));
 
 /** The windows of one pipeline. They take turns to read the source, and those that are known answer meanwhile. */
 export class Windows {
@@ -80,7 +87,10 @@ export class Windows {
     if (window !== this.lastUsed) window.stores.cache.protect(window.pieces.map(({ chunk }) => chunk));
     this.lastUsed = window;
     window.stores.cache.feeds.inForce = inputsOf(currentRule(history));
-    return window.withOnly(spec, context.signal);
+    const chosen = await window.withOnly(spec, context.signal);
+    chosen.covered.underFormerSettings =
+      (await chosen.countIn(formerStretchesOf(history), context.signal)) || undefined;
+    return chosen;
   }
 
   /** For when the source turns out not to have what a window was made from. */

@@ -1,5 +1,5 @@
 import type { Batch } from '../model/batch.ts';
-import { type Checkpoint, noCounts, type Progress } from '../model/checkpoint.ts';
+import { type Checkpoint, noCounts, type Progress, readSinceOf } from '../model/checkpoint.ts';
 import type { Cursor, Extent } from '../model/source.ts';
 
 /** A partition is behind when what was at its end this long ago has still not been read. */
@@ -32,9 +32,10 @@ export class CheckpointTable {
   private readonly targets = new Map<number, { end: number; since: number }>();
   private cutovers: Progress['cutovers'] = {};
 
-  constructor(worker: string, saved: Checkpoint[], extents: Extent[]) {
+  constructor(worker: string, saved: Checkpoint[], extents: Extent[], readChanges = 0) {
     for (const checkpoint of structuredClone(saved)) {
       const { end } = extents.find(({ partition }) => partition === checkpoint.partition)!;
+      if (readChanges > 0) checkpoint.reads = { from: readSinceOf(checkpoint, readChanges), changes: readChanges };
       this.byPartition.set(checkpoint.partition, Object.assign(checkpoint, { worker, end, finished: false }));
       this.targets.set(checkpoint.partition, { end, since: Number.NEGATIVE_INFINITY });
       this.changed.add(checkpoint);
@@ -57,6 +58,7 @@ export class CheckpointTable {
     if (gap) checkpoint.gaps = [...checkpoint.gaps, gap].slice(-GAPS_KEPT);
     if (gap?.kind === 'reset' || batch.rotated) {
       checkpoint.firstRevision = checkpoint.revision;
+      if (checkpoint.reads) checkpoint.reads.from = 0;
       this.cutOver(checkpoint, gap?.to ?? 0);
       this.targets.set(batch.partition, { end: batch.sourceEnd, since: Date.now() });
     }

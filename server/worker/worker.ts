@@ -235,6 +235,6 @@ export class Worker {
       const start = job.start[partition] ?? { position: first, mark };
       return saved.checkpoints[partition] ?? firstCheckpoint(partition, start, plan.rule.bands.length);
     });
-    return new CheckpointTable(name, checkpoints, extents);
+    return new CheckpointTable(name, checkpoints, extents, job.readChanges);
   }
 }

@@ -1,4 +1,5 @@
 import { DEFAULT_WINDOW_READINGS } from '../../../shared/read-defaults.ts';
+import { Formulas } from '../../model/formulas.ts';
 import { connectionOf, sinksOf } from '../../model/plan.ts';
 import { createReader } from '../../read/reader.ts';
 import type { SinkConnector, SourceConnector } from '../connector.ts';
@@ -9,7 +10,11 @@ export const kafkaSource: SourceConnector<{ kafka: string }> = {
   traits: ({ kafka }, pipeline) => ({
     name: kafka,
     identity: `topic ${kafka}`,
-    backlog: sinksOf(pipeline).length > 0 ? Number.POSITIVE_INFINITY : DEFAULT_WINDOW_READINGS,
+    // Only all earlier readings give each key its previous one, and its clock.
+    backlog:
+      sinksOf(pipeline).length > 0 || new Formulas(pipeline).isStateful
+        ? Number.POSITIVE_INFINITY
+        : DEFAULT_WINDOW_READINGS,
     losesPast: true,
     detectsLate: true,
     topic: kafka,

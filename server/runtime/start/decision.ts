@@ -24,7 +24,7 @@ import {
 } from '../../state/instance.ts';
 import { openLocalCommitPoint } from '../../state/local.ts';
 import type { Job, RuleLog } from '../../state/rule-log.ts';
-import { canResume, describeDifferences, digestOf, fingerprintOf } from './fingerprint.ts';
+import { canResume, describeDifferences, differences, digestOf, fingerprintOf } from './fingerprint.ts';
 
 export interface RunOptions {
   /** The folder for rule logs and checkpoints. */
@@ -180,6 +180,8 @@ class Decider {
       ? 'This file has been delivered, so only what was added is read. --reset delivers all of it again.'
       : undefined;
     const job = { ...saved, fingerprint: fingerprintOf(plan), inherited };
+    if (differences(saved.fingerprint, job.fingerprint).some((setting) => setting.startsWith('read.')))
+      job.readChanges = (saved.readChanges ?? 0) + 1;
     return { job, progress, predecessor: this.predecessor, positions, note, warnings };
   }
 

@@ -160,6 +160,7 @@ export class ChunkBuilder {
       groupCount: groups.count,
       firsts,
       renewsState,
+      origin: this.derived.originOf(partition, from),
     };
     const doubts: Unpacked = [doubt, !isPlain && doubt.some(Boolean) ? AHEAD : 0];
     const packed = pack({

@@ -75,7 +75,11 @@ export class ChunkCache {
     this.index = saved?.subject === fresh.subject ? saved : fresh;
     for (const chunk of this.disk.restore(new Set([...this.index.partitions.values()].map(({ prefix }) => prefix)))) {
       const chunks = this.chunksOf(chunk.partition);
-      if (chunk.from >= (chunks.at(-1)?.to ?? 0)) chunks.push(chunk);
+      // Where the pipeline's state now begins elsewhere, the chunks before both places are still right.
+      const isCurrent = [chunk.from, chunk.to - 1].every(
+        (at) => this.derived.originOf(chunk.partition, at) === chunk.origin,
+      );
+      if (isCurrent && chunk.from >= (chunks.at(-1)?.to ?? 0)) chunks.push(chunk);
       else this.disk.remove(chunk);
     }
   }
@@ -299,10 +303,9 @@ export class ChunkCache {
   /** Adds up what the chunks before a position have changed. Its user changes it, so it is not kept meanwhile. */
   private async stateAt(partition: number, position: number, signal: AbortSignal): Promise<KeyState> {
     const { derived } = this;
-    const start = derived.startOf(partition);
     const known = this.states.get(partition);
     this.states.delete(partition);
-    const base = position >= start ? start : 0;
+    const base = derived.originOf(partition, position);
     const goesOn = known !== undefined && known.position > base && known.position <= position;
     let state = goesOn ? known.state : derived.computer.newState();
     if (!derived.formulas.isStateful) return state;

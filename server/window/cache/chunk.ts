@@ -64,6 +64,8 @@ export interface Chunk extends RowSummary {
   firsts: number;
   /** Whether its `state` replaces all that came before. */
   renewsState: boolean;
+  /** `Derived.originOf` its readings, when it was built. */
+  origin: number;
 }
 
 const TYPES = { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array, 8: Float64Array };
