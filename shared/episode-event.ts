@@ -1,4 +1,4 @@
-import type { Severity, WatchKind } from './watch.ts';
+import type { Severity, WatchKind } from './watch-kinds.ts';
 
 export type CloseReason =
   /** A reading was back within the limit, or came at last. */

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { DURATION, DURATION_ADVICE, durationMs } from './duration.ts';
 import { expressionSchema, fieldSchema } from './read.ts';
 import { MAX_GROUPS } from './read-defaults.ts';
-import { MAX_WATCHES, SEVERITIES, WATCH_KINDS, type WatchKind } from './watch.ts';
+import { MAX_WATCHES, SEVERITIES, WATCH_KINDS, type WatchKind } from './watch-kinds.ts';
 
 const duration = z.string(DURATION_ADVICE).regex(DURATION, DURATION_ADVICE);
 const period = duration.refine((text) => durationMs(text) !== 0, 'Give a time longer than 0s');

@@ -1,22 +1,12 @@
 // What a watch means. Apart from its schema, so that workers and the page need not load zod.
 import { durationMs } from './duration.ts';
-import type { Rule } from './rule.ts';
+import { type Severity, WATCH_KINDS, type WatchKind } from './watch-kinds.ts';
 import type { Watch } from './watch-schema.ts';
 
-export const MAX_WATCHES = 32;
-
-/** Each is the setting that gives a watch its kind. */
-export const WATCH_KINDS = ['band', 'above', 'below', 'when', 'silent', 'stuck'] as const;
-export type WatchKind = (typeof WATCH_KINDS)[number];
-
-/** Worst first. */
-export const SEVERITIES = ['critical', 'warning'] as const;
-export type Severity = (typeof SEVERITIES)[number];
-
-export const watchesOf = ({ watch = [] }: Pick<Rule, 'watch'>): Watch[] => [watch].flat();
+export const watchesOf = ({ watch = [] }: { watch?: Watch | Watch[] }): Watch[] => [watch].flat();
 
 /** A rule without a `watch` is previewed with the episodes of its highest band. */
-export const previewedWatchesOf = (rule: Pick<Rule, 'watch' | 'bands'>): Watch[] =>
+export const previewedWatchesOf = (rule: { watch?: Watch | Watch[]; bands: string[] }): Watch[] =>
   rule.watch ? watchesOf(rule) : [{ band: rule.bands.at(-1)!, deadband: 0, hold: '0s' }];
 
 export const kindOf = (watch: Watch): WatchKind => WATCH_KINDS.find((kind) => watch[kind] !== undefined)!;

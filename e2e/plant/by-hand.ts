@@ -1,8 +1,9 @@
 // What the manual says of watches, worked out record by record for the plant's fields, with none of the engine's code.
 import { durationMs } from '../../shared/duration.ts';
 import type { EpisodeEvent } from '../../shared/episode-event.ts';
-import type { PublishedRevision, Watch } from '../../shared/rule.ts';
+import type { PublishedRevision } from '../../shared/rule.ts';
 import { DAY_MS } from '../../shared/time-units.ts';
+import type { Watch } from '../../shared/watch-schema.ts';
 import type { Stored } from '../support/judge.ts';
 
 type Source = Pick<Stored, 'partition' | 'offset' | 'value'>[];

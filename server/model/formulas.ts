@@ -12,7 +12,7 @@ import { suggest } from '../base/nearest.ts';
 import { atCharacter, type Expression, ExpressionMistake, type Name, parseExpression } from './expression/parse.ts';
 import type { ReaderSettings } from './source.ts';
 import { numberOfText } from './values.ts';
-import type { Input } from './watch-inputs.ts';
+import type { Input } from './watch/inputs.ts';
 
 export const MAX_FIELDS = 100;
 

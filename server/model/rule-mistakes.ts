@@ -3,7 +3,7 @@ import type { Rule } from '../../shared/rule.ts';
 import { kindOf, watchesOf } from '../../shared/watch.ts';
 import type { Mistake, SettingPath } from '../base/errors.ts';
 import { Formulas } from './formulas.ts';
-import { inputsOf, watchPathOf } from './watch-inputs.ts';
+import { inputsOf, watchPathOf } from './watch/inputs.ts';
 
 /** What in a rule cannot work with a pipeline's read settings. */
 export function ruleMistakes(read: ReadSettings, rule: Pick<Rule, 'groups' | 'watch' | 'bands'>): Mistake[] {

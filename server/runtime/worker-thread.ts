@@ -9,7 +9,7 @@ import { guessGuard } from '../detect/guess-guard.ts';
 import { headerGuard } from '../detect/header-guard.ts';
 import { PendingReader, type ReadPermit } from '../detect/pending-reader.ts';
 import { Formulas } from '../model/formulas.ts';
-import type { Input } from '../model/watch-inputs.ts';
+import type { Input } from '../model/watch/inputs.ts';
 import { openStore } from '../state/open.ts';
 import { Worker, type WorkerConnectors, type WorkerHost, type WorkerSetup } from '../worker/worker.ts';
 

@@ -6,7 +6,7 @@ import { folderWith } from '../base/folder.rig.ts';
 import { REJECTED } from '../model/batch.ts';
 import { DOUBTS } from '../model/clocks.ts';
 import { Formulas } from '../model/formulas.ts';
-import { inputsOf, LACKING } from '../model/watch-inputs.ts';
+import { inputsOf, LACKING } from '../model/watch/inputs.ts';
 import { createReader } from '../read/reader.ts';
 import { batchOf } from '../read/reading.rig.ts';
 import { planOf } from '../runtime/plan/resolve.ts';

@@ -3,7 +3,7 @@
 import type { Column } from '../base/typed-arrays.ts';
 import { REJECTED } from '../model/batch.ts';
 import { COMMON, type CompiledRule, route } from '../model/route.ts';
-import type { Input } from '../model/watch-inputs.ts';
+import type { Input } from '../model/watch/inputs.ts';
 import type { ChunkCache } from './cache/cache.ts';
 import type { Chunk, RowSummary, SectionName } from './cache/chunk.ts';
 import { type ChunkKeys, NO_KEY } from './cache/keys.ts';

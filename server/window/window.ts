@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Coverage, WindowProgress, WindowSpec } from '../../shared/window.ts';
 import { sum } from '../base/arithmetic.ts';
 import type { KeyTable } from '../model/key-table.ts';
-import type { Input } from '../model/watch-inputs.ts';
+import type { Input } from '../model/watch/inputs.ts';
 import type { Answers } from './answers.ts';
 import type { ChunkCache } from './cache/cache.ts';
 import { joinSummaries, NO_ROWS, type RowSummary, summarize } from './cache/chunk.ts';

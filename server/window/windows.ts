@@ -4,7 +4,7 @@ import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { WindowProgress, WindowSpec } from '../../shared/window.ts';
 import { Turns } from '../base/turns.ts';
 import type { Extent, Source } from '../model/source.ts';
-import { type Input, inputsOf } from '../model/watch-inputs.ts';
+import { type Input, inputsOf } from '../model/watch/inputs.ts';
 import { Answers } from './answers.ts';
 import { ChunkCache } from './cache/cache.ts';
 import { Derived } from './cache/derived.ts';

@@ -16,7 +16,7 @@ import type { Sink } from '../model/sink.ts';
 import type { Source } from '../model/source.ts';
 import type { Assignment, Store } from '../model/store.ts';
 import type { Summary } from '../model/summary.ts';
-import { type Input, inputsOf } from '../model/watch-inputs.ts';
+import { type Input, inputsOf } from '../model/watch/inputs.ts';
 import type { StateFiles } from '../state/commit-point.ts';
 import type { Job } from '../state/rule-log.ts';
 import { CheckpointTable, firstCheckpoint } from './checkpoints.ts';

@@ -3,7 +3,8 @@
 import { searchFor } from '../../../shared/alarm-link.ts';
 import type { EpisodeEvent, EpisodeFacts } from '../../../shared/episode-event.ts';
 import type { Episode, OpenEpisodes } from '../../../shared/status.ts';
-import { kindOf, SEVERITIES, severityOf, testedBy } from '../../../shared/watch.ts';
+import { kindOf, severityOf, testedBy } from '../../../shared/watch.ts';
+import { SEVERITIES } from '../../../shared/watch-kinds.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
 import { sum } from '../../base/arithmetic.ts';
 import { addCount } from '../checkpoint.ts';

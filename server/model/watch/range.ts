@@ -4,11 +4,12 @@ import type { CloseReason } from '../../../shared/episode-event.ts';
 import type { Rule } from '../../../shared/rule.ts';
 import { watchesOf } from '../../../shared/watch.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
-import type { CompiledRule } from '../route.ts';
+import { COMMON, type CompiledRule } from '../route.ts';
 import type { EpisodeTable, NumberColumn } from './table.ts';
 import { type Test, VERDICTS, type WatchedReadings } from './test.ts';
 
 const { SKIPPED } = VERDICTS;
+const NO_PLACE = -2;
 const ENDLESS = Number.POSITIVE_INFINITY;
 
 const GOOD_BAND = /^(?:ok|normal|good|fine|safe|healthy|nominal)$/i;
@@ -40,10 +41,18 @@ export class RangeTest implements Test {
   /** For the others: by group id, and for all groups beyond those. NaN where a group is not watched. */
   private limits = new Float64Array(0);
   private commonLimit = Number.NaN;
+  /** The place of thresholds, or the group, that the edges below are of. They are moved outward by the deadband. */
+  private place = NO_PLACE;
+  private low = Number.NaN;
+  private high = Number.NaN;
+  private limit = Number.NaN;
+  private movedLow = Number.NaN;
+  private movedHigh = Number.NaN;
 
   use({ band, above, below, deadband }: Watch, rule: CompiledRule): void {
     this.rule = rule;
     this.deadband = deadband;
+    this.place = NO_PLACE;
     if (band !== undefined) this.useBands([band].flat().map((name) => rule.rule.bands.indexOf(name)));
     else this.useLimit((above ?? below)!, above !== undefined);
   }
@@ -56,42 +65,25 @@ export class RangeTest implements Test {
     }
     for (let row = from; row < to; row++) {
       const value = tested[row]!;
-      const limit = this.limitOf(group, row);
+      const limit = this.limitOf(group[row]!);
       verdicts[row] = Number.isNaN(value) ? SKIPPED : +(risesToWorse ? value > limit : value < limit);
     }
   }
 
   begin(readings: WatchedReadings, row: number, table: EpisodeTable, slot: number): void {
-    table.extreme[slot] = readings.tested[row]!;
+    this.findEdges(readings, row);
+    table.value[slot] = table.extreme[slot] = readings.tested[row]!;
     table.band[slot] = readings.band[row]!;
-    this.follow(readings, row, table, slot);
+    this.noteEdges(table, slot);
   }
 
   follow(readings: WatchedReadings, row: number, table: EpisodeTable, slot: number): CloseReason | undefined {
-    const { rule, bands, risesToWorse, deadband } = this;
     const value = readings.tested[row]!;
-    let low = -ENDLESS;
-    let high = ENDLESS;
-    if (bands !== 0) {
-      const place = rule.placeOf(readings, row);
-      if (this.first > 0) low = rule.thresholdAt(place, this.first - 1);
-      if (this.last < rule.thresholdCount) high = rule.thresholdAt(place, this.last);
-    } else if (risesToWorse) low = this.limitOf(readings.group, row);
-    else high = this.limitOf(readings.group, row);
-
+    this.findEdges(readings, row);
     table.value[slot] = value;
-    if (Number.isNaN(low) || Number.isNaN(high)) return 'rule_changed';
-    table.limit[slot] = risesToWorse ? low : high;
-    if (!this.isWithin(value, low - deadband, high + deadband)) {
-      if (this.isWithin(value, table.low[slot]!, table.high[slot]!)) return 'rule_changed';
-      return value > (low + high) / 2 === risesToWorse && high - low < ENDLESS ? 'worsened' : 'recovered';
-    }
-    table.low[slot] = low - deadband;
-    table.high[slot] = high + deadband;
-    if (
-      isDeeper(value, table.extreme[slot]!, low, high) &&
-      (bands === 0 || ((bands >> readings.band[row]!) & 1) === 1)
-    ) {
+    if (!this.isBetween(value, this.movedLow, this.movedHigh)) return this.leave(value, table, slot);
+    this.noteEdges(table, slot);
+    if (isDeeper(value, table.extreme[slot]!, this.low, this.high)) {
       table.extreme[slot] = value;
       table.band[slot] = readings.band[row]!;
     }
@@ -100,12 +92,45 @@ export class RangeTest implements Test {
 
   /** Whether a value leaves its key with no open episode. Undefined where that depends on more than the value. */
   endsEpisodes(place: number | undefined): ((value: number) => boolean) | undefined {
-    const { rule, bands, first, last, commonLimit, risesToWorse, deadband } = this;
-    if (bands === 0 ? Number.isNaN(commonLimit) : place === undefined) return undefined;
-    const edge = (index: number) => (bands === 0 ? commonLimit : rule.thresholdAt(place!, index));
-    const low = (bands === 0 ? risesToWorse : first > 0) ? edge(first - 1) : -ENDLESS;
-    const high = (bands === 0 ? !risesToWorse : last < rule.thresholdCount) ? edge(last) : ENDLESS;
-    return (value) => !Number.isNaN(value) && !this.isWithin(value, low - deadband, high + deadband);
+    if (this.bands === 0 ? this.limits.length > 0 : place === undefined) return undefined;
+    this.useEdges(this.bands === 0 ? COMMON : place!);
+    const { movedLow, movedHigh } = this;
+    return (value) => !Number.isNaN(value) && !this.isBetween(value, movedLow, movedHigh);
+  }
+
+  private leave(value: number, table: EpisodeTable, slot: number): CloseReason {
+    const { low, high, limit } = this;
+    if (Number.isNaN(limit)) return 'rule_changed';
+    table.limit[slot] = limit;
+    if (this.isBetween(value, table.low[slot]!, table.high[slot]!)) return 'rule_changed';
+    return high - low < ENDLESS && value > (low + high) / 2 === this.risesToWorse ? 'worsened' : 'recovered';
+  }
+
+  private noteEdges(table: EpisodeTable, slot: number): void {
+    table.limit[slot] = this.limit;
+    table.low[slot] = this.movedLow;
+    table.high[slot] = this.movedHigh;
+  }
+
+  private findEdges(readings: WatchedReadings, row: number): void {
+    const place =
+      this.bands !== 0 ? this.rule.placeOf(readings, row) : this.limits.length > 0 ? readings.group[row]! : COMMON;
+    if (place !== this.place) this.useEdges(place);
+  }
+
+  private useEdges(place: number): void {
+    const { rule, risesToWorse, deadband } = this;
+    if (this.bands !== 0) {
+      this.low = this.first > 0 ? rule.thresholdAt(place, this.first - 1) : -ENDLESS;
+      this.high = this.last < rule.thresholdCount ? rule.thresholdAt(place, this.last) : ENDLESS;
+    } else {
+      this.low = risesToWorse ? this.limitOf(place) : -ENDLESS;
+      this.high = risesToWorse ? ENDLESS : this.limitOf(place);
+    }
+    this.place = place;
+    this.limit = risesToWorse ? this.low : this.high;
+    this.movedLow = this.low - deadband + slackAt(this.low, deadband) * (this.includesLow ? -1 : 1);
+    this.movedHigh = this.high + deadband + slackAt(this.high, deadband) * (this.includesHigh ? 1 : -1);
   }
 
   private useBands(indexes: number[]): void {
@@ -125,19 +150,19 @@ export class RangeTest implements Test {
     this.risesToWorse = isAbove;
   }
 
-  private limitOf(group: Int32Array, row: number): number {
+  private limitOf(group: number): number {
     const { limits } = this;
-    return limits.length > 0 && group[row]! >>> 0 < limits.length ? limits[group[row]!]! : this.commonLimit;
+    return group >>> 0 < limits.length ? limits[group]! : this.commonLimit;
   }
 
-  private isWithin(value: number, low: number, high: number): boolean {
-    const { deadband } = this;
-    // In binary 0.7 + 0.1 falls just short of 0.8, but whoever typed those numbers means a reading of 0.8 to be equal.
-    const slack = deadband === 0 ? 0 : 2 * Number.EPSILON * (Math.abs(value) + 2 * deadband);
-    if (Math.abs(value - low) <= slack) return this.includesLow;
-    return Math.abs(value - high) <= slack ? this.includesHigh : value > low && value < high;
+  private isBetween(value: number, low: number, high: number): boolean {
+    return (this.includesLow ? value >= low : value > low) && (this.includesHigh ? value <= high : value < high);
   }
 }
+
+/** In binary 0.7 + 0.1 falls just short of 0.8, but whoever typed those numbers means a reading of 0.8 to be equal. */
+const slackAt = (edge: number, deadband: number) =>
+  deadband === 0 || !Number.isFinite(edge) ? 0 : 2 * Number.EPSILON * (Math.abs(edge) + deadband);
 
 /** Between two edges, that is nearer to the centre. */
 function isDeeper(value: number, other: number, low: number, high: number): boolean {

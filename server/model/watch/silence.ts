@@ -97,7 +97,7 @@ export class SilenceTest implements Test {
     const isRejected = band[row] === REJECTED;
     const own = isRejected || step[row] !== ODD ? time[row]! : Number.NaN;
     // The time of a rejected record does not move the clock, since nothing has tested it.
-    table.heardAt[slot] = own - early[row]! > this.now ? own - early[row]! : this.now;
+    table.heardAt[slot] = Math.max(this.now, Number.isNaN(own) ? this.now : own - early[row]!);
     table.start[slot] = Number.isNaN(own) ? this.newest + this.idleMs : own;
     if (!isRejected) table.value[slot] = value[row]!;
     this.append(slot);

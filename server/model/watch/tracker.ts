@@ -65,7 +65,10 @@ export class Tracker {
     if (verdicts.length < to) verdicts = new Uint8Array(to * 2);
     const judged = verdicts;
     this.test.judge(readings, from, to, judged);
-    if (this.silence) return this.trackSilence(this.silence, readings, from, to);
+    if (this.silence) {
+      this.trackSilence(this.silence, readings, from, to);
+      return;
+    }
     for (let row = from; unless && row < to; row++) if (holds(unless[row]!, band[row]!)) judged[row] = SKIPPED;
     for (let row = from; row < to; row++) {
       if (row % PREFETCHED_ROWS === 0) table.prefetch(subject, row, Math.min(to, row + PREFETCHED_ROWS));
@@ -128,7 +131,10 @@ export class Tracker {
       if (!reason || test.countsAtClose) this.ripen(slot, row);
       if (!reason) return;
       if (table.counts[slot]) this.listener.closed(this, slot, row, reason);
-      if (verdict !== INSIDE) return table.remove(slot);
+      if (verdict !== INSIDE) {
+        table.remove(slot);
+        return;
+      }
     }
     table.start[slot] = readings.time[row]!;
     table.durationMs[slot] = table.skippedMs[slot] = table.counts[slot] = 0;

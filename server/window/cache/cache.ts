@@ -7,7 +7,7 @@ import type { Column } from '../../base/typed-arrays.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { KeyState } from '../../model/key-state.ts';
 import type { Extent, Source } from '../../model/source.ts';
-import type { Input } from '../../model/watch-inputs.ts';
+import type { Input } from '../../model/watch/inputs.ts';
 import type { Sizes } from '../limits.ts';
 import { ChunkBuilder } from './builder.ts';
 import { type Body, type Built, CHUNK_FORMAT, type Chunk, type SectionName, unpack } from './chunk.ts';

@@ -2,7 +2,8 @@ import { Computer } from '../../model/compute.ts';
 import { Conditions } from '../../model/conditions.ts';
 import { Formulas } from '../../model/formulas.ts';
 import type { Plan } from '../../model/plan.ts';
-import { type Input, InputColumns } from '../../model/watch-inputs.ts';
+import { InputColumns } from '../../model/watch/input-columns.ts';
+import type { Input } from '../../model/watch/inputs.ts';
 
 /** What a pipeline works out from the fields that it reads. Chunks hold the results, and not the fields. */
 export class Derived {

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Source } from '../../model/source.ts';
-import type { Input } from '../../model/watch-inputs.ts';
+import type { Input } from '../../model/watch/inputs.ts';
 import type { Built } from './chunk.ts';
 import type { Derived } from './derived.ts';
 import type { MarkedStretch } from './fill.ts';

@@ -5,7 +5,7 @@ import { failureOf, SidestreamError } from '../../base/errors.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { Source } from '../../model/source.ts';
-import type { Input } from '../../model/watch-inputs.ts';
+import type { Input } from '../../model/watch/inputs.ts';
 import { ChunkBuilder } from './builder.ts';
 import type { Built } from './chunk.ts';
 import { Derived } from './derived.ts';

@@ -1,5 +1,5 @@
 // What watches test, as further sections of a chunk.
-import type { Input } from '../../model/watch-inputs.ts';
+import type { Input } from '../../model/watch/inputs.ts';
 import type { Layout, Unpacked } from './chunk.ts';
 import { ValueCounts } from './value-counts.ts';
 

@@ -6,11 +6,11 @@ import { grown } from '../../base/typed-arrays.ts';
 import { Clocks, DOUBTS } from '../../model/clocks.ts';
 import type { CompiledRule } from '../../model/route.ts';
 import { type EpisodeNumbers, numbersOf } from '../../model/watch/facts.ts';
+import { inputsOfWatch } from '../../model/watch/inputs.ts';
 import { RangeTest } from '../../model/watch/range.ts';
 import { type EpisodeTable, NONE } from '../../model/watch/table.ts';
 import type { WatchedReadings } from '../../model/watch/test.ts';
 import { type EpisodeListener, Tracker } from '../../model/watch/tracker.ts';
-import { inputsOfWatch } from '../../model/watch-inputs.ts';
 import {
   type ColumnName,
   type Columns,

@@ -4,7 +4,7 @@ import { Computer } from '../../model/compute.ts';
 import { Formulas } from '../../model/formulas.ts';
 import { KeyTable } from '../../model/key-table.ts';
 import { CompiledRule, route } from '../../model/route.ts';
-import { inputsOf } from '../../model/watch-inputs.ts';
+import { inputsOf } from '../../model/watch/inputs.ts';
 import { createReader } from '../../read/reader.ts';
 import { batchOf } from '../../read/reading.rig.ts';
 import { EPOCH } from '../watch.rig.ts';

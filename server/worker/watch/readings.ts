@@ -7,9 +7,10 @@ import { doubtOf, ODD } from '../../model/clocks.ts';
 import type { Formulas } from '../../model/formulas.ts';
 import type { KeyState } from '../../model/key-state.ts';
 import type { KeyTable } from '../../model/key-table.ts';
+import { InputColumns } from '../../model/watch/input-columns.ts';
+import { inputsOf, inputsOfWatch } from '../../model/watch/inputs.ts';
 import { NONE } from '../../model/watch/table.ts';
 import type { WatchedReadings } from '../../model/watch/test.ts';
-import { InputColumns, inputsOf, inputsOfWatch } from '../../model/watch-inputs.ts';
 
 export class BatchReadings implements WatchedReadings {
   length = 0;

@@ -1,53 +1,13 @@
-// What watches need to know of a reading beside its key, time, value and band, each as a column of numbers.
+// Evaluates the inputs of watches on a batch.
 
-import type { Field } from '../../shared/read-settings.ts';
-import type { Rule } from '../../shared/rule.ts';
-import { watchesOf } from '../../shared/watch.ts';
-import type { Watch } from '../../shared/watch-schema.ts';
-import type { SettingPath } from '../base/errors.ts';
-import type { Batch } from './batch.ts';
-import { earlyMsOf } from './clocks.ts';
-import { Conditions } from './conditions.ts';
-import { BLOCK_ROWS, type Block, compile, type Evaluator, filling } from './expression/evaluate.ts';
-import type { Expression } from './expression/parse.ts';
-import type { Formulas, Leaf } from './formulas.ts';
-import { evaluatorOf } from './leaves.ts';
-
-/**
- * `value` is a field's number, or NaN. `when` and `unless` have a bit for each band in which the expression would be
- * true, and `when` is `LACKING` where the record lacks what it tests. `early` is `earlyMsOf`.
- */
-export type Input = { name: string; path: SettingPath } & (
-  | { kind: 'value'; field: Field }
-  | { kind: 'when' | 'unless'; text: string }
-  | { kind: 'early' }
-);
-export const LACKING = -1;
-
-/** An input's name says all that it depends on, beside the read settings. */
-export function inputsOfWatch({ value, when, unless, silent }: Watch, bands: string[], path: SettingPath = []) {
-  const test = (kind: 'when' | 'unless', text: string | undefined): Input | undefined =>
-    text === undefined ? undefined : { kind, text, name: JSON.stringify([kind, text, bands]), path: [...path, kind] };
-  const tested: Input | undefined =
-    value !== undefined
-      ? { kind: 'value', field: value, name: JSON.stringify(['value', value]), path: [...path, 'value'] }
-      : silent !== undefined
-        ? { kind: 'early', name: 'early', path }
-        : test('when', when);
-  return { tested, unless: test('unless', unless) };
-}
-
-export const watchPathOf = ({ watch }: Pick<Rule, 'watch'>, index: number): SettingPath =>
-  Array.isArray(watch) ? ['rule', 'watch', index] : ['rule', 'watch'];
-
-/** Each once, in the order of the watches. */
-export function inputsOf(rule: Pick<Rule, 'watch' | 'bands'>): Input[] {
-  const all = watchesOf(rule).flatMap((watch, index) => {
-    const { tested, unless } = inputsOfWatch(watch, rule.bands, watchPathOf(rule, index));
-    return [tested ?? [], unless ?? []].flat();
-  });
-  return all.filter(({ name }, index) => all.findIndex((other) => other.name === name) === index);
-}
+import type { Batch } from '../batch.ts';
+import { earlyMsOf } from '../clocks.ts';
+import { Conditions } from '../conditions.ts';
+import { BLOCK_ROWS, type Block, compile, type Evaluator, filling } from '../expression/evaluate.ts';
+import type { Expression } from '../expression/parse.ts';
+import type { Formulas, Leaf } from '../formulas.ts';
+import { evaluatorOf } from '../leaves.ts';
+import { LACKING } from './inputs.ts';
 
 /** True where the record has what an expression tests. Of the sides of `||` or the branches of `?`, one is enough. */
 function presenceOf(expression: Expression<Leaf>): Expression<Leaf> {
