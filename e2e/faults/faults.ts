@@ -113,7 +113,7 @@ async function copyStateFolder({ fleet, seat }: Scene): Promise<void> {
 }
 
 async function tryTakeover({ fleet, random }: Scene): Promise<void> {
-  const { code, stderr } = await fleet.attempt('--high', 'elsewhere', random.pick(['--resume', '--reset']));
+  const { code, stderr } = await fleet.attempt('elsewhere', random.pick(['--resume', '--reset']));
   assert(code === 2 && stderr.includes('already running'), `The takeover ended with ${code}:\n${stderr}`);
 }
 

@@ -35,7 +35,7 @@ export class Fleet {
     private readonly rig: Rig,
     private readonly brokers: string[],
   ) {
-    this.file = rig.file('pipeline.yaml', JSON.stringify(plantPipeline(PIPELINE, TOPICS, RULE)));
+    this.file = this.fileFor(TOPICS.high);
   }
 
   get instances(): Instance[] {
@@ -67,8 +67,9 @@ export class Fleet {
   }
 
   /** Runs the pipeline's command, which is expected to be refused, from a new state folder. */
-  attempt(...flags: string[]): Promise<Ending> {
-    return this.rig.run([...this.command(this.newFolder(), 1, this.threshold), '--no-dashboard', ...flags]);
+  attempt(high = TOPICS.high, ...flags: string[]): Promise<Ending> {
+    const command = this.command(this.newFolder(), 1, this.threshold, this.fileFor(high));
+    return this.rig.run([...command, '--no-dashboard', ...flags]);
   }
 
   async running(): Promise<void> {
@@ -79,9 +80,13 @@ export class Fleet {
     return join(this.rig.folder, `state-${++this.folders}`);
   }
 
-  private command(state: string, workers: number, threshold: number) {
+  private fileFor(high: string): string {
+    return this.rig.file(`${high}.yaml`, JSON.stringify(plantPipeline(PIPELINE, { ...TOPICS, high }, RULE)));
+  }
+
+  private command(state: string, workers: number, threshold: number, file = this.file) {
     return [
-      ...['run', this.file, '--brokers', this.brokers.join(','), '--state', state, '--workers', workers],
+      ...['run', file, '--brokers', this.brokers.join(','), '--state', state, '--workers', workers],
       ...['--threshold', threshold],
     ];
   }
