@@ -1,7 +1,7 @@
 // The watch `silent`. Each record closes its key's episode and opens the next, which the partition's clock ripens.
 
 import type { CloseReason } from '../../../shared/episode-event.ts';
-import { YEAR_MS } from '../../../shared/time-units.ts';
+import { HOUR_MS, YEAR_MS } from '../../../shared/time-units.ts';
 import { REJECTED } from '../batch.ts';
 import { isBootTime, ODD } from '../clocks.ts';
 import { type EpisodeTable, NONE, type NumberColumn } from './table.ts';
@@ -25,6 +25,8 @@ export class SilenceTest implements Test {
   private newest = Number.NaN;
   private idleMs = 0;
   private hasMoved = false;
+  /** Of the rejected record that has just closed an episode, and opens the next. */
+  private isRejectedTimeSound = false;
   /** The ends of the queue of episodes that do not count yet, longest silent first. */
   private first = NONE;
   private last = NONE;
@@ -95,17 +97,20 @@ export class SilenceTest implements Test {
 
   begin({ time, step, band, value, tested: early }: WatchedReadings, row: number, table: EpisodeTable, slot: number) {
     const isRejected = band[row] === REJECTED;
-    const own = isRejected || step[row] !== ODD ? time[row]! : Number.NaN;
-    // The time of a rejected record does not move the clock, since nothing has tested it.
+    const own = (isRejected ? this.isRejectedTimeSound : step[row] !== ODD) ? time[row]! : Number.NaN;
+    // The time of a rejected record does not move the clock, since its key's clock has not tested it.
     table.heardAt[slot] = own - early[row]! > this.now ? own - early[row]! : this.now;
     table.start[slot] = Number.isNaN(own) ? this.newest + this.idleMs : own;
     if (!isRejected) table.value[slot] = value[row]!;
     this.append(slot);
   }
 
-  follow({ time, step, band, value }: WatchedReadings, row: number, table: EpisodeTable, slot: number): CloseReason {
+  follow(readings: WatchedReadings, row: number, table: EpisodeTable, slot: number): CloseReason {
+    const { time, step, band, value, tested: early } = readings;
     const isRejected = band[row] === REJECTED;
-    const gap = isRejected || step[row] !== ODD ? time[row]! - table.start[slot]! : Number.NaN;
+    const elapsed = time[row]! - table.start[slot]!;
+    if (isRejected) this.isRejectedTimeSound = elapsed >= 0 && Math.min(elapsed, early[row]!) <= HOUR_MS;
+    const gap = (isRejected ? this.isRejectedTimeSound : step[row] !== ODD) ? elapsed : Number.NaN;
     const own = step[row]! >= 0 ? Math.min(gap, step[row]!) : gap;
     this.measure(slot);
     if (own >= 0 && (table.counts[slot] === 0 || own > table.durationMs[slot]!)) table.durationMs[slot] = own;

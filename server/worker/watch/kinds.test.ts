@@ -166,6 +166,11 @@ describe('silent', () => {
     ['runs 50 minutes fast', (at) => (at % 240 === 120 ? [{ at: at + 3000 }] : [])],
     ['says 2099', (at) => [{ at: at + 75 * 365 * 86_400 }]],
     ['cannot be read', () => [{ at: Number.NaN }]],
+    [
+      'is a day behind in a rejected record',
+      (at) => [{ at }, { at: at - 86_400, temp: undefined }, { at, temp: undefined }],
+    ],
+    ['is a day ahead in a rejected record', (at) => [{ at }, { at: at + 86_400, temp: undefined }]],
   ])('a clock that %s makes no key silent', async (_, others) => {
     expect(await storyOf({ watch }, beside(others))).toEqual([]);
   });
