@@ -3,14 +3,14 @@ import { LRUCache } from 'lru-cache';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { WindowProgress, WindowSpec } from '../../shared/window.ts';
 import { Turns } from '../base/turns.ts';
-import type { Plan } from '../model/plan.ts';
 import type { Extent, Source } from '../model/source.ts';
 import { type Input, inputsOf } from '../model/watch-inputs.ts';
 import { Answers } from './answers.ts';
-import { ChunkCache, type Stretch } from './cache/cache.ts';
+import { ChunkCache } from './cache/cache.ts';
 import { Derived } from './cache/derived.ts';
 import type { CacheOptions } from './cache/disk.ts';
-import { InputFeeds } from './cache/inputs.ts';
+import { type Feed, InputFeeds } from './cache/feeds.ts';
+import type { Filler, OpenReading, Stretch } from './cache/fill.ts';
 import { ChunkKeys } from './cache/keys.ts';
 import { currentRule, type HistorySnapshot } from './history.ts';
 import { MAX_KEYS, MAX_PARTIAL_READINGS, SIZES } from './limits.ts';
@@ -36,14 +36,21 @@ function untilCursors(extents: Extent[], { plan, cursors }: HistorySnapshot): Ex
   });
 }
 
+/** Where the pipeline began to route a partition, or `end` if that comes first. */
+const beginningOf = ({ cutovers }: HistorySnapshot, partition: number, end: number): number =>
+  [...cutovers.values()]
+    .flat()
+    .reduce((least, each) => (each.partition === partition ? Math.min(least, each.offset) : least), end);
+
 /** By partition: from the source's very beginning, or for `positions` from where the pipeline began. */
-function stretchesOf({ range, ends }: Pin, { cutovers }: HistorySnapshot): Stretch[] {
-  const starts = range.positions ? [...cutovers.values()].flat() : [];
-  return ends.map((to, partition) => {
-    const offsets = starts.filter((cutover) => cutover.partition === partition).map(({ offset }) => offset);
-    return { partition, from: range.positions ? offsets.reduce((least, each) => Math.min(least, each), to) : 0, to };
-  });
-}
+const stretchesOf = ({ range, ends }: Pin, history: HistorySnapshot): Stretch[] =>
+  ends.map((to, partition) => ({ partition, from: range.positions ? beginningOf(history, partition, to) : 0, to }));
+
+/** What the pipeline routed before its read settings were last changed. */
+const formerStretchesOf = (history: HistorySnapshot): Stretch[] =>
+  Object.entries(history.readSince ?? {})
+    .filter(([, to]) => to > 0)
+    .map(([partition, to]) => ({ partition: +partition, from: beginningOf(history, +partition, to), to }));
 
 /** The windows of one pipeline. They take turns to read the source, and those that are known answer meanwhile. */
 export class Windows {
@@ -55,9 +62,10 @@ export class Windows {
   private readonly listeners: Stores['listeners'] = new WeakMap();
 
   constructor(
-    private readonly openSource: (plan: Plan, read: ReadSettings, inputs: Input[]) => Promise<{ source: Source }>,
+    private readonly openSource: OpenReading,
     private readonly options: CacheOptions,
     private readonly sizes = SIZES,
+    private readonly filler?: Filler,
   ) {}
 
   async get(spec: WindowSpec, history: HistorySnapshot, context: QueryContext): Promise<Window> {
@@ -79,7 +87,10 @@ export class Windows {
     if (window !== this.lastUsed) window.stores.cache.protect(window.pieces.map(({ chunk }) => chunk));
     this.lastUsed = window;
     window.stores.cache.feeds.inForce = inputsOf(currentRule(history));
-    return window.withOnly(spec, context.signal);
+    const chosen = await window.withOnly(spec, context.signal);
+    chosen.covered.underFormerSettings =
+      (await chosen.countIn(formerStretchesOf(history), context.signal)) || undefined;
+    return chosen;
   }
 
   /** For when the source turns out not to have what a window was made from. */
@@ -161,9 +172,14 @@ export class Windows {
 
   private async open({ plan, starts }: HistorySnapshot, read: ReadSettings) {
     if (this.opened && isDeepStrictEqual(this.opened.settings, [read, starts])) return this.opened;
-    const feedOf = async (inputs: Input[]) => ({
+    const {
+      filler,
+      sizes: { chunkRows },
+    } = this;
+    const feedOf = async (inputs: Input[]): Promise<Feed> => ({
       derived: new Derived(plan, starts, inputs),
       source: (await this.openSource(plan, read, inputs)).source,
+      fillAside: filler && ((holes, ...rest) => filler({ plan, read, inputs, holes, chunkRows }, ...rest)),
     });
     const feeds = new InputFeeds(await feedOf([]), feedOf);
     await this.opened?.stores.cache.feeds.close();
