@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startReceiver } from '../../server/connectors/webhook/receiver.rig.ts';
 import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../support/public-data.ts';
+import { eventsIn } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
 
 const KILLS = 4;
@@ -37,8 +38,6 @@ async function expectEventsOfPreview(app, events) {
   expect((await app.status()).episodes.count).toBe(rows.length - ended.length);
   return rows;
 }
-
-const eventsIn = async (rig, topic) => (await rig.judge.read(topic)).map(({ value }) => JSON.parse(value));
 
 test("a machine's readings give the same 7 episodes through a topic, with kill -9", async ({ rig, skip }) => {
   skip(!hasPublicData, NO_PUBLIC_DATA);
