@@ -52,3 +52,16 @@ export interface ErrorReply {
   /** With 409: the revision that came first. */
   rule?: Revision;
 }
+
+/** `POST outputs/OUTPUT/test`: how each webhook or Alertmanager of the output answered a test message. */
+export interface TestReply {
+  receivers: {
+    kind: string;
+    /** Its host. */
+    name: string;
+    /** Null if it did not answer. */
+    status: number | null;
+    /** Null if it took the message. */
+    failure: string | null;
+  }[];
+}

@@ -55,7 +55,7 @@ export interface EpisodeEvent extends EpisodeFacts {
   url: string | null;
 }
 
-/** What the `where` of an output that takes episodes can name. */
+/** What the `where` or the `shape` of an output that takes episodes can name. */
 export const EVENT_FIELDS = [
   'id',
   'event',
@@ -78,5 +78,8 @@ export const EVENT_FIELDS = [
   'revision',
   'url',
 ] satisfies (keyof EpisodeEvent)[];
+
+/** What a webhook's shape can name beside those: the message in three notations, and `trigger` or `resolve`. */
+export const MESSAGE_FIELDS = ['text', 'markdown', 'plain', 'action', 'count'] as const;
 
 export const MAX_OPEN_EPISODES = 100_000;

@@ -32,6 +32,22 @@ export const sourceSchema = z.union(
 export type SourceConfig = z.infer<typeof sourceSchema>;
 export type GeneratorConfig = Extract<SourceConfig, { generator: string }>;
 
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+/** They describe the connection or the body's length. */
+const OWN_HEADERS = /^(connection|content-length|expect|host|keep-alive|transfer-encoding|upgrade)$/i;
+
+const address = z.url({ protocol: /^https?$/, error: 'Write a URL that begins with http:// or https://' });
+const headers = z
+  .record(
+    z
+      .string()
+      .regex(HEADER_NAME, 'This is no name of a header. Write NAME: VALUE')
+      .refine((name) => !OWN_HEADERS.test(name), 'Sidestream sets this header itself. Remove it'),
+    z.string().regex(/^[\t -~]*$/, 'A header holds one line of ASCII. Check for a line break at its end'),
+  )
+  .optional()
+  .describe('Sent with each request, and never shown');
+
 const sinkSchema = z.union(
   [
     z.literal('console'),
@@ -41,16 +57,14 @@ const sinkSchema = z.union(
       mode: z.enum(['append', 'overwrite']).default('append').describe('overwrite empties the file on a fresh start'),
       reasons: z.boolean().optional().describe('Write each rejected record as JSON, with its reason and origin'),
     }),
-    z.strictObject({
-      webhook: z
-        .url({ protocol: /^https?$/, error: 'Write a URL that begins with http:// or https://' })
-        .describe('Receives the events of episodes'),
-    }),
+    z.strictObject({ webhook: address.describe('Receives the events of episodes'), headers }),
+    z.strictObject({ alertmanager: address.describe('The Alertmanager that is told of open alarms'), headers }),
   ],
-  'Write one of console, { kafka: TOPIC }, { file: PATH } or { webhook: URL }',
+  'Write one of console, { kafka: TOPIC }, { file: PATH }, { webhook: URL } or { alertmanager: URL }',
 );
 export type SinkConfig = z.infer<typeof sinkSchema>;
 export type FileSinkConfig = Extract<SinkConfig, { file: string }>;
+export type ReceiverConfig = Extract<SinkConfig, { webhook: string } | { alertmanager: string }>;
 
 const outputSchema = z.strictObject({
   takes: z

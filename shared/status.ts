@@ -115,8 +115,10 @@ export interface Gap {
   at: number;
 }
 
+/** Of a webhook or an Alertmanager. */
 export interface WebhookStatus {
   output: string;
+  kind: 'webhook' | 'alertmanager';
   waiting: number;
   /** Why the last attempt failed; null while the receiver answers. */
   failure: string | null;

@@ -24,9 +24,13 @@ export class Backoff {
     private readonly longestMs = 1500,
   ) {}
 
-  async wait(signal?: AbortSignal): Promise<void> {
-    const pauseMs = Math.min(this.longestMs, this.firstMs * 2 ** this.failures++);
-    await pause(pauseMs * (0.5 + Math.random() / 2), signal);
+  /** Counts a failure, and gives the wait that follows it. */
+  nextMs(): number {
+    return Math.min(this.longestMs, this.firstMs * 2 ** this.failures++) * (0.5 + Math.random() / 2);
+  }
+
+  wait(signal?: AbortSignal): Promise<void> {
+    return pause(this.nextMs(), signal);
   }
 }
 

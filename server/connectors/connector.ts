@@ -2,7 +2,7 @@
 
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
-import type { SourceKind, WebhookStatus } from '../../shared/status.ts';
+import type { SourceKind } from '../../shared/status.ts';
 import type { KafkaTransaction } from '../kafka/producer.ts';
 import type { Batch } from '../model/batch.ts';
 import type { Plan, SinkTraits, SourceTraits } from '../model/plan.ts';
@@ -34,15 +34,13 @@ export interface SourceConnector<Settings> extends Connector<Settings> {
   sample?(settings: Settings, plan: Plan, bytes: number, cursor?: Cursor): Promise<Batch>;
 }
 
-export type ReportWebhooks = (statuses: WebhookStatus[]) => void;
-
 export interface SinkConnector<Settings> extends Connector<Settings> {
   traits: SinkTraits;
   /** Where a pipeline with such a sink keeps rejected records, unless it says so itself. */
   forRejected?(pipeline: PipelineConfig): Settings;
   /**
    * Opens the plan's sinks of this kind. The worker commits once before the first write, and until then they must
-   * change nothing that exists.
+   * change nothing that exists. Left out for a receiver, which the notifier sends to.
    */
-  open(plan: Plan, assignment: Assignment<KafkaTransaction>, report: ReportWebhooks): AsyncIterable<Sink>;
+  open?(plan: Plan, assignment: Assignment<KafkaTransaction>): AsyncIterable<Sink>;
 }

@@ -1,6 +1,6 @@
 // A pipeline as the engine sees it. The engine asks these traits, and never what kind a source is.
 import type { Connection } from '../../shared/connection.ts';
-import type { FileSinkConfig, OutputConfig, PipelineConfig, SinkConfig } from '../../shared/pipeline.ts';
+import type { FileSinkConfig, OutputConfig, PipelineConfig, ReceiverConfig, SinkConfig } from '../../shared/pipeline.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { PipelineInfo } from '../../shared/status.ts';
 
@@ -70,7 +70,12 @@ export const sinkTopicsOf = (pipeline: PipelineConfig): string[] => [
   ...new Set(sinksOf(pipeline).flatMap((sink) => (isKafkaSink(sink) ? sink.kafka : []))),
 ];
 
-export const isWebhookSink = (sink: SinkConfig) => sink !== 'console' && 'webhook' in sink;
+/** A receiver is told of events by the notifier, after their commit. Workers do not write to it. */
+export const isReceiver = (sink: SinkConfig): sink is ReceiverConfig =>
+  sink !== 'console' && ('webhook' in sink || 'alertmanager' in sink);
+
+/** Whether its shape is that of messages alone, and not of any record. */
+export const hasOnlyReceivers = ({ to }: OutputConfig): boolean => to.length > 0 && to.every(isReceiver);
 
 /** The band names, `rejected` or `episodes` that an output takes. None if only the process function feeds it. */
 export function takesOf({ takes = [] }: OutputConfig, bands: string[]): string[] {

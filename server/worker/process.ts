@@ -7,7 +7,7 @@ import type { CompiledRule } from '../model/route.ts';
 import { Records } from '../model/sink.ts';
 import type { FieldReader, Reader } from '../model/source.ts';
 import { LastRow } from '../read/fields.ts';
-import { jsonOf } from './shape/text.ts';
+import { jsonOf } from '../model/template.ts';
 
 const { isAscii } = ascii;
 

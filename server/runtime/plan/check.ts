@@ -3,8 +3,9 @@ import { InvalidSettings, type Mistake, refuseAny, SidestreamError } from '../..
 import { suggest } from '../../base/nearest.ts';
 import { sinkConnectorOf } from '../../connectors/index.ts';
 import { Formulas, groupMistakes } from '../../model/formulas.ts';
-import { isFileSink, isKafkaSink, isWebhookSink, sinksOf } from '../../model/plan.ts';
-import { shapeMistakes } from '../../worker/shape/shape.ts';
+import { isFileSink, isKafkaSink, isReceiver, hasOnlyReceivers, sinksOf } from '../../model/plan.ts';
+import { fieldsIn, shapeMistakes } from '../../model/template.ts';
+import { EVENT_FIELDS, MESSAGE_FIELDS } from '../../../shared/episode-event.ts';
 import { refuseCycles } from './cycles.ts';
 import { completeConnection } from './environment.ts';
 import { identityOf, makePathsAbsolute, pathMistakes, sinkMistakes, unifySinkPaths } from './paths.ts';
@@ -24,6 +25,20 @@ function* takesMistakes({ takes }: OutputConfig, { rule, process }: PipelineConf
   }
 }
 
+function* eventShapeMistakes(output: OutputConfig): Generator<Mistake> {
+  const path = ['shape'];
+  if (output.to.some((sink) => isReceiver(sink) && 'alertmanager' in sink))
+    return yield { path, message: 'Alertmanager takes alarms in its own shape. Give it an output without one' };
+  const mistakes = [...shapeMistakes(output.shape, path)];
+  if (mistakes.length > 0) return yield* mistakes;
+  const known: string[] = [...EVENT_FIELDS, ...MESSAGE_FIELDS];
+  for (const field of new Set(fieldsIn(output.shape!))) {
+    if (!known.includes(field)) yield { path, message: `An event has no field ${field}. ${suggest(field, known)}` };
+    else if (MESSAGE_FIELDS.some((name) => name === field) && !hasOnlyReceivers(output))
+      yield { path, message: `Only the messages of webhooks have {${field}}. Give them an output of their own` };
+  }
+}
+
 function* outputMistakes(name: string, output: OutputConfig, config: PipelineConfig): Generator<Mistake> {
   yield* takesMistakes(output, config);
   const takesOnly = (word: string) => [output.takes].flat().every((taken) => taken === word);
@@ -32,8 +47,9 @@ function* outputMistakes(name: string, output: OutputConfig, config: PipelineCon
     yield { path: [], message: 'This name is kept for rejected records. Write takes: rejected, or choose another' };
   }
   for (const [index, sink] of output.to.entries()) {
-    if (isWebhookSink(sink) && !takesOnly('episodes')) {
-      yield { path: ['to', index], message: 'A webhook receives only episodes. Write takes: episodes' };
+    if (isReceiver(sink) && !takesOnly('episodes')) {
+      const receiver = 'webhook' in sink ? 'A webhook' : 'Alertmanager';
+      yield { path: ['to', index], message: `${receiver} receives only episodes. Write takes: episodes` };
     }
   }
 
@@ -49,7 +65,7 @@ function* outputMistakes(name: string, output: OutputConfig, config: PipelineCon
   if (output.takes === undefined) {
     yield { path, message: 'The process function shapes what it emits. Give its tag a format, and remove this' };
   } else if (takesOnly('episodes')) {
-    yield { path, message: 'The events of episodes have a fixed shape. Remove this' };
+    yield* eventShapeMistakes(output);
   } else if (takesOnly('rejected')) {
     yield { path, message: 'Rejected records have no fields to shape. Remove this' };
   } else {

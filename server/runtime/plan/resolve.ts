@@ -1,7 +1,7 @@
 import type { PipelineConfig, SinkConfig } from '../../../shared/pipeline.ts';
 import type { OutputInfo } from '../../../shared/status.ts';
 import { sinkConnectorOf, sourceConnectorOf } from '../../connectors/index.ts';
-import { type Plan, sinksOf, takesOf } from '../../model/plan.ts';
+import { isReceiver, type Plan, sinksOf, takesOf } from '../../model/plan.ts';
 
 function describeSink(sink: SinkConfig): OutputInfo['sinks'][number] {
   const { kind, nameOf } = sinkConnectorOf(sink);
@@ -24,6 +24,7 @@ export function planOf(config: PipelineConfig): Plan {
   const connector = sourceConnectorOf(config.source);
   const traits = connector.traits(config.source, config);
   const sinks = sinksOf(config).map((sink) => sinkConnectorOf(sink).traits);
+  const canShare = (sink: SinkConfig) => isReceiver(sink) || sinkConnectorOf(sink).traits.isTransactional;
   const commitsTo = sinks.some((sink) => sink.isTransactional) ? 'kafka' : sinks.length > 0 ? 'file' : 'memory';
   const wholeFile = Boolean(traits.isFinite && !traits.isPaced);
   return {
@@ -36,7 +37,7 @@ export function planOf(config: PipelineConfig): Plan {
     backlog: config.from ? { earliest: Number.POSITIVE_INFINITY, latest: 0 }[config.from] : traits.backlog,
     commitsTo,
     keepsRecords: sinks.some((sink) => sink.keepsRecords),
-    isShared: traits.topic !== undefined && commitsTo === 'kafka' && sinks.every((sink) => sink.isTransactional),
+    isShared: traits.topic !== undefined && commitsTo === 'kafka' && sinksOf(config).every(canShare),
     splitsAgain: wholeFile && commitsTo === 'memory',
   };
 }

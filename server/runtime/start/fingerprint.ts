@@ -1,11 +1,15 @@
 import { createHash } from 'node:crypto';
-import type { Plan } from '../../model/plan.ts';
+import { hasOnlyReceivers, isReceiver, type Plan } from '../../model/plan.ts';
+import type { SinkConfig } from '../../../shared/pipeline.ts';
 import type { Job } from '../../state/rule-log.ts';
 
 type Fingerprint = Job['fingerprint'];
 
 /** Addresses that may hold a secret, and that may move without changing what is written. */
 const withoutAddresses = (key: string, value: unknown) => (key === 'webhook' || key === 'registry' ? true : value);
+
+/** A receiver's headers may hold a secret too. */
+const bare = (sink: SinkConfig) => (!isReceiver(sink) ? sink : { ['webhook' in sink ? 'webhook' : 'alertmanager']: true });
 
 /** The settings that decide what is written where. The rule is not among them: it has revisions. */
 export function fingerprintOf({ traits, read, rule, process, outputs }: Plan): Fingerprint {
@@ -18,11 +22,12 @@ export function fingerprintOf({ traits, read, rule, process, outputs }: Plan): F
       `read.${name}`,
       withoutAddresses(name, value),
     ]),
-    ...Object.entries(outputs).flatMap(([output, { takes, where, shape, to }]): [string, unknown][] => [
-      [`outputs.${output}.takes`, takes],
-      [`outputs.${output}.where`, where],
-      [`outputs.${output}.shape`, shape],
-      [`outputs.${output}.to`, to],
+    ...Object.entries(outputs).flatMap(([name, output]): [string, unknown][] => [
+      [`outputs.${name}.takes`, output.takes],
+      [`outputs.${name}.where`, output.where],
+      // The shape of messages may hold a secret, and changes no record.
+      [`outputs.${name}.shape`, hasOnlyReceivers(output) ? undefined : output.shape],
+      [`outputs.${name}.to`, output.to.map(bare)],
     ]),
   ];
   return Object.fromEntries(

@@ -1,53 +1,9 @@
-import type { OutputConfig } from '../../../shared/pipeline.ts';
 import { ByteWriter } from '../../base/bytes.ts';
-import type { Mistake, SettingPath } from '../../base/errors.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { FieldReader, Reader } from '../../model/source.ts';
 import { writeJavaDouble } from './java-double.ts';
-import { escaped, isJsonNumber, jsonOf, textOf, writeEscaped, writeJsonString } from './text.ts';
-
-/** Plain text, or the name between the braces of a placeholder. */
-type TemplatePart = { text: string } | { field: string };
-
-const TOKEN = /\{\{|\}\}|\{([^{}"]+)\}|[^{}]+/gy;
-
-/** Undefined if a brace is neither doubled nor part of a placeholder. */
-function parseTemplate(template: string): TemplatePart[] | undefined {
-  const tokens = [...template.matchAll(TOKEN)];
-  if (tokens.reduce((length, [token]) => length + token.length, 0) < template.length) return undefined;
-  return tokens.map(([token, field]) => {
-    if (field !== undefined) return { field: field.trim() };
-    return { text: token === '{{' || token === '}}' ? token[0]! : token };
-  });
-}
-
-/** What is wrong with a shape, or with the part of one that lies at `path`. */
-export function* shapeMistakes(shape: unknown, path: SettingPath): Generator<Mistake> {
-  if (typeof shape === 'string') {
-    const parts = parseTemplate(shape);
-    if (!parts) {
-      yield {
-        path,
-        message: 'A brace stands alone. Write {name} for a field and {{ or }} for a brace, or use a map to make JSON',
-      };
-    } else if (parts.some((part) => 'field' in part && /^\.?0*$/.test(part.field))) {
-      yield { path, message: 'A placeholder names no field. Give it a name, a dotted path or a column number from 1' };
-    }
-  } else if (Array.isArray(shape)) {
-    for (const [index, item] of shape.entries()) yield* shapeMistakes(item, [...path, index]);
-  } else if (typeof shape === 'object' && shape !== null) {
-    const entries = Object.entries(shape);
-    if (entries.length === 1 && entries[0]![1] === null) {
-      yield { path, message: 'YAML reads a bare placeholder as a map. Put it in quotes, as in "{value}"' };
-    }
-    for (const [key, item] of entries) yield* shapeMistakes(item, [...path, key]);
-  }
-}
-
-/** A placeholder stands in plain text, inside a JSON string, or as a whole JSON value. */
-type Place = 'text' | 'string' | 'json';
-
-type Piece = string | { field: string; place: Place };
+import { fieldText, type Place, piecesOf, type Template } from '../../model/template.ts';
+import { isJsonNumber, writeEscaped, writeJsonString } from './text.ts';
 
 /** Fixed text, and then what a placeholder gives. */
 interface Step {
@@ -58,35 +14,10 @@ interface Step {
   read: FieldReader | undefined;
 }
 
-function templatePieces(template: string, place: Place): Piece[] {
-  return parseTemplate(template)!.map((part) => {
-    if ('field' in part) return { field: part.field, place };
-    return place === 'text' ? part.text : escaped(part.text);
-  });
-}
-
-const withCommas = (items: Piece[][]) => items.flatMap((item, index) => (index > 0 ? [',', ...item] : item));
-
-function jsonPieces(shape: unknown): Piece[] {
-  if (typeof shape === 'string') {
-    const pieces = templatePieces(shape, 'string');
-    return pieces.length === 1 && typeof pieces[0] === 'object' ? templatePieces(shape, 'json') : ['"', ...pieces, '"'];
-  }
-  if (Array.isArray(shape)) return ['[', ...withCommas(shape.map(jsonPieces)), ']'];
-  if (typeof shape !== 'object' || shape === null) return [JSON.stringify(shape)];
-  const fields = Object.entries(shape).map(([name, value]) => [`${JSON.stringify(name)}:`, ...jsonPieces(value)]);
-  return ['{', ...withCommas(fields), '}'];
-}
-
 function writeSourceText(data: ByteWriter, start: number, end: number, place: Place): void {
   if (place === 'text') data.writeRange(data, start, end);
   else if (place === 'string') writeEscaped(data, start, end);
   else writeJsonString(data, start, end);
-}
-
-function fieldText(value: unknown, place: Place): string {
-  if (place === 'json') return jsonOf(value) ?? 'null';
-  return place === 'string' ? escaped(textOf(value)) : textOf(value);
 }
 
 /** A checked shape, compiled for the readings of one band. */
@@ -94,8 +25,8 @@ export class Shape {
   private readonly texts = new ByteWriter(256);
   private readonly steps: Step[] = [];
 
-  constructor(shape: NonNullable<OutputConfig['shape']>, band: string, reader: Reader) {
-    for (const piece of typeof shape === 'string' ? templatePieces(shape, 'text') : jsonPieces(shape)) {
+  constructor(shape: Template, band: string, reader: Reader) {
+    for (const piece of piecesOf(shape)) {
       if (typeof piece === 'string') {
         this.texts.writeText(piece);
         continue;

@@ -1,27 +1,8 @@
 import { ascii, type ByteWriter } from '../../base/bytes.ts';
+import { escaped } from '../../model/template.ts';
 
 const { BACKSLASH, isDigit, LAST_ASCII, QUOTE, SPACE, ZERO } = ascii;
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
-
-/** JSON for any value. A bigint keeps all its digits: as a number on its own, and as a string inside something else. */
-export function jsonOf(value: unknown): string | undefined {
-  if (typeof value === 'bigint') return String(value);
-  try {
-    return JSON.stringify(value);
-  } catch {
-    // A replacer slows every value down, so it is used only when needed.
-    return JSON.stringify(value, (_, part) => (typeof part === 'bigint' ? String(part) : part));
-  }
-}
-
-/** A field as it stands in a template. */
-export function textOf(value: unknown): string {
-  if (typeof value === 'string') return value;
-  return value === null ? '' : (jsonOf(value) ?? '');
-}
-
-/** Text as it stands between the quotes of a JSON string. */
-export const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
 
 /** Appends a range of `data` to `data` as `escaped` would write it. */
 export function writeEscaped(data: ByteWriter, start: number, end: number): void {

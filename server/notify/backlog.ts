@@ -1,0 +1,72 @@
+import type { EpisodeEvent } from '../../shared/episode-event.ts';
+import type { Checkpoint } from '../model/checkpoint.ts';
+
+/** Events whose readings are this old come from a backlog. */
+const OLD_MS = 300_000;
+/** A backlog has ended when none has come for this long. */
+const QUIET_MS = 2000;
+/** How long old events may keep coming, or a partition may stand still, before what waits is sent anyway. */
+const PATIENCE_MS = 300_000;
+
+export const isOld = ({ start, durationMs }: EpisodeEvent): boolean =>
+  start !== null && start + durationMs < Date.now() - OLD_MS;
+
+/** Says which events come from a backlog and when that has been read, so that they all make one message. */
+export class Backlog {
+  private readonly checkpoints = new Map<number, Checkpoint>();
+  /** `lagging` has the partitions that have not caught up since the first old event. */
+  private wait: { since: number; lastEventAt: number; movedAt: number; lagging: Set<number> } | undefined;
+
+  /** `partitions` is 0 for a replay, which never catches up. */
+  constructor(private readonly partitions: number) {}
+
+  get isWaiting(): boolean {
+    return this.wait !== undefined;
+  }
+
+  /** Called after the events that were committed with it. */
+  see(checkpoint: Checkpoint): void {
+    const { partition, sequence, position } = checkpoint;
+    const before = this.checkpoints.get(partition);
+    if (before && before.sequence > sequence) return;
+    this.checkpoints.set(partition, checkpoint);
+    if (!this.wait?.lagging.has(partition)) return;
+    if (position !== before?.position) this.wait.movedAt = Date.now();
+    if (!this.isBehind(partition)) this.wait.lagging.delete(partition);
+  }
+
+  /** Whether the event must wait. The last minutes of a backlog are not old, but belong to it. */
+  holds(event: EpisodeEvent): boolean {
+    if (!isOld(event) && !this.wait?.lagging.has(event.partition)) return false;
+    this.begin();
+    return true;
+  }
+
+  begin(): void {
+    const now = Date.now();
+    this.wait ??= { since: now, lastEventAt: now, movedAt: now, lagging: new Set(this.behind()) };
+    this.wait.lastEventAt = now;
+  }
+
+  /** Whether all of it has been read. */
+  get isOver(): boolean {
+    if (!this.wait) return true;
+    const { since, lastEventAt, movedAt, lagging } = this.wait;
+    const now = Date.now();
+    if (lagging.size > 0) return now - movedAt >= PATIENCE_MS;
+    return (now - lastEventAt >= QUIET_MS && this.behind().length === 0) || now - since >= PATIENCE_MS;
+  }
+
+  end(): void {
+    this.wait = undefined;
+  }
+
+  private behind(): number[] {
+    return Array.from({ length: this.partitions }, (_, partition) => partition).filter((each) => this.isBehind(each));
+  }
+
+  private isBehind(partition: number): boolean {
+    const checkpoint = this.checkpoints.get(partition);
+    return !checkpoint || (checkpoint.behind && !checkpoint.finished);
+  }
+}
