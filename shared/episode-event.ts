@@ -81,5 +81,3 @@ export const EVENT_FIELDS = [
 
 /** What a webhook's shape can name beside those: the message in three notations, and `trigger` or `resolve`. */
 export const MESSAGE_FIELDS = ['text', 'markdown', 'plain', 'action', 'count'] as const;
-
-export const MAX_OPEN_EPISODES = 100_000;

@@ -6,6 +6,8 @@ import { Formulas, groupMistakes } from '../../model/formulas.ts';
 import { isFileSink, isKafkaSink, isReceiver, hasOnlyReceivers, sinksOf } from '../../model/plan.ts';
 import { fieldsIn, shapeMistakes } from '../../model/template.ts';
 import { EVENT_FIELDS, MESSAGE_FIELDS } from '../../../shared/episode-event.ts';
+import { Formulas } from '../../model/formulas.ts';
+import { ruleMistakes } from '../../model/rule-mistakes.ts';
 import { refuseCycles } from './cycles.ts';
 import { completeConnection } from './environment.ts';
 import { identityOf, makePathsAbsolute, pathMistakes, sinkMistakes, unifySinkPaths } from './paths.ts';
@@ -107,7 +109,7 @@ function addRejectedOutput(config: PipelineConfig): void {
 }
 
 function* settingMistakes({ source, tls, read, rule }: PipelineConfig): Generator<Mistake> {
-  yield* groupMistakes(read, rule);
+  yield* ruleMistakes(read, rule);
   if ('file' in source && source.follow && source.speed) {
     yield { path: ['source', 'speed'], message: 'A file is either followed or replayed. Remove follow or speed' };
   }
