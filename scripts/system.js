@@ -10,6 +10,7 @@ const PACKAGES = {
   chromium: 'chromium',
   mawk: 'mawk',
   mlr: 'miller',
+  'prometheus-alertmanager': 'prometheus-alertmanager',
 };
 const CHROMIUM_NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 

@@ -15,6 +15,7 @@ const suites = only ? [only] : Object.keys(SUITES);
 
 await setUp();
 if (only !== 'unit') requireCommands('javac', 'mvn', 'kcat', 'python3');
+if (suites.includes('kafka')) requireCommands('prometheus-alertmanager');
 if (suites.includes('browser')) await requireChromium();
 
 const failed = [];

@@ -4,6 +4,7 @@ import { type RuleChange, ruleChangeSchema } from '../shared/api.ts';
 import type { PipelineConfig, PipelineInput } from '../shared/pipeline.ts';
 import type { Revision } from '../shared/rule.ts';
 import type { Status } from '../shared/status.ts';
+import { deferred } from './base/backoff.ts';
 import { failureOf, parseSettings, SidestreamError } from './base/errors.ts';
 import { createLog, type Log } from './base/log.ts';
 import { type Pipeline, startPipeline } from './runtime/pipeline.ts';
@@ -79,13 +80,18 @@ async function serve(
   pipeline: Pipeline,
   options: Partial<DashboardOptions> & { state: string },
   log: Log,
+  usePage: (pageUrl?: string) => void,
 ): Promise<Dashboard> {
   try {
     const { startDashboard } = await import('./web/server.ts');
     const pipelines = new Map([[pipeline.plan.name, pipeline]]);
-    return await startDashboard(pipelines, { ...options, host: options.host ?? '127.0.0.1' }, log);
+    const dashboard = await startDashboard(pipelines, { ...options, host: options.host ?? '127.0.0.1' }, log);
+    usePage(dashboard.pageUrl);
+    return dashboard;
   } catch (error) {
-    await pipeline.stop();
+    const stopped = pipeline.stop();
+    usePage();
+    await stopped;
     throw error;
   }
 }
@@ -99,9 +105,11 @@ export async function start(
     const message = 'Call start in the main thread, and from another module than the process function.';
     throw new SidestreamError('usage', 'wrong_call', message);
   }
-  const pipeline = await startChecked(await configOf(settings), { state, resume, reset, historyCache }, log);
+  const page = deferred<string | undefined>();
+  const options = { state, resume, reset, historyCache, pageUrl: served ? page.promise : undefined };
+  const pipeline = await startChecked(await configOf(settings), options, log);
   const dashboard = served
-    ? await serve(pipeline, { state, historyCache, ...(served !== true && served) }, log)
+    ? await serve(pipeline, { state, historyCache, ...(served !== true && served) }, log, page.resolve)
     : undefined;
   const stop = () => pipeline.stop().finally(() => dashboard?.close());
   return {

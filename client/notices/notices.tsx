@@ -85,9 +85,13 @@ export function Notices({ store, lostSince }: Props) {
         </DockedNotice>
       )}
       {webhooks.map(
-        ({ output, waiting, failure }) =>
+        ({ output, kind, waiting, failure }, index) =>
           failure && (
-            <DockedNotice key={output} tone="caution" title={`The webhook of ${output} is failing.`}>
+            <DockedNotice
+              key={[output, index].join()}
+              tone="caution"
+              title={`The ${kind === 'webhook' ? kind : 'Alertmanager'} of ${output} is failing.`}
+            >
               {failure.replace(/\.?$/, '.')} Events waiting: {formatCount(waiting)}. Routing goes on; check the
               receiver.
             </DockedNotice>

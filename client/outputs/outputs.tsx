@@ -7,6 +7,7 @@ import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { roleText, sinksText } from '../pipeline/output-text.ts';
+import { TestMessage } from './test-message.tsx';
 
 const SHOWN_COUNT = 3;
 
@@ -50,6 +51,7 @@ export const Outputs = memo(function Outputs({ store }: { store: LiveStore }) {
               <pre className={records.length ? undefined : 'muted'}>
                 {records.map((text) => text.replaceAll(/\s*\n\s*/g, ' ')).join('\n') || 'No recent records.'}
               </pre>
+              <TestMessage output={output} />
             </article>
           );
         })}

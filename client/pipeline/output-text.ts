@@ -1,6 +1,11 @@
 import type { OutputInfo, PipelineInfo } from '../../shared/status.ts';
 
-const SINKS: Record<string, string> = { kafka: 'topic ', file: 'file ', webhook: 'webhook ' };
+const SINKS: Record<string, string> = {
+  kafka: 'topic ',
+  file: 'file ',
+  webhook: 'webhook ',
+  alertmanager: 'Alertmanager ',
+};
 
 export const roleText = ({ main }: OutputInfo) => (main ? 'main output' : 'side output');
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { startReceiver } from '../../server/connectors/webhook/receiver.rig.ts';
+import { startReceiver } from '../../server/notify/receiver.rig.ts';
 import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../support/public-data.ts';
 import { expect, test } from '../support/vitest.ts';
 

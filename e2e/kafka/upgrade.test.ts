@@ -2,7 +2,7 @@
 import { appendFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll } from 'vitest';
-import { startReceiver } from '../../server/connectors/webhook/receiver.rig.ts';
+import { startReceiver } from '../../server/notify/receiver.rig.ts';
 import { Instance } from '../support/instance.ts';
 import { buildRelease, hasCommit, RELEASES } from '../support/released.ts';
 import { counted, routing, valuesOf } from '../support/routing.ts';

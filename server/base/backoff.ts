@@ -15,6 +15,15 @@ export function untilAborted<Result>(work: Promise<Result>, signal: AbortSignal)
   });
 }
 
+/** Node 20 has no `Promise.withResolvers`. */
+export function deferred<Value>() {
+  let resolve!: (value: Value) => void;
+  const promise = new Promise<Value>((given) => {
+    resolve = given;
+  });
+  return { promise, resolve };
+}
+
 /** Doubles the wait between attempts. The jitter keeps workers from returning all at once. */
 export class Backoff {
   failures = 0;

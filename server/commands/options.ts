@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { RunOptions } from '../runtime/start/decision.ts';
-import type { DashboardOptions } from '../web/options.ts';
+import { type DashboardOptions, pageUrlOf } from '../web/options.ts';
 
 export interface RunFlags extends DashboardFlags, RunOptions {
   brokers?: string[];
@@ -68,7 +68,7 @@ function parseHost(text: string): string {
 
 function parsePublicUrl(text: string): URL {
   const url = URL.parse(text);
-  if (url && /^https?:$/.test(url.protocol)) return new URL(url.pathname.replace(/\/*$/, '/'), url.origin);
+  if (url && /^https?:$/.test(url.protocol)) return new URL(pageUrlOf(url));
   throw new InvalidArgumentError('Give a whole address, such as https://example.com/sidestream/.');
 }
 
@@ -79,7 +79,11 @@ export function addDashboardOptions(command: Command): Command {
     .option('--host <address>', 'where to listen; any but loopback needs a token', parseHost, '127.0.0.1')
     .addOption(new Option('--token <text>', 'lets its holder view and edit').env('SIDESTREAM_TOKEN'))
     .addOption(new Option('--view-token <text>', 'lets its holder only view').env('SIDESTREAM_VIEW_TOKEN'))
-    .option('--public-url <url>', 'where a reverse proxy shows the dashboard; needs a token', parsePublicUrl)
+    .option(
+      '--public-url <url>',
+      'where people open the dashboard, for links and a reverse proxy; needs a token',
+      parsePublicUrl,
+    )
     .option('--no-dashboard', 'serve nothing, and exit when a finite source ends')
     .optionsGroup('Options:');
 }

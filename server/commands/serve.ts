@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { deferred } from '../base/backoff.ts';
 import { failureOf, messageOf, SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { sinksOf } from '../model/plan.ts';
@@ -52,14 +53,18 @@ export async function serve(
   checkTogether(configs);
   const pipelines = new Map<string, Pipeline>();
   let dashboard: Dashboard | undefined;
+  const page = deferred<string | undefined>();
   try {
-    for (const config of configs) pipelines.set(config.name, await startPipeline(config, flags, log));
+    const options = { ...flags, pageUrl: page.promise };
+    for (const config of configs) pipelines.set(config.name, await startPipeline(config, options, log));
     const given = [...pipelines.values()];
     const outcome = outcomeOf(given, log);
     outcome.catch(() => {});
     const stopped = signal.aborted ? Promise.resolve(false) : once(signal, 'abort').then(() => false);
-    if (flags.dashboard) {
-      dashboard = await (await import('../web/server.ts')).startDashboard(pipelines, flags, log);
+    if (flags.dashboard) dashboard = await (await import('../web/server.ts')).startDashboard(pipelines, flags, log);
+    // An instance without a page may link to that of another.
+    page.resolve(dashboard?.pageUrl ?? flags.publicUrl?.href);
+    if (dashboard) {
       // No address is offered by a command that is about to exit. A failure needs a turn to reach `outcome`.
       await Promise.race([outcome, stopped, Promise.allSettled(given.map(untilStarted)).then(() => nextTurn())]);
       // Where an output goes to the console, stdout holds its records and nothing else.
@@ -73,6 +78,7 @@ export async function serve(
     const stopping = Promise.all([...pipelines.values()].map((pipeline) => pipeline.stop())).then(() =>
       dashboard?.close(),
     );
+    page.resolve(undefined);
     await Promise.race([stopping, sleep(STOP_DEADLINE_MS, undefined, { ref: false })]);
   }
 }

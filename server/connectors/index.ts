@@ -16,7 +16,13 @@ import { kafkaSink, kafkaSource } from './kafka/connector.ts';
 import { alertmanagerSink, webhookSink } from './receivers.ts';
 
 const SOURCES = { kafka: kafkaSource, file: fileSource, generator: generatorSource };
-const SINKS = { console: consoleSink, file: fileSink, kafka: kafkaSink, webhook: webhookSink, alertmanager: alertmanagerSink };
+const SINKS = {
+  console: consoleSink,
+  file: fileSink,
+  kafka: kafkaSink,
+  webhook: webhookSink,
+  alertmanager: alertmanagerSink,
+};
 
 const kindIn = <Kinds extends object>(kinds: Kinds, settings: SourceConfig | SinkConfig) =>
   (typeof settings === 'string' ? [settings] : Object.keys(settings)).find((word) => word in kinds) as keyof Kinds;

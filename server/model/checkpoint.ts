@@ -56,7 +56,7 @@ export interface PartitionState {
 }
 
 /** Each is a part of `Progress`, which holds its parts under `partKey`, in base64. */
-export const STATE_NAMES = ['episodes', 'previous'] as const;
+export const STATE_NAMES = ['episodes', 'previous', 'outbox', 'notifier'] as const;
 export type StateName = (typeof STATE_NAMES)[number];
 
 /** All that a pipeline has committed, or the part of it that one commit changes. */
@@ -68,7 +68,14 @@ export interface Progress extends Record<StateName, Record<string, string>> {
   sinks?: SinkState;
 }
 
-export const noProgress = (): Progress => ({ checkpoints: {}, cutovers: {}, episodes: {}, previous: {} });
+export const noProgress = (): Progress => ({
+  checkpoints: {},
+  cutovers: {},
+  episodes: {},
+  previous: {},
+  outbox: {},
+  notifier: {},
+});
 
 export function advance(progress: Progress, changes: Partial<Progress>): Progress {
   for (const part of ['checkpoints', 'cutovers', ...STATE_NAMES] as const) Object.assign(progress[part], changes[part]);

@@ -1,6 +1,12 @@
 // A pipeline as the engine sees it. The engine asks these traits, and never what kind a source is.
 import type { Connection } from '../../shared/connection.ts';
-import type { FileSinkConfig, OutputConfig, PipelineConfig, ReceiverConfig, SinkConfig } from '../../shared/pipeline.ts';
+import type {
+  FileSinkConfig,
+  OutputConfig,
+  PipelineConfig,
+  ReceiverConfig,
+  SinkConfig,
+} from '../../shared/pipeline.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { PipelineInfo } from '../../shared/status.ts';
 

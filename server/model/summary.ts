@@ -9,9 +9,10 @@ import {
   type ShownRecord,
   type Tick,
 } from '../../shared/protocol.ts';
-import type { OpenEpisodes } from '../../shared/status.ts';
+import type { OpenEpisodes, WebhookStatus } from '../../shared/status.ts';
 import type { Batch } from './batch.ts';
 import type { Progress } from './checkpoint.ts';
+import type { Outbox } from './outbox.ts';
 
 /** What a worker saw in one interval. Its size does not depend on the rate. */
 export interface IntervalStats extends Pick<Tick, 'at' | 'bands' | 'points' | 'sampled'> {
@@ -42,6 +43,10 @@ export interface Summary extends IntervalStats, Pick<Progress, 'checkpoints' | '
   /** All workers of the pipeline, as this one knows them. */
   members: string[];
   episodes: Record<number, PartitionEpisodes>;
+  /** Only where an output has a receiver: for each checkpoint, the events that were committed with it. */
+  outboxes?: Record<number, Outbox>;
+  /** Added by the instance that sends. */
+  receivers?: WebhookStatus[];
 }
 
 export const noNewest = (bandCount: number): Newest => ({

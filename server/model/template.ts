@@ -75,7 +75,9 @@ function jsonPieces(shape: unknown, under?: string): Piece[] {
   if (typeof shape === 'string') {
     const pieces = piecesOf(shape, 'string').map((piece) => (typeof piece === 'string' ? escaped(piece) : piece));
     const [only] = pieces;
-    return pieces.length === 1 && typeof only === 'object' ? [{ ...only, place: 'json', under }] : ['"', ...pieces, '"'];
+    return pieces.length === 1 && typeof only === 'object'
+      ? [{ ...only, place: 'json', under }]
+      : ['"', ...pieces, '"'];
   }
   if (Array.isArray(shape)) return ['[', ...withCommas(shape.map((item) => jsonPieces(item))), ']'];
   if (typeof shape !== 'object' || shape === null) return [JSON.stringify(shape)];

@@ -3,8 +3,6 @@ import type { Checkpoint } from '../model/checkpoint.ts';
 
 /** Events whose readings are this old come from a backlog. */
 const OLD_MS = 300_000;
-/** A backlog has ended when none has come for this long. */
-const QUIET_MS = 2000;
 /** How long old events may keep coming, or a partition may stand still, before what waits is sent anyway. */
 const PATIENCE_MS = 300_000;
 
@@ -18,7 +16,7 @@ export class Backlog {
   private wait: { since: number; lastEventAt: number; movedAt: number; lagging: Set<number> } | undefined;
 
   /** `partitions` is 0 for a replay, which never catches up. */
-  constructor(private readonly partitions: number) {}
+  constructor(private readonly partitions: number, private readonly quietMs: number) {}
 
   get isWaiting(): boolean {
     return this.wait !== undefined;
@@ -54,7 +52,7 @@ export class Backlog {
     const { since, lastEventAt, movedAt, lagging } = this.wait;
     const now = Date.now();
     if (lagging.size > 0) return now - movedAt >= PATIENCE_MS;
-    return (now - lastEventAt >= QUIET_MS && this.behind().length === 0) || now - since >= PATIENCE_MS;
+    return (now - lastEventAt >= this.quietMs && this.behind().length === 0) || now - since >= PATIENCE_MS;
   }
 
   end(): void {

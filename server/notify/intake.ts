@@ -18,10 +18,15 @@ export interface Commit {
   alarms?: Episode[];
 }
 
-const countOf = ({ taken }: Pick<Outbox, 'taken'>, output: string) => (Object.hasOwn(taken, output) ? taken[output]! : 0);
+const countOf = ({ taken }: Pick<Outbox, 'taken'>, output: string) =>
+  Object.hasOwn(taken, output) ? taken[output]! : 0;
 
 /** An open alarm as the event that would open it now. */
-export function openingOf(alarm: Episode, { name, pageUrl }: Plan, at: Pick<EpisodeEvent, 'offset' | 'revision'>): EpisodeEvent {
+export function openingOf(
+  alarm: Episode,
+  { name, pageUrl }: Plan,
+  at: Pick<EpisodeEvent, 'offset' | 'revision'>,
+): EpisodeEvent {
   const { id, open: _open, ...facts } = alarm;
   const event = { id, event: 'opened' as const, pipeline: name, ...facts, start: alarm.start || null, ...at };
   return { ...event, url: pageUrl ? `${pageUrl}?${searchFor(name, event)}` : null };
@@ -65,7 +70,8 @@ export class Intake {
         pending.countUnlisted(Math.max(0, countOf(outbox, output) - countOf(cursor, output) - listed));
         for (const { event, outputs } of entries) {
           const isClose = event.event === 'closed';
-          const isTaken = outputs.includes(output) || (isClose && !!receiver.takesAllCloses && pending.rows.has(event.id));
+          const isTaken =
+            outputs.includes(output) || (isClose && !!receiver.takesAllCloses && pending.rows.has(event.id));
           const arrival = { isTaken, isHeld: isTaken && this.backlog.holds(event), isOld: isOld(event) };
           pending[isClose ? 'close' : 'open'](event, arrival);
         }
@@ -110,7 +116,8 @@ export class Intake {
         pending.open(open.get(row.event.id)!, { isTaken: true, isHeld: this.backlog.isWaiting });
       }
       for (const row of rows)
-        if (row.isHeld && row.opening === 'waiting' && !row.isOver) pending.update(row, { event: open.get(row.event.id)! });
+        if (row.isHeld && row.opening === 'waiting' && !row.isOver)
+          pending.update(row, { event: open.get(row.event.id)! });
     }
   }
 

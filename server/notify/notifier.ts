@@ -47,8 +47,8 @@ interface Term extends Lead {
   intake: Intake;
   backlog: Backlog;
   inbox: Commit[];
-  /** Whether it has yet to read the commit point. */
-  isNew: boolean;
+  /** Whether summaries may have been missed. */
+  mustRead: boolean;
   readAfter: number;
   /** Steps of the intake, and saves, each happen one after another. */
   steps: Promise<void>;
@@ -105,6 +105,11 @@ export class Notifier {
     }
   }
 
+  /** Makes up for summaries that were missed. */
+  reread(): void {
+    if (this.term) this.term.mustRead = true;
+  }
+
   lead(lead: Lead): void {
     const { plan, partitions, isMuted } = this.host;
     // The worker that had the partition before may not have noticed its loss yet.
@@ -114,13 +119,26 @@ export class Notifier {
     const state = isOwn ? this.last!.state : new SavedState(this.receivers, isMuted, lead.saved);
     const senders = isOwn ? this.last!.senders : this.sendersOf(state);
     state.changeAll();
-    const backlog = new Backlog(plan.traits.isReplay ? 0 : partitions);
+    const backlog = new Backlog(plan.traits.isReplay ? 0 : partitions, this.pace.quietMs);
     if ([...state.pending.values()].some(({ items }) => items.some(({ row }) => row.isHeld))) backlog.begin();
     const [closing, ending, cutOff] = [new AbortController(), new AbortController(), new AbortController()];
     const [steps, saves] = [Promise.resolve(), Promise.resolve()];
     const intake = new Intake(plan, this.receivers, state, backlog);
     this.last = { state, senders };
-    this.term = { ...lead, ...this.last, intake, backlog, inbox: [], isNew: true, readAfter: 0, steps, saves, closing, ending, cutOff };
+    this.term = {
+      ...lead,
+      ...this.last,
+      intake,
+      backlog,
+      inbox: [],
+      mustRead: true,
+      readAfter: 0,
+      steps,
+      saves,
+      closing,
+      ending,
+      cutOff,
+    };
     void this.run(this.term);
   }
 
@@ -195,24 +213,24 @@ export class Notifier {
       ending.signal.throwIfAborted();
       for (const commit of [...term.inbox.splice(0), ...saved].sort(byCommit)) intake.take(commit);
     };
-    const isIncomplete = term.isNew || intake.hasGap(term.inbox.sort(byCommit));
+    const isIncomplete = term.mustRead || intake.hasGap(term.inbox.sort(byCommit));
     const mayRead = hurry !== undefined || performance.now() >= term.readAfter;
     if (isIncomplete && !mayRead) return;
     if (!isIncomplete) take();
     const endsBacklog = () => backlog.isWaiting && (hurry !== undefined || backlog.isOver);
     // What a backlog or a mute has left open is told as it is now.
     if (isIncomplete || (mayRead && (endsBacklog() || all.some((pending) => pending.hasUnmuted)))) {
+      term.mustRead = false;
       take(await this.readCommits(term));
-      term.isNew = false;
       if (endsBacklog() && (hurry || !intake.hasGap([]))) {
         backlog.end();
         for (const pending of all) pending.release();
       }
     }
     for (const pending of all) pending.trim();
-    term.sending ??= Promise.all(Array.from(senders.values(), (sender) => sender.run(ending.signal, cutOff.signal))).catch(
-      this.host.failed,
-    );
+    term.sending ??= Promise.all(
+      Array.from(senders.values(), (sender) => sender.run(ending.signal, cutOff.signal)),
+    ).catch(this.host.failed);
     for (const sender of senders.values()) sender.wake();
   }
 

@@ -44,7 +44,9 @@ export function targetOf(address: string, given: Record<string, string> = {}): T
 /** A receiver may repeat what it was sent, as in `Cannot POST /path`. */
 function withoutSecrets(text: string, { url, headers, secrets = [] }: Target): string {
   const ofAddress = [url.username, url.password, ...url.pathname.split('/'), ...url.search.split(/[?&][^=&]*=|\?/)];
-  const ofHeaders = Object.entries(headers).flatMap(([name, value]) => (name === 'content-type' ? [] : value.split(/\s/)));
+  const ofHeaders = Object.entries(headers).flatMap(([name, value]) =>
+    name === 'content-type' ? [] : value.split(/\s/),
+  );
   return [...ofAddress, ...ofAddress.map((part) => decode(part)), ...ofHeaders, ...secrets]
     .filter(({ length }) => length >= SHORTEST_SECRET)
     .sort((one, other) => other.length - one.length)
@@ -65,7 +67,10 @@ async function startOf(body: AsyncIterable<Buffer>): Promise<string> {
   return bytes.toString();
 }
 
-async function answerOf({ statusCode: status, headers, body }: Dispatcher.ResponseData, target: Target): Promise<Answer> {
+async function answerOf(
+  { statusCode: status, headers, body }: Dispatcher.ResponseData,
+  target: Target,
+): Promise<Answer> {
   body.on('error', () => {});
   if (status >= 200 && status < 300) return { status, failure: null };
   const text = withoutSecrets(await startOf(body).catch(() => ''), target);
@@ -73,7 +78,10 @@ async function answerOf({ statusCode: status, headers, body }: Dispatcher.Respon
   return {
     status,
     failure: `The receiver answered with status ${status}.${remedy}`,
-    reply: text.replace(/[\s\p{Cc}]+/gu, ' ').trim().slice(0, MAX_SHOWN_REPLY),
+    reply: text
+      .replace(/[\s\p{Cc}]+/gu, ' ')
+      .trim()
+      .slice(0, MAX_SHOWN_REPLY),
     retryAfterMs: retryAfterMsOf(headers['retry-after']),
     isInDoubt: status >= 500 && status !== 503,
   };
@@ -84,7 +92,10 @@ export async function post(target: Target, body: string, stop?: AbortSignal, tim
   const { url } = target;
   const proxy = getProxyForUrl(url.origin);
   if (proxy && !/^https?:$/.test(URL.parse(proxy)?.protocol ?? ''))
-    return { status: null, failure: 'The proxy in HTTP_PROXY, HTTPS_PROXY or ALL_PROXY is no http:// or https:// URL.' };
+    return {
+      status: null,
+      failure: 'The proxy in HTTP_PROXY, HTTPS_PROXY or ALL_PROXY is no http:// or https:// URL.',
+    };
 
   const ending = new AbortController();
   const end = () => ending.abort();

@@ -48,5 +48,9 @@ export async function testOutput(plan: Plan, name: string, labels: Labels): Prom
   if (own.length > 0) return { receivers: await Promise.all(own.map(({ receiver }) => test(receiver, labels))) };
   const names = [...new Set(all.map(({ output }) => output))].join(', ');
   const remedy = names ? `Choose one of ${names}.` : 'Add one in the pipeline file.';
-  throw new SidestreamError('missing', 'output_missing', `No output ${name} has a webhook or an Alertmanager. ${remedy}`);
+  throw new SidestreamError(
+    'missing',
+    'output_missing',
+    `No output ${name} has a webhook or an Alertmanager. ${remedy}`,
+  );
 }

@@ -35,7 +35,7 @@ export class SavedState {
   constructor(receivers: Map<string, { receiver: Receiver }>, isMuted: IsMuted, parts: StateParts) {
     const head = headOf(parts);
     Object.assign(this.cursors, head.cursors);
-    const rows = parts.flatMap(([part, bytes]) => (part === HEAD ? [] : unpackJson<Record<string, Row[]>>(bytes)));
+    const rows = parts.filter(([part]) => part !== HEAD).map(([, bytes]) => unpackJson<Record<string, Row[]>>(bytes));
     for (const [key, { receiver }] of receivers) {
       const pending = new Pending(!receiver.digest, isMuted, (row) => this.unsaved.add(row ? partOf(row) : HEAD));
       const old = head.format1?.[key];
@@ -44,7 +44,11 @@ export class SavedState {
         head.unlisted?.[key] ?? old?.unlisted ?? 0,
       );
       for (const event of old?.events ?? []) {
-        const whole = { ...DEFAULT_FACTS, value: event.event === 'opened' ? event.extreme : null, ...(event as object) };
+        const whole = {
+          ...DEFAULT_FACTS,
+          value: event.event === 'opened' ? event.extreme : null,
+          ...(event as object),
+        };
         pending[event.event === 'opened' ? 'open' : 'close'](whole as EpisodeEvent, { isTaken: true });
       }
       this.pending.set(key, pending);
@@ -72,7 +76,9 @@ export class SavedState {
 
   takeChanges(): StateParts {
     const { author, cursors, pending, unsaved } = this;
-    const rows = new Map(ROW_PARTS.filter((part) => unsaved.has(part)).map((part) => [part, {} as Record<string, Row[]>]));
+    const rows = new Map(
+      ROW_PARTS.filter((part) => unsaved.has(part)).map((part) => [part, {} as Record<string, Row[]>]),
+    );
     unsaved.clear();
     for (const [key, each] of pending) {
       for (const row of each.rows.values()) {
@@ -84,7 +90,10 @@ export class SavedState {
     }
     const unlisted = Object.fromEntries(Array.from(pending, ([key, each]) => [key, each.unlisted]));
     const packed = (part: object) => (Object.keys(part).length > 0 ? packJson(part) : new Uint8Array());
-    return [[HEAD, { author, cursors, unlisted } satisfies Head] as const, ...rows].map(([number, part]) => [number, packed(part)]);
+    return [[HEAD, { author, cursors, unlisted } satisfies Head] as const, ...rows].map(([number, part]) => [
+      number,
+      packed(part),
+    ]);
   }
 }
 

@@ -22,6 +22,8 @@ export const PACE = {
   afterDigestMs: 10_000,
   firstRetryMs: 500,
   longestRetryMs: 30_000,
+  /** A backlog has ended when none of its events has come for this long. */
+  quietMs: 2000,
   /** Alertmanager forgets its alerts when it restarts. */
   repeatMs: 60_000,
   /** How often the clock is looked at, for retries and for the ends of mutes and backlogs. */
@@ -56,7 +58,8 @@ interface Refusal {
   blamed: number;
 }
 
-const isRefusal = ({ status }: Answer) => status !== null && status >= 400 && status < 500 && ![408, 429].includes(status);
+const isRefusal = ({ status }: Answer) =>
+  status !== null && status >= 400 && status < 500 && ![408, 429].includes(status);
 
 /** Sends what waits for one receiver, one request at a time. */
 export class Sender {
@@ -198,7 +201,9 @@ export class Sender {
     if (this.refusals.get(item.row)!.blamed < MAX_TRIES_OF_A_BAD_MESSAGE) return;
     this.refusals.delete(item.row);
     this.pending.settle(item, 'refused');
-    this.host.log.error(`${this.name}: gave up on the event ${item.event.event} of ${item.event.id}, which is refused.`);
+    this.host.log.error(
+      `${this.name}: gave up on the event ${item.event.event} of ${item.event.id}, which is refused.`,
+    );
   }
 
   /** Sends the next part of the open alarms if they are due, and says whether it did. */

@@ -4,7 +4,8 @@ import { phraseOf } from '../../shared/alarm-text.ts';
 import type { CloseReason, EpisodeEvent } from '../../shared/episode-event.ts';
 import { formatCount, formatCountOf, formatDuration, formatValue } from '../../shared/format.ts';
 import type { PipelineInfo } from '../../shared/status.ts';
-import { formatZonedTime } from '../../shared/zoned-time.ts';
+import { DEFAULT_ZONE } from '../../shared/read-defaults.ts';
+import { Zone } from '../../shared/zoned-time.ts';
 
 /** Discord takes 2,000 characters, and a shape may add some. */
 const MAX_LENGTH = 1800;
@@ -28,7 +29,8 @@ export interface Notation {
 
 const UNSEEN = '\u200b';
 /** The places where a mention or a link can be broken. */
-const JOINTS = /(?<=@)|(?<=:)(?=\/\/)|(?<=\])(?=\()|(?<=\bwww)(?=\.)|(?<=\w)(?=\.(?:(?:com|net|org|io)\b|[a-z]{2,}\/))/gi;
+const JOINTS =
+  /(?<=@)|(?<=:)(?=\/\/)|(?<=\])(?=\()|(?<=\bwww)(?=\.)|(?<=\w)(?=\.(?:(?:com|net|org|io)\b|[a-z]{2,}\/))/gi;
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
 
 const inert = (text: string) => text.replace(/[`\p{Cc}\p{Zl}\p{Zp}]/gu, '\ufffd').replace(JOINTS, UNSEEN);
@@ -55,13 +57,16 @@ export const NOTATIONS = {
 
 const ENDINGS: Record<CloseReason, string> = {
   recovered: 'recovered',
-  worsened: 'got worse, and left the watched band',
+  worsened: 'got worse and left the watched band',
   rule_changed: 'closed by a change of the limit',
   watch_removed: 'no longer watched',
   band_changed: 'now watched for another band',
-  forgotten: 'no longer tracked, as there are too many keys',
-  moved: 'now tracked in another partition',
+  forgotten: 'dropped to make room for other keys',
+  moved: 'moved to another partition',
 };
+
+const timeOf = (epochMs: number, { zone = DEFAULT_ZONE }: Labels) =>
+  `${new Zone(zone).fineDateTime(epochMs).replace(/\.\d+$/, '')} ${zone}`;
 
 function whatWasWrong(event: EpisodeEvent, labels: Labels): string {
   const { kind, field, band, limit, extreme, value, reason } = event;
@@ -83,7 +88,7 @@ export function sentenceOf(event: EpisodeEvent, labels: Labels, notation: Notati
   const shortKey = key.length > MAX_KEY_LENGTH ? `${[...key].slice(0, MAX_KEY_LENGTH).join('')}…` : key;
   const mark = isOpen && severity === 'critical' && '(critical)';
   const subject = [key && notation.quote(shortKey), watch && notation.escape(watch), mark].filter(Boolean).join(' ');
-  const time = start === null ? '' : formatZonedTime(Math.floor(start / 1000) * 1000, labels.zone);
+  const time = start === null ? '' : timeOf(start, labels);
   const lasted = durationMs > 0 ? formatDuration(durationMs) : '';
   const what = isOpen
     ? phraseOf(event, labels).join('')

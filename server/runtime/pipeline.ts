@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { DemoAction, RuleChange } from '../../shared/api.ts';
+import type { DemoAction, RuleChange, TestReply } from '../../shared/api.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { LiveGroup, PipelineView, Tick } from '../../shared/protocol.ts';
 import type { Revision, RevisionChange } from '../../shared/rule.ts';
@@ -14,6 +14,7 @@ import { labelOf, labelsOf } from '../detect/propose.ts';
 import type { Plan } from '../model/plan.ts';
 import { Revisions } from '../model/revisions.ts';
 import { noNewest } from '../model/summary.ts';
+import { testOutput } from '../notify/receivers.ts';
 import { superseded } from '../state/errors.ts';
 import { lockInstance } from '../state/instance.ts';
 import type { History } from '../window/history.ts';
@@ -21,6 +22,7 @@ import { DEFAULT_CACHE_BYTES } from '../window/limits.ts';
 import { WindowThread } from '../window/thread.ts';
 import { Alarms } from './alarms/alarms.ts';
 import { alarmContextOf } from './alarms/context.ts';
+import { messageLabelsOf, notifierOf } from './notifier.ts';
 import { planOf } from './plan/resolve.ts';
 import { RuleChanges } from './rule-changes.ts';
 import { warnOfSample } from './sample/check.ts';
@@ -131,6 +133,10 @@ export class Pipeline {
     return this.ruleChanges().settle(id);
   }
 
+  testOutput(output: string): Promise<TestReply> {
+    return testOutput(this.plan, output, messageLabelsOf(this.plan));
+  }
+
   steer(action: DemoAction): void {
     this.controls.admit(this.pool?.hasStarted ?? false);
     this.pool?.supervisors[0]?.notify((worker) => worker.steer(action));
@@ -194,8 +200,11 @@ export class Pipeline {
   }
 
   private async startPool(): Promise<void> {
+    this.plan.pageUrl = await this.run.options.pageUrl;
     if (this.stopping.signal.aborted) return;
-    this.pool = new WorkerPool(this.prepared!, this.settle.resolve, (error) => this.fail(error));
+    const fail = (error: unknown) => this.fail(error);
+    const notifier = notifierOf(this.prepared!, this.alarms, fail);
+    this.pool = new WorkerPool(this.prepared!, notifier, this.settle.resolve, fail);
     this.alarms.follow(alarmContextOf(this.pool, this.prepared!));
     await this.pool.start();
   }

@@ -39,6 +39,6 @@ export function statusOf({ traits, rule }: Plan, condition: Condition): Status {
     progress: traits.isFinite && first ? (first.end > 0 ? first.position / first.end : 1) : null,
     episodes: condition.rule?.watch ? committed.openEpisodes() : null,
     alarms: condition.alarms,
-    webhooks: supervisors.flatMap(({ webhooks }) => webhooks),
+    webhooks: pool?.notifier.statuses() ?? [],
   };
 }

@@ -1,9 +1,10 @@
-import type { Problem, WebhookStatus } from '../../shared/status.ts';
+import type { Problem } from '../../shared/status.ts';
 import { Backoff } from '../base/backoff.ts';
 import { type Failure, failureOf, SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { type Remote, startThread, type Thread } from '../base/thread.ts';
 import type { Summary } from '../model/summary.ts';
+import type { Notifier } from '../notify/notifier.ts';
 import { ALIVE_INTERVAL_MS, type WorkerHost, type WorkerSetup } from '../worker/worker.ts';
 import type { WorkerApi } from './worker-thread.ts';
 
@@ -26,13 +27,13 @@ export interface SupervisorHost {
   ownsName(): Promise<boolean>;
   summary(summary: Summary): void;
   holdGuess: WorkerHost['holdGuess'];
+  notifier: Pick<Notifier, 'lead' | 'handOver'>;
 }
 
 /** Keeps one worker thread running, and knows how it is doing. */
 export class Supervisor {
   /** Whether the worker has committed since it was started. */
   hasStarted = false;
-  webhooks: WebhookStatus[] = [];
   /** Resolves when stopped, and rejects when the worker cannot go on. */
   readonly ended: Promise<void>;
   private readonly stopping = new AbortController();
@@ -40,6 +41,8 @@ export class Supervisor {
   private thread: Thread<WorkerApi> | undefined;
   private retrying: Problem | undefined;
   private heardAt = 0;
+  /** The last in which the worker had the notifier's partition. */
+  private term = '';
 
   constructor(private readonly host: SupervisorHost) {
     this.ended = this.supervise();
@@ -89,7 +92,7 @@ export class Supervisor {
     this.heardAt = performance.now();
     const failure = await call.run().then(() => undefined, failureOf);
     this.thread = undefined;
-    await worker.terminate();
+    await Promise.all([this.host.notifier.handOver(this.term, false), worker.terminate()]);
     return failure;
   }
 
@@ -102,9 +105,11 @@ export class Supervisor {
       alive,
       holdGuess: host.holdGuess,
       retrying: (failure) => this.report(failure),
-      webhooks: (webhooks) => {
-        this.webhooks = webhooks;
+      lead: (term, saved) => {
+        this.term = term;
+        host.notifier.lead({ term, saved, save: (parts) => this.ask((worker) => worker.saveForNotifier(term, parts)) });
       },
+      handOver: (term, isStopping) => host.notifier.handOver(term, isStopping),
       summary: (summary) => {
         alive();
         if (summary.points.length > 0) this.backoff.failures = 0;

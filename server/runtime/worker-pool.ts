@@ -5,6 +5,7 @@ import { openSource } from '../connectors/index.ts';
 import { PendingReader } from '../detect/pending-reader.ts';
 import { type Checkpoint, commitsOf, type Progress } from '../model/checkpoint.ts';
 import type { Summary } from '../model/summary.ts';
+import type { Notifier } from '../notify/notifier.ts';
 import type { SummaryFeed } from '../state/summary-feed.ts';
 import { type Meanwhile, openEpisodesIn, savedEpisodes } from '../worker/watch/live.ts';
 import { CommittedProgress } from './committed-progress.ts';
@@ -35,6 +36,7 @@ export class WorkerPool {
   private feed: SummaryFeed | undefined;
   /** Own summaries that wait until those of the past have been read. */
   private early: Summary[] | undefined;
+  private finishing: Promise<void> | undefined;
   private noting: Promise<void> | undefined;
   /** By a warning's code. */
   private readonly quietUntil = new Map<string, number>();
@@ -42,6 +44,7 @@ export class WorkerPool {
 
   constructor(
     private readonly prepared: Prepared,
+    readonly notifier: Notifier,
     private readonly finished: () => void,
     private readonly failed: (error: unknown) => void,
   ) {
@@ -68,9 +71,15 @@ export class WorkerPool {
     this.early = early;
     this.startWorkers();
     this.feed = shareSummaries(job.run, {
-      summary: (summary) => this.accept(summary, this.early ? Math.min(summary.at, Date.now()) : Date.now()),
+      summary: (summary) => {
+        this.notifier.accept(summary);
+        this.accept(summary, this.early ? Math.min(summary.at, Date.now()) : Date.now());
+      },
       chosen: (group) => this.groups.chooseElsewhere(group),
-      skipped: () => this.rereadProgress(),
+      skipped: () => {
+        this.notifier.reread();
+        this.rereadProgress();
+      },
       failed: this.failed,
     });
     await this.feed.catchUp().catch(() => {});
@@ -122,9 +131,14 @@ export class WorkerPool {
           permit: detector.permit,
           resume: options.resume === true && !this.hasStarted,
         }),
+        notifier: this.notifier,
         holdGuess: () => detector.holdGuess(),
         ownsName: () => retryTransient(() => ruleLog.startedLast(instance.name), this.stopping.signal),
-        summary: (summary) => (this.early ? this.early.push(summary) : this.acceptOwn(summary)),
+        summary: (summary) => {
+          this.notifier.accept(summary);
+          if (this.early) this.early.push(summary);
+          else this.acceptOwn(summary);
+        },
       });
       supervisor.ended.catch(this.failed);
       this.supervisors.push(supervisor);
@@ -184,8 +198,9 @@ export class WorkerPool {
     this.noteCommitted(summary);
     this.accept(summary, Math.min(summary.at, Date.now()));
     this.prepared.markers.noteCommits(commitsOf(this.committed.checkpoints));
-    this.feed?.publish(summary);
-    if (this.committed.isFinished) this.finished();
+    const { notifier } = this;
+    this.feed?.publish(notifier.isLeading ? { ...summary, receivers: notifier.statuses() } : summary);
+    if (this.committed.isFinished) this.finishing ??= notifier.finish().then(this.finished);
   }
 
   /** Logs the gaps and warnings that are new in a checkpoint. */

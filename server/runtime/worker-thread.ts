@@ -17,7 +17,7 @@ tuneEngine();
 
 export type WorkerApi = Pick<
   Worker,
-  'useRevision' | 'alarms' | 'newestTimes' | 'pass' | 'chooseGroups' | 'steer' | 'stop'
+  'useRevision' | 'alarms' | 'newestTimes' | 'pass' | 'saveForNotifier' | 'chooseGroups' | 'steer' | 'stop'
 > & {
   run(): Promise<void>;
   usePermit(permit: ReadPermit): void;
@@ -30,6 +30,7 @@ const host = serveThread<WorkerHost>({
   useRevision: (revision) => worker.useRevision(revision),
   newestTimes: () => worker.newestTimes(),
   pass: (partition, meanwhile) => worker.pass(partition, meanwhile),
+  saveForNotifier: (term, parts) => worker.saveForNotifier(term, parts),
   usePermit: (permit) => pending.use(permit),
   chooseGroups: (groups) => worker.chooseGroups(groups),
   alarms: () => worker.alarms(),
@@ -48,7 +49,7 @@ async function openConnectors(): Promise<WorkerConnectors> {
       return opened;
     },
     store: await openStore(plan, files, name, job, { extents: () => opened!.source.extents() }),
-    openSinks: (assignment) => openSinks(plan, assignment, host.webhooks),
+    openSinks: (assignment) => openSinks(plan, assignment),
   };
 }
 

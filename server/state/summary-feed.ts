@@ -77,13 +77,14 @@ export class SummaryFeed {
 
   /** Drops the oldest summary's points, and merges its checkpoints and cut-overs into the next. */
   private dropOldest(): void {
-    const { checkpoints, cutovers, episodes } = this.unsent.shift()!;
+    const { checkpoints, cutovers, episodes, outboxes } = this.unsent.shift()!;
     const next = this.unsent[0]!;
     this.unsent[0] = {
       ...next,
       checkpoints: { ...checkpoints, ...next.checkpoints },
       cutovers: { ...cutovers, ...next.cutovers },
       episodes: { ...episodes, ...next.episodes },
+      outboxes: outboxes && { ...outboxes, ...next.outboxes },
     };
   }
 

@@ -64,7 +64,7 @@ const METRICS: Metric[] = [
   },
   {
     name: 'webhook_waiting_events',
-    help: 'Events that a webhook has yet to accept',
+    help: 'Events that a webhook or an Alertmanager has yet to accept',
     read: ({ status: { webhooks } }) => (webhooks.length > 0 ? webhooks.reduce((sum, w) => sum + w.waiting, 0) : null),
   },
   {

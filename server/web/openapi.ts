@@ -40,6 +40,7 @@ const OPERATIONS: Operation[] = [
   ['get', `${PIPELINE}/mutes`, 'The mutes that have not ended'],
   ['post', `${PIPELINE}/mutes`, 'Mute the alarms that match all that is given', muteSchema],
   ['delete', `${PIPELINE}/mutes/{id}`, 'End a mute'],
+  ['post', `${PIPELINE}/outputs/{output}/test`, 'Send a test message, and tell how each receiver answered'],
   ['post', `${PIPELINE}/demo`, "Set a watched generator's speed, or inject a spike or a bad record", demoActionSchema],
   ['get', '/api/setup', 'The cluster, the upload limit and the pipelines that were made in the page'],
   ['get', '/api/setup/topics', "The cluster's topics"],

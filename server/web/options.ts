@@ -23,3 +23,6 @@ export interface DashboardOptions extends AccessOptions, WizardOptions {
   /** 0 is any free port. Left out, it is 3000 or the next that is free. */
   port?: number;
 }
+
+/** Without a login or a query, and with a slash at its end. */
+export const pageUrlOf = ({ origin, pathname }: URL): string => origin + pathname.replace(/\/*$/, '/');

@@ -87,6 +87,9 @@ export function pipelineRoutes(pipelines: Map<string, Pipeline>, access: Access)
       pipelineOf(request).steer(action);
       response.status(202).json(action);
     })
+    .post('/:name/outputs/:output/test', access.editors, async (request, response) => {
+      response.json(await pipelineOf(request).testOutput(String(request.params.output)));
+    })
     .post('/:name/changes/:id/settle', access.editors, async (request, response) => {
       const id = ruleChangeSchema.shape.id.unwrap().parse(request.params.id);
       response.json({ revision: await pipelineOf(request).settleChange(id) } satisfies SettledChange);

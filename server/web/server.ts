@@ -9,7 +9,7 @@ import type { Pipeline } from '../runtime/pipeline.ts';
 import { Access } from './access.ts';
 import { createApp } from './app.ts';
 import { MAX_CONNECTIONS } from './limits.ts';
-import type { DashboardOptions } from './options.ts';
+import { type DashboardOptions, pageUrlOf } from './options.ts';
 import { Wizard } from './setup/wizard.ts';
 import { serveSockets } from './sockets.ts';
 
@@ -19,6 +19,8 @@ const PORTS_TO_TRY = 100;
 export interface Dashboard {
   /** The address to open, with the token if one was generated. */
   url: string;
+  /** For the links in events, so never with a token. */
+  pageUrl: string;
   close(): Promise<void>;
 }
 
@@ -73,9 +75,11 @@ export async function startDashboard(
 
   const local = localUrlOf(host, await listen(server, options));
   if (publicUrl) log.info(`The dashboard listens at ${local} for the reverse proxy.`);
-  await Promise.all([wizard.stored.resume(), wizard.uploads.prune()]);
   const address = publicUrl?.href ?? local;
+  const pageUrl = pageUrlOf(new URL(address));
+  await Promise.all([wizard.stored.resume(pageUrl), wizard.uploads.prune()]);
   return {
+    pageUrl,
     url: access.generatedToken ? new URL(`?token=${access.generatedToken}`, address).href : address,
     async close() {
       for (const connection of connections) connection.destroy();

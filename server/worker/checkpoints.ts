@@ -68,6 +68,11 @@ export class CheckpointTable {
     return checkpoint;
   }
 
+  /** Puts a partition that has not moved into the next commit. */
+  touch(partition: number): void {
+    this.changed.add(this.byPartition.get(partition)!);
+  }
+
   finish(): void {
     for (const checkpoint of this.byPartition.values()) {
       this.changed.add(Object.assign(checkpoint, { finished: true, end: checkpoint.position }));

@@ -2,7 +2,8 @@ import { EventEmitter, once } from 'node:events';
 import type { Revision } from '../../shared/rule.ts';
 import { watchesOf } from '../../shared/watch.ts';
 import type { Batch } from '../model/batch.ts';
-import { advance, noProgress, type Progress, partKey, STATE_NAMES } from '../model/checkpoint.ts';
+import { advance, noProgress, type Progress, partKey, STATE_NAMES, type StateParts } from '../model/checkpoint.ts';
+import { NOTIFIER_PARTITION } from '../model/outbox.ts';
 import type { ReadOptions, Source } from '../model/source.ts';
 import type { Assignment } from '../model/store.ts';
 import type { Summary } from '../model/summary.ts';
@@ -16,6 +17,8 @@ interface Work extends Stages {
   source: Source;
   delivery: ReadOptions['delivery'];
   publish(summary: Summary): void;
+  /** Only with the notifier's partition. Ends the notifier's work, and gives its last state. */
+  handOver?(isStopping: boolean): Promise<StateParts>;
 }
 
 /** Handles an assignment's batches, and commits on a clock. Reading goes on while a commit is under way. */
@@ -42,7 +45,7 @@ export class WorkerLoop {
 
   /** Goes on, also after a finite source has ended, until `stop` aborts or the assignment is lost. */
   async run(stop: AbortSignal): Promise<void> {
-    const { assignment, checkpoints, sinks } = this.work;
+    const { assignment, checkpoints, sinks, handOver } = this.work;
     const { signal } = this.ending;
     for (const cause of [stop, assignment.ended]) this.endWith(cause);
     // Sinks have their starting point committed before anything is written to them.
@@ -67,6 +70,11 @@ export class WorkerLoop {
     await committing;
 
     if (this.fatal) throw this.fatal.by;
+    if (handOver) {
+      // What is sent before the last commit is not sent again by the next run.
+      if (stop.aborted) await this.timed(this.commit());
+      void this.saveForNotifier(await handOver(stop.aborted));
+    }
     await this.timed(this.commit(true));
     if (!stop.aborted) throw signal.reason;
   }
@@ -81,6 +89,14 @@ export class WorkerLoop {
   pass(partition: number, meanwhile: Meanwhile): void {
     if (this.isWorking && this.work.checkpoints.byPartition.has(partition))
       this.guard(() => this.handler.pass(partition, meanwhile));
+  }
+
+  /** Resolves when the parts are committed. */
+  saveForNotifier(parts: StateParts): Promise<void> {
+    const { checkpoints, notifier } = this.work;
+    checkpoints.touch(NOTIFIER_PARTITION);
+    this.clock.noteChange([...checkpoints.byPartition.values()].some(({ behind }) => behind));
+    return notifier.add(parts);
   }
 
   /** Commits once more, and then fails with the reason. */
@@ -137,6 +153,7 @@ export class WorkerLoop {
     this.commits.emit('done');
     for (const sink of sinks) sink.committed?.();
     publish(summary);
+    this.work.notifier.committed();
   }
 
   private takeChanges(): { changes: Progress; stateBytes: number } {
@@ -155,7 +172,7 @@ export class WorkerLoop {
   }
 
   private summaryOf({ checkpoints, cutovers }: Progress): Summary {
-    const { meter, episodes, assignment } = this.work;
+    const { meter, episodes, outbox, assignment } = this.work;
     return {
       ...meter.take(Date.now()),
       earlier: meter.earlier.splice(0),
@@ -164,6 +181,7 @@ export class WorkerLoop {
       cutovers: this.committedRevision === undefined ? { ...assignment.saved.cutovers, ...cutovers } : cutovers,
       members: assignment.members,
       episodes: Object.fromEntries(Object.keys(checkpoints).map((each) => [each, episodes.open(Number(each))])),
+      outboxes: outbox.news(Object.keys(checkpoints).map(Number)),
     };
   }
 

@@ -28,7 +28,7 @@ export class NotifierState implements PartitionState {
     void this.add(this.saved);
   }
 
-  /** Resolves when the parts are committed, which is never if the assignment ends first. */
+  /** Resolves when the parts are committed, or at `close`. */
   add(parts: StateParts): Promise<void> {
     for (const [number, bytes] of parts) this.unsaved.set(number, bytes);
     return new Promise((resolve) => this.waiting.push(resolve));
@@ -44,5 +44,9 @@ export class NotifierState implements PartitionState {
 
   committed(): void {
     for (const resolve of this.committing.splice(0)) resolve();
+  }
+
+  close(): void {
+    for (const resolve of [...this.committing, ...this.waiting]) resolve();
   }
 }

@@ -1,9 +1,10 @@
 import { type Batch, REJECTED } from '../model/batch.ts';
 import { Conditions } from '../model/conditions.ts';
 import { Formulas } from '../model/formulas.ts';
-import { type Plan, takesOf } from '../model/plan.ts';
+import { hasOnlyReceivers, type Plan, takesOf } from '../model/plan.ts';
 import { Records } from '../model/sink.ts';
 import type { Reader } from '../model/source.ts';
+import { fill, type Piece, piecesOf } from '../model/template.ts';
 import { Shape } from './shape/shape.ts';
 
 const NONE_PROCESSED = new Records();
@@ -16,6 +17,8 @@ export class Outputs {
   /** Beside `takers`. A rejected row has no fields to shape, and passes as it is. */
   private readonly shapes: (Shape | undefined)[] = [];
   private readonly eventTakers: number[];
+  /** Beside `eventTakers`. The notifier shapes its own messages, and their shape may hold a secret. */
+  private readonly eventShapes: (Piece[] | undefined)[];
   private readonly hasShapes: boolean;
   private readonly conditions: Conditions;
   /** The outputs that take readings or rejected records on a condition. */
@@ -42,6 +45,9 @@ export class Outputs {
     }
     this.takers = Int32Array.from(takers);
     this.eventTakers = takersOf('episodes');
+    this.eventShapes = this.eventTakers
+      .map((taker) => outputs[taker]!)
+      .map((output) => (output.shape === undefined || hasOnlyReceivers(output) ? undefined : piecesOf(output.shape)));
     this.hasShapes = this.shapes.some(Boolean);
     const formulas = new Formulas(plan);
     this.conditions = new Conditions(formulas, bands);
@@ -66,8 +72,17 @@ export class Outputs {
     );
     records.length = 0;
     for (let row = 0; row < length; row++) {
-      for (const [at, output] of eventTakers.entries())
-        if (passes[at]?.[row] !== 0) records.add(output, row, start[row]!, end[row]!);
+      for (const [at, output] of eventTakers.entries()) {
+        if (passes[at]?.[row] === 0) continue;
+        const shape = this.eventShapes[at];
+        if (shape) {
+          const [event, shapedStart] = [eventAt(undefined, row), data.size];
+          data.writeText(fill(shape, ({ field }) => event[field]));
+          records.add(output, row, shapedStart, data.size);
+        } else {
+          records.add(output, row, start[row]!, end[row]!);
+        }
+      }
     }
     return records;
   }

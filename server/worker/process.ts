@@ -6,8 +6,8 @@ import type { Context, OutputTag, ProcessFunction, Reading } from '../model/proc
 import type { CompiledRule } from '../model/route.ts';
 import { Records } from '../model/sink.ts';
 import type { FieldReader, Reader } from '../model/source.ts';
-import { LastRow } from '../read/fields.ts';
 import { jsonOf } from '../model/template.ts';
+import { LastRow } from '../read/fields.ts';
 
 const { isAscii } = ascii;
 

@@ -9,6 +9,8 @@ import type { Records, Sink } from '../model/sink.ts';
 import type { CheckpointTable } from './checkpoints.ts';
 import type { CommitClock } from './commit-clock.ts';
 import type { Meter } from './meter.ts';
+import type { NotifierState } from './notifier-state.ts';
+import type { Outboxes } from './outbox.ts';
 import type { Outputs } from './outputs.ts';
 import type { Processor } from './process.ts';
 import type { SavedKeys } from './saved-keys.ts';
@@ -24,6 +26,8 @@ export interface Stages extends Record<StateName, PartitionState> {
   processor: Processor | undefined;
   episodes: LiveEpisodes;
   outputs: Outputs;
+  outbox: Outboxes;
+  notifier: NotifierState;
   sinks: Sink[];
   meter: Meter;
 }
@@ -56,7 +60,11 @@ export class BatchHandler {
     const processed = processor?.run(batch, rule);
     const events = episodes.track(batch, rule, checkpoint.revision, meanwhile);
     this.write(batch, outputs.emit(batch, processed), checkpoint);
-    if (events) this.write(events, outputs.emitEvents(events), checkpoint);
+    if (events) {
+      const records = outputs.emitEvents(events);
+      this.write(events, records, checkpoint);
+      this.stages.outbox.add(events, records);
+    }
 
     meter.measure(batch, checkpoint);
     this.clock.noteChange(checkpoint.behind && checkpoint.position < checkpoint.end);

@@ -1,13 +1,13 @@
 import { EventEmitter, once } from 'node:events';
 import type { DemoAction } from '../../shared/api.ts';
 import type { Revision } from '../../shared/rule.ts';
-import type { Episode, WebhookStatus } from '../../shared/status.ts';
+import type { Episode } from '../../shared/status.ts';
 import { type Backoff, retryTransient } from '../base/backoff.ts';
 import { type Failure, failureOf, SidestreamError } from '../base/errors.ts';
 import type { OpenSource } from '../connectors/connector.ts';
 import type { ReadPermit } from '../detect/pending-reader.ts';
 import type { KafkaTransaction } from '../kafka/producer.ts';
-import { restoreState, STATE_NAMES } from '../model/checkpoint.ts';
+import { restoreState, STATE_NAMES, type StateParts } from '../model/checkpoint.ts';
 import { Computer } from '../model/compute.ts';
 import { Formulas } from '../model/formulas.ts';
 import type { Packed } from '../model/packed-keys.ts';
@@ -23,6 +23,8 @@ import { CheckpointTable, firstCheckpoint } from './checkpoints.ts';
 import { GroupMeter } from './group-meter.ts';
 import { WorkerLoop } from './loop.ts';
 import { Meter } from './meter.ts';
+import { NotifierState } from './notifier-state.ts';
+import { Outboxes } from './outbox.ts';
 import { Outputs } from './outputs.ts';
 import { openProcessor } from './process.ts';
 import { SavedKeys } from './saved-keys.ts';
@@ -50,7 +52,10 @@ export interface WorkerSetup {
 export interface WorkerHost {
   /** After each commit. */
   summary(summary: Summary): void;
-  webhooks(webhooks: WebhookStatus[]): void;
+  /** The worker has been given the notifier's partition, in which this is saved. */
+  lead(term: string, saved: StateParts): void;
+  /** It is about to lose that partition, or has lost it. Gives what is still to be saved. */
+  handOver(term: string, isStopping: boolean): Promise<StateParts>;
   alive(): void;
   retrying(failure: Failure): void;
   /** The first commit of an assignment has been made. */
@@ -80,6 +85,7 @@ export class Worker {
   private reading: Reading | undefined;
   private episodes: LiveEpisodes | undefined;
   private loop: WorkerLoop | undefined;
+  private notifier: NotifierState | undefined;
   /** A choice to resume is for the source as it was found at the start, and for no later change. */
   private hasRead = false;
   private joiningSince = performance.now();
@@ -130,6 +136,11 @@ export class Worker {
 
   pass(partition: number, meanwhile: Meanwhile): void {
     this.loop?.pass(partition, meanwhile);
+  }
+
+  /** Resolves when the parts are committed, or the assignment that `term` names has ended. */
+  async saveForNotifier(term: string, parts: StateParts): Promise<void> {
+    if (term === this.notifier?.term) await this.loop?.saveForNotifier(parts);
   }
 
   chooseGroups(groups: string[]): void {
@@ -191,14 +202,18 @@ export class Worker {
     const groups = plan.read.group ? new GroupMeter(bandCount, () => this.chosenGroups) : undefined;
     const meter = new Meter(bandCount, plan.shown.outputs, groups);
     const previous = new SavedKeys(() => shared.computer.newState());
-    const stages: Stages = { ...shared, checkpoints, previous, episodes, meter, sinks: [] };
+    const outbox = new Outboxes(plan);
+    const notifier = new NotifierState(outbox.isNeeded, saved.sinks);
+    const stages: Stages = { ...shared, checkpoints, previous, episodes, outbox, notifier, meter, sinks: [] };
     for (const name of STATE_NAMES) restoreState(stages[name], saved[name], partitions);
-    this.episodes = episodes;
+    [this.episodes, this.notifier] = [episodes, notifier];
+    const handOver = notifier.saved && ((isStopping: boolean) => this.host.handOver(notifier.term, isStopping));
 
     const since = Date.now();
     let isWorking = false;
     const publish = (summary: Summary) => {
       if (!isWorking) this.host.working();
+      if (!isWorking && notifier.saved) this.host.lead(notifier.term, notifier.saved);
       isWorking = true;
       this.hasRead ||= Object.values(summary.checkpoints).some(
         ({ partition, mark }) => mark !== saved.checkpoints[partition]?.mark,
@@ -209,7 +224,7 @@ export class Worker {
     try {
       for await (const sink of openSinks(assignment)) stages.sinks.push(sink);
       if (!this.readsAllInputs) throw fieldsChanged();
-      this.loop = new WorkerLoop({ ...stages, assignment, source, delivery, publish }, this.revision);
+      this.loop = new WorkerLoop({ ...stages, assignment, source, delivery, publish, handOver }, this.revision);
       // At once, as the loop may spend another time-out on its last commit.
       const { ended } = this.loop;
       ended.addEventListener('abort', () => this.report(failureOf(ended.reason), 0));
@@ -218,7 +233,9 @@ export class Worker {
       this.loop = undefined;
       // An assignment that is lost at once each time is no recovery.
       if (Date.now() - since > ALIVE_INTERVAL_MS) backoff.failures = 0;
-      await Promise.all(stages.sinks.map((sink) => sink.close()));
+      await Promise.all([handOver?.(false), ...stages.sinks.map((sink) => sink.close())]).finally(() =>
+        notifier.close(),
+      );
     }
   }
 

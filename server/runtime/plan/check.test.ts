@@ -6,6 +6,7 @@ import { checkPipeline, checkTogether } from './check.ts';
 import { planOf } from './resolve.ts';
 
 const base = { name: 'p', source: { file: 'in.csv' }, rule: { threshold: 30 } };
+const alarms = (sink, shape) => ({ outputs: { a: { takes: 'episodes', shape, to: [sink] } } });
 const low = (...to) => ({ outputs: { low: { takes: 'low', to } } });
 const brokers = ['broker:9092'];
 
@@ -59,6 +60,13 @@ test.each([
   [{ ...low({ file: 'f.ts' }), process: 'f.ts' }, 'which the pipeline reads'],
   [low({ file: 'a' }, { file: './a' }), 'has this sink already'],
   [low({ webhook: 'http://localhost/' }), 'A webhook receives only episodes.'],
+  [low({ alertmanager: 'http://localhost/' }), 'Alertmanager receives only episodes.'],
+  [alarms({ webhook: 'http://localhost/', headers: { a: 'b\r\nc: d' } }), 'headers.a: A header holds one line'],
+  [alarms({ webhook: 'http://localhost/', headers: { 'a: b': 'c' } }), 'This is no name of a header'],
+  [alarms({ webhook: 'http://localhost/', headers: { Host: 'c' } }), 'Sidestream sets this header itself'],
+  [alarms({ webhook: 'http://localhost/' }, '{kye}'), 'An event has no field kye. Did you mean key?'],
+  [alarms({ alertmanager: 'http://localhost/' }, '{key}'), 'Alertmanager takes alarms in its own shape'],
+  [alarms('console', '{text}'), 'Only the messages of webhooks have {text}'],
   [{ ...low({ kafka: 'a' }), source: { kafka: 'a' }, brokers }, 'This topic is the source'],
   [{ ...low({ kafka: 'a' }), source: { kafka: 'p.rejected' }, brokers }, 'This topic is the source'],
   [{ outputs: { 'a b': { takes: 'low' } } }, 'outputs.a b: Use letters'],

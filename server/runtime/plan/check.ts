@@ -1,13 +1,12 @@
+import { EVENT_FIELDS, MESSAGE_FIELDS } from '../../../shared/episode-event.ts';
 import { type OutputConfig, type PipelineConfig, pipelineSchema, type SinkConfig } from '../../../shared/pipeline.ts';
 import { InvalidSettings, type Mistake, refuseAny, SidestreamError } from '../../base/errors.ts';
 import { suggest } from '../../base/nearest.ts';
 import { sinkConnectorOf } from '../../connectors/index.ts';
-import { Formulas, groupMistakes } from '../../model/formulas.ts';
-import { isFileSink, isKafkaSink, isReceiver, hasOnlyReceivers, sinksOf } from '../../model/plan.ts';
-import { fieldsIn, shapeMistakes } from '../../model/template.ts';
-import { EVENT_FIELDS, MESSAGE_FIELDS } from '../../../shared/episode-event.ts';
 import { Formulas } from '../../model/formulas.ts';
+import { hasOnlyReceivers, isFileSink, isKafkaSink, isReceiver, sinksOf } from '../../model/plan.ts';
 import { ruleMistakes } from '../../model/rule-mistakes.ts';
+import { fieldsIn, shapeMistakes } from '../../model/template.ts';
 import { refuseCycles } from './cycles.ts';
 import { completeConnection } from './environment.ts';
 import { identityOf, makePathsAbsolute, pathMistakes, sinkMistakes, unifySinkPaths } from './paths.ts';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { hasOnlyReceivers, isReceiver, type Plan } from '../../model/plan.ts';
 import type { SinkConfig } from '../../../shared/pipeline.ts';
+import { hasOnlyReceivers, isReceiver, type Plan } from '../../model/plan.ts';
 import type { Job } from '../../state/rule-log.ts';
 
 type Fingerprint = Job['fingerprint'];
@@ -9,7 +9,8 @@ type Fingerprint = Job['fingerprint'];
 const withoutAddresses = (key: string, value: unknown) => (key === 'webhook' || key === 'registry' ? true : value);
 
 /** A receiver's headers may hold a secret too. */
-const bare = (sink: SinkConfig) => (!isReceiver(sink) ? sink : { ['webhook' in sink ? 'webhook' : 'alertmanager']: true });
+const bare = (sink: SinkConfig) =>
+  !isReceiver(sink) ? sink : { ['webhook' in sink ? 'webhook' : 'alertmanager']: true };
 
 /** The settings that decide what is written where. The rule is not among them: it has revisions. */
 export function fingerprintOf({ traits, read, rule, process, outputs }: Plan): Fingerprint {

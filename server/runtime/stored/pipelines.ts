@@ -37,6 +37,7 @@ export class StoredPipelines {
   private readonly pending: string[] = [];
   private queue: Promise<unknown> = Promise.resolve();
   private closed = false;
+  private pageUrl: string | undefined;
 
   constructor(
     private readonly root: string,
@@ -68,7 +69,8 @@ export class StoredPipelines {
   }
 
   /** Starts those that were running when the process last ended. One that cannot start stops no other. */
-  async resume(): Promise<void> {
+  async resume(pageUrl?: string): Promise<void> {
+    this.pageUrl = pageUrl;
     const start = (name: string) =>
       this.start(name).catch((error) => this.log.warn(`${name} was not started: ${messageOf(error)}`));
     const names = this.names().filter((name) => !this.folderOf(name).has('stopped'));
@@ -207,7 +209,15 @@ export class StoredPipelines {
     if (mustBeNew && resume)
       config = await (await import('./pipeline-file.ts')).keepSavedRule(config, folder, this.log);
     const { historyCache } = this.options;
-    const options = { state: folder.state, historyCache, resume, reset, mustBeNew, keepsPosition: true };
+    const options = {
+      state: folder.state,
+      historyCache,
+      pageUrl: this.pageUrl,
+      resume,
+      reset,
+      mustBeNew,
+      keepsPosition: true,
+    };
     const pipeline = await startPipeline(config, options, this.log);
     const logFailure = (error: unknown) => this.log.error(`${name}: ${messageOf(error)}`);
     pipeline.done.catch(logFailure);

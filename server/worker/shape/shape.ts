@@ -1,8 +1,8 @@
 import { ByteWriter } from '../../base/bytes.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { FieldReader, Reader } from '../../model/source.ts';
-import { writeJavaDouble } from './java-double.ts';
 import { fieldText, type Place, piecesOf, type Template } from '../../model/template.ts';
+import { writeJavaDouble } from './java-double.ts';
 import { isJsonNumber, writeEscaped, writeJsonString } from './text.ts';
 
 /** Fixed text, and then what a placeholder gives. */
