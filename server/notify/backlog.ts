@@ -16,7 +16,10 @@ export class Backlog {
   private wait: { since: number; lastEventAt: number; movedAt: number; lagging: Set<number> } | undefined;
 
   /** `partitions` is 0 for a replay, which never catches up. */
-  constructor(private readonly partitions: number, private readonly quietMs: number) {}
+  constructor(
+    private readonly partitions: number,
+    private readonly quietMs: number,
+  ) {}
 
   get isWaiting(): boolean {
     return this.wait !== undefined;

@@ -12,7 +12,15 @@ import { startReceiver } from './receiver.rig.ts';
 import { DEFAULT_FACTS } from './receiver.ts';
 import { PACE } from './sender.ts';
 
-const QUICK = { ...PACE, afterMessageMs: 0, afterDigestMs: 0, firstRetryMs: 5, longestRetryMs: 20, tickMs: 2, quietMs: 0 };
+const QUICK = {
+  ...PACE,
+  afterMessageMs: 0,
+  afterDigestMs: 0,
+  firstRetryMs: 5,
+  longestRetryMs: 20,
+  tickMs: 2,
+  quietMs: 0,
+};
 export const LONG_AGO = Date.UTC(2014, 0);
 export const LABELS = { pipeline: 'p', value: 'temperature', unit: '°C' };
 export const eventually = (read) => expect.poll(read, { timeout: 20_000, interval: 5 });

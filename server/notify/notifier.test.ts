@@ -171,7 +171,10 @@ describe('a backlog', () => {
 
   test('is still waited for after a crash', async () => {
     const rig = await notifierRig();
-    rig.commit(many(4, (id) => [opened(id, PAST), closed(id, PAST)]), { behind: true });
+    rig.commit(
+      many(4, (id) => [opened(id, PAST), closed(id, PAST)]),
+      { behind: true },
+    );
     await eventually(() => rig.status().waiting).toBe(8);
     await rig.crash();
     rig.start();

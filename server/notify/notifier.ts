@@ -61,7 +61,7 @@ interface Term extends Lead {
   sending?: Promise<unknown>;
 }
 
-const byCommit = (one: Commit, other: Commit) => one.checkpoint.sequence - other.checkpoint.sequence;
+const firstListed = ({ outbox }: Commit) => outbox.total - outbox.entries.length;
 
 /**
  * Sends a pipeline's committed events to its receivers. Each instance has one, which works only while the instance has
@@ -171,7 +171,7 @@ export class Notifier {
     return Array.from(this.receivers, ([key, { output, receiver }]) => {
       const pending = this.last?.state.pending.get(key);
       const waiting = pending ? pending.items.length + pending.unlisted : 0;
-      return { output, kind: receiver.kind, waiting, failure: this.last?.senders.get(key)!.failure ?? null };
+      return { output, kind: receiver.kind, waiting, failure: this.last?.senders.get(key)?.failure ?? null };
     });
   }
 
@@ -211,9 +211,12 @@ export class Notifier {
     const all = [...state.pending.values()];
     const take = (saved: Commit[] = []) => {
       ending.signal.throwIfAborted();
-      for (const commit of [...term.inbox.splice(0), ...saved].sort(byCommit)) intake.take(commit);
+      const commits = [...term.inbox.splice(0), ...saved];
+      // A saved outbox may fill a gap between two summaries.
+      if (intake.hasGap(commits)) commits.sort((one, other) => firstListed(one) - firstListed(other));
+      for (const commit of commits) intake.take(commit);
     };
-    const isIncomplete = term.mustRead || intake.hasGap(term.inbox.sort(byCommit));
+    const isIncomplete = term.mustRead || intake.hasGap(term.inbox);
     const mayRead = hurry !== undefined || performance.now() >= term.readAfter;
     if (isIncomplete && !mayRead) return;
     if (!isIncomplete) take();

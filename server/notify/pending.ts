@@ -91,9 +91,9 @@ export class Pending {
     const row = this.rows.get(event.id) ?? { event, order: ++this.lastOrder, opening: 'skipped' };
     if (row.isOver) return;
     const isSilent = row.opening === 'muted' || (isUnknown(row) && this.isMuted(row.event));
-    if (isSilent) return this.remove(row);
     const close = isTaken ? { event, order: ++this.lastOrder } : undefined;
-    this.update(row, { isOver: true, close, isPast: isOld, isHeld: isHeld || row.isHeld });
+    if (isSilent) this.remove(row);
+    else this.update(row, { isOver: true, close, isPast: isOld, isHeld: isHeld || row.isHeld });
   }
 
   /** Notes events that were missed. With a negative count, some of them have been made up for. */
@@ -148,8 +148,8 @@ export class Pending {
 
   update(row: Row, changes?: Partial<Row>): void {
     Object.assign(row, changes);
-    if (row.isOver && !row.close && !isUnsent(row)) return this.remove(row);
-    this.rows.set(row.event.id, row);
+    if (row.isOver && !row.close && !isUnsent(row)) this.rows.delete(row.event.id);
+    else this.rows.set(row.event.id, row);
     this.changed(row);
   }
 

@@ -41,7 +41,10 @@ test.each([
 
 test('a key cannot mention, link or break out of its quotes', () => {
   const key = '<!channel> `&\n*';
-  expect(JSON.parse(bodyOf(opened(key)))).toMatchObject({ key, text: expect.stringContaining('p: `&lt;!channel&gt; \ufffd&amp;\ufffd*`: ') });
+  expect(JSON.parse(bodyOf(opened(key)))).toMatchObject({
+    key,
+    text: expect.stringContaining('p: `&lt;!channel&gt; \ufffd&amp;\ufffd*`: '),
+  });
 });
 
 test.each([

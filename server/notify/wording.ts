@@ -3,8 +3,8 @@
 import { phraseOf } from '../../shared/alarm-text.ts';
 import type { CloseReason, EpisodeEvent } from '../../shared/episode-event.ts';
 import { formatCount, formatCountOf, formatDuration, formatValue } from '../../shared/format.ts';
-import type { PipelineInfo } from '../../shared/status.ts';
 import { DEFAULT_ZONE } from '../../shared/read-defaults.ts';
+import type { PipelineInfo } from '../../shared/status.ts';
 import { Zone } from '../../shared/zoned-time.ts';
 
 /** Discord takes 2,000 characters, and a shape may add some. */
