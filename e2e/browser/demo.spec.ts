@@ -41,7 +41,7 @@ test('the choice of theme is kept', async ({ page, rig }) => {
 });
 
 test('outputs show their role, sinks and shape, and alarms show with a failing webhook', async ({ page, rig }) => {
-  const receiver = createServer((_, reply) => reply.writeHead(500).end());
+  const receiver = createServer((_, reply) => reply.writeHead(500).end('out of order'));
   await once(receiver.listen(0, '127.0.0.1').unref(), 'listening');
   const input = rig.file('in.csv', 'a,35.5\nb,10\n');
   const pipeline = `
@@ -61,6 +61,9 @@ outputs:
 
   appendFileSync(input, 'c,40\n');
   await expect(page.getByText('The webhook of alarms is failing')).toBeVisible();
+  await expect(button(page, 'Send a test message')).toHaveCount(1);
+  await button(page, 'Send a test message').click();
+  await expect(page.getByRole('article', { name: 'alarms' })).toContainText('status 500. Its reply: out of order');
   await expectAccessible(page);
   await button(page, /^2 open episodes/).click();
   await expect(rowsOf(page.getByRole('table', { name: 'Open episodes' }))).toHaveCount(2);

@@ -128,7 +128,7 @@ test('a dead receiver holds nothing up, and gets its alarms when it is back, eve
   receiver.answer = 200;
   await app.restart();
   await expect.poll(() => receiver.bodies.map(({ event }) => event)).toEqual(['opened', 'closed']);
-  expect(receiver.bodies[0].text).toContain('`pump_1` is high for 1 min');
+  expect(receiver.bodies[0].text).toMatch(/`pump_1`: .* is 41, above 30\. Since .* UTC \(1 min\)/);
   await app.waitFor(({ webhooks }) => webhooks[0]?.waiting === 0 && webhooks[0].failure === null);
 });
 

@@ -19,6 +19,9 @@ const VARIABLES = {
   KAFKA_PASSWORD: 'secret',
   REGISTRY_PASSWORD: 'secret',
   SLACK_WEBHOOK: 'http://127.0.0.1:1/hook',
+  TEAMS_WEBHOOK: 'http://127.0.0.1:1/hook',
+  DISCORD_WEBHOOK: 'http://127.0.0.1:1/hook',
+  PAGERDUTY_KEY: 'secret',
 };
 
 const docs = readdirSync(join(ROOT, 'docs')).filter((name) => name.endsWith('.md'));

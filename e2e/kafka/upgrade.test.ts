@@ -62,6 +62,10 @@ describe.each(Object.values(RELEASES).filter(hasCommit))('after release %s', (co
     await old.kill();
 
     expect((await rig.run(['check', file, '--state', 'state'])).stdout).toContain('goes on from its saved state');
+    // The first commit replaces the old outbox, and must not lose it.
+    const first = await rig.start(args);
+    await first.waitFor(({ webhooks }) => webhooks[0]?.failure && webhooks[0].waiting === 2);
+    await first.kill();
     receiver.answer = 200;
     const app = await rig.start(args);
     const { rule, totals, episodes } = before;
@@ -77,6 +81,7 @@ describe.each(Object.values(RELEASES).filter(hasCommit))('after release %s', (co
       new Set(receiver.bodies.flatMap((body) => body.events ?? body).map((it) => `${it.key} ${it.event}`));
     await waitFor(told, ({ size }) => size >= 4);
     expect(told()).toEqual(new Set(['pump opened', 'fan opened', 'pump closed', 'oven opened']));
+    expect(receiver.bodies[0]).toMatchObject({ key: 'pump', text: expect.stringMatching(/`pump`: .* is 50, in high/) });
   });
 
   test('the rules of a watcher and of a pipeline that was made in the page stay tuned', async ({ rig }) => {
