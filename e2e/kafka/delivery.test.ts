@@ -81,9 +81,9 @@ test('of two instances one sends, both show its failure, and the other goes on w
     high: { takes: 'high', to: [{ kafka: rig.name('high') }] },
     chat: { takes: 'episodes', to: [{ webhook: receiver.url }] },
   };
-  const args = pipelineFile(rig, { name: rig.name('job'), source: { kafka: topic }, read: READ, rule: RULE, outputs });
+  const [, file] = pipelineFile(rig, { name: rig.name('job'), source: { kafka: topic }, read: READ, rule: RULE, outputs });
   const send = (partition, ...lines) => rig.kcat(['-P', '-t', topic, '-p', partition], `${lines.join('\n')}\n`);
-  const apps = await Promise.all([1, 2].map(() => rig.start([...args, '--workers', 1])));
+  const apps = await Promise.all([1, 2].map(() => rig.start(['run', file, '--workers', 1])));
   const isShared = ({ workers }) => workers.length === 2 && workers.every(({ partitions }) => partitions.length === 1);
   for (const app of apps) await app.waitFor(isShared);
   const mute = await apps[0].call('POST', 'mutes', { key: 'muted', until: Date.now() + 3_600_000 });
@@ -99,12 +99,13 @@ test('of two instances one sends, both show its failure, and the other goes on w
   expect(toldBy(receiver).sort()).toEqual(['a opened', 'b opened']);
 
   const senders = apps.filter(({ stderr }) => stderr.includes('status 503'));
-  await senders.at(-1).kill();
+  expect(senders).toHaveLength(1);
+  await senders[0].kill();
   receiver.answer = 200;
   await waitFor(() => receiver.bodies.length >= 3);
-  await apps.find((app) => app !== senders.at(-1)).call('DELETE', `mutes/${mute.id}`);
+  await apps.find((app) => app !== senders[0]).call('DELETE', `mutes/${mute.id}`);
   await waitFor(() => receiver.bodies.length >= 4);
-  expect([senders.length, ...toldBy(receiver).slice(2)]).toEqual([1, 'b closed', 'muted opened']);
+  expect(toldBy(receiver).slice(2)).toEqual(['b closed', 'muted opened']);
 });
 
 test('a file sends what waits before the process ends, and a stop repeats nothing', async ({ rig }) => {

@@ -88,7 +88,8 @@ export class Intake {
 
   private reconcile({ partition, position: offset, revision }: Checkpoint, alarms: Episode[]): void {
     const hasMissed = this.incomplete.delete(partition);
-    const open = new Map(alarms.map((alarm) => [alarm.id, openingOf(alarm, this.plan, { offset, revision })]));
+    const open = new Map(alarms.map((alarm) => [alarm.id, alarm]));
+    const openingBy = ({ id }: { id: string }) => openingOf(open.get(id)!, this.plan, { offset, revision });
     for (const [{ output, receiver }, pending] of this.each()) {
       const rows = [...pending.rows.values()].filter(({ event, isOver }) => event.partition === partition && !isOver);
       // Why they closed is not known.
@@ -103,7 +104,7 @@ export class Intake {
 
       const missing = this.takenBy(
         output,
-        [...open.values()].filter(({ id }) => !pending.rows.has(id)),
+        alarms.filter(({ id }) => !pending.rows.has(id)).map(openingBy),
       );
       // Otherwise they are older than the receiver, and only one that keeps the open alarms needs them.
       const opening = hasMissed || receiver.repeat ? 'waiting' : 'told';
@@ -113,11 +114,11 @@ export class Intake {
 
       for (const row of rows.filter((each) => open.has(each.event.id) && pending.isUnmuted(each))) {
         pending.remove(row);
-        pending.open(open.get(row.event.id)!, { isTaken: true, isHeld: this.backlog.isWaiting });
+        pending.open(openingBy(row.event), { isTaken: true, isHeld: this.backlog.isWaiting });
       }
       for (const row of rows)
         if (row.isHeld && row.opening === 'waiting' && !row.isOver)
-          pending.update(row, { event: open.get(row.event.id)! });
+          pending.update(row, { event: openingBy(row.event) });
     }
   }
 

@@ -200,7 +200,8 @@ export class Pipeline {
   }
 
   private async startPool(): Promise<void> {
-    this.plan.pageUrl = await this.run.options.pageUrl;
+    const hasEvents = this.plan.shown.outputs.some(({ takes }) => takes.includes('episodes'));
+    if (hasEvents) this.plan.pageUrl = await this.run.options.pageUrl;
     if (this.stopping.signal.aborted) return;
     const fail = (error: unknown) => this.fail(error);
     const notifier = notifierOf(this.prepared!, this.alarms, fail);
