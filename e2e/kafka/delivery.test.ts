@@ -81,7 +81,13 @@ test('of two instances one sends, both show its failure, and the other goes on w
     high: { takes: 'high', to: [{ kafka: rig.name('high') }] },
     chat: { takes: 'episodes', to: [{ webhook: receiver.url }] },
   };
-  const [, file] = pipelineFile(rig, { name: rig.name('job'), source: { kafka: topic }, read: READ, rule: RULE, outputs });
+  const [, file] = pipelineFile(rig, {
+    name: rig.name('job'),
+    source: { kafka: topic },
+    read: READ,
+    rule: RULE,
+    outputs,
+  });
   const send = (partition, ...lines) => rig.kcat(['-P', '-t', topic, '-p', partition], `${lines.join('\n')}\n`);
   const apps = await Promise.all([1, 2].map(() => rig.start(['run', file, '--workers', 1])));
   const isShared = ({ workers }) => workers.length === 2 && workers.every(({ partitions }) => partitions.length === 1);

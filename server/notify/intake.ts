@@ -102,10 +102,7 @@ export class Intake {
         pending.close(event, { isTaken, isHeld: this.backlog.isWaiting, isOld: this.backlog.isWaiting });
       }
 
-      const missing = this.takenBy(
-        output,
-        alarms.filter(({ id }) => !pending.rows.has(id)).map(openingBy),
-      );
+      const missing = this.takenBy(output, alarms.filter(({ id }) => !pending.rows.has(id)).map(openingBy));
       // Otherwise they are older than the receiver, and only one that keeps the open alarms needs them.
       const opening = hasMissed || receiver.repeat ? 'waiting' : 'told';
       for (const event of missing)
