@@ -18,6 +18,8 @@ export interface Commit {
   alarms?: Episode[];
 }
 
+const firstListed = ({ outbox }: Commit) => outbox.total - outbox.entries.length;
+
 const countOf = ({ taken }: Pick<Outbox, 'taken'>, output: string) =>
   Object.hasOwn(taken, output) ? taken[output]! : 0;
 
@@ -35,7 +37,7 @@ export function openingOf(
 /** Hands committed events to the receivers' rows, and makes up for those that were missed from the open alarms. */
 export class Intake {
   private readonly conditions: Conditions;
-  /** Partitions of which events were missed since their alarms were last read. */
+  /** Partitions of which events were missed, until their alarms make up for that. */
   private readonly incomplete = new Set<number>();
 
   constructor(
@@ -50,12 +52,27 @@ export class Intake {
   /** Whether the commits, in this order, leave out events. */
   hasGap(commits: Commit[]): boolean {
     const totals = new Map<number, number>();
-    const follows = ({ checkpoint: { partition }, outbox }: Commit) => {
+    const follows = (commit: Commit) => {
+      const { partition } = commit.checkpoint;
       const total = totals.get(partition) ?? this.state.cursors[partition]?.total ?? 0;
-      totals.set(partition, Math.max(total, outbox.total));
-      return outbox.total - outbox.entries.length <= total;
+      totals.set(partition, Math.max(total, commit.outbox.total));
+      return firstListed(commit) <= total;
     };
-    return this.incomplete.size > 0 || !commits.every(follows);
+    return !commits.every(follows);
+  }
+
+  /**
+   * Takes what the commit point holds, with the summaries up to there, which list more events. Gives the later ones: a gap
+   * must be made up for at once, before a cursor is saved beyond it.
+   */
+  takeSaved(saved: Commit[], summaries: Commit[]): Commit[] {
+    const sequences = new Map(saved.map(({ checkpoint }) => [checkpoint.partition, checkpoint.sequence]));
+    const isLater = ({ checkpoint }: Commit) => checkpoint.sequence > (sequences.get(checkpoint.partition) ?? 0);
+    const commits = [...summaries.filter((commit) => !isLater(commit)), ...saved];
+    // A saved outbox may fill a gap between two summaries.
+    if (this.hasGap(commits)) commits.sort((one, other) => firstListed(one) - firstListed(other));
+    for (const commit of commits) this.take(commit);
+    return summaries.filter(isLater);
   }
 
   /** A commit may come twice. */

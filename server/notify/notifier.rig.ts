@@ -55,6 +55,7 @@ export async function notifierRig({ kind = 'webhook', partitions = 1, pace, ...o
     receiver,
     logged: [],
     muted: new Set(),
+    duringRead: [],
     /** While false, the notifier's commits do not come through. */
     commits: true,
     status: () => rig.notifier.statuses()[0],
@@ -80,7 +81,11 @@ export async function notifierRig({ kind = 'webhook', partitions = 1, pace, ...o
         labels: () => LABELS,
         isMuted: ({ key }) => rig.muted.has(key) || rig.muted.has('*'),
         hasMutes: () => rig.muted.size > 0,
-        read: async () => structuredClone({ progress, alarms: open.map((all) => ({ longest: [...all.values()] })) }),
+        async read() {
+          const saved = structuredClone({ progress, alarms: open.map((all) => ({ longest: [...all.values()] })) });
+          rig.duringRead.shift()?.();
+          return saved;
+        },
         openAlarms: async () => open.flatMap((all) => [...all.values()]),
         failed: (error) => expect.soft(error).toBeUndefined(),
       };

@@ -86,6 +86,14 @@ describe('delivery', () => {
     expect(new Set(rig.told())).toEqual(new Set(many(230, (id) => [`${id} opened`, `${id} closed`])));
   });
 
+  test('a storm that is committed while the commit point is read is one digest', async () => {
+    const rig = await notifierRig();
+    await rig.stop();
+    rig.duringRead.push(() => rig.commit(many(1500, opened)));
+    rig.start();
+    await eventually(() => rig.receiver.bodies).toMatchObject([{ count: 1500, openCount: 1500 }]);
+  });
+
   test('a condition chooses events, and a close that it leaves out still ends the alarm', async () => {
     const rig = await notifierRig({ where: "event == 'opened' && severity == 'critical'" });
     rig.commit([opened('a', { severity: 'critical' }), closed('a'), ...many(300, opened)]);

@@ -61,8 +61,6 @@ interface Term extends Lead {
   sending?: Promise<unknown>;
 }
 
-const firstListed = ({ outbox }: Commit) => outbox.total - outbox.entries.length;
-
 /**
  * Sends a pipeline's committed events to its receivers. Each instance has one, which works only while the instance has
  * the notifier's partition.
@@ -209,23 +207,23 @@ export class Notifier {
   private async takeCommits(term: Term, hurry?: Hurry): Promise<void> {
     const { intake, backlog, state, senders, ending, cutOff } = term;
     const all = [...state.pending.values()];
-    const take = (saved: Commit[] = []) => {
-      ending.signal.throwIfAborted();
-      const commits = [...term.inbox.splice(0), ...saved];
-      // A saved outbox may fill a gap between two summaries.
-      if (intake.hasGap(commits)) commits.sort((one, other) => firstListed(one) - firstListed(other));
-      for (const commit of commits) intake.take(commit);
+    /** Summaries that leave a gap wait for the commit point. Says whether none does. */
+    const takeInbox = () => {
+      const follows = !term.mustRead && !intake.hasGap(term.inbox);
+      if (follows) for (const commit of term.inbox.splice(0)) intake.take(commit);
+      return follows;
     };
-    const isIncomplete = term.mustRead || intake.hasGap(term.inbox);
-    const mayRead = hurry !== undefined || performance.now() >= term.readAfter;
-    if (isIncomplete && !mayRead) return;
-    if (!isIncomplete) take();
+    ending.signal.throwIfAborted();
     const endsBacklog = () => backlog.isWaiting && (hurry !== undefined || backlog.isOver);
     // What a backlog or a mute has left open is told as it is now.
-    if (isIncomplete || (mayRead && (endsBacklog() || all.some((pending) => pending.hasUnmuted)))) {
+    const needsRead = !takeInbox() || endsBacklog() || all.some((pending) => pending.hasUnmuted);
+    if (needsRead && (hurry || performance.now() >= term.readAfter)) {
       term.mustRead = false;
-      take(await this.readCommits(term));
-      if (endsBacklog() && (hurry || !intake.hasGap([]))) {
+      const saved = await this.readCommits(term);
+      ending.signal.throwIfAborted();
+      term.inbox = intake.takeSaved(saved, term.inbox);
+      takeInbox();
+      if (endsBacklog()) {
         backlog.end();
         for (const pending of all) pending.release();
       }
