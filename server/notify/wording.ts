@@ -87,7 +87,9 @@ export function sentenceOf(event: EpisodeEvent, labels: Labels, notation: Notati
   const isOpen = event.event === 'opened';
   const shortKey = key.length > MAX_KEY_LENGTH ? `${[...key].slice(0, MAX_KEY_LENGTH).join('')}…` : key;
   const mark = isOpen && severity === 'critical' && '(critical)';
-  const subject = [key && notation.quote(shortKey), watch && notation.escape(watch), mark].filter(Boolean).join(' ');
+  // The sentence already says so.
+  const name = watch === 'silent' && event.kind === 'silent' ? null : watch;
+  const subject = [key && notation.quote(shortKey), name && notation.escape(name), mark].filter(Boolean).join(' ');
   const time = start === null ? '' : timeOf(start, labels);
   const lasted = durationMs > 0 ? formatDuration(durationMs) : '';
   const what = isOpen
