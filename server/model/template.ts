@@ -99,5 +99,5 @@ export function fieldText(value: unknown, place: Place): string {
   return place === 'string' ? escaped(textOf(value)) : textOf(value);
 }
 
-export const fill = (pieces: Piece[], valueOf: (piece: Exclude<Piece, string>) => unknown): string =>
-  pieces.map((piece) => (typeof piece === 'string' ? piece : fieldText(valueOf(piece), piece.place))).join('');
+export const fill = (pieces: Piece[], valueFor: (piece: Exclude<Piece, string>) => unknown): string =>
+  pieces.map((piece) => (typeof piece === 'string' ? piece : fieldText(valueFor(piece), piece.place))).join('');
