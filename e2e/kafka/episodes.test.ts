@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { startReceiver } from '../../server/connectors/webhook/receiver.rig.ts';
+import { startReceiver } from '../../server/notify/receiver.rig.ts';
 import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../support/public-data.ts';
 import { eventsIn } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
@@ -127,7 +127,7 @@ test('a dead receiver holds nothing up, and gets its alarms when it is back, eve
   receiver.answer = 200;
   await app.restart();
   await expect.poll(() => receiver.bodies.map(({ event }) => event)).toEqual(['opened', 'closed']);
-  expect(receiver.bodies[0].text).toContain('`pump_1` is high for 1 min');
+  expect(receiver.bodies[0].text).toMatch(/`pump_1`: .* is 41, above 30\. Since .* UTC \(1 min\)/);
   await app.waitFor(({ webhooks }) => webhooks[0]?.waiting === 0 && webhooks[0].failure === null);
 });
 

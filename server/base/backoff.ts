@@ -15,6 +15,15 @@ export function untilAborted<Result>(work: Promise<Result>, signal: AbortSignal)
   });
 }
 
+/** Node 20 has no `Promise.withResolvers`. */
+export function deferred<Value>() {
+  let resolve!: (value: Value) => void;
+  const promise = new Promise<Value>((given) => {
+    resolve = given;
+  });
+  return { promise, resolve };
+}
+
 /** Doubles the wait between attempts. The jitter keeps workers from returning all at once. */
 export class Backoff {
   failures = 0;
@@ -24,9 +33,13 @@ export class Backoff {
     private readonly longestMs = 1500,
   ) {}
 
-  async wait(signal?: AbortSignal): Promise<void> {
-    const pauseMs = Math.min(this.longestMs, this.firstMs * 2 ** this.failures++);
-    await pause(pauseMs * (0.5 + Math.random() / 2), signal);
+  /** Counts a failure, and gives the wait that follows it. */
+  nextMs(): number {
+    return Math.min(this.longestMs, this.firstMs * 2 ** this.failures++) * (0.5 + Math.random() / 2);
+  }
+
+  wait(signal?: AbortSignal): Promise<void> {
+    return pause(this.nextMs(), signal);
   }
 }
 

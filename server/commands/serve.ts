@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
+import { deferred } from '../base/backoff.ts';
 import { failureOf, messageOf, SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { sinksOf } from '../model/plan.ts';
@@ -55,20 +56,23 @@ export async function serve(
   checkTogether(configs);
   const pipelines = new Map<string, Pipeline>();
   let dashboard: Dashboard | undefined;
+  const page = deferred<string | undefined>();
   try {
     const awaited: Pipeline[] = [];
     const allStarted = () => Promise.allSettled(awaited.map(untilStarted));
     for (const config of configs) {
       const startsAfter = config === heavy ? allStarted() : undefined;
-      const pipeline = await startPipeline(config, { ...flags, startsAfter }, log);
+      const pipeline = await startPipeline(config, { ...flags, startsAfter, pageUrl: page.promise }, log);
       pipelines.set(config.name, pipeline);
       if (!startsAfter) awaited.push(pipeline);
     }
     const outcome = outcomeOf([...pipelines.values()], log);
     outcome.catch(() => {});
     const stopped = signal.aborted ? Promise.resolve(false) : once(signal, 'abort').then(() => false);
-    if (flags.dashboard) {
-      dashboard = await (await import('../web/server.ts')).startDashboard(pipelines, flags, log);
+    if (flags.dashboard) dashboard = await (await import('../web/server.ts')).startDashboard(pipelines, flags, log);
+    // An instance without a page may link to that of another.
+    page.resolve(dashboard?.pageUrl ?? flags.publicUrl?.href);
+    if (dashboard) {
       // No address is offered by a command that is about to exit. A failure needs a turn to reach `outcome`.
       await Promise.race([outcome, stopped, allStarted().then(() => nextTurn())]);
       // Where an output goes to the console, stdout holds its records and nothing else.
@@ -82,6 +86,7 @@ export async function serve(
     const stopping = Promise.all([...pipelines.values()].map((pipeline) => pipeline.stop())).then(() =>
       dashboard?.close(),
     );
+    page.resolve(undefined);
     await Promise.race([stopping, sleep(STOP_DEADLINE_MS, undefined, { ref: false })]);
   }
 }
