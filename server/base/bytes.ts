@@ -16,6 +16,11 @@ function skipBlanks(bytes: Uint8Array, at: number, end: number): number {
   return at;
 }
 
+function trimmedEnd(bytes: Uint8Array, start: number, end: number): number {
+  while (start < end && isWhitespace(bytes[end - 1]!)) end--;
+  return end;
+}
+
 function skipWhitespace(bytes: Uint8Array, at: number, end: number): number {
   while (at < end && isWhitespace(bytes[at]!)) at++;
   return at;
@@ -76,6 +81,7 @@ export const ascii = {
   isWhitespace,
   skipBlanks,
   skipWhitespace,
+  trimmedEnd,
   endOfLine,
   hasDigit,
   isAscii,

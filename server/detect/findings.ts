@@ -4,12 +4,11 @@ import type { Problem } from '../../shared/status.ts';
 import type { Batch } from '../model/batch.ts';
 import { columnOf } from '../read/fields.ts';
 import { isWhole } from '../read/sample.ts';
-import { printable } from './question.ts';
+import { listOf, printable } from './question.ts';
 import type { SampledField, Survey } from './survey.ts';
 
 const EXAMPLES = 5;
 const EXAMPLE_LENGTH = 60;
-const FIELDS_LISTED = 30;
 
 export function candidateOf(sampled: SampledField): Candidate {
   const { field, label, values, isNumber, isTime } = sampled;
@@ -20,13 +19,13 @@ export function candidateOf(sampled: SampledField): Candidate {
   return { field, label, examples, isNumber, isTime };
 }
 
-export function listOf(fields: SampledField[]): string {
-  const described = fields.slice(0, FIELDS_LISTED).map((sampled) => {
+export function describeFields(fields: SampledField[]): string {
+  const described = fields.map((sampled) => {
     const [example] = candidateOf(sampled).examples;
     const name = String(sampled.field).slice(0, EXAMPLE_LENGTH);
     return example === undefined ? name : `${name} (such as ${example})`;
   });
-  return printable(`${described.join(', ')}${fields.length > FIELDS_LISTED ? ', …' : ''}`);
+  return printable(listOf(described));
 }
 
 /** What has been found in a sample so far. The value, the time and the key are chosen in that order. */
@@ -58,7 +57,7 @@ export class Findings {
     if (found) return [typeof field === 'number' && read.format === 'csv' ? field : found.field, found];
     const isName = read.format === 'csv' && columnOf(field, read.columns ?? []) < 0;
     const remedy = isName && !read.columns ? 'Name the columns with --columns, or give a number' : 'The fields are';
-    const message = `--${setting}: the records have no field "${field}". ${remedy}: ${listOf(survey.fields)}.`;
+    const message = `--${setting}: the records have no field "${field}". ${remedy}: ${describeFields(survey.fields)}.`;
     if (isName || isWhole(sample)) this.setProblem('field_unknown', message);
     else this.notes.push(message);
     return [field, undefined];

@@ -1,12 +1,17 @@
 // Words a question for the command line.
+import { formatCount } from '../../shared/format.ts';
 import type { Question } from '../../shared/read.ts';
 import { flagOf, type ReadSettings } from '../../shared/read-settings.ts';
 import type { Problem } from '../../shared/status.ts';
 
 const EXAMPLE_LENGTH = 60;
+const MOST_LISTED = 30;
 
 /** Replaces control characters, which a terminal would act on. */
 export const printable = (text: string) => text.replace(/\p{Cc}/gu, ' ');
+
+export const listOf = (names: string[], most = MOST_LISTED): string =>
+  names.slice(0, most).join(', ') + (names.length > most ? ` and ${formatCount(names.length - most)} more` : '');
 
 /** As a shell takes it. */
 const quoted = (text: string) =>

@@ -1,18 +1,13 @@
-// Whether a file's rows are in time order, and what follows for a replay and a watch if they are not.
+// What follows for a replay and a watch if a file's rows are not in time order.
 
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import { SidestreamError } from '../base/errors.ts';
 import { openSource } from '../connectors/index.ts';
-import { type Batch, REJECTED } from '../model/batch.ts';
-import { KeyTable } from '../model/key-table.ts';
 import type { Plan } from '../model/plan.ts';
+import { OrderSurvey, type TimeOrder } from '../model/time-order.ts';
 
 /** A grouped file shows itself only at its second key, which may be far down. */
 const SAMPLE_BYTES = 16 << 20;
-/** Times fall if they step back this many times as often as forward. */
-const MAJORITY = 3;
-
-export type TimeOrder = 'oldest-first' | 'newest-first' | 'grouped';
 
 export const ORDER_NOTES = {
   'newest-first':
@@ -24,55 +19,6 @@ export const ORDER_NOTES = {
 const WATCH_NEEDS_OLDEST_FIRST =
   'The file runs newest first, but a live watch needs the oldest first: its events and alarms cannot be relied on. Sort the rows by time for those.';
 const WINDOWS_TURN_IT = 'Charts of the past, previews and lists of episodes take the file from its end.';
-
-class Steps {
-  back = 0;
-  forward = 0;
-
-  add(from: number | undefined, to: number): void {
-    if (from === undefined) return;
-    if (to < from) this.back++;
-    else if (to > from) this.forward++;
-  }
-
-  /** One step back may be a single wrong time. */
-  get fall(): boolean {
-    return this.back > 1 && this.back > this.forward * MAJORITY;
-  }
-}
-
-class OrderSurvey {
-  private readonly keys = new KeyTable();
-  private readonly lastTimes: number[] = [];
-  private readonly withinKeys = new Steps();
-  /** From a row to the next, where that has another key. */
-  private readonly betweenKeys = new Steps();
-  private lastKey = -1;
-  private keyChanges = 0;
-
-  add({ length, data, keyStart, keyEnd, time, band }: Batch): void {
-    const { lastTimes } = this;
-    for (let row = 0; row < length; row++) {
-      if (band[row] === REJECTED || Number.isNaN(time[row])) continue;
-      const key = this.keys.idOf(data, keyStart[row]!, keyEnd[row]!);
-      this.withinKeys.add(lastTimes[key], time[row]!);
-      if (key !== this.lastKey) {
-        this.betweenKeys.add(lastTimes[this.lastKey], time[row]!);
-        this.keyChanges++;
-      }
-      lastTimes[key] = time[row]!;
-      this.lastKey = key;
-    }
-  }
-
-  get order(): TimeOrder {
-    const { withinKeys, betweenKeys, keys } = this;
-    const keysRepeat = withinKeys.back + withinKeys.forward > 1;
-    if ((keysRepeat ? withinKeys : betweenKeys).fall) return 'newest-first';
-    const isGrouped = keysRepeat && this.keyChanges === keys.size && betweenKeys.back > betweenKeys.forward;
-    return isGrouped ? 'grouped' : 'oldest-first';
-  }
-}
 
 /** By the top of a file. Other sources, and files without times, count as oldest first. It is never saved. */
 export async function timeOrderOf(plan: Plan, read: ReadSettings): Promise<TimeOrder> {

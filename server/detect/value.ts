@@ -3,7 +3,7 @@ import type { Question } from '../../shared/read.ts';
 import type { Field } from '../../shared/read-settings.ts';
 import { Formulas, isComputed } from '../model/formulas.ts';
 import { isWhole } from '../read/sample.ts';
-import { type Findings, listOf } from './findings.ts';
+import { describeFields, type Findings } from './findings.ts';
 import { findDecimal, findUnit, unitsOf } from './notation.ts';
 import { printable } from './question.ts';
 import { hasValueName, measurementsOf, numbersOf, rivalsName, timeByPlace, valueRank } from './roles.ts';
@@ -77,7 +77,8 @@ function guessValue(findings: Findings): void {
     const cause = `${doubt ? `${doubt.cause} ` : ''}Which field is the value?`;
     questions.push({ code: 'value_ambiguous', about: 'value', cause, choices });
   } else {
-    const seen = choices.length === 0 && survey.fields.length > 0 ? ` The fields are: ${listOf(survey.fields)}.` : '';
+    const seen =
+      choices.length === 0 && survey.fields.length > 0 ? ` The fields are: ${describeFields(survey.fields)}.` : '';
     const cause = `No field looks like a value.${doubt ? ` ${doubt.cause}` : seen}`;
     questions.push({ code: 'value_unknown', about: 'value', cause, choices });
   }

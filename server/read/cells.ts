@@ -1,7 +1,7 @@
 import type { ByteWriter } from '../base/bytes.ts';
 import { ascii, writeNumber } from '../base/bytes.ts';
 
-const { isWhitespace } = ascii;
+const { skipWhitespace, trimmedEnd } = ascii;
 
 /** What a cell holds. `ESCAPED` is text with escapes that only the format's library undoes. */
 const NOTHING = 0;
@@ -64,12 +64,8 @@ export class Cells {
   }
 
   trim(cell: number, bytes: Uint8Array): void {
-    let start = this.start[cell]!;
-    let end = this.end[cell]!;
-    while (start < end && isWhitespace(bytes[start]!)) start++;
-    while (start < end && isWhitespace(bytes[end - 1]!)) end--;
-    this.start[cell] = start;
-    this.end[cell] = end;
+    this.start[cell] = skipWhitespace(bytes, this.start[cell]!, this.end[cell]!);
+    this.end[cell] = trimmedEnd(bytes, this.start[cell]!, this.end[cell]!);
   }
 
   text(cell: number, bytes: Buffer): string {

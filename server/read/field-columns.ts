@@ -3,13 +3,12 @@ import type { Batch } from '../model/batch.ts';
 import type { ReaderSettings } from '../model/source.ts';
 import { reserveColumns, VALUE_MARKS } from '../model/values.ts';
 import { cellKinds } from './cells.ts';
-import { ValueReader } from './numbers.ts';
+import { isLongInteger, ValueReader } from './numbers.ts';
 
-const { isWhitespace } = ascii;
+const { skipWhitespace, trimmedEnd } = ascii;
 const { NOTHING, NUMBER, OTHER } = cellKinds;
 const { BOOLEAN } = VALUE_MARKS;
 
-const LONG_ID_DIGITS = 16;
 const LOWER_CASE = 0x20;
 const LETTER_F = 0x66;
 const LETTER_T = 0x74;
@@ -48,14 +47,15 @@ export class FieldColumns {
     end: number,
   ): boolean {
     if (kind === NOTHING) return false;
-    while (start < end && isWhitespace(bytes[start]!)) start++;
-    while (start < end && isWhitespace(bytes[end - 1]!)) end--;
+    start = skipWhitespace(bytes, start, end);
+    end = trimmedEnd(bytes, start, end);
     const values = fields[index]!;
     const number = this.numbers[index]!.numberIn(bytes, kind, start, end);
     if (Number.isFinite(number)) {
       // The digits of a long id are kept, since its number is rounded.
-      if (kind === NUMBER && (end - start < LONG_ID_DIGITS || !isLongId(number, bytes, start, end)))
-        values.set(row, number);
+      const isLongId =
+        Math.abs(number) > Number.MAX_SAFE_INTEGER && isLongInteger(bytes.toString('latin1', start, end));
+      if (kind === NUMBER && !isLongId) values.set(row, number);
       else values.set(row, number, start, end);
       return true;
     }
@@ -73,9 +73,6 @@ export class FieldColumns {
     if (Number.isFinite(this.numbers[index]!.unlessStandIn(number))) fields[index]!.set(row, number);
   }
 }
-
-const isLongId = (number: number, bytes: Buffer, start: number, end: number) =>
-  Math.abs(number) > Number.MAX_SAFE_INTEGER && /^-?\d+$/.test(bytes.toString('latin1', start, end));
 
 function booleanIn(bytes: Buffer, start: number, end: number): number {
   const isTrue = (bytes[start]! | LOWER_CASE) === LETTER_T;

@@ -216,3 +216,7 @@ export class ValueReader {
     return /\d$/.test(number) ? MARK_HINT : undefined;
   }
 }
+
+/** Whether a text is an integer that a double would round, such as a long id. */
+export const isLongInteger = (text: string): boolean =>
+  /^-?\d{16,400}$/.test(text) && !Number.isSafeInteger(Number(text));

@@ -4,7 +4,7 @@ import type { Batch } from '../../model/batch.ts';
 import type { FieldReader } from '../../model/source.ts';
 import { cellKinds } from '../cells.ts';
 import { LastRow } from '../fields.ts';
-import { scanNumber } from '../numbers.ts';
+import { isLongInteger, scanNumber } from '../numbers.ts';
 import { hasSchemaId, PREFIX_BYTES, skipByteOrderMark } from '../prefixes.ts';
 import { unescapeString } from './layout.ts';
 import { JsonScanner, NOT_FINITE } from './scanner.ts';
@@ -18,14 +18,13 @@ export function skipPrefix(bytes: Buffer, start: number, end: number): number {
   return skipWhitespace(bytes, first, end);
 }
 
-const LONG_INTEGER = /^-?\d{16,400}$/;
 const NOT_FINITE_NUMBER = new RegExp(`-?(?:${NOT_FINITE.join('|')})`);
 const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/;
 const STRING_OR_NUMBER = new RegExp(`${STRING.source}|${NOT_FINITE_NUMBER.source}|[-+.\\deE]+`, 'g');
 
 function standardToken(token: string): string {
   if (!token.startsWith('"') && NOT_FINITE_NUMBER.test(token)) return 'null';
-  return LONG_INTEGER.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+  return isLongInteger(token) ? `"${token}"` : token;
 }
 
 /** As `JSON.parse`, except that an integer too long for a double becomes a string of its digits, and NaN null. */
@@ -95,7 +94,7 @@ export class JsonFields {
         const number = scanNumber(bytes, cells.start[cell]!, cells.end[cell]!, POINT);
         if (Math.abs(number) <= Number.MAX_SAFE_INTEGER) return number;
         const text = cells.text(cell, bytes);
-        return LONG_INTEGER.test(text) ? BigInt(text) : Number(text);
+        return isLongInteger(text) ? BigInt(text) : Number(text);
       }
       case OTHER:
         return parseKeepingDigits(cells.text(cell, bytes)) ?? undefined;

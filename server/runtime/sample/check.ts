@@ -12,17 +12,17 @@ import type { Log } from '../../base/log.ts';
 import { nearest } from '../../base/nearest.ts';
 import { proposeSource } from '../../detect/detect.ts';
 import { ENOUGH_RECORDS } from '../../detect/format.ts';
-import { printable } from '../../detect/question.ts';
+import { listOf, printable } from '../../detect/question.ts';
 import { atCharacter } from '../../model/expression/parse.ts';
 import { type FieldUse, Formulas } from '../../model/formulas.ts';
 import type { KeyTable } from '../../model/key-table.ts';
 import type { Plan } from '../../model/plan.ts';
+import { runsNewestFirst } from '../../model/time-order.ts';
 import { columnOf, plainName } from '../../read/fields.ts';
 import { sampleSource } from './source.ts';
 import type { Summarizer } from './summary.ts';
 
 const LISTED = 5;
-const LISTED_FIELDS = 30;
 
 /** A finding that is not certain is only a warning. */
 type Finding = Mistake & { isCertain: boolean };
@@ -44,9 +44,6 @@ export interface Reporting {
   isStrict: boolean;
   nameOf?(path: SettingPath): string;
 }
-
-const listOf = (names: string[], most: number) =>
-  names.slice(0, most).join(', ') + (names.length > most ? ` and ${formatCount(names.length - most)} more` : '');
 
 const asWritten = (name: string) =>
   /^[\p{L}_$][\p{L}\p{N}_$]*(?:\.[\p{L}_$][\p{L}\p{N}_$]*)*$/u.test(name)
@@ -73,7 +70,7 @@ function unknownField(
     isText && `For the text, write '${name}' in quotes.`,
     near && !isItself && !isText
       ? `Did you mean ${spell(near)}?`
-      : fields.length > 0 && `The fields are ${listOf(fields.map(spell), LISTED_FIELDS)}.`,
+      : fields.length > 0 && `The fields are ${listOf(fields.map(spell))}.`,
     isExpression && !isQuoted && read.format !== 'csv' && `If only later records have it, write field('${name}').`,
   ];
   const message = printable([`No record in the sample has the field ${name}.`, ...advice.filter(Boolean)].join(' '));
@@ -142,7 +139,7 @@ function* otherFindings({ sample, read, rule, hasOtherUses }: Sampled): Generato
       `${which} in several partitions, and previous and late look only within one. Have the producer use the reading's key as the record's`,
     );
   }
-  if (sample.falls > 0)
+  if (runsNewestFirst(sample.falls))
     yield warning(
       ['read', 'time'],
       "The readings run newest first, and previous and late go by the source's order. Sort them oldest first",

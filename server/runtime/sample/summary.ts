@@ -5,6 +5,7 @@ import { Formulas } from '../../model/formulas.ts';
 import type { KeyState } from '../../model/key-state.ts';
 import { KeyTable } from '../../model/key-table.ts';
 import { shownKey, shownReading, shownText } from '../../model/summary.ts';
+import { fallOf } from '../../model/time-order.ts';
 
 const SHOWN_RECORDS = 5;
 
@@ -37,7 +38,7 @@ export class Summarizer {
   firstDetail: string | undefined;
   /** Only where readings depend on earlier ones: a key that lies in several partitions. */
   spreadKey: string | undefined;
-  /** In that case too: how much more often a key's time falls than it rises. */
+  /** In that case too: what `runsNewestFirst` goes by. */
   falls = 0;
   private readonly followed = new KeyTable();
   /** By id in `followed`. */
@@ -74,7 +75,7 @@ export class Summarizer {
     const { data, keyStart, keyEnd, partition } = batch;
     const id = this.followed.idOf(data, keyStart[row]!, keyEnd[row]!);
     const [before, time] = [this.last[id], batch.timeOf(row)];
-    if (before?.partition === partition) this.falls += Math.sign(before.time - time) || 0;
+    if (before?.partition === partition) this.falls += fallOf(before.time, time);
     else if (before) this.spreadKey ??= shownKey(batch, row);
     this.last[id] = { partition, time };
   }
