@@ -5,6 +5,7 @@ import { type WindowSpec, windowSchema } from '../../shared/window.ts';
 import { sum } from '../base/arithmetic.ts';
 import { SidestreamError, tryOr } from '../base/errors.ts';
 import type { Plan } from '../model/plan.ts';
+import { runsNewestFirst } from '../model/time-order.ts';
 import type { Stretch } from './cache/cache.ts';
 import { ALL, type Cut, type Held, quotasOf } from './loader.ts';
 import type { Piece } from './rows.ts';
@@ -63,9 +64,10 @@ function newestOf(pieces: Piece[], count: number, isReversed: boolean): Piece[] 
 }
 
 /** A file whose keys' times mostly fall, or whose times do where no key has two. */
-function runsNewestFirst({ cuts }: Held): boolean {
+function isNewestFirst({ cuts }: Held): boolean {
   const timed = cuts.map(({ chunk }) => chunk).filter(({ leading, length }) => leading < length);
-  return (sum(timed.map(({ falls }) => falls)) || (timed[0]?.firstTime ?? 0) - (timed.at(-1)?.lastTime ?? 0)) > 0;
+  const falls = sum(timed.map((chunk) => chunk.falls));
+  return falls === 0 ? (timed[0]?.firstTime ?? 0) > (timed.at(-1)?.lastTime ?? 0) : runsNewestFirst(falls);
 }
 
 interface Selection {
@@ -85,7 +87,7 @@ export async function select(stores: Stores, selection: Selection, signal: Abort
     const message = 'The readings carry no time. Give last, all, or row numbers in from and to.';
     throw new SidestreamError('usage', 'no_times', message);
   }
-  const isReversed = plan.shown.source.wholeFile && runsNewestFirst(held[0]!);
+  const isReversed = plan.shown.source.wholeFile && isNewestFirst(held[0]!);
   const count = countOf(range);
   const quotas = quotasOf(count, held);
   const anyTime = firstTimeIn(held.flatMap(({ cuts }) => cuts)) ?? 0;

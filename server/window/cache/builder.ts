@@ -5,6 +5,7 @@ import { type Batch, REJECTED } from '../../model/batch.ts';
 import { DOUBTS, doubtOf } from '../../model/clocks.ts';
 import type { KeyState } from '../../model/key-state.ts';
 import { KeyTable } from '../../model/key-table.ts';
+import { fallOf } from '../../model/time-order.ts';
 import { type Built, pack, summarize, type Unpacked } from './chunk.ts';
 import type { Derived } from './derived.ts';
 import { ValueCounts } from './value-counts.ts';
@@ -232,7 +233,7 @@ export class ChunkBuilder {
     let falls = 0;
     for (let row = 0; row < length; row++) {
       if (doubt[row] === UNREADABLE) continue;
-      falls += +(time[row]! < last[key[row]!]!) - +(time[row]! > last[key[row]!]!);
+      falls += fallOf(last[key[row]!]!, time[row]!);
       last[key[row]!] = time[row]!;
     }
     return falls;

@@ -52,7 +52,7 @@ export interface Chunk extends RowSummary {
   lastTime: number;
   /** Whether each reading has a time that is not in doubt, and not before that of the one above. */
   isRising: boolean;
-  /** In a file: how much more often a key's time falls than it rises. */
+  /** In a file: what `runsNewestFirst` goes by. */
   falls: number;
   groupCount: number;
   /** How many rows are `isFirst`. */
