@@ -193,3 +193,23 @@ test('without a watch, an open order of dates is a note at each start', async ({
   await send([daily(13)]);
   expect(await rig.run(check)).toMatchObject({ code: 0, stdout: expect.stringContaining('--date-order dmy') });
 });
+
+test('a restart and a window that begin in the repeated hour keep to its second pass', async ({ rig }) => {
+  const topic = await rig.topic('in');
+  const rows = (...clocks) => clocks.map((clock) => `a,2024-10-27 ${clock}:00,35`);
+  const outputs = { high: { takes: 'high', shape: '{time:iso}', to: [{ file: 'high' }] } };
+  const read = { zone: 'Europe/Berlin' };
+  const [, file] = pipelineFile(rig, { brokers: [rig.brokers], source: { kafka: topic }, read, outputs });
+  await rig.judge.send(topic, rows('01:30', '02:00', '02:30', '02:00'));
+  const first = await rig.start(['run', file, '--state', 'state']);
+  await first.waitFor(counted(4));
+  await first.stop();
+
+  await rig.judge.send(topic, rows(...Array(300).fill('02:30')));
+  const app = await rig.start(['run', file, '--state', 'state']);
+  await app.waitFor(counted(304));
+  const clocks = new Set(linesIn(join(rig.folder, 'high')).map((time) => time.slice(11, 16)));
+  expect([...clocks]).toEqual(['23:30', '00:00', '00:30', '01:00', '01:30']);
+  const time = Date.UTC(2024, 9, 27, 1, 30);
+  expect(await app.call('POST', 'preview', { last: 1 })).toMatchObject({ covered: { from: time, to: time } });
+});

@@ -44,6 +44,16 @@ class Messages {
 /** The mark in `band` of a row that cannot be routed. It follows the bands, so one table can serve both. */
 export const REJECTED = MAX_BANDS;
 
+/** A row whose time was read from a wall clock, in the hour that it shows twice or in one beside it. */
+export interface NearChange {
+  row: number;
+  time: number;
+  /** By how much the clock goes back. */
+  setBack: number;
+  /** -1 before that hour, 0 in it, and 1 after it. */
+  side: number;
+}
+
 /**
  * Consecutive readings of one partition: the source's bytes, and a column for each fact. The source fills `data` and
  * `messages`, the reader adds a row for each reading, and routing fills `band`. Text that is not in the source as it
@@ -113,6 +123,8 @@ export class Batch {
   untimed = 0;
   /** More about why a row was rejected, where the reason alone does not say it. */
   readonly details = new Map<number, string>();
+  /** By row. */
+  readonly nearChange = new Map<number, NearChange>();
 
   clear(): void {
     this.filling++;
@@ -124,6 +136,7 @@ export class Batch {
     this.rotated = this.hasKnownFields = false;
     this.keyedBy = undefined;
     if (this.details.size > 0) this.details.clear();
+    if (this.nearChange.size > 0) this.nearChange.clear();
   }
 
   /** Adds a row, by default with no key and no time, and returns its index. May replace the columns. */

@@ -1,10 +1,7 @@
 import avro from 'avsc';
-import fc from 'fast-check';
-import { DateTime } from 'luxon';
 import protobuf from 'protobufjs';
 import { describe, expect, test } from 'vitest';
-import { createReader } from './reader.ts';
-import { batchOf, readWith, rowsOf, SEEDED } from './reading.rig.ts';
+import { readWith } from './reading.rig.ts';
 import { framed, startRegistry } from './registry/registry.rig.ts';
 
 const timesOf = ({ rows }) => rows.map(({ time }) => time?.replace(':00.000Z', '') ?? null);
@@ -80,51 +77,3 @@ test.each([
   ['2024-01-01 12:00:00 (local)', {}, null],
   ['2024-01-01 12:00:00 (local)', { zone: 'Europe/Berlin' }, '2024-01-01T11:00'],
 ])('%s with %j is %s', async (text, settings, time) => expect(await timeIn([text], settings)).toBe(time));
-
-describe('the hour that a clock shows twice', () => {
-  const READ = { format: 'csv', key: 1, time: 2, value: 3, zone: 'Europe/Berlin', repeatedHour: 'ordered' };
-  const linesOf = (...clocks) => clocks.map((clock) => `a,2024-10-27 ${clock}:00,5`);
-  const clocksOf = (result) => timesOf(result).map((time) => time.slice(11));
-
-  test('gives each key its instants, at any even step and however the rows are batched', async () => {
-    const steps = fc.array(fc.constantFrom(1, 7, 10, 15, 30, 45, 60), { minLength: 1, maxLength: 3 });
-    const holds = async (minutes, isOneMessage) => {
-      const readings = minutes
-        .flatMap((step, key) =>
-          Array.from({ length: 300 / step }, (_, at) => ({ key, time: Date.UTC(2024, 9, 26, 22, at * step) })),
-        )
-        .sort((a, b) => a.time - b.time);
-      const lines = readings.map(
-        ({ key, time }) => `${key},${DateTime.fromMillis(time, READ).toFormat('yyyy-MM-dd HH:mm:ss')},5`,
-      );
-      const { rows } = await readWith(READ, isOneMessage ? [lines.join('\n')] : lines);
-      expect(rows.map(({ time }) => Date.parse(time))).toEqual(readings.map(({ time }) => time));
-    };
-    await fc.assert(fc.asyncProperty(steps, fc.boolean(), holds), { ...SEEDED, numRuns: 20 });
-  });
-
-  test('is not turned by a duplicate or a reading that is a little late', async () => {
-    const result = await readWith(READ, linesOf('01:50', '02:00', '02:00', '02:10', '02:08'));
-    expect(clocksOf(result)).toEqual(['23:50', '00:00', '00:00', '00:10', '00:08']);
-  });
-
-  test('gives the same times when rows are read again', async () => {
-    const lines = linesOf('02:00', '02:30', '02:00', '02:30');
-    const { reader } = await readWith(READ, lines);
-    const again = batchOf(lines);
-    reader.read(again);
-    expect(clocksOf({ rows: rowsOf(again) })).toEqual(['00:00', '00:30', '01:00', '01:30']);
-  });
-
-  test("goes by the broker's stamp after a restart", async () => {
-    const batch = batchOf(linesOf('02:30'));
-    batch.messages.timestamp[0] = Date.UTC(2024, 9, 27, 1, 30, 2);
-    (await createReader(READ)).read(batch);
-    expect(clocksOf({ rows: rowsOf(batch) })).toEqual(['01:30']);
-  });
-
-  test('stays the first for settings that were saved without repeatedHour', async () => {
-    const result = await readWith({ ...READ, repeatedHour: undefined }, linesOf('02:00', '02:30', '02:00'));
-    expect(clocksOf(result)).toEqual(['00:00', '00:30', '00:00']);
-  });
-});

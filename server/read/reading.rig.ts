@@ -1,6 +1,7 @@
 import { detect } from '../detect/propose.ts';
 import { ABSENT, Batch, REJECTED } from '../model/batch.ts';
 import { createReader } from './reader.ts';
+import { RepeatedHour } from './repeated-hour.ts';
 
 /** A message is its value, null for a tombstone, or `{ key, value }`. They lie end to end, as in a fetch. */
 export function batchOf(messages) {
@@ -41,10 +42,11 @@ export function rowsOf(batch) {
 }
 
 /** Reads messages with exactly these settings. */
-export async function readWith(read, messages) {
+export async function readWith(read, messages, hour = new RepeatedHour()) {
   const batch = batchOf(messages);
   const reader = await createReader(read);
   await reader.read(batch);
+  hour.place(batch);
   const rows = rowsOf(batch);
   return { read, batch, reader, rows, outcomes: rows.map((row) => row.outcome) };
 }

@@ -1,80 +1,97 @@
-// Tells the two passes apart of the hour that a clock shows twice.
+// Tells the two passes apart of the hour that a clock shows twice. Readers give the first, and note the rows near it.
 
-import type { Batch } from '../model/batch.ts';
-import { MINUTE_MS, type WallClocks } from './zones.ts';
+import { HOUR_MS } from '../../shared/time-units.ts';
+import type { Batch, NearChange } from '../model/batch.ts';
+import { MINUTE_MS } from './zones.ts';
 
 /** A reading may be this late without being taken for one of the second pass. */
 const LATENESS_MS = 5 * MINUTE_MS;
+/** The readings that decide on a time's pass lie no further before it. */
+export const RUN_UP_MS = 4 * HOUR_MS;
 const MAX_SERIES = 500_000;
 /** Rows that share a position are placed between it and the next. */
 const ROW_SHARE = 2 ** -16;
+const BEFORE_ALL = -1;
 
 /** No clock goes back twice in a month. */
 const monthOf = (time: number) => new Date(time).toJSON().slice(0, 7);
 
-/** What one key's readings have shown around one change of the clock. Times are those of the first pass. */
+/** What one key's readings have shown around one change of the clock. */
 interface Series {
+  /** The furthest that its clock has gone, in the direction of the rows. */
   latest: number;
   /** Where the last reading lay. */
   place: number;
   /** Whether each time so far has had one reading, and came a whole repeated hour after the last. */
   isHourly: boolean | undefined;
-  /** Where the second pass begins. */
+  /** Where the other pass begins. */
   turn: number;
 }
 
-/** Goes by places in the source, so that rows which are read again get the same times. */
+/** A reader may have taken a row back after it was noted. */
+const nearChangeIn = ({ nearChange, length, time }: Batch): NearChange[] =>
+  [...nearChange.values()].filter((near) => near.row < length && time[near.row] === near.time);
+
+/** By how much a broker's stamp moves a row, if it agrees with one pass. */
+function shiftByStamp(batch: Batch, { row, time, setBack }: NearChange): number | undefined {
+  const delay = batch.messages.timestamp[batch.message[row]!]! - time;
+  return [0, setBack].find((shift) => Math.abs(delay - shift) <= LATENESS_MS);
+}
+
+/** The rows whose pass only the readings before them can tell. */
+export const undecidedIn = (batch: Batch): NearChange[] =>
+  nearChangeIn(batch).filter((near) => near.side === 0 && shiftByStamp(batch, near) === undefined);
+
+/**
+ * Follows one partition, which it must be given without a gap from before the hour. Goes by places in the source, so
+ * that rows which are read again get the same times.
+ */
 export class RepeatedHour {
   private readonly series = new Map<string, Series>();
-  private position = '';
-  private firstRow = 0;
+  private readonly direction: number;
 
-  constructor(private readonly clocks: WallClocks) {}
-
-  /** Moves a row that has its key and its time to the second pass, if it belongs there. */
-  place(batch: Batch, row: number): void {
-    if (this.clocks.setBack !== 0) this.placeNearChange(batch, row);
+  constructor(private readonly isNewestFirst = false) {
+    this.direction = isNewestFirst ? -1 : 1;
   }
 
-  private placeNearChange(batch: Batch, row: number): void {
-    const { setBack, isShownTwice } = this.clocks;
-    this.clocks.setBack = 0;
-    const time = batch.time[row]!;
-    if (Number.isNaN(time)) return;
-    const hasTurned = this.follow(batch, row, setBack, isShownTwice);
-    if (!isShownTwice) return;
-    // A broker's stamp that agrees with one pass needs no earlier reading, so it holds over a restart.
-    const delay = batch.messages.timestamp[batch.message[row]!]! - time;
-    if (Math.abs(delay) <= LATENESS_MS) return;
-    if (hasTurned || Math.abs(delay - setBack) <= LATENESS_MS) batch.time[row] = time + setBack;
+  /** Moves the rows that belong to the second pass there. */
+  place(batch: Batch): void {
+    let [position, sharing] = [BEFORE_ALL, 0];
+    for (const near of nearChangeIn(batch)) {
+      sharing = batch.positionOf(near.row) === position ? sharing + 1 : 0;
+      position = batch.positionOf(near.row);
+      if (near.side === this.direction) continue;
+      const hasTurned = this.follow(batch.keyOf(near.row), near, position + sharing * ROW_SHARE);
+      if (near.side !== 0) continue;
+      batch.time[near.row]! += shiftByStamp(batch, near) ?? (hasTurned === this.isNewestFirst ? 0 : near.setBack);
+    }
   }
 
-  /** Tells whether the key's clock has gone back by this row. */
-  private follow(batch: Batch, row: number, setBack: number, isShownTwice: boolean): boolean {
-    const time = batch.time[row]!;
-    const place = this.placeOf(batch, row);
-    const name = `${batch.partition} ${monthOf(time)} ${batch.keyOf(row)}`;
+  /** Goes on in a file whose positions begin again. */
+  rotate(): void {
+    for (const series of this.series.values()) {
+      series.place = BEFORE_ALL;
+      if (Number.isFinite(series.turn)) series.turn = BEFORE_ALL;
+    }
+  }
+
+  /** Tells whether the key's clock has turned by this row. */
+  private follow(key: string, { time, setBack, side }: NearChange, place: number): boolean {
+    const clock = this.direction * (side > 0 ? time - setBack : time);
+    const name = `${monthOf(time)} ${key}`;
     const series = this.series.get(name);
     if (!series) {
       if (this.series.size === MAX_SERIES) this.series.clear();
-      this.series.set(name, { latest: time, place, isHourly: undefined, turn: Number.POSITIVE_INFINITY });
+      this.series.set(name, { latest: clock, place, isHourly: undefined, turn: Number.POSITIVE_INFINITY });
       return false;
     }
     if (place > series.place && place < series.turn) {
-      const step = time - series.latest;
-      if (isShownTwice && (step < -LATENESS_MS || (step <= 0 && series.isHourly))) series.turn = place;
+      const step = clock - series.latest;
+      if (side === 0 && (step < -LATENESS_MS || (step <= 0 && series.isHourly))) series.turn = place;
       series.isHourly = series.isHourly !== false && step >= setBack - LATENESS_MS;
-      series.latest = Math.max(time, series.latest);
+      series.latest = Math.max(clock, series.latest);
       series.place = place;
     }
     return place >= series.turn;
-  }
-
-  private placeOf(batch: Batch, row: number): number {
-    const position = batch.positionOf(row);
-    const name = `${batch.partition} ${batch.filling} ${position}`;
-    if (name !== this.position || row < this.firstRow) this.firstRow = row;
-    this.position = name;
-    return position + (row - this.firstRow) * ROW_SHARE;
   }
 }

@@ -8,8 +8,8 @@ import type { ReaderSettings } from '../model/source.ts';
 import { Cells, cellKinds } from './cells.ts';
 import { FieldColumns } from './field-columns.ts';
 import { ValueReader } from './numbers.ts';
-import { RepeatedHour } from './repeated-hour.ts';
 import { TimeReader } from './times.ts';
+import type { WallClocks } from './zones.ts';
 
 const { SPACE } = ascii;
 const { DECODED, ESCAPED, NOTHING, TEXT } = cellKinds;
@@ -44,8 +44,15 @@ export function roleFields(read: ReaderSettings): (Field | undefined)[] {
 export const hasValue = ({ value, fields }: ReaderSettings): boolean =>
   value !== undefined || Boolean(fields?.some(({ isOfValue }) => isOfValue));
 
-const repeatedHourOf = (times: TimeReader | undefined, read: ReadSettings) =>
-  times && read.repeatedHour === 'ordered' ? new RepeatedHour(times.clocks) : undefined;
+const orderedClocksOf = (times: TimeReader | undefined, read: ReadSettings) =>
+  read.repeatedHour === 'ordered' ? times?.clocks : undefined;
+
+/** Leaves it to the source to choose the pass of a repeated hour, as that takes the rows before the batch. */
+function noteChange(batch: Batch, row: number, clocks: WallClocks): void {
+  const { setBack, side } = clocks;
+  clocks.setBack = 0;
+  batch.nearChange.set(row, { row, time: batch.time[row]!, setBack, side });
+}
 
 /** Fills a row's value, key and time from its cells. All formats use it, so they read these alike. */
 export class RowFiller {
@@ -60,7 +67,7 @@ export class RowFiller {
   /** The roles of a key or a time that has several fields. */
   private readonly joinedKey: number[] | undefined;
   private readonly joinedTime: number[] | undefined;
-  private readonly repeatedHour: RepeatedHour | undefined;
+  private readonly clocks: WallClocks | undefined;
   private readonly kafkaKey: Cells | undefined;
 
   constructor(
@@ -79,7 +86,7 @@ export class RowFiller {
     this.cellOf = Int32Array.from(fields.keys());
     this.otherRoles = fields.flatMap((field, each) => (field === undefined || each === VALUE ? [] : each));
     this.columns = FieldColumns.of(read);
-    this.repeatedHour = repeatedHourOf(this.times, read);
+    this.clocks = orderedClocksOf(this.times, read);
     this.kafkaKey = read.key === KAFKA_KEY ? new Cells(1) : undefined;
   }
 
@@ -115,7 +122,7 @@ export class RowFiller {
       if (isWhole) time = times.read(data, batch.timeStart[row]!, batch.timeEnd[row]!);
     }
     batch.time[row] = time;
-    this.repeatedHour?.place(batch, row);
+    if (this.clocks?.setBack) noteChange(batch, row, this.clocks);
     if (Number.isNaN(time) && batch.band[row] !== REJECTED) batch.untimed++;
   }
 
@@ -202,7 +209,7 @@ function binaryKeyText(bytes: Buffer, key: Cells): string {
 /** Adds the rows that the one-pass readers of CSV and JSON have found to be plain. */
 export class PlainRows {
   private readonly times: TimeReader | undefined;
-  private readonly repeatedHour: RepeatedHour | undefined;
+  private readonly clocks: WallClocks | undefined;
 
   static suits(read: ReaderSettings): boolean {
     const { key, time, missing, scale } = read;
@@ -212,7 +219,7 @@ export class PlainRows {
 
   constructor(read: ReadSettings) {
     this.times = read.time == null ? undefined : new TimeReader(read);
-    this.repeatedHour = repeatedHourOf(this.times, read);
+    this.clocks = orderedClocksOf(this.times, read);
   }
 
   /** Takes separate numbers, because an object would be allocated for every row. */
@@ -231,6 +238,6 @@ export class PlainRows {
     const row = batch.addRow(message, start, end, keyStart, keyEnd, timeStart, timeEnd, time);
     batch.value[row] = value;
     if (Number.isNaN(time) && this.times !== undefined) batch.untimed++;
-    this.repeatedHour?.place(batch, row);
+    if (this.clocks?.setBack) noteChange(batch, row, this.clocks);
   }
 }

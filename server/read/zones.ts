@@ -73,10 +73,10 @@ type Clock = (wall: number) => number;
 export class WallClocks {
   /**
    * Set by a time near the hour that a clock shows twice, and cleared by whoever takes note of it: by how much the
-   * clock goes back, and whether the time is in that hour or in the one before.
+   * clock goes back, and where the time lies. See `NearChange`.
    */
   setBack = 0;
-  isShownTwice = false;
+  side = 0;
   /** The instant of a wall time in the pipeline's zone. In the hour that is shown twice, it is the first. */
   readonly instantOf: Clock;
   private readonly named = memoized((name: string) => this.clockNamed(name));
@@ -111,12 +111,13 @@ export class WallClocks {
       const before = offsetOnDay(day - 1);
       const after = offsetOnDay(day + 2);
       if (before === after) return wall - before;
-      if (!holds(wall, before)) return wall - (holds(wall, after) ? after : before);
-      if (before > after && holds(wall + before - after, after)) {
-        this.setBack = before - after;
-        this.isShownTwice = holds(wall, after);
+      const [isBefore, isAfter] = [holds(wall, before), holds(wall, after)];
+      const setBack = before - after;
+      if (setBack > 0 && holds(wall + setBack, after) && holds(wall - setBack, before)) {
+        this.setBack = setBack;
+        this.side = Number(isAfter) - Number(isBefore);
       }
-      return wall - before;
+      return wall - (isAfter && !isBefore ? after : before);
     };
   }
 }

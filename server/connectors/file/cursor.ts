@@ -2,6 +2,7 @@ import { crc32 } from 'node:zlib';
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import type { Batch } from '../../model/batch.ts';
 import { checksumOf, extendSample, sampleBefore } from './edits.ts';
+import type { TextsBefore } from './hours.ts';
 import { edgesOf, fits, type Place } from './mark.ts';
 import { FileRows } from './rows.ts';
 import type { FileText } from './text.ts';
@@ -9,6 +10,7 @@ import type { FileText } from './text.ts';
 export interface CursorOptions {
   read: ReadSettings;
   mayGrow: boolean;
+  textsBefore?: TextsBefore;
   /** What a place holds beside its edges: nothing, enough to know the file again, or also a checksum. */
   keeps: 'edges' | 'identity' | 'checksum';
   signal: AbortSignal;
@@ -26,7 +28,7 @@ export class FileCursor {
     public place: Place,
     private readonly options: CursorOptions,
   ) {
-    this.rows = new FileRows(options.read, options.mayGrow);
+    this.rows = new FileRows(options.read, options.mayGrow, options.textsBefore);
   }
 
   /** The quick check, which misses an edit far from both ends that keeps the length. */

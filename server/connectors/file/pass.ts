@@ -52,7 +52,7 @@ export class FilePass {
     this.pace = speed && !until ? new Pace(speed) : undefined;
     this.signal = signal;
     const keeps = delivery ? 'checksum' : this.follows ? 'identity' : 'edges';
-    const rotated = this.follows ? new RotatedFiles(file, sinks, read.encoding) : undefined;
+    const rotated = follow ? new RotatedFiles(file, sinks, read.encoding) : undefined;
     const places = placesOf(cursor);
     // A window may begin before the place that its mark was made at, and only the edges hold for any position.
     const { position, edges } = places[0];
@@ -60,8 +60,8 @@ export class FilePass {
       file,
       text,
       until ? [{ position, edges }] : places,
-      { read, mayGrow: follow, keeps, delivery, signal },
-      rotated,
+      { read, mayGrow: follow, textsBefore: rotated?.textsBefore.bind(rotated), keeps, delivery, signal },
+      this.follows ? rotated : undefined,
     );
   }
 

@@ -2,7 +2,7 @@ import { readdirSync, type Stats, statSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import { tryOr } from '../../base/errors.ts';
 import { fits, lengthOf, type Place } from './mark.ts';
-import { type FileText, openText } from './text.ts';
+import { FileText, openText, type Text } from './text.ts';
 
 const STAMP = String.raw`[._-](\d[\d._:TZ-]*)`;
 const COMPRESSED = /\.(?:gz|bz2|xz|zst|zip)$/;
@@ -105,6 +105,21 @@ export class RotatedFiles {
       names: newer.sort((a, b) => byName(a, b) * direction).map(({ name }) => name),
       hasHole: previous > 0 && !all.some(({ scheme, stamp }) => scheme === own.scheme && Number(stamp) === previous),
     };
+  }
+
+  /** Opens, oldest first, the files that were rotated before this one and written since a time. */
+  async *textsBefore(text: Text, since: number): AsyncGenerator<FileText> {
+    const all = this.list();
+    const own = all.find(({ stats }) => text instanceof FileText && stats.ino === text.inode);
+    const older = all.filter((file) => file !== own && file.stats.mtimeMs >= since && (!own || isNewer(own, file)));
+    for (const { name } of older.sort((one, other) => (isNewer(one, other) ? 1 : -1))) {
+      const earlier = await this.open(name);
+      try {
+        if (earlier) yield earlier;
+      } finally {
+        earlier?.close();
+      }
+    }
   }
 
   /** Undefined if the file has gone or cannot be read as text. */

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { setImmediate } from 'node:timers/promises';
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { ascii, ByteWriter } from '../../base/bytes.ts';
 import { SidestreamError } from '../../base/errors.ts';
@@ -9,6 +10,7 @@ import { MAX_RECORD_BYTES, TOO_LARGE } from '../../read/limits.ts';
 import { createTextReader } from '../../read/reader.ts';
 import type { TextReader } from '../../read/text-reader.ts';
 import { type Header, Headers } from './headers.ts';
+import { FileHours, type TextsBefore } from './hours.ts';
 import type { FileText, Text } from './text.ts';
 
 const { endOfLine, skipWhitespace } = ascii;
@@ -67,12 +69,14 @@ export class FileRows {
   /** The header of the last batch as it stands in the file, without its line ending. */
   header: Buffer = Buffer.alloc(0);
   private headers: Headers | undefined;
+  private hours: FileHours | undefined;
   private mayEndInTotals = false;
 
   constructor(
     private readonly read: ReadSettings,
     /** Whether more may be written, so that a last line without its ending is not a row yet. */
     private readonly mayGrow: boolean,
+    private readonly textsBefore?: TextsBefore,
   ) {
     refuseBinaryFormat(read);
     this.reader = createTextReader(read);
@@ -81,6 +85,7 @@ export class FileRows {
   /** Takes the header from the text as it is now. False if a growing text does not have all of it yet. */
   async readTop(text: Text): Promise<boolean> {
     const { read, reader, mayGrow } = this;
+    this.hours = undefined;
     if (!(reader instanceof CsvReader)) return true;
     for (let length = CHUNK_BYTES; ; length *= 4) {
       const sample = await sampleOf(text, length, mayGrow);
@@ -113,10 +118,37 @@ export class FileRows {
    * text that was growing has stopped. A batch ends with a header that moves the columns.
    */
   async fill(batch: Batch, text: Text, from: number, chunkBytes = CHUNK_BYTES, isFinal = false): Promise<boolean> {
-    const { reader, headers } = this;
     const position = Math.max(from, this.first);
+    const sawEnd = await this.fillRows(batch, text, position, chunkBytes, isFinal);
+    if (this.read.repeatedHour === 'ordered' && this.read.time != null) {
+      this.hours ??= new FileHours(this.first, this.batchesOf.bind(this), this.mayGrow, this.textsBefore);
+      await this.hours.place(batch, text, position);
+    }
+    return sawEnd;
+  }
+
+  /** Reads beside this one's own reading, and leaves times in their first pass. */
+  private async *batchesOf(text: Text, from: number, until: number): AsyncGenerator<Batch> {
+    const [rows, batch] = [new FileRows(this.read, this.mayGrow), new Batch()];
+    await rows.readTop(text);
+    for (let position = Math.max(from, rows.first); position < until; position = batch.next) {
+      const sawEnd = await rows.fillRows(batch, text, position);
+      yield batch;
+      if (sawEnd) return;
+      await setImmediate();
+    }
+  }
+
+  private async fillRows(
+    batch: Batch,
+    text: Text,
+    position: number,
+    chunkBytes = CHUNK_BYTES,
+    isFinal = false,
+  ): Promise<boolean> {
+    const { reader, headers } = this;
     if (!headers || !(reader instanceof CsvReader)) return this.fillChunk(batch, text, position, chunkBytes, isFinal);
-    if (position > headers.known) await headers.catchUp(text, position, (known) => this.fill(batch, text, known));
+    if (position > headers.known) await headers.catchUp(text, position, (known) => this.fillRows(batch, text, known));
     const { columns, line } = headers.at(position);
     if (columns !== this.columns) reader.useColumns(columns);
     this.columns = columns;

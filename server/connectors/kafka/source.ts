@@ -7,6 +7,7 @@ import { type Fetched, fetchTopic } from '../../kafka/fetcher.ts';
 import { addRecords } from '../../kafka/records.ts';
 import { ABSENT, Batch } from '../../model/batch.ts';
 import type { Cursor, Extent, Reader, ReadOptions, Source } from '../../model/source.ts';
+import { PartitionHours, type PartitionPast } from './hours.ts';
 
 /** Small enough that a batch and its columns stay in the processor's cache through every stage. */
 const BATCH_BYTES = 256 << 10;
@@ -26,7 +27,7 @@ export class KafkaSource implements Source {
   private policy: { compacts: boolean | undefined; until: number } | undefined;
 
   constructor(
-    connection: Connection,
+    private readonly connection: Connection,
     private readonly name: string,
     private readonly reader: Pick<Reader, 'read'>,
   ) {
@@ -42,7 +43,45 @@ export class KafkaSource implements Source {
     return Math.max(firsts.get(partition)!, position - readings);
   }
 
-  async *read(from: ReadonlyMap<number, Cursor>, { until, signal }: ReadOptions): AsyncGenerator<Batch, void> {
+  async *read(from: ReadonlyMap<number, Cursor>, options: ReadOptions): AsyncGenerator<Batch, void> {
+    const hours = new Map<number, PartitionHours>();
+    for await (const batch of this.batchesOf(from, options)) {
+      const { partition, mark, gap } = batch;
+      if (gap || !hours.has(partition)) {
+        const start = gap?.to ?? from.get(partition)!.position;
+        hours.set(partition, new PartitionHours(start, this.pastOf(partition, mark, options.signal)));
+      }
+      if (batch.nearChange.size > 0) await hours.get(partition)!.place(batch);
+      // Reading back may have been cut short.
+      if (options.signal.aborted) return;
+      yield batch;
+    }
+  }
+
+  private pastOf(partition: number, mark: string, signal: AbortSignal): PartitionPast {
+    const { connection, name, reader, cluster } = this;
+    return {
+      async offsetAt(time) {
+        const offsets = await offsetsOf(cluster, await cluster.topic(name), time || 'first', [partition]);
+        return offsets.get(partition)!;
+      },
+      async *batchesOf(position, end) {
+        // This one's connections have a fetch under way.
+        const source = new KafkaSource(connection, name, reader);
+        const until = new Map([[partition, end]]);
+        try {
+          yield* source.batchesOf(new Map([[partition, { position, mark }]]), { until, signal });
+        } finally {
+          await source.close();
+        }
+      },
+    };
+  }
+
+  private async *batchesOf(
+    from: ReadonlyMap<number, Cursor>,
+    { until, signal }: ReadOptions,
+  ): AsyncGenerator<Batch, void> {
     const topic = await this.cluster.topic(this.name);
     const start = new Map<number, number>();
     let batch = new Batch();

@@ -1,0 +1,95 @@
+import { appendFileSync, renameSync, writeFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { DateTime } from 'luxon';
+import { expect, test } from 'vitest';
+import { fileOf, START, tail } from '../connectors/file/source.rig.ts';
+import { openFile } from '../connectors/file/source.ts';
+import { createTextReader } from './reader.ts';
+import { batchOf, readWith, rowsOf, SEEDED } from './reading.rig.ts';
+import { RepeatedHour } from './repeated-hour.ts';
+
+const READ = { format: 'csv', key: 1, time: 2, value: 3, zone: 'Europe/Berlin', repeatedHour: 'ordered' };
+const linesOf = (...clocks) => clocks.map((clock) => `a,2024-10-27 ${clock}:00,5`);
+const textOf = (lines) => lines.map((line) => `${line}\n`).join('');
+const clocksOf = (rows) => rows.map(({ time }) => time.slice(11, 16));
+const timesOf = (rows) => rows.map(({ time }) => Date.parse(time));
+
+const placed = async (messages, { read = READ, hour } = {}) => (await readWith(read, messages, hour)).rows;
+
+/** Five hours around the change, for one key at each step. Every third row has quotes, and takes the reader's other way. */
+function night(minutes) {
+  const readings = minutes
+    .flatMap((step, key) =>
+      Array.from({ length: 300 / step }, (_, at) => ({ key, time: Date.UTC(2024, 9, 26, 22, at * step) })),
+    )
+    .sort((a, b) => a.time - b.time);
+  return readings.map(({ key, time }, at) => {
+    const clock = DateTime.fromMillis(time, READ).toFormat('yyyy-MM-dd HH:mm:ss');
+    return { key, time, line: `${key},${clock},${at % 3 ? 5 : '"5"'}` };
+  });
+}
+
+const steps = (...minutes) => fc.array(fc.constantFrom(...minutes), { minLength: 1, maxLength: 3 });
+
+test('each key gets its instants, at any even step and however the rows are batched', async () => {
+  const holds = async (minutes, isOneMessage) => {
+    const readings = night(minutes);
+    const lines = readings.map(({ line }) => line);
+    expect(timesOf(await placed(isOneMessage ? [lines.join('\n')] : lines))).toEqual(readings.map(({ time }) => time));
+  };
+  await fc.assert(fc.asyncProperty(steps(1, 7, 10, 15, 30, 45, 60), fc.boolean(), holds), { ...SEEDED, numRuns: 20 });
+});
+
+test.each([
+  ['oldest first', (readings) => readings],
+  ['newest first', (readings) => readings.toReversed()],
+  ['grouped by key', (readings) => readings.toSorted((a, b) => a.key - b.key)],
+])('a file that runs %s gives the same instants from any row on', async (_, order) => {
+  const readings = order(night([15, 30, 60]));
+  const lines = readings.map(({ line }) => line);
+  const { source } = await openFile({ file: fileOf(textOf(lines)) }, READ);
+  for (const row of lines.keys()) {
+    const { rows } = await tail(source, { ...START, position: textOf(lines.slice(0, row)).length }, 1e9).done;
+    expect(timesOf(rows), lines[row]).toEqual(readings.slice(row).map(({ time }) => time));
+  }
+});
+
+test('a file that is rotated within the hour goes on from the old one, also after a restart and in a window', async () => {
+  const file = fileOf(textOf(linesOf('01:30', '02:00', '02:30')));
+  const { source } = await openFile({ file, follow: true }, READ);
+  const first = tail(source);
+  await expect.poll(() => first.rows.length).toBe(3);
+  renameSync(file, `${file}.1`);
+  writeFileSync(file, textOf(linesOf('02:00')));
+  await expect.poll(() => clocksOf(first.rows)).toEqual(['23:30', '00:00', '00:30', '01:00']);
+  await first.stop();
+
+  appendFileSync(file, textOf(linesOf('02:30')));
+  const second = tail(source, first.cursor);
+  await expect.poll(() => clocksOf(second.rows)).toEqual(['01:30']);
+  expect(clocksOf((await tail(source, START, 1e9).done).rows)).toEqual(['01:00', '01:30']);
+});
+
+test('a duplicate or a reading that is a little late does not begin the second pass', async () => {
+  const rows = await placed(linesOf('01:50', '02:00', '02:00', '02:10', '02:08'));
+  expect(clocksOf(rows)).toEqual(['23:50', '00:00', '00:00', '00:10', '00:08']);
+});
+
+test('rows that are read again get the same times', async () => {
+  const [lines, hour] = [linesOf('02:00', '02:30', '02:00', '02:30'), new RepeatedHour()];
+  await placed(lines, { hour });
+  expect(clocksOf(await placed(lines, { hour }))).toEqual(['00:00', '00:30', '01:00', '01:30']);
+});
+
+test("a broker's stamp that agrees with one pass needs no earlier reading", async () => {
+  const batch = batchOf(linesOf('02:30'));
+  createTextReader(READ).read(batch);
+  batch.messages.timestamp[0] = Date.UTC(2024, 9, 27, 1, 30, 2);
+  new RepeatedHour().place(batch);
+  expect(clocksOf(rowsOf(batch))).toEqual(['01:30']);
+});
+
+test('settings that were saved without repeatedHour keep to the first pass', async () => {
+  const rows = await placed(linesOf('02:00', '02:30', '02:00'), { read: { ...READ, repeatedHour: undefined } });
+  expect(clocksOf(rows)).toEqual(['00:00', '00:30', '00:00']);
+});
