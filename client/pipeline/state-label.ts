@@ -7,6 +7,7 @@ const PROBLEMS: Record<string, string> = {
   topic_missing: 'Topic missing',
   broker_unreachable: 'Broker lost',
   awaiting_readings: 'Waiting',
+  awaiting_field: 'Check settings',
 };
 
 const WARNINGS: Record<string, string> = {

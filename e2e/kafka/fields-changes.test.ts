@@ -1,5 +1,6 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { counted, routing, valuesOf } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
 
 test('a changed expression begins its previous values anew, and windows agree', async ({ rig }) => {
@@ -23,13 +24,58 @@ test('a changed expression begins its previous values anew, and windows agree', 
   expect(await app.call('POST', 'preview', { all: true })).toMatchObject({ ...totals, covered: { firsts: 2 } });
 });
 
-test('a field that an empty topic turns out to lack shows in the status', async ({ rig }) => {
-  const topic = await rig.topic('orders');
-  const app = await rig.start(['run', '--topic', topic, '--value', 'price', '--threshold', 1, '--where', 'quty > 1']);
+const ORDERS = ['{"price":40,"qty":3}', '{"price":50,"qty":5}'];
+const isWaiting = ({ problem }) => problem?.code === 'awaiting_field';
+
+async function onEmptyTopic(rig, where) {
+  const names = await routing(rig);
+  const args = (condition) => [...names.route, '--state', 'state', '--value', 'price', '--where', condition];
+  const app = await rig.start(args(where));
   await app.waitFor(({ state }) => state === 'running');
-  await rig.judge.send(topic, ['{"price":2,"qty":3}', '{"price":4,"qty":5}']);
-  const { warnings } = await app.waitFor(({ warnings }) => warnings.length > 0);
-  expect(warnings).toEqual([{ code: 'settings_mismatch', message: expect.stringContaining('Did you mean qty?') }]);
+  await rig.judge.send(names.topic, ORDERS);
+  return { ...names, args, app };
+}
+
+test('records wait for a mistyped field, also over a restart, and its correction delivers them all', async ({
+  rig,
+}) => {
+  const { args, app, high } = await onEmptyTopic(rig, 'quty > 1');
+  const waiting = { problem: { message: expect.stringContaining('Did you mean qty?') }, totals: { in: 0 } };
+  expect(await app.waitFor(isWaiting)).toMatchObject(waiting);
+  await app.stop();
+  const again = await rig.start(args('quty > 1'));
+  expect(await again.waitFor(isWaiting)).toMatchObject(waiting);
+  await again.stop();
+
+  await (await rig.start([...args('qty > 1'), '--resume'])).waitFor(counted(2));
+  expect(valuesOf(await rig.judge.read(high))).toEqual(ORDERS);
+});
+
+test('the wait ends with the first record that has the field, however far down', async ({ rig }) => {
+  const { app, topic, high } = await onEmptyTopic(rig, 'discount > 0');
+  await app.waitFor(isWaiting);
+  const many = Array(120).fill(`[${Array(1000).fill(ORDERS[0])}]`);
+  await rig.judge.send(topic, [...many, '{"price":60,"discount":1}']);
+  expect(await app.waitFor(counted(120_003))).toMatchObject({ problem: null });
+  expect(valuesOf(await rig.judge.read(high))).toEqual(['{"price":60,"discount":1}']);
+});
+
+test('a field that is marked as rare holds nothing back', async ({ rig }) => {
+  const { app } = await onEmptyTopic(rig, "field('discount') > 0");
+  await app.waitFor(counted(2));
+});
+
+test('a mistyped field on a followed file that was empty stops only its own pipeline', async ({ rig }) => {
+  const [source, other] = [rig.file('in.jsonl', ''), rig.file('other.jsonl', `${ORDERS[0]}\n`)];
+  const fileOf = (name, file, read) =>
+    rig.file(`${name}.yaml`, JSON.stringify({ name, source: { file, follow: true }, read, rule: { threshold: 5 } }));
+  const app = await rig.start(['run', fileOf('typo', source, { group: 'quty' }), fileOf('other', other, {})]);
+  await app.waitFor(({ problem }) => problem?.code === 'no_readings', 'typo');
+  appendFileSync(source, `${ORDERS.join('\n')}\n`);
+  const { problem } = await app.waitFor(({ state }) => state === 'failed', 'typo');
+  expect(problem.message).toContain('Did you mean qty?');
+  appendFileSync(other, `${ORDERS[1]}\n`);
+  await app.waitFor(counted(2), 'other');
 });
 
 test('a replayed file that is delivered has windows', async ({ rig }) => {

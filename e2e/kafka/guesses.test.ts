@@ -1,4 +1,4 @@
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { counted, routing, valuesOf } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
@@ -50,6 +50,42 @@ test('they stop a followed file too', async ({ rig }) => {
   appendFileSync(input, textOf(READINGS));
   expect(await app.ended).toMatchObject({ code: 2, stderr: expect.stringContaining('also have temperature') });
   expect(linesIn(join(rig.folder, 'high'))).toEqual([]);
+});
+
+test('a header that adds a better column stops a topic, and the advice reads what follows', async ({ rig }) => {
+  const { topic, low, route } = await routing(rig);
+  await rig.judge.send(topic, ['id,ts,uptime', 'a,1700000001,1', 'a,1700000002,2']);
+  const app = await rig.start([...route, '--state', 'state']);
+  await app.waitFor(counted(3));
+  await rig.judge.send(topic, ['id,ts,uptime,temperature', 'a,1700000100,100,20']);
+  const advice = '--value temperature --columns id,ts,uptime,temperature --width any';
+  expect(await app.ended).toMatchObject({ code: 2, stderr: expect.stringContaining(advice) });
+  await (await rig.start([...route, '--state', 'state', ...advice.split(' '), '--resume'])).waitFor(counted(5));
+  expect(valuesOf(await rig.judge.read(low)).at(-1)).toBe('a,1700000100,100,20');
+});
+
+test('so does the header of a rotated file', async ({ rig }) => {
+  const input = rig.file('in.csv', 'id,ts,uptime\na,1700000001,1\na,1700000002,2\n');
+  const [, file] = pipelineFile(rig, { source: { file: 'in.csv', follow: true }, read: {}, outputs: TO_FILES });
+  const app = await rig.start(['run', file, '--state', 'state']);
+  await app.waitFor(counted(2));
+  renameSync(input, `${input}.1`);
+  rig.file('in.csv', 'id,ts,uptime,temperature\na,1700000100,100,20\n');
+  expect(await app.ended).toMatchObject({ code: 2, stderr: expect.stringContaining('one of: temperature, uptime') });
+  await (await rig.start(['run', file, '--state', 'state', '--value', 'temperature', '--resume'])).waitFor(counted(3));
+  expect(linesIn(join(rig.folder, 'low')).at(-1)).toBe('a,1700000100,100,20');
+});
+
+test('a watch that is added while the pipeline runs has a guessed key tested too', async ({ rig }) => {
+  const rowsOf = (seconds, metrics) =>
+    seconds.flatMap((second) => metrics.map((metric) => `${1_700_000_000 + second},pump,${metric},35`));
+  const input = rig.file('in.csv', textOf(['time,device,metric,value', ...rowsOf([0, 1, 2], ['heat'])]));
+  const app = await rig.start(['run', '--file', input, '--follow', '--threshold', 30]);
+  await app.waitFor(counted(3));
+  const { revision } = await app.putRule({ watch: { band: 'high' } });
+  await app.waitFor(({ inForce }) => inForce === revision);
+  appendFileSync(input, textOf(rowsOf([3, 4, 5, 6], ['heat', 'load'])));
+  expect(await app.ended).toMatchObject({ code: 2, stderr: expect.stringContaining('--key device --key metric') });
 });
 
 test('rows in another encoding that are appended to a file repeat nothing, and are read once it is given', async ({
@@ -197,7 +233,7 @@ test('without a watch, an open order of dates is a note at each start', async ({
 test('a restart and a window that begin in the repeated hour keep to its second pass', async ({ rig }) => {
   const topic = await rig.topic('in');
   const rows = (...clocks) => clocks.map((clock) => `a,2024-10-27 ${clock}:00,35`);
-  const outputs = { high: { takes: 'high', shape: '{time:iso}', to: [{ file: 'high' }] } };
+  const outputs = { high: { takes: 'high', where: `time >= ${Date.UTC(2024, 9, 27, 1)}`, to: [{ file: 'high' }] } };
   const read = { zone: 'Europe/Berlin' };
   const [, file] = pipelineFile(rig, { brokers: [rig.brokers], source: { kafka: topic }, read, outputs });
   await rig.judge.send(topic, rows('01:30', '02:00', '02:30', '02:00'));
@@ -205,11 +241,12 @@ test('a restart and a window that begin in the repeated hour keep to its second 
   await first.waitFor(counted(4));
   await first.stop();
 
-  await rig.judge.send(topic, rows(...Array(300).fill('02:30')));
+  // More than a window reads at least.
+  const later = Array(300).fill('02:30');
+  await rig.judge.send(topic, rows(...later));
   const app = await rig.start(['run', file, '--state', 'state']);
   await app.waitFor(counted(304));
-  const clocks = new Set(linesIn(join(rig.folder, 'high')).map((time) => time.slice(11, 16)));
-  expect([...clocks]).toEqual(['23:30', '00:00', '00:30', '01:00', '01:30']);
+  expect(linesIn(join(rig.folder, 'high'))).toEqual(rows('02:00', ...later));
   const time = Date.UTC(2024, 9, 27, 1, 30);
   expect(await app.call('POST', 'preview', { last: 1 })).toMatchObject({ covered: { from: time, to: time } });
 });

@@ -61,3 +61,23 @@ test('a large file whose header comes again in another order is split by that he
 
   expect(JSON.parse(stdout)).toEqual({ in: ROWS, bands: { low: ROWS - high, high }, rejected: 0 });
 });
+
+test('the sections of a large file agree on the repeated hour, and on a value that was guessed', async ({ rig }) => {
+  const lineOf = (clock, more) =>
+    `${JSON.stringify({ at: `2024-10-27 ${clock}:00`, load: 35, note: NOTE, ...more })}\n`;
+  const half = ROWS >> 1;
+  const [first, second] = ['02:50', '02:10'].map((clock) => lineOf(clock).repeat(half));
+  const stray = lineOf('02:10', { temperature: 5 });
+  const where = `--where=time > ${Date.UTC(2024, 9, 27, 1)}`;
+  const flags = ['--threshold=30', '--zone=Europe/Berlin', '--key=none', where, '--json'];
+
+  const { stdout } = await rig.run(['split', rig.file('large.jsonl', first + second + stray + second), ...flags]);
+  expect(JSON.parse(stdout)).toMatchObject({ rejected: 1, outputs: { high: 2 * half } });
+
+  const contradicted = await rig.run([
+    'split',
+    rig.file('large.jsonl', first + stray + second + stray + second),
+    ...flags,
+  ]);
+  expect(contradicted).toMatchObject({ code: 2, stderr: expect.stringContaining('also have temperature') });
+});

@@ -25,19 +25,25 @@ function tellTotals(pipeline: Pipeline, log: Log): void {
 
 /**
  * Resolves when all pipelines are done, to whether any failed. One failure leaves the others running; it rejects when
- * none is left, or when one turns out to have been called wrongly before it began.
+ * none is left, or when one turns out to have been called wrongly while the command is still starting.
  */
 async function outcomeOf(pipelines: Pipeline[], log: Log): Promise<boolean> {
   let failures = 0;
-  const watch = (pipeline: Pipeline) =>
-    pipeline.done.then(
+  const watch = (pipeline: Pipeline) => {
+    // One that has waited for its source may fail long after the others began.
+    const failsAtStart = untilStarted(pipeline).then(
+      () => false,
+      () => true,
+    );
+    return pipeline.done.then(
       () => tellTotals(pipeline, log),
-      (error) => {
-        const { kind } = failureOf(error);
-        if (++failures === pipelines.length || (kind === 'usage' && pipeline.status().inForce === 0)) throw error;
+      async (error) => {
+        const isWrongCall = failureOf(error).kind === 'usage' && pipeline.status().inForce === 0;
+        if (++failures === pipelines.length || (isWrongCall && (await failsAtStart))) throw error;
         log.error(`${pipeline.plan.name}: ${messageOf(error)}`);
       },
     );
+  };
   await Promise.all(pipelines.map(watch));
   return failures > 0;
 }

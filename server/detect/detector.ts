@@ -10,7 +10,7 @@ import { lacksWidth } from '../read/csv/width.ts';
 import { dependsOn, detectSource, refuseOpen } from './detect.ts';
 import { guessedFrom, LEFT_OPEN, testGuess } from './guess.ts';
 import type { ReadPermit } from './pending-reader.ts';
-import { type Detection, describeRead, isNamedValue, READINGS_TO_AGREE } from './propose.ts';
+import { type Detection, describeRead, isValueGuessed, READINGS_TO_AGREE } from './propose.ts';
 import { wordQuestion } from './question.ts';
 
 const POLL_MS = 100;
@@ -43,6 +43,10 @@ export class Detector {
   delivered: Cursor | undefined;
   /** Why records wait in the source. */
   doubt: Problem | undefined;
+  /** A watch or a key's threshold may be added while the pipeline runs. */
+  ruleInForce: (() => Plan['rule'] | undefined) | undefined;
+  /** Says why records must wait although they can be read. Until it finds no reason, no settings are final. */
+  holdBack: ((read: ReadSettings) => Promise<Problem | undefined>) | undefined;
   private first: ReadSettings | undefined;
   /** As in the rule log, until it is saved there. */
   private guessedFrom: number | undefined;
@@ -66,15 +70,27 @@ export class Detector {
   /** What workers may read, and how. */
   get permit(): ReadPermit {
     const { detection, ends, plan } = this;
-    const isValueGuessed = plan.read.value === undefined && !isNamedValue(detection?.read.value);
     // A file that ends was all there when it was sampled.
     const holdsGuess =
-      this.needsKeyOrTime && !plan.traits.isFinite && (!detection?.settled || this.unproved !== undefined);
-    return { read: detection?.read, ends: detection?.settled ? undefined : ends, isValueGuessed, holdsGuess };
+      !plan.traits.isFinite && (!detection?.settled || this.unproved !== undefined) && this.needsKeyOrTime;
+    const read = detection?.read;
+    return {
+      read,
+      ends: detection?.settled ? undefined : ends,
+      isValueGuessed: isValueGuessed(plan.read, read),
+      holdsGuess,
+    };
   }
 
   private get needsKeyOrTime(): boolean {
-    return dependsOn(this.plan, 'key') || dependsOn(this.plan, 'time');
+    return this.plans.some((plan) => dependsOn(plan, 'key') || dependsOn(plan, 'time'));
+  }
+
+  /** With the rule as it was given, and as it has been changed since. */
+  private get plans(): Plan[] {
+    const { plan } = this;
+    const rule = this.ruleInForce?.();
+    return rule ? [plan, { ...plan, rule }] : [plan];
   }
 
   /** How many readings the key and the time were guessed from, until enough have proved them. */
@@ -120,7 +136,7 @@ export class Detector {
     this.early = undefined;
     if (!ruleLog?.detected && !this.detection?.settled) {
       const confirmed = await this.confirmFirst();
-      const detection = confirmed ?? (await (early ?? this.detectAnew()));
+      const detection = await this.heldBack(confirmed ?? (await (early ?? this.detectAnew())));
       this.ask(detection?.questions);
       this.detection = detection;
       // The key and the time of a lone first reading stay a guess, however many readings have confirmed its value.
@@ -137,9 +153,14 @@ export class Detector {
     return this.detection;
   }
 
+  private async heldBack(detection: Detection | undefined): Promise<Detection | undefined> {
+    const doubt = detection && !detection.doubt && (await this.holdBack?.(detection.read));
+    return doubt ? { ...detection, settled: false, questions: [], doubt } : detection;
+  }
+
   /** Stops a pipeline that depends on one of the questions. For others they are notes. */
   private ask(questions: Question[] = []): void {
-    refuseOpen(this.plan, questions, this.ruleLog !== undefined);
+    for (const plan of this.plans) refuseOpen(plan, questions, this.ruleLog !== undefined);
     for (const question of questions) this.explain(wordQuestion(question));
   }
 

@@ -186,3 +186,7 @@ export function describeRead(read: ReadSettings): string {
 /** Whether a value field is marked by its name or its place, and not just the only number. */
 export const isNamedValue = (field: Field | undefined) =>
   typeof field !== 'string' || hasValueName(new SampledField(field, field, []));
+
+/** Whether the value was taken only for being the only number, so that later records may show a better one. */
+export const isValueGuessed = (given: ReadSettings, read: ReadSettings | undefined): boolean =>
+  given.value === undefined && !isNamedValue(read?.value);

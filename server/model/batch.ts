@@ -80,8 +80,10 @@ export class Batch {
   writtenAt: number | undefined;
   /** When the live charts show it, if that is not now. */
   shownAt: number | undefined;
-  /** Whether the reader knows that each record has the very fields of one in an earlier batch. */
+  /** Whether the reader knows that each record has only fields that one in an earlier batch had. */
   hasKnownFields = false;
+  /** In CSV: the header over a file's rows, or the last among a topic's messages. */
+  header: { columns: string[]; isRepeat: boolean } | undefined;
   /** The first message that is a header with its columns in other places, and `untimed` up to there. */
   movedHeader: { row: number; columns: string[]; untimed: number } | undefined;
   /** Whether positions count bytes, so that rows of one message have positions of their own. */
@@ -132,7 +134,7 @@ export class Batch {
     this.messages.length = 0;
     this.length = 0;
     this.untimed = 0;
-    this.gap = this.shownAt = this.movedHeader = undefined;
+    this.gap = this.shownAt = this.header = this.movedHeader = undefined;
     this.rotated = this.hasKnownFields = false;
     this.keyedBy = undefined;
     if (this.details.size > 0) this.details.clear();

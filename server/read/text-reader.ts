@@ -5,7 +5,7 @@ import { rejectUnreadable } from './limits.ts';
 
 /** A format of text, whose records may come in messages or in the chunks of a file. */
 export abstract class TextReader implements Reader {
-  /** Counts the records that were not laid out like the one before. NaN where a format cannot tell. */
+  /** Rises with each record that may have a field which none before had. NaN where a format cannot tell. */
   get newLayouts(): number {
     return Number.NaN;
   }

@@ -37,6 +37,8 @@ export class WorkerPool {
   private noting: Promise<void> | undefined;
   /** By a warning's code. */
   private readonly quietUntil = new Map<string, number>();
+  /** Meanwhile, only the detector knows when its permit may be sent. */
+  private isDetecting = false;
   private rereading: NodeJS.Timeout | undefined;
 
   constructor(
@@ -91,6 +93,8 @@ export class WorkerPool {
 
   sendNewestRevision(): void {
     const revision = this.prepared.ruleLog.revisions.packed.at(-1)!;
+    // The revision may be the first that depends on a guessed key or time.
+    if (!this.isDetecting) this.sendPermit();
     for (const supervisor of this.supervisors) supervisor.notify((worker) => worker.useRevision(revision));
   }
 
@@ -123,16 +127,21 @@ export class WorkerPool {
       supervisor.ended.catch(this.failed);
       this.supervisors.push(supervisor);
     }
-    if (plan.traits.detectsLate && detector.permit.ends) void this.inBackground(() => this.finishDetection());
+    this.isDetecting = Boolean(plan.traits.detectsLate && detector.permit.ends);
+    if (this.isDetecting) void this.inBackground(() => this.finishDetection());
+  }
+
+  private sendPermit(): void {
+    const { permit } = this.prepared.detector;
+    for (const supervisor of this.supervisors) supervisor.notify((worker) => worker.usePermit(permit));
   }
 
   private async finishDetection(): Promise<void> {
     const { plan, detector } = this.prepared;
     const { source } = await openSource(plan, plan.read, new PendingReader());
-    const send = () => {
-      for (const supervisor of this.supervisors) supervisor.notify((worker) => worker.usePermit(detector.permit));
-    };
-    await detector.follow(source, send, this.stopping.signal).finally(() => source.close());
+    await detector.follow(source, () => this.sendPermit(), this.stopping.signal).finally(() => source.close());
+    this.isDetecting = false;
+    this.sendPermit();
     this.prepared.sampled.warnings = await warnOfSample(
       plan,
       detector.detection?.read,

@@ -44,7 +44,10 @@ async function openConnectors(): Promise<WorkerConnectors> {
       valueGuard(plan, () => pending.permit),
     );
   }
-  if (permit.holdsGuess) source = guarded(source, guessGuard(host.holdGuess));
+  source = guarded(
+    source,
+    guessGuard(() => pending.permit, host.holdGuess),
+  );
   const store = await openStore(plan, files, name, job, source);
   return { source, reader, store, openSinks: (assignment) => openSinks(plan, assignment, host.webhooks) };
 }

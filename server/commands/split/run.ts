@@ -8,7 +8,7 @@ import { tuneEngine } from '../../base/thread.ts';
 import { refuseBinaryFormat, sampleOf } from '../../connectors/file/rows.ts';
 import { openStreamText, openText, statReadable, type Text } from '../../connectors/file/text.ts';
 import { detectFrom } from '../../detect/detect.ts';
-import { type Detection, propose } from '../../detect/propose.ts';
+import { type Detection, isValueGuessed, propose } from '../../detect/propose.ts';
 import { wordQuestion } from '../../detect/question.ts';
 import { groupMistakes } from '../../model/formulas.ts';
 import { flagAt, flagOfSetting, readSettingsOf, ruleInputOf } from '../read-options.ts';
@@ -93,7 +93,8 @@ export async function split(file: string, options: OptionValues): Promise<void> 
   let files: BandFiles | undefined;
   try {
     const read = await detectRead(text, plan);
-    splitter = await Splitter.open(text, { ...plan, read }, stats.isFile() ? stats.mtimeMs : undefined);
+    const detected = { ...plan, read, guessedUnder: isValueGuessed(given, read) ? given : undefined };
+    splitter = await Splitter.open(text, detected, stats.isFile() ? stats.mtimeMs : undefined);
     const showProgress = () => progress.show(splitter.next, text.size());
 
     const firstBatch = await splitter.step();
@@ -111,7 +112,7 @@ export async function split(file: string, options: OptionValues): Promise<void> 
 
     if (threads.length > 0) {
       await writer?.flush();
-      await splitSections(splitter, threads, { ...plan, file, read, targets: writer?.targets }, showProgress);
+      await splitSections(splitter, threads, { ...detected, file, targets: writer?.targets }, showProgress);
     }
     while (!splitter.sawEnd) {
       await writer?.send();

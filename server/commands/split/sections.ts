@@ -35,7 +35,8 @@ export const startSectionThreads = (): Thread<SectionApi>[] =>
 /**
  * Moves a splitter through most of a file, on several threads. That a section begins between two records is
  * a guess, since a record may have several lines. So its rows count only if the section before ended just there, and
- * after a wrong guess the rest is left to the splitter. So is the rest from a header that moves the columns.
+ * after a wrong guess the rest is left to the splitter. So is the rest from a header that moves the columns, or
+ * from a record that speaks against a guessed value.
  */
 export async function splitSections(
   splitter: Splitter,
@@ -43,7 +44,7 @@ export async function splitSections(
   plan: ThreadPlan,
   onProgress: () => void,
 ): Promise<void> {
-  if (!splitter.rows.isUnderTop(splitter.next)) return;
+  if (!splitter.rows.isUnderTop(splitter.next) || splitter.values?.found) return;
   const sections = sectionsOf(splitter.text, splitter.next);
   let turn = Promise.resolve(true);
 
@@ -52,8 +53,8 @@ export async function splitSections(
     // Leaving this loop ends the sections for all threads.
     for (const section of sections) {
       turn = Promise.all([call.split(section.from, section.until), turn]).then(
-        async ([{ next, isUnderTop, counted }, wasRight]) => {
-          if (!wasRight || !isUnderTop || section.from !== splitter.next) return false;
+        async ([{ next, standsAlone, counted }, wasRight]) => {
+          if (!wasRight || !standsAlone || section.from !== splitter.next) return false;
           await call.write();
           splitter.next = next;
           splitter.rows.trustUpTo(next);

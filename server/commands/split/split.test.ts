@@ -250,3 +250,25 @@ test('a value is computed from a price and a percentage', async () => {
     high: 1,
   });
 });
+
+describe('a value that was guessed as the only number', () => {
+  const heartbeats = (lineOf) => Array.from({ length: 30_000 }, (_, at) => `${lineOf(1_700_000_000 + at)}\n`).join('');
+  const JSON_LINES = heartbeats((ts) => `{"id":"a","ts":${ts},"uptime":7}`);
+  const READING = '{"id":"a","ts":1800000000,"uptime":99,"temperature":20}\n';
+
+  test.each([
+    ['JSON', JSON_LINES + READING + READING],
+    ['JSON that then lacks it', JSON_LINES + '{"id":"a","ts":1800000000,"temperature":20}\n'.repeat(2)],
+    ['line protocol', heartbeats((ts) => `m uptime=7 ${ts}`) + 'm uptime=99,temperature=20 1800000000\n'.repeat(2)],
+    ['CSV', `id,ts,uptime\n${heartbeats((ts) => `a,${ts},7`)}id,ts,uptime,temperature\na,1800000000,99,20\n`],
+  ])('stops %s at a better field, unless it is then given', async (_, contents) => {
+    const file = fileOf(contents);
+    await expect(counts(file, '--threshold 30')).rejects.toThrow(/uptime was taken .* also ha(s|ve) temperature/);
+    expect((await counts(file, '--threshold 30 --value uptime')).bands.low).toBe(30_000);
+  });
+
+  test('rejects a lone record with a better field', async () => {
+    const { log } = await split(fileOf(JSON_LINES + READING), '--threshold 30');
+    expect(log).toContain('Rejected 1 as value in doubt');
+  });
+});

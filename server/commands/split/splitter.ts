@@ -4,6 +4,7 @@ import type { Rule } from '../../../shared/rule.ts';
 import type { Totals } from '../../../shared/status.ts';
 import { CHUNK_BYTES, FileRows } from '../../connectors/file/rows.ts';
 import type { Text } from '../../connectors/file/text.ts';
+import { ValueCheck } from '../../detect/value-check.ts';
 import { Batch, REJECTED } from '../../model/batch.ts';
 import { totalsOf } from '../../model/checkpoint.ts';
 import { Computer } from '../../model/compute.ts';
@@ -113,6 +114,8 @@ export interface SplitPlan {
   read: ReadSettings;
   rule: Rule;
   where: string | undefined;
+  /** The settings that were given, if the value was guessed as the only number. */
+  guessedUnder?: ReadSettings;
 }
 
 export const formulasOf = ({ read, rule, where }: SplitPlan) =>
@@ -126,6 +129,7 @@ export class Splitter {
   readonly tally: Tally;
   /** With a condition: 0 for each reading of the last batch that does not satisfy it. */
   passes: Uint8Array | undefined;
+  readonly values: ValueCheck | undefined;
   private readonly batch = new Batch();
   private readonly computer: Computer;
   private readonly state: KeyState;
@@ -135,10 +139,12 @@ export class Splitter {
   private constructor(
     readonly text: Text,
     readonly rows: FileRows,
-    rule: Rule,
+    private readonly plan: SplitPlan,
     formulas: Formulas,
     private readonly writtenAt: number | undefined,
   ) {
+    const { rule, guessedUnder } = plan;
+    this.values = guessedUnder && new ValueCheck({ given: guessedUnder });
     this.computer = new Computer(formulas);
     this.state = this.computer.newState();
     this.conditions = new Conditions(formulas, rule.bands);
@@ -151,7 +157,7 @@ export class Splitter {
     const formulas = formulasOf(plan);
     const rows = new FileRows(formulas.forReader(plan.read), false);
     await rows.readTop(text);
-    return new Splitter(text, rows, plan.rule, formulas, writtenAt);
+    return new Splitter(text, rows, plan, formulas, writtenAt);
   }
 
   /** Goes past `until` only to finish a record. The batch is reused. */
@@ -160,6 +166,7 @@ export class Splitter {
     this.sawEnd = await this.rows.fill(batch, this.text, next, Math.min(CHUNK_BYTES, until - next));
     this.next = batch.next;
     batch.writtenAt = this.writtenAt ?? Date.now();
+    await this.values?.check(batch, this.plan.read);
     this.computer.run(batch, this.state);
     this.rule.identify(batch);
     route(batch, this.rule);

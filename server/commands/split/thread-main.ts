@@ -25,7 +25,9 @@ const api = {
       const batch = await splitter.step(until);
       writer?.add(batch, splitter.passes);
     }
-    return { next: splitter.next, isUnderTop: splitter.rows.isUnderTop(splitter.next), counted: splitter.tally.take() };
+    // Records that speak against a guessed value are counted in one place, and in order.
+    const standsAlone = splitter.rows.isUnderTop(splitter.next) && !splitter.values?.found;
+    return { next: splitter.next, standsAlone, counted: splitter.tally.take() };
   },
   write: async () => writer?.flush(),
 };

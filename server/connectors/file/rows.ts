@@ -149,11 +149,12 @@ export class FileRows {
     const { reader, headers } = this;
     if (!headers || !(reader instanceof CsvReader)) return this.fillChunk(batch, text, position, chunkBytes, isFinal);
     if (position > headers.known) await headers.catchUp(text, position, (known) => this.fillRows(batch, text, known));
-    const { columns, line } = headers.at(position);
+    const { columns, line, from } = headers.at(position);
     if (columns !== this.columns) reader.useColumns(columns);
     this.columns = columns;
     this.header = line;
     const sawEnd = await this.fillChunk(batch, text, position, chunkBytes, isFinal);
+    batch.header = { columns, isRepeat: from > this.first };
     headers.pass(batch.next, reader.moved && headerOf(reader.moved, batch));
     return sawEnd;
   }

@@ -344,6 +344,7 @@ export class CsvReader extends TextReader {
       if (!repeatsHeader(columns, this.top)) return false;
       if (batch.byteAddressed || movesColumns(columns, this.top))
         this.moved = { columns, start: batch.start[row]!, end: batch.end[row]! };
+      else batch.header = { columns, isRepeat: true };
     }
     this.drop(batch, row, true);
     return true;

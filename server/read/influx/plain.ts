@@ -23,6 +23,8 @@ const MILLISECOND_DIGITS = 13;
 const THREE_NINES = 0x393939;
 /** Later places share the last one. */
 const MAX_KNOWN_NAMES = 1000;
+const HASH_MASK = 2 ** 30 - 1;
+const MAX_FIELD_NAMES = 100_000;
 
 /** Where a measurement, a tag's text or a bare value ends, or a byte lies that is not plain. */
 function endOfText(bytes: Buffer, view: DataView, at: number, end: number): number {
@@ -67,11 +69,13 @@ class KnownName {
 
   constructor(
     private readonly wanted: scanner.PartName | undefined,
+    /** The hashes of the names that any place has had. */
+    private readonly seen: Set<number> | undefined,
     private readonly place = 0,
   ) {}
 
   next(): KnownName {
-    this.following ??= this.place < MAX_KNOWN_NAMES ? new KnownName(this.wanted, this.place + 1) : this;
+    this.following ??= this.place < MAX_KNOWN_NAMES ? new KnownName(this.wanted, this.seen, this.place + 1) : this;
     return this.following;
   }
 
@@ -88,10 +92,13 @@ class KnownName {
 
   private learn(bytes: Buffer, view: DataView, at: number, end: number): number {
     let stop = at + 1;
+    let hash = 0;
     for (; stop < end && bytes[stop] !== EQUALS; stop++) {
       if (bytes[stop]! <= SPACE || bytes[stop] === COMMA || bytes[stop] === BACKSLASH) return -1;
+      hash = (hash * 131 + bytes[stop]!) & HASH_MASK;
     }
     if (stop === end || stop === at + 1) return -1;
+    if (this.seen && this.seen.size < MAX_FIELD_NAMES) this.seen.add(hash);
     this.isWanted = this.wanted?.isAt(bytes, at + 1, stop) ?? false;
     const length = ++stop - at;
     this.length = length < WORD_BYTES || length > 2 * DOUBLE_BYTES ? 0 : length;
@@ -134,6 +141,7 @@ function startsWithMilliseconds(view: DataView, at: number): boolean {
  */
 export class PlainInflux {
   private readonly rows: PlainRows;
+  private readonly fieldNames = new Set<number>();
   private readonly firstTag: KnownName;
   private readonly firstField: KnownName;
   private readonly keyIsTag: boolean;
@@ -151,10 +159,15 @@ export class PlainInflux {
     this.rows = new PlainRows(read);
     this.keyIsSeries = read.key === SERIES;
     this.keyIsTag = read.key != null && !this.keyIsSeries;
-    this.firstTag = new KnownName(this.keyIsTag ? new PartName(String(read.key)) : undefined);
-    this.firstField = new KnownName(new PartName(String(read.value)));
+    this.firstTag = new KnownName(this.keyIsTag ? new PartName(String(read.key)) : undefined, undefined);
+    this.firstField = new KnownName(new PartName(String(read.value)), this.fieldNames);
     this.hasTime = read.time != null;
     this.timesGoBySize = read.timeUnit === undefined && read.timeFormat === undefined;
+  }
+
+  /** How many names of fields it has met, or NaN once they are too many to keep. */
+  get nameCount(): number {
+    return this.fieldNames.size < MAX_FIELD_NAMES ? this.fieldNames.size : Number.NaN;
   }
 
   /** Takes messages whose lines are all plain, and returns the first that has another. */

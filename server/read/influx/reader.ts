@@ -22,6 +22,7 @@ export class InfluxReader extends TextReader {
   private readonly cells: Cells;
   private readonly filler: RowFiller;
   private readonly plain: PlainInflux | undefined;
+  private scannedLines = 0;
   /** Serves `field`, so that several fields share one scan of a row. */
   private readonly fields = { scanner: new InfluxScanner(), lastRow: new LastRow(), isValid: false };
 
@@ -32,6 +33,10 @@ export class InfluxReader extends TextReader {
     // Tags and strings have different escapes, so the scanner undoes them.
     this.filler = new RowFiller(read, (text) => text);
     this.plain = PlainInflux.suits(read) ? new PlainInflux(read) : undefined;
+  }
+
+  override get newLayouts(): number {
+    return this.scannedLines + (this.plain?.nameCount ?? 0);
   }
 
   protected readPlainMessages(batch: Batch, first: number): number {
@@ -76,6 +81,7 @@ export class InfluxReader extends TextReader {
   private readLine(batch: Batch, row: number): void {
     const { scanner, cells, names } = this;
     const { data } = batch;
+    this.scannedLines++;
     if (!scanner.scan(data.bytes, batch.start[row]!, batch.end[row]!)) {
       batch.reject(row, 'malformed', MALFORMED_HINT);
       return;

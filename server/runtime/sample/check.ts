@@ -26,6 +26,8 @@ const LISTED = 5;
 
 /** A finding that is not certain is only a warning. */
 type Finding = Mistake & { isCertain: boolean };
+/** `index` is the field's in `Formulas`. */
+export type FieldFinding = Finding & { index: number };
 
 export interface Sampled {
   sample: Summarizer;
@@ -51,11 +53,11 @@ const asWritten = (name: string) =>
     : `field(${/^\d+$/.test(name) ? name : `'${name}'`})`;
 
 function unknownField(
-  { field, at, isQuoted, path }: FieldUse,
+  { field, index, at, isQuoted, path }: FieldUse,
   { sample, read }: Sampled,
   candidates: Candidate[],
   fields: string[],
-): Finding {
+): FieldFinding {
   const name = String(field);
   const isExpression = at !== undefined;
   const names = [...fields, ...Object.keys(read.compute ?? {}).filter((other) => other !== name)];
@@ -76,13 +78,14 @@ function unknownField(
   const message = printable([`No record in the sample has the field ${name}.`, ...advice.filter(Boolean)].join(' '));
   const isTypical = near !== undefined || sample.summary.in >= ENOUGH_RECORDS || fields.length > 1;
   return {
+    index,
     path,
     message: isExpression ? atCharacter(at, message) : message,
     isCertain: read.format === 'csv' || (isTypical && !isQuoted),
   };
 }
 
-async function fieldFindings(sampled: Sampled): Promise<Finding[]> {
+export async function fieldFindings(sampled: Sampled): Promise<FieldFinding[]> {
   const { sample, read } = sampled;
   const unseen = sample.formulas.uses.filter(({ index }) => !sample.fieldsSeen.has(index));
   if (unseen.length === 0) return [];
@@ -170,6 +173,13 @@ function needsSample(formulas: Formulas, rule: Sampled['rule']): boolean {
   return formulas.uses.length > 0 || formulas.isStateful || ownKeyCount(rule) > 0;
 }
 
+export function sampledOf(plan: Plan, read: ReadSettings, sample: Summarizer): Sampled {
+  const hasOtherUses =
+    plan.process !== undefined || Object.values(plan.outputs).some(({ shape }) => shape !== undefined);
+  const candidates = async () => (plan.traits.read ? [] : (await proposeSource({ ...plan, read })).candidates);
+  return { sample, read, rule: plan.rule, hasOtherUses, candidates };
+}
+
 export async function checkSample(
   plan: Plan,
   read: ReadSettings,
@@ -179,10 +189,7 @@ export async function checkSample(
   if (!needsSample(new Formulas(plan), plan.rule)) return;
   const sample = await sampleSource(plan, read, signal);
   signal?.throwIfAborted();
-  const hasOtherUses =
-    plan.process !== undefined || Object.values(plan.outputs).some(({ shape }) => shape !== undefined);
-  const candidates = async () => (plan.traits.read ? [] : (await proposeSource({ ...plan, read })).candidates);
-  await judgeSample({ sample, read, rule: plan.rule, hasOtherUses, candidates }, reporting);
+  await judgeSample(sampledOf(plan, read, sample), reporting);
 }
 
 /** Beside a running pipeline, whose workers report a source that is away. Gives what the status must show. */

@@ -21,17 +21,22 @@ async function stretchOf(source: Source, { backlog }: Plan) {
   return { from, until, isWhole: extents.every(({ partition, first }) => from.get(partition)!.position === first) };
 }
 
-/** Reads with the pipeline's own reader, so that what is shown is what the pipeline would do. */
+/**
+ * Reads with the pipeline's own reader, so that what is shown is what the pipeline would do. With `after`, the sample
+ * goes on where earlier ones ended.
+ */
 export async function sampleSource(
   plan: Plan,
   read: ReadSettings,
   signal: AbortSignal = new AbortController().signal,
+  after?: ReadonlyMap<number, Cursor>,
 ): Promise<Summarizer> {
   const summarizer = new Summarizer(new Formulas(plan));
   const { summary } = summarizer;
   const { source } = await openSource(plan, read);
   try {
     const { from, until, isWhole } = await stretchOf(source, plan);
+    for (const [partition, cursor] of after ?? []) if (from.has(partition)) from.set(partition, cursor);
     summary.isWhole = isWhole;
     let bytes = 0;
     for await (const batch of source.read(from, { until, signal })) {

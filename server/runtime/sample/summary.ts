@@ -4,6 +4,7 @@ import { Computer } from '../../model/compute.ts';
 import { Formulas } from '../../model/formulas.ts';
 import type { KeyState } from '../../model/key-state.ts';
 import { KeyTable } from '../../model/key-table.ts';
+import type { Cursor } from '../../model/source.ts';
 import { shownKey, shownReading, shownText } from '../../model/summary.ts';
 import { fallOf } from '../../model/time-order.ts';
 
@@ -34,6 +35,8 @@ export class Summarizer {
   readonly groups = new KeyTable();
   /** The indexes of the fields in `formulas` that some record has. */
   readonly fieldsSeen = new Set<number>();
+  /** By partition: where the sample ends. */
+  readonly cursors = new Map<number, Cursor>();
   /** Why the first record that had no computed value had none. */
   firstDetail: string | undefined;
   /** Only where readings depend on earlier ones: a key that lies in several partitions. */
@@ -53,6 +56,7 @@ export class Summarizer {
   add(batch: Batch): void {
     const { summary, computer, states } = this;
     if (!states.has(batch.partition)) states.set(batch.partition, computer.newState());
+    this.cursors.set(batch.partition, { position: batch.next, mark: batch.mark });
     computer.run(batch, states.get(batch.partition)!);
     for (const [index, { number, start }] of batch.fields.entries()) {
       if (start.subarray(0, batch.length).some((at, row) => at >= 0 || !Number.isNaN(number[row])))

@@ -16,6 +16,7 @@ import { type Instance, saveLastRun } from '../../state/instance.ts';
 import { openCommitPoint } from '../../state/open.ts';
 import type { RuleLog } from '../../state/rule-log.ts';
 import { checkSample } from '../sample/check.ts';
+import { FirstFields } from '../sample/first-fields.ts';
 import type { StartContext } from './decision.ts';
 import { differences, digestOf, fingerprintOf } from './fingerprint.ts';
 import { applyGivenRule, isFormerRule } from './given-rule.ts';
@@ -110,6 +111,9 @@ export async function prepare(run: Run) {
     const context = { ...run, files, commitPoint, source, extents };
     const { job, progress } = await takeJob(context);
     if (!isWatcher) detector.ruleLog = ruleLog;
+    detector.ruleInForce = () => ruleLog.current;
+    const firstFields = new FirstFields(plan, signal);
+    if (plan.traits.detectsLate) detector.holdBack = (read) => firstFields.doubt(read);
     detector.delivered = progress.checkpoints[0];
     const wasDetected = ruleLog.detected !== undefined;
     await detect();
