@@ -1,3 +1,4 @@
+import type { EpisodeFacts } from './episode-event.ts';
 import type { RejectReason } from './read.ts';
 
 /** What the page needs to know of a kind of source. */
@@ -85,27 +86,35 @@ export interface Totals {
   rejected: number;
 }
 
-export interface Episode {
-  /** The same in the events that open and close it, and after a restart. */
-  id: string;
-  key: string;
-  band: string;
-  partition: number;
+export interface Episode extends EpisodeFacts {
   /** Epoch milliseconds, on the readings' own time. */
   start: number;
-  durationMs: number;
-  /** The value furthest into the band. */
-  extreme: number;
   open: boolean;
 }
 
 export interface OpenEpisodes {
-  /** Open episodes that have lasted long enough to count. */
+  /** Open episodes that have lasted long enough to count, which are the alarms. */
   count: number;
-  /** The longest of them, at most 50. */
+  /** The same by the name of the watch, or under `''` if it has none. */
+  byWatch: Record<string, number>;
+  /** At most 50: the critical ones first, and then the longest. */
   longest: Episode[];
-  /** Episodes are not being opened, because a partition holds as many as it may. */
+  /** Differs whenever the set of alarms does. */
+  digest: number;
+  /** How many keys have had to make room for others. */
+  forgotten: number;
+  /** Whether any has. */
   limitReached: boolean;
+}
+
+export interface AlarmCounts {
+  open: number;
+  /** Neither acknowledged nor muted. */
+  needAttention: number;
+  /** The critical ones among those. */
+  critical: number;
+  /** Differs whenever the open alarms, their acknowledgements or the mutes do, apart from values and durations. */
+  version: string;
 }
 
 /** A stretch of the source that could not be read: retention removed it, or the source was replaced. */
@@ -164,6 +173,8 @@ export interface Status {
   workers: WorkerStatus[];
   /** Null unless the rule has a `watch`. */
   episodes: OpenEpisodes | null;
+  /** Null unless the rule has a `watch`, and until they are known. */
+  alarms: AlarmCounts | null;
   webhooks: WebhookStatus[];
   gaps: (Gap & { message: string })[];
 }

@@ -14,10 +14,19 @@ export const ODD = -1;
 /** 1 January 1970, which a clock shows when it has just booted. */
 export const isBootTime = (time: number): boolean => time >= 0 && time < DAY_MS;
 
-export function doubtOf({ message, messages, writtenAt }: Batch, row: number, time: number): number {
+const stampOf = ({ message, messages, writtenAt }: Batch, row: number) =>
+  writtenAt ?? messages.timestamp[message[row]!]!;
+
+export function doubtOf(batch: Batch, row: number, time: number): number {
   if (Number.isNaN(time)) return UNREADABLE;
-  return time > (writtenAt ?? messages.timestamp[message[row]!]!) + HOUR_MS ? AHEAD : NONE;
+  return time > stampOf(batch, row) + HOUR_MS ? AHEAD : NONE;
 }
+
+const EARLY_MS = 10_000;
+
+/** How far a reading's time lies ahead of its stamp, beyond what clocks usually differ by. Otherwise 0. */
+export const earlyMsOf = (batch: Batch, row: number): number =>
+  Math.max(0, Math.ceil(batch.time[row]! - stampOf(batch, row) - EARLY_MS)) || 0;
 
 export interface ClockedReadings {
   length: number;
@@ -51,6 +60,11 @@ export class Clocks {
 
   newestOf(key: number): number {
     return this.times[key * CLOCK_SIZE + NEWEST]!;
+  }
+
+  /** Without a test, as for a source whose stamps are its times. NaN makes the key's next time its first. */
+  set(key: number, time: number): void {
+    this.times[key * CLOCK_SIZE + NEWEST] = time;
   }
 
   /** Fills `step` with how far each reading moves its key's clock: `ODD`, or NaN for the key's first sound time. */
