@@ -2,7 +2,7 @@ import { defineConfig } from 'rolldown';
 
 /** Needed at every start, where finding and loading their hundreds of files would take longer than all else. */
 const BUNDLED =
-  /^(birpc|commander|express|express-rate-limit|helmet|kafkajs|socket\.io|write-file-atomic|yaml|zod)(\/|$)/;
+  /^(birpc|commander|express|express-rate-limit|fastest-levenshtein|helmet|kafkajs|socket\.io|write-file-atomic|yaml|zod)(\/|$)/;
 /** Accelerators that the WebSocket library uses if they are installed. */
 const OPTIONAL = /^(bufferutil|utf-8-validate)$/;
 

@@ -1,8 +1,17 @@
 /** Stands for a number that is not known, which must never look like zero. */
 export const UNKNOWN = '–';
 
-const numbers = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat('en-US', options).format;
-const whole = numbers({ maximumFractionDigits: 0 });
+/** Made on first use, since the first loads locale data, which a short command would mostly wait for. */
+function numbers(options: Intl.NumberFormatOptions): (number: number) => string {
+  let format: Intl.NumberFormat | undefined;
+  return (number) => {
+    format ??= new Intl.NumberFormat('en-US', options);
+    return format.format(number);
+  };
+}
+const rounded = numbers({ maximumFractionDigits: 0 });
+const whole = (number: number) =>
+  Number.isSafeInteger(number) ? String(number).replace(/\B(?=(?:\d{3})+$)/g, ',') : rounded(number);
 const compact = numbers({ notation: 'compact', maximumSignificantDigits: 3 });
 const tenths = numbers({ maximumFractionDigits: 1 });
 const sevenDigits = numbers({ maximumSignificantDigits: 7 });

@@ -33,4 +33,6 @@ export function textsByRow(findings: Findings, field: SampledField, maxBytes = N
 
 /** Each row's texts as one. */
 export const joined = (columns: string[][], separator: string): string[] =>
-  (columns[0] ?? []).map((_, row) => columns.map((column) => column[row] ?? '').join(separator));
+  columns.length === 1
+    ? columns[0]!
+    : (columns[0] ?? []).map((_, row) => columns.map((column) => column[row] ?? '').join(separator));

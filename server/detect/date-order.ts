@@ -55,7 +55,7 @@ function evenAmong(readings: Reading[]): Reading | undefined {
  * needs one. `isAll` says that no more times will come.
  */
 export function dateOrdersOf(texts: string[], isAll: boolean): { orders: DateOrder[]; example: string } | undefined {
-  const dates = [...new Set(texts)].filter((text) => NUMERIC_DATE.test(text));
+  const dates = [...new Set(texts.filter((text) => NUMERIC_DATE.test(text)))];
   const [example] = dates;
   if (example === undefined) return undefined;
   const [, first, separator, last] = NUMERIC_DATE.exec(example)!;

@@ -67,7 +67,9 @@ class SampledTime {
     this.read = findings.read;
     this.field = fields[0]!;
     this.label = fields.map(({ label }) => label).join(' + ');
-    const columns = fields.map((field) => textsByRow(findings, field));
+    // Only dates have an order that a rare row may show.
+    const isNumber = fields.length === 1 && this.field.isNumber;
+    const columns = fields.map((field) => (isNumber ? field.cells.map(String) : textsByRow(findings, field)));
     const texts = joined(columns, ' ').filter((_, row) => !isMissingMarker(columns[0]![row]!));
     this.texts = texts.map((text) => text.trim());
     this.tested = takeEvenly(this.texts, TIMES_TO_TEST);

@@ -71,9 +71,10 @@ export function parseSpelledNumber(text: string, mark: DecimalMark): number {
 
 /** The marks with which the text is a number, with or without a unit. Two marks and two numbers, as for `1,234`, make it ambiguous. */
 export function marksOf(text: string): DecimalMark[] {
-  // Names and whole numbers are most of what detection asks about.
+  // Names and plain numbers are most of what detection asks about.
   if (/^[a-z]/i.test(text)) return [];
   if (/^\d{1,19}$/.test(text)) return ['.', ','];
+  if (/^-?\d{1,19}\.(?:\d\d?|\d{4,19})$/.test(text)) return ['.'];
   const { number } = splitKnownUnit(text);
   return (['.', ','] as const).filter((mark) => !Number.isNaN(parseSpelledNumber(number, mark)));
 }

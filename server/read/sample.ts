@@ -13,8 +13,8 @@ export interface SampleRow {
   end: number;
 }
 
-/** How much of a file is looked at for a few rows, before all of the sample is. */
-const BYTES_PER_ROW = 200;
+/** How much of a file is looked at first for a few rows. */
+const BYTES_PER_ROW = 32;
 
 /**
  * The well-formed rows that a layout finds in a sample, which is left as it is. A `byteAddressed` sample is the top
@@ -24,7 +24,7 @@ export function sampleRows(sample: Batch, layout: ReadSettings, limit = Number.P
   const { messages, byteAddressed } = sample;
   const split = (maxBytes: number) => {
     const batch = Object.assign(new Batch(), { byteAddressed });
-    batch.data.writeBytes(sample.data.written());
+    batch.data.writeBytes(sample.data.written().subarray(0, maxBytes));
     for (let message = 0; message < messages.length; message++) {
       const start = messages.start[message]!;
       batch.messages.add(start, Math.min(messages.end[message]!, start + maxBytes), 0, Number.NaN);
@@ -39,9 +39,11 @@ export function sampleRows(sample: Batch, layout: ReadSettings, limit = Number.P
     }
     return rows;
   };
-  if (!byteAddressed || limit * BYTES_PER_ROW >= sample.data.size) return split(Number.POSITIVE_INFINITY);
-  const rows = split(limit * BYTES_PER_ROW);
-  return rows.length === limit ? rows : split(Number.POSITIVE_INFINITY);
+  for (let bytes = limit * BYTES_PER_ROW; byteAddressed && bytes < sample.data.size; bytes *= 3) {
+    const rows = split(bytes);
+    if (rows.length === limit) return rows;
+  }
+  return split(Number.POSITIVE_INFINITY);
 }
 
 export const isWhole = (sample: Batch): boolean => sample.byteAddressed && sample.next >= sample.sourceEnd;

@@ -1,9 +1,12 @@
 import { type Stats, statSync } from 'node:fs';
 import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { extname, join } from 'node:path';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { ascii } from '../../base/bytes.ts';
 import { messageOf, SidestreamError } from '../../base/errors.ts';
-import type { Batch } from '../../model/batch.ts';
+import { FileRows } from '../../connectors/file/rows.ts';
+import type { Text } from '../../connectors/file/text.ts';
+import { Batch } from '../../model/batch.ts';
 import { BandWriter } from './writer.ts';
 
 const isSameFile = (a: Stats | undefined, b: Stats): boolean => a?.ino === b.ino && a.dev === b.dev;
@@ -11,25 +14,31 @@ const isSameFile = (a: Stats | undefined, b: Stats): boolean => a?.ino === b.ino
 const { CARRIAGE_RETURN, LINE_FEED } = ascii;
 
 const TEXT_EXTENSIONS = /^\.(?:csv|tsv|tab|txt|dat|log|psv)$/i;
+const FIRST_ROW_BYTES = 4096;
 
 interface Input {
   file: string;
   stats: Stats;
-  isJson: boolean;
-  format: string | undefined;
+  text: Text;
+  read: ReadSettings;
   header: Buffer;
-  firstBatch: Batch;
 }
 
-function extensionOf({ file, isJson, format }: Input): string {
-  if (isJson) return '.jsonl';
+function extensionOf({ file, read: { format } }: Input): string {
+  if (format === 'json') return '.jsonl';
   if (format === 'influx') return '.lp';
   return TEXT_EXTENSIONS.test(extname(file)) ? extname(file) : '.csv';
 }
 
-function endsLinesWithReturn({ isJson, firstBatch: { data, end, length } }: Input): boolean {
+/** By the first row, since titles and a header may have been written by another program. */
+async function endsLinesWithReturn({ text, read }: Input): Promise<boolean> {
+  if (read.format === 'json') return false;
+  const [rows, batch] = [new FileRows({ ...read, key: null, time: null }, false), new Batch()];
+  await rows.readTop(text);
+  await rows.fill(batch, text, 0, FIRST_ROW_BYTES);
+  const { data, end, length } = batch;
   const at = length > 0 && end[0]! < data.size ? end[0]! : 0;
-  return !isJson && data.bytes[at] === CARRIAGE_RETURN && data.bytes[at + 1] === LINE_FEED;
+  return data.bytes[at] === CARRIAGE_RETURN && data.bytes[at + 1] === LINE_FEED;
 }
 
 function refuseInput(path: string, { stats }: Input): void {
@@ -44,21 +53,23 @@ export class BandFiles {
   private constructor(
     readonly paths: string[],
     private readonly handles: FileHandle[],
-    input: Input,
+    { read, header }: Input,
+    hasReturns: boolean,
   ) {
     const files = handles.map(({ fd }, index) => ({ path: paths[index]!, descriptor: fd }));
-    this.writer = new BandWriter({ files, isJson: input.isJson, hasReturns: endsLinesWithReturn(input) });
-    this.writer.addHeader(input.header);
+    this.writer = new BandWriter({ files, isJson: read.format === 'json', hasReturns });
+    this.writer.addHeader(header);
   }
 
   static async open(folder: string, bands: string[], input: Input): Promise<BandFiles> {
     const paths = [...bands, 'rejected'].map((name) => join(folder, name + extensionOf(input)));
+    const hasReturns = await endsLinesWithReturn(input);
     try {
       await mkdir(folder, { recursive: true });
       for (const path of paths) refuseInput(path, input);
       const handles = [];
       for (const path of paths) handles.push(await open(path, 'w'));
-      return new BandFiles(paths, handles, input);
+      return new BandFiles(paths, handles, input, hasReturns);
     } catch (cause) {
       if (cause instanceof SidestreamError) throw cause;
       const message = `Cannot write to the folder ${folder} (${messageOf(cause)}). Give another with --out.`;

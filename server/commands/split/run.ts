@@ -97,18 +97,9 @@ export async function split(file: string, options: OptionValues): Promise<void> 
     splitter = await Splitter.open(text, detected, stats.isFile() ? stats.mtimeMs : undefined);
     const showProgress = () => progress.show(splitter.next, text.size());
 
-    const firstBatch = await splitter.step();
-    const input = {
-      file,
-      stats,
-      isJson: read.format === 'json',
-      format: read.format,
-      header: splitter.rows.header,
-      firstBatch,
-    };
+    const input = { file, stats, text, read, header: splitter.rows.header };
     if (options.out !== undefined) files = await BandFiles.open(options.out, rule.bands, input);
     const writer = files?.writer;
-    writer?.add(firstBatch, splitter.passes);
 
     if (threads.length > 0) {
       await writer?.flush();

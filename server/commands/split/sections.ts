@@ -12,10 +12,11 @@ const LONGEST_LINE_BYTES = 64 << 10;
 /** With more, they would only wait for their turn to write. */
 const MAX_THREADS = 4;
 
-/** Each begins after a line ending. The end of the text is left out, and all of it after a very long line. */
+/** Each begins after a line ending. All of the text after a very long line is left out. */
 function* sectionsOf(text: Text, start: number) {
   const probe = new ByteWriter();
-  for (let from = start; from + 2 * SECTION_BYTES < text.size(); ) {
+  let from = start;
+  while (from + SECTION_BYTES + LONGEST_LINE_BYTES < text.size()) {
     probe.size = 0;
     text.append(probe, from + SECTION_BYTES, LONGEST_LINE_BYTES);
     const lineEnd = probe.written().indexOf(ascii.LINE_FEED);
@@ -24,6 +25,7 @@ function* sectionsOf(text: Text, start: number) {
     yield { from, until };
     from = until;
   }
+  yield { from, until: Number.POSITIVE_INFINITY };
 }
 
 /** One for each core. They load while the input is being looked at. */
@@ -33,7 +35,7 @@ export const startSectionThreads = (): Thread<SectionApi>[] =>
   );
 
 /**
- * Moves a splitter through most of a file, on several threads. That a section begins between two records is
+ * Moves a splitter through a file, on several threads. That a section begins between two records is
  * a guess, since a record may have several lines. So its rows count only if the section before ended just there, and
  * after a wrong guess the rest is left to the splitter. So is the rest from a header that moves the columns, or
  * from a record that speaks against a guessed value.
@@ -44,7 +46,6 @@ export async function splitSections(
   plan: ThreadPlan,
   onProgress: () => void,
 ): Promise<void> {
-  if (!splitter.rows.isUnderTop(splitter.next) || splitter.values?.found) return;
   const sections = sectionsOf(splitter.text, splitter.next);
   let turn = Promise.resolve(true);
 

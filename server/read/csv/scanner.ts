@@ -1,4 +1,3 @@
-import { parse } from 'csv-parse/sync';
 import type { ByteWriter } from '../../base/bytes.ts';
 import { ascii } from '../../base/bytes.ts';
 import { Cells, cellKinds } from '../cells.ts';
@@ -28,7 +27,7 @@ const ABOVE_LINE_ENDS = repeated(CARRIAGE_RETURN + 1);
 const QUOTES = repeated(QUOTE);
 
 /** The text of a quoted cell that holds doubled quotes. */
-export const unescapeCell = (text: string): string => parse(`"${text}"`)[0]![0]!;
+export const unescapeCell = (text: string): string => text.replaceAll('""', '"');
 
 /** Finds the cells of a CSV row. Blanks may surround quotes, and a quote inside a bare cell is an ordinary character. */
 export class CsvScanner {
