@@ -9,17 +9,24 @@ const OPTIONAL = /^(bufferutil|utf-8-validate)$/;
 const isPackage = (id) => !id.startsWith('.') && !id.startsWith('/') && !/^\w:\\/.test(id);
 
 /** Every chunk lies two folders below `dist`, so that paths from `import.meta.url` are the same in all. */
-const bundle = (folder, input) => ({
+const bundle = (folder, input, groups = []) => ({
   input,
   platform: 'node',
   external: (id, importer) =>
     OPTIONAL.test(id) || (isPackage(id) && !importer?.includes('node_modules') && !BUNDLED.test(id)),
-  output: { dir: 'dist/server', chunkFileNames: `${folder}/[name]-[hash].js` },
+  output: { dir: 'dist/server', chunkFileNames: `${folder}/[name]-[hash].js`, codeSplitting: { groups } },
 });
+
+/** Each takes what its module imports and no earlier one has. Otherwise `split` would load some forty small files. */
+const CLI_CHUNKS = [
+  { name: 'settings', test: /(base.errors|shared.read|shared.format)\.ts$/ },
+  { name: 'flags', test: /commands.read-options\.ts$/ },
+  { name: 'reading', test: /commands.split.run\.ts$/ },
+].map((group, index, all) => ({ ...group, priority: all.length - index }));
 
 // One bundle for each kind of thread, so that none loads what only another needs.
 export default defineConfig([
-  bundle('cli', { 'cli/main': 'server/commands/main.ts', index: 'server/index.ts' }),
+  bundle('cli', { 'cli/main': 'server/commands/main.ts', index: 'server/index.ts' }, CLI_CHUNKS),
   bundle('runtime', { 'runtime/worker-thread': 'server/runtime/worker-thread.ts' }),
   bundle('split', { 'split/thread-main': 'server/commands/split/thread-main.ts' }),
   bundle('window', { 'window/thread-main': 'server/window/thread-main.ts' }),

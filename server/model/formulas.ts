@@ -1,12 +1,12 @@
 // A pipeline's expressions, with each name resolved. This decides which fields the reader makes columns of.
 
-import { createHash } from 'node:crypto';
 import { durationMs } from '../../shared/duration.ts';
 import { type EpisodeEvent, EVENT_FIELDS } from '../../shared/episode-event.ts';
 import type { OutputConfig } from '../../shared/pipeline.ts';
 import type { Field, ReadSettings } from '../../shared/read-settings.ts';
 import { REJECT_REASONS } from '../../shared/reject-reasons.ts';
 import type { Rule } from '../../shared/rule.ts';
+import { shortDigest } from '../base/digest.ts';
 import type { Mistake, SettingPath } from '../base/errors.ts';
 import { suggest } from '../base/nearest.ts';
 import { atCharacter, type Expression, ExpressionMistake, type Name, parseExpression } from './expression/parse.ts';
@@ -153,7 +153,7 @@ export class Formulas {
     const { read, remembered, lateMs } = this;
     const meanings = remembered.map(({ name, of }) => [name, of.kind === 'computed' && this.meaningOf(of)]);
     const facts = [read.key, read.time, lateMs !== undefined, meanings];
-    return createHash('sha256').update(JSON.stringify(facts)).digest('base64url').slice(0, 12);
+    return shortDigest(JSON.stringify(facts), 12);
   }
 
   /** The expressions that a computed field rests on. */

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { Command } from 'commander';
+import { formatCountOf } from '../../../shared/format.ts';
 import type { SourceConfig } from '../../../shared/pipeline.ts';
 import { interrupted } from '../interrupted.ts';
 import { brokersOption, positiveNumber, wholeNumber } from '../options.ts';
@@ -30,7 +31,6 @@ Examples:
     )
     .action(async (what: string, { brokers, topic, rate, count, partitions }: Flags) => {
       const { openFeed } = await import('./feed.ts');
-      const { formatCountOf } = await import('../../../shared/format.ts');
       const isGenerated = what === 'sensors' || what === 'stocks' || what === 'plant';
       const source: SourceConfig = isGenerated ? { generator: what, rate, count } : { file: resolve(what) };
       const feed = await openFeed(source, topic, brokers, partitions);

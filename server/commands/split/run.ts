@@ -122,5 +122,5 @@ export async function split(file: string, options: OptionValues): Promise<void> 
   }
   const { tally } = splitter;
   for (const line of tally.explainRejects()) console.error(line);
-  console.log(options.json ? JSON.stringify(tally.totals()) : await tally.table(files?.paths));
+  console.log(options.json ? JSON.stringify(tally.totals()) : tally.table(files?.paths));
 }

@@ -1,3 +1,4 @@
+import { formatCount, formatShare } from '../../../shared/format.ts';
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { REJECT_REASONS } from '../../../shared/reject-reasons.ts';
 import type { Rule } from '../../../shared/rule.ts';
@@ -73,8 +74,7 @@ class Tally {
   }
 
   /** `paths` are those of the bands, followed by that of the rejects. */
-  async table(paths: string[] = []): Promise<string> {
-    const { formatCount, formatShare } = await import('../../../shared/format.ts');
+  table(paths: string[] = []): string {
     const { in: all, bands, rejected, outputs } = this.totals();
     const satisfying = (name: string) =>
       outputs && name !== 'rejected'

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { ByteWriter } from '../../base/bytes.ts';
+import { shortDigest } from '../../base/digest.ts';
 import type { Cursor } from '../../model/source.ts';
 import type { FileText } from './text.ts';
 
@@ -45,7 +45,7 @@ export function edgesOf(text: FileText, length: number): string {
   bytes.size = 0;
   text.append(bytes, 0, edge);
   text.append(bytes, length - edge, edge);
-  return `${length}:${createHash('sha256').update(bytes.written()).digest('base64url').slice(0, 16)}`;
+  return `${length}:${shortDigest(bytes.written(), 16)}`;
 }
 
 export const lengthOf = (edges: string): number => Number.parseInt(edges, 10) || 0;

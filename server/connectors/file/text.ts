@@ -1,7 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync, type Stats, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { pipeline, type Readable } from 'node:stream';
-import { createGunzip } from 'node:zlib';
 import { ByteWriter } from '../../base/bytes.ts';
 import { messageOf, SidestreamError } from '../../base/errors.ts';
 
@@ -56,7 +55,7 @@ async function* through(
 /** A file's bytes as UTF-8, unpacked if they are gzip. */
 async function* decoded(bytes: AsyncIterable<Buffer>, encoding: string | undefined): AsyncGenerator<Buffer> {
   const unpacked = through(bytes, async (head) =>
-    begins(head, GZIP) ? createGunzip({ chunkSize: STREAM_BYTES }) : undefined,
+    begins(head, GZIP) ? process.getBuiltinModule('node:zlib').createGunzip({ chunkSize: STREAM_BYTES }) : undefined,
   );
   try {
     yield* through(unpacked, (head) => decoderFor(head, encoding));
