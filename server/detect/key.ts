@@ -50,8 +50,7 @@ class KeyEvidence {
   /** Fields that are neither the value, nor a time, nor a measurement. */
   private readonly free: SampledField[];
   private readonly columns = new Map<SampledField, string[]>();
-  /** Empty without a time. */
-  private readonly times: string[][];
+  private readonly timeFields: SampledField[];
   private readonly readings: number;
 
   constructor(private readonly findings: Findings) {
@@ -60,9 +59,7 @@ class KeyEvidence {
       isNamed(field) || (!field.isTime && (!field.isNumber || field.hasIdName || SERIES_NAME.test(field.words)));
     const free = survey.fields.filter((field) => !taken.has(field) && !field.isMetadata && field.values.length > 0);
     this.free = free.filter(mayBeKey);
-    this.times = survey.fields
-      .filter((field) => taken.has(field) && field !== value)
-      .map((field) => this.textsOf(field));
+    this.timeFields = survey.fields.filter((field) => taken.has(field) && field !== value);
     this.readings = survey.records;
   }
 
@@ -81,6 +78,11 @@ class KeyEvidence {
     if (kafkaKeys.length > 0 && (kafkaKeys.length < ENOUGH_READINGS || repeats(kafkaKeys))) return KAFKA_KEY;
     this.ask(kafkaKeys[0]);
     return null;
+  }
+
+  /** Empty without a time. */
+  private get times(): string[][] {
+    return this.timeFields.map((field) => this.textsOf(field));
   }
 
   private textsOf(field: SampledField): string[] {
@@ -130,7 +132,7 @@ class KeyEvidence {
 
   /** Adds the fields that it takes to tell apart rows with the same time. Adds none if they do not suffice. */
   private tellingApart(known: SampledField[]): SampledField[] {
-    if (this.times.length === 0) return known;
+    if (this.candidates.every((field) => known.includes(field)) || this.times.length === 0) return known;
     const clashesBy = (fields: SampledField[]) =>
       clashesIn([...this.times, ...fields.map((each) => this.textsOf(each))]);
     const clashes = clashesBy(known);

@@ -5,8 +5,10 @@ import type { ReadSettings } from '../../shared/read-settings.ts';
 import { type Batch, REJECTED } from '../model/batch.ts';
 import { isSameHeader } from '../read/csv/repeated-header.ts';
 
-/** A number under one of the names that `valueRank` knows, in JSON or line protocol. */
-const NAMED_NUMBER = /\b(?:value|val|v|reading|measurement|temp\w*|price\w*)\b[^"=:,]{0,12}\\?"?\s*[:=]\s*\\?"?-?\d/i;
+/** One of the names that `valueRank` knows, in JSON or line protocol. */
+const NAME = String.raw`\b(?:value|val|v|reading|measurement|temp\w*|price\w*)\b[^"=:,]{0,12}\\?"?\s*[:=]\s*`;
+const NAMED_NUMBER = new RegExp(String.raw`${NAME}\\?"?-?\d`, 'i');
+const NAMED_GAP = new RegExp(String.raw`${NAME}(?:null|nan|\\?"(?:n/?a|nan|-)?\\?")`, 'i');
 /** A record may have the better field in place of the guessed one. */
 const LACKS_GUESS: RejectReason = 'value_missing';
 
@@ -24,6 +26,8 @@ interface GuessedValue {
 export class ValueCheck {
   /** Records with a better field so far. */
   found = 0;
+  /** A field with a value's name was empty. It may get a number without any name being new. */
+  private sawGap = false;
   /** The schemas that have no better field. */
   private readonly schemaIds = new Set<number>();
 
@@ -62,8 +66,9 @@ export class ValueCheck {
     };
     if (format === 'avro' || format === 'protobuf')
       return rowsWhere((row) => !this.schemaIds.has(schemaIdOf(batch, row)));
-    if (format === 'csv' || (batch.hasKnownFields && this.found === 0)) return [];
+    if (format === 'csv' || (batch.hasKnownFields && this.found === 0 && !this.sawGap)) return [];
     const text = data.written().toString('latin1');
+    this.sawGap ||= NAMED_GAP.test(text);
     return NAMED_NUMBER.test(text) ? rowsWhere((row) => NAMED_NUMBER.test(text.slice(start[row], end[row]))) : [];
   }
 }

@@ -6,13 +6,13 @@ import { rejectUnreadable } from './limits.ts';
 /** A format of text, whose records may come in messages or in the chunks of a file. */
 export abstract class TextReader implements Reader {
   /** Rises with each record that may have a field which none before had. NaN where a format cannot tell. */
-  get newLayouts(): number {
+  get newNames(): number {
     return Number.NaN;
   }
 
   read(batch: Batch): void {
     const { messages } = batch;
-    const { newLayouts } = this;
+    const { newNames } = this;
     for (let message = 0; message < messages.length; message++) {
       message = this.readPlainMessages(batch, message);
       if (message === messages.length || rejectUnreadable(batch, message)) continue;
@@ -27,7 +27,7 @@ export abstract class TextReader implements Reader {
         batch.end[row] = end;
       }
     }
-    batch.hasKnownFields = newLayouts === this.newLayouts;
+    batch.hasKnownFields = newNames === this.newNames;
   }
 
   /** Lets a format take a run of messages in one pass. Returns the first that it left. */

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../../../e2e/support/public-data.ts';
+import { CHUNK_BYTES } from '../../connectors/file/rows.ts';
 import { fileOf } from '../../connectors/file/source.rig.ts';
 import { splitCommand } from './command.ts';
 import { ProgressBar } from './progress.ts';
@@ -255,10 +256,12 @@ describe('a value that was guessed as the only number', () => {
   const heartbeats = (lineOf) => Array.from({ length: 30_000 }, (_, at) => `${lineOf(1_700_000_000 + at)}\n`).join('');
   const JSON_LINES = heartbeats((ts) => `{"id":"a","ts":${ts},"uptime":7}`);
   const READING = '{"id":"a","ts":1800000000,"uptime":99,"temperature":20}\n';
+  const NULLS = heartbeats((ts) => `{"id":"a","ts":${ts},"uptime":99,"temperature":null}`);
 
   test.each([
     ['JSON', JSON_LINES + READING + READING],
     ['JSON that then lacks it', JSON_LINES + '{"id":"a","ts":1800000000,"temperature":20}\n'.repeat(2)],
+    ['JSON in which it is null at first', JSON_LINES + NULLS + READING + READING],
     ['line protocol', heartbeats((ts) => `m uptime=7 ${ts}`) + 'm uptime=99,temperature=20 1800000000\n'.repeat(2)],
     ['CSV', `id,ts,uptime\n${heartbeats((ts) => `a,${ts},7`)}id,ts,uptime,temperature\na,1800000000,99,20\n`],
   ])('stops %s at a better field, unless it is then given', async (_, contents) => {
@@ -267,8 +270,12 @@ describe('a value that was guessed as the only number', () => {
     expect((await counts(file, '--threshold 30 --value uptime')).bands.low).toBe(30_000);
   });
 
-  test('rejects a lone record with a better field', async () => {
-    const { log } = await split(fileOf(JSON_LINES + READING), '--threshold 30');
+  test('rejects a lone record with a better field, also where a chunk ends in it', async () => {
+    const top = JSON_LINES.slice(0, JSON_LINES.lastIndexOf('\n', CHUNK_BYTES * 0.9) + 1).padEnd(
+      3 * CHUNK_BYTES - 52,
+      '\n',
+    );
+    const { log } = await split(fileOf(top + READING + JSON_LINES), '--threshold 30');
     expect(log).toContain('Rejected 1 as value in doubt');
   });
 });

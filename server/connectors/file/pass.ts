@@ -104,6 +104,8 @@ export class FilePass {
     }
     if (files.current.place.position === 0) pace?.restart();
     const sawEnd = await files.current.fill(batch, this.chunkBytes);
+    // A replay reads rows long before it passes them on.
+    if (pace) batch.hasKnownFields = false;
     const allowed = pace?.admit(batch, performance.now()) ?? rowsBefore(batch, this.until);
     if (allowed === batch.length) return sawEnd ? 'end' : 'chunk';
     cutBefore(batch, allowed, this.read.time != null);

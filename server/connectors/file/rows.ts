@@ -70,6 +70,8 @@ export class FileRows {
   header: Buffer = Buffer.alloc(0);
   private headers: Headers | undefined;
   private hours: FileHours | undefined;
+  /** The reader's `newNames` after the last two batches, since a name may be met in a record that a chunk cuts off. */
+  private namesBefore: [number, number] = [Number.NaN, Number.NaN];
   private mayEndInTotals = false;
 
   constructor(
@@ -120,6 +122,9 @@ export class FileRows {
   async fill(batch: Batch, text: Text, from: number, chunkBytes = CHUNK_BYTES, isFinal = false): Promise<boolean> {
     const position = Math.max(from, this.first);
     const sawEnd = await this.fillRows(batch, text, position, chunkBytes, isFinal);
+    const { newNames } = this.reader;
+    batch.hasKnownFields = newNames === this.namesBefore[0];
+    if (batch.length > 0) this.namesBefore = [this.namesBefore[1], newNames];
     if (this.read.repeatedHour === 'ordered' && this.read.time != null) {
       this.hours ??= new FileHours(this.first, this.batchesOf.bind(this), this.mayGrow, this.textsBefore);
       await this.hours.place(batch, text, position);
@@ -160,12 +165,10 @@ export class FileRows {
   }
 
   private async fillChunk(batch: Batch, text: Text, position: number, chunkBytes: number, isFinal: boolean) {
-    const { newLayouts } = this.reader;
     for (let length = chunkBytes; ; length = Math.min(length * 4, MAX_RECORD_BYTES + 1)) {
       const sawEnd = await load(batch, text, position, length);
       const stop = this.reader.readChunk(batch, sawEnd && (isFinal || !this.mayGrow));
       batch.messages.end[0] = stop;
-      batch.hasKnownFields = newLayouts === this.reader.newLayouts;
       if (this.read.key != null && !isUtf8(batch.data.bytes.subarray(0, stop))) rejectUnreadableKeys(batch, this.read);
       batch.next = position + stop;
       if (this.reader instanceof CsvReader && this.reader.moved) return false;

@@ -5,6 +5,7 @@ import type { ReaderSettings } from '../../model/source.ts';
 import { MAX_RECORD_BYTES } from '../limits.ts';
 import { scanNumber } from '../numbers.ts';
 import { PlainRows } from '../rows.ts';
+import { SeenNames } from '../seen-names.ts';
 import * as scanner from './scanner.ts';
 
 const { BACKSLASH, COMMA, firstMark, isLineEnd, LAST_ASCII, marksBelow, marksEqual, marksNonDigit, POINT } = ascii;
@@ -23,8 +24,6 @@ const MILLISECOND_DIGITS = 13;
 const THREE_NINES = 0x393939;
 /** Later places share the last one. */
 const MAX_KNOWN_NAMES = 1000;
-const HASH_MASK = 2 ** 30 - 1;
-const MAX_FIELD_NAMES = 100_000;
 
 /** Where a measurement, a tag's text or a bare value ends, or a byte lies that is not plain. */
 function endOfText(bytes: Buffer, view: DataView, at: number, end: number): number {
@@ -69,8 +68,7 @@ class KnownName {
 
   constructor(
     private readonly wanted: scanner.PartName | undefined,
-    /** The hashes of the names that any place has had. */
-    private readonly seen: Set<number> | undefined,
+    private readonly seen: SeenNames,
     private readonly place = 0,
   ) {}
 
@@ -92,13 +90,11 @@ class KnownName {
 
   private learn(bytes: Buffer, view: DataView, at: number, end: number): number {
     let stop = at + 1;
-    let hash = 0;
     for (; stop < end && bytes[stop] !== EQUALS; stop++) {
       if (bytes[stop]! <= SPACE || bytes[stop] === COMMA || bytes[stop] === BACKSLASH) return -1;
-      hash = (hash * 131 + bytes[stop]!) & HASH_MASK;
     }
     if (stop === end || stop === at + 1) return -1;
-    if (this.seen && this.seen.size < MAX_FIELD_NAMES) this.seen.add(hash);
+    this.seen.note(view, at + 1, stop);
     this.isWanted = this.wanted?.isAt(bytes, at + 1, stop) ?? false;
     const length = ++stop - at;
     this.length = length < WORD_BYTES || length > 2 * DOUBLE_BYTES ? 0 : length;
@@ -140,8 +136,8 @@ function startsWithMilliseconds(view: DataView, at: number): boolean {
  * is a number, and the series or a tag as the key. It stops at any other line, which `InfluxReader` then reads in full.
  */
 export class PlainInflux {
+  readonly fieldNames = new SeenNames();
   private readonly rows: PlainRows;
-  private readonly fieldNames = new Set<number>();
   private readonly firstTag: KnownName;
   private readonly firstField: KnownName;
   private readonly keyIsTag: boolean;
@@ -159,15 +155,10 @@ export class PlainInflux {
     this.rows = new PlainRows(read);
     this.keyIsSeries = read.key === SERIES;
     this.keyIsTag = read.key != null && !this.keyIsSeries;
-    this.firstTag = new KnownName(this.keyIsTag ? new PartName(String(read.key)) : undefined, undefined);
+    this.firstTag = new KnownName(this.keyIsTag ? new PartName(String(read.key)) : undefined, new SeenNames());
     this.firstField = new KnownName(new PartName(String(read.value)), this.fieldNames);
     this.hasTime = read.time != null;
     this.timesGoBySize = read.timeUnit === undefined && read.timeFormat === undefined;
-  }
-
-  /** How many names of fields it has met, or NaN once they are too many to keep. */
-  get nameCount(): number {
-    return this.fieldNames.size < MAX_FIELD_NAMES ? this.fieldNames.size : Number.NaN;
   }
 
   /** Takes messages whose lines are all plain, and returns the first that has another. */

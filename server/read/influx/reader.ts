@@ -35,8 +35,8 @@ export class InfluxReader extends TextReader {
     this.plain = PlainInflux.suits(read) ? new PlainInflux(read) : undefined;
   }
 
-  override get newLayouts(): number {
-    return this.scannedLines + (this.plain?.nameCount ?? 0);
+  override get newNames(): number {
+    return this.scannedLines + (this.plain?.fieldNames.newNames ?? 0);
   }
 
   protected readPlainMessages(batch: Batch, first: number): number {

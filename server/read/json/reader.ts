@@ -127,8 +127,8 @@ export class JsonReader extends TextReader {
     this.plain = PlainJson.suits(read) ? new PlainJson(read) : undefined;
   }
 
-  override get newLayouts(): number {
-    return this.unpacker.newLayouts;
+  override get newNames(): number {
+    return this.unpacker.newNames;
   }
 
   field(name: Field): FieldReader {

@@ -2,6 +2,7 @@ import type { Field } from '../../../shared/read-settings.ts';
 import { ascii, type ByteWriter } from '../../base/bytes.ts';
 import { Cells, cellKinds } from '../cells.ts';
 import { MAX_DEPTH } from '../limits.ts';
+import { SeenNames } from '../seen-names.ts';
 import {
   childNamed,
   childWithEscapedName,
@@ -146,7 +147,10 @@ export class JsonScanner {
   private bytes: Buffer = Buffer.alloc(0);
   private view: DataView = new DataView(new ArrayBuffer(0));
   private end = 0;
-  scans = 0;
+  readonly names = new SeenNames();
+  /** The hash of the path to the value that is being scanned. */
+  private path = 0;
+  private scans = 0;
   private missesLeft = 0;
   /** Collects the leaves of a record whose layout is being learned. */
   private learning: Leaf[] | undefined;
@@ -195,6 +199,7 @@ export class JsonScanner {
     this.end = end;
     this.scans = (this.scans + 1) & 0x3fffffff;
     this.learning = undefined;
+    this.path = 0;
   }
 
   private forget({ allCells }: PathStep): void {
@@ -268,17 +273,19 @@ export class JsonScanner {
   }
 
   private object(at: number, step: PathStep | undefined, depth: number): number {
-    const { bytes, view } = this;
+    const { bytes, view, path } = this;
     at = skipSpace(bytes, at);
     if (bytes[at] === CLOSE_BRACE) return at + 1;
     for (;;) {
       if (bytes[at] !== QUOTE) return this.fail(at);
       const nameEnd = this.leaves.string(bytes, view, at + 1);
       if (nameEnd < 0) return this.fail(~nameEnd);
+      this.path = this.names.note(view, at + 1, nameEnd - 1, path);
       const child = step === undefined ? undefined : this.enter(step, at + 1, nameEnd - 1);
       at = skipSpace(bytes, nameEnd);
       if (bytes[at] !== COLON) return this.fail(at);
       at = this.value(skipSpace(bytes, at + 1), child, depth);
+      this.path = path;
       if (at < 0) return at;
       at = skipSpace(bytes, at);
       if (bytes[at] !== COMMA) return bytes[at] === CLOSE_BRACE ? at + 1 : this.fail(at);

@@ -28,8 +28,6 @@ export class Unpacker {
   unpacked = false;
   private readonly checker = new JsonScanner([]);
   private readonly readsValue: boolean;
-  /** No layout is kept of what is in a string, so each counts as a new one. */
-  private quotedRecords = 0;
   private message = 0;
   /** Where the record starts in the batch's data. */
   private recordStart = 0;
@@ -43,9 +41,9 @@ export class Unpacker {
     this.readsValue = hasValue(read);
   }
 
-  /** See `TextReader.newLayouts`. */
-  get newLayouts(): number {
-    return this.levels.reduce((count, { scans }) => count + scans, this.quotedRecords);
+  /** See `TextReader.newNames`. */
+  get newNames(): number {
+    return this.levels.reduce((count, { names }) => count + names.newNames, 0);
   }
 
   /** Adds the rows of the record that the first level scanned last. */
@@ -71,10 +69,7 @@ export class Unpacker {
         return;
       }
     }
-    if (scanner.quoted.length > 0) {
-      scanner.scanQuoted(data);
-      this.quotedRecords++;
-    }
+    if (scanner.quoted.length > 0) scanner.scanQuoted(data);
     if (level > 0) inherit(cells, this.levels[level - 1]!.cells, this.filler.otherRoles);
     // Only a whole record is opened as a quoted list, so that strings within strings cannot multiply the data.
     const mayBeList = this.readsValue && (from === start || start === this.recordStart);
