@@ -54,6 +54,16 @@ test.each([
   }
 });
 
+test.each([
+  ['02:10 02:40 03:10', '01:10 01:40 02:10'],
+  ['02:40 02:10 02:40 03:10', '00:40 01:10 01:40 02:10'],
+  ['02:40 02:10 01:40', '00:40 00:10 23:40'],
+  ['02:10 02:40 02:10 01:40 01:10 00:40', '01:10 00:40 00:10 23:40 23:10 22:40'],
+])('a file that begins within the hour, with %s, is known by how it leaves it', async (shown, utc) => {
+  const { source } = await openFile({ file: fileOf(textOf(linesOf(...shown.split(' ')))) }, READ);
+  expect(clocksOf((await tail(source).done).rows).join(' ')).toBe(utc);
+});
+
 test('a file that is rotated within the hour goes on from the old one, also after a restart and in a window', async () => {
   const file = fileOf(textOf(linesOf('01:30', '02:00', '02:30')));
   const { source } = await openFile({ file, follow: true }, READ);

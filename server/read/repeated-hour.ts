@@ -13,8 +13,9 @@ const MAX_SERIES = 500_000;
 const ROW_SHARE = 2 ** -16;
 const BEFORE_ALL = -1;
 
-/** No clock goes back twice in a month. */
-const monthOf = (time: number) => new Date(time).toJSON().slice(0, 7);
+/** Names a key's series. No clock goes back twice in a month. */
+const nameOf = (batch: Batch, { row, time }: NearChange) =>
+  `${new Date(time).toJSON().slice(0, 7)} ${batch.keyOf(row)}`;
 
 /** What one key's readings have shown around one change of the clock. */
 interface Series {
@@ -61,9 +62,20 @@ export class RepeatedHour {
       sharing = batch.positionOf(near.row) === position ? sharing + 1 : 0;
       position = batch.positionOf(near.row);
       if (near.side === this.direction) continue;
-      const hasTurned = this.follow(batch.keyOf(near.row), near, position + sharing * ROW_SHARE);
+      const hasTurned = this.follow(nameOf(batch, near), near, position + sharing * ROW_SHARE);
       if (near.side !== 0) continue;
       batch.time[near.row]! += shiftByStamp(batch, near) ?? (hasTurned === this.isNewestFirst ? 0 : near.setBack);
+    }
+  }
+
+  /** For the top of a file that begins within the hour: a key that leaves it without a turn has turned before. */
+  lookAhead(top: Batch): void {
+    const ahead = new RepeatedHour(this.isNewestFirst);
+    for (const near of nearChangeIn(top)) {
+      const name = nameOf(top, near);
+      const series = ahead.series.get(name);
+      if (near.side !== this.direction) ahead.follow(name, near, near.row);
+      else if (series && series.turn > near.row) this.series.set(name, { ...series, turn: BEFORE_ALL });
     }
   }
 
@@ -76,9 +88,8 @@ export class RepeatedHour {
   }
 
   /** Tells whether the key's clock has turned by this row. */
-  private follow(key: string, { time, setBack, side }: NearChange, place: number): boolean {
+  private follow(name: string, { time, setBack, side }: NearChange, place: number): boolean {
     const clock = this.direction * (side > 0 ? time - setBack : time);
-    const name = `${monthOf(time)} ${key}`;
     const series = this.series.get(name);
     if (!series) {
       if (this.series.size === MAX_SERIES) this.series.clear();

@@ -40,6 +40,7 @@ export class FileHours {
     if (!this.mayGrow) survey.add(top);
     const hour = new RepeatedHour(survey.order === 'newest-first');
     const first = top.nearChange.get(top.time.subarray(0, top.length).findIndex(Number.isFinite));
+    if (first?.side === 0 && !this.mayGrow) hour.lookAhead(top);
     if (!first || !this.textsBefore) return hour;
     for await (const earlier of this.textsBefore(text, first.time - RUN_UP_MS)) {
       for await (const batch of this.batchesOf(earlier, 0, earlier.size())) hour.place(batch);
