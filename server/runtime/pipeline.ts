@@ -5,12 +5,13 @@ import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { LiveGroup, PipelineView, Tick } from '../../shared/protocol.ts';
 import type { Revision, RevisionChange } from '../../shared/rule.ts';
 import type { PipelineInfo, Problem, Status } from '../../shared/status.ts';
-import { retryTransient } from '../base/backoff.ts';
+import { retryTransient, untilAborted } from '../base/backoff.ts';
 import { failureOf, problemOf, SidestreamError } from '../base/errors.ts';
 import { type Log, logTo } from '../base/log.ts';
 import { Markers } from '../connectors/file/markers.ts';
 import { GeneratorControls } from '../connectors/generator/controls.ts';
 import { labelOf, labelsOf } from '../detect/propose.ts';
+import { readSinceOf } from '../model/checkpoint.ts';
 import type { Plan } from '../model/plan.ts';
 import { Revisions } from '../model/revisions.ts';
 import { noNewest } from '../model/summary.ts';
@@ -110,13 +111,12 @@ export class Pipeline {
       read: prepared?.detector.detection?.read,
       revisions: prepared?.ruleLog.revisions ?? new Revisions(),
       cutovers: pool?.committed.cutoversByRevision() ?? new Map(),
-      // A watcher begins elsewhere at each start, and has sent nothing that a window would have to agree with.
-      starts:
-        plan.commitsTo === 'memory'
-          ? {}
-          : Object.fromEntries(
-              checkpoints.flatMap(({ partition, remembers }) => (remembers?.from ? [[partition, remembers.from]] : [])),
-            ),
+      starts: Object.fromEntries(
+        checkpoints.flatMap(({ partition, remembers }) => (remembers?.from ? [[partition, remembers.from]] : [])),
+      ),
+      readSince: Object.fromEntries(
+        checkpoints.map((each) => [each.partition, readSinceOf(each, prepared?.job.readChanges)]),
+      ),
       cursors: checkpoints,
     };
   }
@@ -174,6 +174,7 @@ export class Pipeline {
         this.waiting = { code, message };
       }
     };
+    if (options.startsAfter) await untilAborted(options.startsAfter, signal);
     const prepared = await retryTransient(() => prepare({ ...this.run, signal }), signal, wait);
     const { ruleLog, job } = prepared;
     [this.prepared, this.changes, this.waiting] = [prepared, new RuleChanges(ruleLog, plan.read), undefined];
