@@ -113,3 +113,13 @@ describe('a header that begins with a hash', () => {
     expect((await readFile('#N/A,x\n35,a\n5,b\n')).outcomes).toEqual(['value_not_a_number', 35, 5]);
   });
 });
+
+test('under a header that has lost the value, no other column is read in its place', async () => {
+  const lines = ['time,id,temp', '1700000000,a,20', '1700000001,a,21', 'time,id,hum', '1700000002,a,80'];
+  const { source, rows, outcomes } = await readFile(lines.join('\n'));
+  expect(outcomes).toEqual([20, 21, 'value_missing']);
+  expect((await tail(source, { ...START, position: rows[2].position }, 1e9).done).outcomes).toEqual(['value_missing']);
+
+  const { batch } = await readTopic(lines);
+  expect(batch.movedHeader).toMatchObject({ row: 3, columns: ['time', 'id', 'hum'] });
+});

@@ -25,11 +25,11 @@ export class Headers {
 
   constructor(
     top: Header,
-    /** Bytes that every repeat of the header has. Without them, none is ever recognised. */
-    private readonly marker: Buffer | undefined,
+    /** Every repeat of the header has one of these. Without them, none is ever recognised. */
+    private readonly markers: Buffer[],
   ) {
     this.all = [top];
-    this.known = marker ? top.from : Number.POSITIVE_INFINITY;
+    this.known = markers.length > 0 ? top.from : Number.POSITIVE_INFINITY;
   }
 
   at(position: number): Header {
@@ -44,11 +44,11 @@ export class Headers {
 
   /**
    * Finds the headers before a position that reading jumps to. Only reading tells a header from a line inside a quoted
-   * cell, so where a quick search meets the marker, `read` is called until it has passed all rows on the way.
+   * cell, so where a quick search meets a marker, `read` is called until it has passed all rows on the way.
    */
   async catchUp(text: Text, position: number, read: (from: number) => Promise<boolean>): Promise<void> {
     const file = text instanceof FileText ? text : undefined;
-    const id = `${file?.inode} ${this.all[0]!.from} ${this.marker}`;
+    const id = `${file?.inode} ${this.all[0]!.from} ${this.markers}`;
     const until = file && searched?.id === id && fits(file, searched.edges) ? searched.until : 0;
     if (await this.hasMarker(text, Math.max(this.known, until), position)) {
       while (this.known < position && !(await read(this.known))) await setImmediate();
@@ -59,12 +59,12 @@ export class Headers {
   }
 
   private async hasMarker(text: Text, from: number, until: number): Promise<boolean> {
-    const marker = this.marker!;
+    const overlap = Math.max(...this.markers.map(({ length }) => length));
     const chunk = new ByteWriter();
     for (let at = from; at < until; at += SEARCH_BYTES) {
       chunk.size = 0;
-      await text.append(chunk, at, Math.min(SEARCH_BYTES + marker.length, until - at));
-      if (chunk.written().includes(marker)) return true;
+      await text.append(chunk, at, Math.min(SEARCH_BYTES + overlap, until - at));
+      if (this.markers.some((marker) => chunk.written().includes(marker))) return true;
       await setImmediate();
     }
     return false;

@@ -100,7 +100,7 @@ export class FileRows {
       this.header = Buffer.from(sample.data.bytes.subarray(read.header && isComplete ? start : end, end));
       this.mayEndInTotals = !mayGrow && !hasTotalsAsKey(sample, end);
       reader.useTop(columns);
-      this.headers = new Headers({ from: end, columns, line: this.header }, reader.marker);
+      this.headers = new Headers({ from: end, columns, line: this.header }, reader.markers);
       return true;
     }
   }

@@ -170,15 +170,16 @@ function noSuchColumn(name: Field, columns: readonly string[]): SidestreamError 
 export class CsvReader extends TextReader {
   /** The header after which the last chunk was cut short. Its caller decides which columns the next one has. */
   moved: MovedHeader | undefined;
-  /** Bytes of the value's name, which a row must have to be a repeated header. */
-  marker: Buffer | undefined;
+  /** Bytes of the names in `markerNames`. */
+  markers: Buffer[] = [];
   private readonly scanner: CsvScanner;
   private readonly filler: RowFiller;
   private readonly isAligned: boolean;
   private columns: readonly string[] = [];
   /** The first header, by whose names a repeated one is known. */
   private top: readonly string[] = [];
-  private markerName = '';
+  /** A repeated header has one of these: the value's name, or the longest other. */
+  private markerNames: string[] = [];
   /** The number of columns in a file's header. */
   private headerCells = MAX_COLUMNS;
   /** Without a header, or where an empty cell leaves no trace, only the number of cells shows that columns have moved. */
@@ -197,9 +198,11 @@ export class CsvReader extends TextReader {
   useTop(columns: readonly string[]): void {
     this.top = columns;
     this.useColumns(columns);
-    this.markerName = columns[this.settings.value === undefined ? 0 : this.filler.cellOf[VALUE]!] ?? '';
+    const valueName = columns[this.settings.value === undefined ? 0 : this.filler.cellOf[VALUE]!];
+    const [longest = ''] = columns.filter((name) => name !== valueName).sort((a, b) => b.length - a.length);
+    this.markerNames = valueName ? [valueName, longest].filter(Boolean) : [];
     // A quote, and a byte that is not UTF-8, are spelled differently in the file.
-    this.marker = this.markerName ? Buffer.from(this.markerName.split(/["\ufffd]/)[0]!) : undefined;
+    this.markers = this.markerNames.map((name) => Buffer.from(name.split(/["\ufffd]/)[0]!));
   }
 
   /** Fields that were given by name follow their column. */
@@ -338,11 +341,12 @@ export class CsvReader extends TextReader {
   /** Tells whether the row is a repeated header, and notes one whose columns have moved. */
   private dropHeader(batch: Batch, row: number): boolean {
     const { bytes } = batch.data;
-    if (!this.hasMarkerName(bytes)) return false;
+    if (!this.markers.some((_, marker) => this.hasMarker(bytes, marker))) return false;
     const columns = this.scanner.texts(bytes);
     if (!isSameHeader(this.columns, columns)) {
       if (!repeatsHeader(columns, this.top)) return false;
-      if (batch.byteAddressed || movesColumns(columns, this.top))
+      const lacksValue = typeof this.settings.value === 'string' && columnOf(this.settings.value, columns) < 0;
+      if (batch.byteAddressed || lacksValue || movesColumns(columns, this.top))
         this.moved = { columns, start: batch.start[row]!, end: batch.end[row]! };
       else batch.header = { columns, isRepeat: true };
     }
@@ -350,10 +354,10 @@ export class CsvReader extends TextReader {
     return true;
   }
 
-  private hasMarkerName(bytes: Buffer): boolean {
-    const { scanner, markerName } = this;
-    if (this.marker === undefined) return false;
-    const first = this.marker[0];
+  private hasMarker(bytes: Buffer, marker: number): boolean {
+    const { scanner } = this;
+    const markerName = this.markerNames[marker];
+    const first = this.markers[marker]![0];
     for (let cell = 0; cell < scanner.count; cell++) {
       if (first !== undefined && bytes[scanner.cells.start[cell]!] !== first) continue;
       if (scanner.textOf(cell, bytes) === markerName) return true;
