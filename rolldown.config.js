@@ -19,7 +19,8 @@ const bundle = (folder, input, groups = []) => ({
 
 /** Each takes what its module imports and no earlier one has. Otherwise `split` would load some forty small files. */
 const CLI_CHUNKS = [
-  { name: 'settings', test: /(base.errors|shared.read|shared.format)\.ts$/ },
+  { name: 'errors', test: /server.base.errors\.ts$/ },
+  { name: 'settings', test: /shared.(read|format)\.ts$/ },
   { name: 'flags', test: /commands.read-options\.ts$/ },
   { name: 'reading', test: /commands.split.run\.ts$/ },
 ].map((group, index, all) => ({ ...group, priority: all.length - index }));
