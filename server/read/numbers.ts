@@ -71,9 +71,10 @@ export function parseSpelledNumber(text: string, mark: DecimalMark): number {
 
 /** The marks with which the text is a number, with or without a unit. Two marks and two numbers, as for `1,234`, make it ambiguous. */
 export function marksOf(text: string): DecimalMark[] {
-  // Names and whole numbers are most of what detection asks about.
+  // Names and plain numbers are most of what detection asks about.
   if (/^[a-z]/i.test(text)) return [];
   if (/^\d{1,19}$/.test(text)) return ['.', ','];
+  if (/^-?\d{1,19}\.(?:\d\d?|\d{4,19})$/.test(text)) return ['.'];
   const { number } = splitKnownUnit(text);
   return (['.', ','] as const).filter((mark) => !Number.isNaN(parseSpelledNumber(number, mark)));
 }
@@ -216,3 +217,7 @@ export class ValueReader {
     return /\d$/.test(number) ? MARK_HINT : undefined;
   }
 }
+
+/** Whether a text is an integer that a double would round, such as a long id. */
+export const isLongInteger = (text: string): boolean =>
+  /^-?\d{16,400}$/.test(text) && !Number.isSafeInteger(Number(text));

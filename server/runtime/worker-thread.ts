@@ -68,6 +68,9 @@ async function openGuarded(inputs: Input[]): Promise<OpenSource> {
       valueGuard(plan, () => pending.permit),
     );
   }
-  if (permit.holdsGuess) source = guarded(source, guessGuard(host.holdGuess));
+  source = guarded(
+    source,
+    guessGuard(() => pending.permit, host.holdGuess),
+  );
   return { source, reader };
 }

@@ -8,7 +8,7 @@ import { tuneEngine } from '../../base/thread.ts';
 import { refuseBinaryFormat, sampleOf } from '../../connectors/file/rows.ts';
 import { openStreamText, openText, statReadable, type Text } from '../../connectors/file/text.ts';
 import { detectFrom } from '../../detect/detect.ts';
-import { type Detection, propose } from '../../detect/propose.ts';
+import { type Detection, isValueGuessed, propose } from '../../detect/propose.ts';
 import { wordQuestion } from '../../detect/question.ts';
 import { ruleMistakes } from '../../model/rule-mistakes.ts';
 import { flagAt, flagOfSetting, readSettingsOf, ruleInputOf } from '../read-options.ts';
@@ -93,25 +93,17 @@ export async function split(file: string, options: OptionValues): Promise<void> 
   let files: BandFiles | undefined;
   try {
     const read = await detectRead(text, plan);
-    splitter = await Splitter.open(text, { ...plan, read }, stats.isFile() ? stats.mtimeMs : undefined);
+    const detected = { ...plan, read, guessedUnder: isValueGuessed(given, read) ? given : undefined };
+    splitter = await Splitter.open(text, detected, stats.isFile() ? stats.mtimeMs : undefined);
     const showProgress = () => progress.show(splitter.next, text.size());
 
-    const firstBatch = await splitter.step();
-    const input = {
-      file,
-      stats,
-      isJson: read.format === 'json',
-      format: read.format,
-      header: splitter.rows.header,
-      firstBatch,
-    };
+    const input = { file, stats, text, read, header: splitter.rows.header };
     if (options.out !== undefined) files = await BandFiles.open(options.out, rule.bands, input);
     const writer = files?.writer;
-    writer?.add(firstBatch, splitter.passes);
 
     if (threads.length > 0) {
       await writer?.flush();
-      await splitSections(splitter, threads, { ...plan, file, read, targets: writer?.targets }, showProgress);
+      await splitSections(splitter, threads, { ...detected, file, targets: writer?.targets }, showProgress);
     }
     while (!splitter.sawEnd) {
       await writer?.send();
@@ -130,5 +122,5 @@ export async function split(file: string, options: OptionValues): Promise<void> 
   }
   const { tally } = splitter;
   for (const line of tally.explainRejects()) console.error(line);
-  console.log(options.json ? JSON.stringify(tally.totals()) : await tally.table(files?.paths));
+  console.log(options.json ? JSON.stringify(tally.totals()) : tally.table(files?.paths));
 }

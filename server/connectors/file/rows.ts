@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { setImmediate } from 'node:timers/promises';
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { ascii, ByteWriter } from '../../base/bytes.ts';
 import { SidestreamError } from '../../base/errors.ts';
@@ -9,6 +10,7 @@ import { MAX_RECORD_BYTES, TOO_LARGE } from '../../read/limits.ts';
 import { createTextReader } from '../../read/reader.ts';
 import type { TextReader } from '../../read/text-reader.ts';
 import { type Header, Headers } from './headers.ts';
+import { FileHours, type TextsBefore } from './hours.ts';
 import type { FileText, Text } from './text.ts';
 
 const { endOfLine, skipWhitespace } = ascii;
@@ -67,12 +69,16 @@ export class FileRows {
   /** The header of the last batch as it stands in the file, without its line ending. */
   header: Buffer = Buffer.alloc(0);
   private headers: Headers | undefined;
+  private hours: FileHours | undefined;
+  /** The reader's `newNames` after the last two batches, since a name may be met in a record that a chunk cuts off. */
+  private namesBefore: [number, number] = [Number.NaN, Number.NaN];
   private mayEndInTotals = false;
 
   constructor(
     private readonly read: ReadSettings,
     /** Whether more may be written, so that a last line without its ending is not a row yet. */
     private readonly mayGrow: boolean,
+    private readonly textsBefore?: TextsBefore,
   ) {
     refuseBinaryFormat(read);
     this.reader = createTextReader(read);
@@ -81,6 +87,7 @@ export class FileRows {
   /** Takes the header from the text as it is now. False if a growing text does not have all of it yet. */
   async readTop(text: Text): Promise<boolean> {
     const { read, reader, mayGrow } = this;
+    this.hours = undefined;
     if (!(reader instanceof CsvReader)) return true;
     for (let length = CHUNK_BYTES; ; length *= 4) {
       const sample = await sampleOf(text, length, mayGrow);
@@ -93,7 +100,7 @@ export class FileRows {
       this.header = Buffer.from(sample.data.bytes.subarray(read.header && isComplete ? start : end, end));
       this.mayEndInTotals = !mayGrow && !hasTotalsAsKey(sample, end);
       reader.useTop(columns);
-      this.headers = new Headers({ from: end, columns, line: this.header }, reader.marker);
+      this.headers = new Headers({ from: end, columns, line: this.header }, reader.markers);
       return true;
     }
   }
@@ -113,26 +120,55 @@ export class FileRows {
    * text that was growing has stopped. A batch ends with a header that moves the columns.
    */
   async fill(batch: Batch, text: Text, from: number, chunkBytes = CHUNK_BYTES, isFinal = false): Promise<boolean> {
-    const { reader, headers } = this;
     const position = Math.max(from, this.first);
+    const sawEnd = await this.fillRows(batch, text, position, chunkBytes, isFinal);
+    const { newNames } = this.reader;
+    batch.hasKnownFields = newNames === this.namesBefore[0];
+    if (batch.length > 0) this.namesBefore = [this.namesBefore[1], newNames];
+    if (this.read.repeatedHour === 'ordered' && this.read.time != null) {
+      this.hours ??= new FileHours(this.first, this.batchesOf.bind(this), this.mayGrow, this.textsBefore);
+      await this.hours.place(batch, text, position);
+    }
+    return sawEnd;
+  }
+
+  /** Reads beside this one's own reading, and leaves times in their first pass. */
+  private async *batchesOf(text: Text, from: number, until: number): AsyncGenerator<Batch> {
+    const [rows, batch] = [new FileRows(this.read, this.mayGrow), new Batch()];
+    await rows.readTop(text);
+    for (let position = Math.max(from, rows.first); position < until; position = batch.next) {
+      const sawEnd = await rows.fillRows(batch, text, position);
+      yield batch;
+      if (sawEnd) return;
+      await setImmediate();
+    }
+  }
+
+  private async fillRows(
+    batch: Batch,
+    text: Text,
+    position: number,
+    chunkBytes = CHUNK_BYTES,
+    isFinal = false,
+  ): Promise<boolean> {
+    const { reader, headers } = this;
     if (!headers || !(reader instanceof CsvReader)) return this.fillChunk(batch, text, position, chunkBytes, isFinal);
-    if (position > headers.known) await headers.catchUp(text, position, (known) => this.fill(batch, text, known));
-    const { columns, line } = headers.at(position);
+    if (position > headers.known) await headers.catchUp(text, position, (known) => this.fillRows(batch, text, known));
+    const { columns, line, from } = headers.at(position);
     if (columns !== this.columns) reader.useColumns(columns);
     this.columns = columns;
     this.header = line;
     const sawEnd = await this.fillChunk(batch, text, position, chunkBytes, isFinal);
+    batch.header = { columns, isRepeat: from > this.first };
     headers.pass(batch.next, reader.moved && headerOf(reader.moved, batch));
     return sawEnd;
   }
 
   private async fillChunk(batch: Batch, text: Text, position: number, chunkBytes: number, isFinal: boolean) {
-    const { newLayouts } = this.reader;
     for (let length = chunkBytes; ; length = Math.min(length * 4, MAX_RECORD_BYTES + 1)) {
       const sawEnd = await load(batch, text, position, length);
       const stop = this.reader.readChunk(batch, sawEnd && (isFinal || !this.mayGrow));
       batch.messages.end[0] = stop;
-      batch.hasKnownFields = newLayouts === this.reader.newLayouts;
       if (this.read.key != null && !isUtf8(batch.data.bytes.subarray(0, stop))) rejectUnreadableKeys(batch, this.read);
       batch.next = position + stop;
       if (this.reader instanceof CsvReader && this.reader.moved) return false;

@@ -5,6 +5,7 @@ import type { ReaderSettings } from '../../model/source.ts';
 import { MAX_RECORD_BYTES } from '../limits.ts';
 import { scanNumber } from '../numbers.ts';
 import { PlainRows } from '../rows.ts';
+import { SeenNames } from '../seen-names.ts';
 import * as scanner from './scanner.ts';
 
 const { BACKSLASH, COMMA, firstMark, isLineEnd, LAST_ASCII, marksBelow, marksEqual, marksNonDigit, POINT } = ascii;
@@ -67,11 +68,12 @@ class KnownName {
 
   constructor(
     private readonly wanted: scanner.PartName | undefined,
+    private readonly seen: SeenNames,
     private readonly place = 0,
   ) {}
 
   next(): KnownName {
-    this.following ??= this.place < MAX_KNOWN_NAMES ? new KnownName(this.wanted, this.place + 1) : this;
+    this.following ??= this.place < MAX_KNOWN_NAMES ? new KnownName(this.wanted, this.seen, this.place + 1) : this;
     return this.following;
   }
 
@@ -92,6 +94,7 @@ class KnownName {
       if (bytes[stop]! <= SPACE || bytes[stop] === COMMA || bytes[stop] === BACKSLASH) return -1;
     }
     if (stop === end || stop === at + 1) return -1;
+    this.seen.note(view, at + 1, stop);
     this.isWanted = this.wanted?.isAt(bytes, at + 1, stop) ?? false;
     const length = ++stop - at;
     this.length = length < WORD_BYTES || length > 2 * DOUBLE_BYTES ? 0 : length;
@@ -133,6 +136,7 @@ function startsWithMilliseconds(view: DataView, at: number): boolean {
  * is a number, and the series or a tag as the key. It stops at any other line, which `InfluxReader` then reads in full.
  */
 export class PlainInflux {
+  readonly fieldNames = new SeenNames();
   private readonly rows: PlainRows;
   private readonly firstTag: KnownName;
   private readonly firstField: KnownName;
@@ -151,8 +155,8 @@ export class PlainInflux {
     this.rows = new PlainRows(read);
     this.keyIsSeries = read.key === SERIES;
     this.keyIsTag = read.key != null && !this.keyIsSeries;
-    this.firstTag = new KnownName(this.keyIsTag ? new PartName(String(read.key)) : undefined);
-    this.firstField = new KnownName(new PartName(String(read.value)));
+    this.firstTag = new KnownName(this.keyIsTag ? new PartName(String(read.key)) : undefined, new SeenNames());
+    this.firstField = new KnownName(new PartName(String(read.value)), this.fieldNames);
     this.hasTime = read.time != null;
     this.timesGoBySize = read.timeUnit === undefined && read.timeFormat === undefined;
   }

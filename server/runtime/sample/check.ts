@@ -12,20 +12,22 @@ import type { Log } from '../../base/log.ts';
 import { nearest } from '../../base/nearest.ts';
 import { proposeSource } from '../../detect/detect.ts';
 import { ENOUGH_RECORDS } from '../../detect/format.ts';
-import { printable } from '../../detect/question.ts';
+import { listOf, printable } from '../../detect/question.ts';
 import { atCharacter } from '../../model/expression/parse.ts';
 import { type FieldUse, Formulas } from '../../model/formulas.ts';
 import type { KeyTable } from '../../model/key-table.ts';
 import type { Plan } from '../../model/plan.ts';
+import { runsNewestFirst } from '../../model/time-order.ts';
 import { columnOf, plainName } from '../../read/fields.ts';
 import { sampleSource } from './source.ts';
 import type { Summarizer } from './summary.ts';
 
 const LISTED = 5;
-const LISTED_FIELDS = 30;
 
 /** A finding that is not certain is only a warning. */
 type Finding = Mistake & { isCertain: boolean };
+/** `index` is the field's in `Formulas`. */
+export type FieldFinding = Finding & { index: number };
 
 export interface Sampled {
   sample: Summarizer;
@@ -45,20 +47,17 @@ export interface Reporting {
   nameOf?(path: SettingPath): string;
 }
 
-const listOf = (names: string[], most: number) =>
-  names.slice(0, most).join(', ') + (names.length > most ? ` and ${formatCount(names.length - most)} more` : '');
-
 const asWritten = (name: string) =>
   /^[\p{L}_$][\p{L}\p{N}_$]*(?:\.[\p{L}_$][\p{L}\p{N}_$]*)*$/u.test(name)
     ? name
     : `field(${/^\d+$/.test(name) ? name : `'${name}'`})`;
 
 function unknownField(
-  { field, at, isQuoted, path }: FieldUse,
+  { field, index, at, isQuoted, path }: FieldUse,
   { sample, read }: Sampled,
   candidates: Candidate[],
   fields: string[],
-): Finding {
+): FieldFinding {
   const name = String(field);
   const isExpression = at !== undefined;
   const names = [...fields, ...Object.keys(read.compute ?? {}).filter((other) => other !== name)];
@@ -73,19 +72,20 @@ function unknownField(
     isText && `For the text, write '${name}' in quotes.`,
     near && !isItself && !isText
       ? `Did you mean ${spell(near)}?`
-      : fields.length > 0 && `The fields are ${listOf(fields.map(spell), LISTED_FIELDS)}.`,
+      : fields.length > 0 && `The fields are ${listOf(fields.map(spell))}.`,
     isExpression && !isQuoted && read.format !== 'csv' && `If only later records have it, write field('${name}').`,
   ];
   const message = printable([`No record in the sample has the field ${name}.`, ...advice.filter(Boolean)].join(' '));
   const isTypical = near !== undefined || sample.summary.in >= ENOUGH_RECORDS || fields.length > 1;
   return {
+    index,
     path,
     message: isExpression ? atCharacter(at, message) : message,
     isCertain: read.format === 'csv' || (isTypical && !isQuoted),
   };
 }
 
-async function fieldFindings(sampled: Sampled): Promise<Finding[]> {
+export async function fieldFindings(sampled: Sampled): Promise<FieldFinding[]> {
   const { sample, read } = sampled;
   const unseen = sample.formulas.uses.filter(({ index }) => !sample.fieldsSeen.has(index));
   if (unseen.length === 0) return [];
@@ -142,7 +142,7 @@ function* otherFindings({ sample, read, rule, hasOtherUses }: Sampled): Generato
       `${which} in several partitions, and previous and late look only within one. Have the producer use the reading's key as the record's`,
     );
   }
-  if (sample.falls > 0)
+  if (runsNewestFirst(sample.falls))
     yield warning(
       ['read', 'time'],
       "The readings run newest first, and previous and late go by the source's order. Sort them oldest first",
@@ -173,6 +173,13 @@ function needsSample(formulas: Formulas, rule: Sampled['rule']): boolean {
   return formulas.uses.length > 0 || formulas.isStateful || ownKeyCount(rule) > 0;
 }
 
+export function sampledOf(plan: Plan, read: ReadSettings, sample: Summarizer): Sampled {
+  const hasOtherUses =
+    plan.process !== undefined || Object.values(plan.outputs).some(({ shape }) => shape !== undefined);
+  const candidates = async () => (plan.traits.read ? [] : (await proposeSource({ ...plan, read })).candidates);
+  return { sample, read, rule: plan.rule, hasOtherUses, candidates };
+}
+
 export async function checkSample(
   plan: Plan,
   read: ReadSettings,
@@ -182,10 +189,7 @@ export async function checkSample(
   if (!needsSample(new Formulas(plan), plan.rule)) return;
   const sample = await sampleSource(plan, read, signal);
   signal?.throwIfAborted();
-  const hasOtherUses =
-    plan.process !== undefined || Object.values(plan.outputs).some(({ shape }) => shape !== undefined);
-  const candidates = async () => (plan.traits.read ? [] : (await proposeSource({ ...plan, read })).candidates);
-  await judgeSample({ sample, read, rule: plan.rule, hasOtherUses, candidates }, reporting);
+  await judgeSample(sampledOf(plan, read, sample), reporting);
 }
 
 /** Beside a running pipeline, whose workers report a source that is away. Gives what the status must show. */

@@ -4,7 +4,9 @@ import { Computer } from '../../model/compute.ts';
 import { Formulas } from '../../model/formulas.ts';
 import type { KeyState } from '../../model/key-state.ts';
 import { KeyTable } from '../../model/key-table.ts';
+import type { Cursor } from '../../model/source.ts';
 import { shownKey, shownReading, shownText } from '../../model/summary.ts';
+import { fallOf } from '../../model/time-order.ts';
 
 const SHOWN_RECORDS = 5;
 
@@ -33,11 +35,13 @@ export class Summarizer {
   readonly groups = new KeyTable();
   /** The indexes of the fields in `formulas` that some record has. */
   readonly fieldsSeen = new Set<number>();
+  /** By partition: where the sample ends. */
+  readonly cursors = new Map<number, Cursor>();
   /** Why the first record that had no computed value had none. */
   firstDetail: string | undefined;
   /** Only where readings depend on earlier ones: a key that lies in several partitions. */
   spreadKey: string | undefined;
-  /** In that case too: how much more often a key's time falls than it rises. */
+  /** In that case too: what `runsNewestFirst` goes by. */
   falls = 0;
   private readonly followed = new KeyTable();
   /** By id in `followed`. */
@@ -52,6 +56,7 @@ export class Summarizer {
   add(batch: Batch): void {
     const { summary, computer, states } = this;
     if (!states.has(batch.partition)) states.set(batch.partition, computer.newState());
+    this.cursors.set(batch.partition, { position: batch.next, mark: batch.mark });
     computer.run(batch, states.get(batch.partition)!);
     for (const [index, { number, start }] of batch.fields.entries()) {
       if (start.subarray(0, batch.length).some((at, row) => at >= 0 || !Number.isNaN(number[row])))
@@ -74,7 +79,7 @@ export class Summarizer {
     const { data, keyStart, keyEnd, partition } = batch;
     const id = this.followed.idOf(data, keyStart[row]!, keyEnd[row]!);
     const [before, time] = [this.last[id], batch.timeOf(row)];
-    if (before?.partition === partition) this.falls += Math.sign(before.time - time) || 0;
+    if (before?.partition === partition) this.falls += fallOf(before.time, time);
     else if (before) this.spreadKey ??= shownKey(batch, row);
     this.last[id] = { partition, time };
   }
