@@ -2,7 +2,15 @@ import { z } from 'zod';
 import { DURATION, DURATION_ADVICE, durationMs } from './duration.ts';
 import { expressionSchema, fieldSchema } from './read.ts';
 import { MAX_GROUPS } from './read-defaults.ts';
-import { MAX_WATCHES, SEVERITIES, WATCH_KINDS, type WatchKind } from './watch.ts';
+import {
+  hasSetting,
+  KINDS_WITH,
+  MAX_WATCHES,
+  SEVERITIES,
+  SHORT_NAME,
+  SHORT_NAME_ADVICE,
+  WATCH_KINDS,
+} from './watch.ts';
 
 const duration = z.string(DURATION_ADVICE).regex(DURATION, DURATION_ADVICE);
 const period = duration.refine((text) => durationMs(text) !== 0, 'Give a time longer than 0s');
@@ -18,22 +26,13 @@ export const byKey = <Value extends z.ZodType>(value: Value) =>
     z.record(z.string(), value),
   );
 
-export const shortName = z
-  .string()
-  .refine((name) => /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,39}$/u.test(name), 'Use up to 40 letters, digits, _ and -');
+export const shortName = z.string().refine((name) => SHORT_NAME.test(name), SHORT_NAME_ADVICE);
 
 const limitsByGroup = byKey(z.number()).refine(
   (groups) => Object.keys(groups).length > 0 && Object.keys(groups).length <= MAX_GROUPS,
   `Name from 1 to ${MAX_GROUPS} groups`,
 );
 const limit = z.union([z.number(), limitsByGroup], 'Give a number, or a map of numbers by group');
-
-/** The kinds that each of these settings is for. */
-const OWNERS: Record<'value' | 'deadband' | 'hold', WatchKind[]> = {
-  value: ['above', 'below', 'stuck'],
-  deadband: ['band', 'above', 'below'],
-  hold: ['band', 'above', 'below', 'when'],
-};
 
 export const watchSchema = z
   .strictObject({
@@ -64,8 +63,8 @@ export const watchSchema = z
       hold: durationMs(watch.hold) > 0,
     };
     for (const setting of ['value', 'deadband', 'hold'] as const) {
-      if (isGiven[setting] && !OWNERS[setting].includes(kind))
-        refuse([setting], `A watch with ${kind} has no ${setting}. That is for ${OWNERS[setting].join(', ')}`);
+      if (isGiven[setting] && !hasSetting(kind, setting))
+        refuse([setting], `A watch with ${kind} has no ${setting}. That is for ${KINDS_WITH[setting].join(', ')}`);
     }
   });
 export type Watch = z.infer<typeof watchSchema>;
