@@ -1,5 +1,6 @@
 import { createContext, use } from 'react';
 import type { PipelineInfo } from '../../shared/status.ts';
+import type { LiveStore } from '../connection/live-store.ts';
 import type { LiveRule } from '../connection/own-keys.ts';
 import type { KeyColours } from '../theme/colours.ts';
 
@@ -8,6 +9,7 @@ export type RuleState = 'in force' | 'requested' | 'stored';
 
 /** Pipeline state that most components need. It seldom changes. */
 export interface PipelineContextValue {
+  store: LiveStore;
   info: PipelineInfo;
   /** The newest revision, which is only requested until `inForce` reaches it. */
   rule: LiveRule;

@@ -4,13 +4,28 @@ import { usePreference } from '../hooks/local-storage.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { useDraft } from './use-draft.ts';
 
-export function ApplyButtons({ applyRef }: { applyRef: Ref<HTMLButtonElement> }) {
+interface Props {
+  applyRef?: Ref<HTMLButtonElement>;
+  /** The server has found a mistake in the draft. */
+  isRefused?: boolean;
+  /** Called when no draft is left, whether it was applied or discarded. */
+  onDone?(): void;
+}
+
+export function ApplyButtons({ applyRef, isRefused, onDone }: Props) {
   const { canEdit, canChange } = usePipeline();
   const { editor, draft, isBusy, contested } = useDraft();
-  const isReady = draft.hasChanges && !draft.problem;
+  const isReady = draft.hasChanges && !draft.problem && !isRefused;
+  const finish = () => editor.state.draft.isEmpty && onDone?.();
   return (
     <>
-      <ActionButton disabled={draft.isEmpty} onClick={() => editor.discard()}>
+      <ActionButton
+        disabled={draft.isEmpty}
+        onClick={() => {
+          editor.discard();
+          finish();
+        }}
+      >
         Discard
       </ActionButton>
       {canEdit && (
@@ -19,7 +34,7 @@ export function ApplyButtons({ applyRef }: { applyRef: Ref<HTMLButtonElement> })
           className="primary rule-apply number"
           title={draft.problem ?? draft.describe()}
           disabled={!isReady || isBusy || !canChange}
-          onClick={() => editor.applyAnyway()}
+          onClick={() => editor.applyAnyway().then(finish)}
         >
           <span className="clipped">Apply {isReady && draft.describe('brief')}</span>
           {contested && ' anyway'}
@@ -54,11 +69,7 @@ export function ReleaseSwitch() {
 
 /** A draft's note and author. It keeps its place without a draft, so that nothing moves when a drag begins. */
 export function NoteAndAuthor({ onEnter }: { onEnter(): void }) {
-  const { editor, note } = useDraft();
-  const [author, setAuthor] = usePreference('author', '');
-  useEffect(() => {
-    editor.author = author.trim();
-  }, [editor, author]);
+  const { editor, note, author, setAuthor } = useDraft();
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.key !== 'Enter' || event.nativeEvent.isComposing) return;
     // Or the same key would press the button that is given the focus.

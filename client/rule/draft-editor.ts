@@ -1,5 +1,6 @@
 import type { LiveRule } from '../connection/own-keys.ts';
 import type { Typed } from '../controls/typed.ts';
+import { encode, type WatchForm } from '../watches/watch-form.ts';
 import type { RuleApi } from './rule-api.ts';
 import { type NewValues, RuleDraft } from './rule-draft.ts';
 import { type Outcome, RuleWriter } from './rule-writer.ts';
@@ -75,6 +76,11 @@ export class DraftEditor {
   editAll(values: NewValues): void {
     this.typed = [];
     this.set({ draft: this.state.draft.with(values, !!this.sent) });
+  }
+
+  /** Without a form, removes the watch. */
+  editWatch(id: string, form: WatchForm | undefined): void {
+    this.edit({ part: 'watch', id }, form && encode(form));
   }
 
   clearKeys(): void {

@@ -6,6 +6,7 @@ import { type Range, shareOf } from '../charts/scale.ts';
 import { Button } from '../controls/buttons.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
+import { WatchesButton } from '../watches/watches.tsx';
 import { NO_DETAILS, useWindow } from '../window/use-window.ts';
 import { ApplyButtons, NoteAndAuthor, ReleaseSwitch } from './apply-controls.tsx';
 import { Histogram, histogramRange, Marker } from './histogram.tsx';
@@ -17,7 +18,6 @@ import { thresholdText } from './rule-text.ts';
 import { groupCount, thresholdsIn } from './settings.ts';
 import { ThresholdSlider } from './threshold-slider.tsx';
 import { useDraft } from './use-draft.ts';
-import { WatchFields } from './watch-fields.tsx';
 
 const PARTIAL = 'Partial: only what is read so far.';
 
@@ -100,7 +100,7 @@ export function RuleBar({ isLive }: { isLive: boolean }) {
             percentiles={(!isPartial && distribution.data?.percentiles) || []}
             index={lastMoved ?? thresholds.length - 1}
           />
-          <WatchFields />
+          <WatchesButton />
           {canEdit && (
             <div className="rule-closing" data-drafting={!draft.isEmpty}>
               <NoteAndAuthor

@@ -1,10 +1,11 @@
-import { settingsAfter, watchOf, withKeyChanges } from '../../shared/draft.ts';
+import { settingsAfter, withKeyChanges } from '../../shared/draft.ts';
 import { formatCountOf } from '../../shared/format.ts';
 import { MAX_GROUPS } from '../../shared/read-defaults.ts';
-import type { Draft, KeyChanges, Watch } from '../../shared/rule.ts';
+import type { Draft, KeyChanges } from '../../shared/rule.ts';
 import { isRising, isSameThreshold, type Threshold, thresholdsOf } from '../../shared/thresholds.ts';
 import type { LiveRule, OwnKeys } from '../connection/own-keys.ts';
 import { isInvalid, type Typed } from '../controls/typed.ts';
+import { type DraftedWatch, draftWatches, rebased } from '../watches/watch-draft.ts';
 import { differenceText, ownerText } from './rule-text.ts';
 import {
   groupCount,
@@ -18,7 +19,6 @@ import {
   thresholdSettings,
   type Value,
   valueIn,
-  WATCH_SETTINGS,
 } from './settings.ts';
 
 export interface Edit {
@@ -63,6 +63,7 @@ export class RuleDraft {
   readonly drafted: LiveRule;
   /** Why it cannot be applied. */
   readonly problem: string | undefined;
+  readonly watches: DraftedWatch[];
   /** What groups and keys inherit, as drafted. */
   private readonly inherited: Pick<LiveRule, 'threshold' | 'groups'>;
   private readonly resolvedKeys: ResolvedKeys;
@@ -74,9 +75,13 @@ export class RuleDraft {
     private readonly own = NO_EDITS,
     earlier?: RuleDraft,
   ) {
-    const [resolvedThreshold, resolvedWatch] = [this.resolveThresholds(), this.resolveWatch()];
+    const resolvedThreshold = this.resolveThresholds();
     const threshold = resolvedThreshold.value ?? rule.threshold;
-    const watch = resolvedWatch.problem ? rule.watch : resolvedWatch.value;
+    const watchEdits = [...shared.values()].flatMap(({ setting, to }) =>
+      setting.part === 'watch' ? [[setting.id, to as string | undefined] as const] : [],
+    );
+    const watches = draftWatches(rule, new Map(watchEdits));
+    this.watches = watches.all;
     const equal = this.valueAt({ part: 'equal' }) as LiveRule['equal'];
     this.inherited = { threshold };
     const groups = this.resolveOwn('group', shared);
@@ -90,14 +95,14 @@ export class RuleDraft {
     const changes: Draft = {
       ...(!isSameThreshold(threshold, rule.threshold) && { threshold }),
       ...(equal !== rule.equal && { equal }),
-      ...(WATCH_SETTINGS.some(({ part }) => watch?.[part] !== rule.watch?.[part]) && { watch: watch ?? null }),
+      ...(watches.change !== undefined && { watch: watches.change }),
       ...(groups.names.length > 0 && { groupChanges: groups.changes }),
       ...(this.resolvedKeys.names.length > 0 && { keyChanges: this.resolvedKeys.changes }),
     };
     this.changes = Object.keys(changes).length > 0 ? changes : NO_CHANGES;
     this.drafted = { ...rule, groups: undefined, ...settingsAfter(rule, changes), keys: this.resolvedKeys.keys };
     const groupProblem = groupCount(this.drafted) > MAX_GROUPS ? TOO_MANY_GROUPS : groups.problem;
-    this.problem = resolvedThreshold.problem ?? groupProblem ?? resolvedWatch.problem ?? this.resolvedKeys.problem;
+    this.problem = resolvedThreshold.problem ?? groupProblem ?? watches.problem ?? this.resolvedKeys.problem;
   }
 
   get isEmpty(): boolean {
@@ -162,7 +167,12 @@ export class RuleDraft {
 
   /** The same edits over another revision, without those that it already contains unless `keepsAll`. */
   over(rule: LiveRule, keepsAll = false): RuleDraft {
-    return this.mapped(rule, (edit) => (keepsAll || edit.to !== valueIn(rule, edit.setting) ? edit : undefined));
+    return this.mapped(rule, (edit) => {
+      if (keepsAll) return edit;
+      const now = valueIn(rule, edit.setting);
+      const next = edit.setting.part === 'watch' ? { ...edit, ...rebased(edit.from, edit.to, now) } : edit;
+      return next.to === now ? undefined : next;
+    });
   }
 
   /** Once its author has agreed to replace what `seen` has. */
@@ -222,20 +232,6 @@ export class RuleDraft {
     const values = typed.map((value, index) => (value ?? this.thresholdAt(owner, index)) as number);
     if (!isRising(values)) return { problem: `${subject}: ${values.join(', ')} must rise from left to right.` };
     return { value: Array.isArray(this.rule.threshold) ? values : values[0] };
-  }
-
-  private resolveWatch(): Resolved<Watch> {
-    const [band, deadband, hold] = WATCH_SETTINGS.map((setting) => this.valueAt(setting));
-    if (isInvalid(deadband)) return { problem: `Deadband: ${deadband.problem}` };
-    if (isInvalid(hold)) return { problem: `Hold: ${hold.problem}` };
-    if (band !== undefined) {
-      const usual = watchOf({ bands: this.rule.bands });
-      return { value: { band, deadband: deadband ?? usual.deadband, hold: hold ?? usual.hold } as Watch };
-    }
-    const isOrphaned = deadband !== undefined || hold !== undefined;
-    return isOrphaned
-      ? { problem: 'Someone has removed the watch. Choose a band to watch, or discard the draft.' }
-      : {};
   }
 
   private resolveOwn(part: 'group' | 'key', edits: Edits): ResolvedOwn {

@@ -1,7 +1,8 @@
 import { formatCountOf } from '../../shared/format.ts';
-import type { Watch } from '../../shared/rule.ts';
 import { type Threshold, thresholdsOf } from '../../shared/thresholds.ts';
+import { watchesOf } from '../../shared/watch.ts';
 import { groupText, keyText } from '../pipeline/labels.tsx';
+import { watchChanges } from '../watches/watch-text.ts';
 import { changedGroups, type Owner, ownThresholds, type Settings } from './settings.ts';
 
 const MAX_NAMED = 3;
@@ -12,17 +13,6 @@ export const ownerText = (owner: Exclude<Owner, { part: 'threshold' }>) =>
   owner.part === 'key' ? keyText(owner.key) : `group ${groupText(owner.group)}`;
 
 const ownText = (rule: Settings, owner: Owner) => ownThresholds(rule, owner)?.join(', ') ?? 'shared';
-
-function watchText(before: Watch | undefined, after: Watch | undefined): string {
-  if (!after) return before ? 'watch nothing' : '';
-  const { band, deadband = 0, hold = '0s' } = before ?? {};
-  const parts = [
-    after.band !== band && `watch ${after.band}`,
-    after.deadband !== deadband && `deadband ${after.deadband}`,
-    after.hold !== hold && `hold ${after.hold}`,
-  ];
-  return parts.filter(Boolean).join(', ');
-}
 
 /** What differs between two rules, given the keys that do. The `brief` form fits a button, and names only new values. */
 export function differenceText(before: Settings, after: Settings, keys: string[], form?: 'brief'): string {
@@ -41,7 +31,7 @@ export function differenceText(before: Settings, after: Settings, keys: string[]
     before.equal !== after.equal && `equal values go ${after.equal === 'high' ? 'up' : 'down'}`,
     ...ownChanges('group', changedGroups(before, after)),
     ...ownChanges('key', keys),
-    watchText(before.watch, after.watch),
+    ...watchChanges(watchesOf(before), watchesOf(after), form),
   ].filter(Boolean);
   return form && parts.length > 1 ? `${parts[0]} and ${parts.length - 1} more` : parts.join('; ');
 }

@@ -1,6 +1,7 @@
 import { keyChangesBetween, ownKeyCount, thresholdOfGroup } from '../../shared/draft.ts';
 import type { Rule } from '../../shared/rule.ts';
 import { type Threshold, thresholdsOf } from '../../shared/thresholds.ts';
+import { encodedIn, idsIn } from '../watches/watch-draft.ts';
 
 /** Whose thresholds: the shared ones, a group's own or a key's own. A key's `group` is where it inherits from. */
 export type Owner =
@@ -11,10 +12,10 @@ export const SHARED: Owner = { part: 'threshold' };
 /** The owner of the thresholds that are edited while `group` is shown. */
 export const ownerOf = (group: string | null): Owner => (group === null ? SHARED : { part: 'group', group });
 
-/** The smallest part of a rule that two people can change without undoing each other's work. */
-export type Setting = (Owner & { index: number }) | { part: 'band' | 'deadband' | 'hold' | 'equal' };
+/** A part of a rule that can be changed without undoing others' work on the rest. A watch is merged further. */
+export type Setting = (Owner & { index: number }) | { part: 'equal' } | { part: 'watch'; id: string };
 
-/** Undefined where a key or a group inherits its threshold, or nothing is watched. */
+/** For a watch, its encoded form. Undefined where a key or a group inherits its threshold, or a watch is absent. */
 export type Value = number | string | undefined;
 
 /** A rule of the present or the past. */
@@ -22,11 +23,10 @@ export interface Settings extends Omit<Rule, 'keys'> {
   keys: { get(key: string): Threshold | null };
 }
 
-export const WATCH_SETTINGS = [{ part: 'band' }, { part: 'deadband' }, { part: 'hold' }] as const;
-
 export function idOf(setting: Setting): string {
   if (setting.part === 'key') return `key ${setting.index} ${setting.key}`;
   if (setting.part === 'group') return `group ${setting.index} ${setting.group}`;
+  if (setting.part === 'watch') return `watch ${setting.id}`;
   return setting.part === 'threshold' ? `threshold ${setting.index}` : setting.part;
 }
 
@@ -58,8 +58,8 @@ export function valueIn(rule: Settings, setting: Setting): Value {
       return ownThresholds(rule, setting)?.[setting.index];
     case 'equal':
       return rule.equal;
-    default:
-      return rule.watch?.[setting.part];
+    case 'watch':
+      return encodedIn(rule, setting.id);
   }
 }
 
@@ -71,7 +71,7 @@ export const changedSettings = (before: Settings, after: Settings, keys: string[
   [
     ...thresholdSettings(after),
     { part: 'equal' } as const,
-    ...WATCH_SETTINGS,
+    ...idsIn(before, after).map((id) => ({ part: 'watch', id }) as const),
     ...changedGroups(before, after).flatMap((group) => thresholdSettings(after, { part: 'group', group })),
     ...keys.flatMap((key) => thresholdSettings(after, { part: 'key', key })),
   ].filter((setting) => valueIn(before, setting) !== valueIn(after, setting));

@@ -1,6 +1,7 @@
 import { createContext, use, useEffect, useMemo, useState } from 'react';
 import type { LiveStore } from '../connection/live-store.ts';
 import type { LiveRule } from '../connection/own-keys.ts';
+import { usePreference } from '../hooks/local-storage.ts';
 import { useListener } from '../hooks/use-listener.ts';
 import { DraftEditor, type DraftState } from './draft-editor.ts';
 import { ruleApi } from './rule-api.ts';
@@ -8,6 +9,9 @@ import type { RuleDraft } from './rule-draft.ts';
 
 interface DraftContextValue extends DraftState, Pick<RuleDraft, 'changes' | 'drafted' | 'hasChanges'> {
   editor: DraftEditor;
+  /** As typed, and kept in the browser. */
+  author: string;
+  setAuthor(author: string): void;
 }
 
 export const DraftContext = createContext<DraftContextValue | null>(null);
@@ -38,11 +42,16 @@ export function useDraftEditor(store: LiveStore, first: LiveRule, canEdit: boole
     return () => editor.writer.close();
   }, [editor, canEdit]);
 
+  const [author, setAuthor] = usePreference('author', '');
+  useEffect(() => {
+    editor.author = author.trim();
+  }, [editor, author]);
+
   useListener('keydown', ({ key }) => key === 'Escape' && editor.cancelDrag());
 
   const state = changed ?? editor.state;
   return useMemo(() => {
     const { changes, drafted, hasChanges } = state.draft;
-    return { ...state, editor, changes, drafted, hasChanges };
-  }, [state, editor]);
+    return { ...state, editor, changes, drafted, hasChanges, author, setAuthor };
+  }, [state, editor, author]);
 }

@@ -88,6 +88,7 @@ function Panels({ store, watchGroup, newestRule, canEdit, isConnected, detail }:
   const isTimed = info.source.kind !== 'file' || info.read.format === null || info.read.time !== null;
   const pipeline = useMemo(
     (): PipelineContextValue => ({
+      store,
       info,
       rule,
       group,
@@ -102,7 +103,7 @@ function Panels({ store, watchGroup, newestRule, canEdit, isConnected, detail }:
       isTimed,
       keyColours,
     }),
-    [info, rule, group, inForce, isCounted, canEdit, isUp, hasReadings, lacksValues, isTimed, keyColours],
+    [store, info, rule, group, inForce, isCounted, canEdit, isUp, hasReadings, lacksValues, isTimed, keyColours],
   );
 
   const { zoom, keys } = view;
