@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Field } from './read-settings.ts';
 import { draftSchema, type Revision } from './rule.ts';
 import type { PipelineInfo, Problem, Status } from './status.ts';
 
@@ -32,6 +33,21 @@ export interface SettledChange {
 /** `GET /api/pipelines/NAME/revisions?after=N` */
 export const revisionsQuerySchema = z.object({ after: z.coerce.number().int().min(0).default(0) });
 
+export interface FieldChoice {
+  /** As a watch's `value` takes it. */
+  field: Field;
+  label: string;
+  /** As an expression names it. */
+  expression: string;
+  type: 'number' | 'boolean' | 'time' | 'text';
+  isComputed: boolean;
+}
+
+/** `GET /api/pipelines/NAME/fields` */
+export interface FieldList {
+  fields: FieldChoice[];
+}
+
 /** `POST /sign-in`, by which the page exchanges a token for a cookie. */
 export const signInSchema = z.strictObject({ token: z.string() });
 
@@ -51,4 +67,6 @@ export interface ErrorReply {
   error: Problem;
   /** With 409: the revision that came first. */
   rule?: Revision;
+  /** With `invalid_rule`: what is wrong, by a setting such as `watch[2].unless`. */
+  mistakes?: Record<string, string>;
 }

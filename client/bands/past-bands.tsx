@@ -50,7 +50,18 @@ export function PastBands({ isPaused }: { isPaused: boolean }) {
   const { watch } = drafted;
   const found = useWindow<EpisodePage>('episodes', watch ? changes : null).data;
   const episodes = (watch && found?.rows) || NO_EPISODES;
-  const watched = rule.bands.indexOf(watch?.band ?? '');
+  // An alarm of another kind than `band` belongs to no one chart, and is marked on all.
+  const byBand = useMemo(
+    () => rule.bands.map((name) => episodes.filter(({ band }) => band === null || band === name)),
+    [rule.bands, episodes],
+  );
+  const watchedBands = new Set(episodes.map(({ band }) => band));
+  const watched = watchedBands.size === 1 ? rule.bands.indexOf(episodes[0]!.band ?? '') : -1;
+  const episodeColour = hasChanges
+    ? 'var(--draft)'
+    : watched < 0
+      ? 'var(--caution)'
+      : bandColour(watched, rule.bands.length);
 
   const { time, values, keys } = useMemo(() => {
     const outline = outlineOf(chart, zoom);
@@ -59,8 +70,8 @@ export function PastBands({ isPaused }: { isPaused: boolean }) {
   }, [chart, zoom, keyColours]);
 
   const episodeEdge = watched === 0 ? 'top' : 'bottom';
-  const zoomToEpisode = (x: number, y: number, plot: Plot) => {
-    const episode = episodeAt(episodeBoxes(episodes, plot, episodeEdge), x, y);
+  const zoomToEpisode = (marked: EpisodeRow[]) => (x: number, y: number, plot: Plot) => {
+    const episode = episodeAt(episodeBoxes(marked, plot, episodeEdge), x, y);
     if (episode) changeView({ zoom: rangeAround(episode, found!.covered) });
   };
   const whyEmpty = (band: number | null) => {
@@ -81,7 +92,7 @@ export function PastBands({ isPaused }: { isPaused: boolean }) {
           {chart?.series.some(({ key }) => key === null) &&
             'Too many keys to draw each: the chart spans their least and greatest values. '}
           {breaksOf(values).length > 0 && `${SQUEEZED_NOTE} `}
-          Drag to zoom{episodes.length > 0 && `, or click an episode marked in ${watch?.band}`}.
+          Drag to zoom{episodes.length > 0 && ', or click a marked alarm'}.
         </WindowNote>
       }
       figures={(band) => (
@@ -97,7 +108,7 @@ export function PastBands({ isPaused }: { isPaused: boolean }) {
         <ReadingsTable readings={chart?.newest[band] ?? NO_READINGS} isTimed={chart?.covered.timed} band={band} />
       )}
       chart={(band, cursor) => {
-        const isWatched = band === null || band === watched;
+        const marked = band === null ? episodes : byBand[band]!;
         return (
           <TimeChart
             band={band}
@@ -106,19 +117,13 @@ export function PastBands({ isPaused }: { isPaused: boolean }) {
             isBlank={!chart?.series.length && !zoom}
             message={whyEmpty(band)}
             layer={(plot) =>
-              chart && (
-                <PastLayer
-                  {...{ chart, plot, band, episodeEdge }}
-                  episodes={isWatched ? episodes : NO_EPISODES}
-                  episodeColour={hasChanges ? 'var(--draft)' : bandColour(watched, rule.bands.length)}
-                />
-              )
+              chart && <PastLayer {...{ chart, plot, band, episodeEdge, episodeColour }} episodes={marked} />
             }
             readout={(at, plot) =>
               chart && <PastReadout chart={chart} time={at} reachMs={4 * pixelMs(plot)} band={band} />
             }
             onZoom={(range) => changeView({ zoom: range })}
-            onPick={isWatched ? zoomToEpisode : undefined}
+            onPick={marked.length > 0 ? zoomToEpisode(marked) : undefined}
           />
         );
       }}

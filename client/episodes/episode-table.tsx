@@ -1,9 +1,12 @@
 import { formatDuration, formatRow, formatValues, UNKNOWN } from '../../shared/format.ts';
 import type { Coverage, EpisodeRow } from '../../shared/window.ts';
+import { useView } from '../address/use-view.ts';
 import type { Range } from '../charts/scale.ts';
 import { FittedTable } from '../controls/fitted-table.tsx';
 import { usePipeline } from '../pipeline/context.ts';
-import { KeyName } from '../pipeline/labels.tsx';
+import { useShowDetail } from '../pipeline/detail.ts';
+import { groupText, KeyName } from '../pipeline/labels.tsx';
+import { SEVERITY_LABELS } from '../watches/watch-text.ts';
 import { useZone } from '../zone/use-zone.ts';
 
 /** An episode with some of what came before and after it: at least a few readings, at the window's mean rate. */
@@ -17,25 +20,39 @@ interface Props {
   label: string;
   episodes: EpisodeRow[];
   covered: Coverage | undefined;
-  onZoom(range: Range): void;
+  /** Leaves out the watch and its severity, where the list is about one. */
+  isOfOneWatch?: boolean;
 }
 
-export function EpisodeTable({ label, episodes, covered, onZoom }: Props) {
+export function EpisodeTable({ label, episodes, covered, isOfOneWatch }: Props) {
   const { info, isTimed } = usePipeline();
   const zone = useZone();
+  const { changeView } = useView();
+  const show = useShowDetail();
+  const showChart = (episode: EpisodeRow) => {
+    const { key, group } = episode;
+    changeView({ zoom: rangeAround(episode, covered), keys: key ? [key] : [], ...(group !== null && { group }) });
+    show(null);
+  };
+  const hasWatches = !isOfOneWatch && episodes.some(({ watch, severity }) => watch !== null || severity !== 'warning');
+  const hasGroups = episodes.some(({ group }) => group !== null);
   const hasKeys = episodes.some(({ key }) => key);
   const timed = covered?.timed ?? isTimed;
   const lengthLabel = timed ? 'Duration' : 'End';
   const extremes = formatValues(episodes.map(({ extreme }) => extreme));
+  const isOfValue = ({ kind, field }: EpisodeRow) => kind === 'when' || field === null || field === info.read.value;
   if (episodes.length === 0) return null;
   return (
     <FittedTable label={label}>
       <thead>
         <tr>
           {hasKeys && <th>Key</th>}
+          {hasGroups && <th>Group</th>}
+          {hasWatches && <th>Watch</th>}
+          {hasWatches && <th>Severity</th>}
           <th>Start</th>
           <th className="number">{lengthLabel}</th>
-          <th className="number">Extreme {info.read.unit}</th>
+          <th className="number">Extreme {episodes.every(isOfValue) && info.read.unit}</th>
           <th className="number">State</th>
         </tr>
       </thead>
@@ -47,6 +64,19 @@ export function EpisodeTable({ label, episodes, covered, onZoom }: Props) {
                 <KeyName name={episode.key} />
               </td>
             )}
+            {hasGroups && (
+              <td className="wrapped" data-label="Group">
+                {groupText(episode.group ?? '')}
+              </td>
+            )}
+            {hasWatches && (
+              <>
+                <td data-label="Watch">{episode.watch ?? UNKNOWN}</td>
+                <td className={episode.severity === 'critical' ? 'failure' : 'caution'} data-label="Severity">
+                  {SEVERITY_LABELS[episode.severity]}
+                </td>
+              </>
+            )}
             <td data-label="Start">
               {!timed && episode.start === 0 ? (
                 UNKNOWN
@@ -54,8 +84,8 @@ export function EpisodeTable({ label, episodes, covered, onZoom }: Props) {
                 <button
                   type="button"
                   className="link number"
-                  title="Zoom to this episode"
-                  onClick={() => onZoom(rangeAround(episode, covered))}
+                  title="Show the chart around this alarm"
+                  onClick={() => showChart(episode)}
                 >
                   {timed ? zone.dateTime(episode.start) : formatRow(episode.start)}
                 </button>

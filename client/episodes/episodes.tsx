@@ -1,35 +1,30 @@
 import { useState } from 'react';
-import { watchOf } from '../../shared/draft.ts';
 import { formatCount, formatCountOf, formatDuration } from '../../shared/format.ts';
+import { watchesOf } from '../../shared/watch.ts';
 import type { EpisodePage } from '../../shared/window.ts';
-import type { Range } from '../charts/scale.ts';
-import type { LiveStore } from '../connection/live-store.ts';
 import { Button } from '../controls/buttons.tsx';
 import { Notice } from '../controls/notice.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { BandName } from '../pipeline/labels.tsx';
 import { useDraft } from '../rule/use-draft.ts';
+import { watchText } from '../watches/watch-text.ts';
 import { DownloadButton, pinnedWindow } from '../window/download-button.tsx';
 import { useWindow } from '../window/use-window.ts';
 import { WindowNote } from '../window/window-note.tsx';
 import { useZone } from '../zone/use-zone.ts';
 import { EpisodeTable } from './episode-table.tsx';
 
-interface Props {
-  store: LiveStore;
-  onZoom(range: Range): void;
-}
-
-export function Episodes({ store, onZoom }: Props) {
+/** The alarms that are open, and those of the range that the page shows. */
+export function Episodes() {
   const { info, isReadable } = usePipeline();
   const { drafted, changes } = useDraft();
   const answer = useWindow<EpisodePage>('episodes', changes);
   const page = answer.data;
   const isOfDraft = Object.keys(answer.details ?? {}).length > 0;
-  const { band, deadband, hold } = watchOf(drafted);
+  const watches = watchesOf(drafted);
   return (
     <>
-      <OpenEpisodes store={store} page={page} onZoom={onZoom} />
+      <OpenEpisodes page={page} />
       {page?.keysSpread && (
         <Notice tone="caution" title="Some keys lie in several partitions.">
           This list joins them, but live alarms follow each partition alone and may repeat. Have the producer use the
@@ -38,25 +33,30 @@ export function Episodes({ store, onZoom }: Props) {
       )}
       {!!page?.oddTimes && (
         <Notice tone="caution" title={`Passed over for an odd time: ${formatCountOf(page.oddTimes, 'reading')}.`}>
-          Such a time cannot be read, lies before its key's newest, or is far off. Episodes follow each key's readings
-          in the order of the source, so a file in another order should be sorted by time.
+          Such a time cannot be read, lies before its key's newest, or is far off. Watches follow each key's readings in
+          the order of the source, so a file in another order should be sorted by time.
         </Notice>
       )}
       <div className="row">
         <h3>
-          {page ? formatCountOf(page.count, 'episode') : 'Episodes'} in <BandName band={drafted.bands.indexOf(band)} />
-          {!!page?.count && page.covered.timed && `, the longest ${formatDuration(page.longestMs)}`}
+          {page ? formatCountOf(page.count, 'alarm') : 'Alarms'}
+          {!drafted.watch && (
+            <>
+              , if <BandName band={drafted.bands.length - 1} /> were watched
+            </>
+          )}
+          {!!page?.count &&
+            page.covered.timed &&
+            `${drafted.watch ? ',' : ';'} the longest ${formatDuration(page.longestMs)}`}
         </h3>
         {page && (
           <span className={isOfDraft ? 'pill drafted' : 'pill muted'}>
             under {isOfDraft ? 'the draft' : `revision ${page.revision}`}
           </span>
         )}
-        <span className="muted pushed">
-          deadband {deadband}, hold {hold}
-        </span>
+        <span className="muted pushed">{watches.length === 1 && watchText(watches[0]!)}</span>
         <DownloadButton
-          subject="episodes"
+          subject="alarms"
           path="episodes.csv"
           info={info}
           window={isReadable ? pinnedWindow(answer) : undefined}
@@ -72,21 +72,18 @@ export function Episodes({ store, onZoom }: Props) {
             `The longest ${formatCount(page.rows.length)} are listed; the download has all.`}
         </WindowNote>
       </p>
-      {page && (
-        <EpisodeTable label="Episodes in this range" episodes={page.rows} covered={page.covered} onZoom={onZoom} />
-      )}
+      {page && <EpisodeTable label="Alarms in this range" episodes={page.rows} covered={page.covered} />}
     </>
   );
 }
 
 /** A snapshot of the open episodes, since a live list would move rows under the pointer. */
-function OpenEpisodes({ store, page, onZoom }: Props & { page: EpisodePage | undefined }) {
-  const { isTimed, group } = usePipeline();
+function OpenEpisodes({ page }: { page: EpisodePage | undefined }) {
+  const { store, isTimed, group } = usePipeline();
   const takeSnapshot = () => ({ episodes: store.view.status.episodes, at: store.now });
   const [{ episodes, at }, setSnapshot] = useState(takeSnapshot);
   const zone = useZone();
-  if (!episodes)
-    return <p className="muted">Nothing is watched live. Choose a band under Watch and apply it to get alarms.</p>;
+  if (!episodes) return <p className="muted">Nothing is watched live. Add a watch and apply it to get alarms.</p>;
   const { count, longest } = episodes;
   const rows = longest.map((episode) => {
     // Live tracking does not count rows, but the range's list has the same episode if it began in the range.
@@ -99,18 +96,13 @@ function OpenEpisodes({ store, page, onZoom }: Props & { page: EpisodePage | und
         <h3>
           {count ? formatCount(count) : 'None'} open at {zone.clock(at)}
           {group !== null && ', in all groups'}
-          {count > longest.length && `; the longest ${longest.length}`}
+          {count > longest.length && `; the worst ${longest.length}`}
         </h3>
         <Button className="pushed" onClick={() => setSnapshot(takeSnapshot)}>
           Refresh
         </Button>
       </div>
-      <EpisodeTable
-        label="Open episodes"
-        episodes={rows}
-        covered={isTimed ? undefined : page?.covered}
-        onZoom={onZoom}
-      />
+      <EpisodeTable label="Open alarms" episodes={rows} covered={isTimed ? undefined : page?.covered} />
     </>
   );
 }

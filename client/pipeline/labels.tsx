@@ -12,6 +12,9 @@ export function BandName({ band }: { band: number }) {
 export const keyText = (key: string) => key || '(no key)';
 export const groupText = (group: string) => group || '(no group)';
 
+/** A column that has only a number reads badly as the subject of a sentence. */
+export const valueName = (label: string | null) => (!label || /^(column )?\d+$/.test(label) ? undefined : label);
+
 /** A key, with the colour that it has on the charts. */
 export function KeyName({ name }: { name: string }) {
   const { keyColours } = usePipeline();

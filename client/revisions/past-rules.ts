@@ -1,10 +1,12 @@
 // Rules of the past, from the list of all revisions with the oldest first.
 import { formatCountOf } from '../../shared/format.ts';
 import type { RevisionChange } from '../../shared/rule.ts';
+import { watchesOf } from '../../shared/watch.ts';
 import type { LiveRule } from '../connection/own-keys.ts';
 import { RuleDraft } from '../rule/rule-draft.ts';
 import { differenceText, thresholdText } from '../rule/rule-text.ts';
 import { changedSettings, groupCount, type Settings, valueIn } from '../rule/settings.ts';
+import { watchText } from '../watches/watch-text.ts';
 
 /** A key is looked up when it is asked for, so that no revision has to be put together whole. */
 export function ruleAt(revisions: RevisionChange[], number: number): Settings {
@@ -27,7 +29,16 @@ export function revisionText(revisions: RevisionChange[], number: number): strin
   const revision = revisions[number - 1]!;
   if (number === 1) {
     const groups = groupCount(ruleAt(revisions, number));
-    return `threshold ${thresholdText(revision.threshold)}${groups ? `, except for ${formatCountOf(groups, 'group')}` : ''}`;
+    const watches = watchesOf(revision);
+    return [
+      `threshold ${thresholdText(revision.threshold)}${groups ? `, except for ${formatCountOf(groups, 'group')}` : ''}`,
+      watches.length > 0 &&
+        (watches.length === 1
+          ? `watch “${watchText(watches[0]!)}”`
+          : `watches ${watches.map(({ name }) => name).join(', ')}`),
+    ]
+      .filter(Boolean)
+      .join('; ');
   }
   return (
     differenceText(ruleAt(revisions, number - 1), ruleAt(revisions, number), keysChangedBy(revision)) || 'no change'

@@ -1,5 +1,4 @@
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
-import { watchOf } from '../../shared/draft.ts';
 import { formatCount, formatCountOf, formatDuration, formatShare, UNKNOWN } from '../../shared/format.ts';
 import type { Draft } from '../../shared/rule.ts';
 import type { Coverage, MovedKeys, Preview } from '../../shared/window.ts';
@@ -18,10 +17,8 @@ interface Comparison {
   preview?: Preview;
   /** Whether the preview is of a draft, and not of the rule itself. */
   compares: boolean;
-  /** The band that the preview's episodes are in. */
-  watched: string;
-  /** The episodes of the current rule in that band. */
-  episodesBefore?: Preview['episodes'];
+  /** Whether the rule has a watch, and whether what is previewed has. Without one, the top band's episodes are counted. */
+  watches: [was: boolean, is: boolean];
   hasKeys: boolean;
   /** Undefined until the pointer rests. */
   moved?: MovedKeys;
@@ -48,15 +45,8 @@ export function usePreview(readings: number): Comparison {
   const details = useMemo(() => (isMoving ? { ...changes, countsOnly: true } : changes), [isMoving, changes]);
   const { data, error, progress, isCurrent, details: answered = {} } = useWindow<Preview>('preview', details);
 
-  // A preview's `current` counts the episodes in the band that is watched now, so another band needs its own.
   const { watch = rule.watch } = answered as Draft;
-  const { band } = watchOf({ bands: rule.bands, watch: watch ?? undefined });
   const pin = data?.covered.pin;
-  const otherBandQuery = useMemo(
-    () => (band === watchOf(rule).band ? null : { watch: { ...watchOf(rule), band }, pin }),
-    [rule, band, pin],
-  );
-  const other = useWindow<Preview>('preview', otherBandQuery);
   const asksMoved = hasKeys && rested === changes && answered === changes && !!data?.changed;
   const movedQuery = useMemo(
     () => (asksMoved ? { ...changes, pin, take: MOVED_KEY_COUNT } : null),
@@ -72,14 +62,9 @@ export function usePreview(readings: number): Comparison {
     isReading,
     preview: problem || isLeftOver || isReading ? undefined : data,
     compares: hasChanges && isOfDraft,
-    watched: band,
+    watches: [!!rule.watch, !!watch],
     hasKeys,
     moved: moved.details === movedQuery ? moved.data : undefined,
-    episodesBefore: otherBandQuery
-      ? other.details === otherBandQuery
-        ? other.data?.episodes
-        : undefined
-      : data?.current.episodes,
     error,
   };
 }
@@ -135,26 +120,37 @@ function OutputRows({ preview, compares }: Pick<Comparison, 'preview' | 'compare
   ];
 }
 
+const NO_ALARMS = { count: 0, longestMs: 0 };
+
+function AlarmRows({ preview, compares, watches }: Pick<Comparison, 'preview' | 'compares' | 'watches'>) {
+  const { bands } = usePipeline().rule;
+  const isSupposed = !watches.includes(true);
+  const [was, is] = [preview?.current.episodes, preview?.episodes].map((counted, side) =>
+    counted && !watches[side] && !isSupposed ? NO_ALARMS : counted,
+  );
+  const longest = (alarms: typeof is) =>
+    alarms?.count && preview?.covered.timed ? formatDuration(alarms.longestMs) : UNKNOWN;
+  return (
+    <>
+      <Row
+        name={<span className="clipped">Alarms{isSupposed && `, if ${bands.at(-1)} were watched`}</span>}
+        was={compares && preview && formatCount(was?.count)}
+        is={formatCount(is?.count)}
+      />
+      <Row name="Longest" was={compares && preview && longest(was)} is={longest(is)} />
+    </>
+  );
+}
+
 interface Props extends Comparison {
   isNewest: boolean;
 }
 
 /** Exact counts from the routing code, for the rule and for the draft. */
-export function PreviewSummary({
-  preview,
-  compares,
-  watched,
-  episodesBefore,
-  hasKeys,
-  moved,
-  isReading,
-  isNewest,
-}: Props) {
+export function PreviewSummary({ preview, compares, watches, hasKeys, moved, isReading, isNewest }: Props) {
   const { rule, group } = usePipeline();
   const routed = preview ? preview.in - preview.rejected : 0;
   const before = compares && preview?.current;
-  const longest = (episodes?: Preview['episodes']) =>
-    episodes?.count && preview?.covered.timed ? formatDuration(episodes.longestMs) : UNKNOWN;
   return (
     <section className="preview muted" aria-label="Preview">
       <p className="clipped">
@@ -185,12 +181,7 @@ export function PreviewSummary({
               is={before ? <span className="drafted">{formatCount(preview.changed)}</span> : UNKNOWN}
             />
             {hasKeys && <MovedRow moved={before && moved} />}
-            <Row
-              name={<span className="clipped">Episodes in {watched}</span>}
-              was={before && formatCount(episodesBefore?.count)}
-              is={formatCount(preview?.episodes?.count)}
-            />
-            <Row name="Longest" was={before && longest(episodesBefore)} is={longest(preview?.episodes)} />
+            <AlarmRows {...{ preview, compares, watches }} />
           </>
         )}
       </dl>

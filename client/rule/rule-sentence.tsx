@@ -4,7 +4,7 @@ import type { Typed } from '../controls/typed.ts';
 import { GroupClause, GroupPicker } from '../groups/group-clause.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
-import { BandName } from '../pipeline/labels.tsx';
+import { BandName, valueName } from '../pipeline/labels.tsx';
 import { ownerOf, thresholdsIn } from './settings.ts';
 import { useDraft } from './use-draft.ts';
 
@@ -18,8 +18,7 @@ export function RuleSentence() {
   const exceptions = drafted.keys.count;
   const { unit, value, key } = info.read;
   const above = drafted.equal === 'high' ? 'at least' : 'above';
-  // A column that has only a number reads badly as the subject of a sentence.
-  const subject = !value || /^(column )?\d+$/.test(value) ? 'the value' : <b title={value}>{value}</b>;
+  const subject = valueName(value) ? <b title={value!}>{value}</b> : 'the value';
   const typing = (index: number) => {
     const { onChange, onBlur } = editor.typing({ ...owner, index });
     return { onBlur, onChange: (typed: Typed<number>) => onChange(editor.unlessInherited(index, typed, group)) };

@@ -82,7 +82,7 @@ export function ExpressionField({ value, problem, ...rest }: TextProps & { value
   return (
     <TextField
       {...rest}
-      className="field setup-expression"
+      className="field expression"
       autoCapitalize="off"
       autoComplete="off"
       autoCorrect="off"

@@ -10,13 +10,14 @@ import { RecordDetail } from '../records/record-detail.tsx';
 import { Rejected } from '../rejected/rejected.tsx';
 import { Revisions } from '../revisions/revisions.tsx';
 import { DateRange } from '../toolbar/date-range.tsx';
+import { WatchDialog } from '../watches/watch-dialog.tsx';
 import { Workers } from '../workers/workers.tsx';
 import { ZonePicker } from '../zone/zone-picker.tsx';
 
 const TITLES = {
   keys: 'Keys',
   groups: 'Groups',
-  episodes: 'Episodes',
+  episodes: 'Alarm list',
   revisions: 'History',
   dates: 'Choose a range',
   zone: 'Time zone',
@@ -43,12 +44,13 @@ export function Details({ detail, store }: Props) {
     changeView(change);
     close();
   };
+  if (kind === 'watches') return <WatchDialog id={detail.id} />;
   const onZoom = (zoom: View['zoom']) => choose({ zoom });
   return (
-    <Dialog key={kind} title={TITLES[kind]} wide={kind === 'keys'} onClose={close}>
+    <Dialog key={kind} title={TITLES[kind]} wide={kind === 'keys' || kind === 'episodes'} onClose={close}>
       {kind === 'keys' && <Keys onDone={close} />}
       {kind === 'groups' && <Groups onDone={close} />}
-      {kind === 'episodes' && <Episodes store={store} onZoom={onZoom} />}
+      {kind === 'episodes' && <Episodes />}
       {kind === 'dates' && <DateRange onZoom={onZoom} />}
       {kind === 'zone' && <ZonePicker onChoose={(zone) => choose({ zone })} />}
       {kind === 'revisions' && <Revisions />}

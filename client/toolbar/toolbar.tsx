@@ -52,7 +52,7 @@ export function Toolbar({ preset, isPaused, onPause }: Props) {
           />
         )}
         <Button onClick={() => show({ kind: 'keys' })}>Keys</Button>
-        {hasRule && <Button onClick={() => show({ kind: 'episodes' })}>Episodes</Button>}
+        {(hasRule || rule.watch) && <Button onClick={() => show({ kind: 'episodes' })}>Alarm list</Button>}
       </div>
     </div>
   );

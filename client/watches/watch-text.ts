@@ -8,6 +8,8 @@ import { clearingValue, periodText } from './watch-form.ts';
 
 const MAX_NAMED = 3;
 
+export const SEVERITY_LABELS = { warning: 'Warning', critical: 'Critical' };
+
 export const nameText = (name: string | null | undefined) => name || 'the watch';
 
 export const bandsText = (bands: string[]) => bands.join(' or ');

@@ -28,7 +28,7 @@ export function WatchList({ hasHeading }: { hasHeading?: boolean }) {
   const { watches } = draft;
   return (
     <>
-      <div className="row">
+      <div className="row watch-list-head">
         {hasHeading && <h2>Watches</h2>}
         <p className="small muted">
           {watches.length > 0

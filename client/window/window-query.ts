@@ -22,6 +22,8 @@ export interface Answer<T> {
   window?: WindowSpec;
   details?: object;
   error?: string;
+  /** With an error: the details that were refused, and the mistakes in them by setting. */
+  refused?: { details: object; mistakes: Record<string, string> };
   /** Set while a request is slow. */
   progress?: WindowProgress;
   /** The window is being read, or was read too lately to be read again for new readings. */
@@ -66,7 +68,8 @@ export class WindowQuery<T extends { covered: Coverage }> {
       const question = this.waiting;
       this.waiting = undefined;
       const answer = await this.send(question);
-      if (!this.closing.signal.aborted) this.report({ error: undefined, progress: undefined, ...answer });
+      if (!this.closing.signal.aborted)
+        this.report({ error: undefined, refused: undefined, progress: undefined, ...answer });
     }
     this.busy = false;
   }
@@ -94,7 +97,8 @@ export class WindowQuery<T extends { covered: Coverage }> {
     } catch (error) {
       const isPermanent = error instanceof Refusal && error.status === 400;
       if (!this.waiting && !signal.aborted && !isPermanent) this.retryLater(question);
-      return { error: (error as Error).message };
+      const mistakes = isPermanent && error.reply.mistakes;
+      return { error: (error as Error).message, ...(mistakes && { refused: { details, mistakes } }) };
     } finally {
       const restMs = REST_FACTOR * (performance.now() - startedAt);
       if (!pin && !signal.aborted) this.rest = setTimeout(() => this.report({ isResting: false }), restMs);

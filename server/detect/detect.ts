@@ -74,7 +74,7 @@ export async function detectSource(plan: Plan, explain?: Explain, cursor?: Curso
 }
 
 /** For a wizard: all that a sample shows, also where that is not enough to run on. */
-export function proposeSource(plan: Plan): Promise<Proposal> {
+export function proposeSource(plan: Plan, cursor?: Cursor): Promise<Proposal> {
   const judge = (sample: Batch) => propose(sample, plan.read, true);
-  return sampled(samplerOf(plan), judge, ({ records }) => records > 0);
+  return sampled(samplerOf(plan, cursor), judge, ({ records }) => records > 0);
 }

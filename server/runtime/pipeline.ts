@@ -22,6 +22,7 @@ import { WindowThread } from '../window/thread.ts';
 import { planOf } from './plan/resolve.ts';
 import { RuleChanges } from './rule-changes.ts';
 import { warnOfSample } from './sample/check.ts';
+import { WatchedFields } from './sample/fields.ts';
 import type { RunOptions } from './start/decision.ts';
 import { differences } from './start/fingerprint.ts';
 import { describeRevision } from './start/given-rule.ts';
@@ -38,6 +39,7 @@ export class Pipeline {
   /** Resolves when it has decided where it starts, or has ended before that. */
   readonly started: Promise<void>;
   readonly windows: WindowThread;
+  readonly watchedFields = new WatchedFields(() => this.history());
   private settle!: { resolve(): void; reject(error: unknown): void };
   private readonly stopping = new AbortController();
   /** Starting, starting over and stopping happen one after another. */
@@ -118,7 +120,9 @@ export class Pipeline {
 
   /** Fails with a `conflict` if `basedOn` is stale. */
   async changeRule(change: RuleChange): Promise<Revision> {
-    return this.ruleChanges().make(change);
+    const changes = this.ruleChanges();
+    await this.watchedFields.check(change);
+    return changes.make(change);
   }
 
   /** The revision that a change made. Any write of it that is still on its way is made void. */

@@ -2,10 +2,10 @@ import type { ErrorRequestHandler } from 'express';
 import { ZodError } from 'zod';
 import type { ErrorReply } from '../../shared/api.ts';
 import type { Revision } from '../../shared/rule.ts';
-import { type ErrorKind, InvalidSettings, messageOf, SidestreamError } from '../base/errors.ts';
+import { type ErrorKind, InvalidSettings, messageOf, SidestreamError, settingName } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { MAX_BODY_MB } from './limits.ts';
-import { problemForPage } from './wording.ts';
+import { problemForPage, textForPage } from './wording.ts';
 
 const STATUS_OF_KIND: Record<ErrorKind, number> = {
   usage: 400,
@@ -40,6 +40,14 @@ function refusalOf(error: unknown): SidestreamError | undefined {
   return status < 500 ? new Refusal(status, 'invalid_request', messageOf(error)) : undefined;
 }
 
+/** The first of each setting, so that the page can show it at its field. */
+function ruleMistakesOf(refusal: SidestreamError): ErrorReply['mistakes'] {
+  if (!(refusal instanceof InvalidSettings) || refusal.problem.code !== 'invalid_rule') return undefined;
+  return Object.fromEntries(
+    refusal.mistakes.toReversed().map(({ path, message }) => [settingName(path), textForPage(message)]),
+  );
+}
+
 export function replyWithError(log: Log): ErrorRequestHandler {
   return (error, request, response, _next) => {
     let refusal = refusalOf(error);
@@ -55,7 +63,7 @@ export function replyWithError(log: Log): ErrorRequestHandler {
     if (status === 401) response.set('WWW-Authenticate', 'Bearer');
     if (status === 429 && !response.get('Retry-After')) response.set('Retry-After', '1');
     response.removeHeader('Content-Disposition');
-    const reply: ErrorReply = { error: problem, rule };
+    const reply: ErrorReply = { error: problem, rule, mistakes: ruleMistakesOf(refusal) };
     response.status(status).type('json').json(reply);
   };
 }

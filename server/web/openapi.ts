@@ -27,6 +27,7 @@ const OPERATIONS: Operation[] = [
   ['put', `${PIPELINE}/rule`, 'Make a new revision; 409 with the current rule if basedOn is stale', ruleChangeSchema],
   ['post', `${PIPELINE}/changes/{id}/settle`, 'The revision that a change made, or null if it now never will'],
   ['get', `${PIPELINE}/revisions`, 'Every revision with its cut-overs, oldest first; ?after=N leaves out the first N'],
+  ['get', `${PIPELINE}/fields`, 'The fields that a watch can name, from a sample of the source'],
   ...(Object.keys(QUERIES) as QueryKind[]).map(
     (kind): Operation => ['post', `${PIPELINE}/${kind}`, QUERIES[kind], QUERY_SCHEMAS[kind]],
   ),

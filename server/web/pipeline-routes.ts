@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { type Request, type Response, Router } from 'express';
 import {
   demoActionSchema,
+  type FieldList,
   type PipelineReply,
   revisionsQuerySchema,
   ruleChangeSchema,
@@ -11,6 +12,7 @@ import type { WindowProgress } from '../../shared/window.ts';
 import { failureOf, SidestreamError, tryOr } from '../base/errors.ts';
 import type { Pipeline } from '../runtime/pipeline.ts';
 import { publishedRevisions } from '../runtime/rule-changes.ts';
+import { fieldsOf } from '../runtime/sample/fields.ts';
 import { STALLED_DOWNLOAD_MS } from '../window/limits.ts';
 import { isDownload, QUERY_SCHEMAS, type Query, type QueryKind } from '../window/queries/query.ts';
 import type { Access } from './access.ts';
@@ -35,10 +37,17 @@ async function download(parts: AsyncIterable<string>, fileName: string, response
   response.end();
 }
 
-async function answerQuery({ plan, windows }: Pipeline, kind: QueryKind, body: unknown, response: Response) {
+async function answerQuery(
+  { plan, windows, watchedFields }: Pipeline,
+  kind: QueryKind,
+  body: unknown,
+  response: Response,
+) {
   const query = { kind, body: QUERY_SCHEMAS[kind].parse(body) } as Query;
   const left = new AbortController();
   response.on('close', () => left.abort());
+  if ('watch' in query.body) await watchedFields.check(query.body);
+  if (left.signal.aborted) return;
   const parts = windows.ask(query, left.signal);
   try {
     const fileName = `${plan.name}-${query.kind === 'readings.csv' ? `${query.body.band}.csv` : kind}`;
@@ -78,6 +87,9 @@ export function pipelineRoutes(pipelines: Map<string, Pipeline>, access: Access)
     .get('/:name/revisions', (request, response) => {
       const { after } = revisionsQuerySchema.parse(request.query);
       response.json(publishedRevisions(pipelineOf(request).history()).slice(after));
+    })
+    .get('/:name/fields', async (request, response) => {
+      response.json({ fields: await fieldsOf(pipelineOf(request).history()) } satisfies FieldList);
     })
     .get('/:name/progress/:ticket', (request, response) => {
       response.json(pipelineOf(request).windows.progressOf(request.params.ticket) ?? NO_PROGRESS);

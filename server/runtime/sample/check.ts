@@ -7,18 +7,18 @@ import { MAX_GROUPS } from '../../../shared/read-defaults.ts';
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import type { Rule } from '../../../shared/rule.ts';
 import type { Problem } from '../../../shared/status.ts';
+import { kindOf, watchesOf } from '../../../shared/watch.ts';
 import { InvalidSettings, type Mistake, type SettingPath, settingName } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
 import { nearest } from '../../base/nearest.ts';
-import { proposeSource } from '../../detect/detect.ts';
 import { ENOUGH_RECORDS } from '../../detect/format.ts';
 import { printable } from '../../detect/question.ts';
 import { atCharacter } from '../../model/expression/parse.ts';
-import { type FieldUse, Formulas } from '../../model/formulas.ts';
+import type { FieldUse, Formulas } from '../../model/formulas.ts';
 import type { KeyTable } from '../../model/key-table.ts';
 import type { Plan } from '../../model/plan.ts';
 import { columnOf, plainName } from '../../read/fields.ts';
-import { sampleSource } from './source.ts';
+import { candidatesOf, sampledFormulas, sampleSource } from './source.ts';
 import type { Summarizer } from './summary.ts';
 
 const LISTED = 5;
@@ -30,7 +30,7 @@ type Finding = Mistake & { isCertain: boolean };
 export interface Sampled {
   sample: Summarizer;
   read: ReadSettings;
-  rule: Pick<Rule, 'keys' | 'groups'>;
+  rule: Pick<Rule, 'keys' | 'groups' | 'watch'>;
   /** Whether a shape or a process function may use computed fields. */
   hasOtherUses?: boolean;
   /** The fields that the records have. */
@@ -48,7 +48,7 @@ export interface Reporting {
 const listOf = (names: string[], most: number) =>
   names.slice(0, most).join(', ') + (names.length > most ? ` and ${formatCount(names.length - most)} more` : '');
 
-const asWritten = (name: string) =>
+export const asWritten = (name: string) =>
   /^[\p{L}_$][\p{L}\p{N}_$]*(?:\.[\p{L}_$][\p{L}\p{N}_$]*)*$/u.test(name)
     ? name
     : `field(${/^\d+$/.test(name) ? name : `'${name}'`})`;
@@ -85,7 +85,7 @@ function unknownField(
   };
 }
 
-async function fieldFindings(sampled: Sampled): Promise<Finding[]> {
+export async function fieldFindings(sampled: Sampled): Promise<Finding[]> {
   const { sample, read } = sampled;
   const unseen = sample.formulas.uses.filter(({ index }) => !sample.fieldsSeen.has(index));
   if (unseen.length === 0) return [];
@@ -97,7 +97,12 @@ async function fieldFindings(sampled: Sampled): Promise<Finding[]> {
   return unseen.filter((use) => !exists(use)).map((use) => unknownField(use, sampled, candidates, [...fields]));
 }
 
-function unseenIn(kind: 'key' | 'group', table: KeyTable, own: Rule['keys'] = {}): Finding[] {
+function unseenIn(
+  kind: 'key' | 'group',
+  table: KeyTable,
+  own: object = {},
+  path: SettingPath = ['rule', `${kind}s`],
+): Finding[] {
   const seen = Array.from({ length: table.size }, (_, id) => table.textOf(id));
   const isSeen = new Set(seen);
   const unseen = Object.keys(own).filter((name) => !isSeen.has(name));
@@ -113,7 +118,7 @@ function unseenIn(kind: 'key' | 'group', table: KeyTable, own: Rule['keys'] = {}
   const message = printable(
     `The sample never shows the ${kind}${unseen.length > 1 ? 's' : ''} ${listOf(unseen, LISTED)}.${advice}`,
   );
-  return [{ path: ['rule', `${kind}s`], message, isCertain: false }];
+  return [{ path, message, isCertain: false }];
 }
 
 function* otherFindings({ sample, read, rule, hasOtherUses }: Sampled): Generator<Finding> {
@@ -154,6 +159,11 @@ function* otherFindings({ sample, read, rule, hasOtherUses }: Sampled): Generato
     );
   yield* unseenIn('key', keys, rule.keys);
   yield* unseenIn('group', groups, rule.groups);
+  for (const [index, watch] of watchesOf(rule).entries()) {
+    const [kind, limit] = [kindOf(watch), watch.above ?? watch.below];
+    const place = Array.isArray(rule.watch) ? [index, kind] : [kind];
+    if (typeof limit === 'object') yield* unseenIn('group', groups, limit, ['rule', 'watch', ...place]);
+  }
 }
 
 export async function judgeSample(
@@ -179,12 +189,12 @@ export async function checkSample(
   reporting: Reporting,
   signal?: AbortSignal,
 ): Promise<void> {
-  if (!needsSample(new Formulas(plan), plan.rule)) return;
+  if (!needsSample(sampledFormulas(plan), plan.rule)) return;
   const sample = await sampleSource(plan, read, signal);
   signal?.throwIfAborted();
   const hasOtherUses =
     plan.process !== undefined || Object.values(plan.outputs).some(({ shape }) => shape !== undefined);
-  const candidates = async () => (plan.traits.read ? [] : (await proposeSource({ ...plan, read })).candidates);
+  const candidates = () => candidatesOf(plan, read);
   await judgeSample({ sample, read, rule: plan.rule, hasOtherUses, candidates }, reporting);
 }
 

@@ -1,15 +1,23 @@
+import type { Candidate } from '../../../shared/read.ts';
 import { DEFAULT_WINDOW_READINGS } from '../../../shared/read-defaults.ts';
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { openSource } from '../../connectors/index.ts';
+import { proposeSource } from '../../detect/detect.ts';
+import { propose } from '../../detect/propose.ts';
 import { Formulas } from '../../model/formulas.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { Cursor, Source } from '../../model/source.ts';
+import { inputsOf } from '../../model/watch-inputs.ts';
 import { Summarizer } from './summary.ts';
 
 const MAX_SAMPLE_BYTES = 64_000_000;
+const GENERATED_RECORDS = 1000;
+
+/** With the fields that the watches name. */
+export const sampledFormulas = (plan: Plan) => new Formulas({ ...plan, inputs: inputsOf(plan.rule) });
 
 /** Where the pipeline would start afresh: at the top, or at a topic's newest records if it only watches. */
-async function stretchOf(source: Source, { backlog }: Plan) {
+async function stretchOf(source: Source, { backlog }: Pick<Plan, 'backlog'>) {
   const extents = (await source.extents()).filter(({ first, end }) => first < end);
   const from = new Map<number, Cursor>();
   const share = Math.ceil(backlog / extents.length);
@@ -27,9 +35,9 @@ export async function sampleSource(
   read: ReadSettings,
   signal: AbortSignal = new AbortController().signal,
 ): Promise<Summarizer> {
-  const summarizer = new Summarizer(new Formulas(plan));
+  const summarizer = new Summarizer(sampledFormulas(plan));
   const { summary } = summarizer;
-  const { source } = await openSource(plan, read);
+  const { source } = await openSource(plan, read, undefined, inputsOf(plan.rule));
   try {
     const { from, until, isWhole } = await stretchOf(source, plan);
     summary.isWhole = isWhole;
@@ -46,4 +54,27 @@ export async function sampleSource(
     await source.close();
   }
   return summarizer;
+}
+
+/** The fields that records have: at the start of the source, and if a file has been read up to `cursor`, there too. */
+export async function candidatesOf(plan: Plan, read: ReadSettings, cursor?: Cursor): Promise<Candidate[]> {
+  if (plan.traits.read) return generatedCandidates(plan, read);
+  // Columns are the same everywhere, and only the top of a file has their names.
+  const places = cursor && read.format !== 'csv' ? [undefined, cursor] : [undefined];
+  const proposals = await Promise.all(places.map((place) => proposeSource({ ...plan, read }, place)));
+  const all = proposals.flatMap(({ candidates }) => candidates);
+  return [...new Map(all.map((candidate) => [candidate.field, candidate])).values()];
+}
+
+/** A source that says itself how it is read gives detection no sample. */
+async function generatedCandidates(plan: Plan, read: ReadSettings): Promise<Candidate[]> {
+  const { source } = await openSource(plan, read);
+  try {
+    const { from, until } = await stretchOf(source, { backlog: GENERATED_RECORDS });
+    for await (const batch of source.read(from, { until, signal: new AbortController().signal }))
+      if (batch.length > 0) return (await propose(batch, read, false)).candidates;
+    return [];
+  } finally {
+    await source.close();
+  }
 }

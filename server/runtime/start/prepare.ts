@@ -9,13 +9,13 @@ import { detectSource } from '../../detect/detect.ts';
 import { Detector } from '../../detect/detector.ts';
 import { PendingReader } from '../../detect/pending-reader.ts';
 import { checkReplay, checkWatch } from '../../detect/time-order.ts';
-import { Formulas } from '../../model/formulas.ts';
 import type { Plan } from '../../model/plan.ts';
 import { type CommitPoint, filesIn, watcherFiles } from '../../state/commit-point.ts';
 import { type Instance, saveLastRun } from '../../state/instance.ts';
 import { openCommitPoint } from '../../state/open.ts';
 import type { RuleLog } from '../../state/rule-log.ts';
 import { checkSample } from '../sample/check.ts';
+import { sampledFormulas } from '../sample/source.ts';
 import type { StartContext } from './decision.ts';
 import { differences, digestOf, fingerprintOf } from './fingerprint.ts';
 import { applyGivenRule, isFormerRule } from './given-rule.ts';
@@ -94,7 +94,7 @@ export async function prepare(run: Run) {
     if (isNew) await detect();
     const sampled = { isDone: false, warnings: [] as Problem[] };
     if (
-      new Formulas(plan).uses.length > 0 &&
+      sampledFormulas(plan).uses.length > 0 &&
       (isNew || differences(ruleLog.job!.fingerprint, fingerprintOf(plan)).length > 0)
     ) {
       const { read } = detector.detection ?? (await detectSource(plan)) ?? {};
