@@ -1,3 +1,5 @@
+import { DURATION } from '../../shared/duration.ts';
+
 /** Text that stands for no value. It is kept as it is, so that an earlier value never passes for it. */
 interface InvalidText {
   text: string;
@@ -30,3 +32,8 @@ export const numberWhere =
     const value = parseNumber(text);
     return isInvalid(value) || allows(value) ? value : { text, problem };
   };
+
+export const parseDuration = (text: string): Typed<string> =>
+  DURATION.test(text.trim())
+    ? text.trim()
+    : { text, problem: 'Write a number and a unit, such as 90s, 1h30m or 1.5d.' };

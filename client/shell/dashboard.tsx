@@ -143,7 +143,7 @@ function Panels({ store, watchGroup, newestRule, canEdit, isConnected, detail }:
           <Boundary name="The outputs">
             <Outputs store={paused?.store ?? store} />
           </Boundary>
-          <Details detail={detail} store={store} />
+          <Details detail={detail} />
         </WindowContext>
       </DraftContext>
     </PipelineContext>

@@ -34,7 +34,7 @@ interface Props {
 const needsOnlyStatus = ({ kind }: Detail) => kind === 'rejected' || kind === 'workers';
 
 /** The dialogs that need the rule, and so open inside the dashboard. */
-export function Details({ detail, store }: Props) {
+export function Details({ detail }: Pick<Props, 'detail'>) {
   const { changeView } = useView();
   const show = useShowDetail();
   if (!detail || needsOnlyStatus(detail)) return null;

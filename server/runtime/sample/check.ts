@@ -75,6 +75,7 @@ function unknownField(
       ? `Did you mean ${spell(near)}?`
       : fields.length > 0 && `The fields are ${listOf(fields.map(spell), LISTED_FIELDS)}.`,
     isExpression && !isQuoted && read.format !== 'csv' && `If only later records have it, write field('${name}').`,
+    path[0] === 'rule' && !isExpression && !near && read.format !== 'csv' && `If only some records have it, watch a condition on field('${name}').`,
   ];
   const message = printable([`No record in the sample has the field ${name}.`, ...advice.filter(Boolean)].join(' '));
   const isTypical = near !== undefined || sample.summary.in >= ENOUGH_RECORDS || fields.length > 1;
