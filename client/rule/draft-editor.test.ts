@@ -1,6 +1,8 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { OwnKeys } from '../connection/own-keys.ts';
 import { draftBackTo } from '../revisions/past-rules.ts';
+import { newWatchId } from '../watches/watch-draft.ts';
+import { encode, formOf } from '../watches/watch-form.ts';
 import { DraftEditor } from './draft-editor.ts';
 
 beforeEach(() => vi.useFakeTimers());
@@ -50,7 +52,7 @@ function editorOf({ keys = {}, ...first } = {}) {
 test('a draft that returns to the rule is no draft, and takes its note with it', () => {
   const { editor } = editorOf();
   editor.edit(threshold(), 31);
-  editor.edit({ part: 'band' }, undefined);
+  editor.editWatch('', undefined);
   editor.setNote('summer');
   expect(editor.state.draft.changes).toEqual({ threshold: 31 });
   editor.edit(threshold(), 30);
@@ -85,7 +87,7 @@ test('a change that loses a race is laid over the winner and sent again, under a
   const { editor, puts, frame, answer } = editorOf({ threshold: [20, 35], watch: WATCH });
   editor.editAll([
     [threshold(0), 25],
-    [{ part: 'hold' }, '5m'],
+    [{ part: 'watch', id: '' }, encode(formOf({ ...WATCH, hold: '5m' }))],
     [own('a', 0), 1],
   ]);
   void editor.apply();
@@ -114,13 +116,13 @@ test('a change that was discarded while it lost a race is not sent again', async
 
 test('removing the watch clashes with a change to it, either way round', async () => {
   for (const [mine, theirs] of [
-    [['band', 'deadband', 'hold'].map((part) => [{ part }, undefined]), { ...WATCH, hold: '5m' }],
-    [[[{ part: 'hold' }, '5m']], undefined],
+    [undefined, { ...WATCH, hold: '5m' }],
+    [formOf({ ...WATCH, hold: '5m' }), undefined],
   ]) {
     const { editor, frame } = editorOf({ watch: WATCH });
-    editor.editAll(mine);
+    editor.editWatch('', mine);
     await frame({ watch: theirs });
-    expect(editor.state.draft.clashes()).toMatchObject([{ setting: { part: 'hold' } }]);
+    expect(editor.state.draft.clashes()).toMatchObject([{ setting: { part: 'watch' } }]);
   }
 });
 
@@ -231,4 +233,90 @@ test('a draft with more groups than a rule may have says so', () => {
   const { editor } = editorOf({ groups: Object.fromEntries(Array.from({ length: 1000 }, (_, n) => [n, n])) });
   editor.edit(ofGroup('more'), 1);
   expect(editor.state.draft.problem).toContain('At most 1,000 groups');
+});
+
+const HUMID = { name: 'humid', value: 'humidity', above: 85, deadband: 0, hold: '10m' };
+const SILENT = { name: 'constructor', silent: '5m', deadband: 0, hold: '0s' };
+const [WARM, DOOR] = [
+  { name: 'high', ...WATCH },
+  { name: 'doorOpen', when: 'doorOpen', deadband: 0, hold: '0s' },
+];
+
+/** Applies edits by id over a rule that someone has changed meanwhile. */
+async function merged(before, edits, theirs) {
+  const { editor, puts, frame } = editorOf({ watch: before });
+  for (const [id, watch] of edits) editor.editWatch(id, watch && formOf(watch));
+  await frame({ watch: theirs });
+  void editor.applyAnyway();
+  await vi.advanceTimersByTimeAsync(0);
+  return { editor, puts, sent: editor.state.outcome?.kind ?? puts[0]?.change.watch };
+}
+
+test.each([
+  [
+    'different watches',
+    [HUMID, SILENT],
+    [['humid', { ...HUMID, above: 90 }]],
+    [{ ...SILENT, silent: '9m' }, HUMID, DOOR],
+    [{ ...SILENT, silent: '9m' }, { ...HUMID, above: 90 }, DOOR],
+  ],
+  ['a removal and another change', [HUMID, SILENT], [['constructor']], [WARM, SILENT], [WARM]],
+  [
+    'a new name and a new limit',
+    [HUMID],
+    [['humid', { ...HUMID, name: 'damp' }]],
+    [{ ...HUMID, above: 90, unless: 'doorOpen' }],
+    [{ ...HUMID, name: 'damp', above: 90, unless: 'doorOpen' }],
+  ],
+  ['two new watches', [HUMID], [[newWatchId(), WATCH]], [HUMID, WARM], [HUMID, WARM, { ...WARM, name: 'high-2' }]],
+  [
+    'the unnamed watch and a second',
+    WATCH,
+    [['', { ...WATCH, hold: '5m' }]],
+    [WARM, DOOR],
+    [{ ...WARM, hold: '5m' }, DOOR],
+  ],
+  ['one limit', [HUMID], [['humid', { ...HUMID, above: 90 }]], [{ ...HUMID, above: 80 }], 'clash'],
+  ['a limit and its field', [HUMID], [['humid', { ...HUMID, above: 90 }]], [{ ...HUMID, value: 'battery' }], 'clash'],
+  ['a field and its limit', [HUMID], [['humid', { ...HUMID, value: 'battery' }]], [{ ...HUMID, above: 90 }], 'clash'],
+])('two people change %s', async (_, before, edits, theirs, expected) => {
+  expect((await merged(before, edits, theirs)).sent).toEqual(expected);
+});
+
+test('overriding one setting of a watch keeps what else was changed in it', async () => {
+  const theirs = { ...HUMID, above: 80, severity: 'critical' };
+  const { editor, puts } = await merged([HUMID], [['humid', { ...HUMID, above: 90 }]], [theirs]);
+  void editor.applyAnyway();
+  expect(puts[0].change.watch).toEqual([{ ...theirs, above: 90 }]);
+});
+
+test('one unnamed watch keeps its form until it gets a second, and the last to go leaves none', () => {
+  const { editor } = editorOf({ watch: WATCH });
+  const id = newWatchId();
+  editor.editWatch(id, formOf({ ...DOOR, name: undefined }));
+  expect(editor.state.draft.changes).toEqual({ watch: [WARM, DOOR] });
+  expect(editor.state.draft.describe()).toBe('the watch named high; new watch doorOpen “When doorOpen”');
+  editor.editWatch(id, undefined);
+  expect(editor.state.draft.isEmpty).toBe(true);
+  editor.editWatch('', formOf({ ...WATCH, hold: '5m' }));
+  expect(editor.state.draft.changes).toEqual({ watch: { ...WATCH, hold: '5m' } });
+  editor.editWatch('', undefined);
+  expect(editor.state.draft.changes).toEqual({ watch: null });
+});
+
+test('a name that is taken cannot be applied', () => {
+  const { editor } = editorOf({ watch: [HUMID, SILENT] });
+  editor.editWatch('constructor', formOf({ ...SILENT, name: 'humid' }));
+  expect(editor.state.draft.problem).toContain('Another watch is called humid');
+});
+
+test.each([
+  [[HUMID, SILENT], [{ ...HUMID, name: 'damp' }, SILENT], [SILENT, HUMID]],
+  [WATCH, undefined, WATCH],
+  // A list cannot become one watch again.
+  [WATCH, [WARM, DOOR], [WARM]],
+])('undo puts watches back: %#', (first, second, expected) => {
+  const revisions = [first, second].map((watch, at) => ({ revision: at + 1, threshold: 30, equal: 'low', keyChanges: {}, watch }));
+  const { rule } = editorOf({ watch: second, revision: 2 }).editor.writer;
+  expect(draftBackTo(revisions, 1, rule).over(rule).changes).toEqual({ watch: expected });
 });

@@ -38,13 +38,13 @@ export function Details({ detail }: Pick<Props, 'detail'>) {
   const { changeView } = useView();
   const show = useShowDetail();
   if (!detail || needsOnlyStatus(detail)) return null;
+  if (detail.kind === 'watches') return <WatchDialog id={detail.id} />;
   const { kind } = detail;
   const close = () => show(null);
   const choose = (change: Partial<View>) => {
     changeView(change);
     close();
   };
-  if (kind === 'watches') return <WatchDialog id={detail.id} />;
   const onZoom = (zoom: View['zoom']) => choose({ zoom });
   return (
     <Dialog key={kind} title={TITLES[kind]} wide={kind === 'keys' || kind === 'episodes'} onClose={close}>

@@ -3,7 +3,6 @@ import { durationMs } from '../../shared/duration.ts';
 import { formatCountOf } from '../../shared/format.ts';
 import type { Watch } from '../../shared/rule.ts';
 import { kindOf, severityOf } from '../../shared/watch.ts';
-import { groupText } from '../pipeline/labels.tsx';
 import { clearingValue, periodText } from './watch-form.ts';
 
 const MAX_NAMED = 3;
@@ -16,7 +15,7 @@ export const bandsText = (bands: string[]) => bands.join(' or ');
 
 function limitsText(limit: NonNullable<Watch['above']>): string {
   if (typeof limit === 'number') return String(limit);
-  const limits = Object.entries(limit).map(([group, value]) => `${value} (${groupText(group)})`);
+  const limits = Object.entries(limit).map(([group, value]) => `${value} (${group || 'no group'})`);
   return limits.length > MAX_NAMED ? `the limits of ${formatCountOf(limits.length, 'group')}` : limits.join(' or ');
 }
 

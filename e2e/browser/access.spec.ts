@@ -136,7 +136,7 @@ test('markup in keys, records and notes stays text, and rejected records are exp
   await expect(page.getByText(/Most records are rejected \(60.0%\).*not a number.*the value setting/)).toBeVisible();
 
   const dialog = page.getByRole('dialog');
-  for (const name of ['Keys', 'History', 'Episodes', 'See examples']) {
+  for (const name of ['Keys', 'History', 'Alarm list', 'See examples']) {
     await button(page, name).click();
     await expect(dialog).toContainText(markup);
     await expect(page.locator('main img')).toHaveCount(0);

@@ -63,5 +63,5 @@ outputs:
   await expect(page.getByText('The webhook of alarms is failing')).toBeVisible();
   await expectAccessible(page);
   await button(page, /^2 open episodes/).click();
-  await expect(rowsOf(page.getByRole('table', { name: 'Open episodes' }))).toHaveCount(2);
+  await expect(rowsOf(page.getByRole('table', { name: 'Open alarms' }))).toHaveCount(2);
 });

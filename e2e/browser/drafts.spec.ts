@@ -3,6 +3,7 @@ import { expectTidy } from './layout.ts';
 import {
   applyThreshold,
   button,
+  draftWatch,
   expect,
   openFile,
   panel,
@@ -64,15 +65,17 @@ test('thresholds may cross while they are typed, but cannot be applied so', asyn
 
 test('a hold of 1h30m is drafted as typed, and half of it is not', async ({ page, rig }) => {
   const { server } = await open(page, rig, 30, { watch: { band: 'high' } });
-  await retype(field(page, 'Hold'), '1h30');
+  await button(page, 'Watch: In high').click();
+  const [dialog, hold] = [page.getByRole('dialog'), field(page, 'For how long')];
+  await retype(hold, '1h30');
   await page.keyboard.press('Tab');
-  await expect(field(page, 'Hold')).toHaveValue('1h30');
-  await expect(page.getByRole('alert')).toContainText('Hold: Write a number and a unit');
-  await expect(applyButton(page)).toBeDisabled();
-  await retype(field(page, 'Hold'), '1h30m');
-  await button(page, 'Apply hold 1h30m').click();
+  await expect(hold).toHaveValue('1h30');
+  await expect(dialog.getByRole('alert')).toContainText('Write a number and a unit');
+  await expect(applyButton(dialog)).toBeDisabled();
+  await retype(hold, '1h30m');
+  await button(dialog, 'Apply the watch').click();
   await expect.poll(async () => (await ruleOf(server)).watch.hold).toBe('1h30m');
-  await expect(previewed(page, 'Episodes in high')).toHaveText('0');
+  await expect(previewed(page, 'Alarms')).toHaveText('0');
 });
 
 test('an emptied threshold stays empty until it is discarded', async ({ page, rig }) => {
@@ -135,10 +138,10 @@ test('two pages that change different settings keep both changes, unasked', asyn
   await other.goto(server.url);
   await draftKey(page, 's1 for middle', '5');
   await field(page, 'Threshold for middle').fill('25');
-  await field(page, 'Hold').fill('5m');
+  await draftWatch(page, { 'For how long': '5m' });
   await draftKey(other, 's2 for high', '70');
   await field(other, 'Threshold for high').fill('40');
-  await field(other, 'Deadband').fill('2');
+  await draftWatch(other, { 'Distance to clear': '2' });
   await applyButton(other).click();
   await expect(ruleState(page)).toContainText('revision 3');
   await expect(field(page, 'Threshold for high')).toHaveValue('40');
@@ -238,7 +241,7 @@ test('a clash names each author that it concerns, and a double click does not an
   expect((await ruleOf(server)).keys).toEqual({ s1: 5, s2: 7 });
 });
 
-test('episodes in another band are compared with those of the current rule in that band', async ({ page, rig }) => {
+test('the alarms of a draft are compared with those of the rule, also if it watches nothing or another band', async ({ page, rig }) => {
   const values = [40, 10, 40, 25, 40];
   await openFile(
     page,
@@ -247,11 +250,15 @@ test('episodes in another band are compared with those of the current rule in th
     '--threshold',
     30,
   );
-  await expect(previewed(page, 'Episodes in high')).toHaveText('3');
-  await field(page, 'Watched band').selectOption('low');
-  await expect(previewed(page, 'Episodes in low')).toHaveText('2 → 2');
+  await expect(previewed(page, 'Alarms, if high were watched')).toHaveText('3');
+  await draftWatch(page, { Band: 'low' });
+  await expect(previewed(page, 'Alarms')).toHaveText('0 → 2');
+  await button(page, 'Apply new watch low').click();
+  await expect(previewed(page, 'Alarms')).toHaveText('2');
   await thresholdField(page).fill('20');
-  await expect(previewed(page, 'Episodes in low')).toHaveText('2 → 1');
+  await expect(previewed(page, 'Alarms')).toHaveText('2 → 1');
+  await draftWatch(page, { Band: 'high' });
+  await expect(previewed(page, 'Alarms')).toHaveText('2 → 2');
 });
 
 test('a double click on Undo undoes once, and keeps the focus', async ({ page, rig }) => {
@@ -372,7 +379,7 @@ test('letting go applies only the drag, and Escape takes a drag back', async ({ 
   await page.mouse.up();
   await expect(thresholdField(page)).toHaveValue('30');
 
-  await field(page, 'Hold').fill('5h');
+  await draftWatch(page, { 'For how long': '5h' });
   await drag(0.6);
   await page.mouse.up();
   await button(page, 'Discard').click();

@@ -76,8 +76,8 @@ test('the sentence chooses a group, and all of the page follows it', async ({ pa
   await rowsOf(panel(page, 'high')).getByRole('button').first().click();
   await expect(page.getByRole('dialog')).toContainText(/Grouppump.*this group's own threshold 80/);
   await closeDialog(page);
-  await button(page, 'Episodes').click();
-  await expect(page.getByRole('dialog')).toContainText('2 episodes in high');
+  await button(page, 'Alarm list').click();
+  await expect(page.getByRole('dialog')).toContainText('2 alarms, if high were watched');
   await closeDialog(page);
   await button(page, 'Keys').click();
   await expect(rowsOf(page.getByRole('dialog')).getByRole('rowheader')).toHaveText(['p-0', 'p-1']);

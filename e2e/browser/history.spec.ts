@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { expectTidy } from './layout.ts';
 import {
-  button,
+  button, draftWatch,
   downloaded,
   expect,
   expectCounts,
@@ -101,22 +101,22 @@ test('an episode that outlasts a range is not open, and the list names its rule'
   );
   await server.putRule({ watch: { band: 'high' } });
   await page.goto(`${server.url}?from=${Date.UTC(2024, 0, 1)}&to=${Date.UTC(2024, 0, 1, 1)}`);
-  await button(page, 'Episodes').click();
+  await button(page, 'Alarm list').click();
   const dialog = page.getByRole('dialog');
   await expect(rowsOf(dialog)).toHaveText([/2024-01-01 00:30:00.*Goes on past this range/]);
   await expect(dialog).toContainText('under revision 2');
   await expectTidy(page, 'goes-on');
   await button(dialog, 'Close').click();
-  await page.getByLabel('Deadband').fill('1');
-  await button(page, 'Episodes').click();
+  await draftWatch(page, { 'Distance to clear': '1' });
+  await button(page, 'Alarm list').click();
   await expect(dialog).toContainText('under the draft');
-  expect(await downloaded(page, 'Download episodes as CSV')).toHaveLength(2);
+  expect(await downloaded(page, 'Download alarms as CSV')).toHaveLength(2);
 });
 
 test('the list of episodes says how many readings it passed over', async ({ page, rig }) => {
   const late = 'a,2023-12-31T23:00:00Z,0\n';
   await openFile(page, rig, `${risingReadings(120, ['a'])}${late}`, '--threshold', 30);
-  await button(page, 'Episodes').click();
+  await button(page, 'Alarm list').click();
   await expect(page.getByRole('dialog')).toContainText('Passed over for an odd time: 1 reading.');
   await expect(rowsOf(page.getByRole('dialog'))).toHaveText([/open/]);
   await expectTidy(page, 'odd-times');
@@ -134,8 +134,8 @@ test('a file without times has row numbers, and no ranges of time', async ({ pag
   await expect(panel(page, 'high').locator('.chart')).toContainText('row 1,000');
   await expectTidy(page, 'untimed');
 
-  await button(page, 'Episodes').click();
-  const rows = rowsOf(page.getByRole('table', { name: 'Episodes in this range' }));
+  await button(page, 'Alarm list').click();
+  const rows = rowsOf(page.getByRole('table', { name: 'Alarms in this range' }));
   await expect(rows).toContainText([/row 1,901.*open/, /row 901row 1,001.*closed/]);
   await expectTidy(page, 'untimed-episodes');
   await button(rows, 'row 901').click();
@@ -147,7 +147,7 @@ test('an open episode in a file without times starts at a row', async ({ page, r
   const job = rig.file('job.yaml', '{source: {file: in.csv}, rule: {threshold: 30, watch: {band: high}}}');
   await page.goto((await rig.start(['run', job])).url);
   await button(page, /^1 open episodes/).click();
-  await expect(rowsOf(page.getByRole('table', { name: 'Open episodes' }))).toContainText(['row 3']);
+  await expect(rowsOf(page.getByRole('table', { name: 'Open alarms' }))).toContainText(['row 3']);
 });
 
 test('all rejected rows can be paged and downloaded, with reason and line', async ({ page, rig }) => {

@@ -30,7 +30,8 @@ test('the keyboard alone changes and applies a threshold, and opens and closes e
 
   const openers = [
     ['Keys', button(page, 'Keys')],
-    ['Episodes', button(page, 'Episodes')],
+    ['Alarm list', button(page, 'Alarm list')],
+    ['New watch', button(page, /^(Add a watch|Watch: )/)],
     ['Record', panel(page, 'high').getByRole('table').getByRole('button').first()],
     ['Source and workers', button(page, 'File in.csv')],
     ['Rejected', button(page, /rejected/)],

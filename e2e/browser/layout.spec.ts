@@ -58,7 +58,7 @@ test('four bands, thousands of long keys and extreme values fit every screen and
   const dialog = page.getByRole('dialog');
   const dialogs = [
     ['keys', button(page, 'Keys'), '3,000 keys'],
-    ['episodes', button(page, 'Episodes'), 'compressor'],
+    ['episodes', button(page, 'Alarm list'), 'compressor'],
     ['history', button(page, 'History'), 'A long reason'],
     ['record', rowsOf(panel(page, 'critical')).getByRole('button').first(), 'with threshold'],
     ['rejected', button(page, /rejected/), 'warm'],
@@ -81,7 +81,7 @@ test('the demo fits every screen, and a draft does not move its charts', async (
   await atEveryWidth(page, async (width) => {
     const top = await topOf(panel(page, 'high'));
     if (width >= 1024) {
-      expect(await topOf(button(page, 'Episodes'))).toBe(await topOf(button(page, 'Pause view')));
+      expect(await topOf(button(page, 'Alarm list'))).toBe(await topOf(button(page, 'Pause view')));
       expect(await topOf(page.locator('.rule-closing'))).toBe(await topOf(button(page, 'p5')));
     }
     await thresholdField(page).fill('33.5');

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../support/public-data.ts';
 import { expectTidy } from './layout.ts';
 import {
-  button,
+  button, draftWatch,
   chooseKey,
   downloaded,
   expect,
@@ -149,20 +149,20 @@ test.describe('on public data', () => {
     // The next deepest dip, to 25, lies no more than four fifths of the way down.
     await expect.poll(async () => (await inkOf(panel(page, 'low'))).lowest).toBeGreaterThan(0.88);
 
-    const episodes = previewed(page, 'Episodes in low').locator('b');
-    await page.getByLabel('Watched band').selectOption('low');
+    const episodes = previewed(page, 'Alarms').locator('b');
+    await draftWatch(page, { Band: 'low' });
     await expect(episodes).toHaveText('29');
     await thresholdField(page).fill('52');
     await expect(episodes).toHaveText('30');
-    await page.getByLabel('Deadband').fill('5');
+    await draftWatch(page, { 'Distance to clear': '5' });
     await expect(episodes).toHaveText('8');
-    await page.getByLabel('Hold', { exact: true }).fill('60m');
+    await draftWatch(page, { 'For how long': '60 min' });
     await expect(episodes).toHaveText('7');
 
-    await button(page, 'Episodes').click();
-    const rows = rowsOf(page.getByRole('table', { name: 'Episodes in this range' }));
+    await button(page, 'Alarm list').click();
+    const rows = rowsOf(page.getByRole('table', { name: 'Alarms in this range' }));
     await expect(rows).toHaveCount(7);
-    expect(await downloaded(page, 'Download episodes as CSV')).toHaveLength(8);
+    expect(await downloaded(page, 'Download alarms as CSV')).toHaveLength(8);
     await expectAccessible(page);
     await rows.filter({ hasText: '2.0847' }).getByRole('button').click();
     await expect(page.getByText(/readings from 2013-12-1\d \S+ to 2013-12-1\d/)).toBeVisible();

@@ -10,7 +10,7 @@ test('the page says that the past is shown without the process function', async 
   await expect(page.getByText(note)).toBeVisible();
   await expect(button(page, 'Download high as CSV, as if the process function had rejected nothing')).toBeVisible();
   await expectTidy(page, 'process-function');
-  await button(page, /^Episodes/).click();
+  await button(page, 'Alarm list').click();
   await expect(page.getByRole('dialog').getByText(note)).toBeVisible();
   await expectTidy(page, 'process-function-episodes');
 });

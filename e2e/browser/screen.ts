@@ -59,6 +59,22 @@ export async function applyThreshold(page: Page, threshold: number): Promise<voi
   await expect(ruleState(page)).toContainText(`${threshold} in force`);
 }
 
+/** Sets the fields of the open watch's sentence, by their labels. */
+export async function fillWatch(page: Page, settings: Record<string, string>): Promise<void> {
+  for (const [label, value] of Object.entries(settings)) {
+    const field = page.getByRole('dialog').getByLabel(label, { exact: true });
+    if (await field.evaluate(({ localName }) => localName === 'select')) await field.selectOption({ label: value });
+    else await field.fill(value);
+  }
+}
+
+/** Drafts a change to a rule's only watch, or its first, from the rule bar. */
+export async function draftWatch(page: Page, settings: Record<string, string>): Promise<void> {
+  await button(panel(page, 'Rule'), /^(Watch: |Add a watch)/).click();
+  await fillWatch(page, settings);
+  await button(page.getByRole('dialog'), 'Close').click();
+}
+
 export async function chooseKey(page: Page, key: string): Promise<void> {
   await page.getByRole('combobox', { name: 'Find a key' }).fill(key);
   await page.getByRole('option', { name: new RegExp(`^${key}`) }).click();

@@ -26,7 +26,9 @@ test('the charts hold still through all that is done in a demo', async ({ page, 
       await button(page, `Apply ${threshold}`).click();
       await expect(ruleState(page)).toContainText(`${threshold} in force`);
     }
-    await page.getByLabel('Watched band').selectOption('nothing');
+    await button(page, /^Watch: /).click();
+    await button(page, 'Remove').click();
+    await button(page.getByRole('dialog'), 'Close').click();
     await button(page, 'Discard').click();
     await button(page, 'Pause view').click();
     await expect(page.getByText('The view is paused; routing continues.')).toBeVisible();
@@ -98,8 +100,8 @@ test('the lists in a dialog hold still while readings come', async ({ page, rig 
   append('a', 'warm');
   await expect(totals).toContainText('1 open episodes ›1 rejected');
 
-  await button(page, 'Episodes').click();
-  const open = rowsOf(dialog.getByRole('table', { name: 'Open episodes' }));
+  await button(page, 'Alarm list').click();
+  const open = rowsOf(dialog.getByRole('table', { name: 'Open alarms' }));
   await expect(open).toHaveCount(1);
   append('b', 99);
   await expect(totals).toContainText('2 open episodes');
