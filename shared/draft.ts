@@ -1,7 +1,6 @@
 // How a rule is changed. Apart from the schemas, so that the page can use these without loading zod.
-import type { Draft, KeyChanges, Rule, Watch } from './rule.ts';
+import type { Draft, KeyChanges, Rule } from './rule.ts';
 import { isSameThreshold } from './thresholds.ts';
-import { previewedWatchesOf } from './watch.ts';
 
 /** All of a rule but the thresholds of its keys, which may be too many to copy. */
 export type RuleSettings = Omit<Rule, 'keys'>;
@@ -49,5 +48,3 @@ export const thresholdOfGroup = (
   { threshold, groups = {} }: Pick<Rule, 'threshold' | 'groups'>,
   group?: string | null,
 ) => (group != null && Object.hasOwn(groups, group) ? groups[group]! : threshold);
-
-export const watchOf = (rule: Pick<Rule, 'watch' | 'bands'>) => previewedWatchesOf(rule)[0] as Watch & { band: string };

@@ -99,10 +99,22 @@ export interface OpenEpisodes {
   byWatch: Record<string, number>;
   /** At most 50: the critical ones first, and then the longest. */
   longest: Episode[];
+  /** Differs whenever the set of alarms does. */
+  digest: number;
   /** How many keys have had to make room for others. */
   forgotten: number;
   /** Whether any has. */
   limitReached: boolean;
+}
+
+export interface AlarmCounts {
+  open: number;
+  /** Neither acknowledged nor muted. */
+  needAttention: number;
+  /** The critical ones among those. */
+  critical: number;
+  /** Differs whenever the open alarms, their acknowledgements or the mutes do, apart from values and durations. */
+  version: string;
 }
 
 /** A stretch of the source that could not be read: retention removed it, or the source was replaced. */
@@ -161,6 +173,8 @@ export interface Status {
   workers: WorkerStatus[];
   /** Null unless the rule has a `watch`. */
   episodes: OpenEpisodes | null;
+  /** Null unless the rule has a `watch`, and until they are known. */
+  alarms: AlarmCounts | null;
   webhooks: WebhookStatus[];
   gaps: (Gap & { message: string })[];
 }

@@ -1,6 +1,7 @@
 // What a watch means. Apart from its schema, so that workers and the page need not load zod.
 import { durationMs } from './duration.ts';
-import type { Rule, Watch } from './rule.ts';
+import type { Rule } from './rule.ts';
+import type { Watch } from './watch-schema.ts';
 
 export const MAX_WATCHES = 32;
 
@@ -34,6 +35,10 @@ export const previewedWatchesOf = (rule: Pick<Rule, 'watch' | 'bands'>): Watch[]
 export const kindOf = (watch: Watch): WatchKind => WATCH_KINDS.find((kind) => watch[kind] !== undefined)!;
 
 export const severityOf = ({ severity = 'warning' }: Watch): Severity => severity;
+
+/** How many alarms a watch has. */
+export const openCountOf = ({ name = '' }: Watch, { byWatch }: { byWatch: Record<string, number> }): number =>
+  Object.hasOwn(byWatch, name) ? byWatch[name]! : 0;
 
 /** How long an episode must last to count. */
 export const holdMsOf = ({ silent, stuck, hold }: Watch): number => durationMs(silent ?? stuck ?? hold);

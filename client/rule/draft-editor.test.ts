@@ -311,12 +311,22 @@ test('a name that is taken cannot be applied', () => {
 });
 
 test.each([
-  [[HUMID, SILENT], [{ ...HUMID, name: 'damp' }, SILENT], [SILENT, HUMID]],
+  [
+    [HUMID, SILENT],
+    [{ ...HUMID, name: 'damp' }, SILENT],
+    [SILENT, HUMID],
+  ],
   [WATCH, undefined, WATCH],
   // A list cannot become one watch again.
   [WATCH, [WARM, DOOR], [WARM]],
 ])('undo puts watches back: %#', (first, second, expected) => {
-  const revisions = [first, second].map((watch, at) => ({ revision: at + 1, threshold: 30, equal: 'low', keyChanges: {}, watch }));
+  const revisions = [first, second].map((watch, at) => ({
+    revision: at + 1,
+    threshold: 30,
+    equal: 'low',
+    keyChanges: {},
+    watch,
+  }));
   const { rule } = editorOf({ watch: second, revision: 2 }).editor.writer;
   expect(draftBackTo(revisions, 1, rule).over(rule).changes).toEqual({ watch: expected });
 });

@@ -1,6 +1,7 @@
-import type { Watch } from '../../shared/rule.ts';
 import type { OpenEpisodes } from '../../shared/status.ts';
 import { thresholdsOf } from '../../shared/thresholds.ts';
+import { openCountOf } from '../../shared/watch.ts';
+import type { Watch } from '../../shared/watch-schema.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import type { LiveRule } from '../connection/own-keys.ts';
 import { TEXT_INTERVAL_MS, unlessEqual, useLive } from '../connection/use-live.ts';
@@ -16,12 +17,8 @@ const selectCounts = ({ view }: LiveStore, previous?: OpenEpisodes['byWatch']) =
 /** How many alarms a watch of the rule has open. Undefined while that is not known. */
 export function useOpenCount(): (watch: Watch | undefined) => number | undefined {
   const { store, isCounted, isUp } = usePipeline();
-  const counts = useLive(store, selectCounts, TEXT_INTERVAL_MS);
-  return (watch) => {
-    if (!watch || !isCounted || !isUp) return undefined;
-    const { name = '' } = watch;
-    return Object.hasOwn(counts, name) ? counts[name] : 0;
-  };
+  const byWatch = useLive(store, selectCounts, TEXT_INTERVAL_MS);
+  return (watch) => (watch && isCounted && isUp ? openCountOf(watch, { byWatch }) : undefined);
 }
 
 /** What a watch starts with when it is given a kind. */

@@ -1,6 +1,7 @@
 // A draft's edits to watches, laid over a rule's by name. The server takes only the whole list.
-import type { Rule, Watch } from '../../shared/rule.ts';
+import type { Rule } from '../../shared/rule.ts';
 import { kindOf, MAX_WATCHES, testedBy, watchesOf } from '../../shared/watch.ts';
+import type { Watch } from '../../shared/watch-schema.ts';
 import { decode, encode, formOf, type Problems, problemsOf, type WatchForm, watchFrom } from './watch-form.ts';
 
 type Watching = Pick<Rule, 'watch'>;

@@ -5,7 +5,10 @@ import { clearingValue, deadbandFor, formOf, parsePeriod, problemsOf, watchFrom,
 import { watchChanges, watchText } from './watch-text.ts';
 
 const WATCHES = [
-  [{ band: 'high', hold: '45m', deadband: 1, unless: 'doorOpen' }, 'In high for 45 min, unless doorOpen; clear 1 outside'],
+  [
+    { band: 'high', hold: '45m', deadband: 1, unless: 'doorOpen' },
+    'In high for 45 min, unless doorOpen; clear 1 outside',
+  ],
   [{ band: ['warm', 'hot'], severity: 'critical' }, 'In warm or hot'],
   [{ below: 54, hold: '4h', deadband: 2 }, 'Below 54 for 4 h; clear above 56'],
   [{ below: { text: -28, '': 1 }, deadband: 2 }, 'Below -28 (text) or 1 (no group); clear 2 above the limit'],
@@ -39,7 +42,12 @@ test('a time is read as the page writes it, and half of one is not', () => {
 test('changes are told by name', () => {
   const named = (name, watch) => watchSchema.parse({ name, ...watch });
   const many = (d) => ({ above: { a: 1, b: 2, c: 3, d } });
-  const before = [named('a', { above: 1 }), named('b', { silent: '5m' }), named('c', { stuck: '1h' }), named('e', many(4))];
+  const before = [
+    named('a', { above: 1 }),
+    named('b', { silent: '5m' }),
+    named('c', { stuck: '1h' }),
+    named('e', many(4)),
+  ];
   const after = [named('a', { above: 1, severity: 'critical' }), named('quiet', { silent: '5m' }), named('e', many(5))];
   expect(watchChanges(before, after)).toEqual([
     'watch a “Above 1” → “Above 1; critical”',

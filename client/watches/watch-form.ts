@@ -1,7 +1,6 @@
 // A watch as its sentence holds it: a setting for each field, which may hold text that is not valid.
 import { DURATION, durationMs } from '../../shared/duration.ts';
 import type { Field } from '../../shared/read-settings.ts';
-import type { Watch } from '../../shared/rule.ts';
 import {
   hasSetting,
   kindOf,
@@ -11,6 +10,7 @@ import {
   severityOf,
   type WatchKind,
 } from '../../shared/watch.ts';
+import type { Watch } from '../../shared/watch-schema.ts';
 import { isInvalid, type Typed } from '../controls/typed.ts';
 
 export type GroupLimit = [group: string, limit: Typed<number>];

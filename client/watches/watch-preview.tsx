@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useState } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
-import type { Watch } from '../../shared/rule.ts';
+import type { Watch } from '../../shared/watch-schema.ts';
 import type { EpisodePage } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
 import { PRESETS, type Preset, windowOf } from '../address/view.ts';

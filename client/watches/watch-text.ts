@@ -1,8 +1,8 @@
 // Watches in words.
 import { durationMs } from '../../shared/duration.ts';
 import { formatCountOf } from '../../shared/format.ts';
-import type { Watch } from '../../shared/rule.ts';
 import { kindOf, severityOf } from '../../shared/watch.ts';
+import type { Watch } from '../../shared/watch-schema.ts';
 import { clearingValue, periodText } from './watch-form.ts';
 
 const MAX_NAMED = 3;

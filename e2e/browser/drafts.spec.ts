@@ -241,7 +241,10 @@ test('a clash names each author that it concerns, and a double click does not an
   expect((await ruleOf(server)).keys).toEqual({ s1: 5, s2: 7 });
 });
 
-test('the alarms of a draft are compared with those of the rule, also if it watches nothing or another band', async ({ page, rig }) => {
+test('the alarms of a draft are compared with those of the rule, also if it watches nothing or another band', async ({
+  page,
+  rig,
+}) => {
   const values = [40, 10, 40, 25, 40];
   await openFile(
     page,

@@ -1,8 +1,9 @@
 import { appendFileSync } from 'node:fs';
 import { expectTidy } from './layout.ts';
 import {
-  button, draftWatch,
+  button,
   downloaded,
+  draftWatch,
   expect,
   expectCounts,
   expectDrawn,

@@ -2,9 +2,10 @@ import { readFileSync } from 'node:fs';
 import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../support/public-data.ts';
 import { expectTidy } from './layout.ts';
 import {
-  button, draftWatch,
+  button,
   chooseKey,
   downloaded,
+  draftWatch,
   expect,
   expectAccessible,
   expectCounts,

@@ -144,4 +144,8 @@ test('the server lists the fields, and refuses a watch on one that no record has
   }
   const rare = { name: 'rare', when: "field('fault') > 0" };
   expect(await server.putRule({ watch: [rare] })).toMatchObject({ revision: 2 });
+
+  const pipeline = { source: { file: 'in.jsonl' }, read: { value: 'temperature' }, rule: { threshold: 30, watch } };
+  const started = await rig.run(['run', rig.file('typo.yaml', JSON.stringify(pipeline)), '--no-dashboard']);
+  expect(started.stderr).toMatch(/rule.watch\[1\].value: .*Did you mean humidity\?/);
 });

@@ -6,10 +6,10 @@ import { check } from './check.ts';
 
 afterEach(() => vi.restoreAllMocks());
 
-async function checked(contents, more = '') {
+async function checked(contents, more = '', settings = 'rule: { threshold: 30 }') {
   const folder = dirname(fileOf(contents));
   const path = join(folder, 'plant.yaml');
-  writeFileSync(path, `source: { file: readings.csv${more} }\nrule: { threshold: 30 }`);
+  writeFileSync(path, `source: { file: readings.csv${more} }\n${settings}`);
   const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
   await check([path], { state: join(folder, 'state') });
   return write.mock.calls.map(([text]) => text).join('');
@@ -31,4 +31,22 @@ test('a long file is only sampled, and it says so', async () => {
 
 test('a doubt about the time is a note', async () => {
   expect(await checked('time,value\n03/04/2024 10:00,35\n03/04/2024 11:00,5\n')).toMatch(/^\? {3}.*--date-order/m);
+});
+
+const PLANT = 'id,type,time,value,humidity\na,pump,1700000000,1,50\nb,freezer,1700000001,2,60\n';
+const watching = (watch) => `read: { key: id, value: value, group: type }\nrule: { threshold: 30, watch: ${watch} }`;
+
+test.each([
+  ['{ value: humidty, above: 85 }', 'rule.watch.value'],
+  ['[{ name: a, silent: 5m }, { name: b, band: high, unless: humidty > 1 }]', 'rule.watch[1].unless'],
+])('a watch on a field that no record has is refused: %s', async (watch, setting) => {
+  const { message } = await checked(PLANT, '', watching(watch)).catch((error) => error);
+  expect(message).toContain(setting);
+  expect(message).toContain('Did you mean humidity?');
+});
+
+test('a limit for a group that the sample never shows is warned of', async () => {
+  expect(await checked(PLANT, '', watching('[{ name: cold, below: { freezr: -28, pump: 1 } }]'))).toContain(
+    'rule.watch[0].below: The sample never shows the group freezr. Did you mean freezer?',
+  );
 });
