@@ -3,7 +3,6 @@ import { formatCountOf } from '../../shared/format.ts';
 import { MAX_GROUPS } from '../../shared/read-defaults.ts';
 import type { Draft, KeyChanges } from '../../shared/rule.ts';
 import { isRising, isSameThreshold, type Threshold, thresholdsOf } from '../../shared/thresholds.ts';
-import type { Watch } from '../../shared/watch-schema.ts';
 import type { LiveRule, OwnKeys } from '../connection/own-keys.ts';
 import { isInvalid, type Typed } from '../controls/typed.ts';
 import { type DraftedWatch, draftWatches, rebased } from '../watches/watch-draft.ts';

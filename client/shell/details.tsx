@@ -31,7 +31,8 @@ interface Props {
   store: LiveStore;
 }
 
-const needsOnlyStatus = ({ kind }: Detail) => kind === 'rejected' || kind === 'workers';
+const needsOnlyStatus = (detail: Detail): detail is { kind: 'rejected' | 'workers' } =>
+  detail.kind === 'rejected' || detail.kind === 'workers';
 
 /** The dialogs that need the rule, and so open inside the dashboard. */
 export function Details({ detail }: Pick<Props, 'detail'>) {

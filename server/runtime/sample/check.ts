@@ -17,6 +17,7 @@ import { atCharacter } from '../../model/expression/parse.ts';
 import type { FieldUse, Formulas } from '../../model/formulas.ts';
 import type { KeyTable } from '../../model/key-table.ts';
 import type { Plan } from '../../model/plan.ts';
+import { watchPathOf } from '../../model/watch-inputs.ts';
 import { columnOf, plainName } from '../../read/fields.ts';
 import { candidatesOf, sampledFormulas, sampleSource } from './source.ts';
 import type { Summarizer } from './summary.ts';
@@ -166,8 +167,7 @@ function* otherFindings({ sample, read, rule, hasOtherUses }: Sampled): Generato
   yield* unseenIn('group', groups, rule.groups);
   for (const [index, watch] of watchesOf(rule).entries()) {
     const [kind, limit] = [kindOf(watch), watch.above ?? watch.below];
-    const place = Array.isArray(rule.watch) ? [index, kind] : [kind];
-    if (typeof limit === 'object') yield* unseenIn('group', groups, limit, ['rule', 'watch', ...place]);
+    if (typeof limit === 'object') yield* unseenIn('group', groups, limit, [...watchPathOf(rule, index), kind]);
   }
 }
 
