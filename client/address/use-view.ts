@@ -28,6 +28,7 @@ export function useAddressBar() {
     toggleKey: (key: string) => changeView({ keys: toggled(view.keys, key) }),
     /** Keys that were chosen in another group would leave the charts empty. */
     chooseGroup: (group: string | null) => changeView({ group, keys: [] }),
-    openPipeline: (pipeline: string) => changeView({ pipeline, preset: null, zoom: null, group: undefined, keys: [] }),
+    openPipeline: (pipeline: string) =>
+      changeView({ pipeline, isAll: false, preset: null, zoom: null, group: undefined, keys: [] }),
   };
 }

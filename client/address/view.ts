@@ -1,3 +1,5 @@
+import type { PipelineInfo } from '../../shared/status.ts';
+import { HOUR_MS } from '../../shared/time-units.ts';
 import type { WindowSpec } from '../../shared/window.ts';
 
 export const PRESETS = { live: 'Live', '15m': '15 min', '1h': '1 h', '24h': '24 h', '7d': '7 d', all: 'All' };
@@ -15,9 +17,23 @@ const WINDOWS: Record<Preset, WindowSpec> = {
   all: { all: true },
 };
 
+/** How far back the timeline of the Alarms view reaches, in hours. */
+export const SPANS = { '1h': 1, '12h': 12, '24h': 24, '7d': 168, all: null };
+export type Span = keyof typeof SPANS;
+
+/** A wall is the Alarms view without its controls, for a screen across a room. */
+const SCREENS = ['split', 'alarms', 'wall'] as const;
+
 /** What the page shows. All of it is in the address, so that it can be shared. */
 export interface View {
+  screen: (typeof SCREENS)[number];
   pipeline: string | null;
+  /** The Alarms view is about all pipelines. `pipeline` is then the one that Split goes back to. */
+  isAll: boolean;
+  /** Null leaves it to the source: All for a whole file, else 12 hours. */
+  span: Span | null;
+  /** The watch whose field is charted for the one chosen key; empty if it has no name. */
+  watch: string | null;
   /** Null leaves it to the source: All for a whole file, else Live. */
   preset: Preset | null;
   /** Epoch milliseconds, or row numbers where the readings carry no time. Overrides the preset. */
@@ -35,8 +51,14 @@ export function parseView(search: string): View {
   const query = new URLSearchParams(search);
   const range = query.get('range') ?? '';
   const [from, to] = [Number.parseFloat(query.get('from') ?? ''), Number.parseFloat(query.get('to') ?? '')];
+  const screen = SCREENS.find((each) => each === query.get('view')) ?? 'split';
+  const span = query.get('span') ?? '';
   return {
+    screen,
     pipeline: query.get('pipeline') || null,
+    isAll: screen !== 'split' && query.get('pipelines') === 'all',
+    span: Object.hasOwn(SPANS, span) ? (span as Span) : null,
+    watch: query.get('watch'),
     preset: Object.hasOwn(PRESETS, range) ? (range as Preset) : null,
     zoom: Number.isFinite(to - from) && from < to ? [from, to] : null,
     together: query.get('layout') === 'together',
@@ -46,11 +68,23 @@ export function parseView(search: string): View {
   };
 }
 
-export function searchOf({ pipeline, preset, zoom, together, group, keys, zone }: View): string {
+export function searchOf(view: View): string {
+  const { screen, pipeline, span, watch, preset, zoom, group, keys, zone } = view;
   const query = new URLSearchParams();
-  const layout = together ? 'together' : null;
-  const groups = group === null ? 'all' : null;
-  const single = { pipeline, group, groups, range: preset, from: zoom?.[0], to: zoom?.[1], layout, zone };
+  const single = {
+    view: screen === 'split' ? null : screen,
+    pipeline,
+    pipelines: view.isAll && screen !== 'split' ? 'all' : null,
+    span,
+    group,
+    groups: group === null ? 'all' : null,
+    range: preset,
+    from: zoom?.[0],
+    to: zoom?.[1],
+    layout: view.together ? 'together' : null,
+    zone,
+    watch: keys.length === 1 ? watch : null,
+  };
   for (const [name, value] of Object.entries(single)) if (value != null) query.set(name, String(value));
   for (const key of keys) query.append('key', key);
   return query.toString();
@@ -58,6 +92,15 @@ export function searchOf({ pipeline, preset, zoom, together, group, keys, zone }
 
 export const windowOf = (preset: Preset, zoom: View['zoom']): WindowSpec =>
   zoom ? { from: zoom[0], to: zoom[1] } : WINDOWS[preset];
+
+/** False for a file without times, whose readings have only row numbers. */
+export const hasTimes = ({ source, read }: PipelineInfo) =>
+  source.kind !== 'file' || read.format === null || read.time !== null;
+
+export const spanOf = ({ span }: View, info: PipelineInfo): Span =>
+  hasTimes(info) ? (span ?? (info.source.wholeFile ? 'all' : '12h')) : 'all';
+
+export const spanMsOf = (span: Span): number | undefined => (SPANS[span] ? SPANS[span] * HOUR_MS : undefined);
 
 /** The chosen keys with one more, or without it if it was among them. */
 export const toggled = (keys: string[], key: string) =>

@@ -1,5 +1,5 @@
-import { useEffect } from 'react';
 import { formatCount, formatCountOf, formatDuration, formatRate, formatShare } from '../../shared/format.ts';
+import type { Summary } from '../alarms/summary.ts';
 import type { LiveStore, LiveView } from '../connection/live-store.ts';
 import { TEXT_INTERVAL_MS, useLive, useStatus } from '../connection/use-live.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
@@ -48,13 +48,30 @@ function Figure({ value, name, tone = '', isGauge, onClick }: FigureProps) {
   );
 }
 
+function State({ label, tone }: { label: string; tone: string }) {
+  return (
+    <b className={tone} role="status">
+      <span className="dot" />
+      {label}
+    </b>
+  );
+}
+
+/** In the Alarms view: only the state, which is the worst of those of its pipelines. */
+export function WorstState({ summary: { doubts, state } }: { summary: Summary }) {
+  return (
+    <div className="header-worst pushed">
+      <State {...(doubts[0] ?? state)} />
+    </div>
+  );
+}
+
 /** The state and the totals. */
 export function StatusSummary({ store, isLost }: { store: LiveStore; isLost: boolean }) {
   const show = useShowDetail();
   const status = useStatus(store);
   const silence = useLive(store, selectSilence, TEXT_INTERVAL_MS);
-  useTitle(store, isLost);
-  const { totals, episodes, progress, state, counted } = status;
+  const { totals, progress, state, counted } = status;
   const countText = (count: number) => formatCount(counted ? count : null);
   const { label, tone } = stateLabelOf(status, store.now, isLost);
   const isFinished = state === 'finished';
@@ -64,10 +81,7 @@ export function StatusSummary({ store, isLost }: { store: LiveStore; isLost: boo
   return (
     <>
       <div className="header-state">
-        <b className={tone} role="status">
-          <span className="dot" />
-          {label}
-        </b>
+        <State {...{ label, tone }} />
         {counted && progress !== null && !isFinished && <span className="number">{formatShare(progress, 1)}</span>}
         {silence !== null && !isFinished && (
           <span className="number muted clipped">last reading {formatDuration(silence)} ago</span>
@@ -82,14 +96,6 @@ export function StatusSummary({ store, isLost }: { store: LiveStore; isLost: boo
         {store.view.info.source.isPartitioned && (
           <Figure name="lag" isGauge value={formatCount(isLagUnknown ? null : status.lag)} />
         )}
-        {episodes && (
-          <Figure
-            name="open episodes"
-            value={countText(episodes.count)}
-            tone={episodes.count ? 'caution' : ''}
-            onClick={() => show({ kind: 'episodes' })}
-          />
-        )}
         <Figure
           name="rejected"
           value={countText(totals.rejected)}
@@ -99,19 +105,4 @@ export function StatusSummary({ store, isLost }: { store: LiveStore; isLost: boo
       </ul>
     </>
   );
-}
-
-/** Keeps the tab's title current, also while the tab is hidden, which is when its title matters. */
-function useTitle(store: LiveStore, isLost: boolean): void {
-  useEffect(() => {
-    const update = () => {
-      const { info, status } = store.view;
-      const { label, tone } = stateLabelOf(status, store.now, isLost);
-      const open = status.episodes?.count ? `(${formatCount(status.episodes.count)} open) ` : '';
-      const title = `${tone === 'failure' || status.warnings.length > 0 ? `${label} · ` : open}${info.name} · Sidestream`;
-      if (title !== document.title) document.title = title;
-    };
-    update();
-    return store.subscribe(update);
-  }, [store, isLost]);
 }

@@ -16,7 +16,7 @@ const WARNINGS: Record<string, string> = {
 };
 export const warningLabel = ({ code }: Problem) => WARNINGS[code] ?? 'Needs attention';
 
-interface StateLabel {
+export interface StateLabel {
   label: string;
   tone: 'good' | 'muted' | 'caution' | 'failure';
 }

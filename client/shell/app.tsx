@@ -1,6 +1,9 @@
 import './shell.css';
-import { useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { useAddressBar, useView, ViewContext } from '../address/use-view.ts';
+import { AlarmsView } from '../alarms/alarms-view.tsx';
+import { useSources } from '../alarms/sources.tsx';
+import { useSummary } from '../alarms/summary.ts';
 import { useFeed } from '../connection/use-feed.ts';
 import { Boundary } from '../controls/boundary.tsx';
 import { Dock } from '../controls/notice.tsx';
@@ -33,21 +36,37 @@ function Page({ detail }: { detail: Detail | null }) {
   // A failed pipeline that was made in the page shows its restart choices instead of its dashboard.
   const hasFailed = feed.status === 'live' && stored?.state === 'failed';
   const isLost = feed.status === 'absent' ? feed.isLost : feed.status === 'stale' || feed.status === 'unreachable';
+  const { sources, followers } = useSources(feed, view.isAll, isLost);
+  const summary = useSummary(sources);
+  const [first] = sources.running;
+  const isShown = view.isAll ? !!first : 'store' in feed && !hasFailed;
+  const canEdit = 'overview' in feed && feed.overview.canEdit;
+  const alarms = (watches?: ReactNode) => (
+    <AlarmsView sources={sources.running} {...{ summary, canEdit }}>
+      {watches}
+    </AlarmsView>
+  );
   return (
     <div className="page">
+      {followers}
       <Boundary name="The header">
-        <Header feed={feed} name={name} isLost={isLost} />
+        <Header feed={feed} name={name} isLost={isLost} summary={isShown ? summary : null} />
       </Boundary>
       <main className="stack">
         <Dock>
-          {'store' in feed && !hasFailed ? (
+          {view.isAll && first ? (
+            <Boundary name="The alarms">
+              <ZoneProvider store={first.store}>{alarms()}</ZoneProvider>
+            </Boundary>
+          ) : 'store' in feed && !hasFailed ? (
             <Boundary key={feed.store.view.info.name} name="The dashboard">
               <ZoneProvider store={feed.store}>
                 <Notices store={feed.store} lostSince={feed.status === 'stale' ? feed.since : null} />
                 <Dashboard
                   store={feed.store}
                   watchGroup={feed.watchGroup}
-                  canEdit={feed.overview.canEdit}
+                  canEdit={canEdit}
+                  alarms={alarms}
                   isConnected={feed.status === 'live'}
                   detail={detail}
                 />

@@ -1,7 +1,8 @@
-import { useEffect, useMemo, useState } from 'react';
+import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { liveGroupName } from '../../shared/protocol.ts';
 import { useView } from '../address/use-view.ts';
-import { windowOf } from '../address/view.ts';
+import { hasTimes, spanMsOf, spanOf, windowOf } from '../address/view.ts';
+import { WatchChart } from '../alarms/watch-chart.tsx';
 import { LiveBands } from '../bands/live-bands.tsx';
 import { PastBands } from '../bands/past-bands.tsx';
 import type { LiveStore } from '../connection/live-store.ts';
@@ -30,6 +31,8 @@ interface Props {
   canEdit: boolean;
   isConnected: boolean;
   detail: Detail | null;
+  /** The Alarms view, with the card of watches, which needs the rule and its draft. */
+  alarms(watches?: ReactNode): ReactNode;
 }
 
 const selectRule = ({ view }: LiveStore) => view.rule;
@@ -42,6 +45,7 @@ const selectHasReadings = ({ view }: LiveStore) => view.status.totals.in > 0;
 
 export function Dashboard(props: Props) {
   const rule = useLive(props.store, selectRule);
+  const { screen } = useView().view;
   // A restarted server has no rule at first. The last one is kept, so that a draft is not lost.
   const [known, setKnown] = useState(rule);
   if (rule && rule !== known) setKnown(rule);
@@ -49,7 +53,7 @@ export function Dashboard(props: Props) {
   const { unsettled } = ruleApi(props.store.view.info.name);
   return (
     <>
-      <Waiting reason="rule" />
+      {screen === 'split' ? <Waiting reason="rule" /> : props.alarms()}
       {props.canEdit && unsettled && <UnknownOutcome change={unsettled} />}
     </>
   );
@@ -63,8 +67,10 @@ function useGroupStore(store: LiveStore, group: string | null, watchGroup: Props
   return useMemo(() => (hasCome ? store : store.blank()), [hasCome, store]);
 }
 
-function Panels({ store, watchGroup, newestRule, canEdit, isConnected, detail }: Props & { newestRule: LiveRule }) {
+function Panels(props: Props & { newestRule: LiveRule }) {
+  const { store, watchGroup, newestRule, canEdit, isConnected, detail, alarms } = props;
   const { view } = useView();
+  const isSplit = view.screen === 'split';
   const info = useLive(store, selectInfo);
   const inForce = useLive(store, selectInForce);
   const isCounted = useLive(store, selectIsCounted);
@@ -74,7 +80,7 @@ function Panels({ store, watchGroup, newestRule, canEdit, isConnected, detail }:
   // Kept from the start, so that no later revision changes what the page shows.
   const [firstGroup] = useState(() => Object.keys(newestRule.groups ?? {})[0] ?? null);
   const { group: chosenGroup = firstGroup } = view;
-  const group = info.group ? chosenGroup : null;
+  const group = info.group && isSplit ? chosenGroup : null;
   const groupStore = useGroupStore(store, group, watchGroup);
   const [paused, setPaused] = useState<{ store: LiveStore; group: string | null } | null>(null);
   if (paused && paused.group !== group) setPaused(null);
@@ -85,7 +91,7 @@ function Panels({ store, watchGroup, newestRule, canEdit, isConnected, detail }:
 
   const { rule } = editing.draft;
   const lacksValues = hasReadings && rule.bands.length === 1 && info.read.value === null;
-  const isTimed = info.source.kind !== 'file' || info.read.format === null || info.read.time !== null;
+  const isTimed = hasTimes(info);
   const pipeline = useMemo(
     (): PipelineContextValue => ({
       info,
@@ -108,10 +114,17 @@ function Panels({ store, watchGroup, newestRule, canEdit, isConnected, detail }:
   const { zoom, keys } = view;
   const asked = view.preset ?? (info.source.wholeFile ? 'all' : 'live');
   const preset = isTimed || asked === 'live' ? asked : 'all';
-  const isLive = preset === 'live' && !zoom;
-  const allGroups = useMemo(() => windowOf(preset, zoom), [preset, zoom]);
+  const isLive = isSplit && preset === 'live' && !zoom;
+  const spanMs = spanMsOf(spanOf(view, info));
+  const allGroups = useMemo(
+    () => (isSplit ? windowOf(preset, zoom) : spanMs ? { spanMs } : { all: true }),
+    [isSplit, preset, zoom, spanMs],
+  );
   const allKeys = useMemo(() => (group === null ? allGroups : { ...allGroups, group }), [allGroups, group]);
-  const chosenKeys = useMemo(() => (keys.length ? { ...allKeys, only: keys } : allKeys), [allKeys, keys]);
+  const chosenKeys = useMemo(
+    () => (isSplit && keys.length ? { ...allKeys, only: keys } : allKeys),
+    [isSplit, allKeys, keys],
+  );
   const isFrozen = editing.dragging || !editing.draft.isEmpty || !!(detail || paused);
   const refresh = useRefresh(store, `${rule.revision} ${inForce}`, isLive, isFrozen);
   const windows = useMemo(
@@ -124,24 +137,39 @@ function Panels({ store, watchGroup, newestRule, canEdit, isConnected, detail }:
     <PipelineContext value={pipeline}>
       <DraftContext value={editing}>
         <WindowContext value={windows}>
-          <Boundary name="The rule">
-            <RuleBar isLive={isLive} />
-          </Boundary>
-          <Toolbar
-            preset={preset}
-            isPaused={isPaused}
-            onPause={() => setPaused(paused ? null : { store: groupStore.frozen(), group })}
-          />
-          <Boundary name="The charts">
-            {isLive ? (
-              <LiveBands store={paused?.store ?? groupStore} isStill={isPaused || !isConnected} isPaused={isPaused} />
-            ) : (
-              <PastBands isPaused={isPaused} />
-            )}
-          </Boundary>
-          <Boundary name="The outputs">
-            <Outputs store={paused?.store ?? store} />
-          </Boundary>
+          {isSplit ? (
+            <>
+              <Boundary name="The rule">
+                <RuleBar isLive={isLive} />
+              </Boundary>
+              <Toolbar
+                preset={preset}
+                isPaused={isPaused}
+                onPause={() => setPaused(paused ? null : { store: groupStore.frozen(), group })}
+              />
+              {!isLive && (
+                <Boundary name="The watched field">
+                  <WatchChart />
+                </Boundary>
+              )}
+              <Boundary name="The charts">
+                {isLive ? (
+                  <LiveBands
+                    store={paused?.store ?? groupStore}
+                    isStill={isPaused || !isConnected}
+                    isPaused={isPaused}
+                  />
+                ) : (
+                  <PastBands isPaused={isPaused} />
+                )}
+              </Boundary>
+              <Boundary name="The outputs">
+                <Outputs store={paused?.store ?? store} />
+              </Boundary>
+            </>
+          ) : (
+            alarms(null)
+          )}
           <Details detail={detail} store={store} />
         </WindowContext>
       </DraftContext>

@@ -43,7 +43,7 @@ export function Details({ detail, store }: Props) {
     changeView(change);
     close();
   };
-  const onZoom = (zoom: View['zoom']) => choose({ zoom });
+  const onZoom = (zoom: View['zoom']) => choose({ zoom, screen: 'split' });
   return (
     <Dialog key={kind} title={TITLES[kind]} wide={kind === 'keys'} onClose={close}>
       {kind === 'keys' && <Keys onDone={close} />}

@@ -1,10 +1,9 @@
 import type { Coverage, WindowProgress, WindowSpec } from '../../shared/window.ts';
 import { call, pipelineUrl, Refusal } from '../connection/http.ts';
+import { REST_FACTOR } from '../hooks/use-polled.ts';
 import { callWithProgress } from './call-with-progress.ts';
 
 const RETRY_MS = 3000;
-/** A window rests for this many times as long as it took to read, so that a page never keeps the server busy. */
-const REST_FACTOR = 5;
 /** The next partial answer is asked for once this many times as much has been read. */
 const PARTIAL_GROWTH = 3;
 

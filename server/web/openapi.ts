@@ -16,6 +16,8 @@ const QUERIES: Record<QueryKind, string> = {
   'key-thresholds': "Each key's own percentile as a threshold",
   chart: "A window's series, on the readings' own time",
   keys: 'A page of the keys in a window',
+  tiles: 'The keys of a window by group, each with its state now',
+  trends: 'What watches test, as a line for each of some keys',
   rejected: 'A page of the rejected records in a window',
   episodes: 'The episodes in a window',
   'episodes.csv': 'The episodes in a window, as CSV',

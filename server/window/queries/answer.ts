@@ -15,11 +15,13 @@ import { movedKeys, preview, sentTotals } from './preview.ts';
 import type { Query } from './query.ts';
 import { rejectedPage } from './rejected.ts';
 import { compile } from './replay.ts';
+import { tiles } from './tiles.ts';
+import { trends } from './trends.ts';
 
 /** Retention or compaction may take records away between two steps of a query. */
 const ATTEMPTS = 3;
 
-function replyTo({ kind, body }: Query, window: Window, history: HistorySnapshot, signal: AbortSignal) {
+function replyTo({ kind, body, present }: Query, window: Window, history: HistorySnapshot, signal: AbortSignal) {
   const rule = currentRule(history);
   const pipeline = history.plan.name;
   const drafted = (draft: Draft) => compile(withDraft(rule, draft, history.plan.read), window.keys);
@@ -40,6 +42,10 @@ function replyTo({ kind, body }: Query, window: Window, history: HistorySnapshot
       return chart(window, history, body, signal);
     case 'keys':
       return keyPage(window, history, body, signal);
+    case 'tiles':
+      return tiles(window, history, body, present!, signal);
+    case 'trends':
+      return trends(window, history, body, signal);
     case 'rejected':
       return rejectedPage(window, history, body, signal);
     case 'episodes':

@@ -101,19 +101,31 @@ class KeyList {
     return this.stats.statOf(id, 'sum') / this.stats.statOf(id, 'count');
   }
 
-  /** Silence is measured up to the newest reading of the window, so an old file does not make every key quiet. */
-  private isQuiet(id: number): boolean {
+  /**
+   * Silence is measured up to the newest reading of the window, so an old file does not make every key quiet, and
+   * then for `idleMs` more. After `limitMs`, a key with few readings or a long pause in its past is quiet too.
+   */
+  isQuiet(id: number, idleMs = 0, limitMs = Number.POSITIVE_INFINITY): boolean {
     const { to, timed } = this.window.covered;
     const [count, lastSeen] = [this.stats.statOf(id, 'count'), this.stats.statOf(id, 'lastSeen')];
-    if (!timed || count < QUIET.leastReadings) return false;
-    const mean = (lastSeen - this.stats.statOf(id, 'firstSeen')) / (count - 1);
+    if (!timed) return false;
+    const silence = to! + idleMs - lastSeen;
+    const mean = (lastSeen - this.stats.statOf(id, 'firstSeen')) / Math.max(count - 1, 1);
+    if (silence > Math.max(limitMs, mean * QUIET.longestIntervals)) return true;
     const usual = Math.max(
       mean * QUIET.meanIntervals,
       this.stats.statOf(id, 'longestInterval') * QUIET.longestIntervals,
       QUIET.ms,
     );
-    return to! - lastSeen > usual;
+    return count >= QUIET.leastReadings && silence > usual;
   }
+}
+
+export function keyListOf(window: Window, history: HistorySnapshot, signal: AbortSignal): Promise<KeyList> {
+  const replay = new Replay(window, history);
+  const bandCount = currentRule(history).bands.length;
+  const gather = async () => new KeyList(window, await statsOf(window, replay, bandCount, signal), bandCount);
+  return window.remember('keys', replay.version, gather, ({ stats }) => stats.byteLength);
 }
 
 export async function keyPage(
@@ -122,10 +134,7 @@ export async function keyPage(
   query: KeysQuery,
   signal: AbortSignal,
 ): Promise<KeyPage> {
-  const replay = new Replay(window, history);
-  const bandCount = currentRule(history).bands.length;
-  const gather = async () => new KeyList(window, await statsOf(window, replay, bandCount, signal), bandCount);
-  const list = await window.remember('keys', replay.version, gather, ({ stats }) => stats.byteLength);
+  const list = await keyListOf(window, history, signal);
   const search = query.search.toLowerCase();
   const matching = search ? list.ids.filter((id) => list.nameOf(id).toLowerCase().includes(search)) : list.ids;
 

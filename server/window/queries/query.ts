@@ -1,4 +1,6 @@
 import type { z } from 'zod';
+import type { AlarmState } from '../../../shared/alarm-state.ts';
+import { tilesSchema, trendsSchema } from '../../../shared/board.ts';
 import {
   chartSchema,
   draftQuerySchema,
@@ -22,12 +24,25 @@ export const QUERY_SCHEMAS = {
   'key-thresholds': keyThresholdsSchema,
   chart: chartSchema,
   keys: keysQuerySchema,
+  tiles: tilesSchema,
+  trends: trendsSchema,
   rejected: rejectedQuerySchema,
   episodes: episodesQuerySchema,
   'episodes.csv': draftQuerySchema,
   'readings.csv': readingsQuerySchema,
 };
 export type QueryKind = keyof typeof QUERY_SCHEMAS;
-export type Query = { [Kind in QueryKind]: { kind: Kind; body: z.infer<(typeof QUERY_SCHEMAS)[Kind]> } }[QueryKind];
+
+/** What only the main thread knows, and `tiles` needs. */
+export interface Present {
+  /** Of each open alarm, as columns, which are quicker to pass between threads. */
+  alarms: { keys: string[]; groups: (string | null)[]; states: AlarmState[] };
+  /** How long the source has had nothing new. */
+  idleMs: number;
+}
+
+export type Query = {
+  [Kind in QueryKind]: { kind: Kind; body: z.infer<(typeof QUERY_SCHEMAS)[Kind]>; present?: Present };
+}[QueryKind];
 
 export const isDownload = (kind: QueryKind) => kind.endsWith('.csv');

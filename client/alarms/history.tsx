@@ -1,0 +1,79 @@
+import { useEffect, useMemo } from 'react';
+import type { AlarmList } from '../../shared/alarms.ts';
+import type { TileCounts, Tiles } from '../../shared/board.ts';
+import { holdMsOf, watchesOf } from '../../shared/watch.ts';
+import type { EpisodePage, WindowSpec } from '../../shared/window.ts';
+import { useView } from '../address/use-view.ts';
+import { spanMsOf, spanOf } from '../address/view.ts';
+import type { LiveStore } from '../connection/live-store.ts';
+import { useLive } from '../connection/use-live.ts';
+import { Boundary } from '../controls/boundary.tsx';
+import { isDown } from '../pipeline/state-label.ts';
+import { useRefresh } from '../window/use-refresh.ts';
+import { useAnswer } from '../window/use-window.ts';
+import type { Source } from './sources.tsx';
+import { KeyTiles } from './tiles.tsx';
+import { Timeline } from './timeline.tsx';
+
+/** Keys become quiet although nothing arrives. */
+const IDLE_REFRESH_MS = 15_000;
+const ALL: WindowSpec = { all: true };
+const EPISODES = { take: 300 };
+
+const selectRule = ({ view }: LiveStore) => view.rule;
+const selectIsReadable = ({ view: { status } }: LiveStore) => !isDown(status.state) && status.totals.in > 0;
+const selectBeat = ({ view, now }: LiveStore) =>
+  view.status.state === 'finished' ? 0 : Math.floor(now / IDLE_REFRESH_MS);
+
+interface Props {
+  source: Source;
+  list: AlarmList | undefined;
+  isInDoubt: boolean;
+  isWall: boolean;
+  /** Undefined while they are not known. */
+  onCounts(name: string, counts: TileCounts | undefined): void;
+}
+
+/** One pipeline's timeline and tiles. */
+export function History({ source, list, isInDoubt, isWall, onCounts }: Props) {
+  const { name, store } = source;
+  const rule = useLive(store, selectRule);
+  const isReadable = useLive(store, selectIsReadable) && !source.isLost;
+  const span = spanOf(useView().view, store.view.info);
+  const spanMs = spanMsOf(span);
+  const base = useRefresh(store, String(rule?.revision), false, false);
+  const arrivals = `${base.arrivals} ${list?.version} ${isInDoubt}`;
+  const query = { pipeline: name, isReadable };
+
+  // Further back by the longest hold, so that an episode at the start of the span has time to count.
+  const holdMs = Math.max(0, ...watchesOf(rule ?? {}).map(holdMsOf));
+  const window = useMemo(() => (spanMs ? { spanMs: spanMs + holdMs } : ALL), [spanMs, holdMs]);
+  const refresh = { ...base, arrivals };
+  const episodes = useAnswer<EpisodePage>({ ...query, path: 'episodes', window, details: EPISODES, refresh });
+
+  // With few alarms, each change is asked about at once, on the readings that the server has at hand.
+  const version = list && list.alarms.length === list.open ? list.version : null;
+  // biome-ignore lint/correctness/useExhaustiveDependencies: new details ask again
+  const details = useMemo(() => ({ quietMs: spanMs }), [spanMs, version]);
+  const tiles = useAnswer<Tiles>({
+    ...query,
+    path: 'tiles',
+    // All of the source, so that a key stays in sight however long it has been silent.
+    window: ALL,
+    details,
+    refresh: { ...base, arrivals: `${arrivals} ${useLive(store, selectBeat)}` },
+  });
+
+  const counts = tiles.error ? undefined : tiles.data;
+  useEffect(() => onCounts(name, counts), [onCounts, name, counts]);
+  return (
+    <div className="history">
+      <Boundary name="The timeline">
+        <Timeline {...{ source, span, list, isWall }} answer={episodes} />
+      </Boundary>
+      <Boundary name="The tiles">
+        <KeyTiles {...{ source, list, spanMs }} answer={tiles} isInDoubt={isInDoubt || !counts} />
+      </Boundary>
+    </div>
+  );
+}

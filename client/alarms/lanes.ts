@@ -1,0 +1,45 @@
+// The rows of the timeline: a window's episodes, with the open alarms laid over them.
+import { type AlarmState, stateOf } from '../../shared/alarm-state.ts';
+import type { Alarm } from '../../shared/alarms.ts';
+import type { Episode } from '../../shared/status.ts';
+import type { EpisodeRow } from '../../shared/window.ts';
+
+export interface Bar {
+  episode: Episode & { end?: number };
+  start: number;
+  /** Null while it is open. */
+  end: number | null;
+  /** Of a closed one, its severity. */
+  state: AlarmState;
+}
+
+/** One key under one watch. */
+export interface Lane {
+  id: string;
+  bars: Bar[];
+}
+
+const laneOf = ({ key, watch }: Episode) => JSON.stringify([key, watch]);
+
+/**
+ * Those with an open alarm come first, in the order of `alarms`, and then those that closed last. `isWhole` says that
+ * `alarms` has all that are open; otherwise the window is trusted for the others. What ended before `from` is left out.
+ */
+export function lanesOf(alarms: Alarm[], isWhole: boolean, rows: EpisodeRow[], from: number, isTimed: boolean): Lane[] {
+  const lanes = new Map<string, Bar[]>();
+  const open = new Map(alarms.map((alarm) => [laneOf(alarm), alarm]));
+  // A window does not know what began before it. But without times, only a window knows where an alarm began.
+  for (const [id, alarm] of open)
+    lanes.set(id, isTimed ? [{ episode: alarm, start: alarm.start, end: null, state: stateOf(alarm) }] : []);
+  for (const row of rows.toSorted((one, other) => other.end - one.end)) {
+    const id = laneOf(row);
+    const alarm = open.get(id);
+    const isSame = alarm && (isTimed ? row.start >= alarm.start || row.end > alarm.start : row.open);
+    if (row.end < from || (isSame && isTimed)) continue;
+    const isOpen = isSame || (row.open && !alarm && !isWhole);
+    const state = isSame ? stateOf(alarm) : row.severity;
+    const bar = { episode: { ...row, open: !!isOpen }, start: row.start, end: isOpen ? null : row.end, state };
+    lanes.set(id, [...(lanes.get(id) ?? []), bar]);
+  }
+  return [...lanes].flatMap(([id, bars]) => (bars.length > 0 ? { id, bars } : []));
+}

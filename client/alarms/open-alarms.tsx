@@ -1,0 +1,70 @@
+import { type ReactNode, useState } from 'react';
+import { formatCount, formatCountOf } from '../../shared/format.ts';
+import { Button } from '../controls/buttons.tsx';
+import { type Action, AlarmRow } from './alarm-row.tsx';
+import { AcknowledgeDialog, MuteDialog, MutesDialog } from './dialogs.tsx';
+import type { Source } from './sources.tsx';
+import type { Summary } from './summary.ts';
+import { useTrends } from './trend.tsx';
+import { type ListedAlarm, type ListedMute, MAX_LISTED } from './use-alarms.ts';
+import { useHeld } from './use-held.ts';
+import { WallButton } from './wall-button.tsx';
+
+const FIRST_ROWS = 8;
+
+interface Props {
+  sources: Source[];
+  summary: Summary;
+  alarms: ListedAlarm[];
+  mutes: ListedMute[];
+  isAll: boolean;
+  isWall: boolean;
+  canEdit: boolean;
+  headline: ReactNode;
+}
+
+export function OpenAlarms({ sources, summary, alarms, mutes, isAll, isWall, canEdit, headline }: Props) {
+  const [isLong, setLong] = useState(false);
+  const [open, setOpen] = useState<{ action: Action; listed?: ListedAlarm }>();
+  const { rows, holder } = useHeld(alarms);
+  const shown = rows.slice(0, isLong && !isWall ? MAX_LISTED : FIRST_ROWS);
+  const current = shown.filter(({ isGone }) => !isGone).map(({ row }) => row);
+  const trends = useTrends(sources, current);
+  const more = alarms.length > FIRST_ROWS || rows.length > FIRST_ROWS ? summary.open - current.length : 0;
+  const close = () => setOpen(undefined);
+  return (
+    <section className="card open-alarms" aria-label="Open alarms" data-tone={summary.doubts[0]?.tone}>
+      <div className="board-head">
+        {headline}
+        {mutes.length > 0 && (
+          <button type="button" className="link muted" onClick={() => setOpen({ action: 'mutes' })}>
+            {formatCountOf(mutes.length, 'mute')} ›
+          </button>
+        )}
+        <WallButton />
+      </div>
+      <ul className="alarm-list" {...holder}>
+        {shown.map(({ row: listed, isGone }) => (
+          <AlarmRow
+            key={listed.id}
+            listed={listed}
+            trend={trends?.get(listed.id)}
+            mutes={mutes.flatMap(({ source, mute }) => (source.name === listed.source.name ? mute : []))}
+            showsPipeline={isAll}
+            gone={isGone ? (alarms.length < MAX_LISTED ? 'Closed' : 'No longer listed') : null}
+            onAction={canEdit && !isWall ? (action) => setOpen({ action, listed }) : null}
+          />
+        ))}
+      </ul>
+      {(more > 0 || (isLong && rows.length > FIRST_ROWS)) && (
+        <p className="board-more row compact muted number">
+          {more > 0 && `and ${formatCount(more)} more`}
+          {!isWall && <Button onClick={() => setLong(!isLong)}>{isLong ? 'Show fewer' : 'Show more'}</Button>}
+        </p>
+      )}
+      {open?.action === 'acknowledge' && <AcknowledgeDialog listed={open.listed!} onClose={close} />}
+      {open?.action === 'mute' && <MuteDialog listed={open.listed!} onClose={close} />}
+      {open?.action === 'mutes' && <MutesDialog {...{ mutes, canEdit }} showsPipeline={isAll} onClose={close} />}
+    </section>
+  );
+}

@@ -1,0 +1,169 @@
+import { useMemo, useState } from 'react';
+import type { AlarmList } from '../../shared/alarms.ts';
+import { formatCount, formatDuration, formatRow } from '../../shared/format.ts';
+import type { EpisodePage } from '../../shared/window.ts';
+import { useView } from '../address/use-view.ts';
+import { hasTimes, type Span, spanMsOf } from '../address/view.ts';
+import { ViewLink } from '../address/view-link.tsx';
+import { clamp, type Range, shareOf } from '../charts/scale.ts';
+import { timeTicks } from '../charts/ticks.ts';
+import { Button } from '../controls/buttons.tsx';
+import { keyText } from '../pipeline/labels.tsx';
+import type { WindowAnswer } from '../window/use-window.ts';
+import { useZone } from '../zone/use-zone.ts';
+import { HistoryNote } from './history-note.tsx';
+import { type Bar, lanesOf } from './lanes.ts';
+import { chartOfEpisode } from './links.ts';
+import type { Source } from './sources.tsx';
+import { useHeld } from './use-held.ts';
+import { minuteText, STATES } from './words.ts';
+
+const FIRST_LANES = 12;
+const MAX_LANES = 100;
+
+const SPAN_TEXTS: Record<Span, [short: string, title: string]> = {
+  '1h': ['1 h', 'The last hour'],
+  '12h': ['12 h', 'The last 12 hours'],
+  '24h': ['24 h', 'The last 24 hours'],
+  '7d': ['7 d', 'The last 7 days'],
+  all: ['All', 'From the beginning'],
+};
+
+export const percentOf = (range: Range, value: number) => `${100 * clamp(shareOf(range, value), 0, 1)}%`;
+
+/** Lines at round times, with their labels below. `endLabel` takes the place of those near the end. */
+export function TimeGrid({ time, isTimed, endLabel }: { time: Range; isTimed: boolean; endLabel?: string }) {
+  const { values, label } = timeTicks(time, isTimed ? 'clock' : 'order', innerWidth < 600 ? 3 : 4, useZone());
+  const isClear = (value: number) => shareOf(time, value) < (endLabel ? 0.84 : 0.95) && shareOf(time, value) > 0.04;
+  return (
+    <div className="time-grid small muted number" aria-hidden="true">
+      {values.filter(isClear).map((value) => (
+        <span key={value} style={{ left: percentOf(time, value) }}>
+          <span>{label(value)}</span>
+        </span>
+      ))}
+      {endLabel && (
+        <span className="time-end">
+          <span>{endLabel}</span>
+        </span>
+      )}
+    </div>
+  );
+}
+
+interface Props {
+  source: Source;
+  span: Span;
+  list: AlarmList | undefined;
+  answer: WindowAnswer<EpisodePage>;
+  isWall: boolean;
+}
+
+export function Timeline({ source, span, list, answer, isWall }: Props) {
+  const { changeView } = useView();
+  const zone = useZone();
+  const [isLong, setLong] = useState(false);
+  const { info } = source.store.view;
+  const isTimed = hasTimes(info);
+  const page = answer.isCurrent ? answer.data : undefined;
+
+  const { time, lanes } = useMemo(() => {
+    const alarms = list?.alarms ?? [];
+    const times = [
+      ...[page?.covered.from, page?.covered.to].flatMap((time) => time ?? []),
+      ...(isTimed ? alarms.flatMap(({ start, durationMs }) => [start, start + durationMs]) : []),
+    ];
+    const to = Math.max(...times);
+    const from = Math.min(Math.max(Math.min(...times), to - (spanMsOf(span) ?? to - Math.min(...times))), to - 1);
+    const lanes = lanesOf(alarms, alarms.length === list?.open, page?.rows ?? [], from, isTimed);
+    return { time: [from, to] as Range, lanes };
+  }, [list, page, span, isTimed]);
+
+  const { rows, holder } = useHeld(lanes);
+  const shown = rows.slice(0, isLong && !isWall ? MAX_LANES : FIRST_LANES);
+  const { now } = source.store;
+  const timeText = (at: number) => (isTimed ? minuteText(zone, at, now) : formatRow(at));
+  const isNow = !source.isLost && Math.abs(now - time[1]) < Math.max((time[1] - time[0]) / 100, 60_000);
+  const barText = ({ episode, start, end, state }: Bar) => {
+    const length =
+      end === null ? 'still open' : isTimed ? `for ${formatDuration(end - start)}` : `to ${formatRow(end)}`;
+    const name = [keyText(episode.key), episode.watch ?? []].flat().join(' ');
+    return `${name}: ${STATES[state].word.toLowerCase()}, from ${timeText(start)}, ${length}`;
+  };
+  const notes = [
+    rows.length > shown.length && `and ${formatCount(rows.length - shown.length)} more`,
+    page && page.count > page.rows.length && `only the longest ${page.rows.length} of ${formatCount(page.count)}`,
+    page?.covered.cutShort && 'the source no longer holds the earlier readings',
+  ].filter(Boolean);
+
+  return (
+    <section className="card timeline" aria-label="Timeline">
+      <div className="board-head">
+        <div className="headline">
+          <h3>{SPAN_TEXTS[span][1]}</h3>
+          <p className="small muted">{isTimed && zone.name}</p>
+        </div>
+        {isTimed && !isWall && (
+          <select
+            className="field"
+            aria-label="Span"
+            value={span}
+            onChange={({ target }) => changeView({ span: target.value as Span })}
+          >
+            {Object.entries(SPAN_TEXTS).map(([value, [text]]) => (
+              <option key={value} value={value}>
+                {text}
+              </option>
+            ))}
+          </select>
+        )}
+      </div>
+      {shown.length > 0 ? (
+        <div className="lanes" {...holder}>
+          <TimeGrid time={time} isTimed={isTimed} endLabel={isNow ? 'now' : timeText(time[1])} />
+          <ul>
+            {shown.map(({ row: { id, bars } }) => (
+              <li key={id}>
+                <span className="clipped clipped-start">
+                  <bdi>{keyText(bars[0]!.episode.key)}</bdi>
+                </span>
+                <span className="small muted clipped">{bars[0]!.episode.watch}</span>
+                <span className="lane">
+                  {bars.map((bar, at) => (
+                    <ViewLink
+                      key={bar.episode.id}
+                      to={chartOfEpisode(source, bar.episode)}
+                      className="bar"
+                      data-state={bar.state}
+                      data-open={bar.end === null}
+                      data-mark={STATES[bar.state].mark}
+                      title={barText(bar)}
+                      tabIndex={at < 5 ? undefined : -1}
+                      style={{
+                        right: `calc(100% - ${percentOf(time, bar.end ?? time[1])})`,
+                        width: `calc(${percentOf(time, bar.end ?? time[1])} - ${percentOf(time, bar.start)})`,
+                      }}
+                    />
+                  ))}
+                </span>
+              </li>
+            ))}
+          </ul>
+        </div>
+      ) : (
+        page && (
+          <p className="muted">{page.covered.readings > 0 ? 'No alarm in these readings.' : 'No readings yet.'}</p>
+        )
+      )}
+      <HistoryNote source={source} answer={answer} />
+      {(notes.length > 0 || isLong) && (
+        <p className="board-more row compact muted number">
+          {notes.join('; ')}
+          {!isWall && (isLong || rows.length > FIRST_LANES) && (
+            <Button onClick={() => setLong(!isLong)}>{isLong ? 'Show fewer' : 'Show more'}</Button>
+          )}
+        </p>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,50 @@
+import { type FocusEvent, type PointerEvent, useEffect, useMemo, useRef, useState } from 'react';
+
+/** A pointer that was left lying on a wall's screen must not hold the rows for ever. */
+const HOLD_MS = 20_000;
+const MAX_HELD_ROWS = 200;
+
+export interface Held<Row> {
+  row: Row;
+  /** It is no longer among the rows, and only keeps its place. */
+  isGone: boolean;
+}
+
+function merged<Row extends { id: string }>(held: Held<Row>[], rows: Row[]): Held<Row>[] {
+  const added = new Map(rows.map((row) => [row.id, row]));
+  const kept = held.map(({ row }) => {
+    const next = added.get(row.id);
+    added.delete(row.id);
+    return { row: next ?? row, isGone: !next };
+  });
+  return [...kept, ...[...added.values()].map((row) => ({ row, isGone: false }))].slice(0, MAX_HELD_ROWS);
+}
+
+/**
+ * While the pointer or the keyboard is at work in the element that gets `holder`, rows keep their places, and new ones
+ * come last. `rows` must keep its identity until it changes.
+ */
+export function useHeld<Row extends { id: string }>(rows: Row[]) {
+  const current = useMemo(() => merged([], rows), [rows]);
+  const [held, setHeld] = useState<{ from: Row[]; rows: Held<Row>[] } | null>(null);
+  if (held && held.from !== rows) setHeld({ from: rows, rows: merged(held.rows, rows) });
+  const timer = useRef<number>(undefined);
+  useEffect(() => () => clearTimeout(timer.current), []);
+
+  const release = () => setHeld(null);
+  const hold = () => {
+    if (!held) setHeld({ from: rows, rows: current });
+    clearTimeout(timer.current);
+    timer.current = window.setTimeout(release, HOLD_MS);
+  };
+  const holder = {
+    onPointerMove: hold,
+    onPointerDown: hold,
+    onKeyUp: hold,
+    // A finger leaves each time that it is lifted.
+    onPointerLeave: ({ pointerType }: PointerEvent) => pointerType === 'touch' || release(),
+    onBlur: ({ currentTarget, relatedTarget }: FocusEvent) =>
+      currentTarget.contains(relatedTarget) || currentTarget.matches(':hover') || release(),
+  };
+  return { rows: held?.rows ?? current, holder };
+}

@@ -1,0 +1,27 @@
+import type { TileState } from '../../shared/board.ts';
+import { formatCount } from '../../shared/format.ts';
+import type { PipelineInfo } from '../../shared/status.ts';
+import type { Zone } from '../../shared/zoned-time.ts';
+
+/** Each state has a word and a mark, so that none is told by colour alone. */
+export const STATES: Record<TileState, { word: string; mark: string }> = {
+  critical: { word: 'Critical', mark: '◆' },
+  warning: { word: 'Warning', mark: '▲' },
+  acknowledged: { word: 'Acknowledged', mark: '✓' },
+  muted: { word: 'Muted', mark: '–' },
+  quiet: { word: 'Quiet', mark: '?' },
+  unwatched: { word: 'Not watched', mark: '' },
+  fine: { word: 'Fine', mark: '' },
+};
+
+/** What the keys are: `device` if that is the name of the key's field, and its plural is regular. */
+export const nounOf = ({ read: { key } }: PipelineInfo): string =>
+  key && /^[a-z]{3,}[^\Wsxyhz\dA-Z_]$/.test(key) && !/(name|id|code|type)$/.test(key) ? key : 'key';
+
+/** `06:02`, with the date unless it is that of `now`. */
+export function minuteText(zone: Zone, time: number, now: number): string {
+  const [text, today] = [zone.dateTime(time), zone.dateTime(now).slice(0, 10)];
+  return text.slice(text.startsWith(today) ? 11 : 0, 16);
+}
+
+export const shareText = (part: number, whole: number) => `${formatCount(part)} of ${formatCount(whole)}`;

@@ -1,0 +1,116 @@
+import type { z } from 'zod';
+import { ALARM_STATES } from '../../../shared/alarm-state.ts';
+import type { Tile, TileCounts, TileState, Tiles, tilesSchema } from '../../../shared/board.ts';
+import { watchesOf } from '../../../shared/watch.ts';
+import { sum } from '../../base/arithmetic.ts';
+import { Top } from '../../base/top.ts';
+import { currentRule, type HistorySnapshot } from '../history.ts';
+import type { Window } from '../window.ts';
+import { byName, keyListOf } from './keys.ts';
+import type { Present } from './query.ts';
+
+const MAX_TILE_GROUPS = 24;
+
+/** Worst first. */
+const STATES: TileState[] = [...ALARM_STATES, 'quiet', 'unwatched', 'fine'];
+
+/** A group's key ids, by the index of their state. */
+type Members = number[][];
+
+const sizeOf = (members: Members) => sum(members.map(({ length }) => length));
+
+function countsOf(groups: Members[]): TileCounts {
+  const count = (state: TileState) => sum(groups.map((members) => members[STATES.indexOf(state)]!.length));
+  return { keys: sum(groups.map(sizeOf)), fine: count('fine'), quiet: count('quiet'), unwatched: count('unwatched') };
+}
+
+function byWorst(one: Members, other: Members): number {
+  const state = STATES.findIndex((_, at) => one[at]!.length !== other[at]!.length);
+  return state < 0 ? 0 : other[state]!.length - one[state]!.length;
+}
+
+/** Equal shares of `take`, of which the small groups leave the rest to the large. `sizes` has the largest first. */
+function sharesOf(sizes: number[], take: number): number[] {
+  let left = take;
+  const shares = sizes.toReversed().map((size, at) => {
+    const share = Math.min(size, Math.floor(left / (sizes.length - at)));
+    left -= share;
+    return share;
+  });
+  return shares.reverse();
+}
+
+export async function tiles(
+  window: Window,
+  history: HistorySnapshot,
+  { take, quietMs, only, group: onlyGroup }: z.infer<typeof tilesSchema>,
+  { alarms, idleMs }: Present,
+  signal: AbortSignal,
+): Promise<Tiles> {
+  const list = await keyListOf(window, history, signal);
+  const isGrouped = !!window.stores.cache.derived.formulas.group;
+  const limits = watchesOf(currentRule(history)).map(({ above, below }) => above ?? below);
+  const isWatched = (group: string | null) =>
+    limits.some((limit) => typeof limit !== 'object' || Object.hasOwn(limit, group ?? ''));
+
+  const alarmed = new Map<number, { state: number; group: string | null }>();
+  for (const [at, key] of alarms.keys.entries()) {
+    const [state, group] = [STATES.indexOf(alarms.states[at]!), alarms.groups[at]!];
+    if ((only?.length && !only.includes(key)) || (onlyGroup !== undefined && group !== onlyGroup)) continue;
+    const id = window.keys.idOfText(key);
+    if (state < (alarmed.get(id)?.state ?? STATES.length)) alarmed.set(id, { state, group });
+  }
+
+  const groups = new Map<string | null, Members>();
+  const place = (id: number, group: string | null, state: number) => {
+    if (!groups.has(group))
+      groups.set(
+        group,
+        STATES.map(() => []),
+      );
+    groups.get(group)![state]!.push(id);
+  };
+  for (const [id, { state, group }] of alarmed) place(id, group, state);
+  for (const id of list.ids) {
+    if (alarmed.has(id)) continue;
+    const group = isGrouped ? list.nameOf(list.stats.statOf(id, 'group')) : null;
+    const state = list.isQuiet(id, idleMs, quietMs) ? 'quiet' : isWatched(group) ? 'fine' : 'unwatched';
+    place(id, group, STATES.indexOf(state));
+  }
+
+  const tileOf = (id: number, state: TileState): Tile => {
+    const statOf = (name: 'last' | 'lastSeen') =>
+      list.stats.statOf(id, 'count') > 0 ? list.stats.statOf(id, name) : null;
+    return { key: list.nameOf(id), state, last: statOf('last'), lastSeen: statOf('lastSeen') };
+  };
+  const worstOf = (members: Members, share: number) => {
+    const kept: Tile[] = [];
+    for (const [state, ids] of members.entries()) {
+      if (kept.length === share) break;
+      // By id, which is the order of first sight, because comparing 100,000 names is slow.
+      const top = new Top<number>(share - kept.length, (one, other) => one - other);
+      for (const id of ids) top.add(id);
+      kept.push(...top.best().map((id) => tileOf(id, STATES[state]!)));
+    }
+    return kept.sort((one, other) => byName(one.key, other.key));
+  };
+
+  const shown = [...groups]
+    .sort(([, one], [, other]) => byWorst(one, other))
+    .slice(0, MAX_TILE_GROUPS)
+    .sort(([name, one], [otherName, other]) => sizeOf(other) - sizeOf(one) || byName(name ?? '', otherName ?? ''));
+  const shares = sharesOf(
+    shown.map(([, members]) => sizeOf(members)),
+    take,
+  );
+  return {
+    ...countsOf([...groups.values()]),
+    groups: shown.map(([group, members], at) => ({
+      group,
+      ...countsOf([members]),
+      tiles: worstOf(members, shares[at]!),
+    })),
+    groupCount: groups.size,
+    covered: window.covered,
+  };
+}
