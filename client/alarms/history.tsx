@@ -21,7 +21,8 @@ const ALL: WindowSpec = { all: true };
 const EPISODES = { take: 300 };
 
 const selectRule = ({ view }: LiveStore) => view.rule;
-const selectIsReadable = ({ view: { status } }: LiveStore) => !isDown(status.state) && status.totals.in > 0;
+const selectIsReadable = ({ view: { status } }: LiveStore) =>
+ status.counted && !isDown(status.state) && status.totals.in > 0;
 const selectBeat = ({ view, now }: LiveStore) =>
   view.status.state === 'finished' ? 0 : Math.floor(now / IDLE_REFRESH_MS);
 

@@ -29,7 +29,8 @@ function doubtOf({ name, store, isLost }: Source): Doubt | [] {
   const { status, rule } = store.view;
   const { label, tone } = stateLabelOf(status, store.now, isLost);
   if (tone === 'failure' || tone === 'caution') return { name, label, tone };
-  return status.state === 'starting' || !status.counted || !rule ? { name, label: 'Starting', tone: 'caution' } : [];
+  const isKnown = status.state !== 'starting' && status.counted && rule && (status.alarms || !rule.watch);
+  return !isKnown ? { name, label: 'Starting', tone: 'caution' } : [];
 }
 
 export function summaryOf({ running, absent }: Sources): Summary {

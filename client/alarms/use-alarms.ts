@@ -33,7 +33,7 @@ async function listingOf({ name, store, isLost }: Source, signal: AbortSignal, l
   if (isLost || !store.view.status.counted) return { ...last, error: undefined };
   try {
     const list = await call<AlarmList>(pipelineUrl(name, `alarms?take=${MAX_LISTED}`), { signal });
-    if (last.mutes && list.version === last.list?.version) return { list, mutes: last.mutes };
+    if (last.mutes && list.version && list.version === last.list?.version) return { list, mutes: last.mutes };
     return { list, ...(await call<MuteList>(pipelineUrl(name, 'mutes'), { signal })) };
   } catch (error) {
     return { ...last, error: (error as Error).message };

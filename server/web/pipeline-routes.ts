@@ -9,6 +9,7 @@ import {
 } from '../../shared/api.ts';
 import type { WindowProgress } from '../../shared/window.ts';
 import { failureOf, SidestreamError, tryOr } from '../base/errors.ts';
+import { presentOf } from '../runtime/alarms/present.ts';
 import type { Pipeline } from '../runtime/pipeline.ts';
 import { publishedRevisions } from '../runtime/rule-changes.ts';
 import { STALLED_DOWNLOAD_MS } from '../window/limits.ts';
@@ -34,10 +35,12 @@ async function download(parts: AsyncIterable<string>, fileName: string, response
   response.end();
 }
 
-async function answerQuery({ plan, windows }: Pipeline, kind: QueryKind, body: unknown, response: Response) {
+async function answerQuery(pipeline: Pipeline, kind: QueryKind, body: unknown, response: Response) {
+  const { plan, windows } = pipeline;
   const query = { kind, body: QUERY_SCHEMAS[kind].parse(body) } as Query;
   const left = new AbortController();
   response.on('close', () => left.abort());
+  if (kind === 'tiles') query.present = await presentOf(pipeline);
   const parts = windows.ask(query, left.signal);
   try {
     const fileName = `${plan.name}-${query.kind === 'readings.csv' ? `${query.body.band}.csv` : kind}`;
