@@ -17,5 +17,9 @@ export function searchFor(pipeline: string, episode: Linked): string {
   // The charts of the bands show neither another field nor a limit that is no threshold.
   const watch = field != null || kind === 'above' || kind === 'below' ? (episode.watch ?? '') : null;
   const given = Object.entries({ pipeline, group, from, to, key, watch });
-  return String(new URLSearchParams(given.flatMap(([name, value]): [string, string][] => (value == null ? [] : [[name, String(value)]]))));
+  return String(
+    new URLSearchParams(
+      given.flatMap(([name, value]): [string, string][] => (value == null ? [] : [[name, String(value)]])),
+    ),
+  );
 }

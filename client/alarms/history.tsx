@@ -22,7 +22,7 @@ const EPISODES = { take: 300 };
 
 const selectRule = ({ view }: LiveStore) => view.rule;
 const selectIsReadable = ({ view: { status } }: LiveStore) =>
- status.counted && !isDown(status.state) && status.totals.in > 0;
+  status.counted && !isDown(status.state) && status.totals.in > 0;
 const selectBeat = ({ view, now }: LiveStore) =>
   view.status.state === 'finished' ? 0 : Math.floor(now / IDLE_REFRESH_MS);
 
@@ -54,7 +54,6 @@ export function History({ source, list, isInDoubt, isWall, onCounts }: Props) {
 
   // With few alarms, each change is asked about at once, on the readings that the server has at hand.
   const version = list && list.alarms.length === list.open ? list.version : null;
-  // biome-ignore lint/correctness/useExhaustiveDependencies: new details ask again
   const details = useMemo(() => ({ quietMs: spanMs }), [spanMs, version]);
   const tiles = useAnswer<Tiles>({
     ...query,

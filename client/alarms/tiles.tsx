@@ -84,7 +84,7 @@ interface Props {
 export function KeyTiles({ source, answer, list, spanMs, isInDoubt }: Props) {
   const { data } = answer;
   const noun = nounOf(source.store.view.info);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the list changes too often to draw every tile again
+  // The list changes too often to draw every tile again.
   const alarms = useMemo(() => list?.alarms ?? [], [data, !list]);
   const others = data ? data.groupCount - data.groups.length : 0;
   const count = data?.groups.reduce((sum, { tiles }) => sum + tiles.length, 0) ?? 0;

@@ -19,7 +19,6 @@ export function usePolled<T>({ key, versionOf, intervalMs, load }: Polling<T>): 
   const [result, setResult] = useState<T>();
   const readVersion = useEffectEvent(versionOf);
   const loadNext = useEffectEvent((signal: AbortSignal) => load(signal, result));
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a new key starts it again
   useEffect(() => {
     const controller = new AbortController();
     let last: { version: unknown; startedAt: number; restsUntil: number } | undefined;
