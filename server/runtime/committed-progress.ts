@@ -69,12 +69,8 @@ export class CommittedProgress {
     return byRevision;
   }
 
-  get episodesByPartition(): PartitionEpisodes[] {
-    return [...this.episodes.values()];
-  }
-
   openEpisodes(): OpenEpisodes {
-    return mergeOpenEpisodes(this.episodesByPartition);
+    return mergeOpenEpisodes([...this.episodes.values()]);
   }
 
   figures() {

@@ -15,7 +15,10 @@ import { Worker, type WorkerConnectors, type WorkerHost, type WorkerSetup } from
 
 tuneEngine();
 
-export type WorkerApi = Pick<Worker, 'useRevision' | 'alarms' | 'newestTimes' | 'pass' | 'chooseGroups' | 'steer' | 'stop'> & {
+export type WorkerApi = Pick<
+  Worker,
+  'useRevision' | 'alarms' | 'newestTimes' | 'pass' | 'chooseGroups' | 'steer' | 'stop'
+> & {
   run(): Promise<void>;
   usePermit(permit: ReadPermit): void;
 };
@@ -25,11 +28,11 @@ let pending = new PendingReader(setup.permit);
 const host = serveThread<WorkerHost>({
   run: async () => worker.run(await openConnectors()),
   useRevision: (revision) => worker.useRevision(revision),
-  alarms: () => worker.alarms(),
   newestTimes: () => worker.newestTimes(),
   pass: (partition, meanwhile) => worker.pass(partition, meanwhile),
   usePermit: (permit) => pending.use(permit),
   chooseGroups: (groups) => worker.chooseGroups(groups),
+  alarms: () => worker.alarms(),
   steer: (action) => worker.steer(action),
   stop: () => worker.stop(),
 } satisfies WorkerApi);

@@ -27,7 +27,7 @@ import { Outputs } from './outputs.ts';
 import { openProcessor } from './process.ts';
 import { SavedKeys } from './saved-keys.ts';
 import type { Stages } from './stages.ts';
-import { LiveEpisodes, type Meanwhile } from './watch/live.ts';
+import { LiveEpisodes, type Meanwhile, type NewestTimes } from './watch/live.ts';
 
 /** A worker that has not said `alive` for a few of these is stuck. */
 export const ALIVE_INTERVAL_MS = 2000;
