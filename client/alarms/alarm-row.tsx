@@ -1,7 +1,7 @@
 import { stateOf } from '../../shared/alarm-state.ts';
 import { phraseOf } from '../../shared/alarm-text.ts';
 import type { Alarm, Mute } from '../../shared/alarms.ts';
-import { formatDuration, UNKNOWN } from '../../shared/format.ts';
+import { UNKNOWN } from '../../shared/format.ts';
 import { hasTimes } from '../address/view.ts';
 import { ViewLink } from '../address/view-link.tsx';
 import { groupText, keyText } from '../pipeline/labels.tsx';
@@ -9,7 +9,7 @@ import { useZone } from '../zone/use-zone.ts';
 import { chartOfEpisode } from './links.ts';
 import { SmallTrend, type Trend } from './trend.tsx';
 import type { ListedAlarm } from './use-alarms.ts';
-import { minuteText, STATES } from './words.ts';
+import { lengthText, minuteText, STATES } from './words.ts';
 
 export type Action = 'acknowledge' | 'mute' | 'mutes';
 
@@ -81,7 +81,7 @@ export function AlarmRow({ listed: { alarm, source }, trend, mutes, showsPipelin
         {since}
       </span>
       <span className="alarm-place muted clipped">{place}</span>
-      <span className="alarm-duration number">{isTimed ? formatDuration(alarm.durationMs) : UNKNOWN}</span>
+      <span className="alarm-duration number">{isTimed ? lengthText(alarm.durationMs) : UNKNOWN}</span>
       <SmallTrend trend={trend} limit={alarm.limit} />
       <span className="alarm-steps">
         {gone && <span className="small muted">{gone}</span>}

@@ -52,16 +52,19 @@ export function Headline({ sources, summary: { needAttention, doubts, watched },
   return (
     <div className="headline">
       <h2 aria-live="polite">{attentionText(needAttention)}</h2>
-      <p className="muted number">
+      <p className="headline-facts muted number">
         {!!counts?.keys && (
-          <>
+          <span>
             {shareText(counts.fine, counts.keys)} {counts.keys === 1 ? noun : `${noun}s`}{' '}
             {counts.fine === 1 || counts.keys === 1 ? 'is' : 'are'} fine
             {counts.quiet > 0 && <b className="caution">, {formatCount(counts.quiet)} quiet</b>}
-            {!isAll && ' · '}
-          </>
+          </span>
         )}
-        {!isAll && <Freshness store={sources[0]!.store} />}
+        {!isAll && (
+          <span>
+            <Freshness store={sources[0]!.store} />
+          </span>
+        )}
       </p>
     </div>
   );

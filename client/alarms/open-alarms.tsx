@@ -10,7 +10,8 @@ import { type ListedAlarm, type ListedMute, MAX_LISTED } from './use-alarms.ts';
 import { useHeld } from './use-held.ts';
 import { WallButton } from './wall-button.tsx';
 
-const FIRST_ROWS = 8;
+const FIRST_ROWS = 10;
+const WALL_ROWS = 7;
 
 interface Props {
   sources: Source[];
@@ -27,10 +28,10 @@ export function OpenAlarms({ sources, summary, alarms, mutes, isAll, isWall, can
   const [isLong, setLong] = useState(false);
   const [open, setOpen] = useState<{ action: Action; listed?: ListedAlarm }>();
   const { rows, holder } = useHeld(alarms);
-  const shown = rows.slice(0, isLong && !isWall ? MAX_LISTED : FIRST_ROWS);
+  const shown = rows.slice(0, isWall ? WALL_ROWS : isLong ? MAX_LISTED : FIRST_ROWS);
   const current = shown.filter(({ isGone }) => !isGone).map(({ row }) => row);
   const trends = useTrends(sources, current);
-  const more = alarms.length > FIRST_ROWS || rows.length > FIRST_ROWS ? summary.open - current.length : 0;
+  const more = rows.length > shown.length || alarms.length === MAX_LISTED ? summary.open - current.length : 0;
   const close = () => setOpen(undefined);
   return (
     <section className="card open-alarms" aria-label="Open alarms" data-tone={summary.doubts[0]?.tone}>
@@ -41,7 +42,7 @@ export function OpenAlarms({ sources, summary, alarms, mutes, isAll, isWall, can
             {formatCountOf(mutes.length, 'mute')} ›
           </button>
         )}
-        <WallButton />
+        <WallButton subject={isAll ? 'All pipelines' : sources[0]!.name} />
       </div>
       <ul className="alarm-list" {...holder}>
         {shown.map(({ row: listed, isGone }) => (

@@ -1,12 +1,11 @@
 import { useMemo, useState } from 'react';
 import type { AlarmList } from '../../shared/alarms.ts';
-import { formatCount, formatDuration, formatRow } from '../../shared/format.ts';
+import { formatCount, formatRow } from '../../shared/format.ts';
 import type { EpisodePage } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
 import { hasTimes, type Span, spanMsOf } from '../address/view.ts';
 import { ViewLink } from '../address/view-link.tsx';
-import { clamp, type Range, shareOf } from '../charts/scale.ts';
-import { timeTicks } from '../charts/ticks.ts';
+import type { Range } from '../charts/scale.ts';
 import { Button } from '../controls/buttons.tsx';
 import { keyText } from '../pipeline/labels.tsx';
 import type { WindowAnswer } from '../window/use-window.ts';
@@ -15,10 +14,12 @@ import { HistoryNote } from './history-note.tsx';
 import { type Bar, lanesOf } from './lanes.ts';
 import { chartOfEpisode } from './links.ts';
 import type { Source } from './sources.tsx';
+import { percentOf, TimeGrid } from './time-grid.tsx';
 import { useHeld } from './use-held.ts';
-import { minuteText, STATES } from './words.ts';
+import { lengthText, minuteText, STATES } from './words.ts';
 
 const FIRST_LANES = 12;
+const WALL_LANES = 9;
 const MAX_LANES = 100;
 
 const SPAN_TEXTS: Record<Span, [short: string, title: string]> = {
@@ -28,28 +29,6 @@ const SPAN_TEXTS: Record<Span, [short: string, title: string]> = {
   '7d': ['7 d', 'The last 7 days'],
   all: ['All', 'From the beginning'],
 };
-
-export const percentOf = (range: Range, value: number) => `${100 * clamp(shareOf(range, value), 0, 1)}%`;
-
-/** Lines at round times, with their labels below. `endLabel` takes the place of those near the end. */
-export function TimeGrid({ time, isTimed, endLabel }: { time: Range; isTimed: boolean; endLabel?: string }) {
-  const { values, label } = timeTicks(time, isTimed ? 'clock' : 'order', innerWidth < 600 ? 3 : 4, useZone());
-  const isClear = (value: number) => shareOf(time, value) < (endLabel ? 0.84 : 0.95) && shareOf(time, value) > 0.04;
-  return (
-    <div className="time-grid small muted number" aria-hidden="true">
-      {values.filter(isClear).map((value) => (
-        <span key={value} style={{ left: percentOf(time, value) }}>
-          <span>{label(value)}</span>
-        </span>
-      ))}
-      {endLabel && (
-        <span className="time-end">
-          <span>{endLabel}</span>
-        </span>
-      )}
-    </div>
-  );
-}
 
 interface Props {
   source: Source;
@@ -80,13 +59,12 @@ export function Timeline({ source, span, list, answer, isWall }: Props) {
   }, [list, page, span, isTimed]);
 
   const { rows, holder } = useHeld(lanes);
-  const shown = rows.slice(0, isLong && !isWall ? MAX_LANES : FIRST_LANES);
+  const shown = rows.slice(0, isWall ? WALL_LANES : isLong ? MAX_LANES : FIRST_LANES);
   const { now } = source.store;
   const timeText = (at: number) => (isTimed ? minuteText(zone, at, now) : formatRow(at));
   const isNow = !source.isLost && Math.abs(now - time[1]) < Math.max((time[1] - time[0]) / 100, 60_000);
   const barText = ({ episode, start, end, state }: Bar) => {
-    const length =
-      end === null ? 'still open' : isTimed ? `for ${formatDuration(end - start)}` : `to ${formatRow(end)}`;
+    const length = end === null ? 'still open' : isTimed ? `for ${lengthText(end - start)}` : `to ${formatRow(end)}`;
     const name = [keyText(episode.key), episode.watch ?? []].flat().join(' ');
     return `${name}: ${STATES[state].word.toLowerCase()}, from ${timeText(start)}, ${length}`;
   };
@@ -124,6 +102,7 @@ export function Timeline({ source, span, list, answer, isWall }: Props) {
           <ul>
             {shown.map(({ row: { id, bars } }) => (
               <li key={id}>
+                <span className="lane-mark" data-state={bars[0]!.state} data-mark={STATES[bars[0]!.state].mark} />
                 <span className="clipped clipped-start">
                   <bdi>{keyText(bars[0]!.episode.key)}</bdi>
                 </span>
@@ -136,7 +115,6 @@ export function Timeline({ source, span, list, answer, isWall }: Props) {
                       className="bar"
                       data-state={bar.state}
                       data-open={bar.end === null}
-                      data-mark={STATES[bar.state].mark}
                       title={barText(bar)}
                       tabIndex={at < 5 ? undefined : -1}
                       style={{

@@ -3,7 +3,7 @@ import { useView } from '../address/use-view.ts';
 import { Button } from '../controls/buttons.tsx';
 
 /** The wall is in the address, so it outlasts a reload and needs no browser that allows a full screen. */
-export function WallButton() {
+export function WallButton({ subject }: { subject: string }) {
   const { view, changeView } = useView();
   const isWall = view.screen === 'wall';
   const followBrowser = useEffectEvent(() => document.fullscreenElement || changeView({ screen: 'alarms' }));
@@ -21,8 +21,11 @@ export function WallButton() {
     if (!isWall) document.documentElement.requestFullscreen?.().catch(() => {});
   };
   return (
-    <Button className="wall-button" onClick={toggle}>
-      {isWall ? 'Leave full screen' : 'Full screen'}
-    </Button>
+    <>
+      {isWall && <b className="wall-subject clipped">{subject}</b>}
+      <Button className="wall-button" onClick={toggle}>
+        {isWall ? 'Leave full screen' : 'Full screen'}
+      </Button>
+    </>
   );
 }

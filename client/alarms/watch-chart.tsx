@@ -10,7 +10,7 @@ import { IconButton } from '../controls/buttons.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { keyText } from '../pipeline/labels.tsx';
 import { useWindow } from '../window/use-window.ts';
-import { percentOf, TimeGrid } from './timeline.tsx';
+import { percentOf, TimeGrid } from './time-grid.tsx';
 import { pathOf, valuesOf } from './trend.tsx';
 
 const COLUMNS = 400;

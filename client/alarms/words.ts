@@ -1,5 +1,5 @@
 import type { TileState } from '../../shared/board.ts';
-import { formatCount } from '../../shared/format.ts';
+import { formatCount, formatDuration } from '../../shared/format.ts';
 import type { PipelineInfo } from '../../shared/status.ts';
 import type { Zone } from '../../shared/zoned-time.ts';
 
@@ -25,3 +25,6 @@ export function minuteText(zone: Zone, time: number, now: number): string {
 }
 
 export const shareText = (part: number, whole: number) => `${formatCount(part)} of ${formatCount(whole)}`;
+
+/** Seconds are left out after the first minute. */
+export const lengthText = (ms: number) => formatDuration(ms - (ms % (ms < 60_000 ? 1000 : 60_000)));
