@@ -20,6 +20,7 @@ import { RuleBar } from '../rule/rule-bar.tsx';
 import { DraftContext, useDraftEditor } from '../rule/use-draft.ts';
 import { KeyColours } from '../theme/colours.ts';
 import { Toolbar } from '../toolbar/toolbar.tsx';
+import { Watches } from '../watches/watches.tsx';
 import { useRefresh } from '../window/use-refresh.ts';
 import { WindowContext } from '../window/use-window.ts';
 import { Details } from './details.tsx';
@@ -94,6 +95,7 @@ function Panels(props: Props & { newestRule: LiveRule }) {
   const isTimed = hasTimes(info);
   const pipeline = useMemo(
     (): PipelineContextValue => ({
+      store,
       info,
       rule,
       group,
@@ -108,7 +110,7 @@ function Panels(props: Props & { newestRule: LiveRule }) {
       isTimed,
       keyColours,
     }),
-    [info, rule, group, inForce, isCounted, canEdit, isUp, hasReadings, lacksValues, isTimed, keyColours],
+    [store, info, rule, group, inForce, isCounted, canEdit, isUp, hasReadings, lacksValues, isTimed, keyColours],
   );
 
   const { zoom, keys } = view;
@@ -168,9 +170,9 @@ function Panels(props: Props & { newestRule: LiveRule }) {
               </Boundary>
             </>
           ) : (
-            alarms(null)
+            alarms(<Boundary name="The watches"><Watches /></Boundary>)
           )}
-          <Details detail={detail} store={store} />
+          <Details detail={detail} />
         </WindowContext>
       </DraftContext>
     </PipelineContext>
