@@ -10,6 +10,7 @@ import {
 } from '../../shared/api.ts';
 import type { WindowProgress } from '../../shared/window.ts';
 import { failureOf, SidestreamError, tryOr } from '../base/errors.ts';
+import { presentOf } from '../runtime/alarms/present.ts';
 import type { Pipeline } from '../runtime/pipeline.ts';
 import { publishedRevisions } from '../runtime/rule-changes.ts';
 import { fieldsOf } from '../runtime/sample/fields.ts';
@@ -36,15 +37,12 @@ async function download(parts: AsyncIterable<string>, fileName: string, response
   response.end();
 }
 
-async function answerQuery(
-  { plan, windows, watchedFields }: Pipeline,
-  kind: QueryKind,
-  body: unknown,
-  response: Response,
-) {
+async function answerQuery(pipeline: Pipeline, kind: QueryKind, body: unknown, response: Response) {
+  const { plan, windows, watchedFields } = pipeline;
   const query = { kind, body: QUERY_SCHEMAS[kind].parse(body) } as Query;
   const left = new AbortController();
   response.on('close', () => left.abort());
+  if (kind === 'tiles') query.present = await presentOf(pipeline);
   if ('watch' in query.body) await watchedFields.check(query.body);
   if (left.signal.aborted) return;
   const parts = windows.ask(query, left.signal);
