@@ -2,6 +2,7 @@ import { type KeyboardEvent, memo, useMemo } from 'react';
 import type { AlarmList } from '../../shared/alarms.ts';
 import type { Tile, TileGroup, Tiles } from '../../shared/board.ts';
 import { formatCount, formatCountOf, formatValue } from '../../shared/format.ts';
+import { useView } from '../address/use-view.ts';
 import { ViewLink } from '../address/view-link.tsx';
 import { groupText, keyText } from '../pipeline/labels.tsx';
 import type { WindowAnswer } from '../window/use-window.ts';
@@ -46,7 +47,7 @@ const Grid = memo(function Grid({ source, group, label, alarms, covered, spanMs,
   return (
     <div className="tile-grid" role="toolbar" aria-label={label} onKeyDown={moveFocus}>
       {group.tiles.map((tile, at) => {
-        const alarm = worstOf.get(tile.key);
+        const [alarm, text] = [worstOf.get(tile.key), textOf(tile)];
         return (
           <ViewLink
             key={tile.key}
@@ -54,7 +55,8 @@ const Grid = memo(function Grid({ source, group, label, alarms, covered, spanMs,
             className="tile"
             data-state={isInDoubt && tile.state === 'fine' ? 'unknown' : tile.state}
             data-mark={STATES[tile.state].mark}
-            title={textOf(tile)}
+            title={text}
+            aria-label={text}
             tabIndex={at === 0 ? undefined : -1}
           />
         );
@@ -82,6 +84,7 @@ interface Props {
 }
 
 export function KeyTiles({ source, answer, list, spanMs, isInDoubt }: Props) {
+  const { isAll } = useView().view;
   const { data } = answer;
   const noun = nounOf(source.store.view.info);
   // The list changes too often to draw every tile again.
@@ -91,7 +94,7 @@ export function KeyTiles({ source, answer, list, spanMs, isInDoubt }: Props) {
   return (
     <section
       className="card tiles"
-      aria-label="Keys"
+      aria-label={isAll ? `Keys of ${source.name}` : 'Keys'}
       data-size={count > 500 ? 'small' : count > 60 ? 'usual' : 'large'}
     >
       {data?.groups.map((group) => {

@@ -39,7 +39,7 @@ interface Props {
 }
 
 export function Timeline({ source, span, list, answer, isWall }: Props) {
-  const { changeView } = useView();
+  const { view, changeView } = useView();
   const zone = useZone();
   const [isLong, setLong] = useState(false);
   const { info } = source.store.view;
@@ -75,7 +75,7 @@ export function Timeline({ source, span, list, answer, isWall }: Props) {
   ].filter(Boolean);
 
   return (
-    <section className="card timeline" aria-label="Timeline">
+    <section className="card timeline" aria-label={view.isAll ? `Timeline of ${source.name}` : 'Timeline'}>
       <div className="board-head">
         <div className="headline">
           <h3>{SPAN_TEXTS[span][1]}</h3>

@@ -170,7 +170,11 @@ function Panels(props: Props & { newestRule: LiveRule }) {
               </Boundary>
             </>
           ) : (
-            alarms(<Boundary name="The watches"><Watches /></Boundary>)
+            alarms(
+              <Boundary name="The watches">
+                <Watches />
+              </Boundary>,
+            )
           )}
           <Details detail={detail} />
         </WindowContext>

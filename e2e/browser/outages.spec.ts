@@ -25,7 +25,12 @@ test('a missing topic, an idle topic and a lost broker each say what they are, a
   // A window that is being read as the broker goes.
   tolerated.push(/status of 503/);
   const kafka = await rig.ownKafka();
-  await page.goto((await rig.start(['run', '--topic', 'later', '--threshold', 30])).url);
+  const server = await rig.start(['run', '--topic', 'later', '--threshold', 30]);
+  const wall = await page.context().newPage();
+  await wall.goto(`${server.url}?view=wall`);
+  await page.goto(server.url);
+  const headline = panel(wall, 'Open alarms').getByRole('heading');
+  await expect(headline).toHaveText('Topic missing');
   await expect(pipelineState(page)).toHaveText('Topic missing');
   await expect(page.getByText(/Topic missing\..*later.*keeps trying/)).toBeVisible();
   await expectTidy(page, 'topic-missing');
@@ -36,8 +41,16 @@ test('a missing topic, an idle topic and a lost broker each say what they are, a
   await expectTidy(page, 'no-data');
   await rig.judge.send('later', ['a,1700000000,35', 'a,1700000001,10']);
   await expectCounts(page, { high: 1, low: 1 });
+  await server.putRule({ watch: { above: 99 } });
+  await expect(panel(wall, 'Keys')).toContainText('1 of 1 fine');
+  await expect(headline).toHaveText('No alarm needs attention');
 
   await kafka.nodes[0].stop('SIGKILL');
+  await expect(headline).toHaveText('Broker lost');
+  await expect(wall).toHaveTitle(/^Broker lost/);
+  await expect(wall.getByRole('main')).not.toContainText(/fine|No alarm needs/);
+  await expect(wall.getByRole('link', { name: 'a: Not known' })).toBeVisible();
+  await expect(page.getByRole('link', { name: 'Alarms', exact: true })).toHaveText('Alarms?');
   await expect(pipelineState(page)).toHaveText('Broker lost');
   await expect(page).toHaveTitle(/^Broker lost/);
   await expect(thresholdField(page)).toBeDisabled();
@@ -50,6 +63,7 @@ test('a missing topic, an idle topic and a lost broker each say what they are, a
   await rig.judge.send('later', ['a,1700000002,36']);
   await expectCounts(page, { high: 2, low: 1 });
   await expect(thresholdField(page)).toBeEnabled();
+  await expect(headline).toHaveText('No alarm needs attention');
 });
 
 test('a frozen or lost server leaves the data and the draft on screen, and the page finds it again', async ({

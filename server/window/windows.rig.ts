@@ -19,8 +19,8 @@ export const revised = (...steps) => ({
 export const watching = (source) => planOf({ name: 'plant', source, read: {}, rule: { bands: [] }, outputs: {} });
 
 function asking(windows, history) {
-  return async (kind, input = {}, context = {}) => {
-    const query = { kind, body: QUERY_SCHEMAS[kind].parse(input) };
+  return async (kind, input = {}, { present, ...context } = {}) => {
+    const query = { kind, body: QUERY_SCHEMAS[kind].parse(input), present };
     const whole = { signal: new AbortController().signal, onProgress() {}, ...context };
     let text = '';
     for await (const part of answer(query, windows, history, whole)) text += part;

@@ -1,0 +1,16 @@
+import { expect, test } from 'vitest';
+import { lanesOf } from './lanes.ts';
+
+const row = (key, start, end, open = false) => ({ key, watch: 'w', severity: 'warning', start, end, open });
+const barsOf = (...given) =>
+  lanesOf(...given).map(({ bars }) => bars.map(({ episode, start, end }) => `${episode.key} ${start}-${end ?? ''}`));
+
+test('an open alarm replaces what a window saw of it, and keeps the earlier episodes of its key', () => {
+  const rows = [row('b', 70, 80), row('a', 60, 99, true), row('a', 20, 40), row('c', 0, 5)];
+  expect(barsOf([row('a', 40)], true, rows, 10, true)).toEqual([['a 40-', 'a 20-40'], ['b 70-80']]);
+});
+
+test('what an old window calls open has closed, unless the list of alarms is only a part', () => {
+  expect(barsOf([], true, [row('a', 60, 99, true)], 0, true)).toEqual([['a 60-99']]);
+  expect(barsOf([], false, [row('a', 60, 99, true)], 0, true)).toEqual([['a 60-']]);
+});
