@@ -1,4 +1,4 @@
-// Remakes the README's pictures, one for each theme, in docs/images from the running demo.
+// Remakes the pictures in docs/images from the running demo: the README's, one for each theme, and the Alarms view.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -48,6 +48,15 @@ async function photograph(page) {
   await save('dashboard-light');
 }
 
+async function photographAlarms(page, address) {
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await page.goto(`${address}?view=alarms&pipeline=plant`);
+  await page.getByText(/devices are fine/).waitFor();
+  await page.locator('.trend-line').first().waitFor({ state: 'attached' });
+  await page.waitForTimeout(1500);
+  await page.screenshot({ path: join(ROOT, 'docs/images/alarms.png'), fullPage: true });
+}
+
 const state = mkdtempSync(join(tmpdir(), 'sidestream-screenshots-'));
 const browser = await chromium.launch({ executablePath: chromiumOnPath() });
 const demo = spawn(process.execPath, [MAIN, '--port', '0', '--state', state], { stdio: ['ignore', 'pipe', 'inherit'] });
@@ -58,8 +67,10 @@ try {
     deviceScaleFactor: 1.5,
     colorScheme: 'dark',
   });
-  await page.goto(await addressOf(demo));
+  const address = await addressOf(demo);
+  await page.goto(address);
   await photograph(page);
+  await photographAlarms(page, address);
 } finally {
   await browser.close();
   demo.kill();

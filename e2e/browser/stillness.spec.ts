@@ -98,13 +98,14 @@ test('the lists in a dialog hold still while readings come', async ({ page, rig 
   const [totals, dialog] = [page.locator('.header-figures'), page.getByRole('dialog')];
   append('a', 99);
   append('a', 'warm');
-  await expect(totals).toContainText('1 open episodes ›1 rejected');
+  await expect(totals).toContainText('1 rejected');
+  await expect(page).toHaveTitle(/^\(1 alarm\)/);
 
   await button(page, 'Alarm list').click();
   const open = rowsOf(dialog.getByRole('table', { name: 'Open alarms' }));
   await expect(open).toHaveCount(1);
   append('b', 99);
-  await expect(totals).toContainText('2 open episodes');
+  await expect(page).toHaveTitle(/^\(2 alarms\)/);
   await expect(open).toHaveCount(1);
   await button(dialog, 'Refresh').click();
   await expect(open).toHaveCount(2);
