@@ -34,38 +34,40 @@ export function OpenAlarms({ sources, summary, alarms, mutes, isAll, isWall, can
   const more = rows.length > shown.length || alarms.length === MAX_LISTED ? summary.open - current.length : 0;
   const close = () => setOpen(undefined);
   return (
-    <section className="card open-alarms" aria-label="Open alarms" data-tone={summary.doubts[0]?.tone}>
-      <div className="board-head">
-        {headline}
-        {mutes.length > 0 && (
-          <button type="button" className="link muted" onClick={() => setOpen({ action: 'mutes' })}>
-            {formatCountOf(mutes.length, 'mute')} ›
-          </button>
+    <>
+      <section className="card open-alarms" aria-label="Open alarms" data-tone={summary.doubts[0]?.tone}>
+        <div className="board-head">
+          {headline}
+          {mutes.length > 0 && (
+            <button type="button" className="link muted" onClick={() => setOpen({ action: 'mutes' })}>
+              {formatCountOf(mutes.length, 'mute')} ›
+            </button>
+          )}
+          <WallButton subject={isAll ? 'All pipelines' : sources[0]!.name} />
+        </div>
+        <ul className="alarm-list" {...holder}>
+          {shown.map(({ row: listed, isGone }) => (
+            <AlarmRow
+              key={listed.id}
+              listed={listed}
+              trend={trends?.get(listed.id)}
+              mutes={mutes.flatMap(({ source, mute }) => (source.name === listed.source.name ? mute : []))}
+              showsPipeline={isAll}
+              gone={isGone ? (alarms.length < MAX_LISTED ? 'Closed' : 'No longer listed') : null}
+              onAction={canEdit && !isWall ? (action) => setOpen({ action, listed }) : null}
+            />
+          ))}
+        </ul>
+        {(more > 0 || (isLong && rows.length > FIRST_ROWS)) && (
+          <p className="board-more row compact muted number">
+            {more > 0 && `and ${formatCount(more)} more`}
+            {!isWall && <Button onClick={() => setLong(!isLong)}>{isLong ? 'Show fewer' : 'Show more'}</Button>}
+          </p>
         )}
-        <WallButton subject={isAll ? 'All pipelines' : sources[0]!.name} />
-      </div>
-      <ul className="alarm-list" {...holder}>
-        {shown.map(({ row: listed, isGone }) => (
-          <AlarmRow
-            key={listed.id}
-            listed={listed}
-            trend={trends?.get(listed.id)}
-            mutes={mutes.flatMap(({ source, mute }) => (source.name === listed.source.name ? mute : []))}
-            showsPipeline={isAll}
-            gone={isGone ? (alarms.length < MAX_LISTED ? 'Closed' : 'No longer listed') : null}
-            onAction={canEdit && !isWall ? (action) => setOpen({ action, listed }) : null}
-          />
-        ))}
-      </ul>
-      {(more > 0 || (isLong && rows.length > FIRST_ROWS)) && (
-        <p className="board-more row compact muted number">
-          {more > 0 && `and ${formatCount(more)} more`}
-          {!isWall && <Button onClick={() => setLong(!isLong)}>{isLong ? 'Show fewer' : 'Show more'}</Button>}
-        </p>
-      )}
+      </section>
       {open?.action === 'acknowledge' && <AcknowledgeDialog listed={open.listed!} onClose={close} />}
       {open?.action === 'mute' && <MuteDialog listed={open.listed!} onClose={close} />}
       {open?.action === 'mutes' && <MutesDialog {...{ mutes, canEdit }} showsPipeline={isAll} onClose={close} />}
-    </section>
+    </>
   );
 }

@@ -45,7 +45,7 @@ function Chart({ watch, keyName }: { watch: Watch; keyName: string }) {
     <section className="card watch-chart" aria-label="Watched field" ref={reveal}>
       <div className="board-head compact">
         <div className="headline">
-          <h3 className="clipped">{title}</h3>
+          <h2 className="clipped">{title}</h2>
           <p className="muted clipped">
             {name ?? 'watched'}
             {limit !== undefined && `: alarm ${above === undefined ? 'below' : 'above'} ${limit}`}

@@ -174,6 +174,7 @@ test('acknowledgements and mutes reach every page, a view token makes none, and 
   await button(dialog, 'Close').click();
   await button(page, /^Acknowledged/).click();
   await button(dialog, 'Take back').click();
+  await expect(dialog).toBeHidden();
   await headline(page).click();
   await expect(keysOf(page)).toHaveText(['pump-1', ODD_KEY, 'fz-1']);
 
