@@ -1,6 +1,7 @@
 // The window queries of the Alarms view. Both are under `/api/pipelines/NAME/`.
 import { z } from 'zod';
 import type { AlarmState } from './alarm-state.ts';
+import { draftSchema } from './rule.ts';
 import { type Coverage, windowSchema } from './window.ts';
 
 /** `POST tiles`: each key of a window, and each with an open alarm, by group and with its state now. */
@@ -56,6 +57,7 @@ export const trendsSchema = windowSchema.extend({
     .min(1)
     .max(100),
   columns: z.int().min(10).max(600).default(40),
+  watch: draftSchema.shape.watch.describe('The watches of a draft, in place of those of the rule'),
 });
 export type TrendLine = z.infer<typeof trendsSchema>['lines'][number];
 

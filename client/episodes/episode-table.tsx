@@ -1,12 +1,13 @@
+import { chartedWatchOf } from '../../shared/alarm-link.ts';
 import { formatDuration, formatRow, formatValues, UNKNOWN } from '../../shared/format.ts';
 import type { Coverage, EpisodeRow } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
+import { STATES } from '../alarms/words.ts';
 import type { Range } from '../charts/scale.ts';
 import { FittedTable } from '../controls/fitted-table.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
 import { groupText, KeyName } from '../pipeline/labels.tsx';
-import { SEVERITY_LABELS } from '../watches/watch-text.ts';
 import { useZone } from '../zone/use-zone.ts';
 
 /** An episode with some of what came before and after it: at least a few readings, at the window's mean rate. */
@@ -31,7 +32,13 @@ export function EpisodeTable({ label, episodes, covered, isOfOneWatch }: Props) 
   const show = useShowDetail();
   const showChart = (episode: EpisodeRow) => {
     const { key, group } = episode;
-    changeView({ zoom: rangeAround(episode, covered), keys: key ? [key] : [], ...(group !== null && { group }) });
+    changeView({
+      screen: 'split',
+      watch: chartedWatchOf(episode),
+      zoom: rangeAround(episode, covered),
+      keys: key ? [key] : [],
+      ...(group !== null && { group }),
+    });
     show(null);
   };
   const hasWatches = !isOfOneWatch && episodes.some(({ watch, severity }) => watch !== null || severity !== 'warning');
@@ -39,6 +46,7 @@ export function EpisodeTable({ label, episodes, covered, isOfOneWatch }: Props) 
   const hasKeys = episodes.some(({ key }) => key);
   const timed = covered?.timed ?? isTimed;
   const lengthLabel = timed ? 'Duration' : 'End';
+  const valueLabel = episodes.some(({ limit }) => limit !== null) ? 'Extreme' : 'Value';
   const extremes = formatValues(episodes.map(({ extreme }) => extreme));
   const isOfValue = ({ kind, field }: EpisodeRow) => kind === 'when' || field === null || field === info.read.value;
   if (episodes.length === 0) return null;
@@ -52,7 +60,9 @@ export function EpisodeTable({ label, episodes, covered, isOfOneWatch }: Props) 
           {hasWatches && <th>Severity</th>}
           <th>Start</th>
           <th className="number">{lengthLabel}</th>
-          <th className="number">Extreme {episodes.every(isOfValue) && info.read.unit}</th>
+          <th className="number">
+            {valueLabel} {episodes.every(isOfValue) && info.read.unit}
+          </th>
           <th className="number">State</th>
         </tr>
       </thead>
@@ -73,7 +83,7 @@ export function EpisodeTable({ label, episodes, covered, isOfOneWatch }: Props) 
               <>
                 <td data-label="Watch">{episode.watch ?? UNKNOWN}</td>
                 <td className={episode.severity === 'critical' ? 'failure' : 'caution'} data-label="Severity">
-                  {SEVERITY_LABELS[episode.severity]}
+                  {STATES[episode.severity].word}
                 </td>
               </>
             )}
@@ -98,7 +108,7 @@ export function EpisodeTable({ label, episodes, covered, isOfOneWatch }: Props) 
                   ? UNKNOWN
                   : formatRow(episode.end)}
             </td>
-            <td className="number" data-label="Extreme">
+            <td className="number" data-label={valueLabel}>
               <b>{extremes[index]}</b>
             </td>
             <td className={episode.open ? 'number caution' : 'number muted'} data-label="State">

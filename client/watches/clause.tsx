@@ -72,7 +72,7 @@ export function ExpressionInput({ setting, label, fields, ...props }: Expression
     <>
       <input
         className={`field expression ${draftedClass(props, setting)}`}
-        style={{ width: `calc(${Math.max(text.length, 18)}ch + 3rem)` }}
+        style={{ width: `calc(${Math.max(text.length, 14)}ch + 1.75rem)` }}
         aria-label={label}
         aria-invalid={problems[setting] !== undefined}
         title={problems[setting]}

@@ -1,6 +1,7 @@
 import { useEffect, useRef } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
-import { kindOf, type Severity } from '../../shared/watch.ts';
+import { kindOf, SEVERITIES, type Severity } from '../../shared/watch.ts';
+import { STATES } from '../alarms/words.ts';
 import { ActionButton } from '../controls/buttons.tsx';
 import { Dialog } from '../controls/dialog.tsx';
 import { Failure } from '../controls/notice.tsx';
@@ -14,7 +15,7 @@ import { closesAlarms, type DraftedWatch, UNNAMED } from './watch-draft.ts';
 import { formOf } from './watch-form.ts';
 import { useWatchPreview, WatchPreview } from './watch-preview.tsx';
 import { WatchSentence } from './watch-sentence.tsx';
-import { SEVERITY_LABELS, watchText } from './watch-text.ts';
+import { watchText } from './watch-text.ts';
 import { WatchList } from './watches.tsx';
 
 /** One watch to edit, or the list of all if there is no such watch. Closing it keeps the draft. */
@@ -22,10 +23,17 @@ export function WatchDialog({ id }: { id: string | undefined }) {
   const show = useShowDetail();
   const { watches } = useDraft().draft;
   const drafted = watches.find((each) => each.id === id) ?? (id === UNNAMED ? watches[0] : undefined);
+  // What was clicked goes when the list gives way to a watch or back, and takes the focus along.
+  const content = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    content.current?.querySelector<HTMLElement>('.watch-sentence :is(input, select), .watch-row')?.focus();
+  }, [id]);
   const title = !drafted ? 'Watches' : drafted.now ? `Watch ${drafted.now.name ?? ''}` : 'New watch';
   return (
     <Dialog title={title.trim()} wide onClose={() => show(null)}>
-      {drafted ? <WatchEditor key={id} drafted={drafted} /> : <WatchList />}
+      <div ref={content} className="stack">
+        {drafted ? <WatchEditor key={id} drafted={drafted} /> : <WatchList />}
+      </div>
       <OutcomeNotice />
     </Dialog>
   );
@@ -42,14 +50,10 @@ function WatchEditor({ drafted }: { drafted: DraftedWatch }) {
   const close = () => show(null);
   const apply = () => isRefused || editor.apply().then(() => editor.state.draft.isEmpty && close());
 
-  // The row that was clicked may have gone with the list, and taken the focus along.
-  const root = useRef<HTMLFieldSetElement>(null);
-  useEffect(() => root.current?.querySelector('select')?.focus(), []);
-
   return (
     <>
       {/* A watch that is added or renamed gets another id with its revision, which an edit meanwhile would miss. */}
-      <fieldset ref={root} className="stack watch-editor" aria-label="Watch" disabled={!isUp || isBusy}>
+      <fieldset className="stack watch-editor" aria-label="Watch" disabled={!isUp || isBusy}>
         {form ? (
           <WatchSentence
             {...{ form, problems }}
@@ -82,21 +86,18 @@ function WatchEditor({ drafted }: { drafted: DraftedWatch }) {
                   onChange={({ target }) => editor.editWatch(id, { ...form, name: target.value.replace(/\s/g, '-') })}
                 />
               </label>
-              <span className="row">
-                <span className="muted">Severity</span>
-                <select
-                  className="field"
-                  aria-label="Severity"
-                  value={form.severity}
-                  onChange={({ target }) => editor.editWatch(id, { ...form, severity: target.value as Severity })}
-                >
-                  {Object.entries(SEVERITY_LABELS).map(([severity, label]) => (
-                    <option key={severity} value={severity}>
-                      {label}
-                    </option>
-                  ))}
-                </select>
-              </span>
+              <select
+                className="field"
+                aria-label="Severity"
+                value={form.severity}
+                onChange={({ target }) => editor.editWatch(id, { ...form, severity: target.value as Severity })}
+              >
+                {SEVERITIES.map((severity) => (
+                  <option key={severity} value={severity}>
+                    {STATES[severity].word}
+                  </option>
+                ))}
+              </select>
             </>
           )}
           <span className="row pushed">
@@ -111,7 +112,7 @@ function WatchEditor({ drafted }: { drafted: DraftedWatch }) {
         {canEdit && <NoteAndAuthor onEnter={apply} />}
         <ApplyButtons isRefused={isRefused} onDone={close} />
       </div>
-      <WatchPreview {...preview} />
+      <WatchPreview {...preview} name={name} />
     </>
   );
 }

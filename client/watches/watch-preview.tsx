@@ -72,7 +72,7 @@ export function useWatchPreview({ now, form, watch, isChanged }: DraftedWatch) {
     before: compares && before.details === beforeDetails ? before.data : undefined,
     isValid: (!form || !!watch) && !refused,
     isStale: query !== rested || answer.details !== details,
-    verb: !form ? 'Removes' : compares || !now ? 'Would raise' : 'Raises',
+    verb: !form ? 'Would miss' : compares || !now ? 'Would raise' : 'Raises',
   };
 }
 
@@ -82,8 +82,8 @@ function countText({ count, byWatch, rows }: EpisodePage): string {
   return formatCountOf(count, 'alarm') + keys;
 }
 
-export function WatchPreview(preview: ReturnType<typeof useWatchPreview>) {
-  const { answer, before, range, ranges, setRange, isValid, isStale, verb } = preview;
+export function WatchPreview(preview: ReturnType<typeof useWatchPreview> & { name: string | undefined }) {
+  const { answer, before, range, ranges, setRange, isValid, isStale, verb, name = null } = preview;
   const page = isValid && answer.isCurrent && !answer.error ? answer.data : undefined;
   return (
     <section
@@ -109,7 +109,14 @@ export function WatchPreview(preview: ReturnType<typeof useWatchPreview>) {
           'Complete the sentence to see its alarms.'
         )}
       </p>
-      {page && <EpisodeTable label="Alarms of this watch" episodes={page.rows} covered={page.covered} isOfOneWatch />}
+      {page && (
+        <EpisodeTable
+          label="Alarms of this watch"
+          episodes={page.rows.map((row) => ({ ...row, watch: name }))}
+          covered={page.covered}
+          isOfOneWatch
+        />
+      )}
     </section>
   );
 }

@@ -57,11 +57,12 @@ outputs:
   await page.goto((await rig.start(['run', rig.file('plant.yaml', pipeline)])).url);
   await expect(page.getByRole('article', { name: 'hot' })).toHaveText(/main output1high → consoleReading\(a,35.5\)/);
   await expect(page.getByRole('article', { name: 'cold' })).toHaveText(/side output1low → file cold.csvb,10/);
-  await expect(page).toHaveTitle('(1 open) plant · Sidestream');
+  await expect(page).toHaveTitle('(1 alarm) plant · Sidestream');
 
   appendFileSync(input, 'c,40\n');
   await expect(page.getByText('The webhook of alarms is failing')).toBeVisible();
   await expectAccessible(page);
-  await button(page, /^2 open episodes/).click();
+  await expect(page).toHaveTitle(/^\(2 alarms\)/);
+  await button(page, 'Alarm list').click();
   await expect(rowsOf(page.getByRole('table', { name: 'Open alarms' }))).toHaveCount(2);
 });

@@ -147,7 +147,8 @@ test('an open episode in a file without times starts at a row', async ({ page, r
   rig.file('in.csv', 'id,value\na,1\na,2\na,50\na,60\n');
   const job = rig.file('job.yaml', '{source: {file: in.csv}, rule: {threshold: 30, watch: {band: high}}}');
   await page.goto((await rig.start(['run', job])).url);
-  await button(page, /^1 open episodes/).click();
+  await expect(page).toHaveTitle(/^\(1 alarm\)/);
+  await button(page, 'Alarm list').click();
   await expect(rowsOf(page.getByRole('table', { name: 'Open alarms' }))).toContainText(['row 3']);
 });
 
