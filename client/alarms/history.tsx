@@ -11,6 +11,7 @@ import { Boundary } from '../controls/boundary.tsx';
 import { isDown } from '../pipeline/state-label.ts';
 import { useRefresh } from '../window/use-refresh.ts';
 import { useAnswer } from '../window/use-window.ts';
+import { overlaid } from './overlay.ts';
 import type { Source } from './sources.tsx';
 import { KeyTiles } from './tiles.tsx';
 import { Timeline } from './timeline.tsx';
@@ -52,9 +53,7 @@ export function History({ source, list, isInDoubt, isWall, onCounts }: Props) {
   const refresh = { ...base, arrivals };
   const episodes = useAnswer<EpisodePage>({ ...query, path: 'episodes', window, details: EPISODES, refresh });
 
-  // With few alarms, each change is asked about at once, on the readings that the server has at hand.
-  const version = list && list.alarms.length === list.open ? list.version : null;
-  const details = useMemo(() => ({ quietMs: spanMs }), [spanMs, version]);
+  const details = useMemo(() => ({ quietMs: spanMs }), [spanMs]);
   const tiles = useAnswer<Tiles>({
     ...query,
     path: 'tiles',
@@ -64,7 +63,8 @@ export function History({ source, list, isInDoubt, isWall, onCounts }: Props) {
     refresh: { ...base, arrivals: `${arrivals} ${useLive(store, selectBeat)}` },
   });
 
-  const counts = tiles.error ? undefined : tiles.data;
+  const data = useMemo(() => tiles.data && list && overlaid(tiles.data, list), [tiles.data, list?.version]);
+  const counts = tiles.error ? undefined : data;
   useEffect(() => onCounts(name, counts), [onCounts, name, counts]);
   return (
     <div className="history">
@@ -72,7 +72,7 @@ export function History({ source, list, isInDoubt, isWall, onCounts }: Props) {
         <Timeline {...{ source, span, list, isWall }} answer={episodes} />
       </Boundary>
       <Boundary name="The tiles">
-        <KeyTiles {...{ source, list, spanMs }} answer={tiles} isInDoubt={isInDoubt || !counts} />
+        <KeyTiles {...{ source, list, spanMs }} answer={{ ...tiles, data }} isInDoubt={isInDoubt || !counts} />
       </Boundary>
     </div>
   );

@@ -67,7 +67,9 @@ export function OpenAlarms({ sources, summary, alarms, mutes, isAll, isWall, can
       </section>
       {open?.action === 'acknowledge' && <AcknowledgeDialog listed={open.listed!} onClose={close} />}
       {open?.action === 'mute' && <MuteDialog listed={open.listed!} onClose={close} />}
-      {open?.action === 'mutes' && <MutesDialog {...{ mutes, canEdit }} showsPipeline={isAll} onClose={close} />}
+      {open?.action === 'mutes' && (
+        <MutesDialog mutes={mutes} canEdit={canEdit && !isWall} showsPipeline={isAll} onClose={close} />
+      )}
     </>
   );
 }

@@ -88,7 +88,7 @@ export function KeyTiles({ source, answer, list, spanMs, isInDoubt }: Props) {
   const { data } = answer;
   const noun = nounOf(source.store.view.info);
   // The list changes too often to draw every tile again.
-  const alarms = useMemo(() => list?.alarms ?? [], [data, !list]);
+  const alarms = useMemo(() => list?.alarms ?? [], [data?.covered]);
   const others = data ? data.groupCount - data.groups.length : 0;
   const count = data?.groups.reduce((sum, { tiles }) => sum + tiles.length, 0) ?? 0;
   return (

@@ -3,7 +3,7 @@ import { clamp, type Range, shareOf } from '../charts/scale.ts';
 import { timeTicks } from '../charts/ticks.ts';
 import { useZone } from '../zone/use-zone.ts';
 
-const CHARACTERS_A_TICK = 16;
+const CHARACTERS_A_TICK = 14;
 
 export const percentOf = (range: Range, value: number) => `${100 * clamp(shareOf(range, value), 0, 1)}%`;
 
@@ -32,9 +32,11 @@ export function TimeGrid({ time, isTimed, endLabel = '' }: { time: Range; isTime
           <span>{label(value)}</span>
         </span>
       ))}
-      <span className="time-end">
-        <span>{endLabel}</span>
-      </span>
+      {endLabel && (
+        <span className="time-end">
+          <span>{endLabel}</span>
+        </span>
+      )}
     </div>
   );
 }

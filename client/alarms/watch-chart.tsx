@@ -23,10 +23,6 @@ export function WatchChart() {
   return watch && view.keys.length === 1 && <Chart watch={watch} keyName={view.keys[0]!} />;
 }
 
-/** The rule bar fills a phone's screen. */
-const reveal = (card: HTMLElement | null) =>
-  void requestAnimationFrame(() => card?.scrollIntoView({ block: 'nearest' }));
-
 function Chart({ watch, keyName }: { watch: Watch; keyName: string }) {
   const { view, changeView } = useView();
   const { info, group } = usePipeline();
@@ -42,7 +38,7 @@ function Chart({ watch, keyName }: { watch: Watch; keyName: string }) {
   const ticks = when ? TRUTH : valueTicks(values, 3);
   const title = `${testedBy(watch) ?? info.read.value ?? 'The value'} of ${keyText(keyName)}`;
   return (
-    <section className="card watch-chart" aria-label="Watched field" ref={reveal}>
+    <section className="card watch-chart" aria-label="Watched field">
       <div className="board-head compact">
         <div className="headline">
           <h2 className="clipped">{title}</h2>

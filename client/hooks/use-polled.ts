@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent, useState } from 'react';
 
-const CHECK_MS = 200;
+const CHECK_MS = 300;
 /** A load is followed by a rest of this many times its length, so that a page never keeps the server busy. */
 export const REST_FACTOR = 5;
 

@@ -135,6 +135,13 @@ function Panels(props: Props & { newestRule: LiveRule }) {
   );
   const isPaused = !!paused;
 
+  // A link to a key's chart must show it, and the rule bar fills a phone's screen.
+  useEffect(() => {
+    const toolbar = document.querySelector('.toolbar');
+    if (zoom && keys.length === 1 && toolbar && toolbar.getBoundingClientRect().top > innerHeight / 2)
+      toolbar.scrollIntoView();
+  }, [isSplit]);
+
   return (
     <PipelineContext value={pipeline}>
       <DraftContext value={editing}>

@@ -97,11 +97,14 @@ test('the Alarms view says what is wrong, what happened and who is quiet, and le
   await expectTidy(page, 'watched-field');
   await page.goBack();
 
+  await page.setViewportSize({ width: 390, height: 844 });
   await bars.nth(3).click();
+  await expect(panel(page, 'Watched field')).toBeInViewport({ ratio: 1 });
   await expect(button(page, 'Stop choosing fz-2')).toBeVisible();
   await expectDrawn(panel(page, 'high'));
   await page.goBack();
 
+  await page.setViewportSize({ width: 1440, height: 1000 });
   await tile(page, 'fz-1: Warning').focus();
   await page.keyboard.press('End');
   await expect(tile(page, 'fz-3')).toBeFocused();
