@@ -9,6 +9,7 @@ import { valueTicks } from '../charts/ticks.ts';
 import { IconButton } from '../controls/buttons.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { keyText } from '../pipeline/labels.tsx';
+import { useDraft } from '../rule/use-draft.ts';
 import { useWindow } from '../window/use-window.ts';
 import { percentOf, TimeGrid } from './time-grid.tsx';
 import { pathOf, valuesOf } from './trend.tsx';
@@ -19,7 +20,7 @@ const TRUTH = { values: [0, 1], label: (value: number) => String(value === 1) };
 /** What an alarm's watch tests, for its key. The charts of the bands show neither another field nor its limit. */
 export function WatchChart() {
   const { view } = useView();
-  const watch = watchesOf(usePipeline().rule).find(({ name = '' }) => name === view.watch);
+  const watch = watchesOf(useDraft().drafted).find(({ name = '' }) => name === view.watch);
   return watch && view.keys.length === 1 && <Chart watch={watch} keyName={view.keys[0]!} />;
 }
 
@@ -27,7 +28,11 @@ function Chart({ watch, keyName }: { watch: Watch; keyName: string }) {
   const { view, changeView } = useView();
   const { info, group } = usePipeline();
   const { name = null, above, below, when } = watch;
-  const details = useMemo(() => ({ lines: [{ key: keyName, watch: name }], columns: COLUMNS }), [keyName, name]);
+  const drafted = useDraft().changes.watch;
+  const details = useMemo(
+    () => ({ lines: [{ key: keyName, watch: name }], columns: COLUMNS, watch: drafted }),
+    [keyName, name, drafted],
+  );
   const { data, error, isCurrent } = useWindow<Trends>('trends', details);
 
   const limits = above ?? below;

@@ -295,7 +295,7 @@ test('one unnamed watch keeps its form until it gets a second, and the last to g
   const id = newWatchId();
   editor.editWatch(id, formOf({ ...DOOR, name: undefined }));
   expect(editor.state.draft.changes).toEqual({ watch: [WARM, DOOR] });
-  expect(editor.state.draft.describe()).toBe('the watch named high; new watch doorOpen “When doorOpen”');
+  expect(editor.state.draft.describe()).toBe('the watch named high;\nnew watch doorOpen “When doorOpen”');
   editor.editWatch(id, undefined);
   expect(editor.state.draft.isEmpty).toBe(true);
   editor.editWatch('', formOf({ ...WATCH, hold: '5m' }));

@@ -26,12 +26,15 @@ export function differenceText(before: Settings, after: Settings, keys: string[]
         : `${ownerText(owner)} ${ownText(before, owner)} → ${ownText(after, owner)}`;
     });
   };
+  const watches = watchChanges(watchesOf(before), watchesOf(after), form);
   const parts = [
     was !== is && (form ? is : `threshold ${was} → ${is}`),
     before.equal !== after.equal && `equal values go ${after.equal === 'high' ? 'up' : 'down'}`,
     ...ownChanges('group', changedGroups(before, after)),
     ...ownChanges('key', keys),
-    ...watchChanges(watchesOf(before), watchesOf(after), form),
+    ...watches,
   ].filter(Boolean);
-  return form && parts.length > 1 ? `${parts[0]} and ${parts.length - 1} more` : parts.join('; ');
+  return form && parts.length > 1
+    ? `${parts[0]} and ${parts.length - 1} more`
+    : parts.join(watches.length > 0 ? ';\n' : '; ');
 }

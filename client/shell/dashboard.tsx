@@ -10,6 +10,7 @@ import type { LiveRule } from '../connection/own-keys.ts';
 import { useLive } from '../connection/use-live.ts';
 import { Boundary } from '../controls/boundary.tsx';
 import { loadLocal, saveLocal } from '../hooks/local-storage.ts';
+import { useFrozen } from '../hooks/use-frozen.ts';
 import { Outputs } from '../outputs/outputs.tsx';
 import { PipelineContext, type PipelineContextValue } from '../pipeline/context.ts';
 import type { Detail } from '../pipeline/detail.ts';
@@ -134,6 +135,8 @@ function Panels(props: Props & { newestRule: LiveRule }) {
     [allGroups, allKeys, chosenKeys, refresh],
   );
   const isPaused = !!paused;
+  // Or all that lies behind the dialog would have the source read again for each half-typed expression.
+  const behindDialog = useFrozen(editing, detail?.kind === 'watches');
 
   // A link to a key's chart must show it, and the rule bar fills a phone's screen.
   useEffect(() => {
@@ -144,7 +147,7 @@ function Panels(props: Props & { newestRule: LiveRule }) {
 
   return (
     <PipelineContext value={pipeline}>
-      <DraftContext value={editing}>
+      <DraftContext value={behindDialog}>
         <WindowContext value={windows}>
           {isSplit ? (
             <>
@@ -183,7 +186,9 @@ function Panels(props: Props & { newestRule: LiveRule }) {
               </Boundary>,
             )
           )}
-          <Details detail={detail} />
+          <DraftContext value={editing}>
+            <Details detail={detail} />
+          </DraftContext>
         </WindowContext>
       </DraftContext>
     </PipelineContext>

@@ -15,11 +15,12 @@ function Unit({ form }: ClauseProps) {
 
 /** One limit, or one for each of some groups. */
 export function LimitClause(props: ClauseProps) {
-  const { form, onChange } = props;
+  const { form, saved, onChange } = props;
   const { info } = usePipeline();
   const limit = form.limit!;
   const set = (next: typeof limit) => onChange({ ...form, limit: next });
   const limits = Array.isArray(limit) ? limit : [];
+  const savedLimits = new Map(Array.isArray(saved?.limit) ? saved.limit : []);
   const last = Array.isArray(limit) ? limit.at(-1)![1] : limit;
   return (
     <>
@@ -33,8 +34,8 @@ export function LimitClause(props: ClauseProps) {
         <span key={group} className="watch-clause">
           {index > 0 && 'or'}
           <NumberField
-            {...fieldOf(props, 'limit')}
-            problem={undefined}
+            className={savedLimits.get(group) === value ? '' : 'drafted'}
+            onEnter={props.onEnter}
             label={`Limit for ${groupText(group)}`}
             value={value}
             onChange={(next) => set(limits.with(index, [group, next]))}

@@ -1,4 +1,4 @@
-import { type ReactNode, useRef } from 'react';
+import { useRef } from 'react';
 import { flushSync } from 'react-dom';
 import type { FieldChoice, FieldList } from '../../shared/api.ts';
 import type { WatchKind } from '../../shared/watch.ts';
@@ -35,8 +35,14 @@ export function WatchSentence(props: ClauseProps) {
   const fields = useCall<FieldList>(pipelineUrl(info.name, 'fields')).data?.fields ?? [];
   const as = (kind: WatchKind) => withKind(form, kind, { ...usualSettings(rule), ...saved });
   const { kind, bands } = form;
+  const sentence = useRef<HTMLParagraphElement>(null);
+  const setUnless = (unless: string | undefined) => {
+    // The control that was used gives way to another, which must get the focus.
+    flushSync(() => onChange({ ...form, unless }));
+    sentence.current?.querySelector<HTMLElement>('button.watch-unless, .watch-unless input')?.focus();
+  };
   return (
-    <p className="watch-sentence row">
+    <p ref={sentence} className="watch-sentence row">
       <span>Alarm when</span>
       {kind === 'when' ? (
         <ExpressionInput {...props} setting="when" label="Condition" fields={fields} />
@@ -75,12 +81,20 @@ export function WatchSentence(props: ClauseProps) {
           parse={parsePeriod}
           onChange={(period) => onChange({ ...form, period })}
         />
-        {form.deadband !== undefined && <span className="watch-comma">,</span>}
+        {(form.deadband ?? form.unless) !== undefined && <span className="watch-comma">,</span>}
       </span>
+      {form.unless !== undefined && (
+        <span className="watch-clause watch-unless">
+          unless <ExpressionInput {...props} setting="unless" label="Unless" fields={fields} />
+          <IconButton icon="close" label="Remove the exception" onClick={() => setUnless(undefined)} />
+        </span>
+      )}
       {form.deadband !== undefined && <ClearingClause {...props} />}
-      <Unless {...props}>
-        <ExpressionInput {...props} setting="unless" label="Unless" fields={fields} />
-      </Unless>
+      {form.unless === undefined && (
+        <Button className="muted watch-unless" onClick={() => setUnless('')}>
+          Unless…
+        </Button>
+      )}
     </p>
   );
 }
@@ -110,28 +124,5 @@ function Subject({ fields, as, ...props }: SubjectProps) {
       unlisted={String(form.field)}
       onChoose={choose}
     />
-  );
-}
-
-function Unless({ form, onChange, children }: ClauseProps & { children: ReactNode }) {
-  const clause = useRef<HTMLSpanElement>(null);
-  const set = (unless: string | undefined) => {
-    // The control that was used gives way to another, which must get the focus.
-    flushSync(() => onChange({ ...form, unless }));
-    clause.current?.querySelector<HTMLElement>('input, button')?.focus();
-  };
-  return (
-    <span ref={clause} className="watch-clause">
-      {form.unless === undefined ? (
-        <Button className="muted" onClick={() => set('')}>
-          Unless…
-        </Button>
-      ) : (
-        <>
-          unless {children}
-          <IconButton icon="close" label="Remove the exception" onClick={() => set(undefined)} />
-        </>
-      )}
-    </span>
   );
 }

@@ -7,8 +7,6 @@ import { clearingValue, periodText } from './watch-form.ts';
 
 const MAX_NAMED = 3;
 
-export const SEVERITY_LABELS = { warning: 'Warning', critical: 'Critical' };
-
 export const nameText = (name: string | null | undefined) => name || 'the watch';
 
 export const bandsText = (bands: string[]) => bands.join(' or ');
@@ -82,5 +80,6 @@ export function watchChanges(before: Watch[], after: Watch[], form?: 'brief'): s
   const removed = gone.map((watch) =>
     form ? `removal of ${nameText(watch.name)}` : `${title(watch)} “${wholeText(watch)}” removed`,
   );
-  return [...changed, ...removed];
+  const all = [...changed, ...removed];
+  return form && all.length > 1 ? [`${all.length} watch changes`] : all;
 }

@@ -81,20 +81,18 @@ export function WatchesButton() {
   const { watches } = useDraft().draft;
   const addWatch = useAddWatch();
   const [only] = watches.length === 1 ? watches : [];
-  if (watches.length === 0)
-    return (
-      <Button className="watches-button" disabled={!isUp} onClick={addWatch}>
-        Add a watch
-      </Button>
-    );
   const text = only ? `Watch: ${only.watch ? watchText(only.watch) : 'draft'}` : `${watches.length} watches`;
+  const isEmpty = watches.length === 0;
   return (
-    <Button
-      className={`watches-button clipped ${watches.some(({ isChanged }) => isChanged) ? 'drafted' : ''}`}
-      title={text}
-      onClick={() => show({ kind: 'watches', id: only?.id })}
-    >
-      {text}
-    </Button>
+    <span className="watches-place">
+      <Button
+        className={watches.some(({ isChanged }) => isChanged) ? 'clipped drafted' : 'clipped'}
+        title={only && text}
+        disabled={isEmpty && !isUp}
+        onClick={isEmpty ? addWatch : () => show({ kind: 'watches', id: only?.id })}
+      >
+        {isEmpty ? 'Add a watch' : text}
+      </Button>
+    </span>
   );
 }

@@ -1,5 +1,5 @@
 import { expectTidy } from './layout.ts';
-import { button, expect, fillWatch, panel, rowsOf, ruleState, test } from './screen.ts';
+import { button, expect, fillWatch, panel, rowsOf, test } from './screen.ts';
 
 /** An hour of three devices. fz-1 is cold and humid from 00:20 to 00:40, fz-2's door is open then, and p-1 stops. */
 function readings(): string {
@@ -97,11 +97,13 @@ test('mistakes show at their field, and an alarm leads to its chart', async ({ p
     await expect(button(dialogOf(page), /^Apply/)).toBeDisabled();
   }
   await unless.fill('door_open');
+  await fillWatch(page, { Name: 'damp' });
   await expect(verdict(page)).toHaveText('Would raise 1 alarm on 1 key against 2 alarms on 2 keys now');
   await page.getByRole('table', { name: 'Alarms of this watch' }).getByText('2024-01-01 00:20:00').click();
   await expect(page).toHaveURL(/group=freezer.*from=.*key=fz-1/);
+  await expect(page.getByRole('img', { name: 'Chart of humidity of fz-1' })).toBeVisible();
   await expect(panel(page, 'low').locator('.chart-episode')).toHaveCount(1);
-  await expect(button(page, 'Apply watch humid')).toBeEnabled();
+  await expect(button(page, 'Apply 2 watch changes')).toBeEnabled();
 });
 
 test('two pages that change different watches keep both changes', async ({ page, context, rig }) => {
@@ -110,13 +112,14 @@ test('two pages that change different watches keep both changes', async ({ page,
   await other.goto(server.url);
   await openWatch(page, 'humid');
   await fillWatch(page, { Limit: '92' });
-  await openWatch(other, 'silent');
+  await other.getByRole('link', { name: /^Alarms/ }).click();
+  await button(panel(other, 'Watches'), 'silent No reading for 5 min 1 open').click();
   await button(other, 'Remove').click();
-  await expect(verdict(other)).toHaveText('Removes 1 alarm on 1 key');
+  await expect(verdict(other)).toHaveText('Would miss 1 alarm on 1 key');
   await button(dialogOf(other), 'Apply removal of silent').click();
-  await expect(ruleState(other)).toContainText('revision 2');
+  await expect(dialogOf(other)).toHaveCount(0);
   await page.getByLabel('Limit', { exact: true }).press('Enter');
-  await expect(ruleState(other)).toContainText('revision 3');
+  await expect(panel(other, 'Watches').getByRole('listitem')).toHaveText([/^humid humidity above 92 .* 0 open/]);
   expect(await watchesIn(server)).toEqual([{ ...HUMID, above: 92, deadband: 0 }]);
 });
 

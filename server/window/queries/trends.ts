@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import type { Trends, trendsSchema } from '../../../shared/board.ts';
 import { watchesOf } from '../../../shared/watch.ts';
 import { REJECTED } from '../../model/batch.ts';
+import { withDraft } from '../../model/draft.ts';
 import { type Input, inputsOfWatch, LACKING } from '../../model/watch-inputs.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
 import type { Columns } from '../rows.ts';
@@ -51,10 +52,10 @@ class Trend {
 export async function trends(
   window: Window,
   history: HistorySnapshot,
-  { lines, columns }: z.infer<typeof trendsSchema>,
+  { lines, columns, watch: drafted }: z.infer<typeof trendsSchema>,
   signal: AbortSignal,
 ): Promise<Trends> {
-  const rule = currentRule(history);
+  const rule = withDraft(currentRule(history), { watch: drafted }, history.plan.read);
   const { covered } = window;
   const inputs: Input[] = [];
   const byKey = new Map<number, Trend[]>();
