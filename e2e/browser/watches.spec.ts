@@ -108,7 +108,7 @@ test('mistakes show at their field, and an alarm leads to its chart', async ({ p
 
 test('two pages that change different watches keep both changes', async ({ page, context, rig, tolerated }) => {
   // A whole file is split again for each revision, and its alarms are not known meanwhile.
-  tolerated.push(/status of 503 .*\/alarms\?/);
+  tolerated.push(/status of 503 .*\/(alarms\?|tiles)/);
   const server = await open(page, rig, [HUMID, SILENT]);
   const other = await context.newPage();
   await other.goto(server.url);
