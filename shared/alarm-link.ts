@@ -10,12 +10,15 @@ export function rangeAround({ start, durationMs }: Linked): [from: number, to: n
   return start === null ? null : [Math.floor(start - margin), Math.ceil(start + durationMs + margin)];
 }
 
+/** The watch that needs a chart of its own: those of the bands show neither another field nor a limit. */
+export const chartedWatchOf = ({ watch, kind, field }: Linked): string | null =>
+  field != null || kind === 'above' || kind === 'below' ? (watch ?? '') : null;
+
 /** The query of the page's address that shows an episode's key around its time. */
 export function searchFor(pipeline: string, episode: Linked): string {
   const [from, to] = rangeAround(episode) ?? [];
-  const { group, key, kind, field } = episode;
-  // The charts of the bands show neither another field nor a limit that is no threshold.
-  const watch = field != null || kind === 'above' || kind === 'below' ? (episode.watch ?? '') : null;
+  const { group, key } = episode;
+  const watch = chartedWatchOf(episode);
   const given = Object.entries({ pipeline, group, from, to, key, watch });
   return String(
     new URLSearchParams(

@@ -71,7 +71,7 @@ export function Revisions() {
                 <p className="small muted">
                   {zone.dateTime(Date.parse(time))} · <bdi>{author}</bdi>
                 </p>
-                <p>{revisionText(revisions, revision)}</p>
+                <p className="revision-changes">{revisionText(revisions, revision)}</p>
                 {note && (
                   <p className="muted">
                     “<bdi>{note}</bdi>”

@@ -57,7 +57,7 @@ outputs:
   await page.goto((await rig.start(['run', rig.file('plant.yaml', pipeline)])).url);
   await expect(page.getByRole('article', { name: 'hot' })).toHaveText(/main output1high → consoleReading\(a,35.5\)/);
   await expect(page.getByRole('article', { name: 'cold' })).toHaveText(/side output1low → file cold.csvb,10/);
-  await expect(page).toHaveTitle('(1 open) plant · Sidestream');
+  await expect(page).toHaveTitle('(1 alarm) plant · Sidestream');
 
   appendFileSync(input, 'c,40\n');
   await expect(page.getByText('The webhook of alarms is failing')).toBeVisible();
@@ -65,6 +65,7 @@ outputs:
   await button(page, 'Send a test message').click();
   await expect(page.getByRole('article', { name: 'alarms' })).toContainText('status 500. Its reply: out of order');
   await expectAccessible(page);
-  await button(page, /^2 open episodes/).click();
-  await expect(rowsOf(page.getByRole('table', { name: 'Open episodes' }))).toHaveCount(2);
+  await expect(page).toHaveTitle(/^\(2 alarms\)/);
+  await button(page, 'Alarm list').click();
+  await expect(rowsOf(page.getByRole('table', { name: 'Open alarms' }))).toHaveCount(2);
 });

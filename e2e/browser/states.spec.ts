@@ -30,7 +30,7 @@ test('a tab that was hidden is current in the moment that it returns', async ({ 
 
   // Ten minutes at 200 a second, and then an alarm, which even a hidden tab shows in its title.
   appendFileSync(file, `${'a,2024-01-02T00:00:00Z,5\n'.repeat(120_000)}b,2024-01-02T00:00:00Z,99\n`);
-  await expect(page).toHaveTitle(/^\(1 open\)/);
+  await expect(page).toHaveTitle(/^\(1 alarm\)/);
   await expectCounts(page, { low: 10 });
   expect(await countAfterSetting(false)).toBe('120,010');
 });

@@ -27,6 +27,7 @@ import { messageLabelsOf, notifierOf } from './notifier.ts';
 import { planOf } from './plan/resolve.ts';
 import { RuleChanges } from './rule-changes.ts';
 import { warnOfSample } from './sample/check.ts';
+import { WatchedFields } from './sample/fields.ts';
 import type { RunOptions } from './start/decision.ts';
 import { differences } from './start/fingerprint.ts';
 import { describeRevision } from './start/given-rule.ts';
@@ -43,6 +44,7 @@ export class Pipeline {
   /** Resolves when it has decided where it starts, or has ended before that. */
   readonly started: Promise<void>;
   readonly windows: WindowThread;
+  readonly watchedFields = new WatchedFields(() => this.history());
   readonly alarms: Alarms;
   private settle!: { resolve(): void; reject(error: unknown): void };
   private readonly stopping = new AbortController();
@@ -125,7 +127,9 @@ export class Pipeline {
 
   /** Fails with a `conflict` if `basedOn` is stale. */
   async changeRule(change: RuleChange): Promise<Revision> {
-    return this.ruleChanges().make(change);
+    const changes = this.ruleChanges();
+    await this.watchedFields.check(change);
+    return changes.make(change);
   }
 
   /** The revision that a change made. Any write of it that is still on its way is made void. */

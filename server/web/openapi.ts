@@ -17,6 +17,8 @@ const QUERIES: Record<QueryKind, string> = {
   'key-thresholds': "Each key's own percentile as a threshold",
   chart: "A window's series, on the readings' own time",
   keys: 'A page of the keys in a window',
+  tiles: 'The keys of a window by group, each with its state now',
+  trends: 'What watches test, as a line for each of some keys',
   rejected: 'A page of the rejected records in a window',
   episodes: 'The episodes in a window',
   'episodes.csv': 'The episodes in a window, as CSV',
@@ -28,6 +30,7 @@ const OPERATIONS: Operation[] = [
   ['put', `${PIPELINE}/rule`, 'Make a new revision; 409 with the current rule if basedOn is stale', ruleChangeSchema],
   ['post', `${PIPELINE}/changes/{id}/settle`, 'The revision that a change made, or null if it now never will'],
   ['get', `${PIPELINE}/revisions`, 'Every revision with its cut-overs, oldest first; ?after=N leaves out the first N'],
+  ['get', `${PIPELINE}/fields`, 'The fields that a watch can name, from a sample of the source'],
   ...(Object.keys(QUERIES) as QueryKind[]).map(
     (kind): Operation => ['post', `${PIPELINE}/${kind}`, QUERIES[kind], QUERY_SCHEMAS[kind]],
   ),

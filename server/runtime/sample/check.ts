@@ -7,19 +7,20 @@ import { MAX_GROUPS } from '../../../shared/read-defaults.ts';
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import type { Rule } from '../../../shared/rule.ts';
 import type { Problem } from '../../../shared/status.ts';
+import { kindOf, watchesOf } from '../../../shared/watch.ts';
 import { InvalidSettings, type Mistake, type SettingPath, settingName } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
 import { nearest } from '../../base/nearest.ts';
-import { proposeSource } from '../../detect/detect.ts';
 import { ENOUGH_RECORDS } from '../../detect/format.ts';
 import { listOf, printable } from '../../detect/question.ts';
 import { atCharacter } from '../../model/expression/parse.ts';
-import { type FieldUse, Formulas } from '../../model/formulas.ts';
+import type { FieldUse, Formulas } from '../../model/formulas.ts';
 import type { KeyTable } from '../../model/key-table.ts';
 import type { Plan } from '../../model/plan.ts';
 import { runsNewestFirst } from '../../model/time-order.ts';
+import { watchPathOf } from '../../model/watch-inputs.ts';
 import { columnOf, plainName } from '../../read/fields.ts';
-import { sampleSource } from './source.ts';
+import { candidatesOf, sampledFormulas, sampleSource } from './source.ts';
 import type { Summarizer } from './summary.ts';
 
 const LISTED = 5;
@@ -32,7 +33,7 @@ export type FieldFinding = Finding & { index: number };
 export interface Sampled {
   sample: Summarizer;
   read: ReadSettings;
-  rule: Pick<Rule, 'keys' | 'groups'>;
+  rule: Pick<Rule, 'keys' | 'groups' | 'watch'>;
   /** Whether a shape or a process function may use computed fields. */
   hasOtherUses?: boolean;
   /** The fields that the records have. */
@@ -47,7 +48,7 @@ export interface Reporting {
   nameOf?(path: SettingPath): string;
 }
 
-const asWritten = (name: string) =>
+export const asWritten = (name: string) =>
   /^[\p{L}_$][\p{L}\p{N}_$]*(?:\.[\p{L}_$][\p{L}\p{N}_$]*)*$/u.test(name)
     ? name
     : `field(${/^\d+$/.test(name) ? name : `'${name}'`})`;
@@ -74,6 +75,11 @@ function unknownField(
       ? `Did you mean ${spell(near)}?`
       : fields.length > 0 && `The fields are ${listOf(fields.map(spell))}.`,
     isExpression && !isQuoted && read.format !== 'csv' && `If only later records have it, write field('${name}').`,
+    path[0] === 'rule' &&
+      !isExpression &&
+      !near &&
+      read.format !== 'csv' &&
+      `If only some records have it, watch a condition on field('${name}').`,
   ];
   const message = printable([`No record in the sample has the field ${name}.`, ...advice.filter(Boolean)].join(' '));
   const isTypical = near !== undefined || sample.summary.in >= ENOUGH_RECORDS || fields.length > 1;
@@ -97,7 +103,12 @@ export async function fieldFindings(sampled: Sampled): Promise<FieldFinding[]> {
   return unseen.filter((use) => !exists(use)).map((use) => unknownField(use, sampled, candidates, [...fields]));
 }
 
-function unseenIn(kind: 'key' | 'group', table: KeyTable, own: Rule['keys'] = {}): Finding[] {
+function unseenIn(
+  kind: 'key' | 'group',
+  table: KeyTable,
+  own: object = {},
+  path: SettingPath = ['rule', `${kind}s`],
+): Finding[] {
   const seen = Array.from({ length: table.size }, (_, id) => table.textOf(id));
   const isSeen = new Set(seen);
   const unseen = Object.keys(own).filter((name) => !isSeen.has(name));
@@ -113,7 +124,7 @@ function unseenIn(kind: 'key' | 'group', table: KeyTable, own: Rule['keys'] = {}
   const message = printable(
     `The sample never shows the ${kind}${unseen.length > 1 ? 's' : ''} ${listOf(unseen, LISTED)}.${advice}`,
   );
-  return [{ path: ['rule', `${kind}s`], message, isCertain: false }];
+  return [{ path, message, isCertain: false }];
 }
 
 function* otherFindings({ sample, read, rule, hasOtherUses }: Sampled): Generator<Finding> {
@@ -154,6 +165,10 @@ function* otherFindings({ sample, read, rule, hasOtherUses }: Sampled): Generato
     );
   yield* unseenIn('key', keys, rule.keys);
   yield* unseenIn('group', groups, rule.groups);
+  for (const [index, watch] of watchesOf(rule).entries()) {
+    const [kind, limit] = [kindOf(watch), watch.above ?? watch.below];
+    if (typeof limit === 'object') yield* unseenIn('group', groups, limit, [...watchPathOf(rule, index), kind]);
+  }
 }
 
 export async function judgeSample(
@@ -186,7 +201,7 @@ export async function checkSample(
   reporting: Reporting,
   signal?: AbortSignal,
 ): Promise<void> {
-  if (!needsSample(new Formulas(plan), plan.rule)) return;
+  if (!needsSample(sampledFormulas(plan), plan.rule)) return;
   const sample = await sampleSource(plan, read, signal);
   signal?.throwIfAborted();
   await judgeSample(sampledOf(plan, read, sample), reporting);

@@ -1,0 +1,147 @@
+import { useMemo, useState } from 'react';
+import type { AlarmList } from '../../shared/alarms.ts';
+import { formatCount, formatRow } from '../../shared/format.ts';
+import type { EpisodePage } from '../../shared/window.ts';
+import { useView } from '../address/use-view.ts';
+import { hasTimes, type Span, spanMsOf } from '../address/view.ts';
+import { ViewLink } from '../address/view-link.tsx';
+import type { Range } from '../charts/scale.ts';
+import { Button } from '../controls/buttons.tsx';
+import { keyText } from '../pipeline/labels.tsx';
+import type { WindowAnswer } from '../window/use-window.ts';
+import { useZone } from '../zone/use-zone.ts';
+import { HistoryNote } from './history-note.tsx';
+import { type Bar, lanesOf } from './lanes.ts';
+import { chartOfEpisode } from './links.ts';
+import type { Source } from './sources.tsx';
+import { percentOf, TimeGrid } from './time-grid.tsx';
+import { useHeld } from './use-held.ts';
+import { lengthText, minuteText, STATES } from './words.ts';
+
+const FIRST_LANES = 12;
+const WALL_LANES = 9;
+const MAX_LANES = 100;
+
+const SPAN_TEXTS: Record<Span, [short: string, title: string]> = {
+  '1h': ['1 h', 'The last hour'],
+  '12h': ['12 h', 'The last 12 hours'],
+  '24h': ['24 h', 'The last 24 hours'],
+  '7d': ['7 d', 'The last 7 days'],
+  all: ['All', 'From the beginning'],
+};
+
+interface Props {
+  source: Source;
+  span: Span;
+  list: AlarmList | undefined;
+  answer: WindowAnswer<EpisodePage>;
+  isWall: boolean;
+}
+
+export function Timeline({ source, span, list, answer, isWall }: Props) {
+  const { view, changeView } = useView();
+  const zone = useZone();
+  const [isLong, setLong] = useState(false);
+  const { info } = source.store.view;
+  const isTimed = hasTimes(info);
+  const page = answer.isCurrent ? answer.data : undefined;
+
+  const { time, lanes } = useMemo(() => {
+    const alarms = list?.alarms ?? [];
+    const times = [
+      ...[page?.covered.from, page?.covered.to].flatMap((time) => time ?? []),
+      ...(isTimed ? alarms.flatMap(({ start, durationMs }) => [start, start + durationMs]) : []),
+    ];
+    const to = Math.max(...times);
+    const from = Math.min(Math.max(Math.min(...times), to - (spanMsOf(span) ?? to - Math.min(...times))), to - 1);
+    const lanes = lanesOf(alarms, alarms.length === list?.open, page?.rows ?? [], from, isTimed);
+    return { time: [from, to] as Range, lanes };
+  }, [list, page, span, isTimed]);
+
+  const { rows, holder } = useHeld(lanes);
+  const shown = rows.slice(0, isWall ? WALL_LANES : isLong ? MAX_LANES : FIRST_LANES);
+  const { now } = source.store;
+  const timeText = (at: number) => (isTimed ? minuteText(zone, at, now) : formatRow(at));
+  const isNow = !source.isLost && Math.abs(now - time[1]) < Math.max((time[1] - time[0]) / 100, 60_000);
+  const barText = ({ episode, start, end, state }: Bar) => {
+    const length = end === null ? 'still open' : isTimed ? `for ${lengthText(end - start)}` : `to ${formatRow(end)}`;
+    const name = [keyText(episode.key), episode.watch ?? []].flat().join(' ');
+    return `${name}: ${STATES[state].word.toLowerCase()}, from ${timeText(start)}, ${length}`;
+  };
+  const notes = [
+    rows.length > shown.length && `and ${formatCount(rows.length - shown.length)} more`,
+    page && page.count > page.rows.length && `only the longest ${page.rows.length} of ${formatCount(page.count)}`,
+    page?.covered.cutShort && 'the source no longer holds the earlier readings',
+  ].filter(Boolean);
+
+  return (
+    <section className="card timeline" aria-label={view.isAll ? `Timeline of ${source.name}` : 'Timeline'}>
+      <div className="board-head">
+        <div className="headline">
+          <h3>{SPAN_TEXTS[span][1]}</h3>
+          <p className="small muted">{isTimed && zone.name}</p>
+        </div>
+        {isTimed && !isWall && (
+          <select
+            className="field"
+            aria-label="Span"
+            value={span}
+            onChange={({ target }) => changeView({ span: target.value as Span })}
+          >
+            {Object.entries(SPAN_TEXTS).map(([value, [text]]) => (
+              <option key={value} value={value}>
+                {text}
+              </option>
+            ))}
+          </select>
+        )}
+      </div>
+      {shown.length > 0 ? (
+        <div className="lanes" {...holder}>
+          <TimeGrid time={time} isTimed={isTimed} endLabel={isNow ? 'now' : timeText(time[1])} />
+          <ul>
+            {shown.map(({ row: { id, bars } }) => (
+              <li key={id}>
+                <span className="lane-mark" data-state={bars[0]!.state} data-mark={STATES[bars[0]!.state].mark} />
+                <span className="clipped clipped-start">
+                  <bdi>{keyText(bars[0]!.episode.key)}</bdi>
+                </span>
+                <span className="small muted clipped">{bars[0]!.episode.watch}</span>
+                <span className="lane">
+                  {bars.map((bar, at) => (
+                    <ViewLink
+                      key={bar.episode.id}
+                      to={chartOfEpisode(source, bar.episode)}
+                      className="bar"
+                      data-state={bar.state}
+                      data-open={bar.end === null}
+                      title={barText(bar)}
+                      tabIndex={at < 5 ? undefined : -1}
+                      style={{
+                        right: `calc(100% - ${percentOf(time, bar.end ?? time[1])})`,
+                        width: `calc(${percentOf(time, bar.end ?? time[1])} - ${percentOf(time, bar.start)})`,
+                      }}
+                    />
+                  ))}
+                </span>
+              </li>
+            ))}
+          </ul>
+        </div>
+      ) : (
+        page && (
+          <p className="muted">{page.covered.readings > 0 ? 'No alarm in these readings.' : 'No readings yet.'}</p>
+        )
+      )}
+      <HistoryNote source={source} answer={answer} />
+      {(notes.length > 0 || isLong) && (
+        <p className="board-more row compact muted number">
+          {notes.join('; ')}
+          {!isWall && (isLong || rows.length > FIRST_LANES) && (
+            <Button onClick={() => setLong(!isLong)}>{isLong ? 'Show fewer' : 'Show more'}</Button>
+          )}
+        </p>
+      )}
+    </section>
+  );
+}
