@@ -45,6 +45,7 @@ export function AlarmsView({ sources, summary: given, canEdit, children }: Props
 
   return (
     <div className="board stack" data-wall={isWall || undefined}>
+      {isWall && <h1 className="unseen">Alarms</h1>}
       <Boundary name="The open alarms">
         <OpenAlarms
           {...{ sources, summary, alarms, mutes, isAll, isWall, canEdit }}

@@ -22,7 +22,7 @@ export function WallButton({ subject }: { subject: string }) {
   };
   return (
     <>
-      {isWall && <h1 className="wall-subject clipped">{subject}</h1>}
+      {isWall && <b className="wall-subject clipped">{subject}</b>}
       <Button className="wall-button" onClick={toggle}>
         {isWall ? 'Leave full screen' : 'Full screen'}
       </Button>
