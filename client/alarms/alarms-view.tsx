@@ -1,7 +1,7 @@
 import './alarms.css';
 import './history.css';
-import { Fragment, type ReactNode, useCallback, useState } from 'react';
-import type { TileCounts } from '../../shared/board.ts';
+import { Fragment, type ReactNode, useCallback, useMemo, useState } from 'react';
+import type { TileCounts, Tiles } from '../../shared/board.ts';
 import { useView } from '../address/use-view.ts';
 import { ViewLink } from '../address/view-link.tsx';
 import { Boundary } from '../controls/boundary.tsx';
@@ -12,6 +12,8 @@ import { OpenAlarms } from './open-alarms.tsx';
 import type { Source } from './sources.tsx';
 import type { Summary } from './summary.ts';
 import { useAlarms } from './use-alarms.ts';
+
+const LEAD_READINGS = 10;
 
 interface Props {
   sources: Source[];
@@ -27,15 +29,27 @@ function totalOf(all: (TileCounts | undefined)[]): TileCounts | undefined {
   return { keys: sum('keys'), fine: sum('fine'), quiet: sum('quiet'), unwatched: sum('unwatched') };
 }
 
-export function AlarmsView({ sources, summary: given, canEdit, children }: Props) {
+/** At the mean pace of a key. It is a power of two, so that it seldom changes. */
+function leadMsOf(tiles: Tiles | undefined): number {
+  if (!tiles?.covered.readings) return 0;
+  const { from, to, readings } = tiles.covered;
+  return 2 ** Math.round(Math.log2((LEAD_READINGS * (to! - from!) * tiles.keys) / readings));
+}
+
+export function AlarmsView({ sources: running, summary: given, canEdit, children }: Props) {
   const { screen, isAll } = useView().view;
   const isWall = screen === 'wall';
-  const { listings, alarms, mutes, error } = useAlarms(sources);
-  const [counts, setCounts] = useState(new Map<string, TileCounts | undefined>());
+  const [counts, setCounts] = useState(new Map<string, Tiles | undefined>());
   const onCounts = useCallback(
-    (name: string, next: TileCounts | undefined) => setCounts((old) => new Map(old).set(name, next)),
+    (name: string, next: Tiles | undefined) => setCounts((old) => new Map(old).set(name, next)),
     [],
   );
+  const leads = running.map(({ name }) => leadMsOf(counts.get(name)));
+  const sources = useMemo(
+    () => running.map((source, at) => ({ ...source, leadMs: leads[at] })),
+    [running, String(leads)],
+  );
+  const { listings, alarms, mutes, error } = useAlarms(sources);
   const unlisted = sources
     .filter(({ name }) => listings?.get(name)?.error && !given.doubts.some((doubt) => doubt.name === name))
     .map(({ name }) => ({ name, label: 'The list cannot be had', tone: 'failure' as const }));

@@ -1,16 +1,17 @@
 import type { TileCounts } from '../../shared/board.ts';
-import { formatCount, formatDuration } from '../../shared/format.ts';
+import { formatCount } from '../../shared/format.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { TEXT_INTERVAL_MS, useLive } from '../connection/use-live.ts';
 import type { Source } from './sources.tsx';
 import { attentionText, type Doubt, type Summary } from './summary.ts';
-import { nounOf, shareText } from './words.ts';
+import { lengthText, nounOf, shareText } from './words.ts';
 
 function selectFreshness({ view: { status }, now }: LiveStore): string {
   if (status.state === 'finished') return 'at the end of the source';
   if (status.totals.in === 0) return 'no readings yet';
   if (status.lastReadingAt === null) return 'no reading since the start';
-  return `newest reading ${formatDuration(Math.floor((now - status.lastReadingAt) / 1000) * 1000)} ago`;
+  const age = now - status.lastReadingAt;
+  return `newest reading ${age < 2000 ? 'just now' : `${lengthText(age)} ago`}`;
 }
 
 const Freshness = ({ store }: { store: LiveStore }) => useLive(store, selectFreshness, TEXT_INTERVAL_MS);

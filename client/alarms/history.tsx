@@ -1,6 +1,6 @@
 import { useEffect, useMemo } from 'react';
 import type { AlarmList } from '../../shared/alarms.ts';
-import type { TileCounts, Tiles } from '../../shared/board.ts';
+import type { Tiles } from '../../shared/board.ts';
 import { holdMsOf, watchesOf } from '../../shared/watch.ts';
 import type { EpisodePage, WindowSpec } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
@@ -19,6 +19,8 @@ import { Timeline } from './timeline.tsx';
 /** Keys become quiet although nothing arrives. */
 const IDLE_REFRESH_MS = 15_000;
 const ALL: WindowSpec = { all: true };
+/** A wall cannot be scrolled. */
+const WALL_TILES = 360;
 const EPISODES = { take: 300 };
 
 const selectRule = ({ view }: LiveStore) => view.rule;
@@ -33,7 +35,7 @@ interface Props {
   isInDoubt: boolean;
   isWall: boolean;
   /** Undefined while they are not known. */
-  onCounts(name: string, counts: TileCounts | undefined): void;
+  onCounts(name: string, counts: Tiles | undefined): void;
 }
 
 /** One pipeline's timeline and tiles. */
@@ -53,7 +55,7 @@ export function History({ source, list, isInDoubt, isWall, onCounts }: Props) {
   const refresh = { ...base, arrivals };
   const episodes = useAnswer<EpisodePage>({ ...query, path: 'episodes', window, details: EPISODES, refresh });
 
-  const details = useMemo(() => ({ quietMs: spanMs }), [spanMs]);
+  const details = useMemo(() => ({ quietMs: spanMs, take: isWall ? WALL_TILES : undefined }), [spanMs, isWall]);
   const tiles = useAnswer<Tiles>({
     ...query,
     path: 'tiles',

@@ -1,5 +1,5 @@
 // Where a click on an alarm, a bar or a tile leads.
-import { searchFor } from '../../shared/alarm-link.ts';
+import { rangeAround, searchFor } from '../../shared/alarm-link.ts';
 import type { Tile } from '../../shared/board.ts';
 import type { Episode } from '../../shared/status.ts';
 import { HOUR_MS } from '../../shared/time-units.ts';
@@ -11,6 +11,10 @@ function chartOf({ name }: Source, episode: Parameters<typeof searchFor>[1]): Pa
   return view.zoom ? view : { ...view, preset: 'all' };
 }
 
+/** Early enough to show what came before an episode, also where it is short and its key's readings are far apart. */
+export const beforeEpisode = ({ leadMs = 0 }: Source, episode: Episode): number =>
+  Math.min(rangeAround(episode)![0], Math.floor(episode.start - leadMs));
+
 export function chartOfEpisode(source: Source, episode: Episode & { end?: number }): Partial<View> {
   const { start, end, durationMs, open } = episode;
   if (!hasTimes(source.store.view.info)) {
@@ -18,11 +22,10 @@ export function chartOfEpisode(source: Source, episode: Episode & { end?: number
     const margin = end === undefined ? 0 : Math.max(end - start, 10);
     return end === undefined ? view : { ...view, zoom: [Math.max(start - margin, 0), end + margin] };
   }
-  const view = chartOf(source, episode);
-  if (!open || !view.zoom) return view;
+  const [from, last] = [beforeEpisode(source, episode), start + durationMs];
   // What follows an open alarm lies in the future, so there is only a little room for it.
-  const [from] = view.zoom;
-  return { ...view, zoom: [from, Math.ceil(start + durationMs + (start + durationMs - from) / 20)] };
+  const to = Math.ceil(last + (open ? (last - from) / 20 : start - from));
+  return { ...chartOf(source, episode), zoom: [from, to] };
 }
 
 /** The span before the key's last reading, and its silence since. `newest` is the time of the source's last reading. */

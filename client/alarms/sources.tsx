@@ -7,6 +7,8 @@ export interface Source {
   name: string;
   store: LiveStore;
   isLost: boolean;
+  /** Long enough for some readings of a key. The Alarms view sets it once history has told. */
+  leadMs?: number;
 }
 
 export interface Sources {

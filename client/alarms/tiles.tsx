@@ -70,7 +70,7 @@ function countsText({ keys, fine, quiet, unwatched, tiles }: TileGroup, noun: st
     isInDoubt || unwatched > 0 ? formatCountOf(keys, noun) : `${shareText(fine, keys)} fine`,
     unwatched > 0 && 'not watched',
     quiet > 0 && `${formatCount(quiet)} quiet`,
-    tiles.length < keys && `${formatCount(tiles.length)} shown, with the worst`,
+    tiles.length < keys && `the worst ${formatCount(tiles.length)} shown`,
   ];
   return parts.filter(Boolean).join(' · ');
 }

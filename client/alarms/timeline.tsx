@@ -69,8 +69,9 @@ export function Timeline({ source, span, list, answer, isWall }: Props) {
     return `${name}: ${STATES[state].word.toLowerCase()}, from ${timeText(start)}, ${length}`;
   };
   const notes = [
-    rows.length > shown.length && `and ${formatCount(rows.length - shown.length)} more`,
-    page && page.count > page.rows.length && `only the longest ${page.rows.length} of ${formatCount(page.count)}`,
+    page && page.count > page.rows.length
+      ? `some of ${formatCount(page.count)} alarms`
+      : lanes.length > shown.length && `and ${formatCount(lanes.length - shown.length)} more`,
     page?.covered.cutShort && 'the source no longer holds the earlier readings',
   ].filter(Boolean);
 

@@ -1,11 +1,11 @@
 import { memo } from 'react';
-import { rangeAround } from '../../shared/alarm-link.ts';
 import type { TrendLine, Trends } from '../../shared/board.ts';
 import { hasTimes } from '../address/view.ts';
 import { type Range, shareOf } from '../charts/scale.ts';
 import { call, pipelineUrl } from '../connection/http.ts';
 import { usePolled } from '../hooks/use-polled.ts';
 import { isDown } from '../pipeline/state-label.ts';
+import { beforeEpisode } from './links.ts';
 import type { Source } from './sources.tsx';
 import type { ListedAlarm } from './use-alarms.ts';
 
@@ -20,7 +20,7 @@ export interface Trend {
 function lineOf({ alarm, source }: ListedAlarm): TrendLine {
   const { key, watch, start, durationMs } = alarm;
   if (!hasTimes(source.store.view.info)) return { key, watch };
-  return { key, watch, from: rangeAround(alarm)![0], to: start + durationMs };
+  return { key, watch, from: beforeEpisode(source, alarm), to: start + durationMs };
 }
 
 async function trendsOf({ name }: Source, alarms: ListedAlarm[], signal: AbortSignal): Promise<[string, Trend][]> {
@@ -41,7 +41,7 @@ async function trendsOf({ name }: Source, alarms: ListedAlarm[], signal: AbortSi
 export function useTrends(sources: Source[], alarms: ListedAlarm[]): Map<string, Trend> | undefined {
   return usePolled<Map<string, Trend>>({
     key: sources,
-    versionOf: () => String(alarms.map(({ id }) => id).sort()),
+    versionOf: () => String(alarms.map(({ id, source }) => `${id} ${source.leadMs}`).sort()),
     intervalMs: INTERVAL_MS,
     async load(signal, previous) {
       const loads = sources.map((source) => {

@@ -41,7 +41,7 @@ rule:
     - { name: humid, value: humidity, above: 85 }`;
   const server = await rig.start(['run', rig.file('plant.yaml', pipeline), ...args]);
   const send = (device, type, temperature) => appendFileSync(file, line(device, type, Date.now(), temperature));
-  return { server, send };
+  return { server, send, now };
 }
 
 const tab = (page: Page, name: string) => page.getByRole('banner').getByRole('link', { name, exact: true });
@@ -56,7 +56,7 @@ test('the Alarms view says what is wrong, what happened and who is quiet, and le
   page,
   rig,
 }) => {
-  const { server } = await startPlant(rig);
+  const { server, now } = await startPlant(rig);
   // The list must not wait for history.
   let answerHistory: () => void;
   const history = new Promise((resolve) => {
@@ -89,7 +89,9 @@ test('the Alarms view says what is wrong, what happened and who is quiet, and le
   await alarmOf(page, ODD_KEY).click({ position: { x: 300, y: 20 } });
   const { from, to, ...address } = addressOf(page);
   expect(address).toEqual({ pipeline: 'plant', group: 'freezer', key: ODD_KEY, watch: 'humid' });
-  expect(Math.round((Number(to) - Number(from)) / MINUTE)).toBe(126);
+  // The alarm is an hour old. Before it come some ten readings, and after it only a little of the future.
+  const [before, after] = [now - 60 * MINUTE - Number(from), Number(to) - now].map((ms) => Math.round(ms / MINUTE));
+  expect({ before, after }).toEqual({ before: 140, after: 10 });
   const chart = panel(page, 'Watched field');
   await expect(chart).toContainText(`humidity of ${ODD_KEY}humid: alarm above 85`);
   await expect(chart.locator('.watch-tick')).toContainText(['40', '80']);
@@ -249,7 +251,7 @@ test('100,000 alarms make no larger a page than a few thousand', async ({ page, 
   await expect(panel(page, 'Open alarms')).toContainText('0 of 100,000 keys are fine');
   await expect(panel(page, 'Open alarms')).toContainText('and 99,990 more');
   await expect(panel(page, 'Keys')).toContainText('and 26 more groups');
-  await expect(panel(page, 'Timeline')).toContainText('only the longest');
+  await expect(panel(page, 'Timeline')).toContainText('some of 100,000 alarms');
   expect(await page.locator('*').count()).toBeLessThan(2500);
   expect(Math.max(...(await Promise.all(sizes)))).toBeLessThan(200_000);
 });
