@@ -86,3 +86,21 @@ test('a replayed file that is delivered has windows', async ({ rig }) => {
   const { totals } = await app.waitFor(({ totals }) => totals.in === 2);
   expect(await app.call('POST', 'preview', {})).toMatchObject(totals);
 });
+
+test('a watch may name a field that only the newest records have, and no misspelt one', async ({ rig }) => {
+  const topic = await rig.topic('in', 2);
+  const records = (more) => Array.from({ length: 50 }, (_, n) => JSON.stringify({ id: `k${n % 3}`, n, ...more }));
+  await rig.judge.send(topic, records({}));
+  const pipeline = { source: { kafka: topic }, read: { key: 'id', time: null, value: 'n' }, rule: { threshold: 1 } };
+  const app = await rig.start(['run', rig.file('p.yaml', JSON.stringify(pipeline))]);
+  await app.waitFor(({ totals }) => totals.in === 50);
+  const watching = (value) => app.putRule({ watch: { value, above: 85 } });
+  await expect(watching('humidity')).rejects.toThrow('No record in the sample has the field humidity');
+
+  await rig.judge.send(topic, records({ humidity: 90 }));
+  expect((await app.call('GET', 'fields')).fields).toContainEqual(
+    expect.objectContaining({ field: 'humidity', type: 'number' }),
+  );
+  await expect(watching('humidty')).rejects.toThrow('Did you mean humidity?');
+  expect(await watching('humidity')).toMatchObject({ revision: 2 });
+});
