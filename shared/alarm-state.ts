@@ -1,5 +1,5 @@
 import type { Alarm } from './alarms.ts';
-import { SEVERITIES } from './watch.ts';
+import { SEVERITIES } from './watch-kinds.ts';
 
 /** Worst first. The severities are for alarms that need attention. */
 export const ALARM_STATES = [...SEVERITIES, 'acknowledged', 'muted'] as const;

@@ -1,8 +1,8 @@
 import './history.css';
 import { useMemo } from 'react';
 import type { Trends } from '../../shared/board.ts';
-import type { Watch } from '../../shared/rule.ts';
 import { testedBy, watchesOf } from '../../shared/watch.ts';
+import type { Watch } from '../../shared/watch-schema.ts';
 import { useView } from '../address/use-view.ts';
 import { type Range, steadyRange } from '../charts/scale.ts';
 import { valueTicks } from '../charts/ticks.ts';

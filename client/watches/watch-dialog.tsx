@@ -1,6 +1,7 @@
 import { useEffect, useRef } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
-import { kindOf, SEVERITIES, type Severity } from '../../shared/watch.ts';
+import { kindOf } from '../../shared/watch.ts';
+import { SEVERITIES, type Severity } from '../../shared/watch-kinds.ts';
 import { STATES } from '../alarms/words.ts';
 import { ActionButton } from '../controls/buttons.tsx';
 import { Dialog } from '../controls/dialog.tsx';

@@ -1,6 +1,7 @@
 // A draft's edits to watches, laid over a rule's by name. The server takes only the whole list.
 import type { Rule } from '../../shared/rule.ts';
-import { kindOf, MAX_WATCHES, testedBy, watchesOf } from '../../shared/watch.ts';
+import { kindOf, testedBy, watchesOf } from '../../shared/watch.ts';
+import { MAX_WATCHES } from '../../shared/watch-kinds.ts';
 import type { Watch } from '../../shared/watch-schema.ts';
 import { decode, encode, formOf, type Problems, problemsOf, type WatchForm, watchFrom } from './watch-form.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { WATCH_KINDS } from '../../shared/watch.ts';
+import { WATCH_KINDS } from '../../shared/watch-kinds.ts';
 import { watchSchema } from '../../shared/watch-schema.ts';
 import { clearingValue, deadbandFor, formOf, parsePeriod, problemsOf, watchFrom, withKind } from './watch-form.ts';
 import { watchChanges, watchText } from './watch-text.ts';

@@ -1,15 +1,8 @@
 // A watch as its sentence holds it: a setting for each field, which may hold text that is not valid.
 import { DURATION, durationMs } from '../../shared/duration.ts';
 import type { Field } from '../../shared/read-settings.ts';
-import {
-  hasSetting,
-  kindOf,
-  type Severity,
-  SHORT_NAME,
-  SHORT_NAME_ADVICE,
-  severityOf,
-  type WatchKind,
-} from '../../shared/watch.ts';
+import { kindOf, severityOf } from '../../shared/watch.ts';
+import { hasSetting, type Severity, SHORT_NAME, SHORT_NAME_ADVICE, type WatchKind } from '../../shared/watch-kinds.ts';
 import type { Watch } from '../../shared/watch-schema.ts';
 import { isInvalid, type Typed } from '../controls/typed.ts';
 

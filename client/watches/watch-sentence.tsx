@@ -1,7 +1,7 @@
 import { useRef } from 'react';
 import { flushSync } from 'react-dom';
 import type { FieldChoice, FieldList } from '../../shared/api.ts';
-import type { WatchKind } from '../../shared/watch.ts';
+import type { WatchKind } from '../../shared/watch-kinds.ts';
 import { pipelineUrl, useCall } from '../connection/http.ts';
 import { Button, IconButton } from '../controls/buttons.tsx';
 import { ParsedField } from '../controls/parsed-field.tsx';

@@ -1,6 +1,7 @@
 import './watches.css';
 import { formatCount } from '../../shared/format.ts';
-import { MAX_WATCHES, severityOf } from '../../shared/watch.ts';
+import { severityOf } from '../../shared/watch.ts';
+import { MAX_WATCHES } from '../../shared/watch-kinds.ts';
 import { Button } from '../controls/buttons.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';

@@ -7,7 +7,7 @@ import { Formulas } from '../model/formulas.ts';
 import { type Plan, sinksOf } from '../model/plan.ts';
 import type { Reader } from '../model/source.ts';
 import type { Assignment } from '../model/store.ts';
-import type { Input } from '../model/watch-inputs.ts';
+import type { Input } from '../model/watch/inputs.ts';
 import type { OpenSource, SinkConnector, SourceConnector } from './connector.ts';
 import { consoleSink } from './console/connector.ts';
 import { fileSink, fileSource } from './file/connector.ts';

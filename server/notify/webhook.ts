@@ -1,5 +1,5 @@
 import type { EpisodeEvent } from '../../shared/episode-event.ts';
-import { SEVERITIES } from '../../shared/watch.ts';
+import { SEVERITIES } from '../../shared/watch-kinds.ts';
 import { fieldsIn, fill, piecesOf, type Template } from '../model/template.ts';
 import { type Item, MAX_LISTED_EVENTS } from './pending.ts';
 import type { Target } from './post.ts';

@@ -216,7 +216,12 @@ export class Pipeline {
   }
 
   private useRevision(revision: RevisionChange): void {
-    this.run.log.info(`Revision ${revision.revision} by ${revision.author}: threshold ${revision.threshold}.`);
+    const watches = Array.isArray(revision.watch)
+      ? `, watches ${revision.watch.map(({ name }) => name).join(', ') || 'none'}`
+      : '';
+    this.run.log.info(
+      `Revision ${revision.revision} by ${revision.author}: threshold ${revision.threshold}${watches}.`,
+    );
     if (this.pool && this.plan.splitsAgain) {
       this.steps = this.steps.then(() => this.pool?.stop()).then(() => this.startPool());
     } else {

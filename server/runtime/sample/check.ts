@@ -18,7 +18,7 @@ import type { FieldUse, Formulas } from '../../model/formulas.ts';
 import type { KeyTable } from '../../model/key-table.ts';
 import type { Plan } from '../../model/plan.ts';
 import { runsNewestFirst } from '../../model/time-order.ts';
-import { watchPathOf } from '../../model/watch-inputs.ts';
+import { watchPathOf } from '../../model/watch/inputs.ts';
 import { columnOf, plainName } from '../../read/fields.ts';
 import { candidatesOf, sampledFormulas, sampleSource } from './source.ts';
 import type { Summarizer } from './summary.ts';
@@ -191,7 +191,7 @@ function needsSample(formulas: Formulas, rule: Sampled['rule']): boolean {
 export function sampledOf(plan: Plan, read: ReadSettings, sample: Summarizer): Sampled {
   const hasOtherUses =
     plan.process !== undefined || Object.values(plan.outputs).some(({ shape }) => shape !== undefined);
-  const candidates = async () => (plan.traits.read ? [] : (await proposeSource({ ...plan, read })).candidates);
+  const candidates = () => candidatesOf(plan, read);
   return { sample, read, rule: plan.rule, hasOtherUses, candidates };
 }
 

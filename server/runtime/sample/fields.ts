@@ -11,7 +11,7 @@ import { ARITHMETIC, type Expression } from '../../model/expression/parse.ts';
 import { Formulas, isComputed, type Leaf } from '../../model/formulas.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { Cursor } from '../../model/source.ts';
-import { inputsOf } from '../../model/watch-inputs.ts';
+import { inputsOf } from '../../model/watch/inputs.ts';
 import type { History } from '../../window/history.ts';
 import { asWritten, fieldFindings } from './check.ts';
 import { candidatesOf, sampleSource } from './source.ts';

@@ -35,7 +35,10 @@ export class FirstFields {
       signal.throwIfAborted();
       if (!from && sample.summary.in === 0) return undefined;
       const unknown = from ? this.unknown! : await fieldFindings(sampledOf(plan, read, sample));
-      this.unknown = unknown.filter(({ index, isCertain }) => isCertain && !sample.fieldsSeen.has(index));
+      // A watch never holds up routing.
+      this.unknown = unknown.filter(
+        ({ path, index, isCertain }) => isCertain && path[0] !== 'rule' && !sample.fieldsSeen.has(index),
+      );
       this.searched = { read: settings, until: new Map([...(from ?? []), ...sample.cursors]) };
       isAtEnd = sample.summary.isWhole || sample.summary.in === 0;
     }

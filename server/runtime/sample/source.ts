@@ -7,7 +7,7 @@ import { propose } from '../../detect/propose.ts';
 import { Formulas } from '../../model/formulas.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { Cursor, Source } from '../../model/source.ts';
-import { inputsOf } from '../../model/watch-inputs.ts';
+import { inputsOf } from '../../model/watch/inputs.ts';
 import { Summarizer } from './summary.ts';
 
 const MAX_SAMPLE_BYTES = 64_000_000;

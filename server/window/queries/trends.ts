@@ -3,7 +3,7 @@ import type { Trends, trendsSchema } from '../../../shared/board.ts';
 import { watchesOf } from '../../../shared/watch.ts';
 import { REJECTED } from '../../model/batch.ts';
 import { withDraft } from '../../model/draft.ts';
-import { type Input, inputsOfWatch, LACKING } from '../../model/watch-inputs.ts';
+import { type Input, inputsOfWatch, LACKING } from '../../model/watch/inputs.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
 import type { Columns } from '../rows.ts';
 import type { Window } from '../window.ts';
