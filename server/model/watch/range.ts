@@ -73,7 +73,7 @@ export class RangeTest implements Test {
   begin(readings: WatchedReadings, row: number, table: EpisodeTable, slot: number): void {
     this.findEdges(readings, row);
     table.value[slot] = table.extreme[slot] = readings.tested[row]!;
-    table.band[slot] = readings.band[row]!;
+    if (this.first < this.last) table.band[slot] = readings.band[row]!;
     this.noteEdges(table, slot);
   }
 
@@ -83,10 +83,9 @@ export class RangeTest implements Test {
     table.value[slot] = value;
     if (!this.isBetween(value, this.movedLow, this.movedHigh)) return this.leave(value, table, slot);
     this.noteEdges(table, slot);
-    if (isDeeper(value, table.extreme[slot]!, this.low, this.high)) {
-      table.extreme[slot] = value;
-      table.band[slot] = readings.band[row]!;
-    }
+    const extreme = deeperOf(value, table.extreme[slot]!, this.low, this.high);
+    table.extreme[slot] = extreme;
+    if (this.first < this.last && extreme === value) table.band[slot] = readings.band[row]!;
     return undefined;
   }
 
@@ -165,9 +164,9 @@ const slackAt = (edge: number, deadband: number) =>
   deadband === 0 || !Number.isFinite(edge) ? 0 : 2 * Number.EPSILON * (Math.abs(edge) + deadband);
 
 /** Between two edges, that is nearer to the centre. */
-function isDeeper(value: number, other: number, low: number, high: number): boolean {
-  if (high === ENDLESS) return value > other;
-  if (low === -ENDLESS) return value < other;
+function deeperOf(value: number, other: number, low: number, high: number): number {
+  if (high === ENDLESS) return Math.max(value, other);
+  if (low === -ENDLESS) return Math.min(value, other);
   const centre = (low + high) / 2;
-  return Math.abs(value - centre) < Math.abs(other - centre);
+  return Math.abs(value - centre) < Math.abs(other - centre) ? value : other;
 }

@@ -61,6 +61,11 @@ export class EpisodeTable {
     while (this.buckets.length < Math.min(keys, CACHED_KEYS)) this.grow(this.buckets.length * 2);
   }
 
+  /** So that the columns stay as they are while so many episodes are added. */
+  makeRoom(count: number): void {
+    while ((this.size + count) * STEP > this.key.length) this.grow(this.key.length * 2);
+  }
+
   slotOf(key: number): number {
     let slot = this.buckets[key & (this.buckets.length - 1)]!;
     while (slot !== NONE && this.key[slot] !== key) slot = this.next[slot]!;

@@ -58,23 +58,20 @@ export class Tracker {
     this.test.use?.(watch, rule);
   }
 
-  /** Carries the episodes on through some rows. A reading that is rejected or has an odd time is passed over. */
+  /** Carries the episodes on through some rows. */
   track(readings: WatchedReadings, from = 0, to = readings.length): void {
-    const { table } = this;
-    const { subject, band, step, unless } = readings;
+    const { table, silence } = this;
+    const { subject, band, unless } = readings;
     if (verdicts.length < to) verdicts = new Uint8Array(to * 2);
     const judged = verdicts;
     this.test.judge(readings, from, to, judged);
-    if (this.silence) {
-      this.trackSilence(this.silence, readings, from, to);
-      return;
-    }
-    for (let row = from; unless && row < to; row++) if (holds(unless[row]!, band[row]!)) judged[row] = SKIPPED;
-    for (let row = from; row < to; row++) {
-      if (row % PREFETCHED_ROWS === 0) table.prefetch(subject, row, Math.min(to, row + PREFETCHED_ROWS));
-      if (band[row] === REJECTED || step[row] === ODD) continue;
-      const slot = table.slotOf(subject[row]!);
-      if (slot !== NONE || judged[row] === INSIDE) this.take(readings, row, slot, judged[row]!);
+    for (let row = from; unless && !silence && row < to; row++)
+      if (holds(unless[row]!, band[row]!)) judged[row] = SKIPPED;
+    for (let row = from; row < to; row += PREFETCHED_ROWS) {
+      const end = Math.min(to, row + PREFETCHED_ROWS);
+      table.makeRoom(end - row);
+      table.prefetch(subject, row, end);
+      this.run(readings, judged, row, end);
     }
   }
 
@@ -100,67 +97,64 @@ export class Tracker {
     });
   }
 
-  /** A rejected record is a sign of life too, though only of a key that has had a reading. */
-  private trackSilence(silence: SilenceTest, readings: WatchedReadings, from: number, to: number): void {
-    const { subject, band, step } = readings;
-    for (let row = from; row < to; row++) {
-      const isRejected = band[row] === REJECTED;
-      if (!isRejected && step[row] !== ODD) silence.hear(readings, row);
-      const slot = subject[row] === NONE ? NONE : this.table.slotOf(subject[row]!);
-      if (slot !== NONE || (!isRejected && verdicts[row] === INSIDE)) this.take(readings, row, slot, verdicts[row]!);
-      this.ripenSilences(silence, row);
-    }
-  }
-
   private ripenSilences(silence: SilenceTest, row: number): void {
     if (this.isPaused) return;
     for (let slot = silence.takeDue(this.holdMs); slot !== NONE; slot = silence.takeDue(this.holdMs))
       this.ripen(slot, row);
   }
 
-  private take(readings: WatchedReadings, row: number, slot: number, verdict: number): void {
-    const { table, test } = this;
-    if (slot === NONE) {
-      slot = table.add(readings.subject[row]!);
-    } else if (verdict === SKIPPED) {
-      if (readings.step[row]! > 0) table.skippedMs[slot]! += readings.step[row]!;
-      return;
-    } else {
-      this.lengthen(readings, row, slot);
-      const reason = test.follow(readings, row, table, slot);
-      if (!reason || test.countsAtClose) this.ripen(slot, row);
-      if (!reason) return;
-      if (table.counts[slot]) this.listener.closed(this, slot, row, reason);
-      if (verdict !== INSIDE) {
-        table.remove(slot);
-        return;
-      }
-    }
-    table.start[slot] = readings.time[row]!;
-    table.durationMs[slot] = table.skippedMs[slot] = table.counts[slot] = 0;
-    if (readings.band[row] !== REJECTED) table.group[slot] = readings.group[row]!;
-    test.begin(readings, row, table, slot);
-    this.listener.opened(table, slot, row);
-    this.ripen(slot, row);
-  }
-
   /**
-   * Where there is no step, the duration runs from the start: a reading without a time leaves it as it is, and a stamp
-   * that steps back shortens it, though an episode goes on counting.
+   * A reading that is rejected or has an odd time is passed over, but is a sign of life of a key that has had a reading.
+   * One long loop, with its columns at hand, is faster than several short methods.
    */
-  private lengthen({ time, step }: WatchedReadings, row: number, slot: number): void {
-    const { start, durationMs, skippedMs } = this.table;
-    const elapsed = time[row]! - start[slot]!;
-    if (step[row]! >= 0) durationMs[slot]! += step[row]! + skippedMs[slot]!;
-    else if (!Number.isNaN(elapsed)) durationMs[slot] = Math.max(elapsed, 0);
-    else if (Number.isNaN(start[slot])) start[slot] = time[row]!;
-    skippedMs[slot] = 0;
+  private run(readings: WatchedReadings, judged: Uint8Array, from: number, to: number): void {
+    const { table, test, silence, listener, holdMs } = this;
+    const { countsAtClose } = test;
+    const { subject, band, step, time, group } = readings;
+    const { start, durationMs, skippedMs, counts, group: groups } = table;
+    for (let row = from; row < to; row++) {
+      const isRejected = band[row] === REJECTED;
+      const stepMs = step[row]!;
+      if (!isRejected && stepMs !== ODD) silence?.hear(readings, row);
+      else if (silence === undefined || subject[row] === NONE) continue;
+
+      let slot = table.slotOf(subject[row]!);
+      let opens = judged[row] === INSIDE;
+      if (slot === NONE) {
+        opens &&= !isRejected;
+        if (opens) slot = table.add(subject[row]!);
+      } else if (judged[row] === SKIPPED) {
+        if (stepMs > 0) skippedMs[slot]! += stepMs;
+      } else {
+        // Without a step, the duration runs from the start, so a stamp that steps back shortens it.
+        const elapsed = time[row]! - start[slot]!;
+        if (stepMs >= 0) durationMs[slot]! += stepMs + skippedMs[slot]!;
+        else if (!Number.isNaN(elapsed)) durationMs[slot] = Math.max(elapsed, 0);
+        else if (Number.isNaN(start[slot])) start[slot] = time[row]!;
+        skippedMs[slot] = 0;
+        const reason = test.follow(readings, row, table, slot);
+        if (counts[slot] === 0 && durationMs[slot]! >= holdMs && (reason === undefined || countsAtClose))
+          this.ripen(slot, row);
+        if (reason === undefined) opens = false;
+        else {
+          if (counts[slot] !== 0) listener.closed(this, slot, row, reason);
+          if (!opens) table.remove(slot);
+        }
+      }
+      if (opens) {
+        start[slot] = time[row]!;
+        durationMs[slot] = skippedMs[slot] = counts[slot] = 0;
+        if (!isRejected) groups[slot] = group[row]!;
+        test.begin(readings, row, table, slot);
+        listener.opened(table, slot, row);
+        if (holdMs === 0) this.ripen(slot, row);
+      }
+      if (silence !== undefined) this.ripenSilences(silence, row);
+    }
   }
 
   private ripen(slot: number, row: number): void {
-    const { table } = this;
-    if (table.counts[slot] !== 0 || !(table.durationMs[slot]! >= this.holdMs)) return;
-    table.counts[slot] = 1;
+    this.table.counts[slot] = 1;
     this.listener.counts(this, slot, row);
   }
 }

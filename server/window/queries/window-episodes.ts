@@ -72,8 +72,6 @@ function withoutFilledTimes({ length, anyTime, anyDoubt }: Columns): Float64Arra
 export class WindowEpisodes implements EpisodeListener {
   count = 0;
   longestMs = 0;
-  /** How many have an episode that counts. */
-  keys = 0;
   /** One for each that counts, and one for each of those that has closed. */
   events = 0;
   readonly clocks = new Clocks();
@@ -151,6 +149,11 @@ export class WindowEpisodes implements EpisodeListener {
     yield;
   }
 
+  /** How many have an episode that counts. */
+  get keys(): number {
+    return this.hasAlarmed.reduce((count, mark) => count + mark, 0);
+  }
+
   async finish(signal: AbortSignal): Promise<this> {
     for await (const _ of this.track(signal));
     return this;
@@ -167,7 +170,6 @@ export class WindowEpisodes implements EpisodeListener {
 
   counts({ table }: Tracker, slot: number, row: number): void {
     this.count++;
-    this.keys += 1 - this.hasAlarmed[table.key[slot]!]!;
     this.hasAlarmed[table.key[slot]!] = 1;
     this.tell(slot, row);
   }
