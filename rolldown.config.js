@@ -6,6 +6,9 @@ const BUNDLED =
 /** Accelerators that the WebSocket library uses if they are installed. */
 const OPTIONAL = /^(bufferutil|utf-8-validate)$/;
 
+/** In a branch that has not run yet, V8 takes the global `NaN` for any value, and boxes the number that it stands beside. */
+const LOCAL_NAN = 'const NaN = 0 / 0;';
+
 const isPackage = (id) => !id.startsWith('.') && !id.startsWith('/') && !/^\w:\\/.test(id);
 
 /** Every chunk lies two folders below `dist`, so that paths from `import.meta.url` are the same in all. */
@@ -14,7 +17,12 @@ const bundle = (folder, input, groups = []) => ({
   platform: 'node',
   external: (id, importer) =>
     OPTIONAL.test(id) || (isPackage(id) && !importer?.includes('node_modules') && !BUNDLED.test(id)),
-  output: { dir: 'dist/server', chunkFileNames: `${folder}/[name]-[hash].js`, codeSplitting: { groups } },
+  output: {
+    dir: 'dist/server',
+    chunkFileNames: `${folder}/[name]-[hash].js`,
+    codeSplitting: { groups },
+    postBanner: LOCAL_NAN,
+  },
 });
 
 /** Each takes what its module imports and no earlier one has. Otherwise `split` would load some forty small files. */

@@ -14,8 +14,9 @@ export const ODD = -1;
 /** 1 January 1970, which a clock shows when it has just booted. */
 export const isBootTime = (time: number): boolean => time >= 0 && time < DAY_MS;
 
+/** With `??`, V8 would box every stamp. */
 const stampOf = ({ message, messages, writtenAt }: Batch, row: number) =>
-  writtenAt ?? messages.timestamp[message[row]!]!;
+  writtenAt === undefined ? messages.timestamp[message[row]!]! : +writtenAt;
 
 export function doubtOf(batch: Batch, row: number, time: number): number {
   if (Number.isNaN(time)) return UNREADABLE;

@@ -7,7 +7,7 @@ import { isLongInteger, ValueReader } from './numbers.ts';
 
 const { skipWhitespace, trimmedEnd } = ascii;
 const { NOTHING, NUMBER, OTHER } = cellKinds;
-const { BOOLEAN } = VALUE_MARKS;
+const { BOOLEAN, NO_TEXT } = VALUE_MARKS;
 
 const LOWER_CASE = 0x20;
 const LETTER_F = 0x66;
@@ -37,6 +37,15 @@ export class FieldColumns {
     for (let index = 0; index < count; index++) fields[index]!.set(row, Number.NaN);
   }
 
+  /** Does so for many rows, which costs less for each. */
+  beginAll({ fields }: Batch, from: number, to: number): void {
+    reserveColumns(fields, this.count, to);
+    for (const { number, start } of fields.slice(0, this.count)) {
+      number.fill(Number.NaN, from, to);
+      start.fill(NO_TEXT, from, to);
+    }
+  }
+
   /** Takes a cell that has no escapes, and returns whether it is a number. */
   set(
     { fields, data: { bytes } }: Batch,
@@ -47,9 +56,11 @@ export class FieldColumns {
     end: number,
   ): boolean {
     if (kind === NOTHING) return false;
-    start = skipWhitespace(bytes, start, end);
-    end = trimmedEnd(bytes, start, end);
     const values = fields[index]!;
+    if (kind !== NUMBER) {
+      start = skipWhitespace(bytes, start, end);
+      end = trimmedEnd(bytes, start, end);
+    }
     const number = this.numbers[index]!.numberIn(bytes, kind, start, end);
     if (Number.isFinite(number)) {
       // The digits of a long id are kept, since its number is rounded.

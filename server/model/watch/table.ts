@@ -72,6 +72,15 @@ export class EpisodeTable {
     return slot;
   }
 
+  /** The first row that has this mark or whose key may have an episode, or else `to`. */
+  nextRow(keys: Int32Array, marks: Uint8Array, mark: number, from: number, to: number): number {
+    const { buckets } = this;
+    const mask = buckets.length - 1;
+    let row = from;
+    while (row < to && marks[row] !== mark && buckets[keys[row]! & mask] === NONE) row++;
+    return row;
+  }
+
   prefetch(keys: Int32Array, from: number, to: number): void {
     if (this.size <= CACHED_KEYS) return;
     const { buckets, key, start } = this;

@@ -113,6 +113,8 @@ export class Tracker {
     const { subject, band, step, time, group } = readings;
     const { start, durationMs, skippedMs, counts, group: groups } = table;
     for (let row = from; row < to; row++) {
+      if (silence === undefined && judged[row] !== INSIDE) row = table.nextRow(subject, judged, INSIDE, row, to);
+      if (row === to) return;
       const isRejected = band[row] === REJECTED;
       const stepMs = step[row]!;
       if (!isRejected && stepMs !== ODD) silence?.hear(readings, row);

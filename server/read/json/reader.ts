@@ -48,6 +48,7 @@ class PlainJson {
     const last = frames.length - 1;
     // Stops the scan of a leaf that runs on past the last message; any other is stopped by the check of its end.
     bytes[size] = 0;
+    let begun = 0;
     for (let message = first; message < length; message++) {
       const end = ends[message]!;
       let at = starts[message]!;
@@ -57,7 +58,11 @@ class PlainJson {
       let timeStart = 0;
       let timeEnd = 0;
       if (at < 0 || last < 0 || bytes[at] !== OPEN_BRACE || end - at > MAX_LAYOUT_BYTES) return message;
-      columns?.begin(batch, batch.length);
+      if (columns !== undefined && batch.length >= begun) {
+        // Twice as many each time, so that little is wasted where it stops.
+        begun = batch.length + Math.min(length - message, message - first + 1);
+        columns.beginAll(batch, batch.length, begun);
+      }
       for (let index = 0; ; index++) {
         const frame = frames[index]!;
         let start = at + frame.length;
