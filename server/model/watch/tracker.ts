@@ -113,8 +113,6 @@ export class Tracker {
     const { subject, band, step, time, group } = readings;
     const { start, durationMs, skippedMs, counts, group: groups } = table;
     for (let row = from; row < to; row++) {
-      if (silence === undefined && judged[row] !== INSIDE) row = table.nextRow(subject, judged, INSIDE, row, to);
-      if (row === to) return;
       const isRejected = band[row] === REJECTED;
       const stepMs = step[row]!;
       if (!isRejected && stepMs !== ODD) silence?.hear(readings, row);
@@ -125,6 +123,7 @@ export class Tracker {
       if (slot === NONE) {
         opens &&= !isRejected;
         if (opens) slot = table.add(subject[row]!);
+        else if (silence === undefined) row = table.nextRow(subject, judged, INSIDE, row + 1, to) - 1;
       } else if (judged[row] === SKIPPED) {
         if (stepMs > 0) skippedMs[slot]! += stepMs;
       } else {

@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { series, topicRig } from '../windows.rig.ts';
+import { KeyStats } from './key-stats.ts';
 
 const namesOf = ({ rows }) => rows.map(({ key }) => key);
 
@@ -30,4 +31,17 @@ test('a key is quiet by its own usual pace', async () => {
   const { rows, quiet } = await ask('keys');
   expect(rows.filter(({ quiet }) => quiet)).toMatchObject([{ key: 'stopped' }]);
   expect(quiet).toBe(1);
+});
+
+test('another range takes the figures of whole chunks as they were kept', async () => {
+  const { ask } = topicRig([series(3000)], undefined, { sizes: { chunkRows: 100 } });
+  const add = vi.spyOn(KeyStats.prototype, 'add');
+  const chunksReadFrom = async (from) => {
+    add.mockClear();
+    expect((await ask('keys', { all: undefined, from, to: 3_000_000 })).rows[0].count).toBe(3000 - from / 1000);
+    return add.mock.calls.length;
+  };
+  expect(await chunksReadFrom(1000)).toBeGreaterThan(10);
+  expect(await chunksReadFrom(2000)).toBe(1);
+  add.mockRestore();
 });

@@ -38,13 +38,13 @@ async function statsOf(window: Window, replay: Replay, bandCount: number, signal
     const routed = async () => (await replay.route(rows)) && rows.load('time', 'ownKey', ...grouped);
     const isWorthKeeping = chunk.keyCount <= Math.max(FEW_KEYS, chunk.length / READINGS_TO_KEEP);
     const version = isWorthKeeping ? replay.versionOf(rows.piece) : undefined;
-    // Kept under `ids`, since the ids of its groups hold only in that table.
-    let own = answers.get<KeyStats>(ids, 'keys', version);
+    // Kept under the memory of `ids`, since the ids of its groups hold only in that table.
+    let own = answers.get<KeyStats>(ids.buffer, 'keys', version);
     if (version && !own) {
       own = new KeyStats(bandCount).reserve(ids.length);
       const columns = await routed();
       own.add(columns, columns.ownKey, from, to);
-      answers.set(ids, 'keys', version, own, own.byteLength);
+      answers.set(ids.buffer, 'keys', version, own, own.byteLength);
     }
     if (own && all.precedes(own, ids)) all.join(own, ids);
     else all.add(await routed(), (await rows.load('key')).key, from, to);

@@ -38,13 +38,23 @@ export interface Collector {
   onEvent?(episode: Found, offset: number, reason?: CloseReason): void;
 }
 
+/** The row is written in any case and mostly overwritten, since a branch could not be predicted. */
+function listIfAbove(below: number, column: Indexes, row: number, rows: Int32Array, listed: number): number {
+  rows[listed] = row;
+  return (listed + (((below - column[row]!) | 0) >>> 31)) | 0;
+}
+
 function listFrom(least: number, column: Indexes, length: number, rows: Int32Array): number {
-  let listed = 0;
-  // Each row is written and most are overwritten, since a branch could not be predicted.
-  for (let row = 0; row < length; row++) {
-    rows[listed] = row;
-    listed = (listed + ((least - 1 - column[row]!) >>> 31)) | 0;
+  const below = (least - 1) | 0;
+  let [listed, row] = [0, 0];
+  // Four at a time, since V8 checks both arrays anew in each turn.
+  for (; row + 4 <= length; row += 4) {
+    listed = listIfAbove(below, column, row, rows, listed);
+    listed = listIfAbove(below, column, row + 1, rows, listed);
+    listed = listIfAbove(below, column, row + 2, rows, listed);
+    listed = listIfAbove(below, column, row + 3, rows, listed);
   }
+  for (; row < length; row++) listed = listIfAbove(below, column, row, rows, listed);
   return listed;
 }
 
