@@ -48,11 +48,13 @@ export class RangeTest implements Test {
   private limit = Number.NaN;
   private movedLow = Number.NaN;
   private movedHigh = Number.NaN;
+  /** Whether they are those of every reading, now and later. */
+  private isFixed = false;
 
   use({ band, above, below, deadband }: Watch, rule: CompiledRule): void {
     this.rule = rule;
     this.deadband = deadband;
-    this.place = NO_PLACE;
+    [this.place, this.isFixed] = [NO_PLACE, false];
     if (band !== undefined) this.useBands([band].flat().map((name) => rule.rule.bands.indexOf(name)));
     else this.useLimit((above ?? below)!, above !== undefined);
   }
@@ -71,28 +73,36 @@ export class RangeTest implements Test {
   }
 
   begin(readings: WatchedReadings, row: number, table: EpisodeTable, slot: number): void {
-    this.findEdges(readings, row);
     table.value[slot] = table.extreme[slot] = readings.tested[row]!;
     if (this.first < this.last) table.band[slot] = readings.band[row]!;
+    if (this.isFixed) {
+      table.limit[slot] = this.limit;
+      return;
+    }
+    this.findEdges(readings, row);
     this.noteEdges(table, slot);
   }
 
   follow(readings: WatchedReadings, row: number, table: EpisodeTable, slot: number): CloseReason | undefined {
     const value = readings.tested[row]!;
-    this.findEdges(readings, row);
+    if (!this.isFixed) this.findEdges(readings, row);
     table.value[slot] = value;
     if (!this.isBetween(value, this.movedLow, this.movedHigh)) return this.leave(value, table, slot);
-    this.noteEdges(table, slot);
+    if (!this.isFixed) this.noteEdges(table, slot);
     const extreme = deeperOf(value, table.extreme[slot]!, this.low, this.high);
     table.extreme[slot] = extreme;
     if (this.first < this.last && extreme === value) table.band[slot] = readings.band[row]!;
     return undefined;
   }
 
-  /** Whether a value leaves its key with no open episode. Undefined where that depends on more than the value. */
-  endsEpisodes(place: number | undefined): ((value: number) => boolean) | undefined {
+  /**
+   * For readings that all have one rule. If they also have the same edges, which `place` tells of a band, it fixes those
+   * and gives a test of whether a value leaves its key with no open episode.
+   */
+  fixEdges(place: number | undefined): ((value: number) => boolean) | undefined {
     if (this.bands === 0 ? this.limits.length > 0 : place === undefined) return undefined;
     this.useEdges(this.bands === 0 ? COMMON : place!);
+    this.isFixed = true;
     const { movedLow, movedHigh } = this;
     return (value) => !Number.isNaN(value) && !this.isBetween(value, movedLow, movedHigh);
   }
@@ -100,8 +110,10 @@ export class RangeTest implements Test {
   private leave(value: number, table: EpisodeTable, slot: number): CloseReason {
     const { low, high, limit } = this;
     if (Number.isNaN(limit)) return 'rule_changed';
-    table.limit[slot] = limit;
-    if (this.isBetween(value, table.low[slot]!, table.high[slot]!)) return 'rule_changed';
+    if (!this.isFixed) {
+      table.limit[slot] = limit;
+      if (this.isBetween(value, table.low[slot]!, table.high[slot]!)) return 'rule_changed';
+    }
     return high - low < ENDLESS && value > (low + high) / 2 === this.risesToWorse ? 'worsened' : 'recovered';
   }
 

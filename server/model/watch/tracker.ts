@@ -130,7 +130,8 @@ export class Tracker {
         // Without a step, the duration runs from the start, so a stamp that steps back shortens it.
         const elapsed = time[row]! - start[slot]!;
         if (stepMs >= 0) durationMs[slot]! += stepMs + skippedMs[slot]!;
-        else if (!Number.isNaN(elapsed)) durationMs[slot] = Math.max(elapsed, 0);
+        else if (elapsed >= 0) durationMs[slot] = elapsed;
+        else if (elapsed < 0) durationMs[slot] = 0;
         else if (Number.isNaN(start[slot])) start[slot] = time[row]!;
         skippedMs[slot] = 0;
         const reason = test.follow(readings, row, table, slot);

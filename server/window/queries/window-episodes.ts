@@ -120,7 +120,7 @@ export class WindowEpisodes implements EpisodeListener {
 
     const isMerged = await window.areKeysSpread(signal);
     const isPlain = !hasClocks && !isMerged && !window.filter.isReversed && inputs.length === 0;
-    const ends = isPlain && test instanceof RangeTest ? test.endsEpisodes(solePlaceOf(rule, window.filter)) : undefined;
+    const ends = isPlain && test instanceof RangeTest ? test.fixEdges(solePlaceOf(rule, window.filter)) : undefined;
     const prepare = async (rows: Rows) => {
       if (ends && isWhole(rows.piece)) await skipFarRows(rows, ends);
       await rows.route(rule);
