@@ -78,7 +78,7 @@ test('watches on new fields, added while two instances run, begin at the cut-ove
   const first = { name: 'too-warm', band: 'high', hold: '1s' };
   const added = [
     { name: 'humid', value: 'humidity', above: 85, hold: '1s' },
-    { name: 'door', when: 'doorOpen', unless: 'inService' },
+    { name: 'door', when: 'doorOpen', unless: "field('inService')" },
   ];
   const plant = await plantOn(rig, { ...PLANT_RULE, watch: [first] });
   const load = rig.spawn(RUN_PEER, ['Load', rig.brokers, plant.source, 'plant', 100_000, 'lz4', 1, 500], {

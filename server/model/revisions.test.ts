@@ -29,8 +29,8 @@ test('every revision has the keys that its changes add up to: whole, packed and 
       const packed = structuredClone(revisions.packed[index]);
       expect(revisions.at(index + 1).keys).toEqual(keys);
       expect(lookUp(packed)).toEqual(lookUp({ keys }));
-      expect(lookUp(withDraft(packed, { keyChanges: draft }))).toEqual(lookUp({ keys: changed(keys, draft) }));
-      expect(lookUp(withDraft(packed, { keys: { a: 1 } }))).toEqual(lookUp({ keys: { a: 1 } }));
+      expect(lookUp(withDraft(packed, { keyChanges: draft }, {}))).toEqual(lookUp({ keys: changed(keys, draft) }));
+      expect(lookUp(withDraft(packed, { keys: { a: 1 } }, {}))).toEqual(lookUp({ keys: { a: 1 } }));
     }
   });
   fc.assert(property, { seed: 1, numRuns: 60 });
