@@ -69,7 +69,10 @@ class KeyEvidence {
     const named = this.namedKey();
     if (!named && timeByPlace(survey.fields) && !taken.has(first)) return first!.field;
     const fields = this.tellingApart(named ? [named] : []);
-    if (named) this.askIfParted(fields);
+    if (named) {
+      this.askIfParted(fields);
+      this.askIfNumbered(fields);
+    }
     if (fields.length > 1) return fields.map(({ field }) => field);
     const single = fields[0] ?? this.unprovenKey();
     if (single) return single.field;
@@ -176,6 +179,11 @@ class KeyEvidence {
     const finest = [...key];
     for (const field of others)
       if (finest.length < MAX_JOINED_FIELDS && this.variesWithin(finest, field)) finest.push(field);
+    this.askToAdd(key, others, finest);
+  }
+
+  /** Offers the key with each of the others, and `finest` if that has several of them. */
+  private askToAdd(key: SampledField[], others: SampledField[], finest: SampledField[]): void {
     const keys = [...(finest.length > key.length + 1 ? [finest] : []), ...others.map((field) => [...key, field]), key];
     const choices = keys.map((fields) => ({
       read: { key: fields.length > 1 ? fields.map(({ field }) => field) : fields[0]!.field },
@@ -184,6 +192,31 @@ class KeyEvidence {
     const labels = (fields: SampledField[], separator: string) => fields.map(({ label }) => label).join(separator);
     const cause = `Readings with the same ${labels(key, '/')} differ in ${labels(others, ' and ')}, so they may be several series.`;
     this.findings.questions.push({ code: 'key_incomplete', about: 'key', cause, choices });
+  }
+
+  /** Fields of whole numbers that tell apart the rows which share a key and a time, as the number of a rack may. */
+  private numbersParting(key: SampledField[]): SampledField[] {
+    const { survey, taken } = this.findings;
+    const isLabel = (field: SampledField) =>
+      field.isMeasurement && !field.isConstant && field.values.every((value) => /^\d+$/.test(String(value)));
+    const numbers = survey.fields.filter((field) => !taken.has(field) && !this.free.includes(field) && isLabel(field));
+    if (numbers.length === 0 || this.timeFields.length === 0) return [];
+    const known = [...this.times, ...key.map((field) => this.textsOf(field))];
+    const clashes = clashesIn(known);
+    if (clashes <= known[0]!.length * STRAY_SHARE) return [];
+    // A measurement parts rows too, but has many more values than there are rows at one time.
+    const mostValues = (2 * known[0]!.length) / countOf(joined(this.times, '\n'));
+    return numbers.slice(0, MAX_CANDIDATES).filter((field) => {
+      const texts = this.textsOf(field);
+      return repeats(texts) && countOf(texts) <= mostValues && clashesIn([...known, texts]) <= clashes * STRAY_SHARE;
+    });
+  }
+
+  /** A number without a key's name may as well be a measurement, so it is never guessed. */
+  private askIfNumbered(key: SampledField[]): void {
+    const isAsked = this.findings.questions.some(({ about }) => about === 'key');
+    const numbers = isAsked || key.length === MAX_JOINED_FIELDS ? [] : this.numbersParting(key);
+    if (numbers.length > 0) this.askToAdd(key, numbers, []);
   }
 
   /** The first field of text, where the sample is too small to prove one, or has no times to prove it by. */
@@ -212,6 +245,7 @@ class KeyEvidence {
     const choices: Question['choices'] = this.free
       .slice(0, MAX_CANDIDATES)
       .filter(mayBeKey)
+      .concat(this.numbersParting([]))
       .map(({ field, example }) => ({ read: { key: field }, example }));
     if (kafkaKey !== undefined) choices.push({ read: { key: KAFKA_KEY }, example: kafkaKey });
     if (choices.length === 0) return;

@@ -86,6 +86,21 @@ describe.each(Object.keys(SOURCES))('in a %s', (source) => {
       expect(answered).toMatchObject({ keys: many(12, (n) => `r${n % 3}`), codes: [] });
     });
 
+    test.each([
+      ['time,site,cpu,value', 'cpu', (n) => `${n % 4}`],
+      ['time,# hostname,cpu,value', ['# hostname', 'cpu'], (n) => `h/${n % 4}`],
+    ])('under %s may be a number, which is asked for', async (header, key, keyOf) => {
+      const lines = [header, ...many(40, (n) => `${minute(n >> 2)},h,${n % 4},35.5`)];
+      const [{ about, choices }] = (await understood(lines)).questions;
+      expect([about, choices[0].read]).toEqual(['key', { key }]);
+      expect(await understood(lines, { key })).toMatchObject({ keys: many(40, keyOf), codes: [] });
+    });
+
+    test('is not asked for over a measurement that happens to part readings of one minute', async () => {
+      const lines = ['time,hum,value', ...many(40, (n) => `${minute(n >> 1)},${40 + (n % 11)},35.5`)];
+      expect(await understood(lines)).toMatchObject({ keys: many(40, () => ''), codes: [] });
+    });
+
     test('stays the first column of lines that go on after the value', async () => {
       const { keys } = await understood(many(12, (n) => `d${n % 3},${minute(n)},35,door open`));
       expect(keys).toEqual(many(12, (n) => `d${n % 3}`));
@@ -146,6 +161,18 @@ describe.each(Object.keys(SOURCES))('in a %s', (source) => {
       }
     });
 
+    test('may be a date and a clock whose first zero is dropped', async () => {
+      const { times } = await understood(['date,time,value', '20240301,93000,35', '20240301,100000,5']);
+      expect(times).toEqual(instants('2024-03-01T09:30', '2024-03-01T10:00'));
+    });
+
+    test.each(['638448804000000000', '133537572000000000'])(
+      '%s, in ticks, is not taken for nanoseconds',
+      async (text) => {
+        expect(await understood(timed(text))).toMatchObject({ times: [null], codes: ['time_unit'] });
+      },
+    );
+
     test('in an unknown zone is not taken for UTC', async () => {
       const lines = timed('2024-01-01 12:00:00 NPT');
       expect(await understood(lines)).toMatchObject({ times: [null], codes: ['time_zone'] });
@@ -166,6 +193,10 @@ describe.each(Object.keys(SOURCES))('in a %s', (source) => {
     test.each([
       ['No,Year,Month,Day,Hour,value', '1,2024,3,1,5,35', '2024-03-01T05:00'],
       ['YY,MM,DD,hh,mm,value', '2024,03,01,05,50,35', '2024-03-01T05:50'],
+      ['STN,YYYYMMDD,HH,value', '260,20240301,5,35', '2024-03-01T05:00'],
+      ['<DATE>,<TIME>,<VALUE>', '20240301,093000,35', '2024-03-01T09:30'],
+      ['time,date,value', '93015,20240301,35', '2024-03-01T09:30:15'],
+      ['date,time,value', '2024-03-01,0930,35', '2024-03-01T09:30'],
       ['date,hour,value', '2024-03-01,5,35', '2024-03-01T05:00'],
       ['"Date Time, GMT-04:00",value', '03/14/2024 01:00:00 PM,35', '2024-03-14T17:00'],
       ['Time (UTC+05:30),value', '2024-03-01 12:00,35', '2024-03-01T06:30'],

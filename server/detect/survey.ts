@@ -36,9 +36,9 @@ const MISSING_MARKER =
   /^(?:[-?.]*|#.*|n\/?a|nan|null|nil|none|undefined|err(?:or)?|off|missing|unknown|[-+]?inf(?:inity)?)$/i;
 const TIME_NAME = /(?:^| )(?:t|ts|time|timestamp|date|datetime|epoch|at|when|datum|zeit|fecha)(?: (?:utc|[mun]?s))?$/;
 const ID_NAME =
-  /(?:^| )(?:id|key|no|nr|seq|sequence|index|offset|partition|version|year|month|day|hour)$|^(?:#?yy|yyyy|dd|hh|minute|second)$/;
-/** A date and a clock as one number, `yyyyMMddHHmm`, which is of no epoch time's size. */
-const STAMP = /^(?:19|20)\d\d(?:0\d|1[0-2])[0-3]\d[0-2]\d[0-5]\d$/;
+  /(?:^| )(?:id|key|no|nr|seq|sequence|index|offset|partition|version|year|month|day|hour)$|^(?:yy|yyyy|dd|hh|minute|second)$/;
+/** A date as one number, `yyyyMMdd` or `yyyyMMddHHmm`, which is of no epoch time's size. */
+const STAMP = /^(?:19|20)\d\d(?:0\d|1[0-2])[0-3]\d(?:[0-2]\d[0-5]\d)?$/;
 /** A zone at the end of a name: `Date Time, GMT-04:00`, `Time (CET)` or `time [Europe/Berlin]`. */
 const ZONE_IN_NAME =
   /[\s,_([]+((?:GMT|UTC) ?(?:[-+]\d\d?(?::?\d\d)?)?|[A-Z]{1,3}[SDE]T|MES?Z|[A-Z][a-z]+\/[A-Z][\w/]+)[)\]]?$/;
@@ -54,6 +54,7 @@ export function isEpoch(value: Sampled): boolean {
 /** The last part of a name as lower-case words, without a unit in brackets: `data.sensorId` is `sensor id`. */
 const wordsOf = (name: string): string =>
   name
+    .replace(/^#\s*(?=\p{L})|^<(?=.+>$)|(?<=^<.+)>$/gu, '')
     .replace(/\s*[([].*[)\]]\s*$/, '')
     .replace(/^.*\.(?=.)/, '')
     .replace(/(?<=[a-z])(?=[A-Z])|[\s_@-]+/g, ' ')
@@ -101,7 +102,8 @@ export class SampledField {
     this.isNumber = this.isMostly(isNumber);
     // Epoch-sized numbers are times, while `response_time` with small numbers is a measurement.
     const isCounted = this.isNumber && /^(?:t|ts|time|timestamp|date|datetime|epoch)$/.test(this.words);
-    const isStamp = this.hasTimeName && this.isMostly((value) => STAMP.test(String(value)));
+    const isStamp =
+      (this.hasTimeName || this.words === 'yyyymmdd') && this.isMostly((value) => STAMP.test(String(value)));
     this.isTime =
       isCounted || isStamp || (this.isNumber ? !this.hasIdName && this.isMostly(isEpoch) : this.isMostly(isDate));
   }

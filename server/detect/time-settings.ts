@@ -21,6 +21,10 @@ const QUOTED_LENGTH = 60;
 const TEXT_FORMATS = [
   'yyyyMMdd:HHmm',
   'yyyyMMdd HHmm',
+  'yyyyMMdd Hmm',
+  'yyyyMMdd Hmmss',
+  'yyyy-MM-dd Hmm',
+  'yyyy-MM-dd Hmmss',
   'yyyyMMdd-HHmm',
   'yyyyMMdd_HHmm',
   'yyyyMMdd-HHmmss',
@@ -39,7 +43,18 @@ const EXCEL_DAYS = { from: 30_000, to: 60_000 };
 const FOUR_DIGIT_YEAR = /^(?:1[5-9]|2[01])\d\d$/;
 
 export const isYear = (field: SampledField): boolean =>
-  /^#?(?:year|yr|yy|yyyy|jahr)$/.test(field.words) && field.isMostly((text) => /^(?:\d\d){1,2}$/.test(String(text)));
+  /^(?:year|yr|yy|yyyy|jahr)$/.test(field.words) && field.isMostly((text) => /^(?:\d\d){1,2}$/.test(String(text)));
+
+/** A clock without colons, such as 930 or 093000. Just after midnight, it may have only one or two digits. */
+export const isClockDigits = (field: SampledField): boolean =>
+  /^(?:time|zeit|uhrzeit|hhmm(?:ss)?)$/.test(field.words) &&
+  field.values.every((text) => /^(?:[0-5]?\d|(?:[01]?\d|2[0-4])(?:[0-5]\d){1,2})$/.test(String(text))) &&
+  field.isMostly((text) => String(text).length > 2);
+
+const hasClockDigits = (fields: SampledField[]) => fields.length === 2 && isClockDigits(fields[1]!);
+
+/** Steps of 100 ns since the year 1 in .NET, or since 1601 in Windows. As nanoseconds, they would lie before 1991. */
+const isTicks = (text: string) => /^(?:6[34]\d{16}|1[23]\d{16})$/.test(text);
 
 /** A zone that is always this far ahead of UTC. */
 function fixedZone(hours: number): string | undefined {
@@ -90,6 +105,7 @@ class SampledTime {
     // Until there is an answer, no time may be read that one of the answers would read otherwise.
     const instants = this.instantsBy({});
     const differs = ({ read: choice }: Question['choices'][number]) =>
+      choice.time === null ||
       this.instantsBy(choice).some((instant, at) => !Number.isNaN(instants[at]) && instant !== instants[at]);
     const isUnsafe = ofZone !== undefined || question.choices.some(differs);
     const isUseless = question.code === 'time_unreadable' && findings.given.time === undefined;
@@ -120,7 +136,7 @@ class SampledTime {
       code,
       about: 'time',
       cause: `"${text.slice(0, QUOTED_LENGTH)}" in ${this.label} ${doubt}.`,
-      choices: choices.map((read) => ({ read, example: exampleOf(read) })),
+      choices: choices.map((read) => (read.time === null ? { read } : { read, example: exampleOf(read) })),
     };
   }
 
@@ -138,9 +154,10 @@ class SampledTime {
         );
         if (timeFormat) read.timeFormat = timeFormat;
       }
-    } else if (this.shareReadBy({}) === 0) {
-      const timeFormat = TEXT_FORMATS.find((format) => this.shareReadBy({ timeFormat: format }) > 0.5);
-      if (timeFormat) read.timeFormat = timeFormat;
+    } else if (this.shareReadBy({}) === 0 || hasClockDigits(this.fields)) {
+      const shares = [undefined, ...TEXT_FORMATS].map((timeFormat) => this.shareReadBy({ timeFormat }));
+      const most = Math.max(...shares);
+      if (most > 0.5 && most > shares[0]!) read.timeFormat = TEXT_FORMATS[shares.indexOf(most) - 1];
     }
   }
 
@@ -150,6 +167,10 @@ class SampledTime {
     if (new Set(texts).size > 2 && texts.every((text) => FOUR_DIGIT_YEAR.test(text)) && field.name !== '') {
       const choices: ReadSettings[] = [{ timeFormat: 'yyyy' }, { timeUnit: 's' }];
       return this.ask('time_unit', texts[0]!, 'could be a year or a count of seconds', choices);
+    }
+    if (this.tested.every(isTicks)) {
+      const doubt = 'looks like ticks of .NET or Windows, which cannot be read. Write them as ISO 8601 or epoch times';
+      return this.ask('time_unit', texts[0]!, doubt, [{ time: null }, { timeUnit: 'ns' }]);
     }
     const isDayCount = (value: unknown) => {
       const days = parseClearNumber(String(value));
