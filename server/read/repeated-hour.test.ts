@@ -80,9 +80,43 @@ test('a file that is rotated within the hour goes on from the old one, also afte
   expect(clocksOf((await tail(source, START, 1e9).done).rows)).toEqual(['01:00', '01:30']);
 });
 
+test('keys that report now and then get their instants beside one that reports often, from any row on', async () => {
+  const holds = async (minutes, share) => {
+    const seldom = minutes.map((minute, at) => ({ key: 1 + (at % 4), time: Date.UTC(2024, 9, 26, 23, minute, 30) }));
+    const readings = [...night([10]), ...seldom].sort((a, b) => a.time - b.time);
+    const lines = readings.map(
+      ({ key, time }) => `${key},${DateTime.fromMillis(time, READ).toFormat('yyyy-MM-dd TT')},5`,
+    );
+    const row = Math.floor(share * lines.length);
+    const { source } = await openFile({ file: fileOf(textOf(lines)) }, READ);
+    const { rows } = await tail(source, { ...START, position: textOf(lines.slice(0, row)).length }, 1e9).done;
+    expect(timesOf(rows)).toEqual(readings.slice(row).map(({ time }) => time));
+  };
+  const minutes = fc.uniqueArray(fc.integer({ min: 0, max: 200 }), { maxLength: 12 });
+  await fc.assert(fc.asyncProperty(minutes, fc.constantFrom(0, 0.5, 0.7), holds), { ...SEEDED, numRuns: 60 });
+});
+
 test('a duplicate or a reading that is a little late does not begin the second pass', async () => {
   const rows = await placed(linesOf('01:50', '02:00', '02:00', '02:10', '02:08'));
   expect(clocksOf(rows)).toEqual(['23:50', '00:00', '00:00', '00:10', '00:08']);
+});
+
+test.each([
+  ['first reports in the second pass', 'a01:50 a02:50 a02:10 b02:12', '23:50 00:50 01:10 01:12'],
+  ['reports once in each pass', 'b02:10 a02:50 a02:10 a02:35 b02:40', '00:10 00:50 01:10 01:35 01:40'],
+  ['is late with a reading of the first pass', 'a02:55 a02:00 b02:58 a02:05 b02:06', '00:55 01:00 00:58 01:05 01:06'],
+  ["follows another key's late reading", 'a02:40 b02:40 a02:20 b02:41', '00:40 00:40 01:20 00:41'],
+  ['comes after all rows of another', 'a02:50 a02:10 a03:10 b02:20 b02:10', '00:50 01:10 02:10 00:20 01:10'],
+  [
+    'uploads an hour at a time',
+    'a01:10 a01:50 b01:10 b01:50 a02:10 a02:50 a02:10 b02:10 b02:50 b02:10',
+    '23:10 23:50 23:10 23:50 00:10 00:50 01:10 00:10 00:50 01:10',
+  ],
+])('a key that %s gets its own pass, also when it is read again', async (_, shown, utc) => {
+  const lines = shown.split(' ').map((reading) => `${reading[0]},2024-10-27 ${reading.slice(1)}:00,5`);
+  const hour = new RepeatedHour();
+  expect(clocksOf(await placed(lines, { hour })).join(' ')).toBe(utc);
+  expect(clocksOf(await placed(lines, { hour })).join(' ')).toBe(utc);
 });
 
 test('rows that are read again get the same times', async () => {

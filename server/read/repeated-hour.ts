@@ -13,9 +13,16 @@ const MAX_SERIES = 500_000;
 const ROW_SHARE = 2 ** -16;
 const BEFORE_ALL = -1;
 
-/** Names a key's series. No clock goes back twice in a month. */
-const nameOf = (batch: Batch, { row, time }: NearChange) =>
-  `${new Date(time).toJSON().slice(0, 7)} ${batch.keyOf(row)}`;
+/** Names a change of the clock, and a key's series around it. No clock goes back twice in a month. */
+function namesOf(batch: Batch, { row, time }: NearChange): Names {
+  const change = new Date(time).toJSON().slice(0, 7);
+  return { change, series: `${change} ${batch.keyOf(row)}` };
+}
+
+interface Names {
+  change: string;
+  series: string;
+}
 
 /** What one key's readings have shown around one change of the clock. */
 interface Series {
@@ -27,6 +34,34 @@ interface Series {
   isHourly: boolean | undefined;
   /** Where the other pass begins. */
   turn: number;
+}
+
+/**
+ * The clock of all keys together. Where the rows are in time order, it tells the pass of a key that reports too seldom
+ * to show the turn itself.
+ */
+class SharedClock {
+  private latest = Number.NEGATIVE_INFINITY;
+  private hasTurned = false;
+  private isInOrder = true;
+
+  /** A row past the hour has come, so any more within it are out of order, as in a file that is grouped by key. */
+  leave(): void {
+    this.isInOrder = false;
+  }
+
+  /** Takes each row once, and tells whether it comes after the turn. */
+  follow(clock: number, { setBack, side }: NearChange, hasKeyTurned: boolean): boolean {
+    const step = clock - this.latest;
+    // A shorter step back may be one key's late reading, and such a step forward after the turn is one.
+    const isFar = Math.abs(step) > setBack / 2;
+    if (this.hasTurned && isFar && step > 0) return false;
+    if (!this.hasTurned && side === 0 && hasKeyTurned && isFar && step < 0)
+      [this.hasTurned, this.latest] = [true, clock];
+    else if (step < -LATENESS_MS && (side !== 0 || this.hasTurned)) this.isInOrder = false;
+    this.latest = Math.max(clock, this.latest);
+    return this.hasTurned && this.isInOrder;
+  }
 }
 
 /** A reader may have taken a row back after it was noted. */
@@ -49,6 +84,7 @@ export const undecidedIn = (batch: Batch): NearChange[] =>
  */
 export class RepeatedHour {
   private readonly series = new Map<string, Series>();
+  private readonly shared = new Map<string, SharedClock>();
   private readonly direction: number;
 
   constructor(private readonly isNewestFirst = false) {
@@ -61,8 +97,11 @@ export class RepeatedHour {
     for (const near of nearChangeIn(batch)) {
       sharing = batch.positionOf(near.row) === position ? sharing + 1 : 0;
       position = batch.positionOf(near.row);
-      if (near.side === this.direction) continue;
-      const hasTurned = this.follow(nameOf(batch, near), near, position + sharing * ROW_SHARE);
+      if (near.side === this.direction) {
+        for (const clock of this.shared.values()) clock.leave();
+        continue;
+      }
+      const hasTurned = this.follow(namesOf(batch, near), near, position + sharing * ROW_SHARE);
       if (near.side !== 0) continue;
       batch.time[near.row]! += shiftByStamp(batch, near) ?? (hasTurned === this.isNewestFirst ? 0 : near.setBack);
     }
@@ -72,10 +111,10 @@ export class RepeatedHour {
   lookAhead(top: Batch): void {
     const ahead = new RepeatedHour(this.isNewestFirst);
     for (const near of nearChangeIn(top)) {
-      const name = nameOf(top, near);
-      const series = ahead.series.get(name);
-      if (near.side !== this.direction) ahead.follow(name, near, near.row);
-      else if (series && series.turn > near.row) this.series.set(name, { ...series, turn: BEFORE_ALL });
+      const names = namesOf(top, near);
+      const series = ahead.series.get(names.series);
+      if (near.side !== this.direction) ahead.follow(names, near, near.row);
+      else if (series && series.turn > near.row) this.series.set(names.series, { ...series, turn: BEFORE_ALL });
     }
   }
 
@@ -88,21 +127,25 @@ export class RepeatedHour {
   }
 
   /** Tells whether the key's clock has turned by this row. */
-  private follow(name: string, { time, setBack, side }: NearChange, place: number): boolean {
+  private follow(names: Names, near: NearChange, place: number): boolean {
+    const { time, setBack, side } = near;
     const clock = this.direction * (side > 0 ? time - setBack : time);
-    const series = this.series.get(name);
+    let series = this.series.get(names.series);
+    if (series && place <= series.place) return place >= series.turn;
     if (!series) {
       if (this.series.size === MAX_SERIES) this.series.clear();
-      this.series.set(name, { latest: clock, place, isHourly: undefined, turn: Number.POSITIVE_INFINITY });
-      return false;
-    }
-    if (place > series.place && place < series.turn) {
+      series = { latest: clock, place, isHourly: undefined, turn: Number.POSITIVE_INFINITY };
+      this.series.set(names.series, series);
+    } else if (place < series.turn) {
       const step = clock - series.latest;
       if (side === 0 && (step < -LATENESS_MS || (step <= 0 && series.isHourly))) series.turn = place;
       series.isHourly = series.isHourly !== false && step >= setBack - LATENESS_MS;
       series.latest = Math.max(clock, series.latest);
-      series.place = place;
     }
+    series.place = place;
+    if (!this.shared.has(names.change)) this.shared.set(names.change, new SharedClock());
+    if (this.shared.get(names.change)!.follow(clock, near, place >= series.turn))
+      series.turn = Math.min(series.turn, place);
     return place >= series.turn;
   }
 }
