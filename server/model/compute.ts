@@ -34,6 +34,14 @@ function keptOf({ of, keepsText }: Remembered): Evaluator {
   });
 }
 
+/** Why a computed value may be no number although the record has all its fields. */
+function otherCauseOf({ computed, remembered, value }: Formulas): string {
+  const leaves = value === undefined ? [] : computed[value]!.leaves;
+  const used = leaves.flatMap((leaf) => (leaf.kind === 'previous' ? `previous(${remembered[leaf.index]!.field})` : []));
+  if (used.length === 0) return 'as after a division by zero';
+  return `as after a division by zero, or if ${[...new Set(used)].join(' or ')} is missing. A rejected reading does not replace the previous one, so a 0 or a gap there rejects its key's later readings too`;
+}
+
 /**
  * A reading becomes its key's previous one only if it is accepted, which may depend on the previous one. So a block is
  * evaluated as if all were accepted, and ends early where a key comes again after one of its readings was rejected.
@@ -45,6 +53,7 @@ export class Computer {
   private readonly group: Evaluator | undefined;
   private readonly kept: Evaluator[];
   private readonly valueFields: number[];
+  private readonly otherCause: string;
   private state!: KeyState;
   private ids = new Int32Array(0);
   /** Within the block: the row before that has the same key, or `NONE`. */
@@ -61,6 +70,7 @@ export class Computer {
     );
     this.group = formulas.group && evaluatorOf(formulas.group);
     this.valueFields = formulas.valueFields();
+    this.otherCause = otherCauseOf(formulas);
   }
 
   /** For one partition. */
@@ -97,6 +107,14 @@ export class Computer {
         start += length;
       }
     }
+  }
+
+  /** For a row whose computed value is no number. It needs no earlier reading. */
+  whyNoValue(batch: Batch, row: number): string {
+    const { computed, fields, value } = this.formulas;
+    const lacking = this.valueFields.find((index) => Number.isNaN(batch.fields[index]!.number[row]));
+    const cause = lacking === undefined ? this.otherCause : `since the record has no number in ${fields[lacking]}`;
+    return `${computed[value!]!.name} is no number, ${cause}`;
   }
 
   private prepare(batch: Batch, from: number, to: number): void {
@@ -193,16 +211,8 @@ export class Computer {
   }
 
   private rejectValue(batch: Batch, row: number, hasTimeField: boolean): void {
-    const { computed, fields, value } = this.formulas;
-    const lacking = this.valueFields.find((index) => Number.isNaN(batch.fields[index]!.number[row]));
-    const cause =
-      lacking === undefined ? 'as after a division by zero' : `since the record has no number in ${fields[lacking]}`;
-    const isText = batch.computed[value!]!.start[row]! >= 0;
-    batch.reject(
-      row,
-      isText ? 'value_not_a_number' : 'value_missing',
-      `${computed[value!]!.name} is no number, ${cause}`,
-    );
+    const isText = batch.computed[this.formulas.value!]!.start[row]! >= 0;
+    batch.reject(row, isText ? 'value_not_a_number' : 'value_missing', this.whyNoValue(batch, row));
     if (hasTimeField && Number.isNaN(batch.time[row])) batch.untimed--;
   }
 

@@ -38,6 +38,8 @@ export interface Condition extends Formula {
 /** What `previous` needs of each key. Where only arithmetic uses it, its text is not kept. */
 export interface Remembered {
   name: string;
+  /** As it stands in `previous(…)`. */
+  field: Field;
   of: Leaf;
   keepsText: boolean;
 }
@@ -251,7 +253,8 @@ export class Formulas {
     const keepsText = !name.isNumber;
     const label = `${of.kind} ${name.field} ${keepsText ? 'whole' : 'number'}`;
     const known = this.remembered.findIndex((each) => each.name === label);
-    return { kind: 'previous', index: known >= 0 ? known : this.remembered.push({ name: label, of, keepsText }) - 1 };
+    const index = known >= 0 ? known : this.remembered.push({ name: label, field: name.field, of, keepsText }) - 1;
+    return { kind: 'previous', index };
   }
 
   private conditionLeafOf(name: Name, path: SettingPath): Leaf {

@@ -256,6 +256,17 @@ test('a reading whose predecessor is gone counts as a first', async () => {
   expect(await ask('preview', { last: 1 })).toMatchObject({ bands: { low: 0, high: 1 }, covered: { firsts: 0 } });
 });
 
+test('the list of rejected records says why a value could not be computed', async () => {
+  const records = [trade(1, 100), trade(1, 0), trade(undefined, 101), trade(0, 102), trade(1, 103)];
+  const ask = windowsOver({ first: 0, records }).restart();
+  const { rows } = await ask('rejected', { all: true });
+  expect(rows.map(({ reason, detail }) => [reason, detail])).toEqual([
+    ['value_missing', expect.stringContaining('previous(total)')],
+    ['value_missing', 'move is no number, since the record has no number in price'],
+    ['late', undefined],
+  ]);
+});
+
 test('a start at another place keeps what was cached before both', async () => {
   const topic = { first: 0, records: Array.from({ length: 100 }, (_, row) => trade(1 + row, row)) };
   const { restart, history } = windowsOver(topic, { start: 60, sizes: { chunkRows: 10 } });

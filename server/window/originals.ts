@@ -1,4 +1,5 @@
-import type { Batch } from '../model/batch.ts';
+import type { RejectReason } from '../../shared/read.ts';
+import { type Batch, REJECTED } from '../model/batch.ts';
 import type { Line } from '../model/source.ts';
 import { rowAt, sourceChanged } from './cache/fill.ts';
 import type { Window } from './window.ts';
@@ -10,6 +11,7 @@ export interface Origin {
   partition: number;
   position: number;
   part: number;
+  reason?: RejectReason;
 }
 
 export interface Original {
@@ -47,7 +49,7 @@ export class Originals {
   async fetch(origins: Origin[]): Promise<Original[]> {
     const originals: Original[] = new Array(origins.length);
     for (const at of inSourceOrder(origins)) {
-      const { partition, position, part } = origins[at]!;
+      const { partition, position, part, reason } = origins[at]!;
       const read = this.reads.get(partition);
       const isAtHand = read?.batch && position >= read.from && position < read.batch.next;
       const batch = isAtHand ? read.batch! : await this.batchWith(partition, position);
@@ -55,7 +57,7 @@ export class Originals {
       if (row >= batch.length || batch.positionOf(row) !== position) throw this.missing(partition);
       const [start, end] = batch.start[row]! < 0 ? [0, 0] : [batch.start[row]!, batch.end[row]!];
       const text = batch.data.bytes.toString('utf8', start, Math.min(end, start + this.maxBytes));
-      originals[at] = { text, size: end - start, detail: batch.details.get(row) };
+      originals[at] = { text, size: end - start, detail: this.detailOf(batch, row, reason) };
     }
     return originals;
   }
@@ -94,11 +96,15 @@ export class Originals {
       read.from = read.batch?.next ?? read.from;
       read.batch = (await read.batches.next()).value;
       if (!read.batch) throw this.missing(partition);
-      // For the details of rejections, which can be told only where they depend on no earlier reading.
-      const { computer, formulas } = this.window.stores.cache.derived;
-      if (!formulas.isStateful) computer.run(read.batch, computer.newState());
     }
     return read.batch;
+  }
+
+  /** The reader knows nothing of computed values. */
+  private detailOf(batch: Batch, row: number, reason: Origin['reason']): string | undefined {
+    const { computer, formulas } = this.window.stores.cache.derived;
+    const isOfComputed = formulas.value !== undefined && reason?.startsWith('value_') && batch.band[row] !== REJECTED;
+    return isOfComputed ? computer.whyNoValue(batch, row) : batch.details.get(row);
   }
 
   private missing(partition: number): Error {

@@ -204,6 +204,21 @@ describe('expressions', () => {
     expect(await counts(file, flags)).toEqual({ in: 5, bands: { low: 3, high: 1 }, rejected: 1 });
   });
 
+  const THROUGH_ZERO = 'id,time,price\na,1700000000,10\na,1700000001,0\na,1700000002,11\na,1700000003,12\n';
+
+  test.each([
+    ['m=price/previous(price)', 2],
+    ['m=abs(100*(price/before-1)) --compute before=abs(previous(price))', 2],
+    ['m=price/(previous(price)||price)', 0],
+    ['m=previous(price)?price/previous(price):0', 0],
+    ['m=previous(price)/(price+1)', 0],
+  ])('%s is warned of if a price of 0 would reject all later ones', async (formula, rejected) => {
+    const { out, log } = await split(fileOf(THROUGH_ZERO), `--json --compute ${formula} --value m --threshold 1`);
+    expect(JSON.parse(out).rejected).toBe(rejected);
+    expect(log.includes('Write (previous(price) || price)')).toBe(rejected > 0);
+    expect(log.includes("rejects its key's later readings too")).toBe(rejected > 0);
+  });
+
   test('a clock that ran ahead of the file makes no later reading late', async () => {
     const file = fileOf('id,time,price\na,1700000000,1\na,4000000000,1\na,1700000001,1\na,1700000002,1\n');
     const flags = '--key id --time time --threshold 5 --late 5m';

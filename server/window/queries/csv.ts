@@ -56,6 +56,7 @@ export async function* readingsCsv(window: Window, history: HistorySnapshot, nam
       const { key, time, value, doubt } = columns;
       for (const rows of partsOf(rowsInBand(columns, band))) {
         const origins = rows.map((row) => originOf(columns, row));
+        if (isRejected) for (const [at, row] of rows.entries()) origins[at]!.reason = reasonOf(columns, row);
         const texts = await originals.fetch(origins);
         const lines = isRejected ? await originals.linesOf(origins) : [];
         const cellsOf = (row: number, at: number): Row => {
