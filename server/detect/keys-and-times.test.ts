@@ -161,9 +161,14 @@ describe.each(Object.keys(SOURCES))('in a %s', (source) => {
       }
     });
 
-    test('may be a date and a clock whose first zero is dropped', async () => {
-      const { times } = await understood(['date,time,value', '20240301,93000,35', '20240301,100000,5']);
-      expect(times).toEqual(instants('2024-03-01T09:30', '2024-03-01T10:00'));
+    test.each([
+      ['93000 100000', '09:30 10:00'],
+      ['15 100 1015', '- 01:00 10:15'],
+      ['1500 10000 13000', '- 01:00 01:30'],
+      ['500 1000 3000 10000', '- - - -'],
+    ])('may be a date and a clock that has lost its first zeros: %s', async (clocks, shown) => {
+      const { times } = await understood(['date,time,value', ...clocks.split(' ').map((at) => `20240301,${at},35`)]);
+      expect(times).toEqual(shown.split(' ').map((at) => (at === '-' ? null : `2024-03-01T${at}:00.000Z`)));
     });
 
     test.each(['638448804000000000', '133537572000000000'])(

@@ -21,10 +21,6 @@ const QUOTED_LENGTH = 60;
 const TEXT_FORMATS = [
   'yyyyMMdd:HHmm',
   'yyyyMMdd HHmm',
-  'yyyyMMdd Hmm',
-  'yyyyMMdd Hmmss',
-  'yyyy-MM-dd Hmm',
-  'yyyy-MM-dd Hmmss',
   'yyyyMMdd-HHmm',
   'yyyyMMdd_HHmm',
   'yyyyMMdd-HHmmss',
@@ -45,13 +41,15 @@ const FOUR_DIGIT_YEAR = /^(?:1[5-9]|2[01])\d\d$/;
 export const isYear = (field: SampledField): boolean =>
   /^(?:year|yr|yy|yyyy|jahr)$/.test(field.words) && field.isMostly((text) => /^(?:\d\d){1,2}$/.test(String(text)));
 
-/** A clock without colons, such as 930 or 093000. Just after midnight, it may have only one or two digits. */
-export const isClockDigits = (field: SampledField): boolean =>
-  /^(?:time|zeit|uhrzeit|hhmm(?:ss)?)$/.test(field.words) &&
-  field.values.every((text) => /^(?:[0-5]?\d|(?:[01]?\d|2[0-4])(?:[0-5]\d){1,2})$/.test(String(text))) &&
-  field.isMostly((text) => String(text).length > 2);
-
-const hasClockDigits = (fields: SampledField[]) => fields.length === 2 && isClockDigits(fields[1]!);
+/** The tokens of a clock without colons, such as 930 or 093000. Its longest text shows whether it has seconds. */
+export function clockDigitsOf(field: SampledField): string | undefined {
+  if (!/^(?:time|zeit|uhrzeit|hhmm(?:ss)?)$/.test(field.words)) return undefined;
+  if (!field.isMostly((text) => /^\d{3,6}$/.test(String(text)))) return undefined;
+  const texts = field.values.map(String);
+  const width = texts.some((text) => text.length > 4) ? 6 : 4;
+  const isClock = (text: string) => /^(?:[01]\d|2[0-4])(?:[0-5]\d){1,2}$/.test(text.padStart(width, '0'));
+  return texts.every(isClock) ? (width === 6 ? 'Hmmss' : 'Hmm') : undefined;
+}
 
 /** Steps of 100 ns since the year 1 in .NET, or since 1601 in Windows. As nanoseconds, they would lie before 1991. */
 const isTicks = (text: string) => /^(?:6[34]\d{16}|1[23]\d{16})$/.test(text);
@@ -154,10 +152,13 @@ class SampledTime {
         );
         if (timeFormat) read.timeFormat = timeFormat;
       }
-    } else if (this.shareReadBy({}) === 0 || hasClockDigits(this.fields)) {
-      const shares = [undefined, ...TEXT_FORMATS].map((timeFormat) => this.shareReadBy({ timeFormat }));
-      const most = Math.max(...shares);
-      if (most > 0.5 && most > shares[0]!) read.timeFormat = TEXT_FORMATS[shares.indexOf(most) - 1];
+    } else {
+      const clock = this.fields.length === 2 && clockDigitsOf(this.fields[1]!);
+      const share = this.shareReadBy({});
+      if (clock ? share === 1 : share > 0) return;
+      const formats = clock ? [`yyyyMMdd ${clock}`, `yyyy-MM-dd ${clock}`] : TEXT_FORMATS;
+      const timeFormat = formats.find((format) => this.shareReadBy({ timeFormat: format }) > 0.5);
+      if (timeFormat) read.timeFormat = timeFormat;
     }
   }
 

@@ -4,7 +4,7 @@ import type { Field } from '../../shared/read-settings.ts';
 import type { Findings } from './findings.ts';
 import { isApartFrom, timeByPlace } from './roles.ts';
 import { isEpoch, type SampledField } from './survey.ts';
-import { findTimeSettings, isClockDigits, isYear } from './time-settings.ts';
+import { clockDigitsOf, findTimeSettings, isYear } from './time-settings.ts';
 
 const CLOCK =
   /^\d\d?(?::\d\d(?::\d\d(?:[.,]\d+)?)?|\.\d\d\.\d\d)(?:\s?[ap]\.?m\.?)?(?:\s?(?:Z|[A-Z]{3,4}|[-+][\d:]+))?$/i;
@@ -40,7 +40,7 @@ function partsAmong(fields: SampledField[], first: number): SampledField[] {
 /** A date with its clock, which is one field or in parts. */
 function withClock(date: SampledField[], others: SampledField[]): SampledField[] {
   const free = others.filter((field) => !date.includes(field));
-  const clock = free.find(isClock) ?? (date.length === 1 ? free.find(isClockDigits) : undefined);
+  const clock = free.find(isClock) ?? (date.length === 1 ? free.find(clockDigitsOf) : undefined);
   return clock ? [...date, clock] : [...date, ...partsAmong(free, HOUR)];
 }
 
@@ -68,7 +68,7 @@ function unreadableTime(fields: SampledField[]): SampledField | undefined {
 /** What speaks against a field among several times, the weightiest first. */
 function flawsOf(field: SampledField, value: SampledField | undefined): boolean[] {
   return [
-    isClockDigits(field),
+    clockDigitsOf(field) !== undefined,
     // `t` also names ids and counts.
     field.words === 't' && field.isNumber && !field.isMostly(isEpoch),
     // Many things may be read at one `time`.

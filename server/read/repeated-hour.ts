@@ -54,7 +54,7 @@ class SharedClock {
   follow(clock: number, { setBack, side }: NearChange, hasKeyTurned: boolean): boolean {
     const step = clock - this.latest;
     // A shorter step back may be one key's late reading, and such a step forward after the turn is one.
-    const isFar = Math.abs(step) > setBack / 2;
+    const isFar = Math.abs(step) >= setBack / 2;
     if (this.hasTurned && isFar && step > 0) return false;
     if (!this.hasTurned && side === 0 && hasKeyTurned && isFar && step < 0)
       [this.hasTurned, this.latest] = [true, clock];
