@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../shared/time-units.ts';
 import { auditEvents, eventsByHand, NO_EVENT_FLAWS } from '../plant/by-hand.ts';
 import { loadPlant, PLANT_RULE, plantPipeline } from '../plant/plant.ts';
 import { LIGHT_JAVA, RUN_PEER } from '../support/judge.ts';
@@ -54,6 +55,25 @@ test.for([1, 2, 3])(
     await expectEventsOfPreview(app, events);
   },
 );
+
+test('a week of the plant opens whole, for the fleet and for one device', async ({ rig }) => {
+  const plant = await plantOn(rig);
+  await loadPlant(rig, plant.source, { days: 7 });
+  const tally = `kcat -b "$0" -C -t "$1" -e -q -f '%k\\n' | awk '$0 == "fz-018" { own++ } END { print NR, own }'`;
+  const counted = await rig.spawn('bash', ['-c', tally, rig.brokers, plant.source]).output();
+  const [fleet, device] = counted.split(' ').map(Number);
+  const app = await plant.start();
+  await app.waitFor(({ totals }) => totals.in === fleet);
+
+  for (const [only, readings] of [
+    [undefined, fleet],
+    [['fz-018'], device],
+  ]) {
+    const { covered } = await app.call('POST', 'chart', { spanMs: 8 * DAY_MS, only });
+    expect(covered).toMatchObject({ readings, cutShort: null });
+    expect((covered.to - covered.from) / DAY_MS).toBeCloseTo(7);
+  }
+});
 
 /** Spoils every third line of a device, in turn in each of these ways, and for a while all those of one. */
 const SPOIL = `{ n = ++count[$1] }
