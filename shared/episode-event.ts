@@ -13,7 +13,9 @@ export type CloseReason =
   /** Its key made room for others. */
   | 'forgotten'
   /** Its key has gone on in another partition. */
-  | 'moved';
+  | 'moved'
+  /** Someone has said that its key is out of service. */
+  | 'retired';
 
 /** What events, alarms and the rows of a window all say of an episode. */
 export interface EpisodeFacts {

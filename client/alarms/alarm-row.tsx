@@ -11,7 +11,7 @@ import { SmallTrend, type Trend } from './trend.tsx';
 import type { ListedAlarm } from './use-alarms.ts';
 import { lengthText, minuteText, STATES } from './words.ts';
 
-export type Action = 'acknowledge' | 'mute' | 'mutes';
+export type Action = 'acknowledge' | 'mute' | 'mutes' | 'retire';
 
 interface Props {
   listed: ListedAlarm;
@@ -60,7 +60,6 @@ export function AlarmRow({ listed: { alarm, source }, trend, mutes, showsPipelin
   const isTimed = hasTimes(info);
   const timeText = (time: number) => minuteText(zone, time, source.store.now);
   const [before, value, after] = phraseOf(alarm, info.read);
-  const since = kind === 'silent' && isTimed ? ` ${value ? 'at' : 'since'} ${timeText(alarm.start)}` : '';
   const place = [showsPipeline ? source.name : [], group === null ? [] : groupText(group)].flat().join(' · ');
   const until = Math.max(...mutes.filter((mute) => covers(mute, alarm)).map((mute) => mute.until));
   const note = acknowledgement?.note ? `: ${acknowledgement.note}` : '';
@@ -78,7 +77,12 @@ export function AlarmRow({ listed: { alarm, source }, trend, mutes, showsPipelin
         {before}
         <b>{value}</b>
         {after}
-        {since}
+        {kind === 'silent' && isTimed && (
+          <>
+            {value ? ' at ' : ' since '}
+            <time>{timeText(alarm.start)}</time>
+          </>
+        )}
       </span>
       <span className="alarm-place muted clipped">{place}</span>
       <span className="alarm-duration number">{isTimed ? lengthText(alarm.durationMs) : UNKNOWN}</span>

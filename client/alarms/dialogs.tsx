@@ -1,4 +1,4 @@
-// Acknowledging an alarm, muting it, and the mutes in force.
+// Acknowledging an alarm, muting it, retiring its key, and the mutes in force.
 import { type FormEvent, type ReactNode, useEffect, useRef, useState } from 'react';
 import { phraseOf } from '../../shared/alarm-text.ts';
 import type { Alarm, Mute } from '../../shared/alarms.ts';
@@ -77,9 +77,37 @@ interface Props {
   onClose(): void;
 }
 
-export function AcknowledgeDialog({ listed: { alarm, source }, onClose }: Props) {
+const urlOf = ({ alarm, source }: ListedAlarm, action: string) =>
+  pipelineUrl(source.name, `alarms/${encodeURIComponent(alarm.id)}/${action}`);
+
+interface OfferProps extends Props {
+  onRetire(): void;
+}
+
+function RetireOffer({ listed, onRetire }: Omit<OfferProps, 'onClose'>) {
+  if (listed.alarm.kind !== 'silent') return null;
+  return (
+    <p className="row compact muted">
+      Was it taken out of service? <Button onClick={onRetire}>Retire it…</Button>
+    </p>
+  );
+}
+
+export function RetireDialog({ listed, onClose }: Props) {
+  return (
+    <Dialog title={`Retire ${keyText(listed.alarm.key)}`} holdsInput onClose={onClose}>
+      <NoteForm verb="Retire" save={(body) => send(urlOf(listed, 'retire'), { body })}>
+        <p>All its alarms close, and its tile goes. This cannot be taken back.</p>
+        <p className="muted">If it ever sends a reading again, it is watched again.</p>
+      </NoteForm>
+    </Dialog>
+  );
+}
+
+export function AcknowledgeDialog({ listed, onRetire, onClose }: OfferProps) {
+  const { alarm, source } = listed;
   const zone = useZone();
-  const url = pipelineUrl(source.name, `alarms/${encodeURIComponent(alarm.id)}/acknowledge`);
+  const url = urlOf(listed, 'acknowledge');
   const { acknowledgement: done } = alarm;
   return (
     <Dialog title={`Acknowledge ${keyText(alarm.key)}`} holdsInput onClose={onClose}>
@@ -97,6 +125,7 @@ export function AcknowledgeDialog({ listed: { alarm, source }, onClose }: Props)
             ? `Acknowledged ${minuteText(zone, done.at, source.store.now)} by ${done.author}.`
             : 'It stays listed until it closes, but no longer needs attention. Messages are sent as before.'}
         </p>
+        <RetireOffer {...{ listed, onRetire }} />
       </NoteForm>
     </Dialog>
   );
@@ -117,7 +146,8 @@ function scopesOf({ key, group, watch }: Alarm): Scope[] {
   return watch === null ? [{ key }, ...ofGroup, {}] : [{ key, watch }, { key }, ...ofGroup, { watch }];
 }
 
-export function MuteDialog({ listed: { alarm, source }, onClose }: Props) {
+export function MuteDialog({ listed, onRetire, onClose }: OfferProps) {
+  const { alarm, source } = listed;
   const scopes = scopesOf(alarm);
   const [chosen, choose] = useState(0);
   const [length, setLength] = useState('1 h');
@@ -141,6 +171,7 @@ export function MuteDialog({ listed: { alarm, source }, onClose }: Props) {
           For <Segmented label="For how long" choices={LENGTH_TEXTS} value={length} onChange={setLength} />
         </div>
         <p className="muted">No message is sent about new alarms. Topics and files still get every event.</p>
+        <RetireOffer {...{ listed, onRetire }} />
       </NoteForm>
     </Dialog>
   );

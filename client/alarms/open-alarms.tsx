@@ -2,7 +2,7 @@ import { type ReactNode, useState } from 'react';
 import { formatCount, formatCountOf } from '../../shared/format.ts';
 import { Button } from '../controls/buttons.tsx';
 import { type Action, AlarmRow } from './alarm-row.tsx';
-import { AcknowledgeDialog, MuteDialog, MutesDialog } from './dialogs.tsx';
+import { AcknowledgeDialog, MuteDialog, MutesDialog, RetireDialog } from './dialogs.tsx';
 import type { Source } from './sources.tsx';
 import type { Summary } from './summary.ts';
 import { useTrends } from './trend.tsx';
@@ -33,6 +33,7 @@ export function OpenAlarms({ sources, summary, alarms, mutes, isAll, isWall, can
   const trends = useTrends(sources, current);
   const more = rows.length > shown.length || alarms.length === MAX_LISTED ? summary.open - current.length : 0;
   const close = () => setOpen(undefined);
+  const retire = () => setOpen({ ...open, action: 'retire' });
   return (
     <>
       <section className="card open-alarms" aria-label="Open alarms" data-tone={summary.doubts[0]?.tone}>
@@ -65,8 +66,9 @@ export function OpenAlarms({ sources, summary, alarms, mutes, isAll, isWall, can
           </p>
         )}
       </section>
-      {open?.action === 'acknowledge' && <AcknowledgeDialog listed={open.listed!} onClose={close} />}
-      {open?.action === 'mute' && <MuteDialog listed={open.listed!} onClose={close} />}
+      {open?.action === 'acknowledge' && <AcknowledgeDialog listed={open.listed!} onRetire={retire} onClose={close} />}
+      {open?.action === 'mute' && <MuteDialog listed={open.listed!} onRetire={retire} onClose={close} />}
+      {open?.action === 'retire' && <RetireDialog listed={open.listed!} onClose={close} />}
       {open?.action === 'mutes' && (
         <MutesDialog mutes={mutes} canEdit={canEdit && !isWall} showsPipeline={isAll} onClose={close} />
       )}

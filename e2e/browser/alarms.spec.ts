@@ -193,6 +193,30 @@ test('acknowledgements and mutes reach every page, a view token makes none, and 
   await expect(keysOf(page)).toHaveText(['constructor', ODD_KEY, 'fz-1']);
 });
 
+test('a dead key alarms under a silent watch that is added later, and is retired from its alarm', async ({
+  page,
+  rig,
+}) => {
+  const { server, send } = await startPlant(rig);
+  await page.goto(`${server.url}?view=alarms`);
+  await expect(tile(page, 'fz-3: Quiet')).toBeVisible();
+  await server.putRule({ watch: [{ name: 'silent', silent: '1h' }] });
+  await expect(alarms(page)).toContainText([/fz-3silent\. The last reading was -20 °C at .*14 h/]);
+
+  const dialog = page.getByRole('dialog');
+  await button(alarmOf(page, 'fz-3'), 'Acknowledge').click();
+  await expectTidy(page, 'acknowledge-silent');
+  await button(dialog, 'Retire it…').click();
+  await expect(dialog).toHaveAccessibleName('Retire fz-3');
+  await button(dialog, 'Retire').click();
+  await expect(headline(page)).toHaveText('No alarm needs attention');
+  await expect(panel(page, 'Open alarms')).toContainText('5 of 5 devices are fine');
+  await expect(tile(page, 'fz-3')).toHaveCount(0);
+
+  send('fz-3', 'freezer', -20);
+  await expect(tile(page, 'fz-3: Fine')).toBeVisible();
+});
+
 test('all pipelines share one list, one without a watch says so, and a lost server leaves nothing fine', async ({
   page,
   rig,

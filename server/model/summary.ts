@@ -34,6 +34,8 @@ export interface PartitionEpisodes extends OpenEpisodes {
   /** See `WatchedPartition`. */
   hasGrown: boolean;
   isUnsettled: boolean;
+  /** The watches that wait to be told what began before them. */
+  lackingPast?: string[];
 }
 
 /** What one worker committed in one interval. Checkpoints carry running totals, so a lost summary loses no count. */

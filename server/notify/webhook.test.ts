@@ -28,6 +28,7 @@ test.each([
   [{ reason: 'band_changed' }, 'now watched for another band'],
   [{ reason: 'forgotten' }, 'dropped to make room for other keys'],
   [{ reason: 'moved' }, 'moved to another partition'],
+  [{ reason: 'retired' }, 'taken out of service'],
   [{ reason: undefined }, 'closed after'],
   [{ kind: 'silent' }, 'recovered after 1 min 30 s; it was silent.'],
   [{ kind: 'stuck' }, 'temperature was stuck.'],

@@ -63,6 +63,7 @@ const ENDINGS: Record<CloseReason, string> = {
   band_changed: 'now watched for another band',
   forgotten: 'dropped to make room for other keys',
   moved: 'moved to another partition',
+  retired: 'taken out of service',
 };
 
 const timeOf = (epochMs: number, { zone = DEFAULT_ZONE }: Labels) =>

@@ -23,6 +23,7 @@ import { DEFAULT_CACHE_BYTES } from '../window/limits.ts';
 import { WindowThread } from '../window/thread.ts';
 import { Alarms } from './alarms/alarms.ts';
 import { alarmContextOf } from './alarms/context.ts';
+import { recallPast } from './alarms/past.ts';
 import { messageLabelsOf, notifierOf } from './notifier.ts';
 import { planOf } from './plan/resolve.ts';
 import { RuleChanges } from './rule-changes.ts';
@@ -212,6 +213,7 @@ export class Pipeline {
     const notifier = notifierOf(this.prepared!, this.alarms, fail);
     this.pool = new WorkerPool(this.prepared!, notifier, this.settle.resolve, fail);
     this.alarms.follow(alarmContextOf(this.pool, this.prepared!));
+    recallPast(this.pool, this.prepared!, this.windows).catch(fail);
     await this.pool.start();
   }
 

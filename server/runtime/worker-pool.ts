@@ -33,6 +33,8 @@ export class WorkerPool {
   readonly groups: LiveGroups;
   readonly supervisors: Supervisor[] = [];
   private readonly stopping = new AbortController();
+  /** Aborts when it stops. */
+  readonly signal: AbortSignal = this.stopping.signal;
   private feed: SummaryFeed | undefined;
   /** Own summaries that wait until those of the past have been read. */
   private early: Summary[] | undefined;
@@ -104,6 +106,16 @@ export class WorkerPool {
   /** Takes in what other instances have committed so far. */
   async catchUp(): Promise<void> {
     await this.feed?.catchUp();
+  }
+
+  /** Whether one of this instance's workers made the partition's last commit. */
+  isOwn(partition: number): boolean {
+    return this.committed.checkpointOf(partition)?.worker.startsWith(`${this.prepared.instance.name}.`) ?? false;
+  }
+
+  /** Reaches the partition's watches if one of this instance's workers has it, and may be lost. */
+  tell(partition: number, meanwhile: Meanwhile): void {
+    for (const supervisor of this.supervisors) supervisor.notify((worker) => worker.pass(partition, meanwhile));
   }
 
   sendNewestRevision(): void {
@@ -178,10 +190,7 @@ export class WorkerPool {
       plan.isShared
         ? savedEpisodes(await commitPoint.progress(job), plan.name).episodes.newestTimes()
         : ((await supervisors[0]!.ask((worker) => worker.newestTimes())) ?? []);
-    const tell = (partition: number, meanwhile: Meanwhile) => {
-      for (const supervisor of supervisors) supervisor.notify((worker) => worker.pass(partition, meanwhile));
-    };
-    return closeMovedKeys({ committed, newestTimes, tell }, this.stopping.signal);
+    return closeMovedKeys({ committed, newestTimes, tell: this.tell.bind(this) }, this.stopping.signal);
   }
 
   /** Makes up for summaries that were missed. */

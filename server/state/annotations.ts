@@ -1,4 +1,4 @@
-import { type Acknowledgement, MAX_ACKNOWLEDGEMENTS, type Mute } from '../../shared/alarms.ts';
+import { type Acknowledgement, MAX_ACKNOWLEDGEMENTS, MAX_RETIRED, type Mute } from '../../shared/alarms.ts';
 import type { Episode } from '../../shared/status.ts';
 
 /** Mutes that differ only by less than this in their end are one request that was sent twice. */
@@ -7,12 +7,15 @@ const REPEAT_MS = 5000;
 /** What has at most one alarm at a time. */
 type Subject = Pick<Episode, 'partition' | 'watch' | 'key'>;
 
+type Timed = Pick<Episode, 'id' | 'start' | 'durationMs'>;
+
 /** An alarm as it was when it was acknowledged. */
-type Acknowledged = Subject & Pick<Episode, 'id' | 'start' | 'durationMs'> & { run: string };
+type Acknowledged = Subject & Timed & { run: string };
 
 export type Annotation =
   | { kind: 'acknowledge'; alarm: Acknowledged; acknowledgement: Acknowledgement }
   | { kind: 'unacknowledge'; alarm: Acknowledged }
+  | { kind: 'retire'; key: string; start: number; signature?: Acknowledgement }
   | { kind: 'mute'; mute: Mute }
   | { kind: 'unmute'; mute: string };
 
@@ -23,12 +26,12 @@ export function acknowledged({ id, partition, watch, key, start, durationMs }: E
 }
 
 /**
- * An id is used again once the source has been replaced, so the start must agree too. A watcher's next run begins at a
- * later position, and finds the same alarm under another id.
+ * An id is used again once the source has been replaced, so the start must agree too. A watcher's next run looks back to
+ * another position, and may find the same alarm under another id. It is the same if their times overlap.
  */
-function covers(earlier: Acknowledged, { id, start }: Pick<Episode, 'id' | 'start'>, run: string): boolean {
+function covers(earlier: Acknowledged, { id, start, durationMs }: Timed, run: string): boolean {
   if (id === earlier.id && start === earlier.start) return true;
-  return run !== earlier.run && start > earlier.start && start <= earlier.start + earlier.durationMs;
+  return run !== earlier.run && start + durationMs >= earlier.start && start <= earlier.start + earlier.durationMs;
 }
 
 /** What people have said of a pipeline's alarms. It follows from the rule log alone, so all instances agree. */
@@ -37,6 +40,8 @@ export class Annotations {
   version = 0;
   /** By id. Those that have ended stay until the next is made. */
   readonly mutes = new Map<string, Mute>();
+  /** By key, oldest first: when the silence began for which it was retired. A later record puts it back in service. */
+  readonly retired = new Map<string, number>();
   /** The newest for each subject, oldest first. */
   private readonly acknowledgements = new Map<string, Annotation & { kind: 'acknowledge' }>();
 
@@ -44,7 +49,7 @@ export class Annotations {
     return this.acknowledgements.size > 0;
   }
 
-  acknowledgementOf(alarm: Subject & Pick<Episode, 'id' | 'start'>, run: string): Acknowledgement | undefined {
+  acknowledgementOf(alarm: Subject & Timed, run: string): Acknowledgement | undefined {
     const found = this.hasAcknowledgements ? this.acknowledgements.get(subjectOf(alarm)) : undefined;
     return found && covers(found.alarm, alarm, run) ? found.acknowledgement : undefined;
   }
@@ -60,16 +65,25 @@ export class Annotations {
   /** What makes the same state in another log. */
   all(): Annotation[] {
     const mutes = Array.from(this.mutes.values(), (mute): Annotation => ({ kind: 'mute', mute }));
-    return [...this.acknowledgements.values(), ...mutes];
+    const retired = Array.from(this.retired, ([key, start]): Annotation => ({ kind: 'retire', key, start }));
+    return [...this.acknowledgements.values(), ...mutes, ...retired];
   }
 
   accept(annotation: Annotation): void {
     this.version++;
     if (annotation.kind === 'mute') this.addMute(annotation.mute);
     else if (annotation.kind === 'unmute') this.mutes.delete(annotation.mute);
+    else if (annotation.kind === 'retire') this.addRetired(annotation.key, annotation.start);
     else if (annotation.kind === 'acknowledge') this.addAcknowledgement(annotation);
     else if (this.acknowledgementOf(annotation.alarm, annotation.alarm.run))
       this.acknowledgements.delete(subjectOf(annotation.alarm));
+  }
+
+  private addRetired(key: string, start: number): void {
+    const { retired } = this;
+    retired.delete(key);
+    retired.set(key, start);
+    if (retired.size > MAX_RETIRED) retired.delete(retired.keys().next().value!);
   }
 
   private addMute(mute: Mute): void {

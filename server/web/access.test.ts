@@ -111,6 +111,7 @@ test('signing in takes a valid token from a page of the dashboard', async () => 
 test.each([
   ['POST', 'alarms/plant:0:7/acknowledge'],
   ['DELETE', 'alarms/plant:0:7/acknowledge'],
+  ['POST', 'alarms/plant:0:7/retire'],
   ['POST', 'mutes'],
   ['DELETE', 'mutes/1'],
 ])('a view token may not %s %s', async (method, path) => {

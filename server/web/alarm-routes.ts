@@ -24,6 +24,10 @@ export function alarmRoutes(alarmsOf: (request: Request) => Alarms, access: Acce
     .delete(access.editors, async (request, response) => {
       response.json(await alarmsOf(request).unacknowledge(request.params.id));
     });
+  router.route('/:name/alarms/:id/retire').post(access.editors, async (request, response) => {
+    const signature = signatureOf(request, acknowledgeSchema.parse(request.body));
+    response.json(await alarmsOf(request).retire(request.params.id, signature));
+  });
   router
     .route('/:name/mutes')
     .get((request, response) => response.json(alarmsOf(request).muteList()))

@@ -20,7 +20,7 @@ export const watching = (source) => planOf({ name: 'plant', source, read: {}, ru
 
 function asking(windows, history) {
   return async (kind, input = {}, { present, ...context } = {}) => {
-    const query = { kind, body: QUERY_SCHEMAS[kind].parse(input), present };
+    const query = { kind, body: QUERY_SCHEMAS[kind]?.parse(input) ?? input, present };
     const whole = { signal: new AbortController().signal, onProgress() {}, ...context };
     let text = '';
     for await (const part of answer(query, windows, history, whole)) text += part;

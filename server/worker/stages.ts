@@ -51,6 +51,7 @@ export class BatchHandler {
     if (this.rule.keys.byteLength > this.keyTableLimit) this.renewKeys();
     const { rule } = this;
     const state = this.stateFor(batch);
+    const hasRead = checkpoints.byPartition.get(batch.partition)!.lastReadingAt !== null;
     const checkpoint = checkpoints.pass(batch);
 
     computer.run(batch, state);
@@ -58,7 +59,7 @@ export class BatchHandler {
     route(batch, rule);
     // Before the watch, since it may reject a row.
     const processed = processor?.run(batch, rule);
-    const events = episodes.track(batch, rule, checkpoint.revision, meanwhile);
+    const events = episodes.track(batch, rule, checkpoint.revision, meanwhile, hasRead);
     this.write(batch, outputs.emit(batch, processed), checkpoint);
     if (events) {
       const records = outputs.emitEvents(events);

@@ -197,7 +197,9 @@ export class Worker {
 
     const emitsEvents = plan.shown.outputs.some(({ takes }) => takes.includes('episodes'));
     const { formulas } = shared.computer;
-    const episodes = new LiveEpisodes({ ...plan, formulas, bands: plan.rule.bands, total, emitsEvents });
+    const startsAtNewest = plan.traits.topic !== undefined && plan.from === undefined && Number.isFinite(plan.backlog);
+    const cutShort = startsAtNewest ? partitions.filter((each) => this.setup.job.start[each]?.position) : [];
+    const episodes = new LiveEpisodes({ ...plan, formulas, bands: plan.rule.bands, total, emitsEvents, cutShort });
     const bandCount = plan.rule.bands.length;
     const groups = plan.read.group ? new GroupMeter(bandCount, () => this.chosenGroups) : undefined;
     const meter = new Meter(bandCount, plan.shown.outputs, groups);

@@ -67,12 +67,18 @@ export class SilenceTest implements Test {
     const at = time[row]! - early[row]!;
     if (!(at > this.newest) && !(Number.isNaN(this.newest) && !Number.isNaN(at))) return;
     // The setting of a clock is no time that has passed.
-    if (Number.isNaN(this.newest) || (isBootTime(this.newest) && at > YEAR_MS)) {
-      for (let slot = this.first; slot !== NONE; slot = this.table.later[slot]!) this.table.heardAt[slot] = at;
-    }
+    if (Number.isNaN(this.newest) || (isBootTime(this.newest) && at > YEAR_MS)) this.setWaiting(at);
     this.newest = at;
     this.idleMs = 0;
     this.hasMoved = true;
+  }
+
+  /** Moves the clock on by readings from before the watch began. */
+  advanceTo(at: number | null): void {
+    if (at === null || at <= this.newest) return;
+    if (Number.isNaN(this.newest)) this.setWaiting(at);
+    this.newest = at;
+    this.idleMs = 0;
   }
 
   /** A stretch in which a reading has moved the clock is left out, since part of it came before that. */
@@ -133,6 +139,10 @@ export class SilenceTest implements Test {
 
   private get now(): number {
     return (this.newest || 0) + this.idleMs;
+  }
+
+  private setWaiting(heardAt: number): void {
+    for (let slot = this.first; slot !== NONE; slot = this.table.later[slot]!) this.table.heardAt[slot] = heardAt;
   }
 
   private append(slot: number): void {

@@ -155,7 +155,7 @@ export class Tracker {
     }
   }
 
-  private ripen(slot: number, row: number): void {
+  ripen(slot: number, row: number): void {
     this.table.counts[slot] = 1;
     this.listener.counts(this, slot, row);
   }

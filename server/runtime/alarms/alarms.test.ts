@@ -30,7 +30,7 @@ async function instance(open = [], { path = folderWith()('rules.jsonl'), run = '
   const ruleLog = await RuleLog.open(path, (listener) => FileJournal.open(path, listener));
   await ruleLog.proposeRule(0, { id: 'rule', keyChanges: {}, watch: WATCHES });
   const logged = [];
-  const alarms = new Alarms({ warn: (line) => logged.push(line) }, () => {});
+  const alarms = new Alarms({ warn: (line) => logged.push(line), info() {} }, () => {});
   onTestFinished(() => Promise.all([alarms.close(), ruleLog.close()]).then(() => {}));
   const summaries = new Map();
   let all = { longest: [], digest: 0 };
@@ -96,6 +96,8 @@ test.each([
   ['its id in a replaced source', 'first', { start: 70_000 }, false],
   ['its id for another key', 'first', { key: 'other' }, false],
   ['what a restarted watcher sees of it', 'second', { id: 'p:0:9', start: 500 }, true],
+  ['the same, with its true beginning', 'second', { id: 'p:0:0', start: -5000, durationMs: 9000 }, true],
+  ['an earlier alarm of a restarted watcher', 'second', { id: 'p:0:0', start: -5000 }, false],
   ['a later alarm of a restarted watcher', 'second', { id: 'p:0:9', start: 5000 }, false],
 ])('an acknowledgement and %s', async (_, run, change, acknowledged) => {
   const { alarms, path } = await instance([alarm(1)]);

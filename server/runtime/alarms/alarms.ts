@@ -29,6 +29,8 @@ export interface AlarmContext {
   isCatchingUp(): boolean;
   /** Takes in what other instances have committed. */
   catchUp(): Promise<void>;
+  /** Has the keys of these alarms closed, if this instance has the partition. It may need to be said again. */
+  closeRetired(partition: number, ids: string[]): void;
 }
 
 type Signature = Omit<Acknowledgement, 'at'>;
@@ -39,6 +41,8 @@ interface Tally {
   handledCritical: number;
   critical: number;
   hasAcknowledged: boolean;
+  /** The ids of those that are yet to be closed for it. */
+  retired: string[];
 }
 
 const isCritical = ({ severity }: Episode) => severity === 'critical';
@@ -67,7 +71,7 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly log: Pick<Log, 'warn'>,
+    private readonly log: Pick<Log, 'info' | 'warn'>,
     /** Throws the reason why the pipeline is not running, if it is not. */
     private readonly requireRunning: () => void,
   ) {
@@ -153,6 +157,26 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
     return this.alarmOf(episode);
   }
 
+  /** Closes all alarms of a silent key, which is watched again from its next reading. */
+  async retire(id: string, { author, note }: Signature): Promise<Alarm> {
+    const { ruleLog } = this.running();
+    const episode = await this.find(id);
+    const { kind, key, start } = episode;
+    if (kind !== 'silent') {
+      const message = 'A key is retired by its silent alarm, and this is another. Add a silent watch if there is none.';
+      throw new SidestreamError('conflict', 'not_silent', message);
+    }
+    await ruleLog.annotate([{ kind: 'retire', key, start, signature: { at: Date.now(), author, note } }]);
+    this.log.info(`The key ${JSON.stringify(key)} was retired by ${author}${note && `: ${note}`}.`);
+    this.closeRetired();
+    return this.alarmOf(episode);
+  }
+
+  /** Each key with the time of its last record. */
+  retired(): Map<string, number> | undefined {
+    return this.context?.ruleLog.annotations.retired;
+  }
+
   async mute(request: MuteRequest & Signature): Promise<Mute> {
     const { ruleLog, hasGroups } = this.running();
     // The watch may have been added through another instance a moment ago.
@@ -236,11 +260,14 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
   private tallyOf(episodes: Episode[]): Tally {
     let tally = this.tallies.get(episodes);
     if (tally) return tally;
-    tally = { handled: 0, handledCritical: 0, critical: 0, hasAcknowledged: false };
+    tally = { handled: 0, handledCritical: 0, critical: 0, hasAcknowledged: false, retired: [] };
+    const { annotations } = this.context!.ruleLog;
     for (const episode of episodes) {
       const isAcknowledged = this.acknowledgementOf(episode) !== undefined;
       const isHandled = isAcknowledged || this.inForce.cover(episode);
       tally.hasAcknowledged ||= isAcknowledged;
+      if (episode.kind === 'silent' && annotations.retired.get(episode.key) === episode.start)
+        tally.retired.push(episode.id);
       if (isHandled) tally.handled++;
       if (isCritical(episode)) tally[isHandled ? 'handledCritical' : 'critical']++;
     }
@@ -261,10 +288,24 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
       queueMicrotask(() => this.emit('mutes'));
   }
 
+  /** Also where another instance was asked, a worker has lost what it was told, or the source is read again. */
+  private closeRetired(): void {
+    const { ruleLog, source, lists, closeRetired } = this.context!;
+    if (ruleLog.annotations.retired.size === 0) return;
+    const silent = watchesOf(ruleLog.current!).filter((watch) => watch.silent !== undefined);
+    for (const [partition, summary] of source.summaries) {
+      if (!silent.some((watch) => openCountOf(watch, summary) > 0)) continue;
+      if (!lists.isCurrent(partition)) lists.refresh().catch(() => {});
+      const { retired } = this.tallyOf(lists.recent(partition) ?? summary.longest);
+      if (retired.length > 0) closeRetired(partition, retired);
+    }
+  }
+
   private tick(): void {
     this.mutes();
     // Keeps the lists ready that the counts need.
     this.counts();
+    this.closeRetired();
     const total = this.forgottenKeys();
     const { logged, quietUntil } = this.forgotten;
     if (total <= logged || performance.now() < quietUntil) return;

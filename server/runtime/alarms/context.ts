@@ -5,8 +5,9 @@ import type { AlarmContext } from './alarms.ts';
 import type { AlarmSource, PartitionList } from './lists.ts';
 
 /** Asks the workers for a pool's alarms, and the commit point for those that they do not have. */
-function alarmSourceOf({ committed, supervisors }: WorkerPool, prepared: Prepared): AlarmSource {
-  const { plan, commitPoint, job, instance, signal } = prepared;
+function alarmSourceOf(pool: WorkerPool, prepared: Prepared): AlarmSource {
+  const { committed, supervisors } = pool;
+  const { plan, commitPoint, job, signal } = prepared;
   const summaries = committed.episodes;
 
   async function fromWorkers(): Promise<Record<number, PartitionList>> {
@@ -25,8 +26,7 @@ function alarmSourceOf({ committed, supervisors }: WorkerPool, prepared: Prepare
     const wanted = [...summaries].flatMap(([partition, { count, longest }]) =>
       count > longest.length ? partition : [],
     );
-    const isOwn = (partition: number) => committed.checkpointOf(partition)?.worker.startsWith(`${instance.name}.`);
-    const own = wanted.every(isOwn) ? await fromWorkers() : {};
+    const own = wanted.every((partition) => pool.isOwn(partition)) ? await fromWorkers() : {};
     if (wanted.every((partition) => own[partition])) return own;
     return openEpisodesIn(await commitPoint.progress(job), plan.name, Number.POSITIVE_INFINITY);
   }
@@ -42,4 +42,5 @@ export const alarmContextOf = (pool: WorkerPool, prepared: Prepared): AlarmConte
   isCounted: () => pool.committed.inForce > 0,
   isCatchingUp: () => pool.isCatchingUp,
   catchUp: () => pool.catchUp(),
+  closeRetired: (partition, retired) => pool.tell(partition, { retired }),
 });

@@ -11,6 +11,7 @@ import { allEpisodes, episodePage } from './episodes.ts';
 import { groupList } from './groups.ts';
 import { keyThresholds } from './key-thresholds.ts';
 import { keyPage } from './keys.ts';
+import { pastOf } from './past.ts';
 import { movedKeys, preview, sentTotals } from './preview.ts';
 import type { Query } from './query.ts';
 import { rejectedPage } from './rejected.ts';
@@ -50,6 +51,8 @@ function replyTo({ kind, body, present }: Query, window: Window, history: Histor
       return rejectedPage(window, history, body, signal);
     case 'episodes':
       return episodePage(window, drafted(body), { pipeline, revision: rule.revision, take: body.take }, signal);
+    case 'past':
+      return pastOf(window, compile(rule, window.keys), { ...body, revision: rule.revision }, signal);
     case 'episodes.csv':
       return episodesCsv(allEpisodes(window, drafted(body), pipeline, signal), window.covered.timed);
     case 'readings.csv':

@@ -11,6 +11,7 @@ import {
   previewSchema,
   readingsQuerySchema,
   rejectedQuerySchema,
+  type WindowSpec,
   windowSchema,
 } from '../../../shared/window.ts';
 
@@ -37,12 +38,19 @@ export type QueryKind = keyof typeof QUERY_SCHEMAS;
 export interface Present {
   /** Of each open alarm, as columns, which are quicker to pass between threads. */
   alarms: { keys: string[]; groups: (string | null)[]; states: AlarmState[] };
+  /** The keys that were retired, each with the time of its last record. */
+  retired?: Map<string, number>;
   /** How long the source has had nothing new. */
   idleMs: number;
 }
 
-export type Query = {
-  [Kind in QueryKind]: { kind: Kind; body: z.infer<(typeof QUERY_SCHEMAS)[Kind]>; present?: Present };
-}[QueryKind];
+/** The pipeline asks this itself, so it has no address. */
+type PastQuery = { kind: 'past'; body: WindowSpec & { watches: string[] }; present?: undefined };
 
-export const isDownload = (kind: QueryKind) => kind.endsWith('.csv');
+export type Query =
+  | PastQuery
+  | {
+      [Kind in QueryKind]: { kind: Kind; body: z.infer<(typeof QUERY_SCHEMAS)[Kind]>; present?: Present };
+    }[QueryKind];
+
+export const isDownload = (kind: Query['kind']) => kind.endsWith('.csv');

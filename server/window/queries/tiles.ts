@@ -44,7 +44,7 @@ export async function tiles(
   window: Window,
   history: HistorySnapshot,
   { take, quietMs, only, group: onlyGroup }: z.infer<typeof tilesSchema>,
-  { alarms, idleMs }: Present,
+  { alarms, retired, idleMs }: Present,
   signal: AbortSignal,
 ): Promise<Tiles> {
   const list = await keyListOf(window, history, signal);
@@ -72,7 +72,8 @@ export async function tiles(
   };
   for (const [id, { state, group }] of alarmed) place(id, group, state);
   for (const id of list.ids) {
-    if (alarmed.has(id)) continue;
+    if (alarmed.has(id) || (retired?.size && list.stats.statOf(id, 'lastSeen') <= retired.get(list.nameOf(id))!))
+      continue;
     const group = isGrouped ? list.nameOf(list.stats.statOf(id, 'group')) : null;
     const state = list.isQuiet(id, idleMs, quietMs) ? 'quiet' : isWatched(group) ? 'fine' : 'unwatched';
     place(id, group, STATES.indexOf(state));

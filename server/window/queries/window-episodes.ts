@@ -36,6 +36,8 @@ export interface Collector {
   add(episode: Found): void;
   /** Hears of each as it is when it begins to count, and as it is when it closes, with the position of the cause. */
   onEvent?(episode: Found, offset: number, reason?: CloseReason): void;
+  /** Sees what is open at the end of each partition, or of all where they are merged, and the keys' clocks. */
+  onEnd?(tracker: Tracker, clocks: Clocks): void;
 }
 
 /** The row is written in any case and mostly overwritten, since a branch could not be predicted. */
@@ -106,7 +108,7 @@ export class WindowEpisodes implements EpisodeListener {
     const { window, rule, tracker, clocks, collector } = this;
     const { watch, test, silence } = tracker;
     const { cache } = window.stores;
-    const hasClocks = cache.hasTimeField && (window.hasOddTimes ?? !window.risesThroughout);
+    const hasClocks = cache.hasTimeField && (!!collector?.onEnd || (window.hasOddTimes ?? !window.risesThroughout));
     const { tested, unless } = inputsOfWatch(watch, rule.rule.bands);
     const inputs = [tested ?? [], unless ?? []].flat();
     const isByGroup = typeof (watch.above ?? watch.below) === 'object';
@@ -193,6 +195,7 @@ export class WindowEpisodes implements EpisodeListener {
   private endPartition(): void {
     const { tracker } = this;
     tracker.forEachAlarm((slot) => this.collect(slot, NONE));
+    this.collector?.onEnd?.(tracker, this.clocks);
     tracker.silence?.restart();
     tracker.table.forEachOpen((slot) => tracker.table.remove(slot));
   }

@@ -15,19 +15,30 @@ export const READ = { format: 'json', key: 'id', time: 'ts', value: 'temp', grou
 /** A record's `at` is in seconds. */
 export const lineOf = ({ at, id = 'a', ...fields }) => JSON.stringify({ id, ts: EPOCH + at * 1000, ...fields });
 
-/** One partition of JSON records, read and watched as a worker does. Later rules may use only the first one's fields. */
-export async function recordsRig(ruleInput) {
+/**
+ * One partition of JSON records, read and watched as a worker does, after the first `skipped`. Later rules may use only
+ * the first one's fields.
+ */
+export async function recordsRig(ruleInput, skipped = 0) {
   let rule = new CompiledRule(ruleSchema.parse(ruleInput), new KeyTable());
   const formulas = new Formulas({ read: READ, rule: rule.rule, inputs: inputsOf(rule.rule) });
   const [computer, reader] = [new Computer(formulas), await createReader(formulas.forReader(READ))];
-  const setup = { name: 'plant', formulas, bands: rule.rule.bands, total: 1, emitsEvents: true };
+  const setup = {
+    name: 'plant',
+    formulas,
+    bands: rule.rule.bands,
+    total: 1,
+    emitsEvents: true,
+    cutShort: skipped > 0 ? [0] : [],
+  };
   const saved = {};
-  let position = 0;
+  let position = skipped;
   const rig = {
     live: new LiveEpisodes(setup),
     events: [],
     /** A record's `stamp` is in seconds too. */
     feed(records, meanwhile = undefined) {
+      const hasRead = position > skipped;
       const batch = batchOf(records.map(lineOf));
       for (const [index, { stamp }] of records.entries()) {
         batch.messages.position[index] = position++;
@@ -38,7 +49,7 @@ export async function recordsRig(ruleInput) {
       computer.run(batch, computer.newState());
       rule.identify(batch);
       route(batch, rule);
-      const { length = 0, data, start, end } = rig.live.track(batch, rule, 1, meanwhile) ?? {};
+      const { length = 0, data, start, end } = rig.live.track(batch, rule, 1, meanwhile, hasRead) ?? {};
       for (let row = 0; row < length; row++)
         rig.events.push(JSON.parse(data.bytes.toString('utf8', start[row], end[row])));
     },

@@ -10,11 +10,13 @@ import { KeyTable } from '../../model/key-table.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { CompiledRule } from '../../model/route.ts';
 import type { PartitionEpisodes, Summary } from '../../model/summary.ts';
-import { eventOf, numbersOf, SHOWN_OPEN_EPISODES } from '../../model/watch/facts.ts';
+import { eventOf, factsOf, listedName, numbersOf, SHOWN_OPEN_EPISODES } from '../../model/watch/facts.ts';
+import type { Past } from '../../model/watch/past.ts';
 import { type EpisodeTable, NONE } from '../../model/watch/table.ts';
 import type { EpisodeListener, Tracker } from '../../model/watch/tracker.ts';
 import { alarmsOf, namesOf } from './alarms.ts';
 import { WatchedPartition } from './partition.ts';
+import { takeUpPast } from './past.ts';
 import { BatchReadings } from './readings.ts';
 
 export interface WatchSetup extends Pick<Plan, 'name' | 'pageUrl'> {
@@ -24,6 +26,8 @@ export interface WatchSetup extends Pick<Plan, 'name' | 'pageUrl'> {
   /** How many partitions the source has. */
   total: number;
   emitsEvents: boolean;
+  /** The partitions of which it reads only the newest part, though nobody asked for that. */
+  cutShort?: number[];
 }
 
 export type KeyTime = [key: string, time: number];
@@ -38,6 +42,9 @@ export interface Meanwhile {
   moved?: KeyTime[];
   /** Whether those are all, since no partition is behind. */
   isSettled?: boolean;
+  past?: Past;
+  /** The ids of silent alarms whose keys have been taken out of service. */
+  retired?: string[];
 }
 
 export class LiveEpisodes implements EpisodeListener, PartitionState {
@@ -69,8 +76,11 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
     for (const watched of this.partitions.values()) watched.useGroups(groups);
   }
 
-  /** Takes a batch that `rule` has routed, and returns its events, if there are any, in a batch that is reused. */
-  track(batch: Batch, rule: CompiledRule, revision: number, meanwhile?: Meanwhile): Batch | undefined {
+  /**
+   * Takes a batch that `rule` has routed, and returns its events, if there are any, in a batch that is reused. `hasRead`
+   * says whether the partition had readings before it.
+   */
+  track(batch: Batch, rule: CompiledRule, revision: number, meanwhile?: Meanwhile, hasRead = false): Batch | undefined {
     const watched = this.partitionOf(batch.partition);
     if (rule.rule.watch === undefined && watched.trackers.size === 0) return undefined;
     if (rule !== this.rule) {
@@ -78,7 +88,9 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
       this.readings.useRule(rule.rule, watchesOf(rule.rule));
     }
     [this.rule, this.batch, this.current, this.revision, this.reached] = [rule, batch, watched, revision, 0];
-    watched.use(rule);
+    watched.use(rule, ({ silent }) =>
+      hasRead ? silent !== undefined : !!this.setup.cutShort?.includes(batch.partition),
+    );
     if (meanwhile) this.pass(meanwhile);
     if (watched.trackers.size > 0 && batch.length > 0) this.follow(batch, rule);
     return this.events.length > 0 ? this.writeEvents() : undefined;
@@ -91,7 +103,8 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
   open(partition: number, limit = SHOWN_OPEN_EPISODES): PartitionEpisodes {
     const watched = this.partitionOf(partition);
     const { hasGrown, isUnsettled, keys } = watched;
-    return { ...alarmsOf(watched, this.setup.name, limit), keys: keys.keys.size, hasGrown, isUnsettled };
+    const lackingPast = Array.from(watched.lackingPast, ({ watch }) => listedName(watch));
+    return { ...alarmsOf(watched, this.setup.name, limit), keys: keys.keys.size, hasGrown, isUnsettled, lackingPast };
   }
 
   alarms(): Episode[] {
@@ -142,7 +155,7 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
     }
   }
 
-  private pass({ idleMs = 0, moved = [], isSettled }: Meanwhile): void {
+  private pass({ idleMs = 0, moved = [], isSettled, past, retired }: Meanwhile): void {
     const { current } = this;
     const { keys } = current;
     for (const [key, time] of moved) {
@@ -153,7 +166,23 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
       keys.touch(id);
     }
     if (isSettled) current.settle();
+    if (past?.revision === this.revision) takeUpPast(current, past.found, this.batch.next);
+    if (retired) this.retire(new Set(retired));
     for (const tracker of current.trackers.values()) tracker.wait(idleMs);
+  }
+
+  private retire(alarmIds: Set<string>): void {
+    const { current } = this;
+    const names = namesOf(current, this.setup.name);
+    for (const tracker of current.trackers.values()) {
+      if (!tracker.silence) continue;
+      tracker.forEachAlarm((slot) => {
+        const numbers = numbersOf(tracker, slot, current.partition);
+        if (!alarmIds.has(factsOf(numbers, names).id)) return;
+        current.closeKey(numbers.key, 'retired');
+        current.keys.touch(numbers.key);
+      });
+    }
   }
 
   private emit(tracker: Tracker, slot: number, cause: number, reason?: CloseReason): void {

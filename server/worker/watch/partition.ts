@@ -22,7 +22,7 @@ const FORMAT = 2;
 
 interface Header {
   /** An id is never used again, so that the saved episodes of a watch that is gone mean nothing. */
-  watches: { id: number; watch: Watch; clock?: PartitionClock }[];
+  watches: { id: number; watch: Watch; clock?: PartitionClock; lacksPast?: true }[];
   nextId: number;
   bands: string[];
   forgotten: number;
@@ -39,6 +39,8 @@ export class WatchedPartition implements KeyExtras {
   readonly keys: KeyState = new KeyState({ hasClock: true, names: [] }, MAX_WATCHED_KEYS, this);
   /** By id, in the order of the rule. */
   trackers = new Map<number, Tracker>();
+  /** Those that wait to be told of the episodes that began before them. */
+  readonly lackingPast = new Set<Tracker>();
   bands: string[] = [];
   forgotten = 0;
   /** Whether the source has gained partitions while this one had keys. */
@@ -80,7 +82,7 @@ export class WatchedPartition implements KeyExtras {
   }
 
   /** Takes a rule's watches. One that is gone, or is about something else now, closes its episodes. */
-  use(rule: CompiledRule): void {
+  use(rule: CompiledRule, needsPast: (watch: Watch) => boolean): void {
     if (rule === this.rule) return;
     this.useGroups(rule.keys);
     const watches = watchesOf(rule.rule);
@@ -89,12 +91,13 @@ export class WatchedPartition implements KeyExtras {
       if (next && isDeepStrictEqual(bandsOf(next), bandsOf(tracker.watch))) continue;
       tracker.table.forEachOpen((slot) => tracker.close(slot, next ? 'band_changed' : 'watch_removed'));
       this.trackers.delete(id);
+      this.lackingPast.delete(tracker);
     }
     const kept = [...this.trackers];
     const trackerOf = (watch: Watch): [number, Tracker] =>
       kept.find(([, tracker]) => tracker.watch.name === watch.name) ?? [
         this.nextId++,
-        new Tracker(watch, this.listener),
+        this.newTracker(watch, needsPast(watch)),
       ];
     this.trackers = new Map(watches.map(trackerOf));
     for (const [index, tracker] of [...this.trackers.values()].entries()) {
@@ -125,7 +128,12 @@ export class WatchedPartition implements KeyExtras {
   changes(): StateParts {
     const { nextId, bands, forgotten, partitions, hasGrown } = this;
     if (nextId === 0) return [];
-    const watches = [...this.trackers].map(([id, { watch, silence }]) => ({ id, watch, clock: silence?.clock }));
+    const watches = [...this.trackers].map(([id, tracker]) => ({
+      id,
+      watch: tracker.watch,
+      clock: tracker.silence?.clock,
+      lacksPast: this.lackingPast.has(tracker) || undefined,
+    }));
     const header =
       String.fromCharCode(FORMAT) +
       JSON.stringify({ watches, nextId, bands, forgotten, partitions, hasGrown } satisfies Header);
@@ -192,6 +200,12 @@ export class WatchedPartition implements KeyExtras {
     for (const { silence } of this.trackers.values()) silence?.resume(silence.clock);
   }
 
+  private newTracker(watch: Watch, lacksPast = false): Tracker {
+    const tracker = new Tracker(watch, this.listener);
+    if (lacksPast) this.lackingPast.add(tracker);
+    return tracker;
+  }
+
   private readHeader(part: Uint8Array): Header {
     if (part[0] !== FORMAT) {
       const message = `The open episodes were saved in format ${part[0]}, and this Sidestream reads format ${FORMAT}. Upgrade it.`;
@@ -201,7 +215,7 @@ export class WatchedPartition implements KeyExtras {
     const header: Header = JSON.parse(this.savedHeader.slice(1));
     ({ nextId: this.nextId, bands: this.bands, forgotten: this.forgotten, partitions: this.partitions } = header);
     this.hasGrown = header.hasGrown;
-    for (const { id, watch } of header.watches) this.trackers.set(id, new Tracker(watch, this.listener));
+    for (const { id, watch, lacksPast } of header.watches) this.trackers.set(id, this.newTracker(watch, lacksPast));
     return header;
   }
 

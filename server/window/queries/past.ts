@@ -1,0 +1,45 @@
+import { watchesOf } from '../../../shared/watch.ts';
+import type { Clocks } from '../../model/clocks.ts';
+import type { CompiledRule } from '../../model/route.ts';
+import { listedName } from '../../model/watch/facts.ts';
+import { PAST_COLUMNS, type PartitionPast, type Past } from '../../model/watch/past.ts';
+import { NONE } from '../../model/watch/table.ts';
+import type { Tracker } from '../../model/watch/tracker.ts';
+import type { Window } from '../window.ts';
+import { NO_EPISODE } from './episodes.ts';
+import { WindowEpisodes } from './window-episodes.ts';
+
+/** For each watch. More than this are seldom devices. */
+const MAX_PAST_EPISODES = 200_000;
+
+/** What the named watches have open at the end of a window. */
+export async function pastOf(
+  window: Window,
+  rule: CompiledRule,
+  { revision, watches }: { revision: number; watches: string[] },
+  signal: AbortSignal,
+): Promise<Past> {
+  const { keys } = window;
+  const found: PartitionPast[] = [];
+  for (const watch of watchesOf(rule.rule).filter((each) => watches.includes(listedName(each)))) {
+    const byPartition = new Map<number, PartitionPast>();
+    let room = MAX_PAST_EPISODES;
+    const onEnd = ({ table, silence }: Tracker, clocks: Clocks) =>
+      table.forEachOpen((slot) => {
+        const [partition, start, group] = [table.partition[slot]!, table.start[slot]!, table.group[slot]!];
+        if (Number.isNaN(start) || room-- <= 0) return;
+        const clock = silence?.clock.newest ?? null;
+        if (!byPartition.has(partition))
+          byPartition.set(partition, { watch: listedName(watch), partition, clock, episodes: [] });
+        byPartition.get(partition)!.episodes.push({
+          key: Buffer.from(keys.bytesOf(table.key[slot]!)).toString('base64'),
+          group: group === NONE ? null : keys.textOf(group),
+          lastSeen: silence ? start : clocks.newestOf(table.key[slot]!) || start + table.durationMs[slot]!,
+          numbers: PAST_COLUMNS.map((column) => String(table[column][slot])),
+        });
+      });
+    await new WindowEpisodes(window, rule, watch, { least: NO_EPISODE, add() {}, onEnd }).finish(signal);
+    found.push(...byPartition.values());
+  }
+  return { revision, found };
+}
