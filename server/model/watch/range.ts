@@ -110,10 +110,7 @@ export class RangeTest implements Test {
   private leave(value: number, table: EpisodeTable, slot: number): CloseReason {
     const { low, high, limit } = this;
     if (Number.isNaN(limit)) return 'rule_changed';
-    if (!this.isFixed) {
-      table.limit[slot] = limit;
-      if (this.isBetween(value, table.low[slot]!, table.high[slot]!)) return 'rule_changed';
-    }
+    if (!this.isFixed && this.isBetween(value, table.low[slot]!, table.high[slot]!)) return 'rule_changed';
     return high - low < ENDLESS && value > (low + high) / 2 === this.risesToWorse ? 'worsened' : 'recovered';
   }
 

@@ -139,6 +139,8 @@ describe('an episode closes with the true reason', () => {
     rig.changeRule({ threshold: 30, ...after });
     rig.feed([{ at: 1, temp, type: 'pump' }]);
     expect(rig.events.map((event) => event.reason)).toEqual([undefined, reason]);
+    // Or a message would say that it was below the new limit.
+    expect(rig.events[1]).toMatchObject({ limit: 30, extreme: 40 });
   });
 });
 
