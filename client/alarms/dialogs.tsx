@@ -120,9 +120,9 @@ export function AcknowledgeDialog({ listed, onRetire, onClose }: OfferProps) {
         <p className="alarm-phrase" data-kind={alarm.kind}>
           {phraseOf(alarm, source.store.view.info.read).join('')}.
         </p>
-        <p className="muted">
+        <p className="muted" role="status">
           {done
-            ? `Acknowledged ${minuteText(zone, done.at, source.store.now)} by ${done.author}.`
+            ? `Acknowledged ${minuteText(zone, done.at, source.store.now)} by ${done.author}${done.note ? `: ${done.note}` : '.'}`
             : 'It stays listed until it closes, but no longer needs attention. Messages are sent as before.'}
         </p>
         <RetireOffer {...{ listed, onRetire }} />

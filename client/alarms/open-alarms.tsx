@@ -33,6 +33,8 @@ export function OpenAlarms({ sources, summary, alarms, mutes, isAll, isWall, can
   const trends = useTrends(sources, current);
   const more = rows.length > shown.length || alarms.length === MAX_LISTED ? summary.open - current.length : 0;
   const close = () => setOpen(undefined);
+  // Someone else may acknowledge it while its dialog is open.
+  const chosen = alarms.find(({ id }) => id === open?.listed?.id) ?? open?.listed;
   const retire = () => setOpen({ ...open, action: 'retire' });
   return (
     <>
@@ -66,9 +68,9 @@ export function OpenAlarms({ sources, summary, alarms, mutes, isAll, isWall, can
           </p>
         )}
       </section>
-      {open?.action === 'acknowledge' && <AcknowledgeDialog listed={open.listed!} onRetire={retire} onClose={close} />}
-      {open?.action === 'mute' && <MuteDialog listed={open.listed!} onRetire={retire} onClose={close} />}
-      {open?.action === 'retire' && <RetireDialog listed={open.listed!} onClose={close} />}
+      {open?.action === 'acknowledge' && <AcknowledgeDialog listed={chosen!} onRetire={retire} onClose={close} />}
+      {open?.action === 'mute' && <MuteDialog listed={chosen!} onRetire={retire} onClose={close} />}
+      {open?.action === 'retire' && <RetireDialog listed={chosen!} onClose={close} />}
       {open?.action === 'mutes' && (
         <MutesDialog mutes={mutes} canEdit={canEdit && !isWall} showsPipeline={isAll} onClose={close} />
       )}

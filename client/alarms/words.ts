@@ -2,6 +2,7 @@ import type { TileState } from '../../shared/board.ts';
 import { formatCount, formatDuration } from '../../shared/format.ts';
 import type { PipelineInfo } from '../../shared/status.ts';
 import type { Zone } from '../../shared/zoned-time.ts';
+import { MONTH_AND_DAY } from '../charts/ticks.ts';
 
 /** Each state has a word and a mark, so that none is told by colour alone. */
 export const STATES: Record<TileState, { word: string; mark: string }> = {
@@ -18,10 +19,12 @@ export const STATES: Record<TileState, { word: string; mark: string }> = {
 export const nounOf = ({ read: { key } }: PipelineInfo): string =>
   key && /^[a-z]{3,}[^\Wsxyhz\dA-Z_]$/.test(key) && !/(name|id|code|type)$/.test(key) ? key : 'key';
 
-/** `06:02`, with the date unless it is that of `now`. */
+/** `06:02`, with as much of the date as differs from that of `now`. */
 export function minuteText(zone: Zone, time: number, now: number): string {
   const [text, today] = [zone.dateTime(time), zone.dateTime(now).slice(0, 10)];
-  return text.slice(text.startsWith(today) ? 11 : 0, 16);
+  if (text.startsWith(today)) return text.slice(11, 16);
+  const isThisYear = text.startsWith(today.slice(0, 5));
+  return isThisYear ? `${MONTH_AND_DAY.format(zone.wallOf(time))} ${text.slice(11, 16)}` : text.slice(0, 16);
 }
 
 export const shareText = (part: number, whole: number) => `${formatCount(part)} of ${formatCount(whole)}`;

@@ -35,7 +35,7 @@ export function heightTicks(axis: ValueAxis): Ticks {
 export type TimeKind = 'age' | 'clock' | 'order';
 
 // These are given wall times.
-const MONTH_AND_DAY = new Intl.DateTimeFormat('en-US', { month: 'short', day: 'numeric', timeZone: 'UTC' });
+export const MONTH_AND_DAY = new Intl.DateTimeFormat('en-US', { month: 'short', day: 'numeric', timeZone: 'UTC' });
 const MONTH_AND_YEAR = new Intl.DateTimeFormat('en-US', { month: 'short', year: 'numeric', timeZone: 'UTC' });
 
 /** The instants at which the zone's clocks show a round time, and the step between those times. */

@@ -151,6 +151,10 @@ test('acknowledgements and mutes reach every page, a view token makes none, and 
   await button(alarmOf(page, 'pump-1'), 'Acknowledge').press('Enter');
   await expect(dialog.getByLabel('Note')).toBeFocused();
   await page.keyboard.type('seal <ordered>');
+  server.token = 'to-edit';
+  const [{ id }] = (await server.call('GET', 'alarms')).alarms;
+  await server.call('POST', `alarms/${id}/acknowledge`, { author: 'Bo', note: 'on my way' });
+  await expect(dialog.getByRole('status')).toHaveText(/by Bo: on my way$/);
   await page.keyboard.press('Enter');
   await expect(button(page, /^Acknowledged .*: seal <ordered>$/)).toBeFocused();
   await expect(alarms(viewer).last()).toContainText(/pump-1.*Acknowledged .*: seal <ordered>/);
