@@ -108,6 +108,8 @@ export interface OpenEpisodes {
 }
 
 export interface AlarmCounts {
+  /** Set while history is being read for alarms that began before their watch. */
+  lookingBack?: true;
   open: number;
   /** Neither acknowledged nor muted. */
   needAttention: number;

@@ -15,6 +15,7 @@ test.each([
   [{ state: 'starting' }, 'Starting'],
   [{ counted: false }, 'Starting'],
   [{ alarms: null }, 'Starting'],
+  [{ alarms: { ...alarms, lookingBack: true } }, 'Looking back'],
   [{ state: 'catching-up' }, 'Catching up'],
   [{ state: 'retrying' }, 'Retrying'],
   [{ state: 'failed' }, 'Failed'],

@@ -30,7 +30,8 @@ function doubtOf({ name, store, isLost }: Source): Doubt | [] {
   const { label, tone } = stateLabelOf(status, store.now, isLost);
   if (tone === 'failure' || tone === 'caution') return { name, label, tone };
   const isKnown = status.state !== 'starting' && status.counted && rule && (status.alarms || !rule.watch);
-  return !isKnown ? { name, label: 'Starting', tone: 'caution' } : [];
+  if (!isKnown) return { name, label: 'Starting', tone: 'caution' };
+  return status.alarms?.lookingBack ? { name, label: 'Looking back', tone: 'caution' } : [];
 }
 
 export function summaryOf({ running, absent }: Sources): Summary {

@@ -80,11 +80,10 @@ test('a pipeline without sinks keeps its alarms and what was said of them, howev
   const later = Array.from({ length: 100_100 }, (_, step) => line('warm', 7201 + step, 40));
   await rig.judge.send(topic, later);
   await app.restart();
-  await expect
-    .poll(() => alarmsOf(app).catch(() => []))
-    .toMatchObject([
-      { key: 'dead', start: EPOCH, acknowledged: true },
-      { key: 'warm', start: EPOCH, durationMs: 107_300_000, extreme: 45, acknowledged: true },
-    ]);
+  await app.waitFor(({ alarms }) => alarms && !alarms.lookingBack);
+  expect(await alarmsOf(app)).toMatchObject([
+    { key: 'dead', start: EPOCH, acknowledged: true },
+    { key: 'warm', start: EPOCH, durationMs: 107_300_000, extreme: 45, acknowledged: true },
+  ]);
   expect((await app.status()).totals.in).toBe(100_000);
 });

@@ -42,7 +42,7 @@ async function instance(open = [], { path = folderWith()('rules.jsonl'), run = '
     summaries.set(0, { ...all, longest: longest.slice(0, 50), count: longest.length, byWatch, forgotten });
   };
   const read = vi.fn(async () => ({ 0: all }));
-  const flags = { isCounted: () => summaries.size > 0, isCatchingUp: () => false };
+  const flags = { isCounted: () => summaries.size > 0, isCatchingUp: () => false, isLookingBack: () => false };
   alarms.follow({
     ruleLog,
     run,

@@ -27,6 +27,8 @@ export interface AlarmContext {
   /** Whether every partition has committed. */
   isCounted(): boolean;
   isCatchingUp(): boolean;
+  /** Whether any watch still lacks its past. */
+  isLookingBack(): boolean;
   /** Takes in what other instances have committed. */
   catchUp(): Promise<void>;
   /** Has the keys of these alarms closed, if this instance has the partition. It may need to be said again. */
@@ -105,7 +107,7 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
     const { annotations, entries } = context.ruleLog;
     const digest = summaries.reduce((all, [partition, { digest }]) => (all + digest * (2 * partition + 1)) >>> 0, 0);
     const version = [digest, open, needAttention, critical, annotations.version, mutes, entries.length].join('.');
-    return { open, needAttention, critical, version };
+    return { open, needAttention, critical, version, ...(context.isLookingBack() && { lookingBack: true }) };
   }
 
   /** All that are open now, in no order. Fails with a transient error while they are not known. */

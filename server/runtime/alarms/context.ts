@@ -41,6 +41,7 @@ export const alarmContextOf = (pool: WorkerPool, prepared: Prepared): AlarmConte
   hasGroups: prepared.plan.read.group !== undefined,
   isCounted: () => pool.committed.inForce > 0,
   isCatchingUp: () => pool.isCatchingUp,
+  isLookingBack: () => [...pool.committed.episodes.values()].some(({ lackingPast }) => lackingPast?.length),
   catchUp: () => pool.catchUp(),
   closeRetired: (partition, retired) => pool.tell(partition, { retired }),
 });
