@@ -3,10 +3,6 @@ import { z } from 'zod';
 import type { AlarmCounts, Episode } from './status.ts';
 
 export const MAX_MUTES = 1000;
-/** Beyond this the oldest is dropped. Each key and watch has at most one. */
-export const MAX_ACKNOWLEDGEMENTS = 100_000;
-/** Beyond this the oldest is no longer known as retired. Its alarms stay closed. */
-export const MAX_RETIRED = 10_000;
 
 const note = z.string().max(500).optional();
 const author = z.string().max(80).optional();

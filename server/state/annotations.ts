@@ -1,6 +1,10 @@
-import { type Acknowledgement, MAX_ACKNOWLEDGEMENTS, MAX_RETIRED, type Mute } from '../../shared/alarms.ts';
+import type { Acknowledgement, Mute } from '../../shared/alarms.ts';
 import type { Episode } from '../../shared/status.ts';
 
+/** Beyond this the oldest is dropped. Each key and watch has at most one. */
+export const MAX_ACKNOWLEDGEMENTS = 100_000;
+/** Beyond this the oldest is no longer known as retired. Its alarms stay closed. */
+const MAX_RETIRED = 10_000;
 /** Mutes that differ only by less than this in their end are one request that was sent twice. */
 const REPEAT_MS = 5000;
 

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { MAX_ACKNOWLEDGEMENTS, MAX_MUTES } from '../../../shared/alarms.ts';
+import { MAX_MUTES } from '../../../shared/alarms.ts';
 import { folderWith } from '../../base/folder.rig.ts';
-import { Annotations } from '../../state/annotations.ts';
+import { Annotations, MAX_ACKNOWLEDGEMENTS } from '../../state/annotations.ts';
 import { FileJournal } from '../../state/local.ts';
 import { RuleLog } from '../../state/rule-log.ts';
 import { Alarms } from './alarms.ts';
