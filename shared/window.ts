@@ -45,6 +45,8 @@ export interface WindowProgress {
   readings: number;
   /** From 0 to 1, where it can be known. */
   share: number | null;
+  /** Set once `suggest` has read its window. `share` is then that of the search. */
+  searching?: true;
 }
 
 export interface EpisodeCount {

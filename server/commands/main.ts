@@ -7,6 +7,7 @@ import { demoCommand } from './demo/command.ts';
 import { feedCommand } from './feed/command.ts';
 import { runCommand } from './run.ts';
 import { splitCommand } from './split/command.ts';
+import { tuneCommand } from './tune/command.ts';
 
 const { version } = createRequire(import.meta.url)('sidestream/package.json');
 
@@ -27,7 +28,7 @@ Examples:
   sidestream split readings.csv --threshold 30 --out sides`,
   );
 
-for (const command of [demoCommand(), runCommand(), splitCommand(), feedCommand(), checkCommand()]) {
+for (const command of [demoCommand(), runCommand(), splitCommand(), tuneCommand(), feedCommand(), checkCommand()]) {
   const isDefault = command.name() === 'demo';
   // A mistyped command arrives as the default command's argument, which then says so.
   program.addCommand(command.copyInheritedSettings(program).allowExcessArguments(isDefault), { isDefault });

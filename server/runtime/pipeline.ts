@@ -5,6 +5,7 @@ import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { LiveGroup, PipelineView, Tick } from '../../shared/protocol.ts';
 import type { Revision, RevisionChange } from '../../shared/rule.ts';
 import type { PipelineInfo, Problem, Status } from '../../shared/status.ts';
+import type { Incident } from '../../shared/tuning.ts';
 import { retryTransient, untilAborted } from '../base/backoff.ts';
 import { failureOf, problemOf, SidestreamError } from '../base/errors.ts';
 import { type Log, logTo } from '../base/log.ts';
@@ -135,6 +136,17 @@ export class Pipeline {
   /** The revision that a change made. Any write of it that is still on its way is made void. */
   async settleChange(id: string): Promise<number | null> {
     return this.ruleChanges().settle(id);
+  }
+
+  /** They can still be read once the pipeline has failed, as its past can. */
+  incidents(): Incident[] {
+    if (!this.prepared) this.ruleChanges();
+    return this.prepared!.ruleLog.annotations.incidents;
+  }
+
+  async saveIncidents(incidents: Incident[]): Promise<void> {
+    this.ruleChanges();
+    await this.prepared!.ruleLog.annotate([{ kind: 'incidents', incidents }]);
   }
 
   testOutput(output: string): Promise<TestReply> {

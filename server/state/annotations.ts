@@ -1,5 +1,6 @@
 import { type Acknowledgement, MAX_ACKNOWLEDGEMENTS, type Mute } from '../../shared/alarms.ts';
 import type { Episode } from '../../shared/status.ts';
+import type { Incident } from '../../shared/tuning.ts';
 
 /** Mutes that differ only by less than this in their end are one request that was sent twice. */
 const REPEAT_MS = 5000;
@@ -14,7 +15,8 @@ export type Annotation =
   | { kind: 'acknowledge'; alarm: Acknowledged; acknowledgement: Acknowledgement }
   | { kind: 'unacknowledge'; alarm: Acknowledged }
   | { kind: 'mute'; mute: Mute }
-  | { kind: 'unmute'; mute: string };
+  | { kind: 'unmute'; mute: string }
+  | { kind: 'incidents'; incidents: Incident[] };
 
 const subjectOf = ({ partition, watch, key }: Subject) => `${partition}\n${watch}\n${key}`;
 
@@ -37,6 +39,7 @@ export class Annotations {
   version = 0;
   /** By id. Those that have ended stay until the next is made. */
   readonly mutes = new Map<string, Mute>();
+  incidents: Incident[] = [];
   /** The newest for each subject, oldest first. */
   private readonly acknowledgements = new Map<string, Annotation & { kind: 'acknowledge' }>();
 
@@ -60,13 +63,16 @@ export class Annotations {
   /** What makes the same state in another log. */
   all(): Annotation[] {
     const mutes = Array.from(this.mutes.values(), (mute): Annotation => ({ kind: 'mute', mute }));
-    return [...this.acknowledgements.values(), ...mutes];
+    const { incidents } = this;
+    const marked: Annotation[] = incidents.length > 0 ? [{ kind: 'incidents', incidents }] : [];
+    return [...this.acknowledgements.values(), ...mutes, ...marked];
   }
 
   accept(annotation: Annotation): void {
     this.version++;
     if (annotation.kind === 'mute') this.addMute(annotation.mute);
     else if (annotation.kind === 'unmute') this.mutes.delete(annotation.mute);
+    else if (annotation.kind === 'incidents') this.incidents = annotation.incidents;
     else if (annotation.kind === 'acknowledge') this.addAcknowledgement(annotation);
     else if (this.acknowledgementOf(annotation.alarm, annotation.alarm.run))
       this.acknowledgements.delete(subjectOf(annotation.alarm));

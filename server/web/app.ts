@@ -8,6 +8,7 @@ import type { Log } from '../base/log.ts';
 import type { Pipeline } from '../runtime/pipeline.ts';
 import type { Access } from './access.ts';
 import { Refusal, replyWithError } from './errors.ts';
+import { readIncidentFile } from './incident-routes.ts';
 import { MAX_REQUESTS, REQUEST_SPAN_MS } from './limits.ts';
 import { pipelineRoutes } from './pipeline-routes.ts';
 import { readJson } from './read-json.ts';
@@ -93,7 +94,7 @@ export function createApp(pipelines: Map<string, Pipeline>, wizard: Wizard, acce
     const { describeApi } = await import('./openapi.ts');
     response.json(describeApi());
   });
-  app.use('/api/pipelines', readJson, pipelineRoutes(pipelines, access));
+  app.use('/api/pipelines', readIncidentFile, readJson, pipelineRoutes(pipelines, access));
   app.use('/api/setup', access.editors, setupRoutes(wizard));
 
   app.use(express.static(CLIENT_FOLDER));

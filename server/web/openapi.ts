@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { acknowledgeSchema, muteSchema } from '../../shared/alarms.ts';
 import { demoActionSchema, ruleChangeSchema } from '../../shared/api.ts';
 import { newPipelineSchema, sampleRequestSchema, startChoiceSchema } from '../../shared/setup.ts';
+import { incidentsSchema } from '../../shared/tuning.ts';
 import { QUERY_SCHEMAS, type QueryKind } from '../window/queries/query.ts';
 
 type Operation = [method: string, path: string, summary: string, body?: z.ZodType];
@@ -19,6 +20,8 @@ const QUERIES: Record<QueryKind, string> = {
   keys: 'A page of the keys in a window',
   tiles: 'The keys of a window by group, each with its state now',
   trends: 'What watches test, as a line for each of some keys',
+  score: 'The incidents that one watch catches in a window, its false alarms and its delay',
+  suggest: 'Watches that catch the incidents in a window, or raise a given number of alarms',
   rejected: 'A page of the rejected records in a window',
   episodes: 'The episodes in a window',
   'episodes.csv': 'The episodes in a window, as CSV',
@@ -37,6 +40,13 @@ const OPERATIONS: Operation[] = [
   ['get', `${PIPELINE}/readings.csv`, 'As its POST, with the JSON in ?body=, for a link'],
   ['get', `${PIPELINE}/episodes.csv`, 'As its POST, with the JSON in ?body=, for a link'],
   ['get', `${PIPELINE}/progress/{ticket}`, 'How much of a window has been read'],
+  ['get', `${PIPELINE}/incidents`, 'The saved incidents: times when something really was wrong'],
+  ['put', `${PIPELINE}/incidents`, 'Replace the saved incidents', incidentsSchema],
+  [
+    'post',
+    `${PIPELINE}/incidents/read`,
+    'The incidents in the CSV or JSON file that is the body; ?series= picks a list',
+  ],
   ['get', `${PIPELINE}/alarms`, 'The open alarms, the most urgent first; ?take=N gives only the first N'],
   ['post', `${PIPELINE}/alarms/{id}/acknowledge`, 'Acknowledge an open alarm', acknowledgeSchema],
   ['delete', `${PIPELINE}/alarms/{id}/acknowledge`, 'Take an acknowledgement back'],

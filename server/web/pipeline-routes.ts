@@ -20,6 +20,7 @@ import type { Access } from './access.ts';
 import { alarmRoutes } from './alarm-routes.ts';
 import { authorOf } from './author.ts';
 import { Refusal } from './errors.ts';
+import { incidentRoutes } from './incident-routes.ts';
 
 function replyOf(pipeline: Pipeline): PipelineReply {
   const { info, status, rule } = pipeline.view();
@@ -43,6 +44,8 @@ async function answerQuery(pipeline: Pipeline, kind: QueryKind, body: unknown, r
   const left = new AbortController();
   response.on('close', () => left.abort());
   if (kind === 'tiles') query.present = await presentOf(pipeline);
+  if (query.kind === 'score' || query.kind === 'suggest') query.body.incidents ??= pipeline.incidents();
+  if (query.kind === 'suggest') await watchedFields.checkValue(query.body.value);
   if ('watch' in query.body) await watchedFields.check(query.body);
   if (left.signal.aborted) return;
   const parts = windows.ask(query, left.signal);
@@ -80,6 +83,7 @@ export function pipelineRoutes(pipelines: Map<string, Pipeline>, access: Access)
   }
   return router
     .use(alarmRoutes((request) => pipelineOf(request).alarms, access))
+    .use(incidentRoutes(pipelineOf, access))
     .get('/', (_request, response) => response.json([...pipelines.values()].map(replyOf)))
     .get('/:name', (request, response) => response.json(replyOf(pipelineOf(request))))
     .get('/:name/revisions', (request, response) => {

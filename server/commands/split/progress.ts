@@ -21,14 +21,13 @@ export class ProgressBar {
   }
 
   /** `total` is infinite for a pipe, whose size is not known. */
-  show(done: number, total: number): void {
+  show(done: number, total: number, label = `${Math.round(done / 1e6)} MB`): void {
     if (!this.terminal.isTTY || this.now() < this.dueAt) return;
     this.dueAt = this.now() + REDRAW_MS;
     this.isDrawn = true;
     const share = done / Math.max(total, 1);
     const bar = '█'.repeat(Math.floor(share * BAR_CELLS)).padEnd(BAR_CELLS, '░');
-    const read = `${Math.round(done / 1e6)} MB`;
-    this.terminal.write(CLEAR_LINE + (Number.isFinite(total) ? `${bar} ${Math.floor(share * 100)}%  ${read}` : read));
+    this.terminal.write(CLEAR_LINE + (Number.isFinite(total) ? `${bar} ${Math.floor(share * 100)}%  ${label}` : label));
   }
 
   clear(): void {

@@ -172,7 +172,7 @@ export class RangeTest implements Test {
 }
 
 /** In binary 0.7 + 0.1 falls just short of 0.8, but whoever typed those numbers means a reading of 0.8 to be equal. */
-const slackAt = (edge: number, deadband: number) =>
+export const slackAt = (edge: number, deadband: number) =>
   deadband === 0 || !Number.isFinite(edge) ? 0 : 2 * Number.EPSILON * (Math.abs(edge) + deadband);
 
 /** Between two edges, that is nearer to the centre. */

@@ -3,7 +3,7 @@
 import type { FieldChoice } from '../../../shared/api.ts';
 import type { Candidate } from '../../../shared/read.ts';
 import { DEFAULT_WINDOW_READINGS } from '../../../shared/read-defaults.ts';
-import type { ReadSettings } from '../../../shared/read-settings.ts';
+import type { Field, ReadSettings } from '../../../shared/read-settings.ts';
 import type { Draft } from '../../../shared/rule.ts';
 import { InvalidSettings, type Mistake, settingName } from '../../base/errors.ts';
 import { labelOf } from '../../detect/propose.ts';
@@ -78,6 +78,11 @@ export class WatchedFields {
     const checked = this.queue.then(() => this.sample(watch));
     this.queue = checked.catch(() => {});
     await checked;
+  }
+
+  /** For a field that a watch is yet to be found for. */
+  checkValue(value: Field | undefined): Promise<void> {
+    return this.check({ watch: { value, above: 0, deadband: 0, hold: '0s' } });
   }
 
   /** What a revision has watched is left alone, so that a field which has gone blocks no other change, and no undo. */

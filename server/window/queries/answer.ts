@@ -2,6 +2,8 @@ import type { Draft } from '../../../shared/rule.ts';
 import { withDraft } from '../../model/draft.ts';
 import { isSourceChanged } from '../cache/fill.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
+import { score } from '../tuning/score.ts';
+import { suggest } from '../tuning/suggest.ts';
 import type { Window } from '../window.ts';
 import type { QueryContext, Windows } from '../windows.ts';
 import { chart } from './chart.ts';
@@ -24,7 +26,7 @@ const ATTEMPTS = 3;
 function replyTo({ kind, body, present }: Query, window: Window, history: HistorySnapshot, signal: AbortSignal) {
   const rule = currentRule(history);
   const pipeline = history.plan.name;
-  const drafted = (draft: Draft) => compile(withDraft(rule, draft, history.plan.read), window.keys);
+  const drafted = (draft: Draft, over = rule) => compile(withDraft(over, draft, history.plan.read), window.keys);
   switch (kind) {
     case 'preview':
       return preview(window, history, body, signal);
@@ -46,6 +48,11 @@ function replyTo({ kind, body, present }: Query, window: Window, history: Histor
       return tiles(window, history, body, present!, signal);
     case 'trends':
       return trends(window, history, body, signal);
+    case 'score':
+      // Its one watch stands alone, also where the rule has a list.
+      return score(window, drafted(body, { ...rule, watch: undefined }), body, signal);
+    case 'suggest':
+      return suggest(window, compile(rule, window.keys), body, signal);
     case 'rejected':
       return rejectedPage(window, history, body, signal);
     case 'episodes':

@@ -16,7 +16,7 @@ import { type Collector, type Found, WindowEpisodes } from './window-episodes.ts
 const SORTED_EPISODES = 200_000;
 
 const ANY = { durationMs: Number.NEGATIVE_INFINITY, start: Number.NEGATIVE_INFINITY };
-const NO_EPISODE = { durationMs: Number.POSITIVE_INFINITY, start: 0 };
+export const NO_EPISODE = { durationMs: Number.POSITIVE_INFINITY, start: 0 };
 
 const namesIn = ({ keys }: Window, { rule }: CompiledRule, pipeline: string): Names => ({
   pipeline,

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { AlarmState } from '../../../shared/alarm-state.ts';
 import { tilesSchema, trendsSchema } from '../../../shared/board.ts';
+import { scoreSchema, suggestSchema } from '../../../shared/tuning.ts';
 import {
   chartSchema,
   draftQuerySchema,
@@ -26,6 +27,8 @@ export const QUERY_SCHEMAS = {
   keys: keysQuerySchema,
   tiles: tilesSchema,
   trends: trendsSchema,
+  score: scoreSchema,
+  suggest: suggestSchema,
   rejected: rejectedQuerySchema,
   episodes: episodesQuerySchema,
   'episodes.csv': draftQuerySchema,

@@ -1,0 +1,106 @@
+// Which of the watches that were tried to offer, and how far to trust the first.
+
+import type { Watch } from '../../../shared/watch-schema.ts';
+import { sum } from '../../base/arithmetic.ts';
+import type { Tally } from './tally.ts';
+
+export interface Tried {
+  watch: Watch;
+  holdMs: number;
+  /** Of its limit from the median. */
+  distance: number;
+  /** Of the readings: those that leave an episode open. */
+  openShare: number;
+  tally: Tally;
+}
+
+/** What a watch is chosen under. */
+export interface Terms {
+  allowed: number;
+  /** By incident: about how much of the readings it covers. */
+  shares: number[];
+}
+
+/** An open alarm cannot tell of new trouble. So beside the incidents, episodes may cover only this much. */
+const MOST_OPEN = 0.1;
+/** A limit that is so many times nearer to the median than that on the other side lies in ordinary noise. */
+const NOISE_RATIO = 10;
+const NONE = -1;
+
+/** A further candidate may have this many false alarms. */
+export const stretched = (allowed: number): number => allowed * 3 + 2;
+
+/** The one with the least figures, by the first that differs. */
+function leastBy(all: Tried[], figuresOf: (tried: Tried) => number[]): Tried | undefined {
+  let best: { tried: Tried; figures: number[] } | undefined;
+  for (const tried of all) {
+    const figures = figuresOf(tried);
+    const at = figures.findIndex((figure, index) => figure !== best?.figures[index]);
+    if (!best || figures[at]! < best.figures[at]!) best = { tried, figures };
+  }
+  return best?.tried;
+}
+
+const isAbove = ({ watch }: Tried) => 'above' in watch;
+
+/**
+ * The best watch in each direction, the recommended one first. The watch that fits past incidents most tightly misses
+ * the next, which is a little milder. So of those that catch the most, the best is the most sensitive that is allowed.
+ * The alarms of a `leftOut` incident are false.
+ */
+function bestOf(tried: Tried[], { allowed, shares }: Terms, leftOut = NONE): Tried[] {
+  const mostOpen = MOST_OPEN + sum(shares) - (shares[leftOut] ?? 0);
+  const falseAlarmsOf = ({ tally }: Tried) => tally.falseAlarms + (tally.caught.get(leftOut)?.alone ?? 0);
+  const caughtBy = ({ tally }: Tried) => tally.caught.size - +tally.caught.has(leftOut);
+  const within = tried.filter((each) => falseAlarmsOf(each) <= allowed && each.openShare <= mostOpen);
+  const bestIn = (side: Tried[]) =>
+    leastBy(side, (each) => [-caughtBy(each), each.holdMs, each.distance, falseAlarmsOf(each), each.watch.deadband]);
+  const sides = [within.filter(isAbove), within.filter((each) => !isAbove(each))].flatMap((side) => bestIn(side) ?? []);
+  const [far, near] = sides.sort((one, other) => other.distance - one.distance);
+  if (!far || !near) return sides;
+  // Noise may well catch one incident more by chance.
+  const isNoise = near.distance * NOISE_RATIO < far.distance && caughtBy(far) > 0;
+  const lead = caughtBy(near) - caughtBy(far);
+  const prefersNear = isNoise ? lead > 1 : lead > 0 || (lead === 0 && near.holdMs < far.holdMs);
+  return prefersNear ? [near, far] : [far, near];
+}
+
+/** Of the watches that catch as many, the one with the fewest false alarms. */
+export function quietestLike(first: Tried, tried: Tried[]): Tried {
+  const mostOpen = Math.max(MOST_OPEN, first.openShare);
+  const rivals = tried.filter(
+    (each) => each.tally.caught.size >= first.tally.caught.size && each.openShare <= mostOpen,
+  );
+  return leastBy(rivals, (each) => [each.tally.falseAlarms, each.holdMs, each.distance, each.watch.deadband])!;
+}
+
+/** Greater is better. Without incidents, a watch differs from another only in how much it tells. */
+function meritsOf({ tally }: Tried): number[] {
+  const { caught, missed, falseAlarms, delayMs } = tally.figures();
+  return [caught + missed === 0 ? falseAlarms : caught, -falseAlarms, -(delayMs ?? Number.POSITIVE_INFINITY)];
+}
+
+/** The recommended watch, and then others that are each better in something than all before them. */
+export function offered(tried: Tried[], terms: Terms): Tried[] {
+  const [first, opposite] = bestOf(tried, terms);
+  if (!first) return [];
+  const sameSide = tried.filter((each) => isAbove(each) === isAbove(first));
+  const within = (allowed: number) => bestOf(sameSide, { ...terms, allowed })[0]!;
+  const others = [within(terms.allowed >> 1), quietestLike(first, sameSide), within(stretched(terms.allowed))];
+  if (opposite && opposite.tally.caught.size >= first.tally.caught.size) others.push(opposite);
+  const chosen = [first];
+  for (const other of others) {
+    const merits = meritsOf(other);
+    const addsSomething = chosen.every((each) => meritsOf(each).some((merit, at) => merits[at]! > merit));
+    if (addsSomething && merits[0]! > 0) chosen.push(other);
+  }
+  return chosen;
+}
+
+/** How many incidents the recommended watch catches when it is chosen without them. */
+export const caughtWhenLeftOut = (tried: Tried[], terms: Terms): number =>
+  terms.shares.filter((_, index) => bestOf(tried, terms, index)[0]?.tally.caught.has(index)).length;
+
+/** How many incidents so many alarms would catch if they came at random. */
+export const caughtByChance = (alarms: number, { shares }: Terms): number =>
+  sum(shares.map((share) => 1 - Math.exp(-alarms * share)));

@@ -1,0 +1,135 @@
+// The limits, deadbands and holds to choose from. They follow from the readings alone, never from incidents.
+
+import { durationMs } from '../../../shared/duration.ts';
+import { Top } from '../../base/top.ts';
+import type { SeriesPart } from './series.ts';
+import { medianOf } from './tally.ts';
+
+const SAMPLED_READINGS = 50_000;
+/** So many strides' worth of the most extreme values are kept exactly. */
+const EXACT_STRIDES = 4;
+/** Spreads the sample, so that it does not fall in step with keys that take turns. */
+const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
+
+/** Each limit has about this many times as many readings past it as the next. */
+const LIMIT_RATIO = 1.2;
+/** Of the readings, past the most sensitive limit. */
+const WIDEST_TAIL = 0.5;
+/** Of the way from a limit back to the median. */
+const DEADBAND_SHARES = [0, 0.25, 0.5, 0.75];
+const HOLDS = '100ms 200ms 500ms 1s 2s 5s 10s 30s 1m 2m 5m 10m 15m 30m 1h 2h 4h 8h 1d 2d 7d'.split(' ');
+/** Of the window. */
+const LONGEST_HOLD = 0.05;
+
+/** Watches in one direction whose limits, and the values that clear them, both rise. Below, all values are negated. */
+export interface Ladder {
+  sign: 1 | -1;
+  median: number;
+  /** The most sensitive first. No reading is past the last. */
+  limits: number[];
+  deadbands: number[];
+}
+
+export interface Grid {
+  ladders: Ladder[];
+  /** Shortest first, from `0s`. */
+  holds: string[];
+  keys: number;
+  readings: number;
+}
+
+/** Without the noise of binary fractions. */
+const decimal = (number: number) => Number(number.toPrecision(15));
+
+const powerOfTenIn = (size: number) => 10 ** Math.floor(Math.log10(size));
+
+/** The roundest number near the middle of a gap. It has about two digits of its distance from the median at most. */
+function limitBetween(low: number, high: number, median: number): number {
+  const finest = powerOfTenIn((high - median) / 10);
+  const [middle, margin] = [low / 2 + high / 2, (high - low) / 4];
+  for (let power = powerOfTenIn(high - low) * 10; power >= finest && power > 0 && Number.isFinite(power); power /= 10) {
+    for (const unit of power > finest * 2 ? [power, power / 2] : [power]) {
+      const limit = decimal(Math.round(middle / unit) * unit);
+      if (Math.abs(limit - middle) <= margin) return limit;
+    }
+  }
+  return decimal((Math.ceil(decimal(high / finest)) - 1) * finest);
+}
+
+/** `valueAt` gives the greatest value for rank 1. */
+function limitsOf(valueAt: (rank: number) => number, readings: number, median: number): number[] {
+  const values = [valueAt(1)];
+  for (let rank = 2; rank <= readings * WIDEST_TAIL; rank = Math.ceil(rank * LIMIT_RATIO)) values.push(valueAt(rank));
+  const tail = [...new Set(values.filter((value) => value > median))];
+  const greatest = values[0]!;
+  const limits = tail.map((value, at) => limitBetween(tail[at + 1] ?? median, value, median));
+  const unreached = tail.length > 0 ? limitBetween(greatest, greatest + (greatest - median) / 2, median) : greatest;
+  const usable = limits.filter((limit) => limit >= median && limit < greatest);
+  return [...new Set([...usable, unreached > greatest && Number.isFinite(unreached) ? unreached : greatest])].sort(
+    (one, other) => one - other,
+  );
+}
+
+function deadbandsOf(limits: number[], median: number, share: number): number[] {
+  let clears = Number.NEGATIVE_INFINITY;
+  return limits.map((limit) => {
+    const wanted = (limit - median) * share;
+    const unit = powerOfTenIn(wanted / 2);
+    const round = decimal(Math.round(wanted / unit) * unit) || 0;
+    // Rounding must not let an alarm outlast that of a more sensitive limit.
+    const deadband = limit - round < clears ? decimal(Math.floor(decimal((limit - clears) / unit)) * unit) || 0 : round;
+    clears = limit - deadband;
+    return deadband;
+  });
+}
+
+/** Learns how a series' values are spread, and how often a key is read, from a sample of bounded size. */
+export class GridMaker {
+  private readings = 0;
+  private readonly stride: number;
+  private nextSampled = 0;
+  private readonly values: number[] = [];
+  private readonly steps: number[] = [];
+  private readonly clocks: number[] = [];
+  private readonly greatest: Top<number>;
+  private readonly least: Top<number>;
+
+  constructor(rows: number) {
+    this.stride = Math.ceil(rows / SAMPLED_READINGS) || 1;
+    this.greatest = new Top(this.stride * EXACT_STRIDES, (one, other) => other - one);
+    this.least = new Top(this.stride * EXACT_STRIDES, (one, other) => one - other);
+  }
+
+  add({ length, key, value, clock }: SeriesPart): void {
+    const { values, clocks, greatest, least } = this;
+    for (let row = 0; row < length; row++) {
+      const each = value[row]!;
+      if (Number.isNaN(each)) continue;
+      if (!(each <= greatest.worst!)) greatest.add(each);
+      if (!(each >= least.worst!)) least.add(each);
+      if (this.readings++ === this.nextSampled) {
+        const step = clock[row]! - clocks[key[row]!]!;
+        if (step > 0) this.steps.push(step);
+        const count = values.push(each);
+        this.nextSampled = Math.floor((count + ((count * GOLDEN_RATIO) % 1)) * this.stride);
+      }
+      clocks[key[row]!] = clock[row]!;
+    }
+  }
+
+  grid(signs: Ladder['sign'][], spanMs: number): Grid {
+    const { readings, stride } = this;
+    const ladders = (readings > 0 ? signs : []).flatMap((sign) => {
+      const sample = Float64Array.from(this.values, (value) => value * sign).sort();
+      const exact = (sign > 0 ? this.greatest : this.least).best().map((value) => value * sign);
+      const valueAt = (rank: number) =>
+        exact[rank - 1] ?? Math.min(exact.at(-1)!, sample.at(-Math.ceil(rank / stride))!);
+      const median = sample[(sample.length - 1) >> 1]!;
+      const limits = limitsOf(valueAt, readings, median);
+      return DEADBAND_SHARES.map((share) => ({ sign, median, limits, deadbands: deadbandsOf(limits, median, share) }));
+    });
+    const stepMs = medianOf(this.steps) ?? Number.POSITIVE_INFINITY;
+    const holds = HOLDS.filter((hold) => durationMs(hold) >= stepMs && durationMs(hold) <= spanMs * LONGEST_HOLD);
+    return { ladders, holds: ['0s', ...holds], keys: this.clocks.reduce((count) => count + 1, 0), readings };
+  }
+}

@@ -1,0 +1,50 @@
+// One field of a window's readings, as a watch with a limit judges them.
+
+import type { Field } from '../../../shared/read-settings.ts';
+import { grown } from '../../base/typed-arrays.ts';
+import { REJECTED } from '../../model/batch.ts';
+import { Clocks, ODD } from '../../model/clocks.ts';
+import { inputsOfWatch } from '../../model/watch/inputs.ts';
+import type { Window } from '../window.ts';
+
+export interface SeriesPart {
+  length: number;
+  key: Int32Array;
+  /** NaN for a reading that a watch passes over. */
+  value: Float64Array;
+  /** Or the row number. */
+  time: Float64Array;
+  /** The time that a hold is measured on: the key's own, without the jumps of its clock. 0 without times. */
+  clock: Float64Array;
+}
+
+/** Each part is valid until the next. */
+export async function* seriesOf(window: Window, field: Field | undefined, signal: AbortSignal) {
+  const { tested } = inputsOfWatch({ value: field, deadband: 0, hold: '0s' }, []);
+  const { hasTimeField } = window.stores.cache;
+  const clocks = new Clocks();
+  let [clock, elapsed] = [new Float64Array(0), new Float64Array(0)];
+  const isMerged = await window.areKeysSpread(signal);
+  const inputs = tested ? [tested] : [];
+  for await (const columns of window.inOrder(isMerged, ['key', 'value', 'band', 'doubt'], signal, undefined, inputs)) {
+    const { length, key, band, time } = columns;
+    const value = tested ? columns.inputs[0]! : columns.value;
+    if (clock.length < length) clock = new Float64Array(length * 2);
+    if (elapsed.length < window.keys.size) elapsed = grown(elapsed, window.keys.size * 2);
+    for (let row = 0; row < length; row++) if (band[row] === REJECTED) value[row] = Number.NaN;
+    if (hasTimeField) {
+      clocks.reserve(window.keys.size);
+      clocks.advance(columns, clock);
+      addUpSteps({ length, key, value, time, clock }, elapsed);
+    } else if (window.covered.timed) clock.set(time.subarray(0, length));
+    yield { length, key, value, time, clock } satisfies SeriesPart;
+  }
+}
+
+/** `clock` comes with each reading's step. */
+function addUpSteps({ length, key, value, clock }: SeriesPart, elapsed: Float64Array): void {
+  for (let row = 0; row < length; row++) {
+    if (clock[row] === ODD) value[row] = Number.NaN;
+    else clock[row] = elapsed[key[row]!]! += clock[row]! || 0;
+  }
+}
