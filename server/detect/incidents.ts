@@ -158,10 +158,10 @@ function columnsOf(entries: Entry[], read: ReadSettings) {
   const times = names.filter(allAre(isTyped));
   const clocks = names.filter(allAre((cell) => /^\d\d?:\d\d/.test(cell) && !/\d[-/.]\d+[-/.]\d/.test(cell)));
   const dates = times.filter((name) => !clocks.includes(name));
-  const timeNamed = (pattern: RegExp) => {
+  const timeNamed = (pattern: RegExp, others: string[] = []) => {
     const all = named(pattern, dates);
     // A ticket is created some time after its trouble starts.
-    const [date] = [...named(/^(?!.*(?:created|opened|closed|resolved))/, all), ...all];
+    const [date] = [...named(/^(?!.*(?:created|opened|closed|resolved))/, all), ...others, ...all];
     const [clock] = named(pattern, clocks);
     return clock ? [date ?? named(NAMES.time, dates)[0] ?? [], clock].flat() : date ? [date] : undefined;
   };
@@ -174,7 +174,7 @@ function columnsOf(entries: Entry[], read: ReadSettings) {
   const unnamed = dates.filter((name) => !key.includes(name));
   const pair = unnamed.length === 2 ? unnamed.map((name) => [name]) : [];
   const to = timeNamed(NAMES.to) ?? (duration ? [] : pair[1]);
-  const from = timeNamed(NAMES.from) ?? (to && timeNamed(NAMES.time)) ?? pair.find(([name]) => name !== to?.[0]);
+  const from = timeNamed(NAMES.from, named(NAMES.time, dates)) ?? pair.find(([name]) => name !== to?.[0]);
   if (from && to) return { from, to, duration, key, note: named(NAMES.note)[0] };
   throw refusal(`Nothing among ${listOf(names)} gives a start and an end. Name the columns, ${EXAMPLE}.`);
 }

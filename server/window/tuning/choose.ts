@@ -1,5 +1,6 @@
 // Which of the watches that were tried to offer, and how far to trust the first.
 
+import type { Incident } from '../../../shared/tuning.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
 import { sum } from '../../base/arithmetic.ts';
 import type { Tally } from './tally.ts';
@@ -9,20 +10,10 @@ export interface Tried {
   holdMs: number;
   /** Of its limit from the median. */
   distance: number;
-  /** Of the readings: those that leave an episode open. */
-  openShare: number;
+
   tally: Tally;
 }
 
-/** What a watch is chosen under. */
-export interface Terms {
-  allowed: number;
-  /** By incident: about how much of the readings it covers. */
-  shares: number[];
-}
-
-/** An open alarm cannot tell of new trouble. So beside the incidents, episodes may cover only this much. */
-const MOST_OPEN = 0.1;
 /** A limit that is so many times nearer to the median than that on the other side lies in ordinary noise. */
 const NOISE_RATIO = 10;
 const NONE = -1;
@@ -46,15 +37,13 @@ const isAbove = ({ watch }: Tried) => 'above' in watch;
 /**
  * The best watch in each direction, the recommended one first. The watch that fits past incidents most tightly misses
  * the next, which is a little milder. So of those that catch the most, the best is the most sensitive that is allowed.
- * The alarms of a `leftOut` incident are false.
+ * The alarms of a `leftOut` incident count neither for a watch nor against it.
  */
-function bestOf(tried: Tried[], { allowed, shares }: Terms, leftOut = NONE): Tried[] {
-  const mostOpen = MOST_OPEN + sum(shares) - (shares[leftOut] ?? 0);
-  const falseAlarmsOf = ({ tally }: Tried) => tally.falseAlarms + (tally.caught.get(leftOut)?.alone ?? 0);
+function bestOf(tried: Tried[], allowed: number, leftOut = NONE): Tried[] {
   const caughtBy = ({ tally }: Tried) => tally.caught.size - +tally.caught.has(leftOut);
-  const within = tried.filter((each) => falseAlarmsOf(each) <= allowed && each.openShare <= mostOpen);
+  const within = tried.filter(({ tally }) => tally.falseAlarms <= allowed);
   const bestIn = (side: Tried[]) =>
-    leastBy(side, (each) => [-caughtBy(each), each.holdMs, each.distance, falseAlarmsOf(each), each.watch.deadband]);
+    leastBy(side, (each) => [-caughtBy(each), each.holdMs, each.distance, each.tally.falseAlarms, each.watch.deadband]);
   const sides = [within.filter(isAbove), within.filter((each) => !isAbove(each))].flatMap((side) => bestIn(side) ?? []);
   const [far, near] = sides.sort((one, other) => other.distance - one.distance);
   if (!far || !near) return sides;
@@ -67,10 +56,7 @@ function bestOf(tried: Tried[], { allowed, shares }: Terms, leftOut = NONE): Tri
 
 /** Of the watches that catch as many, the one with the fewest false alarms. */
 export function quietestLike(first: Tried, tried: Tried[]): Tried {
-  const mostOpen = Math.max(MOST_OPEN, first.openShare);
-  const rivals = tried.filter(
-    (each) => each.tally.caught.size >= first.tally.caught.size && each.openShare <= mostOpen,
-  );
+  const rivals = tried.filter((each) => each.tally.caught.size >= first.tally.caught.size);
   return leastBy(rivals, (each) => [each.tally.falseAlarms, each.holdMs, each.distance, each.watch.deadband])!;
 }
 
@@ -81,12 +67,12 @@ function meritsOf({ tally }: Tried): number[] {
 }
 
 /** The recommended watch, and then others that are each better in something than all before them. */
-export function offered(tried: Tried[], terms: Terms): Tried[] {
-  const [first, opposite] = bestOf(tried, terms);
+export function offered(tried: Tried[], allowed: number): Tried[] {
+  const [first, opposite] = bestOf(tried, allowed);
   if (!first) return [];
   const sameSide = tried.filter((each) => isAbove(each) === isAbove(first));
-  const within = (allowed: number) => bestOf(sameSide, { ...terms, allowed })[0]!;
-  const others = [within(terms.allowed >> 1), quietestLike(first, sameSide), within(stretched(terms.allowed))];
+  const within = (most: number) => bestOf(sameSide, most)[0]!;
+  const others = [within(allowed >> 1), quietestLike(first, sameSide), within(stretched(allowed))];
   if (opposite && opposite.tally.caught.size >= first.tally.caught.size) others.push(opposite);
   const chosen = [first];
   for (const other of others) {
@@ -98,9 +84,9 @@ export function offered(tried: Tried[], terms: Terms): Tried[] {
 }
 
 /** How many incidents the recommended watch catches when it is chosen without them. */
-export const caughtWhenLeftOut = (tried: Tried[], terms: Terms): number =>
-  terms.shares.filter((_, index) => bestOf(tried, terms, index)[0]?.tally.caught.has(index)).length;
+export const caughtWhenLeftOut = (tried: Tried[], allowed: number, incidents: Incident[]): number =>
+  incidents.filter((_, index) => bestOf(tried, allowed, index)[0]?.tally.caught.has(index)).length;
 
-/** How many incidents so many alarms would catch if they came at random. */
-export const caughtByChance = (alarms: number, { shares }: Terms): number =>
+/** How many incidents so many alarms would catch if they came at random. Each covers a share of the readings. */
+export const caughtByChance = (alarms: number, shares: number[]): number =>
   sum(shares.map((share) => 1 - Math.exp(-alarms * share)));

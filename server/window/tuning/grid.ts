@@ -1,4 +1,4 @@
-// The limits, deadbands and holds to choose from. They follow from the readings alone, never from incidents.
+// The limits, deadbands and holds to choose from. They follow from all readings, not from those of incidents.
 
 import { durationMs } from '../../../shared/duration.ts';
 import { Top } from '../../base/top.ts';
@@ -13,6 +13,8 @@ const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 
 /** Each limit has about this many times as many readings past it as the next. */
 const LIMIT_RATIO = 1.2;
+/** Limits with more of the readings past them cost the most to tally, and lie further apart. */
+const WIDE = { tail: 0.05, ratio: 1.5 };
 /** Of the readings, past the most sensitive limit. */
 const WIDEST_TAIL = 0.5;
 /** Of the way from a limit back to the median. */
@@ -34,8 +36,9 @@ export interface Grid {
   ladders: Ladder[];
   /** Shortest first, from `0s`. */
   holds: string[];
-  keys: number;
   readings: number;
+  /** Of the readings: the most that a watch may leave an episode open at. */
+  mostOpen: number;
 }
 
 /** Without the noise of binary fractions. */
@@ -43,15 +46,17 @@ const decimal = (number: number) => Number(number.toPrecision(15));
 
 const powerOfTenIn = (size: number) => 10 ** Math.floor(Math.log10(size));
 
-/** The roundest number near the middle of a gap. It has about two digits of its distance from the median at most. */
+/** The greatest of 1, 5, 10, 50 and so on that is at most `size`. */
+const roundBelow = (size: number) => powerOfTenIn(size) * (size / powerOfTenIn(size) >= 5 ? 5 : 1);
+
+/** The roundest number near the middle of a gap. It is no finer than about a twentieth of its distance from the median. */
 function limitBetween(low: number, high: number, median: number): number {
-  const finest = powerOfTenIn((high - median) / 10);
+  const finest = roundBelow((high - median) / 20);
   const [middle, margin] = [low / 2 + high / 2, (high - low) / 4];
-  for (let power = powerOfTenIn(high - low) * 10; power >= finest && power > 0 && Number.isFinite(power); power /= 10) {
-    for (const unit of power > finest * 2 ? [power, power / 2] : [power]) {
-      const limit = decimal(Math.round(middle / unit) * unit);
-      if (Math.abs(limit - middle) <= margin) return limit;
-    }
+  for (let unit = powerOfTenIn(high - low) * 10; unit > finest * 0.9 && unit < Number.MAX_VALUE; ) {
+    const limit = decimal(Math.round(middle / unit) * unit);
+    if (Math.abs(limit - middle) <= margin) return limit;
+    unit = roundBelow(unit * 0.75);
   }
   return decimal((Math.ceil(decimal(high / finest)) - 1) * finest);
 }
@@ -59,7 +64,8 @@ function limitBetween(low: number, high: number, median: number): number {
 /** `valueAt` gives the greatest value for rank 1. */
 function limitsOf(valueAt: (rank: number) => number, readings: number, median: number): number[] {
   const values = [valueAt(1)];
-  for (let rank = 2; rank <= readings * WIDEST_TAIL; rank = Math.ceil(rank * LIMIT_RATIO)) values.push(valueAt(rank));
+  const after = (rank: number) => Math.ceil(rank * (rank > readings * WIDE.tail ? WIDE.ratio : LIMIT_RATIO));
+  for (let rank = 2; rank <= readings * WIDEST_TAIL; rank = after(rank)) values.push(valueAt(rank));
   const tail = [...new Set(values.filter((value) => value > median))];
   const greatest = values[0]!;
   const limits = tail.map((value, at) => limitBetween(tail[at + 1] ?? median, value, median));
@@ -117,19 +123,24 @@ export class GridMaker {
     }
   }
 
-  grid(signs: Ladder['sign'][], spanMs: number): Grid {
+  get keys(): number {
+    return this.clocks.reduce((count) => count + 1, 0);
+  }
+
+  grid(signs: Ladder['sign'][], spanMs: number, mostOpen: number): Grid {
     const { readings, stride } = this;
     const ladders = (readings > 0 ? signs : []).flatMap((sign) => {
       const sample = Float64Array.from(this.values, (value) => value * sign).sort();
       const exact = (sign > 0 ? this.greatest : this.least).best().map((value) => value * sign);
       const valueAt = (rank: number) =>
-        exact[rank - 1] ?? Math.min(exact.at(-1)!, sample.at(-Math.ceil(rank / stride))!);
+        exact[rank - 1] ?? Math.min(exact.at(-1)!, sample.at(-Math.ceil(rank / stride)) ?? sample[0]!);
       const median = sample[(sample.length - 1) >> 1]!;
-      const limits = limitsOf(valueAt, readings, median);
+      const widest = valueAt(Math.floor(readings * Math.min(mostOpen, WIDEST_TAIL)) + 1);
+      const limits = limitsOf(valueAt, readings, median).filter((limit) => limit >= widest);
       return DEADBAND_SHARES.map((share) => ({ sign, median, limits, deadbands: deadbandsOf(limits, median, share) }));
     });
     const stepMs = medianOf(this.steps) ?? Number.POSITIVE_INFINITY;
     const holds = HOLDS.filter((hold) => durationMs(hold) >= stepMs && durationMs(hold) <= spanMs * LONGEST_HOLD);
-    return { ladders, holds: ['0s', ...holds], keys: this.clocks.reduce((count) => count + 1, 0), readings };
+    return { ladders, holds: ['0s', ...holds], readings, mostOpen };
   }
 }

@@ -36,7 +36,7 @@ export async function score(
   await forEachAlarm(window, rule, watch, signal, (key, at) => tally.add(key, at) && first.add({ key, at }));
   return {
     ...tally.figures(),
-    incidents: incidents.list.map((each, index) => ({ ...each, caughtAt: tally.caught.get(index)?.at ?? null })),
+    incidents: incidents.list.map((each, index) => ({ ...each, caughtAt: tally.caught.get(index) ?? null })),
     outside: all.length - incidents.list.length,
     falseAlarmRows: first.best().map(({ key, at }) => ({ key: window.keys.textOf(key), at })),
     covered: window.covered,

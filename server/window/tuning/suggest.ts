@@ -11,6 +11,7 @@ import {
   type SuggestRequest,
 } from '../../../shared/tuning.ts';
 import type { Coverage } from '../../../shared/window.ts';
+import { sum } from '../../base/arithmetic.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import type { CompiledRule } from '../../model/route.ts';
 import type { Window } from '../window.ts';
@@ -22,6 +23,8 @@ import { Sweep } from './sweep.ts';
 import { Incidents, Tally } from './tally.ts';
 
 const SIGNS = { above: 1, below: -1 } as const;
+/** An open alarm cannot tell of new trouble. So beside the incidents, episodes may cover only this much. */
+const MOST_OPEN = 0.1;
 /** The share of the work that is done when the grid is made, and when it is tallied. */
 const [GRID_DONE, SWEEP_DONE] = [0.15, 0.85];
 
@@ -44,19 +47,20 @@ function triedIn({ ladder, tallies, readingsOpen }: Sweep, grid: Grid, { value, 
   const { sign, median, limits, deadbands } = ladder;
   return limits.flatMap((limit, level) => {
     const deadband = deadbands[level]!;
+    if (readingsOpen[level]! > grid.readings * grid.mostOpen) return [];
     const signed = limit * sign + 0;
     const test = { [sign > 0 ? 'above' : 'below']: group === undefined ? signed : { [group]: signed } };
     return grid.holds.map((hold, at) => ({
       watch: { ...(value !== undefined && { value }), ...test, deadband, hold },
       holdMs: durationMs(hold),
       distance: limit - median,
-      openShare: readingsOpen[level]! / grid.readings,
+
       tally: tallies[level]![at]!,
     }));
   });
 }
 
-/** Every watch of the grid that has at most so many false alarms. `work` counts the visits to episodes. */
+/** Every watch of the grid that has at most so many false alarms.  */
 export async function search(
   window: Window,
   request: SuggestRequest,
@@ -76,13 +80,15 @@ export async function search(
   const maker = new GridMaker(covered.readings);
   await pass(0, GRID_DONE, (part) => maker.add(part));
   const signs: Ladder['sign'][] = request.direction ? [SIGNS[request.direction]] : Object.values(SIGNS);
-  const grid = maker.grid(signs, spanOf(covered));
+  const { keys } = maker;
+  const shares = incidents.list.map((incident) => shareOf(incident, covered, keys));
+  const grid = maker.grid(signs, spanOf(covered), MOST_OPEN + sum(shares));
   const sweeps = grid.ladders.map((each) => new Sweep(each, grid.holds.map(durationMs), incidents, mostFalseAlarms));
   await pass(GRID_DONE, SWEEP_DONE, (part) => {
     for (const sweep of sweeps) sweep.add(part);
   });
   const tried = sweeps.flatMap((sweep) => triedIn(sweep, grid, request));
-  return { grid, sweeps, tried: tried.filter(({ tally }) => tally.falseAlarms <= mostFalseAlarms) };
+  return { shares, tried: tried.filter(({ tally }) => tally.falseAlarms <= mostFalseAlarms) };
 }
 
 function messageOf({ candidates, leftOut, separates, allowed, outside }: Omit<Suggestion, 'message' | 'covered'>) {
@@ -111,7 +117,7 @@ export async function suggest(
   const incidents = await Incidents.in(window, request.incidents ?? [], signal);
   const { list } = incidents;
   const allowed = allowedIn(covered, request, list.length > 0);
-  const { grid, tried } = await search(
+  const { shares, tried } = await search(
     window,
     request,
     { incidents, mostFalseAlarms: stretched(allowed) },
@@ -119,8 +125,7 @@ export async function suggest(
     tell,
   );
 
-  const terms = { allowed, shares: list.map((incident) => shareOf(incident, covered, grid.keys)) };
-  const chosen = offered(tried, terms);
+  const chosen = offered(tried, allowed);
   const candidates: Suggestion['candidates'] = [];
   for (const { watch } of chosen) {
     const tally = new Tally(incidents);
@@ -129,11 +134,11 @@ export async function suggest(
   }
 
   const [first] = chosen;
-  const leftOut = { caught: caughtWhenLeftOut(tried, terms), of: list.length };
+  const leftOut = { caught: caughtWhenLeftOut(tried, allowed, list), of: list.length };
   let separates: boolean | null = null;
   if (first && list.length > 0) {
     const caught = first.tally.caught.size;
-    const chance = caughtByChance(quietestLike(first, tried).tally.falseAlarms, terms);
+    const chance = caughtByChance(quietestLike(first, tried).tally.falseAlarms, shares);
     // Leaving out the only incident leaves nothing to learn from.
     separates = caught * 2 > list.length && (list.length === 1 ? caught : leftOut.caught) > chance;
   }

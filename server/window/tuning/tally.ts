@@ -56,8 +56,8 @@ export function medianOf(numbers: number[]): number | null {
 export class Tally {
   alarms = 0;
   falseAlarms = 0;
-  /** By the index of an incident: its first alarm, and how many alarms lie in no other. */
-  readonly caught = new Map<number, { at: number; alone: number }>();
+  /** By the index of an incident: the time of its first alarm. */
+  readonly caught = new Map<number, number>();
 
   constructor(private readonly incidents: Incidents) {}
 
@@ -66,17 +66,14 @@ export class Tally {
     const within = this.incidents.at(key, time);
     this.alarms++;
     if (within.length === 0) this.falseAlarms++;
-    for (const index of within) {
-      const { at = time, alone = 0 } = this.caught.get(index) ?? {};
-      this.caught.set(index, { at: Math.min(at, time), alone: alone + +(within.length === 1) });
-    }
+    for (const index of within) this.caught.set(index, Math.min(time, this.caught.get(index) ?? time));
     return within.length === 0;
   }
 
   figures(): Figures {
     const { alarms, falseAlarms, caught } = this;
     const { list } = this.incidents;
-    const delayMs = medianOf(Array.from(caught, ([index, { at }]) => at - list[index]!.from));
+    const delayMs = medianOf(Array.from(caught, ([index, at]) => at - list[index]!.from));
     return { alarms, caught: caught.size, missed: list.length - caught.size, falseAlarms, delayMs };
   }
 }

@@ -107,7 +107,7 @@ describe('suggest', () => {
     const values = noise(4000).map((value, minute) => value + (within(incidents, minute) ? 30 : minute % 97 ? 60 : 0));
     const { ask } = topicRig([readingsOf(values)]);
     const reply = await ask('suggest', { all: true, incidents, falseAlarms: 0 });
-    expect(reply).toMatchObject({ leftOut: { of: 4 }, separates: true });
+    expect(reply).toMatchObject({ leftOut: { caught: 4, of: 4 }, separates: true });
     expect(reply.candidates[0]).toMatchObject({ watch: { below: 50, hold: '2m' }, caught: 4, falseAlarms: 0 });
     for (const { watch, ...figures } of reply.candidates)
       expect(await ask('score', { all: true, incidents, watch })).toMatchObject(figures);
@@ -197,15 +197,16 @@ describe('suggest', () => {
 
   test.for([
     ['noise', (value) => value],
+    ['noise that is mostly incidents', (value) => value, [during(0, 15_000)]],
     ['waves', (value, minute) => value + 100 * Math.sin(minute / 50)],
     ['a ramp', (_, minute) => minute],
     ['swings from end to end', (value, minute) => (minute % 2 ? value : -value) ** 3],
-  ])('visits each reading fewer than 50 times, on %s', async ([, shape]) => {
+  ])('visits each reading fewer than 50 times, on %s', async ([, shape, marked = incidents]) => {
     const [passes, adds] = [vi.spyOn(Window.prototype, 'inOrder'), vi.spyOn(Sweep.prototype, 'add')];
     const { ask } = topicRig([readingsOf(noise(20_000).map(shape))]);
     await ask('totals', { all: true });
     passes.mockClear();
-    await ask('suggest', { all: true, incidents });
+    await ask('suggest', { all: true, incidents: marked });
     const sweeps = [...new Set(adds.mock.contexts)];
     expect(passes.mock.calls.length).toBeLessThanOrEqual(7);
     expect(passes.mock.calls.length + sweeps.length + sum(sweeps.map(({ work }) => work)) / 20_000).toBeLessThan(50);
@@ -221,10 +222,14 @@ test('on the Numenta benchmark, the recommended watches catch 23 of 30 incidents
   for (const [name, windows] of Object.entries(labels)) {
     const { ask } = await fileRig({ file: publicFile(`data/nab/${basename(name)}`) }, { threshold: 0 });
     const incidents = windows.map(([from, to]) => ({ from: Date.parse(`${from}Z`), to: Date.parse(`${to}Z`) }));
-    const { candidates, leftOut } = await ask('suggest', { all: true, incidents, falseAlarms: 5 });
-    expect(candidates[0].falseAlarms).toBeLessThanOrEqual(5);
-    results.push(leftOut);
+    for (const left of incidents) {
+      const others = incidents.filter((each) => each !== left);
+      const [{ watch, falseAlarms }] = (await ask('suggest', { all: true, incidents: others, falseAlarms: 5 }))
+        .candidates;
+      expect(falseAlarms).toBeLessThanOrEqual(5);
+      results.push((await ask('score', { all: true, incidents: [left], watch })).caught);
+    }
   }
-  expect(sum(results.map(({ of }) => of))).toBe(30);
-  expect(sum(results.map(({ caught }) => caught))).toBeGreaterThanOrEqual(23);
+  expect(results).toHaveLength(30);
+  expect(sum(results)).toBeGreaterThanOrEqual(23);
 }, 30_000);
