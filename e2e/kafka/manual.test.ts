@@ -8,10 +8,18 @@ import { demoCommand } from '../../server/commands/demo/command.ts';
 import { feedCommand } from '../../server/commands/feed/command.ts';
 import { runCommand } from '../../server/commands/run.ts';
 import { splitCommand } from '../../server/commands/split/command.ts';
+import { tuneCommand } from '../../server/commands/tune/command.ts';
 import { loadPipelineFile } from '../../server/runtime/plan/load.ts';
 import { expect, test } from '../support/vitest.ts';
 
-const COMMANDS = { check: checkCommand, demo: demoCommand, feed: feedCommand, run: runCommand, split: splitCommand };
+const COMMANDS = {
+  check: checkCommand,
+  demo: demoCommand,
+  feed: feedCommand,
+  run: runCommand,
+  split: splitCommand,
+  tune: tuneCommand,
+};
 const FENCED = /^```(\w*)\n(.*?)^```/gms;
 const VARIABLES = {
   KAFKA_BROKERS: '127.0.0.1:1',

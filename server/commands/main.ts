@@ -25,7 +25,8 @@ Examples:
   sidestream                                             the demo; needs only Node
   sidestream run --brokers localhost:9092 --topic sensor --threshold 30
   sidestream run pipeline.yaml
-  sidestream split readings.csv --threshold 30 --out sides`,
+  sidestream split readings.csv --threshold 30 --out sides
+  sidestream tune readings.csv --incidents incidents.csv`,
   );
 
 for (const command of [demoCommand(), runCommand(), splitCommand(), tuneCommand(), feedCommand(), checkCommand()]) {

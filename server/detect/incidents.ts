@@ -20,7 +20,7 @@ import { listOf, printable } from './question.ts';
 const MAX_BYTES = 4 << 20;
 const DELIMITERS = ['\t', ';', '|', ','];
 const ORDERS = ['dmy', 'mdy'] as const;
-/** Smaller numbers are times only in the source's own unit. */
+/** Smaller numbers, such as a spreadsheet's days, are times only in a unit that the source states. */
 const LEAST_EPOCH_TIME = 1e8;
 
 /** Each matches the words of a column's name. */
@@ -68,10 +68,13 @@ async function textOf(bytes: Buffer): Promise<string> {
   return new TextDecoder().decode(out.written());
 }
 
+/** A row may also begin with the number of a ticket, such as #12. */
+const isComment = (cells: string[]) => cells[0]!.startsWith('#') && !cells.slice(1).some(isTyped);
+
 function csvEntries(text: string): Entry[] {
   const rowsBy = (delimiter: string) => {
     const options = { delimiter, record_delimiter: ['\r\n', '\n', '\r'], relax_column_count: true, relax_quotes: true };
-    const rows = parse(text, { ...options, info: true, comment: '#', comment_no_infix: true, to: MAX_INCIDENTS * 4 });
+    const rows = parse(text, { ...options, info: true, to: MAX_INCIDENTS * 4 });
     return (rows as unknown as { record: string[]; info: { lines: number } }[])
       .map(({ record, info }) => ({
         line: info.lines,
@@ -95,12 +98,13 @@ function csvEntries(text: string): Entry[] {
   const first = rows.findIndex((row) => row.cells.filter(isTyped).length > 1);
   const headers = rows.slice(0, first < 0 ? undefined : first).filter(isHeader);
   const header = headers.findLast(namesStart) ?? headers.at(-1);
-  if (!header && first < 0) throw refusal(`The file has no incidents. Give each a row, under a header ${EXAMPLE}.`);
+  if (first < 0 && !(header && (namesStart(header) || header !== rows.at(-1))))
+    throw refusal(`The file has no incidents. Give each a row, under a header ${EXAMPLE}.`);
   // Without a header, nothing says whether a further column is a key or a note.
   const names = header?.cells ?? rows[first]!.cells.map((_, at) => `column ${at + 1}`);
   return rows
     .slice(header ? rows.indexOf(header) + 1 : first)
-    .filter(({ cells }) => cells.join() !== names.join())
+    .filter(({ cells }) => cells.join() !== names.join() && !isComment(cells))
     .map(({ line, cells }) => ({
       place: `Line ${line}`,
       cells: new Map(names.map((name, at) => [name || `column ${at + 1}`, cells[at] ?? ''])),
@@ -194,7 +198,8 @@ function timeParser(texts: string[], source: IncidentSource): (text: string, isE
     if (isEnd && !Number.isNaN(midnight)) return common.clocks.instantOf(midnight + DAY_MS) - 1;
     const data = new ByteWriter();
     data.writeText(text);
-    const readers = Number(text) < LEAST_EPOCH_TIME && read.timeUnit ? [own] : [common, own];
+    const isSmall = Number(text) < LEAST_EPOCH_TIME && Number.isNaN(midnight);
+    const readers = !isSmall ? [common, own] : read.timeUnit ? [own] : [];
     return readers.map((reader) => reader.read(data, 0, data.size)).find(Number.isFinite) ?? Number.NaN;
   };
 }

@@ -143,5 +143,8 @@ export async function suggest(
     separates = caught * 2 > list.length && (list.length === 1 ? caught : leftOut.caught) > chance;
   }
   const found = { candidates, leftOut, separates, allowed, outside: (request.incidents?.length ?? 0) - list.length };
-  return { ...found, message: messageOf(found), covered };
+  const { unknownKey } = incidents;
+  const doubt =
+    unknownKey === undefined ? '' : ` No reading has the key ${JSON.stringify(unknownKey)}, which an incident names.`;
+  return { ...found, message: messageOf(found) + doubt, covered };
 }

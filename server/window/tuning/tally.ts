@@ -14,6 +14,8 @@ export class Incidents {
 
   private constructor(
     readonly list: Incident[],
+    /** One that an incident has and no reading, most likely by mistake. */
+    readonly unknownKey: string | undefined,
     idOf: (key: string) => number,
   ) {
     let latest = Number.NEGATIVE_INFINITY;
@@ -25,16 +27,14 @@ export class Incidents {
   static async in(window: Window, all: Incident[], signal: AbortSignal): Promise<Incidents> {
     const { covered, filter } = window;
     const idOf = (key: string) => window.keys.idOfText(key);
-    let list = all.filter(({ from, to }) => covered.from !== null && to >= covered.from && from <= covered.to!);
-    if ((filter.only || filter.group !== undefined) && list.some(({ key }) => key !== undefined)) {
-      const absent = new Set(list.flatMap(({ key }) => (key === undefined ? [] : idOf(key))));
+    const timely = all.filter(({ from, to }) => covered.from !== null && to >= covered.from && from <= covered.to!);
+    const absent = new Set(timely.flatMap(({ key }) => (key === undefined ? [] : idOf(key))));
+    if (absent.size > 0)
       for await (const { keys } of window.keysByPiece(signal)) for (const key of keys) absent.delete(key);
-      list = list.filter(({ key }) => key === undefined || !absent.has(idOf(key)));
-    }
-    return new Incidents(
-      list.sort((one, other) => one.from - other.from),
-      idOf,
-    );
+    const isAbsent = ({ key }: Incident) => key !== undefined && absent.has(idOf(key));
+    const list = filter.only || filter.group !== undefined ? timely.filter((each) => !isAbsent(each)) : timely;
+    list.sort((one, other) => one.from - other.from);
+    return new Incidents(list, list.find(isAbsent)?.key, idOf);
   }
 
   /** The indexes of those that an alarm of this key catches at this time. */

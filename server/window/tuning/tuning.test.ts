@@ -153,6 +153,11 @@ describe('suggest', () => {
     expect(candidates[0].watch.above ?? candidates[0].watch.below).toSatisfy(Number.isFinite);
   });
 
+  test("names an incident's key that no reading has", async () => {
+    const { message } = await suggest(noise(100), { incidents: [during(5, 9, { key: 'A' })] });
+    expect(message).toContain('No reading has the key "A"');
+  });
+
   test('has no candidate for a window without values', async () => {
     expect(await suggest([Number.NaN], { incidents })).toMatchObject({ candidates: [], separates: null });
   });
