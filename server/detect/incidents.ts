@@ -74,7 +74,7 @@ const isComment = (cells: string[]) => cells[0]!.startsWith('#') && !cells.slice
 function csvEntries(text: string): Entry[] {
   const rowsBy = (delimiter: string) => {
     const options = { delimiter, record_delimiter: ['\r\n', '\n', '\r'], relax_column_count: true, relax_quotes: true };
-    const rows = parse(text, { ...options, info: true, to: MAX_INCIDENTS * 4 });
+    const rows = parse(text, { ...options, info: true, skip_records_with_empty_values: true, to: MAX_INCIDENTS * 4 });
     return (rows as unknown as { record: string[]; info: { lines: number } }[])
       .map(({ record, info }) => ({
         line: info.lines,
@@ -98,8 +98,8 @@ function csvEntries(text: string): Entry[] {
   const first = rows.findIndex((row) => row.cells.filter(isTyped).length > 1);
   const headers = rows.slice(0, first < 0 ? undefined : first).filter(isHeader);
   const header = headers.findLast(namesStart) ?? headers.at(-1);
-  if (first < 0 && !(header && (namesStart(header) || header !== rows.at(-1))))
-    throw refusal(`The file has no incidents. Give each a row, under a header ${EXAMPLE}.`);
+  const isTable = header && (header !== rows.at(-1) || (rows.length === 1 && namesStart(header)));
+  if (first < 0 && !isTable) throw refusal(`The file has no incidents. Give each a row, under a header ${EXAMPLE}.`);
   // Without a header, nothing says whether a further column is a key or a note.
   const names = header?.cells ?? rows[first]!.cells.map((_, at) => `column ${at + 1}`);
   return rows

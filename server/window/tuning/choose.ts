@@ -10,7 +10,6 @@ export interface Tried {
   holdMs: number;
   /** Of its limit from the median. */
   distance: number;
-
   tally: Tally;
 }
 

@@ -71,9 +71,8 @@ function limitsOf(valueAt: (rank: number) => number, readings: number, median: n
   const limits = tail.map((value, at) => limitBetween(tail[at + 1] ?? median, value, median));
   const unreached = tail.length > 0 ? limitBetween(greatest, greatest + (greatest - median) / 2, median) : greatest;
   const usable = limits.filter((limit) => limit >= median && limit < greatest);
-  return [...new Set([...usable, unreached > greatest && Number.isFinite(unreached) ? unreached : greatest])].sort(
-    (one, other) => one - other,
-  );
+  usable.push(unreached > greatest && Number.isFinite(unreached) ? unreached : greatest);
+  return [...new Set(usable)].sort((one, other) => one - other);
 }
 
 function deadbandsOf(limits: number[], median: number, share: number): number[] {
