@@ -1,5 +1,6 @@
 import type { Acknowledgement, Mute } from '../../shared/alarms.ts';
 import type { Episode } from '../../shared/status.ts';
+import type { Incident } from '../../shared/tuning.ts';
 
 /** Beyond this the oldest is dropped. Each key and watch has at most one. */
 export const MAX_ACKNOWLEDGEMENTS = 100_000;
@@ -21,7 +22,8 @@ export type Annotation =
   | { kind: 'unacknowledge'; alarm: Acknowledged }
   | { kind: 'retire'; key: string; start: number; signature?: Acknowledgement }
   | { kind: 'mute'; mute: Mute }
-  | { kind: 'unmute'; mute: string };
+  | { kind: 'unmute'; mute: string }
+  | { kind: 'incidents'; incidents: Incident[] };
 
 const subjectOf = ({ partition, watch, key }: Subject) => `${partition}\n${watch}\n${key}`;
 
@@ -46,6 +48,7 @@ export class Annotations {
   readonly mutes = new Map<string, Mute>();
   /** By key, oldest first: when the silence began for which it was retired. A later record puts it back in service. */
   readonly retired = new Map<string, number>();
+  incidents: Incident[] = [];
   /** The newest for each subject, oldest first. */
   private readonly acknowledgements = new Map<string, Annotation & { kind: 'acknowledge' }>();
 
@@ -70,7 +73,9 @@ export class Annotations {
   all(): Annotation[] {
     const mutes = Array.from(this.mutes.values(), (mute): Annotation => ({ kind: 'mute', mute }));
     const retired = Array.from(this.retired, ([key, start]): Annotation => ({ kind: 'retire', key, start }));
-    return [...this.acknowledgements.values(), ...mutes, ...retired];
+    const { incidents } = this;
+    const marked: Annotation[] = incidents.length > 0 ? [{ kind: 'incidents', incidents }] : [];
+    return [...this.acknowledgements.values(), ...mutes, ...retired, ...marked];
   }
 
   accept(annotation: Annotation): void {
@@ -78,6 +83,7 @@ export class Annotations {
     if (annotation.kind === 'mute') this.addMute(annotation.mute);
     else if (annotation.kind === 'unmute') this.mutes.delete(annotation.mute);
     else if (annotation.kind === 'retire') this.addRetired(annotation.key, annotation.start);
+    else if (annotation.kind === 'incidents') this.incidents = annotation.incidents;
     else if (annotation.kind === 'acknowledge') this.addAcknowledgement(annotation);
     else if (this.acknowledgementOf(annotation.alarm, annotation.alarm.run))
       this.acknowledgements.delete(subjectOf(annotation.alarm));
