@@ -4,7 +4,7 @@ import { expressionSchema, readSchema } from './read.ts';
 import { ruleSchema } from './rule.ts';
 
 const LEGAL_NAME = 'Use letters, digits, dots, _ and -';
-const topic = z.string().regex(/^(?!\.\.?$)[\w.-]{1,249}$/, LEGAL_NAME);
+export const topicSchema = z.string().regex(/^(?!\.\.?$)[\w.-]{1,249}$/, LEGAL_NAME);
 const path = z
   .string()
   .min(1)
@@ -14,7 +14,7 @@ export const nameSchema = z.string().regex(/^(?!\.\.?$)[\w.-]{1,200}$/, LEGAL_NA
 
 export const sourceSchema = z.union(
   [
-    z.strictObject({ kafka: topic.describe('The topic to read') }),
+    z.strictObject({ kafka: topicSchema.describe('The topic to read') }),
     z.strictObject({
       file: path,
       follow: z.boolean().optional().describe('Keep reading as the file grows'),
@@ -51,7 +51,7 @@ const headers = z
 const sinkSchema = z.union(
   [
     z.literal('console'),
-    z.strictObject({ kafka: topic }),
+    z.strictObject({ kafka: topicSchema }),
     z.strictObject({
       file: path,
       mode: z.enum(['append', 'overwrite']).default('append').describe('overwrite empties the file on a fresh start'),
@@ -89,6 +89,7 @@ export const pipelineSchema = z.strictObject({
   source: sourceSchema,
   read: readSchema.default({}),
   rule: ruleSchema.prefault({ threshold: [] }),
+  locked: z.boolean().optional().describe('Only this file can change the rule. Previews stay open'),
   process: path.optional().describe('A module whose default export is a process function'),
   outputs: z.record(nameSchema, outputSchema).default({}),
   workers: z.int().min(1).max(64).optional(),

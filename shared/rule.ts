@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { MAX_GROUPS } from './read-defaults.ts';
+import type { Totals } from './status.ts';
 import { isRising, MAX_BANDS, thresholdsOf } from './thresholds.ts';
 import { watchesOf } from './watch.ts';
 import { byKey, shortName, watchesSchema } from './watch-schema.ts';
@@ -38,7 +39,7 @@ const bandName = shortName.refine(
   `A band cannot be called ${RESERVED_NAMES.join(', ')}`,
 );
 
-const DEFAULT_BANDS = [['readings'], ['low', 'high'], ['low', 'middle', 'high']];
+export const DEFAULT_BANDS = [['readings'], ['low', 'high'], ['low', 'middle', 'high']];
 
 export const ruleSchema = z
   .strictObject({
@@ -117,4 +118,6 @@ export interface PublishedRevision extends RevisionChange {
   /** Left out where there are more than `MAX_LISTED_KEYS`. */
   keys?: Rule['keys'];
   cutovers: Cutover[];
+  /** What it has routed and committed. Null where that is not known, as for a revision of release 0.1.0. */
+  totals: Totals | null;
 }

@@ -36,6 +36,8 @@ export interface PipelineInfo {
   zone: string | null;
   outputs: OutputInfo[];
   hasProcessFunction: boolean;
+  /** Set where only the pipeline's file can change the rule. */
+  locked?: true;
   /** Only where the source can be steered: its readings a second. */
   demo?: { rate: number };
 }

@@ -3,7 +3,7 @@ import type { Reading, Rejection } from './protocol.ts';
 import { draftSchema } from './rule.ts';
 import type { Episode, Status, Totals } from './status.ts';
 
-/** Which readings a query is about. Give one of `last`, `spanMs`, `from` with `to`, `all`, or `positions`. */
+/** Which readings a query is about. Give one of `last`, `spanMs`, `from` with `to`, `all`, `positions`, or `revision`. */
 export const windowSchema = z.strictObject({
   last: z.int().positive().optional().describe('The newest readings, shared among partitions'),
   spanMs: z.number().positive().optional().describe("Up to the newest reading, on the readings' own time"),
@@ -11,6 +11,7 @@ export const windowSchema = z.strictObject({
   to: z.number().optional().describe('As from'),
   all: z.boolean().optional(),
   positions: z.array(z.int().min(0)).optional().describe('From a status: the readings that its totals count'),
+  revision: z.int().min(1).optional().describe('The readings that this revision has judged'),
   only: z.array(z.string()).max(100).optional().describe('Keep only these keys'),
   group: z.string().optional().describe('Keep only the readings of this group'),
   pin: z
@@ -64,7 +65,7 @@ export const previewSchema = draftQuerySchema.extend({
   countsOnly: z.boolean().optional().describe("Leave out the draft's episodes, which take most of the time"),
 });
 export interface Preview extends Totals {
-  /** Readings that the draft sends to another band than the current rule does. */
+  /** Readings that the draft sends to another band than the current rule does, or than the window's `revision` did. */
   changed: number;
   /** Null with `countsOnly`. */
   episodes: EpisodeCount | null;
@@ -73,7 +74,7 @@ export interface Preview extends Totals {
   outputs: Record<string, number>;
   /** Readings in a band that no output would take. Only in a pipeline with a `where` and no process function. */
   noOutput?: number;
-  /** The same under the current rule. */
+  /** The same under the current rule, or under the window's `revision`. */
   current: Pick<Preview, 'bands' | 'outputs' | 'noOutput'> & {
     episodes: EpisodeCount;
     byWatch: EpisodeCounts['byWatch'];
@@ -217,5 +218,5 @@ export interface RejectedPage {
   covered: Coverage;
 }
 
-/** `POST readings.csv`. `POST episodes.csv` takes `draftQuerySchema`. Both also answer `GET` with `?body=JSON`. */
+/** `POST readings.csv`. `POST episodes.csv` and `differences.csv` take `draftQuerySchema`. All also answer `GET` with `?body=JSON`. */
 export const readingsQuerySchema = windowSchema.extend({ band: z.string() });

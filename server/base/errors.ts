@@ -3,9 +3,9 @@ import type { Choices, Problem } from '../../shared/status.ts';
 
 /**
  * `usage`: the call or the configuration is wrong. `transient`: trying again may work, and nothing is lost.
- * `fatal`: someone must act. `conflict`, `missing` and `busy` refuse one request.
+ * `fatal`: someone must act. `conflict`, `forbidden`, `missing` and `busy` refuse one request.
  */
-export type ErrorKind = 'usage' | 'transient' | 'fatal' | 'conflict' | 'missing' | 'busy';
+export type ErrorKind = 'usage' | 'transient' | 'fatal' | 'conflict' | 'forbidden' | 'missing' | 'busy';
 
 /** An error as it crosses between threads. */
 export interface Failure extends Problem {

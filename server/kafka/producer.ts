@@ -160,6 +160,14 @@ export class Transactions extends Producer {
     });
   }
 
+  /** For a writer that is in no group, and is fenced by its epoch alone. Writes one list after another, and commits. */
+  commitWithoutGroup(...lists: SealedBatch[][]): Promise<void> {
+    return this.next(async () => {
+      for (const batches of lists) await this.write(batches);
+      await this.end();
+    });
+  }
+
   private async sendOffsets({ coordinator, member, topic, positions }: GroupPositions): Promise<void> {
     await this.call(this.coordinator, addOffsetsToTxn({ ...this.identity, groupId: member.groupId }), member.groupId);
     await this.call(coordinator, commitOffsets(this.identity, member, topic, positions), member.groupId);

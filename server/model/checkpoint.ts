@@ -17,6 +17,11 @@ export interface Counts {
   noOutput?: number;
 }
 
+/** By band, lowest first, and then the rejected records. */
+export type Tally = number[];
+
+export const tallyOf = ({ bands, reasons }: Counts): Tally => [...bands, sum(Object.values(reasons))];
+
 /** Where one partition of the source stands, and all that it has counted. */
 export interface Checkpoint extends Cursor {
   partition: number;
@@ -31,6 +36,8 @@ export interface Checkpoint extends Cursor {
   /** Cut-overs of earlier revisions lie in a source that has since been replaced. */
   firstRevision: number;
   counts: Counts;
+  /** What had been counted when `revision` began. Release 0.1.0 did not note it. */
+  countedBefore?: Tally;
   lastReadingAt: number | null;
   gaps: Gap[];
   /** See `Batch.held`. */
@@ -48,6 +55,8 @@ export const readSinceOf = ({ reads = { from: 0, changes: 0 }, position }: Check
 
 export interface RevisionCutover extends Cutover {
   revision: number;
+  /** See `Checkpoint.countedBefore`. */
+  countedBefore?: Tally;
 }
 
 /** Numbered parts of a partition's state. Each replaces what was saved under its number, and an empty one removes it. */

@@ -1,8 +1,16 @@
 import { describeGap } from '../../shared/gaps.ts';
 import type { Cutover } from '../../shared/rule.ts';
-import type { OpenEpisodes, Status } from '../../shared/status.ts';
+import type { OpenEpisodes, Status, Totals } from '../../shared/status.ts';
 import { sum } from '../base/arithmetic.ts';
-import { addCounts, type Checkpoint, noCounts, type Progress, totalsOf } from '../model/checkpoint.ts';
+import {
+  addCounts,
+  type Checkpoint,
+  noCounts,
+  type Progress,
+  type Tally,
+  tallyOf,
+  totalsOf,
+} from '../model/checkpoint.ts';
 import type { PartitionEpisodes, Summary } from '../model/summary.ts';
 import { mergeOpenEpisodes } from '../model/watch/facts.ts';
 
@@ -67,6 +75,29 @@ export class CommittedProgress {
       byRevision.set(revision, [...(byRevision.get(revision) ?? []), { partition, offset }]);
     }
     return byRevision;
+  }
+
+  /** What each revision has routed: the counts at its end less those at its cut-over. Left out where one is not known. */
+  totalsByRevision(revisionCount: number): Map<number, Totals> {
+    const { bands } = this;
+    const tallies = new Map<number, Tally>();
+    for (let revision = 1; revision <= revisionCount; revision++)
+      tallies.set(revision, new Array(bands.length + 1).fill(0));
+    const newestFirst = Object.values(this.cutovers).sort((a, b) => b.revision - a.revision);
+    const ends = new Map<number, Tally | undefined>(
+      this.checkpoints.map((each) => [each.partition, tallyOf(each.counts)]),
+    );
+    for (const { partition, revision, countedBefore: start } of newestFirst) {
+      const [tally, end] = [tallies.get(revision), ends.get(partition)];
+      if (tally && start && end)
+        tallies.set(
+          revision,
+          tally.map((count, at) => count + end[at]! - start[at]!),
+        );
+      else tallies.delete(revision);
+      ends.set(partition, start);
+    }
+    return new Map([...tallies].map(([revision, tally]) => [revision, totalsOf(bands, tally, tally.at(-1)!)]));
   }
 
   openEpisodes(): OpenEpisodes {

@@ -18,6 +18,7 @@ import { type CommitPoint, filesIn } from '../state/commit-point.ts';
 import { readCommitPoint } from '../state/open.ts';
 import { groupOf, ownTopicsOf } from '../state/topics.ts';
 import { loadProcessFunction } from '../worker/process-module.ts';
+import { inspectRule } from './inspect-rule.ts';
 import { checkSample } from './sample/check.ts';
 import { describeSample, notesOf } from './sample/describe.ts';
 import { sampleSource } from './sample/source.ts';
@@ -169,6 +170,8 @@ export async function inspect(
   await inspection.attempt(
     async () => detection && !detection.doubt && !plan.traits.read && inspectReadings(plan, detection, warn),
   );
+  const known = { plan, folder, read: detection?.doubt ? undefined : detection?.read, saved: commitPoint?.ruleLog };
+  await inspection.attempt(() => inspectRule(known, { report, warn }));
   return inspection.failures;
 }
 

@@ -4,7 +4,7 @@ import type { DemoAction, RuleChange, TestReply } from '../../shared/api.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { LiveGroup, PipelineView, Tick } from '../../shared/protocol.ts';
 import type { Revision, RevisionChange } from '../../shared/rule.ts';
-import type { PipelineInfo, Problem, Status } from '../../shared/status.ts';
+import type { PipelineInfo, Problem, Status, Totals } from '../../shared/status.ts';
 import { retryTransient, untilAborted } from '../base/backoff.ts';
 import { failureOf, problemOf, SidestreamError } from '../base/errors.ts';
 import { type Log, logTo } from '../base/log.ts';
@@ -23,6 +23,7 @@ import { DEFAULT_CACHE_BYTES } from '../window/limits.ts';
 import { WindowThread } from '../window/thread.ts';
 import { Alarms } from './alarms/alarms.ts';
 import { alarmContextOf } from './alarms/context.ts';
+import type { Corrections } from './corrections.ts';
 import { messageLabelsOf, notifierOf } from './notifier.ts';
 import { planOf } from './plan/resolve.ts';
 import { RuleChanges } from './rule-changes.ts';
@@ -53,6 +54,7 @@ export class Pipeline {
   private prepared: Prepared | undefined;
   private changes: RuleChanges | undefined;
   private pool: WorkerPool | undefined;
+  private ownCorrections: Corrections | undefined;
   private waiting: Problem | undefined;
   private failure: Problem | undefined;
   private described: { read: unknown; info: PipelineInfo } | undefined;
@@ -125,8 +127,25 @@ export class Pipeline {
     };
   }
 
+  /** Empty until what was committed is known. */
+  totalsByRevision(): Map<number, Totals> {
+    return this.pool?.committed.totalsByRevision(this.prepared!.ruleLog.entries.length) ?? new Map();
+  }
+
+  corrections(): Corrections {
+    if (this.plan.commitsTo !== 'kafka') {
+      const message = 'Only a pipeline with a Kafka sink can write corrections. Download the differences instead.';
+      throw new SidestreamError('usage', 'no_kafka_sink', message);
+    }
+    return this.whileRunning(this.ownCorrections);
+  }
+
   /** Fails with a `conflict` if `basedOn` is stale. */
   async changeRule(change: RuleChange): Promise<Revision> {
+    if (this.plan.locked) {
+      const message = 'The rule is locked. Change it in the pipeline file, and deploy that.';
+      throw new SidestreamError('forbidden', 'rule_locked', message);
+    }
     const changes = this.ruleChanges();
     await this.watchedFields.check(change);
     return changes.make(change);
@@ -167,7 +186,11 @@ export class Pipeline {
   }
 
   private ruleChanges(): RuleChanges {
-    if (this.changes && !this.stopping.signal.aborted) return this.changes;
+    return this.whileRunning(this.changes);
+  }
+
+  private whileRunning<Part>(part: Part | undefined): Part {
+    if (part && !this.stopping.signal.aborted) return part;
     const cause = (this.failure ?? this.waiting)?.message ?? 'Try again in a moment.';
     throw new SidestreamError('transient', 'not_running', `The pipeline is not running. ${cause}`);
   }
@@ -207,11 +230,14 @@ export class Pipeline {
   private async startPool(): Promise<void> {
     const hasEvents = this.plan.shown.outputs.some(({ takes }) => takes.includes('episodes'));
     if (hasEvents) this.plan.pageUrl = await this.run.options.pageUrl;
+    // Only for a pipeline that needs it, as kafkajs is large.
+    const onKafka = this.plan.commitsTo === 'kafka' ? await import('./corrections.ts') : undefined;
     if (this.stopping.signal.aborted) return;
     const fail = (error: unknown) => this.fail(error);
     const notifier = notifierOf(this.prepared!, this.alarms, fail);
     this.pool = new WorkerPool(this.prepared!, notifier, this.settle.resolve, fail);
     this.alarms.follow(alarmContextOf(this.pool, this.prepared!));
+    this.ownCorrections = onKafka && new onKafka.Corrections(this.prepared!, this.pool, this.windows);
     await this.pool.start();
   }
 
@@ -248,7 +274,8 @@ export class Pipeline {
         ...(late && { late }),
       };
       const reading = { read: labelsOf(read), ...derived, zone: read.zone ?? null };
-      const info = { name: plan.name, ...plan.shown, ...reading, hasProcessFunction: Boolean(plan.process) };
+      const lock = plan.locked ? { locked: true as const } : {};
+      const info = { name: plan.name, ...plan.shown, ...reading, ...lock, hasProcessFunction: Boolean(plan.process) };
       this.described = { read, info: rate ? { ...info, demo: { rate } } : info };
     }
     return this.described.info;

@@ -10,6 +10,7 @@ import {
   type Revision,
   type Rule,
 } from '../../shared/rule.ts';
+import type { Totals } from '../../shared/status.ts';
 import { failureOf, SidestreamError } from '../base/errors.ts';
 import { withDraft } from '../model/draft.ts';
 import { revisionOf } from '../model/revisions.ts';
@@ -84,12 +85,17 @@ export class RuleChanges {
 }
 
 /** Every revision as its difference, and with its keys too where they are few. */
-export function publishedRevisions({ revisions, cutovers }: History): PublishedRevision[] {
+export function publishedRevisions({ revisions, cutovers }: History, totals: Map<number, Totals>): PublishedRevision[] {
   revisions.requireAny();
   let keys: Rule['keys'] | undefined = {};
   return revisions.changes.map((change) => {
     if (change.keyCount > MAX_LISTED_KEYS) keys = undefined;
     else keys = (keys ? revisionOf(keys, change) : revisions.at(change.revision)).keys;
-    return { ...change, keys, cutovers: cutovers.get(change.revision) ?? [] };
+    return {
+      ...change,
+      keys,
+      cutovers: cutovers.get(change.revision) ?? [],
+      totals: totals.get(change.revision) ?? null,
+    };
   });
 }

@@ -41,7 +41,7 @@ export function followResets(saved: Progress, offsets: GroupOffsets, mark: strin
     };
     // What is read again is judged by the present revision.
     const key = `${partition}/${revision}`;
-    if (to < (saved.cutovers[key]?.offset ?? 0)) moved[key] = { partition, revision, offset: to };
+    if (to < (saved.cutovers[key]?.offset ?? 0)) moved[key] = { ...saved.cutovers[key]!, offset: to };
   }
   Object.assign(saved.cutovers, moved);
   return moved;

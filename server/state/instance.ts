@@ -68,6 +68,12 @@ async function* slotsFor(plan: Plan, folder: string): AsyncGenerator<string> {
   for (let number = 1; ; number++) yield slot(number);
 }
 
+/** The slot that a start would take if no instance were running, and the rule that it was last given. */
+export async function nextSlotIn(plan: Plan, folder: string): Promise<Pick<Instance, 'slot' | 'given'>> {
+  const slot: string = (await slotsFor(plan, folder).next()).value;
+  return { slot, given: (await read<Saved>(`${slot}.json`))?.given };
+}
+
 function newName(plan: Plan): string {
   if (plan.commitsTo !== 'kafka') return LOCAL;
   const host = hostname().replace(/[^\w-]/g, '-');

@@ -9,6 +9,7 @@ import { Revisions } from '../model/revisions.ts';
 import type { Cursor } from '../model/source.ts';
 import { lacksWidth } from '../read/csv/width.ts';
 import { type Annotation, Annotations } from './annotations.ts';
+import { type CorrectionEvent, CorrectionLog } from './corrections.ts';
 
 /** Keeps a line well below what a topic takes. */
 const ANNOTATIONS_A_LINE = 1000;
@@ -66,6 +67,7 @@ type Proposal =
   | { kind: 'committed'; run: string }
   | { kind: 'rule'; basedOn: number; entry: RuleEntry | WholeEntry }
   | { kind: 'settle'; change: string }
+  | { kind: 'correction'; run: string | undefined; event: CorrectionEvent }
   | { kind: 'annotations'; annotations: Annotation[] };
 type Line = Proposal & { id: string };
 
@@ -89,6 +91,7 @@ export class RuleLog extends EventEmitter<{
   entries: RuleEntry[] = [];
   revisions = new Revisions();
   annotations = new Annotations();
+  readonly corrections = new CorrectionLog();
   /** The rule as commands and files have given it, without what was tuned since. */
   given: Rule | undefined;
   /** Every run that a job has had. */
@@ -152,6 +155,10 @@ export class RuleLog extends EventEmitter<{
   async annotate(all: Annotation[]): Promise<void> {
     for (let at = 0; at < all.length; at += ANNOTATIONS_A_LINE)
       await this.propose({ kind: 'annotations', annotations: all.slice(at, at + ANNOTATIONS_A_LINE) });
+  }
+
+  async noteCorrection(event: CorrectionEvent): Promise<void> {
+    await this.propose({ kind: 'correction', run: this.job?.run, event });
   }
 
   proposeJob(job: Job, keepsRule: boolean): Promise<boolean> {
@@ -218,6 +225,10 @@ export class RuleLog extends EventEmitter<{
         for (const annotation of line.annotations) this.annotations.accept(annotation);
         this.emit('annotated');
         return true;
+      case 'correction':
+        if (line.run !== this.job?.run) return false;
+        this.corrections.accept(line.event);
+        return true;
       case 'rule': {
         if (line.basedOn !== this.entries.length) return false;
         const entry = 'rule' in line.entry ? this.fromWhole(line.id, line.entry) : line.entry;
@@ -231,6 +242,7 @@ export class RuleLog extends EventEmitter<{
           [this.entries, this.revisions, this.given] = [[], new Revisions(), undefined];
           this.annotations = new Annotations();
         }
+        if (line.job.run !== this.job?.run) this.corrections.clear();
         [this.jobId, this.job, this.detected, this.first] = [line.id, line.job, undefined, undefined];
         this.guessedFrom = undefined;
         this.runs.add(line.job.run);

@@ -31,6 +31,7 @@ export function handDriven(name = 'plant') {
     view: () => ({ ...parts, status: pipeline.status(), rule: revisions.at(-1) }),
     ticksAfter: (at) => ticks.filter((tick) => tick.at > at),
     history: () => ({ revisions: Object.assign(new Revisions(), { changes: revisions }), cutovers: new Map() }),
+    totalsByRevision: () => new Map(),
     async changeRule({ basedOn, ...change }) {
       if (basedOn !== revisions.length)
         throw new SidestreamError('conflict', 'stale_revision', 'The rule has changed.');

@@ -16,6 +16,7 @@ import { problemForPage, textForPage } from './wording.ts';
 
 const STATUS_OF_KIND: Record<ErrorKind, number> = {
   usage: 400,
+  forbidden: 403,
   missing: 404,
   conflict: 409,
   busy: 429,

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { acknowledgeSchema, muteSchema } from '../../shared/alarms.ts';
 import { demoActionSchema, ruleChangeSchema } from '../../shared/api.ts';
+import { correctionRequestSchema } from '../../shared/corrections.ts';
 import { newPipelineSchema, sampleRequestSchema, startChoiceSchema } from '../../shared/setup.ts';
 import { QUERY_SCHEMAS, type QueryKind } from '../window/queries/query.ts';
 
@@ -23,19 +24,30 @@ const QUERIES: Record<QueryKind, string> = {
   episodes: 'The episodes in a window',
   'episodes.csv': 'The episodes in a window, as CSV',
   'readings.csv': "One band's readings in a window, as CSV",
+  'differences.csv': 'The readings that a draft sends to another band than they were sent to, as CSV',
 };
 const OPERATIONS: Operation[] = [
   ['get', '/api/pipelines', 'Every running pipeline'],
   ['get', PIPELINE, 'State, rule, totals and lag'],
   ['put', `${PIPELINE}/rule`, 'Make a new revision; 409 with the current rule if basedOn is stale', ruleChangeSchema],
   ['post', `${PIPELINE}/changes/{id}/settle`, 'The revision that a change made, or null if it now never will'],
-  ['get', `${PIPELINE}/revisions`, 'Every revision with its cut-overs, oldest first; ?after=N leaves out the first N'],
+  [
+    'get',
+    `${PIPELINE}/revisions`,
+    'Every revision with its cut-overs and totals, oldest first; ?after=N leaves out the first N',
+  ],
   ['get', `${PIPELINE}/fields`, 'The fields that a watch can name, from a sample of the source'],
   ...(Object.keys(QUERIES) as QueryKind[]).map(
     (kind): Operation => ['post', `${PIPELINE}/${kind}`, QUERIES[kind], QUERY_SCHEMAS[kind]],
   ),
   ['get', `${PIPELINE}/readings.csv`, 'As its POST, with the JSON in ?body=, for a link'],
   ['get', `${PIPELINE}/episodes.csv`, 'As its POST, with the JSON in ?body=, for a link'],
+  ['get', `${PIPELINE}/differences.csv`, 'As its POST, with the JSON in ?body=, for a link'],
+  ['post', `${PIPELINE}/corrections`, 'Write the differences to a topic, exactly once', correctionRequestSchema],
+  ['get', `${PIPELINE}/corrections`, 'Every correction that was asked for, oldest first'],
+  ['get', `${PIPELINE}/corrections/{id}`, 'How far a correction has got'],
+  ['get', `${PIPELINE}/rule.yaml`, 'The newest revision, as a pipeline file has it'],
+  ['get', `${PIPELINE}/rule/differences`, 'Where the newest revision differs from the rule given at the start'],
   ['get', `${PIPELINE}/progress/{ticket}`, 'How much of a window has been read'],
   ['get', `${PIPELINE}/alarms`, 'The open alarms, the most urgent first; ?take=N gives only the first N'],
   ['post', `${PIPELINE}/alarms/{id}/acknowledge`, 'Acknowledge an open alarm', acknowledgeSchema],

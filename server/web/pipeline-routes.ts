@@ -20,6 +20,7 @@ import type { Access } from './access.ts';
 import { alarmRoutes } from './alarm-routes.ts';
 import { authorOf } from './author.ts';
 import { Refusal } from './errors.ts';
+import { repairRoutes } from './repair-routes.ts';
 
 function replyOf(pipeline: Pipeline): PipelineReply {
   const { info, status, rule } = pipeline.view();
@@ -80,11 +81,13 @@ export function pipelineRoutes(pipelines: Map<string, Pipeline>, access: Access)
   }
   return router
     .use(alarmRoutes((request) => pipelineOf(request).alarms, access))
+    .use(repairRoutes(pipelineOf, pipelines, access))
     .get('/', (_request, response) => response.json([...pipelines.values()].map(replyOf)))
     .get('/:name', (request, response) => response.json(replyOf(pipelineOf(request))))
     .get('/:name/revisions', (request, response) => {
       const { after } = revisionsQuerySchema.parse(request.query);
-      response.json(publishedRevisions(pipelineOf(request).history()).slice(after));
+      const pipeline = pipelineOf(request);
+      response.json(publishedRevisions(pipeline.history(), pipeline.totalsByRevision()).slice(after));
     })
     .get('/:name/fields', async (request, response) => {
       response.json({ fields: await fieldsOf(pipelineOf(request).history()) } satisfies FieldList);

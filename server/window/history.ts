@@ -17,7 +17,7 @@ export interface History {
   /** By partition: where the present read settings began to apply. */
   readSince?: Record<number, number>;
   /** How far each partition is committed. A window over an endless generator or a replayed file ends there. */
-  cursors: { partition: number; position: number; mark: string }[];
+  cursors: { partition: number; position: number; mark: string; firstRevision?: number }[];
 }
 
 /** A pipeline's history, with revisions that stay the same objects from one query to the next. */

@@ -20,6 +20,8 @@ export interface Original {
   detail: string | undefined;
 }
 
+type Found = [batch: Batch, row: number];
+
 interface OpenRead {
   batches: AsyncGenerator<Batch>;
   batch?: Batch;
@@ -47,17 +49,25 @@ export class Originals {
   async fetch(origins: Origin[]): Promise<Original[]> {
     const originals: Original[] = new Array(origins.length);
     for (const at of inSourceOrder(origins)) {
-      const { partition, position, part } = origins[at]!;
-      const read = this.reads.get(partition);
-      const isAtHand = read?.batch && position >= read.from && position < read.batch.next;
-      const batch = isAtHand ? read.batch! : await this.batchWith(partition, position);
-      const row = rowAt(batch, position) + part;
-      if (row >= batch.length || batch.positionOf(row) !== position) throw this.missing(partition);
+      const found = this.find(origins[at]!);
+      const [batch, row] = found instanceof Promise ? await found : found;
       const [start, end] = batch.start[row]! < 0 ? [0, 0] : [batch.start[row]!, batch.end[row]!];
       const text = batch.data.bytes.toString('utf8', start, Math.min(end, start + this.maxBytes));
       originals[at] = { text, size: end - start, detail: batch.details.get(row) };
     }
     return originals;
+  }
+
+  /** A reading's batch and row, which are valid until the next is asked for. Waits only if it must read on. */
+  find({ partition, position, part }: Origin): Found | Promise<Found> {
+    const rowIn = (batch: Batch): Found => {
+      const row = rowAt(batch, position) + part;
+      if (row >= batch.length || batch.positionOf(row) !== position) throw this.missing(partition);
+      return [batch, row];
+    };
+    const read = this.reads.get(partition);
+    const isAtHand = read?.batch && position >= read.from && position < read.batch.next;
+    return isAtHand ? rowIn(read.batch!) : this.batchWith(partition, position).then(rowIn);
   }
 
   /** Null unless the source has lines. */

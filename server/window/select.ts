@@ -11,15 +11,23 @@ import { ALL, type Cut, type Held, quotasOf } from './loader.ts';
 import type { Piece } from './rows.ts';
 import { type Stores, Window } from './window.ts';
 
-const rangeSchema = windowSchema.pick({ last: true, spanMs: true, from: true, to: true, all: true, positions: true });
+const rangeSchema = windowSchema.pick({
+  last: true,
+  spanMs: true,
+  from: true,
+  to: true,
+  all: true,
+  positions: true,
+  revision: true,
+});
 export type Range = z.infer<typeof rangeSchema>;
 
-export function rangeOf({ last, spanMs, from, to, all, positions }: WindowSpec): Range {
+export function rangeOf({ last, spanMs, from, to, all, positions, revision }: WindowSpec): Range {
   const refuse = (message: string) => new SidestreamError('usage', 'invalid_window', message);
-  if ([last, spanMs, from ?? to, all || undefined, positions].filter((way) => way !== undefined).length > 1)
-    throw refuse('Give only one of last, spanMs, from with to, all, and positions.');
+  if ([last, spanMs, from ?? to, all || undefined, positions, revision].filter((way) => way !== undefined).length > 1)
+    throw refuse('Give only one of last, spanMs, from with to, all, positions, and revision.');
   if (from !== undefined && to !== undefined && from > to) throw refuse('Give a from that is not later than to.');
-  return JSON.parse(JSON.stringify({ last, spanMs, from, to, all: all || undefined, positions }));
+  return JSON.parse(JSON.stringify({ last, spanMs, from, to, all: all || undefined, positions, revision }));
 }
 
 /** A pin holds all that is needed to make its window again, so it outlives the thread and the process. */
@@ -39,6 +47,12 @@ export const countOf = (range: Range): number =>
 const firstTimeIn = (cuts: Cut[]) => cuts.find(({ chunk }) => chunk.leading < chunk.length)?.chunk.firstTime;
 
 export const hasTimes = (held: Held[]): boolean => held.some(({ cuts }) => firstTimeIn(cuts) !== undefined);
+
+/** Each partition's, in the order of positions. */
+export function piecesIn(held: Held[]): Piece[][] {
+  const anyTime = firstTimeIn(held.flatMap(({ cuts }) => cuts)) ?? 0;
+  return held.map(({ cuts }) => piecesOf(cuts, anyTime));
+}
 
 function piecesOf(cuts: Cut[], anyTime: number): Piece[] {
   let timeBefore = firstTimeIn(cuts) ?? anyTime;
@@ -78,10 +92,13 @@ interface Selection {
   held: Held[];
   pin: string;
   partial: boolean;
+  /** Of a window by revision: whether a later one has routed readings, and whether the source was replaced since. */
+  hasEnded?: boolean;
+  isReplaced?: boolean;
 }
 
 export async function select(stores: Stores, selection: Selection, signal: AbortSignal): Promise<Window> {
-  const { plan, range, asked, held, pin, partial } = selection;
+  const { plan, range, asked, held, pin, partial, isReplaced } = selection;
   const isTimed = hasTimes(held) || held.every(({ rows }) => rows === 0);
   if (!isTimed && range.spanMs !== undefined) {
     const message = 'The readings carry no time. Give last, all, or row numbers in from and to.';
@@ -90,23 +107,24 @@ export async function select(stores: Stores, selection: Selection, signal: Abort
   const isReversed = plan.shown.source.wholeFile && isNewestFirst(held[0]!);
   const count = countOf(range);
   const quotas = quotasOf(count, held);
-  const anyTime = firstTimeIn(held.flatMap(({ cuts }) => cuts)) ?? 0;
-  const partitions = held.map(({ cuts }, at) => {
-    const pieces = piecesOf(cuts, anyTime);
-    return newestOf(isReversed ? pieces.reverse() : pieces, quotas[at]!, isReversed);
-  });
+  const partitions = piecesIn(held).map((pieces, at) =>
+    newestOf(isReversed ? pieces.reverse() : pieces, quotas[at]!, isReversed),
+  );
 
   const cutOff = held.filter(
-    ({ hole }, at) => !hole && stores.cache.extentOf(asked[at]!.partition).first > asked[at]!.from,
+    ({ hole }, at) =>
+      !hole && Math.min(stores.cache.extentOf(asked[at]!.partition).first, asked[at]!.to) > asked[at]!.from,
   );
   const lacksFrom = (time: number) => cutOff.some(({ cuts }) => (firstTimeIn(cuts) ?? ALL) > time);
   const isShort = cutOff.length > 0 && sum(held.map(({ rows }) => rows)) < count;
+  const { revision } = range;
+  const goesOn = revision !== undefined && selection.hasEnded === true;
   const filter = { from: -ALL, to: ALL, isTimed, isReversed };
   const whole = await Window.of(
     stores,
     partitions,
     filter,
-    { pin, partial, cutShort: isShort ? 'source' : null, goesOn: false },
+    { pin, partial, cutShort: isShort || isReplaced ? 'source' : null, goesOn, revision },
     signal,
   );
   if ((range.spanMs ?? range.from ?? range.to) === undefined) return whole;

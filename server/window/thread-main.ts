@@ -10,7 +10,7 @@ import { threadFiller } from './filler.ts';
 import type { HistorySnapshot } from './history.ts';
 import { SIZES } from './limits.ts';
 import { answer } from './queries/answer.ts';
-import type { Query } from './queries/query.ts';
+import type { Query, Task } from './queries/query.ts';
 import { Windows } from './windows.ts';
 
 /** How a pipeline's history stands when a query is made. Each revision is sent only once. */
@@ -41,7 +41,7 @@ const queries = new Map<number, { cancel: AbortController; parts: AsyncGenerator
 
 const api = {
   /** Loads the query's window, and gives the first part of the answer. */
-  begin(id: number, query: Query, { newRevisions, ...update }: HistoryUpdate): Promise<string | undefined> {
+  begin(id: number, query: Query | Task, { newRevisions, ...update }: HistoryUpdate): Promise<string | undefined> {
     for (const revision of newRevisions) revisions.push(revision);
     const history = { plan, ...update, revisions: revisions.slice() };
     const cancel = new AbortController();

@@ -7,13 +7,13 @@ import type { CacheOptions } from './cache/disk.ts';
 import { windowFailed } from './filler.ts';
 import type { History } from './history.ts';
 import { IDLE_THREAD_MS, MAX_DOWNLOADS, MAX_QUERIES } from './limits.ts';
-import { isDownload, type Query } from './queries/query.ts';
+import { isDownload, type Query, type Task } from './queries/query.ts';
 import type { WindowApi, WindowSetup } from './thread-main.ts';
 
 /** Answers a pipeline's window queries in a thread, which starts with the first and ends when it has been idle. */
 export class WindowThread {
   private thread: (Thread<WindowApi> & { knownRevisions: number }) | undefined;
-  private readonly running = new Map<number, { query: Query; progress: WindowProgress }>();
+  private readonly running = new Map<number, { query: Query | Task; progress: WindowProgress }>();
   private lastId = 0;
   private idleMs = IDLE_THREAD_MS;
   private idleTimer: NodeJS.Timeout | undefined;
@@ -24,11 +24,12 @@ export class WindowThread {
   ) {}
 
   progressOf(ticket: string): WindowProgress | undefined {
-    return [...this.running.values()].find(({ query }) => query.body.ticket === ticket)?.progress;
+    return [...this.running.values()].find(({ query }) => 'ticket' in query.body && query.body.ticket === ticket)
+      ?.progress;
   }
 
   /** Yields the body of the reply, and asks for each further part only when the last has been taken. */
-  async *ask(query: Query, signal: AbortSignal): AsyncGenerator<string, void> {
+  async *ask(query: Query | Task, signal: AbortSignal): AsyncGenerator<string, void> {
     this.admit(query);
     const { plan, revisions, ...history } = this.history();
     revisions.requireAny();
@@ -68,7 +69,7 @@ export class WindowThread {
     }, this.idleMs).unref();
   }
 
-  private admit({ kind }: Query): void {
+  private admit({ kind }: Query | Task): void {
     const refuse = (limit: string) =>
       new SidestreamError('busy', 'windows_busy', `This pipeline serves ${limit} at a time. Try again in a moment.`);
     if (this.running.size >= MAX_QUERIES) throw refuse(`${MAX_QUERIES} window queries`);

@@ -27,6 +27,8 @@ export interface Stores {
 type Facts = Pick<Coverage, 'pin' | 'cutShort' | 'partial'> & {
   /** Whether the source has readings that are later than the range. */
   goesOn: boolean;
+  /** The one that judged them all, if they were asked for by it. */
+  revision?: number;
 };
 
 /** Some readings, as pieces of chunks. It never changes, so answers about it can be kept. */

@@ -2,7 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { WindowProgress, WindowSpec } from '../../shared/window.ts';
+import { SidestreamError } from '../base/errors.ts';
 import { Turns } from '../base/turns.ts';
+import type { Selection } from '../model/correction.ts';
 import type { Extent, Source } from '../model/source.ts';
 import { type Input, inputsOf } from '../model/watch/inputs.ts';
 import { Answers } from './answers.ts';
@@ -15,7 +17,8 @@ import { ChunkKeys } from './cache/keys.ts';
 import { currentRule, type HistorySnapshot } from './history.ts';
 import { MAX_KEYS, MAX_PARTIAL_READINGS, SIZES } from './limits.ts';
 import { ALL, type Held, Loader } from './loader.ts';
-import { countOf, decodePin, encodePin, hasTimes, type Pin, type Range, rangeOf, select } from './select.ts';
+import { countOf, decodePin, encodePin, hasTimes, type Pin, piecesIn, type Range, rangeOf, select } from './select.ts';
+import { beginningOf, lostMeanwhile, requireRevision, sentSpansOf, wasReplacedAfter } from './sent.ts';
 import { type Stores, Window } from './window.ts';
 
 const KEPT_WINDOWS = 32;
@@ -36,15 +39,25 @@ function untilCursors(extents: Extent[], { plan, cursors }: HistorySnapshot): Ex
   });
 }
 
-/** Where the pipeline began to route a partition, or `end` if that comes first. */
-const beginningOf = ({ cutovers }: HistorySnapshot, partition: number, end: number): number =>
-  [...cutovers.values()]
-    .flat()
-    .reduce((least, each) => (each.partition === partition ? Math.min(least, each.offset) : least), end);
+const spanOf = (history: HistorySnapshot, partition: number, wanted: number) =>
+  sentSpansOf(history, partition).find(({ revision }) => revision === wanted);
 
-/** By partition: from the source's very beginning, or for `positions` from where the pipeline began. */
-const stretchesOf = ({ range, ends }: Pin, history: HistorySnapshot): Stretch[] =>
-  ends.map((to, partition) => ({ partition, from: range.positions ? beginningOf(history, partition, to) : 0, to }));
+function endOf({ positions, revision }: Range, history: HistorySnapshot, { partition, end }: Extent): number {
+  if (revision !== undefined) return Math.min(end, spanOf(history, partition, revision)?.to ?? 0);
+  return positions ? Math.min(end, positions[partition] ?? 0) : end;
+}
+
+/** By partition: from the source's very beginning, from where the pipeline began for `positions`, or from a cut-over. */
+function stretchesOf({ range: { positions, revision }, ends }: Pin, history: HistorySnapshot): Stretch[] {
+  return ends.map((to, partition) => {
+    const cutover = revision === undefined ? 0 : Math.min(to, spanOf(history, partition, revision)?.from ?? to);
+    return { partition, from: positions ? beginningOf(history, partition, to) : cutover, to };
+  });
+}
+
+/** What the source still has of some stretches. */
+const keptOf = (stretches: Stretch[], extents: Extent[]): Stretch[] =>
+  stretches.map((each) => ({ ...each, from: Math.min(each.to, Math.max(each.from, extents[each.partition]!.first)) }));
 
 /** What the pipeline routed before its read settings were last changed. */
 const formerStretchesOf = (history: HistorySnapshot): Stretch[] =>
@@ -74,6 +87,7 @@ export class Windows {
     const given = decodePin(spec.pin);
     const pin = given && (Object.keys(asked).length === 0 || isDeepStrictEqual(asked, given.range)) ? given : undefined;
     const range = pin ? rangeOf(pin.range) : asked;
+    if (range.revision !== undefined) requireRevision(history, range.revision);
     let window = pin && this.known.get(encodePin(pin));
     // Nothing readable has arrived, so there is nothing to show either.
     if (!history.read) window = await this.nothing(history, false, context.signal);
@@ -93,6 +107,32 @@ export class Windows {
     return chosen;
   }
 
+  /** The readings of a selection, in the order of positions. Fails if any are gone, but for those before `done`. */
+  async select(
+    { partitions, filter, acceptLoss }: Omit<Selection, 'readings'>,
+    done: Record<number, number>,
+    history: HistorySnapshot,
+    context: QueryContext,
+  ): Promise<Window> {
+    const { signal } = context;
+    if (partitions.length === 0) return this.nothing(history, false, signal);
+    const { stores, extents } = await this.turns.take(signal, () => this.refresh(history));
+    const asked = partitions.map(({ partition, spans }) => ({ partition, from: spans[0]!.from, to: spans.at(-1)!.to }));
+    for (const [at, { partition, from, to }] of asked.entries()) {
+      const [extent, next] = [extents[partition], Math.max(from, done[partition] ?? 0)];
+      if (!extent || !(await stores.cache.continues(partitions[at]!, extent))) {
+        const message = `Partition ${partition} of the source has been replaced, so its readings can no longer be corrected.`;
+        throw new SidestreamError('conflict', 'source_replaced', message);
+      }
+      if (next < Math.min(to, extent.first) && !acceptLoss) throw lostMeanwhile();
+    }
+    const held = await this.readerOf(stores.cache, keptOf(asked, extents), context)(ALL);
+    const { from = -ALL, to = ALL, isTimed } = filter;
+    const facts = { pin: '', partial: false, cutShort: null, goesOn: false };
+    const window = await Window.of(stores, piecesIn(held), { from, to, isTimed, isReversed: false }, facts, signal);
+    return window.withOnly(filter, signal);
+  }
+
   /** For when the source turns out not to have what a window was made from. */
   forgetWindows(): void {
     this.known.clear();
@@ -109,36 +149,46 @@ export class Windows {
     const { cache } = stores;
     const holds = ({ lineage, ends }: Pin) =>
       lineage === cache.lineage && ends.every((end, partition) => end <= (extents[partition]?.end ?? -1));
-    const ends = extents.map(({ end, partition }) =>
-      Math.min(end, range.positions ? (range.positions[partition] ?? 0) : end),
-    );
+    const ends = extents.map((extent) => endOf(range, history, extent));
     const pin = given && holds(given) ? given : { lineage: cache.lineage, range, ends };
     const known = this.known.get(encodePin(pin));
     if (known) return known;
 
     const asked = stretchesOf(pin, history);
-    const stretches = asked.map((each) => ({
-      ...each,
-      from: Math.min(each.to, Math.max(each.from, extents[each.partition]!.first)),
-    }));
+    const read = this.readerOf(cache, keptOf(asked, extents), { signal, onProgress });
+    // Only all of a file shows which end is the newest, and only all of one without times its row numbers.
+    let held = await read(plan.shown.source.wholeFile ? ALL : countOf(range));
+    if (!plan.traits.topic && !hasTimes(held)) held = await read(ALL);
+    const { revision } = range;
+    const past = revision !== undefined && {
+      hasEnded: history.cursors.some(
+        ({ partition }) => (sentSpansOf(history, partition).at(-1)?.revision ?? 0) > revision,
+      ),
+      isReplaced: wasReplacedAfter(history, revision),
+    };
+    const window = await select(
+      stores,
+      { plan, range, asked, held, pin: encodePin(pin), partial: false, ...past },
+      signal,
+    );
+    this.known.set(window.covered.pin, window);
+    return window;
+  }
+
+  /** Gives a function that reads the newest `count` readings of some stretches into the cache. */
+  private readerOf(cache: ChunkCache, stretches: Stretch[], { signal, onProgress }: QueryContext) {
     const loader = new Loader(cache, stretches, signal, onProgress);
-    const read = async (count: number) => {
+    return async (count: number) => {
       for (let held: Held[] | undefined; ; ) {
         held = await this.turns.take(signal, () => loader.read(count));
         if (held) return held;
       }
     };
-    // Only all of a file shows which end is the newest, and only all of one without times its row numbers.
-    let held = await read(plan.shown.source.wholeFile ? ALL : countOf(range));
-    if (!plan.traits.topic && !hasTimes(held)) held = await read(ALL);
-    const window = await select(stores, { plan, range, asked, held, pin: encodePin(pin), partial: false }, signal);
-    this.known.set(window.covered.pin, window);
-    return window;
   }
 
   private async readSoFar(range: Range, history: HistorySnapshot, signal: AbortSignal): Promise<Window> {
     const { stores, extents } = this.opened ?? {};
-    if (!stores || !extents || range.positions) return this.nothing(history, true, signal);
+    if (!stores || !extents || range.positions || range.revision) return this.nothing(history, true, signal);
     const asked = extents.map(({ partition, first, end }) => ({ partition, from: first, to: end }));
     const held = await new Loader(stores.cache, asked, signal, () => {}).held(MAX_PARTIAL_READINGS / asked.length);
     // As if there were no more, so that each partition gives what it has.

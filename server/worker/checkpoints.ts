@@ -1,5 +1,5 @@
 import type { Batch } from '../model/batch.ts';
-import { type Checkpoint, noCounts, type Progress, readSinceOf } from '../model/checkpoint.ts';
+import { type Checkpoint, noCounts, type Progress, readSinceOf, tallyOf } from '../model/checkpoint.ts';
 import type { Cursor, Extent } from '../model/source.ts';
 
 /** A partition is behind when what was at its end this long ago has still not been read. */
@@ -47,6 +47,7 @@ export class CheckpointTable {
     for (const checkpoint of this.byPartition.values()) {
       if (checkpoint.revision === revision) continue;
       checkpoint.revision = revision;
+      checkpoint.countedBefore = tallyOf(checkpoint.counts);
       this.cutOver(checkpoint, checkpoint.position);
     }
   }
@@ -103,8 +104,8 @@ export class CheckpointTable {
   }
 
   private cutOver(checkpoint: Checkpoint, offset: number): void {
-    const { partition, revision } = checkpoint;
-    this.cutovers[`${partition}/${revision}`] = { partition, revision, offset };
+    const { partition, revision, countedBefore } = checkpoint;
+    this.cutovers[`${partition}/${revision}`] = { partition, revision, offset, countedBefore };
     this.changed.add(checkpoint);
   }
 }

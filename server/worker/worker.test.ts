@@ -36,7 +36,7 @@ test('a new threshold judges only the readings after its cut-over', async () => 
   worker.useRevision(revision(2, { threshold: 20 }));
   await feed(25, 20, Number.NaN);
   expect(store.delivered).toEqual({ low: [25, 20], high: [35, 25], rejected: [Number.NaN] });
-  expect(store.progress.cutovers['0/2']).toEqual({ partition: 0, revision: 2, offset: 2 });
+  expect(store.progress.cutovers['0/2']).toEqual({ partition: 0, revision: 2, offset: 2, countedBefore: [1, 1, 0] });
 });
 
 test('nothing is committed while nothing arrives', async () => {

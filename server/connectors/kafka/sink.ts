@@ -24,9 +24,14 @@ const CLOCK_MARGIN_MS = 60_000;
 
 const { SKIP, UNCHANGED, WITH_REASONS } = WriteMode;
 
-function writeHeader(out: ByteWriter, name: string, value: string): void {
+export function writeHeader(out: ByteWriter, name: string, value: string): void {
   writeTextField(out, `sidestream.${name}`);
   writeTextField(out, value);
+}
+
+/** Lays out the value and the headers of a record that gets headers of ours. */
+interface Explainer {
+  write(batch: Batch, row: number): void;
 }
 
 /** Lays out the value and the headers of rejected records, which say why and where from. */
@@ -131,12 +136,13 @@ const bodiesFor = (count: number): Bodies => ({
 });
 
 /** Turns rows into the records of one topic. */
-class TopicWriter {
+export class TopicWriter {
   private readonly writers: RecordWriter[];
   /** By output. */
   private readonly modes: Uint8Array;
   private readonly keepsPartition: boolean;
-  private readonly reasons: ReasonWriter;
+  private readonly explainer: Explainer;
+  private readonly explainsAll: boolean;
   private bodies = bodiesFor(0);
   private picked = new Int32Array(0);
 
@@ -145,14 +151,17 @@ class TopicWriter {
     private readonly limits: TopicLimits,
     plan: Plan,
     sourcePartitions: number,
-    producer: Producer,
+    producer: Pick<Producer, 'send'>,
+    /** For every record. Without it, only rejected ones are explained. */
+    explainer?: Explainer,
   ) {
     this.writers = topic.leaders.map(
       (_, partition) => new RecordWriter(limits.maxBatchBytes, (bytes) => producer.send({ topic, partition, bytes })),
     );
     this.modes = modesFor(topic.name, plan);
     this.keepsPartition = plan.traits.topic !== undefined && this.writers.length === sourcePartitions;
-    this.reasons = new ReasonWriter(plan.traits.name, limits.maxBatchBytes);
+    this.explainsAll = explainer !== undefined;
+    this.explainer = explainer ?? new ReasonWriter(plan.traits.name, limits.maxBatchBytes);
   }
 
   /** Writes the records of the outputs that go to this topic. */
@@ -200,7 +209,7 @@ class TopicWriter {
 
   /** A record that is forwarded whole already lies in the batch as Kafka wants it. The others are laid out there. */
   private findBodies(batch: Batch, { row: rowOf, start, end, output }: Records, count: number): void {
-    const { picked, modes, limits } = this;
+    const { picked, modes, limits, explainsAll } = this;
     const { start: bodyStart, end: bodyEnd, timestamp } = this.bodies;
     const { data, message: messageOf, band } = batch;
     const { start: valueStart, end: valueEnd, recordStart, recordEnd, timestamp: stamps } = batch.messages;
@@ -215,7 +224,7 @@ class TopicWriter {
       // A stamp that the topic would refuse, or none, becomes the present.
       const stamp = stamps[message]!;
       timestamp[at] = stamp >= earliest && stamp <= latest ? stamp : now;
-      const isExplained = band[row] === REJECTED && modes[output[record]!] === WITH_REASONS;
+      const isExplained = explainsAll || (band[row] === REJECTED && modes[output[record]!] === WITH_REASONS);
       const isWhole = start[record] === valueStart[message] && end[record] === valueEnd[message];
       if (isWhole && !isExplained && recordStart[message] !== ABSENT) {
         bodyStart[at] = recordStart[message]!;
@@ -225,7 +234,7 @@ class TopicWriter {
       bodyStart[at] = data.size;
       writeField(data, keyStartOf(batch, row), keyEndOf(batch, row));
       if (isExplained) {
-        this.reasons.write(batch, row);
+        this.explainer.write(batch, row);
       } else {
         writeField(data, start[record]!, end[record]!);
         writeHeaders(data, recordStart[message]!, recordEnd[message]!, 0);

@@ -99,6 +99,13 @@ function entryOf({ current, given: last }: RuleLog, rule: Rule, own: Rule | unde
   return { ...withEditedSettings(current, rule, earlier), keyChanges, keyCount, ...signature, given };
 }
 
+/** What would be in force after a start with this rule. The pipeline must have a revision. */
+export function ruleAfterStart(ruleLog: RuleLog, rule: Rule, own: Rule | undefined): Rule {
+  const current = ruleLog.current!;
+  const entry = entryOf(ruleLog, rule, own);
+  return entry ? { ...settingsAfter(entry), keys: withKeyChanges(current.keys, entry.keyChanges) } : current;
+}
+
 /** Whether the pipeline was given this rule once, and another one since. */
 export function isFormerRule({ entries }: RuleLog, rule: Rule): boolean {
   let keys: Rule['keys'] = {};

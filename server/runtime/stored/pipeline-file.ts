@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import writeFileAtomic from 'write-file-atomic';
-import { Document, isMap, parseDocument, Scalar, visit } from 'yaml';
+import { Document, isMap, parseDocument } from 'yaml';
 import type { PipelineConfig, PipelineInput } from '../../../shared/pipeline.ts';
 import type { Rule } from '../../../shared/rule.ts';
 import type { NewPipeline } from '../../../shared/setup.ts';
@@ -8,6 +8,7 @@ import { SidestreamError } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
 import { readCommitPoint } from '../../state/open.ts';
 import { planOf } from '../plan/resolve.ts';
+import { yamlOf } from '../plan/yaml-text.ts';
 import type { StoredFolder } from './folder.ts';
 
 /** What the server, and not the page, has to say about a new pipeline. */
@@ -34,20 +35,7 @@ function withRule(yaml: string, rule: Rule): string {
   return textOf(document);
 }
 
-function textOf(document: Document): string {
-  visit(document, {
-    Collection(_key, node, parents) {
-      node.flow = !isMap(node) || parents.length > 5;
-    },
-    Scalar(_key, node) {
-      // A plain << as a key would merge maps.
-      if (typeof node.value === 'string' && /\$\{|^<<$/.test(node.value)) node.type = Scalar.QUOTE_DOUBLE;
-    },
-  });
-  // Loading the file would put the server's environment in place of a variable, where the page could then read it.
-  // YAML's own escape leaves nothing that looks like one, whatever quotes or brackets follow.
-  return document.toString({ lineWidth: 0 }).replaceAll('${', '\\x24{');
-}
+const textOf = (document: Document) => yamlOf(document, (node, depth) => !isMap(node) || depth > 5);
 
 /**
  * For a new pipeline that goes on from an earlier one "with the saved rule". The form's threshold would count as an

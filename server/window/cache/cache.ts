@@ -327,7 +327,8 @@ export class ChunkCache {
     return state;
   }
 
-  private async continues({ end, mark }: Extent, now: Extent): Promise<boolean> {
+  /** Whether a partition still has, but for its oldest, the readings that it had. */
+  async continues({ end, mark }: Pick<Extent, 'end' | 'mark'>, now: Extent): Promise<boolean> {
     return now.end >= end && (now.mark === mark || Boolean(await this.source.holds?.({ position: end, mark }, now)));
   }
 

@@ -1,18 +1,19 @@
 import type { Draft } from '../../../shared/rule.ts';
 import { withDraft } from '../../model/draft.ts';
 import { isSourceChanged } from '../cache/fill.ts';
+import { selectForCorrection } from '../corrections/select.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
 import type { Window } from '../window.ts';
 import type { QueryContext, Windows } from '../windows.ts';
 import { chart } from './chart.ts';
-import { episodesCsv, readingsCsv } from './csv.ts';
+import { differencesCsv, episodesCsv, readingsCsv } from './csv.ts';
 import { distribution } from './distribution.ts';
 import { allEpisodes, episodePage } from './episodes.ts';
 import { groupList } from './groups.ts';
 import { keyThresholds } from './key-thresholds.ts';
 import { keyPage } from './keys.ts';
-import { movedKeys, preview, sentTotals } from './preview.ts';
-import type { Query } from './query.ts';
+import { comparedRule, movedKeys, preview, sentTotals } from './preview.ts';
+import type { Query, Task } from './query.ts';
 import { rejectedPage } from './rejected.ts';
 import { compile } from './replay.ts';
 import { tiles } from './tiles.ts';
@@ -29,7 +30,7 @@ function replyTo({ kind, body, present }: Query, window: Window, history: Histor
     case 'preview':
       return preview(window, history, body, signal);
     case 'moved-keys':
-      return movedKeys(window, [compile(rule, window.keys), drafted(body)], body.take, signal);
+      return movedKeys(window, [compile(comparedRule(window, history), window.keys), drafted(body)], body.take, signal);
     case 'groups':
       return groupList(window, signal);
     case 'totals':
@@ -54,19 +55,29 @@ function replyTo({ kind, body, present }: Query, window: Window, history: Histor
       return episodesCsv(allEpisodes(window, drafted(body), pipeline, signal), window.covered.timed);
     case 'readings.csv':
       return readingsCsv(window, history, body.band, signal);
+    case 'differences.csv':
+      return differencesCsv(window, history, drafted(body), signal);
   }
+}
+
+async function carryOut(query: Query | Task, windows: Windows, history: HistorySnapshot, context: QueryContext) {
+  if (query.kind === 'selection') return selectForCorrection(query.body, windows, history, context);
+  // Loaded only when needed, as kafkajs is large.
+  if (query.kind === 'correction')
+    return (await import('../corrections/write.ts')).writeCorrection(query.body, windows, history, context);
+  return replyTo(query, await windows.get(query.body, history, context), history, context.signal);
 }
 
 /** The body of the reply, in parts. */
 export async function* answer(
-  query: Query,
+  query: Query | Task,
   windows: Windows,
   history: HistorySnapshot,
   context: QueryContext,
 ): AsyncGenerator<string, unknown> {
   for (let attempt = 1, hasBegun = false; ; attempt++) {
     try {
-      const reply = await replyTo(query, await windows.get(query.body, history, context), history, context.signal);
+      const reply = await carryOut(query, windows, history, context);
       hasBegun = true;
       return Symbol.asyncIterator in reply ? yield* reply : yield JSON.stringify(reply);
     } catch (error) {

@@ -3,10 +3,13 @@ import type { EpisodeRow } from '../../../shared/window.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import { REJECTED } from '../../model/batch.ts';
 import { DOUBTS } from '../../model/clocks.ts';
+import type { CompiledRule } from '../../model/route.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
 import { Originals } from '../originals.ts';
 import type { ColumnName, Columns } from '../rows.ts';
+import { sentSpansOf } from '../sent.ts';
 import type { Window } from '../window.ts';
+import { differencesIn } from './differences.ts';
 import { ORIGIN_COLUMNS, originOf, reasonOf } from './rejected.ts';
 import { Replay } from './replay.ts';
 
@@ -33,6 +36,10 @@ function rowsInBand({ band, length }: Columns, wanted: number): number[] {
   return rows;
 }
 
+function readingCells({ keys }: Window, { key, time, value, doubt }: Columns, row: number): Row {
+  return [keys.textOf(key[row]!), doubt[row] === DOUBTS.UNREADABLE ? null : isoTime(time[row]!), value[row]!];
+}
+
 /** `name` is a band or `rejected`. */
 export async function* readingsCsv(window: Window, history: HistorySnapshot, name: string, signal: AbortSignal) {
   const { bands } = currentRule(history);
@@ -53,7 +60,6 @@ export async function* readingsCsv(window: Window, history: HistorySnapshot, nam
     : window.inOrder(true, names, signal, (rows) => replay.route(rows));
   try {
     for await (const columns of parts) {
-      const { key, time, value, doubt } = columns;
       for (const rows of partsOf(rowsInBand(columns, band))) {
         const origins = rows.map((row) => originOf(columns, row));
         const texts = await originals.fetch(origins);
@@ -62,10 +68,39 @@ export async function* readingsCsv(window: Window, history: HistorySnapshot, nam
           const { partition, position } = origins[at]!;
           const origin = [name, partition, position, replay.revisionAt(partition, position), texts[at]!.text];
           if (isRejected) return [null, null, null, ...origin, reasonOf(columns, row), texts[at]!.detail, lines[at]];
-          const shownTime = doubt[row] === DOUBTS.UNREADABLE ? null : isoTime(time[row]!);
-          return [window.keys.textOf(key[row]!), shownTime, value[row]!, ...origin];
+          return [...readingCells(window, columns, row), ...origin];
         };
         yield stringify(rows.map(cellsOf), OPTIONS);
+      }
+    }
+  } finally {
+    await originals.close();
+  }
+}
+
+/** Partition by partition, each in the window's order. */
+export async function* differencesCsv(
+  window: Window,
+  history: HistorySnapshot,
+  draft: CompiledRule,
+  signal: AbortSignal,
+) {
+  const { bands } = currentRule(history);
+  yield stringify([['key', 'time', 'value', 'was', 'band', 'partition', 'offset', 'revision', 'record']], OPTIONS);
+  const comparison = { draft, spansOf: (partition: number) => sentSpansOf(history, partition) };
+  const originals = new Originals(window, signal);
+  try {
+    for await (const { rows, was, changed, replay } of differencesIn(window, history, comparison, signal)) {
+      const columns = await rows.load('key', 'time', 'value', 'doubt');
+      for (const part of partsOf(changed)) {
+        const origins = part.map((row) => originOf(columns, row));
+        const texts = await originals.fetch(origins);
+        const cellsOf = (row: number, at: number): Row => {
+          const { partition, position } = origins[at]!;
+          const origin = [partition, position, replay.revisionAt(partition, position), texts[at]!.text];
+          return [...readingCells(window, columns, row), bands[was[row]!], bands[columns.band[row]!], ...origin];
+        };
+        yield stringify(part.map(cellsOf), OPTIONS);
       }
     }
   } finally {

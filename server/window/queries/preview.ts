@@ -1,12 +1,13 @@
 // Counts by band: as a draft rule would split a window, and as it was split.
 
-import { type Draft, draftSchema, type Rule } from '../../../shared/rule.ts';
+import { type Draft, draftSchema, type Revision, type Rule } from '../../../shared/rule.ts';
 import type { MovedKeys, Preview, WindowTotals } from '../../../shared/window.ts';
 import { Top } from '../../base/top.ts';
 import { grown } from '../../base/typed-arrays.ts';
 import { REJECTED } from '../../model/batch.ts';
 import { totalsOf } from '../../model/checkpoint.ts';
 import { withDraft } from '../../model/draft.ts';
+import type { Plan } from '../../model/plan.ts';
 import type { CompiledRule } from '../../model/route.ts';
 import { totalOf } from '../cache/value-counts.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
@@ -102,15 +103,33 @@ export async function movedKeys(window: Window, rules: Rules, take: number, sign
   return { rows, total: ids.length, covered: window.covered };
 }
 
-export async function preview(
+/** What a draft is compared with: the revision that judged the window, if it was asked for by that. */
+export const comparedRule = ({ facts: { revision } }: Window, history: HistorySnapshot): Revision =>
+  revision === undefined ? currentRule(history) : history.revisions[revision - 1]!;
+
+export function preview(
   window: Window,
   history: HistorySnapshot,
   draft: Draft & { countsOnly?: boolean },
   signal: AbortSignal,
 ): Promise<Preview> {
   const { plan } = history;
-  const current = currentRule(history);
-  const rules: Rules = [compile(current, window.keys), compile(withDraft(current, draft, plan.read), window.keys)];
+  const [current, compared] = [currentRule(history), comparedRule(window, history)];
+  const isSame = compared === current && Object.keys(draftSchema.shape).every((setting) => !(setting in draft));
+  const drafted = withDraft(current, draft, plan.read);
+  return compareRules(window, plan, compared, drafted, { isSame, countsOnly: draft.countsOnly }, signal);
+}
+
+/** Both must have the same number of bands, which get the names that `current` has for them. */
+export async function compareRules(
+  window: Window,
+  plan: Plan,
+  current: Revision,
+  draft: Rule,
+  { isSame, countsOnly }: { isSame?: boolean; countsOnly?: boolean },
+  signal: AbortSignal,
+): Promise<Preview> {
+  const rules: Rules = [compile(current, window.keys), compile(draft, window.keys)];
   const outputs = rules.map(() => new OutputCounts(plan, window.stores.cache.derived)) as [OutputCounts, OutputCounts];
   const readsRows = outputs[0].needsRows || rules.some((rule) => solePlaceOf(rule, window.filter) === undefined);
   const moves = readsRows ? new Moves() : await movesByValues(window, rules, signal);
@@ -124,8 +143,7 @@ export async function preview(
   };
   const episodesBy = (side: 0 | 1) => countEpisodes(window, rules[side], plan, current.revision + side, signal);
   const now = await window.remember('episodes', current, () => episodesBy(0));
-  const isSame = Object.keys(draftSchema.shape).every((setting) => !(setting in draft));
-  const drafted = draft.countsOnly ? undefined : isSame ? now : await episodesBy(1);
+  const drafted = countsOnly ? undefined : isSame ? now : await episodesBy(1);
   return {
     ...totalsBy(1),
     changed: moves.sum(current.bands.length, (before, after) => before !== after),

@@ -13,6 +13,8 @@ import {
   rejectedQuerySchema,
   windowSchema,
 } from '../../../shared/window.ts';
+import type { Correction } from '../../model/correction.ts';
+import type { SelectionQuery } from '../corrections/select.ts';
 
 /** By the last part of their address. */
 export const QUERY_SCHEMAS = {
@@ -30,6 +32,7 @@ export const QUERY_SCHEMAS = {
   episodes: episodesQuerySchema,
   'episodes.csv': draftQuerySchema,
   'readings.csv': readingsQuerySchema,
+  'differences.csv': draftQuerySchema,
 };
 export type QueryKind = keyof typeof QUERY_SCHEMAS;
 
@@ -45,4 +48,7 @@ export type Query = {
   [Kind in QueryKind]: { kind: Kind; body: z.infer<(typeof QUERY_SCHEMAS)[Kind]>; present?: Present };
 }[QueryKind];
 
-export const isDownload = (kind: QueryKind) => kind.endsWith('.csv');
+/** Work for the window thread that no address leads to. It is answered with one JSON value. */
+export type Task = { kind: 'selection'; body: SelectionQuery } | { kind: 'correction'; body: Correction };
+
+export const isDownload = (kind: (Query | Task)['kind']) => kind.endsWith('.csv');

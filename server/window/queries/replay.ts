@@ -3,8 +3,9 @@ import { clamp } from '../../base/arithmetic.ts';
 import type { KeyTable } from '../../model/key-table.ts';
 import { CompiledRule } from '../../model/route.ts';
 import type { Chunk } from '../cache/chunk.ts';
-import { currentRule, type HistorySnapshot } from '../history.ts';
+import type { HistorySnapshot } from '../history.ts';
 import { isWhole, type Piece, type Rows } from '../rows.ts';
+import { type RevisionSpan, spansOf } from '../sent.ts';
 import type { Window } from '../window.ts';
 
 const lastCompiled = new WeakMap<KeyTable, CompiledRule>();
@@ -15,28 +16,6 @@ export function compile(rule: Rule, keys: KeyTable): CompiledRule {
   const compiled = earlier?.rule === rule ? earlier : new CompiledRule(rule, keys, earlier);
   lastCompiled.set(keys, compiled);
   return compiled;
-}
-
-/** A revision routed a partition from `offset` up to the next span. */
-interface RevisionSpan {
-  offset: number;
-  revision: number;
-}
-
-function spansOf(history: HistorySnapshot, partition: number): RevisionSpan[] {
-  // A pipeline that commits to memory loses its cut-overs at a restart, so its first known revision starts at 0.
-  const spans: RevisionSpan[] = history.plan.commitsTo !== 'memory' ? [{ offset: 0, revision: 1 }] : [];
-  const begin = (offset: number, revision: number) => {
-    while (spans.length > 0 && spans.at(-1)!.offset >= offset) spans.pop();
-    if (spans.at(-1)?.revision !== revision) spans.push({ offset: spans.length > 0 ? offset : 0, revision });
-  };
-  for (const { revision } of history.revisions) {
-    const cutover = history.cutovers.get(revision)?.find((cutover) => cutover.partition === partition);
-    if (cutover) begin(cutover.offset, revision);
-  }
-  const committed = history.cursors.find((cursor) => cursor.partition === partition)?.position ?? 0;
-  begin(history.plan.splitsAgain ? 0 : committed, currentRule(history).revision);
-  return spans;
 }
 
 /** Rows of a piece that one revision routed. */
@@ -55,9 +34,10 @@ export class Replay {
   constructor(
     private readonly window: Window,
     private readonly history: HistorySnapshot,
+    spansIn = (partition: number) => spansOf(history, partition),
   ) {
     const partitions = new Set(window.pieces.map(({ chunk }) => chunk.partition));
-    this.spans = new Map([...partitions].map((partition) => [partition, spansOf(history, partition)]));
+    this.spans = new Map([...partitions].map((partition) => [partition, spansIn(partition)]));
     this.version = JSON.stringify([...this.spans]);
   }
 

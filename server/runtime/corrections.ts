@@ -1,0 +1,160 @@
+import { createHash } from 'node:crypto';
+import type { CorrectionRequest, CorrectionStatus } from '../../shared/corrections.ts';
+import { formatCountOf } from '../../shared/format.ts';
+import { draftSchema } from '../../shared/rule.ts';
+import type { Problem } from '../../shared/status.ts';
+import { pause, retryTransient } from '../base/backoff.ts';
+import { failureOf, problemOf, SidestreamError } from '../base/errors.ts';
+import { openCorrectionsTopic } from '../connectors/kafka/corrections.ts';
+import { Cluster } from '../kafka/cluster.ts';
+import type { Correction, CorrectionOutcome, CorrectionProgress, Selection } from '../model/correction.ts';
+import { connectionOf } from '../model/plan.ts';
+import { ProgressReader, stateOffsetOf } from '../state/correction-progress.ts';
+import type { LoggedCorrection } from '../state/corrections.ts';
+import type { Task } from '../window/queries/query.ts';
+import type { WindowThread } from '../window/thread.ts';
+import type { Prepared } from './start/prepare.ts';
+import type { WorkerPool } from './worker-pool.ts';
+
+/** How soon an instance notices that it has gained or lost the work. */
+const LOOK_MS = 200;
+
+const sortKeys = (_name: string, value: unknown) =>
+  value && typeof value === 'object' && !Array.isArray(value)
+    ? Object.fromEntries(Object.entries(value).sort(([one], [other]) => (one < other ? -1 : 1)))
+    : value;
+
+/** Of what is asked, whatever the order of its fields. */
+function idOf({ ticket: _ticket, acceptLoss: _acceptLoss, ...request }: CorrectionRequest): string {
+  return createHash('sha256').update(JSON.stringify(request, sortKeys)).digest('hex').slice(0, 20);
+}
+
+/**
+ * A pipeline's corrections. Any instance takes requests and tells of progress. The one that has partition 0 writes them,
+ * one after another; should two believe that they have it, the transactional id lets only one commit.
+ */
+export class Corrections {
+  private readonly cluster: Cluster;
+  private readonly readers = new Map<string, ProgressReader>();
+  /** Why the one that is being written has to be tried again. */
+  private retrying: { id: string; problem: Problem } | undefined;
+
+  constructor(
+    private readonly prepared: Prepared,
+    private readonly pool: WorkerPool,
+    private readonly windows: WindowThread,
+  ) {
+    this.cluster = new Cluster(connectionOf(prepared.plan));
+    void this.work().finally(() => this.cluster.close());
+  }
+
+  /** A request that is known starts nothing new, but one that has failed goes on. */
+  async ask(request: CorrectionRequest, signal: AbortSignal): Promise<CorrectionStatus> {
+    const { ruleLog } = this.prepared;
+    const id = idOf(request);
+    await ruleLog.catchUp();
+    const known = ruleLog.corrections.get(id);
+    if (!known) await ruleLog.noteCorrection({ kind: 'asked', correction: await this.settle(id, request, signal) });
+    else if (known.outcome?.problem)
+      await ruleLog.noteCorrection({ kind: 'resumed', id, acceptLoss: request.acceptLoss });
+    return this.status(id);
+  }
+
+  async status(id: string): Promise<CorrectionStatus> {
+    const { ruleLog } = this.prepared;
+    // It may have been asked of another instance a moment ago.
+    if (!ruleLog.corrections.has(id)) await ruleLog.catchUp();
+    const logged = ruleLog.corrections.get(id);
+    if (!logged) throw new SidestreamError('missing', 'correction_missing', 'No correction has this id.');
+    return this.statusOf(logged);
+  }
+
+  list(): Promise<CorrectionStatus[]> {
+    return Promise.all([...this.prepared.ruleLog.corrections.values()].map((logged) => this.statusOf(logged)));
+  }
+
+  private async statusOf({ correction, outcome }: LoggedCorrection): Promise<CorrectionStatus> {
+    const { id, topic, revision, basedOn, readings } = correction;
+    const { read, written } = outcome ?? (await this.progressOf(correction));
+    const problem = outcome ? outcome.problem : this.retrying?.id === id ? this.retrying.problem : null;
+    const state = !outcome ? 'running' : problem ? 'failed' : 'finished';
+    return { id, state, read, readings, written, topic, revision, basedOn, problem };
+  }
+
+  private progressOf(correction: Correction): Promise<CorrectionProgress> {
+    const { plan, signal } = this.prepared;
+    if (!this.readers.has(correction.id)) this.readers.set(correction.id, new ProgressReader(plan, correction));
+    return this.readers.get(correction.id)!.read(this.cluster, 'stable', signal);
+  }
+
+  private async settle(id: string, request: CorrectionRequest, signal: AbortSignal): Promise<Correction> {
+    const { cluster, pool } = this;
+    const { plan, job, ruleLog, log } = this.prepared;
+    await pool.catchUp();
+    const { topic, revision = null, basedOn = ruleLog.entries.length } = request;
+    // Some partition might still be routing by it, and the same request could not ask for the rest.
+    if (revision !== null && revision < ruleLog.entries.length && pool.committed.inForce <= revision) {
+      const message = `Revision ${revision} has not ended in every partition yet. Try again in a moment.`;
+      throw new SidestreamError('transient', 'revision_not_ended', message);
+    }
+    const routed =
+      revision === null ? undefined : pool.committed.totalsByRevision(ruleLog.entries.length).get(revision)?.in;
+    const selection = await this.run<Selection>({ kind: 'selection', body: { ...request, basedOn, routed } }, signal);
+    const { partitions } = pool.committed.figures();
+    const { id: topicId } = await openCorrectionsTopic(cluster, plan, topic, { selection, partitions, log });
+    const draft = Object.fromEntries(Object.entries(request).filter(([name]) => name in draftSchema.shape));
+    const stateOffset = await stateOffsetOf(cluster, plan);
+    return { id, run: job.run, topic, topicId, revision, basedOn, draft, stateOffset, ...selection };
+  }
+
+  private async run<Result>(task: Task, signal: AbortSignal): Promise<Result> {
+    let reply = '';
+    for await (const part of this.windows.ask(task, signal)) reply += part;
+    return JSON.parse(reply);
+  }
+
+  private get hasTheWork(): boolean {
+    const { plan, instance } = this.prepared;
+    const isOwn = !plan.isShared || this.pool.committed.checkpointOf(0)?.worker.startsWith(`${instance.name}.`);
+    return Boolean(isOwn) && this.pool.hasStarted;
+  }
+
+  private async work(): Promise<void> {
+    const { ruleLog, signal } = this.prepared;
+    for (; !signal.aborted; await pause(LOOK_MS, signal)) {
+      const next = [...ruleLog.corrections.values()].find(({ outcome }) => !outcome);
+      // What could not be noted is found unfinished, and taken up again.
+      if (next && this.hasTheWork) await this.write(next.correction).catch(() => {});
+    }
+  }
+
+  private async write(correction: Correction): Promise<void> {
+    const { ruleLog, log } = this.prepared;
+    const { id, topic } = correction;
+    const lost = new AbortController();
+    const signal = AbortSignal.any([this.prepared.signal, lost.signal]);
+    const looking = setInterval(() => this.hasTheWork || lost.abort(), LOOK_MS);
+    const attempt = () => {
+      this.retrying = undefined;
+      return this.run<CorrectionProgress>({ kind: 'correction', body: correction }, signal);
+    };
+    let outcome: CorrectionOutcome;
+    try {
+      const { read, written } = await retryTransient(attempt, signal, ({ code, message }) => {
+        this.retrying = { id, problem: { code, message } };
+        log.warn(`The corrections for ${topic} are tried again. ${message}`);
+      });
+      outcome = { read, written, problem: null };
+      log.info(`Wrote ${formatCountOf(written, 'correction')} to ${topic}.`);
+    } catch (error) {
+      if (signal.aborted || failureOf(error).kind === 'busy') return;
+      const { read, written } = await this.progressOf(correction);
+      outcome = { read, written, problem: problemOf(error) };
+      log.error(`The corrections for ${topic} have failed. ${outcome.problem!.message}`);
+    } finally {
+      clearInterval(looking);
+      this.retrying = undefined;
+    }
+    await ruleLog.noteCorrection({ kind: 'ended', id, outcome });
+  }
+}
