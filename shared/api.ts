@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Field } from './read-settings.ts';
 import { draftSchema, type Revision } from './rule.ts';
-import type { PipelineInfo, Problem, Status } from './status.ts';
+import type { PipelineInfo, Problem, Status, Totals } from './status.ts';
 
 /** `GET /api/pipelines/NAME` */
 export interface PipelineReply extends PipelineInfo, Status {
@@ -32,6 +32,11 @@ export interface SettledChange {
 
 /** `GET /api/pipelines/NAME/revisions?after=N` */
 export const revisionsQuerySchema = z.object({ after: z.coerce.number().int().min(0).default(0) });
+
+/** `GET /api/pipelines/NAME/revisions/totals`: the `totals` of each revision alone, oldest first. */
+export interface RevisionTotals {
+  totals: (Totals | null)[];
+}
 
 export interface FieldChoice {
   /** As a watch's `value` takes it. */

@@ -11,6 +11,9 @@ export const correctionRequestSchema = draftQuerySchema.omit({ partial: true }).
 });
 export type CorrectionRequest = z.infer<typeof correctionRequestSchema>;
 
+/** `POST /api/pipelines/NAME/corrections/ID/resume` */
+export const resumeSchema = correctionRequestSchema.pick({ acceptLoss: true });
+
 /** `GET /api/pipelines/NAME/corrections/ID`. Counts only what was committed. */
 export interface CorrectionStatus {
   id: string;

@@ -180,6 +180,7 @@ test('topics in use and lost ranges are refused, and a correction that has faile
   const { id } = await app.call('POST', 'corrections', request);
   expect(await ended(app, id)).toMatchObject({ state: 'failed', written: 0, problem: { code: 'record_too_large' } });
   await rig.judge.alterTopic(topic, { 'max.message.bytes': 100_000 });
+  expect(await app.call('POST', `corrections/${id}/resume`)).toMatchObject({ state: 'running' });
   const again = async () => ended(app, (await app.call('POST', 'corrections', request)).id);
   expect(await waitFor(again, ({ state }) => state === 'finished')).toMatchObject({ id, read: 300, written: 60 });
   const values = (records) => records.map(({ value }) => value).sort();

@@ -53,10 +53,16 @@ export class Corrections {
     const { ruleLog } = this.prepared;
     const id = idOf(request);
     await ruleLog.catchUp();
-    const known = ruleLog.corrections.get(id);
-    if (!known) await ruleLog.noteCorrection({ kind: 'asked', correction: await this.settle(id, request, signal) });
-    else if (known.outcome?.problem)
-      await ruleLog.noteCorrection({ kind: 'resumed', id, acceptLoss: request.acceptLoss });
+    if (ruleLog.corrections.has(id)) return this.resume(id, request.acceptLoss);
+    await ruleLog.noteCorrection({ kind: 'asked', correction: await this.settle(id, request, signal) });
+    return this.status(id);
+  }
+
+  /** Does nothing unless it has failed. */
+  async resume(id: string, acceptLoss?: boolean): Promise<CorrectionStatus> {
+    const status = await this.status(id);
+    if (status.state !== 'failed') return status;
+    await this.prepared.ruleLog.noteCorrection({ kind: 'resumed', id, acceptLoss });
     return this.status(id);
   }
 

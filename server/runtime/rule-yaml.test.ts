@@ -25,7 +25,7 @@ test('a rule is written as people write it, without defaults', () => {
 });
 
 test("it loads as the same rule, whatever its keys' names", async () => {
-  const names = ['${HOME}', '<<', 'a: b', '007', 'true', '', 'line\nbreak', '# not a comment'];
+  const names = [`\${HOME}`, '<<', 'a: b', '007', 'true', '', 'line\nbreak', '# not a comment'];
   const keys = Object.fromEntries(names.map((name, at) => [name, [at, at + 0.5]]));
   const watch = { when: "site == 'a, b'", hold: '90s' };
   const rule = ruleSchema.parse({ threshold: [1, 2], bands: ['cold', 'fine', 'hot'], equal: 'high', keys, watch });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { acknowledgeSchema, muteSchema } from '../../shared/alarms.ts';
 import { demoActionSchema, ruleChangeSchema } from '../../shared/api.ts';
-import { correctionRequestSchema } from '../../shared/corrections.ts';
+import { correctionRequestSchema, resumeSchema } from '../../shared/corrections.ts';
 import { newPipelineSchema, sampleRequestSchema, startChoiceSchema } from '../../shared/setup.ts';
 import { QUERY_SCHEMAS, type QueryKind } from '../window/queries/query.ts';
 
@@ -46,6 +46,8 @@ const OPERATIONS: Operation[] = [
   ['post', `${PIPELINE}/corrections`, 'Write the differences to a topic, exactly once', correctionRequestSchema],
   ['get', `${PIPELINE}/corrections`, 'Every correction that was asked for, oldest first'],
   ['get', `${PIPELINE}/corrections/{id}`, 'How far a correction has got'],
+  ['post', `${PIPELINE}/corrections/{id}/resume`, 'Go on with a correction that has failed', resumeSchema],
+  ['get', `${PIPELINE}/revisions/totals`, 'What each revision has sent to each band, oldest first'],
   ['get', `${PIPELINE}/rule.yaml`, 'The newest revision, as a pipeline file has it'],
   ['get', `${PIPELINE}/rule/differences`, 'Where the newest revision differs from the rule given at the start'],
   ['get', `${PIPELINE}/progress/{ticket}`, 'How much of a window has been read'],

@@ -1,5 +1,6 @@
 import { type Request, Router } from 'express';
-import { type CorrectionList, correctionRequestSchema } from '../../shared/corrections.ts';
+import type { RevisionTotals } from '../../shared/api.ts';
+import { type CorrectionList, correctionRequestSchema, resumeSchema } from '../../shared/corrections.ts';
 import { type RuleDifferenceList, ruleDifferences } from '../../shared/rule-differences.ts';
 import { SidestreamError } from '../base/errors.ts';
 import { type Plan, sinkTopicsOf } from '../model/plan.ts';
@@ -21,7 +22,7 @@ function newestRuleOf(pipeline: Pipeline) {
   return revisions.current!;
 }
 
-/** Corrections, and the rule as a file. Mounted at `/api/pipelines`. */
+/** What revisions did, corrections, and the rule as a file. Mounted at `/api/pipelines`. */
 export function repairRoutes(pipelineOf: (request: Request) => Pipeline, all: Map<string, Pipeline>, access: Access) {
   return Router()
     .post('/:name/corrections', access.editors, async (request, response) => {
@@ -48,6 +49,16 @@ export function repairRoutes(pipelineOf: (request: Request) => Pipeline, all: Ma
     })
     .get('/:name/corrections/:id', async (request, response) => {
       response.json(await pipelineOf(request).corrections().status(request.params.id));
+    })
+    .post('/:name/corrections/:id/resume', access.editors, async (request, response) => {
+      const { acceptLoss } = resumeSchema.parse(request.body ?? {});
+      response.json(await pipelineOf(request).corrections().resume(String(request.params.id), acceptLoss));
+    })
+    .get('/:name/revisions/totals', (request, response) => {
+      const pipeline = pipelineOf(request);
+      const known = pipeline.totalsByRevision();
+      const totals = pipeline.history().revisions.changes.map(({ revision }) => known.get(revision) ?? null);
+      response.json({ totals } satisfies RevisionTotals);
     })
     .get('/:name/rule.yaml', (request, response) => {
       response.type('text/yaml').send(ruleYamlOf(newestRuleOf(pipelineOf(request))));

@@ -6,6 +6,7 @@ import type { Selection } from '../../model/correction.ts';
 import { withDraft } from '../../model/draft.ts';
 import type { HistorySnapshot } from '../history.ts';
 import type { Piece } from '../rows.ts';
+import { decodePin } from '../select.ts';
 import { requireRevision, sentSpansOf, spansBetween } from '../sent.ts';
 import type { Window } from '../window.ts';
 import type { QueryContext, Windows } from '../windows.ts';
@@ -53,7 +54,7 @@ async function edgesOf(window: Window, piece: Piece, signal: AbortSignal): Promi
 
 /** Whether readings are gone that were asked for. A request for all, or for no range, asks for what there is. */
 async function hasLost(window: Window, query: SelectionQuery): Promise<boolean> {
-  const { last, spanMs, from, to, positions, revision, routed = 0 } = query;
+  const { last, spanMs, from, to, positions, revision, routed = 0 } = { ...decodePin(query.pin)?.range, ...query };
   if (window.covered.cutShort) return (last ?? spanMs ?? from ?? to ?? positions ?? revision) !== undefined;
   return lostToCompaction(window, window.covered.readings, routed);
 }

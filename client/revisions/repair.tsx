@@ -1,0 +1,135 @@
+import { useState } from 'react';
+import type { CorrectionRequest, CorrectionStatus } from '../../shared/corrections.ts';
+import { formatCount, formatCountOf } from '../../shared/format.ts';
+import { isRising, thresholdsOf } from '../../shared/thresholds.ts';
+import type { Preview, WindowProgress } from '../../shared/window.ts';
+import { call, pipelineUrl } from '../connection/http.ts';
+import { ActionButton } from '../controls/buttons.tsx';
+import { Failure } from '../controls/notice.tsx';
+import { NumberField } from '../controls/parsed-field.tsx';
+import { isInvalid, type Typed } from '../controls/typed.ts';
+import { useAction } from '../hooks/use-action.ts';
+import { useAsync } from '../hooks/use-async.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { callWithProgress } from '../window/call-with-progress.ts';
+import { DownloadButton } from '../window/download-button.tsx';
+import { ReadSoFar } from '../window/window-note.tsx';
+
+interface Props {
+  revision: number;
+  /** Those of this revision. */
+  corrections: CorrectionStatus[];
+  onSent(): void;
+}
+
+function Send({
+  request,
+  count,
+  corrections,
+  onSent,
+}: Omit<Props, 'revision'> & { request: Omit<CorrectionRequest, 'topic'>; count: number | undefined }) {
+  const { info, canChange } = usePipeline();
+  const [topic, setTopic] = useState(`${info.name}.corrections`);
+  const { busy, error, run } = useAction();
+  // A second correction of the same readings would put them there twice.
+  const isRepeat = corrections.some((each) => each.topic === topic.trim());
+  const send = () =>
+    call(pipelineUrl(info.name, 'corrections'), { body: { ...request, topic: topic.trim() } }).then(onSent);
+  return (
+    <>
+      <div className="row compact">
+        <input
+          className="field repair-topic"
+          aria-label="Topic for corrections"
+          autoCapitalize="off"
+          spellCheck={false}
+          value={topic}
+          onChange={({ target }) => setTopic(target.value)}
+        />
+        <ActionButton className="primary" disabled={!count || !canChange || busy || isRepeat} onClick={() => run(send)}>
+          Send {count ? formatCountOf(count, 'correction') : 'corrections'}
+        </ActionButton>
+      </div>
+      <Failure message={error} />
+      <p className="small muted">
+        {isRepeat
+          ? 'This topic has had corrections of this revision already.'
+          : 'Each record is written once, with the band that it should have had. Live outputs stay as they are.'}
+      </p>
+    </>
+  );
+}
+
+/** What the newest rule, with any shared thresholds, would have done with the records that one revision routed. */
+export function Repair({ revision, ...sending }: Props) {
+  const { info, rule, canEdit } = usePipeline();
+  const [edits, setEdits] = useState<Record<number, Typed<number>>>({});
+  const [progress, setProgress] = useState<WindowProgress>();
+  const typed = thresholdsOf(rule.threshold).map((inForce, at) => edits[at] ?? inForce);
+  const threshold = typed as number[];
+  const problem = typed.find(isInvalid)?.problem ?? (isRising(threshold) ? undefined : 'Thresholds must rise.');
+  const { data, error, isCurrent } = useAsync(JSON.stringify([rule.revision, typed]), async (signal) => {
+    const body = { revision, threshold, countsOnly: true };
+    if (!problem) return callWithProgress<Preview>(info.name, 'preview', { body, signal, onProgress: setProgress });
+  });
+  const preview = isCurrent && !error ? data : undefined;
+  const isLost = Boolean(preview?.covered.cutShort);
+  const hasTopic = info.outputs.some(({ sinks }) => sinks.some(({ kind }) => kind === 'kafka'));
+
+  return (
+    <section className="repair stack" aria-label={`Repair revision ${revision}`}>
+      <p className="row compact">
+        Under the rule in force, with threshold
+        {typed.map((value, at) => (
+          <NumberField
+            key={rule.bands[at + 1]}
+            label={typed.length > 1 ? `Right threshold for ${rule.bands[at + 1]}` : 'Right threshold'}
+            value={value}
+            onChange={(edit) => setEdits({ ...edits, [at]: edit })}
+          />
+        ))}
+      </p>
+      <Failure message={problem ?? (isCurrent ? error : undefined)} />
+      {!data && !isCurrent && <ReadSoFar progress={progress} />}
+      {data && !error && (
+        <div className="stack" aria-busy={!preview}>
+          {isLost && (
+            <b className="caution">
+              The source has lost some of these records, and still has {formatCount(data.in)}. Only those are counted
+              and corrected.
+            </b>
+          )}
+          <div className="row compact">
+            <p>
+              <b>{formatCount(data.changed)}</b> of {formatCountOf(data.in, 'record')} would have gone elsewhere.
+              <br />
+              <span className="small muted">
+                {rule.bands
+                  .map((band) => `${band} ${formatCount(data.current.bands[band])} → ${formatCount(data.bands[band])}`)
+                  .join(' · ')}
+              </span>
+            </p>
+            <span className="pushed">
+              <DownloadButton
+                info={info}
+                subject={`differences of revision ${revision}`}
+                path="differences.csv"
+                window={preview?.changed ? { revision, pin: preview.covered.pin } : undefined}
+                details={{ threshold }}
+                count={preview?.in}
+                recount={(totals) => totals.in}
+              />
+            </span>
+          </div>
+        </div>
+      )}
+      {canEdit && hasTopic && (
+        <Send
+          {...sending}
+          request={{ revision, threshold, basedOn: rule.revision, pin: preview?.covered.pin, acceptLoss: isLost }}
+          count={preview?.changed}
+        />
+      )}
+    </section>
+  );
+}
