@@ -79,7 +79,7 @@ export function Repair({ revision, ...sending }: Props) {
   return (
     <section className="repair stack" aria-label={`Repair revision ${revision}`}>
       <p className="row compact">
-        Under the rule in force, with threshold
+        Under the rule in force, with {rule.groups ? 'the shared threshold' : 'threshold'}
         {typed.map((value, at) => (
           <NumberField
             key={rule.bands[at + 1]}

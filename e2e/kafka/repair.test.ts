@@ -1,4 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
+import { withCluster } from '../../server/kafka/cluster.ts';
+import { RecordWriter } from '../../server/kafka/records.ts';
+import { takeOverCorrection } from '../../server/state/correction-progress.ts';
 import { expect, test } from '../support/vitest.ts';
 import { waitFor } from '../support/wait-for.ts';
 
@@ -143,6 +146,35 @@ test('two instances that get one request write it once, and either takes over fr
     records.filter(isMoved).map((record) => correctionOf(record, 'low', 'high')),
   );
 }, 120_000);
+
+test('a writer that takes a correction over goes on from the last commit, and the one before can add nothing', async ({
+  rig,
+}) => {
+  const plan = { name: rig.name('repair') };
+  await rig.judge.createTopic(`sidestream.${plan.name}.state`);
+  const name = await rig.topic('fixes');
+  await withCluster({ brokers: rig.brokers.split(',') }, async (cluster) => {
+    const topic = await cluster.topic(name);
+    const batchesOf = (value) => {
+      const batches = [];
+      const writer = new RecordWriter(1000, (bytes) => batches.push({ topic, partition: 0, bytes }));
+      writer.appendText(null, value);
+      writer.seal();
+      return batches;
+    };
+    const after = (count) => ({ positions: { 0: count }, read: count, written: count });
+    const takeOver = () =>
+      takeOverCorrection(cluster, plan, { id: 'one', run: 'run', stateOffset: 0 }, new AbortController().signal);
+    const first = await takeOver();
+    await first.commit(batchesOf('a'), after(1));
+    const second = await takeOver();
+    expect(second.saved).toMatchObject(after(1));
+    await expect(first.commit(batchesOf('b'), after(2))).rejects.toThrow('error 47');
+    await second.commit(batchesOf('b'), after(2));
+    await second.finish();
+  });
+  expect((await rig.judge.read(name)).map(({ value }) => value)).toEqual(['a', 'b']);
+});
 
 test('topics in use and lost ranges are refused, and a correction that has failed goes on', async ({ rig }) => {
   const [source, topic] = [await rig.topic('in'), rig.name('fixes')];
