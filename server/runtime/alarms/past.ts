@@ -3,7 +3,7 @@
 
 import { pause } from '../../base/backoff.ts';
 import type { Past, PastEpisode } from '../../model/watch/past.ts';
-import type { Query } from '../../window/queries/query.ts';
+import type { Task } from '../../window/queries/query.ts';
 import type { WindowThread } from '../../window/thread.ts';
 import type { Prepared } from '../start/prepare.ts';
 import type { WorkerPool } from '../worker-pool.ts';
@@ -25,7 +25,7 @@ export async function recallPast(pool: WorkerPool, prepared: Prepared, windows: 
 
   async function recall(partitions: number[]): Promise<void> {
     const watches = [...new Set(partitions.flatMap((partition) => committed.episodes.get(partition)!.lackingPast!))];
-    const query: Query = { kind: 'past', body: { last: PAST_READINGS, watches } };
+    const query: Task = { kind: 'past', body: { last: PAST_READINGS, watches } };
     for await (const json of windows.ask(query, signal)) {
       const { revision, found }: Past = JSON.parse(json);
       for (const each of found) each.episodes = each.episodes.filter(isInService);

@@ -15,6 +15,8 @@ import {
   type WindowSpec,
   windowSchema,
 } from '../../../shared/window.ts';
+import type { Correction } from '../../model/correction.ts';
+import type { SelectionQuery } from '../corrections/select.ts';
 
 /** By the last part of their address. */
 export const QUERY_SCHEMAS = {
@@ -34,6 +36,7 @@ export const QUERY_SCHEMAS = {
   episodes: episodesQuerySchema,
   'episodes.csv': draftQuerySchema,
   'readings.csv': readingsQuerySchema,
+  'differences.csv': draftQuerySchema,
 };
 export type QueryKind = keyof typeof QUERY_SCHEMAS;
 
@@ -47,13 +50,14 @@ export interface Present {
   idleMs: number;
 }
 
-/** The pipeline asks this itself, so it has no address. */
-type PastQuery = { kind: 'past'; body: WindowSpec & { watches: string[] }; present?: undefined };
+export type Query = {
+  [Kind in QueryKind]: { kind: Kind; body: z.infer<(typeof QUERY_SCHEMAS)[Kind]>; present?: Present };
+}[QueryKind];
 
-export type Query =
-  | PastQuery
-  | {
-      [Kind in QueryKind]: { kind: Kind; body: z.infer<(typeof QUERY_SCHEMAS)[Kind]>; present?: Present };
-    }[QueryKind];
+/** Work for the window thread that no address leads to. It is answered with one JSON value. */
+export type Task =
+  | { kind: 'past'; body: WindowSpec & { watches: string[] } }
+  | { kind: 'selection'; body: SelectionQuery }
+  | { kind: 'correction'; body: Correction };
 
-export const isDownload = (kind: Query['kind']) => kind.endsWith('.csv');
+export const isDownload = (kind: (Query | Task)['kind']) => kind.endsWith('.csv');
