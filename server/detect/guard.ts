@@ -4,9 +4,16 @@ import type { Source } from '../model/source.ts';
 /** Passes batches on to a worker, and throws before any record that would be misread. */
 export type Guard = (batches: AsyncIterable<Batch>, signal: AbortSignal) => AsyncGenerator<Batch, void>;
 
-export const guarded = (source: Source, guard: Guard): Source => ({
+/** Names the optional methods too, so that none can be left out by mistake. */
+type WholeSource = { [Name in keyof Required<Source>]: Source[Name] };
+
+export const guarded = (source: Source, guard: Guard): WholeSource => ({
   extents: () => source.extents(),
   before: (...position) => source.before(...position),
-  close: () => source.close(),
   read: (from, options) => guard(source.read(from, options), options.signal),
+  holds: source.holds?.bind(source),
+  recheck: source.recheck?.bind(source),
+  linesAt: source.linesAt?.bind(source),
+  steer: source.steer?.bind(source),
+  close: () => source.close(),
 });
