@@ -1,3 +1,4 @@
+import type { DemoInfo } from './demo.ts';
 import type { EpisodeFacts } from './episode-event.ts';
 import type { RejectReason } from './read.ts';
 
@@ -36,8 +37,8 @@ export interface PipelineInfo {
   zone: string | null;
   outputs: OutputInfo[];
   hasProcessFunction: boolean;
-  /** Only where the source can be steered: its readings a second. */
-  demo?: { rate: number };
+  /** Only where the source can be steered. */
+  demo?: DemoInfo;
 }
 
 export interface OutputInfo {

@@ -2,6 +2,7 @@ import { memo, useLayoutEffect, useMemo, useRef } from 'react';
 import { LIVE_SPAN_MS } from '../../shared/protocol.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useLive, whileVisible } from '../connection/use-live.ts';
+import { CrashMarks } from '../demo/crash-marks.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { Pen, useMarkColours } from './canvas.ts';
 import type { KeyFilter } from './live-outline.ts';
@@ -69,6 +70,7 @@ export const LiveLayer = memo(function LiveLayer({ store, plot, band, only, join
   return (
     <div ref={slider} className="chart-strip" style={{ width: strip.width }}>
       <canvas ref={canvas} />
+      <CrashMarks plot={strip} />
       <StepLines plot={strip} band={band} steps={steps.filter((step) => step.revision <= Math.max(inForce, 1))} />
     </div>
   );

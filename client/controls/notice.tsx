@@ -50,17 +50,22 @@ export function Dock({ children }: { children: ReactNode }) {
   );
 }
 
+export function InDock({ children }: { children: ReactNode }) {
+  const dock = use(DockContext);
+  return dock && createPortal(children, dock);
+}
+
 /** A notice in the nearest dock, until it is dismissed or no longer rendered. */
 export function DockedNotice({ isAlert, ...notice }: NoticeProps & { isAlert?: boolean }) {
-  const dock = use(DockContext);
   const [isDismissed, setDismissed] = useState(false);
-  if (!dock || isDismissed) return null;
-  return createPortal(
-    <div className="docked compact" role={isAlert ? 'alert' : undefined}>
-      <Notice {...notice} />
-      <IconButton icon="close" label="Dismiss" onClick={() => setDismissed(true)} />
-    </div>,
-    dock,
+  if (isDismissed) return null;
+  return (
+    <InDock>
+      <div className="docked compact" role={isAlert ? 'alert' : undefined}>
+        <Notice {...notice} />
+        <IconButton icon="close" label="Dismiss" onClick={() => setDismissed(true)} />
+      </div>
+    </InDock>
   );
 }
 

@@ -5,7 +5,7 @@ import { deferred } from '../base/backoff.ts';
 import { failureOf, messageOf, SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { sinksOf } from '../model/plan.ts';
-import type { Pipeline } from '../runtime/pipeline.ts';
+import type { Demo, Pipeline } from '../runtime/pipeline.ts';
 import { startPipeline, untilStarted } from '../runtime/pipeline.ts';
 import { checkTogether } from '../runtime/plan/check.ts';
 import type { WizardOptions } from '../web/options.ts';
@@ -55,7 +55,7 @@ async function outcomeOf(pipelines: Pipeline[], log: Log): Promise<boolean> {
  */
 export async function serve(
   configs: PipelineConfig[],
-  { heavy, ...flags }: RunFlags & WizardOptions & { heavy?: PipelineConfig },
+  { heavy, demos, ...flags }: RunFlags & WizardOptions & { heavy?: PipelineConfig; demos?: Map<string, Demo> },
   log: Log,
   signal = interrupted(),
 ): Promise<void> {
@@ -69,6 +69,7 @@ export async function serve(
     for (const config of configs) {
       const startsAfter = config === heavy ? allStarted() : undefined;
       const pipeline = await startPipeline(config, { ...flags, startsAfter, pageUrl: page.promise }, log);
+      pipeline.demo = demos?.get(config.name);
       pipelines.set(config.name, pipeline);
       if (!startsAfter) awaited.push(pipeline);
     }

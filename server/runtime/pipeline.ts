@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DemoAction, RuleChange, TestReply } from '../../shared/api.ts';
+import type { Crash, DemoInfo } from '../../shared/demo.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { LiveGroup, PipelineView, Tick } from '../../shared/protocol.ts';
 import type { Revision, RevisionChange } from '../../shared/rule.ts';
@@ -36,6 +37,14 @@ import { type Prepared, prepare, type Run } from './start/prepare.ts';
 import { statusOf } from './status.ts';
 import { WorkerPool } from './worker-pool.ts';
 
+/** The controls of a program that feeds a pipeline's source. */
+export interface Demo {
+  /** The same object for as long as it is unchanged. */
+  info: DemoInfo;
+  steer(action: DemoAction): void;
+  crash(pipeline: Pipeline): Promise<Crash>;
+}
+
 /** Takes a pipeline from its preparation to its end, and answers for it meanwhile. */
 export class Pipeline {
   readonly plan: Plan;
@@ -46,6 +55,7 @@ export class Pipeline {
   readonly windows: WindowThread;
   readonly watchedFields = new WatchedFields(() => this.history());
   readonly alarms: Alarms;
+  demo: Demo | undefined;
   private settle!: { resolve(): void; reject(error: unknown): void };
   private readonly stopping = new AbortController();
   /** Starting, starting over and stopping happen one after another. */
@@ -142,8 +152,18 @@ export class Pipeline {
   }
 
   steer(action: DemoAction): void {
-    this.controls.admit(this.pool?.hasStarted ?? false);
-    this.pool?.supervisors[0]?.notify((worker) => worker.steer(action));
+    if (this.demo) {
+      this.demo.steer(action);
+    } else {
+      this.controls.admit(this.pool?.hasStarted ?? false);
+      this.pool?.supervisors[0]?.notify((worker) => worker.steer(action));
+    }
+  }
+
+  /** Kills the first worker that has anything to write, with its transaction open. False if none has. */
+  async crashWorker(outageMs: number): Promise<boolean> {
+    for (const supervisor of this.pool?.supervisors ?? []) if (await supervisor.crash(outageMs)) return true;
+    return false;
   }
 
   /** Commits and leaves. */
@@ -239,8 +259,8 @@ export class Pipeline {
   private info(): PipelineInfo {
     const { plan } = this;
     const read = this.prepared?.detector.detection?.read ?? plan.read;
-    const rate = this.controls.rate(this.pool?.committed.checkpointOf(0)?.mark);
-    if (this.described?.read !== read || this.described.info.demo?.rate !== rate) {
+    const demo = this.demo?.info ?? this.controls.info(this.pool?.committed.checkpointOf(0)?.mark);
+    if (this.described?.read !== read || this.described.info.demo !== demo) {
       const { group, compute, late } = read;
       const derived = {
         ...(group && { group: labelOf(group, read)! }),
@@ -249,7 +269,7 @@ export class Pipeline {
       };
       const reading = { read: labelsOf(read), ...derived, zone: read.zone ?? null };
       const info = { name: plan.name, ...plan.shown, ...reading, hasProcessFunction: Boolean(plan.process) };
-      this.described = { read, info: rate ? { ...info, demo: { rate } } : info };
+      this.described = { read, info: demo ? { ...info, demo } : info };
     }
     return this.described.info;
   }

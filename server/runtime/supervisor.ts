@@ -1,5 +1,5 @@
 import type { Problem } from '../../shared/status.ts';
-import { Backoff } from '../base/backoff.ts';
+import { Backoff, pause } from '../base/backoff.ts';
 import { type Failure, failureOf, SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { type Remote, startThread, type Thread } from '../base/thread.ts';
@@ -17,6 +17,11 @@ const MAX_CRASHES = 6;
 const STUCK: Problem = {
   code: 'stuck',
   message: 'A worker has made no progress for some seconds. Check the brokers, the sinks and any process function.',
+};
+
+const KILLED: Problem = {
+  code: 'worker_crashed',
+  message: 'A worker was killed on request. A new one follows shortly.',
 };
 
 export interface SupervisorHost {
@@ -43,6 +48,8 @@ export class Supervisor {
   private heardAt = 0;
   /** The last in which the worker had the notifier's partition. */
   private term = '';
+  /** How long the next crash keeps the worker down, if it was asked for. */
+  private outageMs = 0;
 
   constructor(private readonly host: SupervisorHost) {
     this.ended = this.supervise();
@@ -62,6 +69,16 @@ export class Supervisor {
     return this.thread && call(this.thread.call).catch(() => undefined);
   }
 
+  /** Kills the worker with a transaction open. False if it had nothing to write, or was not running. */
+  async crash(outageMs: number): Promise<boolean> {
+    if (!this.thread) return false;
+    this.outageMs = outageMs;
+    const hasDied = (await this.ask((worker) => worker.crash())) === undefined;
+    if (hasDied) this.report(KILLED);
+    else this.outageMs = 0;
+    return hasDied;
+  }
+
   async stop(): Promise<void> {
     this.stopping.abort();
     this.notify((worker) => worker.stop());
@@ -77,6 +94,11 @@ export class Supervisor {
       // An earlier process with the same name, or a late request of this worker, took the name for a moment.
       if (failure.code === 'name_taken' && (await this.host.ownsName())) continue;
       if (failure.code !== 'internal') throw SidestreamError.from(failure);
+      if (this.outageMs > 0) {
+        await pause(this.outageMs, signal);
+        this.outageMs = 0;
+        continue;
+      }
       const [code, cause] = ['worker_crashed', failure.message];
       if (this.backoff.failures >= MAX_CRASHES)
         throw new SidestreamError('fatal', code, `A worker keeps crashing. Check any process function: ${cause}`);

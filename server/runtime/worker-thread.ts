@@ -12,6 +12,7 @@ import { Formulas } from '../model/formulas.ts';
 import type { Input } from '../model/watch/inputs.ts';
 import { openStore } from '../state/open.ts';
 import { Worker, type WorkerConnectors, type WorkerHost, type WorkerSetup } from '../worker/worker.ts';
+import { CrashPoint } from './crash-point.ts';
 
 tuneEngine();
 
@@ -21,10 +22,12 @@ export type WorkerApi = Pick<
 > & {
   run(): Promise<void>;
   usePermit(permit: ReadPermit): void;
+  crash: CrashPoint['arm'];
 };
 
 const setup: WorkerSetup = workerData;
 let pending = new PendingReader(setup.permit);
+const crashPoint = new CrashPoint();
 const host = serveThread<WorkerHost>({
   run: async () => worker.run(await openConnectors()),
   useRevision: (revision) => worker.useRevision(revision),
@@ -35,6 +38,7 @@ const host = serveThread<WorkerHost>({
   chooseGroups: (groups) => worker.chooseGroups(groups),
   alarms: () => worker.alarms(),
   steer: (action) => worker.steer(action),
+  crash: () => crashPoint.arm(),
   stop: () => worker.stop(),
 } satisfies WorkerApi);
 const worker = new Worker(setup, host);
@@ -49,7 +53,10 @@ async function openConnectors(): Promise<WorkerConnectors> {
       return opened;
     },
     store: await openStore(plan, files, name, job, { extents: () => opened!.source.extents() }),
-    openSinks: (assignment) => openSinks(plan, assignment),
+    async *openSinks(assignment) {
+      yield* openSinks(plan, assignment);
+      if (assignment.transaction) yield crashPoint.sinkFor(assignment.transaction.producer);
+    },
   };
 }
 

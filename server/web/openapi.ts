@@ -45,6 +45,7 @@ const OPERATIONS: Operation[] = [
   ['delete', `${PIPELINE}/mutes/{id}`, 'End a mute'],
   ['post', `${PIPELINE}/outputs/{output}/test`, 'Send a test message, and tell how each receiver answered'],
   ['post', `${PIPELINE}/demo`, "Set a watched generator's speed, or inject a spike or a bad record", demoActionSchema],
+  ['post', `${PIPELINE}/demo/crash`, 'Kill a worker of the Kafka demo, and compare its topics afterwards'],
   ['get', '/api/setup', 'The cluster, the upload limit and the pipelines that were made in the page'],
   ['get', '/api/setup/topics', "The cluster's topics"],
   ['post', '/api/setup/uploads', 'Store the body as a file, called what ?name= says'],

@@ -97,6 +97,14 @@ export function pipelineRoutes(pipelines: Map<string, Pipeline>, access: Access)
       pipelineOf(request).steer(action);
       response.status(202).json(action);
     })
+    .post('/:name/demo/crash', access.editors, async (request, response) => {
+      const pipeline = pipelineOf(request);
+      if (!pipeline.demo) {
+        const message = 'Only the sensors and stocks of `sidestream demo --kafka` can be crashed.';
+        throw new SidestreamError('usage', 'not_a_demo', message);
+      }
+      response.status(202).json(await pipeline.demo.crash(pipeline));
+    })
     .post('/:name/outputs/:output/test', access.editors, async (request, response) => {
       response.json(await pipelineOf(request).testOutput(String(request.params.output)));
     })

@@ -1,7 +1,9 @@
 import { Command } from 'commander';
 import { SidestreamError } from '../../base/errors.ts';
+import { DEFAULT_RATES } from '../../connectors/generator/script.ts';
 import { interrupted } from '../interrupted.ts';
 import { addRunOptions, positiveNumber, type RunFlags } from '../options.ts';
+import type { KafkaDemo } from './kafka-demo.ts';
 import { DEMOS } from './pipelines.ts';
 
 interface Flags extends RunFlags {
@@ -10,7 +12,8 @@ interface Flags extends RunFlags {
 }
 
 function demoPipeline(generator: keyof typeof DEMOS, flags: Flags) {
-  const { kafka, brokers, workers, from } = flags;
+  // With one worker, a crash stops all keys, which is plain to see.
+  const { kafka, brokers, workers = 1, from } = flags;
   const isFirst = generator === 'sensors';
   const name = flags.name ? `${flags.name}${isFirst ? '' : `-${generator}`}` : generator;
   const generated = { generator, rate: isFirst ? flags.rate : undefined };
@@ -43,15 +46,26 @@ async function demo(flags: Flags, command: Command): Promise<void> {
       demoPipeline(generator, { ...flags, brokers: local?.brokers ?? flags.brokers }),
     );
     const configs = demos.map(({ pipeline }) => checkPipeline(pipeline, '.'));
+    const controls = new Map<string, KafkaDemo>();
     if (flags.kafka) {
-      const { openFeed } = await import('../feed/feed.ts');
+      const [{ openFeed }, { KafkaDemo }] = await Promise.all([import('../feed/feed.ts'), import('./kafka-demo.ts')]);
       for (const { generated, topic, pipeline } of demos) {
         const feed = await openFeed(generated, topic, pipeline.brokers);
-        feed({ signal }).catch((error) => signal.aborted || log.error(`The demo's feed has stopped: ${error.message}`));
+        const { generator, rate = DEFAULT_RATES[generator] } = generated;
+        // The plant's alarms take many minutes, whatever the rate.
+        if (generator !== 'plant') controls.set(pipeline.name, new KafkaDemo(topic, rate, signal));
+        feed({ signal, withPast: true, onLive: (source) => controls.get(pipeline.name)?.useFeed(source) }).catch(
+          (error) => signal.aborted || log.error(`The demo's feed has stopped: ${error.message}`),
+        );
       }
     }
     // The plant has a day to read, which must not delay the first chart.
-    await serve(configs, { ...flags, demoBrokers: local?.brokers, heavy: configs.at(-1) }, log, signal);
+    await serve(
+      configs,
+      { ...flags, demoBrokers: local?.brokers, heavy: configs.at(-1), demos: controls },
+      log,
+      signal,
+    );
   } finally {
     await local?.stop();
   }

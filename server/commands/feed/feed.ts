@@ -11,6 +11,7 @@ import { type Cluster, withCluster } from '../../kafka/cluster.ts';
 import { Producer } from '../../kafka/producer.ts';
 import { connectionOf, type Plan, sinkTopicsOf } from '../../model/plan.ts';
 import { Records } from '../../model/sink.ts';
+import type { Source } from '../../model/source.ts';
 import { checkPipeline } from '../../runtime/plan/check.ts';
 import { planOf } from '../../runtime/plan/resolve.ts';
 
@@ -22,11 +23,15 @@ export interface FeedOptions {
   /** For a file; a generator keeps its own pace and count. */
   rate?: number;
   count?: number;
+  /** Whether a new topic gets the generator's past, even if that is usually left out. */
+  withPast?: boolean;
+  /** Called with the source when its past has been sent, and again after each outage. */
+  onLive?(source: Source): void;
 }
 
 /** An endless generator's past goes only into a new topic, as it would otherwise follow readings that are newer. */
-async function sendsPast(plan: Plan, cluster: Cluster): Promise<boolean> {
-  if (plan.backlog === 0 || plan.traits.isFinite) return plan.backlog > 0;
+async function sendsPast(plan: Plan, cluster: Cluster, { withPast }: FeedOptions): Promise<boolean> {
+  if ((plan.backlog === 0 && !withPast) || plan.traits.isFinite) return plan.backlog > 0;
   const ends = await offsetsOf(cluster, await cluster.topic(sinkTopicsOf(plan)[0]!), 'written');
   return ![...ends.values()].some(Boolean);
 }
@@ -41,8 +46,9 @@ async function pump(plan: Plan, read: ReadSettings, cluster: Cluster, options: F
   const startedAt = performance.now();
   const due = () => Math.min(count, Math.floor(((performance.now() - startedAt) / 1000) * rate) + 1);
   let sent = 0;
+  let { onLive } = options;
 
-  const position = (await sendsPast(plan, cluster)) ? first : end;
+  const position = (await sendsPast(plan, cluster, options)) ? first : end;
   for await (const batch of source.read(new Map([[0, { position, mark }]]), { signal })) {
     for (let row = 0; row < batch.length && sent < count && !signal.aborted; ) {
       records.length = 0;
@@ -54,6 +60,9 @@ async function pump(plan: Plan, read: ReadSettings, cluster: Cluster, options: F
       if (row < batch.length) await sleep(PACE_MS);
     }
     if (sent === count) break;
+    if (batch.next < end) continue;
+    onLive?.(source);
+    onLive = undefined;
   }
   await Promise.all([producer.next(async () => {}), source.close()]);
   return sent;

@@ -1,3 +1,4 @@
+import type { DemoInfo } from '../../../shared/demo.ts';
 import type { GeneratorConfig } from '../../../shared/pipeline.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import type { Plan } from '../../model/plan.ts';
@@ -10,6 +11,7 @@ export const MAX_DEMO_ACTIONS = 1000;
 export class GeneratorControls {
   private readonly settings: GeneratorConfig | undefined;
   private actions = 0;
+  private shown: DemoInfo | undefined;
 
   constructor({ source, commitsTo }: Plan) {
     if (!('generator' in source) || source.count || commitsTo !== 'memory') return;
@@ -20,6 +22,13 @@ export class GeneratorControls {
   /** Readings a second as of a committed mark; undefined where there is nothing to steer. */
   rate(mark: string | undefined): number | undefined {
     return this.settings && new Script(this.settings, mark).rate;
+  }
+
+  /** The same object for as long as the rate is the same. */
+  info(mark: string | undefined): DemoInfo | undefined {
+    const rate = this.rate(mark);
+    if (rate && rate !== this.shown?.rate) this.shown = { rate };
+    return this.shown;
   }
 
   /** Counts an action, or throws why it cannot be taken. */

@@ -2,7 +2,7 @@ import type { DemoAction } from '../../../shared/api.ts';
 import type { GeneratorConfig } from '../../../shared/pipeline.ts';
 
 /** Each of the plant's 300 devices reports once a minute. */
-const DEFAULT_RATES = { sensors: 24, stocks: 12, plant: 5 };
+export const DEFAULT_RATES = { sensors: 24, stocks: 12, plant: 5 };
 const SPIKE_MS = 10_000;
 /** Steered to more than this, the values run in fast motion, so that the newest readings still show their whole range. */
 const FASTEST_REAL_RATE = 1000;

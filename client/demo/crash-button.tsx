@@ -1,0 +1,53 @@
+import { useState } from 'react';
+import { type Crash, isOver } from '../../shared/demo.ts';
+import { formatCount, formatCountOf } from '../../shared/format.ts';
+import { call, pipelineUrl } from '../connection/http.ts';
+import { ActionButton } from '../controls/buttons.tsx';
+import { DockedFailure, DockedNotice } from '../controls/notice.tsx';
+import { useAction } from '../hooks/use-action.ts';
+import { usePipeline } from '../pipeline/context.ts';
+
+function CrashNotice({ crash: { resumedAt, audit, failure } }: { crash: Crash }) {
+  if (failure) return <DockedFailure title="The topics were not compared." message={failure} />;
+  if (!audit) {
+    return (
+      <DockedNotice isAlert tone="caution" title="A worker was killed with a transaction open.">
+        {resumedAt
+          ? 'A new one has aborted that transaction and is catching up. Then the topics are compared.'
+          : 'Readers never see what it had not committed. New readings wait in the source topic.'}
+      </DockedNotice>
+    );
+  }
+  const { compared, lost, repeated } = audit;
+  return (
+    <DockedNotice
+      key="audit"
+      isAlert
+      tone={lost + repeated > 0 ? 'failure' : 'plain'}
+      title={`${formatCount(lost)} lost, ${formatCount(repeated)} repeated.`}
+    >
+      A separate reader of committed records looked in the output topics for the {formatCountOf(compared, 'record')}{' '}
+      that the source got before, during and after the crash.
+    </DockedNotice>
+  );
+}
+
+export function CrashButton({ newest }: { newest: Crash | undefined }) {
+  const { info, canChange } = usePipeline();
+  const { busy, error, run } = useAction();
+  const isUnderWay = !!newest && !isOver(newest);
+  const [overAtOpening] = useState(isUnderWay ? undefined : newest?.killedAt);
+  return (
+    <>
+      <ActionButton
+        title="Kill a worker in the middle of a transaction, and count what is lost"
+        disabled={busy || isUnderWay || !canChange}
+        onClick={() => run(() => call(pipelineUrl(info.name, 'demo/crash'), { body: {} }))}
+      >
+        Crash
+      </ActionButton>
+      {newest && newest.killedAt !== overAtOpening && <CrashNotice key={newest.killedAt} crash={newest} />}
+      <DockedFailure title="Nothing has crashed." message={error} />
+    </>
+  );
+}

@@ -1,0 +1,37 @@
+import { button, expect, expectAccessible, expectDrawn, panel, pipelineState, test } from './screen.ts';
+
+test('the Kafka demo has a past and controls, and a crash loses nothing', async ({ page, rig }) => {
+  test.slow();
+  const name = rig.name('crash');
+  const demo = await rig.start(['demo', '--kafka', '--name', name]);
+  await demo.waitFor(({ state, totals }) => state === 'running' && totals.in > 86_400, name);
+  await page.goto(demo.url);
+  await expectDrawn(panel(page, 'low'));
+  await expect(page.getByRole('group', { name: 'Demo' }).getByRole('button')).toHaveCount(3);
+
+  await button(page, 'Demo').click();
+  await page.getByLabel('Speed').selectOption('1,000 readings a second');
+  await expect(page.getByLabel('Speed')).toHaveValue('1000');
+  await button(page, 'Send a bad record').click();
+  await demo.waitFor(({ state, totals }) => state === 'running' && totals.rejected === 1, name);
+  expect((await demo.request('POST', `/api/pipelines/${name}/demo`, { rate: 10_001 })).status).toBe(400);
+
+  await button(page, 'Crash').press('Enter');
+  await expect(panel(page, 'high').getByText('worker down')).toBeAttached();
+  await expect(button(page, 'Crash')).toBeDisabled();
+  await expect(page.getByRole('alert').filter({ hasText: '0 lost, 0 repeated.' })).toBeVisible({ timeout: 60_000 });
+  await expect(panel(page, 'low').getByText('caught up')).toBeVisible();
+  await expect(pipelineState(page)).toHaveText('Live');
+  await expectAccessible(page);
+  const { body } = await demo.request('GET', `/api/pipelines/${name}`);
+  expect(body.demo.crashes[0].audit.compared).toBeGreaterThan(4000);
+
+  // The transaction was open: its records are in the topics, for a reader that does not mind aborted ones.
+  await demo.stop();
+  const countOf = async (isolation: string) => {
+    const read = (band: string) =>
+      rig.kcat(['-C', '-e', '-q', '-f', '.', '-X', `isolation.level=${isolation}`, '-t', `demo-${name}-${band}`]);
+    return (await Promise.all(['high', 'low'].map(read))).join('').length;
+  };
+  expect(await countOf('read_uncommitted')).toBeGreaterThan(await countOf('read_committed'));
+});

@@ -1,0 +1,33 @@
+import { button, expect, expectAccessible, expectDrawn, panel, ruleState, test, thresholdField } from './screen.ts';
+
+test('the tour explains the demo while the page stays usable, and can be skipped', async ({ page, rig }) => {
+  await page.goto((await rig.start([])).url);
+  await expectDrawn(panel(page, 'low'));
+  const tour = panel(page, 'Tour');
+  await expect(tour).toHaveCount(0);
+
+  await button(page, 'Tour').press('Enter');
+  await expect(tour).toContainText(/Above 30 it goes to high.*main output, here high.*side output/);
+  await expect(button(tour, 'Next')).toBeFocused();
+  await page.keyboard.press('Enter');
+  await expect(tour).toContainText('0 records rejected');
+  await button(tour, 'Send a bad record').click();
+  await expect(tour).toContainText('1 record rejected');
+  await expectAccessible(page);
+
+  await button(tour, 'Next').click();
+  await expect(panel(page, 'Rule')).toHaveAttribute('data-toured');
+  await thresholdField(page).fill('33');
+  await button(page, /^Apply/).click();
+  await expect(ruleState(page)).toContainText('33 in force');
+  await button(tour, 'Done').click();
+  await expect(button(page, 'Tour')).toBeFocused();
+  await expect(page.locator('[data-toured]')).toHaveCount(0);
+
+  for (const skip of [() => button(tour, 'Skip').click(), () => page.keyboard.press('Escape')]) {
+    await button(page, 'Tour').click();
+    await expect(tour).toContainText('Above 33');
+    await skip();
+    await expect(tour).toHaveCount(0);
+  }
+});
