@@ -8,6 +8,7 @@ const PACKAGES = {
   kcat: 'kcat',
   python3: 'python3',
   chromium: 'chromium',
+  'firefox-esr': 'firefox-esr',
   mawk: 'mawk',
   mlr: 'miller',
   'prometheus-alertmanager': 'prometheus-alertmanager',
@@ -21,6 +22,7 @@ const onPath = (name) =>
     .find(existsSync);
 
 export const chromiumOnPath = () => CHROMIUM_NAMES.map(onPath).find(Boolean);
+export const firefoxOnPath = () => onPath('firefox-esr') ?? onPath('firefox');
 
 /** As root on Debian or Ubuntu, installs the commands that are missing. Anyone else is told what to install. */
 export function requireCommands(...commands) {

@@ -1,6 +1,6 @@
 // npm test [-- unit|kafka|browser [ARGUMENTS FOR ITS RUNNER]]
 import { attempt, fail, setUp } from './set-up.js';
-import { requireChromium, requireCommands } from './system.js';
+import { firefoxOnPath, requireChromium, requireCommands } from './system.js';
 
 const vitest = (project) => ['node_modules/vitest/vitest.mjs', 'run', '--project', project];
 const SUITES = {
@@ -17,6 +17,7 @@ await setUp();
 if (only !== 'unit') requireCommands('javac', 'mvn', 'kcat', 'python3');
 if (suites.includes('kafka')) requireCommands('prometheus-alertmanager');
 if (suites.includes('browser')) await requireChromium();
+if (suites.includes('browser') && !firefoxOnPath()) requireCommands('firefox-esr');
 
 const failed = [];
 for (const suite of suites) {

@@ -14,11 +14,13 @@ test('the demo takes a bad record, a spike and a speed, and its past shows them'
   expect(await preview()).toMatchObject({ rejected: 0, bands: { high: 0 } });
   await button(page, 'Demo').click();
   await button(page, 'Send a bad record').click();
+  await button(page, 'Demo').click();
   await button(page, 'Send a spike').click();
   await demo.waitFor(({ totals }) => totals.rejected === 1);
   await expect.poll(async () => (await preview()).bands.high).toBeGreaterThan(0);
   expect((await preview()).rejected).toBe(1);
 
+  await button(page, 'Demo').click();
   await page.getByLabel('Speed').selectOption('1,000 readings a second');
   await demo.waitFor(({ rate }) => rate.in > 500);
   await page.reload();
@@ -26,7 +28,7 @@ test('the demo takes a bad record, a spike and a speed, and its past shows them'
   await expect(page.getByLabel('Speed')).toHaveValue('1000');
   await expectAccessible(page);
   await page.getByLabel('Speed').press('Escape');
-  await expect(page.getByLabel('Speed')).toHaveCount(0);
+  await expect(page.getByLabel('Speed')).toBeHidden();
   await expect(button(page, 'Demo')).toBeFocused();
 });
 

@@ -23,10 +23,12 @@ test('the Kafka demo has a past and controls, and a crash loses nothing', async 
   await expect(panel(page, 'low').getByText('caught up')).toBeVisible();
   await expect(pipelineState(page)).toHaveText('Live');
   await expectAccessible(page);
+  await page.screenshot({ path: '/tmp/demo/crash.png' });
   const { body } = await demo.request('GET', `/api/pipelines/${name}`);
   expect(body.demo.crashes[0].audit.compared).toBeGreaterThan(4000);
 
   // The transaction was open: its records are in the topics, for a reader that does not mind aborted ones.
+  await page.close();
   await demo.stop();
   const countOf = async (isolation: string) => {
     const read = (band: string) =>

@@ -1,4 +1,5 @@
-import { button, expect, expectAccessible, expectDrawn, panel, ruleState, test, thresholdField } from './screen.ts';
+import { expectTidy } from './layout.ts';
+import { button, expect, expectDrawn, panel, ruleState, test, thresholdField } from './screen.ts';
 
 test('the tour explains the demo while the page stays usable, and can be skipped', async ({ page, rig }) => {
   await page.goto((await rig.start([])).url);
@@ -13,7 +14,7 @@ test('the tour explains the demo while the page stays usable, and can be skipped
   await expect(tour).toContainText('0 records rejected');
   await button(tour, 'Send a bad record').click();
   await expect(tour).toContainText('1 record rejected');
-  await expectAccessible(page);
+  await expectTidy(page, 'tour');
 
   await button(tour, 'Next').click();
   await expect(panel(page, 'Rule')).toHaveAttribute('data-toured');

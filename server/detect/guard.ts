@@ -7,6 +7,7 @@ export type Guard = (batches: AsyncIterable<Batch>, signal: AbortSignal) => Asyn
 export const guarded = (source: Source, guard: Guard): Source => ({
   extents: () => source.extents(),
   before: (...position) => source.before(...position),
+  steer: source.steer?.bind(source),
   close: () => source.close(),
   read: (from, options) => guard(source.read(from, options), options.signal),
 });
