@@ -23,7 +23,6 @@ test('the Kafka demo has a past and controls, and a crash loses nothing', async 
   await expect(panel(page, 'low').getByText('caught up')).toBeVisible();
   await expect(pipelineState(page)).toHaveText('Live');
   await expectAccessible(page);
-  await page.screenshot({ path: '/tmp/demo/crash.png' });
   const { body } = await demo.request('GET', `/api/pipelines/${name}`);
   expect(body.demo.crashes[0].audit.compared).toBeGreaterThan(4000);
 

@@ -7,7 +7,8 @@ test("the main jobs can be done in the system's Firefox", async ({ rig }) => {
   // This channel drives a Firefox that was not built for Playwright.
   const browser = await firefox.launch({ channel: 'moz-firefox', executablePath: firefoxOnPath() });
   try {
-    const page = await browser.newPage({ viewport: { width: 1440, height: 1000 } });
+    // It lacks the command that emulates a colour scheme.
+    const page = await browser.newPage({ colorScheme: null });
     const errors: Error[] = [];
     page.on('pageerror', (error) => errors.push(error));
     await page.goto(demo.url);

@@ -12,8 +12,10 @@ test('the tour explains the demo while the page stays usable, and can be skipped
   await expect(button(tour, 'Next')).toBeFocused();
   await page.keyboard.press('Enter');
   await expect(tour).toContainText('0 records rejected');
-  await button(tour, 'Send a bad record').click();
+  await page.keyboard.press('Shift+Tab');
+  await page.keyboard.press('Enter');
   await expect(tour).toContainText('1 record rejected');
+  expect(await page.evaluate(() => scrollY)).toBe(0);
   await expectTidy(page, 'tour');
 
   await button(tour, 'Next').click();
