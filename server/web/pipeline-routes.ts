@@ -100,7 +100,7 @@ export function pipelineRoutes(pipelines: Map<string, Pipeline>, access: Access)
     .post('/:name/demo/crash', access.editors, async (request, response) => {
       const pipeline = pipelineOf(request);
       if (!pipeline.demo) {
-        const message = 'Only the sensors and stocks of `sidestream demo --kafka` can be crashed.';
+        const message = 'Only the sensors and stocks of a demo that goes through Kafka can be crashed.';
         throw new SidestreamError('usage', 'not_a_demo', message);
       }
       response.status(202).json(await pipeline.demo.crash(pipeline));
