@@ -1,3 +1,4 @@
+import type { DemoInfo } from './demo.ts';
 import type { EpisodeFacts } from './episode-event.ts';
 import type { RejectReason } from './read.ts';
 
@@ -38,8 +39,8 @@ export interface PipelineInfo {
   hasProcessFunction: boolean;
   /** Set where only the pipeline's file can change the rule. */
   locked?: true;
-  /** Only where the source can be steered: its readings a second. */
-  demo?: { rate: number };
+  /** Only where the source can be steered. */
+  demo?: DemoInfo;
 }
 
 export interface OutputInfo {
