@@ -8,5 +8,6 @@ export const guarded = (source: Source, guard: Guard): Source => ({
   extents: () => source.extents(),
   before: (...position) => source.before(...position),
   close: () => source.close(),
+  steer: (action) => source.steer?.(action),
   read: (from, options) => guard(source.read(from, options), options.signal),
 });
