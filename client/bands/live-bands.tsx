@@ -168,7 +168,7 @@ function whySilent({ state, totals, problem }: Status, source: string): string {
   if (totals.in === 0)
     return `Connected, but nothing has come from ${source} yet. Readings appear as soon as they are written.`;
   if (totals.in === totals.rejected)
-    return 'Every record so far was rejected. Choose “rejected” at the top to see why.';
+    return 'Every record so far was rejected. Click their count at the top to see why.';
   return `${state === 'finished' ? 'The source has ended' : 'No readings in the last minute'}. Choose All to see the past.`;
 }
 

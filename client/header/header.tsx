@@ -57,7 +57,7 @@ export function Header({ feed, name, isLost, summary }: Props) {
       )}
       {screen === 'split' && 'store' in feed && <StatusSummary store={feed.store} isLost={isLost} />}
       {screen !== 'split' && summary && <WorstState summary={summary} />}
-      <span className="header-theme pushed">
+      <span className="header-tools pushed">
         {overview?.canEdit && <SetupButtons overview={overview} shown={name} disabled={isLost} />}
         <IconButton
           icon={other === 'dark' ? 'moon' : 'sun'}

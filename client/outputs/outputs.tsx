@@ -1,11 +1,11 @@
 import './outputs.css';
-import { memo } from 'react';
 import { formatCount } from '../../shared/format.ts';
 import type { Newest, ShownRecord } from '../../shared/protocol.ts';
 import type { OutputInfo } from '../../shared/status.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
-import { usePipeline } from '../pipeline/context.ts';
+import { Button } from '../controls/buttons.tsx';
+import { useShowDetail } from '../pipeline/detail.ts';
 import { roleText, sinksText } from '../pipeline/output-text.ts';
 import { TestMessage } from './test-message.tsx';
 
@@ -22,50 +22,59 @@ function recordsOf({ name, shaped, takes, where }: OutputInfo, newest: Newest, b
     .map(({ text }) => text);
 }
 
-export const Outputs = memo(function Outputs({ store }: { store: LiveStore }) {
-  const { info, rule } = usePipeline();
-  const { written, counted, noOutput } = useStatus(store);
-  if (info.outputs.length === 0) return null;
+/** Each output with its newest records. What no output takes is told too. */
+export function Outputs({ store, canEdit }: { store: LiveStore; canEdit: boolean }) {
+  const show = useShowDetail();
+  const { written, counted, noOutput, totals } = useStatus(store);
+  const { info, rule, newest } = store.view;
+  const countText = (count = 0) => formatCount(counted ? count : null);
   return (
-    <section className="outputs" aria-label="Outputs">
+    <>
+      <p className="muted">
+        The main output is the one that the pipeline is for. Side outputs get the other records, so that none is dropped
+        unseen. Counts are since the pipeline's start.
+      </p>
       {info.outputs
         .toSorted((a, b) => +b.main - +a.main)
         .map((output) => {
-          const route = `${output.takes.join(', ') || 'process function'} → ${sinksText([output]) || 'this page only'}`;
-          const records = recordsOf(output, store.view.newest, rule.bands).slice(0, SHOWN_COUNT);
+          const records = recordsOf(output, newest, rule?.bands ?? []).slice(0, SHOWN_COUNT);
           return (
-            <article key={output.name} className="card output" aria-label={output.name}>
+            <article key={output.name} className="output" aria-label={output.name}>
               <div className="row">
-                <h2 className="clipped">{output.name}</h2>
+                <h3 className="clipped">{output.name}</h3>
                 <span className="pill muted">{roleText(output)}</span>
-                <b className="number pushed">{formatCount(counted ? (written[output.name] ?? 0) : null)}</b>
+                <b className="number pushed">{countText(written[output.name])}</b>
               </div>
-              <p className="muted clipped" title={route}>
-                {route}
+              <p className="muted">
+                {output.takes.join(', ') || 'process function'} → {sinksText([output]) || 'this page only'}
               </p>
               {output.where !== undefined && (
-                <p className="muted clipped" title={output.where}>
+                <p className="muted">
                   where <code>{output.where}</code>
                 </p>
               )}
               <pre className={records.length ? undefined : 'muted'}>
                 {records.map((text) => text.replaceAll(/\s*\n\s*/g, ' ')).join('\n') || 'No recent records.'}
               </pre>
-              <TestMessage output={output} />
+              {canEdit && <TestMessage pipeline={info.name} output={output} />}
             </article>
           );
         })}
       {noOutput !== undefined && (
-        <article className="card output" aria-label="No output">
+        <article className="output" aria-label="No output">
           <div className="row">
-            <h2 className="clipped">No output</h2>
-            <b className="number pushed">{formatCount(counted ? noOutput : null)}</b>
+            <h3 className="clipped">No output</h3>
+            <b className="number pushed">{countText(noOutput)}</b>
           </div>
           <p className="muted">
             These readings count in their bands, but no output takes them. They stay in the source.
           </p>
         </article>
       )}
-    </section>
+      <div>
+        <Button onClick={() => show({ kind: 'rejected' })}>Rejected records: {countText(totals.rejected)}</Button>
+      </div>
+      <h3>Source</h3>
+    </>
   );
-});
+}

@@ -4,19 +4,17 @@ import type { OutputInfo } from '../../shared/status.ts';
 import { call, pipelineUrl } from '../connection/http.ts';
 import { ActionButton } from '../controls/buttons.tsx';
 import { useAction } from '../hooks/use-action.ts';
-import { usePipeline } from '../pipeline/context.ts';
 
 const RECEIVERS = ['webhook', 'alertmanager'];
 
 /** Sends a test message to an output's webhooks and Alertmanagers, and says how each answered. */
-export function TestMessage({ output }: { output: OutputInfo }) {
-  const { info, canEdit } = usePipeline();
+export function TestMessage({ pipeline, output }: { pipeline: string; output: OutputInfo }) {
   const { busy, error, run } = useAction();
   const [answers, setAnswers] = useState<TestReply['receivers']>([]);
-  if (!canEdit || !output.sinks.some(({ kind }) => RECEIVERS.includes(kind))) return null;
+  if (!output.sinks.some(({ kind }) => RECEIVERS.includes(kind))) return null;
   const send = async () => {
     setAnswers([]);
-    const url = pipelineUrl(info.name, `outputs/${encodeURIComponent(output.name)}/test`);
+    const url = pipelineUrl(pipeline, `outputs/${encodeURIComponent(output.name)}/test`);
     setAnswers((await call<TestReply>(url, { body: {} })).receivers);
   };
   const lines = answers.map(({ name, failure }) => (failure ? `${name}: ${failure}` : `${name} took the message.`));

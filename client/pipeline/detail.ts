@@ -4,7 +4,7 @@ import type { Reading } from '../../shared/protocol.ts';
 /** What is open in a dialog. */
 export type Detail =
   | { kind: 'keys' | 'groups' | 'episodes' | 'revisions' | 'dates' | 'zone' }
-  | { kind: 'rejected' | 'workers' }
+  | { kind: 'flow' | 'rejected' | 'workers' }
   /** One watch to edit, or without an id the list of all. */
   | { kind: 'watches'; id?: string }
   | { kind: 'record'; reading: Reading; band: number; row?: number };

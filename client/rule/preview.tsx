@@ -12,7 +12,7 @@ const MANY_READINGS = 250_000;
 const REST_MS = 120;
 const MOVED_KEY_COUNT = 3;
 
-interface Comparison {
+export interface Comparison {
   /** Undefined while there is none that fits the draft. */
   preview?: Preview;
   /** Whether the preview is of a draft, and not of the rule itself. */

@@ -7,12 +7,12 @@ import { Button } from '../controls/buttons.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
 import { WatchesButton } from '../watches/watches.tsx';
-import { NO_DETAILS, useWindow } from '../window/use-window.ts';
+import type { WindowAnswer } from '../window/use-window.ts';
 import { ApplyButtons, NoteAndAuthor, ReleaseSwitch } from './apply-controls.tsx';
 import { Histogram, histogramRange, Marker } from './histogram.tsx';
 import { OutcomeNotice } from './outcome-notice.tsx';
 import { PercentilePicker } from './percentile-picker.tsx';
-import { PreviewSummary, usePreview } from './preview.tsx';
+import { type Comparison, PreviewSummary } from './preview.tsx';
 import { RuleSentence } from './rule-sentence.tsx';
 import { thresholdText } from './rule-text.ts';
 import { groupCount, thresholdsIn } from './settings.ts';
@@ -21,13 +21,17 @@ import { useDraft } from './use-draft.ts';
 
 const PARTIAL = 'Partial: only what is read so far.';
 
-export function RuleBar({ isLive }: { isLive: boolean }) {
+interface Props {
+  isLive: boolean;
+  distribution: WindowAnswer<Distribution>;
+  comparison: Comparison;
+}
+
+export function RuleBar({ isLive, distribution, comparison }: Props) {
   const show = useShowDetail();
   const { rule, group, ruleState, canEdit, isReadable, lacksValues } = usePipeline();
   const { editor, draft, drafted } = useDraft();
-  const distribution = useWindow<Distribution>('distribution', NO_DETAILS, { takesPartial: true });
   const isPartial = distribution.data?.covered.partial;
-  const comparison = usePreview(distribution.data?.covered.readings ?? 0);
   const applyButton = useRef<HTMLButtonElement>(null);
   const [lastMoved, setLastMoved] = useState<number>();
 

@@ -79,7 +79,7 @@ function Page({ detail }: { detail: Detail | null }) {
           )}
           {'store' in feed && (
             <ZoneProvider store={feed.store}>
-              <StatusDetails detail={detail} store={feed.store} />
+              <StatusDetails detail={detail} store={feed.store} canEdit={canEdit} />
             </ZoneProvider>
           )}
           <LateChoice />

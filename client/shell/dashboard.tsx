@@ -9,15 +9,14 @@ import type { LiveStore } from '../connection/live-store.ts';
 import type { LiveRule } from '../connection/own-keys.ts';
 import { useLive } from '../connection/use-live.ts';
 import { Boundary } from '../controls/boundary.tsx';
+import { FlowStrip } from '../flow/flow-strip.tsx';
 import { loadLocal, saveLocal } from '../hooks/local-storage.ts';
 import { useFrozen } from '../hooks/use-frozen.ts';
-import { Outputs } from '../outputs/outputs.tsx';
 import { PipelineContext, type PipelineContextValue } from '../pipeline/context.ts';
 import type { Detail } from '../pipeline/detail.ts';
 import { isDown } from '../pipeline/state-label.ts';
 import { UnknownOutcome } from '../rule/outcome-notice.tsx';
 import { ruleApi } from '../rule/rule-api.ts';
-import { RuleBar } from '../rule/rule-bar.tsx';
 import { DraftContext, useDraftEditor } from '../rule/use-draft.ts';
 import { KeyColours } from '../theme/colours.ts';
 import { Toolbar } from '../toolbar/toolbar.tsx';
@@ -25,6 +24,7 @@ import { Watches } from '../watches/watches.tsx';
 import { useRefresh } from '../window/use-refresh.ts';
 import { WindowContext } from '../window/use-window.ts';
 import { Details } from './details.tsx';
+import { FlowAndRule } from './flow-and-rule.tsx';
 import { Waiting } from './waiting.tsx';
 
 interface Props {
@@ -55,6 +55,7 @@ export function Dashboard(props: Props) {
   const { unsettled } = ruleApi(props.store.view.info.name);
   return (
     <>
+      {screen === 'split' && <FlowStrip store={props.store} rule={null} isConnected={props.isConnected} />}
       {screen === 'split' ? <Waiting reason="rule" /> : props.alarms()}
       {props.canEdit && unsettled && <UnknownOutcome change={unsettled} />}
     </>
@@ -151,9 +152,7 @@ function Panels(props: Props & { newestRule: LiveRule }) {
         <WindowContext value={windows}>
           {isSplit ? (
             <>
-              <Boundary name="The rule">
-                <RuleBar isLive={isLive} />
-              </Boundary>
+              <FlowAndRule {...{ isLive, isConnected, isPaused }} />
               <Toolbar
                 preset={preset}
                 isPaused={isPaused}
@@ -174,9 +173,6 @@ function Panels(props: Props & { newestRule: LiveRule }) {
                 ) : (
                   <PastBands isPaused={isPaused} />
                 )}
-              </Boundary>
-              <Boundary name="The outputs">
-                <Outputs store={paused?.store ?? store} />
               </Boundary>
             </>
           ) : (

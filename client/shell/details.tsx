@@ -5,6 +5,7 @@ import { Dialog } from '../controls/dialog.tsx';
 import { Episodes } from '../episodes/episodes.tsx';
 import { Groups } from '../groups/groups.tsx';
 import { Keys } from '../keys/keys.tsx';
+import { Outputs } from '../outputs/outputs.tsx';
 import { type Detail, useShowDetail } from '../pipeline/detail.ts';
 import { RecordDetail } from '../records/record-detail.tsx';
 import { Rejected } from '../rejected/rejected.tsx';
@@ -22,6 +23,7 @@ const TITLES = {
   dates: 'Choose a range',
   zone: 'Time zone',
   record: 'Record',
+  flow: 'Source and outputs',
   rejected: 'Rejected records',
   workers: 'Source and workers',
 };
@@ -29,10 +31,11 @@ const TITLES = {
 interface Props {
   detail: Detail | null;
   store: LiveStore;
+  canEdit: boolean;
 }
 
-const needsOnlyStatus = (detail: Detail): detail is { kind: 'rejected' | 'workers' } =>
-  detail.kind === 'rejected' || detail.kind === 'workers';
+const needsOnlyStatus = (detail: Detail): detail is { kind: 'flow' | 'rejected' | 'workers' } =>
+  detail.kind === 'flow' || detail.kind === 'rejected' || detail.kind === 'workers';
 
 /** The dialogs that need the rule, and so open inside the dashboard. */
 export function Details({ detail }: Pick<Props, 'detail'>) {
@@ -61,11 +64,12 @@ export function Details({ detail }: Pick<Props, 'detail'>) {
 }
 
 /** The dialogs that need only the status, and so also open for a pipeline that could not start. */
-export function StatusDetails({ detail, store }: Props) {
+export function StatusDetails({ detail, store, canEdit }: Props) {
   const show = useShowDetail();
   if (!detail || !needsOnlyStatus(detail)) return null;
   return (
-    <Dialog title={TITLES[detail.kind]} onClose={() => show(null)}>
+    <Dialog key={detail.kind} title={TITLES[detail.kind]} onClose={() => show(null)}>
+      {detail.kind === 'flow' && <Outputs store={store} canEdit={canEdit} />}
       {detail.kind === 'rejected' ? <Rejected store={store} /> : <Workers store={store} />}
     </Dialog>
   );

@@ -5,10 +5,11 @@ import { useZone } from '../zone/use-zone.ts';
 
 export function Workers({ store }: { store: LiveStore }) {
   const { source, read, group, compute = {}, late } = store.view.info;
-  const { workers, gaps, lastReadingAt } = useStatus(store);
+  const { workers, partitions, gaps, lastReadingAt } = useStatus(store);
   const zone = useZone();
   const facts = {
-    Source: source.name,
+    [source.label]: source.name,
+    ...(source.isPartitioned && { Partitions: formatCount(partitions) }),
     Format: read.format,
     Key: read.key,
     Time: read.time,

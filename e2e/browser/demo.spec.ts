@@ -2,11 +2,14 @@ import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import {
+  branch,
   button,
   expect,
   expectAccessible,
   expectDrawn,
+  flowDetails,
   openFile,
+  outputCard,
   panel,
   pipelineState,
   risingReadings,
@@ -55,16 +58,21 @@ outputs:
   alarms: { takes: episodes, to: [{ webhook: "http://127.0.0.1:${receiver.address().port}/" }] }
 `;
   await page.goto((await rig.start(['run', rig.file('plant.yaml', pipeline)])).url);
-  await expect(page.getByRole('article', { name: 'hot' })).toHaveText(/main output1high → consoleReading\(a,35.5\)/);
-  await expect(page.getByRole('article', { name: 'cold' })).toHaveText(/side output1low → file cold.csvb,10/);
+  await expect(branch(page, 'hot')).toHaveText(/main output → console1$/);
+  await expect(panel(page, 'Flow')).toContainText('Exactly once to files');
+  await flowDetails(page).click();
+  await expect(outputCard(page, 'hot')).toHaveText(/main output1high → consoleReading\(a,35.5\)/);
+  await expect(outputCard(page, 'cold')).toHaveText(/side output1low → file cold.csvb,10/);
   await expect(page).toHaveTitle('(1 alarm) plant · Sidestream');
 
   appendFileSync(input, 'c,40\n');
   await expect(page.getByText('The webhook of alarms is failing')).toBeVisible();
   await expect(button(page, 'Send a test message')).toHaveCount(1);
   await button(page, 'Send a test message').click();
-  await expect(page.getByRole('article', { name: 'alarms' })).toContainText('status 500. Its reply: out of order');
+  await expect(outputCard(page, 'alarms')).toContainText('status 500. Its reply: out of order');
   await expectAccessible(page);
+  await button(page, 'Close').click();
+  await expect(branch(page, 'alarms')).toContainText(/stuck, \d+ waiting/);
   await expect(page).toHaveTitle(/^\(2 alarms\)/);
   await button(page, 'Alarm list').click();
   await expect(rowsOf(page.getByRole('table', { name: 'Open alarms' }))).toHaveCount(2);

@@ -2,13 +2,16 @@ import { appendFileSync } from 'node:fs';
 import { expectTidy } from './layout.ts';
 import {
   applyThreshold,
+  branch,
   button,
   downloaded,
   expect,
   expectCounts,
   expectDrawn,
+  flowDetails,
   inkOf,
   openFile,
+  outputCard,
   panel,
   pressAndMove,
   previewed,
@@ -224,11 +227,17 @@ test('conditions, computed fields and late readings are shown and previewed', as
     },
   };
   await page.goto((await rig.start(['run', rig.file('orders.yaml', JSON.stringify(settings))])).url);
-  const card = (name) => page.getByRole('article', { name, exact: true });
-  await expect(card('euros')).toContainText(/13.*where currency == 'EUR'/);
-  expect((await card('euros').locator('pre').textContent()).match(/EUR|USD/g)).toEqual(['EUR', 'EUR', 'EUR']);
+  await flowDetails(page).click();
+  await expect(outputCard(page, 'euros')).toContainText(/13.*where currency == 'EUR'/);
+  expect((await outputCard(page, 'euros').locator('pre').textContent()).match(/EUR|USD/g)).toEqual([
+    'EUR',
+    'EUR',
+    'EUR',
+  ]);
+  await expect(outputCard(page, 'No output')).toContainText('37');
+  await closeDialog(page);
   await expect(panel(page, 'high')).toContainText('→ file euros.jsonl (some)');
-  await expect(card('No output')).toContainText('37');
+  await expect(branch(page, 'No output')).toContainText('37');
 
   await thresholdField(page).fill('160');
   await expect(previewed(page, 'Output euros')).toHaveText('13 → 5');

@@ -2,6 +2,7 @@ import {
   button,
   expect,
   expectCounts,
+  flowDetails,
   openFile,
   panel,
   previewed,
@@ -20,7 +21,7 @@ async function tabTo(page, control) {
 }
 
 test('the keyboard alone changes and applies a threshold, and opens and closes each dialog', async ({ page, rig }) => {
-  await openFile(page, rig, risingReadings(100), '--threshold', 30);
+  await openFile(page, rig, `${risingReadings(100)}a,2024-01-02T00:00:00Z,warm\n`, '--threshold', 30);
   await expectCounts(page, { high: 70, low: 30 });
   await tabTo(page, thresholdField(page));
   await page.keyboard.type('40');
@@ -33,7 +34,7 @@ test('the keyboard alone changes and applies a threshold, and opens and closes e
     ['Alarm list', button(page, 'Alarm list')],
     ['New watch', button(page, /^(Add a watch|Watch: )/)],
     ['Record', panel(page, 'high').getByRole('table').getByRole('button').first()],
-    ['Source and workers', button(page, 'File in.csv')],
+    ['Source and outputs', flowDetails(page)],
     ['Rejected', button(page, /rejected/)],
     ['New pipeline', button(page, 'New pipeline')],
     ['History', button(page, 'History')],

@@ -4,6 +4,7 @@ import {
   expect,
   expectCounts,
   expectDrawn,
+  flowDetails,
   openFile,
   panel,
   risingReadings,
@@ -62,7 +63,7 @@ test('four bands, thousands of long keys and extreme values fit every screen and
     ['history', button(page, 'History'), 'A long reason'],
     ['record', rowsOf(panel(page, 'critical')).getByRole('button').first(), 'with threshold'],
     ['rejected', button(page, /rejected/), 'warm'],
-    ['source', button(page, /^File long-name/), 'long-name'],
+    ['source', flowDetails(page), 'long-name'],
   ];
   for (const [name, opener, text] of dialogs) {
     await opener.click();

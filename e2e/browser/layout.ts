@@ -23,7 +23,7 @@ function layoutFaults(): string[] {
   for (const element of elements) {
     const { overflowX, textOverflow } = getComputedStyle(element);
     const hides = element === root || (overflowX !== 'visible' && textOverflow !== 'ellipsis');
-    const isExempt = element.matches('input, svg, svg *, .unseen');
+    const isExempt = element.matches('input, svg, svg *, .unseen, .flow-in');
     if (hides && !isExempt && element.scrollWidth > element.clientWidth + 1)
       faults.push(`${nameOf(element)} is too wide`);
   }

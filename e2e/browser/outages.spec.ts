@@ -14,6 +14,7 @@ import {
   ruleState,
   test,
   thresholdField,
+  totals,
 } from './screen.ts';
 
 test('a missing topic, an idle topic and a lost broker each say what they are, and pass', async ({
@@ -55,7 +56,7 @@ test('a missing topic, an idle topic and a lost broker each say what they are, a
   await expect(page).toHaveTitle(/^Broker lost/);
   await expect(thresholdField(page)).toBeDisabled();
   await expectCounts(page, { high: 1, low: 1 });
-  await expect(page.getByRole('list', { name: 'Totals' })).toContainText('– rate– lag');
+  await expect(totals(page)).toHaveText('2 readings in');
   await expect(panel(page, 'high')).toContainText('50.0% · –');
   await expectTidy(page, 'broker-lost');
 

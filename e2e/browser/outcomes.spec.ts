@@ -12,11 +12,11 @@ import {
   ruleState,
   test,
   thresholdField,
+  totals,
 } from './screen.ts';
 
 const OUTAGE = /WebSocket connection to|net::ERR_|status of 503/;
 const notice = (page, text) => page.getByRole('alert').filter({ hasText: text });
-const totals = (page) => page.getByRole('list', { name: 'Totals' });
 
 /** A pipeline that keeps its rule and its positions in Kafka, with one reading on each side. */
 async function openTopic(page, rig) {
@@ -115,9 +115,9 @@ test('a server that starts without its broker shows no figure that it does not k
   await expect(pipelineState(page)).toHaveText('Server lost');
   await server.restart();
   await expect(pipelineState(page)).toHaveText('Broker lost');
-  await expect(totals(page)).toContainText('– readings in– rate– lag– rejected');
+  await expect(totals(page)).toHaveText('– readings in');
   await expect(panel(page, 'high').locator('.band-figures > b')).toHaveText('–');
-  await expect(panel(page, 'Outputs').locator('b')).toContainText(['–', '–']);
+  await expect(panel(page, 'Flow').locator('li .number')).toHaveText(['–', '–', '–']);
   await expect(page.getByText('requested')).toHaveCount(0);
   await expectTidy(page, 'not-counted');
   await button(page, 'History').click();

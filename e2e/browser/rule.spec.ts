@@ -14,6 +14,7 @@ import {
   ruleState,
   test,
   thresholdField,
+  totals,
 } from './screen.ts';
 
 async function openRising(page, rig, ...args) {
@@ -111,7 +112,7 @@ test('a paused view holds still while routing goes on', async ({ page, rig }) =>
   await expectCounts(page, { high: 70 });
   await button(page, 'Pause view').click();
   appendFileSync(file, 'later,2024-01-02T00:00:00Z,99\n');
-  await expect(page.getByRole('list', { name: 'Totals' })).toContainText('101 readings in');
+  await expect(totals(page)).toContainText('101 readings in');
   await expectCounts(page, { high: 70 });
   await button(page, 'Resume view').click();
   await expect(rowsOf(panel(page, 'high')).first()).toContainText('later');

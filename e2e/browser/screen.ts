@@ -34,6 +34,13 @@ export const button = (within: Page | Locator, name: string | RegExp) =>
 export const thresholdField = (page: Page) => page.getByRole('spinbutton', { name: 'Threshold', exact: true });
 export const ruleState = (page: Page) => panel(page, 'Rule').getByRole('status');
 export const pipelineState = (page: Page) => page.getByRole('banner').getByRole('status');
+export const totals = (page: Page) => page.getByRole('list', { name: 'Totals' });
+/** An output's row in the flow strip. */
+export const branch = (page: Page, name: string) => panel(page, 'Flow').getByRole('listitem', { name, exact: true });
+/** Opens the source's and the outputs' details. */
+export const flowDetails = (page: Page) => button(panel(page, 'Flow'), /Details$/);
+/** In those details. */
+export const outputCard = (page: Page, name: string) => page.getByRole('article', { name, exact: true });
 export const rowsOf = (within: Locator) => within.locator('tbody tr');
 
 /** Runs a file with this content, and shows its dashboard. */

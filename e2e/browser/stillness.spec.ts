@@ -95,10 +95,10 @@ test('the lists in a dialog hold still while readings come', async ({ page, rig 
   await server.waitFor(({ inForce }) => inForce === 2);
   const append = (key, value, count = 1) =>
     appendFileSync(file, `${key},2024-01-02T00:00:00Z,${value}\n`.repeat(count));
-  const [totals, dialog] = [page.locator('.header-figures'), page.getByRole('dialog')];
+  const dialog = page.getByRole('dialog');
   append('a', 99);
   append('a', 'warm');
-  await expect(totals).toContainText('1 rejected');
+  await expect(button(page, '1 rejected')).toBeVisible();
   await expect(page).toHaveTitle(/^\(1 alarm\)/);
 
   await button(page, 'Alarm list').click();
