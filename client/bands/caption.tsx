@@ -5,7 +5,6 @@ import { useView } from '../address/use-view.ts';
 import { Button } from '../controls/buttons.tsx';
 import { Dialog } from '../controls/dialog.tsx';
 import { KeyName, keyText } from '../pipeline/labels.tsx';
-import { ZoneButton } from '../zone/zone-button.tsx';
 
 /** What the charts show, and what narrows them. Its height is fixed, so a text that needs more opens in a dialog. */
 export function Caption({ isPaused, children }: { isPaused: boolean; children: ReactNode }) {
@@ -34,7 +33,6 @@ export function Caption({ isPaused, children }: { isPaused: boolean; children: R
       {isCut && <Button onClick={() => setOpen(true)}>More…</Button>}
       <ChosenKeys />
       {view.zoom && <Button onClick={() => changeView({ zoom: null })}>Reset zoom</Button>}
-      <ZoneButton place="caption" />
       {isOpen && (
         <Dialog title="About these charts" onClose={() => setOpen(false)}>
           <p>{children}</p>

@@ -26,8 +26,6 @@ export function ActionButton({ disabled, onClick, ...rest }: ActionProps) {
 const ICON_PATHS = {
   close: 'M4 4l8 8M12 4l-8 8',
   download: 'M8 2v8M4.5 7L8 10.5 11.5 7M3 13.5h10',
-  moon: 'M13.5 9.5A5.7 5.7 0 0 1 6.5 2.5a5.8 5.8 0 1 0 7 7z',
-  sun: 'M8 5.2a2.8 2.8 0 1 0 0 5.6 2.8 2.8 0 0 0 0-5.6M8 1v1.5M8 13.5V15M1 8h1.5M13.5 8H15M3 3l1 1M12 12l1 1M3 13l1-1M12 4l1-1',
 };
 
 interface IconProps {

@@ -5,10 +5,8 @@ import type { Overview } from '../../shared/protocol.ts';
 import { useView } from '../address/use-view.ts';
 import type { Summary } from '../alarms/summary.ts';
 import type { Feed } from '../connection/use-feed.ts';
-import { IconButton } from '../controls/buttons.tsx';
 import { isDown } from '../pipeline/state-label.ts';
-import { SetupButtons } from '../setup/setup-buttons.tsx';
-import { chooseTheme, useTheme } from '../theme/theme.ts';
+import { PageMenu } from './page-menu.tsx';
 import { StatusSummary, WorstState } from './status-summary.tsx';
 import { ViewTabs } from './view-tabs.tsx';
 
@@ -40,7 +38,6 @@ function useTitle(subject: string | null, summary: Summary | null, isLost: boole
 export function Header({ feed, name, isLost, summary }: Props) {
   const { screen, isAll } = useView().view;
   useTitle(isAll ? ALL_PIPELINES : name, summary, isLost);
-  const other = useTheme() === 'dark' ? 'light' : 'dark';
   const overview = 'overview' in feed ? feed.overview : undefined;
   return (
     <header className="header" data-screen={screen}>
@@ -57,14 +54,10 @@ export function Header({ feed, name, isLost, summary }: Props) {
       )}
       {screen === 'split' && 'store' in feed && <StatusSummary store={feed.store} isLost={isLost} />}
       {screen !== 'split' && summary && <WorstState summary={summary} />}
-      <span className="header-tools pushed">
-        {overview?.canEdit && <SetupButtons overview={overview} shown={name} disabled={isLost} />}
-        <IconButton
-          icon={other === 'dark' ? 'moon' : 'sun'}
-          label={`Use the ${other} theme`}
-          onClick={() => chooseTheme(other)}
-        />
-      </span>
+      <PageMenu
+        {...{ overview, name, isLost }}
+        store={summary && screen === 'split' && 'store' in feed ? feed.store : undefined}
+      />
     </header>
   );
 }

@@ -67,7 +67,6 @@ export function ReleaseSwitch() {
   );
 }
 
-/** A draft's note and author. It keeps its place without a draft, so that nothing moves when a drag begins. */
 export function NoteAndAuthor({ onEnter }: { onEnter(): void }) {
   const { editor, note, author, setAuthor } = useDraft();
   const onKeyDown = (event: KeyboardEvent) => {

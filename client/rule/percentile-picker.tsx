@@ -25,7 +25,7 @@ export function PercentilePicker({ percentiles, index }: { percentiles: number[]
   const belowTop = isInvalid(top) ? Number.NaN : 100 - top;
   const target = rule.bands[index + 1] + (index + 2 < rule.bands.length ? ' and above' : '');
   return (
-    <div className="row">
+    <div className="row compact">
       {OFFERED.map((percent) => (
         <Button
           key={percent}

@@ -4,6 +4,7 @@ import { isSameThreshold } from '../../shared/thresholds.ts';
 import type { Distribution } from '../../shared/window.ts';
 import { type Range, shareOf } from '../charts/scale.ts';
 import { Button } from '../controls/buttons.tsx';
+import { Menu } from '../controls/menu.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
 import { WatchesButton } from '../watches/watches.tsx';
@@ -62,16 +63,38 @@ export function RuleBar({ isLive, distribution, comparison }: Props) {
       <div className="rule-head row" data-clauses={thresholds.length}>
         <RuleSentence />
         {hasRule && (
-          <div className="row rule-actions">
-            <span className="muted rule-state" role="status">
-              <span className="clipped">
-                {current.length < 4 && thresholdText(current)} {ruleState}
+          <div className="row rule-actions" data-drafting={!draft.isEmpty}>
+            <div className="rule-closing">
+              <span className="muted rule-state" role="status">
+                <span className="clipped">
+                  {current.length < 4 && thresholdText(current)} {ruleState}
+                </span>
+                <span> · revision {rule.revision}</span>
               </span>
-              <span className="rule-state-dot"> · </span>
-              <span>revision {rule.revision}</span>
-            </span>
-            <Button onClick={() => show({ kind: 'revisions' })}>History</Button>
-            <ApplyButtons applyRef={applyButton} />
+              {canEdit && (
+                <NoteAndAuthor
+                  onEnter={() => {
+                    // These fields are hidden once the draft is gone, and would drop the focus.
+                    applyButton.current?.focus();
+                    void editor.apply();
+                  }}
+                />
+              )}
+            </div>
+            <div className="rule-decision">
+              <ApplyButtons applyRef={applyButton} />
+            </div>
+            <Menu face="Rule tools" side="right">
+              <p className="small muted">Suggest a threshold from this range</p>
+              <PercentilePicker
+                percentiles={(!isPartial && distribution.data?.percentiles) || []}
+                index={lastMoved ?? thresholds.length - 1}
+              />
+              <hr />
+              <WatchesButton />
+              <Button onClick={() => show({ kind: 'revisions' })}>History</Button>
+              {canEdit && <ReleaseSwitch />}
+            </Menu>
           </div>
         )}
       </div>
@@ -98,27 +121,6 @@ export function RuleBar({ isLive, distribution, comparison }: Props) {
         </Histogram>
         <PreviewSummary {...comparison} isNewest={isLive} />
       </div>
-      {hasRule && (
-        <div className="rule-tools row compact">
-          <PercentilePicker
-            percentiles={(!isPartial && distribution.data?.percentiles) || []}
-            index={lastMoved ?? thresholds.length - 1}
-          />
-          <WatchesButton />
-          {canEdit && (
-            <div className="rule-closing" data-drafting={!draft.isEmpty}>
-              <NoteAndAuthor
-                onEnter={() => {
-                  // These fields are hidden once the draft is gone, and would drop the focus.
-                  applyButton.current?.focus();
-                  void editor.apply();
-                }}
-              />
-              <ReleaseSwitch />
-            </div>
-          )}
-        </div>
-      )}
       <OutcomeNotice />
     </section>
   );

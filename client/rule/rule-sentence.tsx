@@ -16,7 +16,7 @@ export function RuleSentence() {
   const current = thresholdsIn(rule, group);
   const thresholds = current.map((_, index) => draft.thresholdAt(owner, index)!);
   const exceptions = drafted.keys.count;
-  const { unit, value, key } = info.read;
+  const { unit, value } = info.read;
   const above = drafted.equal === 'high' ? 'at least' : 'above';
   const subject = valueName(value) ? <b title={value!}>{value}</b> : 'the value';
   const typing = (index: number) => {
@@ -64,7 +64,7 @@ export function RuleSentence() {
       {info.group ? (
         <GroupClause>{exceptions > 0 && keysLink(`${keyCount} set apart`)}</GroupClause>
       ) : (
-        (key || exceptions > 0) && keysLink(exceptions ? `except for ${keyCount}` : 'for all keys')
+        exceptions > 0 && keysLink(`except for ${keyCount}`)
       )}
     </p>
   );

@@ -12,7 +12,10 @@ import { needsStart, startStored } from '../setup/stored.tsx';
 const TEXTS = {
   connecting: ['Connecting…', 'Waiting for the Sidestream server.'],
   unreachable: ['The server cannot be reached', 'Check that Sidestream is running. This page keeps trying by itself.'],
-  empty: ['No pipelines are running', 'Make one with New pipeline, or start one from the command line.'],
+  empty: [
+    'No pipelines are running',
+    'Make one with New pipeline, in the ⋯ menu above, or start one from the command line.',
+  ],
   rule: ['Nothing to show yet', 'The charts appear by themselves once the pipeline has started.'],
 };
 

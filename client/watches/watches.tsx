@@ -85,15 +85,13 @@ export function WatchesButton() {
   const text = only ? `Watch: ${only.watch ? watchText(only.watch) : 'draft'}` : `${watches.length} watches`;
   const isEmpty = watches.length === 0;
   return (
-    <span className="watches-place">
-      <Button
-        className={watches.some(({ isChanged }) => isChanged) ? 'clipped drafted' : 'clipped'}
-        title={only && text}
-        disabled={isEmpty && !isUp}
-        onClick={isEmpty ? addWatch : () => show({ kind: 'watches', id: only?.id })}
-      >
-        {isEmpty ? 'Add a watch' : text}
-      </Button>
-    </span>
+    <Button
+      className={watches.some(({ isChanged }) => isChanged) ? 'clipped drafted' : 'clipped'}
+      title={only && text}
+      disabled={isEmpty && !isUp}
+      onClick={isEmpty ? addWatch : () => show({ kind: 'watches', id: only?.id })}
+    >
+      {isEmpty ? 'Add a watch' : text}
+    </Button>
   );
 }

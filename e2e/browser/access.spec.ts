@@ -6,6 +6,7 @@ import { expectTidy } from './layout.ts';
 import {
   applyThreshold,
   button,
+  choose,
   expect,
   expectAccessible,
   expectCounts,
@@ -75,7 +76,7 @@ test('behind a proxy under a path, an editor edits and a viewer can only preview
   await expectTidy(page, 'viewer');
   await button(page, 'Discard').click();
   await expect(ruleState(page)).toHaveText('40 in force · revision 2');
-  await button(page, 'History').click();
+  await choose(page, 'History');
   await expect(page.getByRole('dialog')).toContainText('threshold 30 → 40');
   await expect(button(page, /^(Apply|Undo|Restore)/)).toHaveCount(0);
   expect(elsewhere).toEqual([]);
@@ -137,7 +138,7 @@ test('markup in keys, records and notes stays text, and rejected records are exp
 
   const dialog = page.getByRole('dialog');
   for (const name of ['Keys', 'History', 'Alarm list', 'See examples']) {
-    await button(page, name).click();
+    await (name === 'See examples' ? button(page, name).click() : choose(page, name));
     await expect(dialog).toContainText(markup);
     await expect(page.locator('main img')).toHaveCount(0);
     if (name !== 'See examples') await button(dialog, 'Close').click();

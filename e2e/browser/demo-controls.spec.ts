@@ -7,7 +7,7 @@ test('the demo takes a bad record, a spike and a speed, and its past shows them'
   await expect(pipelineState(page)).toHaveText('Live');
   await expectDrawn(panel(page, 'high'));
   const heightOf = async (selector) => (await page.locator(selector).boundingBox()).height;
-  expect(await heightOf('.toolbar')).toBe(await heightOf('.toolbar-end'));
+  expect(await heightOf('.toolbar')).toBe(await heightOf('.key-finder'));
 
   // No sensor gets this hot by itself in the demo's first minutes.
   const preview = () => demo.call('POST', 'preview', { threshold: 1000, keys: { sensor_6: 38 }, last: 1500 });

@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import {
   branch,
   button,
+  choose,
   expect,
   expectAccessible,
   expectDrawn,
@@ -37,7 +38,7 @@ test('the demo is live, applies on release, and switches pipelines', async ({ pa
 
 test('the choice of theme is kept', async ({ page, rig }) => {
   await openFile(page, rig, risingReadings(10), '--threshold', 3);
-  await button(page, 'Use the dark theme').click();
+  await choose(page, 'Use the dark theme');
   await page.reload();
   await expect(page.locator('html')).toHaveCSS('color-scheme', 'dark');
   await expectDrawn(panel(page, 'high'));
@@ -74,6 +75,6 @@ outputs:
   await button(page, 'Close').click();
   await expect(branch(page, 'alarms')).toContainText(/stuck, \d+ waiting/);
   await expect(page).toHaveTitle(/^\(2 alarms\)/);
-  await button(page, 'Alarm list').click();
+  await choose(page, 'Alarm list');
   await expect(rowsOf(page.getByRole('table', { name: 'Open alarms' }))).toHaveCount(2);
 });

@@ -3,6 +3,7 @@ import { expectTidy } from './layout.ts';
 import {
   applyThreshold,
   button,
+  choose,
   draftWatch,
   expect,
   openFile,
@@ -14,6 +15,7 @@ import {
   ruleState,
   test,
   thresholdField,
+  turnOnRelease,
 } from './screen.ts';
 
 const applyButton = (page) => button(page, /^Apply/);
@@ -42,7 +44,7 @@ async function open(page, rig, threshold, change?) {
 }
 
 async function draftKey(page, label, text) {
-  await button(page, 'Keys').click();
+  await choose(page, 'Keys');
   await field(page, `Own threshold of ${label}`).fill(text);
   await button(page, 'Close').click();
 }
@@ -65,7 +67,7 @@ test('thresholds may cross while they are typed, but cannot be applied so', asyn
 
 test('a hold of 1h30m is drafted as typed, and half of it is not', async ({ page, rig }) => {
   const { server } = await open(page, rig, 30, { watch: { band: 'high' } });
-  await button(page, 'Watch: In high').click();
+  await choose(page, 'Watch: In high');
   const [dialog, hold] = [page.getByRole('dialog'), field(page, 'For how long')];
   await retype(hold, '1h30');
   await page.keyboard.press('Tab');
@@ -99,7 +101,7 @@ test('a decimal comma is read, and one that may group thousands is asked about',
 
 test('the wizard reads numbers in the same way', async ({ page, rig }) => {
   const { file } = await open(page, rig, 30);
-  await button(page, 'New pipeline').click();
+  await choose(page, 'New pipeline');
   const dialog = page.getByRole('dialog');
   await dialog.locator('input[type=file]').setInputFiles(file);
   await retype(thresholdField(dialog), '1,000');
@@ -114,7 +116,7 @@ test('the wizard reads numbers in the same way', async ({ page, rig }) => {
 
 test("retyping one of a key's thresholds keeps its others, and emptying all removes them", async ({ page, rig }) => {
   const { server } = await open(page, rig, '20,35', { keys: { s1: [10, 50] } });
-  await button(page, 'Keys').click();
+  await choose(page, 'Keys');
   const [first, second] = ['middle', 'high'].map((band) => field(page, `Own threshold of s1 for ${band}`));
   await first.clear();
   await first.pressSequentially('60');
@@ -174,7 +176,7 @@ test('a change that is overtaken on its way is sent again, with none of 2,000 ot
   await expect(ruleState(page)).toContainText('revision 4');
   expect(sent.map(({ keys, keyChanges }) => keys ?? keyChanges)).toEqual([{ s1: 5 }, { s1: 5 }]);
 
-  await button(page, 'History').click();
+  await choose(page, 'History');
   await expect(page.getByRole('dialog')).toContainText(/s1 shared → 5.*s2 shared → 7.*thresholds of 2,000 keys/);
   await button(page, 'Restore revision 2').click();
   await expect(ruleState(page)).toContainText('revision 5');
@@ -187,7 +189,7 @@ test('200,000 keys travel to the page once, however many revisions follow', asyn
   const sizes = [];
   page.on('websocket', (socket) => socket.on('framereceived', ({ payload }) => sizes.push(payload.length)));
   await page.reload();
-  await button(page, 'History').click();
+  await choose(page, 'History');
   const newest = page.getByRole('dialog').getByRole('listitem').first();
   await expect(newest).toContainText(/Revision 2in force.*thresholds of 200,000 keys/);
 
@@ -212,7 +214,7 @@ test('200,000 keys travel to the page once, however many revisions follow', asyn
   await button(page, 'Review the draft').click();
   await button(page, 'Apply thresholds of 199,999 keys').click();
   await expect(ruleState(page)).toContainText('revision 5');
-  await button(page, 'History').click();
+  await choose(page, 'History');
   await button(page, 'Undo revision 5').click();
   await expect(ruleState(page)).toContainText('revision 6');
   expect((await server.revisions()).at(-1).keyCount).toBe(199_999);
@@ -266,7 +268,7 @@ test('the alarms of a draft are compared with those of the rule, also if it watc
 
 test('a double click on Undo undoes once, and keeps the focus', async ({ page, rig }) => {
   const { server } = await open(page, rig, 30, { threshold: 40 });
-  await button(page, 'History').click();
+  await choose(page, 'History');
   await button(page, 'Undo revision 2').click();
   await expect(button(page, 'Undo revision 3')).toBeEnabled();
   await expect(button(page, 'Restore revision 2')).toBeFocused();
@@ -295,7 +297,7 @@ test('an Undo that someone else has just made is no conflict, and keeps what els
     (route) => server.putRule({ threshold: 30, keys: { s1: 5, s2: 7 } }).then(() => route.continue()),
     { times: 1 },
   );
-  await button(page, 'History').click();
+  await choose(page, 'History');
   await button(page, 'Undo revision 2').click();
   await expect(ruleState(page)).toHaveText('30 in force · revision 4');
   expect((await ruleOf(server)).keys).toEqual({ s2: 7 });
@@ -360,7 +362,7 @@ test("what is typed is never joined to a colleague's value", async ({ page, rig 
 
 test("a colleague's revision does not turn an Undo into something else", async ({ page, rig }) => {
   const { server } = await open(page, rig, 30, { threshold: 40 });
-  await button(page, 'History').click();
+  await choose(page, 'History');
   await button(page, 'Undo revision 2').focus();
   await server.putRule({ keys: { s1: 5 }, author: 'Bob' });
   await expect(button(page, 'Restore revision 2')).toBeFocused();
@@ -374,7 +376,7 @@ test("a colleague's revision does not turn an Undo into something else", async (
 
 test('letting go applies only the drag, and Escape takes a drag back', async ({ page, rig }) => {
   const { server } = await open(page, rig, 30, { watch: { band: 'high' } });
-  await page.getByRole('switch', { name: 'Apply on release' }).check();
+  await turnOnRelease(page);
   const drag = (to) => pressAndMove(page, page.locator('.histogram-grip'), [0.4, 0.5], [to, 0.5]);
   await drag(0.7);
   await expect(thresholdField(page)).not.toHaveValue('30');

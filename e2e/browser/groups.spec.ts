@@ -79,14 +79,14 @@ test('the sentence chooses a group, and all of the page follows it', async ({ pa
   await rowsOf(panel(page, 'high')).getByRole('button').first().click();
   await expect(page.getByRole('dialog')).toContainText(/Grouppump.*this group's own threshold 80/);
   await closeDialog(page);
-  await button(page, 'Alarm list').click();
+  await choose(page, 'Alarm list');
   await expect(page.getByRole('dialog')).toContainText('2 alarms, if high were watched');
   await closeDialog(page);
-  await button(page, 'Keys').click();
+  await choose(page, 'Keys');
   await expect(rowsOf(page.getByRole('dialog')).getByRole('rowheader')).toHaveText(['p-0', 'p-1']);
   await closeDialog(page);
 
-  await button(page, 'p95').click();
+  await choose(page, 'p95');
   await expect(previewed(page, 'high 5')).toHaveText('20.0% → 5.0%');
   await expect(previewed(page, 'Most moved')).toHaveText('p-1 (8), p-0 (7)');
   await expectTidy(page, 'group');
@@ -97,7 +97,7 @@ test('the sentence chooses a group, and all of the page follows it', async ({ pa
   await expectCounts(page, { high: 174 });
   await expect(panel(page, 'high').locator('.rule-line-name')).toHaveText(['freezer -15', 'pump 80', 'other groups']);
   await expectTidy(page, 'all-groups');
-  await button(page, 'Keys').click();
+  await choose(page, 'Keys');
   for (const [key, inherited] of Object.entries({ 'fz-0': '-15', 'p-0': '80', odd: '30' }))
     await expect(page.getByLabel(`Own threshold of ${key}`)).toHaveAttribute('placeholder', inherited);
   await expectTidy(page, 'keys-of-groups');
@@ -133,7 +133,7 @@ test('one draft gives, changes and takes away thresholds of groups, and can clas
   expect(request.postDataJSON().groupChanges).toEqual({ freezer: -13, '': 50, pump: null });
   await expect.poll(groups).toEqual({ freezer: -13, '': 50, '<b>': 60 });
 
-  await button(page, 'History').click();
+  await choose(page, 'History');
   await expect(page.getByRole('dialog')).toContainText(/group pump 80 → shared.*threshold 30, except for 2 groups/);
   await button(page, 'Undo revision 3').click();
   await expect.poll(groups).toEqual({ freezer: -20, pump: 80, '<b>': 60 });
@@ -288,7 +288,7 @@ test('the caption says which readings were routed under former read settings', a
   await first.waitFor(({ totals }) => totals.in === 2);
   await first.stop();
   await page.goto((await run('b * 10', '--resume')).url);
-  await button(page, 'All').click();
+  await choose(page, 'All');
   await expect(page.locator('.caption')).toContainText('The read settings changed after 2 readings here');
 });
 

@@ -2,11 +2,13 @@ import { appendFileSync } from 'node:fs';
 import { expectTidy } from './layout.ts';
 import {
   button,
+  choose,
   downloaded,
   draftWatch,
   expect,
   expectCounts,
   expectDrawn,
+  inMenu,
   openFile,
   panel,
   risingReadings,
@@ -32,14 +34,16 @@ test('a first read shows its newest part as partial, and leaving the range stops
   await expect(page.getByRole('progressbar')).toHaveAttribute('value', '0.1');
   await expect(panel(page, 'Rule')).toContainText('Partial');
   await expect(panel(page, 'Preview')).not.toContainText(/\d/);
-  for (const name of ['p95', 'Download low as CSV']) await expect(button(page, name)).toBeDisabled();
+  await expect(button(page, 'Download low as CSV')).toBeDisabled();
+  await expect(await inMenu(page, 'p95')).toBeDisabled();
+  await page.keyboard.press('Escape');
   await expectTidy(page, 'partial');
 
   const aborted = page.waitForEvent('requestfailed', (request) => request.url().endsWith('/chart'));
-  await button(page, '7 d').click();
+  await choose(page, '7 d');
   await aborted;
 
-  await button(page, 'Keys').click();
+  await choose(page, 'Keys');
   const dialog = page.getByRole('dialog');
   await expect(dialog).toContainText('Partial: only the newest part');
   await expect(button(dialog, 'Give each key its own percentile')).toBeDisabled();
@@ -54,7 +58,7 @@ test('a download holds what its figure counts, though more has come since', asyn
   const { server, file } = await openFile(page, rig, risingReadings(120_000), '--threshold', 10_000, '--follow');
   let high = 110_000;
   for (const range of ['Live', 'All']) {
-    await button(page, range).click();
+    await choose(page, range);
     await expectCounts(page, { high });
     await button(page, 'Pause view').click();
     appendFileSync(file, 'a,2024-03-24T08:00:00Z,99999\n');
@@ -102,14 +106,14 @@ test('an episode that outlasts a range is not open, and the list names its rule'
   );
   await server.putRule({ watch: { band: 'high' } });
   await page.goto(`${server.url}?from=${Date.UTC(2024, 0, 1)}&to=${Date.UTC(2024, 0, 1, 1)}`);
-  await button(page, 'Alarm list').click();
+  await choose(page, 'Alarm list');
   const dialog = page.getByRole('dialog');
   await expect(rowsOf(dialog)).toHaveText([/2024-01-01 00:30:00.*Goes on past this range/]);
   await expect(dialog).toContainText('under revision 2');
   await expectTidy(page, 'goes-on');
   await button(dialog, 'Close').click();
   await draftWatch(page, { 'Distance to clear': '1' });
-  await button(page, 'Alarm list').click();
+  await choose(page, 'Alarm list');
   await expect(dialog).toContainText('under the draft');
   expect(await downloaded(page, 'Download alarms as CSV')).toHaveLength(2);
 });
@@ -117,7 +121,7 @@ test('an episode that outlasts a range is not open, and the list names its rule'
 test('the list of episodes says how many readings it passed over', async ({ page, rig }) => {
   const late = 'a,2023-12-31T23:00:00Z,0\n';
   await openFile(page, rig, `${risingReadings(120, ['a'])}${late}`, '--threshold', 30);
-  await button(page, 'Alarm list').click();
+  await choose(page, 'Alarm list');
   await expect(page.getByRole('dialog')).toContainText('Passed over for an odd time: 1 reading.');
   await expect(rowsOf(page.getByRole('dialog'))).toHaveText([/open/]);
   await expectTidy(page, 'odd-times');
@@ -129,13 +133,14 @@ test('a file without times has row numbers, and no ranges of time', async ({ pag
   await server.putRule({ watch: { band: 'high' } });
   await page.goto(`${server.url}?range=15m`);
   await expectCounts(page, { high: 200, low: 1800 });
-  await expect(page.getByRole('group', { name: 'Range' }).getByRole('button')).toHaveText(['Live', 'All']);
-  await expect(button(page, 'All')).toHaveAttribute('aria-pressed', 'true');
+  await expect(await inMenu(page, 'All')).toHaveAttribute('aria-pressed', 'true');
+  await expect(page.locator('.toolbar .menu-panel > [aria-pressed]')).toHaveText(['Live', 'All']);
+  await page.keyboard.press('Escape');
   await expect(rowsOf(panel(page, 'high')).first()).toHaveText(/^row 2,000a?999$/);
   await expect(panel(page, 'high').locator('.chart')).toContainText('row 1,000');
   await expectTidy(page, 'untimed');
 
-  await button(page, 'Alarm list').click();
+  await choose(page, 'Alarm list');
   const rows = rowsOf(page.getByRole('table', { name: 'Alarms in this range' }));
   await expect(rows).toContainText([/row 1,901.*open/, /row 901row 1,001.*closed/]);
   await expectTidy(page, 'untimed-episodes');
@@ -148,7 +153,7 @@ test('an open episode in a file without times starts at a row', async ({ page, r
   const job = rig.file('job.yaml', '{source: {file: in.csv}, rule: {threshold: 30, watch: {band: high}}}');
   await page.goto((await rig.start(['run', job])).url);
   await expect(page).toHaveTitle(/^\(1 alarm\)/);
-  await button(page, 'Alarm list').click();
+  await choose(page, 'Alarm list');
   await expect(rowsOf(page.getByRole('table', { name: 'Open alarms' }))).toContainText(['row 3']);
 });
 

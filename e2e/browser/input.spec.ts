@@ -3,6 +3,7 @@ import {
   expect,
   expectCounts,
   flowDetails,
+  menuOf,
   openFile,
   panel,
   previewed,
@@ -10,6 +11,7 @@ import {
   ruleState,
   test,
   thresholdField,
+  turnOnRelease,
 } from './screen.ts';
 
 const MAX_TAB_STOPS = 80;
@@ -29,20 +31,24 @@ test('the keyboard alone changes and applies a threshold, and opens and closes e
   await page.keyboard.press('Enter');
   await expectCounts(page, { high: 60, low: 40 });
 
-  const openers = [
-    ['Keys', button(page, 'Keys')],
-    ['Alarm list', button(page, 'Alarm list')],
-    ['New watch', button(page, /^(Add a watch|Watch: )/)],
+  const inside = (name) => [menuOf(page, name), button(page, name)];
+  const ways = [
+    ['Keys', ...inside('Keys')],
+    ['Alarm list', ...inside('Alarm list')],
+    ['New watch', ...inside(/^(Add a watch|Watch: )/)],
     ['Record', panel(page, 'high').getByRole('table').getByRole('button').first()],
     ['Source and outputs', flowDetails(page)],
     ['Rejected', button(page, /rejected/)],
-    ['New pipeline', button(page, 'New pipeline')],
-    ['History', button(page, 'History')],
+    ['New pipeline', ...inside('New pipeline')],
+    ['History', ...inside('History')],
+    ['Time zone', ...inside(/^Time zone/)],
   ];
-  for (const [name, opener] of openers) {
+  for (const [name, opener, ...further] of ways) {
     const dialog = page.getByRole('dialog', { name });
-    await tabTo(page, opener);
-    await page.keyboard.press('Enter');
+    for (const control of [opener, ...further]) {
+      await tabTo(page, control);
+      await page.keyboard.press('Enter');
+    }
     await expect(dialog.locator(':focus')).toBeVisible();
     await page.keyboard.press('Escape');
     await expect(dialog).toHaveCount(0);
@@ -74,7 +80,7 @@ test.describe('on a phone', () => {
       const { server } = await openFile(page, rig, risingReadings(100), '--threshold', 30);
       await expectCounts(page, { high: 70, low: 30 });
       await expect(panel(page, 'Preview')).toContainText('100 readings');
-      await page.getByRole('switch', { name: 'Apply on release' }).check();
+      await turnOnRelease(page);
       const start = page.locator(selector).first();
       await start.scrollIntoViewIfNeeded();
       const scrolled = () => page.evaluate(() => scrollY);

@@ -3,7 +3,7 @@
  * with the window's size, the pipeline or the number of charts.
  */
 export function reportJumps(): void {
-  const PARTS = '.rule-bar, .histogram, .rule-tools, .toolbar, .bands, .band, .chart';
+  const PARTS = '.rule-bar, .histogram, .toolbar, .bands, .band, .chart';
   let before = { rule: null, scene: '', tops: [] };
   const compare = () => {
     requestAnimationFrame(compare);

@@ -3,10 +3,12 @@ import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../support/public-dat
 import {
   applyThreshold,
   button,
+  choose,
   expect,
   expectAccessible,
   expectCounts,
   expectDrawn,
+  inMenu,
   panel,
   pipelineState,
   rowsOf,
@@ -26,7 +28,8 @@ test('a threshold set in the page moves later records to another topic and panel
   const other = await context.newPage();
   await Promise.all([page.goto(url), other.goto(url)]);
   await expectCounts(page, { high: 1, low: 1 });
-  await expect(page.getByRole('switch', { name: 'Apply on release' })).not.toBeChecked();
+  await expect(await inMenu(page, 'Apply on release', 'switch')).not.toBeChecked();
+  await page.keyboard.press('Escape');
 
   await applyThreshold(page, 40);
   await expect(thresholdField(other)).toHaveValue('40');
@@ -75,7 +78,7 @@ test('the NAB rows on four partitions show 22,010 high and 685 low', async ({ pa
   for (const band of ['high', 'low']) await expectDrawn(panel(page, band));
   await expect(page.getByText(/are a sample/)).toBeVisible();
 
-  await button(page, 'All').click();
+  await choose(page, 'All');
   await expect(page.getByText(/22,695 readings from 2013-12-0/)).toBeVisible();
   await expectCounts(page, { high: 22_010, low: 685 });
   await expect(pipelineState(page)).toHaveText('Idle');

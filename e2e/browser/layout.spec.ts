@@ -1,10 +1,13 @@
 import { atEveryWidth, expectTidy } from './layout.ts';
 import {
   button,
+  choose,
   expect,
   expectCounts,
   expectDrawn,
   flowDetails,
+  inMenu,
+  menuOf,
   openFile,
   panel,
   risingReadings,
@@ -47,26 +50,26 @@ test('four bands, thousands of long keys and extreme values fit every screen and
   await expect(page.getByText('Far values are squeezed')).toBeVisible();
   await atEveryWidth(page, async () => {
     const title = await page.getByRole('heading', { level: 1 }).boundingBox();
-    const create = await button(page, 'New pipeline').boundingBox();
+    const create = await menuOf(page, 'New pipeline').boundingBox();
     expect(create.y, 'the buttons share the first row').toBeLessThan(title.y + title.height);
   });
 
-  await button(page, 'Together').click();
+  await choose(page, 'Together');
   await page.getByLabel('Threshold for critical').fill('30.5');
   await expectDrawn(panel(page, 'All bands'));
   await expectTidy(page, 'close-thresholds');
 
   const dialog = page.getByRole('dialog');
   const dialogs = [
-    ['keys', button(page, 'Keys'), '3,000 keys'],
-    ['episodes', button(page, 'Alarm list'), 'compressor'],
-    ['history', button(page, 'History'), 'A long reason'],
-    ['record', rowsOf(panel(page, 'critical')).getByRole('button').first(), 'with threshold'],
-    ['rejected', button(page, /rejected/), 'warm'],
-    ['source', flowDetails(page), 'long-name'],
+    ['keys', () => choose(page, 'Keys'), '3,000 keys'],
+    ['episodes', () => choose(page, 'Alarm list'), 'compressor'],
+    ['history', () => choose(page, 'History'), 'A long reason'],
+    ['record', () => rowsOf(panel(page, 'critical')).getByRole('button').first().click(), 'with threshold'],
+    ['rejected', () => button(page, /rejected/).click(), 'warm'],
+    ['source', () => flowDetails(page).click(), 'long-name'],
   ];
-  for (const [name, opener, text] of dialogs) {
-    await opener.click();
+  for (const [name, open, text] of dialogs) {
+    await open();
     await expect(dialog).toContainText(text);
     await expectTidy(page, name);
     await button(dialog, 'Close').click();
@@ -81,18 +84,47 @@ test('the demo fits every screen, and a draft does not move its charts', async (
   const topOf = (element) => element.evaluate((found) => found.getBoundingClientRect().top + scrollY);
   await atEveryWidth(page, async (width) => {
     const top = await topOf(panel(page, 'high'));
-    if (width >= 1024) {
-      expect(await topOf(button(page, 'Alarm list'))).toBe(await topOf(button(page, 'Pause view')));
-      expect(await topOf(page.locator('.rule-closing'))).toBe(await topOf(button(page, 'p5')));
-    }
+    if (width >= 1024) expect(await topOf(button(page, 'Spike'))).toBe(await topOf(button(page, 'Pause view')));
     await thresholdField(page).fill('33.5');
     await expect(page.getByLabel('Note')).toBeVisible();
     expect(await topOf(panel(page, 'high')), `at ${width} pixels`).toBe(top);
     await button(page, 'Discard').click();
   });
-  await button(page, 'Keys').click();
+  await choose(page, 'Keys');
   await expect(rowsOf(page.getByRole('dialog'))).toHaveCount(6);
   await expectTidy(page, 'few-keys');
+});
+
+test('the demo opens with few controls, and a phone soon reaches both charts', async ({ page, rig }) => {
+  await page.goto((await rig.start([])).url);
+  await expectDrawn(panel(page, 'low'));
+  const chart = await panel(page, 'high').locator('.chart').boundingBox();
+  const controls = await page
+    .locator('a, button, input, select, summary')
+    .evaluateAll(
+      (all, top) =>
+        all
+          .filter(
+            (each) => each.checkVisibility({ visibilityProperty: true }) && each.getBoundingClientRect().top < top,
+          )
+          .map((each) => each.ariaLabel ?? each.textContent),
+      chart.y,
+    );
+  expect(controls.length, controls.join(', ')).toBeLessThanOrEqual(16);
+
+  for (const name of ['Keys', 'History', 'Together']) {
+    await inMenu(page, name);
+    await expectTidy(page, `menu-${name}`);
+  }
+  await page.getByRole('heading', { level: 1 }).click();
+  await expect(page.locator('.menu-panel:visible')).toHaveCount(0);
+
+  await page.setViewportSize({ width: 390, height: 844 });
+  const bottom = () =>
+    panel(page, 'low')
+      .locator('.chart')
+      .evaluate((last) => last.getBoundingClientRect().bottom + scrollY);
+  await expect.poll(bottom).toBeLessThanOrEqual(1.5 * 844);
 });
 
 test('one key in a window that was cut short fits every screen', async ({ page, rig }) => {

@@ -42,7 +42,7 @@ function layoutFaults(): string[] {
     return box;
   }
   // These float over other things on purpose.
-  const floating = '.chart-layers, .key-suggestions, .setup-actions, .unseen, option';
+  const floating = '.chart-layers, .menu-panel, .key-suggestions, .setup-actions, .unseen, option';
   const boxes = elements
     .filter((element) => !element.closest(floating))
     .flatMap((element) => {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expectTidy } from './layout.ts';
 import {
   button,
+  choose,
   downloaded,
   expect,
   expectCounts,
@@ -69,7 +70,7 @@ test('Manage follows what others do', async ({ page, rig }) => {
   const server = await startServer(rig);
   await store(server, { name: 'a' });
   await page.goto(`${server.url}?pipeline=a`);
-  await button(page, 'Manage').click();
+  await choose(page, 'Manage');
   const rows = page.getByRole('dialog').getByRole('listitem');
   await expect(rows).toHaveText([/^afinished/]);
   await store(server, { name: 'b' });
@@ -91,7 +92,7 @@ test('a pipeline whose outputs were edited offers to go on or start afresh, once
   await expectCounts(page, { high: 1, low: 1 });
 
   edit(rig, name, high, moved);
-  await button(page, 'Manage').click();
+  await choose(page, 'Manage');
   const dialog = page.getByRole('dialog');
   await button(dialog, 'Stop').click();
   await button(dialog, 'Start').click();
@@ -130,7 +131,7 @@ test('a mistake in an edited file is told without its folder, and Start works on
   const server = await startServer(rig);
   await store(server, { name: 'ovens' });
   await page.goto(`${server.url}?pipeline=ovens`);
-  await button(page, 'Manage').click();
+  await choose(page, 'Manage');
   const dialog = page.getByRole('dialog');
   edit(rig, 'ovens', 'threshold', 'treshold');
   tolerated.push(/400.*\/start/);
@@ -148,7 +149,7 @@ test("a downloaded pipeline runs beside the user's own file, which can be downlo
   const dialog = await openWizard(page, rig);
   await drop(page, fileName, content);
   await button(dialog, 'Start pipeline').click();
-  await button(page, 'Manage').click();
+  await choose(page, 'Manage');
   rig.file(`desk/${fileName}`, content);
   const yaml = rig.file('desk/copy.yaml', (await downloaded(page, 'Download')).join('\n'));
   expect(await rig.run(['run', yaml, '--no-dashboard'])).toMatchObject({
@@ -189,7 +190,7 @@ test('a replay that is only watched goes on after Stop and Start, and after a re
   await expectCounts(page, { high: 3 });
   // From its beginning, it would now send all three to low.
   await server.putRule({ threshold: 10 }, 'replay');
-  await button(page, 'Manage').click();
+  await choose(page, 'Manage');
   const dialog = page.getByRole('dialog');
   await button(dialog, 'Stop').click();
   await button(dialog, 'Start').click();
@@ -221,7 +222,7 @@ test.describe('a pipeline that is made again under the name of a removed one', (
     await send(4, 5);
 
     await page.goto(server.url);
-    await button(page, 'New pipeline').click();
+    await choose(page, 'New pipeline');
     const dialog = page.getByRole('dialog');
     await button(dialog, name).click();
     await thresholdField(dialog).fill('2');
@@ -306,7 +307,7 @@ test('Remove for good is not for a later pipeline of the same name', async ({ pa
     socket.connectToServer().onMessage((message) => String(message).includes('"stored":[]') || socket.send(message)),
   );
   await page.goto(server.url);
-  await button(page, 'New pipeline').click();
+  await choose(page, 'New pipeline');
   await button(page, 'Remove…').click();
   await expect(button(page, 'Remove for good')).toBeVisible();
   await replace();

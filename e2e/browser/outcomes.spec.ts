@@ -2,6 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { expectTidy } from './layout.ts';
 import {
   button,
+  choose,
   expect,
   expectCounts,
   openFile,
@@ -120,7 +121,7 @@ test('a server that starts without its broker shows no figure that it does not k
   await expect(panel(page, 'Flow').locator('li .number')).toHaveText(['–', '–', '–']);
   await expect(page.getByText('requested')).toHaveCount(0);
   await expectTidy(page, 'not-counted');
-  await button(page, 'History').click();
+  await choose(page, 'History');
   await expect(page.getByRole('dialog')).toContainText('The pipeline has not read its rule yet.');
 
   await broker.start();
@@ -135,7 +136,7 @@ test('a history that could not be read is read once the server is back', async (
   server.child.signal('SIGSTOP');
   await expect(pipelineState(page)).toHaveText('Server lost');
   await page.route(/\/revisions/, (route) => route.abort());
-  await button(page, 'History').click();
+  await choose(page, 'History');
   const dialog = page.getByRole('dialog');
   await expect(dialog).toContainText('The server did not answer');
   await page.unrouteAll();

@@ -3,6 +3,7 @@ import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../support/public-dat
 import { expectTidy } from './layout.ts';
 import {
   button,
+  choose,
   chooseKey,
   downloaded,
   draftWatch,
@@ -24,7 +25,7 @@ import {
 
 test('a zoomed view of chosen keys is shared by its address, and downloads', async ({ page, context, rig }) => {
   await openFile(page, rig, risingReadings(600), '--threshold', 300);
-  await expect(button(page, 'All')).toHaveAttribute('aria-pressed', 'true');
+  await expect(button(page, 'Range: All')).toBeVisible();
   await expectCounts(page, { high: 300, low: 300 });
 
   await chooseKey(page, 'b');
@@ -32,7 +33,7 @@ test('a zoomed view of chosen keys is shared by its address, and downloads', asy
   await pressAndMove(page, panel(page, 'high').locator('.chart-plot'), [0.6, 0.9], [0.9, 0.9]);
   await page.mouse.up();
   await expect(panel(page, 'low')).toContainText('No reading of this range went to this band');
-  await button(page, 'Together').click();
+  await choose(page, 'Together');
 
   const range = new URL(page.url()).searchParams;
   const expected = risingReadings(600)
@@ -59,7 +60,7 @@ test('100,000 keys are searched, sorted and paged, and one gets its own threshol
   const keys = Array.from({ length: 100_000 }, (_, index) => `k${index + 1}`);
   await openFile(page, rig, risingReadings(keys.length, keys), '--key', 'id', '--threshold', 50_000);
   await expectDrawn(panel(page, 'high'));
-  await button(page, 'Keys').click();
+  await choose(page, 'Keys');
   const dialog = page.getByRole('dialog');
   await button(dialog, 'Max').click();
   await button(dialog, 'Next').click();
@@ -93,12 +94,12 @@ test.describe('east of Greenwich', () => {
 
   test('the last week, or any dates, can be chosen', async ({ page, rig }) => {
     await openFile(page, rig, risingReadings(20_000), '--threshold', 10_000);
-    await button(page, 'Time zone: UTC').click();
+    await choose(page, 'Time zone: UTC');
     await button(page, /this browser/).click();
-    await button(page, '7 d').click();
+    await choose(page, '7 d');
     await expectCounts(page, { high: 10_000, low: 81 });
 
-    await button(page, 'Dates').click();
+    await choose(page, 'Dates');
     const [from, to] = [page.getByLabel('From'), page.getByLabel('To', { exact: true })];
     await expect(to).toHaveValue('2024-01-15T02:49');
     await expectTidy(page, 'dates');
@@ -109,7 +110,7 @@ test.describe('east of Greenwich', () => {
     await to.fill('2024-01-03T05:30');
     await button(page, 'Show').click();
     await expectCounts(page, { high: 0, low: 1441 });
-    await expect(button(page, 'Dates')).toHaveAttribute('aria-pressed', 'true');
+    await expect(button(page, 'Range: Dates')).toBeVisible();
   });
 });
 
@@ -121,7 +122,7 @@ test.describe('on public data', () => {
     const server = await rig.start(['run', '--file', file, '--value', 'temp_max', '--threshold', 25]);
     await page.goto(server.url);
     await expectCounts(page, { high: 601, low: 2321 });
-    await button(page, 'for all keys').click();
+    await choose(page, 'Keys');
     await button(page, 'Give each key its own percentile').click();
     await expect(page.getByLabel('Own threshold of New York')).toHaveValue('30.6');
     await expect(page.getByLabel('Own threshold of Seattle')).toHaveValue('28.9');
@@ -160,7 +161,7 @@ test.describe('on public data', () => {
     await draftWatch(page, { 'For how long': '60 min' });
     await expect(episodes).toHaveText('7');
 
-    await button(page, 'Alarm list').click();
+    await choose(page, 'Alarm list');
     const rows = rowsOf(page.getByRole('table', { name: 'Alarms in this range' }));
     await expect(rows).toHaveCount(7);
     expect(await downloaded(page, 'Download alarms as CSV')).toHaveLength(8);

@@ -1,5 +1,5 @@
 import { expectTidy } from './layout.ts';
-import { button, expect, expectCounts, panel, risingReadings, rowsOf, test } from './screen.ts';
+import { button, choose, expect, expectCounts, panel, risingReadings, rowsOf, test } from './screen.ts';
 
 test('the page says that the past is shown without the process function', async ({ page, rig }) => {
   rig.file('in.csv', risingReadings(40));
@@ -10,7 +10,7 @@ test('the page says that the past is shown without the process function', async 
   await expect(page.getByText(note)).toBeVisible();
   await expect(button(page, 'Download high as CSV, as if the process function had rejected nothing')).toBeVisible();
   await expectTidy(page, 'process-function');
-  await button(page, 'Alarm list').click();
+  await choose(page, 'Alarm list');
   await expect(page.getByRole('dialog').getByText(note)).toBeVisible();
   await expectTidy(page, 'process-function-episodes');
 });
@@ -23,7 +23,7 @@ test('a watcher that was restarted does not say that old readings were judged an
   await server.restart();
   await server.waitFor(({ totals }) => totals.in === 40);
   await page.goto(server.url);
-  await button(page, 'All').click();
+  await choose(page, 'All');
   await expectCounts(page, { high: 5 });
 
   await rowsOf(panel(page, 'high')).first().getByRole('button').click();
@@ -33,7 +33,7 @@ test('a watcher that was restarted does not say that old readings were judged an
   await expect(dialog).not.toContainText(/Sent to|Judged by/);
   await expectTidy(page, 'watcher-record');
   await button(dialog, 'Close').click();
-  await button(page, 'History').click();
+  await choose(page, 'History');
   await expect(dialog).toContainText('readings are shown under this rule');
   await expectTidy(page, 'watcher-history');
 });

@@ -2,6 +2,7 @@ import { appendFileSync } from 'node:fs';
 import {
   applyThreshold,
   button,
+  choose,
   expect,
   expectAccessible,
   expectCounts,
@@ -49,7 +50,7 @@ test('dragging, keys and percentiles draft a threshold with an exact preview, an
   await thresholdField(page).fill('');
   await expect(button(page, /^Apply/)).toBeDisabled();
 
-  await button(page, 'Send the top 5% to high').click();
+  await choose(page, 'Send the top 5% to high');
   await expect(previewed(page, 'high 5')).toHaveText('70.0% → 5.0%');
   await expectAccessible(page);
   expect(await server.revisions()).toHaveLength(1);
@@ -82,7 +83,7 @@ test('two people editing at once get a conflict, lose no draft, and can undo', a
   await button(page, 'Apply 60.5 anyway').click();
   await expect(ruleState(other)).toHaveText('60.5 in force · revision 3');
 
-  await button(page, 'History').click();
+  await choose(page, 'History');
   await expect(page.getByRole('dialog').getByRole('listitem').first()).toContainText(
     /Revision 3in force.*threshold 20 → 60.5/,
   );

@@ -43,6 +43,27 @@ export const flowDetails = (page: Page) => button(panel(page, 'Flow'), /Details$
 export const outputCard = (page: Page, name: string) => page.getByRole('article', { name, exact: true });
 export const rowsOf = (within: Locator) => within.locator('tbody tr');
 
+/** The button that opens the menu in which a control lies. */
+export function menuOf(page: Page, name: string | RegExp, role: 'button' | 'switch' = 'button'): Locator {
+  const control = page.getByRole(role, { name, exact: true, includeHidden: true });
+  return page.locator('.menu', { has: page.locator('.menu-panel').locator(control) }).locator('> button');
+}
+
+/** Opens the menu in which a control lies, and gives the control. */
+export async function inMenu(page: Page, name: string | RegExp, role: 'button' | 'switch' = 'button') {
+  const opener = menuOf(page, name, role);
+  if ((await opener.getAttribute('aria-expanded')) === 'false') await opener.click();
+  return page.locator('.menu-panel').getByRole(role, { name, exact: true });
+}
+
+/** Presses a button that lies in a menu. */
+export const choose = async (page: Page, name: string | RegExp) => (await inMenu(page, name)).click();
+
+export async function turnOnRelease(page: Page): Promise<void> {
+  await (await inMenu(page, 'Apply on release', 'switch')).check();
+  await page.keyboard.press('Escape');
+}
+
 /** Runs a file with this content, and shows its dashboard. */
 export async function openFile(page: Page, rig: Rig, content: string, ...args: (string | number)[]) {
   const file = rig.file('in.csv', content);
@@ -77,7 +98,7 @@ export async function fillWatch(page: Page, settings: Record<string, string>): P
 
 /** Drafts a change to a rule's only watch, or its first, from the rule bar. */
 export async function draftWatch(page: Page, settings: Record<string, string>): Promise<void> {
-  await button(panel(page, 'Rule'), /^(Watch: |Add a watch)/).click();
+  await choose(page, /^(Watch: |Add a watch)/);
   await fillWatch(page, settings);
   await button(page.getByRole('dialog'), 'Close').click();
 }

@@ -1,5 +1,5 @@
 import { expectTidy } from './layout.ts';
-import { button, downloaded, expect, expectCounts, panel, rowsOf, test, thresholdField } from './screen.ts';
+import { button, choose, downloaded, expect, expectCounts, panel, rowsOf, test, thresholdField } from './screen.ts';
 import { drop, expectPlainWords, openWizard } from './wizard.ts';
 
 const minute = (n) => new Date(Date.UTC(2024, 0, 1, 1, n)).toISOString();
@@ -81,7 +81,7 @@ test('a computed value, groups, late readings and a condition reach the topics',
   expect(high.map(({ value }) => value.split(',')[3])).toEqual(['4600', '4700', '4800', '4900', '5000']);
   expect(await rig.judge.readAtLeast(`${name}-low`, 85)).toHaveLength(85);
   expect(await rig.judge.readAtLeast(`${name}.rejected`, 1)).toHaveLength(1);
-  await button(page, 'Manage').click();
+  await choose(page, 'Manage');
   expect(await downloaded(page, 'Download')).toEqual(
     expect.arrayContaining([
       '    total: price * qty',

@@ -1,6 +1,7 @@
 import { expectTidy } from './layout.ts';
 import {
   button,
+  choose,
   downloaded,
   expect,
   expectAccessible,
@@ -44,7 +45,7 @@ test('from a dropped file to charts, and then to its YAML, a stop and its remova
   await expectCounts(page, { high: 25, low: 75 });
   for (const band of ['high', 'low']) await expectDrawn(panel(page, band));
 
-  await button(page, 'Manage').click();
+  await choose(page, 'Manage');
   await button(dialog, 'View YAML').click();
   await expect(dialog.locator('pre')).toContainText('file: data/my-weather.csv');
   expect(await downloaded(page, 'Download')).toContain('  threshold: 75');
@@ -144,7 +145,7 @@ test('one topic for both sides is refused, and so is a cycle', async ({ page, ri
   const [x, y] = [await rig.topic('x'), await rig.topic('y')];
   for (const topic of [x, y]) await rig.judge.send(topic, ['{"value":1}', '{"value":2}', '{"value":3}']);
   await page.goto((await rig.start(['run', '--topic', x, '--threshold', 2, '--high', y])).url);
-  await button(page, 'New pipeline').click();
+  await choose(page, 'New pipeline');
   const dialog = page.getByRole('dialog');
   await button(dialog, y).click();
   await dialog.getByLabel('Outputs').selectOption('Write to Kafka topics');
@@ -183,7 +184,7 @@ test("a start that was lost does not open someone else's pipeline", async ({ pag
   tolerated.push(/ERR_FAILED/, /409.*api\/setup\/pipelines/);
   const server = await startServer(rig);
   await page.goto(server.url);
-  await button(page, 'New pipeline').click();
+  await choose(page, 'New pipeline');
   await drop(page, 'ovens.csv', risingReadings(10));
   await startUnanswered(page, () => store(server, { name: 'ovens' }));
   await button(page, 'Start pipeline').click();
@@ -209,7 +210,7 @@ test('Escape asks before it discards the form', async ({ page, rig }) => {
   await button(dialog, 'Discard').click();
   await expect(dialog).toBeHidden();
 
-  await button(page, 'New pipeline').click();
+  await choose(page, 'New pipeline');
   await expect(dialog).toContainText('Drop a file here');
   await page.keyboard.press('Escape');
   await expect(dialog).toBeHidden();

@@ -1,6 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import {
   button,
+  choose,
   expect,
   expectAccessible,
   expectCounts,
@@ -42,7 +43,7 @@ test('readings without a value are listed with a dash, never a zero', async ({ p
   await expect(page.getByText('These readings have no value to chart')).toBeVisible();
   await expect(rowsOf(panel(page, 'readings')).locator('b')).toHaveText(['–', '–', '–']);
   await expectAccessible(page);
-  await button(page, 'Keys').click();
+  await choose(page, 'Keys');
   await expect(rowsOf(page.getByRole('dialog'))).toContainText(['a3––––']);
 });
 
@@ -51,9 +52,9 @@ test('a quiet key, a key left without its percentile and a replaced file are eac
   const early = risingReadings(5, ['early']);
   const later = risingReadings(200, ['later']).split('\n').slice(6).join('\n');
   await openFile(page, rig, early + later, '--threshold', '10,50', '--bands', 'low,high,critical', '--follow');
-  await button(page, 'All').click();
+  await choose(page, 'All');
   await expectCounts(page, { critical: 150 });
-  await button(page, 'Keys').click();
+  await choose(page, 'Keys');
   const dialog = page.getByRole('dialog');
   await expect(rowsOf(dialog).filter({ hasText: 'quiet' })).toContainText(['early']);
   await button(dialog, 'Give each key its own percentile').click();

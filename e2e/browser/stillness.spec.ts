@@ -3,6 +3,7 @@ import { appendFileSync } from 'node:fs';
 import { atEveryWidth, expectTidy } from './layout.ts';
 import {
   button,
+  choose,
   chooseKey,
   expect,
   expectCounts,
@@ -26,7 +27,7 @@ test('the charts hold still through all that is done in a demo', async ({ page, 
       await button(page, `Apply ${threshold}`).click();
       await expect(ruleState(page)).toContainText(`${threshold} in force`);
     }
-    await button(page, /^Watch: /).click();
+    await choose(page, /^Watch: /);
     await button(page, 'Remove').click();
     await button(page.getByRole('dialog'), 'Close').click();
     await button(page, 'Discard').click();
@@ -35,7 +36,7 @@ test('the charts hold still through all that is done in a demo', async ({ page, 
     await button(page, 'Resume view').click();
 
     for (const key of ['sensor_1', 'sensor_2']) await chooseKey(page, key);
-    await button(page, '15 min').click();
+    await choose(page, '15 min');
     await expect(page.getByText('Drag to zoom')).toBeVisible();
     const plot = panel(page, 'high').locator('.chart-plot');
     await plot.scrollIntoViewIfNeeded();
@@ -43,7 +44,7 @@ test('the charts hold still through all that is done in a demo', async ({ page, 
     await page.mouse.up();
     await button(page, 'Reset zoom').click();
     await button(page, 'Only 2 keys ×').click();
-    await button(page, 'Live').click();
+    await choose(page, 'Live');
   });
 });
 
@@ -101,7 +102,7 @@ test('the lists in a dialog hold still while readings come', async ({ page, rig 
   await expect(button(page, '1 rejected')).toBeVisible();
   await expect(page).toHaveTitle(/^\(1 alarm\)/);
 
-  await button(page, 'Alarm list').click();
+  await choose(page, 'Alarm list');
   const open = rowsOf(dialog.getByRole('table', { name: 'Open alarms' }));
   await expect(open).toHaveCount(1);
   append('b', 99);

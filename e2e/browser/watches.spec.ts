@@ -1,5 +1,5 @@
 import { expectTidy } from './layout.ts';
-import { button, expect, fillWatch, panel, rowsOf, test } from './screen.ts';
+import { button, choose, expect, fillWatch, panel, rowsOf, test } from './screen.ts';
 
 /** An hour of three devices. fz-1 is cold and humid from 00:20 to 00:40, fz-2's door is open then, and p-1 stops. */
 function readings(): string {
@@ -33,13 +33,13 @@ const verdict = (page) => panel(page, 'On your history').getByRole('status');
 const watchesIn = async (server) => (await server.status()).rule.watch;
 
 async function openWatch(page, name) {
-  await button(page, /^\d+ watches/).click();
+  await choose(page, /^\d+ watches/);
   await button(dialogOf(page), new RegExp(`^${name} `)).click();
 }
 
 test('a watch of each kind is written as a sentence, previewed and applied', async ({ page, rig }) => {
   const server = await open(page, rig, { band: 'high' });
-  await button(page, 'Watch: In high').click();
+  await choose(page, 'Watch: In high');
   await expect(verdict(page)).toHaveText('Raises 1 alarm on 1 key');
   await button(page, 'All watches').click();
   await button(dialogOf(page), 'Add a watch').click();
@@ -70,13 +70,13 @@ test('a watch of each kind is written as a sentence, previewed and applied', asy
     { name: 'too-cold', below: { '<b>pump': 0, freezer: -28 }, deadband: 4.1, hold: '0s', severity: 'critical' },
   ]);
 
-  await button(page, 'Alarm list').click();
+  await choose(page, 'Alarm list');
   await expect(rowsOf(page.getByRole('table', { name: 'Alarms in this range' }))).toContainText([
     'fz-1freezertoo-coldCritical',
     'p-1<b>pumphighWarning',
   ]);
   await button(dialogOf(page), 'Close').click();
-  await button(page, 'History').click();
+  await choose(page, 'History');
   await expect(dialogOf(page)).toContainText('the watch named high; new watch too-cold “Below 0 (<b>pump) or -28');
 });
 

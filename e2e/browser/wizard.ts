@@ -1,4 +1,4 @@
-import { button, expect } from './screen.ts';
+import { choose, expect } from './screen.ts';
 
 /** A server whose own pipeline, `own`, has one high reading. */
 export function startServer(rig, args = [], env = {}) {
@@ -8,7 +8,7 @@ export function startServer(rig, args = [], env = {}) {
 
 export async function openWizard(page, rig, env = {}) {
   await page.goto((await startServer(rig, [], env)).url);
-  await button(page, 'New pipeline').click();
+  await choose(page, 'New pipeline');
   return page.getByRole('dialog');
 }
 

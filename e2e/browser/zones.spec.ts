@@ -1,5 +1,5 @@
 import { expectTidy } from './layout.ts';
-import { button, expect, expectCounts, openFile, panel, risingReadings, rowsOf, test } from './screen.ts';
+import { button, choose, expect, expectCounts, openFile, panel, risingReadings, rowsOf, test } from './screen.ts';
 
 test.use({ timezoneId: 'America/Los_Angeles' });
 
@@ -10,13 +10,13 @@ test("dates without times are the data's own, until another zone is chosen", asy
   const newest = rowsOf(panel(page, 'high')).first();
   await expect(newest).toContainText('2024-12-31 00:00:00');
 
-  await button(page, 'Dates').click();
+  await choose(page, 'Dates');
   await page.getByLabel('From').fill('2024-07-01T00:00');
   await page.getByLabel('To', { exact: true }).fill('2024-07-31T23:59');
   await button(page, 'Show').click();
   await expect(page.getByText('31 readings from 2024-07-01 00:00:00 to 2024-07-31 00:00:00 UTC')).toBeVisible();
 
-  await button(page, 'Time zone: UTC').click();
+  await choose(page, 'Time zone: UTC');
   await expect(page.getByRole('searchbox')).toBeFocused();
   await expectTidy(page, 'zones');
   await page.getByRole('searchbox').fill('kathm');
@@ -31,7 +31,7 @@ test('a zone that does not exist gives way to the one that times are read in', a
   const { server } = await openFile(page, rig, risingReadings(240), '--threshold', 0, '--zone', 'Asia/Kolkata');
   await page.goto(`${server.url}?zone=Mars/Olympus`);
   await expectCounts(page, { high: 240 });
-  await expect(button(page, 'Time zone: Asia/Kolkata')).toBeVisible();
+  await expect(page.getByText('Times in Asia/Kolkata')).toBeVisible();
   await expect(panel(page, 'high').locator('.chart')).toContainText(/06:00.*09:00/);
 });
 
@@ -48,6 +48,6 @@ test("other sources are shown in the browser's zone, and a long name takes no ne
   };
   expect(await heights('Antarctica/DumontDUrville')).toEqual(await heights('UTC'));
   await page.goto(url);
-  await expect(button(page, 'Time zone: America/Los_Angeles')).toContainText('Los Angeles');
+  await expect(page.getByText('Times in America/Los_Angeles')).toBeVisible();
   await expectTidy(page, 'demo-zone');
 });

@@ -78,6 +78,7 @@ export const preview: Scenario = async (bench) => {
       const panel = page.getByRole('region', { name: 'Preview' });
       await panel.getByText('On the last').waitFor();
 
+      await page.getByRole('button', { name: /^Range/ }).click();
       const all = page.getByRole('button', { name: 'All', exact: true });
       const firstMs = await timeResponse(panel, 'pointerup', coverage, () => all.click());
       await page.getByText('Reading the source').first().waitFor({ state: 'hidden' });
