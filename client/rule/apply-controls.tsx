@@ -80,7 +80,8 @@ export function NoteAndAuthor({ onEnter }: { onEnter(): void }) {
       <input
         className="field"
         aria-label="Note"
-        placeholder="Why? (optional)"
+        placeholder="Why?"
+        title="Why the rule changes, for its history. It may stay empty."
         maxLength={500}
         value={note}
         onChange={(event) => editor.setNote(event.target.value)}

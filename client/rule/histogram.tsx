@@ -129,7 +129,7 @@ export function Marker({ range, value, kind, side }: MarkerProps) {
       {side && (
         <span data-side={inward}>
           {value < range[0] && '← '}
-          {kind}
+          {kind === 'draft' ? kind : `${value} ${kind}`}
           {value > range[1] && ' →'}
         </span>
       )}

@@ -4,6 +4,7 @@ import {
   applyThreshold,
   branch,
   button,
+  choose,
   downloaded,
   expect,
   expectCounts,
@@ -43,7 +44,7 @@ const PLANT =
   );
 
 const picker = (page) => page.getByRole('combobox', { name: 'Group', exact: true });
-const choose = (page, label) => picker(page).selectOption({ label });
+const chooseGroup = (page, label) => picker(page).selectOption({ label });
 const closeDialog = (page) => button(page, 'Close').click();
 const stepHeights = (page) => panel(page, 'high').locator('.chart-step').getAttribute('points');
 
@@ -60,7 +61,7 @@ test('the sentence chooses a group, and all of the page follows it', async ({ pa
   await expectCounts(page, { high: 14, low: 86 });
   await expect(picker(page).getByRole('option')).toHaveText(['all groups', '(no group)', '<b>', 'freezer', 'pump']);
 
-  await choose(page, 'pump');
+  await chooseGroup(page, 'pump');
   await expect(page).toHaveURL(/group=pump/);
   await page.reload();
   await expect(ruleState(page)).toContainText('80 in force');
@@ -92,7 +93,7 @@ test('the sentence chooses a group, and all of the page follows it', async ({ pa
   await expectTidy(page, 'group');
   await button(page, 'Discard').click();
 
-  await choose(page, 'all groups');
+  await chooseGroup(page, 'all groups');
   await expect(thresholdField(page)).toHaveValue('30');
   await expectCounts(page, { high: 174 });
   await expect(panel(page, 'high').locator('.rule-line-name')).toHaveText(['freezer -15', 'pump 80', 'other groups']);
@@ -116,13 +117,13 @@ test('one draft gives, changes and takes away thresholds of groups, and can clas
   await page.mouse.up();
   await expect(button(page, /^Apply -[\d.]+ for freezer/)).toBeEnabled();
   await thresholdField(page).fill('-13');
-  await choose(page, '(no group)');
+  await chooseGroup(page, '(no group)');
   await thresholdField(page).fill('50');
-  await choose(page, 'pump');
+  await chooseGroup(page, 'pump');
   await button(page, 'use the shared 30').click();
   await expect(thresholdField(page)).toHaveValue('30');
   await expect(previewed(page, 'Would change side')).toHaveText('50');
-  await choose(page, 'all groups');
+  await chooseGroup(page, 'all groups');
   await expect(previewed(page, 'Would change side')).toHaveText('72');
 
   await server.putRule({ groupChanges: { freezer: -20, '<b>': 60 }, author: 'night shift' });
@@ -185,7 +186,7 @@ test("a group's live chart has its own spike, which a sample would miss, and no 
   await expectCounts(page, { high: 15 });
 
   // The last minute is there without another reading.
-  await choose(page, 'pump');
+  await chooseGroup(page, 'pump');
   await expect.poll(axisTop).toBeGreaterThanOrEqual(300);
   expect((await inkOf(panel(page, 'high'))).pixels).toBeGreaterThan(0);
   await expect(rowsOf(panel(page, 'high'))).toContainText(new Array(6).fill('p-0'));

@@ -3,6 +3,7 @@ import {
   button,
   choose,
   expect,
+  expectAccessible,
   expectCounts,
   expectDrawn,
   flowDetails,
@@ -84,7 +85,7 @@ test('the demo fits every screen, and a draft does not move its charts', async (
   const topOf = (element) => element.evaluate((found) => found.getBoundingClientRect().top + scrollY);
   await atEveryWidth(page, async (width) => {
     const top = await topOf(panel(page, 'high'));
-    if (width >= 1024) expect(await topOf(button(page, 'Spike'))).toBe(await topOf(button(page, 'Pause view')));
+    if (width >= 1024) expect(await topOf(page.locator('.demo'))).toBe(await topOf(button(page, 'Pause view')));
     await thresholdField(page).fill('33.5');
     await expect(page.getByLabel('Note')).toBeVisible();
     expect(await topOf(panel(page, 'high')), `at ${width} pixels`).toBe(top);
@@ -114,8 +115,11 @@ test('the demo opens with few controls, and a phone soon reaches both charts', a
 
   for (const name of ['Keys', 'History', 'Together']) {
     await inMenu(page, name);
-    await expectTidy(page, `menu-${name}`);
+    await expectAccessible(page);
+    await page.keyboard.press('Escape');
   }
+  await inMenu(page, 'History');
+  await expectTidy(page, 'rule-tools');
   await page.getByRole('heading', { level: 1 }).click();
   await expect(page.locator('.menu-panel:visible')).toHaveCount(0);
 
