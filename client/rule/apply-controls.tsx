@@ -67,7 +67,6 @@ export function ReleaseSwitch() {
   );
 }
 
-/** A draft's note and author. It keeps its place without a draft, so that nothing moves when a drag begins. */
 export function NoteAndAuthor({ onEnter }: { onEnter(): void }) {
   const { editor, note, author, setAuthor } = useDraft();
   const onKeyDown = (event: KeyboardEvent) => {
@@ -81,7 +80,8 @@ export function NoteAndAuthor({ onEnter }: { onEnter(): void }) {
       <input
         className="field"
         aria-label="Note"
-        placeholder="Why? (optional)"
+        placeholder="Why?"
+        title="Why the rule changes, for its history. It may stay empty."
         maxLength={500}
         value={note}
         onChange={(event) => editor.setNote(event.target.value)}

@@ -4,15 +4,16 @@ import { isSameThreshold } from '../../shared/thresholds.ts';
 import type { Distribution } from '../../shared/window.ts';
 import { type Range, shareOf } from '../charts/scale.ts';
 import { Button } from '../controls/buttons.tsx';
+import { Menu } from '../controls/menu.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
 import { WatchesButton } from '../watches/watches.tsx';
-import { NO_DETAILS, useWindow } from '../window/use-window.ts';
+import type { WindowAnswer } from '../window/use-window.ts';
 import { ApplyButtons, NoteAndAuthor, ReleaseSwitch } from './apply-controls.tsx';
 import { Histogram, histogramRange, Marker } from './histogram.tsx';
 import { OutcomeNotice } from './outcome-notice.tsx';
 import { PercentilePicker } from './percentile-picker.tsx';
-import { PreviewSummary, usePreview } from './preview.tsx';
+import { type Comparison, PreviewSummary } from './preview.tsx';
 import { RuleSentence } from './rule-sentence.tsx';
 import { thresholdText } from './rule-text.ts';
 import { groupCount, thresholdsIn } from './settings.ts';
@@ -21,13 +22,17 @@ import { useDraft } from './use-draft.ts';
 
 const PARTIAL = 'Partial: only what is read so far.';
 
-export function RuleBar({ isLive }: { isLive: boolean }) {
+interface Props {
+  isLive: boolean;
+  distribution: WindowAnswer<Distribution>;
+  comparison: Comparison;
+}
+
+export function RuleBar({ isLive, distribution, comparison }: Props) {
   const show = useShowDetail();
   const { rule, group, ruleState, canEdit, isReadable, lacksValues } = usePipeline();
   const { editor, draft, drafted } = useDraft();
-  const distribution = useWindow<Distribution>('distribution', NO_DETAILS, { takesPartial: true });
   const isPartial = distribution.data?.covered.partial;
-  const comparison = usePreview(distribution.data?.covered.readings ?? 0);
   const applyButton = useRef<HTMLButtonElement>(null);
   const [lastMoved, setLastMoved] = useState<number>();
 
@@ -58,16 +63,38 @@ export function RuleBar({ isLive }: { isLive: boolean }) {
       <div className="rule-head row" data-clauses={thresholds.length}>
         <RuleSentence />
         {hasRule && (
-          <div className="row rule-actions">
-            <span className="muted rule-state" role="status">
-              <span className="clipped">
-                {current.length < 4 && thresholdText(current)} {ruleState}
+          <div className="row rule-actions" data-drafting={!draft.isEmpty}>
+            <div className="rule-closing">
+              <span className="muted rule-state" role="status">
+                <span className="clipped">
+                  {current.length < 4 && thresholdText(current)} {ruleState}
+                </span>
+                <span> · revision {rule.revision}</span>
               </span>
-              <span className="rule-state-dot"> · </span>
-              <span>revision {rule.revision}</span>
-            </span>
-            <Button onClick={() => show({ kind: 'revisions' })}>History</Button>
-            <ApplyButtons applyRef={applyButton} />
+              {canEdit && (
+                <NoteAndAuthor
+                  onEnter={() => {
+                    // These fields are hidden once the draft is gone, and would drop the focus.
+                    applyButton.current?.focus();
+                    void editor.apply();
+                  }}
+                />
+              )}
+            </div>
+            <div className="rule-decision">
+              <ApplyButtons applyRef={applyButton} />
+            </div>
+            <Menu face="Rule tools" side="right">
+              <p className="small muted">Suggest a threshold from this range</p>
+              <PercentilePicker
+                percentiles={(!isPartial && distribution.data?.percentiles) || []}
+                index={lastMoved ?? thresholds.length - 1}
+              />
+              <hr />
+              <WatchesButton />
+              <Button onClick={() => show({ kind: 'revisions' })}>History</Button>
+              {canEdit && <ReleaseSwitch />}
+            </Menu>
           </div>
         )}
       </div>
@@ -94,27 +121,6 @@ export function RuleBar({ isLive }: { isLive: boolean }) {
         </Histogram>
         <PreviewSummary {...comparison} isNewest={isLive} />
       </div>
-      {hasRule && (
-        <div className="rule-tools row compact">
-          <PercentilePicker
-            percentiles={(!isPartial && distribution.data?.percentiles) || []}
-            index={lastMoved ?? thresholds.length - 1}
-          />
-          <WatchesButton />
-          {canEdit && (
-            <div className="rule-closing" data-drafting={!draft.isEmpty}>
-              <NoteAndAuthor
-                onEnter={() => {
-                  // These fields are hidden once the draft is gone, and would drop the focus.
-                  applyButton.current?.focus();
-                  void editor.apply();
-                }}
-              />
-              <ReleaseSwitch />
-            </div>
-          )}
-        </div>
-      )}
       <OutcomeNotice />
     </section>
   );

@@ -2,13 +2,17 @@ import { appendFileSync } from 'node:fs';
 import { expectTidy } from './layout.ts';
 import {
   applyThreshold,
+  branch,
   button,
+  choose,
   downloaded,
   expect,
   expectCounts,
   expectDrawn,
+  flowDetails,
   inkOf,
   openFile,
+  outputCard,
   panel,
   pressAndMove,
   previewed,
@@ -40,7 +44,7 @@ const PLANT =
   );
 
 const picker = (page) => page.getByRole('combobox', { name: 'Group', exact: true });
-const choose = (page, label) => picker(page).selectOption({ label });
+const chooseGroup = (page, label) => picker(page).selectOption({ label });
 const closeDialog = (page) => button(page, 'Close').click();
 const stepHeights = (page) => panel(page, 'high').locator('.chart-step').getAttribute('points');
 
@@ -57,7 +61,7 @@ test('the sentence chooses a group, and all of the page follows it', async ({ pa
   await expectCounts(page, { high: 14, low: 86 });
   await expect(picker(page).getByRole('option')).toHaveText(['all groups', '(no group)', '<b>', 'freezer', 'pump']);
 
-  await choose(page, 'pump');
+  await chooseGroup(page, 'pump');
   await expect(page).toHaveURL(/group=pump/);
   await page.reload();
   await expect(ruleState(page)).toContainText('80 in force');
@@ -76,25 +80,25 @@ test('the sentence chooses a group, and all of the page follows it', async ({ pa
   await rowsOf(panel(page, 'high')).getByRole('button').first().click();
   await expect(page.getByRole('dialog')).toContainText(/Grouppump.*this group's own threshold 80/);
   await closeDialog(page);
-  await button(page, 'Alarm list').click();
+  await choose(page, 'Alarm list');
   await expect(page.getByRole('dialog')).toContainText('2 alarms, if high were watched');
   await closeDialog(page);
-  await button(page, 'Keys').click();
+  await choose(page, 'Keys');
   await expect(rowsOf(page.getByRole('dialog')).getByRole('rowheader')).toHaveText(['p-0', 'p-1']);
   await closeDialog(page);
 
-  await button(page, 'p95').click();
+  await choose(page, 'p95');
   await expect(previewed(page, 'high 5')).toHaveText('20.0% → 5.0%');
   await expect(previewed(page, 'Most moved')).toHaveText('p-1 (8), p-0 (7)');
   await expectTidy(page, 'group');
   await button(page, 'Discard').click();
 
-  await choose(page, 'all groups');
+  await chooseGroup(page, 'all groups');
   await expect(thresholdField(page)).toHaveValue('30');
   await expectCounts(page, { high: 174 });
   await expect(panel(page, 'high').locator('.rule-line-name')).toHaveText(['freezer -15', 'pump 80', 'other groups']);
   await expectTidy(page, 'all-groups');
-  await button(page, 'Keys').click();
+  await choose(page, 'Keys');
   for (const [key, inherited] of Object.entries({ 'fz-0': '-15', 'p-0': '80', odd: '30' }))
     await expect(page.getByLabel(`Own threshold of ${key}`)).toHaveAttribute('placeholder', inherited);
   await expectTidy(page, 'keys-of-groups');
@@ -113,13 +117,13 @@ test('one draft gives, changes and takes away thresholds of groups, and can clas
   await page.mouse.up();
   await expect(button(page, /^Apply -[\d.]+ for freezer/)).toBeEnabled();
   await thresholdField(page).fill('-13');
-  await choose(page, '(no group)');
+  await chooseGroup(page, '(no group)');
   await thresholdField(page).fill('50');
-  await choose(page, 'pump');
+  await chooseGroup(page, 'pump');
   await button(page, 'use the shared 30').click();
   await expect(thresholdField(page)).toHaveValue('30');
   await expect(previewed(page, 'Would change side')).toHaveText('50');
-  await choose(page, 'all groups');
+  await chooseGroup(page, 'all groups');
   await expect(previewed(page, 'Would change side')).toHaveText('72');
 
   await server.putRule({ groupChanges: { freezer: -20, '<b>': 60 }, author: 'night shift' });
@@ -130,7 +134,7 @@ test('one draft gives, changes and takes away thresholds of groups, and can clas
   expect(request.postDataJSON().groupChanges).toEqual({ freezer: -13, '': 50, pump: null });
   await expect.poll(groups).toEqual({ freezer: -13, '': 50, '<b>': 60 });
 
-  await button(page, 'History').click();
+  await choose(page, 'History');
   await expect(page.getByRole('dialog')).toContainText(/group pump 80 → shared.*threshold 30, except for 2 groups/);
   await button(page, 'Undo revision 3').click();
   await expect.poll(groups).toEqual({ freezer: -20, pump: 80, '<b>': 60 });
@@ -182,7 +186,7 @@ test("a group's live chart has its own spike, which a sample would miss, and no 
   await expectCounts(page, { high: 15 });
 
   // The last minute is there without another reading.
-  await choose(page, 'pump');
+  await chooseGroup(page, 'pump');
   await expect.poll(axisTop).toBeGreaterThanOrEqual(300);
   expect((await inkOf(panel(page, 'high'))).pixels).toBeGreaterThan(0);
   await expect(rowsOf(panel(page, 'high'))).toContainText(new Array(6).fill('p-0'));
@@ -224,11 +228,17 @@ test('conditions, computed fields and late readings are shown and previewed', as
     },
   };
   await page.goto((await rig.start(['run', rig.file('orders.yaml', JSON.stringify(settings))])).url);
-  const card = (name) => page.getByRole('article', { name, exact: true });
-  await expect(card('euros')).toContainText(/13.*where currency == 'EUR'/);
-  expect((await card('euros').locator('pre').textContent()).match(/EUR|USD/g)).toEqual(['EUR', 'EUR', 'EUR']);
+  await flowDetails(page).click();
+  await expect(outputCard(page, 'euros')).toContainText(/13.*where currency == 'EUR'/);
+  expect((await outputCard(page, 'euros').locator('pre').textContent()).match(/EUR|USD/g)).toEqual([
+    'EUR',
+    'EUR',
+    'EUR',
+  ]);
+  await expect(outputCard(page, 'No output')).toContainText('37');
+  await closeDialog(page);
   await expect(panel(page, 'high')).toContainText('→ file euros.jsonl (some)');
-  await expect(card('No output')).toContainText('37');
+  await expect(branch(page, 'No output')).toContainText('37');
 
   await thresholdField(page).fill('160');
   await expect(previewed(page, 'Output euros')).toHaveText('13 → 5');
@@ -279,7 +289,7 @@ test('the caption says which readings were routed under former read settings', a
   await first.waitFor(({ totals }) => totals.in === 2);
   await first.stop();
   await page.goto((await run('b * 10', '--resume')).url);
-  await button(page, 'All').click();
+  await choose(page, 'All');
   await expect(page.locator('.caption')).toContainText('The read settings changed after 2 readings here');
 });
 

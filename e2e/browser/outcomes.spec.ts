@@ -2,6 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { expectTidy } from './layout.ts';
 import {
   button,
+  choose,
   expect,
   expectCounts,
   openFile,
@@ -12,11 +13,11 @@ import {
   ruleState,
   test,
   thresholdField,
+  totals,
 } from './screen.ts';
 
 const OUTAGE = /WebSocket connection to|net::ERR_|status of 503/;
 const notice = (page, text) => page.getByRole('alert').filter({ hasText: text });
-const totals = (page) => page.getByRole('list', { name: 'Totals' });
 
 /** A pipeline that keeps its rule and its positions in Kafka, with one reading on each side. */
 async function openTopic(page, rig) {
@@ -115,12 +116,12 @@ test('a server that starts without its broker shows no figure that it does not k
   await expect(pipelineState(page)).toHaveText('Server lost');
   await server.restart();
   await expect(pipelineState(page)).toHaveText('Broker lost');
-  await expect(totals(page)).toContainText('– readings in– rate– lag– rejected');
+  await expect(totals(page)).toHaveText('– readings in');
   await expect(panel(page, 'high').locator('.band-figures > b')).toHaveText('–');
-  await expect(panel(page, 'Outputs').locator('b')).toContainText(['–', '–']);
+  await expect(panel(page, 'Flow').locator('li .number')).toHaveText(['–', '–', '–']);
   await expect(page.getByText('requested')).toHaveCount(0);
   await expectTidy(page, 'not-counted');
-  await button(page, 'History').click();
+  await choose(page, 'History');
   await expect(page.getByRole('dialog')).toContainText('The pipeline has not read its rule yet.');
 
   await broker.start();
@@ -135,7 +136,7 @@ test('a history that could not be read is read once the server is back', async (
   server.child.signal('SIGSTOP');
   await expect(pipelineState(page)).toHaveText('Server lost');
   await page.route(/\/revisions/, (route) => route.abort());
-  await button(page, 'History').click();
+  await choose(page, 'History');
   const dialog = page.getByRole('dialog');
   await expect(dialog).toContainText('The server did not answer');
   await page.unrouteAll();

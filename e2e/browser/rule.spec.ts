@@ -2,6 +2,7 @@ import { appendFileSync } from 'node:fs';
 import {
   applyThreshold,
   button,
+  choose,
   expect,
   expectAccessible,
   expectCounts,
@@ -14,6 +15,7 @@ import {
   ruleState,
   test,
   thresholdField,
+  totals,
 } from './screen.ts';
 
 async function openRising(page, rig, ...args) {
@@ -48,7 +50,7 @@ test('dragging, keys and percentiles draft a threshold with an exact preview, an
   await thresholdField(page).fill('');
   await expect(button(page, /^Apply/)).toBeDisabled();
 
-  await button(page, 'Send the top 5% to high').click();
+  await choose(page, 'Send the top 5% to high');
   await expect(previewed(page, 'high 5')).toHaveText('70.0% → 5.0%');
   await expectAccessible(page);
   expect(await server.revisions()).toHaveLength(1);
@@ -81,7 +83,7 @@ test('two people editing at once get a conflict, lose no draft, and can undo', a
   await button(page, 'Apply 60.5 anyway').click();
   await expect(ruleState(other)).toHaveText('60.5 in force · revision 3');
 
-  await button(page, 'History').click();
+  await choose(page, 'History');
   await expect(page.getByRole('dialog').getByRole('listitem').first()).toContainText(
     /Revision 3in force.*threshold 20 → 60.5/,
   );
@@ -111,7 +113,7 @@ test('a paused view holds still while routing goes on', async ({ page, rig }) =>
   await expectCounts(page, { high: 70 });
   await button(page, 'Pause view').click();
   appendFileSync(file, 'later,2024-01-02T00:00:00Z,99\n');
-  await expect(page.getByRole('list', { name: 'Totals' })).toContainText('101 readings in');
+  await expect(totals(page)).toContainText('101 readings in');
   await expectCounts(page, { high: 70 });
   await button(page, 'Resume view').click();
   await expect(rowsOf(panel(page, 'high')).first()).toContainText('later');
