@@ -4,13 +4,14 @@ import { LIVE_SPAN_MS, MAX_LIVE_GROUPS, type Reading } from '../../shared/protoc
 import type { Status } from '../../shared/status.ts';
 import type { WindowTotals } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
+import { LiveLabels } from '../charts/live-labels.tsx';
 import { LiveLayer } from '../charts/live-layer.tsx';
 import { type KeyFilter, type LiveOutline, outlineSelector } from '../charts/live-outline.ts';
 import { LiveReadout } from '../charts/readout.tsx';
 import type { Range } from '../charts/scale.ts';
 import { TimeChart } from '../charts/time-chart.tsx';
-import { breaksOf, SQUEEZED_NOTE } from '../charts/value-axis.ts';
-import type { LiveStore } from '../connection/live-store.ts';
+import { breaksOf, heightOf, SQUEEZED_NOTE } from '../charts/value-axis.ts';
+import { type LiveStore, newestIn } from '../connection/live-store.ts';
 import { LIST_INTERVAL_MS, TEXT_INTERVAL_MS, useLive, useStatus } from '../connection/use-live.ts';
 import { useFrozen } from '../hooks/use-frozen.ts';
 import { usePipeline } from '../pipeline/context.ts';
@@ -20,9 +21,16 @@ import { ReadingsTable } from '../records/readings-table.tsx';
 import { useDraft } from '../rule/use-draft.ts';
 import { pinnedWindow } from '../window/download-button.tsx';
 import { NO_DETAILS, useWindow, type WindowAnswer } from '../window/use-window.ts';
+import { alarmedSelector, densityNote } from './alarmed-keys.ts';
 import { BandFigures, BandGrid } from './band-grid.tsx';
 
 const AGES: Range = [-LIVE_SPAN_MS, 0];
+
+const NO_KEYS: string[] = [];
+/** Other keys to name mean drawing the whole minute again. */
+const NAMED_INTERVAL_MS = 10 * TEXT_INTERVAL_MS;
+/** How far above or below the pointer a reading may lie, for its key to be named. */
+const REACH_PIXELS = 8;
 
 const GROUP_NOTES = {
   whole: '',
@@ -54,6 +62,10 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
     };
   }, [only, keyColours]);
   const outline = useLive(store, selectOutline, LIST_INTERVAL_MS);
+  const isFleet = outline.keys === null;
+  const selectNamed = useMemo(() => (isFleet ? alarmedSelector(group) : () => NO_KEYS), [isFleet, group]);
+  const named = useLive(store, selectNamed, NAMED_INTERVAL_MS);
+  useMemo(() => keyColours.separate(named), [keyColours, named]);
   const values = useFrozen(outline.values, useDraft().dragging);
   const time = useMemo((): Range => (isStill ? [store.now - LIVE_SPAN_MS, store.now] : AGES), [isStill, store]);
   const groupNote = useLive(store, selectGroupNote);
@@ -62,11 +74,12 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
 
   const sample = only
     ? 'Too fast to draw each reading: the dots are a sample. Choose a range of the past to see them all.'
-    : 'Too fast to draw each reading: the area spans least to greatest, the line is the mean, and dots and rows are a sample.';
+    : 'Too fast to draw each reading: the area spans least to greatest, the line is the mean, and the rest is a sample.';
   const caption = [
     `The last minute${group === null ? '' : ` of ${groupText(group)}`}, as it arrived.`,
     groupNote,
     only && 'Counts and rates are of all keys.',
+    isFleet && densityNote(named.length),
     outline.sampled && sample,
     group !== null && "Counts are of the group's newest readings, not since the start.",
     breaksOf(values).length > 0 && SQUEEZED_NOTE,
@@ -91,7 +104,7 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
           <TimeChart
             band={band}
             timeKind={isStill ? 'clock' : 'age'}
-            keys={outline.keys ?? []}
+            keys={outline.keys ?? named}
             {...{ time, values, cursor }}
             message={
               !isFilled &&
@@ -99,8 +112,23 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
                 <WhyEmpty store={store} isNarrowed={!!only} othersFilled={outline.filled.includes(true)} />
               )
             }
-            layer={(plot) => <LiveLayer {...{ store, plot, band, only }} joins={outline.keys !== null} />}
-            readout={(at) => <LiveReadout store={store} ageMs={at - time[1]} band={band} only={only} />}
+            layer={(plot) => (
+              <>
+                <LiveLayer {...{ store, plot, band, only, named }} joins={!isFleet} />
+                {named.length > 0 && <LiveLabels {...{ store, plot, band, named }} />}
+              </>
+            )}
+            readout={(at, plot, height) => {
+              const isNear = (value: number) =>
+                height !== null && Math.abs(heightOf(values, value) - height) * plot.height <= REACH_PIXELS;
+              return (
+                <LiveReadout
+                  {...{ store, band, only }}
+                  ageMs={at - time[1]}
+                  isPointedAt={isFleet ? isNear : undefined}
+                />
+              );
+            }}
           />
         );
       }}
@@ -146,9 +174,7 @@ interface ReadingsProps {
 function LiveReadings({ store, band, only, isSample }: ReadingsProps) {
   const select = useCallback(
     ({ view }: LiveStore, previous?: Reading[]) => {
-      const readings = ((view.group?.newest ?? view.newest.bands)[band] ?? []).filter(
-        ({ key }) => !only || only.has(key),
-      );
+      const readings = newestIn(view, band).filter(({ key }) => !only || only.has(key));
       const [first, firstBefore] = [readings[0], previous?.[0]];
       const isSame = first?.at === firstBefore?.at && first?.offset === firstBefore?.offset;
       // On a busy topic the chosen keys are seldom among the newest, and their last rows should stay.

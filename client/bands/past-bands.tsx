@@ -1,13 +1,16 @@
-import { useMemo } from 'react';
-import type { Reading } from '../../shared/protocol.ts';
+import { useCallback, useMemo } from 'react';
+import { formatDuration } from '../../shared/format.ts';
+import { NEWEST_COUNT, type Reading } from '../../shared/protocol.ts';
 import type { Chart, EpisodePage, EpisodeRow } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
-import { episodeAt, episodeBoxes, PastLayer } from '../charts/past-layer.tsx';
+import { type Arrivals, episodeAt, episodeBoxes, PastLayer } from '../charts/past-layer.tsx';
 import type { Plot } from '../charts/plot.ts';
-import { PastReadout } from '../charts/readout.tsx';
+import { DensityReadout, PastReadout } from '../charts/readout.tsx';
 import { clamp, type Range } from '../charts/scale.ts';
 import { TimeChart } from '../charts/time-chart.tsx';
 import { axisAround, breaksOf, SQUEEZED_NOTE } from '../charts/value-axis.ts';
+import { type LiveStore, newestIn } from '../connection/live-store.ts';
+import { LIST_INTERVAL_MS, unlessEqual, useLive } from '../connection/use-live.ts';
 import { rangeAround } from '../episodes/episode-table.tsx';
 import { useFrozen } from '../hooks/use-frozen.ts';
 import { usePipeline } from '../pipeline/context.ts';
@@ -18,6 +21,7 @@ import { pinnedWindow } from '../window/download-button.tsx';
 import { useWindow } from '../window/use-window.ts';
 import { WindowNote } from '../window/window-note.tsx';
 import { BandFigures, BandGrid } from './band-grid.tsx';
+import { useFleet } from './use-fleet.ts';
 
 const NO_EPISODES: EpisodeRow[] = [];
 const NO_READINGS: Reading[] = [];
@@ -36,8 +40,14 @@ function outlineOf(chart: Chart | undefined, zoom: Range | null) {
   };
 }
 
+interface Props {
+  isPaused: boolean;
+  /** Under Live: how far back the window reaches, and where its newest readings come from. */
+  live?: { spanMs: number; store: LiveStore };
+}
+
 /** A window of the source, on the readings' own time and on the side that each was sent to. */
-export function PastBands({ isPaused }: { isPaused: boolean }) {
+export function PastBands({ isPaused, live }: Props) {
   const { view, changeView } = useView();
   const { rule, keyColours, isReadable } = usePipeline();
   const { drafted, changes, hasChanges, dragging } = useDraft();
@@ -49,6 +59,11 @@ export function PastBands({ isPaused }: { isPaused: boolean }) {
   const isPartial = chart?.covered.partial;
   const { watch } = drafted;
   const found = useWindow<EpisodePage>('episodes', watch ? changes : null).data;
+  const liveStore = live?.store;
+  const arrivals = useMemo(
+    (): Arrivals | undefined => chart && liveStore && { store: liveStore, since: liveStore.now, only: view.keys },
+    [chart, liveStore, view.keys],
+  );
   const episodes = (watch && found?.rows) || NO_EPISODES;
   // An alarm of another kind than `band` belongs to no one chart, and is marked on all.
   const byBand = useMemo(
@@ -69,6 +84,9 @@ export function PastBands({ isPaused }: { isPaused: boolean }) {
     return outline;
   }, [chart, zoom, keyColours]);
 
+  const fleet = useFleet(shown, values, episodes, size.columns);
+  const lines = fleet?.lines ?? chart?.series ?? [];
+
   const episodeEdge = watched === 0 ? 'top' : 'bottom';
   const zoomToEpisode = (marked: EpisodeRow[]) => (x: number, y: number, plot: Plot) => {
     const episode = episodeAt(episodeBoxes(marked, plot, episodeEdge), x, y);
@@ -77,6 +95,7 @@ export function PastBands({ isPaused }: { isPaused: boolean }) {
   const whyEmpty = (band: number | null) => {
     if (!chart) return answer.error ?? (isReadable ? 'Reading the source…' : 'There is nothing to read yet.');
     if (chart.series.length === 0 && !isPartial) return 'No readings in this range. Choose a wider one, or other keys.';
+    if (fleet?.message) return fleet.message;
     return (
       band !== null &&
       !chart.series.some((series) => series.band === band) &&
@@ -88,12 +107,14 @@ export function PastBands({ isPaused }: { isPaused: boolean }) {
     <BandGrid
       isPaused={isPaused}
       caption={
-        <WindowNote answer={shown}>
-          {chart?.series.some(({ key }) => key === null) &&
-            'Too many keys to draw each: the chart spans their least and greatest values. '}
-          {breaksOf(values).length > 0 && `${SQUEEZED_NOTE} `}
-          Drag to zoom{episodes.length > 0 && ', or click a marked alarm'}.
-        </WindowNote>
+        <>
+          {live && `The last ${formatDuration(live.spanMs)}, live. `}
+          <WindowNote answer={shown}>
+            {fleet && `${fleet.note} `}
+            {breaksOf(values).length > 0 && `${SQUEEZED_NOTE} `}
+            Drag to zoom{episodes.length > 0 && ', or click a marked alarm'}.
+          </WindowNote>
+        </>
       }
       figures={(band) => (
         <BandFigures
@@ -104,9 +125,13 @@ export function PastBands({ isPaused }: { isPaused: boolean }) {
           isPartial={isPartial}
         />
       )}
-      readings={(band) => (
-        <ReadingsTable readings={chart?.newest[band] ?? NO_READINGS} isTimed={chart?.covered.timed} band={band} />
-      )}
+      readings={(band) =>
+        chart && arrivals ? (
+          <FollowedReadings {...{ chart, arrivals, band }} />
+        ) : (
+          <ReadingsTable readings={chart?.newest[band] ?? NO_READINGS} isTimed={chart?.covered.timed} band={band} />
+        )
+      }
       chart={(band, cursor) => {
         const marked = band === null ? episodes : byBand[band]!;
         return (
@@ -117,10 +142,21 @@ export function PastBands({ isPaused }: { isPaused: boolean }) {
             isBlank={!chart?.series.length && !zoom}
             message={whyEmpty(band)}
             layer={(plot) =>
-              chart && <PastLayer {...{ chart, plot, band, episodeEdge, episodeColour }} episodes={marked} />
+              chart && (
+                <PastLayer {...{ chart, fleet, arrivals, plot, band, episodeEdge, episodeColour }} episodes={marked} />
+              )
             }
-            readout={(at, plot) =>
-              chart && <PastReadout chart={chart} time={at} reachMs={4 * pixelMs(plot)} band={band} />
+            readout={(at, plot, height) =>
+              fleet?.density && height !== null ? (
+                <DensityReadout density={fleet.density} window={fleet.window} time={at} {...{ values, height, band }} />
+              ) : (
+                <PastReadout
+                  {...{ lines, band }}
+                  isTimed={!!chart?.covered.timed}
+                  time={at}
+                  reachMs={4 * pixelMs(plot)}
+                />
+              )
             }
             onZoom={(range) => changeView({ zoom: range })}
             onPick={marked.length > 0 ? zoomToEpisode(marked) : undefined}
@@ -129,4 +165,21 @@ export function PastBands({ isPaused }: { isPaused: boolean }) {
       }}
     />
   );
+}
+
+/** A chart's newest readings, under those that have arrived since it was read. */
+function FollowedReadings({ chart, arrivals, band }: { chart: Chart; arrivals: Arrivals; band: number }) {
+  const { store, only } = arrivals;
+  const select = useCallback(
+    ({ view }: LiveStore, previous?: Reading[]) => {
+      const read = chart.newest[band] ?? NO_READINGS;
+      const isNew = ({ key, time, at, partition, offset }: Reading) =>
+        (only.length === 0 || only.includes(key)) &&
+        (time ?? at) > (chart.covered.to ?? 0) &&
+        !read.some((other) => other.partition === partition && other.offset === offset);
+      return unlessEqual([...newestIn(view, band).filter(isNew), ...read].slice(0, NEWEST_COUNT), previous);
+    },
+    [chart, only, band],
+  );
+  return <ReadingsTable readings={useLive(store, select, LIST_INTERVAL_MS)} band={band} />;
 }

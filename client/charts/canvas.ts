@@ -43,6 +43,17 @@ export class Pen {
     this.context.fillRect(x - 0.5, y - 0.5, 1, 1);
   }
 
+  /** A cell of a density. It is on whole pixels, so that neighbours neither overlap nor leave seams. */
+  shade(left: number, right: number, top: number, bottom: number, colour: string, opacity: number): void {
+    const { context, density } = this;
+    const snap = (place: number) => Math.round(place * density) / density;
+    const [x, y] = [snap(left), snap(top)];
+    this.fillWith(colour);
+    context.globalAlpha = opacity;
+    context.fillRect(x, y, Math.max(snap(right) - x, 1), Math.max(snap(bottom) - y, 1));
+    context.globalAlpha = 1;
+  }
+
   /** Goes behind what is already drawn, and on whole pixels so that neighbours leave no seams. */
   backdrop(left: number, right: number, top: number, bottom: number, colour: string): void {
     const { context, density } = this;

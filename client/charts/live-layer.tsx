@@ -23,10 +23,11 @@ interface Props {
   band: number | null;
   only: KeyFilter;
   joins: boolean;
+  named: string[];
 }
 
 /** A strip that is wider than the plot. A frame adds its ticks and slides the strip, with no work for React. */
-export const LiveLayer = memo(function LiveLayer({ store, plot, band, only, joins }: Props) {
+export const LiveLayer = memo(function LiveLayer({ store, plot, band, only, joins, named }: Props) {
   const { inForce } = usePipeline();
   const colours = useMarkColours();
   const start = useLive(store, selectStart);
@@ -45,7 +46,7 @@ export const LiveLayer = memo(function LiveLayer({ store, plot, band, only, join
 
   // Also runs for a new generation, which replaces the ticks.
   useLayoutEffect(() => {
-    const painter = new TickPainter(new Pen(canvas.current!, strip), strip, { band, only, joins, ...colours });
+    const painter = new TickPainter(new Pen(canvas.current!, strip), strip, { band, only, joins, named, ...colours });
     // A paused animation, since a change of style would have the browser arrange all its layers on each frame.
     const slide = slider.current!.animate(
       { translate: ['0', `${-strip.width}px`] },
@@ -64,7 +65,7 @@ export const LiveLayer = memo(function LiveLayer({ store, plot, band, only, join
       stop();
       slide.cancel();
     };
-  }, [store, generation, strip, band, only, joins, colours]);
+  }, [store, generation, strip, band, only, joins, named, colours]);
 
   return (
     <div ref={slider} className="chart-strip" style={{ width: strip.width }}>

@@ -1,10 +1,9 @@
+import { MAX_LINES } from '../../shared/fleet.ts';
 import type { Tick } from '../../shared/protocol.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { unlessEqual } from '../connection/use-live.ts';
 import { axisAround, type ValueAxis } from './value-axis.ts';
 
-/** More keys than this are drawn as dots, since their lines would only hide each other. */
-const MAX_LINES = 24;
 /** How long readings that have scrolled off may still affect the outline. */
 const RESCAN_MS = 2000;
 
@@ -46,7 +45,7 @@ function scanTicks({ ticks, view }: LiveStore, only: KeyFilter, previous?: LiveO
   const thresholds = view.steps.flatMap((step) => step.thresholds);
   return {
     values: axisAround(values, thresholds, previous?.values),
-    keys: keys.size <= MAX_LINES ? [...keys].sort() : null,
+    keys: keys.size <= MAX_LINES || only ? [...keys].sort() : null,
     filled,
     sampled: ticks.some((tick) => tick.sampled),
     catchingUp: ticks.some((tick) => tick.catchingUp),

@@ -1,13 +1,19 @@
 import { memo, useLayoutEffect, useRef } from 'react';
-import type { Chart, EpisodeRow } from '../../shared/window.ts';
+import type { Density } from '../../shared/fleet.ts';
+import type { Chart, EpisodeRow, Series } from '../../shared/window.ts';
+import type { LiveStore } from '../connection/live-store.ts';
+import { whileVisible } from '../connection/use-live.ts';
 import { KEY_COLOUR_COUNT } from '../theme/colours.ts';
 import { Pen, useMarkColours } from './canvas.ts';
+import { paintDensity } from './density.ts';
+import { KeyLabels, type LineEnd } from './key-labels.tsx';
 import { type Plot, xOf, yOf } from './plot.ts';
 import { StepLines } from './step-lines.tsx';
 
 /** Even an episode of one reading can be seen and clicked. */
 const MIN_PIXELS = 3;
 const LANE_PIXELS = 7;
+const ARRIVAL_PIXELS = 2;
 
 interface EpisodeBox {
   episode: EpisodeRow;
@@ -43,8 +49,28 @@ export function episodeAt(boxes: EpisodeBox[], x: number, y: number): EpisodeRow
   return boxes.filter((box) => distance(box) <= MIN_PIXELS).sort((a, b) => distance(a) - distance(b))[0]?.episode;
 }
 
+/** Where each key's line ends in a band, or in any. */
+function lineEnds(lines: Series[], plot: Plot, band: number | null): LineEnd[] {
+  const ends = lines
+    .filter((series) => band === null || series.band === band)
+    .map(({ key, runs }) => ({ key: key!, x: xOf(plot, runs.at(-1)!.at(-2)!), y: yOf(plot, runs.at(-1)!.at(-1)!) }))
+    .sort((a, b) => a.x - b.x);
+  return [...new Map(ends.map((end) => [end.key, end])).values()];
+}
+
+/** The readings that frames have brought since a chart was read. */
+export interface Arrivals {
+  store: LiveStore;
+  /** On the server's clock. */
+  since: number;
+  only: string[];
+}
+
 interface Props {
   chart: Chart;
+  /** Drawn in place of the chart's series. */
+  fleet?: { density: Density | undefined; lines: Series[] };
+  arrivals?: Arrivals;
   plot: Plot;
   band: number | null;
   episodes: EpisodeRow[];
@@ -52,25 +78,50 @@ interface Props {
   episodeEdge: 'top' | 'bottom';
 }
 
-export const PastLayer = memo(function PastLayer({ chart, plot, band, episodes, episodeColour, episodeEdge }: Props) {
+export const PastLayer = memo(function PastLayer(props: Props) {
+  const { chart, fleet, arrivals, plot, band, episodes, episodeColour, episodeEdge } = props;
   const colours = useMarkColours();
   const canvas = useRef<HTMLCanvasElement>(null);
 
   useLayoutEffect(() => {
     const pen = new Pen(canvas.current!, plot);
     const radius = chart.covered.readings < plot.width / 2 ? 2.5 : 1.6;
-    for (const series of chart.series) {
+    const shown = band === null ? [...chart.newest.keys()] : [band];
+    if (fleet?.density) for (const each of shown) paintDensity(pen, plot, fleet.density, each, colours.bandFill(each));
+    const lines = fleet?.lines ?? chart.series;
+    for (const series of lines) {
       if (band !== null && series.band !== band) continue;
       const colour = colours.keyColour(series.key, series.band);
       for (const run of series.runs) {
         const points = run.map((part, index) => (index % 2 ? yOf(plot, part) : xOf(plot, part)));
         const [x, y] = points as [number, number];
         const isPoint = points.every((part, index) => Math.abs(part - (index % 2 ? y : x)) < 1);
+        // A rim parts the line from shading of a like colour.
+        if (fleet) pen.line(points, 'var(--surface)', 3);
         if (isPoint) pen.dot(x, y, radius, colour);
-        else pen.line(points, colour, 1.2);
+        else pen.line(points, colour, fleet ? 1.6 : 1.2);
       }
     }
-  }, [chart, plot, band, colours]);
+    if (!arrivals) return;
+
+    // Frames do not say a reading's own time, so it lies at the right edge until the chart is read again.
+    const { store, only } = arrivals;
+    const x = plot.width - ARRIVAL_PIXELS;
+    let drawnUntil = arrivals.since;
+    const drawArrivals = () => {
+      for (const { at, points } of store.ticks.slice(store.ticks.findLastIndex(({ at }) => at <= drawnUntil) + 1)) {
+        for (const [key, value, its] of points) {
+          if (!shown.includes(its) || (only.length > 0 && !only.includes(key))) continue;
+          const y = yOf(plot, value);
+          if (!fleet || lines.some((line) => line.key === key)) pen.dot(x, y, 2, colours.keyColour(key, its));
+          else pen.shade(x - 1, plot.width, y - 1, y + 1, colours.bandFill(its), 0.3);
+        }
+        drawnUntil = at;
+      }
+    };
+    drawArrivals();
+    return whileVisible(store, drawArrivals);
+  }, [chart, fleet, arrivals, plot, band, colours]);
 
   const boxes = episodeBoxes(episodes, plot, episodeEdge);
   return (
@@ -88,6 +139,7 @@ export const PastLayer = memo(function PastLayer({ chart, plot, band, episodes, 
       </svg>
       <canvas ref={canvas} />
       <StepLines plot={plot} band={band} steps={chart.steps} />
+      {fleet && <KeyLabels plot={plot} ends={lineEnds(fleet.lines, plot, band)} />}
     </>
   );
 });

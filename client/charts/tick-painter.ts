@@ -14,6 +14,8 @@ const ENVELOPE_REACH_MS = 1000;
 const BACKLOG_REACH_MS = 3000;
 /** A backlog may arrive in a single tick, which must still be seen. */
 const LONE_TICK_PIXELS = 5;
+/** The mark of a reading among many keys. Marks add up to a density, and a sample has more of them. */
+const SHADE = { width: 5, height: 4, opacity: 0.25, sampledOpacity: 0.1 };
 
 interface PaintStyle {
   /** The only band to draw, or null for all. */
@@ -21,6 +23,8 @@ interface PaintStyle {
   only: KeyFilter;
   /** Whether there are few enough keys for lines. */
   joins: boolean;
+  /** Otherwise, the keys that are drawn over the density of the rest. */
+  named: string[];
   keyColour(key: string, band: number): string;
   bandColour(band: number): string;
   bandFill(band: number): string;
@@ -42,7 +46,7 @@ export class TickPainter {
   private readonly marks = new Map<string, Mark>();
 
   constructor(
-    private readonly pen: Pick<Pen, 'line' | 'dot' | 'speck' | 'backdrop'>,
+    private readonly pen: Pick<Pen, 'line' | 'dot' | 'speck' | 'shade' | 'backdrop'>,
     private readonly plot: Plot,
     private readonly style: PaintStyle,
   ) {}
@@ -70,20 +74,29 @@ export class TickPainter {
     return (shown === null || shown === band) && (!only || (key !== undefined && only.has(key)));
   }
 
+  private shade(x: number, y: number, band: number, opacity: number): void {
+    const { width, height } = SHADE;
+    this.pen.shade(x - width, x, y - height / 2, y + height / 2, this.style.bandFill(band), opacity);
+  }
+
   private paintReadings({ at: closedAt, points }: Tick): void {
     const { pen, plot, style, marks } = this;
     points.forEach(([key, value, band], index) => {
       const at = closedAt - FRAME_INTERVAL_MS * (1 - (index + 1) / points.length);
       const y = yOf(plot, value);
+      if (!style.joins && !style.named.includes(key)) {
+        if (this.shows(band, key)) this.shade(xOf(plot, at), y, band, SHADE.opacity);
+        return;
+      }
       const last = marks.get(key);
       const gapMs = last ? at - last.at : 0;
       // Also kept for bands that are not shown: a line must not bridge the time that its key spent there.
-      if (style.joins) marks.set(key, { at, gapMs, band, y });
+      marks.set(key, { at, gapMs, band, y });
       if (!this.shows(band, key)) return;
       const colour = style.keyColour(key, band);
       if (last?.band === band && gapMs <= Math.max(SHORT_GAP_MS, last.gapMs * OUTAGE_FACTOR))
         pen.line([xOf(plot, last.at), last.y, xOf(plot, at), y], colour);
-      else pen.dot(xOf(plot, at), y, style.joins ? 1.6 : 2, colour);
+      else pen.dot(xOf(plot, at), y, 1.6, colour);
     });
   }
 
@@ -93,8 +106,10 @@ export class TickPainter {
     points.forEach(([key, value, band], index) => {
       if (!this.shows(band, key)) return;
       const x = left + ((right - left) * (index + 0.5)) / points.length;
-      if (style.only) pen.dot(x, yOf(plot, value), 1.2, style.keyColour(key, band));
-      else pen.speck(x, yOf(plot, value), style.joins ? style.keyColour(key, band) : fade(style.bandFill(band), 55));
+      const y = yOf(plot, value);
+      if (style.only || style.named.includes(key)) pen.dot(x, y, style.only ? 1.2 : 1.6, style.keyColour(key, band));
+      else if (style.joins) pen.speck(x, y, style.keyColour(key, band));
+      else this.shade(x, y, band, SHADE.sampledOpacity);
     });
     this.means = bands.map((_, band) => {
       const envelope = this.shows(band) && this.recent.envelopeOf(band);

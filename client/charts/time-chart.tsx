@@ -39,7 +39,8 @@ interface Props {
   /** Why the chart is empty. */
   message?: ReactNode;
   layer(plot: Plot): ReactNode;
-  readout(time: number, plot: Plot): ReactNode;
+  /** `height` is the pointer's, from 0 at the bottom to 1 at the top; null while it is on another chart. */
+  readout(time: number, plot: Plot, height: number | null): ReactNode;
   onZoom?(time: Range): void;
   /** A click, in the plot's pixels. */
   onPick?(x: number, y: number, plot: Plot): void;
@@ -63,6 +64,7 @@ export function TimeChart({
   const label = `Chart of ${band === null ? 'all bands' : bands[band]}${onZoom ? '. Plus and minus zoom; arrows pan' : ''}`;
   const [area, setArea] = useState<Area>();
   const [anchor, setAnchor] = useState<number | null>(null);
+  const [height, setHeight] = useState<number | null>(null);
   const plot = useMemo(() => area && { time, values, width: area.width, height: area.height }, [area, time, values]);
   const { share } = cursor;
 
@@ -70,9 +72,18 @@ export function TimeChart({
     const { left, width } = event.currentTarget.getBoundingClientRect();
     return clamp((event.clientX - left) / width, 0, 1);
   };
+  const point = (event: PointerEvent) => {
+    const { bottom, height } = event.currentTarget.getBoundingClientRect();
+    cursor.move(shareAt(event));
+    setHeight((bottom - event.clientY) / height);
+  };
+  const leave = () => {
+    cursor.move(null);
+    setHeight(null);
+  };
   const zoomTo = ([from, to]: Range) => onZoom?.([Math.floor(valueAt(time, from)), Math.ceil(valueAt(time, to))]);
   const press = (event: PointerEvent) => {
-    cursor.move(shareAt(event));
+    point(event);
     if (!onZoom || event.button !== 0) return;
     event.currentTarget.setPointerCapture(event.pointerId);
     setAnchor(shareAt(event));
@@ -99,8 +110,8 @@ export function TimeChart({
           onPointerDown={press}
           onPointerUp={lift}
           onLostPointerCapture={() => setAnchor(null)}
-          onPointerMove={(event) => cursor.move(event.buttons && anchor === null ? null : shareAt(event))}
-          onPointerLeave={() => cursor.move(null)}
+          onPointerMove={(event) => (event.buttons && anchor === null ? leave() : point(event))}
+          onPointerLeave={leave}
         >
           <div className="chart-layers">{layer(plot)}</div>
           {message && <div className="chart-message overlay overlay-message">{message}</div>}
@@ -115,7 +126,7 @@ export function TimeChart({
             >
               {anchor === null && (
                 <div className="chart-readout overlay" data-side={share > 0.5 ? 'left' : 'right'}>
-                  {readout(valueAt(time, share), plot)}
+                  {readout(valueAt(time, share), plot, height)}
                 </div>
               )}
             </div>

@@ -16,6 +16,9 @@ export interface LiveView extends Omit<PipelineView, 'rule'> {
   rule: LiveRule | null;
 }
 
+/** A band's newest readings, of the chosen group if there is one. */
+export const newestIn = (view: LiveView, band: number) => (view.group?.newest ?? view.newest.bands)[band] ?? [];
+
 const liveRule = (rule: Revision | null): LiveRule | null => rule && { ...rule, keys: new OwnKeys(rule.keys) };
 
 /** One pipeline as the frames describe it. It lives outside React, so that a frame costs only those who listen. */

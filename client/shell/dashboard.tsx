@@ -22,6 +22,7 @@ import { DraftContext, useDraftEditor } from '../rule/use-draft.ts';
 import { KeyColours } from '../theme/colours.ts';
 import { Toolbar } from '../toolbar/toolbar.tsx';
 import { Watches } from '../watches/watches.tsx';
+import { useLiveSpan } from '../window/use-live-span.ts';
 import { useRefresh } from '../window/use-refresh.ts';
 import { WindowContext } from '../window/use-window.ts';
 import { Details } from './details.tsx';
@@ -118,9 +119,12 @@ function Panels(props: Props & { newestRule: LiveRule }) {
   const asked = view.preset ?? (info.source.wholeFile ? 'all' : 'live');
   const preset = isTimed || asked === 'live' ? asked : 'all';
   const isLive = isSplit && preset === 'live' && !zoom;
-  const spanMs = spanMsOf(spanOf(view, info));
+  const isFrozen = editing.dragging || !editing.draft.isEmpty || !!(detail || paused);
+  const refresh = useRefresh(store, `${rule.revision} ${inForce}`, isLive, isFrozen);
+  const liveSpanMs = useLiveSpan(pipeline, isLive, refresh);
+  const spanMs = isSplit ? liveSpanMs : spanMsOf(spanOf(view, info));
   const allGroups = useMemo(
-    () => (isSplit ? windowOf(preset, zoom) : spanMs ? { spanMs } : { all: true }),
+    () => (spanMs ? { spanMs } : isSplit ? windowOf(preset, zoom) : { all: true }),
     [isSplit, preset, zoom, spanMs],
   );
   const allKeys = useMemo(() => (group === null ? allGroups : { ...allGroups, group }), [allGroups, group]);
@@ -128,8 +132,6 @@ function Panels(props: Props & { newestRule: LiveRule }) {
     () => (isSplit && keys.length ? { ...allKeys, only: keys } : allKeys),
     [isSplit, allKeys, keys],
   );
-  const isFrozen = editing.dragging || !editing.draft.isEmpty || !!(detail || paused);
-  const refresh = useRefresh(store, `${rule.revision} ${inForce}`, isLive, isFrozen);
   const windows = useMemo(
     () => ({ allGroups, allKeys, chosenKeys, refresh }),
     [allGroups, allKeys, chosenKeys, refresh],
@@ -165,14 +167,17 @@ function Panels(props: Props & { newestRule: LiveRule }) {
                 </Boundary>
               )}
               <Boundary name="The charts">
-                {isLive ? (
+                {isLive && !liveSpanMs ? (
                   <LiveBands
                     store={paused?.store ?? groupStore}
                     isStill={isPaused || !isConnected}
                     isPaused={isPaused}
                   />
                 ) : (
-                  <PastBands isPaused={isPaused} />
+                  <PastBands
+                    isPaused={isPaused}
+                    live={liveSpanMs ? { spanMs: liveSpanMs, store: paused?.store ?? groupStore } : undefined}
+                  />
                 )}
               </Boundary>
               <Boundary name="The outputs">

@@ -180,6 +180,43 @@ test('every query equals a plain calculation, for any chunk size, order of times
         );
       }
 
+      const gridEdges = [0, 2.5, 7, 12, 20];
+      const grid = await ask('density', { edges: gridEdges, columns: 8 });
+      const isPast = (value, edge) => value > edge || (value === edge && current.equal === 'high');
+      const rowOf = ({ value }) => gridEdges.slice(1, -1).filter((edge) => isPast(value, edge)).length;
+      const cellOf = (reading) => [
+        sent(reading),
+        Math.floor((within(reading) - grid.start) / grid.columnMs),
+        rowOf(reading),
+      ];
+      const cells = grid.counts.flatMap((columns, band) =>
+        columns.flatMap((rows, column) => rows.flatMap((count, row) => Array(count).fill([band, column, row].join()))),
+      );
+      expect(cells.sort()).toEqual(accepted.map((reading) => cellOf(reading).join()).sort());
+      expect(grid.counts[0].length).toBeLessThanOrEqual(8);
+
+      const box = {
+        from: within({ at: EPOCH + cutover * 500 }),
+        to: within({ at: EPOCH + cutover * 800 }),
+        min: 3,
+        max: 15,
+      };
+      const isInBox = (reading) =>
+        within(reading) >= box.from &&
+        within(reading) <= box.to &&
+        reading.value >= box.min &&
+        reading.value <= box.max;
+      for (const band of [undefined, 1]) {
+        const there = byKey
+          .map(([key, own]) => [key, (band ? inBand(sent, band, own) : own).filter(isInBox)])
+          .flatMap(([key, own]) => (own.length > 0 ? { key, value: Math.max(...valuesOf(own)) } : []))
+          .sort((one, other) => other.value - one.value);
+        expect(await ask('keys-at', { box, band, take: 2 })).toMatchObject({
+          rows: there.slice(0, 2),
+          total: there.length,
+        });
+      }
+
       const saved = parse(await ask('readings.csv', { band: 'high' }), { columns: true });
       const high = inBand(sent, 1);
       expect(idsOf(saved)).toEqual(idsOf(high));

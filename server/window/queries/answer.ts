@@ -6,11 +6,13 @@ import type { Window } from '../window.ts';
 import type { QueryContext, Windows } from '../windows.ts';
 import { chart } from './chart.ts';
 import { episodesCsv, readingsCsv } from './csv.ts';
+import { density, keysAt } from './density.ts';
 import { distribution } from './distribution.ts';
 import { allEpisodes, episodePage } from './episodes.ts';
 import { groupList } from './groups.ts';
 import { keyThresholds } from './key-thresholds.ts';
 import { keyPage } from './keys.ts';
+import { pace } from './pace.ts';
 import { movedKeys, preview, sentTotals } from './preview.ts';
 import type { Query } from './query.ts';
 import { rejectedPage } from './rejected.ts';
@@ -40,6 +42,12 @@ function replyTo({ kind, body, present }: Query, window: Window, history: Histor
       return keyThresholds(window, rule, body, signal);
     case 'chart':
       return chart(window, history, body, signal);
+    case 'density':
+      return density(window, history, body, signal);
+    case 'keys-at':
+      return keysAt(window, history, body, signal);
+    case 'pace':
+      return pace(window, history, signal);
     case 'keys':
       return keyPage(window, history, body, signal);
     case 'tiles':

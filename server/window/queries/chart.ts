@@ -1,4 +1,5 @@
 import { thresholdOfGroup } from '../../../shared/draft.ts';
+import { MAX_LINES } from '../../../shared/fleet.ts';
 import { MAX_SHOWN_BYTES } from '../../../shared/protocol.ts';
 import { thresholdsOf } from '../../../shared/thresholds.ts';
 import type { Chart, Series } from '../../../shared/window.ts';
@@ -14,8 +15,6 @@ import { countBands, totalsIn } from './preview.ts';
 import { Replay } from './replay.ts';
 import { ThinnedLine } from './thinned-line.ts';
 
-/** With more keys than this, all are drawn as one, unless they were chosen. */
-const MOST_LINES = 12;
 /** Bounds the reply: lines × bands × columns. */
 const MOST_CELLS = 48_000;
 /** A block that lies in two columns must be read, so an outline pays only where a column has several. */
@@ -207,7 +206,7 @@ export async function chart(
 ): Promise<Chart> {
   const replay = new Replay(window, history);
   const rule = currentRule(history);
-  const ids = await fewKeys(window, Math.max(MOST_LINES, only?.length ?? 0), signal);
+  const ids = await fewKeys(window, Math.max(MAX_LINES, only?.length ?? 0), signal);
   const drawing = new Drawing(window, replay, ids, rule.bands.length, columns);
   for await (const rows of window.scan(signal)) await drawing.add(rows);
   const { lines, counts, firstTimes } = drawing;

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { AlarmState } from '../../../shared/alarm-state.ts';
 import { tilesSchema, trendsSchema } from '../../../shared/board.ts';
+import { densitySchema, keysAtSchema } from '../../../shared/fleet.ts';
 import {
   chartSchema,
   draftQuerySchema,
@@ -23,6 +24,9 @@ export const QUERY_SCHEMAS = {
   distribution: windowSchema,
   'key-thresholds': keyThresholdsSchema,
   chart: chartSchema,
+  density: densitySchema,
+  'keys-at': keysAtSchema,
+  pace: windowSchema,
   keys: keysQuerySchema,
   tiles: tilesSchema,
   trends: trendsSchema,

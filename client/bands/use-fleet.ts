@@ -1,0 +1,81 @@
+import { useCallback, useMemo } from 'react';
+import type { Density } from '../../shared/fleet.ts';
+import type { Episode } from '../../shared/status.ts';
+import type { Chart, Series, WindowSpec } from '../../shared/window.ts';
+import { edgesOf } from '../charts/density.ts';
+import type { ValueAxis } from '../charts/value-axis.ts';
+import type { LiveStore } from '../connection/live-store.ts';
+import { TEXT_INTERVAL_MS, unlessEqual, useLive } from '../connection/use-live.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { useDraft } from '../rule/use-draft.ts';
+import { useAnswer, useWindows, type WindowAnswer } from '../window/use-window.ts';
+import { alarmedKeys, densityNote, MAX_NAMED, openAlarms } from './alarmed-keys.ts';
+
+const CELL_PIXELS = 4;
+const NO_SERIES: Series[] = [];
+/** A rule that is changed again and again must not make more rows than a density may have. */
+const MAX_THRESHOLDS = 32;
+
+/** What is drawn in place of the one series that a chart has for many keys. */
+export interface Fleet {
+  /** Undefined until it has been counted. */
+  density: Density | undefined;
+  /** Of the keys that raised an alarm. */
+  lines: Series[];
+  /** The very readings of the chart. */
+  window: WindowSpec;
+  note: string;
+  /** Why there is no density. */
+  message: string | undefined;
+}
+
+/** Undefined if the chart has a line for each key. `episodes` are those of its window. */
+export function useFleet(
+  { data, window: asked }: WindowAnswer<Chart>,
+  values: ValueAxis,
+  episodes: Episode[],
+  pixels: number,
+): Fleet | undefined {
+  const { store, info, group, isReadable, keyColours } = usePipeline();
+  const { chosenKeys } = useWindows();
+  const { hasChanges } = useDraft();
+  const chart = data?.series.some(({ key }) => key === null) ? data : undefined;
+  const window = asked ?? chosenKeys;
+  const same = useMemo(() => chart && { pin: chart.covered.pin, partial: chart.covered.partial }, [chart]);
+
+  // A short window finds no alarm whose hold began before it, so the open ones are added. They are not a draft's.
+  const until = hasChanges ? null : chart?.covered.to;
+  const selectAlarmed = useCallback(
+    (from: LiveStore, previous?: { named: string[]; count: number }) => {
+      const open = until == null ? [] : openAlarms(from, group).filter(({ start }) => start <= until);
+      const keys = chart ? alarmedKeys([...episodes, ...open]) : [];
+      return unlessEqual({ named: keys.slice(0, MAX_NAMED).sort(), count: keys.length }, previous);
+    },
+    [chart, episodes, group, until],
+  );
+  const { named, count } = useLive(store, selectAlarmed, 10 * TEXT_INTERVAL_MS);
+
+  const grid = useMemo(() => {
+    if (!chart) return null;
+    const thresholds = chart.steps.flatMap((step) => step.thresholds).slice(-MAX_THRESHOLDS);
+    return { ...same, edges: edgesOf(values, thresholds), columns: Math.min(Math.round(pixels / CELL_PIXELS), 400) };
+  }, [chart, same, values, pixels]);
+  const chosen = useMemo(
+    () => (same && named.length > 0 ? { ...same, only: named, columns: Math.round(pixels / 2) } : null),
+    [same, named, pixels],
+  );
+  const query = { pipeline: info.name, window, isReadable };
+  const counted = useAnswer<Density>({ ...query, path: 'density', details: grid });
+  const drawn = useAnswer<Chart>({ ...query, path: 'chart', details: chosen });
+  const density = counted.isCurrent ? counted.data : undefined;
+  const lines = (chosen && drawn.isCurrent && drawn.data?.series) || NO_SERIES;
+  const message = counted.error ?? (!density && counted.progress ? 'Counting the readings…' : undefined);
+
+  return useMemo(() => {
+    if (!same) return undefined;
+    const keys = [...new Set(lines.map(({ key }) => key!))];
+    keyColours.separate(keys);
+    const note = densityNote(keys.length, count > MAX_NAMED ? count : keys.length);
+    return { density, lines, window: { ...window, ...same }, note, message };
+  }, [same, density, lines, window, count, message, keyColours]);
+}

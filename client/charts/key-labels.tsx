@@ -1,0 +1,45 @@
+import { usePipeline } from '../pipeline/context.ts';
+import { keyText } from '../pipeline/labels.tsx';
+import { remPixels } from './axes.tsx';
+import type { Plot } from './plot.ts';
+import { clamp, spread } from './scale.ts';
+
+const SIZE_REM = { height: 0.95, character: 0.42, padding: 0.6, widest: 9 };
+
+/** Where a key's line ends, in the plot's pixels. */
+export interface LineEnd {
+  key: string;
+  x: number;
+  y: number;
+}
+
+/** Names lines just above their ends. Names that would lie on each other are moved apart. */
+export function KeyLabels({ plot, ends }: { plot: Plot; ends: LineEnd[] }) {
+  const { keyColours } = usePipeline();
+  if (ends.length === 0) return null;
+  const rem = remPixels();
+  const height = SIZE_REM.height * rem;
+  const labels = ends.map(({ key, x, y }) => {
+    const width = Math.min(keyText(key).length * SIZE_REM.character + SIZE_REM.padding, SIZE_REM.widest) * rem;
+    const right = clamp(x + width / 2, width, plot.width);
+    return { key, left: right - width, right, top: y - height - 3 };
+  });
+  const stacks: (typeof labels)[] = [];
+  for (const label of labels.sort((a, b) => a.left - b.left)) {
+    if (stacks.at(-1)?.some(({ right }) => right > label.left)) stacks.at(-1)!.push(label);
+    else stacks.push([label]);
+  }
+  return stacks.flatMap((stack) => {
+    const wanted = stack.sort((a, b) => a.top - b.top).map(({ top }) => top);
+    const tops = spread(wanted, height, plot.height - height);
+    return stack.map(({ key, right }, at) => (
+      <span
+        key={key}
+        className="chart-key clipped"
+        style={{ top: tops[at], right: plot.width - right, borderColor: keyColours.of(key) }}
+      >
+        {keyText(key)}
+      </span>
+    ));
+  });
+}
