@@ -2,9 +2,6 @@
 import { z } from 'zod';
 import { type Coverage, windowSchema } from './window.ts';
 
-/** With more keys than this, lines would only hide each other. */
-export const MAX_LINES = 12;
-
 const isRising = (values: number[]) => values.every((value, at) => at === 0 || value > values[at - 1]!);
 
 /** `POST density` */

@@ -10,6 +10,8 @@ export const LIVE_SPAN_MS = 60_000;
 export const NEWEST_COUNT = 12;
 /** A tick with more readings than this holds a sample of them. */
 export const MAX_TICK_POINTS = 32;
+/** With more keys than this, lines would only hide each other. */
+export const MAX_LINES = 12;
 /** Longer texts and keys are cut for display. */
 export const MAX_SHOWN_BYTES = 2048;
 /** How many groups are kept apart in one interval, and how many more if pages have chosen them. */

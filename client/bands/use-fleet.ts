@@ -1,7 +1,6 @@
 import { useCallback, useMemo } from 'react';
 import type { Density } from '../../shared/fleet.ts';
-import type { Episode } from '../../shared/status.ts';
-import type { Chart, Series, WindowSpec } from '../../shared/window.ts';
+import type { Chart, EpisodeRow, Series, WindowSpec } from '../../shared/window.ts';
 import { edgesOf } from '../charts/density.ts';
 import type { ValueAxis } from '../charts/value-axis.ts';
 import type { LiveStore } from '../connection/live-store.ts';
@@ -9,9 +8,11 @@ import { TEXT_INTERVAL_MS, unlessEqual, useLive } from '../connection/use-live.t
 import { usePipeline } from '../pipeline/context.ts';
 import { useDraft } from '../rule/use-draft.ts';
 import { useAnswer, useWindows, type WindowAnswer } from '../window/use-window.ts';
-import { alarmedKeys, densityNote, MAX_NAMED, openAlarms } from './alarmed-keys.ts';
+import { type AlarmSpan, alarmedKeys, aroundAlarms, densityNote, MAX_NAMED, openAlarms } from './alarmed-keys.ts';
 
 const CELL_PIXELS = 4;
+/** Of the range: how much of a key's line is drawn before and after an alarm. */
+const MARGIN_SHARE = 1 / 16;
 const NO_SERIES: Series[] = [];
 /** A rule that is changed again and again must not make more rows than a density may have. */
 const MAX_THRESHOLDS = 32;
@@ -20,7 +21,7 @@ const MAX_THRESHOLDS = 32;
 export interface Fleet {
   /** Undefined until it has been counted. */
   density: Density | undefined;
-  /** Of the keys that raised an alarm. */
+  /** Of the keys that raised an alarm, around those times. */
   lines: Series[];
   /** The very readings of the chart. */
   window: WindowSpec;
@@ -33,7 +34,7 @@ export interface Fleet {
 export function useFleet(
   { data, window: asked }: WindowAnswer<Chart>,
   values: ValueAxis,
-  episodes: Episode[],
+  episodes: EpisodeRow[],
   pixels: number,
 ): Fleet | undefined {
   const { store, info, group, isReadable, keyColours } = usePipeline();
@@ -46,14 +47,19 @@ export function useFleet(
   // A short window finds no alarm whose hold began before it, so the open ones are added. They are not a draft's.
   const until = hasChanges ? null : chart?.covered.to;
   const selectAlarmed = useCallback(
-    (from: LiveStore, previous?: { named: string[]; count: number }) => {
+    (from: LiveStore, previous?: { named: string[]; spans: AlarmSpan[]; count: number }) => {
       const open = until == null ? [] : openAlarms(from, group).filter(({ start }) => start <= until);
       const keys = chart ? alarmedKeys([...episodes, ...open]) : [];
-      return unlessEqual({ named: keys.slice(0, MAX_NAMED).sort(), count: keys.length }, previous);
+      const named = unlessEqual(keys.slice(0, MAX_NAMED).sort(), previous?.named);
+      const spans = [
+        ...episodes.map(({ key, start, end, open }): AlarmSpan => [key, start, open ? null : end]),
+        ...open.map(({ key, start }): AlarmSpan => [key, start, null]),
+      ];
+      return unlessEqual({ named, spans: spans.filter(([key]) => named.includes(key)), count: keys.length }, previous);
     },
     [chart, episodes, group, until],
   );
-  const { named, count } = useLive(store, selectAlarmed, 10 * TEXT_INTERVAL_MS);
+  const { named, spans, count } = useLive(store, selectAlarmed, 10 * TEXT_INTERVAL_MS);
 
   const grid = useMemo(() => {
     if (!chart) return null;
@@ -68,14 +74,15 @@ export function useFleet(
   const counted = useAnswer<Density>({ ...query, path: 'density', details: grid });
   const drawn = useAnswer<Chart>({ ...query, path: 'chart', details: chosen });
   const density = counted.isCurrent ? counted.data : undefined;
-  const lines = (chosen && drawn.isCurrent && drawn.data?.series) || NO_SERIES;
+  const whole = (chosen && drawn.isCurrent && drawn.data?.series) || NO_SERIES;
   const message = counted.error ?? (!density && counted.progress ? 'Counting the readings…' : undefined);
 
   return useMemo(() => {
-    if (!same) return undefined;
+    if (!chart) return undefined;
+    const lines = aroundAlarms(whole, spans, (chart.covered.to! - chart.covered.from!) * MARGIN_SHARE);
     const keys = [...new Set(lines.map(({ key }) => key!))];
     keyColours.separate(keys);
     const note = densityNote(keys.length, count > MAX_NAMED ? count : keys.length);
     return { density, lines, window: { ...window, ...same }, note, message };
-  }, [same, density, lines, window, count, message, keyColours]);
+  }, [chart, same, density, whole, spans, window, count, message, keyColours]);
 }

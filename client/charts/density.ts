@@ -48,6 +48,14 @@ export function paintDensity(
   });
 }
 
+/** The middle of the row with the most readings. */
+export function commonestValue({ edges, counts }: Density): number {
+  const columns = counts.flat();
+  const totals = edges.slice(1).map((_, row) => columns.reduce((sum, rows) => sum + rows[row]!, 0));
+  const row = totals.indexOf(Math.max(...totals));
+  return (edges[row]! + edges[row + 1]!) / 2;
+}
+
 /** The cells around a time and a height from 0 to 1: its column, and its row with both neighbours. */
 export function boxAt({ start, columnMs, edges }: Density, values: ValueAxis, time: number, height: number) {
   const from = start + Math.floor((time - start) / columnMs) * columnMs;

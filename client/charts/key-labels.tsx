@@ -6,23 +6,25 @@ import { clamp, spread } from './scale.ts';
 
 const SIZE_REM = { height: 0.95, character: 0.42, padding: 0.6, widest: 9 };
 
-/** Where a key's line ends, in the plot's pixels. */
-export interface LineEnd {
+/** The point of a key's line at which it is named, in the plot's pixels. */
+export interface Anchor {
   key: string;
   x: number;
   y: number;
+  /** The name goes under the point, not over it. */
+  isBelow?: boolean;
 }
 
-/** Names lines just above their ends. Names that would lie on each other are moved apart. */
-export function KeyLabels({ plot, ends }: { plot: Plot; ends: LineEnd[] }) {
+/** Names lines. Names that would lie on each other are moved apart. */
+export function KeyLabels({ plot, anchors }: { plot: Plot; anchors: Anchor[] }) {
   const { keyColours } = usePipeline();
-  if (ends.length === 0) return null;
+  if (anchors.length === 0) return null;
   const rem = remPixels();
   const height = SIZE_REM.height * rem;
-  const labels = ends.map(({ key, x, y }) => {
+  const labels = anchors.map(({ key, x, y, isBelow }) => {
     const width = Math.min(keyText(key).length * SIZE_REM.character + SIZE_REM.padding, SIZE_REM.widest) * rem;
     const right = clamp(x + width / 2, width, plot.width);
-    return { key, left: right - width, right, top: y - height - 3 };
+    return { key, left: right - width, right, top: isBelow ? y + 3 : y - height - 3 };
   });
   const stacks: (typeof labels)[] = [];
   for (const label of labels.sort((a, b) => a.left - b.left)) {

@@ -2,7 +2,7 @@ import { useCallback } from 'react';
 import type { LiveStore } from '../connection/live-store.ts';
 import { TEXT_INTERVAL_MS, unlessEqual, useLive } from '../connection/use-live.ts';
 import { usePipeline } from '../pipeline/context.ts';
-import { KeyLabels, type LineEnd } from './key-labels.tsx';
+import { type Anchor, KeyLabels } from './key-labels.tsx';
 import { type Plot, xOf, yOf } from './plot.ts';
 
 interface Props {
@@ -16,12 +16,12 @@ interface Props {
 export function LiveLabels({ store, plot, band, named }: Props) {
   const { bands } = usePipeline().rule;
   const select = useCallback(
-    ({ ticks, now, view }: LiveStore, previous?: LineEnd[]) => {
-      const ends = new Map<string, LineEnd>();
+    ({ ticks, now, view }: LiveStore, previous?: Anchor[]) => {
+      const anchors = new Map<string, Anchor>();
       const wanted = new Set(named);
       const add = (key: string, at: number, value: number, its: number) => {
         if ((band ?? its) !== its || !wanted.delete(key)) return;
-        ends.set(key, { key, x: Math.round(xOf(plot, plot.time[1] + at - now)), y: Math.round(yOf(plot, value)) });
+        anchors.set(key, { key, x: Math.round(xOf(plot, plot.time[1] + at - now)), y: Math.round(yOf(plot, value)) });
       };
       // A sample of many keys seldom has a given one, but its open alarm has its newest value.
       for (const alarm of view.status.episodes?.longest ?? [])
@@ -29,9 +29,9 @@ export function LiveLabels({ store, plot, band, named }: Props) {
           add(alarm.key, ticks.at(-1)!.at, alarm.value, bands.indexOf(alarm.band));
       for (let index = ticks.length - 1; index >= 0 && wanted.size > 0; index--)
         for (const [key, value, its] of ticks[index]!.points) add(key, ticks[index]!.at, value, its);
-      return unlessEqual([...ends.values()], previous);
+      return unlessEqual([...anchors.values()], previous);
     },
     [plot, band, bands, named],
   );
-  return <KeyLabels plot={plot} ends={useLive(store, select, 2 * TEXT_INTERVAL_MS)} />;
+  return <KeyLabels plot={plot} anchors={useLive(store, select, 2 * TEXT_INTERVAL_MS)} />;
 }

@@ -38,3 +38,12 @@ test('what has left the charts is noticed at the next survey', () => {
   expect(select({ ...store, now: 100 }, first)).toBe(first);
   expect(select({ ...store, now: 2000 }, first).keys).toEqual(['a']);
 });
+
+test('12 keys are lines, and 13 are not', () => {
+  const { store, select, first } = begin();
+  for (let key = 0; key < 10; key++) store.ticks.push(tickOf(`k${key}`, 20));
+  const twelve = select(store, first);
+  expect(twelve.keys).toHaveLength(12);
+  store.ticks.push(tickOf('one more', 20));
+  expect(select(store, twelve).keys).toBeNull();
+});

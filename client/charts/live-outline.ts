@@ -1,5 +1,4 @@
-import { MAX_LINES } from '../../shared/fleet.ts';
-import type { Tick } from '../../shared/protocol.ts';
+import { MAX_LINES, type Tick } from '../../shared/protocol.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { unlessEqual } from '../connection/use-live.ts';
 import { axisAround, type ValueAxis } from './value-axis.ts';

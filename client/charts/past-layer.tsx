@@ -5,8 +5,8 @@ import type { LiveStore } from '../connection/live-store.ts';
 import { whileVisible } from '../connection/use-live.ts';
 import { KEY_COLOUR_COUNT } from '../theme/colours.ts';
 import { Pen, useMarkColours } from './canvas.ts';
-import { paintDensity } from './density.ts';
-import { KeyLabels, type LineEnd } from './key-labels.tsx';
+import { commonestValue, paintDensity } from './density.ts';
+import { type Anchor, KeyLabels } from './key-labels.tsx';
 import { type Plot, xOf, yOf } from './plot.ts';
 import { StepLines } from './step-lines.tsx';
 
@@ -49,13 +49,25 @@ export function episodeAt(boxes: EpisodeBox[], x: number, y: number): EpisodeRow
   return boxes.filter((box) => distance(box) <= MIN_PIXELS).sort((a, b) => distance(a) - distance(b))[0]?.episode;
 }
 
-/** Where each key's line ends in a band, or in any. */
-function lineEnds(lines: Series[], plot: Plot, band: number | null): LineEnd[] {
-  const ends = lines
-    .filter((series) => band === null || series.band === band)
-    .map(({ key, runs }) => ({ key: key!, x: xOf(plot, runs.at(-1)!.at(-2)!), y: yOf(plot, runs.at(-1)!.at(-1)!) }))
-    .sort((a, b) => a.x - b.x);
-  return [...new Map(ends.map((end) => [end.key, end])).values()];
+/** For each key in a band, or in any: the point of its line that lies furthest from the mass of the readings. */
+function anchorsOf({ density, lines }: FleetMarks, plot: Plot, band: number | null): Anchor[] {
+  if (!density) return [];
+  const usual = yOf(plot, commonestValue(density));
+  const anchors = new Map<string, Anchor>();
+  for (const { key, runs } of lines.filter((series) => band === null || series.band === band)) {
+    const points = runs.flat();
+    for (let index = 0; index < points.length; index += 2) {
+      const y = yOf(plot, points[index + 1]!);
+      if (Math.abs(y - usual) >= Math.abs((anchors.get(key!)?.y ?? usual) - usual))
+        anchors.set(key!, { key: key!, x: xOf(plot, points[index]!), y, isBelow: y > usual });
+    }
+  }
+  return [...anchors.values()];
+}
+
+interface FleetMarks {
+  density: Density | undefined;
+  lines: Series[];
 }
 
 /** The readings that frames have brought since a chart was read. */
@@ -69,7 +81,7 @@ export interface Arrivals {
 interface Props {
   chart: Chart;
   /** Drawn in place of the chart's series. */
-  fleet?: { density: Density | undefined; lines: Series[] };
+  fleet?: FleetMarks;
   arrivals?: Arrivals;
   plot: Plot;
   band: number | null;
@@ -139,7 +151,7 @@ export const PastLayer = memo(function PastLayer(props: Props) {
       </svg>
       <canvas ref={canvas} />
       <StepLines plot={plot} band={band} steps={chart.steps} />
-      {fleet && <KeyLabels plot={plot} ends={lineEnds(fleet.lines, plot, band)} />}
+      {fleet && <KeyLabels plot={plot} anchors={anchorsOf(fleet, plot, band)} />}
     </>
   );
 });

@@ -12,10 +12,14 @@ function painterOf(band, style = {}) {
     line: (points) => drawn.push(['line', ...points.map(Math.round)]),
     dot: (x, y) => drawn.push(['dot', Math.round(x), Math.round(y)]),
     speck: () => drawn.push(['speck']),
+    shade: () => drawn.push(['shade']),
     backdrop: (...edges) => drawn.push(['backdrop', ...edges.slice(0, 4).map(Math.round)]),
   };
   const colours = { keyColour: String, bandColour: String, bandFill: String };
-  return { drawn, painter: new TickPainter(pen, plot, { band, only: null, joins: true, ...colours, ...style }) };
+  return {
+    drawn,
+    painter: new TickPainter(pen, plot, { band, only: null, joins: true, named: [], ...colours, ...style }),
+  };
 }
 
 function kindsOf(band, ticks, style) {
@@ -72,4 +76,11 @@ test('readings are not joined across a sample', () => {
 test("chosen keys are not given all keys' envelope", () => {
   expect(kindsOf(LOW, [sample(200)], { only: new Set(['a']) })).toEqual(['dot']);
   expect(kindsOf(LOW, [sample(200)], { only: new Set(['b']) })).toEqual([]);
+});
+
+test('among many keys, only a named one has a line or dots of its own', () => {
+  const ticks = [tick(100, 10), tick(200, 20), sample(300)];
+  expect(kindsOf(LOW, ticks, { joins: false }).slice(0, 3)).toEqual(['shade', 'shade', 'shade']);
+  expect(kindsOf(LOW, ticks, { joins: false, named: ['a'] }).slice(0, 3)).toEqual(['dot', 'line', 'dot']);
+  expect(kindsOf(HIGH, ticks, { joins: false })).toEqual([]);
 });

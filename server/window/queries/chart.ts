@@ -1,6 +1,5 @@
 import { thresholdOfGroup } from '../../../shared/draft.ts';
-import { MAX_LINES } from '../../../shared/fleet.ts';
-import { MAX_SHOWN_BYTES } from '../../../shared/protocol.ts';
+import { MAX_LINES, MAX_SHOWN_BYTES } from '../../../shared/protocol.ts';
 import { thresholdsOf } from '../../../shared/thresholds.ts';
 import type { Chart, Series } from '../../../shared/window.ts';
 import { clamp, sum } from '../../base/arithmetic.ts';
