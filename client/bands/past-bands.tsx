@@ -89,7 +89,7 @@ export function PastBands({ isPaused, live }: Props) {
 
   const episodeEdge = watched === 0 ? 'top' : 'bottom';
   const zoomToEpisode = (marked: EpisodeRow[]) => (x: number, y: number, plot: Plot) => {
-    const episode = episodeAt(episodeBoxes(marked, plot, episodeEdge), x, y);
+    const episode = episodeAt(episodeBoxes(marked, plot, episodeEdge, !!fleet), x, y);
     if (episode) changeView({ zoom: rangeAround(episode, found!.covered) });
   };
   const whyEmpty = (band: number | null) => {

@@ -4,6 +4,7 @@ import { remPixels } from './axes.tsx';
 import type { Plot } from './plot.ts';
 import { clamp, spread } from './scale.ts';
 
+const GAP_PIXELS = 4;
 const SIZE_REM = { height: 0.95, character: 0.42, padding: 0.6, widest: 9 };
 
 /** The point of a key's line at which it is named, in the plot's pixels. */
@@ -11,7 +12,7 @@ export interface Anchor {
   key: string;
   x: number;
   y: number;
-  /** The name goes under the point, not over it. */
+  /** The name goes under the point if there is room, and else over it. */
   isBelow?: boolean;
 }
 
@@ -24,7 +25,9 @@ export function KeyLabels({ plot, anchors }: { plot: Plot; anchors: Anchor[] }) 
   const labels = anchors.map(({ key, x, y, isBelow }) => {
     const width = Math.min(keyText(key).length * SIZE_REM.character + SIZE_REM.padding, SIZE_REM.widest) * rem;
     const right = clamp(x + width / 2, width, plot.width);
-    return { key, left: right - width, right, top: isBelow ? y + 3 : y - height - 3 };
+    const [over, under] = [y - height - GAP_PIXELS, y + GAP_PIXELS];
+    const goesUnder = over < 0 || (isBelow && under + height <= plot.height);
+    return { key, left: right - width, right, top: goesUnder ? under : over };
   });
   const stacks: (typeof labels)[] = [];
   for (const label of labels.sort((a, b) => a.left - b.left)) {

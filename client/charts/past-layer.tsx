@@ -27,11 +27,17 @@ interface EpisodeBox {
 
 /**
  * One key's episodes shade the whole height. Those of several would overlap until all was shaded, so each key gets
- * a lane, along the edge that the watched band leaves free; too many keys share one.
+ * a lane, along the edge that the watched band leaves free; too many keys share one. Over a density even one key gets
+ * a lane, or its episodes would pass for readings.
  */
-export function episodeBoxes(episodes: EpisodeRow[], plot: Plot, edge: 'top' | 'bottom'): EpisodeBox[] {
+export function episodeBoxes(
+  episodes: EpisodeRow[],
+  plot: Plot,
+  edge: 'top' | 'bottom',
+  isFleet: boolean,
+): EpisodeBox[] {
   const keys = [...new Set(episodes.map(({ key }) => key))].sort();
-  const hasLanes = keys.length > 1 && keys.length <= KEY_COLOUR_COUNT;
+  const hasLanes = (keys.length > 1 || isFleet) && keys.length <= KEY_COLOUR_COUNT;
   const height = hasLanes ? LANE_PIXELS - 2 : keys.length > 1 ? 2 * LANE_PIXELS : plot.height;
   return episodes.map((episode) => {
     const x = xOf(plot, episode.start);
@@ -135,7 +141,7 @@ export const PastLayer = memo(function PastLayer(props: Props) {
     return whileVisible(store, drawArrivals);
   }, [chart, fleet, arrivals, plot, band, colours]);
 
-  const boxes = episodeBoxes(episodes, plot, episodeEdge);
+  const boxes = episodeBoxes(episodes, plot, episodeEdge, !!fleet);
   return (
     <>
       {/* Faded as a whole, or else episodes that overlap would add up and pass for readings. */}

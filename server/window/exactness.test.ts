@@ -206,16 +206,15 @@ test('every query equals a plain calculation, for any chunk size, order of times
         within(reading) <= box.to &&
         reading.value >= box.min &&
         reading.value <= box.max;
-      for (const band of [undefined, 1]) {
-        const there = byKey
-          .map(([key, own]) => [key, (band ? inBand(sent, band, own) : own).filter(isInBox)])
-          .flatMap(([key, own]) => (own.length > 0 ? { key, value: Math.max(...valuesOf(own)) } : []))
-          .sort((one, other) => other.value - one.value);
-        expect(await ask('keys-at', { box, band, take: 2 })).toMatchObject({
-          rows: there.slice(0, 2),
-          total: there.length,
-        });
-      }
+      const band = [undefined, 0, 1][warmedBy % 3];
+      const there = byKey
+        .map(([key, own]) => [key, (band === undefined ? own : inBand(sent, band, own)).filter(isInBox)])
+        .flatMap(([key, own]) => (own.length > 0 ? { key, value: Math.max(...valuesOf(own)) } : []))
+        .sort((one, other) => other.value - one.value);
+      expect(await ask('keys-at', { box, band, take: 2 })).toMatchObject({
+        rows: there.slice(0, 2),
+        total: there.length,
+      });
 
       const saved = parse(await ask('readings.csv', { band: 'high' }), { columns: true });
       const high = inBand(sent, 1);
