@@ -1,12 +1,23 @@
 import { appendFileSync } from 'node:fs';
 import { expectTidy } from './layout.ts';
-import { button, expect, expectCounts, expectDrawn, inkOf, openFile, panel, rowsOf, test } from './screen.ts';
+import { button, expect, expectCounts, expectDrawn, inkOf, panel, rowsOf, test } from './screen.ts';
 
 const MINUTE = 60_000;
-const WATCHED = ['--threshold', 30, '--watch', 'high', '--follow'];
 const row = (key: string, time: number, value: number) => `${key},${new Date(time).toISOString()},${value}\n`;
 const times = (count: number, text: (index: number) => string) =>
   Array.from({ length: count }, (_, index) => text(index)).join('');
+
+/** Shows a followed file whose high band is watched. */
+async function follow(page, rig, rows: string): Promise<string> {
+  const file = rig.file('in.csv', `id,time,value\n${rows}`);
+  const pipeline = {
+    source: { file, follow: true },
+    read: { key: 'id', time: 'time', value: 'value' },
+    rule: { threshold: 30, watch: { band: 'high' } },
+  };
+  await page.goto((await rig.start(['run', rig.file('fleet.yaml', JSON.stringify(pipeline))])).url);
+  return file;
+}
 
 /** Points at a chart, at a share of its width and at the height of a value on its axis. */
 async function pointAt(region, share: number, value: number) {
@@ -21,7 +32,7 @@ test('a slow fleet opens on its last hour as a density, names its keys, and foll
   const minute = (at: number, ago: number) =>
     times(39, (key) => row(`d${key}`, at, key === 7 && ago < 20 ? 40 : 20)) + row('<b>', at, 10);
   const past = times(180, (index) => minute(now - (179 - index) * MINUTE, 179 - index));
-  const { file } = await openFile(page, rig, `id,time,value\n${past}`, ...WATCHED);
+  const file = await follow(page, rig, past);
   const [high, low] = [panel(page, 'high'), panel(page, 'low')];
 
   await expect(page.locator('.caption')).toContainText(
@@ -38,7 +49,10 @@ test('a slow fleet opens on its last hour as a density, names its keys, and foll
   await expectTidy(page, 'fleet');
 
   // A new reading is drawn and listed from its frame, without a query.
-  const { promise: released, resolve: release } = Promise.withResolvers<void>();
+  let release: () => void;
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
   await page.route(/\/chart$/, (route) => released.then(() => route.fallback()));
   const before = (await inkOf(high)).pixels;
   appendFileSync(file, row('d3', now + 1000, 35));
@@ -60,7 +74,7 @@ test('a fast fleet stays on the last minute, and names the key in alarm although
   rig,
 }) => {
   const burst = (from: number) => times(20_000, (key) => row(`d${key}`, from + key / 10, key === 777 ? 40 : 20));
-  const { file } = await openFile(page, rig, `id,time,value\n${burst(Date.now() - 4000)}`, ...WATCHED);
+  const file = await follow(page, rig, burst(Date.now() - 4000));
   await expectCounts(page, { high: 1 });
   appendFileSync(file, burst(Date.now()));
   await expectCounts(page, { high: 2 });
