@@ -1,4 +1,4 @@
-import { button, downloaded, expect, expectAccessible, panel, test } from './screen.ts';
+import { button, choose, downloaded, expect, expectAccessible, panel, test } from './screen.ts';
 
 test('History tells what a wrong revision did, and repairs it', async ({ page, context, rig }) => {
   const [source, high, low] = [await rig.topic('in', 2), rig.name('high'), rig.name('low')];
@@ -32,7 +32,7 @@ test('History tells what a wrong revision did, and repairs it', async ({ page, c
   }
   await context.grantPermissions(['clipboard-read', 'clipboard-write']);
   await page.goto(server.url);
-  await button(page, 'History').click();
+  await choose(page, 'History');
 
   const file = panel(page, 'Rule as a file');
   await file.getByText('differs from the deployed one in 1 setting').click();
