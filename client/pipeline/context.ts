@@ -21,9 +21,11 @@ export interface PipelineContextValue {
   isCounted: boolean;
   /** Whether the page reaches the server, and the server the source. */
   isUp: boolean;
-  /** Whether this page has the right to change the rule. */
+  /** Whether this page has the right to make changes. */
   canEdit: boolean;
-  /** Whether it has that right, and a change could reach the pipeline now. */
+  /** Whether that includes the rule, which its file may have locked. */
+  canApply: boolean;
+  /** Whether it may edit, and a change could reach the pipeline now. */
   canChange: boolean;
   /** Whether the source can be read again for a window now. */
   isReadable: boolean;

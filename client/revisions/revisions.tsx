@@ -27,7 +27,7 @@ function totalsText({ in: all, bands, rejected }: Totals, names: string[]): stri
 }
 
 export function Revisions() {
-  const { info, rule, inForce, isCounted, canEdit, canChange } = usePipeline();
+  const { info, rule, inForce, isCounted, canApply, canChange } = usePipeline();
   const { editor, isBusy } = useDraft();
   const zone = useZone();
   const { data: revisions, error } = useRevisions();
@@ -75,7 +75,7 @@ export function Revisions() {
                   <h3>Revision {revision}</h3>
                   {isCounted && revision > inForce && <span className="pill caution">requested</span>}
                   {isCounted && revision === inForce && <span className="pill good">in force</span>}
-                  {canEdit && !info.locked && target > 0 && (
+                  {canApply && target > 0 && (
                     <ActionButton
                       className="pushed"
                       aria-label={action}

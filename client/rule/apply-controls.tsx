@@ -13,7 +13,7 @@ interface Props {
 }
 
 export function ApplyButtons({ applyRef, isRefused, onDone }: Props) {
-  const { canEdit, canChange } = usePipeline();
+  const { info, canApply, canChange } = usePipeline();
   const { editor, draft, isBusy, contested } = useDraft();
   const isReady = draft.hasChanges && !draft.problem && !isRefused;
   const finish = () => editor.state.draft.isEmpty && onDone?.();
@@ -28,7 +28,8 @@ export function ApplyButtons({ applyRef, isRefused, onDone }: Props) {
       >
         Discard
       </ActionButton>
-      {canEdit && (
+      {info.locked && <span className="muted">Locked by its file</span>}
+      {canApply && (
         <ActionButton
           ref={applyRef}
           className="primary rule-apply number"

@@ -30,7 +30,7 @@ interface Props {
 
 export function RuleBar({ isLive, distribution, comparison }: Props) {
   const show = useShowDetail();
-  const { rule, group, ruleState, canEdit, isReadable, lacksValues } = usePipeline();
+  const { rule, group, ruleState, canApply, isReadable, lacksValues } = usePipeline();
   const { editor, draft, drafted } = useDraft();
   const isPartial = distribution.data?.covered.partial;
   const applyButton = useRef<HTMLButtonElement>(null);
@@ -71,7 +71,7 @@ export function RuleBar({ isLive, distribution, comparison }: Props) {
                 </span>
                 <span> · revision {rule.revision}</span>
               </span>
-              {canEdit && (
+              {canApply && (
                 <NoteAndAuthor
                   onEnter={() => {
                     // These fields are hidden once the draft is gone, and would drop the focus.
@@ -93,7 +93,7 @@ export function RuleBar({ isLive, distribution, comparison }: Props) {
               <hr />
               <WatchesButton />
               <Button onClick={() => show({ kind: 'revisions' })}>History</Button>
-              {canEdit && <ReleaseSwitch />}
+              {canApply && <ReleaseSwitch />}
             </Menu>
           </div>
         )}

@@ -18,7 +18,7 @@ export const DraftContext = createContext<DraftContextValue | null>(null);
 export const useDraft = () => use(DraftContext)!;
 
 /** The value of `DraftContext`, for as long as the rule has the bands of `first`. */
-export function useDraftEditor(store: LiveStore, first: LiveRule, canEdit: boolean, isUp: boolean): DraftContextValue {
+export function useDraftEditor(store: LiveStore, first: LiveRule, canApply: boolean, isUp: boolean): DraftContextValue {
   const [changed, setChanged] = useState<DraftState>();
   const [editor] = useState(() => new DraftEditor(first, ruleApi(store.view.info.name), setChanged));
 
@@ -33,14 +33,14 @@ export function useDraftEditor(store: LiveStore, first: LiveRule, canEdit: boole
   }, [editor, store]);
 
   useEffect(() => {
-    editor.canApply = canEdit && isUp;
-  }, [editor, canEdit, isUp]);
+    editor.canApply = canApply && isUp;
+  }, [editor, canApply, isUp]);
 
   useEffect(() => {
-    if (!canEdit) return;
+    if (!canApply) return;
     void editor.writer.open();
     return () => editor.writer.close();
-  }, [editor, canEdit]);
+  }, [editor, canApply]);
 
   const [author, setAuthor] = usePreference('author', '');
   useEffect(() => {

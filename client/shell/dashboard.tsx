@@ -80,7 +80,8 @@ function Panels(props: Props & { newestRule: LiveRule }) {
   const isCounted = useLive(store, selectIsCounted);
   const hasReadings = useLive(store, selectHasReadings);
   const isUp = !useLive(store, selectIsDown) && isConnected;
-  const editing = useDraftEditor(store, newestRule, canEdit, isUp);
+  const canApply = canEdit && !info.locked;
+  const editing = useDraftEditor(store, newestRule, canApply, isUp);
   // Kept from the start, so that no later revision changes what the page shows.
   const [firstGroup] = useState(() => Object.keys(newestRule.groups ?? {})[0] ?? null);
   const { group: chosenGroup = firstGroup } = view;
@@ -107,13 +108,28 @@ function Panels(props: Props & { newestRule: LiveRule }) {
       isCounted,
       canEdit,
       isUp,
+      canApply,
       canChange: canEdit && isUp,
       isReadable: isUp && hasReadings,
       lacksValues,
       isTimed,
       keyColours,
     }),
-    [store, info, rule, group, inForce, isCounted, canEdit, isUp, hasReadings, lacksValues, isTimed, keyColours],
+    [
+      store,
+      info,
+      rule,
+      group,
+      inForce,
+      isCounted,
+      canEdit,
+      canApply,
+      isUp,
+      hasReadings,
+      lacksValues,
+      isTimed,
+      keyColours,
+    ],
   );
 
   const { zoom, keys } = view;

@@ -42,7 +42,7 @@ export function WatchDialog({ id }: { id: string | undefined }) {
 
 function WatchEditor({ drafted }: { drafted: DraftedWatch }) {
   const show = useShowDetail();
-  const { canEdit, isUp } = usePipeline();
+  const { canApply, isUp } = usePipeline();
   const { editor, draft, isBusy } = useDraft();
   const { id, now, form, name } = drafted;
   const preview = useWatchPreview(drafted);
@@ -110,7 +110,7 @@ function WatchEditor({ drafted }: { drafted: DraftedWatch }) {
         </div>
       </fieldset>
       <div className="row watch-actions" data-drafting={!draft.isEmpty}>
-        {canEdit && <NoteAndAuthor onEnter={apply} />}
+        {canApply && <NoteAndAuthor onEnter={apply} />}
         <ApplyButtons isRefused={isRefused} onDone={close} />
       </div>
       <WatchPreview {...preview} name={name} />

@@ -118,3 +118,13 @@ test('a paused view holds still while routing goes on', async ({ page, rig }) =>
   await button(page, 'Resume view').click();
   await expect(rowsOf(panel(page, 'high')).first()).toContainText('later');
 });
+
+test('a locked rule is previewed, and cannot be applied', async ({ page, rig }) => {
+  const source = { file: rig.file('in.csv', risingReadings(100)) };
+  const file = rig.file('locked.yaml', JSON.stringify({ source, rule: { threshold: 30 }, locked: true }));
+  await page.goto((await rig.start(['run', file])).url);
+  await thresholdField(page).fill('50');
+  await expect(panel(page, 'Preview')).toContainText(/Would change side\s*20/);
+  await expect(page.getByText('Locked by its file')).toBeVisible();
+  await expect(button(page, /^Apply/)).toHaveCount(0);
+});
