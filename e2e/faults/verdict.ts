@@ -66,6 +66,7 @@ export async function judgeOutcome(stage: Stage, confirmed: Revision[]): Promise
       cutovers: _cutovers,
       keyChanges: _changes,
       keyCount: _count,
+      totals: _totals,
       ...published
     } = revisions[revision.revision - 1]!;
     assert.deepEqual(published, revision, 'A confirmed rule change was lost.');
@@ -78,7 +79,10 @@ export async function judgeOutcome(stage: Stage, confirmed: Revision[]): Promise
   assert.deepEqual(flaws, NO_FLAWS);
   const totals = { in: source.length, bands: { low: low.length, high: high.length }, rejected: 0 };
   for (const instance of fleet.instances) assert.deepEqual((await instance.status(PIPELINE)).totals, totals);
-  return { flaws, totals, revisions: revisions.length, events: await judgeEvents(stage, source, revisions) };
+  const events = await judgeEvents(stage, source, revisions);
+  const routed = revisions.reduce((count, { totals }) => count + totals!.in, 0);
+  assert.equal(routed, source.length, "The revisions' totals do not add up to the source.");
+  return { flaws, totals, revisions: revisions.length, events };
 }
 
 /** Deletes the checkpoints of the stopped pipeline, which must then refuse to start, and go on exactly when asked to. */
