@@ -76,7 +76,7 @@ test('the NAB rows on four partitions show 22,010 high and 685 low', async ({ pa
   await expectCounts(page, { high: 22_010, low: 685 });
   // Their times are years old, and they may all arrive in one tick.
   for (const band of ['high', 'low']) await expectDrawn(panel(page, band));
-  await expect(page.getByText(/are a sample/)).toBeVisible();
+  await expect(page.getByText(/Too fast to draw each reading.*is a sample/)).toBeVisible();
 
   await choose(page, 'All');
   await expect(page.getByText(/22,695 readings from 2013-12-0/)).toBeVisible();
