@@ -7,6 +7,7 @@ import { useSummary } from '../alarms/summary.ts';
 import { useFeed } from '../connection/use-feed.ts';
 import { Boundary } from '../controls/boundary.tsx';
 import { Dock } from '../controls/notice.tsx';
+import { FlowStrip } from '../flow/flow-strip.tsx';
 import { Header } from '../header/header.tsx';
 import { Notices } from '../notices/notices.tsx';
 import { type Detail, ShowDetailContext } from '../pipeline/detail.ts';
@@ -73,7 +74,10 @@ function Page({ detail }: { detail: Detail | null }) {
               </ZoneProvider>
             </Boundary>
           ) : 'overview' in feed ? (
-            <NotRunning key={name} overview={feed.overview} {...{ name, stored, isLost }} />
+            <>
+              {hasFailed && <FlowStrip store={feed.store} rule={null} isConnected />}
+              <NotRunning key={name} overview={feed.overview} {...{ name, stored, isLost }} />
+            </>
           ) : (
             <Waiting reason={feed.status} refusal={feed.status === 'unreachable' ? feed.refusal : null} />
           )}
