@@ -67,6 +67,7 @@ const OPERATIONS: Operation[] = [
   ['get', `${PIPELINE}/alarms`, 'The open alarms, the most urgent first; ?take=N gives only the first N'],
   ['post', `${PIPELINE}/alarms/{id}/acknowledge`, 'Acknowledge an open alarm', acknowledgeSchema],
   ['delete', `${PIPELINE}/alarms/{id}/acknowledge`, 'Take an acknowledgement back'],
+  ['post', `${PIPELINE}/alarms/{id}/retire`, "Take a silent alarm's key out of service", acknowledgeSchema],
   ['get', `${PIPELINE}/mutes`, 'The mutes that have not ended'],
   ['post', `${PIPELINE}/mutes`, 'Mute the alarms that match all that is given', muteSchema],
   ['delete', `${PIPELINE}/mutes/{id}`, 'End a mute'],
