@@ -1,8 +1,8 @@
 // The queries behind the charts of many keys, and behind the length of Live.
-import { z } from 'zod';
-import { type Coverage, windowSchema } from './window.ts';
 
-const isRising = (values: number[]) => values.every((value, at) => at === 0 || value > values[at - 1]!);
+import { z } from 'zod';
+import { isRising } from './thresholds.ts';
+import { type Coverage, windowSchema } from './window.ts';
 
 /** `POST density` */
 export const densitySchema = windowSchema.extend({

@@ -1,4 +1,5 @@
 import { keyChangesBetween } from './draft.ts';
+import { ownValue } from './own-value.ts';
 import type { Rule } from './rule.ts';
 import { isSameThreshold } from './thresholds.ts';
 import { kindOf, severityOf, watchesOf } from './watch.ts';
@@ -31,8 +32,6 @@ function textOf(value: unknown): string | null {
     .join(', ');
 }
 
-const own = <Value>(map: Record<string, Value>, name: string) => (Object.hasOwn(map, name) ? map[name] : undefined);
-
 /** Setting by setting. The order of keys, groups and watches makes no difference. */
 export function ruleDifferences(from: Rule, to: Rule): RuleDifferenceList {
   const differences: RuleDifference[] = [];
@@ -61,7 +60,7 @@ export function ruleDifferences(from: Rule, to: Rule): RuleDifferenceList {
   for (const part of ['groups', 'keys'] as const) {
     const [before, after] = [from[part] ?? {}, to[part] ?? {}];
     for (const name of Object.keys(keyChangesBetween(before, after)))
-      compare(`${part}.${name}`, own(before, name), own(after, name));
+      compare(`${part}.${name}`, ownValue(before, name), ownValue(after, name));
   }
   return { differences, total };
 }

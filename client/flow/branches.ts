@@ -1,3 +1,4 @@
+import { ownValue } from '../../shared/own-value.ts';
 import type { OutputInfo, PipelineInfo, Status } from '../../shared/status.ts';
 import type { Preview } from '../../shared/window.ts';
 import { roleText, sinksText } from '../pipeline/output-text.ts';
@@ -42,11 +43,9 @@ export function branchesOf({ outputs }: PipelineInfo, bands: string[]): Branch[]
 
 type Counts = Pick<Preview, 'bands' | 'outputs' | 'noOutput' | 'rejected'>;
 
-const own = (counts: Record<string, number>, name: string) => (Object.hasOwn(counts, name) ? counts[name] : undefined);
-
 function countIn({ bands, outputs, noOutput, rejected }: Counts, { kind, name }: Branch): number | undefined {
-  if (kind === 'output') return own(outputs, name);
-  return kind === 'band' ? own(bands, name) : kind === 'rest' ? noOutput : rejected;
+  if (kind === 'output') return ownValue(outputs, name);
+  return kind === 'band' ? ownValue(bands, name) : kind === 'rest' ? noOutput : rejected;
 }
 
 /** Since the pipeline's start; null until that is known. */

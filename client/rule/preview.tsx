@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { formatCount, formatCountOf, formatDuration, formatShare, UNKNOWN } from '../../shared/format.ts';
+import { ownValue } from '../../shared/own-value.ts';
 import type { Draft } from '../../shared/rule.ts';
 import type { Coverage, MovedKeys, Preview } from '../../shared/window.ts';
 import { usePipeline } from '../pipeline/context.ts';
@@ -113,9 +114,7 @@ function OutputRows({ preview, compares }: Pick<Comparison, 'preview' | 'compare
     />
   );
   return [
-    ...conditional.map(({ name }) =>
-      row(`Output ${name}`, ({ outputs }) => (Object.hasOwn(outputs, name) ? outputs[name] : undefined)),
-    ),
+    ...conditional.map(({ name }) => row(`Output ${name}`, ({ outputs }) => ownValue(outputs, name))),
     conditional.length > 0 && !hasProcessFunction && row('No output', ({ noOutput }) => noOutput),
   ];
 }

@@ -120,9 +120,7 @@ export class Corrections {
   }
 
   private get hasTheWork(): boolean {
-    const { plan, instance } = this.prepared;
-    const isOwn = !plan.isShared || this.pool.committed.checkpointOf(0)?.worker.startsWith(`${instance.name}.`);
-    return Boolean(isOwn) && this.pool.hasStarted;
+    return (!this.prepared.plan.isShared || this.pool.isOwn(0)) && this.pool.hasStarted;
   }
 
   private async work(): Promise<void> {

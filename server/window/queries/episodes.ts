@@ -16,7 +16,8 @@ import { type Collector, type Found, WindowEpisodes } from './window-episodes.ts
 const SORTED_EPISODES = 200_000;
 
 const ANY = { durationMs: Number.NEGATIVE_INFINITY, start: Number.NEGATIVE_INFINITY };
-export const NO_EPISODE = { durationMs: Number.POSITIVE_INFINITY, start: 0 };
+/** For a collector that only listens. */
+export const TAKES_NONE: Collector = { least: { durationMs: Number.POSITIVE_INFINITY, start: 0 }, add() {} };
 
 const namesIn = ({ keys }: Window, { rule }: CompiledRule, pipeline: string): Names => ({
   pipeline,
@@ -67,7 +68,7 @@ async function countWatch(
       if (conditions.has(output)) taken[at]! += conditions.testEvents(output, [event])[0]!;
   };
   const isTested = rule.rule.watch !== undefined && takers.some((output) => conditions.has(output));
-  const collector = isTested ? { least: NO_EPISODE, add() {}, onEvent } : undefined;
+  const collector = isTested ? { ...TAKES_NONE, onEvent } : undefined;
   const { count, longestMs, keys, events } = await new WindowEpisodes(window, rule, watch, collector).finish(signal);
   return { count, longestMs, keys, taken: takers.map((output, at) => (conditions.has(output) ? taken[at]! : events)) };
 }

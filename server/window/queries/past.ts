@@ -6,7 +6,7 @@ import { PAST_COLUMNS, type PartitionPast, type Past } from '../../model/watch/p
 import { NONE } from '../../model/watch/table.ts';
 import type { Tracker } from '../../model/watch/tracker.ts';
 import type { Window } from '../window.ts';
-import { NO_EPISODE } from './episodes.ts';
+import { TAKES_NONE } from './episodes.ts';
 import { WindowEpisodes } from './window-episodes.ts';
 
 /** For each watch. More than this are seldom devices. */
@@ -38,7 +38,7 @@ export async function pastOf(
           numbers: PAST_COLUMNS.map((column) => String(table[column][slot])),
         });
       });
-    await new WindowEpisodes(window, rule, watch, { least: NO_EPISODE, add() {}, onEnd }).finish(signal);
+    await new WindowEpisodes(window, rule, watch, { ...TAKES_NONE, onEnd }).finish(signal);
     found.push(...byPartition.values());
   }
   return { revision, found };

@@ -3,7 +3,7 @@ import { holdMsOf } from '../../../shared/watch.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
 import { Top } from '../../base/top.ts';
 import type { CompiledRule } from '../../model/route.ts';
-import { NO_EPISODE } from '../queries/episodes.ts';
+import { TAKES_NONE } from '../queries/episodes.ts';
 import { type Collector, WindowEpisodes } from '../queries/window-episodes.ts';
 import type { Window } from '../window.ts';
 import { Incidents, Tally } from './tally.ts';
@@ -21,7 +21,7 @@ export async function forEachAlarm(
   const onEvent: Collector['onEvent'] = ({ key, start, end }, _offset, reason) => {
     if (!reason) visit(key, silentMs === undefined ? end : start + silentMs);
   };
-  await new WindowEpisodes(window, rule, watch, { least: NO_EPISODE, add() {}, onEvent }).finish(signal);
+  await new WindowEpisodes(window, rule, watch, { ...TAKES_NONE, onEvent }).finish(signal);
 }
 
 export async function score(
