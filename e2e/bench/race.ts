@@ -18,7 +18,7 @@ const STALLED_MS = 120_000;
 /** The rate leaves out this share of the records, and with it start-up and most of a compiler's warm-up. */
 const WARM_UP = 0.25;
 /** Flink commits its offsets and its transactions side by side, after the same checkpoint. */
-const FLINK_COMMIT_MS = 2000;
+const PEER_COMMIT_MS = 2000;
 
 export type Lap = Record<'rate' | 'cpuSeconds' | 'peakMegabytes', number>;
 
@@ -82,6 +82,31 @@ export function sidestreamRace(bench: Bench, input: Input, { work, expected = {}
   });
 }
 
+function peerRunner(rig: Rig, child: Child, { topic, count }: Input, group: string): Runner {
+  const finish = async () => {
+    await waitFor(async () => sum((await rig.judge.groupOffsets(group, topic)).map(Number)) >= count);
+    await sleep(PEER_COMMIT_MS);
+    await child.kill();
+  };
+  return { child, finish };
+}
+
+/** Fetching and compiling would otherwise count as a stalled run. */
+const prepare = (rig: Rig, call: string) =>
+  rig.spawn('bash', ['-c', `source lib.sh && ${call}`], { cwd: dirname(RUN_PEER) }).output();
+
+export function goRace(input: Input): Run<Lap> {
+  return race(input, {}, async (rig, { high, low }) => {
+    const program = (await prepare(rig, 'go_program')).trim();
+    return peerRunner(
+      rig,
+      rig.spawn(program, [rig.brokers, input.topic, high, low, input.format]),
+      input,
+      `go-${high}`,
+    );
+  });
+}
+
 export interface FlinkJob {
   program?: string;
   /** After those that every job takes. A job that writes events is given their topic instead. */
@@ -92,19 +117,13 @@ export interface FlinkJob {
 /** By name, one for each parallelism that is tried. */
 export function flinkRaces(bench: Bench, input: Input, job: FlinkJob = {}): Record<string, Run<Lap>> {
   const { program = 'FlinkSplit', args = [], expected = {} } = job;
-  const { topic, format, codec, count } = input;
+  const { topic, format, codec } = input;
   const raceAt = (parallelism: number) =>
     race(input, expected, async (rig, { high, low, events }) => {
-      // Fetching and compiling would otherwise count as a stalled run.
-      await rig.spawn('bash', ['-c', 'source lib.sh && classpath flink'], { cwd: dirname(RUN_PEER) }).output();
+      await prepare(rig, 'classpath flink');
       const own = expected.events ? [events] : args;
       const child = rig.spawn(RUN_PEER, [program, rig.brokers, topic, high, low, format, parallelism, codec, ...own]);
-      const finish = async () => {
-        await waitFor(async () => sum((await rig.judge.groupOffsets(`flink-${high}`, topic)).map(Number)) >= count);
-        await sleep(FLINK_COMMIT_MS);
-        await child.kill();
-      };
-      return { child, finish };
+      return peerRunner(rig, child, input, `flink-${high}`);
     });
   return Object.fromEntries(bench.options.parallelism.map((tasks) => [`Flink, parallelism ${tasks}`, raceAt(tasks)]));
 }

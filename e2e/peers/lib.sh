@@ -31,3 +31,8 @@ duckdb_folder() {
   fi
   echo "$dir"
 }
+
+# go_program: builds the franz-go program on first use, and prints where.
+go_program() {
+  mkdir -p "$CACHE/go" && go build -C "$PEERS/go" -buildvcs=false -o "$CACHE/go/split" >&2 && echo "$CACHE/go/split"
+}

@@ -2,12 +2,14 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '../../shared/connection.ts';
+import { offsetsOf } from './admin.ts';
 import { Code, check, retryOn } from './broker-error.ts';
 import { heartbeat, type JoinedMember, joinGroup, leaveGroup, type MemberIdentity, syncGroup } from './calls.ts';
-import { Cluster, withCluster } from './cluster.ts';
+import { Cluster, type Topic, withCluster } from './cluster.ts';
 import { MemberAssignment, MemberMetadata } from './kafkajs.ts';
 import { fetchOffsets, type GroupOffset } from './own-calls.ts';
 import { type GroupPositions, TRANSACTION_TIMEOUT_MS, Transactions, takeEpoch } from './producer.ts';
+import { shareOut } from './shares.ts';
 
 /** What a member tells the leader. */
 interface Subscription {
@@ -38,7 +40,7 @@ const encodeSubscription = (topic: string, subscription: Subscription): Buffer =
 const decodeShare = (bytes: Buffer): Share => JSON.parse(MemberAssignment.decode(bytes).userData.toString());
 
 /** The leader's work: every member's share, and the names of those that have gone since the last time. */
-function assign(topic: string, joined: JoinedMember[]) {
+function assign(topic: string, joined: JoinedMember[], sizes: Map<number, number>) {
   const subscribers = joined
     .map(({ memberId, groupInstanceId, memberMetadata }) => {
       const subscription: Subscription = JSON.parse(MemberMetadata.decode(memberMetadata).userData.toString());
@@ -50,16 +52,34 @@ function assign(topic: string, joined: JoinedMember[]) {
   const owners = subscribers.some(({ exclusive }) => exclusive)
     ? [subscribers.find(({ incumbent }) => incumbent) ?? subscribers[0]]
     : subscribers;
+  const all = Array.from({ length: total }, (_, partition) => partition);
+  const ownerOf = shareOut(
+    all.map((partition) => sizes.get(partition) ?? 0),
+    owners.length,
+  );
 
   const groupAssignment = subscribers.map((subscriber) => {
-    const all = Array.from({ length: total }, (_, partition) => partition);
-    const partitions = all.filter((partition) => owners[partition % owners.length] === subscriber);
+    const partitions = all.filter((partition) => owners[ownerOf[partition]!] === subscriber);
     const userData = toJson({ partitions, total, members } satisfies Share);
     const memberAssignment = MemberAssignment.encode({ version: 0, assignment: { [topic]: partitions }, userData });
     return { memberId: subscriber.memberId, memberAssignment };
   });
   const departed = [...new Set(subscribers.flatMap(({ peers }) => peers))].filter((name) => !members.includes(name));
   return { groupAssignment, departed };
+}
+
+/** Sizes only even out the load, so a broker that is slow or away must not hold up the group. */
+const SIZES_WAIT_MS = 250;
+/** Smaller differences are chance, and would only move partitions from one rebalance to the next. */
+const SIZE_STEP = 10_000;
+
+/** Roughly how many records each partition holds. Empty if that cannot be learnt at once. */
+async function sizesOf(cluster: Cluster, topic: Topic): Promise<Map<number, number>> {
+  const asked = Promise.all([offsetsOf(cluster, topic, 'first'), offsetsOf(cluster, topic, 'written')]);
+  const [first, ends = []] = (await Promise.race([asked.catch(() => undefined), sleep(SIZES_WAIT_MS)])) ?? [];
+  return new Map(
+    [...ends].map(([partition, end]) => [partition, Math.floor((end - first!.get(partition)!) / SIZE_STEP)]),
+  );
 }
 
 /** Heartbeats are how a rebalance is noticed. They start fast, since rebalances come in a row while workers start. */
@@ -152,11 +172,11 @@ export class Member {
     let session: Session | undefined;
     signal.addEventListener('abort', disconnect);
     try {
-      const { leaders } = await cluster.topic(topic);
+      const source = await cluster.topic(topic);
       const coordinator = await cluster.coordinator('group', groupId);
       const { member, share, departed } = await retryOn(
         [Code.rebalancing, Code.unknownMember, Code.coordinatorLoading],
-        () => this.rebalance(cluster, coordinator, leaders.length),
+        () => this.rebalance(cluster, coordinator, source),
       );
       session = new Session(cluster, coordinator, member, topic, share);
       // Otherwise their open transactions would hide the outputs from readers until they time out.
@@ -181,8 +201,9 @@ export class Member {
     await withCluster(connection, async (cluster) => (await cluster.groupLink(groupId)).send(request));
   }
 
-  private async rebalance(cluster: Cluster, coordinator: string, partitions: number) {
+  private async rebalance(cluster: Cluster, coordinator: string, source: Topic) {
     const { groupId, name, topic, exclusive } = this.plan;
+    const partitions = source.leaders.length;
     const link = cluster.link(coordinator, 'group');
     const waitMs = REBALANCE_TIMEOUT_MS + SESSION_TIMEOUT_MS;
     const incumbent = Boolean(this.share?.partitions.length);
@@ -203,7 +224,9 @@ export class Member {
     this.memberId = joined.memberId;
 
     const member = { groupId, memberId: joined.memberId, groupInstanceId: name, generationId: joined.generationId };
-    const { groupAssignment, departed } = assign(topic, joined.members);
+    // Only the leader is given the members.
+    const sizes = joined.members.length > 1 ? await sizesOf(cluster, source) : new Map();
+    const { groupAssignment, departed } = assign(topic, joined.members, sizes);
     const synced = await link.sendChecked(syncGroup({ ...member, groupAssignment }), groupId, waitMs);
     return { member, share: decodeShare(synced.memberAssignment), departed };
   }

@@ -84,7 +84,7 @@ export function live(rate: number, { timesDrawing }: Pick<Stream, 'timesDrawing'
     const stream = { rate, seconds, measuredSeconds: seconds * (1 - WARM_UP_SHARE), timesDrawing };
     const { busy, drawnMs } = await repeat(bench, watch(bench, stream));
     const when = `at ${rate.toLocaleString('en')} records/s`;
-    const drawn = { measure: `Produced to drawn ${when}, p95`, unit: 'ms', ours: drawnMs!, target: atMost(250, 150) };
+    const drawn = { measure: `Produced to drawn ${when}, p95`, unit: 'ms', ours: drawnMs!, target: atMost(150, 100) };
     return [...(timesDrawing ? [drawn] : []), busyRow(when, busy!)];
   };
 }

@@ -4,7 +4,7 @@ import type { Bench, Scenario } from '../bench.ts';
 import { withPage } from '../browser.ts';
 import { type Input, type InputPlan, loadedInput } from '../inputs.ts';
 import { ownThresholds } from '../outputs.ts';
-import { type FlinkJob, flinkRaces, type Lap, type OurJob, sidestreamRace } from '../race.ts';
+import { type FlinkJob, flinkRaces, goRace, type Lap, type OurJob, sidestreamRace } from '../race.ts';
 import { AVRO_SCHEMA_FILE, withRegistry } from '../registry.ts';
 import { atLeast, atMost, compared, type Row, type Target } from '../report.ts';
 import { alternate, type Result } from '../rounds.ts';
@@ -12,7 +12,6 @@ import type { Work } from '../sidestream.ts';
 
 /** For work that is slower than the plain split of CSV. */
 export const FEWER = 12_000_000;
-const AS_FAST = { rate: atLeast(1, 2) };
 
 const LAP_ROWS: [figure: keyof Lap, label: string, unit: string][] = [
   ['rate', 'rate', 'records/s'],
@@ -30,8 +29,15 @@ const againstFlink = (bench: Bench, input: Input, ours?: OurJob, flink?: FlinkJo
   alternate(bench, sidestreamRace(bench, input, ours), flinkRaces(bench, input, flink));
 
 function plain(title: string, plan: InputPlan): Scenario {
-  const targets = { rate: atLeast(2, 3), cpuSeconds: atMost(1 / 3, 1 / 5), peakMegabytes: atMost(0.6, 1 / 3) };
-  return async (bench) => lapRows(title, await againstFlink(bench, await loadedInput(bench, plan)), targets);
+  const targets = { rate: atLeast(2.7, 3), cpuSeconds: atMost(1 / 3, 1 / 5), peakMegabytes: atMost(0.6, 1 / 3) };
+  return async (bench) => {
+    const input = await loadedInput(bench, plan);
+    const ours = sidestreamRace(bench, input);
+    return [
+      ...lapRows(title, await alternate(bench, ours, { 'franz-go': goRace(input) }), { rate: atLeast(1.5, 2) }),
+      ...(bench.options.onlyOurs ? [] : lapRows(title, await againstFlink(bench, input), targets)),
+    ];
+  };
 }
 
 /** Both ways of shaping write the same text, so one Flink job does the work of either. */
@@ -40,7 +46,7 @@ function shaped(title: string, work: Work): Scenario {
     const input = await loadedInput(bench, { count: FEWER });
     const expected = { isShaped: true };
     const result = await againstFlink(bench, input, { work, expected }, { program: 'FlinkShapes', expected });
-    return lapRows(title, result, AS_FAST);
+    return lapRows(title, result, { rate: atLeast(1.5, 2) });
   };
 }
 
@@ -50,7 +56,7 @@ function registered(title: string, format: Input['format'], flink: FlinkJob): Sc
     const result = await withRegistry((url) =>
       againstFlink(bench, input, { work: { read: { registry: { url } } } }, flink),
     );
-    return lapRows(title, result, AS_FAST);
+    return lapRows(title, result, { rate: atLeast(1.8, 2) });
   };
 }
 
