@@ -46,6 +46,19 @@ test('it emits nothing, one or many values, each written as its type asks', asyn
   ]);
 });
 
+test('many texts stay whole and in order among other scripts, bytes and discarded ones', async () => {
+  const module = withSide(`
+    context.emit(reading.key.repeat(reading.value % 7));
+    context.emit(reading.value % 2 ? reading : Buffer.from('bytes'));
+    if (reading.value % 50 === 3) throw new Error('discarded');`);
+  const keyOf = (row) => (row === 1500 ? 'Küche 温度' : `key${row}`);
+  const rows = Array.from({ length: 3000 }, (_, row) => row);
+  const messages = rows.map((row) => `${keyOf(row)},1,${row}`);
+  const { texts } = await processed(module, messages, { outputs: { main: { main: true } } });
+  const kept = rows.filter((row) => row % 50 !== 3);
+  expect(texts).toEqual(kept.flatMap((row) => [keyOf(row).repeat(row % 7), row % 2 ? messages[row] : 'bytes']));
+});
+
 test("it sees the band and the thresholds of the reading's key", async () => {
   const module = withSide('context.emit([context.band, context.threshold, context.thresholds]);');
   const settings = { rule: { threshold: [0, 30], keys: { b: [1, 2] } }, outputs: { main: { main: true } } };

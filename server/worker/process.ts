@@ -8,6 +8,7 @@ import { Records } from '../model/sink.ts';
 import type { FieldReader, Reader } from '../model/source.ts';
 import { jsonOf } from '../model/template.ts';
 import { LastRow } from '../read/fields.ts';
+import { EmittedTexts } from './emitted-texts.ts';
 
 const { isAscii } = ascii;
 
@@ -80,6 +81,7 @@ export class Processor implements Context {
   private readonly main: number | undefined;
 
   private readonly records = new Records();
+  private readonly texts = new EmittedTexts(this.records);
   private batch!: Batch;
   private rule!: CompiledRule;
   private row = 0;
@@ -107,7 +109,11 @@ export class Processor implements Context {
     this.batch = batch;
     this.rule = rule;
     this.records.length = 0;
-    for (let row = 0; row < batch.length; row++) if (batch.band[row] !== REJECTED) this.runRow(batch, row);
+    for (let row = 0; row < batch.length; ) {
+      this.texts.begin();
+      for (; row < batch.length && !this.texts.isFull; row++) if (batch.band[row] !== REJECTED) this.runRow(batch, row);
+      this.texts.writeTo(batch.data);
+    }
     return this.records;
   }
 
@@ -169,11 +175,12 @@ export class Processor implements Context {
     }
     const content = typeof value === 'string' || value instanceof Uint8Array ? value : jsonOf(value);
     if (content === undefined) throw new TypeError(`A value of type ${typeof value} cannot be emitted`);
-    const { data } = batch;
-    const start = data.size;
-    if (typeof content === 'string') data.writeText(content);
-    else data.writeBytes(content);
-    records.add(output, row, start, data.size);
+    if (typeof content === 'string') {
+      this.texts.add(output, row, content);
+      return;
+    }
+    batch.data.writeBytes(content);
+    records.add(output, row, batch.data.size - content.length, batch.data.size);
   }
 
   private refuseTag(tag: { name?: string } | undefined): never {
