@@ -1,9 +1,11 @@
 // Fields of a sample, row by row. A survey thins its records, which hides neighbours and rare dates.
 
 import type { ReadSettings } from '../../shared/read-settings.ts';
+import { ByteWriter } from '../base/bytes.ts';
 import { Batch, REJECTED } from '../model/batch.ts';
 import { createTextReader } from '../read/reader.ts';
 import { isWhole } from '../read/sample.ts';
+import { TimeReader } from '../read/times.ts';
 import type { Findings } from './findings.ts';
 import type { SampledField } from './survey.ts';
 
@@ -29,6 +31,16 @@ export function textsByRow(findings: Findings, field: SampledField, maxBytes = N
   const texts: string[] = [];
   for (let row = 0; row < batch.length; row++) if (batch.band[row] !== REJECTED) texts.push(batch.keyOf(row));
   return texts.length > 0 ? texts : surveyed();
+}
+
+/** NaN for a text that is no time by these settings. */
+export function instantsOf(texts: string[], read: ReadSettings): number[] {
+  const [reader, scratch] = [new TimeReader(read), new ByteWriter()];
+  return texts.map((text) => {
+    scratch.size = 0;
+    scratch.writeText(text);
+    return reader.read(scratch, 0, scratch.size);
+  });
 }
 
 /** Each row's texts as one. */

@@ -5,9 +5,10 @@ import { KAFKA_KEY, MAX_JOINED_FIELDS } from '../../shared/read-defaults.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import { ABSENT, type Batch } from '../model/batch.ts';
 import { isWhole } from '../read/sample.ts';
-import { joined, textsByRow } from './columns.ts';
+import { instantsOf, joined, textsByRow } from './columns.ts';
 import type { Findings } from './findings.ts';
 import { isApartFrom, KEY_NAMES, rankIn, timeByPlace } from './roles.ts';
+import { Rounds } from './rounds.ts';
 import { isMissingMarker, type SampledField } from './survey.ts';
 
 /** So few readings cannot show what repeats. */
@@ -25,6 +26,8 @@ const STATE_NAME =
 const STATE_VALUE =
   /^(?:true|false|yes|no|ok|good|bad|uncertain|suspect|(?:in)?valid|warn(?:ing)?|alarm|fault|°[CF]|deg ?[CF]|%)$/i;
 const MESSAGE_ID_NAME = /^(?:(?:message|msg|event|request|trace|correlation|record|row) (?:id|key)|uuid|guid)$/;
+/** These count the samples of one series, which may come in bursts. */
+const COUNTER_NAME = /(?:^| )(?:seq|sequence|sample|count|counter|offset)(?: (?:no|nr|index))?$/;
 /** Names that say what is measured, or where on a device. */
 const SERIES_NAME = /^(?:metric|measure(?:ment)?|parameter|variable|quantity|channel|field|tag|node|sensor)(?: name)?$/;
 
@@ -37,6 +40,7 @@ const isState = (field: SampledField) =>
   STATE_NAME.test(field.words) || field.isMostly((value) => STATE_VALUE.test(String(value)));
 /** Some archives end the header and each row with one word. */
 const isRowMark = (field: SampledField) => field.isConstant && field.values[0] === field.name;
+const isWholeNumber = (field: SampledField) => field.values.every((value) => /^\d+$/.test(String(value)));
 const isNamed = (field: SampledField) => Number.isFinite(rankIn(KEY_NAMES, field));
 
 function kafkaKeysOf({ messages, data }: Batch): string[] {
@@ -197,8 +201,7 @@ class KeyEvidence {
   /** Fields of whole numbers that tell apart the rows which share a key and a time, as the number of a rack may. */
   private numbersParting(key: SampledField[]): SampledField[] {
     const { survey, taken } = this.findings;
-    const isLabel = (field: SampledField) =>
-      field.isMeasurement && !field.isConstant && field.values.every((value) => /^\d+$/.test(String(value)));
+    const isLabel = (field: SampledField) => field.isMeasurement && !field.isConstant && isWholeNumber(field);
     const numbers = survey.fields.filter((field) => !taken.has(field) && !this.free.includes(field) && isLabel(field));
     if (numbers.length === 0 || this.timeFields.length === 0) return [];
     const known = [...this.times, ...key.map((field) => this.textsOf(field))];
@@ -212,10 +215,31 @@ class KeyEvidence {
     });
   }
 
+  /** Fields whose values take turns under one key, as the index of a GPU does. Ids come before measurements. */
+  private takingTurns(key: SampledField[]): SampledField[] {
+    const { survey, taken, read } = this.findings;
+    const mayLabel = (field: SampledField) =>
+      !(taken.has(field) || field.isConstant || field.isTime || isState(field) || COUNTER_NAME.test(field.words)) &&
+      (field.isNumber ? isWholeNumber(field) && !field.isMetadata : this.free.includes(field)) &&
+      repeats(field.values.map(String));
+    const labels = survey.fields.filter(mayLabel).slice(0, MAX_CANDIDATES);
+    if (labels.length === 0 || this.timeFields.length === 0) return [];
+    const rounds = new Rounds(instantsOf(joined(this.times, ' '), read));
+    if (!rounds.mayExist) return [];
+    return labels
+      .filter((field) => rounds.areTakenBy(this.textsOf(field)) && (key.length === 0 || this.variesWithin(key, field)))
+      .sort((a, b) => +a.isMeasurement - +b.isMeasurement);
+  }
+
+  /** Fields that may part the series under a key, although nothing proves that they do. */
+  private mayBeParting(key: SampledField[]): SampledField[] {
+    return [...new Set([...this.takingTurns(key), ...this.numbersParting(key)])];
+  }
+
   /** A number without a key's name may as well be a measurement, so it is never guessed. */
   private askIfNumbered(key: SampledField[]): void {
     const isAsked = this.findings.questions.some(({ about }) => about === 'key');
-    const numbers = isAsked || key.length === MAX_JOINED_FIELDS ? [] : this.numbersParting(key);
+    const numbers = isAsked || key.length === MAX_JOINED_FIELDS ? [] : this.mayBeParting(key);
     if (numbers.length > 0) this.askToAdd(key, numbers, []);
   }
 
@@ -242,11 +266,8 @@ class KeyEvidence {
       // More of a topic may bring the first value again.
       return countOf(texts) > 1 && (this.repeats(field) || (isNamed(field) && !isWhole(sample)));
     };
-    const choices: Question['choices'] = this.free
-      .slice(0, MAX_CANDIDATES)
-      .filter(mayBeKey)
-      .concat(this.numbersParting([]))
-      .map(({ field, example }) => ({ read: { key: field }, example }));
+    const fields = new Set([...this.free.slice(0, MAX_CANDIDATES).filter(mayBeKey), ...this.mayBeParting([])]);
+    const choices: Question['choices'] = [...fields].map(({ field, example }) => ({ read: { key: field }, example }));
     if (kafkaKey !== undefined) choices.push({ read: { key: KAFKA_KEY }, example: kafkaKey });
     if (choices.length === 0) return;
     const cause = 'No field is shown to tell one series from another, so all readings are taken as one series.';

@@ -96,6 +96,40 @@ describe.each(Object.keys(SOURCES))('in a %s', (source) => {
       expect(await understood(lines, { key })).toMatchObject({ keys: many(40, keyOf), codes: [] });
     });
 
+    const polled = (n, count) => Date.UTC(2024, 2, 1, 9, 0, Math.floor(n / count), 120 + 3 * (n % count) + (n % 2));
+    const asNvidia = (time) => new Date(time).toJSON().slice(0, -1).replace('T', ' ').replaceAll('-', '/');
+
+    test.each([
+      [2, 'index', (gpu) => gpu, 'index', (gpu) => `${gpu}`],
+      [8, 'index', (gpu) => gpu, 'index', (gpu) => `${gpu}`],
+      [4, 'gpu', (gpu) => gpu, 'gpu', (gpu) => `${gpu}`],
+      [4, 'uuid', (gpu) => `GPU-a${gpu}`, 'uuid', (gpu) => `GPU-a${gpu}`],
+      [4, 'name, index', (gpu) => `NVIDIA L4, ${gpu}`, ['name', 'index'], (gpu) => `NVIDIA L4/${gpu}`],
+    ])('of %i GPUs with %s, polled milliseconds apart, is asked for', async (count, names, cells, key, keyOf) => {
+      const lineOf = (n) => `${asNvidia(polled(n, count))}, ${cells(n % count)}, ${40 + (n % count)}, ${n % 7} %`;
+      const lines = [`timestamp, ${names}, temperature.gpu, utilization.gpu [%]`, ...many(40, lineOf)];
+      const value = 'utilization.gpu [%]';
+      const [{ about, choices }] = (await understood(lines, { value })).questions;
+      expect([about, choices[0].read]).toEqual(['key', { key }]);
+      expect(await understood(lines, { value, key })).toMatchObject({
+        keys: many(40, (n) => keyOf(n % count)),
+        times: many(40, (n) => new Date(polled(n, count)).toJSON()),
+        codes: [],
+      });
+    });
+
+    test.each([
+      ['a rising index in bursts', 'index', (n) => polled(n, 4), (n) => n],
+      ['the count of a burst', 'seq', (n) => polled(n, 4), (n) => n % 4],
+      ['a measurement in bursts', 'hum', (n) => polled(n, 4), (n) => 40 + ((n * n + (n >> 2)) % 3)],
+      ['a slow measurement in bursts', 'hum', (n) => polled(n, 4), (n) => 40 + (n >> 4)],
+      ['a counter that wraps', 'index', (n) => polled(0, 1) + 100 * n + (n % 3), (n) => n % 4],
+      ['the hours of shifts', 'slot', (n) => polled(0, 1) + 36e5 * (24 * (n >> 3) + (n % 8)), (n) => n % 8],
+    ])('is not asked for in one series with %s', async (_, name, timeOf, cellOf) => {
+      const lines = [`time,${name},value`, ...many(40, (n) => `${new Date(timeOf(n)).toJSON()},${cellOf(n)},35.5`)];
+      expect(await understood(lines)).toMatchObject({ keys: many(40, () => ''), codes: [] });
+    });
+
     test('is not asked for over a measurement that happens to part readings of one minute', async () => {
       const lines = ['time,hum,value', ...many(40, (n) => `${minute(n >> 1)},${40 + (n % 11)},35.5`)];
       expect(await understood(lines)).toMatchObject({ keys: many(40, () => ''), codes: [] });

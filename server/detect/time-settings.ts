@@ -3,13 +3,11 @@
 import type { Question } from '../../shared/read.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import { HOUR_MS } from '../../shared/time-units.ts';
-import { ByteWriter } from '../base/bytes.ts';
 import { parseClearNumber } from '../read/numbers.ts';
 import { isWhole } from '../read/sample.ts';
 import { spellingOf } from '../read/spelled-times.ts';
-import { TimeReader } from '../read/times.ts';
 import { isZoneName, meaningsOf, offsetsIn } from '../read/zones.ts';
-import { joined, textsByRow } from './columns.ts';
+import { instantsOf, joined, textsByRow } from './columns.ts';
 import { dateOrdersOf } from './date-order.ts';
 import type { Findings } from './findings.ts';
 import { isMissingMarker, type SampledField, takeEvenly } from './survey.ts';
@@ -71,7 +69,6 @@ class SampledTime {
   private readonly label: string;
   private readonly texts: string[];
   private readonly tested: string[];
-  private readonly scratch = new ByteWriter();
 
   constructor(
     private readonly findings: Findings,
@@ -113,13 +110,7 @@ class SampledTime {
   }
 
   private instantsBy(settings: ReadSettings, texts = this.tested): number[] {
-    const { scratch } = this;
-    const reader = new TimeReader({ ...this.read, ...settings });
-    return texts.map((text) => {
-      scratch.size = 0;
-      scratch.writeText(text);
-      return reader.read(scratch, 0, scratch.size);
-    });
+    return instantsOf(texts, { ...this.read, ...settings });
   }
 
   private shareReadBy(settings: ReadSettings): number {
