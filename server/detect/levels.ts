@@ -1,8 +1,10 @@
 // The fields of decoded records, level by level: the records' own, and those of the elements of each array in them.
 
 import { isContainer, pick } from '../read/fields.ts';
+import { wrappedNumberIn } from '../read/json/extended.ts';
 import { parseQuoted } from '../read/json/fields.ts';
 import { EACH } from '../read/json/unpacker.ts';
+import { isLongInteger } from '../read/numbers.ts';
 import type { Sampled } from '../read/sample.ts';
 import { hasValueName } from './roles.ts';
 import { SampledField, takeEvenly } from './survey.ts';
@@ -26,6 +28,14 @@ interface Item {
 }
 
 const itemOf = (value: unknown, holder?: Item): Item => ({ value, holder, leaves: new Map() });
+
+/** The number that MongoDB's extended JSON has wrapped in an object, as the reader takes it; or else the value. */
+function unwrapped(value: unknown): unknown {
+  const isTyped = isContainer(value) && !Array.isArray(value) && Object.keys(value)[0]?.startsWith('$number');
+  const text = isTyped ? wrappedNumberIn(JSON.stringify(value))?.text : undefined;
+  if (text === undefined) return value;
+  return Number.isFinite(Number(text)) && !isLongInteger(text) ? Number(text) : text;
+}
 
 const sampledOf = (value: unknown): Sampled =>
   typeof value === 'number' ? value : value instanceof Uint8Array ? '' : String(value ?? '').trim();
@@ -159,23 +169,24 @@ export class Level {
   private visit(item: Item, given: unknown, path: string, depth: number, isListed: boolean, isQuoted: boolean): void {
     const value = this.opened(given);
     const wasQuoted = value !== given && isContainer(value);
-    if (path !== '' && !isContainer(given)) {
+    const leaf = this.isJson && path !== '' ? unwrapped(given) : given;
+    if (path !== '' && !isContainer(leaf)) {
       const paths = isListed && !wasQuoted ? this.paths.listed : this.paths.unlisted;
       if (paths.size < MAX_FIELDS) paths.add(path);
-      if (paths.has(path)) item.leaves.set(path, sampledOf(given));
+      if (paths.has(path)) item.leaves.set(path, sampledOf(leaf));
       if (isQuoted) this.paths.quoted.add(path);
     }
     if (!isContainer(value) || depth === MAX_DEPTH || (path === 'schema' && has(item.value, 'payload'))) return;
     const isInnerArray = Array.isArray(value) && depth > 0;
     if (isInnerArray && isListed) {
-      const holdsRecords = value.some((element) => isContainer(this.opened(element)));
+      const holdsRecords = value.some((element) => isContainer(unwrapped(this.opened(element))));
       if (holdsRecords) append(this.lists, path, { elements: value, holder: item });
-      else if (value.length > 0) append(this.plainArrays, path, value);
+      else if (value.length > 0) append(this.plainArrays, path, value.map(unwrapped));
     }
     const parts = Array.isArray(value) ? value.slice(0, isInnerArray ? NUMBERED_ELEMENTS : TUPLE_COLUMNS) : value;
     for (const [name, inner] of Object.entries(parts)) {
       const innerPath = depth === 0 ? name : `${path}.${name}`;
-      this.visit(item, inner, innerPath, depth + 1, isListed && !isInnerArray, isQuoted || wasQuoted);
+      this.visit(item, inner, innerPath, depth + 1, isListed && !isInnerArray && leaf === given, isQuoted || wasQuoted);
     }
   }
 

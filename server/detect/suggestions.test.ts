@@ -63,7 +63,20 @@ const withHeader = (delimiter) => (records, names) => [
   ...csv(delimiter)(records, names),
 ];
 
+const MONGO_TYPES = ['$numberInt', '$numberDouble', undefined, '$numberLong', '$numberDecimal'];
+
+/** Each record has its numbers in another type. Relaxed extended JSON leaves some bare. */
+const asMongo = (record, row) => {
+  const type = MONGO_TYPES[row % MONGO_TYPES.length];
+  const wrapped = (value) => (type && typeof value === 'number' ? { [type]: String(value) } : value);
+  const fields = Object.entries(record).map(([name, value]) => [name, wrapped(value)]);
+  const ts = { $date: row % 2 ? { $numberLong: `${record.ts}000` } : new Date(record.ts * 1000).toJSON() };
+  return { _id: { $oid: `65e1a0c4f1d2a3b4c5d6e7${10 + row}` }, ...Object.fromEntries(fields), ts };
+};
+
 const READABLE = {
+  "MongoDB's extended JSON": (records) => records.map((record, row) => json(asMongo(record, row))),
+  'indented extended JSON': (records) => [json({ documents: records.map(asMongo) }, null, 2)],
   lines: (records) => records.map((record) => json(record)),
   array: (records) => [json(records)],
   'arrays in an array': (records) => [json([records.slice(0, 1), records.slice(1)])],

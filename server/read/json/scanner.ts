@@ -3,6 +3,7 @@ import { ascii, type ByteWriter } from '../../base/bytes.ts';
 import { Cells, cellKinds } from '../cells.ts';
 import { MAX_DEPTH } from '../limits.ts';
 import { SeenNames } from '../seen-names.ts';
+import { MAX_WRAPPED_BYTES, wrappedNumberIn } from './extended.ts';
 import {
   childNamed,
   childWithEscapedName,
@@ -24,6 +25,7 @@ const { ESCAPED, NOTHING, NUMBER, OTHER, TEXT } = cellKinds;
 const QUOTES = repeated(QUOTE);
 const BACKSLASHES = repeated(BACKSLASH);
 const ABOVE_CONTROLS = repeated(SPACE);
+const DOLLAR = 0x24;
 const LETTER_U = 0x75;
 const NULL = Buffer.from('null');
 const TRUE = Buffer.from('true');
@@ -245,10 +247,18 @@ export class JsonScanner {
     if (depth === MAX_DEPTH) return NESTED_TOO_DEEP;
     const end = first === OPEN_BRACE ? this.object(at + 1, step, depth + 1) : this.array(at + 1, step, depth + 1);
     if (step !== undefined && step.cells.length > 0) {
-      this.note(step, OTHER, at, end);
+      this.noteContainer(step, at, end);
       this.learning = undefined;
     }
     return end;
+  }
+
+  private noteContainer(step: PathStep, start: number, end: number): void {
+    const { bytes } = this;
+    const mayWrap = end > start && end - start <= MAX_WRAPPED_BYTES && bytes[skipSpace(bytes, start + 1) + 1] === DOLLAR;
+    const number = mayWrap ? wrappedNumberIn(bytes.toString('latin1', start, end)) : undefined;
+    if (number) this.note(step, NUMBER, start + number.at, start + number.at + number.text.length);
+    else this.note(step, OTHER, start, end);
   }
 
   private leaf(start: number, step: PathStep | undefined): number {
