@@ -230,7 +230,12 @@ const SETTINGS = {
   },
   repeatedHour: {
     kind: 'choice',
-    choices: { first: 'Always the first', ordered: 'By the order of readings' },
+    choices: {
+      first: 'Always the first',
+      ordered: 'By the order of readings',
+      'from-first': 'By order, from the first pass',
+      'from-second': 'By order, from the second pass',
+    },
     about: 'How to read the hour that a clock shows twice',
     leftOut: '[See Times](#times)',
     argument: 'way',

@@ -250,3 +250,20 @@ test('a restart and a window that begin in the repeated hour keep to its second 
   const time = Date.UTC(2024, 9, 27, 1, 30);
   expect(await app.call('POST', 'preview', { last: 1 })).toMatchObject({ covered: { from: time, to: time } });
 });
+
+test('a backfilled topic that begins in the repeated hour is asked about, until what follows tells', async ({ rig }) => {
+  const topic = await rig.topic('in');
+  // A batch holds only some of these, so the rest is read ahead.
+  const rows = (clock, count) => Array(count).fill(`a,2024-10-27 ${clock}:00,35,${'x'.repeat(2000)}`);
+  const outputs = { high: { takes: 'high', where: `time >= ${Date.UTC(2024, 9, 27, 1)}`, to: [{ file: 'high' }] } };
+  const read = { zone: 'Europe/Berlin', key: 1, time: 2, value: 3 };
+  const [, file] = pipelineFile(rig, { brokers: [rig.brokers], source: { kafka: topic }, read, outputs });
+  await rig.judge.send(topic, rows('02:59', 400));
+  const asked = await rig.run(['run', file, '--state', 'state']);
+  expect(asked).toMatchObject({ code: 2, stderr: expect.stringContaining('one of: from-first, from-second') });
+
+  await rig.judge.send(topic, rows('03:00', 1));
+  const app = await rig.start(['run', file, '--state', 'state']);
+  await app.waitFor(counted(401));
+  expect(linesIn(join(rig.folder, 'high'))).toHaveLength(401);
+});

@@ -79,6 +79,7 @@ export class Detector {
       ends: detection?.settled ? undefined : ends,
       isValueGuessed: isValueGuessed(plan.read, read),
       holdsGuess,
+      needsTime: this.plans.some((each) => dependsOn(each, 'time')),
     };
   }
 

@@ -26,6 +26,8 @@ export interface ReadPermit {
   isValueGuessed?: boolean;
   /** The pipeline depends on a key or a time that later records may still contradict. */
   holdsGuess?: boolean;
+  /** The pipeline depends on times. */
+  needsTime?: boolean;
 }
 
 /** Reads a topic whose settings were not final at the start. Records wait, uncommitted, until a permit covers them. */

@@ -52,6 +52,8 @@ export interface NearChange {
   setBack: number;
   /** -1 before that hour, 0 in it, and 1 after it. */
   side: number;
+  /** The pass that the source begins in, if the settings say. */
+  statedPass: 'first' | 'second' | undefined;
 }
 
 /**
@@ -125,6 +127,8 @@ export class Batch {
   untimed = 0;
   /** More about why a row was rejected, where the reason alone does not say it. */
   readonly details = new Map<number, string>();
+  /** The text of a time that was left unread, since nothing shows which pass of the repeated hour it is in. */
+  unclearTime: string | undefined;
   /** By row. */
   readonly nearChange = new Map<number, NearChange>();
 
@@ -134,7 +138,7 @@ export class Batch {
     this.messages.length = 0;
     this.length = 0;
     this.untimed = 0;
-    this.gap = this.shownAt = this.header = this.movedHeader = undefined;
+    this.gap = this.shownAt = this.header = this.movedHeader = this.unclearTime = undefined;
     this.rotated = this.hasKnownFields = false;
     this.keyedBy = undefined;
     if (this.details.size > 0) this.details.clear();

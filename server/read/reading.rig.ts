@@ -1,7 +1,7 @@
 import { detect } from '../detect/propose.ts';
 import { ABSENT, Batch, REJECTED } from '../model/batch.ts';
 import { createReader } from './reader.ts';
-import { RepeatedHour } from './repeated-hour.ts';
+import { firstTimeIn, RepeatedHour } from './repeated-hour.ts';
 
 /** A message is its value, null for a tombstone, or `{ key, value }`. They lie end to end, as in a fetch. */
 export function batchOf(messages) {
@@ -41,12 +41,18 @@ export function rowsOf(batch) {
   });
 }
 
+/** The surroundings of a batch that is all there is. */
+export function alone(batch) {
+  const first = firstTimeIn(batch);
+  return { after: () => [], firstTime: () => first };
+}
+
 /** Reads messages with exactly these settings. */
 export async function readWith(read, messages, hour = new RepeatedHour()) {
   const batch = batchOf(messages);
   const reader = await createReader(read);
   await reader.read(batch);
-  hour.place(batch);
+  await hour.place(batch, alone(batch));
   const rows = rowsOf(batch);
   return { read, batch, reader, rows, outcomes: rows.map((row) => row.outcome) };
 }

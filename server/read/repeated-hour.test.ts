@@ -1,17 +1,19 @@
-import { appendFileSync, renameSync, writeFileSync } from 'node:fs';
+import { appendFileSync, renameSync, utimesSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { DateTime } from 'luxon';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { CHUNK_BYTES } from '../connectors/file/rows.ts';
 import { fileOf, START, tail } from '../connectors/file/source.rig.ts';
 import { openFile } from '../connectors/file/source.ts';
 import { createTextReader } from './reader.ts';
-import { batchOf, readWith, rowsOf, SEEDED } from './reading.rig.ts';
+import { alone, batchOf, readWith, rowsOf, SEEDED } from './reading.rig.ts';
 import { RepeatedHour } from './repeated-hour.ts';
 
 const READ = { format: 'csv', key: 1, time: 2, value: 3, zone: 'Europe/Berlin', repeatedHour: 'ordered' };
 const linesOf = (...clocks) => clocks.map((clock) => `a,2024-10-27 ${clock}:00,5`);
+const keyedLines = (shown) => shown.split(' ').map((each) => `${each[0]},2024-10-27 ${each.slice(1)}:00,5`);
 const textOf = (lines) => lines.map((line) => `${line}\n`).join('');
-const clocksOf = (rows) => rows.map(({ time }) => time.slice(11, 16));
+const clocksOf = (rows) => rows.map(({ time }) => time?.slice(11, 16));
 const timesOf = (rows) => rows.map(({ time }) => Date.parse(time));
 
 const placed = async (messages, { read = READ, hour } = {}) => (await readWith(read, messages, hour)).rows;
@@ -64,6 +66,68 @@ test.each([
   expect(clocksOf((await tail(source).done).rows).join(' ')).toBe(utc);
 });
 
+const readAll = async (file, follow, read = READ) =>
+  tail((await openFile({ file, follow }, read)).source, START, 1e9).done;
+const writtenAt = (file, utc) => utimesSync(file, 0, new Date(`2024-10-27T${utc}Z`));
+
+describe.each([true, false])('a file that begins within the hour, where follow is %s,', (follow) => {
+  test.each([
+    ['a02:58 a02:59 a03:00', '01:58 01:59 02:00'],
+    ['a02:58 a02:59 a02:00 a03:00', '00:58 00:59 01:00 02:00'],
+    ['a02:00 a03:00 a04:00', '01:00 02:00 03:00'],
+    ['a02:00 b02:00 a02:00 b02:00 a03:00', '00:00 00:00 01:00 01:00 02:00'],
+    ['a02:50 b02:51 a02:55 a03:00', '01:50 01:51 01:55 02:00'],
+    ['a02:10 b02:20 a02:50 a02:10 a02:50 a03:10 b03:20', '00:10 00:20 00:50 01:10 01:50 02:10 02:20'],
+    ['a02:40 a03:10 b02:40 b02:10 b02:40 b03:10 c02:40 c03:10', '01:40 02:10 00:40 01:10 01:40 02:10 01:40 02:10'],
+    ['a00:10 a02:40 a02:50 a03:00', '22:10 01:40 01:50 02:00'],
+    ['a00:30 a02:30 a04:30', '22:30 00:30 03:30'],
+  ])('with %s gets its pass from what follows', async (shown, utc) => {
+    const { rows } = await readAll(fileOf(textOf(keyedLines(shown))), follow);
+    expect(rows.map(({ key }) => key)).toEqual(shown.split(' ').map(([key]) => key));
+    expect(clocksOf(rows).join(' ')).toBe(utc);
+  });
+
+  test('is read ahead for more than a chunk', async () => {
+    const lines = [...Array(CHUNK_BYTES >> 4).fill(linesOf('02:59')[0]), ...linesOf('03:00')];
+    const { rows } = await readAll(fileOf(textOf(lines)), follow);
+    expect([...new Set(clocksOf(rows))]).toEqual(['01:59', '02:00']);
+  });
+
+  test.each([
+    ['00:20:01', '00:10 00:20'],
+    ['00:50:00', '00:10 00:20'],
+    ['01:20:01', '01:10 01:20'],
+  ])('and ends there gets its pass from being written at %s', async (written, utc) => {
+    const file = fileOf(textOf(linesOf('02:10', '02:20')));
+    writtenAt(file, written);
+    expect(clocksOf((await readAll(file, follow)).rows).join(' ')).toBe(utc);
+  });
+
+  test('and shows no pass has no times there, until the pass is given', async () => {
+    const file = fileOf(textOf(linesOf('02:10', '02:20', '08:00')));
+    const { rows, untimed } = await readAll(file, follow);
+    expect([clocksOf(rows), untimed]).toEqual([[undefined, undefined, '07:00'], 2]);
+    const given = async (repeatedHour) => clocksOf((await readAll(file, follow, { ...READ, repeatedHour })).rows);
+    expect(await given('from-first')).toEqual(['00:10', '00:20', '07:00']);
+    expect(await given('from-second')).toEqual(['01:10', '01:20', '07:00']);
+  });
+});
+
+test('a followed file that begins in the second pass stays there as it grows, and once it is rotated', async () => {
+  const file = fileOf(textOf(linesOf('02:10')));
+  writtenAt(file, '01:10:01');
+  const { source } = await openFile({ file, follow: true }, READ);
+  const live = tail(source);
+  await expect.poll(() => live.rows.length).toBe(1);
+  appendFileSync(file, textOf(linesOf('02:30')));
+  await expect.poll(() => clocksOf(live.rows)).toEqual(['01:10', '01:30']);
+  await live.stop();
+
+  renameSync(file, `${file}.1`);
+  writeFileSync(file, textOf(linesOf('02:50', '03:10')));
+  expect(clocksOf((await readAll(file, true)).rows)).toEqual(['01:50', '02:10']);
+});
+
 test('a file that is rotated within the hour goes on from the old one, also after a restart and in a window', async () => {
   const file = fileOf(textOf(linesOf('01:30', '02:00', '02:30')));
   const { source } = await openFile({ file, follow: true }, READ);
@@ -113,7 +177,7 @@ test.each([
     '23:10 23:50 23:10 23:50 00:10 00:50 01:10 00:10 00:50 01:10',
   ],
 ])('a key that %s gets its own pass, also when it is read again', async (_, shown, utc) => {
-  const lines = shown.split(' ').map((reading) => `${reading[0]},2024-10-27 ${reading.slice(1)}:00,5`);
+  const lines = keyedLines(shown);
   const hour = new RepeatedHour();
   expect(clocksOf(await placed(lines, { hour })).join(' ')).toBe(utc);
   expect(clocksOf(await placed(lines, { hour })).join(' ')).toBe(utc);
@@ -129,7 +193,7 @@ test("a broker's stamp that agrees with one pass needs no earlier reading", asyn
   const batch = batchOf(linesOf('02:30'));
   createTextReader(READ).read(batch);
   batch.messages.timestamp[0] = Date.UTC(2024, 9, 27, 1, 30, 2);
-  new RepeatedHour().place(batch);
+  await new RepeatedHour().place(batch, alone(batch));
   expect(clocksOf(rowsOf(batch))).toEqual(['01:30']);
 });
 

@@ -1,7 +1,7 @@
 // Tells the two passes apart of the hour that a clock shows twice. Readers give the first, and note the rows near it.
 
 import { HOUR_MS } from '../../shared/time-units.ts';
-import type { Batch, NearChange } from '../model/batch.ts';
+import { type Batch, type NearChange, REJECTED } from '../model/batch.ts';
 import { MINUTE_MS } from './zones.ts';
 
 /** A reading may be this late without being taken for one of the second pass. */
@@ -34,7 +34,27 @@ interface Series {
   isHourly: boolean | undefined;
   /** Where the other pass begins. */
   turn: number;
+  /** Nothing has shown which pass it began in, so its times are unknown until it turns. */
+  isUnclear: boolean;
 }
+
+/** Where readings enter the hour: before the turn, also as an hourly series that repeats its time, or after it. */
+type Entry = 'before' | 'hourly' | 'after' | 'unclear';
+
+/** What a source can tell beyond one batch. */
+export interface Surroundings {
+  /** All that follows the batch so far, with times in their first pass. A file's batches have `writtenAt`. */
+  after(batch: Batch): AsyncIterable<Batch> | Batch[];
+  /** The time of its first reading, in the first pass. */
+  firstTime(): Promise<number | undefined> | number | undefined;
+}
+
+export const firstTimeIn = ({ time, length }: Batch): number | undefined =>
+  time.subarray(0, length).find(Number.isFinite);
+
+/** What the clock showed, rising in the direction of the rows. */
+const clockOf = ({ time, setBack, side }: NearChange, direction: number) =>
+  direction * (side > 0 ? time - setBack : time);
 
 /**
  * The clock of all keys together. Where the rows are in time order, it tells the pass of a key that reports too seldom
@@ -68,10 +88,25 @@ class SharedClock {
 const nearChangeIn = ({ nearChange, length, time }: Batch): NearChange[] =>
   [...nearChange.values()].filter((near) => near.row < length && time[near.row] === near.time);
 
+const stampOf = (batch: Batch, { row }: NearChange) => batch.messages.timestamp[batch.message[row]!]!;
+
 /** By how much a broker's stamp moves a row, if it agrees with one pass. */
-function shiftByStamp(batch: Batch, { row, time, setBack }: NearChange): number | undefined {
-  const delay = batch.messages.timestamp[batch.message[row]!]! - time;
-  return [0, setBack].find((shift) => Math.abs(delay - shift) <= LATENESS_MS);
+function shiftByStamp(batch: Batch, near: NearChange): number | undefined {
+  const delay = stampOf(batch, near) - near.time;
+  return [0, near.setBack].find((shift) => Math.abs(delay - shift) <= LATENESS_MS);
+}
+
+/** Whether a row is of the second pass, if the time of its writing tells. No reading is written before it is taken. */
+function isSecondBy(writtenAt: number, { time, setBack }: NearChange): boolean | undefined {
+  const delay = writtenAt - time;
+  return delay >= -LATENESS_MS && delay <= setBack + LATENESS_MS ? delay >= setBack - LATENESS_MS : undefined;
+}
+
+function leaveUntimed(batch: Batch, { row }: NearChange): void {
+  batch.time[row] = Number.NaN;
+  if (batch.band[row] === REJECTED) return;
+  batch.untimed++;
+  batch.unclearTime ??= batch.data.bytes.toString('utf8', batch.timeStart[row], batch.timeEnd[row]);
 }
 
 /** The rows whose pass only the readings before them can tell. */
@@ -85,36 +120,35 @@ export const undecidedIn = (batch: Batch): NearChange[] =>
 export class RepeatedHour {
   private readonly series = new Map<string, Series>();
   private readonly shared = new Map<string, SharedClock>();
+  /** By change, for the keys that first report within its hour. */
+  private readonly entries = new Map<string, Entry>();
   private readonly direction: number;
 
   constructor(private readonly isNewestFirst = false) {
     this.direction = isNewestFirst ? -1 : 1;
   }
 
-  /** Moves the rows that belong to the second pass there. */
-  place(batch: Batch): void {
+  /** Moves the rows that belong to the second pass there, and takes the time of those whose pass nothing shows. */
+  async place(batch: Batch, source: Surroundings): Promise<void> {
+    const { entries } = this;
+    const nears = nearChangeIn(batch);
     let [position, sharing] = [BEFORE_ALL, 0];
-    for (const near of nearChangeIn(batch)) {
+    for (const [at, near] of nears.entries()) {
       sharing = batch.positionOf(near.row) === position ? sharing + 1 : 0;
       position = batch.positionOf(near.row);
       if (near.side === this.direction) {
         for (const clock of this.shared.values()) clock.leave();
+        entries.clear();
         continue;
       }
-      const hasTurned = this.follow(namesOf(batch, near), near, position + sharing * ROW_SHARE);
+      const names = namesOf(batch, near);
+      if (!entries.has(names.change) && !this.series.has(names.series))
+        entries.set(names.change, near.side === 0 ? await this.entryAt(batch, nears, at, source) : 'before');
+      const hasTurned = this.follow(names, near, position + sharing * ROW_SHARE);
       if (near.side !== 0) continue;
-      batch.time[near.row]! += shiftByStamp(batch, near) ?? (hasTurned === this.isNewestFirst ? 0 : near.setBack);
-    }
-  }
-
-  /** For the top of a file that begins within the hour: a key that leaves it without a turn has turned before. */
-  lookAhead(top: Batch): void {
-    const ahead = new RepeatedHour(this.isNewestFirst);
-    for (const near of nearChangeIn(top)) {
-      const names = namesOf(top, near);
-      const series = ahead.series.get(names.series);
-      if (near.side !== this.direction) ahead.follow(names, near, near.row);
-      else if (series && series.turn > near.row) this.series.set(names.series, { ...series, turn: BEFORE_ALL });
+      const shift = shiftByStamp(batch, near);
+      if (shift === undefined && !hasTurned && this.series.get(names.series)!.isUnclear) leaveUntimed(batch, near);
+      else batch.time[near.row]! += shift ?? (hasTurned === this.isNewestFirst ? 0 : near.setBack);
     }
   }
 
@@ -128,13 +162,15 @@ export class RepeatedHour {
 
   /** Tells whether the key's clock has turned by this row. */
   private follow(names: Names, near: NearChange, place: number): boolean {
-    const { time, setBack, side } = near;
-    const clock = this.direction * (side > 0 ? time - setBack : time);
+    const { setBack, side } = near;
+    const clock = clockOf(near, this.direction);
     let series = this.series.get(names.series);
     if (series && place <= series.place) return place >= series.turn;
     if (!series) {
       if (this.series.size === MAX_SERIES) this.series.clear();
-      series = { latest: clock, place, isHourly: undefined, turn: Number.POSITIVE_INFINITY };
+      const entry = side === 0 ? this.entries.get(names.change) : undefined;
+      const turn = entry === 'after' ? BEFORE_ALL : Number.POSITIVE_INFINITY;
+      series = { latest: clock, place, isHourly: entry === 'hourly' || undefined, turn, isUnclear: entry === 'unclear' };
       this.series.set(names.series, series);
     } else if (place < series.turn) {
       const step = clock - series.latest;
@@ -147,5 +183,61 @@ export class RepeatedHour {
     if (this.shared.get(names.change)!.follow(clock, near, place >= series.turn))
       series.turn = Math.min(series.turn, place);
     return place >= series.turn;
+  }
+
+  /** For rows that begin within the hour. Only at the top of a source can that be left unclear. */
+  private async entryAt(batch: Batch, nears: NearChange[], at: number, source: Surroundings): Promise<Entry> {
+    const { time, statedPass } = nears[at]!;
+    const isTop = (await source.firstTime()) === time;
+    const entry = await this.lookAhead(batch, nears, at, source, isTop);
+    if (entry || !isTop) return entry ?? 'before';
+    return statedPass ? this.entryIn(statedPass === 'second') : 'unclear';
+  }
+
+  private entryIn(isSecond: boolean): Entry {
+    return isSecond === this.isNewestFirst ? 'before' : 'after';
+  }
+
+  /** Rows that step back began before the turn, and rows that run on out of the hour began after it. */
+  private async lookAhead(batch: Batch, nears: NearChange[], at: number, source: Surroundings, isTop: boolean) {
+    const { direction } = this;
+    const trial = new RepeatedHour(this.isNewestFirst);
+    let last = nears[at]!;
+    const { change } = namesOf(batch, last);
+    let [place, hasRepeat, writtenAt] = [0, false, Number.NaN];
+
+    /** Null where nothing that follows can tell. */
+    const entryBy = (rows: Batch, near: NearChange): Entry | null | undefined => {
+      const names = namesOf(rows, near);
+      if (names.change !== change) return null;
+      const series = trial.series.get(names.series);
+      if (near.side === direction) {
+        const step = clockOf(near, direction) - clockOf(last, direction);
+        // A longer step may hide the other pass, and another key's rows may just be ahead.
+        if (step > near.setBack + LATENESS_MS || !(series || isTop)) return null;
+        return hasRepeat && step >= near.setBack - LATENESS_MS ? 'hourly' : 'after';
+      }
+      hasRepeat ||= series?.latest === clockOf(near, direction);
+      if (near.side !== 0 || trial.follow(names, near, place++)) return 'before';
+      last = near;
+      const isSecond = isSecondBy(stampOf(rows, near), near);
+      return isSecond === undefined ? undefined : this.entryIn(isSecond);
+    };
+    const entryAmong = (rows: Batch, all: NearChange[], from: number) => {
+      let entry: Entry | null | undefined;
+      for (let index = from; index < all.length && entry === undefined; index++) entry = entryBy(rows, all[index]!);
+      return entry;
+    };
+
+    let entry = entryAmong(batch, nears, at);
+    if (entry !== undefined) return entry;
+    for await (const later of source.after(batch)) {
+      if (later.nearChange.size === 0 && firstTimeIn(later) !== undefined) return null;
+      entry = entryAmong(later, nearChangeIn(later), 0);
+      if (entry !== undefined) return entry;
+      writtenAt = later.writtenAt ?? Number.NaN;
+    }
+    const isSecond = this.isNewestFirst ? undefined : isSecondBy(writtenAt, last);
+    return isSecond === undefined ? null : this.entryIn(isSecond);
   }
 }

@@ -44,14 +44,19 @@ export function roleFields(read: ReaderSettings): (Field | undefined)[] {
 export const hasValue = ({ value, fields }: ReaderSettings): boolean =>
   value !== undefined || Boolean(fields?.some(({ isOfValue }) => isOfValue));
 
-const orderedClocksOf = (times: TimeReader | undefined, read: ReadSettings) =>
-  read.repeatedHour === 'ordered' ? times?.clocks : undefined;
+/** Whether the passes of the hour that a clock shows twice are told apart. */
+export const tellsPasses = ({ time, repeatedHour = 'first' }: ReadSettings): boolean =>
+  time != null && repeatedHour !== 'first';
 
-/** Leaves it to the source to choose the pass of a repeated hour, as that takes the rows before the batch. */
-function noteChange(batch: Batch, row: number, clocks: WallClocks): void {
+const orderedClocksOf = (times: TimeReader | undefined, read: ReadSettings) =>
+  tellsPasses(read) ? times?.clocks : undefined;
+
+/** Leaves it to the source to choose the pass of a repeated hour, as that takes the rows around the batch. */
+function noteChange(batch: Batch, row: number, clocks: WallClocks, { repeatedHour }: ReadSettings): void {
   const { setBack, side } = clocks;
   clocks.setBack = 0;
-  batch.nearChange.set(row, { row, time: batch.time[row]!, setBack, side });
+  const statedPass = repeatedHour === 'from-first' ? 'first' : repeatedHour === 'from-second' ? 'second' : undefined;
+  batch.nearChange.set(row, { row, time: batch.time[row]!, setBack, side, statedPass });
 }
 
 /** Fills a row's value, key and time from its cells. All formats use it, so they read these alike. */
@@ -71,7 +76,7 @@ export class RowFiller {
   private readonly kafkaKey: Cells | undefined;
 
   constructor(
-    read: ReaderSettings,
+    private readonly read: ReaderSettings,
     private readonly unescaped: (text: string) => string,
   ) {
     const fields = roleFields(read);
@@ -121,7 +126,7 @@ export class RowFiller {
       if (isWhole) time = times.read(data, batch.timeStart[row]!, batch.timeEnd[row]!);
     }
     batch.time[row] = time;
-    if (this.clocks?.setBack) noteChange(batch, row, this.clocks);
+    if (this.clocks?.setBack) noteChange(batch, row, this.clocks, this.read);
     if (Number.isNaN(time) && batch.band[row] !== REJECTED) batch.untimed++;
   }
 
@@ -216,7 +221,7 @@ export class PlainRows {
     return hasValue(read) && key !== KAFKA_KEY && !isJoined && !missing && scale === undefined;
   }
 
-  constructor(read: ReadSettings) {
+  constructor(private readonly read: ReadSettings) {
     this.times = read.time == null ? undefined : new TimeReader(read);
     this.clocks = orderedClocksOf(this.times, read);
   }
@@ -237,6 +242,6 @@ export class PlainRows {
     const row = batch.addRow(message, start, end, keyStart, keyEnd, timeStart, timeEnd, time);
     batch.value[row] = value;
     if (Number.isNaN(time) && this.times !== undefined) batch.untimed++;
-    if (this.clocks?.setBack) noteChange(batch, row, this.clocks);
+    if (this.clocks?.setBack) noteChange(batch, row, this.clocks, this.read);
   }
 }

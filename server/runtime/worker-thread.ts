@@ -7,6 +7,7 @@ import { openSinks, openSource } from '../connectors/index.ts';
 import { guarded } from '../detect/guard.ts';
 import { guessGuard } from '../detect/guess-guard.ts';
 import { headerGuard } from '../detect/header-guard.ts';
+import { hourGuard } from '../detect/hour-guard.ts';
 import { PendingReader, type ReadPermit } from '../detect/pending-reader.ts';
 import { Formulas } from '../model/formulas.ts';
 import type { Input } from '../model/watch/inputs.ts';
@@ -78,6 +79,10 @@ async function openGuarded(inputs: Input[]): Promise<OpenSource> {
   source = guarded(
     source,
     guessGuard(() => pending.permit, host.holdGuess),
+  );
+  source = guarded(
+    source,
+    hourGuard(plan, () => pending.permit),
   );
   return { source, reader };
 }

@@ -5,6 +5,7 @@ import type { Rule } from '../../../shared/rule.ts';
 import type { Totals } from '../../../shared/status.ts';
 import { CHUNK_BYTES, FileRows } from '../../connectors/file/rows.ts';
 import type { Text } from '../../connectors/file/text.ts';
+import { refuseUnclearHour } from '../../detect/hour-guard.ts';
 import { ValueCheck } from '../../detect/value-check.ts';
 import { Batch, REJECTED } from '../../model/batch.ts';
 import { totalsOf } from '../../model/checkpoint.ts';
@@ -166,6 +167,7 @@ export class Splitter {
     this.sawEnd = await this.rows.fill(batch, this.text, next, Math.min(CHUNK_BYTES, until - next));
     this.next = batch.next;
     batch.writtenAt = this.writtenAt ?? Date.now();
+    refuseUnclearHour(batch);
     await this.values?.check(batch, this.plan.read);
     this.computer.run(batch, this.state);
     this.rule.identify(batch);

@@ -8,6 +8,7 @@ import { topOf } from '../../read/csv/header.ts';
 import { CsvReader, type MovedHeader } from '../../read/csv/reader.ts';
 import { MAX_RECORD_BYTES, TOO_LARGE } from '../../read/limits.ts';
 import { createTextReader } from '../../read/reader.ts';
+import { tellsPasses } from '../../read/rows.ts';
 import type { TextReader } from '../../read/text-reader.ts';
 import { type Header, Headers } from './headers.ts';
 import { FileHours, type TextsBefore } from './hours.ts';
@@ -125,7 +126,7 @@ export class FileRows {
     const { newNames } = this.reader;
     batch.hasKnownFields = newNames === this.namesBefore[0];
     if (batch.length > 0) this.namesBefore = [this.namesBefore[1], newNames];
-    if (this.read.repeatedHour === 'ordered' && this.read.time != null) {
+    if (tellsPasses(this.read)) {
       this.hours ??= new FileHours(this.first, this.batchesOf.bind(this), this.mayGrow, this.textsBefore);
       await this.hours.place(batch, text, position);
     }

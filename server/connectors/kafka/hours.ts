@@ -2,7 +2,7 @@
 
 import { HOUR_MS } from '../../../shared/time-units.ts';
 import type { Batch } from '../../model/batch.ts';
-import { RepeatedHour, RUN_UP_MS, undecidedIn } from '../../read/repeated-hour.ts';
+import { firstTimeIn, RepeatedHour, RUN_UP_MS, type Surroundings, undecidedIn } from '../../read/repeated-hour.ts';
 
 export interface PartitionPast {
   /** The first record that is stamped no earlier. For 0, the partition's first. */
@@ -14,6 +14,7 @@ export class PartitionHours {
   private hour = new RepeatedHour();
   /** All records that are stamped later are known to have been followed. */
   private since = Number.POSITIVE_INFINITY;
+  private firstTime: number | undefined;
 
   constructor(
     /** All records from this offset on have been followed. */
@@ -30,7 +31,22 @@ export class PartitionHours {
     }, this.since);
     // Twice as far, so that the other times of this hour need no further search.
     if (since < this.since) await this.reachBack(Math.max(0, since - RUN_UP_MS), batch.messages.position[0]!);
-    this.hour.place(batch);
+    await this.hour.place(batch, this.around(batch));
+  }
+
+  private around({ sourceEnd }: Batch): Surroundings {
+    return {
+      after: ({ next }) => (next < sourceEnd ? this.past.batchesOf(next, sourceEnd) : []),
+      firstTime: async () => (this.firstTime ??= await this.findFirstTime(sourceEnd)),
+    };
+  }
+
+  private async findFirstTime(end: number): Promise<number | undefined> {
+    for await (const batch of this.past.batchesOf(await this.past.offsetAt(0), end)) {
+      const time = firstTimeIn(batch);
+      if (time !== undefined) return time;
+    }
+    return undefined;
   }
 
   private async reachBack(since: number, until: number): Promise<void> {
@@ -38,6 +54,6 @@ export class PartitionHours {
     this.since = since;
     if (from >= this.from) return;
     [this.from, this.hour] = [from, new RepeatedHour()];
-    for await (const batch of this.past.batchesOf(from, until)) this.hour.place(batch);
+    for await (const batch of this.past.batchesOf(from, until)) await this.hour.place(batch, this.around(batch));
   }
 }
