@@ -251,7 +251,9 @@ test('a restart and a window that begin in the repeated hour keep to its second 
   expect(await app.call('POST', 'preview', { last: 1 })).toMatchObject({ covered: { from: time, to: time } });
 });
 
-test('a backfilled topic that begins in the repeated hour is asked about, until what follows tells', async ({ rig }) => {
+test('a backfilled topic that begins in the repeated hour is asked about, until what follows tells', async ({
+  rig,
+}) => {
   const topic = await rig.topic('in');
   // A batch holds only some of these, so the rest is read ahead.
   const rows = (clock, count) => Array(count).fill(`a,2024-10-27 ${clock}:00,35,${'x'.repeat(2000)}`);

@@ -51,6 +51,14 @@ const marksEqual = (word: number, wanted: number): number => marksBelow(word ^ w
 const marksNonDigit = (word: number): number => (((word ^ 0x30303030) + 0x76767676) | word) & 0x80808080;
 const firstMark = (marks: number): number => (31 - Math.clz32(marks & -marks)) >> 3;
 
+/** The value of four digits in a word, or -1 if one of them is no digit. */
+function fourDigits(word: number): number {
+  const digits = word ^ 0x30303030;
+  if ((((digits + 0x06060606) | digits) & 0xf0f0f0f0) !== 0) return -1;
+  const pairs = (Math.imul(digits, 10) + (digits >> 8)) & 0x00ff00ff;
+  return (pairs & 0xff) * 100 + (pairs >> 16);
+}
+
 /**
  * Taken apart into local constants by each user. V8 compiles those into the hot loops, but loads an imported or
  * exported name anew on every use.
@@ -91,6 +99,7 @@ export const ascii = {
   marksEqual,
   marksNonDigit,
   firstMark,
+  fourDigits,
 };
 
 /** Up to here, copying in JavaScript beats the call into native code. */

@@ -37,7 +37,8 @@ export class Rounds {
     }
     const usual = [...changes.values()].sort((a, b) => b.length - a.length).slice(0, count);
     if (usual.flat().length < this.steps.length * KEPT_SHARE) return false;
-    const medianOf = (places: number[]) => places.map((at) => this.steps[at]!).sort((a, b) => a - b)[places.length >> 1]!;
+    const medianOf = (places: number[]) =>
+      places.map((at) => this.steps[at]!).sort((a, b) => a - b)[places.length >> 1]!;
     const [pause = 0, longestWithin = 0] = usual.map(medianOf).sort((a, b) => b - a);
     return longestWithin < MOMENT_MS && pause > 2 * longestWithin;
   }

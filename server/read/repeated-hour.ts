@@ -170,7 +170,13 @@ export class RepeatedHour {
       if (this.series.size === MAX_SERIES) this.series.clear();
       const entry = side === 0 ? this.entries.get(names.change) : undefined;
       const turn = entry === 'after' ? BEFORE_ALL : Number.POSITIVE_INFINITY;
-      series = { latest: clock, place, isHourly: entry === 'hourly' || undefined, turn, isUnclear: entry === 'unclear' };
+      series = {
+        latest: clock,
+        place,
+        isHourly: entry === 'hourly' || undefined,
+        turn,
+        isUnclear: entry === 'unclear',
+      };
       this.series.set(names.series, series);
     } else if (place < series.turn) {
       const step = clock - series.latest;

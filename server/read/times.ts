@@ -5,7 +5,7 @@ import { parseClearNumber, scanNumber } from './numbers.ts';
 import { formattedTimeParser, spelledTimeParser } from './spelled-times.ts';
 import { WallClocks } from './zones.ts';
 
-const { COLON, hasDigit, isDigit, MINUS, PLUS, POINT, SPACE, WORD_BYTES, ZERO } = ascii;
+const { COLON, fourDigits, hasDigit, isDigit, MINUS, PLUS, POINT, SPACE, WORD_BYTES, ZERO } = ascii;
 
 /** Not imported, for the same reason that `ascii` is an object. */
 const MINUTE_MS = 60_000;
@@ -21,14 +21,6 @@ const MAX_EXACT_DIGITS = 15;
 const MAX_TIME = 253_402_300_799_999;
 /** The day number that spreadsheets give to 1 January 1970. */
 const EXCEL_EPOCH_DAY = 25_569;
-
-/** The value of four digits in a word, or -1 if one of them is no digit. */
-function fourDigits(word: number): number {
-  const digits = word ^ 0x30303030;
-  if ((((digits + 0x06060606) | digits) & 0xf0f0f0f0) !== 0) return -1;
-  const pairs = (Math.imul(digits, 10) + (digits >> 8)) & 0x00ff00ff;
-  return (pairs & 0xff) * 100 + (pairs >> 16);
-}
 
 /** The value of two digits, or a number too large for any part of a time. */
 function twoDigits(bytes: Buffer, at: number): number {

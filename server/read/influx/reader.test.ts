@@ -117,21 +117,35 @@ test('the one-pass reader agrees with the full one', async () => {
   const pieces = fc.constantFrom(...' ,="\\\n\r\t#i5é-', 'temp=', ',host=', ',temp=7', '');
   const time = fc.oneof(
     fc.constantFrom('', ' 1700000000', ' 1700000000000999999', ' 1700000000000998999', ` ${NS}`),
+    fc.bigInt(0n, 10n ** 12n).map((later) => ` ${BigInt(NS) + later}`),
     fc.bigInt(0n, 2n ** 63n).map((nanoseconds) => ` ${nanoseconds}`),
   );
   const fields = fc.constantFrom(
     'temp=35',
+    'a=1,temp=2,host=3',
     'a="x, y",temp=-1i,b=t',
     'temp=1e2,host="z"',
     'a_longer_name=1,a_name_longer_than_sixteen=2,temp=3,tempo=4,x+y=a&b',
   );
+  const series = fc.constantFrom(
+    'm',
+    'm,host=h0',
+    'm,a=b,host=h1,temp=3',
+    'm,a=b,temp=3,host=h2',
+    'a_measurement_of_some_length,host=h0',
+    'a_measurement_of_more_length,host=h0',
+  );
   const message = fc
-    .tuple(fc.constantFrom('m', 'm,host=h0', 'm,a=b,host=h1,temp=3'), fields, time, fc.nat(60), pieces, fc.nat(2))
-    .map(([series, set, stamp, at, piece, cut]) => {
-      const line = `${series} ${set}${stamp}`;
+    .tuple(series, fields, time, fc.nat(60), pieces, fc.nat(2))
+    .map(([name, set, stamp, at, piece, cut]) => {
+      const line = `${name} ${set}${stamp}`;
       return line.slice(0, at) + piece + line.slice(at + cut);
     });
-  const chosen = fc.record({ key: fc.constantFrom('_series', 'host', null), time: fc.constantFrom('_time', null) });
+  const chosen = fc.record({
+    key: fc.constantFrom('_series', 'host', null),
+    time: fc.constantFrom('_time', null),
+    timeUnit: fc.constantFrom(undefined, undefined, 'ns', 'us'),
+  });
   const seen = async (read, messages) => {
     const { rows, batch } = await readWith(read, messages);
     const timeText = (row) => batch.data.bytes.toString('utf8', batch.timeStart[row], batch.timeEnd[row]);

@@ -27,5 +27,7 @@ test('a path that names the type still reads that type', async () => {
 
 test('another object is no number', async () => {
   const lines = ['{"v":{"$numberInt":"1","x":2}}', '{"v":{"$oid":"12"}}', '{"v":{"$numberInt":""}}'];
-  expect((await readWith({ format: 'json', value: 'v' }, lines)).outcomes).toEqual(lines.map(() => 'value_not_a_number'));
+  expect((await readWith({ format: 'json', value: 'v' }, lines)).outcomes).toEqual(
+    lines.map(() => 'value_not_a_number'),
+  );
 });

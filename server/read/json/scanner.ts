@@ -255,7 +255,8 @@ export class JsonScanner {
 
   private noteContainer(step: PathStep, start: number, end: number): void {
     const { bytes } = this;
-    const mayWrap = end > start && end - start <= MAX_WRAPPED_BYTES && bytes[skipSpace(bytes, start + 1) + 1] === DOLLAR;
+    const mayWrap =
+      end > start && end - start <= MAX_WRAPPED_BYTES && bytes[skipSpace(bytes, start + 1) + 1] === DOLLAR;
     const number = mayWrap ? wrappedNumberIn(bytes.toString('latin1', start, end)) : undefined;
     if (number) this.note(step, NUMBER, start + number.at, start + number.at + number.text.length);
     else this.note(step, OTHER, start, end);
