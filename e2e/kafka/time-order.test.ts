@@ -36,6 +36,18 @@ test('a replay of a file that is grouped by key says what it does, and delivers 
   expect(linesIn(join(rig.folder, 'high.csv'))).toEqual(high.toSorted());
 });
 
+test('events from a file that runs newest first are refused', async ({ rig }) => {
+  rig.file('in.csv', NEWEST_FIRST);
+  const rule = { threshold: 30, watch: { band: 'high' } };
+  const outputs = { events: { takes: 'episodes', to: [{ file: 'events.jsonl' }] } };
+  const run = pipelineFile(rig, { source: { file: 'in.csv' }, rule, outputs });
+  expect(await rig.run(run)).toMatchObject({ code: 2, stderr: expect.stringContaining('a watch would be wrong') });
+
+  rig.file('in.csv', textOf(all));
+  expect(await rig.run(run)).toMatchObject({ code: 0 });
+  expect(linesIn(join(rig.folder, 'events.jsonl'))).not.toEqual([]);
+});
+
 test('a watch on a file that runs newest first is warned of at each start', async ({ rig }) => {
   rig.file('in.csv', NEWEST_FIRST);
   const rule = { threshold: 30, watch: { band: 'high' } };

@@ -1,6 +1,6 @@
 // How the value's numbers are written: their unit and their decimal mark.
 
-import { type DecimalMark, marksOf, parseSpelledNumber } from '../read/numbers.ts';
+import { type DecimalMark, marksOf, parseSpelledNumber, pointMayGroup } from '../read/numbers.ts';
 import { isNumber } from '../read/sample.ts';
 import { plainUnit, splitKnownUnit } from '../read/units.ts';
 import type { Findings } from './findings.ts';
@@ -47,8 +47,7 @@ export function findDecimal({ read, survey, questions }: Findings, value: Sample
     read.decimal = shown;
     return;
   }
-  // Points group digits only in the regions where spreadsheets put semicolons between cells.
-  const unclear = own.find((text) => marksOf(text).length === 2 && (text.includes(',') || read.delimiter === ';'));
+  const unclear = own.find((text) => marksOf(text).length === 2 && (text.includes(',') || pointMayGroup(read)));
   if (unclear === undefined) return;
   const choices = marksOf(unclear).map((decimal) => ({
     read: { decimal },

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { batchOf, readTopic } from '../read/reading.rig.ts';
+import { batchOf, readTopic, readWith } from '../read/reading.rig.ts';
 import { describeRead, detect, labelsOf, propose } from './propose.ts';
 
 const detectIn = (messages, given = {}) => detect(batchOf(messages), given, true);
@@ -107,6 +107,14 @@ describe('what would be a guess stops the run, and names the setting', () => {
   test('so does another value, or another column', async () => {
     expect((await readTopic(['a;1700000000;1.234', 'a;1700000000;2,5'])).outcomes).toEqual([1234, 2.5]);
     expect((await readTopic(['a;0,5;1.234'], { value: 3 })).outcomes).toEqual([1234]);
+  });
+
+  test('between semicolons, a later number that either mark would read is rejected', async () => {
+    const { read } = await readTopic(['a;1700000000;950', 'a;1700000001;990']);
+    const later = ['1.234', '1,234', '30.5', '30,5', '0.125', '1.234,5'].map((value) => `a;1700000002;${value}`);
+    const unclear = { outcome: 'value_not_a_number', detail: expect.stringContaining('--decimal') };
+    const clear = [30.5, 30.5, 0.125, 1234.5].map((outcome) => ({ outcome }));
+    expect((await readWith(read, later)).rows).toMatchObject([unclear, unclear, ...clear]);
   });
 
   test('a name cannot be found in lines that have none', async () => {

@@ -3,7 +3,7 @@
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import { SidestreamError } from '../base/errors.ts';
 import { openSource } from '../connectors/index.ts';
-import type { Plan } from '../model/plan.ts';
+import { type Plan, sendsEvents } from '../model/plan.ts';
 import { OrderSurvey, type TimeOrder } from '../model/time-order.ts';
 
 /** A grouped file shows itself only at its second key, which may be far down. */
@@ -17,7 +17,9 @@ export const ORDER_NOTES = {
 };
 
 const WATCH_NEEDS_OLDEST_FIRST =
-  'The file runs newest first, but a live watch needs the oldest first: its events and alarms cannot be relied on. Sort the rows by time for those.';
+  'The file runs newest first, but a live watch needs the oldest first: its alarms cannot be relied on. Sort the rows by time for those.';
+const EVENTS_NEED_OLDEST_FIRST =
+  'The file runs newest first, so the events of a watch would be wrong. Sort its rows oldest first, or leave out the outputs that take episodes.';
 const WINDOWS_TURN_IT = 'Charts of the past, previews and lists of episodes take the file from its end.';
 
 /** By the top of a file. Other sources, and files without times, count as oldest first. It is never saved. */
@@ -34,11 +36,13 @@ export async function timeOrderOf(plan: Plan, read: ReadSettings): Promise<TimeO
   return survey.order;
 }
 
-/** Refuses a replay that would end at once, and tells of one that plays its keys in turn. */
-export async function checkReplay(plan: Plan, read: ReadSettings, warn: (note: string) => void): Promise<void> {
-  const order = plan.traits.isReplay && (await timeOrderOf(plan, read));
-  if (order === 'grouped') warn(ORDER_NOTES.grouped);
-  if (order === 'newest-first') throw new SidestreamError('usage', 'newest_first', ORDER_NOTES[order]);
+/** Refuses a replay that would end at once and events that would be wrong. Tells of a replay that plays keys in turn. */
+export async function checkOrder(plan: Plan, read: ReadSettings, warn: (note: string) => void): Promise<void> {
+  const { isReplay } = plan.traits;
+  const order = (isReplay || sendsEvents(plan)) && (await timeOrderOf(plan, read));
+  if (order === 'grouped' && isReplay) warn(ORDER_NOTES.grouped);
+  if (order === 'newest-first')
+    throw new SidestreamError('usage', 'newest_first', isReplay ? ORDER_NOTES[order] : EVENTS_NEED_OLDEST_FIRST);
 }
 
 export async function checkWatch(plan: Plan, read: ReadSettings, warn: (note: string) => void): Promise<void> {

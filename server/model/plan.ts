@@ -89,5 +89,7 @@ export function takesOf({ takes = [] }: OutputConfig, bands: string[]): string[]
   return names.includes('all') ? [...bands, 'rejected'] : [...new Set(names)];
 }
 
+export const sendsEvents = ({ shown }: Plan): boolean => shown.outputs.some(({ takes }) => takes.includes('episodes'));
+
 /** Only for a pipeline that names a topic: the others may have no brokers. */
 export const connectionOf = ({ brokers = [], tls, sasl }: Partial<Connection>): Connection => ({ brokers, tls, sasl });

@@ -105,6 +105,15 @@ const SCALE_HINT =
   'This looks like a Kafka Connect decimal: set read.scale, or set decimal.handling.mode to double in the connector';
 const MARK_HINT = 'The decimal mark is unclear: set read.decimal (--decimal) to "." or ","';
 
+const NO_MARK = -1;
+
+/** Points group digits only in the regions where spreadsheets put semicolons between cells. */
+export const pointMayGroup = ({ decimal, delimiter }: ReadSettings): boolean => !decimal && delimiter === ';';
+
+/** The mark for `scanNumber`. Where a point is in doubt there is none, which leaves such numbers to `ValueReader`. */
+export const markByteOf = (read: ReadSettings): number =>
+  read.decimal === ',' ? COMMA : pointMayGroup(read) ? NO_MARK : POINT;
+
 /** Turns the value's cell into a number, or rejects the row. */
 export class ValueReader {
   private readonly decimal: DecimalMark | undefined;
@@ -115,9 +124,10 @@ export class ValueReader {
   private readonly missingNumbers: number[];
   private readonly missingTexts: Set<string>;
 
-  constructor({ decimal, scale, valueUnit, missing = [] }: ReadSettings) {
+  constructor(read: ReadSettings) {
+    const { decimal, scale, valueUnit, missing = [] } = read;
     this.decimal = decimal;
-    this.mark = decimal === ',' ? COMMA : POINT;
+    this.mark = markByteOf(read);
     this.scale = scale;
     this.unit = valueUnit && plainUnit(valueUnit);
     this.unitBytes = Buffer.from(valueUnit ?? '');
@@ -204,7 +214,9 @@ export class ValueReader {
   }
 
   private parseNumber(text: string): number {
-    return this.decimal ? parseSpelledNumber(text, this.decimal) : parseClearNumber(text);
+    if (this.decimal) return parseSpelledNumber(text, this.decimal);
+    const isInDoubt = this.mark === NO_MARK && text.includes('.') && marksOf(text).length === 2;
+    return isInDoubt ? Number.NaN : parseClearNumber(text);
   }
 
   private hintFor(text: string): string | undefined {

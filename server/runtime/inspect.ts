@@ -10,7 +10,7 @@ import { savedDetection } from '../detect/detector.ts';
 import { testGuess } from '../detect/guess.ts';
 import { PendingReader } from '../detect/pending-reader.ts';
 import { type Detection, describeRead } from '../detect/propose.ts';
-import { checkReplay, checkWatch } from '../detect/time-order.ts';
+import { checkOrder, checkWatch } from '../detect/time-order.ts';
 import { Cluster } from '../kafka/cluster.ts';
 import { testCreate, testGroup, testRead, testTransactions, testWrite } from '../kafka/rights.ts';
 import { connectionOf, type Plan, sinkTopicsOf } from '../model/plan.ts';
@@ -121,7 +121,7 @@ async function inspectState(context: Omit<StartContext, 'source' | 'extents'>, r
 /** Shows the first readings as they would be understood, and what detection has left open. */
 async function inspectReadings(plan: Plan, detection: Detection, warn: Log['warn']): Promise<string> {
   for (const note of notesOf(detection)) warn(note);
-  await checkReplay(plan, detection.read, warn);
+  await checkOrder(plan, detection.read, warn);
   if (plan.rule.watch) await checkWatch(plan, detection.read, warn);
   const { summary } = await sampleSource(plan, detection.read);
   return describeSample(summary, detection.read.zone).join('\n').replace(/^In/, 'in');

@@ -14,7 +14,7 @@ import { Markers } from '../connectors/file/markers.ts';
 import { GeneratorControls } from '../connectors/generator/controls.ts';
 import { labelOf, labelsOf } from '../detect/propose.ts';
 import { readSinceOf } from '../model/checkpoint.ts';
-import type { Plan } from '../model/plan.ts';
+import { type Plan, sendsEvents } from '../model/plan.ts';
 import { Revisions } from '../model/revisions.ts';
 import { noNewest } from '../model/summary.ts';
 import { testOutput } from '../notify/receivers.ts';
@@ -261,8 +261,7 @@ export class Pipeline {
   }
 
   private async startPool(): Promise<void> {
-    const hasEvents = this.plan.shown.outputs.some(({ takes }) => takes.includes('episodes'));
-    if (hasEvents) this.plan.pageUrl = await this.run.options.pageUrl;
+    if (sendsEvents(this.plan)) this.plan.pageUrl = await this.run.options.pageUrl;
     // Only for a pipeline that needs it, as kafkajs is large.
     const onKafka = this.plan.commitsTo === 'kafka' ? await import('./corrections.ts') : undefined;
     if (this.stopping.signal.aborted) return;

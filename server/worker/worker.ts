@@ -11,7 +11,7 @@ import { restoreState, STATE_NAMES, type StateParts } from '../model/checkpoint.
 import { Computer } from '../model/compute.ts';
 import { Formulas } from '../model/formulas.ts';
 import type { Packed } from '../model/packed-keys.ts';
-import type { Plan } from '../model/plan.ts';
+import { type Plan, sendsEvents } from '../model/plan.ts';
 import type { Sink } from '../model/sink.ts';
 import type { Source } from '../model/source.ts';
 import type { Assignment, Store } from '../model/store.ts';
@@ -195,7 +195,7 @@ export class Worker {
     while ([...checkpoints.byPartition.values()].some(({ revision }) => revision > this.revision.revision))
       await once(this.revisions, 'adopted', { signal });
 
-    const emitsEvents = plan.shown.outputs.some(({ takes }) => takes.includes('episodes'));
+    const emitsEvents = sendsEvents(plan);
     const { formulas } = shared.computer;
     const startsAtNewest = plan.traits.topic !== undefined && plan.from === undefined && Number.isFinite(plan.backlog);
     const cutShort = startsAtNewest ? partitions.filter((each) => this.setup.job.start[each]?.position) : [];

@@ -7,7 +7,7 @@ import { cellKinds } from '../cells.ts';
 import { FieldColumns } from '../field-columns.ts';
 import { columnOf } from '../fields.ts';
 import { MAX_COLUMNS, MAX_RECORD_BYTES } from '../limits.ts';
-import { scanNumber } from '../numbers.ts';
+import { markByteOf, scanNumber } from '../numbers.ts';
 import { skipByteOrderMark } from '../prefixes.ts';
 import { hasValue, PlainRows, RowFiller, roleFields, roles } from '../rows.ts';
 import { TextReader } from '../text-reader.ts';
@@ -16,7 +16,7 @@ import { isSameHeader, movesColumns, repeatsHeader } from './repeated-header.ts'
 import { type CsvScanner, UNFINISHED, unescapeCell } from './scanner.ts';
 import { startsAsNumber, type Width, widthOf } from './width.ts';
 
-const { COMMA, endOfLine, firstMark, isLineEnd, marksBelow, marksEqual, OPEN_BRACE, POINT, QUOTE, repeated } = ascii;
+const { endOfLine, firstMark, isLineEnd, marksBelow, marksEqual, OPEN_BRACE, QUOTE, repeated } = ascii;
 const { skipBlanks, skipWhitespace, SPACE, WORD_BYTES } = ascii;
 const { FIRST_FIELD, VALUE } = roles;
 const { TEXT } = cellKinds;
@@ -56,7 +56,7 @@ class PlainCsv {
     );
     for (const [index, column] of fieldColumns.entries()) if (column < MAX_COLUMNS) this.fieldOf[column] = index;
     this.delimiter = (read.delimiter ?? ',').charCodeAt(0);
-    this.mark = read.decimal === ',' ? COMMA : POINT;
+    this.mark = markByteOf(read);
     this.rows = new PlainRows(read);
   }
 

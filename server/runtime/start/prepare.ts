@@ -8,7 +8,7 @@ import { openSource } from '../../connectors/index.ts';
 import { detectSource } from '../../detect/detect.ts';
 import { Detector } from '../../detect/detector.ts';
 import { PendingReader } from '../../detect/pending-reader.ts';
-import { checkReplay, checkWatch } from '../../detect/time-order.ts';
+import { checkOrder, checkWatch } from '../../detect/time-order.ts';
 import type { Plan } from '../../model/plan.ts';
 import { type CommitPoint, filesIn, watcherFiles } from '../../state/commit-point.ts';
 import { type Instance, saveLastRun } from '../../state/instance.ts';
@@ -72,12 +72,12 @@ export async function prepare(run: Run) {
   const keepsPosition = options.keepsPosition && plan.traits.isReplay && plan.traits.isFinite;
   const files = isWatcher ? watcherFiles(instance.slot, keepsPosition) : filesIn(options.folder);
   const detector = new Detector(plan, log);
-  let replayChecked: Promise<void> | undefined;
+  let orderChecked: Promise<void> | undefined;
   const detect = async () => {
     const detection = await detector.detect();
     if (!detection && !plan.traits.detectsLate) throw noReadings(plan);
-    replayChecked ??= detection && checkReplay(plan, detection.read, (note) => log.warn(note));
-    await replayChecked;
+    orderChecked ??= detection && checkOrder(plan, detection.read, (note) => log.warn(note));
+    await orderChecked;
   };
   // The source is opened before detection, which its extents do not need.
   const { source } = await openSource(plan, plan.read, new PendingReader());
