@@ -44,8 +44,11 @@ export interface Alarm extends Episode {
   muted: boolean;
 }
 
-/** `GET alarms?take=N`. Without `take` it gives all. */
-export const alarmsQuerySchema = z.object({ take: z.coerce.number().int().min(0).optional() });
+/** `GET alarms?take=N&search=TEXT`. Without `take` it gives all. */
+export const alarmsQuerySchema = z.object({
+  take: z.coerce.number().int().min(0).optional(),
+  search: z.string().max(200).optional(),
+});
 
 export type { AlarmCounts };
 

@@ -190,6 +190,8 @@ export interface EpisodeRow extends Episode {
   end: number;
   /** It had not closed at the end of a range that the source goes on after. It is then not `open`. */
   goesOn: boolean;
+  /** Where its alarm was closed by retiring its key: when that was, on the readings' clock. */
+  retiredAt?: number;
 }
 export interface EpisodePage extends EpisodeCounts {
   /** Newest first. Beyond `take`, the longest are kept. */

@@ -14,3 +14,12 @@ test('what an old window calls open has closed, unless the list of alarms is onl
   expect(barsOf([], true, [row('a', 60, 99, true)], 0, true)).toEqual([['a 60-99']]);
   expect(barsOf([], false, [row('a', 60, 99, true)], 0, true)).toEqual([['a 60-']]);
 });
+
+test("a retired key's bars end when it was retired, at the latest", () => {
+  const rows = [row('a', 20, 99, true), { ...row('a', 10, 20, true), watch: 'other' }].map((each) => ({
+    ...each,
+    retiredAt: 50,
+  }));
+  for (const isWhole of [true, false]) expect(barsOf([], isWhole, rows, 0, true)).toEqual([['a 20-50'], ['a 10-20']]);
+  expect(barsOf([], true, rows, 60, true)).toEqual([]);
+});

@@ -35,10 +35,11 @@ export function lanesOf(alarms: Alarm[], isWhole: boolean, rows: EpisodeRow[], f
     const id = laneOf(row);
     const alarm = open.get(id);
     const isSame = alarm && (isTimed ? row.start >= alarm.start || row.end > alarm.start : row.open);
-    if (row.end < from || (isSame && isTimed)) continue;
-    const isOpen = isSame || (row.open && !alarm && !isWhole);
+    const end = Math.min(row.end, row.retiredAt ?? row.end);
+    if (end < from || (isSame && isTimed)) continue;
+    const isOpen = isSame || (row.open && row.retiredAt === undefined && !alarm && !isWhole);
     const state = isSame ? stateOf(alarm) : row.severity;
-    const bar = { episode: { ...row, open: !!isOpen }, start: row.start, end: isOpen ? null : row.end, state };
+    const bar = { episode: { ...row, open: !!isOpen }, start: row.start, end: isOpen ? null : end, state };
     lanes.set(id, [...(lanes.get(id) ?? []), bar]);
   }
   return [...lanes].flatMap(([id, bars]) => (bars.length > 0 ? { id, bars } : []));

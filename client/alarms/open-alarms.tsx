@@ -1,14 +1,16 @@
 import { type ReactNode, useState } from 'react';
 import { formatCount, formatCountOf } from '../../shared/format.ts';
 import { Button } from '../controls/buttons.tsx';
+import { Failure } from '../controls/notice.tsx';
 import { type Action, AlarmRow } from './alarm-row.tsx';
 import { AcknowledgeDialog, MuteDialog, MutesDialog, RetireDialog } from './dialogs.tsx';
 import type { Source } from './sources.tsx';
 import type { Summary } from './summary.ts';
 import { useTrends } from './trend.tsx';
-import { type ListedAlarm, type ListedMute, MAX_LISTED } from './use-alarms.ts';
+import { type ListedAlarm, type ListedMute, MAX_LISTED, useFoundAlarms } from './use-alarms.ts';
 import { useHeld } from './use-held.ts';
 import { WallButton } from './wall-button.tsx';
+import { shareText } from './words.ts';
 
 const FIRST_ROWS = 10;
 const WALL_ROWS = 7;
@@ -24,17 +26,28 @@ interface Props {
   headline: ReactNode;
 }
 
-export function OpenAlarms({ sources, summary, alarms, mutes, isAll, isWall, canEdit, headline }: Props) {
+/** Looking back may have given it an earlier start, and with that another id. */
+const isSame = ({ id, source, alarm }: ListedAlarm, earlier: ListedAlarm) =>
+  id === earlier.id ||
+  (source.name === earlier.source.name &&
+    (['partition', 'watch', 'key'] as const).every((part) => alarm[part] === earlier.alarm[part]) &&
+    alarm.start < earlier.alarm.start);
+
+export function OpenAlarms({ sources, summary, alarms: urgent, mutes, isAll, isWall, canEdit, headline }: Props) {
   const [isLong, setLong] = useState(false);
   const [open, setOpen] = useState<{ action: Action; listed?: ListedAlarm }>();
-  const { rows, holder } = useHeld(alarms);
+  const [search, setSearch] = useState('');
+  const found = useFoundAlarms(sources, isWall ? '' : search.trim());
+  const alarms = found?.alarms ?? urgent;
+  const { rows, holder } = useHeld(alarms, found?.search);
   const shown = rows.slice(0, isWall ? WALL_ROWS : isLong ? MAX_LISTED : FIRST_ROWS);
   const current = shown.filter(({ isGone }) => !isGone).map(({ row }) => row);
   const trends = useTrends(sources, current);
-  const more = rows.length > shown.length || alarms.length === MAX_LISTED ? summary.open - current.length : 0;
+  const more =
+    rows.length > shown.length || alarms.length === MAX_LISTED ? (found ?? summary).open - current.length : 0;
   const close = () => setOpen(undefined);
   // Someone else may acknowledge it while its dialog is open.
-  const chosen = alarms.find(({ id }) => id === open?.listed?.id) ?? open?.listed;
+  const chosen = open?.listed && (alarms.find((each) => isSame(each, open.listed!)) ?? open.listed);
   const retire = () => setOpen({ ...open, action: 'retire' });
   return (
     <>
@@ -48,6 +61,23 @@ export function OpenAlarms({ sources, summary, alarms, mutes, isAll, isWall, can
           )}
           <WallButton subject={isAll ? 'All pipelines' : sources[0]!.name} />
         </div>
+        {!isWall && (summary.open > MAX_LISTED || search) && (
+          <div className="alarm-search row">
+            <input
+              className="field"
+              type="search"
+              aria-label="Search alarms"
+              placeholder="Search by key, group or watch…"
+              maxLength={200}
+              value={search}
+              onChange={({ target }) => setSearch(target.value)}
+            />
+            <span className="muted number" role="status">
+              {found && !found.error && `${shareText(found.open, summary.open)} found`}
+            </span>
+          </div>
+        )}
+        {found?.error && <Failure message={found.error} />}
         <ul className="alarm-list" {...holder}>
           {shown.map(({ row: listed, isGone }) => (
             <AlarmRow

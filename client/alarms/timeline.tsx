@@ -30,6 +30,15 @@ const SPAN_TEXTS: Record<Span, [short: string, title: string]> = {
   all: ['All', 'From the beginning'],
 };
 
+/** Readings seldom begin just where a span does. */
+const NEARLY_ALL = 0.95;
+
+/** Names what is drawn, where the readings reach less far back than the span. */
+function titleOf(span: Span, [from, to]: Range): string {
+  const isShorter = to - from < (spanMsOf(span) ?? 0) * NEARLY_ALL;
+  return isShorter ? `The last ${lengthText(Math.max(to - from, 1000))}` : SPAN_TEXTS[span][1];
+}
+
 interface Props {
   source: Source;
   span: Span;
@@ -79,7 +88,7 @@ export function Timeline({ source, span, list, answer, isWall }: Props) {
     <section className="card timeline" aria-label={view.isAll ? `Timeline of ${source.name}` : 'Timeline'}>
       <div className="board-head">
         <div className="headline">
-          <h3>{SPAN_TEXTS[span][1]}</h3>
+          <h3>{page?.covered.readings ? titleOf(span, time) : SPAN_TEXTS[span][1]}</h3>
           <p className="small muted">{isTimed && zone.name}</p>
         </div>
         {isTimed && !isWall && (

@@ -47,12 +47,19 @@ function byUrgency({ alarm: one }: ListedAlarm, { alarm: other }: ListedAlarm): 
   return rankOf(one) - rankOf(other) || other.start - one.start;
 }
 
+const listedOf = (source: Source, list: AlarmList | undefined): ListedAlarm[] =>
+  (list?.alarms ?? []).map((alarm) => ({ id: `${source.name} ${alarm.id}`, source, alarm }));
+
+const mostUrgent = (alarms: ListedAlarm[]) => alarms.sort(byUrgency).slice(0, MAX_LISTED);
+
+const versionOf = (sources: Source[]) =>
+  sources.map(({ store: { view } }) => `${view.status.counted} ${view.status.alarms?.version}`).join();
+
 /** The open alarms and the mutes of some pipelines. Nothing here waits for history. */
 export function useAlarms(sources: Source[]) {
   const listings = usePolled<Map<string, Listing>>({
     key: sources,
-    versionOf: () =>
-      sources.map(({ store: { view } }) => `${view.status.counted} ${view.status.alarms?.version}`).join(),
+    versionOf: () => versionOf(sources),
     intervalMs: INTERVAL_MS,
     async load(signal, previous) {
       const entryOf = async (source: Source) =>
@@ -62,14 +69,43 @@ export function useAlarms(sources: Source[]) {
   });
   return useMemo(() => {
     const own = sources.map((source) => ({ source, ...listings?.get(source.name) }));
-    const alarms = own.flatMap(({ source, list }) =>
-      (list?.alarms ?? []).map((alarm): ListedAlarm => ({ id: `${source.name} ${alarm.id}`, source, alarm })),
-    );
     return {
       listings,
-      alarms: alarms.sort(byUrgency).slice(0, MAX_LISTED),
+      alarms: mostUrgent(own.flatMap(({ source, list }) => listedOf(source, list))),
       mutes: own.flatMap(({ source, mutes = [] }) => mutes.map((mute): ListedMute => ({ source, mute }))),
       error: own.find(({ error }) => error)?.error,
     };
   }, [sources, listings]);
+}
+
+interface Found {
+  search: string;
+  alarms: ListedAlarm[];
+  /** How many match, listed or not. */
+  open: number;
+  error?: string;
+}
+
+/** The alarms whose key, group or watch contains a text, among all that are open. Until they come, the last search stands. */
+export function useFoundAlarms(sources: Source[], search: string): Found | undefined {
+  const found = usePolled<Found | undefined>({
+    key: search,
+    versionOf: () => versionOf(sources),
+    intervalMs: INTERVAL_MS,
+    async load(signal) {
+      if (!search) return undefined;
+      const path = `alarms?${new URLSearchParams({ take: String(MAX_LISTED), search })}`;
+      const running = sources.filter(({ store }) => store.view.status.counted);
+      try {
+        const lists = await Promise.all(
+          running.map(({ name }) => call<AlarmList>(pipelineUrl(name, path), { signal })),
+        );
+        const alarms = mostUrgent(running.flatMap((source, at) => listedOf(source, lists[at])));
+        return { search, alarms, open: lists.reduce((count, { open }) => count + open, 0) };
+      } catch (error) {
+        return { search, alarms: [], open: 0, error: (error as Error).message };
+      }
+    },
+  });
+  return search ? found : undefined;
 }

@@ -22,18 +22,19 @@ function merged<Row extends { id: string }>(held: Held<Row>[], rows: Row[]): Hel
 
 /**
  * While the pointer or the keyboard is at work in the element that gets `holder`, rows keep their places, and new ones
- * come last. `rows` must keep its identity until it changes.
+ * come last. `rows` must keep its identity until it changes. Rows of another `subject` replace them at once.
  */
-export function useHeld<Row extends { id: string }>(rows: Row[]) {
+export function useHeld<Row extends { id: string }>(rows: Row[], subject?: string) {
   const current = useMemo(() => merged([], rows), [rows]);
-  const [held, setHeld] = useState<{ from: Row[]; rows: Held<Row>[] } | null>(null);
-  if (held && held.from !== rows) setHeld({ from: rows, rows: merged(held.rows, rows) });
+  const [held, setHeld] = useState<{ from: Row[]; rows: Held<Row>[]; subject?: string } | null>(null);
+  if (held && held.subject !== subject) setHeld(null);
+  else if (held && held.from !== rows) setHeld({ from: rows, rows: merged(held.rows, rows), subject });
   const timer = useRef<number>(undefined);
   useEffect(() => () => clearTimeout(timer.current), []);
 
   const release = () => setHeld(null);
   const hold = () => {
-    if (!held) setHeld({ from: rows, rows: current });
+    if (!held) setHeld({ from: rows, rows: current, subject });
     clearTimeout(timer.current);
     timer.current = window.setTimeout(release, HOLD_MS);
   };

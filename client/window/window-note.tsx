@@ -49,7 +49,6 @@ export function WindowNote({ answer: { data, window, error, progress, isCurrent 
   return (
     <span>
       {cutShort && <b className="caution">{CUT_SHORT} </b>}
-      {cutShort && !!firsts && `So ${formatCountOf(firsts, 'reading')} had no previous one, and stood in for it. `}
       {!!underFormerSettings && (
         <b className="caution">
           The read settings changed after {formatCountOf(underFormerSettings, 'reading')} here, so those may have been
@@ -58,7 +57,8 @@ export function WindowNote({ answer: { data, window, error, progress, isCurrent 
       )}
       {formatCountOf(readings, 'reading')}
       {window?.group !== undefined && ` of ${groupText(window.group)}`}
-      {span}. {info.hasProcessFunction && `${WITHOUT_PROCESS} `}
+      {span}. {!!firsts && `${formatCount(firsts)} had no previous one in the source, and stood in for it. `}
+      {info.hasProcessFunction && `${WITHOUT_PROCESS} `}
       {children}
     </span>
   );

@@ -40,7 +40,8 @@ rule:
     - { name: overheating, above: { pump: 90 }, severity: critical }
     - { name: humid, value: humidity, above: 85 }`;
   const server = await rig.start(['run', rig.file('plant.yaml', pipeline), ...args]);
-  const send = (device, type, temperature) => appendFileSync(file, line(device, type, Date.now(), temperature));
+  const send = (device, type, temperature, aheadMs = 0) =>
+    appendFileSync(file, line(device, type, Date.now() + aheadMs, temperature));
   return { server, send, now };
 }
 
@@ -217,8 +218,17 @@ test('a dead key alarms under a silent watch that is added later, and is retired
   await expect(panel(page, 'Open alarms')).toContainText('5 of 5 devices are fine');
   await expect(tile(page, 'fz-3')).toHaveCount(0);
 
-  send('fz-3', 'freezer', -20);
+  // Its bar ends where it was retired, however the others go on.
+  const bar = panel(page, 'Timeline').getByRole('link', { name: 'fz-3' });
+  send('fz-1', 'freezer', -20, 20 * MINUTE);
+  await page.getByLabel('Span').selectOption('7 d');
+  await expect(panel(page, 'Timeline').getByRole('heading')).toHaveText('The last 1 d');
+  await expect(bar).toHaveAccessibleName(/for 14 h$/);
+
+  send('fz-3', 'freezer', -20, 20 * MINUTE);
   await expect(tile(page, 'fz-3: Fine')).toBeVisible();
+  await expect(bar).toHaveAccessibleName(/for 14 h$/);
+  await expect(page.getByLabel('Search alarms')).toHaveCount(0);
 });
 
 test('all pipelines share one list, one without a watch says so, and a lost server leaves nothing fine', async ({
@@ -282,4 +292,17 @@ test('100,000 alarms make no larger a page than a few thousand', async ({ page, 
   await expect(panel(page, 'Timeline')).toContainText('some of 100,000 alarms');
   expect(await page.locator('*').count()).toBeLessThan(2500);
   expect(Math.max(...(await Promise.all(sizes)))).toBeLessThan(200_000);
+
+  const search = page.getByLabel('Search alarms');
+  await search.fill('G49');
+  await expect(panel(page, 'Open alarms')).toContainText('2,000 of 100,000 found');
+  await expect(panel(page, 'Open alarms')).toContainText('and 1,990 more');
+  await search.fill('k12345');
+  await expect(keysOf(page)).toHaveText(['k12345']);
+  await button(alarmOf(page, 'k12345'), 'Acknowledge').click();
+  await button(page.getByRole('dialog'), 'Acknowledge').click();
+  await expect(alarmOf(page, 'k12345')).toContainText('Acknowledged');
+  await expectTidy(page, 'alarm-search');
+  await search.clear();
+  await expect(keysOf(page).first()).toHaveText('k99999');
 });

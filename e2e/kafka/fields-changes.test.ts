@@ -36,6 +36,41 @@ test('a changed expression begins its previous values anew, and windows agree', 
   expect((await again.call('POST', 'totals', { all: true })).covered).not.toHaveProperty('underFormerSettings');
 });
 
+test.for([
+  ['a file', { all: { takes: ['low', 'high'], to: [{ file: 'out' }] } }],
+  ['a topic', { all: { takes: ['low', 'high'], to: [{ kafka: 'TOPIC' }] } }],
+  ['no sink', undefined],
+])('with %s, windows judge a rotated file by the readings before it', async ([, outputs], { rig }) => {
+  const source = rig.file('in.csv', 'id,time,n\na,1700001000,10\nb,1700001001,10\n');
+  const read = { key: 'id', time: 'time', compute: { rise: 'n - previous(n)' }, value: 'rise', late: '5m' };
+  const given = { source: { file: source, follow: true }, read, rule: { threshold: 5 }, outputs };
+  const text = JSON.stringify({ name: rig.name('rotated'), brokers: rig.brokers.split(','), ...given });
+  const app = await rig.start(['run', rig.file('p.yaml', text.replace('TOPIC', rig.name('out'))), '--state', 'state']);
+  const untilRead = (count) => app.waitFor(({ totals }) => totals.in === count);
+  const preview = () => app.call('POST', 'preview', { all: true });
+  const rotate = (day, rows) => {
+    renameSync(source, `${source}.2024-01-0${day}`);
+    writeFileSync(source, `id,time,n\n${rows.join('\n')}\n`);
+  };
+  await untilRead(2);
+  expect(await preview()).toMatchObject({ bands: { low: 2, high: 0 }, covered: { firsts: 2 } });
+
+  rotate(1, ['a,1700001002,20', 'b,1700000000,99', 'c,1700001003,50']);
+  expect((await untilRead(5)).totals).toEqual({ in: 5, bands: { low: 3, high: 1 }, rejected: 1 });
+  expect(await preview()).toMatchObject({ bands: { low: 1, high: 1 }, rejected: 1, covered: { firsts: 1 } });
+
+  rotate(2, ['b,1700001004,20', 'a,1700001005,21', 'c,1700001006,60']);
+  expect((await untilRead(8)).totals.bands).toEqual({ low: 4, high: 3 });
+  const last = { bands: { low: 1, high: 2 }, covered: { firsts: 0 } };
+  expect(await preview()).toMatchObject(last);
+
+  await app.kill();
+  await app.restart();
+  await untilRead(outputs ? 8 : 3);
+  // Without a sink nothing is saved, so the run begins anew.
+  expect(await preview()).toMatchObject(outputs ? last : { bands: { low: 3, high: 0 } });
+});
+
 test('a pipeline that only watches counts what its windows do, wherever it starts', async ({ rig }) => {
   const topic = await rig.topic('in', 1);
   const count = 100_010;

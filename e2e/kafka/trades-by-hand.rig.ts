@@ -40,8 +40,11 @@ export function readingsOf(source: Stored[]) {
     const state = states.get(`${partition} ${key}`) ?? {};
     const [time, price] = [numberOf(trade.ts), numberOf(trade.price)];
     const move = finite(Math.abs(100 * (price / (state.price ?? price) - 1)));
+    const isLate = state.newest - time >= LATE_MS;
+    // The first real price after a 0 has no move, but the next one is measured from it.
+    if (Number.isNaN(move) && price && !isLate) states.set(`${partition} ${key}`, { ...state, price });
     if (Number.isNaN(move)) return { ...record, reason: 'value_missing' };
-    if (state.newest - time >= LATE_MS) return { ...record, reason: 'late' };
+    if (isLate) return { ...record, reason: 'late' };
 
     setClock(state, time, timestamp);
     states.set(`${partition} ${key}`, { ...state, price });

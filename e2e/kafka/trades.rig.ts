@@ -45,6 +45,7 @@ const FLAWS = [
   () => ({ price: undefined }),
   () => ({ price: null }),
   () => ({ price: 'n/a' }),
+  () => ({ price: 0 }),
   ({ price }) => ({ price: { amount: price } }),
   ({ price }) => ({ price: String(price) }),
   () => ({ qty: undefined }),

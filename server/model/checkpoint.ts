@@ -43,8 +43,11 @@ export interface Checkpoint extends Cursor {
   /** See `Batch.held`. */
   held?: number;
   rejections?: Rejections;
-  /** Where its previous values and clocks began, and `Formulas.stateId` then. Without it, any that are saved are void. */
-  remembers?: { from: number; stateId: string };
+  /**
+   * Where its previous values and clocks began, and `Formulas.stateId` then. Without it, any that are saved are void.
+   * With `isCarried` they did not begin empty, but as a rotated file left them.
+   */
+  remembers?: { from: number; stateId: string; isCarried?: boolean };
   /** Where the read settings began to apply that the job had after so many `readChanges`. */
   reads?: { from: number; changes: number };
 }
@@ -71,7 +74,7 @@ export interface PartitionState {
 }
 
 /** Each is a part of `Progress`, which holds its parts under `partKey`, in base64. */
-export const STATE_NAMES = ['episodes', 'previous', 'outbox', 'notifier'] as const;
+export const STATE_NAMES = ['episodes', 'previous', 'carried', 'outbox', 'notifier'] as const;
 export type StateName = (typeof STATE_NAMES)[number];
 
 /** All that a pipeline has committed, or the part of it that one commit changes. */
@@ -88,6 +91,7 @@ export const noProgress = (): Progress => ({
   cutovers: {},
   episodes: {},
   previous: {},
+  carried: {},
   outbox: {},
   notifier: {},
 });

@@ -9,6 +9,7 @@ import { BLOCK_ROWS, type Block, compile, type Evaluator, filling, makeText } fr
 import type { Formulas, Remembered } from './formulas.ts';
 import { KeyState, MAX_KEPT_TEXT_BYTES, UNKNOWN } from './key-state.ts';
 import { evaluatorOf } from './leaves.ts';
+import { usableTestOf } from './recovery.ts';
 import type { FieldReader, Reader } from './source.ts';
 import { reserveColumns, VALUE_MARKS } from './values.ts';
 
@@ -20,6 +21,10 @@ const WITH_FIELDS: RejectReason[] = ['value_missing', 'value_not_a_number', 'val
 const KEEPS_FIELDS = REJECT_REASONS.map((reason) => WITH_FIELDS.includes(reason));
 const NONE = -1;
 const { NO_TEXT } = VALUE_MARKS;
+
+/** Without a time field, the source's stamps are the times. */
+const timeIn = (batch: Batch, row: number, hasTimeField: boolean) =>
+  hasTimeField ? batch.time[row]! : batch.timeOf(row);
 
 /** What is remembered of each row, so that a previous value is the same from the block as from the state. */
 function keptOf({ of, keepsText }: Remembered): Evaluator {
@@ -39,12 +44,13 @@ function otherCauseOf({ computed, remembered, value }: Formulas): string {
   const leaves = value === undefined ? [] : computed[value]!.leaves;
   const used = leaves.flatMap((leaf) => (leaf.kind === 'previous' ? `previous(${remembered[leaf.index]!.field})` : []));
   if (used.length === 0) return 'as after a division by zero';
-  return `as after a division by zero, or if ${[...new Set(used)].join(' or ')} is missing. A rejected reading does not replace the previous one, so a 0 or a gap there rejects its key's later readings too`;
+  return `as after a division by zero, or if ${[...new Set(used)].join(' or ')} is missing`;
 }
 
 /**
  * A reading becomes its key's previous one only if it is accepted, which may depend on the previous one. So a block is
  * evaluated as if all were accepted, and ends early where a key comes again after one of its readings was rejected.
+ * One that is rejected only because of the previous values replaces them too, or its key would never recover.
  */
 export class Computer {
   /** 1 for each row of the last run that was accepted as its key's first. */
@@ -52,6 +58,7 @@ export class Computer {
   private readonly computed: Evaluator[];
   private readonly group: Evaluator | undefined;
   private readonly kept: Evaluator[];
+  private readonly isUsable: ReturnType<typeof usableTestOf>;
   private readonly valueFields: number[];
   private readonly otherCause: string;
   private state!: KeyState;
@@ -69,6 +76,7 @@ export class Computer {
       compile(expression, (leaf) => (leaf.kind === 'previous' ? this.previousOf(leaf.index) : evaluatorOf(leaf))),
     );
     this.group = formulas.group && evaluatorOf(formulas.group);
+    this.isUsable = usableTestOf(formulas);
     this.valueFields = formulas.valueFields();
     this.otherCause = otherCauseOf(formulas);
   }
@@ -192,19 +200,27 @@ export class Computer {
       if (computedValue !== undefined) value[row] = computedValue[row]!;
       if (computedValue !== undefined && Number.isNaN(value[row])) this.rejectValue(batch, row, hasTimeField);
       else if (lateMs !== undefined) this.followClock(batch, row, lateMs, hasTimeField);
-      if (kept.length === 0 || band[row] === REJECTED) continue;
-      isFirst[row] = +(state.previous[0]!.start[ids[row]!] === UNKNOWN);
+      if (kept.length === 0) continue;
+      if (band[row] !== REJECTED) isFirst[row] = +(state.previous[0]!.start[ids[row]!] === UNKNOWN);
+      else if (!this.replacesPrevious(batch, row, hasTimeField)) continue;
       for (let index = 0; index < kept.length; index++)
         state.remember(index, ids[row]!, kept[index]!, row - from, data);
     }
     return length;
   }
 
-  /** Without a time field, the source's stamps are the times. */
+  /** For a row that has just been rejected. */
+  private replacesPrevious(batch: Batch, row: number, hasTimeField: boolean): boolean {
+    const { lateMs } = this.formulas;
+    if (!this.isUsable?.(batch, row)) return false;
+    const time = timeIn(batch, row, hasTimeField);
+    return lateMs === undefined || !this.state.clocks.isLate(this.ids[row]!, time, doubtOf(batch, row, time), lateMs);
+  }
+
   private followClock(batch: Batch, row: number, lateMs: number, hasTimeField: boolean): void {
     const { clocks } = this.state;
     const id = this.ids[row]!;
-    const time = hasTimeField ? batch.time[row]! : batch.timeOf(row);
+    const time = timeIn(batch, row, hasTimeField);
     const doubt = doubtOf(batch, row, time);
     if (clocks.isLate(id, time, doubt, lateMs)) batch.reject(row, 'late');
     else clocks.step(id, time, doubt);

@@ -170,7 +170,7 @@ export class KeyState {
     return this.keys.size >= this.maxKeys || this.keyBytes >= MAX_KEY_BYTES;
   }
 
-  private ids(): number[] {
+  ids(): number[] {
     return Array.from({ length: this.keys.size }, (_, id) => id);
   }
 

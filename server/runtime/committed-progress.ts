@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { describeGap } from '../../shared/gaps.ts';
 import type { Cutover } from '../../shared/rule.ts';
 import type { OpenEpisodes, Status, Totals } from '../../shared/status.ts';
@@ -13,21 +14,25 @@ import {
 } from '../model/checkpoint.ts';
 import type { PartitionEpisodes, Summary } from '../model/summary.ts';
 import { mergeOpenEpisodes } from '../model/watch/facts.ts';
+import { type Carried, carriedOf } from '../window/history.ts';
 
 const lagOf = (checkpoints: Checkpoint[]) => sum(checkpoints.map(({ end, position }) => Math.max(0, end - position)));
 
 /** The latest checkpoint of every partition, whichever worker or instance it came from. */
-export class CommittedProgress {
+export class CommittedProgress extends EventEmitter<{ accepted: [] }> {
   private readonly latest = new Map<number, Checkpoint>();
   private readonly cutovers: Progress['cutovers'] = {};
   readonly episodes = new Map<number, PartitionEpisodes>();
+  carried: Carried | undefined;
   private members: string[] = [];
 
   constructor(
     private readonly bands: string[],
     private partitions: number,
     private readonly hasLag: boolean,
-  ) {}
+  ) {
+    super();
+  }
 
   accept(update: Pick<Summary, 'checkpoints' | 'cutovers'> & Partial<Summary>): void {
     const checkpoints = Object.values(update.checkpoints);
@@ -41,7 +46,10 @@ export class CommittedProgress {
       if (update.episodes?.[partition]) this.episodes.set(partition, update.episodes[partition]);
     }
     if (newer.length === checkpoints.length) this.members = update.members ?? this.members;
+    const carried = Object.values(update.carried ?? {});
+    if (carried.length > 0 && newer.length > 0) this.carried = carriedOf(carried);
     Object.assign(this.cutovers, update.cutovers);
+    this.emit('accepted');
   }
 
   get checkpoints(): Checkpoint[] {

@@ -132,6 +132,7 @@ export class Pipeline {
       starts: Object.fromEntries(
         checkpoints.flatMap(({ partition, remembers }) => (remembers?.from ? [[partition, remembers.from]] : [])),
       ),
+      carried: pool?.committed.carried,
       readSince: Object.fromEntries(
         checkpoints.map((each) => [each.partition, readSinceOf(each, prepared?.job.readChanges)]),
       ),

@@ -207,8 +207,13 @@ export class WorkerPool {
   }
 
   private acceptSaved(progress: Progress): void {
-    const { checkpoints, cutovers } = progress;
-    this.committed.accept({ checkpoints, cutovers, episodes: openEpisodesIn(progress, this.prepared.plan.name) });
+    const { checkpoints, cutovers, carried } = progress;
+    this.committed.accept({
+      checkpoints,
+      cutovers,
+      carried,
+      episodes: openEpisodesIn(progress, this.prepared.plan.name),
+    });
   }
 
   private acceptOwn(summary: Summary): void {
@@ -217,7 +222,8 @@ export class WorkerPool {
     this.accept(summary, Math.min(summary.at, Date.now()));
     this.prepared.markers.noteCommits(commitsOf(this.committed.checkpoints));
     const { notifier } = this;
-    this.feed?.publish(notifier.isLeading ? { ...summary, receivers: notifier.statuses() } : summary);
+    const { carried: _carried, ...shared } = summary;
+    this.feed?.publish(notifier.isLeading ? { ...shared, receivers: notifier.statuses() } : shared);
     if (this.committed.isFinished) this.finishing ??= notifier.finish().then(this.finished);
   }
 

@@ -14,13 +14,20 @@ type Subject = Pick<Episode, 'partition' | 'watch' | 'key'>;
 
 type Timed = Pick<Episode, 'id' | 'start' | 'durationMs'>;
 
-/** An alarm as it was when it was acknowledged. */
-type Acknowledged = Subject & Timed & { run: string };
+/** An alarm as it was when it was acknowledged. With `mayBeOlder`, its true beginning was still being looked for. */
+type Acknowledged = Subject & Timed & { run: string; mayBeOlder?: boolean };
+
+/** The silence for which a key was retired, as it was then. */
+export type Retirement = Pick<Episode, 'start' | 'durationMs'>;
+
+/** Whether a key was retired, and has had no record since. */
+export const isOutOfService = (retirement: Retirement | undefined, lastSeen: number): boolean =>
+  retirement !== undefined && lastSeen <= retirement.start;
 
 export type Annotation =
   | { kind: 'acknowledge'; alarm: Acknowledged; acknowledgement: Acknowledgement }
   | { kind: 'unacknowledge'; alarm: Acknowledged }
-  | { kind: 'retire'; key: string; start: number; signature?: Acknowledgement }
+  | ({ kind: 'retire'; key: string; signature?: Acknowledgement } & Retirement)
   | { kind: 'mute'; mute: Mute }
   | { kind: 'unmute'; mute: string }
   | { kind: 'incidents'; incidents: Incident[] };
@@ -33,11 +40,14 @@ export function acknowledged({ id, partition, watch, key, start, durationMs }: E
 
 /**
  * An id is used again once the source has been replaced, so the start must agree too. A watcher's next run looks back to
- * another position, and may find the same alarm under another id. It is the same if their times overlap.
+ * another position, and may find the same alarm under another id. It is the same if their times overlap. Within a run,
+ * looking back can only move its start back.
  */
 function covers(earlier: Acknowledged, { id, start, durationMs }: Timed, run: string): boolean {
   if (id === earlier.id && start === earlier.start) return true;
-  return run !== earlier.run && start + durationMs >= earlier.start && start <= earlier.start + earlier.durationMs;
+  if (start + durationMs < earlier.start) return false;
+  if (run !== earlier.run) return start <= earlier.start + earlier.durationMs;
+  return earlier.mayBeOlder === true && start <= earlier.start;
 }
 
 /** What people have said of a pipeline's alarms. It follows from the rule log alone, so all instances agree. */
@@ -46,8 +56,8 @@ export class Annotations {
   version = 0;
   /** By id. Those that have ended stay until the next is made. */
   readonly mutes = new Map<string, Mute>();
-  /** By key, oldest first: when the silence began for which it was retired. A later record puts it back in service. */
-  readonly retired = new Map<string, number>();
+  /** By key, oldest first. A later record puts it back in service. */
+  readonly retired = new Map<string, Retirement>();
   incidents: Incident[] = [];
   /** The newest for each subject, oldest first. */
   private readonly acknowledgements = new Map<string, Annotation & { kind: 'acknowledge' }>();
@@ -72,7 +82,7 @@ export class Annotations {
   /** What makes the same state in another log. */
   all(): Annotation[] {
     const mutes = Array.from(this.mutes.values(), (mute): Annotation => ({ kind: 'mute', mute }));
-    const retired = Array.from(this.retired, ([key, start]): Annotation => ({ kind: 'retire', key, start }));
+    const retired = Array.from(this.retired, ([key, silence]): Annotation => ({ kind: 'retire', key, ...silence }));
     const { incidents } = this;
     const marked: Annotation[] = incidents.length > 0 ? [{ kind: 'incidents', incidents }] : [];
     return [...this.acknowledgements.values(), ...mutes, ...retired, ...marked];
@@ -82,17 +92,17 @@ export class Annotations {
     this.version++;
     if (annotation.kind === 'mute') this.addMute(annotation.mute);
     else if (annotation.kind === 'unmute') this.mutes.delete(annotation.mute);
-    else if (annotation.kind === 'retire') this.addRetired(annotation.key, annotation.start);
+    else if (annotation.kind === 'retire') this.addRetired(annotation);
     else if (annotation.kind === 'incidents') this.incidents = annotation.incidents;
     else if (annotation.kind === 'acknowledge') this.addAcknowledgement(annotation);
     else if (this.acknowledgementOf(annotation.alarm, annotation.alarm.run))
       this.acknowledgements.delete(subjectOf(annotation.alarm));
   }
 
-  private addRetired(key: string, start: number): void {
+  private addRetired({ key, start, durationMs }: Annotation & { kind: 'retire' }): void {
     const { retired } = this;
     retired.delete(key);
-    retired.set(key, start);
+    retired.set(key, { start, durationMs });
     if (retired.size > MAX_RETIRED) retired.delete(retired.keys().next().value!);
   }
 

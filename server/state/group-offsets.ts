@@ -37,7 +37,8 @@ export function followResets(saved: Progress, offsets: GroupOffsets, mark: strin
       position: to,
       mark,
       gaps: [...gaps, gap],
-      ...(to < from && { remembers: undefined }),
+      // Also after a move forward, where a window would take the skipped readings for the previous ones.
+      remembers: undefined,
     };
     // What is read again is judged by the present revision.
     const key = `${partition}/${revision}`;

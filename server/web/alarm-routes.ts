@@ -13,7 +13,8 @@ const signatureOf = (request: Request, { author, note = '' }: { author?: string;
 export function alarmRoutes(alarmsOf: (request: Request) => Alarms, access: Access): Router {
   const router = Router();
   router.get('/:name/alarms', async (request, response) => {
-    response.json(await alarmsOf(request).list(alarmsQuerySchema.parse(request.query).take));
+    const { take, search } = alarmsQuerySchema.parse(request.query);
+    response.json(await alarmsOf(request).list(take, search));
   });
   router
     .route('/:name/alarms/:id/acknowledge')

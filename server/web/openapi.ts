@@ -64,7 +64,11 @@ const OPERATIONS: Operation[] = [
     `${PIPELINE}/incidents/read`,
     'The incidents in the CSV or JSON file that is the body; ?series= picks a list',
   ],
-  ['get', `${PIPELINE}/alarms`, 'The open alarms, the most urgent first; ?take=N gives only the first N'],
+  [
+    'get',
+    `${PIPELINE}/alarms`,
+    'The open alarms, the most urgent first; ?take=N gives only the first N, and ?search=TEXT those whose key, group or watch contains it',
+  ],
   ['post', `${PIPELINE}/alarms/{id}/acknowledge`, 'Acknowledge an open alarm', acknowledgeSchema],
   ['delete', `${PIPELINE}/alarms/{id}/acknowledge`, 'Take an acknowledgement back'],
   ['post', `${PIPELINE}/alarms/{id}/retire`, "Take a silent alarm's key out of service", acknowledgeSchema],

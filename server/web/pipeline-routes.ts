@@ -45,6 +45,7 @@ async function answerQuery(pipeline: Pipeline, kind: QueryKind, body: unknown, r
   const left = new AbortController();
   response.on('close', () => left.abort());
   if (kind === 'tiles') query.present = await presentOf(pipeline);
+  if (kind === 'tiles' || kind === 'episodes') query.retired = pipeline.alarms.retired();
   if (query.kind === 'score' || query.kind === 'suggest') query.body.incidents ??= pipeline.incidents();
   if (query.kind === 'suggest') await watchedFields.checkValue(query.body.value);
   if ('watch' in query.body) await watchedFields.check(query.body);

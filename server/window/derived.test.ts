@@ -48,7 +48,7 @@ const records = fc
     fc.record({
       id: fc.constantFrom('a', 'b', 'c'),
       kind: mostly(fc.constantFrom('x', 'y'), undefined, 7),
-      price: mostly(fc.integer({ min: 1, max: 5 }), undefined, 'n/a', '2'),
+      price: mostly(fc.integer({ min: 1, max: 5 }), undefined, 'n/a', '2', 0, '0'),
       qty: fc.integer({ min: 1, max: 2 }),
       side: mostly(fc.constantFrom('buy', 'sell'), undefined),
       back: mostly(fc.constant(0), 200_000),
@@ -66,8 +66,11 @@ function plainOutcomes(all, start = 0) {
     const before = last.get(record.id);
     const value = total / (before?.total ?? total);
     const group = String(record.kind ?? '');
-    if (Number.isNaN(value)) return { reason: 'value_missing' };
-    if (before && before.t - record.t >= LATE_MS) return { reason: 'late', group };
+    const isLate = before && before.t - record.t >= LATE_MS;
+    // A total after one of 0 replaces that, but does not move the clock.
+    if (value === Infinity && !isLate) last.set(record.id, { ...record, total, t: before.t });
+    if (!Number.isFinite(value)) return { reason: 'value_missing' };
+    if (isLate) return { reason: 'late', group };
     last.set(record.id, { ...record, total });
     const { side } = before ?? record;
     return { ...record, group, value, isFirst: !before, changed: Boolean(side && record.side && side !== record.side) };
@@ -265,6 +268,25 @@ test('the list of rejected records says why a value could not be computed', asyn
     ['value_missing', 'move is no number, since the record has no number in price'],
     ['late', undefined],
   ]);
+});
+
+test.each([
+  ['price / previous(price)', [10, 0, 0, 12, 6], [1, 0, null, null, 0.5]],
+  ['price / previous(price)', [0, 4, undefined, 8], [null, 1, null, 2]],
+  ['price / previous(price) * (field("rare") || 2)', [5, 0, 3, 6], [2, 0, null, 4]],
+  // The reading's own fault leaves the previous one as it is.
+  ['previous(price) / price', [10, 0, 5], [1, null, 2]],
+  ['(price - previous(price)) / (price - 7)', [10, 7, 8], [0, null, -2]],
+  ['ratio - previous(ratio)', [10, 0, 2, 4, 12], [0, -1, null, null, 1]],
+  // No first reading has a rate.
+  ['1000 * (price - previous(price)) / (time - previous(time))', [0, 0, 5, 3], [null, 0, 5, -2]],
+])('%s over %j gives %j', async (move, prices, values) => {
+  const read = { ...plan.read, compute: { ratio: 'price / previous(price)', move } };
+  const computer = new Computer(new Formulas({ read }));
+  const trades = prices.map((price, row) => trade(price, row));
+  const batch = await readBatch(await createReader(computer.formulas.forReader(read)), trades, 0, 9);
+  computer.run(batch, computer.newState());
+  expect(prices.map((_, row) => (batch.band[row] === REJECTED ? null : batch.value[row]))).toEqual(values);
 });
 
 test('a start at another place keeps what was cached before both', async () => {

@@ -14,7 +14,8 @@ import type { Query, Task } from './queries/query.ts';
 import { Windows } from './windows.ts';
 
 /** How a pipeline's history stands when a query is made. Each revision is sent only once. */
-export interface HistoryUpdate extends Pick<HistorySnapshot, 'read' | 'starts' | 'readSince' | 'cursors' | 'cutovers'> {
+export interface HistoryUpdate
+  extends Pick<HistorySnapshot, 'read' | 'starts' | 'carried' | 'readSince' | 'cursors' | 'cutovers'> {
   newRevisions: HistorySnapshot['revisions'];
 }
 

@@ -220,14 +220,15 @@ export class Windows {
     return Object.assign(opened, { extents });
   }
 
-  private async open({ plan, starts }: HistorySnapshot, read: ReadSettings) {
-    if (this.opened && isDeepStrictEqual(this.opened.settings, [read, starts])) return this.opened;
+  private async open({ plan, starts, carried }: HistorySnapshot, read: ReadSettings) {
+    const given = [read, starts, carried?.id];
+    if (this.opened && isDeepStrictEqual(this.opened.settings, given)) return this.opened;
     const {
       filler,
       sizes: { chunkRows },
     } = this;
     const feedOf = async (inputs: Input[]): Promise<Feed> => ({
-      derived: new Derived(plan, starts, inputs),
+      derived: new Derived(plan, starts, inputs, carried),
       source: (await this.openSource(plan, read, inputs)).source,
       fillAside: filler && ((holes, ...rest) => filler({ plan, read, inputs, holes, chunkRows }, ...rest)),
     });
@@ -240,9 +241,10 @@ export class Windows {
       settings,
       feeds.plain.derived.subject,
       registry && URL.parse(registry.url)?.host,
+      carried?.id,
     ]);
     const cache = new ChunkCache(feeds, subject, read.time != null, this.options, this.sizes);
-    this.opened = { settings: [read, starts], stores: this.storesOf(cache) };
+    this.opened = { settings: given, stores: this.storesOf(cache) };
     return this.opened;
   }
 }

@@ -171,14 +171,16 @@ export class WorkerLoop {
     return { changes, stateBytes };
   }
 
-  private summaryOf({ checkpoints, cutovers }: Progress): Summary {
+  private summaryOf({ checkpoints, cutovers, carried }: Progress): Summary {
     const { meter, episodes, outbox, assignment } = this.work;
+    // The last owner may have crashed between a commit and its summary.
+    const before = this.committedRevision === undefined ? assignment.saved : undefined;
     return {
       ...meter.take(Date.now()),
       earlier: meter.earlier.splice(0),
       checkpoints,
-      // The last owner may have crashed between the commit of a cut-over and its summary.
-      cutovers: this.committedRevision === undefined ? { ...assignment.saved.cutovers, ...cutovers } : cutovers,
+      cutovers: { ...before?.cutovers, ...cutovers },
+      carried: { ...before?.carried, ...carried },
       members: assignment.members,
       episodes: Object.fromEntries(Object.keys(checkpoints).map((each) => [each, episodes.open(Number(each))])),
       outboxes: outbox.news(Object.keys(checkpoints).map(Number)),

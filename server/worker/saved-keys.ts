@@ -2,7 +2,7 @@ import { grown } from '../base/typed-arrays.ts';
 import type { PartitionState, StateParts } from '../model/checkpoint.ts';
 import type { KeyState } from '../model/key-state.ts';
 
-const PART_BYTES = 256 << 10;
+export const PART_BYTES = 256 << 10;
 const NO_PART = 0;
 
 interface Part {

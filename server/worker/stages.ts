@@ -6,6 +6,7 @@ import type { KeyState } from '../model/key-state.ts';
 import { KeyTable } from '../model/key-table.ts';
 import { CompiledRule, route } from '../model/route.ts';
 import type { Records, Sink } from '../model/sink.ts';
+import type { CarriedKeys } from './carried-keys.ts';
 import type { CheckpointTable } from './checkpoints.ts';
 import type { CommitClock } from './commit-clock.ts';
 import type { Meter } from './meter.ts';
@@ -23,6 +24,7 @@ export interface Stages extends Record<StateName, PartitionState> {
   checkpoints: CheckpointTable;
   computer: Computer;
   previous: SavedKeys;
+  carried: CarriedKeys;
   processor: Processor | undefined;
   episodes: LiveEpisodes;
   outputs: Outputs;
@@ -88,8 +90,8 @@ export class BatchHandler {
   }
 
   /** Begins anew where what was remembered is about other readings, or was worked out in another way. */
-  private stateFor({ partition, gap, rotated }: Batch): KeyState {
-    const { computer, previous, checkpoints } = this.stages;
+  private stateFor({ partition, gap, rotated, next }: Batch): KeyState {
+    const { computer, previous, carried, checkpoints } = this.stages;
     const { stateId } = computer.formulas;
     const checkpoint = checkpoints.byPartition.get(partition)!;
     const state = previous.of(partition);
@@ -97,7 +99,11 @@ export class BatchHandler {
     const isVoid = isReplaced || checkpoint.remembers?.stateId !== stateId;
     if (isVoid) state.forget();
     const from = isReplaced ? gap.to : rotated ? 0 : checkpoint.position;
-    if (isVoid || rotated) checkpoint.remembers = stateId === undefined ? undefined : { from, stateId };
+    if (isVoid && checkpoint.remembers?.isCarried) carried.keep();
+    if (isVoid || rotated)
+      checkpoint.remembers = stateId === undefined ? undefined : { from, stateId, ...(!isVoid && { isCarried: true }) };
+    // The rotation may be reported with the last lines of the old file, which leave the position at 0.
+    if (checkpoint.remembers?.isCarried && (rotated || (from === 0 && next > 0))) carried.keep(state);
     return state;
   }
 

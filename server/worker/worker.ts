@@ -19,6 +19,7 @@ import type { Summary } from '../model/summary.ts';
 import { type Input, inputsOf } from '../model/watch/inputs.ts';
 import type { StateFiles } from '../state/commit-point.ts';
 import type { Job } from '../state/rule-log.ts';
+import { CarriedKeys } from './carried-keys.ts';
 import { CheckpointTable, firstCheckpoint } from './checkpoints.ts';
 import { GroupMeter } from './group-meter.ts';
 import { WorkerLoop } from './loop.ts';
@@ -206,7 +207,8 @@ export class Worker {
     const previous = new SavedKeys(() => shared.computer.newState());
     const outbox = new Outboxes(plan);
     const notifier = new NotifierState(outbox.isNeeded, saved.sinks);
-    const stages: Stages = { ...shared, checkpoints, previous, episodes, outbox, notifier, meter, sinks: [] };
+    const carried = new CarriedKeys();
+    const stages: Stages = { ...shared, checkpoints, previous, carried, episodes, outbox, notifier, meter, sinks: [] };
     for (const name of STATE_NAMES) restoreState(stages[name], saved[name], partitions);
     [this.episodes, this.notifier] = [episodes, notifier];
     const handOver = notifier.saved && ((isStopping: boolean) => this.host.handOver(notifier.term, isStopping));

@@ -207,16 +207,12 @@ describe('expressions', () => {
   const THROUGH_ZERO = 'id,time,price\na,1700000000,10\na,1700000001,0\na,1700000002,11\na,1700000003,12\n';
 
   test.each([
-    ['m=price/previous(price)', 2],
-    ['m=abs(100*(price/before-1)) --compute before=abs(previous(price))', 2],
+    ['m=price/previous(price)', 1],
+    ['m=abs(100*(price/before-1)) --compute before=abs(previous(price))', 1],
     ['m=price/(previous(price)||price)', 0],
-    ['m=previous(price)?price/previous(price):0', 0],
-    ['m=previous(price)/(price+1)', 0],
-  ])('%s is warned of if a price of 0 would reject all later ones', async (formula, rejected) => {
-    const { out, log } = await split(fileOf(THROUGH_ZERO), `--json --compute ${formula} --value m --threshold 1`);
+  ])('with %s, a key recovers from a price of 0', async (formula, rejected) => {
+    const { out } = await split(fileOf(THROUGH_ZERO), `--json --compute ${formula} --value m --threshold 1`);
     expect(JSON.parse(out).rejected).toBe(rejected);
-    expect(log.includes('Write (previous(price) || price)')).toBe(rejected > 0);
-    expect(log.includes("rejects its key's later readings too")).toBe(rejected > 0);
   });
 
   test('a clock that ran ahead of the file makes no later reading late', async () => {

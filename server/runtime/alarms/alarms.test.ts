@@ -26,7 +26,10 @@ const many = (count) => Array.from({ length: count }, (_, number) => alarm(numbe
 const inAnHour = (scope = {}) => ({ ...ADA, until: Date.now() + HOUR, ...scope });
 
 /** An instance over one partition, whose alarms the test sets. */
-async function instance(open = [], { path = folderWith()('rules.jsonl'), run = 'first' } = {}) {
+async function instance(
+  open = [],
+  { path = folderWith()('rules.jsonl'), run = 'first', isLookingBack = () => false } = {},
+) {
   const ruleLog = await RuleLog.open(path, (listener) => FileJournal.open(path, listener));
   await ruleLog.proposeRule(0, { id: 'rule', keyChanges: {}, watch: WATCHES });
   const logged = [];
@@ -42,7 +45,7 @@ async function instance(open = [], { path = folderWith()('rules.jsonl'), run = '
     summaries.set(0, { ...all, longest: longest.slice(0, 50), count: longest.length, byWatch, forgotten });
   };
   const read = vi.fn(async () => ({ 0: all }));
-  const flags = { isCounted: () => summaries.size > 0, isCatchingUp: () => false, isLookingBack: () => false };
+  const flags = { isCounted: () => summaries.size > 0, isCatchingUp: () => false, isLookingBack };
   alarms.follow({
     ruleLog,
     run,
@@ -104,6 +107,34 @@ test.each([
   await alarms.acknowledge('p:0:1', ADA);
   const later = await instance([alarm(1, change)], { path, run });
   expect(await later.alarms.open()).toMatchObject([{ acknowledged }]);
+});
+
+test.each([
+  ['its true beginning', { id: 'p:0:0', start: -5000, durationMs: 9000 }, true],
+  ['an earlier reading of the same moment', { id: 'p:0:0' }, true],
+  ["the key's next alarm", { id: 'p:0:9', start: 500 }, false],
+  ['an earlier alarm in a replaced source', { id: 'p:0:0', start: -5000 }, false],
+])('an acknowledgement made while looking back, and %s', async (_, change, acknowledged) => {
+  let isLookingBack = true;
+  const { alarms, commit } = await instance([alarm(1)], { isLookingBack: () => isLookingBack });
+  await alarms.acknowledge('p:0:1', ADA);
+  isLookingBack = false;
+  commit([alarm(1, change)]);
+  expect(await alarms.open()).toMatchObject([{ acknowledged }]);
+  expect(alarms.counts().needAttention).toBe(+!acknowledged);
+  expect((await alarms.unacknowledge(change.id)).acknowledged).toBe(false);
+});
+
+test('a search finds alarms by key, group or watch, however far down', async () => {
+  const { alarms } = await instance([...many(200), alarm(-1, { key: 'Öl', group: null, watch: 'constructor' })]);
+  const counts = await Promise.all(['öL', 'PUMP', 'struct', 'k19', '.*'].map((search) => alarms.list(5, search)));
+  expect(counts.map(({ open, alarms }) => [open, alarms[0]?.key])).toEqual([
+    [1, 'Öl'],
+    [200, 'k199'],
+    [1, 'Öl'],
+    [11, 'k199'],
+    [0, undefined],
+  ]);
 });
 
 test('a mute covers what matches all that it names', async () => {

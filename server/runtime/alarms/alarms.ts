@@ -8,7 +8,7 @@ import { sum } from '../../base/arithmetic.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
 import { Top } from '../../base/top.ts';
-import { acknowledged } from '../../state/annotations.ts';
+import { acknowledged, type Retirement } from '../../state/annotations.ts';
 import type { RuleLog } from '../../state/rule-log.ts';
 import { AlarmLists, type AlarmSource } from './lists.ts';
 import { checkMute, type Mutable, Mutes } from './mutes.ts';
@@ -51,6 +51,11 @@ const isCritical = ({ severity }: Episode) => severity === 'critical';
 
 const worstFirst = (one: Episode, other: Episode) =>
   Number(isCritical(other)) - Number(isCritical(one)) || other.start - one.start || (one.id < other.id ? -1 : 1);
+
+const matching = (episodes: Episode[], text: string) =>
+  text
+    ? episodes.filter(({ key, group, watch }) => [key, group, watch].some((name) => name?.toLowerCase().includes(text)))
+    : episodes;
 
 function worstOf(episodes: Episode[], count: number): Episode[] {
   const top = new Top(count, worstFirst);
@@ -115,10 +120,11 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
     return (await this.episodes()).map((episode) => this.alarmOf(episode));
   }
 
-  async list(take = Number.POSITIVE_INFINITY): Promise<AlarmList> {
+  /** With `search`, only those whose key, group or watch contains it are listed and counted. */
+  async list(take = Number.POSITIVE_INFINITY, search = ''): Promise<AlarmList> {
     // Taken first, so that a change during the read makes the page ask again.
     const version = this.counts()?.version ?? '';
-    const episodes = await this.episodes();
+    const episodes = matching(await this.episodes(), search.toLowerCase());
     const [urgent, handled]: [Episode[], Episode[]] = [[], []];
     for (const episode of episodes)
       (this.acknowledgementOf(episode) || this.isMuted(episode) ? handled : urgent).push(episode);
@@ -145,10 +151,13 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
   }
 
   async acknowledge(id: string, signature: Signature): Promise<Alarm> {
-    const { ruleLog, run } = this.running();
+    const { ruleLog, run, lists, isLookingBack } = this.running();
+    const wasLookingBack = isLookingBack();
     const episode = await this.find(id);
-    const acknowledgement = { at: Date.now(), ...signature };
-    await ruleLog.annotate([{ kind: 'acknowledge', alarm: acknowledged(episode, run), acknowledgement }]);
+    // A list that is not current may be from before the end of looking back.
+    const mayBeOlder = wasLookingBack || !lists.isCurrent(episode.partition) || undefined;
+    const alarm = { ...acknowledged(episode, run), mayBeOlder };
+    await ruleLog.annotate([{ kind: 'acknowledge', alarm, acknowledgement: { at: Date.now(), ...signature } }]);
     return this.alarmOf(episode);
   }
 
@@ -163,19 +172,19 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
   async retire(id: string, { author, note }: Signature): Promise<Alarm> {
     const { ruleLog } = this.running();
     const episode = await this.find(id);
-    const { kind, key, start } = episode;
+    const { kind, key, start, durationMs } = episode;
     if (kind !== 'silent') {
       const message = 'A key is retired by its silent alarm, and this is another. Add a silent watch if there is none.';
       throw new SidestreamError('conflict', 'not_silent', message);
     }
-    await ruleLog.annotate([{ kind: 'retire', key, start, signature: { at: Date.now(), author, note } }]);
+    await ruleLog.annotate([{ kind: 'retire', key, start, durationMs, signature: { at: Date.now(), author, note } }]);
     this.log.info(`The key ${JSON.stringify(key)} was retired by ${author}${note && `: ${note}`}.`);
     this.closeRetired();
     return this.alarmOf(episode);
   }
 
-  /** Each key with the time of its last record. */
-  retired(): Map<string, number> | undefined {
+  /** By key. */
+  retired(): Map<string, Retirement> | undefined {
     return this.context?.ruleLog.annotations.retired;
   }
 
@@ -239,7 +248,7 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
   }
 
   private countsIn(partition: number, summary: OpenEpisodes): Pick<AlarmCounts, 'needAttention' | 'critical'> {
-    const { lists, ruleLog, isCatchingUp } = this.context!;
+    const { lists, ruleLog, isCatchingUp, isLookingBack } = this.context!;
     const recent = lists.recent(partition);
     const isCurrent = lists.isCurrent(partition);
     const needsList =
@@ -248,7 +257,8 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
 
     if (needsList && recent) {
       const { handled, critical, hasAcknowledged } = this.tallyOf(recent);
-      if (isCurrent && !hasAcknowledged && !isCatchingUp() && performance.now() - this.changedAt > SETTLE_MS)
+      const isSettled = isCurrent && !isCatchingUp() && !isLookingBack();
+      if (isSettled && !hasAcknowledged && performance.now() - this.changedAt > SETTLE_MS)
         this.unacknowledged.add(partition);
       const needAttention = Math.min(summary.count, recent.length - handled);
       return { needAttention, critical: Math.min(needAttention, critical) };
@@ -268,7 +278,7 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
       const isAcknowledged = this.acknowledgementOf(episode) !== undefined;
       const isHandled = isAcknowledged || this.inForce.cover(episode);
       tally.hasAcknowledged ||= isAcknowledged;
-      if (episode.kind === 'silent' && annotations.retired.get(episode.key) === episode.start)
+      if (episode.kind === 'silent' && annotations.retired.get(episode.key)?.start === episode.start)
         tally.retired.push(episode.id);
       if (isHandled) tally.handled++;
       if (isCritical(episode)) tally[isHandled ? 'handledCritical' : 'critical']++;

@@ -1,14 +1,15 @@
 // A `silent` watch that is added must know the keys that are dead already, and a pipeline that starts at its newest
 // readings the episodes that began before those. Workers say which watches lack their past, and history has it.
 
+import { once } from 'node:events';
 import { pause } from '../../base/backoff.ts';
 import type { Past, PastEpisode } from '../../model/watch/past.ts';
+import { isOutOfService } from '../../state/annotations.ts';
 import type { Task } from '../../window/queries/query.ts';
 import type { WindowThread } from '../../window/thread.ts';
 import type { Prepared } from '../start/prepare.ts';
 import type { WorkerPool } from '../worker-pool.ts';
 
-const LOOK_MS = 250;
 /** For the workers to commit what they were told. If they lose it, they are told again. */
 const COMMIT_MS = 2000;
 const RETRY_MS = 30_000;
@@ -21,7 +22,7 @@ export async function recallPast(pool: WorkerPool, prepared: Prepared, windows: 
   const { ruleLog, log } = prepared;
 
   const isInService = ({ key, lastSeen }: PastEpisode) =>
-    !(lastSeen <= ruleLog.annotations.retired.get(Buffer.from(key, 'base64').toString())!);
+    !isOutOfService(ruleLog.annotations.retired.get(Buffer.from(key, 'base64').toString()), lastSeen);
 
   async function recall(partitions: number[]): Promise<void> {
     const watches = [...new Set(partitions.flatMap((partition) => committed.episodes.get(partition)!.lackingPast!))];
@@ -35,11 +36,14 @@ export async function recallPast(pool: WorkerPool, prepared: Prepared, windows: 
     await pause(COMMIT_MS, signal);
   }
 
-  for (; !signal.aborted; await pause(LOOK_MS, signal)) {
+  while (!signal.aborted) {
     const partitions = [...committed.episodes].flatMap(([partition, { lackingPast }]) =>
       lackingPast?.length && pool.isOwn(partition) ? partition : [],
     );
-    if (partitions.length === 0 || pool.isCatchingUp || committed.inForce !== ruleLog.current!.revision) continue;
+    if (partitions.length === 0 || pool.isCatchingUp || committed.inForce !== ruleLog.current!.revision) {
+      await once(committed, 'accepted', { signal }).catch(() => {});
+      continue;
+    }
     await recall(partitions).catch((error: Error) => {
       if (!signal.aborted) log.warn(`Alarms that began earlier are not known yet. ${error.message}`);
       return pause(RETRY_MS, signal);

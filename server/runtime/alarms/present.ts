@@ -8,7 +8,6 @@ export async function presentOf(pipeline: { alarms: Alarms; status(): Status }):
   const { state, lastReadingAt } = pipeline.status();
   return {
     alarms: { keys: open.map(({ key }) => key), groups: open.map(({ group }) => group), states: open.map(stateOf) },
-    retired: pipeline.alarms.retired(),
     idleMs: state === 'running' ? Math.max(0, Date.now() - (lastReadingAt ?? performance.timeOrigin)) : 0,
   };
 }

@@ -13,7 +13,6 @@ import type { Log } from '../../base/log.ts';
 import { nearest } from '../../base/nearest.ts';
 import { ENOUGH_RECORDS } from '../../detect/format.ts';
 import { listOf, printable } from '../../detect/question.ts';
-import { unguardedDivisor } from '../../model/expression/divisors.ts';
 import { atCharacter } from '../../model/expression/parse.ts';
 import type { FieldUse, Formulas } from '../../model/formulas.ts';
 import type { KeyTable } from '../../model/key-table.ts';
@@ -159,14 +158,6 @@ function* otherFindings({ sample, read, rule, hasOtherUses }: Sampled): Generato
       ['read', 'time'],
       "The readings run newest first, and previous and late go by the source's order. Sort them oldest first",
     );
-  const divisor = formulas.value === undefined ? undefined : unguardedDivisor(formulas, formulas.value);
-  if (divisor !== undefined) {
-    const name = asWritten(String(formulas.remembered[divisor]!.field));
-    yield warning(
-      ['read', 'compute', String(read.value)],
-      `This divides by previous(${name}). Once that is 0, all later readings of its key are rejected, since a rejected one does not replace it. Write (previous(${name}) || ${name}), or another number after the ||`,
-    );
-  }
   for (const name of hasOtherUses ? [] : formulas.unused)
     yield warning(
       ['read', 'compute', name],

@@ -307,7 +307,7 @@ export class ChunkCache {
     this.states.delete(partition);
     const base = derived.originOf(partition, position);
     const goesOn = known !== undefined && known.position > base && known.position <= position;
-    let state = goesOn ? known.state : derived.computer.newState();
+    let state = goesOn ? known.state : derived.firstState();
     if (!derived.formulas.isStateful) return state;
     const earlier = this.chunksOf(partition).filter(
       ({ from }) => from >= (goesOn ? known.position : base) && from < position,

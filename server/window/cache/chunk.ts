@@ -2,8 +2,8 @@
 import type { Column } from '../../base/typed-arrays.ts';
 import { DOUBTS, isBootTime } from '../../model/clocks.ts';
 
-/** Rises when the layout changes, which empties the caches on disk. */
-export const CHUNK_FORMAT = 3;
+/** Rises when the layout or its meaning changes, which empties the caches on disk. */
+export const CHUNK_FORMAT = 4;
 
 export type SectionName =
   /** One number for each row. `key` and `value` are indexes into the two dictionaries. */

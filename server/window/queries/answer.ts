@@ -27,7 +27,12 @@ import { trends } from './trends.ts';
 /** Retention or compaction may take records away between two steps of a query. */
 const ATTEMPTS = 3;
 
-function replyTo({ kind, body, present }: Query, window: Window, history: HistorySnapshot, signal: AbortSignal) {
+function replyTo(
+  { kind, body, present, retired }: Query,
+  window: Window,
+  history: HistorySnapshot,
+  signal: AbortSignal,
+) {
   const rule = currentRule(history);
   const pipeline = history.plan.name;
   const drafted = (draft: Draft, over = rule) => compile(withDraft(over, draft, history.plan.read), window.keys);
@@ -55,7 +60,7 @@ function replyTo({ kind, body, present }: Query, window: Window, history: Histor
     case 'keys':
       return keyPage(window, history, body, signal);
     case 'tiles':
-      return tiles(window, history, body, present!, signal);
+      return tiles(window, history, body, present!, retired, signal);
     case 'trends':
       return trends(window, history, body, signal);
     case 'score':
@@ -66,7 +71,12 @@ function replyTo({ kind, body, present }: Query, window: Window, history: Histor
     case 'rejected':
       return rejectedPage(window, history, body, signal);
     case 'episodes':
-      return episodePage(window, drafted(body), { pipeline, revision: rule.revision, take: body.take }, signal);
+      return episodePage(
+        window,
+        drafted(body),
+        { pipeline, revision: rule.revision, take: body.take, retired },
+        signal,
+      );
     case 'episodes.csv':
       return episodesCsv(allEpisodes(window, drafted(body), pipeline, signal), window.covered.timed);
     case 'readings.csv':

@@ -10,6 +10,7 @@ import type { Plan } from '../../model/plan.ts';
 import type { CompiledRule } from '../../model/route.ts';
 import { eventOf, factsOf, listedName, type Names } from '../../model/watch/facts.ts';
 import type { Window } from '../window.ts';
+import type { Query } from './query.ts';
 import { type Collector, type Found, WindowEpisodes } from './window-episodes.ts';
 
 /** Episodes end in another order than they begin. A download is sorted by their start, so many at a time. */
@@ -29,6 +30,14 @@ const namesIn = ({ keys }: Window, { rule }: CompiledRule, pipeline: string): Na
 function rowOf(found: Found, window: Window, names: Names): EpisodeRow {
   const goesOn = found.open && window.facts.goesOn;
   return { ...factsOf(found, names), start: found.start, end: found.end, open: found.open && !goesOn, goesOn };
+}
+
+/** Marks the silence for which a key was retired, and its other episodes that were open then and never went on. */
+function withRetirement(row: EpisodeRow, retired: Query['retired']): EpisodeRow {
+  const silence = retired?.get(row.key);
+  if (!silence) return row;
+  const wasOpen = row.kind === 'silent' ? row.start === silence.start : row.open && row.end <= silence.start;
+  return wasOpen ? { ...row, retiredAt: silence.start + silence.durationMs } : row;
 }
 
 const byStart = (one: Found, other: Found) =>
@@ -103,7 +112,7 @@ export async function countEpisodes(
 export async function episodePage(
   window: Window,
   rule: CompiledRule,
-  { pipeline, revision, take }: { pipeline: string; revision: number; take: number },
+  { pipeline, revision, take, retired }: { pipeline: string; revision: number; take: number } & Pick<Query, 'retired'>,
   signal: AbortSignal,
 ): Promise<EpisodePage> {
   const top = new Top<Found>(take, (one, other) => other.durationMs - one.durationMs || byStart(other, one));
@@ -124,7 +133,7 @@ export async function episodePage(
   }
   const names = namesIn(window, rule, pipeline);
   const newestFirst = top.best().toSorted((one, other) => byStart(other, one));
-  const rows = newestFirst.map((found) => rowOf(found, window, names));
+  const rows = newestFirst.map((found) => withRetirement(rowOf(found, window, names), retired));
   const keysSpread = await window.areKeysSpread(signal);
   return { ...totalOf(watches, counts), oddTimes, rows, keysSpread, revision, covered: window.covered };
 }

@@ -17,6 +17,7 @@ import {
   windowSchema,
 } from '../../../shared/window.ts';
 import type { Correction } from '../../model/correction.ts';
+import type { Retirement } from '../../state/annotations.ts';
 import type { SelectionQuery } from '../corrections/select.ts';
 
 /** By the last part of their address. */
@@ -48,14 +49,18 @@ export type QueryKind = keyof typeof QUERY_SCHEMAS;
 export interface Present {
   /** Of each open alarm, as columns, which are quicker to pass between threads. */
   alarms: { keys: string[]; groups: (string | null)[]; states: AlarmState[] };
-  /** The keys that were retired, each with the time of its last record. */
-  retired?: Map<string, number>;
   /** How long the source has had nothing new. */
   idleMs: number;
 }
 
 export type Query = {
-  [Kind in QueryKind]: { kind: Kind; body: z.infer<(typeof QUERY_SCHEMAS)[Kind]>; present?: Present };
+  [Kind in QueryKind]: {
+    kind: Kind;
+    body: z.infer<(typeof QUERY_SCHEMAS)[Kind]>;
+    present?: Present;
+    /** By key, for `tiles` and `episodes`. */
+    retired?: Map<string, Retirement>;
+  };
 }[QueryKind];
 
 /** Work for the window thread that no address leads to. It is answered with one JSON value. */

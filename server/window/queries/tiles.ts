@@ -4,10 +4,11 @@ import type { Tile, TileCounts, TileState, Tiles, tilesSchema } from '../../../s
 import { watchesOf } from '../../../shared/watch.ts';
 import { sum } from '../../base/arithmetic.ts';
 import { Top } from '../../base/top.ts';
+import { isOutOfService } from '../../state/annotations.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
 import type { Window } from '../window.ts';
 import { byName, keyListOf } from './keys.ts';
-import type { Present } from './query.ts';
+import type { Present, Query } from './query.ts';
 
 const MAX_TILE_GROUPS = 24;
 
@@ -44,7 +45,8 @@ export async function tiles(
   window: Window,
   history: HistorySnapshot,
   { take, quietMs, only, group: onlyGroup }: z.infer<typeof tilesSchema>,
-  { alarms, retired, idleMs }: Present,
+  { alarms, idleMs }: Present,
+  retired: Query['retired'],
   signal: AbortSignal,
 ): Promise<Tiles> {
   const list = await keyListOf(window, history, signal);
@@ -72,8 +74,8 @@ export async function tiles(
   };
   for (const [id, { state, group }] of alarmed) place(id, group, state);
   for (const id of list.ids) {
-    if (alarmed.has(id) || (retired?.size && list.stats.statOf(id, 'lastSeen') <= retired.get(list.nameOf(id))!))
-      continue;
+    if (alarmed.has(id)) continue;
+    if (retired?.size && isOutOfService(retired.get(list.nameOf(id)), list.stats.statOf(id, 'lastSeen'))) continue;
     const group = isGrouped ? list.nameOf(list.stats.statOf(id, 'group')) : null;
     const state = list.isQuiet(id, idleMs, quietMs) ? 'quiet' : isWatched(group) ? 'fine' : 'unwatched';
     place(id, group, STATES.indexOf(state));
