@@ -72,7 +72,6 @@ function rigOver(partitions, { batchSize = 50, maxBytes = 1e9, sizes = {}, watch
             inputs: columns.band[row] === REJECTED ? null : inputs.map((_, index) => columns.inputs[index][row]),
             ...(names.length > 0 && {
               key: textOf(columns.anyKey[row]),
-              group: textOf(columns.anyGroup[row]),
               time: doubt === DOUBTS.UNREADABLE ? undefined : columns.anyTime[row],
               doubt,
             }),
@@ -189,7 +188,7 @@ test("inputs and rejected rows' keys and times equal the records', through any c
       };
       const isThinned = order !== 'merged' && restarts;
       const rows = await load({ ...range, only, group }, inputs, {
-        names: withRejected ? ['anyKey', 'anyGroup', 'anyTime', 'anyDoubt'] : [],
+        names: withRejected ? ['anyKey', 'anyTime', 'anyDoubt'] : [],
         isMerged: order === 'merged',
         prepare: isThinned ? prepare : undefined,
       });
@@ -200,15 +199,12 @@ test("inputs and rejected rows' keys and times equal the records', through any c
       const inRange = all
         .map((list) => (isReversed ? list.toReversed() : list).slice(-(range.last ?? list.length)))
         .map((list) => list.filter(({ at }) => !(at < range.from || at > range.to)));
-      const inGroup = inRange.flat().flatMap((row) => (row.inputs && row.group === group ? row.key : []));
       const passes = (row) =>
         (!only && group === undefined) ||
-        ((row.inputs || (withRejected && row.key !== null)) &&
-          (!only || only.includes(row.key)) &&
-          (group === undefined || row.group === group || (!row.inputs && inGroup.includes(row.key))));
+        (row.inputs && (!only || only.includes(row.key)) && (group === undefined || row.group === group));
       const kept = inRange.map((list) => list.filter((row) => passes(row) && (!isThinned || row.offset % 5 > 0)));
       const expected = (order === 'merged' ? mergedByTime(kept) : kept.flat()).map(
-        ({ id, inputs, at, offset, ...any }) => ({
+        ({ id, inputs, at, offset, group, ...any }) => ({
           id,
           inputs: inputs && names.map((name) => inputs[name]),
           ...(withRejected && any),

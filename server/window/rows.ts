@@ -6,7 +6,7 @@ import { COMMON, type CompiledRule, route } from '../model/route.ts';
 import type { Input } from '../model/watch/inputs.ts';
 import type { ChunkCache } from './cache/cache.ts';
 import type { Chunk, RowSummary, SectionName } from './cache/chunk.ts';
-import { type ChunkKeys, NO_KEY } from './cache/keys.ts';
+import type { ChunkKeys } from './cache/keys.ts';
 
 /** A window's share of one chunk: those of the rows from `start` up to `end` that pass its filter. */
 export interface Piece {
@@ -26,15 +26,10 @@ export const isWhole = ({ chunk, summary }: Piece): boolean => summary.length ==
 export interface Filter {
   from: number;
   to: number;
-  /** Key ids. */
+  /** Key ids. Neither they nor a group pass a rejected row. */
   only?: Set<number>;
   /** A group's id. */
   group?: number;
-  /**
-   * Without it, `only` and `group` pass no rejected row. With it they pass those with a key like any other, and `group`
-   * also those of these keys, since such a record may lack the group's field.
-   */
-  rejectedOf?: Set<number>;
   onlyRejected?: boolean;
   /** False where row numbers stand in for times. */
   isTimed: boolean;
@@ -54,9 +49,8 @@ const TYPES = {
   time: Float64Array,
   /** See `DOUBTS`. */
   doubt: Uint8Array,
-  /** As `key`, `group`, `time` and `doubt`, but true of rejected rows too. One without a key has `NO_KEY`. */
+  /** As `key`, `time` and `doubt`, but true of rejected rows too. One without a key has `NO_KEY`. */
   anyKey: Int32Array,
-  anyGroup: Int32Array,
   anyTime: Float64Array,
   anyDoubt: Uint8Array,
   /** `REJECTED`, or 0 until it is routed. */
@@ -239,13 +233,9 @@ export class Rows {
   }
 
   private async applyFilter(): Promise<void> {
-    const { from, to, only, group, rejectedOf, onlyRejected } = this.filter;
-    if (rejectedOf && this.piece.chunk.rejected > 0) {
-      await this.keepWithRejected(rejectedOf);
-    } else {
-      if (group !== undefined) await this.keepChosen('ownGroup', await this.groupIds(), (id) => id === group);
-      if (only) await this.keepChosen('ownKey', await this.keyIds(), (id) => only.has(id));
-    }
+    const { from, to, only, group, onlyRejected } = this.filter;
+    if (group !== undefined) await this.keepChosen('ownGroup', await this.groupIds(), (id) => id === group);
+    if (only) await this.keepChosen('ownKey', await this.keyIds(), (id) => only.has(id));
     if (onlyRejected) {
       const columns = await this.load('reason');
       this.keep((kept) => listRejected(columns, kept));
@@ -261,22 +251,6 @@ export class Rows {
     if (!isChosen.includes(1)) return this.keep(() => 0);
     const columns = await this.load(name, 'reason');
     this.keep((kept) => listChosen(columns, columns[name], isChosen, kept));
-  }
-
-  private async keepWithRejected(rejectedOf: Set<number>): Promise<void> {
-    const { only, group } = this.filter;
-    const ids = await this.keys.idsIn(this.piece.chunk, this.signal, 'key', true);
-    const isChosen = Uint8Array.from(ids, (id) => +(id !== NO_KEY && (only?.has(id) ?? true)));
-    if (!isChosen.includes(1)) return this.keep(() => 0);
-    if (group !== undefined) await this.load('anyGroup');
-    const { length, ownKey, anyGroup, reason } = await this.load('ownKey', 'reason');
-    const isInGroup = (row: number) =>
-      group === undefined || anyGroup[row] === group || (reason[row] !== 0 && rejectedOf.has(ids[ownKey[row]!]!));
-    this.keep((kept) => {
-      let count = 0;
-      for (let row = 0; row < length; row++) if (isChosen[ownKey[row]!] === 1 && isInGroup(row)) kept[count++] = row;
-      return count;
-    });
   }
 
   private section<Name extends ColumnName>(section: SectionName, name: Name): Promise<Columns[Name]> {
@@ -311,10 +285,9 @@ export class Rows {
       case 'ownKey':
         return this.indexes('key', name, chunk.keyCount + chunk.rejected);
       case 'group':
-      case 'anyGroup':
         return lookUpIds(
           (await this.load('ownGroup')).ownGroup,
-          await this.keys.idsIn(chunk, this.signal, 'group', name === 'anyGroup'),
+          await this.groupIds(),
           withRoom(columns, name, length),
           length,
         );

@@ -39,8 +39,8 @@ export class Window {
   readonly pieces: Piece[];
   /** Known once its episodes have been tracked, if `risesThroughout` cannot tell. */
   hasOddTimes: boolean | undefined;
-  /** Of a window that `only` or `group` has narrowed: the one before that, which still has its rejected rows. */
-  private ofAllKeys: Window | undefined;
+  /** Of a window that `only` or `group` has narrowed: the one before that, which still has all keys and its rejected rows. */
+  ofAllKeys: Window | undefined;
   private turnEnds = 0;
 
   private constructor(
@@ -129,10 +129,7 @@ export class Window {
     }
   }
 
-  /**
-   * The named columns and the inputs of all readings, one partition after another or merged by time. With `anyKey`, a
-   * window of some keys or of a group also gives their rejected rows.
-   */
+  /** The named columns and the inputs of all readings, one partition after another or merged by time. */
   async *inOrder(
     isMerged: boolean,
     names: ColumnName[],
@@ -141,24 +138,24 @@ export class Window {
     inputs: Input[] = [],
   ): AsyncGenerator<Columns, void> {
     const { cache, listeners } = this.stores;
-    const window = names.includes('anyKey') ? await this.withKeysRejected(signal) : this;
     if (inputs.length > 0)
       await cache.addInputs(
-        window.pieces.map(({ chunk }) => chunk),
+        this.pieces.map(({ chunk }) => chunk),
         inputs,
         signal,
         listeners.get(signal),
       );
+    const scan = (pieces: Piece[]) => this.scan(signal, pieces);
     async function* partsOf(pieces: Piece[]) {
-      for await (const rows of window.scan(signal, pieces)) {
+      for await (const rows of scan(pieces)) {
         await prepare?.(rows);
         await rows.loadInputs(inputs);
         yield await rows.load('time', ...names);
       }
     }
     yield* isMerged
-      ? mergeByTime(window.partitions.map(partsOf), ['time', ...names], inputs.length)
-      : partsOf(window.pieces);
+      ? mergeByTime(this.partitions.map(partsOf), ['time', ...names], inputs.length)
+      : partsOf(this.pieces);
   }
 
   /** Whether the times of each partition never fall and are never in doubt, so that none is odd. */
@@ -224,23 +221,6 @@ export class Window {
     if (known !== undefined) return known;
     const answer = await compute();
     return answers.set(this, name, version, answer, bytesOf(answer));
-  }
-
-  private async withKeysRejected(signal: AbortSignal): Promise<Window> {
-    const { ofAllKeys, filter } = this;
-    if (!ofAllKeys?.summary.rejected) return this;
-    const widen = async () => {
-      const rejectedOf = new Set<number>();
-      if (filter.group !== undefined)
-        for await (const { keys } of this.keysByPiece(signal)) for (const key of keys) rejectedOf.add(key);
-      return ofAllKeys.narrowed({ ...filter, rejectedOf }, {}, signal);
-    };
-    return this.remember(
-      'with rejected',
-      null,
-      widen,
-      ({ pieces, filter }) => pieces.length * 256 + filter.rejectedOf!.size * 32,
-    );
   }
 
   private rows(signal: AbortSignal): Rows {

@@ -129,7 +129,8 @@ export async function episodePage(
       signal,
     );
     counts.push({ count, longestMs, keys });
-    oddTimes = clocks.oddTimes;
+    // A `silent` watch also passes over those of the keys that the window leaves out.
+    oddTimes = counts.length === 1 ? clocks.oddTimes : Math.min(oddTimes, clocks.oddTimes);
   }
   const names = namesIn(window, rule, pipeline);
   const newestFirst = top.best().toSorted((one, other) => byStart(other, one));

@@ -105,13 +105,16 @@ export class WindowEpisodes implements EpisodeListener {
 
   /** Pauses after each part of the window. */
   async *track(signal: AbortSignal): AsyncGenerator<void> {
-    const { window, rule, tracker, clocks, collector } = this;
+    const { rule, tracker, clocks, collector } = this;
     const { watch, test, silence } = tracker;
+    // Silence is measured on the clock of all keys, so all are tracked, and the others' episodes are left out.
+    const window = (silence && this.window.ofAllKeys) || this.window;
     const { cache } = window.stores;
     const hasClocks = cache.hasTimeField && (!!collector?.onEnd || (window.hasOddTimes ?? !window.risesThroughout));
     const { tested, unless } = inputsOfWatch(watch, rule.rule.bands);
     const inputs = [tested ?? [], unless ?? []].flat();
-    const isByGroup = typeof (watch.above ?? watch.below) === 'object';
+    const isByGroup =
+      typeof (watch.above ?? watch.below) === 'object' || (silence && this.window.filter.group !== undefined);
     const hasGroups =
       rule.hasGroups || (cache.derived.formulas.group !== undefined && (isByGroup || collector !== undefined));
     const names: ColumnName[] = ['key', 'value', 'band', ...idColumnsOf(rule)];
@@ -181,20 +184,29 @@ export class WindowEpisodes implements EpisodeListener {
   }
 
   counts({ table }: Tracker, slot: number, row: number): void {
+    if (!this.isWanted(slot)) return;
     this.count++;
     this.hasAlarmed[table.key[slot]!] = 1;
     this.tell(slot, row);
   }
 
   closed(_tracker: Tracker, slot: number, row: number, reason: CloseReason): void {
+    if (!this.isWanted(slot)) return;
     this.tell(slot, row, reason);
     this.collect(slot, row);
+  }
+
+  private isWanted(slot: number): boolean {
+    const { silence, table } = this.tracker;
+    if (!silence) return true;
+    const { only, group } = this.window.filter;
+    return (only?.has(table.key[slot]!) ?? true) && (group === undefined || table.group[slot] === group);
   }
 
   /** Collects what is still open, and leaves nothing that the next partition's clock could ripen. */
   private endPartition(): void {
     const { tracker } = this;
-    tracker.forEachAlarm((slot) => this.collect(slot, NONE));
+    tracker.forEachAlarm((slot) => this.isWanted(slot) && this.collect(slot, NONE));
     this.collector?.onEnd?.(tracker, this.clocks);
     tracker.silence?.restart();
     tracker.table.forEachOpen((slot) => tracker.table.remove(slot));

@@ -70,6 +70,31 @@ const RECORDS = [
   { id: 'alive', at: 60, temp: 1 },
 ];
 
+test('a window of a key or a group that has died has its silence, by the clock of the others', async () => {
+  const records = [
+    ...RECORDS.map((each) => ({ ...each, type: each.at === 0 ? 'dark' : 'lit' })),
+    { id: 'back', at: 40 },
+  ];
+  const rule = { threshold: 4, watch: [SILENT] };
+  const file = folderWith({
+    'in.jsonl': records
+      .sort((one, other) => one.at - other.at)
+      .map(lineOf)
+      .join('\n'),
+  })('in.jsonl');
+  const { ask, history } = await fileRig({ file }, rule, READ);
+  Object.assign(history.plan, { read: READ, rule: ruleSchema.parse(rule) });
+  const silencesIn = async (narrowing) => {
+    const { rows, count } = await ask('episodes', { all: true, ...narrowing });
+    expect((await ask('preview', { all: true, ...narrowing })).episodes.count).toBe(count);
+    return rows.map(({ key, durationMs, open }) => `${key} ${durationMs / 1000} ${open}`).sort();
+  };
+  // A rejected record, which lacks the group, ends the silence of `back`.
+  expect(await silencesIn({ group: 'dark' })).toEqual(['back 40 false', 'dead 60 true']);
+  expect(await silencesIn({ only: ['dead'] })).toEqual(['dead 60 true']);
+  expect(await silencesIn({ group: 'lit' })).toEqual([]);
+});
+
 /** After `RECORDS`, a watch for heat and one for silence are added. */
 async function withAddedWatches() {
   const rule = { threshold: 4, watch: [{ name: 'hot', above: 8 }, SILENT] };
