@@ -49,7 +49,7 @@ const TYPES = {
   time: Float64Array,
   /** See `DOUBTS`. */
   doubt: Uint8Array,
-  /** As `key`, `time` and `doubt`, but true of rejected rows too. One without a key has `NO_KEY`. */
+  /** As `key`, `time` and `doubt`, but true of rejected rows too. One without a key has -1. */
   anyKey: Int32Array,
   anyTime: Float64Array,
   anyDoubt: Uint8Array,

@@ -6,7 +6,7 @@ import { MAX_KEYS } from '../limits.ts';
 import type { ChunkCache } from './cache.ts';
 import type { Chunk } from './chunk.ts';
 
-export const NO_KEY = -1;
+const NO_KEY = -1;
 
 type Dictionary = 'key' | 'group';
 
