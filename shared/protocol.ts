@@ -64,6 +64,8 @@ export interface Tick {
   at: number;
   /** By band, lowest first; null for a band that got nothing. */
   bands: (Envelope | null)[];
+  /** For each output of the process function that got records: the readings that they were emitted for. */
+  emitted?: Record<string, Envelope>;
   /** In source order for each partition. */
   points: Point[];
   /** Whether `points` is only a sample, which cannot be joined into lines. */

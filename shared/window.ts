@@ -3,13 +3,14 @@ import type { Reading, Rejection } from './protocol.ts';
 import { draftSchema } from './rule.ts';
 import type { Episode, Status, Totals } from './status.ts';
 
-/** Which readings a query is about. Give one of `last`, `spanMs`, `from` with `to`, `all`, `positions`, or `revision`. */
+/** Which readings a query is about. Give one of `last`, `spanMs` or both, `from` with `to`, `all`, `live`, `positions`, or `revision`. */
 export const windowSchema = z.strictObject({
   last: z.int().positive().optional().describe('The newest readings, shared among partitions'),
   spanMs: z.number().positive().optional().describe("Up to the newest reading, on the readings' own time"),
   from: z.number().optional().describe('Epoch milliseconds, or a row number where the readings carry no time'),
   to: z.number().optional().describe('As from'),
   all: z.boolean().optional(),
+  live: z.boolean().optional().describe('Routed in the last minute: at most the newest 100,000'),
   positions: z.array(z.int().min(0)).optional().describe('From a status: the readings that its totals count'),
   revision: z.int().min(1).optional().describe('The readings that this revision has judged'),
   only: z.array(z.string()).max(100).optional().describe('Keep only these keys'),

@@ -9,7 +9,7 @@ export type Preset = keyof typeof PRESETS;
 const MAX_CHOSEN_KEYS = 100;
 
 const WINDOWS: Record<Preset, WindowSpec> = {
-  live: {},
+  live: { live: true },
   '15m': { spanMs: 900_000 },
   '1h': { spanMs: 3_600_000 },
   '24h': { spanMs: 86_400_000 },

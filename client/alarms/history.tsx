@@ -45,7 +45,7 @@ export function History({ source, list, isInDoubt, isWall, onCounts }: Props) {
   const isReadable = useLive(store, selectIsReadable) && !source.isLost;
   const span = spanOf(useView().view, store.view.info);
   const spanMs = spanMsOf(span);
-  const base = useRefresh(store, String(rule?.revision), false, false);
+  const base = useRefresh(store, String(rule?.revision), 'past', false);
   const arrivals = `${base.arrivals} ${list?.version} ${isInDoubt}`;
   const query = { pipeline: name, isReadable };
 

@@ -1,7 +1,8 @@
 import { useCallback, useMemo } from 'react';
-import { formatRate } from '../../shared/format.ts';
+import { formatCount, formatRate } from '../../shared/format.ts';
 import { LIVE_SPAN_MS, MAX_LIVE_GROUPS, type Reading } from '../../shared/protocol.ts';
-import type { Status } from '../../shared/status.ts';
+import { DEFAULT_WINDOW_READINGS } from '../../shared/read-defaults.ts';
+import type { Status, Totals } from '../../shared/status.ts';
 import type { WindowTotals } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
 import { LiveLabels } from '../charts/live-labels.tsx';
@@ -20,12 +21,13 @@ import { isDown } from '../pipeline/state-label.ts';
 import { ReadingsTable } from '../records/readings-table.tsx';
 import { useDraft } from '../rule/use-draft.ts';
 import { pinnedWindow } from '../window/download-button.tsx';
-import { NO_DETAILS, useWindow, type WindowAnswer } from '../window/use-window.ts';
+import { useWindow, type WindowAnswer } from '../window/use-window.ts';
 import { alarmedSelector, densityNote } from './alarmed-keys.ts';
 import { BandFigures, BandGrid } from './band-grid.tsx';
 
 const AGES: Range = [-LIVE_SPAN_MS, 0];
 
+const NO_READINGS: Totals = { in: 0, bands: {}, rejected: 0 };
 const NO_KEYS: string[] = [];
 /** Other keys to name mean drawing the whole minute again. */
 const NAMED_INTERVAL_MS = 10 * TEXT_INTERVAL_MS;
@@ -39,7 +41,7 @@ const GROUP_NOTES = {
 };
 
 const selectGroupNote = ({ view }: LiveStore) => GROUP_NOTES[view.group?.known ?? 'whole'];
-const selectGroupRate = ({ view }: LiveStore) => view.group?.rate;
+const selectRate = ({ view }: LiveStore) => (view.group ?? view.status).rate;
 
 interface Props {
   store: LiveStore;
@@ -69,8 +71,7 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
   const values = useFrozen(outline.values, useDraft().dragging);
   const time = useMemo((): Range => (isStill ? [store.now - LIVE_SPAN_MS, store.now] : AGES), [isStill, store]);
   const groupNote = useLive(store, selectGroupNote);
-  // The pipeline keeps no running totals by group.
-  const groupTotals = useWindow<WindowTotals>('totals', group === null ? null : NO_DETAILS, { scope: 'allKeys' });
+  const totals = useWindow<WindowTotals>('totals');
 
   const sample = only
     ? 'Too fast to draw each reading: the dots are a sample. Choose a range of the past to see them all.'
@@ -78,10 +79,9 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
   const caption = [
     `The last minute${group === null ? '' : ` of ${groupText(group)}`}, as it arrived.`,
     groupNote,
-    only && 'Counts and rates are of all keys.',
     isFleet && densityNote(named.length),
     outline.sampled && sample,
-    group !== null && "Counts are of the group's newest readings, not since the start.",
+    outline.sampled && `Figures cover at most the minute's newest ${formatCount(DEFAULT_WINDOW_READINGS)} readings.`,
     breaksOf(values).length > 0 && SQUEEZED_NOTE,
     outline.catchingUp && 'Grey marks catching up.',
   ];
@@ -90,13 +90,7 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
     <BandGrid
       isPaused={isPaused}
       caption={caption.filter(Boolean).join(' ')}
-      figures={(band) =>
-        group === null ? (
-          <LiveFigures store={store} band={rule.bands[band]!} />
-        ) : (
-          <GroupFigures store={store} band={rule.bands[band]!} answer={groupTotals} />
-        )
-      }
+      figures={(band) => <LiveFigures store={store} band={rule.bands[band]!} answer={totals} hasRate={!only} />}
       readings={(band) => <LiveReadings {...{ store, band, only }} isSample={outline.sampled && !only} />}
       chart={(band, cursor) => {
         const isFilled = band === null ? outline.filled.includes(true) : outline.filled[band];
@@ -136,31 +130,24 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
   );
 }
 
-function LiveFigures({ store, band }: { store: LiveStore; band: string }) {
-  const { totals, rate, counted, positions } = useStatus(store);
-  const { isUp } = usePipeline();
-  return (
-    <BandFigures
-      band={band}
-      totals={counted ? totals : undefined}
-      window={counted ? { positions } : undefined}
-      remark={`· ${formatRate(isUp && rate ? (rate.bands[band] ?? 0) : null)}`}
-    />
-  );
+interface FiguresProps {
+  store: LiveStore;
+  band: string;
+  answer: WindowAnswer<WindowTotals>;
+  /** There is none for chosen keys. */
+  hasRate: boolean;
 }
 
-/** Of the readings that the preview covers. */
-function GroupFigures({ store, band, answer }: { store: LiveStore; band: string; answer: WindowAnswer<WindowTotals> }) {
-  const rate = useLive(store, selectGroupRate, TEXT_INTERVAL_MS);
-  const { isUp } = usePipeline();
-  return (
-    <BandFigures
-      band={band}
-      totals={answer.data}
-      window={pinnedWindow(answer)}
-      remark={`lately · ${formatRate(isUp && rate ? rate.bands[band] : null)}`}
-    />
-  );
+/** Of the readings that the histogram and the preview cover. */
+function LiveFigures({ store, band, answer, hasRate }: FiguresProps) {
+  const rate = useLive(store, selectRate, TEXT_INTERVAL_MS);
+  const { isUp, isCounted, isReadable } = usePipeline();
+  const totals = answer.data ?? (isCounted && isUp && !isReadable ? NO_READINGS : undefined);
+  const remark = [
+    totals && `of ${formatCount(totals.in - totals.rejected)}`,
+    hasRate && `· ${formatRate(isUp && rate ? (rate.bands[band] ?? 0) : null)}`,
+  ];
+  return <BandFigures {...{ band, totals }} window={pinnedWindow(answer)} remark={remark.filter(Boolean).join(' ')} />;
 }
 
 interface ReadingsProps {

@@ -43,7 +43,7 @@ function outlineOf(chart: Chart | undefined, zoom: Range | null) {
 interface Props {
   isPaused: boolean;
   /** Under Live: how far back the window reaches, and where its newest readings come from. */
-  live?: { spanMs: number; store: LiveStore };
+  live?: { spanMs: number | undefined; store: LiveStore };
 }
 
 /** A window of the source, on the readings' own time and on the side that each was sent to. */
@@ -108,7 +108,7 @@ export function PastBands({ isPaused, live }: Props) {
       isPaused={isPaused}
       caption={
         <>
-          {live && `The last ${formatDuration(live.spanMs)}, live. `}
+          {live && `The ${live.spanMs ? `last ${formatDuration(live.spanMs)}` : 'newest readings'}, live. `}
           <WindowNote answer={shown}>
             {fleet && `${fleet.note} `}
             {breaksOf(values).length > 0 && `${SQUEEZED_NOTE} `}

@@ -3,6 +3,7 @@ import type { Density } from '../../shared/fleet.ts';
 import type { Chart, EpisodeRow, Series } from '../../shared/window.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { whileVisible } from '../connection/use-live.ts';
+import { CrashMarks } from '../demo/crash-marks.tsx';
 import { KEY_COLOUR_COUNT } from '../theme/colours.ts';
 import { Pen, useMarkColours } from './canvas.ts';
 import { commonestValue, paintDensity } from './density.ts';
@@ -156,6 +157,7 @@ export const PastLayer = memo(function PastLayer(props: Props) {
         ))}
       </svg>
       <canvas ref={canvas} />
+      <CrashMarks plot={plot} />
       <StepLines plot={plot} band={band} steps={chart.steps} />
       {fleet && <KeyLabels plot={plot} anchors={anchorsOf(fleet, plot, band)} />}
     </>

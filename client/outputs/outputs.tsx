@@ -7,6 +7,7 @@ import { useStatus } from '../connection/use-live.ts';
 import { Button } from '../controls/buttons.tsx';
 import { useShowDetail } from '../pipeline/detail.ts';
 import { roleText, sinksText } from '../pipeline/output-text.ts';
+import { EmittedChart } from './emitted-chart.tsx';
 import { TestMessage } from './test-message.tsx';
 
 const SHOWN_COUNT = 3;
@@ -56,6 +57,9 @@ export function Outputs({ store, canEdit }: { store: LiveStore; canEdit: boolean
               <pre className={records.length ? undefined : 'muted'}>
                 {records.map((text) => text.replaceAll(/\s*\n\s*/g, ' ')).join('\n') || 'No recent records.'}
               </pre>
+              {output.takes.length === 0 && info.read.value !== null && (
+                <EmittedChart store={store} output={output.name} />
+              )}
               {canEdit && <TestMessage pipeline={info.name} output={output} />}
             </article>
           );

@@ -21,7 +21,7 @@ import { DraftContext, useDraftEditor } from '../rule/use-draft.ts';
 import { KeyColours } from '../theme/colours.ts';
 import { Toolbar } from '../toolbar/toolbar.tsx';
 import { Watches } from '../watches/watches.tsx';
-import { useLiveSpan } from '../window/use-live-span.ts';
+import { useLiveWindow } from '../window/use-live-window.ts';
 import { useRefresh } from '../window/use-refresh.ts';
 import { WindowContext } from '../window/use-window.ts';
 import { Details } from './details.tsx';
@@ -137,12 +137,15 @@ function Panels(props: Props & { newestRule: LiveRule }) {
   const preset = isTimed || asked === 'live' ? asked : 'all';
   const isLive = isSplit && preset === 'live' && !zoom;
   const isFrozen = editing.dragging || !editing.draft.isEmpty || !!(detail || paused);
-  const refresh = useRefresh(store, `${rule.revision} ${inForce}`, isLive, isFrozen);
-  const liveSpanMs = useLiveSpan(pipeline, isLive, refresh);
-  const spanMs = isSplit ? liveSpanMs : spanMsOf(spanOf(view, info));
+  const ruleVersion = `${rule.revision} ${inForce}`;
+  const usual = useRefresh(store, ruleVersion, isLive ? 'live' : 'past', isFrozen);
+  const liveWindow = useLiveWindow(pipeline, groupStore, isLive, usual);
+  const pastOfLive = liveWindow?.live ? undefined : liveWindow;
+  const refresh = useRefresh(store, ruleVersion, pastOfLive?.last ? 'newest' : isLive ? 'live' : 'past', isFrozen);
+  const spanMs = isSplit ? undefined : spanMsOf(spanOf(view, info));
   const allGroups = useMemo(
-    () => (spanMs ? { spanMs } : isSplit ? windowOf(preset, zoom) : { all: true }),
-    [isSplit, preset, zoom, spanMs],
+    () => pastOfLive ?? (spanMs ? { spanMs } : isSplit ? windowOf(preset, zoom) : { all: true }),
+    [pastOfLive, isSplit, preset, zoom, spanMs],
   );
   const allKeys = useMemo(() => (group === null ? allGroups : { ...allGroups, group }), [allGroups, group]);
   const chosenKeys = useMemo(
@@ -182,7 +185,7 @@ function Panels(props: Props & { newestRule: LiveRule }) {
                 </Boundary>
               )}
               <Boundary name="The charts">
-                {isLive && !liveSpanMs ? (
+                {isLive && !pastOfLive ? (
                   <LiveBands
                     store={paused?.store ?? groupStore}
                     isStill={isPaused || !isConnected}
@@ -191,7 +194,7 @@ function Panels(props: Props & { newestRule: LiveRule }) {
                 ) : (
                   <PastBands
                     isPaused={isPaused}
-                    live={liveSpanMs ? { spanMs: liveSpanMs, store: paused?.store ?? groupStore } : undefined}
+                    live={pastOfLive && { spanMs: pastOfLive.spanMs, store: paused?.store ?? groupStore }}
                   />
                 )}
               </Boundary>

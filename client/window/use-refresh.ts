@@ -12,20 +12,27 @@ export interface Refresh {
   isFrozen: boolean;
 }
 
-const LIVE_INTERVAL_MS = 10 * TEXT_INTERVAL_MS;
-/** A range of the past may be long, and slow to read again. */
-const PAST_INTERVAL_MS = 25 * TEXT_INTERVAL_MS;
+/** A range of the past may be long, and slow to read again. A `newest` stretch is short, and stands in for frames. */
+const INTERVALS_MS = { newest: 2 * TEXT_INTERVAL_MS, live: 10 * TEXT_INTERVAL_MS, past: 25 * TEXT_INTERVAL_MS };
 /** More than a live window holds. */
 const MANY_READINGS = 2 ** 17;
 
 const selectCount = ({ view }: LiveStore) => view.status.totals.in;
 /** Changes often while there is little, so that the first readings show at once. */
 const selectMagnitude = ({ view }: LiveStore) => Math.floor(Math.log2(Math.min(view.status.totals.in, MANY_READINGS)));
+const selectOldest = ({ ticks }: LiveStore) => ticks[0]?.at;
 const selectIsFinished = ({ view }: LiveStore) => view.status.state === 'finished';
 
-export function useRefresh(store: LiveStore, ruleVersion: string, isLive: boolean, holdsStill: boolean): Refresh {
-  const count = useLive(store, selectCount, isLive ? LIVE_INTERVAL_MS : PAST_INTERVAL_MS);
-  const arrivals = `${count} ${useLive(store, selectMagnitude, 2 * TEXT_INTERVAL_MS)}`;
+export function useRefresh(
+  store: LiveStore,
+  ruleVersion: string,
+  kind: keyof typeof INTERVALS_MS,
+  holdsStill: boolean,
+): Refresh {
+  const count = useLive(store, selectCount, INTERVALS_MS[kind]);
+  // The last minute also changes when readings leave it.
+  const oldest = useLive(store, selectOldest, INTERVALS_MS[kind]);
+  const arrivals = `${count} ${kind === 'live' && oldest} ${useLive(store, selectMagnitude, 2 * TEXT_INTERVAL_MS)}`;
   const isFrozen = holdsStill && count > 0;
   const version = `${ruleVersion} ${useFrozen(useLive(store, selectIsFinished), isFrozen)}`;
   return useMemo(() => ({ version, arrivals, isFrozen }), [version, arrivals, isFrozen]);

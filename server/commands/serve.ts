@@ -5,7 +5,8 @@ import { deferred } from '../base/backoff.ts';
 import { failureOf, messageOf, SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { sinksOf } from '../model/plan.ts';
-import type { Demo, Pipeline } from '../runtime/pipeline.ts';
+import type { Demo } from '../runtime/demo.ts';
+import type { Pipeline } from '../runtime/pipeline.ts';
 import { startPipeline, untilStarted } from '../runtime/pipeline.ts';
 import { checkTogether } from '../runtime/plan/check.ts';
 import type { WizardOptions } from '../web/options.ts';
@@ -68,8 +69,8 @@ export async function serve(
     const allStarted = () => Promise.allSettled(awaited.map(untilStarted));
     for (const config of configs) {
       const startsAfter = config === heavy ? allStarted() : undefined;
-      const pipeline = await startPipeline(config, { ...flags, startsAfter, pageUrl: page.promise }, log);
-      pipeline.demo = demos?.get(config.name);
+      const options = { ...flags, startsAfter, pageUrl: page.promise, demo: demos?.get(config.name) };
+      const pipeline = await startPipeline(config, options, log);
       pipelines.set(config.name, pipeline);
       if (!startsAfter) awaited.push(pipeline);
     }

@@ -1,3 +1,4 @@
+import { ownValue } from '../../shared/own-value.ts';
 import {
   type Envelope,
   MAX_SHOWN_BYTES,
@@ -15,9 +16,11 @@ import type { Progress } from './checkpoint.ts';
 import type { Outbox } from './outbox.ts';
 
 /** What a worker saw in one interval. Its size does not depend on the rate. */
-export interface IntervalStats extends Pick<Tick, 'at' | 'bands' | 'points' | 'sampled'> {
+export interface IntervalStats extends Pick<Tick, 'at' | 'bands' | 'emitted' | 'points' | 'sampled'> {
   rejected: number;
   newest: Newest;
+  /** By partition: the position of its first row. Not in a group's. */
+  starts?: Record<number, number>;
   /** Only with `read.group`, and only if there were readings. */
   byGroup?: GroupStats;
 }
@@ -89,12 +92,21 @@ function mergeEnvelopes(a: Envelope | null, b: Envelope | null): Envelope | null
   return { count, mean, min: Math.min(a.min, b.min), max: Math.max(a.max, b.max) };
 }
 
+export function mergeEmitted(earlier: Tick['emitted'], later: Tick['emitted']): Tick['emitted'] {
+  if (!earlier || !later) return earlier ?? later;
+  const merged = { ...earlier };
+  for (const [name, envelope] of Object.entries(later))
+    merged[name] = mergeEnvelopes(ownValue(earlier, name) ?? null, envelope)!;
+  return merged;
+}
+
 export function mergeTicks(earlier: Tick, later: Tick): Tick {
   const points = [...earlier.points, ...later.points];
   const step = Math.max(1, points.length / MAX_TICK_POINTS);
   return {
     at: later.at,
     bands: earlier.bands.map((envelope, band) => mergeEnvelopes(envelope, later.bands[band]!)),
+    emitted: mergeEmitted(earlier.emitted, later.emitted),
     points:
       step === 1 ? points : Array.from({ length: MAX_TICK_POINTS }, (_, index) => points[Math.floor(index * step)]!),
     sampled: earlier.sampled || later.sampled || step > 1,

@@ -18,6 +18,7 @@ export class LiveView {
   private open: Tick | undefined;
   /** Counts by band, then rejected. */
   private arrivals: { at: number; counts: number[] }[] = [];
+  private readonly beginnings: { at: number; starts: Record<number, number> }[] = [];
   private since = Date.now();
 
   constructor(private readonly bands: string[]) {
@@ -25,18 +26,21 @@ export class LiveView {
   }
 
   /** Intervals must come in the order of `at`. */
-  accept({ bands, points, sampled, rejected, newest }: IntervalStats, at: number, catchingUp: boolean): void {
+  accept(stats: IntervalStats, at: number, catchingUp: boolean): void {
+    const { bands, emitted, points, sampled, rejected, newest, starts } = stats;
     if (isEmpty(newest)) return;
     this.newest = mergeNewest(newest, this.newest);
     if (at < Date.now() - LIVE_SPAN_MS) return;
     this.since = Math.min(this.since, at);
     this.arrivals.push({ at, counts: [...bands.map((envelope) => envelope?.count ?? 0), rejected] });
     while (this.arrivals[0]!.at < at - RATE.longMs) this.arrivals.shift();
+    if (starts) this.beginnings.push({ at, starts });
+    while (this.beginnings[0] && this.beginnings[0].at < at - LIVE_SPAN_MS) this.beginnings.shift();
 
     const envelopes = bands.map((envelope) => (Number.isFinite(envelope?.min) ? envelope : null));
     if (!envelopes.some(Boolean)) return;
     if (this.open && at - this.open.at >= TICK_MS) this.closeTick(at);
-    const tick = { at, bands: envelopes, points, sampled, catchingUp };
+    const tick = { at, bands: envelopes, emitted, points, sampled, catchingUp };
     this.open = this.open ? mergeTicks(this.open, tick) : tick;
     this.closeTick(at);
   }
@@ -45,6 +49,13 @@ export class LiveView {
     this.closeTick(Date.now());
     const oldest = Math.max(at, Date.now() - LIVE_SPAN_MS);
     return this.ticks.slice(this.ticks.findLastIndex((tick) => tick.at <= oldest) + 1);
+  }
+
+  /** By partition: the first position of the live span, if it has any. */
+  starts(): Record<number, number> {
+    const oldest = Date.now() - LIVE_SPAN_MS;
+    const recent = this.beginnings.filter(({ at }) => at > oldest).map(({ starts }) => starts);
+    return Object.assign({}, ...recent.reverse());
   }
 
   /** Steps the threshold line, if the revision is new. */

@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DemoAction, RuleChange, TestReply } from '../../shared/api.ts';
-import type { Crash, DemoInfo } from '../../shared/demo.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { LiveGroup, PipelineView, Tick } from '../../shared/protocol.ts';
 import type { Revision, RevisionChange } from '../../shared/rule.ts';
@@ -27,6 +26,7 @@ import { Alarms } from './alarms/alarms.ts';
 import { alarmContextOf } from './alarms/context.ts';
 import { recallPast } from './alarms/past.ts';
 import type { Corrections } from './corrections.ts';
+import type { Demo } from './demo.ts';
 import { messageLabelsOf, notifierOf } from './notifier.ts';
 import { planOf } from './plan/resolve.ts';
 import { RuleChanges } from './rule-changes.ts';
@@ -40,14 +40,6 @@ import { type Prepared, prepare, type Run } from './start/prepare.ts';
 import { statusOf } from './status.ts';
 import { WorkerPool } from './worker-pool.ts';
 
-/** The controls of a program that feeds a pipeline's source. */
-export interface Demo {
-  /** The same object for as long as it is unchanged. */
-  info: DemoInfo;
-  steer(action: DemoAction): void;
-  crash(pipeline: Pipeline): Promise<Crash>;
-}
-
 /** Takes a pipeline from its preparation to its end, and answers for it meanwhile. */
 export class Pipeline {
   readonly plan: Plan;
@@ -58,7 +50,6 @@ export class Pipeline {
   readonly windows: WindowThread;
   readonly watchedFields = new WatchedFields(() => this.history());
   readonly alarms: Alarms;
-  demo: Demo | undefined;
   private settle!: { resolve(): void; reject(error: unknown): void };
   private readonly stopping = new AbortController();
   /** Starting, starting over and stopping happen one after another. */
@@ -135,6 +126,7 @@ export class Pipeline {
       readSince: Object.fromEntries(
         checkpoints.map((each) => [each.partition, readSinceOf(each, prepared?.job.readChanges)]),
       ),
+      liveStarts: pool?.live.starts(),
       cursors: checkpoints,
     };
   }
@@ -181,6 +173,10 @@ export class Pipeline {
 
   testOutput(output: string): Promise<TestReply> {
     return testOutput(this.plan, output, messageLabelsOf(this.plan));
+  }
+
+  get demo(): Demo | undefined {
+    return this.run.options.demo;
   }
 
   steer(action: DemoAction): void {

@@ -146,6 +146,7 @@ export class WorkerPool {
           revision: ruleLog.revisions.packed.at(-1)!,
           permit: detector.permit,
           resume: options.resume === true && !this.hasStarted,
+          mayCrash: options.demo !== undefined,
         }),
         notifier: this.notifier,
         holdGuess: () => detector.holdGuess(),

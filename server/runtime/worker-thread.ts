@@ -27,7 +27,7 @@ export type WorkerApi = Pick<
 
 const setup: WorkerSetup = workerData;
 let pending = new PendingReader(setup.permit);
-const crashPoint = new CrashPoint();
+const crashPoint = setup.mayCrash ? new CrashPoint() : undefined;
 const host = serveThread<WorkerHost>({
   run: async () => worker.run(await openConnectors()),
   useRevision: (revision) => worker.useRevision(revision),
@@ -38,7 +38,7 @@ const host = serveThread<WorkerHost>({
   chooseGroups: (groups) => worker.chooseGroups(groups),
   alarms: () => worker.alarms(),
   steer: (action) => worker.steer(action),
-  crash: () => crashPoint.arm(),
+  crash: async () => crashPoint?.arm() ?? false,
   stop: () => worker.stop(),
 } satisfies WorkerApi);
 const worker = new Worker(setup, host);
@@ -55,7 +55,7 @@ async function openConnectors(): Promise<WorkerConnectors> {
     store: await openStore(plan, files, name, job, { extents: () => opened!.source.extents() }),
     async *openSinks(assignment) {
       yield* openSinks(plan, assignment);
-      if (assignment.transaction) yield crashPoint.sinkFor(assignment.transaction.producer);
+      if (crashPoint && assignment.transaction) yield crashPoint.sinkFor(assignment.transaction.producer);
     },
   };
 }

@@ -16,6 +16,8 @@ export interface History {
   starts?: Record<number, number>;
   /** By partition: where the present read settings began to apply. */
   readSince?: Record<number, number>;
+  /** By partition: the first position that was routed in the last minute, if any was. */
+  liveStarts?: Record<number, number>;
   /** How far each partition is committed. A window over an endless generator or a replayed file ends there. */
   cursors: { partition: number; position: number; mark: string; firstRevision?: number }[];
 }

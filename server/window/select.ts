@@ -17,32 +17,42 @@ const rangeSchema = windowSchema.pick({
   from: true,
   to: true,
   all: true,
+  live: true,
   positions: true,
   revision: true,
 });
 export type Range = z.infer<typeof rangeSchema>;
 
-export function rangeOf({ last, spanMs, from, to, all, positions, revision }: WindowSpec): Range {
+export function rangeOf({ last, spanMs, from, to, all, live, positions, revision }: WindowSpec): Range {
   const refuse = (message: string) => new SidestreamError('usage', 'invalid_window', message);
-  if ([last, spanMs, from ?? to, all || undefined, positions, revision].filter((way) => way !== undefined).length > 1)
-    throw refuse('Give only one of last, spanMs, from with to, all, positions, and revision.');
+  const ways = [last ?? spanMs, from ?? to, all || undefined, live || undefined, positions, revision];
+  if (ways.filter((way) => way !== undefined).length > 1)
+    throw refuse('Give only one of last or spanMs or both, from with to, all, live, positions, and revision.');
   if (from !== undefined && to !== undefined && from > to) throw refuse('Give a from that is not later than to.');
-  return JSON.parse(JSON.stringify({ last, spanMs, from, to, all: all || undefined, positions, revision }));
+  return JSON.parse(
+    JSON.stringify({ last, spanMs, from, to, all: all || undefined, live: live || undefined, positions, revision }),
+  );
 }
 
 /** A pin holds all that is needed to make its window again, so it outlives the thread and the process. */
-const pinSchema = z.object({ lineage: z.string(), range: rangeSchema, ends: z.array(z.int().min(0)).min(1) });
+const pinSchema = z.object({
+  lineage: z.string(),
+  range: rangeSchema,
+  ends: z.array(z.int().min(0)).min(1),
+  /** Only of a live window. */
+  starts: z.array(z.int().min(0)).optional(),
+});
 export type Pin = z.infer<typeof pinSchema>;
 
-export const encodePin = ({ lineage, range, ends }: Pin): string =>
-  Buffer.from(JSON.stringify({ lineage, range, ends })).toString('base64url');
+export const encodePin = ({ lineage, range, ends, starts }: Pin): string =>
+  Buffer.from(JSON.stringify({ lineage, range, ends, starts })).toString('base64url');
 
 export const decodePin = (text = ''): Pin | undefined =>
   tryOr(() => pinSchema.parse(JSON.parse(Buffer.from(text, 'base64url').toString())), undefined);
 
 /** How many of the newest readings a range is about. Any reading of the source may lie in a range of time. */
 export const countOf = (range: Range): number =>
-  range.last ?? (Object.keys(range).length === 0 ? DEFAULT_WINDOW_READINGS : ALL);
+  range.last ?? (range.live || Object.keys(range).length === 0 ? DEFAULT_WINDOW_READINGS : ALL);
 
 const firstTimeIn = (cuts: Cut[]) => cuts.find(({ chunk }) => chunk.leading < chunk.length)?.chunk.firstTime;
 

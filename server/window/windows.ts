@@ -42,14 +42,16 @@ function untilCursors(extents: Extent[], { plan, cursors }: HistorySnapshot): Ex
 const spanOf = (history: HistorySnapshot, partition: number, wanted: number) =>
   sentSpansOf(history, partition).find(({ revision }) => revision === wanted);
 
-function endOf({ positions, revision }: Range, history: HistorySnapshot, { partition, end }: Extent): number {
+function endOf({ live, positions, revision }: Range, history: HistorySnapshot, { partition, end }: Extent): number {
   if (revision !== undefined) return Math.min(end, spanOf(history, partition, revision)?.to ?? 0);
+  if (live) return Math.min(end, history.cursors.find((cursor) => cursor.partition === partition)?.position ?? 0);
   return positions ? Math.min(end, positions[partition] ?? 0) : end;
 }
 
-/** By partition: from the source's very beginning, from where the pipeline began for `positions`, or from a cut-over. */
-function stretchesOf({ range: { positions, revision }, ends }: Pin, history: HistorySnapshot): Stretch[] {
+/** By partition: from the source's very beginning, from where the pipeline began for `positions`, from a cut-over, or from the pin's `starts`. */
+function stretchesOf({ range: { positions, revision }, ends, starts }: Pin, history: HistorySnapshot): Stretch[] {
   return ends.map((to, partition) => {
+    if (starts) return { partition, from: Math.min(to, starts[partition] ?? to), to };
     const cutover = revision === undefined ? 0 : Math.min(to, spanOf(history, partition, revision)?.from ?? to);
     return { partition, from: positions ? beginningOf(history, partition, to) : cutover, to };
   });
@@ -150,7 +152,8 @@ export class Windows {
     const holds = ({ lineage, ends }: Pin) =>
       lineage === cache.lineage && ends.every((end, partition) => end <= (extents[partition]?.end ?? -1));
     const ends = extents.map((extent) => endOf(range, history, extent));
-    const pin = given && holds(given) ? given : { lineage: cache.lineage, range, ends };
+    const starts = range.live ? ends.map((end, partition) => history.liveStarts?.[partition] ?? end) : undefined;
+    const pin = given && holds(given) ? given : { lineage: cache.lineage, range, ends, starts };
     const known = this.known.get(encodePin(pin));
     if (known) return known;
 
@@ -188,7 +191,8 @@ export class Windows {
 
   private async readSoFar(range: Range, history: HistorySnapshot, signal: AbortSignal): Promise<Window> {
     const { stores, extents } = this.opened ?? {};
-    if (!stores || !extents || range.positions || range.revision) return this.nothing(history, true, signal);
+    if (!stores || !extents || range.live || range.positions || range.revision)
+      return this.nothing(history, true, signal);
     const asked = extents.map(({ partition, first, end }) => ({ partition, from: first, to: end }));
     const held = await new Loader(stores.cache, asked, signal, () => {}).held(MAX_PARTIAL_READINGS / asked.length);
     // As if there were no more, so that each partition gives what it has.

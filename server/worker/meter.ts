@@ -1,19 +1,42 @@
-import { NEWEST_COUNT } from '../../shared/protocol.ts';
+import { type Envelope, NEWEST_COUNT } from '../../shared/protocol.ts';
 import { REJECT_REASONS } from '../../shared/reject-reasons.ts';
 import type { OutputInfo } from '../../shared/status.ts';
 import { type Batch, REJECTED } from '../model/batch.ts';
 import { addCount, type Checkpoint, type Counts } from '../model/checkpoint.ts';
 import { followRejections } from '../model/rejections.ts';
 import type { Records } from '../model/sink.ts';
-import { type IntervalStats, mergeNewest, noNewest, shownRejection, shownText } from '../model/summary.ts';
+import {
+  type IntervalStats,
+  mergeEmitted,
+  mergeNewest,
+  noNewest,
+  shownRejection,
+  shownText,
+} from '../model/summary.ts';
 import type { GroupMeter } from './group-meter.ts';
 import { Interval, lastPlaces } from './interval.ts';
+
+/** Of the readings that an output's records were made from, each as often as it gave one. */
+function envelopeOf({ value }: Batch, { length, output, row }: Records, wanted: number): Envelope {
+  let [count, sum, min, max] = [0, 0, Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
+  for (let record = 0; record < length; record++) {
+    if (output[record] !== wanted) continue;
+    const each = value[row[record]!]!;
+    count++;
+    sum += each;
+    min = Math.min(min, each);
+    max = Math.max(max, each);
+  }
+  return { count, min, max, mean: Math.min(max, Math.max(min, sum / count)) };
+}
 
 /** Counts every reading, and keeps the interval of the whole pipeline. */
 export class Meter extends Interval {
   /** See `Summary.earlier`. The committer takes them out. */
   readonly earlier: IntervalStats[] = [];
   private readonly outputs: OutputInfo[];
+  private starts: Record<number, number> = {};
+  private emitted: IntervalStats['emitted'];
 
   constructor(
     bandCount: number,
@@ -27,6 +50,7 @@ export class Meter extends Interval {
 
   measure(batch: Batch, checkpoint: Checkpoint): void {
     const { counts, revision } = checkpoint;
+    if (batch.length > 0) this.starts[batch.partition] ??= batch.positionOf(0);
     const inBatch = this.add(batch, batch, revision);
     for (let band = 0; band < this.bandCount; band++) counts.bands[band]! += inBatch[band]!;
     if (inBatch[REJECTED]! > 0) {
@@ -41,14 +65,16 @@ export class Meter extends Interval {
     if (batch.shownAt) this.earlier.push(this.take(batch.shownAt));
   }
 
-  measureOutputs(batch: Batch, { length, output, start, end, noOutput }: Records, { counts }: Checkpoint): void {
+  measureOutputs(batch: Batch, records: Records, { counts }: Checkpoint): void {
+    const { length, output, start, end, noOutput } = records;
     if (noOutput !== undefined) counts.noOutput = (counts.noOutput ?? 0) + noOutput;
     const written = new Int32Array(this.outputs.length);
     for (let record = 0; record < length; record++) written[output[record]!]!++;
 
-    for (const [index, { name, shaped }] of this.outputs.entries()) {
+    for (const [index, { name, shaped, takes }] of this.outputs.entries()) {
       if (written[index] === 0) continue;
       addCount(counts.written, name, written[index]!);
+      if (takes.length === 0) this.emitted = mergeEmitted(this.emitted, { [name]: envelopeOf(batch, records, index) });
       if (!shaped) continue;
       const texts = lastPlaces(output, length, index, written[index]!).map((at) =>
         shownText(batch, start[at]!, end[at]!),
@@ -59,7 +85,9 @@ export class Meter extends Interval {
 
   override take(at: number): IntervalStats {
     const byGroup = this.groups?.take(at);
-    return { ...super.take(at), ...(byGroup && { byGroup }) };
+    const { starts, emitted } = this;
+    [this.starts, this.emitted] = [{}, undefined];
+    return { ...super.take(at), starts, ...(emitted && { emitted }), ...(byGroup && { byGroup }) };
   }
 
   /** Returns the newest rows of each reason. */

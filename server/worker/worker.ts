@@ -46,6 +46,8 @@ export interface WorkerSetup {
   permit: ReadPermit;
   /** Whether the user has asked to go on although something has changed. */
   resume: boolean;
+  /** Set in a demo that kills workers on request. */
+  mayCrash?: boolean;
 }
 
 /** What a worker calls in the main thread. */

@@ -7,7 +7,7 @@ import { offsetsOf } from '../../kafka/admin.ts';
 import { withCluster } from '../../kafka/cluster.ts';
 import { connectionOf, sinkTopicsOf } from '../../model/plan.ts';
 import type { Source } from '../../model/source.ts';
-import type { Demo, Pipeline } from '../../runtime/pipeline.ts';
+import type { Crashable, Demo } from '../../runtime/demo.ts';
 import { audit } from './audit.ts';
 
 /** More would soon fill the broker's disk. */
@@ -54,7 +54,7 @@ export class KafkaDemo implements Demo {
     this.feed.steer!(action);
   }
 
-  async crash(pipeline: Pipeline): Promise<Crash> {
+  async crash(pipeline: Crashable): Promise<Crash> {
     if (this.isKilling || !this.info.crashes.every(isOver))
       throw notNow('The last crash is still under way. Wait for its result.');
     if (!this.feed || pipeline.status().state !== 'running')
@@ -71,7 +71,7 @@ export class KafkaDemo implements Demo {
     return crash;
   }
 
-  private async follow(pipeline: Pipeline, since: number): Promise<void> {
+  private async follow(pipeline: Crashable, since: number): Promise<void> {
     const signal = AbortSignal.any([this.stopped, AbortSignal.timeout(OUTAGE_MS + PATIENCE_MS)]);
     const waitUntil = async (isTrue: () => boolean) => {
       do await sleep(CHECK_MS, undefined, { signal });

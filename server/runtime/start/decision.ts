@@ -1,4 +1,5 @@
 // Decides whether a pipeline goes on, starts afresh or must ask. It writes nothing, so `check` decides the same.
+
 import { randomBytes } from 'node:crypto';
 import { shares } from '../../base/arithmetic.ts';
 import { CHOICES, SidestreamError } from '../../base/errors.ts';
@@ -24,6 +25,7 @@ import {
 } from '../../state/instance.ts';
 import { openLocalCommitPoint } from '../../state/local.ts';
 import type { Job, RuleLog } from '../../state/rule-log.ts';
+import type { Demo } from '../demo.ts';
 import { canResume, describeDifferences, differences, digestOf, fingerprintOf } from './fingerprint.ts';
 
 export interface RunOptions {
@@ -45,6 +47,8 @@ export interface RunOptions {
   keepsPosition?: boolean;
   /** It is listed as starting, and does nothing, until this resolves. */
   startsAfter?: Promise<unknown>;
+  /** Only a pipeline that has these controls can be made to crash. */
+  demo?: Demo;
 }
 
 export interface StartDecision {

@@ -1,0 +1,62 @@
+import type { Pace } from '../../shared/fleet.ts';
+import { LIVE_SPAN_MS, type Tick } from '../../shared/protocol.ts';
+import { DEFAULT_WINDOW_READINGS } from '../../shared/read-defaults.ts';
+import { DAY_MS, HOUR_MS } from '../../shared/time-units.ts';
+import type { WindowSpec } from '../../shared/window.ts';
+
+const SPANS_MS = [
+  LIVE_SPAN_MS,
+  ...[5, 15].map((minutes) => minutes * 60_000),
+  ...[1, 3, 6, 12].map((hours) => hours * HOUR_MS),
+  ...[1, 3, 7, 30].map((days) => days * DAY_MS),
+];
+/** Of one key. A span that is on show is kept within wider bounds, so that it does not go back and forth. */
+const READINGS = { wanted: 25, fewestKept: 18, mostKept: 180 };
+/** From so many readings a second, a minute fills the charts whatever the number of keys. */
+const FAST_RATE = 500;
+/** The share of the minute that its readings must reach across, to be shown and to stay on show. */
+const REACH = { wanted: 0.9, kept: 0.5 };
+
+/** What frames have brought in the last minute. */
+export interface Minute {
+  readings: number;
+  /** How far back they reach, as a share of the minute. A backlog at its beginning does not count. */
+  reach: number;
+}
+
+export function minuteOf(ticks: Tick[], now: number): Minute {
+  const readings = ticks.flatMap(({ bands }) => bands).reduce((sum, envelope) => sum + (envelope?.count ?? 0), 0);
+  const first = ticks.find(({ catchingUp }) => !catchingUp) ?? ticks[0];
+  return { readings, reach: first ? (now - first.at) / LIVE_SPAN_MS : 0 };
+}
+
+const AS_ARRIVED: WindowSpec = { live: true };
+/** With `last`, which spares the server from reading all of the source for the sake of a short span. */
+const newest = (spanMs?: number): WindowSpec => ({ last: DEFAULT_WINDOW_READINGS, spanMs });
+const spanOf = (wantedMs: number) => SPANS_MS.find((spanMs) => spanMs >= wantedMs) ?? SPANS_MS.at(-1)!;
+
+/**
+ * What Live shows: the minute that frames bring if that fills the charts, and else the newest stretch of the source.
+ * `now` is the server's clock.
+ */
+export function liveWindow({ intervalMs, covered }: Pace, minute: Minute, now: number, previous?: WindowSpec) {
+  const { from, to, readings } = covered;
+  if (from === null || to === null) return AS_ARRIVED;
+  if (!intervalMs || to - from <= LIVE_SPAN_MS) return minute.readings > 0 ? AS_ARRIVED : newest();
+  const isFull = minute.reach >= (previous?.live ? REACH.kept : REACH.wanted);
+  const fastRate = FAST_RATE * (previous?.spanMs ? 1.2 : 1);
+
+  // The times of a replay say nothing of how fast it arrives.
+  if (Math.abs(now - to) > Math.max(DAY_MS, intervalMs * READINGS.wanted)) {
+    const keys = (readings * intervalMs) / (to - from);
+    const enough = Math.min(keys * (previous?.live ? READINGS.fewestKept : READINGS.wanted), fastRate * 60);
+    return isFull && minute.readings >= enough ? AS_ARRIVED : newest(spanOf(intervalMs * READINGS.mostKept));
+  }
+
+  const previousMs = previous?.spanMs ?? LIVE_SPAN_MS;
+  const isKept = previousMs / intervalMs >= READINGS.fewestKept && previousMs / intervalMs <= READINGS.mostKept;
+  const isFast = (readings * 1000) / (to - from) >= fastRate;
+  const spanMs = isFast ? LIVE_SPAN_MS : isKept ? previousMs : spanOf(intervalMs * READINGS.wanted);
+  if (spanMs > LIVE_SPAN_MS) return { spanMs };
+  return isFull ? AS_ARRIVED : newest(spanMs);
+}
