@@ -41,6 +41,8 @@ const GROUP_NOTES = {
 };
 
 const selectGroupNote = ({ view }: LiveStore) => GROUP_NOTES[view.group?.known ?? 'whole'];
+const selectIsCapped = ({ view }: LiveStore) =>
+  (view.status.rate?.in ?? 0) * (LIVE_SPAN_MS / 1000) > DEFAULT_WINDOW_READINGS;
 const selectRate = ({ view }: LiveStore) => (view.group ?? view.status).rate;
 
 interface Props {
@@ -71,6 +73,7 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
   const values = useFrozen(outline.values, useDraft().dragging);
   const time = useMemo((): Range => (isStill ? [store.now - LIVE_SPAN_MS, store.now] : AGES), [isStill, store]);
   const groupNote = useLive(store, selectGroupNote);
+  const isCapped = useLive(store, selectIsCapped, TEXT_INTERVAL_MS);
   const totals = useWindow<WindowTotals>('totals');
 
   const sample = only
@@ -81,7 +84,7 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
     groupNote,
     isFleet && densityNote(named.length),
     outline.sampled && sample,
-    outline.sampled && `Figures cover at most the minute's newest ${formatCount(DEFAULT_WINDOW_READINGS)} readings.`,
+    isCapped && `Figures cover the minute's newest ${formatCount(DEFAULT_WINDOW_READINGS)} readings.`,
     breaksOf(values).length > 0 && SQUEEZED_NOTE,
     outline.catchingUp && 'Grey marks catching up.',
   ];

@@ -1,4 +1,4 @@
-import { button, expect, expectAccessible, expectDrawn, panel, pipelineState, test } from './screen.ts';
+import { button, choose, expect, expectAccessible, expectDrawn, panel, pipelineState, test } from './screen.ts';
 
 test('the Kafka demo has a past and controls, and a crash loses nothing', async ({ page, rig }) => {
   test.slow();
@@ -7,6 +7,8 @@ test('the Kafka demo has a past and controls, and a crash loses nothing', async 
   await demo.waitFor(({ state, totals }) => state === 'running' && totals.in > 86_400, name);
   await page.goto(demo.url);
   await expectDrawn(panel(page, 'low'));
+  // The past came in one burst, which on the time of arrival would be a single column.
+  await expect(page.locator('.caption')).toContainText(/The last 1 min, live. 1,4\d\d readings/);
   await expect(page.getByRole('group', { name: 'Demo' }).getByRole('button')).toHaveCount(3);
 
   await button(page, 'Demo').click();
@@ -23,6 +25,10 @@ test('the Kafka demo has a past and controls, and a crash loses nothing', async 
   await expect(panel(page, 'low').getByText('caught up')).toBeVisible();
   await expect(pipelineState(page)).toHaveText('Live');
   await expectAccessible(page);
+  await choose(page, '15 min');
+  await expect(page.locator('.caption')).not.toContainText('live');
+  for (const mark of ['worker down', 'caught up'])
+    await expect(panel(page, 'low').getByText(mark)).toBeInViewport({ ratio: 1 });
   const { body } = await demo.request('GET', `/api/pipelines/${name}`);
   expect(body.demo.crashes[0].audit.compared).toBeGreaterThan(4000);
 

@@ -45,6 +45,30 @@ test('a window grows at either end without reading anything twice, and a pin hol
   expect(topic.readingsRead).toBe(5001);
 });
 
+test("a live window runs from each partition's start to its commit, and a pin holds it after those have moved", async () => {
+  const { ask, history, restart } = topicRig(['a', 'b', 'idle'].map((key) => series(1000, undefined, key)));
+  history.cursors = [900, 1000, 1000].map((position, partition) => ({ partition, position, mark: '' }));
+  history.liveStarts = { 0: 300, 1: 990 };
+  const { rows, covered } = await ask('keys', { live: true });
+  expect(rows.map(({ key, min, max }) => [key, min, max])).toEqual([
+    ['a', 300, 899],
+    ['b', 990, 999],
+  ]);
+  expect(covered.cutShort).toBeNull();
+
+  history.liveStarts = {};
+  expect((await ask('totals', { live: true })).in).toBe(0);
+  expect((await restart()('totals', { live: true, pin: covered.pin })).in).toBe(610);
+  await expect(ask('totals', { live: true, last: 5 })).rejects.toThrow('Give only one of');
+});
+
+test('a span among the newest readings reads no others', async () => {
+  const { ask, topic } = topicRig([series(5000)]);
+  expect((await ask('totals', { last: 500, spanMs: 60_000 })).in).toBe(61);
+  expect((await ask('totals', { last: 10, spanMs: 60_000 })).in).toBe(10);
+  expect(topic.readingsRead).toBeLessThan(1000);
+});
+
 test('a topic that was replaced is read anew', async () => {
   const readings = series(10, () => 1);
   const { ask, topic } = topicRig([readings]);
