@@ -20,6 +20,15 @@ export const tlsSchema = z.strictObject({
   passphrase: z.string().optional(),
 });
 
+/** As RFC 7628 allows them. */
+export const extensionsSchema = z
+  .record(z.string(), z.string().regex(/^[ -~]+$/, 'Give some text in plain ASCII'))
+  .refine(
+    (extensions) => Object.keys(extensions).every((name) => /^(?!auth$)[A-Za-z]+$/.test(name)),
+    'Name each extension with letters only, and none auth',
+  )
+  .describe("Sent with the token, such as Confluent Cloud's logicalCluster and identityPoolId");
+
 export const saslSchema = z.union([
   z.strictObject({
     mechanism: z.enum(['plain', 'scram-sha-256', 'scram-sha-512']),
@@ -29,6 +38,7 @@ export const saslSchema = z.union([
   z.strictObject({
     mechanism: z.literal('oauthbearer'),
     tokenFile: z.string().describe('A file with the token, read again for each login'),
+    extensions: extensionsSchema.optional(),
   }),
 ]);
 

@@ -14,6 +14,7 @@ const WARNINGS: Record<string, string> = {
   open_transaction: 'Held back',
   rejecting: 'Rejecting',
   settings_mismatch: 'Check settings',
+  throttled: 'Over quota',
 };
 export const warningLabel = ({ code }: Problem) => WARNINGS[code] ?? 'Needs attention';
 

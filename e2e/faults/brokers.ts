@@ -34,7 +34,7 @@ export class Brokers {
     const wire = new Wire();
     const ports = await freePorts(count);
     const proxied = await Promise.all(
-      ports.map((port, node) => new BrokerProxy(port, (request) => wire.inspect(node, request)).listen()),
+      ports.map((port, node) => new BrokerProxy(port, (request) => wire.inspect(node, request), wire).listen()),
     );
     const { nodes } = await rig.ownKafka({
       version,

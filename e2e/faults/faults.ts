@@ -1,17 +1,21 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Instance } from '../support/instance.ts';
 import { waitFor } from '../support/wait-for.ts';
 import { BROKER_SESSION_MS } from './brokers.ts';
 import { nameOf, PIPELINE, requireAlive, type Seat } from './fleet.ts';
 import type { Random } from './random.ts';
 import type { Stage } from './stage.ts';
-import type { Api } from './wire.ts';
+import { type Api, Missed, PATIENCE_MS } from './wire.ts';
 
 const COMMIT_STEPS: Api[] = ['AddPartitionsToTxn', 'Produce', 'AddOffsetsToTxn', 'TxnOffsetCommit', 'EndTxn'];
 const CUT_REPLIES: Api[] = [...COMMIT_STEPS, 'Fetch', 'Heartbeat', 'Metadata'];
 /** Past the session time-out of six seconds, and on both sides of the eight after which a request is given up. */
 const PAUSE_MS = [6800, 9000] as const;
+/** Both are less than the instances use. */
+const SLOW_BITS_A_SECOND = 1e6;
+const QUOTA_BYTES_A_SECOND = 16 << 10;
 
 interface Scene extends Stage {
   random: Random;
@@ -144,6 +148,34 @@ async function freezeBroker(scene: Scene): Promise<void> {
 const cutResponse = ({ brokers, random }: Scene) =>
   brokers.wire.cutReply(random.pick(CUT_REPLIES), random.between(10, 90) / 100);
 
+async function slowLink({ brokers, random }: Scene): Promise<void> {
+  brokers.wire.limitTo(SLOW_BITS_A_SECOND);
+  await sleep(random.between(...PAUSE_MS));
+  brokers.wire.limitTo(Number.POSITIVE_INFINITY);
+}
+
+/** Lasts until an instance has named it. */
+async function quota({ rig, fleet }: Scene): Promise<void> {
+  const client = { 'client-id': 'sidestream' };
+  await rig.judge.setQuota(client, {
+    producer_byte_rate: QUOTA_BYTES_A_SECOND,
+    consumer_byte_rate: QUOTA_BYTES_A_SECOND,
+  });
+  const isNamedBy = async (instance: Instance) =>
+    assert((await instance.status(PIPELINE)).warnings.some(({ code }) => code === 'throttled'));
+  try {
+    await waitFor(
+      () => Promise.any(fleet.instances.map(isNamedBy)),
+      () => true,
+      PATIENCE_MS,
+    );
+  } catch {
+    throw new Missed();
+  } finally {
+    await rig.judge.setQuota(client, {});
+  }
+}
+
 const fault = (name: string, strikes: Fault['strikes'], weight: number, inject: Fault['inject']): Fault => ({
   name,
   strikes,
@@ -169,6 +201,8 @@ export const FAULTS: Fault[] = [
   fault('group coordinator lost', 'broker', 1, loseBrokerOf('Heartbeat')),
   fault('transaction coordinator lost', 'broker', 1, loseBrokerOf('EndTxn')),
   fault('frozen broker', 'broker', 1, freezeBroker),
+  fault('quota', 'broker', 1, quota),
+  fault('slow link', 'wire', 1, slowLink),
   fault('cut response', 'wire', 8, cutResponse),
   fault('lost EndTxn reply', 'wire', 5, ({ brokers }) => brokers.wire.cutReply('EndTxn', 0)),
 ];

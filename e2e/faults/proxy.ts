@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import type { Bandwidth } from './bandwidth.ts';
 
 const SIZE_BYTES = 4;
 /** Where fields lie in a frame, which begins with its size. */
@@ -35,6 +36,7 @@ export class BrokerProxy {
   constructor(
     readonly brokerPort: number,
     private readonly inspect: Inspector,
+    private readonly link: Record<'up' | 'down', Bandwidth>,
   ) {}
 
   /** Resolves to its address. It ends with this process, and its connections with their broker. */
@@ -51,13 +53,13 @@ export class BrokerProxy {
       for await (const bytes of framesOf(client)) {
         const cut = await this.inspect({ apiKey: bytes.readInt16BE(At.apiKey), bytes });
         if (cut) cuts.set(bytes.readInt32BE(At.requestId), cut);
-        broker.write(bytes);
+        await this.link.up.carry(bytes, (packet) => broker.write(packet));
       }
     };
     const passReplies = async () => {
       for await (const reply of framesOf(broker)) {
         const cut = cuts.get(reply.readInt32BE(At.replyId));
-        client.write(cut ? cut(reply) : reply);
+        await this.link.down.carry(cut ? cut(reply) : reply, (packet) => client.write(packet));
         if (cut) return;
       }
     };

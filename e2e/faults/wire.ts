@@ -1,3 +1,4 @@
+import { Bandwidth } from './bandwidth.ts';
 import type { Cut, Request } from './proxy.ts';
 
 const API_KEYS = {
@@ -13,7 +14,7 @@ const API_KEYS = {
 export type Api = keyof typeof API_KEYS;
 
 /** Other faults may keep a request from being sent for a while. */
-const PATIENCE_MS = 20_000;
+export const PATIENCE_MS = 20_000;
 
 /** What a fault waited for did not come, so the fault did not happen. */
 export class Missed extends Error {}
@@ -39,6 +40,8 @@ function patiently<Result>(begin: (resolve: (result: Result) => void) => void): 
 
 /** All traffic from the instances to the brokers, in which faults lie in wait for a request. */
 export class Wire {
+  readonly up = new Bandwidth();
+  readonly down = new Bandwidth();
   private readonly traps = new Set<Trap>();
   private outage: Promise<undefined> | undefined;
 
@@ -57,6 +60,11 @@ export class Wire {
       trap = { matches, spring };
       this.traps.add(trap);
     }).finally(() => this.traps.delete(trap));
+  }
+
+  /** In each direction, for all connections together. */
+  limitTo(bitsASecond: number): void {
+    this.up.bitsASecond = this.down.bitsASecond = bitsASecond;
   }
 
   /** Holds all requests for as long as `work` takes. */

@@ -1,5 +1,9 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
 import { KafkaNode, kafkaClassPath, type Properties } from '../../server/commands/demo/kafka-node.ts';
 import { freePorts, KAFKA_VERSION, singleNode } from '../../server/commands/demo/local-kafka.ts';
+import { Child } from './child.ts';
 
 const MAX_REPLICAS = 3;
 
@@ -13,6 +17,8 @@ export interface ClusterOptions {
   /** For `kafka-storage format`, such as `--add-scram`. */
   formatArguments?: string[];
   javaOptions?: string[];
+  /** Classes in the folder `plugins`, for the properties to name. */
+  plugins?: string[];
 }
 
 export type TestCluster = Awaited<ReturnType<typeof startCluster>>;
@@ -65,14 +71,26 @@ function defaultProperties(index: number, brokers: string[], controllers: string
   };
 }
 
+async function compile(plugins: string[], jars: string): Promise<string> {
+  const folder = mkdtempSync(join(tmpdir(), 'sidestream-plugins-'));
+  const sources = plugins.map((name) => join(import.meta.dirname, 'plugins', `${name}.java`));
+  await new Child('javac', ['-proc:none', '-cp', jars, '-d', folder, ...sources], {}).output();
+  return folder;
+}
+
 /** Starts Apache Kafka on free loopback ports. It ends with this process, however that ends. */
 export async function startCluster(options: ClusterOptions, log) {
   const { version = KAFKA_VERSION, nodes: count = 1, properties, formatArguments, javaOptions = [] } = options;
-  const classPath = await kafkaClassPath(version, log);
+  const jars = await kafkaClassPath(version, log);
+  const classes = options.plugins && (await compile(options.plugins, jars));
+  const classPath = classes ? jars + delimiter + classes : jars;
   const brokers = (await freePorts(count * 2)).map((port) => `127.0.0.1:${port}`);
   const controllers = brokers.splice(count);
   const nodes = brokers.map((address, index) => new TestNode(classPath, index + 1, address, javaOptions));
-  const stop = async () => void (await Promise.all(nodes.map((node) => node.remove())));
+  const stop = async () => {
+    await Promise.all(nodes.map((node) => node.remove()));
+    if (classes) rmSync(classes, { recursive: true, force: true });
+  };
   try {
     for (const [index, node] of nodes.entries()) {
       const defaults = defaultProperties(index, brokers, controllers);

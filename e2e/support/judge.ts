@@ -81,6 +81,16 @@ export class Judge {
     return this.ask('alterTopic', { topic, config });
   }
 
+  /** Replaces the quotas of a user or a client id. */
+  setQuota(entity: { user: string } | { 'client-id': string }, config: Record<string, number>): Promise<void> {
+    return this.ask('setQuota', { entity, config });
+  }
+
+  /** Leaves clients without a login all their rights on the topic. */
+  allowOnlyWriting(topic: string, user: string): Promise<void> {
+    return this.ask('allowOnlyWriting', { topic, entity: { user } });
+  }
+
   /** The call that `kafka-consumer-groups.sh --reset-offsets` makes. */
   resetOffset(group: string, topic: string, partition: number, offset: number): Promise<void> {
     return this.ask('resetOffset', { group, topic, partition, offset });

@@ -5,7 +5,7 @@ import type { Log } from '../base/log.ts';
 import { Code, check, hasCode, retryOn } from './broker-error.ts';
 import { createTopics, describeConfigs, describeGroups, listOffsets } from './calls.ts';
 import { type Cluster, leaderOf, type Topic } from './cluster.ts';
-import { fetchOffsets, type GroupOffset, READ_COMMITTED } from './own-calls.ts';
+import { endOfEpoch, fetchOffsets, type GroupOffset, READ_COMMITTED } from './own-calls.ts';
 
 const TOPIC_RESOURCE = 2;
 const SET_ON_TOPIC = 1;
@@ -50,12 +50,23 @@ export async function offsetsOf(
   return new Map(answers.map(({ partition, offset }) => [partition, Number(offset)]));
 }
 
+/** Where the records that were written up to a leader epoch end. Infinite if nothing can have replaced any. */
+export async function offsetAfterEpoch(cluster: Cluster, topic: Topic, partition: number, epoch: number) {
+  const present = topic.epochs[partition]!;
+  if (epoch < 0 || epoch >= present) return Number.POSITIVE_INFINITY;
+  const request = endOfEpoch(topic.name, partition, present, epoch);
+  const { offset } = await cluster.link(leaderOf(topic, partition)).sendChecked(request, topic.name);
+  return offset < 0 ? Number.POSITIVE_INFINITY : offset;
+}
+
+export type TopicSettings = Record<string, string | number>;
+
 export interface TopicPlan {
   name: string;
   partitions: number;
-  settings?: Record<string, string | number>;
-  /** Asked for, but left to the cluster where its policy forbids it. */
-  maxMessageBytes?: number;
+  settings?: TopicSettings;
+  /** Asked for, but each is left to the cluster where its policy forbids it. */
+  optional?: TopicSettings;
 }
 
 export async function findTopic(cluster: Cluster, name: string): Promise<Topic | undefined> {
@@ -79,28 +90,29 @@ export async function ensureTopic(cluster: Cluster, plan: TopicPlan): Promise<To
   });
 }
 
-async function create(cluster: Cluster, plan: TopicPlan): Promise<void> {
-  const { name, partitions, maxMessageBytes } = plan;
-  const settings = { ...plan.settings, ...(maxMessageBytes && { 'max.message.bytes': maxMessageBytes }) };
-  const configEntries = Object.entries(settings).map(([name, value]) => ({ name, value: String(value) }));
-  const topics = [{ topic: name, numPartitions: partitions, configEntries }];
-  const { errorCode, errorMessage } = (await cluster.controllerLink().send(createTopics({ topics }))).topicErrors[0]!;
-
-  if (errorCode === Code.policyViolation || errorCode === Code.invalidConfig) {
-    if (maxMessageBytes) return create(cluster, { ...plan, maxMessageBytes: undefined });
-    const wanted = [`${partitions} partition(s)`, ...configEntries.map(({ name, value }) => `${name}=${value}`)];
-    const message = `Kafka would not create ${name} (${errorMessage}). Create it yourself, with ${wanted.join(', ')}.`;
-    throw new SidestreamError('fatal', 'topic_refused', message);
+async function create(cluster: Cluster, { name, partitions, settings = {}, optional = {} }: TopicPlan): Promise<void> {
+  /** Undefined if the settings are accepted. */
+  async function refusalOf(asked: TopicSettings, validateOnly = false): Promise<string | undefined> {
+    const configEntries = Object.entries(asked).map(([name, value]) => ({ name, value: String(value) }));
+    const request = createTopics({ topics: [{ topic: name, numPartitions: partitions, configEntries }], validateOnly });
+    const { errorCode, errorMessage } = (await cluster.controllerLink().send(request)).topicErrors[0]!;
+    if (errorCode === Code.policyViolation || errorCode === Code.invalidConfig) return errorMessage ?? 'by its policy';
+    if (errorCode !== Code.topicExists) check('CreateTopics', errorCode, name);
+    return undefined;
   }
-  if (errorCode !== Code.topicExists) check('CreateTopics', errorCode, name);
-}
 
-/** Kafka 4's defaults stand in where the client may not read a topic's settings. */
-const DEFAULT_SETTINGS = {
-  'max.message.bytes': '1048588',
-  'message.timestamp.after.max.ms': '3600000',
-  'message.timestamp.before.max.ms': 'Infinity',
-};
+  if ((await refusalOf({ ...settings, ...optional })) === undefined) return;
+  // A refusal has only free text, so each optional setting is tried by itself.
+  const accepted = { ...settings };
+  for (const [key, value] of Object.entries(optional)) {
+    if ((await refusalOf({ ...accepted, [key]: value }, true)) === undefined) accepted[key] = value;
+  }
+  const refusal = await refusalOf(accepted);
+  if (refusal === undefined) return;
+  const needed = [`${partitions} partition(s)`, ...Object.entries(settings).map((setting) => setting.join('='))];
+  const message = `Kafka would not create ${name} (${refusal}). Create it yourself, with ${needed.join(', ')}.`;
+  throw new SidestreamError('fatal', 'topic_refused', message);
+}
 
 /** What a topic accepts. */
 export interface TopicLimits {
@@ -116,15 +128,35 @@ async function settingsOf(cluster: Cluster, name: string, configNames: string[])
   return new Map(configEntries.map((entry) => [entry.configName, entry]));
 }
 
+/** These stand in where the client may not read a topic's settings. */
+const KAFKA_4_LIMITS: TopicLimits = {
+  maxBatchBytes: 1_048_588,
+  maxMsAhead: 3_600_000,
+  maxMsBehind: Number.POSITIVE_INFINITY,
+};
+/** How Kafka says that there is no limit. */
+const MAX_LONG = 2 ** 63;
+
+const refusedStamps = new Set<string>();
+
+/** If the topic's limits cannot be read, this thread takes it to accept only the present time from now on. */
+export function noteRefusedStamp(topic: string): void {
+  refusedStamps.add(topic);
+}
+
 export async function limitsOf(cluster: Cluster, name: string): Promise<TopicLimits> {
-  const settings = await settingsOf(cluster, name, Object.keys(DEFAULT_SETTINGS));
-  const setting = (key: keyof typeof DEFAULT_SETTINGS) =>
-    Number(settings.get(key)?.configValue ?? DEFAULT_SETTINGS[key]);
-  return {
-    maxBatchBytes: setting('max.message.bytes'),
-    maxMsAhead: setting('message.timestamp.after.max.ms'),
-    maxMsBehind: setting('message.timestamp.before.max.ms'),
-  };
+  const stamps = ['after', 'before', 'difference'].map((side) => `message.timestamp.${side}.max.ms`);
+  const names = ['max.message.bytes', ...stamps];
+  const settings = await settingsOf(cluster, name, names);
+  if (settings.size === 0)
+    return { ...KAFKA_4_LIMITS, ...(refusedStamps.has(name) && { maxMsAhead: 0, maxMsBehind: 0 }) };
+  const [maxBatchBytes = KAFKA_4_LIMITS.maxBatchBytes, after, before, difference] = names.map((each) => {
+    const value = Number(settings.get(each)?.configValue ?? MAX_LONG);
+    return value < MAX_LONG ? value : undefined;
+  });
+  // Kafka 3 has one limit for both sides. From 3.6 on, a side's own limit goes before it.
+  const either = difference ?? Number.POSITIVE_INFINITY;
+  return { maxBatchBytes, maxMsAhead: after ?? either, maxMsBehind: before ?? either };
 }
 
 /** What a topic keeps. */

@@ -18,6 +18,7 @@ export const Code = {
   topicRefused: 29,
   groupRefused: 30,
   clusterRefused: 31,
+  invalidTimestamp: 32,
   unsupportedMechanism: 33,
   illegalSaslState: 34,
   topicExists: 36,
@@ -46,6 +47,40 @@ const missingRight = (operation: string, resource: string): Explanation => [
   'not_authorized',
   `Kafka refuses this user. Grant it ${operation} on ${resource}.`,
 ];
+
+/** Errors that end by themselves, or with a new start from the last commit. The numbers are those of Kafka's protocol guide. */
+const PASSING = new Set(
+  Object.values({
+    leadersAndReplicas: [5, 6, 7, 8, 9, 11, 13, 19, 20, 38, 41, 56, 72, 74, 75, 77, 78, 89, 100, 103],
+    positions: [1, 88],
+    membership: [14, 16, 22, 25, 79],
+    transactions: [45, 46, 47, 48, 49, 51, 52, 55, 59, 90, 120],
+  }).flat(),
+);
+
+/** Any other error is given this long, since a broker in trouble may answer with anything. */
+const PATIENCE_MS = 60_000;
+const streaks = new Map<string, { since: number; last: number }>();
+
+/** Whether an error has kept coming, without a long break, for all that time. */
+function hasLasted(error: string): boolean {
+  const now = performance.now();
+  for (const [key, { last }] of streaks) if (now - last > PATIENCE_MS / 2) streaks.delete(key);
+  const since = streaks.get(error)?.since ?? now;
+  streaks.set(error, { since, last: now });
+  return now - since > PATIENCE_MS;
+}
+
+function explainOther(api: string, code: number, subject: string): Explanation {
+  const answer = `Kafka answered ${api} for ${subject} with error ${code} (${errorName(code)})`;
+  return PASSING.has(code) || !hasLasted(answer)
+    ? ['transient', 'broker_error', `${answer}. If this lasts, check the brokers.`]
+    : [
+        'fatal',
+        'broker_error',
+        `${answer} for a minute. Look for the cause in the brokers' logs, and start again; nothing is lost.`,
+      ];
+}
 
 function explain(api: string, code: number, subject: string): Explanation {
   switch (code) {
@@ -91,11 +126,7 @@ function explain(api: string, code: number, subject: string): Explanation {
           'offsets.topic.replication.factor and transaction.state.log.replication.factor ask for.',
       ];
     default:
-      return [
-        'transient',
-        'broker_error',
-        `Kafka answered ${api} for ${subject} with error ${code} (${errorName(code)}). If this lasts, check the brokers.`,
-      ];
+      return explainOther(api, code, subject);
   }
 }
 

@@ -12,6 +12,8 @@ export interface Topic {
   id: string;
   /** The address of each partition's leader; undefined while it has none. */
   leaders: (string | undefined)[];
+  /** Each partition's leader epoch, which rises with every election. */
+  epochs: number[];
 }
 
 /** Each kind has its own link to a broker, so that none waits behind another. */
@@ -89,7 +91,7 @@ export class Cluster {
     const { errorCode, id, partitions } = topics[0]!;
     check('Metadata', errorCode, name);
     const leaders = partitions.sort((a, b) => a.partition - b.partition).map(({ leader }) => addresses.get(leader));
-    return { name, id, leaders };
+    return { name, id, leaders, epochs: partitions.map(({ epoch }) => epoch) };
   }
 
   /** Fails if any broker that answers knows the topic by another id or with other leaders. */

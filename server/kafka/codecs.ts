@@ -2,13 +2,27 @@
 
 import { createRequire } from 'node:module';
 import { gunzipSync } from 'node:zlib';
+import { SidestreamError } from '../base/errors.ts';
 
 // Required, not imported: importing has Node scan each package's large loader for the names that it exports.
 const load = createRequire(import.meta.url);
 export const { crc32c }: typeof import('@node-rs/crc32') = load('@node-rs/crc32');
 const lz4: typeof import('lz4-napi') = load('lz4-napi');
 const snappy: typeof import('snappy') = load('snappy');
-const zstd: typeof import('@mongodb-js/zstd') = load('@mongodb-js/zstd');
+let zstd: typeof import('@mongodb-js/zstd') | undefined;
+
+/** It has no build for some platforms, on which all else still works. */
+function loadZstd() {
+  try {
+    zstd ??= load('@mongodb-js/zstd');
+    return zstd!;
+  } catch (cause) {
+    const message =
+      `The topic has records compressed with zstd, and @mongodb-js/zstd cannot be loaded on this ${process.platform} ${process.arch} machine. ` +
+      'Install again with optional dependencies, or run on a platform that it supports; nothing is lost.';
+    throw new SidestreamError('fatal', 'codec_missing', message, { cause });
+  }
+}
 
 export const MAX_INFLATED_BYTES = 128 << 20;
 
@@ -126,7 +140,9 @@ export function inflate(codec: number, bytes: Buffer): Buffer[] | Promise<Buffer
     }
     case Codec.zstd:
       refuseAbove(zstdBound(bytes));
-      return zstd.decompress(bytes).then((records) => [records]);
+      return loadZstd()
+        .decompress(bytes)
+        .then((records) => [records]);
     default:
       throw new Error(`its codec ${codec} is unknown`);
   }

@@ -1,5 +1,7 @@
+import { sum } from '../base/arithmetic.ts';
 import { SidestreamError } from '../base/errors.ts';
 import { byLeader } from './admin.ts';
+import { Allowance } from './allowance.ts';
 import { BrokerError, Code, check } from './broker-error.ts';
 import type { Cluster, Topic } from './cluster.ts';
 import { type FetchedPartition, fetch } from './own-calls.ts';
@@ -11,12 +13,22 @@ const TOPIC_CHECK_MS = 3000;
 /** A transaction that has been open for less than this is normal, and is not reported as holding records back. */
 const HELD_AFTER_MS = 3500;
 
+const LEAST_FETCH_BYTES = 512 << 10;
+/** Replies are sized to arrive in about this time, so that a slow link gives records steadily. */
+const FETCH_MS = 2500;
+/** A broker answers with nothing while the reply would exceed the quota, so a large one might never come. */
+const THROTTLED_FETCH_BYTES = 64 << 10;
+/** A generous guess, which keeps a read of a few records from bringing megabytes that follow them. */
+const RECORD_BYTES = 4096;
+
 export interface Fetched {
   partition: number;
   /** The first and last batch may reach outside the range from `from` to `next`. */
   batches: RecordBatch[];
   from: number;
   next: number;
+  /** The leader epoch of the last batch that came, which is at least that of every record before `next`. */
+  epoch: number | undefined;
   lastStableOffset: number;
   /** Offsets that have been waiting for a while behind a transaction that is still open. */
   held: number;
@@ -32,6 +44,14 @@ function endOf({ lastStableOffset, highWatermark }: FetchedPartition, last: End 
   const now = performance.now();
   const openSince = (last?.lastStableOffset === lastStableOffset && last.openSince) || now;
   return { lastStableOffset, openSince, held: now - openSince > HELD_AFTER_MS ? highWatermark - lastStableOffset : 0 };
+}
+
+/** What is read from one broker. */
+interface Share {
+  leader: string;
+  positions: Map<number, number>;
+  allowance: Allowance;
+  isThrottled?: boolean;
 }
 
 /** A broker that no longer leads a partition goes on serving it without an error, however far behind it falls. */
@@ -59,15 +79,21 @@ export async function* fetchTopic(
   const disconnect = () => cluster.close();
   const limitOf = (partition: number) => until?.get(partition) ?? Number.POSITIVE_INFINITY;
   const ends = new Map<number, End>();
-  const replies = new Map<string, Promise<{ leader: string; positions: Map<number, number>; fetched: Fetched[] }>>();
+  const replies = new Map<string, Promise<{ share: Share; fetched: Fetched[] }>>();
 
-  async function fetchOnce(leader: string, positions: Map<number, number>): Promise<Fetched[]> {
-    const reply = await cluster.link(leader, 'data').sendChecked(fetch(topic.name, positions, MAX_WAIT_MS), topic.name);
+  async function fetchOnce(share: Share): Promise<Fetched[]> {
+    const { leader, positions, allowance } = share;
+    const wanted = sum([...positions].map(([partition, position]) => limitOf(partition) - position));
+    const maxBytes = Math.min(wanted * RECORD_BYTES, share.isThrottled ? THROTTLED_FETCH_BYTES : allowance.bytes);
+    const request = fetch(topic, positions, { maxWaitMs: MAX_WAIT_MS, maxBytes });
+    const reply = await cluster.link(leader, 'data').sendChecked(request, topic.name);
+    share.isThrottled = reply.clientSideThrottleTime > 0;
+    allowance.noteTransfer(sum(reply.partitions.map(({ bytes }) => bytes.length)));
     return reply.partitions.flatMap((fetched) => {
       const { partition, lastStableOffset } = fetched;
       check('Fetch', fetched.errorCode, topic.name);
       const from = positions.get(partition)!;
-      const [batches, reached] = committedBatches(fetched, from);
+      const [batches, reached, epoch] = committedBatches(fetched, from);
       const last = ends.get(partition);
       const end = endOf(fetched, last);
       ends.set(partition, end);
@@ -76,14 +102,15 @@ export async function* fetchTopic(
       // Partitions that got records move to the end of the next request, so that a full reply starves none.
       if (next > from) positions.delete(partition);
       positions.set(partition, next);
-      return [{ partition, batches, from, next, lastStableOffset, held: end.held }];
+      return [{ partition, batches, from, next, epoch, lastStableOffset, held: end.held }];
     });
   }
 
-  function ask(leader: string, positions: Map<number, number>): void {
+  function ask(share: Share): void {
+    const { leader, positions } = share;
     for (const [partition, position] of positions) if (position >= limitOf(partition)) positions.delete(partition);
     if (positions.size === 0) return;
-    const reply = fetchOnce(leader, positions).then((fetched) => ({ leader, positions, fetched }));
+    const reply = fetchOnce(share).then((fetched) => ({ share, fetched }));
     replies.set(leader, reply);
     reply.catch(() => {});
   }
@@ -102,12 +129,13 @@ export async function* fetchTopic(
   try {
     if (signal.aborted) return;
     for (const [leader, partitions] of byLeader(topic, start.keys())) {
-      ask(leader, new Map(partitions.map((partition) => [partition, start.get(partition)!])));
+      const positions = new Map(partitions.map((partition) => [partition, start.get(partition)!]));
+      ask({ leader, positions, allowance: new Allowance(LEAST_FETCH_BYTES, FETCH_MS) });
     }
     while (replies.size > 0) {
-      const { leader, positions, fetched } = await Promise.race(replies.values());
-      replies.delete(leader);
-      ask(leader, positions);
+      const { share, fetched } = await Promise.race(replies.values());
+      replies.delete(share.leader);
+      ask(share);
       for (const part of fetched) if (!signal.aborted) yield part;
     }
   } catch (error) {

@@ -50,10 +50,12 @@ export type ApiVersions = Record<number, { minVersion: number; maxVersion: numbe
 
 export interface BrokerConnection {
   socket?: Socket;
+  /** Ours: resolves when the requests so far have been handed to the system. */
+  written?: Promise<void>;
   requestQueue: {
     pending: unknown[];
     push(request: { entry: object; expectResponse: true; sendRequest(): void }): void;
-    maybeThrottle(ms: number | undefined): void;
+    maybeThrottle(ms: number): void;
     scheduleCheckPendingRequests(): void;
   };
   connect(): Promise<unknown>;
@@ -127,10 +129,37 @@ export function runScram(
   return new SCRAM(user, '', 0, logger, step, digest).authenticate();
 }
 
+export const throttleMsOf = (reply: unknown): number =>
+  (reply as { clientSideThrottleTime?: number }).clientSideThrottleTime ?? 0;
+
+const SLICE_BYTES = 256 << 10;
+
+/** A socket tells only when the whole of a write has left, so a large request is written in slices. */
+async function writeInSlices(socket: Socket, pieces: Buffer[], onProgress: () => void): Promise<void> {
+  let room = SLICE_BYTES;
+  socket.cork();
+  for (let piece of pieces) {
+    while (piece.length > room) {
+      await new Promise((resolve) => {
+        socket.write(piece.subarray(0, room), resolve);
+        socket.uncork();
+      });
+      onProgress();
+      piece = piece.subarray(room);
+      room = SLICE_BYTES;
+      socket.cork();
+    }
+    socket.write(piece);
+    room -= piece.length;
+  }
+  socket.uncork();
+}
+
 /** Replaces the connection's own `send`, which copies a request three times into freshly zeroed buffers. */
 export async function transmit<Reply>(
   connection: BrokerConnection,
   { request, response }: Exchange<Reply>,
+  onProgress = () => {},
 ): Promise<Reply> {
   const { apiKey, apiVersion, apiName } = request;
   const body = await request.encode();
@@ -142,9 +171,8 @@ export async function transmit<Reply>(
 
   const { socket, requestQueue } = connection;
   const sendRequest = () => {
-    socket!.cork();
-    for (const piece of pieces) socket!.write(piece);
-    socket!.uncork();
+    const write = () => writeInSlices(socket!, pieces, onProgress);
+    connection.written = connection.written?.then(write) ?? write();
   };
   const { payload } = await new Promise<{ payload: Buffer }>((resolve, reject) => {
     if (!socket?.writable) throw new Error('Closed connection');
@@ -155,7 +183,7 @@ export async function transmit<Reply>(
     });
   });
   const reply = await response.decode(payload);
-  requestQueue.maybeThrottle((reply as { clientSideThrottleTime?: number }).clientSideThrottleTime);
+  requestQueue.maybeThrottle(throttleMsOf(reply));
   return reply;
 }
 

@@ -5,8 +5,16 @@ import type { Connection } from '../../shared/connection.ts';
 import { failureOf, messageOf, SidestreamError } from '../base/errors.ts';
 import { Code, check } from './broker-error.ts';
 import { apiVersions, saslHandshake } from './calls.ts';
-import { type ApiVersions, type BrokerConnection, createConnection, type Exchange, transmit } from './kafkajs.ts';
+import {
+  type ApiVersions,
+  type BrokerConnection,
+  createConnection,
+  type Exchange,
+  throttleMsOf,
+  transmit,
+} from './kafkajs.ts';
 import { fatalAt, listMechanisms, logIn, named, tlsOptionsOf } from './security.ts';
+import { throttles } from './throttles.ts';
 
 export const closedByUs = () => new SidestreamError('transient', 'disconnected', 'The connection to Kafka was closed.');
 
@@ -56,7 +64,7 @@ function explainSocketFailure(cause: unknown, address: string, hasServed: boolea
     : new EarlyDisconnect(address, cause);
 }
 
-/** Short, because a frozen broker costs this much each time it is met. */
+/** How long a broker may be silent. Short, because a frozen one costs this much each time it is met. */
 export const REQUEST_TIMEOUT_MS = 8000;
 
 /**
@@ -64,12 +72,19 @@ export const REQUEST_TIMEOUT_MS = 8000;
  * own. After any failure a link stays broken: half a reply may be left in it, and a write may still be under way.
  */
 export class Link {
+  /** Until then the broker serves no request, because of a quota. */
+  throttledUntil = 0;
   private readonly socket: BrokerConnection;
   /** Requests wait for this: for the connection, and for each login. */
   private ready: Promise<ApiVersions>;
   private lastReply: Promise<unknown> = Promise.resolve();
   private nextLoginAt = Number.POSITIVE_INFINITY;
   private hasServed = false;
+  /** When bytes last arrived, or a slice of a large request left. */
+  private movedAt = 0;
+  private readonly noteMove = () => {
+    this.movedAt = performance.now();
+  };
   private readonly waiting = new Set<(error: Error) => void>();
   private failure: SidestreamError | undefined;
 
@@ -120,6 +135,7 @@ export class Link {
     // turn of the event loop, so that a last reply, such as the refusal of a login, is read first.
     const lose = (cause: unknown) => setImmediate(() => this.fail(cause));
     this.socket.socket?.once('error', lose).once('end', () => lose('Closed connection'));
+    this.socket.socket?.on('data', this.noteMove);
     const reply = await transmit(this.socket, apiVersions());
     await this.logIn();
     return Object.fromEntries(reply.apiVersions.map((api) => [api.apiKey, api]));
@@ -141,7 +157,7 @@ export class Link {
     });
   }
 
-  private request<Reply>(exchange: Exchange<Reply>, versions: ApiVersions, timeoutMs: number): Promise<Reply> {
+  private async request<Reply>(exchange: Exchange<Reply>, versions: ApiVersions, timeoutMs: number): Promise<Reply> {
     const { apiKey, apiName, apiVersion } = exchange.request;
     const supported = versions[apiKey];
     if (this.failure) throw this.failure;
@@ -149,12 +165,24 @@ export class Link {
       const problem = `does not speak ${apiName} ${apiVersion}. Use Apache Kafka 3 or 4`;
       throw fatalAt(this.address, 'broker_version', problem);
     }
-    return this.withTimeout(transmit(this.socket, exchange), timeoutMs);
+    const reply = await this.withTimeout(transmit(this.socket, exchange, this.noteMove), timeoutMs);
+    const ms = throttleMsOf(reply);
+    if (ms > 0) {
+      this.throttledUntil = performance.now() + ms;
+      throttles.emit('throttle', { api: apiName, ms });
+    }
+    return reply;
   }
 
+  /** Only silence counts: on a slow link, or under a quota, the work may take any time. */
   private withTimeout<Result>(work: Promise<Result>, timeoutMs: number): Promise<Result> {
     return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => this.fail(new Error('Timed out')), timeoutMs);
+      const checkSilence = () => {
+        const leftMs = Math.max(this.movedAt, this.throttledUntil) + timeoutMs - performance.now();
+        if (leftMs > 0) timer = setTimeout(checkSilence, leftMs);
+        else this.fail(new Error('Timed out'));
+      };
+      let timer = setTimeout(checkSilence, timeoutMs);
       const abandon = (error: Error) => {
         clearTimeout(timer);
         reject(error);

@@ -56,7 +56,7 @@ interface TopicMetadata {
   name: string;
   /** Differs when a topic has been deleted and created again. */
   id: string;
-  partitions: { partition: number; leader: number }[];
+  partitions: { partition: number; leader: number; epoch: number }[];
 }
 
 /** Metadata 10, the first with topic ids. Null asks for every topic. */
@@ -79,8 +79,7 @@ export function metadata(topics: string[] | null) {
     const controller = reply.readInt32();
     const readPartition = () => {
       const _errorCode = reply.readInt16();
-      const partition = { partition: reply.readInt32(), leader: reply.readInt32() };
-      const _leaderEpoch = reply.readInt32();
+      const partition = { partition: reply.readInt32(), leader: reply.readInt32(), epoch: reply.readInt32() };
       for (const _nodes of ['replicas', 'in sync', 'offline']) reply.forward((reply.readUVarInt() - 1) * 4);
       return partition;
     };
@@ -107,14 +106,22 @@ export interface FetchedPartition {
   bytes: Buffer;
 }
 
-/** Fetch 11, read committed. The broker fills the reply in the order of `positions`. */
-export function fetch(topic: string, positions: ReadonlyMap<number, number>, maxWaitMs: number) {
+/**
+ * Fetch 11, read committed. The broker fills the reply in the order of `positions`, and gives the first batch whole
+ * whatever its size. It refuses a partition that has had an election since `epochs` were learnt.
+ */
+export function fetch(
+  { name: topic, epochs }: { name: string; epochs: number[] },
+  positions: ReadonlyMap<number, number>,
+  { maxWaitMs, maxBytes }: { maxWaitMs: number; maxBytes: number },
+) {
   const [replicaId, minBytes, sessionId, sessionEpoch, forgottenTopics, rack] = [NONE, 1, 0, NONE, 0, ''];
   const body = new Encoder().writeInt32(replicaId).writeInt32(maxWaitMs).writeInt32(minBytes);
-  body.writeInt32(MAX_FETCH_BYTES).writeInt8(READ_COMMITTED).writeInt32(sessionId).writeInt32(sessionEpoch);
+  body.writeInt32(Math.min(maxBytes, MAX_FETCH_BYTES)).writeInt8(READ_COMMITTED);
+  body.writeInt32(sessionId).writeInt32(sessionEpoch);
   body.writeInt32(1).writeString(topic).writeInt32(positions.size);
   for (const [partition, offset] of positions) {
-    const [leaderEpoch, logStart] = [NONE, NONE];
+    const [leaderEpoch, logStart] = [epochs[partition] ?? NONE, NONE];
     body.writeInt32(partition).writeInt32(leaderEpoch).writeInt64(offset).writeInt64(logStart);
     body.writeInt32(MAX_PARTITION_BYTES);
   }
@@ -140,6 +147,21 @@ export function fetch(topic: string, positions: ReadonlyMap<number, number>, max
       return readList(reply, readPartition);
     });
     return { clientSideThrottleTime, errorCode, partitions: partitions.flat() };
+  });
+}
+
+/** OffsetForLeaderEpoch 3: where an earlier epoch ends in the present leader's log, or -1 if it cannot tell. */
+export function endOfEpoch(topic: string, partition: number, presentEpoch: number, epoch: number) {
+  const replicaId = NONE;
+  const body = new Encoder().writeInt32(replicaId).writeInt32(1).writeString(topic);
+  body.writeInt32(1).writeInt32(partition).writeInt32(presentEpoch).writeInt32(epoch);
+
+  return exchange(['OffsetForLeaderEpoch', 23, 3], body, (reply) => {
+    const clientSideThrottleTime = reply.readInt32();
+    const [_topics, _topic, _partitions] = [reply.readInt32(), reply.readString(), reply.readInt32()];
+    const errorCode = reply.readInt16();
+    const _partitionAndEpoch = reply.forward(8);
+    return { clientSideThrottleTime, errorCode, offset: readInt64(reply) };
   });
 }
 

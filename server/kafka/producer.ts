@@ -1,3 +1,6 @@
+import { pause } from '../base/backoff.ts';
+import { noteRefusedStamp } from './admin.ts';
+import { Allowance } from './allowance.ts';
 import { Code, check, retryOn } from './broker-error.ts';
 import {
   addOffsetsToTxn,
@@ -9,12 +12,15 @@ import {
 } from './calls.ts';
 import { type Cluster, leaderOf, type Topic } from './cluster.ts';
 import type { Exchange } from './kafkajs.ts';
-import { REQUEST_TIMEOUT_MS } from './link.ts';
+import { type Link, REQUEST_TIMEOUT_MS } from './link.ts';
 import { commitOffsets, type GroupOffset, produce } from './own-calls.ts';
 import { signBatch } from './record-batch.ts';
 
 const MAX_QUEUED_BYTES = 4 << 20;
 const MAX_ROUND_BYTES = 16 << 20;
+const LEAST_QUEUED_BYTES = 128 << 10;
+/** How long the queue may take to send. A transaction holds up to four times as much, and must not time out. */
+const QUEUE_MS = 1250;
 
 /** What a sink needs to write inside a worker's transaction. */
 export interface KafkaTransaction {
@@ -45,7 +51,10 @@ export async function sendBatches(
     }),
   );
   const results = replies.flatMap((reply) => reply.results);
-  for (const { errorCode, topic } of results) check('Produce', errorCode, topic);
+  for (const { errorCode, topic } of results) {
+    if (errorCode === Code.invalidTimestamp) noteRefusedStamp(topic);
+    check('Produce', errorCode, topic);
+  }
   return results.map(({ offset }) => offset);
 }
 
@@ -60,8 +69,15 @@ export class Producer {
   private pending: SealedBatch[] | undefined;
   private queuedBytes = 0;
   private hasFailed = false;
+  private readonly allowance = new Allowance(LEAST_QUEUED_BYTES, QUEUE_MS);
+  private throttledUntil = 0;
 
   constructor(protected readonly cluster: Cluster) {}
+
+  /** How much can be sent in about a second. A writer that gathers more endangers its transaction. */
+  get allowedBytes(): number {
+    return this.allowance.bytes;
+  }
 
   send(batch: SealedBatch): void {
     this.queuedBytes += batch.bytes.length;
@@ -80,7 +96,8 @@ export class Producer {
   }
 
   async ready(): Promise<void> {
-    if (this.hasFailed || this.queuedBytes > MAX_QUEUED_BYTES) await this.steps;
+    if (this.hasFailed || this.queuedBytes > Math.min(MAX_QUEUED_BYTES, this.allowedBytes)) await this.steps;
+    await this.sitOutThrottle();
   }
 
   /** Runs a step after all that was sent so far, and before all that is sent later. */
@@ -101,8 +118,21 @@ export class Producer {
         bytes += batch.bytes.length;
         return false;
       });
-      await this.writeRound([...round.values()]);
+      const sent = [...round.values()];
+      await this.writeRound(sent);
+      this.allowance.noteTransfer(bytes);
+      this.throttledUntil = Math.max(this.throttledUntil, ...this.linksFor(sent).map((link) => link.throttledUntil));
     }
+  }
+
+  protected linksFor(batches: SealedBatch[]): Link[] {
+    const leaders = new Set(batches.map(({ topic, partition }) => leaderOf(topic, partition)));
+    return [...leaders].map((leader) => this.cluster.link(leader, 'data'));
+  }
+
+  protected async sitOutThrottle(): Promise<void> {
+    const leftMs = this.throttledUntil - performance.now();
+    if (leftMs > 0) await pause(leftMs);
   }
 
   protected async writeRound(batches: SealedBatch[]): Promise<void> {
@@ -113,6 +143,9 @@ export class Producer {
 
 /** How long a dead worker's transaction can block readers when no other worker is there to end it. */
 export const TRANSACTION_TIMEOUT_MS = 10_000;
+
+/** A transaction that has been open for this long waits for no throttle. */
+const THROTTLE_PATIENCE_MS = TRANSACTION_TIMEOUT_MS / 2;
 
 /** The previous transaction's markers are still being written, or the coordinator has just moved here. */
 const COORDINATOR_BUSY = [Code.concurrentTransactions, Code.coordinatorLoading];
@@ -139,6 +172,7 @@ export class Transactions extends Producer {
   private readonly sequences = new Map<string, number>();
   /** The partitions of the open transaction. */
   private readonly added = new Set<string>();
+  private openedAt: number | undefined;
 
   constructor(
     cluster: Cluster,
@@ -153,6 +187,7 @@ export class Transactions extends Producer {
     closing.catch(() => {});
     return this.next(async () => {
       const { batches, group } = await closing;
+      await this.begin();
       // Offsets first: a member that has been expelled is refused before it can hold up the checkpoints' readers.
       await this.sendOffsets(group);
       await this.write(batches);
@@ -168,6 +203,13 @@ export class Transactions extends Producer {
     });
   }
 
+  /** Waiting for a quota costs nothing between two transactions. */
+  private async begin(): Promise<number> {
+    if (this.openedAt === undefined) await this.sitOutThrottle();
+    this.openedAt ??= performance.now();
+    return this.openedAt;
+  }
+
   private async sendOffsets({ coordinator, member, topic, positions }: GroupPositions): Promise<void> {
     await this.call(this.coordinator, addOffsetsToTxn({ ...this.identity, groupId: member.groupId }), member.groupId);
     await this.call(coordinator, commitOffsets(this.identity, member, topic, positions), member.groupId);
@@ -177,9 +219,14 @@ export class Transactions extends Producer {
     const { identity } = this;
     await this.call(this.coordinator, endTxn({ ...identity, transactionResult: true }), identity.transactionalId);
     this.added.clear();
+    this.openedAt = undefined;
   }
 
   protected override async writeRound(batches: SealedBatch[]): Promise<void> {
+    const latest = (await this.begin()) + THROTTLE_PATIENCE_MS;
+    // A throttle holds up one socket. The rest goes over a new one, and the wait is made up for after the commit:
+    // a transaction that timed out would be written again, and take more of the quota.
+    for (const link of this.linksFor(batches)) if (link.throttledUntil > latest) link.close();
     await this.addPartitions(batches.filter((batch) => !this.added.has(destinationOf(batch))));
     for (const batch of batches) {
       const destination = destinationOf(batch);

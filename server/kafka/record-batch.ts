@@ -52,6 +52,11 @@ export class RecordBatch {
     return this.baseOffset + (this.isCurrentFormat ? this.bytes.readInt32BE(At.lastOffsetDelta) : 0) + 1;
   }
 
+  /** Of the leader that wrote it; -1 where the broker keeps none. */
+  get leaderEpoch(): number {
+    return this.isCurrentFormat ? this.bytes.readInt32BE(At.leaderEpoch) : -1;
+  }
+
   get isCurrentFormat(): boolean {
     return this.bytes[At.magic] === MAGIC && this.bytes.length >= HEADER_BYTES;
   }
@@ -90,13 +95,17 @@ export class RecordBatch {
   }
 }
 
-/** The batches of a fetch that hold committed records, and the offset after all that it holds. */
-export function committedBatches({ bytes, aborted }: FetchedPartition, from: number): [RecordBatch[], number] {
+/** The batches of a fetch that hold committed records, the offset after all that it holds, and their newest epoch. */
+export function committedBatches(
+  { bytes, aborted }: FetchedPartition,
+  from: number,
+): [batches: RecordBatch[], next: number, epoch: number | undefined] {
   // Brokers list transactions in the order of their aborts.
   const upcoming = aborted.toSorted((a, b) => b.firstOffset - a.firstOffset);
   const aborting = new Set<number>();
   const batches = [];
   let next = from;
+  let epoch: number | undefined;
   for (let start = 0; start + At.magic < bytes.length; ) {
     const end = start + At.leaderEpoch + bytes.readUInt32BE(start + At.length);
     if (end > bytes.length || end <= start + At.magic) break;
@@ -111,8 +120,9 @@ export function committedBatches({ bytes, aborted }: FetchedPartition, from: num
       batches.push(batch);
     }
     next = Math.max(next, batch.nextOffset);
+    epoch = batch.leaderEpoch;
   }
-  return [batches, next];
+  return [batches, next, epoch];
 }
 
 /** Puts a header before encoded records. The batch must still be signed. */

@@ -2,7 +2,7 @@
 
 import type { RejectReason } from '../../shared/read.ts';
 import { ByteWriter, copyRange } from '../base/bytes.ts';
-import { messageOf } from '../base/errors.ts';
+import { messageOf, SidestreamError } from '../base/errors.ts';
 import { ABSENT, type Batch } from '../model/batch.ts';
 import { inflate, TooLargeError } from './codecs.ts';
 import { HEADER_BYTES, type RecordBatch, sealBatch } from './record-batch.ts';
@@ -159,6 +159,8 @@ export function addRecords(
     return undefined;
   };
   const undo = (error: unknown): Damage => {
+    // A codec that is lacking says nothing about the records.
+    if (error instanceof SidestreamError) throw error;
     batch.data.size = start;
     batch.messages.length = messageCount;
     return {
@@ -201,6 +203,10 @@ export class RecordWriter {
     private readonly onSealed: (batch: Buffer) => void,
   ) {
     this.maxBytes = Math.min(BATCH_BYTES, maxBatchBytes - HEADER_BYTES);
+  }
+
+  get unsealedBytes(): number {
+    return this.records.size;
   }
 
   /** Appends the bodies from `from` up to `to` as they are; only the length and the two deltas are written anew. */

@@ -15,7 +15,8 @@ function requireRight(api: string, errorCode: number | undefined, subject: strin
 }
 
 export async function testRead(cluster: Cluster, topic: string): Promise<void> {
-  const { partitions } = await cluster.askAny(fetch(topic, new Map([[NO_PARTITION, 0]]), 0));
+  const request = fetch({ name: topic, epochs: [] }, new Map([[NO_PARTITION, 0]]), { maxWaitMs: 0, maxBytes: 1 });
+  const { partitions } = await cluster.askAny(request);
   requireRight('Fetch', partitions[0]?.errorCode, topic);
 }
 

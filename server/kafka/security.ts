@@ -93,7 +93,7 @@ async function agreeOnMechanism({ mechanism }: Sasl, address: string, send: Send
 export async function logIn(sasl: Sasl, address: string, send: Send): Promise<number> {
   const credentials =
     sasl.mechanism === 'oauthbearer'
-      ? `the token in ${named('sasl.tokenFile')}`
+      ? `the token in ${named('sasl.tokenFile')}, and ${named('sasl.extensions')} if the service needs any`
       : named('sasl.username', 'sasl.password');
   // The broker's own reason is left out, since it may quote what was sent.
   const refused = () => refusal(address, `refused the login. Check ${credentials}`);
@@ -109,7 +109,8 @@ export async function logIn(sasl: Sasl, address: string, send: Send): Promise<nu
   await agreeOnMechanism(sasl, address, send);
   if (sasl.mechanism === 'oauthbearer') {
     const token = readSetting('sasl.tokenFile', sasl.tokenFile).trim();
-    const challenge = await sendStep(withLength(`n,,\x01auth=Bearer ${token}\x01\x01`));
+    const pairs = Object.entries({ auth: `Bearer ${token}`, ...sasl.extensions }).map((pair) => pair.join('='));
+    const challenge = await sendStep(withLength(`n,,\x01${pairs.join('\x01')}\x01\x01`));
     if (challenge.length > LENGTH_BYTES) throw refused();
   } else if (sasl.mechanism === 'plain') {
     await sendStep(withLength(`\0${sasl.username}\0${sasl.password}`));

@@ -72,6 +72,8 @@ export class Batch {
   held: number | undefined;
   /** See `Cursor.mark`. */
   mark = '';
+  /** See `Cursor.epoch`. */
+  epoch: { number: number; position: number } | undefined;
   /** What the source had to pass over before this batch. */
   gap: Gap | undefined;
   /** Whether positions have begun again at 0 with nothing lost, as after a file was rotated. */

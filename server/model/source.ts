@@ -9,6 +9,8 @@ export interface Cursor {
    * topic's id, what was read of a file, a generator's start. Only the source looks inside.
    */
   mark: string;
+  /** In a topic: the leader epoch of what was read up to a position. It says nothing once the cursor is elsewhere. */
+  epoch?: { number: number; position: number };
 }
 
 export interface Extent {

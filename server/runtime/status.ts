@@ -2,7 +2,7 @@ import type { Revision } from '../../shared/rule.ts';
 import type { AlarmCounts, PipelineState, Problem, Status } from '../../shared/status.ts';
 import type { Plan } from '../model/plan.ts';
 import { CommittedProgress } from './committed-progress.ts';
-import { warningsOf } from './warnings.ts';
+import { throttled, warningsOf } from './warnings.ts';
 import type { WorkerPool } from './worker-pool.ts';
 
 interface Condition {
@@ -28,11 +28,13 @@ export function statusOf({ traits, rule }: Plan, condition: Condition): Status {
   const committed = pool?.committed ?? new CommittedProgress(rule.bands, 0, false);
   const supervisors = pool?.supervisors ?? [];
   const problem = failure ?? waiting ?? supervisors.find(({ problem }) => problem)?.problem ?? null;
+  const throttledApis = supervisors.flatMap((supervisor) => supervisor.throttledApis);
+  const quotas = throttledApis.length > 0 ? [throttled(throttledApis)] : [];
   const [first] = committed.checkpoints;
   return {
     state: stateOf(condition, problem),
     problem,
-    warnings: [...warningsOf(committed.checkpoints), ...(condition.warnings ?? [])],
+    warnings: [...warningsOf(committed.checkpoints), ...(condition.warnings ?? []), ...quotas],
     counted: pool !== undefined,
     ...committed.figures(),
     rate: pool?.live.rate() ?? null,

@@ -14,6 +14,9 @@ const STOP_PATIENCE_MS = 6000;
 /** A worker that crashes this often with no progress between is given up. */
 const MAX_CRASHES = 6;
 
+/** A client at its quota is served in bursts, which may be as far apart as the brokers' window of eleven seconds. */
+const THROTTLE_SHOWN_MS = 12_000;
+
 const STUCK: Problem = {
   code: 'stuck',
   message: 'A worker has made no progress for some seconds. Check the brokers, the sinks and any process function.',
@@ -31,6 +34,7 @@ export interface SupervisorHost {
   /** Whether no later process has been started under this instance's name. */
   ownsName(): Promise<boolean>;
   summary(summary: Summary): void;
+  throttled(api: string): void;
   holdGuess: WorkerHost['holdGuess'];
   notifier: Pick<Notifier, 'lead' | 'handOver'>;
 }
@@ -46,6 +50,8 @@ export class Supervisor {
   private thread: Thread<WorkerApi> | undefined;
   private retrying: Problem | undefined;
   private heardAt = 0;
+  /** By kind of request: when its last throttle ends. */
+  private readonly throttleEnds = new Map<string, number>();
   /** The last in which the worker had the notifier's partition. */
   private term = '';
   /** How long the next crash keeps the worker down, if it was asked for. */
@@ -56,7 +62,13 @@ export class Supervisor {
   }
 
   get problem(): Problem | undefined {
-    return this.retrying ?? (this.thread && performance.now() - this.heardAt > STUCK_MS ? STUCK : undefined);
+    const silentMs = performance.now() - Math.max(this.heardAt, ...this.throttleEnds.values());
+    return this.retrying ?? (this.thread && silentMs > STUCK_MS ? STUCK : undefined);
+  }
+
+  /** The kinds of request that a quota has held up lately. */
+  get throttledApis(): string[] {
+    return [...this.throttleEnds].flatMap(([api, end]) => (performance.now() < end + THROTTLE_SHOWN_MS ? api : []));
   }
 
   /** Makes a call whose outcome does not matter: a thread that has ended is replaced, with a fresh `setup`. */
@@ -126,6 +138,10 @@ export class Supervisor {
     return {
       alive,
       holdGuess: host.holdGuess,
+      throttled: ({ api, ms }) => {
+        this.throttleEnds.set(api, Math.max(performance.now() + ms, this.throttleEnds.get(api) ?? 0));
+        host.throttled(api);
+      },
       retrying: (failure) => this.report(failure),
       lead: (term, saved) => {
         this.term = term;

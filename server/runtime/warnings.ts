@@ -1,4 +1,4 @@
-// What is wrong although the pipeline runs. It is read from the checkpoints, so every instance says the same.
+// What is wrong although the pipeline runs. Most is read from the checkpoints, so every instance says the same.
 
 import { formatCountOf } from '../../shared/format.ts';
 import type { Problem } from '../../shared/status.ts';
@@ -19,6 +19,18 @@ function openTransaction(checkpoints: Checkpoint[]): Problem {
 function rejecting({ reason, detail }: RejectionRun): Problem {
   const message = `Many records are being rejected as ${reason}${detail ? ` (${detail})` : ''}. Check whether the source has changed its format.`;
   return { code: 'rejecting', message };
+}
+
+const QUOTAS: Record<string, string> = {
+  Produce: 'writing, by its quota producer_byte_rate or request_percentage',
+  Fetch: 'reading, by its quota consumer_byte_rate or request_percentage',
+};
+
+/** Names the quotas behind the kinds of request that brokers have throttled. */
+export function throttled(apis: string[]): Problem {
+  const slowed = [...new Set(apis.map((api) => QUOTAS[api] ?? 'requests, by its quota request_percentage'))].sort();
+  const message = `Kafka is slowing down ${slowed.join(', and ')}. Nothing is lost. To go faster, raise the quota of this user, or of the client id sidestream.`;
+  return { code: 'throttled', message };
 }
 
 export function warningsOf(checkpoints: Checkpoint[]): Problem[] {

@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { describeGap } from '../../shared/gaps.ts';
+import type { Problem } from '../../shared/status.ts';
 import { retryTransient } from '../base/backoff.ts';
 import { openSource } from '../connectors/index.ts';
 import { PendingReader } from '../detect/pending-reader.ts';
@@ -15,7 +16,7 @@ import { closeMovedKeys } from './moved-keys.ts';
 import { warnOfSample } from './sample/check.ts';
 import type { Prepared } from './start/prepare.ts';
 import { Supervisor } from './supervisor.ts';
-import { warningsSince } from './warnings.ts';
+import { throttled, warningsSince } from './warnings.ts';
 
 /** More than this is rarely faster than the brokers, and each costs memory. */
 const MAX_DEFAULT_WORKERS = 4;
@@ -148,6 +149,7 @@ export class WorkerPool {
           resume: options.resume === true && !this.hasStarted,
         }),
         notifier: this.notifier,
+        throttled: (api) => this.warn(throttled([api])),
         holdGuess: () => detector.holdGuess(),
         ownsName: () => retryTransient(() => ruleLog.startedLast(instance.name), this.stopping.signal),
         summary: (summary) => {
@@ -227,11 +229,13 @@ export class WorkerPool {
     const before = this.committed.checkpointOf(after.partition);
     for (const gap of after.gaps)
       if (gap.at > (before?.gaps.at(-1)?.at ?? 0)) log.error(describeGap(gap, plan.traits.topic !== undefined));
-    for (const { code, message } of warningsSince(before, after)) {
-      if (performance.now() < (this.quietUntil.get(code) ?? 0)) continue;
-      this.quietUntil.set(code, performance.now() + WARNING_INTERVAL_MS);
-      log.warn(message);
-    }
+    for (const warning of warningsSince(before, after)) this.warn(warning);
+  }
+
+  private warn({ code, message }: Problem): void {
+    if (performance.now() < (this.quietUntil.get(code) ?? 0)) return;
+    this.quietUntil.set(code, performance.now() + WARNING_INTERVAL_MS);
+    this.prepared.log.warn(message);
   }
 
   /** From now on, a start that finds no checkpoints knows that they were lost. */

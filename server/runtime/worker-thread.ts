@@ -8,6 +8,7 @@ import { guarded } from '../detect/guard.ts';
 import { guessGuard } from '../detect/guess-guard.ts';
 import { headerGuard } from '../detect/header-guard.ts';
 import { PendingReader, type ReadPermit } from '../detect/pending-reader.ts';
+import { throttles } from '../kafka/throttles.ts';
 import { Formulas } from '../model/formulas.ts';
 import type { Input } from '../model/watch/inputs.ts';
 import { openStore } from '../state/open.ts';
@@ -42,6 +43,7 @@ const host = serveThread<WorkerHost>({
   stop: () => worker.stop(),
 } satisfies WorkerApi);
 const worker = new Worker(setup, host);
+throttles.on('throttle', (throttle) => host.throttled(throttle));
 
 async function openConnectors(): Promise<WorkerConnectors> {
   const { plan, files, name, job } = setup;

@@ -63,6 +63,7 @@ export async function takeOverCorrection(cluster: Cluster, plan: Plan, correctio
   const topic = await stateTopicOf(cluster, plan);
   return {
     saved,
+    allowedBytes: () => transactions.allowedBytes,
     commit(batches: SealedBatch[], progress: CorrectionProgress): Promise<void> {
       const own: SealedBatch[] = [];
       const writer = new RecordWriter(Number.POSITIVE_INFINITY, (bytes) =>

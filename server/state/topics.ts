@@ -1,6 +1,6 @@
 import { SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
-import { type Retention, retentionsOf, type TopicPlan } from '../kafka/admin.ts';
+import { type Retention, retentionsOf, type TopicPlan, type TopicSettings } from '../kafka/admin.ts';
 import { Code, hasCode, retryOn } from '../kafka/broker-error.ts';
 import type { Cluster, Topic } from '../kafka/cluster.ts';
 import type { Plan } from '../model/plan.ts';
@@ -15,18 +15,19 @@ const MINUTE_MS = 60_000;
 export const groupOf = ({ name }: Pick<Plan, 'name'>): string => `sidestream.${name}`;
 
 export function ownTopicsOf(plan: Pick<Plan, 'name'>, sourcePartitions = 1) {
-  const topic = (suffix: string, partitions: number, settings: TopicPlan['settings']): TopicPlan => ({
+  const topic = (suffix: string, partitions: number, settings: TopicSettings, optional?: TopicSettings): TopicPlan => ({
     name: `${groupOf(plan)}.${suffix}`,
     partitions,
     settings,
-    maxMessageBytes: LARGE_MESSAGE_BYTES,
+    optional: { ...optional, 'max.message.bytes': LARGE_MESSAGE_BYTES },
   });
   const shortSegments = { 'segment.ms': 10 * MINUTE_MS, 'segment.bytes': SEGMENT_BYTES };
+  const shortLived = { 'cleanup.policy': 'delete', 'retention.ms': 10 * MINUTE_MS, ...shortSegments };
   return {
     // Never compacted: the first record that is based on a revision wins, and compaction would keep the last.
     rules: topic('rules', 1, { 'cleanup.policy': 'delete', 'retention.ms': -1, 'retention.bytes': -1 }),
-    state: topic('state', sourcePartitions, { 'cleanup.policy': 'compact', ...shortSegments }),
-    summaries: topic('summaries', 1, { 'cleanup.policy': 'delete', 'retention.ms': 10 * MINUTE_MS, ...shortSegments }),
+    state: topic('state', sourcePartitions, { 'cleanup.policy': 'compact' }, shortSegments),
+    summaries: topic('summaries', 1, {}, shortLived),
   };
 }
 

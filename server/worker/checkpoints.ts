@@ -65,6 +65,7 @@ export class CheckpointTable {
     }
     checkpoint.position = batch.next;
     checkpoint.mark = batch.mark;
+    if (batch.epoch) checkpoint.epoch = batch.epoch;
     checkpoint.end = Math.max(batch.sourceEnd, batch.next);
     if (batch.length > 0) checkpoint.lastReadingAt = Date.now();
     this.changed.add(checkpoint);

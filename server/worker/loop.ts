@@ -124,7 +124,10 @@ export class WorkerLoop {
   private async *read(): AsyncGenerator<Batch, void> {
     const { source, checkpoints, delivery } = this.work;
     const cursors = new Map(
-      [...checkpoints.byPartition].map(([partition, { position, mark }]) => [partition, { position, mark }]),
+      [...checkpoints.byPartition].map(([partition, { position, mark, epoch }]) => [
+        partition,
+        { position, mark, epoch },
+      ]),
     );
     try {
       const { signal } = this.ending;

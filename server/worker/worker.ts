@@ -7,6 +7,7 @@ import { type Failure, failureOf, SidestreamError } from '../base/errors.ts';
 import type { OpenSource } from '../connectors/connector.ts';
 import type { ReadPermit } from '../detect/pending-reader.ts';
 import type { KafkaTransaction } from '../kafka/producer.ts';
+import type { Throttle } from '../kafka/throttles.ts';
 import { restoreState, STATE_NAMES, type StateParts } from '../model/checkpoint.ts';
 import { Computer } from '../model/compute.ts';
 import { Formulas } from '../model/formulas.ts';
@@ -58,6 +59,7 @@ export interface WorkerHost {
   handOver(term: string, isStopping: boolean): Promise<StateParts>;
   alive(): void;
   retrying(failure: Failure): void;
+  throttled(throttle: Throttle): void;
   /** The first commit of an assignment has been made. */
   working(): void;
   /** Fails if the source contradicts a guessed key or time. Resolves to whether they are proved. */

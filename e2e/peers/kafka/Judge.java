@@ -10,8 +10,11 @@ import org.apache.kafka.clients.admin.*;
 import org.apache.kafka.clients.consumer.*;
 import org.apache.kafka.clients.producer.*;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.*;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.quota.*;
+import org.apache.kafka.common.resource.*;
 import org.apache.kafka.common.serialization.*;
 
 /**
@@ -22,7 +25,7 @@ public class Judge {
   record Header(String name, byte[] value) {}
   record Message(Integer partition, Long offset, Long timestamp, byte[] key, byte[] value, List<Header> headers) {}
   record Request(String action, String topic, Integer partitions, Integer partition, Long offset, String group,
-      String transaction, Map<String, String> config, List<Message> messages) {}
+      String transaction, Map<String, String> config, List<Message> messages, Map<String, String> entity) {}
 
   static final ObjectMapper JSON = new ObjectMapper();
   static final long PATIENCE_MS = 60_000;
@@ -77,8 +80,16 @@ public class Judge {
         var changes = request.config().entrySet().stream()
             .map(entry -> new AlterConfigOp(new ConfigEntry(entry.getKey(), entry.getValue()), AlterConfigOp.OpType.SET)).toList();
         admin.incrementalAlterConfigs(Map.of(resourceOf(topic), changes)).all().get();
-        var settings = new Request("settings", topic, null, null, null, null, null, null, null);
+        var settings = new Request("settings", topic, null, null, null, null, null, null, null, null);
         return await(() -> ((Map<?, ?>) answer(settings)).entrySet().containsAll(request.config().entrySet()));
+      case "setQuota":
+        var quotas = List.of("producer_byte_rate", "consumer_byte_rate").stream()
+            .map(name -> new ClientQuotaAlteration.Op(name, Optional.ofNullable(request.config().get(name)).map(Double::valueOf).orElse(null)));
+        return admin.alterClientQuotas(List.of(new ClientQuotaAlteration(new ClientQuotaEntity(request.entity()), quotas.toList()))).all().get();
+      case "allowOnlyWriting":
+        var rights = List.of(allow(topic, "ANONYMOUS", AclOperation.ALL), allow(topic, request.entity().get("user"), AclOperation.WRITE));
+        admin.createAcls(rights).all().get();
+        return await(() -> !admin.describeAcls(rights.get(1).toFilter()).values().get().isEmpty());
       case "resetOffset":
         var offsets = Map.of(new TopicPartition(topic, request.partition()), new OffsetAndMetadata(request.offset()));
         return admin.alterConsumerGroupOffsets(request.group(), offsets).all().get();
@@ -113,6 +124,11 @@ public class Judge {
       }
     }
     throw new TimeoutException("The brokers did not take up the change");
+  }
+
+  static AclBinding allow(String topic, String user, AclOperation operation) {
+    var entry = new AccessControlEntry("User:" + user, "*", operation, AclPermissionType.ALLOW);
+    return new AclBinding(new ResourcePattern(ResourceType.TOPIC, topic, PatternType.LITERAL), entry);
   }
 
   static ConfigResource resourceOf(String topic) {

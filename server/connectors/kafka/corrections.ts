@@ -42,8 +42,7 @@ export async function openCorrectionsTopic(
 
 /** Gathers records, each as the source has it but with four more headers. It sends nothing itself. */
 export class CorrectionBatches {
-  /** The size of those that are sealed. */
-  bytes = 0;
+  private sealedBytes = 0;
   private readonly sealed: SealedBatch[] = [];
   private writer!: TopicWriter;
   private readonly records = new Records();
@@ -59,11 +58,15 @@ export class CorrectionBatches {
     const limits = await limitsOf(cluster, topic.name);
     const send = (batch: SealedBatch) => {
       batches.sealed.push(batch);
-      batches.bytes += batch.bytes.length;
+      batches.sealedBytes += batch.bytes.length;
     };
     const write = (batch: Batch, row: number) => batches.writeValueAndHeaders(batch, row);
     batches.writer = new TopicWriter(topic, limits, planFor(plan, topic.name), sourcePartitions, { send }, { write });
     return batches;
+  }
+
+  get bytes(): number {
+    return this.sealedBytes + this.writer.unsealedBytes;
   }
 
   add(batch: Batch, row: number, was: string, band: string): void {
@@ -76,7 +79,7 @@ export class CorrectionBatches {
   /** All that was added since the last call. */
   take(): SealedBatch[] {
     this.writer.seal();
-    this.bytes = 0;
+    this.sealedBytes = 0;
     return this.sealed.splice(0);
   }
 

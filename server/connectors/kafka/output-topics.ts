@@ -64,8 +64,6 @@ export async function createSinkTopics(cluster: Cluster, plan: Plan, partitions:
   const [limits, settings] = source
     ? await Promise.all([limitsOf(cluster, source), retentionLike(cluster, source)])
     : [];
-  const maxMessageBytes = Math.max(OUTPUT_MESSAGE_BYTES, limits?.maxBatchBytes ?? 0);
-  await Promise.all(
-    sinkTopicsOf(plan).map((name) => ensureTopic(cluster, { name, partitions, settings, maxMessageBytes })),
-  );
+  const optional = { 'max.message.bytes': Math.max(OUTPUT_MESSAGE_BYTES, limits?.maxBatchBytes ?? 0) };
+  await Promise.all(sinkTopicsOf(plan).map((name) => ensureTopic(cluster, { name, partitions, settings, optional })));
 }

@@ -1,3 +1,4 @@
+import { sum } from '../../base/arithmetic.ts';
 import { ByteWriter, digitCount, writeNumber } from '../../base/bytes.ts';
 import { limitsOf, type TopicLimits } from '../../kafka/admin.ts';
 import type { Topic } from '../../kafka/cluster.ts';
@@ -106,6 +107,8 @@ export class KafkaSink implements Sink {
 
   write(batch: Batch, records: Records): void {
     for (const writer of this.writers) writer.write(batch, records);
+    // Otherwise the commit would find more in half-filled batches than a slow link can take in time.
+    if (sum(this.writers.map((writer) => writer.unsealedBytes)) > this.producer.allowedBytes) this.seal();
   }
 
   ready(): Promise<void> {
@@ -113,11 +116,15 @@ export class KafkaSink implements Sink {
   }
 
   async flush(): Promise<SinkState> {
-    for (const writer of this.writers) writer.seal();
+    this.seal();
     return {};
   }
 
   async close(): Promise<void> {}
+
+  private seal(): void {
+    for (const writer of this.writers) writer.seal();
+  }
 }
 
 /** A reading that was not a Kafka record is given its own key, so that each key keeps its order. */
@@ -162,6 +169,10 @@ export class TopicWriter {
     this.keepsPartition = plan.traits.topic !== undefined && this.writers.length === sourcePartitions;
     this.explainsAll = explainer !== undefined;
     this.explainer = explainer ?? new ReasonWriter(plan.traits.name, limits.maxBatchBytes);
+  }
+
+  get unsealedBytes(): number {
+    return this.writers.reduce((bytes, writer) => bytes + writer.unsealedBytes, 0);
   }
 
   /** Writes the records of the outputs that go to this topic. */

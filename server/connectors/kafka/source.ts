@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Connection } from '../../../shared/connection.ts';
 import type { Gap } from '../../../shared/status.ts';
-import { offsetsOf, partitionsOf, retentionOf } from '../../kafka/admin.ts';
+import { offsetAfterEpoch, offsetsOf, partitionsOf, retentionOf } from '../../kafka/admin.ts';
 import { Cluster, type Topic } from '../../kafka/cluster.ts';
 import { type Fetched, fetchTopic } from '../../kafka/fetcher.ts';
 import { addRecords } from '../../kafka/records.ts';
@@ -132,13 +132,14 @@ export class KafkaSource implements Source {
   /** Turns one partition's share of a fetch into batches. The last of them reaches its end, even if it is empty. */
   private async *fill(
     batch: Batch,
-    { partition, batches, from, next, lastStableOffset, held }: Fetched,
+    { partition, batches, from, next, epoch, lastStableOffset, held }: Fetched,
     ahead: number,
     signal: AbortSignal,
   ): AsyncGenerator<Batch> {
     const finish = async (position: number) => {
       await this.reader.read(batch, signal);
       batch.next = Math.min(position, next);
+      batch.epoch = epoch === undefined ? undefined : { number: epoch, position: batch.next };
       return batch;
     };
     batch.clear();
@@ -186,15 +187,19 @@ export class KafkaSource implements Source {
   }
 
   private async gapBefore(
-    { position, mark }: Cursor,
+    { position, mark, epoch }: Cursor,
     { partition, first, end }: Extent,
     topic: Topic,
   ): Promise<Gap | undefined> {
     const gap = (kind: Gap['kind'], to: number) => ({ kind, partition, from: position, to, at: Date.now() });
     if (mark !== topic.id) return gap('reset', first);
     if (position < first) return gap('skipped', first);
+    // An unclean leader election cuts the log short, and other records may have taken the same offsets since.
+    if (epoch?.position === position) {
+      const cutAt = await offsetAfterEpoch(this.cluster, topic, partition, epoch.number);
+      if (cutAt < position) return gap('reset', Math.max(first, cutAt));
+    }
     if (position <= end) return undefined;
-    // An unclean leader election has cut the log short.
     const written = (await offsetsOf(this.cluster, topic, 'written', [partition])).get(partition)!;
     return position > written ? gap('reset', end) : undefined;
   }

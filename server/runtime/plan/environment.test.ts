@@ -28,6 +28,10 @@ test.each([
     { KAFKA_SASL_MECHANISM: 'oauthbearer', KAFKA_SASL_TOKEN_FILE: 'token' },
     { sasl: { mechanism: 'oauthbearer', tokenFile: resolve('token') } },
   ],
+  [
+    { KAFKA_SASL_MECHANISM: 'oauthbearer', KAFKA_SASL_TOKEN_FILE: 'token', KAFKA_SASL_EXTENSIONS: 'a=x=1, pools=y,z' },
+    { sasl: { mechanism: 'oauthbearer', tokenFile: resolve('token'), extensions: { a: 'x=1', pools: 'y,z' } } },
+  ],
 ])('reads %o', (variables, connection) => {
   expect(connectionWith(variables)).toEqual(connection);
 });
@@ -43,6 +47,7 @@ test('the credentials for KAFKA_BROKERS go to no other broker', () => {
 });
 
 test.each([
+  ...['lkc-1', 'auth=x', 'a_b=x', 'a=x\x01b'].map((text) => [{ KAFKA_SASL_EXTENSIONS: text }, 'as name=value']),
   [{ KAFKA_TLS: 'yes' }, 'Set KAFKA_TLS to true or false'],
   [{ KAFKA_TLS: 'false', KAFKA_TLS_CA: 'ca' }, 'KAFKA_TLS is false'],
   [{ KAFKA_TLS_CERT: 'cert' }, 'needs both KAFKA_TLS_CERT and KAFKA_TLS_KEY'],

@@ -1,7 +1,7 @@
 // The variables that say how to reach Kafka, for commands that have no pipeline file and for secrets that stay out of one.
 import { resolve } from 'node:path';
 import { variableOf } from '../../../shared/address.ts';
-import { brokersSchema, type Connection, type Sasl, saslSchema } from '../../../shared/connection.ts';
+import { brokersSchema, type Connection, extensionsSchema, type Sasl, saslSchema } from '../../../shared/connection.ts';
 import { InvalidSettings } from '../../base/errors.ts';
 
 /** An empty variable counts as unset, since that is how container files leave one out. */
@@ -42,19 +42,30 @@ function defaultTls(): Connection['tls'] {
   return { ca, cert, key, passphrase: textOf('tls.passphrase') };
 }
 
+function defaultExtensions() {
+  const pairs = textOf('sasl.extensions')?.split(/,(?=[^,]*=)/);
+  if (!pairs) return undefined;
+  const given = Object.fromEntries(pairs.map((pair) => pair.trim().split(/=(.*)/s)));
+  return (
+    extensionsSchema.safeParse(given).data ??
+    refuse('Write KAFKA_SASL_EXTENSIONS as name=value, with commas between them and only letters in a name')
+  );
+}
+
 function defaultSasl(): Sasl | undefined {
   const given = Object.entries({
     mechanism: textOf('sasl.mechanism')?.toLowerCase(),
     username: textOf('sasl.username'),
     password: textOf('sasl.password'),
     tokenFile: pathOf('sasl.tokenFile'),
+    extensions: defaultExtensions(),
   }).filter(([, value]) => value);
   if (given.length === 0) return undefined;
   return (
     saslSchema.safeParse(Object.fromEntries(given)).data ??
     refuse(
       'Set KAFKA_SASL_MECHANISM to plain, scram-sha-256 or scram-sha-512, with KAFKA_SASL_USERNAME and ' +
-        'KAFKA_SASL_PASSWORD; or to oauthbearer, with only KAFKA_SASL_TOKEN_FILE',
+        'KAFKA_SASL_PASSWORD; or to oauthbearer, with only KAFKA_SASL_TOKEN_FILE and any KAFKA_SASL_EXTENSIONS',
     )
   );
 }

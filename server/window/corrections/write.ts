@@ -26,7 +26,7 @@ export function writeCorrection(
   const { plan } = history;
   const { signal } = context;
   return withCluster(connectionOf(plan), async (cluster) => {
-    const { saved, commit, finish } = await takeOverCorrection(cluster, plan, correction, signal);
+    const { saved, allowedBytes, commit, finish } = await takeOverCorrection(cluster, plan, correction, signal);
     const progress = structuredClone(saved);
     const { positions } = progress;
     refuseFormerSettings(history, correction);
@@ -38,11 +38,13 @@ export function writeCorrection(
       spansOf: (wanted: number) => correction.partitions.find(({ partition }) => partition === wanted)!.spans,
     };
     let committedAt = performance.now();
-    const isDue = () => batches.bytes >= COMMIT.bytes || performance.now() - committedAt >= COMMIT.ms;
+    let mostBytes = allowedBytes();
+    const isDue = () => batches.bytes >= mostBytes || performance.now() - committedAt >= COMMIT.ms;
     const save = async () => {
       signal.throwIfAborted();
       await commit(batches.take(), progress);
       committedAt = performance.now();
+      mostBytes = Math.min(COMMIT.bytes, allowedBytes());
     };
 
     const originals = new Originals(window, signal);
