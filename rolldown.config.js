@@ -1,4 +1,5 @@
 import { defineConfig } from 'rolldown';
+import { notices } from './scripts/notices.js';
 
 /** Needed at every start, where finding and loading their hundreds of files would take longer than all else. */
 const BUNDLED =
@@ -15,6 +16,7 @@ const isPackage = (id) => !id.startsWith('.') && !id.startsWith('/') && !/^\w:\\
 const bundle = (folder, input, groups = []) => ({
   input,
   platform: 'node',
+  plugins: [notices(`${folder}/`)],
   external: (id, importer) =>
     OPTIONAL.test(id) || (isPackage(id) && !importer?.includes('node_modules') && !BUNDLED.test(id)),
   output: {

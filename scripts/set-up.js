@@ -9,10 +9,11 @@ export const ROOT = join(import.meta.dirname, '..');
 export const MAIN = join(ROOT, 'dist/server/cli/main.js');
 const LOCK = join(ROOT, '.set-up.lock');
 
+const COMMON_INPUTS = ['shared', 'tsconfig.base.json', 'package-lock.json', 'scripts/notices.js'];
 const PARTS = [
   {
     name: 'server',
-    inputs: ['server', 'shared', 'tsconfig.base.json', 'package-lock.json', 'rolldown.config.js'],
+    inputs: ['server', 'rolldown.config.js', ...COMMON_INPUTS],
     outputs: ['dist/server', 'dist/shared'],
     commands: [
       ['node_modules/typescript/bin/tsc', '-p', 'server', '--noCheck', '--emitDeclarationOnly'],
@@ -21,7 +22,7 @@ const PARTS = [
   },
   {
     name: 'client',
-    inputs: ['client', 'shared', 'tsconfig.base.json', 'package-lock.json', 'vite.config.ts'],
+    inputs: ['client', 'vite.config.ts', ...COMMON_INPUTS],
     outputs: ['dist/client'],
     commands: [['node_modules/vite/bin/vite.js', 'build', '--logLevel', 'warn']],
   },

@@ -15,7 +15,8 @@ const suites = only ? [only] : Object.keys(SUITES);
 
 await setUp();
 if (only !== 'unit') requireCommands('javac', 'mvn', 'kcat', 'python3');
-if (suites.includes('kafka')) requireCommands('prometheus-alertmanager');
+if (suites.includes('kafka')) requireCommands('prometheus-alertmanager', 'promtool', 'git');
+if (suites.includes('browser')) requireCommands('nginx');
 if (suites.includes('browser')) await requireChromium();
 if (suites.includes('browser') && !firefoxOnPath()) requireCommands('firefox-esr');
 

@@ -1,8 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../../scripts/set-up.js';
 import { Instance } from '../support/instance.ts';
+import { eventsIn } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
+import { waitFor } from '../support/wait-for.ts';
 import { linesIn } from './files.rig.ts';
 
 const EXAMPLES = 'node_modules/sidestream/docs/examples';
@@ -21,10 +23,7 @@ const count: number = pipeline.status().totals.in;
 console.log(count);
 `;
 
-async function install(rig) {
-  const packed = await rig.spawn('npm', ['pack', ROOT, '--json']).output();
-  const { devDependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
-  const packages = [`./${JSON.parse(packed)[0].filename}`, `@types/node@${devDependencies['@types/node']}`];
+async function install(rig, ...packages) {
   rig.file('package.json', '{ "type": "module" }');
   const flags = ['--prefer-offline', '--no-audit', '--no-fund', '--engine-strict'];
   await rig.spawn('npm', ['install', ...packages, ...flags]).output();
@@ -58,6 +57,48 @@ async function expectExamples(rig, command) {
   expect(['result1', 'result2'].flatMap((name) => linesIn(join(rig.folder, name)))).toHaveLength(100);
 }
 
+async function expectPlant(rig, command) {
+  const example = readFileSync(join(rig.folder, EXAMPLES, 'plant.yaml'), 'utf8');
+  const name = rig.name('plant');
+  const file = rig.file('plant.yaml', example.replace(/(?<=name: |kafka: )plant/g, name));
+  // Six hours of 300 devices, less what a silent one leaves out.
+  const count = 108_000;
+  await rig.spawn(command, ['feed', 'plant', '--topic', name, '--count', count]).output();
+  const flags = ['--brokers', rig.brokers, '--workers', 1];
+  const plant = await new Instance((port) => rig.spawn(command, ['run', file, ...flags, '--port', port])).restart();
+  const { totals, written } = await plant.waitFor((status) => status.totals.in === count);
+  expect(totals.rejected).toBe(0);
+  expect(await rig.judge.readAtLeast(`${name}-high`, totals.bands.high)).toHaveLength(totals.bands.high);
+  const events = await waitFor(
+    () => eventsIn(rig, `${name}-events`),
+    ({ length }) => length >= written.events,
+  );
+  expect(events).toContainEqual(expect.objectContaining({ event: 'opened', watch: 'overheating', key: 'pu-012' }));
+  expect((await plant.stop()).code).toBe(0);
+}
+
+/** The packages whose code a server bundle holds, as the bundler's own comments tell. */
+const packagesIn = (bundle) =>
+  [...bundle.matchAll(/^\/\/\W*(?:region )?\S*node_modules\/((?:@[\w.-]+\/)?[\w.-]+)/gm)].map(([, name]) => name);
+
+function expectNotices(rig) {
+  const dist = join(rig.folder, 'node_modules/sidestream/dist');
+  const textOf = (...path) => readFileSync(join(dist, ...path), 'utf8');
+  const expected = { client: ['react', 'recharts', 'socket.io-client', '@fontsource-variable/inter'] };
+  for (const folder of ['server/cli', 'server/runtime', 'server/split', 'server/window']) {
+    const bundles = readdirSync(join(dist, folder)).filter((name) => name.endsWith('.js'));
+    expected[folder] = bundles.flatMap((name) => packagesIn(textOf(folder, name)));
+  }
+  expect(expected['server/cli']).toContain('kafkajs');
+  for (const [folder, packages] of Object.entries(expected)) {
+    const notices = textOf(folder, 'THIRD-PARTY-NOTICES.txt').split(/^-{80}\n/m);
+    for (const name of new Set(packages)) {
+      const notice = notices.find((text) => text.startsWith(`${name} `));
+      expect(notice, `${name} in ${folder}`).toMatch(/permission|redistribution/i);
+    }
+  }
+}
+
 async function expectTypedProgram(rig) {
   rig.file('program.ts', PROGRAM);
   const flags = ['--strict', '--module', 'nodenext', '--target', 'es2023', '--types', 'node'];
@@ -66,15 +107,30 @@ async function expectTypedProgram(rig) {
 }
 
 test('the packed tarball works in an empty folder', { timeout: 400_000 }, async ({ rig }) => {
-  const command = await install(rig);
+  const [{ filename }] = JSON.parse(await rig.spawn('npm', ['pack', ROOT, '--json']).output());
+  const { devDependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  const command = await install(rig, `./${filename}`, `@types/node@${devDependencies['@types/node']}`);
+  expectNotices(rig);
   await expectDemo(rig, command);
   await expectExamples(rig, command);
+  await expectPlant(rig, command);
   await expectTypedProgram(rig);
 });
 
+test('an install from a Git URL builds itself, and runs the plant', { timeout: 400_000 }, async ({ rig }) => {
+  // A repository of the files as they are now, committed or not.
+  const repository = join(rig.folder, 'sidestream.git');
+  const author = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
+  const git = (...args) =>
+    rig.spawn('git', [...author, '--git-dir', repository, '--work-tree', ROOT, ...args]).output();
+  await rig.spawn('git', ['init', '--bare', repository]).output();
+  await git('add', '--all');
+  await git('commit', '--no-verify', '--message', 'All files');
+  await expectPlant(rig, await install(rig, `git+file://${repository}`));
+});
+
 test("a worker's bundle leaves out the schemas and the Kafka client, which would slow every start", () => {
-  const bundle = readFileSync(join(ROOT, 'dist/server/runtime/worker-thread.js'), 'utf8');
-  const packages = [...bundle.matchAll(/^\/\/\W*(?:region )?node_modules\/([\w.-]+)/gm)].map(([, name]) => name);
+  const packages = packagesIn(readFileSync(join(ROOT, 'dist/server/runtime/worker-thread.js'), 'utf8'));
   expect(packages).toContain('birpc');
   expect(packages.filter((name) => name === 'zod' || name === 'kafkajs')).toEqual([]);
 });

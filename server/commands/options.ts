@@ -24,12 +24,21 @@ function parseSize(text: string): number {
   throw new InvalidArgumentError('Give a size such as 500MB or 20GB, or 0 for no cache on disk.');
 }
 
+function parseFolder(text: string): string {
+  if (text) return text;
+  throw new InvalidArgumentError('Give a folder, such as .sidestream.');
+}
+
 export const brokersOption = (): Option =>
   new Option('--brokers <list>', 'Kafka brokers as host:port, separated by commas (default: KAFKA_BROKERS)').argParser(
     (text) => text.split(',').map((broker) => broker.trim()),
   );
 
-export const stateOption = (): Option => new Option('--state <folder>', 'where state is kept').default('.sidestream');
+export const stateOption = (): Option =>
+  new Option('--state <folder>', 'where state is kept')
+    .env('SIDESTREAM_STATE')
+    .argParser(parseFolder)
+    .default('.sidestream');
 
 /** The flags of every command that runs pipelines. */
 export function addRunOptions(command: Command): Command {
@@ -76,7 +85,12 @@ export function addDashboardOptions(command: Command): Command {
   return command
     .optionsGroup('Dashboard:')
     .option('--port <number>', '0 is any free port (default: 3000, or the next that is free)', parsePort)
-    .option('--host <address>', 'where to listen; any but loopback needs a token', parseHost, '127.0.0.1')
+    .addOption(
+      new Option('--host <address>', 'where to listen; any but loopback needs a token')
+        .env('SIDESTREAM_HOST')
+        .argParser(parseHost)
+        .default('127.0.0.1'),
+    )
     .addOption(new Option('--token <text>', 'lets its holder view and edit').env('SIDESTREAM_TOKEN'))
     .addOption(new Option('--view-token <text>', 'lets its holder only view').env('SIDESTREAM_VIEW_TOKEN'))
     .option(

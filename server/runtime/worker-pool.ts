@@ -1,6 +1,6 @@
-import { availableParallelism } from 'node:os';
 import { describeGap } from '../../shared/gaps.ts';
 import { retryTransient } from '../base/backoff.ts';
+import { usableThreads } from '../base/resources.ts';
 import { openSource } from '../connectors/index.ts';
 import { PendingReader } from '../detect/pending-reader.ts';
 import { type Checkpoint, commitsOf, type Progress } from '../model/checkpoint.ts';
@@ -133,7 +133,7 @@ export class WorkerPool {
 
   private startWorkers(): void {
     const { plan, options, instance, log, job, ruleLog, detector, partitions, files } = this.prepared;
-    const wanted = plan.workers ?? Math.min(availableParallelism(), MAX_DEFAULT_WORKERS);
+    const wanted = plan.workers ?? Math.min(usableThreads(), MAX_DEFAULT_WORKERS);
     const count = plan.isShared ? Math.min(wanted, partitions) : 1;
     for (let number = 1; number <= count; number++) {
       const supervisor = new Supervisor({

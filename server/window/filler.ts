@@ -1,5 +1,5 @@
-import { availableParallelism } from 'node:os';
 import { messageOf, SidestreamError } from '../base/errors.ts';
+import { usableThreads } from '../base/resources.ts';
 import { startThread, type Thread } from '../base/thread.ts';
 import type { Built } from './cache/chunk.ts';
 import type { Filler } from './cache/fill.ts';
@@ -9,7 +9,7 @@ const IDLE_MS = 2000;
 
 /** Fills in a thread, which lasts for as long as jobs keep coming. Undefined where there is no core for it. */
 export function threadFiller(): Filler | undefined {
-  if (availableParallelism() < 2) return undefined;
+  if (usableThreads() < 2) return undefined;
   let thread: Thread<FillerApi> | undefined;
   let idleTimer: NodeJS.Timeout | undefined;
   let listener: (built: Built) => void;

@@ -1,4 +1,8 @@
+import { usableMemory } from '../base/resources.ts';
+
 const MB = 1024 * 1024;
+/** With less than 2 GiB, as in a small container, the sizes in memory shrink in proportion. */
+const MEMORY_SHARE = Math.min(1, usableMemory() / (2048 * MB));
 
 /** For each pipeline, unless `--history-cache` says otherwise. */
 export const DEFAULT_CACHE_BYTES = 4064 * MB;
@@ -12,11 +16,11 @@ export const SIZES = {
   /** A chart keeps the extremes of each block of so many rows. */
   blockRows: 1024,
   /** For chunks that are not on disk; as much for the keys of chunks, and three times as much for answers. */
-  memoryBytes: 96 * MB,
+  memoryBytes: Math.floor(96 * MB * MEMORY_SHARE),
   /** More distinct values than this are not merged into one list. */
   mergedValues: 200_000,
   /** How many values are sorted at a time for keys' percentiles. */
-  sortedValues: 16_000_000,
+  sortedValues: Math.floor(16_000_000 * MEMORY_SHARE),
 };
 export type Sizes = typeof SIZES;
 

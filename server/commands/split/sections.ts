@@ -1,5 +1,5 @@
-import { availableParallelism } from 'node:os';
 import { ascii, ByteWriter } from '../../base/bytes.ts';
+import { usableThreads } from '../../base/resources.ts';
 import { startThread, type Thread } from '../../base/thread.ts';
 import type { Text } from '../../connectors/file/text.ts';
 import type { Splitter } from './splitter.ts';
@@ -30,7 +30,7 @@ function* sectionsOf(text: Text, start: number) {
 
 /** One for each core. They load while the input is being looked at. */
 export const startSectionThreads = (): Thread<SectionApi>[] =>
-  Array.from({ length: Math.min(availableParallelism(), MAX_THREADS) }, () =>
+  Array.from({ length: Math.min(usableThreads(), MAX_THREADS) }, () =>
     startThread(new URL('../split/thread-main.js', import.meta.url), undefined),
   );
 
