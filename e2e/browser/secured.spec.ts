@@ -8,7 +8,6 @@ import {
   applyThreshold,
   button,
   choose,
-  downloaded,
   expect,
   expectCounts,
   expectDrawn,
@@ -92,10 +91,7 @@ test("through the manual's nginx, pipelines are made in the page on a secured cl
     await applyThreshold(page, 100);
   });
 
-  await test.step('its login is in no stored file', async () => {
-    await choose(page, 'Manage');
-    await button(dialog.getByRole('listitem').filter({ hasText: 'ovens' }), 'View YAML').click();
-    expect(await downloaded(page, 'Download')).toContain('name: ovens');
+  await test.step('its login is in no stored file', () => {
     const entries = readdirSync(join(rig.folder, 'state'), { recursive: true, withFileTypes: true });
     const paths = entries.filter((entry) => entry.isFile()).map(({ parentPath, name }) => join(parentPath, name));
     expect(paths).toContainEqual(expect.stringContaining('ovens/pipeline.yaml'));

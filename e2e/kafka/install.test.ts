@@ -61,7 +61,7 @@ async function expectPlant(rig, command) {
   const example = readFileSync(join(rig.folder, EXAMPLES, 'plant.yaml'), 'utf8');
   const name = rig.name('plant');
   const file = rig.file('plant.yaml', example.replace(/(?<=name: |kafka: )plant/g, name));
-  // Six hours of 300 devices, less what a silent one leaves out.
+  // About six hours of 300 devices.
   const count = 108_000;
   await rig.spawn(command, ['feed', 'plant', '--topic', name, '--count', count]).output();
   const flags = ['--brokers', rig.brokers, '--workers', 1];
@@ -73,7 +73,7 @@ async function expectPlant(rig, command) {
     () => eventsIn(rig, `${name}-events`),
     ({ length }) => length >= written.events,
   );
-  expect(events).toContainEqual(expect.objectContaining({ event: 'opened', watch: 'overheating', key: 'pu-012' }));
+  expect(events).toContainEqual(expect.objectContaining({ event: 'opened', watch: 'overheating', key: 'pump-012' }));
   expect((await plant.stop()).code).toBe(0);
 }
 
