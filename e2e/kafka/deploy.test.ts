@@ -1,5 +1,5 @@
 // No container engine or service manager is needed: each test runs what its file says, as a plain process.
-import { appendFileSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
+import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, parseAllDocuments } from 'yaml';
 import { ROOT } from '../../scripts/set-up.js';
@@ -106,36 +106,25 @@ test("the unit's command goes on exactly from the manual's backup", async ({ rig
   const volume = join(rig.folder, 'volume');
   const env = variablesOf(/^Environment=(.*)/m.exec(unit)[1], volume);
   const source = rig.file('volume/in.csv', 'value\n31\n1\nbroken\n');
-  const writeTo = (folder) => {
-    const high = join(volume, folder, 'high.csv');
-    const outputs = { high: { takes: 'high', to: [{ file: high }] }, low: { takes: 'low' } };
-    const pipeline = {
-      source: { file: source, follow: true },
-      read: { value: 'value' },
-      rule: { threshold: 30 },
-      outputs,
-    };
-    rig.file('etc/sidestream/pipeline.yaml', JSON.stringify(pipeline));
-    return high;
-  };
+  const high = join(volume, 'high.csv');
+  const outputs = { high: { takes: 'high', to: [{ file: high }] }, low: { takes: 'low' } };
+  const read = { value: 'value' };
+  const pipeline = { source: { file: source, follow: true }, read, rule: { threshold: 30 }, outputs };
+  rig.file('etc/sidestream/pipeline.yaml', JSON.stringify(pipeline));
+  const [backUp, restore] = [...textOf('docs/deploying.md').matchAll(/stop sidestream\n(.*?)\nsudo systemctl/gs)].map(
+    ([, commands]) => commands.replaceAll('sudo ', '').replaceAll(STATE, volume),
+  );
 
-  const before = writeTo('before');
   const service = await start(rig, args, env);
   await service.waitFor(({ totals }) => totals.in === 3);
   await service.putRule({ threshold: 40 });
   await service.call('POST', 'preview', { all: true });
   await service.stop();
-  const backUp = /^sudo (tar .*)/m.exec(textOf('docs/deploying.md'))[1].replace(STATE, volume);
-  await rig.spawn('sh', ['-c', backUp]).output();
-
-  // The old folder stays, so that no restored file is given the inode that it had.
-  renameSync(volume, `${volume}-lost`);
-  mkdirSync(volume);
-  await rig.spawn('tar', ['-xzf', 'backup.tgz', '-C', volume]).output();
+  await rig.spawn('sh', ['-ec', backUp]).output();
+  await rig.spawn('sh', ['-ec', restore]).output();
   appendFileSync(source, '35\n45\n');
-  const after = writeTo('after');
-  const restored = await start(rig, [...args, '--resume'], env);
+  const restored = await start(rig, args, env);
   await restored.waitFor(({ totals }) => totals.in === 5);
   expect((await restored.stop()).code).toBe(0);
-  expect([before, after].map(linesIn)).toEqual([['31'], ['45']]);
+  expect(linesIn(high)).toEqual(['31', '45']);
 });

@@ -67,10 +67,17 @@ export async function holdsCommitted(path: string, { length, ending }: FileState
   return digestOf(await endingOf(handle, length).finally(() => handle.close())) === ending;
 }
 
-/** Refuses a file that does not hold what was committed. */
+/** Refuses a file that does not hold what was committed. A copy, as from a backup, must hold nothing more. */
 export async function verifyFile(path: string, expected: FileState): Promise<void> {
-  verify(path, await measure(path), expected, expected.closed ? expected.length : Number.POSITIVE_INFINITY);
-  if (!(await holdsCommitted(path, expected))) throw fileChanged(path, 'was replaced or edited');
+  const { length } = expected;
+  const longest = expected.closed ? length : Number.POSITIVE_INFINITY;
+  const found = await measure(path);
+  const holds = await holdsCommitted(path, expected);
+  const isCopy = found.inode !== expected.inode && holds && length > 0;
+  verify(path, found, isCopy ? { ...expected, inode: found.inode } : expected, longest);
+  if (!holds) throw fileChanged(path, 'was replaced or edited');
+  // Only in the very file that was written is the rest known to be what a crash left.
+  if (isCopy && found.size > length) throw copyTooLong(path, found.size, length);
 }
 
 /** A file of lines that holds, after any crash and restart, exactly what was committed. */
@@ -194,6 +201,13 @@ function fileChanged(path: string, how: string): SidestreamError {
     reset: CHOICES.reset,
   };
   return new SidestreamError('fatal', 'file_changed', message, { choices });
+}
+
+function copyTooLong(path: string, size: number, length: number): SidestreamError {
+  const message =
+    `${path} is a copy of the file that the pipeline wrote, and ends in ${size - length} bytes that this state has not committed. ` +
+    `If it was copied with the state, while the pipeline ran or after a crash, cut them off with truncate -s ${length}: they are delivered again.`;
+  return new SidestreamError('fatal', 'file_uncommitted', message);
 }
 
 export function fileInUse(path: string, writer?: { pipeline: string; place: string }): SidestreamError {

@@ -1,13 +1,4 @@
-import {
-  appendFileSync,
-  copyFileSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  symlinkSync,
-  truncateSync,
-  writeFileSync,
-} from 'node:fs';
+import { appendFileSync, readFileSync, renameSync, rmSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { folderWith } from '../../base/folder.rig.ts';
@@ -23,6 +14,12 @@ beforeEach(() => {
 
 const content = (name = 'out') => readFileSync(at(name), 'utf8');
 const toOut = (mode = 'append') => ({ all: { takes: ['readings', 'rejected'], to: [{ file: 'out', mode }] } });
+
+/** With another inode, as a restored file has. */
+function replaceWith(text) {
+  writeFileSync(at('other'), text);
+  renameSync(at('other'), at('out'));
+}
 
 /** Drives the sinks as a worker does. `store.saved` is what was last committed. */
 async function open(store = {}, outputs = toOut()) {
@@ -107,13 +104,9 @@ describe('a file that someone else changed halts the pipeline, and is left alone
     ['shrank from 4 to 2 bytes', () => truncateSync(at('out'), 2)],
     ['grew from 4 to 6 bytes', () => appendFileSync(at('out'), 'c\n')],
     ['was replaced or edited', () => writeFileSync(at('out'), 'x\ny\n')],
-    [
-      'was replaced',
-      () => {
-        copyFileSync(at('out'), at('copy'));
-        renameSync(at('copy'), at('out'));
-      },
-    ],
+    ['was replaced', () => replaceWith('x\ny\n')],
+    ['was replaced', () => replaceWith('a\n')],
+    ['grew from 4 to 6 bytes', () => replaceWith('a\nb\nc\n')],
   ])('between runs: it %s', async (how, change) => {
     const store = {};
     await writeAndStop(['a', 'b'], store);
@@ -135,6 +128,31 @@ describe('a file that someone else changed halts the pipeline, and is left alone
     run.write('b');
     await expect(run.stop()).rejects.toThrow(how);
   });
+});
+
+test('a copy goes on if it holds just what was committed, and is cut back only once it has been written', async () => {
+  const store = {};
+  const crashAfter = async (text) => {
+    const run = await start(store);
+    run.write(text);
+    await run.flush();
+    await run.crash();
+  };
+  await crashAfter('a');
+  replaceWith(content());
+  await expect(open(store)).rejects.toThrow('was replaced,');
+
+  replaceWith('');
+  await writeAndStop(['a'], store);
+  await crashAfter('b');
+  replaceWith(content());
+  await expect(open(store)).rejects.toThrow('truncate -s 2:');
+  expect(content()).toBe('a\nb\n');
+
+  replaceWith('a\n');
+  await crashAfter('b');
+  await writeAndStop(['c'], store);
+  expect(content()).toBe('a\nc\n');
 });
 
 test('a removed file is missed only if something was written to it', async () => {
