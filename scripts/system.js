@@ -29,17 +29,19 @@ export const firefoxOnPath = () => onPath('firefox-esr') ?? onPath('firefox');
 
 const systemctl = (...args) => attempt('systemctl', args, { stdio: 'ignore' });
 
-/** Whether it succeeded. A service that is new to the machine starts neither now nor at the next boot. */
+/** Whether it succeeded. It leaves the machine's own services alone, and a new one starts neither now nor at boot. */
 function install(packages) {
-  const hasSystemd = existsSync('/run/systemd/system');
-  const services = packages.filter((name) => hasSystemd && SERVICES.includes(name) && !systemctl('cat', name));
+  const services = existsSync('/run/systemd/system') ? packages.filter((name) => SERVICES.includes(name)) : [];
+  // The package would start or restart a unit of its name, and bring its own configuration.
+  if (services.some((service) => systemctl('cat', service))) return false;
   const options = { env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } };
   attempt('apt-get', ['update', '-qq'], options);
-  for (const service of services) systemctl('mask', '--runtime', service);
-  const done = attempt('apt-get', ['install', '-qq', '--no-install-recommends', ...packages], options);
+  const done =
+    services.every((service) => systemctl('mask', '--runtime', service)) &&
+    attempt('apt-get', ['install', '-qq', '--no-install-recommends', ...packages], options);
   for (const service of services) {
     systemctl('unmask', '--runtime', service);
-    systemctl('disable', '--now', service);
+    if (systemctl('disable', service)) console.error(`The service ${service} is new, and has been left disabled.`);
   }
   return done;
 }
