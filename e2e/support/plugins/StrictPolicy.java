@@ -5,6 +5,8 @@ import org.apache.kafka.server.policy.CreateTopicPolicy;
 /** As a managed cluster's: no topic may set segment.bytes, and one with "brief" in its name may not be compacted. */
 public class StrictPolicy implements CreateTopicPolicy {
   public void validate(RequestMetadata topic) {
+    // Kafka makes its own topics, for offsets and transactions, with segment.bytes.
+    if (topic.topic().startsWith("__")) return;
     boolean compacts = "compact".equals(topic.configs().get("cleanup.policy"));
     if (topic.configs().containsKey("segment.bytes") || (compacts && topic.topic().contains("brief"))) {
       throw new PolicyViolationException("Not on this plan");
