@@ -42,7 +42,7 @@ async function expectDemo(rig, command) {
   expect((await demo.call('POST', 'preview', { threshold: 0, last: 100 })).bands).toEqual({ low: 0, high: 100 });
   const { code, stderr } = await demo.stop();
   expect(code).toBe(0);
-  expect(stderr).not.toMatch(/Warning/);
+  expect(stderr).not.toMatch(/Warning|unrecognized flag/);
 }
 
 async function expectExamples(rig, command) {

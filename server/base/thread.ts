@@ -48,7 +48,8 @@ export function tuneEngine(): void {
   setFlagsFromString('--max-inlined-bytecode-size=1500');
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=4000');
   // Compiling takes from the same cores, so it is kept for what is really hot, once its rare branches have run.
-  setFlagsFromString('--interrupt-budget=700000');
+  // Later versions lack the flag, and would print an error.
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=700000');
   // A worker's heap is tiny beside the buffers that pass through it, and would be marked ten times a second.
   setFlagsFromString('--heap-growing-percent=300');
 }
