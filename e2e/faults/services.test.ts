@@ -1,6 +1,6 @@
 // What other people's clusters and networks do, on one broker of Kafka 3. The tests run side by side, as they mostly wait.
 import { createHash } from 'node:crypto';
-import { readdirSync, statSync, truncateSync } from 'node:fs';
+import { readdirSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { freePorts } from '../../server/commands/demo/local-kafka.ts';
@@ -204,10 +204,11 @@ describe.concurrent('with its rules', () => {
 test('a log that was cut short is noticed after it has grown past the position, and an election alone changes nothing', async ({
   expect,
 }) => {
+  const data = join(dirname(node.logFile), 'data');
   const start = async (word: string) => {
     const topic = await rig.topic(`${word}-in`);
     await rig.judge.send(topic, rows(0, 10));
-    const folder = join(dirname(node.logFile), 'data', `${topic}-0`);
+    const folder = join(data, `${topic}-0`);
     const segment = join(folder, readdirSync(folder).find((file) => file.endsWith('.log'))!);
     const { size } = statSync(segment);
     await rig.judge.send(topic, rows(10, 20));
@@ -219,8 +220,10 @@ test('a log that was cut short is noticed after it has grown past the position, 
   };
   const [cut, whole] = await Promise.all([start('cut'), start('whole')]);
 
-  // As after an unclean election, the next leader lacks records that were acknowledged.
-  await node.stop('SIGKILL');
+  // As after an unclean election, the next leader lacks records that were acknowledged. A lone broker that is killed
+  // keeps its epoch, so this one resigns, and is then made to check its logs as after a crash.
+  await node.stop();
+  rmSync(join(data, '.kafka_cleanshutdown'));
   cut.loseTail();
   await node.start();
   await waitFor(() => rig.judge.endOffsets(cut.topic));
