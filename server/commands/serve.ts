@@ -41,8 +41,10 @@ async function outcomeOf(pipelines: Pipeline[], log: Log): Promise<boolean> {
       () => tellTotals(pipeline, log),
       async (error) => {
         const isWrongCall = failureOf(error).kind === 'usage' && pipeline.status().inForce === 0;
-        if (++failures === pipelines.length || (isWrongCall && (await failsAtStart))) throw error;
-        log.error(`${pipeline.plan.name}: ${messageOf(error)}`);
+        const named = `${pipeline.plan.name}: ${messageOf(error)}`;
+        if (++failures === pipelines.length || (isWrongCall && (await failsAtStart)))
+          throw pipelines.length > 1 && isWrongCall ? Object.assign(error, { message: named }) : error;
+        log.error(named);
       },
     );
   };

@@ -11,7 +11,7 @@ import type { Correction, CorrectionOutcome, CorrectionProgress, Selection } fro
 import { connectionOf } from '../model/plan.ts';
 import { ProgressReader, stateOffsetOf } from '../state/correction-progress.ts';
 import type { LoggedCorrection } from '../state/corrections.ts';
-import type { Task } from '../window/queries/query.ts';
+import { parseReply, type Task } from '../window/queries/query.ts';
 import type { WindowThread } from '../window/thread.ts';
 import type { Prepared } from './start/prepare.ts';
 import type { WorkerPool } from './worker-pool.ts';
@@ -113,10 +113,8 @@ export class Corrections {
     return { id, run: job.run, topic, topicId, revision, basedOn, draft, stateOffset, ...selection };
   }
 
-  private async run<Result>(task: Task, signal: AbortSignal): Promise<Result> {
-    let reply = '';
-    for await (const part of this.windows.ask(task, signal)) reply += part;
-    return JSON.parse(reply);
+  private run<Result>(task: Task, signal: AbortSignal): Promise<Result> {
+    return parseReply(this.windows.ask(task, signal));
   }
 
   private get hasTheWork(): boolean {

@@ -23,7 +23,7 @@ import { planOf } from '../../runtime/plan/resolve.ts';
 import type { HistorySnapshot } from '../../window/history.ts';
 import { DEFAULT_CACHE_BYTES } from '../../window/limits.ts';
 import { answer } from '../../window/queries/answer.ts';
-import type { Query } from '../../window/queries/query.ts';
+import { parseReply, type Query } from '../../window/queries/query.ts';
 import { Windows } from '../../window/windows.ts';
 import { interrupted } from '../interrupted.ts';
 import { flagOfSetting, readSettingsOf } from '../read-options.ts';
@@ -58,7 +58,7 @@ async function ask(query: Query, plan: Plan, read: ReadSettings): Promise<Sugges
   const revision = { ...plan.rule, revision: 1, id: '', author: '', note: '', time: '' };
   const history: HistorySnapshot = { plan, read, revisions: [revision], cutovers: new Map(), cursors: [] };
   try {
-    return JSON.parse(String((await answer(query, windows, history, { signal, onProgress }).next()).value));
+    return await parseReply(answer(query, windows, history, { signal, onProgress }));
   } catch (error) {
     throw signal.aborted ? new SidestreamError('fatal', 'interrupted', 'The search was stopped.') : error;
   } finally {

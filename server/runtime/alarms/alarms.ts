@@ -49,7 +49,7 @@ interface Tally {
 
 const isCritical = ({ severity }: Episode) => severity === 'critical';
 
-const worstFirst = (one: Episode, other: Episode) =>
+const newestCriticalFirst = (one: Episode, other: Episode) =>
   Number(isCritical(other)) - Number(isCritical(one)) || other.start - one.start || (one.id < other.id ? -1 : 1);
 
 const matching = (episodes: Episode[], text: string) =>
@@ -58,7 +58,7 @@ const matching = (episodes: Episode[], text: string) =>
     : episodes;
 
 function worstOf(episodes: Episode[], count: number): Episode[] {
-  const top = new Top(count, worstFirst);
+  const top = new Top(count, newestCriticalFirst);
   if (count > 0) for (const episode of episodes) top.add(episode);
   return top.best();
 }

@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { pause } from '../../base/backoff.ts';
 import type { Past, PastEpisode } from '../../model/watch/past.ts';
 import { isOutOfService } from '../../state/annotations.ts';
-import type { Task } from '../../window/queries/query.ts';
+import { parseReply, type Task } from '../../window/queries/query.ts';
 import type { WindowThread } from '../../window/thread.ts';
 import type { Prepared } from '../start/prepare.ts';
 import type { WorkerPool } from '../worker-pool.ts';
@@ -27,12 +27,10 @@ export async function recallPast(pool: WorkerPool, prepared: Prepared, windows: 
   async function recall(partitions: number[]): Promise<void> {
     const watches = [...new Set(partitions.flatMap((partition) => committed.episodes.get(partition)!.lackingPast!))];
     const query: Task = { kind: 'past', body: { last: PAST_READINGS, watches } };
-    for await (const json of windows.ask(query, signal)) {
-      const { revision, found }: Past = JSON.parse(json);
-      for (const each of found) each.episodes = each.episodes.filter(isInService);
-      for (const partition of partitions)
-        pool.tell(partition, { past: { revision, found: found.filter((each) => each.partition === partition) } });
-    }
+    const { revision, found } = await parseReply<Past>(windows.ask(query, signal));
+    for (const each of found) each.episodes = each.episodes.filter(isInService);
+    for (const partition of partitions)
+      pool.tell(partition, { past: { revision, found: found.filter((each) => each.partition === partition) } });
     await pause(COMMIT_MS, signal);
   }
 

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import type { Problem } from '../../../shared/status.ts';
-import { messageOf, SidestreamError, settingName } from '../../base/errors.ts';
+import { messageOf, SidestreamError } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
 import type { Markers } from '../../connectors/file/markers.ts';
 import { openSource } from '../../connectors/index.ts';
@@ -99,13 +99,7 @@ export async function prepare(run: Run) {
       (isNew || differences(ruleLog.job!.fingerprint, fingerprintOf(plan)).length > 0)
     ) {
       const { read } = detector.detection ?? (await detectSource(plan)) ?? {};
-      if (read)
-        await checkSample(
-          plan,
-          read,
-          { warn: (note) => log.warn(note), isStrict: true, nameOf: (path) => `${plan.name}: ${settingName(path)}` },
-          signal,
-        );
+      if (read) await checkSample(plan, read, { warn: (note) => log.warn(note), isStrict: true }, signal);
       sampled.isDone = read !== undefined;
     }
     const context = { ...run, files, commitPoint, source, extents };

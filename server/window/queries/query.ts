@@ -69,4 +69,11 @@ export type Task =
   | { kind: 'selection'; body: SelectionQuery }
   | { kind: 'correction'; body: Correction };
 
+/** Of a task, or of a query that is no download. */
+export async function parseReply<Reply>(parts: AsyncIterable<string>): Promise<Reply> {
+  let json = '';
+  for await (const part of parts) json += part;
+  return JSON.parse(json);
+}
+
 export const isDownload = (kind: (Query | Task)['kind']) => kind.endsWith('.csv');
