@@ -48,16 +48,38 @@ test('events from a file that runs newest first are refused', async ({ rig }) =>
   expect(linesIn(join(rig.folder, 'events.jsonl'))).not.toEqual([]);
 });
 
-test('a watch on a file that runs newest first is warned of at each start', async ({ rig }) => {
-  rig.file('in.csv', NEWEST_FIRST);
-  const rule = { threshold: 30, watch: { band: 'high' } };
-  const run = pipelineFile(rig, { source: { file: 'in.csv' }, rule, outputs: toFiles() });
-  for (const _start of ['first', 'second'])
-    expect(await rig.run(run)).toMatchObject({ code: 0, stderr: expect.stringContaining(WATCH_WARNING) });
-  expect(linesIn(join(rig.folder, 'high.csv'))).toEqual(high.toReversed());
+test('a file that runs newest first has the alarms of the same rows in order', async ({ rig }) => {
+  // `hot` is high from minute 51 on, `well` has recovered, and `dead` ends at minute 20.
+  const rows = Array.from({ length: 100 }, (_, minute) =>
+    Object.entries({ hot: minute > 50 ? 40 : 20, well: minute < 30 ? 40 : 20, ...(minute <= 20 && { dead: 20 }) }).map(
+      ([key, value]) => `${key},${1_700_000_000 + minute * 60},${value}`,
+    ),
+  ).flat();
+  rig.file('in.csv', textOf(rows.toReversed()));
+  const watch = [
+    { name: 'warm', band: 'high', hold: '5m' },
+    { name: 'silent', silent: '10m' },
+  ];
+  const expected = [
+    { key: 'hot', watch: 'warm', start: 1_700_003_060_000, durationMs: 48 * 60_000 },
+    { key: 'dead', watch: 'silent', start: 1_700_001_200_000, durationMs: 79 * 60_000 },
+  ];
+  const alarmsOf = async (app) => {
+    await app.waitFor(({ state, alarms }) => state === 'finished' && alarms?.open > 0 && !alarms.lookingBack);
+    return (await app.call('GET', 'alarms')).alarms;
+  };
+  const start = (settings) => rig.start(['run', pipelineFile(rig, { source: { file: 'in.csv' }, ...settings })[1]]);
+  const watcher = await start({ rule: { threshold: 30, watch } });
+  expect(await alarmsOf(watcher)).toMatchObject(expected);
+  await watcher.stop();
+
+  const writer = await start({ outputs: toFiles() });
+  await writer.putRule({ watch });
+  expect(await alarmsOf(writer)).toMatchObject(expected);
+  expect(linesIn(join(rig.folder, 'high.csv'))).toEqual(rows.filter((row) => row.endsWith(',40')).toReversed());
 });
 
-test('so is a watch that is applied later', async ({ rig }) => {
+test('a watch that is applied to a followed file that runs newest first is warned of', async ({ rig }) => {
   const app = await rig.start(['run', '--file', rig.file('in.csv', NEWEST_FIRST), '--follow', '--threshold', 30]);
   await app.putRule({ threshold: 31 });
   expect(app.stderr).not.toContain(WATCH_WARNING);

@@ -20,7 +20,6 @@ const WATCH_NEEDS_OLDEST_FIRST =
   'The file runs newest first, but a live watch needs the oldest first: its alarms cannot be relied on. Sort the rows by time for those.';
 const EVENTS_NEED_OLDEST_FIRST =
   'The file runs newest first, so the events of a watch would be wrong. Sort its rows oldest first, or leave out the outputs that take episodes.';
-const WINDOWS_TURN_IT = 'Charts of the past, previews and lists of episodes take the file from its end.';
 
 /** By the top of a file. Other sources, and files without times, count as oldest first. It is never saved. */
 export async function timeOrderOf(plan: Plan, read: ReadSettings): Promise<TimeOrder> {
@@ -45,7 +44,8 @@ export async function checkOrder(plan: Plan, read: ReadSettings, warn: (note: st
     throw new SidestreamError('usage', 'newest_first', isReplay ? ORDER_NOTES[order] : EVENTS_NEED_OLDEST_FIRST);
 }
 
+/** The alarms of a whole file are found from its end, but a followed one has no end. */
 export async function checkWatch(plan: Plan, read: ReadSettings, warn: (note: string) => void): Promise<void> {
-  if ((await timeOrderOf(plan, read)) !== 'newest-first') return;
-  warn(plan.shown.source.wholeFile ? `${WATCH_NEEDS_OLDEST_FIRST} ${WINDOWS_TURN_IT}` : WATCH_NEEDS_OLDEST_FIRST);
+  if (!plan.shown.source.wholeFile && (await timeOrderOf(plan, read)) === 'newest-first')
+    warn(WATCH_NEEDS_OLDEST_FIRST);
 }

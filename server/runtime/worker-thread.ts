@@ -9,6 +9,7 @@ import { guessGuard } from '../detect/guess-guard.ts';
 import { headerGuard } from '../detect/header-guard.ts';
 import { hourGuard } from '../detect/hour-guard.ts';
 import { PendingReader, type ReadPermit } from '../detect/pending-reader.ts';
+import { timeOrderOf } from '../detect/time-order.ts';
 import { throttles } from '../kafka/throttles.ts';
 import { Formulas } from '../model/formulas.ts';
 import type { Input } from '../model/watch/inputs.ts';
@@ -55,6 +56,9 @@ async function openConnectors(): Promise<WorkerConnectors> {
       opened = await openGuarded(inputs);
       return opened;
     },
+    runsNewestFirst: plan.shown.source.wholeFile
+      ? async () => (await timeOrderOf(plan, setup.permit.read ?? plan.read)) === 'newest-first'
+      : undefined,
     store: await openStore(plan, files, name, job, { extents: () => opened!.source.extents() }),
     async *openSinks(assignment) {
       yield* openSinks(plan, assignment);

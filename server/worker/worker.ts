@@ -73,12 +73,18 @@ export interface WorkerHost {
 export interface WorkerConnectors {
   /** With a reader that also fills the fields of these inputs. It replaces the one that was opened before. */
   openSource(inputs: Input[]): Promise<OpenSource>;
+  /** Only for a whole file. */
+  runsNewestFirst?(): Promise<boolean>;
   store: Store<KafkaTransaction>;
   openSinks(assignment: Assignment<KafkaTransaction>): AsyncIterable<Sink>;
 }
 
 /** The stages that depend on the reader, which outlast an assignment. */
-type Reading = Pick<Stages, 'computer' | 'processor' | 'outputs'> & { source: Source };
+interface Reading extends Pick<Stages, 'computer' | 'processor' | 'outputs'> {
+  source: Source;
+  /** Undefined for a whole file that no watch has needed it of, since finding out costs a read. */
+  isNewestFirst: boolean | undefined;
+}
 
 const fieldsChanged = () => new SidestreamError('transient', 'fields_changed', 'A watch needs another field.');
 
@@ -165,17 +171,20 @@ export class Worker {
   }
 
   private get readsAllInputs(): boolean {
+    if (this.revision.watch && this.reading?.isNewestFirst === undefined) return false;
     const read = this.reading?.computer.formulas.inputs.map(({ name }) => name);
     return read !== undefined && inputsOf(this.revision).every(({ name }) => read.includes(name));
   }
 
-  private async openReading({ openSource }: WorkerConnectors): Promise<Reading> {
+  private async openReading({ openSource, runsNewestFirst }: WorkerConnectors): Promise<Reading> {
     const { plan } = this.setup;
     const inputs = inputsOf(this.revision);
     const { source, reader } = await openSource(inputs);
     const computer = new Computer(new Formulas({ ...plan, inputs }));
     const fields = computer.around(reader);
-    return { source, computer, processor: await openProcessor(plan, fields), outputs: new Outputs(plan, fields) };
+    const isNewestFirst = runsNewestFirst ? this.revision.watch && (await runsNewestFirst()) : false;
+    const processor = await openProcessor(plan, fields);
+    return { source, isNewestFirst, computer, processor, outputs: new Outputs(plan, fields) };
   }
 
   private report(failure: Failure, earlierFailures: number): void {
@@ -189,7 +198,7 @@ export class Worker {
   private async work(
     assignment: Assignment<KafkaTransaction>,
     { openSinks }: WorkerConnectors,
-    { source, ...shared }: Reading,
+    { source, isNewestFirst, ...shared }: Reading,
     backoff: Backoff,
   ): Promise<void> {
     const { plan, resume } = this.setup;
@@ -204,8 +213,9 @@ export class Worker {
     const { formulas } = shared.computer;
     const startsAtNewest = plan.traits.topic !== undefined && plan.from === undefined && Number.isFinite(plan.backlog);
     const cutShort = startsAtNewest ? partitions.filter((each) => this.setup.job.start[each]?.position) : [];
-    const episodes = new LiveEpisodes({ ...plan, formulas, bands: plan.rule.bands, total, emitsEvents, cutShort });
-    const bandCount = plan.rule.bands.length;
+    const { bands } = plan.rule;
+    const episodes = new LiveEpisodes({ ...plan, formulas, bands, total, emitsEvents, cutShort, isNewestFirst });
+    const bandCount = bands.length;
     const groups = plan.read.group ? new GroupMeter(bandCount, () => this.chosenGroups) : undefined;
     const meter = new Meter(bandCount, plan.shown.outputs, groups);
     const previous = new SavedKeys(() => shared.computer.newState());

@@ -1,5 +1,6 @@
 // A `silent` watch that is added must know the keys that are dead already, and a pipeline that starts at its newest
-// readings the episodes that began before those. Workers say which watches lack their past, and history has it.
+// readings the episodes that began before those. A file that runs newest first has only a past.
+// Workers say which watches lack theirs, and history has it.
 
 import { once } from 'node:events';
 import { pause } from '../../base/backoff.ts';
