@@ -261,8 +261,10 @@ test('a backfilled topic that begins in the repeated hour is asked about, until 
   const read = { zone: 'Europe/Berlin', key: 1, time: 2, value: 3 };
   const [, file] = pipelineFile(rig, { brokers: [rig.brokers], source: { kafka: topic }, read, outputs });
   await rig.judge.send(topic, rows('02:59', 400));
-  const asked = await rig.run(['run', file, '--state', 'state']);
-  expect(asked).toMatchObject({ code: 2, stderr: expect.stringContaining('one of: from-first, from-second') });
+  for (const command of ['check', 'run']) {
+    const asked = await rig.run([command, file, '--state', 'state']);
+    expect(asked).toMatchObject({ code: 2, stderr: expect.stringContaining('one of: from-first, from-second') });
+  }
 
   await rig.judge.send(topic, rows('03:00', 1));
   const app = await rig.start(['run', file, '--state', 'state']);

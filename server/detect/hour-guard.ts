@@ -1,3 +1,4 @@
+import type { Question } from '../../shared/read.ts';
 import { SidestreamError } from '../base/errors.ts';
 import type { Batch } from '../model/batch.ts';
 import type { Plan } from '../model/plan.ts';
@@ -5,15 +6,23 @@ import type { Guard } from './guard.ts';
 import type { ReadPermit } from './pending-reader.ts';
 import { wordQuestion } from './question.ts';
 
-/** Asks which pass of the repeated hour a source begins in, if a batch has times that depend on it. */
-export function refuseUnclearHour({ unclearTime }: Batch, advice = ''): void {
-  if (unclearTime === undefined) return;
-  const { code, message } = wordQuestion({
-    code: 'repeated_hour',
-    about: 'time',
-    cause: `The readings begin in the hour that the clock shows twice, and nothing shows whether "${unclearTime}" is in its first pass or its second.`,
-    choices: [{ read: { repeatedHour: 'from-first' } }, { read: { repeatedHour: 'from-second' } }],
-  });
+/** Which pass of the repeated hour a source begins in, if a batch or a sample has times that depend on it. */
+export function hourQuestionsOf({ unclearTime }: Pick<Batch, 'unclearTime'>): Question[] {
+  if (unclearTime === undefined) return [];
+  return [
+    {
+      code: 'repeated_hour',
+      about: 'time',
+      cause: `The readings begin in the hour that the clock shows twice, and nothing shows whether "${unclearTime}" is in its first pass or its second.`,
+      choices: [{ read: { repeatedHour: 'from-first' } }, { read: { repeatedHour: 'from-second' } }],
+    },
+  ];
+}
+
+export function refuseUnclearHour(batch: Batch, advice = ''): void {
+  const [question] = hourQuestionsOf(batch);
+  if (!question) return;
+  const { code, message } = wordQuestion(question);
   throw new SidestreamError('usage', code, message + advice);
 }
 

@@ -1,6 +1,6 @@
 // How the value's numbers are written: their unit and their decimal mark.
 
-import { type DecimalMark, marksOf, parseSpelledNumber, pointMayGroup } from '../read/numbers.ts';
+import { type DecimalMark, isUnclearNumber, marksOf, parseSpelledNumber, pointMayGroup } from '../read/numbers.ts';
 import { isNumber } from '../read/sample.ts';
 import { plainUnit, splitKnownUnit } from '../read/units.ts';
 import type { Findings } from './findings.ts';
@@ -47,7 +47,7 @@ export function findDecimal({ read, survey, questions }: Findings, value: Sample
     read.decimal = shown;
     return;
   }
-  const unclear = own.find((text) => marksOf(text).length === 2 && (text.includes(',') || pointMayGroup(read)));
+  const unclear = own.find((text) => isUnclearNumber(text) && (text.includes(',') || pointMayGroup(read)));
   if (unclear === undefined) return;
   const choices = marksOf(unclear).map((decimal) => ({
     read: { decimal },

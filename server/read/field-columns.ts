@@ -23,7 +23,8 @@ export class FieldColumns {
   }
 
   private constructor(read: ReaderSettings) {
-    this.numbers = read.fields!.map(({ isOfValue }) => new ValueReader(isOfValue ? read : { decimal: read.decimal }));
+    const { decimal, delimiter } = read;
+    this.numbers = read.fields!.map(({ isOfValue }) => new ValueReader(isOfValue ? read : { decimal, delimiter }));
   }
 
   get count(): number {

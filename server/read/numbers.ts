@@ -79,6 +79,9 @@ export function marksOf(text: string): DecimalMark[] {
   return (['.', ','] as const).filter((mark) => !Number.isNaN(parseSpelledNumber(number, mark)));
 }
 
+/** Whether the text is one number with a decimal point and another with a decimal comma. */
+export const isUnclearNumber = (text: string): boolean => /[.,]/.test(text) && marksOf(text).length === 2;
+
 /** A number that has one meaning, whichever mark it is written with; else NaN. A lone point is always the mark. */
 export function parseClearNumber(text: string): number {
   const withPoint = parseSpelledNumber(text, '.');
@@ -215,8 +218,7 @@ export class ValueReader {
 
   private parseNumber(text: string): number {
     if (this.decimal) return parseSpelledNumber(text, this.decimal);
-    const isInDoubt = this.mark === NO_MARK && text.includes('.') && marksOf(text).length === 2;
-    return isInDoubt ? Number.NaN : parseClearNumber(text);
+    return this.mark === NO_MARK && isUnclearNumber(text) ? Number.NaN : parseClearNumber(text);
   }
 
   private hintFor(text: string): string | undefined {

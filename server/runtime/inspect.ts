@@ -8,6 +8,7 @@ import { openSource } from '../connectors/index.ts';
 import { detectSource, refuseOpen } from '../detect/detect.ts';
 import { savedDetection } from '../detect/detector.ts';
 import { testGuess } from '../detect/guess.ts';
+import { hourQuestionsOf } from '../detect/hour-guard.ts';
 import { PendingReader } from '../detect/pending-reader.ts';
 import { type Detection, describeRead } from '../detect/propose.ts';
 import { checkOrder, checkWatch } from '../detect/time-order.ts';
@@ -123,8 +124,11 @@ async function inspectReadings(plan: Plan, detection: Detection, warn: Log['warn
   for (const note of notesOf(detection)) warn(note);
   await checkOrder(plan, detection.read, warn);
   if (plan.rule.watch) await checkWatch(plan, detection.read, warn);
-  const { summary } = await sampleSource(plan, detection.read);
-  return describeSample(summary, detection.read.zone).join('\n').replace(/^In/, 'in');
+  const sample = await sampleSource(plan, detection.read);
+  const questions = hourQuestionsOf(sample);
+  refuseOpen(plan, questions);
+  for (const note of notesOf({ questions })) warn(note);
+  return describeSample(sample.summary, detection.read.zone).join('\n').replace(/^In/, 'in');
 }
 
 function refuse({ code, message }: Problem): never {

@@ -49,6 +49,24 @@ test('a doubt about the time is a note, and does not stop the split', async () =
   expect(log.filter((line) => /^Note: .*--date-order/s.test(line))).toHaveLength(1);
 });
 
+test('the pass of the repeated hour is noted, and is asked for where lateness depends on it', async () => {
+  const args = [fileOf('id,time,value\na,2024-10-27 02:10,35\na,2024-10-27 02:20,5\n'), '--zone', 'Europe/Berlin'];
+  const question = 'Give --repeated-hour one of: from-first, from-second';
+  expect((await split(...args)).log.at(-1)).toContain(question);
+  await expect(split(...args, '--late', '5m')).rejects.toThrow(question);
+  const { log } = await split(...args, '--late', '5m', '--repeated-hour', 'from-second');
+  expect(log[1]).toContain('from 2024-10-27 02:10:00 +01:00');
+});
+
+test.each([
+  ['id;value;price\na;5;950\na;5;1.234\n', ','],
+  ['id,value,price\na,5,950\na,5,"1,234"\n', '.'],
+])('the decimal mark is asked for where only a condition depends on it: %j', async (text, decimal) => {
+  const args = [fileOf(text), '--where', 'price > 1000'];
+  await expect(split(...args)).rejects.toThrow(/"1.234" in price could have decimals or grouped digits.*--decimal/);
+  expect((await split(...args, '--decimal', decimal)).totals.outputs).toEqual({ low: 1, high: 0 });
+});
+
 test("a key's control characters do not reach the terminal", async () => {
   const { log } = await split(fileOf('{"id":"a\\u001b[2J","value":1}\n'.repeat(2), 'in.json'));
   expect(log[3]).toMatch(/^ {2}a \[2J /);

@@ -1,6 +1,7 @@
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { FileRows } from '../../connectors/file/rows.ts';
 import type { Text } from '../../connectors/file/text.ts';
+import { hourQuestionsOf } from '../../detect/hour-guard.ts';
 import { type Detection, describeRead, type Proposal } from '../../detect/propose.ts';
 import { Batch } from '../../model/batch.ts';
 import type { Formulas } from '../../model/formulas.ts';
@@ -37,7 +38,9 @@ async function summarize(top: Batch, read: ReadSettings, formulas: Formulas) {
 export async function preview(top: Batch, proposal: Proposal, routing: Detection, plan: SplitPlan): Promise<string[]> {
   const read = { ...proposal.read, ...routing.read, key: proposal.read.key, time: proposal.read.time };
   const sample = await summarize(top, read, formulasOf(plan));
-  const notes = notesOf(routing, proposal);
+  // Where routing needs the times, it looks further for their pass of the repeated hour, and asks by itself.
+  const questions = isWhole(top) && !sample.formulas.needs('time') ? hourQuestionsOf(sample) : [];
+  const notes = notesOf(routing, proposal, { questions });
   const reporting = { warn: (note: string) => notes.push(note), isStrict: true, nameOf: flagOfSetting };
   await judgeSample({ sample, read, rule: plan.rule, candidates: async () => proposal.candidates }, reporting);
   return [

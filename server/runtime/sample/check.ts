@@ -91,7 +91,21 @@ function unknownField(
   };
 }
 
+/** Such a number would count as missing. Detection has asked only about the value's. */
+function unclearNumbers({ sample, read }: Sampled): FieldFinding[] {
+  return sample.formulas.uses.flatMap(({ field, index, path }) => {
+    const text = sample.unclearNumbers.get(index);
+    if (text === undefined || read.decimal || settingName(path) === 'read.group') return [];
+    const message = `"${text}" in ${field} could have decimals or grouped digits. Set read.decimal (--decimal) to "." or ","`;
+    return { index, path, message: printable(message), isCertain: true };
+  });
+}
+
 export async function fieldFindings(sampled: Sampled): Promise<FieldFinding[]> {
+  return [...(await unknownFields(sampled)), ...unclearNumbers(sampled)];
+}
+
+async function unknownFields(sampled: Sampled): Promise<FieldFinding[]> {
   const { sample, read } = sampled;
   const unseen = sample.formulas.uses.filter(({ index }) => !sample.fieldsSeen.has(index));
   if (unseen.length === 0) return [];
@@ -139,7 +153,7 @@ function* otherFindings({ sample, read, rule, hasOtherUses }: Sampled): Generato
     const message = `The sample has ${formatCount(groups.size)} groups, and there may be ${formatCount(MAX_GROUPS)}. Choose a field that many keys share`;
     yield { path: ['read', 'group'], message, isCertain: true };
   }
-  if (read.late !== undefined && summary.span === null)
+  if (read.late !== undefined && summary.span === null && sample.unclearTime === undefined)
     yield {
       path: ['read', 'late'],
       message: 'The readings have no time, so none can be late. Give read.time (--time)',

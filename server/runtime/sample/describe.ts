@@ -27,7 +27,7 @@ export function describeSample(summary: SampleSummary, zone: string | undefined)
 }
 
 /** The notes, and the questions that did not stop the run. */
-export const notesOf = (...detections: Detection[]): string[] => [
+export const notesOf = (...detections: Pick<Detection, 'notes' | 'questions'>[]): string[] => [
   ...new Set(
     detections.flatMap(({ notes = [], questions = [] }) => [
       ...notes,

@@ -1,4 +1,5 @@
 import type { SampleRecord, SampleSummary } from '../../../shared/setup.ts';
+import { ascii } from '../../base/bytes.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
 import { Computer } from '../../model/compute.ts';
 import { Formulas } from '../../model/formulas.ts';
@@ -7,6 +8,7 @@ import { KeyTable } from '../../model/key-table.ts';
 import type { Cursor } from '../../model/source.ts';
 import { shownKey, shownReading, shownText } from '../../model/summary.ts';
 import { fallOf } from '../../model/time-order.ts';
+import { isUnclearNumber } from '../../read/numbers.ts';
 
 const SHOWN_RECORDS = 5;
 
@@ -15,6 +17,16 @@ function recordOf(batch: Batch, row: number, hasGroup: boolean): SampleRecord {
   if (batch.band[row] === REJECTED) return { text, key: '', time: null, value: null, reason: batch.reasonOf(row) };
   const group = hasGroup && { group: shownText(batch, batch.groupStart[row]!, batch.groupEnd[row]!) };
   return { text, key, ...group, time, value: Number.isNaN(value) ? null : value, reason: null };
+}
+
+function unclearNumberIn({ fields, length, data: { bytes } }: Batch, index: number): string | undefined {
+  const { number, start, end } = fields[index]!;
+  for (let row = 0; row < length; row++) {
+    if (start[row]! < 0 || !Number.isNaN(number[row]) || !ascii.hasDigit(bytes, start[row]!, end[row]!)) continue;
+    const text = bytes.toString('utf8', start[row], end[row]);
+    if (isUnclearNumber(text)) return text;
+  }
+  return undefined;
 }
 
 /** Gathers how some rows were understood, for the wizard, `split` and `check`. */
@@ -35,6 +47,10 @@ export class Summarizer {
   readonly groups = new KeyTable();
   /** The indexes of the fields in `formulas` that some record has. */
   readonly fieldsSeen = new Set<number>();
+  /** By the same indexes: a text that is no number only because the decimal mark is unknown, such as `1,234`. */
+  readonly unclearNumbers = new Map<number, string>();
+  /** A time that was not read, since nothing shows its pass of the repeated hour. */
+  unclearTime: string | undefined;
   /** By partition: where the sample ends. */
   readonly cursors = new Map<number, Cursor>();
   /** Why the first record that had no computed value had none. */
@@ -61,7 +77,10 @@ export class Summarizer {
     for (const [index, { number, start }] of batch.fields.entries()) {
       if (start.subarray(0, batch.length).some((at, row) => at >= 0 || !Number.isNaN(number[row])))
         this.fieldsSeen.add(index);
+      const unclear = this.unclearNumbers.get(index) ?? unclearNumberIn(batch, index);
+      if (unclear) this.unclearNumbers.set(index, unclear);
     }
+    this.unclearTime ??= batch.unclearTime;
     this.firstDetail ??= batch.details.values().next().value;
     for (let row = 0; row < batch.length; row++) {
       const isRejected = batch.band[row] === REJECTED;
