@@ -61,14 +61,21 @@ test.for([
 
   rotate(2, ['b,1700001004,20', 'a,1700001005,21', 'c,1700001006,60']);
   expect((await untilRead(8)).totals.bands).toEqual({ low: 4, high: 3 });
-  const last = { bands: { low: 1, high: 2 }, covered: { firsts: 0 } };
+  expect(await preview()).toMatchObject({ bands: { low: 1, high: 2 }, covered: { firsts: 0 } });
+
+  // A writer still has the old file open.
+  appendFileSync(`${source}.2024-01-02`, 'a,1700001007,90\nd,1700001008,10\n');
+  await untilRead(10);
+  appendFileSync(source, 'a,1700001009,91\nd,1700001010,12\n');
+  expect((await untilRead(12)).totals.bands).toEqual({ low: 7, high: 4 });
+  const last = { bands: { low: 3, high: 2 }, covered: { firsts: 0 } };
   expect(await preview()).toMatchObject(last);
 
   await app.kill();
   await app.restart();
-  await untilRead(outputs ? 8 : 3);
+  await untilRead(outputs ? 12 : 5);
   // Without a sink nothing is saved, so the run begins anew.
-  expect(await preview()).toMatchObject(outputs ? last : { bands: { low: 3, high: 0 } });
+  expect(await preview()).toMatchObject(outputs ? last : { bands: { low: 4, high: 1 } });
 });
 
 test('a pipeline that only watches counts what its windows do, wherever it starts', async ({ rig }) => {

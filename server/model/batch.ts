@@ -2,6 +2,7 @@ import type { RejectReason } from '../../shared/read.ts';
 import { REJECT_REASONS } from '../../shared/reject-reasons.ts';
 import type { Gap } from '../../shared/status.ts';
 import { MAX_BANDS } from '../../shared/thresholds.ts';
+import { firstIndex } from '../base/arithmetic.ts';
 import { ByteWriter } from '../base/bytes.ts';
 import { growColumns } from '../base/typed-arrays.ts';
 import type { Values } from './values.ts';
@@ -80,6 +81,8 @@ export class Batch {
   gap: Gap | undefined;
   /** Whether positions have begun again at 0 with nothing lost, as after a file was rotated. */
   rotated = false;
+  /** Whether its rows were added to a file after that was rotated. They lie at `next`, in no window. */
+  isOfRotated = false;
   /** When its file was last written, which stands in for the stamps that a file's records lack. */
   writtenAt: number | undefined;
   /** When the live charts show it, if that is not now. */
@@ -141,7 +144,7 @@ export class Batch {
     this.length = 0;
     this.untimed = 0;
     this.gap = this.shownAt = this.header = this.movedHeader = this.unclearTime = undefined;
-    this.rotated = this.hasKnownFields = false;
+    this.rotated = this.isOfRotated = this.hasKnownFields = false;
     this.keyedBy = undefined;
     if (this.details.size > 0) this.details.clear();
     if (this.nearChange.size > 0) this.nearChange.clear();
@@ -184,6 +187,11 @@ export class Batch {
 
   keyOf(row: number): string {
     return this.data.bytes.toString('utf8', this.keyStart[row], this.keyEnd[row]);
+  }
+
+  /** The first row at or after a position. */
+  rowAt(position: number): number {
+    return firstIndex(this.length, (row) => this.positionOf(row) >= position);
   }
 
   positionOf(row: number): number {

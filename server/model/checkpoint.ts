@@ -45,9 +45,9 @@ export interface Checkpoint extends Cursor {
   rejections?: Rejections;
   /**
    * Where its previous values and clocks began, and `Formulas.stateId` then. Without it, any that are saved are void.
-   * With `isCarried` they did not begin empty, but as a rotated file left them.
+   * `carried` counts the parts of what rotated files have left in them.
    */
-  remembers?: { from: number; stateId: string; isCarried?: boolean };
+  remembers?: { from: number; stateId: string; carried?: number };
   /** Where the read settings began to apply that the job had after so many `readChanges`. */
   reads?: { from: number; changes: number };
 }

@@ -45,7 +45,7 @@ export class KeyState {
   isRenewed = false;
   /** The number of each key's last reading, which also tells the newer of two saved entries. */
   private seen = new Float64Array(0);
-  private readings = 0;
+  readings = 0;
   private readingsSaved = 0;
   private changed: number[] = [];
   private keyBytes = 0;
@@ -172,6 +172,11 @@ export class KeyState {
 
   ids(): number[] {
     return Array.from({ length: this.keys.size }, (_, id) => id);
+  }
+
+  /** Of the keys that were read after `readings` had this value. */
+  idsSince(readings: number): number[] {
+    return this.ids().filter((id) => this.seen[id]! > readings);
   }
 
   idOf(data: ByteWriter, start: number, end: number): number {

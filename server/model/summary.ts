@@ -50,7 +50,7 @@ export interface Summary extends IntervalStats, Pick<Progress, 'checkpoints' | '
   episodes: Record<number, PartitionEpisodes>;
   /** Only where an output has a receiver: for each checkpoint, the events that were committed with it. */
   outboxes?: Record<number, Outbox>;
-  /** All of it, where it has changed or the assignment is new. It stays in the instance. */
+  /** The parts that have changed, or all where the assignment is new. It stays in the instance. */
   carried?: Progress['carried'];
   /** Added by the instance that sends. */
   receivers?: WebhookStatus[];

@@ -3,18 +3,19 @@ import { describeGap } from '../../shared/gaps.ts';
 import type { Cutover } from '../../shared/rule.ts';
 import type { OpenEpisodes, Status, Totals } from '../../shared/status.ts';
 import { sum } from '../base/arithmetic.ts';
+import { type Carried, carriedOf } from '../model/carried.ts';
 import {
   addCounts,
   type Checkpoint,
   noCounts,
   type Progress,
+  partKey,
   type Tally,
   tallyOf,
   totalsOf,
 } from '../model/checkpoint.ts';
 import type { PartitionEpisodes, Summary } from '../model/summary.ts';
 import { mergeOpenEpisodes } from '../model/watch/facts.ts';
-import { type Carried, carriedOf } from '../window/history.ts';
 
 const lagOf = (checkpoints: Checkpoint[]) => sum(checkpoints.map(({ end, position }) => Math.max(0, end - position)));
 
@@ -24,6 +25,7 @@ export class CommittedProgress extends EventEmitter<{ accepted: [] }> {
   private readonly cutovers: Progress['cutovers'] = {};
   readonly episodes = new Map<number, PartitionEpisodes>();
   carried: Carried | undefined;
+  private readonly carriedParts: Progress['carried'] = {};
   private members: string[] = [];
 
   constructor(
@@ -46,10 +48,17 @@ export class CommittedProgress extends EventEmitter<{ accepted: [] }> {
       if (update.episodes?.[partition]) this.episodes.set(partition, update.episodes[partition]);
     }
     if (newer.length === checkpoints.length) this.members = update.members ?? this.members;
-    const carried = Object.values(update.carried ?? {});
-    if (carried.length > 0 && newer.length > 0) this.carried = carriedOf(carried);
+    if (newer.length > 0) this.acceptCarried(update.carried ?? {});
     Object.assign(this.cutovers, update.cutovers);
     this.emit('accepted');
+  }
+
+  /** Goes by the checkpoint's count, since the summary that removed a part may have been lost with its worker. */
+  private acceptCarried(changes: Progress['carried']): void {
+    const length = this.checkpointOf(0)?.remembers?.carried ?? 0;
+    if (Object.keys(changes).length === 0 && length === (this.carried?.parts.length ?? 0)) return;
+    Object.assign(this.carriedParts, changes);
+    this.carried = carriedOf(Array.from({ length }, (_, part) => this.carriedParts[partKey(0, part)] ?? ''));
   }
 
   get checkpoints(): Checkpoint[] {

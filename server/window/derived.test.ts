@@ -3,12 +3,14 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { folderWith } from '../base/folder.rig.ts';
 import { REJECTED } from '../model/batch.ts';
+import { carriedOf } from '../model/carried.ts';
 import { Computer } from '../model/compute.ts';
 import { Formulas } from '../model/formulas.ts';
 import { createReader } from '../read/reader.ts';
 import { batchOf } from '../read/reading.rig.ts';
 import { checkPipeline } from '../runtime/plan/check.ts';
 import { planOf } from '../runtime/plan/resolve.ts';
+import { CarriedKeys } from '../worker/carried-keys.ts';
 import { SavedKeys } from '../worker/saved-keys.ts';
 import { SIZES } from './limits.ts';
 import { answer } from './queries/answer.ts';
@@ -287,6 +289,33 @@ test.each([
   const batch = await readBatch(await createReader(computer.formulas.forReader(read)), trades, 0, 9);
   computer.run(batch, computer.newState());
   expect(prices.map((_, row) => (batch.band[row] === REJECTED ? null : batch.value[row]))).toEqual(values);
+});
+
+test('lines that go to a rotated file meanwhile count as previous readings, whatever is cached', async () => {
+  const cache = fc.record({
+    batchSize: fc.integer({ min: 1, max: 30 }),
+    maxBytes: fc.constantFrom(0, 12_000, 1e9),
+    sizes: fc.record({ chunkRows: fc.constantFrom(1, 7, 1000), memoryBytes: fc.constantFrom(1, 1e8) }),
+  });
+  const property = fc.asyncProperty(records, fc.integer({ min: 2, max: 9 }), cache, async (all, every, cache) => {
+    const isInWindow = (_, row) => row % every !== 0;
+    const computer = new Computer(new Formulas(plan));
+    const reader = await createReader(computer.formulas.forReader(plan.read));
+    const [state, carried] = [computer.newState(), new CarriedKeys()];
+    for (const row of all.keys()) {
+      const { readings } = state;
+      computer.run(await readBatch(reader, all, row, row + 1), state);
+      if (row % every === 0) carried.add(row - row / every, state, state.idsSince(readings));
+    }
+    const { restart, history } = windowsOver({ first: 0, records: all.filter(isInWindow) }, cache);
+    history.carried = carriedOf(carried.changes().map(([, bytes]) => bytes.toString('base64')));
+    for (const last of [3, 1000]) {
+      const outcomes = plainOutcomes(all).filter(isInWindow).slice(-last);
+      const covered = { firsts: outcomes.filter(({ isFirst }) => isFirst).length };
+      expect(await restart()('preview', { last })).toMatchObject({ bands: plainPreview(outcomes, {}).bands, covered });
+    }
+  });
+  await fc.assert(property, { seed: 18, numRuns: 30 });
 });
 
 test('a start at another place keeps what was cached before both', async () => {

@@ -1,28 +1,9 @@
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { Cutover, Revision } from '../../shared/rule.ts';
-import { shortDigest } from '../base/digest.ts';
+import type { Carried } from '../model/carried.ts';
 import type { Packed } from '../model/packed-keys.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Revisions } from '../model/revisions.ts';
-
-/** The `KeyState` with which the pipeline began the present file. */
-export interface Carried {
-  id: string;
-  /** In shared memory, since each query takes them to the window thread. */
-  parts: Uint8Array[];
-}
-
-/** From the parts as they are committed. */
-export function carriedOf(texts: string[]): Carried | undefined {
-  const kept = texts.filter(Boolean);
-  const parts = kept.map((text) => {
-    const bytes = new SharedArrayBuffer(Buffer.byteLength(text, 'base64'));
-    Buffer.from(bytes).write(text, 'base64');
-    return new Uint8Array(bytes);
-  });
-  const digests = parts.map((part) => shortDigest(part, 16));
-  return parts.length > 0 ? { id: shortDigest(digests.sort().join(), 16), parts } : undefined;
-}
 
 /** All that is needed to replay what a pipeline has done, in any thread. */
 export interface History {

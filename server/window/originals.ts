@@ -1,7 +1,7 @@
 import type { RejectReason } from '../../shared/read.ts';
 import { type Batch, REJECTED } from '../model/batch.ts';
 import type { Line } from '../model/source.ts';
-import { rowAt, sourceChanged } from './cache/fill.ts';
+import { sourceChanged } from './cache/fill.ts';
 import type { Window } from './window.ts';
 
 /** Each holds a connection and a fetch's worth of records. */
@@ -63,7 +63,7 @@ export class Originals {
   /** A reading's batch and row, which are valid until the next is asked for. Waits only if it must read on. */
   find({ partition, position, part }: Origin): Found | Promise<Found> {
     const rowIn = (batch: Batch): Found => {
-      const row = rowAt(batch, position) + part;
+      const row = batch.rowAt(position) + part;
       if (row >= batch.length || batch.positionOf(row) !== position) throw this.missing(partition);
       return [batch, row];
     };

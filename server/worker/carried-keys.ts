@@ -1,35 +1,39 @@
+import { carriedPart } from '../model/carried.ts';
 import type { PartitionState, StateParts } from '../model/checkpoint.ts';
 import type { KeyState } from '../model/key-state.ts';
 import { PART_BYTES } from './saved-keys.ts';
 
+/** A writer may go on with a rotated file for good. */
+const MAX_PARTS = 2000;
+
 /**
  * What the keys brought with them into the present file, for windows, which cannot read the files before it. Only a
- * source with one partition is rotated. Each change has all the parts.
+ * source with one partition is rotated.
  */
 export class CarriedKeys implements PartitionState {
-  private saved: number[] = [];
-  private unsaved: StateParts | undefined;
+  count = 0;
+  private readonly unsaved = new Map<number, Uint8Array>();
 
-  /** Without a state, nothing is carried. */
-  keep(state?: KeyState): void {
-    this.unsaved = [];
-    const ids = state?.ids() ?? [];
-    for (let from = 0; from < ids.length; ) {
-      const { bytes, count } = state!.encode(ids, from, PART_BYTES);
-      this.unsaved.push([this.unsaved.length, bytes]);
+  clear(): void {
+    while (this.count > 0) this.unsaved.set(--this.count, new Uint8Array());
+  }
+
+  /** These keys are as `state` has them, for the rows from `position` on. */
+  add(position: number, state: KeyState, ids: number[]): void {
+    for (let from = 0; from < ids.length && this.count < MAX_PARTS; ) {
+      const { bytes, count } = state.encode(ids, from, PART_BYTES);
+      this.unsaved.set(this.count++, carriedPart({ position, keys: bytes }));
       from += count;
     }
   }
 
   restore(_partition: number, parts: StateParts): void {
-    this.saved = parts.map(([number]) => number);
+    this.count = parts.length;
   }
 
   changes(): StateParts {
-    const { saved, unsaved } = this;
-    if (!unsaved) return [];
-    [this.saved, this.unsaved] = [unsaved.map(([number]) => number), undefined];
-    const removed = saved.filter((number) => number >= unsaved.length);
-    return [...unsaved, ...removed.map((number): StateParts[number] => [number, new Uint8Array()])];
+    const changes = [...this.unsaved];
+    this.unsaved.clear();
+    return changes;
   }
 }

@@ -49,14 +49,17 @@ export class BatchHandler {
 
   /** The source has run the first stage, read, which fills the batch's columns. */
   handle(batch: Batch, meanwhile?: Meanwhile): void {
-    const { computer, processor, episodes, outputs, meter, checkpoints } = this.stages;
+    const { computer, carried, processor, episodes, outputs, meter, checkpoints } = this.stages;
     if (this.rule.keys.byteLength > this.keyTableLimit) this.renewKeys();
     const { rule } = this;
     const state = this.stateFor(batch);
     const hasRead = checkpoints.byPartition.get(batch.partition)!.lastReadingAt !== null;
     const checkpoint = checkpoints.pass(batch);
 
+    const { readings } = state;
     computer.run(batch, state);
+    if (batch.isOfRotated && batch.next > 0) carried.add(batch.next, state, state.idsSince(readings));
+    if (checkpoint.remembers) checkpoint.remembers.carried = carried.count || undefined;
     rule.identify(batch);
     route(batch, rule);
     // Before the watch, since it may reject a row.
@@ -99,11 +102,12 @@ export class BatchHandler {
     const isVoid = isReplaced || checkpoint.remembers?.stateId !== stateId;
     if (isVoid) state.forget();
     const from = isReplaced ? gap.to : rotated ? 0 : checkpoint.position;
-    if (isVoid && checkpoint.remembers?.isCarried) carried.keep();
-    if (isVoid || rotated)
-      checkpoint.remembers = stateId === undefined ? undefined : { from, stateId, ...(!isVoid && { isCarried: true }) };
+    if (isVoid || rotated) checkpoint.remembers = stateId === undefined ? undefined : { from, stateId };
     // The rotation may be reported with the last lines of the old file, which leave the position at 0.
-    if (checkpoint.remembers?.isCarried && (rotated || (from === 0 && next > 0))) carried.keep(state);
+    if (isVoid || rotated || (from === 0 && next > 0)) {
+      carried.clear();
+      carried.add(0, state, state.ids());
+    }
     return state;
   }
 

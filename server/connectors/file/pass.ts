@@ -124,6 +124,7 @@ export class FilePass {
         sawEnd = await cursor.fill(batch, CHUNK_BYTES, msUntilQuiet(text) <= 0);
         if (!(await cursor.pass(batch))) break;
         batch.next = batch.sourceEnd = files.current.place.position;
+        batch.isOfRotated = true;
         if (batch.length > 0) yield this.finish(cursor);
         await setImmediate();
       }

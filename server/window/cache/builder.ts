@@ -107,10 +107,11 @@ export class ChunkBuilder {
   }
 
   private derive(batch: Batch, start: number, end: number): void {
+    if (start === end) return;
     const { derived, length } = this;
     const { computer, formulas, conditions, inputColumns } = derived;
-    computer.run(batch, this.state, start, end);
-    if (formulas.remembered.length > 0) this.isFirst.set(computer.isFirst.subarray(start, end), length);
+    for (const [from, to] of derived.compute(batch, this.state, start, end))
+      if (formulas.remembered.length > 0) this.isFirst.set(computer.isFirst.subarray(from, to), length + from - start);
     if (formulas.group) {
       for (let row = start; row < end; row++)
         this.group[length + row - start] = this.groups.idOf(batch.data, batch.groupStart[row]!, batch.groupEnd[row]!);

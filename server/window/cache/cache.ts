@@ -19,7 +19,6 @@ import {
   fillHoles,
   type MarkedStretch,
   readStretches,
-  rowAt,
   type Stretch,
   sourceChanged,
 } from './fill.ts';
@@ -272,7 +271,7 @@ export class ChunkCache {
       for await (const batch of this.read([{ partition, from, to: run.at(-1)!.to }], signal, feed.source)) {
         for (let start = 0; done < run.length; finish()) {
           const { to } = run[done]!;
-          const end = rowAt(batch, to);
+          const end = batch.rowAt(to);
           builder.add(batch, start, end);
           onRows?.(end - start);
           start = end;
@@ -317,7 +316,7 @@ export class ChunkCache {
       const changes = new Uint8Array(body?.layout.state.length ?? 0);
       if (!body || !unpack(body, 'state', changes)) {
         for await (const batch of this.read([{ partition, from: chunk.from, to: position }], signal))
-          derived.computer.run(batch, state, 0, rowAt(batch, position));
+          for (const _ of derived.compute(batch, state, 0, batch.rowAt(position)));
         state.takeChanged();
         break;
       }

@@ -1,8 +1,6 @@
 // Reads stretches of a source into chunks, in whichever thread.
 import type { ReadSettings } from '../../../shared/read-settings.ts';
-import { firstIndex } from '../../base/arithmetic.ts';
 import { failureOf, SidestreamError } from '../../base/errors.ts';
-import type { Batch } from '../../model/batch.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { Source } from '../../model/source.ts';
 import type { Input } from '../../model/watch/inputs.ts';
@@ -32,10 +30,6 @@ export interface MarkedStretch extends Stretch {
 
 export type OpenReading = (plan: Plan, read: ReadSettings, inputs: Input[]) => Promise<{ source: Source }>;
 
-/** The first row at or after a position. */
-export const rowAt = (batch: Batch, position: number): number =>
-  firstIndex(batch.length, (row) => batch.positionOf(row) >= position);
-
 export async function* readStretches(source: Source, stretches: MarkedStretch[], signal: AbortSignal) {
   const from = new Map(stretches.map(({ partition, from, mark }) => [partition, { position: from, mark }]));
   const until = new Map(stretches.map(({ partition, to }) => [partition, to]));
@@ -63,7 +57,7 @@ export async function fillHoles(
   for await (const batch of readStretches(source, holes, signal)) {
     const reading = readings.get(batch.partition)!;
     const { to, isLast, builder, reached } = reading;
-    const rows = rowAt(batch, to);
+    const rows = batch.rowAt(to);
     builder.add(batch, 0, rows);
     // The last record of a growing file may have been finished since its end was looked up.
     reading.reached = Math.max(reached, isLast ? batch.next : Math.min(batch.next, to));
