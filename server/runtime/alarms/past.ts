@@ -1,11 +1,12 @@
 // A `silent` watch that is added must know the keys that are dead already, and a pipeline that starts at its newest
-// readings the episodes that began before those. Workers say which watches lack their past, and history has it.
+// readings the episodes that began before those. A file that runs newest first has only a past.
+// Workers say which watches lack theirs, and history has it.
 
 import { once } from 'node:events';
 import { pause } from '../../base/backoff.ts';
 import type { Past, PastEpisode } from '../../model/watch/past.ts';
 import { isOutOfService } from '../../state/annotations.ts';
-import type { Task } from '../../window/queries/query.ts';
+import { parseReply, type Task } from '../../window/queries/query.ts';
 import type { WindowThread } from '../../window/thread.ts';
 import type { Prepared } from '../start/prepare.ts';
 import type { WorkerPool } from '../worker-pool.ts';
@@ -27,12 +28,10 @@ export async function recallPast(pool: WorkerPool, prepared: Prepared, windows: 
   async function recall(partitions: number[]): Promise<void> {
     const watches = [...new Set(partitions.flatMap((partition) => committed.episodes.get(partition)!.lackingPast!))];
     const query: Task = { kind: 'past', body: { last: PAST_READINGS, watches } };
-    for await (const json of windows.ask(query, signal)) {
-      const { revision, found }: Past = JSON.parse(json);
-      for (const each of found) each.episodes = each.episodes.filter(isInService);
-      for (const partition of partitions)
-        pool.tell(partition, { past: { revision, found: found.filter((each) => each.partition === partition) } });
-    }
+    const { revision, found } = await parseReply<Past>(windows.ask(query, signal));
+    for (const each of found) each.episodes = each.episodes.filter(isInService);
+    for (const partition of partitions)
+      pool.tell(partition, { past: { revision, found: found.filter((each) => each.partition === partition) } });
     await pause(COMMIT_MS, signal);
   }
 
