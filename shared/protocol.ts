@@ -1,6 +1,6 @@
 import type { RejectReason } from './read.ts';
 import type { Revision, RevisionChange } from './rule.ts';
-import type { PipelineInfo, Status, StoredPipeline, Totals } from './status.ts';
+import type { PipelineInfo, Status, StoredPipeline } from './status.ts';
 
 /** Ties the browser's work to the clock instead of to Kafka's rate. */
 export const FRAME_INTERVAL_MS = 100;
@@ -95,7 +95,6 @@ export interface LiveGroup {
   name: string;
   /** As `Newest.bands`. */
   newest: Reading[][];
-  rate: Totals | null;
   /** Of the live span. It is less than `whole` only if over `MAX_LIVE_GROUPS` came at once, and `none` if as many are chosen. */
   known: 'whole' | 'since-chosen' | 'none';
 }

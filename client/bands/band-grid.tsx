@@ -30,6 +30,7 @@ export function BandGrid({ isPaused, caption, chart, figures, readings }: Props)
   const { rule, info, lacksValues } = usePipeline();
   const [share, move] = useState<number | null>(null);
   const count = rule.bands.length;
+  const untaken = info.hasProcessFunction ? 'to the process function' : 'only shown';
   return (
     <div className="bands" data-count={count}>
       <Caption isPaused={isPaused}>{lacksValues ? NO_VALUES : caption}</Caption>
@@ -51,7 +52,7 @@ export function BandGrid({ isPaused, caption, chart, figures, readings }: Props)
                   <span aria-hidden="true">{bandSymbol(band, count)} </span>
                   {name}
                 </h2>
-                <span className="pill muted">{outputs[0] ? roleText(outputs[0]) : 'only watched'}</span>
+                <span className="pill muted">{outputs[0] ? roleText(outputs[0]) : untaken}</span>
                 <span className="band-sinks muted clipped" title={sinks}>
                   {sinks && `→ ${sinks}`}
                 </span>
@@ -72,13 +73,12 @@ interface FiguresProps {
   totals: Totals | undefined;
   /** The readings that `totals` counts, if they can be asked for again. */
   window: WindowSpec | undefined;
-  /** Follows the share. */
-  remark: string;
   isPartial?: boolean;
 }
 
-export function BandFigures({ band, totals, window, remark, isPartial }: FiguresProps) {
+export function BandFigures({ band, totals, window, isPartial }: FiguresProps) {
   const { info, isReadable } = usePipeline();
+  const remark = isPartial ? 'of the part read' : 'of this range';
   const count = totals && (totals.bands[band] ?? 0);
   return (
     <div className="band-figures compact">

@@ -1,5 +1,5 @@
 import { useCallback, useMemo } from 'react';
-import { formatCount, formatRate } from '../../shared/format.ts';
+import { formatCount } from '../../shared/format.ts';
 import { LIVE_SPAN_MS, MAX_LIVE_GROUPS, type Reading } from '../../shared/protocol.ts';
 import { DEFAULT_WINDOW_READINGS } from '../../shared/read-defaults.ts';
 import type { Status, Totals } from '../../shared/status.ts';
@@ -21,7 +21,7 @@ import { isDown } from '../pipeline/state-label.ts';
 import { ReadingsTable } from '../records/readings-table.tsx';
 import { useDraft } from '../rule/use-draft.ts';
 import { pinnedWindow } from '../window/download-button.tsx';
-import { useWindow, type WindowAnswer } from '../window/use-window.ts';
+import { useWindow } from '../window/use-window.ts';
 import { alarmedSelector, densityNote } from './alarmed-keys.ts';
 import { BandFigures, BandGrid } from './band-grid.tsx';
 
@@ -43,7 +43,6 @@ const GROUP_NOTES = {
 const selectGroupNote = ({ view }: LiveStore) => GROUP_NOTES[view.group?.known ?? 'whole'];
 const selectIsCapped = ({ view }: LiveStore) =>
   (view.status.rate?.in ?? 0) * (LIVE_SPAN_MS / 1000) > DEFAULT_WINDOW_READINGS;
-const selectRate = ({ view }: LiveStore) => (view.group ?? view.status).rate;
 
 interface Props {
   store: LiveStore;
@@ -55,7 +54,7 @@ interface Props {
 /** The last minute, on arrival time. */
 export function LiveBands({ store, isStill, isPaused }: Props) {
   const { view } = useView();
-  const { rule, group, keyColours } = usePipeline();
+  const { rule, group, keyColours, isUp, isCounted, isReadable } = usePipeline();
   const only = useMemo(() => (view.keys.length ? new Set(view.keys) : null), [view.keys]);
   const selectOutline = useMemo(() => {
     const select = outlineSelector(only);
@@ -74,7 +73,8 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
   const time = useMemo((): Range => (isStill ? [store.now - LIVE_SPAN_MS, store.now] : AGES), [isStill, store]);
   const groupNote = useLive(store, selectGroupNote);
   const isCapped = useLive(store, selectIsCapped, TEXT_INTERVAL_MS);
-  const totals = useWindow<WindowTotals>('totals');
+  const answer = useWindow<WindowTotals>('totals');
+  const totals = answer.data ?? (isCounted && isUp && !isReadable ? NO_READINGS : undefined);
 
   const sample = only
     ? 'Too fast to draw each reading: the dots are a sample. Choose a range of the past to see them all.'
@@ -93,7 +93,7 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
     <BandGrid
       isPaused={isPaused}
       caption={caption.filter(Boolean).join(' ')}
-      figures={(band) => <LiveFigures store={store} band={rule.bands[band]!} answer={totals} hasRate={!only} />}
+      figures={(band) => <BandFigures band={rule.bands[band]!} totals={totals} window={pinnedWindow(answer)} />}
       readings={(band) => <LiveReadings {...{ store, band, only }} isSample={outline.sampled && !only} />}
       chart={(band, cursor) => {
         const isFilled = band === null ? outline.filled.includes(true) : outline.filled[band];
@@ -131,26 +131,6 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
       }}
     />
   );
-}
-
-interface FiguresProps {
-  store: LiveStore;
-  band: string;
-  answer: WindowAnswer<WindowTotals>;
-  /** There is none for chosen keys. */
-  hasRate: boolean;
-}
-
-/** Of the readings that the histogram and the preview cover. */
-function LiveFigures({ store, band, answer, hasRate }: FiguresProps) {
-  const rate = useLive(store, selectRate, TEXT_INTERVAL_MS);
-  const { isUp, isCounted, isReadable } = usePipeline();
-  const totals = answer.data ?? (isCounted && isUp && !isReadable ? NO_READINGS : undefined);
-  const remark = [
-    totals && `of ${formatCount(totals.in - totals.rejected)}`,
-    hasRate && `· ${formatRate(isUp && rate ? (rate.bands[band] ?? 0) : null)}`,
-  ];
-  return <BandFigures {...{ band, totals }} window={pinnedWindow(answer)} remark={remark.filter(Boolean).join(' ')} />;
 }
 
 interface ReadingsProps {

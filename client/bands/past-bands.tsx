@@ -3,7 +3,7 @@ import { formatDuration } from '../../shared/format.ts';
 import { NEWEST_COUNT, type Reading } from '../../shared/protocol.ts';
 import type { Chart, EpisodePage, EpisodeRow } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
-import { type Arrivals, episodeAt, episodeBoxes, PastLayer } from '../charts/past-layer.tsx';
+import { type Arrivals, episodeAt, episodeBoxes, hasBars, PastLayer } from '../charts/past-layer.tsx';
 import type { Plot } from '../charts/plot.ts';
 import { DensityReadout, PastReadout } from '../charts/readout.tsx';
 import { clamp, type Range } from '../charts/scale.ts';
@@ -87,6 +87,7 @@ export function PastBands({ isPaused, live }: Props) {
   const fleet = useFleet(shown, values, episodes, size.columns);
   const lines = fleet?.lines ?? chart?.series ?? [];
 
+  const endsNow = !!live?.spanMs && Math.abs(live.store.now - (chart?.covered.to ?? 0)) < live.spanMs / 4;
   const episodeEdge = watched === 0 ? 'top' : 'bottom';
   const zoomToEpisode = (marked: EpisodeRow[]) => (x: number, y: number, plot: Plot) => {
     const episode = episodeAt(episodeBoxes(marked, plot, episodeEdge, !!fleet), x, y);
@@ -109,10 +110,12 @@ export function PastBands({ isPaused, live }: Props) {
       caption={
         <>
           {live && `The ${live.spanMs ? `last ${formatDuration(live.spanMs)}` : 'newest readings'}, live. `}
-          <WindowNote answer={shown}>
+          <WindowNote answer={shown} omitsTimes={endsNow}>
             {fleet && `${fleet.note} `}
             {breaksOf(values).length > 0 && `${SQUEEZED_NOTE} `}
-            Drag to zoom{episodes.length > 0 && ', or click a marked alarm'}.
+            {episodes.length > 0 &&
+              `${hasBars(episodes, !!fleet) ? 'Bars' : 'Shaded times'} are alarms; click one to see it. `}
+            Drag to zoom.
           </WindowNote>
         </>
       }
@@ -121,7 +124,6 @@ export function PastBands({ isPaused, live }: Props) {
           band={rule.bands[band]!}
           totals={chart?.totals}
           window={pinnedWindow(shown)}
-          remark={isPartial ? 'of the part read' : 'of this range'}
           isPartial={isPartial}
         />
       )}

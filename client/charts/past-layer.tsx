@@ -26,6 +26,10 @@ interface EpisodeBox {
   lane: string | null;
 }
 
+/** Whether episodes are bars along an edge, and do not shade the whole height. */
+export const hasBars = (episodes: EpisodeRow[], isFleet: boolean) =>
+  isFleet || episodes.some(({ key }) => key !== episodes[0]!.key);
+
 /**
  * One key's episodes shade the whole height. Those of several would overlap until all was shaded, so each key gets
  * a lane, along the edge that the watched band leaves free; too many keys share one. Over a density even one key gets
@@ -38,7 +42,7 @@ export function episodeBoxes(
   isFleet: boolean,
 ): EpisodeBox[] {
   const keys = [...new Set(episodes.map(({ key }) => key))].sort();
-  const hasLanes = (keys.length > 1 || isFleet) && keys.length <= KEY_COLOUR_COUNT;
+  const hasLanes = hasBars(episodes, isFleet) && keys.length <= KEY_COLOUR_COUNT;
   const height = hasLanes ? LANE_PIXELS - 2 : keys.length > 1 ? 2 * LANE_PIXELS : plot.height;
   return episodes.map((episode) => {
     const x = xOf(plot, episode.start);

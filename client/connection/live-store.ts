@@ -78,7 +78,7 @@ export class LiveStore {
 
   /** A copy with no readings, to stand in until those of another group have come. */
   blank(): LiveStore {
-    const view = { ...this.view, steps: [], group: { name: '', newest: [], rate: null, known: 'whole' } };
+    const view = { ...this.view, steps: [], group: { name: '', newest: [], known: 'whole' } };
     return Object.assign(this.frozen(), { view, ticks: [], isBlank: true });
   }
 

@@ -9,12 +9,12 @@ import { usePipeline } from '../pipeline/context.ts';
 
 function CrashNotice({ crash: { resumedAt, audit, failure } }: { crash: Crash }) {
   if (failure) return <DockedFailure title="The topics were not compared." message={failure} />;
+  // While the worker is down, the pipeline's own notice says why.
+  if (!resumedAt) return null;
   if (!audit) {
     return (
-      <DockedNotice isAlert tone="caution" title="A worker was killed with a transaction open.">
-        {resumedAt
-          ? 'A new one has aborted that transaction and is catching up. Then the topics are compared.'
-          : 'Readers never see what it had not committed. New readings wait in the source topic.'}
+      <DockedNotice isAlert tone="caution" title="A new worker has aborted the open transaction.">
+        It is catching up. Then the topics are compared.
       </DockedNotice>
     );
   }

@@ -42,7 +42,7 @@ export function Episodes() {
           {page ? formatCountOf(page.count, 'alarm') : 'Alarms'}
           {!drafted.watch && (
             <>
-              , if <BandName band={drafted.bands.length - 1} /> were watched
+              , if set on <BandName band={drafted.bands.length - 1} />
             </>
           )}
           {!!page?.count &&

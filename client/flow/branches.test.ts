@@ -22,6 +22,15 @@ test('every output is a branch, and so is whatever no output takes', () => {
     'low: only shown in this page',
     'rejected: records that cannot be read',
   ]);
+  expect(branchesOf({ ...info, hasProcessFunction: true }, BANDS)[2]!.route).toBe('goes to the process function');
+});
+
+test('an output of several bands names them', () => {
+  const info = pipeline(output('odd', ['low', 'high'], []), output('all', ['low', 'fine', 'high', 'rejected'], []));
+  expect(branchesOf(info, ['low', 'fine', 'high']).slice(0, 2)).toMatchObject([
+    { route: 'side output of low, high → this page only' },
+    { route: 'side output of all readings → this page only' },
+  ]);
 });
 
 test('with a condition, what reaches no output is one branch', () => {

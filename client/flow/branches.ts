@@ -14,13 +14,20 @@ export interface Branch {
   kind: 'output' | 'band' | 'rejected' | 'rest';
 }
 
-export const routeText = (output: OutputInfo) =>
-  `${roleText(output)}${output.takes.length ? '' : ' of the process function'} → ${sinksText([output]) || 'this page only'}`;
+/** What feeds an output. One that takes a single band has that band's colour and symbol instead. */
+function feedText({ takes }: OutputInfo, bands: string[]): string {
+  if (takes.length === 0) return ' of the process function';
+  if (takes.length === 1) return '';
+  return ` of ${bands.every((band) => takes.includes(band)) ? 'all readings' : takes.join(', ')}`;
+}
+
+const routeText = (output: OutputInfo, bands: string[]) =>
+  `${roleText(output)}${feedText(output, bands)} → ${sinksText([output]) || 'this page only'}`;
 
 export const isRejected = ({ takes }: Branch) => takes.join() === 'rejected';
 
 /** The main output comes first, and rejected records last. They depend on no count, so the strip keeps its height. */
-export function branchesOf({ outputs }: PipelineInfo, bands: string[]): Branch[] {
+export function branchesOf({ outputs, hasProcessFunction }: PipelineInfo, bands: string[]): Branch[] {
   const branch = (kind: Branch['kind'], name: string, takes: string[], route: string): Branch => ({
     id: `${kind} ${name}`,
     name,
@@ -29,14 +36,13 @@ export function branchesOf({ outputs }: PipelineInfo, bands: string[]): Branch[]
     kind,
   });
   const isTaken = (name: string) => outputs.some(({ takes }) => takes.includes(name));
+  const untaken = hasProcessFunction ? 'goes to the process function' : 'only shown in this page';
   const all = outputs
     .toSorted((a, b) => +b.main - +a.main)
-    .map((output) => branch('output', output.name, output.takes, routeText(output)));
+    .map((output) => branch('output', output.name, output.takes, routeText(output, bands)));
   if (outputs.some(({ where }) => where !== undefined))
     all.push(branch('rest', 'No output', [], 'stays in the source'));
-  else
-    for (const band of bands.toReversed())
-      if (!isTaken(band)) all.push(branch('band', band, [band], 'only shown in this page'));
+  else for (const band of bands.toReversed()) if (!isTaken(band)) all.push(branch('band', band, [band], untaken));
   if (!all.some(isRejected)) all.push(branch('rejected', 'rejected', ['rejected'], 'records that cannot be read'));
   return all.sort((a, b) => +isRejected(a) - +isRejected(b));
 }

@@ -1,5 +1,5 @@
 import './flow.css';
-import { formatCount, formatRate, formatShare } from '../../shared/format.ts';
+import { formatCount, formatCountOf, formatRate, formatShare } from '../../shared/format.ts';
 import type { PipelineInfo, Status } from '../../shared/status.ts';
 import { watchesOf } from '../../shared/watch.ts';
 import type { Preview } from '../../shared/window.ts';
@@ -55,7 +55,7 @@ export function FlowStrip({ store, rule, isConnected, isPaused, draft }: Props) 
     <section className="card flow" aria-label="Flow">
       <div className="flow-source">
         <button type="button" className="flow-details" onClick={() => show({ kind: 'flow' })}>
-          <b className="clipped">
+          <b className="clipped" title={info.source.name}>
             {info.source.label} {info.source.name}
           </b>{' '}
           <span className="small muted">
@@ -92,7 +92,7 @@ export function FlowStrip({ store, rule, isConnected, isPaused, draft }: Props) 
                 <span aria-hidden="true">{row.symbol}</span>
                 {row.name}
               </b>
-              <span className={`flow-route clipped ${stuck ? 'caution' : 'muted'}`}>
+              <span className={`flow-route clipped ${stuck ? 'caution' : 'muted'}`} title={row.route}>
                 {stuck && `stuck, ${formatCount(stuck.waiting)} waiting · `}
                 {row.route}
               </span>
@@ -138,9 +138,8 @@ function ruleRemark({ hasProcessFunction }: PipelineInfo, rule: LiveRule | null)
   if (!rule) return 'not started yet';
   const watches = watchesOf(rule).length;
   return [
-    `revision ${rule.revision}`,
-    watches > 0 && `${watches} ${watches === 1 ? 'watch' : 'watches'}`,
-    hasProcessFunction && 'process function',
+    hasProcessFunction ? 'process function' : `revision ${rule.revision}`,
+    watches > 0 && formatCountOf(watches, 'alarm rule'),
   ]
     .filter(Boolean)
     .join(' · ');

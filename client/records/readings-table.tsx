@@ -1,6 +1,6 @@
 import './readings-table.css';
 import { memo, useState } from 'react';
-import { formatCount, formatRow, formatValues } from '../../shared/format.ts';
+import { formatRow, formatValues } from '../../shared/format.ts';
 import type { Reading } from '../../shared/protocol.ts';
 import { useFrozen } from '../hooks/use-frozen.ts';
 import { usePipeline } from '../pipeline/context.ts';
@@ -22,13 +22,12 @@ interface Props {
 export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = true, band }: Props) {
   const show = useShowDetail();
   const zone = useZone();
-  const { source, read } = usePipeline().info;
+  const { read } = usePipeline().info;
   const [isPointedAt, setPointedAt] = useState(false);
   const [isFocused, setFocused] = useState(false);
   // Frozen under the pointer or the focus, so that a click opens the intended row.
   const shown = useFrozen(readings, isPointedAt || isFocused);
   const values = formatValues(shown.map(({ value }) => value));
-  const { position, isPartitioned } = source;
   const hasKeys = read.key !== null || shown.some(({ key }) => key);
   return (
     <div className="readings" onPointerEnter={() => setPointedAt(true)} onPointerLeave={() => setPointedAt(false)}>
@@ -45,9 +44,6 @@ export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = t
             <th className="number" style={{ width: `${Math.max(10, ...values.map(({ length }) => length + 3))}ch` }}>
               {read.unit || 'Value'}
             </th>
-            {isTimed && (
-              <th className="number readings-origin">{isPartitioned ? `Partition / ${position}` : position}</th>
-            )}
           </tr>
         </thead>
         <tbody>
@@ -72,9 +68,6 @@ export const ReadingsTable = memo(function ReadingsTable({ readings, isTimed = t
                 <td className="number">
                   <b>{values[row]}</b>
                 </td>
-                {isTimed && (
-                  <td className="number muted readings-origin">{`${isPartitioned ? `${reading.partition} / ` : ''}${formatCount(reading.offset)}`}</td>
-                )}
               </tr>
             );
           })}

@@ -82,13 +82,19 @@ function Row({ name, was, is }: { name: ReactNode; was?: string | false; is: Rea
   );
 }
 
+/** An hour's readings lie a little less than an hour apart, and should read as an hour. */
+function roughDuration(ms: number): string {
+  const step = ms >= 600_000 ? 60_000 : ms >= 10_000 ? 1000 : 1;
+  return formatDuration(Math.round(ms / step) * step);
+}
+
 function coverageText({ readings, from, to, timed }: Coverage, isNewest: boolean, group: string | null): string {
-  const span = timed && from !== null && to !== null ? ` (${formatDuration(to - from)})` : '';
+  const span = timed && from !== null && to !== null ? ` (${roughDuration(to - from)})` : '';
   return `On ${isNewest ? 'the last ' : ''}${formatCountOf(readings, 'reading')}${group === null ? '' : ` of ${groupText(group)}`}${span}`;
 }
 
-function MovedRow({ moved }: { moved: MovedKeys | false | undefined }) {
-  const { rows = [], total = 0 } = moved || {};
+function MovedRow({ moved }: { moved: MovedKeys | undefined }) {
+  const { rows = [], total = 0 } = moved ?? {};
   const named = rows.map(({ key, changed }) => `${keyText(key)} (${formatCount(changed)})`).join(', ');
   const others = total > rows.length ? ` and ${formatCountOf(total - rows.length, 'other key')}` : '';
   return (
@@ -132,11 +138,11 @@ function AlarmRows({ preview, compares, watches }: Pick<Comparison, 'preview' | 
   return (
     <>
       <Row
-        name={<span className="clipped">Alarms{isSupposed && `, if ${bands.at(-1)} were watched`}</span>}
+        name={<span className="clipped">{isSupposed ? `Alarms, if set on ${bands.at(-1)}` : 'Alarms raised'}</span>}
         was={compares && preview && formatCount(was?.count)}
         is={formatCount(is?.count)}
       />
-      <Row name="Longest" was={compares && preview && longest(was)} is={longest(is)} />
+      <Row name="Longest alarm" was={compares && preview && longest(was)} is={longest(is)} />
     </>
   );
 }
@@ -173,17 +179,17 @@ export function PreviewSummary({ preview, compares, watches, hasKeys, moved, isR
           />
         ))}
         <OutputRows preview={preview} compares={compares} />
-        {rule.bands.length > 1 && (
-          <>
-            <Row
-              name="Would change side"
-              is={before ? <span className="drafted">{formatCount(preview.changed)}</span> : UNKNOWN}
-            />
-            {hasKeys && <MovedRow moved={before && moved} />}
-            <AlarmRows {...{ preview, compares, watches }} />
-          </>
-        )}
+        {rule.bands.length > 1 && <AlarmRows {...{ preview, compares, watches }} />}
       </dl>
+      {rule.bands.length > 1 && (
+        <div className="preview-change" data-compares={compares}>
+          <dl>
+            <Row name="Would change side" is={<span className="drafted">{formatCount(preview?.changed)}</span>} />
+            {hasKeys && <MovedRow moved={moved} />}
+          </dl>
+          <p className="clipped">Drag the line to try another threshold.</p>
+        </div>
+      )}
     </section>
   );
 }

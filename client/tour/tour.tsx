@@ -60,6 +60,9 @@ function TourCard({ onClose }: { onClose(): void }) {
       </p>
       <div className="row">
         {action}
+        <Button aria-disabled={index === 0} onClick={() => setIndex(Math.max(index - 1, 0))}>
+          Back
+        </Button>
         <Button ref={next} className="primary" onClick={isLast ? onClose : () => setIndex(index + 1)}>
           {isLast ? 'Done' : 'Next'}
         </Button>

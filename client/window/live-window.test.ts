@@ -19,6 +19,7 @@ const YOUNG = paceOf(100, 10 * SECOND, { lastsMs: 30 * SECOND });
 test.each([
   ['six fast sensors', SENSORS, full(1440), AS_ARRIVED],
   ['sensors whose pipeline has just started', SENSORS, { readings: 86_400, reach: 0.1 }, newest(MINUTE)],
+  ['sensors whose backlog is about to leave', SENSORS, { ...full(87_800), beginsWithBacklog: true }, newest(MINUTE)],
   ['sensors that have stopped', SENSORS, { readings: 0, reach: 0 }, newest(MINUTE)],
   ['a reading every 10 s', paceOf(6, 10 * SECOND), full(36), { spanMs: 5 * MINUTE }],
   ['300 devices, once a minute', paceOf(300, MINUTE), full(300), { spanMs: HOUR }],
@@ -49,5 +50,6 @@ test('a backlog at the beginning of the minute does not fill it', () => {
   expect(minuteOf([tick(60, 900, true), tick(30, 5, false), tick(1, 5, true)], NOW)).toEqual({
     readings: 910,
     reach: 0.5,
+    beginsWithBacklog: true,
   });
 });

@@ -22,12 +22,14 @@ export interface Minute {
   readings: number;
   /** How far back they reach, as a share of the minute. A backlog at its beginning does not count. */
   reach: number;
+  /** Its first readings are a backlog, which may be hours long, and later ones are not. */
+  beginsWithBacklog?: boolean;
 }
 
 export function minuteOf(ticks: Tick[], now: number): Minute {
   const readings = ticks.flatMap(({ bands }) => bands).reduce((sum, envelope) => sum + (envelope?.count ?? 0), 0);
   const first = ticks.find(({ catchingUp }) => !catchingUp) ?? ticks[0];
-  return { readings, reach: first ? (now - first.at) / LIVE_SPAN_MS : 0 };
+  return { readings, reach: first ? (now - first.at) / LIVE_SPAN_MS : 0, beginsWithBacklog: first !== ticks[0] };
 }
 
 const AS_ARRIVED: WindowSpec = { live: true };
@@ -43,7 +45,9 @@ export function liveWindow({ intervalMs, covered }: Pace, minute: Minute, now: n
   const { from, to, readings } = covered;
   if (from === null || to === null) return AS_ARRIVED;
   if (!intervalMs || to - from <= LIVE_SPAN_MS) return minute.readings > 0 ? AS_ARRIVED : newest();
-  const isFull = minute.reach >= (previous?.live ? REACH.kept : REACH.wanted);
+  const isFull = previous?.live
+    ? minute.reach >= REACH.kept
+    : minute.reach >= REACH.wanted && !minute.beginsWithBacklog;
   const fastRate = FAST_RATE * (previous?.spanMs ? 1.2 : 1);
 
   // The times of a replay say nothing of how fast it arrives.

@@ -22,11 +22,13 @@ export function ReadSoFar({ progress }: { progress: WindowProgress | undefined }
 
 interface Props {
   answer: WindowAnswer<{ covered: Coverage }>;
+  /** The range is named already, as "the last hour" is. */
+  omitsTimes?: boolean;
   children?: ReactNode;
 }
 
 /** Which readings an answer covers, or how far the reading of them has come. */
-export function WindowNote({ answer: { data, window, error, progress, isCurrent }, children }: Props) {
+export function WindowNote({ answer: { data, window, error, progress, isCurrent }, omitsTimes, children }: Props) {
   const { isReadable, info } = usePipeline();
   const zone = useZone();
   if (!isReadable && !isCurrent) return 'There is nothing to read just now.';
@@ -41,7 +43,7 @@ export function WindowNote({ answer: { data, window, error, progress, isCurrent 
       </span>
     );
   const span =
-    from === null || to === null
+    omitsTimes || from === null || to === null
       ? ''
       : timed
         ? ` from ${zone.dateTime(from)} to ${zone.dateTime(to)} ${zone.name}`

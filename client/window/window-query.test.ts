@@ -50,6 +50,20 @@ test('of the questions asked during a request only the latest is sent, about the
   requests[2].answer('late');
 });
 
+test('figures that stand side by side are read again about the same readings', async () => {
+  const { requests } = queryOf();
+  const [window, report] = [{ live: true }, vi.fn()];
+  const queries = ['totals', 'preview'].map((path) => new WindowQuery('a', path, window, report));
+  for (const query of queries) query.ask({ details: {}, version: 'first' });
+  for (const request of requests.splice(0)) request.answer('old');
+  for (const query of queries) query.ask({ details: {}, version: 'second' });
+  await expect.poll(() => requests).toHaveLength(1);
+  expect(requests[0].body.pin).toBeUndefined();
+  requests[0].answer('new');
+  await expect.poll(() => requests[1]?.body.pin).toBe('new');
+  for (const query of queries) query.close();
+});
+
 test('a slow first read shows parts as it grows, and a later one leaves the whole on show', async () => {
   vi.useFakeTimers();
   const { query, requests, shown, progress } = queryOf(true);

@@ -7,6 +7,11 @@ const RETRY_MS = 3000;
 /** The next partial answer is asked for once this many times as much has been read. */
 const PARTIAL_GROWTH = 3;
 
+/** The answers that the page shows side by side. */
+const FIGURES = ['chart', 'totals', 'distribution', 'preview'];
+/** By window: the newest version that one of those has asked for, and the pin of its answer. */
+const sharedPins = new WeakMap<WindowSpec, { version: string; pin: Promise<string | undefined> }>();
+
 interface Question {
   /** What is asked besides the window, such as a draft or a page of keys. */
   details: object;
@@ -89,8 +94,15 @@ export class WindowQuery<T extends { covered: Coverage }> {
         await this.showPartial((this.waiting ?? question).details, progress, ended);
     };
     try {
-      const body = { ...this.window, pin, ...details };
-      const data = await callWithProgress<T>(this.pipeline, this.path, { body, signal, onProgress });
+      const read = (pin?: string) =>
+        callWithProgress<T>(this.pipeline, this.path, {
+          body: { ...this.window, pin, ...details },
+          signal,
+          onProgress,
+        });
+      // A first read waits for no other, since it shows its progress.
+      const isShared = !pin && this.pinned && FIGURES.includes(this.path) && !('pin' in details);
+      const data = await (isShared ? this.readShared(version, read) : read(pin));
       this.pinned = { version, pin: data.covered.pin };
       return { data, details, window: this.window };
     } catch (error) {
@@ -102,6 +114,15 @@ export class WindowQuery<T extends { covered: Coverage }> {
       const restMs = REST_FACTOR * (performance.now() - startedAt);
       if (!pin && !signal.aborted) this.rest = setTimeout(() => this.report({ isResting: false }), restMs);
     }
+  }
+
+  /** The first to ask for a version settles its readings, or a count over a chart would differ from the preview's. */
+  private async readShared(version: string, read: (pin?: string) => Promise<T>): Promise<T> {
+    const shared = sharedPins.get(this.window);
+    if (shared?.version === version) return read(await shared.pin);
+    const answer = read();
+    sharedPins.set(this.window, { version, pin: answer.then(({ covered }) => covered.pin).catch(() => undefined) });
+    return answer;
   }
 
   private async showPartial(details: object, { readings }: WindowProgress, signal: AbortSignal): Promise<void> {

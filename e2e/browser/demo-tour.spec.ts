@@ -13,12 +13,15 @@ test('the tour explains the demo while the page stays usable, and can be skipped
   await page.keyboard.press('Enter');
   await expect(tour).toContainText('0 records rejected');
   await page.keyboard.press('Shift+Tab');
+  await page.keyboard.press('Shift+Tab');
   await page.keyboard.press('Enter');
   await expect(tour).toContainText('1 record rejected');
   expect(await page.evaluate(() => scrollY)).toBe(0);
   await expectTidy(page, 'tour');
 
-  await button(tour, 'Next').click();
+  await button(tour, 'Back').click();
+  await expect(tour).toContainText('1 of 3');
+  await button(tour, 'Next').click({ clickCount: 2 });
   await expect(panel(page, 'Rule')).toHaveAttribute('data-toured');
   await thresholdField(page).fill('33');
   await button(page, /^Apply/).click();

@@ -81,7 +81,7 @@ test('the sentence chooses a group, and all of the page follows it', async ({ pa
   await expect(page.getByRole('dialog')).toContainText(/Grouppump.*this group's own threshold 80/);
   await closeDialog(page);
   await choose(page, 'Alarm list');
-  await expect(page.getByRole('dialog')).toContainText('2 alarms, if high were watched');
+  await expect(page.getByRole('dialog')).toContainText('2 alarms, if set on high');
   await closeDialog(page);
   await choose(page, 'Keys');
   await expect(rowsOf(page.getByRole('dialog')).getByRole('rowheader')).toHaveText(['p-0', 'p-1']);

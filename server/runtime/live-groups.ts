@@ -60,7 +60,7 @@ export class LiveGroups {
     }
     const { view, since = this.leftOutAt } = this.views.get(name) ?? {};
     const known = since < now - LIVE_SPAN_MS ? 'whole' : this.chosen.includes(name) ? 'since-chosen' : 'none';
-    return { name, newest: view?.newest.bands ?? [], rate: view?.rate() ?? null, known };
+    return { name, newest: view?.newest.bands ?? [], known };
   }
 
   chooseElsewhere(name: string): void {

@@ -109,7 +109,7 @@ export class Pipeline {
 
   /** The group is kept apart for as long as this is asked again and again. */
   chooseGroup(name: string): LiveGroup {
-    return this.pool?.groups.choose(name) ?? { name, newest: [], rate: null, known: 'whole' };
+    return this.pool?.groups.choose(name) ?? { name, newest: [], known: 'whole' };
   }
 
   history(): History {

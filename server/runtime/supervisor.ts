@@ -24,7 +24,7 @@ const STUCK: Problem = {
 
 const KILLED: Problem = {
   code: 'worker_crashed',
-  message: 'A worker was killed on request. A new one follows shortly.',
+  message: 'A worker was killed with a transaction open. Readers never see what it had not committed.',
 };
 
 export interface SupervisorHost {

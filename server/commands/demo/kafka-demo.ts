@@ -90,6 +90,7 @@ export class KafkaDemo implements Demo {
         this.note({ audit: await audit(cluster, comparison, signal) });
       });
     } catch (error) {
+      if (this.stopped.aborted) throw notNow('The demo was stopped.');
       throw signal.aborted ? notNow('The pipeline took too long to recover.') : error;
     }
   }
