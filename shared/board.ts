@@ -48,7 +48,7 @@ export const trendsSchema = windowSchema.extend({
   lines: z
     .array(
       z.strictObject({
-        key: z.string(),
+        key: z.string().nullable().describe('Null for the least and greatest of all keys'),
         watch: z.string().nullable().describe("Null for a rule's one watch, if it has no name"),
         from: z.number().optional().describe("Where this line begins, if not at the window's first reading"),
         to: z.number().optional().describe('Where it ends, if not at the last'),

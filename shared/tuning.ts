@@ -30,6 +30,13 @@ export const incidentsSchema = z
   .max(MAX_INCIDENTS, `Give at most ${MAX_INCIDENTS} incidents`)
   .refine((all) => JSON.stringify(all).length <= MAX_INCIDENTS_TEXT, 'The keys and notes are too long. Shorten them');
 
+/** `PATCH incidents`. Incidents with the same times and key are one. */
+export const incidentChangesSchema = z.strictObject({
+  add: incidentsSchema.optional(),
+  remove: incidentsSchema.optional(),
+});
+export type IncidentChanges = z.infer<typeof incidentChangesSchema>;
+
 /** The query string of `POST incidents/read`. */
 export const incidentFileSchema = z.strictObject({ series: z.string().optional() });
 

@@ -7,7 +7,7 @@ import { Notice } from '../controls/notice.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { BandName } from '../pipeline/labels.tsx';
 import { useDraft } from '../rule/use-draft.ts';
-import { watchText } from '../watches/watch-text.ts';
+import { watchText } from '../../shared/watch-text.ts';
 import { DownloadButton, pinnedWindow } from '../window/download-button.tsx';
 import { useWindow } from '../window/use-window.ts';
 import { WindowNote } from '../window/window-note.tsx';

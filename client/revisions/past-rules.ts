@@ -6,7 +6,7 @@ import type { LiveRule } from '../connection/own-keys.ts';
 import { RuleDraft } from '../rule/rule-draft.ts';
 import { differenceText, thresholdText } from '../rule/rule-text.ts';
 import { changedSettings, groupCount, type Settings, valueIn } from '../rule/settings.ts';
-import { watchText } from '../watches/watch-text.ts';
+import { watchText } from '../../shared/watch-text.ts';
 
 /** A key is looked up when it is asked for, so that no revision has to be put together whole. */
 export function ruleAt(revisions: RevisionChange[], number: number): Settings {

@@ -5,7 +5,8 @@ import { useGroups } from '../groups/use-groups.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { groupText } from '../pipeline/labels.tsx';
 import { type ClauseProps, fieldOf } from './clause.tsx';
-import { clearingValue, deadbandFor, type GroupLimit } from './watch-form.ts';
+import { type GroupLimit } from './watch-form.ts';
+import { clearingValue, deadbandFor } from '../../shared/watch-text.ts';
 
 /** Other fields have none that is known. */
 function Unit({ form }: ClauseProps) {

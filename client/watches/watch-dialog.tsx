@@ -16,7 +16,7 @@ import { closesAlarms, type DraftedWatch, UNNAMED } from './watch-draft.ts';
 import { formOf } from './watch-form.ts';
 import { useWatchPreview, WatchPreview } from './watch-preview.tsx';
 import { WatchSentence } from './watch-sentence.tsx';
-import { watchText } from './watch-text.ts';
+import { watchText } from '../../shared/watch-text.ts';
 import { WatchList } from './watches.tsx';
 
 /** One watch to edit, or the list of all if there is no such watch. Closing it keeps the draft. */

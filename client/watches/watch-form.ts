@@ -4,6 +4,7 @@ import type { Field } from '../../shared/read-settings.ts';
 import { kindOf, severityOf } from '../../shared/watch.ts';
 import { hasSetting, type Severity, SHORT_NAME, SHORT_NAME_ADVICE, type WatchKind } from '../../shared/watch-kinds.ts';
 import type { Watch } from '../../shared/watch-schema.ts';
+import { periodText } from '../../shared/watch-text.ts';
 import { isInvalid, type Typed } from '../controls/typed.ts';
 
 export type GroupLimit = [group: string, limit: Typed<number>];
@@ -44,10 +45,6 @@ export const encode = (form: WatchForm): string =>
 
 export const decode = (text: string): WatchForm => JSON.parse(text);
 
-/** `1h30m` as `1 h 30 min`. */
-export const periodText = (duration: string) =>
-  duration.replace(/ ?(ms|[smhd]) ?/g, (_, unit) => ` ${unit === 'm' ? 'min' : unit} `).trim();
-
 const durationOf = (period: string) => period.replace(/min/g, 'm').replace(/ /g, '');
 
 export function parsePeriod(text: string): Typed<string> {
@@ -56,21 +53,6 @@ export function parsePeriod(text: string): Typed<string> {
     ? periodText(duration)
     : { text, problem: 'Write a number and a unit, such as 90 s, 1 h 30 min or 1.5 d.' };
 }
-
-function decimalsOf(value: number): number {
-  const [digits, exponent] = value.toExponential().split('e');
-  return Math.max(0, (digits!.split('.')[1]?.length ?? 0) - Number(exponent));
-}
-
-/** As on paper, where 54 - 53.9 is 0.1. */
-const sum = (a: number, b: number) => Number((a + b).toFixed(Math.min(Math.max(decimalsOf(a), decimalsOf(b)), 100)));
-
-export const clearingValue = (kind: WatchKind, limit: number, deadband: number) =>
-  sum(limit, kind === 'above' ? -deadband : deadband);
-
-/** Negative if the value is on the alarm's side of the limit. */
-export const deadbandFor = (kind: WatchKind, limit: number, clearing: number) =>
-  kind === 'above' ? sum(limit, -clearing) : sum(clearing, -limit);
 
 export function formOf(watch: Watch): WatchForm {
   const { name = '', band, above, below, when, silent, stuck, value, hold, deadband, unless } = watch;

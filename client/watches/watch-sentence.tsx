@@ -11,7 +11,7 @@ import { Choice, type ClauseProps, ExpressionInput, fieldOf } from './clause.tsx
 import { ClearingClause, LimitClause } from './limit-clauses.tsx';
 import { usualSettings } from './use-watches.ts';
 import { parsePeriod, type WatchForm, withKind } from './watch-form.ts';
-import { bandsText } from './watch-text.ts';
+import { bandsText } from '../../shared/watch-text.ts';
 
 const KINDS: [WatchKind, string][] = [
   ['band', 'is in'],

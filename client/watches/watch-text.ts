@@ -1,56 +1,9 @@
-// Watches in words.
-import { durationMs } from '../../shared/duration.ts';
-import { formatCountOf } from '../../shared/format.ts';
-import { kindOf, severityOf } from '../../shared/watch.ts';
+// Changes to watches in words.
+import { severityOf } from '../../shared/watch.ts';
 import type { Watch } from '../../shared/watch-schema.ts';
-import { clearingValue, periodText } from './watch-form.ts';
-
-const MAX_NAMED = 3;
+import { watchText } from '../../shared/watch-text.ts';
 
 export const nameText = (name: string | null | undefined) => name || 'the watch';
-
-export const bandsText = (bands: string[]) => bands.join(' or ');
-
-function limitsText(limit: NonNullable<Watch['above']>): string {
-  if (typeof limit === 'number') return String(limit);
-  const limits = Object.entries(limit).map(([group, value]) => `${value} (${group || 'no group'})`);
-  return limits.length > MAX_NAMED ? `the limits of ${formatCountOf(limits.length, 'group')}` : limits.join(' or ');
-}
-
-/** A field's name is never capitalised, as it must be written the same in expressions. */
-function testText(watch: Watch): string {
-  const { band = [], when, value } = watch;
-  const field = typeof value === 'number' ? `column ${value}` : value;
-  const kind = kindOf(watch);
-  if (kind === 'band') return `In ${bandsText([band].flat())}`;
-  if (kind === 'when') return `When ${when}`;
-  if (kind === 'silent') return 'No reading';
-  if (kind === 'stuck') return `The same ${field ?? 'value'}`;
-  return `${field ? `${field} ${kind}` : kind === 'above' ? 'Above' : 'Below'} ${limitsText(watch[kind]!)}`;
-}
-
-function clearingText(watch: Watch): string {
-  const { above, below, deadband } = watch;
-  const [limit, side] = [above ?? below, above === undefined ? 'above' : 'below'];
-  if (limit === undefined) return `clear ${deadband} outside`;
-  return typeof limit === 'number'
-    ? `clear ${side} ${clearingValue(kindOf(watch), limit, deadband)}`
-    : `clear ${deadband} ${side} the limit`;
-}
-
-/** Such as `Below 54 for 4 h; clear above 56`. */
-export function watchText(watch: Watch): string {
-  const { silent, stuck, hold, unless, deadband } = watch;
-  const period = silent ?? stuck ?? hold;
-  return [
-    testText(watch),
-    durationMs(period) > 0 && ` for ${periodText(period)}`,
-    unless !== undefined && `, unless ${unless}`,
-    deadband > 0 && `; ${clearingText(watch)}`,
-  ]
-    .filter(Boolean)
-    .join('');
-}
 
 const wholeText = (watch: Watch) => watchText(watch) + (severityOf(watch) === 'critical' ? '; critical' : '');
 

@@ -10,7 +10,8 @@ import { OutcomeNotice } from '../rule/outcome-notice.tsx';
 import { useDraft } from '../rule/use-draft.ts';
 import { useAddWatch, useOpenCount } from './use-watches.ts';
 import type { DraftedWatch } from './watch-draft.ts';
-import { nameText, watchText } from './watch-text.ts';
+import { nameText } from './watch-text.ts';
+import { watchText } from '../../shared/watch-text.ts';
 
 /** The card at the foot of the Alarms view. */
 export function Watches() {

@@ -20,8 +20,10 @@ export const pinnedWindow = ({ data, window }: Answer<{ covered: Coverage }>): W
 async function save(url: string, body: object, fileName: string, signal: AbortSignal): Promise<void> {
   const address = `${url}?${new URLSearchParams({ body: JSON.stringify(body) })}`;
   // Many chosen keys, or a draft of their thresholds, fit only in a POST, which a link cannot make.
-  if (address.length > MAX_URL_CHARS) saveFile(await (await send(url, { body, signal })).blob(), fileName);
-  else saveUrl(address, fileName);
+  if (address.length <= MAX_URL_CHARS) return saveUrl(address, fileName);
+  const reply = await send(url, { body, signal });
+  const [, named = fileName] = /filename="(.+?)"/.exec(reply.headers.get('content-disposition') ?? '') ?? [];
+  saveFile(await reply.blob(), named);
 }
 
 interface Props {

@@ -132,7 +132,8 @@ function listIn(json: object, { plan, series }: IncidentSource): unknown[] {
   if (found) return found[0]![1];
   if (lists.length === 0) throw refusal('The JSON has no list of incidents, such as [{"from": ..., "to": ...}].');
   const names = listOf(lists.map(([name]) => name));
-  throw refusal(`The file has a list for each of: ${names}. Say which with --series, or ?series= in the API.`);
+  const message = `The file has a list for each of: ${names}. Say which with --series, or ?series= in the API.`;
+  throw new SidestreamError('usage', 'series_unclear', message);
 }
 
 function jsonEntries(text: string, source: IncidentSource): Entry[] {

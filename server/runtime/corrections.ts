@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import type { CorrectionRequest, CorrectionStatus } from '../../shared/corrections.ts';
 import { formatCountOf } from '../../shared/format.ts';
 import { draftSchema } from '../../shared/rule.ts';
@@ -16,7 +17,7 @@ import type { WindowThread } from '../window/thread.ts';
 import type { Prepared } from './start/prepare.ts';
 import type { WorkerPool } from './worker-pool.ts';
 
-/** How soon an instance notices that it has gained or lost the work. */
+/** While a correction is unfinished: how soon an instance notices that it has gained or lost the work. */
 const LOOK_MS = 200;
 
 const sortKeys = (_name: string, value: unknown) =>
@@ -125,10 +126,11 @@ export class Corrections {
 
   private async work(): Promise<void> {
     const { ruleLog, signal } = this.prepared;
-    for (; !signal.aborted; await pause(LOOK_MS, signal)) {
+    while (!signal.aborted) {
       const next = [...ruleLog.corrections.values()].find(({ outcome }) => !outcome);
       // What could not be noted is found unfinished, and taken up again.
       if (next && this.hasTheWork) await this.write(next.correction).catch(() => {});
+      await (next ? pause(LOOK_MS, signal) : once(ruleLog, 'correction', { signal }).catch(() => {}));
     }
   }
 

@@ -6,12 +6,13 @@ import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { LiveGroup, PipelineView, Tick } from '../../shared/protocol.ts';
 import type { Revision, RevisionChange } from '../../shared/rule.ts';
 import type { PipelineInfo, Problem, Status, Totals } from '../../shared/status.ts';
-import type { Incident } from '../../shared/tuning.ts';
+import { type Incident, type IncidentChanges, incidentsSchema } from '../../shared/tuning.ts';
 import { retryTransient, untilAborted } from '../base/backoff.ts';
 import { failureOf, problemOf, SidestreamError } from '../base/errors.ts';
 import { type Log, logTo } from '../base/log.ts';
 import { Markers } from '../connectors/file/markers.ts';
 import { GeneratorControls } from '../connectors/generator/controls.ts';
+import { withIncidentChanges } from '../state/annotations.ts';
 import { labelOf, labelsOf } from '../detect/propose.ts';
 import { readSinceOf } from '../model/checkpoint.ts';
 import type { Plan } from '../model/plan.ts';
@@ -177,6 +178,15 @@ export class Pipeline {
   async saveIncidents(incidents: Incident[]): Promise<void> {
     this.ruleChanges();
     await this.prepared!.ruleLog.annotate([{ kind: 'incidents', incidents }]);
+  }
+
+  /** The log holds the changes and not their result, so those that others make at the same time are kept. */
+  async changeIncidents(changes: IncidentChanges): Promise<void> {
+    this.ruleChanges();
+    const refuseTooMany = () => incidentsSchema.parse(withIncidentChanges(this.incidents(), changes));
+    refuseTooMany();
+    await this.prepared!.ruleLog.annotate([{ kind: 'incidentChanges', changes }]);
+    refuseTooMany();
   }
 
   testOutput(output: string): Promise<TestReply> {

@@ -14,11 +14,11 @@ const withoutDefaults = (watch: Watch) => ({
   hold: watch.hold === '0s' ? undefined : watch.hold,
 });
 
-/** The `rule` of a pipeline file, without the settings that have their default. */
-export function ruleYamlOf({ threshold, bands, equal, groups, keys, watch }: Rule): string {
+/** The `rule` of a pipeline file, or a part of it, without the settings that have their default. */
+export function ruleYamlOf({ threshold, bands, equal, groups, keys = {}, watch }: Partial<Rule>): string {
   const rule = {
     threshold,
-    bands: isDeepStrictEqual(bands, DEFAULT_BANDS[bands.length - 1]) ? undefined : bands,
+    bands: !bands || isDeepStrictEqual(bands, DEFAULT_BANDS[bands.length - 1]) ? undefined : bands,
     equal: equal === 'low' ? undefined : equal,
     groups,
     keys: ownKeyCount({ keys }) > 0 ? keys : undefined,

@@ -1,6 +1,6 @@
 import type { Acknowledgement, Mute } from '../../shared/alarms.ts';
 import type { Episode } from '../../shared/status.ts';
-import type { Incident } from '../../shared/tuning.ts';
+import { type Incident, type IncidentChanges, incidentsSchema } from '../../shared/tuning.ts';
 
 /** Beyond this the oldest is dropped. Each key and watch has at most one. */
 export const MAX_ACKNOWLEDGEMENTS = 100_000;
@@ -23,7 +23,8 @@ export type Annotation =
   | { kind: 'retire'; key: string; start: number; signature?: Acknowledgement }
   | { kind: 'mute'; mute: Mute }
   | { kind: 'unmute'; mute: string }
-  | { kind: 'incidents'; incidents: Incident[] };
+  | { kind: 'incidents'; incidents: Incident[] }
+  | { kind: 'incidentChanges'; changes: IncidentChanges };
 
 const subjectOf = ({ partition, watch, key }: Subject) => `${partition}\n${watch}\n${key}`;
 
@@ -38,6 +39,16 @@ export function acknowledged({ id, partition, watch, key, start, durationMs }: E
 function covers(earlier: Acknowledged, { id, start, durationMs }: Timed, run: string): boolean {
   if (id === earlier.id && start === earlier.start) return true;
   return run !== earlier.run && start + durationMs >= earlier.start && start <= earlier.start + earlier.durationMs;
+}
+
+const identityOf = ({ from, to, key }: Incident) => JSON.stringify([from, to, key]);
+
+/** One that is added again keeps its note, unless it brings another. */
+export function withIncidentChanges(incidents: Incident[], { add = [], remove = [] }: IncidentChanges): Incident[] {
+  const all = new Map(incidents.map((each) => [identityOf(each), each]));
+  for (const each of remove) all.delete(identityOf(each));
+  for (const each of add) all.set(identityOf(each), { ...all.get(identityOf(each)), ...each });
+  return [...all.values()];
 }
 
 /** What people have said of a pipeline's alarms. It follows from the rule log alone, so all instances agree. */
@@ -84,9 +95,16 @@ export class Annotations {
     else if (annotation.kind === 'unmute') this.mutes.delete(annotation.mute);
     else if (annotation.kind === 'retire') this.addRetired(annotation.key, annotation.start);
     else if (annotation.kind === 'incidents') this.incidents = annotation.incidents;
+    else if (annotation.kind === 'incidentChanges') this.changeIncidents(annotation.changes);
     else if (annotation.kind === 'acknowledge') this.addAcknowledgement(annotation);
     else if (this.acknowledgementOf(annotation.alarm, annotation.alarm.run))
       this.acknowledgements.delete(subjectOf(annotation.alarm));
+  }
+
+  /** Of two changes that pass the limits only together, the later is void. */
+  private changeIncidents(changes: IncidentChanges): void {
+    const changed = withIncidentChanges(this.incidents, changes);
+    if (incidentsSchema.safeParse(changed).success) this.incidents = changed;
   }
 
   private addRetired(key: string, start: number): void {

@@ -79,6 +79,7 @@ export class RuleLog extends EventEmitter<{
   revision: [RevisionChange];
   job: [Job];
   annotated: [];
+  correction: [];
   failed: [unknown];
 }> {
   job: Job | undefined;
@@ -228,6 +229,7 @@ export class RuleLog extends EventEmitter<{
       case 'correction':
         if (line.run !== this.job?.run) return false;
         this.corrections.accept(line.event);
+        this.emit('correction');
         return true;
       case 'rule': {
         if (line.basedOn !== this.entries.length) return false;

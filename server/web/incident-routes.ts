@@ -1,5 +1,5 @@
 import express, { type Request, Router } from 'express';
-import { incidentFileSchema, incidentsSchema } from '../../shared/tuning.ts';
+import { incidentChangesSchema, incidentFileSchema, incidentsSchema } from '../../shared/tuning.ts';
 import type { Pipeline } from '../runtime/pipeline.ts';
 import type { Access } from './access.ts';
 import { MAX_BODY_MB } from './limits.ts';
@@ -20,6 +20,11 @@ export function incidentRoutes(pipelineOf: (request: Request) => Pipeline, acces
       const incidents = incidentsSchema.parse(request.body);
       await pipelineOf(request).saveIncidents(incidents);
       response.json(incidents);
+    })
+    .patch(access.editors, async (request, response) => {
+      const pipeline = pipelineOf(request);
+      await pipeline.changeIncidents(incidentChangesSchema.parse(request.body));
+      response.json(pipeline.incidents());
     });
   return router.post('/:name/incidents/read', async (request, response) => {
     const { series } = incidentFileSchema.parse(request.query);

@@ -3,7 +3,7 @@ import { acknowledgeSchema, muteSchema } from '../../shared/alarms.ts';
 import { demoActionSchema, ruleChangeSchema } from '../../shared/api.ts';
 import { correctionRequestSchema, resumeSchema } from '../../shared/corrections.ts';
 import { newPipelineSchema, sampleRequestSchema, startChoiceSchema } from '../../shared/setup.ts';
-import { incidentsSchema } from '../../shared/tuning.ts';
+import { incidentChangesSchema, incidentsSchema } from '../../shared/tuning.ts';
 import { QUERY_SCHEMAS, type QueryKind } from '../window/queries/query.ts';
 
 type Operation = [method: string, path: string, summary: string, body?: z.ZodType];
@@ -59,6 +59,7 @@ const OPERATIONS: Operation[] = [
   ['get', `${PIPELINE}/progress/{ticket}`, 'How much of a window has been read'],
   ['get', `${PIPELINE}/incidents`, 'The saved incidents: times when something really was wrong'],
   ['put', `${PIPELINE}/incidents`, 'Replace the saved incidents', incidentsSchema],
+  ['patch', `${PIPELINE}/incidents`, 'Add and remove incidents, and keep the others', incidentChangesSchema],
   [
     'post',
     `${PIPELINE}/incidents/read`,

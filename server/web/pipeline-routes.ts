@@ -19,6 +19,7 @@ import { isDownload, QUERY_SCHEMAS, type Query, type QueryKind } from '../window
 import type { Access } from './access.ts';
 import { alarmRoutes } from './alarm-routes.ts';
 import { authorOf } from './author.ts';
+import { downloadName } from './download-name.ts';
 import { Refusal } from './errors.ts';
 import { incidentRoutes } from './incident-routes.ts';
 import { repairRoutes } from './repair-routes.ts';
@@ -51,8 +52,7 @@ async function answerQuery(pipeline: Pipeline, kind: QueryKind, body: unknown, r
   if (left.signal.aborted) return;
   const parts = windows.ask(query, left.signal);
   try {
-    const fileName = `${plan.name}-${query.kind === 'readings.csv' ? `${query.body.band}.csv` : kind}`;
-    if (isDownload(kind)) await download(parts, fileName, response, left.signal);
+    if (isDownload(kind)) await download(parts, downloadName(plan.name, query, pipeline.view().rule!.revision), response, left.signal);
     else for await (const json of parts) response.type('json').send(json);
   } catch (error) {
     if (!left.signal.aborted) throw error;

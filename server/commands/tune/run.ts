@@ -20,6 +20,7 @@ import type { Plan } from '../../model/plan.ts';
 import { checkPipeline } from '../../runtime/plan/check.ts';
 import { nameOfFile } from '../../runtime/plan/paths.ts';
 import { planOf } from '../../runtime/plan/resolve.ts';
+import { ruleYamlOf } from '../../runtime/rule-yaml.ts';
 import type { HistorySnapshot } from '../../window/history.ts';
 import { DEFAULT_CACHE_BYTES } from '../../window/limits.ts';
 import { answer } from '../../window/queries/answer.ts';
@@ -28,7 +29,7 @@ import { Windows } from '../../window/windows.ts';
 import { interrupted } from '../interrupted.ts';
 import { flagOfSetting, readSettingsOf } from '../read-options.ts';
 import { ProgressBar } from '../split/progress.ts';
-import { reportOf, yamlOf } from './report.ts';
+import { reportOf } from './report.ts';
 
 /** A search routes nothing. With a watch, detection settles the key and the time. */
 const ANY_RULE = ruleSchema.parse({ threshold: 0, watch: { above: 0 } });
@@ -96,6 +97,6 @@ export async function tune(file: string, options: OptionValues): Promise<void> {
   const body = suggestSchema.parse({ all: true, incidents, falseAlarms, alarmsPerDay, direction, group });
   const suggestion = await ask({ kind: 'suggest', body }, plan, read);
   refuseEmpty(suggestion, group, read.zone);
-  const yaml = yamlOf(suggestion.candidates[0]!.watch);
+  const yaml = ruleYamlOf({ watch: suggestion.candidates[0]!.watch });
   console.log(options.json ? JSON.stringify({ ...suggestion, yaml }) : reportOf(suggestion));
 }

@@ -59,14 +59,17 @@ export async function trends(
   const { covered } = window;
   const inputs: Input[] = [];
   const byKey = new Map<number, Trend[]>();
+  const ofAllKeys: Trend[] = [];
   const all = lines.map(({ key, watch: name, from = covered.from ?? 0, to = covered.to ?? 0 }) => {
     const watch = watchesOf(rule).find((each) => (each.name ?? null) === name);
     if (!watch) return undefined;
     const tested = watch.silent === undefined ? inputsOfWatch(watch, rule.bands).tested : undefined;
     if (tested && !inputs.some((input) => input.name === tested.name)) inputs.push(tested);
     const input = tested && { kind: tested.kind, index: inputs.findIndex((each) => each.name === tested.name) };
-    const [id, trend] = [window.keys.idOfText(key), new Trend(from, to, columns, input)];
-    byKey.set(id, [...(byKey.get(id) ?? []), trend]);
+    const trend = new Trend(from, to, columns, input);
+    const id = key === null ? null : window.keys.idOfText(key);
+    if (id === null) ofAllKeys.push(trend);
+    else byKey.set(id, [...(byKey.get(id) ?? []), trend]);
     return trend;
   });
 
@@ -75,7 +78,9 @@ export async function trends(
     await rows.load('key', 'time');
     const read = await rows.loadInputs(inputs);
     for (let row = 0; row < read.length; row++) {
-      const own = read.band[row] === REJECTED ? undefined : byKey.get(read.key[row]!);
+      if (read.band[row] === REJECTED) continue;
+      for (const trend of ofAllKeys) trend.add(read, row);
+      const own = byKey.get(read.key[row]!);
       if (own) for (const trend of own) trend.add(read, row);
     }
   }
