@@ -1,6 +1,7 @@
-import { availableParallelism } from 'node:os';
 import { describeGap } from '../../shared/gaps.ts';
+import type { Problem } from '../../shared/status.ts';
 import { retryTransient } from '../base/backoff.ts';
+import { usableThreads } from '../base/resources.ts';
 import { openSource } from '../connectors/index.ts';
 import { PendingReader } from '../detect/pending-reader.ts';
 import { type Checkpoint, commitsOf, type Progress } from '../model/checkpoint.ts';
@@ -15,7 +16,7 @@ import { closeMovedKeys } from './moved-keys.ts';
 import { warnOfSample } from './sample/check.ts';
 import type { Prepared } from './start/prepare.ts';
 import { Supervisor } from './supervisor.ts';
-import { warningsSince } from './warnings.ts';
+import { throttled, warningsSince } from './warnings.ts';
 
 /** More than this is rarely faster than the brokers, and each costs memory. */
 const MAX_DEFAULT_WORKERS = 4;
@@ -133,7 +134,7 @@ export class WorkerPool {
 
   private startWorkers(): void {
     const { plan, options, instance, log, job, ruleLog, detector, partitions, files } = this.prepared;
-    const wanted = plan.workers ?? Math.min(availableParallelism(), MAX_DEFAULT_WORKERS);
+    const wanted = plan.workers ?? Math.min(usableThreads(), MAX_DEFAULT_WORKERS);
     const count = plan.isShared ? Math.min(wanted, partitions) : 1;
     for (let number = 1; number <= count; number++) {
       const supervisor = new Supervisor({
@@ -146,8 +147,10 @@ export class WorkerPool {
           revision: ruleLog.revisions.packed.at(-1)!,
           permit: detector.permit,
           resume: options.resume === true && !this.hasStarted,
+          mayCrash: options.demo !== undefined,
         }),
         notifier: this.notifier,
+        throttled: (api) => this.warn(throttled([api])),
         holdGuess: () => detector.holdGuess(),
         ownsName: () => retryTransient(() => ruleLog.startedLast(instance.name), this.stopping.signal),
         summary: (summary) => {
@@ -207,8 +210,13 @@ export class WorkerPool {
   }
 
   private acceptSaved(progress: Progress): void {
-    const { checkpoints, cutovers } = progress;
-    this.committed.accept({ checkpoints, cutovers, episodes: openEpisodesIn(progress, this.prepared.plan.name) });
+    const { checkpoints, cutovers, carried } = progress;
+    this.committed.accept({
+      checkpoints,
+      cutovers,
+      carried,
+      episodes: openEpisodesIn(progress, this.prepared.plan.name),
+    });
   }
 
   private acceptOwn(summary: Summary): void {
@@ -217,7 +225,8 @@ export class WorkerPool {
     this.accept(summary, Math.min(summary.at, Date.now()));
     this.prepared.markers.noteCommits(commitsOf(this.committed.checkpoints));
     const { notifier } = this;
-    this.feed?.publish(notifier.isLeading ? { ...summary, receivers: notifier.statuses() } : summary);
+    const { carried: _carried, ...shared } = summary;
+    this.feed?.publish(notifier.isLeading ? { ...shared, receivers: notifier.statuses() } : shared);
     if (this.committed.isFinished) this.finishing ??= notifier.finish().then(this.finished);
   }
 
@@ -227,11 +236,13 @@ export class WorkerPool {
     const before = this.committed.checkpointOf(after.partition);
     for (const gap of after.gaps)
       if (gap.at > (before?.gaps.at(-1)?.at ?? 0)) log.error(describeGap(gap, plan.traits.topic !== undefined));
-    for (const { code, message } of warningsSince(before, after)) {
-      if (performance.now() < (this.quietUntil.get(code) ?? 0)) continue;
-      this.quietUntil.set(code, performance.now() + WARNING_INTERVAL_MS);
-      log.warn(message);
-    }
+    for (const warning of warningsSince(before, after)) this.warn(warning);
+  }
+
+  private warn({ code, message }: Problem): void {
+    if (performance.now() < (this.quietUntil.get(code) ?? 0)) return;
+    this.quietUntil.set(code, performance.now() + WARNING_INTERVAL_MS);
+    this.prepared.log.warn(message);
   }
 
   /** From now on, a start that finds no checkpoints knows that they were lost. */

@@ -7,7 +7,9 @@ import { openSinks, openSource } from '../connectors/index.ts';
 import { guarded } from '../detect/guard.ts';
 import { guessGuard } from '../detect/guess-guard.ts';
 import { headerGuard } from '../detect/header-guard.ts';
+import { hourGuard } from '../detect/hour-guard.ts';
 import { PendingReader, type ReadPermit } from '../detect/pending-reader.ts';
+import { throttles } from '../kafka/throttles.ts';
 import { Formulas } from '../model/formulas.ts';
 import type { Input } from '../model/watch/inputs.ts';
 import { openStore } from '../state/open.ts';
@@ -27,7 +29,7 @@ export type WorkerApi = Pick<
 
 const setup: WorkerSetup = workerData;
 let pending = new PendingReader(setup.permit);
-const crashPoint = new CrashPoint();
+const crashPoint = setup.mayCrash ? new CrashPoint() : undefined;
 const host = serveThread<WorkerHost>({
   run: async () => worker.run(await openConnectors()),
   useRevision: (revision) => worker.useRevision(revision),
@@ -38,10 +40,11 @@ const host = serveThread<WorkerHost>({
   chooseGroups: (groups) => worker.chooseGroups(groups),
   alarms: () => worker.alarms(),
   steer: (action) => worker.steer(action),
-  crash: () => crashPoint.arm(),
+  crash: async () => crashPoint?.arm() ?? false,
   stop: () => worker.stop(),
 } satisfies WorkerApi);
 const worker = new Worker(setup, host);
+throttles.on('throttle', (throttle) => host.throttled(throttle));
 
 async function openConnectors(): Promise<WorkerConnectors> {
   const { plan, files, name, job } = setup;
@@ -55,7 +58,7 @@ async function openConnectors(): Promise<WorkerConnectors> {
     store: await openStore(plan, files, name, job, { extents: () => opened!.source.extents() }),
     async *openSinks(assignment) {
       yield* openSinks(plan, assignment);
-      if (assignment.transaction) yield crashPoint.sinkFor(assignment.transaction.producer);
+      if (crashPoint && assignment.transaction) yield crashPoint.sinkFor(assignment.transaction.producer);
     },
   };
 }
@@ -78,6 +81,10 @@ async function openGuarded(inputs: Input[]): Promise<OpenSource> {
   source = guarded(
     source,
     guessGuard(() => pending.permit, host.holdGuess),
+  );
+  source = guarded(
+    source,
+    hourGuard(plan, () => pending.permit),
   );
   return { source, reader };
 }

@@ -7,11 +7,12 @@ import { type Failure, failureOf, SidestreamError } from '../base/errors.ts';
 import type { OpenSource } from '../connectors/connector.ts';
 import type { ReadPermit } from '../detect/pending-reader.ts';
 import type { KafkaTransaction } from '../kafka/producer.ts';
+import type { Throttle } from '../kafka/throttles.ts';
 import { restoreState, STATE_NAMES, type StateParts } from '../model/checkpoint.ts';
 import { Computer } from '../model/compute.ts';
 import { Formulas } from '../model/formulas.ts';
 import type { Packed } from '../model/packed-keys.ts';
-import type { Plan } from '../model/plan.ts';
+import { type Plan, sendsEvents } from '../model/plan.ts';
 import type { Sink } from '../model/sink.ts';
 import type { Source } from '../model/source.ts';
 import type { Assignment, Store } from '../model/store.ts';
@@ -19,6 +20,7 @@ import type { Summary } from '../model/summary.ts';
 import { type Input, inputsOf } from '../model/watch/inputs.ts';
 import type { StateFiles } from '../state/commit-point.ts';
 import type { Job } from '../state/rule-log.ts';
+import { CarriedKeys } from './carried-keys.ts';
 import { CheckpointTable, firstCheckpoint } from './checkpoints.ts';
 import { GroupMeter } from './group-meter.ts';
 import { WorkerLoop } from './loop.ts';
@@ -46,6 +48,8 @@ export interface WorkerSetup {
   permit: ReadPermit;
   /** Whether the user has asked to go on although something has changed. */
   resume: boolean;
+  /** Set in a demo that kills workers on request. */
+  mayCrash?: boolean;
 }
 
 /** What a worker calls in the main thread. */
@@ -58,6 +62,7 @@ export interface WorkerHost {
   handOver(term: string, isStopping: boolean): Promise<StateParts>;
   alive(): void;
   retrying(failure: Failure): void;
+  throttled(throttle: Throttle): void;
   /** The first commit of an assignment has been made. */
   working(): void;
   /** Fails if the source contradicts a guessed key or time. Resolves to whether they are proved. */
@@ -195,7 +200,7 @@ export class Worker {
     while ([...checkpoints.byPartition.values()].some(({ revision }) => revision > this.revision.revision))
       await once(this.revisions, 'adopted', { signal });
 
-    const emitsEvents = plan.shown.outputs.some(({ takes }) => takes.includes('episodes'));
+    const emitsEvents = sendsEvents(plan);
     const { formulas } = shared.computer;
     const startsAtNewest = plan.traits.topic !== undefined && plan.from === undefined && Number.isFinite(plan.backlog);
     const cutShort = startsAtNewest ? partitions.filter((each) => this.setup.job.start[each]?.position) : [];
@@ -206,7 +211,8 @@ export class Worker {
     const previous = new SavedKeys(() => shared.computer.newState());
     const outbox = new Outboxes(plan);
     const notifier = new NotifierState(outbox.isNeeded, saved.sinks);
-    const stages: Stages = { ...shared, checkpoints, previous, episodes, outbox, notifier, meter, sinks: [] };
+    const carried = new CarriedKeys();
+    const stages: Stages = { ...shared, checkpoints, previous, carried, episodes, outbox, notifier, meter, sinks: [] };
     for (const name of STATE_NAMES) restoreState(stages[name], saved[name], partitions);
     [this.episodes, this.notifier] = [episodes, notifier];
     const handOver = notifier.saved && ((isStopping: boolean) => this.host.handOver(notifier.term, isStopping));
