@@ -182,6 +182,8 @@ export interface Status {
   episodes: OpenEpisodes | null;
   /** Null unless the rule has a `watch`, and until they are known. */
   alarms: AlarmCounts | null;
+  /** Differs whenever the saved incidents do. */
+  incidentsVersion: number;
   webhooks: WebhookStatus[];
   gaps: (Gap & { message: string })[];
 }

@@ -1,16 +1,14 @@
 // Incidents, and the queries that hold watches against them. All are under `/api/pipelines/NAME/`.
 import { z } from 'zod';
 import { fieldSchema } from './read.ts';
+import { MAX_INCIDENT_NOTE } from './tuning-defaults.ts';
 import { type Watch, watchSchema } from './watch-schema.ts';
 import { type Coverage, draftQuerySchema, windowSchema } from './window.ts';
 
 export const MAX_INCIDENTS = 1000;
-export const MAX_INCIDENT_NOTE = 500;
 /** All of them are one line of the rule log. */
 const MAX_INCIDENTS_TEXT = 200_000;
 
-export const DEFAULT_FALSE_ALARMS = 5;
-export const DEFAULT_ALARMS_PER_DAY = 1;
 export const MAX_LISTED_FALSE_ALARMS = 500;
 
 const incidentSchema = z

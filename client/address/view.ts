@@ -21,8 +21,8 @@ const WINDOWS: Record<Preset, WindowSpec> = {
 export const SPANS = { '1h': 1, '12h': 12, '24h': 24, '7d': 168, all: null };
 export type Span = keyof typeof SPANS;
 
-/** A wall is the Alarms view without its controls, for a screen across a room. */
-const SCREENS = ['split', 'alarms', 'wall'] as const;
+/** A wall is the Alarms view without its controls, for a screen across a room. `tune` is about one watch. */
+const SCREENS = ['split', 'alarms', 'wall', 'tune'] as const;
 
 /** What the page shows. All of it is in the address, so that it can be shared. */
 export interface View {
@@ -32,7 +32,7 @@ export interface View {
   isAll: boolean;
   /** Null leaves it to the source: All for a whole file, else 12 hours. */
   span: Span | null;
-  /** The watch whose field is charted for the one chosen key; empty if it has no name. */
+  /** The watch that is tuned, or whose field is charted for the one chosen key; empty if it has no name. */
   watch: string | null;
   /** Null leaves it to the source: All for a whole file, else Live. */
   preset: Preset | null;
@@ -47,6 +47,8 @@ export interface View {
   zone: string | null;
 }
 
+export const coversPipelines = (screen: View['screen']) => screen === 'alarms' || screen === 'wall';
+
 export function parseView(search: string): View {
   const query = new URLSearchParams(search);
   const range = query.get('range') ?? '';
@@ -56,7 +58,7 @@ export function parseView(search: string): View {
   return {
     screen,
     pipeline: query.get('pipeline') || null,
-    isAll: screen !== 'split' && query.get('pipelines') === 'all',
+    isAll: coversPipelines(screen) && query.get('pipelines') === 'all',
     span: Object.hasOwn(SPANS, span) ? (span as Span) : null,
     watch: query.get('watch'),
     preset: Object.hasOwn(PRESETS, range) ? (range as Preset) : null,
@@ -74,7 +76,7 @@ export function searchOf(view: View): string {
   const single = {
     view: screen === 'split' ? null : screen,
     pipeline,
-    pipelines: view.isAll && screen !== 'split' ? 'all' : null,
+    pipelines: view.isAll && coversPipelines(screen) ? 'all' : null,
     span,
     group,
     groups: group === null ? 'all' : null,
@@ -83,7 +85,7 @@ export function searchOf(view: View): string {
     to: zoom?.[1],
     layout: view.together ? 'together' : null,
     zone,
-    watch: keys.length === 1 ? watch : null,
+    watch: keys.length === 1 || screen === 'tune' ? watch : null,
   };
   for (const [name, value] of Object.entries(single)) if (value != null) query.set(name, String(value));
   for (const key of keys) query.append('key', key);

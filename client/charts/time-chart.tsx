@@ -42,6 +42,10 @@ interface Props {
   /** `height` is the pointer's, from 0 at the bottom to 1 at the top; null while it is on another chart. */
   readout(time: number, plot: Plot, height: number | null): ReactNode;
   onZoom?(time: Range): void;
+  /** Takes a drag in place of `onZoom`. */
+  onSelect?(time: Range): void;
+  /** What the chart is of, and what lies over its readings, if that is not a band and the thresholds. */
+  subject?: { name: string; overlay(plot: Plot): ReactNode };
   /** A click, in the plot's pixels. */
   onPick?(x: number, y: number, plot: Plot): void;
 }
@@ -58,10 +62,12 @@ export function TimeChart({
   layer,
   readout,
   onZoom,
+  onSelect = onZoom,
+  subject,
   onPick,
 }: Props) {
   const { bands } = usePipeline().rule;
-  const label = `Chart of ${band === null ? 'all bands' : bands[band]}${onZoom ? '. Plus and minus zoom; arrows pan' : ''}`;
+  const label = `Chart of ${subject?.name ?? (band === null ? 'all bands' : bands[band])}${onZoom ? '. Plus and minus zoom; arrows pan' : ''}`;
   const [area, setArea] = useState<Area>();
   const [anchor, setAnchor] = useState<number | null>(null);
   const [height, setHeight] = useState<number | null>(null);
@@ -81,7 +87,7 @@ export function TimeChart({
     cursor.move(null);
     setHeight(null);
   };
-  const zoomTo = ([from, to]: Range) => onZoom?.([Math.floor(valueAt(time, from)), Math.ceil(valueAt(time, to))]);
+  const timesAt = ([from, to]: Range): Range => [Math.floor(valueAt(time, from)), Math.ceil(valueAt(time, to))];
   const press = (event: PointerEvent) => {
     point(event);
     if (!onZoom || event.button !== 0) return;
@@ -93,11 +99,11 @@ export function TimeChart({
     const [from, to] = [anchor, shareAt(event)].sort((a, b) => a - b) as Range;
     if ((to - from) * plot.width < MIN_DRAG_PIXELS)
       onPick?.(from * plot.width, event.clientY - event.currentTarget.getBoundingClientRect().top, plot);
-    else zoomTo([from, to]);
+    else onSelect?.(timesAt([from, to]));
   };
   const type = (event: KeyboardEvent) => {
     const shares = ZOOM_KEYS[event.key];
-    if (shares && !event.ctrlKey && !event.metaKey && !event.altKey) zoomTo(shares);
+    if (shares && !event.ctrlKey && !event.metaKey && !event.altKey) onZoom?.(timesAt(shares));
   };
 
   return (
@@ -115,7 +121,7 @@ export function TimeChart({
         >
           <div className="chart-layers">{layer(plot)}</div>
           {message && <div className="chart-message overlay overlay-message">{message}</div>}
-          <RuleLines plot={plot} band={band} keys={keys} />
+          {subject ? subject.overlay(plot) : <RuleLines plot={plot} band={band} keys={keys} />}
           {share !== null && (
             <div
               className="chart-cursor"

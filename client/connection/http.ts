@@ -17,6 +17,7 @@ export const pipelineUrl = (pipeline: string, path: string) => `api/pipelines/${
 interface CallOptions {
   /** POST if there is a body, else GET. */
   method?: string;
+  /** Sent as JSON, unless it is a file. */
   body?: object;
   signal?: AbortSignal;
 }
@@ -25,8 +26,11 @@ export async function send(
   url: string,
   { body, method = body ? 'POST' : 'GET', signal }: CallOptions,
 ): Promise<Response> {
-  const headers = body && { 'content-type': 'application/json' };
-  const response = await fetch(url, { method, headers, body: JSON.stringify(body), signal }).catch((cause) => {
+  const content =
+    body instanceof Blob
+      ? { body }
+      : body && { headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
+  const response = await fetch(url, { method, signal, ...content }).catch((cause) => {
     throw new Error('The server did not answer. Check that Sidestream is running.', { cause });
   });
   if (response.ok) return response;

@@ -1,13 +1,13 @@
 import { useState } from 'react';
 import { formatCount, formatCountOf, formatDuration } from '../../shared/format.ts';
 import { watchesOf } from '../../shared/watch.ts';
+import { watchText } from '../../shared/watch-text.ts';
 import type { EpisodePage } from '../../shared/window.ts';
 import { Button } from '../controls/buttons.tsx';
 import { Notice } from '../controls/notice.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { BandName } from '../pipeline/labels.tsx';
 import { useDraft } from '../rule/use-draft.ts';
-import { watchText } from '../../shared/watch-text.ts';
 import { DownloadButton, pinnedWindow } from '../window/download-button.tsx';
 import { useWindow } from '../window/use-window.ts';
 import { WindowNote } from '../window/window-note.tsx';

@@ -3,6 +3,7 @@ import { useEffect } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
 import type { Overview } from '../../shared/protocol.ts';
 import { useView } from '../address/use-view.ts';
+import { coversPipelines } from '../address/view.ts';
 import type { Summary } from '../alarms/summary.ts';
 import type { Feed } from '../connection/use-feed.ts';
 import { isDown } from '../pipeline/state-label.ts';
@@ -90,7 +91,7 @@ function PipelinePicker({ overview, name, disabled }: PickerProps) {
           disabled={disabled}
           onChange={({ target }) => (target.value ? openPipeline(target.value) : changeView({ isAll: true }))}
         >
-          {view.screen !== 'split' && <option value="">{ALL_PIPELINES}</option>}
+          {coversPipelines(view.screen) && <option value="">{ALL_PIPELINES}</option>}
           {names.map((each) => (
             <option key={each} value={each}>
               {labelOf(each)}

@@ -2,11 +2,11 @@
 import { formatCountOf } from '../../shared/format.ts';
 import type { RevisionChange } from '../../shared/rule.ts';
 import { watchesOf } from '../../shared/watch.ts';
+import { watchText } from '../../shared/watch-text.ts';
 import type { LiveRule } from '../connection/own-keys.ts';
 import { RuleDraft } from '../rule/rule-draft.ts';
 import { differenceText, thresholdText } from '../rule/rule-text.ts';
-import { changedSettings, groupCount, type Settings, valueIn } from '../rule/settings.ts';
-import { watchText } from '../../shared/watch-text.ts';
+import { editsBetween, groupCount, type Settings } from '../rule/settings.ts';
 
 /** A key is looked up when it is asked for, so that no revision has to be put together whole. */
 export function ruleAt(revisions: RevisionChange[], number: number): Settings {
@@ -49,8 +49,7 @@ export function revisionText(revisions: RevisionChange[], number: number): strin
 export function draftBackTo(revisions: RevisionChange[], number: number, newest: LiveRule): RuleDraft {
   const [target, seen] = [ruleAt(revisions, number), ruleAt(revisions, revisions.length)];
   const keys = new Set(revisions.slice(number).flatMap(keysChangedBy));
-  const settings = changedSettings(seen, target, [...keys]);
   return new RuleDraft(newest)
-    .with(settings.map((setting) => [setting, valueIn(target, setting)]))
+    .with(editsBetween(seen, target, [...keys]))
     .overriding({ ...seen, revision: revisions.length });
 }

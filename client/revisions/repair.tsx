@@ -1,22 +1,22 @@
 import { useState } from 'react';
 import type { CorrectionRequest, CorrectionStatus } from '../../shared/corrections.ts';
 import { formatCount, formatCountOf } from '../../shared/format.ts';
-import { isRising, thresholdsOf } from '../../shared/thresholds.ts';
+import type { PublishedRevision } from '../../shared/rule.ts';
 import type { Preview, WindowProgress } from '../../shared/window.ts';
-import { call, pipelineUrl } from '../connection/http.ts';
+import { call, pipelineUrl, Refusal } from '../connection/http.ts';
 import { ActionButton } from '../controls/buttons.tsx';
 import { Failure } from '../controls/notice.tsx';
-import { NumberField } from '../controls/parsed-field.tsx';
-import { isInvalid, type Typed } from '../controls/typed.ts';
 import { useAction } from '../hooks/use-action.ts';
 import { useAsync } from '../hooks/use-async.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { callWithProgress } from '../window/call-with-progress.ts';
 import { DownloadButton } from '../window/download-button.tsx';
 import { ReadSoFar } from '../window/window-note.tsx';
+import { useOtherRule } from './other-rule.tsx';
 
 interface Props {
   revision: number;
+  revisions: PublishedRevision[];
   /** Those of this revision. */
   corrections: CorrectionStatus[];
   onSent(): void;
@@ -27,14 +27,21 @@ function Send({
   count,
   corrections,
   onSent,
-}: Omit<Props, 'revision'> & { request: Omit<CorrectionRequest, 'topic'>; count: number | undefined }) {
+}: Pick<Props, 'corrections' | 'onSent'> & { request: Omit<CorrectionRequest, 'topic'>; count: number | undefined }) {
   const { info, canChange } = usePipeline();
   const [topic, setTopic] = useState(`${info.name}.corrections`);
   const { busy, error, run } = useAction();
   // A second correction of the same readings would put them there twice.
   const isRepeat = corrections.some((each) => each.topic === topic.trim());
-  const send = () =>
-    call(pipelineUrl(info.name, 'corrections'), { body: { ...request, topic: topic.trim() } }).then(onSent);
+  // A preview cannot tell what compaction has removed, so only the refusal does.
+  const [wasRefused, setRefused] = useState(false);
+  const send = () => {
+    const body = { ...request, acceptLoss: request.acceptLoss || wasRefused, topic: topic.trim() };
+    return call(pipelineUrl(info.name, 'corrections'), { body }).then(onSent, (error) => {
+      if (error instanceof Refusal && error.reply.error.code === 'range_lost') setRefused(true);
+      throw error;
+    });
+  };
   return (
     <>
       <div className="row compact">
@@ -48,6 +55,7 @@ function Send({
         />
         <ActionButton className="primary" disabled={!count || !canChange || busy || isRepeat} onClick={() => run(send)}>
           Send {count ? formatCountOf(count, 'correction') : 'corrections'}
+          {wasRefused && ' anyway'}
         </ActionButton>
       </div>
       <Failure message={error} />
@@ -60,16 +68,13 @@ function Send({
   );
 }
 
-/** What the newest rule, with any shared thresholds, would have done with the records that one revision routed. */
-export function Repair({ revision, ...sending }: Props) {
+/** What another rule would have done with the records that one revision routed. */
+export function Repair({ revision, revisions, ...sending }: Props) {
   const { info, rule, canEdit } = usePipeline();
-  const [edits, setEdits] = useState<Record<number, Typed<number>>>({});
+  const { changes, problem, fields } = useOtherRule(revisions);
   const [progress, setProgress] = useState<WindowProgress>();
-  const typed = thresholdsOf(rule.threshold).map((inForce, at) => edits[at] ?? inForce);
-  const threshold = typed as number[];
-  const problem = typed.find(isInvalid)?.problem ?? (isRising(threshold) ? undefined : 'Thresholds must rise.');
-  const { data, error, isCurrent } = useAsync(JSON.stringify([rule.revision, typed]), async (signal) => {
-    const body = { revision, threshold, countsOnly: true };
+  const { data, error, isCurrent } = useAsync(JSON.stringify([rule.revision, changes, problem]), async (signal) => {
+    const body = { revision, ...changes, countsOnly: true };
     if (!problem) return callWithProgress<Preview>(info.name, 'preview', { body, signal, onProgress: setProgress });
   });
   const preview = isCurrent && !error ? data : undefined;
@@ -78,17 +83,7 @@ export function Repair({ revision, ...sending }: Props) {
 
   return (
     <section className="repair stack" aria-label={`Repair revision ${revision}`}>
-      <p className="row compact">
-        Under the rule in force, with {rule.groups ? 'the shared threshold' : 'threshold'}
-        {typed.map((value, at) => (
-          <NumberField
-            key={rule.bands[at + 1]}
-            label={typed.length > 1 ? `Right threshold for ${rule.bands[at + 1]}` : 'Right threshold'}
-            value={value}
-            onChange={(edit) => setEdits({ ...edits, [at]: edit })}
-          />
-        ))}
-      </p>
+      {fields}
       <Failure message={problem ?? (isCurrent ? error : undefined)} />
       {!data && !isCurrent && <ReadSoFar progress={progress} />}
       {data && !error && (
@@ -115,7 +110,7 @@ export function Repair({ revision, ...sending }: Props) {
                 subject={`differences of revision ${revision}`}
                 path="differences.csv"
                 window={preview?.changed ? { revision, pin: preview.covered.pin } : undefined}
-                details={{ threshold }}
+                details={changes}
                 count={preview?.in}
                 recount={(totals) => totals.in}
               />
@@ -126,7 +121,7 @@ export function Repair({ revision, ...sending }: Props) {
       {canEdit && hasTopic && (
         <Send
           {...sending}
-          request={{ revision, threshold, basedOn: rule.revision, pin: preview?.covered.pin, acceptLoss: isLost }}
+          request={{ revision, ...changes, basedOn: rule.revision, pin: preview?.covered.pin, acceptLoss: isLost }}
           count={preview?.changed}
         />
       )}

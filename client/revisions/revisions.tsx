@@ -110,7 +110,7 @@ export function Revisions() {
                     )}
                   </div>
                 )}
-                {repairing === revision && <Repair revision={revision} corrections={own} onSent={refresh} />}
+                {repairing === revision && <Repair {...{ revision, revisions }} corrections={own} onSent={refresh} />}
                 {own.map((correction) => (
                   <CorrectionLine key={correction.id} correction={correction} onResumed={refresh} />
                 ))}

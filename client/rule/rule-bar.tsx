@@ -2,6 +2,7 @@ import './rule-bar.css';
 import { useRef, useState } from 'react';
 import { isSameThreshold } from '../../shared/thresholds.ts';
 import type { Distribution } from '../../shared/window.ts';
+import { CopyLink } from '../address/draft-link.tsx';
 import { type Range, shareOf } from '../charts/scale.ts';
 import { Button } from '../controls/buttons.tsx';
 import { Menu } from '../controls/menu.tsx';
@@ -93,6 +94,7 @@ export function RuleBar({ isLive, distribution, comparison }: Props) {
               <hr />
               <WatchesButton />
               <Button onClick={() => show({ kind: 'revisions' })}>History</Button>
+              <CopyLink />
               {canApply && <ReleaseSwitch />}
             </Menu>
           </div>

@@ -1,5 +1,5 @@
-import { keyChangesBetween, ownKeyCount, thresholdOfGroup } from '../../shared/draft.ts';
-import type { Rule } from '../../shared/rule.ts';
+import { keyChangesBetween, ownKeyCount, settingsAfter, thresholdOfGroup } from '../../shared/draft.ts';
+import type { Draft, Rule } from '../../shared/rule.ts';
 import { type Threshold, thresholdsOf } from '../../shared/thresholds.ts';
 import { encodedIn, idsIn } from '../watches/watch-draft.ts';
 
@@ -66,6 +66,12 @@ export function valueIn(rule: Settings, setting: Setting): Value {
 export const changedGroups = (before: Settings, after: Settings): string[] =>
   Object.keys(keyChangesBetween(before.groups ?? {}, after.groups ?? {}));
 
+export function settingsWith(rule: Settings, draft: Draft): Settings {
+  const { keyChanges = {} } = draft;
+  const get = (key: string) => (Object.hasOwn(keyChanges, key) ? keyChanges[key]! : rule.keys.get(key));
+  return { ...settingsAfter(rule, draft), keys: { get } };
+}
+
 /** The settings in which two rules differ. Of the keys, only those given are compared. */
 export const changedSettings = (before: Settings, after: Settings, keys: string[]): Setting[] =>
   [
@@ -75,3 +81,7 @@ export const changedSettings = (before: Settings, after: Settings, keys: string[
     ...changedGroups(before, after).flatMap((group) => thresholdSettings(after, { part: 'group', group })),
     ...keys.flatMap((key) => thresholdSettings(after, { part: 'key', key })),
   ].filter((setting) => valueIn(before, setting) !== valueIn(after, setting));
+
+/** The edits that make `after` of `before`. */
+export const editsBetween = (before: Settings, after: Settings, keys: string[]): [Setting, Value][] =>
+  changedSettings(before, after, keys).map((setting) => [setting, valueIn(after, setting)]);

@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { liveGroupName } from '../../shared/protocol.ts';
+import { LinkedDraft } from '../address/draft-link.tsx';
 import { useView } from '../address/use-view.ts';
 import { hasTimes, spanMsOf, spanOf, windowOf } from '../address/view.ts';
 import { WatchChart } from '../alarms/watch-chart.tsx';
@@ -20,6 +21,7 @@ import { ruleApi } from '../rule/rule-api.ts';
 import { DraftContext, useDraftEditor } from '../rule/use-draft.ts';
 import { KeyColours } from '../theme/colours.ts';
 import { Toolbar } from '../toolbar/toolbar.tsx';
+import { Tuning } from '../tuning/tuning.tsx';
 import { Watches } from '../watches/watches.tsx';
 import { useLiveWindow } from '../window/use-live-window.ts';
 import { useRefresh } from '../window/use-refresh.ts';
@@ -75,6 +77,8 @@ function Panels(props: Props & { newestRule: LiveRule }) {
   const { store, watchGroup, newestRule, canEdit, isConnected, detail, alarms } = props;
   const { view } = useView();
   const isSplit = view.screen === 'split';
+  const isTuning = view.screen === 'tune';
+  const hasRange = isSplit || isTuning;
   const info = useLive(store, selectInfo);
   const inForce = useLive(store, selectInForce);
   const isCounted = useLive(store, selectIsCounted);
@@ -84,8 +88,8 @@ function Panels(props: Props & { newestRule: LiveRule }) {
   const editing = useDraftEditor(store, newestRule, canApply, isUp);
   // Kept from the start, so that no later revision changes what the page shows.
   const [firstGroup] = useState(() => Object.keys(newestRule.groups ?? {})[0] ?? null);
-  const { group: chosenGroup = firstGroup } = view;
-  const group = info.group && isSplit ? chosenGroup : null;
+  const { group: chosenGroup = isSplit ? firstGroup : null } = view;
+  const group = info.group && hasRange ? chosenGroup : null;
   const groupStore = useGroupStore(store, group, watchGroup);
   const [paused, setPaused] = useState<{ store: LiveStore; group: string | null } | null>(null);
   if (paused && paused.group !== group) setPaused(null);
@@ -134,7 +138,7 @@ function Panels(props: Props & { newestRule: LiveRule }) {
 
   const { zoom, keys } = view;
   const asked = view.preset ?? (info.source.wholeFile ? 'all' : 'live');
-  const preset = isTimed || asked === 'live' ? asked : 'all';
+  const preset = (asked === 'live' ? !isTuning : isTimed) ? asked : 'all';
   const isLive = isSplit && preset === 'live' && !zoom;
   const isFrozen = editing.dragging || !editing.draft.isEmpty || !!(detail || paused);
   const ruleVersion = `${rule.revision} ${inForce}`;
@@ -142,15 +146,15 @@ function Panels(props: Props & { newestRule: LiveRule }) {
   const liveWindow = useLiveWindow(pipeline, groupStore, isLive, usual);
   const pastOfLive = liveWindow?.live ? undefined : liveWindow;
   const refresh = useRefresh(store, ruleVersion, pastOfLive?.last ? 'newest' : isLive ? 'live' : 'past', isFrozen);
-  const spanMs = isSplit ? undefined : spanMsOf(spanOf(view, info));
+  const spanMs = hasRange ? undefined : spanMsOf(spanOf(view, info));
   const allGroups = useMemo(
-    () => pastOfLive ?? (spanMs ? { spanMs } : isSplit ? windowOf(preset, zoom) : { all: true }),
-    [pastOfLive, isSplit, preset, zoom, spanMs],
+    () => pastOfLive ?? (spanMs ? { spanMs } : hasRange ? windowOf(preset, zoom) : { all: true }),
+    [pastOfLive, hasRange, preset, zoom, spanMs],
   );
   const allKeys = useMemo(() => (group === null ? allGroups : { ...allGroups, group }), [allGroups, group]);
   const chosenKeys = useMemo(
-    () => (isSplit && keys.length ? { ...allKeys, only: keys } : allKeys),
-    [isSplit, allKeys, keys],
+    () => (hasRange && keys.length ? { ...allKeys, only: keys } : allKeys),
+    [hasRange, allKeys, keys],
   );
   const windows = useMemo(
     () => ({ allGroups, allKeys, chosenKeys, refresh }),
@@ -199,6 +203,10 @@ function Panels(props: Props & { newestRule: LiveRule }) {
                 )}
               </Boundary>
             </>
+          ) : isTuning ? (
+            <Boundary name="Tuning">
+              <Tuning preset={preset} />
+            </Boundary>
           ) : (
             alarms(
               <Boundary name="The watches">
@@ -208,6 +216,7 @@ function Panels(props: Props & { newestRule: LiveRule }) {
           )}
           <DraftContext value={editing}>
             <Details detail={detail} />
+            <LinkedDraft />
           </DraftContext>
         </WindowContext>
       </DraftContext>

@@ -49,7 +49,7 @@ export function Details({ detail }: Pick<Props, 'detail'>) {
     changeView(change);
     close();
   };
-  const onZoom = (zoom: View['zoom']) => choose({ zoom, screen: 'split' });
+  const onZoom = (zoom: View['zoom']) => choose({ zoom });
   return (
     <Dialog key={kind} title={TITLES[kind]} wide={kind === 'keys' || kind === 'episodes'} onClose={close}>
       {kind === 'keys' && <Keys onDone={close} />}

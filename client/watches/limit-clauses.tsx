@@ -1,3 +1,4 @@
+import { clearingValue, deadbandFor } from '../../shared/watch-text.ts';
 import { IconButton } from '../controls/buttons.tsx';
 import { NumberField } from '../controls/parsed-field.tsx';
 import { isInvalid, numberWhere, type Typed } from '../controls/typed.ts';
@@ -5,8 +6,7 @@ import { useGroups } from '../groups/use-groups.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { groupText } from '../pipeline/labels.tsx';
 import { type ClauseProps, fieldOf } from './clause.tsx';
-import { type GroupLimit } from './watch-form.ts';
-import { clearingValue, deadbandFor } from '../../shared/watch-text.ts';
+import type { GroupLimit } from './watch-form.ts';
 
 /** Other fields have none that is known. */
 function Unit({ form }: ClauseProps) {

@@ -2,6 +2,8 @@ import { useEffect, useRef } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
 import { kindOf } from '../../shared/watch.ts';
 import { SEVERITIES, type Severity } from '../../shared/watch-kinds.ts';
+import { watchText } from '../../shared/watch-text.ts';
+import { useView } from '../address/use-view.ts';
 import { STATES } from '../alarms/words.ts';
 import { ActionButton } from '../controls/buttons.tsx';
 import { Dialog } from '../controls/dialog.tsx';
@@ -16,7 +18,6 @@ import { closesAlarms, type DraftedWatch, UNNAMED } from './watch-draft.ts';
 import { formOf } from './watch-form.ts';
 import { useWatchPreview, WatchPreview } from './watch-preview.tsx';
 import { WatchSentence } from './watch-sentence.tsx';
-import { watchText } from '../../shared/watch-text.ts';
 import { WatchList } from './watches.tsx';
 
 /** One watch to edit, or the list of all if there is no such watch. Closing it keeps the draft. */
@@ -42,7 +43,8 @@ export function WatchDialog({ id }: { id: string | undefined }) {
 
 function WatchEditor({ drafted }: { drafted: DraftedWatch }) {
   const show = useShowDetail();
-  const { canApply, isUp } = usePipeline();
+  const { canApply, isUp, group } = usePipeline();
+  const { changeView } = useView();
   const { editor, draft, isBusy } = useDraft();
   const { id, now, form, name } = drafted;
   const preview = useWatchPreview(drafted);
@@ -50,6 +52,11 @@ function WatchEditor({ drafted }: { drafted: DraftedWatch }) {
   const isRefused = Object.keys(preview.mistakes).length > 0;
   const close = () => show(null);
   const apply = () => isRefused || editor.apply().then(() => editor.state.draft.isEmpty && close());
+  const tune = () => {
+    const groups = Array.isArray(form?.limit) ? form.limit.map(([each]) => each) : [];
+    changeView({ screen: 'tune', watch: id, group: groups.find((each) => each === group) ?? groups[0] ?? group });
+    close();
+  };
 
   return (
     <>
@@ -113,7 +120,9 @@ function WatchEditor({ drafted }: { drafted: DraftedWatch }) {
         {canApply && <NoteAndAuthor onEnter={apply} />}
         <ApplyButtons isRefused={isRefused} onDone={close} />
       </div>
-      <WatchPreview {...preview} name={name} />
+      <WatchPreview {...preview} name={name}>
+        {form && <ActionButton onClick={tune}>Tune on incidents</ActionButton>}
+      </WatchPreview>
     </>
   );
 }
@@ -127,7 +136,7 @@ function whyClosed({ now, form, name }: DraftedWatch): string {
 }
 
 /** What the draft does to the alarms that are open, for every watch that it changes. */
-function ClosedAlarms() {
+export function ClosedAlarms() {
   const { watches } = useDraft().draft;
   const openIn = useOpenCount();
   return watches.filter(closesAlarms).map((drafted) => {

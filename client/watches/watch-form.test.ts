@@ -1,10 +1,9 @@
 import { expect, test } from 'vitest';
 import { WATCH_KINDS } from '../../shared/watch-kinds.ts';
 import { watchSchema } from '../../shared/watch-schema.ts';
+import { clearingValue, deadbandFor, watchText } from '../../shared/watch-text.ts';
 import { formOf, parsePeriod, problemsOf, watchFrom, withKind } from './watch-form.ts';
-import { clearingValue, deadbandFor } from '../../shared/watch-text.ts';
 import { watchChanges } from './watch-text.ts';
-import { watchText } from '../../shared/watch-text.ts';
 
 const WATCHES = [
   [

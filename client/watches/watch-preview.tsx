@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useState } from 'react';
+import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
 import type { Watch } from '../../shared/watch-schema.ts';
 import type { EpisodePage } from '../../shared/window.ts';
@@ -28,7 +28,7 @@ const FORM_SETTINGS: Record<string, keyof Problems> = { value: 'field', when: 'w
 const queryOf = (watch: Watch | undefined, rest: object) =>
   JSON.stringify(watch ? { ...rest, watch: [{ ...watch, name: 'preview' }], take: LISTED } : null);
 
-function useRested(text: string): string {
+export function useRested(text: string): string {
   const [rested, setRested] = useState(text);
   useEffect(() => {
     const timer = setTimeout(() => setRested(text), REST_MS);
@@ -82,8 +82,10 @@ function countText({ count, byWatch, rows }: EpisodePage): string {
   return formatCountOf(count, 'alarm') + keys;
 }
 
-export function WatchPreview(preview: ReturnType<typeof useWatchPreview> & { name: string | undefined }) {
-  const { answer, before, range, ranges, setRange, isValid, isStale, verb, name = null } = preview;
+export function WatchPreview(
+  preview: ReturnType<typeof useWatchPreview> & { name: string | undefined; children: ReactNode },
+) {
+  const { answer, before, range, ranges, setRange, isValid, isStale, verb, name = null, children } = preview;
   const page = isValid && answer.isCurrent && !answer.error ? answer.data : undefined;
   return (
     <section
@@ -96,7 +98,8 @@ export function WatchPreview(preview: ReturnType<typeof useWatchPreview> & { nam
           <b>{page ? `${verb} ${countText(page)}` : 'On your history'}</b>{' '}
           {page && before && <span className="muted">against {countText(before)} now</span>}
         </p>
-        <span className="compact pushed">
+        <span className="row compact pushed">
+          {children}
           <Segmented<Range> label="Range of history" choices={ranges} value={range} onChange={setRange} />
         </span>
       </div>

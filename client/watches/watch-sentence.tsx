@@ -2,6 +2,7 @@ import { useRef } from 'react';
 import { flushSync } from 'react-dom';
 import type { FieldChoice, FieldList } from '../../shared/api.ts';
 import type { WatchKind } from '../../shared/watch-kinds.ts';
+import { bandsText } from '../../shared/watch-text.ts';
 import { pipelineUrl, useCall } from '../connection/http.ts';
 import { Button, IconButton } from '../controls/buttons.tsx';
 import { ParsedField } from '../controls/parsed-field.tsx';
@@ -11,7 +12,6 @@ import { Choice, type ClauseProps, ExpressionInput, fieldOf } from './clause.tsx
 import { ClearingClause, LimitClause } from './limit-clauses.tsx';
 import { usualSettings } from './use-watches.ts';
 import { parsePeriod, type WatchForm, withKind } from './watch-form.ts';
-import { bandsText } from '../../shared/watch-text.ts';
 
 const KINDS: [WatchKind, string][] = [
   ['band', 'is in'],

@@ -2,6 +2,7 @@ import './watches.css';
 import { formatCount } from '../../shared/format.ts';
 import { severityOf } from '../../shared/watch.ts';
 import { MAX_WATCHES } from '../../shared/watch-kinds.ts';
+import { watchText } from '../../shared/watch-text.ts';
 import { Button } from '../controls/buttons.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
@@ -11,7 +12,6 @@ import { useDraft } from '../rule/use-draft.ts';
 import { useAddWatch, useOpenCount } from './use-watches.ts';
 import type { DraftedWatch } from './watch-draft.ts';
 import { nameText } from './watch-text.ts';
-import { watchText } from '../../shared/watch-text.ts';
 
 /** The card at the foot of the Alarms view. */
 export function Watches() {

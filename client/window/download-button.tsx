@@ -11,7 +11,7 @@ import { ReadSoFar } from './window-note.tsx';
 import type { Answer } from './window-query.ts';
 
 /** Proxies commonly refuse a request line of more than 8 kB. */
-const MAX_URL_CHARS = 7000;
+export const MAX_URL_CHARS = 7000;
 
 /** The readings that an answer is about, unless it is partial. */
 export const pinnedWindow = ({ data, window }: Answer<{ covered: Coverage }>): WindowSpec | undefined =>

@@ -1,4 +1,5 @@
-import { button, choose, downloaded, expect, expectAccessible, panel, test } from './screen.ts';
+import { expectTidy } from './layout.ts';
+import { button, choose, downloaded, expect, panel, test, thresholdField } from './screen.ts';
 
 test('History tells what a wrong revision did, and repairs it', async ({ page, context, rig }) => {
   const [source, high, low] = [await rig.topic('in', 2), rig.name('high'), rig.name('low')];
@@ -32,6 +33,7 @@ test('History tells what a wrong revision did, and repairs it', async ({ page, c
   }
   await context.grantPermissions(['clipboard-read', 'clipboard-write']);
   await page.goto(server.url);
+  await thresholdField(page).fill('70');
   await choose(page, 'History');
 
   const file = panel(page, 'Rule as a file');
@@ -45,10 +47,14 @@ test('History tells what a wrong revision did, and repairs it', async ({ page, c
   await expect(wrong).toContainText('Sent 80 to low, 20 to high');
   await button(page, 'Repair revision 2').click();
   await expect(wrong).toContainText('45 of 100 records would have gone elsewhere');
-  await wrong.getByRole('spinbutton', { name: 'Right threshold' }).fill('30');
+  await wrong.getByRole('spinbutton', { name: 'Right threshold' }).fill('20');
+  await expect(wrong).toContainText('60 of 100 records would have gone elsewhere');
+  await wrong.getByLabel('Right rule').selectOption('your draft');
+  await expect(wrong).toContainText('10 of 100 records would have gone elsewhere');
+  await wrong.getByLabel('Right rule').selectOption('revision 1');
   await expect(wrong).toContainText('50 of 100 records would have gone elsewhere');
   expect(await downloaded(page, 'Download differences of revision 2 as CSV')).toHaveLength(1 + 50);
-  await expectAccessible(page);
+  await expectTidy(page, 'repair');
 
   await button(page, 'Send 50 corrections').click();
   await expect(wrong).toContainText(`corrected50 records written to ${name}.corrections`);

@@ -221,6 +221,31 @@ test('topics in use and lost ranges are refused, and a correction that has faile
   );
 });
 
+test('what compaction has removed is refused as lost, and the rest can be corrected', async ({ rig }) => {
+  await rig.ownKafka({ properties: { 'log.cleaner.backoff.ms': 100 } });
+  const compacting = { 'cleanup.policy': 'compact', 'segment.ms': 1, 'min.cleanable.dirty.ratio': 0 };
+  const [source, topic] = [await rig.topic('in', 1, compacting), rig.name('fixes')];
+  const reading = (key, value) => ({ key, value: `${key},${START},${value}` });
+  await rig.judge.send(source, [reading('a', 40), reading('b', 41), reading('c', 42), reading('d', 90)]);
+  const app = await rig.start(['run', pipelineOf(rig, `{ kafka: ${source} }`)]);
+  await app.waitFor(({ totals }) => totals.in === 4);
+  await apply(app, 50);
+  await waitFor(async () => {
+    await rig.judge.send(source, [reading('b', 1)]);
+    return (await rig.judge.read(source)).every((record) => numberIn(record) !== 41);
+  });
+
+  const request = { revision: 1, topic };
+  await expect(app.call('POST', 'corrections', request)).rejects.toThrow(/range_lost.*still has 3 readings/);
+  const { id } = await app.call('POST', 'corrections', { ...request, acceptLoss: true });
+  expect(await ended(app, id)).toMatchObject({ state: 'finished', read: 3, written: 2 });
+  const left = (await rig.judge.read(source)).slice(0, 2);
+  expect(left.map(({ offset }) => Number(offset))).toEqual([0, 2]);
+  expect((await rig.judge.read(topic)).map(withoutOffset)).toEqual(
+    left.map((each) => correctionOf(each, 'high', 'low')),
+  );
+}, 120_000);
+
 test('the rows of a file are corrected too, and a locked rule stays as its file has it', async ({ rig }) => {
   const lines = recordsOf(0, 400).map(({ value }) => value);
   rig.file('in.csv', `${lines.join('\n')}\n`);

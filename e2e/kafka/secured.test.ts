@@ -225,7 +225,7 @@ describe('rights', () => {
     expect(await holdings()).toEqual(before);
   });
 
-  test('the listed rights are enough to route, and checking them changes nothing', async ({ rig }) => {
+  test('the listed rights are enough to route and to correct, and checking them changes nothing', async ({ rig }) => {
     const name = kafka.name();
     const file = pipelineFile(name, as(name));
     await kafka.grant(name, routingRights(name));
@@ -247,6 +247,17 @@ describe('rights', () => {
     const second = await rig.start(['run', pipelineFile(name, as(withoutCreate))]);
     const status = await second.waitFor(({ state }) => state === 'running');
     expect(status).toMatchObject({ rule: { revision: 2 }, totals: { in: 5 } });
+
+    const topic = `${name}.corrections`;
+    const request = { revision: 1, topic };
+    await expect(second.call('POST', 'corrections', request)).rejects.toThrow(`on topic ${topic}`);
+    await kafka.judge.createTopic(topic);
+    await kafka.grant(withoutCreate, [['Write', 'topic', topic]]);
+    await waitFor(
+      () => second.call('POST', 'corrections', request),
+      ({ state }) => state === 'finished',
+    );
+    expect(await valuesIn(topic, 1)).toEqual(['a,1,31']);
   });
 
   test.for(routingRights('NAME').map((right, index) => [right.join(' '), index]))(

@@ -17,8 +17,8 @@ import type { WindowThread } from '../window/thread.ts';
 import type { Prepared } from './start/prepare.ts';
 import type { WorkerPool } from './worker-pool.ts';
 
-/** While a correction is unfinished: how soon an instance notices that it has gained or lost the work. */
-const LOOK_MS = 200;
+/** Keeps two instances that both believe that they have the work from fencing each other without a break. */
+const RETAKE_MS = 1000;
 
 const sortKeys = (_name: string, value: unknown) =>
   value && typeof value === 'object' && !Array.isArray(value)
@@ -126,11 +126,16 @@ export class Corrections {
 
   private async work(): Promise<void> {
     const { ruleLog, signal } = this.prepared;
+    const unfinished = () => [...ruleLog.corrections.values()].find(({ outcome }) => !outcome)?.correction;
     while (!signal.aborted) {
-      const next = [...ruleLog.corrections.values()].find(({ outcome }) => !outcome);
-      // What could not be noted is found unfinished, and taken up again.
-      if (next && this.hasTheWork) await this.write(next.correction).catch(() => {});
-      await (next ? pause(LOOK_MS, signal) : once(ruleLog, 'correction', { signal }).catch(() => {}));
+      const next = unfinished();
+      if (!next) await once(ruleLog, 'correction', { signal }).catch(() => {});
+      else if (!this.hasTheWork) await once(this.pool, 'commit', { signal }).catch(() => {});
+      else {
+        await this.write(next).catch(() => {});
+        // Another instance has taken it over, or its end could not be noted.
+        if (unfinished() === next) await pause(RETAKE_MS, signal);
+      }
     }
   }
 
@@ -139,7 +144,8 @@ export class Corrections {
     const { id, topic } = correction;
     const lost = new AbortController();
     const signal = AbortSignal.any([this.prepared.signal, lost.signal]);
-    const looking = setInterval(() => this.hasTheWork || lost.abort(), LOOK_MS);
+    const stopIfLost = () => this.hasTheWork || lost.abort();
+    this.pool.on('commit', stopIfLost);
     const attempt = () => {
       this.retrying = undefined;
       return this.run<CorrectionProgress>({ kind: 'correction', body: correction }, signal);
@@ -158,7 +164,7 @@ export class Corrections {
       outcome = { read, written, problem: problemOf(error) };
       log.error(`The corrections for ${topic} have failed. ${outcome.problem!.message}`);
     } finally {
-      clearInterval(looking);
+      this.pool.off('commit', stopIfLost);
       this.retrying = undefined;
     }
     await ruleLog.noteCorrection({ kind: 'ended', id, outcome });

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DemoAction, RuleChange, TestReply } from '../../shared/api.ts';
+import { withIncidentChanges } from '../../shared/incident-changes.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { LiveGroup, PipelineView, Tick } from '../../shared/protocol.ts';
 import type { Revision, RevisionChange } from '../../shared/rule.ts';
@@ -11,7 +12,6 @@ import { failureOf, problemOf, SidestreamError } from '../base/errors.ts';
 import { type Log, logTo } from '../base/log.ts';
 import { Markers } from '../connectors/file/markers.ts';
 import { GeneratorControls } from '../connectors/generator/controls.ts';
-import { withIncidentChanges } from '../state/annotations.ts';
 import { labelOf, labelsOf } from '../detect/propose.ts';
 import { readSinceOf } from '../model/checkpoint.ts';
 import { type Plan, sendsEvents } from '../model/plan.ts';
@@ -94,6 +94,7 @@ export class Pipeline {
       failure,
       rule: prepared?.ruleLog.current,
       alarms: this.alarms.counts(),
+      incidentsVersion: prepared?.ruleLog.annotations.incidentsVersion,
       warnings: prepared?.sampled.warnings,
     });
   }

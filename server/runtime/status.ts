@@ -9,6 +9,7 @@ interface Condition {
   pool: WorkerPool | undefined;
   rule: Revision | undefined;
   alarms: AlarmCounts | null;
+  incidentsVersion?: number;
   /** What the preparation, or detection, is waiting for. */
   waiting: Problem | undefined;
   failure: Problem | undefined;
@@ -41,6 +42,7 @@ export function statusOf({ traits, rule }: Plan, condition: Condition): Status {
     progress: traits.isFinite && first ? (first.end > 0 ? first.position / first.end : 1) : null,
     episodes: condition.rule?.watch ? committed.openEpisodes() : null,
     alarms: condition.alarms,
+    incidentsVersion: condition.incidentsVersion ?? 0,
     webhooks: pool?.notifier.statuses() ?? [],
   };
 }

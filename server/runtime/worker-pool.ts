@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { describeGap } from '../../shared/gaps.ts';
 import type { Problem } from '../../shared/status.ts';
 import { retryTransient } from '../base/backoff.ts';
@@ -28,7 +29,7 @@ const REREAD_DELAY_MS = 3000;
 const WARNING_INTERVAL_MS = 60_000;
 
 /** This instance's workers, and what they and the other instances' workers have committed. */
-export class WorkerPool {
+export class WorkerPool extends EventEmitter<{ commit: [] }> {
   readonly committed: CommittedProgress;
   readonly live: LiveView;
   readonly groups: LiveGroups;
@@ -53,6 +54,7 @@ export class WorkerPool {
     private readonly finished: () => void,
     private readonly failed: (error: unknown) => void,
   ) {
+    super();
     const { rule, traits } = prepared.plan;
     this.committed = new CommittedProgress(rule.bands, prepared.partitions, traits.topic !== undefined);
     this.live = new LiveView(rule.bands);
@@ -217,6 +219,7 @@ export class WorkerPool {
       carried,
       episodes: openEpisodesIn(progress, this.prepared.plan.name),
     });
+    this.emit('commit');
   }
 
   private acceptOwn(summary: Summary): void {
@@ -262,5 +265,6 @@ export class WorkerPool {
     }
     const inForce = this.prepared.ruleLog.revisions.changes[committed.inForce - 1];
     if (inForce) live.step(inForce, at);
+    this.emit('commit');
   }
 }

@@ -1,4 +1,5 @@
 import type { Acknowledgement, Mute } from '../../shared/alarms.ts';
+import { withIncidentChanges } from '../../shared/incident-changes.ts';
 import type { Episode } from '../../shared/status.ts';
 import { type Incident, type IncidentChanges, incidentsSchema } from '../../shared/tuning.ts';
 
@@ -51,20 +52,12 @@ function covers(earlier: Acknowledged, { id, start, durationMs }: Timed, run: st
   return earlier.mayBeOlder === true && start <= earlier.start;
 }
 
-const identityOf = ({ from, to, key }: Incident) => JSON.stringify([from, to, key]);
-
-/** One that is added again keeps its note, unless it brings another. */
-export function withIncidentChanges(incidents: Incident[], { add = [], remove = [] }: IncidentChanges): Incident[] {
-  const all = new Map(incidents.map((each) => [identityOf(each), each]));
-  for (const each of remove) all.delete(identityOf(each));
-  for (const each of add) all.set(identityOf(each), { ...all.get(identityOf(each)), ...each });
-  return [...all.values()];
-}
-
 /** What people have said of a pipeline's alarms. It follows from the rule log alone, so all instances agree. */
 export class Annotations {
   /** Rises with every change. */
   version = 0;
+  /** The `version` at which the incidents last changed. */
+  incidentsVersion = 0;
   /** By id. Those that have ended stay until the next is made. */
   readonly mutes = new Map<string, Mute>();
   /** By key, oldest first. A later record puts it back in service. */
@@ -104,7 +97,7 @@ export class Annotations {
     if (annotation.kind === 'mute') this.addMute(annotation.mute);
     else if (annotation.kind === 'unmute') this.mutes.delete(annotation.mute);
     else if (annotation.kind === 'retire') this.addRetired(annotation);
-    else if (annotation.kind === 'incidents') this.incidents = annotation.incidents;
+    else if (annotation.kind === 'incidents') this.setIncidents(annotation.incidents);
     else if (annotation.kind === 'incidentChanges') this.changeIncidents(annotation.changes);
     else if (annotation.kind === 'acknowledge') this.addAcknowledgement(annotation);
     else if (this.acknowledgementOf(annotation.alarm, annotation.alarm.run))
@@ -114,7 +107,12 @@ export class Annotations {
   /** Of two changes that pass the limits only together, the later is void. */
   private changeIncidents(changes: IncidentChanges): void {
     const changed = withIncidentChanges(this.incidents, changes);
-    if (incidentsSchema.safeParse(changed).success) this.incidents = changed;
+    if (incidentsSchema.safeParse(changed).success) this.setIncidents(changed);
+  }
+
+  private setIncidents(incidents: Incident[]): void {
+    this.incidents = incidents;
+    this.incidentsVersion = this.version;
   }
 
   private addRetired({ key, start, durationMs }: Annotation & { kind: 'retire' }): void {

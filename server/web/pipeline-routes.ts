@@ -53,7 +53,8 @@ async function answerQuery(pipeline: Pipeline, kind: QueryKind, body: unknown, r
   if (left.signal.aborted) return;
   const parts = windows.ask(query, left.signal);
   try {
-    if (isDownload(kind)) await download(parts, downloadName(plan.name, query, pipeline.view().rule!.revision), response, left.signal);
+    if (isDownload(kind))
+      await download(parts, downloadName(plan.name, query, pipeline.view().rule!.revision), response, left.signal);
     else for await (const json of parts) response.type('json').send(json);
   } catch (error) {
     if (!left.signal.aborted) throw error;

@@ -3,13 +3,8 @@
 import { durationMs } from '../../../shared/duration.ts';
 import { formatCount, formatCountOf } from '../../../shared/format.ts';
 import { DAY_MS } from '../../../shared/time-units.ts';
-import {
-  DEFAULT_ALARMS_PER_DAY,
-  DEFAULT_FALSE_ALARMS,
-  type Incident,
-  type Suggestion,
-  type SuggestRequest,
-} from '../../../shared/tuning.ts';
+import type { Incident, Suggestion, SuggestRequest } from '../../../shared/tuning.ts';
+import { DEFAULT_ALARMS_PER_DAY, DEFAULT_FALSE_ALARMS } from '../../../shared/tuning-defaults.ts';
 import type { Coverage } from '../../../shared/window.ts';
 import { sum } from '../../base/arithmetic.ts';
 import { SidestreamError } from '../../base/errors.ts';

@@ -1,0 +1,92 @@
+import { useEffect, useRef, useState } from 'react';
+import type { Field } from '../../shared/read-settings.ts';
+import type { Suggestion } from '../../shared/tuning.ts';
+import { DEFAULT_ALARMS_PER_DAY, DEFAULT_FALSE_ALARMS } from '../../shared/tuning-defaults.ts';
+import type { WindowProgress } from '../../shared/window.ts';
+import { ActionButton } from '../controls/buttons.tsx';
+import { Failure } from '../controls/notice.tsx';
+import { NumberField } from '../controls/parsed-field.tsx';
+import { isInvalid, numberWhere, type Typed } from '../controls/typed.ts';
+import { useAction } from '../hooks/use-action.ts';
+import { usePipeline } from '../pipeline/context.ts';
+import { callWithProgress } from '../window/call-with-progress.ts';
+import type { Evidence } from './use-score.ts';
+
+const PARSERS = {
+  falseAlarms: numberWhere((count) => Number.isInteger(count) && count >= 0, 'Give a whole number of alarms.'),
+  alarmsPerDay: numberWhere((count) => count >= 0, 'The number of alarms cannot be negative.'),
+};
+
+/** The search for watches of a field: its controls, what it has found, and what to make of that. */
+export function useSuggest(value: Field | undefined, { window, pin, incidents }: Evidence, hasIncidents: boolean) {
+  const { info, isTimed, isReadable } = usePipeline();
+  const [budgets, setBudgets] = useState<Record<keyof typeof PARSERS, Typed<number>>>({
+    falseAlarms: DEFAULT_FALSE_ALARMS,
+    alarmsPerDay: DEFAULT_ALARMS_PER_DAY,
+  });
+  const [found, setFound] = useState<{ about: string; suggestion: Suggestion }>();
+  const [progress, setProgress] = useState<WindowProgress>();
+  const { busy, error, run } = useAction();
+  const cancelling = useRef<AbortController>(null);
+  useEffect(() => () => cancelling.current?.abort(), []);
+
+  const unit = hasIncidents || !isTimed ? 'falseAlarms' : 'alarmsPerDay';
+  const budget = budgets[unit];
+  const body = { ...window, pin, value, incidents, [unit]: budget };
+  const about = JSON.stringify(body);
+  const canSearch = isReadable && !!pin && !!incidents && !isInvalid(budget);
+  const search = () =>
+    run(async () => {
+      cancelling.current = new AbortController();
+      const { signal } = cancelling.current;
+      setProgress(undefined);
+      try {
+        const suggestion = await callWithProgress<Suggestion>(info.name, 'suggest', {
+          body,
+          signal,
+          onProgress: setProgress,
+        });
+        setFound({ about, suggestion });
+      } catch (failure) {
+        if (!signal.aborted) throw failure;
+      }
+    });
+  const words = hasIncidents ? 'false alarms' : isTimed ? 'alarms a day' : 'alarms';
+
+  const controls = (
+    <span className="row">
+      <ActionButton
+        className="tuning-suggest"
+        disabled={!busy && !canSearch}
+        onClick={busy ? () => cancelling.current?.abort() : search}
+      >
+        {busy ? 'Cancel' : 'Suggest'}
+      </ActionButton>
+      <span className="muted">within</span>
+      <NumberField
+        label={`Most ${words}`}
+        minChars={2}
+        value={budget}
+        parse={PARSERS[unit]}
+        onChange={(next) => setBudgets({ ...budgets, [unit]: next })}
+        onEnter={() => canSearch && !busy && search()}
+      />
+      <span className="muted">{words}</span>
+    </span>
+  );
+  const failure = isInvalid(budget) ? budget.problem : error;
+  const remark = busy ? (
+    <>
+      Searching… <progress aria-label="Searched so far" value={progress?.searching ? progress.share! : undefined} />
+    </>
+  ) : failure ? (
+    <Failure message={failure} />
+  ) : !found ? (
+    'Suggest searches direction, limit, clearing value and time, and offers a few watches.'
+  ) : found.about !== about ? (
+    'Something has changed since the search. The figures are up to date, but another search may find better watches.'
+  ) : (
+    <span className={found.suggestion.separates === false ? 'caution' : undefined}>{found.suggestion.message}</span>
+  );
+  return { suggestion: found?.suggestion, controls, remark };
+}
