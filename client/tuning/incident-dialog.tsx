@@ -51,7 +51,7 @@ export function IncidentDialog({ incident, incidents, onClose }: Props) {
   const timeField = isTimed ? TIME_FIELD : ROW_FIELD;
 
   return (
-    <Dialog title={old ? 'Incident' : 'Mark an incident'} onClose={onClose}>
+    <Dialog title={old ? 'Incident' : 'Mark an incident'} holdsInput onClose={onClose}>
       <form
         className="incident-form"
         onSubmit={(event) => {
