@@ -6,7 +6,8 @@ import { parse } from 'csv-parse/sync';
 import { durationMs } from '../../shared/duration.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import { DAY_MS } from '../../shared/time-units.ts';
-import { type Incident, incidentsSchema, MAX_INCIDENT_NOTE, MAX_INCIDENTS } from '../../shared/tuning.ts';
+import { type Incident, incidentsSchema, MAX_INCIDENTS } from '../../shared/tuning.ts';
+import { MAX_INCIDENT_NOTE } from '../../shared/tuning-defaults.ts';
 import { ByteWriter } from '../base/bytes.ts';
 import { messageOf, parseSettings, SidestreamError, tryOr } from '../base/errors.ts';
 import { openStreamText } from '../connectors/file/text.ts';
@@ -132,7 +133,8 @@ function listIn(json: object, { plan, series }: IncidentSource): unknown[] {
   if (found) return found[0]![1];
   if (lists.length === 0) throw refusal('The JSON has no list of incidents, such as [{"from": ..., "to": ...}].');
   const names = listOf(lists.map(([name]) => name));
-  throw refusal(`The file has a list for each of: ${names}. Say which with --series, or ?series= in the API.`);
+  const message = `The file has a list for each of: ${names}. Say which with --series, or ?series= in the API.`;
+  throw new SidestreamError('usage', 'series_unclear', message);
 }
 
 function jsonEntries(text: string, source: IncidentSource): Entry[] {

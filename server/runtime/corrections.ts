@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import type { CorrectionRequest, CorrectionStatus } from '../../shared/corrections.ts';
 import { formatCountOf } from '../../shared/format.ts';
 import { draftSchema } from '../../shared/rule.ts';
@@ -16,8 +17,8 @@ import type { WindowThread } from '../window/thread.ts';
 import type { Prepared } from './start/prepare.ts';
 import type { WorkerPool } from './worker-pool.ts';
 
-/** How soon an instance notices that it has gained or lost the work. */
-const LOOK_MS = 200;
+/** Keeps two instances that both believe that they have the work from fencing each other without a break. */
+const RETAKE_MS = 1000;
 
 const sortKeys = (_name: string, value: unknown) =>
   value && typeof value === 'object' && !Array.isArray(value)
@@ -123,10 +124,16 @@ export class Corrections {
 
   private async work(): Promise<void> {
     const { ruleLog, signal } = this.prepared;
-    for (; !signal.aborted; await pause(LOOK_MS, signal)) {
-      const next = [...ruleLog.corrections.values()].find(({ outcome }) => !outcome);
-      // What could not be noted is found unfinished, and taken up again.
-      if (next && this.hasTheWork) await this.write(next.correction).catch(() => {});
+    const unfinished = () => [...ruleLog.corrections.values()].find(({ outcome }) => !outcome)?.correction;
+    while (!signal.aborted) {
+      const next = unfinished();
+      if (!next) await once(ruleLog, 'correction', { signal }).catch(() => {});
+      else if (!this.hasTheWork) await once(this.pool, 'commit', { signal }).catch(() => {});
+      else {
+        await this.write(next).catch(() => {});
+        // Another instance has taken it over, or its end could not be noted.
+        if (unfinished() === next) await pause(RETAKE_MS, signal);
+      }
     }
   }
 
@@ -135,7 +142,8 @@ export class Corrections {
     const { id, topic } = correction;
     const lost = new AbortController();
     const signal = AbortSignal.any([this.prepared.signal, lost.signal]);
-    const looking = setInterval(() => this.hasTheWork || lost.abort(), LOOK_MS);
+    const stopIfLost = () => this.hasTheWork || lost.abort();
+    this.pool.on('commit', stopIfLost);
     const attempt = () => {
       this.retrying = undefined;
       return this.run<CorrectionProgress>({ kind: 'correction', body: correction }, signal);
@@ -154,7 +162,7 @@ export class Corrections {
       outcome = { read, written, problem: problemOf(error) };
       log.error(`The corrections for ${topic} have failed. ${outcome.problem!.message}`);
     } finally {
-      clearInterval(looking);
+      this.pool.off('commit', stopIfLost);
       this.retrying = undefined;
     }
     await ruleLog.noteCorrection({ kind: 'ended', id, outcome });

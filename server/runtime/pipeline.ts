@@ -1,11 +1,12 @@
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DemoAction, RuleChange, TestReply } from '../../shared/api.ts';
+import { withIncidentChanges } from '../../shared/incident-changes.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { LiveGroup, PipelineView, Tick } from '../../shared/protocol.ts';
 import type { Revision, RevisionChange } from '../../shared/rule.ts';
 import type { PipelineInfo, Problem, Status, Totals } from '../../shared/status.ts';
-import type { Incident } from '../../shared/tuning.ts';
+import { type Incident, type IncidentChanges, incidentsSchema } from '../../shared/tuning.ts';
 import { retryTransient, untilAborted } from '../base/backoff.ts';
 import { failureOf, problemOf, SidestreamError } from '../base/errors.ts';
 import { type Log, logTo } from '../base/log.ts';
@@ -93,6 +94,7 @@ export class Pipeline {
       failure,
       rule: prepared?.ruleLog.current,
       alarms: this.alarms.counts(),
+      incidentsVersion: prepared?.ruleLog.annotations.incidentsVersion,
       warnings: prepared?.sampled.warnings,
     });
   }
@@ -170,6 +172,15 @@ export class Pipeline {
   async saveIncidents(incidents: Incident[]): Promise<void> {
     this.ruleChanges();
     await this.prepared!.ruleLog.annotate([{ kind: 'incidents', incidents }]);
+  }
+
+  /** The log holds the changes and not their result, so those that others make at the same time are kept. */
+  async changeIncidents(changes: IncidentChanges): Promise<void> {
+    this.ruleChanges();
+    const refuseTooMany = () => incidentsSchema.parse(withIncidentChanges(this.incidents(), changes));
+    refuseTooMany();
+    await this.prepared!.ruleLog.annotate([{ kind: 'incidentChanges', changes }]);
+    refuseTooMany();
   }
 
   testOutput(output: string): Promise<TestReply> {

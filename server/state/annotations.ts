@@ -1,6 +1,7 @@
 import type { Acknowledgement, Mute } from '../../shared/alarms.ts';
+import { withIncidentChanges } from '../../shared/incident-changes.ts';
 import type { Episode } from '../../shared/status.ts';
-import type { Incident } from '../../shared/tuning.ts';
+import { type Incident, type IncidentChanges, incidentsSchema } from '../../shared/tuning.ts';
 
 /** Beyond this the oldest is dropped. Each key and watch has at most one. */
 export const MAX_ACKNOWLEDGEMENTS = 100_000;
@@ -30,7 +31,8 @@ export type Annotation =
   | ({ kind: 'retire'; key: string; signature?: Acknowledgement } & Retirement)
   | { kind: 'mute'; mute: Mute }
   | { kind: 'unmute'; mute: string }
-  | { kind: 'incidents'; incidents: Incident[] };
+  | { kind: 'incidents'; incidents: Incident[] }
+  | { kind: 'incidentChanges'; changes: IncidentChanges };
 
 const subjectOf = ({ partition, watch, key }: Subject) => `${partition}\n${watch}\n${key}`;
 
@@ -54,6 +56,8 @@ function covers(earlier: Acknowledged, { id, start, durationMs }: Timed, run: st
 export class Annotations {
   /** Rises with every change. */
   version = 0;
+  /** The `version` at which the incidents last changed. */
+  incidentsVersion = 0;
   /** By id. Those that have ended stay until the next is made. */
   readonly mutes = new Map<string, Mute>();
   /** By key, oldest first. A later record puts it back in service. */
@@ -93,10 +97,22 @@ export class Annotations {
     if (annotation.kind === 'mute') this.addMute(annotation.mute);
     else if (annotation.kind === 'unmute') this.mutes.delete(annotation.mute);
     else if (annotation.kind === 'retire') this.addRetired(annotation);
-    else if (annotation.kind === 'incidents') this.incidents = annotation.incidents;
+    else if (annotation.kind === 'incidents') this.setIncidents(annotation.incidents);
+    else if (annotation.kind === 'incidentChanges') this.changeIncidents(annotation.changes);
     else if (annotation.kind === 'acknowledge') this.addAcknowledgement(annotation);
     else if (this.acknowledgementOf(annotation.alarm, annotation.alarm.run))
       this.acknowledgements.delete(subjectOf(annotation.alarm));
+  }
+
+  /** Of two changes that pass the limits only together, the later is void. */
+  private changeIncidents(changes: IncidentChanges): void {
+    const changed = withIncidentChanges(this.incidents, changes);
+    if (incidentsSchema.safeParse(changed).success) this.setIncidents(changed);
+  }
+
+  private setIncidents(incidents: Incident[]): void {
+    this.incidents = incidents;
+    this.incidentsVersion = this.version;
   }
 
   private addRetired({ key, start, durationMs }: Annotation & { kind: 'retire' }): void {
