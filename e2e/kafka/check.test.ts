@@ -94,14 +94,17 @@ test('a field that the records lack stops check and a first start, and a key tha
   await expect.poll(() => app.stderr).toContain(warning);
 });
 
-test('a key that lies in several partitions gets a warning where previous is used', async ({ rig }) => {
+test.for([
+  ['previous and late', { compute: { rise: 'price - previous(price)' }, value: 'rise' }, undefined],
+  ['watches', {}, { band: 'high' }],
+])('a key that lies in several partitions gets a warning for %s', async ([what, read, watch], { rig }) => {
   const source = await rig.topic('trades', 2);
   await rig.judge.send(
     source,
     [0, 1, 0, 1].map((partition) => ({ partition, value: '{"id":"a","price":2}' })),
   );
-  const read = { key: 'id', compute: { rise: 'price - previous(price)' }, value: 'rise' };
-  const file = rig.file('trades.yaml', JSON.stringify({ source: { kafka: source }, read, rule: { threshold: 1 } }));
+  const pipeline = { source: { kafka: source }, read: { key: 'id', ...read }, rule: { threshold: 1, watch } };
+  const file = rig.file('trades.yaml', JSON.stringify(pipeline));
   const { stdout, stderr } = await rig.run(['check', file]);
-  expect(stdout + stderr).toContain('The key a lies in several partitions');
+  expect(stdout + stderr).toContain(`The key a lies in several partitions, and ${what} look only within one`);
 });

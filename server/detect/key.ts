@@ -219,7 +219,13 @@ class KeyEvidence {
   private takingTurns(key: SampledField[]): SampledField[] {
     const { survey, taken, read } = this.findings;
     const mayLabel = (field: SampledField) =>
-      !(taken.has(field) || field.isConstant || field.isTime || isState(field) || COUNTER_NAME.test(field.words)) &&
+      !(
+        taken.has(field) ||
+        field.isConstant ||
+        field.hasTimeName ||
+        isState(field) ||
+        COUNTER_NAME.test(field.words)
+      ) &&
       (field.isNumber ? isWholeNumber(field) && !field.isMetadata : this.free.includes(field)) &&
       repeats(field.values.map(String));
     const labels = survey.fields.filter(mayLabel).slice(0, MAX_CANDIDATES);

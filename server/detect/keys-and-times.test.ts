@@ -104,6 +104,8 @@ describe.each(Object.keys(SOURCES))('in a %s', (source) => {
       [8, 'index', (gpu) => gpu, 'index', (gpu) => `${gpu}`],
       [4, 'gpu', (gpu) => gpu, 'gpu', (gpu) => `${gpu}`],
       [4, 'uuid', (gpu) => `GPU-a${gpu}`, 'uuid', (gpu) => `GPU-a${gpu}`],
+      [2, 'name, serial', (gpu) => `T4, 132402101234${gpu}`, ['name', 'serial'], (gpu) => `T4/132402101234${gpu}`],
+      [2, 'board', (gpu) => `132402101234${gpu}`, 'board', (gpu) => `132402101234${gpu}`],
       [4, 'name, index', (gpu) => `NVIDIA L4, ${gpu}`, ['name', 'index'], (gpu) => `NVIDIA L4/${gpu}`],
     ])('of %i GPUs with %s, polled milliseconds apart, is asked for', async (count, names, cells, key, keyOf) => {
       const lineOf = (n) => `${asNvidia(polled(n, count))}, ${cells(n % count)}, ${40 + (n % count)}, ${n % 7} %`;
@@ -128,6 +130,16 @@ describe.each(Object.keys(SOURCES))('in a %s', (source) => {
     ])('is not asked for in one series with %s', async (_, name, timeOf, cellOf) => {
       const lines = [`time,${name},value`, ...many(40, (n) => `${new Date(timeOf(n)).toJSON()},${cellOf(n)},35.5`)];
       expect(await understood(lines)).toMatchObject({ keys: many(40, () => ''), codes: [] });
+    });
+
+    test.each([
+      ['serial', '132402101234'],
+      ['serial_number', '132402101'],
+      ['imei', '86012345678901'],
+    ])('may be a %s, which is no time although it has the size of one', async (name, digits) => {
+      const lines = [`${name},value`, ...many(40, (n) => `${digits}${n % 2},35.5`)];
+      const { keys, read } = await understood(lines);
+      expect([keys, read.time]).toEqual([many(40, (n) => `${digits}${n % 2}`), null]);
     });
 
     test('is not asked for over a measurement that happens to part readings of one minute', async () => {

@@ -9,7 +9,7 @@ const VALUE_NAMES = [
 export const KEY_NAMES = [
   /^(?:sensor|device|station|machine|host|hostname|symbol|ticker|product|meter|location|city)(?: (?:id|name))?$/,
   /^(?:key|k|id)$/,
-  /^name$/,
+  /^(?:name|imei|serial(?: (?:number|no))?)$/,
   / (?:id|key|name)$/,
 ];
 

@@ -36,7 +36,7 @@ const MISSING_MARKER =
   /^(?:[-?.]*|#.*|n\/?a|nan|null|nil|none|undefined|err(?:or)?|off|missing|unknown|[-+]?inf(?:inity)?)$/i;
 const TIME_NAME = /(?:^| )(?:t|ts|time|timestamp|date|datetime|epoch|at|when|datum|zeit|fecha)(?: (?:utc|[mun]?s))?$/;
 const ID_NAME =
-  /(?:^| )(?:id|key|no|nr|seq|sequence|index|offset|partition|version|year|month|day|hour)$|^(?:yy|yyyy|dd|hh|minute|second)$/;
+  /(?:^| )(?:id|key|no|nr|serial(?: number)?|imei|seq|sequence|index|offset|partition|version|year|month|day|hour)$|^(?:yy|yyyy|dd|hh|minute|second)$/;
 /** A date as one number, `yyyyMMdd` or `yyyyMMddHHmm`, which is of no epoch time's size. */
 const STAMP = /^(?:19|20)\d\d(?:0\d|1[0-2])[0-3]\d(?:[0-2]\d[0-5]\d)?$/;
 /** A zone at the end of a name: `Date Time, GMT-04:00`, `Time (CET)` or `time [Europe/Berlin]`. */

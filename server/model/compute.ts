@@ -7,8 +7,9 @@ import { type Batch, REJECTED } from './batch.ts';
 import { doubtOf } from './clocks.ts';
 import { BLOCK_ROWS, type Block, compile, type Evaluator, filling, makeText } from './expression/evaluate.ts';
 import type { Formulas, Remembered } from './formulas.ts';
-import { KeyState, MAX_KEPT_TEXT_BYTES, UNKNOWN } from './key-state.ts';
+import { KeyState, UNKNOWN } from './key-state.ts';
 import { evaluatorOf } from './leaves.ts';
+import { hasSameText, isLong, shorten } from './long-texts.ts';
 import { usableTestOf } from './recovery.ts';
 import type { FieldReader, Reader } from './source.ts';
 import { reserveColumns, VALUE_MARKS } from './values.ts';
@@ -32,10 +33,8 @@ function keptOf({ of, keepsText }: Remembered): Evaluator {
   return filling((out, block) => {
     const values = input(block);
     out.copyRows(0, values, 0, block.length);
-    const { start, end } = out;
-    if (!keepsText) start.fill(NO_TEXT, 0, block.length);
-    for (let row = 0; keepsText && row < block.length; row++)
-      if (start[row]! >= 0 && end[row]! - start[row]! > MAX_KEPT_TEXT_BYTES) out.set(row, Number.NaN);
+    if (!keepsText) out.start.fill(NO_TEXT, 0, block.length);
+    for (let row = 0; keepsText && row < block.length; row++) if (isLong(out, row)) shorten(out, row, block.batch.data);
   });
 }
 
@@ -163,6 +162,8 @@ export class Computer {
   }
 
   private previousOf(index: number): Evaluator {
+    const { of, keepsText } = this.formulas.remembered[index]!;
+    const unshortened = evaluatorOf(of);
     return filling((out, block) => {
       const { batch, from, length } = block;
       const { ids, rowBefore, state } = this;
@@ -180,6 +181,13 @@ export class Computer {
           data.writeRange(state.texts, saved.start[id]!, saved.end[id]!);
           out.set(row, saved.number[id]!, start, data.size);
         }
+      }
+      // A long text that has not changed is in the row itself.
+      let whole: Values | undefined;
+      for (let row = 0; keepsText && row < length; row++) {
+        if (!isLong(own, row) || !isLong(out, row) || !hasSameText(own, out, row, data)) continue;
+        whole ??= unshortened(block);
+        out.copy(row, whole, row);
       }
     });
   }

@@ -8,8 +8,6 @@ import { Values } from './values.ts';
 
 /** In place of the start of a text: the key has no previous value yet. */
 export const UNKNOWN = -3;
-/** A longer previous text counts as missing. */
-export const MAX_KEPT_TEXT_BYTES = 256;
 const MAX_KEY_BYTES = 64 << 20;
 const LEAST_TEXT_BYTES = 1 << 20;
 

@@ -215,6 +215,33 @@ describe('expressions', () => {
     expect(JSON.parse(out).rejected).toBe(rejected);
   });
 
+  test.each([
+    ['(price-previous(price))/round((time-previous(time))/1000)', 1],
+    ['(price-previous(price))/round((time-previous(time))/86400000)', 1],
+    ['(price-previous(price))/max(0,time-previous(time))', 1],
+    ['price/max(0,previous(price)-price)', 4],
+  ])('%s loses no more readings than it must', async (formula, rejected) => {
+    const rows = [10, 11, 12, 13, 9].map((price, day) => `a,${1_700_000_000 + day * 86_400},${price}\n`);
+    const flags = `--compute m=${formula} --value m --threshold 1`;
+    expect((await counts(fileOf(`id,time,price\n${rows.join('')}`), flags)).rejected).toBe(rejected);
+  });
+
+  test('a reading without its price is not the previous one, whatever a long gap would give', async () => {
+    const file = fileOf('id,time,price\na,1700000000,10\na,1700000001,\na,1700000002,15\n');
+    const flags = '--compute m=time-previous(time)>60000?0:price-previous(price) --value m --threshold 1';
+    expect(await counts(file, flags)).toEqual({ in: 3, bands: { low: 1, high: 1 }, rejected: 1 });
+  });
+
+  test.each([3, 256, 257, 5000])('a change at the end of a text of %i bytes is seen', async (bytes) => {
+    const noteOf = (at) => `${'x'.repeat(bytes % 2 ? 0 : 1)}${'é'.repeat((bytes - 1) >> 1)}${'ab'[(at >> 2) % 2]}`;
+    const rows = Array.from({ length: 1200 }, (_, at) => `a,${1_700_000_000 + at},${noteOf(at)}\n`);
+    const file = fileOf(`id,time,note\n${rows.join('')}`);
+    for (const formula of ['note!=previous(note)?1:0', 'note==previous(note)?0:1']) {
+      const flags = `--key id --compute m=${formula} --value m --threshold 0.5`;
+      expect(await counts(file, flags)).toEqual({ in: 1200, bands: { low: 901, high: 299 }, rejected: 0 });
+    }
+  });
+
   test('a clock that ran ahead of the file makes no later reading late', async () => {
     const file = fileOf('id,time,price\na,1700000000,1\na,4000000000,1\na,1700000001,1\na,1700000002,1\n');
     const flags = '--key id --time time --threshold 5 --late 5m';

@@ -97,6 +97,18 @@ describe.each(Object.keys(ROTATIONS))('%s rotation', (kind) => {
   });
 });
 
+test('a writer that misses many rotations loses no line', async () => {
+  const { file, values } = await follow();
+  for (const turn of range(1, 8)) {
+    const count = 8 + 2 * turn;
+    ROTATIONS.numbered(file);
+    writeFileSync(file, HEADER + rows(count, count + 1));
+    await values(range(0, count + 1));
+    appendFileSync(`${file}.${turn}`, rows(count + 1, count + 2));
+    await values(range(0, count + 2));
+  }
+});
+
 test('lines that a writer adds to a rotated file are read, by its own header and also after a restart', async () => {
   const { file, start, stop, values, all } = await follow();
   renameSync(file, `${file}.1`);

@@ -259,8 +259,10 @@ export class FileTracker {
     const { text, place } = next;
     const movedBack = this.retiredIn(text);
     if (movedBack) this.forget(movedBack);
+    // However many rotations a writer has missed, its file is among those that were written last.
+    const lastWritten = this.retired.toSorted((one, other) => other.text.stat().mtimeMs - one.text.stat().mtimeMs);
+    for (const stale of lastWritten.slice(ROTATED_FILES_KEPT - 1)) this.forget(stale);
     this.retired.unshift(current);
-    for (const oldest of this.retired.slice(ROTATED_FILES_KEPT)) this.forget(oldest);
     this.current = new FileCursor(text, place, options);
     await this.current.use(text, movedBack?.place ?? place);
     this.seen = '';

@@ -125,9 +125,19 @@ test.each([
   expect((await alarms.unacknowledge(change.id)).acknowledged).toBe(false);
 });
 
+test('while looking back, the list says so, and an alarm that is not in it is not called closed', async () => {
+  let isLookingBack = true;
+  const { alarms } = await instance([alarm(1)], { isLookingBack: () => isLookingBack });
+  expect((await alarms.list()).lookingBack).toBe(true);
+  await expect(alarms.acknowledge('p:0:2', ADA)).rejects.toMatchObject({ code: 'alarms_unknown' });
+  isLookingBack = false;
+  expect((await alarms.list()).lookingBack).toBeUndefined();
+  await expect(alarms.acknowledge('p:0:2', ADA)).rejects.toMatchObject({ code: 'alarm_missing' });
+});
+
 test('a search finds alarms by key, group or watch, however far down', async () => {
   const { alarms } = await instance([...many(200), alarm(-1, { key: 'Öl', group: null, watch: 'constructor' })]);
-  const counts = await Promise.all(['öL', 'PUMP', 'struct', 'k19', '.*'].map((search) => alarms.list(5, search)));
+  const counts = await Promise.all(['öL', 'PUMP', 'struct', ' k19 ', '.*'].map((search) => alarms.list(5, search)));
   expect(counts.map(({ open, alarms }) => [open, alarms[0]?.key])).toEqual([
     [1, 'Öl'],
     [200, 'k199'],

@@ -123,14 +123,14 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
   /** With `search`, only those whose key, group or watch contains it are listed and counted. */
   async list(take = Number.POSITIVE_INFINITY, search = ''): Promise<AlarmList> {
     // Taken first, so that a change during the read makes the page ask again.
-    const version = this.counts()?.version ?? '';
-    const episodes = matching(await this.episodes(), search.toLowerCase());
+    const { version = '', lookingBack } = this.counts() ?? {};
+    const episodes = matching(await this.episodes(), search.trim().toLowerCase());
     const [urgent, handled]: [Episode[], Episode[]] = [[], []];
     for (const episode of episodes)
       (this.acknowledgementOf(episode) || this.isMuted(episode) ? handled : urgent).push(episode);
     const listed = [...worstOf(urgent, take), ...worstOf(handled, Math.max(0, take - urgent.length))];
     const counts = { open: episodes.length, needAttention: urgent.length, critical: urgent.filter(isCritical).length };
-    return { ...counts, version, alarms: listed.map((episode) => this.alarmOf(episode)) };
+    return { ...counts, version, lookingBack, alarms: listed.map((episode) => this.alarmOf(episode)) };
   }
 
   isMuted(episode: Mutable): boolean {
@@ -225,7 +225,8 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
   }
 
   private async find(id: string): Promise<Episode> {
-    const { lists, source, catchUp } = this.running();
+    const { lists, source, catchUp, isLookingBack } = this.running();
+    const mayComeLater = isLookingBack();
     const isIt = (episode: Episode) => episode.id === id;
     for (const partition of source.summaries.keys()) {
       const found = lists.recent(partition)?.find(isIt);
@@ -234,6 +235,12 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
     await catchUp();
     const found = (await this.episodes()).find(isIt);
     if (found) return found;
+    if (mayComeLater)
+      throw new SidestreamError(
+        'transient',
+        'alarms_unknown',
+        'The pipeline is still looking back for its alarms. Try again in a moment.',
+      );
     throw new SidestreamError('missing', 'alarm_missing', 'No open alarm has this id. It may have closed meanwhile.');
   }
 

@@ -20,7 +20,7 @@ import type { Plan } from '../../model/plan.ts';
 import { runsNewestFirst } from '../../model/time-order.ts';
 import { watchPathOf } from '../../model/watch/inputs.ts';
 import { columnOf, plainName } from '../../read/fields.ts';
-import { candidatesOf, sampledFormulas, sampleSource } from './source.ts';
+import { candidatesOf, sampledFormulas, sampleSource, watchesPartitions } from './source.ts';
 import type { Summarizer } from './summary.ts';
 
 const LISTED = 5;
@@ -162,12 +162,13 @@ function* otherFindings({ sample, read, rule, hasOtherUses }: Sampled): Generato
   const warning = (path: SettingPath, message: string) => ({ path, message: printable(message), isCertain: false });
   if (sample.spreadKey !== undefined) {
     const which = sample.spreadKey ? `The key ${sample.spreadKey} lies` : 'Readings without a key lie';
+    const within = formulas.isStateful ? `${rule.watch ? 'watches, ' : ''}previous and late` : 'watches';
     yield warning(
       ['read', 'key'],
-      `${which} in several partitions, and previous and late look only within one. Have the producer use the reading's key as the record's`,
+      `${which} in several partitions, and ${within} look only within one. Have the producer use the reading's key as the record's`,
     );
   }
-  if (runsNewestFirst(sample.falls))
+  if (formulas.isStateful && runsNewestFirst(sample.falls))
     yield warning(
       ['read', 'time'],
       "The readings run newest first, and previous and late go by the source's order. Sort them oldest first",
@@ -215,7 +216,7 @@ export async function checkSample(
   reporting: Reporting,
   signal?: AbortSignal,
 ): Promise<void> {
-  if (!needsSample(sampledFormulas(plan), plan.rule)) return;
+  if (!needsSample(sampledFormulas(plan), plan.rule) && !watchesPartitions(plan)) return;
   const sample = await sampleSource(plan, read, signal);
   signal?.throwIfAborted();
   await judgeSample(sampledOf(plan, read, sample), reporting);

@@ -16,6 +16,9 @@ const GENERATED_RECORDS = 1000;
 /** With the fields that the watches name. */
 export const sampledFormulas = (plan: Plan) => new Formulas({ ...plan, inputs: inputsOf(plan.rule) });
 
+/** Live episodes are kept for each partition. */
+export const watchesPartitions = ({ rule, traits }: Plan): boolean => Boolean(rule.watch && traits.topic);
+
 /** Where the pipeline would start afresh: at the top, or at a topic's newest records if it only watches. */
 async function stretchOf(source: Source, { backlog }: Pick<Plan, 'backlog'>) {
   const extents = (await source.extents()).filter(({ first, end }) => first < end);
@@ -39,7 +42,8 @@ export async function sampleSource(
   signal: AbortSignal = new AbortController().signal,
   after?: ReadonlyMap<number, Cursor>,
 ): Promise<Summarizer> {
-  const summarizer = new Summarizer(sampledFormulas(plan));
+  const formulas = sampledFormulas(plan);
+  const summarizer = new Summarizer(formulas, formulas.isStateful || watchesPartitions(plan));
   const { summary } = summarizer;
   const { source } = await openSource(plan, read, undefined, inputsOf(plan.rule));
   try {

@@ -55,7 +55,7 @@ export class Summarizer {
   readonly cursors = new Map<number, Cursor>();
   /** Why the first record that had no computed value had none. */
   firstDetail: string | undefined;
-  /** Only where readings depend on earlier ones: a key that lies in several partitions. */
+  /** Only where readings or alarms depend on earlier readings: a key that lies in several partitions. */
   spreadKey: string | undefined;
   /** In that case too: what `runsNewestFirst` goes by. */
   falls = 0;
@@ -65,7 +65,10 @@ export class Summarizer {
   private readonly computer: Computer;
   private readonly states = new Map<number, KeyState>();
 
-  constructor(readonly formulas = new Formulas({ read: {} })) {
+  constructor(
+    readonly formulas = new Formulas({ read: {} }),
+    private readonly followsKeys = formulas.isStateful,
+  ) {
     this.computer = new Computer(formulas);
   }
 
@@ -86,7 +89,7 @@ export class Summarizer {
       const isRejected = batch.band[row] === REJECTED;
       if (summary.in++ < SHOWN_RECORDS || (isRejected && summary.rejected === 0))
         summary.records.push(recordOf(batch, row, this.formulas.group !== undefined));
-      if (this.formulas.isStateful && (!isRejected || batch.reasonOf(row) === 'late')) this.follow(batch, row);
+      if (this.followsKeys && (!isRejected || batch.reasonOf(row) === 'late')) this.follow(batch, row);
       if (isRejected) summary.rejected++;
       else this.addReading(batch, row);
     }
