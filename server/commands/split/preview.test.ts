@@ -54,6 +54,9 @@ test('the pass of the repeated hour is noted, and is asked for where lateness de
   const question = 'Give --repeated-hour one of: from-first, from-second';
   expect((await split(...args)).log.at(-1)).toContain(question);
   await expect(split(...args, '--late', '5m')).rejects.toThrow(question);
+  const rate = ['--compute', 'rate=value/(time-previous(time))', '--value', 'rate', ...args.slice(1)];
+  const rows = 'a,2024-10-27 02:10,35\n'.repeat(400);
+  await expect(split(fileOf(`id,time,value\n${rows}`), ...rate)).rejects.toThrow(question);
   const { log } = await split(...args, '--late', '5m', '--repeated-hour', 'from-second');
   expect(log[1]).toContain('from 2024-10-27 02:10:00 +01:00');
 });

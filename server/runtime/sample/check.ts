@@ -145,7 +145,8 @@ function* otherFindings({ sample, read, rule, hasOtherUses }: Sampled): Generato
   const { summary, formulas, groups, keys } = sample;
   if (summary.rejected === summary.in) {
     const message = `No record in the sample gets a value: ${sample.firstDetail}`;
-    if (formulas.value !== undefined && sample.firstDetail)
+    // Times that wait for their pass of the repeated hour have a question of their own.
+    if (formulas.value !== undefined && sample.firstDetail && sample.unclearTime === undefined)
       yield { path: ['read', 'value'], message, isCertain: summary.in >= ENOUGH_RECORDS };
     return;
   }
