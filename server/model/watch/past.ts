@@ -44,3 +44,8 @@ export interface Past {
   revision: number;
   found: PartitionPast[];
 }
+
+export interface PastReply extends Past {
+  /** How many were looked at. */
+  readings: number;
+}

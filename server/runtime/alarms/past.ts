@@ -3,8 +3,9 @@
 // Workers say which watches lack theirs, and history has it.
 
 import { once } from 'node:events';
+import { formatCount } from '../../../shared/format.ts';
 import { pause } from '../../base/backoff.ts';
-import type { Past, PastEpisode } from '../../model/watch/past.ts';
+import type { PastEpisode, PastReply } from '../../model/watch/past.ts';
 import { isOutOfService } from '../../state/annotations.ts';
 import { parseReply, type Task } from '../../window/queries/query.ts';
 import type { WindowThread } from '../../window/thread.ts';
@@ -14,21 +15,26 @@ import type { WorkerPool } from '../worker-pool.ts';
 /** For the workers to commit what they were told. If they lose it, they are told again. */
 const COMMIT_MS = 2000;
 const RETRY_MS = 30_000;
-/** Bounds the read, however much the source holds. */
+/** Bounds the read, however much a topic holds. A file is taken whole, as the pipeline has read all of it too. */
 const PAST_READINGS = 10_000_000;
 
 /** Runs until the pool stops. */
 export async function recallPast(pool: WorkerPool, prepared: Prepared, windows: WindowThread): Promise<void> {
   const { committed, signal } = pool;
-  const { ruleLog, log } = prepared;
+  const { ruleLog, log, plan } = prepared;
+  const window = plan.traits.isEditable ? { all: true as const } : { last: PAST_READINGS };
 
   const isInService = ({ key, lastSeen }: PastEpisode) =>
     !isOutOfService(ruleLog.annotations.retired.get(Buffer.from(key, 'base64').toString()), lastSeen);
 
   async function recall(partitions: number[]): Promise<void> {
     const watches = [...new Set(partitions.flatMap((partition) => committed.episodes.get(partition)!.lackingPast!))];
-    const query: Task = { kind: 'past', body: { last: PAST_READINGS, watches } };
-    const { revision, found } = await parseReply<Past>(windows.ask(query, signal));
+    const query: Task = { kind: 'past', body: { ...window, watches } };
+    const { revision, found, readings } = await parseReply<PastReply>(windows.ask(query, signal));
+    if (readings === window.last)
+      log.warn(
+        `Looking back has stopped at ${formatCount(PAST_READINGS)} readings. A key that fell silent before those has no alarm.`,
+      );
     for (const each of found) each.episodes = each.episodes.filter(isInService);
     for (const partition of partitions)
       pool.tell(partition, { past: { revision, found: found.filter((each) => each.partition === partition) } });

@@ -2,7 +2,7 @@ import { watchesOf } from '../../../shared/watch.ts';
 import type { Clocks } from '../../model/clocks.ts';
 import type { CompiledRule } from '../../model/route.ts';
 import { listedName } from '../../model/watch/facts.ts';
-import { PAST_COLUMNS, type PartitionPast, type Past } from '../../model/watch/past.ts';
+import { PAST_COLUMNS, type PartitionPast, type PastReply } from '../../model/watch/past.ts';
 import { NONE } from '../../model/watch/table.ts';
 import type { Tracker } from '../../model/watch/tracker.ts';
 import type { Window } from '../window.ts';
@@ -18,7 +18,7 @@ export async function pastOf(
   rule: CompiledRule,
   { revision, watches }: { revision: number; watches: string[] },
   signal: AbortSignal,
-): Promise<Past> {
+): Promise<PastReply> {
   const { keys } = window;
   const found: PartitionPast[] = [];
   for (const watch of watchesOf(rule.rule).filter((each) => watches.includes(listedName(each)))) {
@@ -41,5 +41,5 @@ export async function pastOf(
     await new WindowEpisodes(window, rule, watch, { ...TAKES_NONE, onEnd }).finish(signal);
     found.push(...byPartition.values());
   }
-  return { revision, found };
+  return { revision, found, readings: window.covered.readings };
 }
