@@ -12,7 +12,7 @@ import { evaluatorOf } from './leaves.ts';
 import { hasSameText, isLong, shorten } from './long-texts.ts';
 import { usableTestOf } from './recovery.ts';
 import type { FieldReader, Reader } from './source.ts';
-import { reserveColumns, VALUE_MARKS } from './values.ts';
+import { reserveColumns, VALUE_MARKS, type Values } from './values.ts';
 
 /** For each partition. A key that has been forgotten begins anew. */
 export const MAX_REMEMBERED_KEYS = 1 << 20;
