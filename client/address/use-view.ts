@@ -16,15 +16,18 @@ export function useAddressBar() {
   };
   useListener('popstate', readAddress);
 
-  const changeView = (change: Partial<View>) => {
+  const changeBy = (method: 'pushState' | 'replaceState') => (change: Partial<View>) => {
     const url = new URL(location.href);
     url.search = searchOf({ ...parseView(location.search), ...change });
-    history.pushState(null, '', url);
+    history[method](null, '', url);
     readAddress();
   };
+  const changeView = changeBy('pushState');
   return {
     view,
     changeView,
+    /** For another address of what is on show, which is no step to go back to. */
+    replaceView: changeBy('replaceState'),
     toggleKey: (key: string) => changeView({ keys: toggled(view.keys, key) }),
     /** Keys that were chosen in another group would leave the charts empty. */
     chooseGroup: (group: string | null) => changeView({ group, keys: [] }),

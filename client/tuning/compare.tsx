@@ -45,7 +45,7 @@ export function Compare({ drafted: { id, now }, form, draft, scored, evidence, h
   const { info, rule } = usePipeline();
   const { editor, drafted, changes, isBusy } = useDraft();
   const [kept, setKept] = usePreference<Candidate[]>(`kept-drafts.${info.name}`, []);
-  const { suggestion, controls, remark } = useSuggest(form.field, evidence, hasIncidents);
+  const { suggested, controls, remark } = useSuggest(form.field, evidence, hasIncidents);
   const { watch: _, ...draftedThresholds } = changes;
   const isDraft = (candidate: Candidate) => !!draft && identityOf(candidate) === identityOf(draft);
   const isInForce = !!now && isDraft({ watch: now, thresholds: {} });
@@ -103,12 +103,8 @@ export function Compare({ drafted: { id, now }, form, draft, scored, evidence, h
         </thead>
         <tbody>
           {now && row('In force', { watch: now, thresholds: {} }, 'in force')}
-          {suggestion?.candidates.map(({ watch }, at) =>
-            row(
-              at > 0 ? 'Suggested' : suggestion.separates === false ? 'Closest' : 'Recommended',
-              { watch: withOtherGroups(watch, draft?.watch), thresholds: draftedThresholds },
-              at,
-            ),
+          {suggested.map(({ origin, watch }, at) =>
+            row(origin, { watch: withOtherGroups(watch, draft?.watch), thresholds: draftedThresholds }, at),
           )}
           {kept.map((candidate) =>
             row(

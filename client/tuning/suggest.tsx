@@ -88,5 +88,11 @@ export function useSuggest(value: Field | undefined, { window, pin, incidents }:
   ) : (
     <span className={found.suggestion.separates === false ? 'caution' : undefined}>{found.suggestion.message}</span>
   );
-  return { suggestion: found?.suggestion, controls, remark };
+  const firstOrigin = found?.suggestion.separates === false ? 'Closest' : 'Recommended';
+  const suggested = (found?.suggestion.candidates ?? []).map(({ watch }, at) => ({
+    watch,
+    // A recommendation holds only for what was searched.
+    origin: at === 0 && found!.about === about ? firstOrigin : 'Suggested',
+  }));
+  return { suggested, controls, remark };
 }

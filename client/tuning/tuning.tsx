@@ -1,5 +1,5 @@
 import './tuning.css';
-import { useMemo, useState } from 'react';
+import { useEffect, useMemo, useState } from 'react';
 import { formatCount, formatCountOf, formatDuration } from '../../shared/format.ts';
 import type { Incident, Score } from '../../shared/tuning.ts';
 import type { Coverage } from '../../shared/window.ts';
@@ -17,7 +17,7 @@ import { ApplyButtons } from '../rule/apply-controls.tsx';
 import { OutcomeNotice } from '../rule/outcome-notice.tsx';
 import { useDraft } from '../rule/use-draft.ts';
 import { ClosedAlarms } from '../watches/watch-dialog.tsx';
-import type { DraftedWatch } from '../watches/watch-draft.ts';
+import { type DraftedWatch, UNNAMED } from '../watches/watch-draft.ts';
 import { formOf, type WatchForm } from '../watches/watch-form.ts';
 import { WatchSentence } from '../watches/watch-sentence.tsx';
 import { Watches } from '../watches/watches.tsx';
@@ -36,12 +36,16 @@ import { useScore } from './use-score.ts';
 
 /** The page on which one watch is held against past incidents. Without such a watch, the list of all. */
 export function Tuning({ preset }: { preset: Preset }) {
-  const { watch: id } = useView().view;
-  const { watches } = useDraft().draft;
-  const byId = watches.find((each) => each.id === (id ?? ''));
-  // Applying a new watch gives it its name as an id.
-  const name = useLastKnown(byId?.name);
-  const drafted = byId ?? watches.find((each) => each.name === (name ?? id));
+  const { view, replaceView } = useView();
+  const { draft, isBusy } = useDraft();
+  const id = view.watch ?? UNNAMED;
+  const byId = draft.watches.find((each) => each.id === id);
+  // Applying a new watch makes its name its id. Until the reply, the rule may have it too, and the draft's is renamed.
+  const name = useLastKnown(isBusy ? undefined : byId?.name);
+  const drafted = byId ?? draft.watches.find((each) => each.name === (name ?? id));
+  useEffect(() => {
+    if (drafted && drafted.id !== id) replaceView({ watch: drafted.id });
+  }, [drafted?.id, id]);
   return drafted?.form ? <WatchTuning {...{ drafted, preset }} form={drafted.form} /> : <Watches />;
 }
 

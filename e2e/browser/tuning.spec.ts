@@ -70,9 +70,12 @@ test('incidents are marked and loaded, and a suggestion is scored, shared and ap
   await button(page, 'Remove').click();
   await expect(headline(other)).toHaveText('Catches 2 of 2 incidents, with 3 false alarms');
   await button(page, 'Undo').click();
+  await expect(headline(page)).toHaveText('Catches 2 of 3 incidents, with 3 false alarms');
+  await expect(button(page, 'Undo')).toHaveCount(0);
+  await expect(panel(page, 'Compare')).not.toContainText('Recommended');
 
+  await page.locator('.rule-line-value').hover();
   const handle = (await page.locator('.rule-line-value').boundingBox())!;
-  await page.mouse.move(handle.x + 10, handle.y + handle.height / 2);
   await page.mouse.down();
   await page.mouse.move(handle.x + 10, handle.y - 50, { steps: 3 });
   await expect(headline(page)).toHaveText('Catches 3 of 3 incidents, with 3 false alarms');
@@ -113,6 +116,26 @@ test('incidents are marked and loaded, and a suggestion is scored, shared and ap
   await button(other, /^Apply/).click();
   await expect(compared(page).first()).toContainText(`In force${watchText(watch)}`);
   expect((await server.status()).rule).toMatchObject({ revision: 3, threshold: 75, watch });
+});
+
+test('a new watch stays on the page when it is applied, also after a reload', async ({ page, rig }) => {
+  const server = await start(rig, { rule: { threshold: 70 } });
+  await server.call('PUT', 'incidents', INCIDENTS);
+  await page.goto(server.url);
+  await choose(page, 'Add a watch');
+  await button(page, 'Tune on incidents').click();
+  await button(page, 'Suggest').click();
+  await compared(page).filter({ hasText: 'Recommended' }).getByRole('button').click();
+  // The revision comes over the socket before the reply does.
+  await page.route('**/rule', async (route) => {
+    const response = await route.fetch();
+    await expect(page.getByRole('group', { name: 'below-2' })).toBeVisible();
+    await route.fulfill({ response });
+  });
+  await button(page, /^Apply/).click();
+  await expect(compared(page).first()).toContainText(/In force.*3 of 3/);
+  await page.reload();
+  await expect(compared(page)).toHaveText([/In force.*3 of 3/]);
 });
 
 test('a view token and a locked rule leave tuning open, and change nothing', async ({ page, rig, tolerated }) => {

@@ -26,7 +26,7 @@ function demoPipeline(generator: keyof typeof DEMOS, flags: Flags) {
 
 async function demo(flags: Flags, command: Command): Promise<void> {
   if (command.args.length > 0) {
-    const message = `There is no command ${command.args[0]}. Use demo, run, split, feed or check.`;
+    const message = `There is no command ${command.args[0]}. Use demo, run, split, tune, feed or check.`;
     throw new SidestreamError('usage', 'wrong_call', message);
   }
   const signal = interrupted();
