@@ -25,9 +25,14 @@ export class Pen {
     const { context } = this;
     context.strokeStyle = resolveColour(colour);
     context.lineWidth = width;
-    context.beginPath();
-    for (let index = 0; index < points.length; index += 2) context.lineTo(points[index]!, points[index + 1]!);
+    this.trace(points);
     context.stroke();
+  }
+
+  area(outline: number[], colour: string): void {
+    this.fillWith(colour);
+    this.trace(outline);
+    this.context.fill();
   }
 
   dot(x: number, y: number, radius: number, colour: string): void {
@@ -62,6 +67,12 @@ export class Pen {
     context.globalCompositeOperation = 'destination-over';
     context.fillRect(x, top, Math.ceil(right * density) / density - x, bottom - top);
     context.globalCompositeOperation = 'source-over';
+  }
+
+  private trace(points: number[]): void {
+    const { context } = this;
+    context.beginPath();
+    for (let index = 0; index < points.length; index += 2) context.lineTo(points[index]!, points[index + 1]!);
   }
 
   private fillWith(colour: string): void {

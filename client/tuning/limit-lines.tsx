@@ -32,16 +32,19 @@ export function useLimits({ id, now }: DraftedWatch, form: WatchForm): Limit[] {
   const { kind, field, bands, limit, deadband } = form;
   if (bands) {
     const isWatched = (band: number) => bands.includes(rule.bands[band]!);
-    return [...thresholdsOf(rule.threshold).keys()]
-      .filter((index) => isWatched(index) !== isWatched(index + 1))
-      .map((index) => ({
-        id: String(index),
-        value: thresholdsIn(drafted, group)[index]!,
-        inForce: thresholdsIn(rule, group)[index],
-        set: (value) =>
-          editor.allows(index, value, group) &&
-          editor.edit({ ...ownerOf(group), index }, editor.unlessInherited(index, value, group)),
-      }));
+    const edges = [...thresholdsOf(rule.threshold).keys()].filter((index) => isWatched(index) !== isWatched(index + 1));
+    const owners = group === null ? [null, ...Object.keys({ ...rule.groups, ...drafted.groups })] : [group];
+    return owners.flatMap((own) =>
+      edges.map((index) => ({
+        id: JSON.stringify([own, index]),
+        name: owners.length === 1 ? undefined : own === null ? 'shared' : groupText(own),
+        value: thresholdsIn(drafted, own)[index]!,
+        inForce: thresholdsIn(rule, own)[index],
+        set: (value: number) =>
+          editor.allows(index, value, own) &&
+          editor.edit({ ...ownerOf(own), index }, editor.unlessInherited(index, value, own)),
+      })),
+    );
   }
   const saved = new Map<string | null, unknown>(now && now.value === field ? limitsIn(formOf(now)) : []);
   return limitsIn(form).flatMap(([own, value], at) =>

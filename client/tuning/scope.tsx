@@ -1,5 +1,9 @@
+import { useMemo } from 'react';
+import type { WindowSpec } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
 import { PRESETS, type Preset } from '../address/view.ts';
+import type { LiveStore } from '../connection/live-store.ts';
+import { useLive } from '../connection/use-live.ts';
 import { Button } from '../controls/buttons.tsx';
 import { Menu } from '../controls/menu.tsx';
 import { GroupSelect } from '../groups/group-select.tsx';
@@ -9,8 +13,23 @@ import { KeyFinder } from '../toolbar/key-finder.tsx';
 
 const RANGES: Preset[] = ['15m', '1h', '24h', '7d', 'all'];
 
-/** Chooses the readings that watches are scored on. Choosing a range again takes in the new ones. */
-export function Scope({ preset, onReread }: { preset: Preset; onReread(): void }) {
+/** The figures hold still while readings arrive, so that drafts can be compared. This offers the new ones. */
+export function NewReadings({ window, onReread }: { window: WindowSpec; onReread(): void }) {
+  const { store } = usePipeline();
+  const selectHasNew = useMemo(() => {
+    const before = store.view.status.totals.in;
+    return ({ view }: LiveStore) => view.status.totals.in > before;
+  }, [store, window]);
+  const hasNew = useLive(store, selectHasNew) && window.to === undefined;
+  return (
+    <button type="button" className="link" style={{ visibility: hasNew ? undefined : 'hidden' }} onClick={onReread}>
+      Take in new readings
+    </button>
+  );
+}
+
+/** Chooses the readings that watches are scored on. */
+export function Scope({ preset }: { preset: Preset }) {
   const { view, changeView, chooseGroup } = useView();
   const { info, group, isTimed } = usePipeline();
   const show = useShowDetail();
@@ -24,10 +43,7 @@ export function Scope({ preset, onReread }: { preset: Preset; onReread(): void }
           <Button
             key={range}
             aria-pressed={!view.zoom && range === preset}
-            onClick={() => {
-              changeView({ preset: range, zoom: null });
-              onReread();
-            }}
+            onClick={() => changeView({ preset: range, zoom: null })}
           >
             {PRESETS[range]}
           </Button>

@@ -71,7 +71,7 @@ export function useSuggest(value: Field | undefined, { window, pin, incidents }:
         onChange={(next) => setBudgets({ ...budgets, [unit]: next })}
         onEnter={() => canSearch && !busy && search()}
       />
-      <span className="muted">{words}</span>
+      <span className="muted">{budget === 1 ? words.replace('alarms', 'alarm') : words}</span>
     </span>
   );
   const failure = isInvalid(budget) ? budget.problem : error;

@@ -15,6 +15,7 @@ import { usePipeline } from '../pipeline/context.ts';
 import { valueName } from '../pipeline/labels.tsx';
 import { KEY_COLOUR_COUNT } from '../theme/colours.ts';
 import type { WatchForm } from '../watches/watch-form.ts';
+import { envelopeOf } from './envelope.ts';
 import { type Limit, LimitLine } from './limit-lines.tsx';
 import { ScoreMarks, spanOf } from './score-marks.tsx';
 import { useAnswerAbout } from './use-score.ts';
@@ -46,17 +47,22 @@ export function useTested({ field, when }: WatchForm, window: WindowSpec) {
 
 const Lines = memo(function Lines({ plot, series }: { plot: Plot; series: Series[] }) {
   const colours = useMarkColours();
+  const hasKeys = usePipeline().info.read.key !== null;
   const canvas = useRef<HTMLCanvasElement>(null);
   useLayoutEffect(() => {
     const pen = new Pen(canvas.current!, plot);
     for (const { key, runs } of series) {
       for (const run of runs) {
         const points = run.map((part, at) => (at % 2 ? yOf(plot, part) : xOf(plot, part)));
-        pen.line(points, colours.keyColour(key, 0), 1.2);
+        // One line through many keys would zigzag between them. Any two columns' width holds a whole column.
+        const [top, bottom] = key === null && hasKeys ? envelopeOf(points, (2 * plot.width) / COLUMNS) : [];
+        if (top && bottom) pen.area([...top, ...bottom.toReversed()].flat(), colours.bandFill(0));
+        for (const line of top && bottom ? [top.flat(), bottom.flat()] : [points])
+          pen.line(line, colours.keyColour(key, 0), 1.2);
         pen.dot(points[0]!, points[1]!, 1, colours.keyColour(key, 0));
       }
     }
-  }, [plot, series, colours]);
+  }, [plot, series, colours, hasKeys]);
   return <canvas ref={canvas} />;
 });
 

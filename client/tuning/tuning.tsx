@@ -29,7 +29,7 @@ import { IncidentDialog } from './incident-dialog.tsx';
 import { IncidentList } from './incident-list.tsx';
 import { useLimits } from './limit-lines.tsx';
 import { LoadIncidents } from './load-incidents.tsx';
-import { Scope } from './scope.tsx';
+import { NewReadings, Scope } from './scope.tsx';
 import { TuningChart, useTested } from './tuning-chart.tsx';
 import { useIncidents } from './use-incidents.tsx';
 import { useScore } from './use-score.ts';
@@ -133,7 +133,7 @@ function WatchTuning({ drafted, form, preset }: { drafted: DraftedWatch; form: W
             <span className="muted clipped">{covered && extentOf(covered, group, view.keys)}</span>
           </p>
           <div className="row">
-            <Scope preset={preset} onReread={() => setReads(reads + 1)} />
+            <Scope preset={preset} />
             <ActionButton
               disabled={covered?.from == null}
               onClick={() => mark(view.zoom ?? [covered!.from!, covered!.to!])}
@@ -155,6 +155,7 @@ function WatchTuning({ drafted, form, preset }: { drafted: DraftedWatch; form: W
         <TuningChart {...{ tested, limits, score }} onMark={mark} onEdit={setEdited} />
         <p className="row small muted tuning-note">
           <WindowNote answer={tested.answer}>Drag across the chart to mark an incident.</WindowNote>
+          <NewReadings window={window} onReread={() => setReads(reads + 1)} />
           <span className="pushed" aria-hidden="true">
             <span className="drafted">▲</span> {hasIncidents ? 'first alarm of an incident' : 'alarm'}
             {hasIncidents && ' · △ false alarm'}

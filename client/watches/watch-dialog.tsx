@@ -43,7 +43,7 @@ export function WatchDialog({ id }: { id: string | undefined }) {
 
 function WatchEditor({ drafted }: { drafted: DraftedWatch }) {
   const show = useShowDetail();
-  const { canApply, isUp, group } = usePipeline();
+  const { canApply, isUp, group, rule } = usePipeline();
   const { changeView } = useView();
   const { editor, draft, isBusy } = useDraft();
   const { id, now, form, name } = drafted;
@@ -53,7 +53,12 @@ function WatchEditor({ drafted }: { drafted: DraftedWatch }) {
   const close = () => show(null);
   const apply = () => isRefused || editor.apply().then(() => editor.state.draft.isEmpty && close());
   const tune = () => {
-    const groups = Array.isArray(form?.limit) ? form.limit.map(([each]) => each) : [];
+    // Groups with limits of their own have little in common, so the page opens on one.
+    const groups = Array.isArray(form?.limit)
+      ? form.limit.map(([each]) => each)
+      : form?.bands && group === null
+        ? Object.keys(rule.groups ?? {})
+        : [];
     changeView({ screen: 'tune', watch: id, group: groups.find((each) => each === group) ?? groups[0] ?? group });
     close();
   };

@@ -1,3 +1,4 @@
+import { appendFileSync } from 'node:fs';
 import { formatDuration } from '../../shared/format.ts';
 import { watchText } from '../../shared/watch-text.ts';
 import { expectTidy } from './layout.ts';
@@ -136,6 +137,39 @@ test('a new watch stays on the page when it is applied, also after a reload', as
   await expect(compared(page).first()).toContainText(/In force.*3 of 3/);
   await page.reload();
   await expect(compared(page)).toHaveText([/In force.*3 of 3/]);
+});
+
+test('a watched band is tuned by group, on readings that hold still until new ones are taken in', async ({
+  page,
+  rig,
+}) => {
+  const line = (at, type, value) => `${JSON.stringify({ id: `${type}-${at % 2}`, time: hour(at), type, value })}\n`;
+  const lines = Array.from(
+    { length: 100 },
+    (_, at) => line(at, 'freezer', at === 50 ? -5 : -20) + line(at, 'pump', 60),
+  );
+  const file = rig.file('plant.jsonl', lines.join(''));
+  const server = await start(rig, {
+    source: { file, follow: true },
+    read: { key: 'id', time: 'time', value: 'value', group: 'type' },
+    rule: { threshold: 30, groups: { freezer: -15, pump: 80 }, watch: { band: 'high' } },
+  });
+  await server.waitFor(({ totals }) => totals.in === 200);
+  await page.goto(`${server.url}?groups=all`);
+  await choose(page, 'Watch: In high');
+  await button(page, 'Tune on incidents').click();
+  const score = panel(page, 'Score').getByRole('status');
+  await expect(score).toHaveText(/Raises 1 alarm .*100 readings of freezer/);
+  await expect(button(page, 'Take in new readings')).toHaveCount(0);
+
+  appendFileSync(file, line(100, 'freezer', -5));
+  await expect(button(page, 'Take in new readings')).toBeVisible();
+  await expect(score).toContainText('100 readings');
+  await button(page, 'Take in new readings').click();
+  await expect(score).toHaveText(/Raises 2 alarms .*101 readings of freezer/);
+
+  await page.getByLabel('Group', { exact: true }).selectOption('all groups');
+  await expect(page.locator('.rule-line')).toHaveText(['shared30', 'freezer-15', 'pump80']);
 });
 
 test('a view token and a locked rule leave tuning open, and change nothing', async ({ page, rig, tolerated }) => {
