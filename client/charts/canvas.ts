@@ -29,10 +29,13 @@ export class Pen {
     context.stroke();
   }
 
-  area(outline: number[], colour: string): void {
+  area(outline: number[], colour: string, opacity: number): void {
+    const { context } = this;
     this.fillWith(colour);
     this.trace(outline);
-    this.context.fill();
+    context.globalAlpha = opacity;
+    context.fill();
+    context.globalAlpha = 1;
   }
 
   dot(x: number, y: number, radius: number, colour: string): void {

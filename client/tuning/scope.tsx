@@ -21,8 +21,9 @@ export function NewReadings({ window, onReread }: { window: WindowSpec; onReread
     return ({ view }: LiveStore) => view.status.totals.in > before;
   }, [store, window]);
   const hasNew = useLive(store, selectHasNew) && window.to === undefined;
+  if (!hasNew) return null;
   return (
-    <button type="button" className="link" style={{ visibility: hasNew ? undefined : 'hidden' }} onClick={onReread}>
+    <button type="button" className="link" onClick={onReread}>
       Take in new readings
     </button>
   );

@@ -56,7 +56,7 @@ const Lines = memo(function Lines({ plot, series }: { plot: Plot; series: Series
         const points = run.map((part, at) => (at % 2 ? yOf(plot, part) : xOf(plot, part)));
         // One line through many keys would zigzag between them. Any two columns' width holds a whole column.
         const [top, bottom] = key === null && hasKeys ? envelopeOf(points, (2 * plot.width) / COLUMNS) : [];
-        if (top && bottom) pen.area([...top, ...bottom.toReversed()].flat(), colours.bandFill(0));
+        if (top && bottom) pen.area([...top, ...bottom.toReversed()].flat(), colours.bandFill(0), 0.18);
         for (const line of top && bottom ? [top.flat(), bottom.flat()] : [points])
           pen.line(line, colours.keyColour(key, 0), 1.2);
         pen.dot(points[0]!, points[1]!, 1, colours.keyColour(key, 0));

@@ -98,7 +98,7 @@ function WatchTuning({ drafted, form, preset }: { drafted: DraftedWatch; form: W
   const mark = ([from, to]: Range) => setEdited({ from, to, ...(view.keys.length === 1 && { key: view.keys[0] }) });
   const limits = useLimits(drafted, form);
   const failure = Object.values(problems)[0] ?? draft.problem ?? error;
-  const remark = remarkOnGroups(drafted, form, group);
+  const remark = drafted.isChanged && remarkOnGroups(drafted, form, group);
 
   return (
     <>
