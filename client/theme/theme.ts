@@ -29,7 +29,10 @@ function subscribe(listener: () => void) {
   return () => void listeners.delete(listener);
 }
 
-export const useTheme = () => useSyncExternalStore(subscribe, current);
+/** Not `current`: the system's preference changes before its event, and a canvas would keep the old colours. */
+const shown = () => document.documentElement.dataset.theme as Theme;
+
+export const useTheme = () => useSyncExternalStore(subscribe, shown);
 
 /** A CSS colour with its variables filled in, as a canvas needs it. */
 export function resolveColour(css: string): string {
