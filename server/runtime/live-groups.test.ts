@@ -15,8 +15,8 @@ function liveGroups() {
     newest: { bands: [[{ value: 5 }]], rejected: [], outputs: {} },
   };
   const commit = (names, isLimited = false) => {
-    vi.advanceTimersByTime(100);
     groups.accept({ byGroup: { groups: names.map((name) => [name, stats]), isLimited } }, Date.now(), false);
+    vi.advanceTimersByTime(100);
   };
   const tickCount = (name) => groups.viewOf(name)?.ticksAfter(0).length ?? 0;
   return { groups, commit, tickCount, ...audience };

@@ -7,6 +7,8 @@ import { type IntervalStats, isEmpty, mergeNewest, mergeTicks, noNewest } from '
 
 /** A little under a frame, so that a worker that commits on the same clock is never held for a second one. */
 const TICK_MS = FRAME_INTERVAL_MS * 0.8;
+/** Workers commit together, and their summaries come within about this time of the first. */
+const GATHER_MS = 10;
 /** A rate above `steadyFrom` a second is steady over the short span; a lower one needs the long. */
 const RATE = { shortMs: 2000, longMs: 10_000, steadyFrom: 100, knownAfterMs: 1000 };
 
@@ -16,6 +18,7 @@ export class LiveView {
   steps: Step[] = [];
   private ticks: Tick[] = [];
   private open: Tick | undefined;
+  private openedAt = 0;
   /** Counts by band, then rejected. */
   private arrivals: { at: number; counts: number[] }[] = [];
   private readonly beginnings: { at: number; starts: Record<number, number> }[] = [];
@@ -39,14 +42,14 @@ export class LiveView {
 
     const envelopes = bands.map((envelope) => (Number.isFinite(envelope?.min) ? envelope : null));
     if (!envelopes.some(Boolean)) return;
-    if (this.open && at - this.open.at >= TICK_MS) this.closeTick(at);
+    if (this.open && at - this.open.at >= GATHER_MS) this.closeTick(at);
     const tick = { at, bands: envelopes, emitted, points, sampled, catchingUp };
+    if (!this.open) this.openedAt = Date.now();
     this.open = this.open ? mergeTicks(this.open, tick) : tick;
-    this.closeTick(at);
   }
 
   ticksAfter(at: number): Tick[] {
-    this.closeTick(Date.now());
+    if (Date.now() - this.openedAt >= GATHER_MS) this.closeTick(Date.now());
     const oldest = Math.max(at, Date.now() - LIVE_SPAN_MS);
     return this.ticks.slice(this.ticks.findLastIndex((tick) => tick.at <= oldest) + 1);
   }

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { CommitClock } from './commit-clock.ts';
 
-beforeEach(() => vi.useFakeTimers());
+beforeEach(() => vi.useFakeTimers({ now: 0 }));
 afterEach(() => vi.useRealTimers());
 
 /** The gaps between commits on the fake clock, with `between` called before each. */
@@ -37,5 +37,24 @@ test.each([
 test('commits that are slow again and again get a rest, but one slow commit does not', async () => {
   const took = [5, 5, 400, 5, 80, 80, 900, 900, 5];
   const change = (clock) => [clock.noteCost(took.shift(), 0), clock.noteChange(false)];
-  expect(await gapsOf(8, change)).toEqual([100, 100, 100, 100, 240, 240, 1000, 100]);
+  expect(await gapsOf(8, change)).toEqual([100, 100, 100, 100, 200, 200, 1000, 100]);
+});
+
+test('workers that began at different times commit at the same moments', async () => {
+  const times = [7, 45].map(async (lateMs) => {
+    await new Promise((resolve) => setTimeout(resolve, lateMs));
+    const clock = new CommitClock(new AbortController().signal);
+    const commits = [];
+    while (commits.length < 3) {
+      clock.noteChange(false);
+      await clock.next();
+      commits.push(Date.now());
+    }
+    return commits;
+  });
+  await vi.runAllTimersAsync();
+  expect(await Promise.all(times)).toEqual([
+    [7, 100, 200],
+    [45, 100, 200],
+  ]);
 });

@@ -6,13 +6,18 @@ const EPISODE_BYTES_A_MS = 2000;
 /** So does a slow cluster, which commits without a rest between them would keep slow. */
 const INTERVAL_PER_COMMIT_TIME = 3;
 
-/** Says when to commit: soon after any change, at most once in an interval, and never while nothing happens. */
+/** The first whole interval of the wall clock from a time on. Workers commit together so that one frame has them all. */
+const alignedFrom = (time: number) =>
+  Math.ceil((performance.timeOrigin + time) / COMMIT_INTERVAL_MS) * COMMIT_INTERVAL_MS - performance.timeOrigin;
+
+/** Says when to commit: soon after any change, about once in an interval, and never while nothing happens. */
 export class CommitClock {
   private intervalMs = COMMIT_INTERVAL_MS / 2;
   private leastIntervalMs = 0;
   private lastTookMs = 0;
   private lastStart = Number.NEGATIVE_INFINITY;
-  private hasChanged = false;
+  /** When the oldest change that waits for a commit was made. */
+  private changedAt: number | undefined;
   private isUrgent = false;
   private timer: NodeJS.Timeout | undefined;
   private timerDueAt = Number.NaN;
@@ -24,7 +29,9 @@ export class CommitClock {
 
   noteChange(isBehind: boolean): void {
     if (!isBehind) this.intervalMs = COMMIT_INTERVAL_MS;
-    this.hasChanged = true;
+    this.changedAt ??= performance.now();
+    // After a pause there is no stream of frames to keep in step with.
+    this.isUrgent ||= this.changedAt - this.lastStart > 2 * LONGEST_INTERVAL_MS;
     this.setTimer();
   }
 
@@ -51,15 +58,17 @@ export class CommitClock {
     clearTimeout(this.timer);
     this.wake = undefined;
     this.timerDueAt = Number.NaN;
-    this.hasChanged = this.isUrgent = false;
+    this.changedAt = undefined;
+    this.isUrgent = false;
     this.lastStart = performance.now();
     this.intervalMs = Math.min(LONGEST_INTERVAL_MS, this.intervalMs * 2);
     return !this.stopped.aborted;
   }
 
   private setTimer(): void {
-    if (!this.wake || !(this.hasChanged || this.isUrgent)) return;
-    const dueAt = this.isUrgent ? 0 : this.lastStart + Math.max(this.intervalMs, this.leastIntervalMs);
+    if (!this.wake || (this.changedAt === undefined && !this.isUrgent)) return;
+    const earliest = this.lastStart + Math.max(this.intervalMs, this.leastIntervalMs) - COMMIT_INTERVAL_MS / 2;
+    const dueAt = this.isUrgent ? 0 : alignedFrom(Math.max(earliest, this.changedAt!));
     if (dueAt === this.timerDueAt) return;
     this.timerDueAt = dueAt;
     clearTimeout(this.timer);

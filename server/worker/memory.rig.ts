@@ -12,7 +12,8 @@ import { batchOf, EPOCH } from './watch.rig.ts';
 const STEP_MS = 10;
 
 export function ownClock() {
-  vi.useFakeTimers();
+  // Commits keep step with the wall clock, so each run starts at the same point of a second.
+  vi.useFakeTimers({ now: new Date().setMilliseconds(0) });
   // The fake timers leave this module alone.
   const sleep = vi
     .spyOn(timers, 'setTimeout')

@@ -68,11 +68,9 @@ test('an open episode goes on under the next assignment', async () => {
 
 test('a stop commits what was read since the last commit', async () => {
   const { clock, source, store, worker, ended, feed } = workerRig();
-  await feed();
-  for (const value of [1, 2]) {
-    source.feed(value);
-    await clock.pass(20);
-  }
+  await feed(1);
+  source.feed(2);
+  await clock.pass(20);
   expect(store.delivered.low).toEqual([1]);
   worker.stop();
   await clock.finish(ended);
