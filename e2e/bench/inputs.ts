@@ -47,8 +47,8 @@ export async function produce(rig: Rig, input: Input, rate = 0): Promise<void> {
 }
 
 /** A topic of this run alone, for `produce` to fill while Sidestream reads it. */
-export async function emptyInput(rig: Rig, count: number): Promise<Input> {
-  return { ...USUAL, count, topic: await rig.topic('in', USUAL.partitions) };
+export async function emptyInput(rig: Rig, plan: InputPlan): Promise<Input> {
+  return { ...USUAL, ...plan, topic: await rig.topic('in', USUAL.partitions) };
 }
 
 /** A full topic. It is named after what it holds, so that other scenarios and later calls find it again. */

@@ -12,3 +12,9 @@ export function p95(values: number[]): number {
   if (values.length === 0) throw new Error('Nothing was measured. Try a larger --scale.');
   return ascending(values)[Math.ceil(values.length * 0.95) - 1]!;
 }
+
+export async function timed<T>(work: () => Promise<T>): Promise<[ms: number, result: T]> {
+  const began = performance.now();
+  const result = await work();
+  return [performance.now() - began, result];
+}

@@ -55,7 +55,7 @@ const rowOf = (when: string, ours: number): Row => ({
 
 export const apply: Scenario = async (bench) => {
   const { inForceMs } = await repeat(bench, async (rig, isFirst) => {
-    const input = await emptyInput(rig, RATE * bench.scaled(SECONDS));
+    const input = await emptyInput(rig, { count: RATE * bench.scaled(SECONDS) });
     return run(bench, rig, input, isFirst, () => produce(rig, input, RATE));
   });
   return [rowOf(`at ${RATE.toLocaleString('en')} records/s`, inForceMs)];

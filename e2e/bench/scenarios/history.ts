@@ -12,7 +12,7 @@ import { sidestreamRace } from '../race.ts';
 import { atLeast, atMost, type Row } from '../report.ts';
 import { repeat } from '../rounds.ts';
 import { serve, splitPipeline } from '../sidestream.ts';
-import { median, sum } from '../statistics.ts';
+import { median, sum, timed } from '../statistics.ts';
 import { usageOf } from '../usage.ts';
 
 const NAME = 'history';
@@ -24,12 +24,6 @@ const LIVE_RATE = 100_000;
 const LIVE_WARM_UP_SECONDS = 5;
 const LIVE_SECONDS = { least: 5, most: 1800 };
 const LAG_SAMPLE_MS = 250;
-
-async function timed<T>(work: () => Promise<T>): Promise<[ms: number, result: T]> {
-  const began = performance.now();
-  const result = await work();
-  return [performance.now() - began, result];
-}
 
 /** A server with nothing cached, whose pipeline `NAME` only watches the topic. */
 async function startServer(bench: Bench, rig: Rig, input: Input, ...otherPipelines: string[]): Promise<Instance> {
@@ -94,7 +88,7 @@ async function atRest(bench: Bench, rig: Rig, input: Input, duckDb?: DuckDb): Pr
 
 /** The same server also splits a second topic as it is written, which leaves the history as it is. */
 async function whileRouting(bench: Bench, rig: Rig, input: Input) {
-  const live = await emptyInput(rig, LIVE_RATE * LIVE_SECONDS.most);
+  const live = await emptyInput(rig, { count: LIVE_RATE * LIVE_SECONDS.most });
   const { name, file } = splitPipeline(rig, live, await createOutputs(rig, live));
   const instance = await startServer(bench, rig, input, file);
   // It ends with the rig. If it fails before that, the rate shows it.

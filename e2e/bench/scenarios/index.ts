@@ -7,6 +7,7 @@ import { hour, live } from './live.ts';
 import { firstChart, openFile } from './opening.ts';
 import { preview } from './preview.ts';
 import { split } from './split.ts';
+import { suggest } from './suggest.ts';
 import { avro, busy, csv, json, processFunction, protobuf, shapes } from './throughput.ts';
 import { VARIETY } from './variety.ts';
 import { watches } from './watches.ts';
@@ -26,6 +27,7 @@ export const GROUPS: Record<string, Record<string, Scenario>> = {
     'live-100': live(100, { timesDrawing: true }),
     'live-100k': live(100_000, { timesDrawing: true }),
     'live-500k': live(500_000, { timesDrawing: false }),
+    'live-fleet': live(100_000, { timesDrawing: true, keys: 100_000 }),
     hour,
     apply,
     'apply-backlog': applyWithBacklog,
@@ -33,6 +35,7 @@ export const GROUPS: Record<string, Record<string, Scenario>> = {
     'first-chart': firstChart,
     'open-file': openFile,
     preview,
+    suggest,
   },
   variety: VARIETY,
   large: { history },

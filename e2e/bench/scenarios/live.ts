@@ -18,6 +18,7 @@ const HOUR_MEASURED_SECONDS = 15;
 
 interface Stream {
   rate: number;
+  keys?: number;
   seconds: number;
   /** Only the end of the stream counts. */
   measuredSeconds: number;
@@ -41,10 +42,10 @@ async function drawingDelays(rig: Rig, page: Page, { topic }: Input): Promise<nu
 
 /** Kafka to Kafka at a steady rate, with the page open from the start. */
 function watch(bench: Bench, stream: Stream): Run<Record<string, number>> {
-  const { rate, seconds, measuredSeconds, timesDrawing } = stream;
+  const { rate, keys, seconds, measuredSeconds, timesDrawing } = stream;
   return (rig, isFirst) =>
     withPage(async (page) => {
-      const input = await emptyInput(rig, Math.ceil(rate * seconds));
+      const input = await emptyInput(rig, { count: Math.ceil(rate * seconds), ...(keys && { keys }) });
       const outputs = await createOutputs(rig, input);
       const instance = await startSplit(bench, rig, input, outputs);
       await untilRunning(instance);
@@ -78,12 +79,12 @@ const busyRow = (when: string, ours: number): Row => ({
   target: atMost(15, 5),
 });
 
-export function live(rate: number, { timesDrawing }: Pick<Stream, 'timesDrawing'>): Scenario {
+export function live(rate: number, { timesDrawing, keys }: Pick<Stream, 'timesDrawing' | 'keys'>): Scenario {
   return async (bench) => {
     const seconds = bench.scaled(LIVE_SECONDS);
-    const stream = { rate, seconds, measuredSeconds: seconds * (1 - WARM_UP_SHARE), timesDrawing };
+    const stream = { rate, keys, seconds, measuredSeconds: seconds * (1 - WARM_UP_SHARE), timesDrawing };
     const { busy, drawnMs } = await repeat(bench, watch(bench, stream));
-    const when = `at ${rate.toLocaleString('en')} records/s`;
+    const when = `at ${rate.toLocaleString('en')} records/s${keys ? ` of ${keys.toLocaleString('en')} keys` : ''}`;
     const drawn = { measure: `Produced to drawn ${when}, p95`, unit: 'ms', ours: drawnMs!, target: atMost(150, 100) };
     return [...(timesDrawing ? [drawn] : []), busyRow(when, busy!)];
   };
