@@ -63,9 +63,12 @@ export class Outputs {
   /** The records of a batch whose rows are the events of episodes. */
   emitEvents({ length, start, end, data }: Batch): Records {
     const { eventRecords: records, eventTakers, conditions } = this;
-    const eventAt = (_: unknown, row: number) => JSON.parse(data.bytes.toString('utf8', start[row], end[row]));
+    const areParsed = eventTakers.some((output, at) => conditions.has(output) || this.eventShapes[at]);
+    const events = Array.from({ length: areParsed ? length : 0 }, (_, row) =>
+      JSON.parse(data.bytes.toString('utf8', start[row], end[row])),
+    );
     const passes = eventTakers.map((output) =>
-      conditions.has(output) ? conditions.testEvents(output, Array.from({ length }, eventAt)) : undefined,
+      conditions.has(output) ? conditions.testEvents(output, events) : undefined,
     );
     records.length = 0;
     for (let row = 0; row < length; row++) {
@@ -73,8 +76,8 @@ export class Outputs {
         if (passes[at]?.[row] === 0) continue;
         const shape = this.eventShapes[at];
         if (shape) {
-          const [event, shapedStart] = [eventAt(undefined, row), data.size];
-          data.writeText(fill(shape, ({ field }) => event[field]));
+          const shapedStart = data.size;
+          data.writeText(fill(shape, ({ field }) => events[row][field]));
           records.add(output, row, shapedStart, data.size);
         } else {
           records.add(output, row, start[row]!, end[row]!);
