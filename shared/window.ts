@@ -40,6 +40,8 @@ export interface Coverage {
   firsts?: number;
   /** The readings that were routed before the read settings last changed, if any. All are shown as the present ones read them. */
   underFormerSettings?: number;
+  /** The readings, if any, whose previous one may be a line of a rotated file that windows no longer follow. */
+  uncertainPrevious?: number;
 }
 
 /** `GET progress/TICKET`. This and all below are under `/api/pipelines/NAME/`. */

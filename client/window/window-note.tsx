@@ -34,7 +34,7 @@ export function WindowNote({ answer: { data, window, error, progress, isCurrent 
   if (!isReadable && !isCurrent) return 'There is nothing to read just now.';
   if (error) return <Failure message={error} />;
   if (!data || !isCurrent) return <ReadSoFar progress={progress} />;
-  const { readings, from, to, timed, cutShort, partial, firsts, underFormerSettings } = data.covered;
+  const { readings, from, to, timed, cutShort, partial, firsts, underFormerSettings, uncertainPrevious } = data.covered;
   if (partial)
     return (
       <span>
@@ -55,6 +55,12 @@ export function WindowNote({ answer: { data, window, error, progress, isCurrent 
         <b className="caution">
           The read settings changed after {formatCountOf(underFormerSettings, 'reading')} here, so those may have been
           sent elsewhere.{' '}
+        </b>
+      )}
+      {!!uncertainPrevious && (
+        <b className="caution">
+          A program still writes to a rotated file, so the previous values of{' '}
+          {formatCountOf(uncertainPrevious, 'reading')} here are not known for certain. Have it reopen the file.{' '}
         </b>
       )}
       {formatCountOf(readings, 'reading')}

@@ -3,6 +3,8 @@
 import { shortDigest } from '../base/digest.ts';
 
 const POSITION_BYTES = 8;
+/** A writer may go on with a rotated file for good. */
+export const MAX_CARRIED_PARTS = 2000;
 
 export interface CarriedPart {
   /** In the present file. It is past 0 for lines that were added to a rotated file after the present one began. */
@@ -35,3 +37,7 @@ export function carriedOf(texts: string[]): Carried | undefined {
   const digests = kept.map((text) => shortDigest(text, 16));
   return { id: shortDigest(digests.sort().join(), 16), parts: parts.sort((a, b) => a.position - b.position) };
 }
+
+/** Where parts may be missing, since there was room for no more. */
+export const uncarriedStretchesOf = ({ parts }: Pick<Carried, 'parts'> = { parts: [] }) =>
+  parts.length < MAX_CARRIED_PARTS ? [] : [{ partition: 0, from: parts.at(-1)!.position, to: Number.MAX_SAFE_INTEGER }];

@@ -318,6 +318,24 @@ test('lines that go to a rotated file meanwhile count as previous readings, what
   await fc.assert(property, { seed: 18, numRuns: 30 });
 });
 
+test('past the limit of writes to a rotated file, a window counts the readings that it cannot vouch for', async () => {
+  const { restart, history } = windowsOver({
+    first: 0,
+    records: [1, 2, 3, 4, 5].map((price, row) => trade(price, row)),
+  });
+  const computer = new Computer(new Formulas(plan));
+  const [state, carried] = [computer.newState(), new CarriedKeys()];
+  computer.run(await readBatch(await createReader(computer.formulas.forReader(plan.read)), [trade(1, 0)], 0, 1), state);
+  const texts = [];
+  const uncertainAfter = async (writes) => {
+    for (let write = 0; write < writes; write++) carried.add(3, state, state.ids());
+    texts.push(...carried.changes().map(([, bytes]) => bytes.toString('base64')));
+    history.carried = carriedOf(texts);
+    return (await restart()('totals', { all: true })).covered.uncertainPrevious;
+  };
+  expect([await uncertainAfter(1999), await uncertainAfter(5)]).toEqual([undefined, 2]);
+});
+
 test('a start at another place keeps what was cached before both', async () => {
   const topic = { first: 0, records: Array.from({ length: 100 }, (_, row) => trade(1 + row, row)) };
   const { restart, history } = windowsOver(topic, { start: 60, sizes: { chunkRows: 10 } });

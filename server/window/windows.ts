@@ -4,6 +4,7 @@ import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { WindowProgress, WindowSpec } from '../../shared/window.ts';
 import { SidestreamError } from '../base/errors.ts';
 import { Turns } from '../base/turns.ts';
+import { uncarriedStretchesOf } from '../model/carried.ts';
 import type { Selection } from '../model/correction.ts';
 import type { Extent, Source } from '../model/source.ts';
 import { type Input, inputsOf } from '../model/watch/inputs.ts';
@@ -106,6 +107,8 @@ export class Windows {
     const chosen = await window.withOnly(spec, context.signal);
     chosen.covered.underFormerSettings =
       (await chosen.countIn(formerStretchesOf(history), context.signal)) || undefined;
+    chosen.covered.uncertainPrevious =
+      (await chosen.countIn(uncarriedStretchesOf(history.carried), context.signal)) || undefined;
     return chosen;
   }
 

@@ -1,10 +1,7 @@
-import { carriedPart } from '../model/carried.ts';
+import { carriedPart, MAX_CARRIED_PARTS } from '../model/carried.ts';
 import type { PartitionState, StateParts } from '../model/checkpoint.ts';
 import type { KeyState } from '../model/key-state.ts';
 import { PART_BYTES } from './saved-keys.ts';
-
-/** A writer may go on with a rotated file for good. */
-const MAX_PARTS = 2000;
 
 /**
  * What the keys brought with them into the present file, for windows, which cannot read the files before it. Only a
@@ -20,7 +17,7 @@ export class CarriedKeys implements PartitionState {
 
   /** These keys are as `state` has them, for the rows from `position` on. */
   add(position: number, state: KeyState, ids: number[]): void {
-    for (let from = 0; from < ids.length && this.count < MAX_PARTS; ) {
+    for (let from = 0; from < ids.length && this.count < MAX_CARRIED_PARTS; ) {
       const { bytes, count } = state.encode(ids, from, PART_BYTES);
       this.unsaved.set(this.count++, carriedPart({ position, keys: bytes }));
       from += count;
