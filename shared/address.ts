@@ -8,5 +8,10 @@ export function endpointOf(address: string): { host: string; port: number } {
   return { host: address.slice(0, colon).replace(/^\[|\]$/g, ''), port: Number(address.slice(colon + 1)) };
 }
 
+const inCapitals = (setting: string) => setting.replace(/\.|(?=[A-Z])/g, '_').toUpperCase();
+
 /** The environment variable that stands in for a setting: KAFKA_SASL_TOKEN_FILE for `sasl.tokenFile`. */
-export const variableOf = (setting: string): string => `KAFKA_${setting.replace(/\.|(?=[A-Z])/g, '_').toUpperCase()}`;
+export const variableOf = (setting: string): string => `KAFKA_${inCapitals(setting)}`;
+
+/** The same for a setting under `read.registry`. */
+export const registryVariableOf = (setting: string): string => `REGISTRY_${inCapitals(setting)}`;

@@ -9,6 +9,9 @@ export interface RegistrySettings {
   url: string;
   username?: string;
   password?: string;
+  token?: string;
+  tokenFile?: string;
+  tls?: { ca?: string; cert?: string; key?: string; passphrase?: string };
 }
 
 /** What a setting of each kind holds. */
@@ -50,8 +53,8 @@ export interface Setting {
     section?: 'main' | 'derived';
     /** The field is shown only where all of these hold. */
     needs?: readonly ('file' | 'csv' | 'json' | 'spaces' | 'unnamed' | 'time' | 'zone')[];
-    /** Choices that the page cannot offer. */
-    without?: readonly string[];
+    /** Choices that the page offers only for a topic. */
+    forTopics?: readonly string[];
     placeholder?: string;
   };
 }
@@ -65,7 +68,7 @@ const SETTINGS = {
     leftOut: 'That of most sampled records',
     argument: 'format',
     label: 'Format',
-    form: { section: 'main', without: ['avro', 'protobuf'] },
+    form: { section: 'main', forTopics: ['avro', 'protobuf'] },
   },
   value: {
     kind: 'field',
@@ -179,8 +182,8 @@ const SETTINGS = {
   },
   registry: {
     kind: 'registry',
-    about: 'The schema registry for Avro and Protobuf: `{ url, username, password }`',
-    aboutFlag: 'The flag takes the URL, with the login in `REGISTRY_USERNAME` and `REGISTRY_PASSWORD`',
+    about: 'The [schema registry](#avro-and-protobuf) for Avro and Protobuf: its `url`, with any login and `tls`',
+    aboutFlag: 'The flag takes the URL, and the rest comes from variables such as `REGISTRY_PASSWORD`',
     leftOut: 'None',
     argument: 'url',
     label: 'Schema registry',

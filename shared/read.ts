@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { tlsSchema } from './connection.ts';
 import { DURATION, DURATION_ADVICE } from './duration.ts';
 import { COMPUTED_NAME, COMPUTED_NAME_ADVICE, MAX_EXPRESSION_LENGTH, MAX_JOINED_FIELDS } from './read-defaults.ts';
 import {
@@ -59,11 +60,24 @@ const SCHEMAS: Record<SettingKind, (setting: Setting) => z.ZodType> = {
   expressions: () => z.record(computedName, expressionSchema),
   duration: () => z.string(DURATION_ADVICE).regex(DURATION, DURATION_ADVICE),
   registry: () =>
-    z.strictObject({
-      url: z.url({ protocol: /^https?$/, error: 'Write the address with http:// or https://' }),
-      username: z.string().optional(),
-      password: z.string().optional(),
-    }),
+    z
+      .strictObject({
+        url: z.url({ protocol: /^https?$/, error: 'Write the address with http:// or https://' }),
+        username: z.string().optional(),
+        password: z.string().optional(),
+        token: z.string().optional().describe('A bearer token'),
+        tokenFile: z.string().optional().describe('A file with a bearer token, read again for each request'),
+        tls: tlsSchema.optional(),
+      })
+      .refine(
+        ({ username, token, tokenFile }) => [username, token, tokenFile].filter(Boolean).length < 2,
+        'Give only one login: a user name, a token or a token file',
+      )
+      .refine(
+        ({ tls }) => !tls?.cert === !tls?.key,
+        'A client certificate needs both cert and key. Give both or neither',
+      )
+      .refine(({ url, tls }) => !tls || /^https:/i.test(url), 'With TLS settings, write the address with https://'),
 };
 
 const schemaOf = (setting: Setting) =>

@@ -41,9 +41,9 @@ const fieldChoicesOf = (candidates: Candidate[], suits: (candidate: Candidate) =
     .toSorted((one, other) => Number(suits(other)) - Number(suits(one)))
     .map(({ field, label, examples }) => [field, examples[0] ? `${label} · ${examples[0]}` : label]);
 
-function choicesOf(name: SettingName, { kind, choices = {}, form }: Setting): Choice<unknown>[] {
+function choicesOf(name: SettingName, { kind, choices = {}, form }: Setting, isTopic: boolean): Choice<unknown>[] {
   const offered = Object.entries(choices)
-    .filter(([value]) => !form?.without?.includes(value))
+    .filter(([value]) => isTopic || !form?.forTopics?.includes(value))
     .map(([value, text]): Choice<unknown> => [kind === 'boolean' ? value === 'true' : value, text]);
   // Detection always finds a layout, but names an encoding only when asked.
   return DEPENDENTS[name] && name !== 'encoding' ? offered : [AUTOMATIC, ...offered];
@@ -102,7 +102,7 @@ export function ReadFields(props: Props) {
     const text = { label, placeholder: form?.placeholder };
     // The unit changes nothing in the sample, so typing it reads none.
     if (name === 'unit') return <TextField {...text} maxLength={max} value={unit} onChange={onUnit} />;
-    if (choices) return <Select {...select} value={read[name]} choices={choicesOf(name, setting)} />;
+    if (choices) return <Select {...select} value={read[name]} choices={choicesOf(name, setting, isTopic)} />;
     switch (kind) {
       case 'field': {
         // A computed field takes the place of the record's field of that name.

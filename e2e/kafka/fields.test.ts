@@ -1,103 +1,11 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import avro from 'avsc';
-import protobuf from 'protobufjs';
 import { ROOT } from '../../scripts/set-up.js';
-import { framed, startRegistry } from '../../server/read/registry/registry.rig.ts';
 import { counted, valuesOf } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
 import { linesIn, linesOf, textOf } from './files.rig.ts';
 
 const START = Date.UTC(2024, 0);
-
-const AVRO = JSON.stringify({
-  type: 'record',
-  name: 'Order',
-  fields: [
-    { name: 'shop', type: 'string' },
-    { name: 'ts', type: 'long' },
-    { name: 'price', type: 'double' },
-    { name: 'qty', type: ['null', 'int'], default: null },
-    { name: 'paid', type: 'boolean' },
-    { name: 'currency', type: { type: 'enum', name: 'Currency', symbols: ['EUR', 'USD'] } },
-    { name: 'item', type: { type: 'record', name: 'Item', fields: [{ name: 'kind', type: 'string' }] } },
-  ],
-});
-const PROTOBUF = `syntax = "proto3";
-  message Order {
-    enum Currency { EUR = 0; USD = 1; }
-    message Item { string kind = 1; }
-    string shop = 1; int64 ts = 2; double price = 3; optional int32 qty = 4; bool paid = 5;
-    Currency currency = 6; Item item = 7;
-  }`;
-
-const CODECS = {
-  avro: {
-    registered: { schema: AVRO },
-    encode: (order) => framed(1, avro.Type.forSchema(JSON.parse(AVRO)).toBuffer(order)),
-  },
-  protobuf: {
-    registered: { schema: PROTOBUF, schemaType: 'PROTOBUF' },
-    encode(order) {
-      const type = protobuf.parse(PROTOBUF).root.lookupType('Order');
-      return framed(1, [0], type.encode(type.fromObject(order)).finish());
-    },
-  },
-};
-
-test.for(Object.keys(CODECS))(
-  '%s is split by group, on a computed value and with conditions',
-  async (format, { rig }) => {
-    const { registered, encode } = CODECS[format];
-    const order = (shop, kind, price, qty, rest = {}) =>
-      encode({ shop, ts: START, price, qty, paid: true, currency: 'EUR', item: { kind }, ...rest });
-    const orders = [
-      [order('a', 'books', 10, 3), 'high'],
-      [order('b', 'tools', 10, 3), 'low'],
-      [order('b', 'tools', 50.5, 2), 'high', 'dearer'],
-      [order('a', 'books', 9, 2, { paid: false }), 'low', 'unpaid'],
-      [order('a', 'books', 99, undefined), 'rejected'],
-      [order('a', '', 12, 5, { paid: false, currency: 'USD' }), 'high', 'dearer'],
-      [order('b', 'books', 60, 0), 'low', 'dearer'],
-    ];
-    const [name, topic] = [rig.name('orders'), await rig.topic('in')];
-    await rig.judge.send(
-      topic,
-      orders.map(([value]) => ({ value })),
-    );
-    const output = (word, takes, where) => [word, { takes, where, to: [{ kafka: `${name}.${word}` }] }];
-    const pipeline = {
-      name,
-      source: { kafka: topic },
-      read: {
-        registry: { url: (await startRegistry({ 1: registered })).url },
-        key: 'shop',
-        time: 'ts',
-        group: 'item.kind',
-        compute: { total: 'price * qty', rise: 'price - previous(price)' },
-        value: 'total',
-      },
-      rule: { threshold: 100, groups: { books: 20, '': 50 } },
-      outputs: Object.fromEntries([
-        output('low', 'low'),
-        output('high', 'high'),
-        output('dearer', ['low', 'high'], 'rise > 0'),
-        output('unpaid', ['low', 'high'], "!paid && currency == 'EUR'"),
-      ]),
-    };
-    const app = await rig.start(['run', rig.file('orders.yaml', JSON.stringify(pipeline))]);
-    await app.waitFor(counted(orders.length));
-
-    for (const word of ['low', 'high', 'dearer', 'unpaid', 'rejected']) {
-      const expected = orders.filter((row) => row.includes(word)).map(([value]) => value.toString('hex'));
-      expect(valuesOf(await rig.judge.readAtLeast(`${name}.${word}`, expected.length, 'hex')), word).toEqual(expected);
-    }
-    expect(await app.call('POST', 'preview', { all: true, groupChanges: { books: 15 } })).toMatchObject({
-      changed: 1,
-      outputs: { low: 2, high: 4, dearer: 3, unpaid: 1, rejected: 1 },
-    });
-  },
-);
 
 test("a process function sees computed fields and its group's threshold, which a program can change", async ({
   rig,

@@ -35,7 +35,7 @@ export function tokenFor(user: string, secondsLeft = 3600): string {
 }
 
 /** Writes NAME.crt and NAME.key for `ca`, for `broker` and `admin`, which it has signed, and for `stranger`. */
-async function makeCertificates(folder: string): Promise<void> {
+export async function makeCertificates(folder: string): Promise<void> {
   const [store, password] = ['keys.p12', 'changeit'];
   const quickly = '-XX:TieredStopAtLevel=1';
   const entries = {

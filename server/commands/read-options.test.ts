@@ -37,6 +37,16 @@ test("a registry's login comes from the environment", () => {
   vi.stubEnv('REGISTRY_USERNAME', 'me').stubEnv('REGISTRY_PASSWORD', 'secret');
   const url = 'http://127.0.0.1:1';
   expect(parse(`--registry ${url}`)).toEqual({ registry: { url, username: 'me', password: 'secret' } });
+  vi.stubEnv('REGISTRY_TOKEN_FILE', '/run/token').stubEnv('REGISTRY_TLS_CA', '/etc/ca.pem');
+  expect(() => parse(`--registry ${url}`)).toThrow(/only one login/);
+  vi.stubEnv('REGISTRY_USERNAME', '').stubEnv('REGISTRY_PASSWORD', '');
+  expect(() => parse('--registry http://registry')).toThrow(/https:/);
+  expect(parse('--registry https://registry').registry).toEqual({
+    url: 'https://registry',
+    tokenFile: '/run/token',
+    tls: { ca: '/etc/ca.pem' },
+  });
+  vi.unstubAllEnvs();
 });
 
 test.each(['--date-order ydm', '--skip -1', '--scale 101', '--width 3-', '--key a '.repeat(7)])(

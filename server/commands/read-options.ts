@@ -1,4 +1,6 @@
+import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option, type OptionValues } from 'commander';
+import { registryVariableOf } from '../../shared/address.ts';
 import { readSchema } from '../../shared/read.ts';
 import { DEFAULT_ZONE } from '../../shared/read-defaults.ts';
 import {
@@ -27,8 +29,13 @@ const withoutUndefined = <T extends object>(settings: T) =>
   Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined)) as T;
 
 function registryAt(url: string): ReadSettings['registry'] {
-  const { REGISTRY_USERNAME: username, REGISTRY_PASSWORD: password } = process.env;
-  return withoutUndefined({ url, username, password });
+  const textOf = (setting: string) => process.env[registryVariableOf(setting)] || undefined;
+  const [username, password, token, passphrase] = ['username', 'password', 'token', 'tls.passphrase'].map(textOf);
+  const [tokenFile, ca, cert, key] = ['tokenFile', 'tls.ca', 'tls.cert', 'tls.key']
+    .map(textOf)
+    .map((path) => path && resolve(path));
+  const tls = ca || cert || key ? withoutUndefined({ ca, cert, key, passphrase }) : undefined;
+  return withoutUndefined({ url, username, password, token, tokenFile, tls });
 }
 
 /** Adds `NAME=TEXT` to those of the flag's earlier uses. */

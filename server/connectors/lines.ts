@@ -3,6 +3,7 @@ import { ascii, ByteWriter } from '../base/bytes.ts';
 import { ABSENT, type Batch } from '../model/batch.ts';
 import { parseKeepingDigits } from '../read/json/fields.ts';
 import { hasSchemaId, PREFIX_BYTES } from '../read/prefixes.ts';
+import { SchemaIds } from '../read/registry/schema-ids.ts';
 
 const { LINE_FEED, OPEN_BRACE, WORD_BYTES } = ascii;
 
@@ -30,16 +31,20 @@ function unfoldedJson(record: Buffer): Buffer | undefined {
 }
 
 /** Binary records could not be told apart again in a file of lines, so they become base64. */
-function registryRecordAsText(record: Buffer): Buffer {
-  const content = record.subarray(PREFIX_BYTES);
-  return (content[0] === OPEN_BRACE && unfoldedJson(content)) || Buffer.from(record.toString('base64'));
+function registryRecordAsText(prefix: Buffer, content: Buffer): Buffer {
+  return (
+    (content[0] === OPEN_BRACE && unfoldedJson(content)) ||
+    Buffer.from(Buffer.concat([prefix, content]).toString('base64'))
+  );
 }
 
 function writeContent(out: ByteWriter, data: ByteWriter, start: number, end: number): void {
   const { bytes } = data;
   const textEnd = end > start && bytes[end - 1] === LINE_FEED ? end - 1 : end;
   if (hasSchemaId(bytes, start, end)) {
-    out.writeBytes(registryRecordAsText(bytes.subarray(start, end)));
+    out.writeBytes(
+      registryRecordAsText(bytes.subarray(start, start + PREFIX_BYTES), bytes.subarray(start + PREFIX_BYTES, end)),
+    );
   } else if (hasLineFeed(data, start, textEnd)) {
     // Outside JSON, such as in a quoted CSV field, a line break is content.
     const record = bytes.subarray(start, textEnd);
@@ -53,6 +58,20 @@ function writeContent(out: ByteWriter, data: ByteWriter, start: number, end: num
 export function writeLine(out: ByteWriter, data: ByteWriter, start: number, end: number): void {
   if (start !== ABSENT) writeContent(out, data, start, end);
   out.writeByte(LINE_FEED);
+}
+
+const valueIds = new SchemaIds('value');
+
+/** As `writeLine`, for a record that was made from a row. A header that names its schema becomes its prefix. */
+export function writeRecordLine(out: ByteWriter, batch: Batch, row: number, start: number, end: number): void {
+  const isUnchanged = batch.hasSchemaHeaders && start === batch.start[row] && end === batch.end[row];
+  const id = isUnchanged ? valueIds.of(batch, batch.message[row]!) : undefined;
+  if (typeof id === 'string') {
+    out.writeBytes(registryRecordAsText(Buffer.from(id, 'hex'), batch.data.bytes.subarray(start, end)));
+    out.writeByte(LINE_FEED);
+  } else {
+    writeLine(out, batch.data, start, end);
+  }
 }
 
 /** A part of a message as a JSON field: text if it is text, and base64 under another name if not. */

@@ -23,14 +23,15 @@ export function betterIn({ read, readings = 0, candidates }: Proposal, guessed: 
   return { field, readings, example: candidates.find((each) => each.field === field)?.examples[0] };
 }
 
-export async function betterAmong(
-  { data, start, end }: Batch,
-  rows: number[],
-  given: ReadSettings,
-  read: ReadSettings,
-) {
+export async function betterAmong(batch: Batch, rows: number[], given: ReadSettings, read: ReadSettings) {
+  const { data, start, end } = batch;
   const sample = new Batch();
   for (const row of rows.slice(-SAMPLED_ROWS)) {
+    if (read.format === 'avro' || read.format === 'protobuf') {
+      // A schema may be named in a header.
+      sample.copyMessage(batch, batch.message[row]!);
+      continue;
+    }
     const at = sample.data.size;
     sample.data.writeRange(data, start[row]!, end[row]!);
     sample.messages.add(at, sample.data.size, row, Number.NaN);

@@ -2,7 +2,7 @@ import type { ReadSettings } from '../../shared/read-settings.ts';
 import { SidestreamError } from '../base/errors.ts';
 import type { Batch } from '../model/batch.ts';
 import { parseKeepingDigits, skipPrefix } from '../read/json/fields.ts';
-import { hasSchemaId, PREFIX_BYTES } from '../read/prefixes.ts';
+import { SchemaIds } from '../read/registry/schema-ids.ts';
 import { isNumber, sampleRows } from '../read/sample.ts';
 import { surveyCsv } from './csv-survey.ts';
 import { isLineProtocol, surveyInflux } from './influx-survey.ts';
@@ -23,6 +23,7 @@ export const ENOUGH_RECORDS = 10;
 
 const messagesOf = (sample: Batch) =>
   Array.from({ length: sample.messages.length }, (_, message) => ({
+    message,
     start: sample.messages.start[message]!,
     end: sample.messages.end[message]!,
   })).filter(({ start, end }) => start >= 0 && end > start);
@@ -67,12 +68,15 @@ function allKindsIn(sample: Batch): (Kind | Unsupported)[] {
     if (/^\s*[[{]+\s*$/.test(lines.find((line) => line.trim()) ?? '')) return ['json'];
     return lines.flatMap((line) => (/^\s+"[^"]*":/.test(line) ? [] : (kindOf(line.slice(0, HEAD_BYTES)) ?? [])));
   }
-  return takeEvenly(messagesOf(sample), SURVEYED_RECORDS).flatMap(({ start, end }) => {
-    const isRegistered = hasSchemaId(bytes, start, end);
+  const ids = new SchemaIds('value');
+  return takeEvenly(messagesOf(sample), SURVEYED_RECORDS).flatMap(({ message, start, end }) => {
+    const id = ids.of(sample, message);
+    const isRegistered = id !== undefined;
     const kind = isRegistered ? undefined : kindOf(headOf(start, end));
-    if (!kind && end - start === DOUBLE_BYTES && areDoubles(bytes.subarray(start, end))) return 'double';
+    const mayBeDouble = !kind && typeof id !== 'string' && end - start === DOUBLE_BYTES;
+    if (mayBeDouble && areDoubles(bytes.subarray(start, end))) return 'double';
     if (!isRegistered) return kind ?? [];
-    return /^(?:\{\s*"|\[\s*\{)/.test(bytes.toString('latin1', start + PREFIX_BYTES, end)) ? 'json' : 'registered';
+    return /^(?:\{\s*"|\[\s*\{)/.test(bytes.toString('latin1', ids.start, end)) ? 'json' : 'registered';
   });
 }
 

@@ -4,6 +4,7 @@ import type { RejectReason } from '../../shared/read.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import { type Batch, REJECTED } from '../model/batch.ts';
 import { isSameHeader } from '../read/csv/repeated-header.ts';
+import { type SchemaId, SchemaIds } from '../read/registry/schema-ids.ts';
 
 /** One of the names that `valueRank` knows, in JSON or line protocol. */
 const NAME = String.raw`\b(?:value|val|v|reading|measurement|temp\w*|price\w*)\b[^"=:,]{0,12}\\?"?\s*[:=]\s*`;
@@ -12,7 +13,8 @@ const NAMED_GAP = new RegExp(String.raw`${NAME}(?:null|nan|\\?"(?:n/?a|nan|-)?\\
 /** A record may have the better field in place of the guessed one. */
 const LACKS_GUESS: RejectReason = 'value_missing';
 
-const schemaIdOf = ({ data, start }: Batch, row: number) => data.view.getInt32(start[row]! + 1);
+const valueIds = new SchemaIds('value');
+const schemaIdOf = (batch: Batch, row: number) => valueIds.of(batch, batch.message[row]!);
 
 /** Loaded only for a suspect, so that the threads of `split` start without detection. */
 export const judge = () => import('./better-value.ts');
@@ -29,7 +31,7 @@ export class ValueCheck {
   /** A field with a value's name was empty. It may get a number without any name being new. */
   private sawGap = false;
   /** The schemas that have no better field. */
-  private readonly schemaIds = new Set<number>();
+  private readonly schemaIds = new Set<SchemaId | undefined>();
 
   constructor(private readonly guess: GuessedValue) {}
 

@@ -42,6 +42,9 @@ class Messages {
   }
 }
 
+const VALUE_COLUMNS = ['start', 'end'] as const;
+const RECORD_COLUMNS = [...VALUE_COLUMNS, 'keyStart', 'keyEnd', 'recordStart', 'recordEnd'] as const;
+
 /** The mark in `band` of a row that cannot be routed. It follows the bands, so one table can serve both. */
 export const REJECTED = MAX_BANDS;
 
@@ -66,6 +69,8 @@ export class Batch {
   readonly data = new ByteWriter();
   readonly messages = new Messages();
 
+  /** Only from Kafka. */
+  topic: string | undefined;
   partition = 0;
   /** Where the partition goes on after this batch. */
   next = 0;
@@ -89,6 +94,8 @@ export class Batch {
   shownAt: number | undefined;
   /** Whether the reader knows that each record has only fields that one in an earlier batch had. */
   hasKnownFields = false;
+  /** Whether the reader has found a record that names its schema in a header, and so has no prefix. */
+  hasSchemaHeaders = false;
   /** In CSV: the header over a file's rows, or the last among a topic's messages. */
   header: { columns: string[]; isRepeat: boolean } | undefined;
   /** The first message that is a header with its columns in other places, and `untimed` up to there. */
@@ -144,10 +151,23 @@ export class Batch {
     this.length = 0;
     this.untimed = 0;
     this.gap = this.shownAt = this.header = this.movedHeader = this.unclearTime = undefined;
-    this.rotated = this.isOfRotated = this.hasKnownFields = false;
+    this.rotated = this.isOfRotated = this.hasKnownFields = this.hasSchemaHeaders = false;
     this.keyedBy = undefined;
     if (this.details.size > 0) this.details.clear();
     if (this.nearChange.size > 0) this.nearChange.clear();
+  }
+
+  /** Adds a message of a topic's batch, with its key and headers. */
+  copyMessage({ messages: from, data, topic }: Batch, at: number): void {
+    const { messages } = this;
+    const isRecord = from.recordStart[at] !== ABSENT;
+    const [start, end] = isRecord ? [from.recordStart[at]!, from.recordEnd[at]!] : [from.start[at]!, from.end[at]!];
+    const shift = this.data.size - start;
+    this.data.writeRange(data, start, end);
+    this.topic = topic;
+    const message = messages.add(ABSENT, ABSENT, from.position[at]!, from.timestamp[at]!);
+    for (const column of isRecord ? RECORD_COLUMNS : VALUE_COLUMNS)
+      messages[column][message] = from[column][at] === ABSENT ? ABSENT : from[column][at]! + shift;
   }
 
   /** Adds a row, by default with no key and no time, and returns its index. May replace the columns. */

@@ -3,6 +3,9 @@
 import type { Field } from '../../shared/read-settings.ts';
 import type { Batch } from '../model/batch.ts';
 
+/** Names all of an Avro or Protobuf record, which no setting can. */
+export const WHOLE_RECORD = '';
+
 /** A name without what people vary: letter case, spaces, underscores and the way accents are stored. */
 export const plainName = (name: string): string =>
   name

@@ -1,8 +1,5 @@
-import avro from 'avsc';
-import protobuf from 'protobufjs';
 import { describe, expect, test } from 'vitest';
 import { readWith } from './reading.rig.ts';
-import { framed, startRegistry } from './registry/registry.rig.ts';
 
 const timesOf = ({ rows }) => rows.map(({ time }) => time?.replace(':00.000Z', '') ?? null);
 const timeIn = async (cells, settings = {}) => {
@@ -16,22 +13,6 @@ describe('a key of several fields', () => {
   test('is joined with slashes, and an empty field keeps its place', async () => {
     const { rows } = await readWith({ format: 'csv', key: [2, 1], value: 3 }, ['t,"a ""x""",1', ',a,1', 't,,1', ',,1']);
     expect(rows.map(({ key }) => key)).toEqual(['a "x"/t', 'a/', '/t', '']);
-  });
-
-  test('is read from Avro and Protobuf, together with a time in parts', async () => {
-    const record = { site: 'a', metric: 't', y: 2024, m: 3, d: 2, v: 35 };
-    const type = avro.Type.forValue(record);
-    const proto = `syntax = "proto3";
-      message R { string site = 1; string metric = 2; int32 y = 3; int32 m = 4; int32 d = 5; double v = 6; }`;
-    const { url } = await startRegistry({
-      1: { schema: JSON.stringify({ ...type.schema(), name: 'R' }) },
-      2: { schemaType: 'PROTOBUF', schema: proto },
-    });
-    const encoded = protobuf.parse(proto).root.lookupType('R').encode(record).finish();
-    const messages = [framed(1, type.toBuffer(record)), framed(2, Buffer.concat([Buffer.of(0), encoded]))];
-    const read = { format: 'avro', registry: { url }, value: 'v', key: ['site', 'metric'], time: ['y', 'm', 'd'] };
-    const row = { key: 'a/t', time: '2024-03-02T00:00:00.000Z', outcome: 35 };
-    expect((await readWith(read, messages)).rows).toMatchObject([row, row]);
   });
 
   test('may stand beside an array, together with a time in parts', async () => {

@@ -1,3 +1,4 @@
+import { KAFKA_KEY } from '../../shared/read-defaults.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { Reader } from '../model/source.ts';
 import { CsvReader } from './csv/reader.ts';
@@ -10,9 +11,15 @@ export function createTextReader(read: ReadSettings): TextReader {
   return read.format === 'json' ? new JsonReader(read) : new CsvReader(read);
 }
 
-/** Without `read.value`, rows get the value NaN and are not rejected for it. */
-export async function createReader(read: ReadSettings): Promise<Reader> {
+async function createValueReader(read: ReadSettings): Promise<Reader> {
   if (read.format !== 'avro' && read.format !== 'protobuf') return createTextReader(read);
   const { RegistryReader } = await import('./registry/reader.ts');
   return new RegistryReader(read);
+}
+
+/** Without `read.value`, rows get the value NaN and are not rejected for it. */
+export async function createReader(read: ReadSettings): Promise<Reader> {
+  const reader = await createValueReader(read);
+  if (read.key !== KAFKA_KEY || !read.registry) return reader;
+  return new (await import('./registry/keys.ts')).KeyDecoder(read.registry, reader);
 }

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { formatCountOf } from '../../shared/format.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { Problem } from '../../shared/status.ts';
-import { type Failure, failureOf, SidestreamError } from '../base/errors.ts';
+import { type Failure, failureOf, messageOf, SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { openSource } from '../connectors/index.ts';
 import { detectSource, refuseOpen } from '../detect/detect.ts';
@@ -174,6 +174,13 @@ export async function inspect(
   await inspection.attempt(
     async () => detection && !detection.doubt && !plan.traits.read && inspectReadings(plan, detection, warn),
   );
+  if (plan.read.registry && plan.traits.topic && inspection.failures.length === 0) {
+    const { inspectSubjects } = await import('./inspect-subjects.ts');
+    // The pipeline itself needs no right on these subjects.
+    await inspectSubjects(plan, warn).catch((error) =>
+      warn(`The outputs' subjects were not checked. ${messageOf(error)}`),
+    );
+  }
   const known = { plan, folder, read: detection?.doubt ? undefined : detection?.read, saved: commitPoint?.ruleLog };
   await inspection.attempt(() => inspectRule(known, { report, warn }));
   return inspection.failures;

@@ -29,6 +29,7 @@ const choiceOf = (setting: string, value: string) =>
 /** Advice that would make no sense with its flag called a setting. */
 const REWORDINGS: [from: RegExp, to: string][] = [
   [/(?<=[Cc]heck )--brokers or KAFKA_BROKERS/, "the broker's address"],
+  [/Give --registry URL \(read\.registry\.url\)/, 'Start Sidestream with its address'],
   [/ by leaving out --speed/, ''],
   [/Give read\.(time|group) \(--\1\)/, 'Choose a $1 field'],
   [/(?<=works only in )read\.compute/, 'a computed field'],

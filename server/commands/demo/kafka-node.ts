@@ -63,23 +63,31 @@ async function download(version: string, folder: string): Promise<void> {
   });
 }
 
+/** A folder of the cache, which `fill` makes on first use. */
+export async function cached(name: string, fill: (folder: string) => Promise<void>): Promise<string> {
+  const folder = join(cacheFolder(), name);
+  if (existsSync(folder)) return folder;
+  await mkdir(cacheFolder(), { recursive: true });
+  // The folder appears whole or not at all, even if this is interrupted or another process does the same.
+  const partial = await mkdtemp(`${folder}.partial-`);
+  try {
+    await fill(partial);
+    await rename(partial, folder);
+  } catch (error) {
+    await rm(partial, { recursive: true, force: true });
+    if (!existsSync(folder)) throw error;
+  }
+  return folder;
+}
+
 /** The class path of Apache Kafka's official jars, which are fetched on first use. */
 export async function kafkaClassPath(version: string, log: Log): Promise<string> {
   await requireJava();
-  const folder = join(cacheFolder(), `kafka-${version}`);
-  if (!existsSync(folder)) {
-    log.info(`Fetching Apache Kafka ${version} into ${folder}. This happens once.`);
-    await mkdir(cacheFolder(), { recursive: true });
-    // The folder appears whole or not at all, even if this is interrupted or another process does the same.
-    const partial = await mkdtemp(`${folder}.partial-`);
-    try {
-      await download(version, partial);
-      await rename(partial, folder);
-    } catch (error) {
-      await rm(partial, { recursive: true, force: true });
-      if (!existsSync(folder)) throw error;
-    }
-  }
+  const name = `kafka-${version}`;
+  const folder = await cached(name, (partial) => {
+    log.info(`Fetching Apache Kafka ${version} into ${join(cacheFolder(), name)}. This happens once.`);
+    return download(version, partial);
+  });
   return join(folder, '*');
 }
 

@@ -7,7 +7,7 @@ import { SidestreamError } from '../../base/errors.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { Records, Sink, SinkState } from '../../model/sink.ts';
-import { Spool, writeLine } from '../lines.ts';
+import { Spool, writeRecordLine } from '../lines.ts';
 
 const STDOUT = 1;
 /** A pipe takes this much whole or not at all, so the lines of several pipelines are never mixed up. */
@@ -42,13 +42,13 @@ export class ConsoleSink implements Sink {
     this.pieceBytes = fstatSync(descriptor).isFile() ? Number.POSITIVE_INFINITY : ATOMIC_PIPE_BYTES;
   }
 
-  write({ data }: Batch, { length, output, start, end }: Records): void {
+  write(batch: Batch, { length, output, row, start, end }: Records): void {
     const lines = this.spool.filling;
     for (let record = 0; record < length; record++) {
       const prefix = this.prefixes[output[record]!];
       if (!prefix) continue;
       lines.writeRange(prefix, 0, prefix.size);
-      writeLine(lines, data, start[record]!, end[record]!);
+      writeRecordLine(lines, batch, row[record]!, start[record]!, end[record]!);
     }
     this.spool.send();
   }

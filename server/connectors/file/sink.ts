@@ -3,7 +3,7 @@ import type { FileSinkConfig } from '../../../shared/pipeline.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
 import { fileSinksOf, isFileSink, type Plan } from '../../model/plan.ts';
 import { type Records, type Sink, type SinkState, WriteMode } from '../../model/sink.ts';
-import { writeLine, writeRejection } from '../lines.ts';
+import { writeRecordLine, writeRejection } from '../lines.ts';
 import { CommittedFile, type FileState, holdsCommitted, sizeOf } from './committed-file.ts';
 
 const { SKIP, UNCHANGED, WITH_REASONS } = WriteMode;
@@ -31,7 +31,7 @@ export class FileSink implements Sink {
 
   write(batch: Batch, { length, output, row, start, end }: Records): void {
     const { file, modes } = this;
-    const { data, band } = batch;
+    const { band } = batch;
     const lines = file.spool.filling;
     file.cutBack();
     for (let record = 0; record < length; record++) {
@@ -41,7 +41,7 @@ export class FileSink implements Sink {
       if (mode === WITH_REASONS && band[row[record]!] === REJECTED) {
         writeRejection(lines, batch, row[record]!, this.sourceName);
       } else {
-        writeLine(lines, data, start[record]!, end[record]!);
+        writeRecordLine(lines, batch, row[record]!, start[record]!, end[record]!);
       }
     }
     file.spool.send();

@@ -5,7 +5,7 @@ import { offsetAfterEpoch, offsetsOf, partitionsOf, retentionOf } from '../../ka
 import { Cluster, type Topic } from '../../kafka/cluster.ts';
 import { type Fetched, fetchTopic } from '../../kafka/fetcher.ts';
 import { addRecords } from '../../kafka/records.ts';
-import { ABSENT, Batch } from '../../model/batch.ts';
+import { Batch } from '../../model/batch.ts';
 import type { Cursor, Extent, Reader, ReadOptions, Source } from '../../model/source.ts';
 import { PartitionHours, type PartitionPast } from './hours.ts';
 
@@ -143,6 +143,7 @@ export class KafkaSource implements Source {
       return batch;
     };
     batch.clear();
+    batch.topic = this.name;
     batch.partition = partition;
     batch.sourceEnd = lastStableOffset;
     batch.held = held;
@@ -210,20 +211,8 @@ const SAMPLE_BYTES = 32 << 20;
 /** A header, if the topic has one, is among the first messages of some partition. */
 const FIRST_MESSAGES = 3;
 
-function copyMessages({ messages, data }: Batch, sample: Batch): void {
-  const copy = (start: number, end: number): [number, number] => {
-    if (start === ABSENT) return [ABSENT, ABSENT];
-    sample.data.writeRange(data, start, end);
-    return [sample.data.size - (end - start), sample.data.size];
-  };
-  for (let at = 0; at < messages.length && sample.data.size < SAMPLE_BYTES; at++) {
-    const value = copy(messages.start[at]!, messages.end[at]!);
-    const message = sample.messages.add(...value, messages.position[at]!, messages.timestamp[at]!);
-    [sample.messages.keyStart[message], sample.messages.keyEnd[message]] = copy(
-      messages.keyStart[at]!,
-      messages.keyEnd[at]!,
-    );
-  }
+function copyMessages(batch: Batch, sample: Batch): void {
+  for (let at = 0; at < batch.messages.length && sample.data.size < SAMPLE_BYTES; at++) sample.copyMessage(batch, at);
 }
 
 /** A topic's newest messages and its first few, or as many of its first, without rows, to detect its format from. */

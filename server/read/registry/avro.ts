@@ -4,19 +4,24 @@ import { ascii, type ByteWriter } from '../../base/bytes.ts';
 import { type Cells, cellKinds } from '../cells.ts';
 import { isContainer } from '../fields.ts';
 import { unscale } from '../numbers.ts';
+import { roles } from '../rows.ts';
 import {
   type Codec,
   type Cursor,
   compactLong,
   DOUBLE_BYTES,
+  decimalOf,
+  decimalOfFloat,
+  FLOAT_BYTES,
   NO_ROLE,
   type RolePaths,
   type RolePlace,
-  readVarint,
+  readZigzag,
   rolesInField,
   type Schema,
   setCells,
   setNumber,
+  VARIABLE_DECIMAL,
 } from './codec.ts';
 
 const { isAscii } = ascii;
@@ -25,7 +30,7 @@ const { TEXT } = cellKinds;
 /** How to read one field, or one branch of a field that is a union. */
 interface Step {
   /** The commonest types are read in place. Any other is left to the library, which makes a value of it. */
-  method: 'string' | 'double' | 'integer' | 'union' | 'library';
+  method: 'string' | 'double' | 'float' | 'integer' | 'union' | 'library';
   type: avro.Type;
   inside: RolePlace[];
   /** For a field that is read in place. */
@@ -33,7 +38,13 @@ interface Step {
   branches: Step[];
 }
 
-const METHODS: Record<string, Step['method']> = { string: 'string', double: 'double', int: 'integer', long: 'integer' };
+const METHODS: Record<string, Step['method']> = {
+  string: 'string',
+  double: 'double',
+  float: 'float',
+  int: 'integer',
+  long: 'integer',
+};
 
 function stepOf(type: avro.Type, inside: RolePlace[]): Step {
   const isUnion = type instanceof avro.types.WrappedUnionType;
@@ -41,13 +52,6 @@ function stepOf(type: avro.Type, inside: RolePlace[]): Step {
   const method = isUnion ? 'union' : (isInPlace && METHODS[type.typeName]) || 'library';
   const branches = isUnion ? type.types.map((branch) => stepOf(branch, inside)) : [];
   return { method, type, inside, role: inside[0]?.role ?? NO_ROLE, branches };
-}
-
-/** Avro's integers are zigzag varints. NaN as for `readVarint`. */
-function readInteger(cursor: Cursor, bytes: Uint8Array): number {
-  const varint = readVarint(cursor, bytes);
-  const half = Math.floor(varint / 2);
-  return half * 2 === varint ? half : -half - 1;
 }
 
 /**
@@ -69,11 +73,11 @@ class PlainAvro implements Cursor {
     this.len = end;
     cells.clear();
     for (const field of this.steps) {
-      const step = field.method === 'union' ? field.branches[readInteger(this, bytes)] : field;
+      const step = field.method === 'union' ? field.branches[readZigzag(this, bytes)] : field;
       if (step === undefined) return false;
       const { method, role } = step;
       if (method === 'string') {
-        const length = readInteger(this, bytes);
+        const length = readZigzag(this, bytes);
         const from = this.pos;
         if (!(length >= 0 && from + length <= end)) return false;
         this.pos = from + (length | 0);
@@ -85,9 +89,13 @@ class PlainAvro implements Cursor {
         if (role !== NO_ROLE) setNumber(cells, data, role, view.getFloat64(this.pos, true));
         this.pos += DOUBLE_BYTES;
       } else if (method === 'integer') {
-        const integer = readInteger(this, bytes);
+        const integer = readZigzag(this, bytes);
         if (Number.isNaN(integer)) return false;
         if (role !== NO_ROLE) setNumber(cells, data, role, integer);
+      } else if (method === 'float') {
+        if (this.pos + FLOAT_BYTES > end) return false;
+        if (role !== NO_ROLE) setNumber(cells, data, role, decimalOfFloat(view.getFloat32(this.pos, true)));
+        this.pos += FLOAT_BYTES;
       } else {
         const { value, offset } = step.type.decode(bytes, this.pos);
         if (!(offset >= this.pos && offset <= end)) return false;
@@ -104,6 +112,7 @@ class PlainAvro implements Cursor {
 
 interface Tap {
   pos: number;
+  readFloat(): number;
   readLong(): number;
   readString(): string;
   unpackLongBytes(): Buffer;
@@ -116,8 +125,9 @@ interface Readable {
 type Options = Partial<avro.ForSchemaOptions>;
 type Base<Parts> = new (schema?: unknown, options?: Options) => Parts;
 
-const { ArrayType, LongType, MapType, WrappedUnionType } = avro.types as unknown as {
+const { ArrayType, FloatType, LongType, MapType, WrappedUnionType } = avro.types as unknown as {
   ArrayType: Base<{ itemsType: Readable }>;
+  FloatType: Base<object>;
   LongType: Base<object>;
   MapType: Base<{ valuesType: Readable }>;
   WrappedUnionType: Base<{ types: Readable[] }>;
@@ -166,6 +176,12 @@ class ExactLong extends LongType {
   }
 }
 
+class DecimalFloat extends FloatType {
+  _read(tap: Tap): number {
+    return decimalOfFloat(tap.readFloat());
+  }
+}
+
 class PlainUnion extends WrappedUnionType {
   _read(tap: Tap): unknown {
     const branch = this.types[tap.readLong()];
@@ -187,30 +203,83 @@ class Decimal extends avro.types.LogicalType {
   }
 }
 
+class VariableDecimal extends avro.types.LogicalType {
+  override _fromValue(record: Parameters<typeof decimalOf>[0]): number {
+    return decimalOf(record);
+  }
+}
+
 class Day extends avro.types.LogicalType {
   override _fromValue(days: number): string | undefined {
     return new Date(days * DAY_MS).toJSON()?.slice(0, 'yyyy-mm-dd'.length);
   }
 }
 
+const LOGICAL_TYPES = { decimal: Decimal, date: Day, [VARIABLE_DECIMAL]: VariableDecimal };
+
+/** Avro's and Debezium's types for a time without a zone. */
+const WALL_UNITS_PER_MS = new Map<unknown, number>([
+  ['local-timestamp-millis', 1],
+  ['local-timestamp-micros', 1e3],
+  ['local-timestamp-nanos', 1e6],
+  ['io.debezium.time.Timestamp', 1],
+  ['io.debezium.time.MicroTimestamp', 1e3],
+  ['io.debezium.time.NanoTimestamp', 1e6],
+]);
+/** Beside the types, since avsc freezes them. */
+const wallUnits = new WeakMap<object, number | undefined>();
+
+function wallUnitsAt(type: avro.Type | undefined, path: string[]): number | undefined {
+  if (type instanceof avro.types.WrappedUnionType)
+    return type.types.map((branch) => wallUnitsAt(branch, path)).find(Boolean);
+  if (path.length === 0) return type && wallUnits.get(type);
+  return type instanceof avro.types.RecordType ? wallUnitsAt(type.field(path[0]!)?.type, path.slice(1)) : undefined;
+}
+
 function typeHook(schema: unknown, options: Options): unknown {
   if (Array.isArray(schema)) return new PlainUnion(schema, options);
-  const type = isContainer(schema) ? schema.type : schema;
-  if (type === 'long') return new ExactLong();
+  const { type, logicalType, 'connect.name': connectName } = isContainer(schema) ? schema : ({ type: schema } as Node);
+  if (type === 'long') {
+    const long = new ExactLong();
+    wallUnits.set(long, WALL_UNITS_PER_MS.get(logicalType ?? connectName));
+    return long;
+  }
+  if (type === 'float') return new DecimalFloat();
   if (type === 'array' && schema !== type) return new BoundedArray(schema, options);
   return type === 'map' && schema !== type ? new BoundedMap(schema, options) : undefined;
 }
 
-/** Defaults play no part in reading with the writer's schema, and some writers give ones that avsc would refuse. */
-const parseSchema = (text: string) => JSON.parse(text, (name, part) => (name === 'default' ? undefined : part));
+type Node = Record<string, unknown>;
+
+/** Java lets a namespace be any text, and Kafka Connect makes them from topics' names. avsc takes only identifiers. */
+const asIdentifiers = (name: unknown) =>
+  typeof name === 'string' ? name.replace(/[^\w.]|(?<=^|\.)\d/g, (sign) => `_${sign.charCodeAt(0)}_`) : name;
+
+/** The same schema as avsc accepts it. Defaults and aliases play no part in reading with the writer's schema. */
+function forAvsc(schema: unknown): unknown {
+  if (Array.isArray(schema)) return schema.map(forAvsc);
+  if (!isContainer(schema)) return asIdentifiers(schema);
+  const { default: _default, aliases: _aliases, fields, ...rest } = schema;
+  for (const part of ['name', 'namespace', 'type', 'items', 'values']) rest[part] = forAvsc(rest[part]);
+  if (!Array.isArray(fields)) return rest;
+  const isDecimal = String(rest.name).split('.').at(-1) === VARIABLE_DECIMAL;
+  return {
+    ...rest,
+    logicalType: isDecimal ? VARIABLE_DECIMAL : undefined,
+    fields: fields.map(({ name, type }) => ({ name, type: forAvsc(type) })),
+  };
+}
 
 export function avroCodec({ text, references }: Schema, paths: RolePaths): Codec {
-  const options = { registry: {}, typeHook, logicalTypes: { decimal: Decimal, date: Day } } as Options;
-  for (const reference of references) avro.Type.forSchema(parseSchema(reference), options);
-  const type = avro.Type.forSchema(parseSchema(text), options);
+  const options = { registry: {}, typeHook, logicalTypes: LOGICAL_TYPES } as Options;
+  const compile = (each: string) => avro.Type.forSchema(forAvsc(JSON.parse(each)) as avro.Schema, options);
+  references.forEach(compile);
+  const type = compile(text);
+  const timePath = paths[roles.TIME];
   const plain = type instanceof avro.types.RecordType ? new PlainAvro(type, paths) : undefined;
   return {
     format: 'avro',
+    wallUnitsPerMs: timePath && wallUnitsAt(type, timePath),
     readPlain(data, start, end, cells) {
       itemsLeft = end - start + ITEMS_BEYOND_BYTES;
       return plain?.read(data, start, end, cells) ?? false;

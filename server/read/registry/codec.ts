@@ -4,6 +4,7 @@ import type { Format } from '../../../shared/read.ts';
 import type { ByteWriter } from '../../base/bytes.ts';
 import { type Cells, cellKinds } from '../cells.ts';
 import { pick } from '../fields.ts';
+import { unscale } from '../numbers.ts';
 import { roles } from '../rows.ts';
 
 const { NOTHING, NUMBER, OTHER, TEXT } = cellKinds;
@@ -15,6 +16,8 @@ export interface Codec {
   decode(bytes: Buffer, start: number, end: number): unknown;
   /** Fills the cells of the value, key and time without decoding the rest. False leaves the record to `decode`. */
   readPlain?(data: ByteWriter, start: number, end: number, cells: Cells): boolean;
+  /** Where the time's field counts what a wall clock shows: how many of its units make a millisecond. */
+  wallUnitsPerMs?: number;
 }
 
 /** A schema's text, and those that it refers to, each after the ones that it needs. */
@@ -22,6 +25,8 @@ export interface Schema {
   type: 'AVRO' | 'PROTOBUF' | 'JSON';
   text: string;
   references: string[];
+  /** Which message of a Protobuf file the records are, where they do not begin by saying so. */
+  messageIndexes?: Buffer;
 }
 
 /** A 64-bit integer as a number, unless that would lose digits. */
@@ -33,6 +38,29 @@ export type RolePaths = (string[] | undefined)[];
 
 export const NO_ROLE = -1;
 export const DOUBLE_BYTES = 8;
+export const FLOAT_BYTES = 4;
+
+/** All that a double holds exactly. */
+const POWERS_OF_TEN = Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
+const FLOAT_DIGITS = { fewest: 6, most: 9 };
+
+/** The shortest decimal that is stored as this 32-bit float. Widened as it is, 30.1 would lie above 30.1. */
+export function decimalOfFloat(float: number): number {
+  if (float === 0 || !Number.isFinite(float)) return float;
+  const wholeDigits = Math.floor(Math.log10(Math.abs(float))) + 1;
+  for (let digits = FLOAT_DIGITS.fewest; digits <= FLOAT_DIGITS.most; digits++) {
+    const scale = digits >= wholeDigits ? POWERS_OF_TEN[digits - wholeDigits] : undefined;
+    const decimal = scale === undefined ? Number(float.toPrecision(digits)) : Math.round(float * scale) / scale;
+    if (Math.fround(decimal) === float) return decimal;
+  }
+  return float;
+}
+
+/** Debezium's record for a decimal whose places differ from row to row. It has a `scale` and an unscaled `value`. */
+export const VARIABLE_DECIMAL = 'VariableScaleDecimal';
+
+export const decimalOf = ({ value, scale }: { value: Uint8Array; scale: number }): number =>
+  unscale(Buffer.from(value), scale);
 
 /** A role, and the path to its field from some value. */
 export interface RolePlace {
@@ -85,4 +113,11 @@ export function readVarint(cursor: Cursor, bytes: Uint8Array): number {
     return count <= Number.MAX_SAFE_INTEGER ? count : Number.NaN;
   }
   return Number.NaN;
+}
+
+/** A signed varint, as Avro and Kafka write them. NaN as for `readVarint`. */
+export function readZigzag(cursor: Cursor, bytes: Uint8Array): number {
+  const varint = readVarint(cursor, bytes);
+  const half = Math.floor(varint / 2);
+  return half * 2 === varint ? half : -half - 1;
 }

@@ -1,11 +1,16 @@
 import protobuf from 'protobufjs';
 import type { ByteWriter } from '../../base/bytes.ts';
 import { ascii } from '../../base/bytes.ts';
+import { tryOr } from '../../base/errors.ts';
 import { type Cells, cellKinds } from '../cells.ts';
+import { addBuiltIns } from './built-in-protos.ts';
 import {
   type Codec,
   compactLong,
   DOUBLE_BYTES,
+  decimalOf,
+  decimalOfFloat,
+  FLOAT_BYTES,
   NO_ROLE,
   type RolePaths,
   readVarint,
@@ -13,6 +18,7 @@ import {
   type Schema,
   setCells,
   setNumber,
+  VARIABLE_DECIMAL,
 } from './codec.ts';
 
 const { isAscii } = ascii;
@@ -35,6 +41,20 @@ function plainLong(long: protobuf.Long | number): number | bigint {
   if (Math.abs(upper) < SAFE_HIGH) return upper * 2 ** 32 + (low >>> 0);
   return compactLong((BigInt(upper) << 32n) + BigInt(low >>> 0));
 }
+
+const padded = (number: number, digits = 2) => String(number).padStart(digits, '0');
+
+type Parts = Record<string, number>;
+
+/** The messages that stand for one number or text, from their plain fields. */
+const SCALARS: Record<string, Convert> = {
+  '.google.protobuf.Timestamp': ({ seconds, nanos }: Parts) => Number(seconds) * 1000 + Math.floor(nanos! / 1e6),
+  '.google.type.Date': ({ year, month, day }: Parts) => `${padded(year!, 4)}-${padded(month!)}-${padded(day!)}`,
+  '.google.type.TimeOfDay': ({ hours, minutes, seconds, nanos }: Parts) =>
+    `${padded(hours!)}:${padded(minutes!)}:${padded(seconds!)}.${padded(Math.floor(nanos! / 1e6), 3)}`,
+  '.google.type.Decimal': ({ value }: Message) => Number(value || 0),
+  '.confluent.type.Decimal': decimalOf,
+};
 
 /** Turns decoded messages into plain values, in which a field that tracks its presence may be absent. */
 class Converters {
@@ -59,12 +79,8 @@ class Converters {
       }
       return plain;
     };
-    if (type.fullName === `${WELL_KNOWN}Timestamp`) {
-      return (message: Message) => {
-        const { seconds, nanos } = toObject(message);
-        return Number(seconds) * 1000 + Math.floor(Number(nanos) / 1e6);
-      };
-    }
+    const toScalar = type.name === VARIABLE_DECIMAL ? decimalOf : SCALARS[type.fullName];
+    if (toScalar) return (message: Message) => toScalar(toObject(message) as never);
     const isWrapper = isWellKnown(type) && fields.length === 1 && fields[0]!.name === 'value';
     return isWrapper ? (message: Message) => toObject(message).value ?? type.fieldsArray[0]!.typeDefault : toObject;
   }
@@ -80,6 +96,7 @@ class Converters {
   private ofValue({ resolvedType, type }: protobuf.Field): Convert {
     if (resolvedType instanceof protobuf.Type) return (message) => this.of(resolvedType)(message);
     if (resolvedType) return (number: number) => resolvedType.valuesById[number] ?? number;
+    if (type === 'float') return decimalOfFloat;
     return LONG_TYPE.test(type) ? plainLong : (value) => value;
   }
 }
@@ -91,7 +108,7 @@ const MAX_FIELD_NUMBER = 1000;
 /** What to do at one tag. */
 interface Step {
   /** The commonest types are read in place. Any other is left to `decode`, which makes a value of it. */
-  method: 'string' | 'double' | 'varint' | 'library';
+  method: 'string' | 'double' | 'float' | 'varint' | 'library';
   /** For a field that is read in place. */
   role: number;
   /** A bit for each role whose path leads through the field. */
@@ -102,6 +119,7 @@ interface Step {
 const METHODS: Record<string, Step['method']> = {
   string: 'string',
   double: 'double',
+  float: 'float',
   int64: 'varint',
   uint64: 'varint',
 };
@@ -152,6 +170,10 @@ class PlainProtobuf {
         const count = readVarint(reader, bytes);
         if (Number.isNaN(count)) return false;
         if (role !== NO_ROLE) setNumber(cells, data, role, count);
+      } else if (method === 'float') {
+        if (reader.pos + FLOAT_BYTES > end) return false;
+        if (role !== NO_ROLE) setNumber(cells, data, role, decimalOfFloat(view.getFloat32(reader.pos, true)));
+        reader.pos += FLOAT_BYTES;
       } else {
         step.decode(reader, data, cells);
       }
@@ -183,6 +205,8 @@ class PlainProtobuf {
   }
 }
 
+const NO_MESSAGE = 'it names no message of its schema';
+
 const messagesIn = (scope: protobuf.NamespaceBase) => scope.nestedArray.filter((one) => one instanceof protobuf.Type);
 
 /** A record names its message by a list of indexes into the file's nested declarations; none means the first. */
@@ -193,11 +217,11 @@ function readMessageType(reader: protobuf.Reader, declared: protobuf.Type[]): pr
     type = (type ? messagesIn(type) : declared)[reader.sint32()];
     if (!type) break;
   }
-  if (!type) throw new Error('it names no message of its schema');
+  if (!type) throw new Error(NO_MESSAGE);
   return type;
 }
 
-export function protobufCodec({ text, references }: Schema, paths: RolePaths): Codec {
+export function protobufCodec({ text, references, messageIndexes }: Schema, paths: RolePaths): Codec {
   const root = new protobuf.Root();
   const files = [text, ...references];
   const [main, ...others] = files.map((file, index) => {
@@ -205,21 +229,25 @@ export function protobufCodec({ text, references }: Schema, paths: RolePaths): C
     // Other files may add messages to the same package, and indexes count only this file's.
     return { ...parsed, declared: index === 0 ? messagesIn(parsed.package ? root.define(parsed.package) : root) : [] };
   });
-  for (const name of new Set([main!, ...others].flatMap((file) => file.imports ?? []))) {
-    const builtIn = protobuf.common.get(name)?.nested;
-    if (builtIn) root.addJSON(builtIn);
-  }
+  addBuiltIns(
+    root,
+    [main!, ...others].flatMap((file) => file.imports ?? []),
+  );
   root.resolveAll();
 
+  // A header with no indexes means the first message. With wrong ones, its records are damaged and not the schema.
+  const indexes = messageIndexes && protobuf.Reader.create(Buffer.concat([messageIndexes, Buffer.of(0)]));
+  const named = indexes && tryOr(() => readMessageType(indexes, main!.declared), undefined);
   const converters = new Converters();
   const plainReaders = new Map<protobuf.Type, PlainProtobuf>();
   let reader = protobuf.Reader.create(Buffer.alloc(0));
 
   function open(bytes: Buffer, start: number, end: number): protobuf.Type {
+    if (indexes && !named) throw new Error(NO_MESSAGE);
     if (reader.buf !== bytes) reader = protobuf.Reader.create(bytes);
     reader.pos = start;
     reader.len = end;
-    return readMessageType(reader, main!.declared);
+    return named ?? readMessageType(reader, main!.declared);
   }
 
   return {

@@ -4,27 +4,36 @@ import type { ByteWriter } from '../../base/bytes.ts';
 import { messageOf, SidestreamError } from '../../base/errors.ts';
 import type { Batch } from '../../model/batch.ts';
 import type { FieldReader, Reader } from '../../model/source.ts';
-import { Cells } from '../cells.ts';
-import { isContainer, LastRow, pick } from '../fields.ts';
+import { Cells, cellKinds } from '../cells.ts';
+import { isContainer, LastRow, pick, WHOLE_RECORD } from '../fields.ts';
 import { rejectUnreadable } from '../limits.ts';
-import { hasSchemaId, PREFIX_BYTES, schemaIdAt } from '../prefixes.ts';
-import { RowFiller, roleFields } from '../rows.ts';
+import { RowFiller, roleFields, roles } from '../rows.ts';
+import { RegistryClient } from './client.ts';
 import { type Codec, type RolePlace, rolesInRecord, setCells } from './codec.ts';
+import { identityOf, type SchemaId, SchemaIds } from './schema-ids.ts';
 import { Codecs } from './schemas.ts';
 
-const NO_PREFIX = 'The record does not start with the id of a schema';
+const { TIME } = roles;
+
+const NO_ID = 'The record does not start with the id of a schema, and has none in a header';
 
 const pathOf = (field: Field) => String(field).split('.');
 
 /** A record that is just one number, as some serializers write, has it in the field `value`. */
 function decode(codec: Codec, bytes: Buffer, start: number, end: number): unknown {
-  const decoded = codec.decode(bytes, start + PREFIX_BYTES, end);
+  const decoded = codec.decode(bytes, start, end);
   return isContainer(decoded) ? decoded : { value: decoded };
 }
+
+/** As ISO 8601 without an offset, which is read in the pipeline's zone. Empty if it is out of range. */
+const wallTimeOf = (count: string, unitsPerMs: number) =>
+  new Date(Number(BigInt(count) / BigInt(unitsPerMs))).toJSON()?.slice(0, -1) ?? '';
 
 /** Reads records of any schema in a registry. Each is decoded with the schema that it was written with. */
 export class RegistryReader implements Reader {
   private readonly codecs: Codecs;
+  private readonly ids = new SchemaIds('value');
+  private readonly hasZone: boolean;
   private readonly filler: RowFiller;
   private readonly places: RolePlace[];
   private readonly cells: Cells;
@@ -39,17 +48,18 @@ export class RegistryReader implements Reader {
     const paths = roleFields(read).map((field) => (field === undefined ? undefined : pathOf(field)));
     this.cells = new Cells(paths.length);
     this.places = rolesInRecord(paths);
-    this.codecs = new Codecs(read.registry, paths);
+    this.codecs = new Codecs(new RegistryClient(read.registry), 'value', paths);
+    this.hasZone = read.zone !== undefined;
   }
 
   /** Adds no row until every schema has been fetched, so that an outage rejects nothing. */
   read(batch: Batch): void | Promise<void> {
-    const ids = this.idsToLookUp(batch);
-    return ids.length === 0 ? this.addRows(batch) : this.codecs.lookUp(ids).then(() => this.addRows(batch));
+    const lookup = this.lookUp(batch);
+    return lookup ? lookup.then(() => this.addRows(batch)) : this.addRows(batch);
   }
 
   field(name: Field): FieldReader {
-    const path = pathOf(name);
+    const path = name === WHOLE_RECORD ? [] : pathOf(name);
     return (batch, row) => {
       if (this.lastRow.moveTo(batch, row)) this.lastRecord = this.tryDecode(batch, batch.message[row]!);
       return pick(this.lastRecord, path) ?? undefined;
@@ -58,67 +68,64 @@ export class RegistryReader implements Reader {
 
   /** The messages that can be decoded, for detection. */
   async decodeSample(sample: Batch): Promise<{ format: Format; records: unknown[] }> {
-    await this.codecs.lookUp(this.idsToLookUp(sample));
-    const { messages, data } = sample;
-    const decoded = Array.from({ length: messages.length }, (_, message) => this.tryDecode(sample, message));
-    const formats = decoded.map((record, message) =>
-      record === undefined ? undefined : this.codecs.get(schemaIdAt(data.bytes, messages.start[message]!))?.format,
-    );
+    await this.lookUp(sample);
+    const decoded = Array.from({ length: sample.messages.length }, (_, message) => this.tryDecode(sample, message));
+    const formats = decoded.map((record, message) => record && this.codecs.get(this.ids.of(sample, message))?.format);
     return { format: formats.includes('protobuf') ? 'protobuf' : 'avro', records: decoded.filter(isContainer) };
   }
 
-  private idsToLookUp({ messages, data: { bytes } }: Batch): number[] {
-    const ids = new Set<number>();
-    for (let message = 0, last = -1; message < messages.length; message++) {
-      const start = messages.start[message]!;
-      const id = hasSchemaId(bytes, start, messages.end[message]!) ? schemaIdAt(bytes, start) : last;
-      if (id !== last && this.codecs.needsLookup(id)) ids.add(id);
-      last = id;
-    }
-    return [...ids];
+  private lookUp(batch: Batch): Promise<void> | undefined {
+    const ids = this.ids.allIn(batch);
+    batch.hasSchemaHeaders = ids.some((id) => typeof id === 'string');
+    return this.codecs.lookUp(ids, batch.topic);
   }
 
   private addRows(batch: Batch): void {
     const { messages, data } = batch;
+    const { ids } = this;
+    let lastId: SchemaId | undefined;
+    let codec: Codec | undefined;
     for (let message = 0; message < messages.length; message++) {
-      if (rejectUnreadable(batch, message)) continue;
-      const start = messages.start[message]!;
-      const end = messages.end[message]!;
-      const row = batch.addRow(message, start, end);
-      if (!hasSchemaId(data.bytes, start, end)) {
-        batch.reject(row, 'malformed', NO_PREFIX);
+      const id = ids.of(batch, message);
+      // Without a prefix, a Protobuf message whose fields are all zero has no bytes.
+      if ((id === undefined || ids.start < ids.end) && rejectUnreadable(batch, message)) continue;
+      const row = batch.addRow(message, messages.start[message]!, messages.end[message]!);
+      if (id === undefined) {
+        batch.reject(row, 'malformed', NO_ID);
         continue;
       }
-      const id = schemaIdAt(data.bytes, start);
-      const codec = this.codecs.get(id);
+      if (id !== lastId) codec = this.codecs.get(id);
+      lastId = id;
       if (!codec) {
-        batch.reject(row, 'unknown_schema', this.codecs.whyNot(id));
+        batch.reject(row, 'unknown_schema', `The registry has no schema ${identityOf(id).name}`);
         continue;
       }
       try {
-        this.fillCells(codec, data, start, end);
+        this.fillCells(codec, data, ids.start, ids.end);
         this.filler.fill(batch, row, this.cells);
       } catch (error) {
         const why = messageOf(error);
-        const isTooDeep = /call stack|depth/i.test(why);
-        batch.reject(row, isTooDeep ? 'too_deep' : 'malformed', `Schema ${id} does not read the record: ${why}`);
+        const reason = /call stack|depth/i.test(why) ? 'too_deep' : 'malformed';
+        batch.reject(row, reason, `Schema ${identityOf(id).name} does not read the record: ${why}`);
       }
     }
   }
 
-  private tryDecode({ messages, data: { bytes } }: Batch, message: number): unknown {
-    const start = messages.start[message]!;
-    const end = messages.end[message]!;
-    const codec = hasSchemaId(bytes, start, end) ? this.codecs.get(schemaIdAt(bytes, start)) : undefined;
+  private tryDecode(batch: Batch, message: number): unknown {
+    const { ids } = this;
+    const codec = this.codecs.get(ids.of(batch, message));
     try {
-      return codec && decode(codec, bytes, start, end);
+      return codec && decode(codec, batch.data.bytes, ids.start, ids.end);
     } catch {
       return undefined;
     }
   }
 
   private fillCells(codec: Codec, data: ByteWriter, start: number, end: number): void {
-    if (codec.readPlain?.(data, start + PREFIX_BYTES, end, this.cells)) return;
-    setCells(this.cells, data, this.places, decode(codec, data.bytes, start, end));
+    const { cells } = this;
+    if (!codec.readPlain?.(data, start, end, cells))
+      setCells(cells, data, this.places, decode(codec, data.bytes, start, end));
+    if (this.hasZone && codec.wallUnitsPerMs && cells.kind[TIME] === cellKinds.NUMBER)
+      cells.write(TIME, cellKinds.TEXT, data, wallTimeOf(cells.text(TIME, data.bytes), codec.wallUnitsPerMs));
   }
 }

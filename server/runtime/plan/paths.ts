@@ -28,7 +28,13 @@ function statOrCode(path: string): Stats | string | undefined {
 }
 
 /** The files that a pipeline reads, each with the setting that names it. */
-function inputFilesOf({ source, process, tls, sasl }: PipelineConfig): { path: SettingPath; file: string }[] {
+function inputFilesOf({
+  source,
+  process,
+  tls,
+  sasl,
+  read: { registry },
+}: PipelineConfig): { path: SettingPath; file: string }[] {
   const { ca, cert, key } = typeof tls === 'object' ? tls : {};
   const files = {
     'source.file': 'file' in source ? source.file : undefined,
@@ -37,13 +43,17 @@ function inputFilesOf({ source, process, tls, sasl }: PipelineConfig): { path: S
     'tls.cert': cert,
     'tls.key': key,
     'sasl.tokenFile': sasl && 'tokenFile' in sasl ? sasl.tokenFile : undefined,
+    'read.registry.tls.ca': registry?.tls?.ca,
+    'read.registry.tls.cert': registry?.tls?.cert,
+    'read.registry.tls.key': registry?.tls?.key,
+    'read.registry.tokenFile': registry?.tokenFile,
   };
   return Object.entries(files).flatMap(([setting, file]) => (file ? [{ path: setting.split('.'), file }] : []));
 }
 
 export function makePathsAbsolute(config: PipelineConfig, folder: string): void {
   const absolute = (path: string) => (path.startsWith('file://') ? fileURLToPath(path) : resolve(folder, path));
-  const { source, tls, sasl } = config;
+  const { source, tls, sasl, read } = config;
   const resolveIn = (settings: unknown, { paths = [] }: { paths?: string[] }) => {
     const named = settings as Record<string, string>;
     for (const name of paths) named[name] &&= absolute(named[name]);
@@ -52,8 +62,9 @@ export function makePathsAbsolute(config: PipelineConfig, folder: string): void 
   for (const sink of sinksOf(config)) resolveIn(sink, sinkConnectorOf(sink));
   if (config.process) config.process = absolute(config.process);
   if (sasl && 'tokenFile' in sasl) sasl.tokenFile = absolute(sasl.tokenFile);
-  for (const part of ['ca', 'cert', 'key'] as const) {
-    if (typeof tls === 'object' && tls[part]) tls[part] = absolute(tls[part]);
+  if (read.registry?.tokenFile) read.registry.tokenFile = absolute(read.registry.tokenFile);
+  for (const files of [tls, read.registry?.tls]) {
+    if (typeof files === 'object') resolveIn(files, { paths: ['ca', 'cert', 'key'] });
   }
 }
 

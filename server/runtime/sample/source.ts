@@ -8,6 +8,7 @@ import { Formulas } from '../../model/formulas.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { Cursor, Source } from '../../model/source.ts';
 import { inputsOf } from '../../model/watch/inputs.ts';
+import { WHOLE_RECORD } from '../../read/fields.ts';
 import { Summarizer } from './summary.ts';
 
 const MAX_SAMPLE_BYTES = 64_000_000;
@@ -39,9 +40,11 @@ export async function sampleSource(
   signal: AbortSignal = new AbortController().signal,
   after?: ReadonlyMap<number, Cursor>,
 ): Promise<Summarizer> {
-  const summarizer = new Summarizer(sampledFormulas(plan));
+  const formulas = sampledFormulas(plan);
+  const { source, reader } = await openSource(plan, read, undefined, inputsOf(plan.rule));
+  const isBinary = read.format === 'avro' || read.format === 'protobuf';
+  const summarizer = new Summarizer(formulas, isBinary ? reader.field(WHOLE_RECORD) : undefined);
   const { summary } = summarizer;
-  const { source } = await openSource(plan, read, undefined, inputsOf(plan.rule));
   try {
     const { from, until, isWhole } = await stretchOf(source, plan);
     for (const [partition, cursor] of after ?? []) if (from.has(partition)) from.set(partition, cursor);

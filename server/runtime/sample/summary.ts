@@ -1,3 +1,4 @@
+import { MAX_SHOWN_BYTES } from '../../../shared/protocol.ts';
 import type { SampleRecord, SampleSummary } from '../../../shared/setup.ts';
 import { ascii } from '../../base/bytes.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
@@ -5,15 +6,18 @@ import { Computer } from '../../model/compute.ts';
 import { Formulas } from '../../model/formulas.ts';
 import type { KeyState } from '../../model/key-state.ts';
 import { KeyTable } from '../../model/key-table.ts';
-import type { Cursor } from '../../model/source.ts';
+import type { Cursor, FieldReader } from '../../model/source.ts';
 import { shownKey, shownReading, shownText } from '../../model/summary.ts';
 import { fallOf } from '../../model/time-order.ts';
 import { isUnclearNumber } from '../../read/numbers.ts';
 
 const SHOWN_RECORDS = 5;
 
-function recordOf(batch: Batch, row: number, hasGroup: boolean): SampleRecord {
-  const { text, key, time, value } = shownReading(batch, row, 0, 0);
+const asJson = (_name: string, part: unknown) => (typeof part === 'bigint' ? String(part) : part);
+
+function recordOf(batch: Batch, row: number, hasGroup: boolean, decoded: unknown): SampleRecord {
+  const { text: raw, key, time, value } = shownReading(batch, row, 0, 0);
+  const text = decoded === undefined ? raw : JSON.stringify(decoded, asJson).slice(0, MAX_SHOWN_BYTES);
   if (batch.band[row] === REJECTED) return { text, key: '', time: null, value: null, reason: batch.reasonOf(row) };
   const group = hasGroup && { group: shownText(batch, batch.groupStart[row]!, batch.groupEnd[row]!) };
   return { text, key, ...group, time, value: Number.isNaN(value) ? null : value, reason: null };
@@ -65,7 +69,11 @@ export class Summarizer {
   private readonly computer: Computer;
   private readonly states = new Map<number, KeyState>();
 
-  constructor(readonly formulas = new Formulas({ read: {} })) {
+  /** `decode` gives a binary record in a form that can be shown. */
+  constructor(
+    readonly formulas = new Formulas({ read: {} }),
+    private readonly decode?: FieldReader,
+  ) {
     this.computer = new Computer(formulas);
   }
 
@@ -85,7 +93,7 @@ export class Summarizer {
     for (let row = 0; row < batch.length; row++) {
       const isRejected = batch.band[row] === REJECTED;
       if (summary.in++ < SHOWN_RECORDS || (isRejected && summary.rejected === 0))
-        summary.records.push(recordOf(batch, row, this.formulas.group !== undefined));
+        summary.records.push(recordOf(batch, row, this.formulas.group !== undefined, this.decode?.(batch, row)));
       if (this.formulas.isStateful && (!isRejected || batch.reasonOf(row) === 'late')) this.follow(batch, row);
       if (isRejected) summary.rejected++;
       else this.addReading(batch, row);

@@ -12,11 +12,12 @@ import { yamlOf } from '../plan/yaml-text.ts';
 import type { StoredFolder } from './folder.ts';
 
 /** What the server, and not the page, has to say about a new pipeline. */
-export type Placement = Pick<PipelineInput, 'source' | 'brokers'>;
+export type Placement = Pick<PipelineInput, 'source' | 'brokers'> & { registry?: { url: string } };
 
 /** An ordinary pipeline file. It holds no secret, since any editor can download it. */
-export function pipelineFileOf(request: NewPipeline, { source, brokers }: Placement): string {
-  const { name, read, threshold, groups, topics, where } = request;
+export function pipelineFileOf(request: NewPipeline, { source, brokers, registry }: Placement): string {
+  const { name, threshold, groups, topics, where } = request;
+  const read = { ...request.read, registry };
   if (topics && new Set([topics.high, topics.low, `${name}.rejected`]).size < 3) {
     const message = 'High, low and rejected records would be mixed in one topic. Give each a topic of its own.';
     throw new SidestreamError('usage', 'topic_shared', message);

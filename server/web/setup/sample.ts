@@ -70,7 +70,7 @@ export async function takeSample(request: SampleRequest, check: Check): Promise<
   const order = problem ? 'oldest-first' : await timeOrderOf(plan, read);
   if (order !== 'oldest-first') notes.push(ORDER_NOTES[order]);
   const sample = {
-    read: { ...read, compute: request.read.compute },
+    read: { ...read, registry: undefined, compute: request.read.compute },
     mistakes: byExpression(mistakes),
     warnings: judged.warnings,
     candidates,

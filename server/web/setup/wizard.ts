@@ -3,6 +3,8 @@ import { resolve } from 'node:path';
 import { Router } from 'express';
 import type { Connection } from '../../../shared/connection.ts';
 import type { PipelineConfig } from '../../../shared/pipeline.ts';
+import { KAFKA_KEY } from '../../../shared/read-defaults.ts';
+import type { ReadSettings, RegistrySettings } from '../../../shared/read-settings.ts';
 import {
   isInternalTopic,
   type NewPipeline,
@@ -44,12 +46,22 @@ function inRequest({ path, message }: Mistake): Mistake {
   return { path: ['name'], message: 'Rejected records would go to the source topic. Choose another name' };
 }
 
+/** Without a login or a query, which may be secrets. */
+function addressOf({ url }: RegistrySettings): string {
+  const { origin, pathname } = new URL(url);
+  return origin + pathname.replace(/\/+$/, '');
+}
+
+const mayNeedRegistry = ({ format = 'avro', key }: ReadSettings) =>
+  format === 'avro' || format === 'protobuf' || key === KAFKA_KEY;
+
 /** The server's side of "New pipeline". Its heavier parts are loaded when somebody first uses them. */
 export class Wizard {
   readonly uploads: Uploads;
   readonly stored: StoredPipelines;
   /** Of the pipelines that the command was given. */
   private readonly connections: Connection[];
+  private readonly registries: { registry: RegistrySettings; brokers: string[] | undefined }[];
   private sampling = 0;
 
   constructor(
@@ -58,12 +70,20 @@ export class Wizard {
     log: Log,
   ) {
     this.connections = [...pipelines.values()].flatMap(({ plan }) => (plan.brokers ? [connectionOf(plan)] : []));
+    this.registries = [...pipelines.values()].flatMap(
+      ({
+        plan: {
+          read: { registry },
+          brokers,
+        },
+      }) => (registry ? { registry, brokers } : []),
+    );
     // No pipeline's own folder can have an @ in its name.
     this.uploads = new Uploads(resolve(options.state, '@uploads'));
     this.stored = new StoredPipelines(
       resolve(options.state, '@pipelines'),
       pipelines,
-      (config) => this.logIn(config),
+      (config) => this.withLogins(config),
       log,
       options,
     );
@@ -97,8 +117,9 @@ export class Wizard {
           ? { source: { kafka: source.topic }, brokers: this.requireBrokers() }
           : { source: { file: await this.uploads.pathOf(source.upload) } };
       const { takeSample } = await import('./sample.ts');
-      return await takeSample(request, (settings) =>
-        this.logIn(checkPipeline({ name: 'sample', ...settings, ...placement }, '.')),
+      const registry = 'topic' in source ? this.registry() : undefined;
+      return await takeSample(request, ({ read, ...settings }) =>
+        this.withLogins(checkPipeline({ name: 'sample', ...settings, read: { ...read, registry }, ...placement }, '.')),
       );
     } finally {
       this.sampling--;
@@ -114,8 +135,9 @@ export class Wizard {
     const usesKafka = topics !== undefined || 'topic' in source;
     const usesDemoKafka = usesKafka && this.options.demoBrokers !== undefined;
     const brokers = usesKafka && !usesDemoKafka ? this.requireBrokers() : undefined;
+    const registry = 'topic' in source && mayNeedRegistry(request.read) ? this.registry() : undefined;
     const files = (read: Placement['source']) => ({
-      yaml: pipelineFileOf(request, { source: read, brokers }),
+      yaml: pipelineFileOf(request, { source: read, brokers, registry }),
       usesDemoKafka,
     });
     const prepare = async (): Promise<NewFiles> => {
@@ -140,6 +162,20 @@ export class Wizard {
     if (brokers) return brokers;
     const message = 'No Kafka cluster is configured. Start Sidestream with the address of its brokers.';
     throw new SidestreamError('usage', 'no_cluster', message);
+  }
+
+  /** The first that the command was given, unless that is for another cluster, whose schemas have other numbers. */
+  private registry(): { url: string } | undefined {
+    const known = this.registries.find(({ brokers }) => !brokers || brokers.join() === this.brokers()?.join());
+    return known && { url: addressOf(known.registry) };
+  }
+
+  /** A registry's login, too, goes only to the address that it was given for. */
+  private withLogins(config: PipelineConfig): PipelineConfig {
+    const own = config.read.registry;
+    const isBare = own && Object.keys(own).length === 1;
+    const known = isBare ? this.registries.find(({ registry }) => addressOf(registry) === own.url) : undefined;
+    return this.logIn(known ? { ...config, read: { ...config.read, registry: known.registry } } : config);
   }
 
   /** A login goes only to the very brokers that it was given for. */
