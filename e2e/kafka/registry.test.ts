@@ -79,15 +79,14 @@ const ORDER_PROTO = `syntax = "proto3";
     Currency currency = 6; Item item = 7;
   }`;
 
-let apicurio;
-let registry;
-let read;
+let apicurio: Awaited<ReturnType<typeof startApicurio>>;
+const registry = { url: '' };
+const read = { format: 'avro', value: 'value', registry };
 const ids = {};
 
 beforeAll(async () => {
   apicurio = await startApicurio();
-  registry = { url: apicurio.url };
-  read = { format: 'avro', value: 'value', registry };
+  registry.url = apicurio.url;
   const referring = (name, subject) => ({ references: [{ name, subject, version: 1 }] });
   const schemas = {
     first: [FIRST],
@@ -96,7 +95,7 @@ beforeAll(async () => {
     trade: [TRADE, referring('Price', 'price')],
     'a/place.proto': [PLACE],
     messages: [MESSAGES, referring('place.proto', 'a/place.proto')],
-    json: ['{"type":"object"}', { schemaType: 'JSON' }],
+    json: ['{"$schema":"http://json-schema.org/draft-07/schema#","type":"object"}', { schemaType: 'JSON' }],
     bare: [{ type: 'double' }],
     link: [avroRecord('Link', { next: ['null', 'Link'] })],
     change: [CHANGE],
@@ -223,6 +222,21 @@ describe('Protobuf', () => {
     expect(rows).toMatchObject([{ outcome: 35.5, time: '2024-03-02T07:05:00.000Z', key: 'SATURDAY/30.1' }]);
     expect(['price', 'level', 'tax'].map((name) => reader.field(name)(batch, 0))).toEqual([42.5, 30.1, 1.5]);
   });
+});
+
+test('a key of several fields is read from both formats, together with a time in parts', async () => {
+  const record = { site: 'a', metric: 't', y: 2024, m: 3, d: 2, value: 35 };
+  const schema = avroRecord('R', { site: 'string', metric: 'string', y: 'int', m: 'int', d: 'int', value: 'double' });
+  const proto = `syntax = "proto3";
+    message R { string site = 1; string metric = 2; int32 y = 3; int32 m = 4; int32 d = 5; double value = 6; }`;
+  const encoded = protobuf.parse(proto).root.lookupType('R').encode(record).finish();
+  const messages = [
+    framed(await apicurio.register('parts', schema), inAvro(schema, record)),
+    framed(await apicurio.register('parts.proto', proto), [0], encoded),
+  ];
+  const row = { key: 'a/t', time: '2024-03-02T00:00:00.000Z', outcome: 35 };
+  const { rows } = await readWith({ ...read, key: ['site', 'metric'], time: ['y', 'm', 'd'] }, messages);
+  expect(rows).toMatchObject([row, row]);
 });
 
 describe('bad records', () => {
