@@ -11,6 +11,8 @@ export interface RegistrySettings {
   password?: string;
   token?: string;
   tokenFile?: string;
+  logicalCluster?: string;
+  identityPoolId?: string;
   tls?: { ca?: string; cert?: string; key?: string; passphrase?: string };
 }
 

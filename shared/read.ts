@@ -37,6 +37,11 @@ function isZone(timeZone: string): boolean {
   }
 }
 
+const cloudId = z
+  .string()
+  .regex(/^[!-~]+$/, 'Give some text in plain ASCII, with no spaces')
+  .optional();
+
 const SCHEMAS: Record<SettingKind, (setting: Setting) => z.ZodType> = {
   choice: ({ choices = {} }) => z.enum(Object.keys(choices)),
   boolean: () => z.boolean(),
@@ -67,6 +72,8 @@ const SCHEMAS: Record<SettingKind, (setting: Setting) => z.ZodType> = {
         password: z.string().optional(),
         token: z.string().optional().describe('A bearer token'),
         tokenFile: z.string().optional().describe('A file with a bearer token, read again for each request'),
+        logicalCluster: cloudId.describe("With a token for Confluent Cloud: the registry's id, such as lsrc-1"),
+        identityPoolId: cloudId.describe('With a token for Confluent Cloud: the identity pool, such as pool-2'),
         tls: tlsSchema.optional(),
       })
       .refine(

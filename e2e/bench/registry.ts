@@ -17,7 +17,7 @@ const NOT_FOUND = { error_code: 40403, message: 'Schema not found' };
 /** Serves as much of a schema registry as a reader needs, on loopback, while `work` lasts. */
 export async function withRegistry<T>(work: (url: string) => Promise<T>): Promise<T> {
   const server = createServer((request, response) => {
-    const reply = REPLIES[request.url!];
+    const reply = REPLIES[request.url!.split('?')[0]!];
     response.writeHead(reply ? 200 : 404, { 'content-type': 'application/json' });
     response.end(JSON.stringify(reply ?? NOT_FOUND));
   });

@@ -168,7 +168,8 @@ describe('Avro', () => {
       ids.times,
       ...[MILLIS, 1, MILLIS * 1000, MILLIS, MILLIS].map((part) => inAvro('long', part)),
     );
-    const timeBy = async (time, zone) => (await readWith({ ...read, value: time, time, zone }, [message])).rows[0].time;
+    const timeBy = async (time, zone) =>
+      (await readTopic([message], { registry, value: 'instant', key: null, time, zone })).rows[0].time;
     const times = await Promise.all(['millis', 'micros', 'row', 'instant'].map((time) => timeBy(time, 'Asia/Tokyo')));
     expect(times).toEqual([...Array(3).fill('2023-11-14T13:13:20.000Z'), NOVEMBER]);
     expect(await timeBy('millis')).toBe(NOVEMBER);
@@ -502,6 +503,6 @@ describe("Confluent's documented behaviour, on a stand-in", () => {
       rule: { threshold: 30 },
     };
     const checked = await rig.run(['check', rig.file('tls/secured.yaml', JSON.stringify(pipeline))]);
-    expect(checked).toMatchObject({ code: 0, stdout: expect.stringContaining('{"value":35}') });
+    expect(checked).toMatchObject({ code: 0, stdout: expect.stringMatching(/reading avro.* UTC +35\n/s) });
   });
 });

@@ -41,9 +41,11 @@ test("a registry's login comes from the environment", () => {
   expect(() => parse(`--registry ${url}`)).toThrow(/only one login/);
   vi.stubEnv('REGISTRY_USERNAME', '').stubEnv('REGISTRY_PASSWORD', '');
   expect(() => parse('--registry http://registry')).toThrow(/https:/);
+  vi.stubEnv('REGISTRY_IDENTITY_POOL_ID', 'pool-2');
   expect(parse('--registry https://registry').registry).toEqual({
     url: 'https://registry',
     tokenFile: '/run/token',
+    identityPoolId: 'pool-2',
     tls: { ca: '/etc/ca.pem' },
   });
   vi.unstubAllEnvs();

@@ -31,11 +31,12 @@ const withoutUndefined = <T extends object>(settings: T) =>
 function registryAt(url: string): ReadSettings['registry'] {
   const textOf = (setting: string) => process.env[registryVariableOf(setting)] || undefined;
   const [username, password, token, passphrase] = ['username', 'password', 'token', 'tls.passphrase'].map(textOf);
+  const [logicalCluster, identityPoolId] = ['logicalCluster', 'identityPoolId'].map(textOf);
   const [tokenFile, ca, cert, key] = ['tokenFile', 'tls.ca', 'tls.cert', 'tls.key']
     .map(textOf)
     .map((path) => path && resolve(path));
   const tls = ca || cert || key ? withoutUndefined({ ca, cert, key, passphrase }) : undefined;
-  return withoutUndefined({ url, username, password, token, tokenFile, tls });
+  return withoutUndefined({ url, username, password, token, tokenFile, logicalCluster, identityPoolId, tls });
 }
 
 /** Adds `NAME=TEXT` to those of the flag's earlier uses. */

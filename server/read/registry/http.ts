@@ -67,7 +67,14 @@ export class RegistryHttp {
   /** With `sent`, it is a POST. */
   async request(path: string, sent?: object): Promise<Answer> {
     const { origin, pathname } = this.url;
-    const headers = { accept: `${MEDIA_TYPE}, application/json`, 'content-type': MEDIA_TYPE, ...this.login() };
+    const { logicalCluster, identityPoolId } = this.settings;
+    const headers = {
+      accept: `${MEDIA_TYPE}, application/json`,
+      'content-type': MEDIA_TYPE,
+      ...this.login(),
+      ...(logicalCluster && { 'target-sr-cluster': logicalCluster }),
+      ...(identityPoolId && { 'confluent-identity-pool-id': identityPoolId }),
+    };
     const dispatcher = new Agent({ connect: { secureContext: secureContextOf(this.settings) } });
     try {
       const response = await fetch(origin + pathname.replace(/\/+$/, '') + path, {

@@ -66,7 +66,8 @@ test('a login comes from the settings or the address, and is never repeated', as
 test('a token is sent as a bearer, is read anew from its file, and is never repeated', async () => {
   const { registry, read } = await settings('Bearer one');
   const readAs = (login) => readWith({ ...read, registry: { url: registry.url, ...login } }, [first(35)]);
-  expect((await readAs({ token: 'one' })).outcomes).toEqual([35]);
+  expect((await readAs({ token: 'one', logicalCluster: 'lsrc-1', identityPoolId: 'pool-2' })).outcomes).toEqual([35]);
+  expect(registry.lastHeaders).toMatchObject({ 'target-sr-cluster': 'lsrc-1', 'confluent-identity-pool-id': 'pool-2' });
   for (const token of ['hunter2', 'hunter2\nhunter2']) {
     const refusal = await readAs({ token }).catch((error) => error);
     expect(refusal).toMatchObject({ kind: 'usage', message: expect.stringContaining('REGISTRY_TOKEN') });

@@ -81,12 +81,12 @@ export class RegistryReader implements Reader {
   }
 
   private addRows(batch: Batch): void {
-    const { messages, data } = batch;
+    const { messages, data, hasSchemaHeaders } = batch;
     const { ids } = this;
     let lastId: SchemaId | undefined;
     let codec: Codec | undefined;
     for (let message = 0; message < messages.length; message++) {
-      const id = ids.of(batch, message);
+      const id = ids.of(batch, message, hasSchemaHeaders);
       // Without a prefix, a Protobuf message whose fields are all zero has no bytes.
       if ((id === undefined || ids.start < ids.end) && rejectUnreadable(batch, message)) continue;
       const row = batch.addRow(message, messages.start[message]!, messages.end[message]!);

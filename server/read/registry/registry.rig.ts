@@ -11,12 +11,13 @@ export async function startStandIn(
   replies,
   { authorization = undefined, server = createServer(), scheme = 'http' } = {},
 ) {
-  const registry = { url: '', calls: 0, failWith: 0, authorization };
+  const registry = { url: '', calls: 0, failWith: 0, authorization, lastHeaders: {} };
   server.on('request', (request, response) => {
     const reply = (status, body) => response.writeHead(status).end(JSON.stringify(body));
     const path = decodeURIComponent(request.url);
     const found = replies[path] ?? replies[path.split('?')[0]];
     registry.calls++;
+    registry.lastHeaders = request.headers;
     if (registry.failWith < 0) request.destroy();
     else if (registry.failWith) reply(registry.failWith, { error_code: registry.failWith });
     else if (request.headers.authorization !== registry.authorization) reply(401, { error_code: 401 });

@@ -53,13 +53,13 @@ export class SchemaIds implements Cursor {
     this.isKey = part === 'key';
   }
 
-  of({ messages, data: { bytes } }: Batch, message: number): SchemaId | undefined {
+  of({ messages, data: { bytes } }: Batch, message: number, mayBeInHeader = true): SchemaId | undefined {
     const valueEnd = messages.end[message]!;
     const start = this.isKey ? messages.keyStart[message]! : messages.start[message]!;
     if (start === ABSENT) return undefined;
     this.end = this.isKey ? messages.keyEnd[message]! : valueEnd;
     // The count of a Kafka record's headers follows its value.
-    if (valueEnd !== ABSENT && bytes[valueEnd] !== 0 && messages.recordStart[message] !== ABSENT) {
+    if (mayBeInHeader && valueEnd !== ABSENT && bytes[valueEnd] !== 0 && messages.recordStart[message] !== ABSENT) {
       const id = this.inHeaders(bytes, valueEnd, messages.recordEnd[message]!);
       this.start = start;
       if (id !== undefined) return id;
