@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import protobuf from 'protobufjs';
 import { afterAll, beforeAll } from 'vitest';
+import { parse as parseYaml } from 'yaml';
 import { createReader } from '../../server/read/reader.ts';
 import { batchOf, readTopic, readWith, rowsOf, SEEDED } from '../../server/read/reading.rig.ts';
 import { avroRecord, framed, inAvro, startStandIn } from '../../server/read/registry/registry.rig.ts';
@@ -11,6 +12,7 @@ import { startApicurio } from '../support/apicurio.ts';
 import { counted, valuesOf } from '../support/routing.ts';
 import { makeCertificates, PASSPHRASE } from '../support/secured-kafka.ts';
 import { describe, expect, test } from '../support/vitest.ts';
+import { waitFor } from '../support/wait-for.ts';
 
 const NOVEMBER = '2023-11-14T22:13:20.000Z';
 const MILLIS = Date.parse(NOVEMBER);
@@ -467,7 +469,9 @@ describe("Confluent's documented behaviour, on a stand-in", () => {
     expect(lines[0]).toBe(Buffer.concat([header('value', 'a')[1], value]).toString('base64'));
   });
 
-  test('a private authority and a client certificate work, and each failure names its cause', async ({ rig }) => {
+  test('TLS failures name their cause, and a pipeline made in the page borrows the certificate and token', async ({
+    rig,
+  }) => {
     const folder = join(rig.folder, 'tls');
     mkdirSync(folder);
     await makeCertificates(folder);
@@ -502,7 +506,16 @@ describe("Confluent's documented behaviour, on a stand-in", () => {
       read: { registry: { url, tls, tokenFile: 'token' } },
       rule: { threshold: 30 },
     };
-    const checked = await rig.run(['check', rig.file('tls/secured.yaml', JSON.stringify(pipeline))]);
-    expect(checked).toMatchObject({ code: 0, stdout: expect.stringMatching(/reading avro.* UTC +35\n/s) });
+    const app = await rig.start(['run', rig.file('tls/secured.yaml', JSON.stringify(pipeline))]);
+    await app.waitFor(({ totals }) => totals.bands.high === 2);
+
+    const made = { name: 'made', source: { topic }, threshold: 40 };
+    expect(await app.request('POST', '/api/setup/pipelines', made)).toMatchObject({ status: 201 });
+    await waitFor(
+      () => app.request('GET', '/api/pipelines/made'),
+      ({ body }) => body.totals.bands.low === 2,
+    );
+    const { body: files } = await app.request('GET', '/api/setup/pipelines/made');
+    expect(parseYaml(files.yaml).read.registry).toEqual({ url });
   });
 });

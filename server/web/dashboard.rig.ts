@@ -13,7 +13,7 @@ export function handDriven(name = 'plant') {
   const revisions = [{ revision: 1, threshold: 30, bands: ['low', 'high'], keys: {}, keyChanges: {}, keyCount: 0 }];
   const parts = { info: { name }, newest: { bands: [[], []], rejected: [], outputs: {} }, steps: [] };
   const pipeline = {
-    plan: { name, outputs: {} },
+    plan: { name, read: {}, outputs: {} },
     state: 'running',
     status: () => ({
       state: pipeline.state,

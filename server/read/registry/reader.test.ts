@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fileOf } from '../../base/folder.rig.ts';
+import { folderWith } from '../../base/folder.rig.ts';
 import { createReader } from '../reader.ts';
 import { batchOf, readWith, rowsOf, SEEDED } from '../reading.rig.ts';
 import { decimalOfFloat } from './codec.ts';
@@ -73,7 +73,7 @@ test('a token is sent as a bearer, is read anew from its file, and is never repe
     expect(refusal).toMatchObject({ kind: 'usage', message: expect.stringContaining('REGISTRY_TOKEN') });
     expect(`${refusal.stack}${refusal.cause}`).not.toContain('hunter2');
   }
-  const tokenFile = fileOf('one\n');
+  const tokenFile = folderWith({ token: 'one\n' })('token');
   const { reader } = await readAs({ tokenFile });
   registry.authorization = 'Bearer two';
   writeFileSync(tokenFile, 'two');

@@ -70,13 +70,8 @@ export class Wizard {
     log: Log,
   ) {
     this.connections = [...pipelines.values()].flatMap(({ plan }) => (plan.brokers ? [connectionOf(plan)] : []));
-    this.registries = [...pipelines.values()].flatMap(
-      ({
-        plan: {
-          read: { registry },
-          brokers,
-        },
-      }) => (registry ? { registry, brokers } : []),
+    this.registries = [...pipelines.values()].flatMap(({ plan: { read, brokers } }) =>
+      read.registry ? { registry: read.registry, brokers } : [],
     );
     // No pipeline's own folder can have an @ in its name.
     this.uploads = new Uploads(resolve(options.state, '@uploads'));
