@@ -190,6 +190,14 @@ const SETTINGS = {
     argument: 'url',
     label: 'Schema registry',
   },
+  decoding: {
+    kind: 'choice',
+    choices: { full: 'Keys and all types', basic: 'As 0.1.0 did' },
+    about: 'How much of what a registry describes is decoded',
+    leftOut: '[`full`, but `basic` if 0.1.0 saved the pipeline](#avro-and-protobuf)',
+    argument: 'way',
+    label: 'Decoding',
+  },
   decimal: {
     kind: 'choice',
     choices: { '.': 'Point: 1.5', ',': 'Comma: 1,5' },

@@ -9,6 +9,8 @@ import { createReader } from '../../server/read/reader.ts';
 import { batchOf, readTopic, readWith, rowsOf, SEEDED } from '../../server/read/reading.rig.ts';
 import { avroRecord, framed, inAvro, startStandIn } from '../../server/read/registry/registry.rig.ts';
 import { startApicurio } from '../support/apicurio.ts';
+import { Instance } from '../support/instance.ts';
+import { buildRelease, hasCommit, RELEASES } from '../support/released.ts';
 import { counted, valuesOf } from '../support/routing.ts';
 import { makeCertificates, PASSPHRASE } from '../support/secured-kafka.ts';
 import { describe, expect, test } from '../support/vitest.ts';
@@ -83,7 +85,7 @@ const ORDER_PROTO = `syntax = "proto3";
 
 let apicurio: Awaited<ReturnType<typeof startApicurio>>;
 const registry = { url: '' };
-const read = { format: 'avro', value: 'value', registry };
+const read = { format: 'avro', value: 'value', registry, decoding: 'full' };
 const ids = {};
 
 beforeAll(async () => {
@@ -409,6 +411,95 @@ test('`check` names the subjects that Kafka Connect needs, and a schema that can
   });
   expect(await rig.judge.read(`${name}.rejected`)).toEqual([]);
   expect(await rig.judge.groupOffsets(`sidestream.${name}`, topic)).toEqual([2]);
+});
+
+describe.runIf(hasCommit(RELEASES[1]))('after release 0.1.0', () => {
+  let released: string;
+  beforeAll(() => {
+    released = buildRelease(RELEASES[1]);
+  }, 600_000);
+
+  const ROW = avroRecord('Row', {
+    at: long('local-timestamp-millis'),
+    level: 'float',
+    net: avroRecord(DECIMAL, { scale: 'int', value: 'bytes' }),
+  });
+  const ROW_PROTO = `syntax = "proto3";
+    message Row { int64 at = 1; float level = 2; VariableScaleDecimal net = 3; }
+    message VariableScaleDecimal { int32 scale = 1; bytes value = 2; }`;
+  const keyOf = (line) => framed(ids.key, inAvro(KEY, { site: 'north', line }));
+  const rowOf = (level) => ({ at: MILLIS, level, net: { scale: 2, value: Buffer.of(1) } });
+
+  /** The release runs a pipeline, whose key north/7 is given a threshold of its own and has an open episode. */
+  async function tunedByRelease(rig, { hasSinks = true, ...settings } = {}) {
+    const [name, topic] = [rig.name('kept'), await rig.topic('in')];
+    const [avro, proto] = [await apicurio.register('row', ROW), await apicurio.register('row.proto', ROW_PROTO)];
+    const unusable = await apicurio.register('broken', 'syntax = "proto3"; message B { Absent absent = 1; }');
+    const message = protobuf.parse(ROW_PROTO).root.lookupType('Row');
+    const records = [
+      { key: keyOf(7), value: framed(avro, inAvro(ROW, rowOf(50))) },
+      { key: keyOf(7), value: framed(avro, inAvro(ROW, rowOf(45))) },
+      { key: keyOf(8), value: framed(avro, inAvro(ROW, rowOf(30.1))) },
+      { key: keyOf(9), value: framed(proto, [0], message.encode(rowOf(30.1)).finish()) },
+    ];
+    const poison = { key: keyOf(9), value: framed(unusable, [0]) };
+    const file = (more = {}) => {
+      const read = { registry, key: 'kafka:key', time: 'at', zone: 'Asia/Tokyo', value: 'level', ...settings, ...more };
+      const outputs = hasSinks ? { high: { takes: 'high', to: [{ kafka: `${name}.high` }] } } : undefined;
+      const rule = { threshold: 30.1, watch: { band: 'high' } };
+      return rig.file('kept.yaml', JSON.stringify({ name, source: { kafka: topic }, read, rule, outputs }));
+    };
+    const args = ['run', file(), '--state', 'state'];
+    const send = (batch) => rig.judge.send(topic, batch);
+    await send(records);
+    const old = await new Instance((port) =>
+      rig.spawn(process.execPath, [released, ...args, '--port', port]),
+    ).restart();
+    await old.waitFor(counted(4));
+    await old.putRule({ threshold: 30.1, keys: { [`0x${hexOf(keyOf(7))}`]: 47 } });
+    await old.waitFor(({ inForce }) => inForce === 2);
+    await old.stop();
+    return { name, records, poison, file, args, send };
+  }
+
+  const alarmsOf = async (app) => (await app.call('GET', 'alarms')).alarms;
+
+  test('keys, floats, local times and unusable schemas are read as before, also after --resume', async ({ rig }) => {
+    const { name, records, poison, file, args, send } = await tunedByRelease(rig);
+    const [above, below, ...floats] = records;
+    await send([above, ...floats, poison]);
+    const app = await rig.start(args);
+    expect((await app.waitFor(counted(8))).reasons).toEqual({ unknown_schema: 1 });
+    expect((await alarmsOf(app)).map(({ key }) => key).sort()).toEqual(
+      [7, 8, 9].map((line) => `0x${hexOf(keyOf(line))}`),
+    );
+    expect(await app.call('POST', 'preview', { all: true })).toMatchObject({
+      window: { from: NOVEMBER, to: NOVEMBER },
+    });
+    await app.stop();
+
+    file({ missing: [-200] });
+    await send([below, ...floats]);
+    await (await rig.start([...args, '--resume'])).waitFor(counted(11));
+    const expected = [...records, above, ...floats, ...floats].map(({ value }) => hexOf(value));
+    expect(valuesOf(await rig.judge.readAtLeast(`${name}.high`, expected.length, 'hex'))).toEqual(expected);
+  });
+
+  test("a watcher keeps its keys' thresholds, and has keys as text after --reset", async ({ rig }) => {
+    const { args } = await tunedByRelease(rig, { hasSinks: false });
+    const app = await rig.start(args);
+    expect((await app.waitFor(counted(4))).totals.bands).toEqual({ high: 3, low: 1 });
+    await app.stop();
+    const fresh = await rig.start([...args, '--reset']);
+    expect((await fresh.waitFor(counted(4))).totals.bands).toEqual({ high: 2, low: 2 });
+    expect(await alarmsOf(fresh)).toMatchObject([{ key: 'north/7' }]);
+  });
+
+  test("a part of Debezium's decimal is still a field", async ({ rig }) => {
+    const { records, args, send } = await tunedByRelease(rig, { value: 'net.scale' });
+    await send(records);
+    expect((await (await rig.start(args)).waitFor(counted(8))).totals.bands).toEqual({ high: 0, low: 8 });
+  });
 });
 
 describe("Confluent's documented behaviour, on a stand-in", () => {

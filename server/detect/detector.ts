@@ -25,6 +25,14 @@ export function savedDetection({ read }: Plan, saved: ReadSettings): Detection {
   };
 }
 
+/** A rule that 0.1.0 saved names keys, and has thresholds, for records as that version decoded them. */
+export function withSavedDecoding(plan: Plan, ruleLog: { beganInFormat1: boolean } | undefined): Plan {
+  const { read } = plan;
+  return ruleLog?.beganInFormat1 && read.registry && !read.decoding
+    ? { ...plan, read: { ...read, decoding: 'basic' } }
+    : plan;
+}
+
 /** The part of the rule log that holds how a source is read. */
 interface SavedDetection {
   detected: ReadSettings | undefined;
@@ -57,7 +65,7 @@ export class Detector {
   private readonly logged = new Map<string, string>();
 
   constructor(
-    private readonly plan: Plan,
+    private plan: Plan,
     private readonly log: Log,
   ) {}
 
@@ -65,6 +73,11 @@ export class Detector {
   prefetch(): void {
     this.early = this.detectAnew();
     this.early.catch(() => {});
+  }
+
+  /** Detects for this plan from now on, and forgets what was found for another. */
+  usePlan(plan: Plan): void {
+    if (plan !== this.plan) [this.plan, this.early, this.detection] = [plan, undefined, undefined];
   }
 
   /** What workers may read, and how. */

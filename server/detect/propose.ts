@@ -106,7 +106,8 @@ export async function propose(sample: Batch, given: ReadSettings, needsValue: bo
   return { ...proposal, read: { ...proposal.read, value: given.value, unit: given.unit, valueUnit } };
 }
 
-async function proposeForField(sample: Batch, given: ReadSettings, needsValue: boolean): Promise<Proposal> {
+async function proposeForField(sample: Batch, asked: ReadSettings, needsValue: boolean): Promise<Proposal> {
+  const given: ReadSettings = asked.registry ? { ...asked, decoding: asked.decoding ?? 'full' } : asked;
   const survey = await surveyOf(sample, given, needsValue);
   const findings = new Findings(sample, survey, { ...given, ...survey.implied });
   chooseValue(findings, needsValue);

@@ -20,6 +20,6 @@ async function createValueReader(read: ReadSettings): Promise<Reader> {
 /** Without `read.value`, rows get the value NaN and are not rejected for it. */
 export async function createReader(read: ReadSettings): Promise<Reader> {
   const reader = await createValueReader(read);
-  if (read.key !== KAFKA_KEY || !read.registry) return reader;
+  if (read.key !== KAFKA_KEY || !read.registry || read.decoding !== 'full') return reader;
   return new (await import('./registry/keys.ts')).KeyDecoder(read.registry, reader);
 }

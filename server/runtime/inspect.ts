@@ -6,7 +6,7 @@ import { type Failure, failureOf, messageOf, SidestreamError } from '../base/err
 import type { Log } from '../base/log.ts';
 import { openSource } from '../connectors/index.ts';
 import { detectSource, refuseOpen } from '../detect/detect.ts';
-import { savedDetection } from '../detect/detector.ts';
+import { savedDetection, withSavedDecoding } from '../detect/detector.ts';
 import { testGuess } from '../detect/guess.ts';
 import { hourQuestionsOf } from '../detect/hour-guard.ts';
 import { PendingReader } from '../detect/pending-reader.ts';
@@ -157,7 +157,7 @@ export async function inspect(
     const saved = isUnchanged && detected ? savedDetection(plan, detected) : undefined;
     if (saved && guessedFrom !== undefined)
       saved.questions = (await testGuess(plan, saved.read, guessedFrom)).questions;
-    const found = saved ?? (await detectSource(plan, refuse));
+    const found = saved ?? (await detectSource(withSavedDecoding(plan, commitPoint?.ruleLog), refuse));
     refuseOpen(plan, found?.questions, isUnchanged);
     detection = found;
     read = detection?.read ?? read;

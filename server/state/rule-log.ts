@@ -51,6 +51,7 @@ export interface Job {
 export interface RuleEntry extends Omit<RevisionChange, 'revision'> {
   /** Only if the command or the file made it: what they gave. Its `keyChanges` are the entry's own unless it has any. */
   given?: Omit<Rule, 'keys'> & { keyChanges?: KeyChanges };
+  isOfFormat1?: true;
 }
 
 /** Format 1 stored each rule whole. */
@@ -135,6 +136,11 @@ export class RuleLog extends EventEmitter<{
 
   get current(): Revision | undefined {
     return this.revisions.current;
+  }
+
+  /** Whether 0.1.0 saved the first revision. That outlasts `--resume`, and holds for watchers too. */
+  get beganInFormat1(): boolean {
+    return this.entries[0]?.isOfFormat1 === true;
   }
 
   /** The number of the revision that a change made. */
@@ -266,7 +272,7 @@ export class RuleLog extends EventEmitter<{
   }
 
   private addRevision(entry: RuleEntry): void {
-    const { given, ...rest } = entry;
+    const { given, isOfFormat1: _onlyStored, ...rest } = entry;
     if (given) {
       const { keyChanges = entry.keyChanges, ...settings } = given;
       this.given = { ...settings, keys: withKeyChanges(this.given?.keys ?? {}, keyChanges) };
@@ -283,6 +289,6 @@ export class RuleLog extends EventEmitter<{
       keyChanges: keyChangesBetween(before?.keys ?? {}, keys),
     });
     const given = atStartUp ? from(this.given) : undefined;
-    return { id, ...from(this.current), keyCount: ownKeyCount(rule), ...signature, given };
+    return { id, ...from(this.current), keyCount: ownKeyCount(rule), ...signature, given, isOfFormat1: true };
   }
 }

@@ -25,11 +25,14 @@ const whole = fc
   .record(Object.fromEntries(entries.map(([name, [, values]]) => [name, values])))
   .map((reading) => Reading.toBuffer(reading));
 const names = [...Object.keys(FIELDS), 'place.site', 'id.length', 'tags.0', 'absent'];
-const codecOf = (paths) => avroCodec({ type: 'AVRO', text: JSON.stringify(schema), references: [] }, paths);
+const codecOf = (paths, decoding = 'full') =>
+  avroCodec({ type: 'AVRO', text: JSON.stringify(schema), references: [] }, paths, decoding);
 
 test('a usual record is read in place', () => {
   const reading = { id: 'a', at: 1.7e15, value: 35.5, step: -3, level: 1, spare: 2, place: null, day: 1, tags: [1] };
   expect(readsAlike(codecOf, [['spare'], ['id'], ['at']], Reading.toBuffer(reading))).toBe(true);
 });
 
-test('whatever it takes, it reads as the library does', () => expectAllAlike(codecOf, names, whole));
+test.for(['full', 'basic'])('whatever it takes, it reads as the library does: %s', (decoding) =>
+  expectAllAlike((paths) => codecOf(paths, decoding), names, whole),
+);

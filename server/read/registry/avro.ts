@@ -9,6 +9,7 @@ import {
   type Codec,
   type Cursor,
   compactLong,
+  type Decoding,
   DOUBLE_BYTES,
   decimalOf,
   decimalOfFloat,
@@ -30,7 +31,7 @@ const { TEXT } = cellKinds;
 /** How to read one field, or one branch of a field that is a union. */
 interface Step {
   /** The commonest types are read in place. Any other is left to the library, which makes a value of it. */
-  method: 'string' | 'double' | 'float' | 'integer' | 'union' | 'library';
+  method: 'string' | 'double' | 'float' | 'decimalFloat' | 'integer' | 'union' | 'library';
   type: avro.Type;
   inside: RolePlace[];
   /** For a field that is read in place. */
@@ -49,7 +50,8 @@ const METHODS: Record<string, Step['method']> = {
 function stepOf(type: avro.Type, inside: RolePlace[]): Step {
   const isUnion = type instanceof avro.types.WrappedUnionType;
   const isInPlace = inside.length <= 1 && !inside[0]?.rest.length;
-  const method = isUnion ? 'union' : (isInPlace && METHODS[type.typeName]) || 'library';
+  const inPlace = type instanceof DecimalFloat ? 'decimalFloat' : METHODS[type.typeName];
+  const method = isUnion ? 'union' : (isInPlace && inPlace) || 'library';
   const branches = isUnion ? type.types.map((branch) => stepOf(branch, inside)) : [];
   return { method, type, inside, role: inside[0]?.role ?? NO_ROLE, branches };
 }
@@ -92,9 +94,10 @@ class PlainAvro implements Cursor {
         const integer = readZigzag(this, bytes);
         if (Number.isNaN(integer)) return false;
         if (role !== NO_ROLE) setNumber(cells, data, role, integer);
-      } else if (method === 'float') {
+      } else if (method === 'float' || method === 'decimalFloat') {
         if (this.pos + FLOAT_BYTES > end) return false;
-        if (role !== NO_ROLE) setNumber(cells, data, role, decimalOfFloat(view.getFloat32(this.pos, true)));
+        const float = view.getFloat32(this.pos, true);
+        if (role !== NO_ROLE) setNumber(cells, data, role, method === 'float' ? float : decimalOfFloat(float));
         this.pos += FLOAT_BYTES;
       } else {
         const { value, offset } = step.type.decode(bytes, this.pos);
@@ -215,8 +218,6 @@ class Day extends avro.types.LogicalType {
   }
 }
 
-const LOGICAL_TYPES = { decimal: Decimal, date: Day, [VARIABLE_DECIMAL]: VariableDecimal };
-
 /** Avro's and Debezium's types for a time without a zone. */
 const WALL_UNITS_PER_MS = new Map<unknown, number>([
   ['local-timestamp-millis', 1],
@@ -244,12 +245,22 @@ function typeHook(schema: unknown, options: Options): unknown {
     wallUnits.set(long, WALL_UNITS_PER_MS.get(logicalType ?? connectName));
     return long;
   }
-  if (type === 'float') return new DecimalFloat();
   if (type === 'array' && schema !== type) return new BoundedArray(schema, options);
   return type === 'map' && schema !== type ? new BoundedMap(schema, options) : undefined;
 }
 
 type Node = Record<string, unknown>;
+
+const isFloat = (schema: unknown) => (isContainer(schema) ? schema.type : schema) === 'float';
+
+const LOGICAL_TYPES = { decimal: Decimal, date: Day };
+const TYPES = {
+  basic: { typeHook, logicalTypes: LOGICAL_TYPES },
+  full: {
+    typeHook: (schema: unknown, options: Options) => (isFloat(schema) ? new DecimalFloat() : typeHook(schema, options)),
+    logicalTypes: { ...LOGICAL_TYPES, [VARIABLE_DECIMAL]: VariableDecimal },
+  },
+};
 
 /** Java lets a namespace be any text, and Kafka Connect makes them from topics' names. avsc takes only identifiers. */
 const asIdentifiers = (name: unknown) =>
@@ -270,8 +281,8 @@ function forAvsc(schema: unknown): unknown {
   };
 }
 
-export function avroCodec({ text, references }: Schema, paths: RolePaths): Codec {
-  const options = { registry: {}, typeHook, logicalTypes: LOGICAL_TYPES } as Options;
+export function avroCodec({ text, references }: Schema, paths: RolePaths, decoding: Decoding): Codec {
+  const options = { registry: {}, ...TYPES[decoding] } as Options;
   const compile = (each: string) => avro.Type.forSchema(forAvsc(JSON.parse(each)) as avro.Schema, options);
   references.forEach(compile);
   const type = compile(text);

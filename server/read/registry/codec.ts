@@ -1,6 +1,7 @@
 // The contract of a schema's codec, and what the Avro and Protobuf codecs share.
 
 import type { Format } from '../../../shared/read.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
 import type { ByteWriter } from '../../base/bytes.ts';
 import { type Cells, cellKinds } from '../cells.ts';
 import { pick } from '../fields.ts';
@@ -28,6 +29,9 @@ export interface Schema {
   /** Which message of a Protobuf file the records are, where they do not begin by saying so. */
   messageIndexes?: Buffer;
 }
+
+/** `basic` leaves floats widened, and leaves as they are the records and local timestamps that `full` makes one value of. */
+export type Decoding = NonNullable<ReadSettings['decoding']>;
 
 /** A 64-bit integer as a number, unless that would lose digits. */
 export const compactLong = (long: bigint): number | bigint =>

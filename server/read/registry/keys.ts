@@ -29,7 +29,7 @@ export class KeyDecoder implements Reader {
     private readonly reader: Reader,
   ) {
     this.client = new RegistryClient(registry);
-    this.codecs = new Codecs(this.client, 'key');
+    this.codecs = new Codecs(this.client, 'key', 'full');
   }
 
   async read(batch: Batch, signal?: AbortSignal): Promise<void> {

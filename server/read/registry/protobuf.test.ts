@@ -34,11 +34,14 @@ const whole = fc
   .tuple(fc.record({ ...usual, ...nested }), fc.array(oneMore, { maxLength: 2 }))
   .map(([first, more]) => Buffer.concat([FIRST_MESSAGE, ...[first, ...more].map(encoded)]));
 const names = [...Object.keys({ ...usual, ...rare }), 'place.site', 'place.height', 'id.length', 'tags.0', 'absent'];
-const codecOf = (paths) => protobufCodec({ type: 'PROTOBUF', text, references: [] }, paths);
+const codecOf = (paths, decoding = 'full') =>
+  protobufCodec({ type: 'PROTOBUF', text, references: [] }, paths, decoding);
 
 test('a usual message is read without the library', () => {
   const message = encoded({ id: 'a', ms: 1_700_000_000_000_000, value: 35.5, note: 'ok' });
   expect(readsAlike(codecOf, [['value'], ['id'], ['ms']], Buffer.concat([FIRST_MESSAGE, message]))).toBe(true);
 });
 
-test('whatever it takes, it reads as the library does', () => expectAllAlike(codecOf, names, whole));
+test.for(['full', 'basic'])('whatever it takes, it reads as the library does: %s', (decoding) =>
+  expectAllAlike((paths) => codecOf(paths, decoding), names, whole),
+);

@@ -7,6 +7,7 @@ import { addBuiltIns } from './built-in-protos.ts';
 import {
   type Codec,
   compactLong,
+  type Decoding,
   DOUBLE_BYTES,
   decimalOf,
   decimalOfFloat,
@@ -47,8 +48,11 @@ const padded = (number: number, digits = 2) => String(number).padStart(digits, '
 type Parts = Record<string, number>;
 
 /** The messages that stand for one number or text, from their plain fields. */
-const SCALARS: Record<string, Convert> = {
+const BASIC_SCALARS: Record<string, Convert> = {
   '.google.protobuf.Timestamp': ({ seconds, nanos }: Parts) => Number(seconds) * 1000 + Math.floor(nanos! / 1e6),
+};
+const SCALARS: Record<string, Convert> = {
+  ...BASIC_SCALARS,
   '.google.type.Date': ({ year, month, day }: Parts) => `${padded(year!, 4)}-${padded(month!)}-${padded(day!)}`,
   '.google.type.TimeOfDay': ({ hours, minutes, seconds, nanos }: Parts) =>
     `${padded(hours!)}:${padded(minutes!)}:${padded(seconds!)}.${padded(Math.floor(nanos! / 1e6), 3)}`,
@@ -59,6 +63,11 @@ const SCALARS: Record<string, Convert> = {
 /** Turns decoded messages into plain values, in which a field that tracks its presence may be absent. */
 class Converters {
   private readonly known = new Map<protobuf.Type, Convert>();
+  readonly ofFloat: (float: number) => number;
+
+  constructor(private readonly decoding: Decoding) {
+    this.ofFloat = decoding === 'full' ? decimalOfFloat : (float) => float;
+  }
 
   of(type: protobuf.Type): Convert {
     if (!this.known.has(type)) this.known.set(type, this.build(type));
@@ -79,10 +88,15 @@ class Converters {
       }
       return plain;
     };
-    const toScalar = type.name === VARIABLE_DECIMAL ? decimalOf : SCALARS[type.fullName];
+    const toScalar = this.scalarOf(type);
     if (toScalar) return (message: Message) => toScalar(toObject(message) as never);
     const isWrapper = isWellKnown(type) && fields.length === 1 && fields[0]!.name === 'value';
     return isWrapper ? (message: Message) => toObject(message).value ?? type.fieldsArray[0]!.typeDefault : toObject;
+  }
+
+  private scalarOf({ name, fullName }: protobuf.Type): Convert | undefined {
+    if (this.decoding === 'basic') return BASIC_SCALARS[fullName];
+    return name === VARIABLE_DECIMAL ? decimalOf : SCALARS[fullName];
   }
 
   ofField(field: protobuf.Field): Convert {
@@ -96,7 +110,7 @@ class Converters {
   private ofValue({ resolvedType, type }: protobuf.Field): Convert {
     if (resolvedType instanceof protobuf.Type) return (message) => this.of(resolvedType)(message);
     if (resolvedType) return (number: number) => resolvedType.valuesById[number] ?? number;
-    if (type === 'float') return decimalOfFloat;
+    if (type === 'float') return this.ofFloat;
     return LONG_TYPE.test(type) ? plainLong : (value) => value;
   }
 }
@@ -172,7 +186,7 @@ class PlainProtobuf {
         if (role !== NO_ROLE) setNumber(cells, data, role, count);
       } else if (method === 'float') {
         if (reader.pos + FLOAT_BYTES > end) return false;
-        if (role !== NO_ROLE) setNumber(cells, data, role, decimalOfFloat(view.getFloat32(reader.pos, true)));
+        if (role !== NO_ROLE) setNumber(cells, data, role, this.converters.ofFloat(view.getFloat32(reader.pos, true)));
         reader.pos += FLOAT_BYTES;
       } else {
         step.decode(reader, data, cells);
@@ -221,7 +235,11 @@ function readMessageType(reader: protobuf.Reader, declared: protobuf.Type[]): pr
   return type;
 }
 
-export function protobufCodec({ text, references, messageIndexes }: Schema, paths: RolePaths): Codec {
+export function protobufCodec(
+  { text, references, messageIndexes }: Schema,
+  paths: RolePaths,
+  decoding: Decoding,
+): Codec {
   const root = new protobuf.Root();
   const files = [text, ...references];
   const [main, ...others] = files.map((file, index) => {
@@ -238,7 +256,7 @@ export function protobufCodec({ text, references, messageIndexes }: Schema, path
   // A header with no indexes means the first message. With wrong ones, its records are damaged and not the schema.
   const indexes = messageIndexes && protobuf.Reader.create(Buffer.concat([messageIndexes, Buffer.of(0)]));
   const named = indexes && tryOr(() => readMessageType(indexes, main!.declared), undefined);
-  const converters = new Converters();
+  const converters = new Converters(decoding);
   const plainReaders = new Map<protobuf.Type, PlainProtobuf>();
   let reader = protobuf.Reader.create(Buffer.alloc(0));
 

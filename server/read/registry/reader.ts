@@ -33,7 +33,7 @@ const wallTimeOf = (count: string, unitsPerMs: number) =>
 export class RegistryReader implements Reader {
   private readonly codecs: Codecs;
   private readonly ids = new SchemaIds('value');
-  private readonly hasZone: boolean;
+  private readonly followsZone: boolean;
   private readonly filler: RowFiller;
   private readonly places: RolePlace[];
   private readonly cells: Cells;
@@ -48,8 +48,9 @@ export class RegistryReader implements Reader {
     const paths = roleFields(read).map((field) => (field === undefined ? undefined : pathOf(field)));
     this.cells = new Cells(paths.length);
     this.places = rolesInRecord(paths);
-    this.codecs = new Codecs(new RegistryClient(read.registry), 'value', paths);
-    this.hasZone = read.zone !== undefined;
+    const { decoding = 'basic' } = read;
+    this.codecs = new Codecs(new RegistryClient(read.registry), 'value', decoding, paths);
+    this.followsZone = decoding === 'full' && read.zone !== undefined;
   }
 
   /** Adds no row until every schema has been fetched, so that an outage rejects nothing. */
@@ -97,7 +98,7 @@ export class RegistryReader implements Reader {
       if (id !== lastId) codec = this.codecs.get(id);
       lastId = id;
       if (!codec) {
-        batch.reject(row, 'unknown_schema', `The registry has no schema ${identityOf(id).name}`);
+        batch.reject(row, 'unknown_schema', this.codecs.whyNot(id));
         continue;
       }
       try {
@@ -125,7 +126,7 @@ export class RegistryReader implements Reader {
     const { cells } = this;
     if (!codec.readPlain?.(data, start, end, cells))
       setCells(cells, data, this.places, decode(codec, data.bytes, start, end));
-    if (this.hasZone && codec.wallUnitsPerMs && cells.kind[TIME] === cellKinds.NUMBER)
+    if (this.followsZone && codec.wallUnitsPerMs && cells.kind[TIME] === cellKinds.NUMBER)
       cells.write(TIME, cellKinds.TEXT, data, wallTimeOf(cells.text(TIME, data.bytes), codec.wallUnitsPerMs));
   }
 }

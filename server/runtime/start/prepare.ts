@@ -6,7 +6,7 @@ import type { Log } from '../../base/log.ts';
 import type { Markers } from '../../connectors/file/markers.ts';
 import { openSource } from '../../connectors/index.ts';
 import { detectSource } from '../../detect/detect.ts';
-import { Detector } from '../../detect/detector.ts';
+import { Detector, withSavedDecoding } from '../../detect/detector.ts';
 import { PendingReader } from '../../detect/pending-reader.ts';
 import { checkOrder, checkWatch } from '../../detect/time-order.ts';
 import type { Plan } from '../../model/plan.ts';
@@ -92,18 +92,22 @@ export async function prepare(run: Run) {
     const { ruleLog } = commitPoint;
     // A name is saved only for a pipeline that can be read, so that adding the missing --value is no mismatch.
     const isNew = !ruleLog.job || options.reset;
+    const readPlan = options.reset ? plan : withSavedDecoding(plan, ruleLog);
+    detector.usePlan(readPlan);
     if (isNew) await detect();
     const sampled = { isDone: false, warnings: [] as Problem[] };
     if (
       sampledFormulas(plan).uses.length > 0 &&
       (isNew || differences(ruleLog.job!.fingerprint, fingerprintOf(plan)).length > 0)
     ) {
-      const { read } = detector.detection ?? (await detectSource(plan)) ?? {};
+      const { read } = detector.detection ?? (await detectSource(readPlan)) ?? {};
       if (read) await checkSample(plan, read, { warn: (note) => log.warn(note), isStrict: true }, signal);
       sampled.isDone = read !== undefined;
     }
     const context = { ...run, files, commitPoint, source, extents };
     const { job, progress } = await takeJob(context);
+    // The job may have brought its rule from another commit point.
+    detector.usePlan(withSavedDecoding(readPlan, ruleLog));
     if (!isWatcher) detector.ruleLog = ruleLog;
     detector.ruleInForce = () => ruleLog.current;
     const firstFields = new FirstFields(plan, signal);
