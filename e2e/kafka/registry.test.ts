@@ -474,7 +474,7 @@ describe.runIf(hasCommit(RELEASES[1]))('after release 0.1.0', () => {
       [7, 8, 9].map((line) => `0x${hexOf(keyOf(line))}`),
     );
     expect(await app.call('POST', 'preview', { all: true })).toMatchObject({
-      window: { from: NOVEMBER, to: NOVEMBER },
+      covered: { from: MILLIS, to: MILLIS },
     });
     await app.stop();
 

@@ -3,6 +3,8 @@ import { appendFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll } from 'vitest';
 import { startReceiver } from '../../server/notify/receiver.rig.ts';
+import { CommittedProgress } from '../../server/runtime/committed-progress.ts';
+import { SummaryFeed } from '../../server/state/summary-feed.ts';
 import { Instance } from '../support/instance.ts';
 import { buildRelease, hasCommit, RELEASES } from '../support/released.ts';
 import { counted, routing, valuesOf } from '../support/routing.ts';
@@ -82,6 +84,32 @@ describe.each(Object.values(RELEASES).filter(hasCommit))('after release %s', (co
     await waitFor(told, ({ size }) => size >= 4);
     expect(told()).toEqual(new Set(['pump opened', 'fan opened', 'pump closed', 'oven opened']));
     expect(receiver.bodies[0]).toMatchObject({ key: 'pump', text: expect.stringMatching(/`pump`: .* is 50, in high/) });
+  });
+
+  test('its last summaries are shown, and leave the open episodes as they were saved', async ({ rig }) => {
+    const { source, to, send } = await COMMIT_POINTS.kafka(rig);
+    const [name, outputs] = [rig.name('job'), { high: { takes: 'high', to: [to] } }];
+    const [, file] = pipelineFile(rig, { name, source, read: {}, rule: RULE, outputs });
+    await send(BEFORE);
+    const old = await startReleased(rig, ['run', file]);
+    const { episodes } = await old.waitFor(counted(3));
+    await old.stop();
+
+    // What an instance shows until its own first commit.
+    const topic = `sidestream.${name}.summaries`;
+    const { run } = JSON.parse((await rig.judge.readAtLeast(topic, 1))[0].value);
+    const summaries = [];
+    const listener = { summary: (summary) => summaries.push(summary), skipped() {} };
+    const feed = new SummaryFeed({ brokers: rig.brokers.split(',') }, topic, run, listener);
+    await feed.catchUp().finally(() => feed.close());
+    const committed = new CommittedProgress(['low', 'high'], 1, true);
+    for (const summary of summaries) committed.accept(summary);
+    expect(summaries.flatMap(({ newest }) => newest.bands.flat())).toHaveLength(3);
+    expect(committed.openEpisodes().forgotten).toBe(0);
+
+    const app = await rig.start(['run', file]);
+    expect(await app.waitFor(({ state }) => state === 'running')).toMatchObject({ episodes });
+    expect(app.stderr).not.toMatch(/"level":"(?:warn|error)"/);
   });
 
   test('the rules of a watcher and of a pipeline that was made in the page stay tuned', async ({ rig }) => {

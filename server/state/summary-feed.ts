@@ -11,6 +11,9 @@ const MAX_UNSENT = 200;
 
 type News = Summary | { chosenGroup: string };
 
+/** Format 1 lists episodes in another form. The commit point has all that such a summary has committed. */
+const onlyShown = (summary: Summary): Summary => ({ ...summary, checkpoints: {}, cutovers: {}, episodes: {} });
+
 export interface SummaryListener {
   summary(summary: Summary): void;
   /** A page of another instance shows this group. */
@@ -38,10 +41,13 @@ export class SummaryFeed {
     this.tail = new TopicTail(connection, topic, BACKLOG, {
       ...listener,
       record: ({ key, value }) => {
-        const news = key === this.sender ? undefined : fromStored<News & { run: string }>(value, `Topic ${topic}`);
+        const news =
+          key === this.sender
+            ? undefined
+            : fromStored<News & { run: string; version: number }>(value, `Topic ${topic}`);
         if (news?.run !== run) return;
         if ('chosenGroup' in news) listener.chosen(news.chosenGroup);
-        else listener.summary(news);
+        else listener.summary(news.version === 1 ? onlyShown(news) : news);
       },
     });
   }

@@ -31,13 +31,6 @@ const schemaPath = (name: Name) => `/schemas/${typeof name === 'number' ? 'ids' 
 
 type Name = Identity['name'];
 
-export const unusableSchema = (name: Name, why: string): SidestreamError =>
-  new SidestreamError(
-    'fatal',
-    'schema_unusable',
-    `Schema ${name} of the registry cannot be used: ${why}. Its records stay unread in the topic, and none is rejected.`,
-  );
-
 export class RegistryClient {
   private readonly http: RegistryHttp;
 
@@ -54,6 +47,7 @@ export class RegistryClient {
     const { reply, query } = await this.find(name, subject);
     if (!reply) return undefined;
     const references: string[] = [];
+    let missing: string | undefined;
     const seen = new Set<string>();
     const follow = async (from: Reply, context: string): Promise<void> => {
       for (const { subject, version } of from.references ?? []) {
@@ -62,13 +56,16 @@ export class RegistryClient {
         if (seen.has(path) || seen.size === MAX_REFERENCES) continue;
         seen.add(path);
         const referred = this.replyOf(await this.http.request(`${path}?deleted=true`));
-        if (!referred) throw unusableSchema(name, `it refers to version ${version} of ${qualified}, which is missing`);
+        if (!referred) {
+          missing ??= `version ${version} of ${qualified}`;
+          continue;
+        }
         await follow(referred, contextIn(qualified));
         references.push(referred.schema);
       }
     };
     if (reply.schemaType !== 'JSON' && reply.references?.length) await follow(reply, await this.contextOf(name, query));
-    return { type: reply.schemaType ?? 'AVRO', text: reply.schema, references };
+    return { type: reply.schemaType ?? 'AVRO', text: reply.schema, references, missing };
   }
 
   /** False also where the login may not ask. */

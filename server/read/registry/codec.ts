@@ -26,6 +26,8 @@ export interface Schema {
   type: 'AVRO' | 'PROTOBUF' | 'JSON';
   text: string;
   references: string[];
+  /** The first reference that the registry does not have. */
+  missing?: string;
   /** Which message of a Protobuf file the records are, where they do not begin by saying so. */
   messageIndexes?: Buffer;
 }

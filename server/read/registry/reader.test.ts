@@ -17,7 +17,7 @@ const first = (value) => framed(1, inAvro('double', value));
 
 async function settings(authorization) {
   const registry = await startStandIn(REPLIES, { authorization });
-  return { registry, read: { format: 'avro', value: 'value', registry: { url: registry.url } } };
+  return { registry, read: { format: 'avro', value: 'value', decoding: 'full', registry: { url: registry.url } } };
 }
 
 test('each schema is fetched once', async () => {
@@ -35,6 +35,13 @@ test.each([
   const reading = (await createReader((await settings()).read)).read(batch);
   await expect(reading).rejects.toMatchObject({ kind: 'fatal', message: expect.stringMatching(cause) });
   expect(batch.length).toBe(0);
+});
+
+test('with basic decoding, the records of an unusable schema are rejected with the cause', async () => {
+  const read = { ...(await settings()).read, decoding: 'basic' };
+  const { outcomes, batch } = await readWith(read, [framed(2, [0]), framed(3, [0]), first(35)]);
+  expect(outcomes).toEqual(['unknown_schema', 'unknown_schema', 35]);
+  expect(batch.details.get(0)).toMatch(/Schema 2 cannot be used: .*nonsense/);
 });
 
 test.each([-1, 500, 429, 404])(

@@ -1,7 +1,7 @@
 // Compiling a registry's schemas into codecs.
 
-import { messageOf } from '../../base/errors.ts';
-import { type RegistryClient, unusableSchema } from './client.ts';
+import { messageOf, SidestreamError } from '../../base/errors.ts';
+import type { RegistryClient } from './client.ts';
 import type { Codec, Decoding, RolePaths, Schema } from './codec.ts';
 import { identityOf, type Part, type SchemaId } from './schema-ids.ts';
 
@@ -10,7 +10,15 @@ const UNKNOWN_FOR_MS = 5000;
 const MAX_UNKNOWN = 100_000;
 const PARALLEL_LOOKUPS = 8;
 
+const unusableSchema = (name: number | string, why: string) =>
+  new SidestreamError(
+    'fatal',
+    'schema_unusable',
+    `Schema ${name} of the registry cannot be used: ${why}. Its records stay unread in the topic, and none is rejected.`,
+  );
+
 async function compile(schema: Schema, paths: RolePaths, decoding: Decoding): Promise<Codec> {
+  if (schema.missing && decoding === 'full') throw new Error(`it refers to ${schema.missing}, which is missing`);
   if (schema.type === 'AVRO') return (await import('./avro.ts')).avroCodec(schema, paths, decoding);
   if (schema.type === 'PROTOBUF') return (await import('./protobuf.ts')).protobufCodec(schema, paths, decoding);
   return { format: 'json', decode: (bytes, start, end) => JSON.parse(bytes.toString('utf8', start, end)) };
