@@ -411,6 +411,11 @@ test('`check` names the subjects that Kafka Connect needs, and a schema that can
   });
   expect(await rig.judge.read(`${name}.rejected`)).toEqual([]);
   expect(await rig.judge.groupOffsets(`sidestream.${name}`, topic)).toEqual([2]);
+
+  await rig.judge.resetOffset(`sidestream.${name}`, topic, 0, 3);
+  await rig.judge.send(topic, [keyed(7)]);
+  const app = await rig.start(['run', file]);
+  expect(await app.waitFor(counted(3))).toMatchObject({ state: 'running', totals: { bands: { low: 2 } } });
 });
 
 describe.runIf(hasCommit(RELEASES[1]))('after release 0.1.0', () => {
@@ -464,12 +469,12 @@ describe.runIf(hasCommit(RELEASES[1]))('after release 0.1.0', () => {
 
   const alarmsOf = async (app) => (await app.call('GET', 'alarms')).alarms;
 
-  test('keys, floats, local times and unusable schemas are read as before, also after --resume', async ({ rig }) => {
-    const { name, records, poison, file, args, send } = await tunedByRelease(rig);
+  test('keys, floats and local times are read as before, also after --resume', async ({ rig }) => {
+    const { name, records, file, args, send } = await tunedByRelease(rig);
     const [above, below, ...floats] = records;
-    await send([above, ...floats, poison]);
+    await send([above, ...floats]);
     const app = await rig.start(args);
-    expect((await app.waitFor(counted(8))).reasons).toEqual({ unknown_schema: 1 });
+    await app.waitFor(counted(7));
     expect((await alarmsOf(app)).map(({ key }) => key).sort()).toEqual(
       [7, 8, 9].map((line) => `0x${hexOf(keyOf(line))}`),
     );
@@ -480,9 +485,17 @@ describe.runIf(hasCommit(RELEASES[1]))('after release 0.1.0', () => {
 
     file({ missing: [-200] });
     await send([below, ...floats]);
-    await (await rig.start([...args, '--resume'])).waitFor(counted(11));
+    const resumed = await rig.start([...args, '--resume']);
+    await resumed.waitFor(counted(10));
+    await resumed.stop();
     const expected = [...records, above, ...floats, ...floats].map(({ value }) => hexOf(value));
     expect(valuesOf(await rig.judge.readAtLeast(`${name}.high`, expected.length, 'hex'))).toEqual(expected);
+
+    file({ missing: [-200], decoding: 'full' });
+    await send([below, ...floats]);
+    const changed = await rig.start([...args, '--resume']);
+    expect((await changed.waitFor(counted(13))).totals.bands).toEqual({ high: 10, low: 3 });
+    expect((await alarmsOf(changed)).map(({ key }) => key)).toEqual(['north/7']);
   });
 
   test("a watcher keeps its keys' thresholds, and has keys as text after --reset", async ({ rig }) => {
@@ -495,10 +508,11 @@ describe.runIf(hasCommit(RELEASES[1]))('after release 0.1.0', () => {
     expect(await alarmsOf(fresh)).toMatchObject([{ key: 'north/7' }]);
   });
 
-  test("a part of Debezium's decimal is still a field", async ({ rig }) => {
-    const { records, args, send } = await tunedByRelease(rig, { value: 'net.scale' });
-    await send(records);
-    expect((await (await rig.start(args)).waitFor(counted(8))).totals.bands).toEqual({ high: 0, low: 8 });
+  test("a part of Debezium's decimal is still a field, and an unusable schema stops nothing", async ({ rig }) => {
+    const { records, poison, args, send } = await tunedByRelease(rig, { value: 'net.scale' });
+    await send([poison, ...records]);
+    const { totals, reasons } = await (await rig.start(args)).waitFor(counted(9));
+    expect([totals.bands, reasons]).toEqual([{ high: 0, low: 8 }, { unknown_schema: 1 }]);
   });
 });
 

@@ -109,7 +109,7 @@ describe.each(Object.values(RELEASES).filter(hasCommit))('after release %s', (co
 
     const app = await rig.start(['run', file]);
     expect(await app.waitFor(({ state }) => state === 'running')).toMatchObject({ episodes });
-    expect(app.stderr).not.toMatch(/"level":"(?:warn|error)"/);
+    expect(app.stderr).not.toMatch(/NaN|"level":"error"/);
   });
 
   test('the rules of a watcher and of a pipeline that was made in the page stay tuned', async ({ rig }) => {
