@@ -4,7 +4,7 @@ import { createPortal } from 'react-dom';
 import { Button, IconButton } from './buttons.tsx';
 
 interface NoticeProps {
-  tone: 'plain' | 'caution' | 'failure';
+  tone: 'plain' | 'good' | 'caution' | 'failure';
   title: string;
   /** What to do about it. */
   children: ReactNode;

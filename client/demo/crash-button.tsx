@@ -23,11 +23,11 @@ function CrashNotice({ crash: { resumedAt, audit, failure } }: { crash: Crash })
     <DockedNotice
       key="audit"
       isAlert
-      tone={lost + repeated > 0 ? 'failure' : 'plain'}
+      tone={lost + repeated > 0 ? 'failure' : 'good'}
       title={`${formatCount(lost)} lost, ${formatCount(repeated)} repeated.`}
     >
-      A separate reader of committed records looked in the output topics for the {formatCountOf(compared, 'record')}{' '}
-      that the source got before, during and after the crash.
+      The source got {formatCountOf(compared, 'record')} before, during and after the crash. A separate reader looked
+      for each in the output topics.
     </DockedNotice>
   );
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { OutputInfo, PipelineInfo, Status } from '../../shared/status.ts';
 import type { Preview } from '../../shared/window.ts';
-import { branchesOf, committedCount, draftCounts, guaranteeOf } from './branches.ts';
+import { branchesOf, committedCount, draftCounts, guaranteeOf, routeText } from './branches.ts';
 
 const output = (name: string, takes: string[], kinds: string[], more?: Partial<OutputInfo>): OutputInfo => ({
   name,
@@ -16,20 +16,20 @@ const BANDS = ['low', 'high'];
 
 test('every output is a branch, and so is whatever no output takes', () => {
   const info = pipeline(output('spikes', [], ['file']), output('hot', ['high'], ['kafka'], { main: true }));
-  expect(branchesOf(info, BANDS).map(({ name, route }) => `${name}: ${route}`)).toEqual([
+  expect(branchesOf(info, BANDS).map((branch) => `${branch.name}: ${routeText(branch)}`)).toEqual([
     'hot: main output → topic hot',
     'spikes: side output of the process function → file spikes',
     'low: only shown in this page',
     'rejected: records that cannot be read',
   ]);
-  expect(branchesOf({ ...info, hasProcessFunction: true }, BANDS)[2]!.route).toBe('goes to the process function');
+  expect(branchesOf({ ...info, hasProcessFunction: true }, BANDS)[2]!.role).toBe('goes to the process function');
 });
 
 test('an output of several bands names them', () => {
   const info = pipeline(output('odd', ['low', 'high'], []), output('all', ['low', 'fine', 'high', 'rejected'], []));
   expect(branchesOf(info, ['low', 'fine', 'high']).slice(0, 2)).toMatchObject([
-    { route: 'side output of low, high → this page only' },
-    { route: 'side output of all readings → this page only' },
+    { role: 'side output of low, high', sinks: 'this page only' },
+    { role: 'side output of all readings', sinks: 'this page only' },
   ]);
 });
 

@@ -9,8 +9,10 @@ export interface Branch {
   name: string;
   /** What it takes: band names, `rejected` or `episodes`. */
   takes: string[];
-  /** Its role and its sinks, in words. */
-  route: string;
+  /** Its role, in words. */
+  role: string;
+  /** Where an output's records go, in words. */
+  sinks?: string;
   kind: 'output' | 'band' | 'rejected' | 'rest';
 }
 
@@ -21,25 +23,27 @@ function feedText({ takes }: OutputInfo, bands: string[]): string {
   return ` of ${bands.every((band) => takes.includes(band)) ? 'all readings' : takes.join(', ')}`;
 }
 
-const routeText = (output: OutputInfo, bands: string[]) =>
-  `${roleText(output)}${feedText(output, bands)} → ${sinksText([output]) || 'this page only'}`;
+export const routeText = ({ role, sinks }: Branch) => (sinks ? `${role} → ${sinks}` : role);
 
 export const isRejected = ({ takes }: Branch) => takes.join() === 'rejected';
 
 /** The main output comes first, and rejected records last. They depend on no count, so the strip keeps its height. */
 export function branchesOf({ outputs, hasProcessFunction }: PipelineInfo, bands: string[]): Branch[] {
-  const branch = (kind: Branch['kind'], name: string, takes: string[], route: string): Branch => ({
+  const branch = (kind: Branch['kind'], name: string, takes: string[], role: string): Branch => ({
     id: `${kind} ${name}`,
     name,
     takes,
-    route,
+    role,
     kind,
   });
   const isTaken = (name: string) => outputs.some(({ takes }) => takes.includes(name));
   const untaken = hasProcessFunction ? 'goes to the process function' : 'only shown in this page';
-  const all = outputs
+  const all: Branch[] = outputs
     .toSorted((a, b) => +b.main - +a.main)
-    .map((output) => branch('output', output.name, output.takes, routeText(output, bands)));
+    .map((output) => ({
+      ...branch('output', output.name, output.takes, roleText(output) + feedText(output, bands)),
+      sinks: sinksText([output]) || 'this page only',
+    }));
   if (outputs.some(({ where }) => where !== undefined))
     all.push(branch('rest', 'No output', [], 'stays in the source'));
   else for (const band of bands.toReversed()) if (!isTaken(band)) all.push(branch('band', band, [band], untaken));

@@ -11,7 +11,15 @@ import { groupText, valueName } from '../pipeline/labels.tsx';
 import { isDown } from '../pipeline/state-label.ts';
 import { faultCount } from '../rejected/reasons.ts';
 import { bandColour, bandSymbol } from '../theme/colours.ts';
-import { type Branch, branchesOf, committedCount, draftCounts, guaranteeOf, isRejected } from './branches.ts';
+import {
+  type Branch,
+  branchesOf,
+  committedCount,
+  draftCounts,
+  guaranteeOf,
+  isRejected,
+  routeText,
+} from './branches.ts';
 import { Inflow, Ribbons } from './ribbons.tsx';
 
 interface Props {
@@ -63,9 +71,10 @@ export function FlowStrip({ store, rule, isConnected, isPaused, draft }: Props) 
           </span>
         </button>
         <ul className="flow-totals number muted clipped" aria-label="Totals">
-          {totalTexts(status, isFlowing).map((text, index) => (
-            <li key={index}>{text}</li>
-          ))}
+          <li>
+            {formatCount(status.counted ? status.totals.in : null)} <span className="flow-unit">readings </span>in
+          </li>
+          {isFlowing && paceTexts(status).map((text, index) => <li key={index}>{text}</li>)}
         </ul>
         <p className={`flow-guarantee clipped ${guarantee.isExact ? 'good' : 'muted'}`}>
           {guarantee.isExact && <span aria-hidden="true">✓ </span>}
@@ -92,9 +101,17 @@ export function FlowStrip({ store, rule, isConnected, isPaused, draft }: Props) 
                 <span aria-hidden="true">{row.symbol}</span>
                 {row.name}
               </b>
-              <span className={`flow-route clipped ${stuck ? 'caution' : 'muted'}`} title={row.route}>
-                {stuck && `stuck, ${formatCount(stuck.waiting)} waiting · `}
-                {row.route}
+              <span className={`flow-route ${stuck ? 'caution' : 'muted'}`} title={routeText(row)}>
+                <span className="clipped">
+                  {stuck && `stuck, ${formatCount(stuck.waiting)} waiting · `}
+                  {row.role}
+                  {row.sinks && ' → '}
+                </span>
+                {row.sinks && (
+                  <span className="flow-sinks clipped clipped-start">
+                    <bdi>{row.sinks}</bdi>
+                  </span>
+                )}
               </span>
               {row.isDrafted && <span className="flow-effect number drafted">{row.effect}</span>}
               {isRejected(row) && status.totals.rejected > 0 ? (
@@ -114,10 +131,9 @@ export function FlowStrip({ store, rule, isConnected, isPaused, draft }: Props) 
 }
 
 /** A rate or lag that is not known is left out. A lag of under a second's readings is no news. */
-function totalTexts({ counted, totals, rate, lag }: Status, isFlowing: boolean): string[] {
-  const texts = [`${formatCount(counted ? totals.in : null)} readings in`];
-  if (isFlowing && rate) texts.push(formatRate(rate.in));
-  if (isFlowing && lag !== null) texts.push(lag > (rate?.in ?? 0) ? `${formatCount(lag)} behind` : 'up to date');
+function paceTexts({ rate, lag }: Status): string[] {
+  const texts = rate ? [formatRate(rate.in)] : [];
+  if (lag !== null) texts.push(lag > (rate?.in ?? 0) ? `${formatCount(lag)} behind` : 'up to date');
   return texts;
 }
 

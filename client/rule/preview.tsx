@@ -3,6 +3,7 @@ import { formatCount, formatCountOf, formatDuration, formatShare, UNKNOWN } from
 import { ownValue } from '../../shared/own-value.ts';
 import type { Draft } from '../../shared/rule.ts';
 import type { Coverage, MovedKeys, Preview } from '../../shared/window.ts';
+import type { LiveRule } from '../connection/own-keys.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { BandName, groupText, keyText } from '../pipeline/labels.tsx';
 import { useWindow } from '../window/use-window.ts';
@@ -138,13 +139,23 @@ function AlarmRows({ preview, compares, watches }: Pick<Comparison, 'preview' | 
   return (
     <>
       <Row
-        name={<span className="clipped">{isSupposed ? `Alarms, if set on ${bands.at(-1)}` : 'Alarms raised'}</span>}
+        name={<span className="clipped">{isSupposed ? `Rises into ${bands.at(-1)}` : 'Alarms raised'}</span>}
         was={compares && preview && formatCount(was?.count)}
         is={formatCount(is?.count)}
       />
-      <Row name="Longest alarm" was={compares && preview && longest(was)} is={longest(is)} />
+      <Row
+        name={isSupposed ? 'Longest stay there' : 'Longest alarm'}
+        was={compares && preview && longest(was)}
+        is={longest(is)}
+      />
     </>
   );
+}
+
+/** After a change, the counts over the charts differ from the preview's, since they tell where readings were sent. */
+function hintText({ bands, revision }: LiveRule): string {
+  const drag = `Drag ${bands.length > 2 ? 'a' : 'the'} line to try another`;
+  return revision > 1 ? `As the rule is now. ${drag}.` : `${drag} threshold.`;
 }
 
 interface Props extends Comparison {
@@ -187,7 +198,7 @@ export function PreviewSummary({ preview, compares, watches, hasKeys, moved, isR
             <Row name="Would change side" is={<span className="drafted">{formatCount(preview?.changed)}</span>} />
             {hasKeys && <MovedRow moved={moved} />}
           </dl>
-          <p className="clipped">Drag the line to try another threshold.</p>
+          <p className="clipped">{hintText(rule)}</p>
         </div>
       )}
     </section>

@@ -28,6 +28,15 @@ export function RuleSentence() {
       {text}
     </button>
   );
+  // Of two bands, it is plain where the other readings go.
+  const opening =
+    thresholds.length === 1 ? (
+      'Send to'
+    ) : (
+      <>
+        Send to <BandName band={0} />, or to
+      </>
+    );
   const keyCount = formatCountOf(exceptions, 'key');
 
   if (thresholds.length === 0)
@@ -44,8 +53,7 @@ export function RuleSentence() {
       {thresholds.map((threshold, index) => (
         <span key={rule.bands[index]} className="row">
           <span>
-            {index === 0 ? 'Send to' : 'to'} <BandName band={index + 1} /> {index === 0 && <>when {subject} is</>}{' '}
-            {above}
+            {index === 0 ? opening : 'to'} <BandName band={index + 1} /> {index === 0 && <>when {subject} is</>} {above}
           </span>{' '}
           <NumberField
             label={thresholds.length === 1 ? 'Threshold' : `Threshold for ${rule.bands[index + 1]}`}

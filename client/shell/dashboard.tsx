@@ -143,7 +143,7 @@ function Panels(props: Props & { newestRule: LiveRule }) {
   const isFrozen = editing.dragging || !editing.draft.isEmpty || !!(detail || paused);
   const ruleVersion = `${rule.revision} ${inForce}`;
   const usual = useRefresh(store, ruleVersion, isLive ? 'live' : 'past', isFrozen);
-  const liveWindow = useLiveWindow(pipeline, groupStore, isLive, usual);
+  const { liveWindow, isPending } = useLiveWindow(pipeline, groupStore, isLive, usual);
   const pastOfLive = liveWindow?.live ? undefined : liveWindow;
   const refresh = useRefresh(store, ruleVersion, pastOfLive?.last ? 'newest' : isLive ? 'live' : 'past', isFrozen);
   const spanMs = hasRange ? undefined : spanMsOf(spanOf(view, info));
@@ -157,8 +157,8 @@ function Panels(props: Props & { newestRule: LiveRule }) {
     [hasRange, allKeys, keys],
   );
   const windows = useMemo(
-    () => ({ allGroups, allKeys, chosenKeys, refresh }),
-    [allGroups, allKeys, chosenKeys, refresh],
+    () => ({ allGroups, allKeys, chosenKeys, refresh, isPending }),
+    [allGroups, allKeys, chosenKeys, refresh, isPending],
   );
   const isPaused = !!paused;
   // Or all that lies behind the dialog would have the source read again for each half-typed expression.

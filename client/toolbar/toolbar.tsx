@@ -33,7 +33,7 @@ export function Toolbar({ preset, isPaused, onPause }: Props) {
           {isPaused ? 'Resume view' : 'Pause view'}
         </Button>
       )}
-      <KeyFinder />
+      {info.read.key !== null && <KeyFinder />}
       <span className="toolbar-zone small muted clipped">{isTimed && `Times in ${zone.name}`}</span>
       <DemoControls />
     </div>

@@ -31,11 +31,15 @@ function BadRecord() {
 function splitText({ info, rule }: PipelineContextValue): ReactNode {
   const [lowest, highest] = [rule.bands[0], rule.bands.at(-1)];
   const thresholds = thresholdsOf(rule.threshold);
+  const [least, greatest] = [formatValue(thresholds[0]!), formatValue(thresholds.at(-1)!)];
+  const [above, below] =
+    rule.equal === 'high'
+      ? [`At ${greatest} or above`, `below ${least}`]
+      : [`Above ${greatest}`, `at ${least} or below`];
   const main = info.outputs.find(({ main }) => main)?.name;
   return (
     <>
-      Every reading is compared with the threshold. Above {formatValue(thresholds.at(-1)!)} it goes to <b>{highest}</b>,
-      and below {formatValue(thresholds[0]!)} to <b>{lowest}</b>.{' '}
+      Every reading is compared with the threshold. {above} it goes to <b>{highest}</b>, and {below} to <b>{lowest}</b>.{' '}
       {main && (
         <>
           The <b>main output</b>, here {main}, has the readings that the pipeline is for.{' '}

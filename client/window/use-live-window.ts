@@ -9,12 +9,15 @@ import { liveWindow, minuteOf } from './live-window.ts';
 import type { Refresh } from './use-refresh.ts';
 import { NO_DETAILS, useAnswer } from './use-window.ts';
 
-/** The readings that Live shows. Undefined for any other range, and until the pace is known. `live` has the group's ticks. */
+/**
+ * The readings that Live shows. Undefined for any other range, and until the pace is known, for which `isPending` is set.
+ * `live` has the group's ticks.
+ */
 export function useLiveWindow(pipeline: PipelineContextValue, live: LiveStore, isLive: boolean, refresh: Refresh) {
   const { info, group, isReadable } = pipeline;
   const window = useMemo(() => (group === null ? {} : { group }), [group]);
   const details = isLive ? NO_DETAILS : null;
-  const { data } = useAnswer<Pace>({ pipeline: info.name, path: 'pace', window, details, isReadable, refresh });
+  const { data, error } = useAnswer<Pace>({ pipeline: info.name, path: 'pace', window, details, isReadable, refresh });
   const shown = useRef<WindowSpec>(undefined);
   const select = useCallback(
     ({ ticks, now, isBlank }: LiveStore) => {
@@ -26,5 +29,6 @@ export function useLiveWindow(pipeline: PipelineContextValue, live: LiveStore, i
   );
   const chosen = useLive(live, select, TEXT_INTERVAL_MS);
   const held = useFrozen(chosen, refresh.isFrozen);
-  return isLive ? (held ?? chosen) : undefined;
+  const liveWindow = isLive ? (held ?? chosen) : undefined;
+  return { liveWindow, isPending: isLive && !liveWindow && error === undefined };
 }

@@ -13,6 +13,8 @@ interface Windows {
   /** Narrowed to the chosen keys, if there are any. */
   chosenKeys: WindowSpec;
   refresh: Refresh;
+  /** Live has yet to choose its readings. Nothing is asked, as the answer would be about others. */
+  isPending: boolean;
 }
 
 export const WindowContext = createContext<Windows | null>(null);
@@ -78,7 +80,8 @@ export function useWindow<T extends { covered: Coverage }>(
   details: object | null = NO_DETAILS,
   { scope = 'chosenKeys', takesPartial }: { scope?: Exclude<keyof Windows, 'refresh'>; takesPartial?: boolean } = {},
 ): WindowAnswer<T> {
-  const { [scope]: window, refresh } = useWindows();
+  const { [scope]: window, refresh, isPending } = useWindows();
   const { info, isReadable } = usePipeline();
-  return useAnswer({ pipeline: info.name, path, window, details, isReadable, refresh, takesPartial });
+  const asked = isPending ? null : details;
+  return useAnswer({ pipeline: info.name, path, window, details: asked, isReadable, refresh, takesPartial });
 }

@@ -1,4 +1,4 @@
-import { afterEach, expect, test, vi } from 'vitest';
+import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { WindowQuery } from './window-query.ts';
 
 afterEach(() => {
@@ -50,18 +50,38 @@ test('of the questions asked during a request only the latest is sent, about the
   requests[2].answer('late');
 });
 
-test('figures that stand side by side are read again about the same readings', async () => {
+function sideBySide() {
+  const window = { live: true };
+  const queries = ['totals', 'preview'].map((path) => new WindowQuery('a', path, window, vi.fn()));
+  onTestFinished(() => {
+    for (const query of queries) query.close();
+  });
+  return (version) => {
+    for (const query of queries) query.ask({ details: {}, version });
+  };
+}
+
+test('figures that stand side by side are about the same readings, at first and when read again', async () => {
+  vi.useFakeTimers();
   const { requests } = queryOf();
-  const [window, report] = [{ live: true }, vi.fn()];
-  const queries = ['totals', 'preview'].map((path) => new WindowQuery('a', path, window, report));
-  for (const query of queries) query.ask({ details: {}, version: 'first' });
-  for (const request of requests.splice(0)) request.answer('old');
-  for (const query of queries) query.ask({ details: {}, version: 'second' });
-  await expect.poll(() => requests).toHaveLength(1);
-  expect(requests[0].body.pin).toBeUndefined();
-  requests[0].answer('new');
-  await expect.poll(() => requests[1]?.body.pin).toBe('new');
-  for (const query of queries) query.close();
+  const ask = sideBySide();
+  for (const version of ['first', 'second']) {
+    ask(version);
+    await vi.advanceTimersByTimeAsync(0);
+    expect(requests.map(({ body }) => body.pin)).toEqual([undefined]);
+    requests.shift().answer(version);
+    await vi.advanceTimersByTimeAsync(0);
+    expect(requests.map(({ body }) => body.pin)).toEqual([version]);
+    requests.shift().answer(version);
+  }
+});
+
+test('a slow first read does not hold up the figures beside it', async () => {
+  vi.useFakeTimers();
+  const { requests } = queryOf();
+  sideBySide()('first');
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(requests.map(({ body }) => body.pin)).toEqual([undefined, undefined]);
 });
 
 test('a slow first read shows parts as it grows, and a later one leaves the whole on show', async () => {

@@ -9,6 +9,8 @@ const PARTIAL_GROWTH = 3;
 
 /** The answers that the page shows side by side. */
 const FIGURES = ['chart', 'totals', 'distribution', 'preview'];
+/** A first read waits this long for another's readings. Then it starts by itself, to show its progress. */
+const FIRST_WAIT_MS = 500;
 /** By window: the newest version that one of those has asked for, and the pin of its answer. */
 const sharedPins = new WeakMap<WindowSpec, { version: string; pin: Promise<string | undefined> }>();
 
@@ -64,6 +66,8 @@ export class WindowQuery<T extends { covered: Coverage }> {
     clearTimeout(this.retry);
     clearTimeout(this.rest);
     this.closing.abort();
+    // The next query may be to a restarted server, where the pin means other readings.
+    if (FIGURES.includes(this.path)) sharedPins.delete(this.window);
   }
 
   private async drain(): Promise<void> {
@@ -100,8 +104,7 @@ export class WindowQuery<T extends { covered: Coverage }> {
           signal,
           onProgress,
         });
-      // A first read waits for no other, since it shows its progress.
-      const isShared = !pin && this.pinned && FIGURES.includes(this.path) && !('pin' in details);
+      const isShared = !pin && FIGURES.includes(this.path) && !('pin' in details);
       const data = await (isShared ? this.readShared(version, read) : read(pin));
       this.pinned = { version, pin: data.covered.pin };
       return { data, details, window: this.window };
@@ -119,7 +122,10 @@ export class WindowQuery<T extends { covered: Coverage }> {
   /** The first to ask for a version settles its readings, or a count over a chart would differ from the preview's. */
   private async readShared(version: string, read: (pin?: string) => Promise<T>): Promise<T> {
     const shared = sharedPins.get(this.window);
-    if (shared?.version === version) return read(await shared.pin);
+    if (shared?.version === version) {
+      const limits = this.pinned ? [] : [new Promise<undefined>((resolve) => setTimeout(resolve, FIRST_WAIT_MS))];
+      return read(await Promise.race([shared.pin, ...limits]));
+    }
     const answer = read();
     sharedPins.set(this.window, { version, pin: answer.then(({ covered }) => covered.pin).catch(() => undefined) });
     return answer;

@@ -5,10 +5,13 @@ test('the Kafka demo has a past and controls, and a crash loses nothing', async 
   const name = rig.name('crash');
   const demo = await rig.start(['demo', '--kafka', '--name', name]);
   await demo.waitFor(({ state, totals }) => state === 'running' && totals.in > 86_400, name);
+  const asked: object[] = [];
+  page.on('request', (request) => /\/(preview|totals)$/.test(request.url()) && asked.push(request.postDataJSON()));
   await page.goto(demo.url);
   await expectDrawn(panel(page, 'low'));
   // The past came in one burst, which on the time of arrival would be a single column.
   await expect(page.locator('.caption')).toContainText(/The last 1 min, live. 1,4\d\d readings/);
+  expect(asked[0]).toMatchObject({ spanMs: 60_000 });
   await expect(page.getByRole('group', { name: 'Demo' }).getByRole('button')).toHaveCount(3);
 
   await button(page, 'Demo').click();

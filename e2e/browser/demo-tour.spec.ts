@@ -8,7 +8,9 @@ test('the tour explains the demo while the page stays usable, and can be skipped
   await expect(tour).toHaveCount(0);
 
   await button(page, 'Tour').press('Enter');
-  await expect(tour).toContainText(/Above 30 it goes to high.*main output, here high.*side output/);
+  await expect(tour).toContainText(
+    /Above 30 it goes to high, and at 30 or below to low.*main output, here high.*side output/,
+  );
   await expect(button(tour, 'Next')).toBeFocused();
   await page.keyboard.press('Enter');
   await expect(tour).toContainText('0 records rejected');
@@ -26,6 +28,7 @@ test('the tour explains the demo while the page stays usable, and can be skipped
   await thresholdField(page).fill('33');
   await button(page, /^Apply/).click();
   await expect(ruleState(page)).toContainText('33 in force');
+  await expect(panel(page, 'Preview').getByText('As the rule is now.')).toBeVisible();
   await button(tour, 'Done').click();
   await expect(button(page, 'Tour')).toBeFocused();
   await expect(page.locator('[data-toured]')).toHaveCount(0);

@@ -255,7 +255,7 @@ test('the alarms of a draft are compared with those of the rule, also if it watc
     '--threshold',
     30,
   );
-  await expect(previewed(page, 'Alarms, if set on high')).toHaveText('3');
+  await expect(previewed(page, 'Rises into high')).toHaveText('3');
   await draftWatch(page, { Band: 'low' });
   await expect(previewed(page, 'Alarms')).toHaveText('0 → 2');
   await button(page, 'Apply new watch low').click();

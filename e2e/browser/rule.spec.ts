@@ -96,6 +96,7 @@ test('several thresholds have a handle and a panel each, and cannot cross', asyn
   await openRising(page, rig, '--threshold', '10,50,90', '--bands', 'frozen,low,high,critical');
   await expectCounts(page, { frozen: 10, low: 40, high: 40, critical: 10 });
   await expect(page.getByRole('slider')).toHaveCount(3);
+  await expect(panel(page, 'Rule')).toContainText('Send to frozen, or to low when');
   const fields = page.getByRole('spinbutton', { name: /^Threshold for/ });
 
   await pressAndMove(page, page.getByRole('slider').first(), [0.5, 0.5], [0.6, 0.5]);
