@@ -29,6 +29,6 @@ export function useLiveWindow(pipeline: PipelineContextValue, live: LiveStore, i
   );
   const chosen = useLive(live, select, TEXT_INTERVAL_MS);
   const held = useFrozen(chosen, refresh.isFrozen);
-  const liveWindow = isLive ? (held ?? chosen) : undefined;
-  return { liveWindow, isPending: isLive && !liveWindow && error === undefined };
+  const current = isLive ? (held ?? chosen) : undefined;
+  return { liveWindow: current, isPending: isLive && !current && error === undefined };
 }
