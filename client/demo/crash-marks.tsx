@@ -7,7 +7,7 @@ const LEAST_PIXELS = 4;
 /** On a long range, only the newest of the crashes that lie this close is named. */
 const LABEL_PIXELS = 150;
 const LABEL_GAP = 5;
-const LABEL_Y = 13;
+const LABEL_Y = 15;
 
 /** Shades when a worker was down and when it caught up. The demo's readings have the present time, so this fits any chart. */
 export function CrashMarks({ plot }: { plot: Plot }) {
