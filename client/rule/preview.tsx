@@ -144,7 +144,7 @@ function AlarmRows({ preview, compares, watches }: Pick<Comparison, 'preview' | 
         is={formatCount(is?.count)}
       />
       <Row
-        name={isSupposed ? 'Longest stay there' : 'Longest alarm'}
+        name={isSupposed ? 'Longest stay' : 'Longest alarm'}
         was={compares && preview && longest(was)}
         is={longest(is)}
       />
