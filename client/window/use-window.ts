@@ -78,7 +78,10 @@ export function useAnswer<T extends { covered: Coverage }>({
 export function useWindow<T extends { covered: Coverage }>(
   path: string,
   details: object | null = NO_DETAILS,
-  { scope = 'chosenKeys', takesPartial }: { scope?: Exclude<keyof Windows, 'refresh'>; takesPartial?: boolean } = {},
+  {
+    scope = 'chosenKeys',
+    takesPartial,
+  }: { scope?: Exclude<keyof Windows, 'refresh' | 'isPending'>; takesPartial?: boolean } = {},
 ): WindowAnswer<T> {
   const { [scope]: window, refresh, isPending } = useWindows();
   const { info, isReadable } = usePipeline();

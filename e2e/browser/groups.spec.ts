@@ -171,14 +171,17 @@ test("a group's live chart has its own spike, which a sample would miss, and no 
   page,
   rig,
 }) => {
-  const { file } = await openPlant(page, rig, '--follow');
+  // Readings of one moment, so that Live draws them as they arrive and does not read them from the source.
+  const atOnce = PLANT.replaceAll(/T\d\d:\d\d/g, 'T00:00');
+  const { file } = await openFile(page, rig, atOnce, ...READ, ...RULE, '--follow');
+  await expect(page.locator('.caption')).toContainText('as it arrived');
   const labels = panel(page, 'high').locator('.recharts-yAxis-tick-labels text');
   const axisTop = async () =>
     Math.max(...(await labels.allTextContents()).map((text) => Number(text.replace('−', '-'))));
   await expect(rowsOf(panel(page, 'low'))).toContainText(new Array(6).fill('fz-'));
   appendFileSync(
     file,
-    times(20_000, (n) => row('fz-0', 100 + n, n === 9000 ? 150 : -50, 'freezer') + row('p-0', 100 + n, 400, 'pump')),
+    times(20_000, (n) => row('fz-0', 0, n === 9000 ? 150 : -50, 'freezer') + row('p-0', 0, 400, 'pump')),
   );
   await expect(rowsOf(panel(page, 'high')).first()).toContainText('150');
   await expect.poll(axisTop).toBeGreaterThanOrEqual(100);

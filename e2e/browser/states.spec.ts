@@ -19,8 +19,8 @@ test('a tab that was hidden is current in the moment that it returns', async ({ 
   await expectCounts(page, { high: 0, low: 10 });
   // A headless browser never hides a tab. The count is read before any further frame can arrive.
   const countAfterSetting = (hidden) =>
-    panel(page, 'low')
-      .locator('.band-figures > b')
+    panel(page, 'Flow')
+      .locator('li[aria-label="low"] > .number')
       .evaluate(async (count, value) => {
         Object.defineProperty(document, 'hidden', { value, configurable: true });
         document.dispatchEvent(new Event('visibilitychange'));
@@ -32,8 +32,9 @@ test('a tab that was hidden is current in the moment that it returns', async ({ 
   // Ten minutes at 200 a second, and then an alarm, which even a hidden tab shows in its title.
   appendFileSync(file, `${'a,2024-01-02T00:00:00Z,5\n'.repeat(120_000)}b,2024-01-02T00:00:00Z,99\n`);
   await expect(page).toHaveTitle(/^\(1 alarm\)/);
-  await expectCounts(page, { low: 10 });
+  expect(await countAfterSetting(true)).toBe('10');
   expect(await countAfterSetting(false)).toBe('120,010');
+  await expectCounts(page, { high: 1 });
 });
 
 test('readings without a value are listed with a dash, never a zero', async ({ page, rig }) => {
