@@ -158,11 +158,13 @@ test('one of 1,000 groups is found, edited and charted live from when it is chos
   await expect(ruleState(page)).toContainText('25 in force');
   expect((await server.status()).rule.groups).toEqual({ g777: 25 });
 
-  await expect(page.getByText('charted from when it was chosen')).toBeVisible();
+  // Until the group has a new reading, Live is filled from the source.
+  await expect(page.locator('.caption')).toContainText('live. 1 reading of g777');
   appendFileSync(
     file,
     burst(1, (n) => (n === 777 ? 27 : 9000)),
   );
+  await expect(page.getByText('charted from when it was chosen')).toBeVisible();
   await expect(rowsOf(panel(page, 'high'))).toHaveText([/d777.*27/]);
   await expectDrawn(panel(page, 'high'));
 });
