@@ -260,7 +260,7 @@ test('conditions, computed fields and late readings are shown and previewed', as
   await expect(page.getByRole('dialog')).toContainText(/Computed totalprice \* qtyLate after5m/);
 });
 
-test('readings without a previous one are mentioned only where the source has lost some', async ({ page, rig }) => {
+test('the caption counts the readings without a previous one', async ({ page, rig }) => {
   await openFile(
     page,
     rig,
@@ -273,14 +273,7 @@ test('readings without a previous one are mentioned only where the source has lo
     1,
   );
   await expect(page.locator('.caption')).toContainText('100 readings from');
-  await expect(page.locator('.caption')).not.toContainText('previous');
-
-  await page.route(/\/chart$/, async (route) => {
-    const chart = await (await route.fetch()).json();
-    await route.fulfill({ json: { ...chart, covered: { ...chart.covered, cutShort: 'source' } } });
-  });
-  await page.reload();
-  await expect(page.locator('.caption')).toContainText('2 readings had no previous one');
+  await expect(page.locator('.caption')).toContainText('2 had no previous one in the source');
 });
 
 test('the caption says which readings were routed under former read settings', async ({ page, rig }) => {
