@@ -6,7 +6,7 @@ read:
   key: symbol
   time: ts
   compute:
-    move: "abs(100 * (price / previous(price) - 1))"
+    move: "abs(100 * (price / (previous(price) || price) - 1))"
     total: "price * qty"
   value: move
   late: 5m
