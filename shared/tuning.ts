@@ -1,13 +1,9 @@
 // Incidents, and the queries that hold watches against them. All are under `/api/pipelines/NAME/`.
 import { z } from 'zod';
 import { fieldSchema } from './read.ts';
-import { MAX_INCIDENT_NOTE } from './tuning-defaults.ts';
+import { areShortEnough, MAX_INCIDENT_NOTE, MAX_INCIDENTS } from './tuning-defaults.ts';
 import { type Watch, watchSchema } from './watch-schema.ts';
 import { type Coverage, draftQuerySchema, windowSchema } from './window.ts';
-
-export const MAX_INCIDENTS = 1000;
-/** All of them are one line of the rule log. */
-const MAX_INCIDENTS_TEXT = 200_000;
 
 export const MAX_LISTED_FALSE_ALARMS = 500;
 
@@ -26,7 +22,7 @@ export type Incident = z.infer<typeof incidentSchema>;
 export const incidentsSchema = z
   .array(incidentSchema, 'Give a list of incidents, each with from and to')
   .max(MAX_INCIDENTS, `Give at most ${MAX_INCIDENTS} incidents`)
-  .refine((all) => JSON.stringify(all).length <= MAX_INCIDENTS_TEXT, 'The keys and notes are too long. Shorten them');
+  .refine(areShortEnough, 'The keys and notes are too long. Shorten them');
 
 /** `PATCH incidents`. Incidents with the same times and key are one. */
 export const incidentChangesSchema = z.strictObject({

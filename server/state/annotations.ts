@@ -1,7 +1,8 @@
 import type { Acknowledgement, Mute } from '../../shared/alarms.ts';
 import { withIncidentChanges } from '../../shared/incident-changes.ts';
 import type { Episode } from '../../shared/status.ts';
-import { type Incident, type IncidentChanges, incidentsSchema } from '../../shared/tuning.ts';
+import type { Incident, IncidentChanges } from '../../shared/tuning.ts';
+import { areShortEnough, MAX_INCIDENTS } from '../../shared/tuning-defaults.ts';
 
 /** Beyond this the oldest is dropped. Each key and watch has at most one. */
 export const MAX_ACKNOWLEDGEMENTS = 100_000;
@@ -107,7 +108,7 @@ export class Annotations {
   /** Of two changes that pass the limits only together, the later is void. */
   private changeIncidents(changes: IncidentChanges): void {
     const changed = withIncidentChanges(this.incidents, changes);
-    if (incidentsSchema.safeParse(changed).success) this.setIncidents(changed);
+    if (changed.length <= MAX_INCIDENTS && areShortEnough(changed)) this.setIncidents(changed);
   }
 
   private setIncidents(incidents: Incident[]): void {
