@@ -1,6 +1,6 @@
 // Incidents, and the queries that hold watches against them. All are under `/api/pipelines/NAME/`.
 import { z } from 'zod';
-import { fieldSchema } from './read.ts';
+import { expressionSchema, fieldSchema } from './read.ts';
 import { MAX_INCIDENT_NOTE } from './tuning-defaults.ts';
 import { type Watch, watchSchema } from './watch-schema.ts';
 import { type Coverage, draftQuerySchema, windowSchema } from './window.ts';
@@ -64,6 +64,7 @@ export interface Score extends Figures {
 export const suggestSchema = windowSchema
   .extend({
     value: fieldSchema.optional().describe("The field to watch, if it is not the pipeline's value"),
+    unless: expressionSchema.optional().describe('Skips readings as in a watch, and goes into each that is suggested'),
     direction: z.enum(['above', 'below']).optional().describe('Without it, both are searched'),
     incidents,
     falseAlarms: z.int().min(0).optional().describe('The most that the recommended watch may raise in the window'),

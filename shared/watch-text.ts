@@ -1,6 +1,7 @@
 // A watch in words, as the page and `tune` write it.
 import { durationMs } from './duration.ts';
 import { formatCountOf, formatDuration, UNKNOWN } from './format.ts';
+import type { Suggestion } from './tuning.ts';
 import { kindOf } from './watch.ts';
 import type { WatchKind } from './watch-kinds.ts';
 import type { Watch } from './watch-schema.ts';
@@ -72,3 +73,7 @@ export function watchText(watch: Watch): string {
 /** How long after the start of an incident a watch alarms: in rows where the readings carry no time. */
 export const delayText = (delay: number | null, isTimed: boolean) =>
   delay === null ? UNKNOWN : isTimed ? formatDuration(delay) : formatCountOf(Math.round(delay), 'row');
+
+/** Whether the first candidate is only the closest, and no recommendation. */
+export const isDoubtful = ({ separates, candidates }: Suggestion): boolean =>
+  separates === false || candidates[0]?.alarms === 0;

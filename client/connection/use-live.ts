@@ -49,3 +49,5 @@ export const useStatus = (store: LiveStore) => useLive(store, selectStatus, TEXT
 /** For selectors of small values: keeps the previous one if the next is equal to it. */
 export const unlessEqual = <T>(next: T, previous: T | undefined): T =>
   JSON.stringify(next) === JSON.stringify(previous) ? (previous as T) : next;
+
+export const selectIsFinished = ({ view }: LiveStore) => view.status.state === 'finished';

@@ -10,10 +10,11 @@ import { useDraft } from '../rule/use-draft.ts';
 import { draftBackTo } from './past-rules.ts';
 
 /** The rule that a repair goes by: the newest, the page's draft or any revision, with any thresholds typed over it. */
-export function useOtherRule(revisions: PublishedRevision[]) {
+export function useOtherRule(revisions: PublishedRevision[], wrong: number) {
   const { info, rule } = usePipeline();
   const { draft } = useDraft();
-  const [basis, setBasis] = useState('newest');
+  // Held against itself, the newest would show nothing.
+  const [basis, setBasis] = useState(wrong === rule.revision && wrong > 1 ? String(wrong - 1) : 'newest');
   const [group, setGroup] = useState<string | null>(null);
   const [edits, setEdits] = useState<NewValues>([]);
   const base = useMemo(

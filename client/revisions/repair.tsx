@@ -4,6 +4,7 @@ import { formatCount, formatCountOf } from '../../shared/format.ts';
 import type { PublishedRevision } from '../../shared/rule.ts';
 import type { Preview, WindowProgress } from '../../shared/window.ts';
 import { call, pipelineUrl, Refusal } from '../connection/http.ts';
+import { selectIsFinished, useLive } from '../connection/use-live.ts';
 import { ActionButton } from '../controls/buttons.tsx';
 import { Failure } from '../controls/notice.tsx';
 import { useAction } from '../hooks/use-action.ts';
@@ -70,8 +71,8 @@ function Send({
 
 /** What another rule would have done with the records that one revision routed. */
 export function Repair({ revision, revisions, ...sending }: Props) {
-  const { info, rule, canEdit } = usePipeline();
-  const { changes, problem, fields } = useOtherRule(revisions);
+  const { store, info, rule, canEdit } = usePipeline();
+  const { changes, problem, fields } = useOtherRule(revisions, revision);
   const [progress, setProgress] = useState<WindowProgress>();
   const { data, error, isCurrent } = useAsync(JSON.stringify([rule.revision, changes, problem]), async (signal) => {
     const body = { revision, ...changes, countsOnly: true };
@@ -79,6 +80,8 @@ export function Repair({ revision, revisions, ...sending }: Props) {
   });
   const preview = isCurrent && !error ? data : undefined;
   const isLost = Boolean(preview?.covered.cutShort);
+  // Corrections sent now would lack the records that it has yet to route.
+  const isRouting = !useLive(store, selectIsFinished) && revision === rule.revision;
   const hasTopic = info.outputs.some(({ sinks }) => sinks.some(({ kind }) => kind === 'kafka'));
 
   return (
@@ -118,7 +121,13 @@ export function Repair({ revision, revisions, ...sending }: Props) {
           </div>
         </div>
       )}
-      {canEdit && hasTopic && (
+      {isRouting && (
+        <p className="caution">
+          This revision is still in force, so more records may go astray. Change the rule first, and then correct them
+          all.
+        </p>
+      )}
+      {canEdit && hasTopic && !isRouting && (
         <Send
           {...sending}
           request={{ revision, ...changes, basedOn: rule.revision, pin: preview?.covered.pin, acceptLoss: isLost }}

@@ -1,8 +1,7 @@
 import type { ReactNode } from 'react';
 import { formatCount, UNKNOWN } from '../../shared/format.ts';
-import { kindOf } from '../../shared/watch.ts';
-import type { Watch } from '../../shared/watch-schema.ts';
 import { delayText, watchText } from '../../shared/watch-text.ts';
+import { useView } from '../address/use-view.ts';
 import { ActionButton, IconButton } from '../controls/buttons.tsx';
 import { FittedTable } from '../controls/fitted-table.tsx';
 import { usePreference } from '../hooks/local-storage.ts';
@@ -10,9 +9,10 @@ import { usePipeline } from '../pipeline/context.ts';
 import { differenceText } from '../rule/rule-text.ts';
 import { editsBetween, settingsWith } from '../rule/settings.ts';
 import { useDraft } from '../rule/use-draft.ts';
-import type { DraftedWatch } from '../watches/watch-draft.ts';
+import { type DraftedWatch, newWatchId } from '../watches/watch-draft.ts';
 import { encode, formOf, type WatchForm } from '../watches/watch-form.ts';
 import { useSuggest } from './suggest.tsx';
+import { placed } from './suggested-watch.ts';
 import { type Candidate, type Evidence, type Scored, useScore } from './use-score.ts';
 
 /** Each is scored again whenever the range or the incidents change. */
@@ -21,14 +21,6 @@ const MAX_KEPT = 8;
 const identityOf = ({ watch, thresholds }: Candidate) =>
   encode({ ...formOf(watch), name: '', severity: 'warning' }) + JSON.stringify(thresholds);
 const keysIn = ({ keyChanges = {} }: Candidate['thresholds']) => Object.keys(keyChanges);
-
-/** A suggestion for one group leaves the limits that the watch has for others. */
-function withOtherGroups(suggested: Watch, now: Watch | undefined): Watch {
-  const side = kindOf(suggested) as 'above' | 'below';
-  const [own, others] = [suggested[side], now?.[side]];
-  const fits = typeof own === 'object' && typeof others === 'object' && suggested.value === now!.value;
-  return fits ? { ...suggested, [side]: { ...others, ...own } } : suggested;
-}
 
 interface Props {
   drafted: DraftedWatch;
@@ -44,26 +36,29 @@ interface Props {
 export function Compare({ drafted: { id, now }, form, draft, scored, evidence, hasIncidents }: Props) {
   const { info, rule } = usePipeline();
   const { editor, drafted, changes, isBusy } = useDraft();
+  const { changeView } = useView();
   const [kept, setKept] = usePreference<Candidate[]>(`kept-drafts.${info.name}`, []);
-  const { suggested, controls, remark } = useSuggest(form.field, evidence, hasIncidents);
+  const { suggested, controls, remark } = useSuggest(form, evidence, hasIncidents);
   const { watch: _, ...draftedThresholds } = changes;
   const isDraft = (candidate: Candidate) => !!draft && identityOf(candidate) === identityOf(draft);
   const isInForce = !!now && isDraft({ watch: now, thresholds: {} });
 
-  const take = ({ watch, thresholds }: Candidate) => {
+  const take = ({ watch, thresholds }: Candidate, isSeparate: boolean) => {
     const target = { ...settingsWith(rule, thresholds), watch: drafted.watch };
     editor.editAll(editsBetween(drafted, target, [...keysIn(thresholds), ...keysIn(changes)]));
-    editor.editWatch(id, { ...formOf(watch), name: form.name, severity: form.severity });
+    const takenId = isSeparate ? newWatchId() : id;
+    editor.editWatch(takenId, { ...formOf(watch), name: isSeparate ? '' : form.name, severity: form.severity });
+    if (isSeparate) changeView({ watch: takenId });
   };
-  const row = (origin: string, candidate: Candidate, key: string | number, more?: ReactNode) => (
+  const row = (origin: string, candidate: Candidate, key: string | number, more?: ReactNode, isSeparate = false) => (
     <ScoredRow key={key} {...{ origin, candidate, evidence, hasIncidents }}>
       {more}
       <ActionButton
-        aria-label={`Try ${watchText(candidate.watch)}`}
+        aria-label={`${isSeparate ? 'Try as a new watch:' : 'Try'} ${watchText(candidate.watch)}`}
         disabled={isBusy || isDraft(candidate)}
-        onClick={() => take(candidate)}
+        onClick={() => take(candidate, isSeparate)}
       >
-        Try
+        {isSeparate ? 'Try as a new watch' : 'Try'}
       </ActionButton>
     </ScoredRow>
   );
@@ -103,9 +98,10 @@ export function Compare({ drafted: { id, now }, form, draft, scored, evidence, h
         </thead>
         <tbody>
           {now && row('In force', { watch: now, thresholds: {} }, 'in force')}
-          {suggested.map(({ origin, watch }, at) =>
-            row(origin, { watch: withOtherGroups(watch, draft?.watch), thresholds: draftedThresholds }, at),
-          )}
+          {suggested.map(({ origin, watch: found }, at) => {
+            const { watch, isSeparate } = placed(found, form, !now);
+            return row(origin, { watch, thresholds: draftedThresholds }, at, undefined, isSeparate);
+          })}
           {kept.map((candidate) =>
             row(
               'Kept',

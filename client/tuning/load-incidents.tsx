@@ -1,5 +1,6 @@
 import { useRef, useState } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
+import { withIncidentChanges } from '../../shared/incident-changes.ts';
 import type { Incident } from '../../shared/tuning.ts';
 import { call, pipelineUrl, Refusal } from '../connection/http.ts';
 import { ActionButton } from '../controls/buttons.tsx';
@@ -21,7 +22,10 @@ export function LoadIncidents({ incidents }: { incidents: Incidents }) {
       const query = series === undefined ? '' : `?${new URLSearchParams({ series })}`;
       try {
         const add = await call<Incident[]>(pipelineUrl(info.name, `incidents/read${query}`), { body: file });
-        await incidents.change({ add }, `Loaded ${formatCountOf(add.length, 'incident')}.`);
+        const { length: before } = incidents.list ?? [];
+        const added = withIncidentChanges(incidents.list ?? [], { add }).length - before;
+        const repeats = added < add.length ? `, and passed over ${formatCountOf(add.length - added, 'repeat')}` : '';
+        await incidents.change({ add }, `Loaded ${formatCountOf(added, 'incident')}${repeats}.`);
       } catch (failure) {
         if (!(failure instanceof Refusal && failure.reply.error.code === 'series_unclear')) throw failure;
         const entries = Object.entries(JSON.parse(await file.text()));

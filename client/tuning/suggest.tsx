@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from 'react';
-import type { Field } from '../../shared/read-settings.ts';
 import type { Suggestion } from '../../shared/tuning.ts';
 import { DEFAULT_ALARMS_PER_DAY, DEFAULT_FALSE_ALARMS } from '../../shared/tuning-defaults.ts';
+import { isDoubtful } from '../../shared/watch-text.ts';
 import type { WindowProgress } from '../../shared/window.ts';
 import { ActionButton } from '../controls/buttons.tsx';
 import { Failure } from '../controls/notice.tsx';
@@ -9,6 +9,7 @@ import { NumberField } from '../controls/parsed-field.tsx';
 import { isInvalid, numberWhere, type Typed } from '../controls/typed.ts';
 import { useAction } from '../hooks/use-action.ts';
 import { usePipeline } from '../pipeline/context.ts';
+import type { WatchForm } from '../watches/watch-form.ts';
 import { callWithProgress } from '../window/call-with-progress.ts';
 import type { Evidence } from './use-score.ts';
 
@@ -18,7 +19,7 @@ const PARSERS = {
 };
 
 /** The search for watches of a field: its controls, what it has found, and what to make of that. */
-export function useSuggest(value: Field | undefined, { window, pin, incidents }: Evidence, hasIncidents: boolean) {
+export function useSuggest({ field, unless }: WatchForm, { window, pin, incidents }: Evidence, hasIncidents: boolean) {
   const { info, isTimed, isReadable } = usePipeline();
   const [budgets, setBudgets] = useState<Record<keyof typeof PARSERS, Typed<number>>>({
     falseAlarms: DEFAULT_FALSE_ALARMS,
@@ -32,7 +33,7 @@ export function useSuggest(value: Field | undefined, { window, pin, incidents }:
 
   const unit = hasIncidents || !isTimed ? 'falseAlarms' : 'alarmsPerDay';
   const budget = budgets[unit];
-  const body = { ...window, pin, value, incidents, [unit]: budget };
+  const body = { ...window, pin, value: field, unless: unless?.trim() ? unless : undefined, incidents, [unit]: budget };
   const about = JSON.stringify(body);
   const canSearch = isReadable && !!pin && !!incidents && !isInvalid(budget);
   const search = () =>
@@ -86,9 +87,9 @@ export function useSuggest(value: Field | undefined, { window, pin, incidents }:
   ) : found.about !== about ? (
     'Something has changed since the search. The figures are up to date, but another search may find better watches.'
   ) : (
-    <span className={found.suggestion.separates === false ? 'caution' : undefined}>{found.suggestion.message}</span>
+    <span className={isDoubtful(found.suggestion) ? 'caution' : undefined}>{found.suggestion.message}</span>
   );
-  const firstOrigin = found?.suggestion.separates === false ? 'Closest' : 'Recommended';
+  const firstOrigin = found && isDoubtful(found.suggestion) ? 'Closest' : 'Recommended';
   const suggested = (found?.suggestion.candidates ?? []).map(({ watch }, at) => ({
     watch,
     // A recommendation holds only for what was searched.

@@ -63,7 +63,12 @@ function extentOf({ readings, from, to, timed }: Coverage, group: string | null,
 }
 
 /** What the draft does to the groups that the figures do not cover. */
-function remarkOnGroups({ now }: DraftedWatch, { limit }: WatchForm, group: string | null): string | undefined {
+function remarkOnGroups(
+  { now }: DraftedWatch,
+  { limit }: WatchForm,
+  group: string | null,
+  hasOthers: boolean,
+): string | undefined {
   const was = now && formOf(now).limit;
   if (!Array.isArray(limit))
     return group === null
@@ -73,6 +78,8 @@ function remarkOnGroups({ now }: DraftedWatch, { limit }: WatchForm, group: stri
   if (isNarrower) return 'Groups without a limit here would no longer be watched.';
   if (group !== null && limit.some(([each]) => each !== group))
     return `The figures are of ${groupText(group)} alone. The time and the distance to clear hold for the other groups too.`;
+  if (!now && hasOthers && group !== null)
+    return `This is a new watch. The others stay as they are, also for ${groupText(group)}.`;
 }
 
 function WatchTuning({ drafted, form, preset }: { drafted: DraftedWatch; form: WatchForm; preset: Preset }) {
@@ -98,7 +105,7 @@ function WatchTuning({ drafted, form, preset }: { drafted: DraftedWatch; form: W
   const mark = ([from, to]: Range) => setEdited({ from, to, ...(view.keys.length === 1 && { key: view.keys[0] }) });
   const limits = useLimits(drafted, form);
   const failure = Object.values(problems)[0] ?? draft.problem ?? error;
-  const remark = drafted.isChanged && remarkOnGroups(drafted, form, group);
+  const remark = drafted.isChanged && remarkOnGroups(drafted, form, group, draft.watches.length > 1);
 
   return (
     <>

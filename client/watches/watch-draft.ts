@@ -61,9 +61,10 @@ export interface DraftedWatch {
   isChanged: boolean;
 }
 
-function nameFor({ kind, field, bands, when = '' }: WatchForm, taken: Set<string>): string {
+function nameFor({ kind, field, bands, limit, when = '' }: WatchForm, taken: Set<string>): string {
   const subject = field ?? bands?.join(' ') ?? /[\p{L}_][\p{L}\p{N}_]*/u.exec(when.replace(/^field\(/, ''))?.[0] ?? '';
-  const words = `${subject} ${subject !== '' && (kind === 'band' || kind === 'when') ? '' : kind}`;
+  const group = Array.isArray(limit) && limit.length === 1 ? limit[0]![0] : '';
+  const words = `${group} ${subject} ${subject !== '' && (kind === 'band' || kind === 'when') ? '' : kind}`;
   const base = words.match(/[\p{L}\p{N}]+/gu)?.join('-') ?? kind;
   const stem = [...base].slice(0, 36).join('');
   let name = stem;

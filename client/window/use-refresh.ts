@@ -1,6 +1,6 @@
 import { useMemo } from 'react';
 import type { LiveStore } from '../connection/live-store.ts';
-import { TEXT_INTERVAL_MS, useLive } from '../connection/use-live.ts';
+import { selectIsFinished, TEXT_INTERVAL_MS, useLive } from '../connection/use-live.ts';
 import { useFrozen } from '../hooks/use-frozen.ts';
 
 /** When windows are read again. */
@@ -21,7 +21,6 @@ const selectCount = ({ view }: LiveStore) => view.status.totals.in;
 /** Changes often while there is little, so that the first readings show at once. */
 const selectMagnitude = ({ view }: LiveStore) => Math.floor(Math.log2(Math.min(view.status.totals.in, MANY_READINGS)));
 const selectOldest = ({ ticks }: LiveStore) => ticks[0]?.at;
-const selectIsFinished = ({ view }: LiveStore) => view.status.state === 'finished';
 
 export function useRefresh(
   store: LiveStore,

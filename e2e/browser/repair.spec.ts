@@ -43,6 +43,11 @@ test('History tells what a wrong revision did, and repairs it', async ({ page, c
   await expect(button(file, 'Copied')).toBeVisible();
   expect(await page.evaluate(() => navigator.clipboard.readText())).toBe('rule:\n  threshold: 35\n');
 
+  const newest = panel(page, 'Repair revision 3');
+  await button(page, 'Repair revision 3').click();
+  await expect(newest).toContainText(/45 of 100 records would have gone elsewhere.*still in force/);
+  await expect(button(newest, /^Send/)).toHaveCount(0);
+
   const wrong = page.getByRole('dialog').getByRole('listitem').filter({ hasText: 'Revision 2' });
   await expect(wrong).toContainText('Sent 80 to low, 20 to high');
   await button(page, 'Repair revision 2').click();

@@ -32,15 +32,20 @@ const load = (page, text) =>
     .locator('input[type=file]')
     .setInputFiles({ name: 'incidents', mimeType: 'text/plain', buffer: Buffer.from(text) });
 
-test('incidents are marked and loaded, and a suggestion is scored, shared and applied', async ({
-  page,
-  context,
-  rig,
-  tolerated,
-}) => {
+/** Opens the tuning page on the three incidents. */
+async function openTuning(page, rig) {
+  const server = await start(rig);
+  await server.call('PUT', 'incidents', INCIDENTS);
+  const url = new URL(server.url);
+  url.searchParams.set('view', 'tune');
+  await page.goto(url.href);
+  await expect(headline(page)).toHaveText('Catches 2 of 3 incidents, with 3 false alarms');
+  return server;
+}
+
+test('incidents are marked, loaded and removed, for everyone', async ({ page, context, rig, tolerated }) => {
   tolerated.push(/status of 400.*incidents\/read/);
   const server = await start(rig);
-  await context.grantPermissions(['clipboard-read', 'clipboard-write']);
   await page.goto(server.url);
   await choose(page, 'Watch: Below 50');
   await button(page, 'Tune on incidents').click();
@@ -59,12 +64,13 @@ test('incidents are marked and loaded, and a suggestion is scored, shared and ap
   await button(other, 'Mark an incident').press('Enter');
   await other.getByLabel('From', { exact: true }).fill('2024-01-17T14:00');
   await other.getByLabel('To', { exact: true }).fill('2024-01-18T06:00');
-  await expectTidy(other, 'tuning-incident');
   await button(other, 'Save').press('Enter');
   await load(page, 'start,end\nsoon,later\n');
   await expect(page.getByRole('alert').filter({ hasText: 'No incidents were loaded' })).toBeVisible();
-  await load(page, JSON.stringify({ pump: [], fan: [['2024-01-30 02:00', '2024-01-30 18:00']] }));
+  const missed = ['2024-01-30 02:00', '2024-01-30 18:00'];
+  await load(page, JSON.stringify({ pump: [], fan: [missed, missed] }));
   await button(page, 'fan').click();
+  await expect(page.getByText('Loaded 1 incident, and passed over 1 repeat.')).toBeVisible();
   await expect(headline(page)).toHaveText('Catches 2 of 3 incidents, with 3 false alarms');
   await expect(rowsOf(panel(page, 'Incidents'))).toContainText([/<b>bearing.*Caught/, 'Caught after 2 h', 'Missed']);
   await button(page, /^Edit the incident from 2024-01-30/).click();
@@ -74,7 +80,16 @@ test('incidents are marked and loaded, and a suggestion is scored, shared and ap
   await expect(headline(page)).toHaveText('Catches 2 of 3 incidents, with 3 false alarms');
   await expect(button(page, 'Undo')).toHaveCount(0);
   await expect(panel(page, 'Compare')).not.toContainText('Recommended');
+});
 
+test('the dialog of an incident is tidy', async ({ page, rig }) => {
+  await openTuning(page, rig);
+  await button(page, 'Mark an incident').click();
+  await expectTidy(page, 'tuning-incident');
+});
+
+test('a dragged draft, a kept one and the suggestions are scored side by side', async ({ page, rig }) => {
+  await openTuning(page, rig);
   await page.locator('.rule-line-value').hover();
   const handle = (await page.locator('.rule-line-value').boundingBox())!;
   await page.mouse.down();
@@ -104,6 +119,16 @@ test('incidents are marked and loaded, and a suggestion is scored, shared and ap
   await expect(headline(page)).toHaveText('Catches 3 of 3 incidents, with no false alarms');
   await expect(compared(page).filter({ hasText: 'Kept' })).toContainText('Below 422 of 31');
   await expectTidy(page, 'tuning');
+});
+
+test('a suggestion is downloaded, shared by a link and applied by a colleague', async ({ page, context, rig }) => {
+  await context.grantPermissions(['clipboard-read', 'clipboard-write']);
+  const server = await openTuning(page, rig);
+  await page.getByLabel('Most false alarms').fill('0');
+  const [reply] = await Promise.all([page.waitForResponse(/suggest$/), button(page, 'Suggest').click()]);
+  const [{ watch }] = (await reply.json()).candidates;
+  await button(page, `Try ${watchText(watch)}`).click();
+  await expect(headline(page)).toHaveText('Catches 3 of 3 incidents, with no false alarms');
   const [file] = await Promise.all([page.waitForEvent('download'), button(page, 'Download alarms as CSV').click()]);
   expect(file.suggestedFilename()).toMatch(`machine-episodes-revision-1-with-below_${watch.below}_for_`);
 
@@ -112,6 +137,7 @@ test('incidents are marked and loaded, and a suggestion is scored, shared and ap
   await button(page, 'Show').click();
   await button(page, 'Copy link').click();
   await server.putRule({ threshold: 75 });
+  const other = await context.newPage();
   await other.goto(await page.evaluate(() => navigator.clipboard.readText()));
   await expect(headline(other)).toHaveText('Catches 2 of 2 incidents, with no false alarms');
   await button(other, /^Apply/).click();
@@ -143,20 +169,21 @@ test('a watched band is tuned by group, on readings that hold still until new on
   page,
   rig,
 }) => {
-  const line = (at, type, value) => `${JSON.stringify({ id: `${type}-${at % 2}`, time: hour(at), type, value })}\n`;
+  const line = (at, type, value) =>
+    `${JSON.stringify({ id: `${type}-${at % 2}`, time: hour(at), type, value, door: at === 20 })}\n`;
   const lines = Array.from(
     { length: 100 },
-    (_, at) => line(at, 'freezer', at === 50 ? -5 : -20) + line(at, 'pump', 60),
+    (_, at) => line(at, 'freezer', at === 50 || at === 20 ? -5 : -20) + line(at, 'pump', 60),
   );
   const file = rig.file('plant.jsonl', lines.join(''));
   const server = await start(rig, {
     source: { file, follow: true },
     read: { key: 'id', time: 'time', value: 'value', group: 'type' },
-    rule: { threshold: 30, groups: { freezer: -15, pump: 80 }, watch: { band: 'high' } },
+    rule: { threshold: 30, groups: { freezer: -15, pump: 80 }, watch: { band: 'high', unless: 'door' } },
   });
   await server.waitFor(({ totals }) => totals.in === 200);
   await page.goto(`${server.url}?groups=all`);
-  await choose(page, 'Watch: In high');
+  await choose(page, 'Watch: In high, unless door');
   await button(page, 'Tune on incidents').click();
   const score = panel(page, 'Score').getByRole('status');
   await expect(score).toHaveText(/Raises 1 alarm .*100 readings of freezer/);
@@ -170,6 +197,18 @@ test('a watched band is tuned by group, on readings that hold still until new on
 
   await page.getByLabel('Group', { exact: true }).selectOption('all groups');
   await expect(page.locator('.rule-line')).toHaveText(['shared30', 'freezer-15', 'pump80']);
+
+  await page.getByLabel('Group', { exact: true }).selectOption('freezer');
+  await button(page, 'Suggest').click();
+  await compared(page).filter({ hasText: 'Recommended' }).getByRole('button', { name: 'as a new watch' }).click();
+  await expect(panel(page, 'Watch')).toContainText('The others stay as they are');
+  await expect(score).toContainText('Raises 2 alarms');
+  await button(page, /^Apply/).click();
+  await expect(compared(page).first()).toContainText('In force');
+  expect((await server.status()).rule.watch).toMatchObject([
+    { band: 'high', unless: 'door' },
+    { name: 'freezer-above', above: { freezer: expect.any(Number) }, unless: 'door' },
+  ]);
 });
 
 test('a view token and a locked rule leave tuning open, and change nothing', async ({ page, rig, tolerated }) => {

@@ -147,6 +147,25 @@ test('two instances that get one request write it once, and either takes over fr
   );
 }, 120_000);
 
+test('of two people who repair one revision at once, from different previews, one is refused', async ({ rig }) => {
+  const [source, topic] = [await rig.topic('in', 4), rig.name('fixes')];
+  await rig.judge.send(source, recordsOf(0, 400));
+  const app = await rig.start(['run', pipelineOf(rig, `{ kafka: ${source} }`)]);
+  await app.waitFor(({ totals }) => totals.in === 400);
+  await apply(app, 50);
+  const send = (more) => app.call('POST', 'corrections', { revision: 1, topic, ...more });
+  const { pin } = (await app.call('POST', 'preview', { revision: 1 })).covered;
+  const replies = await Promise.allSettled([send({ pin }), send({ basedOn: 2 })]);
+  expect(replies.flatMap(({ reason }) => reason?.message ?? [])).toEqual([
+    expect.stringMatching(/409.*already_corrected/),
+  ]);
+  const { corrections } = await app.call('GET', 'corrections');
+  expect(corrections).toHaveLength(1);
+  await ended(app, corrections[0].id);
+  expect(await rig.judge.read(topic)).toHaveLength(80);
+  expect(await ended(app, (await send({ topic: rig.name('more-fixes') })).id)).toMatchObject({ written: 80 });
+});
+
 test('a writer that takes a correction over goes on from the last commit, and the one before can add nothing', async ({
   rig,
 }) => {

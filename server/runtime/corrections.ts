@@ -55,7 +55,12 @@ export class Corrections {
     const id = idOf(request);
     await ruleLog.catchUp();
     if (ruleLog.corrections.has(id)) return this.resume(id, request.acceptLoss);
-    await ruleLog.noteCorrection({ kind: 'asked', correction: await this.settle(id, request, signal) });
+    const correction = await this.settle(id, request, signal);
+    await ruleLog.noteCorrection({ kind: 'asked', correction });
+    if (ruleLog.corrections.repeatedBy(correction)) {
+      const message = `Topic ${request.topic} has had corrections of revision ${request.revision} already, and would get records twice. To correct them otherwise, choose another topic.`;
+      throw new SidestreamError('conflict', 'already_corrected', message);
+    }
     return this.status(id);
   }
 

@@ -48,7 +48,7 @@ async function answerQuery(pipeline: Pipeline, kind: QueryKind, body: unknown, r
   if (kind === 'tiles') query.present = await presentOf(pipeline);
   if (kind === 'tiles' || kind === 'episodes') query.retired = pipeline.alarms.retired();
   if (query.kind === 'score' || query.kind === 'suggest') query.body.incidents ??= pipeline.incidents();
-  if (query.kind === 'suggest') await watchedFields.checkValue(query.body.value);
+  if (query.kind === 'suggest') await watchedFields.checkSearch(query.body);
   if ('watch' in query.body) await watchedFields.check(query.body);
   if (left.signal.aborted) return;
   const parts = windows.ask(query, left.signal);

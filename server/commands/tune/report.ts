@@ -2,13 +2,15 @@
 
 import { formatCount, formatCountOf, formatDuration } from '../../../shared/format.ts';
 import type { Suggestion } from '../../../shared/tuning.ts';
-import { delayText, watchText } from '../../../shared/watch-text.ts';
+import { delayText, isDoubtful, watchText } from '../../../shared/watch-text.ts';
 import { ruleYamlOf } from '../../runtime/rule-yaml.ts';
 
-export function reportOf({ candidates, leftOut: { of }, message, covered, separates }: Suggestion): string {
+export function reportOf(suggestion: Suggestion): string {
+  const { candidates, leftOut, message, covered, separates } = suggestion;
+  const { of } = leftOut;
   const header = of > 0 ? ['', 'Watch', 'Caught', 'False alarms', 'Delay'] : ['', 'Watch', 'Alarms'];
   const rows = candidates.map(({ watch, caught, falseAlarms, delayMs }, index) => [
-    index > 0 ? '' : separates === false ? 'Closest' : 'Recommended',
+    index > 0 ? '' : isDoubtful(suggestion) ? 'Closest' : 'Recommended',
     watchText(watch),
     ...(of > 0
       ? [`${caught} of ${of}`, formatCount(falseAlarms), delayText(delayMs, covered.timed)]

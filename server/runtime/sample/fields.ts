@@ -3,8 +3,9 @@
 import type { FieldChoice } from '../../../shared/api.ts';
 import type { Candidate } from '../../../shared/read.ts';
 import { DEFAULT_WINDOW_READINGS } from '../../../shared/read-defaults.ts';
-import type { Field, ReadSettings } from '../../../shared/read-settings.ts';
+import type { ReadSettings } from '../../../shared/read-settings.ts';
 import type { Draft } from '../../../shared/rule.ts';
+import type { SuggestRequest } from '../../../shared/tuning.ts';
 import { InvalidSettings, type Mistake, settingName } from '../../base/errors.ts';
 import { labelOf } from '../../detect/propose.ts';
 import { ARITHMETIC, type Expression } from '../../model/expression/parse.ts';
@@ -80,9 +81,9 @@ export class WatchedFields {
     await checked;
   }
 
-  /** For a field that a watch is yet to be found for. */
-  checkValue(value: Field | undefined): Promise<void> {
-    return this.check({ watch: { value, above: 0, deadband: 0, hold: '0s' } });
+  /** For a watch whose limit is yet to be found. */
+  checkSearch({ value, unless }: SuggestRequest): Promise<void> {
+    return this.check({ watch: { value, unless, above: 0, deadband: 0, hold: '0s' } });
   }
 
   /** What a revision has watched is left alone, so that a field which has gone blocks no other change, and no undo. */

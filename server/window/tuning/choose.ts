@@ -39,7 +39,9 @@ const isAbove = ({ watch }: Tried) => 'above' in watch;
  * The alarms of a `leftOut` incident count neither for a watch nor against it.
  */
 function bestOf(tried: Tried[], allowed: number, leftOut = NONE): Tried[] {
-  const caughtBy = ({ tally }: Tried) => tally.caught.size - +tally.caught.has(leftOut);
+  // Without incidents, all that a watch can show is that it fires.
+  const caughtBy = ({ tally }: Tried) =>
+    tally.incidents.list.length === 0 ? Math.sign(tally.alarms) : tally.caught.size - +tally.caught.has(leftOut);
   const within = tried.filter(({ tally }) => tally.falseAlarms <= allowed);
   const bestIn = (side: Tried[]) =>
     leastBy(side, (each) => [-caughtBy(each), each.holdMs, each.distance, each.tally.falseAlarms, each.watch.deadband]);

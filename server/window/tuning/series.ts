@@ -1,10 +1,13 @@
 // One field of a window's readings, as a watch with a limit judges them.
 
-import type { Field } from '../../../shared/read-settings.ts';
+import type { SuggestRequest } from '../../../shared/tuning.ts';
 import { grown } from '../../base/typed-arrays.ts';
 import { REJECTED } from '../../model/batch.ts';
 import { Clocks, ODD } from '../../model/clocks.ts';
+import type { CompiledRule } from '../../model/route.ts';
 import { inputsOfWatch } from '../../model/watch/inputs.ts';
+import { holds } from '../../model/watch/test.ts';
+import { type ColumnName, idColumnsOf, type Rows } from '../rows.ts';
 import type { Window } from '../window.ts';
 
 export interface SeriesPart {
@@ -19,19 +22,25 @@ export interface SeriesPart {
 }
 
 /** Each part is valid until the next. */
-export async function* seriesOf(window: Window, field: Field | undefined, signal: AbortSignal) {
-  const { tested } = inputsOfWatch({ value: field, deadband: 0, hold: '0s' }, []);
+export async function* seriesOf(window: Window, rule: CompiledRule, request: SuggestRequest, signal: AbortSignal) {
+  const watch = { value: request.value, unless: request.unless, deadband: 0, hold: '0s' };
+  const { tested, unless } = inputsOfWatch(watch, rule.rule.bands);
   const { hasTimeField } = window.stores.cache;
   const clocks = new Clocks();
   let [clock, elapsed] = [new Float64Array(0), new Float64Array(0)];
   const isMerged = await window.areKeysSpread(signal);
-  const inputs = tested ? [tested] : [];
-  for await (const columns of window.inOrder(isMerged, ['key', 'value', 'band', 'doubt'], signal, undefined, inputs)) {
+  const inputs = [tested ?? [], unless ?? []].flat();
+  // A condition may name the band.
+  const route = unless && ((rows: Rows) => rows.route(rule));
+  const names: ColumnName[] = ['key', 'value', 'band', 'doubt', ...(route ? idColumnsOf(rule) : [])];
+  for await (const columns of window.inOrder(isMerged, [...new Set(names)], signal, route, inputs)) {
     const { length, key, band, time } = columns;
     const value = tested ? columns.inputs[0]! : columns.value;
     if (clock.length < length) clock = new Float64Array(length * 2);
     if (elapsed.length < window.keys.size) elapsed = grown(elapsed, window.keys.size * 2);
     for (let row = 0; row < length; row++) if (band[row] === REJECTED) value[row] = Number.NaN;
+    const marks = unless && columns.inputs.at(inputs.length - 1)!;
+    for (let row = 0; marks && row < length; row++) if (holds(marks[row]!, band[row]!)) value[row] = Number.NaN;
     if (hasTimeField) {
       clocks.reserve(window.keys.size);
       clocks.advance(columns, clock);

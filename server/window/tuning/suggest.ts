@@ -38,7 +38,11 @@ function allowedIn(covered: Coverage, { falseAlarms, alarmsPerDay }: SuggestRequ
   throw new SidestreamError('usage', 'invalid_request', message);
 }
 
-function triedIn({ ladder, tallies, readingsOpen }: Sweep, grid: Grid, { value, group }: SuggestRequest): Tried[] {
+function triedIn(
+  { ladder, tallies, readingsOpen }: Sweep,
+  grid: Grid,
+  { value, unless, group }: SuggestRequest,
+): Tried[] {
   const { sign, median, limits, deadbands } = ladder;
   return limits.flatMap((limit, level) => {
     const deadband = deadbands[level]!;
@@ -46,10 +50,9 @@ function triedIn({ ladder, tallies, readingsOpen }: Sweep, grid: Grid, { value, 
     const signed = limit * sign + 0;
     const test = { [sign > 0 ? 'above' : 'below']: group === undefined ? signed : { [group]: signed } };
     return grid.holds.map((hold, at) => ({
-      watch: { ...(value !== undefined && { value }), ...test, deadband, hold },
+      watch: { ...(value !== undefined && { value }), ...test, ...(unless && { unless }), deadband, hold },
       holdMs: durationMs(hold),
       distance: limit - median,
-
       tally: tallies[level]![at]!,
     }));
   });
@@ -58,6 +61,7 @@ function triedIn({ ladder, tallies, readingsOpen }: Sweep, grid: Grid, { value, 
 /** Every watch of the grid that has at most so many false alarms.  */
 export async function search(
   window: Window,
+  rule: CompiledRule,
   request: SuggestRequest,
   { incidents, mostFalseAlarms }: { incidents: Incidents; mostFalseAlarms: number },
   signal: AbortSignal,
@@ -66,7 +70,7 @@ export async function search(
   const { covered } = window;
   async function pass(from: number, to: number, visit: (part: SeriesPart) => void) {
     let done = 0;
-    for await (const part of seriesOf(window, request.value, signal)) {
+    for await (const part of seriesOf(window, rule, request, signal)) {
       visit(part);
       done += part.length;
       tell(from + ((to - from) * done) / covered.readings);
@@ -90,6 +94,11 @@ function messageOf({ candidates, leftOut, separates, allowed, outside }: Omit<Su
   const { caught, of } = leftOut;
   const beyond = outside > 0 ? ` Not counted: ${formatCountOf(outside, 'incident')} outside these readings.` : '';
   if (candidates.length === 0) return 'There is no reading with a value to suggest a watch from.';
+  if (of === 0 && candidates[0]!.alarms === 0)
+    return (
+      `No watch that fires on these readings keeps within ${formatCountOf(allowed, 'alarm')}, so the first lies beyond them all. ` +
+      `Allow more alarms, take more readings, or give incidents.${beyond}`
+    );
   if (of === 0)
     return `With no incidents to go by, the first is the most sensitive watch within ${formatCountOf(allowed, 'alarm')}.${beyond}`;
   const [these, each] = of === 1 ? ['this incident', 'it'] : [`these ${formatCount(of)} incidents`, 'each one'];
@@ -114,6 +123,7 @@ export async function suggest(
   const allowed = allowedIn(covered, request, list.length > 0);
   const { shares, tried } = await search(
     window,
+    rule,
     request,
     { incidents, mostFalseAlarms: stretched(allowed) },
     signal,

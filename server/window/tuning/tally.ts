@@ -59,7 +59,7 @@ export class Tally {
   /** By the index of an incident: the time of its first alarm. */
   readonly caught = new Map<number, number>();
 
-  constructor(private readonly incidents: Incidents) {}
+  constructor(readonly incidents: Incidents) {}
 
   /** Returns whether the alarm is false. */
   add(key: number, time: number): boolean {

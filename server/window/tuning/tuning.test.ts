@@ -5,6 +5,7 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../../../e2e/support/public-data.ts';
 import { sum } from '../../base/arithmetic.ts';
 import { fileOf } from '../../connectors/file/source.rig.ts';
+import { compile } from '../queries/replay.ts';
 import { Window } from '../window.ts';
 import { fileRig, topicRig } from '../windows.rig.ts';
 import { Windows } from '../windows.ts';
@@ -89,7 +90,8 @@ test('the search tallies each watch as the episode machine does', async () => {
     const window = await get.mock.results.at(-1).value;
     const { signal } = new AbortController();
     const incidents = await Incidents.in(window, list, signal);
-    const { tried } = await search(window, {}, { incidents, mostFalseAlarms: 1000 }, signal, () => {});
+    const rule = compile(history.revisions.at(-1), window.keys);
+    const { tried } = await search(window, rule, {}, { incidents, mostFalseAlarms: 1000 }, signal, () => {});
     expect(tried.length).toBeGreaterThan(20);
     for (const { watch, tally } of tried.filter((_, index) => index % 11 === pick))
       expect(await ask('score', { all: true, watch, incidents: list })).toMatchObject(tally.figures());
@@ -142,6 +144,28 @@ describe('suggest', () => {
     expect(candidates[0].watch.above).toBeGreaterThan(100);
     expect(candidates[0].alarms).toSatisfy((alarms) => alarms > 10 && alarms <= 20);
     expect((await suggest(values, { direction: 'below' })).candidates[0].watch).toHaveProperty('below');
+  });
+
+  test('without incidents, prefers a watch that fires, and says so if none may', async () => {
+    // Every peak is as high as the others, and only one lasts.
+    const values = Array.from({ length: 2000 }, (_, minute) =>
+      minute % 100 === 0 || (minute > 900 && minute < 930) ? 9 : 0,
+    );
+    expect((await suggest(values, {})).candidates[0]).toMatchObject({ watch: { hold: '2m' }, alarms: 1 });
+    const { candidates, message } = await suggest(values, { alarmsPerDay: 0.5 });
+    expect(candidates.map(({ alarms }) => alarms)).toEqual([0, 1]);
+    expect(message).toMatch(/^No watch that fires on these readings keeps within 0 alarms/);
+  });
+
+  test.for(['open == 1', 'open == 1 && band == "high"'])('passes over the readings for which %s', async (unless) => {
+    const lines = noise(4000).map((value, minute) => {
+      const isOpen = minute % 250 > 200;
+      return `${at(minute)},${value + (isOpen ? 90 : within(incidents, minute) ? 40 : 0)},${+isOpen}`;
+    });
+    const file = fileOf(['ts,temperature,open', ...lines].join('\n'));
+    const { ask } = await fileRig({ file }, { threshold: 30 }, { time: 'ts', value: 'temperature' });
+    const { candidates } = await ask('suggest', { all: true, incidents, unless, falseAlarms: 0 });
+    expect(candidates[0]).toMatchObject({ watch: { unless, hold: '0s' }, caught: 4, falseAlarms: 0, delayMs: 0 });
   });
 
   test.for([1e-9, 1, 1e12, 1e300, 0])('keeps to no false alarm, with values of the size %d', async (size) => {
