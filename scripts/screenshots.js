@@ -1,4 +1,4 @@
-// Remakes the pictures in docs/images from the running demo: the README's, one for each theme, and the Alarms view.
+// Remakes the pictures in docs/images from the running demo: the README's, one for each theme, Alarms and Tuning.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -10,6 +10,7 @@ import { chromiumOnPath, requireChromium } from './system.js';
 
 /** After twice this, the first change of rule and its label have left the live charts, and the second is in the middle. */
 const HALF_SPAN_MS = 34_000;
+const MINUTE_MS = 60_000;
 
 await setUp();
 await requireChromium();
@@ -57,6 +58,35 @@ async function photographAlarms(page, address) {
   await page.screenshot({ path: join(ROOT, 'docs/images/alarms.png'), fullPage: true });
 }
 
+/** Marks the times at which a pump overheated, each around the alarm that the demo's own watch raises for it. */
+async function markOverheating(page, address) {
+  const api = (path) => new URL(`/api/pipelines/plant/${path}`, address).href;
+  const watch = { above: { pump: 90 }, deadband: 10 };
+  const score = await page.request.post(api('score'), {
+    data: { all: true, incidents: [], watch },
+    failOnStatusCode: true,
+  });
+  const data = (await score.json()).falseAlarmRows.map(({ key, at }) => ({
+    from: at - 27 * MINUTE_MS,
+    to: at + 58 * MINUTE_MS,
+    key,
+    note: 'Overheated',
+  }));
+  await page.request.put(api('incidents'), { data, failOnStatusCode: true });
+}
+
+async function photographTuning(page, address) {
+  await page.goto(`${address}?view=tune&pipeline=plant&watch=overheating&group=pump`);
+  await page.getByText(/^Raises/).waitFor();
+  await markOverheating(page, address);
+  await page.getByText(/^Catches/).waitFor();
+  await page.getByRole('button', { name: 'Suggest' }).click();
+  await page.getByRole('row', { name: 'Recommended' }).getByRole('button').click();
+  await page.mouse.move(0, 0);
+  await page.waitForTimeout(1500);
+  await page.screenshot({ path: join(ROOT, 'docs/images/tuning.png'), fullPage: true });
+}
+
 const state = mkdtempSync(join(tmpdir(), 'sidestream-screenshots-'));
 const browser = await chromium.launch({ executablePath: chromiumOnPath() });
 const demo = spawn(process.execPath, [MAIN, '--port', '0', '--state', state], { stdio: ['ignore', 'pipe', 'inherit'] });
@@ -71,6 +101,7 @@ try {
   await page.goto(address);
   await photograph(page);
   await photographAlarms(page, address);
+  await photographTuning(page, address);
 } finally {
   await browser.close();
   demo.kill();

@@ -15,7 +15,6 @@ export interface Tried {
 
 /** A limit that is so many times nearer to the median than that on the other side lies in ordinary noise. */
 const NOISE_RATIO = 10;
-const NONE = -1;
 
 /** A further candidate may have this many false alarms. */
 export const stretched = (allowed: number): number => allowed * 3 + 2;
@@ -31,17 +30,20 @@ function leastBy(all: Tried[], figuresOf: (tried: Tried) => number[]): Tried | u
   return best?.tried;
 }
 
+const caughtOf = (indexes: number[], { caught }: Tally) =>
+  indexes.reduce((count, index) => count + +caught.has(index), 0);
+
 const isAbove = ({ watch }: Tried) => 'above' in watch;
 
 /**
  * The best watch in each direction, the recommended one first. The watch that fits past incidents most tightly misses
  * the next, which is a little milder. So of those that catch the most, the best is the most sensitive that is allowed.
- * The alarms of a `leftOut` incident count neither for a watch nor against it.
+ * The alarms of `leftOut` incidents count neither for a watch nor against it.
  */
-function bestOf(tried: Tried[], allowed: number, leftOut = NONE): Tried[] {
+function bestOf(tried: Tried[], allowed: number, leftOut: number[] = []): Tried[] {
   // Without incidents, all that a watch can show is that it fires.
   const caughtBy = ({ tally }: Tried) =>
-    tally.incidents.list.length === 0 ? Math.sign(tally.alarms) : tally.caught.size - +tally.caught.has(leftOut);
+    tally.incidents.list.length === 0 ? Math.sign(tally.alarms) : tally.caught.size - caughtOf(leftOut, tally);
   const within = tried.filter(({ tally }) => tally.falseAlarms <= allowed);
   const bestIn = (side: Tried[]) =>
     leastBy(side, (each) => [-caughtBy(each), each.holdMs, each.distance, each.tally.falseAlarms, each.watch.deadband]);
@@ -84,9 +86,28 @@ export function offered(tried: Tried[], allowed: number): Tried[] {
   return chosen;
 }
 
+/** The indexes of incidents, earliest first, in sets that are left out together: those of a key that overlap. */
+export function foldsOf(incidents: Incident[]): number[][] {
+  const folds: number[][] = [];
+  const newest = new Map<string | undefined, { to: number; fold: number[] }>();
+  for (const [index, { from, to, key }] of incidents.entries()) {
+    const last = newest.get(key);
+    const fold = last && from <= last.to ? last.fold : [];
+    if (fold.push(index) === 1) folds.push(fold);
+    newest.set(key, { to: Math.max(to, last?.to ?? to), fold });
+  }
+  return folds;
+}
+
 /** How many incidents the recommended watch catches when it is chosen without them. */
-export const caughtWhenLeftOut = (tried: Tried[], allowed: number, incidents: Incident[]): number =>
-  incidents.filter((_, index) => bestOf(tried, allowed, index)[0]?.tally.caught.has(index)).length;
+export const caughtWhenLeftOut = (tried: Tried[], allowed: number, folds: number[][]): number =>
+  sum(
+    folds.flatMap((fold) =>
+      bestOf(tried, allowed, fold)
+        .slice(0, 1)
+        .map(({ tally }) => caughtOf(fold, tally)),
+    ),
+  );
 
 /** How many incidents so many alarms would catch if they came at random. Each covers a share of the readings. */
 export const caughtByChance = (alarms: number, shares: number[]): number =>

@@ -10,7 +10,7 @@ import { sum } from '../../base/arithmetic.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import type { CompiledRule } from '../../model/route.ts';
 import type { Window } from '../window.ts';
-import { caughtByChance, caughtWhenLeftOut, offered, quietestLike, stretched, type Tried } from './choose.ts';
+import { caughtByChance, caughtWhenLeftOut, foldsOf, offered, quietestLike, stretched, type Tried } from './choose.ts';
 import { type Grid, GridMaker, type Ladder } from './grid.ts';
 import { forEachAlarm } from './score.ts';
 import { type SeriesPart, seriesOf } from './series.ts';
@@ -139,13 +139,14 @@ export async function suggest(
   }
 
   const [first] = chosen;
-  const leftOut = { caught: caughtWhenLeftOut(tried, allowed, list), of: list.length };
+  const folds = foldsOf(list);
+  const leftOut = { caught: caughtWhenLeftOut(tried, allowed, folds), of: list.length };
   let separates: boolean | null = null;
   if (first && list.length > 0) {
     const caught = first.tally.caught.size;
     const chance = caughtByChance(quietestLike(first, tried).tally.falseAlarms, shares);
     // Leaving out the only incident leaves nothing to learn from.
-    separates = caught * 2 > list.length && (list.length === 1 ? caught : leftOut.caught) > chance;
+    separates = caught * 2 > list.length && (folds.length === 1 ? caught : leftOut.caught) > chance;
   }
   const found = { candidates, leftOut, separates, allowed, outside: (request.incidents?.length ?? 0) - list.length };
   const { unknownKey } = incidents;

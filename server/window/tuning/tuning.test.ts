@@ -131,6 +131,16 @@ describe('suggest', () => {
     expect((await ask('suggest', { all: true, incidents })).leftOut).toEqual({ caught: sum(caught), of: 4 });
   });
 
+  test('leaves out together the incidents that overlap, as two tickets for one outage', async () => {
+    // Only the last is a dip, so a search without it looks the wrong way.
+    const values = noise(4000).map(
+      (value, minute) => value + (within(incidents, minute) ? (minute < 3000 ? 50 : -50) : 0),
+    );
+    const tickets = [incidents[0], incidents[3], during(3490, 3540), during(3480, 3570)];
+    const { candidates, leftOut } = await suggest(values, { incidents: tickets });
+    expect([candidates[0].caught, leftOut]).toEqual([3, { caught: 0, of: 4 }]);
+  });
+
   test('says so when the incidents look like all other times', async () => {
     const replies = await Promise.all([1, 2, 3, 4, 5].map((seed) => suggest(noise(4000, seed), { incidents })));
     expect(replies.map(({ separates }) => separates)).toEqual([false, false, false, false, false]);
@@ -163,7 +173,8 @@ describe('suggest', () => {
       return `${at(minute)},${value + (isOpen ? 90 : within(incidents, minute) ? 40 : 0)},${+isOpen}`;
     });
     const file = fileOf(['ts,temperature,open', ...lines].join('\n'));
-    const { ask } = await fileRig({ file }, { threshold: 30 }, { time: 'ts', value: 'temperature' });
+    const { ask, history } = await fileRig({ file }, { threshold: 30 }, { time: 'ts', value: 'temperature' });
+    history.plan.rule = history.revisions.at(-1);
     const { candidates } = await ask('suggest', { all: true, incidents, unless, falseAlarms: 0 });
     expect(candidates[0]).toMatchObject({ watch: { unless, hold: '0s' }, caught: 4, falseAlarms: 0, delayMs: 0 });
   });
