@@ -76,6 +76,7 @@ async function markOverheating(page, address) {
 }
 
 async function photographTuning(page, address) {
+  await page.setViewportSize({ width: 1536, height: 900 });
   await page.goto(`${address}?view=tune&pipeline=plant&watch=overheating&group=pump`);
   await page.getByText(/^Raises/).waitFor();
   await markOverheating(page, address);

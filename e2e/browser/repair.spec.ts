@@ -47,6 +47,7 @@ test('History tells what a wrong revision did, and repairs it', async ({ page, c
   await button(page, 'Repair revision 3').click();
   await expect(newest).toContainText(/45 of 100 records would have gone elsewhere.*still in force/);
   await expect(button(newest, /^Send/)).toHaveCount(0);
+  await button(page, 'Repair revision 3').click();
 
   const wrong = page.getByRole('dialog').getByRole('listitem').filter({ hasText: 'Revision 2' });
   await expect(wrong).toContainText('Sent 80 to low, 20 to high');
