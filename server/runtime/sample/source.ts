@@ -8,6 +8,7 @@ import { Formulas } from '../../model/formulas.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { Cursor, Source } from '../../model/source.ts';
 import { inputsOf } from '../../model/watch/inputs.ts';
+import { WHOLE_RECORD } from '../../read/fields.ts';
 import { Summarizer } from './summary.ts';
 
 const MAX_SAMPLE_BYTES = 64_000_000;
@@ -43,9 +44,11 @@ export async function sampleSource(
   after?: ReadonlyMap<number, Cursor>,
 ): Promise<Summarizer> {
   const formulas = sampledFormulas(plan);
-  const summarizer = new Summarizer(formulas, formulas.isStateful || watchesPartitions(plan));
+  const { source, reader } = await openSource(plan, read, undefined, inputsOf(plan.rule));
+  const isBinary = read.format === 'avro' || read.format === 'protobuf';
+  const followsKeys = formulas.isStateful || watchesPartitions(plan);
+  const summarizer = new Summarizer(formulas, followsKeys, isBinary ? reader.field(WHOLE_RECORD) : undefined);
   const { summary } = summarizer;
-  const { source } = await openSource(plan, read, undefined, inputsOf(plan.rule));
   try {
     const { from, until, isWhole } = await stretchOf(source, plan);
     for (const [partition, cursor] of after ?? []) if (from.has(partition)) from.set(partition, cursor);
