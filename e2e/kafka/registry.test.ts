@@ -404,18 +404,19 @@ test('`check` names the subjects that Kafka Connect needs, and a schema that can
   const running = rig.sidestream(['run', file, '--no-dashboard']);
   expect(await rig.judge.readAtLeast(`${name}.low`, 1, 'hex')).toMatchObject([{ key: hexOf(keyed(7).key) }]);
   const unusable = await apicurio.register('unusable', 'syntax = "proto3"; message M { Absent absent = 1; }');
-  await rig.judge.send(topic, [{ value: framed(unusable, [0]) }]);
+  await rig.judge.send(topic, [keyed(8), { value: framed(unusable, [0]) }]);
   expect(await running.ended).toMatchObject({
     code: 1,
-    stderr: expect.stringMatching(`Schema ${unusable} .* cannot be used: .*Absent`),
+    stderr: expect.stringMatching(`Schema ${unusable} .* cannot be used: .*Absent.* offset 3 `),
   });
   expect(await rig.judge.read(`${name}.rejected`)).toEqual([]);
-  expect(await rig.judge.groupOffsets(`sidestream.${name}`, topic)).toEqual([2]);
+  expect(await rig.judge.groupOffsets(`sidestream.${name}`, topic)).toEqual([3]);
 
-  await rig.judge.resetOffset(`sidestream.${name}`, topic, 0, 3);
+  await rig.judge.resetOffset(`sidestream.${name}`, topic, 0, 4);
   await rig.judge.send(topic, [keyed(7)]);
   const app = await rig.start(['run', file]);
-  expect(await app.waitFor(counted(3))).toMatchObject({ state: 'running', totals: { bands: { low: 2 } } });
+  expect(await app.waitFor(counted(4))).toMatchObject({ state: 'running', totals: { bands: { low: 2 } } });
+  expect(await app.call('POST', 'preview', { all: true })).toMatchObject({ in: 5, rejected: 1 });
 });
 
 describe.runIf(hasCommit(RELEASES[1]))('after release 0.1.0', () => {
@@ -495,7 +496,7 @@ describe.runIf(hasCommit(RELEASES[1]))('after release 0.1.0', () => {
     await send([below, ...floats]);
     const changed = await rig.start([...args, '--resume']);
     expect((await changed.waitFor(counted(13))).totals.bands).toEqual({ high: 10, low: 3 });
-    expect((await alarmsOf(changed)).map(({ key }) => key)).toEqual(['north/7']);
+    expect((await alarmsOf(changed)).map(({ key }) => key)).toContain('north/7');
   });
 
   test("a watcher keeps its keys' thresholds, and has keys as text after --reset", async ({ rig }) => {

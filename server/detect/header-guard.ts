@@ -7,15 +7,15 @@ import { flagsOf, printable } from './question.ts';
 export const headerGuard = ({ commitsTo }: Plan): Guard =>
   async function* (batches) {
     for await (const batch of batches) {
-      const { movedHeader, messages, partition } = batch;
+      const { movedHeader, partition } = batch;
       if (!movedHeader) {
         yield batch;
         continue;
       }
       const { row, columns, untimed } = movedHeader;
-      messages.length = batch.message[row]!;
-      const next = messages.position[messages.length]!;
-      yield Object.assign(batch, { length: row, next, untimed });
+      batch.endBefore(batch.message[row]!, row, untimed);
+      const { next } = batch;
+      yield batch;
 
       const flags = `${flagsOf({ columns: [columns.join(',')] })} ${commitsTo === 'memory' ? '--from latest' : '--resume'}`;
       const cause = `The header at offset ${next} of partition ${partition} has its columns in other places, so the rows after it would be misread.`;

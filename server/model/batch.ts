@@ -100,6 +100,8 @@ export class Batch {
   header: { columns: string[]; isRepeat: boolean } | undefined;
   /** The first message that is a header with its columns in other places, and `untimed` up to there. */
   movedHeader: { row: number; columns: string[]; untimed: number } | undefined;
+  /** The first message with a schema that cannot be compiled. */
+  unusableSchema: { message: number; why: string } | undefined;
   /** Whether positions count bytes, so that rows of one message have positions of their own. */
   byteAddressed = false;
   /** Counts the uses of this batch, so that what was worked out about its bytes can be known to be stale. */
@@ -150,11 +152,17 @@ export class Batch {
     this.messages.length = 0;
     this.length = 0;
     this.untimed = 0;
-    this.gap = this.shownAt = this.header = this.movedHeader = this.unclearTime = undefined;
+    this.gap = this.shownAt = this.header = this.movedHeader = this.unusableSchema = this.unclearTime = undefined;
     this.rotated = this.isOfRotated = this.hasKnownFields = this.hasSchemaHeaders = false;
     this.keyedBy = undefined;
     if (this.details.size > 0) this.details.clear();
     if (this.nearChange.size > 0) this.nearChange.clear();
+  }
+
+  /** Drops a topic's messages from this one on, whose first row is `row`. */
+  endBefore(message: number, row: number, untimed: number): void {
+    this.next = this.messages.position[message]!;
+    [this.messages.length, this.length, this.untimed] = [message, row, untimed];
   }
 
   /** Adds a message of a topic's batch, with its key and headers. */

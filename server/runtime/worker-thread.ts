@@ -9,6 +9,7 @@ import { guessGuard } from '../detect/guess-guard.ts';
 import { headerGuard } from '../detect/header-guard.ts';
 import { hourGuard } from '../detect/hour-guard.ts';
 import { PendingReader, type ReadPermit } from '../detect/pending-reader.ts';
+import { schemaGuard } from '../detect/schema-guard.ts';
 import { timeOrderOf } from '../detect/time-order.ts';
 import { throttles } from '../kafka/throttles.ts';
 import { Formulas } from '../model/formulas.ts';
@@ -74,6 +75,7 @@ async function openGuarded(inputs: Input[]): Promise<OpenSource> {
   const mayBeGuessed = permit.isValueGuessed || (permit.ends && plan.read.value === undefined);
   const mayHaveHeaders = plan.traits.topic && (permit.ends || permit.read?.columns);
   let { source } = opened;
+  if (plan.read.registry) source = guarded(source, schemaGuard);
   if (mayHaveHeaders) source = guarded(source, headerGuard(plan));
   if (mayBeGuessed) {
     const { valueGuard } = await import('../detect/value-guard.ts');

@@ -75,8 +75,12 @@ export class KeyDecoder implements Reader {
     const { messages, data } = batch;
     const [keyStart, keyEnd] = [messages.keyStart.slice(), messages.keyEnd.slice()];
     for (let message = 0; message < messages.length; message++) {
-      const codec = this.codecs.get(this.idOf(batch, message));
-      if (!codec) continue;
+      const id = this.idOf(batch, message);
+      const codec = this.codecs.get(id);
+      if (!codec) {
+        this.codecs.noteUnusable(batch, message, id);
+        continue;
+      }
       try {
         const text = textOf(codec.decode(data.bytes, this.ids.start, this.ids.end));
         keyStart[message] = data.size;

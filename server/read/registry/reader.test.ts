@@ -2,8 +2,9 @@ import { writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { folderWith } from '../../base/folder.rig.ts';
+import { schemaGuard } from '../../detect/schema-guard.ts';
 import { createReader } from '../reader.ts';
-import { batchOf, readWith, rowsOf, SEEDED } from '../reading.rig.ts';
+import { batchOf, readTopic, readWith, rowsOf, SEEDED } from '../reading.rig.ts';
 import { decimalOfFloat } from './codec.ts';
 import { framed, inAvro, startStandIn } from './registry.rig.ts';
 
@@ -30,18 +31,35 @@ test('each schema is fetched once', async () => {
 test.each([
   [2, /nonsense/],
   [3, /version 1 of gone, which is missing/],
-])('unusable schema %d rejects nothing', async (id, cause) => {
-  const batch = batchOf([first(35), framed(id, [0])]);
-  const reading = (await createReader((await settings()).read)).read(batch);
-  await expect(reading).rejects.toMatchObject({ kind: 'fatal', message: expect.stringMatching(cause) });
-  expect(batch.length).toBe(0);
+])('unusable schema %d stops a worker at its first record, and rejects nothing', async (id, cause) => {
+  const { read } = await settings();
+  const unusable = framed(id, [0]);
+  for (const record of [unusable, { key: unusable, value: first(5) }]) {
+    const { batch } = await readWith({ ...read, key: 'kafka:key', time: 'absent' }, [
+      first(35),
+      record,
+      first(7),
+      record,
+    ]);
+    const batches = schemaGuard([batch]);
+    const { value: before } = await batches.next();
+    expect([rowsOf(before), before]).toMatchObject([[{ outcome: 35 }], { next: 1, untimed: 1 }]);
+    await expect(batches.next()).rejects.toMatchObject({ kind: 'fatal', message: expect.stringMatching(cause) });
+  }
+});
+
+test('an unusable schema stops detection only if no other record can be read', async () => {
+  const { registry } = (await settings()).read;
+  expect((await readTopic([framed(2, [0]), first(35), first(5)], { registry })).read.value).toBe('value');
+  await expect(readTopic([framed(2, [0])], { registry })).rejects.toMatchObject({ code: 'schema_unusable' });
 });
 
 test('with basic decoding, the records of an unusable schema are rejected with the cause', async () => {
   const read = { ...(await settings()).read, decoding: 'basic' };
   const { outcomes, batch } = await readWith(read, [framed(2, [0]), framed(3, [0]), first(35)]);
   expect(outcomes).toEqual(['unknown_schema', 'unknown_schema', 35]);
-  expect(batch.details.get(0)).toMatch(/Schema 2 cannot be used: .*nonsense/);
+  expect(batch.unusableSchema).toBeUndefined();
+  expect(batch.details.get(0)).toMatch(/Schema 2 .* cannot be used: .*nonsense/);
 });
 
 test.each([-1, 500, 429, 404])(

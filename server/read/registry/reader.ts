@@ -71,8 +71,15 @@ export class RegistryReader implements Reader {
   async decodeSample(sample: Batch): Promise<{ format: Format; records: unknown[] }> {
     await this.lookUp(sample);
     const decoded = Array.from({ length: sample.messages.length }, (_, message) => this.tryDecode(sample, message));
+    if (!decoded.some(isContainer)) this.refuseUnusable(sample);
     const formats = decoded.map((record, message) => record && this.codecs.get(this.ids.of(sample, message))?.format);
     return { format: formats.includes('protobuf') ? 'protobuf' : 'avro', records: decoded.filter(isContainer) };
+  }
+
+  private refuseUnusable(sample: Batch): void {
+    for (let message = 0; message < sample.messages.length; message++)
+      this.codecs.noteUnusable(sample, message, this.ids.of(sample, message));
+    if (sample.unusableSchema) throw new SidestreamError('fatal', 'schema_unusable', `${sample.unusableSchema.why}.`);
   }
 
   private lookUp(batch: Batch): Promise<void> | undefined {
@@ -98,6 +105,7 @@ export class RegistryReader implements Reader {
       if (id !== lastId) codec = this.codecs.get(id);
       lastId = id;
       if (!codec) {
+        this.codecs.noteUnusable(batch, message, id);
         batch.reject(row, 'unknown_schema', this.codecs.whyNot(id));
         continue;
       }

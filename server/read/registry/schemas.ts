@@ -1,6 +1,7 @@
 // Compiling a registry's schemas into codecs.
 
-import { messageOf, SidestreamError } from '../../base/errors.ts';
+import { messageOf } from '../../base/errors.ts';
+import type { Batch } from '../../model/batch.ts';
 import type { RegistryClient } from './client.ts';
 import type { Codec, Decoding, RolePaths, Schema } from './codec.ts';
 import { identityOf, type Part, type SchemaId } from './schema-ids.ts';
@@ -9,13 +10,6 @@ import { identityOf, type Part, type SchemaId } from './schema-ids.ts';
 const UNKNOWN_FOR_MS = 5000;
 const MAX_UNKNOWN = 100_000;
 const PARALLEL_LOOKUPS = 8;
-
-const unusableSchema = (name: number | string, why: string) =>
-  new SidestreamError(
-    'fatal',
-    'schema_unusable',
-    `Schema ${name} of the registry cannot be used: ${why}. Its records stay unread in the topic, and none is rejected.`,
-  );
 
 async function compile(schema: Schema, paths: RolePaths, decoding: Decoding): Promise<Codec> {
   if (schema.missing && decoding === 'full') throw new Error(`it refers to ${schema.missing}, which is missing`);
@@ -44,6 +38,13 @@ export class Codecs {
     return this.unknown.get(id)?.why ?? `The registry has no schema ${identityOf(id).name}`;
   }
 
+  /** For a message without a codec: marks the batch if the registry has its schema, which then cannot be compiled. */
+  noteUnusable(batch: Batch, message: number, id: SchemaId | undefined): void {
+    const why = id !== undefined && this.decoding === 'full' && this.unknown.get(id)?.why;
+    if (why && message < (batch.unusableSchema?.message ?? Number.POSITIVE_INFINITY))
+      batch.unusableSchema = { message, why };
+  }
+
   /** Undefined if there is nothing to wait for. */
   lookUp(ids: SchemaId[], topic: string | undefined): Promise<void> | undefined {
     const wanted = ids.filter((id) => !this.known.has(id) && (this.unknown.get(id)?.until ?? 0) < Date.now());
@@ -65,8 +66,7 @@ export class Codecs {
       if (schema)
         return void this.known.set(id, await compile({ ...schema, messageIndexes }, this.paths, this.decoding));
     } catch (error) {
-      if (this.decoding === 'full') throw unusableSchema(name, messageOf(error));
-      why = `Schema ${name} cannot be used: ${messageOf(error)}`;
+      why = `Schema ${name} of the registry cannot be used: ${messageOf(error)}`;
     }
     this.unknown.set(id, { until: Date.now() + UNKNOWN_FOR_MS, why });
   }
