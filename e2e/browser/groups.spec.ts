@@ -158,11 +158,13 @@ test('one of 1,000 groups is found, edited and charted live from when it is chos
   await expect(ruleState(page)).toContainText('25 in force');
   expect((await server.status()).rule.groups).toEqual({ g777: 25 });
 
-  await expect(page.getByText('charted from when it was chosen')).toBeVisible();
+  // Until the group has a new reading, Live is filled from the source.
+  await expect(page.locator('.caption')).toContainText('live. 1 reading of g777');
   appendFileSync(
     file,
     burst(1, (n) => (n === 777 ? 27 : 9000)),
   );
+  await expect(page.getByText('charted from when it was chosen')).toBeVisible();
   await expect(rowsOf(panel(page, 'high'))).toHaveText([/d777.*27/]);
   await expectDrawn(panel(page, 'high'));
 });
@@ -171,14 +173,17 @@ test("a group's live chart has its own spike, which a sample would miss, and no 
   page,
   rig,
 }) => {
-  const { file } = await openPlant(page, rig, '--follow');
+  // Readings of one moment, so that Live draws them as they arrive and does not read them from the source.
+  const atOnce = PLANT.replaceAll(/T\d\d:\d\d/g, 'T00:00');
+  const { file } = await openFile(page, rig, atOnce, ...READ, ...RULE, '--follow');
+  await expect(page.locator('.caption')).toContainText('as it arrived');
   const labels = panel(page, 'high').locator('.recharts-yAxis-tick-labels text');
   const axisTop = async () =>
     Math.max(...(await labels.allTextContents()).map((text) => Number(text.replace('−', '-'))));
   await expect(rowsOf(panel(page, 'low'))).toContainText(new Array(6).fill('fz-'));
   appendFileSync(
     file,
-    times(20_000, (n) => row('fz-0', 100 + n, n === 9000 ? 150 : -50, 'freezer') + row('p-0', 100 + n, 400, 'pump')),
+    times(20_000, (n) => row('fz-0', 0, n === 9000 ? 150 : -50, 'freezer') + row('p-0', 0, 400, 'pump')),
   );
   await expect(rowsOf(panel(page, 'high')).first()).toContainText('150');
   await expect.poll(axisTop).toBeGreaterThanOrEqual(100);
@@ -255,7 +260,7 @@ test('conditions, computed fields and late readings are shown and previewed', as
   await expect(page.getByRole('dialog')).toContainText(/Computed totalprice \* qtyLate after5m/);
 });
 
-test('readings without a previous one are mentioned only where the source has lost some', async ({ page, rig }) => {
+test('the caption counts the readings without a previous one', async ({ page, rig }) => {
   await openFile(
     page,
     rig,
@@ -268,14 +273,7 @@ test('readings without a previous one are mentioned only where the source has lo
     1,
   );
   await expect(page.locator('.caption')).toContainText('100 readings from');
-  await expect(page.locator('.caption')).not.toContainText('previous');
-
-  await page.route(/\/chart$/, async (route) => {
-    const chart = await (await route.fetch()).json();
-    await route.fulfill({ json: { ...chart, covered: { ...chart.covered, cutShort: 'source' } } });
-  });
-  await page.reload();
-  await expect(page.locator('.caption')).toContainText('2 readings had no previous one');
+  await expect(page.locator('.caption')).toContainText('2 had no previous one in the source');
 });
 
 test('the caption says which readings were routed under former read settings', async ({ page, rig }) => {
