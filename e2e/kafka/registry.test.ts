@@ -411,6 +411,7 @@ test('`check` names the subjects that Kafka Connect needs, and a schema that can
   });
   expect(await rig.judge.read(`${name}.rejected`)).toEqual([]);
   expect(await rig.judge.groupOffsets(`sidestream.${name}`, topic)).toEqual([3]);
+  expect((await rig.run(['check', file])).stdout).toMatch(/\? +Schema .*Absent.* stops at each record/);
 
   await rig.judge.resetOffset(`sidestream.${name}`, topic, 0, 4);
   await rig.judge.send(topic, [keyed(7)]);

@@ -175,7 +175,8 @@ export async function inspect(
     async () => detection && !detection.doubt && !plan.traits.read && inspectReadings(plan, detection, warn),
   );
   if (plan.read.registry && plan.traits.topic && inspection.failures.length === 0) {
-    const { inspectSubjects } = await import('./inspect-subjects.ts');
+    const { inspectSchemas, inspectSubjects } = await import('./inspect-registry.ts');
+    await inspection.attempt(async () => detection && inspectSchemas(plan, detection.read, warn));
     // The pipeline itself needs no right on these subjects.
     await inspectSubjects(plan, warn).catch((error) =>
       warn(`The outputs' subjects were not checked. ${messageOf(error)}`),

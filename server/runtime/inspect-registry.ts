@@ -1,6 +1,9 @@
+import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { Log } from '../base/log.ts';
 import { sampleOfSource } from '../detect/detect.ts';
+import { Formulas } from '../model/formulas.ts';
 import { type Plan, sinkTopicsOf } from '../model/plan.ts';
+import { createReader } from '../read/reader.ts';
 import { RegistryClient } from '../read/registry/client.ts';
 import { identityOf, SchemaIds } from '../read/registry/schema-ids.ts';
 
@@ -10,6 +13,13 @@ function topicsWith(part: 'key' | 'value', plan: Plan): string[] {
     takes.some((taken) => plan.rule.bands.includes(taken)) && (part === 'key' || !shaped) ? name : [],
   );
   return sinkTopicsOf({ ...plan, outputs: Object.fromEntries(names.map((name) => [name, plan.outputs[name]!])) });
+}
+
+/** Only a warning, since the pipeline may be past that record. */
+export async function inspectSchemas(plan: Plan, read: ReadSettings, warn: Log['warn']): Promise<undefined> {
+  const sample = await sampleOfSource(plan);
+  await (await createReader(new Formulas(plan).forReader(read))).read(sample);
+  if (sample.unusableSchema) warn(`${sample.unusableSchema.why}. The pipeline stops at each record that has it.`);
 }
 
 /** Kafka Connect reads a record only if its schema is registered under the subject of the topic that it is in. */
