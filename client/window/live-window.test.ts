@@ -51,5 +51,16 @@ test('a backlog at the beginning of the minute does not fill it', () => {
     readings: 910,
     reach: 0.5,
     beginsWithBacklog: true,
+    isCrowded: false,
   });
+});
+
+test.each([
+  ['a fast stream', 20, 10_000, false, AS_ARRIVED],
+  ['a slow stream', 20, 10, false, newest(MINUTE)],
+  ['an upload of the past', 2, 100_000, false, newest(MINUTE)],
+  ['a backlog', 20, 10_000, true, newest(MINUTE)],
+])('Live in the first seconds of %s', (_, length, count, catchingUp, window) => {
+  const ticks = Array.from({ length }, (_, n) => ({ at: NOW - (length - n) * 100, bands: [{ count }], catchingUp }));
+  expect(liveWindow(SENSORS, minuteOf(ticks, NOW), NOW)).toEqual(window);
 });

@@ -16,6 +16,8 @@ const READINGS = { wanted: 25, fewestKept: 18, mostKept: 180 };
 const FAST_RATE = 500;
 /** The share of the minute that its readings must reach across, to be shown and to stay on show. */
 const REACH = { wanted: 0.9, kept: 0.5 };
+/** Fewer ticks than this are a burst, such as an upload of the past, and no stream. */
+const STREAM_TICKS = 20;
 
 /** What frames have brought in the last minute. */
 export interface Minute {
@@ -24,12 +26,22 @@ export interface Minute {
   reach: number;
   /** Its first readings are a backlog, which may be hours long, and later ones are not. */
   beginsWithBacklog?: boolean;
+  /** Apart from any backlog, it has more readings than the newest stretch of the source would. */
+  isCrowded?: boolean;
 }
 
+const readingsIn = (ticks: Tick[]) =>
+  ticks.flatMap(({ bands }) => bands).reduce((sum, envelope) => sum + (envelope?.count ?? 0), 0);
+
 export function minuteOf(ticks: Tick[], now: number): Minute {
-  const readings = ticks.flatMap(({ bands }) => bands).reduce((sum, envelope) => sum + (envelope?.count ?? 0), 0);
-  const first = ticks.find(({ catchingUp }) => !catchingUp) ?? ticks[0];
-  return { readings, reach: first ? (now - first.at) / LIVE_SPAN_MS : 0, beginsWithBacklog: first !== ticks[0] };
+  const prompt = ticks.filter(({ catchingUp }) => !catchingUp);
+  const first = prompt[0] ?? ticks[0];
+  return {
+    readings: readingsIn(ticks),
+    reach: first ? (now - first.at) / LIVE_SPAN_MS : 0,
+    beginsWithBacklog: first !== ticks[0],
+    isCrowded: prompt.length >= STREAM_TICKS && readingsIn(prompt) >= DEFAULT_WINDOW_READINGS,
+  };
 }
 
 const AS_ARRIVED: WindowSpec = { live: true };
@@ -45,9 +57,9 @@ export function liveWindow({ intervalMs, covered }: Pace, minute: Minute, now: n
   const { from, to, readings } = covered;
   if (from === null || to === null) return AS_ARRIVED;
   if (!intervalMs || to - from <= LIVE_SPAN_MS) return minute.readings > 0 ? AS_ARRIVED : newest();
-  const isFull = previous?.live
-    ? minute.reach >= REACH.kept
-    : minute.reach >= REACH.wanted && !minute.beginsWithBacklog;
+  const isFull =
+    minute.isCrowded ||
+    (previous?.live ? minute.reach >= REACH.kept : minute.reach >= REACH.wanted && !minute.beginsWithBacklog);
   const fastRate = FAST_RATE * (previous?.spanMs ? 1.2 : 1);
 
   // The times of a replay say nothing of how fast it arrives.

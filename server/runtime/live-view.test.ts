@@ -61,7 +61,7 @@ test('a tick has one envelope for an output of the process function, however man
   commit(10);
   handle([2, 99, 4]);
   handle([10]);
-  commit(10);
+  commit(5);
   handle([-1, 24]);
   commit(100);
   expect(view.ticksAfter(0).map(({ emitted }) => emitted)).toEqual([

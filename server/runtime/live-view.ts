@@ -2,11 +2,12 @@ import { FRAME_INTERVAL_MS, LIVE_SPAN_MS, type Newest, type Step, type Tick } fr
 import type { RevisionChange } from '../../shared/rule.ts';
 import type { Totals } from '../../shared/status.ts';
 import { thresholdsOf } from '../../shared/thresholds.ts';
+import { Spacing } from '../base/spacing.ts';
 import { totalsOf } from '../model/checkpoint.ts';
 import { type IntervalStats, isEmpty, mergeNewest, mergeTicks, noNewest } from '../model/summary.ts';
 
-/** A little under a frame, so that a worker that commits on the same clock is never held for a second one. */
-const TICK_MS = FRAME_INTERVAL_MS * 0.8;
+/** A little under the interval of commits, which leaves room for a summary that comes late. */
+export const TICK_MS = FRAME_INTERVAL_MS * 0.8;
 /** Workers commit together, and their summaries come within about this time of the first. */
 const GATHER_MS = 10;
 /** A rate above `steadyFrom` a second is steady over the short span; a lower one needs the long. */
@@ -19,6 +20,7 @@ export class LiveView {
   private ticks: Tick[] = [];
   private open: Tick | undefined;
   private openedAt = 0;
+  private readonly spacing = new Spacing(TICK_MS);
   /** Counts by band, then rejected. */
   private arrivals: { at: number; counts: number[] }[] = [];
   private readonly beginnings: { at: number; starts: Record<number, number> }[] = [];
@@ -91,7 +93,8 @@ export class LiveView {
 
   private closeTick(now: number): void {
     const last = this.ticks.at(-1)?.at ?? 0;
-    if (!this.open || now - last < TICK_MS) return;
+    if (!this.open || !this.spacing.allows(now)) return;
+    this.spacing.note(now);
     this.ticks.push({ ...this.open, at: Math.max(this.open.at, last + 1) });
     this.open = undefined;
     while (this.ticks[0]!.at < now - 2 * LIVE_SPAN_MS && this.ticks.length > 1) this.ticks.shift();

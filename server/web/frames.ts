@@ -2,11 +2,11 @@ import { thresholdOfGroup } from '../../shared/draft.ts';
 import { FRAME_INTERVAL_MS, type Frame, type PipelineView, type Snapshot, type Step } from '../../shared/protocol.ts';
 import { MAX_LISTED_KEYS, type Revision, type RevisionChange } from '../../shared/rule.ts';
 import { thresholdsOf } from '../../shared/thresholds.ts';
+import { Spacing } from '../base/spacing.ts';
+import { TICK_MS } from '../runtime/live-view.ts';
 import type { Pipeline } from '../runtime/pipeline.ts';
 import { viewForPage } from './wording.ts';
 
-/** A little under the interval of commits, so that a frame which went out late does not hold up all that follow. */
-const TICKS_GAP_MS = FRAME_INTERVAL_MS * 0.85;
 /** While readings flow, other changes travel with them and need no frame of their own. */
 const CHANGES_GAP_MS = FRAME_INTERVAL_MS * 2;
 /** Lets a page tell an idle pipeline from a lost server. */
@@ -19,7 +19,7 @@ export class Frames {
   private newestTickAt: number;
   private sentAt = performance.now();
   private lookedAt = this.sentAt;
-  private ticksSentAt = Number.NEGATIVE_INFINITY;
+  private readonly spacing = new Spacing(TICK_MS);
   private steps: { shared: Step[]; own: Step[] } | undefined;
 
   constructor(
@@ -39,10 +39,10 @@ export class Frames {
   /** The next frame, if one is due. Cheap enough to ask every few milliseconds. */
   next(): Frame | undefined {
     const clock = performance.now();
-    if (clock - this.ticksSentAt < TICKS_GAP_MS) return undefined;
+    if (!this.spacing.allows(clock)) return undefined;
     const ticks = this.pipeline.ticksAfter(this.newestTickAt, this.group);
     if (ticks.length > 0) {
-      this.ticksSentAt = clock;
+      this.spacing.note(clock);
       this.newestTickAt = ticks.at(-1)!.at;
     } else if (clock - this.lookedAt < CHANGES_GAP_MS) return undefined;
 
