@@ -5,8 +5,8 @@ export default defineConfig({
   testDir: 'e2e/browser',
   testMatch: '*.spec.ts',
   globalSetup: './e2e/support/global-setup.ts',
-  // Each test runs a server beside its browser, which is enough for a small machine.
-  workers: 1,
+  // Each test runs a server beside its browser. More of them would starve a small machine.
+  workers: 2,
   timeout: 120_000,
   expect: { timeout: 30_000 },
   forbidOnly: Boolean(process.env.CI),

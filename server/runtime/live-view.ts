@@ -7,7 +7,7 @@ import { totalsOf } from '../model/checkpoint.ts';
 import { type IntervalStats, isEmpty, mergeNewest, mergeTicks, noNewest } from '../model/summary.ts';
 
 /** A little under the interval of commits, which leaves room for a summary that comes late. */
-export const TICK_MS = FRAME_INTERVAL_MS * 0.8;
+export const TICK_MS = FRAME_INTERVAL_MS * 0.85;
 /** Workers commit together, and their summaries come within about this time of the first. */
 const GATHER_MS = 10;
 /** A rate above `steadyFrom` a second is steady over the short span; a lower one needs the long. */
