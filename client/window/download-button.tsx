@@ -75,10 +75,8 @@ export function DownloadButton({ info, subject, path, window, details, count, re
       )}
       {found && found.count !== found.expected && (
         <DockedNotice isAlert tone="caution" title={`The download of ${subject} differs from the figure.`}>
-          It covers {formatCountOf(found.count, 'reading')}, where the page counted {formatCount(found.expected)}.{' '}
-          {info.hasProcessFunction
-            ? 'The process function is not run again, and the source may have changed.'
-            : 'The source has changed since, as by retention or rotation.'}
+          It covers {formatCountOf(found.count, 'reading')}, where the page counted {formatCount(found.expected)}. The
+          source has changed since, as by retention or rotation.
         </DockedNotice>
       )}
       <IconButton

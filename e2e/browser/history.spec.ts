@@ -8,6 +8,7 @@ import {
   expect,
   expectCounts,
   expectDrawn,
+  expectTotals,
   inMenu,
   openFile,
   panel,
@@ -56,17 +57,19 @@ test('a first read shows its newest part as partial, and leaving the range stops
 
 test('a download holds what its figure counts, though more has come since', async ({ page, rig }) => {
   const { server, file } = await openFile(page, rig, risingReadings(120_000), '--threshold', 10_000, '--follow');
-  let high = 110_000;
-  for (const range of ['Live', 'All']) {
+  let routed = 110_000;
+  // Live is the last six hours, with a reading a minute.
+  for (const [range, high] of Object.entries({ Live: 361, All: routed + 1 })) {
     await choose(page, range);
     await expectCounts(page, { high });
     await button(page, 'Pause view').click();
     appendFileSync(file, 'a,2024-03-24T08:00:00Z,99999\n');
-    await server.waitFor(({ totals }) => totals.bands.high === high + 1);
+    routed++;
+    await server.waitFor(({ totals }) => totals.bands.high === routed);
     const started = page.waitForEvent('download');
     expect(await downloaded(page, 'Download high as CSV')).toHaveLength(high + 1);
     expect((await started).url()).toContain('readings.csv?body=');
-    await expectCounts(page, { high: high++ });
+    await expectCounts(page, { high });
     await button(page, 'Resume view').click();
   }
   await expect(page.getByRole('alert')).toHaveCount(0);
@@ -85,15 +88,27 @@ test("a process function's rejections are shown, and a download that lacks them 
   rig.file('check.js', "export default ({ value }) => { if (value === 35) throw new Error('Broken'); };");
   const job = rig.file('job.yaml', '{source: {file: in.csv}, rule: {threshold: 30}, process: check.js}');
   await page.goto(`${(await rig.start(['run', job])).url}?range=live`);
-  await expectCounts(page, { high: 9 });
+  await expectTotals(page, { high: 9 });
+  await expectCounts(page, { high: 10 });
+  await expect(page.getByText('any readings that it rejected count here')).toBeVisible();
   expect(await downloaded(page, 'Download high as CSV, as if the process function had rejected nothing')).toHaveLength(
     11,
   );
-  await expect(page.getByRole('alert')).toContainText('It covers 10 readings, where the page counted 9.');
-  await expectTidy(page, 'download-differs');
   await button(page, /1 rejected/).click();
   await expect(page.getByRole('dialog')).toContainText('nothing that the process function rejected');
   await expect(page.getByRole('article')).toContainText('Broken');
+});
+
+test('a download says so if the source has lost readings that its figure counts', async ({ page, rig }) => {
+  const topic = await rig.topic('in');
+  await rig.judge.send(topic, risingReadings(40).trim().split('\n').slice(1));
+  await page.goto((await rig.start(['run', '--topic', topic, '--threshold', 30])).url);
+  await expectCounts(page, { low: 30 });
+  await button(page, 'Pause view').click();
+  await rig.judge.deleteRecords(topic, 0, 5);
+  expect(await downloaded(page, 'Download low as CSV')).toHaveLength(26);
+  await expect(page.getByRole('alert')).toContainText('It covers 25 readings, where the page counted 30.');
+  await expectTidy(page, 'download-differs');
 });
 
 test('an episode that outlasts a range is not open, and the list names its rule', async ({ page, rig }) => {

@@ -8,6 +8,7 @@ import {
   expectAccessible,
   expectCounts,
   expectDrawn,
+  expectTotals,
   inMenu,
   panel,
   pipelineState,
@@ -66,6 +67,16 @@ test('a threshold set in the page moves later records to another topic and panel
   });
 });
 
+test('a burst that is too fast to draw is counted whole, and shown as a sample', async ({ page, rig }) => {
+  const topic = await rig.topic('burst');
+  await page.goto((await rig.start(['run', '--topic', topic, '--threshold', 30])).url);
+  const lines = Array.from({ length: 20_000 }, (_, n) => `s${n % 5},${1_700_000_000_000 + n},${n % 2 ? 35.5 : 25.5}`);
+  await rig.judge.send(topic, lines);
+  await expectCounts(page, { high: 10_000, low: 10_000 });
+  for (const band of ['high', 'low']) await expectDrawn(panel(page, band));
+  await expect(page.getByText(/Too fast to draw each reading.*is a sample/)).toBeVisible();
+});
+
 test('the NAB rows on four partitions show 22,010 high and 685 low', async ({ page, rig }) => {
   test.skip(!hasPublicData, NO_PUBLIC_DATA);
   const topic = await rig.topic('nab', 4);
@@ -73,14 +84,15 @@ test('the NAB rows on four partitions show 22,010 high and 685 low', async ({ pa
   await rig.kcat(['-P', '-t', topic, '-X', 'sticky.partitioning.linger.ms=0'], text.slice(text.indexOf('\n') + 1));
   const outputs = ['--high', rig.name('high'), '--low', rig.name('low')];
   await page.goto((await rig.start(['run', '--topic', topic, '--threshold', 50, ...outputs])).url);
-  await expectCounts(page, { high: 22_010, low: 685 });
-  // Their times are years old, and they may all arrive in one tick.
-  for (const band of ['high', 'low']) await expectDrawn(panel(page, band));
-  await expect(page.getByText(/Too fast to draw each reading.*is a sample/)).toBeVisible();
+  await expectTotals(page, { high: 22_010, low: 685 });
+  // Their times are years old, so Live is their last day.
+  await expectCounts(page, { high: 289, low: 0 });
+  await expectDrawn(panel(page, 'high'));
 
   await choose(page, 'All');
   await expect(page.getByText(/22,695 readings from 2013-12-0/)).toBeVisible();
   await expectCounts(page, { high: 22_010, low: 685 });
+  for (const band of ['high', 'low']) await expectDrawn(panel(page, band));
   await expect(pipelineState(page)).toHaveText('Idle');
   await expect(page.getByText(/last reading \d+ s ago/)).toBeVisible();
 });

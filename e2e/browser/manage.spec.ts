@@ -7,6 +7,7 @@ import {
   downloaded,
   expect,
   expectCounts,
+  expectTotals,
   LOST_SERVER,
   panel,
   risingReadings,
@@ -187,7 +188,7 @@ test('a replay that is only watched goes on after Stop and Start, and after a re
   const content = risingReadings(3) + [2025, 2026, 2027, 2028].map((year) => `a,${year}-01-01T00:00:00Z,-1\n`).join('');
   await store(server, { name: 'replay', speed: 3600, threshold: 0 }, content);
   await page.goto(`${server.url}?pipeline=replay&range=live`);
-  await expectCounts(page, { high: 3 });
+  await expectTotals(page, { high: 3 });
   // From its beginning, it would now send all three to low.
   await server.putRule({ threshold: 10 }, 'replay');
   await choose(page, 'Manage');
@@ -197,7 +198,7 @@ test('a replay that is only watched goes on after Stop and Start, and after a re
   await button(dialog, 'Close').click();
   const counted = async () => (await server.waitFor(({ totals }) => totals.in >= 3, 'replay')).totals.bands.high;
   expect(await counted()).toBe(3);
-  await expectCounts(page, { high: 3 });
+  await expectTotals(page, { high: 3 });
 
   tolerated.push(LOST_SERVER);
   await server.restart();

@@ -57,7 +57,7 @@ test('a missing topic, an idle topic and a lost broker each say what they are, a
   await expect(thresholdField(page)).toBeDisabled();
   await expectCounts(page, { high: 1, low: 1 });
   await expect(totals(page)).toHaveText('2 readings in');
-  await expect(panel(page, 'high')).toContainText('50.0% · –');
+  await expect(panel(page, 'high')).toContainText('50.0% of this range');
   await expectTidy(page, 'broker-lost');
 
   await kafka.nodes[0].start();

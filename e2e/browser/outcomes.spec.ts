@@ -5,6 +5,7 @@ import {
   choose,
   expect,
   expectCounts,
+  expectTotals,
   openFile,
   panel,
   pipelineState,
@@ -117,7 +118,8 @@ test('a server that starts without its broker shows no figure that it does not k
   await server.restart();
   await expect(pipelineState(page)).toHaveText('Broker lost');
   await expect(totals(page)).toHaveText('– readings in');
-  await expect(panel(page, 'high').locator('.band-figures > b')).toHaveText('–');
+  // The range on show was read before, and keeps its counts.
+  await expectCounts(page, { high: 1, low: 1 });
   await expect(panel(page, 'Flow').locator('li .number')).toHaveText(['–', '–', '–']);
   await expect(page.getByText('requested')).toHaveCount(0);
   await expectTidy(page, 'not-counted');
@@ -160,7 +162,7 @@ test('records that an open transaction holds back are told, and the header is no
 
 test('a run of rejections is told although most records were routed', async ({ page, rig }) => {
   const { file } = await openFile(page, rig, risingReadings(5000), '--threshold', 30, '--follow');
-  await expectCounts(page, { low: 30 });
+  await expectTotals(page, { low: 30 });
   appendFileSync(file, 'a,2024-02-01T00:00:00Z,warm\n'.repeat(2000));
   await expect(pipelineState(page)).toHaveText('Rejecting');
   await expectTidy(page, 'rejecting');

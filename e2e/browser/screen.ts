@@ -76,6 +76,13 @@ export async function openFile(page: Page, rig: Rig, content: string, ...args: (
 export const previewed = (page: Page, name: string) =>
   panel(page, 'Preview').locator('dl > div', { hasText: name }).getByRole('definition');
 
+/** In the flow strip, which counts from the pipeline's beginning. */
+export async function expectTotals(page: Page, counts: Record<string, number>): Promise<void> {
+  for (const [output, count] of Object.entries(counts))
+    await expect(branch(page, output).locator('.number')).toHaveText(count.toLocaleString('en-US'));
+}
+
+/** In the bands' panels, which count the range on show. */
 export async function expectCounts(page: Page, counts: Record<string, number>): Promise<void> {
   for (const [band, count] of Object.entries(counts))
     await expect(panel(page, band).locator('.band-figures > b')).toHaveText(count.toLocaleString('en-US'));

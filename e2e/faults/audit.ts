@@ -35,3 +35,14 @@ export function audit(source: Reading[], outputs: Record<'high' | 'low', Reading
   }
   return { ...flaws, missing: source.length - seen.size };
 }
+
+/** The readings that are warmer than their device's one before. */
+export function risingIn(source: Reading[]): Reading[] {
+  const previous = new Map<string, number>();
+  return source.filter(({ value }) => {
+    const { device, temperature } = JSON.parse(value!);
+    const before = previous.get(device) ?? temperature;
+    previous.set(device, temperature);
+    return temperature > before;
+  });
+}

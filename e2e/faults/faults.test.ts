@@ -16,5 +16,6 @@ test('every kind of fault leaves outputs, events, totals and cut-overs exact', {
   expect(happened).toEqual(new Set(FAULTS));
   expect(verdict.flaws).toEqual(NO_FLAWS);
   expect(verdict.totals.in).toBeGreaterThan(0);
+  expect(verdict.rising).toBeGreaterThan(0);
   expect(Object.keys(verdict.events).sort()).toEqual(RULE.watch.map(({ name }) => name).sort());
 });

@@ -8,7 +8,7 @@ import type { Rig } from '../support/rig.ts';
 import { RULE } from './watches.ts';
 
 export const PIPELINE = 'faults';
-export const TOPICS = { source: 'readings', high: 'high', low: 'low', events: 'events' };
+export const TOPICS = { source: 'readings', high: 'high', low: 'low', rising: 'rising', events: 'events' };
 export const PARTITIONS = 6;
 /** Of each instance. With one more instance joining, every worker still has a partition. */
 const WORKERS = [1, 1, 2];
@@ -81,7 +81,10 @@ export class Fleet {
   }
 
   private fileFor(high: string): string {
-    return this.rig.file(`${high}.yaml`, JSON.stringify(plantPipeline(PIPELINE, { ...TOPICS, high }, RULE)));
+    const plant = plantPipeline(PIPELINE, { ...TOPICS, high }, RULE);
+    const read = { ...plant.read, compute: { rise: 'temperature - previous(temperature)' } };
+    const rising = { takes: ['high', 'low'], where: 'rise > 0', to: [{ kafka: TOPICS.rising }] };
+    return this.rig.file(`${high}.yaml`, JSON.stringify({ ...plant, read, outputs: { ...plant.outputs, rising } }));
   }
 
   private command(state: string, workers: number, threshold: number, file = this.file) {

@@ -6,7 +6,7 @@ import { auditEvents, eventsByHand, NO_EVENT_FLAWS } from '../plant/by-hand.ts';
 import type { Stored } from '../support/judge.ts';
 import { eventsIn } from '../support/routing.ts';
 import { waitFor } from '../support/wait-for.ts';
-import { audit, NO_FLAWS } from './audit.ts';
+import { audit, NO_FLAWS, risingIn } from './audit.ts';
 import { PIPELINE, TOPICS } from './fleet.ts';
 import type { Stage } from './stage.ts';
 
@@ -14,6 +14,8 @@ export interface Verdict {
   flaws: typeof NO_FLAWS;
   /** As Kafka's Java client counted them. */
   totals: Totals;
+  /** The readings that `previous` sent to a third output. */
+  rising: number;
   revisions: number;
   /** How many each watch wrote. */
   events: Record<string, number>;
@@ -45,6 +47,13 @@ async function judgeEvents({ rig }: Stage, source: Stored[], revisions: Publishe
   const counts: Verdict['events'] = {};
   for (const { watch } of owed) counts[watch!] = (counts[watch!] ?? 0) + 1;
   return counts;
+}
+
+async function judgeRising({ rig }: Stage, source: Stored[]): Promise<number> {
+  const valuesOf = (records: Pick<Stored, 'value'>[]) => records.map(({ value }) => value).sort();
+  const written = valuesOf(await rig.judge.read(TOPICS.rising));
+  assert(isDeepStrictEqual(written, valuesOf(risingIn(source))), 'The output does not hold each rising reading once.');
+  return written.length;
 }
 
 /** Throws unless the outputs, and what every instance says of them, are exactly right. */
@@ -79,10 +88,11 @@ export async function judgeOutcome(stage: Stage, confirmed: Revision[]): Promise
   assert.deepEqual(flaws, NO_FLAWS);
   const totals = { in: source.length, bands: { low: low.length, high: high.length }, rejected: 0 };
   for (const instance of fleet.instances) assert.deepEqual((await instance.status(PIPELINE)).totals, totals);
+  const rising = await judgeRising(stage, source);
   const events = await judgeEvents(stage, source, revisions);
   const routed = revisions.reduce((count, { totals }) => count + totals!.in, 0);
   assert.equal(routed, source.length, "The revisions' totals do not add up to the source.");
-  return { flaws, totals, revisions: revisions.length, events };
+  return { flaws, totals, rising, revisions: revisions.length, events };
 }
 
 /** Deletes the checkpoints of the stopped pipeline, which must then refuse to start, and go on exactly when asked to. */
