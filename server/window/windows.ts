@@ -84,14 +84,15 @@ export class Windows {
     private readonly filler?: Filler,
   ) {}
 
-  async get(spec: WindowSpec, history: HistorySnapshot, context: QueryContext): Promise<Window> {
+  /** A pinned window that is known is given without a look at the source, unless `rechecks` is set. */
+  async get(spec: WindowSpec, history: HistorySnapshot, context: QueryContext, rechecks = false): Promise<Window> {
     this.listeners.set(context.signal, context.onProgress);
     const asked = rangeOf(spec);
     const given = decodePin(spec.pin);
     const pin = given && (Object.keys(asked).length === 0 || isDeepStrictEqual(asked, given.range)) ? given : undefined;
     const range = pin ? rangeOf(pin.range) : asked;
     if (range.revision !== undefined) requireRevision(history, range.revision);
-    let window = pin && this.known.get(encodePin(pin));
+    let window = pin && !rechecks ? this.known.get(encodePin(pin)) : undefined;
     // Nothing readable has arrived, so there is nothing to show either.
     if (!history.read) window = await this.nothing(history, false, context.signal);
     else if (spec.partial) window ??= await this.readSoFar(range, history, context.signal);

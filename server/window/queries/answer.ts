@@ -91,7 +91,9 @@ async function carryOut(query: Query | Task, windows: Windows, history: HistoryS
   // Loaded only when needed, as kafkajs is large.
   if (query.kind === 'correction')
     return (await import('../corrections/write.ts')).writeCorrection(query.body, windows, history, context);
-  const window = await windows.get(query.body, history, context);
+  // A download reads records from the source, which may have lost some. The page counts them with `totals` just before.
+  const rechecks = query.kind === 'totals' || query.kind.endsWith('.csv');
+  const window = await windows.get(query.body, history, context, rechecks);
   if (query.kind !== 'past') return replyTo(query, window, history, context.signal);
   const rule = currentRule(history);
   return pastOf(window, compile(rule, window.keys), { ...query.body, revision: rule.revision }, context.signal);
