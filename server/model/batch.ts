@@ -134,6 +134,7 @@ export class Batch {
   groupEnd = new Int32Array(FIRST_CAPACITY);
   /** Ids from the same table as `key`, filled only when the rule has groups. */
   group = new Int32Array(FIRST_CAPACITY);
+  hasGroupIds = false;
   /** The record's fields that expressions name, and those that are computed. See `Formulas`. */
   readonly fields: Values[] = [];
   readonly computed: Values[] = [];
@@ -153,7 +154,7 @@ export class Batch {
     this.length = 0;
     this.untimed = 0;
     this.gap = this.shownAt = this.header = this.movedHeader = this.unusableSchema = this.unclearTime = undefined;
-    this.rotated = this.isOfRotated = this.hasKnownFields = this.hasSchemaHeaders = false;
+    this.rotated = this.isOfRotated = this.hasKnownFields = this.hasSchemaHeaders = this.hasGroupIds = false;
     this.keyedBy = undefined;
     if (this.details.size > 0) this.details.clear();
     if (this.nearChange.size > 0) this.nearChange.clear();

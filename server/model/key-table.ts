@@ -46,6 +46,7 @@ export class KeyTable {
 
   identifyGroups(batch: Batch): void {
     this.identifyAll(batch, batch.groupStart, batch.groupEnd, batch.group);
+    batch.hasGroupIds = true;
   }
 
   private identifyAll({ data, length }: Batch, keyStart: Int32Array, keyEnd: Int32Array, key: Int32Array): void {

@@ -2,12 +2,18 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { MAX_LIVE_GROUPS, MAX_TICK_POINTS } from '../../shared/protocol.ts';
 import { batchOf } from '../model/batch.rig.ts';
+import { KeyTable } from '../model/key-table.ts';
 import { GroupMeter } from './group-meter.ts';
 
-function measure(meter, batches) {
+function measure(meter, batches, isNumbered = false) {
   for (const readings of batches) {
     const batch = batchOf(readings);
     for (const [row, [, value]] of readings.entries()) if (value !== null) batch.band[row] = +(value > 30);
+    if (isNumbered) {
+      new KeyTable().identifyGroups(batch);
+      // Routing's ids may lie far apart, as its table has the keys too.
+      batch.group = batch.group.map((id) => id * 32);
+    }
     meter.measure(batch, 1);
   }
   return meter.take(0);
@@ -18,6 +24,7 @@ test('each interval has every reading of the groups that it lists, and says when
   const reading = fc.tuple(fc.constantFrom('a', 'b'), fc.option(fc.integer({ min: -100, max: 100 })), group);
   const interval = fc.record({
     chosen: fc.uniqueArray(group, { maxLength: 3 }),
+    isNumbered: fc.boolean(),
     batches: fc.array(fc.array(reading, { minLength: 1, maxLength: 60, size: 'medium' }), {
       minLength: 1,
       maxLength: 4,
@@ -26,9 +33,9 @@ test('each interval has every reading of the groups that it lists, and says when
   const property = fc.property(fc.array(interval, { maxLength: 3 }), (intervals) => {
     let choice: string[];
     const meter = new GroupMeter(2, () => choice);
-    for (const { chosen, batches } of intervals) {
+    for (const { chosen, batches, isNumbered } of intervals) {
       choice = chosen;
-      const { groups, isLimited } = measure(meter, batches);
+      const { groups, isLimited } = measure(meter, batches, isNumbered);
       const read = batches.flat().filter(([, value]) => value !== null);
       const names = [...new Set([...chosen, ...read.map(([, , name]) => name)])];
       expect(isLimited).toBe(names.length > chosen.length + MAX_LIVE_GROUPS);

@@ -11,6 +11,8 @@ const NEWEST_OF_GROUP = 6;
 const MAX_GROUP_CHARS = 8192;
 const FEW_POINTS = 2;
 const NOT_KEPT = -1;
+/** How many of routing's ids are remembered within a batch. A power of two. */
+const REMEMBERED = 64;
 
 function fitted(stats: IntervalStats): IntervalStats {
   const { points, newest } = stats;
@@ -101,7 +103,8 @@ export class GroupMeter {
   }
 
   /** Fills `ids`, and returns how many rows each id has. */
-  private identify({ length, data, band, groupStart, groupEnd }: Batch, names: KeyTable): Int32Array {
+  private identify(batch: Batch, names: KeyTable): Int32Array {
+    const { length, data, band, groupStart, groupEnd, group, hasGroupIds } = batch;
     if (this.ids.length < length) {
       const room = band.length;
       this.ids = new Int32Array(room);
@@ -109,10 +112,21 @@ export class GroupMeter {
     }
     const { ids, capacity } = this;
     const counts = new Int32Array(capacity);
+    // Where routing has numbered the groups, a name is looked up once and not for each row.
+    const [routed, own] = [new Int32Array(REMEMBERED).fill(NOT_KEPT), new Int32Array(REMEMBERED)];
     for (let row = 0; row < length; row++) {
-      const id = band[row] === REJECTED ? NOT_KEPT : names.idOf(data, groupStart[row]!, groupEnd[row]!);
+      if (band[row] === REJECTED) {
+        ids[row] = NOT_KEPT;
+        continue;
+      }
+      const slot = group[row]! & (REMEMBERED - 1);
+      if (!hasGroupIds || routed[slot] !== group[row]) {
+        routed[slot] = group[row]!;
+        own[slot] = names.idOf(data, groupStart[row]!, groupEnd[row]!);
+      }
+      const id = own[slot]!;
       ids[row] = id;
-      if (id !== NOT_KEPT && id < capacity) counts[id]!++;
+      if (id < capacity) counts[id]!++;
     }
     return counts;
   }
