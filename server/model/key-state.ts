@@ -1,5 +1,5 @@
 import { ByteWriter } from '../base/bytes.ts';
-import { grown } from '../base/typed-arrays.ts';
+import { CACHED_KEYS, grown, keep, PREFETCHED_ROWS } from '../base/typed-arrays.ts';
 import { type Batch, REJECTED } from './batch.ts';
 import { CLOCK_SIZE, Clocks } from './clocks.ts';
 import { KeyTable } from './key-table.ts';
@@ -65,16 +65,32 @@ export class KeyState {
     if (this.isFull) this.makeRoom();
     if (this.texts.size > this.textLimit) this.dropOldTexts();
     const { data, keyStart, keyEnd, band } = batch;
-    for (let row = from; row < to; row++) {
-      if (band[row] === REJECTED && !(withRejected && keyEnd[row]! > keyStart[row]!)) {
-        ids[row] = -1;
-        continue;
+    for (let start = from; start < to; start += PREFETCHED_ROWS) {
+      let end = Math.min(to, start + PREFETCHED_ROWS);
+      const isLarge = this.keys.size > CACHED_KEYS;
+      if (isLarge) this.keys.prefetchKeys(batch, start, end, ids);
+      for (let row = start; row < end; row++) {
+        const isPassedOver = band[row] === REJECTED && !(withRejected && keyEnd[row]! > keyStart[row]!);
+        ids[row] = isPassedOver ? -1 : this.idOf(data, keyStart[row]!, keyEnd[row]!);
+        if (!isPassedOver && this.isFull) end = row + 1;
       }
-      ids[row] = this.idOf(data, keyStart[row]!, keyEnd[row]!);
-      this.touch(ids[row]!);
-      if (this.isFull) return row + 1;
+      if (isLarge) this.prefetch(ids, start, end);
+      for (let row = start; row < end; row++) if (ids[row] !== -1) this.touch(ids[row]!);
+      if (this.isFull) return end;
     }
     return to;
+  }
+
+  private prefetch(ids: Int32Array, from: number, to: number): void {
+    const { seen } = this;
+    const { times } = this.clocks;
+    const { hasClock } = this.layout;
+    let read = 0;
+    for (let row = from; row < to; row++) {
+      const id = Math.max(0, ids[row]!);
+      read += seen[id]! + (hasClock ? times[id * CLOCK_SIZE]! : 0);
+    }
+    keep(read);
   }
 
   /** Has a key saved with the next commit. */

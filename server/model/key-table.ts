@@ -49,6 +49,12 @@ export class KeyTable {
     batch.hasGroupIds = true;
   }
 
+  /** Brings the keys of some rows into the processor's cache, for `idOf`. Overwrites those rows of `hashes`. */
+  prefetchKeys({ data, keyStart, keyEnd }: Batch, from: number, to: number, hashes: Int32Array): void {
+    for (let row = from; row < to; row++) hashes[row] = hashOf(data.view, keyStart[row]!, keyEnd[row]!);
+    this.prefetch(hashes, from, to);
+  }
+
   private identifyAll({ data, length }: Batch, keyStart: Int32Array, keyEnd: Int32Array, key: Int32Array): void {
     for (let from = 0; from < length; from += PREFETCHED_ROWS) {
       const to = Math.min(length, from + PREFETCHED_ROWS);

@@ -247,7 +247,9 @@ export class Rows {
   }
 
   private async keepChosen(name: 'ownKey' | 'ownGroup', ids: Int32Array, chooses: (id: number) => boolean) {
-    const isChosen = Uint8Array.from(ids, (id) => +chooses(id));
+    // `Uint8Array.from` is many times slower, and a chunk may have tens of thousands of keys.
+    const isChosen = new Uint8Array(ids.length);
+    for (let at = 0; at < ids.length; at++) isChosen[at] = +chooses(ids[at]!);
     if (!isChosen.includes(1)) return this.keep(() => 0);
     const columns = await this.load(name, 'reason');
     this.keep((kept) => listChosen(columns, columns[name], isChosen, kept));

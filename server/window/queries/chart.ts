@@ -75,8 +75,8 @@ class Lines {
     }
   }
 
-  addPaces(paces: Float64Array[], ids: Int32Array | undefined): void {
-    for (const [key, times] of paces.entries())
+  addPaces(paces: Sketch['paces'], ids: Int32Array | undefined): void {
+    for (const [key, times] of paces)
       if (times.length > 1) this.lines[ids ? this.lineOf[ids[key]!]! : 0]!.addPace(times);
   }
 
@@ -185,7 +185,7 @@ class Drawing {
       this.bandCount,
       ids !== undefined,
     );
-    const bytes = blocks.points.length * 24 + sum(sketch.paces.map(({ byteLength }) => byteLength));
+    const bytes = blocks.points.length * 24 + sum(sketch.paces.map(([, times]) => times.byteLength));
     return answers.set(rows.piece.chunk, 'outline', version, { ...sketch, ...blocks }, bytes);
   }
 

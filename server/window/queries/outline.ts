@@ -13,8 +13,8 @@ export type Points = Pick<Columns, 'length' | 'ownKey' | 'band' | 'time' | 'valu
 /** What a chart needs of any piece. Lines are numbered as the chunk's keys, or there is one for all. */
 export interface Sketch {
   counts: Int32Array;
-  /** By line. */
-  paces: Float64Array[];
+  /** Of the lines that have readings among the last. */
+  paces: [line: number, times: Float64Array][];
   /** The time of the first reading that each revision routed. */
   judged: { revision: number; time: number }[];
 }
@@ -25,11 +25,15 @@ export interface Outline extends Sketch {
   spans: Float64Array;
 }
 
-export function pacesOf({ length, ownKey, band, time }: Columns, lines: number, hasKeys: boolean): Float64Array[] {
-  const paces = Array.from({ length: lines }, (): number[] => []);
-  for (let row = Math.max(0, length - PACED_ROWS * Math.min(lines, 8)); row < length; row++)
-    if (band[row] !== REJECTED) paces[hasKeys ? ownKey[row]! : 0]!.push(time[row]!);
-  return paces.map((times) => Float64Array.from(times));
+export function pacesOf({ length, ownKey, band, time }: Columns, lines: number, hasKeys: boolean): Sketch['paces'] {
+  const paces = new Map<number, number[]>();
+  for (let row = Math.max(0, length - PACED_ROWS * Math.min(lines, 8)); row < length; row++) {
+    if (band[row] === REJECTED) continue;
+    const line = hasKeys ? ownKey[row]! : 0;
+    if (!paces.has(line)) paces.set(line, []);
+    paces.get(line)!.push(time[row]!);
+  }
+  return Array.from(paces, ([line, times]) => [line, Float64Array.from(times)]);
 }
 
 function keepExtremes(
