@@ -75,7 +75,7 @@ export function offered(tried: Tried[], allowed: number): Tried[] {
   if (!first) return [];
   const sameSide = tried.filter((each) => isAbove(each) === isAbove(first));
   const within = (most: number) => bestOf(sameSide, most)[0]!;
-  const others = [within(allowed >> 1), quietestLike(first, sameSide), within(stretched(allowed))];
+  const others = [within(Math.floor(allowed / 2)), quietestLike(first, sameSide), within(stretched(allowed))];
   if (opposite && opposite.tally.caught.size >= first.tally.caught.size) others.push(opposite);
   const chosen = [first];
   for (const other of others) {

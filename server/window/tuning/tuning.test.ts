@@ -193,6 +193,12 @@ describe('suggest', () => {
     expect(message).toContain('No reading has the key "A"');
   });
 
+  test('an allowance of billions suggests what any other ample one does', async () => {
+    const values = noise(100);
+    const { candidates } = await suggest(values, { falseAlarms: 1000 });
+    expect(await suggest(values, { falseAlarms: 3e9 })).toMatchObject({ allowed: 3e9, candidates });
+  });
+
   test('has no candidate for a window without values', async () => {
     expect(await suggest([Number.NaN], { incidents })).toMatchObject({ candidates: [], separates: null });
   });
