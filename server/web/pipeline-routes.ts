@@ -22,7 +22,7 @@ import { authorOf } from './author.ts';
 import { downloadName } from './download-name.ts';
 import { Refusal } from './errors.ts';
 import { incidentRoutes } from './incident-routes.ts';
-import { repairRoutes } from './repair-routes.ts';
+import { newestRuleOf, repairRoutes } from './repair-routes.ts';
 
 function replyOf(pipeline: Pipeline): PipelineReply {
   const { info, status, rule } = pipeline.view();
@@ -54,7 +54,7 @@ async function answerQuery(pipeline: Pipeline, kind: QueryKind, body: unknown, r
   const parts = windows.ask(query, left.signal);
   try {
     if (isDownload(kind))
-      await download(parts, downloadName(plan.name, query, pipeline.view().rule!.revision), response, left.signal);
+      await download(parts, downloadName(plan.name, query, newestRuleOf(pipeline).revision), response, left.signal);
     else for await (const json of parts) response.type('json').send(json);
   } catch (error) {
     if (!left.signal.aborted) throw error;

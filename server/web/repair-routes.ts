@@ -16,7 +16,8 @@ function useOf(topic: string, plan: Plan, running: Plan[]): string | undefined {
   return writer && `a live output of ${writer.name}`;
 }
 
-function newestRuleOf(pipeline: Pipeline) {
+/** Throws an error that gets 503 until the rule log has been read. */
+export function newestRuleOf(pipeline: Pipeline) {
   const { revisions } = pipeline.history();
   revisions.requireAny();
   return revisions.current!;

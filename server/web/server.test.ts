@@ -1,6 +1,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { MAX_KEY_THRESHOLDS } from '../../shared/rule.ts';
 import { SidestreamError } from '../base/errors.ts';
+import { Revisions } from '../model/revisions.ts';
+import { WindowThread } from '../window/thread.ts';
 import { serve } from './dashboard.rig.ts';
 import { MAX_BODY_MB, MAX_REQUESTS } from './limits.ts';
 
@@ -57,6 +59,19 @@ test.each(Object.entries({ usage: 400, busy: 429, transient: 503, fatal: 500 }))
   const reply = await call('PUT', RULE, { body: { basedOn: 1 } });
   expect(reply).toMatchObject({ status, body: { error: { code: 'some_code', message: 'Do this.' } } });
 });
+
+test.each(['readings.csv?body={"band":"low"}', 'episodes.csv', 'rule.yaml'])(
+  'GET %s before the rule is read asks to try again',
+  async (path) => {
+    const { call, pipeline, logged } = await serve();
+    const view = { ...pipeline.view(), rule: null };
+    Object.assign(pipeline, { view: () => view, history: () => ({ revisions: new Revisions() }) });
+    pipeline.windows = new WindowThread(pipeline.history, { folder: '', maxBytes: 0 });
+    const reply = await call('GET', `/api/pipelines/plant/${path}`);
+    expect(reply).toMatchObject({ status: 503, body: { error: { code: 'starting' } } });
+    expect(logged).toEqual([]);
+  },
+);
 
 test('the cause of an unforeseen error goes to the log and not to the caller', async () => {
   const { call, pipeline, logged } = await serve();

@@ -140,7 +140,7 @@ test.each([{ 'content-length': MAX_UPLOAD_BYTES + 1 }, { 'transfer-encoding': 'c
   },
 );
 
-test('uploads that are never used do not pending up', async () => {
+test('uploads that are never used do not pile up', async () => {
   const { upload, source, state } = await withUpload();
   const folder = join(state, '@uploads');
   utimesSync(join(folder, source.upload), 0, 0);
