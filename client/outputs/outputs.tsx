@@ -1,27 +1,16 @@
 import './outputs.css';
 import { formatCount } from '../../shared/format.ts';
-import type { Newest, ShownRecord } from '../../shared/protocol.ts';
-import type { OutputInfo } from '../../shared/status.ts';
+import { ownValue } from '../../shared/own-value.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { useStatus } from '../connection/use-live.ts';
 import { Button } from '../controls/buttons.tsx';
 import { useShowDetail } from '../pipeline/detail.ts';
 import { roleText, sinksText } from '../pipeline/output-text.ts';
 import { EmittedChart } from './emitted-chart.tsx';
+import { newestRecordsOf } from './newest-records.ts';
 import { TestMessage } from './test-message.tsx';
 
 const SHOWN_COUNT = 3;
-
-/** An output with no shape and no condition forwards records as they came, so those of its bands are its own. */
-function recordsOf({ name, shaped, takes, where }: OutputInfo, newest: Newest, bands: string[]): string[] {
-  if (shaped || where !== undefined || Object.hasOwn(newest.outputs, name)) return newest.outputs[name] ?? [];
-  return takes
-    .flatMap((take): ShownRecord[] =>
-      take === 'rejected' ? newest.rejected : (newest.bands[bands.indexOf(take)] ?? []),
-    )
-    .sort((a, b) => b.at - a.at || b.offset - a.offset)
-    .map(({ text }) => text);
-}
 
 /** Each output with its newest records. What no output takes is told too. */
 export function Outputs({ store, canEdit }: { store: LiveStore; canEdit: boolean }) {
@@ -38,13 +27,13 @@ export function Outputs({ store, canEdit }: { store: LiveStore; canEdit: boolean
       {info.outputs
         .toSorted((a, b) => +b.main - +a.main)
         .map((output) => {
-          const records = recordsOf(output, newest, rule?.bands ?? []).slice(0, SHOWN_COUNT);
+          const records = newestRecordsOf(output, newest, rule?.bands ?? []).slice(0, SHOWN_COUNT);
           return (
             <article key={output.name} className="output" aria-label={output.name}>
               <div className="row">
                 <h3 className="clipped">{output.name}</h3>
                 <span className="pill muted">{roleText(output)}</span>
-                <b className="number pushed">{countText(written[output.name])}</b>
+                <b className="number pushed">{countText(ownValue(written, output.name))}</b>
               </div>
               <p className="muted">
                 {output.takes.join(', ') || 'process function'} → {sinksText([output]) || 'this page only'}

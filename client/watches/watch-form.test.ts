@@ -57,3 +57,9 @@ test('changes are told by name', () => {
     'watch c “The same value for 1 h” removed',
   ]);
 });
+
+test('a name that is taken away is told in both forms', () => {
+  const [before, after] = [{ name: 'a', above: 1 }, { above: 1 }].map((watch) => [watchSchema.parse(watch)]);
+  expect(watchChanges(before, after)).toEqual(['watch a named nothing']);
+  expect(watchChanges(before, after, 'brief')).toEqual(['no name']);
+});

@@ -25,7 +25,8 @@ export function watchChanges(before: Watch[], after: Watch[], form?: 'brief'): s
     const renamed = gone.findIndex((other) => settingsOf(other) === settingsOf(watch));
     if (renamed >= 0) {
       const [old] = gone.splice(renamed, 1);
-      return form ? `name ${watch.name}` : `${title(old!)} named ${watch.name ?? 'nothing'}`;
+      if (form) return watch.name === undefined ? 'no name' : `name ${watch.name}`;
+      return `${title(old!)} named ${watch.name ?? 'nothing'}`;
     }
     const added = `new watch${watch.name === undefined ? '' : ` ${watch.name}`}`;
     return form ? added : `${added} “${wholeText(watch)}”`;
