@@ -2,7 +2,7 @@
 import { useEffect, useState } from 'react';
 import type { Draft, PublishedRevision } from '../../shared/rule.ts';
 import { watchesOf } from '../../shared/watch.ts';
-import { call, pipelineUrl } from '../connection/http.ts';
+import { call, MAX_URL_CHARS, pipelineUrl } from '../connection/http.ts';
 import { Button } from '../controls/buttons.tsx';
 import { DockedFailure, DockedNotice } from '../controls/notice.tsx';
 import { useAction } from '../hooks/use-action.ts';
@@ -10,7 +10,6 @@ import { usePipeline } from '../pipeline/context.ts';
 import { ruleAt } from '../revisions/past-rules.ts';
 import { editsBetween, settingsWith } from '../rule/settings.ts';
 import { useDraft } from '../rule/use-draft.ts';
-import { MAX_URL_CHARS } from '../window/download-button.tsx';
 import { useView } from './use-view.ts';
 import { searchOf, type View } from './view.ts';
 

@@ -18,7 +18,7 @@ const WINDOWS: Record<Preset, WindowSpec> = {
 };
 
 /** How far back the timeline of the Alarms view reaches, in hours. */
-export const SPANS = { '1h': 1, '12h': 12, '24h': 24, '7d': 168, all: null };
+const SPANS = { '1h': 1, '12h': 12, '24h': 24, '7d': 168, all: null };
 export type Span = keyof typeof SPANS;
 
 /** A wall is the Alarms view without its controls, for a screen across a room. `tune` is about one watch. */

@@ -2,6 +2,7 @@ import type { TileCounts } from '../../shared/board.ts';
 import { formatCount } from '../../shared/format.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { TEXT_INTERVAL_MS, useLive } from '../connection/use-live.ts';
+import { SERVER_LOST } from '../pipeline/state-label.ts';
 import type { Source } from './sources.tsx';
 import { attentionText, type Doubt, type Summary } from './summary.ts';
 import { lengthText, nounOf, shareText } from './words.ts';
@@ -19,7 +20,7 @@ const Freshness = ({ store }: { store: LiveStore }) => useLive(store, selectFres
 function doubtText(doubts: Doubt[], isAll: boolean): string {
   const labels = [...new Set(doubts.map(({ label }) => label))];
   const namesOf = (label: string) => doubts.flatMap((doubt) => (doubt.label === label ? doubt.name : [])).join(', ');
-  return labels.map((label) => (isAll && label !== 'Server lost' ? `${label}: ${namesOf(label)}` : label)).join('. ');
+  return labels.map((label) => (isAll && label !== SERVER_LOST ? `${label}: ${namesOf(label)}` : label)).join('. ');
 }
 
 interface Props {

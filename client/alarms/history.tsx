@@ -6,7 +6,7 @@ import type { EpisodePage, WindowSpec } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
 import { spanMsOf, spanOf } from '../address/view.ts';
 import type { LiveStore } from '../connection/live-store.ts';
-import { useLive } from '../connection/use-live.ts';
+import { selectRule, useLive } from '../connection/use-live.ts';
 import { Boundary } from '../controls/boundary.tsx';
 import { isDown } from '../pipeline/state-label.ts';
 import { useRefresh } from '../window/use-refresh.ts';
@@ -23,7 +23,6 @@ const ALL: WindowSpec = { all: true };
 const WALL_TILES = 360;
 const EPISODES = { take: 300 };
 
-const selectRule = ({ view }: LiveStore) => view.rule;
 const selectIsReadable = ({ view: { status } }: LiveStore) =>
   status.counted && !isDown(status.state) && status.totals.in > 0;
 const selectBeat = ({ view, now }: LiveStore) =>

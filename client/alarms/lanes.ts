@@ -14,7 +14,7 @@ export interface Bar {
 }
 
 /** One key under one watch. */
-export interface Lane {
+interface Lane {
   id: string;
   bars: Bar[];
 }

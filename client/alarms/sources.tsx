@@ -2,6 +2,7 @@
 import { useEffect, useMemo, useState } from 'react';
 import type { LiveStore } from '../connection/live-store.ts';
 import { type Feed, useFeed } from '../connection/use-feed.ts';
+import { SERVER_LOST } from '../pipeline/state-label.ts';
 
 export interface Source {
   name: string;
@@ -50,7 +51,7 @@ export function useSources(feed: Feed, isAll: boolean, isLost: boolean) {
       .filter(([name]) => !running.some((source) => source.name === name))
       .map(([name, state]) => ({
         name,
-        label: isLost ? 'Server lost' : state === 'stopped' ? 'Stopped' : state === 'failed' ? 'Failed' : 'Starting',
+        label: isLost ? SERVER_LOST : state === 'stopped' ? 'Stopped' : state === 'failed' ? 'Failed' : 'Starting',
       }));
     return { running, absent };
   }, [store, isLost, overview, followed]);

@@ -100,7 +100,7 @@ export function KeyTiles({ source, answer, list, spanMs, isInDoubt }: Props) {
       {data?.groups.map((group) => {
         const label = group.group === null ? `All ${noun}s` : groupText(group.group);
         return (
-          <div key={group.group} className="tile-group">
+          <div key={group.group}>
             <div className="headline">
               <h3 className="clipped">{label}</h3>
               <p className="small muted number">{countsText(group, noun, isInDoubt)}</p>

@@ -1,6 +1,7 @@
 import { memo } from 'react';
 import type { TrendLine, Trends } from '../../shared/board.ts';
 import { hasTimes } from '../address/view.ts';
+import { valuesOf } from '../charts/plot.ts';
 import { type Range, shareOf } from '../charts/scale.ts';
 import { call, pipelineUrl } from '../connection/http.ts';
 import { usePolled } from '../hooks/use-polled.ts';
@@ -54,8 +55,6 @@ export function useTrends(sources: Source[], alarms: ListedAlarm[]): Map<string,
     },
   });
 }
-
-export const valuesOf = (runs: number[][]) => runs.flat().filter((_, at) => at % 2);
 
 /** In a box of 100 by 100. A run of one reading is a dot. */
 export const pathOf = ({ time, runs }: Trend, values: Range): string =>

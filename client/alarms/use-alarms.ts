@@ -23,7 +23,7 @@ export interface ListedMute {
 }
 
 /** A pipeline's last list stays when the next cannot be had. */
-export interface Listing {
+interface Listing {
   list?: AlarmList;
   mutes?: Mute[];
   error?: string;

@@ -4,7 +4,7 @@ import { type FocusEvent, type PointerEvent, useEffect, useMemo, useRef, useStat
 const HOLD_MS = 20_000;
 const MAX_HELD_ROWS = 200;
 
-export interface Held<Row> {
+interface Held<Row> {
   row: Row;
   /** It is no longer among the rows, and only keeps its place. */
   isGone: boolean;

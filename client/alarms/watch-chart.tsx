@@ -4,6 +4,7 @@ import type { Trends } from '../../shared/board.ts';
 import { testedBy, watchesOf } from '../../shared/watch.ts';
 import type { Watch } from '../../shared/watch-schema.ts';
 import { useView } from '../address/use-view.ts';
+import { valuesOf } from '../charts/plot.ts';
 import { type Range, steadyRange } from '../charts/scale.ts';
 import { valueTicks } from '../charts/ticks.ts';
 import { IconButton } from '../controls/buttons.tsx';
@@ -12,7 +13,7 @@ import { keyText } from '../pipeline/labels.tsx';
 import { useDraft } from '../rule/use-draft.ts';
 import { useWindow } from '../window/use-window.ts';
 import { percentOf, TimeGrid } from './time-grid.tsx';
-import { pathOf, valuesOf } from './trend.tsx';
+import { pathOf } from './trend.tsx';
 
 const COLUMNS = 400;
 const TRUTH = { values: [0, 1], label: (value: number) => String(value === 1) };

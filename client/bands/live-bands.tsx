@@ -8,6 +8,7 @@ import { useView } from '../address/use-view.ts';
 import { LiveLabels } from '../charts/live-labels.tsx';
 import { LiveLayer } from '../charts/live-layer.tsx';
 import { type KeyFilter, type LiveOutline, outlineSelector } from '../charts/live-outline.ts';
+import { LIVE_AGES } from '../charts/plot.ts';
 import { LiveReadout } from '../charts/readout.tsx';
 import type { Range } from '../charts/scale.ts';
 import { TimeChart } from '../charts/time-chart.tsx';
@@ -24,8 +25,6 @@ import { pinnedWindow } from '../window/download-button.tsx';
 import { useWindow } from '../window/use-window.ts';
 import { alarmedSelector, densityNote } from './alarmed-keys.ts';
 import { BandFigures, BandGrid } from './band-grid.tsx';
-
-const AGES: Range = [-LIVE_SPAN_MS, 0];
 
 const NO_READINGS: Totals = { in: 0, bands: {}, rejected: 0 };
 const NO_KEYS: string[] = [];
@@ -70,7 +69,7 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
   const named = useLive(store, selectNamed, NAMED_INTERVAL_MS);
   useMemo(() => keyColours.separate(named), [keyColours, named]);
   const values = useFrozen(outline.values, useDraft().dragging);
-  const time = useMemo((): Range => (isStill ? [store.now - LIVE_SPAN_MS, store.now] : AGES), [isStill, store]);
+  const time = useMemo((): Range => (isStill ? [store.now - LIVE_SPAN_MS, store.now] : LIVE_AGES), [isStill, store]);
   const groupNote = useLive(store, selectGroupNote);
   const isCapped = useLive(store, selectIsCapped, TEXT_INTERVAL_MS);
   const answer = useWindow<WindowTotals>('totals');

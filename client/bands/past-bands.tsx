@@ -4,7 +4,7 @@ import { NEWEST_COUNT, type Reading } from '../../shared/protocol.ts';
 import type { Chart, EpisodePage, EpisodeRow } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
 import { type Arrivals, episodeAt, episodeBoxes, hasBars, PastLayer } from '../charts/past-layer.tsx';
-import type { Plot } from '../charts/plot.ts';
+import { type Plot, valuesOf } from '../charts/plot.ts';
 import { DensityReadout, PastReadout } from '../charts/readout.tsx';
 import { clamp, type Range } from '../charts/scale.ts';
 import { TimeChart } from '../charts/time-chart.tsx';
@@ -29,7 +29,7 @@ const NO_READINGS: Reading[] = [];
 const pixelMs = ({ time, width }: Plot) => (time[1] - time[0]) / width;
 
 function outlineOf(chart: Chart | undefined, zoom: Range | null) {
-  const values = chart?.series.flatMap(({ runs }) => runs.flat().filter((_, index) => index % 2)) ?? [];
+  const values = chart?.series.flatMap(({ runs }) => valuesOf(runs)) ?? [];
   const [from, to] = [chart?.covered.from ?? 0, chart?.covered.to ?? 0];
   // So that the first and the last reading are not cut in half.
   const margin = (to - from) / 200 || 1;

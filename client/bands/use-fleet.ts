@@ -18,7 +18,7 @@ const NO_SERIES: Series[] = [];
 const MAX_THRESHOLDS = 32;
 
 /** What is drawn in place of the one series that a chart has for many keys. */
-export interface Fleet {
+interface Fleet {
   /** Undefined until it has been counted. */
   density: Density | undefined;
   /** Of the keys that raised an alarm, around those times. */

@@ -6,6 +6,7 @@ import { CrashMarks } from '../demo/crash-marks.tsx';
 import { usePipeline } from '../pipeline/context.ts';
 import { Pen, useMarkColours } from './canvas.ts';
 import type { KeyFilter } from './live-outline.ts';
+import { pausedSlide } from './paused-slide.ts';
 import { type Plot, xOf } from './plot.ts';
 import { StepLines } from './step-lines.tsx';
 import { TickPainter } from './tick-painter.ts';
@@ -48,14 +49,7 @@ export const LiveLayer = memo(function LiveLayer({ store, plot, band, only, join
   // Also runs for a new generation, which replaces the ticks.
   useLayoutEffect(() => {
     const painter = new TickPainter(new Pen(canvas.current!, strip), strip, { band, only, joins, named, ...colours });
-    // A paused animation, since a change of style would have the browser arrange all its layers on each frame.
-    const slide = slider.current!.animate(
-      { translate: ['0', `${-strip.width}px`] },
-      { duration: strip.width, fill: 'both' },
-    );
-    slide.pause();
-    // Tools that take screenshots finish every animation that has a speed.
-    slide.playbackRate = 0;
+    const slide = pausedSlide(slider.current!, -strip.width);
     const draw = () => {
       painter.paint(store.ticks);
       slide.currentTime = Math.round(xOf(strip, store.now - LIVE_SPAN_MS) * devicePixelRatio) / devicePixelRatio;

@@ -8,7 +8,7 @@ import { KEY_COLOUR_COUNT } from '../theme/colours.ts';
 import { Pen, useMarkColours } from './canvas.ts';
 import { commonestValue, paintDensity } from './density.ts';
 import { type Anchor, KeyLabels } from './key-labels.tsx';
-import { type Plot, xOf, yOf } from './plot.ts';
+import { type Plot, pointsOf, xOf, yOf } from './plot.ts';
 import { StepLines } from './step-lines.tsx';
 
 /** Even an episode of one reading can be seen and clicked. */
@@ -116,7 +116,7 @@ export const PastLayer = memo(function PastLayer(props: Props) {
       if (band !== null && series.band !== band) continue;
       const colour = colours.keyColour(series.key, series.band);
       for (const run of series.runs) {
-        const points = run.map((part, index) => (index % 2 ? yOf(plot, part) : xOf(plot, part)));
+        const points = pointsOf(plot, run);
         const [x, y] = points as [number, number];
         const isPoint = points.every((part, index) => Math.abs(part - (index % 2 ? y : x)) < 1);
         // A rim parts the line from shading of a like colour.

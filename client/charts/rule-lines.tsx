@@ -4,15 +4,14 @@ import { groupText, keyText } from '../pipeline/labels.tsx';
 import { groupCount, ownThresholds, thresholdsIn } from '../rule/settings.ts';
 import { useDraft } from '../rule/use-draft.ts';
 import { remPixels } from './axes.tsx';
-import { type Plot, yOf } from './plot.ts';
-import { clamp, roundTo, spread, stepOf } from './scale.ts';
+import { clampedYOf, draggedValueAt, type Plot } from './plot.ts';
+import { spread } from './scale.ts';
 import { borders } from './step-lines.tsx';
-import { coreValueAt } from './value-axis.ts';
 
 /** Lines for more keys and groups than this would bury the readings. */
 const MAX_OWN_LINES = 6;
 /** A longer handle would hide the newest readings. */
-const MAX_HANDLE_CHARS = 6;
+export const MAX_HANDLE_CHARS = 6;
 const HANDLE_REM = 1.2;
 
 /** Still exact: a round threshold of many digits fits its handle as `5e12`. */
@@ -28,7 +27,7 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
   /** The pointer that is dragging. */
   const held = useRef<number>(null);
   const current = thresholdsIn(rule, group);
-  const topOf = (value: number) => clamp(yOf(plot, value), 0, plot.height);
+  const topOf = (value: number) => clampedYOf(plot, value);
   const showsGroups = group === null && groupCount(drafted) > 0;
   const withOwn = [
     ...Object.keys(showsGroups ? drafted.groups! : {}).map((name) => ({ part: 'group', group: name }) as const),
@@ -57,8 +56,7 @@ export function RuleLines({ plot, band, keys }: { plot: Plot; band: number | nul
   const drag = (index: number, event: PointerEvent<HTMLElement>) => {
     if (event.pointerId !== held.current) return;
     const { top } = event.currentTarget.parentElement!.getBoundingClientRect();
-    const value = coreValueAt(plot.values, 1 - (event.clientY - top) / plot.height);
-    editor.drag(index, roundTo(value, stepOf(plot.values.core)), group);
+    editor.drag(index, draggedValueAt(plot, event.clientY - top), group);
   };
 
   return (

@@ -11,6 +11,12 @@ export class Refusal extends Error {
   }
 }
 
+export const isRefusal = (error: unknown, code: string): error is Refusal =>
+  error instanceof Refusal && error.reply.error.code === code;
+
+/** Proxies commonly refuse a request line of more than 8 kB. */
+export const MAX_URL_CHARS = 7000;
+
 /** Relative, so that it holds behind a reverse proxy. */
 export const pipelineUrl = (pipeline: string, path: string) => `api/pipelines/${encodeURIComponent(pipeline)}/${path}`;
 

@@ -12,7 +12,7 @@ function thinned(tick: Tick): Tick {
   return stride > 1 ? { ...tick, points: tick.points.filter((_, index) => index % stride === 0) } : tick;
 }
 
-export interface LiveView extends Omit<PipelineView, 'rule'> {
+interface LiveView extends Omit<PipelineView, 'rule'> {
   rule: LiveRule | null;
 }
 

@@ -51,3 +51,4 @@ export const unlessEqual = <T>(next: T, previous: T | undefined): T =>
   JSON.stringify(next) === JSON.stringify(previous) ? (previous as T) : next;
 
 export const selectIsFinished = ({ view }: LiveStore) => view.status.state === 'finished';
+export const selectRule = ({ view }: LiveStore) => view.rule;

@@ -1,4 +1,5 @@
 import { useEffect, useRef, useSyncExternalStore } from 'react';
+import { pausedSlide } from '../charts/paused-slide.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { whileVisible } from '../connection/use-live.ts';
 
@@ -7,7 +8,7 @@ const ROW = 26;
 const TRUNK = 22;
 const THINNEST = 1;
 
-export interface Ribbon {
+interface Ribbon {
   id: string;
   /** Of the readings that came in. */
   share: number;
@@ -63,9 +64,7 @@ export function Inflow({ store, perSecond }: { store: LiveStore; perSecond: numb
   // Stepped with the charts, since an animation that ran by itself would have the page drawn six times as often.
   useEffect(() => {
     if (pixelsPerFrame === 0) return;
-    const slide = dots.current!.animate({ translate: ['0', `${PATTERN_PIXELS}px`] }, PATTERN_PIXELS);
-    slide.pause();
-    slide.playbackRate = 0;
+    const slide = pausedSlide(dots.current!, PATTERN_PIXELS);
     slide.currentTime = place.current;
     const stop = whileVisible(store, () => {
       place.current = (place.current + pixelsPerFrame) % PATTERN_PIXELS;

@@ -1,40 +1,26 @@
 import './groups.css';
-import { type ReactNode, useMemo } from 'react';
+import type { ReactNode } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
 import { useView } from '../address/use-view.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { useShowDetail } from '../pipeline/detail.ts';
-import { groupText } from '../pipeline/labels.tsx';
 import { thresholdText } from '../rule/rule-text.ts';
 import { groupCount, ownerOf, ownThresholds } from '../rule/settings.ts';
 import { useDraft } from '../rule/use-draft.ts';
-import { useGroups } from './use-groups.ts';
+import { GroupSelect } from './group-select.tsx';
 
-/** The browser's own list, which finds one of 1,000 by its first letters. Values are JSON, as any text may be a group. */
 export function GroupPicker() {
   const { chooseGroup } = useView();
   const { info, group } = usePipeline();
-  const { names } = useGroups();
-  const options = useMemo(
-    () =>
-      names.map((name) => (
-        <option key={name} value={JSON.stringify(name)}>
-          {groupText(name)}
-        </option>
-      )),
-    [names],
-  );
   return (
-    <select
-      className="field group-picker"
-      aria-label="Group"
+    <GroupSelect
+      className="group-picker"
+      label="Group"
       title={`Groups by ${info.group}`}
-      value={JSON.stringify(group)}
-      onChange={({ target }) => chooseGroup(JSON.parse(target.value))}
-    >
-      <option value="null">all groups</option>
-      {options}
-    </select>
+      none="all groups"
+      value={group}
+      onChange={chooseGroup}
+    />
   );
 }
 

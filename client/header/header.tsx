@@ -6,7 +6,7 @@ import { useView } from '../address/use-view.ts';
 import { coversPipelines } from '../address/view.ts';
 import type { Summary } from '../alarms/summary.ts';
 import type { Feed } from '../connection/use-feed.ts';
-import { isDown } from '../pipeline/state-label.ts';
+import { isDown, SERVER_LOST } from '../pipeline/state-label.ts';
 import { PageMenu } from './page-menu.tsx';
 import { StatusSummary, WorstState } from './status-summary.tsx';
 import { ViewTabs } from './view-tabs.tsx';
@@ -24,7 +24,7 @@ interface Props {
 
 /** What is in doubt comes first, then the count. Without a summary, the page's own heading gives the title. */
 function useTitle(subject: string | null, summary: Summary | null, isLost: boolean): void {
-  const doubt = isLost ? 'Server lost' : summary?.doubts[0]?.label;
+  const doubt = isLost ? SERVER_LOST : summary?.doubts[0]?.label;
   const count = summary?.needAttention ? `(${formatCountOf(summary.needAttention, 'alarm')}) ` : '';
   const title = (summary || doubt) && [doubt, subject && count + subject, 'Sidestream'].filter(Boolean).join(' · ');
   useEffect(() => {
@@ -41,7 +41,7 @@ export function Header({ feed, name, isLost, summary }: Props) {
   useTitle(isAll ? ALL_PIPELINES : name, summary, isLost);
   const overview = 'overview' in feed ? feed.overview : undefined;
   return (
-    <header className="header" data-screen={screen}>
+    <header className="header">
       <h1>
         <img src="logo.svg" alt="" />
         Sidestream

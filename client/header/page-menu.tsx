@@ -1,7 +1,7 @@
 import { lazy, Suspense, useState } from 'react';
 import type { Overview } from '../../shared/protocol.ts';
 import type { LiveStore } from '../connection/live-store.ts';
-import { useLive } from '../connection/use-live.ts';
+import { selectRule, useLive } from '../connection/use-live.ts';
 import { Button } from '../controls/buttons.tsx';
 import { Menu } from '../controls/menu.tsx';
 import { useShowDetail } from '../pipeline/detail.ts';
@@ -46,8 +46,6 @@ export function PageMenu({ overview, name, store, isLost }: Props) {
     </>
   );
 }
-
-const selectRule = ({ view }: LiveStore) => view.rule;
 
 function Lists({ store }: { store: LiveStore }) {
   const show = useShowDetail();

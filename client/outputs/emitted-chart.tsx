@@ -1,16 +1,12 @@
 import { useCallback, useState } from 'react';
 import { formatCountOf, formatValues } from '../../shared/format.ts';
-import { LIVE_SPAN_MS } from '../../shared/protocol.ts';
 import { type Area, Axes } from '../charts/axes.tsx';
-import { type Plot, xOf, yOf } from '../charts/plot.ts';
-import type { Range } from '../charts/scale.ts';
+import { LIVE_AGES, type Plot, xOf, yOf } from '../charts/plot.ts';
 import { axisAround, type ValueAxis } from '../charts/value-axis.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { TEXT_INTERVAL_MS, unlessEqual, useLive } from '../connection/use-live.ts';
 import { valueName } from '../pipeline/labels.tsx';
 import { type Column, emittedColumns } from './emitted-columns.ts';
-
-const AGES: Range = [-LIVE_SPAN_MS, 0];
 
 /** The last minute of an output of the process function. Records have any form, so each lies at its reading's value. */
 export function EmittedChart({ store, output }: { store: LiveStore; output: string }) {
@@ -25,7 +21,7 @@ export function EmittedChart({ store, output }: { store: LiveStore; output: stri
   );
   const { columns, extremes, values } = useLive(store, select, TEXT_INTERVAL_MS);
   const [area, setArea] = useState<Area>();
-  const plot: Plot | undefined = area && { ...area, time: AGES, values };
+  const plot: Plot | undefined = area && { ...area, time: LIVE_AGES, values };
   const count = columns.reduce((sum, column) => sum + column.count, 0);
   const [least, most] = count > 0 ? formatValues([Math.min(...extremes), Math.max(...extremes)]) : [];
   const value = valueName(store.view.info.read.value) ?? 'value';
@@ -34,7 +30,7 @@ export function EmittedChart({ store, output }: { store: LiveStore; output: stri
       <figure className="chart emitted-chart" data-blank={count === 0}>
         <Axes
           label={`Chart of ${output}`}
-          time={AGES}
+          time={LIVE_AGES}
           timeKind="age"
           values={values}
           width={area?.width ?? 0}

@@ -3,6 +3,8 @@ import type { Problem, Status } from '../../shared/status.ts';
 /** A source that has been silent for this long is idle. */
 const IDLE_MS = 5000;
 
+export const SERVER_LOST = 'Server lost';
+
 const PROBLEMS: Record<string, string> = {
   topic_missing: 'Topic missing',
   broker_unreachable: 'Broker lost',
@@ -31,7 +33,7 @@ export function stateLabelOf(
   now: number,
   isLost = false,
 ): StateLabel {
-  if (isLost) return { label: 'Server lost', tone: 'failure' };
+  if (isLost) return { label: SERVER_LOST, tone: 'failure' };
   if (warnings[0] && (state === 'running' || state === 'catching-up'))
     return { label: warningLabel(warnings[0]), tone: 'caution' };
   switch (state) {

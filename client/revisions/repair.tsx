@@ -3,7 +3,7 @@ import type { CorrectionRequest, CorrectionStatus } from '../../shared/correctio
 import { formatCount, formatCountOf } from '../../shared/format.ts';
 import type { PublishedRevision } from '../../shared/rule.ts';
 import type { Preview, WindowProgress } from '../../shared/window.ts';
-import { call, pipelineUrl, Refusal } from '../connection/http.ts';
+import { call, isRefusal, pipelineUrl } from '../connection/http.ts';
 import { selectIsFinished, useLive } from '../connection/use-live.ts';
 import { ActionButton } from '../controls/buttons.tsx';
 import { Failure } from '../controls/notice.tsx';
@@ -39,7 +39,7 @@ function Send({
   const send = () => {
     const body = { ...request, acceptLoss: request.acceptLoss || wasRefused, topic: topic.trim() };
     return call(pipelineUrl(info.name, 'corrections'), { body }).then(onSent, (error) => {
-      if (error instanceof Refusal && error.reply.error.code === 'range_lost') setRefused(true);
+      if (isRefusal(error, 'range_lost')) setRefused(true);
       throw error;
     });
   };

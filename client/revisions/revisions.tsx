@@ -39,6 +39,8 @@ export function Revisions() {
   const [intervening, setIntervening] = useState<PublishedRevision>();
   if (!revisions) return error ? <Failure message={error} /> : <p className="muted">Reading the history…</p>;
 
+  // A pipeline that only watches has sent nothing anywhere.
+  const hasSent = !onlyWatches(info);
   const goBack = (target: number, action: string) => {
     const unseen = revisions.slice(seen).findLast(({ id }) => !editor.writer.sentIds.has(id));
     setSeen(revisions.length);
@@ -67,8 +69,6 @@ export function Revisions() {
             const action = `${verb} revision ${revision}`;
             const routed = totals[revision - 1];
             const own = corrections.filter((each) => each.revision === revision);
-            // A pipeline that only watches has sent nothing anywhere.
-            const hasSent = !onlyWatches(info);
             return (
               <li key={revision}>
                 <div className="row compact">
@@ -117,9 +117,9 @@ export function Revisions() {
                 {cutovers.length > 0 && (
                   <details className="small muted" open={cutovers.length === 1 || undefined}>
                     <summary>
-                      {onlyWatches(info)
-                        ? 'Since the last start, readings are shown under this rule'
-                        : formatCountOf(cutovers.length, 'cut-over')}
+                      {hasSent
+                        ? formatCountOf(cutovers.length, 'cut-over')
+                        : 'Since the last start, readings are shown under this rule'}
                     </summary>
                     <ul>
                       {cutovers.map((cutover) => (

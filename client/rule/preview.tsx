@@ -1,9 +1,10 @@
-import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import { type ReactNode, useMemo, useState } from 'react';
 import { formatCount, formatCountOf, formatDuration, formatShare, UNKNOWN } from '../../shared/format.ts';
 import { ownValue } from '../../shared/own-value.ts';
 import type { Draft } from '../../shared/rule.ts';
 import type { Coverage, MovedKeys, Preview } from '../../shared/window.ts';
 import type { LiveRule } from '../connection/own-keys.ts';
+import { useDebounced } from '../hooks/use-debounced.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { BandName, groupText, keyText } from '../pipeline/labels.tsx';
 import { useWindow } from '../window/use-window.ts';
@@ -11,7 +12,7 @@ import { useDraft } from './use-draft.ts';
 
 /** In more readings than this, finding episodes would make the counts trail the pointer. */
 const MANY_READINGS = 250_000;
-const REST_MS = 120;
+const DEBOUNCE_MS = 120;
 const MOVED_KEY_COUNT = 3;
 
 export interface Comparison {
@@ -36,20 +37,15 @@ export function usePreview(readings: number): Comparison {
   // Decided once, since a row that came with detection would move the page.
   const [hasKeys] = useState(info.read.key !== null || info.read.format === null);
   const { rule, problem } = draft;
-  const [rested, setRested] = useState(changes);
-  const isMoving = dragging && readings > MANY_READINGS && changes !== rested;
-
-  useEffect(() => {
-    const timer = setTimeout(() => setRested(changes), REST_MS);
-    return () => clearTimeout(timer);
-  }, [changes]);
+  const settled = useDebounced(changes, DEBOUNCE_MS);
+  const isMoving = dragging && readings > MANY_READINGS && changes !== settled;
 
   const details = useMemo(() => (isMoving ? { ...changes, countsOnly: true } : changes), [isMoving, changes]);
   const { data, error, progress, isCurrent, details: answered = {} } = useWindow<Preview>('preview', details);
 
   const { watch = rule.watch } = answered as Draft;
   const pin = data?.covered.pin;
-  const asksMoved = hasKeys && rested === changes && answered === changes && !!data?.changed;
+  const asksMoved = hasKeys && settled === changes && answered === changes && !!data?.changed;
   const movedQuery = useMemo(
     () => (asksMoved ? { ...changes, pin, take: MOVED_KEY_COUNT } : null),
     [asksMoved, changes, pin],

@@ -73,7 +73,7 @@ export function settingsWith(rule: Settings, draft: Draft): Settings {
 }
 
 /** The settings in which two rules differ. Of the keys, only those given are compared. */
-export const changedSettings = (before: Settings, after: Settings, keys: string[]): Setting[] =>
+const changedSettings = (before: Settings, after: Settings, keys: string[]): Setting[] =>
   [
     ...thresholdSettings(after),
     { part: 'equal' } as const,

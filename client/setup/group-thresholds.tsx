@@ -2,14 +2,13 @@ import { useRef, useState } from 'react';
 import type { Sample } from '../../shared/setup.ts';
 import { Button, IconButton } from '../controls/buttons.tsx';
 import { isInvalid, type Typed } from '../controls/typed.ts';
+import { groupText } from '../pipeline/labels.tsx';
 import type { NewRule } from './use-new-rule.ts';
 
 const OTHERS = 'others';
 const UNLISTED = 'unlisted';
 
 const focus = (element: HTMLElement | null) => element?.focus();
-
-const nameOf = (group: string) => group || '(no group)';
 
 /** The end of the rule's sentence. A group that the sample does not list can be typed. */
 export function GroupChooser({ groups, rule }: { groups: NonNullable<Sample['groups']>; rule: NewRule }) {
@@ -42,7 +41,7 @@ export function GroupChooser({ groups, rule }: { groups: NonNullable<Sample['gro
         <option value={OTHERS}>{rule.own.size > 0 ? 'all other groups' : 'all groups'}</option>
         {names.map((name, index) => (
           <option key={name} value={index}>
-            {nameOf(name)}
+            {groupText(name)}
           </option>
         ))}
         <option value={UNLISTED}>a group called…</option>
@@ -78,7 +77,7 @@ export function OwnThresholds({ rule, common, unit }: Props) {
   if (rule.own.size === 0) return <p className="muted">To give a group its own threshold, choose it above.</p>;
   const show = (group: string | undefined, threshold: Typed<number>) => (
     <Button aria-pressed={group === rule.group} onClick={() => rule.show(group)}>
-      <bdi className="clipped">{group === undefined ? 'All other groups' : nameOf(group)}</bdi>{' '}
+      <bdi className="clipped">{group === undefined ? 'All other groups' : groupText(group)}</bdi>{' '}
       {isInvalid(threshold) ? <b className="failure">no number</b> : <b>{`${threshold} ${unit}`.trim()}</b>}
     </Button>
   );
@@ -89,7 +88,7 @@ export function OwnThresholds({ rule, common, unit }: Props) {
           {show(group, threshold)}
           <IconButton
             icon="close"
-            label={`Remove the threshold of ${nameOf(group)}`}
+            label={`Remove the threshold of ${groupText(group)}`}
             onClick={() => rule.remove(group)}
           />
         </li>

@@ -14,7 +14,7 @@ function describeValue(name: SettingName, value: unknown): string {
 }
 
 /** A choice in the words of the form's fields, such as `Date order · Day first`. */
-export const describeChoice = (read: ReadSettings): string =>
+const describeChoice = (read: ReadSettings): string =>
   (Object.entries(read) as [SettingName, unknown][])
     .map(([name, value]) => `${READ_SETTINGS[name].label} · ${describeValue(name, value)}`)
     .join('; ');

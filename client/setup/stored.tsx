@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
 import type { StartChoice } from '../../shared/setup.ts';
 import type { StoredPipeline } from '../../shared/status.ts';
-import { call, Refusal } from '../connection/http.ts';
+import { call, isRefusal } from '../connection/http.ts';
 import { DockedNotice } from '../controls/notice.tsx';
 
 export const storedUrl = (name: string, path = '') => `api/setup/pipelines/${encodeURIComponent(name)}${path}`;
@@ -18,7 +18,7 @@ export async function startStored(name: string, choice: StartChoice = {}): Promi
   try {
     await call(storedUrl(name, '/start'), { body: choice });
   } catch (error) {
-    if (!(error instanceof Refusal && error.reply.error.code === 'already_started')) throw error;
+    if (!isRefusal(error, 'already_started')) throw error;
     reportLateChoice?.(error.message);
     throw new Error(`${LATE_CHOICE} ${error.message}`, { cause: error });
   }

@@ -8,7 +8,7 @@ import type { Choice } from './fields.tsx';
 
 export const DERIVED_TITLE = 'Groups, computed fields and late readings';
 
-export interface ComputedRow {
+interface ComputedRow {
   id: string;
   /** As it was typed. */
   nameText: string;

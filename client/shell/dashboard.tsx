@@ -8,11 +8,12 @@ import { LiveBands } from '../bands/live-bands.tsx';
 import { PastBands } from '../bands/past-bands.tsx';
 import type { LiveStore } from '../connection/live-store.ts';
 import type { LiveRule } from '../connection/own-keys.ts';
-import { useLive } from '../connection/use-live.ts';
+import { selectRule, useLive } from '../connection/use-live.ts';
 import { Boundary } from '../controls/boundary.tsx';
 import { FlowStrip } from '../flow/flow-strip.tsx';
 import { loadLocal, saveLocal } from '../hooks/local-storage.ts';
 import { useFrozen } from '../hooks/use-frozen.ts';
+import { useLastKnown } from '../hooks/use-last-known.ts';
 import { PipelineContext, type PipelineContextValue } from '../pipeline/context.ts';
 import type { Detail } from '../pipeline/detail.ts';
 import { isDown } from '../pipeline/state-label.ts';
@@ -40,7 +41,6 @@ interface Props {
   alarms(watches?: ReactNode): ReactNode;
 }
 
-const selectRule = ({ view }: LiveStore) => view.rule;
 const selectInfo = ({ view }: LiveStore) => view.info;
 const selectInForce = ({ view }: LiveStore) => view.status.inForce;
 const selectIsCounted = ({ view }: LiveStore) => view.status.counted;
@@ -52,8 +52,7 @@ export function Dashboard(props: Props) {
   const rule = useLive(props.store, selectRule);
   const { screen } = useView().view;
   // A restarted server has no rule at first. The last one is kept, so that a draft is not lost.
-  const [known, setKnown] = useState(rule);
-  if (rule && rule !== known) setKnown(rule);
+  const known = useLastKnown(rule ?? undefined);
   if (known) return <Panels key={known.bands.join()} {...props} newestRule={known} />;
   const { unsettled } = ruleApi(props.store.view.info.name);
   return (

@@ -7,7 +7,7 @@ import { Failure } from '../controls/notice.tsx';
 import { useSteer } from '../demo/use-steer.ts';
 import { type PipelineContextValue, usePipeline } from '../pipeline/context.ts';
 
-export interface Step {
+interface Step {
   title: string;
   /** The accessible name of the part of the page that it is about. */
   about: string;

@@ -67,7 +67,7 @@ export function IncidentList({ incidents: { list = [], change }, score, onEdit }
               <td className="wrapped tuning-words">
                 <bdi>{[incident.key, incident.note].filter(Boolean).join(': ')}</bdi>
               </td>
-              <td className="tuning-outcome">{outcomeOf(incident)}</td>
+              <td>{outcomeOf(incident)}</td>
               <td className="number compact">
                 <Button
                   aria-label={`Edit the incident from ${timeText(incident.from)}`}

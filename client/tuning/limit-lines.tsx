@@ -1,9 +1,8 @@
 import { type PointerEvent, useRef } from 'react';
 import { thresholdsOf } from '../../shared/thresholds.ts';
 import { clearingValue } from '../../shared/watch-text.ts';
-import { type Plot, yOf } from '../charts/plot.ts';
-import { clamp, roundTo, stepOf } from '../charts/scale.ts';
-import { coreValueAt } from '../charts/value-axis.ts';
+import { clampedYOf, draggedValueAt, type Plot } from '../charts/plot.ts';
+import { MAX_HANDLE_CHARS } from '../charts/rule-lines.tsx';
 import { useListener } from '../hooks/use-listener.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { groupText } from '../pipeline/labels.tsx';
@@ -72,7 +71,7 @@ export function LimitLine({ plot, limit: { name, value, inForce, clears, set } }
     set(before.current);
     before.current = null;
   });
-  const topOf = (at: number) => clamp(yOf(plot, at), 0, plot.height);
+  const topOf = (at: number) => clampedYOf(plot, at);
   const press = (event: PointerEvent<HTMLElement>) => {
     // A finger on the line itself is scrolling the page.
     if (event.button !== 0 || (event.pointerType !== 'mouse' && event.target === event.currentTarget)) return;
@@ -83,10 +82,10 @@ export function LimitLine({ plot, limit: { name, value, inForce, clears, set } }
   const drag = ({ currentTarget, clientY }: PointerEvent<HTMLElement>) => {
     if (before.current === null) return;
     const { top } = currentTarget.parentElement!.getBoundingClientRect();
-    set(roundTo(coreValueAt(plot.values, 1 - (clientY - top) / plot.height), stepOf(plot.values.core)));
+    set(draggedValueAt(plot, clientY - top));
   };
   const isDraft = value !== inForce;
-  const fits = String(value).length <= 6;
+  const fits = String(value).length <= MAX_HANDLE_CHARS;
   return (
     <>
       {clears !== undefined && (

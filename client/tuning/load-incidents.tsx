@@ -2,7 +2,7 @@ import { useRef, useState } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
 import { withIncidentChanges } from '../../shared/incident-changes.ts';
 import type { Incident } from '../../shared/tuning.ts';
-import { call, pipelineUrl, Refusal } from '../connection/http.ts';
+import { call, isRefusal, pipelineUrl } from '../connection/http.ts';
 import { ActionButton } from '../controls/buttons.tsx';
 import { Dialog } from '../controls/dialog.tsx';
 import { DockedFailure } from '../controls/notice.tsx';
@@ -27,7 +27,7 @@ export function LoadIncidents({ incidents }: { incidents: Incidents }) {
         const repeats = added < add.length ? `, and passed over ${formatCountOf(add.length - added, 'repeat')}` : '';
         await incidents.change({ add }, `Loaded ${formatCountOf(added, 'incident')}${repeats}.`);
       } catch (failure) {
-        if (!(failure instanceof Refusal && failure.reply.error.code === 'series_unclear')) throw failure;
+        if (!isRefusal(failure, 'series_unclear')) throw failure;
         const entries = Object.entries(JSON.parse(await file.text()));
         setUnclear({ file, series: entries.flatMap(([name, list]) => (Array.isArray(list) ? name : [])) });
       }

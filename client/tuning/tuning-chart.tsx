@@ -3,9 +3,8 @@ import type { Trends } from '../../shared/board.ts';
 import type { Incident, Score } from '../../shared/tuning.ts';
 import type { Series, WindowSpec } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
-import { valuesOf } from '../alarms/trend.tsx';
 import { Pen, useMarkColours } from '../charts/canvas.ts';
-import { type Plot, xOf, yOf } from '../charts/plot.ts';
+import { type Plot, pointsOf, valuesOf } from '../charts/plot.ts';
 import { PastReadout } from '../charts/readout.tsx';
 import type { Range } from '../charts/scale.ts';
 import { TimeChart } from '../charts/time-chart.tsx';
@@ -53,7 +52,7 @@ const Lines = memo(function Lines({ plot, series }: { plot: Plot; series: Series
     const pen = new Pen(canvas.current!, plot);
     for (const { key, runs } of series) {
       for (const run of runs) {
-        const points = run.map((part, at) => (at % 2 ? yOf(plot, part) : xOf(plot, part)));
+        const points = pointsOf(plot, run);
         // One line through many keys would zigzag between them. Any two columns' width holds a whole column.
         const [top, bottom] = key === null && hasKeys ? envelopeOf(points, (2 * plot.width) / COLUMNS) : [];
         if (top && bottom) pen.area([...top, ...bottom.toReversed()].flat(), colours.bandFill(0), 0.18);

@@ -160,7 +160,7 @@ function WatchTuning({ drafted, form, preset }: { drafted: DraftedWatch; form: W
           </div>
         </div>
         <TuningChart {...{ tested, limits, score }} onMark={mark} onEdit={setEdited} />
-        <p className="row small muted tuning-note">
+        <p className="row small muted">
           <WindowNote answer={tested.answer}>Drag across the chart to mark an incident.</WindowNote>
           <NewReadings window={window} onReread={() => setReads(reads + 1)} />
           <span className="pushed" aria-hidden="true">

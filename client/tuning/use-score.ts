@@ -3,8 +3,9 @@ import type { Draft } from '../../shared/rule.ts';
 import type { Incident, Score } from '../../shared/tuning.ts';
 import type { Watch } from '../../shared/watch-schema.ts';
 import type { Coverage, WindowSpec } from '../../shared/window.ts';
+import { useDebounced } from '../hooks/use-debounced.ts';
 import { usePipeline } from '../pipeline/context.ts';
-import { useRested } from '../watches/watch-preview.tsx';
+import { TYPING_PAUSE_MS } from '../watches/watch-preview.tsx';
 import { useAnswer } from '../window/use-window.ts';
 
 /** A watch, with the drafted thresholds that decide what lies in a band. */
@@ -30,7 +31,7 @@ export function useAnswerAbout<T extends { covered: Coverage }>(
 ) {
   const { info, isReadable } = usePipeline();
   const expressions = JSON.stringify([watch?.when, watch?.unless]);
-  const text = JSON.stringify((useRested(expressions) === expressions && body) || null);
+  const text = JSON.stringify((useDebounced(expressions, TYPING_PAUSE_MS) === expressions && body) || null);
   const details = useMemo(() => JSON.parse(text), [text]);
   const answer = useAnswer<T>({ pipeline: info.name, path, window, details, isReadable });
   return { ...answer, isStale: !answer.isCurrent || answer.details !== details };

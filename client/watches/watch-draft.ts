@@ -73,7 +73,7 @@ function nameFor({ kind, field, bands, limit, when = '' }: WatchForm, taken: Set
   return name;
 }
 
-export interface WatchDraft {
+interface WatchDraft {
   /** Those of the rule in their order, and then the new ones. */
   all: DraftedWatch[];
   /** What the server is sent. Undefined without a change, or with a problem. */

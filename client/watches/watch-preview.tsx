@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import { type ReactNode, useMemo, useState } from 'react';
 import { formatCountOf } from '../../shared/format.ts';
 import type { Watch } from '../../shared/watch-schema.ts';
 import type { EpisodePage } from '../../shared/window.ts';
@@ -6,6 +6,7 @@ import { useView } from '../address/use-view.ts';
 import { PRESETS, type Preset, windowOf } from '../address/view.ts';
 import { Segmented } from '../controls/segmented.tsx';
 import { EpisodeTable } from '../episodes/episode-table.tsx';
+import { useDebounced } from '../hooks/use-debounced.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { useDraft } from '../rule/use-draft.ts';
 import { useAnswer } from '../window/use-window.ts';
@@ -14,7 +15,7 @@ import type { DraftedWatch } from './watch-draft.ts';
 import type { Problems } from './watch-form.ts';
 
 /** Each new expression has the source read again, so half-typed ones are not asked about. */
-const REST_MS = 250;
+export const TYPING_PAUSE_MS = 250;
 const LISTED = 50;
 
 type Range = Preset | 'zoom';
@@ -27,15 +28,6 @@ const FORM_SETTINGS: Record<string, keyof Problems> = { value: 'field', when: 'w
 /** A list, which a rule of either form accepts. Its name is fixed, so that typing one asks nothing anew. */
 const queryOf = (watch: Watch | undefined, rest: object) =>
   JSON.stringify(watch ? { ...rest, watch: [{ ...watch, name: 'preview' }], take: LISTED } : null);
-
-export function useRested(text: string): string {
-  const [rested, setRested] = useState(text);
-  useEffect(() => {
-    const timer = setTimeout(() => setRested(text), REST_MS);
-    return () => clearTimeout(timer);
-  }, [text]);
-  return rested;
-}
 
 /** The alarms that a watch would raise on a range of history, and those that it raises as it is, on the same readings. */
 export function useWatchPreview({ now, form, watch, isChanged }: DraftedWatch) {
@@ -52,8 +44,8 @@ export function useWatchPreview({ now, form, watch, isChanged }: DraftedWatch) {
   // The draft's thresholds decide what lies in a band. A watch that is removed is shown as it is.
   const { watch: _, ...thresholds } = changes;
   const query = form ? queryOf(watch, thresholds) : queryOf(now, {});
-  const rested = useRested(query);
-  const details = useMemo(() => JSON.parse(rested), [rested]);
+  const settled = useDebounced(query, TYPING_PAUSE_MS);
+  const details = useMemo(() => JSON.parse(settled), [settled]);
   const answer = useAnswer<EpisodePage>({ ...asked, details });
 
   const compares = !!form && !!now && (isChanged || Object.keys(thresholds).length > 0);
@@ -63,7 +55,7 @@ export function useWatchPreview({ now, form, watch, isChanged }: DraftedWatch) {
 
   const { refused } = answer;
   const mistakes: Problems = Object.fromEntries(
-    Object.entries(query === rested && refused && refused.details === details ? refused.mistakes : {}).map(
+    Object.entries(query === settled && refused && refused.details === details ? refused.mistakes : {}).map(
       ([setting, message]) => [FORM_SETTINGS[setting.split('.').at(-1)!] ?? 'kind', message],
     ),
   );
@@ -71,7 +63,7 @@ export function useWatchPreview({ now, form, watch, isChanged }: DraftedWatch) {
     ...{ answer, mistakes, range, ranges, setRange },
     before: compares && before.details === beforeDetails ? before.data : undefined,
     isValid: (!form || !!watch) && !refused,
-    isStale: query !== rested || answer.details !== details,
+    isStale: query !== settled || answer.details !== details,
     verb: !form ? 'Would miss' : compares || !now ? 'Would raise' : 'Raises',
   };
 }

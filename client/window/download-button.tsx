@@ -2,16 +2,13 @@ import { useEffect, useRef, useState } from 'react';
 import { formatCount, formatCountOf } from '../../shared/format.ts';
 import type { PipelineInfo } from '../../shared/status.ts';
 import type { Coverage, WindowProgress, WindowSpec, WindowTotals } from '../../shared/window.ts';
-import { pipelineUrl, saveFile, saveUrl, send } from '../connection/http.ts';
+import { MAX_URL_CHARS, pipelineUrl, saveFile, saveUrl, send } from '../connection/http.ts';
 import { IconButton } from '../controls/buttons.tsx';
 import { DockedFailure, DockedNotice } from '../controls/notice.tsx';
 import { useAction } from '../hooks/use-action.ts';
 import { callWithProgress } from './call-with-progress.ts';
 import { ReadSoFar } from './window-note.tsx';
 import type { Answer } from './window-query.ts';
-
-/** Proxies commonly refuse a request line of more than 8 kB. */
-export const MAX_URL_CHARS = 7000;
 
 /** The readings that an answer is about, unless it is partial. */
 export const pinnedWindow = ({ data, window }: Answer<{ covered: Coverage }>): WindowSpec | undefined =>

@@ -20,7 +20,7 @@ const REACH = { wanted: 0.9, kept: 0.5 };
 const STREAM_TICKS = 20;
 
 /** What frames have brought in the last minute. */
-export interface Minute {
+interface Minute {
   readings: number;
   /** How far back they reach, as a share of the minute. A backlog at its beginning does not count. */
   reach: number;
