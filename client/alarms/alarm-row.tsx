@@ -19,7 +19,7 @@ interface Props {
   /** Those of its pipeline. */
   mutes: Mute[];
   showsPipeline: boolean;
-  /** Why it only keeps its place, if it does. */
+  /** Set for an alarm that has left the list but keeps its row: the text that replaces its buttons. */
   gone: string | null;
   /** Null where nothing can be changed. */
   onAction: ((action: Action) => void) | null;
@@ -28,7 +28,7 @@ interface Props {
 const covers = (mute: Mute, alarm: Alarm) =>
   (['key', 'group', 'watch'] as const).every((part) => mute[part] === undefined || mute[part] === (alarm[part] ?? ''));
 
-interface StepProps {
+interface AlarmActionProps {
   label: string;
   /** What was done, which then takes the label's place. */
   done: string | false | undefined;
@@ -36,8 +36,8 @@ interface StepProps {
   onClick: (() => void) | null;
 }
 
-/** It stays one element when it is done, and so keeps the focus. */
-function Step({ label, done, disabled, onClick }: StepProps) {
+/** The same button before and after the action, so that it keeps the focus. */
+function AlarmAction({ label, done, disabled, onClick }: AlarmActionProps) {
   if (!onClick) return done && <span className="small muted clipped">{done}</span>;
   return (
     <button
@@ -87,10 +87,10 @@ export function AlarmRow({ listed: { alarm, source }, trend, mutes, showsPipelin
       <span className="alarm-place muted clipped">{place}</span>
       <span className="alarm-duration number">{isTimed ? lengthText(alarm.durationMs) : UNKNOWN}</span>
       <SmallTrend trend={trend} limit={alarm.limit} />
-      <span className="alarm-steps">
+      <span className="alarm-actions">
         {gone && <span className="small muted">{gone}</span>}
         {!gone && (acknowledged || !muted) && (
-          <Step
+          <AlarmAction
             label="Acknowledge"
             done={acknowledgement && `Acknowledged ${timeText(acknowledgement.at)}${note}`}
             disabled={source.isLost}
@@ -98,7 +98,7 @@ export function AlarmRow({ listed: { alarm, source }, trend, mutes, showsPipelin
           />
         )}
         {!gone && (muted || !acknowledged) && (
-          <Step
+          <AlarmAction
             label="Mute"
             done={muted && (until > 0 ? `Muted until ${timeText(until)}` : 'Muted')}
             disabled={source.isLost}

@@ -29,7 +29,7 @@ function totalOf(all: (TileCounts | undefined)[]): TileCounts | undefined {
   return { keys: sum('keys'), fine: sum('fine'), quiet: sum('quiet'), unwatched: sum('unwatched') };
 }
 
-/** At the mean pace of a key. It is a power of two, so that it seldom changes. */
+/** How long a key takes, on average, to send `LEAD_READINGS`. Rounded to a power of two, so that it seldom changes. */
 function leadMsOf(tiles: Tiles | undefined): number {
   if (!tiles?.covered.readings) return 0;
   const { from, to, readings } = tiles.covered;
@@ -58,7 +58,7 @@ export function AlarmsView({ sources: running, summary: given, canEdit, children
   const total = totalOf(summary.watched.map((name) => counts.get(name)));
 
   return (
-    <div className="board stack" data-wall={isWall || undefined}>
+    <div className="alarms-view stack" data-wall={isWall || undefined}>
       {isWall && <h1 className="unseen">Alarms</h1>}
       <Boundary name="The open alarms">
         <OpenAlarms
@@ -72,7 +72,7 @@ export function AlarmsView({ sources: running, summary: given, canEdit, children
         return (
           <Fragment key={name}>
             {isAll && (isWatched || !isWall) && (
-              <div className="headline board-pipeline">
+              <div className="headline alarms-pipeline">
                 <h2 className="clipped">
                   <ViewLink
                     className="link"

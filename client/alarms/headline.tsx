@@ -27,7 +27,7 @@ interface Props {
   sources: Source[];
   summary: Summary;
   isAll: boolean;
-  /** Over all watched pipelines, once history has told. */
+  /** Over all watched pipelines, once their tiles have loaded. */
   counts: TileCounts | undefined;
 }
 

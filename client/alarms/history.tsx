@@ -16,7 +16,7 @@ import type { Source } from './sources.tsx';
 import { KeyTiles } from './tiles.tsx';
 import { Timeline } from './timeline.tsx';
 
-/** Keys become quiet although nothing arrives. */
+/** A key can become quiet while no reading arrives, so the tiles are also refreshed on a clock. */
 const IDLE_REFRESH_MS = 15_000;
 const ALL: WindowSpec = { all: true };
 /** A wall cannot be scrolled. */
@@ -25,7 +25,7 @@ const EPISODES = { take: 300 };
 
 const selectIsReadable = ({ view: { status } }: LiveStore) =>
   status.counted && !isDown(status.state) && status.totals.in > 0;
-const selectBeat = ({ view, now }: LiveStore) =>
+const selectRefreshCount = ({ view, now }: LiveStore) =>
   view.status.state === 'finished' ? 0 : Math.floor(now / IDLE_REFRESH_MS);
 
 interface Props {
@@ -61,7 +61,7 @@ export function History({ source, list, isInDoubt, isWall, onCounts }: Props) {
     // All of the source, so that a key stays in sight however long it has been silent.
     window: ALL,
     details,
-    refresh: { ...base, arrivals: `${arrivals} ${useLive(store, selectBeat)}` },
+    refresh: { ...base, arrivals: `${arrivals} ${useLive(store, selectRefreshCount)}` },
   });
 
   const data = useMemo(() => tiles.data && list && overlaid(tiles.data, list), [tiles.data, list?.version]);

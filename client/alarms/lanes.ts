@@ -28,7 +28,7 @@ const laneOf = ({ key, watch }: Episode) => JSON.stringify([key, watch]);
 export function lanesOf(alarms: Alarm[], isWhole: boolean, rows: EpisodeRow[], from: number, isTimed: boolean): Lane[] {
   const lanes = new Map<string, Bar[]>();
   const open = new Map(alarms.map((alarm) => [laneOf(alarm), alarm]));
-  // A window does not know what began before it. But without times, only a window knows where an alarm began.
+  // An open alarm's own start is used, as it may lie before the window. Without times, only the window has its row.
   for (const [id, alarm] of open)
     lanes.set(id, isTimed ? [{ episode: alarm, start: alarm.start, end: null, state: stateOf(alarm) }] : []);
   for (const row of rows.toSorted((one, other) => other.end - one.end)) {

@@ -26,7 +26,7 @@ interface Props {
   headline: ReactNode;
 }
 
-/** Looking back may have given it an earlier start, and with that another id. */
+/** An alarm gets an earlier start, and so another id, when its watch has read the past. */
 const isSame = ({ id, source, alarm }: ListedAlarm, earlier: ListedAlarm) =>
   id === earlier.id ||
   (source.name === earlier.source.name &&
@@ -52,7 +52,7 @@ export function OpenAlarms({ sources, summary, alarms: urgent, mutes, isAll, isW
   return (
     <>
       <section className="card open-alarms" aria-label="Open alarms" data-tone={summary.doubts[0]?.tone}>
-        <div className="board-head">
+        <div className="card-head">
           {headline}
           {mutes.length > 0 && (
             <button type="button" className="link muted" onClick={() => setOpen({ action: 'mutes' })}>
@@ -92,7 +92,7 @@ export function OpenAlarms({ sources, summary, alarms: urgent, mutes, isAll, isW
           ))}
         </ul>
         {(more > 0 || (isLong && rows.length > FIRST_ROWS)) && (
-          <p className="board-more row compact muted number">
+          <p className="card-more row compact muted number">
             {more > 0 && `and ${formatCount(more)} more`}
             {!isWall && <Button onClick={() => setLong(!isLong)}>{isLong ? 'Show fewer' : 'Show more'}</Button>}
           </p>

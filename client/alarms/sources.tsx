@@ -8,7 +8,7 @@ export interface Source {
   name: string;
   store: LiveStore;
   isLost: boolean;
-  /** Long enough for some readings of a key. The Alarms view sets it once history has told. */
+  /** How long before an alarm its chart starts, to show a few earlier readings. Set once the tiles have loaded. */
   leadMs?: number;
 }
 

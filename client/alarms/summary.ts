@@ -21,7 +21,7 @@ export interface Summary {
   doubts: Doubt[];
   /** The names of the pipelines that have a watch. */
   watched: string[];
-  /** That of the liveliest, which holds while there is no doubt. */
+  /** Live if any pipeline is, and else the first one's state. Shown only while `doubts` is empty. */
   state: StateLabel;
 }
 

@@ -86,7 +86,7 @@ export function Timeline({ source, span, list, answer, isWall }: Props) {
 
   return (
     <section className="card timeline" aria-label={view.isAll ? `Timeline of ${source.name}` : 'Timeline'}>
-      <div className="board-head">
+      <div className="card-head">
         <div className="headline">
           <h3>{page?.covered.readings ? titleOf(span, time) : SPAN_TEXTS[span][1]}</h3>
           <p className="small muted">{isTimed && zone.name}</p>
@@ -145,7 +145,7 @@ export function Timeline({ source, span, list, answer, isWall }: Props) {
       )}
       <HistoryNote source={source} answer={answer} />
       {(notes.length > 0 || isLong) && (
-        <p className="board-more row compact muted number">
+        <p className="card-more row compact muted number">
           {notes.join('; ')}
           {!isWall && (isLong || rows.length > FIRST_LANES) && (
             <Button onClick={() => setLong(!isLong)}>{isLong ? 'Show fewer' : 'Show more'}</Button>

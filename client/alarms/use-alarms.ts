@@ -22,7 +22,7 @@ export interface ListedMute {
   mute: Mute;
 }
 
-/** A pipeline's last list stays when the next cannot be had. */
+/** When a request fails, it keeps the pipeline's previous list beside the error. */
 interface Listing {
   list?: AlarmList;
   mutes?: Mute[];
@@ -86,7 +86,7 @@ interface Found {
   error?: string;
 }
 
-/** The alarms whose key, group or watch contains a text, among all that are open. Until they come, the last search stands. */
+/** The alarms whose key, group or watch contains a text, among all that are open. The previous result stays while they load. */
 export function useFoundAlarms(sources: Source[], search: string): Found | undefined {
   const found = usePolled<Found | undefined>({
     key: search,

@@ -1,6 +1,6 @@
 import { type FocusEvent, type PointerEvent, useEffect, useMemo, useRef, useState } from 'react';
 
-/** A pointer that was left lying on a wall's screen must not hold the rows for ever. */
+/** The hold ends after this long without input, or a pointer left over the list would freeze its order. */
 const HOLD_MS = 20_000;
 const MAX_HELD_ROWS = 200;
 

@@ -45,7 +45,7 @@ function Chart({ watch, keyName }: { watch: Watch; keyName: string }) {
   const title = `${testedBy(watch) ?? info.read.value ?? 'The value'} of ${keyText(keyName)}`;
   return (
     <section className="card watch-chart" aria-label="Watched field">
-      <div className="board-head compact">
+      <div className="card-head compact">
         <div className="headline">
           <h2 className="clipped">{title}</h2>
           <p className="muted clipped">

@@ -15,7 +15,7 @@ export const STATES: Record<TileState, { word: string; mark: string }> = {
   fine: { word: 'Fine', mark: '' },
 };
 
-/** What the keys are: `device` if that is the name of the key's field, and its plural is regular. */
+/** The noun for a key: its field's name, such as `device`, if that has a regular plural, and else `key`. */
 export const nounOf = ({ read: { key } }: PipelineInfo): string =>
   key && /^[a-z]{3,}[^\Wsxyhz\dA-Z_]$/.test(key) && !/(name|id|code|type)$/.test(key) ? key : 'key';
 

@@ -28,7 +28,7 @@ import { BandFigures, BandGrid } from './band-grid.tsx';
 
 const NO_READINGS: Totals = { in: 0, bands: {}, rejected: 0 };
 const NO_KEYS: string[] = [];
-/** Other keys to name mean drawing the whole minute again. */
+/** Long, because a change of the named keys redraws the whole minute. */
 const NAMED_INTERVAL_MS = 10 * TEXT_INTERVAL_MS;
 /** How far above or below the pointer a reading may lie, for its key to be named. */
 const REACH_PIXELS = 8;

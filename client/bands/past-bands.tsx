@@ -11,7 +11,7 @@ import { TimeChart } from '../charts/time-chart.tsx';
 import { axisAround, breaksOf, SQUEEZED_NOTE } from '../charts/value-axis.ts';
 import { type LiveStore, newestIn } from '../connection/live-store.ts';
 import { LIST_INTERVAL_MS, unlessEqual, useLive } from '../connection/use-live.ts';
-import { rangeAround } from '../episodes/episode-table.tsx';
+import { zoomAround } from '../episodes/episode-table.tsx';
 import { useFrozen } from '../hooks/use-frozen.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { ReadingsTable } from '../records/readings-table.tsx';
@@ -91,7 +91,7 @@ export function PastBands({ isPaused, live }: Props) {
   const episodeEdge = watched === 0 ? 'top' : 'bottom';
   const zoomToEpisode = (marked: EpisodeRow[]) => (x: number, y: number, plot: Plot) => {
     const episode = episodeAt(episodeBoxes(marked, plot, episodeEdge, !!fleet), x, y);
-    if (episode) changeView({ zoom: rangeAround(episode, found!.covered) });
+    if (episode) changeView({ zoom: zoomAround(episode, found!.covered) });
   };
   const whyEmpty = (band: number | null) => {
     if (!chart) return answer.error ?? (isReadable ? 'Reading the source…' : 'There is nothing to read yet.');

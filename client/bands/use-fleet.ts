@@ -14,7 +14,7 @@ const CELL_PIXELS = 4;
 /** Of the range: how much of a key's line is drawn before and after an alarm. */
 const MARGIN_SHARE = 1 / 16;
 const NO_SERIES: Series[] = [];
-/** A rule that is changed again and again must not make more rows than a density may have. */
+/** Each past threshold adds a row to the density, and the server limits the number of rows. */
 const MAX_THRESHOLDS = 32;
 
 /** What is drawn in place of the one series that a chart has for many keys. */
@@ -23,7 +23,7 @@ interface Fleet {
   density: Density | undefined;
   /** Of the keys that raised an alarm, around those times. */
   lines: Series[];
-  /** The very readings of the chart. */
+  /** Pinned to the chart's readings. */
   window: WindowSpec;
   note: string;
   /** Why there is no density. */

@@ -46,7 +46,7 @@ export const LiveLayer = memo(function LiveLayer({ store, plot, band, only, join
     [plot, start],
   );
 
-  // Also runs for a new generation, which replaces the ticks.
+  // `generation` is a dependency because a snapshot replaces the ticks.
   useLayoutEffect(() => {
     const painter = new TickPainter(new Pen(canvas.current!, strip), strip, { band, only, joins, named, ...colours });
     const slide = pausedSlide(slider.current!, -strip.width);

@@ -119,7 +119,7 @@ export const PastLayer = memo(function PastLayer(props: Props) {
         const points = pointsOf(plot, run);
         const [x, y] = points as [number, number];
         const isPoint = points.every((part, index) => Math.abs(part - (index % 2 ? y : x)) < 1);
-        // A rim parts the line from shading of a like colour.
+        // An outline separates the line from shading of a similar colour.
         if (fleet) pen.line(points, 'var(--surface)', 3);
         if (isPoint) pen.dot(x, y, radius, colour);
         else pen.line(points, colour, fleet ? 1.6 : 1.2);

@@ -47,7 +47,7 @@ export class LiveStore {
     this.view = { ...view, rule: liveRule(view.rule) };
     this.ticks = ticks.map(thinned);
     this.generation++;
-    this.reach(number, now);
+    this.advanceTo(number, now);
   }
 
   /** Returns false if a frame was missed, and a snapshot is needed. */
@@ -60,14 +60,14 @@ export class LiveStore {
       this.view.rule = { ...revision, keys: this.view.rule!.keys.with(keyChanges) };
     }
     this.ticks.push(...ticks.map(thinned));
-    this.reach(number, now);
+    this.advanceTo(number, now);
     return true;
   }
 
   /** Lets time pass when no frames come. */
   idle(afterMs: number): void {
     const now = performance.now() + this.clockOffset;
-    if (now - this.now >= afterMs) this.announce(now);
+    if (now - this.now >= afterMs) this.notify(now);
   }
 
   /** A copy that never changes, for a paused view. */
@@ -87,13 +87,13 @@ export class LiveStore {
     return () => void this.listeners.delete(listener);
   }
 
-  private reach(number: number, now: number): void {
+  private advanceTo(number: number, now: number): void {
     this.number = number;
     this.clockOffset = now - performance.now();
-    this.announce(now);
+    this.notify(now);
   }
 
-  private announce(now: number): void {
+  private notify(now: number): void {
     this.now = now;
     while (this.ticks[0] && this.ticks[0].at < now - LIVE_SPAN_MS) this.ticks.shift();
     for (const listener of this.listeners) listener();

@@ -4,7 +4,7 @@ import type { ClientEvents, Overview, ServerEvents } from '../../shared/protocol
 import { LiveStore } from './live-store.ts';
 
 const IDLE_BEAT_MS = 250;
-/** The server speaks at least once a second. Counted in beats, so that a stall of this page is not blamed on it. */
+/** The server sends something every second. Counted in timer beats, so that a stall of this page is no timeout. */
 const MAX_SILENT_BEATS = 20;
 const RETRY_MS = 2000;
 
@@ -49,22 +49,22 @@ export function useFeed(wanted: string | null): Feed {
     let retry: number | undefined;
     let silentBeats = 0;
 
-    const lose = (refusal: string | null) => {
+    const onLost = (refusal: string | null) => {
       const since = Date.now() - silentBeats * IDLE_BEAT_MS;
       setLoss((earlier) => ({ since: earlier?.since ?? since, refusal }));
       silentBeats = 0;
       // Socket.IO gives up when either side refused or closed on purpose.
       if (!socket.active) retry = window.setTimeout(() => socket.connect(), RETRY_MS);
     };
-    socket.on('disconnect', () => lose(null));
-    socket.on('connect_error', (error) => lose(socket.active ? null : error.message));
+    socket.on('disconnect', () => onLost(null));
+    socket.on('connect_error', (error) => onLost(socket.active ? null : error.message));
     socket.onAny(() => {
       silentBeats = 0;
     });
     socket.on('overview', (next) => {
       if (next.pipelines.length === 0) current = undefined;
       setOverview(next);
-      // Otherwise a snapshot follows, and until then the store still tells of the server that was lost.
+      // If the pipeline runs, the loss ends with its snapshot: until then the store has data from before the loss.
       if (!next.pipelines.some(({ name }) => watched.current === null || name === watched.current)) setLoss(undefined);
     });
     socket.on('snapshot', (snapshot) => {

@@ -35,7 +35,7 @@ export function ParsedField<T extends number | string | undefined>({
       ? spelling
       : String(value ?? '');
   const why = isInvalid(value) ? value.problem : problem;
-  // It never shrinks, or what stands beside it would shake during a drag.
+  // The field never shrinks, or what stands beside it would shake during a drag.
   const needed = Math.max(text.length, minChars);
   const [chars, setChars] = useState(needed);
   if (needed > chars) setChars(needed);

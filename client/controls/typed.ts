@@ -1,6 +1,6 @@
 import { DURATION } from '../../shared/duration.ts';
 
-/** Text that stands for no value. It is kept as it is, so that an earlier value never passes for it. */
+/** Text that could not be parsed. It replaces the field's value, so that the last valid one is not applied by mistake. */
 interface InvalidText {
   text: string;
   problem: string;

@@ -11,7 +11,7 @@ import { groupText, KeyName } from '../pipeline/labels.tsx';
 import { useZone } from '../zone/use-zone.ts';
 
 /** An episode with some of what came before and after it: at least a few readings, at the window's mean rate. */
-export function rangeAround({ start, end }: EpisodeRow, covered?: Coverage): Range {
+export function zoomAround({ start, end }: EpisodeRow, covered?: Coverage): Range {
   const meanGapMs = covered?.readings ? ((covered.to ?? 0) - (covered.from ?? 0)) / covered.readings : 0;
   const margin = Math.ceil(Math.max((end - start) / 2, meanGapMs * 10, covered?.timed === false ? 1 : 1000));
   return [start - margin, end + margin];
@@ -35,7 +35,7 @@ export function EpisodeTable({ label, episodes, covered, isOfOneWatch }: Props) 
     changeView({
       screen: 'split',
       watch: chartedWatchOf(episode),
-      zoom: rangeAround(episode, covered),
+      zoom: zoomAround(episode, covered),
       keys: key ? [key] : [],
       ...(group !== null && { group }),
     });

@@ -130,7 +130,7 @@ export function FlowStrip({ store, rule, isConnected, isPaused, draft }: Props) 
   );
 }
 
-/** A rate or lag that is not known is left out. A lag of under a second's readings is no news. */
+/** A rate or lag that is not known is left out. A lag of under a second's readings counts as up to date. */
 function paceTexts({ rate, lag }: Status): string[] {
   const texts = rate ? [formatRate(rate.in)] : [];
   if (lag !== null) texts.push(lag > (rate?.in ?? 0) ? `${formatCount(lag)} behind` : 'up to date');

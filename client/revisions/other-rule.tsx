@@ -13,7 +13,7 @@ import { draftBackTo } from './past-rules.ts';
 export function useOtherRule(revisions: PublishedRevision[], wrong: number) {
   const { info, rule } = usePipeline();
   const { draft } = useDraft();
-  // Held against itself, the newest would show nothing.
+  // The newest revision does not differ from itself, so its repair starts from the one before.
   const [basis, setBasis] = useState(wrong === rule.revision && wrong > 1 ? String(wrong - 1) : 'newest');
   const [group, setGroup] = useState<string | null>(null);
   const [edits, setEdits] = useState<NewValues>([]);

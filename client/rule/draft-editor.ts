@@ -30,7 +30,7 @@ export class DraftEditor {
   /** The draft that is on its way. While there is one, going back to the old value is an edit too. */
   private sent: RuleDraft | null = null;
   private discards = 0;
-  /** What stands in the field that is being typed in. It may pass the rule's value, and be no edit just then. */
+  /** The value of the field that is being typed in. Kept apart, since the draft drops it while it equals the rule's. */
   private typed: NewValues = [];
   private dragged: { setting: Setting; before: RuleDraft; isCancelled: boolean } | null = null;
 
@@ -152,7 +152,7 @@ export class DraftEditor {
     const { draft, note, isBusy } = this.state;
     this.typed = [];
     if (!this.canApply || draft.problem) return;
-    // What is asked for while an outcome is unknown would be sent at an unforeseeable time.
+    // An Apply during a write is queued, unless that write's outcome is unknown: it could then be sent at any time.
     this.appliesAgain = !!this.sent && !this.writer.outcome;
     if (isBusy || !draft.hasChanges) return;
 
@@ -183,7 +183,7 @@ export class DraftEditor {
 
   private set(change: Partial<DraftState>): void {
     const next = { ...this.state, ...change };
-    // The note and the question belong to the draft. A drag may pass the rule's value without ending it.
+    // An empty draft drops its note and its clash, unless a drag is only passing the rule's value.
     if (next.draft.isEmpty && !next.dragging) {
       if (next.contested) this.writer.forget();
       Object.assign(next, { note: '', contested: null });

@@ -31,7 +31,7 @@ function resultOf(error: unknown): PutResult {
 }
 
 export function ruleApi(pipeline: string): RuleApi {
-  const memory = `unsettled.${pipeline}`;
+  const storageKey = `unsettled.${pipeline}`;
   return {
     put: (body) =>
       send(pipelineUrl(pipeline, 'rule'), { method: 'PUT', body, signal: AbortSignal.timeout(TIMEOUT_MS) }).then(
@@ -45,10 +45,10 @@ export function ruleApi(pipeline: string): RuleApi {
     settle: (id) =>
       call(pipelineUrl(pipeline, `changes/${id}/settle`), { method: 'POST', signal: AbortSignal.timeout(TIMEOUT_MS) }),
     get unsettled() {
-      return loadLocal<SentChange | null>(memory, null);
+      return loadLocal<SentChange | null>(storageKey, null);
     },
     set unsettled(change) {
-      saveLocal(memory, change);
+      saveLocal(storageKey, change);
     },
   };
 }

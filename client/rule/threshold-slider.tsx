@@ -76,14 +76,14 @@ export function ThresholdSlider({
     onRelease();
   };
 
-  // React has no name for the native `change`, which is also how a screen reader lets go.
+  // A screen reader ends a change with the native `change` event, for which React has no prop.
   const release = useEffectEvent(onRelease);
   useEffect(() => {
     const listening = new AbortController();
     input.current!.addEventListener('change', () => release(), listening);
     // Or Chrome takes a quick drag for a fling, and the tap that follows for its end.
-    const claim = (event: TouchEvent) => press.current?.isDrag && event.cancelable && event.preventDefault();
-    grip.current!.addEventListener('touchmove', claim, { signal: listening.signal, passive: false });
+    const preventFling = (event: TouchEvent) => press.current?.isDrag && event.cancelable && event.preventDefault();
+    grip.current!.addEventListener('touchmove', preventFling, { signal: listening.signal, passive: false });
     return () => listening.abort();
   }, []);
 

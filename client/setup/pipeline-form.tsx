@@ -144,7 +144,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
   const question = isAnswered ? sent.question : undefined;
   const problems = isAnswered ? sent.problems : undefined;
   const failure = isAnswered ? creating.error : undefined;
-  // The pipeline may exist as it was sent, and would then not get a change.
+  // After an unanswered request the pipeline may exist already, and further edits would not reach it.
   const isLocked = creating.busy || !!sent.unanswered;
 
   useEffect(() => {
@@ -179,7 +179,7 @@ export function PipelineForm({ chosen, taken, hasCluster, onBack, onCreated }: P
     const { value: _value, key: _key, time: _time, group: _group, ...layout } = given;
     setGiven({ ...(read.encoding ? layout : given), ...read });
     if (read.missing) setMissingText(read.missing.join(' '));
-    // The button goes with its question.
+    // The pressed button disappears with its question, so the focus moves.
     notices.current?.focus({ preventScroll: true });
   }
 

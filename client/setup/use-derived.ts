@@ -45,7 +45,7 @@ export function useDerived(given: ReadSettings, setGiven: (given: ReadSettings) 
     return named.some((other) => other.id !== id && other.name === nameText) ? 'Another has this name.' : undefined;
   }
 
-  // Not where it is typed, since a name also becomes usable when another row gives it up.
+  // Checked on each render and not in `setName`, since a name also becomes usable when another row gives it up.
   const renamed = rows.find((row) => row.nameText !== '' && row.nameText !== row.name && !nameProblemOf(row));
   if (renamed) {
     change(renamed, { name: renamed.nameText });

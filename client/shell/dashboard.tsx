@@ -160,7 +160,7 @@ function Panels(props: Props & { newestRule: LiveRule }) {
     [allGroups, allKeys, chosenKeys, refresh, isPending],
   );
   const isPaused = !!paused;
-  // Or all that lies behind the dialog would have the source read again for each half-typed expression.
+  // The panels behind the watch dialog keep the old draft, or each half-typed expression would re-read the source.
   const behindDialog = useFrozen(editing, detail?.kind === 'watches');
 
   // A link to a key's chart must show it, and the rule bar fills a phone's screen.

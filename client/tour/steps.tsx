@@ -7,7 +7,7 @@ import { Failure } from '../controls/notice.tsx';
 import { useSteer } from '../demo/use-steer.ts';
 import { type PipelineContextValue, usePipeline } from '../pipeline/context.ts';
 
-interface Step {
+interface TourStep {
   title: string;
   /** The accessible name of the part of the page that it is about. */
   about: string;
@@ -50,7 +50,7 @@ function splitText({ info, rule }: PipelineContextValue): ReactNode {
   );
 }
 
-const REJECTED: Step = {
+const REJECTED: TourStep = {
   title: 'A rejected record',
   about: 'Flow',
   text: (
@@ -62,7 +62,7 @@ const REJECTED: Step = {
   action: <BadRecord />,
 };
 
-const RULE: Step = {
+const RULE: TourStep = {
   title: 'Change the rule',
   about: 'Rule',
   text: (
@@ -73,7 +73,7 @@ const RULE: Step = {
   ),
 };
 
-const CRASH: Step = {
+const CRASH: TourStep = {
   title: 'Exactly once',
   about: 'Demo',
   text: (
@@ -84,7 +84,7 @@ const CRASH: Step = {
   ),
 };
 
-export const stepsOf = (pipeline: PipelineContextValue): Step[] => [
+export const stepsOf = (pipeline: PipelineContextValue): TourStep[] => [
   { title: 'Main and side outputs', about: 'Flow', text: splitText(pipeline) },
   REJECTED,
   RULE,

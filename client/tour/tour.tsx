@@ -6,7 +6,7 @@ import { usePreference } from '../hooks/local-storage.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { stepsOf } from './steps.tsx';
 
-/** It opens only when asked, and lies in the dock, so that the page stays usable and nothing moves. */
+/** The tour opens only when asked, and in the dock, so that the page stays usable and nothing moves. */
 export function Tour() {
   const { rule } = usePipeline();
   const [isOpen, setOpen] = useState(false);

@@ -10,7 +10,7 @@ import { useAction } from '../hooks/use-action.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import type { Incidents } from './use-incidents.tsx';
 
-/** Adds the incidents of a file to those that there are. */
+/** Adds the incidents of a file to the pipeline's. */
 export function LoadIncidents({ incidents }: { incidents: Incidents }) {
   const { info, isUp } = usePipeline();
   const input = useRef<HTMLInputElement>(null);

@@ -9,14 +9,14 @@ const MIN_PIXELS = 4;
 /** The room that a word above an incident needs. */
 const WORD_REM = 4;
 
-export function spanOf(plot: Plot, { from, to }: Incident) {
+export function pixelSpanOf(plot: Plot, { from, to }: Incident) {
   const [x, end] = [from, to].map((at) => clamp(xOf(plot, at), 0, plot.width)) as [number, number];
   return { x, width: Math.max(end - x, MIN_PIXELS) };
 }
 
 /** Shades the incidents, says which were caught, and marks where alarms began. The tables say the same in words. */
 export function ScoreMarks({ plot, score: { incidents, falseAlarmRows } }: { plot: Plot; score: Score }) {
-  const middles = incidents.map((each) => spanOf(plot, each)).map(({ x, width }) => x + width / 2);
+  const middles = incidents.map((each) => pixelSpanOf(plot, each)).map(({ x, width }) => x + width / 2);
   const room = Math.min(...middles.slice(1).map((middle, at) => Math.abs(middle - middles[at]!))) / remPixels();
   const triangles = (times: number[]) => times.map((at) => `M${xOf(plot, at)} ${plot.height - 10}l5 9h-10z`).join('');
   return (
@@ -25,7 +25,7 @@ export function ScoreMarks({ plot, score: { incidents, falseAlarmRows } }: { plo
         const [outcome, sign] = incident.caughtAt === null ? ['missed', '✗'] : ['caught', '✓'];
         return (
           <g key={identityOf(incident)} className={outcome}>
-            <rect {...spanOf(plot, incident)} height={plot.height} />
+            <rect {...pixelSpanOf(plot, incident)} height={plot.height} />
             {room > 0.75 && (
               <text x={middles[at]} y={-5}>
                 {sign} {room > WORD_REM && outcome}

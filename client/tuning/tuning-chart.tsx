@@ -16,7 +16,7 @@ import { KEY_COLOUR_COUNT } from '../theme/colours.ts';
 import type { WatchForm } from '../watches/watch-form.ts';
 import { envelopeOf } from './envelope.ts';
 import { type Limit, LimitLine } from './limit-lines.tsx';
-import { ScoreMarks, spanOf } from './score-marks.tsx';
+import { pixelSpanOf, ScoreMarks } from './score-marks.tsx';
 import { useAnswerAbout } from './use-score.ts';
 
 const COLUMNS = 600;
@@ -65,7 +65,7 @@ const Lines = memo(function Lines({ plot, series }: { plot: Plot; series: Series
   return <canvas ref={canvas} />;
 });
 
-/** It must not move under a limit that is dragged. */
+/** The axis is fitted again only for new values or a limit outside it, so that it holds still during a drag. */
 function useAxis(series: Series[], limits: number[]): ValueAxis {
   const values = useMemo(() => series.flatMap(({ runs }) => valuesOf(runs)), [series]);
   const fit = () => ({ values, axis: axisAround(values, limits) });
@@ -125,7 +125,7 @@ export function TuningChart({ tested: { series, covered, name }, limits: all, sc
       onSelect={onMark}
       onPick={(at, _y, plot) => {
         const picked = shown?.incidents.find((each) => {
-          const { x, width } = spanOf(plot, each);
+          const { x, width } = pixelSpanOf(plot, each);
           return at >= x && at <= x + width;
         });
         if (picked) onEdit(picked);

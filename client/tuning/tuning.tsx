@@ -34,7 +34,7 @@ import { TuningChart, useTested } from './tuning-chart.tsx';
 import { useIncidents } from './use-incidents.tsx';
 import { useScore } from './use-score.ts';
 
-/** The page on which one watch is held against past incidents. Without such a watch, the list of all. */
+/** The page on which one watch is scored on past incidents. Without such a watch, the list of all. */
 export function Tuning({ preset }: { preset: Preset }) {
   const { view, replaceView } = useView();
   const { draft, isBusy } = useDraft();

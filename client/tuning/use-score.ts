@@ -14,7 +14,7 @@ export interface Candidate {
   thresholds: Omit<Draft, 'watch'>;
 }
 
-/** What every candidate is held against, so that their figures can be compared. */
+/** What every candidate is scored on, so that their figures can be compared. */
 export interface Evidence {
   window: WindowSpec;
   /** Undefined until the window has been read. */

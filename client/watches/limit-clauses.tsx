@@ -8,7 +8,7 @@ import { groupText } from '../pipeline/labels.tsx';
 import { type ClauseProps, fieldOf } from './clause.tsx';
 import type { GroupLimit } from './watch-form.ts';
 
-/** Other fields have none that is known. */
+/** Only the pipeline's value has a known unit. */
 function Unit({ form }: ClauseProps) {
   const { unit, value } = usePipeline().info.read;
   return unit && (form.field === undefined || form.field === value) && <span>{unit}</span>;

@@ -25,7 +25,7 @@ export function WatchDialog({ id }: { id: string | undefined }) {
   const show = useShowDetail();
   const { watches } = useDraft().draft;
   const drafted = watches.find((each) => each.id === id) ?? (id === UNNAMED ? watches[0] : undefined);
-  // What was clicked goes when the list gives way to a watch or back, and takes the focus along.
+  // Switching between the list and a watch removes the focused element, so the focus is set anew.
   const content = useRef<HTMLDivElement>(null);
   useEffect(() => {
     content.current?.querySelector<HTMLElement>('.watch-sentence :is(input, select), .watch-row')?.focus();

@@ -43,8 +43,8 @@ export function rebased(from: unknown, to: unknown, now: unknown): { from: strin
   const taken = settings
     .filter((setting) => isOfOneTest || setting === 'name')
     .filter((setting) => !differ(base, mine, setting) || !differ(mine, theirs, setting));
-  const news = Object.fromEntries(taken.map((setting) => [setting, theirs[setting]]));
-  return { from: encode({ ...base, ...news }), to: encode({ ...mine, ...news }) };
+  const theirChanges = Object.fromEntries(taken.map((setting) => [setting, theirs[setting]]));
+  return { from: encode({ ...base, ...theirChanges }), to: encode({ ...mine, ...theirChanges }) };
 }
 
 export interface DraftedWatch {

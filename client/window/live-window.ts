@@ -10,7 +10,7 @@ const SPANS_MS = [
   ...[1, 3, 6, 12].map((hours) => hours * HOUR_MS),
   ...[1, 3, 7, 30].map((days) => days * DAY_MS),
 ];
-/** Of one key. A span that is on show is kept within wider bounds, so that it does not go back and forth. */
+/** How many readings of a key a span should hold. The span on show has wider bounds, so that the choice is stable. */
 const READINGS = { wanted: 25, fewestKept: 18, mostKept: 180 };
 /** From so many readings a second, a minute fills the charts whatever the number of keys. */
 const FAST_RATE = 500;
@@ -34,20 +34,20 @@ const readingsIn = (ticks: Tick[]) =>
   ticks.flatMap(({ bands }) => bands).reduce((sum, envelope) => sum + (envelope?.count ?? 0), 0);
 
 export function minuteOf(ticks: Tick[], now: number): Minute {
-  const prompt = ticks.filter(({ catchingUp }) => !catchingUp);
-  const first = prompt[0] ?? ticks[0];
+  const timely = ticks.filter(({ catchingUp }) => !catchingUp);
+  const first = timely[0] ?? ticks[0];
   return {
     readings: readingsIn(ticks),
     reach: first ? (now - first.at) / LIVE_SPAN_MS : 0,
     beginsWithBacklog: first !== ticks[0],
-    isCrowded: prompt.length >= STREAM_TICKS && readingsIn(prompt) >= DEFAULT_WINDOW_READINGS,
+    isCrowded: timely.length >= STREAM_TICKS && readingsIn(timely) >= DEFAULT_WINDOW_READINGS,
   };
 }
 
 const AS_ARRIVED: WindowSpec = { live: true };
 /** With `last`, which spares the server from reading all of the source for the sake of a short span. */
 const newest = (spanMs?: number): WindowSpec => ({ last: DEFAULT_WINDOW_READINGS, spanMs });
-const spanOf = (wantedMs: number) => SPANS_MS.find((spanMs) => spanMs >= wantedMs) ?? SPANS_MS.at(-1)!;
+const roundSpanMs = (wantedMs: number) => SPANS_MS.find((spanMs) => spanMs >= wantedMs) ?? SPANS_MS.at(-1)!;
 
 /**
  * What Live shows: the minute that frames bring if that fills the charts, and else the newest stretch of the source.
@@ -66,13 +66,13 @@ export function liveWindow({ intervalMs, covered }: Pace, minute: Minute, now: n
   if (Math.abs(now - to) > Math.max(DAY_MS, intervalMs * READINGS.wanted)) {
     const keys = (readings * intervalMs) / (to - from);
     const enough = Math.min(keys * (previous?.live ? READINGS.fewestKept : READINGS.wanted), fastRate * 60);
-    return isFull && minute.readings >= enough ? AS_ARRIVED : newest(spanOf(intervalMs * READINGS.mostKept));
+    return isFull && minute.readings >= enough ? AS_ARRIVED : newest(roundSpanMs(intervalMs * READINGS.mostKept));
   }
 
   const previousMs = previous?.spanMs ?? LIVE_SPAN_MS;
   const isKept = previousMs / intervalMs >= READINGS.fewestKept && previousMs / intervalMs <= READINGS.mostKept;
   const isFast = (readings * 1000) / (to - from) >= fastRate;
-  const spanMs = isFast ? LIVE_SPAN_MS : isKept ? previousMs : spanOf(intervalMs * READINGS.wanted);
+  const spanMs = isFast ? LIVE_SPAN_MS : isKept ? previousMs : roundSpanMs(intervalMs * READINGS.wanted);
   if (spanMs > LIVE_SPAN_MS) return { spanMs };
   return isFull ? AS_ARRIVED : newest(spanMs);
 }

@@ -7,7 +7,7 @@ import { useFrozen } from '../hooks/use-frozen.ts';
 export interface Refresh {
   /** A change is followed at once. */
   version: string;
-  /** Changes after new readings. A window follows it once it has rested, and not while `isFrozen`. */
+  /** Changes after new readings. A window follows it after a pause, and not while `isFrozen`. */
   arrivals: string;
   isFrozen: boolean;
 }
