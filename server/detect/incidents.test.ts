@@ -21,6 +21,8 @@ test.for([
   ['dates that prove their order', 'start,end\n03/14/2024 8:30 AM,03/14/2024 10:00 AM'],
   ['dates and clocks apart', 'Date,Start,End\n14.03.2024,08:30,10:00'],
   ['a duration', `time,duration\n${FROM},1h30m`],
+  ['an empty column beside the end', `from,ended_at,closed_at\n${FROM},,${TO}`],
+  ['a dated title and no header', `Outages,2024-03-01\n${FROM},${TO}`],
   ["a ticket's further times", `created_at,started_at,ended_at,closed_at\n2024-04-01,${FROM},${TO},2024-04-02`],
   ['ticket numbers and comments', `#,from,to\n# checked\n#12,${FROM},${TO}`],
   ['epoch seconds', `from,to\n${SPAN.from / 1000},${SPAN.to / 1000}`],
@@ -48,6 +50,11 @@ test("times are in the readings' zone, and a last day is included", async () => 
   ]);
 });
 
+test('an incident has an end or a duration, whichever most have', async () => {
+  const csv = `from,to,duration\n${FROM},${TO},\n${FROM},,90m\n${FROM},,90m`;
+  expect(await read(csv)).toEqual([SPAN, SPAN, SPAN]);
+});
+
 test('row numbers stay as they are where the readings carry no time', async () => {
   expect(await read('from,to\n10,20', { time: null })).toEqual([{ from: 10, to: 20 }]);
 });
@@ -62,6 +69,14 @@ test.for([
   ['', 'has no incidents'],
   [`from,to\n${FROM},${TO}\n${FROM},soon`, 'Line 3: "soon" is no time'],
   [`from,to\n${FROM},${TO}\n${FROM},`, 'Line 3 has no end'],
+  [`from,to\n${FROM},`, 'Line 2 has no end'],
+  [`from,to\n${FROM},${TO}\n${FROM},\n${FROM},`, 'Line 3 has no end'],
+  [`${FROM},\n${FROM},${TO}`, 'Line 1 has no end'],
+  [`created,started,ended\n${FROM},${FROM},`, 'Line 2 has no end'],
+  [`start,end,seen\n${FROM},,${TO}`, 'Line 2 has no end'],
+  ['Date,Start,End\n14.03.2024,08:30,', 'Line 2 has no end'],
+  [JSON.stringify([{ from: SPAN.from, to: null }]), 'Incident 1 has no end'],
+  [`created,started\n${FROM},${FROM}`, 'Nothing among created, started gives'],
   [`from,to\nsoon,later\n${FROM},${TO}`, 'Line 2: "soon" is no time'],
   [`from,to\n${TO},${FROM}`, 'Line 2 ends before it starts'],
   ['from,to\n03/03/2024,03/04/2024', '"03/04/2024" is no time, or could be two'],

@@ -103,8 +103,10 @@ function csvEntries(text: string): Entry[] {
   if (first < 0 && !isTable) throw refusal(`The file has no incidents. Give each a row, under a header ${EXAMPLE}.`);
   // Without a header, nothing says whether a further column is a key or a note.
   const names = header?.cells ?? rows[first]!.cells.map((_, at) => `column ${at + 1}`);
+  // A row above the first complete one is no title if it has a time where that has its first. It lacks its end.
+  const startsLikeFirst = ({ cells }: { cells: string[] }) => isTyped(cells[rows[first]!.cells.findIndex(isTyped)]);
   return rows
-    .slice(header ? rows.indexOf(header) + 1 : first)
+    .slice(header ? rows.indexOf(header) + 1 : rows.findIndex(startsLikeFirst))
     .filter(({ cells }) => cells.join() !== names.join() && !isComment(cells))
     .map(({ line, cells }) => ({
       place: `Line ${line}`,
@@ -150,8 +152,11 @@ function jsonEntries(text: string, source: IncidentSource): Entry[] {
     const place = `Incident ${index + 1}`;
     if (typeof item !== 'object' || !item) throw refusal(`${place} needs a start and an end, as a pair or an object.`);
     const nameOf = (name: string) => (Array.isArray(item) ? `column ${+name + 1}` : name);
-    const cells = Object.entries(item).filter(([, value]) => typeof value !== 'object');
-    return { place, cells: new Map(cells.map(([name, value]) => [nameOf(name), String(value).trim()])) };
+    // An end of null is kept as an empty cell, so that the refusal can name the incident.
+    const cells = Object.entries(item).filter(([name, value]) =>
+      value === null ? NAMES.to.test(wordsOf(name)) : typeof value !== 'object',
+    );
+    return { place, cells: new Map(cells.map(([name, value]) => [nameOf(name), String(value ?? '').trim()])) };
   });
 }
 
@@ -159,10 +164,10 @@ function jsonEntries(text: string, source: IncidentSource): Entry[] {
 function columnsOf(entries: Entry[], read: ReadSettings) {
   const names = [...new Set(entries.flatMap(({ cells }) => [...cells.keys()]))];
   const named = (pattern: RegExp, among = names) => among.filter((name) => pattern.test(wordsOf(name)));
-  const allAre = (test: (cell: string) => boolean) => (name: string) =>
+  const mostAre = (test: (cell: string) => boolean) => (name: string) =>
     entries.filter(({ cells }) => test(cells.get(name) ?? '')).length * 2 >= entries.length;
-  const times = names.filter(allAre(isTyped));
-  const clocks = names.filter(allAre((cell) => /^\d\d?:\d\d/.test(cell) && !/\d[-/.]\d+[-/.]\d/.test(cell)));
+  const times = names.filter(mostAre(isTyped));
+  const clocks = names.filter(mostAre((cell) => /^\d\d?:\d\d/.test(cell) && !/\d[-/.]\d+[-/.]\d/.test(cell)));
   const dates = times.filter((name) => !clocks.includes(name));
   const timeNamed = (pattern: RegExp, others: string[] = []) => {
     const all = named(pattern, dates);
@@ -179,8 +184,15 @@ function columnsOf(entries: Entry[], read: ReadSettings) {
   const key = hasKey ? keyColumns : read.key == null ? [] : [...named(/^key$/), ...named(NAMES.key)].slice(0, 1);
   const unnamed = dates.filter((name) => !key.includes(name));
   const pair = unnamed.length === 2 ? unnamed.map((name) => [name]) : [];
-  const to = timeNamed(NAMES.to) ?? (duration ? [] : pair[1]);
-  const from = timeNamed(NAMES.from, named(NAMES.time, dates)) ?? pair.find(([name]) => name !== to?.[0]);
+  const namedStart = timeNamed(NAMES.from, named(NAMES.time, dates));
+  const isTimeOrEmpty = (name: string) => entries.every(({ cells }) => !cells.get(name) || isTyped(cells.get(name)));
+  // Where most incidents lack their end, its column is not among the times, and no other may be taken for it.
+  const sparseEnd = named(NAMES.to).find(isTimeOrEmpty);
+  const otherEnd = duration
+    ? []
+    : pair.findLast(([name]) => name !== namedStart?.[0] && !NAMES.from.test(wordsOf(name!)));
+  const to = timeNamed(NAMES.to) ?? (sparseEnd ? [sparseEnd] : otherEnd);
+  const from = namedStart ?? pair.find(([name]) => name !== to?.[0]);
   if (from && to) return { from, to, duration, key, note: named(NAMES.note)[0] };
   throw refusal(`Nothing among ${listOf(names)} gives a start and an end. Name the columns, ${EXAMPLE}.`);
 }
