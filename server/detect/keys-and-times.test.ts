@@ -209,8 +209,9 @@ describe.each(Object.keys(SOURCES))('in a %s', (source) => {
 
     test.each([
       ['93000 100000', '09:30 10:00'],
-      ['15 100 1015', '- 01:00 10:15'],
-      ['1500 10000 13000', '- 01:00 01:30'],
+      ['15 100 1015', '00:15 01:00 10:15'],
+      ['1500 10000 13000', '00:15 01:00 01:30'],
+      ['0 5 100 115 130', '00:00 00:05 01:00 01:15 01:30'],
       ['500 1000 3000 10000', '- - - -'],
     ])('may be a date and a clock that has lost its first zeros: %s', async (clocks, shown) => {
       const { times } = await understood(['date,time,value', ...clocks.split(' ').map((at) => `20240301,${at},35`)]);

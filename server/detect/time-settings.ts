@@ -147,6 +147,8 @@ class SampledTime {
       const clock = this.fields.length === 2 && clockDigitsOf(this.fields[1]!);
       const share = this.shareReadBy({});
       if (clock ? share === 1 : share > 0) return;
+      // A few long texts among short ones may be garbage, and would turn the others' hours into minutes.
+      if (clock === 'Hmmss' && !this.fields[1]!.isMostly((text) => String(text).length > 4)) return;
       const formats = clock ? [`yyyyMMdd ${clock}`, `yyyy-MM-dd ${clock}`] : TEXT_FORMATS;
       const timeFormat = formats.find((format) => this.shareReadBy({ timeFormat: format }) > 0.5);
       if (timeFormat) read.timeFormat = timeFormat;

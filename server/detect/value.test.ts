@@ -56,6 +56,11 @@ describe.each(SOURCES)('in $source', ({ read, proposeFor }) => {
     ]);
   });
 
+  test('Indian digit groups show that the decimal mark is a point', async () => {
+    const { rows } = await read(asJson(['1,23,456', '12,34,567']));
+    expect(rows).toMatchObject([reading('a', 0, 123_456), reading('a', 60, 1_234_567)]);
+  });
+
   test('T is a rival to the only other number, and a counter named t is not', async () => {
     const lines = (name) => [1, 2].map((count) => JSON.stringify({ [name]: count, rh: 50 }));
     expect(valueQuestion(await proposeFor(lines('T'))).choices).toMatchObject([

@@ -45,6 +45,7 @@ test.each([
   ['1880', { timeFormat: 'yyyy' }, '1880-01-01T00:00'],
   ['20160101:0010', { timeFormat: 'yyyyMMdd:HHmm', zone: 'Asia/Tokyo' }, '2015-12-31T15:10'],
   ['1.7.24 12h +02:00', { timeFormat: "d.M.yy H'h' ZZ", zone: 'Asia/Tokyo' }, '2024-07-01T10:00'],
+  ['30 Sept 2024 09:00', {}, '2024-09-30T09:00'],
   ['13 PM', { timeFormat: 'H a' }, null],
   ['2024-07-01 12:00:00 CEST', {}, '2024-07-01T10:00'],
   ['Mon Jul  1 12:00:00 CEST 2024', {}, '2024-07-01T10:00'],

@@ -46,13 +46,15 @@ const MAX_SPELLING_LENGTH = 400;
 const FULL_WIDTH = /[！-～]/g;
 const CURRENCY_OR_PERCENT = /^([-+(]?)\p{Sc}\s?|\s?[\p{Sc}%](?=\)?$)/u;
 
-/** Groups have three digits, or two in the Indian style, where the last still has three. */
-const spelling = (mark: string, groupMark: string) =>
-  new RegExp(
-    `^([-+]?)(\\d*|[1-9]\\d{0,2}(?:[${groupMark}'’\\s]\\d{3})+|[1-9]\\d?(?:,\\d\\d)+,\\d{3}(?!,))(?:[${mark}](\\d*))?(e[-+]?\\d+)?$`,
-    'i',
-  );
-const SPELLINGS = { '.': spelling('.', ','), ',': spelling(',', '.') };
+const groupsOfThree = (groupMark: string) => String.raw`[1-9]\d{0,2}(?:[${groupMark}'’\s]\d{3})+`;
+/** As in `12,34,567`, which goes only with a decimal point. */
+const INDIAN_GROUPS = String.raw`[1-9]\d?(?:,\d\d)+,\d{3}`;
+const spelling = (mark: DecimalMark, grouped: string) =>
+  new RegExp(String.raw`^([-+]?)(\d*|${grouped})(?:[${mark}](\d*))?(e[-+]?\d+)?$`, 'i');
+const SPELLINGS = {
+  '.': spelling('.', `${groupsOfThree(',')}|${INDIAN_GROUPS}`),
+  ',': spelling(',', groupsOfThree('.')),
+};
 
 /** A number as people and spreadsheets write it, such as `1.234,5`, `−3`, `$12`, `7-` or `(4.5)`; NaN for anything else. */
 export function parseSpelledNumber(text: string, mark: DecimalMark): number {

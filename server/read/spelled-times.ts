@@ -17,7 +17,9 @@ const DAY = /^\d\d?(?:st|nd|rd|th)?$/;
 /** Two-digit years up to this one are in the 2000s. */
 const LAST_SHORT_YEAR = 60;
 
-const monthNamed = (word: string) => MONTHS.findIndex((month) => word === month || word === month.slice(0, 3)) + 1;
+/** From 1, or 0 for any other word. British English shortens September to Sept. */
+const monthNamed = (word: string) =>
+  word === 'sept' ? 9 : MONTHS.findIndex((month) => word === month || word === month.slice(0, 3)) + 1;
 
 function midnightOn(year = '', month = '', day = ''): number {
   if (!/^\d{2,4}$/.test(year) || !DAY.test(day)) return Number.NaN;
@@ -129,9 +131,12 @@ export function formattedTimeParser(format: string, clocks: WallClocks): Parser 
   const { DateTime } = luxon();
   const parser = DateTime.buildFormatParser(format, ENGLISH);
   const statesZone = /z/i.test(format.replace(/'[^']*'/g, ''));
+  // A clock that was stored as a number has lost its first zeros, so 00:15 is `15`.
+  const clockDigits = / (Hmm(?:ss)?)$/.exec(format)?.[1]?.length;
   const parse = memoized((text: string) => {
+    const padded = clockDigits ? text.replace(/(?<= )\d+$/, (clock) => clock.padStart(clockDigits, '0')) : text;
     try {
-      return DateTime.fromFormatParser(text, parser, { ...ENGLISH, zone: 'utc' }).toMillis();
+      return DateTime.fromFormatParser(padded, parser, { ...ENGLISH, zone: 'utc' }).toMillis();
     } catch {
       // Luxon throws for tokens that contradict each other, such as a 24-hour clock with AM.
       return Number.NaN;
