@@ -7,7 +7,7 @@ import { TopicTail } from './topic-tail.ts';
 
 /** About a minute of two workers' summaries, so that a page on a new instance shows the recent past. */
 const BACKLOG = 1200;
-const MAX_UNSENT = 200;
+export const MAX_UNSENT = 200;
 
 type News = Summary | { chosenGroup: string };
 
@@ -57,7 +57,8 @@ export class SummaryFeed {
   }
 
   publish(summary: Summary): void {
-    if (this.unsent.push(summary) > MAX_UNSENT) this.dropOldest();
+    this.unsent.push(summary);
+    this.dropExcess();
     this.startSending();
   }
 
@@ -79,6 +80,10 @@ export class SummaryFeed {
     this.sending ??= retryTransient(() => this.send(), this.closing.signal).catch((error) => {
       if (!this.closing.signal.aborted) this.listener.failed(error);
     });
+  }
+
+  private dropExcess(): void {
+    while (this.unsent.length > MAX_UNSENT) this.dropOldest();
   }
 
   /** Drops the oldest summary's points, and merges its checkpoints and cut-overs into the next. */
@@ -103,6 +108,7 @@ export class SummaryFeed {
         await this.tail.append(news.map((each) => ({ key: this.sender, value: toStored({ run: this.run, ...each }) })));
       } catch (error) {
         this.unsent = [...summaries, ...this.unsent];
+        this.dropExcess();
         throw error;
       }
     }
