@@ -114,6 +114,15 @@ test('overrides replace settings, and go into read and rule field by field', asy
   );
 });
 
+test('an override of one computed field hides no mistake in another', async () => {
+  const overrides = { read: { compute: { half: 'price / 2' } } };
+  const withTotal = (total) => [SOURCE, 'read:', '  compute:', '    half: ${UNSET_VARIABLE}', `    total: ${total}`];
+  expect(await refusalOf(withTotal('price${UNSET_VARIABLE}'), overrides)).toMatch(
+    /^job.yaml:5: read.compute.total: The environment variable UNSET_VARIABLE is not set\.[^\n]*$/,
+  );
+  expect(await refusalOf(withTotal('price *'), overrides)).toMatch(/^job.yaml:5: read.compute.total: /);
+});
+
 test('a variable takes the type of its setting, and needs no quotes', async () => {
   stubVariables({ BROKERS: 'a:1, b:2', LIMITS: '-1.5,30', DIGITS: '007', ON: 'true', EMPTY: '' });
   const config = await load([

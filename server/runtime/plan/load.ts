@@ -32,11 +32,11 @@ function withOverrides(settings: Settings, overrides: Settings): Settings {
 }
 
 /** Whether the setting at `path` came from the overrides, and so has no line. */
-function isOverridden([key, part]: SettingPath, overrides: Settings): boolean {
+function isOverridden([key, ...rest]: SettingPath, overrides: Settings): boolean {
   const value = overrides[String(key)];
-  return (key === 'read' || key === 'rule') && isSettings(value)
-    ? value[String(part)] !== undefined
-    : value !== undefined;
+  const isSection = key === 'read' || key === 'rule';
+  const goesByEntry = isSection || (MERGED.includes(String(key)) && rest.length > 0);
+  return goesByEntry && isSettings(value) ? isOverridden(rest, value) : value !== undefined;
 }
 
 /** Where a setting is written, or else the nearest setting around it. */
