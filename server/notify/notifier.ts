@@ -19,7 +19,7 @@ const [HAND_OVER_MS, STOP_MS] = [1000, 4000];
 const REST_FACTOR = 4;
 const LONGEST_REST_MS = 10_000;
 
-export interface NotifierHost {
+interface NotifierHost {
   plan: Plan;
   partitions: number;
   log: Log;
@@ -34,7 +34,7 @@ export interface NotifierHost {
 }
 
 /** One assignment of the notifier's partition to a worker of this instance. */
-export interface Lead {
+interface Lead {
   term: string;
   saved: StateParts;
   /** Resolves when the parts are committed. */

@@ -29,7 +29,7 @@ export interface Item {
   order: number;
 }
 
-export interface Arrival {
+interface Arrival {
   /** Whether it satisfies the output's `where`. */
   isTaken: boolean;
   isHeld?: boolean;

@@ -2,12 +2,13 @@
 
 import { unescape as decode } from 'node:querystring';
 import type { Dispatcher } from 'undici';
+import { HOUR_MS } from '../../shared/time-units.ts';
 import { untilAborted } from '../base/backoff.ts';
 
 export const TIMEOUT_MS = 5000;
 const MAX_REPLY_BYTES = 16 << 10;
 const MAX_SHOWN_REPLY = 300;
-const LONGEST_RETRY_AFTER_MS = 3_600_000;
+const LONGEST_RETRY_AFTER_MS = HOUR_MS;
 /** Anything shorter is no secret, and hiding it would garble the reply. */
 const SHORTEST_SECRET = 4;
 

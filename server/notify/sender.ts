@@ -33,7 +33,7 @@ export const PACE = {
 /** `finish` sends what waits without the pause after a digest, and `stop` without any. */
 export type Hurry = 'finish' | 'stop';
 
-export interface SenderHost {
+interface SenderHost {
   log: Log;
   pace: typeof PACE;
   labels(): Labels;

@@ -7,7 +7,7 @@ import { SidestreamError } from '../base/errors.ts';
 import { Refusal } from './errors.ts';
 import type { AccessOptions } from './options.ts';
 
-export type Role = 'edit' | 'view';
+type Role = 'edit' | 'view';
 
 const isLoopback = (name: string) =>
   ['localhost', '::1', '[::1]'].includes(name) || (isIPv4(name) && name.startsWith('127.'));

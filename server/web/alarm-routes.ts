@@ -2,7 +2,7 @@ import { type Request, Router } from 'express';
 import { acknowledgeSchema, alarmsQuerySchema, muteSchema } from '../../shared/alarms.ts';
 import type { Alarms } from '../runtime/alarms/alarms.ts';
 import type { Access } from './access.ts';
-import { authorOf } from './author.ts';
+import { authorOf } from './request.ts';
 
 const signatureOf = (request: Request, { author, note = '' }: { author?: string; note?: string }) => ({
   author: authorOf(request, author),

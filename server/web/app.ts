@@ -11,7 +11,7 @@ import { Refusal, replyWithError } from './errors.ts';
 import { readIncidentFile } from './incident-routes.ts';
 import { MAX_REQUESTS, REQUEST_SPAN_MS } from './limits.ts';
 import { pipelineRoutes } from './pipeline-routes.ts';
-import { readJson } from './read-json.ts';
+import { readJson } from './request.ts';
 import { setupRoutes, type Wizard } from './setup/wizard.ts';
 
 const CLIENT_FOLDER = join(import.meta.dirname, '../../client');

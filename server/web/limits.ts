@@ -1,3 +1,5 @@
+import { DAY_MS } from '../../shared/time-units.ts';
+
 /** Room for a rule with the most keys that it may have. */
 export const MAX_BODY_MB = 32;
 
@@ -20,5 +22,5 @@ export const MAX_UPLOAD_MB = 500;
 export const MAX_UPLOADS_AT_ONCE = 4;
 /** Uploads that have not become a pipeline. */
 export const MAX_WAITING_UPLOADS = 8;
-export const UPLOAD_KEPT_MS = 86_400_000;
+export const UPLOAD_KEPT_MS = DAY_MS;
 export const MAX_SAMPLES_AT_ONCE = 8;

@@ -18,11 +18,11 @@ import { STALLED_DOWNLOAD_MS } from '../window/limits.ts';
 import { isDownload, QUERY_SCHEMAS, type Query, type QueryKind } from '../window/queries/query.ts';
 import type { Access } from './access.ts';
 import { alarmRoutes } from './alarm-routes.ts';
-import { authorOf } from './author.ts';
 import { downloadName } from './download-name.ts';
 import { Refusal } from './errors.ts';
 import { incidentRoutes } from './incident-routes.ts';
 import { newestRuleOf, repairRoutes } from './repair-routes.ts';
+import { authorOf, whileConnected } from './request.ts';
 
 function replyOf(pipeline: Pipeline): PipelineReply {
   const { info, status, rule } = pipeline.view();
@@ -40,25 +40,21 @@ async function download(parts: AsyncIterable<string>, fileName: string, response
   response.end();
 }
 
-async function answerQuery(pipeline: Pipeline, kind: QueryKind, body: unknown, response: Response) {
+function answerQuery(pipeline: Pipeline, kind: QueryKind, body: unknown, response: Response): Promise<void> {
   const { plan, windows, watchedFields } = pipeline;
   const query = { kind, body: QUERY_SCHEMAS[kind].parse(body) } as Query;
-  const left = new AbortController();
-  response.on('close', () => left.abort());
-  if (kind === 'tiles') query.present = await presentOf(pipeline);
-  if (kind === 'tiles' || kind === 'episodes') query.retired = pipeline.alarms.retired();
-  if (query.kind === 'score' || query.kind === 'suggest') query.body.incidents ??= pipeline.incidents();
-  if (query.kind === 'suggest') await watchedFields.checkSearch(query.body);
-  if ('watch' in query.body) await watchedFields.check(query.body);
-  if (left.signal.aborted) return;
-  const parts = windows.ask(query, left.signal);
-  try {
+  return whileConnected(response, async (signal) => {
+    if (kind === 'tiles') query.present = await presentOf(pipeline);
+    if (kind === 'tiles' || kind === 'episodes') query.retired = pipeline.alarms.retired();
+    if (query.kind === 'score' || query.kind === 'suggest') query.body.incidents ??= pipeline.incidents();
+    if (query.kind === 'suggest') await watchedFields.checkSearch(query.body);
+    if ('watch' in query.body) await watchedFields.check(query.body);
+    if (signal.aborted) return;
+    const parts = windows.ask(query, signal);
     if (isDownload(kind))
-      await download(parts, downloadName(plan.name, query, newestRuleOf(pipeline).revision), response, left.signal);
+      await download(parts, downloadName(plan.name, query, newestRuleOf(pipeline).revision), response, signal);
     else for await (const json of parts) response.type('json').send(json);
-  } catch (error) {
-    if (!left.signal.aborted) throw error;
-  }
+  });
 }
 
 function bodyIn({ query }: Request): unknown {

@@ -7,6 +7,7 @@ import { type Plan, sinkTopicsOf } from '../model/plan.ts';
 import type { Pipeline } from '../runtime/pipeline.ts';
 import { ruleYamlOf } from '../runtime/rule-yaml.ts';
 import type { Access } from './access.ts';
+import { whileConnected } from './request.ts';
 
 /** What a topic is in use as, if corrections must stay out of it. */
 function useOf(topic: string, plan: Plan, running: Plan[]): string | undefined {
@@ -35,13 +36,9 @@ export function repairRoutes(pipelineOf: (request: Request) => Pipeline, all: Ma
         const message = `Topic ${asked.topic} is ${use}. Give corrections a topic of their own.`;
         throw new SidestreamError('usage', 'topic_in_use', message);
       }
-      const left = new AbortController();
-      response.on('close', () => left.abort());
-      try {
-        response.json(await pipeline.corrections().ask(asked, left.signal));
-      } catch (error) {
-        if (!left.signal.aborted) throw error;
-      }
+      await whileConnected(response, async (signal) => {
+        response.json(await pipeline.corrections().ask(asked, signal));
+      });
     })
     .get('/:name/corrections', async (request, response) => {
       const pipeline = pipelineOf(request);
@@ -52,7 +49,7 @@ export function repairRoutes(pipelineOf: (request: Request) => Pipeline, all: Ma
       response.json(await pipelineOf(request).corrections().status(request.params.id));
     })
     .post('/:name/corrections/:id/resume', access.editors, async (request, response) => {
-      const { acceptLoss } = resumeSchema.parse(request.body ?? {});
+      const { acceptLoss } = resumeSchema.parse(request.body);
       response.json(await pipelineOf(request).corrections().resume(String(request.params.id), acceptLoss));
     })
     .get('/:name/revisions/totals', (request, response) => {

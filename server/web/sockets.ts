@@ -16,7 +16,7 @@ import {
 } from './limits.ts';
 import { storedForPage } from './wording.ts';
 
-export type PageSocket = Socket<ClientEvents, ServerEvents>;
+type PageSocket = Socket<ClientEvents, ServerEvents>;
 
 /** One open page: what it watches, and whether it keeps up. */
 export class Page {
@@ -94,7 +94,7 @@ export class Page {
 const POLL_MS = 5;
 const OVERVIEW_MS = 250;
 
-export type Io = Server<ClientEvents, ServerEvents>;
+type Io = Server<ClientEvents, ServerEvents>;
 
 /** What a page asked for, as it arrived. */
 interface Wanted {

@@ -14,7 +14,7 @@ export interface Origin {
   reason?: RejectReason;
 }
 
-export interface Original {
+interface Original {
   text: string;
   /** The length of the record in bytes, of which `text` may be only the start. */
   size: number;

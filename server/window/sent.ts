@@ -25,7 +25,7 @@ export function spansOf(history: HistorySnapshot, partition: number): RevisionSp
   return spans;
 }
 
-const committedIn = ({ cursors }: HistorySnapshot, partition: number): number =>
+export const committedIn = ({ cursors }: HistorySnapshot, partition: number): number =>
   cursors.find((cursor) => cursor.partition === partition)?.position ?? 0;
 
 /** Where the pipeline began to route a partition, or `end` if that comes first. */

@@ -14,8 +14,7 @@ import type { Query, Task } from './queries/query.ts';
 import { Windows } from './windows.ts';
 
 /** How a pipeline's history stands when a query is made. Each revision is sent only once. */
-export interface HistoryUpdate
-  extends Pick<HistorySnapshot, 'read' | 'starts' | 'carried' | 'readSince' | 'cursors' | 'cutovers'> {
+interface HistoryUpdate extends Omit<HistorySnapshot, 'plan' | 'revisions'> {
   newRevisions: HistorySnapshot['revisions'];
 }
 

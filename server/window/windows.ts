@@ -19,7 +19,7 @@ import { currentRule, type HistorySnapshot } from './history.ts';
 import { MAX_KEYS, MAX_PARTIAL_READINGS, SIZES } from './limits.ts';
 import { ALL, type Held, Loader } from './loader.ts';
 import { countOf, decodePin, encodePin, hasTimes, type Pin, piecesIn, type Range, rangeOf, select } from './select.ts';
-import { beginningOf, lostMeanwhile, requireRevision, sentSpansOf, wasReplacedAfter } from './sent.ts';
+import { beginningOf, committedIn, lostMeanwhile, requireRevision, sentSpansOf, wasReplacedAfter } from './sent.ts';
 import { type Stores, Window } from './window.ts';
 
 const KEPT_WINDOWS = 32;
@@ -45,7 +45,7 @@ const spanOf = (history: HistorySnapshot, partition: number, wanted: number) =>
 
 function endOf({ live, positions, revision }: Range, history: HistorySnapshot, { partition, end }: Extent): number {
   if (revision !== undefined) return Math.min(end, spanOf(history, partition, revision)?.to ?? 0);
-  if (live) return Math.min(end, history.cursors.find((cursor) => cursor.partition === partition)?.position ?? 0);
+  if (live) return Math.min(end, committedIn(history, partition));
   return positions ? Math.min(end, positions[partition] ?? 0) : end;
 }
 

@@ -27,7 +27,7 @@ import type { Placement } from '../../runtime/stored/pipeline-file.ts';
 import { StoredPipelines } from '../../runtime/stored/pipelines.ts';
 import { MAX_SAMPLES_AT_ONCE } from '../limits.ts';
 import type { WizardOptions } from '../options.ts';
-import { readJson } from '../read-json.ts';
+import { readJson } from '../request.ts';
 import { storedForPage } from '../wording.ts';
 import { expressionAt } from './expressions.ts';
 import { MAX_UPLOAD_BYTES, Uploads } from './uploads.ts';

@@ -71,7 +71,7 @@ export interface Chunk extends RowSummary {
 const TYPES = { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array, 8: Float64Array };
 
 /** Numbers of `width` bytes, each to be added to `base`. With a width of 0, all equal `base`. */
-export interface Section {
+interface Section {
   at: number;
   length: number;
   width: 0 | keyof typeof TYPES;

@@ -18,7 +18,7 @@ import { keyPage } from './keys.ts';
 import { pace } from './pace.ts';
 import { pastOf } from './past.ts';
 import { comparedRule, movedKeys, preview, sentTotals } from './preview.ts';
-import type { Query, Task } from './query.ts';
+import { isDownload, type Query, type Task } from './query.ts';
 import { rejectedPage } from './rejected.ts';
 import { compile } from './replay.ts';
 import { tiles } from './tiles.ts';
@@ -92,7 +92,7 @@ async function carryOut(query: Query | Task, windows: Windows, history: HistoryS
   if (query.kind === 'correction')
     return (await import('../corrections/write.ts')).writeCorrection(query.body, windows, history, context);
   // A download reads records from the source, which may have lost some. The page counts them with `totals` just before.
-  const rechecks = query.kind === 'totals' || query.kind.endsWith('.csv');
+  const rechecks = query.kind === 'totals' || isDownload(query.kind);
   const window = await windows.get(query.body, history, context, rechecks);
   if (query.kind !== 'past') return replyTo(query, window, history, context.signal);
   const rule = currentRule(history);

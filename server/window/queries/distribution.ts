@@ -1,6 +1,7 @@
 import type { Distribution } from '../../../shared/window.ts';
 import { firstIndex } from '../../base/arithmetic.ts';
 import { type SortedValues, totalOf, ValueCounts } from '../cache/value-counts.ts';
+import { DIGITS, powerOfTenUpTo, rounded } from '../decimals.ts';
 import type { Window } from '../window.ts';
 import { countBefore, mergedValues, type ValueLists, valueAt, valuesAt, valuesByPiece } from './values.ts';
 
@@ -10,13 +11,8 @@ const STEPS_PER_PERCENT = 10;
 const FENCE = 1.5;
 /** The bulk leaves out this many percent at each end: the first of these that leaves it any width. */
 const BULK_MARGINS = [5, 1, 0];
-/** Edges are rounded to this many digits, so that 3 × 0.1 is 0.3. */
-const DIGITS = 15;
 /** Much below this, numbers lose their digits. */
 const NARROWEST_BIN = 1e-300;
-
-const rounded = (value: number) => Number(value.toPrecision(DIGITS));
-const powerOfTenUpTo = (value: number) => 10 ** Math.floor(Math.log10(value));
 
 /** The nearest rank, from 1: that of the least value which `percent` of the values do not exceed. */
 export const rankOf = (percent: number, total: number): number =>

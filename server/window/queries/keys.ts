@@ -35,7 +35,10 @@ async function statsOf(window: Window, replay: Replay, bandCount: number, signal
     const { chunk } = rows.piece;
     const ids = await rows.keyIds();
     all.reserve(window.keys.size);
-    const routed = async () => (await replay.route(rows)) && rows.load('time', 'ownKey', ...grouped);
+    const routed = async () => {
+      await replay.route(rows);
+      return rows.load('time', 'ownKey', ...grouped);
+    };
     const isWorthKeeping = chunk.keyCount <= Math.max(FEW_KEYS, chunk.length / READINGS_TO_KEEP);
     const version = isWorthKeeping ? replay.versionOf(rows.piece) : undefined;
     // Kept under the memory of `ids`, since the ids of its groups hold only in that table.

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { ALARM_STATES } from '../../../shared/alarm-state.ts';
 import type { Tile, TileCounts, TileState, Tiles, tilesSchema } from '../../../shared/board.ts';
 import { watchesOf } from '../../../shared/watch.ts';
-import { sum } from '../../base/arithmetic.ts';
+import { shares, sum } from '../../base/arithmetic.ts';
 import { Top } from '../../base/top.ts';
 import { isOutOfService } from '../../state/annotations.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
@@ -28,17 +28,6 @@ function countsOf(groups: Members[]): TileCounts {
 function byWorst(one: Members, other: Members): number {
   const state = STATES.findIndex((_, at) => one[at]!.length !== other[at]!.length);
   return state < 0 ? 0 : other[state]!.length - one[state]!.length;
-}
-
-/** Equal shares of `take`, of which the small groups leave the rest to the large. `sizes` has the largest first. */
-function sharesOf(sizes: number[], take: number): number[] {
-  let left = take;
-  const shares = sizes.toReversed().map((size, at) => {
-    const share = Math.min(size, Math.floor(left / (sizes.length - at)));
-    left -= share;
-    return share;
-  });
-  return shares.reverse();
 }
 
 export async function tiles(
@@ -102,16 +91,14 @@ export async function tiles(
     .sort(([, one], [, other]) => byWorst(one, other))
     .slice(0, MAX_TILE_GROUPS)
     .sort(([name, one], [otherName, other]) => sizeOf(other) - sizeOf(one) || byName(name ?? '', otherName ?? ''));
-  const shares = sharesOf(
-    shown.map(([, members]) => sizeOf(members)),
-    take,
-  );
+  // Reversed, so that among groups of one size the remainder goes to those that are listed first.
+  const tileCounts = shares(take, shown.map(([, members]) => sizeOf(members)).reverse()).reverse();
   return {
     ...countsOf([...groups.values()]),
     groups: shown.map(([group, members], at) => ({
       group,
       ...countsOf([members]),
-      tiles: worstOf(members, shares[at]!),
+      tiles: worstOf(members, tileCounts[at]!),
     })),
     groupCount: groups.size,
     covered: window.covered,

@@ -2,6 +2,7 @@
 
 import { durationMs } from '../../../shared/duration.ts';
 import { Top } from '../../base/top.ts';
+import { powerOfTenUpTo, rounded } from '../decimals.ts';
 import type { SeriesPart } from './series.ts';
 import { medianOf } from './tally.ts';
 
@@ -41,24 +42,19 @@ export interface Grid {
   mostOpen: number;
 }
 
-/** Without the noise of binary fractions. */
-const decimal = (number: number) => Number(number.toPrecision(15));
-
-const powerOfTenIn = (size: number) => 10 ** Math.floor(Math.log10(size));
-
 /** The greatest of 1, 5, 10, 50 and so on that is at most `size`. */
-const roundBelow = (size: number) => powerOfTenIn(size) * (size / powerOfTenIn(size) >= 5 ? 5 : 1);
+const roundBelow = (size: number) => powerOfTenUpTo(size) * (size / powerOfTenUpTo(size) >= 5 ? 5 : 1);
 
 /** The roundest number near the middle of a gap. It is no finer than about a twentieth of its distance from the median. */
 function limitBetween(low: number, high: number, median: number): number {
   const finest = roundBelow((high - median) / 20);
   const [middle, margin] = [low / 2 + high / 2, (high - low) / 4];
-  for (let unit = powerOfTenIn(high - low) * 10; unit > finest * 0.9 && unit < Number.MAX_VALUE; ) {
-    const limit = decimal(Math.round(middle / unit) * unit);
+  for (let unit = powerOfTenUpTo(high - low) * 10; unit > finest * 0.9 && unit < Number.MAX_VALUE; ) {
+    const limit = rounded(Math.round(middle / unit) * unit);
     if (Math.abs(limit - middle) <= margin) return limit;
     unit = roundBelow(unit * 0.75);
   }
-  return decimal((Math.ceil(decimal(high / finest)) - 1) * finest);
+  return rounded((Math.ceil(rounded(high / finest)) - 1) * finest);
 }
 
 /** `valueAt` gives the greatest value for rank 1. */
@@ -79,10 +75,10 @@ function deadbandsOf(limits: number[], median: number, share: number): number[] 
   let clears = Number.NEGATIVE_INFINITY;
   return limits.map((limit) => {
     const wanted = (limit - median) * share;
-    const unit = powerOfTenIn(wanted / 2);
-    const round = decimal(Math.round(wanted / unit) * unit) || 0;
+    const unit = powerOfTenUpTo(wanted / 2);
+    const round = rounded(Math.round(wanted / unit) * unit) || 0;
     // Rounding must not let an alarm outlast that of a more sensitive limit.
-    const deadband = limit - round < clears ? decimal(Math.floor(decimal((limit - clears) / unit)) * unit) || 0 : round;
+    const deadband = limit - round < clears ? rounded(Math.floor(rounded((limit - clears) / unit)) * unit) || 0 : round;
     clears = limit - deadband;
     return deadband;
   });
