@@ -23,6 +23,7 @@ import { DraftContext, useDraftEditor } from '../rule/use-draft.ts';
 import { KeyColours } from '../theme/colours.ts';
 import { Toolbar } from '../toolbar/toolbar.tsx';
 import { Tuning } from '../tuning/tuning.tsx';
+import { ReloadedWatch } from '../watches/reloaded-watch.ts';
 import { Watches } from '../watches/watches.tsx';
 import { useLiveWindow } from '../window/use-live-window.ts';
 import { useRefresh } from '../window/use-refresh.ts';
@@ -216,6 +217,7 @@ function Panels(props: Props & { newestRule: LiveRule }) {
           <DraftContext value={editing}>
             <Details detail={detail} />
             <LinkedDraft />
+            <ReloadedWatch detail={detail} />
           </DraftContext>
         </WindowContext>
       </DraftContext>

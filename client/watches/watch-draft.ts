@@ -17,6 +17,7 @@ let added = 0;
 
 /** No name has a `+`, so two people who each add a watch never replace the other's. */
 export const newWatchId = () => `+${++added}`;
+export const isNewWatchId = (id: string) => id.startsWith('+');
 
 export function encodedIn(rule: Watching, id: string): Encoded {
   const watch = watchesOf(rule).find(({ name }) => id === UNNAMED || name === id);
