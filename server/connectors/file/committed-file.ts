@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { statSync, truncateSync } from 'node:fs';
 import { type FileHandle, mkdir, open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { FileSinkConfig } from '../../../shared/pipeline.ts';
 import { ascii } from '../../base/bytes.ts';
+import { shortDigest } from '../../base/digest.ts';
 import { CHOICES, messageOf, SidestreamError } from '../../base/errors.ts';
 import { tryLockFile } from '../../base/lock.ts';
 import { Spool } from '../lines.ts';
@@ -20,7 +20,7 @@ export interface FileState {
   closed: boolean;
 }
 
-interface Measure {
+interface FileStats {
   size: number;
   inode: string;
 }
@@ -32,7 +32,7 @@ async function endingOf(handle: FileHandle, length: number): Promise<Buffer> {
   return (await handle.read(Buffer.alloc(count), 0, count, length - count)).buffer;
 }
 
-const digestOf = (bytes: Buffer) => createHash('sha256').update(bytes).digest('base64url').slice(0, 16);
+const digestOf = (bytes: Buffer) => shortDigest(bytes, 16);
 
 /** Makes a new file's name durable. Windows cannot, and need not. */
 async function syncFolder(path: string): Promise<void> {
@@ -41,7 +41,7 @@ async function syncFolder(path: string): Promise<void> {
   await folder.sync().finally(() => folder.close());
 }
 
-async function measure(path: string): Promise<Measure> {
+async function statsOf(path: string): Promise<FileStats> {
   const { size, ino } = await stat(path, { bigint: true }).catch((error) => {
     throw error.code === 'ENOENT' ? fileChanged(path, 'was moved or removed') : error;
   });
@@ -49,7 +49,7 @@ async function measure(path: string): Promise<Measure> {
 }
 
 /** Refuses a file that is not the one described, or whose size is not from `length` to `longest`. */
-function verify(path: string, found: Measure, { inode, length }: FileState, longest: number): void {
+function verify(path: string, found: FileStats, { inode, length }: FileState, longest: number): void {
   if (found.inode !== inode) throw fileChanged(path, 'was replaced');
   if (found.size < length) throw fileChanged(path, `shrank from ${length} to ${found.size} bytes`);
   if (found.size > longest) throw fileChanged(path, `grew from ${longest} to ${found.size} bytes`);
@@ -71,7 +71,7 @@ export async function holdsCommitted(path: string, { length, ending }: FileState
 export async function verifyFile(path: string, expected: FileState): Promise<void> {
   const { length } = expected;
   const longest = expected.closed ? length : Number.POSITIVE_INFINITY;
-  const found = await measure(path);
+  const found = await statsOf(path);
   const holds = await holdsCommitted(path, expected);
   const isCopy = found.inode !== expected.inode && holds && length > 0;
   verify(path, found, isCopy ? { ...expected, inode: found.inode } : expected, longest);
@@ -111,7 +111,7 @@ export class CommittedFile {
       // The marker's lock does not reach a pipeline that knows the file by a hard link or a mount of its own.
       if (!tryLockFile(handle)) throw fileInUse(file);
 
-      const found = await measure(file);
+      const found = await statsOf(file);
       if (!expected) await Promise.all([handle.datasync(), syncFolder(dirname(file))]);
       const length = expected?.length ?? (isFresh && mode === 'overwrite' ? 0 : found.size);
       const ending = await endingOf(handle, length);
@@ -153,7 +153,7 @@ export class CommittedFile {
       await this.spool.sent();
       await this.handle.datasync();
       const state = { ...this.state, length, ending: digestOf(await endingOf(this.handle, length)) };
-      verify(this.path, await measure(this.path), state, this.base + this.spool.size);
+      verify(this.path, await statsOf(this.path), state, this.base + this.spool.size);
       this.state = state;
       return { ...state, closed };
     } catch (error) {
@@ -170,7 +170,7 @@ export class CommittedFile {
   private async append(bytes: Buffer): Promise<void> {
     try {
       // Lines that go into a file which was rotated meanwhile could never be committed, nor be cut off again.
-      verify(this.path, await measure(this.path), this.state, Number.POSITIVE_INFINITY);
+      verify(this.path, await statsOf(this.path), this.state, Number.POSITIVE_INFINITY);
       for (let at = 0; at < bytes.length; ) at += (await this.handle.write(bytes, at)).bytesWritten;
     } catch (error) {
       throw fileFailure(this.path, error);

@@ -1,10 +1,11 @@
 import { crc32 } from 'node:zlib';
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import type { Batch } from '../../model/batch.ts';
-import { checksumOf, extendSample, sampleBefore } from './edits.ts';
+import { extendSample, sampleBefore } from './edits.ts';
 import type { TextsBefore } from './hours.ts';
 import { edgesOf, fits, type Place } from './mark.ts';
 import { FileRows } from './rows.ts';
+import { checksumOf } from './scans.ts';
 import type { FileText } from './text.ts';
 
 export interface CursorOptions {

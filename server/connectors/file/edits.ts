@@ -2,28 +2,15 @@
 import { setImmediate } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 import type { ReadSettings } from '../../../shared/read-settings.ts';
-import { ByteWriter } from '../../base/bytes.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import { Batch, REJECTED } from '../../model/batch.ts';
 import type { RowSample } from './mark.ts';
-import { CHUNK_BYTES, FileRows, positionBefore, rowsBefore } from './rows.ts';
+import { FileRows, positionBefore, rowsBefore } from './rows.ts';
 import type { FileText } from './text.ts';
 
 const SAMPLED_ROWS = 8;
 
 const checksumOfRow = ({ data, start, end }: Batch, row: number) => crc32(data.bytes.subarray(start[row], end[row]));
-
-/** Carries the CRC-32 of the bytes before `from` on to `to`. */
-export async function checksumOf(text: FileText, from: number, to: number, checksum: number, signal: AbortSignal) {
-  const chunk = new ByteWriter();
-  for (let at = from; at < to; at += CHUNK_BYTES) {
-    if (at > from) await setImmediate(undefined, { signal });
-    chunk.size = 0;
-    text.append(chunk, at, Math.min(CHUNK_BYTES, to - at));
-    checksum = crc32(chunk.written(), checksum);
-  }
-  return checksum;
-}
 
 function extendHead(head: number[], batch: Batch, length: number, read: ReadSettings): number[] {
   const [column, wanted] = read.time == null ? [batch.value, SAMPLED_ROWS] : [batch.time, 1];

@@ -5,22 +5,24 @@ import { ascii, ByteWriter } from '../../base/bytes.ts';
 import type { Line } from '../../model/source.ts';
 import { type FileText, versionOf } from './text.ts';
 
-const BLOCK_BYTES = 1024 * 1024;
-const CARRIAGE_RETURN = 0x0d;
+const { CARRIAGE_RETURN, LINE_FEED } = ascii;
 
-async function* blocksOf(text: FileText, from: number, to: number): AsyncGenerator<Buffer> {
+const BLOCK_BYTES = 1024 * 1024;
+
+async function* blocksOf(text: FileText, from: number, to: number, signal?: AbortSignal): AsyncGenerator<Buffer> {
   const block = new ByteWriter(Math.min(BLOCK_BYTES, Math.max(0, to - from)));
   for (let at = from; at < to; at += BLOCK_BYTES) {
+    if (at > from) await nextTurn(undefined, { signal });
     block.size = 0;
     text.append(block, at, Math.min(BLOCK_BYTES, to - at));
     yield block.written();
-    await nextTurn();
   }
 }
 
-async function checksumOf(text: FileText, from: number, to: number, before: number): Promise<number> {
+/** Extends `before`, the CRC-32 of the bytes up to `from`, to those up to `to`. */
+export async function checksumOf(text: FileText, from: number, to: number, before: number, signal?: AbortSignal) {
   let checksum = before;
-  for await (const block of blocksOf(text, from, to)) checksum = crc32(block, checksum);
+  for await (const block of blocksOf(text, from, to, signal)) checksum = crc32(block, checksum);
   return checksum;
 }
 
@@ -36,10 +38,11 @@ export async function recheck(text: FileText, earlier: string | undefined, mayGr
   return { version: JSON.stringify({ version, size, checksum }), isIntact: ofKnown === was.checksum };
 }
 
+/** The line number of each of the ascending `positions`, counted on from a `known` line. */
 export async function linesAt(text: FileText, positions: number[], known: Line = { position: 0, number: 1 }) {
   const top = new ByteWriter();
   text.append(top, 0, BLOCK_BYTES);
-  const ending = top.written().includes(ascii.LINE_FEED) ? ascii.LINE_FEED : CARRIAGE_RETURN;
+  const ending = top.written().includes(LINE_FEED) ? LINE_FEED : CARRIAGE_RETURN;
   const lines: number[] = [];
   let { number, position: blockAt } = known;
   for await (const block of blocksOf(text, blockAt, positions.at(-1)!)) {

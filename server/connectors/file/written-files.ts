@@ -1,4 +1,4 @@
-// Holds a pipeline's files and their markers against its saved state, before a start. `runs` are those that it knows.
+// Checks a pipeline's files and their markers against its saved state, before a start. `runs` are its rule log's.
 import { existsSync } from 'node:fs';
 import { SidestreamError } from '../../base/errors.ts';
 import { commitsOf, type Progress } from '../../model/checkpoint.ts';
