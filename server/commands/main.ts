@@ -48,5 +48,5 @@ function exitCodeOf(error: unknown): number {
 }
 
 const exitCode = await program.parseAsync().then(() => EXIT.done, exitCodeOf);
-// A pipe takes its time, and sockets that are still closing must not keep the command waiting.
+// Flushes both streams, which may be pipes, and then exits without waiting for sockets that are still closing.
 process.stdout.write('', () => process.stderr.write('', () => process.exit(exitCode)));

@@ -61,7 +61,7 @@ export function addRunOptions(command: Command): Command {
 const MAX_PORT = 65_535;
 
 /** What commander makes of the options; pass it to `startDashboard` as it is. */
-export interface DashboardFlags extends DashboardOptions {
+interface DashboardFlags extends DashboardOptions {
   dashboard: boolean;
 }
 

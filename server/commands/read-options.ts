@@ -125,7 +125,7 @@ export function addRuleOptions(command: Command): Command {
     .optionsGroup('Options:');
 }
 
-export interface RuleInput {
+interface RuleInput {
   threshold?: Threshold;
   groups?: Record<string, Threshold>;
   bands?: string[];

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { Command, Option } from 'commander';
 import type { PipelineConfig, PipelineInput } from '../../shared/pipeline.ts';
-import { SidestreamError } from '../base/errors.ts';
 import { addRunOptions, positiveNumber, type RunFlags } from './options.ts';
 import { addReadOptions, addRuleOptions, readSettingsOf, ruleInputOf, whereOption } from './read-options.ts';
+import { wrongCall } from './wrong-call.ts';
 
 interface Flags extends RunFlags {
   topic?: string;
@@ -17,8 +17,6 @@ interface Flags extends RunFlags {
 }
 
 const DATA_FILE = /\.(?:csv|tsv|jsonl|ndjson)$/i;
-
-const wrongCall = (message: string) => new SidestreamError('usage', 'wrong_call', message);
 
 function settingsOf(flags: Flags) {
   const { name, brokers, workers, from, topic, file, follow, speed } = flags;

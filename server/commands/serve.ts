@@ -18,7 +18,7 @@ import type { RunFlags } from './options.ts';
 const STOP_DEADLINE_MS = 7000;
 
 /** Without the dashboard, this is the only place where rejected records show. */
-function tellTotals(pipeline: Pipeline, log: Log): void {
+function logTotals(pipeline: Pipeline, log: Log): void {
   const { state, totals } = pipeline.status();
   if (state !== 'finished') return;
   const counts = [['in', totals.in], ...Object.entries(totals.bands), ['rejected', totals.rejected]];
@@ -38,7 +38,7 @@ async function outcomeOf(pipelines: Pipeline[], log: Log): Promise<boolean> {
       () => true,
     );
     return pipeline.done.then(
-      () => tellTotals(pipeline, log),
+      () => logTotals(pipeline, log),
       async (error) => {
         const isWrongCall = failureOf(error).kind === 'usage' && pipeline.status().inForce === 0;
         const named = `${pipeline.plan.name}: ${messageOf(error)}`;
@@ -53,12 +53,16 @@ async function outcomeOf(pipelines: Pipeline[], log: Log): Promise<boolean> {
 }
 
 /**
- * Runs pipelines until they end or the user interrupts, and then lets them commit and leave. The one that is `heavy`
- * starts after those before it, and the address does not wait for it.
+ * Runs pipelines until they end or the user interrupts, and then lets them commit and leave. `startsLast` waits for
+ * those before it, and the dashboard's address is printed without waiting for it.
  */
 export async function serve(
   configs: PipelineConfig[],
-  { heavy, demos, ...flags }: RunFlags & WizardOptions & { heavy?: PipelineConfig; demos?: Map<string, Demo> },
+  {
+    startsLast,
+    demos,
+    ...flags
+  }: RunFlags & WizardOptions & { startsLast?: PipelineConfig; demos?: Map<string, Demo> },
   log: Log,
   signal = interrupted(),
 ): Promise<void> {
@@ -70,7 +74,7 @@ export async function serve(
     const awaited: Pipeline[] = [];
     const allStarted = () => Promise.allSettled(awaited.map(untilStarted));
     for (const config of configs) {
-      const startsAfter = config === heavy ? allStarted() : undefined;
+      const startsAfter = config === startsLast ? allStarted() : undefined;
       const options = { ...flags, startsAfter, pageUrl: page.promise, demo: demos?.get(config.name) };
       const pipeline = await startPipeline(config, options, log);
       pipelines.set(config.name, pipeline);

@@ -17,7 +17,7 @@ import type { WindowThread } from '../window/thread.ts';
 import type { Prepared } from './start/prepare.ts';
 import type { WorkerPool } from './worker-pool.ts';
 
-/** Keeps two instances that both believe that they have the work from fencing each other without a break. */
+/** Keeps two instances that both take themselves for the writer from fencing each other in a tight loop. */
 const RETAKE_MS = 1000;
 
 const sortKeys = (_name: string, value: unknown) =>
@@ -25,13 +25,13 @@ const sortKeys = (_name: string, value: unknown) =>
     ? Object.fromEntries(Object.entries(value).sort(([one], [other]) => (one < other ? -1 : 1)))
     : value;
 
-/** Of what is asked, whatever the order of its fields. */
+/** A digest of the request, whatever the order of its fields. */
 function idOf({ ticket: _ticket, acceptLoss: _acceptLoss, ...request }: CorrectionRequest): string {
   return createHash('sha256').update(JSON.stringify(request, sortKeys)).digest('hex').slice(0, 20);
 }
 
 /**
- * A pipeline's corrections. Any instance takes requests and tells of progress. The one that has partition 0 writes them,
+ * A pipeline's corrections. Any instance takes requests and reports progress. The one that has partition 0 writes them,
  * one after another; should two believe that they have it, the transactional id lets only one commit.
  */
 export class Corrections {
@@ -123,7 +123,7 @@ export class Corrections {
     return parseReply(this.windows.ask(task, signal));
   }
 
-  private get hasTheWork(): boolean {
+  private get isWriter(): boolean {
     return (!this.prepared.plan.isShared || this.pool.isOwn(0)) && this.pool.hasStarted;
   }
 
@@ -133,7 +133,7 @@ export class Corrections {
     while (!signal.aborted) {
       const next = unfinished();
       if (!next) await once(ruleLog, 'correction', { signal }).catch(() => {});
-      else if (!this.hasTheWork) await once(this.pool, 'commit', { signal }).catch(() => {});
+      else if (!this.isWriter) await once(this.pool, 'commit', { signal }).catch(() => {});
       else {
         await this.write(next).catch(() => {});
         // Another instance has taken it over, or its end could not be noted.
@@ -147,7 +147,7 @@ export class Corrections {
     const { id, topic } = correction;
     const lost = new AbortController();
     const signal = AbortSignal.any([this.prepared.signal, lost.signal]);
-    const stopIfLost = () => this.hasTheWork || lost.abort();
+    const stopIfLost = () => this.isWriter || lost.abort();
     this.pool.on('commit', stopIfLost);
     const attempt = () => {
       this.retrying = undefined;

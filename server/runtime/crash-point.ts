@@ -3,7 +3,7 @@ import type { Producer } from '../kafka/producer.ts';
 import type { Sink } from '../model/sink.ts';
 
 /** How long a worker may take to write anything. */
-const PATIENCE_MS = 10_000;
+const WRITE_TIMEOUT_MS = 10_000;
 
 /** Ends a worker's thread, on request, when the broker has a transaction's records and not yet its commit. */
 export class CrashPoint {
@@ -12,7 +12,7 @@ export class CrashPoint {
   /** Resolves only if the thread lives on, because it had nothing to write. */
   async arm(): Promise<false> {
     this.isArmed = true;
-    await sleep(PATIENCE_MS);
+    await sleep(WRITE_TIMEOUT_MS);
     this.isArmed = false;
     return false;
   }

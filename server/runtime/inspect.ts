@@ -30,7 +30,7 @@ import { decideOrAsk } from './start/job.ts';
 /** After any other failure, such as a login that is refused, every further test would only say the same. */
 const CODES_TO_GO_ON_AFTER = ['not_authorized', 'topic_missing'];
 
-const NEVER = new AbortController().signal;
+const NEVER_ABORTED = new AbortController().signal;
 const TESTS = { Read: testRead, Write: testWrite };
 
 /** Tries what a pipeline needs from outside, without changing anything. */
@@ -110,7 +110,7 @@ async function inspectState(context: Omit<StartContext, 'source' | 'extents'>, r
     }
     const cursor = progress.checkpoints[0];
     if (cursor && plan.traits.isEditable && plan.keepsRecords) {
-      const options = { signal: NEVER, delivery: { resume: false } };
+      const options = { signal: NEVER_ABORTED, delivery: { resume: false } };
       for await (const _first of source.read(new Map([[0, cursor]]), options)) break;
     }
     return Object.keys(progress.checkpoints).length > 0 ? 'it goes on from its saved state' : 'it starts afresh';
@@ -164,7 +164,7 @@ export async function inspect(
     if (detection?.doubt) return detection.doubt.message;
     return detection ? `reading ${describeRead(detection.read)}` : 'the source holds no readings yet';
   });
-  const context = { plan, options: { state, folder }, files: filesIn(folder), signal: NEVER };
+  const context = { plan, options: { state, folder }, files: filesIn(folder), signal: NEVER_ABORTED };
   await inspection.attempt(async () => commitPoint && read && inspectState({ ...context, commitPoint }, read, warn));
   await commitPoint?.close();
   await inspection.attempt(

@@ -7,7 +7,7 @@ import { LiveView } from './live-view.ts';
 const REPEAT_MS = 2000;
 const LAPSE_MS = 3 * REPEAT_MS;
 
-interface Audience {
+interface ChoiceListeners {
   tellWorkers(groups: string[]): void;
   tellInstances(group: string): void;
 }
@@ -23,7 +23,7 @@ export class LiveGroups {
 
   constructor(
     private readonly bands: string[],
-    private readonly audience: Audience,
+    private readonly listeners: ChoiceListeners,
   ) {}
 
   /** Intervals must come in the order of `at`. */
@@ -55,8 +55,8 @@ export class LiveGroups {
   choose(name: string): LiveGroup {
     const now = Date.now();
     if (now - (this.choices.get(name)?.toldAt ?? 0) >= REPEAT_MS) {
-      this.hear(name, now);
-      this.audience.tellInstances(name);
+      this.noteChoice(name, now);
+      this.listeners.tellInstances(name);
     }
     const { view, since = this.leftOutAt } = this.views.get(name) ?? {};
     const known = since < now - LIVE_SPAN_MS ? 'whole' : this.chosen.includes(name) ? 'since-chosen' : 'none';
@@ -64,17 +64,17 @@ export class LiveGroups {
   }
 
   chooseElsewhere(name: string): void {
-    this.hear(name, this.choices.get(name)?.toldAt ?? 0);
+    this.noteChoice(name, this.choices.get(name)?.toldAt ?? 0);
   }
 
   private get chosen(): string[] {
     return [...this.choices.keys()].slice(-MAX_LIVE_GROUPS);
   }
 
-  private hear(name: string, toldAt: number): void {
+  private noteChoice(name: string, toldAt: number): void {
     this.choices.set(name, { heardAt: Date.now(), toldAt });
     this.dropLapsed();
-    this.audience.tellWorkers(this.chosen);
+    this.listeners.tellWorkers(this.chosen);
   }
 
   /** Returns whether there were any. */
@@ -85,7 +85,7 @@ export class LiveGroups {
   }
 
   private forgetOld(): void {
-    if (this.dropLapsed()) this.audience.tellWorkers(this.chosen);
+    if (this.dropLapsed()) this.listeners.tellWorkers(this.chosen);
     if (Date.now() - this.trimmedAt < LIVE_SPAN_MS) return;
     this.trimmedAt = Date.now();
     for (const { view } of this.views.values()) view.forgetOldTicks();

@@ -4,9 +4,9 @@ import { pause } from '../base/backoff.ts';
 import type { KeyTime, Meanwhile, NewestTimes } from '../worker/watch/live.ts';
 import type { CommittedProgress } from './committed-progress.ts';
 
-const LOOK_MS = 1000;
+const CHECK_INTERVAL_MS = 1000;
 /** Reading the state takes at most a tenth of the time. */
-const REST_PER_LOOK = 10;
+const PAUSE_FACTOR = 10;
 
 /** By partition: the keys that have a newer time in another, with that time. */
 function movedAmong(partitions: NewestTimes): NewestTimes {
@@ -17,33 +17,38 @@ function movedAmong(partitions: NewestTimes): NewestTimes {
   return partitions.map(([partition, times]) => [partition, times.flatMap(moved)]);
 }
 
-interface Watching {
+interface MovedKeysHost {
   committed: CommittedProgress;
   newestTimes(): Promise<NewestTimes>;
   tell(partition: number, meanwhile: Meanwhile): void;
 }
 
 /**
- * Looks once when the backlog is read, since the topic may have grown within it. Where it is known to have grown, it
- * looks again whenever a partition has met new keys. Each look is of all that is saved, so a lost one does no harm.
+ * Checks once when the backlog is read, since the topic may have grown within it. Where it is known to have grown, it
+ * checks again whenever a partition has met new keys. Each check covers all that is saved, so a lost one does no harm.
  */
-export async function closeMovedKeys({ committed, newestTimes, tell }: Watching, signal: AbortSignal): Promise<void> {
-  for (let looked = ''; !signal.aborted; await pause(LOOK_MS, signal)) {
+export async function closeMovedKeys(
+  { committed, newestTimes, tell }: MovedKeysHost,
+  signal: AbortSignal,
+): Promise<void> {
+  for (let checkedState = ''; !signal.aborted; await pause(CHECK_INTERVAL_MS, signal)) {
     const episodes = [...committed.episodes.values()];
     const hasGrown = episodes.some((each) => each.hasGrown);
     const isSettled = committed.inForce > 0 && !committed.isBehind;
     const state = JSON.stringify([episodes.map(({ keys }) => keys), isSettled]);
-    const isDue = hasGrown ? state !== looked || episodes.some((each) => each.isUnsettled) : isSettled && looked === '';
+    const isDue = hasGrown
+      ? state !== checkedState || episodes.some((each) => each.isUnsettled)
+      : isSettled && checkedState === '';
     if (!isDue) continue;
     if (!hasGrown && episodes.filter(({ keys }) => keys > 0).length < 2) {
-      looked = state;
+      checkedState = state;
       continue;
     }
     const began = performance.now();
     const found = movedAmong(await newestTimes());
     for (const [partition, moved] of found) if (hasGrown || moved.length > 0) tell(partition, { moved, isSettled });
     // Until none is left, since a worker may lose what it was told before it commits.
-    if (!hasGrown || found.every(([, moved]) => moved.length === 0)) looked = state;
-    await pause((performance.now() - began) * REST_PER_LOOK, signal);
+    if (!hasGrown || found.every(([, moved]) => moved.length === 0)) checkedState = state;
+    await pause((performance.now() - began) * PAUSE_FACTOR, signal);
   }
 }

@@ -36,12 +36,12 @@ import { WatchedFields } from './sample/fields.ts';
 import type { RunOptions } from './start/decision.ts';
 import { differences } from './start/fingerprint.ts';
 import { describeRevision } from './start/given-rule.ts';
-import { OWNER_PATIENCE_MS } from './start/job.ts';
+import { OWNER_TIMEOUT_MS } from './start/job.ts';
 import { type Prepared, prepare, type Run } from './start/prepare.ts';
 import { statusOf } from './status.ts';
 import { WorkerPool } from './worker-pool.ts';
 
-/** Takes a pipeline from its preparation to its end, and answers for it meanwhile. */
+/** A pipeline in the main thread: starts and stops it, and answers the web server and the code API. */
 export class Pipeline {
   readonly plan: Plan;
   /** Resolves when a finite source is done or the pipeline is stopped, and rejects when it fails for good. */
@@ -61,18 +61,19 @@ export class Pipeline {
   private ownCorrections: Corrections | undefined;
   private waiting: Problem | undefined;
   private failure: Problem | undefined;
+  /** What `info` last returned, and the read settings that it was made from. */
   private described: { read: unknown; info: PipelineInfo } | undefined;
   private readonly controls: GeneratorControls;
-  private readonly nothingYet: Pick<PipelineView, 'newest' | 'steps'>;
+  private readonly emptyLiveView: Pick<PipelineView, 'newest' | 'steps'>;
 
   constructor(private readonly run: Omit<Run, 'signal'>) {
     const { plan } = run;
     this.plan = plan;
     const cache = { folder: `${run.instance.slot}.history`, maxBytes: run.options.historyCache ?? DEFAULT_CACHE_BYTES };
     this.windows = new WindowThread(() => this.history(), cache);
-    this.alarms = new Alarms(run.log, () => this.ruleChanges());
+    this.alarms = new Alarms(run.log, () => this.requireRunning());
     this.controls = new GeneratorControls(plan);
-    this.nothingYet = { newest: noNewest(plan.rule.bands.length), steps: [] };
+    this.emptyLiveView = { newest: noNewest(plan.rule.bands.length), steps: [] };
     this.done = new Promise<void>((resolve, reject) => {
       this.settle = { resolve, reject };
     }).catch(async (error) => {
@@ -101,7 +102,7 @@ export class Pipeline {
 
   /** Each part but `status` is the same object for as long as it is unchanged. */
   view(): PipelineView {
-    const { newest, steps } = this.pool?.live ?? this.nothingYet;
+    const { newest, steps } = this.pool?.live ?? this.emptyLiveView;
     return { info: this.info(), status: this.status(), rule: this.prepared?.ruleLog.current ?? null, newest, steps };
   }
 
@@ -109,7 +110,7 @@ export class Pipeline {
     return (group === undefined ? this.pool?.live : this.pool?.groups.viewOf(group))?.ticksAfter(at) ?? [];
   }
 
-  /** The group is kept apart for as long as this is asked again and again. */
+  /** Workers summarise the group separately for as long as this call is repeated. */
   chooseGroup(name: string): LiveGroup {
     return this.pool?.groups.choose(name) ?? { name, newest: [], known: 'whole' };
   }
@@ -163,20 +164,20 @@ export class Pipeline {
     return this.ruleChanges().settle(id);
   }
 
-  /** They can still be read once the pipeline has failed, as its past can. */
+  /** Also available after the pipeline has failed, as windows are. */
   incidents(): Incident[] {
-    if (!this.prepared) this.ruleChanges();
+    if (!this.prepared) this.requireRunning();
     return this.prepared!.ruleLog.annotations.incidents;
   }
 
   async saveIncidents(incidents: Incident[]): Promise<void> {
-    this.ruleChanges();
+    this.requireRunning();
     await this.prepared!.ruleLog.annotate([{ kind: 'incidents', incidents }]);
   }
 
   /** The log holds the changes and not their result, so those that others make at the same time are kept. */
   async changeIncidents(changes: IncidentChanges): Promise<void> {
-    this.ruleChanges();
+    this.requireRunning();
     const refuseTooMany = () => incidentsSchema.parse(withIncidentChanges(this.incidents(), changes));
     refuseTooMany();
     await this.prepared!.ruleLog.annotate([{ kind: 'incidentChanges', changes }]);
@@ -206,13 +207,13 @@ export class Pipeline {
     return false;
   }
 
-  /** Commits and leaves. */
+  /** Commits, leaves the consumer group and releases the locks. */
   stop(): Promise<void> {
     this.windows.close();
     return this.shutDown();
   }
 
-  /** Leaves the windows, as the page of a pipeline that has failed still shows its past. */
+  /** Keeps the window thread, as the page of a pipeline that has failed still shows its past. */
   private shutDown(): Promise<void> {
     if (this.stopping.signal.aborted) return this.steps;
     this.stopping.abort();
@@ -224,6 +225,10 @@ export class Pipeline {
       this.settle.resolve();
     });
     return this.steps;
+  }
+
+  private requireRunning(): void {
+    this.whileRunning(this.prepared);
   }
 
   private ruleChanges(): RuleChanges {
@@ -250,7 +255,7 @@ export class Pipeline {
     };
     if (options.startsAfter) await untilAborted(options.startsAfter, signal);
     const prepared = await retryTransient(() => prepare({ ...this.run, signal }), signal, wait);
-    const { ruleLog, job } = prepared;
+    const { ruleLog, job, detector, sampled } = prepared;
     [this.prepared, this.changes, this.waiting] = [prepared, new RuleChanges(ruleLog, plan.read), undefined];
     if (plan.rule.bands.length > 1) log.info(describeRevision(ruleLog.current!, plan.rule));
 
@@ -259,10 +264,7 @@ export class Pipeline {
     ruleLog.on('job', ({ run, fingerprint }) => {
       if (run !== job.run || differences(fingerprint, job.fingerprint).length > 0) this.fail(superseded());
     });
-    const {
-      detector: { permit },
-      sampled,
-    } = prepared;
+    const { permit } = detector;
     if (!permit.ends && !sampled.isDone)
       void warnOfSample(plan, permit.read, log, signal).then((warnings) => Object.assign(sampled, { warnings }));
     await this.startPool();
@@ -323,7 +325,7 @@ export class Pipeline {
   }
 }
 
-/** Resolves at once: a broker or topic that is missing is waited for, and `done` tells of what cannot be mended. */
+/** Resolves at once: a broker or topic that is missing is waited for, and `done` rejects on a fatal error. */
 export async function startPipeline(config: PipelineConfig, options: RunOptions, log: Log): Promise<Pipeline> {
   const plan = planOf(config);
   const folder = resolve(options.state, plan.name);
@@ -336,11 +338,11 @@ export async function startPipeline(config: PipelineConfig, options: RunOptions,
   return new Pipeline({ plan, options: { ...options, folder }, instance, markers, log: ownLog });
 }
 
-const START_PATIENCE_MS = OWNER_PATIENCE_MS + 5000;
+const START_TIMEOUT_MS = OWNER_TIMEOUT_MS + 5000;
 
 /** Waits until a pipeline runs or says what it waits for, and rejects if it fails instead. */
 export async function untilStarted(pipeline: Pipeline): Promise<void> {
-  for (const end = Date.now() + START_PATIENCE_MS; pipeline.status().state === 'starting' && Date.now() < end; )
+  for (const end = Date.now() + START_TIMEOUT_MS; pipeline.status().state === 'starting' && Date.now() < end; )
     await sleep(20);
   if (pipeline.status().state === 'failed') await pipeline.done;
 }

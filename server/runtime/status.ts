@@ -5,7 +5,7 @@ import { CommittedProgress } from './committed-progress.ts';
 import { throttled, warningsOf } from './warnings.ts';
 import type { WorkerPool } from './worker-pool.ts';
 
-interface Condition {
+interface StatusParts {
   pool: WorkerPool | undefined;
   rule: Revision | undefined;
   alarms: AlarmCounts | null;
@@ -17,15 +17,15 @@ interface Condition {
   warnings?: Problem[];
 }
 
-function stateOf({ pool, failure }: Condition, problem: Problem | null): PipelineState {
+function stateOf({ pool, failure }: StatusParts, problem: Problem | null): PipelineState {
   if (problem) return failure ? 'failed' : 'retrying';
   if (!pool?.hasStarted) return 'starting';
   if (pool.committed.isFinished) return 'finished';
   return pool.isCatchingUp ? 'catching-up' : 'running';
 }
 
-export function statusOf({ traits, rule }: Plan, condition: Condition): Status {
-  const { pool, waiting, failure } = condition;
+export function statusOf({ traits, rule }: Plan, parts: StatusParts): Status {
+  const { pool, waiting, failure } = parts;
   const committed = pool?.committed ?? new CommittedProgress(rule.bands, 0, false);
   const supervisors = pool?.supervisors ?? [];
   const problem = failure ?? waiting ?? supervisors.find(({ problem }) => problem)?.problem ?? null;
@@ -33,16 +33,16 @@ export function statusOf({ traits, rule }: Plan, condition: Condition): Status {
   const quotas = throttledApis.length > 0 ? [throttled(throttledApis)] : [];
   const [first] = committed.checkpoints;
   return {
-    state: stateOf(condition, problem),
+    state: stateOf(parts, problem),
     problem,
-    warnings: [...warningsOf(committed.checkpoints), ...(condition.warnings ?? []), ...quotas],
+    warnings: [...warningsOf(committed.checkpoints), ...(parts.warnings ?? []), ...quotas],
     counted: pool !== undefined,
     ...committed.figures(),
     rate: pool?.live.rate() ?? null,
     progress: traits.isFinite && first ? (first.end > 0 ? first.position / first.end : 1) : null,
-    episodes: condition.rule?.watch ? committed.openEpisodes() : null,
-    alarms: condition.alarms,
-    incidentsVersion: condition.incidentsVersion ?? 0,
+    episodes: parts.rule?.watch ? committed.openEpisodes() : null,
+    alarms: parts.alarms,
+    incidentsVersion: parts.incidentsVersion ?? 0,
     webhooks: pool?.notifier.statuses() ?? [],
   };
 }

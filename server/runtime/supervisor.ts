@@ -10,9 +10,9 @@ import type { WorkerApi } from './worker-thread.ts';
 
 const STUCK_MS = 3 * ALIVE_INTERVAL_MS;
 /** After this a worker that was asked to stop is ended by force; what it had not committed is read again. */
-const STOP_PATIENCE_MS = 6000;
-/** A worker that crashes this often with no progress between is given up. */
-const MAX_CRASHES = 6;
+const STOP_TIMEOUT_MS = 6000;
+/** How often a worker that crashes is started again, with no progress between. */
+const MAX_RESTARTS = 6;
 
 /** A client at its quota is served in bursts, which may be as far apart as the brokers' window of eleven seconds. */
 const THROTTLE_SHOWN_MS = 12_000;
@@ -27,7 +27,7 @@ const KILLED: Problem = {
   message: 'A worker was killed with a transaction open. Readers never see what it had not committed.',
 };
 
-export interface SupervisorHost {
+interface SupervisorHost {
   log: Log;
   /** Asked for at every start, so that a new thread has the newest rule. */
   setup(): WorkerSetup;
@@ -52,7 +52,7 @@ export class Supervisor {
   private heardAt = 0;
   /** By kind of request: when its last throttle ends. */
   private readonly throttleEnds = new Map<string, number>();
-  /** The last in which the worker had the notifier's partition. */
+  /** The last term in which the worker had the notifier's partition. */
   private term = '';
   /** How long the next crash keeps the worker down, if it was asked for. */
   private outageMs = 0;
@@ -94,7 +94,7 @@ export class Supervisor {
   async stop(): Promise<void> {
     this.stopping.abort();
     this.notify((worker) => worker.stop());
-    const timer = setTimeout(() => this.thread?.worker.terminate(), STOP_PATIENCE_MS);
+    const timer = setTimeout(() => this.thread?.worker.terminate(), STOP_TIMEOUT_MS);
     await this.ended.finally(() => clearTimeout(timer));
   }
 
@@ -112,7 +112,7 @@ export class Supervisor {
         continue;
       }
       const [code, cause] = ['worker_crashed', failure.message];
-      if (this.backoff.failures >= MAX_CRASHES)
+      if (this.backoff.failures >= MAX_RESTARTS)
         throw new SidestreamError('fatal', code, `A worker keeps crashing. Check any process function: ${cause}`);
       this.report({ code, message: `A worker crashed and is being started again: ${cause}` });
       await this.backoff.wait(signal);

@@ -19,7 +19,7 @@ import type { Prepared } from './start/prepare.ts';
 import { Supervisor } from './supervisor.ts';
 import { throttled, warningsSince } from './warnings.ts';
 
-/** More than this is rarely faster than the brokers, and each costs memory. */
+/** With more workers the brokers are usually the limit, and each worker costs memory. */
 const MAX_DEFAULT_WORKERS = 4;
 
 /** Leaves the processor to workers that are starting or recovering. */
@@ -41,10 +41,11 @@ export class WorkerPool extends EventEmitter<{ commit: [] }> {
   /** Own summaries that wait until those of the past have been read. */
   private early: Summary[] | undefined;
   private finishing: Promise<void> | undefined;
+  /** The write that tells the rule log of the run's first commit. */
   private noting: Promise<void> | undefined;
   /** By a warning's code. */
   private readonly quietUntil = new Map<string, number>();
-  /** Meanwhile, only the detector knows when its permit may be sent. */
+  /** While detection goes on, only the detector decides when its permit is sent. */
   private isDetecting = false;
   private rereading: NodeJS.Timeout | undefined;
 
@@ -59,9 +60,7 @@ export class WorkerPool extends EventEmitter<{ commit: [] }> {
     this.committed = new CommittedProgress(rule.bands, prepared.partitions, traits.topic !== undefined);
     this.live = new LiveView(rule.bands);
     this.groups = new LiveGroups(rule.bands, {
-      tellWorkers: (groups) => {
-        for (const supervisor of this.supervisors) supervisor.notify((worker) => worker.chooseGroups(groups));
-      },
+      tellWorkers: (groups) => this.notifyAll((worker) => worker.chooseGroups(groups)),
       tellInstances: (group) => this.feed?.choose(group),
     });
     this.acceptSaved(prepared.progress);
@@ -118,14 +117,14 @@ export class WorkerPool extends EventEmitter<{ commit: [] }> {
 
   /** Reaches the partition's watches if one of this instance's workers has it, and may be lost. */
   tell(partition: number, meanwhile: Meanwhile): void {
-    for (const supervisor of this.supervisors) supervisor.notify((worker) => worker.pass(partition, meanwhile));
+    this.notifyAll((worker) => worker.pass(partition, meanwhile));
   }
 
   sendNewestRevision(): void {
     const revision = this.prepared.ruleLog.revisions.packed.at(-1)!;
     // The revision may be the first that depends on a guessed key or time.
     if (!this.isDetecting) this.sendPermit();
-    for (const supervisor of this.supervisors) supervisor.notify((worker) => worker.useRevision(revision));
+    this.notifyAll((worker) => worker.useRevision(revision));
   }
 
   async stop(): Promise<void> {
@@ -169,9 +168,13 @@ export class WorkerPool extends EventEmitter<{ commit: [] }> {
     if (this.isDetecting) void this.inBackground(() => this.finishDetection());
   }
 
+  private notifyAll(call: Parameters<Supervisor['notify']>[0]): void {
+    for (const supervisor of this.supervisors) supervisor.notify(call);
+  }
+
   private sendPermit(): void {
     const { permit } = this.prepared.detector;
-    for (const supervisor of this.supervisors) supervisor.notify((worker) => worker.usePermit(permit));
+    this.notifyAll((worker) => worker.usePermit(permit));
   }
 
   private async finishDetection(): Promise<void> {

@@ -74,23 +74,15 @@ async function openGuarded(inputs: Input[]): Promise<OpenSource> {
   const { reader, ...opened } = await openSource(plan, permit.read ?? plan.read, permit.ends && pending, inputs);
   const mayBeGuessed = permit.isValueGuessed || (permit.ends && plan.read.value === undefined);
   const mayHaveHeaders = plan.traits.topic && (permit.ends || permit.read?.columns);
+  const currentPermit = () => pending.permit;
   let { source } = opened;
   if (plan.read.registry) source = guarded(source, schemaGuard);
   if (mayHaveHeaders) source = guarded(source, headerGuard(plan));
   if (mayBeGuessed) {
     const { valueGuard } = await import('../detect/value-guard.ts');
-    source = guarded(
-      source,
-      valueGuard(plan, () => pending.permit),
-    );
+    source = guarded(source, valueGuard(plan, currentPermit));
   }
-  source = guarded(
-    source,
-    guessGuard(() => pending.permit, host.holdGuess),
-  );
-  source = guarded(
-    source,
-    hourGuard(plan, () => pending.permit),
-  );
+  source = guarded(source, guessGuard(currentPermit, host.holdGuess));
+  source = guarded(source, hourGuard(plan, currentPermit));
   return { source, reader };
 }

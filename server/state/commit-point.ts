@@ -7,7 +7,7 @@ import type { GroupOffsets } from './group-offsets.ts';
 import type { Job, RuleLog } from './rule-log.ts';
 import type { SummaryFeed, SummaryListener } from './summary-feed.ts';
 
-/** What a run leaves beside its job. */
+/** Evidence of an earlier run that lies outside the rule log. */
 export interface Traces {
   offsets: GroupOffsets;
   /** Each in words. If there is one and no job, the rule log has been lost. */
@@ -23,7 +23,7 @@ export interface CommitPoint {
   /** Up to `stable` it waits for no worker, but may miss a commit. Up to `written` it waits for open transactions. */
   progress(job: Job, upTo?: 'stable' | 'written'): Promise<Progress>;
   traces(): Promise<Traces>;
-  /** The workers of all instances that no lock would keep out. */
+  /** The consumer group's members, of all instances. Empty for a local commit point, which a file lock guards. */
   members(): Promise<{ name: string; host: string }[]>;
   /** Of the output topics that exist, by name. */
   outputIds(): Promise<Record<string, string>>;
@@ -50,7 +50,7 @@ export const watcherFiles = (slot: string, keepsPosition = false): StateFiles =>
   checkpoints: keepsPosition ? `${slot}.checkpoint.json` : undefined,
 });
 
-export interface Opening {
+export interface OpenOptions {
   files: StateFiles;
   partitions: number;
   /** Makes no topic and no file. */

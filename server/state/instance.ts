@@ -44,7 +44,7 @@ export function alreadyRunning(pipeline: string, owner: string, finding?: string
   return new SidestreamError('usage', 'already_running', message, { choices });
 }
 
-/** Watchers are never refused, so each has a rule of its own, which it finds again by what it judges. */
+/** Watchers are never refused, so each has a rule of its own, which it finds again by its source, value and bands. */
 export function watcherSlot({ traits, read, rule }: Plan, folder: string, number = 1): string {
   const subject = JSON.stringify([traits.name, read.value, rule.bands.length]);
   const digest = createHash('sha256').update(subject).digest('hex').slice(0, 8);

@@ -12,7 +12,7 @@ import { readTexts } from '../kafka/text-topic.ts';
 import { advance, noProgress, type Progress } from '../model/checkpoint.ts';
 import { connectionOf, type Plan, sinkTopicsOf } from '../model/plan.ts';
 import type { Assignment, Store } from '../model/store.ts';
-import type { CommitPoint, Opening, Traces } from './commit-point.ts';
+import type { CommitPoint, OpenOptions, Traces } from './commit-point.ts';
 import { lostWhileRunning, superseded } from './errors.ts';
 import { followResets, partitionsWithoutState, runOf, signedOffset } from './group-offsets.ts';
 import { type Job, RuleLog } from './rule-log.ts';
@@ -135,7 +135,7 @@ export class KafkaStore implements Store<KafkaTransaction> {
     };
   }
 
-  /** Holds the checkpoints against the group's offsets, and returns the cut-overs that this has moved. */
+  /** Compares the checkpoints with the group's offsets, and returns the cut-overs that this has moved. */
   private async reconcile(saved: Progress, { offsets, cluster }: Session, topic: Topic): Promise<Progress['cutovers']> {
     const { job } = this;
     for (const [partition, offset] of offsets) {
@@ -172,7 +172,7 @@ async function tracesOn(cluster: Cluster, plan: Plan): Promise<Traces> {
   return { offsets, signs, statePartitions: (await findTopic(cluster, state.name))?.leaders.length };
 }
 
-async function openRuleLog(cluster: Cluster, plan: Plan, { partitions, log, isReadOnly }: Opening) {
+async function openRuleLog(cluster: Cluster, plan: Plan, { partitions, log, isReadOnly }: OpenOptions) {
   const topics = ownTopicsOf(plan, partitions);
   const { name } = topics.rules;
   if (!isReadOnly) await Promise.all(Object.values(topics).map((topic) => ensureTopic(cluster, topic)));
@@ -181,11 +181,11 @@ async function openRuleLog(cluster: Cluster, plan: Plan, { partitions, log, isRe
   return RuleLog.open(`Topic ${name}`, (listener) => openKafkaJournal(cluster.connection, name, listener));
 }
 
-export async function openKafkaCommitPoint(plan: Plan, opening: Opening): Promise<CommitPoint> {
-  const { partitions, signal, log, isReadOnly } = opening;
+export async function openKafkaCommitPoint(plan: Plan, options: OpenOptions): Promise<CommitPoint> {
+  const { partitions, signal, log, isReadOnly } = options;
   const { rules, state, summaries } = ownTopicsOf(plan);
   const cluster = new Cluster(connectionOf(plan));
-  const ruleLog = await openRuleLog(cluster, plan, opening).catch((error) => {
+  const ruleLog = await openRuleLog(cluster, plan, options).catch((error) => {
     cluster.close();
     throw error;
   });

@@ -3,16 +3,16 @@ import type { KafkaTransaction } from '../kafka/producer.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Source } from '../model/source.ts';
 import type { Store } from '../model/store.ts';
-import { type CommitPoint, filesIn, type Opening, type StateFiles } from './commit-point.ts';
+import { type CommitPoint, filesIn, type OpenOptions, type StateFiles } from './commit-point.ts';
 import { LocalStore, openLocalCommitPoint } from './local.ts';
 import type { Job } from './rule-log.ts';
 
 /** Only for a pipeline that needs it, as kafkajs is large. */
 const onKafka = () => import('./kafka.ts');
 
-export async function openCommitPoint(plan: Plan, opening: Opening): Promise<CommitPoint> {
-  if (plan.commitsTo === 'kafka') return (await onKafka()).openKafkaCommitPoint(plan, opening);
-  return openLocalCommitPoint(opening.files, opening.isReadOnly);
+export async function openCommitPoint(plan: Plan, options: OpenOptions): Promise<CommitPoint> {
+  if (plan.commitsTo === 'kafka') return (await onKafka()).openKafkaCommitPoint(plan, options);
+  return openLocalCommitPoint(options.files, options.isReadOnly);
 }
 
 /** Opens what a pipeline with sinks has saved, and makes no topic and no file. */

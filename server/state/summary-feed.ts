@@ -9,7 +9,7 @@ import { TopicTail } from './topic-tail.ts';
 const BACKLOG = 1200;
 export const MAX_UNSENT = 200;
 
-type News = Summary | { chosenGroup: string };
+type FeedMessage = Summary | { chosenGroup: string };
 
 /** Format 1 lists episodes in another form. The commit point has all that such a summary has committed. */
 const onlyShown = (summary: Summary): Summary => ({ ...summary, checkpoints: {}, cutovers: {}, episodes: {} });
@@ -41,13 +41,13 @@ export class SummaryFeed {
     this.tail = new TopicTail(connection, topic, BACKLOG, {
       ...listener,
       record: ({ key, value }) => {
-        const news =
+        const message =
           key === this.sender
             ? undefined
-            : fromStored<News & { run: string; version: number }>(value, `Topic ${topic}`);
-        if (news?.run !== run) return;
-        if ('chosenGroup' in news) listener.chosen(news.chosenGroup);
-        else listener.summary(news.version === 1 ? onlyShown(news) : news);
+            : fromStored<FeedMessage & { run: string; version: number }>(value, `Topic ${topic}`);
+        if (message?.run !== run) return;
+        if ('chosenGroup' in message) listener.chosen(message.chosenGroup);
+        else listener.summary(message.version === 1 ? onlyShown(message) : message);
       },
     });
   }
@@ -102,10 +102,15 @@ export class SummaryFeed {
   private async send(): Promise<void> {
     while (this.unsent.length + this.unsentGroups.size > 0) {
       const summaries = this.unsent.splice(0);
-      const news: News[] = [...summaries, ...Array.from(this.unsentGroups, (chosenGroup) => ({ chosenGroup }))];
+      const messages: FeedMessage[] = [
+        ...summaries,
+        ...Array.from(this.unsentGroups, (chosenGroup) => ({ chosenGroup })),
+      ];
       this.unsentGroups.clear();
       try {
-        await this.tail.append(news.map((each) => ({ key: this.sender, value: toStored({ run: this.run, ...each }) })));
+        await this.tail.append(
+          messages.map((each) => ({ key: this.sender, value: toStored({ run: this.run, ...each }) })),
+        );
       } catch (error) {
         this.unsent = [...summaries, ...this.unsent];
         this.dropExcess();

@@ -54,11 +54,11 @@ export class TopicTail {
   /** Resolves when all records before an offset have been passed to the listener. */
   async reach(offset: number): Promise<void> {
     const { signal } = this.closing;
-    const patience = new AbortController();
-    const timer = setTimeout(() => patience.abort(), REQUEST_TIMEOUT_MS);
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(), REQUEST_TIMEOUT_MS);
     try {
       for (; this.position < offset; timer.refresh()) {
-        await once(this.moves, 'move', { signal: AbortSignal.any([signal, patience.signal]) });
+        await once(this.moves, 'move', { signal: AbortSignal.any([signal, timeout.signal]) });
       }
     } catch {
       if (signal.reason instanceof SidestreamError) throw signal.reason;

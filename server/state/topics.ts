@@ -38,7 +38,7 @@ function missingSettings(topic: 'rules' | 'state', { ms, bytes, compacts }: Rete
   return deletes || compacts ? ['cleanup.policy=delete', 'retention.ms=-1', 'retention.bytes=-1'] : [];
 }
 
-/** An own topic that is in use. One that is gone must not be waited for, or be made again by hand. */
+/** One of the pipeline's own topics. Fails at once if it was deleted or made again, as its state is then lost. */
 export async function topicInUse(cluster: Cluster, name: string, known: Topic | undefined): Promise<Topic> {
   // A broker may learn of a new topic a moment after the others.
   const topic = await retryOn([Code.unknownTopic], () => cluster.topic(name)).catch((error) => {

@@ -7,7 +7,7 @@ import { fetchTopic } from '../../kafka/fetcher.ts';
 import { addRecords } from '../../kafka/records.ts';
 import { Batch } from '../../model/batch.ts';
 
-/** They are held in memory. */
+/** The outputs' records are held in memory while they are compared. */
 const MAX_RECORDS = 1_000_000;
 
 export interface Comparison {

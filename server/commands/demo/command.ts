@@ -1,8 +1,8 @@
 import { Command } from 'commander';
-import { SidestreamError } from '../../base/errors.ts';
 import { DEFAULT_RATES } from '../../connectors/generator/script.ts';
 import { interrupted } from '../interrupted.ts';
 import { addRunOptions, positiveNumber, type RunFlags } from '../options.ts';
+import { wrongCall } from '../wrong-call.ts';
 import type { KafkaDemo } from './kafka-demo.ts';
 import { DEMOS } from './pipelines.ts';
 
@@ -25,10 +25,8 @@ function demoPipeline(generator: keyof typeof DEMOS, flags: Flags) {
 }
 
 async function demo(flags: Flags, command: Command): Promise<void> {
-  if (command.args.length > 0) {
-    const message = `There is no command ${command.args[0]}. Use demo, run, split, tune, feed or check.`;
-    throw new SidestreamError('usage', 'wrong_call', message);
-  }
+  if (command.args.length > 0)
+    throw wrongCall(`There is no command ${command.args[0]}. Use demo, run, split, tune, feed or check.`);
   const signal = interrupted();
   const [{ checkPipeline }, { serve }, { createLog }] = await Promise.all([
     import('../../runtime/plan/check.ts'),
@@ -52,7 +50,7 @@ async function demo(flags: Flags, command: Command): Promise<void> {
       for (const { generated, topic, pipeline } of demos) {
         const feed = await openFeed(generated, topic, pipeline.brokers);
         const { generator, rate = DEFAULT_RATES[generator] } = generated;
-        // The plant's alarms take many minutes, whatever the rate.
+        // The plant gets no controls, as its alarms take many minutes whatever the rate.
         if (generator !== 'plant') controls.set(pipeline.name, new KafkaDemo(topic, rate, signal));
         feed({ signal, withPast: true, onLive: (source) => controls.get(pipeline.name)?.useFeed(source) }).catch(
           (error) => signal.aborted || log.error(`The demo's feed has stopped: ${error.message}`),
@@ -62,7 +60,7 @@ async function demo(flags: Flags, command: Command): Promise<void> {
     // The plant has a day to read, which must not delay the first chart.
     await serve(
       configs,
-      { ...flags, demoBrokers: local?.brokers, heavy: configs.at(-1), demos: controls },
+      { ...flags, demoBrokers: local?.brokers, startsLast: configs.at(-1), demos: controls },
       log,
       signal,
     );

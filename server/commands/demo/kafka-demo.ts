@@ -16,11 +16,11 @@ const MAX_RATE = 10_000;
 const OUTAGE_MS = 4000;
 /** The audit begins this long before the crash, so that it covers the transaction that was open. */
 const AUDIT_LEAD_MS = 10_000;
-const PATIENCE_MS = 120_000;
+const RECOVERY_TIMEOUT_MS = 120_000;
 const CHECK_MS = 50;
 const KEPT_CRASHES = 10;
 
-const notNow = (message: string) => new SidestreamError('transient', 'not_running', message);
+const notRunning = (message: string) => new SidestreamError('transient', 'not_running', message);
 
 /** The controls of a demo that goes through Kafka: they steer the topic's feed, and crash the pipeline's worker. */
 export class KafkaDemo implements Demo {
@@ -43,7 +43,7 @@ export class KafkaDemo implements Demo {
   }
 
   steer(action: DemoAction): void {
-    if (!this.feed) throw notNow('The demo is still sending its past. Try again in a moment.');
+    if (!this.feed) throw notRunning('The demo is still sending its past. Try again in a moment.');
     if ('rate' in action) {
       if (action.rate > MAX_RATE) {
         const message = `Through Kafka, the speed can be set to at most ${formatCount(MAX_RATE)} readings a second.`;
@@ -56,14 +56,15 @@ export class KafkaDemo implements Demo {
 
   async crash(pipeline: Crashable): Promise<Crash> {
     if (this.isKilling || !this.info.crashes.every(isOver))
-      throw notNow('The last crash is still under way. Wait for its result.');
+      throw notRunning('The last crash is still under way. Wait for its result.');
     if (!this.feed || pipeline.status().state !== 'running')
-      throw notNow('The pipeline is not up to date. Try again in a moment.');
+      throw notRunning('The pipeline is not up to date. Try again in a moment.');
     const since = Date.now() - AUDIT_LEAD_MS;
     this.isKilling = true;
     const hasDied = await pipeline.crashWorker(OUTAGE_MS);
     this.isKilling = false;
-    if (!hasDied) throw notNow('No worker of this process wrote anything, so none had a transaction to leave open.');
+    if (!hasDied)
+      throw notRunning('No worker of this process wrote anything, so none had a transaction to leave open.');
 
     const crash = { killedAt: Date.now() };
     this.info = { ...this.info, crashes: [...this.info.crashes, crash].slice(-KEPT_CRASHES) };
@@ -72,7 +73,7 @@ export class KafkaDemo implements Demo {
   }
 
   private async follow(pipeline: Crashable, since: number): Promise<void> {
-    const signal = AbortSignal.any([this.stopped, AbortSignal.timeout(OUTAGE_MS + PATIENCE_MS)]);
+    const signal = AbortSignal.any([this.stopped, AbortSignal.timeout(OUTAGE_MS + RECOVERY_TIMEOUT_MS)]);
     const waitUntil = async (isTrue: () => boolean) => {
       do await sleep(CHECK_MS, undefined, { signal });
       while (!isTrue());
@@ -90,13 +91,13 @@ export class KafkaDemo implements Demo {
         this.note({ audit: await audit(cluster, comparison, signal) });
       });
     } catch (error) {
-      if (this.stopped.aborted) throw notNow('The demo was stopped.');
-      throw signal.aborted ? notNow('The pipeline took too long to recover.') : error;
+      if (this.stopped.aborted) throw notRunning('The demo was stopped.');
+      throw signal.aborted ? notRunning('The pipeline took too long to recover.') : error;
     }
   }
 
-  private note(news: Partial<Crash>): void {
+  private note(changes: Partial<Crash>): void {
     const { crashes } = this.info;
-    this.info = { ...this.info, crashes: [...crashes.slice(0, -1), { ...crashes.at(-1)!, ...news }] };
+    this.info = { ...this.info, crashes: [...crashes.slice(0, -1), { ...crashes.at(-1)!, ...changes }] };
   }
 }

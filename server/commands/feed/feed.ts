@@ -18,7 +18,7 @@ import { planOf } from '../../runtime/plan/resolve.ts';
 const DEFAULT_PARTITIONS = 4;
 const PACE_MS = 10;
 
-export interface FeedOptions {
+interface FeedOptions {
   signal: AbortSignal;
   /** For a file; a generator keeps its own pace and count. */
   rate?: number;
@@ -36,7 +36,7 @@ async function sendsPast(plan: Plan, cluster: Cluster, { withPast }: FeedOptions
   return ![...ends.values()].some(Boolean);
 }
 
-async function pump(plan: Plan, read: ReadSettings, cluster: Cluster, options: FeedOptions): Promise<number> {
+async function sendReadings(plan: Plan, read: ReadSettings, cluster: Cluster, options: FeedOptions): Promise<number> {
   const { signal, rate = Number.POSITIVE_INFINITY, count = Number.POSITIVE_INFINITY } = options;
   const { source } = await openSource(plan, read);
   const producer = new Producer(cluster);
@@ -88,7 +88,8 @@ export async function openFeed(
   await withCluster(connectionOf(plan), (cluster) => ensureTopic(cluster, { name: topic, partitions }));
 
   return (options: FeedOptions): Promise<number> => {
-    const attempt = () => withCluster(connectionOf(plan), (cluster) => pump(plan, detection.read, cluster, options));
+    const attempt = () =>
+      withCluster(connectionOf(plan), (cluster) => sendReadings(plan, detection.read, cluster, options));
     // Only an endless feed goes on through an outage, as it can miss nothing.
     return plan.traits.isFinite ? attempt() : retryTransient(attempt, options.signal);
   };

@@ -33,8 +33,10 @@ async function summarize(top: Batch, read: ReadSettings, formulas: Formulas) {
   return summarizer;
 }
 
-/** Lines that show how the top of the input is understood: by the settings for routing, with the proposed key and time.
- * Throws if an expression does not fit it. */
+/**
+ * Lines that show how the top of the input is understood: by the settings for routing, with the proposed key and time.
+ * Throws if an expression does not fit it.
+ */
 export async function preview(top: Batch, proposal: Proposal, routing: Detection, plan: SplitPlan): Promise<string[]> {
   const read = { ...proposal.read, ...routing.read, key: proposal.read.key, time: proposal.read.time };
   const sample = await summarize(top, read, formulasOf(plan));

@@ -12,7 +12,7 @@ const LONGEST_LINE_BYTES = 64 << 10;
 /** With more, they would only wait for their turn to write. */
 const MAX_THREADS = 4;
 
-/** Each begins after a line ending. All of the text after a very long line is left out. */
+/** Each begins after a line ending. They stop at a very long line, and the caller splits the rest by itself. */
 function* sectionsOf(text: Text, start: number) {
   const probe = new ByteWriter();
   let from = start;
@@ -28,7 +28,7 @@ function* sectionsOf(text: Text, start: number) {
   yield { from, until: Number.POSITIVE_INFINITY };
 }
 
-/** One for each core. They load while the input is being looked at. */
+/** One for each core. Started early, so that they load during detection. */
 export const startSectionThreads = (): Thread<SectionApi>[] =>
   Array.from({ length: Math.min(usableThreads(), MAX_THREADS) }, () =>
     startThread(new URL('../split/thread-main.js', import.meta.url), undefined),

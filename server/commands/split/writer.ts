@@ -50,7 +50,7 @@ export class BandWriter {
         continue;
       }
       out.writeRange(data, start[row]!, end[row]!);
-      // A writer always has a spare word.
+      // No `reserve` is needed: a `ByteWriter` always has spare bytes past what was reserved.
       if (hasReturns) out.bytes[out.size++] = CARRIAGE_RETURN;
       out.bytes[out.size++] = LINE_FEED;
     }

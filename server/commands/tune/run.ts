@@ -29,12 +29,11 @@ import { Windows } from '../../window/windows.ts';
 import { interrupted } from '../interrupted.ts';
 import { flagOfSetting, readSettingsOf } from '../read-options.ts';
 import { ProgressBar } from '../split/progress.ts';
+import { wrongCall } from '../wrong-call.ts';
 import { reportOf } from './report.ts';
 
-/** A search routes nothing. With a watch, detection settles the key and the time. */
+/** A search routes nothing, so any threshold will do. The watch makes detection settle the key and the time. */
 const ANY_RULE = ruleSchema.parse({ threshold: 0, watch: { above: 0 } });
-
-const wrongCall = (message: string) => new SidestreamError('usage', 'wrong_call', message);
 
 function planFor(file: string, options: OptionValues): Plan {
   const read = readSettingsOf(options);
@@ -47,7 +46,7 @@ function planFor(file: string, options: OptionValues): Plan {
   return planOf(checkPipeline({ name: nameOfFile(file), source: { file }, read, rule: ANY_RULE }, '.'));
 }
 
-/** The file is read once, into a cache that goes with the command. */
+/** The file is read once, into a cache that is removed when the command ends. */
 async function ask(query: Query, plan: Plan, read: ReadSettings): Promise<Suggestion> {
   const signal = interrupted();
   const folder = mkdtempSync(join(tmpdir(), 'sidestream-tune-'));

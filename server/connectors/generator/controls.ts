@@ -15,7 +15,7 @@ export class GeneratorControls {
 
   constructor({ source, commitsTo }: Plan) {
     if (!('generator' in source) || source.count || commitsTo !== 'memory') return;
-    // The plant's alarms take many minutes, whatever the rate.
+    // The plant is not steered, as its alarms take many minutes whatever the rate.
     if (source.generator !== 'plant') this.settings = source;
   }
 

@@ -25,7 +25,7 @@ const SCHEDULES = {
   freezes: { group: 'chiller', first: 10, begins: -300, lasts: 120, every: 590 },
 } satisfies Record<string, Schedule>;
 
-export type FaultName = keyof typeof SCHEDULES;
+type FaultName = keyof typeof SCHEDULES;
 
 /** A fault keeps to every sixth device of its group, so that no device has two. */
 const STRIDE = 6;

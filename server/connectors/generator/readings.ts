@@ -55,7 +55,7 @@ export function spike(stream: number, seconds: number): number {
 export type WriteReading = (data: ByteWriter, step: number, waveMs: number, time: number) => void;
 
 /** How far an injected spike has risen, from 0 to 1. It lifts the last key. */
-export type Injected = (time: number) => number;
+type Injected = (time: number) => number;
 
 /** A message whose value is no number. */
 export const BAD_RECORDS: Record<string, (time: number) => string> = {

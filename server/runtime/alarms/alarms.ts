@@ -10,8 +10,8 @@ import type { Log } from '../../base/log.ts';
 import { Top } from '../../base/top.ts';
 import { acknowledged, type Retirement } from '../../state/annotations.ts';
 import type { RuleLog } from '../../state/rule-log.ts';
-import { AlarmLists, type AlarmSource } from './lists.ts';
-import { checkMute, type Mutable, Mutes } from './mutes.ts';
+import { AlarmLists, type AlarmSource, alarmsUnknown } from './lists.ts';
+import { checkMute, type MuteSubject, Mutes } from './mutes.ts';
 
 const TICK_MS = 250;
 /** By then this instance has seen any alarm that was acknowledged through another. */
@@ -31,7 +31,7 @@ export interface AlarmContext {
   isLookingBack(): boolean;
   /** Takes in what other instances have committed. */
   catchUp(): Promise<void>;
-  /** Has the keys of these alarms closed, if this instance has the partition. It may need to be said again. */
+  /** Asks this instance's worker, if it has the partition, to close the keys of these alarms. The request may be lost. */
   closeRetired(partition: number, ids: string[]): void;
 }
 
@@ -43,7 +43,7 @@ interface Tally {
   handledCritical: number;
   critical: number;
   hasAcknowledged: boolean;
-  /** The ids of those that are yet to be closed for it. */
+  /** The ids of silent alarms that are still open although their key was retired. */
   retired: string[];
 }
 
@@ -133,7 +133,7 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
     return { ...counts, version, lookingBack, alarms: listed.map((episode) => this.alarmOf(episode)) };
   }
 
-  isMuted(episode: Mutable): boolean {
+  isMuted(episode: MuteSubject): boolean {
     this.mutes();
     return this.inForce.cover(episode);
   }
@@ -216,7 +216,7 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
     const { context } = this;
     if (!context?.isCounted()) {
       this.requireRunning();
-      throw new SidestreamError('transient', 'alarms_unknown', 'The pipeline is starting. Try again in a moment.');
+      throw alarmsUnknown('The pipeline is starting. Try again in a moment.');
     }
     return context.lists.all().catch((error) => {
       this.requireRunning();
@@ -235,12 +235,7 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
     await catchUp();
     const found = (await this.episodes()).find(isIt);
     if (found) return found;
-    if (mayComeLater)
-      throw new SidestreamError(
-        'transient',
-        'alarms_unknown',
-        'The pipeline is still looking back for its alarms. Try again in a moment.',
-      );
+    if (mayComeLater) throw alarmsUnknown('The pipeline is still looking back for its alarms. Try again in a moment.');
     throw new SidestreamError('missing', 'alarm_missing', 'No open alarm has this id. It may have closed meanwhile.');
   }
 
@@ -302,12 +297,12 @@ export class Alarms extends EventEmitter<{ mutes: [] }> {
     this.unacknowledged.clear();
     this.changedAt = performance.now();
     const { list } = this.inForce;
-    // Not at once: a listener may ask for what is being worked out.
+    // Deferred, since a listener may call back into the method that is running.
     if (list.length !== before.length || list.some((mute, index) => mute !== before[index]))
       queueMicrotask(() => this.emit('mutes'));
   }
 
-  /** Also where another instance was asked, a worker has lost what it was told, or the source is read again. */
+  /** Repeated on each tick, as another instance may retire a key, and a worker may lose the request or read again. */
   private closeRetired(): void {
     const { ruleLog, source, lists, closeRetired } = this.context!;
     if (ruleLog.annotations.retired.size === 0) return;

@@ -22,6 +22,8 @@ export interface AlarmSource {
   signal: AbortSignal;
 }
 
+export const alarmsUnknown = (message: string) => new SidestreamError('transient', 'alarms_unknown', message);
+
 const isWhole = ({ count, longest }: OpenEpisodes) => longest.length >= count;
 
 /** Each partition's alarms: from its summary where that lists them all, and otherwise read on demand and kept. */
@@ -89,7 +91,7 @@ export class AlarmLists {
       const list = lists[partition];
       if (list) this.known.set(partition, { ...list, summary, trueAt: this.readAt });
       else if (!isWhole(summary) && !this.isCurrent(partition))
-        throw new SidestreamError('transient', 'alarms_unknown', 'The alarms cannot be listed just now. Try again.');
+        throw alarmsUnknown('The alarms cannot be listed just now. Try again.');
     }
   }
 }

@@ -8,14 +8,14 @@ import { InvalidSettings, type Mistake, SidestreamError } from '../../base/error
 /** As epoch milliseconds these are the years 1973 and 5138. Today in seconds lies below, and in microseconds above. */
 const [LEAST_MS, GREATEST_MS] = [1e11, 1e14];
 
-export type Mutable = Pick<Episode, 'key' | 'group' | 'watch'>;
+export type MuteSubject = Pick<Episode, 'key' | 'group' | 'watch'>;
 
 /** The mutes that are in force at one moment. */
 export class Mutes {
   readonly list: Mute[];
   /** When the first of them ends. */
   readonly until: number;
-  /** Under the key, or else the group, so that an alarm is held against few of them. */
+  /** By key, or else by group, so that an alarm is compared with few of them. */
   private readonly index = new Map<string | undefined, Mute[]>();
 
   constructor(all: Iterable<Mute>, now: number) {
@@ -27,7 +27,7 @@ export class Mutes {
     }
   }
 
-  cover(episode: Mutable): boolean {
+  cover(episode: MuteSubject): boolean {
     if (this.list.length === 0) return false;
     // An event has the whole key, and a listed alarm only what is shown of it.
     const [key, group, watch] = [episode.key.slice(0, MAX_SHOWN_BYTES), episode.group ?? '', episode.watch ?? ''];

@@ -1,6 +1,5 @@
-// A `silent` watch that is added must know the keys that are dead already, and a pipeline that starts at its newest
-// readings the episodes that began before those. A file that runs newest first has only a past.
-// Workers say which watches lack theirs, and history has it.
+// Gives workers the open episodes that they could not see begin, found by a window query. They are needed when a
+// `silent` watch is added, when a pipeline starts at its newest readings, and when a file runs newest first.
 
 import { once } from 'node:events';
 import { formatCount } from '../../../shared/format.ts';

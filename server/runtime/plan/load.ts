@@ -10,7 +10,7 @@ import { Variables } from './variables.ts';
 type Settings = Record<string, unknown>;
 
 /** What is given beside the file. `read` and `rule` may be given in part. */
-export type Overrides = Partial<Omit<PipelineInput, 'rule'>> & { rule?: Partial<PipelineInput['rule']> };
+type Overrides = Partial<Omit<PipelineInput, 'rule'>> & { rule?: Partial<PipelineInput['rule']> };
 
 const isSettings = (value: unknown): value is Settings =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -99,11 +99,11 @@ async function load(path: string, overrides: Overrides): Promise<PipelineConfig>
   const document = parseDocument(variables.hide(await readText(path)), options);
   const placeOf = (offset: number) => `${path}:${lineCounter.linePos(offset).line}`;
 
-  const slip = document.errors[0] ?? document.warnings[0] ?? repeatedKeyIn(document);
-  if (slip) {
-    const reason = slip.code.toLowerCase().replaceAll('_', ' ');
+  const syntaxError = document.errors[0] ?? document.warnings[0] ?? repeatedKeyIn(document);
+  if (syntaxError) {
+    const reason = syntaxError.code.toLowerCase().replaceAll('_', ' ');
     const message = `This is not valid YAML (${reason}). Check indentation and brackets, give each key once, and put quotes around text that has any of : # { [ ! *`;
-    throw new InvalidSettings([{ path: [], message }], 'invalid_pipeline', () => placeOf(slip.pos[0]));
+    throw new InvalidSettings([{ path: [], message }], 'invalid_pipeline', () => placeOf(syntaxError.pos[0]));
   }
 
   try {

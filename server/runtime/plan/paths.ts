@@ -68,7 +68,7 @@ export function makePathsAbsolute(config: PipelineConfig, folder: string): void 
   }
 }
 
-/** Gives each file that is written one spelling, so that outputs which share it are known to. */
+/** Gives each file that is written one spelling, so that outputs which share a file have the same path. */
 export function unifySinkPaths(config: PipelineConfig): void {
   const spellings = new Map<string, string>();
   for (const sink of sinksOf(config).filter(isFileSink)) {

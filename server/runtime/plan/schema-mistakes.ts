@@ -57,8 +57,8 @@ function unionMistakes(issue: z.core.$ZodIssueInvalidUnion, path: SettingPath): 
   if (best && best.unknown.length !== second?.unknown.length) return schemaMistakes(best.issues, path);
 
   const known = keysAt(path);
-  const slip = best?.unknown.find((key) => !known.includes(key) && nearest(key, known));
-  return [slip ? unknownKey(path, slip) : { path, message: issue.message }];
+  const misspelt = best?.unknown.find((key) => !known.includes(key) && nearest(key, known));
+  return [misspelt ? unknownKey(path, misspelt) : { path, message: issue.message }];
 }
 
 /** Turns zod's issues into mistakes. Unknown keys come first, since a misspelt key explains a missing one. */

@@ -34,7 +34,7 @@ export class Variables {
   }
 
   /** Puts references back as they were written. */
-  reveal(text: string): string {
+  private reveal(text: string): string {
     return text.replace(MARKER, (marker, index) => this.references[index]?.written ?? marker);
   }
 

@@ -1,4 +1,4 @@
-// Holds the fields that expressions name, and the keys and groups of a rule, against a sample of the source.
+// Checks the fields that expressions name, and the keys and groups of a rule, against a sample of the source.
 
 import { ownKeyCount } from '../../../shared/draft.ts';
 import { formatCount } from '../../../shared/format.ts';
@@ -40,7 +40,7 @@ export interface Sampled {
   candidates(): Promise<Candidate[]>;
 }
 
-export interface Reporting {
+interface Reporting {
   /** `isMistake` is true for what `isStrict` would have refused. */
   warn(message: string, isMistake: boolean): void;
   /** Without this, mistakes are warnings too, as they must not stop a pipeline that has been running. */
@@ -223,7 +223,7 @@ export async function checkSample(
   await judgeSample(sampledOf(plan, read, sample), reporting);
 }
 
-/** Beside a running pipeline, whose workers report a source that is away. Gives what the status must show. */
+/** For a running pipeline: gives the warnings for its status. Errors are ignored, as workers report a missing source. */
 export async function warnOfSample(
   plan: Plan,
   read: ReadSettings | undefined,

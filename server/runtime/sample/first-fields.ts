@@ -1,4 +1,4 @@
-// Holds the records of a topic that was empty at the start against the fields that expressions name.
+// Checks the records of a topic that was empty at the start against the fields that expressions name.
 
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import type { Problem } from '../../../shared/status.ts';

@@ -54,7 +54,7 @@ export interface RunOptions {
 export interface StartDecision {
   job: Job;
   progress: Progress;
-  /** What the name stood for in the state folder, whose revisions and annotations are taken over. */
+  /** An earlier rule log in the state folder, whose revisions and annotations are taken over. */
   predecessor?: Pick<RuleLog, 'entries' | 'annotations'>;
   /** By partition: where reading goes on. */
   positions: Map<number, number>;
@@ -103,8 +103,8 @@ async function readLocalState(files: StateFiles): Promise<CommitPoint> {
 }
 
 class Decider {
-  /** Where the name's job is: with the first Kafka sink, that is still the state folder. */
-  private home: CommitPoint;
+  /** The commit point that holds the saved job. Just after the first Kafka sink is added, that is the state folder. */
+  private savedIn: CommitPoint;
   private predecessor: RuleLog | undefined;
 
   constructor(
@@ -112,7 +112,7 @@ class Decider {
     private readonly traces: Traces,
     private readonly lastRun: LastRun | undefined,
   ) {
-    this.home = context.commitPoint;
+    this.savedIn = context.commitPoint;
   }
 
   /** Finds the saved job. Without one it starts afresh, unless there is a sign that the pipeline has run before. */
@@ -127,7 +127,7 @@ class Decider {
       await this.findPredecessor();
     }
 
-    const { job, runs } = this.home.ruleLog;
+    const { job, runs } = this.savedIn.ruleLog;
     const sign = (await signOfUnknownRun(plan, runs)) ?? (job ? undefined : await signOfUnmarkedRun(plan));
     if (sign) return this.withoutState('checkpoints', sign);
     if (job) return this.decideOn(job);
@@ -138,20 +138,20 @@ class Decider {
   /** Goes on with a saved job, if it is the same pipeline and none of its state is missing. */
   private async decideOn(saved: Job): Promise<StartDecision> {
     const { plan } = this.context;
-    let progress = await this.home.progress(saved);
+    let progress = await this.savedIn.progress(saved);
     const isSameSource = await this.isSameSource(saved, progress);
     this.checkFingerprint(saved, isSameSource);
     if (!isSameSource) return this.afresh({ fromOffsets: true });
 
     // A commit may be hidden behind another worker's open transaction.
-    if (await this.signOfLostCommits(saved, progress)) progress = await this.home.progress(saved, 'written');
+    if (await this.signOfLostCommits(saved, progress)) progress = await this.savedIn.progress(saved, 'written');
     const sign = await this.signOfLostCommits(saved, progress);
     if (sign) return this.withoutState('checkpoints', sign);
     const lostRevision = await this.lostRevisionIn(progress);
     if (lostRevision) return this.withoutState('ruleLog', `it has used revision ${lostRevision}`);
 
     if (isFinished(progress) && !wouldDeliverTwice(plan)) return this.afresh();
-    const warnings = await verifyFiles(plan, this.home.ruleLog.runs, progress);
+    const warnings = await verifyFiles(plan, this.savedIn.ruleLog.runs, progress);
     return this.goingOn(saved, progress, [...warnings, ...(await this.replacedTopics())]);
   }
 
@@ -176,7 +176,7 @@ class Decider {
 
   private goingOn(saved: Job, progress: Progress, warnings: string[]): StartDecision {
     const { plan, commitPoint, extents } = this.context;
-    const inherited = this.home === commitPoint ? saved.inherited : progress;
+    const inherited = this.savedIn === commitPoint ? saved.inherited : progress;
     const positionOf = (partition: number) => {
       const [checkpoint, committed] = [progress.checkpoints[partition], this.traces.offsets.get(partition)];
       // An offset that no run has signed was reset by someone, and is followed.
@@ -197,13 +197,13 @@ class Decider {
   private withoutState(part: keyof CommitPoint['places'], ...signs: string[]): StartDecision {
     const { plan, options } = this.context;
     const hasOffsets = this.traces.offsets.size > 0 && fileSinksOf(plan).length === 0;
-    const lost = `totals and open episodes begin anew${this.home.ruleLog.job ? '' : ', and so does the rule'}`;
+    const lost = `totals and open episodes begin anew${this.savedIn.ruleLog.job ? '' : ', and so does the rule'}`;
     if (hasOffsets && options.resume) {
       return this.afresh({ fromOffsets: true, warning: `Going on from the group's offsets; ${lost}.` });
     }
     const message =
       `The pipeline ${plan.name} has run before: ${signs.join(', and ')}. ` +
-      `But its state is missing from ${this.home.places[part]}. To go on exactly where it was, bring that state back.`;
+      `But its state is missing from ${this.savedIn.places[part]}. To go on exactly where it was, bring that state back.`;
     const resume = `go on from the group's offsets, so that nothing is repeated or lost; ${lost}`;
     const choices = { name: CHOICES.name, ...(hasOffsets && { resume }), reset: CHOICES.reset };
     throw new SidestreamError('fatal', 'state_missing', message, { choices });
@@ -216,7 +216,7 @@ class Decider {
     if (local?.ruleLog.job) {
       const owner = await localOwnerOf(options.folder);
       if (owner) throw alreadyRunning(plan.name, owner);
-      [this.home, this.predecessor] = [local, local.ruleLog];
+      [this.savedIn, this.predecessor] = [local, local.ruleLog];
     } else if (options.resume) {
       this.predecessor = (await readLocalState(watcherFiles(watcherSlot(plan, options.folder)))).ruleLog;
     }
@@ -254,11 +254,11 @@ class Decider {
     const lost = partitionsWithoutState(job, progress, this.traces.offsets);
     if (lost.length > 0) return `its group has offsets in partition ${lost.join(', ')}`;
     const isEmpty = Object.keys(progress.checkpoints).length === 0;
-    return isEmpty && this.home.ruleLog.committedRuns.has(job.run) ? 'its rule log tells of commits' : undefined;
+    return isEmpty && this.savedIn.ruleLog.committedRuns.has(job.run) ? 'its rule log tells of commits' : undefined;
   }
 
   private async lostRevisionIn({ checkpoints }: Progress): Promise<number | undefined> {
-    const { ruleLog } = this.home;
+    const { ruleLog } = this.savedIn;
     const used = Math.max(0, ...Object.values(checkpoints).map(({ revision }) => revision));
     if (used > ruleLog.entries.length) await this.context.commitPoint.ruleLog.catchUp();
     return used > ruleLog.entries.length ? used : undefined;

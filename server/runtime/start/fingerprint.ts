@@ -8,8 +8,8 @@ type Fingerprint = Job['fingerprint'];
 /** Addresses that may hold a secret, and that may move without changing what is written. */
 const withoutAddresses = (key: string, value: unknown) => (key === 'webhook' || key === 'registry' ? true : value);
 
-/** A receiver's headers may hold a secret too. */
-const bare = (sink: SinkConfig) =>
+/** Keeps only a receiver's kind, as its address and headers may hold a secret. */
+const withoutSecrets = (sink: SinkConfig) =>
   !isReceiver(sink) ? sink : { ['webhook' in sink ? 'webhook' : 'alertmanager']: true };
 
 /** The settings that decide what is written where. The rule is not among them: it has revisions. */
@@ -28,7 +28,7 @@ export function fingerprintOf({ traits, read, rule, process, outputs }: Plan): F
       [`outputs.${name}.where`, output.where],
       // The shape of messages may hold a secret, and changes no record.
       [`outputs.${name}.shape`, hasOnlyReceivers(output) ? undefined : output.shape],
-      [`outputs.${name}.to`, output.to.map(bare)],
+      [`outputs.${name}.to`, output.to.map(withoutSecrets)],
     ]),
   ];
   return Object.fromEntries(

@@ -1,4 +1,4 @@
-// How the rule of a command or a file meets the saved one.
+// Merges the rule that a command or a file gives with the saved one.
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import {

@@ -5,7 +5,7 @@ import { signedOffset } from '../../state/group-offsets.ts';
 import { RuleLog } from '../../state/rule-log.ts';
 import { firstCheckpoint } from '../../worker/checkpoints.ts';
 import { memorySource, ownClock, topicPlan } from '../../worker/memory.rig.ts';
-import { agreeOnJob, OWNER_PATIENCE_MS } from './job.ts';
+import { agreeOnJob, OWNER_TIMEOUT_MS } from './job.ts';
 
 const OTHER_OUTPUTS = { outputs: { high: { takes: 'high', to: [{ kafka: 'elsewhere' }] } } };
 
@@ -68,7 +68,7 @@ test('a reset is refused while another instance stays, and waits for one that wa
   await expect(start({}, { reset: true })).rejects.toThrow('other at 127.0.0.1');
 
   const resetting = begin({}, { reset: true });
-  await clock.pass(OWNER_PATIENCE_MS / 2);
+  await clock.pass(OWNER_TIMEOUT_MS / 2);
   expect(ruleLog.job.run).toBe(job.run);
   cluster.members = [];
   expect((await clock.finish(resetting)).job.run).not.toBe(job.run);

@@ -9,9 +9,9 @@ import { decideStart, isFinished, newJob, type StartContext, type StartDecision 
 import { differences } from './fingerprint.ts';
 
 /** A little over the session time-out, after which the workers of an instance that was killed are gone. */
-export const OWNER_PATIENCE_MS = 7500;
+export const OWNER_TIMEOUT_MS = 7500;
 const OWNER_POLL_MS = 250;
-const SECOND_LOOK_MS = 1500;
+const RECHECK_DELAY_MS = 1500;
 
 const startingTogether = () =>
   new SidestreamError('transient', 'starting_together', 'Another instance is starting under the same name.');
@@ -19,7 +19,7 @@ const startingTogether = () =>
 /** The instances other than `own` that stay in the group, and whether any had to be waited for. */
 export async function otherInstances({ commitPoint, signal }: StartContext, own: string | undefined) {
   const { job } = commitPoint.ruleLog;
-  const deadline = performance.now() + OWNER_PATIENCE_MS;
+  const deadline = performance.now() + OWNER_TIMEOUT_MS;
   for (let hasWaited = false; ; hasWaited = true) {
     const others = (await commitPoint.members())
       .map(({ name, host }) => ({ instance: name.replace(/\.\d+$/, ''), host }))
@@ -45,8 +45,8 @@ export async function decideOrAsk(context: StartContext, own?: string): Promise<
   return decideStart(context).catch(async (error) => {
     const { code, message: finding, choices } = problemOf(error);
     if (code === 'state_missing' && context.plan.commitsTo === 'kafka') {
-      // A broker that has just woken up serves an old rule log for a moment.
-      await pause(SECOND_LOOK_MS, context.signal);
+      // A broker that has just come back may serve an old rule log for a moment.
+      await pause(RECHECK_DELAY_MS, context.signal);
       return decideStart(context);
     }
     if (choices && code !== 'state_missing') await awaitNoOwner(context, own, finding);
@@ -69,7 +69,7 @@ export async function agreeOnJob(context: StartContext, instance: string): Promi
 
   await commitPoint.openOutputs(positions);
   if (isSaved) return decision;
-  // Before the job, whose checkpoints may name them.
+  // The revisions are copied before the job is saved, as its checkpoints may name them.
   for (const [basedOn, entry] of predecessor?.entries.entries() ?? []) await ruleLog.proposeRule(basedOn, entry);
   await ruleLog.annotate(predecessor?.annotations.all() ?? []);
   if (ruleLog.job !== saved || !(await ruleLog.proposeJob(job, !options.reset))) throw startingTogether();

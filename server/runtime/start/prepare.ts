@@ -55,7 +55,7 @@ async function takeJob(context: StartContext & Run) {
   return { job, progress };
 }
 
-/** The rule may have a watch now, or be given one while the pipeline runs. */
+/** Warns if the source does not suit a watch: now, or when a revision adds the first. */
 async function checkFirstWatch(
   { plan, log }: Pick<Run, 'plan' | 'log'>,
   read: ReadSettings,
