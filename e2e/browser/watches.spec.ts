@@ -154,3 +154,29 @@ test('the server lists the fields, and refuses a watch on one that no record has
   const started = await rig.run(['run', rig.file('typo.yaml', JSON.stringify(pipeline)), '--no-dashboard']);
   expect(started.stderr).toMatch(/rule.watch\[1\].value: .*Did you mean humidity\?/);
 });
+
+test('a new watch that is open outlasts a reload, until it is applied or discarded', async ({ page, rig }) => {
+  const server = await open(page, rig, undefined);
+  const period = page.getByLabel('For how long');
+  await choose(page, 'Add a watch');
+  await period.fill('7 min');
+  await page.reload();
+  await expect(dialogOf(page).getByRole('heading', { name: 'New watch' })).toBeVisible();
+  await expect(period).toHaveValue('7 min');
+  await button(page, 'Tune on incidents').click();
+  await page.reload();
+  await expect(panel(page, 'Score')).toBeVisible();
+  await expect(period).toHaveValue('7 min');
+  await button(page, /^Apply/).click();
+  await expect.poll(() => watchesIn(server)).toMatchObject([{ hold: '7m' }]);
+  await expect(button(page, 'Discard')).toBeDisabled();
+  await page.reload();
+  await expect(period).toHaveValue('7 min');
+  await expect(button(page, 'Discard')).toBeDisabled();
+  await page.getByRole('link', { name: 'Watches' }).click();
+  await button(page, 'Add a watch').click();
+  await button(dialogOf(page), 'Discard').click();
+  await page.reload();
+  await expect(page.locator('.watch-row')).toHaveCount(1);
+  await expect(dialogOf(page)).toHaveCount(0);
+});
