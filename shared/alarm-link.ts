@@ -1,12 +1,12 @@
 import type { EpisodeEvent } from './episode-event.ts';
-import { HOUR_MS } from './time-units.ts';
+import { HOUR_MS, MINUTE_MS } from './time-units.ts';
 
 type Linked = Pick<EpisodeEvent, 'key' | 'group' | 'start' | 'durationMs'> &
   Partial<Pick<EpisodeEvent, 'watch' | 'kind' | 'field'>>;
 
 /** From before an episode to after it, so that the change can be seen. Null where the readings carry no time. */
 export function rangeAround({ start, durationMs }: Linked): [from: number, to: number] | null {
-  const margin = Math.min(Math.max(durationMs, HOUR_MS / 60), 12 * HOUR_MS);
+  const margin = Math.min(Math.max(durationMs, MINUTE_MS), 12 * HOUR_MS);
   return start === null ? null : [Math.floor(start - margin), Math.ceil(start + durationMs + margin)];
 }
 

@@ -50,8 +50,6 @@ export const alarmsQuerySchema = z.object({
   search: z.string().max(200).optional(),
 });
 
-export type { AlarmCounts };
-
 export interface AlarmList extends AlarmCounts {
   /** Those that need attention first, then the critical ones, then the newest. */
   alarms: Alarm[];

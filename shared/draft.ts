@@ -1,4 +1,5 @@
 // How a rule is changed. Apart from the schemas, so that the page can use these without loading zod.
+import { ownValue } from './own-value.ts';
 import type { Draft, KeyChanges, Rule } from './rule.ts';
 import { isSameThreshold } from './thresholds.ts';
 
@@ -47,4 +48,4 @@ export function withKeyChanges(keys: Rule['keys'], changes: KeyChanges): Rule['k
 export const thresholdOfGroup = (
   { threshold, groups = {} }: Pick<Rule, 'threshold' | 'groups'>,
   group?: string | null,
-) => (group != null && Object.hasOwn(groups, group) ? groups[group]! : threshold);
+) => (group == null ? threshold : (ownValue(groups, group) ?? threshold));

@@ -37,7 +37,7 @@ export function formatValue(value: number | null): string {
   return size >= 1e7 ? whole(value) : sevenDigits(value + 0);
 }
 
-/** A mean's last digits say nothing. */
+/** To five digits, since a mean has more digits than its readings. */
 export const formatMean = (mean: number | null) =>
   formatValue(mean !== null && Math.abs(mean) < 1e5 ? Number(mean.toPrecision(5)) : mean);
 

@@ -13,8 +13,6 @@ import {
 } from './read-settings.ts';
 import type { REJECT_REASONS } from './reject-reasons.ts';
 
-export type { Field, ReadSettings, RegistrySettings } from './read-settings.ts';
-
 export type Format = NonNullable<ReadSettings['format']>;
 
 export const fieldSchema = z.union(
@@ -25,6 +23,8 @@ export const fieldSchema = z.union(
 export const expressionSchema = z
   .string('Give an expression as text, in quotes')
   .max(MAX_EXPRESSION_LENGTH, `An expression has at most ${MAX_EXPRESSION_LENGTH} characters`);
+
+export const durationSchema = z.string(DURATION_ADVICE).regex(DURATION, DURATION_ADVICE);
 
 /** Not as a pattern, which would go into the JSON Schema, where not every editor knows Unicode classes. */
 const computedName = z.string().refine((name) => COMPUTED_NAME.test(name), COMPUTED_NAME_ADVICE);
@@ -63,7 +63,7 @@ const SCHEMAS: Record<SettingKind, (setting: Setting) => z.ZodType> = {
     ),
   zone: () => z.string().refine(isZone, 'Give a time zone such as UTC or Europe/Berlin'),
   expressions: () => z.record(computedName, expressionSchema),
-  duration: () => z.string(DURATION_ADVICE).regex(DURATION, DURATION_ADVICE),
+  duration: () => durationSchema,
   registry: () =>
     z
       .strictObject({

@@ -5,8 +5,6 @@ import { isRising, MAX_BANDS, thresholdsOf } from './thresholds.ts';
 import { watchesOf } from './watch.ts';
 import { byKey, shortName, watchesSchema } from './watch-schema.ts';
 
-export type { Watch } from './watch-schema.ts';
-
 export const MAX_KEY_THRESHOLDS = 200_000;
 export const MAX_LISTED_KEYS = 1000;
 

@@ -122,7 +122,7 @@ export interface AlarmCounts {
   version: string;
 }
 
-/** A stretch of the source that could not be read: retention removed it, or the source was replaced. */
+/** A jump in the source: by retention (`skipped`), by its replacement (`reset`), or by a reset of offsets (`moved`). */
 export interface Gap {
   kind: 'skipped' | 'reset' | 'moved';
   partition: number;

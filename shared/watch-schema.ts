@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { DURATION, DURATION_ADVICE, durationMs } from './duration.ts';
-import { expressionSchema, fieldSchema } from './read.ts';
+import { durationMs } from './duration.ts';
+import { durationSchema, expressionSchema, fieldSchema } from './read.ts';
 import { MAX_GROUPS } from './read-defaults.ts';
 import {
   hasSetting,
@@ -12,10 +12,9 @@ import {
   WATCH_KINDS,
 } from './watch-kinds.ts';
 
-const duration = z.string(DURATION_ADVICE).regex(DURATION, DURATION_ADVICE);
-const period = duration.refine((text) => durationMs(text) !== 0, 'Give a time longer than 0s');
+const period = durationSchema.refine((text) => durationMs(text) !== 0, 'Give a time longer than 0s');
 
-/** A record's schema would drop this one key without a word. */
+/** Refuses the key `__proto__`, which `z.record` would silently drop. */
 export const byKey = <Value extends z.ZodType>(value: Value) =>
   z.preprocess(
     (keys: Record<string, z.input<Value>>, context) => {
@@ -49,7 +48,7 @@ export const watchSchema = z
     value: fieldSchema.optional().describe("The field for above, below or stuck, if it is not the pipeline's value"),
     unless: expressionSchema.optional().describe('Skip the readings for which this expression is true'),
     deadband: z.number().min(0).default(0).describe('How far back past the limit a value must go to close an episode'),
-    hold: duration.default('0s').describe('How long an episode must last to count, such as 90s or 60m'),
+    hold: durationSchema.default('0s').describe('How long an episode must last to count, such as 90s or 60m'),
     severity: z.enum(SEVERITIES).optional().describe('warning, unless it is given'),
   })
   .superRefine((watch, context) => {

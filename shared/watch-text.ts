@@ -17,7 +17,7 @@ function decimalsOf(value: number): number {
   return Math.max(0, (digits!.split('.')[1]?.length ?? 0) - Number(exponent));
 }
 
-/** As on paper, where 54 - 53.9 is 0.1. */
+/** Rounds away the error of binary fractions, so that 54 - 53.9 is 0.1. */
 const sum = (a: number, b: number) => Number((a + b).toFixed(Math.min(Math.max(decimalsOf(a), decimalsOf(b)), 100)));
 
 export const clearingValue = (kind: WatchKind, limit: number, deadband: number) =>

@@ -1,5 +1,6 @@
 // What a watch means. Apart from its schema, so that workers and the page need not load zod.
 import { durationMs } from './duration.ts';
+import { ownValue } from './own-value.ts';
 import { type Severity, WATCH_KINDS, type WatchKind } from './watch-kinds.ts';
 import type { Watch } from './watch-schema.ts';
 
@@ -15,7 +16,7 @@ export const severityOf = ({ severity = 'warning' }: Watch): Severity => severit
 
 /** How many alarms a watch has. */
 export const openCountOf = ({ name = '' }: Watch, { byWatch }: { byWatch: Record<string, number> }): number =>
-  Object.hasOwn(byWatch, name) ? byWatch[name]! : 0;
+  ownValue(byWatch, name) ?? 0;
 
 /** How long an episode must last to count. */
 export const holdMsOf = ({ silent, stuck, hold }: Watch): number => durationMs(silent ?? stuck ?? hold);

@@ -2,10 +2,11 @@
 
 import type { Question } from '../../shared/read.ts';
 import type { Field, ReadSettings } from '../../shared/read-settings.ts';
-import { SidestreamError } from '../base/errors.ts';
+import type { SidestreamError } from '../base/errors.ts';
 import { Batch } from '../model/batch.ts';
+import { isRegistryFormat } from '../read/reader.ts';
 import { isNamedValue, type Proposal, propose, READINGS_TO_AGREE } from './propose.ts';
-import { wordQuestion } from './question.ts';
+import { questionError } from './question.ts';
 
 const SAMPLED_ROWS = 100;
 
@@ -27,7 +28,7 @@ export async function betterAmong(batch: Batch, rows: number[], given: ReadSetti
   const { data, start, end } = batch;
   const sample = new Batch();
   for (const row of rows.slice(-SAMPLED_ROWS)) {
-    if (read.format === 'avro' || read.format === 'protobuf') {
+    if (isRegistryFormat(read)) {
       // A schema may be named in a header.
       sample.copyMessage(batch, batch.message[row]!);
       continue;
@@ -39,14 +40,9 @@ export async function betterAmong(batch: Batch, rows: number[], given: ReadSetti
   return betterIn(await propose(sample, { ...given, format: read.format, rows: undefined }, true), read);
 }
 
-function question({ value }: ReadSettings, finding: string, choices: Question['choices'], advice = '') {
+function question({ value }: ReadSettings, finding: string, choices: Question['choices'], advice?: string) {
   const cause = `${value} was taken for the value as the only number, but ${finding}.`;
-  const { code, message } = wordQuestion({ code: 'value_contradicted', about: 'value', cause, choices });
-  return new SidestreamError(
-    'usage',
-    code,
-    advice ? `${message}${message.includes('\n') ? '\n' : ' '}${advice}` : message,
-  );
+  return questionError({ code: 'value_contradicted', about: 'value', cause, choices }, advice);
 }
 
 export function contradiction({ field, example }: Better, read: ReadSettings, advice?: string): SidestreamError {
@@ -54,7 +50,7 @@ export function contradiction({ field, example }: Better, read: ReadSettings, ad
   return question(read, `newer records also have ${field}`, choices, advice);
 }
 
-/** The name is enough, as it is in a first header. */
+/** Throws if a later header adds a column with a value's name. No reading need confirm it, as with a first header. */
 export function refuseBetterColumn({ header, byteAddressed }: Batch, read: ReadSettings, advice?: string): void {
   const { columns, isRepeat } = header!;
   const better = columns.find((name) => !read.columns?.includes(name) && isNamedValue(name));

@@ -1,7 +1,7 @@
 // Whether dates such as 03/04/24 start with the day, the month or the year.
 
 import type { ReadSettings } from '../../shared/read-settings.ts';
-import { DAY_MS } from '../../shared/time-units.ts';
+import { DAY_MS, YEAR_MS } from '../../shared/time-units.ts';
 import { memoized } from '../read/luxon.ts';
 import { midnightOf, spellingOf } from '../read/spelled-times.ts';
 
@@ -13,10 +13,9 @@ const NUMERIC_DATE = /^\s*(?:[a-z]+,? )?(\d\d?)([-/.]) ?\d\d?\2 ?(\d{2,4})/i;
 const EVEN_STEPS = 4;
 /** How many times less even the other orders must make the steps. */
 const MARGIN = 5;
-const YEAR_MS = 365 * DAY_MS;
 
 /** The sample's times as one order reads them. */
-interface Reading {
+interface Timeline {
   order: DateOrder;
   /** Without repeats, earliest first. */
   times: number[];
@@ -24,7 +23,7 @@ interface Reading {
   unread: number;
 }
 
-function readingOf(order: DateOrder, spellings: ReturnType<typeof spellingOf>[]): Reading {
+function timelineOf(order: DateOrder, spellings: ReturnType<typeof spellingOf>[]): Timeline {
   const midnight = memoized((date: string) => midnightOf(date, order));
   const read = spellings.map(({ date, sinceMidnight }) => midnight(date) + sinceMidnight).filter(Number.isFinite);
   const times = [...new Set(read)].sort((a, b) => a - b);
@@ -33,19 +32,19 @@ function readingOf(order: DateOrder, spellings: ReturnType<typeof spellingOf>[])
 }
 
 /** The longest step, in usual steps. */
-const unevenness = ({ steps }: Reading) => steps.at(-1)! / steps[(steps.length - 1) >> 1]!;
+const unevenness = ({ steps }: Timeline) => steps.at(-1)! / steps[(steps.length - 1) >> 1]!;
 
 /** Days that are taken for years give one date in each year. Real yearly figures are dated at its start or end. */
-function countsDaysAsYears({ times }: Reading): boolean {
+function countsDaysAsYears({ times }: Timeline): boolean {
   const days = [...new Set(times.map((time) => Math.floor(time / DAY_MS) * DAY_MS))];
   const isYearly = days.length > 2 && days.every((day, index) => index === 0 || day - days[index - 1]! >= YEAR_MS);
   return isYearly && !/-(?:01-01|12-31)T/.test(new Date(days[0]!).toJSON());
 }
 
-/** The one reading in which times rise evenly, if the others have jumps. */
-function evenAmong(readings: Reading[]): Reading | undefined {
-  if (readings.some(({ steps }) => steps.length < 2)) return undefined;
-  const [best, next] = readings.toSorted((a, b) => unevenness(a) - unevenness(b));
+/** The one order in which times rise evenly, if the others have jumps. */
+function evenAmong(timelines: Timeline[]): Timeline | undefined {
+  if (timelines.some(({ steps }) => steps.length < 2)) return undefined;
+  const [best, next] = timelines.toSorted((a, b) => unevenness(a) - unevenness(b));
   const isEven = unevenness(best!) <= EVEN_STEPS || best!.steps.at(-1)! < DAY_MS / 2;
   return isEven && unevenness(next!) > unevenness(best!) * MARGIN ? best : undefined;
 }
@@ -62,7 +61,7 @@ export function dateOrdersOf(texts: string[], isAll: boolean): { orders: DateOrd
   const mayStartWithYear = first!.length === 2 && last!.length === 2;
   const spellings = dates.map((text) => spellingOf(text, true));
   const orders: DateOrder[] = mayStartWithYear ? ['dmy', 'mdy', 'ymd'] : ['dmy', 'mdy'];
-  const all = orders.map((order) => readingOf(order, spellings)).filter(({ times }) => times.length > 0);
+  const all = orders.map((order) => timelineOf(order, spellings)).filter(({ times }) => times.length > 0);
   if (all.length === 0) return undefined;
 
   // A date that no order reads is garbage. One that only another order reads speaks against this one.
@@ -71,7 +70,7 @@ export function dateOrdersOf(texts: string[], isAll: boolean): { orders: DateOrd
   const fitting = all.filter(({ unread }) => unread === garbage);
   if (fitting.length === 0) return { orders: all.map(({ order }) => order), example };
 
-  const sensible = fitting.filter((reading) => !(mayStartWithYear && countsDaysAsYears(reading)));
+  const sensible = fitting.filter((timeline) => !(mayStartWithYear && countsDaysAsYears(timeline)));
   const open = sensible.length > 0 ? sensible : fitting;
   const agree = isAll && open.every(({ times }) => times.join() === open[0]!.times.join());
   const isDayFirst = separator === '.' && open[0]!.order === 'dmy';

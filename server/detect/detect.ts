@@ -1,9 +1,8 @@
-// Takes a sample of a source, and has it judged.
+// Samples a source and runs detection on the sample.
 
 import { ownKeyCount } from '../../shared/draft.ts';
 import type { Question } from '../../shared/read.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
-import { SidestreamError } from '../base/errors.ts';
 import type { Sampler } from '../connectors/connector.ts';
 import { sourceConnectorOf } from '../connectors/index.ts';
 import type { Batch } from '../model/batch.ts';
@@ -12,17 +11,17 @@ import type { Plan } from '../model/plan.ts';
 import type { Cursor } from '../model/source.ts';
 import { MAX_RECORD_BYTES } from '../read/limits.ts';
 import { type Detection, detect, type Explain, FIRST_SAMPLE_BYTES, type Proposal, propose } from './propose.ts';
-import { wordQuestion } from './question.ts';
+import { questionError, RESUME_ADVICE } from './question.ts';
 
-/** Looks at more of a text for as long as `judge` makes nothing of it, or cannot tell the order of its dates. */
+/** Samples more of a file for as long as `detectIn` finds no record in it, or cannot tell the order of its dates. */
 async function sampled<Result extends Detection | undefined>(
   sampler: Sampler,
-  judge: (sample: Batch) => Promise<Result>,
+  detectIn: (sample: Batch) => Promise<Result>,
   hasRecords: (result: Result) => boolean,
 ): Promise<Result> {
   for (let bytes = FIRST_SAMPLE_BYTES; ; bytes *= 8) {
     const sample = await sampler(bytes);
-    const result = await judge(sample);
+    const result = await detectIn(sample);
     const isEnough = hasRecords(result) && !result?.questions?.some(({ code }) => code === 'date_order');
     if (isEnough || !sample.byteAddressed || sample.data.size < bytes || bytes >= MAX_RECORD_BYTES) return result;
   }
@@ -41,10 +40,7 @@ export function dependsOn(plan: Plan, about: Question['about']): boolean {
 /** Throws a question that the pipeline depends on. An answer changes a job that `isSaved`, which needs `--resume`. */
 export function refuseOpen(plan: Plan, questions: Question[] = [], isSaved = false): void {
   const needed = questions.find(({ about }) => dependsOn(plan, about));
-  if (!needed) return;
-  const { code, message } = wordQuestion(needed);
-  const resume = `${message.includes('\n') ? '\n' : ' '}Then start once with --resume.`;
-  throw new SidestreamError('usage', code, isSaved ? message + resume : message);
+  if (needed) throw questionError(needed, isSaved ? RESUME_ADVICE : undefined);
 }
 
 function samplerOf(plan: Plan, cursor?: Cursor): Sampler {
@@ -53,7 +49,7 @@ function samplerOf(plan: Plan, cursor?: Cursor): Sampler {
 
 export const sampleOfSource = (plan: Plan): Promise<Batch> => samplerOf(plan)(FIRST_SAMPLE_BYTES);
 
-/** See `detect`. */
+/** As `detect`, on a sample that grows until it is enough. */
 export const detectFrom = (sampler: Sampler, given: ReadSettings, needsValue: boolean, explain?: Explain) =>
   sampled(sampler, (sample) => detect(sample, given, needsValue, explain), Boolean);
 
@@ -75,6 +71,6 @@ export async function detectSource(plan: Plan, explain?: Explain, cursor?: Curso
 
 /** For a wizard: all that a sample shows, also where that is not enough to run on. */
 export function proposeSource(plan: Plan, cursor?: Cursor): Promise<Proposal> {
-  const judge = (sample: Batch) => propose(sample, plan.read, true);
-  return sampled(samplerOf(plan, cursor), judge, ({ records }) => records > 0);
+  const detectIn = (sample: Batch) => propose(sample, plan.read, true);
+  return sampled(samplerOf(plan, cursor), detectIn, ({ records }) => records > 0);
 }

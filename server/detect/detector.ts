@@ -84,14 +84,14 @@ export class Detector {
   get permit(): ReadPermit {
     const { detection, ends, plan } = this;
     // A file that ends was all there when it was sampled.
-    const holdsGuess =
+    const needsGuessTest =
       !plan.traits.isFinite && (!detection?.settled || this.unproved !== undefined) && this.needsKeyOrTime;
     const read = detection?.read;
     return {
       read,
       ends: detection?.settled ? undefined : ends,
       isValueGuessed: isValueGuessed(plan.read, read),
-      holdsGuess,
+      needsGuessTest,
       needsTime: this.plans.some((each) => dependsOn(each, 'time')),
     };
   }
@@ -182,7 +182,7 @@ export class Detector {
     return detectSource(this.plan, (doubt) => this.explain(doubt));
   }
 
-  /** Saved before that reading is sent anywhere. */
+  /** Saves how a lone first reading is read, before that reading is sent anywhere. */
   private async keepFirst(read: ReadSettings): Promise<void> {
     this.first ??= read;
     if (this.ruleLog && !this.ruleLog.first) await this.ruleLog.proposeDetected(read, 'first', this.guessedFrom);

@@ -6,7 +6,7 @@ export function guessGuard(permit: () => ReadPermit, holdGuess: () => Promise<bo
   let isProved = false;
   return async function* (batches) {
     for await (const batch of batches) {
-      if (!isProved && batch.length > 0 && permit().holdsGuess) isProved = await holdGuess();
+      if (!isProved && batch.length > 0 && permit().needsGuessTest) isProved = await holdGuess();
       yield batch;
     }
   };

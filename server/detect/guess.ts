@@ -1,4 +1,4 @@
-// A key or a time that was guessed from few records is held against the source as it grows.
+// A key or a time that was guessed from few records is tested against the source as it grows.
 
 import type { Question } from '../../shared/read.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
@@ -8,6 +8,7 @@ import { Formulas } from '../model/formulas.ts';
 import type { Plan } from '../model/plan.ts';
 import { createReader, createTextReader } from '../read/reader.ts';
 import { isWhole } from '../read/sample.ts';
+import { distinctCount } from './columns.ts';
 import { sampleOfSource } from './detect.ts';
 import { type Detection, labelsOf, propose } from './propose.ts';
 
@@ -18,8 +19,6 @@ const TIME_SETTINGS = ['time', 'dateOrder', 'timeFormat', 'timeUnit'] as const;
 
 const pick = (read: ReadSettings, names: readonly (keyof ReadSettings)[]): ReadSettings =>
   Object.fromEntries(names.flatMap((name) => (read[name] === undefined ? [] : [[name, read[name]]])));
-
-const countOf = (texts: string[]) => new Set(texts).size;
 
 /** How many readings the key and the time were guessed from. Undefined if they need no more proof. */
 export function guessedFrom({ read: given }: Plan, { read, questions = [], fewReadings }: Detection) {
@@ -46,8 +45,8 @@ async function contradictions(sample: Batch, guess: ReadSettings, found: ReadSet
     const choices = [{ read: better, example }, ...(was === is ? [] : [{ read: pick(guess, [about]) }])];
     return { code: `${about}_contradicted`, about, cause, choices };
   };
-  const pairs = countOf(now.keys.map((key, row) => `${key}\n${before.keys[row]}`));
-  const isSameKey = pairs === countOf(now.keys) && pairs === countOf(before.keys);
+  const pairs = distinctCount(now.keys.map((key, row) => `${key}\n${before.keys[row]}`));
+  const isSameKey = pairs === distinctCount(now.keys) && pairs === distinctCount(before.keys);
   const otherTime = now.times.find((time, row) => !Number.isNaN(time) && time !== before.times[row]);
   return [
     ...(isSameKey ? [] : [ask('key', pick(found, ['key']), now.keys[0])]),

@@ -1,10 +1,9 @@
 import type { Question } from '../../shared/read.ts';
-import { SidestreamError } from '../base/errors.ts';
 import type { Batch } from '../model/batch.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Guard } from './guard.ts';
 import type { ReadPermit } from './pending-reader.ts';
-import { wordQuestion } from './question.ts';
+import { questionError, RESUME_ADVICE } from './question.ts';
 
 /** Which pass of the repeated hour a source begins in, if a batch or a sample has times that depend on it. */
 export function hourQuestionsOf({ unclearTime }: Pick<Batch, 'unclearTime'>): Question[] {
@@ -19,17 +18,15 @@ export function hourQuestionsOf({ unclearTime }: Pick<Batch, 'unclearTime'>): Qu
   ];
 }
 
-export function refuseUnclearHour(batch: Batch, advice = ''): void {
+export function refuseUnclearHour(batch: Batch, advice?: string): void {
   const [question] = hourQuestionsOf(batch);
-  if (!question) return;
-  const { code, message } = wordQuestion(question);
-  throw new SidestreamError('usage', code, message + advice);
+  if (question) throw questionError(question, advice);
 }
 
 /** Stops a pipeline that depends on times before such a batch. For others, its readings lack a time. */
 export const hourGuard = ({ commitsTo }: Plan, permit: () => ReadPermit): Guard =>
   async function* (batches) {
-    const advice = commitsTo === 'memory' ? '' : ' Then start once with --resume.';
+    const advice = commitsTo === 'memory' ? undefined : RESUME_ADVICE;
     for await (const batch of batches) {
       if (permit().needsTime) refuseUnclearHour(batch, advice);
       yield batch;

@@ -17,9 +17,9 @@ import { parseClearNumber } from '../read/numbers.ts';
 import { midnightOf, spellingOf } from '../read/spelled-times.ts';
 import { TimeReader } from '../read/times.ts';
 import { listOf, printable } from './question.ts';
+import { DELIMITERS } from './separator.ts';
 
 const MAX_BYTES = 4 << 20;
-const DELIMITERS = ['\t', ';', '|', ','];
 const ORDERS = ['dmy', 'mdy'] as const;
 /** Smaller numbers, such as a spreadsheet's days, are times only in a unit that the source states. */
 const LEAST_EPOCH_TIME = 1e8;
@@ -41,7 +41,7 @@ interface Entry {
   cells: Map<string, string>;
 }
 
-export interface IncidentSource {
+interface IncidentSource {
   plan: Pick<Plan, 'name' | 'traits' | 'shown'>;
   /** Times without a zone are in that of the readings. */
   read: ReadSettings;
@@ -114,7 +114,7 @@ function csvEntries(text: string): Entry[] {
     }));
 }
 
-/** Lists under the names of files go by the source's, which may be a part of theirs or have them as a part. */
+/** Of several lists, the one that is named like the series or the source. Either name may contain the other. */
 function listIn(json: object, { plan, series }: IncidentSource): unknown[] {
   if (Array.isArray(json)) return json;
   const all = Object.entries(json);

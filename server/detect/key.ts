@@ -5,7 +5,7 @@ import { KAFKA_KEY, MAX_JOINED_FIELDS } from '../../shared/read-defaults.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import { ABSENT, type Batch } from '../model/batch.ts';
 import { isWhole } from '../read/sample.ts';
-import { instantsOf, joined, textsByRow } from './columns.ts';
+import { distinctCount, instantsOf, joined, textsByRow } from './columns.ts';
 import type { Findings } from './findings.ts';
 import { isApartFrom, KEY_NAMES, rankIn, timeByPlace } from './roles.ts';
 import { Rounds } from './rounds.ts';
@@ -31,10 +31,9 @@ const COUNTER_NAME = /(?:^| )(?:seq|sequence|sample|count|counter|offset)(?: (?:
 /** Names that say what is measured, or where on a device. */
 const SERIES_NAME = /^(?:metric|measure(?:ment)?|parameter|variable|quantity|channel|field|tag|node|sensor)(?: name)?$/;
 
-const countOf = (texts: string[]) => new Set(texts).size;
-const repeats = (texts: string[]) => texts.length - countOf(texts) > texts.length * STRAY_SHARE;
+const repeats = (texts: string[]) => texts.length - distinctCount(texts) > texts.length * STRAY_SHARE;
 /** How many rows the columns do not tell from an earlier row. */
-const clashesIn = (columns: string[][]) => columns[0]!.length - countOf(joined(columns, '\n'));
+const clashesIn = (columns: string[][]) => columns[0]!.length - distinctCount(joined(columns, '\n'));
 
 const isState = (field: SampledField) =>
   STATE_NAME.test(field.words) || field.isMostly((value) => STATE_VALUE.test(String(value)));
@@ -74,8 +73,8 @@ class KeyEvidence {
     if (!named && timeByPlace(survey.fields) && !taken.has(first)) return first!.field;
     const fields = this.tellingApart(named ? [named] : []);
     if (named) {
-      this.askIfParted(fields);
-      this.askIfNumbered(fields);
+      this.askIfTextVaries(fields);
+      this.askIfNumberVaries(fields);
     }
     if (fields.length > 1) return fields.map(({ field }) => field);
     const single = fields[0] ?? this.unprovenKey();
@@ -125,9 +124,10 @@ class KeyEvidence {
     return this.readings > FIRST_READINGS && hasRival && !this.isOneRound(field);
   }
 
-  /** Whether the sample is one reading from each of many things: all have the same time, and only this parts them. */
+  /** Whether the sample is one reading from each of many things: all have the same time, and differ in this field. */
   private isOneRound(field: SampledField): boolean {
-    const isAtOnce = this.times.length > 0 && this.readings > 1 && this.times.every((texts) => countOf(texts) === 1);
+    const isAtOnce =
+      this.times.length > 0 && this.readings > 1 && this.times.every((texts) => distinctCount(texts) === 1);
     return isAtOnce && !MESSAGE_ID_NAME.test(field.words);
   }
 
@@ -147,13 +147,17 @@ class KeyEvidence {
 
     const isFirstRound = (field: SampledField) =>
       SERIES_NAME.test(field.words) ||
-      (!field.isNumber && !isNamed(field) && this.times.every((t) => countOf(t) === 1));
+      (!field.isNumber && !isNamed(field) && this.times.every((t) => distinctCount(t) === 1));
     const usable = this.candidates.filter((field) => this.repeats(field) || isFirstRound(field));
     const added: SampledField[] = [];
     for (let left = clashes; left > clashes * STRAY_SHARE; ) {
       // Of fields that do equally well, the one with the fewest values is the least likely to do so by chance.
       const [best] = usable
-        .map((field) => ({ field, left: clashesBy([...known, ...added, field]), count: countOf(this.textsOf(field)) }))
+        .map((field) => ({
+          field,
+          left: clashesBy([...known, ...added, field]),
+          count: distinctCount(this.textsOf(field)),
+        }))
         .sort((a, b) => a.left - b.left || a.count - b.count || +a.field.isNumber - +b.field.isNumber);
       if (!best || best.left === left || known.length + added.length === MAX_JOINED_FIELDS) return known;
       added.push(best.field);
@@ -172,13 +176,13 @@ class KeyEvidence {
     const keys = joined(parts, '\n');
     if (keys.length !== texts.length) return false;
     const filled = (column: string[]) => column.filter((_, row) => !isMissingMarker(texts[row]!));
-    return countOf(filled(joined([keys, texts], '\n'))) > countOf(filled(keys));
+    return distinctCount(filled(joined([keys, texts], '\n'))) > distinctCount(filled(keys));
   }
 
-  /** Series whose times differ never clash, so a field that parts them cannot be told from one that changes. */
-  private askIfParted(key: SampledField[]): void {
-    const mayPart = (field: SampledField) => !field.isNumber || isNamed(field) || SERIES_NAME.test(field.words);
-    const others = this.candidates.filter((field) => mayPart(field) && this.variesWithin(key, field));
+  /** Series whose times differ never clash, so a field that names the series looks like one that merely changes. */
+  private askIfTextVaries(key: SampledField[]): void {
+    const mayBeInKey = (field: SampledField) => !field.isNumber || isNamed(field) || SERIES_NAME.test(field.words);
+    const others = this.candidates.filter((field) => mayBeInKey(field) && this.variesWithin(key, field));
     if (others.length === 0 || key.length === MAX_JOINED_FIELDS) return;
     const finest = [...key];
     for (const field of others)
@@ -199,7 +203,7 @@ class KeyEvidence {
   }
 
   /** Fields of whole numbers that tell apart the rows which share a key and a time, as the number of a rack may. */
-  private numbersParting(key: SampledField[]): SampledField[] {
+  private distinguishingNumbers(key: SampledField[]): SampledField[] {
     const { survey, taken } = this.findings;
     const isLabel = (field: SampledField) => field.isMeasurement && !field.isConstant && isWholeNumber(field);
     const numbers = survey.fields.filter((field) => !taken.has(field) && !this.free.includes(field) && isLabel(field));
@@ -207,11 +211,13 @@ class KeyEvidence {
     const known = [...this.times, ...key.map((field) => this.textsOf(field))];
     const clashes = clashesIn(known);
     if (clashes <= known[0]!.length * STRAY_SHARE) return [];
-    // A measurement parts rows too, but has many more values than there are rows at one time.
-    const mostValues = (2 * known[0]!.length) / countOf(joined(this.times, '\n'));
+    // A measurement tells rows apart too, but has many more values than there are rows at one time.
+    const mostValues = (2 * known[0]!.length) / distinctCount(joined(this.times, '\n'));
     return numbers.slice(0, MAX_CANDIDATES).filter((field) => {
       const texts = this.textsOf(field);
-      return repeats(texts) && countOf(texts) <= mostValues && clashesIn([...known, texts]) <= clashes * STRAY_SHARE;
+      return (
+        repeats(texts) && distinctCount(texts) <= mostValues && clashesIn([...known, texts]) <= clashes * STRAY_SHARE
+      );
     });
   }
 
@@ -237,15 +243,15 @@ class KeyEvidence {
       .sort((a, b) => +a.isMeasurement - +b.isMeasurement);
   }
 
-  /** Fields that may part the series under a key, although nothing proves that they do. */
-  private mayBeParting(key: SampledField[]): SampledField[] {
-    return [...new Set([...this.takingTurns(key), ...this.numbersParting(key)])];
+  /** Fields that may tell apart several series under one key, although nothing proves that they do. */
+  private possibleKeyFields(key: SampledField[]): SampledField[] {
+    return [...new Set([...this.takingTurns(key), ...this.distinguishingNumbers(key)])];
   }
 
   /** A number without a key's name may as well be a measurement, so it is never guessed. */
-  private askIfNumbered(key: SampledField[]): void {
+  private askIfNumberVaries(key: SampledField[]): void {
     const isAsked = this.findings.questions.some(({ about }) => about === 'key');
-    const numbers = isAsked || key.length === MAX_JOINED_FIELDS ? [] : this.mayBeParting(key);
+    const numbers = isAsked || key.length === MAX_JOINED_FIELDS ? [] : this.possibleKeyFields(key);
     if (numbers.length > 0) this.askToAdd(key, numbers, []);
   }
 
@@ -270,9 +276,9 @@ class KeyEvidence {
       if (isState(field)) return clash && clashesIn([...this.times, texts]) <= texts.length * STRAY_SHARE;
       if (field.hasTimeName || MESSAGE_ID_NAME.test(field.words) || (field.isNumber && !isNamed(field))) return false;
       // More of a topic may bring the first value again.
-      return countOf(texts) > 1 && (this.repeats(field) || (isNamed(field) && !isWhole(sample)));
+      return distinctCount(texts) > 1 && (this.repeats(field) || (isNamed(field) && !isWhole(sample)));
     };
-    const fields = new Set([...this.free.slice(0, MAX_CANDIDATES).filter(mayBeKey), ...this.mayBeParting([])]);
+    const fields = new Set([...this.free.slice(0, MAX_CANDIDATES).filter(mayBeKey), ...this.possibleKeyFields([])]);
     const choices: Question['choices'] = [...fields].map(({ field, example }) => ({ read: { key: field }, example }));
     if (kafkaKey !== undefined) choices.push({ read: { key: KAFKA_KEY }, example: kafkaKey });
     if (choices.length === 0) return;
@@ -282,11 +288,10 @@ class KeyEvidence {
 }
 
 export function chooseKey(findings: Findings): void {
-  const { given, read, survey } = findings;
+  const { given, read } = findings;
   if (given.key === null || given.key === KAFKA_KEY) return;
   if (given.key === undefined) {
-    // A format may have a key of its own.
-    read.key = survey.layout.key ?? new KeyEvidence(findings).guess();
+    read.key = new KeyEvidence(findings).guess();
     return;
   }
   const fields = [given.key].flat().map((field) => findings.resolve('key', field)[0]);

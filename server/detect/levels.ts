@@ -84,7 +84,7 @@ export class Level {
     for (const item of this.items) this.visit(item, item.value, '', 0, true, false);
     this.unlisted = [...this.paths.unlisted].map((path) => new SampledField(path, path, this.valuesAt(path)));
     this.fields = this.ownFields();
-    for (const [path, arrays] of this.plainArrays) this.sortArray(path, arrays);
+    for (const [path, arrays] of this.plainArrays) this.classifyArray(path, arrays);
   }
 
   static of(records: unknown[], isJson: boolean): Level {
@@ -212,7 +212,7 @@ export class Level {
     return fields.filter((field) => !isQuoted(field));
   }
 
-  private sortArray(path: string, arrays: unknown[][]): void {
+  private classifyArray(path: string, arrays: unknown[][]): void {
     const columns = this.unlisted.filter(({ name }) => name.replace(/\.\d+$/, '') === path && name !== path);
     const isShort = arrays.every(({ length }) => length === columns.length && length < NUMBERED_ELEMENTS);
     const isTuple = isShort && areOneReading(columns);

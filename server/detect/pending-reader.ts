@@ -25,7 +25,7 @@ export interface ReadPermit {
   /** The value was taken only for being the only number, so later records may show a better one. */
   isValueGuessed?: boolean;
   /** The pipeline depends on a key or a time that later records may still contradict. */
-  holdsGuess?: boolean;
+  needsGuessTest?: boolean;
   /** The pipeline depends on times. */
   needsTime?: boolean;
 }

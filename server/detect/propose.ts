@@ -20,7 +20,7 @@ import { chooseValue, isObviousValue } from './value.ts';
 /** A single reading may be untypical, so the value is final only once this many have it. */
 export const READINGS_TO_AGREE = 2;
 
-/** So much of a file is sampled at first. */
+/** How much of a file is sampled at first. */
 export const FIRST_SAMPLE_BYTES = 256 << 10;
 
 const TRIED_FIELDS = 4;
@@ -174,7 +174,7 @@ export function labelsOf(read: ReadSettings): PipelineInfo['read'] {
   };
 }
 
-/** One line that tells what is being read, such as `csv: value temp, key id, time ts (UTC unless stated)`. */
+/** One line that tells what is being read, such as `csv: value temp, key id, time ts (in UTC where it has no offset)`. */
 export function describeRead(read: ReadSettings): string {
   const { format, value, key, time } = labelsOf(read);
   const zoned = time && `${time} (in ${read.zone ?? DEFAULT_ZONE} where it has no offset)`;

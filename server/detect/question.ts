@@ -3,6 +3,7 @@ import { formatCount } from '../../shared/format.ts';
 import type { Question } from '../../shared/read.ts';
 import { flagOf, type ReadSettings } from '../../shared/read-settings.ts';
 import type { Problem } from '../../shared/status.ts';
+import { SidestreamError } from '../base/errors.ts';
 
 const EXAMPLE_LENGTH = 60;
 const MOST_LISTED = 30;
@@ -37,4 +38,14 @@ export function wordQuestion({ code, cause, choices }: Question): Problem {
   if (listed.length === 0) return { code, message: printable(cause) };
   if (isOneFlag) return { code, message: printable(`${cause} Give ${flag} one of: ${listed.join(', ')}.`) };
   return { code, message: [`${cause} Give one of:`, ...listed].map(printable).join('\n  ') };
+}
+
+/** An answer changes the settings of a saved job. */
+export const RESUME_ADVICE = 'Then start once with --resume.';
+
+/** Stops the run with a question. `advice` follows the choices. */
+export function questionError(question: Question, advice?: string): SidestreamError {
+  const { code, message } = wordQuestion(question);
+  const separator = message.includes('\n') ? '\n' : ' ';
+  return new SidestreamError('usage', code, advice ? message + separator + advice : message);
 }

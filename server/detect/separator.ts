@@ -8,7 +8,7 @@ import { marksOf } from '../read/numbers.ts';
 import { isNumber } from '../read/sample.ts';
 
 /** A comma comes last, because it also turns up in numbers and in text. */
-const DELIMITERS = ['\t', ';', '|', ','];
+export const DELIMITERS = ['\t', ';', '|', ','];
 const ALIGNED = { delimiter: ' ', aligned: true };
 
 const tableOf = (sample: Batch, separator: Separator) =>

@@ -1,9 +1,10 @@
-// A value that was guessed as the only number is held against later records, before they are routed.
+// A value that was guessed as the only number is tested against later records, before they are routed.
 
 import type { RejectReason } from '../../shared/read.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import { type Batch, REJECTED } from '../model/batch.ts';
 import { isSameHeader } from '../read/csv/repeated-header.ts';
+import { isRegistryFormat } from '../read/reader.ts';
 import { type SchemaId, SchemaIds } from '../read/registry/schema-ids.ts';
 
 /** One of the names that `valueRank` knows, in JSON or line protocol. */
@@ -16,12 +17,12 @@ const LACKS_GUESS: RejectReason = 'value_missing';
 const valueIds = new SchemaIds('value');
 const schemaIdOf = (batch: Batch, row: number) => valueIds.of(batch, batch.message[row]!);
 
-/** Loaded only for a suspect, so that the threads of `split` start without detection. */
-export const judge = () => import('./better-value.ts');
+/** Loaded only once a record may have a better field, so that the threads of `split` start without detection. */
+export const loadBetterValue = () => import('./better-value.ts');
 
 interface GuessedValue {
   given: ReadSettings;
-  /** Ends the question. */
+  /** Follows the question's choices. */
   advice?: string;
 }
 
@@ -42,10 +43,10 @@ export class ValueCheck {
   async check(batch: Batch, read: ReadSettings, awaitSecond?: () => Promise<boolean>): Promise<void> {
     const { given, advice } = this.guess;
     if (batch.header && !isSameHeader(batch.header.columns, read.columns ?? []))
-      (await judge()).refuseBetterColumn(batch, read, advice);
+      (await loadBetterValue()).refuseBetterColumn(batch, read, advice);
     const rows = this.suspects(batch, read);
     if (rows.length === 0) return;
-    const { betterAmong, contradiction, isEnough } = await judge();
+    const { betterAmong, contradiction, isEnough } = await loadBetterValue();
     const better = await betterAmong(batch, rows, given, read);
     if (!better) {
       for (const row of rows) if (read.registry) this.schemaIds.add(schemaIdOf(batch, row));
@@ -58,7 +59,7 @@ export class ValueCheck {
   }
 
   /** The rows that may have a better field, by tests that are cheap enough for every batch. */
-  private suspects(batch: Batch, { format }: ReadSettings): number[] {
+  private suspects(batch: Batch, read: ReadSettings): number[] {
     const { data, start, end, band } = batch;
     const rowsWhere = (isSuspect: (row: number) => boolean) => {
       const rows: number[] = [];
@@ -66,9 +67,8 @@ export class ValueCheck {
         if ((band[row] !== REJECTED || batch.reasonOf(row) === LACKS_GUESS) && isSuspect(row)) rows.push(row);
       return rows;
     };
-    if (format === 'avro' || format === 'protobuf')
-      return rowsWhere((row) => !this.schemaIds.has(schemaIdOf(batch, row)));
-    if (format === 'csv' || (batch.hasKnownFields && this.found === 0 && !this.sawGap)) return [];
+    if (isRegistryFormat(read)) return rowsWhere((row) => !this.schemaIds.has(schemaIdOf(batch, row)));
+    if (read.format === 'csv' || (batch.hasKnownFields && this.found === 0 && !this.sawGap)) return [];
     const text = data.written().toString('latin1');
     this.sawGap ||= NAMED_GAP.test(text);
     return NAMED_NUMBER.test(text) ? rowsWhere((row) => NAMED_NUMBER.test(text.slice(start[row], end[row]))) : [];

@@ -4,15 +4,16 @@ import type { Plan } from '../model/plan.ts';
 import { proposeSource } from './detect.ts';
 import type { Guard } from './guard.ts';
 import type { ReadPermit } from './pending-reader.ts';
-import { judge, ValueCheck } from './value-check.ts';
+import { RESUME_ADVICE } from './question.ts';
+import { loadBetterValue, ValueCheck } from './value-check.ts';
 
 /** How long a topic's lone record with a better field waits for a second. */
-const PATIENCE_MS = 5000;
+const SECOND_RECORD_WAIT_MS = 5000;
 
 async function awaitSecond(plan: Plan, read: ReadSettings, signal: AbortSignal): Promise<boolean> {
   if (!plan.traits.detectsLate) return false;
-  const { betterIn, isEnough } = await judge();
-  for (const backoff = new Backoff(), end = performance.now() + PATIENCE_MS; performance.now() < end; ) {
+  const { betterIn, isEnough } = await loadBetterValue();
+  for (const backoff = new Backoff(), end = performance.now() + SECOND_RECORD_WAIT_MS; performance.now() < end; ) {
     await backoff.wait(signal);
     signal.throwIfAborted();
     if (isEnough(betterIn(await proposeSource(plan), read)?.readings)) return true;
@@ -22,7 +23,7 @@ async function awaitSecond(plan: Plan, read: ReadSettings, signal: AbortSignal):
 
 /** Has each batch of a pipeline pass a `ValueCheck` for as long as its value is a guess. */
 export function valueGuard(plan: Plan, permit: () => ReadPermit): Guard {
-  const advice = plan.commitsTo === 'memory' ? undefined : 'Then start once with --resume.';
+  const advice = plan.commitsTo === 'memory' ? undefined : RESUME_ADVICE;
   const values = new ValueCheck({ given: plan.read, advice });
   return async function* (batches, signal) {
     for await (const batch of batches) {

@@ -10,7 +10,7 @@ import { hasValueName, measurementsOf, numbersOf, rivalsName, timeByPlace, value
 import type { SampledField } from './survey.ts';
 
 /** The fields that could be the value. It is chosen only if there is exactly one. */
-export function valueCandidates(fields: SampledField[], scaled: boolean): SampledField[] {
+function valueCandidates(fields: SampledField[], scaled: boolean): SampledField[] {
   if (timeByPlace(fields)) return fields.slice(2).filter((field) => field.isNumber);
   const named = fields.filter(hasValueName);
   // A field with a value's name stays a candidate while it is still empty, so that no other is chosen instead.
@@ -28,7 +28,7 @@ export const isObviousValue = (field: SampledField, fields: SampledField[]): boo
   hasValueName(field) || (field.name === '' && fields[fields.indexOf(field) - 1]?.isTime === true);
 
 /** Leaves out fields that occur in one record only, unless they alone offer a value or a value's name. */
-export function withoutRareFields(fields: SampledField[]): SampledField[] {
+function withoutRareFields(fields: SampledField[]): SampledField[] {
   const common = fields.filter(({ occurrences }) => occurrences > 1);
   const suffices =
     valueCandidates(common, false).length > 0 && (common.some(hasValueName) || !fields.some(hasValueName));
@@ -39,7 +39,7 @@ export function withoutRareFields(fields: SampledField[]): SampledField[] {
 function choicesOf(findings: Findings, candidates: SampledField[], barred: unknown[]): Question['choices'] {
   const { survey, sample, read } = findings;
   const { fields, inArrays = [] } = survey;
-  // A file of one record is there for what its arrays hold.
+  // In a file of one record, the readings are in its arrays.
   const isDocument = isWhole(sample) && survey.records === 1 && inArrays.some(({ occurrences }) => occurrences > 1);
   const ordered = isDocument ? inArrays : [...candidates, ...numbersOf(fields), ...inArrays];
   const isUsable = (field: SampledField) =>
@@ -62,7 +62,7 @@ function guessValue(findings: Findings): void {
   const barred = [...reserved, ...(survey.besideArrays ?? [])];
   const candidates = valueCandidates(fields, read.scale !== undefined).filter((field) => !barred.includes(field));
   findings.valueFields = candidates;
-  // One odd message among a topic's readings has no say.
+  // An array in just one of a topic's messages does not put the value in doubt.
   const isOdd = survey.arrayDoubt?.isRare && !sample.byteAddressed && candidates.some((f) => f.occurrences > 1);
   const doubt = isOdd ? undefined : survey.arrayDoubt;
   if (candidates.length === 1 && !doubt) {

@@ -4,7 +4,7 @@ import type { Batch } from '../model/batch.ts';
 import { cellKinds } from './cells.ts';
 import { plainUnit, splitKnownUnit, splitUnit } from './units.ts';
 
-const { COMMA, hasDigit, isDigit, isExponent, LAST_ASCII, MINUS, PLUS, POINT, SPACE, ZERO } = ascii;
+const { COMMA, EQUALS, hasDigit, isDigit, isExponent, LAST_ASCII, MINUS, PLUS, POINT, SPACE, ZERO } = ascii;
 const { NUMBER, TEXT } = cellKinds;
 
 /** The powers of ten that a double holds exactly. */
@@ -102,7 +102,6 @@ export function unscale(bytes: Buffer, scale: number): number {
 
 const isLetter = (byte: number) => ((byte | 0x20) - 0x61) >>> 0 < 26;
 
-const EQUALS = 0x3d;
 const BASE64 = /^(?:[\w+/]{4})*(?:[\w+/]{2}==|[\w+/]{3}=)?$/;
 const MAX_BASE64_BYTES = 256;
 

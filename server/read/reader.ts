@@ -6,13 +6,16 @@ import { InfluxReader } from './influx/reader.ts';
 import { JsonReader } from './json/reader.ts';
 import type { TextReader } from './text-reader.ts';
 
+/** Whether records are decoded by the schemas of a registry. */
+export const isRegistryFormat = ({ format }: ReadSettings): boolean => format === 'avro' || format === 'protobuf';
+
 export function createTextReader(read: ReadSettings): TextReader {
   if (read.format === 'influx') return new InfluxReader(read);
   return read.format === 'json' ? new JsonReader(read) : new CsvReader(read);
 }
 
 async function createValueReader(read: ReadSettings): Promise<Reader> {
-  if (read.format !== 'avro' && read.format !== 'protobuf') return createTextReader(read);
+  if (!isRegistryFormat(read)) return createTextReader(read);
   const { RegistryReader } = await import('./registry/reader.ts');
   return new RegistryReader(read);
 }

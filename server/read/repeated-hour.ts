@@ -1,8 +1,7 @@
 // Tells the two passes apart of the hour that a clock shows twice. Readers give the first, and note the rows near it.
 
-import { HOUR_MS } from '../../shared/time-units.ts';
+import { HOUR_MS, MINUTE_MS } from '../../shared/time-units.ts';
 import { type Batch, type NearChange, REJECTED } from '../model/batch.ts';
-import { MINUTE_MS } from './zones.ts';
 
 /** A reading may be this late without being taken for one of the second pass. */
 const LATENESS_MS = 5 * MINUTE_MS;

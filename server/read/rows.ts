@@ -210,7 +210,7 @@ function binaryKeyText(bytes: Buffer, key: Cells): string {
   return binary.length === 8 ? String(binary.readBigInt64BE()) : `0x${binary.toString('hex')}`;
 }
 
-/** Adds the rows that the one-pass readers of CSV and JSON have found to be plain. */
+/** Adds the rows that the one-pass readers of text have found to be plain. */
 export class PlainRows {
   private readonly times: TimeReader | undefined;
   private readonly clocks: WallClocks | undefined;

@@ -17,29 +17,38 @@ export interface SampleRow {
 const BYTES_PER_ROW = 32;
 
 /**
- * The well-formed rows that a layout finds in a sample, which is left as it is. A `byteAddressed` sample is the top
- * of a file, and is all of it if `next` has reached `sourceEnd`.
+ * Reads a copy of at most `maxBytes` of a sample, which is left as it is. A `byteAddressed` sample is the top of a
+ * file, and is all of it if `next` has reached `sourceEnd`.
  */
-export function sampleRows(sample: Batch, layout: ReadSettings, limit = Number.POSITIVE_INFINITY): SampleRow[] {
+export function readCopyOf(sample: Batch, read: ReadSettings, maxBytes: number): Batch {
   const { messages, byteAddressed } = sample;
-  const split = (maxBytes: number) => {
-    const batch = Object.assign(new Batch(), { byteAddressed });
-    batch.data.writeBytes(sample.data.written().subarray(0, maxBytes));
-    for (let message = 0; message < messages.length; message++) {
-      const start = messages.start[message]!;
-      batch.messages.add(start, Math.min(messages.end[message]!, start + maxBytes), 0, Number.NaN);
-    }
-    const reader = createTextReader(layout);
-    if (byteAddressed) reader.readChunk(batch, isWhole(sample) && batch.messages.end[0] === messages.end[0]);
-    else reader.read(batch);
+  const batch = Object.assign(new Batch(), { byteAddressed });
+  const reader = createTextReader(read);
+  if (byteAddressed) {
+    const end = Math.min(messages.end[0]!, messages.start[0]! + maxBytes);
+    batch.data.writeBytes(sample.data.written().subarray(0, end));
+    batch.messages.add(messages.start[0]!, end, 0, Number.NaN);
+    reader.readChunk(batch, isWhole(sample) && end === messages.end[0]);
+    return batch;
+  }
+  batch.data.writeBytes(sample.data.written());
+  for (let message = 0; message < messages.length && messages.start[message]! < maxBytes; message++)
+    batch.messages.add(messages.start[message]!, messages.end[message]!, 0, Number.NaN);
+  reader.read(batch);
+  return batch;
+}
 
+/** The well-formed rows that a layout finds in a sample. */
+export function sampleRows(sample: Batch, layout: ReadSettings, limit = Number.POSITIVE_INFINITY): SampleRow[] {
+  const split = (maxBytes: number) => {
+    const batch = readCopyOf(sample, layout, maxBytes);
     const rows: SampleRow[] = [];
     for (let row = 0; row < batch.length && rows.length < limit; row++) {
       if (batch.band[row] !== REJECTED) rows.push({ start: batch.start[row]!, end: batch.end[row]! });
     }
     return rows;
   };
-  for (let bytes = limit * BYTES_PER_ROW; byteAddressed && bytes < sample.data.size; bytes *= 3) {
+  for (let bytes = limit * BYTES_PER_ROW; sample.byteAddressed && bytes < sample.data.size; bytes *= 3) {
     const rows = split(bytes);
     if (rows.length === limit) return rows;
   }

@@ -1,9 +1,9 @@
 // Times as people spell them: in the common ways, or in the one that `timeFormat` gives.
 
 import type { ReadSettings } from '../../shared/read-settings.ts';
-import { DAY_MS } from '../../shared/time-units.ts';
+import { DAY_MS, MINUTE_MS } from '../../shared/time-units.ts';
 import { luxon, memoized } from './luxon.ts';
-import { MINUTE_MS, type WallClocks } from './zones.ts';
+import type { WallClocks } from './zones.ts';
 
 type DateOrder = ReadSettings['dateOrder'];
 type Parser = (text: string) => number;

@@ -16,14 +16,14 @@ const CURRENCY_BEFORE = /^([-+−(]?)(\p{Sc})\s?(.*)$/u;
 /** A unit without what writers vary, so that `℃`, `º C` and `°C` are the same. */
 export const plainUnit = (unit: string): string => unit.replace(/[º˚]/g, '°').normalize('NFKC').replace(/\s/g, '');
 
-export interface Quantity {
+interface Quantity {
   number: string;
   /** Empty if there is none. */
   unit: string;
   isSpaced?: boolean;
 }
 
-/** Parts text into what may be a number and what may be its unit. */
+/** Splits text into what may be a number and what may be its unit. */
 export function splitUnit(text: string): Quantity {
   if (text.length > MAX_QUANTITY_LENGTH) return { number: text, unit: '' };
   const [, sign, currency, amount] = CURRENCY_BEFORE.exec(text) ?? [];

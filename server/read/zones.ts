@@ -1,10 +1,9 @@
 // From what a wall clock shows to an instant. A wall time is counted in milliseconds as if it were UTC.
 
 import { DEFAULT_ZONE } from '../../shared/read-defaults.ts';
-import { DAY_MS, HOUR_MS } from '../../shared/time-units.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../shared/time-units.ts';
 import { luxon, memoized } from './luxon.ts';
 
-export const MINUTE_MS = 60_000;
 /** A zone that uses each abbreviation, and the hours ahead of UTC that it then stands for. */
 const ABBREVIATIONS: Record<string, Record<string, number>> = {
   WET: { 'Europe/Lisbon': 0 },

@@ -29,17 +29,17 @@ const { isAscii } = ascii;
 const { TEXT } = cellKinds;
 
 /** How to read one field, or one branch of a field that is a union. */
-interface Step {
+interface FieldStep {
   /** The commonest types are read in place. Any other is left to the library, which makes a value of it. */
   method: 'string' | 'double' | 'float' | 'decimalFloat' | 'integer' | 'union' | 'library';
   type: avro.Type;
   inside: RolePlace[];
   /** For a field that is read in place. */
   role: number;
-  branches: Step[];
+  branches: FieldStep[];
 }
 
-const METHODS: Record<string, Step['method']> = {
+const METHODS: Record<string, FieldStep['method']> = {
   string: 'string',
   double: 'double',
   float: 'float',
@@ -47,7 +47,7 @@ const METHODS: Record<string, Step['method']> = {
   long: 'integer',
 };
 
-function stepOf(type: avro.Type, inside: RolePlace[]): Step {
+function stepOf(type: avro.Type, inside: RolePlace[]): FieldStep {
   const isUnion = type instanceof avro.types.WrappedUnionType;
   const isInPlace = inside.length <= 1 && !inside[0]?.rest.length;
   const inPlace = type instanceof DecimalFloat ? 'decimalFloat' : METHODS[type.typeName];
@@ -63,7 +63,7 @@ function stepOf(type: avro.Type, inside: RolePlace[]): Step {
 class PlainAvro implements Cursor {
   pos = 0;
   len = 0;
-  private readonly steps: Step[];
+  private readonly steps: FieldStep[];
 
   constructor({ fields }: avro.types.RecordType, paths: RolePaths) {
     this.steps = fields.map(({ name, type }) => stepOf(type, rolesInField(paths, name)));

@@ -131,7 +131,7 @@ export class RegistryHttp {
     if (problem) return new SidestreamError('usage', 'registry_tls', `${this.sentence(problem)} The cause is ${code}.`);
     if (!CLOSED.test(code)) return this.outage(`cannot be reached (${code})`);
     // Many servers say no more than this to a client that they do not accept.
-    const wish = this.url.protocol === 'https:' ? `a client certificate, ${named('tls.cert')}` : 'https://';
-    return this.outage('closed the connection', `whether it wants ${wish}`);
+    const requirement = this.url.protocol === 'https:' ? `a client certificate, ${named('tls.cert')}` : 'https://';
+    return this.outage('closed the connection', `whether it wants ${requirement}`);
   }
 }

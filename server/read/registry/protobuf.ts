@@ -120,7 +120,7 @@ const LENGTH_DELIMITED = 2;
 const MAX_FIELD_NUMBER = 1000;
 
 /** What to do at one tag. */
-interface Step {
+interface TagStep {
   /** The commonest types are read in place. Any other is left to `decode`, which makes a value of it. */
   method: 'string' | 'double' | 'float' | 'varint' | 'library';
   /** For a field that is read in place. */
@@ -130,7 +130,7 @@ interface Step {
   decode(reader: protobuf.Reader, data: ByteWriter, cells: Cells): void;
 }
 
-const METHODS: Record<string, Step['method']> = {
+const METHODS: Record<string, TagStep['method']> = {
   string: 'string',
   double: 'double',
   float: 'float',
@@ -146,7 +146,7 @@ const MAX_ROLES = 32;
  * and texts are ASCII. It gives up on any other, and on lists and maps, which the library then decodes in full.
  */
 class PlainProtobuf {
-  private readonly stepByTag: (Step | undefined)[] = [];
+  private readonly stepByTag: (TagStep | undefined)[] = [];
   private readonly allRoles: number;
   private readonly isSupported: boolean;
 
