@@ -4,7 +4,7 @@ import type { Checkpoint } from '../model/checkpoint.ts';
 /** Events whose readings are this old come from a backlog. */
 const OLD_MS = 300_000;
 /** How long old events may keep coming, or a partition may stand still, before what waits is sent anyway. */
-const PATIENCE_MS = 300_000;
+const LONGEST_WAIT_MS = 300_000;
 
 export const isOld = ({ start, durationMs }: EpisodeEvent): boolean =>
   start !== null && start + durationMs < Date.now() - OLD_MS;
@@ -25,7 +25,7 @@ export class Backlog {
     return this.wait !== undefined;
   }
 
-  /** Called after the events that were committed with it. */
+  /** Call it after `holds` for the events that were committed with the checkpoint. */
   see(checkpoint: Checkpoint): void {
     const { partition, sequence, position } = checkpoint;
     const before = this.checkpoints.get(partition);
@@ -49,13 +49,13 @@ export class Backlog {
     this.wait.lastEventAt = now;
   }
 
-  /** Whether all of it has been read. */
+  /** Whether the backlog has been read, or has been waited for long enough. */
   get isOver(): boolean {
     if (!this.wait) return true;
     const { since, lastEventAt, movedAt, lagging } = this.wait;
     const now = Date.now();
-    if (lagging.size > 0) return now - movedAt >= PATIENCE_MS;
-    return (now - lastEventAt >= this.quietMs && this.behind().length === 0) || now - since >= PATIENCE_MS;
+    if (lagging.size > 0) return now - movedAt >= LONGEST_WAIT_MS;
+    return (now - lastEventAt >= this.quietMs && this.behind().length === 0) || now - since >= LONGEST_WAIT_MS;
   }
 
   end(): void {

@@ -62,8 +62,8 @@ export class Intake {
   }
 
   /**
-   * Takes what the commit point holds, with the summaries up to there, which list more events. Gives the later ones: a gap
-   * must be made up for at once, before a cursor is saved beyond it.
+   * Takes what the commit point holds, with the summaries up to there, which list more events. Returns the later summaries
+   * untaken, since one may have a gap, and no cursor may be saved beyond a gap before it is made up for.
    */
   takeSaved(saved: Commit[], summaries: Commit[]): Commit[] {
     const sequences = new Map(saved.map(({ checkpoint }) => [checkpoint.partition, checkpoint.sequence]));
@@ -120,7 +120,7 @@ export class Intake {
       }
 
       const missing = this.takenBy(output, alarms.filter(({ id }) => !pending.rows.has(id)).map(openingBy));
-      // Otherwise they are older than the receiver, and only one that keeps the open alarms needs them.
+      // If no event was missed, these opened before the receiver was added. Only one that gets repeats needs them.
       const opening = hasMissed || receiver.repeat ? 'waiting' : 'told';
       for (const event of missing)
         pending.open(event, { isTaken: true, isHeld: opening === 'waiting' && this.backlog.holds(event) }, opening);

@@ -10,10 +10,10 @@ import { Outputs } from '../worker/outputs.ts';
 import { Notifier } from './notifier.ts';
 import { startReceiver } from './receiver.rig.ts';
 import { DEFAULT_FACTS } from './receiver.ts';
-import { PACE } from './sender.ts';
+import { TIMING } from './sender.ts';
 
 const QUICK = {
-  ...PACE,
+  ...TIMING,
   afterMessageMs: 0,
   afterDigestMs: 0,
   firstRetryMs: 5,
@@ -40,7 +40,7 @@ export function batchOfEvents(events, partition = 0) {
   return batch;
 }
 
-export async function notifierRig({ kind = 'webhook', partitions = 1, pace, ...output } = {}) {
+export async function notifierRig({ kind = 'webhook', partitions = 1, timing, ...output } = {}) {
   const receiver = await startReceiver();
   const plan = topicPlan({ outputs: { chat: { takes: 'episodes', ...output, to: [{ [kind]: receiver.url }] } } });
   const [outputs, outboxes, progress] = [new Outputs(plan, undefined), new Outboxes(plan), noProgress()];
@@ -89,7 +89,7 @@ export async function notifierRig({ kind = 'webhook', partitions = 1, pace, ...o
         openAlarms: async () => open.flatMap((all) => [...all.values()]),
         failed: (error) => expect.soft(error).toBeUndefined(),
       };
-      rig.notifier = new Notifier(host, { ...QUICK, ...pace });
+      rig.notifier = new Notifier(host, { ...QUICK, ...timing });
       rig.lead();
     },
     lead() {

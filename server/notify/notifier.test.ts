@@ -47,7 +47,7 @@ describe('delivery', () => {
     [404, /status 404/],
     [307, /Redirects are not followed/],
   ])('a receiver that fails with %s is reported without its address, and tried again', async (answer, failure) => {
-    const rig = await notifierRig({ pace: { timeoutMs: answer === 'hang' ? 500 : 20_000 } });
+    const rig = await notifierRig({ timing: { timeoutMs: answer === 'hang' ? 500 : 20_000 } });
     rig.receiver.answer = answer;
     rig.commit([opened('a'), closed('a')]);
     await eventually(() => rig.status().failure).toMatch(failure);
@@ -82,7 +82,8 @@ describe('delivery', () => {
     await rig.stop();
     rig.commit(many(230, closed));
     rig.start();
-    await eventually(rig.told).toHaveLength(460);
+    // On a slow machine a stop cuts a request off, which is then repeated.
+    await eventually(() => new Set(rig.told()).size).toBe(460);
     expect(new Set(rig.told())).toEqual(new Set(many(230, (id) => [`${id} opened`, `${id} closed`])));
   });
 
@@ -254,7 +255,7 @@ describe('mutes', () => {
 });
 
 test('Alertmanager has an open alarm repeated under the same labels, also muted, until it is resolved', async () => {
-  const rig = await notifierRig({ kind: 'alertmanager', where: 'value > 40', pace: { repeatMs: 10 } });
+  const rig = await notifierRig({ kind: 'alertmanager', where: 'value > 40', timing: { repeatMs: 10 } });
   const alerts = () => rig.receiver.bodies.flat();
   rig.commit([opened('a', { watch: 'hot', start: Date.UTC(2099, 0) })]);
   await eventually(alerts).not.toEqual([]);

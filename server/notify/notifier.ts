@@ -10,12 +10,12 @@ import { Backlog } from './backlog.ts';
 import { type Commit, Intake, openingOf } from './intake.ts';
 import { type OutputReceiver, receiversOf } from './receivers.ts';
 import { SavedState } from './saved-state.ts';
-import { type Hurry, PACE, Sender } from './sender.ts';
+import { type DrainMode, Sender, TIMING } from './sender.ts';
 import type { Labels } from './wording.ts';
 
 /** How long a rebalance, and a stop, wait for the receivers. */
 const [HAND_OVER_MS, STOP_MS] = [1000, 4000];
-/** After reading or writing all of a state, it rests this many times as long as that took. */
+/** After a read or a save of the state, the next waits this many times as long as that took. */
 const REST_FACTOR = 4;
 const LONGEST_REST_MS = 10_000;
 
@@ -54,9 +54,11 @@ interface Term extends Lead {
   steps: Promise<void>;
   saves: Promise<void>;
   nextSave?: Promise<void>;
-  /** No commit is made any more, but for the last. */
+  /** Aborted in a hand-over: no further save is made, since `handOver` returns the last changes. */
   closing: AbortController;
+  /** Aborted when no further request may begin. */
   ending: AbortController;
+  /** Aborted to give up the requests under way. */
   cutOff: AbortController;
   sending?: Promise<unknown>;
 }
@@ -74,7 +76,7 @@ export class Notifier {
 
   constructor(
     private readonly host: NotifierHost,
-    private readonly pace = PACE,
+    private readonly timing = TIMING,
   ) {
     this.receivers = receiversOf(host.plan, (event) => {
       const alarm = this.newest.alarms.get(event.id);
@@ -87,7 +89,7 @@ export class Notifier {
     return this.term !== undefined;
   }
 
-  /** Those of whichever instance sends. */
+  /** The receivers' statuses, from whichever instance sends. */
   statuses(): WebhookStatus[] {
     return this.term ? this.ownStatuses() : this.reported;
   }
@@ -116,8 +118,8 @@ export class Notifier {
     const isOwn = !before && this.last?.state.wrote(lead.saved);
     const state = isOwn ? this.last!.state : new SavedState(this.receivers, isMuted, lead.saved);
     const senders = isOwn ? this.last!.senders : this.sendersOf(state);
-    state.changeAll();
-    const backlog = new Backlog(plan.traits.isReplay ? 0 : partitions, this.pace.quietMs);
+    state.markAllUnsaved();
+    const backlog = new Backlog(plan.traits.isReplay ? 0 : partitions, this.timing.quietMs);
     if ([...state.pending.values()].some(({ items }) => items.some(({ row }) => row.isHeld))) backlog.begin();
     const [closing, ending, cutOff] = [new AbortController(), new AbortController(), new AbortController()];
     const [steps, saves] = [Promise.resolve(), Promise.resolve()];
@@ -160,8 +162,8 @@ export class Notifier {
     if (this.term !== term) return [];
     this.reported = this.ownStatuses();
     this.term = undefined;
-    // A save that came too late for the worker has taken its changes with it.
-    term.state.changeAll();
+    // A save that the worker never committed has already cleared its changes, so all parts are saved.
+    term.state.markAllUnsaved();
     return term.state.takeChanges();
   }
 
@@ -176,8 +178,8 @@ export class Notifier {
   private sendersOf(state: SavedState): Map<string, Sender> {
     const host = {
       ...this.host,
-      pace: this.pace,
-      isHolding: () => !!this.term?.backlog.isWaiting,
+      timing: this.timing,
+      isInBacklog: () => !!this.term?.backlog.isWaiting,
       save: async () => (this.term?.state === state ? this.save(this.term) : undefined),
     };
     const senderOf = (key: string, { output, receiver }: OutputReceiver) => {
@@ -189,35 +191,35 @@ export class Notifier {
 
   private async run(term: Term): Promise<void> {
     const { signal } = term.ending;
-    for (; !signal.aborted; await pause(this.pace.tickMs, signal)) {
+    for (; !signal.aborted; await pause(this.timing.tickMs, signal)) {
       await this.step(term);
       if (term.state.hasChanges) void this.save(term);
       this.refreshValues();
     }
   }
 
-  private step(term: Term, hurry?: Hurry): Promise<void> {
+  private step(term: Term, drainMode?: DrainMode): Promise<void> {
     const { signal } = term.ending;
     term.steps = term.steps
-      .then(() => this.takeCommits(term, hurry))
+      .then(() => this.takeCommits(term, drainMode))
       .catch((error) => void (signal.aborted || this.host.failed(error)));
     return term.steps;
   }
 
-  private async takeCommits(term: Term, hurry?: Hurry): Promise<void> {
+  private async takeCommits(term: Term, drainMode?: DrainMode): Promise<void> {
     const { intake, backlog, state, senders, ending, cutOff } = term;
     const all = [...state.pending.values()];
-    /** Summaries that leave a gap wait for the commit point. Says whether none does. */
+    /** Takes the summaries, unless they leave a gap that needs the commit point. Returns whether it took them. */
     const takeInbox = () => {
       const follows = !term.mustRead && !intake.hasGap(term.inbox);
       if (follows) for (const commit of term.inbox.splice(0)) intake.take(commit);
       return follows;
     };
     ending.signal.throwIfAborted();
-    const endsBacklog = () => backlog.isWaiting && (hurry !== undefined || backlog.isOver);
-    // What a backlog or a mute has left open is told as it is now.
+    const endsBacklog = () => backlog.isWaiting && (drainMode !== undefined || backlog.isOver);
+    // When a backlog or a mute ends, the alarms that are still open are sent with their present values.
     const needsRead = !takeInbox() || endsBacklog() || all.some((pending) => pending.hasUnmuted);
-    if (needsRead && (hurry || performance.now() >= term.readAfter)) {
+    if (needsRead && (drainMode || performance.now() >= term.readAfter)) {
       term.mustRead = false;
       const saved = await this.readCommits(term);
       ending.signal.throwIfAborted();
@@ -240,7 +242,7 @@ export class Notifier {
     const began = performance.now();
     const { progress, alarms } = await untilAborted(retryTransient(this.host.read, signal), signal);
     const tookMs = performance.now() - began;
-    term.readAfter = performance.now() + Math.min(Math.max(tookMs, this.pace.tickMs) * REST_FACTOR, LONGEST_REST_MS);
+    term.readAfter = performance.now() + Math.min(Math.max(tookMs, this.timing.tickMs) * REST_FACTOR, LONGEST_REST_MS);
     return Object.values(progress.checkpoints).map((checkpoint) => {
       const part = progress.outbox[partKey(checkpoint.partition, 0)];
       const outbox = part ? unpackJson<Outbox>(Buffer.from(part, 'base64')) : noOutbox();
@@ -248,9 +250,9 @@ export class Notifier {
     });
   }
 
-  private async drain(term: Term, hurry: Hurry): Promise<void> {
-    await this.step(term, hurry);
-    if (term.sending) await Promise.all(Array.from(term.senders.values(), (sender) => sender.drain(hurry)));
+  private async drain(term: Term, drainMode: DrainMode): Promise<void> {
+    await this.step(term, drainMode);
+    if (term.sending) await Promise.all(Array.from(term.senders.values(), (sender) => sender.drain(drainMode)));
   }
 
   /** Resolves when all changes before the call are committed, or can no longer be. */
@@ -270,10 +272,10 @@ export class Notifier {
     return term.nextSave;
   }
 
-  /** For the alarms that are repeated. Their values may be old, so a failure does no harm. */
+  /** Fetches present values for the alarms that are repeated. After a failure they keep their old ones. */
   private refreshValues(): void {
     const isNeeded = [...this.receivers.values()].some(({ receiver }) => receiver.repeat);
-    if (!isNeeded || Date.now() < this.newest.at + this.pace.repeatMs / 2) return;
+    if (!isNeeded || Date.now() < this.newest.at + this.timing.repeatMs / 2) return;
     this.newest.at = Date.now();
     const keep = (alarms: Episode[]) => {
       this.newest.alarms = new Map(alarms.map((alarm) => [alarm.id, alarm]));

@@ -133,13 +133,13 @@ export class Pending {
     for (const { row } of spare.slice(0, -MAX_LISTED_EVENTS)) this.drop(row);
   }
 
-  /** Keeps only the count of its events. */
+  /** Removes a row, and adds its unsent events to `unlisted`. */
   drop(row: Row): void {
     this.countUnlisted(Number(isUnsent(row)) + Number(row.close !== undefined));
     this.remove(row);
   }
 
-  /** The item waits no longer. */
+  /** Notes that the item was delivered or given up. */
   settle({ row, event }: Item, outcome: 'told' | 'refused'): void {
     // It may have been dropped, and counted, while it was being sent.
     if (this.rows.get(event.id) !== row) this.countUnlisted(-1);

@@ -16,7 +16,7 @@ export interface Target {
   url: URL;
   /** With names in lower case. */
   headers: Record<string, string>;
-  /** Any that its bodies hold. */
+  /** Secrets in the request bodies, to hide in replies. */
   secrets?: string[];
 }
 
@@ -114,7 +114,7 @@ export async function post(target: Target, body: string, stop?: AbortSignal, tim
   } catch (error) {
     const { code = 'no HTTP', message = '' } = error as NodeJS.ErrnoException;
     const through = proxy ? ' through the proxy' : '';
-    // These hold only the proxy's status.
+    // Other messages may hold the address. Those about the proxy hold only its status.
     const cause = message.startsWith('Proxy ') ? message : code;
     const failure = signal.aborted
       ? `The receiver did not answer${through} within ${timeoutMs / 1000} s.`

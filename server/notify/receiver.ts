@@ -19,11 +19,11 @@ export interface Receiver {
   digest?(items: Item[], unlisted: number, labels: Labels): string;
   /** Only where alarms expire unless they are repeated. */
   repeat?(rows: Row[], labels: Labels): string;
-  /** All that make a test, in order. */
+  /** The requests of a test, in order. */
   test(labels: Labels): string[];
 }
 
-/** What the events of format 1 lack. */
+/** The fields that events saved in format 1 lack. */
 export const DEFAULT_FACTS = {
   watch: null,
   kind: 'band',

@@ -9,8 +9,8 @@ import { DEFAULT_FACTS, type Receiver } from './receiver.ts';
 
 const HEAD = 0;
 const ROW_PARTS = Array.from({ length: 16 }, (_, index) => index + 1);
-/** Alarms that open together tend to change together. */
-const NEIGHBOURS = 256;
+/** So many consecutive rows share a part, since alarms that open together tend to change together. */
+const RUN_LENGTH = 256;
 
 interface Head {
   /** The `SavedState` that wrote it. */
@@ -18,10 +18,11 @@ interface Head {
   cursors?: Record<number, EventCounts>;
   /** By receiver. */
   unlisted?: Record<string, number>;
+  /** By receiver: what waited in a state of format 1. */
   format1?: Record<string, { events: EpisodeEvent[]; unlisted: number }>;
 }
 
-const partOf = ({ order }: Row) => ROW_PARTS[Math.floor(order / NEIGHBOURS) % ROW_PARTS.length]!;
+const partOf = ({ order }: Row) => ROW_PARTS[Math.floor(order / RUN_LENGTH) % ROW_PARTS.length]!;
 
 export class SavedState {
   /** By partition: the events that the receivers' rows account for. */
@@ -59,7 +60,7 @@ export class SavedState {
     return this.unsaved.size > 0;
   }
 
-  /** Whether nobody else has saved since. Then this knows more than was saved, and nothing need be sent twice. */
+  /** Whether this state saved these parts. It is then at least as new as they are, and using it repeats no message. */
   wrote(parts: StateParts): boolean {
     return headOf(parts).author === this.author;
   }
@@ -70,7 +71,7 @@ export class SavedState {
   }
 
   /** For a new assignment, whose predecessor may have failed to commit. */
-  changeAll(): void {
+  markAllUnsaved(): void {
     for (const part of ROW_PARTS) this.unsaved.add(part);
   }
 

@@ -8,16 +8,16 @@ import type { Receiver } from './receiver.ts';
 import type { Labels } from './wording.ts';
 
 /** More events than this, waiting at once, are sent as one digest. */
-const MAX_SINGLE_ALARMS = 5;
-/** These statuses blame the message. Any other 4xx may be mended at the receiver, and is tried for ever. */
+const MAX_SINGLE_EVENTS = 5;
+/** These statuses say that the message itself is wrong. Any other 4xx may be mended at the receiver, and is tried for ever. */
 const BAD_MESSAGE = [400, 413, 422];
 const MAX_TRIES_OF_A_BAD_MESSAGE = 3;
 /** At the end of a finite source, how often and how long a `Retry-After` is waited for. */
 const [LAST_WAITS, LONGEST_LAST_WAIT_MS] = [3, 60_000];
 
-export const PACE = {
+export const TIMING = {
   timeoutMs: TIMEOUT_MS,
-  /** Null leaves it to the receiver. */
+  /** Null for the receiver's own `pauseMs`. */
   afterMessageMs: null as number | null,
   afterDigestMs: 10_000,
   firstRetryMs: 500,
@@ -26,19 +26,19 @@ export const PACE = {
   quietMs: 2000,
   /** Alertmanager forgets its alerts when it restarts. */
   repeatMs: 60_000,
-  /** How often the clock is looked at, for retries and for the ends of mutes and backlogs. */
+  /** How often retries and the ends of mutes and backlogs are checked for. */
   tickMs: 250,
 };
 
 /** `finish` sends what waits without the pause after a digest, and `stop` without any. */
-export type Hurry = 'finish' | 'stop';
+export type DrainMode = 'finish' | 'stop';
 
 interface SenderHost {
   log: Log;
-  pace: typeof PACE;
+  timing: typeof TIMING;
   labels(): Labels;
   /** Whether more of a backlog is to come. */
-  isHolding(): boolean;
+  isInBacklog(): boolean;
   hasMutes(): boolean;
   /** Resolves when the state is committed, or cannot be any more. */
   save(): Promise<void>;
@@ -54,8 +54,8 @@ interface Message {
 interface Refusal {
   backoff: Backoff;
   retryAt: number;
-  /** How often it was blamed: after the first it goes alone. */
-  blamed: number;
+  /** How many answers were in `BAD_MESSAGE`. After the first, it is sent alone. */
+  badTries: number;
 }
 
 const isRefusal = ({ status }: Answer) =>
@@ -68,12 +68,12 @@ export class Sender {
   private readonly backoff: Backoff;
   private readonly refusals = new WeakMap<Row, Refusal>();
   private readonly events = new EventEmitter();
-  private hurry: Hurry | undefined;
+  private drainMode: DrainMode | undefined;
   private last = { at: Number.NEGATIVE_INFINITY, wasDigest: false };
-  /** After a failure that was not the message's. */
+  /** Set after a failure that holds up all messages. `wasAskedFor` is true if it came with `Retry-After`. */
   private retry: { at: number; wasAskedFor: boolean } | undefined;
   private repeating = { at: 0, rows: [] as Row[] };
-  private napping = new AbortController();
+  private sleeping = new AbortController();
   private hasEnded = false;
 
   constructor(
@@ -87,7 +87,7 @@ export class Sender {
 
   /** Begins no request after `ending`, and gives up the one under way at `cutOff`. */
   async run(ending: AbortSignal, cutOff: AbortSignal): Promise<void> {
-    [this.hurry, this.hasEnded] = [undefined, false];
+    [this.drainMode, this.hasEnded] = [undefined, false];
     ending.addEventListener('abort', () => this.wake());
     while (!ending.aborted) {
       const waitMs = this.nextRequestAt() - Date.now();
@@ -95,47 +95,48 @@ export class Sender {
       const message = this.next();
       if (!message || this.isBlocked) this.events.emit('idle');
       if (message && waitMs <= 0) await this.deliver(message, ending, cutOff);
-      else await this.nap(Math.min(waitMs > 0 ? waitMs : Number.POSITIVE_INFINITY, this.host.pace.tickMs));
+      else await this.sleep(Math.min(waitMs > 0 ? waitMs : Number.POSITIVE_INFINITY, this.host.timing.tickMs));
     }
     this.hasEnded = true;
     this.events.emit('idle');
   }
 
   wake(): void {
-    this.napping.abort();
+    this.sleeping.abort();
   }
 
   /** Resolves when all that waits has been sent, or at the first failure. */
-  async drain(hurry: Hurry): Promise<void> {
+  async drain(drainMode: DrainMode): Promise<void> {
     if (this.hasEnded) return;
-    this.hurry = hurry;
+    this.drainMode = drainMode;
     const idle = once(this.events, 'idle');
     this.wake();
     await idle;
   }
 
+  /** Whether a drain should end now, and not wait for the retry. */
   private get isBlocked(): boolean {
-    const { retry, hurry, backoff } = this;
+    const { retry, drainMode, backoff } = this;
     if (!retry) return false;
-    const isWorthIt = backoff.failures <= LAST_WAITS && retry.at - Date.now() <= LONGEST_LAST_WAIT_MS;
-    return !(hurry === 'finish' && retry.wasAskedFor && isWorthIt);
+    const isShortWait = backoff.failures <= LAST_WAITS && retry.at - Date.now() <= LONGEST_LAST_WAIT_MS;
+    return !(drainMode === 'finish' && retry.wasAskedFor && isShortWait);
   }
 
   private newBackoff(): Backoff {
-    return new Backoff(this.host.pace.firstRetryMs, this.host.pace.longestRetryMs);
+    return new Backoff(this.host.timing.firstRetryMs, this.host.timing.longestRetryMs);
   }
 
-  private nap(ms: number): Promise<void> {
-    this.napping = new AbortController();
-    return pause(ms, this.napping.signal);
+  private sleep(ms: number): Promise<void> {
+    this.sleeping = new AbortController();
+    return pause(ms, this.sleeping.signal);
   }
 
   private nextRequestAt(): number {
-    const { hurry, last, host } = this;
+    const { drainMode, last, host } = this;
     if (this.retry) return this.retry.at;
-    if (hurry === 'stop') return 0;
-    const afterMessageMs = host.pace.afterMessageMs ?? this.receiver.pauseMs;
-    return last.at + (last.wasDigest && !hurry ? host.pace.afterDigestMs : afterMessageMs);
+    if (drainMode === 'stop') return 0;
+    const afterMessageMs = host.timing.afterMessageMs ?? this.receiver.pauseMs;
+    return last.at + (last.wasDigest && !drainMode ? host.timing.afterDigestMs : afterMessageMs);
   }
 
   private next(): Message | undefined {
@@ -144,12 +145,12 @@ export class Sender {
     const ready = pending.items.filter(({ row }) => !row.isHeld);
     const fresh = ready.filter(({ row }) => !refusals.has(row));
     const due = fresh.length > 0 ? fresh : ready.filter(({ row }) => refusals.get(row)!.retryAt <= Date.now());
-    const together = due.filter(({ row }) => !refusals.get(row)?.blamed);
-    const unlisted = host.isHolding() ? 0 : pending.unlisted;
+    const together = due.filter(({ row }) => !refusals.get(row)?.badTries);
+    const unlisted = host.isInBacklog() ? 0 : pending.unlisted;
 
-    if (receiver.digest && together.length > 0 && (together.length > MAX_SINGLE_ALARMS || unlisted > 0))
+    if (receiver.digest && together.length > 0 && (together.length > MAX_SINGLE_EVENTS || unlisted > 0))
       return { items: together, unlisted };
-    const past = due.length > MAX_SINGLE_ALARMS ? due.filter(({ row }) => row.isPast && isUnknown(row)) : [];
+    const past = due.length > MAX_SINGLE_EVENTS ? due.filter(({ row }) => row.isPast && isUnknown(row)) : [];
     for (const row of new Set(past.map(({ row }) => row))) pending.drop(row);
     if (past.length > 0) return this.next();
     if (unlisted > 0) {
@@ -180,25 +181,25 @@ export class Sender {
     } else {
       const kept = opened.filter(({ row, event }) => pending.rows.get(event.id) === row);
       if (!answer?.isInDoubt) for (const { row } of kept) pending.update(row, { opening: 'waiting' });
-      if (answer && isRefusal(answer)) this.setAside(items, isDigest, answer);
+      if (answer && isRefusal(answer)) this.noteRefusal(items, isDigest, answer);
     }
   }
 
-  private setAside(items: Item[], isDigest: boolean, answer: Answer): void {
-    const isBlamed = BAD_MESSAGE.includes(answer.status!);
+  private noteRefusal(items: Item[], isDigest: boolean, answer: Answer): void {
+    const isBadMessage = BAD_MESSAGE.includes(answer.status!);
     const retryMs = new Map<number, number>();
     for (const row of new Set(items.map(({ row }) => row))) {
-      const refusal = this.refusals.get(row) ?? { backoff: this.newBackoff(), retryAt: 0, blamed: 0 };
+      const refusal = this.refusals.get(row) ?? { backoff: this.newBackoff(), retryAt: 0, badTries: 0 };
       const [failures, ownMs] = [refusal.backoff.failures, refusal.backoff.nextMs()];
-      // What was refused together is tried together.
+      // One delay for all rows of a request, so that they are retried together.
       if (!retryMs.has(failures)) retryMs.set(failures, ownMs);
-      refusal.retryAt = isBlamed && (isDigest || items.length > 1) ? 0 : Date.now() + retryMs.get(failures)!;
-      refusal.blamed += Number(isBlamed);
+      refusal.retryAt = isBadMessage && (isDigest || items.length > 1) ? 0 : Date.now() + retryMs.get(failures)!;
+      refusal.badTries += Number(isBadMessage);
       this.refusals.set(row, refusal);
     }
-    if (!isBlamed) this.events.emit('idle');
+    if (!isBadMessage) this.events.emit('idle');
     const [item] = items as [Item];
-    if (this.refusals.get(item.row)!.blamed < MAX_TRIES_OF_A_BAD_MESSAGE) return;
+    if (this.refusals.get(item.row)!.badTries < MAX_TRIES_OF_A_BAD_MESSAGE) return;
     this.refusals.delete(item.row);
     this.pending.settle(item, 'refused');
     this.host.log.error(
@@ -209,10 +210,10 @@ export class Sender {
   /** Sends the next part of the open alarms if they are due, and says whether it did. */
   private async repeat(cutOff: AbortSignal): Promise<boolean> {
     const { receiver, pending, host } = this;
-    if (!receiver.repeat || this.hurry === 'stop') return false;
+    if (!receiver.repeat || this.drainMode === 'stop') return false;
     const isOpen = ({ opening, isOver }: Row) => opening === 'told' && !isOver;
     if (this.repeating.rows.length === 0 && Date.now() >= this.repeating.at)
-      this.repeating = { at: Date.now() + host.pace.repeatMs, rows: [...pending.rows.values()].filter(isOpen) };
+      this.repeating = { at: Date.now() + host.timing.repeatMs, rows: [...pending.rows.values()].filter(isOpen) };
     if (this.repeating.rows.length === 0) return false;
     const rows = this.repeating.rows.splice(0, receiver.batchSize).filter(isOpen);
     if (rows.length > 0) await this.request(receiver.repeat(rows, host.labels()), cutOff);
@@ -223,7 +224,7 @@ export class Sender {
 
   private async request(body: string, cutOff: AbortSignal): Promise<Answer> {
     const { host, name } = this;
-    const answer = await post(this.receiver.target, body, cutOff, host.pace.timeoutMs);
+    const answer = await post(this.receiver.target, body, cutOff, host.timing.timeoutMs);
     const { failure, retryAfterMs } = answer;
     if (failure !== null && cutOff.aborted) return { ...answer, isInDoubt: true };
     this.last = { at: Date.now(), wasDigest: false };
@@ -232,16 +233,16 @@ export class Sender {
     } else {
       const waitMs = Math.max(this.backoff.nextMs(), retryAfterMs ?? 0);
       this.retry = { at: Date.now() + waitMs, wasAskedFor: retryAfterMs !== undefined };
-      // It may have restarted, and lost its alerts.
+      // The receiver may have restarted and lost its alerts, so they are repeated at once.
       this.repeating.at = 0;
     }
-    const isNews = failure !== this.failure;
+    const hasChanged = failure !== this.failure;
     if (isRefusal(answer)) host.log.error(`${name}: ${describeFailure(answer)}`);
-    else if (isNews && failure) host.log.warn(`${name}: ${describeFailure(answer)}`);
-    else if (isNews) host.log.info(`${name}: working again.`);
+    else if (hasChanged && failure) host.log.warn(`${name}: ${describeFailure(answer)}`);
+    else if (hasChanged) host.log.info(`${name}: working again.`);
     this.failure = failure;
-    // Other instances learn of it with the next commit.
-    if (isNews) void host.save();
+    // Other instances learn of the status only with a commit.
+    if (hasChanged) void host.save();
     return answer;
   }
 }

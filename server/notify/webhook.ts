@@ -19,11 +19,11 @@ import {
 const PAUSE_MS = 1000;
 /** A shape that names anything else is about one alarm, and cannot hold a digest. */
 const DIGEST_FIELDS = [...Object.keys(NOTATIONS), 'event', 'pipeline', 'severity', 'count', 'url'];
-/** They hold what a source or the page has said. */
+/** Their text comes from the source or from a rule, so it may hold markup. */
 const FREE_TEXT_FIELDS = ['key', 'group', 'field', 'band'];
 /** Chat services read markup in JSON fields of these names. */
 const MARKUP_FIELDS = /^(text|pretext|fallback|content|title|description|value|message)$/;
-/** A long word in a shape may be a key of the receiver's. */
+/** A long word in a shape may be an API key, so replies are shown without it. */
 const LONG_WORD = /[\w-]{20,}/g;
 
 function digestOf(items: Item[], unlisted: number): Digest {
@@ -78,7 +78,7 @@ export function webhook(target: Target, shape: Template | undefined): Receiver {
     }),
     test(labels) {
       const event = testEvent(labels);
-      // A receiver that keeps an incident for each alarm is left with none.
+      // The close resolves the incident that a receiver of single alarms has opened.
       const kinds = takesDigests ? ['test'] : ['opened', 'closed'];
       return kinds.map((kind) => eventBody({ ...event, event: kind }, (notation) => testText(labels, notation)));
     },

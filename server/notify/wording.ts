@@ -27,13 +27,14 @@ export interface Notation {
   link(url: string): string;
 }
 
-const UNSEEN = '\u200b';
+const ZERO_WIDTH_SPACE = '\u200b';
 /** The places where a mention or a link can be broken. */
-const JOINTS =
+const BREAK_POINTS =
   /(?<=@)|(?<=:)(?=\/\/)|(?<=\])(?=\()|(?<=\bwww)(?=\.)|(?<=\w)(?=\.(?:(?:com|net|org|io)\b|[a-z]{2,}\/))/gi;
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
 
-const inert = (text: string) => text.replace(/[`\p{Cc}\p{Zl}\p{Zp}]/gu, '\ufffd').replace(JOINTS, UNSEEN);
+const inert = (text: string) =>
+  text.replace(/[`\p{Cc}\p{Zl}\p{Zp}]/gu, '\ufffd').replace(BREAK_POINTS, ZERO_WIDTH_SPACE);
 const withEntities = (text: string) => text.replace(/[&<>]/g, (special) => ENTITIES[special]!);
 
 /** For a receiver whose notation is not known. Ordinary keys stay as they are. */
