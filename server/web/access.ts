@@ -17,7 +17,7 @@ const matches = (given: string, token: string | undefined) => !!token && timingS
 
 /** Decides who may view and who may edit, alike for HTTP and for the socket. */
 export class Access {
-  /** Known to nobody yet, so it goes into the printed address. A token that was given is never shown. */
+  /** Goes into the printed address. A token that was given is never shown. */
   readonly generatedToken: string | undefined;
   private readonly editToken: string | undefined;
 
@@ -36,7 +36,7 @@ export class Access {
     this.checkHostAndOrigin(request);
     const { authorization = '', cookie = '' } = request.headers;
     const bearer = /^Bearer +(.+)$/i.exec(authorization)?.[1];
-    return this.demandRole(bearer ?? parseCookies(cookie)[this.cookieName(request)] ?? '');
+    return this.requireRole(bearer ?? parseCookies(cookie)[this.cookieName(request)] ?? '');
   }
 
   readonly viewers: RequestHandler = (request, _response, next) => {
@@ -69,7 +69,7 @@ export class Access {
 
   /** Keeps a valid token in a cookie that scripts cannot read. */
   signIn(token: string, request: IncomingMessage, response: Response): void {
-    this.demandRole(token);
+    this.requireRole(token);
     const { publicUrl } = this.options;
     response.cookie(this.cookieName(request), token, {
       httpOnly: true,
@@ -85,7 +85,7 @@ export class Access {
     return matches(token, this.options.viewToken) ? 'view' : undefined;
   }
 
-  private demandRole(token: string): Role {
+  private requireRole(token: string): Role {
     const role = this.roleOf(token);
     if (role) return role;
     const remedy = 'Open the dashboard with ?token=TOKEN after its address, or send "Authorization: Bearer TOKEN".';
@@ -93,7 +93,7 @@ export class Access {
   }
 
   private checkHostAndOrigin({ headers: { host = '', origin } }: IncomingMessage): void {
-    // Another site can point a name of its own at this machine, but that gets it no token.
+    // Against DNS rebinding. Where a token is needed any name will do, since another site has none.
     if (!this.editToken && !isLoopback(URL.parse(`http://${host}`)?.hostname ?? '')) {
       const remedy = 'Open it as localhost, or start it with --host or --public-url.';
       throw new Refusal(403, 'host_refused', `The dashboard does not answer to this host name. ${remedy}`);

@@ -60,7 +60,7 @@ const askForToken: ErrorRequestHandler = (error, request, response, next) => {
 export function createApp(pipelines: Map<string, Pipeline>, wizard: Wizard, access: Access, log: Log): Express {
   const app = express().set('etag', false).use(securityHeaders);
 
-  // Probes carry no token, and so are told no names.
+  // Probes need no token, so their replies name no pipeline.
   app.get('/healthz', (_request, response) => response.json({ alive: true }));
   app.get('/readyz', (_request, response) => {
     if ([...pipelines.values()].every((pipeline) => READY_STATES.includes(pipeline.status().state))) {

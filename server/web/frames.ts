@@ -7,7 +7,7 @@ import { TICK_MS } from '../runtime/live-view.ts';
 import type { Pipeline } from '../runtime/pipeline.ts';
 import { viewForPage } from './wording.ts';
 
-/** While readings flow, other changes travel with them and need no frame of their own. */
+/** How often changes are looked for while no readings come. Otherwise they go in the readings' frames. */
 const CHANGES_GAP_MS = FRAME_INTERVAL_MS * 2;
 /** Lets a page tell an idle pipeline from a lost server. */
 const HEARTBEAT_MS = 1000;

@@ -145,7 +145,7 @@ class OpenPages {
       const frame = frames.next();
       if (!frame) continue;
       const takers = [...this.pages.keys()].filter((page) => page.frames === frames && page.takes(frame.number));
-      // A broadcast is encoded once. One to no room would go to everybody.
+      // A broadcast is encoded once. With an empty list of rooms it would go to every page.
       if (takers.length > 0) this.io.to(takers.map((page) => page.socket.id)).emit('frame', frame);
     }
   }

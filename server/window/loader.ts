@@ -40,7 +40,7 @@ export function quotasOf(count: number, held: Pick<Held, 'rows' | 'hole'>[]): nu
 }
 
 export class Loader {
-  /** By partition: how many times the readings that it needs are asked for. It grows where positions hold few. */
+  /** By partition: a multiplier on the readings that are asked for. It doubles while reads bring too few, as after compaction. */
   private readonly factors = new Map<number, number>();
 
   constructor(
@@ -99,7 +99,7 @@ export class Loader {
   private async share(holes: Stretch[], wanted: number[]): Promise<[own: Stretch[], shared: Stretch[]]> {
     const { feeds, sizes } = this.cache;
     const rows = holes.map(({ from, to }, at) => Math.min(to - from, wanted[at]!));
-    if (!feeds.plain.fillAside || this.isOldestFirst || sum(rows) < sizes.sharedRows) return [holes, []];
+    if (!feeds.plain.fillInThread || this.isOldestFirst || sum(rows) < sizes.sharedRows) return [holes, []];
     if (holes.length === 1) {
       const newer = await this.endOf(holes[0]!, Math.ceil(rows[0]! / 2));
       return newer.from > holes[0]!.from ? [[{ ...holes[0]!, to: newer.from }], [newer]] : [holes, []];

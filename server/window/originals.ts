@@ -110,7 +110,7 @@ export class Originals {
     return read.batch;
   }
 
-  /** The reader knows nothing of computed values. */
+  /** The reader has no detail for a computed value, so that comes from the computer. */
   private detailOf(batch: Batch, row: number, reason: Origin['reason']): string | undefined {
     const { computer, formulas } = this.window.stores.cache.derived;
     const isOfComputed = formulas.value !== undefined && reason?.startsWith('value_') && batch.band[row] !== REJECTED;

@@ -20,7 +20,7 @@ export interface Stores {
   cache: ChunkCache;
   keys: ChunkKeys;
   answers: Answers;
-  /** By a query's signal: who hears of what is read for it. */
+  /** Each query's progress listener, by its signal. */
   listeners: WeakMap<AbortSignal, (progress: WindowProgress) => void>;
 }
 
@@ -90,8 +90,8 @@ export class Window {
     return Window.of(this.stores, this.partitions, { ...this.filter, ...filter }, { ...this.facts, ...facts }, signal);
   }
 
-  /** Only for reading the rows, as it knows no more of them than their number. */
-  withRejected(): Window {
+  /** Only the rejected rows. Use it only to read them: of its summaries, nothing but the lengths is right. */
+  onlyRejected(): Window {
     const rejectedOf = (piece: Piece) => ({ ...piece, summary: { ...piece.summary, length: piece.summary.rejected } });
     const partitions = this.partitions.map((pieces) =>
       pieces.filter(({ summary }) => summary.rejected > 0).map(rejectedOf),

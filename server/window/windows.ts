@@ -84,7 +84,7 @@ export class Windows {
     private readonly filler?: Filler,
   ) {}
 
-  /** A pinned window that is known is given without a look at the source, unless `rechecks` is set. */
+  /** A cached window with this pin is returned without checking the source, unless `rechecks` is set. */
   async get(spec: WindowSpec, history: HistorySnapshot, context: QueryContext, rechecks = false): Promise<Window> {
     this.listeners.set(context.signal, context.onProgress);
     const asked = rangeOf(spec);
@@ -94,7 +94,7 @@ export class Windows {
     if (range.revision !== undefined) requireRevision(history, range.revision);
     let window = pin && !rechecks ? this.known.get(encodePin(pin)) : undefined;
     // Nothing readable has arrived, so there is nothing to show either.
-    if (!history.read) window = await this.nothing(history, false, context.signal);
+    if (!history.read) window = await this.emptyWindow(history, false, context.signal);
     else if (spec.partial) window ??= await this.readSoFar(range, history, context.signal);
     this.waiting.set(context, range);
     try {
@@ -121,7 +121,7 @@ export class Windows {
     context: QueryContext,
   ): Promise<Window> {
     const { signal } = context;
-    if (partitions.length === 0) return this.nothing(history, false, signal);
+    if (partitions.length === 0) return this.emptyWindow(history, false, signal);
     const { stores, extents } = await this.turns.take(signal, () => this.refresh(history));
     const asked = partitions.map(({ partition, spans }) => ({ partition, from: spans[0]!.from, to: spans.at(-1)!.to }));
     for (const [at, { partition, from, to }] of asked.entries()) {
@@ -163,7 +163,7 @@ export class Windows {
 
     const asked = stretchesOf(pin, history);
     const read = this.readerOf(cache, keptOf(asked, extents), { signal, onProgress });
-    // Only all of a file shows which end is the newest, and only all of one without times its row numbers.
+    // A whole file is read to learn which end is the newest, and one without times to number its rows.
     let held = await read(plan.shown.source.wholeFile ? ALL : countOf(range));
     if (!plan.traits.topic && !hasTimes(held)) held = await read(ALL);
     const { revision } = range;
@@ -196,7 +196,7 @@ export class Windows {
   private async readSoFar(range: Range, history: HistorySnapshot, signal: AbortSignal): Promise<Window> {
     const { stores, extents } = this.opened ?? {};
     if (!stores || !extents || range.live || range.positions || range.revision)
-      return this.nothing(history, true, signal);
+      return this.emptyWindow(history, true, signal);
     const asked = extents.map(({ partition, first, end }) => ({ partition, from: first, to: end }));
     const held = await new Loader(stores.cache, asked, signal, () => {}).held(MAX_PARTIAL_READINGS / asked.length);
     // As if there were no more, so that each partition gives what it has.
@@ -204,7 +204,7 @@ export class Windows {
     return select(stores, { plan: history.plan, range, asked, held: alone, pin: '', partial: true }, signal);
   }
 
-  private nothing({ plan }: HistorySnapshot, partial: boolean, signal: AbortSignal): Promise<Window> {
+  private emptyWindow({ plan }: HistorySnapshot, partial: boolean, signal: AbortSignal): Promise<Window> {
     const filter = { from: 0, to: 0, isTimed: true, isReversed: false };
     const feeds = new InputFeeds({ source: NO_SOURCE, derived: new Derived(plan) });
     const stores = this.storesOf(new ChunkCache(feeds, '', false, undefined, this.sizes));
@@ -222,9 +222,9 @@ export class Windows {
     cache.feeds.inForce = inputsOf(currentRule(history));
     const extents = untilCursors(await cache.source.extents(), history);
     // The key table never shrinks, so a source with ever new keys gets another from time to time.
-    const isCrowded = keys.table.size > MAX_KEYS / 2;
-    if (isCrowded) opened.stores = { ...opened.stores, keys: new ChunkKeys(cache) };
-    if ((await cache.refresh(extents)) || isCrowded) this.forgetWindows();
+    const hasManyKeys = keys.table.size > MAX_KEYS / 2;
+    if (hasManyKeys) opened.stores = { ...opened.stores, keys: new ChunkKeys(cache) };
+    if ((await cache.refresh(extents)) || hasManyKeys) this.forgetWindows();
     return Object.assign(opened, { extents });
   }
 
@@ -238,7 +238,7 @@ export class Windows {
     const feedOf = async (inputs: Input[]): Promise<Feed> => ({
       derived: new Derived(plan, starts, inputs, carried),
       source: (await this.openSource(plan, read, inputs)).source,
-      fillAside: filler && ((holes, ...rest) => filler({ plan, read, inputs, holes, chunkRows }, ...rest)),
+      fillInThread: filler && ((holes, ...rest) => filler({ plan, read, inputs, holes, chunkRows }, ...rest)),
     });
     const feeds = new InputFeeds(await feedOf([]), feedOf);
     await this.opened?.stores.cache.feeds.close();

@@ -26,7 +26,7 @@ export function checkExpressions({ read, where = {} }: SampleRequest, check: Che
     const [setting, band, field] = expressionAt(path)?.map(String) ?? [];
     if (setting === 'where') return conditions.delete(band!);
     if (field === undefined || !compute.has(field)) return false;
-    // What is still wrong with the stand-in is its name.
+    // The stand-in's expression is valid, so a second mistake is in the field's name.
     if (compute.get(field) === MISSING) compute.delete(field);
     else compute.set(field, MISSING);
     return true;

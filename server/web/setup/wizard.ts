@@ -96,7 +96,7 @@ export class Wizard {
     const { withCluster } = await import('../../kafka/cluster.ts');
     const connection = { brokers: this.requireBrokers() };
     completeConnection(connection);
-    const names = await withCluster(this.logIn(connection), (cluster) => cluster.topicNames());
+    const names = await withCluster(this.withBrokerLogin(connection), (cluster) => cluster.topicNames());
     return names.filter((name) => !isInternalTopic(name));
   }
 
@@ -165,16 +165,15 @@ export class Wizard {
     return known && { url: addressOf(known.registry) };
   }
 
-  /** A registry's login, too, goes only to the address that it was given for. */
+  /** Adds the logins of the brokers and the registry. Each goes only to the address that it was given for. */
   private withLogins(config: PipelineConfig): PipelineConfig {
     const own = config.read.registry;
     const isBare = own && Object.keys(own).length === 1;
     const known = isBare ? this.registries.find(({ registry }) => addressOf(registry) === own.url) : undefined;
-    return this.logIn(known ? { ...config, read: { ...config.read, registry: known.registry } } : config);
+    return this.withBrokerLogin(known ? { ...config, read: { ...config.read, registry: known.registry } } : config);
   }
 
-  /** A login goes only to the very brokers that it was given for. */
-  private logIn<Settings extends Pick<PipelineConfig, keyof Connection>>(settings: Settings): Settings {
+  private withBrokerLogin<Settings extends Pick<PipelineConfig, keyof Connection>>(settings: Settings): Settings {
     const known = this.connections.find(({ brokers }) => brokers.join() === settings.brokers?.join());
     return { ...settings, tls: settings.tls ?? known?.tls, sasl: settings.sasl ?? known?.sasl };
   }

@@ -24,7 +24,7 @@ export class ChunkBuilder {
   private doubt = new Uint8Array(FIRST_CAPACITY);
   /** 0, or 1 more than the index of the reason for its rejection. */
   private reason = new Uint8Array(FIRST_CAPACITY);
-  /** Less the row's index. */
+  /** The position minus the row's index. */
   private position = new Float64Array(FIRST_CAPACITY);
   /** Which of the readings at its position a row is. */
   private part = new Int32Array(FIRST_CAPACITY);
@@ -32,9 +32,9 @@ export class ChunkBuilder {
   private higher = new Int32Array(FIRST_CAPACITY);
   private lower = new Int32Array(FIRST_CAPACITY);
   private isFirst = new Uint8Array(FIRST_CAPACITY);
-  /** Beside `derived.conditions.onRows`. */
+  /** One column for each of `derived.conditions.onRows`. */
   private marks: Uint8Array[];
-  /** Beside `derived.formulas.inputs`. */
+  /** One column for each of `derived.formulas.inputs`. */
   private inputs: Float64Array[];
   private keys = new KeyTable();
   private groups = new KeyTable();
@@ -49,7 +49,7 @@ export class ChunkBuilder {
     private readonly partition: number,
     /** Where the chunk that is being gathered begins. */
     public from: number,
-    /** Without one, the source's stamps are the times. */
+    /** Without a time field, the source's timestamps are the times. */
     private readonly hasTimeField: boolean,
     private readonly derived: Derived,
     /** As it is at `from`. */
@@ -131,7 +131,7 @@ export class ChunkBuilder {
     const reason = this.reason.subarray(0, length);
     const ofRejected = this.setAsideRejectedTimes();
     const isRising = this.isRising();
-    // As in most chunks. The first and the last time then tell all about the others.
+    // True of most chunks. The summary then follows from the first and the last time.
     const isPlain = isRising && length > 0 && this.rejected === 0;
     const [earliest, latest] = [time[0]!, time.at(-1)!];
     const summary = isPlain
@@ -168,7 +168,7 @@ export class ChunkBuilder {
     const packed = pack({
       key: [this.key.subarray(0, length), keys.most],
       value: [this.value.subarray(0, length), values.length],
-      ...this.reaches(keys.count, values.length),
+      ...this.ranksWithPrevious(keys.count, values.length),
       time,
       doubt: doubts,
       anyTime: ofRejected?.time ?? time,
@@ -249,7 +249,8 @@ export class ChunkBuilder {
     return { values, upTo };
   }
 
-  private reaches(keyCount: number, noValue: number): Record<'higher' | 'lower', Unpacked> {
+  /** The `higher` and `lower` sections, which `SectionName` describes. */
+  private ranksWithPrevious(keyCount: number, noValue: number): Record<'higher' | 'lower', Unpacked> {
     const { length, key, value, reason, higher, lower } = this;
     const last = new Int32Array(keyCount + 1).fill(noValue);
     for (let row = 0; row < length; row++) {

@@ -53,7 +53,7 @@ export class ChunkCache {
   private readonly inMemory: LRUCache<Chunk, Built>;
   /** By partition: the keys' state where a chunk was last read to, which is mostly where the next one begins. */
   private readonly states = new Map<number, { state: KeyState; position: number }>();
-  /** The last look for changes in place. Where it made reading begin anew, that adds to its cost. */
+  /** The last check for changes in place. If it found some, `costMs` includes reading the source again. */
   private recheck = { at: 0, costMs: 0, isIntact: true };
   /** Two queries that lack the same input take turns, and the second finds it there. */
   private readonly extending = new Turns();
@@ -153,7 +153,7 @@ export class ChunkCache {
         onRead(partition, length, to - from);
       };
       const fillings = [
-        shared.length > 0 ? feed.fillAside!(this.marked(shared), signal, onShared) : [],
+        shared.length > 0 ? feed.fillInThread!(this.marked(shared), signal, onShared) : [],
         this.fillHere(feed, own, signal, onRead),
       ];
       // Neither may still add chunks when the next turn looks for holes.
@@ -206,7 +206,10 @@ export class ChunkCache {
     return ends;
   }
 
-  /** Unpacks a section, or some rows of it, into the column that `columnFor` gives for its length. The section of an input needs that among `inputs`. */
+  /**
+   * Unpacks a section, or some rows of it, into the column that `columnFor` gives for its length. For an input's section,
+   * `inputs` must include that input. A chunk whose body is gone is read from the source again.
+   */
   async section<T extends Column>(
     chunk: Chunk,
     name: SectionName,
@@ -299,7 +302,7 @@ export class ChunkCache {
     return new ChunkBuilder(partition, from, this.hasTimeField, derived, await this.stateAt(partition, from, signal));
   }
 
-  /** Adds up what the chunks before a position have changed. Its user changes it, so it is not kept meanwhile. */
+  /** The keys' state at a position, from the changes in the chunks before it. It leaves `states`, as the caller changes it. */
   private async stateAt(partition: number, position: number, signal: AbortSignal): Promise<KeyState> {
     const { derived } = this;
     const known = this.states.get(partition);

@@ -10,7 +10,7 @@ export type SectionName =
   | ('key' | 'value' | 'time' | 'doubt' | 'reason' | 'part')
   /** In `time` and `doubt` a rejected row has no time of its own, if there is a time field. In these it has. */
   | ('anyTime' | 'anyDoubt')
-  /** Less the row's index, which leaves nothing to store where offsets follow one another. */
+  /** The position minus the row's index, which leaves nothing to store where offsets follow one another. */
   | 'position'
   /**
    * Of a row's value and that of its key's reading before: the higher index, and the lower one counted from the top.

@@ -29,7 +29,7 @@ export interface CacheOptions {
 const INDEX = 'index';
 /** A file is the length and the CRC-32 of its header, the header, and a chunk's body. */
 const PREFIX_BYTES = 8;
-/** So that many small files keep to the limit too. */
+/** Sizes are rounded up to blocks, so that many small files keep to the limit too. */
 const BLOCK_BYTES = 4096;
 
 interface Header {
@@ -177,7 +177,7 @@ export class DiskCache {
     return tryOr(read, 0) === length ? this.scratch : undefined;
   }
 
-  /** A query reads several sections of one chunk, so its file stays open until the next turn. Throws if it is damaged. */
+  /** A query reads several sections of one chunk, so its file stays open until the next turn of the event loop. Throws if it is damaged. */
   private descriptorOf(file: ChunkFile): number {
     if (this.open?.file === file) return this.open.fd;
     if (this.open) this.close();

@@ -5,7 +5,7 @@ import type { Built } from './chunk.ts';
 import type { Derived } from './derived.ts';
 import type { MarkedStretch } from './fill.ts';
 
-/** Beside those of the rule in force, and those that a query asks for. */
+/** How many recently used inputs are built, in addition to those of the rule in force and of the query. */
 const RECENT_INPUTS = 8;
 
 /** A source whose reader fills the fields that `derived` needs. */
@@ -13,13 +13,13 @@ export interface Feed {
   source: Source;
   derived: Derived;
   /** Fills holes in another thread. */
-  fillAside?(holes: MarkedStretch[], signal: AbortSignal, onChunk: (built: Built) => void): Promise<number[]>;
+  fillInThread?(holes: MarkedStretch[], signal: AbortSignal, onChunk: (built: Built) => void): Promise<number[]>;
 }
 
 interface SharedFeed {
   names: string;
   feed: Promise<Feed>;
-  /** Being the newest counts as one. */
+  /** A reference count. `InputFeeds.newest` holds one. */
   users: number;
 }
 
@@ -30,7 +30,7 @@ export class InputFeeds {
   private newest: SharedFeed | undefined;
 
   constructor(
-    /** For no inputs. */
+    /** The feed without inputs. */
     readonly plain: Feed,
     private readonly open: (inputs: Input[]) => Promise<Feed> = async () => plain,
   ) {}

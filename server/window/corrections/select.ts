@@ -59,7 +59,7 @@ async function hasLost(window: Window, query: SelectionQuery): Promise<boolean> 
   return lostToCompaction(window, window.covered.readings, routed);
 }
 
-/** Compaction leaves no trace but in the count. */
+/** Compaction does not move a partition's start, so it shows only as fewer readings than expected. */
 export const lostToCompaction = async ({ stores }: Window, found: number, expected: number): Promise<boolean> =>
   found < expected && (await stores.cache.source.recheck?.(undefined))?.isIntact === false;
 

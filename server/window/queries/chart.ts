@@ -9,7 +9,7 @@ import { type Columns, isWhole, type Piece, type Rows } from '../rows.ts';
 import type { Window } from '../window.ts';
 import { groupList } from './groups.ts';
 import { newestOf } from './newest.ts';
-import { type Outline, outlineOf, type Points, pacesOf, type Sketch } from './outline.ts';
+import { type Outline, outlineOf, type PieceStats, type Points, pacesOf } from './outline.ts';
 import { countBands, totalsIn } from './preview.ts';
 import { Replay } from './replay.ts';
 import { ThinnedLine } from './thinned-line.ts';
@@ -68,14 +68,14 @@ class Lines {
   add({ length, ownKey, band, time, value }: Points, ids: Int32Array | undefined): void {
     const { lines, lineOf, from, to } = this;
     for (let row = 0; row < length; row++) {
-      // Neither has a rejected reading a value, nor any in a pipeline that reads none.
+      // Rejected readings have no value, nor have those of a pipeline that reads none.
       if (Number.isNaN(value[row])) continue;
       const line = lines[ids ? lineOf[ids[ownKey[row]!]!]! : 0]!;
       line.add(this.columnOf(time[row]!), band[row]!, clamp(time[row]!, from, to), value[row]!);
     }
   }
 
-  addPaces(paces: Sketch['paces'], ids: Int32Array | undefined): void {
+  addPaces(paces: PieceStats['paces'], ids: Int32Array | undefined): void {
     for (const [key, times] of paces)
       if (times.length > 1) this.lines[ids ? this.lineOf[ids[key]!]! : 0]!.addPace(times);
   }
@@ -114,7 +114,7 @@ function stepsOf(
 }
 
 /** Takes pieces into a chart's lines: from their outlines where it can, and from their rows where it must. */
-class Drawing {
+class ChartBuilder {
   readonly lines: Lines;
   readonly counts = new Map<Piece, Int32Array>();
   /** By revision, over the first reading that it routed in each partition. */
@@ -142,7 +142,7 @@ class Drawing {
       chunk.length / blockRows;
     const version = isNarrow && replay.versionOf(piece);
     const outline = version ? await this.outlineOf(rows, ids, `${version} ${ids !== undefined}`) : undefined;
-    const { counts, paces, judged } = outline ?? (await this.sketchOf(rows, ids));
+    const { counts, paces, judged } = outline ?? (await this.statsOf(rows, ids));
     this.counts.set(piece, counts);
     lines.addPaces(paces, ids);
     for (const { revision, time } of judged) this.noteRevision(chunk.partition, revision, time);
@@ -163,7 +163,7 @@ class Drawing {
     return this.keys ? rows.load('time', 'ownKey') : rows.load('time');
   }
 
-  private async sketchOf(rows: Rows, ids: Int32Array | undefined): Promise<Sketch> {
+  private async statsOf(rows: Rows, ids: Int32Array | undefined): Promise<PieceStats> {
     const judged = await this.replay.route(rows);
     const columns = await this.load(rows);
     return {
@@ -177,7 +177,7 @@ class Drawing {
     const { answers, cache } = this.window.stores;
     const known = answers.get<Outline>(rows.piece.chunk, 'outline', version);
     if (known) return known;
-    const sketch = await this.sketchOf(rows, ids);
+    const stats = await this.statsOf(rows, ids);
     const blocks = outlineOf(
       await rows.load(),
       cache.sizes.blockRows,
@@ -185,8 +185,8 @@ class Drawing {
       this.bandCount,
       ids !== undefined,
     );
-    const bytes = blocks.points.length * 24 + sum(sketch.paces.map(([, times]) => times.byteLength));
-    return answers.set(rows.piece.chunk, 'outline', version, { ...sketch, ...blocks }, bytes);
+    const bytes = blocks.points.length * 24 + sum(stats.paces.map(([, times]) => times.byteLength));
+    return answers.set(rows.piece.chunk, 'outline', version, { ...stats, ...blocks }, bytes);
   }
 
   private noteRevision(partition: number, revision: number, time: number): void {
@@ -206,9 +206,9 @@ export async function chart(
   const replay = new Replay(window, history);
   const rule = currentRule(history);
   const ids = await fewKeys(window, Math.max(MAX_LINES, only?.length ?? 0), signal);
-  const drawing = new Drawing(window, replay, ids, rule.bands.length, columns);
-  for await (const rows of window.scan(signal)) await drawing.add(rows);
-  const { lines, counts, firstTimes } = drawing;
+  const builder = new ChartBuilder(window, replay, ids, rule.bands.length, columns);
+  for await (const rows of window.scan(signal)) await builder.add(rows);
+  const { lines, counts, firstTimes } = builder;
   const findNewest = () => newestOf(window, replay, counts, rule.bands.length, signal);
   const soleGroup = group ?? (await soleGroupOf(window, signal));
   return {

@@ -56,7 +56,7 @@ export async function* readingsCsv(window: Window, history: HistorySnapshot, nam
   const originals = new Originals(window, signal);
   const names: ColumnName[] = [...ORIGIN_COLUMNS, 'band', ...(isRejected ? [] : (['key', 'value', 'doubt'] as const))];
   const parts = isRejected
-    ? window.withRejected().inOrder(true, names, signal)
+    ? window.onlyRejected().inOrder(true, names, signal)
     : window.inOrder(true, names, signal, (rows) => replay.route(rows));
   try {
     for await (const columns of parts) {

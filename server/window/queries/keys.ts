@@ -41,7 +41,7 @@ async function statsOf(window: Window, replay: Replay, bandCount: number, signal
     };
     const isWorthKeeping = chunk.keyCount <= Math.max(FEW_KEYS, chunk.length / READINGS_TO_KEEP);
     const version = isWorthKeeping ? replay.versionOf(rows.piece) : undefined;
-    // Kept under the memory of `ids`, since the ids of its groups hold only in that table.
+    // Cached under `ids` and not the chunk, since its group ids are valid only in the present key table.
     let own = answers.get<KeyStats>(ids.buffer, 'keys', version);
     if (version && !own) {
       own = new KeyStats(bandCount).reserve(ids.length);

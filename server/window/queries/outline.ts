@@ -11,7 +11,7 @@ const KEPT = 4;
 export type Points = Pick<Columns, 'length' | 'ownKey' | 'band' | 'time' | 'value'>;
 
 /** What a chart needs of any piece. Lines are numbered as the chunk's keys, or there is one for all. */
-export interface Sketch {
+export interface PieceStats {
   counts: Int32Array;
   /** Of the lines that have readings among the last. */
   paces: [line: number, times: Float64Array][];
@@ -19,13 +19,13 @@ export interface Sketch {
   judged: { revision: number; time: number }[];
 }
 
-export interface Outline extends Sketch {
+export interface Outline extends PieceStats {
   points: Points;
   /** The earliest and the latest time of each block. */
   spans: Float64Array;
 }
 
-export function pacesOf({ length, ownKey, band, time }: Columns, lines: number, hasKeys: boolean): Sketch['paces'] {
+export function pacesOf({ length, ownKey, band, time }: Columns, lines: number, hasKeys: boolean): PieceStats['paces'] {
   const paces = new Map<number, number[]>();
   for (let row = Math.max(0, length - PACED_ROWS * Math.min(lines, 8)); row < length; row++) {
     if (band[row] === REJECTED) continue;

@@ -9,7 +9,7 @@ import type { Window } from '../window.ts';
 import { TAKES_NONE } from './episodes.ts';
 import { WindowEpisodes } from './window-episodes.ts';
 
-/** For each watch. More than this are seldom devices. */
+/** For each watch. A source with more keys than this is seldom a fleet of devices. */
 const MAX_PAST_EPISODES = 200_000;
 
 /** What the named watches have open at the end of a window. */

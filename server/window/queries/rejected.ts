@@ -29,7 +29,7 @@ export async function rejectedPage(
   const reasons: RejectedPage['reasons'] = {};
   const found: (Origin & { reason: RejectReason })[] = [];
   let newer = total;
-  for await (const columns of window.withRejected().inOrder(true, ORIGIN_COLUMNS, signal)) {
+  for await (const columns of window.onlyRejected().inOrder(true, ORIGIN_COLUMNS, signal)) {
     for (let row = 0; row < columns.length; row++) {
       const reason = reasonOf(columns, row);
       addCount(reasons, reason, 1);

@@ -45,7 +45,10 @@ export class Replay {
     return this.spans.get(partition)!.findLast(({ offset }) => offset <= position)!.revision;
   }
 
-  /** Under which a result for all of a chunk can be kept. Undefined for a part of one, or one that two revisions share. */
+  /**
+   * The version under which a result for a whole chunk may be cached. Undefined for a part of a chunk, for one that two
+   * revisions share, and for one with times outside the window's span.
+   */
   versionOf(piece: Piece): string | undefined {
     const { chunk, timeBefore, rowsBefore } = piece;
     const { from, to, timed } = this.window.covered;

@@ -40,7 +40,7 @@ export interface Collector {
   onEnd?(tracker: Tracker, clocks: Clocks): void;
 }
 
-/** The row is written in any case and mostly overwritten, since a branch could not be predicted. */
+/** Always writes the row, and keeps it only by advancing the count, since a branch here would be mispredicted. */
 function listIfAbove(below: number, column: Indexes, row: number, rows: Int32Array, listed: number): number {
   rows[listed] = row;
   return (listed + (((below - column[row]!) | 0) >>> 31)) | 0;
@@ -103,7 +103,7 @@ export class WindowEpisodes implements EpisodeListener {
     this.tracker.use(watch, rule);
   }
 
-  /** Pauses after each part of the window. */
+  /** Yields after each part of the window. */
   async *track(signal: AbortSignal): AsyncGenerator<void> {
     const { rule, tracker, clocks, collector } = this;
     const { watch, test, silence } = tracker;
@@ -187,12 +187,12 @@ export class WindowEpisodes implements EpisodeListener {
     if (!this.isWanted(slot)) return;
     this.count++;
     this.hasAlarmed[table.key[slot]!] = 1;
-    this.tell(slot, row);
+    this.emitEvent(slot, row);
   }
 
   closed(_tracker: Tracker, slot: number, row: number, reason: CloseReason): void {
     if (!this.isWanted(slot)) return;
-    this.tell(slot, row, reason);
+    this.emitEvent(slot, row, reason);
     this.collect(slot, row);
   }
 
@@ -221,7 +221,7 @@ export class WindowEpisodes implements EpisodeListener {
       collector.add(this.found(slot, row));
   }
 
-  private tell(slot: number, row: number, reason?: CloseReason): void {
+  private emitEvent(slot: number, row: number, reason?: CloseReason): void {
     this.events++;
     this.collector?.onEvent?.(this.found(slot, row), this.columns.position[row]!, reason);
   }

@@ -8,7 +8,7 @@ import type { Tally } from './tally.ts';
 export interface Tried {
   watch: Watch;
   holdMs: number;
-  /** Of its limit from the median. */
+  /** How far its limit is from the median. */
   distance: number;
   tally: Tally;
 }
@@ -17,7 +17,7 @@ export interface Tried {
 const NOISE_RATIO = 10;
 
 /** A further candidate may have this many false alarms. */
-export const stretched = (allowed: number): number => allowed * 3 + 2;
+export const widerAllowance = (allowed: number): number => allowed * 3 + 2;
 
 /** The one with the least figures, by the first that differs. */
 function leastBy(all: Tried[], figuresOf: (tried: Tried) => number[]): Tried | undefined {
@@ -63,7 +63,7 @@ export function quietestLike(first: Tried, tried: Tried[]): Tried {
   return leastBy(rivals, (each) => [each.tally.falseAlarms, each.holdMs, each.distance, each.watch.deadband])!;
 }
 
-/** Greater is better. Without incidents, a watch differs from another only in how much it tells. */
+/** Greater is better. Without incidents, the number of alarms takes the place of the incidents caught. */
 function meritsOf({ tally }: Tried): number[] {
   const { caught, missed, falseAlarms, delayMs } = tally.figures();
   return [caught + missed === 0 ? falseAlarms : caught, -falseAlarms, -(delayMs ?? Number.POSITIVE_INFINITY)];
@@ -75,7 +75,7 @@ export function offered(tried: Tried[], allowed: number): Tried[] {
   if (!first) return [];
   const sameSide = tried.filter((each) => isAbove(each) === isAbove(first));
   const within = (most: number) => bestOf(sameSide, most)[0]!;
-  const others = [within(Math.floor(allowed / 2)), quietestLike(first, sameSide), within(stretched(allowed))];
+  const others = [within(Math.floor(allowed / 2)), quietestLike(first, sameSide), within(widerAllowance(allowed))];
   if (opposite && opposite.tally.caught.size >= first.tally.caught.size) others.push(opposite);
   const chosen = [first];
   for (const other of others) {

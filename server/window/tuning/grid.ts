@@ -16,16 +16,16 @@ const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 const LIMIT_RATIO = 1.2;
 /** Limits with more of the readings past them cost the most to tally, and lie further apart. */
 const WIDE = { tail: 0.05, ratio: 1.5 };
-/** Of the readings, past the most sensitive limit. */
+/** The share of the readings that may lie past the most sensitive limit. */
 const WIDEST_TAIL = 0.5;
-/** Of the way from a limit back to the median. */
+/** Deadbands, as shares of the way from a limit back to the median. */
 const DEADBAND_SHARES = [0, 0.25, 0.5, 0.75];
 const HOLDS = '100ms 200ms 500ms 1s 2s 5s 10s 30s 1m 2m 5m 10m 15m 30m 1h 2h 4h 8h 1d 2d 7d'.split(' ');
-/** Of the window. */
+/** As a share of the window's span. */
 const LONGEST_HOLD = 0.05;
 
 /** Watches in one direction whose limits, and the values that clear them, both rise. Below, all values are negated. */
-export interface Ladder {
+export interface LimitSet {
   sign: 1 | -1;
   median: number;
   /** The most sensitive first. No reading is past the last. */
@@ -34,11 +34,11 @@ export interface Ladder {
 }
 
 export interface Grid {
-  ladders: Ladder[];
+  limitSets: LimitSet[];
   /** Shortest first, from `0s`. */
   holds: string[];
   readings: number;
-  /** Of the readings: the most that a watch may leave an episode open at. */
+  /** The greatest share of the readings at which a watch may have an episode open. */
   mostOpen: number;
 }
 
@@ -122,9 +122,9 @@ export class GridMaker {
     return this.clocks.reduce((count) => count + 1, 0);
   }
 
-  grid(signs: Ladder['sign'][], spanMs: number, mostOpen: number): Grid {
+  grid(signs: LimitSet['sign'][], spanMs: number, mostOpen: number): Grid {
     const { readings, stride } = this;
-    const ladders = (readings > 0 ? signs : []).flatMap((sign) => {
+    const limitSets = (readings > 0 ? signs : []).flatMap((sign) => {
       const sample = Float64Array.from(this.values, (value) => value * sign).sort();
       const exact = (sign > 0 ? this.greatest : this.least).best().map((value) => value * sign);
       const valueAt = (rank: number) =>
@@ -136,6 +136,6 @@ export class GridMaker {
     });
     const stepMs = medianOf(this.steps) ?? Number.POSITIVE_INFINITY;
     const holds = HOLDS.filter((hold) => durationMs(hold) >= stepMs && durationMs(hold) <= spanMs * LONGEST_HOLD);
-    return { ladders, holds: ['0s', ...holds], readings, mostOpen };
+    return { limitSets, holds: ['0s', ...holds], readings, mostOpen };
   }
 }

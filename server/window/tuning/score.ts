@@ -16,7 +16,7 @@ export async function forEachAlarm(
   signal: AbortSignal,
   visit: (key: number, at: number) => void,
 ): Promise<void> {
-  // No reading ripens a silence, and the one that shows it to be over may come much later.
+  // A silence counts when its time is up, and the reading that reveals this may come much later.
   const silentMs = watch.silent === undefined ? undefined : holdMsOf(watch);
   const onEvent: Collector['onEvent'] = ({ key, start, end }, _offset, reason) => {
     if (!reason) visit(key, silentMs === undefined ? end : start + silentMs);

@@ -10,8 +10,16 @@ import { sum } from '../../base/arithmetic.ts';
 import { SidestreamError } from '../../base/errors.ts';
 import type { CompiledRule } from '../../model/route.ts';
 import type { Window } from '../window.ts';
-import { caughtByChance, caughtWhenLeftOut, foldsOf, offered, quietestLike, stretched, type Tried } from './choose.ts';
-import { type Grid, GridMaker, type Ladder } from './grid.ts';
+import {
+  caughtByChance,
+  caughtWhenLeftOut,
+  foldsOf,
+  offered,
+  quietestLike,
+  type Tried,
+  widerAllowance,
+} from './choose.ts';
+import { type Grid, GridMaker, type LimitSet } from './grid.ts';
 import { forEachAlarm } from './score.ts';
 import { type SeriesPart, seriesOf } from './series.ts';
 import { Sweep } from './sweep.ts';
@@ -39,11 +47,11 @@ function allowedIn(covered: Coverage, { falseAlarms, alarmsPerDay }: SuggestRequ
 }
 
 function triedIn(
-  { ladder, tallies, readingsOpen }: Sweep,
+  { limitSet, tallies, readingsOpen }: Sweep,
   grid: Grid,
   { value, unless, group }: SuggestRequest,
 ): Tried[] {
-  const { sign, median, limits, deadbands } = ladder;
+  const { sign, median, limits, deadbands } = limitSet;
   return limits.flatMap((limit, level) => {
     const deadband = deadbands[level]!;
     if (readingsOpen[level]! > grid.readings * grid.mostOpen) return [];
@@ -58,14 +66,14 @@ function triedIn(
   });
 }
 
-/** Every watch of the grid that has at most so many false alarms.  */
+/** Every watch of the grid that has at most so many false alarms. */
 export async function search(
   window: Window,
   rule: CompiledRule,
   request: SuggestRequest,
   { incidents, mostFalseAlarms }: { incidents: Incidents; mostFalseAlarms: number },
   signal: AbortSignal,
-  tell: (share: number) => void,
+  report: (share: number) => void,
 ) {
   const { covered } = window;
   async function pass(from: number, to: number, visit: (part: SeriesPart) => void) {
@@ -73,16 +81,16 @@ export async function search(
     for await (const part of seriesOf(window, rule, request, signal)) {
       visit(part);
       done += part.length;
-      tell(from + ((to - from) * done) / covered.readings);
+      report(from + ((to - from) * done) / covered.readings);
     }
   }
   const maker = new GridMaker(covered.readings);
   await pass(0, GRID_DONE, (part) => maker.add(part));
-  const signs: Ladder['sign'][] = request.direction ? [SIGNS[request.direction]] : Object.values(SIGNS);
+  const signs: LimitSet['sign'][] = request.direction ? [SIGNS[request.direction]] : Object.values(SIGNS);
   const { keys } = maker;
   const shares = incidents.list.map((incident) => shareOf(incident, covered, keys));
   const grid = maker.grid(signs, spanOf(covered), MOST_OPEN + sum(shares));
-  const sweeps = grid.ladders.map((each) => new Sweep(each, grid.holds.map(durationMs), incidents, mostFalseAlarms));
+  const sweeps = grid.limitSets.map((each) => new Sweep(each, grid.holds.map(durationMs), incidents, mostFalseAlarms));
   await pass(GRID_DONE, SWEEP_DONE, (part) => {
     for (const sweep of sweeps) sweep.add(part);
   });
@@ -117,7 +125,7 @@ export async function suggest(
 ): Promise<Suggestion> {
   const { covered } = window;
   const listener = window.stores.listeners.get(signal);
-  const tell = (share: number) => listener?.({ readings: covered.readings, share, searching: true });
+  const report = (share: number) => listener?.({ readings: covered.readings, share, searching: true });
   const incidents = await Incidents.in(window, request.incidents ?? [], signal);
   const { list } = incidents;
   const allowed = allowedIn(covered, request, list.length > 0);
@@ -125,9 +133,9 @@ export async function suggest(
     window,
     rule,
     request,
-    { incidents, mostFalseAlarms: stretched(allowed) },
+    { incidents, mostFalseAlarms: widerAllowance(allowed) },
     signal,
-    tell,
+    report,
   );
 
   const chosen = offered(tried, allowed);
@@ -135,7 +143,7 @@ export async function suggest(
   for (const { watch } of chosen) {
     const tally = new Tally(incidents);
     await forEachAlarm(window, rule, watch, signal, (key, at) => tally.add(key, at));
-    tell(SWEEP_DONE + ((1 - SWEEP_DONE) * candidates.push({ watch, ...tally.figures() })) / chosen.length);
+    report(SWEEP_DONE + ((1 - SWEEP_DONE) * candidates.push({ watch, ...tally.figures() })) / chosen.length);
   }
 
   const [first] = chosen;
@@ -150,7 +158,7 @@ export async function suggest(
   }
   const found = { candidates, leftOut, separates, allowed, outside: (request.incidents?.length ?? 0) - list.length };
   const { unknownKey } = incidents;
-  const doubt =
+  const keyWarning =
     unknownKey === undefined ? '' : ` No reading has the key ${JSON.stringify(unknownKey)}, which an incident names.`;
-  return { ...found, message: messageOf(found) + doubt, covered };
+  return { ...found, message: messageOf(found) + keyWarning, covered };
 }

@@ -1,7 +1,7 @@
-// Tallies all the watches of a ladder in one pass. It is a shortcut, and the tests hold it to the episode machine.
+// Tallies all the watches of a `LimitSet` in one pass. It is a shortcut, and the tests hold it to the episode machine.
 
 import { slackAt } from '../../model/watch/range.ts';
-import type { Ladder } from './grid.ts';
+import type { LimitSet } from './grid.ts';
 import type { SeriesPart } from './series.ts';
 import { type Incidents, Tally } from './tally.ts';
 
@@ -17,22 +17,22 @@ interface Stack {
 }
 
 export class Sweep {
-  /** By limit, then by hold. One that has passed `mostFalseAlarms` is of no use, and is not kept up. */
+  /** By limit, then by hold. One that has passed `mostFalseAlarms` is never offered, and stops counting. */
   readonly tallies: Tally[][];
   /** By limit: how many readings left an episode open. */
   readonly readingsOpen: number[];
-  /** How often an episode was opened or looked at. */
+  /** How often an episode was opened or looked at. Tests bound it in place of a timing. */
   work = 0;
   private readonly clears: number[];
   private readonly stacks: (Stack | undefined)[] = [];
 
   constructor(
-    readonly ladder: Ladder,
+    readonly limitSet: LimitSet,
     private readonly holdsMs: number[],
     incidents: Incidents,
     private readonly mostFalseAlarms: number,
   ) {
-    const { limits, deadbands } = ladder;
+    const { limits, deadbands } = limitSet;
     this.tallies = limits.map(() => holdsMs.map(() => new Tally(incidents)));
     this.readingsOpen = limits.map(() => 0);
     this.clears = limits.map((limit, at) => limit - deadbands[at]! + slackAt(limit, deadbands[at]!));
@@ -40,7 +40,7 @@ export class Sweep {
 
   add({ length, key, value, time, clock }: SeriesPart): void {
     const { stacks, clears } = this;
-    const { limits, sign } = this.ladder;
+    const { limits, sign } = this.limitSet;
     const atDepth = new Int32Array(limits.length + 1);
     for (let row = 0; row < length; row++) {
       const each = value[row]! * sign;

@@ -1,4 +1,4 @@
-// Holds the alarms of a watch against incidents.
+// Compares the alarms of a watch with incidents.
 
 import type { Figures, Incident } from '../../../shared/tuning.ts';
 import { firstIndex } from '../../base/arithmetic.ts';
