@@ -95,6 +95,10 @@ export class RowFiller {
     this.kafkaKey = read.key === KAFKA_KEY ? new Cells(1) : undefined;
   }
 
+  useTimeUnit(unit: ReadSettings['timeUnit']): void {
+    if (this.times) this.times.unit = unit;
+  }
+
   /** Only the first `count` cells belong to this record. May append to the batch's data. */
   fill(batch: Batch, row: number, cells: Cells, count = cells.kind.length): void {
     const { cellOf, values, times } = this;

@@ -58,10 +58,11 @@ function unitBySize(number: number): NonNullable<ReadSettings['timeUnit']> {
 /** Turns the text of a time into epoch milliseconds, or NaN. Numbers and ISO 8601 are read without making a string. */
 export class TimeReader {
   readonly clocks: WallClocks;
+  /** Of times that are numbers. Without one, each number's size decides. */
+  unit: ReadSettings['timeUnit'];
   /** The longest run of digits that is read as a number. With a `timeFormat`, none is. */
   private readonly maxDigits: number;
   private readonly isInParts: boolean;
-  private readonly unit: ReadSettings['timeUnit'];
   private readonly fromWallClock: (wall: number) => number;
   private readonly parseSpelled: (text: string) => number;
   /** The last ISO date, as yyyymmdd, and its midnight in UTC. */

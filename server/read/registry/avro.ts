@@ -22,6 +22,7 @@ import {
   type Schema,
   setCells,
   setNumber,
+  type TimeType,
   VARIABLE_DECIMAL,
 } from './codec.ts';
 
@@ -218,23 +219,26 @@ class Day extends avro.types.LogicalType {
   }
 }
 
-/** Avro's and Debezium's types for a time without a zone. */
-const WALL_UNITS_PER_MS = new Map<unknown, number>([
-  ['local-timestamp-millis', 1],
-  ['local-timestamp-micros', 1e3],
-  ['local-timestamp-nanos', 1e6],
-  ['io.debezium.time.Timestamp', 1],
-  ['io.debezium.time.MicroTimestamp', 1e3],
-  ['io.debezium.time.NanoTimestamp', 1e6],
+/** Avro's and Debezium's types for a time that is a count. */
+const TIME_TYPES = new Map<unknown, TimeType>([
+  ['timestamp-millis', { unit: 'ms' }],
+  ['timestamp-micros', { unit: 'us' }],
+  ['timestamp-nanos', { unit: 'ns' }],
+  ['local-timestamp-millis', { unit: 'ms', isWall: true }],
+  ['local-timestamp-micros', { unit: 'us', isWall: true }],
+  ['local-timestamp-nanos', { unit: 'ns', isWall: true }],
+  ['io.debezium.time.Timestamp', { unit: 'ms', isWall: true }],
+  ['io.debezium.time.MicroTimestamp', { unit: 'us', isWall: true }],
+  ['io.debezium.time.NanoTimestamp', { unit: 'ns', isWall: true }],
 ]);
 /** Beside the types, since avsc freezes them. */
-const wallUnits = new WeakMap<object, number | undefined>();
+const timeTypes = new WeakMap<object, TimeType | undefined>();
 
-function wallUnitsAt(type: avro.Type | undefined, path: string[]): number | undefined {
+function timeTypeAt(type: avro.Type | undefined, path: string[]): TimeType | undefined {
   if (type instanceof avro.types.WrappedUnionType)
-    return type.types.map((branch) => wallUnitsAt(branch, path)).find(Boolean);
-  if (path.length === 0) return type && wallUnits.get(type);
-  return type instanceof avro.types.RecordType ? wallUnitsAt(type.field(path[0]!)?.type, path.slice(1)) : undefined;
+    return type.types.map((branch) => timeTypeAt(branch, path)).find(Boolean);
+  if (path.length === 0) return type && timeTypes.get(type);
+  return type instanceof avro.types.RecordType ? timeTypeAt(type.field(path[0]!)?.type, path.slice(1)) : undefined;
 }
 
 function typeHook(schema: unknown, options: Options): unknown {
@@ -242,7 +246,7 @@ function typeHook(schema: unknown, options: Options): unknown {
   const { type, logicalType, 'connect.name': connectName } = isContainer(schema) ? schema : ({ type: schema } as Node);
   if (type === 'long') {
     const long = new ExactLong();
-    wallUnits.set(long, WALL_UNITS_PER_MS.get(logicalType ?? connectName));
+    timeTypes.set(long, TIME_TYPES.get(logicalType ?? connectName));
     return long;
   }
   if (type === 'array' && schema !== type) return new BoundedArray(schema, options);
@@ -290,7 +294,7 @@ export function avroCodec({ text, references }: Schema, paths: RolePaths, decodi
   const plain = type instanceof avro.types.RecordType ? new PlainAvro(type, paths) : undefined;
   return {
     format: 'avro',
-    wallUnitsPerMs: timePath && wallUnitsAt(type, timePath),
+    timeType: timePath && timeTypeAt(type, timePath),
     readPlain(data, start, end, cells) {
       itemsLeft = end - start + ITEMS_BEYOND_BYTES;
       return plain?.read(data, start, end, cells) ?? false;

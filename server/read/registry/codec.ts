@@ -17,8 +17,14 @@ export interface Codec {
   decode(bytes: Buffer, start: number, end: number): unknown;
   /** Fills the cells of the value, key and time without decoding the rest. False leaves the record to `decode`. */
   readPlain?(data: ByteWriter, start: number, end: number, cells: Cells): boolean;
-  /** Where the time's field counts what a wall clock shows: how many of its units make a millisecond. */
-  wallUnitsPerMs?: number;
+  /** What the schema says of the time's field. */
+  timeType?: TimeType;
+}
+
+export interface TimeType {
+  unit: 'ms' | 'us' | 'ns';
+  /** It counts what a wall clock shows, in no zone. */
+  isWall?: true;
 }
 
 /** A schema's text, and those that it refers to, each after the ones that it needs. */

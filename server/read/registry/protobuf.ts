@@ -3,6 +3,7 @@ import type { ByteWriter } from '../../base/bytes.ts';
 import { ascii } from '../../base/bytes.ts';
 import { tryOr } from '../../base/errors.ts';
 import { type Cells, cellKinds } from '../cells.ts';
+import { roles } from '../rows.ts';
 import { addBuiltIns } from './built-in-protos.ts';
 import {
   type Codec,
@@ -29,6 +30,7 @@ type Message = Record<string, unknown>;
 type Convert = (value: never) => unknown;
 
 const WELL_KNOWN = '.google.protobuf.';
+const TIMESTAMP = '.google.protobuf.Timestamp';
 const LONG_TYPE = /64$/;
 /** Below this, the upper half of a 64-bit integer leaves it exact as a number. */
 const SAFE_HIGH = 2 ** 20;
@@ -49,7 +51,7 @@ type Parts = Record<string, number>;
 
 /** The messages that stand for one number or text, from their plain fields. */
 const BASIC_SCALARS: Record<string, Convert> = {
-  '.google.protobuf.Timestamp': ({ seconds, nanos }: Parts) => Number(seconds) * 1000 + Math.floor(nanos! / 1e6),
+  [TIMESTAMP]: ({ seconds, nanos }: Parts) => Number(seconds) * 1000 + Math.floor(nanos! / 1e6),
 };
 const SCALARS: Record<string, Convert> = {
   ...BASIC_SCALARS,
@@ -235,6 +237,14 @@ function readMessageType(reader: protobuf.Reader, declared: protobuf.Type[]): pr
   return type;
 }
 
+/** Whether all messages that have a field at this path, and at least one, have a `Timestamp` there. */
+function isTimestampAt(types: protobuf.Type[], [name, ...rest]: string[]): boolean {
+  const fields = types.flatMap((type) => type.fieldsArray.filter((field) => field.name === name));
+  const messages = fields.flatMap(({ resolvedType }) => (resolvedType instanceof protobuf.Type ? [resolvedType] : []));
+  if (fields.length === 0 || messages.length < fields.length) return false;
+  return rest.length > 0 ? isTimestampAt(messages, rest) : messages.every(({ fullName }) => fullName === TIMESTAMP);
+}
+
 export function protobufCodec(
   { text, references, messageIndexes }: Schema,
   paths: RolePaths,
@@ -270,6 +280,7 @@ export function protobufCodec(
 
   return {
     format: 'protobuf',
+    timeType: isTimestampAt(main!.declared, paths[roles.TIME] ?? []) ? { unit: 'ms' } : undefined,
     decode(bytes, start, end) {
       const type = open(bytes, start, end);
       return converters.of(type)(type.decode(reader) as never);

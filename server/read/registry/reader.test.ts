@@ -8,10 +8,19 @@ import { batchOf, readTopic, readWith, rowsOf, SEEDED } from '../reading.rig.ts'
 import { decimalOfFloat } from './codec.ts';
 import { framed, inAvro, startStandIn } from './registry.rig.ts';
 
+const recordOf = (...fields) => ({ type: 'record', name: 'R', fields: fields.map(([name, type]) => ({ name, type })) });
+const TIMED = recordOf(['at', { type: 'long', logicalType: 'timestamp-millis' }], ['value', 'double']);
+const UNTYPED = recordOf(['at', 'long'], ['value', 'double']);
+const STAMPED = `syntax = "proto3"; import "google/protobuf/timestamp.proto";
+  message R { google.protobuf.Timestamp at = 1; double value = 2; }`;
+
 const REPLIES = {
   '/schemas/ids/1': { schema: '"double"' },
   '/schemas/ids/2': { schema: '{"type":"nonsense"}' },
   '/schemas/ids/3': { schema: '"Gone"', references: [{ name: 'Gone', subject: 'gone', version: 1 }] },
+  '/schemas/ids/4': { schema: JSON.stringify(TIMED) },
+  '/schemas/ids/5': { schema: JSON.stringify(UNTYPED) },
+  '/schemas/ids/6': { schemaType: 'PROTOBUF', schema: STAMPED },
 };
 
 const first = (value) => framed(1, inAvro('double', value));
@@ -26,6 +35,16 @@ test('each schema is fetched once', async () => {
   const { reader } = await readWith(read, [first(35), first(5)]);
   await reader.read(batchOf([first(7)]));
   expect(registry.calls).toBe(1);
+});
+
+test('a time near 1970 has the unit of its own schema, and else that of its size', async () => {
+  const read = { ...(await settings()).read, time: 'at' };
+  const reading = { at: 100_000, value: 1 };
+  const hundredSeconds = [0, 0x0a, 2, 0x08, 100];
+  const records = [framed(4, inAvro(TIMED, reading)), framed(5, inAvro(UNTYPED, reading)), framed(6, hundredSeconds)];
+  const timesBy = async (given) => [...(await readWith({ ...read, ...given }, records)).batch.time.subarray(0, 3)];
+  expect(await timesBy({})).toEqual([100_000, 100_000_000, 100_000]);
+  expect(await timesBy({ timeUnit: 'us' })).toEqual([100, 100, 100]);
 });
 
 test.each([

@@ -9,13 +9,15 @@ import { isContainer, LastRow, pick, WHOLE_RECORD } from '../fields.ts';
 import { rejectUnreadable } from '../limits.ts';
 import { RowFiller, roleFields, roles } from '../rows.ts';
 import { RegistryClient } from './client.ts';
-import { type Codec, type RolePlace, rolesInRecord, setCells } from './codec.ts';
+import { type Codec, type RolePlace, rolesInRecord, setCells, type TimeType } from './codec.ts';
 import { identityOf, type SchemaId, SchemaIds } from './schema-ids.ts';
 import { Codecs } from './schemas.ts';
 
 const { TIME } = roles;
 
 const NO_ID = 'The record does not start with the id of a schema, and has none in a header';
+
+const UNITS_PER_MS = { ms: 1n, us: 1000n, ns: 1_000_000n };
 
 const pathOf = (field: Field) => String(field).split('.');
 
@@ -26,14 +28,15 @@ function decode(codec: Codec, bytes: Buffer, start: number, end: number): unknow
 }
 
 /** As ISO 8601 without an offset, which is read in the pipeline's zone. Empty if it is out of range. */
-const wallTimeOf = (count: string, unitsPerMs: number) =>
-  new Date(Number(BigInt(count) / BigInt(unitsPerMs))).toJSON()?.slice(0, -1) ?? '';
+const wallTimeOf = (count: string, { unit }: TimeType) =>
+  new Date(Number(BigInt(count) / UNITS_PER_MS[unit])).toJSON()?.slice(0, -1) ?? '';
 
 /** Reads records of any schema in a registry. Each is decoded with the schema that it was written with. */
 export class RegistryReader implements Reader {
   private readonly codecs: Codecs;
   private readonly ids = new SchemaIds('value');
   private readonly followsZone: boolean;
+  private readonly followsUnit: boolean;
   private readonly filler: RowFiller;
   private readonly places: RolePlace[];
   private readonly cells: Cells;
@@ -51,6 +54,7 @@ export class RegistryReader implements Reader {
     const { decoding = 'basic' } = read;
     this.codecs = new Codecs(new RegistryClient(read.registry), 'value', decoding, paths);
     this.followsZone = decoding === 'full' && read.zone !== undefined;
+    this.followsUnit = decoding === 'full' && read.timeUnit === undefined && !Array.isArray(read.time);
   }
 
   /** Adds no row until every schema has been fetched, so that an outage rejects nothing. */
@@ -102,7 +106,10 @@ export class RegistryReader implements Reader {
         batch.reject(row, 'malformed', NO_ID);
         continue;
       }
-      if (id !== lastId) codec = this.codecs.get(id);
+      if (id !== lastId) {
+        codec = this.codecs.get(id);
+        if (this.followsUnit) this.filler.useTimeUnit(codec?.timeType?.unit);
+      }
       lastId = id;
       if (!codec) {
         this.codecs.noteUnusable(batch, message, id);
@@ -134,7 +141,7 @@ export class RegistryReader implements Reader {
     const { cells } = this;
     if (!codec.readPlain?.(data, start, end, cells))
       setCells(cells, data, this.places, decode(codec, data.bytes, start, end));
-    if (this.followsZone && codec.wallUnitsPerMs && cells.kind[TIME] === cellKinds.NUMBER)
-      cells.write(TIME, cellKinds.TEXT, data, wallTimeOf(cells.text(TIME, data.bytes), codec.wallUnitsPerMs));
+    if (this.followsZone && codec.timeType?.isWall && cells.kind[TIME] === cellKinds.NUMBER)
+      cells.write(TIME, cellKinds.TEXT, data, wallTimeOf(cells.text(TIME, data.bytes), codec.timeType));
   }
 }
