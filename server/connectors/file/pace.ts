@@ -55,6 +55,7 @@ export class Pace {
     for (let row = 0; row < batch.length; row++) {
       const time = batch.time[row]!;
       if (this.disprovesNewest(time)) this.startAt(this.lastStray);
+      if (this.isAheadOfNext(batch, row)) continue;
       const dueAt = this.dueAt + this.stepTo(time) / this.speed;
       // Rows with one position cannot be parted.
       if (dueAt > now && (row === 0 || batch.positionOf(row) > batch.positionOf(row - 1))) {
@@ -81,6 +82,14 @@ export class Pace {
 
   private isStray(time: number): boolean {
     return time < this.newest || time - this.newest > this.leapMs;
+  }
+
+  /** Whether a long step forward is one wrong clock's, since a reading soon after it goes on from before the step. */
+  private isAheadOfNext({ time, length }: Batch, row: number): boolean {
+    const step = this.stepTo(time[row]!);
+    if (step <= HARMLESS_WAIT_MS * this.speed) return false;
+    const next = time.subarray(row + 1, Math.min(length, row + RESTART_AFTER_ROWS));
+    return next.some((at) => at >= this.newest && at - this.newest < step / 2);
   }
 
   /** Whether time started from a single reading, and this is the second in a row that disagrees with it. */

@@ -201,6 +201,22 @@ describe('a replay', () => {
     expect(schedule([20, 10, 30, 20, 40], 'ababa')).toEqual([0, 0, 5, 5, 10]);
   });
 
+  test('passes a clock that is a year ahead of the readings after it, and waits out a gap that they share', () => {
+    const year = 365 * 86_400;
+    const passedBy = (now, seconds) => {
+      const batch = batchOf(['x']);
+      for (const second of seconds) {
+        const message = batch.messages.add(0, 1, batch.messages.length, Number.NaN);
+        batch.addRow(message, 0, 1, 0, 1, 0, 0, second * 1000);
+      }
+      const pace = new Pace(1);
+      pace.admit(batchOf(['x']), 0);
+      return pace.admit(batch, now * 1000);
+    };
+    expect(passedBy(20, [0, 10, year + 10, year + 11, 20, year + 20, 30])).toBe(6);
+    expect(passedBy(20, [0, 10, year + 10, year + 20, year + 30])).toBe(2);
+  });
+
   describe.each(['2099-01-01', '1970-01-01'])('with a time of %s', (date) => {
     const odd = Date.parse(date) / 1000;
     const sound = (second) => 1_700_000_000 + second;
