@@ -69,6 +69,7 @@ function propertiesOf(folder: string, addresses: Record<Listener, string>, liste
     listeners: `${listeners},${each((name) => `${name.toUpperCase()}://${addresses[name]}`)}`,
     'listener.security.protocol.map': `PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,${each((name) => `${name.toUpperCase()}:${PROTOCOLS[name]}`)}`,
     'num.network.threads': 1,
+    'log.cleaner.backoff.ms': 100,
     'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
     'super.users': 'User:ANONYMOUS;User:admin;User:CN=admin',
     'ssl.keystore.type': 'PEM',

@@ -24,7 +24,7 @@ const INFLATED_AHEAD = 8;
 /** A topic, read committed. The mark is the topic's id. */
 export class KafkaSource implements Source {
   private readonly cluster: Cluster;
-  private policy: { compacts: boolean | undefined; until: number } | undefined;
+  private policy: { compacts: boolean; until: number } | undefined;
 
   constructor(
     private readonly connection: Connection,
@@ -116,10 +116,10 @@ export class KafkaSource implements Source {
     }
   }
 
-  /** Compaction removes records without a trace. */
+  /** Compaction removes records without moving a partition's start or end. */
   async recheck(): Promise<{ version: string; isIntact: boolean }> {
     if (!this.policy || performance.now() > this.policy.until) {
-      const compacts = (await retentionOf(this.cluster, this.name))?.compacts;
+      const compacts = (await retentionOf(this.cluster, this.name))?.compacts ?? (await this.lacksOldest());
       this.policy = { compacts, until: performance.now() + POLICY_MS };
     }
     return { version: '', isIntact: !this.policy.compacts };
@@ -127,6 +127,21 @@ export class KafkaSource implements Source {
 
   async close(): Promise<void> {
     this.cluster.close();
+  }
+
+  /** For a client that may not read the topic's policy. Compaction takes the oldest records first. */
+  private async lacksOldest(): Promise<boolean> {
+    const topic = await this.cluster.topic(this.name);
+    const extents = await this.extentsOf(topic);
+    const firsts = new Map(extents.map(({ partition, first }) => [partition, first]));
+    const until = new Map(extents.map(({ partition, first, end }) => [partition, Math.min(end, first + 1)]));
+    const { signal } = new AbortController();
+    for await (const { batches, from } of fetchTopic(this.cluster, topic, firsts, { until, signal })) {
+      // The first offset may be that of a transaction's marker.
+      if ((batches[0]?.baseOffset ?? from) > from + 1) return true;
+      if (batches.some(({ count, baseOffset, nextOffset }) => count < nextOffset - baseOffset)) return true;
+    }
+    return false;
   }
 
   /** Turns one partition's share of a fetch into batches. The last of them reaches its end, even if it is empty. */
