@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '../../shared/time-units.ts';
 import { SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { type Retention, retentionsOf, type TopicPlan, type TopicSettings } from '../kafka/admin.ts';
@@ -9,7 +10,6 @@ import { lostWhileRunning } from './errors.ts';
 /** Holds a rule with a threshold for each of 200,000 keys, or a partition's open episodes. */
 const LARGE_MESSAGE_BYTES = 32 << 20;
 const SEGMENT_BYTES = 64 << 20;
-const MINUTE_MS = 60_000;
 
 /** The consumer group, and the prefix of the transactional ids and of the pipeline's own topics. */
 export const groupOf = ({ name }: Pick<Plan, 'name'>): string => `sidestream.${name}`;

@@ -1,9 +1,9 @@
 // Freezers, chillers and pumps that report in turn. Doors and a defrost every 8 hours warm them harmlessly.
+import { MINUTE_MS } from '../../../shared/time-units.ts';
 import { ascii, ByteWriter } from '../../base/bytes.ts';
 import { type Fault, faultsOf, GROUP_SIZES, type Group } from './plant-faults.ts';
 import { chance, swing, type WriteReading, writeAll, writeDigits } from './readings.ts';
 
-const MINUTE_MS = 60_000;
 const SITES = ['leeds', 'bristol', 'glasgow', 'derby', 'cardiff'];
 
 /** In °C. `warming` is what an open door or a defrost adds. */
