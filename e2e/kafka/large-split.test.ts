@@ -37,7 +37,7 @@ test.for([
     bands: { low: low.length, high: high.length },
     rejected: rejected.length,
   });
-  expect(stderr).toContain(`first at byte ${text.indexOf(rejected[0])}:`);
+  expect(stderr).toContain(`first on line ${text.slice(0, text.indexOf(rejected[0])).split('\n').length}:`);
   for (const band of ['low', 'high', 'rejected']) {
     const written = readFileSync(join(rig.folder, 'out', band + (top ? '.csv' : '.jsonl')));
     expect(digestOf(written)).toBe(digestOf(top + lines[band].join('')));

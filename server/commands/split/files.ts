@@ -1,9 +1,9 @@
 import { type Stats, statSync } from 'node:fs';
-import { type FileHandle, mkdir, open } from 'node:fs/promises';
-import { extname, join } from 'node:path';
+import { type FileHandle, mkdir, open, readdir } from 'node:fs/promises';
+import { extname, join, parse } from 'node:path';
 import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { ascii } from '../../base/bytes.ts';
-import { messageOf, SidestreamError } from '../../base/errors.ts';
+import { messageOf, SidestreamError, tryOr } from '../../base/errors.ts';
 import { FileRows } from '../../connectors/file/rows.ts';
 import type { Text } from '../../connectors/file/text.ts';
 import { Batch } from '../../model/batch.ts';
@@ -15,6 +15,7 @@ const { CARRIAGE_RETURN, LINE_FEED } = ascii;
 
 const TEXT_EXTENSIONS = /^\.(?:csv|tsv|tab|txt|dat|log|psv)$/i;
 const FIRST_ROW_BYTES = 4096;
+const MAX_NAMED_FILES = 8;
 
 interface Input {
   file: string;
@@ -46,12 +47,27 @@ function refuseInput(path: string, { stats }: Input): void {
   throw new SidestreamError('usage', 'output_is_input', `${path} is the input. Give another folder with --out.`);
 }
 
+/** Names what may be left of an earlier split, which is known by its file of rejects. */
+async function noteOfLeftovers(folder: string, paths: string[], { stats }: Input): Promise<string | undefined> {
+  const names = (await readdir(folder).catch(() => [])).sort();
+  const extensions = names.filter((name) => parse(name).name === 'rejected').map((name) => extname(name));
+  const kept = [stats, ...paths.flatMap((path) => statSync(path, { throwIfNoEntry: false }) ?? [])];
+  const left = names.filter((name) => {
+    const found = extensions.includes(extname(name)) && tryOr(() => statSync(join(folder, name)), undefined);
+    return found && !kept.some((each) => isSameFile(found, each));
+  });
+  if (left.length === 0) return undefined;
+  const more = left.length > MAX_NAMED_FILES ? ` and ${left.length - MAX_NAMED_FILES} more` : '';
+  return `${folder} also holds ${left.slice(0, MAX_NAMED_FILES).join(', ')}${more}, which this split did not write or change.`;
+}
+
 /** One file for each band, and one for rejects. */
 export class BandFiles {
   readonly writer: BandWriter;
 
   private constructor(
     readonly paths: string[],
+    readonly note: string | undefined,
     private readonly handles: FileHandle[],
     { read, header }: Input,
     hasReturns: boolean,
@@ -67,9 +83,10 @@ export class BandFiles {
     try {
       await mkdir(folder, { recursive: true });
       for (const path of paths) refuseInput(path, input);
+      const note = await noteOfLeftovers(folder, paths, input);
       const handles = [];
       for (const path of paths) handles.push(await open(path, 'w'));
-      return new BandFiles(paths, handles, input, hasReturns);
+      return new BandFiles(paths, note, handles, input, hasReturns);
     } catch (cause) {
       if (cause instanceof SidestreamError) throw cause;
       const message = `Cannot write to the folder ${folder} (${messageOf(cause)}). Give another with --out.`;

@@ -91,6 +91,7 @@ export async function split(file: string, options: OptionValues): Promise<void> 
   const threads = isShared && !formulasOf(plan).isStateful ? startSectionThreads() : [];
   let splitter: Splitter;
   let files: BandFiles | undefined;
+  let rejects: string[];
   try {
     const read = await detectRead(text, plan);
     const detected = { ...plan, read, guessedUnder: isValueGuessed(given, read) ? given : undefined };
@@ -114,6 +115,7 @@ export async function split(file: string, options: OptionValues): Promise<void> 
       writer?.add(batch, splitter.passes);
       showProgress();
     }
+    rejects = await splitter.tally.explainRejects(text);
   } finally {
     progress.clear();
     text.close();
@@ -121,6 +123,7 @@ export async function split(file: string, options: OptionValues): Promise<void> 
     await files?.close();
   }
   const { tally } = splitter;
-  for (const line of tally.explainRejects()) console.error(line);
+  for (const line of rejects) console.error(line);
+  if (files?.note) console.error(`Note: ${files.note}`);
   console.log(options.json ? JSON.stringify(tally.totals()) : tally.table(files?.paths));
 }

@@ -55,7 +55,25 @@ describe('counts', () => {
   test('as a table, with an example of what was rejected', async () => {
     const { out, log } = await split(fileOf(READINGS), '--threshold 30');
     expect(out).toBe('in        5\nlow       2   40.0%\nhigh      2   40.0%\nrejected  1   20.0%');
-    expect(log).toContain('Rejected 1 as value not a number, first at byte 24: a,ERR');
+    expect(log).toContain('Rejected 1 as value not a number, first on line 6: a,ERR');
+  });
+
+  test('with the line of the first reject of each kind, counting blank lines and those inside cells', async () => {
+    const { log } = await split(fileOf('k,v\r\n"a\r\nb",1\r\n\r\na,ERR\r\na,2\r\na,\r\na,3\r\n'), '--threshold 30');
+    expect(log).toContain('first on line 5: a,ERR');
+    expect(log).toContain('first on line 7: a,');
+  });
+
+  test('with a note of the files that an earlier split left in the folder', async () => {
+    const file = fileOf(READINGS);
+    const splitInto = (flags) => split(file, `--threshold 30 ${flags}`.trim(), '--out', dirname(file));
+    writeFileSync(join(dirname(file), 'notes.txt'), '');
+    expect((await splitInto('')).log).not.toContain('also holds');
+    expect((await splitInto('')).log).not.toContain('also holds');
+    expect((await splitInto('--bands cold,hot')).log).toContain(
+      'also holds high.csv, low.csv, which this split did not',
+    );
+    expect(readFileSync(join(dirname(file), 'high.csv'), 'utf8')).toBe('k,v\na,35\na,45\n');
   });
 
   test('for several bands, and with equal values going up', async () => {

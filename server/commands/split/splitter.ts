@@ -4,7 +4,8 @@ import { REJECT_REASONS } from '../../../shared/reject-reasons.ts';
 import type { Rule } from '../../../shared/rule.ts';
 import type { Totals } from '../../../shared/status.ts';
 import { CHUNK_BYTES, FileRows } from '../../connectors/file/rows.ts';
-import type { Text } from '../../connectors/file/text.ts';
+import { linesAt } from '../../connectors/file/scans.ts';
+import { FileText, type Text } from '../../connectors/file/text.ts';
 import { refuseUnclearHour } from '../../detect/hour-guard.ts';
 import { ValueCheck } from '../../detect/value-check.ts';
 import { Batch, REJECTED } from '../../model/batch.ts';
@@ -18,13 +19,19 @@ import { CompiledRule, route } from '../../model/route.ts';
 
 const EXAMPLE_BYTES = 80;
 
+/** A rejected record, and the byte at which it begins. */
+export interface Example {
+  position: number;
+  text: string;
+}
+
 /** Plain data, so that it can pass between threads. `examples` has the first of each reason. */
 const nothingCounted = () => ({
   byBand: new Float64Array(REJECTED + 1),
   /** Readings that do not satisfy the condition, by band. */
   leftOut: new Float64Array(REJECTED),
   byReason: new Float64Array(REJECT_REASONS.length),
-  examples: [] as string[],
+  examples: [] as Example[],
 });
 type Counted = ReturnType<typeof nothingCounted>;
 
@@ -91,23 +98,25 @@ class Tally {
     return [cells('in', all), ...lines].join('\n');
   }
 
-  /** A line for each reason, with its first example. */
-  explainRejects(): string[] {
-    return REJECT_REASONS.flatMap((reason, index) => {
-      const count = this.counted.byReason[index]!;
-      return count === 0
-        ? []
-        : `Rejected ${count} as ${reason.replaceAll('_', ' ')}, first ${this.counted.examples[index]}`;
+  /** A line for each reason, with its first example. A pipe cannot be read again to count its lines. */
+  async explainRejects(text: Text): Promise<string[]> {
+    const { byReason, examples } = this.counted;
+    const positions = examples.flatMap(({ position }) => position).sort((a, b) => a - b);
+    const lines = text instanceof FileText && positions.length > 0 ? await linesAt(text, positions) : undefined;
+    return examples.flatMap(({ position, text: record }, index) => {
+      const place = lines ? `on line ${lines[positions.indexOf(position)]}` : `at byte ${position}`;
+      return `Rejected ${byReason[index]} as ${REJECT_REASONS[index]!.replaceAll('_', ' ')}, first ${place}: ${record}`;
     });
   }
 }
 
-function exampleOf(batch: Batch, row: number): string {
+function exampleOf(batch: Batch, row: number): Example {
   const start = batch.start[row]!;
   const end = Math.min(batch.end[row]!, start + EXAMPLE_BYTES);
   const text = batch.data.bytes.toString('utf8', start, end).replace(/\p{Cc}/gu, ' ');
   const detail = batch.details.get(row);
-  return `at byte ${batch.positionOf(row)}: ${text}${end < batch.end[row]! ? '…' : ''}${detail ? `\n  ${detail}.` : ''}`;
+  const shown = `${text}${end < batch.end[row]! ? '…' : ''}${detail ? `\n  ${detail}.` : ''}`;
+  return { position: batch.positionOf(row), text: shown };
 }
 
 /** What is to be done with a text. */
