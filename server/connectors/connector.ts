@@ -32,6 +32,8 @@ export interface SourceConnector<Settings> extends Connector<Settings> {
   open(settings: Settings, plan: Plan, read: ReadSettings, reader?: Reader): Promise<OpenSource>;
   /** Left out where the traits say how it is read. With a cursor, it should be of what came before that. */
   sample?(settings: Settings, plan: Plan, bytes: number, cursor?: Cursor): Promise<Batch>;
+  /** For a source that can be edited: calls `saved` once, after the next edit. */
+  onNextSave?(settings: Settings, saved: () => void, signal: AbortSignal): void;
 }
 
 export interface SinkConnector<Settings> extends Connector<Settings> {

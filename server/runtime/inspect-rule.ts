@@ -13,6 +13,7 @@ import { openLocalCommitPoint } from '../state/local.ts';
 import type { RuleLog } from '../state/rule-log.ts';
 import { compareRules } from '../window/queries/preview.ts';
 import { Windows } from '../window/windows.ts';
+import { findEarlierWork } from './start/earlier-work.ts';
 import { ruleAfterStart } from './start/given-rule.ts';
 
 function linesOf({ differences, total }: RuleDifferenceList, describe: (from: string, to: string) => string): string[] {
@@ -65,7 +66,10 @@ export async function inspectRule(
   { plan, folder, read, saved }: { plan: Plan; folder: string; read?: ReadSettings; saved?: RuleLog },
   { report, warn }: Findings,
 ): Promise<void> {
-  const { slot, given } = await nextSlotIn(plan, folder);
+  const own = await nextSlotIn(plan, folder);
+  const earlier = saved || !read ? undefined : await findEarlierWork(plan, folder, own.slot);
+  for (const note of earlier?.notes ?? []) warn(note);
+  const { slot, given } = earlier?.same ?? own;
   const ruleLog = saved ?? (await openLocalCommitPoint(watcherFiles(slot), true)).ruleLog;
   if (!saved) await ruleLog.close();
   const { current } = ruleLog;

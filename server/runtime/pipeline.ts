@@ -4,6 +4,7 @@ import type { DemoAction, RuleChange, TestReply } from '../../shared/api.ts';
 import { withIncidentChanges } from '../../shared/incident-changes.ts';
 import type { PipelineConfig } from '../../shared/pipeline.ts';
 import type { LiveGroup, PipelineView, Tick } from '../../shared/protocol.ts';
+import { DEFAULT_ZONE } from '../../shared/read-defaults.ts';
 import type { Revision, RevisionChange } from '../../shared/rule.ts';
 import type { PipelineInfo, Problem, Status, Totals } from '../../shared/status.ts';
 import { type Incident, type IncidentChanges, incidentsSchema } from '../../shared/tuning.ts';
@@ -12,6 +13,7 @@ import { failureOf, problemOf, SidestreamError } from '../base/errors.ts';
 import { type Log, logTo } from '../base/log.ts';
 import { Markers } from '../connectors/file/markers.ts';
 import { GeneratorControls } from '../connectors/generator/controls.ts';
+import { sourceConnectorOf } from '../connectors/index.ts';
 import { labelOf, labelsOf } from '../detect/propose.ts';
 import { readSinceOf } from '../model/checkpoint.ts';
 import { type Plan, sendsEvents } from '../model/plan.ts';
@@ -19,7 +21,7 @@ import { Revisions } from '../model/revisions.ts';
 import { noNewest } from '../model/summary.ts';
 import { testOutput } from '../notify/receivers.ts';
 import { superseded } from '../state/errors.ts';
-import { lockInstance } from '../state/instance.ts';
+import { lockInstance, moveInstance } from '../state/instance.ts';
 import type { History } from '../window/history.ts';
 import { DEFAULT_CACHE_BYTES } from '../window/limits.ts';
 import { WindowThread } from '../window/thread.ts';
@@ -34,11 +36,13 @@ import { RuleChanges } from './rule-changes.ts';
 import { warnOfSample } from './sample/check.ts';
 import { WatchedFields } from './sample/fields.ts';
 import type { RunOptions } from './start/decision.ts';
+import { findEarlierWork } from './start/earlier-work.ts';
 import { differences } from './start/fingerprint.ts';
-import { describeRevision } from './start/given-rule.ts';
+import { describeChange, describeRevision } from './start/given-rule.ts';
 import { OWNER_TIMEOUT_MS } from './start/job.ts';
 import { type Prepared, prepare, type Run } from './start/prepare.ts';
 import { statusOf } from './status.ts';
+import { incidentsInOtherZones, joinedByCode } from './warnings.ts';
 import { WorkerPool } from './worker-pool.ts';
 
 /** A pipeline in the main thread: starts and stops it, and answers the web server and the code API. */
@@ -96,7 +100,7 @@ export class Pipeline {
       rule: prepared?.ruleLog.current,
       alarms: this.alarms.counts(),
       incidentsVersion: prepared?.ruleLog.annotations.incidentsVersion,
-      warnings: prepared?.sampled.warnings,
+      warnings: joinedByCode([...(prepared?.sampled.warnings ?? []), ...this.incidentWarnings()]),
     });
   }
 
@@ -172,7 +176,7 @@ export class Pipeline {
 
   async saveIncidents(incidents: Incident[]): Promise<void> {
     this.requireRunning();
-    await this.prepared!.ruleLog.annotate([{ kind: 'incidents', incidents }]);
+    await this.prepared!.ruleLog.annotate([{ kind: 'incidents', incidents, zone: this.zone }]);
   }
 
   /** The log holds the changes and not their result, so those that others make at the same time are kept. */
@@ -180,7 +184,7 @@ export class Pipeline {
     this.requireRunning();
     const refuseTooMany = () => incidentsSchema.parse(withIncidentChanges(this.incidents(), changes));
     refuseTooMany();
-    await this.prepared!.ruleLog.annotate([{ kind: 'incidentChanges', changes }]);
+    await this.prepared!.ruleLog.annotate([{ kind: 'incidentChanges', changes, zone: this.zone }]);
     refuseTooMany();
   }
 
@@ -227,6 +231,16 @@ export class Pipeline {
     return this.steps;
   }
 
+  /** That of the readings. Undefined where they carry no time, and until that is known. */
+  private get zone(): string | undefined {
+    const read = this.prepared?.detector.detection?.read;
+    return read?.time ? (read.zone ?? DEFAULT_ZONE) : undefined;
+  }
+
+  private incidentWarnings(): Problem[] {
+    return incidentsInOtherZones(this.prepared?.ruleLog.annotations.incidentZones.values() ?? [], this.zone);
+  }
+
   private requireRunning(): void {
     this.whileRunning(this.prepared);
   }
@@ -254,10 +268,12 @@ export class Pipeline {
       }
     };
     if (options.startsAfter) await untilAborted(options.startsAfter, signal);
+    if (plan.commitsTo === 'memory') await retryTransient(() => this.takeEarlierWork(), signal, wait);
     const prepared = await retryTransient(() => prepare({ ...this.run, signal }), signal, wait);
     const { ruleLog, job, detector, sampled } = prepared;
     [this.prepared, this.changes, this.waiting] = [prepared, new RuleChanges(ruleLog, plan.read), undefined];
     if (plan.rule.bands.length > 1) log.info(describeRevision(ruleLog.current!, plan.rule));
+    for (const { message } of this.incidentWarnings()) log.warn(message);
 
     ruleLog.on('failed', (error) => this.fail(error));
     ruleLog.on('revision', (revision) => this.useRevision(revision));
@@ -268,6 +284,13 @@ export class Pipeline {
     if (!permit.ends && !sampled.isDone)
       void warnOfSample(plan, permit.read, log, signal).then((warnings) => Object.assign(sampled, { warnings }));
     await this.startPool();
+  }
+
+  private async takeEarlierWork(): Promise<void> {
+    const { plan, options, instance, log } = this.run;
+    const { same, notes } = await findEarlierWork(plan, options.folder, instance.slot);
+    if (same) this.run.instance = await moveInstance(instance, same.slot, plan);
+    for (const note of notes) log.warn(note);
   }
 
   private async startPool(): Promise<void> {
@@ -281,21 +304,27 @@ export class Pipeline {
     this.alarms.follow(alarmContextOf(this.pool, this.prepared!));
     recallPast(this.pool, this.prepared!, this.windows).catch(fail);
     this.ownCorrections = onKafka && new onKafka.Corrections(this.prepared!, this.pool, this.windows);
+    if (this.plan.splitsAgain) this.splitAgainWhenEdited(this.pool.signal);
     await this.pool.start();
   }
 
+  private splitAgainWhenEdited(signal: AbortSignal): void {
+    const { source, shown } = this.plan;
+    const saved = () => {
+      this.run.log.info(`${shown.source.name} has changed, and is split again.`);
+      this.splitAgain();
+    };
+    sourceConnectorOf(source).onNextSave?.(source, saved, signal);
+  }
+
+  private splitAgain(): void {
+    this.steps = this.steps.then(() => this.pool?.stop()).then(() => this.startPool());
+  }
+
   private useRevision(revision: RevisionChange): void {
-    const watches = Array.isArray(revision.watch)
-      ? `, watches ${revision.watch.map(({ name }) => name).join(', ') || 'none'}`
-      : '';
-    this.run.log.info(
-      `Revision ${revision.revision} by ${revision.author}: threshold ${revision.threshold}${watches}.`,
-    );
-    if (this.pool && this.plan.splitsAgain) {
-      this.steps = this.steps.then(() => this.pool?.stop()).then(() => this.startPool());
-    } else {
-      this.pool?.sendNewestRevision();
-    }
+    this.run.log.info(describeChange(revision));
+    if (this.pool && this.plan.splitsAgain) this.splitAgain();
+    else this.pool?.sendNewestRevision();
   }
 
   private fail(error: unknown): void {

@@ -33,6 +33,25 @@ export function throttled(apis: string[]): Problem {
   return { code: 'throttled', message };
 }
 
+/** An incident is saved as instants, so it stays where it is when another zone moves the readings. */
+export function incidentsInOtherZones(savedIn: Iterable<string | undefined>, zone: string | undefined): Problem[] {
+  const others = zone ? [...savedIn].filter((each) => each && each !== zone) : [];
+  if (others.length === 0) return [];
+  const zones = [...new Set(others)].join(' or ');
+  const message =
+    `The readings are now in the zone ${zone}, but were in ${zones} when ${formatCountOf(others.length, 'incident')} ` +
+    `${others.length === 1 ? 'was' : 'were'} saved. Readings without an offset have moved and incidents have not, so ` +
+    `scores may be wrong. Remove the incidents and load them again, or go back to ${zones}.`;
+  return [{ code: 'settings_mismatch', message }];
+}
+
+/** A status has at most one warning with each code. */
+export function joinedByCode(warnings: Problem[]): Problem[] {
+  const messages = new Map<string, string[]>();
+  for (const { code, message } of warnings) messages.set(code, [...(messages.get(code) ?? []), message]);
+  return Array.from(messages, ([code, all]) => ({ code, message: all.join(' ') }));
+}
+
 export function warningsOf(checkpoints: Checkpoint[]): Problem[] {
   const held = checkpoints.filter(({ held }) => held);
   const run = checkpoints.map(({ rejections }) => rejections?.run).find((each) => each?.isOver === false);

@@ -1,5 +1,5 @@
 import type { Acknowledgement, Mute } from '../../shared/alarms.ts';
-import { withIncidentChanges } from '../../shared/incident-changes.ts';
+import { identityOf, withIncidentChanges } from '../../shared/incident-changes.ts';
 import type { Episode } from '../../shared/status.ts';
 import type { Incident, IncidentChanges } from '../../shared/tuning.ts';
 import { areShortEnough, MAX_INCIDENTS } from '../../shared/tuning-defaults.ts';
@@ -32,8 +32,8 @@ export type Annotation =
   | ({ kind: 'retire'; key: string; signature?: Acknowledgement } & Retirement)
   | { kind: 'mute'; mute: Mute }
   | { kind: 'unmute'; mute: string }
-  | { kind: 'incidents'; incidents: Incident[] }
-  | { kind: 'incidentChanges'; changes: IncidentChanges };
+  | { kind: 'incidents'; incidents: Incident[]; zone?: string }
+  | { kind: 'incidentChanges'; changes: IncidentChanges; zone?: string };
 
 const subjectOf = ({ partition, watch, key }: Subject) => `${partition}\n${watch}\n${key}`;
 
@@ -64,6 +64,8 @@ export class Annotations {
   /** By key, oldest first. A later record puts it back in service. */
   readonly retired = new Map<string, Retirement>();
   incidents: Incident[] = [];
+  /** By an incident's identity: the readings' zone when it was last saved, where that is known. */
+  incidentZones = new Map<string, string | undefined>();
   /** The newest for each subject, oldest first. */
   private readonly acknowledgements = new Map<string, Annotation & { kind: 'acknowledge' }>();
 
@@ -90,6 +92,10 @@ export class Annotations {
     const retired = Array.from(this.retired, ([key, silence]): Annotation => ({ kind: 'retire', key, ...silence }));
     const { incidents } = this;
     const marked: Annotation[] = incidents.length > 0 ? [{ kind: 'incidents', incidents }] : [];
+    for (const zone of new Set(this.incidentZones.values())) {
+      const add = incidents.filter((each) => this.incidentZones.get(identityOf(each)) === zone);
+      if (zone) marked.push({ kind: 'incidentChanges', changes: { add }, zone });
+    }
     return [...this.acknowledgements.values(), ...mutes, ...retired, ...marked];
   }
 
@@ -98,20 +104,22 @@ export class Annotations {
     if (annotation.kind === 'mute') this.addMute(annotation.mute);
     else if (annotation.kind === 'unmute') this.mutes.delete(annotation.mute);
     else if (annotation.kind === 'retire') this.addRetired(annotation);
-    else if (annotation.kind === 'incidents') this.setIncidents(annotation.incidents);
-    else if (annotation.kind === 'incidentChanges') this.changeIncidents(annotation.changes);
+    else if (annotation.kind === 'incidents') this.setIncidents(annotation.incidents, annotation.zone);
+    else if (annotation.kind === 'incidentChanges') this.changeIncidents(annotation.changes, annotation.zone);
     else if (annotation.kind === 'acknowledge') this.addAcknowledgement(annotation);
     else if (this.acknowledgementOf(annotation.alarm, annotation.alarm.run))
       this.acknowledgements.delete(subjectOf(annotation.alarm));
   }
 
   /** Of two changes that pass the limits only together, the later is void. */
-  private changeIncidents(changes: IncidentChanges): void {
+  private changeIncidents(changes: IncidentChanges, zone: string | undefined): void {
     const changed = withIncidentChanges(this.incidents, changes);
-    if (changed.length <= MAX_INCIDENTS && areShortEnough(changed)) this.setIncidents(changed);
+    if (changed.length <= MAX_INCIDENTS && areShortEnough(changed)) this.setIncidents(changed, zone, changes.add ?? []);
   }
 
-  private setIncidents(incidents: Incident[]): void {
+  private setIncidents(incidents: Incident[], zone: string | undefined, added = incidents): void {
+    for (const each of added) this.incidentZones.set(identityOf(each), zone);
+    this.incidentZones = new Map(incidents.map(identityOf).map((id) => [id, this.incidentZones.get(id)]));
     this.incidents = incidents;
     this.incidentsVersion = this.version;
   }

@@ -3,6 +3,7 @@ import { existsSync, statSync } from 'node:fs';
 import { mkdir, readdir, readFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import type { Field } from '../../shared/read-settings.ts';
 import type { Rule } from '../../shared/rule.ts';
 import { CHOICES, SidestreamError } from '../base/errors.ts';
 import { holderOf, openLocked, tryLock } from '../base/lock.ts';
@@ -17,6 +18,14 @@ process.on('SIGXFSZ', () => {});
 
 const LOCAL = 'local';
 
+/** What a watcher finds its rule again by. */
+export interface Subject {
+  source: string;
+  /** As it was given, so missing if it was detected. */
+  value?: Field;
+  bands: number;
+}
+
 interface Saved {
   /** Survives restarts, and begins the names of its workers. */
   name: string;
@@ -24,6 +33,8 @@ interface Saved {
   origin?: string;
   /** The rule that its command or file gave at its last start. */
   given?: Rule;
+  /** Only of a watcher. The slot's name has just a digest of it. */
+  subject?: Subject;
 }
 
 const read = async <Value>(path: string) => fromStored<Value>(await readFile(path, 'utf8').catch(() => ''), path);
@@ -44,11 +55,29 @@ export function alreadyRunning(pipeline: string, owner: string, finding?: string
   return new SidestreamError('usage', 'already_running', message, { choices });
 }
 
+export const subjectOf = ({ traits, read, rule }: Plan): Subject => ({
+  source: traits.name,
+  value: read.value,
+  bands: rule.bands.length,
+});
+
+function slotNameOf({ source, value, bands }: Subject): string {
+  const subject = JSON.stringify([source, value, bands]);
+  return `watch-${createHash('sha256').update(subject).digest('hex').slice(0, 8)}`;
+}
+
+export const isSlotOf = (slot: string, subject: Subject): boolean => basename(slot).startsWith(slotNameOf(subject));
+
 /** Watchers are never refused, so each has a rule of its own, which it finds again by its source, value and bands. */
-export function watcherSlot({ traits, read, rule }: Plan, folder: string, number = 1): string {
-  const subject = JSON.stringify([traits.name, read.value, rule.bands.length]);
-  const digest = createHash('sha256').update(subject).digest('hex').slice(0, 8);
-  return join(folder, number === 1 ? `watch-${digest}` : `watch-${digest}-${number}`);
+export function watcherSlot(plan: Plan, folder: string, number = 1): string {
+  return join(folder, slotNameOf(subjectOf(plan)) + (number === 1 ? '' : `-${number}`));
+}
+
+/** The slots that have a watcher's rule log. Earlier releases saved no subject. */
+export async function watchersIn(folder: string): Promise<(Pick<Saved, 'given' | 'subject'> & { slot: string })[]> {
+  const names = (await readdir(folder).catch(() => [])).flatMap((name) => /^(watch-.+)\.jsonl$/.exec(name)?.[1] ?? []);
+  const slots = names.sort().map((name) => join(folder, name));
+  return Promise.all(slots.map(async (slot) => ({ ...(await read<Saved>(`${slot}.json`).catch(() => {})), slot })));
 }
 
 function slotOf(plan: Plan, folder: string, number: number): string {
@@ -93,7 +122,9 @@ async function instanceIn(slot: string, plan: Plan, release: () => Promise<void>
   const name = saved?.origin === origin ? saved.name : newName(plan);
   if (name !== saved?.name && name !== LOCAL) await save({ ...saved, name, origin });
   const rememberGiven = async () => {
-    if (!isSame(saved?.given, plan.rule)) await save({ name, origin, given: plan.rule });
+    const subject = saved?.subject ?? (isSlotOf(slot, subjectOf(plan)) ? subjectOf(plan) : undefined);
+    if (!isSame(saved?.given, plan.rule) || subject !== saved?.subject)
+      await save({ name, origin, given: plan.rule, subject });
   };
   return { name, given: saved?.given, slot, rememberGiven, release };
 }
@@ -112,6 +143,13 @@ export async function lockInstance(plan: Plan, folder: string): Promise<Instance
     await release?.();
     throw stateFolderError(folder, error);
   }
+}
+
+/** Moves a watcher to another slot, unless that is in use. It keeps the lock of its own, whose cache it uses. */
+export async function moveInstance(own: Instance, slot: string, plan: Plan): Promise<Instance> {
+  const release = await tryLock(`${slot}.lock`);
+  if (!release) return own;
+  return instanceIn(slot, plan, () => release().finally(own.release));
 }
 
 /** The process that is committing to the folder's own checkpoint file, if there is one. */

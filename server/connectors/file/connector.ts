@@ -2,6 +2,7 @@ import { basename, dirname, join } from 'node:path';
 import type { FileSinkConfig, SourceConfig } from '../../../shared/pipeline.ts';
 import { fileSinksOf, isFileSink, sinksOf } from '../../model/plan.ts';
 import type { SinkConnector, SourceConnector } from '../connector.ts';
+import { onNextSave } from './saves.ts';
 
 const FILE = { nameOf: ({ file }: { file: string }) => basename(file), paths: ['file'] };
 
@@ -23,6 +24,7 @@ export const fileSource: SourceConnector<Extract<SourceConfig, { file: string }>
   },
   sample: async (settings, { read }, bytes, cursor) =>
     (await import('./source.ts')).sampleFile(settings, read, bytes, cursor),
+  onNextSave: ({ file }, saved, signal) => onNextSave(file, saved, signal),
 };
 
 export const fileSink: SinkConnector<FileSinkConfig> = {

@@ -26,6 +26,7 @@ import {
 import { openLocalCommitPoint } from '../../state/local.ts';
 import type { Job, RuleLog } from '../../state/rule-log.ts';
 import type { Demo } from '../demo.ts';
+import { findEarlierWork } from './earlier-work.ts';
 import { canResume, describeDifferences, differences, digestOf, fingerprintOf } from './fingerprint.ts';
 
 export interface RunOptions {
@@ -218,7 +219,9 @@ class Decider {
       if (owner) throw alreadyRunning(plan.name, owner);
       [this.savedIn, this.predecessor] = [local, local.ruleLog];
     } else if (options.resume) {
-      this.predecessor = (await readLocalState(watcherFiles(watcherSlot(plan, options.folder)))).ruleLog;
+      const slot = watcherSlot(plan, options.folder);
+      const { same } = await findEarlierWork(plan, options.folder, slot);
+      this.predecessor = (await readLocalState(watcherFiles(same?.slot ?? slot))).ruleLog;
     }
   }
 

@@ -4,7 +4,7 @@ import { folderWith } from '../../base/folder.rig.ts';
 import { FileJournal } from '../../state/local.ts';
 import { RuleLog } from '../../state/rule-log.ts';
 import { RuleChanges } from '../rule-changes.ts';
-import { applyGivenRule } from './given-rule.ts';
+import { applyGivenRule, describeChange } from './given-rule.ts';
 
 const GIVEN = { threshold: 30, keys: { a: 1, b: 2 }, watch: { band: 'high', deadband: 1, hold: '1m' } };
 const TUNED = { threshold: 38, keys: { a: 7, b: 2, c: 3 }, watch: { band: 'low', deadband: 5, hold: '1m' } };
@@ -80,4 +80,13 @@ test("an edit of the file's one watch reaches it after the page has named it", a
   ];
   const { watch } = await afterStart({ watch: { ...GIVEN.watch, hold: '1h' } }, { watch: tuned });
   expect(watch).toEqual([{ ...tuned[0], hold: '1h' }, tuned[1]]);
+});
+
+test.for([
+  [{ threshold: 30 }, 'Revision 2 by ann: threshold 30.'],
+  [{ threshold: [0, 30], watch: [] }, 'Revision 2 by ann: threshold 0,30, watches none.'],
+  [{ threshold: [], watch: [{ name: 'hot' }] }, 'Revision 2 by ann: watches hot.'],
+  [{ threshold: [] }, 'Revision 2 by ann.'],
+])('the log names only the settings that a revision has: %j', ([settings, line]) => {
+  expect(describeChange({ revision: 2, author: 'ann', ...settings })).toBe(line);
 });

@@ -8,7 +8,7 @@ import {
   settingsAfter,
   withKeyChanges,
 } from '../../../shared/draft.ts';
-import type { KeyChanges, Revision, Rule } from '../../../shared/rule.ts';
+import type { KeyChanges, Revision, RevisionChange, Rule } from '../../../shared/rule.ts';
 import { thresholdsOf } from '../../../shared/thresholds.ts';
 import { kindOf, testedBy, watchesOf } from '../../../shared/watch.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
@@ -127,6 +127,16 @@ export async function applyGivenRule(ruleLog: RuleLog, rule: Rule, own: Rule | u
   for (let entry = entryOf(ruleLog, rule, own); entry; entry = entryOf(ruleLog, rule, own)) {
     if (await ruleLog.proposeRule(ruleLog.entries.length, entry)) return;
   }
+}
+
+/** What the log says when a revision is made. */
+export function describeChange({ revision, author, threshold, watch }: RevisionChange): string {
+  const thresholds = thresholdsOf(threshold);
+  const settings = [
+    ...(thresholds.length > 0 ? [`threshold ${thresholds}`] : []),
+    ...(Array.isArray(watch) ? [`watches ${watch.map(({ name }) => name).join(', ') || 'none'}`] : []),
+  ];
+  return `Revision ${revision} by ${author}${settings.length > 0 ? `: ${settings.join(', ')}` : ''}.`;
 }
 
 export function describeRevision({ revision, threshold, author }: Revision, given: Rule): string {
