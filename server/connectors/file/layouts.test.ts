@@ -98,6 +98,30 @@ describe('nothing is skipped or misread silently', () => {
     expect((await readFile('k,v\ntotal,35\nb,5\ntotal,40\n')).outcomes).toEqual([35, 5, 40]);
   });
 
+  const timed = (count) => '2024-03-01 10:00,5\n'.repeat(count);
+  const TIMED = { time: 'at', value: 'v', key: null };
+
+  test.each([
+    [
+      'words',
+      ',\nAverage,8\nMedian,#NV\nP95,9\nMax,9',
+      [5, 'malformed', 'value_not_a_number', 'malformed', 'malformed'],
+    ],
+    ['no label', ',8\n', [5, 'malformed']],
+    ['a broken time', '2024-13-45 10:00,8\n', [5, 8]],
+    ['a reading after it', `Max,8\n${timed(1)}`, [8, 5]],
+    ['others like it above', `,7\n${timed(1)},8\n`, [7, 5, 8]],
+    ['too many for a summary', ',8\n'.repeat(21), [8, 8]],
+  ])('last rows without a time: %s', async (_, end, last) => {
+    expect((await readFile(`at,v\n${timed(200)}${end}`, TIMED)).outcomes.slice(-last.length)).toEqual(last);
+  });
+
+  test('rows of summary figures on both sides of the end of a chunk', async () => {
+    const rows = timed(Math.floor(CHUNK_BYTES / timed(1).length) - 1);
+    const { outcomes } = await readFile(`at,v\n${rows}${'Average,8\n'.repeat(6)}`, TIMED);
+    expect(outcomes.slice(-7)).toEqual([5, ...Array(6).fill('malformed')]);
+  });
+
   test.each([0, 1, 2])('a last row of totals that ends %d bytes after a chunk', async (beyond) => {
     const totals = 'Total,40\r\n';
     const rows = `${'a,5\r\n'.repeat(50_000)}b`.padEnd(CHUNK_BYTES + beyond - totals.length - ',6\r\n'.length, 'b');

@@ -6,6 +6,7 @@ import { SidestreamError } from '../../base/errors.ts';
 import { Batch, REJECTED } from '../../model/batch.ts';
 import { topOf } from '../../read/csv/header.ts';
 import { CsvReader, type MovedHeader } from '../../read/csv/reader.ts';
+import { SummaryRows } from '../../read/csv/summary-rows.ts';
 import { MAX_RECORD_BYTES, TOO_LARGE } from '../../read/limits.ts';
 import { createTextReader } from '../../read/reader.ts';
 import { tellsPasses } from '../../read/rows.ts';
@@ -74,6 +75,7 @@ export class FileRows {
   /** The reader's `newNames` after the last two batches, since a name may be met in a record that a chunk cuts off. */
   private namesBefore: [number, number] = [Number.NaN, Number.NaN];
   private mayEndInTotals = false;
+  private summaries: SummaryRows | undefined;
 
   constructor(
     private readonly read: ReadSettings,
@@ -100,6 +102,7 @@ export class FileRows {
       this.columns = columns;
       this.header = Buffer.from(sample.data.bytes.subarray(read.header && isComplete ? start : end, end));
       this.mayEndInTotals = !mayGrow && !hasTotalsAsKey(sample, end);
+      if (!mayGrow && read.time != null) this.summaries = new SummaryRows(read, { sample, first: end, columns });
       reader.useTop(columns);
       this.headers = new Headers({ from: end, columns, line: this.header }, reader.markers);
       return true;
@@ -174,14 +177,20 @@ export class FileRows {
       batch.next = position + stop;
       if (this.reader instanceof CsvReader && this.reader.moved) return false;
       if (sawEnd) batch.sourceEnd = batch.next;
-      if (this.mayEndInTotals && endsInTotals(batch)) {
-        if (sawEnd) rejectTotals(batch, this.read.time != null);
-        // Only a longer chunk shows whether it is the last row.
+      const totals = this.totalsAtEndOf(batch);
+      if (totals.length > 0) {
+        if (sawEnd) for (const row of totals) rejectTotals(batch, row, this.read.time != null);
+        // Only a longer chunk shows whether they are the last rows.
         else if (length <= MAX_RECORD_BYTES) continue;
       }
       if (stop > 0 || sawEnd) return sawEnd;
       if (length > MAX_RECORD_BYTES) return this.rejectTooLarge(batch, text, position, isFinal);
     }
+  }
+
+  private totalsAtEndOf(batch: Batch): number[] {
+    const rows = (this.reader instanceof CsvReader && this.summaries?.atEndOf(batch, this.reader)) || [];
+    return rows.length === 0 && this.mayEndInTotals && endsInTotals(batch) ? [batch.length - 1] : rows;
   }
 
   /** Rejects the line on which an oversized record starts, without ever holding all of it. */
@@ -243,10 +252,9 @@ function endsInTotals({ length, band, start, end, data }: Batch): boolean {
   return TOTALS.test(data.bytes.toString('latin1', start[row], Math.min(end[row]!, start[row]! + TOTALS_LABEL_BYTES)));
 }
 
-function rejectTotals(batch: Batch, hasTime: boolean): void {
-  const row = batch.length - 1;
+function rejectTotals(batch: Batch, row: number, hasTime: boolean): void {
   if (hasTime && Number.isNaN(batch.time[row])) batch.untimed--;
-  batch.reject(row, 'malformed', 'A last row of totals is not a reading');
+  batch.reject(row, 'malformed', 'A last row of totals or other summary figures is not a reading');
 }
 
 /**
