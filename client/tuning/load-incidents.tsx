@@ -1,6 +1,4 @@
 import { useRef, useState } from 'react';
-import { formatCountOf } from '../../shared/format.ts';
-import { withIncidentChanges } from '../../shared/incident-changes.ts';
 import type { Incident } from '../../shared/tuning.ts';
 import { call, isRefusal, pipelineUrl } from '../connection/http.ts';
 import { ActionButton } from '../controls/buttons.tsx';
@@ -8,6 +6,7 @@ import { Dialog } from '../controls/dialog.tsx';
 import { DockedFailure } from '../controls/notice.tsx';
 import { useAction } from '../hooks/use-action.ts';
 import { usePipeline } from '../pipeline/context.ts';
+import { loadReportOf } from './load-report.ts';
 import type { Incidents } from './use-incidents.tsx';
 
 /** Adds the incidents of a file to the pipeline's. */
@@ -22,10 +21,7 @@ export function LoadIncidents({ incidents }: { incidents: Incidents }) {
       const query = series === undefined ? '' : `?${new URLSearchParams({ series })}`;
       try {
         const add = await call<Incident[]>(pipelineUrl(info.name, `incidents/read${query}`), { body: file });
-        const { length: before } = incidents.list ?? [];
-        const added = withIncidentChanges(incidents.list ?? [], { add }).length - before;
-        const repeats = added < add.length ? `, and passed over ${formatCountOf(add.length - added, 'repeat')}` : '';
-        await incidents.change({ add }, `Loaded ${formatCountOf(added, 'incident')}${repeats}.`);
+        await incidents.change({ add }, loadReportOf(incidents.list ?? [], add));
       } catch (failure) {
         if (!isRefusal(failure, 'series_unclear')) throw failure;
         const entries = Object.entries(JSON.parse(await file.text()));

@@ -18,6 +18,9 @@ const PARSERS = {
   alarmsPerDay: numberWhere((count) => count >= 0, 'The number of alarms cannot be negative.'),
 };
 
+const exceedsAllowed = ({ candidates, allowed }: Suggestion) =>
+  candidates.some(({ falseAlarms }) => falseAlarms > allowed);
+
 /** The search for watches of a field: its controls, what it has found, and what to make of that. */
 export function useSuggest({ field, unless }: WatchForm, { window, pin, incidents }: Evidence, hasIncidents: boolean) {
   const { info, isTimed, isReadable } = usePipeline();
@@ -87,7 +90,10 @@ export function useSuggest({ field, unless }: WatchForm, { window, pin, incident
   ) : found.about !== about ? (
     'Something has changed since the search. The figures are up to date, but another search may find better watches.'
   ) : (
-    <span className={isDoubtful(found.suggestion) ? 'caution' : undefined}>{found.suggestion.message}</span>
+    <span className={isDoubtful(found.suggestion) ? 'caution' : undefined}>
+      {found.suggestion.message}
+      {exceedsAllowed(found.suggestion) && ` A row with more ${words} than you allow shows what they would gain.`}
+    </span>
   );
   const firstOrigin = found && isDoubtful(found.suggestion) ? 'Closest' : 'Recommended';
   const suggested = (found?.suggestion.candidates ?? []).map(({ watch }, at) => ({
