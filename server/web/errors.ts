@@ -11,7 +11,6 @@ import {
   settingName,
 } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
-import { MAX_BODY_MB } from './limits.ts';
 import { problemForPage, textForPage } from './wording.ts';
 
 const STATUS_OF_KIND: Record<ErrorKind, number> = {
@@ -36,14 +35,16 @@ export class Refusal extends SidestreamError {
   }
 }
 
+const sizeOf = (bytes: number) => (bytes < 2 ** 20 ? `${bytes / 2 ** 10} kB` : `${bytes / 2 ** 20} MB`);
+
 /** Undefined for a fault of the server. */
 function refusalOf(error: unknown): SidestreamError | undefined {
   if (error instanceof SidestreamError) return error;
   if (error instanceof ZodError) return new InvalidSettings(mistakesIn(error.issues), 'invalid_request');
 
   // Express and its body parser mark the errors that the request caused.
-  const { status = 500, type } = Object(error) as { status?: number; type?: string };
-  if (type === 'entity.too.large') return new Refusal(413, 'too_large', `Send a body of at most ${MAX_BODY_MB} MB.`);
+  const { status = 500, type, limit } = Object(error) as { status?: number; type?: string; limit: number };
+  if (type === 'entity.too.large') return new Refusal(413, 'too_large', `Send a body of at most ${sizeOf(limit)}.`);
   if (type === 'entity.parse.failed') return new Refusal(400, 'invalid_json', `Send JSON. ${messageOf(error)}`);
   return status < 500 ? new Refusal(status, 'invalid_request', messageOf(error)) : undefined;
 }

@@ -89,7 +89,15 @@ test('the largest rule fits in a body, and a body past the limit is refused', as
   );
   expect((await call('PUT', RULE, { body: { keys, basedOn: 1 } })).status).toBe(200);
   const reply = await call('PUT', RULE, { body: ' '.repeat(MAX_BODY_MB * 2 ** 20 + 1) });
-  expect(reply).toMatchObject({ status: 413, body: { error: { code: 'too_large' } } });
+  expect(reply).toMatchObject({
+    status: 413,
+    body: { error: { code: 'too_large', message: 'Send a body of at most 32 MB.' } },
+  });
+  const signIn = await call('POST', '/sign-in', {
+    body: { token: 'x'.repeat(200_000) },
+    headers: { 'Content-Type': 'application/json' },
+  });
+  expect(signIn.body.error.message).toBe('Send a body of at most 100 kB.');
 });
 
 test('requests past the rate limit are refused, while probes still get through', async () => {
