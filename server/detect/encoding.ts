@@ -48,14 +48,14 @@ export async function encodingQuestion(findings: Findings): Promise<Question | u
     .sort((a, b) => new Set(b).size - new Set(a).size);
   const choices = encodings.map((encoding, at) => ({ read: { encoding }, example: examples[at] }));
   const firstLike = (at: number) => encodings[examples.indexOf(examples[at])];
-  const alike = encodings.flatMap((each, at) =>
-    firstLike(at) === each ? [] : `${each} shows it as ${firstLike(at)} does`,
-  );
-  const aside = alike.length > 0 ? ` (${alike.join(', and ')})` : '';
+  const alike = encodings
+    .map((first) => encodings.filter((_, at) => firstLike(at) === first))
+    .filter(({ length }) => length > 1)
+    .map((names) => ` This text looks the same in ${new Intl.ListFormat('en-GB').format(names)}.`);
   return {
     code: 'encoding',
     about: 'layout',
-    cause: `The file is not UTF-8 in a key, a value or the name of a column${aside}. Which encoding shows it right?`,
+    cause: `The file is not UTF-8 in a key, a value or the name of a column.${alike.join('')} Which encoding shows it right?`,
     choices: choices.filter(({ read }, at) => firstLike(at) === read.encoding),
   };
 }

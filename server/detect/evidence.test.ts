@@ -82,9 +82,10 @@ test('a header that begins with # stays the header above its units', async () =>
   expect(read.columns).toEqual(['#device', 'time', 'load']);
 });
 
+const proposeFor = async (text, given = {}) =>
+  propose(await sampleFile({ file: fileOf(Buffer.from(text, 'latin1')) }, given, 1 << 20), given, true);
+
 describe('the encoding', () => {
-  const proposeFor = async (text, given = {}) =>
-    propose(await sampleFile({ file: fileOf(Buffer.from(text, 'latin1')) }, given, 1 << 20), given, true);
   const TEXT = `id;time;Höhe;Last\na;${EPOCH};35;1\na;${EPOCH + 1};5;2\n`;
 
   test('is asked before anything else', async () => {
@@ -98,8 +99,20 @@ describe('the encoding', () => {
   test('is offered once for each text, by a line that tells them apart', async () => {
     const [{ choices, cause }] = (await proposeFor(TEXT)).questions;
     expect(new Set(choices.map(({ example }) => example)).size).toBe(choices.length);
-    expect(cause).toContain('windows-1250 shows it as windows-1252 does');
+    expect(cause).toContain('column. This text looks the same in windows-1252 and windows-1250. Which');
     const [later] = (await proposeFor(`${TEXT}\xa3\xf3d\x9f;${EPOCH};5;2\n`)).questions;
     expect(later.choices).toContainEqual({ read: { encoding: 'windows-1250' }, example: `Łódź;${EPOCH};5;2` });
   });
+});
+
+test.each([
+  ['changes now and then', (day) => ['rain', 'rain', 'sun', 'fog', 'sun', 'sun', 'rain'][day % 7], 1, []],
+  ['takes turns', (day) => ['inlet', 'outlet'][day % 2], 1, ['key_incomplete']],
+  ['comes at uneven times', (day) => ['rain', 'rain', 'sun'][day % 3], 2, ['key_incomplete']],
+])('a text that %s within a key', async (_, textOn, power, codes) => {
+  const rows = ['Seattle', 'Boston'].flatMap((place) =>
+    Array.from({ length: 40 }, (_, day) => `${place},${EPOCH + day ** power * 86_400},${day}.5,${textOn(day)}`),
+  );
+  const { questions = [] } = await proposeFor(['location,time,value,weather', ...rows].join('\n'));
+  expect(questions.map(({ code }) => code)).toEqual(codes);
 });

@@ -8,7 +8,7 @@ import { isWhole } from '../read/sample.ts';
 import { distinctCount, instantsOf, joined, textsByRow } from './columns.ts';
 import type { Findings } from './findings.ts';
 import { isApartFrom, KEY_NAMES, rankIn, timeByPlace } from './roles.ts';
-import { Rounds } from './rounds.ts';
+import { isOneSteadySeries, Rounds } from './rounds.ts';
 import { isMissingMarker, type SampledField } from './survey.ts';
 
 /** So few readings cannot show what repeats. */
@@ -182,12 +182,25 @@ class KeyEvidence {
   /** Series whose times differ never clash, so a field that names the series looks like one that merely changes. */
   private askIfTextVaries(key: SampledField[]): void {
     const mayBeInKey = (field: SampledField) => !field.isNumber || isNamed(field) || SERIES_NAME.test(field.words);
-    const others = this.candidates.filter((field) => mayBeInKey(field) && this.variesWithin(key, field));
+    const others = this.candidates.filter(
+      (field) => mayBeInKey(field) && this.variesWithin(key, field) && !this.onlyDescribes(key, field),
+    );
     if (others.length === 0 || key.length === MAX_JOINED_FIELDS) return;
     const finest = [...key];
     for (const field of others)
       if (finest.length < MAX_JOINED_FIELDS && this.variesWithin(finest, field)) finest.push(field);
     this.askToAdd(key, others, finest);
+  }
+
+  /** Whether each key's readings keep one beat whatever a field says, and its name is not that of a series. */
+  private onlyDescribes(key: SampledField[], field: SampledField): boolean {
+    if (isNamed(field) || SERIES_NAME.test(field.words) || this.times.length === 0) return false;
+    if (this.readings < ENOUGH_READINGS) return false;
+    const keys = joined(
+      key.map((each) => this.textsOf(each)),
+      '\n',
+    );
+    return isOneSteadySeries(keys, instantsOf(joined(this.times, ' '), this.findings.read), this.textsOf(field));
   }
 
   /** Offers the key with each of the others, and `finest` if that has several of them. */

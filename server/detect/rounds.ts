@@ -5,6 +5,36 @@ const MOMENT_MS = 1000;
 /** The share of rows that must keep their turn. A thing may miss a round. */
 const KEPT_SHARE = 0.8;
 
+/** How far a step may be from the usual one and still keep the beat, as months do. */
+const BEAT_TOLERANCE = 0.15;
+/** The share of steps that must keep it. Working days have a longer one in five. */
+const STEADY_SHARE = 0.75;
+
+/** Whether each key's times lie evenly apart, and the labels do not take turns as those of staggered series would. */
+export function isOneSteadySeries(keys: string[], instants: number[], labels: string[]): boolean {
+  const rowsByKey = new Map<string, number[]>();
+  for (const [row, key] of keys.entries())
+    if (Number.isFinite(instants[row]) && !rowsByKey.get(key)?.push(row)) rowsByKey.set(key, [row]);
+  let [steps, steady, inTurn] = [0, 0, 0];
+  for (const rows of rowsByKey.values()) {
+    rows.sort((a, b) => instants[a]! - instants[b]!);
+    const own = rows.slice(1).map((row, at) => instants[row]! - instants[rows[at]!]!);
+    const usual = own.toSorted((a, b) => a - b)[own.length >> 1]!;
+    const turns = rows.map((row) => labels[row]);
+    const count = new Set(turns).size;
+    if (count < 2) continue;
+    steps += own.length;
+    steady += own.filter((step) => Math.abs(step - usual) < usual * BEAT_TOLERANCE).length;
+    // A label takes its turn if it was in none of the rows since its last round.
+    const lastAt = new Map<string | undefined, number>();
+    for (const [at, label] of turns.entries()) {
+      if (at > 0 && at - (lastAt.get(label) ?? -count) >= count) inTurn++;
+      lastAt.set(label, at);
+    }
+  }
+  return steady > steps * STEADY_SHARE && inTurn < steps * KEPT_SHARE;
+}
+
 export class Rounds {
   /** The rows that have a time, in its order. */
   private readonly rows: number[];
