@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { KeyTable } from '../model/key-table.ts';
 import { watching } from '../window/windows.rig.ts';
 import { readIncidents } from './incidents.ts';
 
@@ -7,6 +8,11 @@ const read = (contents, settings = {}, series = undefined) =>
     plan: watching({ file: '/data/my_boiler_room.csv' }),
     read: { time: 'ts', key: 'unit', ...settings },
     series,
+    async sampleKeys() {
+      const keys = new KeyTable();
+      for (const key of ['Seattle', 'New York', '42']) keys.idOfText(key);
+      return keys;
+    },
   });
 
 const SPAN = { from: Date.UTC(2024, 2, 14, 8, 30), to: Date.UTC(2024, 2, 14, 10) };
@@ -90,4 +96,13 @@ test.for([
   [`from,to\n${`${FROM},${TO}\n`.repeat(1001)}`, 'more than 1000 incidents'],
 ])('refuses bad file %#', async ([contents, message]) => {
   await expect(read(contents)).rejects.toThrow(message);
+});
+
+test("a column whose cells are the readings' keys is the key, and one that may be is asked about", async () => {
+  const keysOf = async (...cells) =>
+    (await read(['start,end,city', ...cells.map((cell) => `${FROM},${TO},${cell}`)].join('\n'))).map(({ key }) => key);
+  expect(await keysOf('New York', '', 'Seattle', 'Boston')).toEqual(['New York', undefined, 'Seattle', 'Boston']);
+  expect(await keysOf('Paris')).toEqual([undefined]);
+  await expect(keysOf('42')).rejects.toThrow('under city (such as 42). Name a column key');
+  await expect(keysOf('Seattle', 'Paris', 'Rome')).rejects.toThrow('under city (such as Seattle)');
 });

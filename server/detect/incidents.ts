@@ -11,6 +11,7 @@ import { MAX_INCIDENT_NOTE, MAX_INCIDENTS } from '../../shared/tuning-defaults.t
 import { ByteWriter } from '../base/bytes.ts';
 import { messageOf, parseSettings, SidestreamError, tryOr } from '../base/errors.ts';
 import { openStreamText } from '../connectors/file/text.ts';
+import type { KeyTable } from '../model/key-table.ts';
 import type { Plan } from '../model/plan.ts';
 import { isTyped } from '../read/csv/header.ts';
 import { parseClearNumber } from '../read/numbers.ts';
@@ -47,6 +48,8 @@ interface IncidentSource {
   read: ReadSettings;
   /** Which list of a file that has several. */
   series?: string;
+  /** Some of the readings' keys. It is asked only if no column is named like a key. */
+  sampleKeys?(): Promise<KeyTable>;
 }
 
 const hasRowNumbers = ({ plan, read }: IncidentSource) => read.time == null && plan.traits.topic === undefined;
@@ -193,8 +196,28 @@ function columnsOf(entries: Entry[], read: ReadSettings) {
     : pair.findLast(([name]) => name !== namedStart?.[0] && !NAMES.from.test(wordsOf(name!)));
   const to = timeNamed(NAMES.to) ?? (sparseEnd ? [sparseEnd] : otherEnd);
   const from = namedStart ?? pair.find(([name]) => name !== to?.[0]);
-  if (from && to) return { from, to, duration, key, note: named(NAMES.note)[0] };
+  const others = names.filter((name) => ![from, to, duration].flat().includes(name));
+  if (from && to) return { from, to, duration, key, note: named(NAMES.note)[0], others };
   throw refusal(`Nothing among ${listOf(names)} gives a start and an end. Name the columns, ${EXAMPLE}.`);
+}
+
+/** The column whose cells are the readings' keys. Numbers, or a few matches, may be chance, so those are asked about. */
+async function keyColumnByCells(entries: Entry[], names: string[], note: string | undefined, source: IncidentSource) {
+  if (source.read.key == null || !source.sampleKeys || names.every((name) => name === note)) return [];
+  const table = await source.sampleKeys();
+  const keys = new Set(Array.from({ length: table.size }, (_, id) => table.textOf(id).toLowerCase()));
+  const found = names.flatMap((name) => {
+    const filled = entries.flatMap(({ cells }) => cells.get(name) || []);
+    const known = filled.filter((cell) => keys.has(cell.toLowerCase()));
+    const isClear = known.length * 2 >= filled.length && !known.every(isTyped);
+    return known.length > 0 && name !== note ? { name, example: known[0], isClear } : [];
+  });
+  const clear = found.filter(({ isClear }) => isClear);
+  if (clear.length === 1 || found.length === 0) return clear.map(({ name }) => name);
+  const columns = listOf(found.map(({ name, example }) => `${name} (such as ${example})`));
+  throw refusal(
+    `Keys of the readings appear under ${columns}. Name a column key if it says whose incident a row is, or else take it out.`,
+  );
 }
 
 /** Gives epoch milliseconds, or row numbers where the readings have no time. An end without a clock is that of its day. */
@@ -224,6 +247,7 @@ export async function readIncidents(bytes: Buffer, source: IncidentSource): Prom
   if (entries.length > MAX_INCIDENTS) throw refusal(`The file has more than ${MAX_INCIDENTS} incidents.`);
   if (entries.length === 0) return [];
   const columns = columnsOf(entries, source.read);
+  if (columns.key.length === 0) columns.key = await keyColumnByCells(entries, columns.others, columns.note, source);
   const cellOf = ({ cells }: Entry, names: (string | undefined)[], joint = ' ') =>
     names.flatMap((name) => (name && cells.get(name)) || []).join(joint);
   const texts = entries.flatMap((entry) => [cellOf(entry, columns.from), cellOf(entry, columns.to)]);

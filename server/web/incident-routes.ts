@@ -31,6 +31,8 @@ export function incidentRoutes(pipelineOf: (request: Request) => Pipeline, acces
     const { plan, read = plan.read } = pipelineOf(request).history();
     const { readIncidents } = await import('../detect/incidents.ts');
     const bytes = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
-    response.json(await readIncidents(bytes, { plan, read, series }));
+    const { sampleSource } = await import('../runtime/sample/source.ts');
+    const sampleKeys = async () => (await sampleSource(plan, read)).keys;
+    response.json(await readIncidents(bytes, { plan, read, series, sampleKeys }));
   });
 }

@@ -15,12 +15,14 @@ import { openSource } from '../../connectors/index.ts';
 import { detectSource, refuseOpen } from '../../detect/detect.ts';
 import { readIncidents } from '../../detect/incidents.ts';
 import { describeRead } from '../../detect/propose.ts';
+import { checkOrder } from '../../detect/time-order.ts';
 import { Formulas } from '../../model/formulas.ts';
 import type { Plan } from '../../model/plan.ts';
 import { checkPipeline } from '../../runtime/plan/check.ts';
 import { nameOfFile } from '../../runtime/plan/paths.ts';
 import { planOf } from '../../runtime/plan/resolve.ts';
 import { ruleYamlOf } from '../../runtime/rule-yaml.ts';
+import { sampleSource } from '../../runtime/sample/source.ts';
 import type { HistorySnapshot } from '../../window/history.ts';
 import { DEFAULT_CACHE_BYTES } from '../../window/limits.ts';
 import { answer } from '../../window/queries/answer.ts';
@@ -88,11 +90,13 @@ export async function tune(file: string, options: OptionValues): Promise<void> {
   refuseOpen(plan, detection.questions);
   const { read, notes = [] } = detection;
   console.error([`Reading ${describeRead(read)}`, ...notes.map((note) => `Note: ${note}`)].join('\n'));
+  await checkOrder(plan, read, (note) => console.error(`Note: ${note}`));
 
+  const sampleKeys = async () => (await sampleSource(plan, read)).keys;
   const incidents =
     options.incidents === undefined
       ? []
-      : await readIncidents(await readFile(options.incidents), { plan, read, series });
+      : await readIncidents(await readFile(options.incidents), { plan, read, series, sampleKeys });
   const body = suggestSchema.parse({ all: true, incidents, falseAlarms, alarmsPerDay, direction, group });
   const suggestion = await ask({ kind: 'suggest', body }, plan, read);
   refuseEmpty(suggestion, group, read.zone);
