@@ -57,8 +57,8 @@ async function openConnectors(): Promise<WorkerConnectors> {
       opened = await openGuarded(inputs);
       return opened;
     },
-    runsNewestFirst: plan.shown.source.wholeFile
-      ? async () => (await timeOrderOf(plan, setup.permit.read ?? plan.read)) === 'newest-first'
+    runsOutOfOrder: plan.shown.source.wholeFile
+      ? async () => ['newest-first', 'unsorted'].includes(await timeOrderOf(plan, setup.permit.read ?? plan.read))
       : undefined,
     store: await openStore(plan, files, name, job, { extents: () => opened!.source.extents() }),
     async *openSinks(assignment) {

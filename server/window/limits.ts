@@ -26,6 +26,8 @@ export type Sizes = typeof SIZES;
 
 /** In a query that tells keys apart. */
 export const MAX_KEYS = 2_000_000;
+/** In a query that must put a file's rows in time order, which it does in memory. */
+export const MAX_SORTED_READINGS = Math.floor(4_000_000 * MEMORY_SHARE);
 export const MAX_PARTIAL_READINGS = 2_000_000;
 
 /** For each pipeline. */

@@ -34,6 +34,8 @@ export interface Filter {
   /** False where row numbers stand in for times. */
   isTimed: boolean;
   isReversed: boolean;
+  /** Of a whole file whose rows are in no time order. */
+  isUnsorted?: boolean;
 }
 
 const TYPES = {
@@ -241,8 +243,10 @@ export class Rows {
       this.keep((kept) => listRejected(columns, kept));
     }
     if (Number.isFinite(from) || Number.isFinite(to)) {
-      const columns = await this.load('time');
-      this.keep((kept) => listBetween(columns, from, to, kept));
+      // In an unsorted file, the row above says nothing of when a rejected one was.
+      const name = this.filter.isUnsorted ? 'anyTime' : 'time';
+      const columns = await this.load(name);
+      this.keep((kept) => listBetween(columns, columns[name], from, to, kept));
     }
   }
 
@@ -360,7 +364,7 @@ function listRejected({ length, reason }: Columns, rows: Int32Array): number {
   return count;
 }
 
-function listBetween({ length, time }: Columns, from: number, to: number, rows: Int32Array): number {
+function listBetween({ length }: Columns, time: Float64Array, from: number, to: number, rows: Int32Array): number {
   let count = 0;
   for (let row = 0; row < length; row++) if (time[row]! >= from && time[row]! <= to) rows[count++] = row;
   return count;

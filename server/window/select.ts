@@ -1,14 +1,17 @@
 // From what a query asks for to the readings that it is about.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
 import { DEFAULT_WINDOW_READINGS } from '../../shared/read-defaults.ts';
 import { type WindowSpec, windowSchema } from '../../shared/window.ts';
 import { sum } from '../base/arithmetic.ts';
 import { SidestreamError, tryOr } from '../base/errors.ts';
+import { DOUBTS } from '../model/clocks.ts';
 import type { Plan } from '../model/plan.ts';
-import { runsNewestFirst } from '../model/time-order.ts';
+import { Disorder, runsNewestFirst } from '../model/time-order.ts';
+import { type Chunk, risesThrough } from './cache/chunk.ts';
 import type { Stretch } from './cache/fill.ts';
 import { ALL, type Cut, type Held, quotasOf } from './loader.ts';
-import type { Piece } from './rows.ts';
+import { type Piece, Rows } from './rows.ts';
 import { type Stores, Window } from './window.ts';
 
 const rangeSchema = windowSchema.pick({
@@ -94,6 +97,46 @@ function isNewestFirst({ cuts }: Held): boolean {
   return falls === 0 ? (timed[0]?.firstTime ?? 0) > (timed.at(-1)?.lastTime ?? 0) : runsNewestFirst(falls);
 }
 
+/** Calls `visit` with the key and time of each reading that has a time of its own. */
+async function forEachTime(
+  { cache, keys }: Stores,
+  pieces: Piece[],
+  signal: AbortSignal,
+  visit: (key: number, time: number) => void,
+): Promise<void> {
+  const rows = new Rows(cache, keys, { from: -ALL, to: ALL, isTimed: true, isReversed: false }, signal);
+  for (const piece of pieces) {
+    await nextTurn(undefined, { signal });
+    await rows.use(piece);
+    const { length, key, time, doubt } = await rows.load('key', 'time', 'doubt');
+    for (let row = 0; row < length; row++) if (doubt[row] !== DOUBTS.UNREADABLE) visit(key[row]!, time[row]!);
+  }
+}
+
+/** By a file's last chunk, with the number of its rows. Every range of the file needs the answer. */
+const knownUnsorted = new WeakMap<Chunk, { rows: number; isUnsorted: boolean }>();
+
+async function isUnsortedFile(stores: Stores, file: Held, signal: AbortSignal): Promise<boolean> {
+  const chunks = file.cuts.map(({ chunk }) => chunk);
+  if (!stores.cache.hasTimeField || risesThrough(chunks)) return false;
+  const known = knownUnsorted.get(chunks.at(-1)!);
+  if (known?.rows === file.rows) return known.isUnsorted;
+  const disorder = new Disorder(isNewestFirst(file) ? -1 : 1);
+  await forEachTime(stores, piecesIn([file])[0]!, signal, (key, time) => disorder.add(key, time));
+  knownUnsorted.set(chunks.at(-1)!, { rows: file.rows, isUnsorted: disorder.isUnsorted });
+  return disorder.isUnsorted;
+}
+
+/** The time from which an unsorted file has its newest `count` readings. */
+async function startOfNewest(stores: Stores, file: Held, count: number, signal: AbortSignal): Promise<number> {
+  const times = new Float64Array(file.rows).fill(-ALL);
+  let at = 0;
+  await forEachTime(stores, piecesIn([file])[0]!, signal, (_, time) => {
+    times[at++] = time;
+  });
+  return times.sort().at(-count) ?? -ALL;
+}
+
 interface Selection {
   plan: Plan;
   range: Range;
@@ -114,9 +157,12 @@ export async function select(stores: Stores, selection: Selection, signal: Abort
     const message = 'The readings carry no time. Give last, all, or row numbers in from and to.';
     throw new SidestreamError('usage', 'no_times', message);
   }
-  const isReversed = plan.shown.source.wholeFile && isNewestFirst(held[0]!);
+  const { wholeFile } = plan.shown.source;
+  const isUnsorted = wholeFile && (await isUnsortedFile(stores, held[0]!, signal));
+  const isReversed = wholeFile && !isUnsorted && isNewestFirst(held[0]!);
   const count = countOf(range);
-  const quotas = quotasOf(count, held);
+  const quotas = quotasOf(isUnsorted ? ALL : count, held);
+  const start = isUnsorted && count < held[0]!.rows ? await startOfNewest(stores, held[0]!, count, signal) : -ALL;
   const partitions = piecesIn(held).map((pieces, at) =>
     newestOf(isReversed ? pieces.reverse() : pieces, quotas[at]!, isReversed),
   );
@@ -129,7 +175,7 @@ export async function select(stores: Stores, selection: Selection, signal: Abort
   const isShort = cutOff.length > 0 && sum(held.map(({ rows }) => rows)) < count;
   const { revision } = range;
   const goesOn = revision !== undefined && selection.hasEnded === true;
-  const filter = { from: -ALL, to: ALL, isTimed, isReversed };
+  const filter = { from: start, to: ALL, isTimed, isReversed, isUnsorted };
   const whole = await Window.of(
     stores,
     partitions,
@@ -141,5 +187,9 @@ export async function select(stores: Stores, selection: Selection, signal: Abort
 
   const newest = whole.covered.to ?? 0;
   const { from = -ALL, to = ALL } = range.spanMs === undefined ? range : { from: newest - range.spanMs, to: newest };
-  return whole.narrowed({ from, to }, { cutShort: lacksFrom(from) ? 'source' : null, goesOn: to < newest }, signal);
+  return whole.narrowed(
+    { from: Math.max(from, start), to },
+    { cutShort: lacksFrom(from) ? 'source' : null, goesOn: to < newest },
+    signal,
+  );
 }

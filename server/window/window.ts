@@ -1,15 +1,19 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { formatCount } from '../../shared/format.ts';
 import type { Coverage, WindowProgress, WindowSpec } from '../../shared/window.ts';
 import { sum } from '../base/arithmetic.ts';
+import { SidestreamError } from '../base/errors.ts';
 import type { KeyTable } from '../model/key-table.ts';
 import type { Input } from '../model/watch/inputs.ts';
 import type { Answers } from './answers.ts';
 import type { ChunkCache } from './cache/cache.ts';
-import { joinSummaries, NO_ROWS, type RowSummary, summarize } from './cache/chunk.ts';
+import { joinSummaries, NO_ROWS, type RowSummary, risesThrough, summarize } from './cache/chunk.ts';
 import type { Stretch } from './cache/fill.ts';
 import type { ChunkKeys } from './cache/keys.ts';
+import { MAX_SORTED_READINGS } from './limits.ts';
 import { mergeByTime } from './merge.ts';
 import { type ColumnName, type Columns, type Filter, isWhole, type Piece, Rows } from './rows.ts';
+import { joinParts, orderOf, partsInOrder } from './sort.ts';
 import { soundSpanOf } from './sound-span.ts';
 
 /** The longest that other queries wait for their turn. */
@@ -158,12 +162,35 @@ export class Window {
       : partsOf(this.pieces);
   }
 
+  /** As `inOrder`, for what follows a key through time: an unsorted file is sorted. `prepare` must then keep every row. */
+  async *inTimeOrder(...asked: Parameters<Window['inOrder']>): AsyncGenerator<Columns, void> {
+    if (!this.filter.isUnsorted) return yield* this.inOrder(...asked);
+    const [, others, signal, , inputs = []] = asked;
+    if (!this.isSortable) {
+      const message = `The file's rows are not in time order, and over ${formatCount(MAX_SORTED_READINGS)} are too many to sort. Sort the file by time, or choose a shorter range.`;
+      throw new SidestreamError('usage', 'not_in_time_order', message);
+    }
+    const { length } = this.summary;
+    const sort = async () => orderOf(await joinParts(this.inOrder(false, ['anyTime'], signal), length, ['anyTime']));
+    const order = await this.remember('order', null, sort, ({ byteLength }) => byteLength);
+    const names: ColumnName[] = ['time', ...others];
+    for (const part of partsInOrder(
+      await joinParts(this.inOrder(...asked), length, names, inputs.length),
+      order,
+      names,
+    )) {
+      await this.giveTurn(signal);
+      yield part;
+    }
+  }
+
+  get isSortable(): boolean {
+    return this.summary.length <= MAX_SORTED_READINGS;
+  }
+
   /** Whether the times of each partition never fall and are never in doubt, so that none is odd. */
   get risesThroughout(): boolean {
-    const rises = (pieces: Piece[]) => {
-      const chunks = pieces.map(({ chunk }) => chunk).filter(({ length, rejected }) => rejected < length);
-      return chunks.every(({ isRising, earliest }, at) => isRising && earliest >= (chunks[at - 1]?.latest ?? earliest));
-    };
+    const rises = (pieces: Piece[]) => risesThrough(pieces.map(({ chunk }) => chunk));
     return !this.filter.isReversed && this.partitions.every(rises);
   }
 
@@ -240,6 +267,8 @@ export class Window {
     const { from, to, only, group, isTimed } = this.filter;
     const edges = isTimed ? [chunk.earliest, chunk.latest] : [rowsBefore + 1, rowsBefore + chunk.length];
     const before = isTimed && chunk.leading > 0 ? [timeBefore] : [];
+    // There, rejected rows go by their own times, which the chunk's edges leave out.
+    if (this.filter.isUnsorted && chunk.rejected > 0) before.push(Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY);
     const [earliest, latest] = [Math.min(edges[0]!, ...before), Math.max(edges[1]!, ...before)];
     if (start === end || latest < from || earliest > to) return NO_ROWS;
     if (!only && group === undefined && end - start === chunk.length && earliest >= from && latest <= to)
@@ -270,7 +299,12 @@ export class Window {
     if (!this.filter.isTimed) return { from: summary.earliest, to: summary.latest };
     const { timeBefore } = this.pieces[0]!;
     if (summary.earliest > summary.latest) return { from: timeBefore, to: timeBefore };
-    const inOrder = async () => this.inOrder(await this.areKeysSpread(signal), ['key', 'band', 'doubt'], signal);
-    return soundSpanOf({ summary, keyCount: () => this.keys.size, parts: inOrder });
+    const parts = async () =>
+      this[this.isSortable ? 'inTimeOrder' : 'inOrder'](
+        await this.areKeysSpread(signal),
+        ['key', 'band', 'doubt'],
+        signal,
+      );
+    return soundSpanOf({ summary, keyCount: () => this.keys.size, parts });
   }
 }

@@ -73,8 +73,8 @@ export interface WorkerHost {
 export interface WorkerConnectors {
   /** With a reader that also fills the fields of these inputs. It replaces the one that was opened before. */
   openSource(inputs: Input[]): Promise<OpenSource>;
-  /** Only for a whole file. */
-  runsNewestFirst?(): Promise<boolean>;
+  /** Only for a whole file: whether it is newest first or unsorted. */
+  runsOutOfOrder?(): Promise<boolean>;
   store: Store<KafkaTransaction>;
   openSinks(assignment: Assignment<KafkaTransaction>): AsyncIterable<Sink>;
 }
@@ -83,7 +83,7 @@ export interface WorkerConnectors {
 interface Reading extends Pick<Stages, 'computer' | 'processor' | 'outputs'> {
   source: Source;
   /** Undefined for a whole file that no watch has needed it of, since finding out costs a read. */
-  isNewestFirst: boolean | undefined;
+  isOutOfOrder: boolean | undefined;
 }
 
 const fieldsChanged = () => new SidestreamError('transient', 'fields_changed', 'A watch needs another field.');
@@ -171,20 +171,20 @@ export class Worker {
   }
 
   private get readsAllInputs(): boolean {
-    if (this.revision.watch && this.reading?.isNewestFirst === undefined) return false;
+    if (this.revision.watch && this.reading?.isOutOfOrder === undefined) return false;
     const read = this.reading?.computer.formulas.inputs.map(({ name }) => name);
     return read !== undefined && inputsOf(this.revision).every(({ name }) => read.includes(name));
   }
 
-  private async openReading({ openSource, runsNewestFirst }: WorkerConnectors): Promise<Reading> {
+  private async openReading({ openSource, runsOutOfOrder }: WorkerConnectors): Promise<Reading> {
     const { plan } = this.setup;
     const inputs = inputsOf(this.revision);
     const { source, reader } = await openSource(inputs);
     const computer = new Computer(new Formulas({ ...plan, inputs }));
     const fields = computer.around(reader);
-    const isNewestFirst = runsNewestFirst ? this.revision.watch && (await runsNewestFirst()) : false;
+    const isOutOfOrder = runsOutOfOrder ? this.revision.watch && (await runsOutOfOrder()) : false;
     const processor = await openProcessor(plan, fields);
-    return { source, isNewestFirst, computer, processor, outputs: new Outputs(plan, fields) };
+    return { source, isOutOfOrder, computer, processor, outputs: new Outputs(plan, fields) };
   }
 
   private report(failure: Failure, earlierFailures: number): void {
@@ -198,7 +198,7 @@ export class Worker {
   private async work(
     assignment: Assignment<KafkaTransaction>,
     { openSinks }: WorkerConnectors,
-    { source, isNewestFirst, ...shared }: Reading,
+    { source, isOutOfOrder, ...shared }: Reading,
     backoff: Backoff,
   ): Promise<void> {
     const { plan, resume } = this.setup;
@@ -214,7 +214,7 @@ export class Worker {
     const startsAtNewest = plan.traits.topic !== undefined && plan.from === undefined && Number.isFinite(plan.backlog);
     const cutShort = startsAtNewest ? partitions.filter((each) => this.setup.job.start[each]?.position) : [];
     const { bands } = plan.rule;
-    const episodes = new LiveEpisodes({ ...plan, formulas, bands, total, emitsEvents, cutShort, isNewestFirst });
+    const episodes = new LiveEpisodes({ ...plan, formulas, bands, total, emitsEvents, cutShort, isOutOfOrder });
     const bandCount = bands.length;
     const groups = plan.read.group ? new GroupMeter(bandCount, () => this.chosenGroups) : undefined;
     const meter = new Meter(bandCount, plan.shown.outputs, groups);

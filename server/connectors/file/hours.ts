@@ -40,7 +40,7 @@ export class FileHours {
   private async begin(top: Batch, text: Text): Promise<RepeatedHour> {
     const survey = new OrderSurvey();
     if (!this.mayGrow) survey.add(top);
-    const hour = new RepeatedHour(survey.order === 'newest-first');
+    const hour = new RepeatedHour(survey.direction === 'newest-first');
     const first = top.nearChange.get(top.time.subarray(0, top.length).findIndex(Number.isFinite));
     if (!first || !this.textsBefore) return hour;
     const earlier = () => this.textsBefore!(text, first.time - RUN_UP_MS);

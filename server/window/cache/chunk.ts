@@ -3,7 +3,7 @@ import type { Column } from '../../base/typed-arrays.ts';
 import { DOUBTS, isBootTime } from '../../model/clocks.ts';
 
 /** Rises when the layout or its meaning changes, which empties the caches on disk. */
-export const CHUNK_FORMAT = 4;
+export const CHUNK_FORMAT = 5;
 
 export type SectionName =
   /** One number for each row. `key` and `value` are indexes into the two dictionaries. */
@@ -66,6 +66,12 @@ export interface Chunk extends RowSummary {
   renewsState: boolean;
   /** `Derived.originOf` its readings, when it was built. */
   origin: number;
+}
+
+/** Whether the times of a partition's chunks never fall and are never in doubt. */
+export function risesThrough(all: Chunk[]): boolean {
+  const chunks = all.filter(({ length, rejected }) => rejected < length);
+  return chunks.every(({ isRising, earliest }, at) => isRising && earliest >= (chunks[at - 1]?.latest ?? earliest));
 }
 
 const TYPES = { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array, 8: Float64Array };

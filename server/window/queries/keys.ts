@@ -22,8 +22,8 @@ async function statsOf(window: Window, replay: Replay, bandCount: number, signal
   const all = new KeyStats(bandCount);
   const grouped = window.stores.cache.derived.formulas.group ? (['group'] as const) : [];
   const [from, to] = [window.covered.from!, window.covered.to!];
-  if (await window.areKeysSpread(signal)) {
-    for await (const columns of window.inOrder(true, ['key', 'value', 'band', ...grouped], signal, (rows) =>
+  if ((window.filter.isUnsorted && window.isSortable) || (await window.areKeysSpread(signal))) {
+    for await (const columns of window.inTimeOrder(true, ['key', 'value', 'band', ...grouped], signal, (rows) =>
       replay.route(rows),
     ))
       all.reserve(window.keys.size).add(columns, columns.key, from, to);

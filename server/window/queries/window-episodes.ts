@@ -124,14 +124,15 @@ export class WindowEpisodes implements EpisodeListener {
     if (collector) names.push('partition', 'position', 'part');
 
     const isMerged = await window.areKeysSpread(signal);
-    const isPlain = !hasClocks && !isMerged && !window.filter.isReversed && inputs.length === 0;
+    const { isReversed, isUnsorted } = window.filter;
+    const isPlain = !hasClocks && !isMerged && !isReversed && !isUnsorted && inputs.length === 0;
     const ends = isPlain && test instanceof RangeTest ? test.fixEdges(solePlaceOf(rule, window.filter)) : undefined;
     const prepare = async (rows: Rows) => {
       if (ends && isWhole(rows.piece)) await skipFarRows(rows, ends);
       await rows.route(rule);
     };
     let partition: number | undefined;
-    for await (const columns of window.inOrder(isMerged, [...new Set(names)], signal, prepare, inputs)) {
+    for await (const columns of window.inTimeOrder(isMerged, [...new Set(names)], signal, prepare, inputs)) {
       if (silence && !isMerged && columns.partition[0] !== partition) {
         this.endPartition();
         partition = columns.partition[0];

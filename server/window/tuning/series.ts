@@ -33,7 +33,7 @@ export async function* seriesOf(window: Window, rule: CompiledRule, request: Sug
   // A condition may name the band.
   const route = unless && ((rows: Rows) => rows.route(rule));
   const names: ColumnName[] = ['key', 'value', 'band', 'doubt', ...(route ? idColumnsOf(rule) : [])];
-  for await (const columns of window.inOrder(isMerged, [...new Set(names)], signal, route, inputs)) {
+  for await (const columns of window.inTimeOrder(isMerged, [...new Set(names)], signal, route, inputs)) {
     const { length, key, band, time } = columns;
     const value = tested ? columns.inputs[0]! : columns.value;
     if (clock.length < length) clock = new Float64Array(length * 2);

@@ -29,7 +29,7 @@ export interface WatchSetup extends Pick<Plan, 'name' | 'pageUrl'> {
   /** The partitions of which it reads only the newest part, though nobody asked for that. */
   cutShort?: number[];
   /** For a whole file. Its rows cannot be judged as they come, so all its episodes come from looking back. */
-  isNewestFirst?: boolean;
+  isOutOfOrder?: boolean;
 }
 
 export type KeyTime = [key: string, time: number];
@@ -90,13 +90,13 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
       this.readings.useRule(rule.rule, watchesOf(rule.rule));
     }
     [this.rule, this.batch, this.current, this.revision, this.reached] = [rule, batch, watched, revision, 0];
-    const { cutShort = [], isNewestFirst } = this.setup;
+    const { cutShort = [], isOutOfOrder } = this.setup;
     watched.use(
       rule,
-      ({ silent }) => isNewestFirst || (hasRead ? silent !== undefined : cutShort.includes(batch.partition)),
+      ({ silent }) => isOutOfOrder || (hasRead ? silent !== undefined : cutShort.includes(batch.partition)),
     );
     if (meanwhile) this.pass(meanwhile);
-    if (watched.trackers.size > 0 && batch.length > 0 && !isNewestFirst) this.follow(batch, rule);
+    if (watched.trackers.size > 0 && batch.length > 0 && !isOutOfOrder) this.follow(batch, rule);
     return this.events.length > 0 ? this.writeEvents() : undefined;
   }
 
