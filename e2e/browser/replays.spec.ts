@@ -1,5 +1,5 @@
 import { expectTidy } from './layout.ts';
-import { button, choose, expect, expectCounts, panel, risingReadings, rowsOf, test } from './screen.ts';
+import { button, choose, expect, expectCounts, expectTotals, panel, risingReadings, rowsOf, test } from './screen.ts';
 
 test('the page says that the past is shown without the process function', async ({ page, rig }) => {
   rig.file('in.csv', risingReadings(40));
@@ -36,4 +36,13 @@ test('a watcher that was restarted does not say that old readings were judged an
   await choose(page, 'History');
   await expect(dialog).toContainText('readings are shown under this rule');
   await expectTidy(page, 'watcher-history');
+});
+
+test('the totals and the bands of an open page both follow an edit of a watched file', async ({ page, rig }) => {
+  rig.file('in.csv', 'time,value\n1700000000,20\n1700000001,25\n1700000002,40\n');
+  await page.goto((await rig.start(['run', '--file', 'in.csv', '--threshold', 30])).url);
+  await expectCounts(page, { high: 1 });
+  rig.file('in.csv', 'time,value\n1700000000,20\n1700000001,35\n1700000002,40\n');
+  await expectTotals(page, { high: 2 });
+  await expectCounts(page, { high: 2 });
 });
