@@ -55,15 +55,21 @@ export function InDock({ children }: { children: ReactNode }) {
   return dock && createPortal(children, dock);
 }
 
+interface DockedProps extends NoticeProps {
+  isAlert?: boolean;
+  /** For a caller that remembers the dismissal for longer than the notice is rendered. */
+  onDismiss?(): void;
+}
+
 /** A notice in the nearest dock, until it is dismissed or no longer rendered. */
-export function DockedNotice({ isAlert, ...notice }: NoticeProps & { isAlert?: boolean }) {
+export function DockedNotice({ isAlert, onDismiss, ...notice }: DockedProps) {
   const [isDismissed, setDismissed] = useState(false);
   if (isDismissed) return null;
   return (
     <InDock>
       <div className="docked compact" role={isAlert ? 'alert' : undefined}>
         <Notice {...notice} />
-        <IconButton icon="close" label="Dismiss" onClick={() => setDismissed(true)} />
+        <IconButton icon="close" label="Dismiss" onClick={onDismiss ?? (() => setDismissed(true))} />
       </div>
     </InDock>
   );

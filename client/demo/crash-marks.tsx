@@ -1,9 +1,8 @@
 import './demo.css';
-import { type Plot, xOf } from '../charts/plot.ts';
+import type { Plot } from '../charts/plot.ts';
 import { usePipeline } from '../pipeline/context.ts';
+import { spansOf } from './crash-spans.ts';
 
-/** Catching up is often over in a moment, and so is an outage on a long range. */
-const LEAST_PIXELS = 4;
 /** On a long range, only the newest of the crashes that lie this close is named. */
 const LABEL_PIXELS = 150;
 const LABEL_GAP = 5;
@@ -13,16 +12,16 @@ const LABEL_Y = 15;
 export function CrashMarks({ plot }: { plot: Plot }) {
   const crashes = usePipeline().info.demo?.crashes;
   if (!crashes?.length) return null;
-  const xOrEnd = (time: number | undefined) => (time === undefined ? plot.width : xOf(plot, time));
   return (
     <svg className="crash-marks" aria-hidden="true">
-      {crashes.map(({ killedAt, resumedAt, caughtUpAt, failure }, index) => {
-        const resumed = xOrEnd(resumedAt);
-        const killed = Math.min(xOf(plot, killedAt), resumed - LEAST_PIXELS);
-        const isNamed =
-          index === crashes.length - 1 || xOf(plot, crashes[index + 1]!.killedAt) - resumed > LABEL_PIXELS;
-        const caughtUp = Math.max(xOrEnd(caughtUpAt), resumed + LEAST_PIXELS);
-        if ((failure && !caughtUpAt) || caughtUp < 0 || killed > plot.width) return null;
+      {crashes.map((crash, index) => {
+        const spans = spansOf(plot, crash);
+        if (!spans) return null;
+        const { killedAt, caughtUpAt } = crash;
+        const { killed, resumed, caughtUp, showsRecovery } = spans;
+        const next = crashes[index + 1];
+        const nextKilled = next && spansOf(plot, next)?.killed;
+        const isNamed = nextKilled === undefined || nextKilled - resumed > LABEL_PIXELS;
         // Past the right edge there is no room, so the word goes under the other.
         const recoveryLabel =
           caughtUp + LABEL_PIXELS / 2 > plot.width
@@ -38,7 +37,7 @@ export function CrashMarks({ plot }: { plot: Plot }) {
                 </text>
               )}
             </g>
-            {resumedAt && (
+            {showsRecovery && (
               <g className="crash-recovery">
                 <rect x={resumed} width={caughtUp - resumed} height="100%" />
                 {isNamed && <text {...recoveryLabel}>{caughtUpAt ? 'caught up' : 'catching up'}</text>}

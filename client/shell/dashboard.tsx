@@ -10,6 +10,7 @@ import type { LiveStore } from '../connection/live-store.ts';
 import type { LiveRule } from '../connection/own-keys.ts';
 import { selectRule, useLive } from '../connection/use-live.ts';
 import { Boundary } from '../controls/boundary.tsx';
+import { CrashNotice } from '../demo/crash-notice.tsx';
 import { FlowStrip } from '../flow/flow-strip.tsx';
 import { loadLocal, saveLocal } from '../hooks/local-storage.ts';
 import { useFrozen } from '../hooks/use-frozen.ts';
@@ -214,6 +215,7 @@ function Panels(props: Props & { newestRule: LiveRule }) {
               </Boundary>,
             )
           )}
+          <CrashNotice />
           <DraftContext value={editing}>
             <Details detail={detail} />
             <LinkedDraft />
