@@ -110,7 +110,7 @@ export function PastBands({ isPaused, live }: Props) {
       caption={
         <>
           {live && `The ${live.spanMs ? `last ${formatDuration(live.spanMs)}` : 'newest readings'}, live. `}
-          <WindowNote answer={shown} omitsTimes={endsNow}>
+          <WindowNote answer={shown} omitsTimes={endsNow} rejected={chart?.totals.rejected}>
             {fleet && `${fleet.note} `}
             {breaksOf(values).length > 0 && `${SQUEEZED_NOTE} `}
             {episodes.length > 0 &&

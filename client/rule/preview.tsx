@@ -2,7 +2,7 @@ import { type ReactNode, useMemo, useState } from 'react';
 import { formatCount, formatCountOf, formatDuration, formatShare, UNKNOWN } from '../../shared/format.ts';
 import { ownValue } from '../../shared/own-value.ts';
 import type { Draft } from '../../shared/rule.ts';
-import type { Coverage, MovedKeys, Preview } from '../../shared/window.ts';
+import type { MovedKeys, Preview } from '../../shared/window.ts';
 import type { LiveRule } from '../connection/own-keys.ts';
 import { useDebounced } from '../hooks/use-debounced.ts';
 import { usePipeline } from '../pipeline/context.ts';
@@ -85,9 +85,13 @@ function roughDuration(ms: number): string {
   return formatDuration(Math.round(ms / step) * step);
 }
 
-function coverageText({ readings, from, to, timed }: Coverage, isNewest: boolean, group: string | null): string {
+/** The count is the sum of the bands below it, so rejected records are named apart. */
+function coverageText(preview: Preview, isNewest: boolean, group: string | null): string {
+  const { from, to, timed } = preview.covered;
+  const readings = preview.in - preview.rejected;
+  const rejected = preview.rejected > 0 ? ` · ${formatCount(preview.rejected)} rejected` : '';
   const span = timed && from !== null && to !== null ? ` (${roughDuration(to - from)})` : '';
-  return `On ${isNewest ? 'the last ' : ''}${formatCountOf(readings, 'reading')}${group === null ? '' : ` of ${groupText(group)}`}${span}`;
+  return `On ${isNewest ? 'the last ' : ''}${formatCountOf(readings, 'reading')}${group === null ? '' : ` of ${groupText(group)}`}${span}${rejected}`;
 }
 
 function MovedRow({ moved }: { moved: MovedKeys | undefined }) {
@@ -167,7 +171,7 @@ export function PreviewSummary({ preview, compares, watches, hasKeys, moved, isR
     <section className="preview muted" aria-label="Preview">
       <p className="clipped">
         {preview
-          ? coverageText(preview.covered, isNewest, group)
+          ? coverageText(preview, isNewest, group)
           : isReading
             ? 'Waiting for the whole range…'
             : 'Nothing to preview yet'}

@@ -24,11 +24,14 @@ interface Props {
   answer: WindowAnswer<{ covered: Coverage }>;
   /** The range is named already, as "the last hour" is. */
   omitsTimes?: boolean;
+  /** How many were rejected. They are counted apart, so that the bands' counts add up. */
+  rejected?: number;
   children?: ReactNode;
 }
 
 /** Which readings an answer covers, or how far the reading of them has come. */
-export function WindowNote({ answer: { data, window, error, progress, isCurrent }, omitsTimes, children }: Props) {
+export function WindowNote({ answer, omitsTimes, rejected = 0, children }: Props) {
+  const { data, window, error, progress, isCurrent } = answer;
   const { isReadable, info } = usePipeline();
   const zone = useZone();
   if (!isReadable && !isCurrent) return 'There is nothing to read just now.';
@@ -63,9 +66,11 @@ export function WindowNote({ answer: { data, window, error, progress, isCurrent 
           {formatCountOf(uncertainPrevious, 'reading')} here are not known for certain. Have it reopen the file.{' '}
         </b>
       )}
-      {formatCountOf(readings, 'reading')}
+      {formatCountOf(readings - rejected, 'reading')}
       {window?.group !== undefined && ` of ${groupText(window.group)}`}
-      {span}. {!!firsts && `${formatCount(firsts)} had no previous one in the source, and stood in for it. `}
+      {span}
+      {rejected > 0 && `, and ${formatCount(rejected)} rejected`}.{' '}
+      {!!firsts && `${formatCount(firsts)} had no previous one in the source, and stood in for it. `}
       {info.hasProcessFunction && `${WITHOUT_PROCESS} `}
       {children}
     </span>
