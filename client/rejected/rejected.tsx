@@ -45,7 +45,7 @@ export function Rejected({ store }: { store: LiveStore }) {
       <p className="muted">
         {totals.rejected === 0
           ? 'Nothing has been rejected. A record that cannot be read appears here with its reason, and never counts in a band.'
-          : `${formatCount(totals.rejected)} of ${formatCountOf(totals.in, 'record')} (${formatShare(totals.rejected, totals.in)}) ${reasons.late ? 'went to no band' : 'could not be routed'}. ${sinks ? `They are written to ${sinks}.` : 'No output takes them; they stay in the source.'}`}
+          : `${formatCount(totals.rejected)} of ${formatCountOf(totals.in, 'record')} (${formatShare(totals.rejected, totals.in)}) ${reasons.late ? 'went to no band' : 'could not be routed'}. ${sinks ? `They are written to ${sinks}.` : 'This side output is only shown here, not written; they stay in the source.'}`}
         {untimed > 0 &&
           ` ${formatCountOf(untimed, 'reading')} had a time that could not be read, and went by value as usual.`}
       </p>

@@ -11,6 +11,8 @@ interface TourStep {
   title: string;
   /** The accessible name of the part of the page that it is about. */
   about: string;
+  /** `start` scrolls that part to the top, for a step that is also about what lies below it. */
+  scrollsTo?: ScrollLogicalPosition;
   text: ReactNode;
   action?: ReactNode;
 }
@@ -56,7 +58,7 @@ const REJECTED: TourStep = {
   text: (
     <>
       A record with a word where its number should be is neither high nor low. It stops nothing and is not dropped: it
-      goes to the side output <b>rejected</b>, which shows it with the reason.
+      goes to the side output <b>rejected</b>. Send one, then click the count of rejected to see it with the reason.
     </>
   ),
   action: <BadRecord />,
@@ -76,6 +78,7 @@ const RULE: TourStep = {
 const CRASH: TourStep = {
   title: 'Exactly once',
   about: 'Demo',
+  scrollsTo: 'start',
   text: (
     <>
       Choose <b>Crash</b> to kill a worker halfway through writing. The charts mark the outage. Then a separate reader

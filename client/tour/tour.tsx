@@ -38,7 +38,7 @@ export function Tour() {
 function TourCard({ onClose }: { onClose(): void }) {
   const steps = stepsOf(usePipeline());
   const [index, setIndex] = useState(0);
-  const { title, about, text, action } = steps[index]!;
+  const { title, about, scrollsTo = 'nearest', text, action } = steps[index]!;
   const isLast = index === steps.length - 1;
   const next = useRef<HTMLButtonElement>(null);
 
@@ -46,9 +46,9 @@ function TourCard({ onClose }: { onClose(): void }) {
   useEffect(() => {
     const part = document.querySelector(`[aria-label="${about}"]`);
     part?.toggleAttribute('data-toured', true);
-    part?.scrollIntoView({ block: 'nearest' });
+    part?.scrollIntoView({ block: scrollsTo });
     return () => part?.removeAttribute('data-toured');
-  }, [about]);
+  }, [about, scrollsTo]);
 
   return (
     <section className="tour docked" aria-label="Tour" onKeyDown={({ key }) => key === 'Escape' && onClose()}>

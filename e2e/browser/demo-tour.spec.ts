@@ -1,5 +1,5 @@
 import { expectTidy } from './layout.ts';
-import { button, expect, expectDrawn, panel, ruleState, test, thresholdField } from './screen.ts';
+import { branch, button, expect, expectDrawn, panel, ruleState, test, thresholdField } from './screen.ts';
 
 test('the tour explains the demo while the page stays usable, and can be skipped', async ({ page, rig }) => {
   await page.goto((await rig.start([])).url);
@@ -20,6 +20,15 @@ test('the tour explains the demo while the page stays usable, and can be skipped
   await expect(tour).toContainText('1 record rejected');
   expect(await page.evaluate(() => scrollY)).toBe(0);
   await expectTidy(page, 'tour');
+  await expect(panel(page, 'Preview')).toContainText('1 rejected');
+  const figures = (await panel(page, 'Preview').innerText()).replaceAll(',', '');
+  const [all, high, low] = [/last (\d+)/, /high\s*(\d+)/, /low\s*(\d+)/].map((pattern) =>
+    Number(pattern.exec(figures)[1]),
+  );
+  expect(high + low).toBe(all);
+  await branch(page, 'rejected').getByRole('button').click();
+  await expect(page.getByRole('dialog')).toContainText(/This side output is only shown here.*value_not_a_number/);
+  await button(page, 'Close').click();
 
   await button(tour, 'Back').click();
   await expect(tour).toContainText('1 of 3');
