@@ -3,8 +3,8 @@ import { formatCount } from '../../shared/format.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { TEXT_INTERVAL_MS, useLive } from '../connection/use-live.ts';
 import { SERVER_LOST } from '../pipeline/state-label.ts';
-import type { Source } from './sources.tsx';
-import { attentionText, type Doubt, type Summary } from './summary.ts';
+import type { Doubt, Source } from './sources.tsx';
+import { attentionText, type Summary } from './summary.ts';
 import { lengthText, nounOf, shareText } from './words.ts';
 
 function selectFreshness({ view: { status }, now }: LiveStore): string {

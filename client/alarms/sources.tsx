@@ -12,10 +12,23 @@ export interface Source {
   leadMs?: number;
 }
 
+/** Why a pipeline's alarms may not be those of this moment. */
+export interface Doubt {
+  name: string;
+  label: string;
+  tone: 'caution' | 'failure';
+}
+
 export interface Sources {
   running: Source[];
   /** Those that have no store, each with the reason in a word or two. */
-  absent: { name: string; label: string }[];
+  absent: Doubt[];
+}
+
+function whyAbsent(state: string, isLost: boolean): Omit<Doubt, 'name'> {
+  if (isLost) return { label: SERVER_LOST, tone: 'failure' };
+  if (state === 'failed') return { label: 'Failed', tone: 'failure' };
+  return { label: state === 'stopped' ? 'Stopped' : 'Starting', tone: 'caution' };
 }
 
 type Followed = ReadonlyMap<string, Source>;
@@ -49,10 +62,7 @@ export function useSources(feed: Feed, isAll: boolean, isLost: boolean) {
     const states = new Map([...overview.stored, ...overview.pipelines].map(({ name, state }) => [name, state]));
     const absent = [...states]
       .filter(([name]) => !running.some((source) => source.name === name))
-      .map(([name, state]) => ({
-        name,
-        label: isLost ? SERVER_LOST : state === 'stopped' ? 'Stopped' : state === 'failed' ? 'Failed' : 'Starting',
-      }));
+      .map(([name, state]) => ({ name, ...whyAbsent(state, isLost) }));
     return { running, absent };
   }, [store, isLost, overview, followed]);
 

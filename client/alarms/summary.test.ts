@@ -26,7 +26,7 @@ test.each([
 
 test('the counts of all pipelines are summed, and the worst doubt comes first', () => {
   const all = [source('a', { state: 'catching-up' }), source('b', {})];
-  expect(summaryOf({ running: all, absent: [{ name: 'c', label: 'Failed' }] })).toMatchObject({
+  expect(summaryOf({ running: all, absent: [{ name: 'c', label: 'Failed', tone: 'failure' }] })).toMatchObject({
     needAttention: 2,
     doubts: [{ name: 'c' }, { name: 'a' }],
   });

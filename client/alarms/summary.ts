@@ -4,14 +4,7 @@ import { formatCountOf } from '../../shared/format.ts';
 import { watchesOf } from '../../shared/watch.ts';
 import { TEXT_INTERVAL_MS, unlessEqual } from '../connection/use-live.ts';
 import { type StateLabel, stateLabelOf } from '../pipeline/state-label.ts';
-import type { Source, Sources } from './sources.tsx';
-
-/** Why a pipeline's alarms may not be those of this moment. */
-export interface Doubt {
-  name: string;
-  label: string;
-  tone: 'caution' | 'failure';
-}
+import type { Doubt, Source, Sources } from './sources.tsx';
 
 export interface Summary {
   open: number;
@@ -37,10 +30,7 @@ function doubtOf({ name, store, isLost }: Source): Doubt | [] {
 export function summaryOf({ running, absent }: Sources): Summary {
   const total = (count: 'open' | 'needAttention' | 'critical') =>
     running.reduce((sum, { store: { view } }) => sum + ((view.status.counted && view.status.alarms?.[count]) || 0), 0);
-  const doubts = [
-    ...running.flatMap(doubtOf),
-    ...absent.map((each): Doubt => ({ ...each, tone: /Failed|lost/.test(each.label) ? 'failure' : 'caution' })),
-  ];
+  const doubts = [...running.flatMap(doubtOf), ...absent];
   const states = running.map(({ store }) => stateLabelOf(store.view.status, store.now));
   return {
     open: total('open'),
