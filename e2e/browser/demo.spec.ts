@@ -17,6 +17,7 @@ import {
   rowsOf,
   ruleState,
   test,
+  thresholdField,
 } from './screen.ts';
 
 test('the demo is live, applies on release, and switches pipelines', async ({ page, rig }) => {
@@ -34,6 +35,39 @@ test('the demo is live, applies on release, and switches pipelines', async ({ pa
   await expect(rowsOf(panel(page, 'low')).first()).toContainText('stock-');
   await page.reload();
   await expect(page).toHaveTitle(/stocks/);
+});
+
+test('a second demo keeps the rule, but not what was said of the readings of the first', async ({ page, rig }) => {
+  test.slow();
+  await page.setViewportSize({ width: 1280, height: 720 });
+  const start = async () => {
+    const demo = await rig.start(['--state', 'state']);
+    await demo.waitFor(({ state, alarms }) => state === 'running' && alarms?.open >= 5, 'plant');
+    await page.goto(`${demo.url}?pipeline=plant&view=alarms`);
+    return demo;
+  };
+  const first = await start();
+  const silent = page.locator('.alarm').filter({ hasText: 'fz-063' });
+  expect(await silent.locator('.alarm-phrase').evaluate((text) => text.scrollWidth - text.clientWidth)).toBe(0);
+  await button(silent, 'Acknowledge').click();
+  await page.getByRole('dialog').getByLabel('Your name').fill('Ada');
+  await page.keyboard.press('Enter');
+  await expect(silent).toContainText('Acknowledged');
+  await page.getByRole('link', { name: 'Split' }).click();
+  await thresholdField(page).fill('-14');
+  await expect(page.getByLabel('Your name')).toHaveValue('Ada');
+  await button(page, /^Apply/).click();
+  await expect(ruleState(page)).toContainText('in force · revision 2');
+  const incidents = [{ from: Date.now() - 60_000, to: Date.now() }];
+  expect((await first.request('PUT', '/api/pipelines/plant/incidents', incidents)).status).toBe(200);
+  await page.goto('about:blank');
+  await first.stop();
+
+  const second = await start();
+  await expect(button(silent, 'Acknowledge')).toHaveText('Acknowledge');
+  expect((await second.request('GET', '/api/pipelines/plant/incidents')).body).toEqual([]);
+  await page.getByRole('link', { name: 'Split' }).click();
+  await expect(ruleState(page)).toContainText('-14 in force');
 });
 
 test('the choice of theme is kept', async ({ page, rig }) => {

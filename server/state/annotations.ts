@@ -99,6 +99,13 @@ export class Annotations {
     return [...this.acknowledgements.values(), ...mutes, ...retired, ...marked];
   }
 
+  /** What takes back all that was said of particular readings. Mutes go by the clock, and stay. */
+  withdrawals(): Annotation[] {
+    const acknowledgements = [...this.acknowledgements.values()];
+    const unmarked: Annotation[] = this.incidents.length > 0 ? [{ kind: 'incidents', incidents: [] }] : [];
+    return [...acknowledgements.map(({ alarm }): Annotation => ({ kind: 'unacknowledge', alarm })), ...unmarked];
+  }
+
   accept(annotation: Annotation): void {
     this.version++;
     if (annotation.kind === 'mute') this.addMute(annotation.mute);

@@ -82,7 +82,12 @@ export async function watchersJob({ plan, options, files, commitPoint, extents }
   const { ruleLog } = commitPoint;
   const job = newJob(plan, extents);
   if (options.reset) await ruleLog.proposeJob(job, false);
-  if (!files.checkpoints) return { job, progress: noProgress() };
+  const afresh = async () => {
+    // Generated readings are made anew, at other times, so what was said of the last run's no longer fits.
+    if (plan.shown.source.isSynthetic) await ruleLog.annotate(ruleLog.annotations.withdrawals());
+    return { job, progress: noProgress() };
+  };
+  if (!files.checkpoints) return afresh();
 
   job.run = createHash('sha256').update(JSON.stringify(job.fingerprint)).digest('hex').slice(0, 12);
   const progress = await commitPoint.progress(job).catch(noProgress);
@@ -90,5 +95,5 @@ export async function watchersJob({ plan, options, files, commitPoint, extents }
   const goesOn =
     !options.reset && !isFinished(progress) && revision !== undefined && revision <= ruleLog.entries.length;
   if (!goesOn) await rm(files.checkpoints, { force: true });
-  return { job, progress: goesOn ? progress : noProgress() };
+  return goesOn ? { job, progress } : afresh();
 }
