@@ -76,8 +76,8 @@ export function LiveBands({ store, isStill, isPaused }: Props) {
   const totals = answer.data ?? (isCounted && isUp && !isReadable ? NO_READINGS : undefined);
 
   const sample = only
-    ? 'Too fast to draw each reading: the dots are a sample. Choose a range of the past to see them all.'
-    : 'Too fast to draw each reading: the area spans least to greatest, the line is the mean, and the rest is a sample.';
+    ? 'Where too many came at once to draw each, the dots are a sample. Choose a range of the past to see them all.'
+    : 'Where too many came at once to draw each, the area spans least to greatest, the line is the mean, and the rest is a sample.';
   const caption = [
     `The last minute${group === null ? '' : ` of ${groupText(group)}`}, as it arrived.`,
     groupNote,

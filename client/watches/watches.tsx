@@ -34,7 +34,7 @@ export function WatchList({ hasHeading }: { hasHeading?: boolean }) {
         {hasHeading && <h2>Watches</h2>}
         <p className="small muted">
           {watches.length > 0
-            ? 'Open one to try a change on your history.'
+            ? "Open one to try a change on your history. A new limit applies from each key's next reading on."
             : 'Nothing is watched, so no alarm can open. Add a watch, and try it on your history first.'}
         </p>
         <div className="row pushed">

@@ -74,7 +74,7 @@ test('a burst that is too fast to draw is counted whole, and shown as a sample',
   await rig.judge.send(topic, lines);
   await expectCounts(page, { high: 10_000, low: 10_000 });
   for (const band of ['high', 'low']) await expectDrawn(panel(page, band));
-  await expect(page.getByText(/Too fast to draw each reading.*is a sample/)).toBeVisible();
+  await expect(page.getByText(/too many came at once to draw each.*is a sample/)).toBeVisible();
 });
 
 test('the NAB rows on four partitions show 22,010 high and 685 low', async ({ page, rig }) => {
