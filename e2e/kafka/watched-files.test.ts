@@ -80,8 +80,10 @@ test('a whole file that is only watched is split again after each edit', async (
   await app.waitFor(({ state, totals }) => state === 'finished' && totals.bands.high === 2);
   expect(app.stderr).toContain('in.csv has changed, and is split again.');
   rig.file('in.csv', 'value,time,load\n10,2024-03-01 06:00:00,99\n');
-  const { totals } = await app.waitFor(({ state, totals }) => state === 'finished' && totals.in === 1);
+  const { totals, gaps } = await app.waitFor(({ state, totals }) => state === 'finished' && totals.in === 1);
   expect(totals.bands).toEqual({ low: 1, high: 0 });
+  expect(gaps).toEqual([]);
+  expect(app.stderr).not.toContain('may be lost');
 });
 
 test('incidents that were saved under another zone are warned of until they are loaded again', async ({ rig }) => {

@@ -318,6 +318,8 @@ export class Pipeline {
   }
 
   private splitAgain(): void {
+    // The start has the mark of the file as it first was, beside which an edited one would show as a gap.
+    if (this.plan.backlog > 0) this.prepared!.job.start = {};
     this.steps = this.steps.then(() => this.pool?.stop()).then(() => this.startPool());
   }
 
