@@ -1,7 +1,6 @@
 import { createReadStream, fstatSync, type Stats } from 'node:fs';
 import type { OptionValues } from 'commander';
 import { expressionSchema } from '../../../shared/read.ts';
-import type { ReadSettings } from '../../../shared/read-settings.ts';
 import { type Rule, ruleSchema } from '../../../shared/rule.ts';
 import { InvalidSettings, parseSettings, SidestreamError } from '../../base/errors.ts';
 import { tuneEngine } from '../../base/thread.ts';
@@ -52,7 +51,7 @@ function planOf(options: OptionValues): SplitPlan {
   return plan;
 }
 
-async function detectRead(text: Text, plan: SplitPlan): Promise<ReadSettings> {
+async function detectRead(text: Text, plan: SplitPlan): Promise<Pick<SplitPlan, 'read' | 'fields'>> {
   const given = plan.read;
   const formulas = formulasOf(plan);
   // Unless an expression needs them, the key and the time are not read, so what is wrong with those stops nothing.
@@ -72,12 +71,15 @@ async function detectRead(text: Text, plan: SplitPlan): Promise<ReadSettings> {
   // With no reading to go by, a lone header or an empty array must still be told from rows to reject.
   if (!detection) {
     const layout = (await propose(top, given, false)).read;
-    return { ...layout, value: given.value ?? 1, key: null, time: null };
+    return { read: { ...layout, value: given.value ?? 1, key: null, time: null } };
   }
   const question = detection.questions?.find(({ about }) => formulas.needs(about));
   if (question) throw new SidestreamError('usage', question.code, wordQuestion(question).message);
   for (const line of await preview(top, proposal, detection, plan)) console.error(line);
-  return { ...detection.read, ...unused };
+  return {
+    read: { ...detection.read, ...unused },
+    fields: { time: detection.read.time ?? proposal.read.time, key: detection.read.key ?? proposal.read.key },
+  };
 }
 
 export async function split(file: string, options: OptionValues): Promise<void> {
@@ -93,8 +95,8 @@ export async function split(file: string, options: OptionValues): Promise<void> 
   let files: BandFiles | undefined;
   let rejects: string[];
   try {
-    const read = await detectRead(text, plan);
-    const detected = { ...plan, read, guessedUnder: isValueGuessed(given, read) ? given : undefined };
+    const { read, fields } = await detectRead(text, plan);
+    const detected = { ...plan, read, fields, guessedUnder: isValueGuessed(given, read) ? given : undefined };
     splitter = await Splitter.open(text, detected, stats.isFile() ? stats.mtimeMs : undefined);
     const showProgress = () => progress.show(splitter.next, text.size());
 

@@ -46,6 +46,11 @@ test.for([
 describe('counts', () => {
   const READINGS = 'k,v\na,-5\na,30\na,35\na,45\na,ERR\n';
 
+  test('without the summary rows of a spreadsheet, although times are not read', async () => {
+    const file = fileOf('at,v\n2024-03-01 10:00,5\n2024-03-01 10:05,35\n2024-03-01 10:10,5\n,\nAverage,15\nMax,35\n');
+    expect(await counts(file, '--threshold 30')).toEqual({ in: 5, bands: { low: 2, high: 1 }, rejected: 2 });
+  });
+
   test('as JSON', async () => {
     expect((await split(fileOf(READINGS), '--threshold 30 --json')).out).toBe(
       '{"in":5,"bands":{"low":2,"high":2},"rejected":1}',

@@ -16,6 +16,7 @@ import { Formulas } from '../../model/formulas.ts';
 import type { KeyState } from '../../model/key-state.ts';
 import { KeyTable } from '../../model/key-table.ts';
 import { CompiledRule, route } from '../../model/route.ts';
+import type { RowFields } from '../../read/csv/summary-rows.ts';
 
 const EXAMPLE_BYTES = 80;
 
@@ -126,6 +127,8 @@ export interface SplitPlan {
   where: string | undefined;
   /** The settings that were given, if the value was guessed as the only number. */
   guessedUnder?: ReadSettings;
+  /** They tell a spreadsheet's summary rows from readings, even if `read` leaves them out. */
+  fields?: RowFields;
 }
 
 export const formulasOf = ({ read, rule, where }: SplitPlan) =>
@@ -165,7 +168,7 @@ export class Splitter {
   /** Without `writtenAt`, as for a pipe, the present stands in for the records' stamps. */
   static async open(text: Text, plan: SplitPlan, writtenAt?: number): Promise<Splitter> {
     const formulas = formulasOf(plan);
-    const rows = new FileRows(formulas.forReader(plan.read), false);
+    const rows = new FileRows(formulas.forReader(plan.read), false, undefined, plan.fields);
     await rows.readTop(text);
     return new Splitter(text, rows, plan, formulas, writtenAt);
   }

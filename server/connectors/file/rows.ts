@@ -6,7 +6,7 @@ import { SidestreamError } from '../../base/errors.ts';
 import { Batch, REJECTED } from '../../model/batch.ts';
 import { topOf } from '../../read/csv/header.ts';
 import { CsvReader, type MovedHeader } from '../../read/csv/reader.ts';
-import { SummaryRows } from '../../read/csv/summary-rows.ts';
+import { type RowFields, SummaryRows } from '../../read/csv/summary-rows.ts';
 import { MAX_RECORD_BYTES, TOO_LARGE } from '../../read/limits.ts';
 import { createTextReader } from '../../read/reader.ts';
 import { tellsPasses } from '../../read/rows.ts';
@@ -82,6 +82,7 @@ export class FileRows {
     /** Whether more may be written, so that a last line without its ending is not a row yet. */
     private readonly mayGrow: boolean,
     private readonly textsBefore?: TextsBefore,
+    private readonly fields: RowFields = read,
   ) {
     refuseBinaryFormat(read);
     this.reader = createTextReader(read);
@@ -102,7 +103,8 @@ export class FileRows {
       this.columns = columns;
       this.header = Buffer.from(sample.data.bytes.subarray(read.header && isComplete ? start : end, end));
       this.mayEndInTotals = !mayGrow && !hasTotalsAsKey(sample, end);
-      if (!mayGrow && read.time != null) this.summaries = new SummaryRows(read, { sample, first: end, columns });
+      if (!mayGrow && this.fields.time != null)
+        this.summaries = new SummaryRows(read, this.fields, { sample, first: end, columns });
       reader.useTop(columns);
       this.headers = new Headers({ from: end, columns, line: this.header }, reader.markers);
       return true;

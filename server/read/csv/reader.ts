@@ -172,10 +172,11 @@ export class CsvReader extends TextReader {
   moved: MovedHeader | undefined;
   /** Bytes of the names in `markerNames`. */
   markers: Buffer[] = [];
+  /** Those in force. */
+  columns: readonly string[] = [];
   private readonly scanner: CsvScanner;
   private readonly filler: RowFiller;
   private readonly isAligned: boolean;
-  private columns: readonly string[] = [];
   /** The first header, by whose names a repeated one is known. */
   private top: readonly string[] = [];
   /** A repeated header has one of these: the value's name, or the longest other. */
