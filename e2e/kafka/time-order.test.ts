@@ -36,26 +36,32 @@ test('a replay of a file that is grouped by key says what it does, and delivers 
   expect(linesIn(join(rig.folder, 'high.csv'))).toEqual(high.toSorted());
 });
 
-test('events from a file that runs newest first are refused', async ({ rig }) => {
+test('events from a file that runs newest first or is unsorted are refused', async ({ rig }) => {
   rig.file('in.csv', NEWEST_FIRST);
   const rule = { threshold: 30, watch: { band: 'high' } };
   const outputs = { events: { takes: 'episodes', to: [{ file: 'events.jsonl' }] } };
   const run = pipelineFile(rig, { source: { file: 'in.csv' }, rule, outputs });
   expect(await rig.run(run)).toMatchObject({ code: 2, stderr: expect.stringContaining('a watch would be wrong') });
 
+  rig.file('in.csv', textOf(all.map((_, at) => all[(at * 47) % all.length])));
+  expect(await rig.run(run)).toMatchObject({ code: 2, stderr: expect.stringContaining('not in time order') });
+
   rig.file('in.csv', textOf(all));
   expect(await rig.run(run)).toMatchObject({ code: 0 });
   expect(linesIn(join(rig.folder, 'events.jsonl'))).not.toEqual([]);
 });
 
-test('a file that runs newest first has the alarms of the same rows in order', async ({ rig }) => {
+test.for([
+  ['runs newest first', (rows) => rows.toReversed()],
+  ['is unsorted', (rows) => rows.map((_, at) => rows[(at * 47) % rows.length])],
+])('a file that %s has the alarms of the same rows in order', async ([, reordered], { rig }) => {
   // `hot` is high from minute 51 on, `well` has recovered, and `dead` ends at minute 20.
   const rows = Array.from({ length: 100 }, (_, minute) =>
     Object.entries({ hot: minute > 50 ? 40 : 20, well: minute < 30 ? 40 : 20, ...(minute <= 20 && { dead: 20 }) }).map(
       ([key, value]) => `${key},${1_700_000_000 + minute * 60},${value}`,
     ),
   ).flat();
-  rig.file('in.csv', textOf(rows.toReversed()));
+  rig.file('in.csv', textOf(reordered(rows)));
   const watch = [
     { name: 'warm', band: 'high', hold: '5m' },
     { name: 'silent', silent: '10m' },
@@ -76,7 +82,7 @@ test('a file that runs newest first has the alarms of the same rows in order', a
   const writer = await start({ outputs: toFiles() });
   await writer.putRule({ watch });
   expect(await alarmsOf(writer)).toMatchObject(expected);
-  expect(linesIn(join(rig.folder, 'high.csv'))).toEqual(rows.filter((row) => row.endsWith(',40')).toReversed());
+  expect(linesIn(join(rig.folder, 'high.csv'))).toEqual(reordered(rows).filter((row) => row.endsWith(',40')));
 });
 
 test('a watch that is applied to a followed file that runs newest first is warned of', async ({ rig }) => {
