@@ -1,6 +1,8 @@
 import './demo.css';
+import { useView } from '../address/use-view.ts';
 import type { Plot } from '../charts/plot.ts';
 import { usePipeline } from '../pipeline/context.ts';
+import { useWindows } from '../window/use-window.ts';
 import { spansOf } from './crash-spans.ts';
 
 /** On a long range, only the newest of the crashes that lie this close is named. */
@@ -11,16 +13,18 @@ const LABEL_Y = 15;
 /** Shades when a worker was down and when it caught up. The demo's readings have the present time, so this fits any chart. */
 export function CrashMarks({ plot }: { plot: Plot }) {
   const crashes = usePipeline().info.demo?.crashes;
+  const { isFrozen } = useWindows().refresh;
+  const followsReadings = !useView().view.zoom && !isFrozen;
   if (!crashes?.length) return null;
   return (
     <svg className="crash-marks" aria-hidden="true">
       {crashes.map((crash, index) => {
-        const spans = spansOf(plot, crash);
+        const spans = spansOf(plot, crash, followsReadings);
         if (!spans) return null;
         const { killedAt, caughtUpAt } = crash;
         const { killed, resumed, caughtUp, showsRecovery } = spans;
         const next = crashes[index + 1];
-        const nextKilled = next && spansOf(plot, next)?.killed;
+        const nextKilled = next && spansOf(plot, next, followsReadings)?.killed;
         const isNamed = nextKilled === undefined || nextKilled - resumed > LABEL_PIXELS;
         // Past the right edge there is no room, so the word goes under the other.
         const recoveryLabel =
