@@ -104,7 +104,9 @@ test('a dragged draft, a kept one and the suggestions are scored side by side', 
   await page.getByLabel('Most false alarms').fill('0');
   const [reply] = await Promise.all([page.waitForResponse(/suggest$/), button(page, 'Suggest').click()]);
   const { candidates, message } = await reply.json();
-  await expect(panel(page, 'Compare').getByRole('status')).toHaveText(message);
+  const isAnyOver = candidates.some(({ falseAlarms }) => falseAlarms > 0);
+  const remark = isAnyOver ? ' A row with more false alarms than you allow shows what they would gain.' : '';
+  await expect(panel(page, 'Compare').getByRole('status')).toHaveText(message + remark);
   // The page's figures come from /score, and these from the search.
   for (const [at, { watch, caught, falseAlarms, delayMs }] of candidates.entries()) {
     const texts = [watchText(watch), `${caught} of 3`, String(falseAlarms), formatDuration(delayMs), 'Try'];
