@@ -132,6 +132,28 @@ describe.each(Object.values(RELEASES).filter(hasCommit))('after release %s', (co
       });
   });
 
+  test('a batch job keeps a key that would now be a question, while its file has that field', async ({ rig }) => {
+    const days = Array.from(
+      { length: 20 },
+      (_, day) => `2012-01-${10 + day},${day ? 10 : 30},${day % 2 ? 'rain' : 'sun'}`,
+    );
+    rig.file('w.csv', textOf(['date,temp_max,weather', ...days]));
+    const outputs = { a: { takes: 'high', shape: '{key}|{value}', to: [{ file: 'o', mode: 'overwrite' }] } };
+    const run = pipelineFile(rig, { source: { file: 'w.csv' }, read: {}, rule: { threshold: 25 }, outputs });
+    const check = ['check', run[1]];
+    expect((await rig.spawn(process.execPath, [released, ...run]).ended).code).toBe(0);
+    for (let again = 0; again < 2; again++) {
+      expect(await rig.run(check)).toMatchObject({ code: 0, stdout: expect.stringContaining('key weather') });
+      expect((await rig.run(run)).code).toBe(0);
+      expect(linesIn(join(rig.folder, 'o'))).toEqual(['sun|30.0']);
+    }
+
+    rig.file('w.csv', textOf(['date,temp_max,sky', ...days]));
+    for (const args of [check, run])
+      expect(await rig.run(args)).toMatchObject({ code: 2, stderr: expect.stringContaining('--key one of: sky') });
+    expect(linesIn(join(rig.folder, 'o'))).toEqual(['sun|30.0']);
+  });
+
   test('files that it wrote are not written again without their state', async ({ rig }) => {
     rig.file('in.csv', textOf(BEFORE));
     const outputs = { high: { takes: 'high', to: [{ file: 'high.csv' }] } };

@@ -3,12 +3,14 @@
 import { ownKeyCount } from '../../shared/draft.ts';
 import type { Question } from '../../shared/read.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
+import { kindOf, testedBy, watchesOf } from '../../shared/watch.ts';
 import type { Sampler } from '../connectors/connector.ts';
 import { sourceConnectorOf } from '../connectors/index.ts';
 import type { Batch } from '../model/batch.ts';
 import { Formulas } from '../model/formulas.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Cursor } from '../model/source.ts';
+import { fieldsIn } from '../model/template.ts';
 import { MAX_RECORD_BYTES } from '../read/limits.ts';
 import { type Detection, detect, type Explain, FIRST_SAMPLE_BYTES, type Proposal, propose } from './propose.ts';
 import { questionError, RESUME_ADVICE } from './question.ts';
@@ -27,13 +29,21 @@ async function sampled<Result extends Detection | undefined>(
   }
 }
 
-/** Watches need keys and times, a key's own threshold needs keys, and a replay needs times. */
+/** What a process function reads cannot be told. */
+function mayWriteKey({ process, outputs }: Plan): boolean {
+  const shapes = Object.values(outputs).flatMap(({ takes, shape }) =>
+    shape === undefined || [takes].flat().includes('episodes') ? [] : fieldsIn(shape),
+  );
+  return process !== undefined || shapes.includes('key');
+}
+
+/** Watches need keys and times, keys' own thresholds and outputs that write keys need those, and a replay needs times. */
 export function dependsOn(plan: Plan, about: Question['about']): boolean {
   const { rule, traits } = plan;
   return (
     rule.watch !== undefined ||
     new Formulas(plan).needs(about) ||
-    (about === 'key' ? ownKeyCount(rule) > 0 : traits.isReplay === true)
+    (about === 'key' ? ownKeyCount(rule) > 0 || mayWriteKey(plan) : traits.isReplay === true)
   );
 }
 
@@ -42,6 +52,10 @@ export function refuseOpen(plan: Plan, questions: Question[] = [], isSaved = fal
   const needed = questions.find(({ about }) => dependsOn(plan, about));
   if (needed) throw questionError(needed, isSaved ? RESUME_ADVICE : undefined);
 }
+
+const testsValue = (rule: Plan['rule']) =>
+  rule.bands.length > 1 ||
+  watchesOf(rule).some((watch) => !['silent', 'band'].includes(kindOf(watch)) && testedBy(watch) === null);
 
 function samplerOf(plan: Plan, cursor?: Cursor): Sampler {
   return (bytes) => sourceConnectorOf(plan.source).sample!(plan.source, plan, bytes, cursor);
@@ -60,7 +74,7 @@ export const detectFrom = (sampler: Sampler, given: ReadSettings, needsValue: bo
 export async function detectSource(plan: Plan, explain?: Explain, cursor?: Cursor): Promise<Detection | undefined> {
   const { traits, read, rule } = plan;
   if (traits.read) return { read: { ...traits.read, ...read }, settled: true };
-  const detection = await detectFrom(samplerOf(plan, cursor), read, rule.bands.length > 1, ({ code, message }) => {
+  const detection = await detectFrom(samplerOf(plan, cursor), read, testsValue(rule), ({ code, message }) => {
     if (traits.detectsLate)
       explain?.({ code, message: `No message of ${traits.name} is a reading so far. ${message}` });
   });

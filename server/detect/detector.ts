@@ -33,8 +33,37 @@ export function withSavedDecoding(plan: Plan, ruleLog: { beganInFormat1: boolean
     : plan;
 }
 
+interface EarlierDetection {
+  beganInFormat1: boolean;
+  lastDetected: { read: ReadSettings; fingerprint: Record<string, string> } | undefined;
+}
+
+/** Undefined if the source cannot be read by the plan's settings. */
+const detectIfReadable = (plan: Plan, cursor?: Cursor) =>
+  detectSource(plan, undefined, cursor).catch((error) => {
+    if (failureOf(error).kind === 'usage') return undefined;
+    throw error;
+  });
+
+/**
+ * A new job detects anew, but 0.1.0 chose fields that would now be a question or another guess. So its pipelines keep
+ * their value, key and time. Undefined for any other, and once the source has another layout.
+ */
+export async function detectAsBefore(plan: Plan, saved: EarlierDetection | undefined): Promise<Detection | undefined> {
+  if (!saved?.beganInFormat1 || !saved.lastDetected || plan.traits.read) return undefined;
+  const { read: before, fingerprint } = saved.lastDetected;
+  const kept = (['value', 'key', 'time'] as const)
+    .filter((role) => before[role] && plan.read[role] === undefined && !(`read.${role}` in fingerprint))
+    .map((role) => [role, before[role]]);
+  const detection = await detectIfReadable({ ...plan, read: { ...plan.read, ...Object.fromEntries(kept) } });
+  if (!detection?.settled) return undefined;
+  const { format, header, width } = detection.read;
+  const isAlike = format === before.format && header === before.header && width === (before.width ?? width);
+  return isAlike ? detection : undefined;
+}
+
 /** The part of the rule log that holds how a source is read. */
-interface SavedDetection {
+interface SavedDetection extends EarlierDetection {
   detected: ReadSettings | undefined;
   first: ReadSettings | undefined;
   guessedFrom: number | undefined;
@@ -150,7 +179,8 @@ export class Detector {
     this.early = undefined;
     if (!ruleLog?.detected && !this.detection?.settled) {
       const confirmed = await this.confirmFirst();
-      const detection = await this.heldBack(confirmed ?? (await (early ?? this.detectAnew())));
+      const found = confirmed ?? (await detectAsBefore(plan, ruleLog)) ?? (await (early ?? this.detectAnew()));
+      const detection = await this.heldBack(found);
       this.ask(detection?.questions);
       this.detection = detection;
       // The key and the time of a lone first reading stay a guess, however many readings have confirmed its value.
@@ -207,10 +237,7 @@ export class Detector {
     const { plan } = this;
     // Saved settings with a space and without `aligned` have a cell between any two spaces.
     const spaces = read.delimiter === ' ' && { aligned: read.aligned ?? false };
-    return detectSource({ ...plan, read: { ...plan.read, ...read, ...spaces } }, undefined, cursor).catch((error) => {
-      if (failureOf(error).kind === 'usage') return undefined;
-      throw error;
-    });
+    return detectIfReadable({ ...plan, read: { ...plan.read, ...read, ...spaces } }, cursor);
   }
 
   /** Once for each code, since the examples in a message change as records arrive. */

@@ -86,6 +86,8 @@ export class RuleLog extends EventEmitter<{
   job: Job | undefined;
   /** How the job's source turned out to be read. */
   detected: ReadSettings | undefined;
+  /** The newest `detected`, also of an earlier job with this rule, and the settings that that job was given. */
+  lastDetected: { read: ReadSettings; fingerprint: Job['fingerprint'] } | undefined;
   /** How its first reading was read, if that came alone. */
   first: ReadSettings | undefined;
   /** How many readings the key and the time in `detected` were guessed from, until enough have proved them. */
@@ -248,7 +250,7 @@ export class RuleLog extends EventEmitter<{
         if (line.basedOn !== this.jobId) return false;
         if (!line.keepsRule) {
           [this.entries, this.revisions, this.given] = [[], new Revisions(), undefined];
-          this.annotations = new Annotations();
+          [this.annotations, this.lastDetected] = [new Annotations(), undefined];
         }
         if (line.job.run !== this.job?.run) this.corrections.clear();
         [this.jobId, this.job, this.detected, this.first] = [line.id, line.job, undefined, undefined];
@@ -261,6 +263,7 @@ export class RuleLog extends EventEmitter<{
         const saved = this[line.kind];
         if (line.basedOn !== this.jobId || (saved && !lacksWidth(saved))) return false;
         this[line.kind] = line.read;
+        if (line.kind === 'detected') this.lastDetected = { read: line.read, fingerprint: this.job?.fingerprint ?? {} };
         this.guessedFrom ??= line.guessedFrom;
         return true;
       }
