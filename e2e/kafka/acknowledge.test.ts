@@ -78,12 +78,12 @@ test('they move with the rule from a watcher to a file and to Kafka, and go with
   await watcher.stop();
 
   const [file, kafka] = [{ file: 'events.jsonl' }, { kafka: rig.name('events') }];
-  for (const [to, flag, needAttention] of [
-    [[file], '--resume', 59],
-    [[file, kafka], '--resume', 59],
-    [[file, kafka], '--reset', 61],
+  for (const [to, flags, needAttention] of [
+    [[file], [], 59],
+    [[file, kafka], ['--resume'], 59],
+    [[file, kafka], ['--reset'], 61],
   ] as const) {
-    const app = await startIn(to, flag);
+    const app = await startIn(to, ...flags);
     await app.waitFor((status) => status.alarms?.open === 61);
     expect((await app.call('GET', 'alarms')).needAttention).toBe(needAttention);
     await app.stop();

@@ -56,13 +56,13 @@ test('idle partitions cut over at their end', async ({ rig }) => {
   ]);
 });
 
-test('--resume carries a rule that was tuned while watching over to the first outputs', async ({ rig }) => {
+test('a rule that was tuned while watching is carried over to the first outputs', async ({ rig }) => {
   const { topic, low, watch, route } = await routing(rig);
   await rig.judge.send(topic, ['a,1700000000,35']);
   const watcher = await rig.start([...watch, '--state', 'state']);
   await watcher.putRule({ threshold: 40 });
   await watcher.stop();
-  await rig.start([...route, '--state', 'state', '--resume']);
+  await rig.start([...route, '--state', 'state']);
   expect(valuesOf(await rig.judge.readAtLeast(low, 1))).toEqual(['a,1700000000,35']);
 });
 

@@ -46,14 +46,33 @@ test.for([
   }
 });
 
-test('--resume carries that work over to the first outputs', async ({ rig }) => {
+test('the first start with sinks takes that work over', async ({ rig }) => {
   await tune(rig);
   const outputs = { high: { takes: 'high', to: [{ file: 'high.csv' }] } };
   const read = { value: 'value', zone: 'Asia/Tokyo' };
   rig.file('in.yaml', JSON.stringify({ source: { file: 'in.csv' }, read, rule: { threshold: 50 }, outputs }));
-  const app = await rig.start(['run', 'in.yaml', '--state', 'state', '--resume']);
+  const { stdout } = await rig.run(['check', 'in.yaml', '--state', 'state']);
+  expect(stdout).toMatch(/takes over the rule \(revision 2\).*threshold: 30 in force, 50 in the file/s);
+  const app = await rig.start(['run', 'in.yaml', '--state', 'state']);
   expect(await finished(app)).toMatchObject({ rule: TUNED, warnings: [{ code: 'settings_mismatch' }] });
   expect(await app.call('GET', 'incidents')).toEqual(INCIDENTS);
+});
+
+test('a first start with sinks says so where it cannot take that work over', async ({ rig }) => {
+  rig.file('in.csv', READINGS);
+  const watcher = await watch(rig, ['--group', 'load']);
+  await watcher.putRule({ groups: { 1: 5 } });
+  await watcher.stop();
+  const outputs = { high: { takes: 'high', to: ['console'] } };
+  const endingOf = (command, read, ...flags) => {
+    rig.file('in.yaml', JSON.stringify({ source: { file: 'in.csv' }, read, rule: { threshold: 50 }, outputs }));
+    return rig.run([command, 'in.yaml', '--state', 'state', ...flags]);
+  };
+  const refusal = { code: 2, stderr: expect.stringMatching(/had without sinks.*Give read.group.*--reset/s) };
+  expect(await endingOf('check', {})).toMatchObject(refusal);
+  expect(await endingOf('run', {}, '--no-dashboard')).toMatchObject(refusal);
+  expect((await endingOf('check', { value: 'load' })).stdout).toContain('start without sinks and with no --value');
+  expect((await endingOf('run', { group: 'load' }, '--no-dashboard')).stdout).toMatch(/^high> .*,20,1$/m);
 });
 
 test('a watcher of another value or file says how to get earlier work back', async ({ rig }) => {

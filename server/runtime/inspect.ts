@@ -2,11 +2,12 @@ import { resolve } from 'node:path';
 import { formatCountOf } from '../../shared/format.ts';
 import type { ReadSettings } from '../../shared/read-settings.ts';
 import type { Problem } from '../../shared/status.ts';
+import { watchesOf } from '../../shared/watch.ts';
 import { type Failure, failureOf, messageOf, SidestreamError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { openSource } from '../connectors/index.ts';
 import { detectSource, refuseOpen } from '../detect/detect.ts';
-import { savedDetection, withSavedDecoding } from '../detect/detector.ts';
+import { detectAsBefore, savedDetection, withSavedDecoding } from '../detect/detector.ts';
 import { testGuess } from '../detect/guess.ts';
 import { hourQuestionsOf } from '../detect/hour-guard.ts';
 import { PendingReader } from '../detect/pending-reader.ts';
@@ -14,17 +15,19 @@ import { type Detection, describeRead } from '../detect/propose.ts';
 import { checkOrder, checkWatch } from '../detect/time-order.ts';
 import { Cluster } from '../kafka/cluster.ts';
 import { testCreate, testGroup, testRead, testTransactions, testWrite } from '../kafka/rights.ts';
-import { connectionOf, type Plan, sinkTopicsOf } from '../model/plan.ts';
+import { connectionOf, type Plan, sendsEvents, sinkTopicsOf } from '../model/plan.ts';
 import { type CommitPoint, filesIn } from '../state/commit-point.ts';
 import { readCommitPoint } from '../state/open.ts';
+import type { RuleLog } from '../state/rule-log.ts';
 import { groupOf, ownTopicsOf } from '../state/topics.ts';
 import { loadProcessFunction } from '../worker/process-module.ts';
 import { inspectRule } from './inspect-rule.ts';
 import { checkSample } from './sample/check.ts';
 import { describeSample, notesOf } from './sample/describe.ts';
 import { sampleSource } from './sample/source.ts';
-import type { StartContext } from './start/decision.ts';
+import { runsAgain, type StartContext } from './start/decision.ts';
 import { differences, fingerprintOf } from './start/fingerprint.ts';
+import { ruleAfterStart } from './start/given-rule.ts';
 import { decideOrAsk } from './start/job.ts';
 
 /** After any other failure, such as a login that is refused, every further test would only say the same. */
@@ -100,7 +103,7 @@ async function inspectState(context: Omit<StartContext, 'source' | 'extents'>, r
   const { source } = await openSource(plan, read, new PendingReader());
   try {
     const extents = await source.extents();
-    const { progress, positions, warnings } = await decideOrAsk({ ...context, source, extents });
+    const { progress, positions, warnings, predecessor, note } = await decideOrAsk({ ...context, source, extents });
     await commitPoint.openOutputs(positions);
     for (const warning of warnings) warn(warning);
     for (const { partition, position } of Object.values(progress.checkpoints)) {
@@ -113,7 +116,9 @@ async function inspectState(context: Omit<StartContext, 'source' | 'extents'>, r
       const options = { signal: NEVER_ABORTED, delivery: { resume: false } };
       for await (const _first of source.read(new Map([[0, cursor]]), options)) break;
     }
-    return Object.keys(progress.checkpoints).length > 0 ? 'it goes on from its saved state' : 'it starts afresh';
+    const goesOn = Object.keys(progress.checkpoints).length > 0;
+    const finding = goesOn ? 'it goes on from its saved state' : `it starts afresh${note ? `. ${note}` : ''}`;
+    return { finding, ruleLog: predecessor ?? commitPoint.ruleLog };
   } finally {
     await source.close();
   }
@@ -148,16 +153,20 @@ export async function inspect(
   if (inspection.failures.length > 0) return inspection.failures;
   const folder = resolve(state, plan.name);
   let commitPoint: CommitPoint | undefined;
+  let ruleLog: RuleLog | undefined;
   let detection: Detection | undefined;
   let read = plan.traits.detectsLate ? plan.read : undefined;
   await inspection.attempt(async () => {
     if (plan.commitsTo !== 'memory') commitPoint = await readCommitPoint(plan, folder, { warn });
-    const { job, detected, guessedFrom } = commitPoint?.ruleLog ?? {};
+    ruleLog = commitPoint?.ruleLog;
+    const { job, detected, guessedFrom } = ruleLog ?? {};
     const isUnchanged = job && differences(job.fingerprint, fingerprintOf(plan)).length === 0;
-    const saved = isUnchanged && detected ? savedDetection(plan, detected) : undefined;
+    const isNewRun = isUnchanged && plan.traits.isFinite && runsAgain(plan, await commitPoint!.progress(job));
+    const saved = isUnchanged && !isNewRun && detected ? savedDetection(plan, detected) : undefined;
     if (saved && guessedFrom !== undefined)
       saved.questions = (await testGuess(plan, saved.read, guessedFrom)).questions;
-    const found = saved ?? (await detectSource(withSavedDecoding(plan, commitPoint?.ruleLog), refuse));
+    const readPlan = withSavedDecoding(plan, ruleLog);
+    const found = saved ?? (await detectAsBefore(readPlan, ruleLog)) ?? (await detectSource(readPlan, refuse));
     refuseOpen(plan, found?.questions, isUnchanged);
     detection = found;
     read = detection?.read ?? read;
@@ -165,7 +174,16 @@ export async function inspect(
     return detection ? `reading ${describeRead(detection.read)}` : 'the source holds no readings yet';
   });
   const context = { plan, options: { state, folder }, files: filesIn(folder), signal: NEVER_ABORTED };
-  await inspection.attempt(async () => commitPoint && read && inspectState({ ...context, commitPoint }, read, warn));
+  await inspection.attempt(async () => {
+    if (!commitPoint || !read) return undefined;
+    const start = await inspectState({ ...context, commitPoint }, read, warn);
+    ruleLog = start.ruleLog;
+    const rule = ruleLog.current ? ruleAfterStart(ruleLog, plan.rule, undefined) : plan.rule;
+    refuseOpen({ ...plan, rule }, detection?.questions, ruleLog.job !== undefined);
+    if (sendsEvents(plan) && watchesOf(rule).length === 0)
+      warn('The rule has no watch, so outputs that take episodes get nothing until one is added.');
+    return start.finding;
+  });
   await commitPoint?.close();
   await inspection.attempt(
     async () => detection && !detection.doubt && checkSample(plan, detection.read, { warn, isStrict: true }),
@@ -182,7 +200,7 @@ export async function inspect(
       warn(`The outputs' subjects were not checked. ${messageOf(error)}`),
     );
   }
-  const known = { plan, folder, read: detection?.doubt ? undefined : detection?.read, saved: commitPoint?.ruleLog };
+  const known = { plan, folder, read: detection?.doubt ? undefined : detection?.read, saved: ruleLog };
   await inspection.attempt(() => inspectRule(known, { report, warn }));
   return inspection.failures;
 }

@@ -2,7 +2,7 @@
 
 import { randomBytes } from 'node:crypto';
 import { shares } from '../../base/arithmetic.ts';
-import { CHOICES, SidestreamError } from '../../base/errors.ts';
+import { CHOICES, InvalidSettings, SidestreamError } from '../../base/errors.ts';
 import {
   filesWithLines,
   signOfLaterCommits,
@@ -12,22 +12,17 @@ import {
 } from '../../connectors/file/written-files.ts';
 import { noProgress, type Progress } from '../../model/checkpoint.ts';
 import { fileSinksOf, type Plan } from '../../model/plan.ts';
+import { ruleMistakes } from '../../model/rule-mistakes.ts';
 import type { Extent, Source } from '../../model/source.ts';
-import { type CommitPoint, filesIn, type StateFiles, type Traces, watcherFiles } from '../../state/commit-point.ts';
+import { type CommitPoint, filesIn, type StateFiles, type Traces } from '../../state/commit-point.ts';
 import { partitionsWithoutState, runOf } from '../../state/group-offsets.ts';
-import {
-  alreadyRunning,
-  type LastRun,
-  lastRunIn,
-  localOwnerOf,
-  otherLastRuns,
-  watcherSlot,
-} from '../../state/instance.ts';
+import { alreadyRunning, type LastRun, lastRunIn, localOwnerOf, otherLastRuns } from '../../state/instance.ts';
 import { openLocalCommitPoint } from '../../state/local.ts';
 import type { Job, RuleLog } from '../../state/rule-log.ts';
 import type { Demo } from '../demo.ts';
-import { findEarlierWork } from './earlier-work.ts';
+import { findWatchedWork } from './earlier-work.ts';
 import { canResume, describeDifferences, differences, digestOf, fingerprintOf } from './fingerprint.ts';
+import { ruleAfterStart } from './given-rule.ts';
 
 export interface RunOptions {
   /** The folder for rule logs and checkpoints. */
@@ -56,7 +51,7 @@ export interface StartDecision {
   job: Job;
   progress: Progress;
   /** An earlier rule log in the state folder, whose revisions and annotations are taken over. */
-  predecessor?: Pick<RuleLog, 'entries' | 'annotations'>;
+  predecessor?: RuleLog;
   /** By partition: where reading goes on. */
   positions: Map<number, number>;
   /** What the log should say of it. */
@@ -93,6 +88,9 @@ export const isFinished = ({ checkpoints }: Progress): boolean => checkpoints[0]
 
 const wouldDeliverTwice = (plan: Plan) =>
   plan.traits.isEditable && (plan.commitsTo === 'kafka' || fileSinksOf(plan).some(({ mode }) => mode === 'append'));
+
+/** Whether the next start is a new run over the whole source, which is then detected anew. */
+export const runsAgain = (plan: Plan, progress: Progress): boolean => isFinished(progress) && !wouldDeliverTwice(plan);
 
 const WAS_RESET = 'Starting afresh: the saved positions and rule are discarded. Leave out --reset at the next start.';
 
@@ -133,7 +131,29 @@ class Decider {
     if (sign) return this.withoutState('checkpoints', sign);
     if (job) return this.decideOn(job);
     await this.refuseRenaming();
-    return this.afresh();
+    return this.firstStart();
+  }
+
+  /** Takes over what was set up while the pipeline had no sinks. It has delivered nothing, so no position comes along. */
+  private async firstStart(): Promise<StartDecision> {
+    const { plan, options } = this.context;
+    if ((options.mustBeNew || options.demo) && !options.resume) return this.afresh();
+    const { ruleLog, notes } = await findWatchedWork(plan, options.folder);
+    if (!ruleLog) return { ...this.afresh(), warnings: notes };
+    const mistakes = ruleMistakes(plan.read, ruleAfterStart(ruleLog, plan.rule, undefined));
+    if (mistakes.length > 0) {
+      const message = [
+        `The rule that ${plan.name} had without sinks needs read settings that it lacks now:`,
+        new InvalidSettings(mistakes).message.replace(/^/gm, '  '),
+        'Add them to take that rule over.',
+      ].join('\n');
+      const choices = { reset: 'begin with the rule that is given, and leave that one behind' };
+      throw new SidestreamError('usage', 'pipeline_changed', message, { choices });
+    }
+    const note =
+      `It takes over the rule (revision ${ruleLog.entries.length}), mutes, acknowledgements and incidents ` +
+      'that it had without sinks.';
+    return { ...this.afresh(), predecessor: ruleLog, note };
   }
 
   /** Goes on with a saved job, if it is the same pipeline and none of its state is missing. */
@@ -151,7 +171,7 @@ class Decider {
     const lostRevision = await this.lostRevisionIn(progress);
     if (lostRevision) return this.withoutState('ruleLog', `it has used revision ${lostRevision}`);
 
-    if (isFinished(progress) && !wouldDeliverTwice(plan)) return this.afresh();
+    if (runsAgain(plan, progress)) return this.afresh();
     const warnings = await verifyFiles(plan, this.savedIn.ruleLog.runs, progress);
     return this.goingOn(saved, progress, [...warnings, ...(await this.replacedTopics())]);
   }
@@ -210,7 +230,7 @@ class Decider {
     throw new SidestreamError('fatal', 'state_missing', message, { choices });
   }
 
-  /** Takes over the folder's job when the first Kafka sink is added or, on resuming, the rule that a watcher had. */
+  /** Takes over the folder's job when the first Kafka sink is added. */
   private async findPredecessor(): Promise<void> {
     const { plan, options } = this.context;
     const local = plan.commitsTo === 'kafka' ? await readLocalState(filesIn(options.folder)) : undefined;
@@ -218,10 +238,6 @@ class Decider {
       const owner = await localOwnerOf(options.folder);
       if (owner) throw alreadyRunning(plan.name, owner);
       [this.savedIn, this.predecessor] = [local, local.ruleLog];
-    } else if (options.resume) {
-      const slot = watcherSlot(plan, options.folder);
-      const { same } = await findEarlierWork(plan, options.folder, slot);
-      this.predecessor = (await readLocalState(watcherFiles(same?.slot ?? slot))).ruleLog;
     }
   }
 

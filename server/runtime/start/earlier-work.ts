@@ -6,7 +6,7 @@ import { labelOf } from '../../detect/propose.ts';
 import type { Plan } from '../../model/plan.ts';
 import { columnOf } from '../../read/fields.ts';
 import { watcherFiles } from '../../state/commit-point.ts';
-import { isSlotOf, type Subject, subjectOf, watchersIn } from '../../state/instance.ts';
+import { isSlotOf, type Subject, subjectOf, watcherSlot, watchersIn } from '../../state/instance.ts';
 import { openLocalCommitPoint } from '../../state/local.ts';
 import type { RuleLog } from '../../state/rule-log.ts';
 
@@ -40,16 +40,18 @@ async function namesOf(plan: Plan, value: Field | undefined): Promise<Field[]> {
   return [labelOf(read.value, read)!, ...(column > 0 ? [column, String(column)] : [])];
 }
 
-function noteOf({ slot, subject }: Watcher, own: Subject): string {
+function noteOf({ slot, subject }: Watcher, own: Subject, hasSinks: boolean): string {
   const finding = 'Earlier changes to the rule, incidents or acknowledgements are kept apart';
+  const start = hasSinks ? 'start without sinks and' : 'start';
+  const then = hasSinks ? ' Then copy the rule as YAML from the page into this pipeline.' : '';
   if (!subject)
-    return `${finding}, in ${slot}.jsonl. To get them back, start with the source, --value and number of bands that they were made with.`;
+    return `${finding}, in ${slot}.jsonl. To get them back, ${start} with the source, --value and number of bands that they were made with.${then}`;
   const settings = [
     subject.source !== own.source && `the source ${subject.source}`,
     subject.value !== own.value && (subject.value === undefined ? 'no --value' : `--value ${subject.value}`),
     subject.bands !== own.bands && `${subject.bands} bands`,
   ];
-  return `${finding}. To get them back, start with ${settings.filter(Boolean).join(' and ')}.`;
+  return `${finding}. To get them back, ${start} with ${settings.filter(Boolean).join(' and ')}.${then}`;
 }
 
 /** Writes nothing. It finds nothing for a slot that has work of its own, and no `same` for one that has been used. */
@@ -74,8 +76,19 @@ export async function findEarlierWork(plan: Plan, folder: string, slot: string):
       if (hasWork(ruleLog)) return { same: other, notes: [] };
       same ??= other;
     } else if (hasWork(ruleLog)) {
-      notes.add(noteOf(other, own));
+      notes.add(noteOf(other, own, plan.commitsTo !== 'memory'));
     }
   }
   return { same, notes: [...notes] };
+}
+
+/** For a first start with sinks: the rule log in which the same readings were worked on without any. */
+export async function findWatchedWork(plan: Plan, folder: string): Promise<{ ruleLog?: RuleLog; notes: string[] }> {
+  const own = (await watchersIn(folder)).filter(({ slot }) => isSlotOf(slot, subjectOf(plan)));
+  const { same, notes } = await findEarlierWork(plan, folder, watcherSlot(plan, folder));
+  for (const { slot } of same ? [...own, same] : own) {
+    const ruleLog = await ruleLogIn(slot);
+    if (ruleLog.current && hasWork(ruleLog)) return { ruleLog, notes: [] };
+  }
+  return { notes };
 }

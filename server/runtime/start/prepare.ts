@@ -115,7 +115,8 @@ export async function prepare(run: Run) {
     detector.delivered = progress.checkpoints[0];
     const wasDetected = ruleLog.detected !== undefined;
     await detect();
-    if (wasDetected) await detector.holdGuess();
+    // A rule that was taken over may depend on what the given one does not.
+    if (wasDetected || (isNew && ruleLog.current)) await detector.holdGuess();
     const isOutdated =
       !instance.given &&
       isFormerRule(ruleLog, plan.rule) &&
