@@ -35,6 +35,7 @@ interface SupervisorHost {
   ownsName(): Promise<boolean>;
   summary(summary: Summary): void;
   throttled(api: string): void;
+  warn(problem: Problem): void;
   holdGuess: WorkerHost['holdGuess'];
   notifier: Pick<Notifier, 'lead' | 'handOver'>;
 }
@@ -138,6 +139,7 @@ export class Supervisor {
     return {
       alive,
       holdGuess: host.holdGuess,
+      warn: (problem) => host.warn(problem),
       throttled: ({ api, ms }) => {
         this.throttleEnds.set(api, Math.max(performance.now() + ms, this.throttleEnds.get(api) ?? 0));
         host.throttled(api);

@@ -17,7 +17,11 @@ function openTransaction(checkpoints: Checkpoint[]): Problem {
 }
 
 function rejecting({ reason, detail }: RejectionRun): Problem {
-  const message = `Many records are being rejected as ${reason}${detail ? ` (${detail})` : ''}. Check whether the source has changed its format.`;
+  const advice =
+    reason === 'process_failed'
+      ? 'The process function throws on them. Check its code.'
+      : 'Check whether the source has changed its format.';
+  const message = `Many records are being rejected as ${reason}${detail ? ` (${detail})` : ''}. ${advice}`;
   return { code: 'rejecting', message };
 }
 

@@ -31,9 +31,10 @@ export async function emitted(settings, messages: (string | Buffer)[], folder = 
   route(batch, rule);
 
   const plan = planOf(config);
-  const processed = (await openProcessor(plan, reader))?.run(batch, rule);
+  const warnings: string[] = [];
+  const processed = (await openProcessor(plan, reader, ({ code }) => warnings.push(code)))?.run(batch, rule);
   const { length, output, start, end } = new Outputs(plan, reader).emit(batch, processed);
   const names = Object.keys(config.outputs);
   const texts = Array.from({ length }, (_, record) => batch.data.bytes.toString('utf8', start[record], end[record]));
-  return { batch, texts, lines: texts.map((text, record) => `${names[output[record]]}> ${text}`) };
+  return { batch, warnings, texts, lines: texts.map((text, record) => `${names[output[record]]}> ${text}`) };
 }

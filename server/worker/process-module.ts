@@ -21,5 +21,8 @@ export async function loadProcessFunction(path: string): Promise<ProcessFunction
   if (isAsyncFunction(exported) || isGeneratorFunction(exported)) {
     throw refusal('exports an async or generator function. Make it a plain one: it must emit before it returns.');
   }
+  if (/^class\b/.test(Function.prototype.toString.call(exported))) {
+    throw refusal('exports a class. Export a plain function: export default (reading, context) => { ... }');
+  }
   return exported as ProcessFunction;
 }

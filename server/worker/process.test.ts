@@ -74,10 +74,20 @@ test('a throw discards what that reading emitted and rejects it; rejected rows a
   const outputs = { main: { main: true }, high: { takes: 'high' }, bad: { takes: 'rejected' } };
   const { lines, batch } = await processed(module, ['a,1,1', 'b,1,31', 'c,1,x', 'd,1,2'], { outputs });
   expect(lines).toEqual(['main> a', 'bad> b,1,31', 'bad> c,1,x', 'main> d']);
-  expect([batch.reasonOf(1), batch.details.get(1)]).toEqual(['process_failed', 'too hot']);
+  expect([batch.reasonOf(1), batch.details.get(1)]).toEqual(['process_failed', 'too hot, at f.ts:3']);
 });
 
 test.each([
+  ['(reading) => reading', ['process_returned']],
+  ['({ value }) => value * 2', ['process_returned']],
+  ['(reading, { emit }) => reading.value > 1 && emit(reading)', []],
+  ['(reading, { emit }) => { emit(reading); return reading; }', []],
+])('a function that returns instead of emitting is warned of once: %s', async (text, expected) => {
+  expect((await processed(`export default ${text};`, ['a,1,1', 'b,1,2'])).warnings).toEqual(expected);
+});
+
+test.each([
+  ['export default class P { process() {} }', 'exports a class'],
   ['export default async () => {};', 'exports an async'],
   ['export const process = () => {};', 'no function as its default export'],
   ['export default (', 'cannot be loaded'],

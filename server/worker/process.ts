@@ -1,3 +1,5 @@
+import { basename } from 'node:path';
+import type { Problem } from '../../shared/status.ts';
 import { ascii } from '../base/bytes.ts';
 import { messageOf, SidestreamError } from '../base/errors.ts';
 import { type Batch, REJECTED } from '../model/batch.ts';
@@ -73,6 +75,19 @@ export class Readings {
 
 const LONGEST_DETAIL = 500;
 
+const RETURNED: Problem = {
+  code: 'process_returned',
+  message:
+    'The process function returned a value and emitted nothing. What it returns is not written: call context.emit(value).',
+};
+
+/** The error's message, and the innermost line of the module that it came through. */
+function detailOf(error: unknown, moduleName: string): string {
+  const frames = error instanceof Error ? String(error.stack) : '';
+  const line = /^\d+/.exec(frames.split(`/${moduleName}:`)[1] ?? '');
+  return messageOf(error).slice(0, LONGEST_DETAIL) + (line ? `, at ${moduleName}:${line[0]}` : '');
+}
+
 /** Runs a process function over rows, and is the context that it is given. */
 export class Processor implements Context {
   private readonly readings: Readings;
@@ -89,12 +104,17 @@ export class Processor implements Context {
   private reading: Reading | undefined;
   /** A fault of the program, not of one reading. It stops the pipeline even if the function catches it. */
   private misuse: SidestreamError | undefined;
+  /** A function that has emitted knows how to, so what it returns is no sign of a mistake. */
+  private mayWarn = true;
+  private readonly moduleName: string;
 
   constructor(
     private readonly process: ProcessFunction,
     plan: Plan,
     reader: Reader,
+    private readonly warn: (problem: Problem) => void,
   ) {
+    this.moduleName = basename(plan.process!);
     this.readings = new Readings(reader);
     for (const [index, [name, output]] of Object.entries(plan.outputs).entries()) {
       const takes = takesOf(output, plan.rule.bands);
@@ -128,10 +148,14 @@ export class Processor implements Context {
         result.catch(() => {});
         this.refuse('returned a promise. Make it synchronous: it must emit before it returns.');
       }
+      if (this.mayWarn && result !== undefined && result !== null && typeof result !== 'boolean') {
+        this.mayWarn = false;
+        this.warn(RETURNED);
+      }
     } catch (error) {
       if (error instanceof SidestreamError && error.kind === 'usage') this.misuse ??= error;
       records.length = recordsBefore;
-      batch.reject(row, 'process_failed', messageOf(error).slice(0, LONGEST_DETAIL));
+      batch.reject(row, 'process_failed', detailOf(error, this.moduleName));
     }
     this.reading = undefined;
     if (this.misuse) throw this.misuse;
@@ -169,6 +193,7 @@ export class Processor implements Context {
   private add(output: number, value: unknown): void {
     const { batch, row, records, reading } = this;
     if (!reading) this.refuse('emitted after it had returned. Make it synchronous.');
+    this.mayWarn = false;
     if (value === reading) {
       records.add(output, row, batch.start[row]!, batch.end[row]!);
       return;
@@ -195,8 +220,12 @@ export class Processor implements Context {
   }
 }
 
-export async function openProcessor(plan: Plan, reader: Reader): Promise<Processor | undefined> {
+export async function openProcessor(
+  plan: Plan,
+  reader: Reader,
+  warn: (problem: Problem) => void,
+): Promise<Processor | undefined> {
   if (!plan.process) return undefined;
   const { loadProcessFunction } = await import('./process-module.ts');
-  return new Processor(await loadProcessFunction(plan.process), plan, reader);
+  return new Processor(await loadProcessFunction(plan.process), plan, reader, warn);
 }

@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import type { DemoAction } from '../../shared/api.ts';
 import type { Revision } from '../../shared/rule.ts';
-import type { Episode } from '../../shared/status.ts';
+import type { Episode, Problem } from '../../shared/status.ts';
 import { type Backoff, retryTransient } from '../base/backoff.ts';
 import { type Failure, failureOf, SidestreamError } from '../base/errors.ts';
 import type { OpenSource } from '../connectors/connector.ts';
@@ -63,6 +63,8 @@ export interface WorkerHost {
   alive(): void;
   retrying(failure: Failure): void;
   throttled(throttle: Throttle): void;
+  /** For the log. */
+  warn(problem: Problem): void;
   /** The first commit of an assignment has been made. */
   working(): void;
   /** Fails if the source contradicts a guessed key or time. Resolves to whether they are proved. */
@@ -183,7 +185,7 @@ export class Worker {
     const computer = new Computer(new Formulas({ ...plan, inputs }));
     const fields = computer.around(reader);
     const isOutOfOrder = runsOutOfOrder ? this.revision.watch && (await runsOutOfOrder()) : false;
-    const processor = await openProcessor(plan, fields);
+    const processor = await openProcessor(plan, fields, (problem) => this.host.warn(problem));
     return { source, isOutOfOrder, computer, processor, outputs: new Outputs(plan, fields) };
   }
 
