@@ -41,14 +41,32 @@ export const DEFAULT_BANDS = [['readings'], ['low', 'high'], ['low', 'middle', '
 
 export const ruleSchema = z
   .strictObject({
-    threshold: thresholdSchema,
+    threshold: thresholdSchema.optional(),
     bands: z.array(bandName).optional().describe('The names of the bands, lowest first'),
     equal: equalSchema.default('low'),
     keys: keysSchema.default({}),
     groups: groupsSchema.optional(),
     watch: watchesSchema.optional(),
   })
-  .transform((rule) => ({ ...rule, bands: rule.bands ?? DEFAULT_BANDS[thresholdsOf(rule.threshold).length] ?? [] }))
+  .refine(
+    ({ threshold, bands = [], keys, groups, watch }) =>
+      threshold !== undefined ||
+      (watch !== undefined &&
+        watchesOf({ watch }).every(({ band }) => band === undefined) &&
+        bands.length < 2 &&
+        Object.keys({ ...keys, ...groups }).length === 0),
+    {
+      path: ['threshold'],
+      error:
+        'Give a number, or a list of rising numbers. Only a rule that has just watches, none on a band, needs none',
+      abort: true,
+    },
+  )
+  .transform(({ threshold = [], ...rule }) => ({
+    threshold,
+    ...rule,
+    bands: rule.bands ?? DEFAULT_BANDS[thresholdsOf(threshold).length] ?? [],
+  }))
   .superRefine(({ threshold, bands, keys, groups = {}, watch }, context) => {
     const refuse = (path: (string | number)[], message: string) => context.addIssue({ code: 'custom', path, message });
     const count = thresholdsOf(threshold).length;

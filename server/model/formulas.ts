@@ -305,3 +305,17 @@ function eventLeafOf({ field, at, isPrevious }: Name): Leaf {
   if (!name) throw new ExpressionMistake(at, `An event has no field ${field}. ${suggest(String(field), EVENT_FIELDS)}`);
   return { kind: 'event', name };
 }
+
+/** False only where a condition cannot hold, given which texts each leaf can be. */
+export function mayHold(expression: Expression<Leaf>, canBe: (leaf: Leaf, text: string) => boolean): boolean {
+  if (!('operator' in expression)) return true;
+  const { operator, operands } = expression;
+  if (operator === '&&') return operands.every((each) => mayHold(each, canBe));
+  if (operator === '||') return operands.some((each) => mayHold(each, canBe));
+  if (operator !== '==' && operator !== 'in') return true;
+  const [subject, ...others] = operator === '==' && 'constant' in operands[0]! ? operands.toReversed() : operands;
+  if (!('leaf' in subject!)) return true;
+  return others.some(
+    (each) => !('constant' in each) || typeof each.constant !== 'string' || canBe(subject.leaf, each.constant),
+  );
+}

@@ -50,3 +50,24 @@ test('a limit for a group that the sample never shows is warned of', async () =>
     'rule.watch[0].below: The sample never shows the group freezr. Did you mean freezer?',
   );
 });
+
+test('a key in doubt is a question where a shape writes it', async () => {
+  const days = Array.from({ length: 20 }, (_, day) => `2012-01-${10 + day},30,${day % 2 ? 'rain' : 'sun'}\n`);
+  const shaped = (shape) =>
+    checked(
+      `date,temp_max,weather\n${days.join('')}`,
+      '',
+      `outputs: { a: { takes: all, shape: "${shape}", to: [console] } }`,
+    );
+  await expect(shaped('{key}|{value}')).rejects.toThrow('--key one of: weather');
+  expect(await shaped('{value}')).toContain('it starts afresh');
+});
+
+test('an output for episodes without a watch is warned of', async () => {
+  expect(await checked(PLANT, '', 'outputs: { a: { takes: episodes, to: [console] } }')).toContain('has no watch');
+});
+
+test('a watch on the value has it detected, also without a threshold', async () => {
+  const settings = 'read: { key: id }\nrule: { watch: { above: 1 } }';
+  expect(await checked(PLANT, '', settings)).toContain('reading csv: value value,');
+});

@@ -226,5 +226,33 @@ test.for([{ takes: 'episodes' }, { takes: ['episodes'] }])(
 
 test('an output with a condition does not replace the one for rejected records', () => {
   const late = { takes: 'rejected', where: "reason == 'late'", to: [{ file: 'late.jsonl' }] };
-  expect(check({ outputs: { late } }).outputs.rejected.to).toMatchObject([{ file: at('p.rejected.jsonl') }]);
+  expect(check({ read: { late: '5m' }, outputs: { late } }).outputs.rejected.to).toMatchObject([
+    { file: at('p.rejected.jsonl') },
+  ]);
+});
+
+test.each([
+  ['rejected', "reason == 'late'", 'without read.late'],
+  ['all', "value > 1 && reason in ['late', 'process_failed']", 'without a process function'],
+  ['high', "'malformed' == reason", 'Only rejected records have a reason'],
+  ['high', "band == 'low'", 'not in the band low'],
+])('an output that takes %s where %s could get nothing', (takes, where, cause) => {
+  expect(() => check({ outputs: { a: { takes, where } } })).toThrow(cause);
+});
+
+test.each([
+  ['rejected', "reason != 'late'"],
+  ['rejected', "reason in ['late', 'malformed']"],
+  ['high', "reason == 'late' || value > 1"],
+  ['high', "!(band == 'low')"],
+  ['all', "band == 'low'"],
+])('an output that takes %s where %s may get something', (takes, where) => {
+  expect(check({ outputs: { a: { takes, where } } }).outputs.a.where).toBe(where);
+});
+
+test('a rule with watches needs no threshold, unless something in it refers to one', () => {
+  const watch = { silent: '5m' };
+  expect(check({ rule: { watch }, outputs: {} }).rule).toMatchObject({ threshold: [], bands: ['readings'] });
+  for (const rule of [{}, { watch: { band: 'high' } }, { watch, keys: { a: 1 } }, { watch, bands: ['a', 'b'] }])
+    expect(() => check({ rule })).toThrow('rule.threshold: Give a number');
 });

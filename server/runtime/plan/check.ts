@@ -3,8 +3,8 @@ import { type OutputConfig, type PipelineConfig, pipelineSchema, type SinkConfig
 import { InvalidSettings, type Mistake, refuseAny, SidestreamError } from '../../base/errors.ts';
 import { suggest } from '../../base/nearest.ts';
 import { sinkConnectorOf } from '../../connectors/index.ts';
-import { Formulas } from '../../model/formulas.ts';
-import { hasOnlyReceivers, isFileSink, isKafkaSink, isReceiver, sinksOf } from '../../model/plan.ts';
+import { Formulas, mayHold } from '../../model/formulas.ts';
+import { hasOnlyReceivers, isFileSink, isKafkaSink, isReceiver, sinksOf, takesOf } from '../../model/plan.ts';
 import { ruleMistakes } from '../../model/rule-mistakes.ts';
 import { fieldsIn, shapeMistakes } from '../../model/template.ts';
 import { refuseCycles } from './cycles.ts';
@@ -88,6 +88,36 @@ function* outputsMistakes(config: PipelineConfig): Generator<Mistake> {
   }
 }
 
+/** Conditions that nothing which their outputs take can meet. */
+function* conditionMistakes(config: PipelineConfig): Generator<Mistake> {
+  const { read, rule, process } = config;
+  const { conditions } = new Formulas(config);
+  const lacking: Record<string, string | false> = {
+    late: read.late === undefined && 'No record is late without read.late. Give it, such as late: 5m',
+    process_failed: !process && 'No record is rejected as process_failed without a process function',
+  };
+  for (const [index, [name, output]] of Object.entries(config.outputs).entries()) {
+    const condition = conditions[index];
+    if (!condition || condition.isOnEvents) continue;
+    const causes = new Set<string>();
+    const mayBeMetIn = (taken: string) =>
+      mayHold(condition.expression, ({ kind }, text) => {
+        const ofReason = taken === 'rejected' ? lacking[text] : 'Only rejected records have a reason';
+        const cause =
+          kind === 'reason'
+            ? ofReason
+            : kind === 'band' && text !== taken && `What it takes as ${taken} is not in the band ${text}`;
+        if (cause) causes.add(cause);
+        return !cause;
+      });
+    if (takesOf(output, rule.bands).some(mayBeMetIn)) continue;
+    yield {
+      path: ['outputs', name, 'where'],
+      message: ['Nothing that this output takes can meet this', ...causes].join('. '),
+    };
+  }
+}
+
 const keepsRecords = (sink: SinkConfig) => sinkConnectorOf(sink).traits.keepsRecords;
 
 /**
@@ -126,6 +156,7 @@ export function checkPipeline(input: unknown, folder: string): PipelineConfig {
   if (!config) throw new InvalidSettings(schemaMistakes(error.issues));
   makePathsAbsolute(config, folder);
   refuseAny([...settingMistakes(config), ...outputsMistakes(config), ...new Formulas(config).mistakes]);
+  refuseAny([...conditionMistakes(config)]);
   addRejectedOutput(config);
   refuseAny([...pathMistakes(config)]);
   unifySinkPaths(config);

@@ -65,7 +65,7 @@ test('each mistake has its line', async () => {
   ];
   expect((await refusalOf(lines)).split('\n')).toEqual([
     'job.yaml:3: rule.treshold: Unknown setting. Did you mean threshold?',
-    'job.yaml:2: rule.threshold: Give a number, or a list of rising numbers.',
+    'job.yaml:2: rule.threshold: Give a number, or a list of rising numbers. Only a rule that has just watches, none on a band, needs none.',
     'job.yaml:9: outputs.a.to[1].fil: Unknown setting. Did you mean file?',
   ]);
 });
