@@ -1,3 +1,4 @@
+import { MAIN } from '../../scripts/set-up.js';
 import { valuesOf } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
 
@@ -13,6 +14,15 @@ test('the demo needs no Kafka, and opens with sensors on both sides', async ({ r
   expect(Math.min(status.totals.bands.low, status.totals.bands.high)).toBeGreaterThan(0);
   await app.waitFor(({ state, alarms }) => state === 'running' && alarms?.open === 5, 'plant');
   expect((await app.stop()).code).toBe(0);
+});
+
+test('a command whose reader has left ends quietly', async ({ rig }) => {
+  rig.file('in.csv', 'value\n1\n');
+  rig.file('in.yaml', 'source: { file: in.csv }');
+  for (const args of [['check', 'in.yaml'], ['--help']]) {
+    const piped = rig.spawn('bash', ['-c', 'set -o pipefail; "$@" | true', '-', process.execPath, MAIN, ...args]);
+    expect(await piped.ended).toMatchObject({ code: 0, stderr: '' });
+  }
 });
 
 test('demo --kafka routes through topics', async ({ rig }) => {

@@ -47,6 +47,15 @@ function exitCodeOf(error: unknown): number {
   return kind === 'usage' ? EXIT.wrongCall : EXIT.failure;
 }
 
+// A reader may leave early, as `head` does. The command still ends as it would have, with its own exit code.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', ({ code, message }: NodeJS.ErrnoException) => {
+    if (code === 'EPIPE' || code === 'ECONNRESET' || stream.listenerCount('error') > 1) return;
+    if (stream === process.stdout) process.stderr.write(`Standard output cannot be written: ${message}\n`);
+    process.exit(EXIT.failure);
+  });
+}
+
 const exitCode = await program.parseAsync().then(() => EXIT.done, exitCodeOf);
 // Flushes both streams, which may be pipes, and then exits without waiting for sockets that are still closing.
 process.stdout.write('', () => process.stderr.write('', () => process.exit(exitCode)));
