@@ -125,6 +125,9 @@ export function AcknowledgeDialog({ listed, onRetire, onClose }: OfferProps) {
             ? `Acknowledged ${minuteText(zone, done.at, source.store.now)} by ${done.author}${done.note ? `: ${done.note}` : '.'}`
             : 'It stays listed until it closes, but no longer needs attention. Messages are sent as before.'}
         </p>
+        {done?.note && (
+          <p className="muted">An alarm has one note. A changed note replaces this one, and its author.</p>
+        )}
         <RetireOffer {...{ listed, onRetire }} />
       </NoteForm>
     </Dialog>

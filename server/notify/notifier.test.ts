@@ -167,7 +167,7 @@ describe('a backlog', () => {
     expect(rig.told()).toEqual(['live opened', 'digest']);
     const { count, open, text } = rig.receiver.bodies[1];
     expect([count, open.map(({ id }) => id)]).toEqual([2402, ['recent', 'stays']]);
-    expect(text).toMatch(/Still open: 2\n• `recent`.*\n• `stays`/);
+    expect(text).toMatch(/Of these, still open: 2\n• `recent`.*\n• `stays`/);
   });
 
   test('tells a receiver of single alarms only what is still open', async () => {

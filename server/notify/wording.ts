@@ -135,7 +135,7 @@ export function digestText({ count, events, open, openCount }: Digest, labels: L
   const room = MAX_LENGTH - (page ? notation.link(page).length + 1 : 0);
   let text = `${notation.escape(labels.pipeline)}: ${formatCountOf(count, 'episode event')} in one message.`;
   const lists = [
-    [`Still open: ${formatCount(openCount)}`, open],
+    [`Of these, still open: ${formatCount(openCount)}`, open],
     ['The newest that closed:', closes],
   ] as const;
   for (const [title, list] of lists) {

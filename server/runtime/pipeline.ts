@@ -324,7 +324,8 @@ export class Pipeline {
   }
 
   private useRevision(revision: RevisionChange): void {
-    this.run.log.info(describeChange(revision));
+    const before = this.prepared!.ruleLog.revisions.changes[revision.revision - 2];
+    if (before) this.run.log.info(describeChange(revision, before));
     if (this.pool && this.plan.splitsAgain) this.splitAgain();
     else this.pool?.sendNewestRevision();
   }

@@ -83,10 +83,14 @@ test("an edit of the file's one watch reaches it after the page has named it", a
 });
 
 test.for([
-  [{ threshold: 30 }, 'Revision 2 by ann: threshold 30.'],
-  [{ threshold: [0, 30], watch: [] }, 'Revision 2 by ann: threshold 0,30, watches none.'],
-  [{ threshold: [], watch: [{ name: 'hot' }] }, 'Revision 2 by ann: watches hot.'],
-  [{ threshold: [] }, 'Revision 2 by ann.'],
-])('the log names only the settings that a revision has: %j', ([settings, line]) => {
-  expect(describeChange({ revision: 2, author: 'ann', ...settings })).toBe(line);
+  [{ threshold: 35 }, 'threshold 30 → 35'],
+  [{ groups: { pump: 80, freezer: -15 } }, 'groups.pump not set → 80; groups.freezer not set → -15'],
+  [{ watch: [{ name: 'quiet', silent: '5m' }] }, 'watch.quiet not set → silent 5m'],
+  [{ keyChanges: { a: 1, b: null } }, 'the thresholds of 2 keys'],
+  [{}, 'no change'],
+])('the log says what a revision changed: %j', ([settings, words]) => {
+  const before = { threshold: 30, bands: ['low', 'high'], equal: 'low', keyChanges: {} };
+  expect(describeChange({ ...before, revision: 2, author: 'ann', ...settings }, before)).toBe(
+    `Revision 2 by ann: ${words}.`,
+  );
 });

@@ -8,11 +8,16 @@ import {
   settingsAfter,
   withKeyChanges,
 } from '../../../shared/draft.ts';
+import { formatCount, formatCountOf } from '../../../shared/format.ts';
 import type { KeyChanges, Revision, RevisionChange, Rule } from '../../../shared/rule.ts';
+import { ruleDifferences } from '../../../shared/rule-differences.ts';
 import { thresholdsOf } from '../../../shared/thresholds.ts';
 import { kindOf, testedBy, watchesOf } from '../../../shared/watch.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
+import { printable } from '../../detect/question.ts';
 import type { RuleEntry, RuleLog } from '../../state/rule-log.ts';
+
+const CHANGES_IN_THE_LOG = 10;
 
 /** What a watch that is added is compared with, so that the defaults it leaves out are no edits. */
 const NO_WATCH: Watch = { deadband: 0, hold: '0s' };
@@ -130,13 +135,17 @@ export async function applyGivenRule(ruleLog: RuleLog, rule: Rule, own: Rule | u
 }
 
 /** What the log says when a revision is made. */
-export function describeChange({ revision, author, threshold, watch }: RevisionChange): string {
-  const thresholds = thresholdsOf(threshold);
-  const settings = [
-    ...(thresholds.length > 0 ? [`threshold ${thresholds}`] : []),
-    ...(Array.isArray(watch) ? [`watches ${watch.map(({ name }) => name).join(', ') || 'none'}`] : []),
+export function describeChange(change: RevisionChange, before: RevisionChange): string {
+  // Keys are only counted, as comparing them would cost as much as there are.
+  const { differences, total } = ruleDifferences({ ...before, keys: {} }, { ...change, keys: {} });
+  const listed = differences.slice(0, CHANGES_IN_THE_LOG);
+  const keys = ownKeyCount({ keys: change.keyChanges });
+  const parts = [
+    ...listed.map(({ setting, from, to }) => `${setting} ${from ?? 'not set'} → ${to ?? 'not set'}`),
+    ...(total > listed.length ? [`${formatCount(total - listed.length)} more`] : []),
+    ...(keys > 0 ? [`the thresholds of ${formatCountOf(keys, 'key')}`] : []),
   ];
-  return `Revision ${revision} by ${author}${settings.length > 0 ? `: ${settings.join(', ')}` : ''}.`;
+  return printable(`Revision ${change.revision} by ${change.author}: ${parts.join('; ') || 'no change'}.`);
 }
 
 export function describeRevision({ revision, threshold, author }: Revision, given: Rule): string {
