@@ -92,6 +92,10 @@ export class CompiledRule {
     return own === COMMON && this.hasGroups ? this.placeOfGroup(group[row]!) : own;
   }
 
+  hasOwnThresholds(key: number): boolean {
+    return this.hasKeys && this.keyPlaces[key] !== COMMON;
+  }
+
   placeOfGroup(group: number): number {
     return group < this.groupPlaces.length ? this.groupPlaces[group]! : COMMON;
   }

@@ -5,8 +5,8 @@ import type { Rule } from '../../../shared/rule.ts';
 import { watchesOf } from '../../../shared/watch.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
 import { COMMON, type CompiledRule } from '../route.ts';
-import type { EpisodeTable, NumberColumn } from './table.ts';
-import { type Test, VERDICTS, type WatchedReadings } from './test.ts';
+import { type EpisodeTable, NONE, type NumberColumn } from './table.ts';
+import { NO_ID, type Test, VERDICTS, type WatchedReadings } from './test.ts';
 
 const { SKIPPED } = VERDICTS;
 const NO_PLACE = -2;
@@ -28,6 +28,7 @@ function isWorseAbove(rule: Pick<Rule, 'bands' | 'watch'>, first: number, last: 
 export class RangeTest implements Test {
   readonly saved: NumberColumn[] = ['durationMs', 'skippedMs', 'extreme', 'limit', 'low', 'high'];
   readonly countsAtClose = true;
+  noGroup = NO_ID;
   private rule!: CompiledRule;
   private deadband = 0;
   /** Whether the limit is the lower edge. */
@@ -57,6 +58,14 @@ export class RangeTest implements Test {
     [this.place, this.isFixed] = [NO_PLACE, false];
     if (band !== undefined) this.useBands([band].flat().map((name) => rule.rule.bands.indexOf(name)));
     else this.useLimit((above ?? below)!, above !== undefined);
+    const isByGroup = band !== undefined ? rule.hasGroups : this.limits.length > 0;
+    this.noGroup = isByGroup ? rule.keys.idOfText('') : NO_ID;
+  }
+
+  needsGroup(readings: WatchedReadings, row: number, table: EpisodeTable, slot: number): boolean {
+    const group = table.group[slot]!;
+    if (group === NONE || group === this.noGroup) return false;
+    return this.bands === 0 || !this.rule.hasOwnThresholds(readings.key[row]!);
   }
 
   judge({ band, tested, group }: WatchedReadings, from: number, to: number, verdicts: Uint8Array): void {

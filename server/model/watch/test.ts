@@ -21,12 +21,19 @@ export interface WatchedReadings extends Routable {
 export const VERDICTS = { OUTSIDE: 0, INSIDE: 1, SKIPPED: 2 };
 const { INSIDE, SKIPPED } = VERDICTS;
 
+/** No reading has it, not even where all groups are `NONE`. */
+export const NO_ID = -2;
+
 export interface Test {
   /** The columns that it needs again after a restart, beside `start`, `position` and `value`. */
   readonly saved: NumberColumn[];
   /** False if only a reading that keeps an episode open can make it count. */
   readonly countsAtClose: boolean;
+  /** Where limits depend on the group: the id that a reading without one has. */
+  readonly noGroup?: number;
   use?(watch: Watch, rule: CompiledRule): void;
+  /** Whether an open episode skips a row that has `noGroup`. */
+  needsGroup?(readings: WatchedReadings, row: number, table: EpisodeTable, slot: number): boolean;
   judge(readings: WatchedReadings, from: number, to: number, verdicts: Uint8Array): void;
   /** Fills in the episode that a row opens. */
   begin(readings: WatchedReadings, row: number, table: EpisodeTable, slot: number): void;

@@ -10,7 +10,7 @@ import type { CompiledRule } from '../route.ts';
 import { RangeTest } from './range.ts';
 import { SilenceTest } from './silence.ts';
 import { EpisodeTable, NONE } from './table.ts';
-import { holds, StuckTest, type Test, VERDICTS, type WatchedReadings, WhenTest } from './test.ts';
+import { holds, NO_ID, StuckTest, type Test, VERDICTS, type WatchedReadings, WhenTest } from './test.ts';
 
 const { INSIDE, SKIPPED } = VERDICTS;
 const TESTS = {
@@ -109,7 +109,7 @@ export class Tracker {
    */
   private run(readings: WatchedReadings, judged: Uint8Array, from: number, to: number): void {
     const { table, test, silence, listener, holdMs } = this;
-    const { countsAtClose } = test;
+    const { countsAtClose, noGroup = NO_ID } = test;
     const { subject, band, step, time, group } = readings;
     const { start, durationMs, skippedMs, counts, group: groups } = table;
     for (let row = from; row < to; row++) {
@@ -124,7 +124,8 @@ export class Tracker {
         opens &&= !isRejected;
         if (opens) slot = table.add(subject[row]!);
         else if (silence === undefined) row = table.nextRow(subject, judged, INSIDE, row + 1, to) - 1;
-      } else if (judged[row] === SKIPPED) {
+      } else if (judged[row] === SKIPPED || (group[row] === noGroup && test.needsGroup!(readings, row, table, slot))) {
+        opens = false;
         if (stepMs > 0) skippedMs[slot]! += stepMs;
       } else {
         // Without a step, the duration runs from the start, so a stamp that steps back shortens it.
