@@ -40,6 +40,8 @@ export interface Tiles extends TileCounts {
   /** Largest first. Beyond 24, those with the worst keys are kept. */
   groups: TileGroup[];
   groupCount: number;
+  /** The usual time between a key's readings, if that is known. */
+  paceMs: number | null;
   covered: Coverage;
 }
 

@@ -58,7 +58,7 @@ export interface OutputInfo {
 export const PIPELINE_STATES = ['starting', 'catching-up', 'running', 'retrying', 'finished', 'failed'] as const;
 export type PipelineState = (typeof PIPELINE_STATES)[number];
 
-export const WARNING_CODES = ['open_transaction', 'rejecting', 'settings_mismatch', 'throttled'] as const;
+export const WARNING_CODES = ['bad_clocks', 'open_transaction', 'rejecting', 'settings_mismatch', 'throttled'] as const;
 
 export interface Problem {
   /** Such as `broker_unreachable` or `topic_missing`. */

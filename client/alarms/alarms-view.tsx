@@ -29,11 +29,9 @@ function totalOf(all: (TileCounts | undefined)[]): TileCounts | undefined {
   return { keys: sum('keys'), fine: sum('fine'), quiet: sum('quiet'), unwatched: sum('unwatched') };
 }
 
-/** How long a key takes, on average, to send `LEAD_READINGS`. Rounded to a power of two, so that it seldom changes. */
+/** How long a key usually takes to send `LEAD_READINGS`. Rounded to a power of two, so that it seldom changes. */
 function leadMsOf(tiles: Tiles | undefined): number {
-  if (!tiles?.covered.readings) return 0;
-  const { from, to, readings } = tiles.covered;
-  return 2 ** Math.round(Math.log2((LEAD_READINGS * (to! - from!) * tiles.keys) / readings));
+  return tiles?.paceMs ? 2 ** Math.round(Math.log2(LEAD_READINGS * tiles.paceMs)) : 0;
 }
 
 export function AlarmsView({ sources: running, summary: given, canEdit, children }: Props) {

@@ -13,6 +13,7 @@ const PROBLEMS: Record<string, string> = {
 };
 
 const WARNINGS: Record<string, string> = {
+  bad_clocks: 'Check clocks',
   open_transaction: 'Held back',
   rejecting: 'Rejecting',
   settings_mismatch: 'Check settings',

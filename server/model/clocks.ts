@@ -4,9 +4,19 @@ import { DAY_MS, HOUR_MS, YEAR_MS } from '../../shared/time-units.ts';
 import { grown } from '../base/typed-arrays.ts';
 import { type Batch, REJECTED } from './batch.ts';
 
-/** What a reading's time is suspected of, before its key's clock is asked. */
-export const DOUBTS = { NONE: 0, UNREADABLE: 1, AHEAD: 2 };
-const { NONE, UNREADABLE, AHEAD } = DOUBTS;
+/**
+ * What a reading's time is suspected of, before its key's clock is asked. `AHEAD` is over an hour past its stamp. `FAST` is
+ * less, which is sound, but does not show what time it is.
+ */
+export const DOUBTS = { NONE: 0, UNREADABLE: 1, AHEAD: 2, FAST: 3 };
+const { NONE, UNREADABLE, AHEAD, FAST } = DOUBTS;
+/** Allows for times that are rounded to seconds. */
+const FAST_MS = 2000;
+
+/** A clock that is so far behind the others of its partition was never set, or is no clock. */
+export const FAR_BEHIND_MS = 10 * YEAR_MS;
+/** Such a clock is astray once it has run so many times as fast as theirs. */
+const ASTRAY_SPEED = 10;
 
 /** In place of a step: the reading's time is odd. */
 export const ODD = -1;
@@ -15,12 +25,13 @@ export const ODD = -1;
 export const isBootTime = (time: number): boolean => time >= 0 && time < DAY_MS;
 
 /** With `??`, V8 would box every stamp. */
-const stampOf = ({ message, messages, writtenAt }: Batch, row: number) =>
+export const stampOf = ({ message, messages, writtenAt }: Batch, row: number) =>
   writtenAt === undefined ? messages.timestamp[message[row]!]! : +writtenAt;
 
 export function doubtOf(batch: Batch, row: number, time: number): number {
   if (Number.isNaN(time)) return UNREADABLE;
-  return time > stampOf(batch, row) + HOUR_MS ? AHEAD : NONE;
+  const lead = time - stampOf(batch, row);
+  return lead > FAST_MS ? (lead > HOUR_MS ? AHEAD : FAST) : NONE;
 }
 
 const EARLY_MS = 10_000;
@@ -45,6 +56,8 @@ const DOUBTED = 1;
 const FORMER = 2;
 /** 1 while the clock is followed although it is ahead of the stamps, as in a forecast. */
 const RUNS_AHEAD = 3;
+/** In the same place, for a clock that is far behind: `Clocks.latest` at its last reading, negated once it is astray. */
+const LATEST_THEN = RUNS_AHEAD;
 export const CLOCK_SIZE = 4;
 
 export class Clocks {
@@ -53,6 +66,21 @@ export class Clocks {
   /** Whether any step so far was other than the plain difference from the key's newest. */
   hasJumped = false;
   oddTimes = 0;
+  /** The newest time in the partition that is not in doubt. */
+  latest = Number.NEGATIVE_INFINITY;
+  /** The keys that have been `isAstray`. */
+  readonly strays = new Set<number>();
+  private partition = 0;
+
+  /** For readings that come one partition after another. */
+  enter(partition: number): void {
+    if (partition !== this.partition) [this.partition, this.latest] = [partition, Number.NEGATIVE_INFINITY];
+  }
+
+  /** Whether a key's clock is far behind and has outrun the partition's, as an uptime does that is read in the wrong unit. */
+  isAstray(key: number): boolean {
+    return this.times[key * CLOCK_SIZE + LATEST_THEN]! < 0 && this.newestOf(key) < this.latest - FAR_BEHIND_MS;
+  }
 
   reserve(keys: number): void {
     const { length } = this.times;
@@ -76,8 +104,30 @@ export class Clocks {
 
   /** `advance` for one reading. */
   step(key: number, time: number, doubt: number): number {
-    const { times } = this;
+    const { latest } = this;
+    if (time < latest - FAR_BEHIND_MS) return this.stepFarBehind(key, time, doubt);
+    if (time > latest && doubt === NONE) this.latest = time;
+    return this.ownStep(key * CLOCK_SIZE, time, doubt);
+  }
+
+  /** Where readings are grouped by key, the partition's clock stands still meanwhile, and so no key goes astray. */
+  private stepFarBehind(key: number, time: number, doubt: number): number {
+    const { times, latest } = this;
     const at = key * CLOCK_SIZE;
+    const then = times[at + LATEST_THEN]!;
+    const own = this.ownStep(at, time, doubt);
+    if (own === ODD || latest <= 1) return own;
+    const passed = Math.max(0, latest - Math.abs(then));
+    const isAstray = then < 0 || (then > 1 && passed > 0 && own > passed * ASTRAY_SPEED);
+    if (doubt !== AHEAD) times[at + LATEST_THEN] = isAstray ? -latest : latest;
+    if (!isAstray) return own;
+    this.hasJumped = true;
+    this.strays.add(key);
+    return passed;
+  }
+
+  private ownStep(at: number, time: number, doubt: number): number {
+    const { times } = this;
     const plain = time - times[at + NEWEST]!;
     let elapsed = doubt === UNREADABLE ? ODD : plain;
     if (doubt !== UNREADABLE && !(plain >= 0 && plain <= HOUR_MS)) {
@@ -113,12 +163,13 @@ export class Clocks {
       // A series with long steps that passes the present has not jumped.
       return doubted > newest && doubted - newest <= 2 * (time - doubted) ? time - newest : time - doubted;
     }
+    const wasAstray = times[at + LATEST_THEN]! < 0;
     times[at + RUNS_AHEAD] = +isAhead;
     // Neither a return from old readings nor the setting of a clock is time that has passed.
     if (time >= former) {
       times[at + FORMER] = Number.NaN;
-      return time - former;
+      return wasAstray ? 0 : time - former;
     }
-    return isBootTime(newest) && time > YEAR_MS ? 0 : time - newest;
+    return wasAstray || (isBootTime(newest) && time > YEAR_MS) ? 0 : time - newest;
   }
 }

@@ -10,12 +10,12 @@ const KEYS = ['a', 'b', 'c', 'ü'];
 
 const mostly = (usual, ...rare) => fc.oneof({ arbitrary: usual, weight: 12 }, ...rare);
 const key = fc.constantFrom(...KEYS);
-/** Near its place in the order, or else anywhere: days back, in 1970, in 2099, or unreadable. */
+/** Near its place in the order, or else anywhere: days back, half an hour fast, in 1970, in 2099, or unreadable. */
 const timeAt = mostly(
   fc.nat(2500).map((jitter) => (row) => EPOCH + row * 1000 + jitter),
   fc.nat(200).map((second) => () => EPOCH + second * 1000),
   fc
-    .constantFrom(EPOCH - 5 * 86_400_000, 0, Date.UTC(2000, 0), Date.UTC(2099, 0), Number.NaN)
+    .constantFrom(EPOCH - 5 * 86_400_000, STAMP + 1_800_000, 0, Date.UTC(2000, 0), Date.UTC(2099, 0), Number.NaN)
     .map((base) => (row) => base + row),
 );
 const value = mostly(
@@ -131,7 +131,8 @@ test('every query equals a plain calculation, for any chunk size, order of times
         });
 
       const within = ({ at }) => Math.min(span.to, Math.max(span.from, at));
-      const seenAt = (reading) => (reading.at > span.to ? span.from : within(reading));
+      const listedAt = (reading) => (reading.at > span.to ? span.from : within(reading));
+      const seenAt = (reading) => (reading.at > span.to + 86_400_000 ? span.from : within(reading));
       const byKey = KEYS.map((key) => [key, accepted.filter((reading) => reading.key === key)]).filter(
         ([, own]) => own.length > 0,
       );
@@ -157,7 +158,7 @@ test('every query equals a plain calculation, for any chunk size, order of times
       const chart = await ask('chart', { columns: 10 });
       expect(chart.totals.bands).toEqual(bandsBy(sent));
       const newestFirst = (one, other) =>
-        seenAt(other) - seenAt(one) || other.partition - one.partition || other.offset - one.offset;
+        listedAt(other) - listedAt(one) || other.partition - one.partition || other.offset - one.offset;
       expect(chart.newest.map(idsOf)).toEqual(
         [0, 1].map((band) => idsOf(inBand(sent, band).sort(newestFirst).slice(0, 12))),
       );

@@ -69,7 +69,13 @@ function spanOf(readings, stamp) {
   const newest = [...new Map(good.map(({ key, time }) => [key, time])).values()].sort((one, other) => one - other);
   const usual = Math.max(due, newest[(newest.length - 1) >> 1] ?? due);
   const end = Math.max(due, ...newest.filter((time) => time <= usual + DAY));
-  const to = Number.isFinite(end) ? end : Math.max(...times);
+  const latest = Math.max(...times);
+  const onTime = Math.max(...times.filter((time) => time <= stamp + 2000));
+  const keysWith = (test) =>
+    new Set(readings.filter(({ time }) => time !== null && test(time)).map(({ key }) => key)).size;
+  const recent = keysWith((time) => time >= onTime - Math.min(latest - onTime, DAY));
+  const areFewAhead = keysWith((time) => time > onTime) * 2 < recent;
+  const to = areFewAhead ? onTime : Number.isFinite(end) ? end : latest;
   const first = Math.min(to, ...times.filter((time) => to <= YEAR || !isBoot(time)));
   const firstGood = Math.min(...good.map(({ time }) => time).filter((time) => !isBoot(time)));
   return { from: to > YEAR && firstGood <= to && firstGood - first > YEAR ? firstGood : first, to };

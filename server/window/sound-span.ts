@@ -2,48 +2,79 @@
 
 import { DAY_MS, YEAR_MS } from '../../shared/time-units.ts';
 import type { Coverage } from '../../shared/window.ts';
-import { Clocks, isBootTime, ODD } from '../model/clocks.ts';
+import { grown } from '../base/typed-arrays.ts';
+import { Clocks, DOUBTS, isBootTime, ODD } from '../model/clocks.ts';
 import type { RowSummary } from './cache/chunk.ts';
 import type { Columns } from './rows.ts';
 
 /** The part of a window that this needs. */
 interface Readings {
   summary: RowSummary;
+  /** By the stamps: for how long records have gone on coming since the last that was on time. */
+  sinceOnTimeMs: number;
   keyCount(): number;
-  /** With key, band, time and doubt, each key's in order. */
-  parts(): Promise<AsyncIterable<Columns>>;
+  /** With key, band, time and doubt, each key's in order. Tells `clocks` of each partition, unless they are merged. */
+  parts(clocks: Clocks): Promise<AsyncIterable<Columns>>;
+  /** With key, time and doubt, in any order: at least all readings from a time on. */
+  partsFrom(time: number): AsyncIterable<Columns>;
 }
 
-/** The earliest sound time, and each key's newest in rising order. */
+/**
+ * Whether the keys that are ahead of their stamps are fewer than those that were on time as shortly before. Not once those
+ * have all stopped for longer than the others are ahead.
+ */
+async function areFewAhead({ summary, sinceOnTimeMs, partsFrom }: Readings): Promise<boolean> {
+  const { latest, latestOnTime } = summary;
+  if (!Number.isFinite(latestOnTime) || latest - latestOnTime <= 2 * sinceOnTimeMs) return false;
+  const from = latestOnTime - Math.min(latest - latestOnTime, DAY_MS);
+  const [recent, ahead] = [new Set<number>(), new Set<number>()];
+  for await (const { length, key, time, doubt } of partsFrom(from)) {
+    for (let row = 0; row < length; row++) {
+      if (time[row]! < from || doubt[row] === DOUBTS.UNREADABLE) continue;
+      recent.add(key[row]!);
+      if (time[row]! > latestOnTime) ahead.add(key[row]!);
+    }
+  }
+  return ahead.size * 2 < recent.size;
+}
+
+/** The earliest sound time of the keys that are not astray, and each key's newest in rising order. */
 async function byClocks({ parts, keyCount }: Readings) {
   const clocks = new Clocks();
   let step = new Float64Array(0);
-  let earliest = Number.POSITIVE_INFINITY;
-  for await (const columns of await parts()) {
-    const { length, time } = columns;
+  let firsts = new Float64Array(0);
+  for await (const columns of await parts(clocks)) {
+    const { length, key, time } = columns;
+    if (firsts.length < keyCount())
+      firsts = grown(firsts, keyCount() * 2).fill(Number.POSITIVE_INFINITY, firsts.length);
     if (step.length < length) step = new Float64Array(time.length);
     clocks.reserve(keyCount());
     clocks.advance(columns, step);
     for (let row = 0; row < length; row++)
-      if (time[row]! < earliest && step[row] !== ODD && !isBootTime(time[row]!)) earliest = time[row]!;
+      if (time[row]! < firsts[key[row]!]! && step[row] !== ODD && !isBootTime(time[row]!))
+        firsts[key[row]!] = time[row]!;
   }
+  for (const key of clocks.strays) firsts[key] = Number.POSITIVE_INFINITY;
+  const earliest = firsts.reduce((least, time) => Math.min(least, time), Number.POSITIVE_INFINITY);
   const newest = Float64Array.from({ length: keyCount() }, (_, key) => clocks.newestOf(key));
   return { earliest, newest: newest.filter((time) => !Number.isNaN(time)).sort() };
 }
 
 /**
- * A time ahead of its stamp is the end only if it is a key's newest sound time, and at most a day past the rest or past
- * most keys' newest. An odd time is the start only if it is within a year of the sound ones.
+ * A few keys that are ahead of their stamps do not set the end. Where many are, a time over an hour ahead is the end only
+ * if it is a key's newest sound time, and at most a day past the rest or past most keys' newest. An odd time is the start
+ * only if it is within a year of the sound ones.
  */
 export async function soundSpanOf(readings: Readings): Promise<Pick<Coverage, 'from' | 'to'>> {
-  const { earliest, earliestSet, latest, latestDue } = readings.summary;
-  if (latest === latestDue && !(latest - earliestSet > YEAR_MS))
-    return { from: latest > YEAR_MS ? earliestSet : earliest, to: latest };
+  const { earliest, earliestSet, latest, latestDue, latestOnTime } = readings.summary;
+  const plainEnd = (await areFewAhead(readings)) ? latestOnTime : latest === latestDue ? latest : undefined;
+  if (plainEnd !== undefined && !(plainEnd - earliestSet > YEAR_MS))
+    return { from: plainEnd > YEAR_MS ? earliestSet : earliest, to: plainEnd };
 
   const sound = await byClocks(readings);
   const usual = Math.max(latestDue, sound.newest[(sound.newest.length - 1) >> 1] ?? latestDue);
   const end = Math.max(latestDue, sound.newest.findLast((time) => time <= usual + DAY_MS) ?? latestDue);
-  const to = Number.isFinite(end) ? end : latest;
+  const to = plainEnd ?? (Number.isFinite(end) ? end : latest);
   const isStray = sound.earliest <= to && sound.earliest - earliestSet > YEAR_MS;
   return { from: to > YEAR_MS ? Math.min(isStray ? sound.earliest : earliestSet, to) : earliest, to };
 }

@@ -3,6 +3,7 @@ import { formatCount } from '../../shared/format.ts';
 import type { Coverage, WindowProgress, WindowSpec } from '../../shared/window.ts';
 import { sum } from '../base/arithmetic.ts';
 import { SidestreamError } from '../base/errors.ts';
+import type { Clocks } from '../model/clocks.ts';
 import type { KeyTable } from '../model/key-table.ts';
 import type { Input } from '../model/watch/inputs.ts';
 import type { Answers } from './answers.ts';
@@ -299,12 +300,22 @@ export class Window {
     if (!this.filter.isTimed) return { from: summary.earliest, to: summary.latest };
     const { timeBefore } = this.pieces[0]!;
     if (summary.earliest > summary.latest) return { from: timeBefore, to: timeBefore };
-    const parts = async () =>
-      this[this.isSortable ? 'inTimeOrder' : 'inOrder'](
-        await this.areKeysSpread(signal),
-        ['key', 'band', 'doubt'],
+    const parts = async (clocks: Clocks) => {
+      const isMerged = await this.areKeysSpread(signal);
+      const enter = async ({ piece }: Rows) => isMerged || clocks.enter(piece.chunk.partition);
+      return this[this.isSortable ? 'inTimeOrder' : 'inOrder'](isMerged, ['key', 'band', 'doubt'], signal, enter);
+    };
+    const scanFrom = (time: number) =>
+      this.scan(
         signal,
+        this.pieces.filter((piece) => piece.summary.latest >= time),
       );
-    return soundSpanOf({ summary, keyCount: () => this.keys.size, parts });
+    async function* partsFrom(time: number) {
+      for await (const rows of scanFrom(time)) yield await rows.load('key', 'time', 'doubt');
+    }
+    const newest = (name: 'stamp' | 'onTimeStamp') =>
+      this.pieces.reduce((most, { chunk }) => Math.max(most, chunk[name]), 0);
+    const sinceOnTimeMs = newest('stamp') - newest('onTimeStamp');
+    return soundSpanOf({ summary, sinceOnTimeMs, keyCount: () => this.keys.size, parts, partsFrom });
   }
 }

@@ -47,7 +47,8 @@ export function topicRig(partitions, rule = { threshold: 30 }, { batchSize = 100
         for (let at = position; at < until.get(partition) && !signal.aborted; at += batchSize) {
           const readings = partitions[partition].slice(at, Math.min(at + batchSize, until.get(partition)));
           topic.readingsRead += readings.length;
-          yield Object.assign(batchOf(readings, at, partition), { writtenAt: stamp });
+          const writtenAt = typeof stamp === 'function' ? stamp(at) : stamp;
+          yield Object.assign(batchOf(readings, at, partition), { writtenAt });
         }
       }
     },

@@ -127,6 +127,26 @@ test('one key whose clock stays in 2099 sets no end, makes no key quiet and is n
   expect(await ask('keys', { all: true, take: 1 })).toMatchObject({ quiet: 0, rows: [{ count: 102, last: 297 }] });
 });
 
+/** Ten minutes of five keys, with a reading every 5 s up to `EPOCH`. */
+const tenMinutes = (leadOf) =>
+  series(600).map(([, , at]) => [`k${at % 5}`, EPOCH - (119 - Math.floor(at / 5)) * 5000 + leadOf(at % 5), 1]);
+
+test.each([8000, HOUR / 2, 3 * HOUR])('a key that is %d ms ahead of its stamps sets no end', async (lead) => {
+  const { ask } = topicRig([tenMinutes((key) => (key === 0 ? lead : 0))], undefined, { stamp: EPOCH });
+  expect((await ask('totals', { spanMs: 300_000 })).covered).toMatchObject({ from: EPOCH - 300_000, to: EPOCH });
+  expect(await ask('keys', { all: true })).toMatchObject({ total: 5, quiet: 0, covered: { to: EPOCH } });
+});
+
+test.each([6000, HOUR / 2, 3 * HOUR])(
+  'keys that are all %d ms ahead set the end, also after more have ended',
+  async (lead) => {
+    const ended = series(100).map(([, , at]) => [`ended${at}`, EPOCH - 5 * HOUR, 1]);
+    const stamp = (position) => (position < 100 ? EPOCH - 5 * HOUR : EPOCH);
+    const { ask } = topicRig([[...ended, ...tenMinutes(() => lead)]], undefined, { stamp });
+    expect((await ask('totals', { spanMs: 300_000 })).covered).toMatchObject({ to: EPOCH + lead });
+  },
+);
+
 test('a clock that was reset to 2000 sets no start, and is counted as odd', async () => {
   const { ask } = topicRig([[...fleet(), ['k0', Date.UTC(2000, 0), 1]]]);
   expect(await ask('episodes', { all: true })).toMatchObject({ oddTimes: 1, covered: { readings: 301, from: EPOCH } });

@@ -3,7 +3,7 @@
 import type { CloseReason } from '../../../shared/episode-event.ts';
 import { HOUR_MS, YEAR_MS } from '../../../shared/time-units.ts';
 import { REJECTED } from '../batch.ts';
-import { isBootTime, ODD } from '../clocks.ts';
+import { FAR_BEHIND_MS, isBootTime, ODD } from '../clocks.ts';
 import { type EpisodeTable, NONE, type NumberColumn } from './table.ts';
 import { holds, type Test, VERDICTS, type WatchedReadings } from './test.ts';
 
@@ -115,7 +115,10 @@ export class SilenceTest implements Test {
     const { time, step, band, value, tested: early } = readings;
     const isRejected = band[row] === REJECTED;
     const elapsed = time[row]! - table.start[slot]!;
-    if (isRejected) this.isRejectedTimeSound = elapsed >= 0 && Math.min(elapsed, early[row]!) <= HOUR_MS;
+    if (isRejected) {
+      const mayBeAstray = time[row]! < this.newest - FAR_BEHIND_MS && this.now > table.heardAt[slot]!;
+      this.isRejectedTimeSound = elapsed >= 0 && Math.min(elapsed, early[row]!) <= HOUR_MS && !mayBeAstray;
+    }
     const gap = (isRejected ? this.isRejectedTimeSound : step[row] !== ODD) ? elapsed : Number.NaN;
     const own = step[row]! >= 0 ? Math.min(gap, step[row]!) : gap;
     this.measure(slot);

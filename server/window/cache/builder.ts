@@ -2,7 +2,7 @@ import { YEAR_MS } from '../../../shared/time-units.ts';
 import { ByteWriter } from '../../base/bytes.ts';
 import { type Column, growColumns, grown } from '../../base/typed-arrays.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
-import { DOUBTS, doubtOf } from '../../model/clocks.ts';
+import { DOUBTS, doubtOf, stampOf } from '../../model/clocks.ts';
 import type { KeyState } from '../../model/key-state.ts';
 import { KeyTable } from '../../model/key-table.ts';
 import { fallOf } from '../../model/time-order.ts';
@@ -11,7 +11,7 @@ import type { Derived } from './derived.ts';
 import { inputSections } from './inputs.ts';
 import { ValueCounts } from './value-counts.ts';
 
-const { NONE, UNREADABLE, AHEAD } = DOUBTS;
+const { NONE, UNREADABLE, FAST } = DOUBTS;
 const NO_VALUE = -1;
 const FIRST_CAPACITY = 1024;
 
@@ -44,6 +44,7 @@ export class ChunkBuilder {
   private mostParts = 0;
   private rejected = 0;
   private isFile = false;
+  private stamps = { stamp: 0, onTimeStamp: 0 };
 
   constructor(
     private readonly partition: number,
@@ -92,6 +93,10 @@ export class ChunkBuilder {
       if (hasTimeField) doubt[at] = doubtOf(batch, row, own);
       else doubt[at] = Number.isNaN(own) ? UNREADABLE : NONE;
     }
+    const added = doubt.subarray(this.length, this.length + end - start);
+    const lasts = { stamp: added.findLastIndex((each) => each !== UNREADABLE), onTimeStamp: added.lastIndexOf(NONE) };
+    for (const name of ['stamp', 'onTimeStamp'] as const)
+      if (lasts[name] >= 0) this.stamps[name] = stampOf(batch, start + lasts[name]) || 0;
   }
 
   private addPositions(batch: Batch, start: number, end: number): void {
@@ -132,10 +137,10 @@ export class ChunkBuilder {
     const ofRejected = this.setAsideRejectedTimes();
     const isRising = this.isRising();
     // True of most chunks. The summary then follows from the first and the last time.
-    const isPlain = isRising && length > 0 && this.rejected === 0;
+    const isPlain = isRising && length > 0 && this.rejected === 0 && !doubt.includes(FAST);
     const [earliest, latest] = [time[0]!, time.at(-1)!];
     const summary = isPlain
-      ? { length, rejected: 0, earliest, latest, earliestSet: earliest, latestDue: latest }
+      ? { length, rejected: 0, earliest, latest, earliestSet: earliest, latestDue: latest, latestOnTime: latest }
       : summarize({ length, time, doubt, reason });
     const { formulas, conditions } = this.derived;
     const keys = this.dictionaryOf(this.key.subarray(0, length), this.keys, this.hasStrayKeys, true);
@@ -150,6 +155,7 @@ export class ChunkBuilder {
     const [firstTime, lastTime] = leading < length ? [time[0]!, time.at(-1)!] : [Number.NaN, Number.NaN];
     const chunk = {
       ...summary,
+      ...this.stamps,
       partition,
       from,
       to,
@@ -164,7 +170,7 @@ export class ChunkBuilder {
       renewsState,
       origin: this.derived.originOf(partition, from),
     };
-    const doubts: Unpacked = [doubt, !isPlain && doubt.some(Boolean) ? AHEAD : 0];
+    const doubts: Unpacked = [doubt, !isPlain && doubt.some(Boolean) ? FAST : 0];
     const packed = pack({
       key: [this.key.subarray(0, length), keys.most],
       value: [this.value.subarray(0, length), values.length],
@@ -172,7 +178,7 @@ export class ChunkBuilder {
       time,
       doubt: doubts,
       anyTime: ofRejected?.time ?? time,
-      anyDoubt: ofRejected ? [ofRejected.doubt, AHEAD] : doubts,
+      anyDoubt: ofRejected ? [ofRejected.doubt, FAST] : doubts,
       reason: [reason, summary.rejected > 0 ? 0xff : 0],
       position: this.position.subarray(0, length),
       part: [this.part.subarray(0, length), this.mostParts],
@@ -196,6 +202,7 @@ export class ChunkBuilder {
     [this.length, this.from, this.mostParts, this.rejected] = [0, to, 0, 0];
     [this.keys, this.groups, this.values] = [new KeyTable(), new KeyTable(), new ValueCounts()];
     this.hasStrayKeys = false;
+    this.stamps = { stamp: 0, onTimeStamp: 0 };
     return { chunk, ...packed };
   }
 
@@ -269,7 +276,7 @@ export class ChunkBuilder {
     const { length, time, doubt, reason } = this;
     for (let row = 0, last = YEAR_MS; row < length; row++) {
       if (reason[row] !== 0) continue;
-      if (doubt[row] !== NONE || time[row]! < last) return false;
+      if ((doubt[row] !== NONE && doubt[row] !== FAST) || time[row]! < last) return false;
       last = time[row]!;
     }
     return true;

@@ -3,7 +3,7 @@ import type { Column } from '../../base/typed-arrays.ts';
 import { DOUBTS, isBootTime } from '../../model/clocks.ts';
 
 /** Rises when the layout or its meaning changes, which empties the caches on disk. */
-export const CHUNK_FORMAT = 5;
+export const CHUNK_FORMAT = 6;
 
 export type SectionName =
   /** One number for each row. `key` and `value` are indexes into the two dictionaries. */
@@ -40,8 +40,10 @@ export interface RowSummary {
   latest: number;
   /** Without the times of clocks that had just booted. */
   earliestSet: number;
-  /** Without the times that lie ahead of their record's stamp. */
+  /** Without the times that lie over an hour ahead of their record's stamp. */
   latestDue: number;
+  /** Without any that lie ahead of it. */
+  latestOnTime: number;
 }
 
 export interface Chunk extends RowSummary {
@@ -55,7 +57,10 @@ export interface Chunk extends RowSummary {
   leading: number;
   firstTime: number;
   lastTime: number;
-  /** Whether each reading has a time that is not in doubt, and not before that of the one above. */
+  /** The stamps of its last row that has a time, and of the last whose time is not ahead of that. 0 if unknown. */
+  stamp: number;
+  onTimeStamp: number;
+  /** Whether each reading has a time that is at most `FAST`, and not before that of the one above. */
   isRising: boolean;
   /** In a file: what `runsNewestFirst` goes by. */
   falls: number;
@@ -105,12 +110,13 @@ export const NO_ROWS: RowSummary = {
   latest: Number.NEGATIVE_INFINITY,
   earliestSet: Number.POSITIVE_INFINITY,
   latestDue: Number.NEGATIVE_INFINITY,
+  latestOnTime: Number.NEGATIVE_INFINITY,
 };
 
 export function summarize(rows: { length: number; time: Float64Array; doubt: Uint8Array; reason: Uint8Array }) {
   const { length, time, doubt, reason } = rows;
-  const { UNREADABLE, NONE } = DOUBTS;
-  let { rejected, earliest, latest, earliestSet, latestDue } = NO_ROWS;
+  const { UNREADABLE, NONE, AHEAD } = DOUBTS;
+  let { rejected, earliest, latest, earliestSet, latestDue, latestOnTime } = NO_ROWS;
   for (let row = 0; row < length; row++) {
     if (reason[row] !== 0) rejected++;
     if (doubt[row] === UNREADABLE) continue;
@@ -118,9 +124,10 @@ export function summarize(rows: { length: number; time: Float64Array; doubt: Uin
     if (at < earliest) earliest = at;
     if (at > latest) latest = at;
     if (at < earliestSet && !isBootTime(at)) earliestSet = at;
-    if (at > latestDue && doubt[row] === NONE) latestDue = at;
+    if (at > latestDue && doubt[row] !== AHEAD) latestDue = at;
+    if (at > latestOnTime && doubt[row] === NONE) latestOnTime = at;
   }
-  return { length, rejected, earliest, latest, earliestSet, latestDue };
+  return { length, rejected, earliest, latest, earliestSet, latestDue, latestOnTime };
 }
 
 export const joinSummaries = (one: RowSummary, other: RowSummary): RowSummary => ({
@@ -130,6 +137,7 @@ export const joinSummaries = (one: RowSummary, other: RowSummary): RowSummary =>
   latest: Math.max(one.latest, other.latest),
   earliestSet: Math.min(one.earliestSet, other.earliestSet),
   latestDue: Math.max(one.latestDue, other.latestDue),
+  latestOnTime: Math.max(one.latestOnTime, other.latestOnTime),
 });
 
 const widthFor = (most: number): Section['width'] => (most === 0 ? 0 : most < 1 << 8 ? 1 : most < 1 << 16 ? 2 : 4);

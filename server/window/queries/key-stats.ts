@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../../shared/time-units.ts';
 import { grown } from '../../base/typed-arrays.ts';
 import { REJECTED } from '../../model/batch.ts';
 import type { Columns, Indexes } from '../rows.ts';
@@ -22,7 +23,11 @@ export class KeyStats {
   private stats = new Float64Array(0);
   private readonly stride: number;
 
-  constructor(bandCount: number) {
+  constructor(
+    bandCount: number,
+    /** The id of the group of a reading that has none. Such a reading leaves its key in the group that it had. */
+    private readonly noGroup: number,
+  ) {
     this.stride = bands + bandCount;
   }
 
@@ -41,22 +46,27 @@ export class KeyStats {
     return this.stats[key * this.stride + STATS[name] + offset] ?? 0;
   }
 
-  /** A time outside `from` and `to` is odd. It counts as `from`, so that it is never a key's newest. */
+  /**
+   * A time up to a day past `to` is that of a fast clock, and counts as `to`. Any other outside `from` and `to` is odd. It
+   * counts as `from`, so that it is never a key's newest.
+   */
   add({ length, value, time, band, group: groups }: Columns, key: Indexes, from: number, to: number): void {
-    const { stats, stride } = this;
+    const { stats, stride, noGroup } = this;
     for (let row = 0; row < length; row++) {
       if (band[row] === REJECTED) continue;
       const at = key[row]! * stride;
       const reading = value[row]!;
-      const seen = time[row]! >= from && time[row]! <= to ? time[row]! : from;
+      let seen = time[row]!;
+      if (!(seen >= from && seen <= to)) seen = seen > to && seen <= to + DAY_MS ? to : from;
       if (stats[at + count]!++ === 0) {
         stats[at + min] = stats[at + max] = reading;
         stats[at + firstSeen] = stats[at + lastSeen] = seen;
+        stats[at + group] = noGroup;
       }
       const interval = seen - stats[at + lastSeen]!;
       if (interval >= 0) {
         stats[at + last] = reading;
-        if (groups.length > 0) stats[at + group] = groups[row]!;
+        if (groups.length > 0 && groups[row] !== noGroup) stats[at + group] = groups[row]!;
         stats[at + lastSeen] = seen;
         if (interval > stats[at + longestInterval]!) stats[at + longestInterval] = interval;
       } else if (seen < stats[at + firstSeen]!) {
@@ -93,7 +103,7 @@ export class KeyStats {
       stats[at + min] = Math.min(stats[at + min]!, later[own + min]!);
       stats[at + max] = Math.max(stats[at + max]!, later[own + max]!);
       stats[at + last] = later[own + last]!;
-      stats[at + group] = later[own + group]!;
+      if (later[own + group] !== this.noGroup) stats[at + group] = later[own + group]!;
       stats[at + lastSeen] = later[own + lastSeen]!;
       stats[at + count]! += later[own + count]!;
       stats[at + sum]! += later[own + sum]!;

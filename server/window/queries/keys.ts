@@ -19,8 +19,9 @@ const FEW_KEYS = 8;
 const READINGS_TO_KEEP = 24;
 
 async function statsOf(window: Window, replay: Replay, bandCount: number, signal: AbortSignal): Promise<KeyStats> {
-  const all = new KeyStats(bandCount);
   const grouped = window.stores.cache.derived.formulas.group ? (['group'] as const) : [];
+  const noGroup = grouped.length > 0 ? window.keys.idOfText('') : 0;
+  const all = new KeyStats(bandCount, noGroup);
   const [from, to] = [window.covered.from!, window.covered.to!];
   if ((window.filter.isUnsorted && window.isSortable) || (await window.areKeysSpread(signal))) {
     for await (const columns of window.inTimeOrder(true, ['key', 'value', 'band', ...grouped], signal, (rows) =>
@@ -44,7 +45,7 @@ async function statsOf(window: Window, replay: Replay, bandCount: number, signal
     // Cached under `ids` and not the chunk, since its group ids are valid only in the present key table.
     let own = answers.get<KeyStats>(ids.buffer, 'keys', version);
     if (version && !own) {
-      own = new KeyStats(bandCount).reserve(ids.length);
+      own = new KeyStats(bandCount, noGroup).reserve(ids.length);
       const columns = await routed();
       own.add(columns, columns.ownKey, from, to);
       answers.set(ids.buffer, 'keys', version, own, own.byteLength);
@@ -106,21 +107,23 @@ class KeyList {
 
   /**
    * Silence is measured up to the newest reading of the window, so an old file does not make every key quiet, and
-   * then for `idleMs` more. After `limitMs`, a key with few readings or a long pause in its past is quiet too.
+   * then for `idleMs` more. After `limitMs`, a key with few readings or a long pause in its past is quiet too. One with
+   * too few readings to have a pace goes by `paceOfOthers`.
    */
-  isQuiet(id: number, idleMs = 0, limitMs = Number.POSITIVE_INFINITY): boolean {
+  isQuiet(id: number, idleMs = 0, limitMs = Number.POSITIVE_INFINITY, paceOfOthers?: number | null): boolean {
     const { to, timed } = this.window.covered;
     const [count, lastSeen] = [this.stats.statOf(id, 'count'), this.stats.statOf(id, 'lastSeen')];
     if (!timed) return false;
     const silence = to! + idleMs - lastSeen;
     const mean = (lastSeen - this.stats.statOf(id, 'firstSeen')) / Math.max(count - 1, 1);
     if (silence > Math.max(limitMs, mean * QUIET.longestIntervals)) return true;
+    const others = count >= QUIET.leastReadings ? 0 : (paceOfOthers ?? Number.POSITIVE_INFINITY);
     const usual = Math.max(
-      mean * QUIET.meanIntervals,
+      Math.max(mean, others) * QUIET.meanIntervals,
       this.stats.statOf(id, 'longestInterval') * QUIET.longestIntervals,
       QUIET.ms,
     );
-    return count >= QUIET.leastReadings && silence > usual;
+    return silence > usual;
   }
 }
 

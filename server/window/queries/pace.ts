@@ -12,12 +12,16 @@ function meanInterval(stats: KeyStats, id: number): number {
   return intervals > 1 ? (spanMs - stats.statOf(id, 'longestInterval')) / (intervals - 1) : spanMs;
 }
 
-/** The median over the keys of each one's mean interval. */
+/** The median over some keys of each one's mean interval. */
+export function paceOf(stats: KeyStats, ids: number[]): number | null {
+  const repeated = ids.filter((id) => stats.statOf(id, 'count') > 1);
+  const means = Float64Array.from(repeated, (id) => meanInterval(stats, id)).sort();
+  return means.length > 0 ? percentileOf(means, 50) : null;
+}
+
 export async function pace(window: Window, history: HistorySnapshot, signal: AbortSignal): Promise<Pace> {
   const { covered } = window;
   if (!covered.timed) return { intervalMs: null, covered };
   const { ids, stats } = await keyListOf(window, history, signal);
-  const repeated = ids.filter((id) => stats.statOf(id, 'count') > 1);
-  const means = Float64Array.from(repeated, (id) => meanInterval(stats, id)).sort();
-  return { intervalMs: means.length > 0 ? percentileOf(means, 50) : null, covered };
+  return { intervalMs: paceOf(stats, ids), covered };
 }

@@ -2,12 +2,14 @@ import type { z } from 'zod';
 import { ALARM_STATES } from '../../../shared/alarm-state.ts';
 import type { Tile, TileCounts, TileState, Tiles, tilesSchema } from '../../../shared/board.ts';
 import { watchesOf } from '../../../shared/watch.ts';
+import type { Watch } from '../../../shared/watch-schema.ts';
 import { shares, sum } from '../../base/arithmetic.ts';
 import { Top } from '../../base/top.ts';
 import { isOutOfService } from '../../state/annotations.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
 import type { Window } from '../window.ts';
 import { byName, keyListOf } from './keys.ts';
+import { paceOf } from './pace.ts';
 import type { Present, Query } from './query.ts';
 
 const MAX_TILE_GROUPS = 24;
@@ -30,6 +32,15 @@ function byWorst(one: Members, other: Members): number {
   return state < 0 ? 0 : other[state]!.length - one[state]!.length;
 }
 
+/** Where limits go by group, it takes a limit or a band to cover a key. That it is neither silent nor stuck says too little. */
+function coverageOf(watches: Watch[]): (group: string | null) => boolean {
+  const limits = watches.map(({ above, below }) => above ?? below).filter((limit) => limit !== undefined);
+  const byGroup = limits.filter((limit) => typeof limit === 'object');
+  if (byGroup.length === 0) return () => watches.length > 0;
+  const coversAll = byGroup.length < limits.length || watches.some(({ band }) => band !== undefined);
+  return (group) => coversAll || byGroup.some((limit) => Object.hasOwn(limit, group ?? ''));
+}
+
 export async function tiles(
   window: Window,
   history: HistorySnapshot,
@@ -40,9 +51,15 @@ export async function tiles(
 ): Promise<Tiles> {
   const list = await keyListOf(window, history, signal);
   const isGrouped = !!window.stores.cache.derived.formulas.group;
-  const limits = watchesOf(currentRule(history)).map(({ above, below }) => above ?? below);
-  const isWatched = (group: string | null) =>
-    limits.some((limit) => typeof limit !== 'object' || Object.hasOwn(limit, group ?? ''));
+  const isWatched = coverageOf(watchesOf(currentRule(history)));
+  const paceMs = window.covered.timed ? paceOf(list.stats, list.ids) : null;
+  const peers = new Map<number, number[]>();
+  for (const id of list.ids) {
+    const group = list.stats.statOf(id, 'group');
+    if (!peers.has(group)) peers.set(group, []);
+    peers.get(group)!.push(id);
+  }
+  const paces = new Map(Array.from(peers, ([group, ids]) => [group, paceOf(list.stats, ids) || paceMs || null]));
 
   const alarmed = new Map<number, { state: number; group: string | null }>();
   for (const [at, key] of alarms.keys.entries()) {
@@ -66,7 +83,8 @@ export async function tiles(
     if (alarmed.has(id)) continue;
     if (retired?.size && isOutOfService(retired.get(list.nameOf(id)), list.stats.statOf(id, 'lastSeen'))) continue;
     const group = isGrouped ? list.nameOf(list.stats.statOf(id, 'group')) : null;
-    const state = list.isQuiet(id, idleMs, quietMs) ? 'quiet' : isWatched(group) ? 'fine' : 'unwatched';
+    const isQuiet = list.isQuiet(id, idleMs, quietMs, paces.get(list.stats.statOf(id, 'group')));
+    const state = isQuiet ? 'quiet' : isWatched(group) ? 'fine' : 'unwatched';
     place(id, group, STATES.indexOf(state));
   }
 
@@ -101,6 +119,7 @@ export async function tiles(
       tiles: worstOf(members, tileCounts[at]!),
     })),
     groupCount: groups.size,
+    paceMs,
     covered: window.covered,
   };
 }

@@ -128,6 +128,7 @@ export class WindowEpisodes implements EpisodeListener {
     const isPlain = !hasClocks && !isMerged && !isReversed && !isUnsorted && inputs.length === 0;
     const ends = isPlain && test instanceof RangeTest ? test.fixEdges(solePlaceOf(rule, window.filter)) : undefined;
     const prepare = async (rows: Rows) => {
+      if (!isMerged) clocks.enter(rows.piece.chunk.partition);
       if (ends && isWhole(rows.piece)) await skipFarRows(rows, ends);
       await rows.route(rule);
     };

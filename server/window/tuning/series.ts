@@ -30,10 +30,13 @@ export async function* seriesOf(window: Window, rule: CompiledRule, request: Sug
   let [clock, elapsed] = [new Float64Array(0), new Float64Array(0)];
   const isMerged = await window.areKeysSpread(signal);
   const inputs = [tested ?? [], unless ?? []].flat();
-  // A condition may name the band.
-  const route = unless && ((rows: Rows) => rows.route(rule));
-  const names: ColumnName[] = ['key', 'value', 'band', 'doubt', ...(route ? idColumnsOf(rule) : [])];
-  for await (const columns of window.inTimeOrder(isMerged, [...new Set(names)], signal, route, inputs)) {
+  const prepare = async (rows: Rows) => {
+    if (!isMerged) clocks.enter(rows.piece.chunk.partition);
+    // A condition may name the band.
+    if (unless) await rows.route(rule);
+  };
+  const names: ColumnName[] = ['key', 'value', 'band', 'doubt', ...(unless ? idColumnsOf(rule) : [])];
+  for await (const columns of window.inTimeOrder(isMerged, [...new Set(names)], signal, prepare, inputs)) {
     const { length, key, band, time } = columns;
     const value = tested ? columns.inputs[0]! : columns.value;
     if (clock.length < length) clock = new Float64Array(length * 2);

@@ -3,6 +3,7 @@
 import type { CloseReason, EpisodeEvent } from '../../../shared/episode-event.ts';
 import type { Episode } from '../../../shared/status.ts';
 import { watchesOf } from '../../../shared/watch.ts';
+import type { BadClocks } from '../../model/bad-clocks.ts';
 import { Batch } from '../../model/batch.ts';
 import { type PartitionState, type Progress, restoreState, type StateParts } from '../../model/checkpoint.ts';
 import { Formulas } from '../../model/formulas.ts';
@@ -100,6 +101,15 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
     return this.events.length > 0 ? this.writeEvents() : undefined;
   }
 
+  /** Tells a partition what its checkpoint says, before a batch. */
+  resumeBadClocks(partition: number, known: BadClocks | undefined): void {
+    this.partitionOf(partition).badClocks = known;
+  }
+
+  badClocks(partition: number): BadClocks | undefined {
+    return this.partitionOf(partition).findBadClocks();
+  }
+
   changes(partition: number): StateParts {
     return this.partitionOf(partition).changes();
   }
@@ -151,6 +161,7 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
     while (this.reached < batch.length) {
       const from = this.reached;
       const to = readings.identify(batch, from, current.keys, hearsRejected);
+      if (readings.hasTimeField) current.badClockFinder.follow(batch, readings.subject, readings.step, from, to);
       for (const [index, tracker] of trackers.entries()) {
         tracker.table.reserve(current.keys.keys.size);
         tracker.track(readings.forWatch(index), from, to);

@@ -2,9 +2,10 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import type { CloseReason } from '../../../shared/episode-event.ts';
-import { kindOf, testedBy, watchesOf } from '../../../shared/watch.ts';
+import { holdMsOf, kindOf, testedBy, watchesOf } from '../../../shared/watch.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
 import { SidestreamError } from '../../base/errors.ts';
+import { BadClockFinder, type BadClocks } from '../../model/bad-clocks.ts';
 import type { StateParts } from '../../model/checkpoint.ts';
 import { type KeyExtras, KeyState } from '../../model/key-state.ts';
 import type { KeyTable } from '../../model/key-table.ts';
@@ -29,6 +30,8 @@ interface Header {
   /** How many partitions the source had when this one's keys were last known to be its own. */
   partitions: number;
   hasGrown: boolean;
+  /** See `Clocks.latest`. */
+  latest?: number | null;
 }
 
 const isSameSubject = (one: Watch, other: Watch) =>
@@ -45,6 +48,9 @@ export class WatchedPartition implements KeyExtras {
   forgotten = 0;
   /** Whether the source has gained partitions while this one had keys. */
   hasGrown = false;
+  /** As the checkpoint has them. */
+  badClocks: BadClocks | undefined;
+  private finder: BadClockFinder | undefined;
   private rule: CompiledRule | undefined;
   private nextId = 0;
   private partitions: number;
@@ -66,6 +72,7 @@ export class WatchedPartition implements KeyExtras {
     const ofKeys = saved.flatMap(([number, bytes]): StateParts => (number > 0 ? [[number - 1, bytes]] : []));
     this.parts = new Parts(this.keys, ofKeys);
     for (const { id, clock } of header?.watches ?? []) if (clock) this.trackers.get(id)!.silence!.resume(clock);
+    this.keys.clocks.latest = header?.latest ?? Number.NEGATIVE_INFINITY;
     if (first && !header) this.migrate(first);
     if (this.keys.keys.size === 0) this.partitions = total;
     this.hasGrown ||= this.isUnsettled;
@@ -74,6 +81,16 @@ export class WatchedPartition implements KeyExtras {
   /** Whether partitions were added, and nobody has looked yet for the keys that this has moved. */
   get isUnsettled(): boolean {
     return this.partitions < this.total;
+  }
+
+  get badClockFinder(): BadClockFinder {
+    if (this.finder?.clocks !== this.keys.clocks) this.finder = new BadClockFinder(this.keys, this.badClocks);
+    return this.finder;
+  }
+
+  findBadClocks(): BadClocks | undefined {
+    const needsTime = ({ watch, silence }: Tracker) => !silence && holdMsOf(watch) > 0;
+    return this.trackers.size > 0 ? this.badClockFinder.report([...this.trackers.values()].some(needsTime)) : undefined;
   }
 
   settle(): void {
@@ -134,9 +151,10 @@ export class WatchedPartition implements KeyExtras {
       clock: tracker.silence?.clock,
       lacksPast: this.lackingPast.has(tracker) || undefined,
     }));
+    const { latest } = this.keys.clocks;
     const header =
       String.fromCharCode(FORMAT) +
-      JSON.stringify({ watches, nextId, bands, forgotten, partitions, hasGrown } satisfies Header);
+      JSON.stringify({ watches, nextId, bands, forgotten, partitions, hasGrown, latest } satisfies Header);
     const changes: StateParts = this.parts.takeChanges().map(([number, bytes]) => [number + 1, bytes]);
     if (header !== this.savedHeader) changes.push([0, Buffer.from(header)]);
     this.savedHeader = header;
@@ -196,7 +214,9 @@ export class WatchedPartition implements KeyExtras {
     for (let id = 0; id < size; id++) if (!isKept.has(id)) this.closeKey(id, 'forgotten');
     if (this.trackers.size > 0) this.forgotten += size - kept.length;
     for (const { table } of this.trackers.values()) table.forEachOpen((slot) => table.remove(slot));
+    const { latest } = this.keys.clocks;
     renumber();
+    this.keys.clocks.latest = latest;
     for (const { silence } of this.trackers.values()) silence?.resume(silence.clock);
   }
 

@@ -25,7 +25,7 @@ export class BatchReadings implements WatchedReadings {
   step = this.value;
   tested = this.value;
   unless: Float64Array | undefined = undefined;
-  private hasTimeField = false;
+  hasTimeField = false;
   private noGroups = this.key;
   private readonly evaluator: InputColumns;
   /** Beside `formulas.inputs`. */
