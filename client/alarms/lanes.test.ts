@@ -23,3 +23,8 @@ test("a retired key's bars end when it was retired, at the latest", () => {
   for (const isWhole of [true, false]) expect(barsOf([], isWhole, rows, 0, true)).toEqual([['a 20-50'], ['a 10-20']]);
   expect(barsOf([], true, rows, 60, true)).toEqual([]);
 });
+
+test('the open alarm of a key whose clock is fast keeps its length, and ends with the others', () => {
+  const alarms = [row('fast', 900), row('a', 60)].map((alarm) => ({ ...alarm, durationMs: 30 }));
+  expect(barsOf(alarms, true, [], 0, true, 100)).toEqual([['fast 70-'], ['a 60-']]);
+});

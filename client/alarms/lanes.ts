@@ -19,18 +19,29 @@ interface Lane {
   bars: Bar[];
 }
 
+/** Where an open alarm's bar begins. That of a key whose clock is fast is moved back, so that it ends by `latest`. */
+export const startOf = ({ start, durationMs }: Alarm, latest: number): number =>
+  start + durationMs > latest ? latest - durationMs : start;
+
 const laneOf = ({ key, watch }: Episode) => JSON.stringify([key, watch]);
 
 /**
  * Those with an open alarm come first, in the order of `alarms`, and then those that closed last. `isWhole` says that
  * `alarms` has all that are open; otherwise the window is trusted for the others. What ended before `from` is left out.
  */
-export function lanesOf(alarms: Alarm[], isWhole: boolean, rows: EpisodeRow[], from: number, isTimed: boolean): Lane[] {
+export function lanesOf(
+  alarms: Alarm[],
+  isWhole: boolean,
+  rows: EpisodeRow[],
+  from: number,
+  isTimed: boolean,
+  latest = Number.POSITIVE_INFINITY,
+): Lane[] {
   const lanes = new Map<string, Bar[]>();
   const open = new Map(alarms.map((alarm) => [laneOf(alarm), alarm]));
   // An open alarm's own start is used, as it may lie before the window. Without times, only the window has its row.
   for (const [id, alarm] of open)
-    lanes.set(id, isTimed ? [{ episode: alarm, start: alarm.start, end: null, state: stateOf(alarm) }] : []);
+    lanes.set(id, isTimed ? [{ episode: alarm, start: startOf(alarm, latest), end: null, state: stateOf(alarm) }] : []);
   for (const row of rows.toSorted((one, other) => other.end - one.end)) {
     const id = laneOf(row);
     const alarm = open.get(id);

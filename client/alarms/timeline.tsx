@@ -11,7 +11,7 @@ import { keyText } from '../pipeline/labels.tsx';
 import type { WindowAnswer } from '../window/use-window.ts';
 import { useZone } from '../zone/use-zone.ts';
 import { HistoryNote } from './history-note.tsx';
-import { type Bar, lanesOf } from './lanes.ts';
+import { type Bar, lanesOf, startOf } from './lanes.ts';
 import { chartOfEpisode } from './links.ts';
 import type { Source } from './sources.tsx';
 import { percentOf, TimeGrid } from './time-grid.tsx';
@@ -57,13 +57,14 @@ export function Timeline({ source, span, list, answer, isWall }: Props) {
 
   const { time, lanes } = useMemo(() => {
     const alarms = list?.alarms ?? [];
+    const latest = Math.max(page?.covered.to ?? Number.POSITIVE_INFINITY, source.store.now);
     const times = [
       ...[page?.covered.from, page?.covered.to].flatMap((time) => time ?? []),
-      ...(isTimed ? alarms.flatMap(({ start, durationMs }) => [start, start + durationMs]) : []),
+      ...(isTimed ? alarms.flatMap((alarm) => [0, alarm.durationMs].map((ms) => startOf(alarm, latest) + ms)) : []),
     ];
     const to = Math.max(...times);
     const from = Math.min(Math.max(Math.min(...times), to - (spanMsOf(span) ?? to - Math.min(...times))), to - 1);
-    const lanes = lanesOf(alarms, alarms.length === list?.open, page?.rows ?? [], from, isTimed);
+    const lanes = lanesOf(alarms, alarms.length === list?.open, page?.rows ?? [], from, isTimed, latest);
     return { time: [from, to] as Range, lanes };
   }, [list, page, span, isTimed]);
 
