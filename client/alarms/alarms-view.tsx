@@ -1,7 +1,7 @@
 import './alarms.css';
 import './history.css';
 import { Fragment, type ReactNode, useCallback, useMemo, useState } from 'react';
-import type { TileCounts, Tiles } from '../../shared/board.ts';
+import type { TileCounts, Tiles } from '../../shared/alarm-queries.ts';
 import { useView } from '../address/use-view.ts';
 import { ViewLink } from '../address/view-link.tsx';
 import { Boundary } from '../controls/boundary.tsx';

@@ -1,4 +1,4 @@
-import type { TileCounts } from '../../shared/board.ts';
+import type { TileCounts } from '../../shared/alarm-queries.ts';
 import { formatCount } from '../../shared/format.ts';
 import type { LiveStore } from '../connection/live-store.ts';
 import { TEXT_INTERVAL_MS, useLive } from '../connection/use-live.ts';

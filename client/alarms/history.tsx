@@ -1,6 +1,6 @@
 import { useEffect, useMemo } from 'react';
+import type { Tiles } from '../../shared/alarm-queries.ts';
 import type { AlarmList } from '../../shared/alarms.ts';
-import type { Tiles } from '../../shared/board.ts';
 import { holdMsOf, watchesOf } from '../../shared/watch.ts';
 import type { EpisodePage, WindowSpec } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';

@@ -1,6 +1,6 @@
 // Where a click on an alarm, a bar or a tile leads.
 import { rangeAround, searchFor } from '../../shared/alarm-link.ts';
-import type { Tile } from '../../shared/board.ts';
+import type { Tile } from '../../shared/alarm-queries.ts';
 import type { Episode } from '../../shared/status.ts';
 import { HOUR_MS } from '../../shared/time-units.ts';
 import { hasTimes, parseView, type View } from '../address/view.ts';

@@ -1,6 +1,6 @@
+import type { Tile, TileCounts, TileState, Tiles } from '../../shared/alarm-queries.ts';
 import { ALARM_STATES, stateOf } from '../../shared/alarm-state.ts';
 import type { AlarmList } from '../../shared/alarms.ts';
-import type { Tile, TileCounts, TileState, Tiles } from '../../shared/board.ts';
 
 const rankOf = (state: TileState) => (ALARM_STATES as readonly TileState[]).indexOf(state);
 

@@ -1,6 +1,6 @@
 import { type KeyboardEvent, memo, useMemo } from 'react';
+import type { Tile, TileGroup, Tiles } from '../../shared/alarm-queries.ts';
 import type { AlarmList } from '../../shared/alarms.ts';
-import type { Tile, TileGroup, Tiles } from '../../shared/board.ts';
 import { formatCount, formatCountOf, formatValue } from '../../shared/format.ts';
 import { useView } from '../address/use-view.ts';
 import { ViewLink } from '../address/view-link.tsx';

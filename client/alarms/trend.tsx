@@ -1,5 +1,5 @@
 import { memo } from 'react';
-import type { TrendLine, Trends } from '../../shared/board.ts';
+import type { TrendLine, Trends } from '../../shared/alarm-queries.ts';
 import { hasTimes } from '../address/view.ts';
 import { valuesOf } from '../charts/plot.ts';
 import { type Range, shareOf } from '../charts/scale.ts';

@@ -1,6 +1,6 @@
 import './history.css';
 import { useMemo } from 'react';
-import type { Trends } from '../../shared/board.ts';
+import type { Trends } from '../../shared/alarm-queries.ts';
 import { testedBy, watchesOf } from '../../shared/watch.ts';
 import type { Watch } from '../../shared/watch-schema.ts';
 import { useView } from '../address/use-view.ts';

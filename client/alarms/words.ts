@@ -1,4 +1,4 @@
-import type { TileState } from '../../shared/board.ts';
+import type { TileState } from '../../shared/alarm-queries.ts';
 import { formatCount, formatDuration } from '../../shared/format.ts';
 import type { PipelineInfo } from '../../shared/status.ts';
 import type { Zone } from '../../shared/zoned-time.ts';

@@ -1,5 +1,5 @@
 import { memo, useLayoutEffect, useMemo, useRef, useState } from 'react';
-import type { Trends } from '../../shared/board.ts';
+import type { Trends } from '../../shared/alarm-queries.ts';
 import type { Incident, Score } from '../../shared/tuning.ts';
 import type { Series, WindowSpec } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';

@@ -142,7 +142,7 @@ export class Detector {
   }
 
   /** Tests the key and the time against all that the source has now. Resolves to whether they need no more tests. */
-  async holdGuess(): Promise<boolean> {
+  async testGuess(): Promise<boolean> {
     const { plan, detection, unproved } = this;
     // Until the settings are final, `follow` sees each record first.
     if (!detection?.settled) return false;

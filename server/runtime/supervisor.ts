@@ -36,7 +36,7 @@ interface SupervisorHost {
   summary(summary: Summary): void;
   throttled(api: string): void;
   warn(problem: Problem): void;
-  holdGuess: WorkerHost['holdGuess'];
+  testGuess: WorkerHost['testGuess'];
   notifier: Pick<Notifier, 'lead' | 'handOver'>;
 }
 
@@ -138,7 +138,7 @@ export class Supervisor {
     };
     return {
       alive,
-      holdGuess: host.holdGuess,
+      testGuess: host.testGuess,
       warn: (problem) => host.warn(problem),
       throttled: ({ api, ms }) => {
         this.throttleEnds.set(api, Math.max(performance.now() + ms, this.throttleEnds.get(api) ?? 0));

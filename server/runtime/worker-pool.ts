@@ -153,7 +153,7 @@ export class WorkerPool extends EventEmitter<{ commit: [] }> {
         notifier: this.notifier,
         throttled: (api) => this.warn(throttled([api])),
         warn: (problem) => this.warn(problem),
-        holdGuess: () => detector.holdGuess(),
+        testGuess: () => detector.testGuess(),
         ownsName: () => retryTransient(() => ruleLog.startedLast(instance.name), this.stopping.signal),
         summary: (summary) => {
           this.notifier.accept(summary);

@@ -82,7 +82,7 @@ async function openGuarded(inputs: Input[]): Promise<OpenSource> {
     const { valueGuard } = await import('../detect/value-guard.ts');
     source = guarded(source, valueGuard(plan, currentPermit));
   }
-  source = guarded(source, guessGuard(currentPermit, host.holdGuess));
+  source = guarded(source, guessGuard(currentPermit, host.testGuess));
   source = guarded(source, hourGuard(plan, currentPermit));
   return { source, reader };
 }

@@ -15,7 +15,7 @@ function workerRig(settings) {
     summary: (summary) => heard.summaries.push(summary),
     retrying: ({ code }) => heard.retries.push(code),
     working() {},
-    holdGuess: async () => true,
+    testGuess: async () => true,
     alive() {},
   };
   const revision = (number, changes) => ({ ...plan.rule, ...changes, revision: number });

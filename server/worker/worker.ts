@@ -68,7 +68,7 @@ export interface WorkerHost {
   /** The first commit of an assignment has been made. */
   working(): void;
   /** Fails if the source contradicts a guessed key or time. Resolves to whether they are proved. */
-  holdGuess(): Promise<boolean>;
+  testGuess(): Promise<boolean>;
 }
 
 /** All of a worker's input and output. */

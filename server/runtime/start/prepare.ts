@@ -116,7 +116,7 @@ export async function prepare(run: Run) {
     const wasDetected = ruleLog.detected !== undefined;
     await detect();
     // A rule that was taken over may depend on what the given one does not.
-    if (wasDetected || (isNew && ruleLog.current)) await detector.holdGuess();
+    if (wasDetected || (isNew && ruleLog.current)) await detector.testGuess();
     const isOutdated =
       !instance.given &&
       isFormerRule(ruleLog, plan.rule) &&

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
+import { tilesSchema, trendsSchema } from '../../../shared/alarm-queries.ts';
 import type { AlarmState } from '../../../shared/alarm-state.ts';
-import { tilesSchema, trendsSchema } from '../../../shared/board.ts';
 import { densitySchema, keysAtSchema } from '../../../shared/fleet.ts';
 import { scoreSchema, suggestSchema } from '../../../shared/tuning.ts';
 import {

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
+import type { Tile, TileCounts, TileState, Tiles, tilesSchema } from '../../../shared/alarm-queries.ts';
 import { ALARM_STATES } from '../../../shared/alarm-state.ts';
-import type { Tile, TileCounts, TileState, Tiles, tilesSchema } from '../../../shared/board.ts';
 import { watchesOf } from '../../../shared/watch.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
 import { shares, sum } from '../../base/arithmetic.ts';

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { Trends, trendsSchema } from '../../../shared/board.ts';
+import type { Trends, trendsSchema } from '../../../shared/alarm-queries.ts';
 import { watchesOf } from '../../../shared/watch.ts';
 import { REJECTED } from '../../model/batch.ts';
 import { withDraft } from '../../model/draft.ts';
