@@ -2,7 +2,8 @@
 
 import { createRequire } from 'node:module';
 import { gunzipSync } from 'node:zlib';
-import { SidestreamError } from '../base/errors.ts';
+import { sum } from '../base/arithmetic.ts';
+import { SidestreamError, tryOr } from '../base/errors.ts';
 
 // Required, not imported: importing has Node scan each package's large loader for the names that it exports.
 const load = createRequire(import.meta.url);
@@ -47,24 +48,53 @@ function inflateGzip(bytes: Buffer): Buffer {
   }
 }
 
+const LZ4_MAGIC = 0x184d2204;
 const LZ4_MAX_RATIO = 255;
+const LZ4_INDEPENDENT_BLOCKS = 32;
+const LZ4_NOT_COMPRESSED = 2 ** 31;
 
-function lz4Bound(bytes: Buffer): number {
+interface Lz4Block {
+  /** With the four bytes of its size. */
+  block: Buffer;
+  /** The most that it inflates to. */
+  bound: number;
+}
+
+const boundOf = (blocks: Lz4Block[]) => sum(blocks.map(({ bound }) => bound));
+
+function lz4Blocks(bytes: Buffer): Lz4Block[] {
+  if (bytes.readUInt32LE(0) !== LZ4_MAGIC) throw new Error('it holds something that is not an lz4 frame');
   const flags = bytes[4]!;
   const maxBlockBytes = 1 << (8 + 2 * ((bytes[5]! >> 4) & 7));
   const [sizeField, dictionaryField, blockChecksum] = [flags & 8, (flags & 1) * 4, (flags & 16) >> 2];
-  let bound = 0;
-  for (let at = 7 + sizeField + dictionaryField; at + 4 <= bytes.length; ) {
-    const blockBytes = bytes.readUInt32LE(at) & 0x7fffffff;
-    bound += Math.min(maxBlockBytes, blockBytes * LZ4_MAX_RATIO);
-    at += 4 + blockBytes + blockChecksum;
+  const blocks = [];
+  for (let at = 7 + sizeField + dictionaryField; bytes.readUInt32LE(at) !== 0; ) {
+    const size = bytes.readUInt32LE(at) % LZ4_NOT_COMPRESSED;
+    const isStored = bytes.readUInt32LE(at) >= LZ4_NOT_COMPRESSED;
+    const bound = isStored ? size : Math.min(maxBlockBytes, size * LZ4_MAX_RATIO);
+    blocks.push({ block: bytes.subarray(at, at + 4 + size), bound });
+    at += 4 + size + blockChecksum;
   }
-  return bound;
+  return blocks;
 }
 
-function inflateLz4(bytes: Buffer): Buffer {
-  if (bytes.length * LZ4_MAX_RATIO > MAX_INFLATED_BYTES) refuseAbove(lz4Bound(bytes));
-  return lz4.decompressFrameSync(bytes);
+function inflateLz4Block({ block, bound }: Lz4Block): Buffer {
+  const size = block.readUInt32LE();
+  if (size >= LZ4_NOT_COMPRESSED) return block.subarray(4);
+  // The library takes the room that it may use from the four bytes where a frame has the block's size.
+  block.writeUInt32LE(bound);
+  try {
+    return lz4.uncompressSync(block);
+  } finally {
+    block.writeUInt32LE(size);
+  }
+}
+
+/** Block by block where that can be done, since the library's reader of frames copies and allocates far more. */
+function inflateLz4(bytes: Buffer): Buffer[] {
+  const blocks = lz4Blocks(bytes);
+  refuseAbove(boundOf(blocks));
+  return bytes[4]! & LZ4_INDEPENDENT_BLOCKS ? blocks.map(inflateLz4Block) : [lz4.decompressFrameSync(bytes)];
 }
 
 /** A smaller batch is not worth the call, and a larger one may not wait in memory. */
@@ -72,8 +102,9 @@ const ASIDE = { leastBytes: 4096, mostInflatedBytes: 2 << 20 };
 
 /** Inflates on another thread, where that pays. */
 export function inflateAside(codec: number, bytes: Buffer): Promise<Buffer[]> | undefined {
-  if (codec !== Codec.lz4 || bytes.length < ASIDE.leastBytes || lz4Bound(bytes) > ASIDE.mostInflatedBytes)
-    return undefined;
+  if (codec !== Codec.lz4 || bytes.length < ASIDE.leastBytes) return undefined;
+  // Damage is reported when the batch has its turn.
+  if (!tryOr(() => boundOf(lz4Blocks(bytes)) <= ASIDE.mostInflatedBytes, false)) return undefined;
   return lz4.decompressFrame(bytes).then((records) => [records]);
 }
 
@@ -132,7 +163,7 @@ export function inflate(codec: number, bytes: Buffer): Buffer[] | Promise<Buffer
     case Codec.gzip:
       return [inflateGzip(bytes)];
     case Codec.lz4:
-      return [inflateLz4(bytes)];
+      return inflateLz4(bytes);
     case Codec.snappy: {
       const chunks = snappyChunks(bytes);
       refuseAbove(chunks.reduce((size, chunk) => size + snappySize(chunk), 0));
@@ -152,7 +183,6 @@ export function inflate(codec: number, bytes: Buffer): Buffer[] | Promise<Buffer
 const LZ4_FRAME_START = Buffer.of(0x04, 0x22, 0x4d, 0x18, 0x60, 0x40, 0x82);
 const LZ4_FRAME_END = Buffer.alloc(4);
 const LZ4_BLOCK_BYTES = 1 << 16;
-const LZ4_NOT_COMPRESSED = 2 ** 31;
 
 /** An LZ4 frame in pieces. The library's own framing takes a fifth longer, and asks readers for 4 MiB buffers. */
 export function compressLz4(records: Buffer): Buffer[] {

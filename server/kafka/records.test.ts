@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { compress } from '@mongodb-js/zstd';
 import fc from 'fast-check';
+import { compressFrameSync } from 'lz4-napi';
 import { compressSync } from 'snappy';
 import { expect, test } from 'vitest';
 import { Batch } from '../model/batch.ts';
@@ -99,7 +100,17 @@ test.each(['gzip', 'snappy', 'lz4', 'zstd'])('a %s batch that inflates past the 
 test('an LZ4 frame holds blocks that compress beside blocks that do not', async () => {
   const noise = createHash('shake256', { outputLength: 70_000 }).update('seed').digest();
   const bytes = Buffer.concat([noise, Buffer.alloc(70_000), noise]);
-  expect((await inflate(Codec.lz4, COMPRESSORS.lz4(bytes)))[0].equals(bytes)).toBe(true);
+  const frame = COMPRESSORS.lz4(bytes);
+  for (const _time of ['first', 'again']) expect(Buffer.concat(inflate(Codec.lz4, frame)).equals(bytes)).toBe(true);
+});
+
+test('an LZ4 frame may have checksums, larger blocks, or blocks that refer to the one before', () => {
+  const text = Buffer.from('sensor_1,1700000000,35.8\n'.repeat(20_000));
+  const checked = compressFrameSync(text, { contentChecksum: true, blockChecksums: true });
+  expect(Buffer.concat(inflate(Codec.lz4, checked)).equals(text)).toBe(true);
+  // A stored block `abcd`, and one that copies those four bytes and adds `hello`.
+  const linked = Buffer.from('04224d184040c0' + '0400008061626364' + '090000000004005068656c6c6f' + '00000000', 'hex');
+  expect(Buffer.concat(inflate(Codec.lz4, linked)).toString()).toBe('abcdabcdhello');
 });
 
 test('the sequence wraps and keeps the remainder', () => {
