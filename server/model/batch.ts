@@ -5,6 +5,7 @@ import { MAX_BANDS } from '../../shared/thresholds.ts';
 import { firstIndex } from '../base/arithmetic.ts';
 import { ByteWriter } from '../base/bytes.ts';
 import { growColumns } from '../base/typed-arrays.ts';
+import type { OtherIds } from './other-ids.ts';
 import type { Values } from './values.ts';
 
 /** As the start of a range: the part is null, which is not the same as empty. */
@@ -128,7 +129,7 @@ export class Batch {
   /** Ids from a `KeyTable`, filled only when a stage needs them. */
   key = new Int32Array(FIRST_CAPACITY);
   /** The table that `key` was filled from. */
-  keyedBy: object | undefined;
+  keyedBy: { size: number; otherIds: OtherIds } | undefined;
   /** The group's text; an empty range if there is none. */
   groupStart = new Int32Array(FIRST_CAPACITY);
   groupEnd = new Int32Array(FIRST_CAPACITY);

@@ -64,15 +64,20 @@ export class KeyState {
   identify(batch: Batch, from: number, to: number, ids: Int32Array, withRejected = false): number {
     if (this.isFull) this.makeRoom();
     if (this.texts.size > this.textLimit) this.dropOldTexts();
-    const { data, keyStart, keyEnd, band } = batch;
+    const { data, keyStart, keyEnd, band, keyedBy } = batch;
+    const routed = keyedBy?.otherIds.reserve(keyedBy.size);
     for (let start = from; start < to; start += PREFETCHED_ROWS) {
       let end = Math.min(to, start + PREFETCHED_ROWS);
       const isLarge = this.keys.size > CACHED_KEYS;
-      if (isLarge) this.keys.prefetchKeys(batch, start, end, ids);
+      if (routed) routed.find(this.keys.serial, batch.key, start, end, ids);
+      else if (isLarge) this.keys.prefetchKeys(batch, start, end, ids);
       for (let row = start; row < end; row++) {
-        const isPassedOver = band[row] === REJECTED && !(withRejected && keyEnd[row]! > keyStart[row]!);
-        ids[row] = isPassedOver ? -1 : this.idOf(data, keyStart[row]!, keyEnd[row]!);
-        if (!isPassedOver && this.isFull) end = row + 1;
+        if (band[row] === REJECTED && !(withRejected && keyEnd[row]! > keyStart[row]!)) ids[row] = -1;
+        else if (routed === undefined || ids[row] === -1) {
+          ids[row] = this.idOf(data, keyStart[row]!, keyEnd[row]!);
+          routed?.note(this.keys.serial, batch.key[row]!, ids[row]!);
+          if (this.isFull) end = row + 1;
+        }
       }
       if (isLarge) this.prefetch(ids, start, end);
       for (let row = start; row < end; row++) if (ids[row] !== -1) this.touch(ids[row]!);

@@ -1,6 +1,7 @@
 import { ByteWriter } from '../base/bytes.ts';
 import { CACHED_KEYS, grown, keep, PREFETCHED_ROWS } from '../base/typed-arrays.ts';
 import type { Batch } from './batch.ts';
+import { OtherIds } from './other-ids.ts';
 
 /** No entry starts here. */
 const EMPTY = 0;
@@ -26,9 +27,13 @@ function hashOf(view: DataView, start: number, end: number): number {
   return hash ^ (hash >>> 16);
 }
 
+let tablesMade = 0;
+
 /** Numbers keys from 0 by their bytes, so that stages index arrays and make no strings. It only grows. */
 export class KeyTable {
   size = 0;
+  readonly serial = ++tablesMade | 0;
+  readonly otherIds = new OtherIds();
   private readonly entries = new ByteWriter();
   private entryOfId = new Int32Array(FIRST_CAPACITY);
   private entryInSlot = new Int32Array(FIRST_CAPACITY * 2);

@@ -83,12 +83,13 @@ export class EpisodeTable {
 
   prefetch(keys: Int32Array, from: number, to: number): void {
     if (this.size <= CACHED_KEYS) return;
-    const { buckets, key, start } = this;
+    const { buckets, key, start, value, group, skippedMs } = this;
     let read = 0;
     for (let row = from; row < to; row++) {
       const slot = buckets[keys[row]! & (buckets.length - 1)]!;
       const slotOrFirst = slot & ~(slot >> 31);
-      read += key[slotOrFirst]! + start[slotOrFirst]!;
+      read +=
+        key[slotOrFirst]! + start[slotOrFirst]! + value[slotOrFirst]! + group[slotOrFirst]! + skippedMs[slotOrFirst]!;
     }
     keep(read);
   }
