@@ -17,6 +17,8 @@ export const SIZES = {
   blockRows: 1024,
   /** For chunks that are not on disk; as much for the keys of chunks, and three times as much for answers. */
   memoryBytes: Math.floor(96 * MB * MEMORY_SHARE),
+  /** A larger table of keys is begun anew for the next window. A million keys of 50 bytes fit. */
+  keyTableBytes: Math.floor(96 * MB * MEMORY_SHARE),
   /** More distinct values than this are not merged into one list. */
   mergedValues: 200_000,
   /** How many values are sorted at a time for keys' percentiles. */

@@ -311,3 +311,17 @@ test('one batch may have more keys and values than two bytes can number', async 
   const { rows, total } = await ask('keys', { from: EPOCH, search: 'k69999' });
   expect([total, rows]).toMatchObject([70_000, [{ count: 1, last: 69.999, bands: [0, 1] }]]);
 });
+
+test('a table of keys that has outgrown its size is begun anew, and the keys keep their figures', async () => {
+  const keys = Array.from({ length: 300 }, (_, key) => `${key}`.padEnd(250, 'x'));
+  const readings = [];
+  const { ask } = topicRig([readings], undefined, { sizes: { keyTableBytes: 20_000, chunkRows: 100 } });
+  for (const [round, key] of keys.entries()) {
+    readings.push([key, EPOCH + round, round]);
+    if (round % 100 < 99) continue;
+    const { rows } = await ask('keys', { last: 3 });
+    expect(rows.map(({ key, max }) => [key, max]).sort()).toEqual(
+      [2, 1, 0].map((back) => [keys[round - back], round - back]),
+    );
+  }
+});

@@ -222,7 +222,7 @@ export class Windows {
     cache.feeds.inForce = inputsOf(currentRule(history));
     const extents = untilCursors(await cache.source.extents(), history);
     // The key table never shrinks, so a source with ever new keys gets another from time to time.
-    const hasManyKeys = keys.table.size > MAX_KEYS / 2;
+    const hasManyKeys = keys.table.size > MAX_KEYS / 2 || keys.table.byteLength > this.sizes.keyTableBytes;
     if (hasManyKeys) opened.stores = { ...opened.stores, keys: new ChunkKeys(cache) };
     if ((await cache.refresh(extents)) || hasManyKeys) this.forgetWindows();
     return Object.assign(opened, { extents });
