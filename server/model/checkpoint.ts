@@ -2,7 +2,7 @@ import type { RejectReason } from '../../shared/read.ts';
 import type { Cutover } from '../../shared/rule.ts';
 import type { Gap, Totals } from '../../shared/status.ts';
 import { sum } from '../base/arithmetic.ts';
-import type { BadClocks } from './bad-clocks.ts';
+import type { NamedKeys } from './partition-clocks.ts';
 import type { Rejections } from './rejections.ts';
 import type { SinkState } from './sink.ts';
 import type { Cursor } from './source.ts';
@@ -44,7 +44,7 @@ export interface Checkpoint extends Cursor {
   /** See `Batch.held`. */
   held?: number;
   rejections?: Rejections;
-  badClocks?: BadClocks;
+  badClocks?: NamedKeys;
   /**
    * Where its previous values and clocks began, and `Formulas.stateId` then. Without it, any that are saved are void.
    * `carried` counts the parts of what rotated files have left in them.

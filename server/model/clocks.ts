@@ -2,7 +2,7 @@
 
 import { DAY_MS, HOUR_MS, YEAR_MS } from '../../shared/time-units.ts';
 import { grown } from '../base/typed-arrays.ts';
-import { type Batch, REJECTED } from './batch.ts';
+import type { Batch } from './batch.ts';
 
 /**
  * What a reading's time is suspected of, before its key's clock is asked. `AHEAD` is over an hour past its stamp. `FAST` is
@@ -12,11 +12,6 @@ export const DOUBTS = { NONE: 0, UNREADABLE: 1, AHEAD: 2, FAST: 3 };
 const { NONE, UNREADABLE, AHEAD, FAST } = DOUBTS;
 /** Allows for times that are rounded to seconds. */
 const FAST_MS = 2000;
-
-/** A clock that is so far behind the others of its partition was never set, or is no clock. */
-export const FAR_BEHIND_MS = 10 * YEAR_MS;
-/** Such a clock is astray once it has run so many times as fast as theirs. */
-const ASTRAY_SPEED = 10;
 
 /** In place of a step: the reading's time is odd. */
 export const ODD = -1;
@@ -36,16 +31,15 @@ export function doubtOf(batch: Batch, row: number, time: number): number {
 
 const EARLY_MS = 10_000;
 
-/** How far a reading's time lies ahead of its stamp, beyond what clocks usually differ by. Otherwise 0. */
-export const earlyMsOf = (batch: Batch, row: number): number =>
-  Math.max(0, Math.ceil(batch.time[row]! - stampOf(batch, row) - EARLY_MS)) || 0;
+/** In place of how early a reading is: its time lies well before its stamp, or it has none. */
+const NOT_ON_TIME = -1;
 
-export interface ClockedReadings {
-  length: number;
-  key: Int32Array;
-  band: Uint8Array;
-  time: Float64Array;
-  doubt: Uint8Array;
+/** How far a reading's time lies ahead of its stamp, beyond what clocks usually differ by. Otherwise 0 or `NOT_ON_TIME`. */
+export function earlyMsOf(batch: Batch, row: number): number {
+  const time = batch.time[row]!;
+  const lead = time - stampOf(batch, row);
+  if (lead > EARLY_MS) return Math.ceil(lead - EARLY_MS);
+  return lead >= -EARLY_MS || Number.isNaN(time) ? 0 : NOT_ON_TIME;
 }
 
 /** The numbers of one clock, each NaN until it is known. */
@@ -56,8 +50,6 @@ const DOUBTED = 1;
 const FORMER = 2;
 /** 1 while the clock is followed although it is ahead of the stamps, as in a forecast. */
 const RUNS_AHEAD = 3;
-/** In the same place, for a clock that is far behind: `Clocks.latest` at its last reading, negated once it is astray. */
-const LATEST_THEN = RUNS_AHEAD;
 export const CLOCK_SIZE = 4;
 
 export class Clocks {
@@ -66,21 +58,6 @@ export class Clocks {
   /** Whether any step so far was other than the plain difference from the key's newest. */
   hasJumped = false;
   oddTimes = 0;
-  /** The newest time in the partition that is not in doubt. */
-  latest = Number.NEGATIVE_INFINITY;
-  /** The keys that have been `isAstray`. */
-  readonly strays = new Set<number>();
-  private partition = 0;
-
-  /** For readings that come one partition after another. */
-  enter(partition: number): void {
-    if (partition !== this.partition) [this.partition, this.latest] = [partition, Number.NEGATIVE_INFINITY];
-  }
-
-  /** Whether a key's clock is far behind and has outrun the partition's, as an uptime does that is read in the wrong unit. */
-  isAstray(key: number): boolean {
-    return this.times[key * CLOCK_SIZE + LATEST_THEN]! < 0 && this.newestOf(key) < this.latest - FAR_BEHIND_MS;
-  }
 
   reserve(keys: number): void {
     const { length } = this.times;
@@ -96,38 +73,10 @@ export class Clocks {
     this.times[key * CLOCK_SIZE + NEWEST] = time;
   }
 
-  /** Fills `step` with how far each reading moves its key's clock: `ODD`, or NaN for the key's first sound time. */
-  advance({ length, key, band, time, doubt }: ClockedReadings, step: Float64Array): void {
-    for (let row = 0; row < length; row++)
-      step[row] = band[row] === REJECTED ? ODD : this.step(key[row]!, time[row]!, doubt[row]!);
-  }
-
-  /** `advance` for one reading. */
+  /** How far a reading moves its key's clock: `ODD`, or NaN for the key's first sound time. */
   step(key: number, time: number, doubt: number): number {
-    const { latest } = this;
-    if (time < latest - FAR_BEHIND_MS) return this.stepFarBehind(key, time, doubt);
-    if (time > latest && doubt === NONE) this.latest = time;
-    return this.ownStep(key * CLOCK_SIZE, time, doubt);
-  }
-
-  /** Where readings are grouped by key, the partition's clock stands still meanwhile, and so no key goes astray. */
-  private stepFarBehind(key: number, time: number, doubt: number): number {
-    const { times, latest } = this;
-    const at = key * CLOCK_SIZE;
-    const then = times[at + LATEST_THEN]!;
-    const own = this.ownStep(at, time, doubt);
-    if (own === ODD || latest <= 1) return own;
-    const passed = Math.max(0, latest - Math.abs(then));
-    const isAstray = then < 0 || (then > 1 && passed > 0 && own > passed * ASTRAY_SPEED);
-    if (doubt !== AHEAD) times[at + LATEST_THEN] = isAstray ? -latest : latest;
-    if (!isAstray) return own;
-    this.hasJumped = true;
-    this.strays.add(key);
-    return passed;
-  }
-
-  private ownStep(at: number, time: number, doubt: number): number {
     const { times } = this;
+    const at = key * CLOCK_SIZE;
     const plain = time - times[at + NEWEST]!;
     let elapsed = doubt === UNREADABLE ? ODD : plain;
     if (doubt !== UNREADABLE && !(plain >= 0 && plain <= HOUR_MS)) {
@@ -163,13 +112,12 @@ export class Clocks {
       // A series with long steps that passes the present has not jumped.
       return doubted > newest && doubted - newest <= 2 * (time - doubted) ? time - newest : time - doubted;
     }
-    const wasAstray = times[at + LATEST_THEN]! < 0;
     times[at + RUNS_AHEAD] = +isAhead;
     // Neither a return from old readings nor the setting of a clock is time that has passed.
     if (time >= former) {
       times[at + FORMER] = Number.NaN;
-      return wasAstray ? 0 : time - former;
+      return time - former;
     }
-    return wasAstray || (isBootTime(newest) && time > YEAR_MS) ? 0 : time - newest;
+    return isBootTime(newest) && time > YEAR_MS ? 0 : time - newest;
   }
 }

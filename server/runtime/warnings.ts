@@ -3,7 +3,6 @@
 import { formatCountOf } from '../../shared/format.ts';
 import type { Problem } from '../../shared/status.ts';
 import { sum } from '../base/arithmetic.ts';
-import type { BadClocks } from '../model/bad-clocks.ts';
 import type { Checkpoint } from '../model/checkpoint.ts';
 import type { RejectionRun } from '../model/rejections.ts';
 
@@ -26,22 +25,16 @@ function rejecting({ reason, detail }: RejectionRun): Problem {
   return { code: 'rejecting', message };
 }
 
-const CLOCK_FAULTS: Record<keyof BadClocks, string> = {
-  still: 'is missing or stands still, so no hold or stuck watch can raise an alarm there',
-  astray: 'lies years behind the others and runs too fast, like an uptime',
-};
 const NAMED_KEYS = 3;
 
 function badClocks(checkpoints: Checkpoint[]): Problem[] {
-  const sentences = (['still', 'astray'] as const).flatMap((fault) => {
-    const found = checkpoints.flatMap(({ badClocks }) => badClocks?.[fault] ?? []);
-    const count = sum(found.map(({ count }) => count));
-    const names = found.flatMap(({ keys }) => keys.map((key) => JSON.stringify(key))).slice(0, NAMED_KEYS);
-    const listed = `${count > names.length ? 'such as ' : ''}${names.join(', ')}`;
-    return count > 0 ? `The time of ${formatCountOf(count, 'key')} (${listed}) ${CLOCK_FAULTS[fault]}.` : [];
-  });
-  const remedy = "Mend the devices' clocks, or set read.time to null to go by Kafka's timestamps.";
-  return sentences.length > 0 ? [{ code: 'bad_clocks', message: [...sentences, remedy].join(' ') }] : [];
+  const found = checkpoints.flatMap(({ badClocks }) => (badClocks?.count ? badClocks : []));
+  const count = sum(found.map(({ count }) => count));
+  const names = found.flatMap(({ keys }) => keys.map((key) => JSON.stringify(key))).slice(0, NAMED_KEYS);
+  const message =
+    `The time of ${formatCountOf(count, 'key')} (${count > names.length ? 'such as ' : ''}${names.join(', ')}) is missing, ` +
+    "stands still or is an uptime. Until that is mended, watches go by the other keys' times or by when records arrive.";
+  return count > 0 ? [{ code: 'bad_clocks', message }] : [];
 }
 
 const QUOTAS: Record<string, string> = {
@@ -88,11 +81,9 @@ export function warningsOf(checkpoints: Checkpoint[]): Problem[] {
 /** Those that began between two checkpoints of a partition, even if they are over already. */
 export function warningsSince(before: Checkpoint | undefined, after: Checkpoint): Problem[] {
   const run = after.rejections?.run;
-  const hasMore = (fault: keyof BadClocks) =>
-    (after.badClocks?.[fault]?.count ?? 0) > (before?.badClocks?.[fault]?.count ?? 0);
   return [
     ...(after.held && !before?.held ? [openTransaction([after])] : []),
     ...(run && run.position !== before?.rejections?.run?.position ? [rejecting(run)] : []),
-    ...(hasMore('still') || hasMore('astray') ? badClocks([after]) : []),
+    ...((after.badClocks?.count ?? 0) > (before?.badClocks?.count ?? 0) ? badClocks([after]) : []),
   ];
 }

@@ -51,7 +51,9 @@ const TYPES = {
   time: Float64Array,
   /** See `DOUBTS`. */
   doubt: Uint8Array,
-  /** As `key`, `time` and `doubt`, but true of rejected rows too. One without a key has -1. */
+  /** See `ClockedReadings`. */
+  stamp: Float64Array,
+  /** As `key`, `time` and `doubt`, but true of rejected rows and bad clocks too. One without a key has -1. */
   anyKey: Int32Array,
   anyTime: Float64Array,
   anyDoubt: Uint8Array,
@@ -91,6 +93,13 @@ export function withRoom<Name extends ColumnName>(columns: Columns, name: Name, 
   if (columns[name].length < length) columns[name] = new TYPES[name](length + (length >> 3)) as Columns[Name];
   return columns[name];
 }
+
+/** With `anyTime` and `anyDoubt` for the times, as the live run saw them. */
+export const ownTimesIn = (columns: Columns): Columns => ({
+  ...columns,
+  time: columns.anyTime,
+  doubt: columns.anyDoubt,
+});
 
 /** The place of the thresholds that all readings which pass a filter have, if that is certain. */
 export function solePlaceOf(rule: CompiledRule, { group }: Filter): number | undefined {

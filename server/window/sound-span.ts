@@ -3,7 +3,8 @@
 import { DAY_MS, YEAR_MS } from '../../shared/time-units.ts';
 import type { Coverage } from '../../shared/window.ts';
 import { grown } from '../base/typed-arrays.ts';
-import { Clocks, DOUBTS, isBootTime, ODD } from '../model/clocks.ts';
+import { DOUBTS, isBootTime, ODD } from '../model/clocks.ts';
+import { PartitionClocks } from '../model/partition-clocks.ts';
 import type { RowSummary } from './cache/chunk.ts';
 import type { Columns } from './rows.ts';
 
@@ -13,8 +14,8 @@ interface Readings {
   /** By the stamps: for how long records have gone on coming since the last that was on time. */
   sinceOnTimeMs: number;
   keyCount(): number;
-  /** With key, band, time and doubt, each key's in order. Tells `clocks` of each partition, unless they are merged. */
-  parts(clocks: Clocks): Promise<AsyncIterable<Columns>>;
+  /** With key, band, time, doubt and stamp, each key's in order. Tells `clocks` of each partition, unless they are merged. */
+  parts(clocks: PartitionClocks): Promise<AsyncIterable<Columns>>;
   /** With key, time and doubt, in any order: at least all readings from a time on. */
   partsFrom(time: number): AsyncIterable<Columns>;
 }
@@ -38,9 +39,9 @@ async function areFewAhead({ summary, sinceOnTimeMs, partsFrom }: Readings): Pro
   return ahead.size * 2 < recent.size;
 }
 
-/** The earliest sound time of the keys that are not astray, and each key's newest in rising order. */
+/** The earliest sound time of the keys whose clocks are not bad, and each key's newest in rising order. */
 async function byClocks({ parts, keyCount }: Readings) {
-  const clocks = new Clocks();
+  const clocks = new PartitionClocks();
   let step = new Float64Array(0);
   let firsts = new Float64Array(0);
   for await (const columns of await parts(clocks)) {
@@ -48,15 +49,14 @@ async function byClocks({ parts, keyCount }: Readings) {
     if (firsts.length < keyCount())
       firsts = grown(firsts, keyCount() * 2).fill(Number.POSITIVE_INFINITY, firsts.length);
     if (step.length < length) step = new Float64Array(time.length);
-    clocks.reserve(keyCount());
-    clocks.advance(columns, step);
+    clocks.advance(columns, keyCount(), step);
     for (let row = 0; row < length; row++)
       if (time[row]! < firsts[key[row]!]! && step[row] !== ODD && !isBootTime(time[row]!))
         firsts[key[row]!] = time[row]!;
   }
-  for (const key of clocks.strays) firsts[key] = Number.POSITIVE_INFINITY;
+  for (const key of clocks.bad) firsts[key] = Number.POSITIVE_INFINITY;
   const earliest = firsts.reduce((least, time) => Math.min(least, time), Number.POSITIVE_INFINITY);
-  const newest = Float64Array.from({ length: keyCount() }, (_, key) => clocks.newestOf(key));
+  const newest = Float64Array.from({ length: keyCount() }, (_, key) => clocks.own.newestOf(key));
   return { earliest, newest: newest.filter((time) => !Number.isNaN(time)).sort() };
 }
 

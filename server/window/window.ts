@@ -3,8 +3,8 @@ import { formatCount } from '../../shared/format.ts';
 import type { Coverage, WindowProgress, WindowSpec } from '../../shared/window.ts';
 import { sum } from '../base/arithmetic.ts';
 import { SidestreamError } from '../base/errors.ts';
-import type { Clocks } from '../model/clocks.ts';
 import type { KeyTable } from '../model/key-table.ts';
+import type { PartitionClocks } from '../model/partition-clocks.ts';
 import type { Input } from '../model/watch/inputs.ts';
 import type { Answers } from './answers.ts';
 import type { ChunkCache } from './cache/cache.ts';
@@ -195,6 +195,11 @@ export class Window {
     return !this.filter.isReversed && this.partitions.every(rises);
   }
 
+  /** Whether some readings lie at other times than their own, since their keys' clocks are bad. */
+  get hasStandIns(): boolean {
+    return this.pieces.some(({ chunk }) => chunk.hasStandIns);
+  }
+
   /** Whether some key has readings in several partitions. */
   areKeysSpread(signal: AbortSignal): Promise<boolean> {
     return this.remember('spread', null, async () => {
@@ -300,10 +305,15 @@ export class Window {
     if (!this.filter.isTimed) return { from: summary.earliest, to: summary.latest };
     const { timeBefore } = this.pieces[0]!;
     if (summary.earliest > summary.latest) return { from: timeBefore, to: timeBefore };
-    const parts = async (clocks: Clocks) => {
+    const parts = async (clocks: PartitionClocks) => {
       const isMerged = await this.areKeysSpread(signal);
       const enter = async ({ piece }: Rows) => isMerged || clocks.enter(piece.chunk.partition);
-      return this[this.isSortable ? 'inTimeOrder' : 'inOrder'](isMerged, ['key', 'band', 'doubt'], signal, enter);
+      return this[this.isSortable ? 'inTimeOrder' : 'inOrder'](
+        isMerged,
+        ['key', 'band', 'doubt', 'stamp'],
+        signal,
+        enter,
+      );
     };
     const scanFrom = (time: number) =>
       this.scan(

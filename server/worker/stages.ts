@@ -64,7 +64,6 @@ export class BatchHandler {
     route(batch, rule);
     // Before the watch, since it may reject a row.
     const processed = processor?.run(batch, rule);
-    episodes.resumeBadClocks(batch.partition, checkpoint.badClocks);
     const events = episodes.track(batch, rule, checkpoint.revision, meanwhile, hasRead);
     checkpoint.badClocks = episodes.badClocks(batch.partition);
     this.write(batch, outputs.emit(batch, processed), checkpoint);

@@ -2,14 +2,19 @@
 
 import type { CloseReason } from '../../../shared/episode-event.ts';
 import { HOUR_MS, YEAR_MS } from '../../../shared/time-units.ts';
+import { holdMsOf } from '../../../shared/watch.ts';
+import type { Watch } from '../../../shared/watch-schema.ts';
 import { REJECTED } from '../batch.ts';
-import { FAR_BEHIND_MS, isBootTime, ODD } from '../clocks.ts';
+import { isBootTime, ODD } from '../clocks.ts';
+import { FAR_BEHIND_MS } from '../partition-clocks.ts';
 import { type EpisodeTable, NONE, type NumberColumn } from './table.ts';
 import { holds, type Test, VERDICTS, type WatchedReadings } from './test.ts';
 
 const { INSIDE, OUTSIDE } = VERDICTS;
 /** In place of a neighbour: the slot is not in the queue. */
 const UNLISTED = -2;
+/** How many of the readings that follow a leap are asked about it. */
+const ASKED_ROWS = 1000;
 
 export interface PartitionClock {
   /** The newest sound time, and never ahead of that reading's stamp. Null until there is one. */
@@ -22,11 +27,18 @@ export interface PartitionClock {
 export class SilenceTest implements Test {
   readonly saved: NumberColumn[] = ['heardAt'];
   readonly countsAtClose = true;
+  /** Set when episodes have changed with no reading of their keys, so that all must be saved again. */
+  hasChangedAll = false;
   private newest = Number.NaN;
   private idleMs = 0;
   private hasMoved = false;
-  /** Of the rejected record that has just closed an episode, and opens the next. */
-  private isRejectedTimeSound = false;
+  /** A move of the clock by more than this might make keys silent, and so is doubted. */
+  private leapMs = 0;
+  /** Where the judged rows end. */
+  private end = 0;
+  /** Of the record that was heard last: whether its time is sound, and what that is on the partition's clock, or NaN. */
+  private isSound = false;
+  private at = Number.NaN;
   /** The ends of the queue of episodes that do not count yet, longest silent first. */
   private first = NONE;
   private last = NONE;
@@ -56,18 +68,31 @@ export class SilenceTest implements Test {
     });
   }
 
+  use(watch: Watch): void {
+    this.leapMs = holdMsOf(watch) / 2;
+  }
+
   judge({ unless, band }: WatchedReadings, from: number, to: number, verdicts: Uint8Array): void {
+    this.end = to;
     verdicts.fill(INSIDE, from, to);
     for (let row = from; unless && row < to; row++)
       if (band[row] !== REJECTED && holds(unless[row]!, band[row]!)) verdicts[row] = OUTSIDE;
   }
 
-  /** Moves the clock on by a reading whose time is sound. */
-  hear({ time, tested: early }: WatchedReadings, row: number): void {
-    const at = time[row]! - early[row]!;
-    if (!(at > this.newest) && !(Number.isNaN(this.newest) && !Number.isNaN(at))) return;
+  /** Must precede `follow` and `begin`. `slot` is that of the key's episode, or `NONE`. */
+  hear(readings: WatchedReadings, row: number, slot: number): void {
+    const { time, step, band, standsIn, tested: early } = readings;
+    const isRejected = band[row] === REJECTED;
+    this.isSound = isRejected ? slot !== NONE && this.isSoundThoughRejected(readings, row, slot) : step[row] !== ODD;
+    let at = this.isSound ? time[row]! - (early[row]! > 0 && standsIn[row] !== 1 ? early[row]! : 0) : Number.NaN;
+    if (at - this.now > this.leapMs && !Number.isNaN(this.newest)) at = this.afterLeap(readings, row, slot, at);
+    this.at = at;
+    // The time of a rejected record does not move the clock, since its key's clock has not tested it.
+    if (isRejected || Number.isNaN(at) || at <= this.newest) return;
     // The setting of a clock is no time that has passed.
-    if (Number.isNaN(this.newest) || (isBootTime(this.newest) && at > YEAR_MS)) this.setWaiting(at);
+    const isSet =
+      standsIn[row] === 1 ? at - this.now - step[row]! > this.leapMs : isBootTime(this.newest) && at > YEAR_MS;
+    if (isSet || Number.isNaN(this.newest)) this.setWaiting(at);
     this.newest = at;
     this.idleMs = 0;
     this.hasMoved = true;
@@ -101,25 +126,18 @@ export class SilenceTest implements Test {
     this.table.durationMs[slot] = Math.max(0, this.now - this.table.heardAt[slot]!);
   }
 
-  begin({ time, step, band, value, tested: early }: WatchedReadings, row: number, table: EpisodeTable, slot: number) {
+  begin({ time, band, value }: WatchedReadings, row: number, table: EpisodeTable, slot: number) {
     const isRejected = band[row] === REJECTED;
-    const own = (isRejected ? this.isRejectedTimeSound : step[row] !== ODD) ? time[row]! : Number.NaN;
-    // The time of a rejected record does not move the clock, since its key's clock has not tested it.
-    table.heardAt[slot] = Math.max(this.now, Number.isNaN(own) ? this.now : own - early[row]!);
-    table.start[slot] = Number.isNaN(own) ? this.newest + this.idleMs : own;
+    const { at, now } = this;
+    table.heardAt[slot] = Number.isNaN(at) ? now : Math.max(at, now);
+    table.start[slot] = Number.isNaN(at) ? this.newest + this.idleMs : time[row]!;
     if (!isRejected) table.value[slot] = value[row]!;
     this.append(slot);
   }
 
-  follow(readings: WatchedReadings, row: number, table: EpisodeTable, slot: number): CloseReason {
-    const { time, step, band, value, tested: early } = readings;
+  follow({ time, step, band, value }: WatchedReadings, row: number, table: EpisodeTable, slot: number): CloseReason {
     const isRejected = band[row] === REJECTED;
-    const elapsed = time[row]! - table.start[slot]!;
-    if (isRejected) {
-      const mayBeAstray = time[row]! < this.newest - FAR_BEHIND_MS && this.now > table.heardAt[slot]!;
-      this.isRejectedTimeSound = elapsed >= 0 && Math.min(elapsed, early[row]!) <= HOUR_MS && !mayBeAstray;
-    }
-    const gap = (isRejected ? this.isRejectedTimeSound : step[row] !== ODD) ? elapsed : Number.NaN;
+    const gap = this.isSound ? time[row]! - table.start[slot]! : Number.NaN;
     const own = step[row]! >= 0 ? Math.min(gap, step[row]!) : gap;
     this.measure(slot);
     if (own >= 0 && (table.counts[slot] === 0 || own > table.durationMs[slot]!)) table.durationMs[slot] = own;
@@ -144,7 +162,36 @@ export class SilenceTest implements Test {
     return (this.newest || 0) + this.idleMs;
   }
 
+  private isSoundThoughRejected({ time, tested: early }: WatchedReadings, row: number, slot: number): boolean {
+    const elapsed = time[row]! - this.table.start[slot]!;
+    const mayBeAstray = time[row]! < this.newest - FAR_BEHIND_MS && this.now > this.table.heardAt[slot]!;
+    return elapsed >= 0 && Math.min(elapsed, early[row]!) <= HOUR_MS && !mayBeAstray;
+  }
+
+  /** A leap is a gap in the data or a fast clock. In a backfill or a file, only the other keys can tell which. */
+  private afterLeap(readings: WatchedReadings, row: number, slot: number, given: number): number {
+    const { table, now, leapMs } = this;
+    const lead = slot === NONE ? 0 : table.start[slot]! - table.heardAt[slot]!;
+    const at = lead > leapMs ? Math.min(given, readings.time[row]! - lead) : given;
+    const isOnTime = readings.tested[row] === 0 && readings.standsIn[row] !== 1;
+    return at - now <= leapMs || isOnTime || this.doMostFollow(readings, row) ? at : now;
+  }
+
+  /** Whether more keys go on from a row's time than from where the clock stands. Each counts by its last reading. */
+  private doMostFollow({ subject, time, step }: WatchedReadings, from: number): boolean {
+    const [limit, far] = [time[from]! - this.leapMs / 2, time[from]! + this.leapMs / 2];
+    const last = Math.min(this.end, from + ASKED_ROWS);
+    const isAsked = (row: number) => step[row] !== ODD && time[row]! >= this.newest;
+    let [to, hasStayed] = [from + 1, false];
+    for (; to < last && !(isAsked(to) && time[to]! > far); to++) hasStayed ||= isAsked(to) && time[to]! <= limit;
+    if (!hasStayed) return true;
+    const follows = new Map([[subject[from]!, true]]);
+    for (let row = from + 1; row < to; row++) if (isAsked(row)) follows.set(subject[row]!, time[row]! > limit);
+    return [...follows.values()].filter(Boolean).length * 2 > follows.size;
+  }
+
   private setWaiting(heardAt: number): void {
+    this.hasChangedAll ||= this.first !== NONE;
     for (let slot = this.first; slot !== NONE; slot = this.table.later[slot]!) this.table.heardAt[slot] = heardAt;
   }
 

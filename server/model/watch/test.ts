@@ -11,8 +11,9 @@ export interface WatchedReadings extends Routable {
   subject: Int32Array;
   /** Epoch milliseconds, or NaN. */
   time: Float64Array;
-  /** See `Clocks.advance`. All NaN where the source has no time field. */
+  /** See `PartitionClocks`, for both. Steps are all NaN where the source has no time field. */
   step: Float64Array;
+  standsIn: Uint8Array;
   /** The watch's inputs; see `inputsOfWatch`. Without one, `tested` is the value. */
   tested: Float64Array;
   unless: Float64Array | undefined;

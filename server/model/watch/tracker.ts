@@ -110,15 +110,15 @@ export class Tracker {
   private run(readings: WatchedReadings, judged: Uint8Array, from: number, to: number): void {
     const { table, test, silence, listener, holdMs } = this;
     const { countsAtClose, noGroup = NO_ID } = test;
-    const { subject, band, step, time, group } = readings;
+    const { subject, band, step, standsIn, time, group } = readings;
     const { start, durationMs, skippedMs, counts, group: groups } = table;
     for (let row = from; row < to; row++) {
       const isRejected = band[row] === REJECTED;
       const stepMs = step[row]!;
-      if (!isRejected && stepMs !== ODD) silence?.hear(readings, row);
-      else if (silence === undefined || subject[row] === NONE) continue;
+      if (silence === undefined ? isRejected || stepMs === ODD : subject[row] === NONE) continue;
 
       let slot = table.slotOf(subject[row]!);
+      silence?.hear(readings, row, slot);
       let opens = judged[row] === INSIDE;
       if (slot === NONE) {
         opens &&= !isRejected;
@@ -135,6 +135,9 @@ export class Tracker {
         else if (elapsed < 0) durationMs[slot] = 0;
         else if (Number.isNaN(start[slot])) start[slot] = time[row]!;
         skippedMs[slot] = 0;
+        // It may have opened before its key's clock was found to be bad.
+        if (standsIn[row] === 1 && counts[slot] === 0)
+          start[slot] = table.shownStart[slot] = time[row]! - durationMs[slot]!;
         const reason = test.follow(readings, row, table, slot);
         if (counts[slot] === 0 && durationMs[slot]! >= holdMs && (reason === undefined || countsAtClose))
           this.ripen(slot, row);

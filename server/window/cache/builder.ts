@@ -6,7 +6,8 @@ import { DOUBTS, doubtOf, stampOf } from '../../model/clocks.ts';
 import type { KeyState } from '../../model/key-state.ts';
 import { KeyTable } from '../../model/key-table.ts';
 import { fallOf } from '../../model/time-order.ts';
-import { type Built, pack, summarize, type Unpacked } from './chunk.ts';
+import { type BadClock, findBadClocks, replaceTimes } from './bad-clocks.ts';
+import { type Built, LASTING_MS, pack, summarize, type Unpacked } from './chunk.ts';
 import type { Derived } from './derived.ts';
 import { inputSections } from './inputs.ts';
 import { ValueCounts } from './value-counts.ts';
@@ -22,6 +23,8 @@ export class ChunkBuilder {
   private value = new Int32Array(FIRST_CAPACITY);
   private time = new Float64Array(FIRST_CAPACITY);
   private doubt = new Uint8Array(FIRST_CAPACITY);
+  /** As in `ClockedReadings`. A file's rows have none that would be the same when read again. */
+  private stamp = new Float64Array(FIRST_CAPACITY);
   /** 0, or 1 more than the index of the reason for its rejection. */
   private reason = new Uint8Array(FIRST_CAPACITY);
   /** The position minus the row's index. */
@@ -55,6 +58,7 @@ export class ChunkBuilder {
     private readonly derived: Derived,
     /** As it is at `from`. */
     readonly state: KeyState,
+    private badClocks: BadClock[] = [],
   ) {
     this.marks = derived.conditions.onRows.map(() => new Uint8Array(0));
     this.inputs = derived.formulas.inputs.map(() => new Float64Array(0));
@@ -93,10 +97,17 @@ export class ChunkBuilder {
       if (hasTimeField) doubt[at] = doubtOf(batch, row, own);
       else doubt[at] = Number.isNaN(own) ? UNREADABLE : NONE;
     }
+    if (hasTimeField && !this.isFile) this.addStamps(batch, start, end);
     const added = doubt.subarray(this.length, this.length + end - start);
     const lasts = { stamp: added.findLastIndex((each) => each !== UNREADABLE), onTimeStamp: added.lastIndexOf(NONE) };
     for (const name of ['stamp', 'onTimeStamp'] as const)
       if (lasts[name] >= 0) this.stamps[name] = stampOf(batch, start + lasts[name]) || 0;
+  }
+
+  private addStamps(batch: Batch, start: number, end: number): void {
+    const { stamp } = this;
+    for (let row = start, at = this.length; row < end; row++, at++)
+      stamp[at] = Math.floor(stampOf(batch, row) / 1000) || 0;
   }
 
   private addPositions(batch: Batch, start: number, end: number): void {
@@ -129,13 +140,17 @@ export class ChunkBuilder {
     for (const [index, column] of this.inputs.entries()) inputColumns.fill(index, batch, start, end, column, length);
   }
 
-  /** Closes the chunk at a position, where the next one begins. */
-  finish(to: number): Built {
+  /** Closes the chunk at a position, where the next one begins. One that is built again must be given what it knew. */
+  finish(to: number, before = this.badClocks): Built {
     const { length, partition, from } = this;
     const [time, doubt] = [this.time.subarray(0, length), this.doubt.subarray(0, length)];
     const reason = this.reason.subarray(0, length);
-    const ofRejected = this.setAsideRejectedTimes();
-    const isRising = this.isRising();
+    const isSound = this.isRising();
+    const bad = this.hasTimeField && (!isSound || before.length > 0) ? this.findBadClocks(before) : undefined;
+    const own = this.setAsideTimes(bad?.marks);
+    const hasStandIns = bad?.marks.includes(1) ?? false;
+    const isRising = isSound && !hasStandIns;
+    this.badClocks = bad?.list ?? [];
     // True of most chunks. The summary then follows from the first and the last time.
     const isPlain = isRising && length > 0 && this.rejected === 0 && !doubt.includes(FAST);
     const [earliest, latest] = [time[0]!, time.at(-1)!];
@@ -164,6 +179,8 @@ export class ChunkBuilder {
       firstTime,
       lastTime,
       isRising,
+      hasStandIns,
+      badClocks: { before, after: this.badClocks },
       falls,
       groupCount: groups.count,
       firsts,
@@ -177,8 +194,9 @@ export class ChunkBuilder {
       ...this.ranksWithPrevious(keys.count, values.length),
       time,
       doubt: doubts,
-      anyTime: ofRejected?.time ?? time,
-      anyDoubt: ofRejected ? [ofRejected.doubt, FAST] : doubts,
+      anyTime: own?.time ?? time,
+      anyDoubt: own ? [own.doubt, FAST] : doubts,
+      stamp: this.stamp.subarray(0, length),
       reason: [reason, summary.rejected > 0 ? 0xff : 0],
       position: this.position.subarray(0, length),
       part: [this.part.subarray(0, length), this.mostParts],
@@ -235,17 +253,30 @@ export class ChunkBuilder {
     return { count, most: Math.max(0, most), bytes: bytes.written(), ends: Float64Array.from(ends) };
   }
 
-  /** A rejected row's time field must not move a range. Gives the columns as they were, if any such row had a time. */
-  private setAsideRejectedTimes() {
+  private get clocked() {
+    const { length, key, time, doubt, reason, stamp } = this;
+    return { length, key, time, doubt, reason, stamp };
+  }
+
+  private findBadClocks(known: BadClock[]) {
+    const { size } = this.keys;
+    const found = findBadClocks(this.clocked, this.keys, known);
+    this.hasStrayKeys ||= this.keys.size > size;
+    return found;
+  }
+
+  /** Neither a rejected row's time nor a bad clock's must move a range. Gives the columns as they were, if any had one. */
+  private setAsideTimes(ofBadClocks: Uint8Array | undefined) {
     const { length, reason, time, doubt } = this;
-    if (this.rejected === 0 || !this.hasTimeField) return undefined;
+    if ((this.rejected === 0 && !ofBadClocks) || !this.hasTimeField) return undefined;
     let own: { time: Float64Array; doubt: Uint8Array } | undefined;
     for (let row = 0; row < length; row++) {
-      if (reason[row] === 0 || doubt[row] === UNREADABLE) continue;
+      if (ofBadClocks?.[row] !== 1 && (reason[row] === 0 || doubt[row] === UNREADABLE)) continue;
       own ??= { time: time.slice(0, length), doubt: doubt.slice(0, length) };
       doubt[row] = UNREADABLE;
     }
     if (own) fillMissingTimes(own.time, own.doubt);
+    if (ofBadClocks) replaceTimes(this.clocked, ofBadClocks);
     return own;
   }
 
@@ -273,10 +304,12 @@ export class ChunkBuilder {
   }
 
   private isRising(): boolean {
-    const { length, time, doubt, reason } = this;
-    for (let row = 0, last = YEAR_MS; row < length; row++) {
+    const { length, time, doubt, reason, stamp } = this;
+    for (let row = 0, last = YEAR_MS, since = 0; row < length; row++) {
       if (reason[row] !== 0) continue;
       if ((doubt[row] !== NONE && doubt[row] !== FAST) || time[row]! < last) return false;
+      if (time[row]! > last) since = stamp[row]!;
+      else if ((stamp[row]! - since) * 1000 >= LASTING_MS) return false;
       last = time[row]!;
     }
     return true;

@@ -263,7 +263,7 @@ export class ChunkCache {
       let done = 0;
       const finish = () => {
         const chunk = run[done++]!;
-        const built = builder.finish(chunk.to);
+        const built = builder.finish(chunk.to, chunk.badClocks.before);
         if (built.chunk.length !== chunk.length || built.chunk.rejected !== chunk.rejected) {
           this.forget(partition);
           throw sourceChanged();
@@ -299,7 +299,9 @@ export class ChunkCache {
   }
 
   private async builderAt({ partition, from }: Stretch, { derived }: Feed, signal: AbortSignal): Promise<ChunkBuilder> {
-    return new ChunkBuilder(partition, from, this.hasTimeField, derived, await this.stateAt(partition, from, signal));
+    const state = await this.stateAt(partition, from, signal);
+    const before = this.chunksOf(partition)[this.indexAt(partition, from) - 1];
+    return new ChunkBuilder(partition, from, this.hasTimeField, derived, state, before?.badClocks.after);
   }
 
   /** The keys' state at a position, from the changes in the chunks before it. It leaves `states`, as the caller changes it. */

@@ -1,14 +1,16 @@
 // A chunk is the readings of a stretch of one partition: a header that stays in memory, and a body of packed columns.
 import type { Column } from '../../base/typed-arrays.ts';
 import { DOUBTS, isBootTime } from '../../model/clocks.ts';
+import { STILL_MS } from '../../model/partition-clocks.ts';
+import type { BadClock } from './bad-clocks.ts';
 
 /** Rises when the layout or its meaning changes, which empties the caches on disk. */
-export const CHUNK_FORMAT = 6;
+export const CHUNK_FORMAT = 7;
 
 export type SectionName =
   /** One number for each row. `key` and `value` are indexes into the two dictionaries. */
-  | ('key' | 'value' | 'time' | 'doubt' | 'reason' | 'part')
-  /** In `time` and `doubt` a rejected row has no time of its own, if there is a time field. In these it has. */
+  | ('key' | 'value' | 'time' | 'doubt' | 'reason' | 'part' | 'stamp')
+  /** In `time` and `doubt` neither a rejected row nor one of a bad clock has its own time field. In these it has. */
   | ('anyTime' | 'anyDoubt')
   /** The position minus the row's index, which leaves nothing to store where offsets follow one another. */
   | 'position'
@@ -60,8 +62,11 @@ export interface Chunk extends RowSummary {
   /** The stamps of its last row that has a time, and of the last whose time is not ahead of that. 0 if unknown. */
   stamp: number;
   onTimeStamp: number;
-  /** Whether each reading has a time that is at most `FAST`, and not before that of the one above. */
+  /** Whether each reading has a time that is at most `FAST`, is not before that of the one above, and does not stand still. */
   isRising: boolean;
+  /** Whether some rows have other times than their own, and the clocks that were bad before it and at its end. */
+  hasStandIns: boolean;
+  badClocks: Record<'before' | 'after', BadClock[]>;
   /** In a file: what `runsNewestFirst` goes by. */
   falls: number;
   groupCount: number;
@@ -73,10 +78,18 @@ export interface Chunk extends RowSummary {
   origin: number;
 }
 
-/** Whether the times of a partition's chunks never fall and are never in doubt. */
+/** Within a chunk or over several, a time that lasts so long by the stamps may be part of a clock's standing still. */
+export const LASTING_MS = STILL_MS / 2 - 1000;
+
+/** Whether the times of a partition's chunks never fall, stand still or are in doubt. */
 export function risesThrough(all: Chunk[]): boolean {
-  const chunks = all.filter(({ length, rejected }) => rejected < length);
-  return chunks.every(({ isRising, earliest }, at) => isRising && earliest >= (chunks[at - 1]?.latest ?? earliest));
+  let [time, since] = [Number.NEGATIVE_INFINITY, 0];
+  for (const { length, rejected, isRising, earliest, latest, stamp } of all) {
+    if (rejected === length) continue;
+    if (!isRising || earliest < time || (earliest === time && stamp - since >= LASTING_MS)) return false;
+    if (latest > time) [time, since] = [latest, stamp];
+  }
+  return true;
 }
 
 const TYPES = { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array, 8: Float64Array };

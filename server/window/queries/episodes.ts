@@ -130,7 +130,7 @@ export async function episodePage(
     );
     counts.push({ count, longestMs, keys });
     // A `silent` watch also passes over those of the keys that the window leaves out.
-    oddTimes = counts.length === 1 ? clocks.oddTimes : Math.min(oddTimes, clocks.oddTimes);
+    oddTimes = counts.length === 1 ? clocks.own.oddTimes : Math.min(oddTimes, clocks.own.oddTimes);
   }
   const names = namesIn(window, rule, pipeline);
   const newestFirst = top.best().toSorted((one, other) => byStart(other, one));

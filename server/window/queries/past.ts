@@ -1,5 +1,5 @@
 import { watchesOf } from '../../../shared/watch.ts';
-import type { Clocks } from '../../model/clocks.ts';
+import type { PartitionClocks } from '../../model/partition-clocks.ts';
 import type { CompiledRule } from '../../model/route.ts';
 import { listedName } from '../../model/watch/facts.ts';
 import { PAST_COLUMNS, type PartitionPast, type PastReply } from '../../model/watch/past.ts';
@@ -24,17 +24,19 @@ export async function pastOf(
   for (const watch of watchesOf(rule.rule).filter((each) => watches.includes(listedName(each)))) {
     const byPartition = new Map<number, PartitionPast>();
     let room = MAX_PAST_EPISODES;
-    const onEnd = ({ table, silence }: Tracker, clocks: Clocks) =>
+    const onEnd = ({ table, silence }: Tracker, clocks: PartitionClocks) =>
       table.forEachOpen((slot) => {
         const [partition, start, group] = [table.partition[slot]!, table.start[slot]!, table.group[slot]!];
         if (Number.isNaN(start) || room-- <= 0) return;
+        const key = table.key[slot]!;
+        const newest = clocks.bad.has(key) ? Number.NaN : clocks.own.newestOf(key);
         const clock = silence?.clock.newest ?? null;
         if (!byPartition.has(partition))
           byPartition.set(partition, { watch: listedName(watch), partition, clock, episodes: [] });
         byPartition.get(partition)!.episodes.push({
-          key: Buffer.from(keys.bytesOf(table.key[slot]!)).toString('base64'),
+          key: Buffer.from(keys.bytesOf(key)).toString('base64'),
           group: group === NONE ? null : keys.textOf(group),
-          lastSeen: silence ? start : clocks.newestOf(table.key[slot]!) || start + table.durationMs[slot]!,
+          lastSeen: silence ? start : newest || start + table.durationMs[slot]!,
           numbers: PAST_COLUMNS.map((column) => String(table[column][slot])),
         });
       });

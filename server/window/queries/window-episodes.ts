@@ -3,7 +3,8 @@
 import type { CloseReason } from '../../../shared/episode-event.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
 import { grown } from '../../base/typed-arrays.ts';
-import { Clocks, DOUBTS } from '../../model/clocks.ts';
+import { DOUBTS } from '../../model/clocks.ts';
+import { PartitionClocks } from '../../model/partition-clocks.ts';
 import type { CompiledRule } from '../../model/route.ts';
 import { type EpisodeNumbers, numbersOf } from '../../model/watch/facts.ts';
 import { inputsOfWatch } from '../../model/watch/inputs.ts';
@@ -18,6 +19,7 @@ import {
   idColumnsOf,
   isWhole,
   noColumns,
+  ownTimesIn,
   type Rows,
   solePlaceOf,
 } from '../rows.ts';
@@ -37,7 +39,7 @@ export interface Collector {
   /** Hears of each as it is when it begins to count, and as it is when it closes, with the position of the cause. */
   onEvent?(episode: Found, offset: number, reason?: CloseReason): void;
   /** Sees what is open at the end of each partition, or of all where they are merged, and the keys' clocks. */
-  onEnd?(tracker: Tracker, clocks: Clocks): void;
+  onEnd?(tracker: Tracker, clocks: PartitionClocks): void;
 }
 
 /** Always writes the row, and keeps it only by advancing the count, since a branch here would be mispredicted. */
@@ -76,9 +78,8 @@ async function skipFarRows(rows: Rows, ends: (value: number) => boolean): Promis
   rows.keep((kept) => listFrom(Math.min(near, count), columns[name], columns.length, kept));
 }
 
-function withoutFilledTimes({ length, anyTime, anyDoubt }: Columns): Float64Array {
-  for (let row = 0; row < length; row++) if (anyDoubt[row] === DOUBTS.UNREADABLE) anyTime[row] = Number.NaN;
-  return anyTime;
+function dropFilledTimes({ length, time, doubt }: Columns): void {
+  for (let row = 0; row < length; row++) if (doubt[row] === DOUBTS.UNREADABLE) time[row] = Number.NaN;
 }
 
 export class WindowEpisodes implements EpisodeListener {
@@ -86,8 +87,10 @@ export class WindowEpisodes implements EpisodeListener {
   longestMs = 0;
   /** One for each that counts, and one for each of those that has closed. */
   events = 0;
-  readonly clocks = new Clocks();
+  readonly clocks = new PartitionClocks();
   private readonly tracker: Tracker;
+  /** Silence and bad clocks go by the times of all keys, so all are tracked, and the others' episodes are left out. */
+  private readonly needsAllKeys: boolean;
   private columns = noColumns();
   private hasAlarmed = new Uint8Array(0);
   private step = new Float64Array(0);
@@ -101,25 +104,27 @@ export class WindowEpisodes implements EpisodeListener {
   ) {
     this.tracker = new Tracker(watch, this);
     this.tracker.use(watch, rule);
+    this.needsAllKeys = this.tracker.silence !== undefined || window.hasStandIns;
   }
 
   /** Yields after each part of the window. */
   async *track(signal: AbortSignal): AsyncGenerator<void> {
     const { rule, tracker, clocks, collector } = this;
     const { watch, test, silence } = tracker;
-    // Silence is measured on the clock of all keys, so all are tracked, and the others' episodes are left out.
-    const window = (silence && this.window.ofAllKeys) || this.window;
+    const { hasStandIns } = this.window;
+    const window = (this.needsAllKeys && this.window.ofAllKeys) || this.window;
     const { cache } = window.stores;
     const hasClocks = cache.hasTimeField && (!!collector?.onEnd || (window.hasOddTimes ?? !window.risesThroughout));
     const { tested, unless } = inputsOfWatch(watch, rule.rule.bands);
     const inputs = [tested ?? [], unless ?? []].flat();
     const isByGroup =
-      typeof (watch.above ?? watch.below) === 'object' || (silence && this.window.filter.group !== undefined);
+      typeof (watch.above ?? watch.below) === 'object' || (this.needsAllKeys && this.window.filter.group !== undefined);
     const hasGroups =
       rule.hasGroups || (cache.derived.formulas.group !== undefined && (isByGroup || collector !== undefined));
     const names: ColumnName[] = ['key', 'value', 'band', ...idColumnsOf(rule)];
     if (hasGroups) names.push('group');
-    if (hasClocks) names.push('doubt');
+    if (hasClocks) names.push('doubt', 'stamp');
+    if (hasStandIns) names.push('anyTime', 'anyDoubt');
     if (silence) names.push('anyKey', 'anyTime', 'anyDoubt', 'partition');
     if (collector) names.push('partition', 'position', 'part');
 
@@ -139,12 +144,11 @@ export class WindowEpisodes implements EpisodeListener {
         partition = columns.partition[0];
       }
       this.use(columns);
-      const { length, key, value, band, time, doubt } = columns;
+      const { length, key, value, band } = columns;
       const { step } = this;
-      if (hasClocks) {
-        clocks.reserve(window.keys.size);
-        clocks.advance({ length, key, band, time, doubt }, step);
-      }
+      const own = hasStandIns || silence ? ownTimesIn(columns) : columns;
+      if (silence) dropFilledTimes(own);
+      if (hasClocks) clocks.advance(own, window.keys.size, step);
       const readings: WatchedReadings = {
         length,
         key,
@@ -153,15 +157,16 @@ export class WindowEpisodes implements EpisodeListener {
         value,
         band,
         // Row numbers are no times. Without times, `step` has no number either.
-        time: !window.covered.timed ? step : silence ? withoutFilledTimes(columns) : time,
+        time: !window.covered.timed ? step : own.time,
         step,
+        standsIn: clocks.standsIn,
         tested: tested ? columns.inputs[0]! : value,
         unless: unless && columns.inputs[inputs.length - 1],
       };
       tracker.track(readings);
       yield;
     }
-    if (hasClocks) window.hasOddTimes = clocks.oddTimes > 0 || clocks.hasJumped;
+    if (hasClocks) window.hasOddTimes = clocks.own.oddTimes > 0 || clocks.own.hasJumped;
     this.endPartition();
     yield;
   }
@@ -199,8 +204,8 @@ export class WindowEpisodes implements EpisodeListener {
   }
 
   private isWanted(slot: number): boolean {
-    const { silence, table } = this.tracker;
-    if (!silence) return true;
+    if (!this.needsAllKeys) return true;
+    const { table } = this.tracker;
     const { only, group } = this.window.filter;
     return (only?.has(table.key[slot]!) ?? true) && (group === undefined || table.group[slot] === group);
   }

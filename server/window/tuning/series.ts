@@ -3,11 +3,12 @@
 import type { SuggestRequest } from '../../../shared/tuning.ts';
 import { grown } from '../../base/typed-arrays.ts';
 import { REJECTED } from '../../model/batch.ts';
-import { Clocks, ODD } from '../../model/clocks.ts';
+import { ODD } from '../../model/clocks.ts';
+import { PartitionClocks } from '../../model/partition-clocks.ts';
 import type { CompiledRule } from '../../model/route.ts';
 import { inputsOfWatch } from '../../model/watch/inputs.ts';
 import { holds } from '../../model/watch/test.ts';
-import { type ColumnName, idColumnsOf, type Rows } from '../rows.ts';
+import { type ColumnName, idColumnsOf, ownTimesIn, type Rows } from '../rows.ts';
 import type { Window } from '../window.ts';
 
 export interface SeriesPart {
@@ -26,7 +27,7 @@ export async function* seriesOf(window: Window, rule: CompiledRule, request: Sug
   const watch = { value: request.value, unless: request.unless, deadband: 0, hold: '0s' };
   const { tested, unless } = inputsOfWatch(watch, rule.rule.bands);
   const { hasTimeField } = window.stores.cache;
-  const clocks = new Clocks();
+  const clocks = new PartitionClocks();
   let [clock, elapsed] = [new Float64Array(0), new Float64Array(0)];
   const isMerged = await window.areKeysSpread(signal);
   const inputs = [tested ?? [], unless ?? []].flat();
@@ -35,7 +36,9 @@ export async function* seriesOf(window: Window, rule: CompiledRule, request: Sug
     // A condition may name the band.
     if (unless) await rows.route(rule);
   };
-  const names: ColumnName[] = ['key', 'value', 'band', 'doubt', ...(unless ? idColumnsOf(rule) : [])];
+  const names: ColumnName[] = ['key', 'value', 'band', 'doubt', 'stamp', ...(unless ? idColumnsOf(rule) : [])];
+  const { hasStandIns } = window;
+  if (hasStandIns) names.push('anyTime', 'anyDoubt');
   for await (const columns of window.inTimeOrder(isMerged, [...new Set(names)], signal, prepare, inputs)) {
     const { length, key, band, time } = columns;
     const value = tested ? columns.inputs[0]! : columns.value;
@@ -45,8 +48,7 @@ export async function* seriesOf(window: Window, rule: CompiledRule, request: Sug
     const marks = unless && columns.inputs.at(inputs.length - 1)!;
     for (let row = 0; marks && row < length; row++) if (holds(marks[row]!, band[row]!)) value[row] = Number.NaN;
     if (hasTimeField) {
-      clocks.reserve(window.keys.size);
-      clocks.advance(columns, clock);
+      clocks.advance(hasStandIns ? ownTimesIn(columns) : columns, window.keys.size, clock);
       addUpSteps({ length, key, value, time, clock }, elapsed);
     } else if (window.covered.timed) clock.set(time.subarray(0, length));
     yield { length, key, value, time, clock } satisfies SeriesPart;

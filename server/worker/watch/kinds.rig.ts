@@ -1,4 +1,6 @@
+import { expect } from 'vitest';
 import { ruleSchema } from '../../../shared/rule.ts';
+import { folderWith } from '../../base/folder.rig.ts';
 import { partKey, restoreState } from '../../model/checkpoint.ts';
 import { Computer } from '../../model/compute.ts';
 import { Formulas } from '../../model/formulas.ts';
@@ -7,6 +9,7 @@ import { CompiledRule, route } from '../../model/route.ts';
 import { inputsOf } from '../../model/watch/inputs.ts';
 import { createReader } from '../../read/reader.ts';
 import { batchOf } from '../../read/reading.rig.ts';
+import { fileRig, topicRig } from '../../window/windows.rig.ts';
 import { EPOCH } from '../watch.rig.ts';
 import { LiveEpisodes } from './live.ts';
 
@@ -67,4 +70,30 @@ export async function recordsRig(ruleInput, skipped = 0) {
       rig.events.map(({ key, event, reason, durationMs }) => `${key} ${reason ?? event} ${durationMs / 1000}`),
   };
   return rig;
+}
+
+export const told = ({ watch, key, start, durationMs, open }) =>
+  `${watch} ${key} ${(start - EPOCH) / 1000} ${durationMs / 1000} ${open ? 'open' : 'closed'}`;
+
+/** The live alarms, with a restart after every `batchSize` records. They must be those of a window too. */
+export async function alarmsIn(rule, records, { batchSize = 1, chunkRows = 1000 } = {}) {
+  const rig = await recordsRig(rule);
+  for (let at = 0; at < records.length; at += batchSize) {
+    rig.feed(records.slice(at, at + batchSize));
+    rig.restart();
+  }
+  const live = [...rig.events.filter(({ reason }) => reason), ...rig.live.alarms()].map(told).sort();
+  // The reader takes a small number for seconds.
+  const timeOf = (ts) => (ts < 1e11 ? ts * 1000 : ts);
+  const source = records.map(({ id = 'a', at, temp = Number.NaN }) => [id, timeOf(EPOCH + at * 1000), temp]);
+  const file = folderWith({ 'in.jsonl': records.map(lineOf).join('\n') })('in.jsonl');
+  const stamp = (at) => EPOCH + records[at].stamp * 1000;
+  const isGrouped = records.some(({ type }) => type);
+  const { ask, history } = isGrouped
+    ? await fileRig({ file }, rule, READ)
+    : topicRig([source], rule, { batchSize: 1, stamp, sizes: { chunkRows } });
+  Object.assign(history.plan, { rule: ruleSchema.parse(rule) }, isGrouped && { read: READ });
+  const { rows, covered } = await ask('episodes', { all: true });
+  expect(rows.map(told).sort()).toEqual(live);
+  return { live, covered, ask };
 }

@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { ruleSchema } from '../../../shared/rule.ts';
 import { folderWith } from '../../base/folder.rig.ts';
-import { fileRig, topicRig } from '../../window/windows.rig.ts';
+import { fileRig } from '../../window/windows.rig.ts';
 import { EPOCH } from '../watch.rig.ts';
-import { lineOf, READ, recordsRig } from './kinds.rig.ts';
+import { alarmsIn, lineOf, READ, recordsRig, told } from './kinds.rig.ts';
 
 const WATCHES = [
   { name: 'warm', band: ['middle', 'high'], deadband: 1, hold: '20s', unless: 'door' },
@@ -55,9 +55,6 @@ function plainAlarms(records) {
   }
   return alarms.sort();
 }
-
-const told = ({ watch, key, start, durationMs, open }) =>
-  `${watch} ${key} ${(start - EPOCH) / 1000} ${durationMs / 1000} ${open ? 'open' : 'closed'}`;
 
 test('events, and the episodes of a window, are those of a plain calculation, whatever the restarts', async () => {
   const orNothing = (values) => fc.option(values, { nil: undefined, freq: 8 });
@@ -144,27 +141,6 @@ describe('an episode closes with the true reason', () => {
   });
 });
 
-/** The live alarms, which must be those of a window too. */
-async function alarmsIn(rule, records) {
-  const rig = await recordsRig(rule);
-  for (const record of records) {
-    rig.feed([record]);
-    rig.restart();
-  }
-  const live = [...rig.events.filter(({ reason }) => reason), ...rig.live.alarms()].map(told).sort();
-  // The reader takes a small number for seconds.
-  const timeOf = (ts) => (ts < 1e11 ? ts * 1000 : ts);
-  const source = records.map(({ id = 'a', at, temp = Number.NaN }) => [id, timeOf(EPOCH + at * 1000), temp]);
-  const file = folderWith({ 'in.jsonl': records.map(lineOf).join('\n') })('in.jsonl');
-  const { ask, history } = records.some(({ type }) => type)
-    ? await fileRig({ file }, rule, READ)
-    : topicRig([source], rule);
-  Object.assign(history.plan, { rule: ruleSchema.parse(rule) }, records.some(({ type }) => type) && { read: READ });
-  const { rows, covered } = await ask('episodes', { all: true });
-  expect(rows.map(told).sort()).toEqual(live);
-  return { live, covered };
-}
-
 describe('a reading without a group', () => {
   const flaky = (...temps) => temps.map((temp, at) => ({ at, temp, type: at % 2 === 0 ? 'freezer' : undefined }));
   const band = { threshold: 30, groups: { freezer: -15 }, watch: { name: 'w', band: 'high' } };
@@ -186,77 +162,6 @@ describe('a reading without a group', () => {
   test('is judged by the common threshold if its key never has one', async () => {
     const records = [{ id: 'b', at: 0, temp: -20, type: 'freezer' }, ...temps(40, 40, 20)];
     expect((await alarmsIn(band, records)).live).toEqual(['w a 0 2 closed']);
-  });
-});
-
-describe('bad clocks', () => {
-  const watch = [
-    { name: 'warm', above: 30, hold: '20s' },
-    { name: 'silent', silent: '45s' },
-    { name: 'stuck', stuck: '2m' },
-  ];
-  const rule = { threshold: 30, watch };
-  const YEAR_1970 = -EPOCH / 1000;
-  /** The key `a` every 5 s, and after each the key `b` with the fields that `of` gives. */
-  const beside = (of, from = 0, to = 40) =>
-    Array.from({ length: to - from }, (_, at) => from + at).flatMap((tick) => [
-      { at: tick * 5, stamp: tick * 5, temp: tick % 7 },
-      { id: 'b', stamp: tick * 5, temp: (tick >> 1) % 7, ...of(tick) },
-    ]);
-  const uptime = (tick) => ({ at: YEAR_1970 + (tick + 1) * 5 });
-
-  test.each([
-    ['from its start', uptime],
-    ['with rejected records', (tick) => ({ ...uptime(tick), ...(tick % 9 === 8 && { temp: undefined }) })],
-    ['over a reboot', (tick) => uptime(tick < 20 ? tick + 500 : tick - 20)],
-    ['until its clock is set', (tick) => (tick < 30 ? uptime(tick) : { at: tick * 5 })],
-  ])('an uptime that is read as a time raises no alarm and sets no start, %s', async (_, of) => {
-    expect(await alarmsIn(rule, beside(of))).toMatchObject({ live: [], covered: { from: EPOCH } });
-  });
-
-  test("such a key is timed by its partition's clock", async () => {
-    const records = beside((tick) => ({ ...uptime(tick), temp: tick >= 10 && tick < 20 ? 40 : tick % 7 }));
-    expect((await alarmsIn(rule, records)).live).toEqual([`warm b ${YEAR_1970 + 55_000} 50 closed`]);
-  });
-
-  test('a key that follows all of another, decades earlier, has its gaps', async () => {
-    const early = [0, 5, 105, 110].map((at, temp) => ({ id: 'b', at: at - 1e9, temp }));
-    expect((await alarmsIn(rule, [...temps(1, 2), ...early])).live).toEqual([`silent b ${5 - 1e9} 100 closed`]);
-  });
-
-  test.each([
-    ['is absent', () => ({ at: Number.NaN }), 'still'],
-    ['is always 0', () => ({ at: YEAR_1970 }), 'still'],
-    ['is frozen', () => ({ at: 0 }), 'still'],
-    ['is an uptime', uptime, 'astray'],
-  ])('a key whose time %s is named, over a restart and until it recovers', async (_, of, kind) => {
-    const rig = await recordsRig(rule);
-    const found = { [kind]: { count: 1, keys: ['b'] } };
-    rig.feed(beside(of));
-    expect(rig.live.badClocks(0)).toEqual(found);
-    rig.restart();
-    rig.live.resumeBadClocks(0, found);
-    rig.feed(beside(of, 40, 41));
-    expect(rig.live.badClocks(0)).toEqual(found);
-    rig.feed(beside((tick) => ({ at: tick * 5 }), 41, 43));
-    expect(rig.live.badClocks(0)).toBeUndefined();
-  });
-
-  test('it is no longer named once it has sent nothing for an hour', async () => {
-    const rig = await recordsRig(rule);
-    rig.feed(beside(() => ({ at: 0 })));
-    rig.feed([{ at: 4000, stamp: 4000, temp: 1 }]);
-    expect(rig.live.badClocks(0)).toBeUndefined();
-  });
-
-  test.each([
-    ['a backfill with dates', watch, () => ({ at: 0, stamp: 200 })],
-    ['times in whole minutes', watch, (tick) => ({ at: tick * 5 - ((tick * 5) % 60) })],
-    ['watches that need no time', [{ name: 'warm', above: 30 }], () => ({ at: 0 })],
-  ])('nothing is said of %s', async (_, watch, of) => {
-    const rig = await recordsRig({ threshold: 30, watch });
-    rig.feed(beside(of));
-    expect(rig.live.badClocks(0)).toBeUndefined();
   });
 });
 

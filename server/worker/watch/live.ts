@@ -3,11 +3,11 @@
 import type { CloseReason, EpisodeEvent } from '../../../shared/episode-event.ts';
 import type { Episode } from '../../../shared/status.ts';
 import { watchesOf } from '../../../shared/watch.ts';
-import type { BadClocks } from '../../model/bad-clocks.ts';
 import { Batch } from '../../model/batch.ts';
 import { type PartitionState, type Progress, restoreState, type StateParts } from '../../model/checkpoint.ts';
 import { Formulas } from '../../model/formulas.ts';
 import { KeyTable } from '../../model/key-table.ts';
+import type { NamedKeys } from '../../model/partition-clocks.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { CompiledRule } from '../../model/route.ts';
 import type { PartitionEpisodes, Summary } from '../../model/summary.ts';
@@ -101,13 +101,8 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
     return this.events.length > 0 ? this.writeEvents() : undefined;
   }
 
-  /** Tells a partition what its checkpoint says, before a batch. */
-  resumeBadClocks(partition: number, known: BadClocks | undefined): void {
-    this.partitionOf(partition).badClocks = known;
-  }
-
-  badClocks(partition: number): BadClocks | undefined {
-    return this.partitionOf(partition).findBadClocks();
+  badClocks(partition: number): NamedKeys | undefined {
+    return this.partitionOf(partition).badClocks();
   }
 
   changes(partition: number): StateParts {
@@ -157,11 +152,11 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
     const { readings, current } = this;
     const trackers = [...current.trackers.values()];
     const hearsRejected = trackers.some(({ silence }) => silence);
+    current.isFile = batch.byteAddressed;
     readings.take(batch, rule.hasGroups ? undefined : rule.keys);
     while (this.reached < batch.length) {
       const from = this.reached;
-      const to = readings.identify(batch, from, current.keys, hearsRejected);
-      if (readings.hasTimeField) current.badClockFinder.follow(batch, readings.subject, readings.step, from, to);
+      const to = readings.identify(batch, from, current, hearsRejected);
       for (const [index, tracker] of trackers.entries()) {
         tracker.table.reserve(current.keys.keys.size);
         tracker.track(readings.forWatch(index), from, to);

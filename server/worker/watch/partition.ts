@@ -5,11 +5,11 @@ import type { CloseReason } from '../../../shared/episode-event.ts';
 import { holdMsOf, kindOf, testedBy, watchesOf } from '../../../shared/watch.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
 import { SidestreamError } from '../../base/errors.ts';
-import { BadClockFinder, type BadClocks } from '../../model/bad-clocks.ts';
 import type { StateParts } from '../../model/checkpoint.ts';
 import { type KeyExtras, KeyState } from '../../model/key-state.ts';
 import type { KeyTable } from '../../model/key-table.ts';
 import type { PartReader, PartWriter } from '../../model/part-bytes.ts';
+import { type NamedKeys, PartitionClocks } from '../../model/partition-clocks.ts';
 import type { CompiledRule } from '../../model/route.ts';
 import type { PartitionClock } from '../../model/watch/silence.ts';
 import { NONE } from '../../model/watch/table.ts';
@@ -20,6 +20,10 @@ import { RELEASED_FORMAT, readReleased } from './released.ts';
 /** For each partition. */
 export const MAX_WATCHED_KEYS = 200_000;
 const FORMAT = 2;
+/** Among a key's saved episodes, in place of a watch's id: what `PartitionClocks` knows of it. */
+const CLOCK_ID = -1;
+const NAMED_KEYS = 3;
+const MAX_NAME_LENGTH = 80;
 
 interface Header {
   /** An id is never used again, so that the saved episodes of a watch that is gone mean nothing. */
@@ -30,8 +34,9 @@ interface Header {
   /** How many partitions the source had when this one's keys were last known to be its own. */
   partitions: number;
   hasGrown: boolean;
-  /** See `Clocks.latest`. */
+  /** See `PartitionClocks.latest`. */
   latest?: number | null;
+  latestStamp?: number | null;
 }
 
 const isSameSubject = (one: Watch, other: Watch) =>
@@ -48,9 +53,9 @@ export class WatchedPartition implements KeyExtras {
   forgotten = 0;
   /** Whether the source has gained partitions while this one had keys. */
   hasGrown = false;
-  /** As the checkpoint has them. */
-  badClocks: BadClocks | undefined;
-  private finder: BadClockFinder | undefined;
+  /** A file's stamp is when it was last written, which after a restart says nothing of the rows that have waited. */
+  isFile = false;
+  private knownClocks = new PartitionClocks(this.keys.clocks);
   private rule: CompiledRule | undefined;
   private nextId = 0;
   private partitions: number;
@@ -72,7 +77,8 @@ export class WatchedPartition implements KeyExtras {
     const ofKeys = saved.flatMap(([number, bytes]): StateParts => (number > 0 ? [[number - 1, bytes]] : []));
     this.parts = new Parts(this.keys, ofKeys);
     for (const { id, clock } of header?.watches ?? []) if (clock) this.trackers.get(id)!.silence!.resume(clock);
-    this.keys.clocks.latest = header?.latest ?? Number.NEGATIVE_INFINITY;
+    this.clocks.latest = header?.latest ?? Number.NEGATIVE_INFINITY;
+    this.clocks.latestStamp = header?.latestStamp ?? Number.NaN;
     if (first && !header) this.migrate(first);
     if (this.keys.keys.size === 0) this.partitions = total;
     this.hasGrown ||= this.isUnsettled;
@@ -83,14 +89,24 @@ export class WatchedPartition implements KeyExtras {
     return this.partitions < this.total;
   }
 
-  get badClockFinder(): BadClockFinder {
-    if (this.finder?.clocks !== this.keys.clocks) this.finder = new BadClockFinder(this.keys, this.badClocks);
-    return this.finder;
+  /** They are begun anew when the keys get other ids. */
+  get clocks(): PartitionClocks {
+    const { own, latest, latestStamp } = this.knownClocks;
+    if (own !== this.keys.clocks)
+      this.knownClocks = Object.assign(new PartitionClocks(this.keys.clocks), { latest, latestStamp });
+    return this.knownClocks;
   }
 
-  findBadClocks(): BadClocks | undefined {
-    const needsTime = ({ watch, silence }: Tracker) => !silence && holdMsOf(watch) > 0;
-    return this.trackers.size > 0 ? this.badClockFinder.report([...this.trackers.values()].some(needsTime)) : undefined;
+  /** None where no watch needs a time. */
+  badClocks(): NamedKeys | undefined {
+    const { clocks } = this;
+    if (clocks.bad.size > 0) clocks.prune();
+    if (clocks.bad.size === 0 || ![...this.trackers.values()].some(({ watch }) => holdMsOf(watch) > 0))
+      return undefined;
+    const keys: string[] = [];
+    for (const id of clocks.bad)
+      if (keys.push(this.keys.keys.textOf(id).slice(0, MAX_NAME_LENGTH)) === NAMED_KEYS) break;
+    return { count: clocks.bad.size, keys };
   }
 
   settle(): void {
@@ -145,16 +161,21 @@ export class WatchedPartition implements KeyExtras {
   changes(): StateParts {
     const { nextId, bands, forgotten, partitions, hasGrown } = this;
     if (nextId === 0) return [];
+    for (const { silence } of this.trackers.values()) {
+      if (!silence?.hasChangedAll) continue;
+      [this.keys.isRenewed, silence.hasChangedAll] = [true, false];
+    }
     const watches = [...this.trackers].map(([id, tracker]) => ({
       id,
       watch: tracker.watch,
       clock: tracker.silence?.clock,
       lacksPast: this.lackingPast.has(tracker) || undefined,
     }));
-    const { latest } = this.keys.clocks;
+    const { latest } = this.clocks;
+    const latestStamp = this.isFile ? null : this.clocks.latestStamp;
     const header =
       String.fromCharCode(FORMAT) +
-      JSON.stringify({ watches, nextId, bands, forgotten, partitions, hasGrown, latest } satisfies Header);
+      JSON.stringify({ watches, nextId, bands, forgotten, partitions, hasGrown, latest, latestStamp } satisfies Header);
     const changes: StateParts = this.parts.takeChanges().map(([number, bytes]) => [number + 1, bytes]);
     if (header !== this.savedHeader) changes.push([0, Buffer.from(header)]);
     this.savedHeader = header;
@@ -162,6 +183,14 @@ export class WatchedPartition implements KeyExtras {
   }
 
   write(key: number, out: PartWriter): void {
+    const clock = this.clocks.savedOf(key);
+    if (clock) {
+      out.integer(CLOCK_ID);
+      out.sized(() => {
+        out.integer(clock[0]);
+        out.double(clock[1]);
+      });
+    }
     for (const [id, { table, test }] of this.trackers) {
       const slot = table.slotOf(key);
       if (slot === NONE) continue;
@@ -180,10 +209,13 @@ export class WatchedPartition implements KeyExtras {
 
   read(key: number, source: PartReader, end: number): void {
     for (const { table } of this.trackers.values()) if (table.slotOf(key) !== NONE) table.remove(table.slotOf(key));
+    this.clocks.restore(key);
     while (source.at < end) {
-      const [tracker, length] = [this.trackers.get(source.integer()), source.integer()];
+      const [id, length] = [source.integer(), source.integer()];
+      const tracker = this.trackers.get(id);
       if (!tracker) {
-        source.at += length;
+        if (id === CLOCK_ID) this.clocks.restore(key, source.integer(), source.double());
+        else source.at += length;
         continue;
       }
       const { table, test } = tracker;
@@ -214,9 +246,7 @@ export class WatchedPartition implements KeyExtras {
     for (let id = 0; id < size; id++) if (!isKept.has(id)) this.closeKey(id, 'forgotten');
     if (this.trackers.size > 0) this.forgotten += size - kept.length;
     for (const { table } of this.trackers.values()) table.forEachOpen((slot) => table.remove(slot));
-    const { latest } = this.keys.clocks;
     renumber();
-    this.keys.clocks.latest = latest;
     for (const { silence } of this.trackers.values()) silence?.resume(silence.clock);
   }
 

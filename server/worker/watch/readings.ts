@@ -3,14 +3,14 @@
 import type { Rule } from '../../../shared/rule.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
-import { doubtOf, ODD } from '../../model/clocks.ts';
+import { doubtOf, ODD, stampOf } from '../../model/clocks.ts';
 import type { Formulas } from '../../model/formulas.ts';
-import type { KeyState } from '../../model/key-state.ts';
 import type { KeyTable } from '../../model/key-table.ts';
 import { InputColumns } from '../../model/watch/input-columns.ts';
 import { inputsOf, inputsOfWatch } from '../../model/watch/inputs.ts';
 import { NONE } from '../../model/watch/table.ts';
 import type { WatchedReadings } from '../../model/watch/test.ts';
+import type { WatchedPartition } from './partition.ts';
 
 export class BatchReadings implements WatchedReadings {
   length = 0;
@@ -23,6 +23,7 @@ export class BatchReadings implements WatchedReadings {
   value: Float64Array = new Float64Array(0);
   time = this.value;
   step = this.value;
+  standsIn = this.band;
   tested = this.value;
   unless: Float64Array | undefined = undefined;
   hasTimeField = false;
@@ -69,18 +70,21 @@ export class BatchReadings implements WatchedReadings {
   }
 
   /** Fills `subject` and `step` from a row on, and returns where it stopped because the keys must make room first. */
-  identify(batch: Batch, from: number, keys: KeyState, withRejected: boolean): number {
+  identify(batch: Batch, from: number, watched: WatchedPartition, withRejected: boolean): number {
     const { subject, step, time } = this;
     const { band } = batch;
-    const to = keys.identify(batch, from, batch.length, subject, withRejected);
-    const { clocks } = keys;
+    const to = watched.keys.identify(batch, from, batch.length, subject, withRejected);
+    const { clocks } = watched;
+    clocks.reserve(watched.keys.keys.size, from, to);
+    this.standsIn = clocks.standsIn;
     const { hasTimeField } = this;
     for (let row = from; row < to; row++) {
       if (band[row] === REJECTED) step[row] = ODD;
-      else if (hasTimeField) step[row] = clocks.step(subject[row]!, time[row]!, doubtOf(batch, row, time[row]!));
+      else if (hasTimeField)
+        step[row] = clocks.step(subject[row]!, time, row, doubtOf(batch, row, time[row]!), stampOf(batch, row));
       else {
         step[row] = Number.NaN;
-        clocks.set(subject[row]!, time[row]!);
+        clocks.own.set(subject[row]!, time[row]!);
       }
     }
     return to;

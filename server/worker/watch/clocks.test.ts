@@ -1,0 +1,173 @@
+import { describe, expect, test } from 'vitest';
+import { EPOCH } from '../watch.rig.ts';
+import { alarmsIn, recordsRig, told } from './kinds.rig.ts';
+
+const watch = [
+  { name: 'warm', above: 30, hold: '20s' },
+  { name: 'silent', silent: '45s' },
+  { name: 'stuck', stuck: '2m' },
+];
+const rule = { threshold: 30, watch };
+const YEAR_1970 = -EPOCH / 1000;
+const WEEK = 7 * 86_400;
+
+const ticks = (from, to) => Array.from({ length: to - from }, (_, at) => from + at);
+/** The key `a` every 5 s, and after each the key `b` with the fields that `of` gives. */
+const beside = (of, from = 0, to = 40) =>
+  ticks(from, to).flatMap((tick) => [
+    { at: tick * 5, stamp: tick * 5, temp: tick % 7 },
+    { id: 'b', stamp: tick * 5, temp: (tick >> 1) % 7, ...of(tick) },
+  ]);
+const backfilled = (records) => records.map((record, row) => ({ ...record, stamp: WEEK + row / 100 }));
+const uptime = (tick) => ({ at: YEAR_1970 + (tick + 1) * 5 });
+const BAD = [
+  ['is absent', () => ({ at: Number.NaN })],
+  ['is always 0', () => ({ at: YEAR_1970 })],
+  ['froze a week ago', () => ({ at: -WEEK })],
+  ['is an uptime', uptime],
+];
+
+/** Too warm from 200 s to 250 s, and stuck from 300 s on. */
+const tempAt = (tick) => (tick >= 60 ? 9 : tick >= 40 && tick < 50 ? 40 + (tick % 2) : tick % 7);
+const alarms = ['stuck b 300 195 open', 'warm b 200 50 closed'];
+
+describe.each(BAD)('a key whose time %s', (_, of) => {
+  const records = beside((tick) => ({ ...of(tick), temp: tempAt(tick) }), 0, 100);
+
+  test('raises its alarms at the right times, also in a backfill', async () => {
+    expect((await alarmsIn(rule, records)).live).toEqual(alarms);
+    expect((await alarmsIn(rule, backfilled(records))).live).toEqual(alarms);
+  });
+
+  test.each([70, 1000])(
+    'has them in a range of time and in a view of its own, with chunks of %d',
+    async (chunkRows) => {
+      const { ask, covered } = await alarmsIn(rule, backfilled(records), { chunkRows });
+      expect(covered).toMatchObject({ from: EPOCH, to: EPOCH + 495_000 });
+      const range = { spanMs: 450_000, only: ['b'] };
+      expect((await ask('episodes', range)).rows.map(told).sort()).toEqual(alarms);
+      expect((await ask('keys', range)).rows).toMatchObject([{ key: 'b', count: 91, lastSeen: EPOCH + 495_000 }]);
+    },
+  );
+
+  test('has an alarm that begins now, though it was too warm from its first reading', async () => {
+    const [alarm, ...others] = (
+      await alarmsIn(
+        rule,
+        beside((tick) => ({ ...of(tick), temp: 40 + tick })),
+      )
+    ).live;
+    const [start, duration] = alarm.split(' ').slice(2, 4).map(Number);
+    expect([others, start >= 0 && start <= 130, start + duration]).toEqual([[], true, 195]);
+  });
+
+  test('is named, over a restart and until it recovers', async () => {
+    const rig = await recordsRig(rule);
+    rig.feed(beside(of));
+    expect(rig.live.badClocks(0)).toEqual({ count: 1, keys: ['b'] });
+    rig.restart();
+    expect(rig.live.badClocks(0)).toEqual({ count: 1, keys: ['b'] });
+    rig.feed(beside((tick) => ({ at: tick * 5 }), 40, 43));
+    expect([rig.live.badClocks(0), rig.events]).toEqual([undefined, []]);
+  });
+});
+
+test.each(BAD.slice(0, 3))('a key whose time %s goes by the stamps once the others have stopped', async (_, of) => {
+  const own = ticks(0, 100).map((tick) => ({ id: 'b', stamp: tick * 5, temp: tempAt(tick), ...of(tick) }));
+  const records = [{ at: -WEEK, stamp: -WEEK, temp: 1 }, ...own];
+  expect((await alarmsIn({ ...rule, watch: [watch[0], watch[2]] }, records)).live).toEqual(alarms);
+});
+
+test('a lone key whose time freezes goes by the stamps', async () => {
+  const records = ticks(0, 100).map((tick) => ({
+    at: Math.min(tick, 10) * 5,
+    stamp: tick * 5,
+    temp: tick < 60 ? tick % 7 : 40 + tick,
+  }));
+  for (const chunkRows of [3, 1000])
+    expect((await alarmsIn(rule, records, { chunkRows })).live).toEqual(['warm a 300 195 open']);
+});
+
+test('where all clocks have frozen, only a key that stops is silent', async () => {
+  const records = ticks(0, 100).flatMap((tick) =>
+    ['a', 'b', 'c'].slice(0, tick < 60 ? 3 : 2).map((id) => ({ id, at: -WEEK, stamp: tick * 5, temp: tick % 7 })),
+  );
+  expect((await alarmsIn(rule, records)).live).toEqual(['silent c 295 200 open']);
+});
+
+test('times in whole hours lose nothing of a hold', async () => {
+  const records = ticks(0, 180).map((minute) => ({
+    at: (minute - (minute % 60)) * 60,
+    stamp: minute * 60,
+    temp: minute < 30 ? 1 : 40,
+  }));
+  expect((await alarmsIn({ ...rule, watch: [watch[0]] }, records)).live).toEqual([`warm a 1800 ${149 * 60} open`]);
+});
+
+test.each([
+  ['from its start', uptime],
+  ['with rejected records', (tick) => ({ ...uptime(tick), ...(tick % 9 === 8 && { temp: undefined }) })],
+  ['over a reboot', (tick) => uptime(tick < 20 ? tick + 500 : tick - 20)],
+  ['until its clock is set', (tick) => (tick < 30 ? uptime(tick) : { at: tick * 5 })],
+])('an uptime that is read as a time raises no alarm and sets no start, %s', async (_, of) => {
+  expect(await alarmsIn(rule, beside(of))).toMatchObject({ live: [], covered: { from: EPOCH } });
+});
+
+test('a key that follows all of another, decades earlier, has its gaps', async () => {
+  const early = [0, 5, 105, 110].map((at, temp) => ({ id: 'b', at: at - 1e9, temp }));
+  const records = [{ at: 0, temp: 1 }, { at: 1, temp: 2 }, ...early];
+  expect((await alarmsIn(rule, records)).live).toEqual([`silent b ${5 - 1e9} 100 closed`]);
+});
+
+test('a bad clock is no longer named once its key has sent nothing for a day', async () => {
+  const rig = await recordsRig(rule);
+  rig.feed(beside(() => ({ at: 0 })));
+  expect(rig.live.badClocks(0)).toBeDefined();
+  rig.feed([{ at: 90_000, stamp: 90_000, temp: 1 }]);
+  expect(rig.live.badClocks(0)).toBeUndefined();
+});
+
+test.each([
+  ['a backfill with dates', watch, (tick) => [{ at: 0, stamp: 200 + tick / 100 }]],
+  ['times in whole minutes', watch, (tick) => beside(() => ({ at: tick * 5 - ((tick * 5) % 60) }), tick, tick + 1)],
+  ['watches that need no time', [{ name: 'warm', above: 30 }], (tick) => beside(() => ({ at: 0 }), tick, tick + 1)],
+])('nothing is said of %s', async (_, watch, recordsAt) => {
+  const rig = await recordsRig({ threshold: 30, watch });
+  rig.feed(
+    ticks(0, 40)
+      .flatMap(recordsAt)
+      .map((record) => ({ temp: 1, ...record })),
+  );
+  expect(rig.live.badClocks(0)).toBeUndefined();
+});
+
+describe('in a backfill', () => {
+  /** Eight keys every 5 s. `timeOf` gives a key's time, or nothing where it sends none. */
+  const silencesOf = async (timeOf) => {
+    const records = ticks(0, 100)
+      .flatMap((tick) => [...'abcdefgh'].map((id) => ({ id, at: timeOf(id, tick * 5), temp: 1 })))
+      .filter(({ at }) => at !== undefined);
+    return (await alarmsIn({ ...rule, watch: [watch[1]] }, backfilled(records), { batchSize: 97 })).live;
+  };
+
+  test.each([
+    ['is fast from its first reading', (id, at) => (id === 'c' ? (at < 50 ? undefined : at + 7200) : at)],
+    ['is fast by just under the silence', (id, at) => (id === 'c' && at < 50 ? undefined : id === 'c' ? at + 44 : at)],
+    ['is one of three in a row that are fast', (id, at) => ('cde'.includes(id) ? at + 3000 : at)],
+  ])('a clock that %s silences no key, and hides no silence', async (_, timeOf) => {
+    const live = await silencesOf((id, at) => (id === 'h' && at > 300 ? undefined : timeOf(id, at)));
+    expect(live).toEqual(['silent h 300 195 open']);
+  });
+
+  test('a clock that is set forward silences no other key', async () => {
+    const live = await silencesOf((id, at) => (id === 'c' && at >= 100 ? at + 1800 : at));
+    expect(live.filter((alarm) => !alarm.startsWith('silent c'))).toEqual([]);
+  });
+
+  test('a gap of all keys counts once for each, though one then sends what it had kept', async () => {
+    const live = await silencesOf((id, at) => (at < 100 || (id === 'b' && at === 100) ? at : at + 600));
+    expect(live.filter((alarm) => !alarm.startsWith('silent b'))).toEqual(
+      [...'acdefgh'].map((id) => `silent ${id} 95 605 closed`),
+    );
+  });
+});
