@@ -11,6 +11,8 @@ export interface Bar {
   end: number | null;
   /** Of a closed one, its severity. */
   state: AlarmState;
+  /** Open in the window only, as when its watch was added less than a hold ago. */
+  isPending?: boolean;
 }
 
 /** One key under one watch. */
@@ -23,15 +25,16 @@ interface Lane {
 export const startOf = ({ start, durationMs }: Alarm, latest: number): number =>
   start + durationMs > latest ? latest - durationMs : start;
 
-const laneOf = ({ key, watch }: Episode) => JSON.stringify([key, watch]);
+export const laneOf = ({ key, watch }: Episode) => JSON.stringify([key, watch]);
 
 /**
- * Those with an open alarm come first, in the order of `alarms`, and then those that closed last. `isWhole` says that
- * `alarms` has all that are open; otherwise the window is trusted for the others. What ended before `from` is left out.
+ * Those with an open alarm come first, in the order of `alarms`, and then those that closed last. `seenOpen` is given if
+ * `alarms` has all that are open, and has the lanes that it had before: the window may not know yet that those have closed.
+ * What ended before `from` is left out.
  */
 export function lanesOf(
   alarms: Alarm[],
-  isWhole: boolean,
+  seenOpen: Set<string> | undefined,
   rows: EpisodeRow[],
   from: number,
   isTimed: boolean,
@@ -48,9 +51,10 @@ export function lanesOf(
     const isSame = alarm && (isTimed ? row.start >= alarm.start || row.end > alarm.start : row.open);
     const end = Math.min(row.end, row.retiredAt ?? row.end);
     if (end < from || (isSame && isTimed)) continue;
-    const isOpen = isSame || (row.open && row.retiredAt === undefined && !alarm && !isWhole);
+    const isOpen = isSame || (row.open && row.retiredAt === undefined && !alarm && !seenOpen?.has(id));
     const state = isSame ? stateOf(alarm) : row.severity;
-    const bar = { episode: { ...row, open: !!isOpen }, start: row.start, end: isOpen ? null : end, state };
+    const isPending = isOpen && !isSame && seenOpen !== undefined;
+    const bar = { episode: { ...row, open: !!isOpen }, start: row.start, end: isOpen ? null : end, state, isPending };
     lanes.set(id, [...(lanes.get(id) ?? []), bar]);
   }
   return [...lanes].flatMap(([id, bars]) => (bars.length > 0 ? { id, bars } : []));

@@ -1,4 +1,4 @@
-import { useMemo, useState } from 'react';
+import { useMemo, useRef, useState } from 'react';
 import type { AlarmList } from '../../shared/alarms.ts';
 import { formatCount, formatRow } from '../../shared/format.ts';
 import type { EpisodePage } from '../../shared/window.ts';
@@ -11,7 +11,7 @@ import { keyText } from '../pipeline/labels.tsx';
 import type { WindowAnswer } from '../window/use-window.ts';
 import { useZone } from '../zone/use-zone.ts';
 import { HistoryNote } from './history-note.tsx';
-import { type Bar, lanesOf, startOf } from './lanes.ts';
+import { type Bar, laneOf, lanesOf, startOf } from './lanes.ts';
 import { chartOfEpisode } from './links.ts';
 import type { Source } from './sources.tsx';
 import { percentOf, TimeGrid } from './time-grid.tsx';
@@ -54,6 +54,7 @@ export function Timeline({ source, span, list, answer, isWall }: Props) {
   const { info } = source.store.view;
   const isTimed = hasTimes(info);
   const page = answer.isCurrent ? answer.data : undefined;
+  const seenOpen = useRef(new Set<string>());
 
   const { time, lanes } = useMemo(() => {
     const alarms = list?.alarms ?? [];
@@ -64,7 +65,17 @@ export function Timeline({ source, span, list, answer, isWall }: Props) {
     ];
     const to = Math.max(...times);
     const from = Math.min(Math.max(Math.min(...times), to - (spanMsOf(span) ?? to - Math.min(...times))), to - 1);
-    const lanes = lanesOf(alarms, alarms.length === list?.open, page?.rows ?? [], from, isTimed, latest);
+    const rows = page?.rows ?? [];
+    const stillShown = rows.flatMap((row) => (row.open && seenOpen.current.has(laneOf(row)) ? laneOf(row) : []));
+    seenOpen.current = new Set([...alarms.map(laneOf), ...stillShown]);
+    const lanes = lanesOf(
+      alarms,
+      alarms.length === list?.open ? seenOpen.current : undefined,
+      rows,
+      from,
+      isTimed,
+      latest,
+    );
     return { time: [from, to] as Range, lanes };
   }, [list, page, span, isTimed]);
 
@@ -73,8 +84,9 @@ export function Timeline({ source, span, list, answer, isWall }: Props) {
   const { now } = source.store;
   const timeText = (at: number) => (isTimed ? minuteText(zone, at, now) : formatRow(at));
   const isNow = !source.isLost && Math.abs(now - time[1]) < Math.max((time[1] - time[0]) / 100, 60_000);
-  const barText = ({ episode, start, end, state }: Bar) => {
-    const length = end === null ? 'still open' : isTimed ? `for ${lengthText(end - start)}` : `to ${formatRow(end)}`;
+  const barText = ({ episode, start, end, state, isPending }: Bar) => {
+    const openText = isPending ? 'still going on, with no alarm yet' : 'still open';
+    const length = end === null ? openText : isTimed ? `for ${lengthText(end - start)}` : `to ${formatRow(end)}`;
     const name = [keyText(episode.key), episode.watch ?? []].flat().join(' ');
     return `${name}: ${STATES[state].word.toLowerCase()}, from ${timeText(start)}, ${length}`;
   };
