@@ -86,6 +86,6 @@ await runScript(async (rig) => {
   assert(fewestFrames > stalled.frames, 'A page that kept up was sent no more than the stalled one.');
   console.log(`${readings} readings were routed, and ${episodes?.count} episodes are open.`);
   console.log(`Each page in Chromium got at least ${fewestFrames} frames, and the stalled one ${stalled.frames}.`);
-  console.log(`The largest heap of the other pages is ${((await crowd.heapBytes()) / 2 ** 20).toFixed(1)} MiB.`);
+  console.log(`The largest heap of the other pages is ${((await crowd.heapBytes(1)) / 2 ** 20).toFixed(1)} MiB.`);
   return isLevel;
 });

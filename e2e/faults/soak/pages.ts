@@ -5,6 +5,8 @@ import type { ClientEvents, ServerEvents } from '../../../shared/protocol.ts';
 
 /** The last pages open while the others keep the machine busy. */
 const OPENING_MS = 120_000;
+/** A page goes on working between a collection and the reading, which can add 2 MiB of garbage. */
+const COLLECTIONS = 5;
 
 /** Speaks to the server as a page does and stays connected, but draws nothing after its snapshot. */
 export function stalledPage(url: string) {
@@ -13,6 +15,16 @@ export function stalledPage(url: string) {
   socket.on('snapshot', ({ number }) => socket.emit('drawn', number));
   socket.on('frame', () => page.frames++);
   return page;
+}
+
+/** The least of some readings in a row. What a page keeps is in all of them. */
+export async function liveBytesOf(session: Pick<CDPSession, 'send'>, collections = COLLECTIONS): Promise<number> {
+  const sizes: number[] = [];
+  while (sizes.length < collections) {
+    await session.send('HeapProfiler.collectGarbage');
+    sizes.push((await session.send('Runtime.getHeapUsage')).usedSize);
+  }
+  return Math.min(...sizes);
 }
 
 /** The real page in Chromium, which ends with this process. */
@@ -33,13 +45,8 @@ export async function openBrowserPages(url: string, count: number) {
   const sessions: CDPSession[] = [];
   while (sessions.length < count) sessions.push(await open(sessions.length));
 
-  /** Of the largest page, after a collection. */
-  async function heapBytes(): Promise<number> {
-    const sizes = sessions.map(async (session) => {
-      await session.send('HeapProfiler.collectGarbage');
-      return (await session.send('Runtime.getHeapUsage')).usedSize;
-    });
-    return Math.max(...(await Promise.all(sizes)));
-  }
+  /** Of the largest page. */
+  const heapBytes = async (collections?: number) =>
+    Math.max(...(await Promise.all(sessions.map((session) => liveBytesOf(session, collections)))));
   return { errors, frames, heapBytes };
 }
