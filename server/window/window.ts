@@ -253,7 +253,7 @@ export class Window {
     const known = answers.get<T>(this, name, version);
     if (known !== undefined) return known;
     const answer = await compute();
-    return answers.set(this, name, version, answer, bytesOf(answer));
+    return answers.setForWindow(this, name, version, answer, bytesOf(answer));
   }
 
   private rows(signal: AbortSignal): Rows {

@@ -142,6 +142,7 @@ export class Windows {
   /** For when the source turns out not to have what a window was made from. */
   forgetWindows(): void {
     this.known.clear();
+    this.opened?.stores.answers.forgetWindows();
   }
 
   private async load(range: Range, given: Pin | undefined, history: HistorySnapshot, context: QueryContext) {
