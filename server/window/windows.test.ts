@@ -312,6 +312,21 @@ test('one batch may have more keys and values than two bytes can number', async 
   expect([total, rows]).toMatchObject([70_000, [{ count: 1, last: 69.999, bands: [0, 1] }]]);
 });
 
+test('short chunks that were merged stay in memory for an old window only until the next merge', async () => {
+  const readings = [['a', EPOCH, 40]];
+  const { ask, topic } = topicRig([readings], { threshold: 30, watch: { band: 'high' } });
+  const { pin } = (await ask('keys', { last: 1 })).covered;
+  let rereads = 0;
+  for (let round = 1; round <= 80; round++) {
+    readings.push(['a', EPOCH + round, 40]);
+    await ask('keys', { last: 1 });
+    const before = topic.readingsRead;
+    expect((await ask('episodes', { pin })).covered.readings).toBe(1);
+    rereads += topic.readingsRead - before;
+  }
+  expect(rereads).toBe(2);
+});
+
 test('a table of keys that has outgrown its size is begun anew, and the keys keep their figures', async () => {
   const keys = Array.from({ length: 300 }, (_, key) => `${key}`.padEnd(250, 'x'));
   const readings = [];

@@ -341,6 +341,10 @@ export class ChunkCache {
     return firstIndex(chunks.length, (index) => chunks[index]!.from >= position);
   }
 
+  private isListed(chunk: Chunk): boolean {
+    return this.chunksOf(chunk.partition)[this.indexAt(chunk.partition, chunk.from)] === chunk;
+  }
+
   private add(built: Built): void {
     const { partition, from } = built.chunk;
     this.chunksOf(partition).splice(this.indexAt(partition, from), 0, built.chunk);
@@ -350,8 +354,7 @@ export class ChunkCache {
   /** A chunk that was dropped may still be in a window, but must not come back at a restart. */
   private store(built: Built): void {
     const { chunk } = built;
-    const isListed = this.chunksOf(chunk.partition)[this.indexAt(chunk.partition, chunk.from)] === chunk;
-    const prefix = isListed && this.index.partitions.get(chunk.partition)?.prefix;
+    const prefix = this.isListed(chunk) && this.index.partitions.get(chunk.partition)?.prefix;
     this.disk.remove(chunk);
     this.inMemory.delete(chunk);
     if (!prefix || !this.disk.write(prefix, built)) this.inMemory.set(chunk, built);
@@ -368,6 +371,9 @@ export class ChunkCache {
     const dropped = new Set(chunks.filter(isDropped));
     for (const chunk of dropped) this.disk.remove(chunk);
     if (dropped.size === 0) return;
+    // Chunks that were dropped before serve only old windows, and would otherwise fill the memory.
+    for (const chunk of [...this.inMemory.keys()])
+      if (chunk.partition === partition && !this.isListed(chunk)) this.inMemory.delete(chunk);
     this.states.delete(partition);
     this.chunks.set(
       partition,
