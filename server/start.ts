@@ -71,7 +71,7 @@ async function startChecked(config: PipelineConfig, options: RunOptions, log: Lo
   refuseCycles([...running, config]);
   running.add(config);
   const forget = () => running.delete(config);
-  const starting = startPipeline(config, options, log);
+  const starting = startPipeline(config, { ...options, pipelineCount: running.size }, log);
   starting.then(({ done }) => done).then(forget, forget);
   return starting;
 }

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { defaultWorkers } from '../../server/base/resources.ts';
 import { hasPublicData, NO_PUBLIC_DATA, publicFile } from '../support/public-data.ts';
 import { FLAWLESS } from '../support/rig.ts';
 import { counted, routing, valuesOf } from '../support/routing.ts';
@@ -291,4 +292,20 @@ test('a flood of garbage at the end of a topic does not hide the format of what 
   await rig.judge.send(topic, [...readings, ...new Array(1000).fill('connection lost')]);
   const app = await rig.start(route);
   expect((await app.waitFor(counted(1303))).totals).toEqual(totals(300, 0, 1003));
+});
+
+test('many pipelines in one process share the default workers, but for one that sets its own', async ({ rig }) => {
+  const topic = await rig.topic('in', 4);
+  const names = ['own', 'a', 'b', 'c', 'd'].map((word) => rig.name(word));
+  const files = names.map((name, index) => {
+    const outputs = { high: { takes: 'high', to: [{ kafka: name }] } };
+    const read = { format: 'csv', key: 1, time: 2, value: 3 };
+    const workers = index === 0 ? 2 : undefined;
+    const pipeline = { name, source: { kafka: topic }, read, rule: { threshold: 30 }, outputs, workers };
+    return rig.file(`${name}.yaml`, JSON.stringify(pipeline));
+  });
+  const app = await rig.start(['run', ...files]);
+  const counts = async () =>
+    Promise.all(names.slice(0, 2).map(async (name) => (await app.status(name)).workers.length));
+  await expect.poll(counts).toEqual([2, defaultWorkers(names.length)]);
 });

@@ -1,7 +1,7 @@
 import { totalmem } from 'node:os';
 import { afterEach, expect, test, vi } from 'vitest';
 import { folderWith } from './folder.rig.ts';
-import { cpuQuota, usableMemory, usableThreads } from './resources.ts';
+import { cpuQuota, defaultWorkers, usableMemory, usableThreads } from './resources.ts';
 
 const GIB = 2 ** 30;
 const NONE = Number.POSITIVE_INFINITY;
@@ -35,6 +35,17 @@ test.for([
   [64, 0.25, 1],
 ])('%d cores and %d GiB keep %d threads busy', ([cores, gibibytes, threads]) => {
   expect(usableThreads(cores, gibibytes * GIB)).toBe(threads);
+});
+
+test.for([
+  [1, 2, 2],
+  [1, 64, 4],
+  [4, 2, 2],
+  [5, 2, 1],
+  [20, 2, 1],
+  [20, 16, 3],
+])('each of %d pipelines on %d threads gets %d workers', ([pipelines, threads, workers]) => {
+  expect(defaultWorkers(pipelines, threads)).toBe(workers);
 });
 
 test.for([0, undefined, 2 ** 64])("a memory limit of %s means the machine's", (limit) => {

@@ -5,6 +5,10 @@ import { posix } from 'node:path';
 
 /** A busy thread's buffers and keys, with its share of the main thread and of queries. */
 const THREAD_BYTES = 384 << 20;
+/** With more workers the brokers are usually the limit. */
+const MAX_DEFAULT_WORKERS = 4;
+/** Over all pipelines of a process. Most are seldom busy, and an idle worker still costs about 16 MB. */
+const WORKERS_PER_THREAD = 4;
 
 function textOf(path: string): string {
   try {
@@ -39,3 +43,7 @@ export const usableMemory = (): number => Math.min(totalmem(), process.constrain
 /** How many threads can be kept busy without being throttled or running out of memory. */
 export const usableThreads = (cores = Math.min(availableParallelism(), cpuQuota()), bytes = usableMemory()): number =>
   Math.max(1, Math.floor(Math.min(cores, bytes / THREAD_BYTES)));
+
+/** For one of the `pipelines` that a process runs, unless `workers` is set. */
+export const defaultWorkers = (pipelines = 1, threads = usableThreads()): number =>
+  Math.max(1, Math.min(threads, MAX_DEFAULT_WORKERS, Math.floor((threads * WORKERS_PER_THREAD) / pipelines)));

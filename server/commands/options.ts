@@ -49,7 +49,11 @@ export function addRunOptions(command: Command): Command {
       .option('--name <name>', "what positions and the rule are saved under (default: the topic's or file's name)")
       .addOption(stateOption())
       .option('--history-cache <size>', "disk space for each pipeline's past, such as 500MB (default: 4GB)", parseSize)
-      .option('--workers <count>', 'worker threads (default: one for each core, up to 4)', wholeNumber)
+      .option(
+        '--workers <count>',
+        'worker threads (default: one for each core, up to 4; fewer for many pipelines)',
+        wholeNumber,
+      )
       .addOption(
         new Option('--from <where>', 'where to start when no position is saved').choices(['earliest', 'latest']),
       )

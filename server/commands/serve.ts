@@ -75,7 +75,8 @@ export async function serve(
     const allStarted = () => Promise.allSettled(awaited.map(untilStarted));
     for (const config of configs) {
       const startsAfter = config === startsLast ? allStarted() : undefined;
-      const options = { ...flags, startsAfter, pageUrl: page.promise, demo: demos?.get(config.name) };
+      const demo = demos?.get(config.name);
+      const options = { ...flags, startsAfter, pageUrl: page.promise, demo, pipelineCount: configs.length };
       const pipeline = await startPipeline(config, options, log);
       pipelines.set(config.name, pipeline);
       if (!startsAfter) awaited.push(pipeline);

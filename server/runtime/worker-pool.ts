@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { describeGap } from '../../shared/gaps.ts';
 import type { Problem } from '../../shared/status.ts';
 import { retryTransient } from '../base/backoff.ts';
-import { usableThreads } from '../base/resources.ts';
+import { defaultWorkers } from '../base/resources.ts';
 import { openSource } from '../connectors/index.ts';
 import { PendingReader } from '../detect/pending-reader.ts';
 import { type Checkpoint, commitsOf, type Progress } from '../model/checkpoint.ts';
@@ -18,9 +18,6 @@ import { warnOfSample } from './sample/check.ts';
 import type { Prepared } from './start/prepare.ts';
 import { Supervisor } from './supervisor.ts';
 import { throttled, warningsSince } from './warnings.ts';
-
-/** With more workers the brokers are usually the limit, and each worker costs memory. */
-const MAX_DEFAULT_WORKERS = 4;
 
 /** Leaves the processor to workers that are starting or recovering. */
 const REREAD_DELAY_MS = 3000;
@@ -135,7 +132,7 @@ export class WorkerPool extends EventEmitter<{ commit: [] }> {
 
   private startWorkers(): void {
     const { plan, options, instance, log, job, ruleLog, detector, partitions, files } = this.prepared;
-    const wanted = plan.workers ?? Math.min(usableThreads(), MAX_DEFAULT_WORKERS);
+    const wanted = plan.workers ?? defaultWorkers(options.pipelineCount);
     const count = plan.isShared ? Math.min(wanted, partitions) : 1;
     for (let number = 1; number <= count; number++) {
       const supervisor = new Supervisor({

@@ -29,6 +29,8 @@ export interface RunOptions {
   state: string;
   /** The most bytes that a pipeline's cache of the past takes on disk. */
   historyCache?: number;
+  /** How many pipelines the process runs, this one included. They share the default workers. */
+  pipelineCount?: number;
   /** See `Plan.pageUrl`. Workers wait for it, since a port is known only once it is listened on. */
   pageUrl?: string | Promise<string | undefined>;
   /** Given where the user has chosen to run it under another name, as a pipeline of its own. */

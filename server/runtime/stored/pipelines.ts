@@ -212,6 +212,7 @@ export class StoredPipelines {
     const options = {
       state: folder.state,
       historyCache,
+      pipelineCount: this.pipelines.size + 1,
       pageUrl: this.pageUrl,
       resume,
       reset,
