@@ -20,12 +20,14 @@ export interface Expectation {
 export const ownThresholds = (keys: number) =>
   Object.fromEntries(Array.from({ length: keys }, (_, sensor) => [`sensor_${sensor}`, 25 + (sensor % 10)]));
 
-export async function createOutputs(rig: Rig, { partitions }: Input): Promise<Outputs> {
+/** `suffix` tells the outputs of several pipelines apart. */
+export async function createOutputs(rig: Rig, { partitions }: Input, suffix = ''): Promise<Outputs> {
+  const topic = (word: string) => rig.topic(word + suffix, partitions);
   return {
-    high: await rig.topic('high', partitions),
-    low: await rig.topic('low', partitions),
-    rejected: await rig.topic('rejected', partitions),
-    events: await rig.topic('events', partitions),
+    high: await topic('high'),
+    low: await topic('low'),
+    rejected: await topic('rejected'),
+    events: await topic('events'),
   };
 }
 

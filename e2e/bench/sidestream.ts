@@ -11,6 +11,8 @@ import { type Outputs, THRESHOLD } from './outputs.ts';
 
 /** How a pipeline differs from the plain split. */
 export interface Work extends Pick<PipelineInput, 'read' | 'process'> {
+  /** Tells the pipelines of one run apart. */
+  name?: string;
   rule?: Partial<PipelineInput['rule']>;
   shapes?: { high: string; low: string };
   /** The condition on both sides. */
@@ -41,7 +43,7 @@ export function splitPipeline(rig: Rig, input: Input, outputs: Outputs, work: Wo
     to: [{ kafka: outputs[band] }],
   });
   const pipeline: PipelineInput = {
-    name: rig.name('bench'),
+    name: rig.name(work.name ?? 'bench'),
     source: { kafka: input.topic },
     read: { ...FIELDS[input.format], ...work.read },
     rule: { threshold: THRESHOLD, ...work.rule },
@@ -53,7 +55,7 @@ export function splitPipeline(rig: Rig, input: Input, outputs: Outputs, work: Wo
       ...(work.writesEvents && { events: { takes: 'episodes', to: [{ kafka: outputs.events }] } }),
     },
   };
-  return { name: pipeline.name, file: rig.file('pipeline.yaml', JSON.stringify(pipeline, null, 2)) };
+  return { name: pipeline.name, file: rig.file(`${pipeline.name}.yaml`, JSON.stringify(pipeline, null, 2)) };
 }
 
 export const startSplit = (bench: Bench, rig: Rig, input: Input, outputs: Outputs, work?: Work): Promise<Instance> =>

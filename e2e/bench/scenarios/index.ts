@@ -5,6 +5,7 @@ import { history } from './history.ts';
 import { idle } from './idle.ts';
 import { hour, live } from './live.ts';
 import { firstChart, openFile } from './opening.ts';
+import { pipelines } from './pipelines.ts';
 import { preview } from './preview.ts';
 import { split } from './split.ts';
 import { suggest } from './suggest.ts';
@@ -38,5 +39,5 @@ export const GROUPS: Record<string, Record<string, Scenario>> = {
     suggest,
   },
   variety: VARIETY,
-  large: { history },
+  large: { history, pipelines },
 };
