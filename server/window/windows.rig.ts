@@ -30,9 +30,9 @@ function asking(windows, history) {
 
 /** `restart` gives an `ask` that has nothing but the folder from the one before. */
 function rigOf(open, history, { maxBytes = 1e9, folder = folderWith({})('cache'), sizes = {} }) {
-  const restart = () =>
-    asking(new Windows(open, { folder, maxBytes }, { ...SIZES, ...sizes }, fillerOf(open)), history);
-  return { history, folder, restart, ask: restart() };
+  const start = () => new Windows(open, { folder, maxBytes }, { ...SIZES, ...sizes }, fillerOf(open));
+  const windows = start();
+  return { history, folder, windows, restart: () => asking(start(), history), ask: asking(windows, history) };
 }
 
 /** Windows over a topic in memory, with a list of `[key, time, value]` for each partition. */

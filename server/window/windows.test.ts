@@ -330,7 +330,9 @@ test('short chunks that were merged stay in memory for an old window only until 
 test('a table of keys that has outgrown its size is begun anew, and the keys keep their figures', async () => {
   const keys = Array.from({ length: 300 }, (_, key) => `${key}`.padEnd(250, 'x'));
   const readings = [];
-  const { ask } = topicRig([readings], undefined, { sizes: { keyTableBytes: 20_000, chunkRows: 100 } });
+  const { ask, windows, history } = topicRig([readings], undefined, {
+    sizes: { keyTableBytes: 20_000, chunkRows: 100 },
+  });
   for (const [round, key] of keys.entries()) {
     readings.push([key, EPOCH + round, round]);
     if (round % 100 < 99) continue;
@@ -338,5 +340,7 @@ test('a table of keys that has outgrown its size is begun anew, and the keys kee
     expect(rows.map(({ key, max }) => [key, max]).sort()).toEqual(
       [2, 1, 0].map((back) => [keys[round - back], round - back]),
     );
+    const window = await windows.get({ last: 3 }, history, { signal: new AbortController().signal, onProgress() {} });
+    expect(window.keys.size).toBeLessThanOrEqual(100);
   }
 });

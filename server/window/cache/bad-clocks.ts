@@ -23,7 +23,8 @@ export function findBadClocks(rows: Rows, keys: KeyTable, known: BadClock[]) {
   const shown = new Map(known.map(([text, at]) => [keys.idOfText(text), at ?? Number.NaN]));
   const clocks = new PartitionClocks();
   const timed = time.slice(0, length);
-  const band = reason.subarray(0, length).map((each) => (each === 0 ? 0 : REJECTED));
+  const band = new Uint8Array(length);
+  for (let row = 0; row < length; row++) if (reason[row] !== 0) band[row] = REJECTED;
   clocks.advance({ ...rows, band, time: timed }, keys.size, new Float64Array(length));
   if (clocks.bad.size + shown.size === 0 && !clocks.standsIn.includes(1)) return undefined;
 
