@@ -36,3 +36,7 @@ test('a fault that goes on is not drawn as closed while its new watch has raised
     { bars: [{ end: null, isPending: true }] },
   ]);
 });
+
+test("it keeps its beginning when that watch's alarm opens", () => {
+  expect(barsOf([row('a', 90)], SEEN, [row('a', 60, 99, true)], 0, true)).toEqual([['a 60-']]);
+});

@@ -50,6 +50,8 @@ export function lanesOf(
     const alarm = open.get(id);
     const isSame = alarm && (isTimed ? row.start >= alarm.start || row.end > alarm.start : row.open);
     const end = Math.min(row.end, row.retiredAt ?? row.end);
+    // A new watch's alarm begins later than the fault that it is about.
+    if (isSame && isTimed && row.open) lanes.get(id)![0]!.start = Math.min(lanes.get(id)![0]!.start, row.start);
     if (end < from || (isSame && isTimed)) continue;
     const isOpen = isSame || (row.open && row.retiredAt === undefined && !alarm && !seenOpen?.has(id));
     const state = isSame ? stateOf(alarm) : row.severity;

@@ -20,7 +20,9 @@ export interface Summary {
 
 function doubtOf({ name, store, isLost }: Source): Doubt | [] {
   const { status, rule } = store.view;
-  const { label, tone } = stateLabelOf(status, store.now, isLost);
+  // Watches go on working for a key with a bad clock.
+  const warnings = status.warnings.filter(({ code }) => code !== 'bad_clocks');
+  const { label, tone } = stateLabelOf({ ...status, warnings }, store.now, isLost);
   if (tone === 'failure' || tone === 'caution') return { name, label, tone };
   const isKnown = status.state !== 'starting' && status.counted && rule && (status.alarms || !rule.watch);
   if (!isKnown) return { name, label: 'Starting', tone: 'caution' };

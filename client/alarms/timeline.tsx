@@ -137,7 +137,8 @@ export function Timeline({ source, span, list, answer, isWall }: Props) {
                       to={chartOfEpisode(source, bar.episode)}
                       className="bar"
                       data-state={bar.state}
-                      data-open={bar.end === null}
+                      data-open={bar.end === null && !bar.isPending}
+                      data-pending={bar.isPending}
                       title={barText(bar)}
                       tabIndex={at < 5 ? undefined : -1}
                       style={{

@@ -29,7 +29,8 @@ export function doubtOf(batch: Batch, row: number, time: number): number {
   return lead > FAST_MS ? (lead > HOUR_MS ? AHEAD : FAST) : NONE;
 }
 
-const EARLY_MS = 10_000;
+/** What a good clock's time and its record's stamp usually differ by at most. */
+export const ON_TIME_MS = 10_000;
 
 /** In place of how early a reading is: its time lies well before its stamp, or it has none. */
 const NOT_ON_TIME = -1;
@@ -38,8 +39,8 @@ const NOT_ON_TIME = -1;
 export function earlyMsOf(batch: Batch, row: number): number {
   const time = batch.time[row]!;
   const lead = time - stampOf(batch, row);
-  if (lead > EARLY_MS) return Math.ceil(lead - EARLY_MS);
-  return lead >= -EARLY_MS || Number.isNaN(time) ? 0 : NOT_ON_TIME;
+  if (lead > ON_TIME_MS) return Math.ceil(lead - ON_TIME_MS);
+  return lead >= -ON_TIME_MS || Number.isNaN(time) ? 0 : NOT_ON_TIME;
 }
 
 /** The numbers of one clock, each NaN until it is known. */

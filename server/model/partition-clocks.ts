@@ -3,32 +3,44 @@
 import { DAY_MS, MINUTE_MS, YEAR_MS } from '../../shared/time-units.ts';
 import { grown } from '../base/typed-arrays.ts';
 import { REJECTED } from './batch.ts';
-import { Clocks, DOUBTS, ODD } from './clocks.ts';
+import { Clocks, DOUBTS, ODD, ON_TIME_MS } from './clocks.ts';
+import { dissentAfter } from './leap.ts';
 
 /** A clock that is so far behind the others of its partition was never set, or is no clock. */
 export const FAR_BEHIND_MS = 10 * YEAR_MS;
 /** If it shows the 1970s, or runs so many times as fast as theirs, it is astray. */
 const ASTRAY_SPEED = 10;
-/** Allows for times in whole minutes. */
-export const STILL_MS = 2 * MINUTE_MS;
+/** An uptime of up to eleven days in milliseconds, which is read as seconds, lies before this. */
+export const UPTIMES_END = 1e12;
+/** A clock stands still once it has not moved for so long, and for so many readings. */
+export const STILL = { ms: 10_000, repeats: 2, missing: 5 };
+/** A clock that is off by less is near enough. */
+export const LEAP_MS = 2 * MINUTE_MS;
+/** So many keys show a clock to be fast even before it has another reading. */
+const MANY_KEYS = 10;
 
 /**
- * The states of a clock. Those between `GOOD` and `STILL` count the readings in a row that have not moved it. One move
- * does not make a still clock good, or one that counts whole hours would change over all the time.
+ * The states of a clock. Those between `GOOD` and `LIKE_UPTIME` count the readings in a row that have not moved it. From
+ * `STOPPED` on it is bad. One move does not make it good, or one that counts whole hours would change over all the time.
  */
-const [GOOD, STILL, MOVED_ONCE, ASTRAY] = [0, 5, 6, 7];
+const [GOOD, LIKE_UPTIME, STOPPED, MOVED_ONCE, ASTRAY] = [0, 6, 7, 8, 9];
 
-export interface ClockedReadings {
-  length: number;
+/** What a time was replaced by. A file's stamp is when it was last written, which is too late for rows that have waited. */
+export const STAND_INS = { NONE: 0, TIME: 1, FILE_STAMP: 2 };
+
+interface Rows {
   key: Int32Array;
   band: Uint8Array;
   time: Float64Array;
-  doubt: Uint8Array;
-  /** In whole seconds, which pack well. 0 where the source has none. */
-  stamp: Float64Array;
+  /** Needed where missing times are filled in. */
+  doubt?: Uint8Array;
 }
 
-const wholeSeconds = (ms: number) => Math.floor(ms / 1000) * 1000;
+export interface ClockedReadings extends Required<Rows> {
+  length: number;
+  /** 0 where the source has none. */
+  stamp: Float64Array;
+}
 
 export interface NamedKeys {
   count: number;
@@ -36,134 +48,223 @@ export interface NamedKeys {
   keys: string[];
 }
 
+/** All that is known of the partition apart from its keys. JSON turns what is not known yet into null. */
+export interface PartitionTime {
+  /** The newest time of a clock that runs and is not fast, and the stamp of its record. */
+  latest: number;
+  latestStamp: number;
+  /** The newest that is not in doubt. */
+  highest: number;
+}
+
+const unknownTime = (): PartitionTime => ({
+  latest: Number.NEGATIVE_INFINITY,
+  latestStamp: Number.NaN,
+  highest: Number.NEGATIVE_INFINITY,
+});
+
 export class PartitionClocks {
-  /** The newest time that is not in doubt, and the stamp of its record. */
-  latest = Number.NEGATIVE_INFINITY;
-  latestStamp = Number.NaN;
-  /** By row: 1 where `step` has replaced the time. */
+  isFile = false;
+  /** By row: see `STAND_INS`. */
   standsIn = new Uint8Array(0);
-  /** The keys whose times have been replaced. */
+  /** The keys whose times have been replaced by ones that are not near them. */
   readonly bad = new Set<number>();
   private states = new Uint8Array(0);
-  /** The partition's time at a key's last reading, or at the first that did not move its clock. NaN for a good one. */
+  /** The partition's time at a key's last reading, or at the first that did not move its clock. NaN for most good ones. */
   private since = new Float64Array(0);
+  /** By key: how far a fast clock is ahead. */
+  private readonly leads = new Map<number, number>();
+  private rows!: Rows;
+  private end = 0;
   private partition = 0;
   private now = Number.NaN;
   private prunedAt = Number.NaN;
 
-  constructor(readonly own = new Clocks()) {}
+  constructor(
+    readonly own = new Clocks(),
+    public time = unknownTime(),
+  ) {}
 
   /** For readings that come one partition after another. */
   enter(partition: number): void {
-    if (partition === this.partition) return;
-    [this.partition, this.latest, this.latestStamp] = [partition, Number.NEGATIVE_INFINITY, Number.NaN];
+    if (partition !== this.partition) [this.partition, this.time] = [partition, unknownTime()];
   }
 
-  /** Must precede `step` for these rows. */
-  reserve(keys: number, from: number, to: number): void {
-    const { length } = this.states;
-    this.own.reserve(keys);
-    if (keys > length) {
-      this.states = grown(this.states, keys * 2);
-      this.since = grown(this.since, keys * 2).fill(Number.NaN, length);
-    }
+  /** Must precede `step` for these rows, whose key ids are below `keys`. */
+  use(rows: Rows, keys: number, from: number, to: number): void {
+    this.reserve(keys);
+    [this.rows, this.end] = [rows, to];
     if (to > this.standsIn.length) this.standsIn = grown(this.standsIn, to * 2);
-    this.standsIn.fill(0, from, to);
+    this.standsIn.fill(STAND_INS.NONE, from, to);
   }
 
-  /** Fills `step` for all rows, whose key ids are below `keys`. */
-  advance({ length, key, band, time, doubt, stamp }: ClockedReadings, keys: number, step: Float64Array): void {
-    this.reserve(keys, 0, length);
+  /** Fills `step` for all rows. */
+  advance(readings: ClockedReadings, keys: number, step: Float64Array): void {
+    const { length, key, band, time, doubt, stamp } = readings;
+    this.use(readings, keys, 0, length);
     for (let row = 0; row < length; row++)
       step[row] =
-        band[row] === REJECTED ? ODD : this.step(key[row]!, time, row, doubt[row]!, stamp[row]! * 1000 || Number.NaN);
+        band[row] === REJECTED ? ODD : this.step(row, key[row]!, time[row]!, doubt[row]!, stamp[row]! || Number.NaN);
   }
 
-  /** As `Clocks.step`. Where the key's clock is bad, it goes by the partition's, and puts that time into the column. */
-  step(key: number, times: Float64Array, row: number, doubt: number, stamp: number): number {
-    const time = times[row]!;
+  /** As `Clocks.step`. Where the key's clock is bad, it goes by the partition's, and puts that time into the row. */
+  step(row: number, key: number, time: number, doubt: number, stamp: number): number {
     const own = this.own.step(key, time, doubt);
-    if (time > this.latest && doubt === DOUBTS.NONE) {
-      this.latest = time;
-      this.latestStamp = stamp;
-    }
-    if (own > 0 && this.states[key] === GOOD && time >= this.latest - FAR_BEHIND_MS) return own;
-    return this.stepOfSuspect(key, times, row, doubt, own, wholeSeconds(stamp));
+    const known = this.time;
+    if (time > known.highest && doubt === DOUBTS.NONE) known.highest = time;
+    const isPlain =
+      own > 0 && this.states[key] === GOOD && time >= known.highest - FAR_BEHIND_MS && time >= UPTIMES_END;
+    if (!isPlain)
+      return this.stepOfSuspect(row, key, doubt === DOUBTS.UNREADABLE ? Number.NaN : time, doubt, own, stamp);
+    return time > known.latest ? this.moveOn(row, key, time, doubt, own, stamp) : own;
   }
 
   /** What must be saved of a key, if anything. */
-  savedOf(key: number): [state: number, since: number] | undefined {
-    return key < this.since.length && !Number.isNaN(this.since[key])
-      ? [this.states[key]!, this.since[key]!]
-      : undefined;
+  savedOf(key: number): [state: number, since: number, lead: number] | undefined {
+    const lead = (this.leads.size > 0 && this.leads.get(key)) || 0;
+    const since = this.since[key] ?? Number.NaN;
+    return lead === 0 && Number.isNaN(since) ? undefined : [this.states[key]!, since, lead];
   }
 
-  restore(key: number, state = GOOD, since = Number.NaN): void {
-    this.reserve(key + 1, 0, 0);
+  /** After the key's own clock. */
+  restore(key: number, state = GOOD, since = Number.NaN, lead = 0): void {
+    this.reserve(key + 1);
     [this.states[key], this.since[key]] = [state, since];
-    if (state >= STILL) this.bad.add(key);
+    if (lead > 0) this.leads.set(key, lead);
+    else this.leads.delete(key);
+    if (state >= STOPPED && this.isOff(key)) this.bad.add(key);
     else this.bad.delete(key);
   }
 
   /** Takes from `bad` the keys that have sent nothing for a day. The cost does not grow with the number of calls. */
   prune(): void {
-    const now = Math.max(this.latest, this.now || this.latest);
+    const now = Math.max(this.time.latest, this.now || this.time.latest);
     if (Math.abs(now - this.prunedAt) < MINUTE_MS) return;
     this.prunedAt = now;
-    for (const key of this.bad) if (this.states[key]! < STILL || now - this.since[key]! > DAY_MS) this.bad.delete(key);
+    for (const key of this.bad) if (now - this.since[key]! > DAY_MS) this.bad.delete(key);
   }
 
-  private stepOfSuspect(
-    key: number,
-    times: Float64Array,
-    row: number,
-    doubt: number,
-    own: number,
-    stamp: number,
-  ): number {
-    const { states, since, latest } = this;
-    // A window fills in missing times.
-    const time = doubt === DOUBTS.UNREADABLE ? Number.NaN : times[row]!;
-    const before = states[key]!;
-    if (own === ODD && before < STILL && !Number.isNaN(time)) return ODD;
-    if (Number.isNaN(this.latestStamp)) this.latestStamp = stamp;
-    // The stamps carry the partition's clock on while no good one does.
-    const waited = stamp - wholeSeconds(this.latestStamp);
-    const isCarried = waited >= STILL_MS;
-    const now = Number.isFinite(latest) ? latest + (isCarried ? waited : 0) : stamp;
-    const isFarBehind = time < latest - FAR_BEHIND_MS;
-    const state = isFarBehind && this.isAstray(key, time, own) ? ASTRAY : this.stateOf(key, time, own, now);
-    const passed = before < STILL ? 0 : now - since[key]!;
-    states[key] = state;
-    if (state === GOOD) since[key] = isFarBehind ? latest : Number.NaN;
-    else if (state === 1 || state >= STILL || now < since[key]!) since[key] = now;
-    if (state < STILL && before < STILL) return own;
+  private reserve(keys: number): void {
+    const { length } = this.states;
+    this.own.reserve(keys);
+    if (keys <= length) return;
+    this.states = grown(this.states, keys * 2);
+    this.since = grown(this.since, keys * 2).fill(Number.NaN, length);
+  }
 
-    if (state < STILL) {
-      this.bad.delete(key);
-    } else {
-      times[row] = isCarried ? stamp : now;
-      this.standsIn[row] = 1;
-      if (own === ODD) this.own.oddTimes--;
-      this.bad.add(key);
-      this.now = now;
+  private isOff(key: number): boolean {
+    return !(Math.abs(this.since[key]! - this.own.newestOf(key)) <= LEAP_MS);
+  }
+
+  /** For a time past the partition's. Gives the key's step, less what its clock was set forward by. */
+  private moveOn(row: number, key: number, time: number, doubt: number, own: number, stamp: number): number {
+    const known = this.time;
+    if (doubt !== DOUBTS.NONE && own <= LEAP_MS) return own;
+    let at = time;
+    if (time - known.latest > LEAP_MS) {
+      const lead = Math.min(this.leads.get(key) ?? 0, time - known.latest);
+      if (lead > 0) this.leads.set(key, lead);
+      at -= lead;
+      const isDoubted = at - known.latest > LEAP_MS && !(Math.abs(stamp - time) <= ON_TIME_MS);
+      const dissent = isDoubted ? this.dissentAfter(row) : undefined;
+      if (dissent) {
+        if (dissent.keys < (dissent.isInterleaved ? 2 : MANY_KEYS)) return own;
+        const now = Math.max(known.latest, dissent.time);
+        this.leads.set(key, time - now);
+        this.own.hasJumped = true;
+        return Math.max(0, own - (at - now));
+      }
     }
-    this.own.hasJumped = true;
-    return passed > 0 && passed < YEAR_MS ? passed : 0;
+    if (doubt !== DOUBTS.NONE) return own;
+    known.latest = at;
+    known.latestStamp = stamp;
+    return own;
   }
 
-  /** Where readings are grouped by key, the partition's clock stands still meanwhile, and so no key goes astray. */
-  private isAstray(key: number, time: number, own: number): boolean {
-    const passed = this.latest - this.since[key]!;
-    return this.states[key]! >= STILL || (passed > 0 && (time < FAR_BEHIND_MS || own > passed * ASTRAY_SPEED));
+  /** Only keys whose clocks have run so far are asked. */
+  private dissentAfter(from: number) {
+    const { key, band, time, doubt } = this.rows;
+    const isAsked = (row: number) =>
+      band[row] !== REJECTED &&
+      doubt?.[row] !== DOUBTS.UNREADABLE &&
+      time[row]! >= Math.max(this.time.latest, this.time.highest - FAR_BEHIND_MS) &&
+      time[row]! > this.own.newestOf(key[row]!) &&
+      this.states[key[row]!] === GOOD;
+    return dissentAfter(key, time, [from, this.end], LEAP_MS, isAsked);
+  }
+
+  private stepOfSuspect(row: number, key: number, time: number, doubt: number, given: number, stamp: number): number {
+    const { states, since } = this;
+    const before = states[key]!;
+    if (given === ODD && before < STOPPED && !Number.isNaN(time)) return ODD;
+    const isFarBehind = time < this.time.highest - FAR_BEHIND_MS;
+    const mayBeAstray = isFarBehind || (time < UPTIMES_END && time < stamp - FAR_BEHIND_MS && !this.isFile);
+    const like = mayBeAstray ? this.uptimeStateOf(key, time, given, stamp) : GOOD;
+    const runs = given > 0 && like === GOOD && time > this.time.latest;
+    const own = runs ? this.moveOn(row, key, time, doubt, given, stamp) : given;
+    const now = this.nowAt(stamp);
+    const state = like === GOOD ? this.stateOf(key, time, own, now) : like;
+    const passed = now - since[key]!;
+    states[key] = state;
+    if (state === GOOD || state === LIKE_UPTIME)
+      since[key] = mayBeAstray ? this.markOf(isFarBehind, stamp) : Number.NaN;
+    else if (state === 1 || state >= STOPPED || now < since[key]!) since[key] = now;
+    if (state < STOPPED && before < STOPPED) return state === LIKE_UPTIME ? ODD : own;
+
+    if (state < STOPPED) this.bad.delete(key);
+    else this.standIn(row, key, now, own);
+    this.own.hasJumped = true;
+    return passed > 0 && passed < YEAR_MS && (before >= STOPPED || state === STOPPED) ? passed : 0;
+  }
+
+  private standIn(row: number, key: number, now: number, own: number): void {
+    this.rows.time[row] = this.now = now;
+    this.standsIn[row] = this.isFile && now !== this.time.latest ? STAND_INS.FILE_STAMP : STAND_INS.TIME;
+    if (own === ODD) this.own.oddTimes--;
+    if (this.isOff(key)) this.bad.add(key);
+  }
+
+  /** The stamps carry the partition's clock on while no key's does. A view of a file has none, so there they are a last resort. */
+  private nowAt(stamp: number): number {
+    const { latest, latestStamp } = this.time;
+    if (latest === Number.NEGATIVE_INFINITY) return Math.floor(stamp);
+    const waited = Math.floor(stamp - latestStamp);
+    if (!(waited >= (this.isFile ? LEAP_MS : STILL.ms))) return latest;
+    return latest < UPTIMES_END ? Math.floor(stamp) : latest + waited;
+  }
+
+  /** What the next step of a clock that may be an uptime is measured against: the other keys' time, or else the stamp. */
+  private markOf(isFarBehind: boolean, stamp: number): number {
+    return isFarBehind ? this.nowAt(stamp) : stamp;
+  }
+
+  /** For a time that is far behind the other keys' or its stamp. */
+  private uptimeStateOf(key: number, time: number, own: number, stamp: number): number {
+    const { highest, latest } = this.time;
+    const [state, since] = [this.states[key]!, this.since[key]!];
+    if (state >= STOPPED) return ASTRAY;
+    if (!(own > 0)) return GOOD;
+    const isFarBehind = time < highest - FAR_BEHIND_MS;
+    // Where readings are grouped by key, the partition's clock stands still meanwhile, and so no key goes astray.
+    const othersMs = time < latest - FAR_BEHIND_MS ? latest - since : 0;
+    if (othersMs > 0 && (time < FAR_BEHIND_MS || own > othersMs * ASTRAY_SPEED)) return ASTRAY;
+    // Old readings that are replayed run faster than their stamps too, so the pace must be that of seconds or milliseconds.
+    const passed = this.markOf(isFarBehind, stamp) - since;
+    const hasPace = (pace: number) => passed >= 500 && Math.abs(own / pace - passed) <= passed / 10;
+    if (hasPace(1000) || (time < FAR_BEHIND_MS && hasPace(1))) return state === LIKE_UPTIME ? ASTRAY : LIKE_UPTIME;
+    const isUntested = !(passed >= 0) || (latest === Number.NEGATIVE_INFINITY && state !== LIKE_UPTIME);
+    return isFarBehind && isUntested && own > LEAP_MS ? LIKE_UPTIME : GOOD;
   }
 
   private stateOf(key: number, time: number, own: number, now: number): number {
     const state = this.states[key]!;
-    const isStalled = own === 0 || Number.isNaN(time);
-    if (state === ASTRAY) return Number.isNaN(time) || own === ODD ? ASTRAY : GOOD;
-    if (state >= STILL) return isStalled || own === ODD ? STILL : state === STILL ? MOVED_ONCE : GOOD;
+    const isMissing = Number.isNaN(time);
+    const isStalled = own === 0 || isMissing;
+    if (state === ASTRAY) return isMissing || own === ODD ? ASTRAY : GOOD;
+    if (state >= STOPPED) return isStalled || own === ODD ? STOPPED : state === STOPPED ? MOVED_ONCE : GOOD;
     if (!isStalled || Number.isNaN(now)) return GOOD;
-    return state + 1 < STILL || now - this.since[key]! >= STILL_MS ? state + 1 : state;
+    const count = state === LIKE_UPTIME ? 1 : Math.min(state + 1, STILL.missing);
+    const isLong = count >= (isMissing ? STILL.missing : STILL.repeats) && now - this.since[key]! >= STILL.ms;
+    return isLong ? STOPPED : count;
   }
 }

@@ -33,7 +33,7 @@ function badClocks(checkpoints: Checkpoint[]): Problem[] {
   const names = found.flatMap(({ keys }) => keys.map((key) => JSON.stringify(key))).slice(0, NAMED_KEYS);
   const message =
     `The time of ${formatCountOf(count, 'key')} (${count > names.length ? 'such as ' : ''}${names.join(', ')}) is missing, ` +
-    "stands still or is an uptime. Until that is mended, watches go by the other keys' times or by when records arrive.";
+    "stands still or is an uptime. Until that is mended, watches go by the other keys' times or by the records' stamps.";
   return count > 0 ? [{ code: 'bad_clocks', message }] : [];
 }
 

@@ -85,8 +85,8 @@ function spanOf(readings, stamp) {
 export function plainWindow(partitions, { last, spanMs, from, to, only }, stamp) {
   let lists = placed(partitions).map((list) => (last ? list.slice(-last) : list));
   if (spanMs) {
-    to = spanOf(mergedByTime(lists), stamp).to;
-    from = to - spanMs;
+    const newest = spanOf(mergedByTime(lists), stamp).to;
+    [from, to] = [newest - spanMs, newest + 86_400_000];
   }
   const isKept = ({ at, key, isRejected }) => !(at < from || at > to) && (!only || (only.includes(key) && !isRejected));
   lists = lists.map((list) => list.filter(isKept));

@@ -2,6 +2,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
 import { DEFAULT_WINDOW_READINGS } from '../../shared/read-defaults.ts';
+import { DAY_MS } from '../../shared/time-units.ts';
 import { type WindowSpec, windowSchema } from '../../shared/window.ts';
 import { sum } from '../base/arithmetic.ts';
 import { SidestreamError, tryOr } from '../base/errors.ts';
@@ -186,7 +187,9 @@ export async function select(stores: Stores, selection: Selection, signal: Abort
   if ((range.spanMs ?? range.from ?? range.to) === undefined) return whole;
 
   const newest = whole.covered.to ?? 0;
-  const { from = -ALL, to = ALL } = range.spanMs === undefined ? range : { from: newest - range.spanMs, to: newest };
+  // The newest readings of a fast clock belong to the last hours too.
+  const last = { from: newest - (range.spanMs ?? 0), to: newest + DAY_MS };
+  const { from = -ALL, to = ALL } = range.spanMs === undefined ? range : last;
   return whole.narrowed(
     { from: Math.max(from, start), to },
     { cutShort: lacksFrom(from) ? 'source' : null, goesOn: to < newest },

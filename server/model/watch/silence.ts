@@ -6,15 +6,14 @@ import { holdMsOf } from '../../../shared/watch.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
 import { REJECTED } from '../batch.ts';
 import { isBootTime, ODD } from '../clocks.ts';
-import { FAR_BEHIND_MS } from '../partition-clocks.ts';
+import { dissentAfter } from '../leap.ts';
+import { FAR_BEHIND_MS, STAND_INS, UPTIMES_END } from '../partition-clocks.ts';
 import { type EpisodeTable, NONE, type NumberColumn } from './table.ts';
 import { holds, type Test, VERDICTS, type WatchedReadings } from './test.ts';
 
 const { INSIDE, OUTSIDE } = VERDICTS;
 /** In place of a neighbour: the slot is not in the queue. */
 const UNLISTED = -2;
-/** How many of the readings that follow a leap are asked about it. */
-const ASKED_ROWS = 1000;
 
 export interface PartitionClock {
   /** The newest sound time, and never ahead of that reading's stamp. Null until there is one. */
@@ -83,15 +82,19 @@ export class SilenceTest implements Test {
   hear(readings: WatchedReadings, row: number, slot: number): void {
     const { time, step, band, standsIn, tested: early } = readings;
     const isRejected = band[row] === REJECTED;
-    this.isSound = isRejected ? slot !== NONE && this.isSoundThoughRejected(readings, row, slot) : step[row] !== ODD;
-    let at = this.isSound ? time[row]! - (early[row]! > 0 && standsIn[row] !== 1 ? early[row]! : 0) : Number.NaN;
-    if (at - this.now > this.leapMs && !Number.isNaN(this.newest)) at = this.afterLeap(readings, row, slot, at);
+    const isReplaced = standsIn[row]! > 0;
+    this.isSound = isRejected
+      ? slot !== NONE && this.isSoundThoughRejected(readings, row, slot)
+      : step[row] !== ODD && standsIn[row] !== STAND_INS.FILE_STAMP;
+    let at = this.isSound ? time[row]! - (early[row]! > 0 && !isReplaced ? early[row]! : 0) : Number.NaN;
+    if (at - this.now > this.leapMs) at = this.afterLeap(readings, row, slot, at);
     this.at = at;
     // The time of a rejected record does not move the clock, since its key's clock has not tested it.
     if (isRejected || Number.isNaN(at) || at <= this.newest) return;
     // The setting of a clock is no time that has passed.
-    const isSet =
-      standsIn[row] === 1 ? at - this.now - step[row]! > this.leapMs : isBootTime(this.newest) && at > YEAR_MS;
+    const isSet = isReplaced
+      ? at - this.now - step[row]! > this.leapMs
+      : at - this.newest > (isBootTime(this.newest) ? YEAR_MS : FAR_BEHIND_MS);
     if (isSet || Number.isNaN(this.newest)) this.setWaiting(at);
     this.newest = at;
     this.idleMs = 0;
@@ -126,11 +129,11 @@ export class SilenceTest implements Test {
     this.table.durationMs[slot] = Math.max(0, this.now - this.table.heardAt[slot]!);
   }
 
-  begin({ time, band, value }: WatchedReadings, row: number, table: EpisodeTable, slot: number) {
+  begin({ time, band, value, standsIn }: WatchedReadings, row: number, table: EpisodeTable, slot: number) {
     const isRejected = band[row] === REJECTED;
     const { at, now } = this;
     table.heardAt[slot] = Number.isNaN(at) ? now : Math.max(at, now);
-    table.start[slot] = Number.isNaN(at) ? this.newest + this.idleMs : time[row]!;
+    table.start[slot] = Number.isNaN(at) && !standsIn[row] ? this.newest + this.idleMs : time[row]!;
     if (!isRejected) table.value[slot] = value[row]!;
     this.append(slot);
   }
@@ -168,26 +171,22 @@ export class SilenceTest implements Test {
     return elapsed >= 0 && Math.min(elapsed, early[row]!) <= HOUR_MS && !mayBeAstray;
   }
 
-  /** A leap is a gap in the data or a fast clock. In a backfill or a file, only the other keys can tell which. */
+  /** The partition's time at a reading that lies well ahead of the clock. */
   private afterLeap(readings: WatchedReadings, row: number, slot: number, given: number): number {
+    const { subject, time, step, standsIn, tested: early } = readings;
     const { table, now, leapMs } = this;
-    const lead = slot === NONE ? 0 : table.start[slot]! - table.heardAt[slot]!;
-    const at = lead > leapMs ? Math.min(given, readings.time[row]! - lead) : given;
-    const isOnTime = readings.tested[row] === 0 && readings.standsIn[row] !== 1;
-    return at - now <= leapMs || isOnTime || this.doMostFollow(readings, row) ? at : now;
-  }
-
-  /** Whether more keys go on from a row's time than from where the clock stands. Each counts by its last reading. */
-  private doMostFollow({ subject, time, step }: WatchedReadings, from: number): boolean {
-    const [limit, far] = [time[from]! - this.leapMs / 2, time[from]! + this.leapMs / 2];
-    const last = Math.min(this.end, from + ASKED_ROWS);
-    const isAsked = (row: number) => step[row] !== ODD && time[row]! >= this.newest;
-    let [to, hasStayed] = [from + 1, false];
-    for (; to < last && !(isAsked(to) && time[to]! > far); to++) hasStayed ||= isAsked(to) && time[to]! <= limit;
-    if (!hasStayed) return true;
-    const follows = new Map([[subject[from]!, true]]);
-    for (let row = from + 1; row < to; row++) if (isAsked(row)) follows.set(subject[row]!, time[row]! > limit);
-    return [...follows.values()].filter(Boolean).length * 2 > follows.size;
+    const lead = slot === NONE || Number.isNaN(this.newest) ? 0 : table.start[slot]! - table.heardAt[slot]!;
+    const at = lead > leapMs && !standsIn[row] ? Math.min(given, time[row]! - lead) : given;
+    if (at - now <= leapMs || (early[row] === 0 && !standsIn[row])) return at;
+    const isFirst = Number.isNaN(this.newest);
+    if (!isFirst && at - now > FAR_BEHIND_MS) return at;
+    // A key's first time may be an uptime, which says nothing of the others'.
+    if (!isFirst && slot === NONE && at < UPTIMES_END && Number.isNaN(step[row])) return now;
+    const isAsked = (other: number) =>
+      step[other] !== ODD && !standsIn[other] && time[other]! >= (isFirst ? at - FAR_BEHIND_MS : this.newest);
+    const dissent = dissentAfter(subject, time, [row, this.end], leapMs, isAsked);
+    if (isFirst) return dissent?.isInterleaved ? dissent.time : at;
+    return dissent ? now : at;
   }
 
   private setWaiting(heardAt: number): void {

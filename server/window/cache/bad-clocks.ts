@@ -4,7 +4,13 @@ import { HOUR_MS } from '../../../shared/time-units.ts';
 import { REJECTED } from '../../model/batch.ts';
 import { DOUBTS } from '../../model/clocks.ts';
 import type { KeyTable } from '../../model/key-table.ts';
-import { type ClockedReadings, FAR_BEHIND_MS, PartitionClocks, STILL_MS } from '../../model/partition-clocks.ts';
+import {
+  type ClockedReadings,
+  FAR_BEHIND_MS,
+  PartitionClocks,
+  STAND_INS,
+  STILL,
+} from '../../model/partition-clocks.ts';
 
 /** A key, and the last time that its bad clock showed, or null for none. */
 export type BadClock = [key: string, time: number | null];
@@ -26,10 +32,10 @@ export function findBadClocks(rows: Rows, keys: KeyTable, known: BadClock[]) {
   const band = new Uint8Array(length);
   for (let row = 0; row < length; row++) if (reason[row] !== 0) band[row] = REJECTED;
   clocks.advance({ ...rows, band, time: timed }, keys.size, new Float64Array(length));
-  if (clocks.bad.size + shown.size === 0 && !clocks.standsIn.includes(1)) return undefined;
+  if (clocks.bad.size + shown.size === 0 && !clocks.standsIn.includes(STAND_INS.TIME)) return undefined;
 
   // A time that is less than an hour off is near enough.
-  const isOff = (row: number) => clocks.standsIn[row] === 1 && !(Math.abs(timed[row]! - time[row]!) <= HOUR_MS);
+  const isOff = (row: number) => clocks.standsIn[row]! > 0 && !(Math.abs(timed[row]! - time[row]!) <= HOUR_MS);
   for (let row = length - 1; row >= 0; row--) if (isOff(row)) shown.set(key[row]!, time[row]!);
   const marks = new Uint8Array(length);
   const listed = new Map(shown);
@@ -44,15 +50,15 @@ export function findBadClocks(rows: Rows, keys: KeyTable, known: BadClock[]) {
   return { marks, list: list.map(([id, at]): BadClock => [keys.textOf(id), Number.isNaN(at) ? null : at]) };
 }
 
-/** A marked row takes the time of the last good one, or of the first, or its stamp if that is not near theirs. */
+/** A marked row takes the time of the last good one, or of the first, moved as its stamp is from theirs. */
 export function replaceTimes({ length, time, doubt, reason, stamp }: Rows, marks: Uint8Array): void {
   const isGood = (row: number) => marks[row] === 0 && reason[row] === 0 && doubt[row] === DOUBTS.NONE;
   let good = marks.findIndex((_, row) => isGood(row));
   for (let row = 0; row < length; row++) {
     if (isGood(row)) good = row;
     if (marks[row] === 0) continue;
-    const isNear = good >= 0 && Math.abs(stamp[row]! - stamp[good]!) * 1000 < STILL_MS;
-    time[row] = isNear ? time[good]! : stamp[row]! * 1000;
-    doubt[row] = isNear || stamp[row] !== 0 ? DOUBTS.NONE : DOUBTS.UNREADABLE;
+    const waited = stamp[row]! - stamp[good]!;
+    time[row] = good < 0 ? stamp[row]! : time[good]! + (Math.abs(waited) < STILL.ms ? 0 : waited);
+    doubt[row] = good >= 0 || stamp[row] !== 0 ? DOUBTS.NONE : DOUBTS.UNREADABLE;
   }
 }

@@ -106,8 +106,7 @@ export class ChunkBuilder {
 
   private addStamps(batch: Batch, start: number, end: number): void {
     const { stamp } = this;
-    for (let row = start, at = this.length; row < end; row++, at++)
-      stamp[at] = Math.floor(stampOf(batch, row) / 1000) || 0;
+    for (let row = start, at = this.length; row < end; row++, at++) stamp[at] = stampOf(batch, row) || 0;
   }
 
   private addPositions(batch: Batch, start: number, end: number): void {
@@ -309,7 +308,7 @@ export class ChunkBuilder {
       if (reason[row] !== 0) continue;
       if ((doubt[row] !== NONE && doubt[row] !== FAST) || time[row]! < last) return false;
       if (time[row]! > last) since = stamp[row]!;
-      else if ((stamp[row]! - since) * 1000 >= LASTING_MS) return false;
+      else if (stamp[row]! - since >= LASTING_MS) return false;
       last = time[row]!;
     }
     return true;

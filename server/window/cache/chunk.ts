@@ -1,7 +1,7 @@
 // A chunk is the readings of a stretch of one partition: a header that stays in memory, and a body of packed columns.
 import type { Column } from '../../base/typed-arrays.ts';
 import { DOUBTS, isBootTime } from '../../model/clocks.ts';
-import { STILL_MS } from '../../model/partition-clocks.ts';
+import { STILL } from '../../model/partition-clocks.ts';
 import type { BadClock } from './bad-clocks.ts';
 
 /** Rises when the layout or its meaning changes, which empties the caches on disk. */
@@ -79,7 +79,7 @@ export interface Chunk extends RowSummary {
 }
 
 /** Within a chunk or over several, a time that lasts so long by the stamps may be part of a clock's standing still. */
-export const LASTING_MS = STILL_MS / 2 - 1000;
+export const LASTING_MS = STILL.ms / 2;
 
 /** Whether the times of a partition's chunks never fall, stand still or are in doubt. */
 export function risesThrough(all: Chunk[]): boolean {

@@ -152,7 +152,6 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
     const { readings, current } = this;
     const trackers = [...current.trackers.values()];
     const hearsRejected = trackers.some(({ silence }) => silence);
-    current.isFile = batch.byteAddressed;
     readings.take(batch, rule.hasGroups ? undefined : rule.keys);
     while (this.reached < batch.length) {
       const from = this.reached;

@@ -9,7 +9,7 @@ import type { StateParts } from '../../model/checkpoint.ts';
 import { type KeyExtras, KeyState } from '../../model/key-state.ts';
 import type { KeyTable } from '../../model/key-table.ts';
 import type { PartReader, PartWriter } from '../../model/part-bytes.ts';
-import { type NamedKeys, PartitionClocks } from '../../model/partition-clocks.ts';
+import { type NamedKeys, PartitionClocks, type PartitionTime } from '../../model/partition-clocks.ts';
 import type { CompiledRule } from '../../model/route.ts';
 import type { PartitionClock } from '../../model/watch/silence.ts';
 import { NONE } from '../../model/watch/table.ts';
@@ -34,9 +34,7 @@ interface Header {
   /** How many partitions the source had when this one's keys were last known to be its own. */
   partitions: number;
   hasGrown: boolean;
-  /** See `PartitionClocks.latest`. */
-  latest?: number | null;
-  latestStamp?: number | null;
+  time?: Record<keyof PartitionTime, number | null>;
 }
 
 const isSameSubject = (one: Watch, other: Watch) =>
@@ -53,8 +51,6 @@ export class WatchedPartition implements KeyExtras {
   forgotten = 0;
   /** Whether the source has gained partitions while this one had keys. */
   hasGrown = false;
-  /** A file's stamp is when it was last written, which after a restart says nothing of the rows that have waited. */
-  isFile = false;
   private knownClocks = new PartitionClocks(this.keys.clocks);
   private rule: CompiledRule | undefined;
   private nextId = 0;
@@ -77,8 +73,8 @@ export class WatchedPartition implements KeyExtras {
     const ofKeys = saved.flatMap(([number, bytes]): StateParts => (number > 0 ? [[number - 1, bytes]] : []));
     this.parts = new Parts(this.keys, ofKeys);
     for (const { id, clock } of header?.watches ?? []) if (clock) this.trackers.get(id)!.silence!.resume(clock);
-    this.clocks.latest = header?.latest ?? Number.NEGATIVE_INFINITY;
-    this.clocks.latestStamp = header?.latestStamp ?? Number.NaN;
+    for (const [name, value] of Object.entries(header?.time ?? {}))
+      if (value !== null) this.clocks.time[name as keyof PartitionTime] = value;
     if (first && !header) this.migrate(first);
     if (this.keys.keys.size === 0) this.partitions = total;
     this.hasGrown ||= this.isUnsettled;
@@ -91,9 +87,8 @@ export class WatchedPartition implements KeyExtras {
 
   /** They are begun anew when the keys get other ids. */
   get clocks(): PartitionClocks {
-    const { own, latest, latestStamp } = this.knownClocks;
-    if (own !== this.keys.clocks)
-      this.knownClocks = Object.assign(new PartitionClocks(this.keys.clocks), { latest, latestStamp });
+    const { own, time } = this.knownClocks;
+    if (own !== this.keys.clocks) this.knownClocks = new PartitionClocks(this.keys.clocks, time);
     return this.knownClocks;
   }
 
@@ -171,11 +166,10 @@ export class WatchedPartition implements KeyExtras {
       clock: tracker.silence?.clock,
       lacksPast: this.lackingPast.has(tracker) || undefined,
     }));
-    const { latest } = this.clocks;
-    const latestStamp = this.isFile ? null : this.clocks.latestStamp;
+    const { time } = this.clocks;
     const header =
       String.fromCharCode(FORMAT) +
-      JSON.stringify({ watches, nextId, bands, forgotten, partitions, hasGrown, latest, latestStamp } satisfies Header);
+      JSON.stringify({ watches, nextId, bands, forgotten, partitions, hasGrown, time } satisfies Header);
     const changes: StateParts = this.parts.takeChanges().map(([number, bytes]) => [number + 1, bytes]);
     if (header !== this.savedHeader) changes.push([0, Buffer.from(header)]);
     this.savedHeader = header;
@@ -189,6 +183,7 @@ export class WatchedPartition implements KeyExtras {
       out.sized(() => {
         out.integer(clock[0]);
         out.double(clock[1]);
+        out.double(clock[2]);
       });
     }
     for (const [id, { table, test }] of this.trackers) {
@@ -214,7 +209,7 @@ export class WatchedPartition implements KeyExtras {
       const [id, length] = [source.integer(), source.integer()];
       const tracker = this.trackers.get(id);
       if (!tracker) {
-        if (id === CLOCK_ID) this.clocks.restore(key, source.integer(), source.double());
+        if (id === CLOCK_ID) this.clocks.restore(key, source.integer(), source.double(), source.double());
         else source.at += length;
         continue;
       }

@@ -75,13 +75,14 @@ export class BatchReadings implements WatchedReadings {
     const { band } = batch;
     const to = watched.keys.identify(batch, from, batch.length, subject, withRejected);
     const { clocks } = watched;
-    clocks.reserve(watched.keys.keys.size, from, to);
+    clocks.isFile = batch.byteAddressed;
+    clocks.use({ key: subject, band, time }, watched.keys.keys.size, from, to);
     this.standsIn = clocks.standsIn;
     const { hasTimeField } = this;
     for (let row = from; row < to; row++) {
       if (band[row] === REJECTED) step[row] = ODD;
       else if (hasTimeField)
-        step[row] = clocks.step(subject[row]!, time, row, doubtOf(batch, row, time[row]!), stampOf(batch, row));
+        step[row] = clocks.step(row, subject[row]!, time[row]!, doubtOf(batch, row, time[row]!), stampOf(batch, row));
       else {
         step[row] = Number.NaN;
         clocks.own.set(subject[row]!, time[row]!);

@@ -1,0 +1,38 @@
+// A time that leaps ahead of its partition's is after a gap or from a fast clock. In a backfill only the other keys tell which.
+
+const ASKED_ROWS = 1000;
+
+export interface Dissent {
+  /** How many keys stay behind, and the earliest of their times. */
+  keys: number;
+  time: number;
+  /** Whether the key that leapt goes on from there among their readings, so that the rows are not grouped by key. */
+  isInterleaved: boolean;
+}
+
+/** Undefined if most keys in the next rows, up to `end`, go on from the time in row `from`. Each counts by its last reading. */
+export function dissentAfter(
+  key: Int32Array,
+  time: Float64Array,
+  [from, end]: [number, number],
+  leapMs: number,
+  isAsked: (row: number) => boolean,
+): Dissent | undefined {
+  const [near, far] = [time[from]! - leapMs / 2, time[from]! + leapMs / 2];
+  const last = Math.min(end, from + ASKED_ROWS);
+  let [to, earliest, isInterleaved] = [from + 1, Number.POSITIVE_INFINITY, false];
+  for (; to < last; to++) {
+    const isOwn = key[to] === key[from];
+    isInterleaved ||= isOwn && earliest < near && time[to]! > near;
+    if (!isOwn && !isAsked(to)) continue;
+    // Other fast clocks may lie further ahead still.
+    if (time[to]! > far && (isOwn || earliest >= near)) break;
+    if (!isOwn && time[to]! < earliest) earliest = time[to]!;
+  }
+  if (earliest >= near) return undefined;
+  const stays = new Map<number, boolean>();
+  for (let row = from + 1; row < to; row++) if (isAsked(row)) stays.set(key[row]!, time[row]! < near);
+  stays.set(key[from]!, false);
+  const keys = [...stays.values()].filter(Boolean).length;
+  return keys * 2 >= stays.size ? { keys, time: earliest, isInterleaved } : undefined;
+}

@@ -1,0 +1,106 @@
+import { expect, test } from 'vitest';
+import { EPOCH } from '../watch.rig.ts';
+import { alarmsIn, told } from './kinds.rig.ts';
+
+const [PERIOD, HALF, END] = [30, 5400, 10_800];
+const rule = {
+  threshold: 30,
+  watch: [
+    { name: 'warm', above: 30, hold: '5m' },
+    { name: 'stuck', stuck: '10m' },
+    { name: 'dead', silent: '5m' },
+  ],
+};
+/** The second spans the moment at which some clocks change, and the last goes on. */
+const FAULTS = [
+  [1800, 3000],
+  [HALF - 600, HALF + 600],
+  [END - 1200, END],
+];
+
+const asSent = (number) => (number - EPOCH) / 1000;
+/** What each kind of device gives as its time, in seconds, at the true one. */
+const CLOCKS = {
+  good: (at) => at,
+  missing: () => Number.NaN,
+  zero: () => asSent(0),
+  frozen: () => -86_400,
+  freezing: (at) => Math.min(at, HALF),
+  seconds: (at) => asSent(500_000 + at),
+  milliseconds: (at) => asSent((500_000 + at) * 1000),
+  minutes: (at) => at - (at % 60),
+  hours: (at) => at - (at % 3600),
+  fast: (at) => at + 7200,
+  slow: (at) => at - 7200,
+  forward: (at) => (at < HALF ? at : at + 7200),
+  back: (at) => (at < HALF ? at : at - 7200),
+  mended: (at) => (at < HALF ? asSent(0) : at),
+};
+const ALL = Object.keys(CLOCKS);
+const UNSET = ['milliseconds', 'seconds', 'missing', 'zero', 'frozen'];
+const OWN_TIMED = ['fast', 'slow', 'forward', 'back'];
+
+/** Of each kind a healthy device with a short peak, and one for each watch. `spares` more have a good clock. */
+function recordsOf(kinds, spares, isBackfill) {
+  const roles = ['healthy', 'warm', 'stuck', 'dead'];
+  const devices = [
+    ...kinds.flatMap((kind) => roles.map((role) => [kind, role])),
+    ...Array.from({ length: spares }, (_, number) => ['good', `spare${number}`]),
+  ];
+  const records = [];
+  for (let at = 0; at < END; at += PERIOD) {
+    const isFaulty = FAULTS.some(([from, to]) => at >= from && at < to);
+    for (const [kind, role] of devices) {
+      if (isFaulty && role === 'dead') continue;
+      const isWarm = role === 'healthy' ? Math.abs(at - HALF) <= PERIOD : isFaulty && role === 'warm';
+      const temp = isFaulty && role === 'stuck' ? 9 : (isWarm ? 40 : 20) + ((at / PERIOD) % 5);
+      const stamp = isBackfill ? END + records.length / 10_000 : at + 0.2;
+      records.push({ id: `${kind}-${role}`, at: CLOCKS[kind](at), stamp, temp });
+    }
+  }
+  return records;
+}
+
+/** What is wrong with some alarms: each fault has one, about as long as it, and no other has any. */
+function flawsOf(alarms, kinds) {
+  const isNear = (one, other) => Math.abs(one - other) <= 3 * PERIOD;
+  const left = alarms
+    .map((alarm) => alarm.split(' '))
+    .sort((one, other) => +(one[4] === 'open') - +(other[4] === 'open'));
+  const missed = kinds.flatMap((kind) =>
+    ['warm', 'stuck', 'dead'].flatMap((role) =>
+      FAULTS.flatMap(([from, to]) => {
+        const found = left.findIndex(
+          ([watch, key, start, duration, state]) =>
+            `${watch} ${key} ${state}` === `${role} ${kind}-${role} ${to === END ? 'open' : 'closed'}` &&
+            isNear(duration, to - from) &&
+            (OWN_TIMED.includes(kind) || isNear(start, from)),
+        );
+        if (found >= 0) left.splice(found, 1);
+        return found < 0 ? `missed ${kind}-${role} ${from}` : [];
+      }),
+    ),
+  );
+  return [...missed, ...left.map((alarm) => alarm.join(' '))];
+}
+
+test.each([
+  ['live', ALL, 4, false],
+  ['in a backfill', ALL, 4, true],
+  ['in a backfill that begins with a fast clock', ['fast', 'missing', 'good'], 4, true],
+  ['in a backfill that begins with an uptime', ['milliseconds', 'good'], 0, true],
+  ['in a backfill where most have no time', ['forward', 'missing', 'zero', 'good'], 2, true],
+  ['live, with no good clock among them', UNSET, 0, false],
+  ['live, with whole minutes alone', ['minutes'], 0, false],
+])('devices with all kinds of clock have just their true alarms: %s', async (_, kinds, spares, isBackfill) => {
+  const { live } = await alarmsIn(rule, recordsOf(kinds, spares, isBackfill), { batchSize: 1500, chunkRows: 4500 });
+  expect(flawsOf(live, kinds)).toEqual([]);
+});
+
+test('a fast clock is not silent in the last hours', async () => {
+  const { ask } = await alarmsIn(rule, recordsOf(['fast', 'good'], 4, false), { batchSize: 2000 });
+  const open = (await ask('episodes', { spanMs: 7_200_000 })).rows.filter((row) => row.open).map(told);
+  expect(open.map((alarm) => alarm.split(' ', 2).join(' ')).sort()).toEqual(
+    ['dead', 'stuck', 'warm'].flatMap((role) => [`${role} fast-${role}`, `${role} good-${role}`]),
+  );
+});
