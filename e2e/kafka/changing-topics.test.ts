@@ -1,3 +1,4 @@
+import { COMPACTED, EAGER_CLEANER } from '../support/compaction.ts';
 import { counted, routing, valuesOf } from '../support/routing.ts';
 import { expect, test } from '../support/vitest.ts';
 import { waitFor } from '../support/wait-for.ts';
@@ -63,9 +64,8 @@ test('offsets that retention has passed are shown as skipped', async ({ rig }) =
 });
 
 test('a compacted topic is read to its end', async ({ rig }) => {
-  await rig.ownKafka({ properties: { 'log.cleaner.backoff.ms': 100 } });
-  const compacting = { 'cleanup.policy': 'compact', 'segment.ms': 1, 'min.cleanable.dirty.ratio': 0 };
-  const { topic, high, route } = await routing(rig, 1, compacting);
+  await rig.ownKafka({ properties: EAGER_CLEANER });
+  const { topic, high, route } = await routing(rig, 1, COMPACTED);
   const round = (n) => ['a', 'b', 'c', `only-${n}`].map((key) => ({ key, value: `${key},${1_700_000_000 + n},35` }));
   let rounds = 0;
   await waitFor(async () => {

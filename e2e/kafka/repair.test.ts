@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { withCluster } from '../../server/kafka/cluster.ts';
 import { RecordWriter } from '../../server/kafka/records.ts';
 import { takeOverCorrection } from '../../server/state/correction-progress.ts';
+import { COMPACTED, EAGER_CLEANER } from '../support/compaction.ts';
 import { expect, test } from '../support/vitest.ts';
 import { waitFor } from '../support/wait-for.ts';
 
@@ -241,9 +242,8 @@ test('topics in use and lost ranges are refused, and a correction that has faile
 });
 
 test('what compaction has removed is refused as lost, and the rest can be corrected', async ({ rig }) => {
-  await rig.ownKafka({ properties: { 'log.cleaner.backoff.ms': 100 } });
-  const compacting = { 'cleanup.policy': 'compact', 'segment.ms': 1, 'min.cleanable.dirty.ratio': 0 };
-  const [source, topic] = [await rig.topic('in', 1, compacting), rig.name('fixes')];
+  await rig.ownKafka({ properties: EAGER_CLEANER });
+  const [source, topic] = [await rig.topic('in', 1, COMPACTED), rig.name('fixes')];
   const reading = (key, value) => ({ key, value: `${key},${START},${value}` });
   await rig.judge.send(source, [reading('a', 40), reading('b', 41), reading('c', 42), reading('d', 90)]);
   const app = await rig.start(['run', pipelineOf(rig, `{ kafka: ${source} }`)]);

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { io } from 'socket.io-client';
 import { afterAll, beforeAll } from 'vitest';
 import { endpointOf } from '../../shared/address.ts';
+import { expectCompactionInWindows } from '../support/compaction.ts';
 import { PASSPHRASE, PASSWORD, SESSION_MS, startSecuredKafka, tokenFor } from '../support/secured-kafka.ts';
 import { describe, expect, test } from '../support/vitest.ts';
 import { waitFor } from '../support/wait-for.ts';
@@ -227,20 +228,9 @@ describe('rights', () => {
 
   test("what compaction removes leaves the windows, though the topic's policy cannot be read", async ({ rig }) => {
     const [user, topic] = [kafka.name(), kafka.name()];
-    const compacted = { 'cleanup.policy': 'compact', 'segment.ms': 1, 'min.cleanable.dirty.ratio': 0 };
-    await kafka.judge.createTopic(topic, 1, compacted);
     await kafka.grant(user, [['Read', 'topic', topic]]);
-    const round = (value) => ['a', 'b', 'c'].map((key) => ({ key, value: `${key},1,${value}` }));
-    await kafka.judge.send(topic, round(99));
-    const instance = await rig.start(['run', pipelineFile(user, { ...as(user), source: { kafka: topic } }, false)]);
-    await instance.waitFor(({ totals }) => totals.in === 3);
-    const highs = async () => (await instance.call('POST', 'totals', { all: true })).bands.high;
-    expect(await highs()).toBe(3);
-    await waitFor(async () => {
-      await kafka.judge.send(topic, round(1));
-      return (await kafka.judge.read(topic)).every(({ value }) => value.endsWith(',1'));
-    });
-    await waitFor(highs, (count) => count === 0);
+    const file = pipelineFile(user, { ...as(user), source: { kafka: topic } }, false);
+    await expectCompactionInWindows(kafka.judge, topic, 1, () => rig.start(['run', file]));
   });
 
   test('the listed rights are enough to route and to correct, and checking them changes nothing', async ({ rig }) => {

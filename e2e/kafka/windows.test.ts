@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { MAX_DOWNLOADS } from '../../server/window/limits.ts';
+import { EAGER_CLEANER, expectCompactionInWindows } from '../support/compaction.ts';
 import { expect, test } from '../support/vitest.ts';
 import { waitFor } from '../support/wait-for.ts';
 
@@ -95,23 +96,10 @@ test('with --history-cache 0 nothing is written, and the answers are the same', 
 });
 
 test('what compaction removes leaves the windows too', async ({ rig }) => {
-  await rig.ownKafka({ properties: { 'log.cleaner.backoff.ms': 100 } });
-  const topic = await rig.topic('in', 1, {
-    'cleanup.policy': 'compact',
-    'segment.ms': 1,
-    'min.cleanable.dirty.ratio': 0,
-  });
-  const round = (value) => ['a', 'b', 'c'].map((key) => ({ key, value: `${key},${START},${value}` }));
-  await rig.judge.send(topic, round(99));
-  const app = await rig.start(['run', '--topic', topic, '--threshold', 30]);
-  await app.waitFor(({ totals }) => totals.in === 3);
-  const highs = async () => (await app.call('POST', 'totals', { all: true })).bands.high;
-  expect(await highs()).toBe(3);
-  await waitFor(async () => {
-    await rig.judge.send(topic, round(1));
-    return (await rig.judge.read(topic)).every(({ value }) => value.endsWith(',1'));
-  });
-  await expect.poll(highs).toBe(0);
+  await rig.ownKafka({ properties: EAGER_CLEANER });
+  const topic = rig.name('in');
+  const start = () => rig.start(['run', '--topic', topic, '--threshold', 30]);
+  await expectCompactionInWindows(rig.judge, topic, START, start);
 });
 
 test('odd times open and close nothing, live and in a window alike, through a crash', async ({ rig }) => {
