@@ -25,8 +25,8 @@ for (const suite of suites) {
   if (suite !== 'unit' && !process.env.KAFKA_BROKERS) {
     // One broker for both suites. It ends with this process.
     const { createJiti } = await import('jiti');
-    const { startLocalKafka } = await createJiti(import.meta.url).import('../server/commands/demo/local-kafka.ts');
-    const { brokers } = await startLocalKafka(console).catch((error) => fail(error.message));
+    const { QUICK_JAVA, startCluster } = await createJiti(import.meta.url).import('../e2e/support/cluster.ts');
+    const { brokers } = await startCluster({ javaOptions: QUICK_JAVA }, console).catch((error) => fail(error.message));
     process.env.KAFKA_BROKERS = brokers.join(',');
   }
   if (!attempt(process.execPath, [...SUITES[suite], ...args], { stdio: 'inherit' })) failed.push(suite);

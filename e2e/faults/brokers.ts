@@ -1,5 +1,5 @@
 import { freePorts } from '../../server/commands/demo/local-kafka.ts';
-import type { TestNode } from '../support/cluster.ts';
+import { QUICK_JAVA, type TestNode } from '../support/cluster.ts';
 import type { Rig } from '../support/rig.ts';
 import { waitFor } from '../support/wait-for.ts';
 import { BrokerProxy } from './proxy.ts';
@@ -39,7 +39,7 @@ export class Brokers {
     const { nodes } = await rig.ownKafka({
       version,
       nodes: count,
-      javaOptions: ['-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1'],
+      javaOptions: QUICK_JAVA,
       properties(defaults) {
         const node = Number(defaults['node.id']) - 1;
         const [direct] = String(defaults.listeners).split(',');

@@ -4,7 +4,7 @@ import { readdirSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { freePorts } from '../../server/commands/demo/local-kafka.ts';
-import type { TestNode } from '../support/cluster.ts';
+import { QUICK_JAVA, type TestNode } from '../support/cluster.ts';
 import { FLAWLESS, Rig } from '../support/rig.ts';
 import { counted, valuesOf } from '../support/routing.ts';
 import { tokenFor } from '../support/secured-kafka.ts';
@@ -32,7 +32,7 @@ beforeAll(async () => {
     await rig.ownKafka({
       version: '3.9.1',
       plugins: ['StrictPolicy', 'PoolValidator'],
-      javaOptions: ['-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1'],
+      javaOptions: QUICK_JAVA,
       properties: ({ listeners }) => ({
         listeners: `${listeners},SLOW://127.0.0.1:${port},LOGIN://${addresses.login}`,
         'advertised.listeners': `${String(listeners).split(',')[0]},SLOW://${addresses.slow},LOGIN://${addresses.login}`,

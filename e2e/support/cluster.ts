@@ -6,6 +6,8 @@ import { freePorts, KAFKA_VERSION, singleNode } from '../../server/commands/demo
 import { Child } from './child.ts';
 
 const MAX_REPLICAS = 3;
+/** For a Java process that is not measured. The optimizing compiler would cost it more time than it saves. */
+export const QUICK_JAVA = ['-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1'];
 
 export interface ClusterOptions {
   /** Any release with KRaft, such as 3.9.1. */

@@ -3,11 +3,12 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
+import { QUICK_JAVA } from './cluster.ts';
 import { waitFor } from './wait-for.ts';
 
 export const RUN_PEER = join(import.meta.dirname, '../peers/run');
 /** Helpers should start quickly and stay small, which peers in a race need not. */
-export const LIGHT_JAVA = { JAVA_OPTS: '-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1' };
+export const LIGHT_JAVA = { JAVA_OPTS: ['-Xmx1g', ...QUICK_JAVA].join(' ') };
 
 export type Codec = 'none' | 'gzip' | 'snappy' | 'lz4' | 'zstd';
 /** Properties of a topic, or of Kafka's Java client. */

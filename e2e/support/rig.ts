@@ -23,7 +23,7 @@ export const FLAWLESS = { missing: 0, repeated: 0, wrongSide: 0, outOfOrder: 0 }
 
 let sharedJudge: Judge | undefined;
 
-/** Ends the judge that the tests of this worker have shared. */
+/** Ends the judge that the rigs of this process have shared. Otherwise it ends with the process. */
 export function dismissJudge(): void {
   sharedJudge?.close();
   sharedJudge = undefined;
@@ -40,6 +40,9 @@ export class Rig {
   private instances = 0;
   private usedKafka = false;
   private own: { kafka: TestCluster; judge: Judge } | undefined;
+
+  /** `clusterDefaults` are for `ownKafka`. */
+  constructor(private readonly clusterDefaults: ClusterOptions = {}) {}
 
   get judge(): Judge {
     if (this.own) return this.own.judge;
@@ -93,7 +96,7 @@ export class Rig {
 
   /** Starts a cluster that this test may break. The judge, the tools and later commands use it from now on. */
   async ownKafka(options: ClusterOptions = {}): Promise<TestCluster> {
-    const kafka = await startCluster(options, { ...console, info() {} });
+    const kafka = await startCluster({ ...this.clusterDefaults, ...options }, { ...console, info() {} });
     this.brokers = kafka.brokers.join(',');
     this.own = { kafka, judge: new Judge(this.brokers) };
     return kafka;

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import kafkajs from 'kafkajs';
 import { freePorts } from '../../server/commands/demo/local-kafka.ts';
 import { Child } from './child.ts';
-import { startCluster } from './cluster.ts';
+import { QUICK_JAVA, startCluster } from './cluster.ts';
 import { Judge } from './judge.ts';
 import { waitFor } from './wait-for.ts';
 
@@ -118,7 +118,7 @@ export async function startSecuredKafka() {
         '--add-scram',
         `SCRAM-SHA-${bits}=[name=admin,password=${PASSWORD}]`,
       ]),
-      javaOptions: ['-XX:TieredStopAtLevel=1'],
+      javaOptions: QUICK_JAVA,
     },
     { ...console, info() {} },
   );
