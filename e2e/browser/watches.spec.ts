@@ -170,6 +170,8 @@ test('a new watch that is open outlasts a reload, until it is applied or discard
   await button(page, /^Apply/).click();
   await expect.poll(() => watchesIn(server)).toMatchObject([{ hold: '7m' }]);
   await expect(button(page, 'Discard')).toBeDisabled();
+  // The address takes the watch's name a moment after the draft has gone.
+  await expect(page).toHaveURL(/watch=high/);
   await page.reload();
   await expect(period).toHaveValue('7 min');
   await expect(button(page, 'Discard')).toBeDisabled();
