@@ -1,5 +1,5 @@
 import { defineConfig } from '@playwright/test';
-import { chromiumOnPath } from './scripts/system.js';
+import { chromiumOnPath, headlessShellOnPath } from './scripts/system.js';
 
 export default defineConfig({
   testDir: 'e2e/browser',
@@ -14,6 +14,6 @@ export default defineConfig({
   use: {
     viewport: { width: 1440, height: 1000 },
     screenshot: 'only-on-failure',
-    launchOptions: { executablePath: chromiumOnPath() },
+    launchOptions: { executablePath: headlessShellOnPath() ?? chromiumOnPath() },
   },
 });

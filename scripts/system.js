@@ -18,6 +18,7 @@ const PACKAGES = {
 };
 /** Debian starts a service of the same name with each of these. The tests run their own, on loopback. */
 const SERVICES = ['prometheus-alertmanager', 'prometheus', 'nginx'];
+const HEADLESS_SHELL = 'chromium-headless-shell';
 const CHROMIUM_NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 
 /** Debian keeps nginx in /usr/sbin, which only root has on the PATH. */
@@ -25,8 +26,11 @@ export const onPath = (name) =>
   [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin'].map((folder) => join(folder, name)).find(existsSync);
 
 export const chromiumOnPath = () => CHROMIUM_NAMES.map(onPath).find(Boolean);
+/** Chromium without the browser's own interface, which the whole one builds anew for each test at a cost of seconds. */
+export const headlessShellOnPath = () => onPath(HEADLESS_SHELL);
 export const firefoxOnPath = () => onPath('firefox-esr') ?? onPath('firefox');
 
+const mayInstall = () => process.getuid?.() === 0 && onPath('apt-get');
 const systemctl = (...args) => attempt('systemctl', args, { stdio: 'ignore' });
 
 /** Whether it succeeded. It leaves the machine's own services alone, and a new one starts neither now nor at boot. */
@@ -50,13 +54,13 @@ function install(packages) {
 export function requireCommands(...commands) {
   const packages = commands.filter((command) => !onPath(command)).map((command) => PACKAGES[command]);
   if (packages.length === 0) return;
-  if (process.getuid?.() === 0 && onPath('apt-get') && install(packages)) return;
+  if (mayInstall() && install(packages)) return;
   fail(`These tests need system packages. On Debian or Ubuntu: sudo apt-get install ${packages.join(' ')}`);
 }
 
-/** The one on PATH, else Playwright's, else the system's package. */
+/** Root on Debian gets the headless shell. Otherwise it is the one on PATH, else Playwright's, else the system's package. */
 export async function requireChromium() {
-  if (chromiumOnPath()) return;
+  if (headlessShellOnPath() || (mayInstall() && install([HEADLESS_SHELL])) || chromiumOnPath()) return;
   const { chromium } = await import('@playwright/test');
   if (existsSync(chromium.executablePath())) return;
   // Playwright's download lacks the system libraries that the package brings along, and only root can add those.
