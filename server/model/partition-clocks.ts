@@ -73,7 +73,7 @@ export class PartitionClocks {
   /** The partition's time at a key's last reading, or at the first that did not move its clock. NaN for most good ones. */
   private since = new Float64Array(0);
   /** By key: how far a fast clock is ahead. */
-  private readonly leads = new Map<number, number>();
+  readonly leads = new Map<number, number>();
   private rows!: Rows;
   private end = 0;
   private partition = 0;
@@ -168,20 +168,21 @@ export class PartitionClocks {
       const isDoubted = at - known.latest > LEAP_MS && !(Math.abs(stamp - time) <= ON_TIME_MS);
       const dissent = isDoubted ? this.dissentAfter(row) : undefined;
       if (dissent) {
-        if (dissent.keys < (dissent.isInterleaved ? 2 : MANY_KEYS)) return own;
+        const isSure = dissent.isInterleaved && (dissent.keys > 1 || dissent.time - known.latest <= LEAP_MS);
+        if (!isSure && dissent.keys < MANY_KEYS) return own;
         const now = Math.max(known.latest, dissent.time);
         this.leads.set(key, time - now);
         this.own.hasJumped = true;
         return Math.max(0, own - (at - now));
       }
-    }
+    } else if (this.leads.size > 0) this.leads.delete(key);
     if (doubt !== DOUBTS.NONE) return own;
     known.latest = at;
     known.latestStamp = stamp;
     return own;
   }
 
-  /** Only keys whose clocks have run so far are asked. */
+  /** Only keys whose clocks have run so far, and not ahead, are asked. */
   private dissentAfter(from: number) {
     const { key, band, time, doubt } = this.rows;
     const isAsked = (row: number) =>
@@ -189,7 +190,8 @@ export class PartitionClocks {
       doubt?.[row] !== DOUBTS.UNREADABLE &&
       time[row]! >= Math.max(this.time.latest, this.time.highest - FAR_BEHIND_MS) &&
       time[row]! > this.own.newestOf(key[row]!) &&
-      this.states[key[row]!] === GOOD;
+      this.states[key[row]!] === GOOD &&
+      !this.leads.has(key[row]!);
     return dissentAfter(key, time, [from, this.end], LEAP_MS, isAsked);
   }
 

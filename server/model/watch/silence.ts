@@ -175,7 +175,7 @@ export class SilenceTest implements Test {
   private afterLeap(readings: WatchedReadings, row: number, slot: number, given: number): number {
     const { subject, time, step, standsIn, tested: early } = readings;
     const { table, now, leapMs } = this;
-    const lead = slot === NONE || Number.isNaN(this.newest) ? 0 : table.start[slot]! - table.heardAt[slot]!;
+    const lead = this.leadOf(slot);
     const at = lead > leapMs && !standsIn[row] ? Math.min(given, time[row]! - lead) : given;
     if (at - now <= leapMs || (early[row] === 0 && !standsIn[row])) return at;
     const isFirst = Number.isNaN(this.newest);
@@ -183,10 +183,18 @@ export class SilenceTest implements Test {
     // A key's first time may be an uptime, which says nothing of the others'.
     if (!isFirst && slot === NONE && at < UPTIMES_END && Number.isNaN(step[row])) return now;
     const isAsked = (other: number) =>
-      step[other] !== ODD && !standsIn[other] && time[other]! >= (isFirst ? at - FAR_BEHIND_MS : this.newest);
+      step[other] !== ODD &&
+      this.leadOf(table.slotOf(subject[other]!)) <= leapMs &&
+      !standsIn[other] &&
+      time[other]! >= (isFirst ? at - FAR_BEHIND_MS : this.newest);
     const dissent = dissentAfter(subject, time, [row, this.end], leapMs, isAsked);
     if (isFirst) return dissent?.isInterleaved ? dissent.time : at;
     return dissent ? now : at;
+  }
+
+  /** How far a key's clock was ahead of the partition's when it was last heard. */
+  private leadOf(slot: number): number {
+    return (slot !== NONE && !Number.isNaN(this.newest) && this.table.start[slot]! - this.table.heardAt[slot]!) || 0;
   }
 
   private setWaiting(heardAt: number): void {

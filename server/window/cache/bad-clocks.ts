@@ -4,13 +4,7 @@ import { HOUR_MS } from '../../../shared/time-units.ts';
 import { REJECTED } from '../../model/batch.ts';
 import { DOUBTS } from '../../model/clocks.ts';
 import type { KeyTable } from '../../model/key-table.ts';
-import {
-  type ClockedReadings,
-  FAR_BEHIND_MS,
-  PartitionClocks,
-  STAND_INS,
-  STILL,
-} from '../../model/partition-clocks.ts';
+import { type ClockedReadings, PartitionClocks, STAND_INS, STILL, UPTIMES_END } from '../../model/partition-clocks.ts';
 
 /** A key, and the last time that its bad clock showed, or null for none. */
 export type BadClock = [key: string, time: number | null];
@@ -20,8 +14,10 @@ const MAX_LISTED = 1000;
 
 type Rows = Omit<ClockedReadings, 'band'> & { reason: Uint8Array };
 
-const isAlike = (time: number, shown: number) =>
-  Object.is(time, shown) || (time < FAR_BEHIND_MS && shown < FAR_BEHIND_MS);
+const isAlike = (time: number, shown: number) => Object.is(time, shown) || (time < UPTIMES_END && shown < UPTIMES_END);
+
+/** In place of 1 among the marks: the row's clock is fast, though its stamp does not show that. */
+const FAST_MARK = 2;
 
 /** By row: 1 where the time is missing, or is what a bad clock showed, in these rows or in the `known` ones before. */
 export function findBadClocks(rows: Rows, keys: KeyTable, known: BadClock[]) {
@@ -32,7 +28,7 @@ export function findBadClocks(rows: Rows, keys: KeyTable, known: BadClock[]) {
   const band = new Uint8Array(length);
   for (let row = 0; row < length; row++) if (reason[row] !== 0) band[row] = REJECTED;
   clocks.advance({ ...rows, band, time: timed }, keys.size, new Float64Array(length));
-  if (clocks.bad.size + shown.size === 0 && !clocks.standsIn.includes(STAND_INS.TIME)) return undefined;
+  if (clocks.leads.size + shown.size === 0 && !clocks.standsIn.includes(STAND_INS.TIME)) return undefined;
 
   // A time that is less than an hour off is near enough.
   const isOff = (row: number) => clocks.standsIn[row]! > 0 && !(Math.abs(timed[row]! - time[row]!) <= HOUR_MS);
@@ -41,6 +37,7 @@ export function findBadClocks(rows: Rows, keys: KeyTable, known: BadClock[]) {
   const listed = new Map(shown);
   for (let row = 0; row < length; row++) {
     const id = key[row]!;
+    if (clocks.leads.has(id) && rows.doubt[row] === DOUBTS.NONE) marks[row] = FAST_MARK;
     if (reason[row] !== 0 || !shown.has(id)) continue;
     marks[row] = +(isOff(row) || isAlike(time[row]!, shown.get(id)!));
     if (marks[row]) listed.set(id, time[row]!);
@@ -56,7 +53,8 @@ export function replaceTimes({ length, time, doubt, reason, stamp }: Rows, marks
   let good = marks.findIndex((_, row) => isGood(row));
   for (let row = 0; row < length; row++) {
     if (isGood(row)) good = row;
-    if (marks[row] === 0) continue;
+    if (marks[row] === FAST_MARK && reason[row] === 0) doubt[row] = DOUBTS.FAST;
+    if (marks[row] !== 1) continue;
     const waited = stamp[row]! - stamp[good]!;
     time[row] = good < 0 ? stamp[row]! : time[good]! + (Math.abs(waited) < STILL.ms ? 0 : waited);
     doubt[row] = good >= 0 || stamp[row] !== 0 ? DOUBTS.NONE : DOUBTS.UNREADABLE;

@@ -147,7 +147,7 @@ export class ChunkBuilder {
     const isSound = this.isRising();
     const bad = this.hasTimeField && (!isSound || before.length > 0) ? this.findBadClocks(before) : undefined;
     const own = this.setAsideTimes(bad?.marks);
-    const hasStandIns = bad?.marks.includes(1) ?? false;
+    const hasStandIns = bad?.marks.some(Boolean) ?? false;
     const isRising = isSound && !hasStandIns;
     this.badClocks = bad?.list ?? [];
     // True of most chunks. The summary then follows from the first and the last time.
@@ -270,7 +270,7 @@ export class ChunkBuilder {
     if ((this.rejected === 0 && !ofBadClocks) || !this.hasTimeField) return undefined;
     let own: { time: Float64Array; doubt: Uint8Array } | undefined;
     for (let row = 0; row < length; row++) {
-      if (ofBadClocks?.[row] !== 1 && (reason[row] === 0 || doubt[row] === UNREADABLE)) continue;
+      if (!ofBadClocks?.[row] && (reason[row] === 0 || doubt[row] === UNREADABLE)) continue;
       own ??= { time: time.slice(0, length), doubt: doubt.slice(0, length) };
       doubt[row] = UNREADABLE;
     }

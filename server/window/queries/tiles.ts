@@ -5,6 +5,8 @@ import { watchesOf } from '../../../shared/watch.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
 import { shares, sum } from '../../base/arithmetic.ts';
 import { Top } from '../../base/top.ts';
+import { DOUBTS } from '../../model/clocks.ts';
+import { LEAP_MS } from '../../model/partition-clocks.ts';
 import { isOutOfService } from '../../state/annotations.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
 import type { Window } from '../window.ts';
@@ -13,6 +15,7 @@ import { paceOf } from './pace.ts';
 import type { Present, Query } from './query.ts';
 
 const MAX_TILE_GROUPS = 24;
+const HEARD_ROWS = 50_000;
 
 /** Worst first. */
 const STATES: TileState[] = [...ALARM_STATES, 'quiet', 'unwatched', 'fine'];
@@ -39,6 +42,29 @@ function coverageOf(watches: Watch[]): (group: string | null) => boolean {
   if (byGroup.length === 0) return () => watches.length > 0;
   const coversAll = byGroup.length < limits.length || watches.some(({ band }) => band !== undefined);
   return (group) => coversAll || byGroup.some((limit) => Object.hasOwn(limit, group ?? ''));
+}
+
+/** By key, among each partition's newest readings: the partition's time at its last, which shows a slow clock to be alive. */
+async function lastHeardIn(window: Window, signal: AbortSignal): Promise<Map<number, number>> {
+  const counts: number[] = [];
+  const newest = window.pieces.toReversed().filter(({ chunk: { partition }, summary }) => {
+    counts[partition] = (counts[partition] ?? 0) + summary.length;
+    return counts[partition] - summary.length < HEARD_ROWS;
+  });
+  const heard = new Map<number, number>();
+  const clocks: number[] = [];
+  for await (const rows of window.scan(signal, newest.reverse())) {
+    const { length, key, time, doubt, reason } = await rows.load('key', 'time', 'doubt', 'reason');
+    const { partition } = rows.piece.chunk;
+    let clock = clocks[partition] ?? Number.NEGATIVE_INFINITY;
+    for (let row = 0; row < length; row++) {
+      if (reason[row] !== 0) continue;
+      if (time[row]! < clock - LEAP_MS) heard.set(key[row]!, clock);
+      else if (time[row]! > clock && doubt[row] === DOUBTS.NONE) clock = time[row]!;
+    }
+    clocks[partition] = clock;
+  }
+  return heard;
 }
 
 export async function tiles(
@@ -69,6 +95,9 @@ export async function tiles(
     if (state < (alarmed.get(id)?.state ?? STATES.length)) alarmed.set(id, { state, group });
   }
 
+  const isTopic = history.plan.shown.source.isPartitioned;
+  const heard = isTopic ? await lastHeardIn(window, signal) : undefined;
+
   const groups = new Map<string | null, Members>();
   const place = (id: number, group: string | null, state: number) => {
     if (!groups.has(group))
@@ -83,7 +112,8 @@ export async function tiles(
     if (alarmed.has(id)) continue;
     if (retired?.size && isOutOfService(retired.get(list.nameOf(id)), list.stats.statOf(id, 'lastSeen'))) continue;
     const group = isGrouped ? list.nameOf(list.stats.statOf(id, 'group')) : null;
-    const isQuiet = list.isQuiet(id, idleMs, quietMs, paces.get(list.stats.statOf(id, 'group')));
+    const slowMs = Math.max(0, (heard?.get(id) ?? Number.NEGATIVE_INFINITY) - list.stats.statOf(id, 'lastSeen'));
+    const isQuiet = list.isQuiet(id, idleMs - slowMs, quietMs, paces.get(list.stats.statOf(id, 'group')));
     const state = isQuiet ? 'quiet' : isWatched(group) ? 'fine' : 'unwatched';
     place(id, group, STATES.indexOf(state));
   }

@@ -90,6 +90,7 @@ test.each([
   ['in a backfill that begins with a fast clock', ['fast', 'missing', 'good'], 4, true],
   ['in a backfill that begins with an uptime', ['milliseconds', 'good'], 0, true],
   ['in a backfill where most have no time', ['forward', 'missing', 'zero', 'good'], 2, true],
+  ['in a backfill where a clock is set forward beside fast ones', ['fast', 'forward', 'good'], 1, true],
   ['live, with no good clock among them', UNSET, 0, false],
   ['live, with whole minutes alone', ['minutes'], 0, false],
 ])('devices with all kinds of clock have just their true alarms: %s', async (_, kinds, spares, isBackfill) => {
@@ -97,10 +98,30 @@ test.each([
   expect(flawsOf(live, kinds)).toEqual([]);
 });
 
-test('a fast clock is not silent in the last hours', async () => {
-  const { ask } = await alarmsIn(rule, recordsOf(['fast', 'good'], 4, false), { batchSize: 2000 });
-  const open = (await ask('episodes', { spanMs: 7_200_000 })).rows.filter((row) => row.open).map(told);
-  expect(open.map((alarm) => alarm.split(' ', 2).join(' ')).sort()).toEqual(
-    ['dead', 'stuck', 'warm'].flatMap((role) => [`${role} fast-${role}`, `${role} good-${role}`]),
-  );
+test.each([false, true])(
+  'the last hours have the open alarms beside a fast clock; backfill: %s',
+  async (isBackfill) => {
+    const { ask } = await alarmsIn(
+      rule,
+      recordsOf(['fast', 'good'], 4, isBackfill).map((record) => ({
+        ...record,
+        stamp: record.stamp + (isBackfill ? 86_400 : 0),
+      })),
+      { batchSize: 2000 },
+    );
+    const open = (await ask('episodes', { spanMs: 3_600_000 })).rows.filter((row) => row.open).map(told);
+    expect(open.map((alarm) => alarm.split(' ', 2).join(' ')).sort()).toEqual(
+      ['dead', 'stuck', 'warm'].flatMap((role) => [`${role} fast-${role}`, `${role} good-${role}`]),
+    );
+  },
+);
+
+test('only keys that have stopped are quiet, whatever their clocks', async () => {
+  const { ask } = await alarmsIn(rule, recordsOf(ALL, 4, false), { batchSize: 1500 });
+  const present = { alarms: { keys: [], states: [], groups: [] }, idleMs: 0 };
+  const { groups } = await ask('tiles', { all: true, quietMs: 600_000 }, { present });
+  const quiet = groups.flatMap(({ tiles }) => tiles).filter(({ state }) => state === 'quiet');
+  // A fast clock's last time still lies ahead.
+  const expected = ALL.filter((kind) => kind !== 'fast' && kind !== 'forward').map((kind) => `${kind}-dead`);
+  expect(quiet.map(({ key }) => key).sort()).toEqual(expected.sort());
 });
