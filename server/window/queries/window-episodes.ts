@@ -3,6 +3,7 @@
 import type { CloseReason } from '../../../shared/episode-event.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
 import { grown } from '../../base/typed-arrays.ts';
+import { REJECTED } from '../../model/batch.ts';
 import { DOUBTS } from '../../model/clocks.ts';
 import { PartitionClocks } from '../../model/partition-clocks.ts';
 import type { CompiledRule } from '../../model/route.ts';
@@ -82,6 +83,19 @@ function dropFilledTimes({ length, time, doubt }: Columns): void {
   for (let row = 0; row < length; row++) if (doubt[row] === DOUBTS.UNREADABLE) time[row] = Number.NaN;
 }
 
+/**
+ * A range of time begins with readings of fast clocks that came before it, which must not set the partition's clock. Says
+ * whether an on-time reading has ended them.
+ */
+function skipEarlyRows({ length, doubt, band, anyKey }: Columns): boolean {
+  for (let row = 0; row < length; row++) {
+    if (doubt[row] === DOUBTS.NONE) return true;
+    band[row] = REJECTED;
+    if (row < anyKey.length) anyKey[row] = NONE;
+  }
+  return false;
+}
+
 export class WindowEpisodes implements EpisodeListener {
   count = 0;
   longestMs = 0;
@@ -124,7 +138,7 @@ export class WindowEpisodes implements EpisodeListener {
     const names: ColumnName[] = ['key', 'value', 'band', ...idColumnsOf(rule)];
     if (hasGroups) names.push('group');
     if (hasClocks) names.push('doubt', 'stamp');
-    if (hasStandIns) names.push('anyTime', 'anyDoubt');
+    if (hasStandIns) names.push('anyTime', 'anyDoubt', 'doubt', 'partition');
     if (silence) names.push('anyKey', 'anyTime', 'anyDoubt', 'partition');
     if (collector) names.push('partition', 'position', 'part');
 
@@ -138,11 +152,15 @@ export class WindowEpisodes implements EpisodeListener {
       await rows.route(rule);
     };
     let partition: number | undefined;
+    const begun = new Set<number>();
     for await (const columns of window.inTimeOrder(isMerged, [...new Set(names)], signal, prepare, inputs)) {
       if (silence && !isMerged && columns.partition[0] !== partition) {
         this.endPartition();
         partition = columns.partition[0];
       }
+      const place = isMerged ? 0 : columns.partition[0]!;
+      if (hasStandIns && Number.isFinite(window.filter.from) && !begun.has(place) && skipEarlyRows(columns))
+        begun.add(place);
       this.use(columns);
       const { length, key, value, band } = columns;
       const { step } = this;

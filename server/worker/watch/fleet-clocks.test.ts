@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { EPOCH } from '../watch.rig.ts';
-import { alarmsIn, told } from './kinds.rig.ts';
+import { alarmsIn } from './kinds.rig.ts';
 
 const [PERIOD, HALF, END] = [30, 5400, 10_800];
 const rule = {
@@ -98,23 +98,17 @@ test.each([
   expect(flawsOf(live, kinds)).toEqual([]);
 });
 
-test.each([false, true])(
-  'the last hours have the open alarms beside a fast clock; backfill: %s',
-  async (isBackfill) => {
-    const { ask } = await alarmsIn(
-      rule,
-      recordsOf(['fast', 'good'], 4, isBackfill).map((record) => ({
-        ...record,
-        stamp: record.stamp + (isBackfill ? 86_400 : 0),
-      })),
-      { batchSize: 2000 },
-    );
-    const open = (await ask('episodes', { spanMs: 3_600_000 })).rows.filter((row) => row.open).map(told);
-    expect(open.map((alarm) => alarm.split(' ', 2).join(' ')).sort()).toEqual(
-      ['dead', 'stuck', 'warm'].flatMap((role) => [`${role} fast-${role}`, `${role} good-${role}`]),
-    );
-  },
-);
+test.each([false, true])('the last hour has the open alarms beside a fast clock; backfill: %s', async (isBackfill) => {
+  const kinds = ['fast', 'good', 'milliseconds', 'missing'];
+  const { ask } = await alarmsIn(rule, recordsOf(kinds, 4, isBackfill), { batchSize: 1500 });
+  const { rows } = await ask('episodes', { spanMs: 3_600_000 });
+  const named = rows
+    .filter(({ key, open }) => open || !key.startsWith('fast'))
+    .map(({ watch, key }) => `${watch} ${key}`);
+  expect(named.sort()).toEqual(
+    ['dead', 'stuck', 'warm'].flatMap((role) => kinds.map((kind) => `${role} ${kind}-${role}`)),
+  );
+});
 
 test('only keys that have stopped are quiet, whatever their clocks', async () => {
   const { ask } = await alarmsIn(rule, recordsOf(ALL, 4, false), { batchSize: 1500 });
