@@ -20,6 +20,8 @@ export interface SeriesPart {
   time: Float64Array;
   /** The time that a hold is measured on: the key's own, without the jumps of its clock. 0 without times. */
   clock: Float64Array;
+  /** See `PartitionClocks`. */
+  standsIn: Uint8Array;
 }
 
 /** Each part is valid until the next. */
@@ -40,7 +42,8 @@ export async function* seriesOf(window: Window, rule: CompiledRule, request: Sug
   const { hasStandIns } = window;
   if (hasStandIns) names.push('anyTime', 'anyDoubt');
   for await (const columns of window.inTimeOrder(isMerged, [...new Set(names)], signal, prepare, inputs)) {
-    const { length, key, band, time } = columns;
+    const own = hasStandIns ? ownTimesIn(columns) : columns;
+    const { length, key, band, time } = own;
     const value = tested ? columns.inputs[0]! : columns.value;
     if (clock.length < length) clock = new Float64Array(length * 2);
     if (elapsed.length < window.keys.size) elapsed = grown(elapsed, window.keys.size * 2);
@@ -48,15 +51,15 @@ export async function* seriesOf(window: Window, rule: CompiledRule, request: Sug
     const marks = unless && columns.inputs.at(inputs.length - 1)!;
     for (let row = 0; marks && row < length; row++) if (holds(marks[row]!, band[row]!)) value[row] = Number.NaN;
     if (hasTimeField) {
-      clocks.advance(hasStandIns ? ownTimesIn(columns) : columns, window.keys.size, clock);
-      addUpSteps({ length, key, value, time, clock }, elapsed);
+      clocks.advance(own, window.keys.size, clock);
+      addUpSteps({ length, key, value, clock }, elapsed);
     } else if (window.covered.timed) clock.set(time.subarray(0, length));
-    yield { length, key, value, time, clock } satisfies SeriesPart;
+    yield { length, key, value, time, clock, standsIn: clocks.standsIn } satisfies SeriesPart;
   }
 }
 
 /** `clock` comes with each reading's step. */
-function addUpSteps({ length, key, value, clock }: SeriesPart, elapsed: Float64Array): void {
+function addUpSteps({ length, key, value, clock }: Omit<SeriesPart, 'time' | 'standsIn'>, elapsed: Float64Array): void {
   for (let row = 0; row < length; row++) {
     if (clock[row] === ODD) value[row] = Number.NaN;
     else clock[row] = elapsed[key[row]!]! += clock[row]! || 0;

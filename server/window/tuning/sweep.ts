@@ -38,7 +38,7 @@ export class Sweep {
     this.clears = limits.map((limit, at) => limit - deadbands[at]! + slackAt(limit, deadbands[at]!));
   }
 
-  add({ length, key, value, time, clock }: SeriesPart): void {
+  add({ length, key, value, time, clock, standsIn }: SeriesPart): void {
     const { stacks, clears } = this;
     const { limits, sign } = this.limitSet;
     const atDepth = new Int32Array(limits.length + 1);
@@ -51,6 +51,7 @@ export class Sweep {
 
       stacks[id] ??= { episodes: [], depth: 0, dueAt: Number.POSITIVE_INFINITY };
       const stack = stacks[id];
+      if (standsIn[row]! > 0) this.moveStarts(stack, time[row]! - clock[row]!);
       // The reading that closes an episode may still make it count.
       if (clock[row]! >= stack.dueAt) this.ripen(stack, id, clock[row]!);
       while (stack.depth > 0 && each <= clears[stack.depth - 1]!) stack.depth--;
@@ -61,6 +62,11 @@ export class Sweep {
       open += atDepth[depth]!;
       this.readingsOpen[depth - 1]! += open;
     }
+  }
+
+  /** They may have opened before their key's clock was found to be bad. `zero` is the time at which `clock` was 0. */
+  private moveStarts({ episodes, depth }: Stack, zero: number): void {
+    for (let at = 0; at < depth * EPISODE_SIZE; at += EPISODE_SIZE) episodes[at + START] = zero + episodes[at + CLOCK]!;
   }
 
   private open(stack: Stack, key: number, time: number, clock: number): void {
