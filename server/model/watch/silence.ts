@@ -8,12 +8,16 @@ import { REJECTED } from '../batch.ts';
 import { isBootTime, ODD } from '../clocks.ts';
 import { dissentAfter } from '../leap.ts';
 import { FAR_BEHIND_MS, STAND_INS, UPTIMES_END } from '../partition-clocks.ts';
+import { nextRowsOf } from './next-rows.ts';
 import { type EpisodeTable, NONE, type NumberColumn } from './table.ts';
 import { holds, type Test, VERDICTS, type WatchedReadings } from './test.ts';
 
 const { INSIDE, OUTSIDE } = VERDICTS;
 /** In place of a neighbour: the slot is not in the queue. */
 const UNLISTED = -2;
+
+/** By row: where the partition's clock will stand. */
+let clockAt = new Float64Array(0);
 
 export interface PartitionClock {
   /** The newest sound time, and never ahead of that reading's stamp. Null until there is one. */
@@ -71,9 +75,11 @@ export class SilenceTest implements Test {
     this.leapMs = holdMsOf(watch) / 2;
   }
 
-  judge({ unless, band }: WatchedReadings, from: number, to: number, verdicts: Uint8Array): void {
+  judge(readings: WatchedReadings, from: number, to: number, verdicts: Uint8Array): void {
+    const { unless, band } = readings;
     this.end = to;
     verdicts.fill(INSIDE, from, to);
+    this.leaveOutShort(readings, from, to, verdicts);
     for (let row = from; unless && row < to; row++)
       if (band[row] !== REJECTED && holds(unless[row]!, band[row]!)) verdicts[row] = OUTSIDE;
   }
@@ -163,6 +169,25 @@ export class SilenceTest implements Test {
 
   private get now(): number {
     return (this.newest || 0) + this.idleMs;
+  }
+
+  /** Up to the first row with anything unusual about its time, a silence that is seen to be short is not opened. */
+  private leaveOutShort(readings: WatchedReadings, from: number, to: number, verdicts: Uint8Array): void {
+    const { subject, time, step, band, standsIn, tested: early } = readings;
+    const { leapMs } = this;
+    if (clockAt.length < to) clockAt = new Float64Array(to * 2);
+    const clocks = clockAt;
+    let [end, clock] = [from, this.newest];
+    for (; end < to && time[end]! - clock <= leapMs && early[end]! <= 0 && !standsIn[end]; end++) {
+      if (time[end]! > clock && (step[end] === ODD || band[end] === REJECTED)) break;
+      clocks[end] = clock = Math.max(clock, time[end]!);
+    }
+    const next = nextRowsOf(subject, from, end);
+    for (let row = from; row < end; row++) {
+      const other = next[row]!;
+      if (other !== NONE && clocks[other]! - time[row]! <= leapMs && band[other] !== REJECTED && step[other] !== ODD)
+        verdicts[row] = OUTSIDE;
+    }
   }
 
   private isSoundThoughRejected({ time, tested: early }: WatchedReadings, row: number, slot: number): boolean {

@@ -2,8 +2,11 @@
 
 import type { CloseReason } from '../../../shared/episode-event.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
+import { REJECTED } from '../batch.ts';
+import { ODD } from '../clocks.ts';
 import type { CompiledRule, Routable } from '../route.ts';
-import type { EpisodeTable, NumberColumn } from './table.ts';
+import { nextRowsOf } from './next-rows.ts';
+import { type EpisodeTable, NONE, type NumberColumn } from './table.ts';
 
 /** Routed readings. Groups are ids of the rule's table, or all `NONE`. */
 export interface WatchedReadings extends Routable {
@@ -20,7 +23,7 @@ export interface WatchedReadings extends Routable {
 }
 
 export const VERDICTS = { OUTSIDE: 0, INSIDE: 1, SKIPPED: 2 };
-const { INSIDE, SKIPPED } = VERDICTS;
+const { OUTSIDE, INSIDE, SKIPPED } = VERDICTS;
 
 /** No reading has it, not even where all groups are `NONE`. */
 export const NO_ID = -2;
@@ -68,8 +71,24 @@ export class StuckTest implements Test {
   readonly saved: NumberColumn[] = ['durationMs', 'skippedMs'];
   readonly countsAtClose = false;
 
-  judge({ tested }: WatchedReadings, from: number, to: number, verdicts: Uint8Array): void {
-    for (let row = from; row < to; row++) verdicts[row] = Number.isNaN(tested[row]) ? SKIPPED : INSIDE;
+  judge(
+    { subject, tested, step, band, unless }: WatchedReadings,
+    from: number,
+    to: number,
+    verdicts: Uint8Array,
+  ): void {
+    const next = nextRowsOf(subject, from, to);
+    for (let row = from; row < to; row++) {
+      const value = tested[row]!;
+      const other = next[row]!;
+      const isEnded =
+        other !== NONE && Math.abs(tested[other]! - value) > 0 && step[other] !== ODD && band[other] !== REJECTED;
+      verdicts[row] = Number.isNaN(value)
+        ? SKIPPED
+        : isEnded && !(unless && holds(unless[other]!, band[other]!))
+          ? OUTSIDE
+          : INSIDE;
+    }
   }
 
   begin({ tested }: WatchedReadings, row: number, table: EpisodeTable, slot: number): void {
