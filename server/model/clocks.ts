@@ -23,9 +23,22 @@ export const isBootTime = (time: number): boolean => time >= 0 && time < DAY_MS;
 export const stampOf = ({ message, messages, writtenAt }: Batch, row: number) =>
   writtenAt === undefined ? messages.timestamp[message[row]!]! : +writtenAt;
 
-export function doubtOf(batch: Batch, row: number, time: number): number {
+/** `stampOf` for some rows, in `out` from `at` on. */
+export function fillStamps(batch: Batch, from: number, to: number, out: Float64Array, at = from): void {
+  const {
+    message,
+    messages: { timestamp },
+    writtenAt,
+  } = batch;
+  if (writtenAt !== undefined) out.fill(writtenAt, at, at + to - from);
+  else for (let row = from; row < to; row++) out[at + row - from] = timestamp[message[row]!]!;
+}
+
+export const doubtOf = (batch: Batch, row: number, time: number): number => doubtAt(time, stampOf(batch, row));
+
+export function doubtAt(time: number, stamp: number): number {
   if (Number.isNaN(time)) return UNREADABLE;
-  const lead = time - stampOf(batch, row);
+  const lead = time - stamp;
   return lead > FAST_MS ? (lead > HOUR_MS ? AHEAD : FAST) : NONE;
 }
 
@@ -36,9 +49,8 @@ export const ON_TIME_MS = 10_000;
 const NOT_ON_TIME = -1;
 
 /** How far a reading's time lies ahead of its stamp, beyond what clocks usually differ by. Otherwise 0 or `NOT_ON_TIME`. */
-export function earlyMsOf(batch: Batch, row: number): number {
-  const time = batch.time[row]!;
-  const lead = time - stampOf(batch, row);
+export function earlyMsOf(time: number, stamp: number): number {
+  const lead = time - stamp;
   if (lead > ON_TIME_MS) return Math.ceil(lead - ON_TIME_MS);
   return lead >= -ON_TIME_MS || Number.isNaN(time) ? 0 : NOT_ON_TIME;
 }

@@ -1,7 +1,7 @@
 // Evaluates the inputs of watches on a batch.
 
 import type { Batch } from '../batch.ts';
-import { earlyMsOf } from '../clocks.ts';
+import { earlyMsOf, fillStamps } from '../clocks.ts';
 import { Conditions } from '../conditions.ts';
 import { BLOCK_ROWS, type Block, compile, type Evaluator, filling } from '../expression/evaluate.ts';
 import type { Expression } from '../expression/parse.ts';
@@ -42,7 +42,9 @@ export class InputColumns {
     this.fills = formulas.inputs.map(({ kind, formula }, index): Fill => {
       if (!formula) {
         return ({ batch, from, length }, out, at) => {
-          for (let row = 0; row < length; row++) out[at + row] = earlyMsOf(batch, from + row);
+          const { time } = batch;
+          fillStamps(batch, from, from + length, out, at);
+          for (let row = 0; row < length; row++) out[at + row] = earlyMsOf(time[from + row]!, out[at + row]!);
         };
       }
       if (kind === 'value') {

@@ -37,8 +37,9 @@ export class SilenceTest implements Test {
   private hasMoved = false;
   /** A move of the clock by more than this might make keys silent, and so is doubted. */
   private leapMs = 0;
-  /** Where the judged rows end. */
+  /** Where the judged rows end, and those that `clockAt` is filled for. */
   private end = 0;
+  private plainEnd = 0;
   /** Of the record that was heard last: whether its time is sound, and what that is on the partition's clock, or NaN. */
   private isSound = false;
   private at = Number.NaN;
@@ -105,6 +106,18 @@ export class SilenceTest implements Test {
     this.newest = at;
     this.idleMs = 0;
     this.hasMoved = true;
+  }
+
+  /** Passes over rows that neither open nor close an episode, if no silence falls due in them. Says whether it did. */
+  passUpTo(to: number, holdMs: number): boolean {
+    if (to > this.plainEnd) return false;
+    const clock = clockAt[to - 1]!;
+    if (clock === this.newest) return true;
+    if (this.first !== NONE && Math.max(clock, this.now) - this.table.heardAt[this.first]! >= holdMs) return false;
+    this.newest = clock;
+    this.idleMs = 0;
+    this.hasMoved = true;
+    return true;
   }
 
   /** Moves the clock on by readings from before the watch began. */
@@ -182,6 +195,7 @@ export class SilenceTest implements Test {
       if (time[end]! > clock && (step[end] === ODD || band[end] === REJECTED)) break;
       clocks[end] = clock = Math.max(clock, time[end]!);
     }
+    this.plainEnd = end;
     const next = nextRowsOf(subject, from, end);
     for (let row = from; row < end; row++) {
       const other = next[row]!;

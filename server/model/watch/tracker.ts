@@ -112,7 +112,7 @@ export class Tracker {
     const { countsAtClose, noGroup = NO_ID } = test;
     const { subject, band, step, standsIn, time, group } = readings;
     const { start, durationMs, skippedMs, counts, group: groups } = table;
-    for (let row = from; row < to; row++) {
+    for (let row = from, mayPassFrom = from; row < to; row++) {
       const isRejected = band[row] === REJECTED;
       const stepMs = step[row]!;
       if (silence === undefined ? isRejected || stepMs === ODD : subject[row] === NONE) continue;
@@ -124,6 +124,11 @@ export class Tracker {
         opens &&= !isRejected;
         if (opens) slot = table.add(subject[row]!);
         else if (silence === undefined) row = table.nextRow(subject, judged, INSIDE, row + 1, to) - 1;
+        else if (row >= mayPassFrom) {
+          this.ripenSilences(silence, row);
+          mayPassFrom = table.nextRow(subject, judged, INSIDE, row + 1, to);
+          if (silence.passUpTo(mayPassFrom, holdMs)) row = mayPassFrom - 1;
+        }
       } else if (judged[row] === SKIPPED || (group[row] === noGroup && test.needsGroup!(readings, row, table, slot))) {
         opens = false;
         if (stepMs > 0) skippedMs[slot]! += stepMs;

@@ -3,7 +3,7 @@
 import type { Rule } from '../../../shared/rule.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
-import { doubtOf, ODD, stampOf } from '../../model/clocks.ts';
+import { doubtAt, fillStamps, ODD } from '../../model/clocks.ts';
 import type { Formulas } from '../../model/formulas.ts';
 import type { KeyTable } from '../../model/key-table.ts';
 import { InputColumns } from '../../model/watch/input-columns.ts';
@@ -79,10 +79,12 @@ export class BatchReadings implements WatchedReadings {
     clocks.use({ key: subject, band, time }, watched.keys.keys.size, from, to);
     this.standsIn = clocks.standsIn;
     const { hasTimeField } = this;
+    // Each stamp gives way to its row's step.
+    fillStamps(batch, from, to, step);
     for (let row = from; row < to; row++) {
       if (band[row] === REJECTED) step[row] = ODD;
       else if (hasTimeField)
-        step[row] = clocks.step(row, subject[row]!, time[row]!, doubtOf(batch, row, time[row]!), stampOf(batch, row));
+        step[row] = clocks.step(row, subject[row]!, time[row]!, doubtAt(time[row]!, step[row]!), step[row]!);
       else {
         step[row] = Number.NaN;
         clocks.own.set(subject[row]!, time[row]!);
