@@ -19,10 +19,8 @@ export function searchFor(pipeline: string, episode: Linked): string {
   const [from, to] = rangeAround(episode) ?? [];
   const { group, key } = episode;
   const watch = chartedWatchOf(episode);
-  const given = Object.entries({ pipeline, group, from, to, key, watch });
-  return String(
-    new URLSearchParams(
-      given.flatMap(([name, value]): [string, string][] => (value == null ? [] : [[name, String(value)]])),
-    ),
-  );
+  const search = new URLSearchParams();
+  for (const [name, value] of Object.entries({ pipeline, group, from, to, key, watch }))
+    if (value != null) search.append(name, String(value));
+  return String(search);
 }

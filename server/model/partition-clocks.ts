@@ -159,27 +159,33 @@ export class PartitionClocks {
   /** For a time past the partition's. Gives the key's step, less what its clock was set forward by. */
   private moveOn(row: number, key: number, time: number, doubt: number, own: number, stamp: number): number {
     const known = this.time;
-    if (doubt !== DOUBTS.NONE && own <= LEAP_MS) return own;
-    let at = time;
-    if (time - known.latest > LEAP_MS) {
-      const lead = Math.min(this.leads.get(key) ?? 0, time - known.latest);
-      if (lead > 0) this.leads.set(key, lead);
-      at -= lead;
-      const isDoubted = at - known.latest > LEAP_MS && !(Math.abs(stamp - time) <= ON_TIME_MS);
-      const dissent = isDoubted ? this.dissentAfter(row) : undefined;
-      if (dissent) {
-        const isSure = dissent.isInterleaved && (dissent.keys > 1 || dissent.time - known.latest <= LEAP_MS);
-        if (!isSure && dissent.keys < MANY_KEYS) return own;
-        const now = Math.max(known.latest, dissent.time);
-        this.leads.set(key, time - now);
-        this.own.hasJumped = true;
-        return Math.max(0, own - (at - now));
-      }
-    } else if (this.leads.size > 0) this.leads.delete(key);
+    if (time - known.latest > LEAP_MS) return this.leap(row, key, time, doubt, own, stamp);
     if (doubt !== DOUBTS.NONE) return own;
-    known.latest = at;
+    if (this.leads.size > 0) this.leads.delete(key);
+    known.latest = time;
     known.latestStamp = stamp;
     return own;
+  }
+
+  /** `moveOn` for a time far past the partition's. It is a method of its own so that V8 inlines the usual case. */
+  private leap(row: number, key: number, time: number, doubt: number, own: number, stamp: number): number {
+    const known = this.time;
+    if (doubt !== DOUBTS.NONE && own <= LEAP_MS) return own;
+    const lead = Math.min(this.leads.get(key) ?? 0, time - known.latest);
+    if (lead > 0) this.leads.set(key, lead);
+    const at = time - lead;
+    const isDoubted = at - known.latest > LEAP_MS && !(Math.abs(stamp - time) <= ON_TIME_MS);
+    const dissent = isDoubted ? this.dissentAfter(row) : undefined;
+    if (!dissent) {
+      if (doubt === DOUBTS.NONE) [known.latest, known.latestStamp] = [at, stamp];
+      return own;
+    }
+    const isSure = dissent.isInterleaved && (dissent.keys > 1 || dissent.time - known.latest <= LEAP_MS);
+    if (!isSure && dissent.keys < MANY_KEYS) return own;
+    const now = Math.max(known.latest, dissent.time);
+    this.leads.set(key, time - now);
+    this.own.hasJumped = true;
+    return Math.max(0, own - (at - now));
   }
 
   /** Only keys whose clocks have run so far, and not ahead, are asked. */

@@ -74,10 +74,12 @@ export class RangeTest implements Test {
       for (let row = from; row < to; row++) verdicts[row] = (bands >> band[row]!) & 1;
       return;
     }
+    const { limits, commonLimit } = this;
+    const [sign, count] = [risesToWorse ? 1 : -1, limits.length];
     for (let row = from; row < to; row++) {
       const value = tested[row]!;
-      const limit = this.limitOf(group[row]!);
-      verdicts[row] = Number.isNaN(value) ? SKIPPED : +(risesToWorse ? value > limit : value < limit);
+      const limit = count > 0 && group[row]! >>> 0 < count ? limits[group[row]!]! : commonLimit;
+      verdicts[row] = Number.isNaN(value) ? SKIPPED : +(value * sign > limit * sign);
     }
   }
 

@@ -190,10 +190,14 @@ export class SilenceTest implements Test {
     const { leapMs } = this;
     if (clockAt.length < to) clockAt = new Float64Array(to * 2);
     const clocks = clockAt;
-    let [end, clock] = [from, this.newest];
-    for (; end < to && time[end]! - clock <= leapMs && early[end]! <= 0 && !standsIn[end]; end++) {
-      if (time[end]! > clock && (step[end] === ODD || band[end] === REJECTED)) break;
-      clocks[end] = clock = Math.max(clock, time[end]!);
+    let end = from;
+    let clock = this.newest;
+    for (; end < to && time[end]! - clock <= leapMs && early[end]! <= 0 && standsIn[end] === 0; end++) {
+      if (time[end]! > clock) {
+        if (step[end] === ODD || band[end] === REJECTED) break;
+        clock = time[end]!;
+      }
+      clocks[end] = clock;
     }
     this.plainEnd = end;
     const next = nextRowsOf(subject, from, end);

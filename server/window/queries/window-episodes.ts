@@ -109,6 +109,7 @@ export class WindowEpisodes implements EpisodeListener {
   private hasAlarmed = new Uint8Array(0);
   private step = new Float64Array(0);
   private noGroups = new Int32Array(0);
+  private noStandIns = new Uint8Array(0);
 
   constructor(
     private readonly window: Window,
@@ -177,7 +178,7 @@ export class WindowEpisodes implements EpisodeListener {
         // Row numbers are no times. Without times, `step` has no number either.
         time: !window.covered.timed ? step : own.time,
         step,
-        standsIn: clocks.standsIn,
+        standsIn: hasClocks ? clocks.standsIn : this.noStandIns,
         tested: tested ? columns.inputs[0]! : value,
         unless: unless && columns.inputs[inputs.length - 1],
       };
@@ -260,6 +261,7 @@ export class WindowEpisodes implements EpisodeListener {
     if (this.step.length >= columns.length) return;
     this.step = new Float64Array(columns.time.length).fill(Number.NaN);
     this.noGroups = new Int32Array(columns.time.length).fill(NONE);
+    this.noStandIns = new Uint8Array(columns.time.length);
   }
 
   private found(slot: number, row: number): Found {
