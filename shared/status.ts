@@ -177,6 +177,8 @@ export interface Status {
   partitions: number;
   /** By partition: how far the totals have counted. */
   positions: number[];
+  /** Differs whenever the source may have other readings where it was read before, even if the totals come out the same. */
+  sourceVersion: string;
   workers: WorkerStatus[];
   /** Null unless the rule has a `watch`. */
   episodes: OpenEpisodes | null;

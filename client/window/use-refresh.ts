@@ -20,6 +20,7 @@ const MANY_READINGS = 2 ** 17;
 const selectCount = ({ view }: LiveStore) => view.status.totals.in;
 /** Changes often while there is little, so that the first readings show at once. */
 const selectMagnitude = ({ view }: LiveStore) => Math.floor(Math.log2(Math.min(view.status.totals.in, MANY_READINGS)));
+const selectSourceVersion = ({ view }: LiveStore) => view.status.sourceVersion;
 const selectOldest = ({ ticks }: LiveStore) => ticks[0]?.at;
 
 export function useRefresh(
@@ -33,6 +34,8 @@ export function useRefresh(
   const oldest = useLive(store, selectOldest, INTERVALS_MS[kind]);
   const arrivals = `${count} ${kind === 'live' && oldest} ${useLive(store, selectMagnitude, 2 * TEXT_INTERVAL_MS)}`;
   const isFrozen = holdsStill && count > 0;
-  const version = `${ruleVersion} ${useFrozen(useLive(store, selectIsFinished), isFrozen)}`;
+  // Never frozen, as the readings on show may no longer exist.
+  const sourceVersion = useLive(store, selectSourceVersion);
+  const version = `${ruleVersion} ${sourceVersion} ${useFrozen(useLive(store, selectIsFinished), isFrozen)}`;
   return useMemo(() => ({ version, arrivals, isFrozen }), [version, arrivals, isFrozen]);
 }

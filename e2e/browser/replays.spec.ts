@@ -1,5 +1,16 @@
 import { expectTidy } from './layout.ts';
-import { button, choose, expect, expectCounts, expectTotals, panel, risingReadings, rowsOf, test } from './screen.ts';
+import {
+  button,
+  choose,
+  expect,
+  expectCounts,
+  expectTotals,
+  panel,
+  risingReadings,
+  rowsOf,
+  setHidden,
+  test,
+} from './screen.ts';
 
 test('the page says that the past is shown without the process function', async ({ page, rig }) => {
   rig.file('in.csv', risingReadings(40));
@@ -43,6 +54,21 @@ test('the totals and the bands of an open page both follow an edit of a watched 
   await page.goto((await rig.start(['run', '--file', 'in.csv', '--threshold', 30])).url);
   await expectCounts(page, { high: 1 });
   rig.file('in.csv', 'time,value\n1700000000,20\n1700000001,35\n1700000002,40\n');
+  await expectTotals(page, { high: 2 });
+  await expectCounts(page, { high: 2 });
+});
+
+test('a page that was hidden while a file was edited to the same length follows the edit', async ({ page, rig }) => {
+  const write = (value) => rig.file('in.csv', `time,value\n1700000000,20\n1700000001,${value}\n1700000002,40\n`);
+  write(25);
+  const { url } = await rig.start(['run', '--file', 'in.csv', '--threshold', 30]);
+  const [socket] = await Promise.all([page.waitForEvent('websocket'), page.goto(url)]);
+  await expectCounts(page, { high: 1 });
+  // Hidden, it cannot see the totals fall to 0 and come back.
+  await setHidden(page, true);
+  const isSplitAgain = ({ payload }) => /"state":"finished".*"high":2/.test(payload);
+  await Promise.all([socket.waitForEvent('framereceived', isSplitAgain), write(35)]);
+  await setHidden(page, false);
   await expectTotals(page, { high: 2 });
   await expectCounts(page, { high: 2 });
 });

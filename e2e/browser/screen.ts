@@ -170,3 +170,10 @@ export function risingReadings(count: number, keys = ['a', 'b']): string {
 
 /** What the browser logs when its server stops, also in the middle of a request. */
 export const LOST_SERVER = /WebSocket|net::ERR_(?:CONNECTION_|EMPTY_RESPONSE|SOCKET_NOT_CONNECTED)/;
+
+/** A headless browser never hides a tab. */
+export const setHidden = (page: Page, isHidden: boolean) =>
+  page.evaluate((value) => {
+    Object.defineProperty(document, 'hidden', { value, configurable: true });
+    document.dispatchEvent(new Event('visibilitychange'));
+  }, isHidden);

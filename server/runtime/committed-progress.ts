@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { describeGap } from '../../shared/gaps.ts';
 import type { Cutover } from '../../shared/rule.ts';
@@ -27,6 +28,8 @@ export class CommittedProgress extends EventEmitter<{ accepted: [] }> {
   carried: Carried | undefined;
   private readonly carriedParts: Progress['carried'] = {};
   private members: string[] = [];
+  /** There is a new one for each start, and for each time that a file is split again. */
+  private readonly id = randomUUID();
 
   constructor(
     private readonly bands: string[],
@@ -81,6 +84,11 @@ export class CommittedProgress extends EventEmitter<{ accepted: [] }> {
 
   get isBehind(): boolean {
     return this.checkpoints.some(({ behind }) => behind);
+  }
+
+  get sourceVersion(): string {
+    const lastResets = this.checkpoints.flatMap(({ gaps }) => gaps.findLast(({ kind }) => kind === 'reset')?.at ?? []);
+    return [this.id, ...lastResets].join(' ');
   }
 
   cutoversByRevision(): Map<number, Cutover[]> {

@@ -38,6 +38,7 @@ export function statusOf({ traits, rule }: Plan, parts: StatusParts): Status {
     warnings: [...warningsOf(committed.checkpoints), ...(parts.warnings ?? []), ...quotas],
     counted: pool !== undefined,
     ...committed.figures(),
+    sourceVersion: pool?.committed.sourceVersion ?? '',
     rate: pool?.live.rate() ?? null,
     progress: traits.isFinite && first ? (first.end > 0 ? first.position / first.end : 1) : null,
     episodes: parts.rule?.watch ? committed.openEpisodes() : null,
