@@ -1,5 +1,5 @@
-import { useMemo, useRef, useState } from 'react';
-import type { AlarmList } from '../../shared/alarms.ts';
+import { useMemo, useState } from 'react';
+import type { Alarm, AlarmList } from '../../shared/alarms.ts';
 import { formatCount, formatRow } from '../../shared/format.ts';
 import type { EpisodePage } from '../../shared/window.ts';
 import { useView } from '../address/use-view.ts';
@@ -11,8 +11,9 @@ import { keyText } from '../pipeline/labels.tsx';
 import type { WindowAnswer } from '../window/use-window.ts';
 import { useZone } from '../zone/use-zone.ts';
 import { HistoryNote } from './history-note.tsx';
-import { type Bar, laneOf, lanesOf, startOf } from './lanes.ts';
+import { type Bar, lanesOf, shiftOf } from './lanes.ts';
 import { chartOfEpisode } from './links.ts';
+import { NOTHING_SEEN, type Seen, seenAfter } from './seen.ts';
 import type { Source } from './sources.tsx';
 import { percentOf, TimeGrid } from './time-grid.tsx';
 import { useHeld } from './use-held.ts';
@@ -39,6 +40,15 @@ function titleOf(span: Span, [from, to]: Range): string {
   return isShorter ? `The last ${lengthText(Math.max(to - from, 1000))}` : SPAN_TEXTS[span][1];
 }
 
+function useSeen(list: AlarmList | undefined, page: EpisodePage | undefined, isUpToDate: boolean): Seen {
+  const [last, setLast] = useState<{ list?: AlarmList; page?: EpisodePage; seen: Seen }>({ seen: NOTHING_SEEN });
+  if (last.list !== list || last.page !== page) {
+    const present = isUpToDate ? (page?.covered.to ?? undefined) : undefined;
+    setLast({ list, page, seen: seenAfter(last.seen, list?.alarms ?? [], page?.rows ?? [], present) });
+  }
+  return last.seen;
+}
+
 interface Props {
   source: Source;
   span: Span;
@@ -51,33 +61,24 @@ export function Timeline({ source, span, list, answer, isWall }: Props) {
   const { view, changeView } = useView();
   const zone = useZone();
   const [isLong, setLong] = useState(false);
-  const { info } = source.store.view;
+  const { info, status } = source.store.view;
   const isTimed = hasTimes(info);
   const page = answer.isCurrent ? answer.data : undefined;
-  const seenOpen = useRef(new Set<string>());
+  const seen = useSeen(list, page, status.state === 'running');
 
   const { time, lanes } = useMemo(() => {
     const alarms = list?.alarms ?? [];
     const latest = Math.max(page?.covered.to ?? Number.POSITIVE_INFINITY, source.store.now);
+    const endsOf = (alarm: Alarm) => [0, alarm.durationMs].map((ms) => alarm.start + shiftOf(alarm, seen, latest) + ms);
     const times = [
       ...[page?.covered.from, page?.covered.to].flatMap((time) => time ?? []),
-      ...(isTimed ? alarms.flatMap((alarm) => [0, alarm.durationMs].map((ms) => startOf(alarm, latest) + ms)) : []),
+      ...(isTimed ? alarms.flatMap(endsOf) : []),
     ];
     const to = Math.max(...times);
     const from = Math.min(Math.max(Math.min(...times), to - (spanMsOf(span) ?? to - Math.min(...times))), to - 1);
-    const rows = page?.rows ?? [];
-    const stillShown = rows.flatMap((row) => (row.open && seenOpen.current.has(laneOf(row)) ? laneOf(row) : []));
-    seenOpen.current = new Set([...alarms.map(laneOf), ...stillShown]);
-    const lanes = lanesOf(
-      alarms,
-      alarms.length === list?.open ? seenOpen.current : undefined,
-      rows,
-      from,
-      isTimed,
-      latest,
-    );
-    return { time: [from, to] as Range, lanes };
-  }, [list, page, span, isTimed]);
+    const time: Range = [from, to];
+    return { time, lanes: lanesOf(list ?? { alarms }, page?.rows ?? [], seen, time, isTimed) };
+  }, [list, page, seen, span, isTimed]);
 
   const { rows, holder } = useHeld(lanes);
   const shown = rows.slice(0, isWall ? WALL_LANES : isLong ? MAX_LANES : FIRST_LANES);
