@@ -135,6 +135,7 @@ export class Pipeline {
         checkpoints.map((each) => [each.partition, readSinceOf(each, prepared?.job.readChanges)]),
       ),
       liveStarts: pool?.live.starts(),
+      sourceVersion: pool?.committed.sourceVersion,
       cursors: checkpoints,
     };
   }

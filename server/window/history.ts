@@ -20,6 +20,8 @@ export interface History {
   readSince?: Record<number, number>;
   /** By partition: the first position that was routed in the last minute, if any was. */
   liveStarts?: Record<number, number>;
+  /** See `Status.sourceVersion`. */
+  sourceVersion?: string;
   /** How far each partition is committed. A window over an endless generator or a replayed file ends there. */
   cursors: { partition: number; position: number; mark: string; firstRevision?: number }[];
 }

@@ -52,7 +52,10 @@ export function topicRig(partitions, rule = { threshold: 30 }, { batchSize = 100
         }
       }
     },
-    recheck: async () => ({ version: '', isIntact: !topic.isCompacted }),
+    async recheck() {
+      topic.onRecheck?.();
+      return { version: '', isIntact: !topic.isCompacted };
+    },
     async close() {},
   };
   const history = { plan: watching({ kafka: 'in' }), read: { time: 2 }, cursors: [], ...revised([rule]) };

@@ -225,7 +225,7 @@ export class Windows {
     // The key table never shrinks, so a source with ever new keys gets another from time to time.
     const hasManyKeys = keys.table.size > MAX_KEYS / 2 || keys.table.byteLength > this.sizes.keyTableBytes;
     if (hasManyKeys) opened.stores = { ...opened.stores, keys: new ChunkKeys(cache) };
-    if ((await cache.refresh(extents)) || hasManyKeys) this.forgetWindows();
+    if ((await cache.refresh(extents, history.sourceVersion)) || hasManyKeys) this.forgetWindows();
     return Object.assign(opened, { extents });
   }
 

@@ -1,6 +1,6 @@
 import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { folderWith } from '../../base/folder.rig.ts';
 import { fileRig, series, topicRig } from '../windows.rig.ts';
 
@@ -110,4 +110,19 @@ test.each([false, true])('an edit in the middle of a file is noticed, with follo
   writeFileSync(file, textWith('a,99'));
   appendFileSync(file, 'a,99\n');
   expect((await ask('totals')).bands.high).toBe(2);
+});
+
+test('a slow check for edits is put off, but not once the pipeline has read the source anew', async () => {
+  const readings = series(10, () => 1);
+  const { ask, topic, history } = topicRig([readings]);
+  const highs = async () => (await ask('totals', { all: true })).bands.high;
+  let now = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now);
+  onTestFinished(() => clock.mockRestore());
+  topic.onRecheck = () => (now += 1000);
+  expect(await highs()).toBe(0);
+  [readings[5][2], topic.isCompacted] = [99, true];
+  expect(await highs()).toBe(0);
+  history.sourceVersion = 'another';
+  expect(await highs()).toBe(1);
 });

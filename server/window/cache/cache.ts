@@ -30,7 +30,7 @@ const MAX_SHORT_CHUNKS = 32;
 const STREAMED_CHUNKS = 32;
 /** How many chunks on disk are read again at a time for an input that they lack. */
 const EXTENDED_CHUNKS = 32;
-/** Where a source may change in place, looking for that takes at most a tenth of the time, unless it is quick. */
+/** Where a source may change in place, looking for that takes at most a tenth of the time, unless it is quick or known. */
 const RECHECK = { share: 0.1, quickMs: 200 };
 
 /** What the chunks on disk were read from. */
@@ -54,7 +54,7 @@ export class ChunkCache {
   /** By partition: the keys' state where a chunk was last read to, which is mostly where the next one begins. */
   private readonly states = new Map<number, { state: KeyState; position: number }>();
   /** The last check for changes in place. If it found some, `costMs` includes reading the source again. */
-  private recheck = { at: 0, costMs: 0, isIntact: true };
+  private recheck = { at: 0, costMs: 0, isIntact: true, sourceVersion: '' };
   /** Two queries that lack the same input take turns, and the second finds it there. */
   private readonly extending = new Turns();
 
@@ -97,15 +97,17 @@ export class ChunkCache {
   }
 
   /** Drops what the source no longer has as it was read, and tells whether there was any such. */
-  async refresh(extents: Extent[]): Promise<boolean> {
+  async refresh(extents: Extent[], sourceVersion = ''): Promise<boolean> {
     const { source, index } = this;
     const began = performance.now();
     const mayRecheck =
-      this.recheck.costMs < RECHECK.quickMs || began > this.recheck.at + this.recheck.costMs / RECHECK.share;
+      sourceVersion !== this.recheck.sourceVersion ||
+      this.recheck.costMs < RECHECK.quickMs ||
+      began > this.recheck.at + this.recheck.costMs / RECHECK.share;
     const [earlier] = index.partitions.values();
     const checked = mayRecheck ? await source.recheck?.(earlier?.version) : undefined;
     const { version, isIntact } = checked ?? { version: earlier?.version, isIntact: true };
-    if (checked) this.recheck = { at: began, costMs: performance.now() - began, isIntact };
+    if (checked) this.recheck = { at: began, costMs: performance.now() - began, isIntact, sourceVersion };
 
     let hasLost = false;
     for (const extent of extents) {
