@@ -3,21 +3,23 @@
 const ASKED_ROWS = 1000;
 
 export interface Dissent {
-  /** How many keys stay behind, and the earliest of their times. */
+  /** How many keys stay behind, and the earliest of their times. None if most go on from the leap. */
   keys: number;
   time: number;
   /** Whether the key that leapt goes on from there among their readings, so that the rows are not grouped by key. */
   isInterleaved: boolean;
+  /** Whether the rows ended too soon to show that. */
+  isCutShort: boolean;
 }
 
-/** Undefined if most keys in the next rows, up to `end`, go on from the time in row `from`. Each counts by its last reading. */
+/** Of the keys in the rows after `from`, up to `end`. Each counts by its last reading. */
 export function dissentAfter(
   key: Int32Array,
   time: Float64Array,
   [from, end]: [number, number],
   leapMs: number,
   isAsked: (row: number) => boolean,
-): Dissent | undefined {
+): Dissent {
   const [near, far] = [time[from]! - leapMs / 2, time[from]! + leapMs / 2];
   const last = Math.min(end, from + ASKED_ROWS);
   let [to, earliest, isInterleaved] = [from + 1, Number.POSITIVE_INFINITY, false];
@@ -29,10 +31,11 @@ export function dissentAfter(
     if (time[to]! > far && (isOwn || earliest >= near)) break;
     if (!isOwn && time[to]! < earliest) earliest = time[to]!;
   }
-  if (earliest >= near) return undefined;
+  const dissent = { keys: 0, time: earliest, isInterleaved, isCutShort: to === end };
+  if (earliest >= near) return dissent;
   const stays = new Map<number, boolean>();
   for (let row = from + 1; row < to; row++) if (isAsked(row)) stays.set(key[row]!, time[row]! < near);
   stays.set(key[from]!, false);
   const keys = [...stays.values()].filter(Boolean).length;
-  return keys * 2 >= stays.size ? { keys, time: earliest, isInterleaved } : undefined;
+  return keys * 2 >= stays.size ? { ...dissent, keys } : dissent;
 }

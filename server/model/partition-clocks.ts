@@ -1,6 +1,6 @@
 // The clocks of a partition's keys together. Where one is bad, the partition's own stands in for it.
 
-import { DAY_MS, MINUTE_MS, YEAR_MS } from '../../shared/time-units.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS, YEAR_MS } from '../../shared/time-units.ts';
 import { grown } from '../base/typed-arrays.ts';
 import { REJECTED } from './batch.ts';
 import { Clocks, DOUBTS, ODD, ON_TIME_MS } from './clocks.ts';
@@ -42,25 +42,37 @@ export interface ClockedReadings extends Required<Rows> {
   stamp: Float64Array;
 }
 
+export const NAMED_KEYS = 3;
+
 export interface NamedKeys {
   count: number;
-  /** A few of them. */
+  /** Up to `NAMED_KEYS` of them. */
   keys: string[];
 }
 
-/** All that is known of the partition apart from its keys. JSON turns what is not known yet into null. */
+/** All that is known of the partition apart from its keys. */
 export interface PartitionTime {
   /** The newest time of a clock that runs and is not fast, and the stamp of its record. */
   latest: number;
   latestStamp: number;
   /** The newest that is not in doubt. */
   highest: number;
+  /** The length of the last gap, and where it ended. */
+  gapMs: number;
+  gapEnd: number;
+  /** Of leaps that are not explained yet: where `latest` stood, and the time that most led to. */
+  doubtedFrom: number;
+  doubtedTo: number;
 }
 
 const unknownTime = (): PartitionTime => ({
   latest: Number.NEGATIVE_INFINITY,
   latestStamp: Number.NaN,
   highest: Number.NEGATIVE_INFINITY,
+  gapMs: 0,
+  gapEnd: Number.NaN,
+  doubtedFrom: Number.NaN,
+  doubtedTo: Number.NaN,
 });
 
 export class PartitionClocks {
@@ -78,6 +90,8 @@ export class PartitionClocks {
   private end = 0;
   private partition = 0;
   private now = Number.NaN;
+  /** How many more leaps led to `doubtedTo` than elsewhere. It is not saved, or every reading would change the header. */
+  private support = 0;
   private prunedAt = Number.NaN;
 
   constructor(
@@ -176,8 +190,12 @@ export class PartitionClocks {
     const at = time - lead;
     const isDoubted = at - known.latest > LEAP_MS && !(Math.abs(stamp - time) <= ON_TIME_MS);
     const dissent = isDoubted ? this.dissentAfter(row) : undefined;
-    if (!dissent) {
-      if (doubt === DOUBTS.NONE) [known.latest, known.latestStamp] = [at, stamp];
+    if (!dissent?.keys) {
+      const mayBeSlow = isDoubted && known.latest === Number.NEGATIVE_INFINITY && known.highest - at > LEAP_MS;
+      if (doubt !== DOUBTS.NONE || ((dissent?.isCutShort || mayBeSlow) && this.mustWait(key, time, at, own)))
+        return own;
+      if (at - known.latest > LEAP_MS) [known.gapMs, known.gapEnd] = [at - known.latest, at];
+      [known.latest, known.latestStamp] = [at, stamp];
       return own;
     }
     const isSure = dissent.isInterleaved && (dissent.keys > 1 || dissent.time - known.latest <= LEAP_MS);
@@ -185,7 +203,22 @@ export class PartitionClocks {
     const now = Math.max(known.latest, dissent.time);
     this.leads.set(key, time - now);
     this.own.hasJumped = true;
-    return Math.max(0, own - (at - now));
+    return own > LEAP_MS ? Math.max(0, own - (at - now)) : own;
+  }
+
+  /** For a leap that the rows at hand do not explain. It is a gap if it is like the last, or once its key has gone on alone. */
+  private mustWait(key: number, time: number, at: number, own: number): boolean {
+    const known = this.time;
+    if (Number.isFinite(known.gapMs) && at - known.gapEnd <= 2 * known.gapMs) return false;
+    const from = Math.max(0, known.latest);
+    if (known.doubtedFrom !== from || this.support < 0)
+      [known.doubtedFrom, known.doubtedTo, this.support] = [from, at, 0];
+    const [before, after] = [at - own - known.doubtedTo, at - known.doubtedTo];
+    if (before >= 0 && before <= LEAP_MS && after >= LEAP_MS / 2) return false;
+    // It was ahead already when another key last moved the partition's clock.
+    if (before < 0 && from > 0 && at - own - from > LEAP_MS) this.leads.set(key, time - from);
+    this.support += Math.abs(after) <= LEAP_MS ? 1 : -1;
+    return true;
   }
 
   /** Only keys whose clocks have run so far, and not ahead, are asked. */
@@ -211,7 +244,7 @@ export class PartitionClocks {
     const runs = given > 0 && like === GOOD && time > this.time.latest;
     const own = runs ? this.moveOn(row, key, time, doubt, given, stamp) : given;
     const now = this.nowAt(stamp);
-    const state = like === GOOD ? this.stateOf(key, time, own, now) : like;
+    const state = like === GOOD ? this.stateOf(key, time, own, now, stamp) : like;
     const passed = now - since[key]!;
     states[key] = state;
     if (state === GOOD || state === LIKE_UPTIME)
@@ -264,15 +297,24 @@ export class PartitionClocks {
     return isFarBehind && isUntested && own > LEAP_MS ? LIKE_UPTIME : GOOD;
   }
 
-  private stateOf(key: number, time: number, own: number, now: number): number {
+  private stateOf(key: number, time: number, own: number, now: number, stamp: number): number {
     const state = this.states[key]!;
     const isMissing = Number.isNaN(time);
     const isStalled = own === 0 || isMissing;
     if (state === ASTRAY) return isMissing || own === ODD ? ASTRAY : GOOD;
     if (state >= STOPPED) return isStalled || own === ODD ? STOPPED : state === STOPPED ? MOVED_ONCE : GOOD;
-    if (!isStalled || Number.isNaN(now)) return GOOD;
+    if (Number.isNaN(now)) return GOOD;
+    if (!isStalled) return time % MINUTE_MS === 0 && !this.isFile ? this.stateAtMinute(key, time, own, stamp) : GOOD;
     const count = state === LIKE_UPTIME ? 1 : Math.min(state + 1, STILL.missing);
     const isLong = count >= (isMissing ? STILL.missing : STILL.repeats) && now - this.since[key]! >= STILL.ms;
     return isLong ? STOPPED : count;
+  }
+
+  /** A clock in whole minutes or hours may turn before it is seen to stand still, and then outruns its stamps. */
+  private stateAtMinute(key: number, time: number, own: number, stamp: number): number {
+    if (Number.isNaN(own)) return stamp - time > ON_TIME_MS && stamp - time < HOUR_MS ? 1 : GOOD;
+    const since = this.since[key]!;
+    const outruns = since > time - own && since <= time && stamp >= time && own - (stamp - since) > ON_TIME_MS;
+    return outruns && own % MINUTE_MS === 0 ? STOPPED : GOOD;
   }
 }

@@ -4,6 +4,7 @@ import { formatCountOf } from '../../shared/format.ts';
 import type { Problem } from '../../shared/status.ts';
 import { sum } from '../base/arithmetic.ts';
 import type { Checkpoint } from '../model/checkpoint.ts';
+import { NAMED_KEYS } from '../model/partition-clocks.ts';
 import type { RejectionRun } from '../model/rejections.ts';
 
 function openTransaction(checkpoints: Checkpoint[]): Problem {
@@ -24,8 +25,6 @@ function rejecting({ reason, detail }: RejectionRun): Problem {
   const message = `Many records are being rejected as ${reason}${detail ? ` (${detail})` : ''}. ${advice}`;
   return { code: 'rejecting', message };
 }
-
-const NAMED_KEYS = 3;
 
 function badClocks(checkpoints: Checkpoint[]): Problem[] {
   const found = checkpoints.flatMap(({ badClocks }) => (badClocks?.count ? badClocks : []));

@@ -65,6 +65,8 @@ export class WorkerLoop {
     } catch (error) {
       if ((error as Error).name !== 'AbortError') this.failWithoutCommit(error);
     }
+    if (this.watchesSilence)
+      for (const partition of checkpoints.byPartition.keys()) this.pass(partition, { hasEnded: true });
     if (!signal.aborted) checkpoints.finish();
     this.clock.commitSoon();
     await committing;
@@ -113,9 +115,13 @@ export class WorkerLoop {
     return this.committedRevision !== undefined && !this.ending.signal.aborted;
   }
 
+  private get watchesSilence(): boolean {
+    return watchesOf(this.revision).some(({ silent }) => silent);
+  }
+
   private watchSilence(): void {
     const { source, checkpoints } = this.work;
-    const isWanted = () => watchesOf(this.revision).some(({ silent }) => silent);
+    const isWanted = () => this.watchesSilence;
     const add = (partition: number, idleMs: number) => this.pass(partition, { idleMs });
     void countIdleTime({ source, checkpoints: checkpoints.byPartition, isWanted, add }, this.ending.signal);
   }

@@ -77,14 +77,20 @@ export class Tracker {
 
   /** Time has passed with nothing to read. */
   wait(ms: number): void {
-    this.silence?.wait(ms);
+    this.silence?.clock.wait(ms);
     if (this.silence) this.ripenSilences(this.silence, NONE);
+  }
+
+  /** No more readings will come. */
+  end(): void {
+    this.silence?.clock.endDoubt();
+    this.wait(0);
   }
 
   /** Closes an episode for a reason that is no reading. */
   close(slot: number, reason: CloseReason, row = NONE): void {
     this.silence?.measure(slot);
-    this.silence?.unlist(slot);
+    this.silence?.queue.remove(slot);
     if (this.table.counts[slot]) this.listener.closed(this, slot, row, reason);
     this.table.remove(slot);
   }

@@ -30,7 +30,7 @@ export async function pastOf(
         if (Number.isNaN(start) || room-- <= 0) return;
         const key = table.key[slot]!;
         const newest = clocks.bad.has(key) ? Number.NaN : clocks.own.newestOf(key);
-        const clock = silence?.clock.newest ?? null;
+        const clock = silence?.clock.save().newest ?? null;
         if (!byPartition.has(partition))
           byPartition.set(partition, { watch: listedName(watch), partition, clock, episodes: [] });
         byPartition.get(partition)!.episodes.push({

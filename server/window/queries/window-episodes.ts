@@ -106,6 +106,8 @@ export class WindowEpisodes implements EpisodeListener {
   /** Silence and bad clocks go by the times of all keys, so all are tracked, and the others' episodes are left out. */
   private readonly needsAllKeys: boolean;
   private columns = noColumns();
+  /** The position after the last tracked reading. */
+  private reached = 0;
   private hasAlarmed = new Uint8Array(0);
   private step = new Float64Array(0);
   private noGroups = new Int32Array(0);
@@ -183,6 +185,7 @@ export class WindowEpisodes implements EpisodeListener {
         unless: unless && columns.inputs[inputs.length - 1],
       };
       tracker.track(readings);
+      this.reached = columns.position[length - 1]! + 1;
       yield;
     }
     if (hasClocks) window.hasOddTimes = clocks.own.oddTimes > 0 || clocks.own.hasJumped;
@@ -232,6 +235,7 @@ export class WindowEpisodes implements EpisodeListener {
   /** Collects what is still open, and leaves nothing that the next partition's clock could ripen. */
   private endPartition(): void {
     const { tracker } = this;
+    tracker.end();
     tracker.forEachAlarm((slot) => this.isWanted(slot) && this.collect(slot, NONE));
     this.collector?.onEnd?.(tracker, this.clocks);
     tracker.silence?.restart();
@@ -249,7 +253,7 @@ export class WindowEpisodes implements EpisodeListener {
 
   private emitEvent(slot: number, row: number, reason?: CloseReason): void {
     this.events++;
-    this.collector?.onEvent?.(this.found(slot, row), this.columns.position[row]!, reason);
+    this.collector?.onEvent?.(this.found(slot, row), row === NONE ? this.reached : this.columns.position[row]!, reason);
   }
 
   private use(columns: Columns): void {

@@ -95,6 +95,24 @@ test('where all clocks have frozen, only a key that stops is silent', async () =
   expect((await alarmsIn(rule, records)).live).toEqual(['silent c 295 200 open']);
 });
 
+test.each([
+  [60, 55, 2],
+  [60, 59, 2],
+  [60, 45, 30],
+  [3600, 3595, 2],
+  [3600, 3580, 30],
+])('times in steps of %d s raise no alarm when they turn just after second %d', async (unit, from, period) => {
+  const short = [{ name: 'silent', silent: '60s' }, watch[0]];
+  for (const ids of ['abc', 'bcg']) {
+    const records = ticks(0, 30).flatMap((tick) => {
+      const stamp = from + tick * period;
+      const temp = tick < 2 && period < 10 ? 40 : 1;
+      return [...ids].map((id) => ({ id, stamp, at: id === 'g' ? stamp : stamp - (stamp % unit), temp }));
+    });
+    expect((await alarmsIn({ ...rule, watch: short }, records)).live).toEqual([]);
+  }
+});
+
 test('times in whole hours lose nothing of a hold', async () => {
   const records = ticks(0, 180).map((minute) => ({
     at: (minute - (minute % 60)) * 60,
@@ -162,6 +180,35 @@ describe('in a backfill', () => {
   test('a clock that is set forward silences no other key', async () => {
     const live = await silencesOf((id, at) => (id === 'c' && at >= 100 ? at + 1800 : at));
     expect(live.filter((alarm) => !alarm.startsWith('silent c'))).toEqual([]);
+  });
+
+  test.each([1, 2, 3, 5, 97])('a fast clock that ends a fetch of %d readings changes no event', async (size) => {
+    const timeOf = (id, at) => (id === 'c' ? at + 7200 : id === 'd' && at >= 100 ? at + 1800 : at);
+    const records = backfilled(
+      ticks(0, 100).flatMap((tick) =>
+        [...(tick <= 60 ? 'cabdh' : 'abd')].map((id) => ({ id, at: timeOf(id, tick * 5), temp: 1 })),
+      ),
+    );
+    const rig = await recordsRig({ ...rule, watch: [watch[1]] });
+    for (let at = 0; at < records.length; at += size) {
+      rig.feed(records.slice(at, at + size));
+      rig.restart();
+    }
+    expect(rig.story().filter((event) => !event.startsWith('d '))).toEqual(['c opened 45', 'h opened 45']);
+  });
+
+  test.each([
+    ['a', 3],
+    ['new', 23],
+  ])('a leap of the key %s that nothing follows is a gap after %d seconds', async (id, seconds) => {
+    const rig = await recordsRig({ ...rule, watch: [watch[1]] });
+    rig.feed(backfilled([...[...'abc'].map((id) => ({ id, at: 0, temp: 1 })), { id, at: 600, temp: 1 }]));
+    const silentKeys = () => rig.live.alarms().map(({ key, durationMs }) => `${key} ${durationMs / 1000}`);
+    for (const _ of ticks(0, seconds)) rig.feed([], { idleMs: 1000 });
+    expect(silentKeys()).toEqual([]);
+    rig.restart();
+    rig.feed([], { idleMs: 1000 });
+    expect(silentKeys().slice(-2)).toEqual(['b 600', 'c 600']);
   });
 
   test('a gap of all keys counts once for each, though one then sends what it had kept', async () => {

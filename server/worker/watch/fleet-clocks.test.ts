@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { EPOCH } from '../watch.rig.ts';
-import { alarmsIn } from './kinds.rig.ts';
+import { alarmsIn, recordsRig } from './kinds.rig.ts';
 
 const [PERIOD, HALF, END] = [30, 5400, 10_800];
 const rule = {
@@ -96,6 +96,16 @@ test.each([
 ])('devices with all kinds of clock have just their true alarms: %s', async (_, kinds, spares, isBackfill) => {
   const { live } = await alarmsIn(rule, recordsOf(kinds, spares, isBackfill), { batchSize: 1500, chunkRows: 4500 });
   expect(flawsOf(live, kinds)).toEqual([]);
+});
+
+test.each([1, 2, 7, 59, 61, 333, 2000])('wherever the fetches of a backfill end: %d readings each', async (size) => {
+  for (const kinds of [ALL, ['fast', 'missing', 'good'], ['slow', 'zero', 'forward', 'good']]) {
+    const [rig, records] = [await recordsRig(rule), recordsOf(kinds, 4, true)];
+    for (let at = 0; at < records.length; at += size) rig.feed(records.slice(at, at + size));
+    // With no reading after it, a leap is a gap in its own key's readings.
+    const flaws = flawsOf(rig.alarms(), kinds).filter((flaw) => !flaw.includes('forward-'));
+    expect(flaws).toEqual([]);
+  }
 });
 
 test.each([false, true])('the last hour has the open alarms beside a fast clock; backfill: %s', async (isBackfill) => {

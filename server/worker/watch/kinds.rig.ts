@@ -65,6 +65,11 @@ export async function recordsRig(ruleInput, skipped = 0) {
       restoreState(rig.live, saved, [0]);
       rule = new CompiledRule(rule.rule, new KeyTable());
     },
+    /** Ends the source, and gives the closed alarms and the open ones. */
+    alarms() {
+      rig.feed([], { hasEnded: true });
+      return [...rig.events.filter(({ reason }) => reason), ...rig.live.alarms()].map(told).sort();
+    },
     /** Such as `a recovered 60`, with the duration in seconds. */
     story: () =>
       rig.events.map(({ key, event, reason, durationMs }) => `${key} ${reason ?? event} ${durationMs / 1000}`),
@@ -82,7 +87,7 @@ export async function alarmsIn(rule, records, { batchSize = 1, chunkRows = 1000 
     rig.feed(records.slice(at, at + batchSize));
     rig.restart();
   }
-  const live = [...rig.events.filter(({ reason }) => reason), ...rig.live.alarms()].map(told).sort();
+  const live = rig.alarms();
   // The reader takes a small number for seconds.
   const timeOf = (ts) => (ts < 1e11 ? ts * 1000 : ts);
   const source = records.map(({ id = 'a', at, temp = Number.NaN }) => [id, timeOf(EPOCH + at * 1000), temp]);

@@ -81,6 +81,7 @@ test('events, and the episodes of a window, are those of a plain calculation, wh
       disturbed.feed(list);
       disturbed.restart();
     }
+    for (const rig of [steady, disturbed]) rig.feed([], { hasEnded: true });
     expect(disturbed.events).toEqual(steady.events);
     const live = [...steady.events.filter(({ reason }) => reason), ...disturbed.live.alarms()];
     expect(live.map(told).sort()).toEqual(plainAlarms(records));
@@ -196,6 +197,12 @@ describe('silent', () => {
     ['is a day ahead in a rejected record', (at) => [{ at }, { at: at + 86_400, temp: undefined }]],
   ])('a clock that %s makes no key silent', async (_, others) => {
     expect(await storyOf({ watch }, beside(others))).toEqual([]);
+  });
+
+  test('nor does a slow one whose reading is the first of all', async () => {
+    const records = beside((at) => [{ at: at - 1200 }]).slice(1);
+    expect(await storyOf({ watch }, records)).toEqual([]);
+    expect((await alarmsIn({ threshold: 30, watch }, records.slice(0, 2))).live).toEqual(['null b -1200 1260 open']);
   });
 
   test('a key that stops counts at the first reading that is late enough, and says what it read last', async () => {

@@ -48,6 +48,8 @@ export interface Meanwhile {
   past?: Past;
   /** The ids of silent alarms whose keys have been taken out of service. */
   retired?: string[];
+  /** Whether a finite source has been read to its end. */
+  hasEnded?: boolean;
 }
 
 export class LiveEpisodes implements EpisodeListener, PartitionState {
@@ -164,7 +166,7 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
     }
   }
 
-  private pass({ idleMs = 0, moved = [], isSettled, past, retired }: Meanwhile): void {
+  private pass({ idleMs = 0, moved = [], isSettled, past, retired, hasEnded }: Meanwhile): void {
     const { current } = this;
     const { keys } = current;
     for (const [key, time] of moved) {
@@ -177,7 +179,10 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
     if (isSettled) current.settle();
     if (past?.revision === this.revision) takeUpPast(current, past.found, this.batch.next);
     if (retired) this.retire(new Set(retired));
-    for (const tracker of current.trackers.values()) tracker.wait(idleMs);
+    for (const tracker of current.trackers.values()) {
+      if (hasEnded) tracker.end();
+      else tracker.wait(idleMs);
+    }
   }
 
   private retire(alarmIds: Set<string>): void {

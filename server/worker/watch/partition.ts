@@ -9,9 +9,9 @@ import type { StateParts } from '../../model/checkpoint.ts';
 import { type KeyExtras, KeyState } from '../../model/key-state.ts';
 import type { KeyTable } from '../../model/key-table.ts';
 import type { PartReader, PartWriter } from '../../model/part-bytes.ts';
-import { type NamedKeys, PartitionClocks, type PartitionTime } from '../../model/partition-clocks.ts';
+import { NAMED_KEYS, type NamedKeys, PartitionClocks, type PartitionTime } from '../../model/partition-clocks.ts';
 import type { CompiledRule } from '../../model/route.ts';
-import type { PartitionClock } from '../../model/watch/silence.ts';
+import type { SavedClock } from '../../model/watch/silence-clock.ts';
 import { NONE } from '../../model/watch/table.ts';
 import { type EpisodeListener, Tracker } from '../../model/watch/tracker.ts';
 import { Parts } from '../saved-keys.ts';
@@ -22,19 +22,19 @@ export const MAX_WATCHED_KEYS = 200_000;
 const FORMAT = 2;
 /** Among a key's saved episodes, in place of a watch's id: what `PartitionClocks` knows of it. */
 const CLOCK_ID = -1;
-const NAMED_KEYS = 3;
 const MAX_NAME_LENGTH = 80;
 
 interface Header {
   /** An id is never used again, so that the saved episodes of a watch that is gone mean nothing. */
-  watches: { id: number; watch: Watch; clock?: PartitionClock; lacksPast?: true }[];
+  watches: { id: number; watch: Watch; clock?: SavedClock; lacksPast?: true }[];
   nextId: number;
   bands: string[];
   forgotten: number;
   /** How many partitions the source had when this one's keys were last known to be its own. */
   partitions: number;
   hasGrown: boolean;
-  time?: Record<keyof PartitionTime, number | null>;
+  /** Without what is not known yet. */
+  time?: Partial<PartitionTime>;
 }
 
 const isSameSubject = (one: Watch, other: Watch) =>
@@ -73,8 +73,7 @@ export class WatchedPartition implements KeyExtras {
     const ofKeys = saved.flatMap(([number, bytes]): StateParts => (number > 0 ? [[number - 1, bytes]] : []));
     this.parts = new Parts(this.keys, ofKeys);
     for (const { id, clock } of header?.watches ?? []) if (clock) this.trackers.get(id)!.silence!.resume(clock);
-    for (const [name, value] of Object.entries(header?.time ?? {}))
-      if (value !== null) this.clocks.time[name as keyof PartitionTime] = value;
+    Object.assign(this.clocks.time, header?.time);
     if (first && !header) this.migrate(first);
     if (this.keys.keys.size === 0) this.partitions = total;
     this.hasGrown ||= this.isUnsettled;
@@ -157,16 +156,16 @@ export class WatchedPartition implements KeyExtras {
     const { nextId, bands, forgotten, partitions, hasGrown } = this;
     if (nextId === 0) return [];
     for (const { silence } of this.trackers.values()) {
-      if (!silence?.hasChangedAll) continue;
-      [this.keys.isRenewed, silence.hasChangedAll] = [true, false];
+      if (!silence?.clock.hasChangedAll) continue;
+      [this.keys.isRenewed, silence.clock.hasChangedAll] = [true, false];
     }
     const watches = [...this.trackers].map(([id, tracker]) => ({
       id,
       watch: tracker.watch,
-      clock: tracker.silence?.clock,
+      clock: tracker.silence?.clock.save(),
       lacksPast: this.lackingPast.has(tracker) || undefined,
     }));
-    const { time } = this.clocks;
+    const time = Object.fromEntries(Object.entries(this.clocks.time).filter(([, each]) => Number.isFinite(each)));
     const header =
       String.fromCharCode(FORMAT) +
       JSON.stringify({ watches, nextId, bands, forgotten, partitions, hasGrown, time } satisfies Header);
@@ -242,7 +241,7 @@ export class WatchedPartition implements KeyExtras {
     if (this.trackers.size > 0) this.forgotten += size - kept.length;
     for (const { table } of this.trackers.values()) table.forEachOpen((slot) => table.remove(slot));
     renumber();
-    for (const { silence } of this.trackers.values()) silence?.resume(silence.clock);
+    for (const { silence } of this.trackers.values()) silence?.resume();
   }
 
   private newTracker(watch: Watch, lacksPast = false): Tracker {

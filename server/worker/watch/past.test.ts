@@ -68,7 +68,7 @@ const RECORDS = [
   { id: 'back', at: 0, temp: 1 },
   { id: 'dying', at: 50, temp: 1 },
   { id: 'alive', at: 60, temp: 1 },
-];
+].map((record) => ({ ...record, stamp: record.at }));
 
 test('a window of a key or a group that has died has its silence, by the clock of the others', async () => {
   const records = [
@@ -116,7 +116,7 @@ test('a silent watch that is added learns of the keys before it, once, and other
     rig.restart();
   }
   expect([rig.story(), rig.live.open(0).lackingPast]).toEqual([['dead opened 61'], []]);
-  rig.feed([{ id: 'alive', at: 80, temp: 1 }]);
+  rig.feed([{ id: 'alive', at: 80, stamp: 80, temp: 1 }]);
   expect(rig.story()).toEqual(['dead opened 61', 'dying opened 30']);
 });
 
@@ -131,7 +131,7 @@ test('all alarms of a retired key close, and it is watched again from its next r
   expect(alarmsOf(rig)).toMatchObject([{ key: 'back' }]);
   rig.feed([
     { id: 'dead', at: 61, temp: 1 },
-    { id: 'alive', at: 100, temp: 1 },
+    { id: 'alive', at: 100, stamp: 100, temp: 1 },
   ]);
   rig.feed([], { retired });
   expect(alarmsOf(rig).map(({ key }) => key)).toEqual(['back', 'dying', 'dead']);

@@ -46,7 +46,7 @@ export function takeUpPast(watched: WatchedPartition, found: PartitionPast[], re
     const { silence, table, watch } = tracker;
     const own = found.find((each) => each.partition === watched.partition && each.watch === listedName(watch));
     if (!own) continue;
-    silence?.advanceTo(own.clock);
+    if (own.clock !== null) silence?.clock.leapTo(own.clock);
     for (const episode of own.episodes) {
       const past = numbersIn(episode);
       if (past.position >= reached || keys.keys.size >= MAX_WATCHED_KEYS) continue;
@@ -62,7 +62,7 @@ export function takeUpPast(watched: WatchedPartition, found: PartitionPast[], re
       // Silences are left to the partition's clock.
       if (!silence && past.counts && !table.counts[slot]) tracker.ripen(slot, NONE);
     }
-    silence?.resume(silence.clock);
+    silence?.resume();
   }
   for (const [id, time] of unheard) keys.clocks.set(id, time);
   watched.lackingPast.clear();

@@ -1,0 +1,189 @@
+// The partition's clock, as `silent` measures on it. In a backfill the stamps do not show a fast clock, so the keys decide.
+
+import { MINUTE_MS, YEAR_MS } from '../../../shared/time-units.ts';
+import { isBootTime } from '../clocks.ts';
+import { FAR_BEHIND_MS, UPTIMES_END } from '../partition-clocks.ts';
+import type { SilenceQueue } from './silence-queue.ts';
+import { type EpisodeTable, NONE } from './table.ts';
+import type { WatchedReadings } from './test.ts';
+
+/** A leap was a gap if nothing has followed it for so much longer than is usual. A new key's is trusted less. */
+const DOUBT_MS = { known: 3000, new: MINUTE_MS };
+
+/** A leap that may be a gap or a fast clock. The clock has not made it. */
+interface Doubt {
+  /** Where the clock stood. Keys that are heard meanwhile are heard later than this. */
+  since: number;
+  to: number;
+  /** How many of the keys in the queue have made it. */
+  keys: number;
+  /** Whether it agrees with its stamp, so that it is rather the other keys' clocks that may be slow. */
+  isOnTime?: boolean;
+}
+
+/** A first time, which may be a fast clock's. */
+interface Beginning {
+  at: number;
+  /** How many more keys began near it than behind it. */
+  support: number;
+}
+
+export interface SavedClock {
+  /** The newest sound time, and never ahead of that reading's stamp. Null until there is one. */
+  newest: number | null;
+  /** The time spent caught up since. */
+  idleMs: number;
+  /** The last such time that a reading ended. */
+  usualIdleMs?: number;
+  doubt?: Doubt;
+  beginning?: Beginning;
+}
+
+export class SilenceClock {
+  newest = Number.NaN;
+  idleMs = 0;
+  doubt: Doubt | undefined = undefined;
+  beginning: Beginning | undefined = undefined;
+  /** A move by more than this might make keys silent. */
+  leapMs = 0;
+  /** Set when episodes have changed with no reading of their keys, so that all must be saved again. */
+  hasChangedAll = false;
+  private usualIdleMs = 0;
+  private hasMoved = false;
+
+  constructor(
+    private readonly table: EpisodeTable,
+    private readonly queue: SilenceQueue,
+  ) {}
+
+  get now(): number {
+    return (this.newest || 0) + this.idleMs;
+  }
+
+  /** The earliest time at which a key can be heard. */
+  get hearsFrom(): number {
+    return this.doubt === undefined ? this.now : Math.max(this.now, this.doubt.since + 1);
+  }
+
+  save(): SavedClock {
+    const { newest, idleMs, usualIdleMs, doubt, beginning } = this;
+    return { newest: Number.isNaN(newest) ? null : newest, idleMs, usualIdleMs, doubt, beginning };
+  }
+
+  restore({ newest, idleMs, usualIdleMs = 0, doubt, beginning }: SavedClock): void {
+    [this.newest, this.idleMs, this.usualIdleMs] = [newest ?? Number.NaN, idleMs, usualIdleMs];
+    [this.doubt, this.beginning] = [doubt, beginning];
+  }
+
+  /** Takes a reading's sound time, and gives what that is on this clock. `slot` is that of its key's episode, or `NONE`. */
+  hear(readings: WatchedReadings, row: number, slot: number, given: number): number {
+    let at = given;
+    if (given - this.now > this.leapMs) at = this.hearAhead(readings, row, slot, given);
+    else if (this.doubt !== undefined || this.beginning !== undefined) this.hearBehind(readings, row, given);
+    this.moveTo(at);
+    return at;
+  }
+
+  /** A time less what its key's clock is known to be fast by. */
+  withoutLead(slot: number, time: number, given: number): number {
+    const lead = this.leadOf(slot);
+    return lead > this.leapMs && given - this.now > this.leapMs ? Math.min(given, time - lead) : given;
+  }
+
+  moveTo(at: number): void {
+    if (at <= this.newest) return;
+    // The setting of a clock is no time that has passed.
+    if (!(at - this.newest <= (isBootTime(this.newest) ? YEAR_MS : FAR_BEHIND_MS))) this.setTo(at);
+    if (this.idleMs > 0) this.usualIdleMs = this.idleMs;
+    this.newest = at;
+    this.idleMs = 0;
+    this.hasMoved = true;
+  }
+
+  /** A stretch in which a reading has moved the clock is left out, since part of it came before that. */
+  wait(ms: number): void {
+    if (!this.hasMoved) this.idleMs += ms;
+    if (ms > 0) this.hasMoved = false;
+    if (!this.doubt) return;
+    const patience = DOUBT_MS[this.doubt.keys > 0 || this.doubt.isOnTime ? 'known' : 'new'] + 2 * this.usualIdleMs;
+    if (Math.min(this.idleMs, this.now - this.doubt.since) >= Math.min(this.leapMs, patience)) this.endDoubt();
+  }
+
+  /** Takes a leap that is still in doubt for a gap. */
+  endDoubt(): void {
+    if (this.doubt) this.leapTo(this.doubt.to);
+  }
+
+  /** For a time that is beyond doubt. */
+  leapTo(at: number): void {
+    if (!(at <= this.newest)) this.moveTo(this.acceptGap(at));
+  }
+
+  private hearAhead(readings: WatchedReadings, row: number, slot: number, given: number): number {
+    const { time, step, standsIn, tested: early } = readings;
+    const { table, now, leapMs } = this;
+    const at = this.withoutLead(slot, time[row]!, given);
+    const isOnTime = early[row] === 0 && !standsIn[row];
+    if (Number.isNaN(this.newest) && !isOnTime) this.beginning = { at, support: 1 };
+    if (Number.isNaN(this.newest) || at - now > FAR_BEHIND_MS) return at;
+    if (isOnTime && at - now > leapMs && !(this.beginning && slot === NONE)) return this.acceptGap(at);
+    if (this.doubt && at < given && table.heardAt[slot]! > this.doubt.since) {
+      if (given - at <= this.doubt.to - this.doubt.since) this.doubt.to = given;
+      return at - this.doubt.since > leapMs ? this.acceptGap(this.doubt.to) : at;
+    }
+    if (at - now <= leapMs) return at;
+    // A key's first time may be an uptime, and a stand-in may change its source. Neither says that time has passed.
+    const isUptime = slot === NONE && at < UPTIMES_END && Number.isNaN(step[row]);
+    const isSet = standsIn[row]! > 0 && at - now - step[row]! > leapMs;
+    if (isSet && this.doubt?.isOnTime) this.setTo(at);
+    if (isUptime || isSet) return this.newest;
+
+    this.doubt ??= { since: now, to: at, keys: 0 };
+    [this.doubt.to, this.doubt.isOnTime] = [at, isOnTime];
+    if (slot !== NONE && !table.counts[slot]) this.doubt.keys++;
+    return this.doubt.keys * 2 > this.queue.size ? this.acceptGap(at) : this.newest;
+  }
+
+  private hearBehind({ step, standsIn }: WatchedReadings, row: number, at: number): void {
+    const { newest, leapMs, beginning } = this;
+    const isNear = at >= newest - leapMs;
+    const runs = !standsIn[row] && step[row] !== 0 && at >= newest - FAR_BEHIND_MS;
+    if (isNear && this.doubt?.isOnTime) this.setTo(this.doubt.to);
+    // The keys that leapt have fast clocks, as their leads now say.
+    else if (isNear && runs) this.doubt = undefined;
+    if (!beginning || !runs) return;
+    if (newest - beginning.at > leapMs) this.beginning = undefined;
+    else if (Number.isNaN(step[row])) beginning.support += isNear ? 1 : -1;
+    if (beginning.support >= 0) return;
+    this.setTo(at);
+    this.beginning = { at, support: 1 };
+  }
+
+  /** Keys that were heard after the gap, while the clock stood before it, are moved past it. Returns `to`. */
+  private acceptGap(to: number): number {
+    const { table, queue, now, leapMs } = this;
+    const since = this.doubt?.since ?? Number.POSITIVE_INFINITY;
+    const { slots } = queue;
+    const moved = slots.filter((slot) => {
+      const lead = this.leadOf(slot);
+      return lead !== 0 && (table.heardAt[slot]! > since || (lead > leapMs && Math.abs(to - now - lead) <= leapMs));
+    });
+    for (const slot of moved) table.heardAt[slot] = this.leadOf(slot) > leapMs ? Math.min(table.start[slot]!, to) : to;
+    if (moved.length > 0) queue.fill(slots);
+    this.hasChangedAll ||= moved.length > 0;
+    this.doubt = undefined;
+    return to;
+  }
+
+  /** How far a key's clock was ahead of the partition's when it was last heard. */
+  private leadOf(slot: number): number {
+    return (slot !== NONE && !Number.isNaN(this.newest) && this.table.start[slot]! - this.table.heardAt[slot]!) || 0;
+  }
+
+  /** As if all keys in the queue had just been heard. */
+  private setTo(at: number): void {
+    for (const slot of this.queue.slots) this.table.heardAt[slot] = at;
+    this.hasChangedAll ||= this.queue.size > 0;
+    [this.newest, this.idleMs, this.doubt] = [at, 0, undefined];
+  }
+}
