@@ -42,6 +42,8 @@ export interface Tiles extends TileCounts {
   groupCount: number;
   /** The usual time between a key's readings, if that is known. */
   paceMs: number | null;
+  /** Up to 1,000 keys whose clocks are behind the others', and by how much. Those with an alarm come first. */
+  slowKeys: [key: string, ms: number][];
   covered: Coverage;
 }
 

@@ -70,7 +70,7 @@ export function History({ source, list, isInDoubt, isWall, onCounts }: Props) {
   return (
     <div className="history">
       <Boundary name="The timeline">
-        <Timeline {...{ source, span, list, isWall }} answer={episodes} />
+        <Timeline {...{ source, span, list, isWall }} answer={episodes} slowKeys={data?.slowKeys} />
       </Boundary>
       <Boundary name="The tiles">
         <KeyTiles {...{ source, list, spanMs }} answer={{ ...tiles, data }} isInDoubt={isInDoubt || !counts} />

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { MINUTE_MS } from '../../shared/time-units.ts';
-import { lanesOf } from './lanes.ts';
-import { NOTHING_SEEN, seenAfter } from './seen.ts';
+import { alarmedAfter, lanesOf } from './lanes.ts';
 
 /** Times are given and shown in minutes. */
 const row = (key, start, end, open = false) => ({
@@ -16,9 +15,10 @@ const row = (key, start, end, open = false) => ({
 
 /** The bars after some answers, one after another. */
 function barsAfter(...answers) {
-  let [seen, lanes] = [NOTHING_SEEN, []];
-  for (const { alarms = [], open = alarms.length, rows = [], from = 0, now = 100, isBehind } of answers) {
-    seen = seenAfter(seen, alarms, rows, isBehind ? undefined : now * MINUTE_MS);
+  const seen = { alarmed: new Set(), slowMs: new Map([['slow', 120 * MINUTE_MS]]) };
+  let lanes = [];
+  for (const { alarms = [], open = alarms.length, rows = [], from = 0, now = 100 } of answers) {
+    seen.alarmed = alarmedAfter(seen.alarmed, alarms, rows);
     lanes = lanesOf({ alarms, open }, rows, seen, [from * MINUTE_MS, now * MINUTE_MS], true);
   }
   const textOf = ({ episode, start, end, isPending }) =>
@@ -73,19 +73,14 @@ const sortedBarsAfter = (...answers) =>
     .sort();
 
 test("an open bar has its episode's length whatever the clock shows, unless its key has stopped sending", () => {
-  expect(sortedBarsAfter(alarmsAt(299), alarmsAt(300))).toEqual(BARS);
+  expect(sortedBarsAfter(alarmsAt(300))).toEqual(BARS);
 });
 
 test('so has a hatched one, also once its alarm has opened', () => {
-  expect(sortedBarsAfter(rowsAt(299), rowsAt(300))).toEqual(BARS.map((bar) => `${bar} hatched`));
-  expect(sortedBarsAfter(rowsAt(299), rowsAt(300), { ...rowsAt(300), alarms: faultsAt(300, 295) })).toEqual(BARS);
+  expect(sortedBarsAfter(rowsAt(300))).toEqual(BARS.map((bar) => `${bar} hatched`));
+  expect(sortedBarsAfter(rowsAt(300), { ...rowsAt(300), alarms: faultsAt(300, 295) })).toEqual(BARS);
 });
 
 test('the bar of a slow key keeps its beginning when that key stops sending', () => {
-  expect(barsAfter(alarmsAt(299), alarmsAt(300), { ...alarmsAt(300), now: 400 })).toContainEqual(['slow 280-']);
-});
-
-test('no clock is taken for slow while the pipeline works off a backlog', () => {
-  const answers = [70, 80].map((end) => ({ alarms: [row('a', 60, end)], isBehind: true }));
-  expect(barsAfter(...answers, { alarms: [row('a', 60, 90)] })).toEqual([['a 60-']]);
+  expect(barsAfter({ ...alarmsAt(300), now: 400 })).toContainEqual(['slow 280-']);
 });

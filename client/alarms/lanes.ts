@@ -4,7 +4,6 @@ import type { AlarmList } from '../../shared/alarms.ts';
 import type { Episode } from '../../shared/status.ts';
 import type { EpisodeRow } from '../../shared/window.ts';
 import type { Range } from '../charts/scale.ts';
-import { laneOf, type Seen } from './seen.ts';
 
 export interface Bar {
   episode: Episode & { end?: number };
@@ -23,9 +22,24 @@ interface Lane {
   bars: Bar[];
 }
 
+const laneOf = ({ key, watch }: Episode) => JSON.stringify([key, watch]);
+
+/** The lanes that have an alarm, or have had one that the window still calls open. */
+export function alarmedAfter(before: Set<string>, alarms: Episode[], rows: EpisodeRow[]): Set<string> {
+  const stillShown = rows.filter(({ open }) => open).map(laneOf);
+  return new Set([...alarms.map(laneOf), ...stillShown.filter((id) => before.has(id))]);
+}
+
+/** What is known of the keys beside their episodes. */
+export interface Seen {
+  alarmed: Set<string>;
+  /** By key: how far its clock is behind. */
+  slowMs: Map<string, number>;
+}
+
 /** How far an open episode's bar lies from its key's own times: later for a slow clock, and never past `latest`. */
-export const shiftOf = (episode: Episode, { lanes }: Seen, latest: number): number =>
-  Math.min(lanes.get(laneOf(episode))?.slowMs ?? 0, latest - episode.start - episode.durationMs);
+export const shiftOf = ({ key, start, durationMs }: Episode, { slowMs }: Seen, latest: number): number =>
+  Math.min(slowMs.get(key) ?? 0, latest - start - durationMs);
 
 /**
  * Those with an open alarm come first, in the order of their list, and then those that closed last. Where the list is
@@ -56,7 +70,7 @@ export function lanesOf(
     // A new watch's alarm begins later than the fault that it is about.
     if (isSame && isTimed && row.open) lanes.get(id)![0]!.start = Math.min(alarm.start, row.start) + shift(alarm);
     if (end < from || (isSame && isTimed)) continue;
-    const hasClosed = isWhole && seen.lanes.get(id)?.hasAlarmed;
+    const hasClosed = isWhole && seen.alarmed.has(id);
     const isOpen = isSame || (row.open && row.retiredAt === undefined && !alarm && !hasClosed);
     const state = isSame ? stateOf(alarm) : row.severity;
     const isPending = isOpen && !isSame && isWhole;

@@ -1,4 +1,5 @@
 import { useMemo, useState } from 'react';
+import type { Tiles } from '../../shared/alarm-queries.ts';
 import type { Alarm, AlarmList } from '../../shared/alarms.ts';
 import { formatCount, formatRow } from '../../shared/format.ts';
 import type { EpisodePage } from '../../shared/window.ts';
@@ -11,9 +12,8 @@ import { keyText } from '../pipeline/labels.tsx';
 import type { WindowAnswer } from '../window/use-window.ts';
 import { useZone } from '../zone/use-zone.ts';
 import { HistoryNote } from './history-note.tsx';
-import { type Bar, lanesOf, shiftOf } from './lanes.ts';
+import { alarmedAfter, type Bar, lanesOf, type Seen, shiftOf } from './lanes.ts';
 import { chartOfEpisode } from './links.ts';
-import { NOTHING_SEEN, type Seen, seenAfter } from './seen.ts';
 import type { Source } from './sources.tsx';
 import { percentOf, TimeGrid } from './time-grid.tsx';
 import { useHeld } from './use-held.ts';
@@ -40,13 +40,14 @@ function titleOf(span: Span, [from, to]: Range): string {
   return isShorter ? `The last ${lengthText(Math.max(to - from, 1000))}` : SPAN_TEXTS[span][1];
 }
 
-function useSeen(list: AlarmList | undefined, page: EpisodePage | undefined, isUpToDate: boolean): Seen {
-  const [last, setLast] = useState<{ list?: AlarmList; page?: EpisodePage; seen: Seen }>({ seen: NOTHING_SEEN });
-  if (last.list !== list || last.page !== page) {
-    const present = isUpToDate ? (page?.covered.to ?? undefined) : undefined;
-    setLast({ list, page, seen: seenAfter(last.seen, list?.alarms ?? [], page?.rows ?? [], present) });
-  }
-  return last.seen;
+function useSeen(list: AlarmList | undefined, page: EpisodePage | undefined, slowKeys: Props['slowKeys']): Seen {
+  const [last, setLast] = useState<{ list?: AlarmList; page?: EpisodePage; alarmed: Set<string> }>({
+    alarmed: new Set(),
+  });
+  const { alarmed } = last;
+  if (last.list !== list || last.page !== page)
+    setLast({ list, page, alarmed: alarmedAfter(alarmed, list?.alarms ?? [], page?.rows ?? []) });
+  return useMemo(() => ({ alarmed, slowMs: new Map(slowKeys) }), [alarmed, slowKeys]);
 }
 
 interface Props {
@@ -54,17 +55,18 @@ interface Props {
   span: Span;
   list: AlarmList | undefined;
   answer: WindowAnswer<EpisodePage>;
+  slowKeys: Tiles['slowKeys'] | undefined;
   isWall: boolean;
 }
 
-export function Timeline({ source, span, list, answer, isWall }: Props) {
+export function Timeline({ source, span, list, answer, slowKeys, isWall }: Props) {
   const { view, changeView } = useView();
   const zone = useZone();
   const [isLong, setLong] = useState(false);
-  const { info, status } = source.store.view;
+  const { info } = source.store.view;
   const isTimed = hasTimes(info);
   const page = answer.isCurrent ? answer.data : undefined;
-  const seen = useSeen(list, page, status.state === 'running');
+  const seen = useSeen(list, page, slowKeys);
 
   const { time, lanes } = useMemo(() => {
     const alarms = list?.alarms ?? [];

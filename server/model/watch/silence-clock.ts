@@ -10,6 +10,9 @@ import type { WatchedReadings } from './test.ts';
 /** A leap was a gap if nothing has followed it for so much longer than is usual. A new key's is trusted less. */
 const DOUBT_MS = { known: 3000, new: MINUTE_MS };
 
+/** Too short to show in a duration, but not lost when added to a time. */
+const INSTANT_MS = 2 ** -8;
+
 /** A leap that may be a gap or a fast clock. The clock has not made it. */
 interface Doubt {
   /** Where the clock stood. Keys that are heard meanwhile are heard later than this. */
@@ -62,7 +65,7 @@ export class SilenceClock {
 
   /** The earliest time at which a key can be heard. */
   get hearsFrom(): number {
-    return this.doubt === undefined ? this.now : Math.max(this.now, this.doubt.since + 1);
+    return this.doubt === undefined ? this.now : Math.max(this.now, this.doubt.since + INSTANT_MS);
   }
 
   save(): SavedClock {

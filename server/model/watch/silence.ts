@@ -96,14 +96,14 @@ export class SilenceTest implements Test {
 
   /** Brings an episode's duration up to the clock. */
   measure(slot: number): void {
-    this.table.durationMs[slot] = Math.max(0, this.clock.now - this.table.heardAt[slot]!);
+    this.table.durationMs[slot] = Math.max(0, Math.round(this.clock.now - this.table.heardAt[slot]!));
   }
 
   begin({ time, band, value, standsIn }: WatchedReadings, row: number, table: EpisodeTable, slot: number) {
     const isRejected = band[row] === REJECTED;
     const { at, clock } = this;
     table.heardAt[slot] = Number.isNaN(at) ? clock.hearsFrom : Math.max(at, clock.hearsFrom);
-    table.start[slot] = Number.isNaN(at) && !standsIn[row] ? clock.newest + clock.idleMs : time[row]!;
+    table.start[slot] = Number.isNaN(at) && !standsIn[row] ? Math.round(clock.newest + clock.idleMs) : time[row]!;
     if (!isRejected) table.value[slot] = value[row]!;
     this.queue.append(slot);
   }

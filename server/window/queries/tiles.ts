@@ -16,6 +16,7 @@ import type { Present, Query } from './query.ts';
 
 const MAX_TILE_GROUPS = 24;
 const HEARD_ROWS = 50_000;
+const MAX_SLOW_KEYS = 1000;
 
 /** Worst first. */
 const STATES: TileState[] = [...ALARM_STATES, 'quiet', 'unwatched', 'fine'];
@@ -44,14 +45,18 @@ function coverageOf(watches: Watch[]): (group: string | null) => boolean {
   return (group) => coversAll || byGroup.some((limit) => Object.hasOwn(limit, group ?? ''));
 }
 
-/** By key, among each partition's newest readings: the partition's time at its last, which shows a slow clock to be alive. */
-async function lastHeardIn(window: Window, signal: AbortSignal): Promise<Map<number, number>> {
+/**
+ * By key, among each partition's newest readings: the partition's time at its last, if its own was well behind. A file may be
+ * grouped by key, so there the partition's clock must have moved on since the key's reading before.
+ */
+async function slowClocksIn(window: Window, isTopic: boolean, signal: AbortSignal) {
   const counts: number[] = [];
   const newest = window.pieces.toReversed().filter(({ chunk: { partition }, summary }) => {
     counts[partition] = (counts[partition] ?? 0) + summary.length;
     return counts[partition] - summary.length < HEARD_ROWS;
   });
   const heard = new Map<number, number>();
+  const slow = new Map<number, { heardAt: number; byMs: number }>();
   const clocks: number[] = [];
   for await (const rows of window.scan(signal, newest.reverse())) {
     const { length, key, time, doubt, reason } = await rows.load('key', 'time', 'doubt', 'reason');
@@ -59,12 +64,18 @@ async function lastHeardIn(window: Window, signal: AbortSignal): Promise<Map<num
     let clock = clocks[partition] ?? Number.NEGATIVE_INFINITY;
     for (let row = 0; row < length; row++) {
       if (reason[row] !== 0) continue;
-      if (time[row]! < clock - LEAP_MS) heard.set(key[row]!, clock);
-      else if (time[row]! > clock && doubt[row] === DOUBTS.NONE) clock = time[row]!;
+      const id = key[row]!;
+      if (time[row]! < clock - LEAP_MS) {
+        if (isTopic || heard.get(id)! < clock) slow.set(id, { heardAt: clock, byMs: clock - time[row]! });
+        heard.set(id, clock);
+      } else {
+        if (slow.size > 0) slow.delete(id);
+        if (time[row]! > clock && doubt[row] === DOUBTS.NONE) clock = time[row]!;
+      }
     }
     clocks[partition] = clock;
   }
-  return heard;
+  return slow;
 }
 
 export async function tiles(
@@ -95,8 +106,10 @@ export async function tiles(
     if (state < (alarmed.get(id)?.state ?? STATES.length)) alarmed.set(id, { state, group });
   }
 
-  const isTopic = history.plan.shown.source.isPartitioned;
-  const heard = isTopic ? await lastHeardIn(window, signal) : undefined;
+  const isTopic = !!history.plan.shown.source.isPartitioned;
+  const { isReversed, isUnsorted } = window.filter;
+  const mayBeSlow = !window.risesThroughout && !isReversed && !isUnsorted;
+  const slow = mayBeSlow ? await slowClocksIn(window, isTopic, signal) : undefined;
 
   const groups = new Map<string | null, Members>();
   const place = (id: number, group: string | null, state: number) => {
@@ -112,7 +125,10 @@ export async function tiles(
     if (alarmed.has(id)) continue;
     if (retired?.size && isOutOfService(retired.get(list.nameOf(id)), list.stats.statOf(id, 'lastSeen'))) continue;
     const group = isGrouped ? list.nameOf(list.stats.statOf(id, 'group')) : null;
-    const slowMs = Math.max(0, (heard?.get(id) ?? Number.NEGATIVE_INFINITY) - list.stats.statOf(id, 'lastSeen'));
+    const slowMs = Math.max(
+      0,
+      (slow?.get(id)?.heardAt ?? Number.NEGATIVE_INFINITY) - list.stats.statOf(id, 'lastSeen'),
+    );
     const isQuiet = list.isQuiet(id, idleMs - slowMs, quietMs, paces.get(list.stats.statOf(id, 'group')));
     const state = isQuiet ? 'quiet' : isWatched(group) ? 'fine' : 'unwatched';
     place(id, group, STATES.indexOf(state));
@@ -150,6 +166,10 @@ export async function tiles(
     })),
     groupCount: groups.size,
     paceMs,
+    slowKeys: [...(slow ?? [])]
+      .sort(([one], [other]) => +alarmed.has(other) - +alarmed.has(one))
+      .slice(0, MAX_SLOW_KEYS)
+      .map(([id, { byMs }]) => [list.nameOf(id), byMs]),
     covered: window.covered,
   };
 }

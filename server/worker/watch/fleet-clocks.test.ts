@@ -129,3 +129,16 @@ test('only keys that have stopped are quiet, whatever their clocks', async () =>
   const expected = ALL.filter((kind) => kind !== 'fast' && kind !== 'forward').map((kind) => `${kind}-dead`);
   expect(quiet.map(({ key }) => key).sort()).toEqual(expected.sort());
 });
+
+test('tiles say how far slow clocks are behind, but not of a file that is grouped by key', async () => {
+  const present = { alarms: { keys: [], states: [], groups: [] }, idleMs: 0 };
+  const slowKeysIn = async (records) => {
+    const { ask } = await alarmsIn({ ...rule, watch: rule.watch.slice(0, 1) }, records, { batchSize: 1500 });
+    return (await ask('tiles', { all: true }, { present })).slowKeys.sort();
+  };
+  const records = recordsOf(['good', 'slow'], 4, false);
+  const inFile = records.map((record) => ({ ...record, type: 'pump' }));
+  const expected = ['dead', 'healthy', 'stuck', 'warm'].map((role) => [`slow-${role}`, 7_200_000]);
+  expect([await slowKeysIn(records), await slowKeysIn(inFile)]).toEqual([expected, expected]);
+  expect(await slowKeysIn(inFile.toSorted((one, other) => one.id.localeCompare(other.id)))).toEqual([]);
+});
