@@ -105,6 +105,13 @@ export class Clocks {
     return elapsed;
   }
 
+  /** Takes back a key's last step, whose time has turned out to be odd. */
+  undo(key: number, newest: number): number {
+    this.set(key, newest);
+    this.oddTimes++;
+    return ODD;
+  }
+
   /** Not where a clock that ran ahead of the stamps comes back, or all of the key's later readings would be late. */
   isLate(key: number, time: number, doubt: number, lateMs: number): boolean {
     const age = this.newestOf(key) - time;

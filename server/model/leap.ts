@@ -8,6 +8,8 @@ export interface Dissent {
   time: number;
   /** Whether the key that leapt goes on from there among their readings, so that the rows are not grouped by key. */
   isInterleaved: boolean;
+  /** Whether that key's next time lies before it again, and nearer to its time `before`. */
+  returns: boolean;
   /** Whether the rows ended too soon to show that. */
   isCutShort: boolean;
 }
@@ -17,7 +19,7 @@ export function dissentAfter(
   key: Int32Array,
   time: Float64Array,
   [from, end]: [number, number],
-  leapMs: number,
+  [before, leapMs]: [number, number],
   isAsked: (row: number) => boolean,
 ): Dissent {
   const [near, far] = [time[from]! - leapMs / 2, time[from]! + leapMs / 2];
@@ -31,7 +33,9 @@ export function dissentAfter(
     if (time[to]! > far && (isOwn || earliest >= near)) break;
     if (!isOwn && time[to]! < earliest) earliest = time[to]!;
   }
-  const dissent = { keys: 0, time: earliest, isInterleaved, isCutShort: to === end };
+  const next = key.subarray(0, last).indexOf(key[from]!, from + 1);
+  const returns = time[next]! >= before && time[next]! - before < time[from]! - time[next]!;
+  const dissent = { keys: 0, time: earliest, isInterleaved, returns, isCutShort: to === end };
   if (earliest >= near) return dissent;
   const stays = new Map<number, boolean>();
   for (let row = from + 1; row < to; row++) if (isAsked(row)) stays.set(key[row]!, time[row]! < near);

@@ -189,7 +189,8 @@ export class PartitionClocks {
     if (lead > 0) this.leads.set(key, lead);
     const at = time - lead;
     const isDoubted = at - known.latest > LEAP_MS && !(Math.abs(stamp - time) <= ON_TIME_MS);
-    const dissent = isDoubted ? this.dissentAfter(row) : undefined;
+    const dissent = isDoubted ? this.dissentAfter(row, time - own) : undefined;
+    if (dissent?.returns && own > HOUR_MS) return this.own.undo(key, time - own);
     if (!dissent?.keys) {
       const mayBeSlow = isDoubted && known.latest === Number.NEGATIVE_INFINITY && known.highest - at > LEAP_MS;
       if (doubt !== DOUBTS.NONE || ((dissent?.isCutShort || mayBeSlow) && this.mustWait(key, time, at, own)))
@@ -222,7 +223,7 @@ export class PartitionClocks {
   }
 
   /** Only keys whose clocks have run so far, and not ahead, are asked. */
-  private dissentAfter(from: number) {
+  private dissentAfter(from: number, before: number) {
     const { key, band, time, doubt } = this.rows;
     const isAsked = (row: number) =>
       band[row] !== REJECTED &&
@@ -231,7 +232,7 @@ export class PartitionClocks {
       time[row]! > this.own.newestOf(key[row]!) &&
       this.states[key[row]!] === GOOD &&
       !this.leads.has(key[row]!);
-    return dissentAfter(key, time, [from, this.end], LEAP_MS, isAsked);
+    return dissentAfter(key, time, [from, this.end], [before, LEAP_MS], isAsked);
   }
 
   private stepOfSuspect(row: number, key: number, time: number, doubt: number, given: number, stamp: number): number {
@@ -241,7 +242,9 @@ export class PartitionClocks {
     const isFarBehind = time < this.time.highest - FAR_BEHIND_MS;
     const mayBeAstray = isFarBehind || (time < UPTIMES_END && time < stamp - FAR_BEHIND_MS && !this.isFile);
     const like = mayBeAstray ? this.uptimeStateOf(key, time, given, stamp) : GOOD;
-    const runs = given > 0 && like === GOOD && time > this.time.latest;
+    // A coarse clock that turns during a gap shows only a part of it.
+    const isCoarse = before >= STOPPED && time - given < this.time.latest && time - this.time.latest > ON_TIME_MS;
+    const runs = given > 0 && like === GOOD && time > this.time.latest && !isCoarse;
     const own = runs ? this.moveOn(row, key, time, doubt, given, stamp) : given;
     const now = this.nowAt(stamp);
     const state = like === GOOD ? this.stateOf(key, time, own, now, stamp) : like;

@@ -27,6 +27,7 @@ interface Doubt {
 /** A first time, which may be a fast clock's. */
 interface Beginning {
   at: number;
+  stamp: number;
   /** How many more keys began near it than behind it. */
   support: number;
 }
@@ -40,6 +41,10 @@ export interface SavedClock {
   usualIdleMs?: number;
   doubt?: Doubt;
   beginning?: Beginning;
+  /** Whether it began with a time that did not agree with its stamp, and so may be a slow clock's. */
+  mayBeSlow?: true;
+  /** The stamp of the first reading of a slow clock since it reached this time. */
+  carried?: { from: number; stamp: number };
 }
 
 export class SilenceClock {
@@ -52,6 +57,8 @@ export class SilenceClock {
   /** Set when episodes have changed with no reading of their keys, so that all must be saved again. */
   hasChangedAll = false;
   private usualIdleMs = 0;
+  private mayBeSlow: SavedClock['mayBeSlow'] = undefined;
+  private carried: SavedClock['carried'] = undefined;
   private hasMoved = false;
 
   constructor(
@@ -69,13 +76,13 @@ export class SilenceClock {
   }
 
   save(): SavedClock {
-    const { newest, idleMs, usualIdleMs, doubt, beginning } = this;
-    return { newest: Number.isNaN(newest) ? null : newest, idleMs, usualIdleMs, doubt, beginning };
+    const { newest, idleMs, usualIdleMs, doubt, beginning, mayBeSlow, carried } = this;
+    return { newest: Number.isNaN(newest) ? null : newest, idleMs, usualIdleMs, doubt, beginning, mayBeSlow, carried };
   }
 
-  restore({ newest, idleMs, usualIdleMs = 0, doubt, beginning }: SavedClock): void {
+  restore({ newest, idleMs, usualIdleMs = 0, doubt, beginning, mayBeSlow, carried }: SavedClock): void {
     [this.newest, this.idleMs, this.usualIdleMs] = [newest ?? Number.NaN, idleMs, usualIdleMs];
-    [this.doubt, this.beginning] = [doubt, beginning];
+    [this.doubt, this.beginning, this.mayBeSlow, this.carried] = [doubt, beginning, mayBeSlow, carried];
   }
 
   /** Takes a reading's sound time, and gives what that is on this clock. `slot` is that of its key's episode, or `NONE`. */
@@ -83,6 +90,7 @@ export class SilenceClock {
     let at = given;
     if (given - this.now > this.leapMs) at = this.hearAhead(readings, row, slot, given);
     else if (this.doubt !== undefined || this.beginning !== undefined) this.hearBehind(readings, row, given);
+    if (given < this.newest - this.leapMs) this.carry(readings.stamp[row]!);
     this.moveTo(at);
     return at;
   }
@@ -107,9 +115,11 @@ export class SilenceClock {
   wait(ms: number): void {
     if (!this.hasMoved) this.idleMs += ms;
     if (ms > 0) this.hasMoved = false;
-    if (!this.doubt) return;
-    const patience = DOUBT_MS[this.doubt.keys > 0 || this.doubt.isOnTime ? 'known' : 'new'] + 2 * this.usualIdleMs;
-    if (Math.min(this.idleMs, this.now - this.doubt.since) >= Math.min(this.leapMs, patience)) this.endDoubt();
+    const { doubt } = this;
+    if (!doubt) return;
+    const quietMs = Math.min(this.idleMs, this.now - doubt.since);
+    const isQuiet = !doubt.isOnTime && quietMs >= DOUBT_MS[doubt.keys > 0 ? 'known' : 'new'] + 2 * this.usualIdleMs;
+    if (isQuiet || this.hasLasted(doubt, this.now)) this.endDoubt();
   }
 
   /** Takes a leap that is still in doubt for a gap. */
@@ -123,16 +133,17 @@ export class SilenceClock {
   }
 
   private hearAhead(readings: WatchedReadings, row: number, slot: number, given: number): number {
-    const { time, step, standsIn, tested: early } = readings;
+    const { time, step, standsIn, stamp, tested: early } = readings;
     const { table, now, leapMs } = this;
     const at = this.withoutLead(slot, time[row]!, given);
     const isOnTime = early[row] === 0 && !standsIn[row];
-    if (Number.isNaN(this.newest) && !isOnTime) this.beginning = { at, support: 1 };
+    if (Number.isNaN(this.newest) && !isOnTime)
+      [this.beginning, this.mayBeSlow] = [{ at, stamp: stamp[row]! || 0, support: 1 }, true];
     if (Number.isNaN(this.newest) || at - now > FAR_BEHIND_MS) return at;
-    if (isOnTime && at - now > leapMs && !(this.beginning && slot === NONE)) return this.acceptGap(at);
+    if (isOnTime && at - now > leapMs && !(this.mayBeSlow && slot === NONE)) return this.acceptGap(at);
     if (this.doubt && at < given && table.heardAt[slot]! > this.doubt.since) {
       if (given - at <= this.doubt.to - this.doubt.since) this.doubt.to = given;
-      return at - this.doubt.since > leapMs ? this.acceptGap(this.doubt.to) : at;
+      return this.hasLasted(this.doubt, at) ? this.acceptGap(this.doubt.to) : at;
     }
     if (at - now <= leapMs) return at;
     // A key's first time may be an uptime, and a stand-in may change its source. Neither says that time has passed.
@@ -147,7 +158,7 @@ export class SilenceClock {
     return this.doubt.keys * 2 > this.queue.size ? this.acceptGap(at) : this.newest;
   }
 
-  private hearBehind({ step, standsIn }: WatchedReadings, row: number, at: number): void {
+  private hearBehind({ step, standsIn, stamp }: WatchedReadings, row: number, at: number): void {
     const { newest, leapMs, beginning } = this;
     const isNear = at >= newest - leapMs;
     const runs = !standsIn[row] && step[row] !== 0 && at >= newest - FAR_BEHIND_MS;
@@ -155,11 +166,26 @@ export class SilenceClock {
     // The keys that leapt have fast clocks, as their leads now say.
     else if (isNear && runs) this.doubt = undefined;
     if (!beginning || !runs) return;
-    if (newest - beginning.at > leapMs) this.beginning = undefined;
-    else if (Number.isNaN(step[row])) beginning.support += isNear ? 1 : -1;
+    if (newest - beginning.at > leapMs) {
+      this.beginning = undefined;
+      // A slow clock keeps pace with its stamps, and a backfill does not.
+      if (stamp[row]! - beginning.stamp < leapMs / 2) this.mayBeSlow = undefined;
+    } else if (Number.isNaN(step[row])) beginning.support += isNear ? 1 : -1;
     if (beginning.support >= 0) return;
     this.setTo(at);
-    this.beginning = { at, support: 1 };
+    this.beginning = { ...beginning, at, support: 1 };
+  }
+
+  /** While only slow clocks are heard, their stamps show what a worker counts as time spent caught up. */
+  private carry(stamp: number): void {
+    if (!(stamp > 0)) return;
+    if (this.carried?.from !== this.newest) this.carried = { from: this.newest, stamp };
+    this.idleMs = Math.max(this.idleMs, stamp - this.carried.stamp);
+  }
+
+  /** Keys whose clocks may be slow have a whole silence to show that. */
+  private hasLasted({ since, isOnTime }: Doubt, now: number): boolean {
+    return now - since > this.leapMs * (isOnTime ? 2 : 1);
   }
 
   /** Keys that were heard after the gap, while the clock stood before it, are moved past it. Returns `to`. */

@@ -5,7 +5,7 @@ import { HOUR_MS } from '../../../shared/time-units.ts';
 import { holdMsOf } from '../../../shared/watch.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
 import { REJECTED } from '../batch.ts';
-import { ODD } from '../clocks.ts';
+import { ODD, ON_TIME_MS } from '../clocks.ts';
 import { FAR_BEHIND_MS, STAND_INS } from '../partition-clocks.ts';
 import { nextRowsOf } from './next-rows.ts';
 import { SilenceClock } from './silence-clock.ts';
@@ -69,7 +69,9 @@ export class SilenceTest implements Test {
     const isSound = isRejected
       ? slot !== NONE && this.isSoundThoughRejected(readings, row, slot)
       : step[row] !== ODD && standsIn[row] !== STAND_INS.FILE_STAMP;
-    const at = isSound ? time[row]! - (early[row]! > 0 && standsIn[row] === 0 ? early[row]! : 0) : Number.NaN;
+    const at = isSound
+      ? time[row]! - (early[row]! > 0 && standsIn[row] === 0 ? early[row]! + ON_TIME_MS : 0)
+      : Number.NaN;
     if (Number.isNaN(at)) this.at = at;
     // The time of a rejected record does not move the clock, since its key's clock has not tested it.
     else if (isRejected) this.at = this.clock.withoutLead(slot, time[row]!, at);
@@ -104,6 +106,8 @@ export class SilenceTest implements Test {
     const { at, clock } = this;
     table.heardAt[slot] = Number.isNaN(at) ? clock.hearsFrom : Math.max(at, clock.hearsFrom);
     table.start[slot] = Number.isNaN(at) && !standsIn[row] ? Math.round(clock.newest + clock.idleMs) : time[row]!;
+    // A stand-in may be from before a gap that this clock has passed.
+    if (standsIn[row]! > 0) table.start[slot] = Math.max(table.start[slot]!, clock.newest || 0);
     if (!isRejected) table.value[slot] = value[row]!;
     this.queue.append(slot);
   }

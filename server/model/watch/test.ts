@@ -17,6 +17,8 @@ export interface WatchedReadings extends Routable {
   /** See `PartitionClocks`, for both. Steps are all NaN where the source has no time field. */
   step: Float64Array;
   standsIn: Uint8Array;
+  /** Only for `silent`. See `ClockedReadings`. */
+  stamp: Float64Array;
   /** The watch's inputs; see `inputsOfWatch`. Without one, `tested` is the value. */
   tested: Float64Array;
   unless: Float64Array | undefined;

@@ -147,7 +147,7 @@ export class Tracker {
         else if (Number.isNaN(start[slot])) start[slot] = time[row]!;
         skippedMs[slot] = 0;
         // It may have opened before its key's clock was found to be bad.
-        if (standsIn[row]! > 0 && counts[slot] === 0)
+        if (standsIn[row]! > 0 && counts[slot] === 0 && silence === undefined)
           start[slot] = table.shownStart[slot] = time[row]! - durationMs[slot]!;
         const reason = test.follow(readings, row, table, slot);
         if (counts[slot] === 0 && durationMs[slot]! >= holdMs && (reason === undefined || countsAtClose))

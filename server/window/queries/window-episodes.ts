@@ -143,6 +143,7 @@ export class WindowEpisodes implements EpisodeListener {
     if (hasClocks) names.push('doubt', 'stamp');
     if (hasStandIns) names.push('anyTime', 'anyDoubt', 'doubt', 'partition');
     if (silence) names.push('anyKey', 'anyTime', 'anyDoubt', 'partition');
+    if (silence) names.push('stamp');
     if (collector) names.push('partition', 'position', 'part');
 
     const isMerged = await window.areKeysSpread(signal);
@@ -181,6 +182,7 @@ export class WindowEpisodes implements EpisodeListener {
         time: !window.covered.timed ? step : own.time,
         step,
         standsIn: hasClocks ? clocks.standsIn : this.noStandIns,
+        stamp: columns.stamp,
         tested: tested ? columns.inputs[0]! : value,
         unless: unless && columns.inputs[inputs.length - 1],
       };

@@ -159,6 +159,42 @@ test.each([
   expect(rig.live.badClocks(0)).toBeUndefined();
 });
 
+/** Such as `a0 b1! n`: a key, its time in minutes or none, and whether it is too warm. */
+const typed = (text) =>
+  text.split(' ').map((word, row) => {
+    const [, id, minutes, isWarm] = word.match(/(\D)(\d*)(!?)/);
+    return { id, at: minutes ? minutes * 60 : Number.NaN, temp: (isWarm ? 40 : 0) + row / 100 };
+  });
+
+test.each([
+  ['one time is hours ahead', 'a0 b0 a1 b1 a2! b2 a183! b3 a4! b4 a5 b5', []],
+  ['a key that sends seldom has no time', 'a0 n a1 a2 n a3 a4 n a5 a6 n a7 a8 n a9 a10 n', []],
+  [
+    'a clock in whole hours turns during a gap',
+    'a0 h0 a1 h0 a2 h0 a3 h0 a4 h0 a70 h60 a71 h60 a72 h60',
+    ['silent a 240 3960 closed', 'silent h 240 3960 closed'],
+  ],
+])('a backfill in which %s has just its true alarms', async (_, text, expected) => {
+  const minutes = [
+    { name: 'warm', above: 30, hold: '10m' },
+    { name: 'silent', silent: '5m' },
+  ];
+  const { live } = await alarmsIn({ ...rule, watch: minutes }, backfilled(typed(text)), { batchSize: 100 });
+  expect(live).toEqual(expected);
+});
+
+test.each([
+  ['a slow clock comes first, and is heard seldom', (tick) => tick >= 3, 6, []],
+  ['only a slow clock goes on', (tick) => tick <= 20, 1, ['silent a 100 95 open']],
+  ['only a slow clock goes on for a while', (tick) => tick <= 10 || tick >= 30, 1, ['silent a 50 100 closed']],
+])('silences are true where %s', async (_, sends, every, expected) => {
+  const records = beside((tick) => ({ at: tick * 5 - 10_800 })).filter(({ id, stamp }) =>
+    id === 'b' ? stamp % (5 * every) === 0 : sends(stamp / 5),
+  );
+  const { live } = await alarmsIn({ ...rule, watch: [watch[1]] }, records);
+  expect(live).toEqual(expected);
+});
+
 describe('in a backfill', () => {
   /** Eight keys every 5 s. `timeOf` gives a key's time, or nothing where it sends none. */
   const silencesOf = async (timeOf) => {

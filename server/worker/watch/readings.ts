@@ -23,6 +23,7 @@ export class BatchReadings implements WatchedReadings {
   value: Float64Array = new Float64Array(0);
   time = this.value;
   step = this.value;
+  stamp = this.value;
   standsIn = this.band;
   tested = this.value;
   unless: Float64Array | undefined = undefined;
@@ -71,7 +72,7 @@ export class BatchReadings implements WatchedReadings {
 
   /** Fills `subject` and `step` from a row on, and returns where it stopped because the keys must make room first. */
   identify(batch: Batch, from: number, watched: WatchedPartition, withRejected: boolean): number {
-    const { subject, step, time } = this;
+    const { subject, step, stamp, time } = this;
     const { band } = batch;
     const to = watched.keys.identify(batch, from, batch.length, subject, withRejected);
     const { clocks } = watched;
@@ -79,12 +80,11 @@ export class BatchReadings implements WatchedReadings {
     clocks.use({ key: subject, band, time }, watched.keys.keys.size, from, to);
     this.standsIn = clocks.standsIn;
     const { hasTimeField } = this;
-    // Each stamp gives way to its row's step.
-    fillStamps(batch, from, to, step);
+    fillStamps(batch, from, to, stamp);
     for (let row = from; row < to; row++) {
       if (band[row] === REJECTED) step[row] = ODD;
       else if (hasTimeField)
-        step[row] = clocks.step(row, subject[row]!, time[row]!, doubtAt(time[row]!, step[row]!), step[row]!);
+        step[row] = clocks.step(row, subject[row]!, time[row]!, doubtAt(time[row]!, stamp[row]!), stamp[row]!);
       else {
         step[row] = Number.NaN;
         clocks.own.set(subject[row]!, time[row]!);
@@ -108,6 +108,7 @@ export class BatchReadings implements WatchedReadings {
       new Int32Array(length).fill(NONE),
     ];
     [this.time, this.step] = [new Float64Array(length), new Float64Array(length)];
+    this.stamp = new Float64Array(length);
     this.inputs = this.formulas.inputs.map(() => new Float64Array(length));
   }
 }
