@@ -17,7 +17,7 @@ export const STILL = { ms: 10_000, repeats: 2, missing: 5 };
 /** A clock that is off by less is near enough. */
 export const LEAP_MS = 2 * MINUTE_MS;
 /** So many keys show a clock to be fast even before it has another reading. */
-const MANY_KEYS = 10;
+export const MANY_KEYS = 10;
 
 /**
  * The states of a clock. Those between `GOOD` and `LIKE_UPTIME` count the readings in a row that have not moved it. From

@@ -2,7 +2,7 @@
 
 import { MINUTE_MS, YEAR_MS } from '../../../shared/time-units.ts';
 import { isBootTime } from '../clocks.ts';
-import { FAR_BEHIND_MS, UPTIMES_END } from '../partition-clocks.ts';
+import { FAR_BEHIND_MS, MANY_KEYS, UPTIMES_END } from '../partition-clocks.ts';
 import type { SilenceQueue } from './silence-queue.ts';
 import { type EpisodeTable, NONE } from './table.ts';
 import type { WatchedReadings } from './test.ts';
@@ -22,6 +22,8 @@ interface Doubt {
   keys: number;
   /** Whether it agrees with its stamp, so that it is rather the other keys' clocks that may be slow. */
   isOnTime?: boolean;
+  /** Whether only one new key has made it, among many that have not. That silences nobody. */
+  isAlone?: boolean;
 }
 
 /** A first time, which may be a fast clock's. */
@@ -124,7 +126,7 @@ export class SilenceClock {
 
   /** Takes a leap that is still in doubt for a gap. */
   endDoubt(): void {
-    if (this.doubt) this.leapTo(this.doubt.to);
+    if (this.doubt && !this.doubt.isAlone) this.leapTo(this.doubt.to);
   }
 
   /** For a time that is beyond doubt. */
@@ -152,8 +154,9 @@ export class SilenceClock {
     if (isSet && this.doubt?.isOnTime) this.setTo(at);
     if (isUptime || isSet) return this.newest;
 
+    const isAlone = !this.doubt && !isOnTime && slot === NONE && this.queue.size >= MANY_KEYS;
     this.doubt ??= { since: now, to: at, keys: 0 };
-    [this.doubt.to, this.doubt.isOnTime] = [at, isOnTime];
+    [this.doubt.to, this.doubt.isOnTime, this.doubt.isAlone] = [at, isOnTime, isAlone];
     if (slot !== NONE && !table.counts[slot]) this.doubt.keys++;
     return this.doubt.keys * 2 > this.queue.size ? this.acceptGap(at) : this.newest;
   }
@@ -184,8 +187,8 @@ export class SilenceClock {
   }
 
   /** Keys whose clocks may be slow have a whole silence to show that. */
-  private hasLasted({ since, isOnTime }: Doubt, now: number): boolean {
-    return now - since > this.leapMs * (isOnTime ? 2 : 1);
+  private hasLasted({ since, isOnTime, isAlone }: Doubt, now: number): boolean {
+    return !isAlone && now - since > this.leapMs * (isOnTime ? 2 : 1);
   }
 
   /** Keys that were heard after the gap, while the clock stood before it, are moved past it. Returns `to`. */

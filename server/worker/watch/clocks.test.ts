@@ -169,6 +169,7 @@ const typed = (text) =>
 test.each([
   ['one time is hours ahead', 'a0 b0 a1 b1 a2! b2 a183! b3 a4! b4 a5 b5', []],
   ['a key that sends seldom has no time', 'a0 n a1 a2 n a3 a4 n a5 a6 n a7 a8 n a9 a10 n', []],
+  ['the last reading is the first of a fast clock', 'a0 b0 c0 d0 e0 f0 g0 h0 i0 j0 z180', []],
   [
     'a clock in whole hours turns during a gap',
     'a0 h0 a1 h0 a2 h0 a3 h0 a4 h0 a70 h60 a71 h60 a72 h60',
