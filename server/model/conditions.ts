@@ -60,11 +60,11 @@ export class Conditions {
     at: number,
   ): void {
     const bands = this.usesBand(output) ? this.bands.length : 1;
-    marks.fill(0, at, at + to - from);
     for (let band = 0; band < bands; band++) {
       const passes = this.test(output, batch, from, to, band);
-      const bits = bands === 1 ? 0xff : 1 << band;
-      for (let row = from; row < to; row++) marks[at + row - from]! += passes[row]! * bits;
+      const [bits, shift] = [bands === 1 ? 0xff : 1 << band, at - from];
+      if (band === 0) for (let row = from; row < to; row++) marks[row + shift] = passes[row]! * bits;
+      else for (let row = from; row < to; row++) marks[row + shift]! += passes[row]! * bits;
     }
   }
 

@@ -77,6 +77,12 @@ export class EpisodeTable {
     const { buckets } = this;
     const mask = buckets.length - 1;
     let row = from;
+    // Four at a time, since V8 checks the arrays anew in each turn. `NONE` has all bits set.
+    for (; row + 4 <= to; row += 4) {
+      const first = buckets[keys[row]! & mask]! & buckets[keys[row + 1]! & mask]!;
+      if ((first & buckets[keys[row + 2]! & mask]! & buckets[keys[row + 3]! & mask]!) !== NONE) break;
+      if (marks[row] === mark || marks[row + 1] === mark || marks[row + 2] === mark || marks[row + 3] === mark) break;
+    }
     while (row < to && marks[row] !== mark && buckets[keys[row]! & mask] === NONE) row++;
     return row;
   }
