@@ -16,6 +16,9 @@ export function grown<T extends Column>(column: T, length: number): T {
   return longer;
 }
 
+/** For a column beside a batch's. It is ample from the start, as V8 compiles a loop anew when its column first grows. */
+export const roomFor = (rows: number): number => Math.max(rows * 2, 16_384);
+
 /** Tables of up to this many keys stay in the processor's cache anyway. */
 export const CACHED_KEYS = 4096;
 export const PREFETCHED_ROWS = 256;

@@ -2,7 +2,7 @@
 
 import type { RejectReason } from '../../shared/read.ts';
 import { REJECT_REASONS } from '../../shared/reject-reasons.ts';
-import { grown } from '../base/typed-arrays.ts';
+import { grown, roomFor } from '../base/typed-arrays.ts';
 import { type Batch, REJECTED } from './batch.ts';
 import { doubtOf } from './clocks.ts';
 import { BLOCK_ROWS, type Block, compile, type Evaluator, filling, makeText } from './expression/evaluate.ts';
@@ -128,7 +128,8 @@ export class Computer {
     const { band, reason, fields } = batch;
     reserveColumns(fields, this.formulas.fields.length, to);
     reserveColumns(batch.computed, this.computed.length, to);
-    if (this.ids.length < to) [this.ids, this.isFirst] = [new Int32Array(band.length), new Uint8Array(band.length)];
+    if (this.ids.length < to)
+      [this.ids, this.isFirst] = [new Int32Array(roomFor(band.length)), new Uint8Array(roomFor(band.length))];
     for (let row = from; row < to; row++) {
       if (band[row] === REJECTED && !KEEPS_FIELDS[reason[row]!])
         for (const values of fields) values.set(row, Number.NaN);

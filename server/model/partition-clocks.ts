@@ -1,7 +1,7 @@
 // The clocks of a partition's keys together. Where one is bad, the partition's own stands in for it.
 
 import { DAY_MS, HOUR_MS, MINUTE_MS, YEAR_MS } from '../../shared/time-units.ts';
-import { grown } from '../base/typed-arrays.ts';
+import { grown, roomFor } from '../base/typed-arrays.ts';
 import { REJECTED } from './batch.ts';
 import { Clocks, DOUBTS, ODD, ON_TIME_MS } from './clocks.ts';
 import { dissentAfter } from './leap.ts';
@@ -108,7 +108,7 @@ export class PartitionClocks {
   use(rows: Rows, keys: number, from: number, to: number): void {
     this.reserve(keys);
     [this.rows, this.end] = [rows, to];
-    if (to > this.standsIn.length) this.standsIn = grown(this.standsIn, to * 2);
+    if (to > this.standsIn.length) this.standsIn = grown(this.standsIn, roomFor(to));
     this.standsIn.fill(STAND_INS.NONE, from, to);
   }
 

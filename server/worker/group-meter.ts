@@ -1,5 +1,6 @@
 import { liveGroupName, MAX_LIVE_GROUPS } from '../../shared/protocol.ts';
 import { sum } from '../base/arithmetic.ts';
+import { roomFor } from '../base/typed-arrays.ts';
 import { type Batch, REJECTED } from '../model/batch.ts';
 import { KeyTable } from '../model/key-table.ts';
 import type { GroupStats, IntervalStats } from '../model/summary.ts';
@@ -106,7 +107,7 @@ export class GroupMeter {
   private identify(batch: Batch, names: KeyTable): Int32Array {
     const { length, data, band, groupStart, groupEnd, group, hasGroupIds } = batch;
     if (this.ids.length < length) {
-      const room = band.length;
+      const room = roomFor(length);
       this.ids = new Int32Array(room);
       this.sorted = { rows: new Int32Array(room), band: new Uint8Array(room), value: new Float64Array(room) };
     }

@@ -1,6 +1,6 @@
 // Nearly every reading ends an episode of `silent` and of `stuck`. One that a later row is seen to end need not be opened.
 
-import { CACHED_KEYS, grown } from '../../base/typed-arrays.ts';
+import { CACHED_KEYS, grown, roomFor } from '../../base/typed-arrays.ts';
 import { NONE } from './table.ts';
 
 let next = new Int32Array(0);
@@ -12,7 +12,7 @@ const later = new Int32Array(CACHED_KEYS);
  * entries, some are not found, but such keys seldom come twice in a batch.
  */
 export function nextRowsOf(subject: Int32Array, from: number, to: number): Int32Array {
-  if (next.length < to) next = grown(next, to * 2);
+  if (next.length < to) next = grown(next, roomFor(to));
   const found = next;
   for (let row = to - 1; row >= from; row--) {
     const id = subject[row]!;

@@ -4,6 +4,7 @@ import type { CloseReason } from '../../../shared/episode-event.ts';
 import { HOUR_MS } from '../../../shared/time-units.ts';
 import { holdMsOf } from '../../../shared/watch.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
+import { roomFor } from '../../base/typed-arrays.ts';
 import { REJECTED } from '../batch.ts';
 import { ODD, ON_TIME_MS } from '../clocks.ts';
 import { FAR_BEHIND_MS, STAND_INS } from '../partition-clocks.ts';
@@ -117,7 +118,8 @@ export class SilenceTest implements Test {
     const gap = Number.isNaN(this.at) ? Number.NaN : time[row]! - table.start[slot]!;
     const own = step[row]! >= 0 ? Math.min(gap, step[row]!) : gap;
     this.measure(slot);
-    if (own >= 0 && (table.counts[slot] === 0 || own > table.durationMs[slot]!)) table.durationMs[slot] = own;
+    const measured = table.durationMs[slot]!;
+    if (own >= 0 && (table.counts[slot] === 0 || own > measured)) table.durationMs[slot] = own;
     if (!isRejected) table.value[slot] = value[row]!;
     this.queue.remove(slot);
     return 'recovered';
@@ -132,7 +134,7 @@ export class SilenceTest implements Test {
   private leaveOutShort(readings: WatchedReadings, from: number, to: number, verdicts: Uint8Array): void {
     const { subject, time, step, band, standsIn, tested: early } = readings;
     const { leapMs, newest, doubt, beginning } = this.clock;
-    if (clockAt.length < to) clockAt = new Float64Array(to * 2);
+    if (clockAt.length < to) clockAt = new Float64Array(roomFor(to));
     const clocks = clockAt;
     let end = from;
     let clock = doubt ? Number.NaN : newest;

@@ -3,7 +3,7 @@
 import type { CloseReason } from '../../../shared/episode-event.ts';
 import { holdMsOf, kindOf } from '../../../shared/watch.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
-import { PREFETCHED_ROWS } from '../../base/typed-arrays.ts';
+import { PREFETCHED_ROWS, roomFor } from '../../base/typed-arrays.ts';
 import { REJECTED } from '../batch.ts';
 import { ODD } from '../clocks.ts';
 import type { CompiledRule } from '../route.ts';
@@ -62,7 +62,7 @@ export class Tracker {
   track(readings: WatchedReadings, from = 0, to = readings.length): void {
     const { table, silence } = this;
     const { subject, band, unless } = readings;
-    if (verdicts.length < to) verdicts = new Uint8Array(to * 2);
+    if (verdicts.length < to) verdicts = new Uint8Array(roomFor(to));
     const judged = verdicts;
     this.test.judge(readings, from, to, judged);
     for (let row = from; unless && !silence && row < to; row++)

@@ -51,7 +51,9 @@ const scanDigits = (view: DataView, start: number): number => {
 
 const scanNumber = (bytes: Buffer, view: DataView, first: number, at: number): number => {
   if (first === MINUS) first = bytes[++at]!;
-  at = first === ZERO ? at + 1 : scanDigits(view, at);
+  // Added outside the branch, or the first leading zero would have V8 compile the reader anew.
+  const afterFirst = at + 1;
+  at = first === ZERO ? afterFirst : scanDigits(view, at);
   if (at < 0) return at;
   let next = bytes[at]!;
   if (next === POINT) {

@@ -2,6 +2,7 @@
 
 import type { Rule } from '../../../shared/rule.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
+import { roomFor } from '../../base/typed-arrays.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
 import { doubtAt, fillStamps, ODD } from '../../model/clocks.ts';
 import type { Formulas } from '../../model/formulas.ts';
@@ -56,7 +57,7 @@ export class BatchReadings implements WatchedReadings {
   /** `groups` is left out if routing has numbered them. */
   take(batch: Batch, groups: KeyTable | undefined): void {
     const { length, message, byteAddressed } = batch;
-    if (this.time.length < length) this.grow(message.length);
+    if (this.time.length < length) this.grow(roomFor(length));
     if (this.formulas.group) groups?.identifyGroups(batch);
     [this.length, this.key, this.band, this.value] = [length, batch.key, batch.band, batch.value];
     this.group = this.formulas.group ? batch.group : this.noGroups;
