@@ -51,6 +51,19 @@ test('events from a file that runs newest first or is unsorted are refused', asy
   expect(linesIn(join(rig.folder, 'events.jsonl'))).not.toEqual([]);
 });
 
+test("a leap in a file's last row is a gap, after which the other keys are silent", async ({ rig }) => {
+  rig.file('in.csv', textOf(['a,1700000000,20', 'b,1700000000,21', 'c,1700000000,22', 'a,1700000600,23']));
+  const rule = { threshold: 30, watch: { silent: '5m' } };
+  const outputs = { events: { takes: 'episodes', to: [{ file: 'events.jsonl' }] } };
+  expect(await rig.run(pipelineFile(rig, { source: { file: 'in.csv' }, rule, outputs }))).toMatchObject({ code: 0 });
+  const events = readFileSync(join(rig.folder, 'events.jsonl'), 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  const told = events.map(({ key, event, durationMs }) => `${key} ${event} ${durationMs / 1000}`);
+  expect(told).toEqual(['a opened 600', 'a closed 600', 'b opened 600', 'c opened 600']);
+});
+
 test.for([
   ['runs newest first', (rows) => rows.toReversed()],
   ['is unsorted', (rows) => rows.map((_, at) => rows[(at * 47) % rows.length])],
