@@ -1,14 +1,14 @@
 // The partition's clock, as `silent` measures on it. In a backfill the stamps do not show a fast clock, so the keys decide.
 
-import { MINUTE_MS, YEAR_MS } from '../../../shared/time-units.ts';
+import { YEAR_MS } from '../../../shared/time-units.ts';
 import { isBootTime } from '../clocks.ts';
 import { FAR_BEHIND_MS, MANY_KEYS, UPTIMES_END } from '../partition-clocks.ts';
 import type { SilenceQueue } from './silence-queue.ts';
 import { type EpisodeTable, NONE } from './table.ts';
 import type { WatchedReadings } from './test.ts';
 
-/** A leap was a gap if nothing has followed it for so much longer than is usual. A new key's is trusted less. */
-const DOUBT_MS = { known: 3000, new: MINUTE_MS };
+/** A leap was a gap if nothing has followed it for so much longer than is usual. */
+const DOUBT_MS = 3000;
 
 /** Too short to show in a duration, but not lost when added to a time. */
 const INSTANT_MS = 2 ** -8;
@@ -120,7 +120,7 @@ export class SilenceClock {
     const { doubt } = this;
     if (!doubt) return;
     const quietMs = Math.min(this.idleMs, this.now - doubt.since);
-    const isQuiet = !doubt.isOnTime && quietMs >= DOUBT_MS[doubt.keys > 0 ? 'known' : 'new'] + 2 * this.usualIdleMs;
+    const isQuiet = !doubt.isOnTime && quietMs >= DOUBT_MS + 2 * this.usualIdleMs;
     if (isQuiet || this.hasLasted(doubt, this.now)) this.endDoubt();
   }
 

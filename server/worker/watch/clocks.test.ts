@@ -234,14 +234,11 @@ describe('in a backfill', () => {
     expect(rig.story().filter((event) => !event.startsWith('d '))).toEqual(['c opened 45', 'h opened 45']);
   });
 
-  test.each([
-    ['a', 3],
-    ['new', 23],
-  ])('a leap of the key %s that nothing follows is a gap after %d seconds', async (id, seconds) => {
+  test.each(['a', 'new'])('a leap of the key %s that nothing follows is a gap after 3 seconds', async (id) => {
     const rig = await recordsRig({ ...rule, watch: [watch[1]] });
     rig.feed(backfilled([...[...'abc'].map((id) => ({ id, at: 0, temp: 1 })), { id, at: 600, temp: 1 }]));
     const silentKeys = () => rig.live.alarms().map(({ key, durationMs }) => `${key} ${durationMs / 1000}`);
-    for (const _ of ticks(0, seconds)) rig.feed([], { idleMs: 1000 });
+    for (const _ of ticks(0, 3)) rig.feed([], { idleMs: 1000 });
     expect(silentKeys()).toEqual([]);
     rig.restart();
     rig.feed([], { idleMs: 1000 });
