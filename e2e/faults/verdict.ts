@@ -84,10 +84,12 @@ export async function judgeOutcome(stage: Stage, confirmed: Revision[]): Promise
   assert.equal(new Set(revisions.map(({ id }) => id)).size, revisions.length, 'A rule change was made twice.');
 
   const [high, low] = [await rig.judge.read(TOPICS.high), await rig.judge.read(TOPICS.low)];
+  // Asked first, as the audit blocks for longer than a server keeps an idle connection.
+  const statuses = await Promise.all(fleet.instances.map((instance) => instance.status(PIPELINE)));
   const flaws = audit(source, { high, low }, revisions);
   assert.deepEqual(flaws, NO_FLAWS);
   const totals = { in: source.length, bands: { low: low.length, high: high.length }, rejected: 0 };
-  for (const instance of fleet.instances) assert.deepEqual((await instance.status(PIPELINE)).totals, totals);
+  for (const status of statuses) assert.deepEqual(status.totals, totals);
   const rising = await judgeRising(stage, source);
   const events = await judgeEvents(stage, source, revisions);
   const routed = revisions.reduce((count, { totals }) => count + totals!.in, 0);

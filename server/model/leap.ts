@@ -10,7 +10,7 @@ export interface Dissent {
   isInterleaved: boolean;
   /** Whether that key's next time lies before it again, and nearer to its time `before`. */
   returns: boolean;
-  /** Whether the rows ended too soon to show that. */
+  /** Whether the rows ended before the other keys had been asked. */
   isCutShort: boolean;
 }
 
