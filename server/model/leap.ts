@@ -1,6 +1,12 @@
 // A time that leaps ahead of its partition's is after a gap or from a fast clock. In a backfill only the other keys tell which.
 
-const ASKED_ROWS = 1000;
+import { MINUTE_MS } from '../../shared/time-units.ts';
+
+/** A clock that is off by less is near enough. */
+export const LEAP_MS = 2 * MINUTE_MS;
+export const ASKED_ROWS = 1000;
+/** So many keys show a clock to be fast even before it has another reading, and so many readings show a gap. */
+export const MANY_KEYS = 10;
 
 export interface Dissent {
   /** How many keys stay behind, and the earliest of their times. None if most go on from the leap. */
@@ -19,18 +25,18 @@ export function dissentAfter(
   key: Int32Array,
   time: Float64Array,
   [from, end]: [number, number],
-  [before, leapMs]: [number, number],
+  before: number,
   isAsked: (row: number) => boolean,
 ): Dissent {
-  const [near, far] = [time[from]! - leapMs / 2, time[from]! + leapMs / 2];
+  const [near, far] = [time[from]! - LEAP_MS / 2, time[from]! + LEAP_MS / 2];
   const last = Math.min(end, from + ASKED_ROWS);
-  let [to, earliest, isInterleaved] = [from + 1, Number.POSITIVE_INFINITY, false];
+  let [to, earliest, isInterleaved, further] = [from + 1, Number.POSITIVE_INFINITY, false, 0];
   for (; to < last; to++) {
     const isOwn = key[to] === key[from];
     isInterleaved ||= isOwn && earliest < near && time[to]! > near;
     if (!isOwn && !isAsked(to)) continue;
     // Other fast clocks may lie further ahead still.
-    if (time[to]! > far && (isOwn || earliest >= near)) break;
+    if (time[to]! > far && (isOwn || (earliest >= near && ++further === MANY_KEYS))) break;
     if (!isOwn && time[to]! < earliest) earliest = time[to]!;
   }
   const next = key.subarray(0, last).indexOf(key[from]!, from + 1);

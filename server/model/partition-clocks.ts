@@ -4,7 +4,7 @@ import { DAY_MS, HOUR_MS, MINUTE_MS, YEAR_MS } from '../../shared/time-units.ts'
 import { grown, roomFor } from '../base/typed-arrays.ts';
 import { REJECTED } from './batch.ts';
 import { Clocks, DOUBTS, ODD, ON_TIME_MS } from './clocks.ts';
-import { dissentAfter } from './leap.ts';
+import { ASKED_ROWS, dissentAfter, LEAP_MS, MANY_KEYS } from './leap.ts';
 
 /** A clock that is so far behind the others of its partition was never set, or is no clock. */
 export const FAR_BEHIND_MS = 10 * YEAR_MS;
@@ -14,10 +14,6 @@ const ASTRAY_SPEED = 10;
 export const UPTIMES_END = 1e12;
 /** A clock stands still once it has not moved for so long, and for so many readings. */
 export const STILL = { ms: 10_000, repeats: 2, missing: 5 };
-/** A clock that is off by less is near enough. */
-export const LEAP_MS = 2 * MINUTE_MS;
-/** So many keys show a clock to be fast even before it has another reading. */
-export const MANY_KEYS = 10;
 
 /**
  * The states of a clock. Those between `GOOD` and `LIKE_UPTIME` count the readings in a row that have not moved it. From
@@ -55,6 +51,8 @@ export interface PartitionTime {
   /** The newest time of a clock that runs and is not fast, and the stamp of its record. */
   latest: number;
   latestStamp: number;
+  /** Since this time, `latest` has agreed with its stamps. */
+  onTimeFrom: number;
   /** The newest that is not in doubt. */
   highest: number;
   /** The length of the last gap, and where it ended. */
@@ -68,6 +66,7 @@ export interface PartitionTime {
 const unknownTime = (): PartitionTime => ({
   latest: Number.NEGATIVE_INFINITY,
   latestStamp: Number.NaN,
+  onTimeFrom: Number.NaN,
   highest: Number.NEGATIVE_INFINITY,
   gapMs: 0,
   gapEnd: Number.NaN,
@@ -87,6 +86,7 @@ export class PartitionClocks {
   /** By key: how far a fast clock is ahead. */
   readonly leads = new Map<number, number>();
   private rows!: Rows;
+  private keys = 0;
   private end = 0;
   private partition = 0;
   private now = Number.NaN;
@@ -107,18 +107,26 @@ export class PartitionClocks {
   /** Must precede `step` for these rows, whose key ids are below `keys`. */
   use(rows: Rows, keys: number, from: number, to: number): void {
     this.reserve(keys);
-    [this.rows, this.end] = [rows, to];
+    [this.rows, this.keys, this.end] = [rows, keys, to];
     if (to > this.standsIn.length) this.standsIn = grown(this.standsIn, roomFor(to));
     this.standsIn.fill(STAND_INS.NONE, from, to);
   }
 
-  /** Fills `step` for all rows. */
-  advance(readings: ClockedReadings, keys: number, step: Float64Array): void {
+  /** Fills `step`, and returns for how many rows. That is all, unless it `mayWait` at a leap for more. */
+  advance(readings: ClockedReadings, keys: number, step: Float64Array, mayWait = false): number {
     const { length, key, band, time, doubt, stamp } = readings;
     this.use(readings, keys, 0, length);
-    for (let row = 0; row < length; row++)
-      step[row] =
-        band[row] === REJECTED ? ODD : this.step(row, key[row]!, time[row]!, doubt[row]!, stamp[row]! || Number.NaN);
+    for (let row = 0; row < length; row++) {
+      if (band[row] === REJECTED) step[row] = ODD;
+      else if (mayWait && this.waitsAt(row, stamp[row]! || Number.NaN)) return row;
+      else step[row] = this.step(row, key[row]!, time[row]!, doubt[row]!, stamp[row]! || Number.NaN);
+    }
+    return length;
+  }
+
+  /** Asked before `step`: whether a row's step depends on rows that have not come yet. */
+  waitsAt(row: number, stamp: number): boolean {
+    return row + ASKED_ROWS > this.end && this.isUnexplained(row, stamp);
   }
 
   /** As `Clocks.step`. Where the key's clock is bad, it goes by the partition's, and puts that time into the row. */
@@ -176,39 +184,82 @@ export class PartitionClocks {
     if (time - known.latest > LEAP_MS) return this.leap(row, key, time, doubt, own, stamp);
     if (doubt !== DOUBTS.NONE) return own;
     if (this.leads.size > 0) this.leads.delete(key);
+    this.moveTo(time, stamp);
+    return own;
+  }
+
+  private moveTo(time: number, stamp: number): void {
+    const known = this.time;
+    if (!(stamp - time <= ON_TIME_MS && time >= known.onTimeFrom)) known.onTimeFrom = time;
     known.latest = time;
     known.latestStamp = stamp;
-    return own;
   }
 
   /** `moveOn` for a time far past the partition's. It is a method of its own so that V8 inlines the usual case. */
   private leap(row: number, key: number, time: number, doubt: number, own: number, stamp: number): number {
     const known = this.time;
+    if (this.isShownFast(key, time, stamp)) {
+      this.leads.set(key, time - stamp);
+      return this.withoutLead(own, time - stamp < own ? time - stamp : 0);
+    }
     if (doubt !== DOUBTS.NONE && own <= LEAP_MS) return own;
     const lead = Math.min(this.leads.get(key) ?? 0, time - known.latest);
     if (lead > 0) this.leads.set(key, lead);
     const at = time - lead;
-    const isDoubted = at - known.latest > LEAP_MS && !(Math.abs(stamp - time) <= ON_TIME_MS);
+    const isDoubted = this.isDoubted(time, lead, stamp);
     const dissent = isDoubted ? this.dissentAfter(row, time - own) : undefined;
-    if (dissent?.returns && own > HOUR_MS) return this.own.undo(key, time - own);
+    if (dissent?.returns && own > HOUR_MS && !this.isUsual(own)) return this.own.undo(key, time - own);
     if (!dissent?.keys) {
       const mayBeSlow = isDoubted && known.latest === Number.NEGATIVE_INFINITY && known.highest - at > LEAP_MS;
-      if (doubt !== DOUBTS.NONE || ((dissent?.isCutShort || mayBeSlow) && this.mustWait(key, time, at, own)))
+      if (doubt !== DOUBTS.NONE || ((dissent?.isCutShort || mayBeSlow) && this.staysInDoubt(key, time, at, own)))
         return own;
       if (at - known.latest > LEAP_MS) [known.gapMs, known.gapEnd] = [at - known.latest, at];
-      [known.latest, known.latestStamp] = [at, stamp];
+      this.moveTo(at, stamp);
       return own;
     }
     const isSure = dissent.isInterleaved && (dissent.keys > 1 || dissent.time - known.latest <= LEAP_MS);
     if (!isSure && dissent.keys < MANY_KEYS) return own;
     const now = Math.max(known.latest, dissent.time);
     this.leads.set(key, time - now);
+    return this.withoutLead(own, this.isUsual(own) ? 0 : at - now);
+  }
+
+  private withoutLead(own: number, lead: number): number {
     this.own.hasJumped = true;
-    return own > LEAP_MS ? Math.max(0, own - (at - now)) : own;
+    return own > LEAP_MS ? Math.max(0, own - lead) : own;
+  }
+
+  /** Whether a clock has just got ahead of stamps that have been telling the time. */
+  private isShownFast(key: number, time: number, stamp: number): boolean {
+    const { latest, onTimeFrom } = this.time;
+    return time - stamp > LEAP_MS && latest - onTimeFrom >= LEAP_MS / 2 && !this.leads.has(key);
+  }
+
+  private isDoubted(time: number, lead: number, stamp: number): boolean {
+    return time - lead - this.time.latest > LEAP_MS && !(Math.abs(stamp - time) <= ON_TIME_MS);
+  }
+
+  /** Whether a key's step is like the gap that has just been, as in a series with long steps. */
+  private isUsual(own: number): boolean {
+    const { latest, gapMs, gapEnd } = this.time;
+    return latest - gapEnd <= LEAP_MS && Math.abs(own - gapMs) <= LEAP_MS;
+  }
+
+  private isUnexplained(row: number, stamp: number): boolean {
+    const { latest, highest } = this.time;
+    const time = this.rows.time[row]!;
+    if (!(time - (latest === Number.NEGATIVE_INFINITY ? highest : latest) > LEAP_MS)) return false;
+    const key = this.rows.key[row]!;
+    const own = time - this.own.newestOf(key);
+    // Only other keys can show a short leap to be false, and a long one past its stamp is odd.
+    const mayBeFalse = own > HOUR_MS ? !(time - stamp > HOUR_MS) : own > LEAP_MS && this.keys > 1;
+    if (!mayBeFalse || this.states[key]! >= STOPPED || this.isUsual(own) || this.isShownFast(key, time, stamp))
+      return false;
+    return this.isDoubted(time, this.leads.get(key) ?? 0, stamp) && this.dissentAfter(row, time - own).isCutShort;
   }
 
   /** For a leap that the rows at hand do not explain. It is a gap if it is like the last, or once its key has gone on alone. */
-  private mustWait(key: number, time: number, at: number, own: number): boolean {
+  private staysInDoubt(key: number, time: number, at: number, own: number): boolean {
     const known = this.time;
     if (Number.isFinite(known.gapMs) && at - known.gapEnd <= 2 * known.gapMs) return false;
     const from = Math.max(0, known.latest);
@@ -232,7 +283,7 @@ export class PartitionClocks {
       time[row]! > this.own.newestOf(key[row]!) &&
       this.states[key[row]!] === GOOD &&
       !this.leads.has(key[row]!);
-    return dissentAfter(key, time, [from, this.end], [before, LEAP_MS], isAsked);
+    return dissentAfter(key, time, [from, this.end], before, isAsked);
   }
 
   private stepOfSuspect(row: number, key: number, time: number, doubt: number, given: number, stamp: number): number {

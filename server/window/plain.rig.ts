@@ -100,7 +100,11 @@ export function plainBand({ threshold, equal, keys }, { key, value }, deadband =
   return +(equal === 'high' ? value >= own : value > own);
 }
 
-/** Of a watch on the high band. */
+/** The keys with a step of over two minutes, which the other keys' readings may show to be no gap. */
+export const plainLeapingKeys = (readings, stamp) =>
+  new Set(sound(readings, stamp).flatMap(({ key, step }) => (step > 120_000 ? key : [])));
+
+/** Of a watch on the high band. It takes every leap for a gap. */
 export function plainEpisodes(readings, rule, stamp) {
   const open = new Map();
   const all = [];

@@ -168,14 +168,14 @@ export class Rows {
     const { chunk } = this.piece;
     for (const [index, { name }] of inputs.entries()) {
       if (this.loadedInputs[index]?.name === name) continue;
-      const roomFor = (length: number) => {
+      const columnFor = (length: number) => {
         if ((columns.inputs[index]?.length ?? -1) < length)
           columns.inputs[index] = new Float64Array(length + (length >> 3));
         return columns.inputs[index]!;
       };
       const newColumn = (length: number) => new Float64Array(length);
       const values = await cache.section(chunk, `inputValues ${name}`, newColumn, signal, undefined, inputs);
-      const column = await cache.section(chunk, `input ${name}`, roomFor, signal, picked, inputs);
+      const column = await cache.section(chunk, `input ${name}`, columnFor, signal, picked, inputs);
       if (values.length > 0) lookUpInPlace(column, values, columns.length);
     }
     this.loadedInputs = inputs;
@@ -194,20 +194,20 @@ export class Rows {
 
   /** For each row, a bit for each band in which it would satisfy an output's condition. Valid until the next call. */
   marksOf(output: number): Promise<Uint8Array> {
-    const roomFor = (length: number) => {
+    const columnFor = (length: number) => {
       if (this.marks.length < length) this.marks = new Uint8Array(length * 2);
       return this.marks;
     };
-    return this.cache.section(this.piece.chunk, `where${output}`, roomFor, this.signal, this.picked);
+    return this.cache.section(this.piece.chunk, `where${output}`, columnFor, this.signal, this.picked);
   }
 
   /** By `valueRank`. The last is NaN. */
   async distinctValues(): Promise<Float64Array> {
-    const roomFor = (count: number) => {
+    const columnFor = (count: number) => {
       if (this.values.length <= count) this.values = new Float64Array(count * 2 + 1);
       return this.values.subarray(0, count + 1).fill(Number.NaN, count);
     };
-    this.distinct ??= await this.cache.section(this.piece.chunk, 'values', roomFor, this.signal);
+    this.distinct ??= await this.cache.section(this.piece.chunk, 'values', columnFor, this.signal);
     return this.distinct;
   }
 

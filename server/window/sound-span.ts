@@ -13,9 +13,9 @@ interface Readings {
   summary: RowSummary;
   /** By the stamps: for how long records have gone on coming since the last that was on time. */
   sinceOnTimeMs: number;
-  keyCount(): number;
-  /** With key, band, time, doubt and stamp, each key's in order. Tells `clocks` of each partition, unless they are merged. */
-  parts(clocks: PartitionClocks): Promise<AsyncIterable<Columns>>;
+  keys: { size: number };
+  /** With key and time, each key's in order, and the steps that `clocks` gives them. */
+  parts(clocks: PartitionClocks): Promise<AsyncIterable<[Columns, Float64Array]>>;
   /** With key, time and doubt, in any order: at least all readings from a time on. */
   partsFrom(time: number): AsyncIterable<Columns>;
 }
@@ -40,23 +40,18 @@ async function areFewAhead({ summary, sinceOnTimeMs, partsFrom }: Readings): Pro
 }
 
 /** The earliest sound time of the keys whose clocks are not bad, and each key's newest in rising order. */
-async function byClocks({ parts, keyCount }: Readings) {
+async function byClocks({ parts, keys }: Readings) {
   const clocks = new PartitionClocks();
-  let step = new Float64Array(0);
   let firsts = new Float64Array(0);
-  for await (const columns of await parts(clocks)) {
-    const { length, key, time } = columns;
-    if (firsts.length < keyCount())
-      firsts = grown(firsts, keyCount() * 2).fill(Number.POSITIVE_INFINITY, firsts.length);
-    if (step.length < length) step = new Float64Array(time.length);
-    clocks.advance(columns, keyCount(), step);
+  for await (const [{ length, key, time }, step] of await parts(clocks)) {
+    if (firsts.length < keys.size) firsts = grown(firsts, keys.size * 2).fill(Number.POSITIVE_INFINITY, firsts.length);
     for (let row = 0; row < length; row++)
       if (time[row]! < firsts[key[row]!]! && step[row] !== ODD && !isBootTime(time[row]!))
         firsts[key[row]!] = time[row]!;
   }
   for (const key of clocks.bad) firsts[key] = Number.POSITIVE_INFINITY;
   const earliest = firsts.reduce((least, time) => Math.min(least, time), Number.POSITIVE_INFINITY);
-  const newest = Float64Array.from({ length: keyCount() }, (_, key) => clocks.own.newestOf(key));
+  const newest = Float64Array.from({ length: keys.size }, (_, key) => clocks.own.newestOf(key));
   return { earliest, newest: newest.filter((time) => !Number.isNaN(time)).sort() };
 }
 

@@ -16,6 +16,7 @@ import { mergeByTime } from './merge.ts';
 import { type ColumnName, type Columns, type Filter, isWhole, type Piece, Rows } from './rows.ts';
 import { joinParts, orderOf, partsInOrder } from './sort.ts';
 import { soundSpanOf } from './sound-span.ts';
+import { withSteps } from './steps.ts';
 
 /** The longest that other queries wait for their turn. */
 const TURN_MS = 10;
@@ -307,13 +308,9 @@ export class Window {
     if (summary.earliest > summary.latest) return { from: timeBefore, to: timeBefore };
     const parts = async (clocks: PartitionClocks) => {
       const isMerged = await this.areKeysSpread(signal);
-      const enter = async ({ piece }: Rows) => isMerged || clocks.enter(piece.chunk.partition);
-      return this[this.isSortable ? 'inTimeOrder' : 'inOrder'](
-        isMerged,
-        ['key', 'band', 'doubt', 'stamp'],
-        signal,
-        enter,
-      );
+      const names: ColumnName[] = ['key', 'band', 'doubt', 'stamp', 'partition'];
+      const ordered = this[this.isSortable ? 'inTimeOrder' : 'inOrder'](isMerged, names, signal);
+      return withSteps(ordered, { clocks, isMerged, names, keys: this.keys });
     };
     const scanFrom = (time: number) =>
       this.scan(
@@ -326,6 +323,6 @@ export class Window {
     const newest = (name: 'stamp' | 'onTimeStamp') =>
       this.pieces.reduce((most, { chunk }) => Math.max(most, chunk[name]), 0);
     const sinceOnTimeMs = newest('stamp') - newest('onTimeStamp');
-    return soundSpanOf({ summary, sinceOnTimeMs, keyCount: () => this.keys.size, parts, partsFrom });
+    return soundSpanOf({ summary, sinceOnTimeMs, keys: this.keys, parts, partsFrom });
   }
 }

@@ -51,7 +51,7 @@ export class WorkerLoop {
     // Sinks have their starting point committed before anything is written to them.
     await this.timed(this.commit()).catch((error) => this.failWithoutCommit(error));
     this.useRevision(this.revision);
-    this.watchSilence();
+    this.passIdleTime();
 
     const committing = this.commitOnClock().catch((error) => this.failWithoutCommit(error));
     try {
@@ -65,7 +65,7 @@ export class WorkerLoop {
     } catch (error) {
       if ((error as Error).name !== 'AbortError') this.failWithoutCommit(error);
     }
-    if (this.watchesSilence)
+    if (this.isWaiting)
       for (const partition of checkpoints.byPartition.keys()) this.pass(partition, { hasEnded: true });
     if (!signal.aborted) checkpoints.finish();
     this.clock.commitSoon();
@@ -115,13 +115,14 @@ export class WorkerLoop {
     return this.committedRevision !== undefined && !this.ending.signal.aborted;
   }
 
-  private get watchesSilence(): boolean {
-    return watchesOf(this.revision).some(({ silent }) => silent);
+  /** Whether it matters to a watch that nothing comes. */
+  private get isWaiting(): boolean {
+    return watchesOf(this.revision).some(({ silent }) => silent) || this.work.episodes.holding().length > 0;
   }
 
-  private watchSilence(): void {
+  private passIdleTime(): void {
     const { source, checkpoints } = this.work;
-    const isWanted = () => this.watchesSilence;
+    const isWanted = () => this.isWaiting;
     const add = (partition: number, idleMs: number) => this.pass(partition, { idleMs });
     void countIdleTime({ source, checkpoints: checkpoints.byPartition, isWanted, add }, this.ending.signal);
   }

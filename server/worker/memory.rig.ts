@@ -55,6 +55,7 @@ export function memorySource() {
     feed(...values) {
       for (const value of values) readings.push(['a', EPOCH + readings.length * 1000, value]);
     },
+    add: (...whole) => readings.push(...whole),
     extents: async () => [{ partition: 0, first: 0, end: readings.length, mark: '' }],
     async *read(from, { signal }) {
       for (let { position } = from.get(0); !signal.aborted; await pause(STEP_MS, signal)) {

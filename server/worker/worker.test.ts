@@ -66,6 +66,20 @@ test('an open episode goes on under the next assignment', async () => {
   expect(heard.retries).toEqual([]);
 });
 
+test.each([
+  ['the source stays quiet', ({ clock }) => clock.pass(6 * SECOND_MS)],
+  ['the rule changes', ({ worker, revision }) => worker.useRevision(revision(2, { threshold: 50 }))],
+])('a leap is routed at once, and judged by its own rule when %s', async (_, happen) => {
+  const rig = workerRig({ rule: { threshold: 30, watch: { band: 'high', hold: '5m' } } });
+  const alarms = () => rig.heard.summaries.at(-1).episodes[0].longest;
+  rig.source.add(['a', EPOCH, 40], ['b', EPOCH, 1], ['a', EPOCH + 600_000, 45]);
+  await rig.feed();
+  expect([rig.store.delivered.high, alarms()]).toEqual([[40, 45], []]);
+  await happen(rig);
+  await rig.feed();
+  expect(alarms()).toMatchObject([{ key: 'a', durationMs: 600_000, limit: 30 }]);
+});
+
 test('a stop commits what was read since the last commit', async () => {
   const { clock, source, store, worker, ended, feed } = workerRig();
   await feed(1);

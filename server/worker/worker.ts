@@ -132,6 +132,8 @@ export class Worker {
   }
 
   useRevision(revision: Packed<Revision>): void {
+    // What the watches hold came before the cut-over.
+    for (const partition of this.episodes?.holding() ?? []) this.pass(partition, {});
     this.revision = revision;
     if (this.readsAllInputs) this.loop?.useRevision(revision);
     else this.loop?.end(fieldsChanged());

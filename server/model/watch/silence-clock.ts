@@ -2,7 +2,8 @@
 
 import { YEAR_MS } from '../../../shared/time-units.ts';
 import { isBootTime } from '../clocks.ts';
-import { FAR_BEHIND_MS, MANY_KEYS, UPTIMES_END } from '../partition-clocks.ts';
+import { MANY_KEYS } from '../leap.ts';
+import { FAR_BEHIND_MS, UPTIMES_END } from '../partition-clocks.ts';
 import type { SilenceQueue } from './silence-queue.ts';
 import { type EpisodeTable, NONE } from './table.ts';
 import type { WatchedReadings } from './test.ts';

@@ -6,7 +6,7 @@ import type { Watch } from '../../../shared/watch-schema.ts';
 import { shares, sum } from '../../base/arithmetic.ts';
 import { Top } from '../../base/top.ts';
 import { DOUBTS } from '../../model/clocks.ts';
-import { LEAP_MS } from '../../model/partition-clocks.ts';
+import { LEAP_MS } from '../../model/leap.ts';
 import { isOutOfService } from '../../state/annotations.ts';
 import { currentRule, type HistorySnapshot } from '../history.ts';
 import type { Window } from '../window.ts';

@@ -24,6 +24,7 @@ import {
   type Rows,
   solePlaceOf,
 } from '../rows.ts';
+import { withSteps } from '../steps.ts';
 import type { Window } from '../window.ts';
 
 /** An episode that counts, before it is given its names. Times are row numbers where the readings carry none. */
@@ -109,7 +110,6 @@ export class WindowEpisodes implements EpisodeListener {
   /** The position after the last tracked reading. */
   private reached = 0;
   private hasAlarmed = new Uint8Array(0);
-  private step = new Float64Array(0);
   private noGroups = new Int32Array(0);
   private noStandIns = new Uint8Array(0);
 
@@ -140,10 +140,9 @@ export class WindowEpisodes implements EpisodeListener {
       rule.hasGroups || (cache.derived.formulas.group !== undefined && (isByGroup || collector !== undefined));
     const names: ColumnName[] = ['key', 'value', 'band', ...idColumnsOf(rule)];
     if (hasGroups) names.push('group');
-    if (hasClocks) names.push('doubt', 'stamp');
+    if (hasClocks) names.push('doubt', 'stamp', 'partition');
     if (hasStandIns) names.push('anyTime', 'anyDoubt', 'doubt', 'partition');
-    if (silence) names.push('anyKey', 'anyTime', 'anyDoubt', 'partition');
-    if (silence) names.push('stamp');
+    if (silence) names.push('anyKey', 'anyTime', 'anyDoubt', 'partition', 'stamp');
     if (collector) names.push('partition', 'position', 'part');
 
     const isMerged = await window.areKeysSpread(signal);
@@ -151,26 +150,30 @@ export class WindowEpisodes implements EpisodeListener {
     const isPlain = !hasClocks && !isMerged && !isReversed && !isUnsorted && inputs.length === 0;
     const ends = isPlain && test instanceof RangeTest ? test.fixEdges(solePlaceOf(rule, window.filter)) : undefined;
     const prepare = async (rows: Rows) => {
-      if (!isMerged) clocks.enter(rows.piece.chunk.partition);
       if (ends && isWhole(rows.piece)) await skipFarRows(rows, ends);
       await rows.route(rule);
     };
-    let partition: number | undefined;
     const begun = new Set<number>();
-    for await (const columns of window.inTimeOrder(isMerged, [...new Set(names)], signal, prepare, inputs)) {
+    const ownIn = (columns: Columns) => (hasStandIns || silence ? ownTimesIn(columns) : columns);
+    const timesIn = (columns: Columns) => {
+      const place = isMerged ? 0 : columns.partition[0]!;
+      if (hasStandIns && Number.isFinite(window.filter.from) && !begun.has(place) && skipEarlyRows(columns))
+        begun.add(place);
+      const own = ownIn(columns);
+      if (silence) dropFilledTimes(own);
+      return own;
+    };
+    const distinct = [...new Set(names)];
+    const parts = window.inTimeOrder(isMerged, distinct, signal, prepare, inputs);
+    const clocking = { clocks: hasClocks ? clocks : undefined, isMerged, names: distinct, keys: window.keys, timesIn };
+    let partition: number | undefined;
+    for await (const [columns, step] of withSteps(parts, clocking)) {
       if (silence && !isMerged && columns.partition[0] !== partition) {
         this.endPartition();
         partition = columns.partition[0];
       }
-      const place = isMerged ? 0 : columns.partition[0]!;
-      if (hasStandIns && Number.isFinite(window.filter.from) && !begun.has(place) && skipEarlyRows(columns))
-        begun.add(place);
       this.use(columns);
       const { length, key, value, band } = columns;
-      const { step } = this;
-      const own = hasStandIns || silence ? ownTimesIn(columns) : columns;
-      if (silence) dropFilledTimes(own);
-      if (hasClocks) clocks.advance(own, window.keys.size, step);
       const readings: WatchedReadings = {
         length,
         key,
@@ -179,7 +182,7 @@ export class WindowEpisodes implements EpisodeListener {
         value,
         band,
         // Row numbers are no times. Without times, `step` has no number either.
-        time: !window.covered.timed ? step : own.time,
+        time: !window.covered.timed ? step : ownIn(columns).time,
         step,
         standsIn: hasClocks ? clocks.standsIn : this.noStandIns,
         stamp: columns.stamp,
@@ -264,8 +267,7 @@ export class WindowEpisodes implements EpisodeListener {
     this.rule.learnKeys();
     this.tracker.table.reserve(size);
     if (this.hasAlarmed.length < size) this.hasAlarmed = grown(this.hasAlarmed, size * 2);
-    if (this.step.length >= columns.length) return;
-    this.step = new Float64Array(columns.time.length).fill(Number.NaN);
+    if (this.noGroups.length >= columns.length) return;
     this.noGroups = new Int32Array(columns.time.length).fill(NONE);
     this.noStandIns = new Uint8Array(columns.time.length);
   }

@@ -8,7 +8,8 @@ import { PartitionClocks } from '../../model/partition-clocks.ts';
 import type { CompiledRule } from '../../model/route.ts';
 import { inputsOfWatch } from '../../model/watch/inputs.ts';
 import { holds } from '../../model/watch/test.ts';
-import { type ColumnName, idColumnsOf, ownTimesIn, type Rows } from '../rows.ts';
+import { type ColumnName, type Columns, ownTimesIn, type Rows } from '../rows.ts';
+import { withSteps } from '../steps.ts';
 import type { Window } from '../window.ts';
 
 export interface SeriesPart {
@@ -30,30 +31,28 @@ export async function* seriesOf(window: Window, rule: CompiledRule, request: Sug
   const { tested, unless } = inputsOfWatch(watch, rule.rule.bands);
   const { hasTimeField } = window.stores.cache;
   const clocks = new PartitionClocks();
-  let [clock, elapsed] = [new Float64Array(0), new Float64Array(0)];
+  let elapsed = new Float64Array(0);
   const isMerged = await window.areKeysSpread(signal);
   const inputs = [tested ?? [], unless ?? []].flat();
-  const prepare = async (rows: Rows) => {
-    if (!isMerged) clocks.enter(rows.piece.chunk.partition);
-    // A condition may name the band.
-    if (unless) await rows.route(rule);
-  };
-  const names: ColumnName[] = ['key', 'value', 'band', 'doubt', 'stamp', ...(unless ? idColumnsOf(rule) : [])];
+  // A condition may name the band.
+  const prepare = async (rows: Rows) => unless && rows.route(rule);
+  const names: ColumnName[] = ['key', 'value', 'band', 'doubt', 'stamp', 'partition'];
+  if (unless && rule.hasGroups) names.push('group');
   const { hasStandIns } = window;
   if (hasStandIns) names.push('anyTime', 'anyDoubt');
-  for await (const columns of window.inTimeOrder(isMerged, [...new Set(names)], signal, prepare, inputs)) {
-    const own = hasStandIns ? ownTimesIn(columns) : columns;
-    const { length, key, band, time } = own;
+  const timesIn = (columns: Columns) => (hasStandIns ? ownTimesIn(columns) : columns);
+  const parts = window.inTimeOrder(isMerged, names, signal, prepare, inputs);
+  const clocking = { clocks: hasTimeField ? clocks : undefined, isMerged, names, keys: window.keys, timesIn };
+  for await (const [columns, clock] of withSteps(parts, clocking)) {
+    const { length, key, band, time } = timesIn(columns);
     const value = tested ? columns.inputs[0]! : columns.value;
-    if (clock.length < length) clock = new Float64Array(length * 2);
     if (elapsed.length < window.keys.size) elapsed = grown(elapsed, window.keys.size * 2);
     for (let row = 0; row < length; row++) if (band[row] === REJECTED) value[row] = Number.NaN;
     const marks = unless && columns.inputs.at(inputs.length - 1)!;
     for (let row = 0; marks && row < length; row++) if (holds(marks[row]!, band[row]!)) value[row] = Number.NaN;
-    if (hasTimeField) {
-      clocks.advance(own, window.keys.size, clock);
-      addUpSteps({ length, key, value, clock }, elapsed);
-    } else if (window.covered.timed) clock.set(time.subarray(0, length));
+    if (hasTimeField) addUpSteps({ length, key, value, clock }, elapsed);
+    else if (window.covered.timed) clock.set(time.subarray(0, length));
+    else clock.fill(0, 0, length);
     yield { length, key, value, time, clock, standsIn: clocks.standsIn } satisfies SeriesPart;
   }
 }

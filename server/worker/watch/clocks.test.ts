@@ -245,6 +245,19 @@ describe('in a backfill', () => {
     expect(silentKeys().slice(-2)).toEqual(['b 600', 'c 600']);
   });
 
+  test('a leap that nothing follows lengthens its own episode after 3 seconds, at its own offset', async () => {
+    const rig = await recordsRig({ ...rule, watch: [{ ...watch[0], hold: '5m', unless: 'door' }] });
+    rig.feed(
+      backfilled(typed('a0! b0 a1! b1 a2! b2 a30! b31!').map((record) => ({ ...record, door: record.id === 'b' }))),
+    );
+    for (const _ of ticks(0, 2)) rig.feed([], { idleMs: 1000 });
+    rig.restart();
+    expect([rig.events, rig.live.holding()]).toEqual([[], [0]]);
+    rig.feed([], { idleMs: 1000 });
+    expect(rig.events).toMatchObject([{ id: 'plant:0:0:warm', offset: 6, durationMs: 1_800_000 }]);
+    expect(rig.live.holding()).toEqual([]);
+  });
+
   test('a gap of all keys counts once for each, though one then sends what it had kept', async () => {
     const live = await silencesOf((id, at) => (at < 100 || (id === 'b' && at === 100) ? at : at + 600));
     expect(live.filter((alarm) => !alarm.startsWith('silent b'))).toEqual(

@@ -33,12 +33,14 @@ const CLOCKS = {
   fast: (at) => at + 7200,
   slow: (at) => at - 7200,
   forward: (at) => (at < HALF ? at : at + 7200),
+  nudged: (at) => (at < HALF ? at : at + 1500),
+  blip: (at) => (at === HALF ? at + 7200 : at),
   back: (at) => (at < HALF ? at : at - 7200),
   mended: (at) => (at < HALF ? asSent(0) : at),
 };
 const ALL = Object.keys(CLOCKS);
 const UNSET = ['milliseconds', 'seconds', 'missing', 'zero', 'frozen'];
-const OWN_TIMED = ['fast', 'slow', 'forward', 'back'];
+const OWN_TIMED = ['fast', 'slow', 'forward', 'nudged', 'back'];
 
 /** Of each kind a healthy device with a short peak, and one for each watch. `spares` more have a good clock. */
 function recordsOf(kinds, spares, isBackfill) {
@@ -102,10 +104,28 @@ test.each([1, 2, 7, 59, 61, 333, 2000])('wherever the fetches of a backfill end:
   for (const kinds of [ALL, ['fast', 'missing', 'good'], ['slow', 'zero', 'forward', 'good']]) {
     const [rig, records] = [await recordsRig(rule), recordsOf(kinds, 4, true)];
     for (let at = 0; at < records.length; at += size) rig.feed(records.slice(at, at + size));
-    // With no reading after it, a leap is a gap in its own key's readings.
-    const flaws = flawsOf(rig.alarms(), kinds).filter((flaw) => !flaw.includes('forward-'));
-    expect(flaws).toEqual([]);
+    expect(flawsOf(rig.alarms(), kinds)).toEqual([]);
   }
+});
+
+test.each([1, 3, 11, 50])('a leap has the same alarms with restarts and chunks of %d readings', async (size) => {
+  const kinds = ['good', 'forward', 'blip'];
+  const records = recordsOf(kinds, 1, true).filter(({ stamp }) => Math.abs(stamp - END - 0.22) < 0.04);
+  const { live } = await alarmsIn(rule, records, { batchSize: size, chunkRows: size });
+  expect(live.map((alarm) => alarm.split(' ', 2).join(' '))).toEqual(
+    ['dead', 'stuck', 'warm'].flatMap((role) => kinds.toSorted().map((kind) => `${role} ${kind}-${role}`)),
+  );
+  expect(live).toEqual((await alarmsIn(rule, records, { batchSize: 1000 })).live);
+});
+
+test('live, the stamps show at once that a clock was set forward', async () => {
+  const kinds = ['good', 'nudged'];
+  const rig = await recordsRig(rule);
+  for (const record of recordsOf(kinds, 0, false)) {
+    rig.feed([record]);
+    expect(rig.live.holding()).toEqual([]);
+  }
+  expect(flawsOf(rig.alarms(), kinds)).toEqual([]);
 });
 
 test.each([false, true])('the last hour has the open alarms beside a fast clock; backfill: %s', async (isBackfill) => {
@@ -126,7 +146,7 @@ test('only keys that have stopped are quiet, whatever their clocks', async () =>
   const { groups } = await ask('tiles', { all: true, quietMs: 600_000 }, { present });
   const quiet = groups.flatMap(({ tiles }) => tiles).filter(({ state }) => state === 'quiet');
   // A fast clock's last time still lies ahead.
-  const expected = ALL.filter((kind) => kind !== 'fast' && kind !== 'forward').map((kind) => `${kind}-dead`);
+  const expected = ALL.filter((kind) => !['fast', 'forward', 'nudged'].includes(kind)).map((kind) => `${kind}-dead`);
   expect(quiet.map(({ key }) => key).sort()).toEqual(expected.sort());
 });
 

@@ -7,15 +7,17 @@ import { Batch } from '../../model/batch.ts';
 import { type PartitionState, type Progress, restoreState, type StateParts } from '../../model/checkpoint.ts';
 import { Formulas } from '../../model/formulas.ts';
 import { KeyTable } from '../../model/key-table.ts';
+import { ASKED_ROWS } from '../../model/leap.ts';
 import type { NamedKeys } from '../../model/partition-clocks.ts';
 import type { Plan } from '../../model/plan.ts';
-import type { CompiledRule } from '../../model/route.ts';
+import { type CompiledRule, route } from '../../model/route.ts';
 import type { PartitionEpisodes, Summary } from '../../model/summary.ts';
 import { eventOf, factsOf, listedName, numbersOf, SHOWN_OPEN_EPISODES } from '../../model/watch/facts.ts';
 import type { Past } from '../../model/watch/past.ts';
 import { type EpisodeTable, NONE } from '../../model/watch/table.ts';
 import type { EpisodeListener, Tracker } from '../../model/watch/tracker.ts';
 import { alarmsOf, namesOf } from './alarms.ts';
+import { batchOfHeld, type Held, mustRelease } from './held.ts';
 import { WatchedPartition } from './partition.ts';
 import { takeUpPast } from './past.ts';
 import { BatchReadings } from './readings.ts';
@@ -37,7 +39,7 @@ export type KeyTime = [key: string, time: number];
 /** Each key's newest sound time, by partition. */
 export type NewestTimes = [partition: number, times: KeyTime[]][];
 
-/** What has happened to a partition apart from its readings. */
+/** What has happened to a partition apart from its readings. Anything but idle time releases the readings that are held. */
 export interface Meanwhile {
   /** Time that it has spent caught up. */
   idleMs?: number;
@@ -65,6 +67,8 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
   private revision = 0;
   /** The row before which something happens that no reading causes. */
   private reached = 0;
+  /** How many held readings came before the batch's. */
+  private released = 0;
   private events: { row: number; event: EpisodeEvent; key: Uint8Array }[] = [];
 
   constructor(private readonly setup: WatchSetup) {
@@ -93,14 +97,20 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
       this.readings.useRule(rule.rule, watchesOf(rule.rule));
     }
     [this.rule, this.batch, this.current, this.revision, this.reached] = [rule, batch, watched, revision, 0];
+    this.released = 0;
     const { cutShort = [], isOutOfOrder } = this.setup;
     watched.use(
       rule,
       ({ silent }) => isOutOfOrder || (hasRead ? silent !== undefined : cutShort.includes(batch.partition)),
     );
     if (meanwhile) this.pass(meanwhile);
-    if (watched.trackers.size > 0 && batch.length > 0 && !isOutOfOrder) this.follow(batch, rule);
+    if (watched.trackers.size > 0 && batch.length > 0 && !isOutOfOrder) this.take(batch);
     return this.events.length > 0 ? this.writeEvents() : undefined;
+  }
+
+  /** The partitions that hold readings. */
+  holding(): number[] {
+    return [...this.partitions.values()].filter(({ held }) => held).map(({ partition }) => partition);
   }
 
   badClocks(partition: number): NamedKeys | undefined {
@@ -150,25 +160,69 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
     return this.partitions.get(partition)!;
   }
 
-  private follow(batch: Batch, rule: CompiledRule): void {
+  private take(batch: Batch): void {
+    const { readings, current, groupsToFill } = this;
+    const { held } = current;
+    let from = 0;
+    if (held) {
+      readings.take(batch, groupsToFill);
+      const head = readings.copy(batch, 0, Math.min(batch.length, ASKED_ROWS));
+      this.followHeld({ ...held, readings: [...held.readings, ...head], quiet: [] }, true);
+      if (head.length === batch.length) return;
+      from = head.length - (current.held?.readings.length ?? 0);
+    }
+    readings.take(batch, groupsToFill);
+    const to = this.follow(batch, from, true);
+    const rest = readings.copy(batch, to, batch.length);
+    current.held =
+      rest.length > 0 ? { readings: rest, isFile: batch.byteAddressed, waitedMs: 0, quiet: [] } : undefined;
+    if (current.held && mustRelease(current.held)) this.followHeld(current.held, false);
+  }
+
+  private get groupsToFill(): KeyTable | undefined {
+    return this.rule!.hasGroups ? undefined : this.rule!.keys;
+  }
+
+  private followHeld(held: Held, mayWait: boolean): void {
+    const { batch, current } = this;
+    const own = batchOfHeld(held);
+    this.rule!.identify(own);
+    route(own, this.rule!);
+    this.readings.take(own, this.groupsToFill, held.readings);
+    [this.batch, this.released] = [own, this.released + this.reached];
+    const to = this.follow(own, 0, mayWait && !mustRelease(held));
+    [this.batch, this.released, this.reached] = [batch, this.released + to, 0];
+    const waitedMs = to === 0 ? held.waitedMs : 0;
+    current.held = to < own.length ? { ...held, readings: held.readings.slice(to), waitedMs } : undefined;
+  }
+
+  /** Takes the readings at hand through the watches. Returns the row at which they wait, or else the batch's length. */
+  private follow(batch: Batch, first: number, mayWait: boolean): number {
     const { readings, current } = this;
     const trackers = [...current.trackers.values()];
     const hearsRejected = trackers.some(({ silence }) => silence);
-    readings.take(batch, rule.hasGroups ? undefined : rule.keys);
-    while (this.reached < batch.length) {
+    this.reached = first;
+    do {
       const from = this.reached;
-      const to = readings.identify(batch, from, current, hearsRejected);
+      const to = readings.identify(batch, from, current, hearsRejected, mayWait);
       for (const [index, tracker] of trackers.entries()) {
         tracker.table.reserve(current.keys.keys.size);
         tracker.track(readings.forWatch(index), from, to);
       }
       this.reached = to;
-    }
+    } while (this.reached < batch.length && !readings.isWaiting);
+    return this.reached;
   }
 
-  private pass({ idleMs = 0, moved = [], isSettled, past, retired, hasEnded }: Meanwhile): void {
+  private pass({ idleMs, moved = [], isSettled, past, retired, hasEnded }: Meanwhile): void {
     const { current } = this;
-    const { keys } = current;
+    const { keys, held } = current;
+    const quiet = [...(held?.quiet ?? []), idleMs ?? 0];
+    if (held) {
+      current.held = { ...held, quiet, waitedMs: held.waitedMs + (idleMs ?? 0) };
+      if (idleMs !== undefined && !mustRelease(current.held)) return;
+      this.followHeld(held, false);
+    }
     for (const [key, time] of moved) {
       const id = keys.idOfText(key);
       if (!(keys.clocks.newestOf(id) < time)) continue;
@@ -181,7 +235,7 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
     if (retired) this.retire(new Set(retired));
     for (const tracker of current.trackers.values()) {
       if (hasEnded) tracker.end();
-      else tracker.wait(idleMs);
+      else for (const ms of quiet) tracker.wait(ms);
     }
   }
 
@@ -205,7 +259,7 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
     const offset = row < batch.length ? batch.positionOf(row) : batch.next;
     const occasion = { start: tracker.table.start[slot]!, reason, offset, revision, pageUrl: setup.pageUrl };
     const event = eventOf(numbersOf(tracker, slot, current.partition), namesOf(current, setup.name), occasion);
-    this.events.push({ row, event, key: current.keys.keys.bytesOf(tracker.table.key[slot]!) });
+    this.events.push({ row: this.released + row, event, key: current.keys.keys.bytesOf(tracker.table.key[slot]!) });
   }
 
   /** In the order of their causes, so that it does not depend on where batches end. */

@@ -15,6 +15,7 @@ import type { SavedClock } from '../../model/watch/silence-clock.ts';
 import { NONE } from '../../model/watch/table.ts';
 import { type EpisodeListener, Tracker } from '../../model/watch/tracker.ts';
 import { Parts } from '../saved-keys.ts';
+import type { Held } from './held.ts';
 import { RELEASED_FORMAT, readReleased } from './released.ts';
 
 /** For each partition. */
@@ -35,6 +36,7 @@ interface Header {
   hasGrown: boolean;
   /** Without what is not known yet. */
   time?: Partial<PartitionTime>;
+  held?: Held;
 }
 
 const isSameSubject = (one: Watch, other: Watch) =>
@@ -51,6 +53,7 @@ export class WatchedPartition implements KeyExtras {
   forgotten = 0;
   /** Whether the source has gained partitions while this one had keys. */
   hasGrown = false;
+  held: Held | undefined = undefined;
   private knownClocks = new PartitionClocks(this.keys.clocks);
   private rule: CompiledRule | undefined;
   private nextId = 0;
@@ -132,6 +135,7 @@ export class WatchedPartition implements KeyExtras {
       tracker.isPaused = this.isUnsettled;
     }
     [this.rule, this.bands] = [rule, rule.rule.bands];
+    if (watches.length === 0) this.held = undefined;
     if (watches.length === 0 && this.keys.keys.size > 0) this.keys.forget();
   }
 
@@ -153,7 +157,7 @@ export class WatchedPartition implements KeyExtras {
   }
 
   changes(): StateParts {
-    const { nextId, bands, forgotten, partitions, hasGrown } = this;
+    const { nextId, bands, forgotten, partitions, hasGrown, held } = this;
     if (nextId === 0) return [];
     for (const { silence } of this.trackers.values()) {
       if (!silence?.clock.hasChangedAll) continue;
@@ -168,7 +172,7 @@ export class WatchedPartition implements KeyExtras {
     const time = Object.fromEntries(Object.entries(this.clocks.time).filter(([, each]) => Number.isFinite(each)));
     const header =
       String.fromCharCode(FORMAT) +
-      JSON.stringify({ watches, nextId, bands, forgotten, partitions, hasGrown, time } satisfies Header);
+      JSON.stringify({ watches, nextId, bands, forgotten, partitions, hasGrown, time, held } satisfies Header);
     const changes: StateParts = this.parts.takeChanges().map(([number, bytes]) => [number + 1, bytes]);
     if (header !== this.savedHeader) changes.push([0, Buffer.from(header)]);
     this.savedHeader = header;
@@ -258,7 +262,7 @@ export class WatchedPartition implements KeyExtras {
     this.savedHeader = Buffer.from(part).toString();
     const header: Header = JSON.parse(this.savedHeader.slice(1));
     ({ nextId: this.nextId, bands: this.bands, forgotten: this.forgotten, partitions: this.partitions } = header);
-    this.hasGrown = header.hasGrown;
+    [this.hasGrown, this.held] = [header.hasGrown, header.held];
     for (const { id, watch, lacksPast } of header.watches) this.trackers.set(id, this.newTracker(watch, lacksPast));
     return header;
   }

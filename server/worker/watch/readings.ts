@@ -11,6 +11,7 @@ import { InputColumns } from '../../model/watch/input-columns.ts';
 import { inputsOf, inputsOfWatch } from '../../model/watch/inputs.ts';
 import { NONE } from '../../model/watch/table.ts';
 import type { WatchedReadings } from '../../model/watch/test.ts';
+import { type HeldReading, heldReadingOf } from './held.ts';
 import type { WatchedPartition } from './partition.ts';
 
 export class BatchReadings implements WatchedReadings {
@@ -29,6 +30,8 @@ export class BatchReadings implements WatchedReadings {
   tested = this.value;
   unless: Float64Array | undefined = undefined;
   hasTimeField = false;
+  /** Whether `identify` stopped at a leap that later readings must explain. */
+  isWaiting = false;
   private noGroups = this.key;
   private readonly evaluator: InputColumns;
   /** Beside `formulas.inputs`. */
@@ -54,8 +57,8 @@ export class BatchReadings implements WatchedReadings {
     });
   }
 
-  /** `groups` is left out if routing has numbered them. */
-  take(batch: Batch, groups: KeyTable | undefined): void {
+  /** `groups` is left out if routing has numbered them. `held` is what the batch was made of, if it was. */
+  take(batch: Batch, groups: KeyTable | undefined, held?: HeldReading[]): void {
     const { length, message, byteAddressed } = batch;
     if (this.time.length < length) this.grow(roomFor(length));
     if (this.formulas.group) groups?.identifyGroups(batch);
@@ -68,11 +71,25 @@ export class BatchReadings implements WatchedReadings {
       if (!hasTimeField) time[row] = batch.timeOf(row);
       part[row] = !byteAddressed && row > 0 && message[row] === message[row - 1] ? part[row - 1]! + 1 : 0;
     }
-    for (const index of this.needed) this.evaluator.fill(index, batch, 0, length, this.inputs[index]!);
+    if (held) part.set(held.map((reading) => reading.part));
+    for (const index of this.needed) {
+      const [column, { name }] = [this.inputs[index]!, this.formulas.inputs[index]!];
+      if (held) column.set(held.map(({ inputs }) => inputs[name] ?? Number.NaN));
+      else this.evaluator.fill(index, batch, 0, length, column);
+    }
   }
 
-  /** Fills `subject` and `step` from a row on, and returns where it stopped because the keys must make room first. */
-  identify(batch: Batch, from: number, watched: WatchedPartition, withRejected: boolean): number {
+  /** Some rows of the batch that was taken last. */
+  copy(batch: Batch, from: number, to: number): HeldReading[] {
+    const inputsAt = (row: number) =>
+      Object.fromEntries(this.needed.map((index) => [this.formulas.inputs[index]!.name, this.inputs[index]![row]!]));
+    return Array.from({ length: to - from }, (_, at) =>
+      heldReadingOf(batch, from + at, this.part[from + at]!, inputsAt(from + at)),
+    );
+  }
+
+  /** Fills `subject` and `step` from a row on. Returns where it stopped: to wait, or because the keys must make room. */
+  identify(batch: Batch, from: number, watched: WatchedPartition, withRejected: boolean, mayWait: boolean): number {
     const { subject, step, stamp, time } = this;
     const { band } = batch;
     const to = watched.keys.identify(batch, from, batch.length, subject, withRejected);
@@ -82,15 +99,18 @@ export class BatchReadings implements WatchedReadings {
     this.standsIn = clocks.standsIn;
     const { hasTimeField } = this;
     fillStamps(batch, from, to, stamp);
+    this.isWaiting = mayWait && to === batch.length;
     for (let row = from; row < to; row++) {
       if (band[row] === REJECTED) step[row] = ODD;
-      else if (hasTimeField)
+      else if (hasTimeField) {
+        if (clocks.waitsAt(row, stamp[row]!) && this.isWaiting) return row;
         step[row] = clocks.step(row, subject[row]!, time[row]!, doubtAt(time[row]!, stamp[row]!), stamp[row]!);
-      else {
+      } else {
         step[row] = Number.NaN;
         clocks.own.set(subject[row]!, time[row]!);
       }
     }
+    this.isWaiting = false;
     return to;
   }
 
