@@ -28,6 +28,7 @@ export async function injectAll(stage: Stage, plan: Fault[], random: Random, hap
 
   async function injectNext(): Promise<void> {
     freeSeats().forEach(requireAlive);
+    if (!stage.load.isRunning) throw new Error(`The load has ended:\n${stage.load.stderr.slice(-2000)}`);
     const index = waiting.findIndex(({ fault }) => isPossible(fault));
     if (index < 0) return;
     const turn = waiting.splice(index, 1)[0]!;
