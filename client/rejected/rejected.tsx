@@ -2,11 +2,12 @@ import { useMemo, useState } from 'react';
 import { formatCount, formatCountOf, formatShare } from '../../shared/format.ts';
 import type { RejectedPage } from '../../shared/window.ts';
 import type { LiveStore } from '../connection/live-store.ts';
-import { useStatus } from '../connection/use-live.ts';
+import { useLive, useStatus } from '../connection/use-live.ts';
 import { originText } from '../pipeline/labels.tsx';
 import { destinationsText } from '../pipeline/output-text.ts';
 import { isDown } from '../pipeline/state-label.ts';
 import { RecordText } from '../records/record-detail.tsx';
+import { selectSourceVersion } from '../window/use-refresh.ts';
 import { useAnswer } from '../window/use-window.ts';
 import { useZone } from '../zone/use-zone.ts';
 import { commonestFirst, REASONS } from './reasons.ts';
@@ -15,7 +16,12 @@ import { RejectedList } from './rejected-list.tsx';
 const EXAMPLE_COUNT = 3;
 const FIRST_PAGE = { skip: 0, take: 20 };
 
-export function Rejected({ store }: { store: LiveStore }) {
+/** What it holds still is dropped when the source is replaced. */
+export const Rejected = ({ store }: { store: LiveStore }) => (
+  <RejectedRecords key={useLive(store, selectSourceVersion)} store={store} />
+);
+
+function RejectedRecords({ store }: { store: LiveStore }) {
   const { info } = store.view;
   const zone = useZone();
   const { totals, reasons, untimed, counted, state } = useStatus(store);

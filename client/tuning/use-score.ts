@@ -6,6 +6,7 @@ import type { Coverage, WindowSpec } from '../../shared/window.ts';
 import { useDebounced } from '../hooks/use-debounced.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { TYPING_PAUSE_MS } from '../watches/watch-preview.tsx';
+import { useSourceRefresh } from '../window/use-refresh.ts';
 import { useAnswer } from '../window/use-window.ts';
 
 /** A watch, with the drafted thresholds that decide what lies in a band. */
@@ -29,11 +30,18 @@ export function useAnswerAbout<T extends { covered: Coverage }>(
   watch: Watch | undefined,
   body: object | undefined,
 ) {
-  const { info, isReadable } = usePipeline();
+  const { store, info, isReadable } = usePipeline();
   const expressions = JSON.stringify([watch?.when, watch?.unless]);
   const text = JSON.stringify((useDebounced(expressions, TYPING_PAUSE_MS) === expressions && body) || null);
   const details = useMemo(() => JSON.parse(text), [text]);
-  const answer = useAnswer<T>({ pipeline: info.name, path, window, details, isReadable });
+  const answer = useAnswer<T>({
+    pipeline: info.name,
+    path,
+    window,
+    details,
+    isReadable,
+    refresh: useSourceRefresh(store),
+  });
   return { ...answer, isStale: !answer.isCurrent || answer.details !== details };
 }
 

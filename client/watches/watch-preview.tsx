@@ -9,6 +9,7 @@ import { EpisodeTable } from '../episodes/episode-table.tsx';
 import { useDebounced } from '../hooks/use-debounced.ts';
 import { usePipeline } from '../pipeline/context.ts';
 import { useDraft } from '../rule/use-draft.ts';
+import { useSourceRefresh } from '../window/use-refresh.ts';
 import { useAnswer } from '../window/use-window.ts';
 import { WindowNote } from '../window/window-note.tsx';
 import type { DraftedWatch } from './watch-draft.ts';
@@ -31,7 +32,7 @@ const queryOf = (watch: Watch | undefined, rest: object) =>
 
 /** The alarms that a watch would raise on a range of history, and those that it raises as it is, on the same readings. */
 export function useWatchPreview({ now, form, watch, isChanged }: DraftedWatch) {
-  const { info, isReadable, isTimed } = usePipeline();
+  const { store, info, isReadable, isTimed } = usePipeline();
   const { changes } = useDraft();
   const { preset, zoom } = useView().view;
   const ranges = { ...(isTimed ? RANGES : UNTIMED_RANGES), ...(zoom && { zoom: 'As zoomed' }) };
@@ -39,7 +40,7 @@ export function useWatchPreview({ now, form, watch, isChanged }: DraftedWatch) {
     preset && preset !== 'live' && preset in ranges ? preset : info.source.wholeFile || !isTimed ? 'all' : '24h',
   );
   const window = useMemo(() => (range === 'zoom' ? windowOf('all', zoom) : windowOf(range, null)), [range, zoom]);
-  const asked = { pipeline: info.name, path: 'episodes', window, isReadable };
+  const asked = { pipeline: info.name, path: 'episodes', window, isReadable, refresh: useSourceRefresh(store) };
 
   // The draft's thresholds decide what lies in a band. A watch that is removed is shown as it is.
   const { watch: _, ...thresholds } = changes;

@@ -20,8 +20,14 @@ const MANY_READINGS = 2 ** 17;
 const selectCount = ({ view }: LiveStore) => view.status.totals.in;
 /** Changes often while there is little, so that the first readings show at once. */
 const selectMagnitude = ({ view }: LiveStore) => Math.floor(Math.log2(Math.min(view.status.totals.in, MANY_READINGS)));
-const selectSourceVersion = ({ view }: LiveStore) => view.status.sourceVersion;
+export const selectSourceVersion = ({ view }: LiveStore) => view.status.sourceVersion;
 const selectOldest = ({ ticks }: LiveStore) => ticks[0]?.at;
+
+/** For an answer that new readings do not change. The source may still be replaced, as when its file is edited. */
+export function useSourceRefresh(store: LiveStore): Refresh {
+  const version = String(useLive(store, selectSourceVersion));
+  return useMemo(() => ({ version, arrivals: '', isFrozen: false }), [version]);
+}
 
 export function useRefresh(
   store: LiveStore,

@@ -72,3 +72,34 @@ test('a page that was hidden while a file was edited to the same length follows 
   await expectTotals(page, { high: 2 });
   await expectCounts(page, { high: 2 });
 });
+
+test("an open watch's preview, its score and the rejected records follow an edit of the file", async ({
+  page,
+  rig,
+}) => {
+  const write = (value, word) =>
+    rig.file('in.csv', `time,value\n1700000000,60\n1700000060,20\n1700000120,${value}\n1700000180,${word}\n`);
+  write(20, 'E17');
+  const pipeline = { name: 'oven', source: { file: 'in.csv' }, rule: { threshold: 30, watch: { above: 50 } } };
+  const server = await rig.start(['run', rig.file('oven.yaml', JSON.stringify(pipeline))]);
+  await server.call('PUT', 'incidents', [{ from: 1_700_000_100_000, to: 1_700_000_140_000 }]);
+  await page.goto(server.url);
+  await choose(page, /^Watch: /);
+  const verdict = panel(page, 'On your history').getByRole('status');
+  await expect(verdict).toContainText('Raises 1 alarm');
+  write(70, 'E17');
+  await expect(verdict).toContainText('Raises 2 alarms');
+
+  await page.goto(`${server.url}?view=tune`);
+  const score = panel(page, 'Score').getByRole('status');
+  await expect(score).toContainText('Catches 1 of 1');
+  write(25, 'E17');
+  await expect(score).toContainText('Catches 0 of 1');
+
+  await page.goto(server.url);
+  await button(page, /rejected/).click();
+  await expect(page.getByRole('dialog')).toContainText('E17');
+  write(25, 'E42');
+  await expect(page.getByRole('dialog')).toContainText('E42');
+  await expect(page.getByRole('dialog')).not.toContainText('E17');
+});
