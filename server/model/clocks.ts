@@ -6,10 +6,10 @@ import type { Batch } from './batch.ts';
 
 /**
  * What a reading's time is suspected of, before its key's clock is asked. `AHEAD` is over an hour past its stamp. `FAST` is
- * less, which is sound, but does not show what time it is.
+ * less, which is sound, but does not show what time it is. `SUDDEN` is `FAST` after a leap, and is tested as `AHEAD` is.
  */
-export const DOUBTS = { NONE: 0, UNREADABLE: 1, AHEAD: 2, FAST: 3 };
-const { NONE, UNREADABLE, AHEAD, FAST } = DOUBTS;
+export const DOUBTS = { NONE: 0, UNREADABLE: 1, AHEAD: 2, FAST: 3, SUDDEN: 4 };
+const { NONE, UNREADABLE, AHEAD, FAST, SUDDEN } = DOUBTS;
 /** Allows for times that are rounded to seconds. */
 const FAST_MS = 2000;
 
@@ -92,8 +92,8 @@ export class Clocks {
     const at = key * CLOCK_SIZE;
     const plain = time - times[at + NEWEST]!;
     let elapsed = doubt === UNREADABLE ? ODD : plain;
-    if (doubt !== UNREADABLE && !(plain >= 0 && plain <= HOUR_MS)) {
-      elapsed = this.stepOfLeap(at, time, doubt === AHEAD);
+    if (doubt !== UNREADABLE && !(plain >= 0 && plain <= HOUR_MS && doubt !== SUDDEN)) {
+      elapsed = this.stepOfLeap(at, time, doubt === AHEAD || doubt === SUDDEN);
       this.hasJumped ||= elapsed !== ODD && !Object.is(elapsed, plain);
     }
     if (elapsed === ODD) {
@@ -118,7 +118,7 @@ export class Clocks {
     return age > 0 && age >= lateMs && (doubt === AHEAD || this.times[key * CLOCK_SIZE + RUNS_AHEAD] !== 1);
   }
 
-  /** For a key's first time, and one that lies before its newest or over an hour past it. */
+  /** For a key's first time, and one that lies before its newest, over an hour past it, or is `SUDDEN`. */
   private stepOfLeap(at: number, time: number, isAhead: boolean): number {
     const { times } = this;
     const [newest, doubted, former] = [times[at + NEWEST]!, times[at + DOUBTED]!, times[at + FORMER]!];

@@ -12,6 +12,8 @@ export const FAR_BEHIND_MS = 10 * YEAR_MS;
 const ASTRAY_SPEED = 10;
 /** An uptime of up to eleven days in milliseconds, which is read as seconds, lies before this. */
 export const UPTIMES_END = 1e12;
+/** A partition is live once its times have agreed with their stamps for so long. A replay that passes the present is not. */
+const LIVE_MS = 15_000;
 /** A clock stands still once it has not moved for so long, and for so many readings. */
 export const STILL = { ms: 10_000, repeats: 2, missing: 5 };
 
@@ -76,6 +78,8 @@ const unknownTime = (): PartitionTime => ({
 
 export class PartitionClocks {
   isFile = false;
+  /** Whether rejected rows have their own times, and their keys or else -1. */
+  knowsRejected = false;
   /** By row: see `STAND_INS`. */
   standsIn = new Uint8Array(0);
   /** The keys whose times have been replaced by ones that are not near them. */
@@ -117,8 +121,8 @@ export class PartitionClocks {
     const { length, key, band, time, doubt, stamp } = readings;
     this.use(readings, keys, 0, length);
     for (let row = 0; row < length; row++) {
-      if (band[row] === REJECTED) step[row] = ODD;
-      else if (mayWait && this.waitsAt(row, stamp[row]! || Number.NaN)) return row;
+      if (mayWait && this.waitsAt(row, stamp[row]! || Number.NaN)) return row;
+      if (band[row] === REJECTED) step[row] = this.stepOfRejected(row, stamp[row]! || Number.NaN);
       else step[row] = this.step(row, key[row]!, time[row]!, doubt[row]!, stamp[row]! || Number.NaN);
     }
     return length;
@@ -126,12 +130,12 @@ export class PartitionClocks {
 
   /** Asked before `step`: whether a row's step depends on rows that have not come yet. */
   waitsAt(row: number, stamp: number): boolean {
-    return row + ASKED_ROWS > this.end && this.isUnexplained(row, stamp);
+    return row + ASKED_ROWS > this.end && this.mayBeFalse(row, stamp) && this.isUnexplained(row, stamp);
   }
 
   /** As `Clocks.step`. Where the key's clock is bad, it goes by the partition's, and puts that time into the row. */
   step(row: number, key: number, time: number, doubt: number, stamp: number): number {
-    const own = this.own.step(key, time, doubt);
+    const own = doubt === DOUBTS.FAST ? this.stepOfFast(key, time, stamp) : this.own.step(key, time, doubt);
     const known = this.time;
     if (time > known.highest && doubt === DOUBTS.NONE) known.highest = time;
     const isPlain =
@@ -139,6 +143,15 @@ export class PartitionClocks {
     if (!isPlain)
       return this.stepOfSuspect(row, key, doubt === DOUBTS.UNREADABLE ? Number.NaN : time, doubt, own, stamp);
     return time > known.latest ? this.moveOn(row, key, time, doubt, own, stamp) : own;
+  }
+
+  /** It moves no clock, but ends a silence. So a time that is shown to be false is taken from the row. */
+  stepOfRejected(row: number, stamp: number): number {
+    const { key, time } = this.rows;
+    if (!this.mayBeFalse(row, stamp)) return ODD;
+    const before = this.own.newestOf(key[row]!);
+    if (this.isSudden(key[row]!, time[row]!, stamp) || this.dissentAfter(row, before).keys > 0) time[row] = Number.NaN;
+    return ODD;
   }
 
   /** What must be saved of a key, if anything. */
@@ -198,17 +211,15 @@ export class PartitionClocks {
   /** `moveOn` for a time far past the partition's. It is a method of its own so that V8 inlines the usual case. */
   private leap(row: number, key: number, time: number, doubt: number, own: number, stamp: number): number {
     const known = this.time;
-    if (this.isShownFast(key, time, stamp)) {
-      this.leads.set(key, time - stamp);
-      return this.withoutLead(own, time - stamp < own ? time - stamp : 0);
-    }
     if (doubt !== DOUBTS.NONE && own <= LEAP_MS) return own;
     const lead = Math.min(this.leads.get(key) ?? 0, time - known.latest);
     if (lead > 0) this.leads.set(key, lead);
     const at = time - lead;
     const isDoubted = this.isDoubted(time, lead, stamp);
     const dissent = isDoubted ? this.dissentAfter(row, time - own) : undefined;
-    if (dissent?.returns && own > HOUR_MS && !this.isUsual(own)) return this.own.undo(key, time - own);
+    // A short leap that no other key denies may be the newest reading, sent before those that had waited.
+    const wasWrong = dissent?.returns && (own > HOUR_MS || (own > LEAP_MS && dissent.keys > 0));
+    if (wasWrong && !this.isUsual(own)) return this.own.undo(key, time - own);
     if (!dissent?.keys) {
       const mayBeSlow = isDoubted && known.latest === Number.NEGATIVE_INFINITY && known.highest - at > LEAP_MS;
       if (doubt !== DOUBTS.NONE || ((dissent?.isCutShort || mayBeSlow) && this.staysInDoubt(key, time, at, own)))
@@ -221,18 +232,22 @@ export class PartitionClocks {
     if (!isSure && dissent.keys < MANY_KEYS) return own;
     const now = Math.max(known.latest, dissent.time);
     this.leads.set(key, time - now);
-    return this.withoutLead(own, this.isUsual(own) ? 0 : at - now);
-  }
-
-  private withoutLead(own: number, lead: number): number {
     this.own.hasJumped = true;
-    return own > LEAP_MS ? Math.max(0, own - lead) : own;
+    return own > LEAP_MS && !this.isUsual(own) ? Math.max(0, own - (at - now)) : own;
   }
 
-  /** Whether a clock has just got ahead of stamps that have been telling the time. */
-  private isShownFast(key: number, time: number, stamp: number): boolean {
+  private stepOfFast(key: number, time: number, stamp: number): number {
+    const isSudden = this.isSudden(key, time, stamp);
+    const step = this.own.step(key, time, isSudden ? DOUBTS.SUDDEN : DOUBTS.FAST);
+    if (isSudden ? step !== ODD : Number.isNaN(step) && time - stamp > LEAP_MS) this.leads.set(key, time - stamp);
+    return step;
+  }
+
+  /** Whether a clock leaps ahead of stamps that have been telling the time. */
+  private isSudden(key: number, time: number, stamp: number): boolean {
     const { latest, onTimeFrom } = this.time;
-    return time - stamp > LEAP_MS && latest - onTimeFrom >= LEAP_MS / 2 && !this.leads.has(key);
+    const leaps = time - stamp > LEAP_MS && time - this.own.newestOf(key) > LEAP_MS;
+    return leaps && latest - onTimeFrom >= LIVE_MS && !this.leads.has(key);
   }
 
   private isDoubted(time: number, lead: number, stamp: number): boolean {
@@ -245,17 +260,24 @@ export class PartitionClocks {
     return latest - gapEnd <= LEAP_MS && Math.abs(own - gapMs) <= LEAP_MS;
   }
 
-  private isUnexplained(row: number, stamp: number): boolean {
+  /** Whether a row leaps past both its partition's time and its key's, in a way that neither its stamp nor a habit explains. */
+  private mayBeFalse(row: number, stamp: number): boolean {
     const { latest, highest } = this.time;
     const time = this.rows.time[row]!;
     if (!(time - (latest === Number.NEGATIVE_INFINITY ? highest : latest) > LEAP_MS)) return false;
     const key = this.rows.key[row]!;
+    if (this.rows.band[row] === REJECTED && !(this.knowsRejected && key >= 0)) return false;
     const own = time - this.own.newestOf(key);
+    const isGood = this.states[key]! < STOPPED;
+    return own > LEAP_MS && isGood && !this.isUsual(own) && this.isDoubted(time, this.leads.get(key) ?? 0, stamp);
+  }
+
+  private isUnexplained(row: number, stamp: number): boolean {
+    const [key, time] = [this.rows.key[row]!, this.rows.time[row]!];
+    const before = this.own.newestOf(key);
     // Only other keys can show a short leap to be false, and a long one past its stamp is odd.
-    const mayBeFalse = own > HOUR_MS ? !(time - stamp > HOUR_MS) : own > LEAP_MS && this.keys > 1;
-    if (!mayBeFalse || this.states[key]! >= STOPPED || this.isUsual(own) || this.isShownFast(key, time, stamp))
-      return false;
-    return this.isDoubted(time, this.leads.get(key) ?? 0, stamp) && this.dissentAfter(row, time - own).isCutShort;
+    const isOpen = time - before > HOUR_MS ? !(time - stamp > HOUR_MS) : this.keys > 1;
+    return isOpen && !this.isSudden(key, time, stamp) && this.dissentAfter(row, before).isCutShort;
   }
 
   /** For a leap that the rows at hand do not explain. It is a gap if it is like the last, or once its key has gone on alone. */

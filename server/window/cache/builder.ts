@@ -148,10 +148,10 @@ export class ChunkBuilder {
     const bad = this.hasTimeField && (!isSound || before.length > 0) ? this.findBadClocks(before) : undefined;
     const own = this.setAsideTimes(bad?.marks);
     const hasStandIns = bad?.marks.some(Boolean) ?? false;
-    const isRising = isSound && !hasStandIns;
+    const isRising = isSound && !hasStandIns && !doubt.includes(FAST);
     this.badClocks = bad?.list ?? [];
     // True of most chunks. The summary then follows from the first and the last time.
-    const isPlain = isRising && length > 0 && this.rejected === 0 && !doubt.includes(FAST);
+    const isPlain = isRising && length > 0 && this.rejected === 0;
     const [earliest, latest] = [time[0]!, time.at(-1)!];
     const summary = isPlain
       ? { length, rejected: 0, earliest, latest, earliestSet: earliest, latestDue: latest, latestOnTime: latest }

@@ -5,7 +5,7 @@ import { STILL } from '../../model/partition-clocks.ts';
 import type { BadClock } from './bad-clocks.ts';
 
 /** Rises when the layout or its meaning changes, which empties the caches on disk. */
-export const CHUNK_FORMAT = 7;
+export const CHUNK_FORMAT = 8;
 
 export type SectionName =
   /** One number for each row. `key` and `value` are indexes into the two dictionaries. */
@@ -62,7 +62,7 @@ export interface Chunk extends RowSummary {
   /** The stamps of its last row that has a time, and of the last whose time is not ahead of that. 0 if unknown. */
   stamp: number;
   onTimeStamp: number;
-  /** Whether each reading has a time that is at most `FAST`, is not before that of the one above, and does not stand still. */
+  /** Whether each reading has a time that is not in doubt, is not before that of the one above, and does not stand still. */
   isRising: boolean;
   /** Whether some rows have other times than their own, and the clocks that were bad before it and at its end. */
   hasStandIns: boolean;

@@ -131,7 +131,9 @@ export class WindowEpisodes implements EpisodeListener {
     const { hasStandIns } = this.window;
     const window = (this.needsAllKeys && this.window.ofAllKeys) || this.window;
     const { cache } = window.stores;
-    const hasClocks = cache.hasTimeField && (!!collector?.onEnd || (window.hasOddTimes ?? !window.risesThroughout));
+    const testsRejected = silence !== undefined && window.summary.rejected > 0;
+    const hasClocks =
+      cache.hasTimeField && (!!collector?.onEnd || testsRejected || (window.hasOddTimes ?? !window.risesThroughout));
     const { tested, unless } = inputsOfWatch(watch, rule.rule.bands);
     const inputs = [tested ?? [], unless ?? []].flat();
     const isByGroup =
@@ -153,16 +155,17 @@ export class WindowEpisodes implements EpisodeListener {
       if (ends && isWhole(rows.piece)) await skipFarRows(rows, ends);
       await rows.route(rule);
     };
+    const mayBeginEarly = hasStandIns && Number.isFinite(window.filter.from) && !isUnsorted;
     const begun = new Set<number>();
     const ownIn = (columns: Columns) => (hasStandIns || silence ? ownTimesIn(columns) : columns);
     const timesIn = (columns: Columns) => {
       const place = isMerged ? 0 : columns.partition[0]!;
-      if (hasStandIns && Number.isFinite(window.filter.from) && !begun.has(place) && skipEarlyRows(columns))
-        begun.add(place);
+      if (mayBeginEarly && !begun.has(place) && skipEarlyRows(columns)) begun.add(place);
       const own = ownIn(columns);
       if (silence) dropFilledTimes(own);
-      return own;
+      return silence ? { ...own, key: own.anyKey } : own;
     };
+    clocks.knowsRejected = silence !== undefined;
     const distinct = [...new Set(names)];
     const parts = window.inTimeOrder(isMerged, distinct, signal, prepare, inputs);
     const clocking = { clocks: hasClocks ? clocks : undefined, isMerged, names: distinct, keys: window.keys, timesIn };

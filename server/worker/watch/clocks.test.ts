@@ -159,15 +159,21 @@ test.each([
   expect(rig.live.badClocks(0)).toBeUndefined();
 });
 
-/** Such as `a0 b1! n`: a key, its time in minutes or none, and whether it is too warm. */
+/** Such as `a0 b1! n`: a key, its time in minutes or none, and whether it is too warm or rejected. */
 const typed = (text) =>
   text.split(' ').map((word, row) => {
-    const [, id, minutes, isWarm] = word.match(/(\D)(\d*)(!?)/);
-    return { id, at: minutes ? minutes * 60 : Number.NaN, temp: (isWarm ? 40 : 0) + row / 100 };
+    const [, id, minutes, isWarm, isRejected] = word.match(/(\D)(\d*)(!?)(\??)/);
+    return {
+      id,
+      at: minutes ? minutes * 60 : Number.NaN,
+      temp: isRejected ? Number.NaN : (isWarm ? 40 : 0) + row / 100,
+    };
   });
 
 test.each([
   ['one time is hours ahead', 'a0 b0 a1 b1 a2! b2 a183! b3 a4! b4 a5 b5', []],
+  ['one time is minutes ahead', 'a0 b0 a1! b1 a32! b2 a3 b3 a4 b4', []],
+  ['a clock is set forward at a rejected record', 'a0 b0 a1 b1 a32? b2 a33 b3 a34 b4 a35 b5 a36 b6', []],
   ['a key that sends seldom has no time', 'a0 n a1 a2 n a3 a4 n a5 a6 n a7 a8 n a9 a10 n', []],
   ['the last reading is the first of a fast clock', 'a0 b0 c0 d0 e0 f0 g0 h0 i0 j0 z180', []],
   [
@@ -194,6 +200,31 @@ test.each([
   );
   const { live } = await alarmsIn({ ...rule, watch: [watch[1]] }, records);
   expect(live).toEqual(expected);
+});
+
+test.each([
+  ['is set forward', 'ab', (id, at) => (id === 'a' && at >= 28 ? 1800 : 0)],
+  ['is set forward, alone', 'a', (_, at) => (at >= 28 ? 1800 : 0)],
+  ['is set forward with all others', 'ab', (_, at) => (at >= 28 ? 1800 : 0)],
+  ['is wrong once', 'ab', (id, at) => (id === 'a' && at === 28 ? 1800 : 0)],
+])('live, a clock that %s raises no alarm', async (_, ids, leadOf) => {
+  const watch = [
+    { name: 'warm', above: 30, hold: '5m' },
+    { name: 'silent', silent: '10m' },
+  ];
+  for (const atLeap of [40, Number.NaN]) {
+    const records = ticks(0, 15).flatMap((tick) =>
+      [...ids].map((id) => ({
+        id,
+        stamp: tick * 4,
+        at: tick * 4 + leadOf(id, tick * 4),
+        temp: tick === 7 ? atLeap : 40,
+      })),
+    );
+    const rig = await recordsRig({ ...rule, watch });
+    for (const record of records) rig.feed([record], { idleMs: 4000 });
+    expect([rig.alarms(), (await alarmsIn({ ...rule, watch }, records)).live]).toEqual([[], []]);
+  }
 });
 
 describe('in a backfill', () => {

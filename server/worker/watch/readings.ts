@@ -4,7 +4,7 @@ import type { Rule } from '../../../shared/rule.ts';
 import type { Watch } from '../../../shared/watch-schema.ts';
 import { roomFor } from '../../base/typed-arrays.ts';
 import { type Batch, REJECTED } from '../../model/batch.ts';
-import { doubtAt, fillStamps, ODD } from '../../model/clocks.ts';
+import { doubtAt, fillStamps } from '../../model/clocks.ts';
 import type { Formulas } from '../../model/formulas.ts';
 import type { KeyTable } from '../../model/key-table.ts';
 import { InputColumns } from '../../model/watch/input-columns.ts';
@@ -94,18 +94,18 @@ export class BatchReadings implements WatchedReadings {
     const { band } = batch;
     const to = watched.keys.identify(batch, from, batch.length, subject, withRejected);
     const { clocks } = watched;
-    clocks.isFile = batch.byteAddressed;
+    [clocks.isFile, clocks.knowsRejected] = [batch.byteAddressed, true];
     clocks.use({ key: subject, band, time }, watched.keys.keys.size, from, to);
     this.standsIn = clocks.standsIn;
     const { hasTimeField } = this;
     fillStamps(batch, from, to, stamp);
     this.isWaiting = mayWait && to === batch.length;
     for (let row = from; row < to; row++) {
-      if (band[row] === REJECTED) step[row] = ODD;
-      else if (hasTimeField) {
-        if (clocks.waitsAt(row, stamp[row]!) && this.isWaiting) return row;
+      if (clocks.waitsAt(row, stamp[row]!) && this.isWaiting) return row;
+      if (band[row] === REJECTED) step[row] = clocks.stepOfRejected(row, stamp[row]!);
+      else if (hasTimeField)
         step[row] = clocks.step(row, subject[row]!, time[row]!, doubtAt(time[row]!, stamp[row]!), stamp[row]!);
-      } else {
+      else {
         step[row] = Number.NaN;
         clocks.own.set(subject[row]!, time[row]!);
       }
