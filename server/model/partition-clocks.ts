@@ -13,7 +13,7 @@ const ASTRAY_SPEED = 10;
 /** An uptime of up to eleven days in milliseconds, which is read as seconds, lies before this. */
 export const UPTIMES_END = 1e12;
 /** A partition is live once its times have agreed with their stamps for so long. A replay that passes the present is not. */
-const LIVE_MS = 15_000;
+const LIVE_MS = 5000;
 /** A clock stands still once it has not moved for so long, and for so many readings. */
 export const STILL = { ms: 10_000, repeats: 2, missing: 5 };
 
@@ -53,7 +53,7 @@ export interface PartitionTime {
   /** The newest time of a clock that runs and is not fast, and the stamp of its record. */
   latest: number;
   latestStamp: number;
-  /** Since this time, `latest` has agreed with its stamps. */
+  /** Since this stamp, `latest` has agreed with its stamps. */
   onTimeFrom: number;
   /** The newest that is not in doubt. */
   highest: number;
@@ -149,8 +149,8 @@ export class PartitionClocks {
   stepOfRejected(row: number, stamp: number): number {
     const { key, time } = this.rows;
     if (!this.mayBeFalse(row, stamp)) return ODD;
-    const before = this.own.newestOf(key[row]!);
-    if (this.isSudden(key[row]!, time[row]!, stamp) || this.dissentAfter(row, before).keys > 0) time[row] = Number.NaN;
+    const { keys, wasWrong } = this.dissentAfter(row, this.own.newestOf(key[row]!));
+    if (keys > 0 || wasWrong || this.isSudden(key[row]!, time[row]!, stamp)) time[row] = Number.NaN;
     return ODD;
   }
 
@@ -203,7 +203,7 @@ export class PartitionClocks {
 
   private moveTo(time: number, stamp: number): void {
     const known = this.time;
-    if (!(stamp - time <= ON_TIME_MS && time >= known.onTimeFrom)) known.onTimeFrom = time;
+    if (!(stamp - time <= ON_TIME_MS && stamp >= known.onTimeFrom)) known.onTimeFrom = stamp;
     known.latest = time;
     known.latestStamp = stamp;
   }
@@ -217,9 +217,7 @@ export class PartitionClocks {
     const at = time - lead;
     const isDoubted = this.isDoubted(time, lead, stamp);
     const dissent = isDoubted ? this.dissentAfter(row, time - own) : undefined;
-    // A short leap that no other key denies may be the newest reading, sent before those that had waited.
-    const wasWrong = dissent?.returns && (own > HOUR_MS || (own > LEAP_MS && dissent.keys > 0));
-    if (wasWrong && !this.isUsual(own)) return this.own.undo(key, time - own);
+    if (dissent?.wasWrong && !this.isUsual(own)) return this.own.undo(key, time - own);
     if (!dissent?.keys) {
       const mayBeSlow = isDoubted && known.latest === Number.NEGATIVE_INFINITY && known.highest - at > LEAP_MS;
       if (doubt !== DOUBTS.NONE || ((dissent?.isCutShort || mayBeSlow) && this.staysInDoubt(key, time, at, own)))
@@ -245,9 +243,9 @@ export class PartitionClocks {
 
   /** Whether a clock leaps ahead of stamps that have been telling the time. */
   private isSudden(key: number, time: number, stamp: number): boolean {
-    const { latest, onTimeFrom } = this.time;
+    const { latestStamp, onTimeFrom } = this.time;
     const leaps = time - stamp > LEAP_MS && time - this.own.newestOf(key) > LEAP_MS;
-    return leaps && latest - onTimeFrom >= LIVE_MS && !this.leads.has(key);
+    return leaps && latestStamp - onTimeFrom >= LIVE_MS && !this.leads.has(key);
   }
 
   private isDoubted(time: number, lead: number, stamp: number): boolean {
@@ -305,7 +303,7 @@ export class PartitionClocks {
       time[row]! > this.own.newestOf(key[row]!) &&
       this.states[key[row]!] === GOOD &&
       !this.leads.has(key[row]!);
-    return dissentAfter(key, time, [from, this.end], before, isAsked);
+    return dissentAfter(this.rows, [from, this.end], before, isAsked);
   }
 
   private stepOfSuspect(row: number, key: number, time: number, doubt: number, given: number, stamp: number): number {

@@ -159,6 +159,10 @@ test.each([
   expect(rig.live.badClocks(0)).toBeUndefined();
 });
 
+const minutesOf = (from, to) =>
+  ticks(from, to)
+    .map((minute) => `a${minute} b${minute}`)
+    .join(' ');
 /** Such as `a0 b1! n`: a key, its time in minutes or none, and whether it is too warm or rejected. */
 const typed = (text) =>
   text.split(' ').map((word, row) => {
@@ -173,6 +177,8 @@ const typed = (text) =>
 test.each([
   ['one time is hours ahead', 'a0 b0 a1 b1 a2! b2 a183! b3 a4! b4 a5 b5', []],
   ['one time is minutes ahead', 'a0 b0 a1! b1 a32! b2 a3 b3 a4 b4', []],
+  ['the others reach a wrong time later', `a0 b0 a1! b1 a12! b2 ${minutesOf(3, 20)}`, []],
+  ['a rejected record is wrong once', `a0 b0 a1 b1 a12? b2 ${minutesOf(3, 20)}`, []],
   ['a clock is set forward at a rejected record', 'a0 b0 a1 b1 a32? b2 a33 b3 a34 b4 a35 b5 a36 b6', []],
   ['a key that sends seldom has no time', 'a0 n a1 a2 n a3 a4 n a5 a6 n a7 a8 n a9 a10 n', []],
   ['the last reading is the first of a fast clock', 'a0 b0 c0 d0 e0 f0 g0 h0 i0 j0 z180', []],
