@@ -168,7 +168,9 @@ test.for([
     await recover(1);
     await app.waitFor(({ episodes }) => episodes.count === 1);
     for (const minute of [4, 8]) await recover(minute);
-    const { episodes } = await app.waitFor(({ totals }) => totals.in === keys.length + alive.length * 3);
+    const { episodes } = await app.waitFor(
+      ({ totals, episodes }) => totals.in === keys.length + alive.length * 3 && episodes.count > 1,
+    );
     expect(episodes.longest.map(({ key, watch }) => `${key} ${watch}`).sort()).toEqual([
       `${dead} silent`,
       `${dead} warm`,

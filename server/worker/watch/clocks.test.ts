@@ -295,6 +295,14 @@ describe('in a backfill', () => {
     expect(rig.live.holding()).toEqual([]);
   });
 
+  test('a key that has come from another partition is known by its time while it is held', async () => {
+    const rig = await recordsRig(rule);
+    rig.feed(backfilled(typed('a0 b0 a1 b1 a2 b2 a30 c31')));
+    rig.restart();
+    const minutes = rig.live.newestTimes()[0][1].map(([key, time]) => `${key}${(time - EPOCH) / 60_000}`);
+    expect([rig.live.holding(), minutes.sort()]).toEqual([[0], ['a30', 'b2', 'c31']]);
+  });
+
   test('a gap of all keys counts once for each, though one then sends what it had kept', async () => {
     const live = await silencesOf((id, at) => (at < 100 || (id === 'b' && at === 100) ? at : at + 600));
     expect(live.filter((alarm) => !alarm.startsWith('silent b'))).toEqual(

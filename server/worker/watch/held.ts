@@ -52,6 +52,11 @@ export function heldReadingOf(batch: Batch, row: number, part: number, inputs: H
   };
 }
 
+export const timesHeld = ({ readings }: Held): [key: string, time: number][] =>
+  readings
+    .filter(({ isRejected, time }) => !isRejected && Number.isFinite(time))
+    .map(({ key, time }) => [Buffer.from(key, 'base64').toString(), time!]);
+
 /** It is not routed yet. */
 export function batchOfHeld({ readings, isFile }: Held): Batch {
   const batch = Object.assign(new Batch(), { byteAddressed: isFile });

@@ -17,7 +17,7 @@ import type { Past } from '../../model/watch/past.ts';
 import { type EpisodeTable, NONE } from '../../model/watch/table.ts';
 import type { EpisodeListener, Tracker } from '../../model/watch/tracker.ts';
 import { alarmsOf, namesOf } from './alarms.ts';
-import { batchOfHeld, type Held, mustRelease } from './held.ts';
+import { batchOfHeld, type Held, mustRelease, timesHeld } from './held.ts';
 import { WatchedPartition } from './partition.ts';
 import { takeUpPast } from './past.ts';
 import { BatchReadings } from './readings.ts';
@@ -36,7 +36,7 @@ export interface WatchSetup extends Pick<Plan, 'name' | 'pageUrl'> {
 }
 
 export type KeyTime = [key: string, time: number];
-/** Each key's newest sound time, by partition. */
+/** Each key's newest time that is sound or held, by partition. */
 export type NewestTimes = [partition: number, times: KeyTime[]][];
 
 /** What has happened to a partition apart from its readings. Anything but idle time releases the readings that are held. */
@@ -133,10 +133,12 @@ export class LiveEpisodes implements EpisodeListener, PartitionState {
   }
 
   newestTimes(): NewestTimes {
-    const timesOf = ({ keys: { keys, clocks } }: WatchedPartition) =>
-      Array.from({ length: keys.size }, (_, id): KeyTime => [keys.textOf(id), clocks.newestOf(id)]).filter(
-        ([, time]) => !Number.isNaN(time),
-      );
+    const timesOf = ({ keys: { keys, clocks }, held }: WatchedPartition) => {
+      const judged = Array.from({ length: keys.size }, (_, id): KeyTime => [keys.textOf(id), clocks.newestOf(id)]);
+      const times = new Map(judged.filter(([, time]) => !Number.isNaN(time)));
+      for (const [key, time] of held ? timesHeld(held) : []) if (!(times.get(key)! >= time)) times.set(key, time);
+      return [...times];
+    };
     return [...this.partitions].map(([partition, watched]) => [partition, timesOf(watched)]);
   }
 
