@@ -49,7 +49,8 @@ test('the plant’s past is one digest, and a real Alertmanager shows its alarms
   await waitFor(() => notified('firing').length === open.length);
   await app.restart();
   const healthy = firing.map(({ labels: { key, group } }) => {
-    const temperature = { freezer: -20.5, chiller: 4, pump: 58 }[group];
+    // The plant has one decimal. The last value of a silent key would be stuck if it came again.
+    const temperature = { freezer: -20.55, chiller: 4.05, pump: 58.05 }[group];
     const values = {
       device: key,
       type: group,
