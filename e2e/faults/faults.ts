@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Status } from '../../shared/status.ts';
 import type { Instance } from '../support/instance.ts';
 import { waitFor } from '../support/wait-for.ts';
 import { BROKER_SESSION_MS } from './brokers.ts';
@@ -84,10 +85,20 @@ async function leaveAndReturn({ seat, random }: Scene): Promise<void> {
   await seat.instance.restart();
 }
 
+/** Lets an extra instance work, and stops it. */
+async function visit(guest: Seat, works = ({ state }: Status) => state === 'running'): Promise<void> {
+  const failure = await guest.instance.waitFor(works, PIPELINE).then(
+    () => undefined,
+    (cause) => new Missed(undefined, { cause }),
+  );
+  requireAlive(guest);
+  await stopCleanly(guest);
+  if (failure) throw failure;
+}
+
 async function joinAndLeave({ fleet }: Scene): Promise<void> {
   const guest = await fleet.launch(1);
-  await guest.instance.waitFor(({ workers }) => workers.some(({ name }) => name.startsWith(nameOf(guest))), PIPELINE);
-  await stopCleanly(guest);
+  await visit(guest, ({ workers }) => workers.some(({ name }) => name.startsWith(nameOf(guest))));
 }
 
 /** The others keep the old threshold, also when they restart. */
@@ -105,15 +116,11 @@ async function loseStateFolder(scene: Scene): Promise<void> {
 }
 
 async function shareStateFolder({ fleet, seat }: Scene): Promise<void> {
-  const guest = await fleet.launchIn(seat.state, 1);
-  await guest.instance.waitFor(({ state }) => state === 'running', PIPELINE);
-  await stopCleanly(guest);
+  await visit(await fleet.launchIn(seat.state, 1));
 }
 
 async function copyStateFolder({ fleet, seat }: Scene): Promise<void> {
-  const guest = await fleet.launchCopy({ ...seat, workers: 1 }, false);
-  await guest.instance.waitFor(({ state }) => state === 'running', PIPELINE);
-  await stopCleanly(guest);
+  await visit(await fleet.launchCopy({ ...seat, workers: 1 }, false));
 }
 
 async function tryTakeover({ fleet, random }: Scene): Promise<void> {

@@ -8,8 +8,10 @@ import { Missed } from './wire.ts';
 const OVERLAPPING_FAULTS = 3;
 /** Lets some work be committed between faults. */
 const BREATHER_MS = [200, 1000] as const;
-/** A fault that finds nothing to strike this often has met a pipeline that hangs. */
-const MAX_ATTEMPTS = 5;
+/** Other faults may hold the pipeline up for minutes, so a fault that has missed this often is tried alone. */
+const SHARED_ATTEMPTS = 2;
+/** One that misses then too has met a pipeline that hangs. */
+const MAX_ATTEMPTS = 4;
 
 /** Each kind once, and then kinds by their weight. */
 export function planFaults(count: number, random: Random): Fault[] {
@@ -23,14 +25,17 @@ export function planFaults(count: number, random: Random): Fault[] {
 export async function injectAll(stage: Stage, plan: Fault[], random: Random, happened: (fault: Fault) => void) {
   const waiting = plan.map((fault, index) => ({ fault, random: random.fork(index), attempts: 0 }));
   const struck = new Set<unknown>();
+  let isAlone = false;
   const freeSeats = () => stage.fleet.seats.filter((seat) => !struck.has(seat));
   const isPossible = ({ strikes }: Fault) => (strikes === 'instance' ? freeSeats().length > 0 : !struck.has(strikes));
 
   async function injectNext(): Promise<void> {
     freeSeats().forEach(requireAlive);
     if (!stage.load.isRunning) throw new Error(`The load has ended:\n${stage.load.stderr.slice(-2000)}`);
-    const index = waiting.findIndex(({ fault }) => isPossible(fault));
-    if (index < 0) return;
+    const lone = waiting.findIndex(({ attempts }) => attempts >= SHARED_ATTEMPTS);
+    const index = lone >= 0 ? lone : waiting.findIndex(({ fault }) => isPossible(fault));
+    if (index < 0 || ((isAlone || lone >= 0) && struck.size > 0)) return;
+    isAlone = lone >= 0;
     const turn = waiting.splice(index, 1)[0]!;
     const { fault, random } = turn;
     const seat = random.pick(freeSeats());
