@@ -29,7 +29,9 @@ test('the plant’s past is one digest, and a real Alertmanager shows its alarms
     pager: { takes: 'episodes', where: "severity == 'critical'", to: [{ alertmanager: alertmanager.url }] },
     all: { takes: 'episodes', where: "severity != 'critical'", to: [{ alertmanager: alertmanager.url }] },
   });
-  const faults = await loadPlant(rig, source);
+  // What the devices do depends on the time of day.
+  const end = Date.UTC(2025, 0, 1, 12);
+  const faults = await loadPlant(rig, source, { end: end / 1000 });
   const app = await rig.start(['run', rig.file('plant.yaml', JSON.stringify(plant)), '--workers', 2]);
 
   const open = faults.filter(({ watch }) => ['silent', 'overheating', 'stuck', 'battery', 'humid'].includes(watch));
@@ -54,7 +56,7 @@ test('the plant’s past is one digest, and a real Alertmanager shows its alarms
     const values = {
       device: key,
       type: group,
-      ts: Date.now(),
+      ts: end,
       temperature,
       humidity: 45,
       battery: 100,
